@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { parse } from "./parse";
+
+const MIN_SECRET_LENGTH = 32;
+const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// address" });
+
+const environmentSchema = z.object({
+  CHECKSIX_DATA: z.string().default(".checksix"),
+  CHECKSIX_DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must begin with postgresql://")
+    .optional(),
+  CHECKSIX_PUBLIC_URL: httpUrl.transform((url) => new URL(url).origin).optional(),
+  CHECKSIX_SECRET: z.string().min(MIN_SECRET_LENGTH).optional(),
+  CHECKSIX_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  CHECKSIX_URL: httpUrl.default("http://127.0.0.1:4600"),
+  CHECKSIX_TOKEN: z.string().optional(),
+});
+
+export type Settings = ReturnType<typeof readSettings>;
+
+export function readSettings(environment: Record<string, string | undefined> = process.env) {
+  // Compose files and shells pass an unset variable as an empty one.
+  const present = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
+  const values = parse(environmentSchema, present);
+  return {
+    dataFolder: resolve(values.CHECKSIX_DATA),
+    databaseUrl: values.CHECKSIX_DATABASE_URL,
+    publicUrl: values.CHECKSIX_PUBLIC_URL,
+    secret: values.CHECKSIX_SECRET,
+    logLevel: values.CHECKSIX_LOG_LEVEL,
+    serverUrl: values.CHECKSIX_URL,
+    token: values.CHECKSIX_TOKEN,
+  };
+}

@@ -1,0 +1,2 @@
+export const DIALECTS = ["sqlite", "postgresql"] as const;
+export type Dialect = (typeof DIALECTS)[number];
