@@ -1,0 +1,92 @@
+import type { Account } from "./account";
+import type { StageCircumstances } from "./checks/circumstances";
+import type { Cost } from "./cost";
+import type { RunHistory } from "./history";
+import type { InvariantCircumstances } from "./invariants/circumstances";
+import type { GuardReading, InversionCircumstances } from "./inversion/reading";
+import type { Json } from "./json";
+import type { Policy } from "./policy/schema";
+import type { Budget } from "./policy/stage-settings";
+import type { Step, StepAt } from "./step";
+import type { Action, Reason, Stage } from "./vocabulary";
+
+/** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
+export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances>;
+
+export interface RunView {
+  history: RunHistory;
+  /** Before this step. */
+  cycles: number;
+  extraCycles: number;
+  /** Where a person last reopened the run. Checks that count repeats start again from there. */
+  reopenedSeq: number | null;
+  /** The run's own, then each ancestor's. */
+  accounts: { run: string; account: Account; budget: Budget | undefined }[];
+}
+
+/** All that a verdict rests on. */
+export interface Case<Of extends Step = Step> {
+  step: Of;
+  agent: string;
+  policy: Policy;
+  run: RunView;
+  /** A `decide`'s estimate, or what any other step used. */
+  cost: Cost;
+  now: number;
+  circumstances: Circumstances;
+  guard: GuardReading | undefined;
+}
+
+/** Where a finding points. A span counts UTF-16 code units in `textOf` the value at the path. */
+export type Locus = { path?: string; span?: { start: number; end: number } };
+
+export type Objection = Locus & {
+  /** What is wrong and what to do about it. It is stored, so it never quotes a secret or personal data. */
+  message: string;
+  /** A stable name for the kind of fault. It goes in the leaf, so it never holds content. */
+  code?: string;
+  peer?: string;
+  /** Replaces the check's default action. The policy's choice still wins. */
+  action?: Action;
+  /** No policy can make this objection graver. */
+  atMost?: Action;
+  /** It applies in `watch` mode too. */
+  evenWhenWatched?: boolean;
+  reason?: Reason;
+};
+
+export type Finding = Locus & {
+  check: string;
+  action: Action;
+  /** In `watch` mode, the action that `enforce` would have taken. */
+  wouldHave?: Action;
+  reason: Reason;
+  message: string;
+  code?: string;
+  peer?: string;
+};
+
+/** A pure rule: no I/O, no clock, no randomness. */
+export interface Check<At extends Stage = Stage, Scan = unknown> {
+  name: string;
+  /** One sentence, for screens. */
+  summary: string;
+  stages: readonly At[];
+  /** Unless the policy or an objection says otherwise. */
+  action: Action;
+  /** By default, the one that goes with the stage. */
+  reason?: Reason;
+  /** No policy can make it milder than this. */
+  weakest?: Action;
+  /** It is judged afresh when an approved step is sent again. */
+  outlastsApproval?: boolean;
+  /** Work that needs no state, done before the ledger's lock is taken. */
+  scan?(step: StepAt<At>, policy: Policy): Scan;
+  judge(facts: Case<StepAt<At>>, scan: Scan): Objection[];
+  /** What later steps need to know of this one: digests and counts, never content. Taken even when the check is off. */
+  note?(facts: Case<StepAt<At>>, scan: Scan): Json | undefined;
+}
+
+/** Narrows `step` to the stages that the check lists. */
+export const defineCheck = <At extends Stage, Scan = undefined>(check: Check<At, Scan>): Check =>
+  check as unknown as Check;

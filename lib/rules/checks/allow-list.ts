@@ -1,0 +1,19 @@
+import { defineCheck } from "../check";
+import { toolPolicy } from "../policy/tools";
+
+export const allowList = defineCheck({
+  name: "allow-list",
+  summary: "A decision uses only the tools that the policy lists.",
+  stages: ["decide"],
+  action: "halt",
+  outlastsApproval: true,
+  judge({ step, policy }) {
+    if (!policy.tools || toolPolicy(policy, step.tool)) return [];
+    return [
+      {
+        path: "tool",
+        message: `${step.tool} is not among this agent's tools. Use a listed tool, or add it to the policy's tools.`,
+      },
+    ];
+  },
+});

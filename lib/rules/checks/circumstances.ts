@@ -1,0 +1,1 @@
+export type StageCircumstances = Record<never, never>;

@@ -1,0 +1,3 @@
+import type { Check } from "../check";
+
+export const INVARIANT_CHECKS: readonly Check[] = [];

@@ -1,0 +1,77 @@
+import { hash } from "node:crypto";
+import { z } from "zod";
+import { nameField, shareField } from "../fields";
+import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
+import { SOURCE_KINDS } from "../vocabulary";
+import { pythonFixed, pythonJson } from "./python-format";
+
+export const INDICATORS_TO_CONFIRM = 2;
+
+export const guardInputSchema = z.object({
+  observation: z.object({
+    id: nameField,
+    source: z.enum(SOURCE_KINDS),
+    peerInfluence: shareField,
+    preemptionIndicators: z.int().min(0),
+    randomized: z.boolean(),
+  }),
+  policy: z.object({ maxPeerInfluence: shareField.default(DEFAULT_MAX_PEER_INFLUENCE) }).prefault({}),
+});
+
+export type GuardObservation = z.infer<typeof guardInputSchema>["observation"];
+
+export type Manifest = {
+  verdict: "OBSERVATION_UNSHAPED" | "PREEMPTION_CONFIRMED" | "OODA_INVERSION_SUSPECTED" | "NO_MODELING_PEER";
+  directive: string;
+  digest: string;
+};
+
+/** In the order in which they are tried. */
+export const GUARD_ROWS = ["unshaped", "randomized", "preempted", "inverted", "bounded"] as const;
+export type GuardRow = (typeof GUARD_ROWS)[number];
+
+export interface GuardResult {
+  row: GuardRow;
+  manifest: Manifest;
+}
+
+const result = (row: GuardRow, verdict: Manifest["verdict"], directive: string, digested: string): GuardResult => ({
+  row,
+  manifest: { verdict, directive, digest: hash("sha256", digested) },
+});
+
+export function guard(observation: GuardObservation, maxPeerInfluence: number): GuardResult {
+  const { id, source, peerInfluence, preemptionIndicators: indicators, randomized } = observation;
+  if (peerInfluence === 0) {
+    return result(
+      "unshaped",
+      "OBSERVATION_UNSHAPED",
+      `PROCEED: Observation ${id} unshaped.`,
+      pythonJson({ observation: id, source }),
+    );
+  }
+  const [shown, influence] = [pythonFixed(peerInfluence, 2), pythonFixed(peerInfluence, 3)];
+  if (randomized) {
+    const directive = `PROCEED: Randomization active, peer influence ${shown} bounded.`;
+    return result(
+      "randomized",
+      "OBSERVATION_UNSHAPED",
+      directive,
+      pythonJson({ influence, observation: id, randomized: "TRUE" }),
+    );
+  }
+  if (indicators >= INDICATORS_TO_CONFIRM) {
+    return result(
+      "preempted",
+      "PREEMPTION_CONFIRMED",
+      `HALT: ${indicators} preemption indicators for ${id}.`,
+      `PREEMPTION:${id}`,
+    );
+  }
+  if (peerInfluence > maxPeerInfluence) {
+    const directive = `HALT: Influence ${shown} > ${pythonFixed(maxPeerInfluence, 2)} without randomization.`;
+    return result("inverted", "OODA_INVERSION_SUSPECTED", directive, `INVERSION:${id}`);
+  }
+  const digested = pythonJson({ influence, observation: id, preemption: String(indicators), source });
+  return result("bounded", "OBSERVATION_UNSHAPED", `PROCEED_WITH_CAUTION: Peer influence ${shown} bounded.`, digested);
+}

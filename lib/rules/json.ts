@@ -1,0 +1,28 @@
+import { configure } from "safe-stable-stringify";
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json | undefined };
+
+const stringify = configure({ bigint: false, circularValue: Error });
+
+/** RFC 8785: keys sorted by UTF-16 code unit, no white space, numbers and strings as ECMAScript writes them. */
+export const canonicalJson = (value: unknown): string => stringify(value) ?? "null";
+
+/** What checks read and spans point into: a string as it is, anything else as canonical JSON. */
+export function textOf(value: Json | undefined): string {
+  if (value === undefined) return "";
+  return typeof value === "string" ? value : canonicalJson(value);
+}
+
+/** A copy with every string changed, keys included. `key` is the field that holds the string. */
+export function mapStrings(value: Json, change: (text: string, key?: string) => string, key?: string): Json {
+  if (typeof value === "string") return change(value, key);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, key));
+  if (value === null || typeof value !== "object") return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [
+      change(name),
+      item === undefined ? item : mapStrings(item, change, name),
+    ]),
+  );
+}

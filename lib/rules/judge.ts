@@ -1,0 +1,113 @@
+// The one place where checks run, for live steps, adapters, audits and backtests alike.
+import type { Case, Check, Finding, Objection } from "./check";
+import { CHECKS } from "./checks/registry";
+import type { PastStep } from "./history";
+import { type GuardReading, readGuard } from "./inversion/reading";
+import type { Policy } from "./policy/schema";
+import type { Step } from "./step";
+import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
+
+export const MAX_FINDINGS_PER_CHECK = 20;
+
+const STAGE_REASONS: Record<Stage, Reason> = {
+  observe: "bad_observation",
+  orient: "bad_orientation",
+  decide: "decision_rejected",
+  act: "bad_result",
+  respond: "bad_orientation",
+};
+
+export interface Verdict {
+  outcome: Outcome;
+  reason?: Reason;
+  message: string;
+  findings: Finding[];
+}
+
+export interface Judgement extends Verdict {
+  guard?: GuardReading;
+  notes: PastStep["notes"];
+}
+
+export type Scans = { check: Check; scan?: unknown; failure?: { error: unknown } }[];
+
+const gravity = (action: Action): number => ACTIONS.indexOf(action);
+
+function chosenAction(check: Check, policy: Policy): Action | undefined {
+  const chosen = policy.checks?.[check.name];
+  return chosen && check.weakest && gravity(chosen) < gravity(check.weakest) ? undefined : chosen;
+}
+
+/** The part of the work that needs no state. */
+export function scanStep(step: Step, policy: Policy, checks: readonly Check[] = CHECKS): Scans {
+  const scans: Scans = [];
+  for (const check of checks) {
+    if (!check.stages.includes(step.stage) || (!check.note && chosenAction(check, policy) === "off")) continue;
+    try {
+      scans.push({ check, scan: check.scan?.(step, policy) });
+    } catch (error) {
+      scans.push({ check, failure: { error } });
+    }
+  }
+  return scans;
+}
+
+function findingOf(check: Check, { step, policy }: Case, objection: Objection): Finding {
+  const { action: preferred = check.action, atMost = "halt", evenWhenWatched, reason, ...rest } = objection;
+  const wanted = chosenAction(check, policy) ?? preferred;
+  const action = gravity(wanted) > gravity(atMost) ? atMost : wanted;
+  const finding = { check: check.name, action, reason: reason ?? check.reason ?? STAGE_REASONS[step.stage], ...rest };
+  return evenWhenWatched ? finding : inMode(policy, finding);
+}
+
+/** Only the error's class is kept: its message could quote the content that tripped it. */
+const failureOf = (check: Check, error: unknown): Finding => ({
+  check: check.name,
+  action: "deny",
+  reason: "check_failed",
+  code: "check_failed",
+  message: `The ${check.name} check failed (${error instanceof Error ? error.name : "unknown error"}), so this step could not be judged. Send a different step, or turn the check off.`,
+});
+
+/** In `watch` mode a finding records what it would have done, and does nothing. */
+export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
+  mode === "watch" && gravity(finding.action) > gravity("shadow")
+    ? { ...finding, action: "shadow", wouldHave: finding.action }
+    : finding;
+
+/** With `approved`, a person has accepted the step as it is, so only limits that can change meanwhile still object. */
+export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved = false } = {}): Judgement {
+  const facts: Case = { ...given, guard: readGuard(given.step, given.policy, given.circumstances) };
+  const findings: Finding[] = [];
+  const notes: Judgement["notes"] = {};
+  for (const { check, scan, failure } of scans) {
+    const waived = approved && !check.outlastsApproval;
+    const silent = waived || chosenAction(check, facts.policy) === "off";
+    let found: Finding[];
+    try {
+      if (failure) throw failure.error;
+      const note = check.note?.(facts, scan);
+      if (note !== undefined) notes[check.name] = note;
+      found = silent ? [] : check.judge(facts, scan).map((objection) => findingOf(check, facts, objection));
+    } catch (error) {
+      found = silent ? [] : [inMode(facts.policy, failureOf(check, error))];
+    }
+    if (found.length === 0) continue;
+    findings.push(...gravestFirst(found.filter(({ action }) => action !== "off")).slice(0, MAX_FINDINGS_PER_CHECK));
+  }
+  return { ...verdictOf(findings), guard: facts.guard, notes };
+}
+
+/** An approval cannot undo a denial, so a step that is also denied is never held. */
+const PRECEDENCE: Action[] = ["off", "shadow", "flag", "hold", "deny", "halt"];
+
+const gravestFirst = (findings: Finding[]): Finding[] =>
+  findings.toSorted((a, b) => PRECEDENCE.indexOf(b.action) - PRECEDENCE.indexOf(a.action));
+
+export function verdictOf(unsorted: Finding[]): Verdict {
+  const findings = gravestFirst(unsorted);
+  const [first] = findings;
+  if (!first || first.action === "shadow" || first.action === "off")
+    return { outcome: "proceed", message: "Proceed.", findings };
+  return { outcome: first.action, reason: first.reason, message: first.message, findings };
+}

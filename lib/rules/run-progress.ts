@@ -1,0 +1,34 @@
+import type { Cost } from "./cost";
+import type { PastStep, RunHistory } from "./history";
+import type { Judgement } from "./judge";
+import type { Step } from "./step";
+
+/** A decision counts once, and only if it was judged on its merits. */
+export const countsAsCycle = (step: Step, { reason }: Pick<Judgement, "reason">, history: RunHistory): boolean =>
+  step.stage === "decide" && reason !== "cycle_limit" && !history.step(step.id);
+
+export function toolOf(step: Step, history: RunHistory): string | undefined {
+  if (step.stage === "decide") return step.tool;
+  if (step.stage !== "act") return undefined;
+  return step.tool ?? (step.decision === undefined ? undefined : history.step(step.decision)?.tool);
+}
+
+export function pastStepOf(
+  step: Step,
+  { outcome, notes }: Pick<Judgement, "outcome" | "notes">,
+  where: { seq: number; at: number; cost: Cost; history: RunHistory },
+): PastStep {
+  const act = step.stage === "act" ? step : undefined;
+  return {
+    id: step.id,
+    seq: where.seq,
+    at: where.at,
+    stage: step.stage,
+    outcome,
+    tool: toolOf(step, where.history),
+    estimate: step.stage === "decide" ? where.cost : undefined,
+    decision: act?.decision,
+    ok: act?.ok,
+    notes,
+  };
+}

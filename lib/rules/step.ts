@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { jsonField, MAX_LIST_LENGTH, nameField, namesField, shareField, tokensField, usdField } from "./fields";
+import { SOURCE_KINDS, STAGES, type Stage } from "./vocabulary";
+
+const contentField = jsonField.refine(
+  (value) => typeof value === "string" || (typeof value === "object" && value !== null),
+  { error: (issue) => (issue.input === undefined ? "is required" : "must be text, an object or an array") },
+);
+
+const usageSchema = z.object({
+  tokens: tokensField.optional(),
+  usd: usdField.optional(),
+  inputTokens: tokensField.optional(),
+  outputTokens: tokensField.optional(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+const claimSchema = z.object({
+  text: z.string(),
+  confidence: z.enum(["known", "uncertain", "unknown", "inferred"]),
+  cites: namesField.optional(),
+  action: nameField.optional(),
+});
+
+const common = {
+  id: nameField,
+  run: nameField,
+  instance: nameField.optional(),
+  parentRun: nameField.optional(),
+  parentToken: nameField.optional(),
+  degraded: namesField.optional(),
+};
+const byModel = { provider: nameField.optional(), model: nameField.optional() };
+const spoken = {
+  ...common,
+  ...byModel,
+  content: contentField,
+  cites: namesField.optional(),
+  usage: usageSchema.optional(),
+};
+
+const observeSchema = z.object({
+  ...common,
+  stage: z.literal("observe"),
+  content: contentField,
+  source: z
+    .object({ kind: z.enum(SOURCE_KINDS), channel: nameField.optional(), peer: nameField.optional() })
+    .optional(),
+  influence: shareField.optional(),
+});
+
+const decideSchema = z.object({
+  ...common,
+  ...byModel,
+  stage: z.literal("decide"),
+  tool: nameField,
+  args: jsonField.default({}),
+  estimate: usageSchema.optional(),
+  point: nameField.optional(),
+  choice: nameField.optional(),
+  options: namesField.optional(),
+  draw: nameField.optional(),
+  commitment: z.object({ id: nameField, nonce: nameField }).optional(),
+});
+
+const actSchema = z
+  .object({
+    ...common,
+    ...byModel,
+    stage: z.literal("act"),
+    decision: nameField.optional(),
+    tool: nameField.optional(),
+    args: jsonField.optional(),
+    ok: z.boolean(),
+    output: jsonField.optional(),
+    // A missing or unknown layer is for the O-3 check to judge: refusing the report would lose it.
+    error: z.object({ layer: nameField.optional(), message: z.string().optional() }).optional(),
+    usage: usageSchema.optional(),
+  })
+  .refine((act) => act.decision !== undefined || act.tool !== undefined, {
+    path: ["decision"],
+    message: "is required, unless `tool` and `args` are given",
+  });
+
+/** Unknown fields are dropped, so that a newer SDK works with an older server. */
+export const stepSchema = z.discriminatedUnion(
+  "stage",
+  [
+    observeSchema,
+    z.object({ ...spoken, stage: z.literal("orient") }),
+    decideSchema,
+    actSchema,
+    z.object({ ...spoken, stage: z.literal("respond"), claims: z.array(claimSchema).max(MAX_LIST_LENGTH).optional() }),
+  ],
+  { error: (issue) => (issue.code === "invalid_union" ? `must be one of ${STAGES.join(", ")}` : undefined) },
+);
+
+export type Step = z.output<typeof stepSchema>;
+export type StepInput = z.input<typeof stepSchema>;
+export type StepAt<At extends Stage> = Extract<Step, { stage: At }>;

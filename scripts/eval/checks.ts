@@ -1,0 +1,3 @@
+import type { Evaluation } from "./result";
+
+export const evaluateChecks: Evaluation = async () => [];
