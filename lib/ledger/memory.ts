@@ -1,0 +1,85 @@
+// The three kinds of state that features keep beside the store. Each is declared once, as a constant,
+// and the writer creates, empties and flushes it, so that no feature can get that wrong.
+import type { Db } from "@/lib/db/types";
+import type { EntryKind } from "./leaf";
+
+/** Committed state that is read often and changes seldom. Readable inside and outside a transaction. */
+export interface View<Value> {
+  /** It is loaded again once any writer commits an entry of such a kind. */
+  changedBy(kind: EntryKind): boolean;
+  load(db: Db): Promise<Value>;
+}
+
+/** Bounded state that operations change inside transactions. A failed commit discards it. */
+export interface Cache<Value> {
+  create(): Value;
+  /** Told which kinds another writer appended. Returning true keeps the cache; otherwise it is discarded. */
+  survives?(value: Value, foreignKinds: EntryKind[]): boolean;
+}
+
+/** Rows that a transaction gathers and writes with one statement just before it commits. */
+export interface Batch<Value> {
+  create(): Value;
+  flush(db: Db, value: Value): Promise<void>;
+}
+
+/** A map from a declaration to its value, which keeps the value's type. */
+export class Slots {
+  readonly #values = new Map<object, unknown>();
+
+  get<Value>(declaration: { create(): Value }): Value {
+    if (!this.#values.has(declaration)) this.#values.set(declaration, declaration.create());
+    return this.#values.get(declaration) as Value;
+  }
+
+  entries<Declaration extends object>(): [Declaration, unknown][] {
+    return [...this.#values] as [Declaration, unknown][];
+  }
+
+  delete(declaration: object): void {
+    this.#values.delete(declaration);
+  }
+
+  clear(): void {
+    this.#values.clear();
+  }
+}
+
+interface ViewSlot {
+  loaded?: { value: unknown };
+  loading?: Promise<unknown>;
+}
+
+export class Views {
+  readonly #slots = new Map<View<unknown>, ViewSlot>();
+
+  /** Readers outside a transaction share one load. */
+  read<Value>(view: View<Value>, db: Db): Promise<Value> {
+    const slot = this.#slot(view);
+    if (slot.loaded) return Promise.resolve(slot.loaded.value as Value);
+    slot.loading ??= this.readAlone(view, db).finally(() => {
+      slot.loading = undefined;
+    });
+    return slot.loading as Promise<Value>;
+  }
+
+  /** A transaction must not wait for a shared load, which may itself be waiting for the connection. */
+  async readAlone<Value>(view: View<Value>, db: Db): Promise<Value> {
+    const slot = this.#slot(view);
+    slot.loaded ??= { value: await view.load(db) };
+    return slot.loaded.value as Value;
+  }
+
+  /** A load still in flight keeps the old slot, so its result is never served afterwards. */
+  forget(kinds: EntryKind[] | "all"): void {
+    for (const view of this.#slots.keys()) {
+      if (kinds === "all" || kinds.some((kind) => view.changedBy(kind))) this.#slots.delete(view);
+    }
+  }
+
+  #slot(view: View<unknown>): ViewSlot {
+    const slot = this.#slots.get(view) ?? {};
+    this.#slots.set(view, slot);
+    return slot;
+  }
+}

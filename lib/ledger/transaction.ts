@@ -1,0 +1,100 @@
+import { type Head, insertRows, writeHead } from "@/lib/db/sql";
+import type { Db, Entry, Finding } from "@/lib/db/types";
+import { canonicalJson } from "@/lib/rules/json";
+import { sealContent } from "./content";
+import { columnsOf, type EntryKind, LEAF_VERSION, type Leaf } from "./leaf";
+import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
+import { type Frontier, hashLeaf } from "./merkle";
+
+export type NewEntry = Omit<Leaf, "v" | "seq" | "at" | "contentDigest">;
+
+export interface Attachments {
+  content?: object;
+  bodyDigest?: string;
+  /** JSON. */
+  notes?: string;
+}
+
+/** What an operation is given while it holds the ledger's head. */
+export class Tx {
+  /** The leaves appended so far, in order. */
+  readonly appended: Leaf[] = [];
+  readonly kinds = new Set<EntryKind>();
+  readonly #rows: Entry[] = [];
+  readonly #batches = new Slots();
+
+  constructor(
+    readonly db: Db,
+    /** The time of every entry in this transaction. */
+    readonly now: number,
+    private readonly frontier: Frontier,
+    private readonly caches: Slots,
+    private readonly views: Views,
+  ) {}
+
+  get nextSeq(): number {
+    return this.frontier.size + 1;
+  }
+
+  append(entry: NewEntry, { content, bodyDigest, notes }: Attachments = {}): Leaf {
+    const sealed = content && sealContent(content);
+    const leaf: Leaf = { ...entry, v: LEAF_VERSION, seq: this.nextSeq, at: this.now, contentDigest: sealed?.digest };
+    const text = canonicalJson(leaf);
+    this.#rows.push({
+      leaf: text,
+      hashes: Buffer.concat(this.frontier.append(hashLeaf(text))).toString("base64"),
+      bodyDigest: bodyDigest ?? null,
+      notes: notes ?? null,
+      salt: sealed?.salt ?? null,
+      content: sealed?.text ?? null,
+      ...columnsOf(leaf),
+    });
+    this.appended.push(leaf);
+    this.kinds.add(leaf.kind);
+    return leaf;
+  }
+
+  /** Finds entries of this transaction too, which are not in the database until it ends. */
+  async readEntry(seq: number): Promise<Entry | null> {
+    const pending = this.#rows[seq - (this.#rows[0]?.seq ?? this.nextSeq)];
+    return pending ?? this.db.entry.findUnique({ where: { seq } });
+  }
+
+  view<Value>(view: View<Value>): Promise<Value> {
+    // What this transaction changed is not committed, so it must not be kept for others.
+    for (const kind of this.kinds) if (view.changedBy(kind)) return view.load(this.db);
+    return this.views.readAlone(view, this.db);
+  }
+
+  cache<Value>(cache: Cache<Value>): Value {
+    return this.caches.get(cache);
+  }
+
+  batch<Value>(batch: Batch<Value>): Value {
+    return this.#batches.get(batch);
+  }
+
+  /** For the writer alone. Returns the new head, if anything was appended. */
+  async flush(): Promise<Head | undefined> {
+    for (const [batch, value] of this.#batches.entries<Batch<unknown>>()) await batch.flush(this.db, value);
+    if (this.#rows.length === 0) return undefined;
+    await insertRows(this.db, "Entry", this.#rows);
+    await insertRows(this.db, "Finding", this.appended.flatMap(findingRows));
+    const head = { size: this.frontier.size, root: this.frontier.root().toString("base64") };
+    await writeHead(this.db, head);
+    return head;
+  }
+}
+
+function findingRows({ seq, at, agent = "", runId, findings = [] }: Leaf): Finding[] {
+  return findings.map(({ check, action, wouldHave }, position) => ({
+    seq,
+    position,
+    at,
+    agent,
+    runId: runId ?? null,
+    check,
+    action,
+    wouldHave: wouldHave ?? null,
+  }));
+}

@@ -1,0 +1,232 @@
+import { EventEmitter } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isProblem, messageOf, Problem } from "@/lib/common/problem";
+import { isDatabaseError } from "@/lib/db/errors";
+import { type Head, queryRows, readHead, writeHead } from "@/lib/db/sql";
+import type { Client, Db } from "@/lib/db/types";
+import type { EntryKind } from "./leaf";
+import { loadFrontierOfHead } from "./load-frontier";
+import { type Cache, Slots, type View, Views } from "./memory";
+import type { Frontier } from "./merkle";
+import { Tx } from "./transaction";
+import { type Job, WriteQueue } from "./write-queue";
+
+export type Operation<Result> = (tx: Tx) => Result | Promise<Result>;
+
+export interface Change {
+  size: number;
+  kinds: EntryKind[];
+  /** True when another writer appended the entries. */
+  foreign: boolean;
+}
+
+export interface WriterHooks {
+  /** Runs first in every transaction, once the head is locked. */
+  opening?(tx: Tx): Promise<void>;
+  /** Runs after the operations of every transaction, before it commits. */
+  closing?(tx: Tx): Promise<void>;
+}
+
+/** The one write path: lock the head, catch up, run operations, append, commit, and only then answer. */
+export class Writer extends EventEmitter<{ change: [Change] }> {
+  readonly hooks = new Set<WriterHooks>();
+  readonly #queue = new WriteQueue();
+  readonly #caches = new Slots();
+  readonly #views = new Views();
+  /** The last head that the caches and views reflect. */
+  #head: Head;
+  #frontier: Frontier | undefined;
+  #draining: Promise<void> | undefined;
+  #catchingUp: Promise<void> | undefined;
+  #readAtMs = performance.now();
+  #failure: Problem | undefined;
+
+  constructor(
+    private readonly client: Client,
+    head: Head,
+    private readonly now: () => number,
+  ) {
+    super();
+    this.#head = head;
+    // Every waiting request may listen; the gateway bounds those.
+    this.setMaxListeners(0);
+  }
+
+  get size(): number {
+    return this.#head.size;
+  }
+
+  get queued(): number {
+    return this.#queue.length;
+  }
+
+  /** How long ago this writer last knew the head for certain, on a monotonic clock. */
+  get headAgeMs(): number {
+    return performance.now() - this.#readAtMs;
+  }
+
+  /** Why the latest write failed, until one succeeds. */
+  get failure(): Problem | undefined {
+    return this.#failure;
+  }
+
+  /** Runs an operation in a transaction of its own. If it throws, nothing that it did remains. */
+  write<Result>(operation: Operation<Result>, { urgent = false } = {}): Promise<Result> {
+    return this.#submit(operation, 0, (job) => this.#queue.addAlone(job, urgent));
+  }
+
+  /**
+   * Runs an operation in a transaction shared with others that arrive at the same time. It may refuse
+   * with a `Problem` only before it has changed anything. Lanes are served evenly.
+   */
+  writeGrouped<Result>(lane: string, operation: Operation<Result>, bytes = 0): Promise<Result> {
+    return this.#submit(operation, bytes, (job) => this.#queue.addGrouped(job, lane));
+  }
+
+  view<Value>(view: View<Value>): Promise<Value> {
+    return this.#views.read(view, this.client);
+  }
+
+  /** Notices what other writers appended, without taking the lock. */
+  catchUp(): Promise<void> {
+    this.#catchingUp ??= this.#poll().finally(() => {
+      this.#catchingUp = undefined;
+    });
+    return this.#catchingUp;
+  }
+
+  /** Rewrites the head as it is, to learn whether a store that failed takes writes again. */
+  async probe(): Promise<void> {
+    await this.write((tx) => writeHead(tx.db, this.#head), { urgent: true });
+    this.#failure = undefined;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#draining) await this.#draining;
+  }
+
+  #submit<Result>(operation: Operation<Result>, bytes: number, enqueue: (job: Job) => void): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      enqueue({ operation, resolve, reject, bytes });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async #drain(): Promise<void> {
+    do {
+      // Yielding lets requests that have already arrived join the group, and lets a halt get ahead of it.
+      await nextTurn();
+      await this.#commit(this.#queue.take());
+    } while (this.#queue.length > 0);
+    this.#draining = undefined;
+  }
+
+  async #commit(jobs: Job[]): Promise<void> {
+    const answers: (() => void)[] = [];
+    let tx: Tx | undefined;
+    let running: Job | undefined;
+    try {
+      const { head, kinds } = await this.client.$transaction(async (db) => {
+        tx = await this.#begin(db as Db);
+        for (const hooks of this.hooks) await hooks.opening?.(tx);
+        for (running of jobs) answers.push(await this.#run(tx, running, jobs.length > 1));
+        running = undefined;
+        for (const hooks of this.hooks) await hooks.closing?.(tx);
+        return { head: await tx.flush(), kinds: [...tx.kinds] };
+      });
+      if (head) this.#publish(head, kinds);
+    } catch (error) {
+      // An operation that refused before it appended has changed nothing in memory.
+      if (tx && (tx.appended.length > 0 || !isProblem(error))) this.#forgetUncommitted();
+      if (running) {
+        running.reject(isDatabaseError(error) ? storeFailure(error) : error);
+        const innocent = jobs.filter((job) => job !== running);
+        if (innocent.length > 0) await this.#commit(innocent);
+      } else {
+        this.#failure = storeFailure(error);
+        // Without the lock, each waiting group would sit out the same time-out in turn.
+        for (const job of tx ? jobs : [...jobs, ...this.#queue.takeBacklog()]) job.reject(this.#failure);
+      }
+      return;
+    }
+    for (const answer of answers) answer();
+  }
+
+  async #run(tx: Tx, job: Job, shared: boolean): Promise<() => void> {
+    const appendedBefore = tx.appended.length;
+    try {
+      const result = await job.operation(tx);
+      return () => job.resolve(result);
+    } catch (error) {
+      if (shared && isProblem(error) && tx.appended.length === appendedBefore) return () => job.reject(error);
+      throw error;
+    }
+  }
+
+  async #begin(db: Db): Promise<Tx> {
+    const head = await readHead(db, { lock: true });
+    const readAtMs = performance.now();
+    if (head.size !== this.#head.size || head.root !== this.#head.root) {
+      const kinds = head.size > this.#head.size ? await kindsBetween(db, this.#head.size, head.size) : "all";
+      this.#absorb(head, kinds);
+    }
+    this.#readAtMs = readAtMs;
+    this.#frontier ??= await loadFrontierOfHead(db, head);
+    return new Tx(db, this.now(), this.#frontier, this.#caches, this.#views);
+  }
+
+  async #poll(): Promise<void> {
+    const [known, readAtMs] = [this.#head, performance.now()];
+    const head = await readHead(this.client);
+    if (head.root !== known.root) {
+      const kinds = head.size > known.size ? await kindsBetween(this.client, known.size, head.size) : "all";
+      // A transaction owns the memory while it runs, and catches up by itself.
+      if (this.#draining || this.#head !== known) return this.write(() => {}, { urgent: true });
+      this.#absorb(head, kinds);
+    }
+    this.#readAtMs = Math.max(this.#readAtMs, readAtMs);
+  }
+
+  /** "all" means that the ledger did not simply grow, as after a restore, so nothing in memory holds. */
+  #absorb(head: Head, kinds: EntryKind[] | "all"): void {
+    this.#head = head;
+    this.#frontier = undefined;
+    this.#views.forget(kinds);
+    for (const [cache, value] of this.#caches.entries<Cache<unknown>>()) {
+      if (kinds === "all" || !cache.survives?.(value, kinds)) this.#caches.delete(cache);
+    }
+    this.#announce({ size: head.size, kinds: kinds === "all" ? [] : kinds, foreign: true });
+  }
+
+  #publish(head: Head, kinds: EntryKind[]): void {
+    this.#failure = undefined;
+    this.#head = head;
+    this.#views.forget(kinds);
+    this.#announce({ size: this.#head.size, kinds, foreign: false });
+  }
+
+  /** Outside the write path, so that a listener cannot fail a commit. */
+  #announce(change: Change): void {
+    queueMicrotask(() => this.emit("change", change));
+  }
+
+  #forgetUncommitted(): void {
+    this.#caches.clear();
+    this.#frontier = undefined;
+  }
+}
+
+async function kindsBetween(db: Db, after: number, upTo: number): Promise<EntryKind[]> {
+  const sql = `SELECT DISTINCT "kind" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`;
+  return (await queryRows<{ kind: EntryKind }>(db, sql, after, upTo)).map(({ kind }) => kind);
+}
+
+/** A connection can be lost after the commit reached the disk, so this never claims that nothing was recorded. */
+export function storeFailure(cause: unknown): Problem {
+  const detail = messageOf(cause).trim().split("\n").at(-1);
+  return new Problem(503, "store_unavailable", `The store did not confirm the write: ${detail}`, {
+    layer: "store",
+    retryAfterSeconds: 1,
+    cause,
+  });
+}
