@@ -1,0 +1,57 @@
+import type { Answer, Layer, Reason } from "./types.js";
+
+export class ChecksixError extends Error {
+  override name = "ChecksixError";
+}
+
+/** Stop. It is also the reason of the run's abort signal. */
+export class HaltedError extends ChecksixError {
+  override name = "HaltedError";
+
+  constructor(
+    readonly reason: Reason,
+    message: string,
+    readonly details: { halt?: { id: string; drill: boolean }; answer?: Answer; cause?: unknown } = {},
+  ) {
+    super(message, { cause: details.cause });
+  }
+}
+
+/** Checksix could not be reached, or could not record the step. That stops an agent as a halt does. */
+export class UnreachableError extends HaltedError {
+  override name = "UnreachableError";
+
+  constructor(message: string, cause?: unknown) {
+    super("supervisor_unreachable", message, { cause });
+  }
+}
+
+/** Not this step. The run may go on with another. */
+export class DeniedError extends ChecksixError {
+  override name = "DeniedError";
+  readonly reason: Reason | undefined;
+
+  constructor(
+    readonly answer: Answer,
+    /** How its review ended, if it was held first. */
+    readonly review?: "rejected" | "expired",
+  ) {
+    super(answer.message);
+    this.reason = answer.reason;
+  }
+}
+
+/** Checksix refused the request itself, for example for a revoked key or a body that is too large. */
+export class RequestError extends ChecksixError {
+  override name = "RequestError";
+
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+    readonly layer?: Layer,
+    readonly path?: string,
+  ) {
+    super(message);
+  }
+}

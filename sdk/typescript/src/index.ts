@@ -1,0 +1,8 @@
+export * from "./ballots.js";
+export * from "./client.js";
+export * from "./errors.js";
+export * from "./identity.js";
+export * from "./randomization.js";
+export * from "./run.js";
+export * from "./supervise.js";
+export type * from "./types.js";

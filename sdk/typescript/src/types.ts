@@ -1,0 +1,108 @@
+export type Outcome = "proceed" | "flag" | "deny" | "hold" | "halt";
+
+export type Reason =
+  | "kill_switch"
+  | "bad_observation"
+  | "bad_orientation"
+  | "decision_rejected"
+  | "bad_result"
+  | "cycle_limit"
+  | "budget_exhausted"
+  | "inversion_suspected"
+  | "preemption_confirmed"
+  | "invariant_violated"
+  | "no_consensus"
+  | "check_failed"
+  | "supervisor_unreachable";
+
+export type Layer =
+  "agent" | "model" | "provider" | "tool" | "retrieval" | "memory" | "gateway" | "store" | "interface";
+
+export interface Finding {
+  check: string;
+  action: "shadow" | Exclude<Outcome, "proceed">;
+  /** In `watch` mode, the action that `enforce` would have taken. */
+  wouldHave?: Exclude<Outcome, "proceed">;
+  message: string;
+  code?: string;
+  path?: string;
+  span?: { start: number; end: number };
+}
+
+export interface Answer {
+  /** The step's id, for `cites` and `claims`. */
+  id: string;
+  outcome: Outcome;
+  reason?: Reason;
+  message: string;
+  /** The step's position in the ledger. */
+  seq: number;
+  findings: Finding[];
+  review?: string;
+  manifest?: { verdict: string; directive: string; digest: string };
+  halt?: { id: string; drill: boolean };
+  mode?: "enforce" | "watch";
+}
+
+export interface Usage {
+  tokens?: number;
+  usd?: number;
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** Text, or anything that JSON can carry as an object or an array. */
+export type Content = string | object;
+
+export interface StepOptions {
+  /** Unique within the run. Give your own to pick a step up again after your program restarts. */
+  id?: string;
+  /** Dependencies that are down. */
+  degraded?: string[];
+}
+
+export interface ObserveOptions extends StepOptions {
+  source?: { kind: "SELF" | "EXTERNAL" | "PEER_INFLUENCED"; channel?: string; peer?: string };
+  influence?: number;
+}
+
+export interface OrientOptions extends StepOptions {
+  cites?: string[];
+  provider?: string;
+  model?: string;
+  usage?: Usage;
+}
+
+export interface Claim {
+  text: string;
+  confidence: "known" | "uncertain" | "unknown" | "inferred";
+  cites?: string[];
+  /** The decision that is said to be done. */
+  action?: string;
+}
+
+export interface RespondOptions extends OrientOptions {
+  claims?: Claim[];
+}
+
+export interface DecideOptions extends StepOptions {
+  estimate?: Usage;
+  point?: string;
+  choice?: string;
+  options?: string[];
+  draw?: string;
+  commitment?: { id: string; nonce: string };
+}
+
+export interface ActReport extends StepOptions {
+  ok: boolean;
+  output?: unknown;
+  error?: { layer: Layer; message: string };
+  usage?: Usage;
+}
+
+/** A step as it is sent. */
+export type StepBody = { id: string; run: string; stage: "observe" | "orient" | "decide" | "act" | "respond" } & Record<
+  string,
+  unknown
+>;
