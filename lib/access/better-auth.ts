@@ -1,0 +1,31 @@
+import { DAY_MS, SECOND_MS } from "@/lib/common/time";
+import type { Core, Service } from "@/lib/core/core";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
+
+export const SIGN_IN_LIFE_MS = 30 * DAY_MS;
+
+async function createAuth(core: Core) {
+  // Loaded on first use: agents never need it, and it would delay every start.
+  const { betterAuth } = await import("better-auth/minimal");
+  const { prismaAdapter } = await import("better-auth/adapters/prisma");
+  const { publicUrl } = core.settings;
+  return betterAuth({
+    database: prismaAdapter(core.db, { provider: core.db.$dialect }),
+    secret: core.keyFor("sign-in").toString("hex"),
+    baseURL: publicUrl ?? "http://localhost",
+    user: { modelName: "person" },
+    emailAndPassword: {
+      enabled: true,
+      disableSignUp: true,
+      minPasswordLength: MIN_PASSWORD_LENGTH,
+      maxPasswordLength: MAX_PASSWORD_LENGTH,
+    },
+    // Never refreshing means that checking a sign-in only reads, and so works when the store cannot be written.
+    session: { expiresIn: SIGN_IN_LIFE_MS / SECOND_MS, disableSessionRefresh: true },
+    advanced: { cookiePrefix: "checksix", useSecureCookies: publicUrl?.startsWith("https:") ?? false },
+    telemetry: { enabled: false },
+    logger: { disabled: true },
+  });
+}
+
+export const betterAuthService: Service<ReturnType<typeof createAuth>> = { create: createAuth };

@@ -1,0 +1,12 @@
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import { agentNamed, rosterView } from "./roster";
+
+export function setTags(store: Store, actor: Actor, name: string, tags: string[]) {
+  return store.writer.write(async (tx) => {
+    agentNamed(await tx.view(rosterView), name);
+    await tx.db.agent.update({ where: { name }, data: { tags: JSON.stringify(tags) } });
+    tx.append({ kind: "agent.tagged", actor, agent: name, facts: { tags } });
+    return { name, tags };
+  });
+}

@@ -1,0 +1,29 @@
+import type { Command } from "commander";
+import { parse } from "@/lib/common/parse";
+import { readSettings } from "@/lib/common/settings";
+import { callServer } from "./client";
+import { localActor, withLocalStore } from "./local-store";
+
+async function createInStore(body: object): Promise<{ key: string }> {
+  const { createAgent, newAgentSchema } = await import("@/lib/agents/create-agent");
+  const input = parse(newAgentSchema, body);
+  // With CHECKSIX_URL set and no store here, a new store would be the wrong one.
+  return withLocalStore((store) => createAgent(store, localActor(), input), { create: !process.env.CHECKSIX_URL });
+}
+
+export function addAgent(program: Command): void {
+  program
+    .command("agent")
+    .description("Manage agents")
+    .command("create <name>")
+    .description("Register an agent and print its key: through the server with CHECKSIX_TOKEN, otherwise on the store")
+    .option("--tag <tags...>", "tags to halt and route alerts by")
+    .option("--expires-at <time>", "when the key stops working, such as 2030-01-31T00:00:00Z")
+    .action(async (name: string, { tag, expiresAt }: { tag?: string[]; expiresAt?: string }) => {
+      const body = { name, tags: tag, expiresAt };
+      const { key } = await (readSettings().token
+        ? callServer<{ key: string }>("POST", "/v1/agents", body)
+        : createInStore(body));
+      console.log(key);
+    });
+}

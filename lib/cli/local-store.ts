@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import { setupProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+
+export function localActor(): Actor {
+  try {
+    return `local:${userInfo().username}`;
+  } catch {
+    // Containers often run under an id that has no name.
+    return `local:${process.getuid?.()}`;
+  }
+}
+
+/** Without `create`, a missing store is an error: halting or verifying a new, empty one would report a false success. */
+export async function withLocalStore<Result>(
+  work: (store: Store) => Promise<Result>,
+  { create = false } = {},
+): Promise<Result> {
+  const settings = readSettings();
+  const { sqlitePath } = await import("@/lib/db/sqlite");
+  if (!create && !settings.databaseUrl && !existsSync(sqlitePath(settings.dataFolder))) {
+    throw setupProblem(
+      "no_store",
+      `There is no store in ${settings.dataFolder}. Set CHECKSIX_DATA or CHECKSIX_DATABASE_URL as the server has it.`,
+    );
+  }
+  const { openStore } = await import("@/lib/ledger/store");
+  const store = await openStore(settings);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}

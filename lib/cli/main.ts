@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError } from "commander";
+import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { fromStored } from "@/lib/common/parse";
+import { codeOf, isProblem } from "@/lib/common/problem";
+import { addAgent } from "./agent";
+import { addAudit } from "./audit";
+import { addBackup } from "./backup";
+import { EXIT } from "./exit";
+import { addHalt } from "./halt";
+import { addHooks } from "./hooks";
+import { addInversion } from "./inversion";
+import { addLedger } from "./ledger";
+import { addMcp } from "./mcp";
+import { addPolicy } from "./policy";
+import { addProbe } from "./probe";
+import { addReplay } from "./replay";
+import { addResume } from "./resume";
+import { addServe } from "./serve";
+import { addStatus } from "./status";
+import { addToken } from "./token";
+
+// Each command imports what it needs only when it runs, so that `halt` starts at once.
+const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  "Kill switch:": [addHalt, addResume, addStatus],
+  "Server:": [addServe, addToken, addAgent, addPolicy, addLedger, addBackup],
+  "Checking agents:": [addAudit, addReplay, addInversion, addProbe],
+  "Connecting agents:": [addMcp, addHooks],
+};
+
+const { version } = fromStored<{ version: string }>(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
+
+const program = new Command("checksix")
+  .description("A supervisor for AI agents, with a tamper-evident ledger and a kill switch.")
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError("Add --help for the usage.")
+  .addHelpText(
+    "after",
+    `
+Settings:
+  CHECKSIX_DATA          the data folder (default: .checksix)
+  CHECKSIX_DATABASE_URL  a PostgreSQL database, in place of SQLite
+  CHECKSIX_PUBLIC_URL    the address that people use, behind a proxy
+  CHECKSIX_URL           the server that client commands talk to (default: http://127.0.0.1:4600)
+  CHECKSIX_TOKEN         a person's token, for client commands
+
+Exit status: 0 success, 1 a failed check or a failed server, 2 bad use or bad input.`,
+  );
+for (const [heading, commands] of Object.entries(GROUPS)) {
+  program.commandsGroup(heading);
+  for (const add of commands) add(program);
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? process.exitCode : EXIT.failed));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.badUse;
+  else if (isProblem(error)) {
+    console.error(`checksix: ${error.message}`);
+    process.exitCode = error.status < 500 ? EXIT.badUse : EXIT.failed;
+  } else throw error;
+}

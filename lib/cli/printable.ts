@@ -1,0 +1,6 @@
+/** Text from agents and people must not move the cursor, recolour the terminal or reorder a line. */
+export const printable = (text: string): string =>
+  text.replaceAll(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );

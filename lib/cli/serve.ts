@@ -1,0 +1,37 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { readSettings } from "@/lib/common/settings";
+
+const MAX_PORT = 65_535;
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > MAX_PORT)
+    throw new InvalidArgumentError(`It must be a number from 0 to ${MAX_PORT}.`);
+  return Number(text);
+}
+
+async function serve(options: { port: number; host: string; dashboard: boolean }): Promise<void> {
+  const { startServer } = await import("@/lib/server/start-server");
+  const { inviteFirstAdmin } = await import("@/lib/access/invitations");
+  // The handlers stay, since npm and the terminal may each pass on the same Ctrl-C.
+  const asked = new Promise<string>((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+  const { core, url, stop } = await startServer({ settings: readSettings(), ...options });
+  try {
+    const invitation = await inviteFirstAdmin(core);
+    core.log.info({ url, store: core.db.$dialect, entries: core.writer.size }, "Serving");
+    console.log(`Checksix is serving on ${core.url}`);
+    if (invitation) console.log(`Create the first admin with this one-time link: ${core.url}${invitation.path}`);
+    core.log.info({ signal: await asked }, "Shutting down");
+  } finally {
+    await stop();
+  }
+}
+
+export function addServe(program: Command): void {
+  program
+    .command("serve")
+    .description("Migrate the store, then serve agents and the dashboard on one port")
+    .option("--port <port>", "the port, or 0 for any free one", parsePort, 4600)
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .option("--no-dashboard", "serve the API alone")
+    .action(serve);
+}

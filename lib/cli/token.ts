@@ -1,0 +1,20 @@
+import { type Command, Option } from "commander";
+import { ROLES } from "@/lib/access/roles";
+import { parse } from "@/lib/common/parse";
+import { localActor, withLocalStore } from "./local-store";
+
+export function addToken(program: Command): void {
+  program
+    .command("token")
+    .description("Manage people's tokens")
+    .command("create <name>")
+    .description("Print a new token. It works on the store, whether or not a server is running")
+    .addOption(new Option("--role <role>", "what the token may do").choices(ROLES).makeOptionMandatory())
+    .option("--expires-at <time>", "when it stops working, such as 2030-01-31T00:00:00Z")
+    .action(async (name: string, options: object) => {
+      const { createToken, newTokenSchema } = await import("@/lib/access/create-token");
+      const input = parse(newTokenSchema, { name, ...options });
+      const { token } = await withLocalStore((store) => createToken(store, localActor(), input), { create: true });
+      console.log(token);
+    });
+}

@@ -1,0 +1,11 @@
+import type { Job } from "./core";
+
+/** Notices other writers even when this core is idle. */
+export const followLedger: Job = { name: "follow-ledger", everyMs: 250, run: ({ writer }) => writer.catchUp() };
+
+/** With no traffic, nothing else would find out that a store which failed works again. */
+export const retryFailedStore: Job = {
+  name: "retry-store",
+  everyMs: 500,
+  run: ({ writer }) => writer.failure && writer.probe(),
+};

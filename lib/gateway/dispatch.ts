@@ -1,0 +1,61 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { newId } from "@/lib/common/ids";
+import { parse } from "@/lib/common/parse";
+import { isProblem, Problem } from "@/lib/common/problem";
+import type { Core } from "@/lib/core/core";
+import { isDatabaseError } from "@/lib/db/errors";
+import { authorise } from "./authorise";
+import { parseJson, readBody } from "./body";
+import { sendJson, sendProblem } from "./respond";
+import type { Route } from "./route";
+import { decodeParams, type Match, Router } from "./router";
+
+function asProblem(core: Core, error: unknown): Problem {
+  if (isProblem(error)) return error;
+  const errorId = newId("error");
+  core.log.error({ err: error, errorId }, "Request failed");
+  return isDatabaseError(error)
+    ? new Problem(503, "store_unavailable", `The store cannot be read. The log has the cause under ${errorId}.`, {
+        layer: "store",
+        retryAfterSeconds: 1,
+      })
+    : new Problem(500, "internal_error", `Checksix failed. The log has the cause under ${errorId}.`);
+}
+
+async function serve(
+  core: Core,
+  { route, rawParams }: Match,
+  search: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
+  const caller = await authorise(core, route, request);
+  const params = decodeParams(rawParams);
+  const query = route.query && parse(route.query, Object.fromEntries(new URLSearchParams(search)));
+  let body: unknown;
+  if (route.body) {
+    const bytes = await readBody(request, route.maxBodyBytes);
+    body = parse(route.body, bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes));
+  }
+  const result = await route.handle({ core, caller, params, query, body, request, response });
+  if (!response.headersSent) sendJson(response, 200, result ?? {});
+}
+
+/** Authorises, parses and calls the route that a request names. Every other path goes to `otherwise`. */
+export function createDispatcher(core: Core, routes: readonly Route[], otherwise: RequestListener): RequestListener {
+  const router = new Router(routes);
+  return async (request, response) => {
+    let match: Match | undefined;
+    try {
+      const target = request.url ?? "/";
+      const mark = target.includes("?") ? target.indexOf("?") : target.length;
+      match = router.match(request.method ?? "GET", target.slice(0, mark));
+      if (match) await serve(core, match, target.slice(mark), request, response);
+      else otherwise(request, response);
+    } catch (error) {
+      const problem = asProblem(core, error);
+      if (response.headersSent) response.destroy();
+      else (match?.route.sendProblem ?? sendProblem)(response, problem, request);
+    }
+  };
+}

@@ -1,0 +1,53 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { z } from "zod";
+import type { AgentCaller, Caller, PersonCaller } from "@/lib/access/caller";
+import type { Role } from "@/lib/access/roles";
+import type { Problem } from "@/lib/common/problem";
+import type { Core } from "@/lib/core/core";
+
+/** Who may call: anyone, an agent, a person with at least this role, or either of the last two. */
+export type Access = "public" | "agent" | Role | `agent or ${Role}`;
+
+type CallerFor<Who extends Access> = Who extends "public"
+  ? undefined
+  : Who extends "agent"
+    ? AgentCaller
+    : Who extends Role
+      ? PersonCaller
+      : Caller;
+
+type ParamsOf<Path extends string> = Path extends `${string}{${infer Name}}${infer Rest}`
+  ? Record<Name extends `...${infer Tail}` ? Tail : Name, string> & ParamsOf<Rest>
+  : unknown;
+
+export interface Call<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown> {
+  core: Core;
+  caller: CallerFor<Who>;
+  params: ParamsOf<Path>;
+  query: Query;
+  body: Body;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
+
+export interface Route<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown> {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** `{name}` matches one segment, and a final `{...name}` all that is left. */
+  path: Path;
+  access: Who;
+  summary: string;
+  /** A JSON body. Without it the body is left for the handler to read. */
+  body?: z.ZodType<Body>;
+  maxBodyBytes?: number;
+  query?: z.ZodType<Query>;
+  /** For protocols that carry the key somewhere other than `Authorization: Bearer`. */
+  secretOf?(request: IncomingMessage): string | undefined;
+  /** For protocols with errors of their own shape. */
+  sendProblem?(response: ServerResponse, problem: Problem, request: IncomingMessage): void;
+  /** What it returns is sent as JSON, unless it has begun the response itself. */
+  handle(call: Call<Who, Path, Body, Query>): unknown;
+}
+
+export const route = <Who extends Access, Path extends string, Body = undefined, Query = undefined>(
+  definition: Route<Who, Path, Body, Query>,
+): Route => definition as unknown as Route;

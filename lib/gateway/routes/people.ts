@@ -1,0 +1,65 @@
+import { requireRole } from "@/lib/access/caller";
+import { changePerson, personChangeSchema } from "@/lib/access/change-person";
+import { createToken, newTokenSchema } from "@/lib/access/create-token";
+import { invite, newInvitationSchema, revokeInvitation } from "@/lib/access/invitations";
+import { revokeCredential } from "@/lib/access/revoke-credential";
+import { Problem } from "@/lib/common/problem";
+import { route } from "../route";
+
+export const peopleRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/me",
+    access: "viewer",
+    summary: "Who the caller is.",
+    handle: ({ caller: { name, role } }) => ({ name, role }),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/invitations",
+    access: "admin",
+    summary: "Make a link that lets one person join with a role.",
+    body: newInvitationSchema,
+    async handle({ core, caller, body }) {
+      const invitation = await invite(core, caller, body);
+      return { ...invitation, url: core.url + invitation.path };
+    },
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/invitations/{id}",
+    access: "admin",
+    summary: "Revoke an invitation that has not been used.",
+    handle: ({ core, caller, params }) => revokeInvitation(core, caller, params.id),
+  }),
+  route({
+    method: "PATCH",
+    path: "/v1/people/{name}",
+    access: "admin",
+    summary: "Change a person's role, or disable them, which ends their sign-ins and tokens.",
+    body: personChangeSchema,
+    handle: ({ core, caller, params, body }) => changePerson(core, caller, params.name, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/tokens",
+    access: "viewer",
+    summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
+    body: newTokenSchema,
+    handle({ core, caller, body }) {
+      requireRole(caller, body.name === caller.name ? body.role : "admin");
+      if (caller.credentialHash !== undefined && caller.role !== "admin") {
+        // Otherwise a token could outlive its own expiry or revocation.
+        throw new Problem(403, "forbidden", "Only an admin's token can make tokens. Sign in to make your own.");
+      }
+      return createToken(core, caller.actor, body);
+    },
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/tokens/{id}",
+    access: "viewer",
+    summary: "Revoke a token: your own, or anyone's as an admin.",
+    handle: ({ core, caller, params }) => revokeCredential(core, caller, "token", params.id),
+  }),
+];

@@ -1,0 +1,25 @@
+import { EventStream } from "@/lib/common/event-stream";
+import { changeFeed } from "@/lib/core/change-feed";
+import { healthOf } from "@/lib/core/health";
+import { sendJson } from "../respond";
+import { route } from "../route";
+
+export const serviceRoutes = [
+  route({
+    method: "GET",
+    path: "/healthz",
+    access: "public",
+    summary: "200 when steps can be recorded. Each part is reported apart.",
+    handle({ core, response }) {
+      const health = healthOf(core);
+      sendJson(response, health.ready ? 200 : 503, health);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/events",
+    access: "viewer",
+    summary: "Server-sent events that say when there is something new to read.",
+    handle: ({ core, caller, response }) => core.service(changeFeed).add(caller, () => new EventStream(response)),
+  }),
+];

@@ -1,0 +1,31 @@
+import { stepSchema } from "@/lib/rules/step";
+import { issueParentToken } from "@/lib/runs/lineage";
+import { recordStep } from "@/lib/runs/record-step";
+import { reopeningSchema, reopenRun } from "@/lib/runs/reopen-run";
+import { route } from "../route";
+
+export const stepRoutes = [
+  route({
+    method: "POST",
+    path: "/v1/steps",
+    access: "agent",
+    summary: "Report a step, and learn whether to go on.",
+    body: stepSchema,
+    handle: ({ core, caller, body }) => recordStep(core, caller, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/runs/{run}/parent-token",
+    access: "agent",
+    summary: "Get a token that joins another agent's run to this run's halts and budget.",
+    handle: ({ core, caller, params }) => issueParentToken(core, caller.name, params.run),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/agents/{name}/runs/{run}/reopen",
+    access: "oncall",
+    summary: "Let a run that a check halted step again.",
+    body: reopeningSchema,
+    handle: ({ core, caller, params, body }) => reopenRun(core, caller.actor, params.name, params.run, body),
+  }),
+];

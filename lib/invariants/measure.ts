@@ -1,0 +1,3 @@
+import type { Measure } from "@/lib/rollups/measure";
+
+export const measureInvariants: Measure = () => {};

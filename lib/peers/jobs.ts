@@ -1,0 +1,3 @@
+import type { Job } from "@/lib/core/core";
+
+export const peerJobs: Job[] = [];

@@ -1,0 +1,3 @@
+import type { Participant } from "@/lib/runs/participant";
+
+export const watchPeers: Participant = () => ({});

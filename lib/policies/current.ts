@@ -1,0 +1,16 @@
+import { fromStored } from "@/lib/common/parse";
+import { queryRows } from "@/lib/db/sql";
+import type { Db, PolicyVersion } from "@/lib/db/types";
+import type { PolicyDocument } from "@/lib/rules/policy/schema";
+
+/** Stands in for an agent's name, which is never empty. */
+export const FLEET = "";
+
+export async function currentPolicies(db: Db): Promise<Map<string, { version: number; document: PolicyDocument }>> {
+  const rows = await queryRows<Pick<PolicyVersion, "agent" | "version" | "document">>(
+    db,
+    `SELECT "agent", "version", "document" FROM "PolicyVersion"
+     WHERE ("agent", "version") IN (SELECT "agent", MAX("version") FROM "PolicyVersion" GROUP BY "agent")`,
+  );
+  return new Map(rows.map(({ agent, version, document }) => [agent, { version, document: fromStored(document) }]));
+}

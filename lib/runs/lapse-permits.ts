@@ -1,0 +1,48 @@
+import { SECOND_MS } from "@/lib/common/time";
+import type { Job } from "@/lib/core/core";
+import type { Db, Permit } from "@/lib/db/types";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { applyCharge, chargeForLapse } from "@/lib/rules/account";
+import { lineageOf } from "./lineage";
+import { historyOf, runById, saveRun } from "./live-runs";
+
+const MAX_LAPSES_PER_WRITE = 200;
+
+const overdue = (db: Db, now: number) =>
+  db.permit.findMany({ where: { lapsesAt: { lte: now } }, take: MAX_LAPSES_PER_WRITE });
+
+async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Permit): Promise<void> {
+  const run = await runById(tx, runId);
+  const history = await historyOf(tx, run);
+  const usage = { tokens, microUsd };
+  const { seq } = tx.append({
+    kind: "permit.lapsed",
+    actor: "system:scheduler",
+    agent,
+    run: run.row.name,
+    runId,
+    step,
+    tool,
+    usage,
+  });
+  history.lapse(step);
+  run.row.lastSeq = seq;
+  run.historySeq = seq;
+  for (const member of await lineageOf(tx, run)) {
+    applyCharge(member.row, chargeForLapse(usage));
+    saveRun(tx, member);
+  }
+}
+
+/** Charges each overdue permit as estimated. It stays open, since its tool may still be running. */
+export async function lapseOverduePermits(store: Store): Promise<void> {
+  if ((await overdue(store.db, store.now())).length === 0) return;
+  await store.writer.write(async (tx) => {
+    const permits = await overdue(tx.db, tx.now);
+    for (const permit of permits) await lapse(tx, permit);
+    await tx.db.permit.updateMany({ where: { seq: { in: permits.map(({ seq }) => seq) } }, data: { lapsesAt: null } });
+  });
+}
+
+export const lapsePermits: Job = { name: "lapse-permits", everyMs: SECOND_MS, run: lapseOverduePermits };

@@ -1,0 +1,70 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { conflict, invalid, notFound } from "@/lib/common/problem";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import type { Step } from "@/lib/rules/step";
+import { beginRun, findRun, type LiveRun, runById } from "./live-runs";
+
+export const MAX_RUN_DEPTH = 32;
+
+/** A run, then its parent, and so on up. */
+export type Lineage = [LiveRun, ...LiveRun[]];
+
+const tokenFor = (store: Store, runId: number): string =>
+  `c6p_${runId}_${createHmac("sha256", store.keyFor("parent-token")).update(String(runId)).digest("hex")}`;
+
+/** Whoever holds it can start runs that draw on this run's budget and stop when it is halted. */
+export async function issueParentToken(store: Store, agent: string, name: string) {
+  const run = await store.db.run.findUnique({ where: { agent_name: { agent, name } }, select: { id: true } });
+  if (!run) throw notFound("run", name);
+  return { parentToken: tokenFor(store, run.id) };
+}
+
+export function readParentToken(store: Store, token: string): number {
+  const runId = Number(token.split("_")[1]);
+  const [given, expected] = [Buffer.from(token), Buffer.from(tokenFor(store, runId))];
+  if (given.length !== expected.length || !timingSafeEqual(given, expected))
+    throw invalid("parentToken", "was not issued by this server");
+  return runId;
+}
+
+export async function lineageOf(tx: Tx, run: LiveRun): Promise<Lineage> {
+  const lineage: Lineage = [run];
+  for (let parentId = run.row.parentId; parentId !== null; ) {
+    const parent = await runById(tx, parentId);
+    lineage.push(parent);
+    parentId = parent.row.parentId;
+  }
+  return lineage;
+}
+
+async function namedParent(
+  tx: Tx,
+  agent: string,
+  { parentRun }: Step,
+  tokenRunId?: number,
+): Promise<LiveRun | undefined> {
+  if (tokenRunId !== undefined && parentRun !== undefined)
+    throw invalid("parentRun", "cannot be given together with parentToken");
+  if (tokenRunId !== undefined) return runById(tx, tokenRunId);
+  if (parentRun === undefined) return undefined;
+  const parent = await findRun(tx, agent, parentRun);
+  if (!parent)
+    throw invalid("parentRun", `${agent} has no run ${JSON.stringify(parentRun)}. A run begins with its first step.`);
+  return parent;
+}
+
+/** Finds the step's run, or begins it. Every refusal comes before the run is begun. */
+export async function openLineage(tx: Tx, agent: string, step: Step, tokenRunId?: number): Promise<Lineage> {
+  const parent = await namedParent(tx, agent, step, tokenRunId);
+  const existing = await findRun(tx, agent, step.run);
+  const path = tokenRunId === undefined ? "parentRun" : "parentToken";
+  if (existing) {
+    if (parent && parent.row.id !== existing.row.parentId)
+      throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
+    return lineageOf(tx, existing);
+  }
+  const ancestors = parent ? await lineageOf(tx, parent) : [];
+  if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
+  return [beginRun(tx, agent, step.run, parent?.row.id ?? null), ...ancestors];
+}

@@ -1,0 +1,18 @@
+import type { Measure } from "@/lib/rollups/measure";
+import { asStepLeaf } from "./step-entry";
+
+export const measureSteps: Measure = (leaf, count) => {
+  // Once for each check and action, however many spans it found.
+  for (const key of new Set(
+    leaf.findings?.map(({ check, action, wouldHave }) => `${check} ${wouldHave ? "watched" : action}`),
+  )) {
+    count("findings", key);
+  }
+  if (leaf.kind !== "step") return;
+  const { seq, runId, stage, outcome } = asStepLeaf(leaf);
+  count("steps", outcome);
+  count("stages", stage);
+  if (seq === runId) count("runs", "started");
+  if (outcome === "halt" && leaf.reason !== "kill_switch" && leaf.findings?.[0]?.action === "halt")
+    count("runs", "halted");
+};

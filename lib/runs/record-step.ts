@@ -1,0 +1,103 @@
+import type { AgentCaller } from "@/lib/access/caller";
+import { credentialsView, holderOf } from "@/lib/access/credentials-view";
+import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { conflict } from "@/lib/common/problem";
+import { coveringHalt, haltsView } from "@/lib/halts/in-force";
+import { decodeEntry } from "@/lib/ledger/read";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { openReview, ruleOnHeldStep } from "@/lib/reviews/holds";
+import { costOf } from "@/lib/rules/account";
+import type { PastStep } from "@/lib/rules/history";
+import type { Step } from "@/lib/rules/step";
+import { appendStep, type Ruling } from "./append-step";
+import { judgePending } from "./judge-pending";
+import { openLineage } from "./lineage";
+import { historyOf } from "./live-runs";
+import type { PendingStep } from "./participant";
+import { type PreparedStep, prepareStep } from "./prepare-step";
+import { answerFromEntry, type StepAnswer, type StepContent } from "./step-entry";
+import { stoppageOf } from "./stoppage";
+
+/** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
+export const MAX_STEPS_PER_RUN = 100_000;
+
+/** Checks a step, records it and answers. Every way in, whatever its protocol, ends here. */
+export async function recordStep(store: Store, caller: AgentCaller, step: Step): Promise<StepAnswer> {
+  const early = prepareStep(store, agentNamed(await store.writer.view(rosterView), caller.name), step);
+  return store.writer.writeGrouped(
+    caller.name,
+    async (tx) => {
+      // The key may have been revoked, or the policy changed, while the step waited.
+      holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
+      const agent = agentNamed(await tx.view(rosterView), caller.name);
+      const prepared = agent === early.agent ? early : prepareStep(store, agent, step);
+      const pending = await locate(tx, step, prepared);
+      const earlier = pending.history.step(step.id);
+      const answer = earlier ? await answerAgain(pending, prepared, earlier) : await answerFirst(pending, prepared);
+      answer.mode = agent.policy.mode;
+      if (pending.halt) answer.halt = { id: pending.halt.id, drill: pending.halt.drillId !== null };
+      for (const { answered } of prepared.participations) if (answered) await answered(pending, answer);
+      return answer;
+    },
+    early.bytes,
+  );
+}
+
+async function locate(tx: Tx, step: Step, { agent, parentRunId, stated }: PreparedStep): Promise<PendingStep> {
+  const roster = await tx.view(rosterView);
+  const lineage = await openLineage(tx, agent.name, step, parentRunId);
+  const [run, ...ancestors] = lineage;
+  const history = await historyOf(tx, run);
+  const halt = coveringHalt(await tx.view(haltsView), [run.row, ...ancestors.map(({ row }) => row)], roster);
+  return { tx, step, agent, roster, lineage, history, halt, cost: costOf(step, stated, history) };
+}
+
+async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promise<StepAnswer> {
+  const { step, history } = pending;
+  const settlesPermit = step.stage === "act" && history.openPermit(step.decision);
+  if (history.steps.length >= MAX_STEPS_PER_RUN && !settlesPermit) {
+    throw conflict("run_full", `A run holds at most ${MAX_STEPS_PER_RUN} steps. Start a new run.`, "run");
+  }
+  const stoppage = stoppageOf(pending);
+  if (stoppage && step.stage !== "act") {
+    return record(pending, prepared, { judged: false, judgement: { ...stoppage, findings: [], notes: {} } });
+  }
+  // An act has already happened, so it is checked even under a halt.
+  const judgement = await judgePending(pending, prepared);
+  if (stoppage) return record(pending, prepared, { judged: false, judgement: { ...judgement, ...stoppage } });
+  return record(pending, prepared, { judged: true, judgement, review: await openReview(pending, judgement) });
+}
+
+async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier: PastStep): Promise<StepAnswer> {
+  const row = await pending.tx.readEntry(earlier.seq);
+  if (row?.bodyDigest !== prepared.bodyDigest) {
+    throw conflict(
+      "step_conflict",
+      `The step ${JSON.stringify(earlier.id)} was already sent with another body. Give this one a new id.`,
+      "id",
+    );
+  }
+  const latest = answerFromEntry(decodeEntry<StepContent>(row));
+  const stoppage = stoppageOf(pending);
+  if (stoppage)
+    return latest.reason === stoppage.reason && latest.outcome === "halt" ? latest : { ...latest, ...stoppage };
+  const ruling = latest.outcome === "hold" ? await ruleOnHeldStep(pending, prepared, latest) : undefined;
+  return ruling ? record(pending, prepared, { ...ruling, resumes: earlier.seq }) : latest;
+}
+
+async function record(pending: PendingStep, prepared: PreparedStep, ruling: Ruling): Promise<StepAnswer> {
+  const recorded = appendStep(pending, prepared, ruling);
+  for (const participation of prepared.participations)
+    if (participation.recorded) await participation.recorded(pending, recorded);
+  const { outcome, reason, message, findings, guard } = ruling.judgement;
+  return {
+    outcome,
+    reason,
+    message,
+    seq: recorded.leaf.seq,
+    findings,
+    review: ruling.review,
+    manifest: guard?.manifest,
+  };
+}

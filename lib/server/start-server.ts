@@ -1,0 +1,82 @@
+import { once, setMaxListeners } from "node:events";
+import { createServer, type Server } from "node:http";
+import { createLog } from "@/lib/common/log";
+import type { Settings } from "@/lib/common/settings";
+import { type Core, createCore } from "@/lib/core/core";
+import { runJobs } from "@/lib/core/scheduler";
+import { dashboardProcess } from "@/lib/dashboard/process";
+import { createDashboardProxy } from "@/lib/gateway/dashboard-proxy";
+import { createDispatcher } from "@/lib/gateway/dispatch";
+import { ROUTES } from "@/lib/gateway/routes/index";
+import { openStore } from "@/lib/ledger/store";
+import { JOBS } from "./jobs";
+import { listen } from "./listen";
+
+export const HEADERS_TIMEOUT_MS = 10_000;
+/** For receiving a whole request. Answers and streams may take longer. */
+export const REQUEST_TIMEOUT_MS = 30_000;
+/** Longer than the idle time of common proxies, so that they close a connection before we do. */
+export const KEEP_ALIVE_MS = 75_000;
+export const SHUTDOWN_GRACE_MS = 5000;
+const IDLE_SWEEP_MS = 20;
+
+export interface ServerOptions {
+  settings: Settings;
+  host: string;
+  port: number;
+  dashboard: boolean;
+  now?: () => number;
+}
+
+export interface RunningServer {
+  core: Core;
+  /** Where this machine reaches it. */
+  url: string;
+  stop(): Promise<void>;
+}
+
+/** Lets requests in flight finish, for a while. */
+async function closeGently(server: Server): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
+  const deadline = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+  await once(server.close(), "close");
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
+  const store = await openStore({ ...settings, now });
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const core = createCore(store, settings, createLog(settings.logLevel), stopping.signal);
+  const timeouts = {
+    headersTimeout: HEADERS_TIMEOUT_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+  };
+  const server = createServer(
+    { ...timeouts, connectionsCheckingInterval: 1000 },
+    createDispatcher(core, ROUTES, createDashboardProxy(core)),
+  );
+
+  let url: string;
+  try {
+    for (const job of JOBS) await job.start?.(core);
+    url = await listen(server, host, port);
+  } catch (error) {
+    stopping.abort();
+    await store.close();
+    throw error;
+  }
+  core.url = settings.publicUrl ?? url;
+  const jobs = runJobs(core, JOBS);
+  if (dashboard) core.service(dashboardProcess).start(url);
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    await Promise.all([closeGently(server), core.service(dashboardProcess).stop(), jobs]);
+    await store.close();
+  }
+  let stopped: Promise<void> | undefined;
+  return { core, url, stop: () => (stopped ??= stop()) };
+}

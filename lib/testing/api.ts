@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { StepAnswer } from "@/lib/runs/step-entry";
+
+export interface Reply<Body> {
+  status: number;
+  headers: Headers;
+  body: Body;
+}
+
+/** The HTTP API as one key or token sees it. */
+export class Api {
+  constructor(
+    readonly url: string,
+    readonly secret?: string,
+  ) {}
+
+  get #authorization(): Record<string, string> {
+    return this.secret ? { authorization: `Bearer ${this.secret}` } : {};
+  }
+
+  /** A string is sent as it is, and anything else as JSON. */
+  async request<Body = Record<string, unknown>>(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers = {},
+  ): Promise<Reply<Body>> {
+    const response = await fetch(this.url + path, {
+      method,
+      headers: { "content-type": "application/json", ...this.#authorization, ...headers },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+      redirect: "manual",
+    });
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return {
+      status: response.status,
+      headers: response.headers,
+      body: isJson ? await response.json() : await response.text(),
+    };
+  }
+
+  /** The body of a request that must succeed. */
+  async ok<Body = Record<string, unknown>>(method: string, path: string, body?: unknown): Promise<Body> {
+    const reply = await this.request<Body>(method, path, body);
+    if (reply.status !== 200) throw new Error(`${method} ${path} gave ${reply.status}: ${JSON.stringify(reply.body)}`);
+    return reply.body;
+  }
+
+  /** Opens an event stream, whose `events` fill as they arrive. */
+  async listen(path: string) {
+    const leaving = new AbortController();
+    const response = await fetch(this.url + path, { headers: this.#authorization, signal: leaving.signal });
+    const stream = {
+      status: response.status,
+      events: [] as { event?: string; data: unknown }[],
+      closed: false,
+      close: () => leaving.abort(),
+    };
+    const onEvent = ({ event, data }: EventSourceMessage) => stream.events.push({ event, data: JSON.parse(data) });
+    const parser = createParser({ onEvent });
+    const ended = () => Object.assign(stream, { closed: true });
+    response.body
+      ?.pipeThrough(new TextDecoderStream())
+      .pipeTo(new WritableStream({ write: parser.feed }))
+      .then(ended, ended);
+    return stream;
+  }
+
+  async addAgent(name: string, policy?: object, tags?: string[]): Promise<TestAgent> {
+    const { key } = await this.ok<{ key: string }>("POST", "/v1/agents", { name, tags });
+    if (policy) await this.ok("PUT", `/v1/agents/${encodeURIComponent(name)}/policy`, policy);
+    return new TestAgent(this.url, key, name);
+  }
+
+  async addPerson(name: string, role: string): Promise<Api> {
+    return new Api(this.url, (await this.ok<{ token: string }>("POST", "/v1/tokens", { name, role })).token);
+  }
+
+  halt(scope: object = { kind: "fleet" }, reason = "A test"): Promise<{ id: string; seq: number }> {
+    return this.ok("POST", "/v1/halts", { scope, reason });
+  }
+
+  release(id: string, agent?: string): Promise<unknown> {
+    return this.ok("POST", `/v1/halts/${id}/release`, { reason: "The test is over", agent });
+  }
+}
+
+/** Steps get a fresh id and the run `run`, unless their fields say otherwise. */
+export class TestAgent extends Api {
+  constructor(
+    url: string,
+    readonly key: string,
+    readonly name: string,
+  ) {
+    super(url, key);
+  }
+
+  async step(fields: object): Promise<StepAnswer & { id: string }> {
+    const step = { id: randomUUID(), run: "run", ...fields };
+    return { ...(await this.ok<StepAnswer>("POST", "/v1/steps", step)), id: step.id };
+  }
+
+  observe(content: unknown, fields = {}) {
+    return this.step({ stage: "observe", content, ...fields });
+  }
+
+  decide(tool: string, fields = {}) {
+    return this.step({ stage: "decide", tool, args: {}, ...fields });
+  }
+
+  act(decision: string, fields = {}) {
+    return this.step({ stage: "act", decision, ok: true, ...fields });
+  }
+}

@@ -1,0 +1,42 @@
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import pg from "pg";
+import type { Dialect } from "@/lib/db/dialect";
+import type { StoreLocation } from "@/lib/db/types";
+
+/** A server on which tests may create databases. scripts/testing/postgres.ts starts one. */
+export const TEST_POSTGRES = "CHECKSIX_TEST_POSTGRES_URL";
+
+export const availableDialects = (): Dialect[] => (process.env[TEST_POSTGRES] ? ["sqlite", "postgresql"] : ["sqlite"]);
+
+export async function runOnPostgres(connectionString: string | undefined, sql: string): Promise<void> {
+  const client = new pg.Client({ connectionString });
+  await client.connect();
+  await client.query(sql).finally(() => client.end());
+}
+
+export interface ScratchStore extends StoreLocation {
+  /** The settings that point a process at it. */
+  env: Record<string, string>;
+  remove(): Promise<void>;
+}
+
+export async function createScratchStore(dialect: Dialect = "sqlite"): Promise<ScratchStore> {
+  const dataFolder = mkdtempSync(join(tmpdir(), "checksix-"));
+  const removeFolder = async () => rmSync(dataFolder, { recursive: true, force: true });
+  if (dialect === "sqlite")
+    return { dataFolder, env: { CHECKSIX_DATA: dataFolder, CHECKSIX_DATABASE_URL: "" }, remove: removeFolder };
+  const server = process.env[TEST_POSTGRES];
+  if (!server) throw new Error(`${TEST_POSTGRES} is not set.`);
+  const name = `checksix_${randomBytes(8).toString("hex")}`;
+  await runOnPostgres(server, `CREATE DATABASE ${name}`);
+  const databaseUrl = Object.assign(new URL(server), { pathname: `/${name}` }).href;
+  return {
+    dataFolder,
+    databaseUrl,
+    env: { CHECKSIX_DATA: dataFolder, CHECKSIX_DATABASE_URL: databaseUrl },
+    remove: () => runOnPostgres(server, `DROP DATABASE ${name} WITH (FORCE)`).finally(removeFolder),
+  };
+}

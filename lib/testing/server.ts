@@ -1,0 +1,61 @@
+// For Vitest: what these make is removed when the test ends.
+import { onTestFinished } from "vitest";
+import { createToken } from "@/lib/access/create-token";
+import { readSettings } from "@/lib/common/settings";
+import type { Dialect } from "@/lib/db/dialect";
+import { decodeEntry } from "@/lib/ledger/read";
+import { startServer } from "@/lib/server/start-server";
+import { Api } from "./api";
+import { availableDialects, createScratchStore, type ScratchStore } from "./databases";
+
+export const DIALECTS = availableDialects();
+
+export async function scratchStore(dialect?: Dialect): Promise<ScratchStore> {
+  const store = await createScratchStore(dialect);
+  onTestFinished(store.remove);
+  return store;
+}
+
+export interface TestServerOptions {
+  dialect?: Dialect;
+  /** To start a second core, or to start again. */
+  store?: ScratchStore;
+  port?: number;
+  env?: Record<string, string>;
+  clock?: { offsetMs: number };
+}
+
+/** A real core in this process, on a loopback port and a store of its own. Add to `clock.offsetMs` to let time pass. */
+export async function testServer({
+  dialect,
+  port = 0,
+  env,
+  clock = { offsetMs: 0 },
+  ...options
+}: TestServerOptions = {}) {
+  const store = options.store ?? (await scratchStore(dialect));
+  const settings = readSettings({ CHECKSIX_LOG_LEVEL: "error", ...store.env, ...env });
+  const { core, url, stop } = await startServer({
+    settings,
+    host: "127.0.0.1",
+    port,
+    dashboard: false,
+    now: () => Date.now() + clock.offsetMs,
+  });
+  onTestFinished(stop);
+  const { token } = await createToken(core, "local:test", { name: "admin", role: "admin" });
+  return {
+    core,
+    url,
+    port: Number(new URL(url).port),
+    store,
+    clock,
+    stop,
+    admin: new Api(url, token),
+    /** The settings for client commands. */
+    clientEnv: { CHECKSIX_URL: url, CHECKSIX_TOKEN: token },
+    /** The ledger, or only its entries of one kind. */
+    entries: async (kind?: string) =>
+      (await core.db.entry.findMany({ where: { kind }, orderBy: { seq: "asc" } })).map(decodeEntry),
+  };
+}
