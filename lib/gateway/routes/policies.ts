@@ -1,23 +1,93 @@
+import type { IncomingMessage } from "node:http";
 import { z } from "zod";
+import { parse } from "@/lib/common/parse";
+import { invalid } from "@/lib/common/problem";
 import { FLEET } from "@/lib/policies/current";
-import { savePolicy } from "@/lib/policies/save-policy";
+import { listVersions, policyInForce, versionWithDiff } from "@/lib/policies/queries";
+import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/policies/save-policy";
+import { noteField } from "@/lib/rules/fields";
+import { validatePolicyText } from "@/lib/rules/policy/validate";
+import { sendJson } from "../respond";
 import { route } from "../route";
 
+const versionText = z.coerce.number().pipe(z.int().min(0));
+
+function baseVersionOf({ headers }: IncomingMessage): number | undefined {
+  const tag = headers["if-match"];
+  if (tag === undefined || tag === "*") return undefined;
+  const digits = /^(?:W\/)?"?(\d{1,15})"?$/.exec(tag)?.[1];
+  if (digits === undefined) throw invalid("If-Match", 'must be the version that the edit began from, such as "3"');
+  return Number(digits);
+}
+
+/** The fleet's policy and each agent's have the same routes. */
+function versionRoutes(base: "/v1/policy" | "/v1/agents/{name}/policy", whose: string) {
+  const agentOf = (params: unknown): string => (params as { name?: string }).name ?? FLEET;
+  return [
+    route({
+      method: "GET",
+      path: base,
+      access: "viewer",
+      summary: `Read ${whose} policy, as written and as it applies.`,
+      async handle({ core, params, response }) {
+        const inForce = await policyInForce(core.db, agentOf(params));
+        sendJson(response, 200, inForce, { etag: `"${inForce.version}"` });
+      },
+    }),
+    route({
+      method: "PUT",
+      path: base,
+      access: "admin",
+      summary: `Save a new version of ${whose} policy. With If-Match, an edit of a stale version is refused.`,
+      query: z.object({ note: noteField.optional() }),
+      body: z.unknown(),
+      handle: ({ core, caller, params, query, body, request }) =>
+        savePolicy(core, caller.actor, agentOf(params), body, { ...query, baseVersion: baseVersionOf(request) }),
+    }),
+    route({
+      method: "GET",
+      path: `${base}/versions`,
+      access: "viewer",
+      summary: `List the versions of ${whose} policy, newest first.`,
+      query: z.object({ before: versionText.optional() }),
+      handle: async ({ core, params, query }) => ({
+        versions: await listVersions(core.db, agentOf(params), query.before),
+      }),
+    }),
+    route({
+      method: "GET",
+      path: `${base}/versions/{version}`,
+      access: "viewer",
+      summary: `Read a version of ${whose} policy, with what it changed.`,
+      query: z.object({ against: versionText.optional() }),
+      handle({ core, params, query }) {
+        const { version } = parse(z.object({ version: versionText }), params);
+        return versionWithDiff(core.db, agentOf(params), version, query.against);
+      },
+    }),
+    route({
+      method: "POST",
+      path: `${base}/rollback`,
+      access: "admin",
+      summary: `Save an earlier version of ${whose} policy as the newest.`,
+      body: rollbackSchema,
+      handle: ({ core, caller, params, body }) => rollBackPolicy(core, caller.actor, agentOf(params), body),
+    }),
+  ];
+}
+
 export const policyRoutes = [
+  ...versionRoutes("/v1/policy", "the fleet's"),
+  ...versionRoutes("/v1/agents/{name}/policy", "an agent's"),
   route({
-    method: "PUT",
-    path: "/v1/policy",
-    access: "admin",
-    summary: "Save a new version of the fleet's policy.",
-    body: z.unknown(),
-    handle: ({ core, caller, body }) => savePolicy(core, caller.actor, FLEET, body),
-  }),
-  route({
-    method: "PUT",
-    path: "/v1/agents/{name}/policy",
-    access: "admin",
-    summary: "Save a new version of an agent's policy.",
-    body: z.unknown(),
-    handle: ({ core, caller, params, body }) => savePolicy(core, caller.actor, params.name, body),
+    method: "POST",
+    path: "/v1/policy/check",
+    access: "viewer",
+    summary: "Validate a policy written as JSON or YAML, and save nothing.",
+    body: z.object({ text: z.string() }),
+    handle({ body }) {
+      const validation = validatePolicyText(body.text);
+      return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
+    },
   }),
 ];

@@ -1,9 +1,10 @@
 import { DEFAULT_MAX_CYCLES, type Policy, type PolicyDocument } from "./schema";
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
+export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-function overlay(under: unknown, over: unknown): unknown {
+/** Objects merge key by key. Anything else replaces what lies under it. */
+export function overlay(under: unknown, over: unknown): unknown {
   if (!isObject(under) || !isObject(over)) return over ?? under;
   const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
   return Object.fromEntries([...keys].map((key) => [key, overlay(under[key], over[key])]));

@@ -4,62 +4,80 @@ import { cycleLimit } from "../checks/cycle-limit";
 import { CHECKS } from "../checks/registry";
 import { ACTIONS } from "../vocabulary";
 import { type PolicyDocument, policySchema } from "./schema";
+import { type Faults, parsePolicyText } from "./text";
 
-export interface PolicyFault {
-  path: string;
+/** `baseVersion` names the version that an edit began from. It travels with a policy and is no part of it. */
+const editSchema = z.strictObject({ ...policySchema.shape, baseVersion: z.int().min(0).optional() });
+
+export type PolicyValidation = { document: PolicyDocument; baseVersion?: number; faults?: never } | { faults: Faults };
+
+interface Flaw {
+  keys: PropertyKey[];
   message: string;
 }
 
-export type PolicyValidation =
-  { document: PolicyDocument; faults?: never } | { faults: [PolicyFault, ...PolicyFault[]] };
-
 const MAX_COMPARED_LENGTH = 64;
+const MAX_FAULTS = 50;
 
-const unknownName = (what: string, name: string, known: string[]): string =>
-  `is not a known ${what}. Did you mean "${closest(name.slice(0, MAX_COMPARED_LENGTH), known)}"?`;
-
-const suggestField: z.core.$ZodErrorMap = (issue) =>
-  issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject
-    ? unknownName("field", issue.keys[0] ?? "", Object.keys(issue.inst.shape))
-    : undefined;
-
-function faultOf(issue: z.core.$ZodIssue, parents: PropertyKey[] = []): PolicyFault {
-  const path = [...parents, ...issue.path];
-  if (issue.code === "invalid_union") {
-    // The branch that got furthest is the one that the author meant.
-    const nearest = issue.errors.flat().find((inner) => inner.path.length > 0 || inner.code === "unrecognized_keys");
-    if (nearest) return faultOf(nearest, path);
-  }
-  const field = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
-  return { path: z.core.toDotPath([...path, ...field]), message: issue.message };
+function unknownName(what: string, name: string, known: string[]): string {
+  const folded = known.map((candidate) => candidate.toLowerCase());
+  const nearest = known[folded.indexOf(closest(name.slice(0, MAX_COMPARED_LENGTH).toLowerCase(), folded))];
+  return `is not a known ${what}. Did you mean "${nearest}"?`;
 }
 
-function checkFaults({ checks = {}, mode }: PolicyDocument): PolicyFault[] {
+const explain: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
+    return unknownName("field", issue.keys[0] ?? "", Object.keys(issue.inst.shape));
+  if (issue.code === "invalid_value")
+    return `must be one of ${issue.values.map((value) => JSON.stringify(value)).join(", ")}`;
+  if (issue.code !== "invalid_type") return undefined;
+  if (issue.input === undefined) return "is required";
+  const wantsFields = issue.expected === "object" || issue.expected === "record";
+  if (issue.input === null) return `has no value. ${wantsFields ? "Write {}" : "Give it one"}, or leave it out.`;
+  return wantsFields ? "must be an object of named fields" : undefined;
+};
+
+function flawOf(issue: z.core.$ZodIssue, parents: PropertyKey[] = []): Flaw {
+  const keys = [...parents, ...issue.path];
+  if (issue.code === "invalid_key") return { keys, message: `the name ${issue.issues[0]?.message}` };
+  if (issue.code === "invalid_union") {
+    // The branch that got furthest is the one that the author meant.
+    const branches = issue.errors.flat();
+    const nearest = branches.find((inner) => inner.path.length > 0 || inner.code === "unrecognized_keys");
+    if (nearest) return flawOf(nearest, keys);
+    if (branches.length > 0) return { keys, message: branches.map(({ message }) => message).join(", or ") };
+  }
+  const field = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+  return { keys: [...keys, ...field], message: issue.message };
+}
+
+function checkFlaws({ checks = {}, mode }: PolicyDocument): Flaw[] {
+  const names = CHECKS.map(({ name }) => name);
   return Object.entries(checks).flatMap(([name, action]) => {
-    const path = z.core.toDotPath(["checks", name]);
+    const keys = ["checks", name];
     const check = CHECKS.find((candidate) => candidate.name === name);
-    if (!check)
-      return [
-        {
-          path,
-          message: unknownName(
-            "check",
-            name,
-            CHECKS.map((known) => known.name),
-          ),
-        },
-      ];
+    if (!check) return [{ keys, message: unknownName("check", name, names) }];
     const weakened = check.weakest && ACTIONS.indexOf(action) < ACTIONS.indexOf(check.weakest);
     // Such a setting is accepted for `watch`, where nothing is enforced, and ignored if the mode changes.
     if (!weakened || (mode === "watch" && check !== cycleLimit)) return [];
-    return [{ path, message: `cannot be turned off or made weaker than "${check.weakest}"` }];
+    return [{ keys, message: `cannot be turned off or made weaker than "${check.weakest}"` }];
   });
 }
 
-export function validatePolicy(input: unknown): PolicyValidation {
-  const parsed = policySchema.safeParse(input, { error: suggestField });
-  const [first, ...rest] = parsed.success
-    ? checkFaults(parsed.data)
-    : parsed.error.issues.map((issue) => faultOf(issue));
-  return first ? { faults: [first, ...rest] } : { document: parsed.data ?? {} };
+export function validatePolicy(input: unknown, lineOf?: (keys: PropertyKey[]) => number): PolicyValidation {
+  const parsed = editSchema.safeParse(input, { error: explain });
+  const { baseVersion, ...document } = parsed.data ?? {};
+  const flaws = parsed.success ? checkFlaws(document) : parsed.error.issues.map((issue) => flawOf(issue));
+  const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message }) => ({
+    path: z.core.toDotPath(keys),
+    message: keys.length === 0 ? `A policy ${message}.` : message,
+    line: lineOf?.(keys),
+  }));
+  return first ? { faults: [first, ...rest] } : { document, baseVersion };
+}
+
+/** For JSON or YAML. Faults carry their line. */
+export function validatePolicyText(text: string): PolicyValidation {
+  const parsed = parsePolicyText(text);
+  return parsed.faults ? parsed : validatePolicy(parsed.value, parsed.lineOf);
 }

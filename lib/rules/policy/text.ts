@@ -1,0 +1,88 @@
+// A policy as text, in JSON or YAML. It needs no checks, so browsers load it too.
+import { Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
+
+export const POLICY_FORMATS = ["yaml", "json"] as const;
+export type PolicyFormat = (typeof POLICY_FORMATS)[number];
+
+export const MAX_POLICY_BYTES = 1024 * 1024;
+/** With this, a policy fits inside any request that carries one. */
+const MAX_POLICY_NESTING = 60;
+
+export interface PolicyFault {
+  path: string;
+  message: string;
+  line?: number;
+}
+export type Faults = [PolicyFault, ...PolicyFault[]];
+
+export const describeFault = ({ line, path, message }: PolicyFault): string =>
+  [line && `line ${line}`, path, message].filter(Boolean).join(": ");
+
+export type ParsedText =
+  { value: unknown; lineOf(keys: readonly PropertyKey[]): number; faults?: never } | { faults: Faults };
+
+const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
+  DUPLICATE_KEY: "This field is given twice. Keep one.",
+  MULTIPLE_DOCS: "A second document begins here. A policy is one document.",
+  TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
+  BAD_ALIAS: 'A name that begins with * needs quotes in YAML, as in "*".',
+};
+
+/** YAML can express things that JSON, and so the ledger, cannot. */
+function assertPlainData(value: unknown, depth = 1): void {
+  if (typeof value === "number" && !Number.isFinite(value)) throw new Error("A number is not finite.");
+  if (typeof value !== "object" || value === null) return;
+  if (depth > MAX_POLICY_NESTING) throw new Error(`The policy nests deeper than ${MAX_POLICY_NESTING} levels.`);
+  for (const item of Object.values(value)) assertPlainData(item, depth + 1);
+}
+
+/** Where the deepest part of the path that exists begins. */
+function offsetOf(node: unknown, [key, ...rest]: readonly PropertyKey[]): number | undefined {
+  if (key === undefined) return undefined;
+  if (isSeq<Node>(node)) {
+    const item = node.items[Number(key)];
+    return offsetOf(item, rest) ?? item?.range?.[0];
+  }
+  if (!isMap<Node>(node)) return undefined;
+  const pair = node.items.find((item) => isScalar(item.key) && String(item.key.value) === key);
+  return offsetOf(pair?.value, rest) ?? pair?.key.range?.[0];
+}
+
+/** JSON is YAML too, so one parser reads both, and finds repeated fields in either. */
+export function parsePolicyText(given: string): ParsedText {
+  const refuse = (message: string, line?: number): ParsedText => ({ faults: [{ path: "", message, line }] });
+  if (given.length > MAX_POLICY_BYTES) return refuse(`A policy is at most ${MAX_POLICY_BYTES} bytes.`);
+  const lineCounter = new LineCounter();
+  const text = given.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
+  const parsed = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    stringKeys: true,
+    resolveKnownTags: false,
+  });
+  const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
+  // Later errors mostly follow from the first.
+  const [error] = [...parsed.errors, ...parsed.warnings];
+  if (error) return refuse(SYNTAX_ADVICE[error.code] ?? `Not JSON or YAML: ${error.message}.`, lineAt(error.pos[0]));
+  try {
+    const value: unknown = parsed.toJS();
+    // A file that was cut short must not pass for a policy that sets nothing.
+    if (value === null) return refuse("The policy is empty. Write {} for one that sets nothing.");
+    assertPlainData(value);
+    return { value, lineOf: (keys) => lineAt(offsetOf(parsed.contents, keys) ?? 0) };
+  } catch (failure) {
+    if (failure instanceof ReferenceError) return refuse(`${failure.message}. ${SYNTAX_ADVICE.BAD_ALIAS}`);
+    return refuse(failure instanceof Error ? failure.message : String(failure));
+  }
+}
+
+export const formatOfText = (text: string): PolicyFormat => (/^\s*\{\s*"/.test(text) ? "json" : "yaml");
+
+/** `sorted` gives one text for one policy, whatever order it was written in. */
+export function formatPolicy(document: object, format: PolicyFormat = "yaml", { sorted = false } = {}): string {
+  if (format === "json") return `${JSON.stringify(document, null, 2)}\n`;
+  // Quoting what YAML 1.1 would misread, such as `off`, keeps the file right for other tools.
+  const options = { sortMapEntries: sorted, aliasDuplicateObjects: false, compat: "yaml-1.1" };
+  return new Document(document, options).toString({ lineWidth: 0 });
+}
