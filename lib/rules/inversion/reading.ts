@@ -1,3 +1,4 @@
+import type { RunHistory } from "../history";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
@@ -17,6 +18,7 @@ export function readGuard(
   step: Step,
   policy: Policy,
   _measured: Partial<InversionCircumstances>,
+  _history?: RunHistory,
 ): GuardReading | undefined {
   if (step.stage !== "observe" || step.influence === undefined) return undefined;
   const source = step.source?.kind ?? "EXTERNAL";
