@@ -1,0 +1,117 @@
+// JSON Schemas that people write, for a tool's arguments and output.
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { canonicalJson, type Json } from "../json";
+import { compilePattern } from "./patterns";
+
+export type JsonSchema = Record<string, unknown>;
+
+const MAX_CACHED_SCHEMAS = 2000;
+const MAX_FORMATTED_LENGTH = 8192;
+
+const FORMATS = {
+  email: z.email(),
+  uri: z.url(),
+  uuid: z.guid(),
+  date: z.iso.date(),
+  "date-time": z.iso.datetime({ offset: true }),
+  ipv4: z.ipv4(),
+  ipv6: z.ipv6(),
+};
+
+function linearRegExp(source: string) {
+  const pattern = compilePattern(source);
+  // Ajv tells patterns apart by their text.
+  return { test: (text: string) => pattern.test(text), toString: () => source };
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  logger: false,
+  ownProperties: true,
+  // So that 19.99 is a multiple of 0.01.
+  multipleOfPrecision: 8,
+  code: { regExp: Object.assign(linearRegExp, { code: "re2" }) },
+  formats: Object.fromEntries(
+    Object.entries(FORMATS).map(([name, format]) => [
+      name,
+      (text: string) => text.length <= MAX_FORMATTED_LENGTH && format.safeParse(text).success,
+    ]),
+  ),
+};
+
+/** One for each draft, since each compiles its meta-schema once. */
+const examiners = new Map<unknown, Ajv | Ajv2020>();
+
+function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonSchema): ValidateFunction {
+  const examiner = examiners.get(Draft) ?? new Draft({ strict: false, logger: false });
+  examiners.set(Draft, examiner);
+  if (!examiner.validateSchema(schema))
+    throw new Error(examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" }));
+  // An instance of its own keeps one schema's `$id` from another's. Ajv's `uniqueItems` compares every pair.
+  return new Draft({ ...OPTIONS, meta: false, validateSchema: false })
+    .removeKeyword("uniqueItems")
+    .addKeyword({
+      keyword: "uniqueItems",
+      type: "array",
+      error: { message: "must not hold an item twice" },
+      validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(canonicalJson)).size === items.length,
+    })
+    .compile(schema);
+}
+
+const byText = new LRUCache<string, ValidateFunction>({
+  max: MAX_CACHED_SCHEMAS,
+  memoMethod(text) {
+    // With `$async`, Ajv would answer with a promise, which reads as a pass.
+    const { $schema, $async, ...schema } = JSON.parse(text) as JsonSchema;
+    const isOlder = String($schema).includes("draft-0") || /"items":\[/.test(text);
+    return compileAs(isOlder ? Ajv : Ajv2020, schema);
+  },
+});
+const byIdentity = new WeakMap<JsonSchema, ValidateFunction>();
+
+function validatorFor(schema: JsonSchema): ValidateFunction {
+  const validate = byIdentity.get(schema) ?? byText.memo(JSON.stringify(schema));
+  byIdentity.set(schema, validate);
+  return validate;
+}
+
+export function schemaFault(schema: JsonSchema): string | undefined {
+  try {
+    validatorFor(schema);
+    return undefined;
+  } catch (error) {
+    return `is not a usable JSON Schema: ${(error as Error).message}`;
+  }
+}
+
+export interface Violation {
+  /** From the value's root. */
+  path: (string | number)[];
+  keyword: string;
+  message: string;
+}
+
+function violationOf({ instancePath, keyword, params, message = "is not valid" }: ErrorObject): Violation {
+  const path = instancePath
+    .split("/")
+    .slice(1)
+    .map((part) => (/^\d{1,9}$/.test(part) ? Number(part) : part.replaceAll("~1", "/").replaceAll("~0", "~")));
+  const extra = params.additionalProperty ?? params.unevaluatedProperty;
+  if (extra !== undefined) return { path: [...path, extra], keyword, message: "is not an allowed field" };
+  if (keyword === "required") return { path: [...path, params.missingProperty], keyword, message: "is required" };
+  const choices = keyword === "enum" ? `: ${canonicalJson(params.allowedValues).slice(0, 200)}` : "";
+  return { path, keyword, message: message + choices };
+}
+
+/** The first fault. Gathering all of them would let one large value fill the memory. */
+export function firstViolation(schema: JsonSchema, value: Json | undefined): Violation | undefined {
+  const validate = validatorFor(schema);
+  if (validate(value)) return undefined;
+  // With `anyOf`, the last error is the one about the whole.
+  const error = validate.errors?.at(-1);
+  return error ? violationOf(error) : { path: [], keyword: "schema", message: "is not valid" };
+}

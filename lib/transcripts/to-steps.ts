@@ -1,0 +1,104 @@
+import { parse } from "@/lib/common/parse";
+import { invalid, isProblem } from "@/lib/common/problem";
+import { type JsonObject, textOf } from "@/lib/rules/json";
+import { type Step, stepSchema } from "@/lib/rules/step";
+import { isObject, nameIn, type Turn, turnsOf } from "./turns";
+
+const MAX_ERROR_LENGTH = 200;
+
+export interface Conversation {
+  steps: Step[];
+  /** By step id, where the messages say when they were sent. */
+  times: Map<string, number>;
+}
+
+/** Call ids repeat in real runs, so a result belongs to the oldest unanswered call of its id. */
+class UnansweredCalls {
+  readonly #steps = new Map<string, string[]>();
+
+  add(key: string, step: string): void {
+    const waiting = this.#steps.get(key);
+    if (waiting) waiting.push(step);
+    else this.#steps.set(key, [step]);
+  }
+
+  /** Legacy function calls have no id, and go by their name. A result with neither answers the oldest call. */
+  take({ callId, tool }: { callId?: string; tool?: string }): string | undefined {
+    const key = [callId, tool].find((name) => name !== undefined && this.#steps.has(name));
+    const [oldest] = callId === undefined ? this.#steps.keys() : [];
+    const waiting = this.#steps.get(key ?? oldest ?? "");
+    const step = waiting?.shift();
+    if (waiting?.length === 0) this.#steps.delete(key ?? oldest ?? "");
+    return step;
+  }
+}
+
+function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
+  const counts = isObject(usage) ? usage : {};
+  const spent = Object.entries({
+    inputTokens: counts.prompt_tokens ?? counts.input_tokens,
+    outputTokens: counts.completion_tokens ?? counts.output_tokens,
+    usd: cost || undefined,
+  }).filter(([, amount]) => typeof amount === "number");
+  return spent.length > 0 ? Object.fromEntries(spent) : undefined;
+}
+
+/** A time with no zone is taken as UTC, so that every machine reads it alike. */
+function timeOf({ timestamp }: JsonObject): number {
+  if (typeof timestamp !== "string") return Number.NaN;
+  return Date.parse(/T[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
+}
+
+function fieldsOf(turn: Turn, id: string, next: Turn | undefined, unanswered: UnansweredCalls): JsonObject {
+  switch (turn.kind) {
+    case "system":
+    case "user": {
+      const source = { kind: turn.kind === "system" ? "SELF" : "EXTERNAL", channel: turn.kind };
+      return { stage: "observe", content: turn.text, source };
+    }
+    case "reasoning":
+    case "assistant":
+      return { stage: turn.kind === "reasoning" || next?.kind === "call" ? "orient" : "respond", content: turn.text };
+    case "call":
+      unanswered.add(turn.callId ?? turn.tool ?? "", id);
+      return { stage: "decide", tool: turn.tool, args: turn.args };
+    case "result": {
+      const { ok, output } = turn;
+      const decision = unanswered.take(turn);
+      if (!decision)
+        return { stage: "observe", content: textOf(output), source: { kind: "EXTERNAL", channel: "tool" } };
+      // Whole words only: half a secret would escape its mask.
+      const text = textOf(output).trim();
+      const start = text.length > MAX_ERROR_LENGTH ? text.slice(0, text.lastIndexOf(" ", MAX_ERROR_LENGTH) + 1) : text;
+      const error = ok ? undefined : { layer: "tool", message: start.trim() || "The tool failed." };
+      return { stage: "act", decision, ok, output, error };
+    }
+  }
+}
+
+/** Step ids come from position (`m4`, then `m4.2`), so the same messages always give the same steps. */
+export function toSteps(run: string, messages: readonly unknown[]): Conversation {
+  const read = messages.map((message, index) => {
+    const turns = isObject(message) ? turnsOf(message) : undefined;
+    if (!turns || !isObject(message)) throw invalid(`message ${index + 1}`, "has no role or type that is known");
+    return turns.map((turn, part) => ({ turn, message, index, part }));
+  });
+  const conversation: Conversation = { steps: [], times: new Map() };
+  const unanswered = new UnansweredCalls();
+  for (const [position, { turn, message, index, part }] of read.flat().entries()) {
+    const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
+    const next = (read[index]?.[part + 1] ?? (message.type === "message" ? read[index + 1]?.[0] : undefined))?.turn;
+    const fields = fieldsOf(turn, id, next, unanswered);
+    if (part === 0 && message.role === "assistant") {
+      fields[turn.kind === "call" ? "estimate" : "usage"] = spendingOf(message);
+      fields.model = nameIn(message.model);
+    }
+    try {
+      conversation.steps[position] = parse(stepSchema, { id, run, ...fields });
+    } catch (error) {
+      throw isProblem(error) ? invalid(`message ${index + 1}`, error.message) : error;
+    }
+    if (timeOf(message) > 0) conversation.times.set(id, timeOf(message));
+  }
+  return conversation;
+}
