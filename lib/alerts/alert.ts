@@ -17,6 +17,29 @@ export type AlertKind = (typeof ALERT_KINDS)[number];
 export const SEVERITIES = ["info", "warning", "error", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export const asSevereAs = (severity: string, least: string): boolean =>
+  SEVERITIES.indexOf(severity as Severity) >= SEVERITIES.indexOf(least as Severity);
+
+export const KIND_TITLES: Record<AlertKind | "test", string> = {
+  halt: "Halt",
+  halt_released: "Halt released",
+  instance_not_stopped: "Instance did not stop",
+  drill_due: "Drill due",
+  drill_page: "Drill: fire the halt",
+  drill_overdue: "Drill overdue",
+  drill_failed: "Drill failed",
+  preemption_confirmed: "Preemption confirmed",
+  hold_waiting: "Hold waiting",
+  consensus_bypassed: "Consensus bypassed",
+  halted_runs_spike: "Spike in halted runs",
+  test: "Test",
+};
+
+export const titleOf = (kind: string): string => KIND_TITLES[kind as AlertKind] ?? kind;
+
+/** A notice tells of something that is already over, so there is nothing to resolve. */
+export const isNotice = (kind: string): boolean => kind === "halt_released";
+
 export interface NewAlert {
   /** What it is about, such as `halt:<id>`. The same key resolves it. */
   key: string;

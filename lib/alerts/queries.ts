@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { fromStored } from "@/lib/common/parse";
+import type { Db } from "@/lib/db/types";
+import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
+import { shown } from "./destination";
+import type { Message } from "./message";
+
+export const ROWS_PER_PAGE = 50;
+
+export const alertFilterSchema = z.object({
+  state: z.enum(["open", "resolved"]).optional(),
+  kind: z.enum(ALERT_KINDS).optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  /** The `next` of the page before. */
+  before: z
+    .string()
+    .regex(/^\d{1,15}\.\w+$/)
+    .optional(),
+});
+
+export const deliveryFilterSchema = z.object({
+  state: z.enum(["waiting", "delivered", "failed"]).optional(),
+  before: z.coerce.number().int().positive().optional(),
+});
+
+function olderThan(before: string) {
+  const [seq, id] = before.split(".");
+  return { raisedSeq: { lte: Number(seq) }, OR: [{ raisedSeq: { lt: Number(seq) } }, { id: { lt: id } }] };
+}
+
+export type ListedAlert = Awaited<ReturnType<typeof listAlerts>>["alerts"][number];
+
+export async function listAlerts(db: Db, { state, kind, severity, before }: z.infer<typeof alertFilterSchema>) {
+  const resolvedAt = state && (state === "open" ? null : { not: null });
+  const rows = await db.alert.findMany({
+    where: { kind, severity, resolvedAt, ...(before && olderThan(before)) },
+    orderBy: [{ raisedSeq: "desc" }, { id: "desc" }],
+    take: ROWS_PER_PAGE + 1,
+  });
+  const alerts = rows.slice(0, ROWS_PER_PAGE).map(({ pending, pageIds, agents, severity, ...alert }) => ({
+    ...alert,
+    severity: severity as Severity,
+    agents: fromStored<string[] | null>(agents ?? "null"),
+    /** How many destinations it was routed to; null until it has been routed. */
+    destinations: pageIds === null ? null : fromStored<string[]>(pageIds).length,
+  }));
+  const last = rows.length > ROWS_PER_PAGE ? alerts.at(-1) : undefined;
+  return { alerts, next: last && `${last.raisedSeq}.${last.id}` };
+}
+
+export type ListedDelivery = Awaited<ReturnType<typeof listDeliveries>>["deliveries"][number];
+
+export async function listDeliveries(db: Db, { state, before }: z.infer<typeof deliveryFilterSchema>) {
+  const rows = await db.delivery.findMany({
+    where: { state, position: { lt: before } },
+    orderBy: { position: "desc" },
+    take: ROWS_PER_PAGE + 1,
+  });
+  const deliveries = rows.slice(0, ROWS_PER_PAGE).map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
+  return { deliveries, next: rows.length > ROWS_PER_PAGE ? deliveries.at(-1)?.position : undefined };
+}
+
+export const listDestinations = async (db: Db) =>
+  (await db.destination.findMany({ orderBy: { name: "asc" } })).map(shown);
+
+export const countOpenAlerts = (db: Db): Promise<number> => db.alert.count({ where: { resolvedAt: null } });
