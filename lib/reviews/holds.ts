@@ -1,34 +1,84 @@
-import { newId } from "@/lib/common/ids";
+// How holds bear on the step path.
+import type { Review } from "@/lib/db/types";
+import { approval } from "@/lib/rules/checks/approval";
 import type { Judgement } from "@/lib/rules/judge";
+import { quorumFor } from "@/lib/rules/quorum/electorate";
 import type { Ruling } from "@/lib/runs/append-step";
 import { judgePending } from "@/lib/runs/judge-pending";
 import type { PendingStep } from "@/lib/runs/participant";
 import type { PreparedStep } from "@/lib/runs/prepare-step";
 import type { StepAnswer } from "@/lib/runs/step-entry";
+import { closeHold, closeOverdueHold, isOverdue } from "./close-hold";
+import { openHold } from "./open-hold";
+import { isBallot, SCHEDULER } from "./review";
 
-/** Opens the review of a step that is about to be appended, if it needs one, and returns its id. */
-export async function openReview({ tx, step, agent, lineage }: PendingStep, { outcome, findings }: Judgement) {
-  if (outcome !== "hold") return undefined;
-  const id = newId("review");
-  const subject = { agent: agent.name, runId: lineage[0].row.id, step: step.id, check: findings[0]?.check ?? "" };
-  await tx.db.review.create({ data: { id, kind: "hold", state: "open", seq: tx.nextSeq, at: tx.now, ...subject } });
-  return id;
+/** The open hold that a step has to wait behind. An `act` has already happened, so it never waits. */
+function blockerOf({ step, agent, lineage }: PendingStep): string | undefined {
+  return step.stage === "act" || agent.policy.mode === "watch" ? undefined : (lineage[0].row.heldBy ?? undefined);
 }
 
-/** What a held step gets when it is sent again. Nothing, while its review is open. */
+/** It is judged once the hold is resolved. Only the cycle limit applies now, since the step counts as a cycle now. */
+async function waitBehind(pending: PendingStep, prepared: PreparedStep, review: string): Promise<Ruling> {
+  const scans = prepared.scans.filter(({ check }) => check.reason === "cycle_limit");
+  const { guard, ...judgement } = await judgePending(pending, { ...prepared, scans });
+  if (judgement.outcome === "halt") return { judged: true, judgement };
+  const message = "This run is held by an earlier step. Wait for that review, then send this step again.";
+  return { judged: true, review, judgement: { ...judgement, outcome: "hold", message } };
+}
+
+async function rulingOn(pending: PendingStep, judgement: Judgement, earlierReview?: string): Promise<Ruling> {
+  const review = judgement.outcome === "hold" ? await openHold(pending, judgement) : earlierReview;
+  return { judged: true, judgement, review };
+}
+
+/** Judges a step that no halt covers, and opens its hold if it needs one. */
+export async function ruleOnStep(pending: PendingStep, prepared: PreparedStep): Promise<Ruling> {
+  const blocker = blockerOf(pending);
+  return blocker ? waitBehind(pending, prepared, blocker) : rulingOn(pending, await judgePending(pending, prepared));
+}
+
+async function useApproval(pending: PendingStep, prepared: PreparedStep, hold: Review): Promise<Ruling> {
+  const { tx, step, agent } = pending;
+  await tx.db.review.update({ where: { id: hold.id }, data: { usedSeq: tx.nextSeq }, select: { id: true } });
+  // One person's approval does not stand in for a vote.
+  if (step.stage === "decide" && !isBallot(hold) && quorumFor(agent.policy, step.tool)) {
+    const scans = prepared.scans.filter(({ check }) => check === approval);
+    return rulingOn(pending, await judgePending(pending, { ...prepared, scans }), hold.id);
+  }
+  return rulingOn(pending, await judgePending(pending, prepared, { approved: true }), hold.id);
+}
+
+function refusalOf(hold: Review, held: StepAnswer): Ruling {
+  const ballot = isBallot(hold);
+  const why = {
+    rejected: ballot ? "The voters rejected this step." : "A person rejected this step.",
+    expired: ballot
+      ? "The ballot on this step expired without a quorum."
+      : "The review of this step expired before anyone approved it.",
+  }[hold.state === "rejected" ? "rejected" : "expired"];
+  const reason = ballot ? "no_consensus" : held.reason;
+  const message = `${why} Choose another step.`;
+  return { judged: true, review: hold.id, judgement: { outcome: "deny", reason, message, findings: [], notes: {} } };
+}
+
+/** What a step that was once held gets when it is sent again. Nothing, if its latest answer stands. */
 export async function ruleOnHeldStep(
   pending: PendingStep,
   prepared: PreparedStep,
-  held: StepAnswer,
+  latest: StepAnswer,
 ): Promise<Ruling | undefined> {
-  const { id: review, state } = await pending.tx.db.review.findUniqueOrThrow({ where: { id: held.review } });
-  if (state === "open") return undefined;
-  if (state === "approved")
-    return { judged: true, review, judgement: await judgePending(pending, prepared, { approved: true }) };
-  const message = `The review of this step was ${state}. Choose another step.`;
-  return {
-    judged: true,
-    review,
-    judgement: { outcome: "deny", reason: held.reason, message, findings: [], notes: {} },
-  };
+  const { tx, step, agent } = pending;
+  if (latest.review === undefined || (latest.outcome !== "hold" && latest.outcome !== "deny")) return undefined;
+  let hold = await tx.db.review.findUniqueOrThrow({ where: { id: latest.review } });
+  if (hold.step !== step.id) return blockerOf(pending) === hold.id ? undefined : ruleOnStep(pending, prepared);
+
+  if (hold.state === "open" && (await isOverdue(tx, hold))) hold = await closeOverdueHold(tx, hold);
+  // After a denial too, since an admin may have overridden the ballot since.
+  if (hold.state === "approved" && hold.usedSeq === null) return useApproval(pending, prepared, hold);
+  if (latest.outcome === "deny") return undefined;
+  if (agent.policy.mode !== "watch") return hold.state === "open" ? undefined : refusalOf(hold, latest);
+
+  if (hold.state === "open")
+    await closeHold(tx, hold, "expired", { kind: "review.expired", actor: SCHEDULER, facts: { cause: "watch" } });
+  return ruleOnStep(pending, prepared);
 }

@@ -1,3 +1,53 @@
-import type { Participant } from "@/lib/runs/participant";
+import type { Finding } from "@/lib/rules/check";
+import { spannedText } from "@/lib/rules/exceptions";
+import type { JsonObject } from "@/lib/rules/json";
+import type { BallotState, Ballots } from "@/lib/rules/quorum/ballots";
+import { quorumFor } from "@/lib/rules/quorum/electorate";
+import type { Step } from "@/lib/rules/step";
+import { allows } from "@/lib/rules/vocabulary";
+import type { Participant, PendingStep } from "@/lib/runs/participant";
+import { queueFlags, recallFlag } from "./queue-flags";
+import { drawRun } from "./samples";
 
-export const consultReviews: Participant = () => ({});
+const NO_BALLOTS = { ballots: new Map() satisfies Ballots };
+
+/** Only a decision that the run has already sent can have a ballot, so an ordinary step costs no query. */
+function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
+  const decision = step.stage === "act" ? step.decision : step.stage === "decide" ? step.id : undefined;
+  const earlier = decision === undefined ? undefined : history.step(decision);
+  if (earlier?.tool === undefined) return NO_BALLOTS;
+  if (allows(earlier.outcome) && !quorumFor(agent.policy, earlier.tool)) return NO_BALLOTS;
+  const where = { runId: lineage[0].row.id, step: earlier.id, veto: { not: null } };
+  return tx.db.review.findFirst({ where }).then((ballot) => {
+    if (!ballot) return NO_BALLOTS;
+    const state = { state: ballot.state as BallotState["state"], bypassCode: ballot.bypassCode ?? undefined };
+    return { ballots: new Map([[earlier.id, state]]) };
+  });
+}
+
+/** The marked text, or else the message apart from its figures, which differ from one repeat to the next. */
+const gistOf = (step: Step, finding: Finding): string =>
+  spannedText(step as JsonObject, finding) ?? finding.message.replace(/\d+/g, "0");
+
+export const consultReviews: Participant = (step, _agent, store) => {
+  let answers: { review?: string }[] | undefined;
+  return {
+    circumstances: ballotsOf,
+    recorded({ tx, agent }, { leaf, judgement }) {
+      drawRun(tx, leaf, agent.policy.sampleRate);
+      // Whoever decides a hold sees all of its findings.
+      if (judgement.findings.length === 0 || judgement.outcome === "hold") return;
+      const flagged = judgement.findings.filter(({ action }) => action === "flag");
+      if (flagged.length === 0) return;
+      const findings = flagged.map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
+      return queueFlags(store, tx, leaf, findings).then((first) => {
+        answers = first;
+      });
+    },
+    answered({ tx, lineage }, answer) {
+      if (answer.outcome !== "flag") return;
+      if (!answers) return recallFlag(tx, lineage[0].row.id, answer.seq, answer.findings[0]?.check, answer);
+      answers.push(answer);
+    },
+  };
+};

@@ -1,9 +1,12 @@
 // The one place where checks run, for live steps, adapters, audits and backtests alike.
 import type { Case, Check, Finding, Objection } from "./check";
 import { CHECKS } from "./checks/registry";
+import { exceptionCovers, narrowestException } from "./exceptions";
 import type { PastStep } from "./history";
 import { type GuardReading, readGuard } from "./inversion/reading";
+import type { JsonObject } from "./json";
 import type { Policy } from "./policy/schema";
+import { toolOf } from "./run-progress";
 import type { Step } from "./step";
 import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
 
@@ -52,11 +55,22 @@ export function scanStep(step: Step, policy: Policy, checks: readonly Check[] = 
   return scans;
 }
 
-function findingOf(check: Check, { step, policy }: Case, objection: Objection): Finding {
+/** A check that no policy can weaken has no exceptions either. */
+function isExcepted(check: Check, { step, policy, run }: Case, finding: Finding): boolean {
+  const exceptions = policy.exceptions?.filter((exception) => exception.check === check.name);
+  if (!exceptions?.length || check.weakest || finding.action === "off") return false;
+  const narrowest = narrowestException(step as JsonObject, finding, toolOf(step, run.history));
+  return exceptions.some((exception) => exceptionCovers(exception, narrowest));
+}
+
+function findingOf(check: Check, facts: Case, objection: Objection): Finding {
+  const { step, policy } = facts;
   const { action: preferred = check.action, atMost = "halt", evenWhenWatched, reason, ...rest } = objection;
   const wanted = chosenAction(check, policy) ?? preferred;
   const action = gravity(wanted) > gravity(atMost) ? atMost : wanted;
   const finding = { check: check.name, action, reason: reason ?? check.reason ?? STAGE_REASONS[step.stage], ...rest };
+  // It stays on record, so that an exception which has grown too wide can be seen.
+  if (isExcepted(check, facts, finding)) return { ...finding, action: "shadow" };
   return evenWhenWatched ? finding : inMode(policy, finding);
 }
 
@@ -95,6 +109,8 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
     if (found.length === 0) continue;
     findings.push(...gravestFirst(found.filter(({ action }) => action !== "off")).slice(0, MAX_FINDINGS_PER_CHECK));
   }
+  // What outlasts an approval cannot be approved, so holding the step again would never end.
+  if (approved) for (const finding of findings) if (finding.action === "hold") finding.action = "deny";
   return { ...verdictOf(findings), guard: facts.guard, notes };
 }
 

@@ -6,7 +6,7 @@ import { coveringHalt, haltsView } from "@/lib/halts/in-force";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { openReview, ruleOnHeldStep } from "@/lib/reviews/holds";
+import { ruleOnHeldStep, ruleOnStep } from "@/lib/reviews/holds";
 import { costOf } from "@/lib/rules/account";
 import type { PastStep } from "@/lib/rules/history";
 import type { Step } from "@/lib/rules/step";
@@ -60,13 +60,10 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
     throw conflict("run_full", `A run holds at most ${MAX_STEPS_PER_RUN} steps. Start a new run.`, "run");
   }
   const stoppage = stoppageOf(pending);
-  if (stoppage && step.stage !== "act") {
-    return record(pending, prepared, { judged: false, judgement: { ...stoppage, findings: [], notes: {} } });
-  }
+  if (!stoppage) return record(pending, prepared, await ruleOnStep(pending, prepared));
   // An act has already happened, so it is checked even under a halt.
-  const judgement = await judgePending(pending, prepared);
-  if (stoppage) return record(pending, prepared, { judged: false, judgement: { ...judgement, ...stoppage } });
-  return record(pending, prepared, { judged: true, judgement, review: await openReview(pending, judgement) });
+  const judgement = step.stage === "act" ? await judgePending(pending, prepared) : { findings: [], notes: {} };
+  return record(pending, prepared, { judged: false, judgement: { ...judgement, ...stoppage } });
 }
 
 async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier: PastStep): Promise<StepAnswer> {
@@ -82,7 +79,7 @@ async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier
   const stoppage = stoppageOf(pending);
   if (stoppage)
     return latest.reason === stoppage.reason && latest.outcome === "halt" ? latest : { ...latest, ...stoppage };
-  const ruling = latest.outcome === "hold" ? await ruleOnHeldStep(pending, prepared, latest) : undefined;
+  const ruling = await ruleOnHeldStep(pending, prepared, latest);
   return ruling ? record(pending, prepared, { ...ruling, resumes: earlier.seq }) : latest;
 }
 

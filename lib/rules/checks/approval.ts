@@ -1,13 +1,21 @@
 import { defineCheck } from "../check";
 import { toolPolicy } from "../policy/tools";
+import { electorateOf } from "../quorum/electorate";
 
 export const approval = defineCheck({
   name: "approval",
   summary: "A tool that the policy marks waits for a person or a quorum.",
   stages: ["decide"],
   action: "hold",
-  judge({ step, policy }) {
-    if (!toolPolicy(policy, step.tool)?.approval) return [];
-    return [{ path: "tool", message: `${step.tool} needs approval. Wait for the review, then send this step again.` }];
+  // To do without an approval, take it off the tool, where the policy's reader sees it.
+  weakest: "hold",
+  judge({ step, policy, agent }) {
+    const wanted = toolPolicy(policy, step.tool)?.approval;
+    if (!wanted) return [];
+    const waitFor = (what: string) => `${step.tool} needs ${what}. Wait for the review, then send this step again.`;
+    if (wanted === "person") return [{ path: "tool", code: "person", message: waitFor("a person's approval") }];
+    if (electorateOf(wanted, agent).length > 0) return [{ path: "tool", code: "quorum", message: waitFor("a vote") }];
+    const message = `${step.tool} needs a vote, and its only voter is ${agent}, which proposed it. Name other voters in the policy.`;
+    return [{ path: "tool", code: "no_voters", atMost: "deny", reason: "no_consensus", message }];
   },
 });

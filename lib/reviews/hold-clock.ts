@@ -1,0 +1,81 @@
+// A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
+import type { Roster } from "@/lib/agents/roster";
+import { fromStored } from "@/lib/common/parse";
+import type { Db, Halt, Review } from "@/lib/db/types";
+import { covers, type Member } from "@/lib/halts/in-force";
+import type { Scope } from "@/lib/halts/scope";
+import { parseLeaf } from "@/lib/ledger/leaf";
+
+export interface HoldClock {
+  leftMs: number;
+  /** A halt covers the run, so the clock stands still. */
+  paused: boolean;
+}
+
+export interface Pause {
+  from: number;
+  /** Infinity while it lasts. */
+  to: number;
+}
+
+/** Pauses may overlap, and may have begun before the hold. */
+export function clockAt(now: number, openedAt: number, timeoutMs: number, pauses: Pause[]): HoldClock {
+  let [runningSince, usedMs] = [openedAt, 0];
+  for (const { from, to } of pauses.toSorted((a, b) => a.from - b.from)) {
+    usedMs += Math.max(0, Math.min(from, now) - runningSince);
+    runningSince = Math.max(runningSince, to);
+  }
+  const leftMs = Math.max(0, timeoutMs - usedMs - Math.max(0, now - runningSince));
+  return { leftMs, paused: leftMs > 0 && runningSince > now };
+}
+
+type Lineage = [Member, ...Member[]];
+
+async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lineage> {
+  const lineage: Lineage = [{ agent, name: run ?? undefined }];
+  let row = runId === null ? null : await db.run.findUnique({ where: { id: runId } });
+  while (row?.parentId) {
+    row = await db.run.findUnique({ where: { id: row.parentId } });
+    if (row) lineage.push(row);
+  }
+  return lineage;
+}
+
+/** Only the ledger knows when each agent was released ahead of the rest. */
+async function earlyReleases(db: Db, halt: Halt): Promise<{ agent: string; at: number }[]> {
+  if (halt.releasedAgents === "[]") return [];
+  const where = { runId: null, kind: "halt.released", seq: { gt: halt.seq, lt: halt.releasedSeq ?? undefined } };
+  const rows = await db.entry.findMany({ where, select: { leaf: true }, orderBy: { seq: "asc" } });
+  return rows
+    .map(({ leaf }) => parseLeaf(leaf))
+    .flatMap(({ agent, at, facts }) => (agent !== undefined && facts?.id === halt.id ? [{ agent, at }] : []));
+}
+
+/** Reads the halts once, for any number of holds that opened at `since` or later. */
+export async function holdClocks(db: Db, roster: Roster, now: number, since: number) {
+  const rows = await db.halt.findMany({ where: { OR: [{ releasedAt: null }, { releasedAt: { gt: since } }] } });
+  const halts = await Promise.all(
+    rows.map(async (row) => ({ ...row, scope: fromStored<Scope>(row.scope), early: await earlyReleases(db, row) })),
+  );
+
+  function pausesOf(lineage: Lineage): Pause[] {
+    return halts.flatMap((halt) => {
+      const releasedAgents: string[] = [];
+      const stillCovers = () => covers({ ...halt, releasedAgents }, lineage, roster);
+      if (!stillCovers()) return [];
+      for (const { agent, at } of halt.early) {
+        releasedAgents.push(agent);
+        if (!stillCovers()) return [{ from: halt.at, to: at }];
+      }
+      return [{ from: halt.at, to: halt.releasedAt ?? Number.POSITIVE_INFINITY }];
+    });
+  }
+
+  return async (hold: Review): Promise<HoldClock> => {
+    const pauses = halts.length === 0 ? [] : pausesOf(await lineageOfHold(db, hold));
+    return clockAt(now, hold.at, hold.timeoutMs ?? 0, pauses);
+  };
+}
+
+export const clockOf = async (db: Db, roster: Roster, now: number, hold: Review): Promise<HoldClock> =>
+  (await holdClocks(db, roster, now, hold.at))(hold);

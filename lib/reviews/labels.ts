@@ -1,0 +1,95 @@
+// What people made of flags and samples, for calibration and backtests.
+import { queryRows } from "@/lib/db/sql";
+import type { Db } from "@/lib/db/types";
+import type { Label } from "./review";
+
+export type { Label };
+
+export const MAX_LABELS_PER_READ = 10_000;
+const MAX_RUNS_PER_QUERY = 500;
+
+/**
+ * `check`: a check flagged the step. `hand`: a person did, so `confirmed` is a miss.
+ * `sample`: an unflagged run was drawn; `confirmed` is a miss, and `false_alarm` says that the run was clean.
+ */
+export type LabelSource = "check" | "hand" | "sample";
+
+export interface LabelFilter {
+  agent?: string;
+  check?: string;
+  source?: LabelSource;
+  /** By the time of the step, not of the label. */
+  since?: number;
+}
+
+export interface LabelledStep {
+  reviewId: string;
+  source: LabelSource;
+  /** Empty for a sample, and for a hand flag that blames no check. */
+  check: string;
+  code: string | null;
+  agent: string;
+  runId: number | null;
+  step: string | null;
+  /** The step's position in the ledger; for a sample, that of the run's first step. */
+  seq: number;
+  label: Label;
+}
+
+export type LabelCount = Pick<LabelledStep, "source" | "check" | "agent"> & {
+  label: Label | "unreviewed" | "open";
+  /** Steps. A label on a row counts once for each of its repeats. */
+  count: number;
+};
+
+const SOURCE = `CASE WHEN r."kind" = 'sample' THEN 'sample' WHEN r."flaggedBy" IS NULL THEN 'check' ELSE 'hand' END`;
+const LABEL = `CASE r."state" WHEN 'rejected' THEN 'confirmed' WHEN 'approved' THEN 'false_alarm'
+  WHEN 'expired' THEN 'unreviewed' ELSE 'open' END`;
+const JOINED = `"Review" r JOIN "ReviewSubject" s ON s."reviewId" = r."id"`;
+
+function conditionsOf({ agent, check, source, since }: LabelFilter) {
+  const given = Object.entries({
+    'r."agent" = ?': agent,
+    'r."check" = ?': check,
+    [`${SOURCE} = ?`]: source,
+    's."at" >= ?': since,
+  }).flatMap(([sql, value]) => (value === undefined ? [] : [{ sql, value }]));
+  return { sql: given.map(({ sql }) => ` AND ${sql}`).join(""), values: given.map(({ value }) => value) };
+}
+
+function selectLabels(db: Db, filter: LabelFilter, runIds?: number[]): Promise<LabelledStep[]> {
+  const { sql, values } = conditionsOf(filter);
+  const inRuns = runIds ? ` AND s."runId" IN (${runIds.map(() => "?").join(", ")})` : "";
+  return queryRows(
+    db,
+    `SELECT r."id" AS "reviewId", ${SOURCE} AS "source", r."check", r."code", r."agent", s."runId", s."step", s."seq",
+       ${LABEL} AS "label"
+     FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected')${sql}${inRuns}
+     ORDER BY s."seq" DESC LIMIT ${MAX_LABELS_PER_READ}`,
+    ...values,
+    ...(runIds ?? []),
+  );
+}
+
+/** The newest labelled steps. */
+export const listLabels = (db: Db, filter: LabelFilter = {}): Promise<LabelledStep[]> => selectLabels(db, filter);
+
+export async function labelsOfRuns(db: Db, runIds: number[], filter: LabelFilter = {}): Promise<LabelledStep[]> {
+  const labels: LabelledStep[] = [];
+  for (let start = 0; start < runIds.length; start += MAX_RUNS_PER_QUERY) {
+    labels.push(...(await selectLabels(db, filter, runIds.slice(start, start + MAX_RUNS_PER_QUERY))));
+  }
+  return labels;
+}
+
+/** By source, check, agent and label. With `all`, flags that are still open or aged out are counted too. */
+export function countLabels(db: Db, filter: LabelFilter = {}, { all = false } = {}): Promise<LabelCount[]> {
+  const { sql, values } = conditionsOf(filter);
+  const states = all ? "'approved', 'rejected', 'expired', 'open'" : "'approved', 'rejected'";
+  return queryRows(
+    db,
+    `SELECT ${SOURCE} AS "source", r."check", r."agent", ${LABEL} AS "label", COUNT(*) AS "count"
+     FROM ${JOINED} WHERE r."state" IN (${states})${sql} GROUP BY 1, 2, 3, 4`,
+    ...values,
+  );
+}

@@ -1,0 +1,39 @@
+// Narrow holes in a check, which a reviewer drafts from a false alarm.
+import type { Finding, Locus } from "./check";
+import { type Json, type JsonObject, textOf } from "./json";
+import type { PolicyException } from "./policy/review-settings";
+
+/** The value at a finding's path, such as `args.to` or `claims[0].text`. */
+export function valueAt(step: JsonObject, path: string): Json | undefined {
+  let value: Json | undefined = step;
+  for (const key of path.split(/[.[\]]+/).filter(Boolean)) {
+    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
+    value = (value as JsonObject)[key];
+  }
+  return value;
+}
+
+export function spannedText(step: JsonObject, { path, span }: Locus): string | undefined {
+  if (path === undefined || span === undefined) return undefined;
+  return textOf(valueAt(step, path)).slice(span.start, span.end) || undefined;
+}
+
+const asText = (value: Json | undefined): string | undefined => (typeof value === "string" ? value : undefined);
+
+/** The exception that matches this finding and as little else as it can. */
+export function narrowestException(step: JsonObject, finding: Finding, tool: string | undefined): PolicyException {
+  return {
+    check: finding.check,
+    code: finding.code,
+    stage: step.stage as PolicyException["stage"],
+    tool,
+    peer: finding.peer ?? asText(valueAt(step, "source.peer")),
+    channel: asText(valueAt(step, "source.channel")),
+    text: spannedText(step, finding),
+  };
+}
+
+const MATCHED_FIELDS = ["check", "code", "stage", "tool", "peer", "channel", "text"] as const;
+
+export const exceptionCovers = (exception: PolicyException, narrowest: PolicyException): boolean =>
+  MATCHED_FIELDS.every((field) => exception[field] === undefined || exception[field] === narrowest[field]);
