@@ -91,7 +91,7 @@ export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
 
 /** With `approved`, a person has accepted the step as it is, so only limits that can change meanwhile still object. */
 export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved = false } = {}): Judgement {
-  const facts: Case = { ...given, guard: readGuard(given.step, given.policy, given.circumstances) };
+  const facts: Case = { ...given, guard: readGuard(given.step, given.policy, given.circumstances, given.run.history) };
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   for (const { check, scan, failure } of scans) {
