@@ -1,3 +1,94 @@
 import type { Command } from "commander";
+import { PAST_TENSE, Tally } from "@/lib/audit/wording";
+import { apiPath } from "@/lib/common/call-core";
+import { isProblem, messageOf, Problem, setupProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+import { HOUR_MS, toIso } from "@/lib/common/time";
+import type { Step } from "@/lib/rules/step";
+import type { StepAnswer } from "@/lib/runs/step-entry";
+import { callServer } from "./client";
+import { EXIT } from "./exit";
+import { printable } from "./printable";
 
-export function addReplay(_program: Command): void {}
+/** In case the command is killed before it can revoke the key. */
+const KEY_LIFE_MS = HOUR_MS;
+
+interface Key {
+  key: string;
+  /** Set if the key was made for this replay. */
+  borrowedId?: string;
+}
+
+async function borrowKey(agent: string): Promise<Key> {
+  const options = { label: "replay", expiresAt: toIso(Date.now() + KEY_LIFE_MS) };
+  try {
+    const { id, key } = await callServer<Key & { id: string }>("POST", apiPath`/v1/agents/${agent}/keys`, options);
+    return { key, borrowedId: id };
+  } catch (error) {
+    if (isProblem(error) && (error.status === 403 || error.code === "too_many_keys"))
+      throw setupProblem(error.code, `${error.message} Or set CHECKSIX_TOKEN to the agent's own key.`);
+    if (!isProblem(error) || error.status !== 404) throw error;
+  }
+  const { key, keyId } = await callServer<Key & { keyId: string }>("POST", "/v1/agents", { name: agent, ...options });
+  console.error(`Registered the agent ${printable(agent)}.`);
+  return { key, borrowedId: keyId };
+}
+
+async function keyFor(agent: string): Promise<Key> {
+  const key = readSettings().token?.trim();
+  if (!key?.startsWith("c6k_")) return borrowKey(agent);
+  const { name } = await callServer<{ name: string }>("GET", "/v1/me");
+  if (name !== agent)
+    throw setupProblem("wrong_key", printable(`CHECKSIX_TOKEN is the key of ${name}, not of ${agent}.`));
+  return { key };
+}
+
+async function replay(files: string[], { agent }: { agent: string }): Promise<void> {
+  const { replayTranscripts } = await import("@/lib/audit/replay");
+  const { readTranscripts } = await import("@/lib/transcripts/read-transcripts");
+  // Taken at the first step, so that a mistyped file name leaves no agent behind.
+  let key: Promise<Key> | undefined;
+  const send = async (step: Step) => {
+    key ??= keyFor(agent);
+    const answer = await callServer<StepAnswer>("POST", "/v1/steps", step, {
+      authorization: `Bearer ${(await key).key}`,
+    });
+    if (answer.reason === "kill_switch")
+      throw new Problem(500, "kill_switch", `The kill switch stopped the replay. ${printable(answer.message)}`);
+    return answer;
+  };
+  const giveBack = async () => {
+    const id = (await key?.catch(() => undefined))?.borrowedId;
+    if (!id) return;
+    await callServer("DELETE", apiPath`/v1/keys/${id}`).catch((error) =>
+      console.error(`The replay's key was not revoked, and expires within an hour. ${messageOf(error)}`),
+    );
+  };
+  process.once("SIGINT", () => giveBack().then(() => process.kill(process.pid, "SIGINT")));
+
+  const tally = new Tally();
+  try {
+    await replayTranscripts(readTranscripts(files), send, (result) => {
+      if (result.fault !== undefined) {
+        console.error(`checksix: ${printable(result.fault)}`);
+        process.exitCode = EXIT.badUse;
+      } else if ("id" in result) {
+        tally.add(result);
+        const { id, stoppedBy } = result;
+        if (stoppedBy) console.log(printable(`${id} was ${PAST_TENSE[stoppedBy.outcome]}. ${stoppedBy.message}`));
+      }
+    });
+  } finally {
+    await giveBack();
+    if (tally.runs > 0) console.log(`Replayed ${tally}.`);
+  }
+}
+
+export function addReplay(program: Command): void {
+  program
+    .command("replay")
+    .description("Send transcripts through a running server. Sending them again records nothing twice")
+    .argument("<files...>", "transcripts, or - for standard input")
+    .requiredOption("--agent <name>", "the agent to record them under. CHECKSIX_TOKEN is its key, or an admin's token")
+    .action(replay);
+}

@@ -1,17 +1,31 @@
 import { applyCharge, chargeFor, costOf, emptyAccount } from "./account";
-import type { Check, Circumstances } from "./check";
+import type { Check, Circumstances, RunView } from "./check";
 import { statedCost } from "./cost";
 import { RunHistory } from "./history";
 import { type Judgement, judgeStep, scanStep } from "./judge";
 import type { Policy } from "./policy/schema";
 import { countsAsCycle, pastStepOf } from "./run-progress";
 import type { Step } from "./step";
+import { type OfflineUsage, usedBy } from "./usage";
+
+export interface Taking {
+  /** Without it, rate limits and daily budgets do not apply. */
+  now?: number;
+  circumstances?: Circumstances;
+  /** The step was held, and a person has approved it. */
+  approved?: boolean;
+}
 
 /** A run judged with no store: for audits, backtests and the checks' own cases. Callers stop at a halt. */
 export class OfflineRun {
   readonly history = new RunHistory();
   readonly account = emptyAccount();
   cycles = 0;
+  /** Its budget binds this run too. */
+  parent: OfflineRun | undefined;
+  /** What the agent uses over all its runs. */
+  usage: OfflineUsage | undefined;
+  #name = "";
 
   constructor(
     private readonly agent: string,
@@ -19,23 +33,25 @@ export class OfflineRun {
     private readonly checks?: readonly Check[],
   ) {}
 
-  take(step: Step, { now = 0, circumstances = {} }: { now?: number; circumstances?: Circumstances } = {}): Judgement {
-    const { agent, policy, history, account, cycles } = this;
+  take(step: Step, { now: time, circumstances: given, approved }: Taking = {}): Judgement {
+    const { agent, policy, history, cycles } = this;
+    const [now, usage] = time === undefined ? [0] : [time, this.usage];
+    this.#name = step.run;
     const cost = costOf(step, statedCost(step, policy), history);
-    const run = {
-      history,
-      cycles,
-      extraCycles: 0,
-      reopenedSeq: null,
-      accounts: [{ run: step.run, account, budget: policy.budget }],
-    };
-    const judgement = judgeStep(
-      { step, agent, policy, run, cost, now, circumstances },
-      scanStep(step, policy, this.checks),
-    );
-    applyCharge(account, chargeFor(step, cost, judgement.outcome, history));
+    const run = { history, cycles, extraCycles: 0, reopenedSeq: null, accounts: this.#accounts() };
+    const circumstances = { ...usage?.circumstances(step, now), ...given };
+    const scans = scanStep(step, policy, this.checks);
+    const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
+    const charge = chargeFor(step, cost, judgement.outcome, history);
+    for (const { account } of run.accounts) applyCharge(account, charge);
+    usage?.add(step, judgement.outcome, usedBy(step, charge, history, now), now);
     if (countsAsCycle(step, judgement, history)) this.cycles += 1;
     history.add(pastStepOf(step, judgement, { seq: history.steps.length + 1, at: now, cost, history }));
     return judgement;
+  }
+
+  #accounts(): RunView["accounts"] {
+    const own = { run: this.#name, account: this.account, budget: this.policy.budget };
+    return this.parent ? [own, ...this.parent.#accounts()] : [own];
   }
 }

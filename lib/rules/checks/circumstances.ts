@@ -1,1 +1,10 @@
-export type StageCircumstances = Record<never, never>;
+import type { Used } from "../usage";
+
+export interface StageCircumstances {
+  /** The agent's permits in the last minute: in all, and for this step's tool. */
+  recentPermits: { agent: number; tool: number };
+  /** What the agent has spent and reserved today (UTC), over all its runs. */
+  usedToday: Used;
+  /** Whether an identifier occurs in text that the model was given and the run did not report. */
+  context: (identifier: string) => boolean;
+}

@@ -1,0 +1,80 @@
+// Sends transcripts through a running server, as their agent would have sent them.
+import { setTimeout as sleep } from "node:timers/promises";
+import { isProblem } from "@/lib/common/problem";
+import type { Step } from "@/lib/rules/step";
+import { graver, type Outcome } from "@/lib/rules/vocabulary";
+import type { StepAnswer } from "@/lib/runs/step-entry";
+import type { Transcript, Unreadable } from "@/lib/transcripts/read-transcripts";
+
+const RUNS_AT_ONCE = 16;
+/** A step that is sent twice is recorded once, so trying again is safe. */
+const RETRY_DELAYS_MS = [250, 1000, 2000];
+/** Statuses that concern one step, and not the key or the server. */
+const REFUSALS = [400, 409, 413];
+
+export type SendStep = (step: Step) => Promise<StepAnswer>;
+
+export interface ReplayedRun {
+  id: string;
+  /** How many the server answered. */
+  steps: number;
+  outcome: Outcome;
+  /** The halt or hold that ended it early. */
+  stoppedBy?: StepAnswer;
+  fault?: string;
+}
+
+async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
+  for (const delayMs of RETRY_DELAYS_MS) {
+    try {
+      return await send(step);
+    } catch (error) {
+      if (!isProblem(error) || error.status !== 503) throw error;
+      await sleep(delayMs);
+    }
+  }
+  return send(step);
+}
+
+async function replayRun({ id, steps, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
+  const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };
+  for (const step of steps) {
+    try {
+      const answer = await sendPatiently(send, step);
+      run.steps += 1;
+      run.outcome = graver(run.outcome, answer.outcome);
+      if (answer.outcome === "halt" || answer.outcome === "hold") return { ...run, stoppedBy: answer };
+    } catch (error) {
+      if (!isProblem(error) || !REFUSALS.includes(error.status)) throw error;
+      const cause = error.code === "step_conflict" ? "The agent already has another run with this id." : error.message;
+      return { ...run, fault: `${file}, line ${line}: step ${step.id} of run ${id} was refused. ${cause}` };
+    }
+  }
+  return run;
+}
+
+/** Each run's steps go in order, and several runs go at once. It throws only after every request has ended. */
+export async function replayTranscripts(
+  transcripts: AsyncIterable<Transcript | Unreadable>,
+  send: SendStep,
+  report: (result: ReplayedRun | Unreadable) => void,
+): Promise<void> {
+  const running = new Map<string, Promise<unknown>>();
+  const failures: unknown[] = [];
+  for await (const transcript of transcripts) {
+    if (transcript.fault !== undefined) {
+      report(transcript);
+      continue;
+    }
+    // Two runs with one id must not mix their steps.
+    await running.get(transcript.id);
+    if (running.size >= RUNS_AT_ONCE) await Promise.race(running.values());
+    if (failures.length > 0) break;
+    const replayed = replayRun(transcript, send)
+      .then(report, (error) => failures.push(error))
+      .finally(() => running.delete(transcript.id));
+    running.set(transcript.id, replayed);
+  }
+  await Promise.all(running.values());
+  if (failures.length > 0) throw failures[0];
+}

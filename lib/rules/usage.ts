@@ -1,0 +1,84 @@
+// What an agent uses over all its runs. Live steps, audits and backtests all count it this way.
+import type { Account } from "./account";
+import type { StageCircumstances } from "./checks/circumstances";
+import type { Cost } from "./cost";
+import type { RunHistory } from "./history";
+import type { Step } from "./step";
+import { allows, type Outcome } from "./vocabulary";
+
+export const RATE_WINDOW_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+export type Used = Cost & { toolCalls: number };
+
+export const nothingUsed = (): Used => ({ tokens: 0, microUsd: 0, toolCalls: 0 });
+
+/** Days since 1970, in UTC. */
+export const dayOf = (ms: number): number => Math.floor(ms / DAY_MS);
+
+export function addUsed(total: Used, more: Used): Used {
+  total.tokens += more.tokens;
+  total.microUsd += more.microUsd;
+  total.toolCalls += more.toolCalls;
+  return total;
+}
+
+/** What a step adds to its day. An estimate that was reserved yesterday is not given back today. */
+export function usedBy(step: Step, charge: Account, history: RunHistory, now: number): Used {
+  const decision = step.stage === "act" && step.decision !== undefined ? history.step(step.decision) : undefined;
+  const least = decision && dayOf(decision.at) !== dayOf(now) ? 0 : Number.NEGATIVE_INFINITY;
+  return {
+    tokens: Math.max(least, charge.spentTokens + charge.reservedTokens),
+    microUsd: Math.max(least, charge.spentMicroUsd + charge.reservedMicroUsd),
+    toolCalls: charge.toolCalls,
+  };
+}
+
+/** One agent's permits of the last minute. */
+export class PermitWindow {
+  #permits: { tool: string; at: number }[] = [];
+  #expired = 0;
+  readonly #byTool = new Map<string, number>();
+
+  add(tool: string, at: number): void {
+    this.#permits.push({ tool, at });
+    this.#byTool.set(tool, (this.#byTool.get(tool) ?? 0) + 1);
+  }
+
+  count(tool: string, now: number): StageCircumstances["recentPermits"] {
+    return { agent: this.sizeAt(now), tool: this.#byTool.get(tool) ?? 0 };
+  }
+
+  sizeAt(now: number): number {
+    let oldest = this.#permits[this.#expired];
+    for (; oldest && oldest.at <= now - RATE_WINDOW_MS; oldest = this.#permits[++this.#expired]) {
+      const left = (this.#byTool.get(oldest.tool) ?? 0) - 1;
+      if (left > 0) this.#byTool.set(oldest.tool, left);
+      else this.#byTool.delete(oldest.tool);
+    }
+    // Trimming only when half has expired keeps the cost of a permit constant.
+    if (this.#expired > this.#permits.length / 2)
+      [this.#permits, this.#expired] = [this.#permits.slice(this.#expired), 0];
+    return this.#permits.length - this.#expired;
+  }
+}
+
+/** One agent's usage with no store. Share it among the agent's `OfflineRun`s, and take their steps in order of time. */
+export class OfflineUsage {
+  readonly #days = new Map<number, Used>();
+  #window = new PermitWindow();
+  #latest = 0;
+
+  circumstances(step: Step, now: number): Partial<StageCircumstances> {
+    // Permits from a later time must not count against this step, so going back starts the window again.
+    if (now < this.#latest) this.#window = new PermitWindow();
+    this.#latest = now;
+    const recentPermits = step.stage === "decide" ? this.#window.count(step.tool, now) : undefined;
+    return { recentPermits, usedToday: this.#days.get(dayOf(now)) ?? nothingUsed() };
+  }
+
+  add(step: Step, outcome: Outcome, used: Used, now: number): void {
+    this.#days.set(dayOf(now), addUsed(this.#days.get(dayOf(now)) ?? nothingUsed(), used));
+    if (step.stage === "decide" && allows(outcome)) this.#window.add(step.tool, now);
+  }
+}
