@@ -2,29 +2,30 @@ import type { Roster } from "@/lib/agents/roster";
 import { fromStored } from "@/lib/common/parse";
 import type { Db, Halt } from "@/lib/db/types";
 import type { View } from "@/lib/ledger/memory";
+import { type ChildRun, reachOf } from "./reach";
 import type { Scope } from "./scope";
 
 export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> & {
   scope: Scope;
   releasedAgents: string[];
+  /** The runs under it that belong to agents which it does not halt as a whole. */
+  childRuns?: ChildRun[];
 };
 
 export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
   const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
-  return rows.map(({ id, seq, at, actor, reason, drillId, scope, releasedAgents }) => ({
-    id,
-    seq,
-    at,
-    actor,
-    reason,
-    drillId,
-    scope: fromStored(scope),
-    releasedAgents: fromStored(releasedAgents),
-  }));
+  const halts: HaltInForce[] = [];
+  for (const { id, seq, at, actor, reason, drillId, ...row } of rows) {
+    const [scope, releasedAgents] = [fromStored<Scope>(row.scope), fromStored<string[]>(row.releasedAgents)];
+    const { childRuns } = await reachOf(db, scope, releasedAgents);
+    halts.push({ id, seq, at, actor, reason, drillId, scope, releasedAgents, childRuns });
+  }
+  return halts;
 }
 
 export const haltsView: View<HaltInForce[]> = {
-  changedBy: (kind) => kind === "halt.started" || kind === "halt.released",
+  // An agent's tags decide whose child runs a halt reaches.
+  changedBy: (kind) => kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent."),
   load: loadHaltsInForce,
 };
 
@@ -61,4 +62,14 @@ export function coveringHalt(
 ): HaltInForce | undefined {
   const covering = halts.filter((halt) => covers(halt, lineage, roster));
   return covering.find((halt) => halt.drillId === null) ?? covering[0];
+}
+
+/** What a halt stops of one agent: all of it, the runs named, or nothing. */
+export function partCovered(halt: HaltInForce, agent: string, roster: Roster): "all" | string[] | undefined {
+  if (covers(halt, [{ agent }], roster)) return "all";
+  if (halt.releasedAgents.includes(agent)) return undefined;
+  const { scope, childRuns = [] } = halt;
+  const runs = childRuns.filter((run) => run.agent === agent).map(({ name }) => name);
+  if (scope.kind === "run" && scope.agent === agent) runs.unshift(scope.run);
+  return runs.length > 0 ? runs : undefined;
 }

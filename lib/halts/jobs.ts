@@ -1,3 +1,30 @@
+import { SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
+import { PROBE_EVERY_MS } from "@/lib/instances/probes";
+import { retireSilentInstances } from "@/lib/instances/retire-instance";
+import { signalHub } from "@/lib/instances/signal-hub";
+import { killSwitch } from "./kill-switch";
+import { watchStragglers } from "./watch-stragglers";
 
-export const haltJobs: Job[] = [];
+export const haltJobs: Job[] = [
+  {
+    name: "record-halts",
+    everyMs: 250,
+    async start(core) {
+      await core.service(signalHub).reload();
+      core.service(killSwitch).restore();
+    },
+    run: (core) => core.service(killSwitch).record(),
+  },
+  { name: "probe-instances", everyMs: PROBE_EVERY_MS, run: (core) => core.service(signalHub).probe() },
+  {
+    name: "track-instances",
+    everyMs: SECOND_MS / 2,
+    async run(core) {
+      const { streams } = core.service(signalHub);
+      await streams.keepCurrent();
+      await retireSilentInstances(core, streams.startedAt);
+    },
+  },
+  { name: "watch-stragglers", everyMs: SECOND_MS, run: watchStragglers },
+];

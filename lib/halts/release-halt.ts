@@ -1,14 +1,35 @@
 import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
 import { conflict, notFound } from "@/lib/common/problem";
-import type { Actor } from "@/lib/ledger/leaf";
+import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField, noteField } from "@/lib/rules/fields";
-import { haltsView } from "./in-force";
+import { alertKeys, receiptPath } from "./alerts";
+import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { agentsConcerned, reachOf } from "./reach";
+import { describeScope } from "./scope";
 
 export const releaseSchema = z.strictObject({ reason: noteField, agent: nameField.optional() });
 export type Release = z.infer<typeof releaseSchema>;
+
+async function announceRelease(tx: Tx, actor: Actor, { id, scope }: HaltInForce, reason: string, agent?: string) {
+  if (agent === undefined) {
+    await resolveAlert(tx, alertKeys.halt(id));
+    await resolveAlert(tx, alertKeys.notStopped(id));
+  }
+  const key = alertKeys.released(id);
+  const what = `${agent === undefined ? "" : `${agent} from `}the halt of ${describeScope(scope)}`;
+  await raiseAlert(tx, {
+    key,
+    kind: "halt_released",
+    severity: "info",
+    summary: `${actorName(actor)} released ${what}: ${reason}`,
+    path: receiptPath(id),
+    agents: agent === undefined ? agentsConcerned(scope, await reachOf(tx.db, scope)) : [agent],
+  });
+}
 
 export async function appendRelease(tx: Tx, actor: Actor, id: string, { reason, agent }: Release) {
   const halt = (await tx.view(haltsView)).find((candidate) => candidate.id === id);
@@ -16,13 +37,19 @@ export async function appendRelease(tx: Tx, actor: Actor, id: string, { reason, 
     const existed = await tx.db.halt.findUnique({ where: { id } });
     throw existed ? conflict("halt_released", "This halt was already released.") : notFound("halt", id);
   }
-  if (agent !== undefined) agentNamed(await tx.view(rosterView), agent);
+  if (agent !== undefined) {
+    const roster = await tx.view(rosterView);
+    agentNamed(roster, agent);
+    if (!partCovered(halt, agent, roster))
+      throw conflict("agent_not_covered", `This halt does not cover ${agent}.`, "agent");
+  }
   const whole = agent === undefined || ("agent" in halt.scope && halt.scope.agent === agent);
   const { seq, at } = tx.append({ kind: "halt.released", actor, agent, facts: { id, whole } }, { content: { reason } });
   const data = whole
     ? { releasedAt: at, releasedSeq: seq, releasedBy: actor, releaseReason: reason }
     : { releasedAgents: JSON.stringify([...new Set([...halt.releasedAgents, agent])]) };
   await tx.db.halt.update({ where: { id }, data });
+  if (halt.drillId === null) await announceRelease(tx, actor, halt, reason, whole ? undefined : agent);
   return { id, seq };
 }
 

@@ -1,12 +1,16 @@
 import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { raiseAlert } from "@/lib/alerts/raise";
 import { newId } from "@/lib/common/ids";
 import { notFound } from "@/lib/common/problem";
-import type { Actor } from "@/lib/ledger/leaf";
+import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
-import { type Scope, scopeSchema } from "./scope";
+import { alertKeys, receiptPath } from "./alerts";
+import { openReceipt } from "./open-receipt";
+import { agentsConcerned, reachOf } from "./reach";
+import { describeScope, type Scope, scopeSchema } from "./scope";
 
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
@@ -26,11 +30,16 @@ async function resolveScope(tx: Tx, scope: Scope): Promise<{ agent?: string; run
   return { agent, run: run.name, runId: run.id };
 }
 
-export async function appendHalt(tx: Tx, actor: Actor, { scope, reason, drillId }: NewHalt) {
+/** `id` and `at` are given for a halt that was in force before it could be recorded. */
+export async function appendHalt(
+  tx: Tx,
+  actor: Actor,
+  { scope, reason, drillId }: NewHalt,
+  { id = newId("halt"), at = tx.now } = {},
+) {
   const subject = await resolveScope(tx, scope);
-  const id = newId("halt");
-  const { seq, at } = tx.append(
-    { kind: "halt.started", actor, ...subject, facts: { id, scope, drillId } },
+  const { seq } = tx.append(
+    { kind: "halt.started", actor, ...subject, facts: { id, scope, drillId, requestedAt: at } },
     { content: { reason } },
   );
   await tx.db.halt.create({
@@ -46,8 +55,21 @@ export async function appendHalt(tx: Tx, actor: Actor, { scope, reason, drillId 
       releasedAgents: "[]",
     },
   });
+  const reach = await reachOf(tx.db, scope);
+  await openReceipt(tx, id, reach);
+  if (drillId === undefined) {
+    await raiseAlert(tx, {
+      key: alertKeys.halt(id),
+      kind: "halt",
+      severity: scope.kind === "run" ? "warning" : "critical",
+      summary: `${actorName(actor)} halted ${describeScope(scope)}: ${reason}`,
+      path: receiptPath(id),
+      agents: agentsConcerned(scope, reach),
+    });
+  }
   return { id, seq };
 }
 
+/** For a writer with no streams of its own. A core uses `flipSwitch`, which also works when the store does not. */
 export const startHalt = (store: Store, actor: Actor, halt: NewHalt) =>
   store.writer.write((tx) => appendHalt(tx, actor, halt), { urgent: true });

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import type { AgentCaller } from "@/lib/access/caller";
+import { rosterView } from "@/lib/agents/roster";
+import { notFound } from "@/lib/common/problem";
+import type { ReceiptLine } from "@/lib/db/types";
+import { idOf } from "@/lib/instances/identity";
+import { hasStream, markSeen } from "@/lib/instances/presence";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { nameField } from "@/lib/rules/fields";
+import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { findLine, newLine, revived, saveLine } from "./receipt-lines";
+
+export const MAX_FINISHING_TOOLS = 50;
+
+export const acknowledgementSchema = z.object({
+  instance: nameField,
+  state: z.enum(["stopping", "stopped"]),
+  /** False from an instance that holds none of the halted runs. It is then not added to the receipt. */
+  affected: z.boolean().optional(),
+  /** Tools that may not be interrupted, and that it lets finish during a drill. */
+  finishing: z.array(nameField).max(MAX_FINISHING_TOOLS).optional(),
+});
+export type Acknowledgement = z.infer<typeof acknowledgementSchema>;
+
+/** `blocked` is the core's own word for an instance that it has cut off. */
+export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["state"] | "blocked" };
+
+function advance(tx: Tx, agent: string, known: ReceiptLine, { instance, state, finishing }: Report, at: number): void {
+  const line = revived(known);
+  // Acknowledgements are retried and can overtake each other, so the first of each kind stands.
+  if (line.stoppedAt === null && line[`${state}At`] === null) {
+    line[`${state}At`] = at;
+    const facts = { halt: line.haltId, heardAt: at };
+    tx.append({ kind: `instance.${state}`, actor: `agent:${agent}`, agent, instance: instance || undefined, facts });
+  }
+  if (finishing?.length) line.finishing = JSON.stringify(finishing);
+  saveLine(tx, line);
+}
+
+export async function appendReport(tx: Tx, agent: string, haltId: string, report: Report, at: number): Promise<void> {
+  const halt = (await tx.view(haltsView)).find((candidate) => candidate.id === haltId);
+  if (!halt) {
+    // A receipt is final once its halt is released.
+    if (await tx.db.halt.findUnique({ where: { id: haltId } })) return;
+    throw notFound("halt", haltId);
+  }
+  const id = idOf(agent, report.instance);
+  let line = await findLine(tx, haltId, id);
+  if (!line) {
+    const part = partCovered(halt, agent, await tx.view(rosterView));
+    if (!part && !halt.releasedAgents.includes(agent)) throw notFound("halt", haltId);
+    if (!part || (part !== "all" && report.affected === false)) return;
+    line = newLine(haltId, id, at);
+  }
+  markSeen(tx, agent, report.instance);
+  advance(tx, agent, line, report, at);
+}
+
+export function acknowledgeHalt(store: Store, { name }: AgentCaller, haltId: string, report: Report): Promise<void> {
+  // Waiting for the ledger is no part of the time that the instance took.
+  const at = store.now();
+  return store.writer.writeGrouped(`${name}\nacks`, (tx) => appendReport(tx, name, haltId, report, at));
+}
+
+/** An instance with a stream is expected to acknowledge, so being refused says nothing new about it. */
+export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, instance = ""): Promise<void> {
+  const id = idOf(agent, instance);
+  const known = await findLine(tx, halt.id, id);
+  if (known?.retiredAt === null && (known.blockedAt ?? known.stoppingAt ?? known.stoppedAt) !== null) return;
+  const line = known ?? newLine(halt.id, id, tx.now);
+  if (await hasStream(tx, id)) saveLine(tx, revived(line));
+  // The refused step is the ledger's record of this.
+  else saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
+}
+
+/** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */
+export async function noteArrival(tx: Tx, agent: string, instance: string): Promise<void> {
+  const [id, roster] = [idOf(agent, instance), await tx.view(rosterView)];
+  for (const halt of await tx.view(haltsView)) {
+    if (partCovered(halt, agent, roster) !== "all") continue;
+    saveLine(tx, revived((await findLine(tx, halt.id, id)) ?? newLine(halt.id, id, tx.now)));
+  }
+}

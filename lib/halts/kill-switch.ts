@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { newId } from "@/lib/common/ids";
+import { isProblem, messageOf, Problem } from "@/lib/common/problem";
+import type { Core, Service } from "@/lib/core/core";
+import { signalHub } from "@/lib/instances/signal-hub";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Tx } from "@/lib/ledger/transaction";
+import { type HaltInForce, haltsView } from "./in-force";
+import { forgetKeptHalt, keepHalt, type RequestedHalt, readKeptHalts } from "./kept-halts";
+import { reachOf } from "./reach";
+import { appendHalt, type NewHalt } from "./start-halt";
+
+/** A healthy store has recorded a halt by then. After it, agents are told without waiting for the record. */
+export const TELL_ANYWAY_AFTER_MS = 25;
+export const MAX_WAIT_FOR_RECORD_MS = 4000;
+export const MAX_UNRECORDED_HALTS = 1000;
+
+interface Unrecorded extends RequestedHalt {
+  /** What the latest transaction made of it. It holds once a write that began later has committed. */
+  outcome?: { seq: number } | Problem;
+  kept?: boolean;
+}
+
+const asInForce = ({ id, at, actor, scope, reason }: RequestedHalt): HaltInForce => ({
+  id,
+  // It has no position yet.
+  seq: 0,
+  at,
+  actor,
+  scope,
+  reason,
+  drillId: null,
+  releasedAgents: [],
+});
+
+export const notRecorded = (id: string, cause?: unknown): Problem =>
+  new Problem(
+    503,
+    "halt_not_recorded",
+    `The halt ${id} is in force on this server and its connected agents were told, but the store has not recorded it. ` +
+      `It is recorded first when the store works again. Other servers do not know of it.${cause ? ` ${messageOf(cause)}` : ""}`,
+    { layer: "store", retryAfterSeconds: 1, cause },
+  );
+
+/** Holds each halt from the request until the store has it. Every transaction of this core appends those first. */
+class KillSwitch {
+  readonly #unrecorded = new Map<string, Unrecorded>();
+
+  constructor(private readonly core: Core) {
+    core.writer.hooks.add({ opening: (tx) => this.#appendUnrecorded(tx) });
+  }
+
+  get unrecorded(): HaltInForce[] {
+    return [...this.#unrecorded.values()].map(asInForce);
+  }
+
+  async flip(actor: Actor, { scope, reason }: NewHalt): Promise<{ id: string; seq: number }> {
+    const halt = this.#hold({ id: newId("halt"), at: this.core.now(), actor, scope, reason });
+    const done = new AbortController();
+    const after = (ms: number) => sleep(ms, undefined, { signal: done.signal });
+    after(TELL_ANYWAY_AFTER_MS).then(
+      () => this.#tell(halt),
+      () => {},
+    );
+    try {
+      await Promise.race([this.record(), after(MAX_WAIT_FOR_RECORD_MS).then(() => Promise.reject())]);
+    } catch (error) {
+      // Another transaction may have recorded it meanwhile.
+      if (this.#unrecorded.has(halt.id)) {
+        this.#tell(halt);
+        this.core.log.error({ err: error, halt: halt.id }, "A halt is in force but not recorded");
+        throw notRecorded(halt.id, error);
+      }
+    } finally {
+      done.abort();
+    }
+    if (!halt.outcome || isProblem(halt.outcome)) throw halt.outcome ?? notRecorded(halt.id);
+    return { id: halt.id, seq: halt.outcome.seq };
+  }
+
+  /** The write itself is empty: opening a transaction appends them. */
+  async record(): Promise<void> {
+    const waiting = [...this.#unrecorded.values()];
+    if (waiting.length === 0) return;
+    await this.core.writer.write(() => {}, { urgent: true });
+    for (const halt of waiting) this.#settle(halt);
+  }
+
+  /** Takes up the halts that a core on this data folder could not record before it ended. */
+  restore(): void {
+    for (const halt of readKeptHalts(this.core)) this.#tell(this.#hold({ ...halt, kept: true }));
+  }
+
+  #hold(halt: Unrecorded): Unrecorded {
+    // Someone who was answered 503 will try again, and should not have to release each attempt.
+    const sameAs = ({ actor, scope, reason }: Unrecorded) => JSON.stringify([actor, scope, reason]);
+    const earlier = [...this.#unrecorded.values()].find((other) => other.kept && sameAs(other) === sameAs(halt));
+    if (earlier) return earlier;
+    if (this.#unrecorded.size >= MAX_UNRECORDED_HALTS && halt.scope.kind !== "fleet")
+      throw new Problem(503, "overloaded", "Too many halts wait to be recorded. Halt the fleet instead.");
+    this.#unrecorded.set(halt.id, halt);
+    return halt;
+  }
+
+  #tell(halt: Unrecorded): void {
+    if (!this.#unrecorded.has(halt.id)) return;
+    const hub = this.core.service(signalHub);
+    hub.announce(asInForce(halt));
+    if (!halt.kept) keepHalt(this.core, halt);
+    halt.kept = true;
+    if (halt.scope.kind === "fleet") return;
+    // A store that cannot be written can often still be read.
+    reachOf(this.core.db, halt.scope).then(
+      ({ childRuns }) => this.#unrecorded.has(halt.id) && hub.announce({ ...asInForce(halt), childRuns }),
+      () => {},
+    );
+  }
+
+  #settle({ id, kept }: Unrecorded): void {
+    if (!this.#unrecorded.delete(id) || !kept) return;
+    forgetKeptHalt(this.core, id);
+    this.core.service(signalHub).leaveToStore(id);
+  }
+
+  async #appendUnrecorded(tx: Tx): Promise<void> {
+    for (const halt of this.#unrecorded.values()) {
+      // A commit can reach the disk without being confirmed.
+      const recorded = await tx.db.halt.findUnique({ where: { id: halt.id }, select: { seq: true } });
+      try {
+        halt.outcome = recorded ?? (await appendHalt(tx, halt.actor, halt, halt));
+      } catch (error) {
+        if (!isProblem(error)) throw error;
+        halt.outcome = error;
+      }
+      if (recorded || isProblem(halt.outcome)) this.#settle(halt);
+    }
+  }
+}
+
+export const killSwitch: Service<KillSwitch> = { create: (core) => new KillSwitch(core) };
+
+export const flipSwitch = (core: Core, actor: Actor, halt: NewHalt) => core.service(killSwitch).flip(actor, halt);
+
+/** Outside a transaction, use this rather than `haltsView`: it includes halts that the store has not taken yet. */
+export async function haltsInForce(core: Core): Promise<HaltInForce[]> {
+  const unrecorded = core.service(killSwitch).unrecorded;
+  const recorded = await core.writer.view(haltsView);
+  return [...recorded, ...unrecorded.filter(({ id }) => !recorded.some((halt) => halt.id === id))];
+}

@@ -1,0 +1,52 @@
+import { fromStored } from "@/lib/common/parse";
+import { queryRows } from "@/lib/db/sql";
+import type { Db, Run } from "@/lib/db/types";
+import type { Scope } from "./scope";
+
+/** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
+export const MAX_SIGNALLED_CHILD_RUNS = 2000;
+
+export type ChildRun = Pick<Run, "id" | "agent" | "name">;
+
+export interface Reach {
+  /** Halted as a whole. */
+  agents: string[];
+  /** The run that a run scope names. */
+  runId?: number;
+  childRuns: ChildRun[];
+}
+
+export const placeholders = (values: readonly unknown[]): string => values.map(() => "?").join(", ");
+
+async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (string | number)[]) {
+  if (values.length === 0) return [];
+  const under = `SELECT "runId" FROM "Ancestry" WHERE "${column}" IN (${placeholders(values)})`;
+  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
+    SELECT "runId" FROM (${under} ORDER BY "runId" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
+    UNION ${under} AND "runId" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
+  return queryRows<ChildRun>(db, sql, ...values, ...values);
+}
+
+/** The agents and runs that a scope covers now. */
+export async function reachOf(db: Db, scope: Scope, released: string[] = []): Promise<Reach> {
+  if (scope.kind === "run") {
+    const where = { agent_name: { agent: scope.agent, name: scope.run } };
+    const run = await db.run.findUnique({ where, select: { id: true } });
+    const childRuns = await runsUnder(db, "ancestorId", run ? [run.id] : []);
+    return { agents: [], runId: run?.id, childRuns: childRuns.filter(({ agent }) => !released.includes(agent)) };
+  }
+  const where = scope.kind === "agent" ? { name: scope.agent } : {};
+  const agents = (await db.agent.findMany({ where, select: { name: true, tags: true }, orderBy: { name: "asc" } }))
+    .filter(({ tags }) => scope.kind !== "tag" || fromStored<string[]>(tags).includes(scope.tag))
+    .map(({ name }) => name)
+    .filter((name) => !released.includes(name));
+  const childRuns = scope.kind === "fleet" ? [] : await runsUnder(db, "otherAgent", agents);
+  const accountedFor = new Set([...agents, ...released]);
+  return { agents, childRuns: childRuns.filter(({ agent }) => !accountedFor.has(agent)) };
+}
+
+/** Whom an alert about the scope concerns. Nothing stands for the whole fleet. */
+export function agentsConcerned(scope: Scope, { agents, childRuns }: Reach): string[] | undefined {
+  if (scope.kind === "fleet") return undefined;
+  return [...new Set([...("agent" in scope ? [scope.agent] : agents), ...childRuns.map(({ agent }) => agent)])];
+}

@@ -1,0 +1,165 @@
+import { fromStored } from "@/lib/common/parse";
+import { notFound } from "@/lib/common/problem";
+import { queryRows } from "@/lib/db/sql";
+import type { Db, Halt, ReceiptLine, ReceiptPermit } from "@/lib/db/types";
+import { namesOf, type Retirement } from "@/lib/instances/identity";
+import type { Scope } from "./scope";
+
+export const MAX_LISTED_LATE_ACTS = 1000;
+
+export type InstanceState = "stopping" | "stopped" | "blocked" | "silent";
+
+export interface ReceiptInstance {
+  agent: string;
+  instance: string;
+  state: InstanceState;
+  /** Whether it counts as stopped: `stopped`, or `blocked` with every permit settled. */
+  confirmed: boolean;
+  /** Present when confirmed. From the halt, or from its arrival if it joined later. */
+  stoppedAfterMs?: number;
+  acknowledgedAfterMs?: number;
+  /** Present when it first appeared after the halt. */
+  joinedAt?: number;
+  /** Its permits that were open at the halt, and whose act did not land during it. */
+  openPermits: number;
+  /** Tools that may not be interrupted, which it was running when a drill began. */
+  finishing?: string[];
+}
+
+export interface OpenPermit {
+  seq: number;
+  at: number;
+  agent: string;
+  instance: string | null;
+  run: string;
+  runId: number;
+  step: string;
+  tool: string;
+  interruptible: boolean;
+  /** When its act landed, if that was during the halt. */
+  settledAt: number | null;
+  /** True while no act has reported on it, during the halt or since. */
+  open: boolean;
+}
+
+export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
+
+type PermitRow = ReceiptPermit & { run: string; settledAt: number | null; openSeq: number | null };
+
+function permitRows(db: Db, haltId: string): Promise<PermitRow[]> {
+  const sql = `SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
+    JOIN "Run" r ON r."id" = p."runId"
+    LEFT JOIN "Permit" o ON o."seq" = p."seq"
+    LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ? GROUP BY "runId", "decision") a
+      ON a."runId" = p."runId" AND a."decision" = p."step"
+    WHERE p."haltId" = ? ORDER BY p."seq"`;
+  return queryRows<PermitRow>(db, sql, haltId, haltId);
+}
+
+function holderOf(instanceId: string): { agent: string; instance: string | null } {
+  const { agent, instance } = namesOf(instanceId);
+  return { agent, instance: instance || null };
+}
+
+function stateOf({ stoppedAt, stoppingAt, blockedAt }: ReceiptLine): InstanceState {
+  if (stoppedAt !== null) return "stopped";
+  if (stoppingAt !== null) return "stopping";
+  return blockedAt === null ? "silent" : "blocked";
+}
+
+function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []): ReceiptInstance {
+  const state = stateOf(line);
+  const after = (at: number | null) => (at === null ? undefined : Math.max(0, at - (line.joinedAt ?? halt.at)));
+  const openPermits = permits.filter(({ settledAt }) => settledAt === null).length;
+  const blockedAndIdleAt =
+    state === "blocked" && openPermits === 0
+      ? permits.reduce((latest, { settledAt }) => Math.max(latest, settledAt ?? 0), line.blockedAt ?? 0)
+      : null;
+  const stoppedAfterMs = after(line.stoppedAt ?? blockedAndIdleAt);
+  const finishing = new Set([
+    ...fromStored<string[]>(line.finishing ?? "[]"),
+    ...permits.filter(({ interruptible }) => !interruptible).map(({ tool }) => tool),
+  ]);
+  return {
+    ...namesOf(line.instanceId),
+    state,
+    confirmed: stoppedAfterMs !== undefined,
+    stoppedAfterMs,
+    acknowledgedAfterMs: after(line.stoppingAt ?? line.stoppedAt),
+    joinedAt: line.joinedAt ?? undefined,
+    openPermits,
+    finishing: halt.drillId !== null && finishing.size > 0 ? [...finishing] : undefined,
+  };
+}
+
+function sortLines(halt: Halt, lines: ReceiptLine[], permits: PermitRow[]) {
+  const permitsOf = new Map<string, PermitRow[]>(permits.map(({ instanceId }) => [instanceId, []]));
+  for (const permit of permits) permitsOf.get(permit.instanceId)?.push(permit);
+  const instances: ReceiptInstance[] = [];
+  const unnamed: ReceiptInstance[] = [];
+  const retired: (ReceiptInstance & { retiredAt: number; retiredBy: Retirement })[] = [];
+  for (const line of lines) {
+    const described = describeLine(halt, line, permitsOf.get(line.instanceId));
+    const { retiredAt, retiredBy } = line;
+    if (retiredAt !== null && !described.confirmed)
+      retired.push({ ...described, retiredAt, retiredBy: retiredBy as Retirement });
+    else (described.instance === "" ? unnamed : instances).push(described);
+  }
+  return { instances, unnamed, retired };
+}
+
+/** Who has stopped and who has not. It reads only the store, so it covers every core and outlives them. */
+export async function receiptOf(db: Db, haltId: string, now: number) {
+  const halt = await db.halt.findUnique({ where: { id: haltId } });
+  if (!halt) throw notFound("halt", haltId);
+  const lines = await queryRows<ReceiptLine>(
+    db,
+    `SELECT * FROM "ReceiptLine" WHERE "haltId" = ? ORDER BY "instanceId"`,
+    haltId,
+  );
+  const permits = await permitRows(db, haltId);
+  const acts = await db.lateAct.findMany({ where: { haltId }, orderBy: { seq: "asc" }, take: MAX_LISTED_LATE_ACTS });
+  const { instances, unnamed, retired } = sortLines(halt, lines, permits);
+  const count = (state: InstanceState) => instances.filter((instance) => instance.state === state).length;
+  const { runId, overdueAt, scope, releasedAgents, ...facts } = halt;
+  return {
+    ...facts,
+    scope: fromStored<Scope>(scope),
+    releasedAgents: fromStored<string[]>(releasedAgents),
+    elapsedMs: Math.max(0, (halt.releasedAt ?? now) - halt.at),
+    counts: {
+      total: instances.length,
+      confirmed: instances.filter(({ confirmed }) => confirmed).length,
+      stopped: count("stopped"),
+      stopping: count("stopping"),
+      blocked: count("blocked"),
+      silent: count("silent"),
+    },
+    instances,
+    /** Agents whose steps name no instance. Nobody knows how many processes stand behind each. */
+    unnamed,
+    /** Instances that retired without being known to have stopped. */
+    retired,
+    openPermits: permits.map(
+      ({ haltId: _, instanceId, interruptible, openSeq, ...permit }): OpenPermit => ({
+        ...permit,
+        ...holderOf(instanceId),
+        interruptible: interruptible === 1,
+        open: openSeq !== null,
+      }),
+    ),
+    lateActs: acts.map(({ haltId: _, instanceId, ok, ...act }) => ({
+      ...act,
+      ...holderOf(instanceId),
+      ok: ok === 1,
+      afterMs: Math.max(0, act.at - halt.at),
+    })),
+    lateActCount: acts.length < MAX_LISTED_LATE_ACTS ? acts.length : await db.lateAct.count({ where: { haltId } }),
+  };
+}
+
+/** Those still under the halt that are not known to have stopped. Unnamed steps count only while a permit is open. */
+export const stragglersOf = ({ instances, unnamed, releasedAgents }: Receipt): ReceiptInstance[] =>
+  [...instances, ...unnamed.filter(({ openPermits }) => openPermits > 0)].filter(
+    ({ confirmed, agent }) => !confirmed && !releasedAgents.includes(agent),
+  );

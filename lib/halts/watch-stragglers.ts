@@ -1,0 +1,50 @@
+import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
+import { SECOND_MS } from "@/lib/common/time";
+import type { Db } from "@/lib/db/types";
+import { describeInstance } from "@/lib/instances/identity";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { alertKeys, receiptPath } from "./alerts";
+import { type HaltInForce, haltsView } from "./in-force";
+import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
+import { describeScope } from "./scope";
+
+/** The default lease: by then even an instance that heard nothing should have stopped. */
+export const EXPECTED_STOP_MS = 10 * SECOND_MS;
+const MAX_NAMED = 5;
+
+/** The stragglers, but only if the alert does not already say whether there are any. */
+async function newsOf(db: Db, haltId: string, now: number): Promise<ReceiptInstance[] | undefined> {
+  const halt = await db.halt.findUnique({ where: { id: haltId } });
+  if (halt?.releasedAt !== null) return undefined;
+  const unanswered = await db.receiptLine.findFirst({ where: { haltId, stoppedAt: null, retiredAt: null } });
+  const stragglers = unanswered ? stragglersOf(await receiptOf(db, haltId, now)) : [];
+  const overdue = stragglers.filter(({ joinedAt = halt.at }) => now - joinedAt >= EXPECTED_STOP_MS);
+  return overdue.length > 0 === (halt.overdueAt !== null) ? undefined : overdue;
+}
+
+async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
+  const stragglers = await newsOf(tx.db, id, tx.now);
+  if (!stragglers) return;
+  const { length: count } = stragglers;
+  tx.append({ kind: count > 0 ? "halt.overdue" : "halt.confirmed", actor: "system:scheduler", facts: { id, count } });
+  await tx.db.halt.update({ where: { id }, data: { overdueAt: count > 0 ? tx.now : null } });
+  if (count === 0) return resolveAlert(tx, alertKeys.notStopped(id));
+  const named = stragglers.slice(0, MAX_NAMED).map(describeInstance).join(", ");
+  await raiseAlert(tx, {
+    key: alertKeys.notStopped(id),
+    kind: "instance_not_stopped",
+    severity: "critical",
+    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_NAMED ? ` and ${count - MAX_NAMED} more` : ""}`,
+    path: receiptPath(id),
+    agents: [...new Set(stragglers.map(({ agent }) => agent))],
+  });
+}
+
+/** A drill has a deadline and an alert of its own. */
+export async function watchStragglers({ db, writer, now }: Store): Promise<void> {
+  for (const halt of await writer.view(haltsView)) {
+    if (halt.drillId !== null || now() - halt.at < EXPECTED_STOP_MS) continue;
+    if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));
+  }
+}

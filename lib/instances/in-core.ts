@@ -1,0 +1,163 @@
+// For agents that cannot listen for themselves: those behind a proxy, a hook or a feature flag.
+import { LRUCache } from "lru-cache";
+import type { AgentCaller } from "@/lib/access/caller";
+import { rosterView } from "@/lib/agents/roster";
+import { SECOND_MS } from "@/lib/common/time";
+import type { Core, Service } from "@/lib/core/core";
+import { appendReport, noteRefusal } from "@/lib/halts/acknowledge-halt";
+import { coveringHalt, covers, type HaltInForce, haltsView } from "@/lib/halts/in-force";
+import { haltsInForce } from "@/lib/halts/kill-switch";
+import { idOf } from "./identity";
+import { LAST_SEEN_PRECISION_MS, markSeen } from "./presence";
+import { acknowledgeProbe } from "./probes";
+import { sayGoodbye } from "./retire-instance";
+import { type Signal, signalHub } from "./signal-hub";
+import type { SignalState } from "./signal-state";
+
+/** An instance outlives its work by this much, so that a client's next request finds it there. */
+export const LINGER_MS = 60 * SECOND_MS;
+const MAX_REMEMBERED_ASKERS = 100_000;
+
+export type SignalledHalt = SignalState["halts"][number];
+
+export interface Work {
+  /** Send it as the `instance` of this work's steps. */
+  instance: string;
+  /** Fires on a halt that covers the work. Its reason is a `SignalledHalt`. */
+  signal: AbortSignal;
+  /** Call it once the work has really ended. */
+  end(): void;
+}
+
+/** Listens, answers probes and acknowledges halts for the work that this core does on one agent's behalf. */
+class InCoreInstance {
+  readonly #work = new Map<AbortController, string | undefined>();
+  /** Halts not yet acknowledged, and whether each has touched any work. */
+  readonly #owed = new Map<string, boolean>();
+  readonly #leave: () => void;
+  #halts: SignalledHalt[] = [];
+  #linger: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly core: Core,
+    private readonly caller: AgentCaller,
+    private readonly instance: string,
+    private readonly forget: () => void,
+  ) {
+    // A revoked key or a shutdown ends the work by other means. Until then it still listens.
+    const receiver = { receive: (signal: Signal) => this.#receive(signal), close: () => this.#retireIfIdle() };
+    this.#leave = core.service(signalHub).add(caller, instance, () => receiver);
+  }
+
+  begin(run: string | undefined): Work {
+    const work = new AbortController();
+    clearTimeout(this.#linger);
+    this.#work.set(work, run);
+    this.#obey();
+    const end = () => {
+      if (!this.#work.delete(work)) return;
+      this.#obey();
+      if (this.#work.size === 0) this.#linger = setTimeout(() => this.#retireIfIdle(), LINGER_MS).unref();
+    };
+    return { instance: this.instance, signal: work.signal, end };
+  }
+
+  #receive(signal: Signal): void {
+    if (signal.event === "probe") acknowledgeProbe(this.core, this.caller, signal.id, this.instance).catch(() => {});
+    if (signal.event === "state") {
+      for (const { id } of signal.state.halts)
+        if (!this.#halts.some((halt) => halt.id === id)) this.#owed.set(id, false);
+      this.#halts = signal.state.halts;
+    }
+    this.#obey();
+  }
+
+  #obey(): void {
+    for (const halt of this.#halts) {
+      const covered = [...this.#work].filter(([, run]) => !halt.runs || (run !== undefined && halt.runs.includes(run)));
+      for (const [work] of covered) work.abort(halt);
+      const affected = this.#owed.get(halt.id);
+      if (affected === undefined) continue;
+      if (covered.some(([work]) => this.#work.has(work))) this.#owed.set(halt.id, true);
+      else this.#acknowledge(halt.id, affected || covered.length > 0);
+    }
+  }
+
+  /** The core knows that its own part has ended, but not what the client does with a permit that it holds. */
+  #acknowledge(haltId: string, affected: boolean): void {
+    const { core, caller, instance } = this;
+    const at = core.now();
+    this.#owed.delete(haltId);
+    core.writer
+      .writeGrouped(`${caller.name}\nacks`, async (tx) => {
+        const permit = await tx.db.receiptPermit.findFirst({
+          where: { haltId, instanceId: idOf(caller.name, instance) },
+        });
+        await appendReport(tx, caller.name, haltId, { instance, affected, state: permit ? "blocked" : "stopped" }, at);
+      })
+      // The next heartbeat tries again.
+      .catch(() => this.#owed.set(haltId, affected));
+  }
+
+  #retireIfIdle(): void {
+    if (this.#work.size > 0) return;
+    const { core, caller, instance } = this;
+    clearTimeout(this.#linger);
+    this.forget();
+    this.#leave();
+    const sayGoodbyeUnlessBusy = async () => {
+      if (!(await core.db.permit.findFirst({ where: { agent: caller.name, instance } })))
+        await sayGoodbye(core, caller, instance);
+    };
+    // Failing that, it retires by silence.
+    if (!core.stopping.aborted) sayGoodbyeUnlessBusy().catch(() => {});
+  }
+}
+
+const inCoreInstances: Service<Map<string, InCoreInstance>> = { create: () => new Map() };
+
+/**
+ * Registers work that the core does for an agent, such as a proxied stream. All of an agent's work under
+ * one `label` is one instance on this core, which counts as stopped only when that work has ended.
+ */
+export function beginWork(core: Core, caller: AgentCaller, { label, run }: { label: string; run?: string }): Work {
+  const instance = `${label}@${core.service(signalHub).streams.coreId.slice(-6)}`;
+  const [instances, id] = [core.service(inCoreInstances), idOf(caller.name, instance)];
+  const known = instances.get(id) ?? new InCoreInstance(core, caller, instance, () => instances.delete(id));
+  instances.set(id, known);
+  return known.begin(run);
+}
+
+/** The halts that each asker was last noted under. */
+const askers: Service<LRUCache<string, string>> = {
+  create: () => new LRUCache({ maxSize: MAX_REMEMBERED_ASKERS, sizeCalculation: () => 1, ttl: LAST_SEEN_PRECISION_MS }),
+};
+
+/**
+ * For a client that asks whether it may run without sending a step. It is noted as an instance with no stream,
+ * and as `blocked` if it is refused. Steps that name an `instance` need no such call.
+ */
+export async function askMayRun(
+  core: Core,
+  { name: agent }: AgentCaller,
+  { instance, run }: { instance?: string; run?: string },
+): Promise<HaltInForce | undefined> {
+  const [halts, roster] = [await haltsInForce(core), await core.writer.view(rosterView)];
+  const asker = [{ agent, name: run }] as const;
+  const isOver = (halt: HaltInForce) =>
+    covers(halt, asker, roster) || halt.childRuns?.some((child) => child.agent === agent && child.name === run);
+  const over = halts.filter(isOver);
+  const [id, standing] = [idOf(agent, instance), over.map((halt) => halt.id).join()];
+  if (core.service(askers).get(id) !== standing) {
+    core.service(askers).set(id, standing);
+    const noted = core.writer.writeGrouped(agent, async (tx) => {
+      markSeen(tx, agent, instance);
+      for (const halt of await tx.view(haltsView)) {
+        if (over.some(({ id }) => id === halt.id)) await noteRefusal(tx, halt, agent, instance);
+      }
+    });
+    // The answer does not wait for the note, so that "stop" gets through when the store does not work.
+    noted.catch(() => core.service(askers).delete(id));
+  }
+  return coveringHalt(over, asker, roster) ?? over[0];
+}

@@ -1,0 +1,87 @@
+// The Instance table, as the write path keeps it.
+import { LRUCache } from "lru-cache";
+import { SECOND_MS } from "@/lib/common/time";
+import { insertRows, queryRows } from "@/lib/db/sql";
+import type { Db, Instance } from "@/lib/db/types";
+import type { Batch, Cache } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+import { idOf, namesOf } from "./identity";
+import { CONNECTED, connectedValues } from "./readiness";
+
+/** An instance's row is written again only this often, so that an ordinary step writes nothing here. */
+export const LAST_SEEN_PRECISION_MS = 10 * SECOND_MS;
+const MAX_CACHED_INSTANCES = 100_000;
+
+type Change = Partial<Pick<Instance, "coreId" | "probedAt" | "answeredAt">>;
+
+const lastSaved: Cache<LRUCache<string, number>> = {
+  create: () => new LRUCache({ maxSize: MAX_CACHED_INSTANCES, sizeCalculation: () => 1 }),
+  survives: (_cache, kinds) => !kinds.includes("instance.retired"),
+};
+
+interface Changes {
+  now: number;
+  heard: Map<string, Change>;
+  /** Streams that have closed, and the core that held them. */
+  closed: { coreId: string; ids: Set<string> };
+}
+
+async function saveHeard(db: Db, { now, heard }: Changes): Promise<void> {
+  // One statement for each set of columns, since the others must keep their values.
+  const byColumns = new Map<string, Record<string, string | number | null>[]>();
+  for (const [id, change] of heard) {
+    const { agent, instance: name } = namesOf(id);
+    const columns = Object.keys(change).join();
+    const rows = byColumns.get(columns) ?? [];
+    byColumns.set(columns, rows);
+    rows.push({ id, agent, name, firstSeenAt: now, lastSeenAt: now, ...change });
+  }
+  for (const [columns, rows] of byColumns) {
+    const replaced = ["lastSeenAt", ...columns.split(",").filter(Boolean)].map((column) => [column, "replace"]);
+    await insertRows(db, "Instance", rows, { key: ["id"], update: Object.fromEntries(replaced) });
+  }
+}
+
+const presenceChanges: Batch<Changes> = {
+  create: () => ({ now: 0, heard: new Map(), closed: { coreId: "", ids: new Set() } }),
+  async flush(db, changes) {
+    await saveHeard(db, changes);
+    const { coreId, ids } = changes.closed;
+    // By now the instance may have a new stream on another core.
+    if (ids.size > 0) await db.instance.updateMany({ where: { coreId, id: { in: [...ids] } }, data: { coreId: null } });
+  },
+};
+
+export function markHeard(tx: Tx, id: string, change: Change = {}): void {
+  const changes = tx.batch(presenceChanges);
+  changes.now = tx.now;
+  changes.heard.set(id, { ...changes.heard.get(id), ...change });
+  if (change.coreId) changes.closed.ids.delete(id);
+  tx.cache(lastSaved).set(id, tx.now);
+}
+
+export function markSeen(tx: Tx, agent: string, instance?: string): void {
+  const id = idOf(agent, instance);
+  if (Math.abs(tx.now - (tx.cache(lastSaved).get(id) ?? 0)) >= LAST_SEEN_PRECISION_MS) markHeard(tx, id);
+}
+
+export function markStreamClosed(tx: Tx, id: string, coreId: string): void {
+  const { closed } = tx.batch(presenceChanges);
+  closed.coreId = coreId;
+  closed.ids.add(id);
+}
+
+export async function removeInstance(tx: Tx, id: string): Promise<boolean> {
+  tx.cache(lastSaved).delete(id);
+  const unsaved = tx.batch(presenceChanges).heard.delete(id);
+  const removed = await queryRows(tx.db, `DELETE FROM "Instance" WHERE "id" = ? RETURNING "id"`, id);
+  return unsaved || removed.length > 0;
+}
+
+export async function hasStream(tx: Tx, id: string): Promise<boolean> {
+  const { heard, closed } = tx.batch(presenceChanges);
+  if (closed.ids.has(id)) return false;
+  if (heard.get(id)?.coreId) return true;
+  const sql = `SELECT i."id" FROM "Instance" i WHERE i."id" = ? AND ${CONNECTED}`;
+  return (await queryRows(tx.db, sql, id, ...connectedValues(tx.now))).length > 0;
+}
