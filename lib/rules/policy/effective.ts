@@ -1,13 +1,10 @@
+import { fieldOf, isObject } from "./draft";
 import { DEFAULT_MAX_CYCLES, type Policy, type PolicyDocument } from "./schema";
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-/** Objects merge key by key. Anything else replaces what lies under it. */
-export function overlay(under: unknown, over: unknown): unknown {
+function overlay(under: unknown, over: unknown): unknown {
   if (!isObject(under) || !isObject(over)) return over ?? under;
   const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
-  return Object.fromEntries([...keys].map((key) => [key, overlay(under[key], over[key])]));
+  return Object.fromEntries([...keys].map((key) => [key, overlay(fieldOf(under, key), fieldOf(over, key))]));
 }
 
 /** Key by key, except that `tools` replaces: merging two allow-lists would widen the narrower one. */

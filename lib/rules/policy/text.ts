@@ -21,11 +21,13 @@ export const describeFault = ({ line, path, message }: PolicyFault): string =>
 export type ParsedText =
   { value: unknown; lineOf(keys: readonly PropertyKey[]): number; faults?: never } | { faults: Faults };
 
+const QUOTE_GLOBS = 'A name that begins with * needs quotes in YAML, as in "*".';
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   DUPLICATE_KEY: "This field is given twice. Keep one.",
   MULTIPLE_DOCS: "A second document begins here. A policy is one document.",
   TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
-  BAD_ALIAS: 'A name that begins with * needs quotes in YAML, as in "*".',
+  BAD_ALIAS: QUOTE_GLOBS,
+  NON_STRING_KEY: `A field's name must be text. ${QUOTE_GLOBS}`,
 };
 
 /** YAML can express things that JSON, and so the ledger, cannot. */
@@ -72,7 +74,7 @@ export function parsePolicyText(given: string): ParsedText {
     assertPlainData(value);
     return { value, lineOf: (keys) => lineAt(offsetOf(parsed.contents, keys) ?? 0) };
   } catch (failure) {
-    if (failure instanceof ReferenceError) return refuse(`${failure.message}. ${SYNTAX_ADVICE.BAD_ALIAS}`);
+    if (failure instanceof ReferenceError) return refuse(`${failure.message}. ${QUOTE_GLOBS}`);
     return refuse(failure instanceof Error ? failure.message : String(failure));
   }
 }

@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { reapply, withPatch, withValue } from "./draft";
+
+test("clearing a field removes its empty group, but never a tool or the allow-list", () => {
+  expect(withValue({ budget: { usd: 1 } }, ["budget", "usd"], undefined)).toEqual({});
+  const draft = { tools: { pay: { readOnly: true } } };
+  expect(withValue(draft, ["tools", "pay", "readOnly"], undefined)).toEqual({ tools: { pay: {} } });
+  expect(withValue(draft, ["tools", "pay"], undefined)).toEqual({ tools: {} });
+});
+
+test("a patch for one tool keeps the other tools, and what a glob demanded of it", () => {
+  const patch = { tools: { pay_out: { ratePerMinute: 5 } } };
+  expect(withPatch({}, {}, patch).tools).toEqual({ "*": {}, pay_out: { ratePerMinute: 5 } });
+  expect(withPatch({}, { tools: { "pay_*": { approval: "person" } } }, patch).tools).toEqual({
+    "pay_*": { approval: "person" },
+    pay_out: { approval: "person", ratePerMinute: 5 },
+  });
+  expect(withPatch({ mode: "watch", maxCycles: 3 }, {}, { mode: null })).toEqual({ maxCycles: 3 });
+});
+
+test("a stale draft's changes are made again without undoing the other person's", () => {
+  const base = { maxCycles: 10, mode: "watch", budget: { usd: 1 } };
+  const draft = { maxCycles: 20, budget: { usd: 1 }, checks: { pii: "deny" } };
+  const latest = { maxCycles: 10, mode: "watch", budget: { usd: 2 }, checks: { loop: "off" } };
+  expect(reapply(base, draft, latest)).toEqual({
+    maxCycles: 20,
+    budget: { usd: 2 },
+    checks: { loop: "off", pii: "deny" },
+  });
+});

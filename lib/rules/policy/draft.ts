@@ -1,0 +1,59 @@
+// Edits to a policy that is not saved yet, and so may not be valid yet. Browsers load this too.
+import { canonicalJson } from "../json";
+import type { PolicyDocument } from "./schema";
+import { toolPolicy } from "./tools";
+
+export type Draft = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is Draft =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** People name tools and channels, and one may be called `constructor`. */
+export const fieldOf = (value: unknown, key: string): unknown =>
+  isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+
+export const valueAt = (draft: unknown, path: readonly string[]): unknown => path.reduce(fieldOf, draft);
+
+export const samePolicy = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+
+function mapFields(sources: Draft[], change: (key: string) => unknown): Draft {
+  const keys = new Set(sources.flatMap(Object.keys));
+  return Object.fromEntries([...keys].map((key) => [key, change(key)]).filter(([, value]) => value !== undefined));
+}
+
+/** Sets one field, or with `undefined` removes it. A group that this empties goes too, except under `tools`. */
+export function withValue(draft: Draft, [key, ...rest]: readonly string[], value: unknown, prune = true): Draft {
+  if (key === undefined) return draft;
+  let next = value;
+  if (rest.length > 0) {
+    const inner = fieldOf(draft, key);
+    // An empty `tools` allows nothing, and an empty tool is allowed: both differ from absence.
+    const mayPrune = prune && key !== "tools";
+    const group = withValue(isObject(inner) ? inner : {}, rest, value, mayPrune);
+    next = mayPrune && Object.keys(group).length === 0 ? undefined : group;
+  }
+  return mapFields([draft, { [key]: next }], (name) => (name === key ? next : draft[name]));
+}
+
+/** RFC 7396: objects merge, `null` removes, and anything else replaces. */
+function mergePatch(target: unknown, patch: unknown): unknown {
+  if (patch === undefined) return target;
+  if (!isObject(patch)) return patch ?? undefined;
+  const under = isObject(target) ? target : {};
+  return mapFields([under, patch], (key) => mergePatch(fieldOf(under, key), fieldOf(patch, key)));
+}
+
+/** Naming one tool must neither forbid the others nor drop what a glob or the fleet demands of it. */
+export function withPatch(own: PolicyDocument, inherited: PolicyDocument, patch: Draft): Draft {
+  if (!isObject(patch.tools)) return mergePatch(own, patch) as Draft;
+  const tools = own.tools ?? inherited.tools ?? { "*": {} };
+  const named = Object.keys(patch.tools).map((tool) => [tool, toolPolicy({ tools }, tool) ?? {}]);
+  return mergePatch({ ...own, tools: { ...tools, ...Object.fromEntries(named) } }, patch) as Draft;
+}
+
+/** Makes on `latest` the changes that `draft` made to `base`. Where both changed a field, the draft wins. */
+export function reapply(base: unknown, draft: unknown, latest: unknown): unknown {
+  if (base === draft || (base !== undefined && draft !== undefined && samePolicy(base, draft))) return latest;
+  if (!isObject(draft) || !isObject(latest)) return draft;
+  return mapFields([latest, draft], (key) => reapply(fieldOf(base, key), fieldOf(draft, key), fieldOf(latest, key)));
+}
