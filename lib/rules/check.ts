@@ -83,6 +83,8 @@ export interface Check<At extends Stage = Stage, Scan = unknown> {
   /** Work that needs no state, done before the ledger's lock is taken. */
   scan?(step: StepAt<At>, policy: Policy): Scan;
   judge(facts: Case<StepAt<At>>, scan: Scan): Objection[];
+  /** Whether the step put the rule to the test, so that no objection means that it held. The leaf records it. */
+  exercises?(facts: Case<StepAt<At>>, scan: Scan): boolean;
   /** What later steps need to know of this one: digests and counts, never content. Taken even when the check is off. */
   note?(facts: Case<StepAt<At>>, scan: Scan): Json | undefined;
 }

@@ -25,6 +25,8 @@ export type StepFacts = {
   /** The halt that covered the step. On an `act`, this makes it a late one. */
   halt?: string;
   review?: string;
+  /** The checks that the step put to the test, with spaces between. */
+  exercised?: string;
   /** The position of the `hold` that this entry answers. */
   resumes?: number;
 };
