@@ -2,8 +2,10 @@ import { Agent, request as forward, type IncomingMessage, type RequestListener, 
 import { pipeline } from "node:stream";
 import { Problem } from "@/lib/common/problem";
 import type { Core } from "@/lib/core/core";
+import { PATH_HEADER } from "@/lib/dashboard/host";
 import { dashboardProcess } from "@/lib/dashboard/process";
 import { html, sendPage } from "./html";
+import { pageHeaders } from "./page-headers";
 import { sendProblem } from "./respond";
 
 export const DASHBOARD_SILENCE_MS = 20_000;
@@ -46,7 +48,9 @@ export function createDashboardProxy(core: Core): RequestListener {
         ? publicUrl.host
         : (request.headers.host ?? "localhost");
     const { connection, ...passed } = request.headers;
-    const headers = { ...passed, host, "x-forwarded-host": host, "x-forwarded-proto": "http" };
+    const guarding = pageHeaders(publicUrl?.protocol === "https:");
+    const forwarded = { host, "x-forwarded-host": host, "x-forwarded-proto": "http", [PATH_HEADER]: request.url };
+    const headers = { ...passed, ...forwarded, "content-security-policy": guarding["content-security-policy"] };
     const options = {
       host: "127.0.0.1",
       port,
@@ -57,7 +61,7 @@ export function createDashboardProxy(core: Core): RequestListener {
       signal: done.signal,
     };
     const upstream = forward({ ...options, timeout: DASHBOARD_SILENCE_MS }, (answer) => {
-      response.writeHead(answer.statusCode ?? 502, answer.headers);
+      response.writeHead(answer.statusCode ?? 502, { ...answer.headers, ...guarding });
       pipeline(answer, response, () => {});
     });
     upstream.on("timeout", () => upstream.destroy());

@@ -11,7 +11,8 @@ export const measureSteps: Measure = (leaf, count) => {
   if (leaf.kind !== "step") return;
   const { seq, runId, stage, outcome } = asStepLeaf(leaf);
   count("steps", outcome);
-  count("stages", stage);
+  // The maximum of these times is when the agent last stepped.
+  count("stages", stage, leaf.at);
   if (seq === runId) count("runs", "started");
   if (outcome === "halt" && leaf.reason !== "kill_switch" && leaf.findings?.[0]?.action === "halt")
     count("runs", "halted");

@@ -10,9 +10,13 @@ export const peopleRoutes = [
   route({
     method: "GET",
     path: "/v1/me",
-    access: "viewer",
-    summary: "Who the caller is.",
-    handle: ({ caller: { name, role } }) => ({ name, role }),
+    access: "agent or viewer",
+    summary: "Who the caller is. An agent has no role.",
+    handle: ({ caller }) => ({
+      kind: caller.kind,
+      name: caller.name,
+      role: "role" in caller ? caller.role : undefined,
+    }),
   }),
   route({
     method: "POST",

@@ -1,0 +1,26 @@
+import type { PageProps } from "@/app/_server/page";
+import { JoinForm } from "@/components/access/join-form";
+import { ButtonLink } from "@/components/ui/button";
+import { Page } from "@/components/ui/page";
+import { closedInvitation, findOpenInvitation } from "@/lib/access/invitations";
+import { MIN_PASSWORD_LENGTH } from "@/lib/access/sign-in-fields";
+import { dashboardHost } from "@/lib/dashboard/host";
+
+export const metadata = { title: "Join" };
+
+export default async function JoinPage({ params }: PageProps<{ invitation: string }>) {
+  const { invitation: secret } = await params;
+  const invitation = await findOpenInvitation(dashboardHost().db, secret, Date.now());
+  if (!invitation) {
+    return (
+      <Page title="This link no longer works" description={closedInvitation().message}>
+        <ButtonLink href="/sign-in">Sign in</ButtonLink>
+      </Page>
+    );
+  }
+  return (
+    <Page title={invitation.invitedBy === null ? "Create the first admin" : `Join as ${invitation.role}`}>
+      <JoinForm invitation={secret} minPasswordLength={MIN_PASSWORD_LENGTH} />
+    </Page>
+  );
+}

@@ -1,0 +1,19 @@
+import type { PageProps } from "@/app/_server/page";
+import { SignInForm } from "@/components/access/sign-in-form";
+import { Page } from "@/components/ui/page";
+import { hasAdminSignIn } from "@/lib/access/invitations";
+import { dashboardHost } from "@/lib/dashboard/host";
+
+export const metadata = { title: "Sign in" };
+
+export default async function SignInPage({ searchParams }: PageProps) {
+  const { next } = await searchParams;
+  const hint = (await hasAdminSignIn(dashboardHost().db))
+    ? undefined
+    : "There is no admin yet. Open the one-time link that the server printed when it started.";
+  return (
+    <Page title="Sign in" description={hint}>
+      <SignInForm next={typeof next === "string" ? next : "/"} />
+    </Page>
+  );
+}

@@ -1,0 +1,9 @@
+import type { PageProps } from "@/app/_server/page";
+import { AccountScreen } from "@/components/people/account-screen";
+import { accountSource } from "./source";
+
+export const metadata = { title: "Account" };
+
+export default async function AccountPage({ searchParams }: PageProps) {
+  return <AccountScreen live={await accountSource.first(await searchParams)} />;
+}

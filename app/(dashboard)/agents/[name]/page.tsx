@@ -1,0 +1,10 @@
+import type { PageProps } from "@/app/_server/page";
+import { AgentScreen } from "@/components/agents/agent-screen";
+import { agentSource } from "./source";
+
+export const metadata = { title: "Agent" };
+
+export default async function AgentPage({ params, searchParams }: PageProps<{ name: string }>) {
+  const name = decodeURIComponent((await params).name);
+  return <AgentScreen live={await agentSource.first({ ...(await searchParams), name })} />;
+}

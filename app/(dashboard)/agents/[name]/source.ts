@@ -1,0 +1,8 @@
+import { defineSource } from "@/app/_server/source";
+import { agentParamsSchema, readAgent } from "@/lib/agents/queries";
+
+export const agentSource = defineSource({
+  name: "agent",
+  params: agentParamsSchema,
+  load: (db, params, { now }) => readAgent(db, params, now),
+});

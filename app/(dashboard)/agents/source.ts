@@ -1,0 +1,8 @@
+import { defineSource } from "@/app/_server/source";
+import { agentFilterSchema, listAgents } from "@/lib/agents/queries";
+
+export const agentsSource = defineSource({
+  name: "agents",
+  params: agentFilterSchema,
+  load: (db, params, { now }) => listAgents(db, params, now),
+});

@@ -1,0 +1,12 @@
+import type { PageProps } from "@/app/_server/page";
+import { FindingsScreen } from "@/components/runs/findings-screen";
+import { CHECKS } from "@/lib/rules/checks/registry";
+import { findingsSource } from "./source";
+
+export const metadata = { title: "Findings" };
+
+export default async function FindingsPage({ searchParams }: PageProps) {
+  return (
+    <FindingsScreen live={await findingsSource.first(await searchParams)} checks={CHECKS.map(({ name }) => name)} />
+  );
+}

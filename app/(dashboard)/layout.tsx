@@ -1,0 +1,24 @@
+import type { ReactNode } from "react";
+import { askCore } from "@/app/_server/core";
+import { requirePerson } from "@/app/_server/page";
+import { ConnectionProvider } from "@/components/live/connection";
+import { QueryProvider } from "@/components/live/query-provider";
+import { SessionProvider } from "@/components/live/session";
+import { Shell } from "@/components/shell/shell";
+import { dashboardHost } from "@/lib/dashboard/host";
+import { isSimulated } from "@/lib/dashboard/simulated";
+import type { FleetStatus } from "@/lib/halts/fleet-status";
+
+export default async function DashboardLayout({ children }: { children: ReactNode }) {
+  const person = await requirePerson();
+  const fleet = await askCore<FleetStatus>("GET", "/v1/status");
+  return (
+    <QueryProvider>
+      <ConnectionProvider>
+        <SessionProvider person={person} fleet={fleet}>
+          <Shell simulated={await isSimulated(dashboardHost().db)}>{children}</Shell>
+        </SessionProvider>
+      </ConnectionProvider>
+    </QueryProvider>
+  );
+}

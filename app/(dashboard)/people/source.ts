@@ -1,0 +1,10 @@
+import { z } from "zod";
+import { defineSource } from "@/app/_server/source";
+import { readPeople } from "@/lib/access/queries";
+
+export const peopleSource = defineSource({
+  name: "people",
+  role: "admin",
+  params: z.object({}),
+  load: (db, _params, { now }) => readPeople(db, now),
+});

@@ -1,0 +1,21 @@
+import { headers } from "next/headers";
+import { redirect } from "next/navigation";
+import { atLeast, type Role } from "@/lib/access/roles";
+import { resultOf } from "@/lib/common/result";
+import { PATH_HEADER } from "@/lib/dashboard/host";
+import { currentPerson, type Person } from "./core";
+
+export interface PageProps<Params = Record<never, string>> {
+  /** Next.js leaves these percent-encoded. */
+  params: Promise<Params>;
+  searchParams: Promise<Record<string, string | string[] | undefined>>;
+}
+
+/** For a page: sends anyone else to sign in, or to the page that says which role is needed. */
+export async function requirePerson(role: Role = "viewer"): Promise<Person> {
+  const { value: person, failure } = await resultOf(currentPerson);
+  if (person) return atLeast(person.role, role) ? person : redirect(`/not-allowed?needs=${role}`);
+  if (failure.status >= 500) throw new Error(failure.message);
+  const path = (await headers()).get(PATH_HEADER) ?? "/";
+  redirect(path === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(path)}`);
+}

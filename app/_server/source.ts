@@ -1,0 +1,56 @@
+import { notFound } from "next/navigation";
+import type { z } from "zod";
+import type { Live } from "@/components/live/use-live";
+import { requireRole } from "@/lib/access/caller";
+import type { Role } from "@/lib/access/roles";
+import { parse } from "@/lib/common/parse";
+import { notFound as unknown } from "@/lib/common/problem";
+import { resultOf } from "@/lib/common/result";
+import { dashboardHost } from "@/lib/dashboard/host";
+import type { Db } from "@/lib/db/types";
+import { currentPerson, type Person } from "./core";
+import { requirePerson } from "./page";
+
+type RawParams = Record<string, string | string[] | undefined>;
+
+interface SourceDefinition<Params, Data> {
+  /** Its route is app/data/NAME/route.ts, which exports this source's `GET`. */
+  name: string;
+  role?: Role;
+  /** Parses the URL's query. */
+  params: z.ZodType<Params>;
+  /** Plain JSON, or null for something that does not exist. */
+  load(db: Db, params: Params, context: { now: number; person: Person }): Promise<Data | null>;
+}
+
+const given = (raw: RawParams): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(raw).filter((pair): pair is [string, string] => typeof pair[1] === "string" && pair[1] !== ""),
+  );
+
+/** What one screen reads. The page renders `first`, and `useLive` keeps it fresh through `GET`. */
+export function defineSource<Params, Data>({ name, role = "viewer", params, load }: SourceDefinition<Params, Data>) {
+  const read = (parsed: Params, person: Person) => load(dashboardHost().db, parsed, { now: Date.now(), person });
+  return {
+    async first(raw: RawParams = {}): Promise<Live<Data>> {
+      const person = await requirePerson(role);
+      const query = given(raw);
+      const parsed = params.safeParse(query);
+      const data = parsed.success ? await read(parsed.data, person) : null;
+      if (data === null) notFound();
+      return { url: `/data/${name}?${new URLSearchParams(query)}`, data };
+    },
+
+    async GET(request: Request): Promise<Response> {
+      const { value, failure } = await resultOf(async () => {
+        const person = await currentPerson();
+        requireRole(person, role);
+        const data = await read(parse(params, given(Object.fromEntries(new URL(request.url).searchParams))), person);
+        if (data === null) throw unknown("item", name);
+        return data;
+      });
+      const body = failure ? { ...failure, detail: failure.message } : value;
+      return Response.json(body, { status: failure?.status ?? 200, headers: { "cache-control": "no-store" } });
+    },
+  };
+}

@@ -1,0 +1,3 @@
+import { accountSource } from "@/app/(dashboard)/account/source";
+
+export const { GET } = accountSource;

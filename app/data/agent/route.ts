@@ -1,0 +1,3 @@
+import { agentSource } from "@/app/(dashboard)/agents/[name]/source";
+
+export const { GET } = agentSource;

@@ -1,0 +1,3 @@
+import { agentsSource } from "@/app/(dashboard)/agents/source";
+
+export const { GET } = agentsSource;

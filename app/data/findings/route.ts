@@ -1,0 +1,3 @@
+import { findingsSource } from "@/app/(dashboard)/findings/source";
+
+export const { GET } = findingsSource;

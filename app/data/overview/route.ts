@@ -1,0 +1,3 @@
+import { overviewSource } from "@/app/(dashboard)/source";
+
+export const { GET } = overviewSource;

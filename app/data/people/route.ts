@@ -1,0 +1,3 @@
+import { peopleSource } from "@/app/(dashboard)/people/source";
+
+export const { GET } = peopleSource;

@@ -1,0 +1,3 @@
+import { runSource } from "@/app/(dashboard)/runs/[id]/source";
+
+export const { GET } = runSource;

@@ -1,0 +1,3 @@
+import { runsSource } from "@/app/(dashboard)/runs/source";
+
+export const { GET } = runsSource;

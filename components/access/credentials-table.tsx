@@ -1,0 +1,80 @@
+"use client";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { CopyBlock } from "@/components/ui/copy";
+import { FormDialog } from "@/components/ui/dialog";
+import { Table } from "@/components/ui/table";
+import { Code, Name } from "@/components/ui/text";
+import { RelativeTime, Time } from "@/components/ui/time";
+import type { CredentialRow } from "@/lib/access/queries";
+import type { Result } from "@/lib/common/result";
+
+interface CredentialsTableProps {
+  kind: "key" | "token";
+  rows: CredentialRow[];
+  empty: ReactNode;
+  /** Absent for someone who may not. */
+  revoke?(input: { id: string }): Promise<Result>;
+}
+
+export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTableProps) {
+  const expiry = ({ expired, expiresAt }: CredentialRow) =>
+    expired ? <Badge tone="warn">expired</Badge> : expiresAt === null ? "never" : <Time at={expiresAt} />;
+  return (
+    <Table
+      label={`Table of ${kind}s`}
+      rows={rows}
+      keyOf={(row) => row.id}
+      empty={empty}
+      columns={[
+        {
+          header: "Ends in",
+          cell: ({ hint, label }) => (
+            <>
+              <Code>…{hint}</Code> {label && <Name>{label}</Name>}
+            </>
+          ),
+        },
+        kind === "token" && {
+          header: "Holder",
+          cell: ({ owner, role }) => (
+            <>
+              <Name>{owner}</Name> <Badge>{role}</Badge>
+            </>
+          ),
+        },
+        {
+          header: "Last used",
+          cell: ({ lastUsedAt }) => (lastUsedAt === null ? "never" : <RelativeTime at={lastUsedAt} />),
+        },
+        { header: "Expires", cell: expiry },
+        revoke !== undefined && {
+          header: "Actions",
+          hideHeader: true,
+          right: true,
+          cell: ({ id, hint }) => (
+            <FormDialog
+              small
+              trigger="Revoke"
+              title={`Revoke the ${kind} that ends in ${hint}`}
+              submitLabel={`Revoke the ${kind}`}
+              variant="stop"
+              submit={() => revoke({ id })}
+            >
+              <p>It stops working at once, and its open streams are closed. This cannot be undone.</p>
+            </FormDialog>
+          ),
+        },
+      ]}
+    />
+  );
+}
+
+export function ShownOnce({ label, text }: { label: string; text: string }) {
+  return (
+    <div className="flex flex-col gap-2">
+      <p>Copy it now. Only its hash is stored, so it cannot be shown again.</p>
+      <CopyBlock label={label} text={text} />
+    </div>
+  );
+}

@@ -1,0 +1,147 @@
+"use client";
+import { addKey, revokeKey, setTags } from "@/app/(dashboard)/agents/actions";
+import { CredentialsTable } from "@/components/access/credentials-table";
+import { ExpiryField, expiryOf } from "@/components/access/expiry";
+import { ConnectAgent } from "@/components/connect/connect-agent";
+import { HaltButton } from "@/components/halts/kill-switch";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { RunsTable } from "@/components/runs/runs-table";
+import { StepsChart } from "@/components/runs/steps-chart";
+import { Badge } from "@/components/ui/badge";
+import { ButtonLink } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Facts } from "@/components/ui/facts";
+import { Input } from "@/components/ui/field";
+import { RangeControl } from "@/components/ui/filters";
+import { formatCount, formatMicroUsd, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { withQuery } from "@/components/ui/links";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Prose } from "@/components/ui/text";
+import type { AgentDetail } from "@/lib/agents/queries";
+import { AgentState } from "./agent-state";
+
+function PolicySummary({ name, policy: { maxCycles, budget = {}, tools } }: AgentDetail) {
+  const limits = [
+    budget.tokens !== undefined && plural(budget.tokens, "token"),
+    budget.usd !== undefined && formatMicroUsd(budget.usd * 1e6),
+    budget.toolCalls !== undefined && plural(budget.toolCalls, "tool call"),
+  ].filter(Boolean);
+  return (
+    <Card
+      title="Policy"
+      actions={
+        <ButtonLink small href={withQuery("/policy", { agent: name })}>
+          Open the policy
+        </ButtonLink>
+      }
+    >
+      <Facts
+        items={{
+          "Cycles in a run": formatCount(maxCycles),
+          "Budget of a run": limits.join(", ") || "no limit",
+          Tools: tools ? <Prose>{tools.join(", ") || "none"}</Prose> : "any",
+        }}
+      />
+    </Card>
+  );
+}
+
+function Keys({ name, keys }: AgentDetail) {
+  const isAdmin = useCan("admin");
+  const add = (
+    <FormDialog
+      small
+      wide
+      trigger="Add a key"
+      title="Add a key"
+      submitLabel="Add"
+      submit={(values) => addKey({ name, label: values.optional("label"), expiresAt: expiryOf(values) })}
+      result={({ key }) => <ConnectAgent agent={name} agentKey={key} />}
+    >
+      <Input label="Label" name="label" hint="Optional." />
+      <ExpiryField />
+    </FormDialog>
+  );
+  return (
+    <Card
+      flush
+      title="Keys"
+      description="To rotate: add a second, deploy it, then revoke the first."
+      actions={isAdmin && add}
+    >
+      <CredentialsTable
+        kind="key"
+        rows={keys}
+        revoke={isAdmin ? revokeKey : undefined}
+        empty={<Empty title="No key">This agent cannot step until an admin adds one.</Empty>}
+      />
+    </Card>
+  );
+}
+
+export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
+  const agent = useLive(live);
+  const { name, tags, steps, runs } = agent;
+  const isAdmin = useCan("admin");
+  return (
+    <Page
+      title={<Prose>{name}</Prose>}
+      description={
+        <span className="flex flex-wrap gap-1">
+          <AgentState name={name} />
+          {tags.map((tag) => (
+            <Badge key={tag}>
+              <bdi>tag: {tag}</bdi>
+            </Badge>
+          ))}
+        </span>
+      }
+      actions={
+        <>
+          <RangeControl range={steps.range} />
+          {isAdmin && (
+            <FormDialog
+              trigger="Edit tags"
+              title="Edit tags"
+              submitLabel="Save"
+              submit={({ list }) => setTags({ name, tags: list("tags") })}
+            >
+              <Input
+                label="Tags"
+                name="tags"
+                defaultValue={tags.join(", ")}
+                hint="With commas between. Halts over a tag follow the change at once."
+              />
+            </FormDialog>
+          )}
+          <HaltButton scope={{ kind: "agent", agent: name }} label="Halt this agent" />
+        </>
+      }
+    >
+      <StepsChart series={steps} agent={name} />
+      <div className="grid gap-4 lg:grid-cols-2">
+        <PolicySummary {...agent} />
+        <Keys {...agent} />
+      </div>
+      <Card
+        flush
+        title="Latest runs"
+        actions={
+          <Link href={withQuery("/runs", { agent: name })} className="link py-1">
+            All its runs
+          </Link>
+        }
+      >
+        <RunsTable
+          runs={runs}
+          showAgent={false}
+          empty={<Empty title="No runs yet">Start the agent with its key, and its first step will appear here.</Empty>}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,109 @@
+"use client";
+import { addAgent } from "@/app/(dashboard)/agents/actions";
+import { ExpiryField, expiryOf } from "@/components/access/expiry";
+import { ConnectAgent } from "@/components/connect/connect-agent";
+import { useCan, useFleet } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { Filters, RangeControl, SelectFilter, TextFilter } from "@/components/ui/filters";
+import { formatCount } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { agentPath } from "@/components/ui/links";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Table } from "@/components/ui/table";
+import { Name } from "@/components/ui/text";
+import { RelativeTime } from "@/components/ui/time";
+import type { AgentList } from "@/lib/agents/queries";
+import { AgentState } from "./agent-state";
+
+function AddAgent() {
+  return (
+    <FormDialog
+      wide
+      trigger="Add an agent"
+      triggerVariant="primary"
+      title="Add an agent"
+      submitLabel="Add"
+      submit={(values) =>
+        addAgent({ name: values.text("name").trim(), tags: values.list("tags"), expiresAt: expiryOf(values) })
+      }
+      result={({ name, key }) => <ConnectAgent agent={name} agentKey={key} />}
+    >
+      <Input label="Name" name="name" required maxLength={200} autoComplete="off" />
+      <Input
+        label="Tags"
+        name="tags"
+        autoComplete="off"
+        hint="Optional, with commas between. You can halt and route alerts by tag."
+      />
+      <ExpiryField />
+    </FormDialog>
+  );
+}
+
+export function AgentsScreen({ live }: { live: Live<AgentList> }) {
+  const { range, agents } = useLive(live);
+  const [fleet, isAdmin] = [useFleet(), useCan("admin")];
+  const tags = [...new Set(fleet.agents.flatMap((agent) => agent.tags))].sort();
+  const empty =
+    fleet.agents.length > 0 ? (
+      <Empty title="No agent matches">Clear the filters to see them all.</Empty>
+    ) : (
+      <Empty title="No agents yet">
+        {isAdmin ? "Add one to get its key and a snippet to run." : "Ask an admin to add one."}
+      </Empty>
+    );
+  return (
+    <Page
+      title="Agents"
+      description="Programs that hold a key."
+      actions={
+        <>
+          <RangeControl range={range} />
+          {isAdmin && <AddAgent />}
+        </>
+      }
+    >
+      <Filters>
+        <TextFilter name="name" label="Name contains" />
+        <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} />
+      </Filters>
+      <Card flush>
+        <Table
+          label="Table of agents"
+          rows={agents}
+          keyOf={(agent) => agent.name}
+          empty={empty}
+          columns={[
+            {
+              header: "Agent",
+              cell: ({ name }) => (
+                <Link href={agentPath(name)}>
+                  <Name>{name}</Name>
+                </Link>
+              ),
+            },
+            { header: "State", cell: ({ name }) => <AgentState name={name} /> },
+            {
+              header: "Tags",
+              wide: true,
+              cell: (agent) => <Name className="text-muted">{agent.tags.join(", ")}</Name>,
+            },
+            { header: "Steps", right: true, wide: true, cell: ({ steps }) => formatCount(steps) },
+            { header: "Flagged", right: true, wide: true, cell: ({ flagged }) => formatCount(flagged) },
+            { header: "Refused", right: true, wide: true, cell: ({ refused }) => formatCount(refused) },
+            {
+              header: "Last step",
+              right: true,
+              cell: ({ lastStepAt }) =>
+                lastStepAt ? <RelativeTime at={lastStepAt} /> : <span className="text-muted">none in 90 days</span>,
+            },
+          ]}
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,3 @@
+export function LastProven() {
+  return null;
+}

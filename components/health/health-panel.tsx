@@ -1,0 +1,3 @@
+export function HealthPanel() {
+  return null;
+}

@@ -1,0 +1,31 @@
+"use client";
+import { createContext, type ReactNode, useContext } from "react";
+import { atLeast, type Role } from "@/lib/access/roles";
+import type { FleetStatus } from "@/lib/halts/fleet-status";
+import { useLive } from "./use-live";
+
+interface Session {
+  person: { name: string; role: Role };
+  fleet: FleetStatus;
+}
+
+const SessionContext = createContext<Session | undefined>(undefined);
+
+export function SessionProvider({ person, fleet, children }: Session & { children: ReactNode }) {
+  const live = useLive({ url: "/v1/status", data: fleet });
+  return <SessionContext value={{ person, fleet: live }}>{children}</SessionContext>;
+}
+
+function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error("This component belongs inside the dashboard's layout.");
+  return session;
+}
+
+export const usePerson = () => useSession().person;
+
+/** Only for what to show. The server decides what is allowed. */
+export const useCan = (role: Role): boolean => atLeast(usePerson().role, role);
+
+/** The halts in force and every agent, straight from the core. */
+export const useFleet = (): FleetStatus => useSession().fleet;

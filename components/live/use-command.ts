@@ -1,0 +1,25 @@
+"use client";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { callCore } from "@/lib/common/call-core";
+import { type Failure, type Result, resultOf } from "@/lib/common/result";
+
+const NO_ANSWER: Failure = {
+  status: 503,
+  code: "dashboard_unavailable",
+  layer: "interface",
+  message: "The dashboard did not answer. Whether this took effect is not known: reload and look.",
+};
+
+/** Straight from the browser to the core, for what must work when the dashboard's process does not. */
+export const sendToCore = <Value>(method: string, path: string, body?: unknown): Promise<Result<Value>> =>
+  resultOf(() => callCore<Value>("", { method, path, body }));
+
+/** Runs a server action or `sendToCore`, and then refreshes the screen. `run` never rejects. */
+export function useCommand<Input, Value>(command: (input: Input) => Promise<Result<Value>>) {
+  const queries = useQueryClient();
+  const { mutateAsync, isPending, data, reset } = useMutation({
+    mutationFn: (input: Input): Promise<Result<Value>> => command(input).catch(() => ({ failure: NO_ANSWER })),
+    onSettled: () => void queries.invalidateQueries(),
+  });
+  return { run: mutateAsync, pending: isPending, value: data?.value, failure: data?.failure, reset };
+}

@@ -1,0 +1,3 @@
+export function StepProvenance(_props: { seq: number }) {
+  return null;
+}

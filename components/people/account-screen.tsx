@@ -1,0 +1,47 @@
+"use client";
+import { revokeToken } from "@/app/(dashboard)/account/actions";
+import { CredentialsTable } from "@/components/access/credentials-table";
+import { usePerson } from "@/components/live/session";
+import { sendToCore } from "@/components/live/use-command";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Card } from "@/components/ui/card";
+import { Form } from "@/components/ui/form";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Prose } from "@/components/ui/text";
+import type { CredentialRow } from "@/lib/access/queries";
+import { ROLE_DUTIES } from "@/lib/access/roles";
+import { NewToken } from "./new-token";
+
+export function AccountScreen({ live }: { live: Live<CredentialRow[]> }) {
+  const [tokens, { name, role }] = [useLive(live), usePerson()];
+  const signOut = (
+    <Form
+      submitLabel="Sign out"
+      variant="plain"
+      submit={() => sendToCore("POST", "/auth/sign-out")}
+      onDone={() => location.assign("/sign-in")}
+    />
+  );
+  return (
+    <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={signOut}>
+      <Card
+        flush
+        title="Your tokens"
+        description="For the command line, the API and the emergency page."
+        actions={<NewToken holder={name} />}
+      >
+        <CredentialsTable
+          kind="token"
+          rows={tokens}
+          revoke={revokeToken}
+          empty={
+            <Empty title="No tokens">
+              If you go on call, make one now and keep it where you can reach it at night.
+            </Empty>
+          }
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,3 @@
+export function BypassNotice() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function FlagStep(_props: { seq: number }) {
+  return null;
+}

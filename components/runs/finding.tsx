@@ -1,0 +1,22 @@
+import { Eye } from "lucide-react";
+import { Badge, OutcomeBadge } from "@/components/ui/badge";
+import { Code, Prose } from "@/components/ui/text";
+import type { Finding } from "@/lib/rules/check";
+
+export function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
+  return wouldHave ? (
+    <Badge tone="warn" icon={Eye}>
+      would {wouldHave}
+    </Badge>
+  ) : (
+    <OutcomeBadge outcome={action} />
+  );
+}
+
+export function FindingLine({ finding }: { finding: Finding }) {
+  return (
+    <p className="space-x-1.5">
+      <ActionBadge finding={finding} /> <Code>{finding.check}</Code> <Prose>{finding.message}</Prose>
+    </p>
+  );
+}

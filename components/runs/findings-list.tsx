@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import { Link } from "@/components/ui/link";
+import { agentPath, runPath } from "@/components/ui/links";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { FindingRow } from "@/lib/runs/queries";
+import { FindingLine } from "./finding";
+
+export function FindingsList({ rows, empty }: { rows: FindingRow[]; empty: ReactNode }) {
+  if (rows.length === 0) return empty;
+  return (
+    <ul className="divide-y">
+      {rows.map(({ seq, at, agent, run, runId, finding, others }) => (
+        <li key={seq} className="px-4 py-2">
+          <FindingLine finding={finding} />
+          <p className="flex flex-wrap items-center gap-x-3 text-muted text-xs [&>a]:min-w-0 [&>a]:py-1">
+            <Time at={at} />
+            <Link href={agentPath(agent)}>
+              <Name>{agent}</Name>
+            </Link>
+            {run !== undefined && runId !== undefined && (
+              <Link href={runPath(runId, seq)}>
+                <Name>{run}</Name>
+              </Link>
+            )}
+            {others > 0 && <span>and {others} more on this step</span>}
+          </p>
+        </li>
+      ))}
+    </ul>
+  );
+}

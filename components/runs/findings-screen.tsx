@@ -1,0 +1,39 @@
+"use client";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Card } from "@/components/ui/card";
+import { AgentFilter, Filters, Pager, SelectFilter } from "@/components/ui/filters";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import type { Page as PageOf } from "@/lib/common/paging";
+import { ACTIONS } from "@/lib/rules/vocabulary";
+import type { FindingRow } from "@/lib/runs/queries";
+import { FindingsList } from "./findings-list";
+
+export function FindingsScreen({ live, checks }: { live: Live<PageOf<FindingRow>>; checks: string[] }) {
+  const { rows, next } = useLive(live);
+  return (
+    <Page title="Findings" description="What the checks found, newest first.">
+      <Filters>
+        <AgentFilter />
+        <SelectFilter name="check" label="Check" any="Any check" options={checks} />
+        <SelectFilter
+          name="action"
+          label="Action"
+          any="All but shadow"
+          options={ACTIONS.filter((action) => action !== "off")}
+        />
+      </Filters>
+      <Card flush>
+        <FindingsList
+          rows={rows}
+          empty={
+            <Empty title="No finding matches">
+              Widen the filters, or choose the shadow action to see what was only recorded.
+            </Empty>
+          }
+        />
+      </Card>
+      <Pager next={next} />
+    </Page>
+  );
+}

@@ -1,0 +1,52 @@
+import { Stat, Stats } from "@/components/ui/facts";
+import { formatCount, formatMicroUsd } from "@/components/ui/format";
+import type { Timeline } from "@/lib/runs/timeline";
+
+interface MeterProps {
+  label: string;
+  spent: number;
+  reserved?: number;
+  limit: number | undefined;
+  format(amount: number): string;
+}
+
+function Meter({ label, spent, reserved = 0, limit, format }: MeterProps) {
+  const width = (amount: number) => ({ width: `${limit ? Math.min(100, (100 * amount) / limit) : 0}%` });
+  const note = (
+    <>
+      {reserved > 0 && `and ${format(reserved)} reserved, `}
+      {limit === undefined ? "no limit" : `of ${format(limit)}`}
+      {limit !== undefined && (
+        <span aria-hidden className="mt-1.5 flex h-1 overflow-hidden rounded-full bg-line">
+          <span className={spent + reserved >= limit ? "bg-bad" : "bg-ink"} style={width(spent)} />
+          <span className="bg-edge" style={width(reserved)} />
+        </span>
+      )}
+    </>
+  );
+  return <Stat label={label} value={format(spent)} note={note} />;
+}
+
+export function RunBudget({ run, limits }: Pick<Timeline, "run" | "limits">) {
+  const limitMicroUsd = limits.usd === undefined ? undefined : limits.usd * 1e6;
+  return (
+    <Stats>
+      <Meter label="Cycles" spent={run.cycles} limit={limits.cycles} format={formatCount} />
+      <Meter label="Tool calls" spent={run.toolCalls} limit={limits.toolCalls} format={formatCount} />
+      <Meter
+        label="Tokens"
+        spent={run.spentTokens}
+        reserved={run.reservedTokens}
+        limit={limits.tokens}
+        format={formatCount}
+      />
+      <Meter
+        label="Cost"
+        spent={run.spentMicroUsd}
+        reserved={run.reservedMicroUsd}
+        limit={limitMicroUsd}
+        format={formatMicroUsd}
+      />
+    </Stats>
+  );
+}

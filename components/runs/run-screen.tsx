@@ -1,0 +1,153 @@
+"use client";
+import { reopenRun } from "@/app/(dashboard)/runs/actions";
+import { HaltButton } from "@/components/halts/kill-switch";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { WatchedBadge } from "@/components/ui/badge";
+import { ButtonLink } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { REASON_WORDS } from "@/components/ui/reason";
+import { Code, Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import { actorName } from "@/lib/ledger/leaf";
+import type { RunSummary } from "@/lib/runs/queries";
+import type { Timeline, TimelineItem } from "@/lib/runs/timeline";
+import { RunBudget } from "./run-budget";
+import { StepItem } from "./step-item";
+
+function Reopen({ run }: { run: RunSummary }) {
+  if (!useCan("oncall")) return null;
+  return (
+    <FormDialog
+      small
+      trigger="Reopen"
+      title="Reopen this run"
+      submitLabel="Reopen"
+      submit={({ text }) =>
+        reopenRun({ agent: run.agent, run: run.name, reason: text("reason"), extraCycles: Number(text("extraCycles")) })
+      }
+    >
+      <p className="text-muted">The run may step again. If the cause remains, the same check will halt it again.</p>
+      <Input label="Reason" name="reason" required />
+      <Input
+        label="Extra cycles"
+        name="extraCycles"
+        type="number"
+        min={0}
+        defaultValue={run.haltReason === "cycle_limit" ? 20 : 0}
+      />
+    </FormDialog>
+  );
+}
+
+function EventItem({ leaf, note }: NonNullable<TimelineItem["event"]>) {
+  return (
+    <li className="flex flex-wrap items-center gap-x-2 px-4 py-2 text-muted text-xs">
+      <Link href={`/ledger/${leaf.seq}`} className="link py-1 font-mono">
+        {leaf.kind}
+      </Link>
+      {!leaf.actor.startsWith("agent:") && (
+        <span>
+          by <Name>{actorName(leaf.actor)}</Name>
+        </span>
+      )}
+      {note && <Prose className="text-ink">{note}</Prose>}
+      <span className="ml-auto">
+        <Time at={leaf.at} />
+      </span>
+    </li>
+  );
+}
+
+const runLink = ({ id, name }: { id: number; name: string }) => (
+  <Link key={id} href={runPath(id)} className="link ml-2">
+    <Name>{name}</Name>
+  </Link>
+);
+
+export function RunScreen({ live }: { live: Live<Timeline> }) {
+  const { run, limits, watched, haltId, parent, children, cycles, focus, isFirstPage, next } = useLive(live);
+  const description = (
+    <>
+      A run of{" "}
+      <Link href={agentPath(run.agent)}>
+        <Name>{run.agent}</Name>
+      </Link>
+      , begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}. {watched && <WatchedBadge />}
+      {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
+      {children.length > 0 && <p className="mt-1 leading-6">Its totals include its children:{children.map(runLink)}</p>}
+    </>
+  );
+  return (
+    <Page
+      title={<Prose>{run.name}</Prose>}
+      description={description}
+      actions={<HaltButton scope={{ kind: "run", agent: run.agent, run: run.name }} label="Halt this run" />}
+    >
+      {run.haltReason && (
+        <Notice
+          tone="bad"
+          actions={
+            <>
+              <ButtonLink small href={runPath(run.id, run.haltSeq ?? undefined)}>
+                Go to the step
+              </ButtonLink>
+              <Reopen run={run} />
+            </>
+          }
+        >
+          A check halted this run: {REASON_WORDS[run.haltReason].toLowerCase()} <Code>{run.haltReason}</Code>. It stays
+          halted until someone on call reopens it.
+        </Notice>
+      )}
+      {haltId && (
+        <Notice
+          tone="bad"
+          actions={
+            <ButtonLink small href={`/halts/${haltId}`}>
+              See the halt
+            </ButtonLink>
+          }
+        >
+          The kill switch covers this run.
+        </Notice>
+      )}
+      <RunBudget run={run} limits={limits} />
+      {!isFirstPage && (
+        <ButtonLink href={runPath(run.id)} className="self-start">
+          From the first step
+        </ButtonLink>
+      )}
+      {cycles.map(({ number, items }) => (
+        <Card
+          key={(items[0]?.step ?? items[0]?.event)?.leaf.seq}
+          flush
+          title={number === null ? "Outside a cycle" : `Cycle ${number}`}
+        >
+          <ol className="divide-y">
+            {items.map(({ step, event }) =>
+              step ? (
+                <StepItem key={step.leaf.seq} step={step} focused={step.leaf.seq === focus} />
+              ) : (
+                <EventItem key={event.leaf.seq} {...event} />
+              ),
+            )}
+          </ol>
+        </Card>
+      ))}
+      {next !== null && (
+        <div className="flex justify-end gap-2">
+          <ButtonLink href={withQuery(runPath(run.id), { after: next })}>Later steps</ButtonLink>
+          <ButtonLink href={runPath(run.id, run.lastSeq)}>Latest step</ButtonLink>
+        </div>
+      )}
+    </Page>
+  );
+}

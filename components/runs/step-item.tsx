@@ -1,0 +1,114 @@
+"use client";
+import clsx from "clsx";
+import { useEffect, useRef, useState } from "react";
+import { StepProvenance } from "@/components/peers/step-provenance";
+import { FlagStep } from "@/components/reviews/flag-step";
+import { Badge, OutcomeBadge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Facts } from "@/components/ui/facts";
+import { formatCount, formatMicroUsd, formatShare, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
+import { ReasonText } from "@/components/ui/reason";
+import { Code, Content, Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Cost } from "@/lib/rules/cost";
+import type { StepView } from "@/lib/runs/step-view";
+import { FindingLine } from "./finding";
+
+const costText = ({ tokens, microUsd }: Cost): string =>
+  [tokens > 0 && plural(tokens, "token"), microUsd > 0 && formatMicroUsd(microUsd)].filter(Boolean).join(", ");
+
+function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
+  const fields = Object.entries(details).map(([name, value]) => [
+    name,
+    <Prose key={name}>{typeof value === "string" ? value : JSON.stringify(value)}</Prose>,
+  ]);
+  return (
+    <div className="flex flex-col gap-2 rounded-md border p-3 text-xs">
+      <Facts
+        items={{
+          Step: <Prose>{leaf.step}</Prose>,
+          Entry: <Link href={`/ledger/${leaf.seq}`}>{leaf.seq}, with its proof</Link>,
+          Instance: leaf.instance && <Prose>{leaf.instance}</Prose>,
+          Policy: leaf.policy && `fleet version ${leaf.policy.fleet}, agent version ${leaf.policy.agent}`,
+          Manifest: manifest && <Code>{manifest.digest}</Code>,
+          ...Object.fromEntries(fields),
+        }}
+      />
+      {leaf.stage === "observe" && <StepProvenance seq={leaf.seq} />}
+      <div>
+        <FlagStep seq={leaf.seq} />
+      </div>
+    </div>
+  );
+}
+
+export function StepItem({ step, focused }: { step: StepView; focused: boolean }) {
+  const { leaf, bodies, findings, manifest, message, erased } = step;
+  const { facts = {} } = leaf;
+  const [open, setOpen] = useState(false);
+  const item = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (focused) item.current?.scrollIntoView();
+  }, [focused]);
+  return (
+    <li
+      ref={item}
+      aria-current={focused || undefined}
+      className={clsx(
+        "grid gap-x-3 gap-y-1 px-4 py-2.5 md:grid-cols-[4.5rem_minmax(0,1fr)]",
+        focused && "border-l-2 border-l-waiting",
+      )}
+    >
+      <p className="font-medium md:pt-1">{leaf.stage}</p>
+      <div className="flex min-w-0 flex-col gap-1.5">
+        <div className="flex flex-wrap items-center gap-x-2 gap-y-1 text-muted text-xs">
+          <OutcomeBadge outcome={leaf.outcome} />
+          {leaf.tool && <Name className="font-medium font-mono text-ink">{leaf.tool}</Name>}
+          {facts.ok === false && <Badge tone="refused">failed{leaf.layer && `: ${leaf.layer}`}</Badge>}
+          {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}
+          {leaf.reason && <ReasonText reason={leaf.reason} />}
+          {facts.estimate && <span>estimated {costText(facts.estimate)}</span>}
+          {leaf.usage && <span>charged {costText(leaf.usage)}</span>}
+          {!!leaf.influence && <span>peer influence {formatShare(leaf.influence)}</span>}
+          <span className="ml-auto">
+            <Time at={leaf.at} />
+          </span>
+          <Button
+            variant="quiet"
+            small
+            aria-expanded={open}
+            aria-label={`Details of entry ${leaf.seq}`}
+            onClick={() => setOpen(!open)}
+          >
+            Details
+          </Button>
+        </div>
+        {bodies.map(({ path, text, length }) => (
+          <div key={path}>
+            <Content
+              label={path}
+              text={text}
+              spans={findings.flatMap((finding) => (finding.path === path && finding.span) || [])}
+            />
+            {length > text.length && (
+              <Link href={runPath(leaf.runId, leaf.seq)} className="link text-xs leading-6">
+                Show all {formatCount(length)} characters
+              </Link>
+            )}
+          </div>
+        ))}
+        {bodies.length === 0 && (erased || leaf.stage !== "act") && (
+          <p className="text-muted">{erased ? "The content was erased." : "The policy stores no content."}</p>
+        )}
+        {leaf.outcome !== "proceed" && message !== findings[0]?.message && <Prose>{message}</Prose>}
+        {findings.map((finding, index) => (
+          <FindingLine key={index} finding={finding} />
+        ))}
+        {manifest && !!leaf.influence && <Prose className="font-mono text-muted text-xs">{manifest.directive}</Prose>}
+        {open && <Details step={step} />}
+      </div>
+    </li>
+  );
+}

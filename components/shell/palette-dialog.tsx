@@ -1,0 +1,73 @@
+"use client";
+import clsx from "clsx";
+import { Command } from "cmdk";
+import { useRouter } from "next/navigation";
+import { useState } from "react";
+import { useFleet, usePerson } from "@/components/live/session";
+import { useLiveQuery } from "@/components/live/use-live";
+import { Dialog } from "@/components/ui/dialog";
+import { CONTROL } from "@/components/ui/field";
+import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { Name } from "@/components/ui/text";
+import { atLeast } from "@/lib/access/roles";
+import type { Found } from "@/lib/runs/find";
+import { PLACES } from "./places";
+
+const MAX_AGENTS_SHOWN = 8;
+
+export default function PaletteDialog({ onClose }: { onClose(): void }) {
+  const [typed, setTyped] = useState("");
+  const [router, { role }, { agents }] = [useRouter(), usePerson(), useFleet()];
+  const text = typed.trim();
+  const { data: found, isLoading } = useLiveQuery<Found>(text ? withQuery("/data/search", { text }) : null);
+  const matches = (label: string) => label.toLowerCase().includes(text.toLowerCase());
+  const results = [
+    ...Object.values(PLACES)
+      .flat()
+      .filter((place) => atLeast(role, place.role ?? "viewer") && matches(place.label))
+      .map(({ href, label }) => ({ href, label, kind: "Page" })),
+    ...agents
+      .filter(({ name }) => text && matches(name))
+      .slice(0, MAX_AGENTS_SHOWN)
+      .map(({ name }) => ({ href: agentPath(name), label: name, kind: "Agent" })),
+    ...(found?.runs ?? []).map(({ id, name, agent }) => ({ href: runPath(id), label: name, kind: `Run of ${agent}` })),
+    ...(found?.entry
+      ? [{ href: `/ledger/${found.entry.seq}`, label: `Entry ${found.entry.seq}`, kind: found.entry.kind }]
+      : []),
+  ];
+  function go(href: string) {
+    onClose();
+    router.push(href);
+  }
+  return (
+    <Dialog title="Find" onClose={onClose}>
+      <Command label="A page, an agent, a run’s id or an entry’s number" shouldFilter={false} loop>
+        <Command.Input
+          value={typed}
+          onValueChange={setTyped}
+          maxLength={200}
+          placeholder="A page, an agent, a run’s id or an entry’s number"
+          className={clsx(CONTROL, "h-10")}
+        />
+        <Command.List className="mt-2">
+          {results.map(({ href, label, kind }) => (
+            <Command.Item
+              key={href}
+              value={href}
+              onSelect={() => go(href)}
+              className="flex h-8 cursor-pointer items-center justify-between gap-3 rounded-md px-2 aria-selected:bg-sunken"
+            >
+              <Name>{label}</Name>
+              <Name className="text-muted text-xs">{kind}</Name>
+            </Command.Item>
+          ))}
+        </Command.List>
+        {results.length === 0 && (
+          <p className="p-4 text-center text-muted">
+            {isLoading ? "Looking…" : "Nothing found. A run is found by the start of its id."}
+          </p>
+        )}
+      </Command>
+    </Dialog>
+  );
+}

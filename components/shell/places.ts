@@ -1,0 +1,55 @@
+import {
+  BellRing,
+  BookLock,
+  Bot,
+  Cable,
+  Gauge,
+  Inbox,
+  LayoutDashboard,
+  ListChecks,
+  ListTree,
+  type LucideIcon,
+  OctagonMinus,
+  Radar,
+  ScanSearch,
+  Shield,
+  Siren,
+  SlidersHorizontal,
+  Users,
+} from "lucide-react";
+import type { Role } from "@/lib/access/roles";
+
+export interface Place {
+  href: string;
+  label: string;
+  icon: LucideIcon;
+  role?: Role;
+}
+
+/** Grouped by the three jobs that people come to do, and then setting up. */
+export const PLACES: Record<string, Place[]> = {
+  "On call": [
+    { href: "/", label: "Overview", icon: LayoutDashboard },
+    { href: "/halts", label: "Halts", icon: OctagonMinus },
+    { href: "/agents", label: "Agents", icon: Bot },
+    { href: "/runs", label: "Runs", icon: ListTree },
+  ],
+  "Review and tune": [
+    { href: "/reviews", label: "Reviews", icon: Inbox },
+    { href: "/findings", label: "Findings", icon: ScanSearch },
+    { href: "/peers", label: "Peers", icon: Radar },
+    { href: "/invariants", label: "Invariants", icon: ListChecks },
+    { href: "/calibration", label: "Calibration", icon: Gauge },
+    { href: "/policy", label: "Policy", icon: SlidersHorizontal },
+    { href: "/guard", label: "Guard", icon: Shield },
+  ],
+  "Drill and prove": [
+    { href: "/drills", label: "Drills", icon: Siren },
+    { href: "/ledger", label: "Ledger", icon: BookLock },
+  ],
+  "Set up": [
+    { href: "/alerts", label: "Alerts", icon: BellRing },
+    { href: "/upstreams", label: "Upstreams", icon: Cable, role: "admin" },
+    { href: "/people", label: "People", icon: Users, role: "admin" },
+  ],
+};

@@ -1,0 +1,85 @@
+"use client";
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { Button, type ButtonVariant } from "./button";
+import { Form, type FormProps } from "./form";
+
+interface DialogProps {
+  title: ReactNode;
+  wide?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is rendered. The browser traps the focus and handles Escape. */
+export function Dialog({ title, wide, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    return () => (opener instanceof HTMLElement ? opener.focus() : undefined);
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onClose={onClose}
+      className={clsx(
+        "mx-auto mt-[6vh] max-h-[88vh] w-[calc(100%-1.5rem)] whitespace-normal rounded-xl border bg-surface p-5 text-left font-normal text-ink text-sm shadow-2xl backdrop:bg-[#0009]",
+        wide ? "max-w-3xl" : "max-w-md",
+      )}
+    >
+      <h2 id={titleId} className="wrap-anywhere mb-3 pr-8 font-semibold text-base">
+        {title}
+      </h2>
+      {children}
+      <Button variant="quiet" small aria-label="Close" onClick={onClose} className="absolute top-4 right-3">
+        <X aria-hidden />
+      </Button>
+    </dialog>
+  );
+}
+
+interface FormDialogProps<Value> extends Omit<FormProps<Value>, "onCancel"> {
+  /** The button that opens it. */
+  trigger: ReactNode;
+  triggerVariant?: ButtonVariant;
+  small?: boolean;
+  title: ReactNode;
+  wide?: boolean;
+  /** Shown in place of the form once it has succeeded. Without it, the dialog closes. */
+  result?(value: Value): ReactNode;
+}
+
+/** A button that opens a form, which sends one command. */
+export function FormDialog<Value>({
+  trigger,
+  triggerVariant,
+  small,
+  title,
+  wide,
+  result,
+  onDone,
+  ...form
+}: FormDialogProps<Value>) {
+  const [state, setState] = useState<"closed" | "open" | { value: Value }>("closed");
+  const close = () => setState("closed");
+  function done(value: Value) {
+    setState(result ? { value } : "closed");
+    onDone?.(value);
+  }
+  return (
+    <>
+      <Button variant={triggerVariant} small={small} onClick={() => setState("open")}>
+        {trigger}
+      </Button>
+      {state !== "closed" && (
+        <Dialog title={title} wide={wide} onClose={close}>
+          {state === "open" ? <Form {...form} onDone={done} onCancel={close} /> : result?.(state.value)}
+        </Dialog>
+      )}
+    </>
+  );
+}

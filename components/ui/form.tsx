@@ -1,0 +1,71 @@
+"use client";
+import { type FormEvent, type ReactNode, useSyncExternalStore } from "react";
+import { useCommand } from "@/components/live/use-command";
+import type { Result } from "@/lib/common/result";
+import { Button, type ButtonVariant } from "./button";
+import { FailureNotice } from "./notice";
+
+export interface Values {
+  /** A field's text, or "" if it has none. */
+  text(name: string): string;
+  /** Undefined if the field is empty. */
+  optional(name: string): string | undefined;
+  /** A comma-separated field. */
+  list(name: string): string[];
+  all(name: string): string[];
+}
+
+function valuesOf(data: FormData): Values {
+  const all = (name: string) => data.getAll(name).filter((value) => typeof value === "string");
+  const text = (name: string) => all(name)[0] ?? "";
+  const list = (name: string) =>
+    text(name)
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean);
+  return { all, text, list, optional: (name) => text(name).trim() || undefined };
+}
+
+export interface FormProps<Value> {
+  submit(values: Values): Promise<Result<Value>>;
+  submitLabel: string;
+  variant?: ButtonVariant;
+  onDone?(value: Value): void;
+  onCancel?(): void;
+  children?: ReactNode;
+}
+
+/** Sends a command, and shows why if it fails. What was typed stays. */
+export function Form<Value>({
+  submit,
+  submitLabel,
+  variant = "primary",
+  onDone,
+  onCancel,
+  children,
+}: FormProps<Value>) {
+  const { run, pending, failure } = useCommand(submit);
+  // Until scripts have loaded, the browser would submit the form itself.
+  const ready = useSyncExternalStore(
+    () => () => {},
+    () => true,
+    () => false,
+  );
+  async function onSubmit(event: FormEvent<HTMLFormElement>) {
+    event.preventDefault();
+    const result = await run(valuesOf(new FormData(event.currentTarget)));
+    if (!result.failure) onDone?.(result.value);
+  }
+  return (
+    <form method="post" onSubmit={onSubmit} className="flex flex-col gap-3">
+      {children}
+      <FailureNotice failure={failure} />
+      <div className="mt-1 flex flex-wrap justify-end gap-2">
+        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+        <Button type="submit" variant={variant} disabled={pending || !ready}>
+          {submitLabel}
+        </Button>
+      </div>
+    </form>
+  );
+}

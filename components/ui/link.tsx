@@ -1,0 +1,7 @@
+import NextLink from "next/link";
+import type { ComponentProps } from "react";
+
+/** Every page is live, so fetching one ahead would only load the server with rows that nobody opens. */
+export function Link({ className = "link", ...props }: ComponentProps<typeof NextLink>) {
+  return <NextLink prefetch={false} className={className} {...props} />;
+}

@@ -1,0 +1,60 @@
+import clsx from "clsx";
+import type { Key, ReactNode } from "react";
+
+export interface Column<Row> {
+  header: string;
+  cell(row: Row): ReactNode;
+  /** For figures and buttons. */
+  right?: boolean;
+  /** Left out on a phone. */
+  wide?: boolean;
+  /** For a column of buttons, whose header only screen readers need. */
+  hideHeader?: boolean;
+}
+
+interface TableProps<Row> {
+  label: string;
+  rows: Row[];
+  columns: (Column<Row> | false)[];
+  keyOf(row: Row): Key;
+  empty: ReactNode;
+}
+
+/** Put it in a `flush` card. */
+export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
+  if (rows.length === 0) return empty;
+  const shown = columns.filter((column) => column !== false);
+  const cellClass = ({ right, wide }: Column<Row>) =>
+    clsx("px-2 py-2 first:pl-4 last:pr-4", right ? "text-right" : "text-left", wide && "max-md:hidden");
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
+    <section aria-label={label} tabIndex={0} className="relative overflow-x-auto">
+      <table className="w-full max-md:[&_bdi.truncate]:max-w-36 md:[&_bdi.truncate]:max-w-72">
+        <thead>
+          <tr>
+            {shown.map((column) => (
+              <th
+                key={column.header}
+                scope="col"
+                className={clsx(cellClass(column), "whitespace-nowrap font-medium text-muted text-xs")}
+              >
+                <span className={clsx(column.hideHeader && "sr-only")}>{column.header}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)} className="border-t align-baseline">
+              {shown.map((column) => (
+                <td key={column.header} className={cellClass(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { PAGE_SIZE, pageOf, positionField } from "@/lib/common/paging";
+import type { Db, Run } from "@/lib/db/types";
+import { decodeEntry } from "@/lib/ledger/read";
+import { nameField } from "@/lib/rules/fields";
+import { ACTIONS, OUTCOMES, type Outcome, type Reason } from "@/lib/rules/vocabulary";
+import { findingsOf, type StepContent } from "./step-entry";
+
+export type RunSummary = Omit<Run, "outcome" | "haltReason"> & { outcome: Outcome; haltReason: Reason | null };
+
+export const asRunSummary = (run: Run): RunSummary => run as RunSummary;
+
+export const runFilterSchema = z.object({
+  agent: nameField.optional(),
+  /** The start of a run's id. */
+  id: nameField.optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+  state: z.enum(["halted"]).optional(),
+  before: positionField.optional(),
+});
+
+/** A range, because an index serves it in both databases and no character in it is a wildcard. */
+export const beginningWith = (prefix: string) => ({ gte: prefix, lt: `${prefix}\u{10FFFF}` });
+
+export async function listRuns(db: Db, { agent, id, outcome, state, before }: z.infer<typeof runFilterSchema>) {
+  const runs = await db.run.findMany({
+    where: { agent, outcome, name: id && beginningWith(id), haltReason: state && { not: null }, id: { lt: before } },
+    orderBy: { id: "desc" },
+    take: PAGE_SIZE + 1,
+  });
+  return pageOf(runs.map(asRunSummary), (run) => run.id);
+}
+
+export const findingFilterSchema = z.object({
+  agent: nameField.optional(),
+  check: nameField.optional(),
+  /** By default, all that did something or would have. */
+  action: z.enum(ACTIONS).optional(),
+  before: positionField.optional(),
+});
+
+export type FindingRow = Awaited<ReturnType<typeof listFindings>>["rows"][number];
+
+/** One row for each entry, with the gravest of its findings that the filter matches. */
+export async function listFindings(db: Db, { agent, check, action, before }: z.infer<typeof findingFilterSchema>) {
+  const acting = action ? { action } : { OR: [{ action: { not: "shadow" } }, { wouldHave: { not: null } }] };
+  const where = { agent, check, seq: { lt: before }, ...acting };
+  const groups = await db.finding.groupBy({
+    by: "seq",
+    where,
+    _min: { position: true },
+    orderBy: { seq: "desc" },
+    take: PAGE_SIZE + 1,
+  });
+  const entries = await db.entry.findMany({
+    where: { seq: { in: groups.map(({ seq }) => seq) } },
+    orderBy: { seq: "desc" },
+    select: { leaf: true, content: true },
+  });
+  const positions = new Map(groups.map(({ seq, _min }) => [seq, _min.position ?? 0]));
+  const rows = entries.map(decodeEntry<StepContent>).flatMap((entry) => {
+    const { seq, at, agent = "", run, runId } = entry.leaf;
+    const findings = findingsOf(entry);
+    const finding = findings[positions.get(seq) ?? 0];
+    return finding ? [{ seq, at, agent, run, runId, finding, others: findings.length - 1 }] : [];
+  });
+  return pageOf(rows, (row) => row.seq);
+}

@@ -1,0 +1,138 @@
+import { z } from "zod";
+import { loadRoster } from "@/lib/agents/roster";
+import { positionField } from "@/lib/common/paging";
+import type { Db } from "@/lib/db/types";
+import { coveringHalt, loadHaltsInForce, type Member } from "@/lib/halts/in-force";
+import type { Leaf } from "@/lib/ledger/leaf";
+import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
+import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
+import { asRunSummary } from "./queries";
+import type { StepContent } from "./step-entry";
+import { type StepView, stepViewOf } from "./step-view";
+
+export const ENTRIES_PER_TIMELINE = 200;
+const STEPS_BEFORE_FOCUS = 20;
+const MAX_CHILDREN_SHOWN = 20;
+
+export const timelineParamsSchema = z.object({
+  id: positionField,
+  /** Open at this entry, and show its content in full. */
+  step: positionField.optional(),
+  after: positionField.optional(),
+});
+
+export type TimelineItem =
+  { step: StepView; event?: undefined } | { step?: undefined; event: { leaf: Leaf; note?: string } };
+
+export interface Cycle {
+  /** Null for steps that no decision follows, such as a closing response. */
+  number: number | null;
+  items: TimelineItem[];
+}
+
+/** Whether the run's count of cycles went up with this step. */
+const usedCycle = ({ stage, outcome, reason, findings, facts }: StepView["leaf"]): boolean =>
+  stage === "decide" &&
+  facts?.resumes === undefined &&
+  reason !== "cycle_limit" &&
+  (outcome !== "halt" || findings !== undefined);
+
+/** A cycle is a decision with the steps that led to it. Its act joins it, however late. */
+export function groupIntoCycles(items: TimelineItem[], cyclesBefore: number): Cycle[] {
+  const cycles: Cycle[] = [];
+  const byDecision = new Map<string | undefined, Cycle>();
+  let number = cyclesBefore;
+  let decided = true;
+  for (const item of items) {
+    const leaf = item.step?.leaf;
+    let cycle = leaf ? byDecision.get(leaf.stage === "act" ? leaf.facts?.decision : leaf.step) : cycles.at(-1);
+    if (!cycle) {
+      cycle = (!decided && cycles.at(-1)) || { number: null, items: [] };
+      if (cycle.items.length === 0) cycles.push(cycle);
+      decided = leaf?.stage === "decide";
+    }
+    cycle.items.push(item);
+    if (leaf?.stage === "decide") byDecision.set(leaf.step, cycle);
+    if (leaf && usedCycle(leaf)) cycle.number = ++number;
+  }
+  return cycles;
+}
+
+function itemOf(entry: ReadEntry<StepContent & { reason?: unknown; note?: unknown }>, focus?: number): TimelineItem {
+  const { leaf, content } = entry;
+  if (leaf.kind === "step")
+    return { step: stepViewOf(entry, leaf.seq === focus ? Number.POSITIVE_INFINITY : undefined) };
+  const note = [content?.reason, content?.note, content?.findings?.[0]?.message].find(
+    (text) => typeof text === "string",
+  );
+  return { event: { leaf, note } };
+}
+
+async function ancestorsOf(db: Db, parentId: number | null) {
+  const ancestors = [];
+  for (let id = parentId; id !== null; ) {
+    const parent = await db.run.findUniqueOrThrow({
+      where: { id },
+      select: { id: true, agent: true, name: true, parentId: true },
+    });
+    ancestors.push(parent);
+    id = parent.parentId;
+  }
+  return ancestors;
+}
+
+async function startOfPage(db: Db, runId: number, step: number | undefined): Promise<number> {
+  if (step === undefined) return 0;
+  const where = { runId, seq: { lt: step } };
+  if ((await db.entry.count({ where, take: ENTRIES_PER_TIMELINE })) < ENTRIES_PER_TIMELINE) return 0;
+  return (
+    (await db.entry.findFirst({ where, orderBy: { seq: "desc" }, skip: STEPS_BEFORE_FOCUS, select: { seq: true } }))
+      ?.seq ?? 0
+  );
+}
+
+export type Timeline = NonNullable<Awaited<ReturnType<typeof readTimeline>>>;
+
+export async function readTimeline(db: Db, { id, step, ...params }: z.infer<typeof timelineParamsSchema>) {
+  const run = await db.run.findUnique({ where: { id } });
+  if (!run) return null;
+  const after = params.after ?? (await startOfPage(db, id, step));
+  const rows = await db.entry.findMany({
+    where: { runId: id, seq: { gt: after } },
+    orderBy: { seq: "asc" },
+    take: ENTRIES_PER_TIMELINE + 1,
+    select: { seq: true, leaf: true, content: true },
+  });
+  const page = rows.slice(0, ENTRIES_PER_TIMELINE);
+  const items = page.map((row) => itemOf(decodeEntry(row), step));
+  const earlier = await db.entry.findMany({
+    where: { runId: id, stage: "decide", seq: { lte: after } },
+    select: { leaf: true },
+  });
+  const cyclesBefore = earlier.filter(({ leaf }) => usedCycle(JSON.parse(leaf))).length;
+
+  const roster = await loadRoster(db);
+  const policy = roster.get(run.agent)?.policy;
+  const ancestors = await ancestorsOf(db, run.parentId);
+  const lineage: [Member, ...Member[]] = [run, ...ancestors];
+  return {
+    run: asRunSummary(run),
+    watched: policy?.mode === "watch",
+    limits: {
+      ...policy?.budget,
+      cycles: (policy?.mode === "enforce" ? policy.maxCycles : CYCLE_CEILING) + run.extraCycles,
+    },
+    haltId: coveringHalt(await loadHaltsInForce(db), lineage, roster)?.id ?? null,
+    parent: ancestors[0] ?? null,
+    children: await db.run.findMany({
+      where: { parentId: id },
+      orderBy: { id: "asc" },
+      take: MAX_CHILDREN_SHOWN,
+      select: { id: true, agent: true, name: true },
+    }),
+    cycles: groupIntoCycles(items, cyclesBefore),
+    focus: step ?? null,
+    isFirstPage: after === 0,
+    next: rows.length > page.length ? (page.at(-1)?.seq ?? null) : null,
+  };
+}

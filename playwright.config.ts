@@ -1,0 +1,18 @@
+import { defineConfig } from "@playwright/test";
+import { CHROMIUM } from "./scripts/testing/chromium";
+
+export default defineConfig({
+  testDir: "e2e",
+  // Generous, since no test measures speed and a busy machine must not fail one.
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
+  workers: process.env.CI ? 2 : 1,
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  use: {
+    launchOptions: CHROMIUM,
+    actionTimeout: 30_000,
+    viewport: { width: 1440, height: 900 },
+    screenshot: "only-on-failure",
+  },
+});
