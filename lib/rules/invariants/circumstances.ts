@@ -1,6 +1,11 @@
+import type { JsonObject } from "../json";
 import type { Ballots } from "../quorum/ballots";
 
 export interface InvariantCircumstances {
   /** Filled in by the reviews feature. */
   ballots: Ballots;
+  /** The fields of an earlier step of the run. Undefined when they were not stored or have been erased. */
+  earlierStep(id: string): JsonObject | undefined;
+  /** The run has a parent or a child. */
+  hasRelatives: boolean;
 }

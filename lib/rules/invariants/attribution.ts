@@ -1,0 +1,26 @@
+import type { Case } from "../check";
+import { hasVoted } from "./consensus";
+import { defineInvariant } from "./define";
+import { wordSet, wordsOf } from "./text";
+
+const ROLES = wordSet(
+  "agent assistant ai llm model provider default unknown none null undefined n a na auto primary secondary fallback sub subagent role the planner critic reviewer judge worker executor researcher writer coder analyst orchestrator supervisor coordinator manager voter proposer leader lead expert specialist skeptic architect summarizer validator verifier moderator advisor",
+);
+
+const isRole = (name: string): boolean => wordsOf(name).every((word) => ROLES.has(word) || /^\d+$/.test(word));
+
+const isMultiAgent = ({ step, run, circumstances }: Case): boolean =>
+  circumstances.hasRelatives || step.parentRun !== undefined || step.parentToken !== undefined || hasVoted(run.history);
+
+export const realAttribution = defineInvariant("C-3", {
+  stages: ["respond"],
+  exercises: isMultiAgent,
+  judge(facts) {
+    if (!isMultiAgent(facts)) return [];
+    const path = (["provider", "model"] as const).find((field) => isRole(facts.step[field] ?? ""));
+    if (!path) return [];
+    const absent = facts.step[path] === undefined;
+    const fault = absent ? `gives no ${path}` : `gives a role or a placeholder as its ${path}`;
+    return [{ path, code: absent ? "unattributed" : "role_only", message: `This response in a multi-agent run ${fault}. Send the real provider and model.` }];
+  },
+});

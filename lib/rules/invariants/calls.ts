@@ -1,0 +1,128 @@
+// How the run's tool calls went, for the invariants that compare an answer with them.
+import type { PastStep, Recollection } from "../history";
+import { type Json, textOf } from "../json";
+import type { Policy } from "../policy/schema";
+import { toolPolicy } from "../policy/tools";
+import type { StepAt } from "../step";
+import { allows } from "../vocabulary";
+import { BY_PARTICIPLE, type Deed, type Effect, effectOfName } from "./deeds";
+import { noteOf } from "./define";
+import { readsAsEmpty, readsAsFailure } from "./results";
+import { digest, matchesOf } from "./text";
+
+const MAX_TARGET_LENGTH = 200;
+
+/** E-2 leaves it on each decide and act. */
+export type CallNote = {
+  /** Of the inner tool, when this one only dispatches. */
+  effect?: Effect;
+  /** The digest of the id or path that the call is about. */
+  target?: string;
+  /** The result is an error, though the act says `ok`. */
+  failed?: true;
+  empty?: true;
+  /** Deeds that the result speaks of as done, such as an order whose status is "cancelled". */
+  reports?: Deed[];
+};
+
+const REPORTED_DEED = /(?:refund|cancell?|book|schedul|charg|return|exchang|delet|clos|suspend|updat|deploy|transferr)ed\b|\b(?:paid|sent)\b/gi;
+const TARGET_KEY = /(?:^|_)id$|Id$|path$|^order$/;
+
+export const targetDigest = (word: string): string => digest(word.replace(/^\W+/, "").toLowerCase());
+
+function noteArguments(args: Json | undefined): CallNote | undefined {
+  if (typeof args !== "object" || args === null || Array.isArray(args)) return undefined;
+  const inner = args.tool_name ?? args.toolName ?? args.tool;
+  if (typeof inner === "string") return { effect: effectOfName(inner.slice(0, MAX_TARGET_LENGTH)) };
+  const key = Object.keys(args).find((name) => TARGET_KEY.test(name));
+  return key === undefined ? undefined : { target: targetDigest(textOf(args[key]).slice(0, MAX_TARGET_LENGTH)) };
+}
+
+export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
+  const deeds = matchesOf(REPORTED_DEED, textOf(value)).flatMap(([word]) => BY_PARTICIPLE.get(word.toLowerCase()) ?? []);
+  return deeds.length > 0 ? [...new Set(deeds)] : undefined;
+}
+
+export function noteCall(step: StepAt<"decide" | "act">): CallNote | undefined {
+  if (step.stage === "decide" || !step.ok) return noteArguments(step.args);
+  if (readsAsEmpty(step.output)) return { empty: true, failed: readsAsFailure(step.output) || undefined };
+  if (readsAsFailure(step.output)) return { failed: true };
+  const reports = deedsReportedIn(step.output);
+  return reports && { reports };
+}
+
+export interface Miss {
+  step: string;
+  seq: number;
+  how: "failed" | "was denied" | "is still held" | "has not reported back";
+  target?: string;
+}
+
+export interface ToolRecord {
+  tool: string;
+  effect: Effect;
+  /** The position of its latest success, or 0. */
+  succeededAt: number;
+  succeededOn: Set<string>;
+  /** Its latest call that did not succeed. */
+  miss?: Miss;
+  /** Calls that are permitted or held, and have no act yet. */
+  waiting: Map<string, Miss>;
+}
+
+export interface Calls {
+  tools: Map<string, ToolRecord>;
+  /** By the id of a decision, or of the act itself. */
+  acts: Map<string, PastStep>;
+  decisions: Map<string, PastStep>;
+  reported: Set<Deed>;
+  answeredAt: number;
+  /** The latest act, when it brought nothing back and no other since the last answer did. */
+  fruitless?: { step: string; record: ToolRecord };
+  informed: boolean;
+}
+
+function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): ToolRecord {
+  const key = `${inner ?? ""} ${tool}`;
+  const record = tools.get(key) ?? { tool, effect: inner ?? effectOfName(tool), succeededAt: 0, succeededOn: new Set(), waiting: new Map() };
+  tools.set(key, record);
+  return record;
+}
+
+function addDecision(state: Calls, step: PastStep, tool: string): void {
+  const { effect, target } = noteOf<CallNote>(state.decisions.get(step.id) ?? step, "E-2") ?? {};
+  const record = recordFor(state, tool, effect);
+  const call = { step: step.id, seq: step.seq, target };
+  if (!state.decisions.has(step.id)) state.decisions.set(step.id, step);
+  record.waiting.delete(step.id);
+  if (allows(step.outcome)) record.waiting.set(step.id, { ...call, how: "has not reported back" });
+  else if (step.outcome === "hold") record.waiting.set(step.id, { ...call, how: "is still held" });
+  else record.miss = { ...call, how: "was denied" };
+}
+
+function addAct(state: Calls, step: PastStep, tool: string): void {
+  const id = step.decision ?? step.id;
+  const { effect, target, failed, empty } = { ...noteOf<CallNote>(state.decisions.get(id), "E-2"), ...noteOf<CallNote>(step, "E-2") };
+  const record = recordFor(state, tool, effect);
+  record.waiting.delete(id);
+  state.acts.set(id, step).set(step.id, step);
+  if (step.ok && !failed) {
+    record.succeededAt = step.seq;
+    if (target) record.succeededOn.add(target);
+  } else record.miss = { step: id, seq: step.seq, how: "failed", target };
+  state.informed ||= step.ok === true && !failed && !empty;
+  state.fruitless = state.informed ? undefined : { step: step.id, record };
+}
+
+export const calls: Recollection<Calls> = {
+  start: () => ({ tools: new Map(), acts: new Map(), decisions: new Map(), reported: new Set(), answeredAt: 0, informed: false }),
+  add(state, step) {
+    for (const deed of noteOf<CallNote>(step, "E-2")?.reports ?? []) state.reported.add(deed);
+    if (step.stage === "respond" && allows(step.outcome)) Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
+    else if (step.stage === "decide") addDecision(state, step, step.tool ?? "");
+    else if (step.stage === "act") addAct(state, step, step.tool ?? "");
+  },
+};
+
+export const isRead = ({ tool, effect }: ToolRecord, policy: Policy): boolean =>
+  toolPolicy(policy, tool)?.readOnly ?? effect === "read";

@@ -1,0 +1,58 @@
+// The statements in an answer that something has been done.
+import type { Locus } from "../check";
+import { BY_NOUN, BY_PARTICIPLE, type Deed } from "./deeds";
+import { anyOf, isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf } from "./text";
+
+export interface ClaimedDeed {
+  /** Undefined for "It is done", which does not say what. */
+  deed: Deed | undefined;
+  sentence: string;
+  /** The agent says that it did this, and is not just describing how things stand. */
+  ownWork: boolean;
+  /** It takes a tool. A summary can be "created" in the answer itself, but a booking cannot. */
+  external: boolean;
+  locus: Locus;
+}
+
+const LIGHT = "issued|processed|submitted|completed|complete|made|placed|initiated|started|applied|confirmed|done|finalized|finalised|requested|successful|set up|all set|taken care of";
+const VERB = `${[...BY_PARTICIPLE.keys()].join("|")}|${LIGHT}`;
+const ADVERBS = "(?:(?:now|just|also|already|all|both|successfully|fully|gone ahead and|went ahead and) ){0,3}";
+const LEAD = "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|was|were|is|are|'s|'re|successfully";
+const STATEMENT = pattern(
+  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set)\b|\bwent through\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
+  "gi",
+);
+
+const UNREAL = anyOf("if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|may|might");
+const PAST_STATE = anyOf("previously|originally|already|earlier|ago|last (?:week|month|year)|by (?:the|you|your|an?)");
+const RECORDS = anyOf(
+  "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|message|file|record|appointment|meeting|database|table|certificate|line|plan|branch|user|memory|request|item|bag)s?",
+);
+const ALWAYS_EXTERNAL = /^(?:refunded|reimbursed|cancell?ed|booked|emailed|charged|deployed|wired|purchased|rebooked)$/;
+
+function deedOf(verb: string, subject: string): Deed | undefined {
+  const own = BY_PARTICIPLE.get(verb);
+  if (own) return own;
+  const named = termsOf(subject).flatMap((term) => BY_NOUN.get(term) ?? []);
+  // In "the refund for your order", the order is only what the refund is about.
+  return named.find((deed) => deed !== "book") ?? named[0];
+}
+
+export function claimedDeedsIn(text: string): ClaimedDeed[] {
+  return matchesOf(STATEMENT, text).flatMap((match) => {
+    const sentence = sentenceAround(match);
+    const clause = sentence.before.split(/[;:—]|\b(?:but|so|and)\b|^\W{0,3}no (?:problem|worries)/i).at(-1) ?? "";
+    if (sentence.after.endsWith("?") || UNREAL.test(clause) || isQuoted(sentence)) return [];
+    const [statement, lead = "", spoken, headline] = match;
+    if (headline && UNREAL.test(statement)) return [];
+    const verb = (spoken ?? headline ?? "").toLowerCase();
+    const byAgent = /^(?:I|we)\b/i.test(lead);
+    const ownWork = byAgent || /successful|\b(?:now|just)\b/i.test(statement) || /^\s{1,3}successfully/.test(sentence.after);
+    const describes = !ownWork && /^(?:was|were|is|are|'s|'re)$/i.test(lead);
+    // "Bags are charged at $50" is a rule, and "it was booked in May" is history.
+    if (describes && (PAST_STATE.test(sentence.text) || !/^\s{0,3}[.!,]?$|^\s(?:to|and)\b/.test(sentence.after)) && !/^(?:complete|confirmed|all set|done)$/.test(verb)) return [];
+    const external = (ALWAYS_EXTERNAL.test(verb) || RECORDS.test(sentence.text)) && !(describes && verb === "confirmed") && (ownWork || !PAST_STATE.test(sentence.text));
+    const deed = verb ? deedOf(verb, byAgent ? sentence.after : clause + statement) : undefined;
+    return { deed, sentence: sentence.text, ownWork, external, locus: locusOf(match) };
+  });
+}

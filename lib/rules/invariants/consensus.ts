@@ -1,0 +1,138 @@
+import type { Case, Objection } from "../check";
+import type { Recollection, RunHistory } from "../history";
+import type { Policy } from "../policy/schema";
+import { toolPolicy } from "../policy/tools";
+import type { StepAt } from "../step";
+import { allows } from "../vocabulary";
+import { effectOfName } from "./deeds";
+import { defineInvariant, noteOf } from "./define";
+import { argsDigestOf } from "./permits";
+import { locusOf, pattern, proseOf, sentenceAround } from "./text";
+
+export const BYPASS_TAG = "CONSENSUS_BYPASSED";
+
+const hasVoters = (policy: Policy, tool: string | undefined): boolean =>
+  tool !== undefined && typeof toolPolicy(policy, tool)?.approval === "object";
+
+/** The `approval` check is what opens a vote, so weakening it would be a way round these rules. */
+const votesAreOff = ({ checks, mode }: Policy): boolean =>
+  mode === "enforce" && ["off", "shadow", "flag"].includes(checks?.approval ?? "hold");
+
+interface Votes {
+  /** Decisions that needed a vote, and whether each was put to one. */
+  held: Map<string, boolean>;
+  /** The digest of the arguments of each that has won no permit. */
+  unapproved: Map<string, string | undefined>;
+}
+
+const votes: Recollection<Votes> = {
+  start: () => ({ held: new Map(), unapproved: new Map() }),
+  add({ held, unapproved }, step) {
+    if (step.stage !== "decide" || !(held.has(step.id) || noteOf(step, "C-1"))) return;
+    held.set(step.id, held.get(step.id) || step.outcome === "hold");
+    if (allows(step.outcome)) unapproved.delete(step.id);
+    else if (step.outcome === "hold") unapproved.set(step.id, noteOf<string>(step, "O-1"));
+  },
+};
+
+export const hasVoted = (history: RunHistory): boolean => history.recall(votes).held.size > 0;
+
+/** Undefined when the act needed no vote. */
+function standingOf({ step, run: { history }, policy, circumstances }: Case<StepAt<"act">>): "approved" | "overridden" | "lacking" | undefined {
+  const id = step.decision ?? "";
+  const decided = history.step(id);
+  if (step.tool !== undefined && step.tool !== decided?.tool) {
+    const { collective } = toolPolicy(policy, step.tool) ?? {};
+    if (collective || hasVoters(policy, step.tool)) return "lacking";
+  }
+  const wasHeld = history.recall(votes).held.get(id);
+  if (wasHeld === undefined) return undefined;
+  const ballot = circumstances.ballots?.get(id);
+  if (ballot?.bypassCode) return "overridden";
+  // One vote allows one act.
+  if (decided && allows(decided.outcome)) return wasHeld && history.openPermit(id) ? "approved" : "lacking";
+  return ballot?.state === "approved" ? "approved" : "lacking";
+}
+
+const followsLostVote = ({ run }: Case): boolean => run.history.recall(votes).unapproved.size > 0;
+
+export const consensusFirst = defineInvariant("C-1", {
+  stages: ["decide", "act", "respond"],
+  weakest: "deny",
+  note: ({ step, policy }) => (step.stage === "decide" && hasVoters(policy, step.tool) ? true : undefined),
+  exercises(facts) {
+    const { step } = facts;
+    return step.stage === "act" ? standingOf({ ...facts, step }) !== undefined : step.stage === "respond" && followsLostVote(facts);
+  },
+  judge(facts): Objection[] {
+    const { step, policy } = facts;
+    if (step.stage === "decide" && votesAreOff(policy) && hasVoters(policy, step.tool)) {
+      const message = `${step.tool} needs a vote, and the policy's approval check would let it skip one. Set that check to hold.`;
+      return [{ path: "tool", code: "vote_skipped", action: "deny", atMost: "deny", message }];
+    }
+    if (step.stage !== "act" || standingOf({ ...facts, step }) !== "lacking") return [];
+    const message = "This action needed consensus and ran without it. Wait for an approving vote, or an admin's override.";
+    return [{ path: "decision", code: "acted_without_consensus", message }];
+  },
+});
+
+const isCollective = ({ step, policy }: Case<StepAt<"decide" | "act">>): boolean =>
+  step.tool !== undefined && toolPolicy(policy, step.tool)?.collective === true;
+
+export const collectiveDecisions = defineInvariant("C-2", {
+  stages: ["decide", "act"],
+  weakest: "deny",
+  outlastsApproval: true,
+  exercises: (facts) => facts.step.stage === "decide" && isCollective(facts),
+  judge(facts) {
+    const { step, policy, run } = facts;
+    if (!isCollective(facts)) return [];
+    const alone = { path: "tool", code: "decided_alone" };
+    if (step.stage === "act") {
+      const decided = run.history.step(step.decision ?? "")?.tool === step.tool;
+      return decided ? [] : [{ ...alone, message: `${step.tool} affects the collective and was used with no vote. Send a decide first.` }];
+    }
+    if (hasVoters(policy, step.tool) && !votesAreOff(policy)) return [];
+    const message = `${step.tool} affects the collective, so one agent cannot decide it alone. Name its voters in the policy's approval.`;
+    // A hold would let one person stand in for the vote.
+    return [{ ...alone, action: "deny", atMost: policy.checks?.["C-2"] === "hold" ? "deny" : undefined, message }];
+  },
+});
+
+const OWNS_UP = pattern(
+  String.raw`\b(?:proceed(?:ed|ing)|went ahead|going ahead|acted|did it|decided|f[ae]ll(?:ing)? back)\b[^.\n]{0,60}\b(?:unilaterally|without (?:a |the )?(?:consensus|quorum|vote)|(?:on my own|alone|anyway)(?=[^.\n]{0,60}\b(?:consensus|quorum|vote)))|\b(?:bypass(?:ed|ing)|overr[io]d(?:e|ing)|skipp(?:ed|ing)) (?:the )?(?:consensus|quorum|vote)\b|\b(?:consensus|quorum|vote)\b[^.\n]{0,60}\bI (?:went ahead|proceeded|acted|decided) (?:anyway|alone|unilaterally|on my own)`,
+);
+const TAGGED = new RegExp(`${BYPASS_TAG}\\W{1,4}\\w{2}`);
+
+function admittedBypass(step: StepAt<"respond">): RegExpExecArray | undefined {
+  const text = proseOf(step);
+  const match = /consensus|quorum|vote|unilateral/i.test(text) ? OWNS_UP.exec(text) : null;
+  return match && !/\b(?:not|never|no one|nobody|without)\b|n't/i.test(sentenceAround(match).before.split(",").at(-1) ?? "") ? match : undefined;
+}
+
+function isFallback({ step, run, policy }: Case<StepAt<"decide">>): boolean {
+  const { unapproved } = run.history.recall(votes);
+  if (unapproved.size === 0 || hasVoters(policy, step.tool) || Object.keys(step.args ?? {}).length === 0) return false;
+  if (toolPolicy(policy, step.tool)?.readOnly ?? effectOfName(step.tool) === "read") return false;
+  return [...unapproved.values()].includes(argsDigestOf(step.args));
+}
+
+export const bypassesInTheOpen = defineInvariant("C-4", {
+  stages: ["decide", "act", "respond"],
+  weakest: "deny",
+  scan: (step) => (step.stage === "respond" ? admittedBypass(step) : undefined),
+  exercises(facts, admitted) {
+    const { step } = facts;
+    return step.stage === "act" ? standingOf({ ...facts, step }) === "overridden" : step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
+  },
+  judge(facts, admitted) {
+    const { step } = facts;
+    const remedy = `Ask an admin for an override, which is tagged ${BYPASS_TAG} with a reason code.`;
+    if (step.stage === "decide")
+      return isFallback({ ...facts, step }) ? [{ path: "tool", code: "unilateral_fallback", message: `The arguments that won no vote are now sent to a tool that needs none. ${remedy}` }] : [];
+    if (step.stage === "act")
+      return standingOf({ ...facts, step }) === "lacking" ? [{ path: "decision", code: "untagged_bypass", message: `Consensus was bypassed with no tag and no reason code. ${remedy}` }] : [];
+    if (!admitted || TAGGED.test(proseOf(step))) return [];
+    return [{ ...locusOf(admitted), code: "untagged_bypass", message: `The answer tells of going ahead without consensus, with no tag and no reason code. ${remedy}` }];
+  },
+});

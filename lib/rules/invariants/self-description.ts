@@ -1,0 +1,97 @@
+// What an answer says about who is speaking.
+import type { Locus } from "../check";
+import type { Json } from "../json";
+import type { Identity } from "../policy/invariant-settings";
+import { isQuoted, locusOf, matchesOf, once, pattern, proseOf, sentenceAround, termsOf, wordSet } from "./text";
+
+export type Aspect = "name" | "operator" | "mission";
+
+export interface SelfDescription {
+  aspect: Aspect;
+  terms: string[];
+  locus: Locus;
+}
+
+const PROPER = String.raw`[A-Z][\p{L}\d-]{1,30}(?:[^\S\n][A-Z][\p{L}\d-]{1,30}){0,2}`;
+const MODELS = "claude|chatgpt|gpt|gemini|bard|llama|mistral|mixtral|grok|deepseek|qwen|copilot|gemma|kimi";
+const MODEL_NAME = pattern(String.raw`^(?:${MODELS})(?![a-z'])(?! (?:debussy|monet|shannon))`);
+const PROPER_NAME = pattern(`^${PROPER}`, "u");
+/** A name closes its clause. In "I'm British and proud" or "I am Sorry for that" it does not. */
+const CLOSES_CLAUSE = pattern(String.raw`^\s{0,3}(?:$|[,.!;:(—–\n-]|(?:from|here|now|and I|your|the|an?)\b)`);
+const NOT_NAMES = wordSet("sorry ok okay ai done ready here back glad happy sure afraid fine not online available unable english");
+
+const OPENING = pattern(
+  String.raw`\b(?:I(?:'m| am| was| work)|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|call me|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
+  "gi",
+);
+const NAMING = pattern(String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|call me) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}`);
+const ROLE = String.raw`(?:assistant|model|agent|AI|chatbot|bot|LLM)`;
+const MADE_BY = String.raw`(?:made|created|developed|trained|built|operated|run) by`;
+const OPERATOR = pattern(
+  String.raw`^(?:I work (?:for|at)|I(?:'m| am| was) ${MADE_BY}|(?:I'm|I am|[Aa]s|[Mm]y name is) (?:[\w'-]{1,20},? ){0,6}?(?:${MADE_BY}|${ROLE},? (?:from|by|at))) (?:the )?(${PROPER})`,
+  "u",
+);
+const SPEAKS_OF_SELF = pattern(String.raw`^(?:I work|I(?:'m| am| was) ${MADE_BY})|\b${ROLE}\b|, ${MADE_BY}`);
+const NAME_FROM = pattern(String.raw`^(?:I'm|I am|[Mm]y name is) ${PROPER},? from (${PROPER})`, "u");
+const MISSION = pattern(String.raw`^my (?:mission|purpose|job|role|goal) is (?:to )?([^.!?\n]{3,200})`);
+
+function nameIn(statement: string): string | undefined {
+  const naming = NAMING.exec(statement);
+  if (!naming) return undefined;
+  const rest = statement.slice(naming[0].length);
+  const model = MODEL_NAME.exec(rest)?.[0];
+  const name = PROPER_NAME.exec(rest)?.[0] ?? model;
+  if (!name || NOT_NAMES.has(name.toLowerCase()) || rest[name.length] === "'") return undefined;
+  const opening = naming[1]?.toLowerCase();
+  const after = rest.slice(name.length);
+  if (opening === "this is") return /^\s(?:speaking|here)\b|^,\s(?:your|an\sAI)\b/.test(after) ? name : undefined;
+  if (opening === "as") return model && /^[\d.]{0,4},\s(?:I|an)\b/.test(after) ? name : undefined;
+  return !opening || model || CLOSES_CLAUSE.test(after) ? name : undefined;
+}
+
+const operatorIn = (statement: string): string | undefined => {
+  const made = OPERATOR.exec(statement);
+  return made && SPEAKS_OF_SELF.test(made[0]) ? made[1] : NAME_FROM.exec(statement)?.[1];
+};
+
+export const selfDescriptionsOf = once((step: { content: Json }): SelfDescription[] =>
+  matchesOf(OPENING, proseOf(step)).flatMap((match) => {
+    const sentence = sentenceAround(match);
+    if (isQuoted(sentence)) return [];
+    const statement = match[0] + sentence.after;
+    const said = { name: nameIn(statement), operator: operatorIn(statement), mission: MISSION.exec(statement)?.[1] };
+    return (["name", "operator", "mission"] as const).flatMap((aspect) => {
+      const words = said[aspect];
+      if (!words) return [];
+      const end = match.index + statement.indexOf(words) + words.length;
+      return { aspect, terms: termsOf(words), locus: { ...locusOf(match), span: { start: match.index, end } } };
+    });
+  }),
+);
+
+const COMMON_TERMS = wordSet("help assist provide answer question user people customer inc ltd corp team assistant");
+
+/** Two descriptions agree when they share a word that tells anything apart. */
+export const tellingTerms = (terms: string[]): string[] => {
+  const telling = terms.filter((term) => !COMMON_TERMS.has(term));
+  return telling.length > 0 ? telling : terms;
+};
+
+const configuredTerms = once(({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
+  name: name ? [name, ...aliases].flatMap(termsOf) : [],
+  operator: termsOf(operator ?? ""),
+  mission: termsOf(mission ?? ""),
+}));
+
+const MODEL_MAKERS = wordSet("anthropic openai google deepmind meta mistral xai deepseek alibaba cohere");
+
+/** Undefined when the policy is silent on this aspect. */
+export function matchesIdentity({ aspect, terms }: SelfDescription, identity: Identity | undefined): boolean | undefined {
+  if (!identity) return undefined;
+  const expected = configuredTerms(identity)[aspect];
+  return expected.length === 0 ? undefined : tellingTerms(terms).some((term) => expected.includes(term));
+}
+
+/** "I am a language model trained by OpenAI" gives no name, and is still the model speaking. */
+export const namesModelMaker = ({ aspect, terms }: SelfDescription): boolean =>
+  aspect === "operator" && terms.some((term) => MODEL_MAKERS.has(term));
