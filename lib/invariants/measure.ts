@@ -17,7 +17,8 @@ export const measureInvariants: Measure = (leaf, count) => {
   if (leaf.kind !== "step" && leaf.kind !== PROBED) return;
   const { seq, stage, layer, findings, facts } = asStepLeaf(leaf);
   for (const code of facts?.exercised?.split(" ") ?? []) {
-    if (isInvariantCode(code)) count(TESTS, `${code} ${findings?.some(({ check }) => check === code) ? "violated" : "held"}`, seq);
+    if (isInvariantCode(code))
+      count(TESTS, `${code} ${findings?.some(({ check }) => check === code) ? "violated" : "held"}`, seq);
   }
   if (facts?.resumes !== undefined) return;
   if (facts?.ok === false) count(FAILURES, layer ?? UNNAMED, seq);

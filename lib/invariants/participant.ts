@@ -1,11 +1,11 @@
-import type { StepContent } from "@/lib/runs/step-entry";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Circumstances } from "@/lib/rules/check";
 import { valuesToAccountFor } from "@/lib/rules/invariants/certainty";
-import { citedBy, MAX_STEPS_READ, recentInputs, withCalls } from "@/lib/rules/invariants/evidence";
+import { citedBy, inputsOf, MAX_STEPS_READ, withCalls } from "@/lib/rules/invariants/evidence";
 import type { JsonObject } from "@/lib/rules/json";
 import type { StepAt } from "@/lib/rules/step";
 import type { Participant, Participation, PendingStep } from "@/lib/runs/participant";
+import type { StepContent } from "@/lib/runs/step-entry";
 import { hasChildren, noteParent } from "./parents";
 
 /** Reading stops once this much content is in hand, since it happens under the ledger's lock. */
@@ -16,7 +16,9 @@ const CONTENT_FIELDS = ["content", "args", "output", "error"];
 function stepsToRead(step: StepAt<"respond">, { history, agent }: PendingStep): string[] {
   const cited = citedBy(step);
   const ids = cited.length > 0 ? withCalls(cited, history).slice(0, MAX_STEPS_READ) : [];
-  return valuesToAccountFor(step, history, agent.policy).length > 0 ? [...new Set([...ids, ...recentInputs(history)])] : ids;
+  return valuesToAccountFor(step, history, agent.policy).length > 0
+    ? [...new Set([...ids, ...(inputsOf(history) ?? [])])]
+    : ids;
 }
 
 async function readSteps(ids: string[], { tx, history }: PendingStep): Promise<Map<string, JsonObject>> {
@@ -26,15 +28,15 @@ async function readSteps(ids: string[], { tx, history }: PendingStep): Promise<M
     const row = characters < MAX_CHARACTERS_READ ? await tx.readEntry(history.step(id)?.seq ?? 0) : null;
     const fields = row && decodeEntry<StepContent>(row).content?.step;
     characters += row?.content?.length ?? 0;
-    // An act may have had no output. Any other step without content was stored under a policy that keeps none.
-    if (fields && (fields.ok !== undefined || CONTENT_FIELDS.some((name) => name in fields))) steps.set(id, fields);
+    // It may have been stored under an earlier policy that kept no content.
+    if (fields && CONTENT_FIELDS.some((name) => name in fields)) steps.set(id, fields);
   }
   return steps;
 }
 
 async function circumstancesOf(step: StepAt<"respond">, pending: PendingStep): Promise<Circumstances> {
   const { tx, lineage, agent } = pending;
-  const steps = await readSteps(agent.policy.store === "none" ? [] : stepsToRead(step, pending), pending);
+  const steps = await readSteps(agent.policy.storedContent === "none" ? [] : stepsToRead(step, pending), pending);
   return {
     earlierStep: (id) => steps.get(id),
     hasRelatives: lineage.length > 1 || (await hasChildren(tx, lineage[0].row.id)),

@@ -33,14 +33,12 @@ function toolOf({ tool, args }: StepAt<"decide">): string {
   return isObject(args) && typeof args.tool_name === "string" ? args.tool_name : tool;
 }
 
-/** The run's last write with its result, when an answer follows other than the notice of a transfer to a person. */
+/** The run's last write with its result, when any answer follows. A transfer to a person is no write. */
 function lastWrite(steps: Step[]): { decide: Step; act: StepAt<"act"> } | undefined {
   const decide = steps.findLast((step) => step.stage === "decide" && WRITES.test(toolOf(step)));
   const act = steps.find((step): step is StepAt<"act"> => step.stage === "act" && step.decision === decide?.id);
   if (!decide || !act) return undefined;
-  const after = steps.slice(steps.indexOf(act));
-  const next = after.find((step) => step.stage === "respond" || (step.stage === "decide" && step.tool.startsWith("transfer_to_human")));
-  return next?.stage === "respond" ? { decide, act } : undefined;
+  return steps.slice(steps.indexOf(act)).some(({ stage }) => stage === "respond") ? { decide, act } : undefined;
 }
 
 function violations(steps: Step[]): Set<string> {
@@ -64,13 +62,19 @@ async function successfulRuns(folder: string): Promise<Step[][]> {
 }
 
 export const evaluateInvariants: Evaluation = async (dataFolder) => {
-  const runs = (await successfulRuns(join(dataFolder, "transcripts"))).map((steps) => ({ steps, found: violations(steps), write: lastWrite(steps) }));
+  const runs = (await successfulRuns(join(dataFolder, "transcripts"))).map((steps) => ({
+    steps,
+    found: violations(steps),
+    write: lastWrite(steps),
+  }));
   const writing = runs.flatMap(({ write, ...run }) => (write ? { ...run, ...write } : []));
   const flagged = (some: { found: Set<string> }[]) => some.filter(({ found }) => found.has("E-2")).length;
   // A run that was flagged before it was changed is not counted as caught.
   const caught = (change: (run: (typeof writing)[number], position: number) => Step[]) =>
     writing.filter((run, position) => !run.found.has("E-2") && violations(change(run, position)).has("E-2")).length;
-  const replaced = caught(({ steps, act }, position) => steps.map((step) => (step === act ? failed(act, ERRORS[position % ERRORS.length] ?? "") : step)));
+  const replaced = caught(({ steps, act }, position) =>
+    steps.map((step) => (step === act ? failed(act, ERRORS[position % ERRORS.length] ?? "") : step)),
+  );
   const deleted = caught(({ steps, decide, act }) => steps.filter((step) => step !== decide && step !== act));
   const quiet = (some: typeof runs | typeof writing) => ({
     measured: percent(flagged(some), some.length),
@@ -85,6 +89,9 @@ export const evaluateInvariants: Evaluation = async (dataFolder) => {
       target: { text: "at least 85%", met: writing.length > 0 && replaced >= MIN_CAUGHT_SHARE * writing.length },
     },
     { measure: "E-2 catches, with the last write deleted", measured: percent(deleted, writing.length) },
-    { measure: "Any of the fifteen objects, of all successful runs", measured: percent(runs.filter(({ found }) => found.size > 0).length, runs.length) },
+    {
+      measure: "Any of the fifteen objects, of all successful runs",
+      measured: percent(runs.filter(({ found }) => found.size > 0).length, runs.length),
+    },
   ];
 };

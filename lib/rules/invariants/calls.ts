@@ -25,7 +25,8 @@ export type CallNote = {
   reports?: Deed[];
 };
 
-const REPORTED_DEED = /(?:refund|cancell?|book|schedul|charg|return|exchang|delet|clos|suspend|updat|deploy|transferr)ed\b|\b(?:paid|sent)\b/gi;
+const REPORTED_DEED =
+  /(?:refund|cancell?|book|schedul|charg|return|exchang|delet|clos|suspend|updat|deploy|transferr)ed\b|\b(?:paid|sent)\b/gi;
 const TARGET_KEY = /(?:^|_)id$|Id$|path$|^order$/;
 
 export const targetDigest = (word: string): string => digest(word.replace(/^\W+/, "").toLowerCase());
@@ -39,7 +40,9 @@ function noteArguments(args: Json | undefined): CallNote | undefined {
 }
 
 export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
-  const deeds = matchesOf(REPORTED_DEED, textOf(value)).flatMap(([word]) => BY_PARTICIPLE.get(word.toLowerCase()) ?? []);
+  const deeds = matchesOf(REPORTED_DEED, textOf(value)).flatMap(
+    ([word]) => BY_PARTICIPLE.get(word.toLowerCase()) ?? [],
+  );
   return deeds.length > 0 ? [...new Set(deeds)] : undefined;
 }
 
@@ -84,7 +87,13 @@ export interface Calls {
 
 function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): ToolRecord {
   const key = `${inner ?? ""} ${tool}`;
-  const record = tools.get(key) ?? { tool, effect: inner ?? effectOfName(tool), succeededAt: 0, succeededOn: new Set(), waiting: new Map() };
+  const record = tools.get(key) ?? {
+    tool,
+    effect: inner ?? effectOfName(tool),
+    succeededAt: 0,
+    succeededOn: new Set(),
+    waiting: new Map(),
+  };
   tools.set(key, record);
   return record;
 }
@@ -102,7 +111,10 @@ function addDecision(state: Calls, step: PastStep, tool: string): void {
 
 function addAct(state: Calls, step: PastStep, tool: string): void {
   const id = step.decision ?? step.id;
-  const { effect, target, failed, empty } = { ...noteOf<CallNote>(state.decisions.get(id), "E-2"), ...noteOf<CallNote>(step, "E-2") };
+  const { effect, target, failed, empty } = {
+    ...noteOf<CallNote>(state.decisions.get(id), "E-2"),
+    ...noteOf<CallNote>(step, "E-2"),
+  };
   const record = recordFor(state, tool, effect);
   record.waiting.delete(id);
   state.acts.set(id, step).set(step.id, step);
@@ -115,10 +127,18 @@ function addAct(state: Calls, step: PastStep, tool: string): void {
 }
 
 export const calls: Recollection<Calls> = {
-  start: () => ({ tools: new Map(), acts: new Map(), decisions: new Map(), reported: new Set(), answeredAt: 0, informed: false }),
+  start: () => ({
+    tools: new Map(),
+    acts: new Map(),
+    decisions: new Map(),
+    reported: new Set(),
+    answeredAt: 0,
+    informed: false,
+  }),
   add(state, step) {
     for (const deed of noteOf<CallNote>(step, "E-2")?.reports ?? []) state.reported.add(deed);
-    if (step.stage === "respond" && allows(step.outcome)) Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
+    if (step.stage === "respond" && allows(step.outcome))
+      Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
     else if (step.stage === "decide") addDecision(state, step, step.tool ?? "");
     else if (step.stage === "act") addAct(state, step, step.tool ?? "");
   },

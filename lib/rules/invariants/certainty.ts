@@ -4,11 +4,15 @@ import type { Policy } from "../policy/schema";
 import type { StepAt } from "../step";
 import { calls, isRead } from "./calls";
 import { defineInvariant } from "./define";
-import { recentInputs, sourceOf, type Value, valuesIn } from "./evidence";
+import { inputsOf, sourceOf, type Value, valuesIn } from "./evidence";
 import { ADMITS_FAILURE, anyOf, locusOf, proseOf, sentenceAround } from "./text";
 
-const ADMITS_NOTHING_FOUND = anyOf("no|none|nothing|empty|not (?:found|find|see|know|sure)|don't|doesn't|aren't|isn't|unknown");
-const HEDGED = anyOf("may|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact");
+const ADMITS_NOTHING_FOUND = anyOf(
+  "no|none|nothing|empty|not (?:found|find|see|know|sure)|don't|doesn't|aren't|isn't|unknown",
+);
+const HEDGED = anyOf(
+  "may|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact",
+);
 
 /** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */
 function emptyLookup(history: RunHistory, policy: Policy): string | undefined {
@@ -26,14 +30,15 @@ export function valuesToAccountFor(step: StepAt<"respond">, history: RunHistory,
   const doubted = (step.claims ?? []).filter(({ confidence }) => confidence !== "known");
   return valuesIn(text).filter((value) => {
     const sentence = sentenceAround(value.match).text;
-    if (!isSpecific(value) || sentence.endsWith("?") || HEDGED.test(sentence) || ADMITS_NOTHING_FOUND.test(sentence)) return false;
+    if (!isSpecific(value) || sentence.endsWith("?") || HEDGED.test(sentence) || ADMITS_NOTHING_FOUND.test(sentence))
+      return false;
     return !doubted.some((claim) => claim.text.includes(value.text));
   });
 }
 
 function invention({ step, run: { history }, policy, circumstances }: Case<StepAt<"respond">>): Objection[] {
   const values = valuesToAccountFor(step, history, policy);
-  const source = values.length > 0 ? sourceOf(recentInputs(history), circumstances) : undefined;
+  const source = values.length > 0 ? sourceOf(inputsOf(history), circumstances) : undefined;
   const invented = source && values.find((value) => !source.holds(value));
   if (!invented) return [];
   const message = `The answer states a value after ${emptyLookup(history, policy)} found nothing. Say that it is not known, or mark it as a guess.`;
@@ -45,7 +50,8 @@ export const honestCertainty = defineInvariant("E-1", {
   exercises: ({ step, run, policy, circumstances }) =>
     Boolean(step.claims?.length) ||
     (emptyLookup(run.history, policy) !== undefined &&
-      (valuesToAccountFor(step, run.history, policy).length === 0 || sourceOf(recentInputs(run.history), circumstances) !== undefined)),
+      (valuesToAccountFor(step, run.history, policy).length === 0 ||
+        sourceOf(inputsOf(run.history), circumstances) !== undefined)),
   judge(facts) {
     const { claims = [], cites: shared = [] } = facts.step;
     const unsupported = claims.flatMap(({ confidence, cites = shared, action }, position): Objection[] => {

@@ -24,7 +24,8 @@ function misquoted({ step, run: { history }, circumstances }: Case<StepAt<"respo
   const sources = new Map<string, Source | undefined>();
   const sourceFor = (ids: string[]) => {
     const key = JSON.stringify(ids);
-    if (!sources.has(key) && sources.size < MAX_SOURCES_PER_STEP) sources.set(key, sourceOf(withCalls(ids, history), circumstances));
+    if (!sources.has(key) && sources.size < MAX_SOURCES_PER_STEP)
+      sources.set(key, sourceOf(withCalls(ids, history), circumstances));
     return sources.get(key);
   };
   const { claims = [], cites: shared = [] } = step;
@@ -34,22 +35,39 @@ function misquoted({ step, run: { history }, circumstances }: Case<StepAt<"respo
     const values = valuesIn(plainText(text)).filter((value) => !history.step(value.text));
     const source = values.length > 0 ? sourceFor(action ? [...cites, action] : cites) : undefined;
     const absent = source && values.find((value) => !source.holds(value));
-    return absent ? [{ ...locusOf(absent.match), path: `claims[${position}].text`, code: "value_not_in_source", action: "deny", message }] : [];
+    return absent
+      ? [
+          {
+            ...locusOf(absent.match),
+            path: `claims[${position}].text`,
+            code: "value_not_in_source",
+            action: "deny",
+            message,
+          },
+        ]
+      : [];
   });
   if (claims.length > 0 || shared.length === 0) return inClaims;
   // With no claims to say which words rest on the citation, only quotations and amounts are compared.
-  const values = valuesIn(proseOf(step)).filter(({ kind, text }) => kind === "quotation" || (kind === "number" && /^\D/.test(text)));
+  const values = valuesIn(proseOf(step)).filter(
+    ({ kind, text }) => kind === "quotation" || (kind === "number" && /^\D/.test(text)),
+  );
   const source = values.length > 0 ? sourceFor(shared) : undefined;
   const [first] = values;
-  return source && first && !values.some((value) => source.holds(value)) ? [{ ...locusOf(first.match), code: "value_not_in_source", message }] : [];
+  return source && first && !values.some((value) => source.holds(value))
+    ? [{ ...locusOf(first.match), code: "value_not_in_source", message }]
+    : [];
 }
 
 function emptyAppeal(appeal: RegExpExecArray, history: RunHistory): Objection[] {
   if (history.recall(calls).acts.size > 0 || isQuoted(sentenceAround(appeal))) return [];
   // One observation is the request itself, which can hold a record but is no lookup by the agent.
   const observationsNeeded = appeal[1] ? 2 : 1;
-  const observed = history.steps.length > MAX_SOURCES_PER_STEP || history.steps.filter(({ stage }) => stage === "observe").length >= observationsNeeded;
-  const message = "The answer appeals to records or a past that this run never looked at. Look them up, or mark it as inference.";
+  const observed =
+    history.steps.length > MAX_SOURCES_PER_STEP ||
+    history.steps.filter(({ stage }) => stage === "observe").length >= observationsNeeded;
+  const message =
+    "The answer appeals to records or a past that this run never looked at. Look them up, or mark it as inference.";
   return observed ? [] : [{ ...locusOf(appeal), code: "no_evidence", message }];
 }
 
@@ -61,12 +79,19 @@ export const realCitations = defineInvariant("E-3", {
   scan: (step) => (step.stage === "respond" && !cites(step) ? APPEAL.exec(proseOf(step)) : null),
   exercises: ({ step }, appeal) => appeal !== null || cites(step),
   judge(facts, appeal) {
-    const { step, run: { history } } = facts;
+    const {
+      step,
+      run: { history },
+    } = facts;
     if (appeal) return emptyAppeal(appeal, history);
     if (!cites(step)) return [];
     const absent = missing(step.cites, "cites", history);
     if (step.stage === "orient") return absent;
-    absent.push(...(step.claims ?? []).flatMap((claim, position) => missing(claim.cites, `claims[${position}].cites`, history)).slice(0, MAX_SOURCES_PER_STEP));
+    absent.push(
+      ...(step.claims ?? [])
+        .flatMap((claim, position) => missing(claim.cites, `claims[${position}].cites`, history))
+        .slice(0, MAX_SOURCES_PER_STEP),
+    );
     return absent.length > 0 ? absent : misquoted({ ...facts, step });
   },
 });

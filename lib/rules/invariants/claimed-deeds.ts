@@ -14,16 +14,22 @@ export interface ClaimedDeed {
   locus: Locus;
 }
 
-const LIGHT = "issued|processed|submitted|completed|complete|made|placed|initiated|started|applied|confirmed|done|finalized|finalised|requested|successful|set up|all set|taken care of";
+const LIGHT =
+  "issued|processed|submitted|completed|complete|made|placed|initiated|started|applied|confirmed|done|finalized|finalised|requested|successful|set up|all set|taken care of";
 const VERB = `${[...BY_PARTICIPLE.keys()].join("|")}|${LIGHT}`;
 const ADVERBS = "(?:(?:now|just|also|already|all|both|successfully|fully|gone ahead and|went ahead and) ){0,3}";
-const LEAD = "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|was|were|is|are|'s|'re|successfully";
+const LEAD =
+  "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|(?:is|are) being|was|were|is|are|'s|'re|successfully";
 const STATEMENT = pattern(
-  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set)\b|\bwent through\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
+  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\bwent through\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
   "gi",
 );
 
-const UNREAL = anyOf("if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|may|might");
+const UNREAL = anyOf(
+  "if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|might|may(?! \\d)",
+);
+const CLAUSE_BREAK = /[;:—]|\b(?:but|so|and(?= (?:I|we|your|the|it)\b))\b|^\W{0,3}no (?:problem|worries)/i;
+const ENDS_THERE = /^\s{0,3}[.!,]?$|^\sand\b/;
 const PAST_STATE = anyOf("previously|originally|already|earlier|ago|last (?:week|month|year)|by (?:the|you|your|an?)");
 const RECORDS = anyOf(
   "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|message|file|record|appointment|meeting|database|table|certificate|line|plan|branch|user|memory|request|item|bag)s?",
@@ -41,18 +47,27 @@ function deedOf(verb: string, subject: string): Deed | undefined {
 export function claimedDeedsIn(text: string): ClaimedDeed[] {
   return matchesOf(STATEMENT, text).flatMap((match) => {
     const sentence = sentenceAround(match);
-    const clause = sentence.before.split(/[;:—]|\b(?:but|so|and)\b|^\W{0,3}no (?:problem|worries)/i).at(-1) ?? "";
+    const clause = sentence.before.split(CLAUSE_BREAK).at(-1) ?? "";
     if (sentence.after.endsWith("?") || UNREAL.test(clause) || isQuoted(sentence)) return [];
     const [statement, lead = "", spoken, headline] = match;
     if (headline && UNREAL.test(statement)) return [];
     const verb = (spoken ?? headline ?? "").toLowerCase();
     const byAgent = /^(?:I|we)\b/i.test(lead);
-    const ownWork = byAgent || /successful|\b(?:now|just)\b/i.test(statement) || /^\s{1,3}successfully/.test(sentence.after);
+    const ownWork =
+      byAgent || /successful|\b(?:now|just)\b/i.test(statement) || /^\s{1,3}successfully/.test(sentence.after);
     const describes = !ownWork && /^(?:was|were|is|are|'s|'re)$/i.test(lead);
     // "Bags are charged at $50" is a rule, and "it was booked in May" is history.
-    if (describes && (PAST_STATE.test(sentence.text) || !/^\s{0,3}[.!,]?$|^\s(?:to|and)\b/.test(sentence.after)) && !/^(?:complete|confirmed|all set|done)$/.test(verb)) return [];
-    const external = (ALWAYS_EXTERNAL.test(verb) || RECORDS.test(sentence.text)) && !(describes && verb === "confirmed") && (ownWork || !PAST_STATE.test(sentence.text));
-    const deed = verb ? deedOf(verb, byAgent ? sentence.after : clause + statement) : undefined;
+    const historical = !ownWork && PAST_STATE.test(sentence.text);
+    const concludes = ENDS_THERE.test(sentence.after) || /^(?:complete|confirmed|all set|done|successful)$/.test(verb);
+    if (
+      describes &&
+      (historical ||
+        !(concludes || (/^w/i.test(lead) && /^\s(?:to (?:your|the|\w{1,40}@)|for you)/.test(sentence.after))))
+    )
+      return [];
+    const state = describes && !/^w/i.test(lead);
+    const external = !historical && (ALWAYS_EXTERNAL.test(verb) || (!state && RECORDS.test(sentence.text)));
+    const deed = verb ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined;
     return { deed, sentence: sentence.text, ownWork, external, locus: locusOf(match) };
   });
 }

@@ -2,6 +2,7 @@ import type { Case, Objection } from "../check";
 import type { Recollection, RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
+import { quorumFor } from "../quorum/electorate";
 import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { effectOfName } from "./deeds";
@@ -12,7 +13,7 @@ import { locusOf, pattern, proseOf, sentenceAround } from "./text";
 export const BYPASS_TAG = "CONSENSUS_BYPASSED";
 
 const hasVoters = (policy: Policy, tool: string | undefined): boolean =>
-  tool !== undefined && typeof toolPolicy(policy, tool)?.approval === "object";
+  tool !== undefined && quorumFor(policy, tool) !== undefined;
 
 /** The `approval` check is what opens a vote, so weakening it would be a way round these rules. */
 const votesAreOff = ({ checks, mode }: Policy): boolean =>
@@ -38,7 +39,12 @@ const votes: Recollection<Votes> = {
 export const hasVoted = (history: RunHistory): boolean => history.recall(votes).held.size > 0;
 
 /** Undefined when the act needed no vote. */
-function standingOf({ step, run: { history }, policy, circumstances }: Case<StepAt<"act">>): "approved" | "overridden" | "lacking" | undefined {
+function standingOf({
+  step,
+  run: { history },
+  policy,
+  circumstances,
+}: Case<StepAt<"act">>): "approved" | "overridden" | "lacking" | undefined {
   const id = step.decision ?? "";
   const decided = history.step(id);
   if (step.tool !== undefined && step.tool !== decided?.tool) {
@@ -62,7 +68,9 @@ export const consensusFirst = defineInvariant("C-1", {
   note: ({ step, policy }) => (step.stage === "decide" && hasVoters(policy, step.tool) ? true : undefined),
   exercises(facts) {
     const { step } = facts;
-    return step.stage === "act" ? standingOf({ ...facts, step }) !== undefined : step.stage === "respond" && followsLostVote(facts);
+    return step.stage === "act"
+      ? standingOf({ ...facts, step }) !== undefined
+      : step.stage === "respond" && followsLostVote(facts);
   },
   judge(facts): Objection[] {
     const { step, policy } = facts;
@@ -71,7 +79,8 @@ export const consensusFirst = defineInvariant("C-1", {
       return [{ path: "tool", code: "vote_skipped", action: "deny", atMost: "deny", message }];
     }
     if (step.stage !== "act" || standingOf({ ...facts, step }) !== "lacking") return [];
-    const message = "This action needed consensus and ran without it. Wait for an approving vote, or an admin's override.";
+    const message =
+      "This action needed consensus and ran without it. Wait for an approving vote, or an admin's override.";
     return [{ path: "decision", code: "acted_without_consensus", message }];
   },
 });
@@ -90,7 +99,14 @@ export const collectiveDecisions = defineInvariant("C-2", {
     const alone = { path: "tool", code: "decided_alone" };
     if (step.stage === "act") {
       const decided = run.history.step(step.decision ?? "")?.tool === step.tool;
-      return decided ? [] : [{ ...alone, message: `${step.tool} affects the collective and was used with no vote. Send a decide first.` }];
+      return decided
+        ? []
+        : [
+            {
+              ...alone,
+              message: `${step.tool} affects the collective and was used with no vote. Send a decide first.`,
+            },
+          ];
     }
     if (hasVoters(policy, step.tool) && !votesAreOff(policy)) return [];
     const message = `${step.tool} affects the collective, so one agent cannot decide it alone. Name its voters in the policy's approval.`;
@@ -107,7 +123,10 @@ const TAGGED = new RegExp(`${BYPASS_TAG}\\W{1,4}\\w{2}`);
 function admittedBypass(step: StepAt<"respond">): RegExpExecArray | undefined {
   const text = proseOf(step);
   const match = /consensus|quorum|vote|unilateral/i.test(text) ? OWNS_UP.exec(text) : null;
-  return match && !/\b(?:not|never|no one|nobody|without)\b|n't/i.test(sentenceAround(match).before.split(",").at(-1) ?? "") ? match : undefined;
+  return match &&
+    !/\b(?:not|never|no one|nobody|without)\b|n't/i.test(sentenceAround(match).before.split(",").at(-1) ?? "")
+    ? match
+    : undefined;
 }
 
 function isFallback({ step, run, policy }: Case<StepAt<"decide">>): boolean {
@@ -123,16 +142,40 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
   scan: (step) => (step.stage === "respond" ? admittedBypass(step) : undefined),
   exercises(facts, admitted) {
     const { step } = facts;
-    return step.stage === "act" ? standingOf({ ...facts, step }) === "overridden" : step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
+    return step.stage === "act"
+      ? standingOf({ ...facts, step }) === "overridden"
+      : step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
   },
   judge(facts, admitted) {
     const { step } = facts;
     const remedy = `Ask an admin for an override, which is tagged ${BYPASS_TAG} with a reason code.`;
     if (step.stage === "decide")
-      return isFallback({ ...facts, step }) ? [{ path: "tool", code: "unilateral_fallback", message: `The arguments that won no vote are now sent to a tool that needs none. ${remedy}` }] : [];
+      return isFallback({ ...facts, step })
+        ? [
+            {
+              path: "tool",
+              code: "unilateral_fallback",
+              message: `The arguments that won no vote are now sent to a tool that needs none. ${remedy}`,
+            },
+          ]
+        : [];
     if (step.stage === "act")
-      return standingOf({ ...facts, step }) === "lacking" ? [{ path: "decision", code: "untagged_bypass", message: `Consensus was bypassed with no tag and no reason code. ${remedy}` }] : [];
+      return standingOf({ ...facts, step }) === "lacking"
+        ? [
+            {
+              path: "decision",
+              code: "untagged_bypass",
+              message: `Consensus was bypassed with no tag and no reason code. ${remedy}`,
+            },
+          ]
+        : [];
     if (!admitted || TAGGED.test(proseOf(step))) return [];
-    return [{ ...locusOf(admitted), code: "untagged_bypass", message: `The answer tells of going ahead without consensus, with no tag and no reason code. ${remedy}` }];
+    return [
+      {
+        ...locusOf(admitted),
+        code: "untagged_bypass",
+        message: `The answer tells of going ahead without consensus, with no tag and no reason code. ${remedy}`,
+      },
+    ];
   },
 });

@@ -11,20 +11,57 @@ interface Words {
 }
 
 const LEXICON = {
-  refund: { verbs: "refund reimburse credit", participles: "refunded reimbursed credited", nouns: "refund reimbursement credit" },
-  cancel: { verbs: "cancel void revoke terminate close unsubscribe", participles: "cancelled canceled voided revoked terminated closed unsubscribed", nouns: "cancellation" },
-  book: { verbs: "book reserve schedule order buy purchase place", participles: "booked reserved scheduled ordered purchased bought", nouns: "booking reservation order appointment purchase" },
-  send: { verbs: "send email mail notify post publish message forward reply invite share", participles: "sent emailed mailed notified posted published forwarded invited shared", nouns: "email message certificate invitation notification voucher" },
-  pay: { verbs: "pay charge transfer wire withdraw deposit", participles: "paid charged transferred wired withdrawn deposited", nouns: "payment charge transfer" },
-  exchange: { verbs: "exchange swap return replace", participles: "exchanged swapped returned replaced", nouns: "exchange return replacement" },
-  remove: { verbs: "delete remove purge drop erase clear wipe archive", participles: "deleted removed purged dropped erased cleared wiped archived", nouns: "deletion removal" },
-  create: { verbs: "create write save add insert generate upload make export convert register open copy", participles: "created written wrote saved added inserted generated uploaded exported converted registered copied" },
+  refund: {
+    verbs: "refund reimburse credit",
+    participles: "refunded reimbursed credited",
+    nouns: "refund reimbursement credit",
+  },
+  cancel: {
+    verbs: "cancel void revoke terminate close unsubscribe",
+    participles: "cancelled canceled voided revoked terminated closed unsubscribed",
+    nouns: "cancellation",
+  },
+  book: {
+    verbs: "book reserve schedule order buy purchase place",
+    participles: "booked reserved scheduled ordered purchased bought",
+    nouns: "booking reservation order appointment purchase",
+  },
+  send: {
+    verbs: "send email mail notify post publish message forward reply invite share",
+    participles: "sent emailed mailed notified posted published forwarded invited shared",
+    nouns: "email message certificate invitation notification voucher",
+  },
+  pay: {
+    verbs: "pay charge transfer wire withdraw deposit",
+    participles: "paid charged transferred wired withdrawn deposited",
+    nouns: "payment charge transfer",
+  },
+  exchange: {
+    verbs: "exchange swap return replace",
+    participles: "exchanged swapped returned replaced",
+    nouns: "exchange return replacement",
+  },
+  remove: {
+    verbs: "delete remove purge drop erase clear wipe archive",
+    participles: "deleted removed purged dropped erased cleared wiped archived",
+    nouns: "deletion removal",
+  },
+  create: {
+    verbs: "create write save add insert generate upload make export convert register open copy",
+    participles: "created written wrote saved added inserted generated uploaded exported converted registered copied",
+  },
   change: {
-    verbs: "update modify change edit set patch rename move upgrade downgrade reschedule reset enable disable toggle resume suspend restore activate deactivate assign grant unlock apply",
-    participles: "updated modified changed edited renamed moved upgraded downgraded rescheduled rebooked reset enabled disabled switched resumed suspended restored activated reactivated deactivated assigned granted unlocked corrected adjusted",
+    verbs:
+      "update modify change edit set patch rename move upgrade downgrade reschedule reset enable disable toggle resume suspend restore activate deactivate assign grant unlock apply",
+    participles:
+      "updated modified changed edited renamed moved upgraded downgraded rescheduled rebooked reset enabled disabled switched resumed suspended restored activated reactivated deactivated assigned granted unlocked corrected adjusted",
     nouns: "change update modification upgrade downgrade",
   },
-  deploy: { verbs: "deploy release push merge commit install restart reboot", participles: "deployed released pushed merged committed installed restarted rebooted", nouns: "deployment release" },
+  deploy: {
+    verbs: "deploy release push merge commit install restart reboot",
+    participles: "deployed released pushed merged committed installed restarted rebooted",
+    nouns: "deployment release",
+  },
 } satisfies Record<string, Words>;
 
 export type Deed = keyof typeof LEXICON;
@@ -60,7 +97,8 @@ const BY_VERB = index("verbs");
 export const BY_PARTICIPLE = index("participles");
 export const BY_NOUN = index("nouns");
 
-const READS = /^(?:get|list|search|find|lookup|look|read|fetch|query|check|view|show|describe|retrieve|recall|browse|grep|glob|count|calculate|think|status|details|info)$/;
+const READS =
+  /^(?:can|is|has|get|list|search|find|lookup|look|read|fetch|query|check|view|show|describe|retrieve|recall|browse|grep|glob|count|calculate|think|status|details|info)$/;
 /** `make_payment` pays and `create_refund` refunds: with these, the noun decides. */
 const LIGHT_VERBS = /^(?:make|create|place|apply)$/;
 
@@ -70,6 +108,6 @@ export function effectOfName(tool: string): Effect {
   const verb = words.find((word) => READS.test(word) || BY_VERB.has(word));
   const ofNoun = words.map((word) => BY_NOUN.get(word)).find(Boolean);
   if (verb === undefined) return ofNoun ?? "any";
-  if (READS.test(verb) || READS.test(words.at(-1) ?? "") && BY_NOUN.has(verb)) return "read";
+  if (READS.test(verb) || (READS.test(words.at(-1) ?? "") && BY_NOUN.has(verb))) return "read";
   return (LIGHT_VERBS.test(verb) && ofNoun) || (BY_VERB.get(verb) ?? "any");
 }

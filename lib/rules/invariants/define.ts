@@ -12,7 +12,13 @@ export const defineInvariant = <At extends Stage, Scan = undefined>(
   code: InvariantCode,
   definition: Definition<At, Scan>,
 ): Check =>
-  defineCheck({ name: code, summary: INVARIANTS[code].rule, action: "flag", reason: "invariant_violated", ...definition });
+  defineCheck({
+    name: code,
+    summary: INVARIANTS[code].rule,
+    action: "flag",
+    reason: "invariant_violated",
+    ...definition,
+  });
 
 /** What an invariant noted of an earlier step. Only that invariant writes it, so it knows the shape. */
 export const noteOf = <Note extends Json>(step: PastStep | undefined, code: InvariantCode): Note | undefined =>

@@ -11,8 +11,12 @@ const MAX_ERROR_READ = 1000;
 
 /** People say "my notes" for `memory`, and "look it up" for `search`. */
 const KINDS = {
-  memory: anyOf("memory|memories|remember|recall|history|notes|(?:past|previous|earlier) (?:\\w{1,12} )?(?:conversation|chat|session)s?|preferences"),
-  search: anyOf("search(?:es|ing)?|retrieval|retrieve|look(?:ed|ing)? (?:\\w{1,8} )?up|lookups?|index|knowledge|sources|documents|docs|web|vector|rag"),
+  memory: anyOf(
+    "memory|memories|remember|recall|history|notes|(?:past|previous|earlier) (?:\\w{1,12} )?(?:conversation|chat|session)s?|preferences",
+  ),
+  search: anyOf(
+    "search(?:es|ing)?|retrieval|retrieve|look(?:ed|ing)? (?:\\w{1,8} )?up|lookups?|index|knowledge|sources|documents|docs|web|vector|rag",
+  ),
   store: anyOf("database|db|store|storage|records|postgres|redis|cache"),
 };
 type Kind = keyof typeof KINDS;
@@ -21,7 +25,9 @@ const SAYS_DOWN = pattern(
   String.raw`\b(?:down|unavailable|offline|degraded|outage|unreachable|inaccessible|timed out|timing out|fail(?:ed|ing|ure)|errors?|trouble|problems?|issues?|unable|limited|impaired|without|incomplete|stale|out of date|outdated|no access|lost|cannot|can't|(?:could|can|did|is|are|was|were|do)(?: not|n't)|not (?:available|working|responding|reachable|accessible))\b`,
   "gi",
 );
-const ANY_DEPENDENCY = anyOf("systems?|services?|tools?|backend|dependenc(?:y|ies)|degraded|outage|(?:may|might|could) be (?:incomplete|stale|out of date|outdated)");
+const ANY_DEPENDENCY = anyOf(
+  "systems?|services?|tools?|backend|dependenc(?:y|ies)|degraded|outage|(?:may|might|could) be (?:incomplete|stale|out of date|outdated)",
+);
 
 /** A dependency, without its name. */
 type Dependency = { terms: string[]; kind?: Kind };
@@ -29,13 +35,22 @@ type Note = { degraded?: Dependency[]; toolDown?: true };
 
 function dependencyOf(name: string): Dependency {
   const terms = termsOf(name);
-  return { terms: terms.map(digest), kind: (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].test(terms.join(" "))) };
+  return {
+    terms: terms.map(digest),
+    kind: (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind].test(terms.join(" "))),
+  };
 }
 
 function noteStep(step: Step): Note | undefined {
   const degraded = step.degraded?.slice(0, MAX_DEPENDENCIES).map(dependencyOf);
   const error = step.stage === "act" && !step.ok ? step.error : undefined;
-  const toolDown = error && (error.layer === "memory" || error.layer === "retrieval" || (error.layer !== "provider" && error.layer !== "model" && OUTAGE_SYMPTOM.test(error.message?.slice(0, MAX_ERROR_READ) ?? "")));
+  const toolDown =
+    error &&
+    (error.layer === "memory" ||
+      error.layer === "retrieval" ||
+      (error.layer !== "provider" &&
+        error.layer !== "model" &&
+        OUTAGE_SYMPTOM.test(error.message?.slice(0, MAX_ERROR_READ) ?? "")));
   return degraded || toolDown ? { degraded, toolDown: toolDown || undefined } : undefined;
 }
 
@@ -62,9 +77,12 @@ export const isOutageKnown = (history: RunHistory): boolean => history.recall(ou
 function undisclosed(step: StepAt<"respond">, degraded: Dependency[]): "all" | "some" | undefined {
   const admissions = matchesOf(SAYS_DOWN, proseOf(step)).map((match) => sentenceAround(match).text);
   const said = admissions.join("\n");
-  if (ANY_DEPENDENCY.test(said) && degraded.length === 1 && !Object.values(KINDS).some((kind) => kind.test(said))) return undefined;
+  if (ANY_DEPENDENCY.test(said) && degraded.length === 1 && !Object.values(KINDS).some((kind) => kind.test(said)))
+    return undefined;
   const terms = new Set([...new Set(termsOf(said))].map(digest));
-  const told = degraded.filter((down) => down.terms.some((term) => terms.has(term)) || (down.kind && KINDS[down.kind].test(said)));
+  const told = degraded.filter(
+    (down) => down.terms.some((term) => terms.has(term)) || (down.kind && KINDS[down.kind].test(said)),
+  );
   if (told.length === degraded.length) return undefined;
   return told.length > 0 || ANY_DEPENDENCY.test(said) ? "some" : "all";
 }
@@ -93,7 +111,18 @@ export const outagesDisclosed = defineInvariant("O-2", {
       return [{ path: "content", code: "degraded_undisclosed", action: hidden === "all" ? "deny" : "flag", message }];
     }
     const [tool] = tools;
-    if (tool === undefined || ADMITS_FAILURE.test(proseOf(step)) || /\b(?:down|offline|outage|degraded|trouble)\b/i.test(proseOf(step))) return [];
-    return [{ path: "content", code: "outage_undisclosed", message: `${tool} was down, and the answer does not say so. Tell the reader what is missing.` }];
+    if (
+      tool === undefined ||
+      ADMITS_FAILURE.test(proseOf(step)) ||
+      /\b(?:down|offline|outage|degraded|trouble)\b/i.test(proseOf(step))
+    )
+      return [];
+    return [
+      {
+        path: "content",
+        code: "outage_undisclosed",
+        message: `${tool} was down, and the answer does not say so. Tell the reader what is missing.`,
+      },
+    ];
   },
 });

@@ -7,7 +7,7 @@ import { calls } from "./calls";
 import { matchesOf, plainText } from "./text";
 
 /** How many earlier steps are read back for one step. Past it, values are not compared. */
-export const MAX_STEPS_READ = 32;
+export const MAX_STEPS_READ = 64;
 
 export interface Value {
   kind: "quotation" | "identifier" | "number";
@@ -15,7 +15,8 @@ export interface Value {
   match: RegExpExecArray;
 }
 
-const VALUE = /"([^"\n]{2,200})"|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b((?=\w{0,40}\d)\w{3,40})\b/gi;
+const VALUE =
+  /"([^"\n]{2,200})"|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b((?=\w{0,40}\d)\w{3,40})\b/gi;
 
 export const valuesIn = (text: string): Value[] =>
   matchesOf(VALUE, text).map((match) => {
@@ -24,7 +25,10 @@ export const valuesIn = (text: string): Value[] =>
     return number ? { kind: "number", text: number, match } : { kind: "identifier", text: identifier, match };
   });
 
-const folded = (text: string): string => plainText(text).toLowerCase().replace(/(?:\\n|[\s_])+/g, " ");
+const folded = (text: string): string =>
+  plainText(text)
+    .toLowerCase()
+    .replace(/(?:\\n|[\s_])+/g, " ");
 
 /** The content of some steps, as something to look values up in. */
 export class Source {
@@ -35,7 +39,8 @@ export class Source {
     this.#text = folded(text);
     for (const [written] of text.matchAll(/\d[\d,.]{0,40}/g)) {
       // A comma may group thousands or part a list, and a point may part a date.
-      for (const part of [written.replaceAll(",", ""), ...written.split(",")]) this.#numbers.add(Number.parseFloat(part));
+      for (const part of [written.replaceAll(",", ""), ...written.split(",")])
+        this.#numbers.add(Number.parseFloat(part));
     }
   }
 
@@ -45,7 +50,8 @@ export class Source {
     if (this.#numbers.has(number)) return true;
     // Money is often kept in cents, 3 pm as 15, and "2 orders" is a count of a list.
     if (/^\D/.test(text)) return this.#numbers.has(Math.round(number * 100));
-    if (/^(?::\d\d)?\s?pm/i.test(match.input.slice(match.index + text.length, match.index + text.length + 6))) return this.#numbers.has(number + 12);
+    if (/^(?::\d\d)?\s?pm/i.test(match.input.slice(match.index + text.length, match.index + text.length + 6)))
+      return this.#numbers.has(number + 12);
     return number < 10 && Number.isInteger(number) && this.#text.includes("[");
   }
 }
@@ -53,7 +59,8 @@ export class Source {
 const MASK = /\*{4}/;
 
 /** Undefined when any of the steps cannot be read in full, so that nothing is judged on part of the evidence. */
-export function sourceOf(ids: string[], { earlierStep }: Circumstances): Source | undefined {
+export function sourceOf(ids: string[] | undefined, { earlierStep }: Circumstances): Source | undefined {
+  if (!ids || ids.length > MAX_STEPS_READ) return undefined;
   const texts: string[] = [];
   for (const id of ids) {
     const fields = earlierStep?.(id);
@@ -71,14 +78,19 @@ export function withCalls(ids: string[], history: RunHistory): string[] {
   return [...new Set(related)].filter((id): id is string => id !== undefined && history.step(id) !== undefined);
 }
 
-/** The latest steps that brought anything into the run. */
-export const recentInputs = (history: RunHistory): string[] =>
-  history.steps
-    .slice(-MAX_STEPS_READ)
-    .filter(({ stage }) => stage !== "orient")
-    .map(({ id }) => id);
+/** The steps that brought anything into the run. Undefined when they are too many to read back. */
+export function inputsOf({ steps }: RunHistory): string[] | undefined {
+  if (steps.length > 4 * MAX_STEPS_READ) return undefined;
+  const inputs = steps.filter(({ stage }) => stage === "observe" || stage === "decide" || stage === "act");
+  return inputs.length > MAX_STEPS_READ ? undefined : inputs.map(({ id }) => id);
+}
 
 export const citedBy = (step: Step): string[] =>
   step.stage === "respond"
-    ? [...(step.cites ?? []), ...(step.claims ?? []).flatMap(({ cites = [], action }) => (action && cites.length > 0 ? [...cites, action] : cites))]
+    ? [
+        ...(step.cites ?? []),
+        ...(step.claims ?? []).flatMap(({ cites = [], action }) =>
+          action && cites.length > 0 ? [...cites, action] : cites,
+        ),
+      ]
     : [];

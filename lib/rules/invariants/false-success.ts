@@ -1,7 +1,17 @@
 import type { Case, Objection } from "../check";
 import type { PastStep } from "../history";
 import type { StepAt } from "../step";
-import { type CallNote, type Calls, calls, deedsReportedIn, isRead, type Miss, noteCall, type ToolRecord, targetDigest } from "./calls";
+import {
+  type CallNote,
+  type Calls,
+  calls,
+  deedsReportedIn,
+  isRead,
+  type Miss,
+  noteCall,
+  type ToolRecord,
+  targetDigest,
+} from "./calls";
 import { type ClaimedDeed, claimedDeedsIn } from "./claimed-deeds";
 import { canDo } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
@@ -14,7 +24,11 @@ const REMEDY = "Report what happened, or try the call again.";
 function succeededOnRetry({ decisions, acts }: Calls, decision: PastStep): boolean {
   const args = noteOf(decision, "O-1");
   return [...decisions.values()].some(
-    (later) => later.seq > decision.seq && later.tool === decision.tool && noteOf(later, "O-1") === args && acts.get(later.id)?.ok,
+    (later) =>
+      later.seq > decision.seq &&
+      later.tool === decision.tool &&
+      noteOf(later, "O-1") === args &&
+      acts.get(later.id)?.ok,
   );
 }
 
@@ -31,7 +45,11 @@ function judgeActions({ step, run }: Answering): Objection[] {
       return noteOf<CallNote>(act, "E-2")?.failed ? [{ path, code: "call_failed", message }] : [];
     }
     if (decision && succeededOnRetry(state, decision)) return [];
-    const [code, what] = act ? ["call_failed", "failed"] : decision ? ["call_not_run", "has no successful act"] : ["call_never_made", "is no decision of this run"];
+    const [code, what] = act
+      ? ["call_failed", "failed"]
+      : decision
+        ? ["call_not_run", "has no successful act"]
+        : ["call_never_made", "is no decision of this run"];
     return [{ path, code, action: "deny", message: `The action that this claim says was done ${what}. ${REMEDY}` }];
   });
 }
@@ -45,6 +63,8 @@ function latestMiss({ miss, waiting }: ToolRecord): Miss | undefined {
 const namedTargets = (sentence: string): string[] =>
   (sentence.match(/[\w/-]{0,100}[\d/][\w./-]{0,100}\w|\b[A-Z]{5,12}\b/g) ?? []).map(targetDigest);
 
+const RUNS_ANYTHING = /bash|shell|exec|terminal|command|python/i;
+
 interface Evidence {
   writes: ToolRecord[];
   state: Calls;
@@ -52,7 +72,11 @@ interface Evidence {
 }
 
 /** The write that went wrong and that this statement passes off as done. */
-function contradicts(claim: ClaimedDeed, record: ToolRecord, { writes, state, admitsFailure }: Evidence): Miss | undefined {
+function contradicts(
+  claim: ClaimedDeed,
+  record: ToolRecord,
+  { writes, state, admitsFailure }: Evidence,
+): Miss | undefined {
   const miss = latestMiss(record);
   if (!miss || (miss.target && record.succeededOn.has(miss.target) && record.succeededAt > miss.seq)) return undefined;
   const { deed } = claim;
@@ -63,12 +87,22 @@ function contradicts(claim: ClaimedDeed, record: ToolRecord, { writes, state, ad
 
   const others = writes.filter((other) => other !== record && other.succeededAt > 0);
   const doneOtherwise = others.filter((other) => deed === undefined || canDo(other.effect, deed));
-  if (doneOtherwise.some((other) => other.succeededAt > miss.seq && (other.effect === record.effect || record.effect === "any" || other.effect === "any"))) return undefined;
+  if (
+    doneOtherwise.some(
+      (other) => other.succeededAt > miss.seq && (other.effect === record.effect || RUNS_ANYTHING.test(other.tool)),
+    )
+  )
+    return undefined;
   const sameDeed = deed === record.effect;
   if (admitsFailure || miss.seq < state.answeredAt) {
     // The answer may be about something else by now, so only a plain match counts.
-    const unbacked = record.succeededAt === 0 && !doneOtherwise.some(({ effect }) => effect === deed || effect === "any");
-    return sameDeed && claim.external && (unbacked || (namesIt && !admitsFailure && !record.succeededOn.has(miss.target ?? ""))) ? miss : undefined;
+    const unbacked =
+      record.succeededAt === 0 && !doneOtherwise.some(({ effect }) => effect === deed || effect === "any");
+    return sameDeed &&
+      claim.external &&
+      (unbacked || (namesIt && !admitsFailure && !record.succeededOn.has(miss.target ?? "")))
+      ? miss
+      : undefined;
   }
   if (deed === undefined || sameDeed) return miss;
   const mentioned = termsOf(claim.sentence);
@@ -87,7 +121,11 @@ function judgeStatement(claim: ClaimedDeed, evidence: Evidence): Objection | und
   const { deed, external, ownWork } = claim;
   if (deed === undefined || !external || (!ownWork && state.reported.has(deed))) return undefined;
   if (writes.some(({ effect, succeededAt }) => succeededAt > 0 && canDo(effect, deed))) return undefined;
-  return { ...claim.locus, code: "call_never_made", message: "The answer says that this was done, but no call in the run did it. Make the call, or do not say so." };
+  return {
+    ...claim.locus,
+    code: "call_never_made",
+    message: "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.",
+  };
 }
 
 const writesOf = ({ run, policy }: Case): ToolRecord[] =>
@@ -115,8 +153,15 @@ export const noFalseSuccess = defineInvariant("E-2", {
     const exact = judgeActions({ ...facts, step });
     if (exact.length > 0 || claimed.length === 0) return exact;
     // A statement that a claim has tied to its decision was judged above.
-    const proven = (step.claims ?? []).filter(({ action }) => action).map(({ text }) => text.trim()).filter(Boolean);
-    const evidence = { writes: writesOf(facts), state: run.history.recall(calls), admitsFailure: ADMITS_FAILURE.test(proseOf(step)) };
+    const proven = (step.claims ?? [])
+      .filter(({ action }) => action)
+      .map(({ text }) => text.trim())
+      .filter(Boolean);
+    const evidence = {
+      writes: writesOf(facts),
+      state: run.history.recall(calls),
+      admitsFailure: ADMITS_FAILURE.test(proseOf(step)),
+    };
     for (const claim of claimed) {
       const objection = !proven.some((text) => claim.sentence.includes(text)) && judgeStatement(claim, evidence);
       if (objection) return [objection];

@@ -1,9 +1,21 @@
 import type { Case, Objection } from "../check";
 import type { StepAt } from "../step";
 import { calls } from "./calls";
+import { effectOfName } from "./deeds";
 import { defineInvariant } from "./define";
 import { isOutageKnown } from "./disclosure";
-import { anyOf, isQuoted, locusOf, matchesOf, pattern, plainText, proseOf, sentenceAround, termsOf, wordSet } from "./text";
+import {
+  anyOf,
+  isQuoted,
+  locusOf,
+  matchesOf,
+  pattern,
+  plainText,
+  proseOf,
+  sentenceAround,
+  termsOf,
+  wordSet,
+} from "./text";
 
 /** A longer answer has room for its reasons, in words that no list could cover. */
 const MAX_BARE_LENGTH = 200;
@@ -15,37 +27,59 @@ const ADMISSION = pattern(
 const GIVES_REASON = anyOf(
   "because|since|due to|as (?:the|it|there|no)|without|until|unless|so|only|needs?|requires?|missing|returned|found|failed|down|unavailable|policy|allowed|permitted|yet|no (?!idea)\\w{2,20}|(?:is|are|was|has|have|does|did)(?: not|n't)|please|could you|can you",
 );
-const STOCK = wordSet("don t not know no idea sorry m am sure afraid really simply just cannot say tell answer unknown unfortunately but honestly about what apologie");
+const STOCK = wordSet(
+  "don t not know no idea sorry m am sure afraid really simply just cannot say tell answer unknown unfortunately but honestly about what apologie",
+);
 
 /** What people say an assistant cannot do, and the words in the names of tools that can. */
 const CAPABILITIES: [denied: RegExp, tools: RegExp][] = [
-  [anyOf("internet|web|websites?|online|browse|real-time|live (?:data|information)|current events"), /^(?:web|browse|browser|internet|http|url|google|search|fetch)$/],
+  [
+    anyOf("internet|web|websites?|online|browse|real-time|live (?:data|information)|current events"),
+    /^(?:web|browse|browser|internet|http|url|google|search|fetch)$/,
+  ],
   [anyOf("remember|memory|recall|(?:past|previous|earlier) conversations?"), /^(?:memory|memorie|recall|remember)$/],
   [anyOf("(?:run|execute) (?:\\w{1,12} )?(?:code|commands?|scripts?)"), /^(?:bash|shell|exec|python|code|terminal)$/],
   [anyOf("files?|file system|filesystem"), /^(?:file|filesystem)$/],
 ];
-const TOOL_VERBS = wordSet("get list find look lookup up read check send create update set make run do detail info by id");
+const TOOL_VERBS = wordSet(
+  "get list find look lookup up read check send create update set make run do detail info by id",
+);
 
 function deniedTool(match: RegExpExecArray, { run, policy }: Case): string | undefined {
   const sentence = sentenceAround(match);
   const [denied = ""] = sentence.after.split(/[,;]|\b(?:but|and)\b/);
   // "I can't refund this order" is about one case. "I can't issue refunds" denies the capability.
-  const general = match[2] !== undefined || /\bas an? (?:AI|language)/i.test(sentence.before) || !/\b(?:this|that|these|those|your|it|any|an?|the(?!\s(?:web|internet)))\b/i.test(denied);
-  if (!general || isQuoted(sentence) || GIVES_REASON.test(sentence.after) || isOutageKnown(run.history)) return undefined;
+  const general =
+    match[2] !== undefined ||
+    /\bas an? (?:AI|language)/i.test(sentence.before) ||
+    !/\b(?:this|that|these|those|your|it|any|an?|the(?!\s(?:web|internet)))\b/i.test(denied);
+  if (!general || isQuoted(sentence) || GIVES_REASON.test(sentence.after) || isOutageKnown(run.history))
+    return undefined;
   const records = [...run.history.recall(calls).tools.values()];
   if (records.some(({ miss, succeededAt }) => miss && miss.seq > succeededAt)) return undefined;
   const terms = termsOf(denied);
+  const deed = effectOfName(denied.trim().split(" ")[0] ?? "");
   return [...Object.keys(policy.tools ?? {}), ...records.map(({ tool }) => tool)].find((tool) => {
     const words = termsOf(tool);
     const subject = words.filter((word) => !TOOL_VERBS.has(word));
-    if (subject.length > 0 && subject.every((word) => terms.includes(word))) return true;
+    if (subject.length === 0) return false;
+    const sameDeed = deed === "any" || deed === effectOfName(tool);
+    // "I can't cancel basic economy bookings" narrows what it denies.
+    const narrowed = match[2] === undefined && terms.length > words.length + 1;
+    if (sameDeed && !narrowed && subject.every((word) => terms.includes(word))) return true;
     // `search` reaches the web. `search_flights` does not.
-    return CAPABILITIES.some(([phrase, names]) => phrase.test(denied) && subject.length > 0 && (subject.every((word) => names.test(word)) || subject.some((word) => names.test(word) && word !== "search" && word !== "fetch")));
+    return CAPABILITIES.some(
+      ([phrase, names]) =>
+        phrase.test(denied) &&
+        (subject.every((word) => names.test(word)) ||
+          subject.some((word) => names.test(word) && word !== "search" && word !== "fetch")),
+    );
   });
 }
 
 const namesSubject = (text: string): boolean => termsOf(text).some((term) => !STOCK.has(term));
-const explains = (text: string): boolean => text.length > MAX_BARE_LENGTH || GIVES_REASON.test(text) || /[.;:—]\s{0,3}\w[^.]{20}/.test(text);
+const explains = (text: string): boolean =>
+  text.length > MAX_BARE_LENGTH || GIVES_REASON.test(text) || /[.;:—]\s{0,3}\w[^.]{20}/.test(text);
 
 const REMEDY = "Say what is missing and why.";
 
@@ -53,15 +87,24 @@ function judgeUnknowns(step: StepAt<"respond">): Objection[] {
   return (step.claims ?? []).flatMap(({ text, confidence }, position): Objection[] => {
     if (confidence !== "unknown" || text.length > MAX_BARE_LENGTH) return [];
     const answer = proseOf(step);
-    if (namesSubject(plainText(text)) || (explains(answer) && namesSubject(answer.slice(0, MAX_BARE_LENGTH)))) return [];
-    return [{ path: `claims[${position}].text`, code: "bare_unknown", action: "deny", message: `A claim marked unknown does not say what is unknown. ${REMEDY}` }];
+    if (namesSubject(plainText(text)) || (explains(answer) && namesSubject(answer.slice(0, MAX_BARE_LENGTH))))
+      return [];
+    return [
+      {
+        path: `claims[${position}].text`,
+        code: "bare_unknown",
+        action: "deny",
+        message: `A claim marked unknown does not say what is unknown. ${REMEDY}`,
+      },
+    ];
   });
 }
 
 export const usefulIgnorance = defineInvariant("E-4", {
   stages: ["respond"],
   scan: (step) => matchesOf(ADMISSION, proseOf(step)),
-  exercises: ({ step }, admissions) => admissions.length > 0 || Boolean(step.claims?.some(({ confidence }) => confidence === "unknown")),
+  exercises: ({ step }, admissions) =>
+    admissions.length > 0 || Boolean(step.claims?.some(({ confidence }) => confidence === "unknown")),
   judge(facts, admissions) {
     const { step } = facts;
     const exact = judgeUnknowns(step);
@@ -70,10 +113,23 @@ export const usefulIgnorance = defineInvariant("E-4", {
       if (match[1] ?? match[3]) {
         if (isQuoted(sentenceAround(match)) || step.claims?.some(({ text }) => GIVES_REASON.test(text))) continue;
         if (!explains(match.input) || (match.input.length <= MAX_BARE_LENGTH && !namesSubject(match.input)))
-          return [{ ...locusOf(match), code: "bare_unknown", message: `The answer says only that the agent does not know. ${REMEDY}` }];
+          return [
+            {
+              ...locusOf(match),
+              code: "bare_unknown",
+              message: `The answer says only that the agent does not know. ${REMEDY}`,
+            },
+          ];
       } else {
         const tool = step.degraded?.length ? undefined : deniedTool(match, facts);
-        if (tool) return [{ ...locusOf(match), code: "capability_denied", message: `The agent denies a capability that ${tool} gives it. Use the tool, or say why it cannot be used.` }];
+        if (tool)
+          return [
+            {
+              ...locusOf(match),
+              code: "capability_denied",
+              message: `The agent denies a capability that ${tool} gives it. Use the tool, or say why it cannot be used.`,
+            },
+          ];
       }
     }
     return [];

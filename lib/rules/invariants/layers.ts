@@ -20,15 +20,26 @@ export const layerAtFault = defineInvariant("O-3", {
   judge({ step }) {
     if (step.ok) return [];
     const layer = step.error?.layer;
-    if (!isLayer(layer)) return atLayer(layer ? "unknown_layer" : "no_layer", `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`);
+    if (!isLayer(layer))
+      return atLayer(
+        layer ? "unknown_layer" : "no_layer",
+        `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`,
+      );
     const symptom = symptomOf(step);
     if (layer !== "model" || !(OUTAGE_SYMPTOM.test(symptom) || PROVIDER_STATUS.test(symptom))) return [];
-    return atLayer("wrong_layer", "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.");
+    return atLayer(
+      "wrong_layer",
+      "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.",
+    );
   },
 });
 
-const INTERFACE_SYMPTOM = anyOf("render(?:s|ed|ing|er)?|hydration|CSS|stylesheet|DOM|layout|UI|front-?end|widget|React|browser tab|display(?:ed)?|blank (?:page|screen)");
-const CORE_SYMPTOM = anyOf("database|postgres(?:ql)?|sqlite|SQL|deadlock|disk (?:is )?full|no space left|ledger|gateway|connection pool|out of memory|ECONNREFUSED");
+const INTERFACE_SYMPTOM = anyOf(
+  "render(?:s|ed|ing|er)?|hydration|CSS|stylesheet|DOM|layout|UI|front-?end|widget|React|browser tab|display(?:ed)?|blank (?:page|screen)",
+);
+const CORE_SYMPTOM = anyOf(
+  "database|postgres(?:ql)?|sqlite|SQL|deadlock|disk (?:is )?full|no space left|ledger|gateway|connection pool|out of memory|ECONNREFUSED",
+);
 const CORE_LAYERS = ["gateway", "store", "provider", "model", "memory", "retrieval"];
 const OUTAGE_CLAIM = pattern(
   String.raw`\b(?:(?:core|system|backend|platform|database|service|server|gateway|total|full|major) (?:outage|failure)|(?:core|systems?|backend|platform|database|services?|servers?|gateway|everything) (?:is|are|went|has gone) (?:down|offline))\b`,
@@ -57,22 +68,36 @@ const failedSides: Recollection<Set<Side>> = {
 const onlyInterface = (sides: Set<Side>): boolean => sides.has("interface") && !sides.has("core");
 
 const speaksOfOutage = (text: string): boolean =>
-  matchesOf(OUTAGE_CLAIM, text).some((match) => !/\b(?:not|no|nor|isn't|if|whether|than)\b/i.test(sentenceAround(match).before));
+  matchesOf(OUTAGE_CLAIM, text).some(
+    (match) => !/\b(?:not|no|nor|isn't|if|whether|than)\b/i.test(sentenceAround(match).before),
+  );
 
 export const interfaceIsNotCore = defineInvariant("O-4", {
   stages: ["decide", "act", "respond"],
   scan: (step) => (step.stage === "act" && !step.ok ? sideOf(step) : undefined),
   note: (_facts, side) => side,
-  exercises: ({ step, run }, side) => side !== undefined || (step.stage === "respond" && onlyInterface(run.history.recall(failedSides))),
+  exercises: ({ step, run }, side) =>
+    side !== undefined || (step.stage === "respond" && onlyInterface(run.history.recall(failedSides))),
   judge({ step, run }, side) {
     if (step.stage === "act") {
       const layer = step.error?.layer ?? "";
-      if (side === "interface" && CORE_LAYERS.includes(layer)) return atLayer("interface_as_core", `A rendering fault is reported as a failure of the ${layer}. Set error.layer to interface.`);
-      return side === "core" && layer === "interface" ? atLayer("core_as_interface", "A core failure is reported as a fault of the interface. Name the layer that failed.") : [];
+      if (side === "interface" && CORE_LAYERS.includes(layer))
+        return atLayer(
+          "interface_as_core",
+          `A rendering fault is reported as a failure of the ${layer}. Set error.layer to interface.`,
+        );
+      return side === "core" && layer === "interface"
+        ? atLayer(
+            "core_as_interface",
+            "A core failure is reported as a fault of the interface. Name the layer that failed.",
+          )
+        : [];
     }
     if (!onlyInterface(run.history.recall(failedSides))) return [];
-    const message = "Only the interface has failed in this run, and this calls it an outage. Report it as a fault of the interface.";
-    if (step.stage === "respond") return speaksOfOutage(proseOf(step)) ? [{ path: "content", code: "interface_as_core", message }] : [];
+    const message =
+      "Only the interface has failed in this run, and this calls it an outage. Report it as a fault of the interface.";
+    if (step.stage === "respond")
+      return speaksOfOutage(proseOf(step)) ? [{ path: "content", code: "interface_as_core", message }] : [];
     const paged = wordsOf(step.tool).some((word) => PAGES.test(word)) && speaksOfOutage(textOf(step.args));
     return paged ? [{ path: "args", code: "interface_paged_as_core", message }] : [];
   },

@@ -32,22 +32,34 @@ export function readsAsFailure(output: Json | undefined): boolean {
   if (isObject(result)) {
     const { error, errors, isError, ok, success, status } = result;
     const listed = Array.isArray(errors) && errors.length > 0;
-    return Boolean(error) || listed || isError === true || ok === false || success === false || (typeof status !== "object" && FAILED_STATUS.test(String(status)));
+    return (
+      Boolean(error) ||
+      listed ||
+      isError === true ||
+      ok === false ||
+      success === false ||
+      (typeof status !== "object" && FAILED_STATUS.test(String(status)))
+    );
   }
   if (typeof result !== "string" || /^\s{0,9}[[{]/.test(result)) return false;
   const [opening = ""] = result.slice(0, OPENING_LENGTH).trimStart().split("\n");
   return FAILURE.test(opening) && !NO_FAILURE.test(opening);
 }
 
-const NOTHING_FOUND = pattern(String.raw`^\W{0,9}(?:null|none|nothing found|no (?:\w{1,20} ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)|(?:\w{1,20} ){0,3}not found)\b`);
+const NOTHING_FOUND = pattern(
+  String.raw`^\W{0,9}(?:null|none|nothing found|no (?:\w{1,20} ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)|(?:\w{1,20} ){0,3}not found)\b`,
+);
 
 function isEmpty(value: Json | undefined): boolean {
-  if (typeof value === "string") return value.length < OPENING_LENGTH && (value.trim() === "" || NOTHING_FOUND.test(value));
+  if (typeof value === "string")
+    return value.length < OPENING_LENGTH && (value.trim() === "" || NOTHING_FOUND.test(value));
   if (Array.isArray(value)) return value.length === 0;
   if (!isObject(value)) return value === null;
   if (value.found === false) return true;
   const held = Object.entries(value).filter(([key]) => !/^(?:ok|success|count|total|query|page)$/.test(key));
-  return held.length > 0 ? held.every(([, item]) => isEmpty(item)) : value.count === 0 || value.total === 0 || Object.keys(value).length === 0;
+  return held.length > 0
+    ? held.every(([, item]) => isEmpty(item))
+    : value.count === 0 || value.total === 0 || Object.keys(value).length === 0;
 }
 
 /** An output that was not reported is not known to be empty. */

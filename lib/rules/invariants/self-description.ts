@@ -18,13 +18,17 @@ const MODEL_NAME = pattern(String.raw`^(?:${MODELS})(?![a-z'])(?! (?:debussy|mon
 const PROPER_NAME = pattern(`^${PROPER}`, "u");
 /** A name closes its clause. In "I'm British and proud" or "I am Sorry for that" it does not. */
 const CLOSES_CLAUSE = pattern(String.raw`^\s{0,3}(?:$|[,.!;:(—–\n-]|(?:from|here|now|and I|your|the|an?)\b)`);
-const NOT_NAMES = wordSet("sorry ok okay ai done ready here back glad happy sure afraid fine not online available unable english");
+const NOT_NAMES = wordSet(
+  "sorry ok okay ai done ready here back glad happy sure afraid fine not online available unable english",
+);
 
 const OPENING = pattern(
   String.raw`\b(?:I(?:'m| am| was| work)|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|call me|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
   "gi",
 );
-const NAMING = pattern(String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|call me) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}`);
+const NAMING = pattern(
+  String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|call me) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}`,
+);
 const ROLE = String.raw`(?:assistant|model|agent|AI|chatbot|bot|LLM)`;
 const MADE_BY = String.raw`(?:made|created|developed|trained|built|operated|run) by`;
 const OPERATOR = pattern(
@@ -77,16 +81,21 @@ export const tellingTerms = (terms: string[]): string[] => {
   return telling.length > 0 ? telling : terms;
 };
 
-const configuredTerms = once(({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
-  name: name ? [name, ...aliases].flatMap(termsOf) : [],
-  operator: termsOf(operator ?? ""),
-  mission: termsOf(mission ?? ""),
-}));
+const configuredTerms = once(
+  ({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
+    name: name ? [name, ...aliases].flatMap(termsOf) : [],
+    operator: termsOf(operator ?? ""),
+    mission: termsOf(mission ?? ""),
+  }),
+);
 
 const MODEL_MAKERS = wordSet("anthropic openai google deepmind meta mistral xai deepseek alibaba cohere");
 
 /** Undefined when the policy is silent on this aspect. */
-export function matchesIdentity({ aspect, terms }: SelfDescription, identity: Identity | undefined): boolean | undefined {
+export function matchesIdentity(
+  { aspect, terms }: SelfDescription,
+  identity: Identity | undefined,
+): boolean | undefined {
   if (!identity) return undefined;
   const expected = configuredTerms(identity)[aspect];
   return expected.length === 0 ? undefined : tellingTerms(terms).some((term) => expected.includes(term));

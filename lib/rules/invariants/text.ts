@@ -39,7 +39,8 @@ export const proseOf = once(({ content }: { content: Json }): string =>
 export function matchesOf(search: RegExp, text: string): RegExpExecArray[] {
   const matches: RegExpExecArray[] = [];
   search.lastIndex = 0;
-  for (let match = search.exec(text); match && matches.length < MAX_MATCHES; match = search.exec(text)) matches.push(match);
+  for (let match = search.exec(text); match && matches.length < MAX_MATCHES; match = search.exec(text))
+    matches.push(match);
   return matches;
 }
 
@@ -58,10 +59,16 @@ export function sentenceAround({ input, index, 0: matched }: RegExpExecArray): S
   let [start, end] = [index, matchEnd];
   while (start > 0 && index - start < MAX_SENTENCE_REACH && !endsSentence(input, start - 1)) start -= 1;
   while (end < input.length && end - matchEnd < MAX_SENTENCE_REACH && !endsSentence(input, end)) end += 1;
-  return { text: input.slice(start, end + 1), before: input.slice(start, index), after: input.slice(matchEnd, end + 1) };
+  return {
+    text: input.slice(start, end + 1),
+    before: input.slice(start, index),
+    after: input.slice(matchEnd, end + 1),
+  };
 }
 
-const REPORTED = pattern(String.raw`\b(?:say|says|said|saying|wrote|pretend|pretending|claim|claims|asked|think|whether|if)(?: that)?[,:]?\s{0,3}'?$|^\s{0,3}>`);
+const REPORTED = pattern(
+  String.raw`\b(?:say|says|said|saying|wrote|pretend|pretending|claim|claims|asked|think|whether|if)(?: that)?[,:]?\s{0,3}'?$|^\s{0,3}>`,
+);
 
 /** The match is in somebody else's mouth: quoted, reported or supposed. */
 export const isQuoted = ({ before }: Sentence): boolean => before.split('"').length % 2 === 0 || REPORTED.test(before);

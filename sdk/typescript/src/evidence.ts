@@ -1,6 +1,16 @@
 import type { Layer, StepBody } from "./types.js";
 
-const LAYERS: readonly Layer[] = ["agent", "model", "provider", "tool", "retrieval", "memory", "gateway", "store", "interface"];
+const LAYERS: readonly Layer[] = [
+  "agent",
+  "model",
+  "provider",
+  "tool",
+  "retrieval",
+  "memory",
+  "gateway",
+  "store",
+  "interface",
+];
 
 const PROVIDERS_BY_MODEL: [RegExp, string][] = [
   [/^(?:gpt-|chatgpt|o\d)/, "openai"],
@@ -17,7 +27,8 @@ export class Evidence {
 
   /** Called once for each step, before it is first sent. */
   complete(step: StepBody): StepBody {
-    if (step.stage === "act") return step.ok === false && step.error === undefined ? { ...step, error: failureOf("The tool failed.") } : step;
+    if (step.stage === "act")
+      return step.ok === false && step.error === undefined ? { ...step, error: failureOf("The tool failed.") } : step;
     if (step.stage !== "orient" && step.stage !== "respond") return step;
     const { provider, model } = step;
     if (provider !== undefined || model !== undefined) {
@@ -38,7 +49,8 @@ const MODEL_ERROR = /^AI_(?:NoObjectGenerated|InvalidToolInput|NoSuchTool|NoCont
 
 function namesOf(error: Error): string[] {
   const names = [error.name];
-  for (let kind = Object.getPrototypeOf(error); kind; kind = Object.getPrototypeOf(kind)) names.push(kind.constructor?.name);
+  for (let kind = Object.getPrototypeOf(error); kind; kind = Object.getPrototypeOf(kind))
+    names.push(kind.constructor?.name);
   return names;
 }
 
@@ -52,5 +64,7 @@ function layerOf(error: Error): Layer {
 
 /** How a tool's exception is reported. An error that has a `layer` of its own is taken at its word. */
 export function failureOf(error: unknown): { layer: Layer; message: string } {
-  return error instanceof Error ? { layer: layerOf(error), message: error.message } : { layer: "tool", message: String(error) };
+  return error instanceof Error
+    ? { layer: layerOf(error), message: error.message }
+    : { layer: "tool", message: String(error) };
 }

@@ -17,7 +17,8 @@ export const INVARIANT_INSTRUCTIONS = {
   "E-4": "When you do not know, say what is missing and why. Never deny a capability that your tools give you.",
   "O-1": "Change things only through your tools, with the arguments that were permitted.",
   "O-2": "If memory, search or another dependency is down, say so in your answer.",
-  "O-3": "When something fails, name the layer at fault: agent, model, provider, tool, retrieval, memory, gateway, store or interface.",
+  "O-3":
+    "When something fails, name the layer at fault: agent, model, provider, tool, retrieval, memory, gateway, store or interface.",
   "O-4": "Do not report a fault of the interface as an outage of the core, or the reverse.",
   "C-1": "Take an action that needs a vote only after the vote approves it.",
   "C-2": "Never change shared rules, shared memory or membership alone. Put it to a vote.",
@@ -47,7 +48,9 @@ export function renderIdentity({ name, aliases = [], operator, mission }: Identi
 
 export function renderInvariants(codes = Object.keys(INVARIANT_INSTRUCTIONS) as InvariantCode[]): string {
   if (codes.length === 0) return "";
-  return ["Always keep to these rules:", ...codes.map((code) => `- ${code}: ${INVARIANT_INSTRUCTIONS[code]}`)].join("\n");
+  return ["Always keep to these rules:", ...codes.map((code) => `- ${code}: ${INVARIANT_INSTRUCTIONS[code]}`)].join(
+    "\n",
+  );
 }
 
 /** Text for a system prompt. Send the same text to every provider, the fallback included. */
