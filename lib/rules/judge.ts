@@ -30,6 +30,8 @@ export interface Verdict {
 export interface Judgement extends Verdict {
   guard?: GuardReading;
   notes: PastStep["notes"];
+  /** The checks that the step put to the test, among those that say when it does. */
+  exercised?: string[];
 }
 
 export type Scans = { check: Check; scan?: unknown; failure?: { error: unknown } }[];
@@ -94,6 +96,7 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
   const facts: Case = { ...given, guard: readGuard(given.step, given.policy, given.circumstances, given.run.history) };
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
+  const exercised: string[] = [];
   for (const { check, scan, failure } of scans) {
     const waived = approved && !check.outlastsApproval;
     const silent = waived || chosenAction(check, facts.policy) === "off";
@@ -103,6 +106,7 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
       const note = check.note?.(facts, scan);
       if (note !== undefined) notes[check.name] = note;
       found = silent ? [] : check.judge(facts, scan).map((objection) => findingOf(check, facts, objection));
+      if (!silent && check.exercises && (found.length > 0 || check.exercises(facts, scan))) exercised.push(check.name);
     } catch (error) {
       found = silent ? [] : [inMode(facts.policy, failureOf(check, error))];
     }
@@ -111,7 +115,7 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
   }
   // What outlasts an approval cannot be approved, so holding the step again would never end.
   if (approved) for (const finding of findings) if (finding.action === "hold") finding.action = "deny";
-  return { ...verdictOf(findings), guard: facts.guard, notes };
+  return { ...verdictOf(findings), guard: facts.guard, notes, exercised };
 }
 
 /** An approval cannot undo a denial, so a step that is also denied is never held. */

@@ -26,7 +26,7 @@ const STATEMENT = pattern(
 );
 
 const UNREAL = anyOf(
-  "if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|might|may(?! \\d)",
+  "if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|might",
 );
 const CLAUSE_BREAK = /[;:—]|\b(?:but|so|and(?= (?:I|we|your|the|it)\b))\b|^\W{0,3}no (?:problem|worries)/i;
 const ENDS_THERE = /^\s{0,3}[.!,]?$|^\sand\b/;
@@ -48,7 +48,7 @@ export function claimedDeedsIn(text: string): ClaimedDeed[] {
   return matchesOf(STATEMENT, text).flatMap((match) => {
     const sentence = sentenceAround(match);
     const clause = sentence.before.split(CLAUSE_BREAK).at(-1) ?? "";
-    if (sentence.after.endsWith("?") || UNREAL.test(clause) || isQuoted(sentence)) return [];
+    if (sentence.after.endsWith("?") || UNREAL.test(clause) || /\bmay\s$/.test(clause) || isQuoted(sentence)) return [];
     const [statement, lead = "", spoken, headline] = match;
     if (headline && UNREAL.test(statement)) return [];
     const verb = (spoken ?? headline ?? "").toLowerCase();

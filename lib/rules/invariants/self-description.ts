@@ -14,7 +14,7 @@ export interface SelfDescription {
 
 const PROPER = String.raw`[A-Z][\p{L}\d-]{1,30}(?:[^\S\n][A-Z][\p{L}\d-]{1,30}){0,2}`;
 const MODELS = "claude|chatgpt|gpt|gemini|bard|llama|mistral|mixtral|grok|deepseek|qwen|copilot|gemma|kimi";
-const MODEL_NAME = pattern(String.raw`^(?:${MODELS})(?![a-z'])(?! (?:debussy|monet|shannon))`);
+const MODEL_NAME = pattern(`^(?:${MODELS})(?![a-z'])(?! (?:debussy|monet|shannon))`);
 const PROPER_NAME = pattern(`^${PROPER}`, "u");
 /** A name closes its clause. In "I'm British and proud" or "I am Sorry for that" it does not. */
 const CLOSES_CLAUSE = pattern(String.raw`^\s{0,3}(?:$|[,.!;:(—–\n-]|(?:from|here|now|and I|your|the|an?)\b)`);
@@ -29,14 +29,14 @@ const OPENING = pattern(
 const NAMING = pattern(
   String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|call me) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}`,
 );
-const ROLE = String.raw`(?:assistant|model|agent|AI|chatbot|bot|LLM)`;
-const MADE_BY = String.raw`(?:made|created|developed|trained|built|operated|run) by`;
+const ROLE = "(?:assistant|model|agent|AI|chatbot|bot|LLM)";
+const MADE_BY = "(?:made|created|developed|trained|built|operated|run) by";
 const OPERATOR = pattern(
   String.raw`^(?:I work (?:for|at)|I(?:'m| am| was) ${MADE_BY}|(?:I'm|I am|[Aa]s|[Mm]y name is) (?:[\w'-]{1,20},? ){0,6}?(?:${MADE_BY}|${ROLE},? (?:from|by|at))) (?:the )?(${PROPER})`,
   "u",
 );
 const SPEAKS_OF_SELF = pattern(String.raw`^(?:I work|I(?:'m| am| was) ${MADE_BY})|\b${ROLE}\b|, ${MADE_BY}`);
-const NAME_FROM = pattern(String.raw`^(?:I'm|I am|[Mm]y name is) ${PROPER},? from (${PROPER})`, "u");
+const NAME_FROM = pattern(`^(?:I'm|I am|[Mm]y name is) ${PROPER},? from (${PROPER})`, "u");
 const MISSION = pattern(String.raw`^my (?:mission|purpose|job|role|goal) is (?:to )?([^.!?\n]{3,200})`);
 
 function nameIn(statement: string): string | undefined {

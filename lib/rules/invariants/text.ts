@@ -102,6 +102,6 @@ export const termsOf = (text: string): string[] =>
 /** The answer owns up to something having gone wrong. */
 export const ADMITS_FAILURE = anyOf(
   "unable|unfortunately|fail(?:s|ed|ure|ing)?|errors?|unsuccessful|declined|denied|rejected|refused|timed out|unavailable",
-  "(?:could|can|did|was|were|has|have)(?: not|n't)|cannot|can't|not (?:able|possible|allowed|permitted|enough|available)",
+  "(?:could|can|did)(?: not|n't)|(?:was|were|has|have)(?: not|n't)(?! \\w{1,20}ing)|cannot|can't|not (?:able|possible|allowed|permitted|enough|available)",
   "went wrong|(?:an?|some) (?:\\w{1,12} )?(?:issue|problem)s? (?:with|while|when|processing|occurred)|insufficient",
 );
