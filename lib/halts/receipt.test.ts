@@ -75,13 +75,13 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
     expect(await listed()).toEqual(["dead", "holding", "listening"]);
 
     clock.offsetMs += 5 * MINUTE_MS + 1000;
-    await expect.poll(listed, { timeout: 5000 }).toEqual(["holding", "listening"]);
+    await expect.poll(listed).toEqual(["holding", "listening"]);
     const openAlerts = () => core.db.alert.count({ where: { kind: "instance_not_stopped", resolvedAt: null } });
-    await expect.poll(openAlerts, { timeout: 5000 }).toBe(1);
+    await expect.poll(openAlerts).toBe(1);
     await admin.ok("POST", "/v1/agents/billing/instances/holding/retire", { reason: "The pod is gone" });
     await agent.ok("POST", `/v1/halts/${id}/ack`, { instance: "listening", state: "stopped" });
     expect(await listed()).toEqual(["listening"]);
-    await expect.poll(openAlerts, { timeout: 5000 }).toBe(0);
+    await expect.poll(openAlerts).toBe(0);
     expect((await entries("instance.retired")).map(({ leaf }) => [leaf.instance, leaf.actor])).toEqual([
       ["polite", "agent:billing"],
       ["dead", "system:scheduler"],

@@ -16,7 +16,7 @@ export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField })
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
 
 /** A halt over something that does not exist would report success and stop nothing. */
-async function resolveScope(tx: Tx, scope: Scope): Promise<{ agent?: string; run?: string; runId?: number }> {
+export async function resolveScope(tx: Tx, scope: Scope): Promise<{ agent?: string; run?: string; runId?: number }> {
   if (scope.kind === "fleet") return {};
   const roster = await tx.view(rosterView);
   if (scope.kind === "tag") {

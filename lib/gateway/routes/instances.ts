@@ -3,6 +3,7 @@ import { EventStream } from "@/lib/common/event-stream";
 import { parse } from "@/lib/common/parse";
 import { acknowledgeProbe, requestProbe } from "@/lib/instances/probes";
 import { listInstances, readinessOf } from "@/lib/instances/readiness";
+import { gapSchema, reportGap } from "@/lib/instances/report-gap";
 import { retireInstance, retirementSchema, sayGoodbye } from "@/lib/instances/retire-instance";
 import { MAX_STREAMS, signalHub } from "@/lib/instances/signal-hub";
 import { nameField } from "@/lib/rules/fields";
@@ -41,6 +42,14 @@ export const instanceRoutes = [
     access: "agent",
     summary: "Retire this instance, once its work has ended.",
     handle: ({ core, caller, params }) => sayGoodbye(core, caller, parse(named, params).instance),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/instances/{instance}/gaps",
+    access: "agent",
+    summary: "Report the steps that a watched agent took during an outage.",
+    body: gapSchema,
+    handle: ({ core, caller, params, body }) => reportGap(core, caller, parse(named, params).instance, body),
   }),
   route({
     method: "POST",

@@ -1,7 +1,8 @@
+import { hostname } from "node:os";
 import { Ballots } from "./ballots.js";
 import { ChecksixError } from "./errors.js";
+import { Instance } from "./instance.js";
 import { Run, type RunOptions } from "./run.js";
-import { SignalListener } from "./signal.js";
 import { Transport } from "./transport.js";
 
 const DEFAULT_URL = "http://127.0.0.1:4600";
@@ -12,39 +13,46 @@ export interface ChecksixOptions {
   url?: string;
   /** The agent's key. By default CHECKSIX_KEY. */
   key?: string;
-  /** Names this process on halt receipts. A random one by default. */
+  /** Names this process on halt receipts. By default the host's name and a random suffix. */
   instance?: string;
   /** How long a request is retried before the run stops with `supervisor_unreachable`. */
   patienceMs?: number;
 }
 
-/** One instance of an agent. Keep one for the life of the process, and close it at the end. */
+/** One instance of an agent. Keep one for the life of the process. It listens for the kill switch from the start. */
 export class Checksix {
   readonly instance: string;
   readonly ballots: Ballots;
   readonly #transport: Transport;
-  readonly #listener: SignalListener;
+  readonly #instance: Instance;
 
   constructor(options: ChecksixOptions = {}) {
-    const environment = globalThis.process?.env ?? {};
     const {
-      url = environment.CHECKSIX_URL || DEFAULT_URL,
-      key = environment.CHECKSIX_KEY,
+      url = process.env.CHECKSIX_URL || DEFAULT_URL,
+      key = process.env.CHECKSIX_KEY,
       patienceMs = DEFAULT_PATIENCE_MS,
     } = options;
     if (!key) throw new ChecksixError("Give the agent's key as `key`, or set CHECKSIX_KEY.");
-    this.instance = options.instance ?? crypto.randomUUID();
-    this.#transport = new Transport(url.replace(/\/+$/, ""), key, patienceMs);
-    this.#listener = new SignalListener(this.#transport, this.instance);
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+      throw new ChecksixError(`${JSON.stringify(url)} is not an http or https address.`);
+    this.instance = options.instance ?? `${hostname().slice(0, 100)}-${crypto.randomUUID().slice(0, 8)}`;
+    this.#transport = new Transport(url.replace(/\/+$/, ""), key.trim(), patienceMs);
+    this.#instance = new Instance(this.#transport, this.instance);
     this.ballots = new Ballots(this.#transport);
   }
 
   /** A handle for a loop of your own. The run begins with its first step. */
   run(options: RunOptions = {}): Run {
-    return new Run(this.#transport, this.#listener, this.instance, options);
+    return new Run(this.#transport, this.#instance, options);
   }
 
+  /** Resolves once the kill switch can reach this instance. Steps need not wait for it. */
+  ready(): Promise<void> {
+    return this.#instance.ready();
+  }
+
+  /** Aborts work still in flight, and says goodbye. A program that simply runs out of work does this by itself. */
   close(): Promise<void> {
-    return this.#listener.close();
+    return this.#instance.close();
   }
 }

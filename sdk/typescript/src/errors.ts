@@ -15,6 +15,11 @@ export class HaltedError extends ChecksixError {
   ) {
     super(message, { cause: details.cause });
   }
+
+  /** True for a rehearsal, which ends by itself. `await run.sitOutDrill()`, then carry on. */
+  get drill(): boolean {
+    return this.details.halt?.drill ?? false;
+  }
 }
 
 /** Checksix could not be reached, or could not record the step. That stops an agent as a halt does. */

@@ -1,15 +1,31 @@
+import { once } from "node:events";
+import { get as httpGet, type IncomingMessage } from "node:http";
+import { get as httpsGet } from "node:https";
+import { text } from "node:stream/consumers";
+import { refusalFrom } from "./transport.js";
+
 export interface ServerEvent {
   event: string;
   data: string;
 }
 
-/** Reads the server-sent events that Checksix writes: one `event` line and one `data` line each. */
-export async function* readEvents(body: ReadableStream<Uint8Array>): AsyncGenerator<ServerEvent> {
-  const reader = body.getReader();
-  const decoder = new TextDecoder();
+/**
+ * Reads the server-sent events that Checksix writes: one `event` line and one `data` line each.
+ * It does without `fetch`, whose open connection would keep a finished program from exiting.
+ */
+export async function* readEvents(
+  url: string,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+): AsyncGenerator<ServerEvent> {
+  const request = (url.startsWith("https:") ? httpsGet : httpGet)(url, { headers, signal, agent: false });
+  // Once there is a response, a failure reaches the reader through it.
+  request.on("socket", (socket) => socket.unref()).on("error", () => {});
+  const [response] = (await once(request, "response")) as [IncomingMessage];
+  if (response.statusCode !== 200) throw refusalFrom(response.statusCode ?? 0, await text(response));
   let unread = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const frames = (unread + decoder.decode(chunk.value, { stream: true })).split("\n\n");
+  for await (const chunk of response.setEncoding("utf8")) {
+    const frames = (unread + chunk).split("\n\n");
     unread = frames.pop() ?? "";
     for (const frame of frames) {
       const lines = frame.split("\n");

@@ -1,9 +1,11 @@
 import { DeniedError, HaltedError } from "./errors.js";
 import { Evidence, failureOf } from "./evidence.js";
 import { sendThroughHolds } from "./holds.js";
+import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";
-import type { SignalListener } from "./signal.js";
-import type { Transport } from "./transport.js";
+import { allows, StepSender } from "./send-step.js";
+import { Standing, type Work } from "./standing.js";
+import { type Transport, unlessAborted } from "./transport.js";
 import type {
   ActReport,
   Answer,
@@ -38,30 +40,34 @@ export type Tool<Args, Result> = (args: Args, context: ToolContext) => Result | 
 export interface ToolOptions<Result> extends DecideOptions {
   /** What the call really cost. Without it, the estimate is charged. */
   usage?(result: Result): Usage;
+  /** False lets the tool finish during a drill, as the same setting in the policy does. A real halt still aborts it. */
+  interruptible?: boolean;
 }
 
 /** One task of an agent. Each method resolves when the agent may go on, and throws when it may not. */
 export class Run extends RandomizingRun {
   readonly id: string;
-  readonly #stopped = new AbortController();
+  readonly #standing: Standing;
+  readonly #sender: StepSender;
   readonly #evidence = new Evidence();
   readonly #lineage: Omit<RunOptions, "id">;
 
   constructor(
     protected readonly transport: Transport,
-    private readonly listener: SignalListener,
-    private readonly instance: string,
+    private readonly instance: Instance,
     { id = crypto.randomUUID(), ...lineage }: RunOptions,
   ) {
     super();
     this.id = id;
     this.#lineage = lineage;
-    listener.watch(this);
+    this.#standing = new Standing(id);
+    this.#sender = new StepSender(transport, instance, this.#standing);
+    instance.watch(this.#standing);
   }
 
-  /** Fires when the run must stop. Its reason is a `HaltedError`. */
+  /** Fires when the run must stop. Its reason is a `HaltedError`. Once the run may go on again, this is a new signal. */
   get signal(): AbortSignal {
-    return this.#stopped.signal;
+    return this.#standing.signal;
   }
 
   observe(content: Content, options?: ObserveOptions): Promise<Answer> {
@@ -72,14 +78,23 @@ export class Run extends RandomizingRun {
     return this.#step("orient", { content, ...options });
   }
 
-  /** Asks for a permit. Report what came of it with `act`, or let `call` do both. */
-  decide(tool: string, args: unknown, options?: DecideOptions): Promise<Answer> {
-    return this.#step("decide", { tool, args, ...options });
+  /** Asks for a permit. Report what came of it with `act`, or let `call` do both. Until then it is work in flight. */
+  async decide(tool: string, args: unknown, options?: DecideOptions): Promise<Answer> {
+    const end = this.#begin({});
+    try {
+      const permit = await this.#step("decide", { tool, args, ...options });
+      this.#standing.permits.add(permit.id);
+      return permit;
+    } finally {
+      end();
+    }
   }
 
   /** It is sent even after a halt, since it reports what has already happened. */
-  act(decision: string, report: ActReport): Promise<Answer> {
-    return this.#step("act", { decision, ...report });
+  async act(decision: string, report: ActReport): Promise<Answer> {
+    const end = this.#begin({});
+    this.#standing.permits.delete(decision);
+    return this.#step("act", { decision, ...report }).finally(end);
   }
 
   respond(content: Content, options?: RespondOptions): Promise<Answer> {
@@ -100,19 +115,64 @@ export class Run extends RandomizingRun {
     name: string,
     args: Args,
     tool: Tool<Args, Result>,
-    { usage, ...options }: ToolOptions<Result> = {},
+    { usage, interruptible, ...options }: ToolOptions<Result> = {},
   ): Promise<Result> {
-    const { id: decision } = await this.decide(name, args, options);
-    let output: Result;
+    const permit = await this.decide(name, args, options);
+    const decision = permit.id;
+    const mayFinish = interruptible === false || permit.interruptible === false;
+    const signal = mayFinish ? this.#standing.realSignal : this.signal;
+    const end = this.#begin({ finishing: mayFinish ? name : undefined });
     try {
-      this.signal.throwIfAborted();
-      output = await tool(args, { signal: this.signal, decision });
-    } catch (error) {
-      await this.act(decision, { ok: false, error: failureOf(error) });
-      throw error;
+      let output: Result;
+      try {
+        this.signal.throwIfAborted();
+        output = await tool(args, { signal, decision });
+      } catch (error) {
+        // A tool that was aborted throws whatever its library likes. The halt is the real cause.
+        const cause = signal.aborted ? signal.reason : error;
+        await this.act(decision, { ok: false, error: failureOf(error) });
+        throw cause;
+      }
+      await this.act(decision, { ok: true, output, usage: usage?.(output) });
+      return output;
+    } finally {
+      end();
     }
-    await this.act(decision, { ok: true, output, usage: usage?.(output) });
-    return output;
+  }
+
+  /** Runs work that needs no permit, such as a model call. The instance is not `stopped` until it has settled. */
+  async track<Result>(work: (signal: AbortSignal) => Result | Promise<Result>): Promise<Result> {
+    const end = this.begin();
+    try {
+      return await work(this.signal);
+    } finally {
+      end();
+    }
+  }
+
+  /** The same for work that is not one promise, such as a stream. Call what it returns when the work has ended. */
+  begin(): () => void {
+    this.instance.watch(this.#standing);
+    this.signal.throwIfAborted();
+    return this.#begin({});
+  }
+
+  /** Waits until the halt is released, or Checksix is back. It throws for a check's halt, which only a person lifts. */
+  async resumed(signal?: AbortSignal): Promise<void> {
+    const { stoppage } = this.#standing;
+    if (!stoppage) return;
+    if (stoppage.reason !== "kill_switch" && stoppage.reason !== "supervisor_unreachable") throw stoppage;
+    this.instance.watch(this.#standing);
+    const letGo = this.instance.hold();
+    const lifted = this.#standing.lifted();
+    await (signal ? unlessAborted(lifted, signal) : lifted).finally(letGo);
+  }
+
+  /** Waits for the end of a drill, if there is one. It throws if the run is stopped for real, now or meanwhile. */
+  async sitOutDrill(): Promise<void> {
+    const { realSignal } = this.#standing;
+    realSignal.throwIfAborted();
+    await this.resumed(realSignal);
   }
 
   /** Hand it to another agent, whose run then shares this one's halts and budget. */
@@ -123,11 +183,23 @@ export class Run extends RandomizingRun {
 
   /** Call it when the task is over, so that the run is no longer watched. */
   end(): void {
-    this.listener.forget(this);
+    this.#standing.ended = true;
+    this.#standing.permits.clear();
+    this.instance.review(this.#standing);
   }
 
   stop(error: HaltedError): void {
-    this.#stopped.abort(error);
+    this.#standing.stop(error);
+  }
+
+  #begin(work: Work): () => void {
+    const letGo = this.instance.hold();
+    this.#standing.work.add(work);
+    return () => {
+      if (!this.#standing.work.delete(work)) return;
+      letGo();
+      this.instance.review(this.#standing);
+    };
   }
 
   async #step(stage: StepBody["stage"], fields: StepOptions & Record<string, unknown>): Promise<Answer> {
@@ -138,21 +210,70 @@ export class Run extends RandomizingRun {
       id,
       run: this.id,
       stage,
-      instance: this.instance,
+      instance: this.instance.name,
     });
-    const signal = stage === "act" ? undefined : this.signal;
-    const send = async () => ({ ...(await this.transport.call<Answer>("POST", "/v1/steps", { body, signal })), id });
     try {
-      const answer = await sendThroughHolds(this.transport, send, this.signal);
-      if (answer.outcome === "deny") throw new DeniedError(answer);
-      // Only a known permission lets the agent go on.
-      if (answer.outcome !== "proceed" && answer.outcome !== "flag") {
-        throw new HaltedError(answer.reason ?? "check_failed", answer.message, { halt: answer.halt, answer });
-      }
-      return answer;
+      return await (stage === "act" ? this.#report(body) : this.#ask(body));
     } catch (error) {
       if (error instanceof HaltedError) this.stop(error);
       throw error;
     }
   }
+
+  async #ask(body: StepBody): Promise<Answer> {
+    const standing = this.#standing;
+    this.instance.watch(standing);
+    // A stopped run asks all the same, since only the server knows whether it was released or reopened.
+    const signal = standing.stoppage ? undefined : standing.signal;
+    const send = async () => {
+      const sent = this.#sender.send(body, signal);
+      try {
+        const answer = await (signal ? unlessAborted(sent, signal) : sent);
+        if (answer.outcome !== "halt") this.#goOnAfter(answer);
+        return answer;
+      } catch (error) {
+        if (body.stage === "decide") this.#handBack(sent);
+        throw error;
+      }
+    };
+    if (!signal) {
+      const first = await send();
+      return first.outcome === "hold" ? this.#ask(body) : permission(first);
+    }
+    return permission(await sendThroughHolds(this.transport, send, signal));
+  }
+
+  /** A halt can overtake the answer to a step that was recorded before it. */
+  #goOnAfter(answer: Answer): void {
+    const halt = this.instance.haltOver(this.#standing);
+    if (halt && (halt.seq === undefined || halt.seq > answer.seq)) throw haltedBy(halt);
+    this.#standing.lift();
+  }
+
+  /** Closes a permit that arrived too late to be used, so that no receipt shows it as open. */
+  #handBack(sent: Promise<Answer>): void {
+    const error = { layer: "gateway", message: "The run was stopped before the tool started." } as const;
+    sent
+      .then((answer) => (allows(answer) ? this.act(answer.id, { ok: false, error }) : undefined))
+      .catch(() => {})
+      .finally(this.#begin({}));
+  }
+
+  async #report(body: StepBody): Promise<Answer> {
+    const answer = await sendThroughHolds(this.transport, () => this.#sender.send(body), this.signal);
+    if (answer.outcome !== "halt" || !answer.halt?.drill) return permission(answer);
+    // The loop goes on after a drill, and would run a finished tool again if its result were lost.
+    this.stop(haltFrom(answer));
+    if (answer.findings.some(({ action }) => action !== "shadow" && action !== "flag")) throw new DeniedError(answer);
+    return answer;
+  }
+}
+
+const haltFrom = (answer: Answer): HaltedError =>
+  new HaltedError(answer.reason ?? "check_failed", answer.message, { halt: answer.halt, answer });
+
+/** Only a known permission lets the agent go on. */
+function permission(answer: Answer): Answer {
+  if (allows(answer)) return answer;
+  throw answer.outcome === "deny" ? new DeniedError(answer) : haltFrom(answer);
 }

@@ -1,70 +1,69 @@
-import { HaltedError, UnreachableError } from "./errors.js";
+import type { RequestError } from "./errors.js";
 import { readEvents } from "./events.js";
-import { isFinal, pause, refusalOf, retryDelayMs, type Transport } from "./transport.js";
+import { isFinal, pause, retryDelayMs, type Transport } from "./transport.js";
+
+/** Two heartbeats and a bit. A half-open connection says nothing, so only silence gives it away. */
+const STREAM_SILENCE_MS = 5000;
+const AFTER_REFUSAL_MS = 5000;
 
 export interface SignalledHalt {
   id: string;
+  /** Absent until the store has recorded it. */
+  seq?: number;
   reason: string;
   drill: boolean;
   /** Present when it covers only these runs. */
   runs?: string[];
 }
 
-export interface Stoppable {
-  readonly id: string;
-  stop(error: HaltedError): void;
+export interface SignalState {
+  seq: number;
+  halts: SignalledHalt[];
+  mode: "enforce" | "watch";
+  leaseMs: number;
+  /** From a server that cannot read its store. Its halts are real, but there may be more. */
+  stale?: boolean;
 }
 
-/** Listens to the kill switch on behalf of every open run of one instance. */
-export class SignalListener {
-  readonly #runs = new Set<Stoppable>();
-  readonly #closed = new AbortController();
-  #listening: Promise<void> | undefined;
+export interface SignalHandlers {
+  state(state: SignalState): void;
+  heartbeat(seq: number): void;
+  probe(id: string): void;
+  /** The server will not have this instance, for example because its key was revoked. */
+  refused(error: RequestError): void;
+}
 
-  constructor(
-    private readonly transport: Transport,
-    private readonly instance: string,
-  ) {}
-
-  watch(run: Stoppable): void {
-    this.#runs.add(run);
-    this.#listening ??= this.#listen();
-  }
-
-  forget(run: Stoppable): void {
-    this.#runs.delete(run);
-  }
-
-  async close(): Promise<void> {
-    this.#closed.abort();
-    await this.#listening;
-  }
-
-  async #listen(): Promise<void> {
-    const { signal } = this.#closed;
-    for (let attempt = 0; !signal.aborted; attempt++) {
-      try {
-        const response = await this.transport.open(
-          "GET",
-          `/v1/signal?instance=${encodeURIComponent(this.instance)}`,
-          signal,
-        );
-        if (!response.ok || !response.body) throw await refusalOf(response);
-        for await (const { event, data } of readEvents(response.body)) {
-          attempt = 0;
-          if (event === "state") this.#obey((JSON.parse(data) as { halts: SignalledHalt[] }).halts);
-        }
-      } catch (error) {
-        if (isFinal(error)) for (const run of this.#runs) run.stop(new UnreachableError(error.message, error));
+/** Holds the signal stream open until `closed` fires. It never keeps the process alive. */
+export async function listen(
+  transport: Transport,
+  instance: string,
+  handlers: SignalHandlers,
+  closed: AbortSignal,
+): Promise<void> {
+  const url = `${transport.url}/v1/signal?instance=${encodeURIComponent(instance)}`;
+  for (let attempt = 0; !closed.aborted; attempt++) {
+    const connection = new AbortController();
+    const drop = () => connection.abort();
+    const silence = setTimeout(drop, STREAM_SILENCE_MS).unref();
+    closed.addEventListener("abort", drop);
+    let extraDelayMs = 0;
+    try {
+      for await (const { event, data } of readEvents(url, transport.headers, connection.signal)) {
+        silence.refresh();
+        attempt = 0;
+        if (event === "state") handlers.state(JSON.parse(data));
+        else if (event === "heartbeat") handlers.heartbeat(JSON.parse(data).seq);
+        else if (event === "probe") handlers.probe(JSON.parse(data).id);
       }
-      await pause(retryDelayMs(attempt), signal);
+    } catch (error) {
+      // Any other status may come from a proxy whose server is restarting. The lease covers those.
+      if (isFinal(error) && error.code !== "unexpected_answer") {
+        handlers.refused(error);
+        extraDelayMs = AFTER_REFUSAL_MS;
+      }
     }
-  }
-
-  #obey(halts: SignalledHalt[]): void {
-    for (const run of this.#runs) {
-      const halt = halts.find(({ runs }) => runs?.includes(run.id) ?? true);
-      if (halt) run.stop(new HaltedError("kill_switch", `Halted: ${halt.reason}`, { halt }));
-    }
+    clearTimeout(silence);
+    closed.removeEventListener("abort", drop);
+    await pause(extraDelayMs + retryDelayMs(attempt), closed, { keepAlive: false });
   }
 }

@@ -1,17 +1,17 @@
 import { Checksix, type ChecksixOptions } from "./client.js";
-import { ChecksixError, DeniedError } from "./errors.js";
+import { ChecksixError, DeniedError, HaltedError } from "./errors.js";
 import type { Run, RunOptions, ToolContext } from "./run.js";
 import type { Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions } from "./types.js";
 
 /** A denied observation or orientation uses no cycle, so the cycle limit would never end such a loop. */
 export const MAX_DENIALS_IN_A_ROW = 10;
 
-export type Decision<Args = unknown> = DecideOptions & { tool: string; args: Args };
+export type Decision<Args = unknown> = DecideOptions & { tool: string; args: Args; interruptible?: boolean };
 
 /** Returned from `decide` to end the run, with or without a last word. */
 export type Finish = RespondOptions & { done: true; response?: Content };
 
-/** How the previous cycle ended. `error` is what the tool threw, or a `DeniedError`. */
+/** How the previous cycle ended. `error` is what the tool threw, a `DeniedError`, or the `HaltedError` of a drill that cut it short. */
 export type LastCycle<Args, Result> = { decision?: Decision<Args> } & (
   | { ok: true; result: Result }
   | { ok: false; error: unknown }
@@ -45,7 +45,10 @@ export interface Finished {
   response?: Content;
 }
 
-/** Runs observe, orient, decide and act until `decide` returns `{ done: true }`. A halt throws a `HaltedError`. */
+/**
+ * Runs observe, orient, decide and act until `decide` returns `{ done: true }`. A halt throws a `HaltedError`.
+ * A drill only pauses it: the next cycle starts from `observe`, and no tool is repeated unless `decide` asks again.
+ */
 export async function supervise<Observation extends Content, Orientation extends Content, Args, Result>(
   loop: Loop<Observation, Orientation, Args, Result>,
 ): Promise<Finished> {
@@ -54,15 +57,13 @@ export async function supervise<Observation extends Content, Orientation extends
   try {
     let last: LastCycle<Args, Result> | undefined;
     for (let cycle = 1, denials = 0; ; cycle++) {
+      await run.sitOutDrill();
       const ended: Finish | LastCycle<Args, Result> = await runCycle(loop, run, cycle, last);
       if ("done" in ended) return { run: run.id, cycles: cycle - 1, response: ended.response };
       last = ended;
       denials = !ended.ok && ended.error instanceof DeniedError ? denials + 1 : 0;
       if (!ended.ok && denials >= MAX_DENIALS_IN_A_ROW) throw ended.error;
     }
-  } catch (error) {
-    // A stage that was aborted throws whatever its library likes. The halt is the real cause.
-    throw run.signal.aborted ? run.signal.reason : error;
   } finally {
     run.end();
     if (!loop.client) await client.close();
@@ -75,21 +76,29 @@ async function runCycle<Observation extends Content, Orientation extends Content
   cycle: number,
   last: LastCycle<Args, Result> | undefined,
 ): Promise<Finish | LastCycle<Args, Result>> {
+  const { signal } = run;
   const contextFor = (details: object): Cycle<Args, Result> => ({
     cycle,
     run,
-    signal: run.signal,
+    signal,
     last,
     describe: (more) => Object.assign(details, more),
   });
   const [observed, oriented] = [{}, {}];
   let decision: Decision<Args> | undefined;
+  // A stage that ignored the signal must not carry the cycle past a halt, even one released since.
+  const stage = async <Value>(work: () => Awaitable<Value>): Promise<Value> => {
+    signal.throwIfAborted();
+    const value = await run.track(work);
+    signal.throwIfAborted();
+    return value;
+  };
   try {
-    const observation = await loop.observe(contextFor(observed));
+    const observation = await stage(() => loop.observe(contextFor(observed)));
     await run.observe(observation, observed);
-    const orientation = await loop.orient(observation, contextFor(oriented));
+    const orientation = await stage(() => loop.orient(observation, contextFor(oriented)));
     await run.orient(orientation, oriented);
-    const chosen = await loop.decide(orientation, contextFor({}));
+    const chosen = await stage(() => loop.decide(orientation, contextFor({})));
     if ("done" in chosen) {
       const { done, response, ...options } = chosen;
       if (response !== undefined) await run.respond(response, options);
@@ -102,8 +111,12 @@ async function runCycle<Observation extends Content, Orientation extends Content
       ok: true,
       result: await run.call(tool, args, (_args, context) => loop.act(chosen, context), options),
     };
-  } catch (error) {
-    const toolFailed = decision !== undefined && !(error instanceof ChecksixError) && !run.signal.aborted;
+  } catch (thrown) {
+    // A stage that was aborted throws whatever its library likes. The halt is the real cause.
+    const error = signal.aborted && !(thrown instanceof ChecksixError) ? signal.reason : thrown;
+    // Until it decides, a cycle that a drill cut short has done nothing, and the news of the one before still stands.
+    if (error instanceof HaltedError && error.drill) return decision || !last ? { decision, ok: false, error } : last;
+    const toolFailed = decision !== undefined && !(error instanceof ChecksixError);
     if (toolFailed || error instanceof DeniedError) return { decision, ok: false, error };
     throw error;
   }

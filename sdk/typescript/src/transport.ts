@@ -11,10 +11,14 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** How long the server may rightly take on top of an ordinary answer, as in a long poll. */
   waitMs?: number;
+  /** In place of the transport's own. */
+  patienceMs?: number;
+  /** The signal then ends only the retries, so that the answer to an attempt under way is not lost. */
+  finishAttempt?: boolean;
 }
 
 /** Resolves early if the signal fires. */
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+export function pause(ms: number, signal?: AbortSignal, { keepAlive = true } = {}): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const end = () => {
@@ -23,6 +27,7 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
       resolve();
     };
     const timer = setTimeout(end, ms);
+    if (!keepAlive) timer.unref();
     signal?.addEventListener("abort", end);
   });
 }
@@ -31,12 +36,25 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
 export const retryDelayMs = (attempt: number): number =>
   Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** attempt) * (0.5 + Math.random() / 2);
 
-export async function refusalOf(response: Response): Promise<RequestError> {
-  const problem: { code?: string; detail?: string; layer?: Layer; path?: string } = await response
-    .json()
-    .catch(() => ({}));
-  const message = problem.detail ?? `The server answered with status ${response.status}.`;
-  return new RequestError(response.status, problem.code ?? "unexpected_answer", message, problem.layer, problem.path);
+/** Settles as the promise does, or with the signal's reason if that fires first. */
+export function unlessAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+export function refusalFrom(status: number, body: string): RequestError {
+  let problem: { code?: string; detail?: string; layer?: Layer; path?: string } = {};
+  try {
+    problem = JSON.parse(body) ?? {};
+  } catch {
+    // A proxy in between answers in its own way.
+  }
+  const message = problem.detail ?? `The server answered with status ${status}.`;
+  return new RequestError(status, problem.code ?? "unexpected_answer", message, problem.layer, problem.path);
 }
 
 export const isFinal = (error: unknown): error is RequestError =>
@@ -51,19 +69,19 @@ export class Transport {
     public patienceMs: number,
   ) {}
 
-  open(method: string, path: string, signal: AbortSignal, body?: string): Promise<Response> {
-    const headers = { authorization: `Bearer ${this.key}`, "content-type": "application/json" };
-    return fetch(this.url + path, { method, headers, body, signal, redirect: "error" });
+  get headers(): Record<string, string> {
+    return { authorization: `Bearer ${this.key}`, "content-type": "application/json" };
   }
 
-  async call<Result>(method: string, path: string, { body, signal, waitMs = 0 }: CallOptions = {}): Promise<Result> {
+  async call<Result>(method: string, path: string, options: CallOptions = {}): Promise<Result> {
+    const { body, signal, waitMs = 0, patienceMs = this.patienceMs, finishAttempt } = options;
     const text = body === undefined ? undefined : JSON.stringify(body);
-    const deadline = performance.now() + this.patienceMs + waitMs;
+    const deadline = performance.now() + patienceMs + waitMs;
     for (let attempt = 0; ; attempt++) {
       try {
         signal?.throwIfAborted();
         const timeoutMs = Math.min(ATTEMPT_TIMEOUT_MS + waitMs, Math.max(1, deadline - performance.now()));
-        return await this.#attempt(method, path, text, timeoutMs, signal);
+        return await this.#attempt(method, path, text, timeoutMs, finishAttempt ? undefined : signal);
       } catch (error) {
         signal?.throwIfAborted();
         if (isFinal(error)) throw error;
@@ -89,8 +107,14 @@ export class Transport {
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener("abort", abort);
     try {
-      const response = await this.open(method, path, attempt.signal, body);
-      if (!response.ok) throw await refusalOf(response);
+      const response = await fetch(this.url + path, {
+        method,
+        headers: this.headers,
+        body,
+        signal: attempt.signal,
+        redirect: "error",
+      });
+      if (!response.ok) throw refusalFrom(response.status, await response.text());
       return (await response.json()) as Result;
     } finally {
       clearTimeout(timer);

@@ -42,6 +42,10 @@ export interface Answer {
   manifest?: { verdict: string; directive: string; digest: string };
   halt?: { id: string; drill: boolean };
   mode?: "enforce" | "watch";
+  /** On a permit for a tool that the policy lets finish during a drill. */
+  interruptible?: false;
+  /** Checksix did not see this step: it was out of reach, and the agent is only watched. `seq` is then 0. */
+  unrecorded?: true;
 }
 
 export interface Usage {

@@ -1,0 +1,220 @@
+import { HaltedError, UnreachableError } from "./errors.js";
+import { Outage, SHORT_PATIENCE_MS } from "./outage.js";
+import { listen, type SignalledHalt, type SignalState } from "./signal.js";
+import type { Standing } from "./standing.js";
+import { pause, type Transport } from "./transport.js";
+
+const DEFAULT_LEASE_MS = 10_000;
+const LEASE_CHECK_MS = 100;
+const ACK_PATIENCE_MS = 5000;
+/** How long closing waits for aborted work and for the reports of it. */
+const CLOSE_GRACE_MS = 2000;
+const CLOSE_CHECK_MS = 10;
+const MAX_FINISHING_TOOLS = 50;
+
+const listening = new Set<Instance>();
+const closeAll = () => {
+  for (const instance of listening) instance.close();
+};
+
+export const haltedBy = (halt: SignalledHalt): HaltedError =>
+  new HaltedError("kill_switch", `${halt.drill ? "A drill halted this run" : "Halted"}: ${halt.reason}`, { halt });
+
+const covers = ({ runs }: SignalledHalt, { run }: Standing): boolean => runs?.includes(run) ?? true;
+
+/** Answers to the kill switch for every open run of one process. */
+export class Instance {
+  readonly outage: Outage;
+  /** As the server last gave it, in a state or an answer. */
+  mode: SignalState["mode"] | undefined;
+  readonly #runs = new Set<Standing>();
+  /** What this instance has said of each halt in force. */
+  readonly #acknowledged = new Map<string, "stopping" | "stopped">();
+  readonly #sending = new Set<Promise<unknown>>();
+  #halts: SignalledHalt[] = [];
+  #leaseMs = DEFAULT_LEASE_MS;
+  #heardAtMs = 0;
+  #probed = false;
+  #refusal: Error | undefined;
+  #holds = 0;
+  #connection: { closed: AbortController; timer: NodeJS.Timeout } | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    readonly name: string,
+  ) {
+    this.outage = new Outage(transport, name);
+    this.#connect();
+  }
+
+  watch(standing: Standing): void {
+    this.#connect();
+    standing.ended = false;
+    if (this.#runs.has(standing)) return;
+    this.#runs.add(standing);
+    const halt = this.haltOver(standing);
+    if (halt) standing.stop(haltedBy(halt));
+  }
+
+  /** Call it when a run has ended, or some of its work has. */
+  review(standing: Standing): void {
+    if (standing.ended && !standing.busy) this.#runs.delete(standing);
+    if (!standing.busy) this.#acknowledge();
+  }
+
+  /** A real halt comes before a drill's. */
+  haltOver(standing: Standing): SignalledHalt | undefined {
+    const over = this.#halts.filter((halt) => covers(halt, standing));
+    return over.find(({ drill }) => !drill) ?? over[0];
+  }
+
+  /** Keeps the process alive, since what it waits for may be only the signal. Returns how to let go. */
+  hold(): () => void {
+    if (++this.#holds === 1) this.#connection?.timer.ref();
+    return () => {
+      if (--this.#holds === 0) this.#connection?.timer.unref();
+    };
+  }
+
+  async ready(): Promise<void> {
+    this.#connect();
+    if (await this.#until(() => this.#probed || this.#refusal !== undefined, this.transport.patienceMs)) {
+      if (this.#refusal) throw this.#refusal;
+    } else throw new UnreachableError(`Checksix at ${this.transport.url} did not open the signal stream.`);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close().finally(() => {
+      this.#closing = undefined;
+    });
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    if (!this.#connection) return;
+    const runs = [...this.#runs];
+    // Work that goes on after this could not be halted.
+    for (const standing of runs)
+      if (standing.work.size > 0) standing.stop(new UnreachableError("The client was closed."));
+    await this.#until(() => this.#sending.size === 0 && runs.every(({ work }) => work.size === 0), CLOSE_GRACE_MS);
+    this.#connection.closed.abort();
+    clearInterval(this.#connection.timer);
+    this.#connection = undefined;
+    listening.delete(this);
+    if (listening.size === 0) process.off("beforeExit", closeAll);
+    await this.outage.report();
+    // A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
+    if (this.mode === undefined || runs.some(({ work }) => work.size > 0)) return;
+    await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, SHORT_PATIENCE_MS);
+  }
+
+  async #until(condition: () => boolean, limitMs: number): Promise<boolean> {
+    const deadline = performance.now() + limitMs;
+    while (!condition() && performance.now() < deadline) await pause(CLOSE_CHECK_MS);
+    return condition();
+  }
+
+  #connect(): void {
+    if (this.#connection) return;
+    // After a blocked event loop, what arrived meanwhile is read before the lease is judged.
+    const timer = setInterval(
+      () => this.#isLeaseOver(this.#heardAtMs) && setImmediate(() => this.#enforceLease()),
+      LEASE_CHECK_MS,
+    );
+    this.#connection = { closed: new AbortController(), timer: this.#holds > 0 ? timer : timer.unref() };
+    this.#heardAtMs = performance.now();
+    this.#probed = false;
+    if (listening.add(this).size === 1) process.on("beforeExit", closeAll);
+    const handlers = {
+      state: (state: SignalState) => this.#obey(state),
+      heartbeat: (seq: number) => this.#renew(seq),
+      probe: async (id: string) => {
+        if (await this.#post(`/v1/probes/${encodeURIComponent(id)}/ack`, { instance: this.name })) this.#probed = true;
+      },
+      refused: (error: Error) => {
+        this.#refusal = error;
+        for (const standing of this.#runs) standing.stop(new UnreachableError(error.message, error));
+      },
+    };
+    listen(this.transport, this.name, handlers, this.#connection.closed.signal);
+  }
+
+  #isLeaseOver(sinceMs: number): boolean {
+    return this.mode !== "watch" && performance.now() - sinceMs >= this.#leaseMs;
+  }
+
+  #enforceLease(): void {
+    for (const standing of this.#runs) {
+      if (standing.realSignal.aborted || !this.#isLeaseOver(Math.max(this.#heardAtMs, standing.answeredAtMs))) continue;
+      standing.stop(new UnreachableError(`Nothing was heard from Checksix for ${this.#leaseMs} ms.`));
+    }
+  }
+
+  #obey({ seq, halts, mode, leaseMs, stale }: SignalState): void {
+    this.mode = mode;
+    this.#leaseMs = leaseMs;
+    this.#refusal = undefined;
+    const isGone = (id: string) => !halts.some((halt) => halt.id === id);
+    this.#halts = stale ? [...halts, ...this.#halts.filter(({ id }) => isGone(id))] : halts;
+    for (const id of this.#acknowledged.keys()) if (!stale && isGone(id)) this.#acknowledged.delete(id);
+    for (const standing of this.#runs) {
+      const halt = this.haltOver(standing);
+      if (halt) standing.stop(haltedBy(halt));
+    }
+    if (stale) this.#acknowledge();
+    else {
+      this.outage.over();
+      this.#renew(seq);
+    }
+  }
+
+  /** The server vouches that it knows of no other halt up to this position. */
+  #renew(seq: number): void {
+    this.#heardAtMs = performance.now();
+    this.#acknowledge();
+    this.outage.report();
+    for (const standing of this.#runs) {
+      const { stoppage } = standing;
+      if (!stoppage || this.#closing || this.haltOver(standing)) continue;
+      // An answer can bring news of a halt before the stream does.
+      const released = stoppage.reason === "kill_switch" && seq >= (stoppage.details.answer?.seq ?? 0);
+      if (released || stoppage instanceof UnreachableError) standing.lift();
+    }
+  }
+
+  #acknowledge(): void {
+    for (const halt of this.#halts) {
+      const { id } = halt;
+      if (this.#acknowledged.get(id) === "stopped") continue;
+      const covered = [...this.#runs].filter((standing) => covers(halt, standing));
+      const state = covered.some(({ busy }) => busy) ? "stopping" : "stopped";
+      if (this.#acknowledged.get(id) === state) continue;
+      const affected = covered.length > 0 || this.#acknowledged.has(id);
+      const tools = halt.drill
+        ? covered.flatMap(({ work }) => [...work].flatMap(({ finishing }) => finishing ?? []))
+        : [];
+      const body = {
+        instance: this.name,
+        state,
+        affected,
+        finishing: [...new Set(tools)].slice(0, MAX_FINISHING_TOOLS),
+      };
+      this.#acknowledged.set(id, state);
+      this.#post(`/v1/halts/${encodeURIComponent(id)}/ack`, body).then((sent) => {
+        // The next heartbeat tries again.
+        if (!sent && this.#acknowledged.get(id) === state) this.#acknowledged.delete(id);
+      });
+    }
+  }
+
+  async #post(path: string, body: object, patienceMs = ACK_PATIENCE_MS): Promise<boolean> {
+    const signal = this.#connection?.closed.signal;
+    const sent = this.transport.call("POST", path, { body, patienceMs, signal }).then(
+      () => true,
+      () => false,
+    );
+    this.#sending.add(sent);
+    return sent.finally(() => this.#sending.delete(sent));
+  }
+}
