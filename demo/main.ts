@@ -1,0 +1,51 @@
+// A server with a small simulated fleet. It needs no model, and its data folder is its own and goes when it ends.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { createToken } from "@/lib/access/create-token";
+import { inviteFirstAdmin } from "@/lib/access/invitations";
+import { isProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+import { SIMULATED_KIND } from "@/lib/dashboard/simulated";
+import { openStore } from "@/lib/ledger/store";
+import { startServer } from "@/lib/server/start-server";
+import { createFleet } from "./fleet";
+import { HISTORY_MS, playHistory } from "./history";
+
+async function demo(dataFolder: string, port: number): Promise<void> {
+  const asked = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+  const settings = readSettings({ CHECKSIX_DATA: dataFolder, CHECKSIX_LOG_LEVEL: "warn" });
+  const clock = { offsetMs: -HISTORY_MS };
+  const now = () => Date.now() + clock.offsetMs;
+
+  const store = await openStore({ ...settings, now });
+  await store.writer.write((tx) => tx.append({ kind: SIMULATED_KIND, actor: "system:demo" }));
+  const { token } = await createToken(store, "system:demo", { name: "simulated-admin", role: "admin" });
+  await store.close();
+
+  const server = await startServer({ settings, host: "127.0.0.1", port, dashboard: true, now });
+  try {
+    const fleet = await createFleet(server.url, token);
+    console.error("Simulating some history…");
+    await playHistory(fleet, clock);
+    console.log(`The demo is running on ${server.url}. Ctrl-C ends it and deletes its data.`);
+    console.log(
+      `Open this one-time link to create your sign-in: ${server.url}${(await inviteFirstAdmin(server.core))?.path}`,
+    );
+    await Promise.race([fleet.run(), asked]).finally(fleet.stop);
+  } finally {
+    await server.stop();
+  }
+}
+
+const { values } = parseArgs({ options: { port: { type: "string", default: "4600" } } });
+const dataFolder = mkdtempSync(join(tmpdir(), "checksix-demo-"));
+try {
+  await demo(dataFolder, Number(values.port));
+} catch (error) {
+  console.error(isProblem(error) ? error.message : error);
+  process.exitCode = 2;
+}
+rmSync(dataFolder, { recursive: true, force: true });
+process.exit();
