@@ -14,7 +14,7 @@ import { withQuery } from "./links";
 export function useUrlParams() {
   const [path, params, router] = [usePathname(), useSearchParams(), useRouter()];
   const hrefWith = (changes: Record<string, string | number | null>) =>
-    withQuery(path, { ...Object.fromEntries(params), before: null, ...changes });
+    withQuery(path, { ...Object.fromEntries(params), before: null, after: null, item: null, ...changes });
   return {
     params,
     hrefWith,
@@ -103,7 +103,7 @@ export function RangeControl({ range }: { range: RangeName }) {
 }
 
 /** For a list made with `pageOf`. */
-export function Pager({ next }: { next: number | null }) {
+export function Pager({ next }: { next: number | string | null }) {
   const { params, hrefWith } = useUrlParams();
   if (next === null && !params.has("before")) return null;
   return (

@@ -96,6 +96,11 @@ export class TestAgent extends Api {
     super(url, key);
   }
 
+  /** The same agent, talking to another core. */
+  at(url: string): TestAgent {
+    return new TestAgent(url, this.key, this.name);
+  }
+
   async step(fields: object): Promise<StepAnswer & { id: string }> {
     const step = { id: randomUUID(), run: "run", ...fields };
     return { ...(await this.ok<StepAnswer>("POST", "/v1/steps", step)), id: step.id };
