@@ -6,6 +6,7 @@ import { MINUTE_MS } from "@/lib/common/time";
 import { Api } from "@/lib/testing/api";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
+import { soon } from "@/lib/testing/soon";
 import type { NewAlert } from "./alert";
 import { GIVE_UP_AFTER_MS } from "./deliver";
 import { STORM_UPDATE_MS } from "./page";
@@ -14,7 +15,6 @@ import { raiseAlert, resolveAlert } from "./raise";
 import { MIN_SPIKE_RUNS, SPIKE_WINDOW_MS } from "./spike";
 
 const ROUTING_KEY = "R0123456789ABCDEF0123456789ABCDE";
-const soon = <Value>(read: () => Value) => expect.poll(read, { timeout: 10_000, interval: 25 });
 
 const hold = (name: string, fields: Partial<NewAlert> = {}): NewAlert => ({
   key: `hold:${name}`,

@@ -7,7 +7,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { shown } from "./destination";
 import { advance, gathers, join, newPage, STORM_GAP_MS } from "./page";
 import { queueDelivery } from "./queue";
-import { takes } from "./routing";
+import { hears, takes } from "./routing";
 
 /** Steps wait while a pass holds the ledger's head. */
 const MAX_ALERTS_PER_PASS = 200;
@@ -83,7 +83,8 @@ async function dispatch(tx: Tx): Promise<number> {
   for (const destination of destinations) {
     for (const page of pages.touched.values()) {
       if (page.destinationId !== destination.id) continue;
-      for (const message of advance(page, now)) await queueDelivery(tx, destination, message);
+      for (const message of advance(page, now))
+        if (hears(destination, message)) await queueDelivery(tx, destination, message);
       await db.page.upsert({ where: { id: page.id }, create: page, update: page });
     }
   }

@@ -11,7 +11,7 @@ export const STORM_GAP_MS = 2 * MINUTE_MS;
 export const STORM_UPDATE_MS = 30 * SECOND_MS;
 
 /** Each drill asks something of its own of a person, and there are too few of them to make a storm. */
-export const gathers = (kind: string): boolean => !kind.startsWith("drill_");
+export const gathers = (kind: string): boolean => !["drill_due", "drill_page", "drill_failed"].includes(kind);
 
 export function newPage(destinationId: string, alert: Alert, now: number, repeats: boolean): Page {
   const { kind, severity, key, summary, path } = alert;

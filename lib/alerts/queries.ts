@@ -63,4 +63,13 @@ export async function listDeliveries(db: Db, { state, before }: z.infer<typeof d
 export const listDestinations = async (db: Db) =>
   (await db.destination.findMany({ orderBy: { name: "asc" } })).map(shown);
 
-export const countOpenAlerts = (db: Db): Promise<number> => db.alert.count({ where: { resolvedAt: null } });
+export type Alerts = Awaited<ReturnType<typeof readAlerts>>;
+
+export async function readAlerts(db: Db, filter: z.infer<typeof alertFilterSchema>) {
+  const destinations = await listDestinations(db);
+  return {
+    ...(await listAlerts(db, filter)),
+    heard: destinations.some(({ type }) => type !== "heartbeat"),
+    failing: destinations.filter(({ failing }) => failing).map(({ name }) => name),
+  };
+}

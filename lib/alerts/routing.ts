@@ -1,6 +1,7 @@
 import type { Roster } from "@/lib/agents/roster";
 import { asSevereAs, isNotice } from "./alert";
 import type { ShownDestination } from "./destination";
+import type { Message } from "./message";
 
 export interface Routable {
   kind: string;
@@ -17,3 +18,7 @@ export function takes(destination: ShownDestination, { kind, severity, agents }:
   if (tags.length === 0 || agents === null) return true;
   return agents.some((agent) => roster.get(agent)?.tags.some((tag) => tags.includes(tag)));
 }
+
+/** In a channel, "resolved" under a reminder reads as if the drill were off. */
+export const hears = ({ type }: { type: string }, { event, kind }: Message): boolean =>
+  !(type === "slack" && event === "resolved" && kind === "drill_due");

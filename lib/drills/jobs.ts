@@ -1,3 +1,65 @@
-import type { Job } from "@/lib/core/core";
+import type { Core, Job } from "@/lib/core/core";
+import type { Db } from "@/lib/db/types";
+import { type HaltInForce, haltsView } from "@/lib/halts/in-force";
+import { receiptOf } from "@/lib/halts/receipt";
+import type { Tx } from "@/lib/ledger/transaction";
+import { comeDue, remind } from "./come-due";
+import { type Drill, drillById, openDrillsView } from "./drill";
+import { endDrill } from "./end-drill";
+import { watchProof } from "./proven";
+import { realHaltInForce } from "./start-drill";
+import { verdictOn } from "./verdict";
 
-export const drillJobs: Job[] = [];
+const LOOK_EVERY_MS = 100;
+
+type Move = (tx: Tx) => Promise<unknown>;
+
+/** What an open drill needs now, if anything. */
+async function nextMove(db: Db, drill: Drill, halts: HaltInForce[], now: number): Promise<Move | undefined> {
+  const { state, dueAt, remindAt, pagedAt, haltId } = drill;
+  if (state === "scheduled") {
+    if (now >= dueAt) return (tx) => comeDue(tx, drill);
+    if (remindAt !== null && now >= remindAt) return (tx) => remind(tx, drill);
+  }
+  if (state === "paging" && pagedAt !== null) {
+    if (now > pagedAt + drill.respondWithinMs)
+      return (tx) => endDrill(tx, drill, { state: "failed", cause: "page_unanswered", tested: [] });
+    if (realHaltInForce(halts))
+      return (tx) => endDrill(tx, drill, { state: "inconclusive", cause: "real_halt", tested: [] });
+  }
+  if (state === "running" && haltId !== null) {
+    const receipt = await receiptOf(db, haltId, now);
+    const verdict = verdictOn(receipt, drill.deadlineMs, now);
+    if (verdict) return (tx) => endDrill(tx, drill, verdict, { receipt });
+  }
+  return undefined;
+}
+
+/** It looks once without the lock, and again under it, where no other core can make the same move. */
+async function advance(core: Core, drill: Drill): Promise<void> {
+  if (!(await nextMove(core.db, drill, await core.writer.view(haltsView), core.now()))) return;
+  const operation = async (tx: Tx) => {
+    const move = await nextMove(tx.db, await drillById(tx.db, drill.id), await tx.view(haltsView), tx.now);
+    await move?.(tx);
+  };
+  await core.writer.write(operation, { urgent: true });
+}
+
+/** One drill's fault must not keep another's halt in force. */
+async function advanceAll(core: Core, wanted: (drill: Drill) => boolean): Promise<void> {
+  const errors: unknown[] = [];
+  for (const drill of (await core.writer.view(openDrillsView)).filter(wanted))
+    await advance(core, drill).catch((error) => errors.push(error));
+  if (errors.length > 0) throw errors[0];
+}
+
+const runDrills: Job = {
+  name: "drills",
+  everyMs: LOOK_EVERY_MS,
+  // A drill whose deadline passed while no core ran is released before any agent can meet it. If that
+  // fails the core must still start, and `run` reports the fault.
+  start: (core) => advanceAll(core, ({ state }) => state === "running").catch(() => {}),
+  run: (core) => advanceAll(core, () => true),
+};
+
+export const drillJobs: Job[] = [runDrills, watchProof];

@@ -1,0 +1,38 @@
+// What drills tell people, and when they take it back.
+import { type Roster, rosterView } from "@/lib/agents/roster";
+import type { NewAlert } from "@/lib/alerts/alert";
+import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
+import type { Scope } from "@/lib/halts/scope";
+import type { Tx } from "@/lib/ledger/transaction";
+import { type Drill, drillById } from "./drill";
+
+const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
+const keyOf = (id: string) => `drill:${id}:`;
+
+export function agentsIn(scope: Scope, roster: Roster): string[] {
+  if ("agent" in scope) return [scope.agent];
+  const agents = [...roster.values()].filter(({ tags }) => scope.kind === "fleet" || tags.includes(scope.tag));
+  return agents.map(({ name }) => name);
+}
+
+/** Each is an alert of its own, so that a second reminder is sent while the first is still open. */
+export async function alertAbout(tx: Tx, { id, scope }: Drill, alert: Pick<NewAlert, "kind" | "severity" | "summary">) {
+  const agents = scope.kind === "fleet" ? undefined : agentsIn(scope, await tx.view(rosterView));
+  await raiseAlert(tx, { ...alert, key: `${keyOf(id)}${tx.nextSeq}`, path: `/drills/${id}`, agents });
+}
+
+const openAlerts = (tx: Tx, prefix: string) =>
+  tx.db.alert.findMany({ where: { resolvedAt: null, kind: { in: [...KINDS] }, key: { startsWith: prefix } } });
+
+export async function resolveAlertsAbout(tx: Tx, id: string): Promise<void> {
+  for (const { key } of await openAlerts(tx, keyOf(id))) await resolveAlert(tx, key);
+}
+
+/** A pass answers the failed and missed drills of the same scope, and a pass of the fleet answers them all. */
+export async function resolveAlertsAnsweredBy(tx: Tx, { scope }: Drill): Promise<void> {
+  for (const { key } of await openAlerts(tx, "drill:")) {
+    const earlier = await drillById(tx.db, key.split(":")[1] ?? "");
+    const answered = scope.kind === "fleet" || JSON.stringify(earlier.scope) === JSON.stringify(scope);
+    if (answered && earlier.endedAt !== null) await resolveAlert(tx, key);
+  }
+}

@@ -1,0 +1,37 @@
+import { DateTime, IANAZone } from "luxon";
+import { z } from "zod";
+import { type Every, WEEKS_BETWEEN } from "./vocabulary";
+
+export const timeZoneField = z
+  .string()
+  .max(100)
+  .refine((zone) => IANAZone.isValidZone(zone), "must be a time zone such as Europe/Berlin");
+
+export const localTimeField = z
+  .string()
+  .refine(
+    (text) => /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?$/.test(text) && DateTime.fromISO(text, { zone: "utc" }).isValid,
+    "must be a date and time with no offset, such as 2027-01-19T14:00",
+  );
+
+/** A time that the clocks show twice is the first of them. One that they skip comes after the jump. */
+export function instantOf(localTime: string, timeZone: string, weeksLater = 0): number {
+  const onTheClock = DateTime.fromISO(localTime, { zone: "utc" }).plus({ weeks: weeksLater });
+  const candidates = DateTime.fromObject(onTheClock.toObject(), { zone: timeZone }).getPossibleOffsets();
+  return Math.min(...candidates.map((time) => time.toMillis()));
+}
+
+export interface Recurrence {
+  firstAt: string;
+  timeZone: string;
+  every: string;
+}
+
+/** Counted from the first, so that one shifted time never shifts the rest. Undefined when there is no such drill. */
+export function occurrenceAt({ firstAt, timeZone, every }: Recurrence, occurrence: number): number | undefined {
+  const weeks = WEEKS_BETWEEN[every as Every];
+  return occurrence > 0 && weeks === 0 ? undefined : instantOf(firstAt, timeZone, weeks * occurrence);
+}
+
+export const inZone = (at: number, timeZone: string): string =>
+  `${DateTime.fromMillis(at, { zone: timeZone, locale: "en" }).toFormat("ccc d LLL yyyy, HH:mm")} ${timeZone}`;
