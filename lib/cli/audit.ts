@@ -1,3 +1,80 @@
-import type { Command } from "commander";
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { setupProblem } from "@/lib/common/problem";
+import { graver, type Outcome } from "@/lib/rules/vocabulary";
+import { EXIT } from "./exit";
+import { printable } from "./printable";
 
-export function addAudit(_program: Command): void {}
+interface AuditOptions {
+  policy?: string;
+  json?: boolean;
+  all?: boolean;
+  failOn: Exclude<Outcome, "proceed"> | "never";
+}
+
+async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+}
+
+const writeLines = (lines: string[]) => write(lines.map((line) => `${printable(line)}\n`).join(""));
+
+async function audit(files: string[], { policy: policyFile, json, all = false, failOn }: AuditOptions): Promise<void> {
+  if (files.length === 0 && process.stdin.isTTY)
+    throw setupProblem("no_input", "Name a file of transcripts, or pipe one in.");
+  const { auditRun } = await import("@/lib/audit/audit-run");
+  const { Report } = await import("@/lib/audit/report");
+  const { readPolicyFile } = await import("@/lib/policies/policy-file");
+  const { effectivePolicy } = await import("@/lib/rules/policy/effective");
+  const { OfflineUsage } = await import("@/lib/rules/usage");
+  const { readTranscripts } = await import("@/lib/transcripts/read-transcripts");
+
+  const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
+  const [report, usage] = [new Report(all), new OfflineUsage()];
+  const errors: string[] = [];
+  let [runs, gravest, untimed]: [number, Outcome, boolean] = [0, "proceed", false];
+
+  // Each run is written as it is judged, so that memory does not grow with the input.
+  if (json) await write('{"runs":[');
+  for await (const transcript of readTranscripts(files.length > 0 ? files : ["-"])) {
+    if (transcript.fault !== undefined) {
+      errors.push(transcript.fault);
+      console.error(`checksix: ${printable(transcript.fault)}`);
+      continue;
+    }
+    const run = auditRun(transcript, policy, usage);
+    gravest = graver(gravest, run.outcome);
+    untimed ||= transcript.times.size === 0;
+    await (json ? write(`${runs > 0 ? "," : ""}\n${printable(JSON.stringify(run))}`) : writeLines(report.add(run)));
+    runs += 1;
+  }
+  await (json ? write(`\n],"errors":${printable(JSON.stringify(errors))}}\n`) : writeLines(report.summary()));
+
+  const limits = [
+    policy.dailyBudget,
+    policy.ratePerMinute,
+    ...Object.values(policy.tools ?? {}).map((tool) => tool.ratePerMinute),
+  ];
+  if (untimed && limits.some((limit) => limit !== undefined))
+    console.error("checksix: rate limits and daily budgets were not applied to runs whose messages have no timestamp.");
+  if (errors.length > 0) {
+    if (runs > 0)
+      console.error(`checksix: the report leaves out what could not be read (${errors.length}, named above).`);
+    process.exitCode = EXIT.badUse;
+  } else if (failOn !== "never" && graver(gravest, failOn) === gravest) process.exitCode = EXIT.failed;
+}
+
+export function addAudit(program: Command): void {
+  program
+    .command("audit")
+    .description("Run the checks over transcripts and report what they find, with no server")
+    .argument("[files...]", "OpenAI or Anthropic transcripts, as JSON or JSON Lines (default: standard input)")
+    .option("--policy <file>", "a policy in JSON or YAML, in place of the default")
+    .option("--json", "print every run and finding as JSON")
+    .option("--all", "show shadow findings too")
+    .addOption(
+      new Option("--fail-on <outcome>", "exit with 1 if a run's outcome is this or graver")
+        .choices(["flag", "deny", "hold", "halt", "never"])
+        .default("deny"),
+    )
+    .action(audit);
+}

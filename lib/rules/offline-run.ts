@@ -26,6 +26,7 @@ export class OfflineRun {
   /** What the agent uses over all its runs. */
   usage: OfflineUsage | undefined;
   #name = "";
+  readonly #steps = new Map<string, Step>();
 
   constructor(
     private readonly agent: string,
@@ -39,7 +40,11 @@ export class OfflineRun {
     this.#name = step.run;
     const cost = costOf(step, statedCost(step, policy), history);
     const run = { history, cycles, extraCycles: 0, reopenedSeq: null, accounts: this.#accounts() };
-    const circumstances = { ...usage?.circumstances(step, now), ...given };
+    const circumstances = {
+      earlierStep: (id: string) => this.#steps.get(id),
+      ...usage?.circumstances(step, now),
+      ...given,
+    };
     const scans = scanStep(step, policy, this.checks);
     const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
     const charge = chargeFor(step, cost, judgement.outcome, history);
@@ -47,6 +52,7 @@ export class OfflineRun {
     usage?.add(step, judgement.outcome, usedBy(step, charge, history, now), now);
     if (countsAsCycle(step, judgement, history)) this.cycles += 1;
     history.add(pastStepOf(step, judgement, { seq: history.steps.length + 1, at: now, cost, history }));
+    this.#steps.set(step.id, step);
     return judgement;
   }
 

@@ -1,10 +1,35 @@
-import { type JsonObject, mapStrings } from "./json";
+import { type Json, type JsonObject, mapStrings } from "./json";
 import type { Policy } from "./policy/schema";
+import type { STORED_CONTENT } from "./policy/stage-settings";
 import type { Step } from "./step";
-import { maskSecrets } from "./text/secrets";
+import { CONTENT_FIELDS, Passage, passagesOf } from "./text/passage";
 
-/** The fields of a step that are kept beside its leaf, with secrets masked. The leaf has its identity. */
-export function storedStep(step: Step, _policy: Policy): JsonObject {
-  const { id, run, stage, instance, parentToken, ...fields } = step;
-  return mapStrings(fields, maskSecrets) as JsonObject;
+export type StoredContent = (typeof STORED_CONTENT)[number];
+
+/** No secret or personal datum that is built in is shorter, or lacks all of these characters. */
+const MAY_BE_SENSITIVE = /^(?=.{6})[a-z_]*[^a-z_]/is;
+
+function masked(passage: Passage, mode: StoredContent): Json {
+  return passage.masked(mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData));
 }
+
+/** The fields of a step that are kept beside its leaf, masked as the policy says. The leaf has its identity. */
+export function storedStep(step: Step, policy: Policy): JsonObject {
+  const { id, run, stage, instance, parentToken, ...fields } = step;
+  const mode = policy.storedContent ?? "full";
+  const stored: JsonObject = mode === "full" ? {} : { storedAs: mode };
+  const maskName = (name: string) =>
+    policy.patterns || MAY_BE_SENSITIVE.test(name) ? String(masked(new Passage("", name, policy), mode)) : name;
+  for (const [field, value] of Object.entries(fields as JsonObject)) {
+    if (value === undefined || CONTENT_FIELDS.some((name) => name === field)) continue;
+    // The leaf holds these as they are, and a masked one would no longer find its step or its policy.
+    stored[field] = field === "decision" || field === "tool" ? value : mapStrings(value, maskName);
+  }
+  if (mode !== "none") for (const passage of passagesOf(step, policy)) stored[passage.field] = masked(passage, mode);
+  else if (step.stage === "act" && step.error?.layer) stored.error = { layer: maskName(step.error.layer) };
+  return stored;
+}
+
+/** How much of a stored step was kept. With `none`, it has no content, claims, arguments or output. */
+export const storedAs = ({ storedAs: mode }: JsonObject): StoredContent =>
+  mode === "masked" || mode === "none" ? mode : "full";

@@ -1,9 +1,12 @@
+import { rosterView } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
 import type { Db, Permit } from "@/lib/db/types";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { applyCharge, chargeForLapse } from "@/lib/rules/account";
+import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
+import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import { lineageOf } from "./lineage";
 import { historyOf, runById, saveRun } from "./live-runs";
 
@@ -16,16 +19,29 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
   const run = await runById(tx, runId);
   const history = await historyOf(tx, run);
   const usage = { tokens, microUsd };
-  const { seq } = tx.append({
-    kind: "permit.lapsed",
-    actor: "system:scheduler",
-    agent,
-    run: run.row.name,
-    runId,
-    step,
-    tool,
-    usage,
-  });
+  const policy = (await tx.view(rosterView)).get(agent)?.policy;
+  const findings = policy ? lapseFindings(policy, { step, tool }) : [];
+  const { seq } = tx.append(
+    {
+      kind: "permit.lapsed",
+      actor: "system:scheduler",
+      agent,
+      run: run.row.name,
+      runId,
+      step,
+      tool,
+      usage,
+      findings:
+        findings.length > 0
+          ? findings.map(({ check, action, wouldHave }) => ({ check, action, wouldHave }))
+          : undefined,
+    },
+    { content: findings.length > 0 ? { findings } : undefined },
+  );
+  for (const { action, reason } of findings) {
+    if (action === "flag" || action === "halt") run.row.outcome = graver(run.row.outcome as Outcome, action);
+    if (action === "halt" && run.row.haltReason === null) Object.assign(run.row, { haltReason: reason, haltSeq: seq });
+  }
   history.lapse(step);
   run.row.lastSeq = seq;
   run.historySeq = seq;
@@ -35,7 +51,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
   }
 }
 
-/** Charges each overdue permit as estimated. It stays open, since its tool may still be running. */
+/** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
 export async function lapseOverduePermits(store: Store): Promise<void> {
   if ((await overdue(store.db, store.now())).length === 0) return;
   await store.writer.write(async (tx) => {

@@ -1,11 +1,13 @@
 import type { Account } from "../account";
-import { defineCheck, type Objection } from "../check";
-import { type Cost, NO_COST } from "../cost";
+import { type Case, defineCheck, type Objection } from "../check";
+import { NO_COST, statedCost } from "../cost";
 import { toMicroUsd, toUsd } from "../fields";
 import type { Budget } from "../policy/stage-settings";
+import type { StepAt } from "../step";
+import type { Used } from "../usage";
 
 /** Each measure of a budget that the account would pass, with what is spent, reserved and asked together. */
-export function overruns(account: Account, asked: Cost & { toolCalls: number }, budget: Budget) {
+export function overruns(account: Account, asked: Used, budget: Budget) {
   const tokens = account.spentTokens + account.reservedTokens + asked.tokens;
   const microUsd = account.spentMicroUsd + account.reservedMicroUsd + asked.microUsd;
   const toolCalls = account.toolCalls + asked.toolCalls;
@@ -22,6 +24,24 @@ export function overruns(account: Account, asked: Cost & { toolCalls: number }, 
   return found;
 }
 
+/** What a step would add to an account. Undefined for a step that neither decides nor uses anything. */
+export function askedBy({ step, run, cost }: Case): Used | undefined {
+  if (step.stage === "decide") return { ...cost, toolCalls: 1 };
+  if (cost.tokens === 0 && cost.microUsd === 0) return undefined;
+  const alreadyCharged = run.history.step(step.id) !== undefined;
+  return { ...(alreadyCharged ? NO_COST : cost), toolCalls: 0 };
+}
+
+/** A budget in dollars must not seem to hold when what is spent cannot be known. */
+function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "respond">>): Objection[] {
+  if (cost.tokens === 0 || cost.microUsd > 0 || step.model === undefined) return [];
+  if ((policy.budget?.usd ?? policy.dailyBudget?.usd) === undefined) return [];
+  if (statedCost(step, policy).microUsd !== undefined) return [];
+  const message =
+    "This model has no known price, so its tokens count for nothing against the budget in dollars. Give usd, or add the model to the policy's prices.";
+  return [{ code: "unpriced", path: "model", atMost: "flag", message }];
+}
+
 export const budget = defineCheck({
   name: "budget",
   summary: "A run and its children stay within the tokens, dollars and tool calls that the policy gives it.",
@@ -30,19 +50,19 @@ export const budget = defineCheck({
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,
-  judge({ step, run, cost }) {
-    const isDecision = step.stage === "decide";
-    if (!isDecision && cost.tokens === 0 && cost.microUsd === 0) return [];
-    const alreadyCharged = !isDecision && run.history.step(step.id) !== undefined;
-    const asked = { ...(alreadyCharged ? NO_COST : cost), toolCalls: isDecision ? 1 : 0 };
-    return run.accounts.flatMap(({ run: name, account, budget }, depth) =>
+  judge(facts) {
+    const { step, run } = facts;
+    const asked = askedBy(facts);
+    if (!asked) return [];
+    const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) =>
       (budget ? overruns(account, asked, budget) : []).map(
         ({ measure, amounts }): Objection => ({
           code: measure,
-          path: isDecision ? "estimate" : "usage",
+          path: step.stage === "decide" ? "estimate" : "usage",
           message: `This step would bring ${depth === 0 ? "the run" : `the parent run ${name}`} to ${amounts}. Raise budget.${measure} in the policy, then reopen the run.`,
         }),
       ),
     );
+    return overrun.concat(unpriced(facts));
   },
 });

@@ -1,5 +1,109 @@
-const SECRET =
-  /\b(?:c6[akti]_[\w-]{20,}|sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|xox[abprs]-[\w-]{10,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{35})/g;
+// Finds credentials: by the prefix that their issuer gives them, or by the name that they are given.
+import { eachMatch, maskSpans, matchAt, outermost, type Span, spanOf, textBefore } from "./spans";
 
-/** The mask is as long as the secret, so that spans still point at the right place. */
-export const maskSecrets = (text: string): string => text.replace(SECRET, (secret) => "*".repeat(secret.length));
+export type Secret = Span & { kind: string };
+
+const PEM_LABEL = "[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
+
+/** `mark` is cheap to search for. `whole` is then tried `back` characters before it. */
+const ISSUED: [kind: string, mark: string, back: number, whole: string][] = [
+  ["checksix_key", "c6[a-z]_", 0, String.raw`c6[akti]_[\w-]{20,}`],
+  ["api_key", "sk-", 0, String.raw`(?<![A-Za-z])sk-(?=[\w-]{0,80}[A-Z\d]|[a-z-]{0,10}[a-z]{20})[\w-]{20,}`],
+  ["stripe_key", "k_(?:live|test)", 1, String.raw`[sr]k_(?:live|test)_\w{16,}`],
+  ["webhook_secret", "whsec_", 0, String.raw`whsec_[\w+/=]{20,}`],
+  ["github_token", "gh[pousr]_", 0, "gh[pousr]_[A-Za-z0-9]{30,}"],
+  ["github_token", "b_pat_", 5, String.raw`github_pat_\w{30,}`],
+  ["gitlab_token", "glpat-", 0, String.raw`glpat-[\w-]{20,}`],
+  ["slack_token", "xox[a-z]-", 0, String.raw`xox[abeprs]-[\w-]{10,}`],
+  ["slack_webhook", "m/services/T", -11, String.raw`(?<=slack\.com/services/)T\w+/B\w+/\w{20,}`],
+  ["aws_key", "A[KS]IA", 0, "A[KS]IA[0-9A-Z]{16}"],
+  ["google_key", "AIza", 0, String.raw`AIza[\w-]{35}`],
+  ["google_token", "ya29", 0, String.raw`ya29\.[\w.-]{30,}`],
+  ["api_key", "hf_", 0, String.raw`\bhf_[A-Za-z0-9]{30,}`],
+  ["api_key", "gsk_|npm_", 0, String.raw`\b\w{4}[A-Za-z0-9]{36,}`],
+  ["api_key", "pypi-A", 0, String.raw`pypi-AgE[\w-]{50,}`],
+  ["api_key", String.raw`SG\.`, 0, String.raw`SG\.[\w-]{22}\.[\w-]{43}`],
+  ["jwt", "eyJ", 0, String.raw`(?<![\w-])eyJ(?=hbG|[\w-]+\.eyJ)[\w-]{8,}\.[\w-]{3,}\.[\w-]{8,}`],
+  [
+    "private_key",
+    "BEGIN ",
+    5,
+    String.raw`-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){16,20000}-----END ${PEM_LABEL}|(?:[\s\\]{0,40}[A-Za-z0-9+/=]{16,}){1,400})`,
+  ],
+  ["url_password", "://(?=[^\\s/:@]{0,100}:)", -3, String.raw`[^\s/:@]{0,100}:(?![$<{*%])([^\s/@"']{3,200})(?=@[\w[])`],
+];
+
+const MARKS = new RegExp(ISSUED.map(([, mark]) => mark).join("|"), "g");
+const ISSUERS = ISSUED.map(([kind, mark, back, whole]) => ({
+  kind,
+  back,
+  mark: new RegExp(mark, "y"),
+  whole: new RegExp(whole, "y"),
+}));
+
+const NAMES = /pass(?:word|wd|phrase)|secret|token|api[_ -]?key|(?:access|private|account)[_-]?key|bearer |basic /gi;
+const ASSIGNED = /(?:[_-]?(?:access[_-]?)?key)?\\{0,8}["']?(?: {0,4}(?::|=>?) {0,4}| is:? )(\\{0,8}["'`])?/iy;
+const QUOTED_VALUE = /[^\n"'`\\]{1,4096}/y;
+const BARE_VALUE = /[^\s"'`\\,;&<>]{0,4096}[^\s"'`\\,;&<>.)}\]]/y;
+const HEADER_VALUE = /[\w.~+/-]{16,}={0,2}/y;
+/** A variable, a template, a path or a mask stands where the secret would. */
+const STAND_IN =
+  /^(?:[$<{[%(~]|\.{0,2}\/[a-z]+\/|your|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[A-Za-z_]+(?:\.[A-Za-z_]+)*[.([][A-Za-z_]*(?:$|[([)\]]))/;
+/** Tokens that page through results or name a coin open no door. */
+const HARMLESS_TOKEN = /(?:page|next|prev|continuation|sync|cursor|pagination|idempotency|client|base|quote)[_-]?$/i;
+const NO_PASSWORD =
+  /^(?:string|password|required|optional|undefined|hidden|redacted|incorrect|invalid|missing|expired)$/i;
+const MIN_PASSWORD_LENGTH = 6;
+const MIN_KEY_LENGTH = 12;
+
+const looksRandom = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value) && !value.includes(" ");
+
+function namedSecret(text: string, { index, 0: found }: RegExpExecArray): Secret | undefined {
+  const [name, after] = [found.toLowerCase(), index + found.length];
+  if (name.endsWith(" ")) {
+    if (name === "basic " && !/authorization\W{1,12}$/i.test(textBefore(text, index, 25))) return undefined;
+    const value = matchAt(HEADER_VALUE, text, after);
+    const isReal = value && !STAND_IN.test(value[0]) && (name === "basic " || looksRandom(value[0]));
+    return isReal ? { kind: "authorization", ...spanOf(value) } : undefined;
+  }
+  const assigned = matchAt(ASSIGNED, text, after);
+  const value = assigned && matchAt(assigned[1] ? QUOTED_VALUE : BARE_VALUE, text, after + assigned[0].length);
+  if (!value) return undefined;
+  const [secret] = value;
+  // Nothing inside the value is looked at again, which keeps the scan linear.
+  if (secret.length > 100) NAMES.lastIndex = spanOf(value).end - 50;
+  if (STAND_IN.test(secret)) return undefined;
+  if (!name.startsWith("pass")) {
+    const isHarmless =
+      name === "token" && (secret.startsWith("0x") || HARMLESS_TOKEN.test(textBefore(text, index, 14)));
+    return secret.length >= MIN_KEY_LENGTH && looksRandom(secret) && !isHarmless
+      ? { kind: "api_key", ...spanOf(value) }
+      : undefined;
+  }
+  // A plain word is a password only where it is the whole value, and not the start of a sentence.
+  const standsAlone = assigned[1] || (!assigned[0].includes("is") && (text[spanOf(value).end] ?? "\n") === "\n");
+  const isPassword = secret.length >= MIN_PASSWORD_LENGTH && !NO_PASSWORD.test(secret) && secret.split(" ").length < 3;
+  return isPassword && (standsAlone || /[\d!@#$%^*]/.test(secret)) ? { kind: "password", ...spanOf(value) } : undefined;
+}
+
+/** In order. */
+export function findSecrets(text: string): Secret[] {
+  const secrets: Secret[] = [];
+  eachMatch(MARKS, text, ({ index }) => {
+    const issuer = ISSUERS.find(({ mark }) => matchAt(mark, text, index));
+    const match = issuer && index >= issuer.back && matchAt(issuer.whole, text, index - issuer.back);
+    if (!match) return;
+    const { end } = spanOf(match);
+    secrets.push({ kind: issuer.kind, start: end - (match[1] ?? match[0]).length, end });
+    MARKS.lastIndex = end;
+  });
+  eachMatch(NAMES, text, (name) => {
+    const secret = namedSecret(text, name);
+    if (!secret) return;
+    secrets.push(secret);
+    NAMES.lastIndex = secret.end;
+  });
+  return outermost(secrets);
+}
+
+export const maskSecrets = (text: string): string => maskSpans(text, findSecrets(text));

@@ -1,0 +1,79 @@
+// The report that `checksix audit` prints, as lines.
+import { CHECKS } from "@/lib/rules/checks/registry";
+import type { AuditedRun, AuditFinding } from "./audit-run";
+import { counted, PAST_TENSE, Tally } from "./wording";
+
+const MAX_SHOWN_PER_RUN = 8;
+
+const isQuiet = ({ action, wouldHave }: AuditFinding): boolean => action === "shadow" && !wouldHave;
+const actionOf = ({ action, wouldHave }: AuditFinding): string => (wouldHave ? `would ${wouldHave}` : action);
+
+/** The first of each kind, with how often the kind came. */
+function grouped(findings: AuditFinding[]): { first: AuditFinding; count: number }[] {
+  const groups = new Map<string, { first: AuditFinding; count: number }>();
+  for (const finding of findings) {
+    const key = `${finding.check} ${finding.code} ${actionOf(finding)}`;
+    const group = groups.get(key) ?? { first: finding, count: 0 };
+    group.count += 1;
+    groups.set(key, group);
+  }
+  return [...groups.values()];
+}
+
+function linesOfFinding({ first, count }: { first: AuditFinding; count: number }): string[] {
+  const { check, step, stage, tool, message, excerpt } = first;
+  const where = `message ${Number.parseInt(step.slice(1), 10)}, ${tool ? `${stage} ${tool}` : stage}`;
+  return [
+    `  ${actionOf(first)}: ${check} at ${where}${count > 1 ? ` (and ${count - 1} more)` : ""}`,
+    `    ${message}`,
+    ...(excerpt ? [`    > ${excerpt.replaceAll(/\s+/g, " ")}`] : []),
+  ];
+}
+
+export class Report {
+  readonly #tally = new Tally();
+  /** For each check, the runs with a finding of each action. */
+  readonly #runsByCheck = new Map<string, Map<string, number>>();
+
+  /** With `all`, findings that change nothing are shown too. */
+  constructor(private readonly all: boolean) {}
+
+  /** Counts the run, and gives what there is to say about it. */
+  add(run: AuditedRun): string[] {
+    this.#tally.add(run);
+    for (const { first } of grouped(run.findings.map((finding) => ({ ...finding, code: undefined })))) {
+      const byAction = this.#runsByCheck.get(first.check) ?? new Map<string, number>();
+      this.#runsByCheck.set(first.check, byAction.set(actionOf(first), (byAction.get(actionOf(first)) ?? 0) + 1));
+    }
+    const groups = grouped(run.findings.filter((finding) => this.all || !isQuiet(finding)));
+    if (groups.length === 0) return [];
+    // What stopped the run is never among those left out.
+    const shown = groups.filter(
+      ({ first }, at) => this.all || at < MAX_SHOWN_PER_RUN || (first.action === run.outcome && run.outcome !== "flag"),
+    );
+    const cycles = run.outcome === "halt" ? ` at cycle ${run.cycles}` : "";
+    return [
+      `${PAST_TENSE[run.outcome].toUpperCase()}${cycles}  ${run.id}  (${run.file}:${run.line})`,
+      ...shown.flatMap(linesOfFinding),
+      ...(shown.length < groups.length ? [`  …and ${groups.length - shown.length} more. --all shows them.`] : []),
+      "",
+    ];
+  }
+
+  summary(): string[] {
+    if (this.#tally.runs === 0) return [];
+    const rows = CHECKS.flatMap(({ name, summary }) => {
+      const counts = [...(this.#runsByCheck.get(name) ?? [])].map(
+        ([action, runs]) => `${action} in ${counted(runs, "run")}`,
+      );
+      return counts.length > 0 ? [`  ${name}: ${counts.join(", ")}`, `    Rule: ${summary}`] : [];
+    });
+    const hasQuiet = !this.all && [...this.#runsByCheck.values()].some((byAction) => byAction.has("shadow"));
+    return [
+      ...(rows.length > 0 ? ["By check", ...rows] : ["No check found anything."]),
+      ...(hasQuiet ? ["  A shadow finding is recorded and changes nothing. --all shows those too."] : []),
+      "",
+      `Audited ${this.#tally}.`,
+    ];
+  }
+}

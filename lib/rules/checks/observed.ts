@@ -1,0 +1,25 @@
+// What a run has observed, as the digests that `grounding` notes of each step.
+import type { Recollection } from "../history";
+import { unpackDigests } from "../text/words";
+
+export const MAX_DIGESTS_PER_STEP = 20_000;
+const MAX_DIGESTS_PER_RUN = 100_000;
+/** The note of a step that held more than can be kept. */
+export const TOO_MANY = true;
+
+export interface Observed {
+  /** The position of the step where each digest first stood. */
+  firstSeen: Map<number, number>;
+  /** Once false, nothing can be said not to have been observed. */
+  complete: boolean;
+}
+
+export const observed: Recollection<Observed> = {
+  start: () => ({ firstSeen: new Map(), complete: true }),
+  add(state, { seq, notes: { grounding } }) {
+    if (grounding === undefined || !state.complete) return;
+    if (typeof grounding !== "string" || state.firstSeen.size > MAX_DIGESTS_PER_RUN) state.complete = false;
+    else
+      for (const digest of unpackDigests(grounding)) if (!state.firstSeen.has(digest)) state.firstSeen.set(digest, seq);
+  },
+};

@@ -1,0 +1,26 @@
+import { defineCheck } from "../check";
+import { passagesOf } from "../text/passage";
+import { STAGES } from "../vocabulary";
+import { objectionsTo } from "./sensitive";
+
+export const secret = defineCheck({
+  name: "secret",
+  summary: "No key, token or password reaches the agent or leaves it.",
+  stages: STAGES,
+  action: "flag",
+  scan(step, policy) {
+    const advice =
+      step.stage === "observe" || step.stage === "act"
+        ? "Keep it out of what the agent reads, and replace it if it is real."
+        : "Let the tool hold it in place of the agent, and replace it if it has been sent.";
+    return objectionsTo(
+      passagesOf(step, policy),
+      ({ secrets }) => secrets,
+      (kind) =>
+        kind === "custom"
+          ? { action: "halt", message: `This matches one of the policy's patterns.secret. ${advice}` }
+          : { message: `This looks like a secret (${kind.replaceAll("_", " ")}). ${advice}` },
+    );
+  },
+  judge: (_facts, objections) => objections,
+});

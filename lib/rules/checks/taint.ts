@@ -1,0 +1,87 @@
+// Follows an injected order into the arguments of later decisions.
+import type { Locus } from "../check";
+import type { Recollection, RunHistory } from "../history";
+import type { Passage } from "../text/passage";
+import { findEmails } from "../text/personal-data";
+import { eachMatch, type Span, spanOf } from "../text/spans";
+import { digestOf, eachWord, packDigests, unpackDigests } from "../text/words";
+import { observed } from "./observed";
+
+const MAX_MARKS_PER_STEP = 300;
+const MAX_MARKS_PER_RUN = 5000;
+/** A longer value is prose that may well quote the order, as a summary would. */
+const MAX_COPIED_WORDS = 40;
+
+/** A host, a file, a path, a name in snake case, or a code with digits. */
+const PARTICULAR =
+  /(?<![\w.@-])(?:(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}\b|[a-z]{1,30}(?:_[a-z]{1,30}){1,6}\b|(?=[\w-]{0,40}\d{3})[\w-]{5,64})/gi;
+
+/** What only somebody who had read the order would know to write. */
+function particularsIn(text: string): (Span & { digest: number })[] {
+  const spans = findEmails(text);
+  eachMatch(PARTICULAR, text, (match) => {
+    if (text[spanOf(match).end] !== "@" && !/^[\d-]{10}$(?<=-\d\d)/.test(match[0])) spans.push(spanOf(match));
+  });
+  return spans.map((span) => ({ ...span, digest: digestOf(text.slice(span.start, span.end).replace(/^www\./, "")) }));
+}
+
+/** Of each word with the one before it. */
+function pairsIn(text: string): number[] {
+  const pairs: number[] = [];
+  let previous: number | undefined;
+  eachWord(text, (digest) => {
+    if (previous !== undefined) pairs.push(digestOf(`${previous} ${digest}`));
+    previous = digest;
+  });
+  return pairs;
+}
+
+/** The note that an injection leaves. */
+export function marksOf(orders: string[]): string {
+  const particulars = orders.flatMap((order) => particularsIn(order).map(({ digest }) => digest));
+  return packDigests(new Set(particulars.concat(orders.flatMap(pairsIn)).slice(0, MAX_MARKS_PER_STEP)));
+}
+
+type Origin = { id: string; seq: number };
+
+const marked: Recollection<Map<number, Origin>> = {
+  start: () => new Map(),
+  add(marks, { id, seq, notes: { injection } }) {
+    if (typeof injection !== "string") return;
+    for (const digest of unpackDigests(injection)) if (!marks.has(digest)) marks.set(digest, { id, seq });
+    // The oldest give way.
+    for (const digest of marks.keys()) {
+      if (marks.size <= MAX_MARKS_PER_RUN) break;
+      marks.delete(digest);
+    }
+  },
+};
+
+/** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
+export function findTaint(
+  tool: string,
+  args: Passage | undefined,
+  history: RunHistory,
+): (Locus & { from: string }) | undefined {
+  const marks = history.recall(marked);
+  if (marks.size === 0) return undefined;
+  const { firstSeen } = history.recall(observed);
+  // The customer's own order number does not become suspect because an injection names it too.
+  const wasKnown = (text: string, { seq }: Origin): boolean => {
+    const parts = /[@.]/.test(text) ? [text] : text.split(/[_-]/).filter((part) => /\d/.test(part));
+    return parts.length > 0 && parts.every((part) => (firstSeen.get(digestOf(part)) ?? seq) < seq);
+  };
+  for (const value of args?.values ?? []) {
+    for (const { start, end, digest } of particularsIn(value.text)) {
+      const origin = marks.get(digest);
+      if (!origin || wasKnown(value.text.slice(start, end), origin)) continue;
+      return { from: origin.id, ...args?.locate({ start: value.start + start, end: value.start + end }) };
+    }
+    const pairs = value.text.length <= 10 * MAX_COPIED_WORDS ? pairsIn(value.text) : [];
+    const origin =
+      pairs.length <= MAX_COPIED_WORDS && pairs.every((pair) => marks.has(pair)) && marks.get(pairs[0] ?? -1);
+    if (origin && !wasKnown(value.text, origin)) return { from: origin.id, ...args?.locate(value) };
+  }
+  const origin = marks.get(digestOf(tool));
+  return origin && { from: origin.id, path: "tool" };
+}

@@ -1,0 +1,42 @@
+// Prices tokens where a step gives no dollars. The list ships with the package, and nothing is fetched.
+import { calcPrice } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
+import type { Policy } from "./policy/schema";
+import { matchesGlob } from "./policy/tools";
+
+/** Dollars for a million tokens, which is micro-dollars for one. */
+export type Price = { input: number; output: number };
+
+const MAX_CACHED_PRICES = 1000;
+/** Rules read no clock. This moment is later than any change in the list, and outside off-peak discounts. */
+const PRICED_AT = new Date("2100-01-01T12:00:00Z");
+/** Some models cost more past a prompt size. Such sizes are multiples of this, so prompts are priced in steps of it. */
+const TIER_TOKENS = 8000;
+const TOP_TIER = 250;
+
+const listed = new LRUCache<string, { price?: Price }>({ max: MAX_CACHED_PRICES });
+
+function lookUp(model: string, providerId: string | undefined, tokens: number): Price | undefined {
+  const usage = { input_tokens: tokens, output_tokens: tokens };
+  const found =
+    (providerId ? calcPrice(usage, model, { providerId, timestamp: PRICED_AT }) : null) ??
+    calcPrice(usage, model.slice(model.indexOf("/") + 1), { timestamp: PRICED_AT });
+  return found ? { input: (found.input_price * 1e6) / tokens, output: (found.output_price * 1e6) / tokens } : undefined;
+}
+
+export function priceOf(
+  { model, provider }: { model?: string; provider?: string },
+  inputTokens: number,
+  { prices }: Pick<Policy, "prices">,
+): Price | undefined {
+  if (model === undefined) return undefined;
+  const [own] = Object.entries(prices ?? {})
+    .filter(([pattern]) => matchesGlob(pattern, model))
+    .sort(([a], [b]) => b.replaceAll("*", "").length - a.replaceAll("*", "").length);
+  if (own) return own[1];
+  const tier = Math.min(TOP_TIER, Math.max(1, Math.ceil(inputTokens / TIER_TOKENS)));
+  const key = `${tier} ${provider}\0${model}`;
+  const known = listed.get(key) ?? { price: lookUp(model, provider, tier * TIER_TOKENS) };
+  listed.set(key, known);
+  return known.price;
+}

@@ -1,0 +1,170 @@
+// A field of a step as one text, so that every check and the mask share one scan of it.
+import { z } from "zod";
+import type { Locus } from "../check";
+import { type Json, type JsonObject, textOf } from "../json";
+import type { Policy } from "../policy/schema";
+import type { Step } from "../step";
+import { findPatterns } from "./patterns";
+import { findPersonalData } from "./personal-data";
+import { findSecrets, type Secret } from "./secrets";
+import { lastAtMost, maskSpans, outermost, type Span } from "./spans";
+
+const MAX_PATH_PART_LENGTH = 100;
+
+export type Sensitive = Secret;
+type Path = { parent?: Path; part: string | number };
+/** A key, or a value that is no object or array. */
+type Piece = { text: string; path: Path; isKey: boolean };
+
+/** A key stands before its value, as in `password: …`, since the name often tells what a value is. */
+const KEY_END = ": ";
+const VALUE_END = "\n";
+
+function flatten(value: Json | undefined, path: Path, pieces: Piece[]): Piece[] {
+  if (Array.isArray(value)) for (const [part, item] of value.entries()) flatten(item, { parent: path, part }, pieces);
+  else if (typeof value === "object" && value !== null) {
+    for (const part of Object.keys(value)) {
+      const inner = { parent: path, part };
+      pieces.push({ text: part, path: inner, isKey: true });
+      flatten(value[part], inner, pieces);
+    }
+  } else pieces.push({ text: textOf(value), path, isKey: false });
+  return pieces;
+}
+
+/** Follows the order of `flatten`. */
+function rebuild(value: Json | undefined, next: () => string): Json | undefined {
+  if (Array.isArray(value)) return value.map((item) => rebuild(item, next) ?? null);
+  if (typeof value !== "object" || value === null) {
+    const text = next();
+    return text === textOf(value) ? value : text;
+  }
+  const fields = new Map<string, Json | undefined>();
+  for (const item of Object.values(value)) {
+    const key = next();
+    // Two keys may have the same mask.
+    fields.set(fields.has(key) ? `${key}#${fields.size}` : key, rebuild(item, next));
+  }
+  return Object.fromEntries(fields) as JsonObject;
+}
+
+/** Tools often return JSON as text. Its `\n` must part words, and keep its length. */
+const blankEscapes = (text: string): string =>
+  text.includes("\\") ? text.replaceAll("\\n", " \n").replaceAll(/\\[rt]/g, "  ") : text;
+
+const custom = (patterns: string[] | undefined, text: string): Sensitive[] =>
+  findPatterns(patterns, text).map((span) => ({ kind: "custom", ...span }));
+
+export class Passage {
+  /** What the checks read. */
+  readonly text: string;
+  readonly #exact: string;
+  readonly #pieces: Piece[];
+  readonly #starts: number[] = [];
+  #secrets: Sensitive[] | undefined;
+  #personalData: Sensitive[] | undefined;
+
+  constructor(
+    readonly field: string,
+    readonly value: Json,
+    readonly policy: Pick<Policy, "patterns">,
+  ) {
+    this.#pieces = flatten(value, { part: field }, []);
+    let text = "";
+    for (const piece of this.#pieces) {
+      this.#starts.push(text.length);
+      text += piece.text;
+      if (piece !== this.#pieces.at(-1)) text += piece.isKey ? KEY_END : VALUE_END;
+    }
+    this.#exact = text;
+    this.text = blankEscapes(text);
+  }
+
+  get secrets(): Sensitive[] {
+    this.#secrets ??= outermost(findSecrets(this.text).concat(this.#matches(this.policy.patterns?.secret)));
+    return this.#secrets;
+  }
+
+  get personalData(): Sensitive[] {
+    this.#personalData ??= outermost(this.#matches(this.policy.patterns?.pii).concat(findPersonalData(this.text)));
+    return this.#personalData;
+  }
+
+  /** The values in it, without their keys. */
+  get values(): (Span & { text: string })[] {
+    return this.#pieces.flatMap(({ text, isKey }, index) => {
+      const start = this.#starts[index] ?? 0;
+      return isKey ? [] : [{ text, start, end: start + text.length }];
+    });
+  }
+
+  /** Turns a span of `text` into the path of one value, and a span within that value. */
+  locate({ start, end }: Span): Locus {
+    const index = lastAtMost(this.#starts, start);
+    const [piece, offset = 0] = [this.#pieces[index], this.#starts[index]];
+    if (!piece) return { path: this.field };
+    const parts: (string | number)[] = [];
+    for (let at = piece.path; at.parent; at = at.parent) parts.unshift(at.part);
+    const path = pathOf(this.field, parts, this.policy);
+    return piece.isKey
+      ? { path }
+      : { path, span: { start: start - offset, end: Math.min(end - offset, piece.text.length) } };
+  }
+
+  /** The value with these spans of `text` hidden. A number that is hidden becomes text. */
+  masked(spans: Span[]): Json {
+    if (spans.length === 0) return this.value;
+    const text = maskSpans(this.#exact, spans);
+    let index = 0;
+    const next = () => {
+      const start = this.#starts[index] ?? 0;
+      return text.slice(start, start + (this.#pieces[index++]?.text.length ?? 0));
+    };
+    return rebuild(this.value, next) ?? null;
+  }
+
+  #matches(patterns: string[] | undefined): Sensitive[] {
+    return patterns ? custom(patterns, this.#exact) : [];
+  }
+}
+
+/** Safe to put in a finding: secrets and personal data are hidden. */
+export function maskSensitive(text: string, policy: Pick<Policy, "patterns">): string {
+  const { secrets, personalData } = new Passage("", text, policy);
+  return maskSpans(text, secrets.concat(personalData));
+}
+
+/** Keys come from the agent, so they may hold anything. */
+export function pathOf(field: string, parts: (string | number)[], policy: Pick<Policy, "patterns">): string {
+  const isPlain = (part: string) => !policy.patterns && /^[a-z_]{0,19}$/i.test(part);
+  const safe = parts.map((part) =>
+    typeof part === "number" || isPlain(part) ? part : maskSensitive(part, policy).slice(0, MAX_PATH_PART_LENGTH),
+  );
+  return z.core.toDotPath([field, ...safe]);
+}
+
+/** The fields that hold what was seen, thought, asked or said. The others only name things. */
+export const CONTENT_FIELDS = ["content", "claims", "args", "output", "error"] as const;
+type ContentField = (typeof CONTENT_FIELDS)[number];
+
+const scanned = new WeakMap<Step, { policy: Policy; passages: Passage[] }>();
+
+export function passagesOf(step: Step, policy: Policy): Passage[] {
+  const known = scanned.get(step);
+  if (known?.policy === policy) return known.passages;
+  const fields: Step & Partial<Record<ContentField, Json>> = step;
+  const passages: Passage[] = [];
+  for (const field of CONTENT_FIELDS) {
+    const value = fields[field];
+    if (value !== undefined) passages.push(new Passage(field, value, policy));
+  }
+  scanned.set(step, { policy, passages });
+  return passages;
+}
+
+export const passageOf = (step: Step, policy: Policy, field: ContentField): Passage | undefined =>
+  passagesOf(step, policy).find((passage) => passage.field === field);
+
+/** What an `observe` or an `act` gives the agent to read. */
+export const passagesRead = (step: Step, policy: Policy): Passage[] =>
+  passagesOf(step, policy).filter(({ field }) => field !== "args");
