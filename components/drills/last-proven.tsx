@@ -1,3 +1,67 @@
+"use client";
+import { useLiveQuery } from "@/components/live/use-live";
+import { ButtonLink } from "@/components/ui/button";
+import { plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/notice";
+import { Prose } from "@/components/ui/text";
+import { RelativeTime } from "@/components/ui/time";
+import type { Proof } from "@/lib/drills/queries";
+import { describeScope } from "@/lib/halts/scope";
+import { drillPath } from "./drill-state";
+
+function Proven({ passed, stale }: Proof) {
+  if (!passed) return "The kill switch has never been proven by a drill.";
+  return (
+    <>
+      The kill switch was <Link href={drillPath(passed.id)}>last proven</Link> <RelativeTime at={passed.endedAt} />
+      {stale && ", more than a quarter ago"}, on {plural(passed.instances ?? 0, "instance")} of{" "}
+      <Prose>{describeScope(passed.scope)}</Prose>.
+    </>
+  );
+}
+
+/** When a drill last proved the kill switch, and any drill that is under way. */
+export function ProofNotices({ proof }: { proof: Proof }) {
+  const { stale, failedSince, next, underWay } = proof;
+  return (
+    <>
+      {underWay.map(({ id, state, scope }) => (
+        <Notice
+          key={id}
+          tone="waiting"
+          actions={
+            <ButtonLink small href={drillPath(id)}>
+              Open the drill
+            </ButtonLink>
+          }
+        >
+          A drill over <Prose>{describeScope(scope)}</Prose> is{" "}
+          {state === "paging" ? "waiting for the on-call person to fire it" : "running"}.
+        </Notice>
+      ))}
+      <Notice tone={failedSince ? "bad" : stale ? "warn" : "neutral"}>
+        {failedSince && (
+          <>
+            <Link href={drillPath(failedSince.id)}>A drill failed</Link> <RelativeTime at={failedSince.endedAt} />.{" "}
+          </>
+        )}
+        <Proven {...proof} />{" "}
+        {next ? (
+          <>
+            The <Link href={drillPath(next.id)}>next drill</Link> is due <RelativeTime at={next.dueAt} />.
+          </>
+        ) : (
+          <>
+            No <Link href="/drills">drill</Link> is scheduled.
+          </>
+        )}
+      </Notice>
+    </>
+  );
+}
+
 export function LastProven() {
-  return null;
+  const { data } = useLiveQuery<Proof>("/data/proof");
+  return data ? <ProofNotices proof={data} /> : <Notice>Looking up when the kill switch was last proven.</Notice>;
 }

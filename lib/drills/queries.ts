@@ -103,7 +103,7 @@ export async function drillReport(db: Db, id: string, now: number) {
   };
 }
 
-export type ShownReport = Awaited<ReturnType<typeof shownReport>>;
+export type ShownReport = NonNullable<Awaited<ReturnType<typeof shownReport>>>;
 
 /** The report without a row for every instance, of which there may be thousands. */
 export async function shownReport(db: Db, id: string, now: number) {

@@ -1,0 +1,3 @@
+import { alertsSource } from "@/app/(dashboard)/alerts/source";
+
+export const { GET } = alertsSource;

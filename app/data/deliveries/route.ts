@@ -1,0 +1,3 @@
+import { deliveriesSource } from "@/app/(dashboard)/alerts/source";
+
+export const { GET } = deliveriesSource;

@@ -1,0 +1,3 @@
+import { destinationsSource } from "@/app/(dashboard)/alerts/source";
+
+export const { GET } = destinationsSource;

@@ -1,0 +1,3 @@
+import { drillSource } from "@/app/(dashboard)/drills/[id]/source";
+
+export const { GET } = drillSource;

@@ -1,0 +1,3 @@
+import { drillsSource } from "@/app/(dashboard)/drills/source";
+
+export const { GET } = drillsSource;

@@ -1,0 +1,3 @@
+import { proofSource } from "@/app/(dashboard)/drills/source";
+
+export const { GET } = proofSource;

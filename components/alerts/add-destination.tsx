@@ -1,0 +1,115 @@
+"use client";
+import { useState } from "react";
+import { addDestination } from "@/app/(dashboard)/alerts/actions";
+import { ShownOnce } from "@/components/access/credentials-table";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input, Select } from "@/components/ui/field";
+import type { Values } from "@/components/ui/form";
+import { Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/notice";
+import { SEVERITIES, type Severity } from "@/lib/alerts/alert";
+import type { DestinationType } from "@/lib/alerts/destination";
+
+export const TYPE_LABELS: Record<DestinationType, string> = {
+  slack: "Slack",
+  pagerduty: "PagerDuty",
+  webhook: "Signed webhook",
+  heartbeat: "Heartbeat",
+};
+
+const ADDRESS_HINTS: Record<DestinationType, string> = {
+  slack: "The channel's incoming webhook.",
+  pagerduty: "Optional. For the EU service region or a relay.",
+  webhook: "Each request is signed as Standard Webhooks has it.",
+  heartbeat: "A monitor that pages when the beats stop. They are sent only while steps can be recorded.",
+};
+
+export function RoutingFields({ tags = [], minSeverity }: { tags?: string[]; minSeverity: Severity }) {
+  return (
+    <>
+      <Select label="Least severity" name="minSeverity" options={SEVERITIES} defaultValue={minSeverity} />
+      <Input
+        label="Agent tags"
+        name="tags"
+        defaultValue={tags.join(", ")}
+        hint="Optional, with commas between. Alerts about the whole fleet come whatever the tags."
+      />
+    </>
+  );
+}
+
+export const routingOf = ({ list, text }: Values) => ({ tags: list("tags"), minSeverity: text("minSeverity") });
+
+function Fields() {
+  const [type, setType] = useState<DestinationType>("slack");
+  const isPagerDuty = type === "pagerduty";
+  return (
+    <>
+      <Select
+        label="Type"
+        name="type"
+        value={type}
+        onChange={({ target }) => setType(target.value as DestinationType)}
+        options={Object.entries(TYPE_LABELS).map(([value, label]) => ({ value, label }))}
+      />
+      <Input label="Name" name="name" required autoComplete="off" />
+      {isPagerDuty && (
+        <Input
+          label="Integration key"
+          name="routingKey"
+          required
+          autoComplete="off"
+          hint="Of an Events API v2 integration."
+        />
+      )}
+      <Input
+        label="Address"
+        name="url"
+        type="url"
+        required={!isPagerDuty}
+        autoComplete="off"
+        hint={`${ADDRESS_HINTS[type]} Only its host is shown again.`}
+      />
+      {type === "heartbeat" ? (
+        <Input label="Seconds between beats" name="everySeconds" type="number" required defaultValue={60} />
+      ) : (
+        <RoutingFields key={type} minSeverity={isPagerDuty ? "error" : "info"} />
+      )}
+    </>
+  );
+}
+
+function submit(values: Values) {
+  const { text, optional } = values;
+  const type = text("type");
+  const particulars = type === "heartbeat" ? { everySeconds: Number(text("everySeconds")) } : routingOf(values);
+  return addDestination({
+    type,
+    name: text("name").trim(),
+    url: optional("url"),
+    routingKey: optional("routingKey"),
+    ...particulars,
+  });
+}
+
+export function AddDestination() {
+  return (
+    <FormDialog
+      trigger="Add a destination"
+      triggerVariant="primary"
+      title="Add a destination"
+      submitLabel="Add it"
+      submit={submit}
+      result={({ secret }) => (
+        <div className="flex flex-col gap-3">
+          <Notice tone="good">
+            It is added. Send it a test from <Link href="/alerts/destinations">Destinations</Link>.
+          </Notice>
+          {secret && <ShownOnce label="Signing secret" text={secret} />}
+        </div>
+      )}
+    >
+      <Fields />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,118 @@
+"use client";
+import { resolveAlert } from "@/app/(dashboard)/alerts/actions";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { Filters, Pager, SelectFilter } from "@/components/ui/filters";
+import { formatCount, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Empty, Notice } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Tone } from "@/components/ui/tone";
+import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/alerts/alert";
+import type { Alerts, ListedAlert } from "@/lib/alerts/queries";
+import { actorName } from "@/lib/ledger/leaf";
+import { AlertsPage } from "./alerts-page";
+
+const TONES: Record<Severity, Tone> = { info: "neutral", warning: "warn", error: "refused", critical: "bad" };
+
+function About({ alert }: { alert: ListedAlert }) {
+  const { kind, severity, summary, path, count, resolvedAt } = alert;
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-x-2">
+        <Link href={path} className="link py-0.5 font-medium">
+          {titleOf(kind)}
+        </Link>
+        <Badge tone={resolvedAt === null ? TONES[severity] : "neutral"}>{severity}</Badge>
+        {count > 1 && <span className="text-muted text-xs">{formatCount(count)} times</span>}
+      </div>
+      <Prose className="text-muted">{summary}</Prose>
+    </>
+  );
+}
+
+function State({ alert }: { alert: ListedAlert }) {
+  const { id, resolvedAt, resolvedBy } = alert;
+  const canResolve = useCan("oncall");
+  if (resolvedAt !== null)
+    return <span className="text-muted">{resolvedBy ? `resolved by ${actorName(resolvedBy)}` : "resolved"}</span>;
+  return (
+    <span className="inline-flex flex-wrap items-center justify-end gap-2">
+      <span className="font-medium">open</span>
+      {canResolve && (
+        <FormDialog
+          small
+          trigger="Resolve"
+          title="Resolve this alert"
+          submitLabel="Resolve it"
+          submit={({ text }) => resolveAlert({ id, reason: text("reason") })}
+        >
+          <p>It resolves by itself when its cause ends. Resolving it now ends the page and changes nothing else.</p>
+          <Input label="Reason" name="reason" required autoComplete="off" />
+        </FormDialog>
+      )}
+    </span>
+  );
+}
+
+export function AlertsScreen({ live }: { live: Live<Alerts> }) {
+  const { alerts, next, heard, failing } = useLive(live);
+  const toDestinations = <Link href="/alerts/destinations">See the destinations</Link>;
+  return (
+    <AlertsPage>
+      {!heard && <Notice tone="warn">Alerts reach nobody, because no destination is set. {toDestinations}.</Notice>}
+      {failing.length > 0 && (
+        <Notice tone="bad">
+          Messages are not reaching <Prose>{failing.join(", ")}</Prose>. {toDestinations}.
+        </Notice>
+      )}
+      <Filters>
+        <SelectFilter name="state" label="State" any="Any state" options={["open", "resolved"]} />
+        <SelectFilter
+          name="kind"
+          label="Kind"
+          any="Any kind"
+          options={ALERT_KINDS.map((value) => ({ value, label: titleOf(value) }))}
+        />
+        <SelectFilter name="severity" label="Severity" any="Any severity" options={SEVERITIES} />
+      </Filters>
+      <Card flush>
+        <Table
+          label="Table of alerts"
+          rows={alerts}
+          keyOf={({ id }) => id}
+          empty={
+            <Empty title="No alerts here">
+              Halts, drills and waiting holds raise them. Clear the filters to see them all.
+            </Empty>
+          }
+          columns={[
+            { header: "Alert", cell: (alert) => <About alert={alert} /> },
+            { header: "Raised", wide: true, cell: ({ raisedAt }) => <Time at={raisedAt} /> },
+            {
+              header: "Routed to",
+              wide: true,
+              cell: ({ destinations }) => (
+                <span className="whitespace-nowrap">
+                  {destinations === null
+                    ? "not yet"
+                    : destinations === 0
+                      ? "nobody"
+                      : plural(destinations, "destination")}
+                </span>
+              ),
+            },
+            { header: "State", right: true, cell: (alert) => <State alert={alert} /> },
+          ]}
+        />
+      </Card>
+      <Pager next={next ?? null} />
+    </AlertsPage>
+  );
+}

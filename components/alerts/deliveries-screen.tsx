@@ -1,0 +1,66 @@
+"use client";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Filters, Pager, SelectFilter } from "@/components/ui/filters";
+import { Empty } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Name, Prose } from "@/components/ui/text";
+import { RelativeTime, Time } from "@/components/ui/time";
+import type { Tone } from "@/components/ui/tone";
+import { headlineOf } from "@/lib/alerts/message";
+import type { ListedDelivery } from "@/lib/alerts/queries";
+import { AlertsPage } from "./alerts-page";
+
+const TONES: Record<string, Tone> = { waiting: "waiting", delivered: "good", failed: "bad" };
+
+function Result({ state, result, dueAt }: ListedDelivery) {
+  return (
+    <>
+      <Badge tone={TONES[state]}>{state}</Badge>
+      <div className="text-muted text-xs">
+        {result}
+        {state === "waiting" && result !== null && (
+          <>
+            ; again <RelativeTime at={dueAt} />
+          </>
+        )}
+      </div>
+    </>
+  );
+}
+
+export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDelivery[]; next?: number }> }) {
+  const { deliveries, next } = useLive(live);
+  return (
+    <AlertsPage>
+      <Filters>
+        <SelectFilter name="state" label="State" any="Any state" options={Object.keys(TONES)} />
+      </Filters>
+      <Card flush>
+        <Table
+          label="Table of deliveries"
+          rows={deliveries}
+          keyOf={({ id }) => id}
+          empty={<Empty title="No deliveries here">Test a destination to see one, or clear the filter.</Empty>}
+          columns={[
+            { header: "Queued", wide: true, cell: ({ queuedAt }) => <Time at={queuedAt} /> },
+            {
+              header: "Message",
+              cell: ({ message }) => (
+                <>
+                  <div className="font-medium">{headlineOf(message)}</div>
+                  <Prose className="text-muted">{message.summary}</Prose>
+                </>
+              ),
+            },
+            { header: "To", cell: ({ destinationName }) => <Name>{destinationName}</Name> },
+            { header: "Tries", wide: true, right: true, cell: ({ attempts }) => attempts },
+            { header: "Result", cell: (delivery) => <Result {...delivery} /> },
+          ]}
+        />
+      </Card>
+      <Pager next={next ?? null} />
+    </AlertsPage>
+  );
+}

@@ -1,0 +1,139 @@
+"use client";
+import { Check, CircleAlert } from "lucide-react";
+import { changeRouting, removeDestination, testDestination } from "@/app/(dashboard)/alerts/actions";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { formatDuration } from "@/components/ui/format";
+import { Empty, Notice } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Name, Prose } from "@/components/ui/text";
+import { RelativeTime } from "@/components/ui/time";
+import type { ShownDestination } from "@/lib/alerts/destination";
+import { RoutingFields, routingOf, TYPE_LABELS } from "./add-destination";
+import { AlertsPage } from "./alerts-page";
+
+function takes({ beatEveryMs, minSeverity, tags }: ShownDestination): string {
+  if (beatEveryMs !== null) return `A beat every ${formatDuration(beatEveryMs)}`;
+  const severity = {
+    info: "Every alert",
+    warning: "Warning and above",
+    error: "Error and above",
+    critical: "Critical",
+  };
+  return severity[minSeverity] + (tags.length > 0 ? `, tagged ${tags.join(" or ")}` : "");
+}
+
+function Health({ failing, lastError, deliveredAt }: ShownDestination) {
+  if (lastError !== null) {
+    return (
+      <>
+        <Badge tone={failing ? "bad" : "warn"} icon={CircleAlert}>
+          {failing ? "failing" : "last try failed"}
+        </Badge>
+        <div className="text-muted text-xs">{lastError}</div>
+      </>
+    );
+  }
+  if (deliveredAt === null) return <Badge>untested</Badge>;
+  return (
+    <>
+      <Badge tone="good" icon={Check}>
+        delivered
+      </Badge>
+      <div className="text-muted text-xs">
+        <RelativeTime at={deliveredAt} />
+      </div>
+    </>
+  );
+}
+
+function Actions({ id, name, type, tags, minSeverity }: ShownDestination) {
+  return (
+    <span className="inline-flex flex-wrap justify-end gap-1">
+      <FormDialog
+        small
+        trigger="Test"
+        title={<Prose>{`Test ${name}`}</Prose>}
+        submitLabel="Send a test"
+        submit={() => testDestination({ id })}
+        result={({ delivered, result }) => (
+          <Notice tone={delivered ? "good" : "bad"}>
+            {delivered ? "The destination took it" : "It was not delivered"}: {result}.
+          </Notice>
+        )}
+      >
+        <p>
+          {type === "pagerduty"
+            ? "This opens an incident, which may page somebody, and then resolves it."
+            : "This sends one message now."}
+        </p>
+      </FormDialog>
+      {type !== "heartbeat" && (
+        <FormDialog
+          small
+          trigger="Routing"
+          title={<Prose>{`What ${name} takes`}</Prose>}
+          submitLabel="Save"
+          submit={(values) => changeRouting({ id, ...routingOf(values) })}
+        >
+          <RoutingFields tags={tags} minSeverity={minSeverity} />
+        </FormDialog>
+      )}
+      <FormDialog
+        small
+        trigger="Remove"
+        title={<Prose>{`Remove ${name}`}</Prose>}
+        submitLabel="Remove it"
+        variant="stop"
+        submit={() => removeDestination({ id })}
+      >
+        <p>Its secrets are deleted and nothing more is sent to it. Incidents that are open there stay open.</p>
+      </FormDialog>
+    </span>
+  );
+}
+
+export function DestinationsScreen({ live }: { live: Live<ShownDestination[]> }) {
+  const [destinations, isAdmin] = [useLive(live), useCan("admin")];
+  return (
+    <AlertsPage>
+      <Card flush>
+        <Table
+          label="Table of destinations"
+          rows={destinations}
+          keyOf={({ id }) => id}
+          empty={
+            <Empty title="No destinations">
+              An admin can add Slack, PagerDuty or a webhook for alerts, and a heartbeat so that an outside monitor
+              notices when Checksix is down.
+            </Empty>
+          }
+          columns={[
+            {
+              header: "Destination",
+              cell: ({ name, type, host }) => (
+                <>
+                  <Name className="font-medium">{name}</Name>
+                  <div className="wrap-anywhere text-muted text-xs">
+                    {TYPE_LABELS[type]} · {host}
+                  </div>
+                </>
+              ),
+            },
+            { header: "Takes", wide: true, cell: (destination) => <Prose>{takes(destination)}</Prose> },
+            { header: "State", cell: (destination) => <Health {...destination} /> },
+            isAdmin && {
+              header: "Actions",
+              hideHeader: true,
+              right: true,
+              cell: (destination) => <Actions {...destination} />,
+            },
+          ]}
+        />
+      </Card>
+    </AlertsPage>
+  );
+}

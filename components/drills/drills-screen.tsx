@@ -1,0 +1,46 @@
+"use client";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Card } from "@/components/ui/card";
+import { Pager, SelectFilter } from "@/components/ui/filters";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import type { Drills } from "@/lib/drills/queries";
+import { ENDED_STATES } from "@/lib/drills/vocabulary";
+import { DrillsTable } from "./drills-table";
+import { ProofNotices } from "./last-proven";
+import { NewSchedule, RunDrillNow } from "./new-drill";
+import { Schedules } from "./schedules";
+
+export function DrillsScreen({ live }: { live: Live<Drills> }) {
+  const { proof, schedules, drills, next } = useLive(live);
+  return (
+    <Page
+      title="Drills"
+      description="A drill flips the real kill switch, times every instance, and releases itself."
+      actions={
+        useCan("oncall") && (
+          <>
+            <RunDrillNow />
+            <NewSchedule />
+          </>
+        )
+      }
+    >
+      <ProofNotices proof={proof} />
+      <Schedules schedules={schedules} />
+      <Card
+        flush
+        title="Reports"
+        actions={<SelectFilter name="state" label="Result" any="Any result" options={ENDED_STATES} />}
+      >
+        <DrillsTable
+          label="Table of drills"
+          drills={drills}
+          empty={<Empty title="No reports here">Run a drill over one agent to see how quickly it stops.</Empty>}
+        />
+      </Card>
+      <Pager next={next ?? null} />
+    </Page>
+  );
+}

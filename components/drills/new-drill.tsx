@@ -1,0 +1,99 @@
+"use client";
+import { useRouter } from "next/navigation";
+import { createSchedule, startDrill } from "@/app/(dashboard)/drills/actions";
+import { FormDialog } from "@/components/ui/dialog";
+import { Checkbox, Input, Select } from "@/components/ui/field";
+import type { Values } from "@/components/ui/form";
+import { formatDuration } from "@/components/ui/format";
+import { MINUTE_MS } from "@/lib/common/time";
+import { DEFAULT_REMINDER_MINUTES, EVERY_LABELS } from "@/lib/drills/vocabulary";
+import { drillPath } from "./drill-state";
+import { PlanFields, planOf } from "./plan-fields";
+
+export function RunDrillNow() {
+  const router = useRouter();
+  return (
+    <FormDialog
+      trigger="Run a drill now"
+      title="Run a drill now"
+      submitLabel="Start the drill"
+      variant="stop"
+      submit={(values) => startDrill(planOf(values))}
+      onDone={({ id }) => router.push(drillPath(id))}
+    >
+      <p>A drill is a real halt. Agents in scope stop their work, and carry on when it is released.</p>
+      <PlanFields offerRun />
+    </FormDialog>
+  );
+}
+
+function TimingFields() {
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zones = [...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])];
+  return (
+    <>
+      <Input
+        label="First drill"
+        name="firstAt"
+        type="datetime-local"
+        required
+        step={1}
+        hint="Later drills keep its weekday and its time on the local clock."
+      />
+      <Select label="Time zone" name="timeZone" options={zones} />
+      <Select
+        label="Repeats"
+        name="every"
+        options={Object.entries(EVERY_LABELS).map(([value, label]) => ({ value, label }))}
+      />
+      <fieldset>
+        <legend className="font-medium">Reminders before</legend>
+        <div className="flex flex-wrap gap-x-4">
+          {DEFAULT_REMINDER_MINUTES.map((minutes) => (
+            <Checkbox
+              key={minutes}
+              name="remind"
+              value={minutes}
+              defaultChecked
+              label={formatDuration(minutes * MINUTE_MS)}
+            />
+          ))}
+        </div>
+      </fieldset>
+    </>
+  );
+}
+
+function schedule(values: Values) {
+  const { text, optional, all } = values;
+  const timing = { firstAt: text("firstAt"), timeZone: text("timeZone"), every: text("every") };
+  return createSchedule({
+    ...planOf(values),
+    ...timing,
+    name: optional("name"),
+    remindMinutesBefore: all("remind").map(Number),
+  });
+}
+
+export function NewSchedule() {
+  return (
+    <FormDialog
+      wide
+      trigger="Schedule drills"
+      triggerVariant="primary"
+      title="Schedule drills"
+      submitLabel="Schedule"
+      submit={schedule}
+    >
+      <div className="grid gap-x-6 gap-y-3 md:grid-cols-2">
+        <div className="flex min-w-0 flex-col gap-3">
+          <Input label="Name" name="name" placeholder="Fire drill" autoComplete="off" />
+          <PlanFields />
+        </div>
+        <div className="flex min-w-0 flex-col gap-3">
+          <TimingFields />
+        </div>
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,169 @@
+"use client";
+import dynamic from "next/dynamic";
+import { Card } from "@/components/ui/card";
+import { formatCount, formatDuration } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { agentPath, runPath } from "@/components/ui/links";
+import { type Column, Table } from "@/components/ui/table";
+import { Code, Name, Prose } from "@/components/ui/text";
+import type { ShownReport } from "@/lib/drills/queries";
+import type { Tested } from "@/lib/drills/verdict";
+import { DrillsTable, durationOr } from "./drills-table";
+
+const StopPlot = dynamic(() => import("./stop-plot"), { ssr: false });
+
+const who = <Row extends { agent: string; instance: string | null }>(): Column<Row>[] => [
+  {
+    header: "Agent",
+    cell: ({ agent }) => (
+      <Link href={agentPath(agent)}>
+        <Name>{agent}</Name>
+      </Link>
+    ),
+  },
+  {
+    header: "Instance",
+    cell: ({ instance }) => (instance ? <Prose>{instance}</Prose> : <span className="text-muted">not named</span>),
+  },
+];
+
+const keyOf = ({ agent, instance }: Tested) => `${agent}\n${instance}`;
+
+const WHY: Record<Tested["state"], string> = {
+  silent: "It never answered its signal.",
+  stopping: "It answered, but its work went on.",
+  blocked: "Its steps were refused, but it was not known to be idle in time.",
+  stopped: "It stopped after the deadline.",
+  retired: "It retired without confirming a stop.",
+};
+
+function Why({ state, openTools }: Tested) {
+  return (
+    <>
+      {WHY[state]} <Code>{state}</Code>
+      {openTools.length > 0 && <Prose className="block text-muted">{`Open permits: ${openTools.join(", ")}`}</Prose>}
+    </>
+  );
+}
+
+const None = ({ children }: { children: string }) => <p className="px-4 py-3 text-muted">{children}</p>;
+
+const firstOf = (shown: number, all: number) =>
+  shown < all ? `The first ${shown} of ${formatCount(all)}.` : undefined;
+
+/** What happened under a drill's halt. */
+export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId: string }) {
+  const { instances, stopTimesMs, deadlineMs, verdict, stragglers, slowest, finishing, lateActs, earlier } = report;
+  const untested = verdict?.untestedAgents ?? [];
+  const untilMs = Math.max(
+    stopTimesMs.at(-1) ?? 0,
+    stragglers.length > 0 ? Math.min(verdict?.heldMs ?? 0, deadlineMs) : 0,
+    1,
+  );
+  return (
+    <>
+      {stragglers.length > 0 && (
+        <Card
+          flush
+          title={verdict ? "Stragglers" : "Not stopped yet"}
+          description={firstOf(stragglers.length, instances - stopTimesMs.length)}
+        >
+          <Table
+            label="Table of stragglers"
+            rows={stragglers}
+            keyOf={keyOf}
+            empty={null}
+            columns={[...who<Tested>(), { header: "What is known", cell: (row) => <Why {...row} /> }]}
+          />
+        </Card>
+      )}
+      {instances > 0 && (
+        <div className="grid gap-4 xl:grid-cols-[3fr_2fr]">
+          <Card
+            title="Time to stop"
+            description={`Instances stopped, by time since the halt. The deadline is ${formatDuration(deadlineMs)}.`}
+            actions={
+              <Link href={`/halts/${haltId}`} className="link py-1">
+                Every instance
+              </Link>
+            }
+          >
+            <div className="h-56">
+              <StopPlot {...{ stopTimesMs, instances, deadlineMs, untilMs }} />
+            </div>
+          </Card>
+          <Card flush title="Slowest to stop" description={firstOf(slowest.length, stopTimesMs.length)}>
+            <Table
+              label="Table of the slowest instances"
+              rows={slowest}
+              keyOf={keyOf}
+              empty={
+                <None>
+                  {stopTimesMs.length > 0
+                    ? "Their names were erased from the ledger."
+                    : "No instance has stopped in time."}
+                </None>
+              }
+              columns={[
+                ...who<Tested>(),
+                { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
+              ]}
+            />
+          </Card>
+        </div>
+      )}
+      {finishing.length > 0 && (
+        <Card
+          flush
+          title="Tools that were let finish"
+          description="They are marked interruptible: false. A real halt would have aborted them, so this drill does not show that they can be stopped."
+        >
+          <Table
+            label="Table of tools that were let finish"
+            rows={finishing}
+            keyOf={keyOf}
+            empty={null}
+            columns={[...who<Tested>(), { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+          />
+        </Card>
+      )}
+      <Card flush title="Late acts" description={firstOf(lateActs.length, report.lateActCount)}>
+        <Table
+          label="Table of late acts"
+          rows={lateActs}
+          keyOf={({ seq }) => seq}
+          empty={<None>No act was reported while the halt was in force.</None>}
+          columns={[
+            ...who<ShownReport["lateActs"][number]>(),
+            {
+              header: "Tool",
+              cell: ({ runId, seq, tool }) => (
+                <Link href={runPath(runId, seq)}>
+                  <Name>{tool ?? "unknown"}</Name>
+                </Link>
+              ),
+            },
+            { header: "Result", cell: ({ ok }) => (ok ? "took effect" : "failed or was aborted") },
+            { header: "After", right: true, cell: ({ afterMs }) => formatDuration(afterMs) },
+          ]}
+        />
+      </Card>
+      {untested.length > 0 && (
+        <Card
+          title="Not tested"
+          description="These agents were in scope, but had no instance to stop. The drill says nothing about them."
+        >
+          <Prose>{untested.join(", ")}</Prose>
+        </Card>
+      )}
+      <Card flush title="Earlier drills" description="Over the same scope.">
+        <DrillsTable
+          comparing
+          label="Table of earlier drills"
+          drills={earlier}
+          empty={<None>This is the first.</None>}
+        />
+      </Card>
+    </>
+  );
+}

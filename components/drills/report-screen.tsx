@@ -1,0 +1,79 @@
+"use client";
+import { OctagonMinus, Printer } from "lucide-react";
+import { useCan } from "@/components/live/session";
+import { sendToCore, useCommand } from "@/components/live/use-command";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Button } from "@/components/ui/button";
+import { FormDialog } from "@/components/ui/dialog";
+import { FailureNotice, Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import { apiPath } from "@/lib/common/call-core";
+import type { ShownReport } from "@/lib/drills/queries";
+import { describeScope } from "@/lib/halts/scope";
+import { ReportEvidence } from "./report-evidence";
+import { ReportRecord } from "./report-record";
+import { ReportSummary } from "./report-summary";
+import { ReasonField, Reschedule } from "./reschedule";
+
+/** Straight to the core, as the kill switch goes. */
+function FireHalt({ id }: { id: string }) {
+  const { run, pending, failure } = useCommand(() => sendToCore("POST", apiPath`/v1/drills/${id}/fire`));
+  if (!useCan("oncall")) return <Notice>Firing it needs the on-call role.</Notice>;
+  return (
+    <>
+      <Button variant="stop" className="h-11! sm:self-start" disabled={pending} onClick={() => run(undefined)}>
+        <OctagonMinus aria-hidden />
+        Fire the drill's halt
+      </Button>
+      <FailureNotice failure={failure} />
+    </>
+  );
+}
+
+function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownReport }) {
+  const isOnCall = useCan("oncall");
+  if (endedAt !== null) {
+    return (
+      <Button onClick={() => window.print()}>
+        <Printer aria-hidden />
+        Print
+      </Button>
+    );
+  }
+  if (!isOnCall) return null;
+  if (state === "scheduled" && schedule) return <Reschedule id={id} timeZone={schedule.timeZone} />;
+  return (
+    <FormDialog
+      trigger="Call it off"
+      title="Call off this drill"
+      submitLabel="End the drill"
+      submit={({ text }) => sendToCore("POST", apiPath`/v1/drills/${id}/cancel`, { reason: text("reason") })}
+    >
+      <p>Its halt is released at once, and it is recorded as inconclusive.</p>
+      <ReasonField />
+    </FormDialog>
+  );
+}
+
+export function ReportScreen({ live }: { live: Live<ShownReport> }) {
+  const report = useLive(live);
+  const { id, state, scope, startedAt, dueAt, halt } = report;
+  return (
+    <Page
+      title={<Prose>{`Drill over ${describeScope(scope)}`}</Prose>}
+      description={
+        <>
+          A rehearsal of the Checksix kill switch, <Time full at={startedAt ?? dueAt} />
+        </>
+      }
+      actions={<Actions report={report} />}
+    >
+      <ReportSummary report={report} />
+      {state === "paging" && <FireHalt id={id} />}
+      {halt && <ReportEvidence report={report} haltId={halt.id} />}
+      <ReportRecord report={report} />
+    </Page>
+  );
+}

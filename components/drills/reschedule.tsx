@@ -1,0 +1,40 @@
+"use client";
+import { postponeDrill, skipDrill } from "@/app/(dashboard)/drills/actions";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+
+export const ReasonField = () => <Input label="Reason" name="reason" required autoComplete="off" />;
+
+/** For a drill that is still to come. */
+export function Reschedule({ id, timeZone, small }: { id: string; timeZone: string; small?: boolean }) {
+  return (
+    <>
+      <FormDialog
+        small={small}
+        trigger="Postpone"
+        title="Postpone this drill"
+        submitLabel="Postpone it"
+        submit={({ text }) => postponeDrill({ id, until: text("until"), reason: text("reason") })}
+      >
+        <Input
+          label="Until"
+          name="until"
+          type="datetime-local"
+          required
+          hint={`In ${timeZone}. Later drills stay where they are.`}
+        />
+        <ReasonField />
+      </FormDialog>
+      <FormDialog
+        small={small}
+        trigger="Skip"
+        title="Skip this drill"
+        submitLabel="Skip it"
+        submit={({ text }) => skipDrill({ id, reason: text("reason") })}
+      >
+        <p>It is recorded as skipped, under your name. The schedule goes on.</p>
+        <ReasonField />
+      </FormDialog>
+    </>
+  );
+}

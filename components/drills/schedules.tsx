@@ -1,0 +1,108 @@
+"use client";
+import { useState } from "react";
+import { endSchedule } from "@/app/(dashboard)/drills/actions";
+import { useCan } from "@/components/live/session";
+import { useLiveQuery } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { CopyBlock } from "@/components/ui/copy";
+import { Dialog, FormDialog } from "@/components/ui/dialog";
+import { Link } from "@/components/ui/link";
+import { Empty } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Name, Prose } from "@/components/ui/text";
+import type { ListedSchedule } from "@/lib/drills/queries";
+import { EVERY_LABELS } from "@/lib/drills/vocabulary";
+import { describeScope } from "@/lib/halts/scope";
+import { drillPath } from "./drill-state";
+import { MODE_LABELS } from "./plan-fields";
+import { ReasonField, Reschedule } from "./reschedule";
+
+function CalendarFeed() {
+  const [open, setOpen] = useState(false);
+  const { data, error } = useLiveQuery<{ calendarUrl: string }>(open ? "/v1/drill-schedules" : null);
+  return (
+    <>
+      <Button small onClick={() => setOpen(true)}>
+        Calendar feed
+      </Button>
+      {open && (
+        <Dialog title="Calendar feed" onClose={() => setOpen(false)}>
+          <p className="mb-3">
+            Subscribe to this address in your calendar. It is your own, and shows whoever has it when drills are due.
+          </p>
+          {data ? (
+            <CopyBlock label="Calendar address" text={data.calendarUrl} />
+          ) : (
+            <p className="text-muted">{error?.message ?? "Loading."}</p>
+          )}
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function Actions({ id, name, timeZone, next }: ListedSchedule) {
+  return (
+    <span className="inline-flex flex-wrap justify-end gap-1">
+      <Reschedule small id={next.id} timeZone={timeZone} />
+      <FormDialog
+        small
+        trigger="End"
+        title={<Prose>{`End ${name}`}</Prose>}
+        submitLabel="End the schedule"
+        variant="stop"
+        submit={({ text }) => endSchedule({ id, reason: text("reason") })}
+      >
+        <p>Its next drill is skipped and no more are planned. Its reports stay.</p>
+        <ReasonField />
+      </FormDialog>
+    </span>
+  );
+}
+
+export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
+  const canChange = useCan("oncall");
+  return (
+    <Card flush title="Schedules" actions={<CalendarFeed />}>
+      <Table
+        label="Table of schedules"
+        rows={schedules}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty title="No drill is scheduled">
+            Checksix schedules none by itself. Someone on call can schedule one for each quarter.
+          </Empty>
+        }
+        columns={[
+          {
+            header: "Schedule",
+            cell: ({ name, plan }) => (
+              <>
+                <Name className="font-medium">{name}</Name>
+                <Prose className="block text-muted text-xs">{`Over ${describeScope(plan.scope)}`}</Prose>
+              </>
+            ),
+          },
+          {
+            header: "Next drill",
+            cell: ({ next }) => (
+              <>
+                <Link href={drillPath(next.id)}>{next.localTime}</Link> {next.postponed > 0 && <Badge>postponed</Badge>}
+              </>
+            ),
+          },
+          { header: "Repeats", wide: true, cell: ({ every }) => EVERY_LABELS[every] },
+          { header: "Fired by", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
+          canChange && {
+            header: "Actions",
+            hideHeader: true,
+            right: true,
+            cell: (schedule) => <Actions {...schedule} />,
+          },
+        ]}
+      />
+    </Card>
+  );
+}
