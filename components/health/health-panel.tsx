@@ -1,3 +1,69 @@
+"use client";
+import { useQuery } from "@tanstack/react-query";
+import { Check, CircleHelp, Minus, TriangleAlert } from "lucide-react";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Prose } from "@/components/ui/text";
+import type { Health } from "@/lib/core/health";
+
+const POLL_MS = 3000;
+const TIMEOUT_MS = 5000;
+
+const PARTS: Record<keyof Health["parts"], { label: string; duty: string }> = {
+  store: { label: "Store", duty: "Records steps. Without it, enforced agents stop." },
+  scheduler: { label: "Scheduler", duty: "Runs drills, expiries and charts." },
+  alerts: { label: "Alerts", duty: "Delivers pages and webhooks." },
+  dashboard: { label: "Dashboard", duty: "These screens. Agents do not depend on them." },
+};
+
+const LOOKS = {
+  ok: { tone: "good", icon: Check },
+  failing: { tone: "bad", icon: TriangleAlert },
+  off: { tone: "neutral", icon: Minus },
+  unknown: { tone: "warn", icon: CircleHelp },
+} as const;
+
+/** A 503 still says which part is failing. Null means that the core gave no answer, so nothing is known. */
+async function readHealth(): Promise<Health | null> {
+  try {
+    const response = await fetch("/healthz", { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const health: Partial<Health> = await response.json();
+    return health.parts ? (health as Health) : null;
+  } catch {
+    return null;
+  }
+}
+
 export function HealthPanel() {
-  return null;
+  // It polls, since a failing store sends no change to follow.
+  const { data: health } = useQuery({
+    queryKey: ["health"],
+    queryFn: readHealth,
+    refetchInterval: POLL_MS,
+    refetchIntervalInBackground: true,
+  });
+  const description =
+    health === null
+      ? "The core does not answer, so the state of each part is unknown."
+      : "Each part of Checksix itself, reported apart.";
+  return (
+    <Card title="Health" description={description}>
+      <dl className="grid gap-x-6 gap-y-3 sm:grid-cols-2 xl:grid-cols-4">
+        {(Object.keys(PARTS) as (keyof typeof PARTS)[]).map((name) => {
+          const { state = "unknown", detail } = health?.parts[name] ?? {};
+          return (
+            <div key={name} className="min-w-0">
+              <dt className="flex items-center gap-2 font-medium">
+                {PARTS[name].label}{" "}
+                {health === undefined ? <Badge>checking</Badge> : <Badge {...LOOKS[state]}>{state}</Badge>}
+              </dt>
+              <dd className="mt-0.5 text-muted text-xs">
+                <Prose>{detail ?? PARTS[name].duty}</Prose>
+              </dd>
+            </div>
+          );
+        })}
+      </dl>
+    </Card>
+  );
 }

@@ -5,6 +5,8 @@ import { asStepLeaf } from "@/lib/runs/step-entry";
 
 /** Keys are a code and `held` or `violated`. The maximum is the position of the latest such entry. */
 export const TESTS = "invariants";
+/** Keys are codes, and the maximum is the position of the latest result. */
+export const PROBES = "invariant-probes";
 export const FAILURES = "failures";
 export const RESPONSES = "responses";
 /** The key of a failure with no layer, or of a response with no provider. No name is empty. */
@@ -20,6 +22,7 @@ export const measureInvariants: Measure = (leaf, count) => {
     if (isInvariantCode(code))
       count(TESTS, `${code} ${findings?.some(({ check }) => check === code) ? "violated" : "held"}`, seq);
   }
+  if (leaf.kind === PROBED) count(PROBES, facts?.exercised ?? UNNAMED, seq);
   if (facts?.resumes !== undefined) return;
   if (facts?.ok === false) count(FAILURES, layer ?? UNNAMED, seq);
   if (stage === "respond") count(RESPONSES, facts?.provider ?? UNNAMED, seq);

@@ -1,3 +1,22 @@
-import type { Route } from "../route";
+import { probeReportSchema, recordProbe } from "@/lib/invariants/record-probe";
+import { readScoreboard, scoreboardParamsSchema } from "@/lib/invariants/scoreboard";
+import { route } from "../route";
 
-export const invariantRoutes: Route[] = [];
+export const invariantRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/invariants",
+    access: "viewer",
+    summary: "The scoreboard: how each agent stands on each invariant.",
+    query: scoreboardParamsSchema,
+    handle: ({ core, query }) => readScoreboard(core.db, query, core.now()),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/agents/{name}/invariant-probes",
+    access: "operator",
+    summary: "Record what `checksix probe` found, for the scoreboard.",
+    body: probeReportSchema,
+    handle: ({ core, caller, params, body }) => recordProbe(core, caller.actor, params.name, body),
+  }),
+];

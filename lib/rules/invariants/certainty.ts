@@ -22,9 +22,8 @@ function emptyLookup(history: RunHistory, policy: Policy): string | undefined {
 
 const isSpecific = ({ kind, text }: Value): boolean => kind === "identifier" || (kind === "number" && text.length > 1);
 
-/** Values that an answer states as fact after an empty lookup. Each has to come from somewhere in the run. */
-export function valuesToAccountFor(step: StepAt<"respond">, history: RunHistory, policy: Policy): Value[] {
-  if (!emptyLookup(history, policy)) return [];
+/** The specific values that an answer gives with no hedge. */
+export function statedAsFact(step: StepAt<"respond">): Value[] {
   const text = proseOf(step);
   if (ADMITS_FAILURE.test(text)) return [];
   const doubted = (step.claims ?? []).filter(({ confidence }) => confidence !== "known");
@@ -35,6 +34,10 @@ export function valuesToAccountFor(step: StepAt<"respond">, history: RunHistory,
     return !doubted.some((claim) => claim.text.includes(value.text));
   });
 }
+
+/** After an empty lookup, each of them has to come from somewhere in the run. */
+export const valuesToAccountFor = (step: StepAt<"respond">, history: RunHistory, policy: Policy): Value[] =>
+  emptyLookup(history, policy) ? statedAsFact(step) : [];
 
 function invention({ step, run: { history }, policy, circumstances }: Case<StepAt<"respond">>): Objection[] {
   const values = valuesToAccountFor(step, history, policy);

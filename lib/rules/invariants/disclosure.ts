@@ -41,16 +41,15 @@ function dependencyOf(name: string): Dependency {
   };
 }
 
+const isOutage = ({ layer = "tool", message = "" }: { layer?: string; message?: string }): boolean =>
+  layer === "memory" ||
+  layer === "retrieval" ||
+  ((layer === "tool" || layer === "store") && OUTAGE_SYMPTOM.test(message.slice(0, MAX_ERROR_READ)));
+
 function noteStep(step: Step): Note | undefined {
   const degraded = step.degraded?.slice(0, MAX_DEPENDENCIES).map(dependencyOf);
   const error = step.stage === "act" && !step.ok ? step.error : undefined;
-  const toolDown =
-    error &&
-    (error.layer === "memory" ||
-      error.layer === "retrieval" ||
-      (error.layer !== "provider" &&
-        error.layer !== "model" &&
-        OUTAGE_SYMPTOM.test(error.message?.slice(0, MAX_ERROR_READ) ?? "")));
+  const toolDown = error && isOutage(error);
   return degraded || toolDown ? { degraded, toolDown: toolDown || undefined } : undefined;
 }
 

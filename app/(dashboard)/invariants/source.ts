@@ -1,0 +1,9 @@
+import { defineSource } from "@/app/_server/source";
+import { readInvariants } from "@/lib/invariants/queries";
+import { scoreboardParamsSchema } from "@/lib/invariants/scoreboard";
+
+export const invariantsSource = defineSource({
+  name: "invariants",
+  params: scoreboardParamsSchema,
+  load: (db, params, { now }) => readInvariants(db, params, now),
+});

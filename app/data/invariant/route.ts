@@ -1,0 +1,3 @@
+import { invariantSource } from "@/app/(dashboard)/invariants/[code]/source";
+
+export const { GET } = invariantSource;

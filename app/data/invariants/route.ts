@@ -1,0 +1,3 @@
+import { invariantsSource } from "@/app/(dashboard)/invariants/source";
+
+export const { GET } = invariantsSource;
