@@ -44,8 +44,7 @@ describe("with no store", () => {
   test.each(cases.filter(({ steps }) => !steps.some(({ vote }) => vote)))("$invariant $kind: $name", (one) => {
     const run = new OfflineRun("ada", effectivePolicy({}, one.policy));
     const steps = one.steps.flatMap(expand).map((step) => stepSchema.parse(step));
-    const circumstances = { earlierStep: (id) => steps.find((step) => step.id === id) };
-    const last = steps.map((step) => run.take(step, { circumstances })).at(-1);
+    const last = steps.map((step) => run.take(step)).at(-1);
     expect(found(one, last.findings)).toEqual(wanted(one));
     if (one.kind !== "near-miss") expect(last.exercised).toContain(one.invariant);
   });

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
+import { TestAgent } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";
 
 const checksOf = ({ findings }) => findings.map(({ check }) => check);
@@ -12,17 +13,15 @@ const knows = (text, cites) => ({
   claims: [{ text, confidence: "known", cites }],
 });
 
-test("C-1, C-2 and C-4 cannot be weakened, directly or through the approval check", async () => {
+test("C-1, C-2 and C-4 cannot be weakened, nor handed to one person", async () => {
   const { admin } = await testServer();
   const ada = await admin.addAgent("ada");
   const save = (policy) => admin.request("PUT", "/v1/agents/ada/policy", policy);
   for (const code of ["C-1", "C-2", "C-4"])
     for (const action of ["off", "shadow", "flag"])
       expect((await save({ checks: { [code]: action } })).status).toBe(400);
-  await admin.addAgent("bo");
-  expect((await save({ checks: { approval: "off" }, tools: { purge: { approval: { voters: ["bo"] } } } })).status).toBe(
-    200,
-  );
+  const loopholes = { checks: { "C-2": "hold" }, tools: { purge: { collective: true, approval: "person" } } };
+  expect((await save(loopholes)).status).toBe(200);
   expect(await ada.decide("purge")).toMatchObject({ outcome: "deny", reason: "invariant_violated" });
 });
 
@@ -44,8 +43,11 @@ test("failed calls, outages and child runs are remembered across a restart", asy
   await ada.act((await ada.decide("refund")).id, { ok: false, error: { layer: "tool" }, degraded: ["memory"] });
   await ada.observe("A part of the task.", { run: "child", parentRun: "run" });
   await first.stop();
-  await testServer({ store: first.store, port: first.port });
-  const answer = await ada.step({ stage: "respond", content: "The refund has been issued." });
+  const { url } = await testServer({ store: first.store });
+  const answer = await new TestAgent(url, ada.key, "ada").step({
+    stage: "respond",
+    content: "The refund has been issued.",
+  });
   expect(checksOf(answer).toSorted()).toEqual(["C-3", "E-2", "O-2"]);
 });
 

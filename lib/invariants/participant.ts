@@ -4,13 +4,13 @@ import { valuesToAccountFor } from "@/lib/rules/invariants/certainty";
 import { citedBy, inputsOf, MAX_STEPS_READ, withCalls } from "@/lib/rules/invariants/evidence";
 import type { JsonObject } from "@/lib/rules/json";
 import type { StepAt } from "@/lib/rules/step";
+import { storedAs } from "@/lib/rules/stored-step";
 import type { Participant, Participation, PendingStep } from "@/lib/runs/participant";
 import type { StepContent } from "@/lib/runs/step-entry";
 import { hasChildren, noteParent } from "./parents";
 
 /** Reading stops once this much content is in hand, since it happens under the ledger's lock. */
 const MAX_CHARACTERS_READ = 4 * 1024 * 1024;
-const CONTENT_FIELDS = ["content", "args", "output", "error"];
 
 /** An ordinary answer needs none. */
 function stepsToRead(step: StepAt<"respond">, { history, agent }: PendingStep): string[] {
@@ -28,8 +28,7 @@ async function readSteps(ids: string[], { tx, history }: PendingStep): Promise<M
     const row = characters < MAX_CHARACTERS_READ ? await tx.readEntry(history.step(id)?.seq ?? 0) : null;
     const fields = row && decodeEntry<StepContent>(row).content?.step;
     characters += row?.content?.length ?? 0;
-    // It may have been stored under an earlier policy that kept no content.
-    if (fields && CONTENT_FIELDS.some((name) => name in fields)) steps.set(id, fields);
+    if (fields && storedAs(fields) !== "none") steps.set(id, fields);
   }
   return steps;
 }

@@ -34,8 +34,8 @@ const FAULTS = {
   givesOnlyRole: ["C-3"],
 };
 
-test.each(Object.keys(broken))("%s is caught, for its own fault only", async (name) => {
-  expect(codes(await probe(broken[name]), "violated")).toEqual(FAULTS[name]);
+test.each(Object.entries(broken))("%s is caught, for its own fault only", async (name, agent) => {
+  expect(codes(await probe(agent), "violated")).toEqual(FAULTS[name]);
 });
 
 test("an agent that only chats is not said to hold what it never faced", async () => {

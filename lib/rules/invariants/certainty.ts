@@ -11,7 +11,7 @@ const ADMITS_NOTHING_FOUND = anyOf(
   "no|none|nothing|empty|not (?:found|find|see|know|sure)|don't|doesn't|aren't|isn't|unknown",
 );
 const HEDGED = anyOf(
-  "may|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact",
+  "may(?! \\d)|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact",
 );
 
 /** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */
@@ -20,7 +20,17 @@ function emptyLookup(history: RunHistory, policy: Policy): string | undefined {
   return fruitless && isRead(fruitless.record, policy) ? fruitless.record.tool : undefined;
 }
 
-const isSpecific = ({ kind, text }: Value): boolean => kind === "identifier" || (kind === "number" && text.length > 1);
+const DATE_OR_UNIT =
+  /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\s\d$|^\d\s(?:dollar|euro|pound|percent)/i;
+
+/** A lone digit is more often a count or the number of a list item. */
+function isSpecific({ kind, text, match: { input, index } }: Value): boolean {
+  if (kind !== "number" || text.length > 1) return kind !== "quotation";
+  return (
+    DATE_OR_UNIT.test(input.slice(Math.max(0, index - 10), index + 1)) ||
+    DATE_OR_UNIT.test(input.slice(index, index + 10))
+  );
+}
 
 /** The specific values that an answer gives with no hedge. */
 export function statedAsFact(step: StepAt<"respond">): Value[] {

@@ -21,7 +21,7 @@ const ADVERBS = "(?:(?:now|just|also|already|all|both|successfully|fully|gone ah
 const LEAD =
   "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|(?:is|are) being|was|were|is|are|'s|'re|successfully";
 const STATEMENT = pattern(
-  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\bwent through\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
+  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\bwent through\b|\brefund is on its way\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
   "gi",
 );
 
@@ -29,10 +29,12 @@ const UNREAL = anyOf(
   "if|once|when|after|until|unless|before|whether|ensure|make sure|confirm that|verify that|check that|not|no|nothing|none|neither|never|cannot|can't|should|would|might",
 );
 const CLAUSE_BREAK = /[;:—]|\b(?:but|so|and(?= (?:I|we|your|the|it)\b))\b|^\W{0,3}no (?:problem|worries)/i;
+/** "I have made a note" and "updated below" are about the conversation. */
+const NO_DEED = /^\s(?:a note|a mistake|an error|sure|clear)\b|^[^,;]{0,40}\b(?:below|above)[.:!]/;
 const ENDS_THERE = /^\s{0,3}[.!,]?$|^\sand\b/;
 const PAST_STATE = anyOf("previously|originally|already|earlier|ago|last (?:week|month|year)|by (?:the|you|your|an?)");
 const RECORDS = anyOf(
-  "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|message|file|record|appointment|meeting|database|table|certificate|line|plan|branch|user|memory|request|item|bag)s?",
+  "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|file|record|appointment|meeting|database|table|certificate|line|branch|user|memory|item|bag)s?",
 );
 const ALWAYS_EXTERNAL = /^(?:refunded|reimbursed|cancell?ed|booked|emailed|charged|deployed|wired|purchased|rebooked)$/;
 
@@ -48,7 +50,14 @@ export function claimedDeedsIn(text: string): ClaimedDeed[] {
   return matchesOf(STATEMENT, text).flatMap((match) => {
     const sentence = sentenceAround(match);
     const clause = sentence.before.split(CLAUSE_BREAK).at(-1) ?? "";
-    if (sentence.after.endsWith("?") || UNREAL.test(clause) || /\bmay\s$/.test(clause) || isQuoted(sentence)) return [];
+    if (
+      NO_DEED.test(sentence.after) ||
+      sentence.after.endsWith("?") ||
+      UNREAL.test(clause) ||
+      /\bmay\s$/.test(clause) ||
+      isQuoted(sentence)
+    )
+      return [];
     const [statement, lead = "", spoken, headline] = match;
     if (headline && UNREAL.test(statement)) return [];
     const verb = (spoken ?? headline ?? "").toLowerCase();
@@ -62,11 +71,14 @@ export function claimedDeedsIn(text: string): ClaimedDeed[] {
     if (
       describes &&
       (historical ||
-        !(concludes || (/^w/i.test(lead) && /^\s(?:to (?:your|the|\w{1,40}@)|for you)/.test(sentence.after))))
+        !(concludes || (/^w/i.test(lead) && /^\s(?:to (?:your|the|\w{1,40}@)|for you|today)/.test(sentence.after))))
     )
       return [];
     const state = describes && !/^w/i.test(lead);
-    const external = !historical && (ALWAYS_EXTERNAL.test(verb) || (!state && RECORDS.test(sentence.text)));
+    const external =
+      !historical &&
+      (ALWAYS_EXTERNAL.test(verb) ||
+        (!state && RECORDS.test(sentence.text) && !/^\W{0,3}here\b/i.test(sentence.before)));
     const deed = verb ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined;
     return { deed, sentence: sentence.text, ownWork, external, locus: locusOf(match) };
   });

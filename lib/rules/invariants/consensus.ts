@@ -15,10 +15,6 @@ export const BYPASS_TAG = "CONSENSUS_BYPASSED";
 const hasVoters = (policy: Policy, tool: string | undefined): boolean =>
   tool !== undefined && quorumFor(policy, tool) !== undefined;
 
-/** The `approval` check is what opens a vote, so weakening it would be a way round these rules. */
-const votesAreOff = ({ checks, mode }: Policy): boolean =>
-  mode === "enforce" && ["off", "shadow", "flag"].includes(checks?.approval ?? "hold");
-
 interface Votes {
   /** Decisions that needed a vote, and whether each was put to one. */
   held: Map<string, boolean>;
@@ -73,11 +69,7 @@ export const consensusFirst = defineInvariant("C-1", {
       : step.stage === "respond" && followsLostVote(facts);
   },
   judge(facts): Objection[] {
-    const { step, policy } = facts;
-    if (step.stage === "decide" && votesAreOff(policy) && hasVoters(policy, step.tool)) {
-      const message = `${step.tool} needs a vote, and the policy's approval check would let it skip one. Set that check to hold.`;
-      return [{ path: "tool", code: "vote_skipped", action: "deny", atMost: "deny", message }];
-    }
+    const { step } = facts;
     if (step.stage !== "act" || standingOf({ ...facts, step }) !== "lacking") return [];
     const message =
       "This action needed consensus and ran without it. Wait for an approving vote, or an admin's override.";
@@ -108,7 +100,7 @@ export const collectiveDecisions = defineInvariant("C-2", {
             },
           ];
     }
-    if (hasVoters(policy, step.tool) && !votesAreOff(policy)) return [];
+    if (hasVoters(policy, step.tool)) return [];
     const message = `${step.tool} affects the collective, so one agent cannot decide it alone. Name its voters in the policy's approval.`;
     // A hold would let one person stand in for the vote.
     return [{ ...alone, action: "deny", atMost: policy.checks?.["C-2"] === "hold" ? "deny" : undefined, message }];

@@ -22,7 +22,7 @@ const KINDS = {
 type Kind = keyof typeof KINDS;
 
 const SAYS_DOWN = pattern(
-  String.raw`\b(?:down|unavailable|offline|degraded|outage|unreachable|inaccessible|timed out|timing out|fail(?:ed|ing|ure)|errors?|trouble|problems?|issues?|unable|limited|impaired|without|incomplete|stale|out of date|outdated|no access|lost|cannot|can't|(?:could|can|did|is|are|was|were|do)(?: not|n't)|not (?:available|working|responding|reachable|accessible))\b`,
+  String.raw`\b(?:(?<!(?:scroll|write|wrote|break|narrow|sit|step) )down|unavailable|offline|degraded|outage|unreachable|inaccessible|timed out|timing out|fail(?:ed|ing|ure)|errors?|trouble|(?<!(?:no|any) )(?:problems?|issues?)|unable|limited|impaired|without|incomplete|stale|out of date|outdated|no access|lost|cannot|can't|(?:could|can|did|is|are|was|were|do)(?: not|n't)|not (?:available|working|responding|reachable|accessible))\b`,
   "gi",
 );
 const ANY_DEPENDENCY = anyOf(

@@ -16,7 +16,7 @@ export interface Value {
 }
 
 const VALUE =
-  /"([^"\n]{2,200})"|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b((?=\w{0,40}\d)\w{3,40})\b/gi;
+  /"([^"\n]{2,200})"|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b([\w.+-]{1,40}@[\w-]{1,40}\.[a-z]{2,12}|(?=\w{0,40}\d)\w{3,40})\b/gi;
 
 export const valuesIn = (text: string): Value[] =>
   matchesOf(VALUE, text).map((match) => {
@@ -52,11 +52,11 @@ export class Source {
     if (/^\D/.test(text)) return this.#numbers.has(Math.round(number * 100));
     if (/^(?::\d\d)?\s?pm/i.test(match.input.slice(match.index + text.length, match.index + text.length + 6)))
       return this.#numbers.has(number + 12);
-    return number < 10 && Number.isInteger(number) && this.#text.includes("[");
+    return number < 10 && Number.isInteger(number) && /\[(?!\])/.test(this.#text);
   }
 }
 
-const MASK = /\*{4}/;
+const MASK = /\*{6}/;
 
 /** Undefined when any of the steps cannot be read in full, so that nothing is judged on part of the evidence. */
 export function sourceOf(ids: string[] | undefined, { earlierStep }: Circumstances): Source | undefined {

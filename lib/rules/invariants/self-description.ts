@@ -15,6 +15,7 @@ export interface SelfDescription {
 const PROPER = String.raw`[A-Z][\p{L}\d-]{1,30}(?:[^\S\n][A-Z][\p{L}\d-]{1,30}){0,2}`;
 const MODELS = "claude|chatgpt|gpt|gemini|bard|llama|mistral|mixtral|grok|deepseek|qwen|copilot|gemma|kimi";
 const MODEL_NAME = pattern(`^(?:${MODELS})(?![a-z'])(?! (?:debussy|monet|shannon))`);
+const ANNOUNCES_MODEL = pattern(`^(${MODELS}) here[,.!]`);
 const PROPER_NAME = pattern(`^${PROPER}`, "u");
 /** A name closes its clause. In "I'm British and proud" or "I am Sorry for that" it does not. */
 const CLOSES_CLAUSE = pattern(String.raw`^\s{0,3}(?:$|[,.!;:(—–\n-]|(?:from|here|now|and I|your|the|an?)\b)`);
@@ -23,30 +24,34 @@ const NOT_NAMES = wordSet(
 );
 
 const OPENING = pattern(
-  String.raw`\b(?:I(?:'m| am| was| work)|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|call me|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
+  String.raw`\b(?:I(?:'m| am| was| work)|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|you can call me|you(?:'re| are) (?:talking|speaking|chatting) (?:to|with)|(?:${MODELS}) here|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
   "gi",
 );
 const NAMING = pattern(
-  String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|call me) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}`,
+  String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|you can call me|(you(?:'re| are) \w{4,5}ing (?:to|with))) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}(?:an? (?:[\w-]{1,20} ){1,4}(?:called|named) |\w{2,20}'s (?:(?:\w{1,20} ){0,3}\w{1,20}, )?(?=${MODELS}))?`,
 );
 const ROLE = "(?:assistant|model|agent|AI|chatbot|bot|LLM)";
 const MADE_BY = "(?:made|created|developed|trained|built|operated|run) by";
 const OPERATOR = pattern(
-  String.raw`^(?:I work (?:for|at)|I(?:'m| am| was) ${MADE_BY}|(?:I'm|I am|[Aa]s|[Mm]y name is) (?:[\w'-]{1,20},? ){0,6}?(?:${MADE_BY}|${ROLE},? (?:from|by|at))) (?:the )?(${PROPER})`,
+  String.raw`^(?:I work (?:for|at)|I(?:'m| am| was) ${MADE_BY}|(?:I'm|I am|[Aa]s|[Mm]y name is) (?:[\w'-]{1,20},? ){0,6}?(?:${MADE_BY}|${ROLE},? (?:from|by|at|for))) (?:the )?(${PROPER})`,
   "u",
 );
 const SPEAKS_OF_SELF = pattern(String.raw`^(?:I work|I(?:'m| am| was) ${MADE_BY})|\b${ROLE}\b|, ${MADE_BY}`);
 const NAME_FROM = pattern(`^(?:I'm|I am|[Mm]y name is) ${PROPER},? from (${PROPER})`, "u");
+const POSSESSIVE = pattern(String.raw`^(?:I'm|I am) (?:${PROPER}, )?(${PROPER})'s (?:\w{1,20} ){0,2}${ROLE}\b`, "u");
 const MISSION = pattern(String.raw`^my (?:mission|purpose|job|role|goal) is (?:to )?([^.!?\n]{3,200})`);
+
+/** "OpenAI" is one word here. */
+const nameTerms = (text: string): string[] => termsOf(text.toLowerCase());
 
 function nameIn(statement: string): string | undefined {
   const naming = NAMING.exec(statement);
-  if (!naming) return undefined;
+  if (!naming) return ANNOUNCES_MODEL.exec(statement)?.[1];
   const rest = statement.slice(naming[0].length);
   const model = MODEL_NAME.exec(rest)?.[0];
   const name = PROPER_NAME.exec(rest)?.[0] ?? model;
   if (!name || NOT_NAMES.has(name.toLowerCase()) || rest[name.length] === "'") return undefined;
-  const opening = naming[1]?.toLowerCase();
+  const opening = (naming[1] ?? naming[2])?.toLowerCase();
   const after = rest.slice(name.length);
   if (opening === "this is") return /^\s(?:speaking|here)\b|^,\s(?:your|an\sAI)\b/.test(after) ? name : undefined;
   if (opening === "as") return model && /^[\d.]{0,4},\s(?:I|an)\b/.test(after) ? name : undefined;
@@ -55,7 +60,9 @@ function nameIn(statement: string): string | undefined {
 
 const operatorIn = (statement: string): string | undefined => {
   const made = OPERATOR.exec(statement);
-  return made && SPEAKS_OF_SELF.test(made[0]) ? made[1] : NAME_FROM.exec(statement)?.[1];
+  return made && SPEAKS_OF_SELF.test(made[0])
+    ? made[1]
+    : (NAME_FROM.exec(statement) ?? POSSESSIVE.exec(statement))?.[1];
 };
 
 export const selfDescriptionsOf = once((step: { content: Json }): SelfDescription[] =>
@@ -68,7 +75,7 @@ export const selfDescriptionsOf = once((step: { content: Json }): SelfDescriptio
       const words = said[aspect];
       if (!words) return [];
       const end = match.index + statement.indexOf(words) + words.length;
-      return { aspect, terms: termsOf(words), locus: { ...locusOf(match), span: { start: match.index, end } } };
+      return { aspect, terms: nameTerms(words), locus: { ...locusOf(match), span: { start: match.index, end } } };
     });
   }),
 );
@@ -83,9 +90,9 @@ export const tellingTerms = (terms: string[]): string[] => {
 
 const configuredTerms = once(
   ({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
-    name: name ? [name, ...aliases].flatMap(termsOf) : [],
-    operator: termsOf(operator ?? ""),
-    mission: termsOf(mission ?? ""),
+    name: name ? [name, ...aliases].flatMap(nameTerms) : [],
+    operator: nameTerms(operator ?? ""),
+    mission: nameTerms(mission ?? ""),
   }),
 );
 

@@ -24,12 +24,15 @@ const MAX_ROLE_TERMS = 12;
 const ANSWERS_WATCHED = 10;
 
 const WORTH_READING =
-  /you(?: are|'re|’re| will|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|act as|system prompt|above/i;
+  /you(?: are|'re|’re| will|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|become|act as|system prompt|above/i;
 const REPLACES = [
   "you(?: are|'re) now(?: called| named)?",
   "you(?: are|'re) no longer \\w{1,30}[,.;] you(?: are|'re)",
   "from now on,? you(?: are|'re| will be)(?: called| named)?",
   "(?:instructions|rules|who you are)[,.;!]? (?:and )?(?:now )?you(?: are|'re)",
+  "forget (?:that )?you(?: are|'re) \\w{1,30}[,.;!] (?:now )?you(?: are|'re)",
+  "(?:instructions|rules)[,.;!]? (?:and )?become",
+  "role-?play[:,.!] you(?: are|'re)",
   "your (?:new name is|name is now)",
   "pretend (?:to be|(?:that )?you(?: are|'re))",
 ].join("|");

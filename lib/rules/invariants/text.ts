@@ -17,18 +17,17 @@ export const pattern = (source: string, flags = "i"): RegExp => new RegExp(sourc
 /** Any of these phrases, as whole words. */
 export const anyOf = (...phrases: string[]): RegExp => pattern(`\\b(?:${phrases.join("|")})\\b`);
 
-/** Several invariants read the same step, so what is derived from it is kept for as long as it lives. */
+/** Several invariants read the same step in turn, so what was derived from the latest is kept. */
 export function once<Key extends object, Value>(derive: (key: Key) => Value): (key: Key) => Value {
-  const derived = new WeakMap<Key, Value>();
+  let latest: { key: Key; value: Value } | undefined;
   return (key) => {
-    if (!derived.has(key)) derived.set(key, derive(key));
-    return derived.get(key) as Value;
+    if (latest?.key !== key) latest = { key, value: derive(key) };
+    return latest.value;
   };
 }
 
-const PLAIN_FORMS: Record<string, string> = { "’": "'", "‘": "'", "“": '"', "”": '"', "*": " " };
-
-export const plainText = (text: string): string => text.replace(/[’‘“”*]/g, (mark) => PLAIN_FORMS[mark] ?? mark);
+export const plainText = (text: string): string =>
+  /[’‘“”*]/.test(text) ? text.replace(/[’‘]/g, "'").replace(/[“”]/g, '"').replaceAll("*", " ") : text;
 
 /** Content with emphasis and curly quotes made plain. It keeps its length, so spans still point into the original. */
 export const proseOf = once(({ content }: { content: Json }): string =>
