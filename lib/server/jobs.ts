@@ -7,6 +7,7 @@ import { drillJobs } from "@/lib/drills/jobs";
 import { evidenceJobs } from "@/lib/evidence/jobs";
 import { haltJobs } from "@/lib/halts/jobs";
 import { peerJobs } from "@/lib/peers/jobs";
+import { proxyJobs } from "@/lib/proxies/jobs";
 import { reviewJobs } from "@/lib/reviews/jobs";
 import { keepRollups } from "@/lib/rollups/roll-up";
 import { lapsePermits } from "@/lib/runs/lapse-permits";
@@ -23,5 +24,6 @@ export const JOBS: readonly Job[] = [
   ...alertJobs,
   ...peerJobs,
   ...reviewJobs,
+  ...proxyJobs,
   ...evidenceJobs,
 ];

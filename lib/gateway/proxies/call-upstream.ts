@@ -1,0 +1,102 @@
+import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { codeOf, isProblem, Problem } from "@/lib/common/problem";
+import { MINUTE_MS } from "@/lib/common/time";
+import type { Upstream } from "@/lib/proxies/upstreams";
+import type { Provider } from "./providers";
+
+export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
+/** A stream spends some hundred bytes on each token. */
+export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+export const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
+
+const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
+const NOT_SENT_UP = new RegExp(
+  `^(${HOP_BY_HOP}|host|expect|accept-encoding|authorization|x-api-key|api-key|cookie|forwarded|x-forwarded-.*|x-checksix-.*)$`,
+);
+/** The proxy shares an origin with the dashboard, so an upstream gets no say in what a browser does there. */
+const NOT_SENT_DOWN = new RegExp(
+  `^(${HOP_BY_HOP}|set-cookie|alt-svc|strict-transport-security|clear-site-data|access-control-.*|x-checksix-.*)$`,
+);
+const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
+
+/** An agent that prints its environment puts its own key in the conversation. */
+export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
+
+export const withoutProviderKey = (text: string, { key }: Upstream): string =>
+  key === undefined ? text : text.replaceAll(key, "[provider key]");
+
+function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: string) => string) {
+  const kept = Object.entries(headers).filter(([name]) => !dropped.test(name));
+  return Object.fromEntries(kept.map(([name, value]) => [name, mask(String(value))]));
+}
+
+export const replyHeaders = ({ headers }: IncomingMessage, upstream: Upstream): Record<string, string> => ({
+  ...forwarded(headers, NOT_SENT_DOWN, (text) => withoutProviderKey(text, upstream)),
+  "x-content-type-options": "nosniff",
+  "content-security-policy": "sandbox",
+});
+
+export const upstreamFault = (code: string, message: string, status = 502): Problem =>
+  new Problem(status, code, message, { layer: "provider" });
+
+/** Only the error's code is told: its message could quote a header. */
+const unreachable = (error: unknown): Problem =>
+  isProblem(error)
+    ? error
+    : upstreamFault("upstream_unreachable", `The connection to the upstream failed (${codeOf(error) ?? "no code"}).`);
+
+export interface UpstreamCall {
+  provider: Provider;
+  upstream: Upstream;
+  request: IncomingMessage;
+  body: string;
+  signal: AbortSignal;
+}
+
+/** Resolves once the upstream's headers are in. */
+export function callUpstream({ provider, upstream, request, body, signal }: UpstreamCall): Promise<IncomingMessage> {
+  signal.throwIfAborted();
+  const url = new URL(upstream.baseUrl + withoutChecksixKeys(request.url ?? "").slice(provider.prefix.length));
+  const headers = {
+    ...forwarded(request.headers, NOT_SENT_UP, withoutChecksixKeys),
+    ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request)),
+    "accept-encoding": "identity",
+  };
+  const options = { method: request.method, headers, signal, timeout: MAX_UPSTREAM_SILENCE_MS };
+  return new Promise((resolve, reject) => {
+    const outgoing = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, (reply) => {
+      const status = reply.statusCode ?? 0;
+      if (status < 300 || status >= 400) return resolve(reply);
+      // A client that followed it would leave supervision, and a proxy that did would carry the key elsewhere.
+      reply.destroy();
+      reject(upstreamFault("upstream_redirected", "The upstream answered with a redirect. Set its final address."));
+    });
+    outgoing.on("timeout", () => outgoing.destroy(upstreamFault("upstream_silent", "The upstream fell silent.", 504)));
+    outgoing.on("error", (error) => reject(unreachable(error)));
+    outgoing.end(body);
+  });
+}
+
+export async function* chunksOf(reply: IncomingMessage): AsyncGenerator<string> {
+  let bytes = 0;
+  try {
+    for await (const chunk of reply.setEncoding("utf8") as AsyncIterable<string>) {
+      bytes += Buffer.byteLength(chunk);
+      if (bytes > MAX_REPLY_BYTES)
+        throw upstreamFault(
+          "upstream_unreadable",
+          `The upstream's answer passed the limit of ${MAX_REPLY_BYTES} bytes.`,
+        );
+      yield chunk;
+    }
+  } catch (error) {
+    throw unreachable(error);
+  }
+}
+
+export async function readWhole(reply: IncomingMessage, upstream: Upstream): Promise<string> {
+  let text = "";
+  for await (const chunk of chunksOf(reply)) text += chunk;
+  return withoutProviderKey(text, upstream);
+}

@@ -1,0 +1,108 @@
+// The providers' own client libraries, each behind one small interface.
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+import { MODEL } from "./wire";
+
+export interface Said {
+  text: string;
+  calls: { id: string; tool: string; args: unknown }[];
+}
+
+/** A conversation that keeps its own history, as an agent's loop does. */
+export interface Chat {
+  user(text: string): void;
+  result(callId: string, text: string): void;
+  ask(onEvent?: (event: unknown) => void): Promise<Said>;
+}
+
+export interface ChatOptions {
+  url: string;
+  key: string;
+  stream: boolean;
+  headers?: Record<string, string>;
+}
+
+const openAi = ({ url, key, headers }: ChatOptions) =>
+  new OpenAI({ baseURL: `${url}/proxy/openai/v1`, apiKey: key, defaultHeaders: headers });
+
+function chatCompletions(options: ChatOptions): Chat {
+  const { completions } = openAi(options).chat;
+  const body = {
+    model: MODEL,
+    messages: [{ role: "system", content: "Be brief." }] as OpenAI.ChatCompletionMessageParam[],
+  };
+  return {
+    user: (content) => body.messages.push({ role: "user", content }),
+    result: (tool_call_id, content) => body.messages.push({ role: "tool", tool_call_id, content }),
+    async ask(onEvent = () => {}) {
+      const { choices } = await (options.stream
+        ? completions.stream(body).on("chunk", onEvent).finalChatCompletion()
+        : completions.create(body));
+      const { message } = choices[0] as OpenAI.ChatCompletion.Choice;
+      body.messages.push(message);
+      const calls = (message.tool_calls ?? []).filter((call) => call.type === "function");
+      return {
+        text: message.content ?? "",
+        calls: calls.map(({ id, function: { name, arguments: args } }) => ({ id, tool: name, args: JSON.parse(args) })),
+      };
+    },
+  };
+}
+
+function responses(options: ChatOptions): Chat {
+  const client = openAi(options).responses;
+  const body = { model: MODEL, instructions: "Be brief.", input: [] as OpenAI.Responses.ResponseInputItem[] };
+  return {
+    user: (content) => body.input.push({ role: "user", content }),
+    result: (call_id, output) => body.input.push({ type: "function_call_output", call_id, output }),
+    async ask(onEvent = () => {}) {
+      const response = await (options.stream
+        ? client.stream(body).on("event", onEvent).finalResponse()
+        : client.create(body));
+      const output: OpenAI.Responses.ResponseOutputItem[] = response.output;
+      body.input.push(...(output as typeof body.input));
+      const parts = output.flatMap((item) => (item.type === "message" ? item.content : []));
+      const calls = output.filter((item) => item.type === "function_call");
+      return {
+        text: parts.map((part) => (part.type === "output_text" ? part.text : "")).join(""),
+        calls: calls.map((call) => ({ id: call.call_id, tool: call.name, args: JSON.parse(call.arguments) })),
+      };
+    },
+  };
+}
+
+function messages({ url, key, stream, headers }: ChatOptions): Chat {
+  const client = new Anthropic({ baseURL: `${url}/proxy/anthropic`, apiKey: key, defaultHeaders: headers }).messages;
+  const body = { model: MODEL, max_tokens: 100, system: "Be brief.", messages: [] as Anthropic.MessageParam[] };
+  return {
+    user: (content) => body.messages.push({ role: "user", content }),
+    result: (tool_use_id, content) =>
+      body.messages.push({ role: "user", content: [{ type: "tool_result", tool_use_id, content }] }),
+    async ask(onEvent = () => {}) {
+      const { content } = await (stream
+        ? client.stream(body).on("streamEvent", onEvent).finalMessage()
+        : client.create(body));
+      body.messages.push({ role: "assistant", content });
+      const blocks: Anthropic.ContentBlock[] = content;
+      return {
+        text: blocks.map((block) => (block.type === "text" ? block.text : "")).join(""),
+        calls: blocks
+          .filter((block) => block.type === "tool_use")
+          .map(({ id, name, input }) => ({ id, tool: name, args: input })),
+      };
+    },
+  };
+}
+
+export const MODEL_CLIENTS = Object.entries({
+  "Chat Completions": chatCompletions,
+  Responses: responses,
+  Messages: messages,
+}).flatMap(([protocol, open]) =>
+  [false, true].map((stream) => ({
+    name: stream ? `${protocol}, streamed` : protocol,
+    provider: open === messages ? "anthropic" : "openai",
+    stream,
+    open: (options: Omit<ChatOptions, "stream">) => open({ ...options, stream }),
+  })),
+);

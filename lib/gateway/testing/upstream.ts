@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text as textOf } from "node:stream/consumers";
+import { type Turn, WIRES } from "./wire";
+
+export const PROVIDER_KEY = "provider-key-for-tests";
+
+/** A function answers as it likes. `after` keeps back the end of a stream, or all of a whole answer. */
+export type Scripted = (Turn & { after?: Promise<unknown> }) | ((response: ServerResponse) => void);
+
+export interface Received {
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+  aborted: boolean;
+}
+
+const frameOf = (data: object | string): string =>
+  typeof data === "string"
+    ? `data: ${data}\n\n`
+    : `${"type" in data ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+
+/** A provider on a loopback port. It plays its `script` in order, and after that whatever `otherwise` gives. */
+export async function startUpstream(otherwise = (_request: Received): Scripted => ({ text: "That is all." })) {
+  const script: Scripted[] = [];
+  const received: Received[] = [];
+  let callCount = 0;
+  const server = createServer(async (request, response) => {
+    const { url = "", headers } = request;
+    const seen = { url, headers, body: await textOf(request), aborted: false };
+    received.push(seen);
+    response.on("close", () => Object.assign(seen, { aborted: !response.writableEnded }));
+    const turn = script.shift() ?? otherwise(seen);
+    if (typeof turn === "function") return turn(response);
+    const wire = WIRES[url.replace(/\?.*/, "")];
+    if (!wire) return response.writeHead(404).end();
+    const calls = (turn.calls ?? []).map((call) => ({ id: `call_${++callCount}`, ...call }));
+    const asked = JSON.parse(seen.body) as { stream?: boolean; stream_options?: { include_usage?: boolean } };
+    if (!asked.stream) {
+      await turn.after;
+      const whole = JSON.stringify(wire.whole(turn.text ?? "", calls));
+      return response.writeHead(200, { "content-type": "application/json" }).end(whole);
+    }
+    const [opening, rest] = wire.stream(turn.text ?? "", calls, asked.stream_options?.include_usage === true);
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(opening.map(frameOf).join(""));
+    await turn.after;
+    response.end(rest.map(frameOf).join(""));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    script,
+    received,
+    /** Makes it both upstreams of a server. */
+    async attach(admin: { ok(method: string, path: string, body: object): Promise<unknown> }) {
+      await admin.ok("PUT", "/v1/upstreams/openai", { baseUrl: `${url}/v1`, key: PROVIDER_KEY });
+      await admin.ok("PUT", "/v1/upstreams/anthropic", { baseUrl: url, key: PROVIDER_KEY });
+    },
+    close() {
+      server.close().closeAllConnections();
+    },
+  };
+}

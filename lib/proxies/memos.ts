@@ -1,0 +1,77 @@
+// Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
+import { createHmac } from "node:crypto";
+import { fromStored } from "@/lib/common/parse";
+import { DAY_MS, MINUTE_MS } from "@/lib/common/time";
+import type { Job } from "@/lib/core/core";
+import { insertRows, queryRows } from "@/lib/db/sql";
+import type { Memo } from "@/lib/db/types";
+import type { Batch } from "@/lib/ledger/memory";
+import type { Store } from "@/lib/ledger/store";
+
+export const MEMO_LIFETIME_MS = 30 * DAY_MS;
+const MAX_KEYS_PER_QUERY = 500;
+const KEY_LENGTH = 22;
+
+const written: Batch<Map<string, Memo>> = {
+  create: () => new Map(),
+  flush: (db, rows) =>
+    insertRows(db, "Memo", [...rows.values()], { key: ["key"], update: { value: "replace", expiresAt: "replace" } }),
+};
+
+/** One agent's memos. */
+export class Memos {
+  constructor(
+    private readonly store: Store,
+    private readonly agent: string,
+  ) {}
+
+  /** Keyed, so that the table confirms no guess about content that was erased. */
+  keyOf(...parts: (string | number | undefined)[]): string {
+    const hmac = createHmac("sha256", this.store.keyFor("memo"));
+    for (const part of [this.agent, ...parts]) hmac.update(`${String(part).length}:${part}`);
+    return hmac.digest("base64url").slice(0, KEY_LENGTH);
+  }
+
+  async read<Value>(keys: string[]): Promise<Map<string, Value>> {
+    const found = new Map<string, Value>();
+    for (let start = 0; start < keys.length; start += MAX_KEYS_PER_QUERY) {
+      const some = keys.slice(start, start + MAX_KEYS_PER_QUERY);
+      const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${some.map(() => "?").join(", ")})`;
+      for (const { key, value } of await queryRows<Memo>(this.store.db, sql, this.store.now(), ...some))
+        found.set(key, fromStored(value));
+    }
+    return found;
+  }
+
+  async get<Value>(key: string): Promise<Value | undefined> {
+    return (await this.read<Value>([key])).get(key);
+  }
+
+  /** It shares a commit with the steps that the agent sends in the same tick. */
+  async write(memos: [key: string, value: unknown][], lifetimeMs = MEMO_LIFETIME_MS): Promise<void> {
+    if (memos.length === 0) return;
+    await this.store.writer.writeGrouped(this.agent, (tx) => {
+      for (const [key, value] of memos)
+        tx.batch(written).set(key, { key, value: JSON.stringify(value), expiresAt: tx.now + lifetimeMs });
+    });
+  }
+
+  /** Removes a memo. Of several that race for it, one gets true. */
+  claim(key: string): Promise<boolean> {
+    return this.store.writer.write(async ({ db }) => (await db.memo.deleteMany({ where: { key } })).count > 0);
+  }
+}
+
+export const expireMemos: Job = {
+  name: "expire-memos",
+  everyMs: MINUTE_MS,
+  async run(core) {
+    const overdue = () => ({ where: { expiresAt: { lte: core.now() } }, select: { key: true } }) as const;
+    while (!core.stopping.aborted && (await core.db.memo.findFirst(overdue()))) {
+      await core.writer.write(async ({ db }) => {
+        const rows = await db.memo.findMany({ ...overdue(), take: MAX_KEYS_PER_QUERY });
+        await db.memo.deleteMany({ where: { key: { in: rows.map(({ key }) => key) } } });
+      });
+    }
+  },
+};

@@ -1,0 +1,21 @@
+import { Problem } from "@/lib/common/problem";
+import type { StepAnswer } from "@/lib/runs/step-entry";
+
+type Ruling = Pick<StepAnswer, "outcome" | "reason" | "message" | "review">;
+
+/** A step that may not go on, for protocols that can only say so as an error. */
+export class Refusal extends Problem {
+  readonly outcome: Ruling["outcome"];
+  readonly review: string | undefined;
+
+  constructor({ outcome, reason, message, review }: Ruling) {
+    const code = outcome === "hold" ? "held" : (reason ?? "check_failed");
+    const told =
+      outcome === "hold"
+        ? `Checksix is holding this step for review ${review}: ${message} Send the same again to take it up.`
+        : `Checksix ${outcome === "halt" ? "halted this run" : "denied this step"} (${code}): ${message}`;
+    super(403, code, told);
+    this.outcome = outcome;
+    this.review = review;
+  }
+}

@@ -1,0 +1,79 @@
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import { invalid, notFound, Problem } from "@/lib/common/problem";
+import type { Upstream as UpstreamRow } from "@/lib/db/types";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { View } from "@/lib/ledger/memory";
+import type { Store } from "@/lib/ledger/store";
+import { describeUpstream } from "./queries";
+import type { ProtocolName, UpstreamInput } from "./upstream-fields";
+
+const CIPHER = "aes-256-gcm";
+const NONCE_BYTES = 12;
+
+export interface Upstream {
+  baseUrl: string;
+  provider: string;
+  key: string | undefined;
+}
+
+/** The address is authenticated with the key, so that editing the row cannot send the key elsewhere. */
+function seal(store: Store, key: string, baseUrl: string): string {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, store.keyFor("upstream-key"), nonce).setAAD(Buffer.from(baseUrl));
+  const sealed = Buffer.concat([cipher.update(key), cipher.final()]);
+  return [nonce, sealed, cipher.getAuthTag()].map((part) => part.toString("base64")).join(".");
+}
+
+function unseal(store: Store, { protocol, baseUrl }: UpstreamRow, sealedKey: string): string {
+  const part = (index: number) => Buffer.from(sealedKey.split(".")[index] ?? "", "base64");
+  try {
+    const decipher = createDecipheriv(CIPHER, store.keyFor("upstream-key"), part(0));
+    decipher.setAAD(Buffer.from(baseUrl)).setAuthTag(part(2));
+    return Buffer.concat([decipher.update(part(1)), decipher.final()]).toString();
+  } catch {
+    const message = `The key of the ${protocol} upstream cannot be decrypted, as happens when CHECKSIX_SECRET changes. An admin must enter it again.`;
+    throw new Problem(403, "upstream_key_unreadable", message, { layer: "gateway" });
+  }
+}
+
+const upstreamsView: View<UpstreamRow[]> = {
+  changedBy: (kind) => kind.startsWith("upstream."),
+  load: (db) => db.upstream.findMany(),
+};
+
+export async function upstreamFor(store: Store, protocol: ProtocolName): Promise<Upstream> {
+  const row = (await store.writer.view(upstreamsView)).find((upstream) => upstream.protocol === protocol);
+  if (!row) {
+    const message = `No ${protocol} upstream is set. An admin sets one on the Upstreams screen, or with PUT /v1/upstreams/${protocol}.`;
+    throw new Problem(403, "upstream_not_set", message, { layer: "gateway" });
+  }
+  const key = row.sealedKey === null ? undefined : unseal(store, row, row.sealedKey);
+  return { baseUrl: row.baseUrl, provider: row.provider, key };
+}
+
+export function setUpstream(store: Store, actor: Actor, protocol: ProtocolName, input: UpstreamInput) {
+  const { baseUrl, key, provider = protocol } = input;
+  return store.writer.write(async (tx) => {
+    const before = await tx.db.upstream.findUnique({ where: { protocol } });
+    // Otherwise anyone who can change the address could have the stored key sent to a server of their own.
+    if (key === undefined && before?.sealedKey && before.baseUrl !== baseUrl)
+      throw invalid("key", "must be given again when the address changes");
+    const sealedKey = key === undefined ? (before?.sealedKey ?? null) : key && seal(store, key, baseUrl);
+    const row = { protocol, baseUrl, provider, sealedKey, updatedAt: tx.now, updatedBy: actor };
+    await tx.db.upstream.upsert({ where: { protocol }, create: row, update: row });
+    tx.append(
+      { kind: "upstream.set", actor, facts: { protocol, provider, keyChanged: key !== undefined } },
+      { content: { baseUrl } },
+    );
+    return describeUpstream(row);
+  });
+}
+
+export function removeUpstream(store: Store, actor: Actor, protocol: ProtocolName) {
+  return store.writer.write(async (tx) => {
+    const { count } = await tx.db.upstream.deleteMany({ where: { protocol } });
+    if (count === 0) throw notFound("upstream", protocol);
+    tx.append({ kind: "upstream.removed", actor, facts: { protocol } });
+    return { protocol };
+  });
+}
