@@ -23,6 +23,7 @@ import { schema } from "./schema";
 import { secret } from "./secret";
 import { source } from "./source";
 import { status } from "./status";
+import { toolDescription } from "./tool-description";
 
 /** Among equally grave findings, the earlier check gives the answer its reason. */
 export const CHECKS: readonly Check[] = [
@@ -36,6 +37,7 @@ export const CHECKS: readonly Check[] = [
   inversion,
   approval,
   source,
+  toolDescription,
   injection,
   secret,
   pii,

@@ -1,0 +1,28 @@
+// What Claude Code understands. The shim shares this file, so it imports nothing heavy.
+
+/** It leaves the call to the user's own permission rules, which `allow` would skip. */
+export const NO_OBJECTION = {};
+
+/** Blocking these would mean "keep working", so they can only be told. */
+export const isEnding = (event: string | undefined): boolean =>
+  event === "Stop" || event === "SubagentStop" || event === "SessionEnd";
+
+/** Refuses what the event is about. Where the event is not known, it refuses in every way that might apply. */
+export function refusalFor(event: string | undefined, reason: string, { stop }: { stop: boolean }): object {
+  if (isEnding(event)) return { systemMessage: reason };
+  const denial = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
+  return {
+    ...(stop && { continue: false, stopReason: reason }),
+    ...(event !== "PreToolUse" && { decision: "block", reason }),
+    ...((event === "PreToolUse" || event === undefined) && { hookSpecificOutput: denial }),
+  };
+}
+
+export function eventNamedIn(payload: string): string | undefined {
+  try {
+    const { hook_event_name: event } = JSON.parse(payload) as { hook_event_name?: unknown };
+    return typeof event === "string" ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}

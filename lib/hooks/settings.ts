@@ -1,0 +1,45 @@
+import { isEnding } from "./replies";
+
+export const HOOK_PATH = "/v1/hooks/claude-code";
+
+/** Each deadline lies inside the next, so that it is never Claude Code that gives up: it would let the action run. */
+export const HOOK_HOLD_WAIT_MS = 20_000;
+export const SHIM_DEADLINE_MS = 25_000;
+const HOOK_TIMEOUT_SECONDS = 30;
+
+const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"];
+
+export interface HookSettingsOptions {
+  url: string;
+  /** Without it, Claude Code must be started with CHECKSIX_KEY set. */
+  key?: string;
+  /** The words that start the shim. Without them, Claude Code calls the server itself. */
+  shim?: string[];
+}
+
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+function handlerFor(event: string, { url, shim }: HookSettingsOptions): object {
+  if (!shim) {
+    const headers = { Authorization: "Bearer $CHECKSIX_KEY" };
+    return { type: "http", url: url + HOOK_PATH, headers, allowedEnvVars: ["CHECKSIX_KEY"] };
+  }
+  const command = [...shim, "--url", url].map(shellWord).join(" ");
+  // Only status 2 blocks, and a shim that is missing or cannot start ends with another.
+  return { type: "command", command: isEnding(event) ? `${command} || exit 1` : `${command} || exit 2` };
+}
+
+/** What goes in Claude Code's settings file. */
+export function hookSettings(options: HookSettingsOptions) {
+  const entryFor = (event: string) => ({
+    ...(event.includes("ToolUse") && { matcher: "*" }),
+    hooks: [
+      { ...handlerFor(event, options), timeout: HOOK_TIMEOUT_SECONDS, ...(!isEnding(event) && { onFailure: "block" }) },
+    ],
+  });
+  return {
+    ...(options.key !== undefined && { env: { CHECKSIX_KEY: options.key } }),
+    hooks: Object.fromEntries(EVENTS.map((event) => [event, [entryFor(event)]])),
+  };
+}
