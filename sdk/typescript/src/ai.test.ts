@@ -1,0 +1,113 @@
+import { generateText, stepCountIs, streamText, tool } from "ai";
+import { MockLanguageModelV3 } from "ai/test";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { scriptedModel } from "@/lib/gateway/testing/ai-model";
+import { testServer } from "@/lib/testing/server";
+import { supervised } from "./ai.js";
+import { Checksix } from "./client.js";
+
+const toolOf = (execute) => tool({ inputSchema: z.object({}), execute });
+
+async function setUp(policy?) {
+  const server = await testServer();
+  const checksix = new Checksix(await server.admin.addAgent("writer", policy));
+  onTestFinished(() => checksix.close());
+  return {
+    ...server,
+    checksix,
+    steps: async () => (await server.entries("step")).map(({ leaf, content }) => ({ ...leaf, ...content.step })),
+  };
+}
+
+test("records the loop once, with provider and usage, also for a model that prepareStep swaps in", async () => {
+  const { checksix, steps } = await setUp();
+  const tools = {
+    search: toolOf(async function* () {
+      yield "Searching";
+      yield "Found";
+    }),
+  };
+  const prepareStep = ({ stepNumber }) =>
+    stepNumber === 1 ? { model: scriptedModel([], "Another model.") } : undefined;
+  const options = {
+    model: scriptedModel(["search"]),
+    tools,
+    system: "Be brief.",
+    prompt: "Find it.",
+    stopWhen: stepCountIs(3),
+    prepareStep,
+  };
+  await generateText(supervised(checksix, options));
+  expect(await steps()).toMatchObject([
+    { stage: "observe", source: { kind: "SELF", channel: "system" } },
+    { stage: "observe", content: "Find it." },
+    {
+      stage: "orient",
+      facts: { provider: "test", model: "test-model" },
+      usage: { inputTokens: 100, outputTokens: 20 },
+    },
+    { stage: "decide", tool: "search" },
+    { stage: "act", output: "Found" },
+    { stage: "respond", content: "Another model." },
+  ]);
+});
+
+test("a halt in the last step that the loop allows still throws", async () => {
+  const { checksix } = await setUp({ budget: { toolCalls: 0 } });
+  const options = { model: scriptedModel(["search"]), tools: { search: toolOf(() => "Found") }, prompt: "Find it." };
+  await expect(generateText(supervised(checksix, options))).rejects.toMatchObject({ reason: "budget_exhausted" });
+});
+
+test("a halt cancels the model's stream", async () => {
+  const { checksix, admin } = await setUp();
+  let cancelled = false;
+  const stream = new ReadableStream({
+    start(controller) {
+      controller.enqueue({ type: "text-start", id: "1" });
+      controller.enqueue({ type: "text-delta", id: "1", delta: "Once" });
+    },
+    cancel() {
+      cancelled = true;
+    },
+  });
+  const result = streamText(
+    supervised(checksix, { model: new MockLanguageModelV3({ doStream: { stream } }), prompt: "Talk." }),
+  );
+  const reader = result.textStream.getReader();
+  expect((await reader.read()).value).toBe("Once");
+  const next = reader.read().catch((error) => error);
+  const { id } = await admin.halt();
+  expect([await next, cancelled]).toMatchObject([{ reason: "kill_switch" }, true]);
+  await expect
+    .poll(async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances)
+    .toMatchObject([{ state: "stopped" }]);
+});
+
+test("with holdText, text that is denied is never streamed", async () => {
+  const { checksix } = await setUp({ checks: { pii: "deny" } });
+  const options = { model: scriptedModel([], "The card is 4111 1111 1111 1111."), prompt: "Which card?" };
+  const reader = streamText(supervised(checksix, options, { holdText: true })).textStream.getReader();
+  await expect(reader.read()).rejects.toMatchObject({ name: "DeniedError" });
+});
+
+test("the loop carries on after a drill, and does not repeat the tool that it aborted", async () => {
+  const { checksix, admin } = await setUp();
+  let calls = 0;
+  const wait = toolOf((_, { abortSignal }) => {
+    calls += 1;
+    return new Promise((_resolve, reject) => abortSignal.addEventListener("abort", reject));
+  });
+  const result = generateText(
+    supervised(checksix, {
+      model: scriptedModel(["wait"]),
+      tools: { wait },
+      prompt: "Wait.",
+      stopWhen: stepCountIs(3),
+    }),
+  );
+  await expect.poll(() => calls).toBe(1);
+  const { id } = await admin.ok("POST", "/v1/drills", { scope: { kind: "fleet" }, deadlineMs: 20_000 });
+  expect([(await result).text, calls]).toEqual(["That is all.", 1]);
+  expect((await admin.ok("GET", `/v1/drills/${id}`)).state).toBe("passed");
+});
