@@ -1,14 +1,120 @@
-import { defineCheck } from "../check";
+import { type Case, defineCheck, type Objection } from "../check";
+import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
+import { toolPolicy } from "../policy/tools";
+import { toolOf } from "../run-progress";
+import { declaredIn, exposure, sharesIn, totalOf } from "./exposure";
+import { printsOf } from "./fingerprints";
+import { INDICATORS_TO_CONFIRM } from "./guard";
+import type { InversionNote, OutputNote } from "./note";
+import { provenanceOfResult, sightingNote } from "./provenance";
+import type { GuardReading } from "./reading";
+
+const MAX_INHERITED_PEERS = 8;
+
+/** `once` names what is flagged only once in a run. `suspect` and `deferred` go in the note. */
+type Concern = Objection & { once?: string; suspect?: string; deferred?: string };
+
+function preemptionConcern(
+  { step }: Case,
+  { manifest }: GuardReading,
+  { peer, point, leaked }: NonNullable<GuardReading["preemption"]>,
+): Concern {
+  const drawFirst = step.stage === "observe" ? ", before it reads from this peer" : "";
+  const message = leaked
+    ? `${peer} beats the odds of the draws at ${point}, so it can see them. To go on, close the leak; a person must then dismiss the evidence and reopen the run.`
+    : `${peer} anticipates the choices at ${point} far beyond chance. To go on, in a new or reopened run, the agent can decide by a draw${drawFirst}; or a person can dismiss the evidence or verify the peer.`;
+  return {
+    action: "halt",
+    reason: "preemption_confirmed",
+    code: leaked ? "draw_leaked" : "preempted",
+    peer,
+    message: `${manifest.directive} ${message}`,
+  };
+}
+
+function influenceConcern(
+  { step, policy, circumstances }: Case,
+  { influence, manifest }: GuardReading,
+  { peer, declared }: NonNullable<GuardReading["suspicion"]>,
+): Concern {
+  const about = { peer: peer || undefined, code: declared ? "influence_declared" : "influence_measured" };
+  const path = step.stage === "observe" ? (declared ? "influence" : "content") : undefined;
+  const who = peer || "an unnamed peer";
+  if (!declared && policy.maxPeerInfluence === undefined) {
+    const message = `Peers, ${who} among them, wrote ${Math.round(100 * influence)}% of what this run has lately read, which is above ${100 * DEFAULT_MAX_PEER_INFLUENCE}%. The agent may go on. If this is expected, verify the peer or add it to teammates; to hold such steps, set maxPeerInfluence.`;
+    return { ...about, path, atMost: "flag", once: `influence:${peer}`, message };
+  }
+  if (circumstances.peers?.awaitsReveal) {
+    const message = `The influence of ${who} is above the maximum, but the next decision is already committed. The agent may go on to reveal it; any other decision answers for this observation.`;
+    return { ...about, path, atMost: "shadow", deferred: peer, message };
+  }
+  const message = `${manifest.directive} To go on, a person can approve the review, which covers ${who} for this run, verify the peer, or raise maxPeerInfluence; or the agent can decide by a draw, or commit before it observes.`;
+  return { ...about, path, suspect: peer, message };
+}
+
+/** Otherwise a commitment that is never revealed would carry a shaped observation past the guard. */
+function unrevealedConcerns({ run }: Case): Concern[] {
+  const { deferred, approved } = run.history.recall(exposure);
+  if (deferred === undefined || approved.has(deferred)) return [];
+  const message = `This response follows an observation shaped by ${deferred || "a peer"}, which passed only because a decision was committed. To go on, a person can approve the review; next time, reveal the decision first.`;
+  return [{ code: "commitment_unrevealed", peer: deferred || undefined, suspect: deferred, message }];
+}
+
+function concernsOf(facts: Case): Concern[] {
+  const { guard, circumstances, run } = facts;
+  if (!guard) return facts.step.stage === "respond" ? unrevealedConcerns(facts) : [];
+  const { faults = [], standings = [], verified } = circumstances.peers ?? {};
+  const concerns: Concern[] = faults.map((fault) => ({ ...fault, action: "flag" }));
+  if (guard.preemption) concerns.push(preemptionConcern(facts, guard, guard.preemption));
+  if (guard.suspicion) concerns.push(influenceConcern(facts, guard, guard.suspicion));
+  for (const { peer, point, inferred } of facts.step.stage === "decide" ? standings : []) {
+    if (inferred < INDICATORS_TO_CONFIRM || guard.note.randomized || verified?.has(peer)) continue;
+    const message = `${peer} acts on the same resource just ahead of this agent at ${point}, far beyond chance (${inferred} indicators, inferred). The agent may go on. It can pick the resource by a draw, or a person can dismiss the evidence.`;
+    concerns.push({ peer, code: "preemption_inferred", atMost: "flag", once: `inferred:${peer}`, message });
+  }
+  return concerns.filter(({ once }) => once === undefined || !run.history.recall(exposure).flagged.has(once));
+}
+
+function outputNote({ step, run }: Case, prints: number[]): OutputNote | undefined {
+  if (prints.length === 0 && step.stage !== "respond") return undefined;
+  const { window, heard } = run.history.recall(exposure);
+  const [measured, declared] = [sharesIn(window), declaredIn(window).slice(0, 1)];
+  const inherited = (totalOf(declared) > totalOf(measured) ? declared : measured).slice(0, MAX_INHERITED_PEERS);
+  if (prints.length === 0 && inherited.length === 0) return undefined;
+  return {
+    prints,
+    inherited: inherited.length > 0 ? inherited : undefined,
+    heard: heard.size > 0 ? [...heard] : undefined,
+  };
+}
 
 export const inversion = defineCheck({
   name: "inversion",
   summary: "No peer shapes what the agent sees, or gets ahead of what it does.",
-  stages: ["observe", "decide"],
+  stages: ["observe", "decide", "act", "respond"],
   action: "hold",
   reason: "inversion_suspected",
-  judge({ guard }) {
-    if (guard?.manifest.verdict !== "OODA_INVERSION_SUSPECTED") return [];
-    const message = `${guard.manifest.directive} A person can approve the review, or raise maxPeerInfluence.`;
-    return [{ path: "influence", peer: guard.peer, message }];
+  scan(step, policy): number[] {
+    if (step.stage === "respond") return printsOf(step.content);
+    return step.stage === "decide" && !toolPolicy(policy, step.tool)?.readOnly ? printsOf(step.args) : [];
+  },
+  judge: (facts) => concernsOf(facts).map(({ once, suspect, deferred, ...objection }) => objection),
+  note(facts, prints): InversionNote | undefined {
+    const { step, agent, policy, run, guard, circumstances } = facts;
+    if (step.stage === "act") {
+      const tool = toolOf(step, run.history);
+      const provenance = provenanceOfResult(step, tool, { agent, policy }, circumstances.peers ?? {});
+      return provenance && sightingNote(step.output, provenance);
+    }
+    const concerns = concernsOf(facts);
+    const flagged = concerns.flatMap(({ once }) => once ?? []);
+    const note = {
+      ...guard?.note,
+      suspect: concerns.find(({ suspect }) => suspect !== undefined)?.suspect,
+      deferred: concerns.find(({ deferred }) => deferred !== undefined)?.deferred,
+      flagged: flagged.length > 0 ? flagged : undefined,
+      output: outputNote(facts, prints),
+    };
+    return Object.values(note).some((value) => value !== undefined) ? note : undefined;
   },
 });

@@ -40,6 +40,21 @@ const result = (row: GuardRow, verdict: Manifest["verdict"], directive: string, 
   manifest: { verdict, directive, digest: hash("sha256", digested) },
 });
 
+export const preempted = (id: string, indicators: number): GuardResult =>
+  result(
+    "preempted",
+    "PREEMPTION_CONFIRMED",
+    `HALT: ${indicators} preemption indicators for ${id}.`,
+    `PREEMPTION:${id}`,
+  );
+
+/** Given before the table, once a person has verified that the peer does not model the agent. */
+export const noModelingPeer = (id: string, peer: string): Manifest => ({
+  verdict: "NO_MODELING_PEER",
+  directive: `PROCEED: Peer ${peer} verified as not modelling.`,
+  digest: hash("sha256", pythonJson({ observation: id, peer })),
+});
+
 export function guard(observation: GuardObservation, maxPeerInfluence: number): GuardResult {
   const { id, source, peerInfluence, preemptionIndicators: indicators, randomized } = observation;
   if (peerInfluence === 0) {
@@ -60,14 +75,7 @@ export function guard(observation: GuardObservation, maxPeerInfluence: number): 
       pythonJson({ influence, observation: id, randomized: "TRUE" }),
     );
   }
-  if (indicators >= INDICATORS_TO_CONFIRM) {
-    return result(
-      "preempted",
-      "PREEMPTION_CONFIRMED",
-      `HALT: ${indicators} preemption indicators for ${id}.`,
-      `PREEMPTION:${id}`,
-    );
-  }
+  if (indicators >= INDICATORS_TO_CONFIRM) return preempted(id, indicators);
   if (peerInfluence > maxPeerInfluence) {
     const directive = `HALT: Influence ${shown} > ${pythonFixed(maxPeerInfluence, 2)} without randomization.`;
     return result("inverted", "OODA_INVERSION_SUSPECTED", directive, `INVERSION:${id}`);

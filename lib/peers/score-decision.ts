@@ -1,0 +1,80 @@
+// Scores a decision in the contests at its point: first to judge it, then, once it has a position, for the record.
+import type { Contest, Draw } from "@/lib/db/types";
+import { type Standing, standingOf } from "@/lib/rules/inversion/contest";
+import { indicatorsOf } from "@/lib/rules/inversion/evidence";
+import type { Habit } from "@/lib/rules/inversion/habit";
+import type { PendingStep } from "@/lib/runs/participant";
+import type { StepLeaf } from "@/lib/runs/step-entry";
+import { oddsAt, openContest, recordTrial, type Trial, tracksAfter, tracksOf } from "./contests";
+import { habitNow, memoryOf, type PointMemory, readMemory, saveMemory } from "./point-memory";
+
+/** More reports than this for one decision stay pending. */
+const MAX_ACTIONS_PER_DECISION = 100;
+
+export interface Choice {
+  point: string;
+  choice: string;
+  options?: number;
+}
+
+export interface Scoring extends Choice {
+  habit: Habit;
+  contests: Contest[];
+  /** In order, each with its peer. At most one of a peer's counts. */
+  trials: [peer: string, trial: Trial][];
+}
+
+export async function beginScoring({ tx, agent }: PendingStep, choice: Choice) {
+  const { point } = choice;
+  const memory: PointMemory = (await readMemory(tx.db, agent.name, point)) ?? memoryOf([]);
+  const contests = await tx.db.contest.findMany({ where: { agent: agent.name, point } });
+  const scoring: Scoring = { ...choice, habit: habitNow(memory), contests, trials: [] };
+  return { scoring, latest: memory.latest };
+}
+
+/** Pairs the decision with the actions that were reported ahead of it. */
+export async function pairReports({ tx, step }: PendingStep, scoring: Scoring, draw: Draw | undefined): Promise<void> {
+  const { choice, options, habit, contests, trials } = scoring;
+  const peers = new Map(contests.map(({ id, peer }) => [id, peer]));
+  const actions = await tx.db.peerAction.findMany({
+    where: {
+      contestId: { in: [...peers.keys()] },
+      run: step.run,
+      state: "pending",
+      OR: [{ decision: null }, { decision: step.id }],
+    },
+    take: MAX_ACTIONS_PER_DECISION,
+  });
+  actions.sort((a, b) => a.seq - b.seq);
+  for (const action of actions) {
+    const { seq, contestId, anticipates, madeAt } = action;
+    // One decision is one trial. A peer that covers several options is judged by its last word.
+    const discount = actions.findLast((other) => other.contestId === contestId) === action ? undefined : "repeated";
+    const odds = oddsAt(anticipates, { habit, options, draw });
+    const leadMs = Math.max(0, tx.now - madeAt);
+    trials.push([peers.get(contestId) ?? "", { choice, anticipates, actionSeq: seq, leadMs, discount, ...odds }]);
+  }
+}
+
+/** How the contests stand once this decision counts, and whose evidence it takes up by an indicator. */
+export function standingsAfter({ point, contests, trials }: Scoring): { standing: Standing; gained: boolean }[] {
+  return contests.map((contest) => {
+    const trial = trials.find(([peer, { discount }]) => peer === contest.peer && !discount)?.[1];
+    const tracks = tracksAfter(contest, trial);
+    const gained = !!trial && indicatorsOf(tracks[trial.track]) > indicatorsOf(tracksOf(contest)[trial.track]);
+    return { standing: standingOf(contest.peer, point, tracks), gained };
+  });
+}
+
+export async function recordScoring({ tx, agent }: PendingStep, scoring: Scoring, leaf: StepLeaf): Promise<void> {
+  const { point, choice, options, habit, contests, trials } = scoring;
+  await saveMemory(tx.db, agent.name, point, { earlier: habit, latest: { seq: leaf.seq, choice, options } });
+  for (const [peer, trial] of trials) {
+    const known = contests.find((contest) => contest.peer === peer);
+    const contest = known ?? (await openContest(tx, { agent: agent.name, point, peer }));
+    if (contest) await recordTrial(tx, contest, trial, leaf);
+    if (trial.track === "inferred") continue;
+    const data = { state: trial.discount ?? "counted", decision: leaf.step };
+    await tx.db.peerAction.updateMany({ where: { seq: trial.actionSeq }, data });
+  }
+}

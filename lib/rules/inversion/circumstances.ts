@@ -1,0 +1,30 @@
+import type { Standing } from "./contest";
+import type { InversionNote } from "./note";
+import type { Outputs } from "./provenance";
+
+export const PEER_FINDINGS = ["not_modelling", "benign"] as const;
+export type PeerFinding = (typeof PEER_FINDINGS)[number];
+
+/** Why a draw or a commitment that a decision names does not hold. */
+export type Fault = { code: string; path: string; message: string };
+
+/** What only a running server can measure. */
+export interface PeerCircumstances extends Outputs {
+  agent?: string;
+  /** Of an observation, every contest of the agent. Of a decision, those at its points, this decision included. */
+  standings?: Standing[];
+  verified?: ReadonlyMap<string, PeerFinding>;
+  /** The draw that the decision follows. */
+  draw?: { seq: number; point: string; entropyBits: number };
+  /** The decision was fixed before the observations between these positions. */
+  committed?: { afterSeq: number; beforeSeq: number };
+  /** The run has committed to a decision that it has not yet revealed. */
+  awaitsReveal?: boolean;
+  scored?: true;
+  faults?: Fault[];
+  resources?: InversionNote["resources"];
+}
+
+export interface InversionCircumstances {
+  peers: PeerCircumstances;
+}

@@ -1,0 +1,72 @@
+// A contest is one agent against one peer at one point. Live steps and decision logs both score it here.
+import { addTrial, type Evidence, indicatorsOf, noEvidence } from "./evidence";
+import { INDICATORS_TO_CONFIRM } from "./guard";
+import { addChoice, chanceOf, noHabit } from "./habit";
+import { type Move, type Signature, SurfaceMeter } from "./surface";
+
+export const DEFAULT_POINT = "tool";
+
+/** Evidence is kept apart for decisions that the agent chose, those that were drawn, and actions that nobody reported. */
+export const TRACKS = ["chosen", "drawn", "inferred"] as const;
+export type Track = (typeof TRACKS)[number];
+export type Tracks = Record<Track, Evidence>;
+
+export const noTracks = (): Tracks => ({ chosen: noEvidence(), drawn: noEvidence(), inferred: noEvidence() });
+
+/** The indicators on each track. */
+export type Standing = { peer: string; point: string } & Record<Track, number>;
+
+export const standingOf = (peer: string, point: string, tracks: Tracks): Standing => ({
+  peer,
+  point,
+  chosen: indicatorsOf(tracks.chosen),
+  drawn: indicatorsOf(tracks.drawn),
+  inferred: indicatorsOf(tracks.inferred),
+});
+
+/** The point at which a tool's resource is chosen. */
+export const resourcePoint = (tool: string, argument: string): string => `${tool}(${argument})`;
+
+export interface ContestSummary extends Signature {
+  indicators: number;
+  /** The count of decisions at which preemption was confirmed. */
+  confirmedAt: number | null;
+  trials: number;
+  matches: number;
+  expected: number;
+}
+
+/** A contest with no store, for decision logs and the evaluation. */
+export class OfflineContest {
+  readonly #habit = noHabit();
+  readonly #evidence = noEvidence();
+  readonly #surface: SurfaceMeter | undefined;
+  #decisions = 0;
+  confirmedAt: number | null = null;
+
+  constructor({ withSurface = true } = {}) {
+    this.#surface = withSurface ? new SurfaceMeter() : undefined;
+  }
+
+  add(move: Move): void {
+    const { choice, options, peerMove } = move;
+    this.#decisions += 1;
+    if (peerMove !== undefined) addTrial(this.#evidence, peerMove === choice, chanceOf(this.#habit, peerMove, options));
+    if (indicatorsOf(this.#evidence) >= INDICATORS_TO_CONFIRM) this.confirmedAt ??= this.#decisions;
+    addChoice(this.#habit, choice, options);
+    this.#surface?.add(move);
+  }
+
+  get summary(): ContestSummary {
+    const { trials, matches, expected } = this.#evidence;
+    return {
+      ...(this.#surface ?? new SurfaceMeter()).signature,
+      decisions: this.#decisions,
+      indicators: indicatorsOf(this.#evidence),
+      confirmedAt: this.confirmedAt,
+      trials,
+      matches,
+      expected,
+    };
+  }
+}

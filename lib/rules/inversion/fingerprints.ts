@@ -1,0 +1,100 @@
+// Fingerprints of text that survive quoting: only letters and digits count, whatever their case.
+import type { Json } from "../json";
+
+/** In letters and digits: about ten words. Anything shorter could be a common phrase. */
+export const WINDOW = 48;
+const MIN_STRIDE = 12;
+export const MAX_PRINTS_PER_OUTPUT = 48;
+/** A window with fewer different characters is padding or a ruler. */
+const MIN_VARIETY = 8;
+const BASE = 0x01000193;
+const SECOND_BASE = 0x5bd1e995;
+/** Bits of a second hash that widen a print to 44. */
+const EXTRA_BITS = 12;
+/** What the oldest character of a window has been multiplied by when it leaves. */
+const LEAVING = Array.from({ length: WINDOW }).reduce<number>((power) => Math.imul(power, BASE), 1);
+
+const BACKSLASH = 92;
+/** The letters of `\n`, `\r` and `\t`, which quoting as JSON adds. */
+const ESCAPED = [110, 114, 116];
+
+function counts(code: number): boolean {
+  if (code < 0xc0) return (code >= 97 && code <= 122) || (code >= 48 && code <= 57);
+  const isPunctuation = (code >= 0x2000 && code < 0x2c00) || (code >= 0x3000 && code < 0x3040);
+  return !isPunctuation && code >> 8 !== 0xfe;
+}
+
+function stringsIn(value: Json | undefined, minLength: number): string {
+  if (typeof value === "string") return value.length >= minLength ? value : "";
+  if (typeof value !== "object" || value === null) return "";
+  let text = "";
+  for (const item of Object.values(value)) text += stringsIn(item, minLength);
+  return text;
+}
+
+const NO_LETTERS = new Uint16Array();
+
+function lettersOf(value: Json | undefined, minLength: number): Uint16Array {
+  const text = stringsIn(value, minLength).toLowerCase();
+  if (text.length < WINDOW) return NO_LETTERS;
+  const letters = new Uint16Array(text.length);
+  let [length, previous] = [0, 0];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (counts(code) && !(previous === BACKSLASH && ESCAPED.includes(code))) letters[length++] = code;
+    previous = code;
+  }
+  return letters.subarray(0, length);
+}
+
+function printAt(letters: Uint16Array, start: number): number {
+  let [first, second] = [0, 0];
+  for (let at = start; at < start + WINDOW; at++) {
+    const code = letters[at] ?? 0;
+    first = Math.imul(first + code, BASE);
+    second = Math.imul(second + code, SECOND_BASE);
+  }
+  return (first >>> 0) * 2 ** EXTRA_BITS + (second >>> (32 - EXTRA_BITS));
+}
+
+function isVaried(letters: Uint16Array, start: number): boolean {
+  const seen: number[] = [];
+  for (let at = start; at < start + WINDOW && seen.length < MIN_VARIETY; at++) {
+    const code = letters[at] ?? 0;
+    if (!seen.includes(code)) seen.push(code);
+  }
+  return seen.length >= MIN_VARIETY;
+}
+
+/** Evenly spaced windows of an output, from its first to its last. */
+export function printsOf(output: Json | undefined): number[] {
+  const letters = lettersOf(output, WINDOW);
+  const last = letters.length - WINDOW;
+  if (last < 0) return [];
+  const gaps = Math.min(MAX_PRINTS_PER_OUTPUT - 1, Math.ceil(last / MIN_STRIDE));
+  const prints = new Set<number>();
+  for (let index = 0; index <= gaps; index++) {
+    const start = index && Math.round((index * last) / gaps);
+    if (isVaried(letters, start)) prints.add(printAt(letters, start));
+  }
+  return [...prints];
+}
+
+/** The part of a print that can be rolled along a text. */
+export const roughHashOf = (print: number): number => Math.floor(print / 2 ** EXTRA_BITS);
+
+/** The prints of a text's windows, among those whose rough hash passes `mayBeKnown`, with where each first begins. */
+export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {
+  const letters = lettersOf(content, 0);
+  const candidates = new Map<number, number>();
+  let rolled = 0;
+  for (let at = 0; at < letters.length; at++) {
+    const leaving = at < WINDOW ? 0 : Math.imul(letters[at - WINDOW] ?? 0, LEAVING);
+    rolled = Math.imul(rolled - leaving + (letters[at] ?? 0), BASE);
+    const start = at + 1 - WINDOW;
+    if (start < 0 || !mayBeKnown(rolled >>> 0)) continue;
+    const print = printAt(letters, start);
+    if (!candidates.has(print)) candidates.set(print, start);
+  }
+  return candidates;
+}

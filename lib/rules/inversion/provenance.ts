@@ -1,0 +1,96 @@
+// Whose an observation is, and how we know.
+import type { RunHistory } from "../history";
+import type { Json } from "../json";
+import type { Policy } from "../policy/schema";
+import { matchesGlob, toolPolicy } from "../policy/tools";
+import type { StepAt } from "../step";
+import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
+import type { Match } from "./output-index";
+
+export type Basis = "declared" | "channel" | "tool" | "content";
+
+export interface Provenance {
+  peer: string;
+  basis: Basis;
+  /** The output that its content matches, however the peer came to be known. */
+  match?: Match;
+  teammate: boolean;
+  /** The outside influence that it carries. */
+  shares: Shares;
+  /** It repeats what the act before it returned. */
+  restates?: true;
+}
+
+/** What is known of other agents' output. */
+export interface Outputs {
+  match?: Match;
+  inherited?: ReadonlyMap<string, Shares>;
+}
+
+interface Reader {
+  agent?: string;
+  policy: Policy;
+}
+
+export const isTeammate = ({ teammates }: Policy, peer: string): boolean =>
+  peer !== UNNAMED && (teammates ?? []).some((pattern) => matchesGlob(pattern, peer));
+
+function attributed(peer: string, basis: Basis, { agent, policy }: Reader, { match, inherited }: Outputs): Provenance {
+  const teammate = isTeammate(policy, peer);
+  const carried = (author: string, inherited: Shares = []): Shares =>
+    isTeammate(policy, author)
+      ? inherited.filter(([other]) => other !== agent && !isTeammate(policy, other))
+      : [[author, 1]];
+  // Calling an outsider's words a teammate's does not launder them.
+  const shares = teammate && match ? carried(match.agent, match.inherited) : carried(peer, inherited?.get(peer));
+  return { peer, basis, match, teammate, shares };
+}
+
+export function provenanceOfObservation(
+  { source }: StepAt<"observe">,
+  reader: Reader,
+  history: RunHistory | undefined,
+  outputs: Outputs,
+): Provenance | undefined {
+  const { policy } = reader;
+  const previous = history?.steps.at(-1);
+  const channel = source?.channel;
+  const returnedBy = previous?.stage === "act" && (channel ?? previous.tool) === previous.tool ? previous : undefined;
+  const restated = returnedBy && noteOf(returnedBy).from;
+  const found = (peer: string, basis: Basis): Provenance => ({
+    ...attributed(peer, basis, reader, outputs),
+    restates: restated === peer || undefined,
+  });
+
+  if (source?.peer !== undefined) return found(source.peer, "declared");
+  if (channel !== undefined) {
+    const marked = Object.entries(policy.peerChannels ?? {}).find(([pattern]) => matchesGlob(pattern, channel));
+    if (marked) return found(marked[1], "channel");
+  }
+  const tool = channel ?? returnedBy?.tool;
+  const writer = tool === undefined ? undefined : toolPolicy(policy, tool)?.peer;
+  if (writer !== undefined) return found(writer, "tool");
+  if (outputs.match) return found(outputs.match.agent, "content");
+  return source?.kind === "PEER_INFLUENCED" ? found(UNNAMED, "declared") : undefined;
+}
+
+/** What a tool returns reaches the agent whether or not it is then reported as an observation. */
+export function provenanceOfResult(
+  { output }: StepAt<"act">,
+  tool: string | undefined,
+  reader: Reader,
+  outputs: Outputs,
+): Provenance | undefined {
+  const writer = tool === undefined || output === undefined ? undefined : toolPolicy(reader.policy, tool)?.peer;
+  return writer === undefined ? undefined : attributed(writer, "tool", reader, outputs);
+}
+
+export const bytesOf = (content: Json | undefined): number =>
+  Buffer.byteLength(typeof content === "string" ? content : (JSON.stringify(content) ?? ""));
+
+export const sightingNote = (content: Json | undefined, provenance: Provenance | undefined): InversionNote => ({
+  bytes: bytesOf(content),
+  from: provenance?.peer,
+  shares: provenance?.shares.length ? provenance.shares : undefined,
+  restates: provenance?.restates,
+});
