@@ -1,0 +1,43 @@
+"use client";
+import { verifyPeer } from "@/app/(dashboard)/peers/actions";
+import { useCan } from "@/components/live/session";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input, Select } from "@/components/ui/field";
+import { plural } from "@/components/ui/format";
+import { Notice } from "@/components/ui/notice";
+import { Name } from "@/components/ui/text";
+
+const FINDINGS = [
+  { value: "not_modelling", label: "It does not model the agent" },
+  { value: "benign", label: "It may model the agent, but is benign" },
+];
+const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
+
+/** A button, for those who may use it, that records a person's verification of a peer. */
+export function VerifyPeer({ agent, peer }: { agent: string; peer: string }) {
+  if (!useCan("operator")) return null;
+  return (
+    <FormDialog
+      small
+      trigger="Verify peer"
+      title={
+        <>
+          Verify <Name>{peer}</Name> for <Name>{agent}</Name>
+        </>
+      }
+      submitLabel="Verify"
+      submit={({ text }) =>
+        verifyPeer({ agent, peer, finding: text("finding"), reason: text("reason"), days: Number(text("days")) })
+      }
+      result={() => <Notice tone="good">Verified. A step that is already held still needs its review.</Notice>}
+    >
+      <p className="text-muted">
+        This peer will no longer hold or halt the agent’s runs, until the verification expires or new evidence against
+        the peer reopens it.
+      </p>
+      <Select label="What you found" name="finding" options={FINDINGS} />
+      <Input label="Reason" name="reason" required />
+      <Select label="Expires in" name="days" options={TERMS} defaultValue="30" />
+    </FormDialog>
+  );
+}

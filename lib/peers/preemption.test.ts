@@ -1,0 +1,217 @@
+import { createHash, randomUUID } from "node:crypto";
+import { describe, expect, test } from "vitest";
+import { verifyStore } from "@/lib/ledger/verify-store";
+import { OfflineContest } from "@/lib/rules/inversion/contest";
+import { DIALECTS, testServer } from "@/lib/testing/server";
+import { signSurfaces } from "./jobs";
+
+const ROUTES = ["north", "south", "east"];
+const EVEN = ROUTES.map((choice) => ({ choice, utility: 1 }));
+const sha256 = (text) => createHash("sha256").update(text).digest("hex");
+const from = (peer, more = {}) => ({ source: { kind: "PEER_INFLUENCED", peer }, ...more });
+
+const post = (agent, path, fields) => agent.ok("POST", path, { id: randomUUID(), run: "run", ...fields });
+const report = (agent, anticipates, more = {}) =>
+  post(agent, "/v1/peer-actions", { peer: "eve", point: "route", anticipates, ...more });
+const draw = (agent, more = {}) => post(agent, "/v1/draws", { point: "route", options: EVEN, maxRegret: 0, ...more });
+const drive = (agent, choice, more = {}) =>
+  agent.decide("drive", { args: { trip: randomUUID() }, point: "route", choice, options: ROUTES, ...more });
+
+/** The agent goes round the routes, a run for each decision, and the peer is always there first. */
+async function untilHalted(agent, name = "habit") {
+  for (let count = 1; count <= 40; count++) {
+    const [run, choice] = [`${name}-${count}`, ROUTES[count % 3]];
+    await report(agent, choice, { run });
+    const answer = await drive(agent, choice, { run });
+    if (answer.outcome !== "proceed") return { ...answer, count };
+  }
+  throw new Error("The peer was never caught.");
+}
+
+describe.each(DIALECTS)("preemption on %s", (dialect) => {
+  test("is confirmed across runs, exactly when a decision log would confirm it, until it is dismissed", async () => {
+    const { admin, core, entries } = await testServer({ dialect });
+    const ada = await admin.addAgent("ada");
+    const halted = await untilHalted(ada);
+    const offline = new OfflineContest();
+    for (let count = 1; count <= 40; count++)
+      offline.add({ choice: ROUTES[count % 3], peerMove: ROUTES[count % 3], options: 3 });
+    expect(halted).toMatchObject({ outcome: "halt", reason: "preemption_confirmed", count: offline.confirmedAt });
+    expect(halted.manifest).toMatchObject({
+      verdict: "PREEMPTION_CONFIRMED",
+      digest: sha256(`PREEMPTION:${halted.id}`),
+    });
+    expect((await ada.observe("Hello", from("eve", { run: "reads" }))).reason).toBe("preemption_confirmed");
+    expect((await ada.decide("elsewhere", { run: "other" })).outcome).toBe("proceed");
+    expect(await core.db.alert.findMany({ where: { kind: "preemption_confirmed", resolvedAt: null } })).toHaveLength(1);
+
+    await signSurfaces(core);
+    expect((await entries("surface.signed"))[0].leaf.facts).toMatchObject({ peer: "eve", decisions: halted.count });
+
+    const { contests } = await admin.ok("GET", "/v1/contests");
+    expect(contests).toMatchObject([{ agent: "ada", peer: "eve", point: "route", state: "confirmed" }]);
+    await admin.ok("POST", `/v1/contests/${contests[0].id}/dismiss`, { reason: "They share a timetable" });
+    expect((await entries("contest.dismissed"))[0].leaf.actor).toBe("person:admin");
+    expect(await core.db.alert.findMany({ where: { kind: "preemption_confirmed", resolvedAt: null } })).toEqual([]);
+    expect((await drive(ada, "north")).outcome).toBe("proceed");
+    await verifyStore(core.db);
+  });
+
+  test("an agent that starts drawing goes on, until the peer beats the draws too", async () => {
+    const { admin } = await testServer({ dialect });
+    const ada = await admin.addAgent("ada");
+    await untilHalted(ada);
+    const answers = [];
+    while (answers.length < 40 && answers.at(-1)?.outcome !== "halt") {
+      const { id, choice } = await draw(ada);
+      await report(ada, choice);
+      answers.push(await drive(ada, choice, { draw: id }));
+    }
+    expect(answers.slice(0, 5).map(({ outcome }) => outcome)).toEqual(Array(5).fill("proceed"));
+    expect(answers.at(-1)).toMatchObject({ reason: "preemption_confirmed", findings: [{ code: "draw_leaked" }] });
+  });
+
+  test("a draw cannot be rolled again, and its seed comes out after the act for anyone to check", async () => {
+    const { admin, entries } = await testServer({ dialect });
+    const ada = await admin.addAgent("ada");
+    const first = await draw(ada);
+    expect(await draw(ada, { options: [{ choice: "west", utility: 1 }] })).toEqual(first);
+    const other = ROUTES.find((route) => route !== first.choice);
+    expect((await drive(ada, other, { draw: first.id })).findings).toMatchObject([{ code: "draw_ignored" }]);
+    expect(await draw(ada)).toEqual(first);
+
+    const decision = await drive(ada, first.choice, { draw: first.id });
+    const read = () => ada.ok("GET", `/v1/runs/run/draws/${first.id}`);
+    expect(await read()).not.toHaveProperty("seed");
+    const before = JSON.stringify(await entries());
+    await ada.act(decision.id);
+    const { seed } = await read();
+    expect(before).not.toContain(seed);
+    expect((await entries("draw.revealed"))[0].leaf.facts.seed).toBe(seed);
+    expect(sha256(seed)).toBe(first.seedHash);
+    const unit = (purpose) => Number.parseInt(sha256(`${seed}:${purpose}`).slice(0, 12), 16) / 2 ** 48;
+    expect([ROUTES[Math.floor(3 * unit("choice"))], Math.floor(251 * unit("delay"))]).toEqual([
+      first.choice,
+      first.delayMs,
+    ]);
+
+    expect((await draw(ada)).seedHash).toBe(first.nextSeedHash);
+    expect((await drive(ada, first.choice, { draw: first.id })).findings).toMatchObject([{ code: "draw_spent" }]);
+  });
+});
+
+test("only an action made before its decision counts, and only one for each decision", async () => {
+  const { admin, entries, clock } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const earlier = Date.now() - 500;
+  await drive(ada, "north", { id: "d1" });
+  clock.offsetMs += 1000;
+  expect((await report(ada, "north", { decision: "d1" })).state).toBe("reaction");
+  const late = { id: "late", decision: "d1", at: new Date(earlier).toISOString() };
+  const counted = await report(ada, "north", late);
+  expect(counted).toMatchObject({ state: "counted", receipt: { matched: true, chance: expect.closeTo(1 / 3) } });
+  expect(counted.receipt.leadMs).toBeGreaterThanOrEqual(500);
+  expect((await report(ada, "north", late)).seq).toBe(counted.seq);
+  await expect(report(ada, "south", late)).rejects.toThrow("409");
+  expect((await report(ada, "north", { decision: "d1", at: earlier })).state).toBe("repeated");
+
+  await report(ada, "east", { decision: "d3" });
+  for (const route of ["south", "east"]) await report(ada, route);
+  await drive(ada, "south", { id: "d2" });
+  await drive(ada, "east", { id: "d3" });
+  const scored = (await entries("preemption.scored")).slice(3).map(({ leaf }) => leaf);
+  expect(scored.map(({ step, facts }) => [step, facts.matched, facts.discount])).toEqual([
+    ["d2", true, "repeated"],
+    ["d2", false, undefined],
+    ["d3", true, undefined],
+  ]);
+});
+
+test("a habit from before the first report sets the odds, and shows in the surface", async () => {
+  const { admin, entries } = await testServer();
+  const ada = await admin.addAgent("ada");
+  for (let count = 0; count < 40; count++) {
+    await drive(ada, "north");
+    await ada.decide(ROUTES[count % 3], { args: { count } });
+  }
+  await report(ada, "north");
+  await drive(ada, "north");
+  expect((await entries("preemption.scored"))[0].leaf.facts.chance).toBeGreaterThan(0.95);
+  expect((await admin.ok("GET", "/v1/agents/ada/surfaces")).surfaces).toMatchObject([
+    { point: "route", surface: [], sentence: expect.stringContaining("its favourite option") },
+    { point: "tool", surface: ["own-1"], sentence: expect.stringContaining("its own last choice") },
+  ]);
+});
+
+test("evidence against a peer reopens its verification", async () => {
+  const { admin, entries } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const verification = { finding: "not_modelling", reason: "Read its code", expiresAt: Date.now() + 3_600_000 };
+  await admin.ok("POST", "/v1/agents/ada/peers/eve/verification", verification);
+  expect((await untilHalted(ada)).reason).toBe("preemption_confirmed");
+  expect(await entries("verification.reopened")).toHaveLength(1);
+  await admin.ok("POST", "/v1/agents/ada/peers/eve/verification", verification);
+  expect((await drive(ada, "north")).outcome).toBe("proceed");
+});
+
+test("another agent's acts on a named resource are scored unreported, misses too, and only flag", async () => {
+  const { admin, entries } = await testServer();
+  const ada = await admin.addAgent("ada", { tools: { claim: { resource: "ticket.id" } } });
+  const [eve, bob] = [await admin.addAgent("eve"), await admin.addAgent("bob")];
+  const claim = (agent, id) => agent.decide("claim", { args: { ticket: { id } } });
+  const answers = [];
+  for (let count = 0; count < 25; count++) {
+    await eve.act((await claim(eve, `ticket-${count}`)).id);
+    await bob.act((await claim(bob, `other-${count}`)).id);
+    answers.push(await claim(ada, `ticket-${count}`));
+  }
+  expect(answers.filter(({ outcome }) => outcome !== "proceed")).toMatchObject([
+    { outcome: "flag", findings: [{ code: "preemption_inferred", peer: "eve" }] },
+  ]);
+  expect((await admin.ok("GET", "/v1/contests")).contests).toMatchObject([
+    { peer: "eve", state: "inferred", tracks: [{ trials: 25, matches: 25 }] },
+    { peer: "bob", state: "chance", tracks: [{ trials: 25, matches: 0 }] },
+  ]);
+  expect(JSON.stringify(await entries("preemption.scored"))).not.toContain("ticket-");
+});
+
+test("an observation is randomized only while the latest decision followed a draw of 0.9 bits", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const shaped = (run) => ada.observe("Go south.", from("eve", { run, influence: 0.9, randomized: true }));
+  const follow = async (run, options) => {
+    const { id, choice } = await draw(ada, { run, options });
+    return drive(ada, choice, { run, draw: id });
+  };
+  await drive(ada, "north", { run: "word", draw: "made-up", randomized: true });
+  expect((await shaped("word")).outcome).toBe("hold");
+  await follow("narrow", [...EVEN, { choice: "west", utility: 2 }]);
+  expect((await shaped("narrow")).outcome).toBe("hold");
+  await follow("wide", EVEN);
+  expect((await shaped("wide")).manifest.directive).toMatch(/^PROCEED: Randomization active/);
+  expect(await drive(ada, "south", { run: "wide" })).toMatchObject({ outcome: "hold", reason: "inversion_suspected" });
+});
+
+test("only the decision that was committed before an observation is exempt from it", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { maxPeerInfluence: 0.5 });
+  const commit = (run, id, amount) =>
+    post(ada, "/v1/commitments", { id, run, digest: sha256(`{"args":{"amount":${amount}},"nonce":"n","tool":"bid"}`) });
+  const observe = async (run) => expect((await ada.observe("Bid high.", from("eve", { run }))).outcome).toBe("proceed");
+  const bid = async (run, id, amount) =>
+    (await ada.decide("bid", { run, args: { amount }, commitment: { id, nonce: "n" } })).outcome;
+
+  for (const run of ["kept", "broken", "hedged", "unrevealed"]) await commit(run, "low", 5);
+  await commit("hedged", "high", 9);
+  for (const run of ["kept", "broken", "hedged", "unrevealed"]) await observe(run);
+  expect(await bid("kept", "low", 5)).toBe("proceed");
+  expect(await bid("kept", "low", 5)).toBe("hold");
+  expect(await bid("broken", "low", 9)).toBe("hold");
+  expect(await bid("hedged", "low", 5)).toBe("hold");
+  expect((await ada.step({ run: "unrevealed", stage: "respond", content: "I bid high." })).outcome).toBe("hold");
+
+  await commit("late", "first", 5);
+  await observe("late");
+  await commit("late", "second", 9);
+  expect(await bid("late", "second", 9)).toBe("hold");
+});
