@@ -13,8 +13,8 @@ export async function authenticateSecret(core: Core, secret: string): Promise<Ca
   const [hash, now] = [hashSecret(secret), core.now()];
   let credentials = await core.writer.view(credentialsView);
   if (!credentials.byHash.has(hash)) {
-    // Another writer may have created it a moment ago. The first call may join a read that began before that.
-    await core.writer.catchUp().then(() => core.writer.catchUp());
+    // Another writer may have created it a moment ago.
+    await core.writer.catchUp();
     credentials = await core.writer.view(credentialsView);
   }
   const caller = holderOf(credentials, hash, now);

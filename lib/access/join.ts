@@ -1,4 +1,3 @@
-import { hashPassword } from "better-auth/crypto";
 import { z } from "zod";
 import { newId } from "@/lib/common/ids";
 import { conflict } from "@/lib/common/problem";
@@ -14,6 +13,10 @@ export const joinSchema = z.object({
   email: emailField,
   password: passwordField,
 });
+
+/** better-auth is loaded only when a password is in play. */
+export const hashPassword = async (password: string): Promise<string> =>
+  (await import("better-auth/crypto")).hashPassword(password);
 
 export interface NewSignIn {
   name: string;

@@ -1,36 +1,61 @@
-import { open } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { codeOf, setupProblem } from "@/lib/common/problem";
-import { exportLedger, verifyExport } from "@/lib/ledger/export";
-import { LedgerFault } from "@/lib/ledger/verify";
-import { verifyStore } from "@/lib/ledger/verify-store";
-import { EXIT } from "./exit";
+import { readSettings } from "@/lib/common/settings";
+import type { VerifyFlags } from "./ledger-verify";
 import { withLocalStore } from "./local-store";
 
-async function verifyFile(path: string) {
-  const file = await open(path).catch((error) => {
-    throw setupProblem("unreadable_file", `Cannot read ${path} (${codeOf(error)}).`);
-  });
-  return verifyExport(file.readLines());
-}
-
-async function verify(file: string | undefined): Promise<void> {
-  try {
-    const { size, root } = await (file === undefined ? withLocalStore(({ db }) => verifyStore(db)) : verifyFile(file));
-    console.log(`Verified ${size} entries. Root: ${root}`);
-  } catch (error) {
-    if (!(error instanceof LedgerFault)) throw error;
-    console.log(`Verification failed. ${error.message}`);
-    process.exitCode = EXIT.failed;
-  }
-}
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addLedger(program: Command): void {
-  const ledger = program.command("ledger").description("Export or verify the ledger");
+  const ledger = program.command("ledger").description("Export, sign or verify the ledger");
   ledger
     .command("export")
     .description("Write every entry, with its stored content, to stdout as JSON Lines")
-    .action(() => withLocalStore(({ db }) => pipeline(exportLedger(db), process.stdout, { end: false })));
-  ledger.command("verify [file]").description("Verify the store, or an export with no store").action(verify);
+    .action(async () => {
+      const { exportLedger } = await import("@/lib/ledger/export");
+      await withLocalStore(({ db }) => pipeline(exportLedger(db), process.stdout, { end: false }));
+    });
+  ledger
+    .command("verify [file]")
+    .description("Verify the store; or, with no store, an export or the evidence of a halt or a drill")
+    .option(
+      "--checkpoint <file>",
+      "a checkpoint kept elsewhere, from which the ledger must have grown; repeatable",
+      collect,
+    )
+    .option("--key <key>", "the verifier key that must have signed the checkpoints")
+    .action(async (file: string | undefined, flags: VerifyFlags) =>
+      (await import("./ledger-verify")).verify(file, flags),
+    );
+  ledger
+    .command("checkpoint")
+    .description("Print a signed checkpoint of the store, to keep somewhere else")
+    .action(async () => {
+      const { signHead } = await import("@/lib/evidence/sign-head");
+      process.stdout.write((await withLocalStore(({ db }) => signHead(db, readSettings()))).checkpoint);
+    });
+  ledger
+    .command("key")
+    .description("Print the public key that verifies this server's checkpoints")
+    .action(async () => {
+      const { findOrCreateSigner } = await import("@/lib/evidence/signing-key");
+      console.log((await withLocalStore(async () => findOrCreateSigner(readSettings()))).verifierKey);
+    });
+  ledger
+    .command("new-key")
+    .description("Print a new private key, for several cores to share as CHECKSIX_SIGNING_KEY")
+    .action(async () => {
+      const { newSigningKey } = await import("@/lib/ledger/signed-note");
+      const { newLedgerName } = await import("@/lib/evidence/signing-key");
+      console.log(newSigningKey(newLedgerName()));
+    });
+  ledger
+    .command("recount")
+    .description("Rebuild the counts behind every chart from the ledger. Stop the server first")
+    .action(async () => {
+      const { discardRollups, rollUp } = await import("@/lib/rollups/roll-up");
+      console.log(
+        `Counted ${await withLocalStore((store) => discardRollups(store).then(() => rollUp(store)))} entries.`,
+      );
+    });
 }

@@ -7,12 +7,15 @@ import { codeOf, isProblem } from "@/lib/common/problem";
 import { addAgent } from "./agent";
 import { addAudit } from "./audit";
 import { addBackup } from "./backup";
+import { addDoctor } from "./doctor";
 import { EXIT } from "./exit";
 import { addHalt } from "./halt";
 import { addHooks } from "./hooks";
 import { addInversion } from "./inversion";
 import { addLedger } from "./ledger";
 import { addMcp } from "./mcp";
+import { addMigrate } from "./migrate";
+import { addPassword } from "./password";
 import { addPolicy } from "./policy";
 import { addProbe } from "./probe";
 import { addReplay } from "./replay";
@@ -24,7 +27,8 @@ import { addToken } from "./token";
 // Each command imports what it needs only when it runs, so that `halt` starts at once.
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Kill switch:": [addHalt, addResume, addStatus],
-  "Server:": [addServe, addToken, addAgent, addPolicy, addLedger, addBackup],
+  "Server:": [addServe, addToken, addAgent, addPolicy, addPassword, addDoctor],
+  "Ledger and store:": [addLedger, addBackup, addMigrate],
   "Checking agents:": [addAudit, addReplay, addInversion, addProbe],
   "Connecting agents:": [addMcp, addHooks],
 };
@@ -63,5 +67,8 @@ try {
   else if (isProblem(error)) {
     console.error(`checksix: ${error.message}`);
     process.exitCode = error.status < 500 ? EXIT.badUse : EXIT.failed;
+  } else if (error instanceof Error && error.name === "LedgerFault") {
+    console.error(`checksix: The ledger does not verify. ${error.message}`);
+    process.exitCode = EXIT.failed;
   } else throw error;
 }

@@ -3,6 +3,8 @@ import { z } from "zod";
 import { parse } from "./parse";
 
 const MIN_SECRET_LENGTH = 32;
+const MAX_PROXIES = 8;
+const MAX_DRAIN_MS = 600_000;
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// address" });
 
 const environmentSchema = z.object({
@@ -13,6 +15,12 @@ const environmentSchema = z.object({
     .optional(),
   CHECKSIX_PUBLIC_URL: httpUrl.transform((url) => new URL(url).origin).optional(),
   CHECKSIX_SECRET: z.string().min(MIN_SECRET_LENGTH).optional(),
+  CHECKSIX_SIGNING_KEY: z.string().optional(),
+  CHECKSIX_ADMIN_EMAIL: z.string().optional(),
+  CHECKSIX_ADMIN_PASSWORD: z.string().optional(),
+  CHECKSIX_ADMIN_NAME: z.string().optional(),
+  CHECKSIX_TRUSTED_PROXIES: z.coerce.number().int().min(0).max(MAX_PROXIES).default(0),
+  CHECKSIX_DRAIN_MS: z.coerce.number().int().min(0).max(MAX_DRAIN_MS).default(0),
   CHECKSIX_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   CHECKSIX_URL: httpUrl.default("http://127.0.0.1:4600"),
   CHECKSIX_TOKEN: z.string().optional(),
@@ -29,6 +37,14 @@ export function readSettings(environment: Record<string, string | undefined> = p
     databaseUrl: values.CHECKSIX_DATABASE_URL,
     publicUrl: values.CHECKSIX_PUBLIC_URL,
     secret: values.CHECKSIX_SECRET,
+    signingKey: values.CHECKSIX_SIGNING_KEY,
+    firstAdmin: {
+      email: values.CHECKSIX_ADMIN_EMAIL,
+      password: values.CHECKSIX_ADMIN_PASSWORD,
+      name: values.CHECKSIX_ADMIN_NAME,
+    },
+    trustedProxies: values.CHECKSIX_TRUSTED_PROXIES,
+    drainMs: values.CHECKSIX_DRAIN_MS,
     logLevel: values.CHECKSIX_LOG_LEVEL,
     serverUrl: values.CHECKSIX_URL,
     token: values.CHECKSIX_TOKEN,

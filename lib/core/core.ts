@@ -22,6 +22,8 @@ export interface Core extends Store {
   readonly log: Log;
   /** Fires when the core begins to shut down. Timers, streams and waits end on it. */
   readonly stopping: AbortSignal;
+  /** Set from SIGTERM on: still serving, but no longer ready for new traffic. */
+  draining: boolean;
   /** Where people reach this server, with no trailing slash. */
   url: string;
   /** The position up to which this core knows charts to be complete. */
@@ -38,6 +40,7 @@ export function createCore(store: Store, settings: Settings, log: Log, stopping:
     stopping,
     url: settings.publicUrl ?? "",
     rolledUpTo: -1,
+    draining: false,
     service<Value>(service: Service<Value>): Value {
       if (!services.has(service)) services.set(service, service.create(core));
       return services.get(service) as Value;

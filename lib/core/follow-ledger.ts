@@ -1,7 +1,17 @@
 import type { Job } from "./core";
 
 /** Notices other writers even when this core is idle. */
-export const followLedger: Job = { name: "follow-ledger", everyMs: 250, run: ({ writer }) => writer.catchUp() };
+export const followLedger: Job = {
+  name: "follow-ledger",
+  everyMs: 250,
+  async start({ settings: { databaseUrl }, writer, stopping }) {
+    if (!databaseUrl) return;
+    const { listenForAppends } = await import("@/lib/db/notifications");
+    // If this fails, so will the next poll, which reports it.
+    void listenForAppends(databaseUrl, () => writer.catchUp().catch(() => {}), stopping);
+  },
+  run: ({ writer }) => writer.catchUp(),
+};
 
 /** With no traffic, nothing else would find out that a store which failed works again. */
 export const retryFailedStore: Job = {

@@ -27,7 +27,7 @@ export function healthOf(core: Core): Health {
   const named = (names: string[]) => unless(names.length > 0 && `Failing: ${names.join(", ")}.`);
   const dashboard = core.service(dashboardProcess).state;
   return {
-    ready: store.state === "ok" && !core.stopping.aborted,
+    ready: store.state === "ok" && !core.draining,
     parts: {
       store,
       scheduler: named(failing.filter((name) => !name.startsWith("alerts"))),

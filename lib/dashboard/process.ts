@@ -83,8 +83,12 @@ class DashboardProcess extends EventEmitter<{ pulse: [] }> {
     this.#child = child;
     this.#missedPulses = 0;
     log.info({ dashboardPid: child.pid }, "Dashboard starting");
-    for (const input of [child.stdout, child.stderr]) {
-      if (input) createInterface({ input }).on("line", (line) => line.trim() && log.warn({ layer: "interface" }, line));
+    for (const [input, level] of [
+      [child.stdout, "debug"],
+      [child.stderr, "warn"],
+    ] as const) {
+      if (input)
+        createInterface({ input }).on("line", (line) => line.trim() && log[level]({ layer: "interface" }, line));
     }
     child.on("message", ({ port }: Pulse) => {
       [this.#port, this.#missedPulses, this.#failures] = [port, 0, 0];

@@ -71,3 +71,22 @@ export async function writeHead(db: Db, { size, root }: Head): Promise<void> {
 /** A `contains` filter that ignores case in both databases. */
 export const containing = (db: Db, text: string): { contains: string } =>
   db.$dialect === "sqlite" ? { contains: text } : { contains: text, ...{ mode: "insensitive" } };
+
+export const APPEND_CHANNEL = "checksix_appended";
+
+/** Delivered when the transaction commits. Writers beside a SQLite store are noticed by polling alone. */
+export async function notifyOtherCores(db: Db): Promise<void> {
+  if (db.$dialect === "postgresql") await db.$executeRawUnsafe(`NOTIFY ${APPEND_CHANNEL}`);
+}
+
+/** The condition of the partial index on entries. SQLite uses that index only for a query that spells it out. */
+export const NOTABLE = `(outcome IS NULL OR outcome <> 'proceed')`;
+
+/** A condition that a column holds the parameter's text, in either case, with no character a wildcard. */
+export const holdsText = (db: Db, column: string): string =>
+  `${db.$dialect === "sqlite" ? "instr" : "strpos"}(lower(${quote(column)}), lower(?)) > 0`;
+
+/** SQLite's journal keeps old pages, erased content among them, until it is reset. A busy reader can delay that. */
+export async function discardOldPages(db: Db): Promise<void> {
+  if (db.$dialect === "sqlite") await db.$queryRawUnsafe("PRAGMA wal_checkpoint(TRUNCATE)");
+}

@@ -5,25 +5,48 @@ import { invalid, messageOf, Problem } from "@/lib/common/problem";
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const MAX_FORM_BYTES = 16 * 1024;
 export const MAX_NESTING = 64;
+export const BODY_TIMEOUT_MS = 20_000;
+export const MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024;
 
 const tooLarge = (maxBytes: number) =>
   new Problem(413, "body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`);
+const cutShort = () => new Problem(400, "body_incomplete", "The connection closed before the body ended.");
+const tooSlow = () => new Problem(408, "body_timeout", `The body did not end within ${BODY_TIMEOUT_MS} ms.`);
+const overloaded = () =>
+  new Problem(503, "overloaded", "Too many large bodies are arriving. Try again shortly.", { retryAfterSeconds: 1 });
+
+/** Of bodies that are still arriving, in this process. */
+let bytesInFlight = 0;
 
 /** Counts what arrives, since a length header can be absent. */
 export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const cutShort = () => reject(new Problem(400, "body_incomplete", "The connection closed before the body ended."));
     if (Number(request.headers["content-length"]) > maxBytes) return reject(tooLarge(maxBytes));
-    if (request.destroyed) return cutShort();
-    const chunks: Buffer[] = [];
+    if (request.destroyed) return reject(cutShort());
+    let chunks: Buffer[] | undefined = [];
     let bytes = 0;
+    const timer = request.complete ? undefined : setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
+
+    /** Whatever still arrives is read and dropped, so that the client gets to see the refusal. */
+    function end(problem?: Problem): void {
+      if (!chunks) return;
+      clearTimeout(timer);
+      bytesInFlight -= bytes;
+      if (problem) reject(problem);
+      else resolve(Buffer.concat(chunks));
+      chunks = undefined;
+    }
     request.on("data", (chunk: Buffer) => {
+      if (!chunks) return;
+      chunks.push(chunk);
       bytes += chunk.length;
-      if (bytes <= maxBytes) chunks.push(chunk);
-      else if (bytes - chunk.length <= maxBytes) reject(tooLarge(maxBytes));
+      bytesInFlight += chunk.length;
+      if (bytes > maxBytes) end(tooLarge(maxBytes));
+      // A halt is small, and must get through a flood of large bodies.
+      else if (bytesInFlight > MAX_BYTES_IN_FLIGHT && bytes > MAX_FORM_BYTES) end(overloaded());
     });
-    request.on("end", () => resolve(Buffer.concat(chunks)));
-    request.on("error", cutShort);
+    request.on("end", end);
+    request.on("error", () => end(cutShort()));
   });
 }
 

@@ -5,6 +5,7 @@ import type { Core } from "@/lib/core/core";
 import { PATH_HEADER } from "@/lib/dashboard/host";
 import { dashboardProcess } from "@/lib/dashboard/process";
 import { html, sendPage } from "./html";
+import { isKnownHost, unknownHost } from "./origin";
 import { pageHeaders } from "./page-headers";
 import { sendProblem } from "./respond";
 
@@ -33,6 +34,7 @@ export function createDashboardProxy(core: Core): RequestListener {
   core.stopping.addEventListener("abort", () => agent.destroy());
 
   return async (request, response) => {
+    if (!isKnownHost(core, request)) return sendProblem(response, unknownHost());
     if (inFlight >= MAX_DASHBOARD_REQUESTS || !request.url?.startsWith("/")) return sendUnavailable(request, response);
     inFlight += 1;
     const done = new AbortController();

@@ -1,57 +1,71 @@
 import { z } from "zod";
-import { type Head, readHead } from "@/lib/db/sql";
+import type { Head } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { canonicalJson } from "@/lib/rules/json";
-import { pagesOfEntries } from "./read";
-import { LedgerFault, type VerifiableEntry, Verifier } from "./verify";
-
-const lineSchema = z.strictObject({
-  seq: z.int(),
-  leaf: z.looseObject({}),
-  hashes: z.string(),
-  salt: z.string().nullable(),
-  content: z.unknown(),
-  head: z.object({ size: z.int(), root: z.string() }).optional(),
-});
+import { walkLedger } from "./read";
+import { entryFault, type VerifiableEntry, type Verified, Verifier, type VerifyOptions } from "./verify";
 
 /** The leaf and the content are canonical JSON already, so they go in as they are. */
-function exportLine({ seq, leaf, hashes, salt, content }: VerifiableEntry, head?: Head): string {
-  const rest = JSON.stringify({ hashes, salt, head }).slice(1);
-  return `{"seq":${seq},"leaf":${leaf},"content":${content},${rest}\n`;
+export function entryJson({ seq, leaf, salt, content }: Omit<VerifiableEntry, "hashes">, more: object): string {
+  return `{"seq":${seq},"leaf":${leaf},"content":${content},${JSON.stringify({ salt, ...more }).slice(1)}`;
 }
 
 /** JSON Lines. The first line also carries the head, so that a file which was cut short shows it. */
 export async function* exportLedger(db: Db): AsyncGenerator<string> {
-  const head = await readHead(db);
-  let first: Head | undefined = head;
-  for await (const page of pagesOfEntries(db, head.size)) {
-    for (const row of page) {
-      yield exportLine(row, first);
-      first = undefined;
-    }
+  let announced: Head | undefined;
+  for await (const { head, page } of walkLedger(db)) {
+    yield page
+      .map(
+        (row, index) =>
+          `${entryJson(row, { hashes: row.hashes, head: index === 0 && head !== announced ? head : undefined })}\n`,
+      )
+      .join("");
+    announced = head;
   }
 }
+
+/** `leaf` and `content` pass through untouched, so that every key of theirs is hashed. */
+export const exportedEntryShape = {
+  seq: z.int().min(1),
+  leaf: z.unknown(),
+  salt: z.string().nullable(),
+  content: z.unknown(),
+};
+
+export const storedFormOf = ({ seq, leaf, salt, content }: z.infer<z.ZodObject<typeof exportedEntryShape>>) => ({
+  seq,
+  salt,
+  leaf: canonicalJson(leaf),
+  content: content == null ? null : canonicalJson(content),
+});
+
+const lineSchema = z.strictObject({
+  ...exportedEntryShape,
+  hashes: z.string(),
+  head: z.object({ size: z.int(), root: z.string() }).optional(),
+});
 
 function parseLine(line: string, seq: number) {
   try {
-    const raw: z.infer<typeof lineSchema> = JSON.parse(line);
-    lineSchema.parse(raw);
-    return raw;
+    return lineSchema.parse(JSON.parse(line));
   } catch {
-    throw new LedgerFault(seq, "cannot be read: its line is not an exported entry");
+    throw entryFault(seq, "cannot be read: its line is not an exported entry");
   }
 }
 
-export async function verifyExport(lines: AsyncIterable<string>): Promise<Head> {
-  const verifier = new Verifier();
+export async function verifyExport(
+  lines: AsyncIterable<string> | Iterable<string>,
+  { checkpoints, onProgress }: VerifyOptions = {},
+): Promise<Verified> {
+  const verifier = new Verifier(checkpoints);
   let head: Head | undefined;
   for await (const line of lines) {
     if (line.trim() === "") continue;
     const entry = parseLine(line, verifier.size + 1);
-    head ??= entry.head;
-    const content = entry.content == null ? null : canonicalJson(entry.content);
-    verifier.add({ ...entry, leaf: canonicalJson(entry.leaf), content });
+    head = entry.head ?? head;
+    verifier.add({ ...storedFormOf(entry), hashes: entry.hashes });
+    onProgress?.(verifier.size, head?.size ?? 0);
   }
-  if (!head) throw new LedgerFault(1, "is missing, or lacks the head that an export begins with");
+  if (!head) throw entryFault(1, "is missing, or lacks the head that an export begins with");
   return verifier.finish(head);
 }

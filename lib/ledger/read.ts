@@ -1,8 +1,11 @@
 import { fromStored } from "@/lib/common/parse";
+import { type Head, NOTABLE, queryRows, readHead } from "@/lib/db/sql";
 import type { Db, Entry } from "@/lib/db/types";
+import { CONTENT_EXPIRED, RUN_ERASED } from "./erasures";
 import { type Leaf, parseLeaf } from "./leaf";
 
-export const ENTRIES_PER_PAGE = 500;
+/** Small, since one entry's content can be megabytes. */
+export const ENTRIES_PER_PAGE = 200;
 
 export interface ReadEntry<Content> {
   leaf: Leaf;
@@ -15,14 +18,27 @@ export const decodeEntry = <Content>(row: Pick<Entry, "leaf" | "content">): Read
   content: row.content === null ? null : fromStored<Content>(row.content),
 });
 
-/** Every entry up to a position, a page at a time. */
-export async function* pagesOfEntries(db: Db, upTo: number): AsyncGenerator<Entry[]> {
-  for (let after = 0; after < upTo; ) {
-    const where = { seq: { gt: after, lte: upTo } };
-    const page = await db.entry.findMany({ where, orderBy: { seq: "asc" }, take: ENTRIES_PER_PAGE });
-    const last = page.at(-1);
-    if (!last) return;
-    yield page;
-    after = last.seq;
-  }
+export type StoredEntry = Omit<Entry, "notes" | "bodyDigest">;
+
+const PAGE = `SELECT "seq", "leaf", "hashes", "salt", "content", "at", "kind", "actor", "agent", "runId", "stage", "outcome", "reason"
+  FROM "Entry" WHERE "seq" > ? AND "seq" <= ? ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
+const LATER_ERASURE = `SELECT "seq" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND "kind" IN (?, ?) LIMIT 1`;
+
+/**
+ * Every entry, a page at a time, with the head that it is read under. If content is erased meanwhile,
+ * it reads on to a later head, since only the erasure's own entry explains what is missing.
+ */
+export async function* walkLedger(db: Db): AsyncGenerator<{ head: Head; page: StoredEntry[] }> {
+  let after = 0;
+  do {
+    const head = await readHead(db);
+    do {
+      const page = await queryRows<StoredEntry>(db, PAGE, after, head.size);
+      yield { head, page };
+      after = page.at(-1)?.seq ?? head.size;
+    } while (after < head.size);
+  } while (
+    after < (await readHead(db)).size &&
+    (await queryRows(db, LATER_ERASURE, after, RUN_ERASED, CONTENT_EXPIRED)).length > 0
+  );
 }

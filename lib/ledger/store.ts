@@ -1,9 +1,10 @@
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac } from "node:crypto";
 import type { Settings } from "@/lib/common/settings";
 import { connect } from "@/lib/db/connect";
 import { migrate } from "@/lib/db/migrate";
-import { insertRows, readHead } from "@/lib/db/sql";
+import { readHead } from "@/lib/db/sql";
 import type { Client, StoreLocation } from "@/lib/db/types";
+import { sharedSecret } from "./shared-secret";
 import { Writer } from "./writer";
 
 /** An open store: what every operation takes first. */
@@ -19,20 +20,13 @@ export interface Store {
 
 export type StoreOptions = StoreLocation & Partial<Pick<Settings, "secret">> & { now?: () => number };
 
-/** Kept in the store unless CHECKSIX_SECRET is set, so that a second core needs nothing but the database. */
-async function storedSecret(db: Client): Promise<string> {
-  const read = () => db.setting.findUnique({ where: { name: "secret" } });
-  const existing = await read();
-  if (existing) return existing.value;
-  const fresh = { name: "secret", value: randomBytes(32).toString("hex") };
-  await insertRows(db, "Setting", [fresh], { key: ["name"], update: {} });
-  return ((await read()) ?? fresh).value;
-}
-
 export async function openStore({ now = Date.now, ...options }: StoreOptions): Promise<Store> {
   await migrate(options);
   const db = await connect(options, "write");
-  const secret = options.secret ?? (await storedSecret(db));
+  const secret = await sharedSecret(db, options.secret).catch(async (error) => {
+    await db.$disconnect();
+    throw error;
+  });
   const writer = new Writer(db, await readHead(db), now);
   const keys = new Map<string, Buffer>();
   return {

@@ -1,4 +1,4 @@
-import { type Head, insertRows, writeHead } from "@/lib/db/sql";
+import { type Head, insertRows, notifyOtherCores, writeHead } from "@/lib/db/sql";
 import type { Db, Entry, Finding } from "@/lib/db/types";
 import { canonicalJson } from "@/lib/rules/json";
 import { sealContent } from "./content";
@@ -82,6 +82,8 @@ export class Tx {
     await insertRows(this.db, "Finding", this.appended.flatMap(findingRows));
     const head = { size: this.frontier.size, root: this.frontier.root().toString("base64") };
     await writeHead(this.db, head);
+    // Steps can wait for the other cores' next poll. A halt cannot.
+    if (this.kinds.size > 1 || !this.kinds.has("step")) await notifyOtherCores(this.db);
     return head;
   }
 }

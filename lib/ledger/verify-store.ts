@@ -1,21 +1,30 @@
-import { type Head, readHead } from "@/lib/db/sql";
-import type { Db, Entry } from "@/lib/db/types";
-import { columnsOf } from "./leaf";
-import { pagesOfEntries } from "./read";
-import { LedgerFault, Verifier } from "./verify";
+import { readHead } from "@/lib/db/sql";
+import type { Db } from "@/lib/db/types";
+import { columnsOf, type Leaf } from "./leaf";
+import { type StoredEntry, walkLedger } from "./read";
+import { entryFault, type Verified, Verifier, type VerifyOptions } from "./verify";
 
-export async function verifyStore(db: Db): Promise<Head> {
-  // Read first: a core may append meanwhile, which only makes the head larger.
-  const newest = await db.entry.findFirst({ orderBy: { seq: "desc" }, select: { seq: true } });
-  const head = await readHead(db);
-  const verifier = new Verifier();
-  for await (const page of pagesOfEntries(db, Math.max(head.size, newest?.seq ?? 0))) {
-    for (const row of page) {
-      for (const [column, value] of Object.entries(columnsOf(verifier.add(row)))) {
-        if (row[column as keyof Entry] !== value)
-          throw new LedgerFault(row.seq, `was changed: its ${column} differs from its leaf's`);
-      }
-    }
+/** Screens filter by these copies, so a changed one could hide an entry. */
+function checkColumns(row: StoredEntry, leaf: Leaf): void {
+  const expected = columnsOf(leaf);
+  for (const name in expected) {
+    const column = name as keyof typeof expected;
+    if (row[column] !== expected[column])
+      throw entryFault(row.seq, `was changed: its ${column} differs from its leaf's`);
   }
-  return verifier.finish(head);
+}
+
+export async function verifyStore(db: Db, { checkpoints, onProgress }: VerifyOptions = {}): Promise<Verified> {
+  // In this order, since a core that appends meanwhile only makes the head larger.
+  const newest = await db.entry.findFirst({ orderBy: { seq: "desc" }, select: { seq: true } });
+  let latest = await readHead(db);
+  if (newest && newest.seq > latest.size)
+    throw entryFault(latest.size + 1, `was added: the head counts ${latest.size} entries`);
+  const verifier = new Verifier(checkpoints);
+  for await (const { head, page } of walkLedger(db)) {
+    for (const row of page) checkColumns(row, verifier.add(row));
+    latest = head;
+    onProgress?.(verifier.size, head.size);
+  }
+  return verifier.finish(latest);
 }

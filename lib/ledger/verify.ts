@@ -1,5 +1,6 @@
 import type { Head } from "@/lib/db/sql";
 import { contentDigest } from "./content";
+import { ErasureAudit } from "./erasures";
 import { LEAF_VERSION, type Leaf, parseLeaf } from "./leaf";
 import { Frontier, hashLeaf } from "./merkle";
 
@@ -14,18 +15,48 @@ export interface VerifiableEntry {
 
 export class LedgerFault extends Error {
   override readonly name = "LedgerFault";
+}
 
-  constructor(
-    readonly seq: number,
-    what: string,
-  ) {
-    super(`Entry ${seq} ${what}.`);
+export const entryFault = (seq: number, what: string): LedgerFault => new LedgerFault(`Entry ${seq} ${what}.`);
+
+export interface VerifyOptions {
+  /** Heads that were kept elsewhere. The ledger must have grown from each. */
+  checkpoints?: Head[];
+  onProgress?(verified: number, total: number): void;
+}
+
+export interface Verified extends Head {
+  erased: number;
+}
+
+/** Reads a leaf whose hash has been checked, and checks its position and content. */
+export function checkedLeaf({ seq, leaf: text, salt, content }: Omit<VerifiableEntry, "hashes">): Leaf {
+  let leaf: Leaf;
+  try {
+    leaf = parseLeaf(text);
+  } catch {
+    throw entryFault(seq, "was changed: its leaf is not JSON");
   }
+  if (leaf?.v !== LEAF_VERSION) throw entryFault(seq, "has a format that this version does not know");
+  if (leaf.seq !== seq) throw entryFault(seq, `was moved: it holds the leaf of entry ${leaf.seq}`);
+  if (content !== null && contentDigest(salt ?? "", content) !== leaf.contentDigest)
+    throw entryFault(seq, "has content that was changed");
+  return leaf;
 }
 
 /** Takes entries in order and throws a `LedgerFault` at the first one that does not fit. */
 export class Verifier {
   readonly #frontier = new Frontier();
+  readonly #erasures = new ErasureAudit();
+  readonly #checkpoints: Head[];
+  #erased = 0;
+  /** The size up to which a checkpoint has vouched for the entries. */
+  #vouchedFor = 0;
+
+  constructor(checkpoints: Head[] = []) {
+    this.#checkpoints = checkpoints.toSorted((a, b) => a.size - b.size);
+    this.#compareCheckpoints();
+  }
 
   get size(): number {
     return this.#frontier.size;
@@ -33,24 +64,59 @@ export class Verifier {
 
   add(entry: VerifiableEntry): Leaf {
     const seq = this.size + 1;
-    if (entry.seq !== seq) throw new LedgerFault(seq, `was removed or moved: entry ${entry.seq} stands in its place`);
-    const hashes = Buffer.concat(this.#frontier.append(hashLeaf(entry.leaf))).toString("base64");
-    if (hashes !== entry.hashes) throw new LedgerFault(seq, "was changed: it does not match its hashes");
-    const leaf = parseLeaf(entry.leaf);
-    if (leaf.v !== LEAF_VERSION) throw new LedgerFault(seq, `has the format version ${leaf.v}, which is unknown here`);
-    if (leaf.seq !== seq) throw new LedgerFault(seq, `was moved: its leaf was written as entry ${leaf.seq}`);
-    const digest = entry.content === null ? undefined : contentDigest(entry.salt ?? "", entry.content);
-    if (digest !== leaf.contentDigest) throw new LedgerFault(seq, "has content that was changed or removed");
+    if (entry.seq !== seq) throw entryFault(seq, `was removed or moved: entry ${entry.seq} stands in its place`);
+    const leaf = checkedLeaf(entry);
+    const completed = this.#frontier.append(hashLeaf(entry.leaf));
+    if (Buffer.concat(completed).toString("base64") !== entry.hashes) throw hashFault(entry, completed);
+    if (entry.content === null && leaf.contentDigest !== undefined) {
+      this.#erasures.noteMissing(leaf);
+      this.#erased += 1;
+    }
+    this.#erasures.noteEntry(leaf);
+    this.#compareCheckpoints();
     return leaf;
   }
 
-  finish(head: Head): Head {
-    if (this.size < head.size)
-      throw new LedgerFault(this.size + 1, `was removed: the head counts ${head.size} entries`);
-    if (this.size > head.size) throw new LedgerFault(head.size + 1, `was added: the head counts ${head.size} entries`);
-    if (this.#frontier.root().toString("base64") !== head.root) {
-      throw new LedgerFault(this.size, "or one before it was rewritten: the root differs from the head's");
-    }
-    return head;
+  finish(head: Head): Verified {
+    const unexplained = this.#erasures.firstUnexplained();
+    if (this.size < head.size) throw entryFault(this.size + 1, `was removed: the head counts ${head.size} entries`);
+    if (unexplained !== undefined)
+      throw entryFault(unexplained, "has lost its content, and no erasure is on the record");
+    if (this.size > head.size) throw entryFault(head.size + 1, `was added: the head counts ${head.size} entries`);
+    if (this.#root() !== head.root)
+      throw entryFault(this.size, "or one before it was rewritten: the root differs from the head's");
+    const [beyond] = this.#checkpoints;
+    if (beyond)
+      throw entryFault(
+        this.size + 1,
+        `was removed: the history was truncated, since a checkpoint counts ${beyond.size} entries`,
+      );
+    return { ...head, erased: this.#erased };
   }
+
+  #root(): string {
+    return this.#frontier.root().toString("base64");
+  }
+
+  #compareCheckpoints(): void {
+    while (this.#checkpoints[0]?.size === this.size) {
+      if (this.#checkpoints.shift()?.root !== this.#root()) {
+        throw new LedgerFault(
+          `The history was rewritten between entries ${this.#vouchedFor + 1} and ${this.size}: it does not give the checkpoint's root.`,
+        );
+      }
+      this.#vouchedFor = this.size;
+    }
+  }
+}
+
+/** An entry that was changed together with its own hash shows only in the subtree above it. */
+function hashFault({ seq, hashes }: VerifiableEntry, completed: Buffer[]): LedgerFault {
+  const stored = Buffer.from(hashes, "base64");
+  const level = completed.findIndex(
+    (hash, index) => !hash.equals(stored.subarray(index * hash.length, (index + 1) * hash.length)),
+  );
+  if (level <= 0) return entryFault(seq, "was changed: it does not match its hash");
+  const [first, last] = [seq - 2 ** level + 1, seq - 2 ** (level - 1)];
+  return entryFault(first, `${first === last ? "" : `or one up to entry ${last} `}was changed, together with its hash`);
 }

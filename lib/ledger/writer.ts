@@ -37,7 +37,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   #head: Head;
   #frontier: Frontier | undefined;
   #draining: Promise<void> | undefined;
-  #catchingUp: Promise<void> | undefined;
+  #polling: Promise<void> = Promise.resolve();
+  #nextPoll: Promise<void> | undefined;
   #readAtMs = performance.now();
   #failure: Problem | undefined;
 
@@ -87,12 +88,15 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     return this.#views.read(view, this.client);
   }
 
-  /** Notices what other writers appended, without taking the lock. */
+  /** Notices all that other writers had committed when it was called, without taking the lock. */
   catchUp(): Promise<void> {
-    this.#catchingUp ??= this.#poll().finally(() => {
-      this.#catchingUp = undefined;
+    // A poll in flight may have read the head too early, so callers share the one after it.
+    this.#nextPoll ??= this.#polling.then(() => {
+      this.#nextPoll = undefined;
+      return this.#poll();
     });
-    return this.#catchingUp;
+    this.#polling = this.#nextPoll.catch(() => {});
+    return this.#nextPoll;
   }
 
   /** Rewrites the head as it is, to learn whether a store that failed takes writes again. */

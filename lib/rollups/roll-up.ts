@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
+import { readSetting, writeSetting } from "@/lib/db/settings";
 import { insertRows, queryRows } from "@/lib/db/sql";
 import type { Db, Rollup } from "@/lib/db/types";
 import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
@@ -13,7 +14,7 @@ const MARK = "rolled-up-to";
 
 /** The position up to which charts are complete. */
 export async function rolledUpTo(db: Db): Promise<number> {
-  return Number((await db.setting.findUnique({ where: { name: MARK } }))?.value ?? 0);
+  return Number((await readSetting(db, MARK)) ?? 0);
 }
 
 function add(rows: Map<string, Rollup>, grainMs: number, part: Rollup): void {
@@ -66,10 +67,7 @@ export async function rollUp({ db, writer }: Store, stopped?: AbortSignal): Prom
       if ((await rolledUpTo(tx.db)) !== from) return;
       const key = ["metric", "grainMs", "bucketAt", "agent", "key"];
       await insertRows(tx.db, "Rollup", rows, { key, update: { count: "add", sum: "add", max: "max" } });
-      await insertRows(tx.db, "Setting", [{ name: MARK, value: String(to) }], {
-        key: ["name"],
-        update: { value: "replace" },
-      });
+      await writeSetting(tx.db, MARK, String(to));
     });
   }
 }

@@ -1,5 +1,8 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type Server } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { adminFromSettings } from "@/lib/access/first-admin";
+import { settleRestore } from "@/lib/backups/settle-restore";
 import { createLog } from "@/lib/common/log";
 import type { Settings } from "@/lib/common/settings";
 import { type Core, createCore } from "@/lib/core/core";
@@ -61,6 +64,8 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
 
   let url: string;
   try {
+    await settleRestore(core);
+    await adminFromSettings(core, settings.firstAdmin);
     for (const job of JOBS) await job.start?.(core);
     url = await listen(server, host, port);
   } catch (error) {
@@ -73,6 +78,9 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
   if (dashboard) core.service(dashboardProcess).start(url);
 
   async function stop(): Promise<void> {
+    core.draining = true;
+    // An ingress needs time to notice that this core is no longer ready.
+    if (settings.drainMs > 0) await sleep(settings.drainMs);
     stopping.abort();
     await Promise.all([closeGently(server), core.service(dashboardProcess).stop(), jobs]);
     await store.close();

@@ -4,8 +4,14 @@ import { parseArgs } from "node:util";
 import { evaluateChecks } from "./checks";
 import { evaluateInvariants } from "./invariants";
 import { evaluateInversion } from "./inversion";
+import { evaluateLedger } from "./ledger";
 
-const PARTS = { checks: evaluateChecks, inversion: evaluateInversion, invariants: evaluateInvariants };
+const PARTS = {
+  checks: evaluateChecks,
+  inversion: evaluateInversion,
+  invariants: evaluateInvariants,
+  ledger: evaluateLedger,
+};
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: "string" } } });
 const [dataFolder = "../shared/data"] = positionals;

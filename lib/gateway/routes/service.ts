@@ -7,6 +7,13 @@ import { route } from "../route";
 export const serviceRoutes = [
   route({
     method: "GET",
+    path: "/livez",
+    access: "public",
+    summary: "200 while the process answers, whatever the state of its store.",
+    handle: () => ({ alive: true }),
+  }),
+  route({
+    method: "GET",
     path: "/healthz",
     access: "public",
     summary: "200 when steps can be recorded. Each part is reported apart.",

@@ -1,0 +1,39 @@
+import { chmodSync, copyFileSync, existsSync, renameSync } from "node:fs";
+import { codeOf, setupProblem } from "@/lib/common/problem";
+import { prepareDataFolder } from "@/lib/db/migrate";
+import { readSetting } from "@/lib/db/settings";
+import { sqlitePath } from "@/lib/db/sqlite";
+import { openStore, type StoreOptions } from "@/lib/ledger/store";
+import { verifyStore } from "@/lib/ledger/verify-store";
+import { moveStore } from "./move-store";
+import { inScratchFolder, withDatabase } from "./scratch";
+import { BACKUP_MARK, settleRestore } from "./settle-restore";
+
+/** Into an empty store only: the one that it replaces may hold the only copy of what happened since. */
+export function restore(path: string, target: StoreOptions) {
+  if (!target.databaseUrl && existsSync(sqlitePath(target.dataFolder))) {
+    throw setupProblem(
+      "store_not_empty",
+      `There is already a store in ${target.dataFolder}. Move that folder away, or set CHECKSIX_DATA to another.`,
+    );
+  }
+  prepareDataFolder(target.dataFolder);
+  return inScratchFolder(target.dataFolder, async (dataFolder) => {
+    try {
+      copyFileSync(path, sqlitePath(dataFolder));
+    } catch (error) {
+      throw setupProblem("unreadable_file", `Cannot read ${path} (${codeOf(error)}).`);
+    }
+    chmodSync(sqlitePath(dataFolder), 0o600);
+    const verified = await withDatabase({ dataFolder }, async (db) => {
+      if ((await readSetting(db, BACKUP_MARK)) === undefined)
+        throw setupProblem("not_a_backup", `${path} was not written by \`checksix backup\`.`);
+      return verifyStore(db);
+    });
+    const store = await openStore({ dataFolder, secret: target.secret });
+    await settleRestore(store).finally(store.close);
+    if (target.databaseUrl) await moveStore(dataFolder, target.databaseUrl);
+    else renameSync(sqlitePath(dataFolder), sqlitePath(target.dataFolder));
+    return verified;
+  });
+}

@@ -1,0 +1,29 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, setupProblem } from "@/lib/common/problem";
+import { connect } from "@/lib/db/connect";
+import { migrate } from "@/lib/db/migrate";
+import type { Db, StoreLocation } from "@/lib/db/types";
+
+/** Beside where the result belongs, so that it can be moved there whole. */
+export async function inScratchFolder<Result>(
+  parent: string,
+  work: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  let folder: string;
+  try {
+    folder = mkdtempSync(join(parent, ".checksix-"));
+  } catch (error) {
+    throw setupProblem("folder_unwritable", `Cannot write to ${parent} (${codeOf(error)}).`);
+  }
+  return work(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
+}
+
+export async function withDatabase<Result>(
+  location: StoreLocation,
+  work: (db: Db) => Promise<Result>,
+): Promise<Result> {
+  await migrate(location);
+  const db = await connect(location, "write");
+  return work(db).finally(() => db.$disconnect());
+}

@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { setupProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+import { toIso } from "@/lib/common/time";
+import { BUNDLE_FORMAT, verifyBundle } from "@/lib/evidence/bundle";
+import { findSigner } from "@/lib/evidence/signing-key";
+import { readLines, readText } from "@/lib/files/read";
+import { parseCheckpoint } from "@/lib/ledger/checkpoint";
+import { verifyExport } from "@/lib/ledger/export";
+import type { ReadEntry } from "@/lib/ledger/read";
+import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
+import { LedgerFault, type Verified, type VerifyOptions } from "@/lib/ledger/verify";
+import { verifyStore } from "@/lib/ledger/verify-store";
+import { EXIT } from "./exit";
+import { withLocalStore } from "./local-store";
+import { printable } from "./printable";
+
+const PROGRESS_EVERY_MS = 1000;
+const MAX_SHOWN_DETAIL = 300;
+
+export interface VerifyFlags {
+  checkpoint?: string[];
+  key?: string;
+}
+
+const holder = z.object({ checkpoint: z.string() });
+const savedSchema = z.union([holder, z.object({ data: holder }).transform(({ data }) => data)]);
+
+/** A note as it is, or inside what a webhook, the API or an evidence file carries. */
+async function readNote(path: string): Promise<string> {
+  const text = (await readText(path)).replaceAll("\r\n", "\n").trim();
+  try {
+    return savedSchema.parse(JSON.parse(text)).checkpoint;
+  } catch {
+    return `${text}\n`;
+  }
+}
+
+async function readCheckpoints(paths: string[], key: NoteKey | undefined) {
+  const notes = await Promise.all(paths.map(readNote));
+  return notes.map((note, index) => {
+    const checkpoint = parseCheckpoint(note);
+    if (key && !isSignedBy(note, key))
+      throw new LedgerFault(`The checkpoint in ${paths[index]} is not signed by the key ${key.name}.`);
+    return checkpoint;
+  });
+}
+
+function progressReporter(): VerifyOptions["onProgress"] {
+  let shownAt = performance.now();
+  return (verified, total) => {
+    if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+    shownAt = performance.now();
+    console.error(`Verified ${verified} of ${total} entries…`);
+  };
+}
+
+function describeEntry({ leaf, content }: ReadEntry<unknown>): string {
+  const { seq, at, kind, actor, instance, stage, tool, outcome, facts, contentDigest } = leaf;
+  const withheld = content === null && contentDigest !== undefined && "(content erased or withheld)";
+  const detail =
+    kind === "step" ? [stage, tool, outcome] : [JSON.stringify(facts), content !== null && JSON.stringify(content)];
+  const text = [actor, instance, ...detail, withheld].filter(Boolean).join(" ");
+  return printable(
+    `${seq} ${toIso(at)} ${kind} ${text.length > MAX_SHOWN_DETAIL ? `${text.slice(0, MAX_SHOWN_DETAIL)}…` : text}`,
+  );
+}
+
+function reportBundle(text: string, key: NoteKey | undefined, flags: VerifyFlags): void {
+  if (flags.checkpoint)
+    throw setupProblem(
+      "bad_use",
+      "Evidence holds its own checkpoint. To compare histories, give this file as --checkpoint for the store or an export.",
+    );
+  const { entries, size, root, verifierKey } = verifyBundle(text, key);
+  for (const entry of entries) console.log(describeEntry(entry));
+  console.log(`Verified ${entries.length} entries against a signed checkpoint of ${size}. Root: ${root}`);
+  if (!key)
+    console.log(
+      printable(
+        `The key came from the file itself. Compare it with the server's, or pass that as --key: ${verifierKey}`,
+      ),
+    );
+}
+
+function reportLedger({ size, root, erased }: Verified, checkpoints: number, key: NoteKey | undefined): void {
+  console.log(
+    `Verified ${size} entries${erased > 0 ? `, ${erased} with content erased on the record` : ""}. Root: ${root}`,
+  );
+  if (checkpoints === 0)
+    console.error(
+      "A history rewritten as a whole would also pass. Add --checkpoint to compare with one kept elsewhere.",
+    );
+  else
+    console.log(
+      `The ledger grew from each checkpoint given. ${key ? `They are signed by ${key.name}.` : "Their signatures were not checked: add --key."}`,
+    );
+}
+
+async function* linesOf(path: string): AsyncGenerator<string> {
+  for await (const { text } of readLines(path)) yield text;
+}
+
+async function verifyOrThrow(file: string | undefined, flags: VerifyFlags): Promise<void> {
+  const keyText =
+    flags.key ?? (file === undefined && flags.checkpoint ? findSigner(readSettings())?.verifierKey : undefined);
+  const key = keyText === undefined ? undefined : parseVerifierKey(keyText);
+  const checkpoints = await readCheckpoints(flags.checkpoint ?? [], key);
+  const options = { checkpoints, onProgress: progressReporter() };
+  if (file === undefined)
+    return reportLedger(await withLocalStore(({ db }) => verifyStore(db, options)), checkpoints.length, key);
+
+  const lines = linesOf(file);
+  const first: string = (await lines.next()).value ?? "";
+  async function* all() {
+    yield first;
+    yield* lines;
+  }
+  // A formatter leaves the opening brace of evidence alone on its line.
+  if (first.trim() !== "{" && !first.startsWith(`{"format":"${BUNDLE_FORMAT}"`))
+    return reportLedger(await verifyExport(all(), options), checkpoints.length, key);
+  let text = "";
+  for await (const line of all()) text += line;
+  reportBundle(text, key, flags);
+}
+
+export async function verify(file: string | undefined, flags: VerifyFlags): Promise<void> {
+  try {
+    await verifyOrThrow(file, flags);
+  } catch (error) {
+    if (!(error instanceof LedgerFault)) throw error;
+    console.log(printable(`Verification failed. ${error.message}`));
+    process.exitCode = EXIT.failed;
+  }
+}

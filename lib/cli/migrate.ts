@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { setupProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+
+async function migrateSchema(): Promise<void> {
+  const { migrate } = await import("@/lib/db/migrate");
+  const applied = await migrate(readSettings());
+  console.log(applied.length === 0 ? "The store is up to date." : `Applied ${applied.join(", ")}.`);
+}
+
+async function migrateStore(): Promise<void> {
+  const { dataFolder, databaseUrl } = readSettings();
+  const { sqlitePath } = await import("@/lib/db/sqlite");
+  if (!databaseUrl)
+    throw setupProblem("no_database", "Set CHECKSIX_DATABASE_URL to the empty PostgreSQL database to move to.");
+  if (!existsSync(sqlitePath(dataFolder)))
+    throw setupProblem("no_store", `There is no SQLite store in ${dataFolder}. Set CHECKSIX_DATA.`);
+  const { moveStore } = await import("@/lib/backups/move-store");
+  const { size, root } = await moveStore(dataFolder, databaseUrl);
+  console.log(
+    `Moved and verified ${size} entries. Root: ${root}\nServe with CHECKSIX_DATABASE_URL from now on. The SQLite file is left as it was.`,
+  );
+}
+
+export function addMigrate(program: Command): void {
+  program
+    .command("migrate")
+    .description("Create the store or bring it up to date, without serving")
+    .action(migrateSchema);
+  program
+    .command("migrate-store")
+    .description("Move the SQLite store in CHECKSIX_DATA to the database at CHECKSIX_DATABASE_URL")
+    .action(migrateStore);
+}

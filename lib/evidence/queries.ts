@@ -1,0 +1,45 @@
+import { readHead } from "@/lib/db/sql";
+import type { Db } from "@/lib/db/types";
+import { contentDigest } from "@/lib/ledger/content";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import { hashLeaf } from "@/lib/ledger/merkle";
+import { inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
+import { describeCheckpointWebhook } from "./checkpoint-webhook";
+import { retentionDays } from "./retention";
+import { type LedgerFilter, searchLedger } from "./search";
+
+const MAX_SHOWN_CONTENT = 100_000;
+
+export type LedgerPage = Awaited<ReturnType<typeof readLedgerPage>>;
+
+export async function readLedgerPage(db: Db, filter: LedgerFilter) {
+  const { rows, next, cutShort } = await searchLedger(db, filter);
+  return {
+    head: await readHead(db),
+    leaves: rows.map(({ leaf }) => parseLeaf(leaf)),
+    next,
+    cutShort,
+    retentionDays: await retentionDays(db),
+    webhook: await describeCheckpointWebhook(db),
+  };
+}
+
+export type EntryDetail = NonNullable<Awaited<ReturnType<typeof readEntryDetail>>>;
+
+export async function readEntryDetail(db: Db, seq: number) {
+  const row = await db.entry.findUnique({ where: { seq } });
+  if (!row) return null;
+  const [head, leaf, leafHash] = [await readHead(db), parseLeaf(row.leaf), hashLeaf(row.leaf)];
+  const proof = await inclusionProof(db, seq - 1, head.size);
+  return {
+    leaf,
+    leafText: row.leaf,
+    content: row.content?.slice(0, MAX_SHOWN_CONTENT) ?? null,
+    contentCut: (row.content?.length ?? 0) > MAX_SHOWN_CONTENT,
+    contentMatches: row.content === null ? null : contentDigest(row.salt ?? "", row.content) === leaf.contentDigest,
+    head,
+    leafHash: leafHash.toString("base64"),
+    proof: proof.map((hash) => hash.toString("base64")),
+    included: verifyInclusion(seq - 1, head.size, leafHash, proof, Buffer.from(head.root, "base64")),
+  };
+}

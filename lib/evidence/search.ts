@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { PAGE_SIZE, positionField } from "@/lib/common/paging";
+import { holdsText, NOTABLE, queryRows, readHead } from "@/lib/db/sql";
+import type { Db, Entry } from "@/lib/db/types";
+import { nameField } from "@/lib/rules/fields";
+import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
+
+/** A screen must answer soon however rare its match, so it searches for this long and says how far it got. */
+export const SEARCH_BUDGET_MS = 150;
+const ENTRIES_PER_WINDOW = 10_000;
+/** The index of notable entries skips most of the ledger, so it can take longer strides. */
+const ENTRIES_PER_NOTABLE_WINDOW = 200_000;
+const MAX_RUNS_OF_ONE_NAME = 100;
+
+const timeField = z.iso.datetime({ offset: true }).transform(Date.parse);
+
+export const ledgerFilterSchema = z.object({
+  from: timeField.optional(),
+  to: timeField.optional(),
+  agent: nameField.optional(),
+  run: nameField.optional(),
+  person: nameField.optional(),
+  /** A kind, or its subject, such as `halt`. */
+  kind: z
+    .string()
+    .regex(/^[a-z_.]{1,64}$/)
+    .optional(),
+  stage: z.enum(STAGES).optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+  reason: z.enum(REASONS).optional(),
+  layer: z.enum(LAYERS).optional(),
+  text: nameField.optional(),
+  before: positionField.optional(),
+});
+export type LedgerFilter = z.infer<typeof ledgerFilterSchema>;
+
+export type FoundEntry = Pick<Entry, "seq" | "leaf" | "hashes" | "salt" | "content">;
+type Condition = [sql: string, ...values: (string | number)[]];
+
+/** The first position at or after a time. Times follow positions, unless a clock was set back. */
+async function positionAt(db: Db, at: number, size: number): Promise<number> {
+  let [low, high] = [1, size + 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const [entry] = await queryRows<{ at: number }>(db, `SELECT "at" FROM "Entry" WHERE "seq" = ?`, middle);
+    if ((entry?.at ?? 0) < at) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+async function planOf(db: Db, filter: LedgerFilter) {
+  const { agent, run, person, kind, outcome, reason, layer, text } = filter;
+  const conditions: Condition[] = [];
+  for (const column of ["agent", "stage", "outcome", "reason"] as const) {
+    const value = filter[column];
+    if (value !== undefined) conditions.push([`"${column}" = ?`, value]);
+  }
+  if (person !== undefined) conditions.push([`"actor" IN (?, ?)`, `person:${person}`, `local:${person}`]);
+  if (kind !== undefined) conditions.push([`("kind" = ? OR "kind" LIKE ?)`, kind, `${kind}.%`]);
+  // Quotes inside a leaf's strings are escaped, so only the field itself can match.
+  if (layer !== undefined) conditions.push([holdsText(db, "leaf"), `"layer":"${layer}"`]);
+  if (text !== undefined) {
+    const asStored = JSON.stringify(text).slice(1, -1);
+    conditions.push([`(${holdsText(db, "content")} OR ${holdsText(db, "leaf")})`, asStored, asStored]);
+  }
+  if (run !== undefined) {
+    const runs = await db.run.findMany({
+      where: { name: run, agent },
+      select: { id: true },
+      take: MAX_RUNS_OF_ONE_NAME,
+    });
+    conditions.push([`"runId" IN (${[0, ...runs.map(({ id }) => id)].join(", ")})`]);
+    return { conditions, stride: Number.POSITIVE_INFINITY };
+  }
+  const notable =
+    person !== undefined || reason !== undefined || (kind ?? "step") !== "step" || (outcome ?? "proceed") !== "proceed";
+  if (notable) conditions.push([NOTABLE]);
+  return { conditions, stride: notable ? ENTRIES_PER_NOTABLE_WINDOW : ENTRIES_PER_WINDOW };
+}
+
+/** Newest first, a page at a time. A page may be empty. `before` is where the search goes on, or null at its end. */
+export async function* scanLedger(
+  db: Db,
+  filter: LedgerFilter,
+  pageSize = PAGE_SIZE,
+): AsyncGenerator<{ rows: FoundEntry[]; before: number | null }> {
+  const { size } = await readHead(db);
+  const { conditions, stride } = await planOf(db, filter);
+  const first = filter.from === undefined ? 1 : await positionAt(db, filter.from, size);
+  let before = Math.min(
+    filter.before ?? size + 1,
+    filter.to === undefined ? size + 1 : await positionAt(db, filter.to + 1, size),
+  );
+  const where = [`"seq" >= ? AND "seq" < ?`, ...conditions.map(([sql]) => sql)].join(" AND ");
+  const sql = `SELECT "seq", "leaf", "hashes", "salt", "content" FROM "Entry" WHERE ${where} ORDER BY "seq" DESC LIMIT ${pageSize}`;
+  while (before > first) {
+    const start = Math.max(first, before - stride);
+    const rows = await queryRows<FoundEntry>(db, sql, start, before, ...conditions.flatMap(([, ...values]) => values));
+    before = rows.length === pageSize ? (rows.at(-1)?.seq ?? start) : start;
+    yield { rows, before: before > first ? before : null };
+  }
+}
+
+export async function searchLedger(db: Db, filter: LedgerFilter) {
+  const deadline = performance.now() + SEARCH_BUDGET_MS;
+  const found: FoundEntry[] = [];
+  for await (const { rows, before } of scanLedger(db, filter)) {
+    found.push(...rows);
+    const last = found[PAGE_SIZE - 1];
+    if (last)
+      return {
+        rows: found.slice(0, PAGE_SIZE),
+        next: before === null && found.length === PAGE_SIZE ? null : last.seq,
+        cutShort: false,
+      };
+    if (before !== null && performance.now() > deadline) return { rows: found, next: before, cutShort: true };
+  }
+  return { rows: found, next: null, cutShort: false };
+}

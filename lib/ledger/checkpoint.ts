@@ -1,0 +1,25 @@
+// Checkpoints, as https://c2sp.org/tlog-checkpoint has them.
+import { setupProblem } from "@/lib/common/problem";
+import type { Head } from "@/lib/db/sql";
+import { type Signer, signNote, splitNote } from "./signed-note";
+
+export interface Checkpoint extends Head {
+  /** Names the ledger. */
+  origin: string;
+}
+
+export const signCheckpoint = ({ origin, size, root }: Checkpoint, signer: Signer): string =>
+  signNote(`${origin}\n${size}\n${root}\n`, signer);
+
+/** It does not check the signature. */
+export function parseCheckpoint(note: string): Checkpoint {
+  const [, origin, size, root] =
+    /^(.+)\n(0|[1-9]\d{0,14})\n([A-Za-z0-9+/]{43}=)\n/.exec(splitNote(note)?.text ?? "") ?? [];
+  if (!origin || !root) {
+    throw setupProblem(
+      "bad_checkpoint",
+      "This is not a signed checkpoint: an origin, a size and a root, then a blank line and a signature.",
+    );
+  }
+  return { origin, size: Number(size), root };
+}

@@ -1,0 +1,129 @@
+import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { hasAdminSignIn } from "@/lib/access/invitations";
+import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { codeOf, messageOf } from "@/lib/common/problem";
+import { readSettings, type Settings } from "@/lib/common/settings";
+import type { Health } from "@/lib/core/health";
+import { connect } from "@/lib/db/connect";
+import { pendingMigrations, readMigrations, SELECT_APPLIED } from "@/lib/db/migrations";
+import { queryRows, readHead } from "@/lib/db/sql";
+import { sqlitePath } from "@/lib/db/sqlite";
+import type { Db } from "@/lib/db/types";
+import { describeCheckpointWebhook } from "@/lib/evidence/checkpoint-webhook";
+import { findSigner } from "@/lib/evidence/signing-key";
+import { loadFrontierOfHead } from "@/lib/ledger/load-frontier";
+
+const MIN_NODE = [20, 19] as const;
+const MIN_FREE_BYTES = 1024 ** 3;
+const SERVER_WAIT_MS = 3000;
+
+type Verdict = [state: "ok" | "note" | "FAILED", detail: string];
+
+async function examine(subject: string, look: () => Verdict | Promise<Verdict>) {
+  try {
+    const [state, detail] = await look();
+    return { subject, state, detail };
+  } catch (error) {
+    return { subject, state: "FAILED", detail: messageOf(error).trim().split("\n").at(-1) ?? "" };
+  }
+}
+
+function node(): Verdict {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  const enough = major > MIN_NODE[0] || (major === MIN_NODE[0] && minor >= MIN_NODE[1]);
+  return enough
+    ? ["ok", process.version]
+    : ["FAILED", `${process.version} is too old. Install ${MIN_NODE.join(".")} or later.`];
+}
+
+function dataFolder({ dataFolder: folder }: Settings): Verdict {
+  if (!existsSync(folder)) return ["note", `${folder} does not exist yet. The first start creates it.`];
+  accessSync(folder, constants.W_OK);
+  const { bavail, bsize } = statfsSync(folder);
+  const free = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free`;
+  if (bavail * bsize < MIN_FREE_BYTES)
+    return ["FAILED", `${folder} has only ${free}. When it is full, no agent can proceed.`];
+  const open =
+    existsSync(sqlitePath(folder)) && process.platform !== "win32" && (statSync(sqlitePath(folder)).mode & 0o077) !== 0;
+  return open
+    ? ["FAILED", `Other accounts can read ${sqlitePath(folder)}. Run chmod 600 on it.`]
+    : ["ok", `${folder}, ${free}`];
+}
+
+async function schema(db: Db): Promise<Verdict> {
+  const applied = await queryRows<{ name: string }>(db, SELECT_APPLIED);
+  const pending = pendingMigrations(
+    readMigrations(db.$dialect),
+    applied.map(({ name }) => name),
+  );
+  if (pending.length > 0)
+    return ["note", `${pending.length} migrations are pending. \`checksix migrate\` or the next start applies them.`];
+  const head = await readHead(db);
+  await loadFrontierOfHead(db, head);
+  return ["ok", `${db.$dialect}, up to date, ${head.size} entries. \`checksix ledger verify\` checks every one.`];
+}
+
+async function* inStore(db: Db) {
+  const store = await examine("store", () => schema(db));
+  yield store;
+  if (store.state !== "ok") return;
+  yield examine("admin", async () =>
+    (await hasAdminSignIn(db))
+      ? ["ok", "An admin can sign in."]
+      : ["note", "No admin can sign in. Open the link that `serve` prints."],
+  );
+  yield examine("checkpoints", async () => {
+    const webhook = await describeCheckpointWebhook(db);
+    if (!webhook)
+      return [
+        "note",
+        "None is sent off this host, so a rewritten history would go unnoticed. Set that up on the Ledger screen.",
+      ];
+    return webhook.failure
+      ? ["FAILED", `Not delivered to ${webhook.host}: ${webhook.failure}`]
+      : ["ok", `Sent to ${webhook.host}.`];
+  });
+}
+
+async function server({ serverUrl }: Settings): Promise<Verdict> {
+  try {
+    const response = await fetch(new URL("/healthz", serverUrl), { signal: AbortSignal.timeout(SERVER_WAIT_MS) });
+    const { ready, parts }: Health = await response.json();
+    const faults = Object.entries(parts).flatMap(([name, { state, detail }]) =>
+      state === "failing" ? [`${name}: ${detail}`] : [],
+    );
+    if (!ready || faults.length > 0)
+      return ["FAILED", `${serverUrl} ${ready ? "records steps" : "cannot record steps"}. ${faults.join(" ")}`];
+    return ["ok", `${serverUrl} records steps.`];
+  } catch (error) {
+    const refused = error instanceof Error && codeOf(error.cause) === "ECONNREFUSED";
+    return refused
+      ? ["note", `Nothing is listening at ${serverUrl}.`]
+      : ["FAILED", `${serverUrl} does not answer as Checksix does.`];
+  }
+}
+
+/** Looks at an installation without changing it. */
+export async function* diagnose() {
+  yield examine("node", node);
+  yield examine("dashboard", () =>
+    existsSync(join(PACKAGE_ROOT, ".next", "BUILD_ID"))
+      ? ["ok", "Built."]
+      : ["FAILED", "Not built. Run `npm run build`."],
+  );
+  const checked = await examine("settings", () => [
+    "ok",
+    `Valid. The signing key is ${findSigner(readSettings())?.verifierKey ?? "made when it is first needed"}.`,
+  ]);
+  yield checked;
+  if (checked.state !== "ok") return;
+  const settings = readSettings();
+  yield examine("data folder", () => dataFolder(settings));
+  if (settings.databaseUrl || existsSync(sqlitePath(settings.dataFolder))) {
+    const db = await connect(settings, "read");
+    yield* inStore(db);
+    await db.$disconnect();
+  }
+  yield examine("server", () => server(settings));
+}
