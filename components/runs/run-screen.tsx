@@ -1,6 +1,7 @@
 "use client";
 import { reopenRun } from "@/app/(dashboard)/runs/actions";
 import { HaltButton } from "@/components/halts/kill-switch";
+import { EraseRun } from "@/components/ledger/erase-run";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { WatchedBadge } from "@/components/ui/badge";
@@ -89,7 +90,12 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
     <Page
       title={<Prose>{run.name}</Prose>}
       description={description}
-      actions={<HaltButton scope={{ kind: "run", agent: run.agent, run: run.name }} label="Halt this run" />}
+      actions={
+        <>
+          <EraseRun agent={run.agent} run={run.name} />
+          <HaltButton scope={{ kind: "run", agent: run.agent, run: run.name }} label="Halt this run" />
+        </>
+      }
     >
       {run.haltReason && (
         <Notice

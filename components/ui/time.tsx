@@ -15,7 +15,7 @@ export const useNow = (): number | undefined =>
     () => undefined,
   );
 
-const useInBrowser = (): boolean =>
+export const useInBrowser = (): boolean =>
   useSyncExternalStore(
     () => () => {},
     () => true,

@@ -1,0 +1,10 @@
+import { z } from "zod";
+import { defineSource } from "@/app/_server/source";
+import { positionField } from "@/lib/common/paging";
+import { readEntryDetail } from "@/lib/evidence/queries";
+
+export const entrySource = defineSource({
+  name: "entry",
+  params: z.object({ seq: positionField }),
+  load: (db, { seq }) => readEntryDetail(db, seq),
+});

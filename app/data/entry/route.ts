@@ -1,0 +1,3 @@
+import { entrySource } from "@/app/(dashboard)/ledger/[seq]/source";
+
+export const { GET } = entrySource;

@@ -1,0 +1,3 @@
+import { ledgerSource } from "@/app/(dashboard)/ledger/source";
+
+export const { GET } = ledgerSource;

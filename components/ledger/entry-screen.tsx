@@ -1,0 +1,90 @@
+"use client";
+import { type Live, useLive } from "@/components/live/use-live";
+import { OutcomeBadge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Facts } from "@/components/ui/facts";
+import { formatCount } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { agentPath, runPath } from "@/components/ui/links";
+import { Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { ReasonText } from "@/components/ui/reason";
+import { Code, Content, Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { EntryDetail } from "@/lib/evidence/queries";
+import { DownloadLink } from "./download";
+
+export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
+  const { leaf, leafText, content, contentCut, contentMatches, head, leafHash, proof, included } = useLive(live);
+  const { seq, kind, at, actor, agent, run, runId, outcome, reason } = leaf;
+  return (
+    <Page
+      title={`Entry ${seq}`}
+      actions={<DownloadLink href={`/v1/ledger/entries/${seq}/evidence`}>Evidence</DownloadLink>}
+    >
+      {included && contentMatches !== false ? (
+        <Notice tone="good">
+          Its proof leads to the root of this store’s {formatCount(head.size)} entries. To check that without trusting
+          this server, download the evidence and run <code className="font-mono">checksix ledger verify FILE</code>.
+        </Notice>
+      ) : (
+        <Notice tone="bad">
+          {included ? "Its content does not match its leaf" : "Its proof does not lead to the root"}, so the store was
+          changed. Run <code className="font-mono">checksix ledger verify</code>.
+        </Notice>
+      )}
+      <Card>
+        <Facts
+          items={{
+            Kind: <code className="font-mono">{[kind, leaf.stage].filter(Boolean).join(" ")}</code>,
+            Time: <Time at={at} full />,
+            By: <Prose>{actor}</Prose>,
+            Agent: agent && (
+              <Link href={agentPath(agent)}>
+                <Name>{agent}</Name>
+              </Link>
+            ),
+            Run: runId && (
+              <Link href={runPath(runId, seq)}>
+                <Name>{run ?? String(runId)}</Name>
+              </Link>
+            ),
+            Outcome: outcome && <OutcomeBadge outcome={outcome} />,
+            Reason: reason && <ReasonText reason={reason} />,
+          }}
+        />
+      </Card>
+      <Card title="Leaf" description="Exactly the text that is hashed.">
+        <Content label="Leaf" text={leafText} />
+      </Card>
+      {leaf.contentDigest && (
+        <Card
+          title="Content"
+          description={
+            contentCut
+              ? "Only its start is shown. The evidence file has all of it."
+              : "Stored beside the leaf, which holds its salted digest."
+          }
+        >
+          {content === null ? (
+            <p className="text-muted">It is gone. Verifying the ledger shows whether an erasure is on the record.</p>
+          ) : (
+            <Content text={content} />
+          )}
+        </Card>
+      )}
+      <Card
+        title="Inclusion proof"
+        description="The leaf’s hash, joined with each sibling in turn, gives the root (RFC 6962)."
+      >
+        <Facts
+          items={{
+            "Leaf hash": <Code>{leafHash}</Code>,
+            ...Object.fromEntries(proof.map((hash, level) => [`Sibling ${level + 1}`, <Code key={hash}>{hash}</Code>])),
+            Root: <Code>{head.root}</Code>,
+          }}
+        />
+      </Card>
+    </Page>
+  );
+}

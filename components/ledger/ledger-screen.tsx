@@ -1,0 +1,150 @@
+"use client";
+import { Pause, Play } from "lucide-react";
+import { type Live, useLive } from "@/components/live/use-live";
+import { OutcomeBadge } from "@/components/ui/badge";
+import { ButtonLink } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { AgentFilter, Filters, Pager, SelectFilter, TextFilter, useUrlParams } from "@/components/ui/filters";
+import { formatCount, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { runPath, withQuery } from "@/components/ui/links";
+import { Empty, Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Table } from "@/components/ui/table";
+import { Code, Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { LedgerPage } from "@/lib/evidence/queries";
+import type { Leaf } from "@/lib/ledger/leaf";
+import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
+import { DownloadLink } from "./download";
+import { LedgerSettings } from "./ledger-settings";
+import { TimeFilter } from "./time-filter";
+
+const SUBJECTS = [
+  "step",
+  "halt",
+  "instance",
+  "drill",
+  "review",
+  "policy",
+  "agent",
+  "key",
+  "token",
+  "person",
+  "content",
+];
+
+function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: boolean }) {
+  return (
+    <Table
+      label="Table of entries"
+      rows={leaves}
+      keyOf={({ seq }) => seq}
+      empty={
+        <Empty title={searchedAll ? "No entry matches" : "No match so far"}>
+          {searchedAll ? "Widen the filters." : "Search further back, or narrow the time."}
+        </Empty>
+      }
+      columns={[
+        {
+          header: "Entry",
+          cell: ({ seq }) => (
+            <Link href={`/ledger/${seq}`} className="link inline-block min-w-6">
+              {seq}
+            </Link>
+          ),
+        },
+        { header: "Time", cell: ({ at }) => <Time at={at} /> },
+        {
+          header: "What",
+          cell: ({ kind, stage, tool }) => (
+            <Name className="font-mono text-xs">{[stage ?? kind, tool].filter(Boolean).join(" ")}</Name>
+          ),
+        },
+        { header: "By", wide: true, cell: ({ actor }) => <Name>{actor}</Name> },
+        {
+          header: "Run",
+          wide: true,
+          cell: ({ run, runId, seq }) =>
+            run !== undefined &&
+            runId !== undefined && (
+              <Link href={runPath(runId, seq)}>
+                <Name>{run}</Name>
+              </Link>
+            ),
+        },
+        { header: "Outcome", cell: ({ outcome }) => outcome && <OutcomeBadge outcome={outcome} /> },
+        {
+          header: "Reason",
+          wide: true,
+          cell: ({ reason, layer }) => <Code>{[reason, layer && `layer: ${layer}`].filter(Boolean).join(", ")}</Code>,
+        },
+      ]}
+    />
+  );
+}
+
+export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
+  const { head, leaves, next, cutShort, webhook, retentionDays } = useLive(live);
+  const { params, hrefWith } = useUrlParams();
+  const { before, ...filter } = Object.fromEntries(params);
+  const exportAs = (format: string) => withQuery("/v1/ledger/export", { ...filter, format });
+  return (
+    <Page
+      title="Ledger"
+      description={
+        <>
+          {plural(head.size, "entry", "entries")}, tamper-evident. Root <Code>{head.root}</Code>
+        </>
+      }
+      actions={
+        <>
+          {before ? (
+            <ButtonLink href={hrefWith({})}>
+              <Play aria-hidden />
+              Follow live
+            </ButtonLink>
+          ) : (
+            <ButtonLink href={hrefWith({ before: head.size + 1 })}>
+              <Pause aria-hidden />
+              Pause
+            </ButtonLink>
+          )}
+          <DownloadLink href={exportAs("jsonl")}>JSON Lines</DownloadLink>
+          <DownloadLink href={exportAs("csv")}>CSV</DownloadLink>
+        </>
+      }
+    >
+      <Filters>
+        <TextFilter name="text" label="Search text" />
+        <TextFilter name="run" label="Run id" />
+        <TextFilter name="person" label="Person" />
+        <AgentFilter />
+        <SelectFilter name="kind" label="Kind" any="Any kind" options={SUBJECTS} />
+        <SelectFilter name="stage" label="Stage" any="Any stage" options={STAGES} />
+        <SelectFilter name="outcome" label="Outcome" any="Any outcome" options={OUTCOMES} />
+        <SelectFilter name="reason" label="Reason" any="Any reason" options={REASONS} />
+        <SelectFilter name="layer" label="Layer at fault" any="Any layer" options={LAYERS} />
+        <TimeFilter name="from" label="From" />
+        <TimeFilter name="to" label="To" />
+      </Filters>
+      {cutShort && next !== null && (
+        <Notice
+          tone="warn"
+          actions={
+            <ButtonLink small href={hrefWith({ before: next })}>
+              Search further back
+            </ButtonLink>
+          }
+        >
+          Searched back to entry {formatCount(next)}. There may be older matches; a download covers them all.
+        </Notice>
+      )}
+      <Card flush>
+        <EntriesTable leaves={leaves} searchedAll={!cutShort} />
+      </Card>
+      <Pager next={next} />
+      <LedgerSettings webhook={webhook} retentionDays={retentionDays} />
+    </Page>
+  );
+}
