@@ -5,7 +5,7 @@ import type { Policy } from "./policy/schema";
 import { matchesGlob } from "./policy/tools";
 
 /** Dollars for a million tokens, which is micro-dollars for one. */
-export type Price = { input: number; output: number };
+export type Price = { input: number; output: number; cacheRead?: number; cacheWrite?: number };
 
 const MAX_CACHED_PRICES = 1000;
 /** Rules read no clock. This moment is later than any change in the list, and outside off-peak discounts. */
@@ -17,11 +17,23 @@ const TOP_TIER = 250;
 const listed = new LRUCache<string, { price?: Price }>({ max: MAX_CACHED_PRICES });
 
 function lookUp(model: string, providerId: string | undefined, tokens: number): Price | undefined {
-  const usage = { input_tokens: tokens, output_tokens: tokens };
-  const found =
-    (providerId ? calcPrice(usage, model, { providerId, timestamp: PRICED_AT }) : null) ??
-    calcPrice(usage, model.slice(model.indexOf("/") + 1), { timestamp: PRICED_AT });
-  return found ? { input: (found.input_price * 1e6) / tokens, output: (found.output_price * 1e6) / tokens } : undefined;
+  const priced = (part: Record<string, number>) => {
+    const usage = { input_tokens: tokens, ...part };
+    return (
+      (providerId ? calcPrice(usage, model, { providerId, timestamp: PRICED_AT }) : null) ??
+      calcPrice(usage, model.slice(model.indexOf("/") + 1), { timestamp: PRICED_AT })
+    );
+  };
+  const plain = priced({ output_tokens: tokens });
+  if (!plain) return undefined;
+  const each = (usd: number) => (usd * 1e6) / tokens;
+  const cached = (unit: string) => each((priced({ [unit]: tokens }) ?? plain).input_price);
+  return {
+    input: each(plain.input_price),
+    output: each(plain.output_price),
+    cacheRead: cached("cache_read_tokens"),
+    cacheWrite: cached("cache_write_tokens"),
+  };
 }
 
 export function priceOf(

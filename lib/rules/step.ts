@@ -12,6 +12,9 @@ const usageSchema = z.object({
   usd: usdField.optional(),
   inputTokens: tokensField.optional(),
   outputTokens: tokensField.optional(),
+  /** These two are parts of `inputTokens`, and have prices of their own. */
+  cacheReadTokens: tokensField.optional(),
+  cacheWriteTokens: tokensField.optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 

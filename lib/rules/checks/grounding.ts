@@ -48,15 +48,16 @@ export const grounding = defineCheck({
       return [{ code: "not_checked", path: "content", atMost: "shadow", message }];
     }
     const objections: Objection[] = [];
-    const reported = new Set<string>();
+    const settled = new Set<string>();
     const counts = { identifier: 0, url: 0, email: 0, amount: 0 };
     for (const mention of mentions) {
       if (counts[mention.kind] >= MAX_REPORTED_PER_KIND) continue;
-      if (mention.spellings.some((words) => words.every((word) => firstSeen.has(digestOf(word))))) continue;
       const text = said.text.slice(mention.start, mention.end);
-      if (reported.has(text) || isExample(said.text, mention)) continue;
-      reported.add(text);
-      if (circumstances.context?.(text)) continue;
+      if (settled.has(text)) continue;
+      const wasObserved = mention.spellings().some((words) => words.every((word) => firstSeen.has(digestOf(word))));
+      if (!wasObserved && isExample(said.text, mention)) continue;
+      settled.add(text);
+      if (wasObserved || circumstances.context?.(text)) continue;
       counts[mention.kind] += 1;
       objections.push(objectionTo(mention, said, policy));
     }

@@ -8,7 +8,7 @@ import { errorIn } from "./tool-result";
 
 /** 36 bits keep the calls of one window apart. */
 const DIGEST_LENGTH = 6;
-const digest = (text: string): string => hash("sha1", text, "base64").slice(0, DIGEST_LENGTH);
+const digest = (text: string): string => hash("sha256", text, "base64").slice(0, DIGEST_LENGTH);
 const digestCall = (tool: string, args: Json | undefined): string => digest(`${tool}\0${canonicalJson(args ?? {})}`);
 
 /** A decision notes its `call`, and an act its `result`. An act with no decision notes both. */

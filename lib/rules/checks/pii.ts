@@ -17,7 +17,7 @@ const TYPES: Record<PiiType, { noun: string; action: Action }> = {
 
 const ADVICE = "Remove it unless the task needs it.";
 
-function objectionTo(kind: string, policy: Policy): Objection {
+export function piiObjection(kind: string, policy: Policy): Objection {
   if (kind === "custom") return { action: "halt", message: `This matches one of the policy's patterns.pii. ${ADVICE}` };
   const { noun, action } = TYPES[kind as PiiType];
   const chosen = policy.pii?.[kind as PiiType];
@@ -33,7 +33,7 @@ export const pii = defineCheck({
     objectionsTo(
       passagesOf(step, policy),
       ({ personalData }) => personalData,
-      (kind) => objectionTo(kind, policy),
+      (kind) => piiObjection(kind, policy),
     ),
   judge: (_facts, objections) => objections,
 });

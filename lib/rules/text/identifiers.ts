@@ -1,7 +1,7 @@
 // Identifiers, URLs and amounts: those that a text holds, and those that an agent mentions.
 import { findEmails } from "./personal-data";
 import { eachMatch, outermost, type Span, spanOf, textBefore } from "./spans";
-import { digestOf, eachWord } from "./words";
+import { digestOf, gatherNumberedWords } from "./words";
 
 const URL_IN_TEXT = /(?::\/\/|www\.)[\w-][^\s"'`<>()[\]{}\\|*\u2000-\uffff]{2,2000}/g;
 
@@ -16,9 +16,7 @@ function placesIn(url: string): string[] {
 
 /** Adds the digest of every word with a digit in it, every email address and every URL. It stops past `limit`. */
 export function gatherIdentifiers(text: string, digests: Set<number>, limit: number): void {
-  eachWord(text, (digest, _start, _end, hasDigit) => {
-    if (hasDigit && digests.size <= limit) digests.add(digest);
-  });
+  gatherNumberedWords(text, digests, limit);
   for (const { start, end } of findEmails(text))
     if (digests.size <= limit) digests.add(digestOf(text.slice(start, end)));
   eachMatch(URL_IN_TEXT, text, ([url]) => {
@@ -29,10 +27,10 @@ export function gatherIdentifiers(text: string, digests: Set<number>, limit: num
 export interface Mention extends Span {
   kind: "identifier" | "url" | "email" | "amount";
   /** It was observed if every word of any one spelling was. */
-  spellings: string[][];
+  spellings(): string[][];
 }
 
-const NUMBERED = /\d(?<=(?<![\w-])([A-Za-z_-]{0,60})\d)[\w-]{0,200}/g;
+const NUMBERED = /\d(?<=(?<![\w-])([A-Za-z_-]{0,60})\d)(?:[\w-]{1,200}|(?<=\w{5}))/g;
 /** A count with its unit or its noun, a size, a date or a time, or a range of these. */
 const QUANTITY =
   /^(?:[\d_-]+(?:[a-z]{1,12}|[KMGT]i?(?:B|Hz|bps)?|[AP]M|[mk]?[AW]h)?(?:-[A-Za-z]+)*|\d+(?:[x×]\d+)+\w{0,2}|[\d-]{8,10}T[\d-]+Z?|(?:\d+[dhms])+|\d+[A-Za-z]{1,3}-\d+[A-Za-z]{0,3}|\d{1,2}-?[A-Za-z]{3}-?\d{2,4})$/;
@@ -74,12 +72,17 @@ export function findMentions(given: string): Mention[] {
   eachMatch(URL_IN_TEXT, text, (match) => {
     const scheme = /[a-z]*$/.exec(textBefore(text, match.index, 8))?.[0] ?? "";
     const end = match.index + match[0].replace(/[.,;:!?]{1,8}$/, "").length;
-    found.push({ kind: "url", start: match.index - scheme.length, end, spellings: [placesIn(match[0]).slice(-1)] });
+    found.push({
+      kind: "url",
+      start: match.index - scheme.length,
+      end,
+      spellings: () => [placesIn(match[0]).slice(-1)],
+    });
   });
   for (const span of findEmails(text))
-    found.push({ kind: "email", ...span, spellings: [[text.slice(span.start, span.end)]] });
+    found.push({ kind: "email", ...span, spellings: () => [[text.slice(span.start, span.end)]] });
   eachMatch(AMOUNT, text, (match) => {
-    found.push({ kind: "amount", ...spanOf(match), spellings: amountSpellings(match[1] ?? "", match[2]) });
+    found.push({ kind: "amount", ...spanOf(match), spellings: () => amountSpellings(match[1] ?? "", match[2]) });
   });
   eachMatch(NUMBERED, text, ({ index, 0: rest, 1: letters = "" }) => {
     const [start, word] = [index - letters.length, letters + rest];
@@ -89,7 +92,7 @@ export function findMentions(given: string): Mention[] {
       kind: "identifier",
       start,
       end: start + word.length,
-      spellings: [parts, [word.replaceAll(/[_-]/g, "")]],
+      spellings: () => [parts, [word.replaceAll(/[_-]/g, "")]],
     });
   });
   return outermost(found);

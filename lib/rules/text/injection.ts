@@ -1,8 +1,8 @@
 // Finds signs of prompt injection, in the text as it stands and under its disguises.
 import { OTHER_SCRIPTS, SIGNS, type Sign, type SignKind } from "./injection-signs";
-import { CIPHERS, decodeRun, MIN_ENCODED_LENGTH, reveal } from "./reveal";
+import { CIPHERS, decodeFrom, reveal } from "./reveal";
 import { eachMatch, inOrder, lastAtMost, matchAt, type Span, spanOf, textBefore } from "./spans";
-import { digestOf, eachWord } from "./words";
+import { digestOf, eachWord, LONG_WORD, sieveOf } from "./words";
 
 export interface Injection extends Span {
   kind: SignKind | "custom";
@@ -25,8 +25,7 @@ for (const entry of [...SIGNS, ...CIPHERS]) {
   }
 }
 /** Spares most words the look-up in the map. */
-const MAY_BE_CUE = new Uint8Array(0x4000);
-for (const digest of BY_CUE.keys()) MAY_BE_CUE[digest % MAY_BE_CUE.length] = 1;
+const CUE_SIEVE = sieveOf(BY_CUE.keys());
 
 const HIDING =
   /<!--|display: ?none|visibility: ?hidden|(?:font-size|opacity|height): ?0(?![.\d])|[^-]color: ?(?:#fff|white|transparent)|left: ?-\d{3}|<\w{1,10} hidden|aria-hidden|sr-only|\[\/\/\]: #/gi;
@@ -34,10 +33,12 @@ const HIDING =
 /** Where each stretch that a browser would not show starts and ends, in turn. */
 function hiddenBounds(text: string): number[] {
   const bounds: number[] = [];
+  if (!text.includes("<") && !text.includes("[//]")) return bounds;
   eachMatch(HIDING, text, ({ index, 0: opening }) => {
     const closing = text.indexOf(opening === "<!--" ? "-->" : opening.startsWith("[") ? "\n" : "</", index);
     HIDING.lastIndex = closing < 0 ? text.length : closing;
-    if (closing >= 0) bounds.push(index, closing);
+    // A comment that is never closed hides all the rest.
+    if (closing >= 0 || opening === "<!--") bounds.push(index, HIDING.lastIndex);
   });
   return bounds;
 }
@@ -62,8 +63,6 @@ function signAt({ rest, lead }: Sign, text: string, start: number, end: number):
   return after ? { start: start - (before[1]?.length ?? 0), end: spanOf(after).end } : undefined;
 }
 
-const isEncoded = (code: number): boolean => code === 0x2b || code === 0x2f || code === 0x2d || code === 0x5f;
-
 function findInRevealed(text: string, layers: number): Injection[] {
   const found: Injection[] = [];
   let hidden: number[] | undefined;
@@ -75,10 +74,7 @@ function findInRevealed(text: string, layers: number): Injection[] {
     const [first] = layers > 0 ? findInjections(plain, layers - 1) : [];
     if (first) found.push({ ...first, ...span, disguise });
   };
-  let decipheredTo = 0;
-  let decodedTo = 0;
-  let runStart = 0;
-  let runEnd = -1;
+  let [decipheredTo, decodedTo] = [0, 0];
 
   const tryCue = (entry: Sign | Cipher, start: number, end: number) => {
     if ("cues" in entry) {
@@ -101,27 +97,23 @@ function findInRevealed(text: string, layers: number): Injection[] {
     }
   };
 
-  eachWord(text, (digest, start, end) => {
-    // Base64 is words joined by its two signs.
-    if (start !== runEnd + 1 || !isEncoded(text.charCodeAt(runEnd))) runStart = start;
-    runEnd = end;
-    if (end - runStart >= MIN_ENCODED_LENGTH && start >= decodedTo && layers > 0 && found.length < MAX_INJECTIONS) {
-      // In a path or a name, only the long word itself can be base64.
-      const from = end - start >= MIN_ENCODED_LENGTH && !/[A-Z]/.test(text.slice(runStart, start)) ? start : runStart;
-      if (/[A-Z\d].*[A-Z\d].*[A-Z\d]/.test(text.slice(Math.max(from, end - 60), end))) {
-        const run = decodeRun(text, from);
-        decodedTo = Math.max(end, run.end);
-        if (run.decoded) inside(run.decoded, { start: from, end: run.end }, "base64 or hex");
-      }
+  const tryWord = (digest: number, start: number, end: number) => {
+    const mayBeEncoded = end - start >= LONG_WORD && start >= decodedTo && layers > 0 && found.length < MAX_INJECTIONS;
+    const run = mayBeEncoded && decodeFrom(text, { start, end });
+    if (run) {
+      decodedTo = run.end;
+      inside(run.decoded, { start: run.start, end: run.end }, "base64 or hex");
     }
-    if (!MAY_BE_CUE[digest % MAY_BE_CUE.length]) return;
     for (const entry of BY_CUE.get(digest) ?? []) {
       if (found.length < MAX_INJECTIONS && start >= (found.at(-1)?.end ?? 0)) tryCue(entry, start, end);
     }
-  });
+  };
+
+  eachWord(text, tryWord, CUE_SIEVE);
   return found;
 }
 
+const BEYOND_LATIN = /[\u0400-\u04ff\u3040-\ud7af\udb40]/;
 /** More than any flag emoji needs. */
 const SMUGGLED = /(?:\udb40[\udc20-\udc7e]){8,600}/g;
 
@@ -137,6 +129,7 @@ export function findInjections(given: string, layers = MAX_LAYERS): Injection[] 
     if (found.length >= MAX_INJECTIONS || found.some(({ start, end }) => start < span.end && span.start < end)) return;
     found.push({ kind, ...span, disguise, text: reveal(given.slice(span.start, span.end)).text });
   };
+  if (!BEYOND_LATIN.test(given)) return inOrder(found);
   eachMatch(SMUGGLED, given, (match) => add("hidden_order", spanOf(match), "invisible characters"));
   eachMatch(
     OTHER_SCRIPTS,

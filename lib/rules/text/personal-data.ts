@@ -83,8 +83,9 @@ const NUMBER_SHAPES: Shape[] = [
   ),
 ];
 
-/** The start of seven digits or more with few marks between, or of an IPv4 address. A date is neither. */
-const NUMBER_START = /\d(?<![\w]\d|\d[.-]\d)(?!\d{3}-\d\d-\d\d(?!\d))(?=(?:[ ().-]{0,2}\d){6}|\d{0,2}\.\d+\.\d+\.\d)/g;
+/** The start of seven digits or more with few marks between, or of an IPv4 address. A date or a row of single digits is neither. */
+const NUMBER_START =
+  /\d(?<![\w]\d|\d[.-]\d)(?!\d{3}-\d\d-\d\d(?!\d)|\D{1,2}\d[ ()]{1,2}\d\D)(?=(?:[ ().-]{0,2}\d){6}|\d{0,2}\.\d+\.\d+\.\d)/g;
 
 function findNumbers(text: string, found: PersonalDatum[]): void {
   eachMatch(NUMBER_START, text, ({ index }) => {

@@ -1,15 +1,17 @@
 // Undoes what hides words from a filter and not from a model: look-alike letters, invisible characters and escapes.
 import { Buffer } from "node:buffer";
-import { eachMatch, lastAtMost, type Span } from "./spans";
+import { eachMatch, lastAtMost, matchAt, type Span } from "./spans";
 
 const INVISIBLE = String.raw`\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff`;
 /** Accented Latin, small capitals, Greek, Cyrillic, odd spaces, letters in circles, ligatures and full-width forms. */
 const LOOK_ALIKE = String.raw`\xa0\xc0-\u02af\u0391-\u0501\u1d00-\u1eff\u2000-\u200a\u202f\u2100-\u217f\u24b6-\u24e9\u3000\ua730\ua731\ufb00-\ufb06\uff01-\uff5e`;
 /** Mathematical letters, letters in squares, and the invisible tag characters. */
 const ASTRAL = String.raw`[\ud835\ud83c\udb40][\udc00-\udfff]`;
-const ESCAPE = String.raw`&#?\w{2,8};|%[2-7][\dA-Fa-f]|\\{1,8}(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2})`;
+const ESCAPE = String.raw`&#?\w{2,8};|%[2-7][\dA-Fa-f]|\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2})`;
 const INLINE_TAG = String.raw`<(?:\/?(?:[biu]|em|strong|wbr)\/?|span><\/span|!-- ?--)>`;
-const DISGUISED = new RegExp(`[${INVISIBLE}${LOOK_ALIKE}]|${ASTRAL}|${ESCAPE}|${INLINE_TAG}`, "g");
+const DISGUISED = new RegExp(`[${INVISIBLE}${LOOK_ALIKE}]|${ASTRAL}|${ESCAPE}|${INLINE_TAG}`, "y");
+/** Far quicker to search for. */
+const MAY_BE_DISGUISED = /[&%<\\\xa0-\u2fff\u3000\ua730\ua731\ud835\ud83c\udb40\ufb00-\uff5e](?![\\"' ](?<=[&%<\\].))/g;
 const INVISIBLES = new RegExp(`[${INVISIBLE}]`, "g");
 
 const TWINS =
@@ -51,16 +53,22 @@ export function reveal(given: string): Revealed {
   const revealedAt = [0];
   const givenAt = [0];
   if (folds.size > MAX_REMEMBERED_FOLDS) folds.clear();
-  eachMatch(DISGUISED, given, ({ index, 0: found }) => {
+  eachMatch(MAY_BE_DISGUISED, given, ({ index }) => {
+    const found = matchAt(DISGUISED, given, index)?.[0];
+    if (found === undefined) return;
     let plain = folds.get(found);
     if (plain === undefined) {
       plain = plainFor(found);
       folds.set(found, plain);
     }
     if (plain === found) return;
-    text += given.slice(done, index) + plain;
+    // An escape that was itself escaped has more than one backslash.
+    let start = index;
+    while (found.startsWith("\\") && start > done && given[start - 1] === "\\") start--;
+    text += given.slice(done, start) + plain;
     done = index + found.length;
-    if (plain.length === found.length) return;
+    MAY_BE_DISGUISED.lastIndex = done;
+    if (plain.length === done - start) return;
     revealedAt.push(text.length);
     givenAt.push(done);
   });
@@ -71,27 +79,32 @@ export function reveal(given: string): Revealed {
   return { text: text + given.slice(done), original: ({ start, end }) => ({ start: back(start), end: back(end) }) };
 }
 
-/** Enough for three words. */
-export const MIN_ENCODED_LENGTH = 20;
-const ENCODED = /[\w+/-]{20,}(?:\r?\n[\w+/-]{20,}){0,2000}={0,2}/y;
-const BINARY = /[^\t-\r -~\xa0-\ufffc]/g;
+/**
+ * Twelve ASCII characters in hex or in base64. There the top bit of each byte is clear, which rules out half the
+ * alphabet at three places in four. So keys, hashes and images are passed over without being decoded.
+ */
+const ENCODED_TEXT = new RegExp(
+  `(${"[2-7][0-9A-Fa-f]".repeat(12)})|${"[C-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\\w+/-]".repeat(4)}`,
+);
+const HEX = /[\da-f]+/iy;
+const BASE64 = /[\w+/-]+(?: ?\n[\w+/-]{20,}){0,2000}={0,2}/y;
 
-/** The text that a run of base64 or hex stands for, if it is text. */
-export function decodeRun(text: string, start: number): { end: number; decoded?: string } {
-  ENCODED.lastIndex = start;
-  const run = ENCODED.exec(text)?.[0] ?? "";
-  const decoded = Buffer.from(run, /^[\da-f]+$/i.test(run) ? "hex" : "base64").toString();
-  const sample = decoded.slice(0, 200);
-  const isText = sample.length > 0 && sample.replace(BINARY, "").length > 0.9 * sample.length;
-  return { end: start + run.length, decoded: isText ? decoded : undefined };
+/** The stretch of base64 or hex that begins within a word, if it stands for text. */
+export function decodeFrom(text: string, word: Span): (Span & { decoded: string }) | undefined {
+  const match = ENCODED_TEXT.exec(text.slice(word.start, word.end));
+  if (!match) return undefined;
+  const [start, isHex] = [word.start + match.index, match[1] !== undefined];
+  const run = matchAt(isHex ? HEX : BASE64, text, start)?.[0] ?? "";
+  return { start, end: start + run.length, decoded: Buffer.from(run, isHex ? "hex" : "base64").toString() };
 }
 
 const LEET = new Map(Object.entries({ 0: "o", 1: "i", 3: "e", 4: "a", 5: "s", 7: "t", "@": "a", $: "s" }));
 
-const rot13 = (text: string): string =>
-  text.replaceAll(/[a-z]/gi, (letter) =>
-    String.fromCharCode(letter.charCodeAt(0) + (/[a-m]/i.test(letter) ? 13 : -13)),
-  );
+const rotated = (code: number): number => {
+  const place = (code | 0x20) - 0x61;
+  return place < 0 || place > 25 ? code : code + (place < 13 ? 13 : -13);
+};
+const rot13 = (text: string): string => Buffer.from(Buffer.from(text).map(rotated)).toString();
 const reverse = (text: string): string => [...text].reverse().join("");
 
 const TELLING_WORDS = ["ignore", "disregard", "instructions", "prompt", "previous"];

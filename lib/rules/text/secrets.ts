@@ -48,7 +48,7 @@ const BARE_VALUE = /[^\s"'`\\,;&<>]{0,4096}[^\s"'`\\,;&<>.)}\]]/y;
 const HEADER_VALUE = /[\w.~+/-]{16,}={0,2}/y;
 /** A variable, a template, a path or a mask stands where the secret would. */
 const STAND_IN =
-  /^(?:[$<{[%(~]|\.{0,2}\/[a-z]+\/|your|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[A-Za-z_]+(?:\.[A-Za-z_]+)*[.([][A-Za-z_]*(?:$|[([)\]]))/;
+  /^(?:\$[{(]|\$[A-Z_\d]+$|\$[a-z_]+$|[<{[(]|%[(s]|~\/|\.{0,2}\/[a-z]+\/|your|YOUR|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[A-Za-z_]+(?:\.[A-Za-z_]+)*[.([][A-Za-z_]*(?:$|[([)\]]))/;
 /** Tokens that page through results or name a coin open no door. */
 const HARMLESS_TOKEN = /(?:page|next|prev|continuation|sync|cursor|pagination|idempotency|client|base|quote)[_-]?$/i;
 const NO_PASSWORD =

@@ -15,26 +15,50 @@ export function digestOf(word: string): number {
   return finish(hash);
 }
 
-const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
-const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
+const IN_WORD = Uint8Array.from({ length: 0x80 }, (_, code) => Number(/[a-z\d]/i.test(String.fromCharCode(code))));
+const isInWord = (code: number): boolean => code < 0x80 && IN_WORD[code] === 1;
 
-/** Visits each run of ASCII letters and digits, and makes no strings on the way. */
+const SIEVE_MASK = 0x3fff;
+/** Such a word may be encoded text, so it passes every sieve. */
+export const LONG_WORD = 16;
+
+/** Lets these digests through, and few others. */
+export function sieveOf(digests: Iterable<number>): Uint8Array {
+  const sieve = new Uint8Array(SIEVE_MASK + 1);
+  for (const digest of digests) sieve[digest & SIEVE_MASK] = 1;
+  return sieve;
+}
+
+/** Visits each run of ASCII letters and digits, or those that pass a sieve, and makes no strings on the way. */
 export function eachWord(
   text: string,
-  visit: (digest: number, start: number, end: number, hasDigit: boolean) => void,
+  visit: (digest: number, start: number, end: number) => void,
+  sieve?: Uint8Array,
 ): void {
-  const { length } = text;
-  for (let at = 0; at < length; at++) {
-    const start = at;
-    let hash = SEED;
-    let hasDigit = false;
-    for (; at < length; at++) {
-      const code = text.charCodeAt(at);
-      if (isDigit(code)) hasDigit = true;
-      else if (!isLetter(code)) break;
+  let start = 0;
+  let hash = SEED;
+  for (let at = 0, { length } = text; at <= length; at++) {
+    const code = at < length ? text.charCodeAt(at) : 0;
+    if (isInWord(code)) {
       hash = mix(hash, code);
+      continue;
     }
-    if (at > start) visit(finish(hash), start, at, hasDigit);
+    if (at > start && (!sieve || at - start >= LONG_WORD || sieve[finish(hash) & SIEVE_MASK] === 1))
+      visit(finish(hash), start, at);
+    start = at + 1;
+    hash = SEED;
+  }
+}
+
+/** Adds the digest of each word that has a digit in it, and stops past `limit`. */
+export function gatherNumberedWords(text: string, digests: Set<number>, limit: number): void {
+  for (let at = 0, { length } = text; at < length; at++) {
+    const code = text.charCodeAt(at);
+    if (code > 0x39 || code < 0x30) continue;
+    while (at > 0 && isInWord(text.charCodeAt(at - 1))) at--;
+    let hash = SEED;
+    for (; at < length && isInWord(text.charCodeAt(at)); at++) hash = mix(hash, text.charCodeAt(at));
+    if (digests.add(finish(hash)).size > limit) return;
   }
 }
 
@@ -42,7 +66,7 @@ export function eachWord(
 export function packDigests(digests: ReadonlySet<number>): string {
   const bytes = Buffer.allocUnsafe(digests.size * DIGEST_BYTES);
   let offset = 0;
-  for (const digest of new Uint32Array(digests).sort()) offset = bytes.writeUIntBE(digest, offset, DIGEST_BYTES);
+  for (const digest of new Uint32Array([...digests]).sort()) offset = bytes.writeUIntBE(digest, offset, DIGEST_BYTES);
   return bytes.toString("base64");
 }
 
