@@ -1,0 +1,306 @@
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from ._outage import Outage
+from ._standing import Standing, Work
+from ._transport import NO_ANSWER, Transport, retry_delay, segment
+from .errors import ChecksixError, HaltedError, RequestError, UnreachableError
+from .stop_signal import StopSignal
+from .types import Halt, Json, Mode
+
+DEFAULT_LEASE_S = 10.0
+LEASE_CHECK_S = 0.1
+#: Two heartbeats and a bit. A half-open connection says nothing, so only silence gives it away.
+STREAM_SILENCE_S = 5.0
+AFTER_REFUSAL_S = 5.0
+#: How long a request waits once Checksix is known to be away, or when the agent would go on regardless.
+SHORT_PATIENCE_S = 1.5
+#: How long closing waits for stopped work and for the reports of it.
+CLOSE_GRACE_S = 2.0
+MAX_FINISHING_TOOLS = 50
+
+
+@dataclass
+class Message:
+    path: str
+    body: Json
+    on_sent: Callable[[], object]
+
+
+class Instance:
+    """Answers to the kill switch for every open run of one process.
+
+    It does so on three threads of its own, so that neither a blocking tool nor a busy event loop delays a halt:
+    one listens, one keeps the lease, and one delivers acknowledgements and what an outage left over.
+    """
+
+    def __init__(self, transport: Transport, name: str) -> None:
+        self.transport = transport
+        self.name = name
+        #: Guards all of this, and every run's standing. It is never held over a request.
+        self.lock = threading.Condition()
+        self.outage = Outage()
+        #: As the server last gave it, in a state or an answer.
+        self.mode: Mode | None = None
+        self._runs: set[Standing] = set()
+        self._halts: list[Halt] = []
+        self._acknowledged: dict[str, str] = {}
+        #: The halts in force that found a run of this instance.
+        self._affecting: set[str] = set()
+        self._probes: deque[str] = deque(maxlen=1)
+        self._probed = False
+        self._lease = DEFAULT_LEASE_S
+        self._heard_at = time.monotonic()
+        self._refusal: RequestError | None = None
+        self._closing = False
+        self._closed = StopSignal()
+        self._mail = threading.Event()
+        for task in (self._listen, self._keep_lease, self._deliver):
+            threading.Thread(target=task, name=f"checksix{task.__name__}", daemon=True).start()
+
+    def watch(self, standing: Standing) -> None:
+        if self.transport.forked:
+            raise ChecksixError("No halt would reach this process. Make its own Checksix after the fork.")
+        with self.lock:
+            if self._closing:
+                raise UnreachableError("The client was closed.")
+            self._include(standing)
+
+    @contextmanager
+    def changing(self, standing: Standing) -> Iterator[None]:
+        """Holds the lock while a run's work changes, then sees to what follows from it."""
+        with self.lock:
+            yield
+            if standing.ended and not standing.busy:
+                self._runs.discard(standing)
+            if self._halts or self._closing:
+                self._changed()
+
+    def begin(self, standing: Standing, finishing: str | None = None) -> Callable[[], None]:
+        """The instance is not `stopped` until what this returns is called."""
+        work = Work(finishing)
+        with self.changing(standing):
+            self._include(standing)
+            standing.work.add(work)
+
+        def end() -> None:
+            with self.changing(standing):
+                standing.work.discard(work)
+
+        return end
+
+    def halt_over(self, standing: Standing) -> Halt | None:
+        """A real halt comes before a drill's."""
+        over = [halt for halt in self._halts if halt.covers(standing.run)]
+        return min(over, key=lambda halt: halt.drill, default=None)
+
+    def answered(self, standing: Standing, mode: Mode | None) -> None:
+        with self.lock:
+            standing.answered_at = time.monotonic()
+            self.mode = mode or self.mode
+            self.outage.over()
+            if self.outage.owes:
+                self._changed()
+
+    def wait_until_lifted(self, standing: Standing, signal: StopSignal) -> None:
+        def wake() -> None:
+            with self.lock:
+                self.lock.notify_all()
+
+        self.watch(standing)
+        with signal.on_stop(wake), self.lock:
+            self.lock.wait_for(lambda: standing.stoppage is None or signal.stopped or self._closing)
+            signal.raise_if_stopped()
+            if standing.stoppage:
+                raise standing.stoppage
+
+    def lift(self, standing: Standing) -> None:
+        with self.lock:
+            if standing.stoppage:
+                standing.lift()
+                self.lock.notify_all()
+
+    def ready(self) -> None:
+        with self.lock:
+            if not self.lock.wait_for(lambda: self._probed or self._refusal, self.transport.patience):
+                raise UnreachableError(f"Checksix at {self.transport.url} did not open the signal stream.")
+            if self._refusal:
+                raise self._refusal
+
+    def close(self) -> None:
+        if self.transport.forked:
+            return
+        with self.lock:
+            if self._closing:
+                return
+            self._closing = True
+            # Work that goes on after this could not be halted.
+            for standing in self._runs:
+                if standing.work:
+                    standing.stop(UnreachableError("The client was closed."))
+            self.outage.over()
+            self._changed()
+            self.lock.wait_for(lambda: not self._working() and not self._next_message(), CLOSE_GRACE_S)
+            # A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
+            leaves = self.mode is not None and not self._working()
+        self._closed.fire(UnreachableError("The client was closed."))
+        self._mail.set()
+        if leaves:
+            with suppress(UnreachableError, RequestError):
+                self.transport.call("POST", self._own_path("goodbye"), {}, patience=SHORT_PATIENCE_S)
+        self.transport.close()
+
+    def _own_path(self, verb: str) -> str:
+        return f"/v1/instances/{segment(self.name)}/{verb}"
+
+    def _working(self) -> bool:
+        return any(standing.work for standing in self._runs)
+
+    def _changed(self) -> None:
+        self._mail.set()
+        self.lock.notify_all()
+
+    def _include(self, standing: Standing) -> None:
+        if standing not in self._runs:
+            self._runs.add(standing)
+            self._apply_halts(standing)
+
+    def _apply_halts(self, standing: Standing) -> None:
+        self._affecting.update(halt.id for halt in self._halts if halt.covers(standing.run))
+        if halt := self.halt_over(standing):
+            standing.stop(HaltedError.by_switch(halt))
+
+    def _listen(self) -> None:
+        attempt = 0
+        while not self._closed.stopped:
+            extra_delay = 0.0
+            try:
+                path = f"/v1/signal?instance={segment(self.name)}"
+                for event, data in self.transport.events(path, STREAM_SILENCE_S, self._closed):
+                    attempt = 0
+                    self._hear(event, data)
+            except RequestError as error:
+                # Any other status may come from a proxy whose server is restarting. The lease covers those.
+                if error.final and error.code != "unexpected_answer":
+                    self._refused(error)
+                    extra_delay = AFTER_REFUSAL_S
+            except (*NO_ANSWER, KeyError, TypeError):
+                pass
+            self._closed.wait(extra_delay + retry_delay(attempt))
+            attempt += 1
+
+    def _refused(self, error: RequestError) -> None:
+        with self.lock:
+            self._refusal = error
+            for standing in self._runs:
+                standing.stop(UnreachableError(str(error)))
+            self.lock.notify_all()
+
+    def _hear(self, event: str, data: Json) -> None:
+        with self.lock:
+            if event == "state":
+                self._obey(data)
+            elif event == "heartbeat":
+                self._renew(data["seq"])
+            elif event == "probe":
+                self._probes.append(data["id"])
+            self._changed()
+
+    def _obey(self, state: Json) -> None:
+        halts = {halt["id"]: Halt.from_json(halt) for halt in state["halts"]}
+        # A server that cannot read its store tells of real halts, but may not know of them all.
+        if state.get("stale"):
+            halts = {halt.id: halt for halt in self._halts} | halts
+        self._halts = list(halts.values())
+        self._acknowledged = {halt: said for halt, said in self._acknowledged.items() if halt in halts}
+        self._affecting &= halts.keys()
+        self.mode, self._lease, self._refusal = state["mode"], state["leaseMs"] / 1000, None
+        for standing in self._runs:
+            self._apply_halts(standing)
+        if not state.get("stale"):
+            self.outage.over()
+            self._renew(state["seq"])
+
+    def _renew(self, seq: int) -> None:
+        """The server vouches that it knows of no other halt up to this position."""
+        self._heard_at = time.monotonic()
+        for standing in self._runs:
+            stoppage = standing.stoppage
+            if stoppage is None or self._closing or self.halt_over(standing):
+                continue
+            # An answer can bring news of a halt before the stream does.
+            released = stoppage.reason == "kill_switch" and seq >= (stoppage.answer.seq if stoppage.answer else 0)
+            if released or isinstance(stoppage, UnreachableError):
+                standing.lift()
+
+    def _keep_lease(self) -> None:
+        while not self._closed.wait(LEASE_CHECK_S):
+            with self.lock:
+                expired_before = time.monotonic() - self._lease
+                if self.mode == "watch" or self._heard_at > expired_before:
+                    continue
+                for standing in self._runs:
+                    if standing.answered_at <= expired_before and not standing.real_signal.stopped:
+                        standing.stop(UnreachableError(f"Nothing was heard from Checksix for {self._lease:g} s."))
+
+    def _deliver(self) -> None:
+        while not self._closed.stopped:
+            self._mail.wait()
+            self._mail.clear()
+            while self._deliver_one():
+                pass
+
+    def _deliver_one(self) -> bool:
+        with self.lock:
+            message = self._next_message()
+        if message is None:
+            return False
+        try:
+            with suppress(RequestError):
+                self.transport.call("POST", message.path, message.body, signal=self._closed, patience=SHORT_PATIENCE_S)
+        except UnreachableError:
+            # The next heartbeat tries again.
+            return False
+        with self.lock:
+            message.on_sent()
+            self.lock.notify_all()
+        return True
+
+    def _next_message(self) -> Message | None:
+        """The most urgent thing that the server has yet to hear. It is worked out afresh, so it is never stale."""
+        for halt in self._halts:
+            if message := self._acknowledgement(halt):
+                return message
+        if self._probes:
+            probe = self._probes[0]
+            return Message(f"/v1/probes/{segment(probe)}/ack", {"instance": self.name}, lambda: self._answered(probe))
+        if not self.outage.worth_asking:
+            return None
+        if self.outage.acts:
+            return Message("/v1/steps", self.outage.acts[0], self.outage.acts.popleft)
+        if gap := self.outage.gap_to_report():
+            return Message(self._own_path("gaps"), gap.to_json(), self.outage.gap_reported)
+        return None
+
+    def _answered(self, probe: str) -> None:
+        self._probed = True
+        with suppress(ValueError):
+            self._probes.remove(probe)
+
+    def _acknowledgement(self, halt: Halt) -> Message | None:
+        covered = [standing for standing in self._runs if halt.covers(standing.run)]
+        state = "stopping" if any(standing.busy for standing in covered) else "stopped"
+        if self._acknowledged.get(halt.id) in (state, "stopped"):
+            return None
+        tools = {work.finishing for standing in covered for work in standing.work if halt.drill and work.finishing}
+        body = {
+            "instance": self.name,
+            "state": state,
+            "affected": halt.id in self._affecting,
+            "finishing": sorted(tools)[:MAX_FINISHING_TOOLS],
+        }
+        return Message(f"/v1/halts/{segment(halt.id)}/ack", body, lambda: self._acknowledged.update({halt.id: state}))

@@ -1,0 +1,90 @@
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Self, TypeVar, Unpack
+
+from ._threads import cancelled_by, counting_threads, in_thread
+from .run import Run, ToolContext
+from .stop_signal import StopSignal
+from .types import ActOptions, Answer, Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions, Usage
+
+Result = TypeVar("Result")
+
+
+class AsyncRun:
+    """A `Run` for asyncio. A halt cancels the tool in flight, and comes out of it as a `HaltedError`."""
+
+    def __init__(self, run: Run) -> None:
+        self.id = run.id
+        #: The same run, for code on other threads.
+        self.sync = run
+
+    async def __aenter__(self) -> Self:
+        self.sync.__enter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.sync.__exit__()
+
+    @property
+    def signal(self) -> StopSignal:
+        return self.sync.signal
+
+    async def observe(self, content: Content, **options: Unpack[ObserveOptions]) -> Answer:
+        return await in_thread(lambda: self.sync.observe(content, **options))
+
+    async def orient(self, content: Content, **options: Unpack[OrientOptions]) -> Answer:
+        return await in_thread(lambda: self.sync.orient(content, **options))
+
+    async def decide(self, tool: str, args: object, **options: Unpack[DecideOptions]) -> Answer:
+        return await in_thread(
+            lambda: self.sync.decide(tool, args, **options), undo=lambda permit: self.sync._hand_back(permit.id)
+        )
+
+    async def act(self, decision: str, *, ok: bool, **options: Unpack[ActOptions]) -> Answer:
+        return await in_thread(lambda: self.sync.act(decision, ok=ok, **options))
+
+    async def respond(self, content: Content, **options: Unpack[RespondOptions]) -> Answer:
+        return await in_thread(lambda: self.sync.respond(content, **options))
+
+    async def call(
+        self,
+        name: str,
+        args: object,
+        tool: Callable[[ToolContext], Awaitable[Result]],
+        *,
+        usage: Callable[[Result], Usage] | None = None,
+        interruptible: bool = True,
+        **options: Unpack[DecideOptions],
+    ) -> Result:
+        """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
+        run = self.sync
+        permit = await self.decide(name, args, **options)
+        with run._permitted(name, permit, interruptible) as context:
+            try:
+                run.signal.raise_if_stopped()
+                with counting_threads(run._begin), cancelled_by(context.signal):
+                    output = await tool(context)
+            except BaseException as error:
+                await in_thread(partial(run._report_failure, context, error))
+                raise
+            await in_thread(lambda: run._report_success(context, output, usage))
+            return output
+
+    @asynccontextmanager
+    async def track(self) -> AsyncIterator[StopSignal]:
+        """For work that needs no permit, such as a model call. A halt cancels it."""
+        with self.sync.track() as signal, counting_threads(self.sync._begin), cancelled_by(signal):
+            yield signal
+
+    async def resumed(self) -> None:
+        await in_thread(self.sync.resumed)
+
+    async def sit_out_drill(self) -> None:
+        await in_thread(self.sync.sit_out_drill)
+
+    async def parent_token(self) -> str:
+        return await in_thread(self.sync.parent_token)
+
+    def end(self) -> None:
+        self.sync.end()

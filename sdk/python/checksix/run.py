@@ -1,0 +1,248 @@
+import inspect
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, Token
+from dataclasses import dataclass
+from typing import Self, TypeVar, Unpack, cast
+
+from ._evidence import Evidence, failure_of
+from ._instance import Instance
+from ._json import jsonable
+from ._standing import Standing
+from ._steps import StepSender
+from ._transport import segment
+from .errors import ChecksixError, HaltedError, RequestError
+from .stop_signal import StopSignal
+from .types import (
+    ActOptions,
+    Answer,
+    Content,
+    DecideOptions,
+    Json,
+    ObserveOptions,
+    OrientOptions,
+    RespondOptions,
+    RunOptions,
+    Usage,
+)
+
+Result = TypeVar("Result")
+
+_current_run: ContextVar["Run | None"] = ContextVar("checksix_run", default=None)
+_current_signal: ContextVar[StopSignal | None] = ContextVar("checksix_signal", default=None)
+#: Fires when the task that waits for this thread is cancelled.
+abandoned: ContextVar[StopSignal | None] = ContextVar("checksix_abandoned", default=None)
+
+
+def current_run() -> "Run":
+    """The run of the `with` block that this code is in."""
+    if run := _current_run.get():
+        return run
+    raise ChecksixError(
+        "No run is open here. Call tools inside `with checksix.run():`, and on other threads inside `with run.use():`."
+    )
+
+
+def current_signal() -> StopSignal:
+    """The signal that the tool in progress must obey."""
+    return _current_signal.get() or current_run().signal
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    signal: StopSignal
+    #: The id of the step that permitted this call.
+    decision: str
+
+
+class Run:
+    """One task of an agent. Each method returns when the agent may go on, and raises when it may not."""
+
+    def __init__(self, instance: Instance, options: RunOptions) -> None:
+        self.id = options.get("id") or str(uuid.uuid4())
+        self._instance = instance
+        self._standing = Standing(self.id)
+        self._sender = StepSender(instance, self._standing, self._hand_back)
+        self._evidence = Evidence()
+        self._lineage = {"parentRun": options.get("parent_run"), "parentToken": options.get("parent_token")}
+        self._entered: list[tuple[Token[Run | None], Token[StopSignal | None]]] = []
+        instance.watch(self._standing)
+
+    def __enter__(self) -> Self:
+        self._entered.append((_current_run.set(self), _current_signal.set(None)))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        run, signal = self._entered.pop()
+        _current_run.reset(run)
+        _current_signal.reset(signal)
+        self.end()
+
+    @contextmanager
+    def use(self, signal: StopSignal | None = None) -> Iterator[Self]:
+        """Makes this the run of decorated tools without ending it afterwards, as a pool's threads need."""
+        run, tool_signal = _current_run.set(self), _current_signal.set(signal)
+        try:
+            yield self
+        finally:
+            _current_run.reset(run)
+            _current_signal.reset(tool_signal)
+
+    @property
+    def signal(self) -> StopSignal:
+        """Fires when the run must stop. Once the run may go on again, this is a new signal."""
+        return self._standing.signal
+
+    def observe(self, content: Content, **options: Unpack[ObserveOptions]) -> Answer:
+        return self._step("observe", {"content": content, **options})
+
+    def orient(self, content: Content, **options: Unpack[OrientOptions]) -> Answer:
+        return self._step("orient", {"content": content, **options})
+
+    def decide(self, tool: str, args: object, **options: Unpack[DecideOptions]) -> Answer:
+        """Asks for a permit, which is work in flight until you report on it with `act`. `call` does both."""
+        with self._working():
+            permit = self._step("decide", {"tool": tool, "args": args, **options})
+            with self._instance.lock:
+                self._standing.permits.add(permit.id)
+            return permit
+
+    def act(self, decision: str, *, ok: bool, **options: Unpack[ActOptions]) -> Answer:
+        """It is sent even after a halt, since it reports what has already happened."""
+        with self._working():
+            with self._instance.lock:
+                self._standing.permits.discard(decision)
+            try:
+                return self._step("act", {"decision": decision, "ok": ok, **options})
+            except RequestError as error:
+                # The output cannot be checked, so the agent does not get it. The permit must still be closed.
+                if error.code in ("body_too_large", "body_too_deep"):
+                    self._step("act", {"decision": decision, "ok": ok, "usage": options.get("usage")})
+                raise
+
+    def respond(self, content: Content, **options: Unpack[RespondOptions]) -> Answer:
+        return self._step("respond", {"content": content, **options})
+
+    def call(
+        self,
+        name: str,
+        args: object,
+        tool: Callable[[ToolContext], Result],
+        *,
+        usage: Callable[[Result], Usage] | None = None,
+        interruptible: bool = True,
+        **options: Unpack[DecideOptions],
+    ) -> Result:
+        """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
+        permit = self.decide(name, args, **options)
+        with self._permitted(name, permit, interruptible) as context:
+            try:
+                self.signal.raise_if_stopped()
+                output = tool(context)
+                if inspect.isawaitable(output) or inspect.isgenerator(output) or inspect.isasyncgen(output):
+                    raise TypeError(f"{name} returned work that is yet to run, which no halt could reach.")
+            except BaseException as error:
+                self._report_failure(context, error)
+                raise
+            self._report_success(context, output, usage)
+            return output
+
+    @contextmanager
+    def track(self) -> Iterator[StopSignal]:
+        """For work that needs no permit, such as a model call. The instance is not `stopped` until the block ends."""
+        self._instance.watch(self._standing)
+        with self._working():
+            signal = self.signal
+            signal.raise_if_stopped()
+            try:
+                yield signal
+            except Exception:
+                signal.raise_if_stopped()
+                raise
+            # Work that ignored the signal must not carry the run past a halt, even one released since.
+            signal.raise_if_stopped()
+
+    def resumed(self) -> None:
+        """Waits until the halt is released, or Checksix is back. A check's halt is raised: only a person lifts it."""
+        stoppage = self._standing.stoppage
+        if stoppage and stoppage.reason not in ("kill_switch", "supervisor_unreachable"):
+            raise stoppage
+        self._instance.wait_until_lifted(self._standing, abandoned.get() or StopSignal())
+
+    def sit_out_drill(self) -> None:
+        """Waits for the end of a drill, if there is one. It raises if the run is stopped for real, now or meanwhile."""
+        with StopSignal.either(self._standing.real_signal, abandoned.get() or StopSignal()) as signal:
+            self._instance.wait_until_lifted(self._standing, signal)
+
+    def parent_token(self) -> str:
+        """Hand it to another agent, whose run then shares this one's halts and budget."""
+        path = f"/v1/runs/{segment(self.id)}/parent-token"
+        return str(self._instance.transport.call("POST", path, {}, signal=self.signal)["parentToken"])
+
+    def end(self) -> None:
+        """Call it when the task is over, so that the run is no longer watched. A `with` block does."""
+        with self._instance.changing(self._standing):
+            self._standing.ended = True
+            self._standing.permits.clear()
+
+    def _begin(self, finishing: str | None = None) -> Callable[[], None]:
+        return self._instance.begin(self._standing, finishing)
+
+    @contextmanager
+    def _working(self, finishing: str | None = None) -> Iterator[None]:
+        end = self._begin(finishing)
+        try:
+            yield
+        finally:
+            end()
+
+    @contextmanager
+    def _permitted(self, name: str, permit: Answer, interruptible: bool) -> Iterator[ToolContext]:
+        may_finish = not (interruptible and permit.interruptible)
+        signal = self._standing.real_signal if may_finish else self.signal
+        with self._working(name if may_finish else None), self.use(signal):
+            yield ToolContext(signal, permit.id)
+
+    def _report_success(self, context: ToolContext, output: Result, usage: Callable[[Result], Usage] | None) -> None:
+        report: ActOptions = {"output": output}
+        try:
+            if usage:
+                report["usage"] = usage(output)
+        finally:
+            self.act(context.decision, ok=True, **report)
+
+    def _report_failure(self, context: ToolContext, error: BaseException) -> None:
+        if not isinstance(error, Exception):
+            # Nothing that the server answers may turn a halt or an interrupt into an error that can be caught.
+            with suppress(ChecksixError, HaltedError):
+                self.act(context.decision, ok=False, error=failure_of(error))
+            return
+        try:
+            self.act(context.decision, ok=False, error=failure_of(error))
+        finally:
+            # A tool that was stopped raises whatever its library likes. The halt is the real cause.
+            context.signal.raise_if_stopped()
+
+    def _hand_back(self, decision: str) -> None:
+        """Closes a permit that arrived too late to be used, so that no receipt shows it as open."""
+        self.act(decision, ok=False, error={"layer": "gateway", "message": "The tool was stopped before it started."})
+
+    def _step(self, stage: str, fields: Mapping[str, object]) -> Answer:
+        identity = {"run": self.id, "stage": stage, "instance": self._instance.name}
+        given = {"id": str(uuid.uuid4())} | {
+            name: value for name, value in {**fields, **self._lineage, **identity}.items() if value is not None
+        }
+        step = self._evidence.complete(cast(Json, jsonable(given)))
+        waiter = abandoned.get() or StopSignal()
+        try:
+            return (self._sender.report if stage == "act" else self._sender.ask)(step, waiter)
+        except HaltedError as error:
+            if error is not waiter.error:
+                with self._instance.lock:
+                    self._standing.stop(error)
+            raise
+        finally:
+            # A step of a run that has ended is watched only while it lasts.
+            with self._instance.changing(self._standing):
+                pass
