@@ -13,7 +13,7 @@ export async function readPolicyEdit(path: string): Promise<{ document: PolicyDo
   const validation = await inspectPolicyFile(path);
   if (!validation.faults) return validation;
   const [first, ...others] = validation.faults;
-  const more = others.length > 0 ? " `checksix policy check` lists the other faults." : "";
+  const more = others.length > 0 ? ` (${others.length} more: see \`checksix policy check\`)` : "";
   throw setupProblem("invalid_policy", `${nameOfFile(path)}: ${describeFault(first)}${more}`);
 }
 

@@ -2,6 +2,7 @@ import { setImmediate as yieldToSteps } from "node:timers/promises";
 import { MINUTE_MS } from "@/lib/common/time";
 import type { Db, Run } from "@/lib/db/types";
 import { parseLeaf } from "@/lib/ledger/leaf";
+import { labelsOfRuns } from "@/lib/reviews/labels";
 import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
@@ -19,6 +20,8 @@ const MIN_RATE_PER_MINUTE = 10;
 export interface Suggestion {
   /** The agent's own policy, with the derived tools and limits laid over it. */
   policy: PolicyDocument;
+  /** The policy as it is now, and its version. */
+  saved: PolicyDocument;
   baseVersion: number;
   runs: number;
   /** Runs that a check halted or a person confirmed as an incident. They are no model of good behaviour. */
@@ -64,7 +67,11 @@ async function callsByTool(db: Db, runs: Run[]): Promise<Map<string, number[]>> 
 
 async function runsToStudy(db: Db, agent: string): Promise<{ runs: Run[]; runsLeftOut: number }> {
   const recent = await db.run.findMany({ where: { agent }, orderBy: { id: "desc" }, take: MAX_RUNS_STUDIED });
-  const incidents = new Set<number>();
+  const labels = await labelsOfRuns(
+    db,
+    recent.map(({ id }) => id),
+  );
+  const incidents = new Set(labels.filter(({ label }) => label === "confirmed").map(({ runId }) => runId));
   const sound = recent.filter(({ id, haltReason }) => haltReason === null && !incidents.has(id));
   let steps = 0;
   const runs = sound.filter((run) => {
@@ -103,7 +110,7 @@ function limitsOf(runs: Run[]) {
 export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> {
   const { policy: own, version: baseVersion, effective } = await policyInForce(db, agent);
   const { runs, runsLeftOut } = await runsToStudy(db, agent);
-  const basis = { baseVersion, runs: runs.length, runsLeftOut };
+  const basis = { saved: own, baseVersion, runs: runs.length, runsLeftOut };
   if (runs.length === 0) {
     const warnings = ["This agent has no runs to learn from. Let it run in watch mode first."];
     return { ...basis, policy: own, limits: [], tools: [], warnings };

@@ -1,10 +1,15 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
+import { cancelBacktest } from "@/lib/backtests/cancel-backtest";
+import { readBacktest } from "@/lib/backtests/queries";
+import { backtestSchema, startBacktest } from "@/lib/backtests/start-backtest";
+import { calibrationFilterSchema, readCalibration } from "@/lib/calibration/queries";
 import { parse } from "@/lib/common/parse";
 import { invalid } from "@/lib/common/problem";
 import { FLEET } from "@/lib/policies/current";
 import { listVersions, policyInForce, versionWithDiff } from "@/lib/policies/queries";
 import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/policies/save-policy";
+import { suggestPolicy } from "@/lib/policies/suggest";
 import { noteField } from "@/lib/rules/fields";
 import { validatePolicyText } from "@/lib/rules/policy/validate";
 import { sendJson } from "../respond";
@@ -89,5 +94,42 @@ export const policyRoutes = [
       const validation = validatePolicyText(body.text);
       return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
     },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/agents/{name}/policy/suggestion",
+    access: "operator",
+    summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
+    handle: ({ core, params }) => suggestPolicy(core.db, params.name),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/backtests",
+    access: "operator",
+    summary: "Start to replay recorded runs under a draft policy.",
+    body: backtestSchema,
+    handle: ({ core, caller, body }) => startBacktest(core, caller.actor, body),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/backtests/{id}",
+    access: "viewer",
+    summary: "A backtest's progress, and its report once it is done.",
+    handle: ({ core, params }) => readBacktest(core.db, params.id, core.now()),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/backtests/{id}/cancel",
+    access: "operator",
+    summary: "Cancel a backtest.",
+    handle: ({ core, caller, params }) => cancelBacktest(core, caller.actor, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/calibration",
+    access: "viewer",
+    summary: "How often each check fires and is right, and how often each agent's runs are halted.",
+    query: calibrationFilterSchema,
+    handle: ({ core, query }) => readCalibration(core.db, query, core.now()),
   }),
 ];

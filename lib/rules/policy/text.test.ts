@@ -6,6 +6,8 @@ import { validatePolicyText } from "./validate";
 test.each([
   ["", "The policy is empty"],
   ["# only a comment", "The policy is empty"],
+  ["```yaml\nmode: watch\n```", "Remove the Markdown fence"],
+  ['// Ours\n{\n"mode": "watch"\n}', "A comment begins with #"],
   ["- mode", "A policy must be an object"],
   ["mode: watch\nmode: enforce", "line 2: This field is given twice"],
   ['{"mode": "watch",\n"mode": "enforce"}', "line 2: This field is given twice"],

@@ -30,6 +30,17 @@ const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   NON_STRING_KEY: `A field's name must be text. ${QUOTE_GLOBS}`,
 };
 
+/** Slips of pasting, which the parser's own words would not name. */
+const SLIPS: [RegExp, string][] = [
+  [/^\s*```/, "Remove the Markdown fence around the policy."],
+  [/^\s*\/[/*]/, "A comment begins with #, not with a slash."],
+  [/\u00A0/, "This line holds a no-break space. Use an ordinary one."],
+];
+
+function adviceFor({ code, message }: YAMLError, line = ""): string {
+  return SLIPS.find(([sign]) => sign.test(line))?.[1] ?? SYNTAX_ADVICE[code] ?? `Not JSON or YAML: ${message}.`;
+}
+
 /** YAML can express things that JSON, and so the ledger, cannot. */
 function assertPlainData(value: unknown, depth = 1): void {
   if (typeof value === "number" && !Number.isFinite(value)) throw new Error("A number is not finite.");
@@ -66,7 +77,10 @@ export function parsePolicyText(given: string): ParsedText {
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
   // Later errors mostly follow from the first.
   const [error] = [...parsed.errors, ...parsed.warnings];
-  if (error) return refuse(SYNTAX_ADVICE[error.code] ?? `Not JSON or YAML: ${error.message}.`, lineAt(error.pos[0]));
+  if (error) {
+    const line = lineAt(error.pos[0]);
+    return refuse(adviceFor(error, text.split("\n")[line - 1]), line);
+  }
   try {
     const value: unknown = parsed.toJS();
     // A file that was cut short must not pass for a policy that sets nothing.

@@ -1,0 +1,131 @@
+import type { Db, Run } from "@/lib/db/types";
+import { currentPolicies, FLEET } from "@/lib/policies/current";
+import { policyVersion } from "@/lib/policies/queries";
+import { type LabelledStep, labelsOfRuns } from "@/lib/reviews/labels";
+import { effectivePolicy } from "@/lib/rules/policy/effective";
+import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
+import { OfflineUsage } from "@/lib/rules/usage";
+import type { StepLeaf } from "@/lib/runs/step-entry";
+import { addToReport, emptyReport } from "./add-to-report";
+import { recordedStep } from "./recorded-step";
+import { ReplayedRun } from "./replayed-run";
+import type { BacktestReport } from "./report";
+
+export const MAX_BACKTEST_STEPS = 1_000_000;
+const RUNS_PER_QUERY = 200;
+/** A step may be 4 MiB. */
+const STEPS_PER_PAGE = 50;
+
+export interface BacktestPlan {
+  /** Whose policy the draft replaces. */
+  agent: string;
+  draft: PolicyDocument;
+  since: number;
+  maxRuns: number;
+  /** The ledger's position when the backtest began. Later steps are no part of it. */
+  upTo: number;
+}
+
+export interface Progress {
+  steps: number;
+  totalSteps: number;
+}
+
+async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan) {
+  const where = { agent: agent || undefined, lastAt: { gte: since }, id: { lte: upTo } };
+  const latest = await db.run.findMany({ where, orderBy: { id: "desc" }, take: maxRuns });
+  let steps = 0;
+  const runs = latest.filter((run) => {
+    steps += run.steps;
+    return steps <= MAX_BACKTEST_STEPS;
+  });
+  return { runs, inPeriod: latest.length < maxRuns ? latest.length : await db.run.count({ where }) };
+}
+
+/** The positions of the runs' steps in the ledger's order, since rate limits and shared budgets depend on it. */
+async function indexSteps(db: Db, runs: Run[], upTo: number) {
+  const positions: number[] = [];
+  const lastOf = new Map<number | null, number>();
+  for (let start = 0; start < runs.length; start += RUNS_PER_QUERY) {
+    const ids = runs.slice(start, start + RUNS_PER_QUERY).map(({ id }) => id);
+    const where = { runId: { in: ids }, seq: { lte: upTo }, kind: "step" };
+    for (const { seq, runId } of await db.entry.findMany({ where, select: { seq: true, runId: true } })) {
+      positions.push(seq);
+      lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));
+    }
+  }
+  return { positions: positions.sort((a, b) => a - b), lastOf };
+}
+
+/** The policy that judged a step, by the versions in its leaf. */
+function policiesOfThePast(db: Db) {
+  const known = new Map<string, Policy>();
+  return async ({ agent, policy: versions = { fleet: 0, agent: 0 } }: StepLeaf): Promise<Policy> => {
+    const key = `${versions.fleet} ${versions.agent} ${agent}`;
+    const policy =
+      known.get(key) ??
+      effectivePolicy(
+        (await policyVersion(db, FLEET, versions.fleet)).policy,
+        (await policyVersion(db, agent, versions.agent)).policy,
+      );
+    known.set(key, policy);
+    return policy;
+  };
+}
+
+/** Replays recorded runs under a draft, through the checks that judge live steps. It only reads. */
+export async function backtest(
+  db: Db,
+  plan: BacktestPlan,
+  onProgress?: (progress: Progress) => void,
+): Promise<BacktestReport> {
+  const { runs, inPeriod } = await selectRuns(db, plan);
+  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo);
+  const rows = new Map(runs.map((row) => [row.id, row]));
+  const parents = new Set(runs.map(({ parentId }) => parentId));
+  const labels = new Map<number | null, LabelledStep[]>();
+  for (const label of await labelsOfRuns(db, [...rows.keys()]))
+    labels.set(label.runId, [...(labels.get(label.runId) ?? []), label]);
+
+  const inForce = await currentPolicies(db);
+  const documentOf = (whose: string) => (whose === plan.agent ? plan.draft : inForce.get(whose)?.document);
+  const byAgent = new Map(
+    [...new Set(runs.map(({ agent }) => agent))].map((agent) => [
+      agent,
+      { draft: effectivePolicy(documentOf(FLEET), documentOf(agent)), usage: new OfflineUsage() },
+    ]),
+  );
+  const policyThatJudged = policiesOfThePast(db);
+  const isCurrent = ({ agent, policy }: StepLeaf) =>
+    policy?.fleet === (inForce.get(FLEET)?.version ?? 0) && policy.agent === (inForce.get(agent)?.version ?? 0);
+
+  const report = { ...emptyReport(), runsLeftOut: inPeriod - runs.length };
+  const open = new Map<number | null, ReplayedRun>();
+  function begin(leaf: StepLeaf): ReplayedRun {
+    const row = rows.get(leaf.runId);
+    const shared = byAgent.get(leaf.agent);
+    if (!row || !shared) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
+    const family = { parent: open.get(row.parentId), hasChildren: parents.has(row.id) };
+    const run = new ReplayedRun(row, { ...shared, ...family, labels: labels.get(row.id) ?? [] });
+    if (!isCurrent(leaf)) report.runsUnderOlderPolicy += 1;
+    open.set(row.id, run);
+    return run;
+  }
+
+  for (let start = 0; start < positions.length; start += STEPS_PER_PAGE) {
+    onProgress?.({ steps: start, totalSteps: positions.length });
+    const where = { seq: { in: positions.slice(start, start + STEPS_PER_PAGE) } };
+    const page = await db.entry.findMany({ where, select: { leaf: true, content: true }, orderBy: { seq: "asc" } });
+    for (const recorded of page.map(recordedStep)) {
+      const { leaf } = recorded;
+      const run = open.get(leaf.runId) ?? begin(leaf);
+      run.take(recorded, await policyThatJudged(leaf));
+      if (leaf.seq !== lastOf.get(leaf.runId)) continue;
+      addToReport(report, run);
+      // Its children may still draw on its budget.
+      if (!parents.has(leaf.runId)) open.delete(leaf.runId);
+    }
+  }
+  onProgress?.({ steps: positions.length, totalSteps: positions.length });
+  return report;
+}
