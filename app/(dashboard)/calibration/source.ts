@@ -1,0 +1,8 @@
+import { defineSource } from "@/app/_server/source";
+import { calibrationFilterSchema, readCalibration } from "@/lib/calibration/queries";
+
+export const calibrationSource = defineSource({
+  name: "calibration",
+  params: calibrationFilterSchema,
+  load: (db, params, { now }) => readCalibration(db, params, now),
+});

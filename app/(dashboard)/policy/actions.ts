@@ -1,0 +1,33 @@
+"use server";
+import { defineAction } from "@/app/_server/action";
+import { askCore } from "@/app/_server/core";
+import type { BacktestView } from "@/lib/backtests/report";
+import { apiPath } from "@/lib/common/call-core";
+import { policyPath } from "@/lib/policies/paths";
+
+interface Edit {
+  agent: string;
+  baseVersion: number;
+  note?: string;
+}
+
+export const savePolicy = defineAction("admin", ({ agent, policy, baseVersion, note }: Edit & { policy: object }) =>
+  askCore<{ version: number }>("PUT", policyPath(agent) + (note ? apiPath`?note=${note}` : ""), {
+    ...policy,
+    baseVersion,
+  }),
+);
+
+export const rollBack = defineAction("admin", ({ agent, ...rollback }: Edit & { version: number }) =>
+  askCore<{ version: number }>("POST", `${policyPath(agent)}/rollback`, rollback),
+);
+
+export const startBacktest = defineAction(
+  "operator",
+  (backtest: { agent?: string; policy: object; days: number; maxRuns: number }) =>
+    askCore<{ id: string }>("POST", "/v1/backtests", backtest),
+);
+
+export const cancelBacktest = defineAction("operator", ({ id }: { id: string }) =>
+  askCore<BacktestView>("POST", apiPath`/v1/backtests/${id}/cancel`),
+);

@@ -1,0 +1,11 @@
+import type { PageProps } from "@/app/_server/page";
+import { PolicyScreen } from "@/components/policy/policy-screen";
+import { policySource } from "./source";
+
+export const metadata = { title: "Policy" };
+
+export default async function PolicyPage({ searchParams }: PageProps) {
+  const { patch, ...filter } = await searchParams;
+  const live = await policySource.first(filter);
+  return <PolicyScreen key={live.data.agent} live={live} patch={typeof patch === "string" ? patch : undefined} />;
+}

@@ -1,0 +1,3 @@
+import { calibrationSource } from "@/app/(dashboard)/calibration/source";
+
+export const { GET } = calibrationSource;

@@ -1,0 +1,3 @@
+import { suggestionSource } from "@/app/(dashboard)/policy/source";
+
+export const { GET } = suggestionSource;

@@ -1,0 +1,3 @@
+import { policySource } from "@/app/(dashboard)/policy/source";
+
+export const { GET } = policySource;

@@ -1,0 +1,101 @@
+"use client";
+import { useState } from "react";
+import { rollBack } from "@/app/(dashboard)/policy/actions";
+import { useCan } from "@/components/live/session";
+import { useLiveQuery } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Dialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { Pager } from "@/components/ui/filters";
+import { Form } from "@/components/ui/form";
+import { withQuery } from "@/components/ui/links";
+import { Empty, Notice } from "@/components/ui/notice";
+import { Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import { actorName } from "@/lib/ledger/leaf";
+import type { EditorData } from "@/lib/policies/editor-queries";
+import { policyPath } from "@/lib/policies/paths";
+import type { DiffLine } from "@/lib/rules/policy/diff";
+import { DiffView } from "./diff-view";
+
+function VersionDiff({ agent, version, against }: { agent: string; version: number; against?: number }) {
+  const { data, error } = useLiveQuery<{ diff: DiffLine[] }>(
+    withQuery(`${policyPath(agent)}/versions/${version}`, { against }),
+  );
+  if (data) return <DiffView diff={data.diff} label={`Changes of version ${version}`} />;
+  return error ? <Notice tone="bad">{error.message}</Notice> : <p role="status">Loading…</p>;
+}
+
+export function HistoryCard({ data: { agent, version: latest, versions, next } }: { data: EditorData }) {
+  // A rollback keeps the version that its diff was read against, so that one saved meanwhile is not undone unseen.
+  const [open, setOpen] = useState<{ version: number; rollBackFrom?: number }>();
+  const close = () => setOpen(undefined);
+  const canRollBack = useCan("admin");
+  return (
+    <Card title="History" flush>
+      {versions.length === 0 && (
+        <Empty title="No versions yet">Each save is kept here, with its author and its diff.</Empty>
+      )}
+      <ol className="divide-y">
+        {versions.map(({ version, actor, at, note, restores }) => (
+          <li key={version} className="flex items-start justify-between gap-3 px-4 py-2">
+            <div className="min-w-0">
+              <span className="font-medium">Version {version}</span>{" "}
+              {version === latest && <Badge tone="good">in force</Badge>}
+              <p className="text-muted text-xs">
+                <Name>{actorName(actor)}</Name>, <Time at={at} />
+                {restores !== undefined && `, restoring version ${restores}`}
+              </p>
+              {note && <Prose>{note}</Prose>}
+            </div>
+            <div className="flex gap-2">
+              {canRollBack && version !== latest && (
+                <Button
+                  small
+                  aria-label={`Roll back to version ${version}`}
+                  onClick={() => setOpen({ version, rollBackFrom: latest })}
+                >
+                  Roll back
+                </Button>
+              )}
+              <Button small aria-label={`Diff of version ${version}`} onClick={() => setOpen({ version })}>
+                Diff
+              </Button>
+            </div>
+          </li>
+        ))}
+      </ol>
+      <div className="px-4 pb-3 empty:hidden">
+        <Pager next={next} />
+      </div>
+      {open && open.rollBackFrom === undefined && (
+        <Dialog title={`What version ${open.version} changed`} wide onClose={close}>
+          <VersionDiff agent={agent} version={open.version} />
+        </Dialog>
+      )}
+      {open?.rollBackFrom !== undefined && (
+        <Dialog title={`Roll back to version ${open.version}`} wide onClose={close}>
+          <Form
+            submitLabel="Roll back"
+            submit={(values) =>
+              rollBack({
+                agent,
+                version: open.version,
+                baseVersion: open.rollBackFrom ?? latest,
+                note: values.optional("note"),
+              })
+            }
+            onDone={close}
+            onCancel={close}
+          >
+            <p>It is saved as a new version, with these changes to version {open.rollBackFrom}:</p>
+            <VersionDiff agent={agent} version={open.version} against={open.rollBackFrom} />
+            <Input name="note" label="Note" hint="Why, for the history. Optional." maxLength={500} />
+          </Form>
+        </Dialog>
+      )}
+    </Card>
+  );
+}

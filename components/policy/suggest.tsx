@@ -1,0 +1,93 @@
+"use client";
+import { sendToCore, useCommand } from "@/components/live/use-command";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { formatCount, plural } from "@/components/ui/format";
+import { withQuery } from "@/components/ui/links";
+import { FailureNotice, Notice } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Code, Name } from "@/components/ui/text";
+import type { Suggestion } from "@/lib/policies/suggest";
+import { type Draft, reapply } from "@/lib/rules/policy/draft";
+
+const figure = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 4 });
+
+function Evidence({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }: { suggestion: Suggestion }) {
+  return (
+    <>
+      {runs > 0 && (
+        <p>
+          From the latest {plural(runs, "run")}. Each limit is about twice the most that was seen.
+          {runsLeftOut > 0 && ` Left out as halted or confirmed bad: ${plural(runsLeftOut, "run")}.`} Remove any tool
+          that the agent used but should not have.
+        </p>
+      )}
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      <Table
+        label="Suggested limits"
+        rows={limits}
+        keyOf={({ field }) => field}
+        empty={null}
+        columns={[
+          { header: "Limit", cell: ({ field }) => <Code>{field}</Code> },
+          { header: "Most in a run", right: true, cell: ({ mostSeen }) => figure(mostSeen) },
+          { header: "Suggested", right: true, cell: ({ suggested }) => figure(suggested) },
+        ]}
+      />
+      <Table
+        label="Suggested tools"
+        rows={tools}
+        keyOf={({ tool }) => tool}
+        empty={null}
+        columns={[
+          { header: "Tool", cell: ({ tool }) => <Name>{tool}</Name> },
+          { header: "Calls", right: true, cell: ({ calls }) => formatCount(calls) },
+          { header: "Most in a minute", right: true, cell: ({ peakPerMinute }) => formatCount(peakPerMinute) },
+        ]}
+      />
+    </>
+  );
+}
+
+export function SuggestButton({
+  agent,
+  draft,
+  onAccept,
+}: {
+  agent: string;
+  draft?: Draft;
+  onAccept(draft: Draft): void;
+}) {
+  const { run, pending, value, failure, reset } = useCommand(() =>
+    sendToCore<Suggestion>("GET", withQuery("/data/policy-suggestion", { agent })),
+  );
+  function accept({ saved, policy }: Suggestion) {
+    onAccept(reapply(saved, policy, draft) as Draft);
+    reset();
+  }
+  return (
+    <>
+      <Button small disabled={!agent || !draft} onClick={() => run(undefined)}>
+        Suggest a policy
+      </Button>
+      {(pending || value || failure) && (
+        <Dialog title="Suggested policy" wide onClose={reset}>
+          <div className="flex flex-col gap-3">
+            {pending && <p role="status">Reading recorded runs…</p>}
+            <FailureNotice failure={failure} />
+            {value && <Evidence suggestion={value} />}
+            {value && value.runs > 0 && (
+              <Button variant="primary" className="self-end" onClick={() => accept(value)}>
+                Put it in the draft
+              </Button>
+            )}
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}

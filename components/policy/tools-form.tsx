@@ -1,0 +1,110 @@
+"use client";
+import { X } from "lucide-react";
+import { type FormEvent, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Checkbox, Input } from "@/components/ui/field";
+import { Code, Name } from "@/components/ui/text";
+import { type Draft, fieldOf, isObject, withValue } from "@/lib/rules/policy/draft";
+import { NumberInput } from "./number-input";
+
+const IN_ROW = ["readOnly", "approval", "ratePerMinute"];
+
+function ToolRow({ name, tool, set }: { name: string; tool: Draft; set(path: string[], value: unknown): void }) {
+  const byQuorum = isObject(tool.approval);
+  const others = Object.keys(tool).filter((field) => !IN_ROW.includes(field));
+  return (
+    <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-1.5">
+      <div className="min-w-0 flex-1 basis-36">
+        <Name className="font-mono text-xs">{name}</Name> {others.length > 0 && <Code>with {others.join(", ")}</Code>}
+      </div>
+      <Checkbox
+        label="Read-only"
+        aria-label={`Read-only: ${name}`}
+        checked={tool.readOnly === true}
+        onChange={({ target }) => set(["readOnly"], target.checked || undefined)}
+      />
+      <Checkbox
+        label={byQuorum ? "Quorum" : "Approval"}
+        aria-label={`${byQuorum ? "Quorum" : "Approval"}: ${name}`}
+        checked={tool.approval !== undefined}
+        onChange={({ target }) => set(["approval"], target.checked ? "person" : undefined)}
+      />
+      <div className="flex items-center gap-1">
+        <NumberInput
+          aria-label={`Calls a minute: ${name}`}
+          placeholder="No limit"
+          value={tool.ratePerMinute}
+          onValue={(rate) => set(["ratePerMinute"], rate)}
+          className="w-24!"
+        />
+        <span aria-hidden className="text-muted text-xs">
+          /min
+        </span>
+        <Button small variant="quiet" aria-label={`Remove ${name}`} onClick={() => set([], undefined)}>
+          <X aria-hidden />
+        </Button>
+      </div>
+    </li>
+  );
+}
+
+export function ToolsForm({
+  draft,
+  setDraft,
+  inherited,
+}: {
+  draft: Draft;
+  setDraft(draft: Draft): void;
+  inherited?: Draft;
+}) {
+  const [name, setName] = useState("");
+  const tools = isObject(draft.tools) ? draft.tools : undefined;
+  function add(event: FormEvent) {
+    event.preventDefault();
+    setDraft(withValue(draft, ["tools", name.trim()], fieldOf(tools, name.trim()) ?? {}));
+    setName("");
+  }
+  return (
+    <div className="flex flex-col gap-2">
+      <Checkbox
+        label={inherited ? "Use a list of its own, in place of the fleet's" : "Allow only the listed tools"}
+        checked={tools !== undefined}
+        onChange={({ target }) => setDraft(withValue(draft, ["tools"], target.checked ? (inherited ?? {}) : undefined))}
+      />
+      {!tools && (
+        <p className="wrap-anywhere text-muted text-xs">
+          {inherited ? `The fleet allows: ${Object.keys(inherited).join(", ") || "no tool"}.` : "Any tool is allowed."}
+        </p>
+      )}
+      {tools && (
+        <>
+          {Object.keys(tools).length === 0 && (
+            <p className="text-warn text-xs">The list is empty, so no tool is allowed.</p>
+          )}
+          <ul className="divide-y">
+            {Object.entries(tools).map(([tool, settings]) => (
+              <ToolRow
+                key={tool}
+                name={tool}
+                tool={isObject(settings) ? settings : {}}
+                set={(path, value) => setDraft(withValue(draft, ["tools", tool, ...path], value))}
+              />
+            ))}
+          </ul>
+          <form onSubmit={add} className="flex items-end gap-2">
+            <Input
+              label="Tool to add"
+              placeholder="search, read_* or *"
+              maxLength={200}
+              value={name}
+              onChange={({ target }) => setName(target.value)}
+            />
+            <Button type="submit" disabled={name.trim() === ""}>
+              Add
+            </Button>
+          </form>
+        </>
+      )}
+    </div>
+  );
+}
