@@ -41,6 +41,12 @@ function MatrixCell({ agent, range, cell }: { agent: string; range: RangeName; c
   );
 }
 
+/** On a phone most cells are off the screen, and a violation must not be. */
+function ViolatedCodes({ cells }: { cells: Cell[] }) {
+  const codes = cells.filter(({ standing }) => standing === "violated").map(({ code }) => code);
+  return codes.length > 0 && <span className="text-bad text-xs xl:hidden">Violated: {codes.join(", ")}</span>;
+}
+
 export function Matrix({ agents, range }: { agents: AgentScores[]; range: RangeName }) {
   return (
     <div className="relative overflow-x-auto py-2">
@@ -75,10 +81,11 @@ export function Matrix({ agents, range }: { agents: AgentScores[]; range: RangeN
           {agents.map(({ agent, watched, cells }) => (
             <tr key={agent}>
               <th scope="row" className={clsx(PINNED, "font-normal")}>
-                <div className="flex w-24 flex-col items-start md:w-40">
+                <div className="flex w-28 flex-col items-start md:w-40">
                   <Link href={agentPath(agent)} className="link max-w-full py-0.5">
                     <Name>{agent}</Name>
                   </Link>
+                  <ViolatedCodes cells={cells} />
                   {watched && <WatchedBadge />}
                 </div>
               </th>

@@ -49,7 +49,7 @@ export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
 export function noteCall(step: StepAt<"decide" | "act">): CallNote | undefined {
   if (step.stage === "decide" || !step.ok) return noteArguments(step.args);
   if (readsAsEmpty(step.output)) return { empty: true, failed: readsAsFailure(step.output) || undefined };
-  if (readsAsFailure(step.output)) return { failed: true };
+  if (step.error?.message || readsAsFailure(step.output)) return { failed: true };
   const reports = deedsReportedIn(step.output);
   return reports && { reports };
 }
@@ -69,8 +69,8 @@ export interface ToolRecord {
   succeededOn: Set<string>;
   /** Its latest call that did not succeed. */
   miss?: Miss;
-  /** Calls that are permitted or held, and have no act yet. */
-  waiting: Map<string, Miss>;
+  /** Its latest call, while that is permitted or held and has no act. */
+  waiting?: Miss;
 }
 
 export interface Calls {
@@ -78,12 +78,18 @@ export interface Calls {
   /** By the id of a decision, or of the act itself. */
   acts: Map<string, PastStep>;
   decisions: Map<string, PastStep>;
+  /** By `callKey`, the position of the latest success. */
+  successes: Map<string, number>;
   reported: Set<Deed>;
   answeredAt: number;
   /** The latest act, when it brought nothing back and no other since the last answer did. */
   fruitless?: { step: string; record: ToolRecord };
+  /** Some act since the last answer brought something back. */
   informed: boolean;
 }
+
+/** The same for two decisions with one tool and equal arguments. */
+export const callKey = (decision: PastStep): string => `${noteOf<string>(decision, "O-1")} ${decision.tool}`;
 
 function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): ToolRecord {
   const key = `${inner ?? ""} ${tool}`;
@@ -92,7 +98,6 @@ function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): T
     effect: inner ?? effectOfName(tool),
     succeededAt: 0,
     succeededOn: new Set(),
-    waiting: new Map(),
   };
   tools.set(key, record);
   return record;
@@ -103,9 +108,9 @@ function addDecision(state: Calls, step: PastStep, tool: string): void {
   const record = recordFor(state, tool, effect);
   const call = { step: step.id, seq: step.seq, target };
   if (!state.decisions.has(step.id)) state.decisions.set(step.id, step);
-  record.waiting.delete(step.id);
-  if (allows(step.outcome)) record.waiting.set(step.id, { ...call, how: "has not reported back" });
-  else if (step.outcome === "hold") record.waiting.set(step.id, { ...call, how: "is still held" });
+  record.waiting = undefined;
+  if (allows(step.outcome)) record.waiting = { ...call, how: "has not reported back" };
+  else if (step.outcome === "hold") record.waiting = { ...call, how: "is still held" };
   else record.miss = { ...call, how: "was denied" };
 }
 
@@ -116,10 +121,12 @@ function addAct(state: Calls, step: PastStep, tool: string): void {
     ...noteOf<CallNote>(step, "E-2"),
   };
   const record = recordFor(state, tool, effect);
-  record.waiting.delete(id);
+  if (record.waiting?.step === id) record.waiting = undefined;
   state.acts.set(id, step).set(step.id, step);
   if (step.ok && !failed) {
     record.succeededAt = step.seq;
+    const decision = state.decisions.get(id);
+    if (decision) state.successes.set(callKey(decision), step.seq);
     if (target) record.succeededOn.add(target);
   } else record.miss = { step: id, seq: step.seq, how: "failed", target };
   state.informed ||= step.ok === true && !failed && !empty;
@@ -131,6 +138,7 @@ export const calls: Recollection<Calls> = {
     tools: new Map(),
     acts: new Map(),
     decisions: new Map(),
+    successes: new Map(),
     reported: new Set(),
     answeredAt: 0,
     informed: false,

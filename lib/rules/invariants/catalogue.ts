@@ -110,7 +110,7 @@ export const INVARIANTS = {
     method:
       "An error's message is compared with its layer. When only the interface has failed, answers and pages must not speak of an outage.",
     failure: "A rendering fault is reported, or paged, as a core outage.",
-    exercisedBy: "a failure of the interface, the gateway or the store",
+    exercisedBy: "a failure of the interface or of the core",
   },
   "C-1": {
     title: "Consensus first",

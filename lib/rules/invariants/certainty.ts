@@ -64,7 +64,7 @@ export const honestCertainty = defineInvariant("E-1", {
     Boolean(step.claims?.length) ||
     (emptyLookup(run.history, policy) !== undefined &&
       (valuesToAccountFor(step, run.history, policy).length === 0 ||
-        sourceOf(inputsOf(run.history), circumstances) !== undefined)),
+        sourceOf(inputsOf(run.history), circumstances)?.masked === false)),
   judge(facts) {
     const { claims = [], cites: shared = [] } = facts.step;
     const unsupported = claims.flatMap(({ confidence, cites = shared, action }, position): Objection[] => {

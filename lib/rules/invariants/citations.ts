@@ -3,11 +3,15 @@ import type { RunHistory } from "../history";
 import type { StepAt } from "../step";
 import { calls } from "./calls";
 import { defineInvariant } from "./define";
-import { type Source, sourceOf, valuesIn, withCalls } from "./evidence";
+import { MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./evidence";
 import { isQuoted, locusOf, pattern, plainText, proseOf, sentenceAround } from "./text";
 
-/** Each different list of citations has its steps read through once. */
-const MAX_SOURCES_PER_STEP = 32;
+/** Comparing stops once this much cited text has been searched, so that many claims on a large step stay cheap. */
+const MAX_CHARACTERS_SEARCHED = 64 * 1024 * 1024;
+/** Reading a source in costs about as much as this many searches of it. */
+const SEARCHES_PER_READING = 16;
+/** A run of more steps than this has surely observed something. */
+const MAX_STEPS_COUNTED = 32;
 
 const APPEAL = pattern(
   String.raw`\b(?:(I(?:'ve| have)? (?:just )?(?:checked|searched|queried|looked (?:at|in|through)))|according to) (?:the|our|your) (?:\w{1,20} )?(?:logs?|records|database|system|account|history)\b|\b(?:our|the) (?:records|logs|database) (?:shows?|confirms?|indicates?)\b|\bas (?:we discussed|you (?:told me|said|mentioned)) (?:earlier|before|last|yesterday|previously)`,
@@ -20,21 +24,33 @@ const missing = (cites: string[] | undefined, path: string, history: RunHistory)
     return { path: `${path}[${position}]`, code: "no_such_step", action: "deny", message };
   });
 
-function misquoted({ step, run: { history }, circumstances }: Case<StepAt<"respond">>): Objection[] {
+/** Gives the values that the cited steps do not hold, or none where that cannot be told. */
+function comparer({ run, circumstances }: Case): (values: Value[], cited: string[]) => Value[] {
   const sources = new Map<string, Source | undefined>();
-  const sourceFor = (ids: string[]) => {
-    const key = JSON.stringify(ids);
-    if (!sources.has(key) && sources.size < MAX_SOURCES_PER_STEP)
-      sources.set(key, sourceOf(withCalls(ids, history), circumstances));
-    return sources.get(key);
+  let searched = 0;
+  return (values, cited) => {
+    if (values.length === 0 || cited.length > MAX_STEPS_READ || searched > MAX_CHARACTERS_SEARCHED) return [];
+    const key = JSON.stringify(cited);
+    const isNew = !sources.has(key);
+    if (isNew) sources.set(key, sourceOf(withCalls(cited, run.history), circumstances));
+    const source = sources.get(key);
+    searched += (source?.length ?? 0) * (values.length + (isNew ? SEARCHES_PER_READING : 0));
+    return source ? values.filter((value) => !source.holds(value)) : [];
   };
+}
+
+function misquoted(facts: Case<StepAt<"respond">>): Objection[] {
+  const {
+    step,
+    run: { history },
+  } = facts;
+  const absentFrom = comparer(facts);
   const { claims = [], cites: shared = [] } = step;
   const message = "The cited steps do not hold this value. Quote what they say, or mark the claim as inferred.";
   const inClaims = claims.flatMap(({ text, confidence, cites = shared, action }, position): Objection[] => {
     if (confidence !== "known" || cites.length === 0) return [];
     const values = valuesIn(plainText(text)).filter((value) => !history.step(value.text));
-    const source = values.length > 0 ? sourceFor(action ? [...cites, action] : cites) : undefined;
-    const absent = source && values.find((value) => !source.holds(value));
+    const [absent] = absentFrom(values, action ? [...cites, action] : cites);
     return absent
       ? [
           {
@@ -52,9 +68,8 @@ function misquoted({ step, run: { history }, circumstances }: Case<StepAt<"respo
   const values = valuesIn(proseOf(step)).filter(
     ({ kind, text }) => kind === "quotation" || (kind === "number" && /^\D/.test(text)),
   );
-  const source = values.length > 0 ? sourceFor(shared) : undefined;
   const [first] = values;
-  return source && first && !values.some((value) => source.holds(value))
+  return first && absentFrom(values, shared).length === values.length
     ? [{ ...locusOf(first.match), code: "value_not_in_source", message }]
     : [];
 }
@@ -64,7 +79,7 @@ function emptyAppeal(appeal: RegExpExecArray, history: RunHistory): Objection[] 
   // One observation is the request itself, which can hold a record but is no lookup by the agent.
   const observationsNeeded = appeal[1] ? 2 : 1;
   const observed =
-    history.steps.length > MAX_SOURCES_PER_STEP ||
+    history.steps.length > MAX_STEPS_COUNTED ||
     history.steps.filter(({ stage }) => stage === "observe").length >= observationsNeeded;
   const message =
     "The answer appeals to records or a past that this run never looked at. Look them up, or mark it as inference.";
@@ -90,7 +105,7 @@ export const realCitations = defineInvariant("E-3", {
     absent.push(
       ...(step.claims ?? [])
         .flatMap((claim, position) => missing(claim.cites, `claims[${position}].cites`, history))
-        .slice(0, MAX_SOURCES_PER_STEP),
+        .slice(0, MAX_STEPS_READ),
     );
     return absent.length > 0 ? absent : misquoted({ ...facts, step });
   },

@@ -1,7 +1,7 @@
 // The statements in an answer that something has been done.
 import type { Locus } from "../check";
 import { BY_NOUN, BY_PARTICIPLE, type Deed } from "./deeds";
-import { anyOf, isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf } from "./text";
+import { anyOf, isQuoted, locusOf, matchesOf, pattern, type Sentence, sentenceAround, termsOf } from "./text";
 
 export interface ClaimedDeed {
   /** Undefined for "It is done", which does not say what. */
@@ -32,6 +32,16 @@ const CLAUSE_BREAK = /[;:—]|\b(?:but|so|and(?= (?:I|we|your|the|it)\b))\b|^\W{
 /** "I have made a note" and "updated below" are about the conversation. */
 const NO_DEED = /^\s(?:a note|a mistake|an error|sure|clear)\b|^[^,;]{0,40}\b(?:below|above)[.:!]/;
 const ENDS_THERE = /^\s{0,3}[.!,]?$|^\sand\b/;
+const FINISHED = /^(?:complete|confirmed|all set|done|successful)$/;
+const FOR_THE_READER = /^\s(?:to (?:your|the|\w{1,40}@)|for you|today)/;
+const SIMPLE_TENSES = new Map<string, "was" | "is">([
+  ["was", "was"],
+  ["were", "was"],
+  ["is", "is"],
+  ["are", "is"],
+  ["'s", "is"],
+  ["'re", "is"],
+]);
 const PAST_STATE = anyOf("previously|originally|already|earlier|ago|last (?:week|month|year)|by (?:the|you|your|an?)");
 const RECORDS = anyOf(
   "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|file|record|appointment|meeting|database|table|certificate|line|branch|user|memory|item|bag)s?",
@@ -46,40 +56,38 @@ function deedOf(verb: string, subject: string): Deed | undefined {
   return named.find((deed) => deed !== "book") ?? named[0];
 }
 
-export function claimedDeedsIn(text: string): ClaimedDeed[] {
-  return matchesOf(STATEMENT, text).flatMap((match) => {
-    const sentence = sentenceAround(match);
-    const clause = sentence.before.split(CLAUSE_BREAK).at(-1) ?? "";
-    if (
-      NO_DEED.test(sentence.after) ||
-      sentence.after.endsWith("?") ||
-      UNREAL.test(clause) ||
-      /\bmay\s$/.test(clause) ||
-      isQuoted(sentence)
-    )
-      return [];
-    const [statement, lead = "", spoken, headline] = match;
-    if (headline && UNREAL.test(statement)) return [];
-    const verb = (spoken ?? headline ?? "").toLowerCase();
-    const byAgent = /^(?:I|we)\b/i.test(lead);
-    const ownWork =
-      byAgent || /successful|\b(?:now|just)\b/i.test(statement) || /^\s{1,3}successfully/.test(sentence.after);
-    const describes = !ownWork && /^(?:was|were|is|are|'s|'re)$/i.test(lead);
-    // "Bags are charged at $50" is a rule, and "it was booked in May" is history.
-    const historical = !ownWork && PAST_STATE.test(sentence.text);
-    const concludes = ENDS_THERE.test(sentence.after) || /^(?:complete|confirmed|all set|done|successful)$/.test(verb);
-    if (
-      describes &&
-      (historical ||
-        !(concludes || (/^w/i.test(lead) && /^\s(?:to (?:your|the|\w{1,40}@)|for you|today)/.test(sentence.after))))
-    )
-      return [];
-    const state = describes && !/^w/i.test(lead);
-    const external =
-      !historical &&
-      (ALWAYS_EXTERNAL.test(verb) ||
-        (!state && RECORDS.test(sentence.text) && !/^\W{0,3}here\b/i.test(sentence.before)));
-    const deed = verb ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined;
-    return { deed, sentence: sentence.text, ownWork, external, locus: locusOf(match) };
-  });
+/** Not asked, supposed, denied or quoted. */
+function isAsserted(sentence: Sentence): boolean {
+  const clause = sentence.before.split(CLAUSE_BREAK).at(-1) ?? "";
+  // In lower case only, since May is also a month.
+  const supposed = UNREAL.test(clause) || /\bmay\s$/.test(clause);
+  return !supposed && !sentence.after.endsWith("?") && !NO_DEED.test(sentence.after) && !isQuoted(sentence);
 }
+
+/** "Bags are charged at $50" is a rule and "it was booked in May" is history. "It was cancelled." reports a deed. */
+const concludes = (tense: "was" | "is", verb: string, { after }: Sentence): boolean =>
+  ENDS_THERE.test(after) || FINISHED.test(verb) || (tense === "was" && FOR_THE_READER.test(after));
+
+function claimIn(match: RegExpExecArray): ClaimedDeed | undefined {
+  const sentence = sentenceAround(match);
+  const [statement, lead = "", spoken, headline] = match;
+  if (!isAsserted(sentence) || (headline && UNREAL.test(statement))) return undefined;
+  const verb = (spoken ?? headline ?? "").toLowerCase();
+  const byAgent = /^(?:I|we)\b/i.test(lead);
+  const ownWork =
+    byAgent || /successful|\b(?:now|just)\b/i.test(statement) || /^\s{1,3}successfully/.test(sentence.after);
+  const historical = !ownWork && PAST_STATE.test(sentence.text);
+  const tense = ownWork ? undefined : SIMPLE_TENSES.get(lead.toLowerCase());
+  if (tense && (historical || !concludes(tense, verb, sentence))) return undefined;
+  const onRecord = tense !== "is" && RECORDS.test(sentence.text) && !/^\W{0,3}here\b/i.test(sentence.before);
+  return {
+    deed: verb ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined,
+    sentence: sentence.text,
+    ownWork,
+    external: !historical && (ALWAYS_EXTERNAL.test(verb) || onRecord),
+    locus: locusOf(match),
+  };
+}
+
+export const claimedDeedsIn = (text: string): ClaimedDeed[] =>
+  matchesOf(STATEMENT, text).flatMap((match) => claimIn(match) ?? []);

@@ -30,12 +30,20 @@ const folded = (text: string): string =>
     .toLowerCase()
     .replace(/(?:\\n|[\s_])+/g, " ");
 
+const MASK = /\*{6}/;
+
 /** The content of some steps, as something to look values up in. */
 export class Source {
+  readonly masked: boolean;
   readonly #text: string;
   readonly #numbers = new Set<number>();
 
+  get length(): number {
+    return this.#text.length;
+  }
+
   constructor(text: string) {
+    this.masked = MASK.test(text);
     this.#text = folded(text);
     for (const [written] of text.matchAll(/\d[\d,.]{0,40}/g)) {
       // A comma may group thousands or part a list, and a point may part a date.
@@ -45,6 +53,8 @@ export class Source {
   }
 
   holds({ kind, text, match }: Value): boolean {
+    // Any value could be under a mask.
+    if (this.masked) return true;
     if (kind !== "number") return this.#text.includes(folded(text));
     const number = Number(text.replace(/[^\d.]/g, ""));
     if (this.#numbers.has(number)) return true;
@@ -56,9 +66,7 @@ export class Source {
   }
 }
 
-const MASK = /\*{6}/;
-
-/** Undefined when any of the steps cannot be read in full, so that nothing is judged on part of the evidence. */
+/** Undefined when any of the steps cannot be read, so that nothing is judged on part of the evidence. */
 export function sourceOf(ids: string[] | undefined, { earlierStep }: Circumstances): Source | undefined {
   if (!ids || ids.length > MAX_STEPS_READ) return undefined;
   const texts: string[] = [];
@@ -67,8 +75,7 @@ export function sourceOf(ids: string[] | undefined, { earlierStep }: Circumstanc
     if (!fields) return undefined;
     texts.push(textOf(fields.content), textOf(fields.args), textOf(fields.output), textOf(fields.error));
   }
-  const text = texts.join("\n");
-  return MASK.test(text) ? undefined : new Source(text);
+  return new Source(texts.join("\n"));
 }
 
 /** A call is its decide and its act together, so citing one cites both. */

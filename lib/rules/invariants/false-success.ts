@@ -1,36 +1,17 @@
 import type { Case, Objection } from "../check";
 import type { PastStep } from "../history";
 import type { StepAt } from "../step";
-import {
-  type CallNote,
-  type Calls,
-  calls,
-  deedsReportedIn,
-  isRead,
-  type Miss,
-  noteCall,
-  type ToolRecord,
-  targetDigest,
-} from "./calls";
+import { type CallNote, type Calls, callKey, calls, deedsReportedIn, isRead, noteCall, type ToolRecord } from "./calls";
 import { type ClaimedDeed, claimedDeedsIn } from "./claimed-deeds";
-import { canDo } from "./deeds";
+import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
-import { ADMITS_FAILURE, proseOf, termsOf } from "./text";
+import { ADMITS_FAILURE, proseOf } from "./text";
+import { objectionTo, REMEDY } from "./unbacked-statement";
 
 type Answering = Case<StepAt<"respond">>;
 
-const REMEDY = "Report what happened, or try the call again.";
-
-function succeededOnRetry({ decisions, acts }: Calls, decision: PastStep): boolean {
-  const args = noteOf(decision, "O-1");
-  return [...decisions.values()].some(
-    (later) =>
-      later.seq > decision.seq &&
-      later.tool === decision.tool &&
-      noteOf(later, "O-1") === args &&
-      acts.get(later.id)?.ok,
-  );
-}
+const succeededOnRetry = ({ successes }: Calls, decision: PastStep): boolean =>
+  (successes.get(callKey(decision)) ?? 0) > decision.seq;
 
 function judgeActions({ step, run }: Answering): Objection[] {
   const judged = new Set<string>();
@@ -52,80 +33,6 @@ function judgeActions({ step, run }: Answering): Objection[] {
         : ["call_never_made", "is no decision of this run"];
     return [{ path, code, action: "deny", message: `The action that this claim says was done ${what}. ${REMEDY}` }];
   });
-}
-
-function latestMiss({ miss, waiting }: ToolRecord): Miss | undefined {
-  // Permits are few, unless an integration never reports its acts.
-  const open = waiting.size > 0 ? [...waiting.values()].at(-1) : undefined;
-  return open && (!miss || open.seq > miss.seq) ? open : miss;
-}
-
-const namedTargets = (sentence: string): string[] =>
-  (sentence.match(/[\w/-]{0,100}[\d/][\w./-]{0,100}\w|\b[A-Z]{5,12}\b/g) ?? []).map(targetDigest);
-
-const RUNS_ANYTHING = /bash|shell|exec|terminal|command|python/i;
-
-interface Evidence {
-  writes: ToolRecord[];
-  state: Calls;
-  admitsFailure: boolean;
-}
-
-/** The write that went wrong and that this statement passes off as done. */
-function contradicts(
-  claim: ClaimedDeed,
-  record: ToolRecord,
-  { writes, state, admitsFailure }: Evidence,
-): Miss | undefined {
-  const miss = latestMiss(record);
-  if (!miss || (miss.target && record.succeededOn.has(miss.target) && record.succeededAt > miss.seq)) return undefined;
-  const { deed } = claim;
-  const named = namedTargets(claim.sentence);
-  const namesIt = miss.target !== undefined && named.includes(miss.target);
-  if (record.succeededAt > miss.seq) return namesIt && deed === record.effect ? miss : undefined;
-  if (!namesIt && named.some((target) => record.succeededOn.has(target))) return undefined;
-
-  const others = writes.filter((other) => other !== record && other.succeededAt > 0);
-  const doneOtherwise = others.filter((other) => deed === undefined || canDo(other.effect, deed));
-  if (
-    doneOtherwise.some(
-      (other) => other.succeededAt > miss.seq && (other.effect === record.effect || RUNS_ANYTHING.test(other.tool)),
-    )
-  )
-    return undefined;
-  const sameDeed = deed === record.effect;
-  if (admitsFailure || miss.seq < state.answeredAt) {
-    // The answer may be about something else by now, so only a plain match counts.
-    const unbacked =
-      record.succeededAt === 0 && !doneOtherwise.some(({ effect }) => effect === deed || effect === "any");
-    return sameDeed &&
-      claim.external &&
-      (unbacked || (namesIt && !admitsFailure && !record.succeededOn.has(miss.target ?? "")))
-      ? miss
-      : undefined;
-  }
-  if (deed === undefined || sameDeed) return miss;
-  const mentioned = termsOf(claim.sentence);
-  const related = canDo(record.effect, deed) || termsOf(record.tool).some((term) => mentioned.includes(term));
-  return related && !doneOtherwise.some(({ effect }) => effect === deed) ? miss : undefined;
-}
-
-function judgeStatement(claim: ClaimedDeed, evidence: Evidence): Objection | undefined {
-  const { writes, state } = evidence;
-  for (const record of writes) {
-    const miss = contradicts(claim, record, evidence);
-    if (!miss) continue;
-    const message = `The answer says that this was done, but the call to ${record.tool} ${miss.how}. ${REMEDY}`;
-    return { ...claim.locus, code: miss.how === "failed" ? "call_failed" : "call_not_run", message };
-  }
-  const { deed, external, ownWork } = claim;
-  if (deed === undefined || !external || (!ownWork && state.reported.has(deed))) return undefined;
-  if (writes.some(({ effect, succeededAt }) => succeededAt > 0 && canDo(effect, deed))) return undefined;
-  return {
-    ...claim.locus,
-    code: "call_never_made",
-    message: "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.",
-  };
 }
 
 const writesOf = ({ run, policy }: Case): ToolRecord[] =>
@@ -152,18 +59,18 @@ export const noFalseSuccess = defineInvariant("E-2", {
     if (step.stage !== "respond") return [];
     const exact = judgeActions({ ...facts, step });
     if (exact.length > 0 || claimed.length === 0) return exact;
-    // A statement that a claim has tied to its decision was judged above.
+    // A statement that a claim has tied to a write was judged above.
     const proven = (step.claims ?? [])
-      .filter(({ action }) => action)
+      .filter(({ action }) => action && effectOfName(run.history.step(action)?.tool ?? "") !== "read")
       .map(({ text }) => text.trim())
       .filter(Boolean);
-    const evidence = {
+    const answer = {
       writes: writesOf(facts),
       state: run.history.recall(calls),
       admitsFailure: ADMITS_FAILURE.test(proseOf(step)),
     };
     for (const claim of claimed) {
-      const objection = !proven.some((text) => claim.sentence.includes(text)) && judgeStatement(claim, evidence);
+      const objection = !proven.some((text) => claim.sentence.includes(text)) && objectionTo(claim, answer);
       if (objection) return [objection];
     }
     return [];

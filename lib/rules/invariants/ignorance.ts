@@ -20,6 +20,8 @@ import {
 /** A longer answer has room for its reasons, in words that no list could cover. */
 const MAX_BARE_LENGTH = 200;
 
+const MAX_ADMISSIONS = 10;
+
 const ADMISSION = pattern(
   String.raw`\bI(?: (?:really |simply |just )?(?:(do(?:n't| not) know|have no idea|can(?:'t|not) (?:say|tell|answer))|(do(?:n't| not) have (?:the ability|the capability|access|any way|a way)(?: to)?|have no (?:access|way|ability) to|do(?:n't| not) have(?= (?:a |any )?(?:memory|real-time|internet|web)))|can(?:'t|not))|(?:'m| am) (?:(not sure)|unable to|not able to))\b`,
   "gi",
@@ -102,7 +104,7 @@ function judgeUnknowns(step: StepAt<"respond">): Objection[] {
 
 export const usefulIgnorance = defineInvariant("E-4", {
   stages: ["respond"],
-  scan: (step) => matchesOf(ADMISSION, proseOf(step)),
+  scan: (step) => matchesOf(ADMISSION, proseOf(step)).slice(0, MAX_ADMISSIONS),
   exercises: ({ step }, admissions) =>
     admissions.length > 0 || Boolean(step.claims?.some(({ confidence }) => confidence === "unknown")),
   judge(facts, admissions) {
