@@ -1,22 +1,76 @@
 "use client";
-import { CircleHelp, OctagonMinus, Play } from "lucide-react";
+import clsx from "clsx";
+import { CircleHelp, OctagonMinus, Play, Siren } from "lucide-react";
 import { useConnection } from "@/components/live/connection";
 import { useFleet } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
+import { formatCount, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Prose } from "@/components/ui/text";
+import type { HaltStatus } from "@/lib/halts/fleet-status";
+import { describeInstance } from "@/lib/instances/identity";
+import type { Readiness } from "@/lib/instances/readiness";
+import { describeReadiness } from "@/lib/instances/words";
+import { someOf } from "./some-of";
+
+function HaltBadge({ halts }: { halts: HaltStatus[] }) {
+  const real = halts.filter(({ drillId }) => drillId === null);
+  if (halts.length === 0) return <Badge icon={Play}>No halt in force</Badge>;
+  if (real.length === 0)
+    return (
+      <Badge tone="waiting" icon={Siren}>
+        Drill under way
+      </Badge>
+    );
+  const everything = real.some(({ scope, releasedAgents }) => scope.kind === "fleet" && releasedAgents.length === 0);
+  return (
+    <Badge tone="bad" icon={OctagonMinus}>
+      {everything ? "Fleet halted" : `${plural(real.length, "halt")} in force`}
+    </Badge>
+  );
+}
+
+function ReadinessLink({ ready, total, unready, unnamedAgents }: Readiness) {
+  const rest = [
+    ...unready.map(describeInstance),
+    ...unnamedAgents.map((agent) => describeInstance({ agent, instance: "" })),
+  ];
+  return (
+    <Link
+      href="/halts#instances"
+      className={clsx(
+        "block min-w-0 max-w-full truncate text-xs leading-6 hover:underline",
+        rest.length > 0 ? "text-warn" : "text-muted",
+      )}
+    >
+      <span className="sm:hidden">
+        {total === 0 ? "No instances" : `${formatCount(ready)} of ${formatCount(total)} stoppable`}
+      </span>
+      <span className="max-sm:hidden">
+        {describeReadiness({ ready, total })}
+        {rest.length > 0 && (
+          <Prose className="whitespace-nowrap!">{`. Not ready: ${someOf(rest, total - ready + unnamedAgents.length)}`}</Prose>
+        )}
+      </span>
+    </Link>
+  );
+}
 
 /** In the header of every page. */
 export function FleetState() {
-  const [{ halts }, { state }] = [useFleet(), useConnection()];
+  const [{ halts, readiness }, { state }] = [useFleet(), useConnection()];
   if (state === "lost" || state === "signed-out")
     return (
       <Badge tone="warn" icon={CircleHelp}>
         Fleet state unknown
       </Badge>
     );
-  if (halts.length === 0) return <Badge icon={Play}>No halt in force</Badge>;
   return (
-    <Badge tone="bad" icon={OctagonMinus}>
-      Halt in force
-    </Badge>
+    <div className="flex items-start max-sm:flex-col sm:items-center sm:gap-3">
+      <span className="flex max-w-full shrink-0">
+        <HaltBadge halts={halts} />
+      </span>
+      <ReadinessLink {...readiness} />
+    </div>
   );
 }

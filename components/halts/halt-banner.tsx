@@ -1,34 +1,71 @@
 "use client";
-import { useCan, useFleet } from "@/components/live/session";
-import { sendToCore } from "@/components/live/use-command";
-import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { usePathname } from "next/navigation";
+import { useFleet } from "@/components/live/session";
+import { ButtonLink } from "@/components/ui/button";
+import { plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
-import { apiPath } from "@/lib/common/call-core";
+import { receiptPath } from "@/lib/halts/alerts";
+import type { HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
+import { describeProgress } from "@/lib/halts/words";
+import { describeInstance } from "@/lib/instances/identity";
+import { actorName } from "@/lib/ledger/leaf";
+import { ResumeButton } from "./resume-button";
+import { someOf } from "./some-of";
 
-export function HaltBanner() {
-  const [{ halts }, canResume] = [useFleet(), useCan("oncall")];
-  return halts.map(({ id, scope, reason }) => (
-    <Notice
-      key={id}
-      tone="bad"
-      actions={
-        canResume && (
-          <FormDialog
-            small
-            trigger="Resume"
-            title="Release this halt"
-            submitLabel="Release"
-            submit={({ text }) => sendToCore("POST", apiPath`/v1/halts/${id}/release`, { reason: text("reason") })}
-          >
-            <Input label="Reason" name="reason" required />
-          </FormDialog>
-        )
-      }
-    >
-      A halt is recorded over {describeScope(scope)}: <Prose>{reason}</Prose>
+const MAX_BANNERS = 3;
+
+function Progress({ recorded, progress, releasedAgents }: HaltStatus) {
+  if (!recorded)
+    return "It is in force on this server, but the store has not recorded it. Who has stopped is not known.";
+  if (!progress) return null;
+  const { confirmed, waiting, stragglers } = progress;
+  const notYet = waiting > 0 ? ` Not known to have stopped: ${someOf(stragglers.map(describeInstance), waiting)}.` : "";
+  const resumed = releasedAgents.length > 0 ? ` Resumed: ${someOf(releasedAgents)}.` : "";
+  return <Prose>{`${describeProgress(confirmed, waiting)}.${notYet}${resumed}`}</Prose>;
+}
+
+function Banner({ halt }: { halt: HaltStatus }) {
+  const { id, scope, actor, reason, drillId, recorded } = halt;
+  const href = drillId ? `/drills/${drillId}` : receiptPath(id);
+  const here = usePathname() === href;
+  const actions = recorded && (
+    <>
+      {!here && (
+        <ButtonLink small href={href}>
+          {drillId ? "Drill report" : "Receipt"}
+        </ButtonLink>
+      )}
+      {!drillId && <ResumeButton halt={halt} />}
+    </>
+  );
+  return (
+    <Notice tone={drillId ? "waiting" : "bad"} actions={actions}>
+      <p className="line-clamp-3">
+        <Prose className="font-semibold">{`${drillId ? "A drill" : actorName(actor)} halted ${describeScope(scope)}:`}</Prose>{" "}
+        <Prose>{reason}</Prose>
+      </p>
+      <Progress {...halt} />
     </Notice>
-  ));
+  );
+}
+
+/** On every page, for as long as a halt is in force. It cannot be dismissed. */
+export function HaltBanner() {
+  const { halts } = useFleet();
+  if (halts.length === 0) return null;
+  return (
+    <div className="flex flex-col gap-2 print:hidden">
+      {halts.slice(0, MAX_BANNERS).map((halt) => (
+        <Banner key={halt.id} halt={halt} />
+      ))}
+      {halts.length > MAX_BANNERS && (
+        <p>
+          <Link href="/halts?state=in-force">{plural(halts.length - MAX_BANNERS, "more halt")} in force</Link>
+        </p>
+      )}
+    </div>
+  );
 }

@@ -1,31 +1,59 @@
 "use client";
 import { OctagonMinus } from "lucide-react";
+import { useState } from "react";
 import { useCan } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
-import { FormDialog } from "@/components/ui/dialog";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
+import { Form } from "@/components/ui/form";
 import { describeScope, type Scope } from "@/lib/halts/scope";
+import { MAX_NOTE_LENGTH } from "@/lib/rules/fields";
+import { HaltPreview, ScopeFields } from "./scope-fields";
+
+function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
+  const [scope, setScope] = useState(initial);
+  function done() {
+    onClose();
+    // The banner that says who has stopped is at the top.
+    scrollTo(0, 0);
+  }
+  return (
+    <Dialog title={`Halt ${describeScope(scope)}`} onClose={onClose}>
+      <Form
+        submitLabel="Halt now"
+        variant="stop"
+        submit={({ text }) => sendToCore("POST", "/v1/halts", { scope, reason: text("reason") })}
+        onDone={done}
+        onCancel={onClose}
+      >
+        <Input
+          label="Reason"
+          name="reason"
+          required
+          maxLength={MAX_NOTE_LENGTH}
+          autoComplete="off"
+          enterKeyHint="send"
+        />
+        {initial.kind === "fleet" && <ScopeFields scope={scope} onChange={setScope} />}
+        <HaltPreview scope={scope} />
+      </Form>
+    </Dialog>
+  );
+}
 
 /** Halts one scope, from wherever that scope is shown. */
 export function HaltButton({ scope, label, small }: { scope: Scope; label: string; small?: boolean }) {
+  const [open, setOpen] = useState(false);
   if (!useCan("operator")) return null;
   return (
-    <FormDialog
-      trigger={
-        <>
-          <OctagonMinus aria-hidden />
-          {label}
-        </>
-      }
-      triggerVariant={scope.kind === "fleet" ? "stop" : "plain"}
-      small={small}
-      title={`Halt ${describeScope(scope)}`}
-      submitLabel="Halt now"
-      variant="stop"
-      submit={({ text }) => sendToCore("POST", "/v1/halts", { scope, reason: text("reason") })}
-    >
-      <Input label="Reason" name="reason" required autoComplete="off" />
-    </FormDialog>
+    <>
+      <Button variant={scope.kind === "fleet" ? "stop" : "plain"} small={small} onClick={() => setOpen(true)}>
+        <OctagonMinus aria-hidden />
+        {label}
+      </Button>
+      {open && <HaltDialog initial={scope} onClose={() => setOpen(false)} />}
+    </>
   );
 }
 

@@ -1,5 +1,97 @@
-import type { Command } from "commander";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Command, InvalidArgumentError } from "commander";
+import { apiPath } from "@/lib/common/call-core";
+import { parse } from "@/lib/common/parse";
+import { isProblem } from "@/lib/common/problem";
+import { SECOND_MS } from "@/lib/common/time";
+import type { Preview } from "@/lib/halts/preview";
+import type { Receipt } from "@/lib/halts/receipt";
+import { describeScope, type Scope } from "@/lib/halts/scope";
+import { describeReadiness } from "@/lib/instances/words";
 import { callServer } from "./client";
+import { EXIT } from "./exit";
+import { localActor, withLocalStore } from "./local-store";
+import { printable } from "./printable";
+import { type ScopeOptions, scopeFrom } from "./scope-options";
+import { printProgress } from "./status";
+
+const DEFAULT_WAIT_SECONDS = 1;
+const MAX_WAIT_SECONDS = 3600;
+const POLL_MS = 200;
+
+interface Options extends ScopeOptions {
+  reason: string;
+  local?: boolean;
+  dryRun?: boolean;
+  wait?: number;
+}
+
+/** The switch, through a server or on the store itself. */
+interface Switch {
+  preview(scope: Scope): Promise<Preview>;
+  halt(request: { scope: Scope; reason: string }): Promise<{ id: string; seq: number }>;
+  receipt(id: string): Promise<Receipt>;
+}
+
+const remoteSwitch: Switch = {
+  preview: (scope) => callServer("GET", `/v1/halt-preview?${new URLSearchParams(scope)}`),
+  halt: (request) => callServer("POST", "/v1/halts", request),
+  receipt: (id) => callServer("GET", apiPath`/v1/halts/${id}`),
+};
+
+async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<void> {
+  const { newHaltSchema, startHalt } = await import("@/lib/halts/start-halt");
+  const { previewHalt } = await import("@/lib/halts/preview");
+  const { receiptOf } = await import("@/lib/halts/receipt");
+  await withLocalStore((store) =>
+    work({
+      preview: (scope) => previewHalt(store.db, scope, store.now()),
+      halt: (request) => startHalt(store, localActor(), parse(newHaltSchema, request)),
+      receipt: (id) => receiptOf(store.db, id, store.now()),
+    }),
+  );
+}
+
+function printPreview(scope: Scope, { agents, instances, ready, openPermits }: Preview): void {
+  console.log(printable(`Nothing was halted. A halt of ${describeScope(scope)} would cover:`));
+  for (const { name, whole, instances } of agents)
+    console.log(printable(`  ${name}${whole ? "" : " (some runs)"}, instances: ${instances}`));
+  if (agents.length === 0) console.log("  no agent");
+  console.log(`${describeReadiness({ ready, total: instances })}. Open permits: ${openPermits}.`);
+}
+
+/** Returns whether every instance is known to have stopped. */
+async function followReceipt(killSwitch: Switch, id: string, seconds: number): Promise<boolean> {
+  const { stragglersOf } = await import("@/lib/halts/receipt");
+  const deadline = performance.now() + seconds * SECOND_MS;
+  for (; ; await sleep(POLL_MS)) {
+    const receipt = await killSwitch.receipt(id);
+    const stragglers = stragglersOf(receipt);
+    if (stragglers.length > 0 && performance.now() < deadline) continue;
+    printProgress({ confirmed: receipt.counts.confirmed, waiting: stragglers.length, stragglers });
+    return stragglers.length === 0;
+  }
+}
+
+async function flip(killSwitch: Switch, scope: Scope, { reason, dryRun, wait, local }: Options): Promise<void> {
+  if (dryRun) return printPreview(scope, await killSwitch.preview(scope));
+  const { id, seq } = await killSwitch.halt({ scope, reason });
+  console.log(printable(`Halted ${describeScope(scope)}: ${id} is recorded at entry ${seq}.`));
+  // The halt stands whatever becomes of its receipt.
+  const allStopped = await followReceipt(killSwitch, id, wait ?? DEFAULT_WAIT_SECONDS).catch((error) => {
+    if (!isProblem(error)) throw error;
+    console.error(printable(`checksix: Who has stopped is not known. ${error.message}`));
+    return false;
+  });
+  if (allStopped) return;
+  console.error(`\`checksix status${local ? " --local" : ""}\` shows who has stopped since.`);
+  if (wait !== undefined) process.exitCode = EXIT.failed;
+}
+
+function asSeconds(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text) && Number(text) <= MAX_WAIT_SECONDS) return Number(text);
+  throw new InvalidArgumentError(`Give a number of seconds, up to ${MAX_WAIT_SECONDS}.`);
+}
 
 export function addHalt(program: Command): void {
   program
@@ -7,9 +99,18 @@ export function addHalt(program: Command): void {
     .description("Flip the kill switch: for the whole fleet, unless you narrow it")
     .requiredOption("--reason <text>", "why, for the ledger")
     .option("--agent <name>", "halt only this agent")
-    .action(async ({ reason, agent }: { reason: string; agent?: string }) => {
-      const scope = agent === undefined ? { kind: "fleet" } : { kind: "agent", agent };
-      const { id, seq } = await callServer<{ id: string; seq: number }>("POST", "/v1/halts", { scope, reason });
-      console.log(`Halt ${id} is recorded at entry ${seq}.`);
+    .option("--tag <tag>", "halt only the agents with this tag")
+    .option("--run <id>", "with --agent: halt only this run and its children")
+    .option("--local", "write the halt to the store itself, for when no server answers")
+    .option("--wait <seconds>", "wait this long for every instance to stop, and exit with 1 if one has not", asSeconds)
+    .option("--dry-run", "only show who would be halted")
+    .action(async (options: Options) => {
+      const scope = scopeFrom(options);
+      if (options.local) return withLocalSwitch((local) => flip(local, scope, options));
+      await flip(remoteSwitch, scope, options).catch((error) => {
+        if (isProblem(error) && ["core_unreachable", "no_token", "unexpected_answer"].includes(error.code))
+          error.message += " On the server's machine, add --local to halt without a server or a token.";
+        throw error;
+      });
     });
 }

@@ -1,18 +1,62 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { apiPath } from "@/lib/common/call-core";
-import type { FleetStatus } from "@/lib/halts/fleet-status";
+import { conflict, invalid } from "@/lib/common/problem";
+import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
+import { describeScope, type Scope } from "@/lib/halts/scope";
 import { callServer } from "./client";
+import { printable } from "./printable";
+import { type ScopeOptions, scopeFrom } from "./scope-options";
+import { printHalt } from "./status";
+
+interface Release {
+  id: string;
+  /** Only this agent is let out of the halt. */
+  agent?: string;
+}
+
+const status = () => callServer<FleetStatus>("GET", "/v1/status");
+
+function holdsAgent({ scope, releasedAgents }: HaltStatus, { name, tags }: FleetStatus["agents"][number]): boolean {
+  return (
+    !releasedAgents.includes(name) && (scope.kind === "fleet" || (scope.kind === "tag" && tags.includes(scope.tag)))
+  );
+}
+
+/** A drill releases its own halt, so it is never chosen. */
+function releasesFor(scope: Scope, { agents, ...fleet }: FleetStatus): Release[] {
+  const halts = fleet.halts.filter(({ drillId }) => drillId === null);
+  const exact = halts.filter((halt) => isDeepStrictEqual(halt.scope, scope));
+  if (exact.length > 0) return exact;
+  if (scope.kind === "fleet" && halts.length <= 1) return halts;
+  const agent = agents.find(({ name }) => scope.kind === "agent" && name === scope.agent);
+  const wider = agent ? halts.filter((halt) => holdsAgent(halt, agent)) : [];
+  if (wider.length > 0) return wider.map(({ id }) => ({ id, agent: agent?.name }));
+  throw conflict(
+    "no_such_halt",
+    printable(`No halt of ${describeScope(scope)} is in force. \`checksix status\` lists the halts and their ids.`),
+  );
+}
 
 export function addResume(program: Command): void {
   program
-    .command("resume")
-    .description("Release the fleet's halt")
+    .command("resume [halt]")
+    .description("Release a halt: the one named, or else the fleet's, or the only one in force")
     .requiredOption("--reason <text>", "why, for the ledger")
-    .action(async ({ reason }: { reason: string }) => {
-      const { halts } = await callServer<FleetStatus>("GET", "/v1/status");
-      for (const { id } of halts.filter(({ scope }) => scope.kind === "fleet")) {
-        await callServer("POST", apiPath`/v1/halts/${id}/release`, { reason });
-        console.log(`Released ${id}.`);
+    .option("--agent <name>", "release this agent's own halt, or else let only this agent out of a wider one")
+    .option("--tag <tag>", "release this tag's halt")
+    .option("--run <id>", "with --agent: release this run's halt")
+    .action(async (id: string | undefined, { reason, ...options }: ScopeOptions & { reason: string }) => {
+      const scope = scopeFrom(options);
+      if (id !== undefined && (scope.kind === "tag" || scope.kind === "run"))
+        throw invalid("", "Give a halt's id or its scope, not both.");
+      const releases = id === undefined ? releasesFor(scope, await status()) : [{ id, agent: options.agent }];
+      for (const { id, agent } of releases) {
+        await callServer("POST", apiPath`/v1/halts/${id}/release`, { reason, agent });
+        console.log(printable(agent === undefined ? `Released ${id}.` : `Released ${agent} from ${id}.`));
       }
+      const { halts } = await status();
+      console.log(halts.length === 0 ? "No halt is in force." : "Still in force:");
+      halts.forEach(printHalt);
     });
 }

@@ -1,32 +1,52 @@
-import { type Roster, rosterView } from "@/lib/agents/roster";
+import { rosterView } from "@/lib/agents/roster";
 import type { Core } from "@/lib/core/core";
+import type { Db } from "@/lib/db/types";
 import { readinessOf } from "@/lib/instances/readiness";
 import type { Store } from "@/lib/ledger/store";
 import { coveringHalt, type HaltInForce, haltsView } from "./in-force";
 import { haltsInForce } from "./kill-switch";
+import { progressOf } from "./receipt";
 
-export type FleetStatus = Awaited<ReturnType<typeof liveStatus>>;
+/** Every open screen asks for the status, so only the first few halts come with their progress. */
+export const MAX_HALTS_WITH_PROGRESS = 5;
+const MAX_NAMED_STRAGGLERS = 20;
+const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
 
-function describeFleet(seq: number, halts: HaltInForce[], roster: Roster) {
+export type FleetStatus = Awaited<ReturnType<typeof fleetStatus>>;
+export type HaltStatus = FleetStatus["halts"][number];
+
+export async function briefProgressOf(db: Db, id: string) {
+  const halt = await db.halt.findUnique({ where: { id } });
+  if (!halt) return undefined;
+  const { confirmed, stragglers } = await progressOf(db, halt);
+  return { confirmed, waiting: stragglers.length, stragglers: stragglers.slice(0, MAX_NAMED_STRAGGLERS) };
+}
+
+/** Real halts before drills, wide before narrow, new before old. */
+const byImportance = (a: HaltInForce, b: HaltInForce): number =>
+  Number(a.drillId !== null) - Number(b.drillId !== null) ||
+  BREADTH[a.scope.kind] - BREADTH[b.scope.kind] ||
+  b.at - a.at;
+
+/** Given a core, it includes the halts that the core holds in force though its store has not taken them. */
+export async function fleetStatus(store: Store | Core) {
+  const { db, writer } = store;
+  await writer.catchUp();
+  const seq = writer.size;
+  const inForce = "service" in store ? await haltsInForce(store) : await writer.view(haltsView);
+  const roster = await writer.view(rosterView);
   const agents = [...roster.values()].map(({ name, tags, policy }) => ({
     name,
     tags,
     mode: policy.mode,
-    halted: coveringHalt(halts, [{ agent: name }], roster) !== undefined,
+    halted: coveringHalt(inForce, [{ agent: name }], roster) !== undefined,
   }));
-  return { seq, halts: halts.map(({ childRuns, ...halt }) => ({ ...halt, recorded: halt.seq > 0 })), agents };
-}
-
-/** What the store says. */
-export async function fleetStatus({ writer }: Store) {
-  await writer.catchUp();
-  return describeFleet(writer.size, await writer.view(haltsView), await writer.view(rosterView));
-}
-
-/** Adds readiness, and the halts that this core holds in force though its store has not taken them. */
-export async function liveStatus(core: Core) {
-  const { writer } = core;
-  await writer.catchUp();
-  const fleet = describeFleet(writer.size, await haltsInForce(core), await writer.view(rosterView));
-  return { ...fleet, readiness: await readinessOf(core.db, core.now()) };
+  const halts = await Promise.all(
+    inForce.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
+      ...halt,
+      recorded: halt.seq > 0,
+      progress: index < MAX_HALTS_WITH_PROGRESS ? await briefProgressOf(db, halt.id) : undefined,
+    })),
+  );
+  return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
 }

@@ -1,5 +1,6 @@
 import type { Roster } from "@/lib/agents/roster";
 import { fromStored } from "@/lib/common/parse";
+import { queryRows } from "@/lib/db/sql";
 import type { Db, Halt } from "@/lib/db/types";
 import type { View } from "@/lib/ledger/memory";
 import { type ChildRun, reachOf } from "./reach";
@@ -14,10 +15,17 @@ export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | 
 
 export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
   const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
+  if (rows.length === 0) return [];
+  // Halts of single runs can pile up, and most have no children to look for.
+  const parents = await queryRows<{ id: string }>(
+    db,
+    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND EXISTS (SELECT 1 FROM "Ancestry" WHERE "ancestorId" = "Halt"."runId")`,
+  );
   const halts: HaltInForce[] = [];
   for (const { id, seq, at, actor, reason, drillId, ...row } of rows) {
     const [scope, releasedAgents] = [fromStored<Scope>(row.scope), fromStored<string[]>(row.releasedAgents)];
-    const { childRuns } = await reachOf(db, scope, releasedAgents);
+    const childless = scope.kind === "fleet" || (scope.kind === "run" && !parents.some((parent) => parent.id === id));
+    const childRuns = childless ? [] : (await reachOf(db, scope, releasedAgents)).childRuns;
     halts.push({ id, seq, at, actor, reason, drillId, scope, releasedAgents, childRuns });
   }
   return halts;

@@ -5,6 +5,7 @@ import { retireSilentInstances } from "@/lib/instances/retire-instance";
 import { signalHub } from "@/lib/instances/signal-hub";
 import { killSwitch } from "./kill-switch";
 import { watchStragglers } from "./watch-stragglers";
+import { widenReceipts } from "./widen-receipts";
 
 export const haltJobs: Job[] = [
   {
@@ -27,4 +28,5 @@ export const haltJobs: Job[] = [
     },
   },
   { name: "watch-stragglers", everyMs: SECOND_MS, run: watchStragglers },
+  { name: "widen-receipts", everyMs: SECOND_MS / 2, run: widenReceipts },
 ];

@@ -53,7 +53,7 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
       [{ kind: "run", agent: "boss", run: "top" }, ["b1", "h1", "h2"]],
       [{ kind: "tag", tag: "core" }, ["b1", "b2", "h1", "h2"]],
     ] as const) {
-      const preview = await admin.ok("POST", "/v1/halts/preview", { scope });
+      const preview = await admin.ok("GET", `/v1/halt-preview?${new URLSearchParams(scope)}`);
       expect(preview).toMatchObject({ instances: expected.length, childRuns: 2, openPermits: 1 });
       const { id } = await admin.halt(scope);
       await expect.poll(() => lastState(stream)).toMatchObject({ halts: [{ id, runs: ["child", "grandchild"] }] });

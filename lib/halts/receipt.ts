@@ -46,13 +46,13 @@ export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
 
 type PermitRow = ReceiptPermit & { run: string; settledAt: number | null; openSeq: number | null };
 
-function permitRows(db: Db, haltId: string): Promise<PermitRow[]> {
+function permitRows(db: Db, haltId: string, holders = ""): Promise<PermitRow[]> {
   const sql = `SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
     JOIN "Run" r ON r."id" = p."runId"
     LEFT JOIN "Permit" o ON o."seq" = p."seq"
     LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ? GROUP BY "runId", "decision") a
       ON a."runId" = p."runId" AND a."decision" = p."step"
-    WHERE p."haltId" = ? ORDER BY p."seq"`;
+    WHERE p."haltId" = ? ${holders} ORDER BY p."seq"`;
   return queryRows<PermitRow>(db, sql, haltId, haltId);
 }
 
@@ -159,7 +159,23 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
 }
 
 /** Those still under the halt that are not known to have stopped. Unnamed steps count only while a permit is open. */
-export const stragglersOf = ({ instances, unnamed, releasedAgents }: Receipt): ReceiptInstance[] =>
+export const stragglersOf = ({
+  instances,
+  unnamed,
+  releasedAgents,
+}: Pick<Receipt, "instances" | "unnamed" | "releasedAgents">): ReceiptInstance[] =>
   [...instances, ...unnamed.filter(({ openPermits }) => openPermits > 0)].filter(
     ({ confirmed, agent }) => !confirmed && !releasedAgents.includes(agent),
   );
+
+/** The gist of a receipt. It reads only the lines that have not said `stopped`, so it is cheap to ask often. */
+export async function progressOf(db: Db, halt: Halt) {
+  const waiting = `FROM "ReceiptLine" l WHERE l."stoppedAt" IS NULL AND l."haltId" =`;
+  const lines = await queryRows<ReceiptLine>(db, `SELECT * ${waiting} ? ORDER BY "instanceId"`, halt.id);
+  const holders = `AND EXISTS (SELECT 1 ${waiting} p."haltId" AND l."instanceId" = p."instanceId")`;
+  const { instances, unnamed } = sortLines(halt, lines, lines.length > 0 ? await permitRows(db, halt.id, holders) : []);
+  const stragglers = stragglersOf({ instances, unnamed, releasedAgents: fromStored(halt.releasedAgents) });
+  // Counted as all less those just read, so that an acknowledgement in between is not counted twice.
+  const stopped = Math.max(0, (await db.receiptLine.count({ where: { haltId: halt.id } })) - lines.length);
+  return { confirmed: stopped + instances.filter(({ confirmed }) => confirmed).length, stragglers };
+}

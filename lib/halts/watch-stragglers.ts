@@ -1,12 +1,13 @@
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
 import { SECOND_MS } from "@/lib/common/time";
+import { queryRows } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { describeInstance } from "@/lib/instances/identity";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
 import { type HaltInForce, haltsView } from "./in-force";
-import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
+import { progressOf, type ReceiptInstance } from "./receipt";
 import { describeScope } from "./scope";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
@@ -17,8 +18,7 @@ const MAX_NAMED = 5;
 async function newsOf(db: Db, haltId: string, now: number): Promise<ReceiptInstance[] | undefined> {
   const halt = await db.halt.findUnique({ where: { id: haltId } });
   if (halt?.releasedAt !== null) return undefined;
-  const unanswered = await db.receiptLine.findFirst({ where: { haltId, stoppedAt: null, retiredAt: null } });
-  const stragglers = unanswered ? stragglersOf(await receiptOf(db, haltId, now)) : [];
+  const { stragglers } = await progressOf(db, halt);
   const overdue = stragglers.filter(({ joinedAt = halt.at }) => now - joinedAt >= EXPECTED_STOP_MS);
   return overdue.length > 0 === (halt.overdueAt !== null) ? undefined : overdue;
 }
@@ -43,8 +43,16 @@ async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
 
 /** A drill has a deadline and an alert of its own. */
 export async function watchStragglers({ db, writer, now }: Store): Promise<void> {
-  for (const halt of await writer.view(haltsView)) {
-    if (halt.drillId !== null || now() - halt.at < EXPECTED_STOP_MS) continue;
+  const due = (await writer.view(haltsView)).filter(
+    ({ drillId, at }) => drillId === null && now() - at >= EXPECTED_STOP_MS,
+  );
+  if (due.length === 0) return;
+  const unsettled = await queryRows<{ id: string }>(
+    db,
+    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL OR EXISTS (
+      SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL))`,
+  );
+  for (const halt of due.filter((halt) => unsettled.some(({ id }) => id === halt.id))) {
     if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));
   }
 }

@@ -16,12 +16,6 @@ export const readyValues = (now: number): number[] => [...connectedValues(now), 
 
 export type Standing = "ready" | "no_stream" | "probe_unanswered";
 
-export const STANDING_WORDS: Record<Standing, string> = {
-  ready: "answers probes",
-  no_stream: "has no signal stream, so it stops only when it next asks",
-  probe_unanswered: "has a stream but has not answered its probe",
-};
-
 export interface LiveInstance extends InstanceName {
   standing: Standing;
   firstSeenAt: number;
@@ -69,10 +63,4 @@ export async function readinessOf(db: Db, now: number) {
     /** Their steps name no instance, so they stop only when they next ask. */
     unnamedAgents: unnamed.map(({ agent }) => agent),
   };
-}
-
-export function describeReadiness({ ready, total }: Pick<Readiness, "ready" | "total">): string {
-  if (total === 0) return "No instance is connected";
-  const format = (count: number) => count.toLocaleString("en-US");
-  return `${format(ready)} of ${format(total)} ${total === 1 ? "instance" : "instances"} can be stopped now`;
 }

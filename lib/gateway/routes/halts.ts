@@ -1,23 +1,27 @@
-import { z } from "zod";
 import { acknowledgeHalt, acknowledgementSchema } from "@/lib/halts/acknowledge-halt";
-import { liveStatus } from "@/lib/halts/fleet-status";
+import { fleetStatus } from "@/lib/halts/fleet-status";
+import { groupHaltedRuns } from "@/lib/halts/halted-runs";
 import { flipSwitch, haltsInForce, notRecorded } from "@/lib/halts/kill-switch";
 import { previewHalt } from "@/lib/halts/preview";
+import { haltFilterSchema, listHalts } from "@/lib/halts/queries";
 import { receiptOf } from "@/lib/halts/receipt";
 import { releaseHalt, releaseSchema } from "@/lib/halts/release-halt";
+import { bulkReopeningSchema, reopenRuns } from "@/lib/halts/reopen-runs";
 import { scopeSchema } from "@/lib/halts/scope";
 import { newHaltSchema } from "@/lib/halts/start-halt";
 import { route } from "../route";
+import { emergencyRoutes } from "./emergency";
 import { instanceRoutes } from "./instances";
 
 export const haltRoutes = [
   ...instanceRoutes,
+  ...emergencyRoutes,
   route({
     method: "GET",
     path: "/v1/status",
     access: "viewer",
     summary: "The halts in force, the state of the fleet, and how much of it can be stopped now.",
-    handle: ({ core }) => liveStatus(core),
+    handle: ({ core }) => fleetStatus(core),
   }),
   route({
     method: "POST",
@@ -28,12 +32,20 @@ export const haltRoutes = [
     handle: ({ core, caller, body }) => flipSwitch(core, caller.actor, body),
   }),
   route({
-    method: "POST",
-    path: "/v1/halts/preview",
+    method: "GET",
+    path: "/v1/halt-preview",
     access: "viewer",
-    summary: "Who a halt over a scope would stop. It changes nothing.",
-    body: z.object({ scope: scopeSchema }),
-    handle: ({ core, body }) => previewHalt(core.db, body.scope, core.now()),
+    summary: "Who a halt over a scope would stop. The scope is the query.",
+    query: scopeSchema,
+    handle: ({ core, query }) => previewHalt(core.db, query, core.now()),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/halts",
+    access: "viewer",
+    summary: "Halts, newest first.",
+    query: haltFilterSchema,
+    handle: ({ core, query }) => listHalts(core.db, query),
   }),
   route({
     method: "GET",
@@ -60,5 +72,20 @@ export const haltRoutes = [
     summary: "Release a halt, for all that it covers or for one agent.",
     body: releaseSchema,
     handle: ({ core, caller, params, body }) => releaseHalt(core, caller.actor, params.id, body),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/halted-runs",
+    access: "viewer",
+    summary: "The runs that checks have halted, counted by agent and check.",
+    handle: async ({ core }) => ({ groups: await groupHaltedRuns(core.db) }),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/halted-runs/reopen",
+    access: "oncall",
+    summary: "Reopen every run that a check halted and that the filter matches.",
+    body: bulkReopeningSchema,
+    handle: ({ core, caller, body }) => reopenRuns(core, caller.actor, body),
   }),
 ];

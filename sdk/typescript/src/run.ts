@@ -26,6 +26,8 @@ export interface RunOptions {
   parentRun?: string;
   /** The same for another agent's run, from its `parentToken()`. */
   parentToken?: string;
+  /** Called when a step is held for a person or a quorum, before the wait. */
+  onHold?(answer: Answer): void;
 }
 
 export interface ToolContext {
@@ -40,6 +42,8 @@ export type Tool<Args, Result> = (args: Args, context: ToolContext) => Result | 
 export interface ToolOptions<Result> extends DecideOptions {
   /** What the call really cost. Without it, the estimate is charged. */
   usage?(result: Result): Usage;
+  /** Changes what is reported of a result, for a tool that fails by returning or whose result is not worth keeping. */
+  report?(result: Result): Partial<ActReport>;
   /** False lets the tool finish during a drill, as the same setting in the policy does. A real halt still aborts it. */
   interruptible?: boolean;
 }
@@ -50,16 +54,18 @@ export class Run extends RandomizingRun {
   readonly #standing: Standing;
   readonly #sender: StepSender;
   readonly #evidence = new Evidence();
-  readonly #lineage: Omit<RunOptions, "id">;
+  readonly #lineage: Omit<RunOptions, "id" | "onHold">;
+  readonly #onHold: RunOptions["onHold"];
 
   constructor(
     protected readonly transport: Transport,
     private readonly instance: Instance,
-    { id = crypto.randomUUID(), ...lineage }: RunOptions,
+    { id = crypto.randomUUID(), onHold, ...lineage }: RunOptions,
   ) {
     super();
     this.id = id;
     this.#lineage = lineage;
+    this.#onHold = onHold;
     this.#standing = new Standing(id);
     this.#sender = new StepSender(transport, instance, this.#standing);
     instance.watch(this.#standing);
@@ -115,7 +121,7 @@ export class Run extends RandomizingRun {
     name: string,
     args: Args,
     tool: Tool<Args, Result>,
-    { usage, interruptible, ...options }: ToolOptions<Result> = {},
+    { usage, report, interruptible, ...options }: ToolOptions<Result> = {},
   ): Promise<Result> {
     const permit = await this.decide(name, args, options);
     const decision = permit.id;
@@ -133,7 +139,7 @@ export class Run extends RandomizingRun {
         await this.act(decision, { ok: false, error: failureOf(error) });
         throw cause;
       }
-      await this.act(decision, { ok: true, output, usage: usage?.(output) });
+      await this.act(decision, { ok: true, output, usage: usage?.(output), ...report?.(output) });
       return output;
     } finally {
       end();
@@ -225,11 +231,14 @@ export class Run extends RandomizingRun {
     this.instance.watch(standing);
     // A stopped run asks all the same, since only the server knows whether it was released or reopened.
     const signal = standing.stoppage ? undefined : standing.signal;
+    let held = false;
     const send = async () => {
       const sent = this.#sender.send(body, signal);
       try {
         const answer = await (signal ? unlessAborted(sent, signal) : sent);
         if (answer.outcome !== "halt") this.#goOnAfter(answer);
+        if (answer.outcome === "hold" && signal && !held) this.#onHold?.(answer);
+        held = answer.outcome === "hold";
         return answer;
       } catch (error) {
         if (body.stage === "decide") this.#handBack(sent);

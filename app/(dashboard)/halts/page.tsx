@@ -1,0 +1,10 @@
+import type { PageProps } from "@/app/_server/page";
+import { HaltsScreen } from "@/components/halts/halts-screen";
+import { haltsSource, instancesSource } from "./source";
+
+export const metadata = { title: "Halts" };
+
+export default async function HaltsPage({ searchParams }: PageProps) {
+  const { agent, ...filter } = await searchParams;
+  return <HaltsScreen live={await haltsSource.first(filter)} instances={await instancesSource.first({ agent })} />;
+}

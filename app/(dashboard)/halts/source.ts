@@ -1,0 +1,7 @@
+import { defineSource } from "@/app/_server/source";
+import { haltFilterSchema, loadHaltsScreen } from "@/lib/halts/queries";
+import { instanceFilterSchema, loadInstances } from "@/lib/instances/queries";
+
+export const haltsSource = defineSource({ name: "halts", params: haltFilterSchema, load: loadHaltsScreen });
+
+export const instancesSource = defineSource({ name: "instances", params: instanceFilterSchema, load: loadInstances });

@@ -1,0 +1,3 @@
+import { haltsSource } from "@/app/(dashboard)/halts/source";
+
+export const { GET } = haltsSource;

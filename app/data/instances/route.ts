@@ -1,0 +1,3 @@
+import { instancesSource } from "@/app/(dashboard)/halts/source";
+
+export const { GET } = instancesSource;

@@ -1,0 +1,3 @@
+import { receiptSource } from "@/app/(dashboard)/halts/[id]/source";
+
+export const { GET } = receiptSource;

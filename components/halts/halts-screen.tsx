@@ -1,0 +1,117 @@
+"use client";
+import { OctagonMinus, Siren } from "lucide-react";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
+import { ButtonLink } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { AgentFilter, Filters, Pager, SelectFilter, useUrlParams } from "@/components/ui/filters";
+import { formatDuration } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Empty } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Table } from "@/components/ui/table";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import { receiptPath } from "@/lib/halts/alerts";
+import type { HaltsScreenData } from "@/lib/halts/queries";
+import { describeScope } from "@/lib/halts/scope";
+import type { InstancesData } from "@/lib/instances/queries";
+import { actorName } from "@/lib/ledger/leaf";
+import { HaltedRunsCard } from "./halted-runs-card";
+import { InstancesCard } from "./instances-card";
+
+type HaltRow = HaltsScreenData["halts"]["rows"][number];
+
+function HaltState({ releasedAt, drillId }: HaltRow) {
+  if (drillId)
+    return (
+      <Badge tone={releasedAt === null ? "waiting" : "neutral"} icon={Siren}>
+        drill
+      </Badge>
+    );
+  if (releasedAt !== null) return <Badge>released</Badge>;
+  return (
+    <Badge tone="bad" icon={OctagonMinus}>
+      in force
+    </Badge>
+  );
+}
+
+function HaltsTable({ rows }: { rows: HaltRow[] }) {
+  const { params } = useUrlParams();
+  const empty =
+    params.has("state") || params.has("kind") ? (
+      <Empty title="No halt matches" action={<ButtonLink href="/halts">Clear the filters</ButtonLink>} />
+    ) : (
+      <Empty
+        title="The kill switch has never been used"
+        action={<ButtonLink href="/drills">Rehearse it with a drill</ButtonLink>}
+      >
+        Each halt gets a receipt here, which says who has stopped and who has not.
+      </Empty>
+    );
+  return (
+    <Table
+      label="Halts"
+      rows={rows}
+      keyOf={({ id }) => id}
+      empty={empty}
+      columns={[
+        {
+          header: "Halt of",
+          cell: ({ id, scope }) => (
+            <Link href={receiptPath(id)}>
+              <Name>{describeScope(scope)}</Name>
+            </Link>
+          ),
+        },
+        { header: "State", cell: (halt) => <HaltState {...halt} /> },
+        { header: "Reason", wide: true, cell: ({ reason }) => <Name>{reason}</Name> },
+        { header: "By", wide: true, cell: ({ actor }) => <Name>{actorName(actor)}</Name> },
+        { header: "Began", cell: ({ at }) => <Time at={at} /> },
+        {
+          header: "Lasted",
+          right: true,
+          wide: true,
+          cell: ({ at, releasedAt }) => releasedAt !== null && formatDuration(Math.max(0, releasedAt - at)),
+        },
+      ]}
+    />
+  );
+}
+
+const STATES = [
+  { value: "in-force", label: "In force" },
+  { value: "released", label: "Released" },
+];
+const KINDS = [
+  { value: "real", label: "Real halts" },
+  { value: "drill", label: "Drills" },
+];
+
+export function HaltsScreen({ live, instances }: { live: Live<HaltsScreenData>; instances: Live<InstancesData> }) {
+  const { halts, haltedRuns } = useLive(live);
+  const description = (
+    <>
+      Every use of the kill switch, and whether it would work now. Bookmark the{" "}
+      <a href="/emergency" className="link">
+        emergency page
+      </a>
+      : it works when this dashboard does not.
+    </>
+  );
+  return (
+    <Page title="Halts" description={description}>
+      <Filters>
+        <SelectFilter name="state" label="State" any="Any state" options={STATES} />
+        <SelectFilter name="kind" label="Kind" any="Halts and drills" options={KINDS} />
+      </Filters>
+      <Card flush>
+        <HaltsTable rows={halts.rows} />
+      </Card>
+      <Pager next={halts.next} />
+      <InstancesCard data={useLive(instances)} filter={<AgentFilter />} />
+      <HaltedRunsCard groups={haltedRuns} />
+    </Page>
+  );
+}

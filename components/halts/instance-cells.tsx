@@ -1,0 +1,41 @@
+"use client";
+import { retireInstance } from "@/app/(dashboard)/halts/actions";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { Link } from "@/components/ui/link";
+import { agentPath } from "@/components/ui/links";
+import { Name } from "@/components/ui/text";
+import { describeInstance, type InstanceName } from "@/lib/instances/identity";
+
+export function InstanceCell({ agent, instance }: { agent: string; instance: string | null }) {
+  return (
+    <span className="flex flex-wrap gap-x-2">
+      <Link href={agentPath(agent)} className="link min-h-6">
+        <Name>{agent}</Name>
+      </Link>
+      {instance ? (
+        <Name className="text-muted">{instance}</Name>
+      ) : (
+        <span className="text-muted">no instance named</span>
+      )}
+    </span>
+  );
+}
+
+export function RetireButton({ agent, instance }: InstanceName) {
+  return (
+    <FormDialog
+      small
+      trigger="Retire"
+      title={`Retire ${describeInstance({ agent, instance })}`}
+      submitLabel="Retire it"
+      submit={({ text }) => retireInstance({ agent, instance, reason: text("reason") })}
+    >
+      <p className="text-muted">
+        This stops nothing. It records, under your name, that the process is gone, so that receipts no longer wait for
+        it. If it is heard from again, it comes back.
+      </p>
+      <Input label="Reason" hint="How you know that it is gone." name="reason" required autoComplete="off" />
+    </FormDialog>
+  );
+}

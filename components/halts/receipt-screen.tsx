@@ -1,0 +1,172 @@
+"use client";
+import { useCan, useFleet } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { ButtonLink } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Facts, Stat, Stats } from "@/components/ui/facts";
+import { AgentFilter, Filters, SelectFilter, useUrlParams } from "@/components/ui/filters";
+import { formatCount, formatDuration, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Code, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { ReceiptScreenData } from "@/lib/halts/queries";
+import { describeScope } from "@/lib/halts/scope";
+import { STATE_WORDS } from "@/lib/halts/words";
+import { actorName } from "@/lib/ledger/leaf";
+import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
+import { ResumeButton } from "./resume-button";
+
+const STATE_NOTES = {
+  stopped: "work has ended",
+  stopping: "heard, still working",
+  blocked: "refused when they asked",
+  silent: "unknown",
+};
+
+function Verdict({
+  waiting,
+  counts,
+  releasedAt,
+  releasedAgents,
+  slowestMs,
+  unnamed,
+  retired,
+  stillOpen,
+}: ReceiptScreenData) {
+  if (waiting > 0) {
+    const tense = releasedAt === null ? (waiting === 1 ? "is" : "are") : waiting === 1 ? "was" : "were";
+    return (
+      <Notice tone="warn">
+        {plural(waiting, "instance")} {tense} not known to have stopped.
+        {releasedAt === null &&
+          " None can get a new permit. To end work in flight, end the process or take away what its tools need."}
+      </Notice>
+    );
+  }
+  if (counts.total === 0)
+    return <Notice>No instance was known in this scope. Any that asks under the halt is refused.</Notice>;
+  const doubts = [
+    counts.confirmed < counts.total && releasedAgents.length > 0 && "Some were resumed before they confirmed.",
+    unnamed.length > 0 && "Steps that name no instance cannot be accounted for.",
+    retired.length > 0 && `${plural(retired.length, "instance")} retired without confirming.`,
+    stillOpen > 0 && `No act has reported on ${plural(stillOpen, "permit")}.`,
+  ].filter(Boolean);
+  return (
+    <Notice tone={doubts.length > 0 ? "neutral" : "good"}>
+      {plural(counts.confirmed, "instance")} stopped{counts.confirmed > 0 && `, within ${formatDuration(slowestMs)}`}.{" "}
+      {doubts.join(" ")}
+    </Notice>
+  );
+}
+
+function OnTheRecord({
+  id,
+  seq,
+  at,
+  actor,
+  reason,
+  releasedAt,
+  releasedBy,
+  releaseReason,
+  releasedAgents,
+}: ReceiptScreenData) {
+  const by = (when: number, who: string, why: string) => (
+    <>
+      <Time at={when} full />, by <Prose>{actorName(who)}</Prose>: <Prose>{why}</Prose>
+    </>
+  );
+  return (
+    <Facts
+      items={{
+        Halted: by(at, actor, reason),
+        "Resumed early": releasedAgents.length > 0 && <Prose>{releasedAgents.join(", ")}</Prose>,
+        Released: releasedAt !== null && by(releasedAt, releasedBy ?? "", releaseReason ?? ""),
+        Recorded: (
+          <>
+            <Link href={`/ledger/${seq}`}>Entry {formatCount(seq)}</Link> <Code>{id}</Code>
+          </>
+        ),
+      }}
+    />
+  );
+}
+
+const shownOf = (shown: number, total: number): string =>
+  shown < total ? ` Showing ${shown} of ${formatCount(total)}.` : "";
+
+export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
+  const receipt = useLive(live);
+  const { id, scope, drillId, counts, instances, unnamed, openPermits, lateActs, retired } = receipt;
+  const inForce = useFleet().halts.find((halt) => halt.id === id);
+  const { hrefWith, params } = useUrlParams();
+  const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
+  const actions = drillId ? (
+    <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
+  ) : (
+    inForce && <ResumeButton halt={inForce} />
+  );
+  return (
+    <Page title={<Prose>{`${drillId ? "Drill" : "Halt"} of ${describeScope(scope)}`}</Prose>} actions={actions}>
+      <Verdict {...receipt} />
+      <Stats>
+        {(["stopped", "blocked", "stopping", "silent"] as const).map((state) => (
+          <Stat
+            key={state}
+            label={state[0]?.toUpperCase() + state.slice(1)}
+            value={formatCount(counts[state])}
+            note={STATE_NOTES[state]}
+            href={hrefWith({ state })}
+          />
+        ))}
+      </Stats>
+      <Filters>
+        <SelectFilter name="state" label="State" any="Any state" options={Object.keys(STATE_WORDS)} />
+        <AgentFilter />
+      </Filters>
+      <Card
+        flush
+        title="Instances"
+        description={`Those not known to have stopped first, then the slowest.${shownOf(instances.length, receipt.matching)}`}
+      >
+        <ReceiptInstances
+          rows={instances}
+          canRetire={canRetire}
+          empty={params.size > 0 ? "No instance matches." : "No instance was known in this scope."}
+        />
+      </Card>
+      {unnamed.length > 0 && (
+        <Card
+          flush
+          title="Steps that name no instance"
+          description="Any number of processes may stand behind each of these."
+        >
+          <ReceiptInstances rows={unnamed} canRetire={false} empty="" />
+        </Card>
+      )}
+      <Card
+        flush
+        title="Permits open at the halt"
+        description={`Tool calls that were in flight.${shownOf(openPermits.length, receipt.permitCount)}`}
+      >
+        <OpenPermits rows={openPermits} />
+      </Card>
+      <Card
+        flush
+        title="Acts that landed after it"
+        description={`Check what these changed.${shownOf(lateActs.length, receipt.lateActCount)}`}
+      >
+        <LateActs rows={lateActs} />
+      </Card>
+      {retired.length > 0 && (
+        <Card flush title="Retired without confirming">
+          <RetiredInstances rows={retired} />
+        </Card>
+      )}
+      <Card title="On the record">
+        <OnTheRecord {...receipt} />
+      </Card>
+    </Page>
+  );
+}

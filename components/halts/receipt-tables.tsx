@@ -1,0 +1,143 @@
+"use client";
+import { Badge } from "@/components/ui/badge";
+import { formatDuration, plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
+import { type Column, Table } from "@/components/ui/table";
+import { Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/halts/receipt";
+import { STATE_WORDS } from "@/lib/halts/words";
+import { idOf } from "@/lib/instances/identity";
+import { InstanceCell, RetireButton } from "./instance-cells";
+import { InstanceStateBadge } from "./instance-state";
+
+const none = (text: string) => <p className="px-4 py-3 text-muted">{text}</p>;
+
+function noteOn({ state, confirmed, openPermits, joinedAt, finishing }: ReceiptInstance): string {
+  return [
+    STATE_WORDS[state],
+    openPermits > 0 &&
+      `It has not reported on ${plural(openPermits, "permit")}${confirmed ? "" : ", so a tool may be running"}.`,
+    finishing && `The drill let ${finishing.join(", ")} finish.`,
+    joinedAt !== undefined && "It appeared after the halt.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function ReceiptInstances({
+  rows,
+  canRetire,
+  empty,
+}: {
+  rows: ReceiptInstance[];
+  canRetire: boolean;
+  empty: string;
+}) {
+  return (
+    <Table
+      label="Instances under the halt"
+      rows={rows}
+      keyOf={({ agent, instance }) => idOf(agent, instance)}
+      empty={none(empty)}
+      columns={[
+        { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
+        { header: "State", cell: (row) => <InstanceStateBadge {...row} /> },
+        { header: "What is known", wide: true, cell: (row) => <Prose className="text-muted">{noteOn(row)}</Prose> },
+        {
+          header: "Took",
+          right: true,
+          cell: ({ stoppedAfterMs }) => (
+            <span className="whitespace-nowrap">
+              {stoppedAfterMs === undefined ? "unknown" : formatDuration(stoppedAfterMs)}
+            </span>
+          ),
+        },
+        canRetire && {
+          header: "Retire",
+          hideHeader: true,
+          right: true,
+          cell: (row) => !row.confirmed && row.instance !== "" && <RetireButton {...row} />,
+        },
+      ]}
+    />
+  );
+}
+
+type ToolCall = Pick<OpenPermit, "agent" | "instance" | "run" | "runId" | "seq"> & { tool: string | null };
+
+const TOOL_CALL_COLUMNS: Column<ToolCall>[] = [
+  {
+    header: "Tool",
+    cell: ({ tool, runId, seq }) => (
+      <Link href={runPath(runId, seq)}>
+        <Name>{tool ?? "unknown tool"}</Name>
+      </Link>
+    ),
+  },
+  { header: "Instance", cell: (call) => <InstanceCell {...call} /> },
+  { header: "Run", wide: true, cell: ({ run }) => <Name>{run}</Name> },
+];
+
+export function OpenPermits({ rows }: { rows: OpenPermit[] }) {
+  return (
+    <Table<OpenPermit>
+      label="Permits open at the halt"
+      rows={rows}
+      keyOf={({ seq }) => seq}
+      empty={none("No permit was open.")}
+      columns={[
+        ...TOOL_CALL_COLUMNS,
+        { header: "Permitted", wide: true, cell: ({ at }) => <Time at={at} /> },
+        {
+          header: "Now",
+          right: true,
+          cell: ({ open }) => <Badge tone={open ? "warn" : "neutral"}>{open ? "still open" : "reported"}</Badge>,
+        },
+      ]}
+    />
+  );
+}
+
+export function LateActs({ rows }: { rows: Receipt["lateActs"] }) {
+  return (
+    <Table<Receipt["lateActs"][number]>
+      label="Acts after the halt"
+      rows={rows}
+      keyOf={({ seq }) => seq}
+      empty={none("No act has landed since the halt.")}
+      columns={[
+        ...TOOL_CALL_COLUMNS,
+        { header: "After", wide: true, cell: ({ afterMs }) => formatDuration(afterMs) },
+        {
+          header: "Result",
+          right: true,
+          cell: ({ ok }) => <Badge tone={ok ? "warn" : "neutral"}>{ok ? "took effect" : "did not finish"}</Badge>,
+        },
+      ]}
+    />
+  );
+}
+
+const RETIRED_WORDS = {
+  goodbye: "It said goodbye.",
+  silence: "It was silent for five minutes.",
+  person: "A person retired it.",
+};
+
+export function RetiredInstances({ rows }: { rows: Receipt["retired"] }) {
+  return (
+    <Table
+      label="Retired instances"
+      rows={rows}
+      keyOf={({ agent, instance }) => idOf(agent, instance)}
+      empty={null}
+      columns={[
+        { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
+        { header: "How", cell: ({ retiredBy }) => RETIRED_WORDS[retiredBy] },
+        { header: "When", right: true, cell: ({ retiredAt }) => <Time at={retiredAt} /> },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,69 @@
+import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
+import { describeScope } from "@/lib/halts/scope";
+import { describeProgress, describeStraggler } from "@/lib/halts/words";
+import { describeInstance } from "@/lib/instances/identity";
+import { describeReadiness, STANDING_WORDS } from "@/lib/instances/words";
+import { actorName } from "@/lib/ledger/leaf";
+import { MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "@/lib/rules/fields";
+import { type Html, html } from "./html";
+
+export interface EmergencyPage {
+  /** Who is signed in, and so need not say who they are. */
+  signedIn?: string;
+  done?: string;
+  failure?: string;
+  /** Shown only to someone who has said who they are. Null if the store cannot be read. */
+  status?: FleetStatus | null;
+  typed?: Record<string, string | undefined>;
+}
+
+function haltItem({ scope, actor, reason, recorded, drillId, progress }: HaltStatus): Html {
+  const unnamed = progress ? progress.waiting - progress.stragglers.length : 0;
+  return html`<li><strong>${drillId ? "A drill" : actorName(actor)} halted ${describeScope(scope)}:</strong> <bdi>${reason}</bdi>
+${!recorded && html`<p>It is not recorded yet, so who has stopped is not known.</p>`}
+${progress && html`<p>${describeProgress(progress.confirmed, progress.waiting)}.</p>`}
+${
+  progress?.waiting
+    ? html`<ul>${progress.stragglers.map((straggler) => html`<li><bdi>${describeStraggler(straggler)}</bdi></li>`)}${unnamed > 0 && html`<li>and ${unnamed} more</li>`}</ul>`
+    : undefined
+}</li>`;
+}
+
+function stateSection(status: FleetStatus | null): Html {
+  if (!status)
+    return html`<h2>State</h2><p>The store cannot be read, so the fleet's state is not known. The switch still works.</p>`;
+  const { halts, readiness } = status;
+  const unready = readiness.unready.map(
+    (each) => html`<li><bdi>${describeInstance(each)}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
+  );
+  return html`<h2>State at ${new Date().toISOString().slice(11, 19)} UTC</h2>
+${
+  halts.length > 0
+    ? html`<ul>${halts.map(haltItem)}</ul>`
+    : html`<p>No halt is in force. ${describeReadiness(readiness)}.</p>${unready.length > 0 && html`<ul>${unready}</ul>`}`
+}`;
+}
+
+const credentials = (email = "") => html`<fieldset><legend>Who you are: a token, or your sign-in</legend>
+<label for="token">Token</label><input id="token" name="token" type="password" autocomplete="off">
+<label for="email">Email</label><input id="email" name="email" type="email" autocomplete="username" value="${email}">
+<label for="password">Password</label><input id="password" name="password" type="password" autocomplete="current-password">
+</fieldset>`;
+
+export function emergencyPage({ signedIn, done, failure, status, typed = {} }: EmergencyPage): Html {
+  const option = (value: string, label: string) =>
+    html`<option value="${value}"${typed.kind === value && html` selected`}>${label}</option>`;
+  return html`${done && html`<p role="status">${done}</p>`}${failure && html`<p role="alert">${failure}</p>`}
+${status !== undefined && stateSection(status)}
+<h2>Halt</h2>
+<p>This page needs neither the dashboard nor a store that can be written.${signedIn && html` You are signed in as <bdi>${signedIn}</bdi>.`}</p>
+<form method="post" action="/emergency">
+<label for="reason">Reason</label><input id="reason" name="reason" required maxlength="${MAX_NOTE_LENGTH}" autocomplete="off" value="${typed.reason}">
+<label for="kind">Scope</label><select id="kind" name="kind">${option("fleet", "The whole fleet")}${option("agent", "One agent")}${option("tag", "Agents with a tag")}</select>
+<label for="name">Agent or tag, unless it is the whole fleet</label><input id="name" name="name" maxlength="${MAX_NAME_LENGTH}" autocomplete="off" autocapitalize="none" value="${typed.name}">
+${!signedIn && credentials(typed.email)}
+<button type="submit">Halt now</button>
+<button type="submit" name="only" value="look" formnovalidate style="background: #52525b">Only show the state</button>
+</form>
+<p><a href="/halts">Open the dashboard</a> to resume, or run <code>checksix resume</code>.</p>`;
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { PAGE_SIZE, pageOf, positionField } from "@/lib/common/paging";
+import { fromStored } from "@/lib/common/parse";
+import type { Db } from "@/lib/db/types";
+import { nameField } from "@/lib/rules/fields";
+import { groupHaltedRuns } from "./halted-runs";
+import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
+import type { Scope } from "./scope";
+
+/** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
+export const MAX_SHOWN_ROWS = 200;
+
+export const haltFilterSchema = z.object({
+  state: z.enum(["in-force", "released"]).optional(),
+  kind: z.enum(["real", "drill"]).optional(),
+  before: positionField.optional(),
+});
+type HaltFilter = z.infer<typeof haltFilterSchema>;
+
+export async function listHalts(db: Db, { state, kind, before }: HaltFilter) {
+  const halts = await db.halt.findMany({
+    where: {
+      seq: { lt: before },
+      releasedAt: state && (state === "released" ? { not: null } : null),
+      drillId: kind && (kind === "drill" ? { not: null } : null),
+    },
+    select: { id: true, seq: true, at: true, actor: true, reason: true, scope: true, drillId: true, releasedAt: true },
+    orderBy: { seq: "desc" },
+    take: PAGE_SIZE + 1,
+  });
+  return pageOf(
+    halts.map((halt) => ({ ...halt, scope: fromStored<Scope>(halt.scope) })),
+    ({ seq }) => seq,
+  );
+}
+
+export type HaltsScreenData = Awaited<ReturnType<typeof loadHaltsScreen>>;
+
+export async function loadHaltsScreen(db: Db, filter: HaltFilter) {
+  return { halts: await listHalts(db, filter), haltedRuns: await groupHaltedRuns(db) };
+}
+
+export const receiptFilterSchema = z.object({
+  id: nameField,
+  state: z.enum(["stopping", "stopped", "blocked", "silent"]).optional(),
+  agent: nameField.optional(),
+});
+
+const slowestFirst = (a: ReceiptInstance, b: ReceiptInstance): number =>
+  Number(a.confirmed) - Number(b.confirmed) || (b.stoppedAfterMs ?? 0) - (a.stoppedAfterMs ?? 0);
+
+export type ReceiptScreenData = NonNullable<Awaited<ReturnType<typeof loadReceiptScreen>>>;
+
+export async function loadReceiptScreen(
+  db: Db,
+  { id, state, agent }: z.infer<typeof receiptFilterSchema>,
+  { now }: { now: number },
+) {
+  if ((await db.halt.count({ where: { id } })) === 0) return null;
+  const receipt = await receiptOf(db, id, now);
+  const ofAgent = <Row extends { agent: string }>(rows: Row[]) => rows.filter((row) => !agent || row.agent === agent);
+  const matching = ofAgent(receipt.instances).filter((instance) => !state || instance.state === state);
+  const unsettledFirst = ofAgent(receipt.openPermits).toSorted((a, b) => Number(b.open) - Number(a.open));
+  return {
+    ...receipt,
+    waiting: stragglersOf(receipt).length,
+    slowestMs: receipt.instances.reduce((slowest, { stoppedAfterMs = 0 }) => Math.max(slowest, stoppedAfterMs), 0),
+    matching: matching.length,
+    instances: matching.toSorted(slowestFirst).slice(0, MAX_SHOWN_ROWS),
+    retired: ofAgent(receipt.retired).slice(0, MAX_SHOWN_ROWS),
+    permitCount: receipt.openPermits.length,
+    stillOpen: receipt.openPermits.filter(({ open }) => open).length,
+    openPermits: unsettledFirst.slice(0, MAX_SHOWN_ROWS),
+    lateActs: ofAgent(receipt.lateActs).slice(0, MAX_SHOWN_ROWS),
+  };
+}

@@ -1,0 +1,14 @@
+// Shared by the dashboard, the emergency page and the command line, so that all three say the same.
+import type { Readiness, Standing } from "./readiness";
+
+export const STANDING_WORDS: Record<Standing, string> = {
+  ready: "answers probes",
+  no_stream: "has no signal stream, so it stops only when it next asks",
+  probe_unanswered: "has a stream but has not answered its probe",
+};
+
+export const shareOfInstances = (part: number, total: number): string =>
+  `${part.toLocaleString("en-US")} of ${total.toLocaleString("en-US")} ${total === 1 ? "instance" : "instances"}`;
+
+export const describeReadiness = ({ ready, total }: Pick<Readiness, "ready" | "total">): string =>
+  total === 0 ? "No instance is connected" : `${shareOfInstances(ready, total)} can be stopped now`;
