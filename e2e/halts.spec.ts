@@ -57,7 +57,7 @@ test("two presses on a phone halt the fleet, the receipt names who has not stopp
     await page.keyboard.press("Enter");
     await expect(page.getByText("2 of 2 instances confirmed stopped.")).toBeVisible();
 
-    await page.getByRole("button", { name: "Resume" }).first().click();
+    await page.getByRole("button", { name: "Resume" }).click();
     await page.getByLabel("Reason").fill("Support was never at fault");
     await page.getByLabel("Who resumes").selectOption("support");
     await page.getByRole("button", { name: "Release" }).click();

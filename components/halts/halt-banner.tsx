@@ -30,14 +30,12 @@ function Progress({ recorded, progress, releasedAgents }: HaltStatus) {
 function Banner({ halt }: { halt: HaltStatus }) {
   const { id, scope, actor, reason, drillId, recorded } = halt;
   const href = drillId ? `/drills/${drillId}` : receiptPath(id);
-  const here = usePathname() === href;
-  const actions = recorded && (
+  // The halt's own screen has these already.
+  const actions = usePathname() !== href && recorded && (
     <>
-      {!here && (
-        <ButtonLink small href={href}>
-          {drillId ? "Drill report" : "Receipt"}
-        </ButtonLink>
-      )}
+      <ButtonLink small href={href}>
+        {drillId ? "Drill report" : "Receipt"}
+      </ButtonLink>
       {!drillId && <ResumeButton halt={halt} />}
     </>
   );

@@ -48,17 +48,12 @@ export function ReceiptInstances({
         {
           header: "Took",
           right: true,
-          cell: ({ stoppedAfterMs }) => (
-            <span className="whitespace-nowrap">
-              {stoppedAfterMs === undefined ? "unknown" : formatDuration(stoppedAfterMs)}
+          cell: (row) => (
+            <span className="inline-flex flex-wrap items-baseline justify-end gap-x-3 gap-y-1 whitespace-nowrap md:flex-nowrap">
+              {row.stoppedAfterMs === undefined ? "unknown" : formatDuration(row.stoppedAfterMs)}
+              {canRetire && !row.confirmed && <RetireButton {...row} />}
             </span>
           ),
-        },
-        canRetire && {
-          header: "Retire",
-          hideHeader: true,
-          right: true,
-          cell: (row) => !row.confirmed && row.instance !== "" && <RetireButton {...row} />,
         },
       ]}
     />

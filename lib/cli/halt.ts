@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { apiPath } from "@/lib/common/call-core";
 import { parse } from "@/lib/common/parse";
-import { isProblem } from "@/lib/common/problem";
+import { invalid, isProblem } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Preview } from "@/lib/halts/preview";
 import type { Receipt } from "@/lib/halts/receipt";
@@ -20,7 +20,7 @@ const MAX_WAIT_SECONDS = 3600;
 const POLL_MS = 200;
 
 interface Options extends ScopeOptions {
-  reason: string;
+  reason?: string;
   local?: boolean;
   dryRun?: boolean;
   wait?: number;
@@ -75,6 +75,7 @@ async function followReceipt(killSwitch: Switch, id: string, seconds: number): P
 
 async function flip(killSwitch: Switch, scope: Scope, { reason, dryRun, wait, local }: Options): Promise<void> {
   if (dryRun) return printPreview(scope, await killSwitch.preview(scope));
+  if (reason === undefined) throw invalid("--reason", "is required");
   const { id, seq } = await killSwitch.halt({ scope, reason });
   console.log(printable(`Halted ${describeScope(scope)}: ${id} is recorded at entry ${seq}.`));
   // The halt stands whatever becomes of its receipt.
@@ -97,7 +98,7 @@ export function addHalt(program: Command): void {
   program
     .command("halt")
     .description("Flip the kill switch: for the whole fleet, unless you narrow it")
-    .requiredOption("--reason <text>", "why, for the ledger")
+    .option("--reason <text>", "why, for the ledger (required)")
     .option("--agent <name>", "halt only this agent")
     .option("--tag <tag>", "halt only the agents with this tag")
     .option("--run <id>", "with --agent: halt only this run and its children")

@@ -50,3 +50,5 @@ export async function fleetStatus(store: Store | Core) {
   );
   return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
 }
+
+export { fleetStatus as liveStatus };

@@ -35,12 +35,10 @@ describe.each(DIALECTS)("readiness on %s", (dialect) => {
     await admin.ok("POST", "/v1/probes");
     await answer("alive", alive, 2);
     clock.offsetMs += PROBE_ANSWER_MS;
-    await expect
-      .poll(readiness)
-      .toMatchObject({
-        ready: 1,
-        unready: [{ instance: "polling" }, { instance: "frozen", standing: "probe_unanswered" }],
-      });
+    await expect.poll(readiness).toMatchObject({
+      ready: 1,
+      unready: [{ instance: "polling" }, { instance: "frozen", standing: "probe_unanswered" }],
+    });
     // Nothing vouches for the streams of a core that died.
     expect(await readinessOf(core.db, core.now() + MINUTE_MS)).toMatchObject({ ready: 0 });
 
