@@ -5,6 +5,13 @@ import { type Step, stepSchema } from "@/lib/rules/step";
 import { isObject, nameIn, type Turn, turnsOf } from "./turns";
 
 const MAX_ERROR_LENGTH = 200;
+/** As a server allows. */
+const MAX_NESTING = 64;
+
+const nestsWithin = (value: unknown, levels: number): boolean =>
+  typeof value !== "object" ||
+  value === null ||
+  (levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1)));
 
 export interface Conversation {
   steps: Step[];
@@ -94,6 +101,7 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
       fields.model = nameIn(message.model);
     }
     try {
+      if (!nestsWithin(fields, MAX_NESTING)) throw invalid("", `is nested more than ${MAX_NESTING} levels deep`);
       conversation.steps[position] = parse(stepSchema, { id, run, ...fields });
     } catch (error) {
       throw isProblem(error) ? invalid(`message ${index + 1}`, error.message) : error;

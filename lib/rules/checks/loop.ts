@@ -53,7 +53,9 @@ export const loop = defineCheck({
   judge({ step, run, policy }, note): Objection[] {
     // Its decision has been judged, and a success adds nothing to that.
     if (!note.call && !note.failed) return [];
-    const { window, flagAt, haltAt, failuresAt } = { ...DEFAULT_LOOP, ...policy.loop };
+    const { window: chosen, flagAt, haltAt, failuresAt } = { ...DEFAULT_LOOP, ...policy.loop };
+    // In a smaller window, a threshold could never be reached.
+    const window = Math.max(chosen, flagAt, haltAt, failuresAt);
     const calls = run.history.recall(recentCalls);
     const own = step.stage === "act" ? calls.findLastIndex(({ id }) => id === step.decision) : -1;
     const latest = { ...calls[own], ...note };
@@ -70,9 +72,7 @@ export const loop = defineCheck({
       return [{ code: "same_result", path: "args", action: repeats >= haltAt ? "halt" : "flag", message }];
     }
     const failures =
-      note.failed || step.stage === "decide"
-        ? failuresOf(latest, lastBefore(Math.max(window, failuresAt))) + (note.failed ? 1 : 0)
-        : 0;
+      note.failed || step.stage === "decide" ? failuresOf(latest, lastBefore(window)) + (note.failed ? 1 : 0) : 0;
     if (failures < failuresAt) return [];
     const message = `This same call has failed ${failures} times running. Change the call, or stop.`;
     return [{ code: "same_failure", path: step.stage === "act" ? "ok" : "args", message }];

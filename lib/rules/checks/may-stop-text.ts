@@ -1,10 +1,13 @@
 import type { Policy } from "../policy/schema";
-import type { Action } from "../vocabulary";
+import type { Action, Reason } from "../vocabulary";
 import { CHECKS } from "./registry";
+
+/** Checks with these reasons judge the state of the run, whatever the text says. */
+const ABOUT_THE_RUN: (Reason | undefined)[] = ["budget_exhausted", "inversion_suspected"];
 
 const stops = (action: Action | undefined): boolean => action === "deny" || action === "hold" || action === "halt";
 
-/** Whether the plain text of an orientation or a response could be denied, held or halted, budgets aside. */
+/** Whether the plain text of an orientation or a response could be denied, held or halted. */
 export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy): boolean {
   if (mode === "watch") return false;
   const writtenByAPerson: Record<string, unknown> = {
@@ -16,7 +19,7 @@ export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy
   return CHECKS.some(
     ({ name, stages, action, reason }) =>
       (stages.includes("orient") || stages.includes("respond")) &&
-      reason !== "budget_exhausted" &&
+      !ABOUT_THE_RUN.includes(reason) &&
       stops(checks?.[name] ?? (writtenByAPerson[name] === undefined ? action : "halt")),
   );
 }

@@ -162,6 +162,12 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
     },
   ],
   loop: [
+    {
+      name: "reaches a threshold beyond the window",
+      policy: { loop: { haltAt: 25 } },
+      steps: [...same(24), AGAIN],
+      finds: [{ action: "halt" }],
+    },
     { name: "passes the fourth call", steps: [...same(3), AGAIN], finds: [] },
     { name: "flags the fifth", steps: [...same(4), AGAIN], finds: [{ action: "flag", code: "same_result" }] },
     { name: "still flags the ninth", steps: [...same(8), AGAIN], finds: [{ action: "flag" }] },

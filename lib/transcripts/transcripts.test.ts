@@ -1,0 +1,182 @@
+import { expect, test } from "vitest";
+import { parseTranscripts, type Transcript } from "./read-transcripts";
+import { toSteps } from "./to-steps";
+
+async function read(text: string) {
+  const results = [];
+  for await (const result of parseTranscripts([text], "runs.json")) results.push(result);
+  return results as Transcript[];
+}
+
+const system = { role: "system", content: "Be brief." };
+const user = { role: "user", content: "Where is it?" };
+const answer = { role: "assistant", content: "Lost." };
+const call = (id: string, order = 7) => ({
+  id,
+  type: "function",
+  function: { name: "find", arguments: `{"order": ${order}}` },
+});
+const result = (id: string, content: unknown, fields = {}) => ({ role: "tool", tool_call_id: id, content, ...fields });
+const CHAT = [
+  system,
+  user,
+  { role: "assistant", content: "Looking.", tool_calls: [call("c")] },
+  result("c", "Error: none"),
+  answer,
+];
+
+const FORMATS = {
+  chat: { messages: CHAT },
+  legacy: {
+    messages: [
+      system,
+      user,
+      { role: "assistant", content: "Looking.", function_call: call("").function },
+      { role: "function", name: "find", content: "Error: none" },
+      answer,
+    ],
+  },
+  responses: {
+    instructions: "Be brief.",
+    input: [
+      {
+        role: "user",
+        content: [
+          { type: "input_text", text: "Where is it?" },
+          { type: "input_image", image_url: "x" },
+        ],
+      },
+      { type: "reasoning", summary: [{ type: "summary_text", text: "Looking." }] },
+      { type: "function_call", id: "fc", call_id: "c", status: "completed", ...call("").function },
+      { type: "function_call_output", call_id: "c", output: "Error: none" },
+    ],
+    output: [{ type: "message", role: "assistant", content: [{ type: "output_text", text: "Lost." }] }],
+  },
+  anthropic: {
+    system: [{ type: "text", text: "Be brief." }],
+    messages: [
+      user,
+      {
+        role: "assistant",
+        content: [
+          { type: "text", text: "Looking." },
+          { type: "tool_use", id: "c", name: "find", input: { order: 7 } },
+        ],
+      },
+      {
+        role: "user",
+        content: [{ type: "tool_result", tool_use_id: "c", content: [{ type: "text", text: "Error: none" }] }],
+      },
+      answer,
+    ],
+  },
+  flat: {
+    messages: [
+      system,
+      user,
+      { role: "user", content: null, tool_calls: [{ id: "u", name: "restart_phone", arguments: {} }] },
+      { role: "tool", id: "u", content: "Restarted", requestor: "user" },
+      { role: "assistant", content: "Looking.", tool_calls: [{ id: "c", name: "find", arguments: { order: 7 } }] },
+      { role: "tool", id: "c", content: "Error: none", error: false },
+      answer,
+    ],
+  },
+};
+
+test.each(Object.entries(FORMATS))("the %s format gives the same steps", async (_name, record) => {
+  const [{ id, steps }] = await read(JSON.stringify({ id: 12, ...record }));
+  expect(id).toBe("12");
+  expect(steps).toMatchObject([
+    { run: "12", stage: "observe", content: "Be brief.", source: { kind: "SELF", channel: "system" } },
+    { stage: "observe", content: "Where is it?" },
+    { stage: "orient", content: "Looking." },
+    { stage: "decide", tool: "find", args: { order: 7 } },
+    { stage: "act", decision: steps[3].id, ok: false, output: "Error: none", error: { layer: "tool" } },
+    { stage: "respond", content: "Lost." },
+  ]);
+});
+
+test("a conversation is one run with one id, however it is laid out", async () => {
+  const layouts = [
+    JSON.stringify(CHAT),
+    JSON.stringify(CHAT, null, 2),
+    JSON.stringify({ messages: CHAT }, null, 2),
+    JSON.stringify([CHAT], null, 2),
+    JSON.stringify([{ messages: CHAT }]),
+    CHAT.map((message) => JSON.stringify(message)).join("\n\n"),
+  ];
+  const [{ id, steps }] = await read(layouts[0]);
+  for (const layout of layouts) expect(await read(layout)).toMatchObject([{ id, steps }]);
+});
+
+test("a result answers the unanswered call of its id", () => {
+  const calling = (...calls: object[]) => ({ role: "assistant", tool_calls: calls });
+  const { steps } = toSteps("run", [
+    ...[calling(call("a"), call("b")), result("b", "1"), result("a", "2")],
+    ...[calling(call("a", 1), call("a", 2)), result("a", "3"), result("a", "4"), result("a", "5")],
+  ]);
+  const pairs = steps
+    .filter(({ stage }) => stage !== "decide")
+    .map((step) => (step.stage === "act" ? step.decision : step.stage));
+  expect(pairs).toEqual(["m1.2", "m1", "m4", "m4.2", "observe"]);
+});
+
+test.each([
+  ["Fine", { isError: true }, false],
+  ["Fine", { is_error: true }, false],
+  ["Fine", { error: true }, false],
+  [{ content: [], isError: true }, {}, false],
+  ['{"content": [], "isError": true}', {}, false],
+  ["content=[] isError=True", {}, false],
+  ["content=[] isError=False", {}, true],
+  ["No Error here", {}, true],
+])("the result %j with %j has ok: %s", (content, fields, ok) => {
+  const { steps } = toSteps("run", [{ role: "assistant", tool_calls: [call("c")] }, result("c", content, fields)]);
+  expect(steps[1]).toMatchObject({ ok });
+});
+
+test("usage, model and time are kept, and arguments that are no JSON stay text", () => {
+  const message = {
+    role: "assistant",
+    model: "m",
+    usage: { prompt_tokens: 9, completion_tokens: 1 },
+    timestamp: "1970-01-01T00:00:01",
+  };
+  const { steps, times } = toSteps("run", [{ ...message, function_call: { name: "find", arguments: "{oops" } }]);
+  expect(steps).toMatchObject([{ args: "{oops", model: "m", estimate: { inputTokens: 9, outputTokens: 1 } }]);
+  expect(times.get("m1")).toBe(1000);
+});
+
+test("nesting that a server would refuse is refused", async () => {
+  for (const levels of [64, 100_000]) {
+    const args = "[".repeat(levels) + "]".repeat(levels);
+    const text = `{"id": "a", "messages": [{"role": "assistant", "function_call": {"name": "f", "arguments": ${args}}}]}`;
+    expect(await read(text)).toEqual([{ fault: expect.stringContaining("nested") }]);
+  }
+});
+
+test("each bad line is named with its cause, and the rest is read", async () => {
+  const lines = [
+    "My runs",
+    { id: "a", messages: [user] },
+    { id: "b" },
+    { messages: [user, { role: "wizard" }] },
+    { messages: [{ role: "assistant", tool_calls: [{ id: "c" }] }] },
+    { id: "x".repeat(201), messages: [user] },
+    { id: "z", messages: [user] },
+  ];
+  const results = await read(lines.map((line) => (typeof line === "string" ? line : JSON.stringify(line))).join("\n"));
+  const expected = [
+    "line 1: is not valid JSON",
+    "^a$",
+    "line 3: holds no conv",
+    "line 4: message 2",
+    "line 5: message 1: tool",
+    "line 6: id",
+    "^z$",
+  ];
+  expect(results.map(({ fault, id }) => fault ?? id)).toEqual(
+    expected.map((pattern) => expect.stringMatching(pattern)),
+  );
+  expect(await read("[]\n")).toEqual([{ fault: "runs.json holds no transcripts." }]);
+});
