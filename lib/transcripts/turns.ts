@@ -115,7 +115,7 @@ function turnsOfSpeaker(kind: "system" | "user" | "assistant", message: JsonObje
 
 /** One message of OpenAI chat, Anthropic or the flat form, or one Responses item. Undefined if it is none of them. */
 export function turnsOf(message: JsonObject): Turn[] | undefined {
-  const role = nameIn(message.role)?.toLowerCase();
+  const role = nameIn(message.role)?.trim().toLowerCase();
   // In the flat form the user may have tools too. The agent neither calls those nor sees their results.
   if (role === "tool" || role === "function") return message.requestor === "user" ? [] : [resultIn(message)];
   const speaker = role === undefined ? undefined : SPEAKERS.get(role);

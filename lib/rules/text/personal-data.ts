@@ -102,7 +102,7 @@ function findNumbers(text: string, found: PersonalDatum[]): void {
   });
 }
 
-const EMAIL = /(?<=([\p{L}\d][\p{L}\d._%+'-]{0,63}))@(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}{2,24}(?![\p{L}\d])/uy;
+const EMAIL = /(?<=([\p{L}\d][\p{L}\p{M}\d._%+'-]{0,63}))@(?:[\p{L}\p{M}\d-]{1,63}\.){1,8}\p{L}{2,24}(?![\p{L}\d])/uy;
 const FILE_ENDING = /\.(?:png|jpe?g|gif|svg|webp|js|css)$/i;
 
 export function findEmails(text: string): Span[] {

@@ -110,7 +110,11 @@ export const OBSERVE_CASES: Record<string, CheckCase[]> = {
     },
   ],
   pii: [
-    ...marks("shadow", "email", ["Write to «jo.o'neil+x@mail.example.org».", String.raw`{"a":"Hi\n«zoë@café.fr»"}`]),
+    ...marks("shadow", "email", [
+      "«zoe\u0308@mail.test»",
+      "Write to «jo.o'neil+x@mail.example.org».",
+      String.raw`{"a":"Hi\n«zoë@café.fr»"}`,
+    ]),
     ...marks("shadow", "phone", [
       "«+46 (0)8 928 571 38»",
       "At «(579)888-3058».",
