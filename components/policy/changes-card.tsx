@@ -42,7 +42,7 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
 
   return (
     <Card title="Changes">
-      <div className="flex flex-col gap-3">
+      <div id="changes" className="flex flex-col gap-3">
         {!changed && save.value?.version === base.version && (
           <Notice tone="good">Version {base.version} is saved. It applies from each agent's next step.</Notice>
         )}

@@ -130,7 +130,7 @@ export function PolicyForm({ data, state: { draft, setDraft } }: { data: EditorD
           Shadow records and changes nothing. By default a check may grade its findings; an action that you choose
           applies to them all.
         </p>
-        <ul className="divide-y">
+        <ul className="mt-2 max-h-96 divide-y overflow-y-auto rounded-md border px-3">
           {data.checks.map((check) => (
             <CheckRow key={check.name} check={check} editing={editing} />
           ))}

@@ -122,7 +122,13 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData>; patch?: 
         <Notice tone="warn">The change in this link is not a JSON object, so it was not applied.</Notice>
       )}
       {patch !== undefined && readPatch(patch) && state.changed && (
-        <Notice tone="waiting">This link drafted a change. Read it under Changes: it is not saved yet.</Notice>
+        <Notice tone="waiting">
+          This link drafted a change. Read it under{" "}
+          <a href="#changes" className="link">
+            Changes
+          </a>
+          : it is not saved yet.
+        </Notice>
       )}
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="flex min-w-0 flex-col gap-4">

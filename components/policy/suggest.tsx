@@ -18,8 +18,8 @@ function Evidence({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }
       {runs > 0 && (
         <p>
           From the latest {plural(runs, "run")}. Each limit is about twice the most that was seen.
-          {runsLeftOut > 0 && ` Left out as halted or confirmed bad: ${plural(runsLeftOut, "run")}.`} Remove any tool
-          that the agent used but should not have.
+          {runsLeftOut > 0 && ` Left out as halted, looping or confirmed bad: ${plural(runsLeftOut, "run")}.`} Remove
+          any tool that the agent used but should not have.
         </p>
       )}
       {warnings.map((warning) => (

@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import type { ChildProcess } from "node:child_process";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { FLEET } from "@/lib/policies/current";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import type { TestAgent } from "@/lib/testing/api";
@@ -56,6 +58,23 @@ describe.each(DIALECTS)("a backtest on %s", (dialect) => {
     expect(await entries("policy.saved")).toHaveLength(1);
     expect(await entries("backtest.started")).toMatchObject([{ leaf: { actor: "person:admin" } }]);
   });
+});
+
+test("cancelling ends the worker, and no report follows", async () => {
+  const { admin } = await testServer();
+  const spawned = new Promise<ChildProcess>((resolve) => {
+    const notice = (message: unknown) => resolve((message as { process: ChildProcess }).process);
+    subscribe("child_process", notice);
+    onTestFinished(() => void unsubscribe("child_process", notice));
+  });
+  const { id } = await admin.ok("POST", "/v1/backtests", { policy: {} });
+  const worker = await spawned;
+  // Paused, it cannot end by finishing.
+  worker.kill("SIGSTOP");
+  await admin.ok("POST", `/v1/backtests/${id}/cancel`);
+  await expect.poll(() => worker.signalCode).toBe("SIGKILL");
+  const backtest = await admin.ok("GET", `/v1/backtests/${id}`);
+  expect([backtest.state, backtest.report]).toEqual(["cancelled", undefined]);
 });
 
 test("any core can cancel it, only two run at once, and one whose core died is not left running", async () => {

@@ -40,10 +40,10 @@ function calibrateCheck(
   );
   // Steps of an agent that has the check off count only if it fired for that agent before.
   const fell = new Set(own.map(({ agent }) => agent));
+  // A check with no stage looks at permits.
+  const read: readonly string[] = check.stages.length > 0 ? check.stages : ["decide"];
   const steps = sumOf(
-    stages.filter(
-      ({ agent, key }) => check.stages.some((stage) => stage === key) && (!turnedOff.has(agent) || fell.has(agent)),
-    ),
+    stages.filter(({ agent, key }) => read.includes(key) && (!turnedOff.has(agent) || fell.has(agent))),
   );
   const fired = sumOf(own);
   const confirmed = labelled(labels, { check: name, source: "check", label: "confirmed" });

@@ -28,6 +28,15 @@ test("a suggestion allows what sound runs did, keeps what the fleet demands, and
   await admin.ok("PUT", "/v1/agents/ada/policy", policy);
 });
 
+test("a watched run that looped sets no limit", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { mode: "watch" });
+  await ada.decide("search", { run: "sound" });
+  for (let cycle = 0; cycle < 12; cycle++) await ada.act((await ada.decide("retry")).id, { output: "Busy" });
+  const suggestion = await admin.ok("GET", "/v1/agents/ada/policy/suggestion");
+  expect(suggestion).toMatchObject({ runsLeftOut: 1, tools: [{ tool: "search" }], policy: { maxCycles: 10 } });
+});
+
 test("the presets answer one attack from mildest to gravest, and keep the agent's tools", async () => {
   const { admin } = await testServer();
   const outcomes = [];

@@ -24,7 +24,7 @@ export interface Suggestion {
   saved: PolicyDocument;
   baseVersion: number;
   runs: number;
-  /** Runs that a check halted or a person confirmed as an incident. They are no model of good behaviour. */
+  /** Runs that were halted, looped, or were confirmed as incidents. They are no model of good behaviour. */
   runsLeftOut: number;
   limits: { field: string; mostSeen: number; suggested: number }[];
   tools: { tool: string; calls: number; peakPerMinute: number }[];
@@ -72,6 +72,13 @@ async function runsToStudy(db: Db, agent: string): Promise<{ runs: Run[]; runsLe
     recent.map(({ id }) => id),
   );
   const incidents = new Set(labels.filter(({ label }) => label === "confirmed").map(({ runId }) => runId));
+  // A watched run that looped was never halted, and would set every limit.
+  const loops = await db.finding.findMany({
+    where: { check: "loop", agent, seq: { gte: recent.at(-1)?.id }, wouldHave: "halt" },
+    select: { runId: true },
+    distinct: "runId",
+  });
+  for (const { runId } of loops) incidents.add(runId);
   const sound = recent.filter(({ id, haltReason }) => haltReason === null && !incidents.has(id));
   let steps = 0;
   const runs = sound.filter((run) => {

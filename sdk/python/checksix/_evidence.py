@@ -26,7 +26,7 @@ class Evidence:
             return {"error": {"layer": "tool", "message": "The tool failed."}} | step
         if step["stage"] not in ("orient", "respond"):
             return step
-        named = {field: step[field] for field in ("provider", "model") if field in step}
+        named: Json = {field: step[field] for field in ("provider", "model") if field in step}
         if not named.items() <= self._latest.items():
             model = named.get("model", "")
             maker = next((maker for names, maker in _PROVIDERS_BY_MODEL.items() if re.match(names, model)), None)
