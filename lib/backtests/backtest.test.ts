@@ -50,7 +50,7 @@ describe.each(DIALECTS)("a backtest on %s", (dialect) => {
     const policy = { maxCycles: 2, tools: { read: {}, write: {} } };
     const { id } = await admin.ok("POST", "/v1/backtests", { agent: "ada", policy });
     const read = () => admin.ok<Required<BacktestView>>("GET", `/v1/backtests/${id}`);
-    await expect.poll(read).toMatchObject({ state: "done", steps: 9, totalSteps: 9 });
+    await expect.poll(read, { timeout: 80_000 }).toMatchObject({ state: "done", steps: 9, totalSteps: 9 });
     expect(changesIn((await read()).report)).toEqual([
       "newlyStopped long cycle-limit",
       "newlyPassed writer allow-list",

@@ -1,9 +1,9 @@
 // A check that cannot see what it saw live must not look as if it found nothing. Its recorded findings stand in.
 import type { Check, Finding, Objection } from "@/lib/rules/check";
+import { piiObjection } from "@/lib/rules/checks/pii";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { samePolicy } from "@/lib/rules/policy/draft";
 import type { Policy } from "@/lib/rules/policy/schema";
-import type { PiiType } from "@/lib/rules/policy/stage-settings";
 import { ACTIONS } from "@/lib/rules/vocabulary";
 import type { RecordedStep } from "./recorded-step";
 
@@ -79,8 +79,7 @@ function treatmentOf({ name }: Check, { recorded, before, blind, orphan }: Momen
 function objectionOf({ check, action, wouldHave, ...rest }: Finding, before: Policy, draft: Policy): Objection {
   const was = wouldHave ?? action;
   const chosen = before.checks?.[check];
-  const byType = check === "pii" ? draft.pii?.[rest.code as PiiType] : undefined;
-  if (byType) return { ...rest, action: byType, atMost: byType };
+  if (check === "pii" && rest.code) return { ...rest, ...piiObjection(rest.code, draft) };
   if (chosen === undefined) return { ...rest, action: was };
   return ACTIONS.indexOf(was) < ACTIONS.indexOf(chosen) ? { ...rest, atMost: was } : rest;
 }
