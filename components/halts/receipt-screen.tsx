@@ -1,4 +1,5 @@
 "use client";
+import { DownloadLink } from "@/components/ledger/download";
 import { useCan, useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
@@ -108,7 +109,15 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
     inForce && <ResumeButton halt={inForce} />
   );
   return (
-    <Page title={<Prose>{`${drillId ? "Drill" : "Halt"} of ${describeScope(scope)}`}</Prose>} actions={actions}>
+    <Page
+      title={<Prose>{`${drillId ? "Drill" : "Halt"} of ${describeScope(scope)}`}</Prose>}
+      actions={
+        <>
+          <DownloadLink href={`/v1/halts/${id}/evidence`}>Evidence</DownloadLink>
+          {actions}
+        </>
+      }
+    >
       <Verdict {...receipt} />
       <Stats>
         {(["stopped", "blocked", "stopping", "silent"] as const).map((state) => (

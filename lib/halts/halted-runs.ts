@@ -8,7 +8,7 @@ const MAX_GROUPS = 100;
 export const HALTED_RUNS = `(SELECT r."id", r."agent", r."haltReason", r."haltSeq", f."check", f."at" FROM "Run" r
   JOIN "Finding" f ON f."seq" = r."haltSeq"
     AND f."position" = (SELECT MIN("position") FROM "Finding" WHERE "seq" = r."haltSeq" AND "action" = 'halt')
-  WHERE r."haltSeq" > 0) AS "halted"`;
+  WHERE r."haltSeq" IS NOT NULL) AS "halted"`;
 
 export interface HaltedRunGroup {
   agent: string;

@@ -43,6 +43,12 @@ async function relayTo(port: number) {
   return Object.assign(relay, { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
 }
 
+function runProgram(source: string, url: string, key: string) {
+  const sdk = pathToFileURL(`${PACKAGE_ROOT}/sdk/typescript/dist/index.js`);
+  const program = `import { Checksix } from "${sdk}"; ${source}`;
+  return startNode(["--input-type=module", "-e", program], { CHECKSIX_URL: url, CHECKSIX_KEY: key });
+}
+
 async function setUp(policy?: object) {
   const server = await testServer();
   const { admin, core } = server;
@@ -147,7 +153,7 @@ describe("a drill", () => {
   test.each([
     ["the policy", { tools: { "ref*": { interruptible: false } } }, {}],
     ["its options", undefined, { interruptible: false }],
-  ])("lets a tool finish that %s protect", async (_, policy, decision) => {
+  ])("lets a tool finish that is protected by %s", async (_, policy, decision) => {
     const { admin, client, drill, shows } = await setUp(policy);
     const tool = slowTool();
     const loop = loopOf(client, tool, decision);
@@ -243,12 +249,30 @@ test("a wrong key is refused with the server's words", async () => {
 
 test("a program that never closes its client exits, and says goodbye", async () => {
   const { url, key, entries } = await setUp();
-  const sdk = pathToFileURL(`${PACKAGE_ROOT}/sdk/typescript/dist/index.js`);
-  const program = `import { Checksix } from "${sdk}"; await new Checksix({ instance: "script" }).run().observe("hello");`;
-  const { exited, output } = startNode(["--input-type=module", "-e", program], {
-    CHECKSIX_URL: url,
-    CHECKSIX_KEY: key,
-  });
+  const { exited, output } = runProgram(`await new Checksix({ instance: "script" }).run().observe("hello");`, url, key);
   expect([await exited, output.stderr]).toEqual([0, ""]);
   expect(await entries("instance.retired")).toMatchObject([{ leaf: { instance: "script", facts: { by: "goodbye" } } }]);
+});
+
+test("a program that dies of an uncaught halt is still shown as stopped", async () => {
+  const { url, admin, core } = await testServer();
+  const { key } = await admin.addAgent("billing");
+  const tool = `(_, { signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject))`;
+  const { exited, output } = runProgram(
+    `const client = new Checksix(); await client.ready(); await client.run().call("wait", {}, ${tool});`,
+    url,
+    key,
+  );
+  await expect.poll(() => core.db.permit.count()).toBe(1);
+  const { id } = await admin.halt();
+  expect([await exited, output.stderr]).toEqual([1, expect.stringContaining("kill_switch")]);
+  await expect
+    .poll(async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances)
+    .toMatchObject([{ state: "stopped" }]);
+});
+
+test("a result that cannot be sent is withheld, and its permit is closed", async () => {
+  const { client, core } = await setUp();
+  await expect(client.run().call("count", {}, () => 1n)).rejects.toThrow(/The tool ran, but/);
+  expect(await core.db.permit.count()).toBe(0);
 });

@@ -9,7 +9,8 @@ const LEASE_CHECK_MS = 100;
 const ACK_PATIENCE_MS = 5000;
 /** How long closing waits for aborted work and for the reports of it. */
 const CLOSE_GRACE_MS = 2000;
-const CLOSE_CHECK_MS = 10;
+const LAST_WORD_MS = 500;
+const CHECK_MS = 5;
 const MAX_FINISHING_TOOLS = 50;
 
 const listening = new Set<Instance>();
@@ -37,6 +38,7 @@ export class Instance {
   #probed = false;
   #refusal: Error | undefined;
   #holds = 0;
+  #sayingStopped = 0;
   #connection: { closed: AbortController; timer: NodeJS.Timeout } | undefined;
   #closing: Promise<void> | undefined;
 
@@ -77,6 +79,15 @@ export class Instance {
     };
   }
 
+  /** An uncaught `HaltedError` ends the process, so `stopped` gets a moment to go out before it is thrown. */
+  async lastWord(standing: Standing): Promise<void> {
+    const isSaid = () =>
+      standing.stoppage?.reason !== "kill_switch" ||
+      standing.busy ||
+      (this.haltOver(standing) !== undefined && this.#sayingStopped === 0);
+    await this.#until(isSaid, LAST_WORD_MS);
+  }
+
   async ready(): Promise<void> {
     this.#connect();
     if (await this.#until(() => this.#probed || this.#refusal !== undefined, this.transport.patienceMs)) {
@@ -105,13 +116,14 @@ export class Instance {
     if (listening.size === 0) process.off("beforeExit", closeAll);
     await this.outage.report();
     // A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
-    if (this.mode === undefined || runs.some(({ work }) => work.size > 0)) return;
-    await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, SHORT_PATIENCE_MS);
+    if (runs.some(({ work }) => work.size > 0)) return;
+    const patienceMs = this.mode === undefined ? LAST_WORD_MS : SHORT_PATIENCE_MS;
+    await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, patienceMs);
   }
 
   async #until(condition: () => boolean, limitMs: number): Promise<boolean> {
     const deadline = performance.now() + limitMs;
-    while (!condition() && performance.now() < deadline) await pause(CLOSE_CHECK_MS);
+    while (!condition() && performance.now() < deadline) await pause(CHECK_MS);
     return condition();
   }
 
@@ -201,7 +213,9 @@ export class Instance {
         finishing: [...new Set(tools)].slice(0, MAX_FINISHING_TOOLS),
       };
       this.#acknowledged.set(id, state);
+      if (state === "stopped") this.#sayingStopped += 1;
       this.#post(`/v1/halts/${encodeURIComponent(id)}/ack`, body).then((sent) => {
+        if (state === "stopped") this.#sayingStopped -= 1;
         // The next heartbeat tries again.
         if (!sent && this.#acknowledged.get(id) === state) this.#acknowledged.delete(id);
       });

@@ -1,4 +1,4 @@
-import { DeniedError, HaltedError } from "./errors.js";
+import { ChecksixError, DeniedError, HaltedError } from "./errors.js";
 import { Evidence, failureOf } from "./evidence.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
@@ -92,7 +92,7 @@ export class Run extends RandomizingRun {
       this.#standing.permits.add(permit.id);
       return permit;
     } finally {
-      end();
+      await this.#finish(end);
     }
   }
 
@@ -100,7 +100,7 @@ export class Run extends RandomizingRun {
   async act(decision: string, report: ActReport): Promise<Answer> {
     const end = this.#begin({});
     this.#standing.permits.delete(decision);
-    return this.#step("act", { decision, ...report }).finally(end);
+    return this.#step("act", { decision, ...report }).finally(() => this.#finish(end));
   }
 
   respond(content: Content, options?: RespondOptions): Promise<Answer> {
@@ -139,10 +139,10 @@ export class Run extends RandomizingRun {
         await this.act(decision, { ok: false, error: failureOf(error) });
         throw cause;
       }
-      await this.act(decision, { ok: true, output, usage: usage?.(output), ...report?.(output) });
+      await this.#reportResult(decision, () => ({ ok: true, output, usage: usage?.(output), ...report?.(output) }));
       return output;
     } finally {
-      end();
+      await this.#finish(end);
     }
   }
 
@@ -152,7 +152,7 @@ export class Run extends RandomizingRun {
     try {
       return await work(this.signal);
     } finally {
-      end();
+      await this.#finish(end);
     }
   }
 
@@ -208,6 +208,24 @@ export class Run extends RandomizingRun {
     };
   }
 
+  async #finish(end: () => void): Promise<void> {
+    end();
+    if (this.#standing.stoppage) await this.instance.lastWord(this.#standing);
+  }
+
+  /** A result that cannot be sent is not checked, so the agent does not get it. Its permit is closed all the same. */
+  async #reportResult(decision: string, report: () => ActReport): Promise<void> {
+    try {
+      await this.act(decision, report());
+    } catch (error) {
+      if (error instanceof HaltedError || error instanceof DeniedError) throw error;
+      await this.act(decision, { ok: true });
+      throw new ChecksixError(`The tool ran, but its result could not be reported: ${failureOf(error).message}`, {
+        cause: error,
+      });
+    }
+  }
+
   async #step(stage: StepBody["stage"], fields: StepOptions & Record<string, unknown>): Promise<Answer> {
     const id = fields.id ?? crypto.randomUUID();
     const body = this.#evidence.complete({
@@ -222,6 +240,7 @@ export class Run extends RandomizingRun {
       return await (stage === "act" ? this.#report(body) : this.#ask(body));
     } catch (error) {
       if (error instanceof HaltedError) this.stop(error);
+      await this.instance.lastWord(this.#standing);
       throw error;
     }
   }
