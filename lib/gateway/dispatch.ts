@@ -35,7 +35,8 @@ async function serve(
   let body: unknown;
   if (route.body) {
     const bytes = await readBody(request, route.maxBodyBytes);
-    body = parse(route.body, bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes));
+    const input = bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes);
+    body = parse(route.formOf?.(input) ?? route.body, input);
   }
   const result = await route.handle({ core, caller, params, query, body, request, response });
   if (!response.headersSent) sendJson(response, 200, result ?? {});

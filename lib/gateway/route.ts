@@ -38,6 +38,8 @@ export interface Route<Who extends Access = Access, Path extends string = string
   summary: string;
   /** A JSON body. Without it the body is left for the handler to read. */
   body?: z.ZodType<Body>;
+  /** Where `body` is a union: the form that an input is meant as, so that an error can name its field. */
+  formOf?(input: unknown): z.ZodType<Body>;
   maxBodyBytes?: number;
   query?: z.ZodType<Query>;
   /** For protocols that carry the key somewhere other than `Authorization: Bearer`. */

@@ -181,3 +181,21 @@ test("secrets are masked before they are stored, yet a retry with another secret
   const retry = { id: "o1", run: "run", stage: "observe", content: `The key is ${other.key}.` };
   expect((await ada.request("POST", "/v1/steps", retry)).status).toBe(409);
 });
+
+test("a batch is judged in order, and a conflict in it costs only that step", async () => {
+  const ada = await (await testServer()).admin.addAgent("ada");
+  const steps = [
+    { id: "d1", run: "run", stage: "decide", tool: "pay", args: {} },
+    { id: "d1", run: "run", stage: "decide", tool: "other", args: {} },
+    { id: "a1", run: "run", stage: "act", decision: "d1", ok: true },
+  ];
+  const { answers } = await ada.ok("POST", "/v1/steps", { steps });
+  expect(answers).toMatchObject([
+    { outcome: "proceed" },
+    { problem: { code: "step_conflict" } },
+    { outcome: "proceed", seq: answers[0].seq + 1 },
+  ]);
+  expect((await ada.request("POST", "/v1/steps", { steps: [steps[0], { ...steps[2], ok: "yes" }] })).body.path).toBe(
+    "steps[1].ok",
+  );
+});

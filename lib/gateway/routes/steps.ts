@@ -1,5 +1,7 @@
+import { z } from "zod";
 import { stepSchema } from "@/lib/rules/step";
 import { issueParentToken } from "@/lib/runs/lineage";
+import { batchSchema, isBatch, recordBatch } from "@/lib/runs/record-batch";
 import { recordStep } from "@/lib/runs/record-step";
 import { reopeningSchema, reopenRun } from "@/lib/runs/reopen-run";
 import { route } from "../route";
@@ -9,9 +11,11 @@ export const stepRoutes = [
     method: "POST",
     path: "/v1/steps",
     access: "agent",
-    summary: "Report a step, and learn whether to go on.",
-    body: stepSchema,
-    handle: ({ core, caller, body }) => recordStep(core, caller, body),
+    summary: "Report a step, or several in order as `steps`, and learn whether to go on.",
+    body: z.union([stepSchema, batchSchema]),
+    formOf: (input) => (isBatch(input) ? batchSchema : stepSchema),
+    handle: ({ core, caller, body }) =>
+      "steps" in body ? recordBatch(core, caller, body.steps) : recordStep(core, caller, body),
   }),
   route({
     method: "POST",
