@@ -3,6 +3,7 @@ import { CHROMIUM } from "./scripts/testing/chromium";
 
 export default defineConfig({
   testDir: "e2e",
+  snapshotPathTemplate: "{testDir}/{arg}{ext}",
   // Generous, since no test measures speed and a busy machine must not fail one.
   timeout: 180_000,
   expect: { timeout: 30_000 },

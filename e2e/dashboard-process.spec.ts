@@ -38,6 +38,9 @@ test("a dashboard that hangs or dies costs agents nothing, and the kill switch o
   await expect.poll(() => pidsOf(app.server)).toHaveLength(3);
   await expect.poll(async () => (await page.request.get("/runs")).status(), { timeout: 90_000 }).toBe(200);
   expect(signal.closed).toBe(false);
+  // A broken dashboard pages nobody: the only alerts are about the halt.
+  const alerts = JSON.stringify(await app.admin.ok("GET", "/v1/alerts")).match(/"kind":"\w+"/g);
+  expect(alerts.filter((kind) => !/halt|instance_not_stopped/.test(kind))).toEqual([]);
 
   await app.server.stop("SIGKILL");
   await expect(page.getByText("Connection to Checksix lost")).toBeVisible();

@@ -1,25 +1,6 @@
-// Bundles the core, the command line and the dashboard's process into dist/.
-import { readdirSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { rmSync } from "node:fs";
 import { build } from "esbuild";
-
-/** Each file here runs in a thread or process of its own, as dist/workers/NAME.js. */
-const WORKERS = readdirSync("lib", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".worker.ts"));
+import { CORE_BUNDLE } from "./core-bundle";
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: [
-    { in: "lib/cli/main.ts", out: "cli" },
-    { in: "lib/dashboard/main.ts", out: "dashboard" },
-    ...WORKERS.map((path) => ({ in: `lib/${path}`, out: `workers/${basename(path, ".worker.ts")}` })),
-  ],
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  splitting: true,
-  packages: "external",
-  platform: "node",
-  format: "esm",
-  target: "node20",
-  logLevel: "warning",
-});
+await build(CORE_BUNDLE);

@@ -8,6 +8,10 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+// npm runs this as `prepare` after any install: also after the one below, and after one that leaves out the build tools.
+const preparing = process.env.npm_lifecycle_event === "prepare";
+if (preparing && (process.env.CHECKSIX_SETTING_UP || !existsSync("node_modules/tsx"))) process.exit();
+
 const STAMPS = join("node_modules", ".checksix");
 const node = (...args) => [process.execPath, ...args];
 const tsx = (script) => node("--import", "tsx", script);
@@ -16,7 +20,7 @@ const STAGES = [
   {
     name: "dependencies",
     inputs: ["package-lock.json"],
-    output: "node_modules/next",
+    output: "node_modules/tsx",
     command: ["npm", "ci", "--include=dev"],
   },
   {
@@ -42,6 +46,7 @@ const STAGES = [
 
 const env = {
   ...process.env,
+  CHECKSIX_SETTING_UP: "1",
   NEXT_TELEMETRY_DISABLED: "1",
   CHECKPOINT_DISABLE: "1",
   // Naming any executable stops Prisma from downloading an engine that Checksix never runs.
@@ -66,7 +71,7 @@ for (const { name, inputs, output, command } of STAGES) {
   const [stamp, wanted] = [join(STAMPS, name), fingerprint(inputs)];
   // Whoever installed by hand has no stamp, and need not install again.
   const installedByHand =
-    name === "dependencies" && !existsSync(stamp) && existsSync("node_modules/.package-lock.json");
+    name === "dependencies" && (preparing || (!existsSync(stamp) && existsSync("node_modules/.package-lock.json")));
   const current = installedByHand || (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted);
   if (!current || !existsSync(output)) {
     console.error(`Setting up: ${name}`);

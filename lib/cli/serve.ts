@@ -1,13 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { readSettings } from "@/lib/common/settings";
-
-const MAX_PORT = 65_535;
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > MAX_PORT)
-    throw new InvalidArgumentError(`It must be a number from 0 to ${MAX_PORT}.`);
-  return Number(text);
-}
+import { parsePort } from "./port";
 
 async function serve(options: { port: number; host: string; dashboard: boolean }): Promise<void> {
   const { startServer } = await import("@/lib/server/start-server");

@@ -10,6 +10,7 @@ import { runJobs } from "@/lib/core/scheduler";
 import { dashboardProcess } from "@/lib/dashboard/process";
 import { createDashboardProxy } from "@/lib/gateway/dashboard-proxy";
 import { createDispatcher } from "@/lib/gateway/dispatch";
+import { createReloadTunnel } from "@/lib/gateway/reload-tunnel";
 import { ROUTES } from "@/lib/gateway/routes/index";
 import { openStore } from "@/lib/ledger/store";
 import { JOBS } from "./jobs";
@@ -61,6 +62,8 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
     { ...timeouts, connectionsCheckingInterval: 1000 },
     createDispatcher(core, ROUTES, createDashboardProxy(core)),
   );
+
+  if (process.env.CHECKSIX_DEV === "1") server.on("upgrade", createReloadTunnel(core));
 
   let url: string;
   try {

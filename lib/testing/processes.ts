@@ -39,9 +39,9 @@ export interface ServerProcess extends Running {
 
 export async function spawnServer(
   env: Record<string, string>,
-  { port = 0, dashboard = false } = {},
+  { port = 0, dashboard = false, cli = CLI_PATH } = {},
 ): Promise<ServerProcess> {
-  const running = startNode([CLI_PATH, "serve", "--port", String(port), ...(dashboard ? [] : ["--no-dashboard"])], env);
+  const running = startNode([cli, "serve", "--port", String(port), ...(dashboard ? [] : ["--no-dashboard"])], env);
   const { child, output, exited } = running;
   const url = await new Promise<string>((resolve, reject) => {
     const look = () => {

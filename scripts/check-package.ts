@@ -1,0 +1,102 @@
+// Installs Checksix as a user would, in folders of its own: the SDK alone, the tarball, and the git URL.
+// It takes some minutes, since each install compiles SQLite. The git check sees only what is committed.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { Api } from "@/lib/testing/api";
+import { spawnServer, startNode } from "@/lib/testing/processes";
+
+const AGENT = `import { HaltedError, supervise } from "@checksix/sdk";
+const stopped: unknown = await supervise({
+  observe: () => "A ticket has arrived.",
+  orient: (observation) => observation.toUpperCase(),
+  decide: () => ({ tool: "wait", args: { forever: true } }),
+  act: (_decision, { signal }) => new Promise((_resolve, reject) => {
+    const busy = setInterval(() => {}, 1000);
+    signal.addEventListener("abort", () => (clearInterval(busy), reject(signal.reason)));
+    console.log("working");
+  }),
+}).catch((error) => error);
+console.log(stopped instanceof HaltedError ? stopped.reason : stopped);
+`;
+
+const scratch = mkdtempSync(join(tmpdir(), "checksix-package-"));
+const run = (cwd: string, program: string, args: string[], env = {}) =>
+  execFileSync(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  }).trim();
+
+const pack = (...args: string[]): string =>
+  join(
+    scratch,
+    run(PACKAGE_ROOT, "npm", ["pack", "--silent", "--pack-destination", scratch, ...args])
+      .split("\n")
+      .at(-1) ?? "",
+  );
+
+function install(name: string, source: string): string {
+  const folder = join(scratch, name);
+  mkdirSync(folder);
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  run(folder, "npm", ["install", "--silent", source]);
+  return folder;
+}
+
+function checkSdk(): string {
+  const folder = install("sdk", pack("--workspace", "@checksix/sdk"));
+  assert.deepEqual(
+    readdirSync(join(folder, "node_modules")).filter((name) => !name.startsWith(".")),
+    ["@checksix"],
+  );
+  writeFileSync(join(folder, "agent.ts"), AGENT);
+  run(folder, process.execPath, [
+    join(PACKAGE_ROOT, "node_modules/typescript/bin/tsc"),
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "agent.ts",
+  ]);
+  return join(folder, "agent.js");
+}
+
+async function checkServer(folder: string, agentPath: string): Promise<void> {
+  const [cli, env] = [join(folder, "node_modules", ".bin", "checksix"), { CHECKSIX_DATA: join(folder, "data") }];
+  const server = await spawnServer(env, { dashboard: true, cli });
+  const key = run(folder, cli, ["agent", "create", "packaged"], env);
+  const agent = startNode([agentPath], { CHECKSIX_URL: server.url, CHECKSIX_KEY: key });
+  try {
+    const admin = new Api(server.url, run(folder, cli, ["token", "create", "checker", "--role", "admin"], env));
+    await new Promise((resolve) => agent.child.stdout?.once("data", resolve) && agent.exited.then(resolve));
+    const page = await admin.ok<string>("GET", "/runs");
+    assert.match(page, /packaged/);
+    for (const [asset] of page.matchAll(/\/_next\/static\/[\w./~-]+/g)) await admin.ok("GET", asset);
+    await admin.halt();
+    await agent.exited;
+    assert.equal(agent.output.stdout, "working\nkill_switch\n");
+    run(folder, cli, ["doctor"], { ...env, CHECKSIX_URL: server.url });
+    run(folder, cli, ["ledger", "verify"], env);
+  } finally {
+    agent.child.kill();
+    await server.stop();
+  }
+}
+
+try {
+  const agentPath = checkSdk();
+  console.log("The SDK installs alone, with types.");
+  await checkServer(install("tarball", pack()), agentPath);
+  console.log("The tarball serves agents and the dashboard.");
+  await checkServer(install("git", `git+${pathToFileURL(PACKAGE_ROOT).href}`), agentPath);
+  console.log("The git URL serves agents and the dashboard.");
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
