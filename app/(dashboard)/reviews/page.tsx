@@ -1,0 +1,17 @@
+import type { PageProps } from "@/app/_server/page";
+import { ReviewsScreen } from "@/components/reviews/reviews-screen";
+import { positionField } from "@/lib/common/paging";
+import { dashboardHost } from "@/lib/dashboard/host";
+import { reviewOfStep } from "@/lib/reviews/queries";
+import { CHECKS } from "@/lib/rules/checks/registry";
+import { queueSource } from "./source";
+
+export const metadata = { title: "Reviews" };
+
+export default async function ReviewsPage({ searchParams }: PageProps) {
+  const { item, step, ...filter } = await searchParams;
+  const live = await queueSource.first(filter);
+  const seq = positionField.safeParse(step).data;
+  const opened = typeof item === "string" ? item : seq ? await reviewOfStep(dashboardHost().db, seq) : undefined;
+  return <ReviewsScreen live={live} opened={opened} checks={CHECKS.map(({ name }) => name)} />;
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { defineSource } from "@/app/_server/source";
+import { evidenceParamsSchema, readEvidence } from "@/lib/reviews/evidence";
+import { readBypasses, readQueue } from "@/lib/reviews/queries";
+import { queueFilterSchema } from "@/lib/reviews/queue";
+
+export const queueSource = defineSource({
+  name: "reviews",
+  params: queueFilterSchema,
+  load: (db, filter, { now }) => readQueue(db, filter, now),
+});
+
+export const evidenceSource = defineSource({ name: "review", params: evidenceParamsSchema, load: readEvidence });
+
+export const bypassesSource = defineSource({ name: "bypasses", params: z.object({}), load: readBypasses });

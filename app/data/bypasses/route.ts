@@ -1,0 +1,3 @@
+import { bypassesSource } from "@/app/(dashboard)/reviews/source";
+
+export const { GET } = bypassesSource;

@@ -1,0 +1,3 @@
+import { evidenceSource } from "@/app/(dashboard)/reviews/source";
+
+export const { GET } = evidenceSource;

@@ -1,0 +1,3 @@
+import { queueSource } from "@/app/(dashboard)/reviews/source";
+
+export const { GET } = queueSource;

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { arrange, MAX_GONE_ROWS } from "./arrange";
+
+const rows = (ids: string) => [...ids].map((id) => ({ id }));
+const after = (shown: string, fresh: string) =>
+  arrange(rows(shown), rows(fresh))
+    .map(({ id, gone }) => (gone ? `(${id})` : id))
+    .join("");
+
+test("rows keep their place, and new ones go where the server put them", () => {
+  expect(after("bcd", "abcde")).toBe("abcde");
+  expect(after("bcd", "be")).toBe("b(c)(d)e");
+  expect(after("bcd", "dcbe")).toBe("bcde");
+});
+
+test("only so many rows that have gone are kept, and always the one under the cursor", () => {
+  const shown = Array.from({ length: 80 }, (_, n) => ({ id: `${n}` }));
+  const kept = arrange(shown, [], "0");
+  expect([kept.length, kept[0].id]).toEqual([MAX_GONE_ROWS + 1, "0"]);
+});

@@ -1,0 +1,74 @@
+"use client";
+import { overrideBallot } from "@/app/(dashboard)/reviews/actions";
+import { useCan } from "@/components/live/session";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input, Select } from "@/components/ui/field";
+import { Table } from "@/components/ui/table";
+import { Code, Name } from "@/components/ui/text";
+import { BYPASS_REASONS, BYPASS_TAG } from "@/lib/reviews/bypass-codes";
+import type { Evidence } from "@/lib/reviews/evidence";
+import type { QueueRow } from "@/lib/reviews/queries";
+
+const REASON_OPTIONS = [
+  { value: "", label: "Choose a reason" },
+  ...Object.entries(BYPASS_REASONS).map(([value, words]) => ({ value, label: `${words} (${value})` })),
+];
+
+function Override({ id }: { id: string }) {
+  return (
+    <FormDialog
+      small
+      trigger="Override"
+      title="Approve without the quorum"
+      submitLabel="Override the vote"
+      variant="stop"
+      submit={({ text, optional }) => overrideBallot({ id, code: text("code"), note: optional("note") })}
+    >
+      <p className="text-muted">
+        The step gets its permit when the agent next sends it. The ledger tags this <Code>{BYPASS_TAG}</Code> under your
+        name, an alert goes out, and it stays on the Overview until someone acknowledges it.
+      </p>
+      <Select label="Reason code" name="code" required options={REASON_OPTIONS} />
+      <Input label="Note" name="note" autoComplete="off" />
+    </FormDialog>
+  );
+}
+
+export function BallotCard({ row, ballot }: { row: QueueRow; ballot: NonNullable<Evidence["ballot"]> }) {
+  const { tally, veto, seats } = ballot;
+  const overridable = useCan("admin") && row.state !== "approved" && row.bypassCode === null;
+  return (
+    <Card
+      flush
+      title={`${tally.approvals} of ${tally.electorate} approve; it takes ${tally.needed}`}
+      description={
+        veto ? "One rejection blocks, so approval waits for every vote or the deadline." : "No one voter can block."
+      }
+      actions={
+        <>
+          {row.bypassCode && <Badge tone="bad">{`${BYPASS_TAG} ${row.bypassCode}`}</Badge>}
+          {overridable && <Override id={row.id} />}
+        </>
+      }
+    >
+      <Table
+        label="Votes"
+        rows={seats}
+        keyOf={({ voter }) => voter}
+        empty={null}
+        columns={[
+          { header: "Voter", cell: ({ voter }) => <Name>{voter.replace(/^(agent|person):(.*)/s, "$2 ($1)")}</Name> },
+          {
+            header: "Vote",
+            cell: ({ vote }) => (
+              <Badge tone={vote === null ? "neutral" : vote === "approve" ? "good" : "refused"}>{vote ?? "none"}</Badge>
+            ),
+          },
+          { header: "Provider", cell: ({ provider }) => provider && <Name>{provider}</Name> },
+        ]}
+      />
+    </Card>
+  );
+}

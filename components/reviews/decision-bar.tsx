@@ -1,0 +1,127 @@
+"use client";
+import { useEffect, useState } from "react";
+import { castVote, correctLabel, decideReview } from "@/app/(dashboard)/reviews/actions";
+import { useCan } from "@/components/live/session";
+import { useCommand } from "@/components/live/use-command";
+import { Button } from "@/components/ui/button";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input, Select } from "@/components/ui/field";
+import { FailureNotice } from "@/components/ui/notice";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Evidence } from "@/lib/reviews/evidence";
+import { Key } from "./keys";
+import { resultWords } from "./row-parts";
+
+/** A key struck twice must not approve the hold that the first stroke brought up. */
+const HOLD_SHOWN_MS = 400;
+
+const CHOICES = {
+  hold: [
+    { key: "a", decision: "approve", label: "Approve", verdict: "approved" },
+    { key: "r", decision: "reject", label: "Reject", verdict: "rejected" },
+  ],
+  flag: [
+    { key: "c", decision: "confirmed", label: "Confirm", verdict: "confirmed" },
+    { key: "f", decision: "false_alarm", label: "False alarm", verdict: "false alarm" },
+  ],
+  sample: [
+    { key: "c", decision: "confirmed", label: "A problem was missed", verdict: "problem missed" },
+    { key: "f", decision: "false_alarm", label: "Clean", verdict: "clean" },
+  ],
+} as const;
+type Choice = (typeof CHOICES)[keyof typeof CHOICES][number];
+
+export interface DecisionEvents {
+  onDecided(verdict: string): void;
+  onCorrected(verdict: string): void;
+}
+
+function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } & Pick<DecisionEvents, "onCorrected">) {
+  const choices: readonly Choice[] = CHOICES[row.kind];
+  async function submit(label: string, note?: string) {
+    const result = await correctLabel({ id: row.id, label, note });
+    if (!result.failure) onCorrected(choices.find(({ decision }) => decision === label)?.verdict ?? label);
+    return result;
+  }
+  return (
+    <FormDialog
+      trigger={
+        <>
+          Correct the label <Key name="e" />
+        </>
+      }
+      title="Correct the label"
+      submitLabel="Save the label"
+      submit={({ text, optional }) => submit(text("label"), optional("note"))}
+    >
+      <Input label="Why" name="note" autoComplete="off" hint="The earlier label stays in the ledger." />
+      <Select
+        label="Label"
+        name="label"
+        defaultValue={row.label === "confirmed" ? "false_alarm" : "confirmed"}
+        options={choices.map(({ decision, label }) => ({ value: decision, label }))}
+      />
+    </FormDialog>
+  );
+}
+
+/** It is rendered only together with the evidence, so an item that has not been shown cannot be decided. */
+export function DecisionBar({ evidence, onDecided, onCorrected }: { evidence: Evidence } & DecisionEvents) {
+  const { row, closed, ballot, subject } = evidence;
+  const { id, kind } = row;
+  const canAct = useCan("operator");
+  const [ready, setReady] = useState(kind !== "hold");
+  useEffect(() => {
+    const timer = setTimeout(() => setReady(true), HOLD_SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  const { run, pending, failure } = useCommand(({ decision }: Choice) =>
+    ballot ? castVote({ id, vote: decision }) : decideReview({ id, decision }),
+  );
+  async function choose(choice: Choice) {
+    if (!(await run(choice)).failure) onDecided(ballot ? "voted" : choice.verdict);
+  }
+  const cut = kind === "hold" && subject?.excerpts.some(({ text, length }) => text.length < length);
+  const choosing = !closed && canAct && (!ballot || ballot.awaitsMe);
+  return (
+    <>
+      <div className="flex min-h-9 flex-wrap items-center gap-2">
+        {choosing &&
+          CHOICES[kind].map((choice, index) => (
+            <Button
+              key={choice.key}
+              variant={index === 0 ? "primary" : "plain"}
+              aria-keyshortcuts={choice.key}
+              disabled={!ready || pending || (cut && choice.decision === "approve")}
+              onClick={() => choose(choice)}
+            >
+              {ballot ? `Vote to ${choice.decision}` : choice.label} <Key name={choice.key} />
+            </Button>
+          ))}
+        {choosing && cut && <p className="text-muted">Show the whole step before you approve it.</p>}
+        {!closed && !choosing && (
+          <p className="text-muted">{ballot ? "Its voters decide this." : "Deciding needs the operator role."}</p>
+        )}
+        {closed && (
+          <p role="status" className="mr-2">
+            Closed as <strong>{resultWords(row)}</strong>
+            {closed.by && (
+              <>
+                {" "}
+                by <Name>{closed.by}</Name>
+              </>
+            )}
+            , <Time at={closed.at} />.
+            {kind === "hold" &&
+              row.state === "approved" &&
+              evidence.usedSeq === null &&
+              " The agent has not used it yet."}
+          </p>
+        )}
+        {closed && canAct && kind !== "hold" && <Correction evidence={evidence} onCorrected={onCorrected} />}
+      </div>
+      <FailureNotice failure={failure} />
+    </>
+  );
+}

@@ -1,0 +1,89 @@
+"use client";
+import { Keyboard } from "lucide-react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Checkbox } from "@/components/ui/field";
+
+const KEYS = {
+  j: "Next item",
+  k: "Previous item",
+  h: "The most urgent hold",
+  c: "Confirm a flag, and go to the next",
+  f: "Mark a false alarm, and go to the next",
+  a: "Approve a hold, and go to the next",
+  r: "Reject a hold, and go to the next",
+  e: "Correct a label",
+  n: "Add a note",
+  i: "Assign",
+  m: "Mute this kind of flag",
+  w: "Show the whole of a long step",
+  o: "Open the run",
+  x: "Select this item",
+  X: "Select all that are listed, or none",
+  b: "Act on the selection",
+  "?": "This help",
+};
+export type KeyName = keyof typeof KEYS;
+
+const KEYS_OFF = "checksix.review-keys-off";
+const TYPING = "input:not([type=checkbox]), textarea, select";
+
+/** Put it in a button or a link, and the key presses that. So a key can do only what its button could. */
+export function Key({ name }: { name: KeyName }) {
+  return (
+    <kbd aria-hidden data-key={name} className="rounded border border-current/40 px-1 font-mono text-xs max-md:hidden">
+      {name}
+    </kbd>
+  );
+}
+
+/** `moves` may repeat while their key is held down. Buttons never do, so a stuck key decides one item at most. */
+export function useKeys(moves: Partial<Record<KeyName, () => void>>): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+    if (document.querySelector("dialog[open]") || document.activeElement?.matches(TYPING)) return;
+    if (localStorage.getItem(KEYS_OFF)) return;
+    event.preventDefault();
+    const move = moves[event.key as KeyName];
+    if (move) move();
+    else if (!event.repeat)
+      document.querySelector(`[data-key="${event.key}"]`)?.closest<HTMLElement>("button, a")?.click();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKeyDown(event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, []);
+}
+
+export function KeysHelp() {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button onClick={() => setOpen(true)} className="max-md:hidden">
+        <Keyboard aria-hidden />
+        Keys <Key name="?" />
+      </Button>
+      {open && (
+        <Dialog title="Keys" onClose={() => setOpen(false)}>
+          <dl className="mb-3 grid grid-cols-[2rem_1fr] gap-y-1.5">
+            {Object.entries(KEYS).flatMap(([name, does]) => [
+              <dt key={name}>
+                <kbd className="rounded border px-1.5 font-mono text-xs">{name}</kbd>
+              </dt>,
+              <dd key={does}>{does}</dd>,
+            ])}
+          </dl>
+          <Checkbox
+            label="Use these keys in this browser"
+            defaultChecked={!localStorage.getItem(KEYS_OFF)}
+            onChange={({ target }) =>
+              target.checked ? localStorage.removeItem(KEYS_OFF) : localStorage.setItem(KEYS_OFF, "1")
+            }
+          />
+        </Dialog>
+      )}
+    </>
+  );
+}

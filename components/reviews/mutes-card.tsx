@@ -1,0 +1,42 @@
+"use client";
+import { endMute } from "@/app/(dashboard)/reviews/actions";
+import { useCan } from "@/components/live/session";
+import { useCommand } from "@/components/live/use-command";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Empty, FailureNotice } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Queue } from "@/lib/reviews/queries";
+
+export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
+  const { run, pending, failure } = useCommand(endMute);
+  return (
+    <Card flush title="Mutes in force">
+      <FailureNotice failure={failure} />
+      <Table
+        label="Mutes"
+        rows={mutes}
+        keyOf={({ id }) => id}
+        empty={<Empty title="Nothing is muted">To mute a kind of flag, open one and press m.</Empty>}
+        columns={[
+          { header: "Flags", cell: ({ check, code }) => <Name>{code ? `${check} · ${code}` : check}</Name> },
+          { header: "Agent", cell: ({ agent }) => <Name>{agent ?? "Every agent"}</Name> },
+          { header: "Until", cell: ({ until }) => <Time at={until} /> },
+          { header: "By", wide: true, cell: ({ by }) => <Name>{by}</Name> },
+          useCan("operator") && {
+            header: "End",
+            hideHeader: true,
+            right: true,
+            cell: ({ id }) => (
+              <Button small disabled={pending} onClick={() => run(id)}>
+                Unmute
+              </Button>
+            ),
+          },
+        ]}
+      />
+    </Card>
+  );
+}

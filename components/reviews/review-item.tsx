@@ -1,0 +1,113 @@
+"use client";
+import { useState } from "react";
+import { useLiveQuery } from "@/components/live/use-live";
+import { StepItem } from "@/components/runs/step-item";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { Empty } from "@/components/ui/notice";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Evidence } from "@/lib/reviews/evidence";
+import type { StepView } from "@/lib/runs/step-view";
+import { BallotCard } from "./ballot-card";
+import { DecisionBar, type DecisionEvents } from "./decision-bar";
+import { HistoryCard } from "./history-card";
+import { ItemActions } from "./item-actions";
+import { Headline, KindBadge, TimeLeft } from "./row-parts";
+import { SubjectCard } from "./subject-card";
+
+function Steps({ title, steps, none }: { title: string; steps: StepView[]; none: string }) {
+  return (
+    <Card flush title={title}>
+      {steps.length === 0 ? (
+        <p className="px-4 py-3 text-muted">{none}</p>
+      ) : (
+        <ol className="divide-y">
+          {steps.map((step) => (
+            <StepItem key={step.leaf.seq} step={step} focused={false} />
+          ))}
+        </ol>
+      )}
+    </Card>
+  );
+}
+
+function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidence }) {
+  return (
+    <div className="flex flex-col gap-1">
+      <div className="flex flex-wrap items-center gap-2">
+        <KindBadge row={row} />
+        <h2 className="min-w-0 max-w-full font-semibold text-base">
+          <Headline row={row} />
+        </h2>
+        {row.assignee && <Badge>for {row.assignee}</Badge>}
+        {mutedUntil && (
+          <Badge>
+            muted until <Time at={mutedUntil} />
+          </Badge>
+        )}
+        <span className="ml-auto">{row.clock && <TimeLeft clock={row.clock} />}</span>
+      </div>
+      <p className="text-muted text-xs leading-6">
+        <Link href={agentPath(row.agent)}>
+          <Name>{row.agent}</Name>
+        </Link>
+        {row.run !== null && (
+          <>
+            , run <Name>{row.run}</Name>
+          </>
+        )}
+        . <Link href={withQuery("/reviews", { item: row.id })}>Link to this item</Link>.
+        {row.count > 1 && ` This is the first of ${plural(row.count, "repeat")}, and a label covers them all. Latest:`}
+        {repeats.map(({ seq, at, runId }) => (
+          <Link key={seq} href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)} className="link ml-2">
+            <Time at={at} />
+          </Link>
+        ))}
+      </p>
+    </div>
+  );
+}
+
+/** One review: the decision, with its evidence. Give it the id as its key, so that nothing carries over to the next. */
+export function ReviewItem({ id, reviewers, ...events }: { id: string; reviewers: string[] } & DecisionEvents) {
+  const [whole, setWhole] = useState(false);
+  const { data: evidence, error } = useLiveQuery<Evidence>(withQuery("/data/review", { id, whole: whole ? 1 : null }));
+  if (!evidence) {
+    return (
+      <Card>
+        {error ? (
+          <Empty title="This item could not be read">It may not exist. Choose another, or reload the page.</Empty>
+        ) : (
+          <p className="h-28 text-muted">Reading the evidence…</p>
+        )}
+      </Card>
+    );
+  }
+  const { row, subject, ballot, before, after, history } = evidence;
+  return (
+    <article aria-label="Review" className="flex min-w-0 flex-col gap-3">
+      <Card>
+        <div className="flex flex-col gap-3">
+          <Heading evidence={evidence} />
+          <DecisionBar evidence={evidence} {...events} />
+          <ItemActions evidence={evidence} reviewers={reviewers} />
+        </div>
+      </Card>
+      {subject && <SubjectCard subject={subject} onShowWhole={() => setWhole(true)} />}
+      {ballot && <BallotCard row={row} ballot={ballot} />}
+      {history.length > 0 && <HistoryCard history={history} />}
+      {subject ? (
+        <div className="grid items-start gap-3 xl:grid-cols-2">
+          <Steps title="The steps before" steps={before} none="The run began here." />
+          <Steps title="What the agent did next" steps={after} none="Nothing yet." />
+        </div>
+      ) : (
+        <Steps title="The run, from its start. No check flagged it" steps={after} none="Its steps are gone." />
+      )}
+    </article>
+  );
+}

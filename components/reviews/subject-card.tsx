@@ -1,0 +1,95 @@
+"use client";
+import { useEffect, useRef } from "react";
+import { StepProvenance } from "@/components/peers/step-provenance";
+import { FindingLine } from "@/components/runs/finding";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { Facts } from "@/components/ui/facts";
+import { formatCount, formatShare } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Code, Content, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Evidence } from "@/lib/reviews/evidence";
+import type { Excerpt } from "@/lib/reviews/excerpts";
+import { type Json, textOf } from "@/lib/rules/json";
+import { Key } from "./keys";
+
+/** Of the box, to leave above the first mark. */
+const SHARE_ABOVE_MARK = 1 / 3;
+
+function MarkedExcerpt({ excerpt, onShowWhole }: { excerpt: Excerpt; onShowWhole(): void }) {
+  const { path, text, from, length, spans } = excerpt;
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const [box, mark] = [frame.current?.querySelector("figure"), frame.current?.querySelector("mark")];
+    if (!box || !mark) return;
+    const gap = mark.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    box.scrollTop += gap - box.clientHeight * SHARE_ABOVE_MARK;
+  }, []);
+  return (
+    <div ref={frame} className="flex flex-col gap-1">
+      <Prose className="font-mono text-muted text-xs">{path}</Prose>
+      <Content label={path} text={text} spans={spans} />
+      {text.length < length && (
+        <p className="flex flex-wrap items-center gap-2 text-muted text-xs">
+          Characters {formatCount(from + 1)} to {formatCount(from + text.length)} of {formatCount(length)}.
+          <Button small onClick={onShowWhole}>
+            Show the whole <Key name="w" />
+          </Button>
+        </p>
+      )}
+    </div>
+  );
+}
+
+const isObject = (value: Json | undefined) => typeof value === "object" && value !== null && !Array.isArray(value);
+const plainly = (value: Json | undefined): string =>
+  isObject(value)
+    ? Object.entries(value)
+        .map(([name, item]) => `${name} ${textOf(item)}`)
+        .join(", ")
+    : textOf(value);
+
+/** The step under review: what was found, where, and where the content came from. */
+export function SubjectCard({
+  subject,
+  onShowWhole,
+}: {
+  subject: NonNullable<Evidence["subject"]>;
+  onShowWhole(): void;
+}) {
+  const { leaf, erased, excerpts, details, findings, manifest } = subject;
+  const fields = Object.entries(details).map(([name, value]) => [name, <Prose key={name}>{plainly(value)}</Prose>]);
+  return (
+    <Card title={leaf.stage ? `The ${leaf.stage} step` : `The entry ${leaf.kind}`} actions={<Time at={leaf.at} />}>
+      <div className="flex flex-col gap-3">
+        {findings.map((finding, index) => (
+          <FindingLine key={index} finding={finding} />
+        ))}
+        {excerpts.map((excerpt) => (
+          <MarkedExcerpt key={excerpt.path} excerpt={excerpt} onShowWhole={onShowWhole} />
+        ))}
+        {excerpts.length === 0 && leaf.stage && (
+          <p className="text-muted">{erased ? "The content was erased." : "No content is stored for this step."}</p>
+        )}
+        <div className="text-xs">
+          <Facts
+            items={{
+              tool: leaf.tool && <Prose className="font-mono">{leaf.tool}</Prose>,
+              ...Object.fromEntries(fields),
+              influence: leaf.influence !== undefined && formatShare(leaf.influence),
+              manifest: manifest && (
+                <>
+                  <Prose className="block font-mono">{`${manifest.verdict}\n${manifest.directive}`}</Prose>
+                  <Code>{manifest.digest}</Code>
+                </>
+              ),
+              entry: <Link href={`/ledger/${leaf.seq}`}>{leaf.seq}, with its proof</Link>,
+            }}
+          />
+        </div>
+        {leaf.stage === "observe" && <StepProvenance seq={leaf.seq} />}
+      </div>
+    </Card>
+  );
+}
