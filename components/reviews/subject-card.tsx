@@ -11,7 +11,7 @@ import { Code, Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 import type { Excerpt } from "@/lib/reviews/excerpts";
-import { type Json, textOf } from "@/lib/rules/json";
+import { type Json, type JsonObject, textOf } from "@/lib/rules/json";
 import { Key } from "./keys";
 
 /** Of the box, to leave above the first mark. */
@@ -42,7 +42,8 @@ function MarkedExcerpt({ excerpt, onShowWhole }: { excerpt: Excerpt; onShowWhole
   );
 }
 
-const isObject = (value: Json | undefined) => typeof value === "object" && value !== null && !Array.isArray(value);
+const isObject = (value: Json | undefined): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 const plainly = (value: Json | undefined): string =>
   isObject(value)
     ? Object.entries(value)
