@@ -1,5 +1,5 @@
 // How long the review queue takes to open with 100,000 items in it. Usage: npm run bench:queue [-- ITEMS]
-import { cpus } from "node:os";
+import { cpus, loadavg } from "node:os";
 import { chromium } from "@playwright/test";
 import { authenticateSecret } from "@/lib/access/authenticate";
 import { createToken } from "@/lib/access/create-token";
@@ -93,14 +93,21 @@ async function timeBrowser(url: string, token: string) {
   const browser = await chromium.launch(CHROMIUM);
   try {
     const page = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${token}` } });
-    const until = async (selector: string) => {
-      await page.goto(`${url}/reviews`, { waitUntil: "commit" });
-      await page.waitForFunction((wanted) => document.querySelector(wanted)?.checkVisibility(), selector);
-    };
-    return [
-      await time("Chromium: a full load, to the list", () => until("ol[aria-label=Queue] li")),
-      await time("Chromium: a full load, to the evidence", () => until("article")),
+    const shown = (selector: string) =>
+      page.waitForFunction((wanted) => document.querySelector(wanted)?.checkVisibility(), selector);
+    const load = (path: string, selector: string) => () =>
+      page.goto(url + path, { waitUntil: "commit" }).then(() => shown(selector));
+    const results = [
+      await time("Chromium: a full load, to the list", load("/reviews", "ol[aria-label=Queue] li")),
+      await time("Chromium: a full load, to the evidence", load("/reviews", "article")),
     ];
+    await load("/reviews?kind=flag", "article")();
+    async function decideAndNext() {
+      const decided = await page.locator("article h2").first().textContent();
+      await page.keyboard.press("f");
+      await page.waitForFunction((old) => (document.querySelector("article h2")?.textContent ?? old) !== old, decided);
+    }
+    return [...results, await time("Chromium: a key, to the next flag's evidence", decideAndNext)];
   } finally {
     await browser.close();
   }
@@ -113,6 +120,7 @@ try {
   try {
     const pages = await timePages(new Api(server.url, token));
     console.table([...pages, ...(await timeBrowser(server.url, token))]);
+    console.log(`Load average: ${loadavg()[0]?.toFixed(1)}`);
     const slow = pages.filter(({ medianMs }) => medianMs >= TARGET_MS);
     console.log(
       slow.length === 0

@@ -108,6 +108,7 @@ function useSteadyScroll(cursor: string | undefined) {
       list.style.minHeight = `${scrollTop + box.current.clientHeight}px`;
       box.current.scrollTop = scrollTop;
     }
+    if (last.current.tops.size === 0) box.current.scrollTop = (tops.get(cursor) ?? 0) - box.current.clientHeight / 2;
     if (cursor !== last.current.cursor) {
       const item = items.find(({ dataset }) => dataset.id === cursor);
       item?.scrollIntoView({ block: "nearest" });
@@ -128,7 +129,7 @@ export function QueueList({ rows, ...props }: ListProps) {
       ref={box}
       onPointerOver={({ target }) => hover(target)}
       onPointerLeave={() => hover()}
-      className="relative h-57 overflow-y-auto [overflow-anchor:none] lg:h-[calc(100dvh-16.5rem)] lg:min-h-57"
+      className="relative overflow-y-auto [overflow-anchor:none] max-lg:max-h-57 lg:h-[calc(100dvh-16.5rem)] lg:min-h-57"
     >
       <ol aria-label="Queue">
         {rows.map((row) => (

@@ -61,7 +61,8 @@ function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidenc
           </>
         )}
         . <Link href={withQuery("/reviews", { item: row.id })}>Link to this item</Link>.
-        {row.count > 1 && ` This is the first of ${plural(row.count, "repeat")}, and a label covers them all. Latest:`}
+        {row.count > 1 &&
+          ` This is the first of ${plural(row.count, "step")} with this finding, and a label covers them all. Latest:`}
         {repeats.map(({ seq, at, runId }) => (
           <Link key={seq} href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)} className="link ml-2">
             <Time at={at} />
@@ -97,7 +98,12 @@ export function ReviewItem({ id, reviewers, ...events }: { id: string; reviewers
           <ItemActions evidence={evidence} reviewers={reviewers} />
         </div>
       </Card>
-      {subject && <SubjectCard subject={subject} onShowWhole={() => setWhole(true)} />}
+      {subject && (
+        // On a phone there is room for one card at a time, so the evidence comes before the buttons.
+        <div className="max-md:order-first">
+          <SubjectCard subject={subject} onShowWhole={() => setWhole(true)} />
+        </div>
+      )}
       {ballot && <BallotCard row={row} ballot={ballot} />}
       {history.length > 0 && <HistoryCard history={history} />}
       {subject ? (

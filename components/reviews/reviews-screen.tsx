@@ -75,7 +75,7 @@ function Triage({ queue, opened }: { queue: Queue; opened: string | undefined })
     ...(canAct && { x: () => toggle(cursor), X: triage.toggleAll }),
   });
   if (cursor === undefined) return <NothingListed />;
-  const holds = queue.rows.filter(({ kind, state }) => kind === "hold" && state === "open").length;
+  const holds = queue.rows.filter(({ clock }) => clock !== undefined).length;
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[22rem_minmax(0,1fr)]">
       <Card flush className="overflow-hidden lg:sticky lg:top-17">

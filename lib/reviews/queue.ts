@@ -4,8 +4,8 @@ import { DAY_MS, HOUR_MS } from "@/lib/common/time";
 import type { Db, Prisma, Review } from "@/lib/db/types";
 import { nameField } from "@/lib/rules/fields";
 
-export const FLAGS_PER_PAGE = 100;
-export const MAX_HOLDS_LISTED = 100;
+export const FLAGS_PER_PAGE = 50;
+export const MAX_HOLDS_LISTED = 50;
 
 export const QUEUE_VIEWS = ["open", "muted", "closed", "unreviewed"] as const;
 export const AGES = {
@@ -56,7 +56,8 @@ function inView(view: QueueFilter["view"], now: number): Where {
 async function listHolds(db: Db, filter: QueueFilter, now: number): Promise<Review[]> {
   if (filter.view !== "open" || filter.after !== undefined) return [];
   const where = { AND: [matching(filter, now), { kind: "hold", state: "open" }] };
-  const holds = await db.review.findMany({ where, orderBy: { at: "asc" }, take: MAX_HOLDS_LISTED });
+  // `dueAt` is a hold's deadline, once it has alerted.
+  const holds = await db.review.findMany({ where, orderBy: { dueAt: "asc" }, take: MAX_HOLDS_LISTED });
   const deadline = ({ at, timeoutMs }: Review) => at + (timeoutMs ?? 0);
   return holds.sort((a, b) => deadline(a) - deadline(b) || a.seq - b.seq);
 }
