@@ -2,6 +2,7 @@
 import { addNote, assignReview, muteFlags } from "@/app/(dashboard)/reviews/actions";
 import { HaltButton } from "@/components/halts/kill-switch";
 import { useCan, usePerson } from "@/components/live/session";
+import { VerifyPeer } from "@/components/peers/verify-peer";
 import { ButtonLink } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
@@ -71,7 +72,7 @@ function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers
 
 /** What can be done from an item, apart from deciding it. */
 export function ItemActions({ evidence: { row, subject }, reviewers }: { evidence: Evidence; reviewers: string[] }) {
-  const { id, agent, run, runId, seq, kind, state, flaggedBy } = row;
+  const { id, agent, run, runId, seq, kind, state, peer, flaggedBy } = row;
   return (
     <div className="flex flex-wrap gap-2">
       {runId !== null && (
@@ -97,6 +98,7 @@ export function ItemActions({ evidence: { row, subject }, reviewers }: { evidenc
               Draft an exception
             </ButtonLink>
           )}
+          {peer !== null && <VerifyPeer agent={agent} peer={peer} />}
           {run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
           <HaltButton small scope={{ kind: "agent", agent }} label="Halt the agent" />
         </>

@@ -3,10 +3,14 @@ import type { Finding, Locus } from "./check";
 import { type Json, type JsonObject, textOf } from "./json";
 import type { PolicyException } from "./policy/review-settings";
 
-/** The value at a finding's path, such as `args.to` or `claims[0].text`. */
+/** A key in quotes, as JSON writes it, or a plain one. */
+const PATH_PART = /"(?:[^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"|[^.[\]"]+/gu;
+
+/** The value at a finding's path, such as `claims[0].text` or `output.headers["set-cookie"]`. */
 export function valueAt(step: JsonObject, path: string): Json | undefined {
   let value: Json | undefined = step;
-  for (const key of path.split(/[.[\]]+/).filter(Boolean)) {
+  for (const [part] of path.matchAll(PATH_PART)) {
+    const key: string = part.startsWith('"') ? JSON.parse(part) : part;
     if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
     value = (value as JsonObject)[key];
   }
