@@ -5,8 +5,8 @@ import { tendReviews } from "./jobs";
 import { countLabels, labelsOfRuns } from "./labels";
 import { FLAGS_PER_PAGE } from "./queue";
 
-/** Any tool but `lookup` is flagged. */
-const POLICY = { tools: { lookup: {} }, checks: { "allow-list": "flag" } };
+/** Any tool but `lookup` is flagged, and permits that never report back are not. */
+const POLICY = { tools: { lookup: {} }, checks: { "allow-list": "flag", "lapsed-permit": "off" } };
 
 async function flagging(options = {}, policy = {}) {
   const server = await testServer(options);
