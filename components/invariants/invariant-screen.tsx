@@ -71,7 +71,12 @@ function Agents({ rows, agentCount, range }: InvariantData) {
             ),
           },
           { header: "Trend", wide: true, cell: ({ trend }) => <Trend trend={trend} /> },
-          { header: "Held", right: true, cell: ({ held, lastHeld }) => <Tests count={held} last={lastHeld} /> },
+          {
+            header: "Held",
+            right: true,
+            wide: true,
+            cell: ({ held, lastHeld }) => <Tests count={held} last={lastHeld} />,
+          },
           {
             header: "Violated",
             right: true,
