@@ -12,6 +12,9 @@ import { appendHalt, type NewHalt } from "./start-halt";
 
 /** A healthy store has recorded a halt by then. After it, agents are told without waiting for the record. */
 export const TELL_ANYWAY_AFTER_MS = 25;
+/** A core that commits groups of this size has more steps on the way, and agents should not wait behind them. */
+const BUSY_GROUP_SIZE = 8;
+const BUSY_FOR_MS = 250;
 export const MAX_WAIT_FOR_RECORD_MS = 4000;
 export const MAX_UNRECORDED_HALTS = 1000;
 
@@ -45,8 +48,14 @@ export const notRecorded = (id: string, cause?: unknown): Problem =>
 /** Holds each halt from the request until the store has it. Every transaction of this core appends those first. */
 class KillSwitch {
   readonly #unrecorded = new Map<string, Unrecorded>();
+  #busyUntilMs = 0;
 
   constructor(private readonly core: Core) {
+    let lastSize = core.writer.size;
+    core.writer.on("change", ({ size }) => {
+      if (size - lastSize >= BUSY_GROUP_SIZE) this.#busyUntilMs = performance.now() + BUSY_FOR_MS;
+      lastSize = size;
+    });
     core.writer.hooks.add({ opening: (tx) => this.#appendUnrecorded(tx) });
   }
 
@@ -58,10 +67,12 @@ class KillSwitch {
     const halt = this.#hold({ id: newId("halt"), at: this.core.now(), actor, scope, reason });
     const done = new AbortController();
     const after = (ms: number) => sleep(ms, undefined, { signal: done.signal });
-    after(TELL_ANYWAY_AFTER_MS).then(
-      () => this.#tell(halt),
-      () => {},
-    );
+    if (performance.now() < this.#busyUntilMs) this.#tell(halt);
+    else
+      after(TELL_ANYWAY_AFTER_MS).then(
+        () => this.#tell(halt),
+        () => {},
+      );
     try {
       await Promise.race([this.record(), after(MAX_WAIT_FOR_RECORD_MS).then(() => Promise.reject())]);
     } catch (error) {
