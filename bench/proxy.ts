@@ -49,9 +49,7 @@ const quantile = (values: number[], share: number) =>
 const store = await createScratchStore();
 const server = await spawnServer(store.env);
 const upstream = await startUpstream(({ body }) =>
-  body.includes("tool_choice")
-    ? { calls: [{ tool: "search", args: { query: "parcel" } }] }
-    : { text: SENTENCE.repeat(4) },
+  body.includes("tool_choice") ? { calls: [{ tool: "search", args: { query: "parcel" } }] } : { text: SENTENCE },
 );
 try {
   const token = await runCli(["token", "create", "bench", "--role", "admin"], store.env);

@@ -7,7 +7,7 @@ import { Conversation } from "./conversation";
 import type { Flight } from "./flight";
 import { Gate, type Place, type StepFields } from "./gate";
 import { backgroundOf } from "./participant";
-import { type ModelRequest, type Reply, type ToolCall, unreadableReply } from "./protocols/protocol";
+import { type ModelRequest, type Reply, unreadableReply } from "./protocols/protocol";
 import { Refusal } from "./refusal";
 
 /** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
@@ -57,20 +57,24 @@ export class Exchange {
     if (!gate) throw new Error("A reply came before its request was admitted.");
     this.#replyRecorded = true;
     const spoken = this.#spoken(reply, reply.calls.length === 0 && reply.text !== "" ? "respond" : "orient");
-    await Promise.all([gate.pass(spoken), this.#conversation.rememberSeen()]);
-    const permitted: { call: ToolCall; decision: string }[] = [];
+    const links = reply.calls.map((call) => ({ call, decision: newId("call") }));
+    const link = () => this.#conversation.rememberCalls(gate.place.run, links);
+    // The links go ahead of their permits, which saves a commit.
+    await Promise.all([gate.pass(spoken), this.#conversation.rememberSeen(), link()]);
+    const permits: string[] = [];
     try {
-      for (const call of reply.calls) {
+      for (const asked of links) {
+        const { call, decision: id } = asked;
         if (call.tool === "") throw unreadableReply("a tool call names no tool.");
         const args = this.asked.readArgs(call.args);
-        const decision = await gate.permit({ id: newId("call"), tool: call.tool, args, ...this.#speaker(reply) });
-        permitted.push({ call, decision });
+        asked.decision = await gate.permit({ id, tool: call.tool, args, ...this.#speaker(reply) });
+        permits.push(asked.decision);
+        if (asked.decision !== id) await link();
       }
-      await this.#conversation.rememberCalls(gate.place.run, permitted);
       this.flight.signal.throwIfAborted();
     } catch (error) {
       const message = "The reply that held this call was not delivered, so the call was never made.";
-      await Promise.allSettled(permitted.map(({ decision }) => gate.abandon(decision, "gateway", message)));
+      await Promise.allSettled(permits.map((decision) => gate.abandon(decision, "gateway", message)));
       throw error;
     }
   }

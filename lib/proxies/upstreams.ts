@@ -1,5 +1,5 @@
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { invalid, notFound, Problem } from "@/lib/common/problem";
+import { sealText, unsealText } from "@/lib/common/sealing";
 import type { Upstream as UpstreamRow } from "@/lib/db/types";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
@@ -7,33 +7,21 @@ import type { Store } from "@/lib/ledger/store";
 import { describeUpstream } from "./queries";
 import type { ProtocolName, UpstreamInput } from "./upstream-fields";
 
-const CIPHER = "aes-256-gcm";
-const NONCE_BYTES = 12;
-
 export interface Upstream {
   baseUrl: string;
   provider: string;
   key: string | undefined;
 }
 
-/** The address is authenticated with the key, so that editing the row cannot send the key elsewhere. */
-function seal(store: Store, key: string, baseUrl: string): string {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, store.keyFor("upstream-key"), nonce).setAAD(Buffer.from(baseUrl));
-  const sealed = Buffer.concat([cipher.update(key), cipher.final()]);
-  return [nonce, sealed, cipher.getAuthTag()].map((part) => part.toString("base64")).join(".");
-}
+/** The key is bound to the address, so that editing the row cannot send it elsewhere. */
+const seal = (store: Store, key: string, baseUrl: string): string =>
+  sealText(store.keyFor("upstream-key"), baseUrl, key);
 
 function unseal(store: Store, { protocol, baseUrl }: UpstreamRow, sealedKey: string): string {
-  const part = (index: number) => Buffer.from(sealedKey.split(".")[index] ?? "", "base64");
-  try {
-    const decipher = createDecipheriv(CIPHER, store.keyFor("upstream-key"), part(0));
-    decipher.setAAD(Buffer.from(baseUrl)).setAuthTag(part(2));
-    return Buffer.concat([decipher.update(part(1)), decipher.final()]).toString();
-  } catch {
-    const message = `The key of the ${protocol} upstream cannot be decrypted, as happens when CHECKSIX_SECRET changes. An admin must enter it again.`;
-    throw new Problem(403, "upstream_key_unreadable", message, { layer: "gateway" });
-  }
+  const key = unsealText(store.keyFor("upstream-key"), baseUrl, sealedKey);
+  if (key !== undefined) return key;
+  const message = `The key of the ${protocol} upstream cannot be decrypted, as happens when CHECKSIX_SECRET changes. An admin must enter it again.`;
+  throw new Problem(403, "upstream_key_unreadable", message, { layer: "gateway" });
 }
 
 const upstreamsView: View<UpstreamRow[]> = {
