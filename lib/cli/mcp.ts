@@ -1,3 +1,35 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import { httpUrl } from "./hooks";
+import { parsePort } from "./port";
 
-export function addMcp(_program: Command): void {}
+export interface McpOptions {
+  url?: string;
+  header?: Record<string, string>;
+  port?: number;
+  run?: string;
+  instance?: string;
+  keepServer?: boolean;
+}
+
+function addHeader(line: string, headers: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([\w-]+):\s*(.*)$/.exec(line) ?? [];
+  if (name === undefined) throw new InvalidArgumentError('Write it as "Name: value".');
+  return { ...headers, [name]: value };
+}
+
+export function addMcp(program: Command): void {
+  program
+    .command("mcp")
+    .description("Stand between an MCP client and its server, as the agent whose key is CHECKSIX_KEY")
+    .argument("[command...]", "the server's command, after --")
+    .option("--url <url>", "a Streamable HTTP server, in place of a command", httpUrl)
+    .option("--header <line>", 'a header for that server, as "Name: value"; may be repeated', addHeader)
+    .option("--port <port>", "serve Streamable HTTP on this loopback port, in place of stdio", parsePort)
+    .option("--run <name>", "put every call in this run (default: a new run after five quiet minutes)")
+    .option("--instance <name>", "the name on halt receipts")
+    .option("--keep-server", "never end the server's process to stop a halted call")
+    .action(async (command: string[], options: McpOptions) => {
+      const { runMcpProxy } = await import("./mcp-proxy");
+      await runMcpProxy(command, options);
+    });
+}

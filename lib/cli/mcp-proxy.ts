@@ -1,0 +1,83 @@
+import { hash } from "node:crypto";
+import { Checksix } from "@checksix/sdk";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { callCore } from "@/lib/common/call-core";
+import { messageOf, setupProblem } from "@/lib/common/problem";
+import { readSettings } from "@/lib/common/settings";
+import { createHttpFront } from "@/lib/mcp/http-front";
+import { type RelaySettings, relay } from "@/lib/mcp/relay";
+import { listen } from "@/lib/server/listen";
+import { EXIT } from "./exit";
+import type { McpOptions } from "./mcp";
+
+const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+/** The server gets the environment that its client meant for it, less anything that lets it speak to Checksix. */
+const serverEnvironment = () =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("CHECKSIX_"))) as Record<
+    string,
+    string
+  >;
+
+function openServer([command = "", ...args]: string[], { url, header }: McpOptions): Transport {
+  return url === undefined
+    ? new StdioClientTransport({ command, args, env: serverEnvironment(), maxBufferSize: MAX_MESSAGE_BYTES })
+    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: header } });
+}
+
+function onExitSignal(listener: () => void): void {
+  process.once("SIGINT", listener).once("SIGTERM", listener);
+}
+
+async function serveStdio(settings: RelaySettings): Promise<void> {
+  const client = new StdioServerTransport(undefined, undefined, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const { closed } = await relay(client, settings).catch((error) => {
+    throw setupProblem("cannot_start_server", `The MCP server did not start: ${messageOf(error)}.`);
+  });
+  onExitSignal(() => client.close());
+  process.stdin.once("end", () => client.close());
+  if ((await closed) === "client") return;
+  settings.warn("The MCP server has ended.");
+  process.exitCode = EXIT.failed;
+}
+
+async function serveHttp(settings: RelaySettings, port: number): Promise<void> {
+  const front = createHttpFront(settings);
+  console.log(`${await listen(front.server, "127.0.0.1", port)}/mcp`);
+  await new Promise<void>(onExitSignal);
+  await front.close();
+}
+
+export async function runMcpProxy(command: string[], options: McpOptions): Promise<void> {
+  if ((options.url === undefined) === (command.length === 0))
+    throw setupProblem("no_server", "Name one server: its command after `--`, or its address with --url.");
+  const key = process.env.CHECKSIX_KEY?.trim();
+  if (!key) throw setupProblem("no_key", "Set CHECKSIX_KEY to the agent's key.");
+  const { serverUrl } = readSettings();
+  const checksix = new Checksix({ url: serverUrl, key, instance: options.instance });
+  // A command line can hold a secret, so only its digest is sent.
+  const server = hash("sha256", JSON.stringify(options.url ?? command));
+  const settings: RelaySettings = {
+    checksix,
+    run: options.run,
+    mayEndServer: options.url === undefined && !options.keepServer,
+    openServer: () => openServer(command, options),
+    reviewTools: (tools) =>
+      callCore(serverUrl, {
+        method: "POST",
+        path: "/v1/mcp/tools",
+        body: { server, instance: checksix.instance, tools },
+        headers: { authorization: `Bearer ${key}` },
+      }),
+    warn: (message) => console.error(`checksix: ${message}`),
+  };
+  try {
+    await (options.port === undefined ? serveStdio(settings) : serveHttp(settings, options.port));
+  } finally {
+    await checksix.close();
+    process.stdin.destroy();
+  }
+}

@@ -1,0 +1,106 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  ErrorCode,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+} from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "@/lib/common/problem";
+
+export const MAX_OPEN_REQUESTS = 1000;
+
+export type Reply = { result: Record<string, unknown> } | { error: { code: number; message: string } };
+
+export interface ServerHandlers {
+  /** The server's own requests and notifications. */
+  message(message: JSONRPCMessage): void;
+  /** It ended without being asked to. */
+  gone(): void;
+}
+
+const failure = (message: string): Reply => ({ error: { code: ErrorCode.ConnectionClosed, message } });
+
+/** The connection to the real server. After `end`, the next message starts it again and repeats the handshake. */
+export class ServerLink {
+  readonly #waiting = new Map<RequestId, (reply: Reply) => void>();
+  #transport: Promise<Transport> | undefined;
+  #ending: Promise<void> | undefined;
+  #handshake: JSONRPCRequest | undefined;
+
+  constructor(
+    private readonly open: () => Transport,
+    private readonly handlers: ServerHandlers,
+  ) {}
+
+  async start(): Promise<void> {
+    await this.#connected();
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    await (await this.#connected()).send(message);
+  }
+
+  /** Resolves with the server's reply, or with an error once none can come. */
+  async ask(request: JSONRPCRequest): Promise<Reply> {
+    try {
+      const transport = await this.#connected();
+      if (request.method === "initialize") this.#handshake = request;
+      return await this.#ask(transport, request);
+    } catch (error) {
+      return failure(`The MCP server did not take the request: ${messageOf(error)}`);
+    }
+  }
+
+  /** Stops waiting for a reply. */
+  forget(id: RequestId, why: string): void {
+    this.#settle(id, failure(why));
+  }
+
+  end(): Promise<void> {
+    const ending = this.#transport;
+    this.#transport = undefined;
+    if (ending) this.#ending = ending.then((transport) => transport.close()).catch(() => {});
+    return this.#ending ?? Promise.resolve();
+  }
+
+  async #ask(transport: Transport, request: JSONRPCRequest): Promise<Reply> {
+    if (this.#waiting.has(request.id)) throw new Error("its id is in use");
+    if (this.#waiting.size >= MAX_OPEN_REQUESTS) throw new Error(`${MAX_OPEN_REQUESTS} requests are already open`);
+    const replied = new Promise<Reply>((resolve) => this.#waiting.set(request.id, resolve));
+    transport.send(request).catch((error) => this.forget(request.id, `The MCP server failed: ${messageOf(error)}`));
+    const reply = await replied;
+    const version = request.method === "initialize" && "result" in reply && reply.result.protocolVersion;
+    if (typeof version === "string") transport.setProtocolVersion?.(version);
+    return reply;
+  }
+
+  #settle(id: RequestId, reply: Reply): void {
+    this.#waiting.get(id)?.(reply);
+    this.#waiting.delete(id);
+  }
+
+  #connected(): Promise<Transport> {
+    this.#transport ??= this.#connect();
+    return this.#transport;
+  }
+
+  async #connect(): Promise<Transport> {
+    await this.#ending;
+    const [transport, connecting] = [this.open(), this.#transport];
+    transport.onmessage = (message) => {
+      if ("method" in message) this.handlers.message(message);
+      // A reply that nobody waits for is dropped, since it could be a result that no check has seen.
+      else if (message.id !== undefined) this.#settle(message.id, message);
+    };
+    transport.onclose = () => {
+      for (const id of [...this.#waiting.keys()]) this.forget(id, "The MCP server has ended.");
+      if (this.#transport === connecting) this.handlers.gone();
+    };
+    await transport.start();
+    if (this.#handshake) {
+      await this.#ask(transport, { ...this.#handshake, id: "checksix-handshake" });
+      await transport.send({ jsonrpc: "2.0", method: "notifications/initialized" });
+    }
+    return transport;
+  }
+}

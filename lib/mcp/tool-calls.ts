@@ -1,0 +1,179 @@
+// The gate on `tools/call`.
+import { type ActReport, type Checksix, DeniedError, HaltedError, type Run } from "@checksix/sdk";
+import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { LRUCache } from "lru-cache";
+import { newId } from "@/lib/common/ids";
+import { isProblem, messageOf } from "@/lib/common/problem";
+import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
+import { MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
+import { canonicalJson, type Json, textOf } from "@/lib/rules/json";
+import { textIn } from "@/lib/transcripts/turns";
+import type { Reply, ServerLink } from "./server-link";
+import type { ToolList } from "./tool-list";
+
+/** MCP shows no user turns, so a pause this long is taken for the end of a task. */
+export const NEW_RUN_AFTER_MS = 5 * MINUTE_MS;
+/** Clients give up after a minute. */
+export const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;
+/** How long a cancelled call has to end before its server is ended. */
+export const CANCEL_GRACE_MS = SECOND_MS;
+const MAX_HELD_CALLS = 1000;
+const MAX_ERROR_CHARS = 2000;
+
+export interface CallSettings {
+  checksix: Checksix;
+  /** Puts every call in this run. */
+  run?: string;
+  /** Whether the server is a process that may be ended, to stop a call that it does not answer. */
+  mayEndServer: boolean;
+}
+
+interface Call {
+  run: Run;
+  stage: "deciding" | "held" | "running" | "halted";
+  /** The client has cancelled it, or has had its answer. */
+  settled: boolean;
+}
+
+/** Text alone: a client validates `structuredContent` even on an error. */
+const refusal = (text: string): Reply => ({ result: { content: [{ type: "text", text }], isError: true } });
+
+function refusalOf(error: unknown): Reply {
+  if (error instanceof DeniedError) return refusal(`Checksix denied this step (${error.reason}): ${error.message}`);
+  const reason = error instanceof HaltedError ? error.reason : isProblem(error) && "supervisor_unreachable";
+  if (reason) return refusal(`Checksix halted this run (${reason}): ${messageOf(error)} Stop, and tell the user.`);
+  return refusal(`Checksix could not judge this step: ${messageOf(error)}`);
+}
+
+/** All that the model may be shown, without images and audio. */
+function outputOf(reply: Reply): Json {
+  if ("error" in reply) return reply.error.message;
+  const { content, structuredContent } = reply.result as Record<string, Json | undefined>;
+  return structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
+}
+
+function reportOf(reply: Reply): ActReport {
+  const output = outputOf(reply);
+  const text = textOf(output);
+  const ok = "result" in reply && reply.result.isError !== true;
+  const error = ok ? undefined : ({ layer: "tool", message: text.slice(0, MAX_ERROR_CHARS) } as const);
+  return { ok, error, output: text.length > MAX_STEP_CHARS ? text.slice(0, MAX_STEP_CHARS) : output };
+}
+
+export class ToolCalls {
+  readonly #calls = new Map<RequestId, Call>();
+  /** Held calls that nobody waits on, by tool and arguments. Calling again sends the identical step. */
+  readonly #held = new LRUCache<string, { run: string; id: string }>({ max: MAX_HELD_CALLS });
+  #task = { run: newId("mcp"), activeAtMs: performance.now() };
+
+  constructor(
+    private readonly settings: CallSettings,
+    private readonly server: ServerLink,
+    private readonly tools: ToolList,
+  ) {}
+
+  /** Answers once, unless the client cancels first. */
+  async call(request: JSONRPCRequest, respond: (reply: Reply) => void): Promise<void> {
+    const { name, arguments: args = {}, task } = request.params ?? {};
+    if (typeof name !== "string") return respond(refusal("The call names no tool."));
+    if (this.#calls.has(request.id)) return respond(refusal("The call's id is in use."));
+    if (task) return respond(refusal("Checksix does not pass on a call as a task, since it would not see the result."));
+    const key = canonicalJson([name, args]);
+    const step = this.#held.get(key) ?? { run: this.#currentRun(), id: newId("call") };
+    const wasHeld = this.#held.delete(key);
+    let holdTimer: NodeJS.Timeout | undefined;
+    const answer = (reply: Reply) => {
+      if (!call.settled) respond(reply);
+      call.settled = true;
+    };
+    const onHold = ({ review, message }: { review?: string; message: string }) => {
+      if (call.stage !== "deciding" && call.stage !== "held") return;
+      call.stage = "held";
+      holdTimer ??= setTimeout(() => {
+        answer(
+          refusal(
+            `Checksix is holding this call for review ${review}: ${message} Make the same call again to take it up.`,
+          ),
+        );
+        this.cancel(request.id);
+      }, MAX_HOLD_WAIT_MS);
+    };
+    const run = this.settings.checksix.run({ id: step.run, onHold });
+    const call: Call = { run, stage: wasHeld ? "held" : "deciding", settled: false };
+    this.#calls.set(request.id, call);
+    try {
+      const objection = await this.tools.objectionTo(name);
+      if (objection !== undefined || call.settled) return answer(refusal(objection ?? ""));
+      const forward = (_args: unknown, { signal }: { signal: AbortSignal }) => {
+        clearTimeout(holdTimer);
+        return this.#forward(request, call, signal, answer);
+      };
+      const reply = await run.call(name, args, forward, { id: step.id, report: reportOf });
+      for (const piece of observationsOf(step.id, textOf(outputOf(reply)), "tool").slice(1))
+        if (piece.stage === "observe") await run.observe(piece.content as string, { source: piece.source });
+      answer(reply);
+    } catch (error) {
+      if (call.stage === "held" && call.settled) this.#held.set(key, step);
+      answer(refusalOf(error));
+    } finally {
+      clearTimeout(holdTimer);
+      run.end();
+      this.#calls.delete(request.id);
+      this.#task.activeAtMs = performance.now();
+      this.#endServerIfOnlyHaltedCallsRemain();
+    }
+  }
+
+  /** The client no longer waits. */
+  cancel(id: RequestId): void {
+    const call = this.#calls.get(id);
+    if (!call || call.stage === "halted") return;
+    call.settled = true;
+    if (call.stage === "running") this.server.forget(id, "The client cancelled the call.");
+    else call.run.stop(new HaltedError("check_failed", "The client cancelled the call."));
+  }
+
+  isOpen(id: RequestId): boolean {
+    return this.#calls.has(id);
+  }
+
+  cancelWaiting(): void {
+    for (const [id, { stage }] of this.#calls) if (stage !== "running") this.cancel(id);
+  }
+
+  /** MCP never confirms a cancellation, so a halted call counts as ended only once it is answered or its server is. */
+  async #forward(request: JSONRPCRequest, call: Call, signal: AbortSignal, answer: (reply: Reply) => void) {
+    call.stage = "running";
+    const onHalt = () => {
+      if (call.stage !== "running") return;
+      call.stage = "halted";
+      answer(refusalOf(signal.reason));
+      const params = { requestId: request.id, reason: messageOf(signal.reason) };
+      this.server.send({ jsonrpc: "2.0", method: "notifications/cancelled", params }).catch(() => {});
+      if (this.settings.mayEndServer) return this.#endServerIfOnlyHaltedCallsRemain();
+      const giveUp = () => this.server.forget(request.id, "The call was cancelled, and its server never answered.");
+      call.run.resumed().then(giveUp, giveUp);
+    };
+    signal.addEventListener("abort", onHalt);
+    try {
+      return await this.server.ask(request);
+    } finally {
+      signal.removeEventListener("abort", onHalt);
+    }
+  }
+
+  /** A drill lets some tools finish, and they must not go down with the server. */
+  #endServerIfOnlyHaltedCallsRemain(): void {
+    const isDue = () => {
+      const stages = [...this.#calls.values()].map(({ stage }) => stage);
+      return this.settings.mayEndServer && stages.includes("halted") && !stages.includes("running");
+    };
+    if (isDue()) setTimeout(() => isDue() && this.server.end(), CANCEL_GRACE_MS).unref();
+  }
+
+  #currentRun(): string {
+    const isIdle = this.#calls.size === 0 && performance.now() - this.#task.activeAtMs > NEW_RUN_AFTER_MS;
+    if (isIdle) this.#task = { run: newId("mcp"), activeAtMs: performance.now() };
+    return this.settings.run ?? this.#task.run;
+  }
+}
