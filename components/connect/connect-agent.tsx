@@ -1,27 +1,86 @@
 "use client";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { useFleet } from "@/components/live/session";
+import { liveKey } from "@/components/live/use-live";
+import { Button, ButtonLink } from "@/components/ui/button";
 import { CopyBlock } from "@/components/ui/copy";
+import { runPath, withQuery } from "@/components/ui/links";
+import { Notice } from "@/components/ui/notice";
+import { callCore } from "@/lib/common/call-core";
+import type { ConnectionState } from "@/lib/proxies/queries";
+import { WAYS, type Way } from "./ways";
 
-const snippet = (url: string, key: string) => `import { setTimeout as sleep } from "node:timers/promises";
-import { supervise } from "@checksix/sdk";
+/** Asking for a flag leaves no entry, so the ledger's movement would not tell of it. */
+const POLL_MS = 1000;
 
-await supervise({
-  url: ${JSON.stringify(url)},
-  key: ${JSON.stringify(key)},
-  observe: ({ cycle }) => \`Ticket \${cycle} has arrived.\`,
-  orient: (observation) => \`\${observation} It needs an answer.\`,
-  decide: (_, { cycle }) => (cycle > 30 ? { done: true } : { tool: "answer", args: { ticket: cycle } }),
-  act: ({ args }, { signal }) => sleep(2000, \`Answered ticket \${args.ticket}.\`, { signal }),
-});
-`;
+function useConnection(agent: string) {
+  const [after] = useState(useFleet().seq);
+  const path = withQuery("/data/connection", { agent, after });
+  const queryFn = () => callCore<ConnectionState>("", { method: "GET", path });
+  return useQuery({ queryKey: liveKey(path), queryFn, refetchInterval: POLL_MS });
+}
+
+function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | undefined; failed: boolean }) {
+  if (state?.firstStep) {
+    const { runId, stage, outcome } = state.firstStep;
+    const open = (
+      <ButtonLink small href={runPath(runId)}>
+        Open the run
+      </ButtonLink>
+    );
+    return (
+      <Notice tone="good" actions={open}>
+        Connected. The first step has arrived ({stage}), and its outcome was {outcome}.
+      </Notice>
+    );
+  }
+  if (failed)
+    return <Notice tone="warn">The dashboard does not answer, so whether a step has arrived is not known.</Notice>;
+  if (way.id !== "ofrep") return <Notice tone="waiting">Waiting for the first step.</Notice>;
+  return state?.heard ? (
+    <Notice tone="good">Connected. The agent has been heard from. A flag leaves no steps.</Notice>
+  ) : (
+    <Notice tone="waiting">Waiting for the job to ask for the flag.</Notice>
+  );
+}
 
 /** Shown once, with the key, when an agent is added. */
-export function ConnectAgent({ agentKey }: { agent: string; agentKey: string }) {
+export function ConnectAgent({ agent, agentKey }: { agent: string; agentKey: string }) {
+  const [way, setWay] = useState(WAYS[0]);
+  const { data: state, isError } = useConnection(agent);
+  const cli = state?.cli ?? "bin/checksix.js";
+  const setUp = (
+    <ButtonLink small href="/upstreams" target="_blank">
+      Set it in a new tab
+    </ButtonLink>
+  );
   return (
     <div className="flex flex-col gap-3">
       <p>Copy the key now: it is not shown again.</p>
       <CopyBlock label="Key" text={agentKey} />
-      <p>Save this as agent.mjs in the Checksix folder, and run it with node.</p>
-      <CopyBlock label="Snippet" text={snippet(location.origin, agentKey)} />
+      <fieldset className="flex min-w-0 flex-wrap gap-1.5">
+        <legend className="mb-1.5 font-medium">How does it connect?</legend>
+        {WAYS.map((each) => (
+          <Button
+            key={each.id}
+            small
+            aria-pressed={each === way}
+            variant={each === way ? "primary" : "plain"}
+            onClick={() => setWay(each)}
+          >
+            {each.label}
+          </Button>
+        ))}
+      </fieldset>
+      {way.upstream && state?.upstreams.includes(way.upstream) === false && (
+        <Notice tone="warn" actions={setUp}>
+          No {way.upstream} upstream is set, so the proxy will refuse requests.
+        </Notice>
+      )}
+      <p>{way.instruction}</p>
+      <CopyBlock label="Snippet" text={way.snippet({ url: location.origin, key: agentKey, cli })} />
+      <FirstStep way={way} state={state} failed={isError} />
     </div>
   );
 }

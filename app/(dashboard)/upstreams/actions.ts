@@ -1,0 +1,13 @@
+"use server";
+import { defineAction } from "@/app/_server/action";
+import { askCore } from "@/app/_server/core";
+import { apiPath } from "@/lib/common/call-core";
+import type { UpstreamInput } from "@/lib/proxies/upstream-fields";
+
+export const setUpstream = defineAction("admin", ({ protocol, ...upstream }: UpstreamInput & { protocol: string }) =>
+  askCore("PUT", apiPath`/v1/upstreams/${protocol}`, upstream),
+);
+
+export const removeUpstream = defineAction("admin", ({ protocol }: { protocol: string }) =>
+  askCore("DELETE", apiPath`/v1/upstreams/${protocol}`),
+);

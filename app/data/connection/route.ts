@@ -1,0 +1,13 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { defineSource } from "@/app/_server/source";
+import { readConnection } from "@/lib/proxies/queries";
+import { nameField } from "@/lib/rules/fields";
+
+export const { GET } = defineSource({
+  name: "connection",
+  role: "admin",
+  params: z.object({ agent: nameField, after: z.coerce.number().int().min(0) }),
+  // Next bundles this file, so the package is found from the process: dist/dashboard.js.
+  load: (db, params) => readConnection(db, params, join(process.argv[1] ?? "", "..", "..")),
+});

@@ -1,0 +1,3 @@
+import { upstreamsSource } from "@/app/(dashboard)/upstreams/source";
+
+export const { GET } = upstreamsSource;

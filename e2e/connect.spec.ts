@@ -1,0 +1,49 @@
+import { PROVIDER_KEY, startUpstream } from "@/lib/gateway/testing/upstream";
+import { startNode } from "@/lib/testing/processes";
+import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
+
+const AGENT = `import OpenAI from "openai";
+await new OpenAI().chat.completions.create({ model: "m", messages: [{ role: "user", content: "Is anyone there?" }] });`;
+
+test("an admin sets an upstream, adds an agent by the proxy, and sees its first step confirmed", async ({
+  app,
+  page,
+}) => {
+  const upstream = await startUpstream();
+  try {
+    await app.signIn(page);
+    await visit(page, "/upstreams");
+    await page.getByRole("button", { name: "Set the OpenAI upstream" }).click();
+    await page.getByLabel("Address").fill(`${upstream.url}/v1`);
+    await page.getByLabel("Provider's key").fill(PROVIDER_KEY);
+    await page.keyboard.press("Enter");
+    await expect(page.getByText("Stored, encrypted")).toBeVisible();
+    await visit(page, "/upstreams");
+    expect(await page.content()).not.toContain(PROVIDER_KEY);
+    await expectAccessible(page);
+
+    await page.setViewportSize(PHONE);
+    await visit(page, "/agents");
+    await page.getByRole("button", { name: "Add an agent" }).click();
+    const dialog = page.getByRole("dialog");
+    await dialog.getByLabel("Name").fill("support");
+    await page.keyboard.press("Enter");
+    const snippet = dialog.getByRole("figure", { name: "Snippet" }).locator("pre");
+    await dialog.getByRole("button", { name: "Claude Code" }).click();
+    await expect(snippet).toContainText(`${process.cwd()}/bin/checksix.js`);
+    await dialog.getByRole("button", { name: "Anthropic proxy" }).click();
+    await expect(dialog.getByText("No anthropic upstream is set")).toBeVisible();
+    await dialog.getByRole("button", { name: "OpenAI proxy" }).click();
+    await expect(dialog.getByText("Waiting for the first step.")).toBeVisible();
+    await expectAccessible(page);
+
+    const settings = [...(await snippet.innerText()).matchAll(/export (\w+)=(\S+)/g)].map((match) => match.slice(1));
+    expect(Object.fromEntries(settings).OPENAI_BASE_URL).toBe(`${app.url}/proxy/openai/v1`);
+    expect(await startNode(["--input-type=module"], Object.fromEntries(settings), AGENT).exited).toBe(0);
+    await expect(dialog.getByText("The first step has arrived")).toBeVisible();
+    await dialog.getByRole("link", { name: "Open the run" }).click();
+    await expect(page.getByText("Is anyone there?")).toBeVisible();
+  } finally {
+    upstream.close();
+  }
+});
