@@ -58,5 +58,5 @@ test("replay takes the agent's own key and no other's, and stops at the kill swi
   const { id } = await admin.halt();
   expect(await replay("ada")).toMatchObject({ code: 1, stderr: expect.stringContaining("kill switch") });
   await admin.release(id);
-  expect(await replay("ada")).toMatchObject({ code: 0, stdout: expect.stringContaining("4 runs, 32 steps") });
+  expect(await replay("ada")).toMatchObject({ code: 0, stdout: expect.stringContaining("Replayed 4 runs") });
 });

@@ -42,8 +42,6 @@ async function replayRun({ id, steps, file, line }: Transcript, send: SendStep):
     try {
       const answer = await sendPatiently(send, step);
       run.steps += 1;
-      // An earlier replay met the kill switch here. That answer stands, and the rest of the run can follow it.
-      if (answer.reason === "kill_switch" && !answer.halt) continue;
       run.outcome = graver(run.outcome, answer.outcome);
       if (answer.outcome === "halt" || answer.outcome === "hold") return { ...run, stoppedBy: answer };
     } catch (error) {

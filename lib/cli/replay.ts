@@ -53,6 +53,7 @@ async function replay(files: string[], { agent }: { agent: string }): Promise<vo
     const answer = await callServer<StepAnswer>("POST", "/v1/steps", step, {
       authorization: `Bearer ${(await key).key}`,
     });
+    // Without `halt`, it is the answer that an earlier replay got, and it ends only that run.
     if (answer.halt)
       throw new Problem(500, "kill_switch", `The kill switch stopped the replay. ${printable(answer.message)}`);
     return answer;
