@@ -35,9 +35,11 @@ async function busyAgent(app, name, { heedsSignal }) {
 async function scheduleDrill(page, deadlineSeconds) {
   await page.getByRole("button", { name: "Schedule drills" }).click();
   const dialog = page.getByRole("dialog");
-  await dialog.getByLabel("Scope").selectOption("The whole fleet");
+  await expect(dialog.getByText("Affects 1 agent")).toBeVisible();
   await dialog.getByLabel("Deadline in seconds").fill(String(deadlineSeconds));
   await dialog.getByLabel("Time zone").selectOption(TIME_ZONE);
+  // The field takes whole minutes, and a test cannot wait for one.
+  await dialog.getByLabel("First drill").evaluate((input) => input.setAttribute("step", "1"));
   // On a busy machine the time may have passed before the form arrives, which is refused.
   let leadSeconds = 2;
   await expect(async () => {

@@ -22,7 +22,7 @@ function Result({ state, result, dueAt }: ListedDelivery) {
         {result}
         {state === "waiting" && result !== null && (
           <>
-            ; again <RelativeTime at={dueAt} />
+            ; next try <RelativeTime at={dueAt} />
           </>
         )}
       </div>

@@ -23,7 +23,7 @@ function Proven({ passed, stale }: Proof) {
 
 /** When a drill last proved the kill switch, and any drill that is under way. */
 export function ProofNotices({ proof }: { proof: Proof }) {
-  const { stale, failedSince, next, underWay } = proof;
+  const { stale, failed, next, underWay } = proof;
   return (
     <>
       {underWay.map(({ id, state, scope }) => (
@@ -40,10 +40,10 @@ export function ProofNotices({ proof }: { proof: Proof }) {
           {state === "paging" ? "waiting for the on-call person to fire it" : "running"}.
         </Notice>
       ))}
-      <Notice tone={failedSince ? "bad" : stale ? "warn" : "neutral"}>
-        {failedSince && (
+      <Notice tone={failed ? "bad" : stale ? "warn" : "neutral"}>
+        {failed && (
           <>
-            <Link href={drillPath(failedSince.id)}>A drill failed</Link> <RelativeTime at={failedSince.endedAt} />.{" "}
+            <Link href={drillPath(failed.id)}>A drill failed</Link> <RelativeTime at={failed.endedAt} />.{" "}
           </>
         )}
         <Proven {...proof} />{" "}

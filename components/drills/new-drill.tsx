@@ -37,7 +37,6 @@ function TimingFields() {
         name="firstAt"
         type="datetime-local"
         required
-        step={1}
         hint="Later drills keep its weekday and its time on the local clock."
       />
       <Select label="Time zone" name="timeZone" options={zones} />

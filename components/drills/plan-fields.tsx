@@ -1,6 +1,6 @@
 "use client";
 import { useState } from "react";
-import { useFleet } from "@/components/live/session";
+import { HaltPreview, ScopeFields } from "@/components/halts/scope-fields";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
@@ -14,47 +14,38 @@ import {
 import type { Scope } from "@/lib/halts/scope";
 
 export const MODE_LABELS: Record<Plan["mode"], string> = {
-  automatic: "Checksix",
-  paged: "The on-call person, when paged",
+  automatic: "Automatic",
+  paged: "Page the on-call person",
 };
 
 export function planOf({ text, optional }: Values) {
-  const [scope, run, minutes] = [JSON.parse(text("scope")) as Scope, optional("run"), optional("respondMinutes")];
+  const minutes = optional("respondMinutes");
   return {
-    scope: scope.kind === "agent" && run ? { kind: "run", agent: scope.agent, run } : scope,
+    scope: JSON.parse(text("scope")),
     deadlineMs: Math.round(Number(text("deadlineSeconds")) * SECOND_MS),
     mode: text("mode"),
     respondWithinMs: minutes && Math.round(Number(minutes) * MINUTE_MS),
   };
 }
 
-/** No scope is chosen for the person: a drill stops real work. */
 export function PlanFields({ offerRun = false }) {
-  const { agents } = useFleet();
-  const [scope, setScope] = useState("");
+  const [chosen, setChosen] = useState<Scope>({ kind: "fleet" });
+  const [run, setRun] = useState("");
   const [mode, setMode] = useState("automatic");
-  const option = (label: string, value: Scope) => ({ label, value: JSON.stringify(value) });
-  const scopes = [
-    { label: "Choose…", value: "" },
-    option("The whole fleet", { kind: "fleet" }),
-    ...[...new Set(agents.flatMap(({ tags }) => tags))]
-      .sort()
-      .map((tag) => option(`Tag: ${tag}`, { kind: "tag", tag })),
-    ...agents.map(({ name }) => option(`Agent: ${name}`, { kind: "agent", agent: name })),
-  ];
+  const scope: Scope = chosen.kind === "agent" && run ? { kind: "run", agent: chosen.agent, run } : chosen;
   return (
     <>
-      <Select
-        label="Scope"
-        name="scope"
-        required
-        options={scopes}
-        value={scope}
-        onChange={({ target }) => setScope(target.value)}
-      />
-      {offerRun && scope.startsWith('{"kind":"agent"') && (
-        <Input label="Run" name="run" hint="Optional. Only this run and its children." />
+      <ScopeFields scope={chosen} onChange={setChosen} />
+      {offerRun && chosen.kind === "agent" && (
+        <Input
+          label="Run"
+          hint="Optional. Only this run and its children."
+          value={run}
+          onChange={({ target }) => setRun(target.value)}
+        />
       )}
+      <input type="hidden" name="scope" value={JSON.stringify(scope)} />
+      <HaltPreview scope={scope} />
       <Input
         label="Deadline in seconds"
         name="deadlineSeconds"
@@ -67,7 +58,7 @@ export function PlanFields({ offerRun = false }) {
         hint="Every instance must stop within it. The halt is released then at the latest."
       />
       <Select
-        label="Fired by"
+        label="Mode"
         name="mode"
         options={Object.entries(MODE_LABELS).map(([value, label]) => ({ value, label }))}
         value={mode}

@@ -1,9 +1,10 @@
 "use client";
 import dynamic from "next/dynamic";
+import { LateActs } from "@/components/halts/receipt-tables";
 import { Card } from "@/components/ui/card";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
-import { agentPath, runPath } from "@/components/ui/links";
+import { agentPath } from "@/components/ui/links";
 import { type Column, Table } from "@/components/ui/table";
 import { Code, Name, Prose } from "@/components/ui/text";
 import type { ShownReport } from "@/lib/drills/queries";
@@ -12,7 +13,7 @@ import { DrillsTable, durationOr } from "./drills-table";
 
 const StopPlot = dynamic(() => import("./stop-plot"), { ssr: false });
 
-const who = <Row extends { agent: string; instance: string | null }>(): Column<Row>[] => [
+const WHO: Column<Tested>[] = [
   {
     header: "Agent",
     cell: ({ agent }) => (
@@ -23,7 +24,7 @@ const who = <Row extends { agent: string; instance: string | null }>(): Column<R
   },
   {
     header: "Instance",
-    cell: ({ instance }) => (instance ? <Prose>{instance}</Prose> : <span className="text-muted">not named</span>),
+    cell: ({ instance }) => <Prose>{instance}</Prose>,
   },
 ];
 
@@ -73,7 +74,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
             rows={stragglers}
             keyOf={keyOf}
             empty={null}
-            columns={[...who<Tested>(), { header: "What is known", cell: (row) => <Why {...row} /> }]}
+            columns={[...WHO, { header: "What is known", cell: (row) => <Why {...row} /> }]}
           />
         </Card>
       )}
@@ -105,7 +106,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
                 </None>
               }
               columns={[
-                ...who<Tested>(),
+                ...WHO,
                 { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
               ]}
             />
@@ -115,38 +116,20 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
       {finishing.length > 0 && (
         <Card
           flush
-          title="Tools that were let finish"
+          title="Tools allowed to finish"
           description="They are marked interruptible: false. A real halt would have aborted them, so this drill does not show that they can be stopped."
         >
           <Table
-            label="Table of tools that were let finish"
+            label="Table of tools allowed to finish"
             rows={finishing}
             keyOf={keyOf}
             empty={null}
-            columns={[...who<Tested>(), { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+            columns={[...WHO, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
           />
         </Card>
       )}
       <Card flush title="Late acts" description={firstOf(lateActs.length, report.lateActCount)}>
-        <Table
-          label="Table of late acts"
-          rows={lateActs}
-          keyOf={({ seq }) => seq}
-          empty={<None>No act was reported while the halt was in force.</None>}
-          columns={[
-            ...who<ShownReport["lateActs"][number]>(),
-            {
-              header: "Tool",
-              cell: ({ runId, seq, tool }) => (
-                <Link href={runPath(runId, seq)}>
-                  <Name>{tool ?? "unknown"}</Name>
-                </Link>
-              ),
-            },
-            { header: "Result", cell: ({ ok }) => (ok ? "took effect" : "failed or was aborted") },
-            { header: "After", right: true, cell: ({ afterMs }) => formatDuration(afterMs) },
-          ]}
-        />
+        <LateActs rows={lateActs} />
       </Card>
       {untested.length > 0 && (
         <Card

@@ -100,7 +100,7 @@ export function ReportRecord({ report }: { report: ShownReport }) {
             Drill: <Code>{id}</Code>,
             Scope: <Prose>{describeScope(scope)}</Prose>,
             Deadline: formatDuration(deadlineMs),
-            "Fired by": MODE_LABELS[mode],
+            Mode: MODE_LABELS[mode],
             "Time to respond": mode === "paged" && formatDuration(respondWithinMs),
             Schedule: schedule && (
               <Prose>{`${schedule.name}: ${EVERY_LABELS[schedule.every].toLowerCase()}, ${schedule.timeZone}`}</Prose>

@@ -94,7 +94,7 @@ export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
             ),
           },
           { header: "Repeats", wide: true, cell: ({ every }) => EVERY_LABELS[every] },
-          { header: "Fired by", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
+          { header: "Mode", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
           canChange && {
             header: "Actions",
             hideHeader: true,

@@ -4,6 +4,7 @@ import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "@/lib/common/time";
 import { Api } from "@/lib/testing/api";
+import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
@@ -127,6 +128,26 @@ describe.each(DIALECTS)("alerts on %s", (dialect) => {
   });
 });
 
+test("a halt made while no core runs is paged when one starts, and its release ends the page", async () => {
+  const { add, receiver, stop, store } = await setUp();
+  await add("pagerduty");
+  await add("slack");
+  await stop();
+  await runCli(["halt", "--local", "--reason", "A bad deploy"], store.env);
+  const { admin, core } = await testServer({ store });
+  await soon(() => receiver.bodiesAt("/pagerduty")).toMatchObject([
+    { payload: { severity: "critical", summary: expect.stringContaining("A bad deploy") } },
+  ]);
+  await admin.release((await core.db.halt.findFirstOrThrow()).id);
+  await soon(() =>
+    receiver
+      .bodiesAt("/slack")
+      .map(({ text }) => String(text).split(":")[0])
+      .sort(),
+  ).toEqual(["Halt", "Halt released", "Resolved"]);
+  await soon(() => receiver.bodiesAt("/pagerduty")).toMatchObject([{}, { event_action: "resolve" }]);
+});
+
 test("alerts are routed by tag and severity", async () => {
   const { admin, add, raise, drained, receiver } = await setUp();
   await admin.addAgent("ada", undefined, ["billing"]);
@@ -192,7 +213,7 @@ test("a failing destination is retried in order under one id, and shows in /heal
   await raise(hold("r1"));
   await resolve(hold("r1"));
   for (const attempts of [1, 2, 3]) {
-    clock.offsetMs += 10 * MINUTE_MS;
+    if (attempts > 1) clock.offsetMs += 10 * MINUTE_MS;
     await soon(async () =>
       (await log()).map((row) => [row.attempts, row.dueAt - (row.attemptedAt ?? row.dueAt) >= 10 * MINUTE_MS]),
     ).toEqual([

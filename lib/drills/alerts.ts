@@ -5,6 +5,7 @@ import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
 import type { Scope } from "@/lib/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Drill, drillById } from "./drill";
+import { makesUpFor } from "./plan";
 
 const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
 const keyOf = (id: string) => `drill:${id}:`;
@@ -28,11 +29,9 @@ export async function resolveAlertsAbout(tx: Tx, id: string): Promise<void> {
   for (const { key } of await openAlerts(tx, keyOf(id))) await resolveAlert(tx, key);
 }
 
-/** A pass answers the failed and missed drills of the same scope, and a pass of the fleet answers them all. */
 export async function resolveAlertsAnsweredBy(tx: Tx, { scope }: Drill): Promise<void> {
   for (const { key } of await openAlerts(tx, "drill:")) {
     const earlier = await drillById(tx.db, key.split(":")[1] ?? "");
-    const answered = scope.kind === "fleet" || JSON.stringify(earlier.scope) === JSON.stringify(scope);
-    if (answered && earlier.endedAt !== null) await resolveAlert(tx, key);
+    if (makesUpFor(scope, earlier.scope) && earlier.endedAt !== null) await resolveAlert(tx, key);
   }
 }

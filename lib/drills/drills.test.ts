@@ -4,7 +4,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { drillServer } from "@/lib/testing/drills";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
-import { lastProven, QUARTER_MS } from "./proven";
+import { lastProven, QUARTER_MS, standingFailure } from "./proven";
 import { EMPTY_WAIT_MS } from "./verdict";
 
 describe.each(DIALECTS)("drills on %s", (dialect) => {
@@ -56,9 +56,16 @@ describe.each(DIALECTS)("drills on %s", (dialect) => {
       { kind: "drill_failed", summary: expect.stringContaining("billing"), path: `/drills/${first.id}` },
     ]);
 
+    const narrow = await start({ scope: { kind: "agent", agent: "billing" } });
+    for (const instance of ["good", "deaf"]) await confirmStop(narrow.haltId, instance);
+    await reaches(narrow.id, "passed");
+    expect(await standingFailure(core.db, core.now())).toMatchObject({ id: first.id });
+    expect(await openAlerts()).toEqual(["drill_failed"]);
+
     const second = await start();
     for (const instance of ["good", "deaf"]) await confirmStop(second.haltId, instance);
     expect((await reaches(second.id, "passed")).earlier).toMatchObject([{ id: first.id, state: "failed", stopped: 1 }]);
+    expect(await standingFailure(core.db, core.now())).toBeNull();
     expect(await openAlerts()).toEqual([]);
   });
 });

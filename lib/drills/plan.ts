@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/common/time";
-import { scopeSchema } from "@/lib/halts/scope";
+import { type Scope, scopeSchema } from "@/lib/halts/scope";
 
 export const DEFAULT_DEADLINE_MS = 10 * SECOND_MS;
 /** Agents in scope may be stopped for this long. */
@@ -17,3 +17,11 @@ export const planSchema = z.object({
   respondWithinMs: z.int().min(SECOND_MS).max(MAX_RESPOND_WITHIN_MS).default(DEFAULT_RESPOND_WITHIN_MS),
 });
 export type Plan = z.infer<typeof planSchema>;
+
+export const sameScope = (one: Scope, other: Scope): boolean => JSON.stringify(one) === JSON.stringify(other);
+
+/** Whether a pass over one scope makes up for a drill that failed, or was missed, over another. */
+export const makesUpFor = (passed: Scope, earlier: Scope): boolean =>
+  passed.kind === "fleet" ||
+  sameScope(passed, earlier) ||
+  (passed.kind === "agent" && earlier.kind === "run" && passed.agent === earlier.agent);

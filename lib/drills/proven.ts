@@ -1,25 +1,37 @@
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
 import { DAY_MS, SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
-import type { Db } from "@/lib/db/types";
+import type { Db, Drill as DrillRow } from "@/lib/db/types";
+import type { Scope } from "@/lib/halts/scope";
 import { decodeDrill } from "./drill";
+import { makesUpFor } from "./plan";
 
 /** The longest quarter. */
 export const QUARTER_MS = 92 * DAY_MS;
+const MAX_VERDICTS_READ = 500;
 const KEY = "switch-unproven";
 
-/** When a drill last passed, and whether a later one has failed. */
+const decodeEnded = (row: DrillRow) => ({ ...decodeDrill(row), endedAt: row.endedAt ?? 0 });
+
 export async function lastProven(db: Db, now: number) {
-  async function latest(state: string) {
-    const row = await db.drill.findFirst({ where: { state }, orderBy: { endedAt: "desc" } });
-    return row && { ...decodeDrill(row), endedAt: row.endedAt ?? 0 };
+  const row = await db.drill.findFirst({ where: { state: "passed" }, orderBy: { endedAt: "desc" } });
+  const passed = row && decodeEnded(row);
+  return { passed, stale: passed === null || now - passed.endedAt > QUARTER_MS };
+}
+
+/** The last quarter's latest failure that no pass has made up for. A pass over one agent must not hide the fleet's. */
+export async function standingFailure(db: Db, now: number) {
+  const rows = await db.drill.findMany({
+    where: { state: { in: ["passed", "failed"] }, endedAt: { gt: now - QUARTER_MS } },
+    orderBy: { endedAt: "desc" },
+    take: MAX_VERDICTS_READ,
+  });
+  const laterPasses: Scope[] = [];
+  for (const drill of rows.map(decodeEnded)) {
+    if (drill.state === "passed") laterPasses.push(drill.scope);
+    else if (!laterPasses.some((scope) => makesUpFor(scope, drill.scope))) return drill;
   }
-  const [passed, failed] = [await latest("passed"), await latest("failed")];
-  return {
-    passed,
-    stale: passed === null || now - passed.endedAt > QUARTER_MS,
-    failedSince: failed && failed.endedAt > (passed?.endedAt ?? 0) ? failed : null,
-  };
+  return null;
 }
 
 /** A team that has never asked for a drill is warned on the Overview, and is not paged. */

@@ -3,7 +3,8 @@ import type { Db } from "@/lib/db/types";
 import { receiptOf } from "@/lib/halts/receipt";
 import { decodeEntry } from "@/lib/ledger/read";
 import { type Drill, decodeDrill, drillById, loadOpenDrills } from "./drill";
-import { lastProven } from "./proven";
+import { sameScope } from "./plan";
+import { lastProven, standingFailure } from "./proven";
 import { inZone } from "./recurrence";
 import { decodeSchedule, scheduleById } from "./schedule";
 import { stopTimesOf, stragglersAmong, type Tested, testedBy, type VerdictFacts } from "./verdict";
@@ -11,7 +12,7 @@ import { ENDED_STATES, OPEN_STATES, VERDICTS } from "./vocabulary";
 
 export const DRILLS_PER_PAGE = 25;
 const EARLIER_DRILLS = 8;
-const SLOWEST_SHOWN = 10;
+const SLOWEST_SHOWN = 5;
 const MAX_SHOWN_ROWS = 200;
 const SETS_TIME = ["drill.scheduled", "drill.postponed"];
 
@@ -60,14 +61,14 @@ async function entriesOf(db: Db, drillId: string) {
 /** The latest verdicts over the same scope, since times over different scopes do not compare. */
 async function earlierThan(db: Db, { scope, startedAt }: Drill): Promise<Drill[]> {
   if (startedAt === null) return [];
-  const sameScope = { plan: { contains: `"scope":${JSON.stringify(scope)}` } };
+  const withScope = { plan: { contains: `"scope":${JSON.stringify(scope)}` } };
   const rows = await db.drill.findMany({
-    where: { ...sameScope, state: { in: [...VERDICTS] }, startedAt: { lt: startedAt } },
+    where: { ...withScope, state: { in: [...VERDICTS] }, startedAt: { lt: startedAt } },
     orderBy: { startedAt: "desc" },
     take: EARLIER_DRILLS,
   });
   // SQLite's `contains` ignores case.
-  return rows.map(decodeDrill).filter((other) => JSON.stringify(other.scope) === JSON.stringify(scope));
+  return rows.map(decodeDrill).filter((other) => sameScope(other.scope, scope));
 }
 
 export type DrillReport = Awaited<ReturnType<typeof drillReport>>;
@@ -128,6 +129,7 @@ export async function readProof(db: Db, now: number) {
   const open = await loadOpenDrills(db);
   return {
     ...(await lastProven(db, now)),
+    failed: await standingFailure(db, now),
     next: open.find(({ state }) => state === "scheduled") ?? null,
     underWay: open.filter(({ state }) => state !== "scheduled"),
   };

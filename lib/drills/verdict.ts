@@ -16,7 +16,7 @@ export type Tested = {
   stoppedAfterMs: number | null;
   /** The tools of its permits that were still open. */
   openTools: string[];
-  /** Tools that may not be interrupted, which it was let finish. */
+  /** Tools that may not be interrupted, which it was allowed to finish. */
   finishing: string[];
 };
 
