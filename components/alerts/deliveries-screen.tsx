@@ -5,7 +5,7 @@ import { Card } from "@/components/ui/card";
 import { Filters, Pager, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
-import { Name, Prose } from "@/components/ui/text";
+import { Prose } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { headlineOf } from "@/lib/alerts/message";
@@ -44,17 +44,18 @@ export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDeli
           keyOf={({ id }) => id}
           empty={<Empty title="No deliveries here">Test a destination to see one, or clear the filter.</Empty>}
           columns={[
-            { header: "Queued", wide: true, cell: ({ queuedAt }) => <Time at={queuedAt} /> },
             {
               header: "Message",
-              cell: ({ message }) => (
+              cell: ({ message, destinationName }) => (
                 <>
-                  <div className="font-medium">{headlineOf(message)}</div>
+                  <div>
+                    <span className="font-medium">{headlineOf(message)}</span> to <Prose>{destinationName}</Prose>
+                  </div>
                   <Prose className="text-muted">{message.summary}</Prose>
                 </>
               ),
             },
-            { header: "To", cell: ({ destinationName }) => <Name>{destinationName}</Name> },
+            { header: "Queued", wide: true, cell: ({ queuedAt }) => <Time at={queuedAt} /> },
             { header: "Tries", wide: true, right: true, cell: ({ attempts }) => attempts },
             { header: "Result", cell: (delivery) => <Result {...delivery} /> },
           ]}

@@ -1,32 +1,19 @@
 "use client";
 import dynamic from "next/dynamic";
+import { InstanceCell } from "@/components/halts/instance-cells";
 import { LateActs } from "@/components/halts/receipt-tables";
 import { Card } from "@/components/ui/card";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
-import { agentPath } from "@/components/ui/links";
 import { type Column, Table } from "@/components/ui/table";
-import { Code, Name, Prose } from "@/components/ui/text";
+import { Code, Prose } from "@/components/ui/text";
 import type { ShownReport } from "@/lib/drills/queries";
 import type { Tested } from "@/lib/drills/verdict";
 import { DrillsTable, durationOr } from "./drills-table";
 
 const StopPlot = dynamic(() => import("./stop-plot"), { ssr: false });
 
-const WHO: Column<Tested>[] = [
-  {
-    header: "Agent",
-    cell: ({ agent }) => (
-      <Link href={agentPath(agent)}>
-        <Name>{agent}</Name>
-      </Link>
-    ),
-  },
-  {
-    header: "Instance",
-    cell: ({ instance }) => <Prose>{instance}</Prose>,
-  },
-];
+const WHO: Column<Tested> = { header: "Instance", cell: (row) => <InstanceCell {...row} /> };
 
 const keyOf = ({ agent, instance }: Tested) => `${agent}\n${instance}`;
 
@@ -74,7 +61,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
             rows={stragglers}
             keyOf={keyOf}
             empty={null}
-            columns={[...WHO, { header: "What is known", cell: (row) => <Why {...row} /> }]}
+            columns={[WHO, { header: "What is known", cell: (row) => <Why {...row} /> }]}
           />
         </Card>
       )}
@@ -89,7 +76,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
               </Link>
             }
           >
-            <div className="h-56">
+            <div className="h-64">
               <StopPlot {...{ stopTimesMs, instances, deadlineMs, untilMs }} />
             </div>
           </Card>
@@ -106,7 +93,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
                 </None>
               }
               columns={[
-                ...WHO,
+                WHO,
                 { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
               ]}
             />
@@ -124,7 +111,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
             rows={finishing}
             keyOf={keyOf}
             empty={null}
-            columns={[...WHO, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+            columns={[WHO, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
           />
         </Card>
       )}

@@ -11,7 +11,7 @@ import { Dialog, FormDialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
-import { Name, Prose } from "@/components/ui/text";
+import { Prose } from "@/components/ui/text";
 import type { ListedSchedule } from "@/lib/drills/queries";
 import { EVERY_LABELS } from "@/lib/drills/vocabulary";
 import { describeScope } from "@/lib/halts/scope";
@@ -80,7 +80,7 @@ export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
             header: "Schedule",
             cell: ({ name, plan }) => (
               <>
-                <Name className="font-medium">{name}</Name>
+                <Prose className="font-medium">{name}</Prose>
                 <Prose className="block text-muted text-xs">{`Over ${describeScope(plan.scope)}`}</Prose>
               </>
             ),

@@ -26,13 +26,13 @@ export default function StopPlot({ stopTimesMs, instances, deadlineMs, untilMs }
       height="100%"
       title="Instances stopped, by time since the halt"
       data={points}
-      margin={{ ...MARGIN, right: 24 }}
+      margin={{ ...MARGIN, top: 20, right: 24 }}
     >
       <CartesianGrid {...GRID} />
       <XAxis dataKey="ms" type="number" {...AXIS} allowDecimals={false} tickFormatter={formatDuration} />
       <YAxis {...AXIS} width={44} axisLine={false} allowDecimals={false} domain={[0, instances]} />
       <Tooltip {...TOOLTIP} labelFormatter={(ms) => `${formatDuration(Number(ms))} after the halt`} />
-      <ReferenceLine y={instances} {...THRESHOLD} label={thresholdLabel("All in scope")} />
+      <ReferenceLine y={instances} {...THRESHOLD} label={{ ...thresholdLabel("All in scope"), position: "top" }} />
       <ReferenceLine
         x={deadlineMs}
         {...THRESHOLD}

@@ -1,4 +1,5 @@
-import type { Core, Job } from "@/lib/core/core";
+import { SECOND_MS } from "@/lib/common/time";
+import type { Core, Job, Service } from "@/lib/core/core";
 import type { Db } from "@/lib/db/types";
 import { type HaltInForce, haltsView } from "@/lib/halts/in-force";
 import { receiptOf } from "@/lib/halts/receipt";
@@ -11,6 +12,14 @@ import { realHaltInForce } from "./start-drill";
 import { verdictOn } from "./verdict";
 
 const LOOK_EVERY_MS = 100;
+const REST_PER_WORK = 10;
+const MAX_REST_MS = SECOND_MS;
+
+/** A receipt of thousands is dear to read, and reading it ten times a second would slow the stops that it times. */
+const pace: Service<{ restUntilMs: number }> = { create: () => ({ restUntilMs: 0 }) };
+
+const awaitsStops = ({ startedAt, deadlineMs }: Drill, now: number): boolean =>
+  startedAt !== null && now < startedAt + deadlineMs;
 
 type Move = (tx: Tx) => Promise<unknown>;
 
@@ -59,7 +68,12 @@ const runDrills: Job = {
   // A drill whose deadline passed while no core ran is released before any agent can meet it. If that
   // fails the core must still start, and `run` reports the fault.
   start: (core) => advanceAll(core, ({ state }) => state === "running").catch(() => {}),
-  run: (core) => advanceAll(core, () => true),
+  async run(core) {
+    const [own, beganMs] = [core.service(pace), performance.now()];
+    if (beganMs < own.restUntilMs) return advanceAll(core, (drill) => !awaitsStops(drill, core.now()));
+    await advanceAll(core, () => true);
+    own.restUntilMs = beganMs + Math.min(REST_PER_WORK * (performance.now() - beganMs), MAX_REST_MS);
+  },
 };
 
 export const drillJobs: Job[] = [runDrills, watchProof];
