@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "@/lib/common/time";
+import { startHalt } from "@/lib/halts/start-halt";
+import { openStore } from "@/lib/ledger/store";
 import { Api } from "@/lib/testing/api";
-import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
@@ -133,7 +134,9 @@ test("a halt made while no core runs is paged when one starts, and its release e
   await add("pagerduty");
   await add("slack");
   await stop();
-  await runCli(["halt", "--local", "--reason", "A bad deploy"], store.env);
+  const local = await openStore(store);
+  await startHalt(local, "local:olga", { scope: { kind: "fleet" }, reason: "A bad deploy" });
+  await local.close();
   const { admin, core } = await testServer({ store });
   await soon(() => receiver.bodiesAt("/pagerduty")).toMatchObject([
     { payload: { severity: "critical", summary: expect.stringContaining("A bad deploy") } },
@@ -300,7 +303,10 @@ test("bad destinations are refused by field, and a test says why it failed", asy
   expect(await admin.ok("POST", `/v1/destinations/${id}/test`)).toEqual({ delivered: false, result: "HTTP 404" });
 
   await stop();
-  const { url } = await testServer({ store, env: { CHECKSIX_SECRET: "another secret, long enough to be taken" } });
+  const { url } = await testServer({
+    store,
+    env: { CHECKSIX_LOG_LEVEL: "silent", CHECKSIX_SECRET: "another secret, long enough to be taken" },
+  });
   const again = new Api(url, admin.secret);
   expect((await again.ok("POST", `/v1/destinations/${id}/test`)).result).toContain("CHECKSIX_SECRET");
   await again.ok("DELETE", `/v1/destinations/${id}`);
