@@ -41,6 +41,7 @@ export class PermitWindow {
   readonly #byTool = new Map<string, number>();
 
   add(tool: string, at: number): void {
+    this.#noLaterThan(at);
     this.#permits.push({ tool, at });
     this.#byTool.set(tool, (this.#byTool.get(tool) ?? 0) + 1);
   }
@@ -49,7 +50,17 @@ export class PermitWindow {
     return { agent: this.sizeAt(now), tool: this.#byTool.get(tool) ?? 0 };
   }
 
+  /** After a clock is set back, permits from its future count as given now, and so still expire within a minute. */
+  #noLaterThan(now: number): void {
+    for (let index = this.#permits.length - 1; ; index--) {
+      const permit = this.#permits[index];
+      if (!permit || permit.at <= now) return;
+      permit.at = now;
+    }
+  }
+
   sizeAt(now: number): number {
+    this.#noLaterThan(now);
     let oldest = this.#permits[this.#expired];
     for (; oldest && oldest.at <= now - RATE_WINDOW_MS; oldest = this.#permits[++this.#expired]) {
       const left = (this.#byTool.get(oldest.tool) ?? 0) - 1;

@@ -52,7 +52,7 @@ export async function addPermit(tx: Tx, row: Row): Promise<void> {
   known.lastSeq = row.seq;
   const [batch, cache] = [tx.batch(changes), tx.cache(recent)];
   batch.rows.push(row);
-  if (tx.now - cache.sweptAt < RATE_WINDOW_MS) return;
+  if (Math.abs(tx.now - cache.sweptAt) < RATE_WINDOW_MS) return;
   cache.sweptAt = tx.now;
   batch.sweep = () => {
     for (const [agent, { window }] of cache.byAgent) if (window.sizeAt(tx.now) === 0) cache.byAgent.delete(agent);

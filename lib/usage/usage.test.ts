@@ -67,3 +67,14 @@ test("a step that is sent again counts once, and old permits are swept away", as
   await ada.decide("search");
   expect(await core.db.ratedPermit.count()).toBe(1);
 });
+
+test("a clock that is set back neither lifts a rate limit nor prolongs it", async () => {
+  const { admin, clock } = await testServer();
+  const ada = await admin.addAgent("ada", { ratePerMinute: 1 });
+  const outcomes = [];
+  for (const jumpMs of [0, -HOUR_MS, MINUTE_MS]) {
+    clock.offsetMs += jumpMs;
+    outcomes.push((await ada.decide("search")).outcome);
+  }
+  expect(outcomes).toEqual(["proceed", "deny", "proceed"]);
+});
