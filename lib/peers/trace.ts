@@ -106,3 +106,5 @@ export async function traceForward(db: Db, seq: number) {
   }
   return { receipt, runs: [...runs.values()], truncated: waiting.length > 0 };
 }
+
+export type Trace = Awaited<ReturnType<typeof traceForward>>;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { positionField } from "@/lib/common/paging";
 import { parse } from "@/lib/common/parse";
 import { commit, commitmentSchema } from "@/lib/peers/commitments";
 import { contestRow, findContest, listContests } from "@/lib/peers/contest-list";
@@ -15,7 +16,6 @@ import { route } from "../route";
 
 const RECEIPTS_PER_PAGE = 200;
 
-const positionField = z.coerce.number().int().min(1);
 const idOf = (params: object): number => parse(z.object({ id: positionField }), params).id;
 const pairOf = ({ name, peer }: { name: string; peer: string }) =>
   parse(z.object({ agent: nameField, peer: nameField }), { agent: name, peer });

@@ -58,6 +58,11 @@ function optionFor({ options, totals }: Habit, choice: string): Habit["options"]
   return option;
 }
 
+function age(counts: number[], added: number): void {
+  for (let index = 0; index < DECAYS.length; index++)
+    counts[index] = (DECAYS[index] ?? 1) * (counts[index] ?? 0) + added;
+}
+
 export function addChoice(habit: Habit, choice: string, declaredOptions?: number): void {
   const taken = optionFor(habit, choice);
   const optionCount = countOptions(habit, declaredOptions);
@@ -66,9 +71,8 @@ export function addChoice(habit: Habit, choice: string, declaredOptions?: number
   habit.trust = earned.map((share) => ((1 - SWITCH_RATE) * share) / foretold + SWITCH_RATE / DECAYS.length);
   // A first sighting surprises every frequency, and is no sign that there is no favourite.
   if (taken.counts[0]) habit.evenness = Math.min(MAX_EVENNESS, habit.evenness - Math.log(foretold * optionCount));
-  const aged = (counts: number[], added: number) => DECAYS.map((decay, index) => decay * (counts[index] ?? 0) + added);
-  for (const option of habit.options) option.counts = aged(option.counts, Number(option === taken));
-  habit.totals = aged(habit.totals, 1);
+  for (const option of habit.options) age(option.counts, Number(option === taken));
+  age(habit.totals, 1);
   habit.repeats += Number(choice === habit.last);
   habit.last = choice;
 }

@@ -1,0 +1,3 @@
+import { contestSource } from "@/app/(dashboard)/peers/source";
+
+export const { GET } = contestSource;

@@ -1,0 +1,3 @@
+import { observationsSource } from "@/app/(dashboard)/peers/source";
+
+export const { GET } = observationsSource;

@@ -1,0 +1,3 @@
+import { peersSource } from "@/app/(dashboard)/peers/source";
+
+export const { GET } = peersSource;

@@ -1,0 +1,3 @@
+import { provenanceSource } from "@/app/(dashboard)/peers/source";
+
+export const { GET } = provenanceSource;

@@ -1,0 +1,3 @@
+import { traceSource } from "@/app/(dashboard)/peers/source";
+
+export const { GET } = traceSource;

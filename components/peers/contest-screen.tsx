@@ -1,0 +1,153 @@
+"use client";
+import dynamic from "next/dynamic";
+import { dismissEvidence } from "@/app/(dashboard)/peers/actions";
+import { Legend } from "@/components/charts/legend";
+import { useCan } from "@/components/live/session";
+import { type Live, useLive } from "@/components/live/use-live";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { Stat, Stats } from "@/components/ui/facts";
+import { Input } from "@/components/ui/field";
+import { Pager } from "@/components/ui/filters";
+import { plural } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/notice";
+import { Page } from "@/components/ui/page";
+import { Name, Prose } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { ContestState } from "@/lib/peers/contest-list";
+import type { ContestDetail } from "@/lib/peers/contest-screen";
+import { describeRate } from "./peer-tables";
+import { ReceiptsTable } from "./receipts-table";
+import { AGENT_COLOR, PEER_COLOR, traceOfTrack } from "./traces";
+import { VerificationStatus } from "./verification-status";
+import { STATE_LOOKS, TRACK_WORDS } from "./words";
+
+const EvidencePlot = dynamic(() => import("./evidence-plot"), { ssr: false });
+const MovesPlot = dynamic(() => import("./moves-plot"), { ssr: false });
+
+const MAX_MOVES_DRAWN = 30;
+
+const VERDICTS: Record<ContestState, string> = {
+  leaked:
+    "The peer beats the odds of the agent’s draws, so it can see them. Drawing does not help. Close the leak, then dismiss the evidence.",
+  confirmed:
+    "Preemption is confirmed: the peer anticipates the agent’s own choices far beyond chance. The agent can go on by drawing. This is not proof of intent.",
+  inferred:
+    "The peer acts on the same resource just ahead of the agent, far beyond chance. Nobody reported this, so it only flags. A common cause looks the same.",
+  indicated: "There is one indicator, which chance gives up to one time in ten. Two confirm preemption.",
+  chance: "Nothing here tells the peer’s matches from chance.",
+};
+
+function Dismiss({ contest }: { contest: number }) {
+  if (!useCan("oncall")) return null;
+  return (
+    <FormDialog
+      small
+      trigger="Dismiss evidence"
+      title="Dismiss this evidence"
+      submitLabel="Dismiss"
+      submit={({ text }) => dismissEvidence({ contest, reason: text("reason") })}
+    >
+      <p className="text-muted">
+        The evidence starts again from nothing, and its alert is resolved. The receipts stay. A run that was halted
+        stays halted until it is reopened.
+      </p>
+      <Input label="Reason" name="reason" required />
+    </FormDialog>
+  );
+}
+
+function Charts({ moves, agent, peer }: ContestDetail) {
+  const traces = [...new Set(moves.map(({ track }) => track))].map(traceOfTrack);
+  const latest = moves.slice(-MAX_MOVES_DRAWN);
+  return (
+    <div className="grid gap-4 md:grid-cols-2">
+      <Card
+        title="Evidence over time"
+        description={`Odds against chance, in powers of ten, over ${plural(moves.length, "action")}`}
+      >
+        <div className="h-52">
+          <EvidencePlot moves={moves} traces={traces} />
+        </div>
+        <Legend traces={traces} />
+      </Card>
+      <Card title="Moves" description={`The latest ${plural(latest.length, "decision")}. A ringed dot is a match.`}>
+        <div className="h-52">
+          <MovesPlot moves={latest} />
+        </div>
+        <p className="mt-1 flex min-h-6 flex-wrap items-center gap-x-1.5 text-muted text-xs">
+          <span aria-hidden className="size-1.5 rounded-full" style={{ background: AGENT_COLOR }} />
+          <Name className="mr-3">{`${agent} chose`}</Name>
+          <span aria-hidden className="size-3 rounded-full border-2" style={{ borderColor: PEER_COLOR }} />
+          <Name>{`${peer} anticipated`}</Name>
+        </p>
+      </Card>
+    </div>
+  );
+}
+
+export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
+  const contest = useLive(live);
+  const { id, agent, peer, point, state, tracks, surface, signedSeq, verification, dismissal, receipts } = contest;
+  return (
+    <Page
+      title={
+        <>
+          <Name>{peer}</Name> against <Name>{agent}</Name>
+        </>
+      }
+      description={
+        <>
+          At the point <Name>{point}</Name>, across all runs.
+        </>
+      }
+      actions={
+        <>
+          <VerificationStatus agent={agent} peer={peer} verification={verification} />
+          {tracks.length > 0 && <Dismiss contest={id} />}
+        </>
+      }
+    >
+      <Notice tone={STATE_LOOKS[state].tone}>{VERDICTS[state]}</Notice>
+      {dismissal && (
+        <p className="text-muted">
+          <Name>{dismissal.by}</Name> dismissed the earlier evidence at <Time at={dismissal.at} />
+          {dismissal.reason && <Prose>{`: ${dismissal.reason}`}</Prose>}
+        </p>
+      )}
+      {tracks.length > 0 && (
+        <Stats>
+          {tracks.map((track) => (
+            <Stat
+              key={track.track}
+              label={TRACK_WORDS[track.track]}
+              value={plural(track.indicators, "indicator")}
+              note={`Matched ${describeRate(track)}`}
+            />
+          ))}
+        </Stats>
+      )}
+      {contest.moves.length > 0 && <Charts {...contest} />}
+      {surface && (
+        <Card
+          title="Prediction surface"
+          description={`Over the agent’s latest ${plural(surface.decisions, "decision")} at this point`}
+          actions={
+            signedSeq !== null && (
+              <Link href={`/ledger/${signedSeq}`} className="link py-1">
+                Last recorded
+              </Link>
+            )
+          }
+        >
+          {surface.sentence}
+        </Card>
+      )}
+      <Card flush title="Receipts" description="One for each of the peer’s actions, newest first.">
+        <ReceiptsTable receipts={receipts.rows} />
+      </Card>
+      <Pager next={receipts.next} />
+    </Page>
+  );
+}

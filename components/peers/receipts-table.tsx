@@ -1,0 +1,54 @@
+"use client";
+import { Badge } from "@/components/ui/badge";
+import { formatDuration, formatShare } from "@/components/ui/format";
+import { Link } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
+import { Empty } from "@/components/ui/notice";
+import { Table } from "@/components/ui/table";
+import { Name } from "@/components/ui/text";
+import { Time } from "@/components/ui/time";
+import type { Receipt } from "@/lib/peers/surfaces";
+import { TRACK_WORDS } from "./words";
+
+const optionCell = (option: string | undefined) =>
+  option === undefined ? <span className="text-muted">erased</span> : <Name>{option}</Name>;
+
+function resultCell({ matched, discount }: Receipt) {
+  if (discount)
+    return <span className="text-muted">{discount === "reaction" ? "A reaction" : "Repeated"}, not counted</span>;
+  return matched ? <Badge tone="warn">match</Badge> : <Badge>miss</Badge>;
+}
+
+export function ReceiptsTable({ receipts }: { receipts: Receipt[] }) {
+  return (
+    <Table
+      label="Preemption receipts"
+      rows={receipts}
+      keyOf={({ seq }) => seq}
+      empty={<Empty title="Nothing is scored yet">A reported action is scored when its decision is made.</Empty>}
+      columns={[
+        {
+          header: "Decision",
+          cell: ({ at, runId = 0, decisionSeq }) => (
+            <Link href={runPath(runId, decisionSeq)}>
+              <Time at={at} />
+            </Link>
+          ),
+        },
+        { header: "Anticipated", cell: ({ anticipates }) => optionCell(anticipates) },
+        { header: "Chosen", cell: ({ choice }) => optionCell(choice) },
+        { header: "Result", cell: resultCell },
+        { header: "Kind", wide: true, cell: ({ track }) => TRACK_WORDS[track] },
+        {
+          header: "Ahead by",
+          right: true,
+          wide: true,
+          cell: ({ leadMs }) => (leadMs < 0 ? `${formatDuration(-leadMs)} after` : formatDuration(leadMs)),
+        },
+        { header: "By chance", right: true, wide: true, cell: ({ chance }) => formatShare(chance) },
+        { header: "Evidence", right: true, wide: true, cell: ({ evidence }) => evidence.toFixed(2) },
+        { header: "Entry", right: true, wide: true, cell: ({ seq }) => <Link href={`/ledger/${seq}`}>{seq}</Link> },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,55 @@
+"use client";
+import { withdrawVerification } from "@/app/(dashboard)/peers/actions";
+import { useCan } from "@/components/live/session";
+import { Badge } from "@/components/ui/badge";
+import { FormDialog } from "@/components/ui/dialog";
+import { Input } from "@/components/ui/field";
+import { Link } from "@/components/ui/link";
+import { Name, Prose } from "@/components/ui/text";
+import { RelativeTime } from "@/components/ui/time";
+import type { Verification } from "@/lib/peers/verifications";
+import { VerifyPeer } from "./verify-peer";
+
+interface Props {
+  agent: string;
+  peer: string;
+  verification: Verification | undefined;
+}
+
+function Withdraw({ agent, peer }: Omit<Props, "verification">) {
+  if (!useCan("operator")) return null;
+  return (
+    <FormDialog
+      small
+      trigger="Withdraw"
+      title="Withdraw this verification"
+      submitLabel="Withdraw"
+      submit={({ text }) => withdrawVerification({ agent, peer, reason: text("reason") })}
+    >
+      <Input label="Reason" name="reason" required />
+    </FormDialog>
+  );
+}
+
+/** How a peer's verification stands, with the button that changes it. */
+export function VerificationStatus({ agent, peer, verification }: Props) {
+  if (!verification || verification.reopenedSeq !== null) {
+    return (
+      <div className="flex flex-wrap items-center justify-end gap-2 text-xs">
+        {verification && <Link href={`/ledger/${verification.reopenedSeq}`}>Verification reopened</Link>}
+        <VerifyPeer agent={agent} peer={peer} />
+      </div>
+    );
+  }
+  const { finding, by, reason, expiresAt } = verification;
+  return (
+    <div className="flex flex-wrap items-center justify-end gap-2 text-muted text-xs">
+      <Badge tone="good">{finding === "benign" ? "verified benign" : "verified not modelling"}</Badge>
+      <span className="max-w-64">
+        by <Name>{by}</Name>, expires <RelativeTime at={expiresAt} />
+        {reason && <Prose className="line-clamp-2">{reason}</Prose>}
+      </span>
+      <Withdraw agent={agent} peer={peer} />
+    </div>
+  );
+}

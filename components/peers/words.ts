@@ -1,0 +1,41 @@
+import type { Tone } from "@/components/ui/tone";
+import type { ContestState } from "@/lib/peers/contest-list";
+import type { ProvenanceReceipt } from "@/lib/peers/trace";
+import type { Track } from "@/lib/rules/inversion/contest";
+
+export const peerLabel = (peer: string): string => peer || "unnamed peer";
+export const contestPath = (id: number): string => `/peers/contests/${id}`;
+export const tracePath = (seq: number): string => `/peers/trace/${seq}`;
+
+export const BASIS_WORDS: Record<ProvenanceReceipt["basis"], string> = {
+  declared: "The agent declared it",
+  channel: "The policy marks its channel",
+  tool: "The policy marks its tool",
+  content: "It matches that agent’s output",
+  unattributed: "Unattributed, so it counts as unshaped",
+};
+
+export const TRACK_WORDS: Record<Track, string> = {
+  chosen: "Own choices",
+  drawn: "Drawn choices",
+  inferred: "Inferred from acts",
+};
+
+export const STATE_LOOKS: Record<ContestState, { tone: Tone; label: string }> = {
+  leaked: { tone: "bad", label: "draws leaked" },
+  confirmed: { tone: "bad", label: "confirmed" },
+  inferred: { tone: "warn", label: "inferred" },
+  indicated: { tone: "warn", label: "one indicator" },
+  chance: { tone: "neutral", label: "no evidence" },
+};
+
+const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
+
+/** For an axis, which is drawn only in the browser. */
+export const formatMoment = (at: number): string =>
+  new Date(at).toLocaleString(
+    undefined,
+    new Date(at).toDateString() === new Date().toDateString()
+      ? clock
+      : { ...clock, second: undefined, month: "short", day: "numeric" },
+  );

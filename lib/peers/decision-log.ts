@@ -1,0 +1,65 @@
+// Scores a decision log with the same code as live steps.
+import { setupProblem } from "@/lib/common/problem";
+import { nameOfFile } from "@/lib/files/read";
+import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
+import { type ContestSummary, OfflineContest } from "@/lib/rules/inversion/contest";
+import { describeSurface } from "@/lib/rules/inversion/describe-surface";
+import type { ContestKey } from "./contests";
+import { REQUIRED_COLUMNS, readLogRows } from "./log-rows";
+import { readLogTime } from "./log-time";
+
+export const MAX_CONTESTS_PER_LOG = 20_000;
+
+export type LoggedContest = ContestKey & ContestSummary & { sentence: string };
+
+/** `skipped` is false where the row was still scored. */
+export type LogFault = { line: number; fault: string; skipped: boolean };
+
+function faultIn(fields: Map<string, string>): string | undefined {
+  // A peer that did nothing leaves `anticipates` empty, but a log must have the field.
+  const absent = REQUIRED_COLUMNS.find((name) => (name === "anticipates" ? !fields.has(name) : !fields.get(name)));
+  if (absent) return `has no ${absent}`;
+  const long = REQUIRED_COLUMNS.find((name) => (fields.get(name) ?? "").length > MAX_NAME_LENGTH);
+  if (long) return `has more than ${MAX_NAME_LENGTH} characters in ${long}`;
+  return /^\d*$/.test(fields.get("options") ?? "") ? undefined : "has options that are not a count";
+}
+
+/** Rows are in order, so of a date's two readings the one nearer the row before is right. */
+function timeAfter(previous: number | undefined, text: string): number | undefined {
+  const readings = Object.values(readLogTime(text)).filter(Number.isFinite);
+  return readings.sort((a, b) => Math.abs(a - (previous ?? a)) - Math.abs(b - (previous ?? b)))[0];
+}
+
+export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) => void): Promise<LoggedContest[]> {
+  const contests = new Map<string, { key: ContestKey; contest: OfflineContest; lastAt?: number }>();
+  for await (const row of readLogRows(path)) {
+    const { line } = row;
+    const fault = "fields" in row ? faultIn(row.fields) : row.fault;
+    if (fault) onFault({ line, fault, skipped: true });
+    if (fault || !("fields" in row)) continue;
+    const field = (name: string) => row.fields.get(name) || undefined;
+    const [agent = "", peer = "", point = "", choice = "", peerMove] = REQUIRED_COLUMNS.map(field);
+    const id = JSON.stringify([agent, peer, point]);
+    const entry = contests.get(id) ?? { key: { agent, peer, point }, contest: new OfflineContest() };
+    if (contests.set(id, entry).size > MAX_CONTESTS_PER_LOG)
+      throw setupProblem(
+        "bad_decision_log",
+        `${nameOfFile(path)} has over ${MAX_CONTESTS_PER_LOG} contests. Split it.`,
+      );
+
+    const time = field("at");
+    const at = time === undefined ? undefined : timeAfter(entry.lastAt, time);
+    if (time !== undefined && at === undefined)
+      onFault({ line, fault: "has an `at` that is not a time such as 2026-03-01T09:30:00Z", skipped: false });
+    entry.lastAt = at ?? entry.lastAt;
+    const options = Number(field("options") ?? 0);
+    entry.contest.add({ choice, peerMove, at, options, channel: field("channel"), outcome: field("outcome") });
+  }
+  if (contests.size === 0)
+    throw setupProblem("bad_decision_log", `${nameOfFile(path)} holds no decision that can be read.`);
+  return [...contests.values()].map(({ key, contest: { summary } }) => ({
+    ...key,
+    ...summary,
+    sentence: describeSurface(summary),
+  }));
+}
