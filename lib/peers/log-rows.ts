@@ -58,7 +58,7 @@ function rowOf({ columns }: Header, line: number, cells: string[]): LogRow | und
   if (isHeader || values.every((value) => value === "")) return undefined;
   const tooFew = REQUIRED_COLUMNS.some((name) => columns.indexOf(name) >= values.length);
   if (tooFew || values.slice(columns.length).some((value) => value !== ""))
-    return { line, fault: `has ${values.length} fields where the header has ${columns.length}` };
+    return { line, fault: `does not have the ${columns.length} fields of the header, but ${values.length}` };
   return { line, fields: new Map(columns.map((column, index) => [column, values[index] ?? ""])) };
 }
 
