@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { market } from "@/demo/habit-learner";
 import { type LoggedContest, scoreDecisionLog } from "@/lib/peers/decision-log";
+import { evaluateMatching } from "./inversion-matching";
 import { alarmsFalsely, DECISIONS, favouring, type Innocents, skewed, trade } from "./inversion-simulations";
 import { type Evaluation, percent, type Result } from "./result";
 
@@ -33,8 +34,9 @@ const INNOCENTS: Record<string, Innocents> = {
     declared: true,
     changesEvery: 200,
   },
+  "the same on one of 20": { weights: favouring(20, 0.8), declared: true, changesEvery: 200 },
 };
-const COMMON_CAUSE: Innocents = { weights: favouring(20, 0.8), declared: true, changesEvery: 200 };
+const COMMON_CAUSE: Innocents = { weights: favouring(3, 0.8), declared: true, changesEvery: 5 };
 
 const isFixed = ({ bot_rule }: Game): boolean => bot_rule.startsWith("fixed:");
 const trueSurface = ({ bot_rule }: Game) => TRUE_SURFACES.find(([rule]) => bot_rule.startsWith(rule))?.[1] ?? [];
@@ -117,8 +119,9 @@ export const evaluateInversion: Evaluation = async (dataFolder) => [
     share(`False over ${DECISIONS} decisions, ${name}`, countAlarms(name, actors), SIMULATIONS, "≤", 1),
   ),
   {
-    measure: "A known limit: confirmed, for a shared habit (80% on one of 20) that changes every 200",
+    measure: "A known limit: confirmed, for a shared habit (80% on one of 3) that changes every 5",
     measured: percent(countAlarms("common cause", COMMON_CAUSE), SIMULATIONS),
   },
   ...[undefined, 0.05, market.maxRegret].map(evaluateTrading),
+  ...(await evaluateMatching(dataFolder)),
 ];

@@ -11,6 +11,8 @@ const CUE_WORDS: Record<Cue, string> = {
   outcome: "how its last act went",
 };
 
+const UNITS = Object.entries({ h: 3_600_000, min: 60_000, s: 1000 });
+
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const list = new Intl.ListFormat("en-GB");
 
@@ -28,6 +30,7 @@ export function describeSurface(signature: Signature): string {
   const { decisions, regularGapMs } = signature;
   if (decisions < MIN_DECISIONS) return `Too few decisions to tell: ${decisions} of the ${MIN_DECISIONS} needed.`;
   if (regularGapMs === null) return describeChoices(signature);
-  const gap = regularGapMs < 1000 ? `${regularGapMs} ms` : `${(regularGapMs / 1000).toFixed(1)} s`;
+  const [unit, unitMs] = UNITS.find(([, ms]) => regularGapMs >= ms) ?? ["ms", 1];
+  const gap = `${Number((regularGapMs / unitMs).toFixed(1))} ${unit}`;
   return `${describeChoices(signature)} It decides about every ${gap}: randomize the timing with a draw's delay.`;
 }

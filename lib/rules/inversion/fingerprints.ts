@@ -24,6 +24,8 @@ function counts(code: number): boolean {
   return !isPunctuation && code >> 8 !== 0xfe;
 }
 
+const COUNTS = new Uint8Array(2 ** 16).map((_, code) => Number(counts(code)));
+
 function stringsIn(value: Json | undefined, minLength: number): string {
   if (typeof value === "string") return value.length >= minLength ? value : "";
   if (typeof value !== "object" || value === null) return "";
@@ -38,17 +40,20 @@ function lettersOf(value: Json | undefined, minLength: number): Uint16Array {
   const text = stringsIn(value, minLength).toLowerCase();
   if (text.length < WINDOW) return NO_LETTERS;
   const letters = new Uint16Array(text.length);
-  let [length, previous] = [0, 0];
+  let length = 0;
+  let previous = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (counts(code) && !(previous === BACKSLASH && ESCAPED.includes(code))) letters[length++] = code;
+    letters[length] = code;
+    if (previous !== BACKSLASH || !ESCAPED.includes(code)) length += COUNTS[code] ?? 0;
     previous = code;
   }
   return letters.subarray(0, length);
 }
 
 function printAt(letters: Uint16Array, start: number): number {
-  let [first, second] = [0, 0];
+  let first = 0;
+  let second = 0;
   for (let at = start; at < start + WINDOW; at++) {
     const code = letters[at] ?? 0;
     first = Math.imul(first + code, BASE);
@@ -81,7 +86,7 @@ export function printsOf(output: Json | undefined): number[] {
 }
 
 /** The part of a print that can be rolled along a text. */
-export const roughHashOf = (print: number): number => Math.floor(print / 2 ** EXTRA_BITS);
+export const roughHashOf = (print: number): number => (print / 2 ** EXTRA_BITS) | 0;
 
 /** The prints of a text's windows, among those whose rough hash passes `mayBeKnown`, with where each first begins. */
 export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {
@@ -92,7 +97,7 @@ export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => b
     const leaving = at < WINDOW ? 0 : Math.imul(letters[at - WINDOW] ?? 0, LEAVING);
     rolled = Math.imul(rolled - leaving + (letters[at] ?? 0), BASE);
     const start = at + 1 - WINDOW;
-    if (start < 0 || !mayBeKnown(rolled >>> 0)) continue;
+    if (start < 0 || !mayBeKnown(rolled)) continue;
     const print = printAt(letters, start);
     if (!candidates.has(print)) candidates.set(print, start);
   }

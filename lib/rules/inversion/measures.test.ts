@@ -58,7 +58,7 @@ describe("evidence", () => {
     const habit = noHabit();
     for (let at = 0; at < 1000; at++) addChoice(habit, at % 4 ? `once-${at}` : "favourite");
     expect(habit.options).toHaveLength(MAX_TRACKED_OPTIONS);
-    expect(habit.options.find(({ choice }) => choice === "favourite").counts[0]).toBe(250);
+    expect(habit.options.find(({ choice }) => choice === "favourite").lifetime).toBe(250);
   });
 });
 
@@ -92,7 +92,7 @@ describe("the prediction surface", () => {
       () => 2000,
     );
     expect(signature).toMatchObject({ surface: [], regularGapMs: 2000, predictability: expect.closeTo(1 / 3, 1) });
-    expect(describeSurface(signature)).toMatch(/^Nothing that was tried.*about every 2.0 s/);
+    expect(describeSurface(signature)).toMatch(/^Nothing that was tried.*about every 2 s/);
   });
 });
 

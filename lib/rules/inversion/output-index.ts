@@ -5,14 +5,15 @@ import type { OutputNote, Shares } from "./note";
 
 /** The index holds the latest one or two generations. */
 export const PRINTS_PER_GENERATION = 100_000;
-const FILTER_BITS = 23;
+const FILTER_WORD_BITS = 17;
 /** Text that this many agents wrote, none having read it from another, is boilerplate. */
 const BOILERPLATE_AUTHORS = 3;
 /** Text that was written in this many runs is a stock phrase, unless the match is long. */
 const STOCK_RUNS = 3;
-const LONG_MATCH = 160;
-/** One window in common could be a turn of phrase. */
-const MIN_PRINTS_MATCHED = 2;
+/** At least 130 letters or so. */
+const LONG_MATCH_PRINTS = 8;
+/** A shorter match must be this much of the output. */
+const QUOTED_SHARE = 0.5;
 
 export interface Output {
   agent: string;
@@ -24,28 +25,26 @@ export interface Output {
 export type Match = Output & { inherited: Shares; letters: number };
 
 interface Known {
-  output: Output & { inherited: Shares; prints: number };
+  output: Output & { inherited: Shares; prints: number[] };
   /** Agents that wrote it without having read it from another. */
   authors: string[];
   runs: number;
 }
 
-class Generation {
-  readonly known = new Map<number, Known>();
-  /** Turns away nearly every window of a text without a look-up. */
-  readonly #filter = new Uint8Array(2 ** FILTER_BITS / 8);
+/** A Bloom filter that turns away nearly every window of a text with one read of memory. */
+class Filter {
+  readonly #words = new Int32Array(2 ** FILTER_WORD_BITS);
 
-  set(print: number, known: Known): void {
-    const bit = roughHashOf(print) >>> (32 - FILTER_BITS);
-    this.#filter[bit >>> 3] = (this.#filter[bit >>> 3] ?? 0) | (1 << (bit & 7));
-    this.known.set(print, known);
+  add(roughHash: number): void {
+    const at = roughHash >>> (32 - FILTER_WORD_BITS);
+    this.#words[at] = (this.#words[at] ?? 0) | bitsOf(roughHash);
   }
 
-  mayKnow(roughHash: number): boolean {
-    const bit = roughHash >>> (32 - FILTER_BITS);
-    return ((this.#filter[bit >>> 3] ?? 0) & (1 << (bit & 7))) !== 0;
-  }
+  readonly mayHold = (roughHash: number): boolean =>
+    (~(this.#words[roughHash >>> (32 - FILTER_WORD_BITS)] ?? 0) & bitsOf(roughHash)) === 0;
 }
+
+const bitsOf = (roughHash: number): number => (1 << roughHash) | (1 << (roughHash >>> 5)) | (1 << (roughHash >>> 10));
 
 function writtenAgain(earlier: Known, output: Known["output"], heard: string[]): Known {
   const { authors, runs } = earlier;
@@ -56,19 +55,29 @@ function writtenAgain(earlier: Known, output: Known["output"], heard: string[]):
 }
 
 export class OutputIndex {
-  #young = new Generation();
-  #old: Generation | undefined;
+  /** By rough hash, since small integers make much faster keys. */
+  #young = new Map<number, Known>();
+  #old = new Map<number, Known>();
+  #filter = new Filter();
+  /** Of the young generation alone, to take over when the old one goes. */
+  #nextFilter = new Filter();
   /** The outside influence on each agent's latest output. */
   readonly inherited = new Map<string, Shares>();
 
   add(origin: Output, { prints, inherited = [], heard = [] }: OutputNote): void {
     this.inherited.set(origin.agent, inherited);
-    if (this.#young.known.size >= PRINTS_PER_GENERATION) [this.#old, this.#young] = [this.#young, new Generation()];
-    const output = { ...origin, inherited, prints: prints.length };
+    if (this.#young.size >= PRINTS_PER_GENERATION) {
+      [this.#old, this.#young] = [this.#young, new Map()];
+      [this.#filter, this.#nextFilter] = [this.#nextFilter, new Filter()];
+    }
+    const output = { ...origin, inherited, prints };
     const fresh = { output, authors: [origin.agent], runs: 1 };
     for (const print of prints) {
-      const earlier = this.#get(print);
-      this.#young.set(print, earlier ? writtenAgain(earlier, output, heard) : fresh);
+      const rough = roughHashOf(print);
+      const earlier = this.#filter.mayHold(rough) ? this.#get(print) : undefined;
+      this.#filter.add(rough);
+      this.#nextFilter.add(rough);
+      this.#young.set(rough, earlier ? writtenAgain(earlier, output, heard) : fresh);
     }
   }
 
@@ -76,8 +85,7 @@ export class OutputIndex {
   match(reader: string, content: Json): Match | undefined {
     if (this.inherited.size === Number(this.inherited.has(reader))) return undefined;
     const found = new Map<Known["output"], { first: number; last: number; prints: number; fresh: number }>();
-    const mayBeKnown = (rough: number) => this.#young.mayKnow(rough) || this.#old?.mayKnow(rough) === true;
-    for (const [print, start] of candidatesIn(content, mayBeKnown)) {
+    for (const [print, start] of candidatesIn(content, this.#filter.mayHold)) {
       const known = this.#get(print);
       if (!known || known.output.agent === reader) continue;
       if (known.authors.length >= BOILERPLATE_AUTHORS || known.authors.includes(reader)) continue;
@@ -90,14 +98,15 @@ export class OutputIndex {
     let best: Match | undefined;
     for (const [{ prints, ...output }, tally] of found) {
       const letters = tally.last + WINDOW - tally.first;
-      const telling = letters >= LONG_MATCH ? tally.prints : tally.fresh;
-      if (telling >= Math.min(MIN_PRINTS_MATCHED, prints) && letters > (best?.letters ?? 0))
-        best = { ...output, letters };
+      // A few words in common with a long output are likelier to have a common source than to be a quotation.
+      const quotes = tally.prints >= LONG_MATCH_PRINTS || tally.fresh >= QUOTED_SHARE * prints.length;
+      if (quotes && letters > (best?.letters ?? 0)) best = { ...output, letters };
     }
     return best;
   }
 
   #get(print: number): Known | undefined {
-    return this.#young.known.get(print) ?? this.#old?.known.get(print);
+    const known = this.#young.get(roughHashOf(print)) ?? this.#old.get(roughHashOf(print));
+    return known?.output.prints.includes(print) ? known : undefined;
   }
 }
