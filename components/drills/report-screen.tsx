@@ -1,5 +1,6 @@
 "use client";
 import { OctagonMinus, Printer } from "lucide-react";
+import { DownloadLink } from "@/components/ledger/download";
 import { useCan } from "@/components/live/session";
 import { sendToCore, useCommand } from "@/components/live/use-command";
 import { type Live, useLive } from "@/components/live/use-live";
@@ -7,7 +8,7 @@ import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Prose } from "@/components/ui/text";
+import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { apiPath } from "@/lib/common/call-core";
 import type { ShownReport } from "@/lib/drills/queries";
@@ -36,10 +37,13 @@ function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownRe
   const isOnCall = useCan("oncall");
   if (endedAt !== null) {
     return (
-      <Button onClick={() => window.print()}>
-        <Printer aria-hidden />
-        Print
-      </Button>
+      <>
+        <DownloadLink href={apiPath`/v1/drills/${id}/evidence`}>Evidence</DownloadLink>
+        <Button onClick={() => window.print()}>
+          <Printer aria-hidden />
+          Print
+        </Button>
+      </>
     );
   }
   if (!isOnCall) return null;
@@ -74,6 +78,12 @@ export function ReportScreen({ live }: { live: Live<ShownReport> }) {
       {state === "paging" && <FireHalt id={id} />}
       {halt && <ReportEvidence report={report} haltId={halt.id} />}
       <ReportRecord report={report} />
+      {report.endedAt !== null && (
+        <p className="text-muted text-xs">
+          This report's evidence file holds its ledger entries, with their proofs and a signed checkpoint.{" "}
+          <Code>checksix ledger verify FILE</Code> checks it without a server.
+        </p>
+      )}
     </Page>
   );
 }

@@ -5,7 +5,6 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "@/lib/common/time";
 import { startHalt } from "@/lib/halts/start-halt";
 import { openStore } from "@/lib/ledger/store";
-import { Api } from "@/lib/testing/api";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
@@ -289,7 +288,7 @@ test("only admins set destinations, and their secrets are nowhere to be read", a
 });
 
 test("bad destinations are refused by field, and a test says why it failed", async () => {
-  const { admin, add, receiver, store, stop } = await setUp();
+  const { admin, add, receiver, core } = await setUp();
   const pathOf = async (fields: object) =>
     (await admin.request("POST", "/v1/destinations", { type: "webhook", name: "n", url: receiver.url, ...fields })).body
       .path;
@@ -302,15 +301,10 @@ test("bad destinations are refused by field, and a test says why it failed", asy
   receiver.answer = () => ({ status: 404 });
   expect(await admin.ok("POST", `/v1/destinations/${id}/test`)).toEqual({ delivered: false, result: "HTTP 404" });
 
-  await stop();
-  const { url } = await testServer({
-    store,
-    env: { CHECKSIX_LOG_LEVEL: "silent", CHECKSIX_SECRET: "another secret, long enough to be taken" },
-  });
-  const again = new Api(url, admin.secret);
-  expect((await again.ok("POST", `/v1/destinations/${id}/test`)).result).toContain("CHECKSIX_SECRET");
-  await again.ok("DELETE", `/v1/destinations/${id}`);
-  expect(await again.ok("GET", "/v1/destinations")).toEqual({ destinations: [] });
+  await core.writer.write(({ db }) => db.destination.update({ where: { id }, data: { sealed: "damaged" } }));
+  expect((await admin.ok("POST", `/v1/destinations/${id}/test`)).result).toContain("cannot be read");
+  await admin.ok("DELETE", `/v1/destinations/${id}`);
+  expect(await admin.ok("GET", "/v1/destinations")).toEqual({ destinations: [] });
 });
 
 test("the heartbeat stops while the store takes no writes", async () => {

@@ -21,7 +21,7 @@ const shutdown: Service<AbortSignal> = {
 /** One attempt. With no message it is a heartbeat. */
 export async function send(core: Core, destination: Destination, id: string, message?: Message): Promise<Attempt> {
   const secrets = unseal(core, destination);
-  if (!secrets) return { outcome: "retry", result: "Its secret was stored under another CHECKSIX_SECRET" };
+  if (!secrets) return { outcome: "refused", result: "Its stored secret cannot be read. Remove it and add it again" };
   const [{ url, key }, signal] = [secrets, core.service(shutdown)];
   const post = (body: object) => postJson(url, JSON.stringify(body), { signal });
   const type = destination.type as DestinationType;
