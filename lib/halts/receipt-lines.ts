@@ -1,6 +1,7 @@
+import { LRUCache } from "lru-cache";
 import { insertRows, type OnConflict, queryRows } from "@/lib/db/sql";
 import type { LateAct, ReceiptLine } from "@/lib/db/types";
-import type { Batch } from "@/lib/ledger/memory";
+import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 
 const CHANGING_COLUMNS = ["stoppingAt", "stoppedAt", "blockedAt", "finishing", "retiredAt", "retiredBy"];
@@ -17,10 +18,32 @@ const receiptChanges: Batch<{ lines: Map<string, ReceiptLine>; lateActs: LateAct
   },
 };
 
+const MAX_CACHED_LINES = 50_000;
+/** When this many instances have answered one halt, the rest are on their way, and one query reads them all. */
+const READ_WHOLE_AFTER_MISSES = 32;
+
+const keyOf = (haltId: string, instanceId: string): string => `${haltId} ${instanceId}`;
+
+const knownLines: Cache<{ lines: LRUCache<string, ReceiptLine>; misses: LRUCache<string, number> }> = {
+  create: () => ({
+    lines: new LRUCache({ maxSize: MAX_CACHED_LINES, sizeCalculation: () => 1 }),
+    misses: new LRUCache({ max: 100 }),
+  }),
+};
+
 export async function findLine(tx: Tx, haltId: string, instanceId: string): Promise<ReceiptLine | undefined> {
-  const sql = `SELECT * FROM "ReceiptLine" WHERE "haltId" = ? AND "instanceId" = ?`;
-  const changed = tx.batch(receiptChanges).lines.get(`${haltId} ${instanceId}`);
-  return changed ?? (await queryRows<ReceiptLine>(tx.db, sql, haltId, instanceId))[0];
+  const [key, { lines, misses }] = [keyOf(haltId, instanceId), tx.cache(knownLines)];
+  const known = tx.batch(receiptChanges).lines.get(key) ?? lines.get(key);
+  if (known) return known;
+  misses.set(haltId, (misses.get(haltId) ?? 0) + 1);
+  const sql = `SELECT * FROM "ReceiptLine" WHERE "haltId" = ?`;
+  const read = await (misses.get(haltId) === READ_WHOLE_AFTER_MISSES
+    ? queryRows<ReceiptLine>(tx.db, sql, haltId)
+    : queryRows<ReceiptLine>(tx.db, `${sql} AND "instanceId" = ?`, haltId, instanceId));
+  // A line that is cached already may hold changes that are not written yet.
+  for (const line of read)
+    if (!lines.has(keyOf(haltId, line.instanceId))) lines.set(keyOf(haltId, line.instanceId), line);
+  return read.find((line) => line.instanceId === instanceId);
 }
 
 /** For an instance that was not known when the halt began. */
@@ -37,7 +60,9 @@ export const newLine = (haltId: string, instanceId: string, joinedAt: number): R
 });
 
 export function saveLine(tx: Tx, line: ReceiptLine): void {
-  tx.batch(receiptChanges).lines.set(`${line.haltId} ${line.instanceId}`, line);
+  const key = keyOf(line.haltId, line.instanceId);
+  tx.batch(receiptChanges).lines.set(key, line);
+  tx.cache(knownLines).lines.set(key, line);
 }
 
 /** An instance that is heard from has not retired after all. */

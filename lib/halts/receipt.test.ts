@@ -39,6 +39,18 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
     expect(after.openPermits).toMatchObject([{ open: false, settledAt: expect.any(Number) }]);
   });
 
+  test("keeps every answer when many arrive together, and each only once", async () => {
+    const { admin, entries } = await testServer({ dialect });
+    const agent = await admin.addAgent("billing");
+    const names = Array.from({ length: 40 }, (_, n) => `pod-${n}`);
+    await Promise.all(names.map((instance) => agent.observe("hello", { instance, run: instance })));
+    const { id } = await admin.halt();
+    const acks = names.flatMap((instance) => [instance, instance]);
+    await Promise.all(acks.map((instance) => agent.ok("POST", `/v1/halts/${id}/ack`, { instance, state: "stopped" })));
+    expect((await admin.ok("GET", `/v1/halts/${id}`)).counts).toMatchObject({ total: 40, stopped: 40 });
+    expect(await entries("instance.stopped")).toHaveLength(40);
+  });
+
   test("a halt reaches child runs of other agents, and only the instances that work on them", async () => {
     const { admin } = await testServer({ dialect });
     const [boss, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];
