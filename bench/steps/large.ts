@@ -1,0 +1,91 @@
+import { statSync } from "node:fs";
+import { sqlitePath } from "@/lib/db/sqlite";
+import { createScratchStore } from "@/lib/testing/databases";
+import { runCli, spawnServer } from "@/lib/testing/processes";
+import { interleave } from "./compare";
+import { median } from "./load";
+import { type Checksix, startChecksix } from "./targets";
+
+const SCREENS = [
+  ...[
+    "/",
+    "/?range=24h",
+    "/?range=90d",
+    "/halts",
+    "/agents",
+    "/runs",
+    "/runs?outcome=deny",
+    "/runs?state=halted",
+    "/runs?id=fill",
+    "/reviews",
+    "/findings",
+  ],
+  ...[
+    "/findings?action=halt",
+    "/peers",
+    "/invariants",
+    "/calibration",
+    "/policy",
+    "/drills",
+    "/alerts",
+    "/ledger",
+    "/ledger/5",
+    "/ledger?text=nowhere",
+    "/ledger?outcome=deny",
+  ],
+];
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+async function measureScreens({ admin }: Checksix): Promise<void> {
+  const times: [path: string, ms: number][] = [];
+  for (const path of SCREENS) {
+    const samples: number[] = [];
+    while (samples.length < 3) samples.push(await timed(() => admin.ok("GET", path)));
+    times.push([path, median(samples)]);
+  }
+  console.log(
+    `Screens, in ms: ${times
+      .sort(([, a], [, b]) => b - a)
+      .map(([path, ms]) => `${path} ${Math.round(ms)}`)
+      .join(", ")}`,
+  );
+}
+
+/** `dataFolder` comes from `npm run bench:fill`. This adds some steps to it. */
+export async function measureLargeStore(dataFolder: string): Promise<void> {
+  const large = { dataFolder, env: { CHECKSIX_DATA: dataFolder } };
+  const startedAt = performance.now();
+  const server = await spawnServer(large.env);
+  const { status } = await fetch(`${server.url}/healthz`);
+  console.log(`Start to ready (${status}): ${Math.round(performance.now() - startedAt)} ms`);
+  await server.stop();
+
+  const empty = await createScratchStore();
+  const cores = [
+    await startChecksix("large", large, { dashboard: true }),
+    await startChecksix("empty", empty),
+  ] as const;
+  try {
+    const { seq: size } = await cores[0].admin.ok<{ seq: number }>("GET", "/v1/status");
+    console.log(`${size} entries, ${Math.round(statSync(sqlitePath(dataFolder)).size / size)} bytes on disk for each`);
+    await measureScreens(cores[0]);
+    const [full = 0, fresh = 0] = (await interleave([...cores])).map(({ perSecond }) => perSecond);
+    console.log(
+      `Steps/s against an empty store: ${Math.round(full)} and ${Math.round(fresh)}, ${(full / fresh).toFixed(2)}×`,
+    );
+  } finally {
+    await Promise.all(cores.map((core) => core.stop()));
+    await empty.remove();
+  }
+
+  let report = "";
+  const verifyMs = await timed(async () => {
+    report = (await runCli(["ledger", "verify"], large.env)).stdout.trim();
+  });
+  console.log(`ledger verify: ${Math.round((1000 * Number(/\d+/.exec(report))) / verifyMs)} entries/s. ${report}`);
+}
