@@ -1,22 +1,88 @@
+import type { SqlDriverAdapter, SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
 import type { Dialect } from "./dialect";
-import { LOCK_WAIT_MS, TRANSACTION_TIMEOUT_MS } from "./limits";
-import type { Client, StoreLocation } from "./types";
+import type { Driver, OpenTransaction, Statements } from "./driver";
+import type { Client, Db, StoreLocation } from "./types";
 
-const transactionOptions = { maxWait: 2 * LOCK_WAIT_MS, timeout: TRANSACTION_TIMEOUT_MS };
+type ClientClass = new (options: { adapter: SqlDriverAdapterFactory }) => object;
 
-/** Opens a migrated store. Only the driver in use is loaded. */
-export async function connect({ dataFolder, databaseUrl }: StoreLocation, access: "read" | "write"): Promise<Client> {
+/** Only the driver in use is loaded. */
+async function load(
+  { dataFolder, databaseUrl }: StoreLocation,
+  readOnly: boolean,
+): Promise<[Dialect, ClientClass, Driver]> {
   if (databaseUrl) {
-    const { PrismaClient } = await import("./generated/postgresql/client");
-    const { postgresqlAdapter } = await import("./postgresql");
-    const adapter = postgresqlAdapter(databaseUrl, access === "read");
-    return withDialect(new PrismaClient({ adapter, transactionOptions }), "postgresql");
+    const [{ PrismaClient }, { postgresqlDriver }] = [
+      await import("./generated/postgresql/client"),
+      await import("./postgresql"),
+    ];
+    return ["postgresql", PrismaClient, await postgresqlDriver(databaseUrl, readOnly)];
   }
-  const { PrismaClient } = await import("./generated/sqlite/client");
-  const { readOnlySqlite, SafeSqlite } = await import("./sqlite");
-  const adapter = access === "read" ? readOnlySqlite(dataFolder) : new SafeSqlite(dataFolder);
-  return withDialect(new PrismaClient({ adapter, transactionOptions }), "sqlite");
+  const [{ PrismaClient }, { sqliteDriver }] = [await import("./generated/sqlite/client"), await import("./sqlite")];
+  return ["sqlite", PrismaClient, await sqliteDriver(dataFolder, readOnly)];
 }
 
-/** Both clients come from one schema, so this is the only cast between them. Transactions inherit the field. */
-const withDialect = (client: object, $dialect: Dialect): Client => Object.assign(client, { $dialect }) as Client;
+/** Points Prisma at whichever transaction is open. One that Prisma starts for a nested write is just part of it. */
+function within(
+  { provider, adapterName }: SqlDriverAdapterFactory,
+  open: () => OpenTransaction,
+): SqlDriverAdapterFactory {
+  const nothing = async () => {};
+  const queryable: SqlQueryable = {
+    provider,
+    adapterName,
+    queryRaw: async (query) => open().forPrisma.queryRaw(query),
+    executeRaw: async (query) => open().forPrisma.executeRaw(query),
+  };
+  const adapter: SqlDriverAdapter = {
+    ...queryable,
+    executeScript: () => Promise.reject(new Error("Scripts do not run inside a write.")),
+    startTransaction: async () => ({
+      ...queryable,
+      options: { usePhantomQuery: true },
+      commit: nothing,
+      rollback: nothing,
+    }),
+    dispose: nothing,
+  };
+  return { provider, adapterName, connect: async () => adapter };
+}
+
+/**
+ * Opens a migrated store. The writer's transactions begin and end on the driver, with a second Prisma client
+ * inside them, since Prisma's own interactive transactions would take most of a step's time.
+ */
+export async function connect(location: StoreLocation, access: "read" | "write"): Promise<Client> {
+  const [$dialect, PrismaClient, driver] = await load(location, access === "read");
+  // Both dialects' clients come from one schema, so this is the only cast between them.
+  const clientOn = (adapter: SqlDriverAdapterFactory, $statements: Statements) =>
+    Object.assign(new PrismaClient({ adapter }), { $dialect, $statements }) as Client;
+
+  let current: OpenTransaction | undefined;
+  function open(): OpenTransaction {
+    if (!current) throw new Error("The transaction has ended.");
+    return current;
+  }
+  const inside = clientOn(within(driver.forPrisma, open), {
+    run: (sql, values) => open().statements.run(sql, values),
+    insert: (insertion, rows) => open().statements.insert(insertion, rows),
+  });
+
+  async function $write<Result>(work: (db: Db) => Promise<Result>): Promise<Result> {
+    const transaction = await driver.begin();
+    let result: Result;
+    try {
+      current = transaction;
+      result = await work(inside);
+    } catch (error) {
+      // If this fails too, the connection is gone, and the transaction with it.
+      await transaction.rollback().catch(() => {});
+      throw error;
+    } finally {
+      current = undefined;
+    }
+    await transaction.commit();
+    return result;
+  }
+
+  return Object.assign(clientOn(driver.forPrisma, driver.statements), { $write, $disconnect: driver.close });
+}

@@ -1,7 +1,6 @@
 /** How long a writer waits for another writer's lock before it gives up. */
 export const LOCK_WAIT_MS = 3000;
 export const CONNECT_WAIT_MS = 3000;
-export const TRANSACTION_TIMEOUT_MS = 30_000;
 export const POSTGRES_POOL_SIZE = 8;
 /** PostgreSQL ends a transaction that is idle this long, so that a frozen core cannot keep the ledger's lock. */
 export const FROZEN_WRITER_MS = 5000;

@@ -1,15 +1,14 @@
 // The few statements that Prisma cannot express, or expresses too slowly, in both dialects.
+import { quote, type SqlValue } from "./driver";
 import type { Db, LedgerHead, Prisma } from "./types";
 
-type Row = Record<string, string | number | null>;
+type Row = Record<string, SqlValue>;
 
 export interface OnConflict {
   key: readonly string[];
   /** How each remaining column combines with the row that is there. Columns not named keep their value. */
   update: Record<string, "replace" | "add" | "max">;
 }
-
-const quote = (name: string): string => `"${name}"`;
 
 function conflictClause(db: Db, table: string, { key, update }: OnConflict): string {
   const greatest = db.$dialect === "sqlite" ? "MAX" : "GREATEST";
@@ -22,37 +21,26 @@ function conflictClause(db: Db, table: string, { key, update }: OnConflict): str
   return `ON CONFLICT (${key.map(quote).join(", ")}) DO ${action}`;
 }
 
-/** Inserts any number of rows with one statement and one parameter. Every row has the same columns, and no key twice. */
+/** Inserts any number of rows at once. Every row has the same columns, and no key twice. */
 export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], onConflict?: OnConflict): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  const names = Object.keys(first);
-  const columns = names.map(quote).join(", ");
-  const source =
-    db.$dialect === "sqlite"
-      ? `SELECT ${names.map((name) => `value ->> '${name}'`).join(", ")} FROM jsonb_each(?) WHERE true`
-      : `SELECT ${columns} FROM json_populate_recordset(NULL::${quote(table)}, $1::json)`;
-  const conflict = onConflict ? conflictClause(db, table, onConflict) : "";
-  await db.$executeRawUnsafe(`INSERT INTO ${quote(table)} (${columns}) ${source} ${conflict}`, JSON.stringify(rows));
+  await db.$statements.insert(
+    { table, columns: Object.keys(first), onConflict: onConflict ? conflictClause(db, table, onConflict) : "" },
+    rows,
+  );
 }
 
 export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {
   if (values.length === 0) return;
   const list =
-    db.$dialect === "sqlite" ? "SELECT value FROM json_each(?)" : "SELECT json_array_elements_text($1::json)::bigint";
-  await db.$executeRawUnsafe(`DELETE FROM ${quote(table)} WHERE ${quote(column)} IN (${list})`, JSON.stringify(values));
+    db.$dialect === "sqlite" ? "SELECT value FROM json_each(?)" : "SELECT json_array_elements_text(?::json)::bigint";
+  await queryRows(db, `DELETE FROM ${quote(table)} WHERE ${quote(column)} IN (${list})`, JSON.stringify(values));
 }
 
-/** Runs a query whose parameters are written `?`, and gives every integer back as a number. */
-export async function queryRows<Result>(db: Db, sql: string, ...values: (string | number)[]): Promise<Result[]> {
-  let position = 0;
-  const text = db.$dialect === "sqlite" ? sql : sql.replaceAll("?", () => `$${++position}`);
-  const rows = await db.$queryRawUnsafe<Record<string, unknown>[]>(text, ...values);
-  for (const row of rows) {
-    for (const name in row) if (typeof row[name] === "bigint") row[name] = Number(row[name]);
-  }
-  return rows as Result[];
-}
+/** Parameters are written `?`. Integers come back as numbers, and so do SQLite's booleans. */
+export const queryRows = <Result>(db: Db, sql: string, ...values: (string | number)[]): Promise<Result[]> =>
+  db.$statements.run(sql, values) as Promise<Result[]>;
 
 export type Head = Pick<LedgerHead, "size" | "root">;
 
@@ -65,7 +53,7 @@ export async function readHead(db: Db, { lock = false } = {}): Promise<Head> {
 }
 
 export async function writeHead(db: Db, { size, root }: Head): Promise<void> {
-  await db.$executeRaw`UPDATE "LedgerHead" SET "size" = ${size}, "root" = ${root}`;
+  await queryRows(db, `UPDATE "LedgerHead" SET "size" = ?, "root" = ?`, size, root);
 }
 
 /** A `contains` filter that ignores case in both databases. */
@@ -76,7 +64,7 @@ export const APPEND_CHANNEL = "checksix_appended";
 
 /** Delivered when the transaction commits. Writers beside a SQLite store are noticed by polling alone. */
 export async function notifyOtherCores(db: Db): Promise<void> {
-  if (db.$dialect === "postgresql") await db.$executeRawUnsafe(`NOTIFY ${APPEND_CHANNEL}`);
+  if (db.$dialect === "postgresql") await queryRows(db, `NOTIFY ${APPEND_CHANNEL}`);
 }
 
 /** The condition of the partial index on entries. SQLite uses that index only for a query that spells it out. */
@@ -88,5 +76,5 @@ export const holdsText = (db: Db, column: string): string =>
 
 /** SQLite's journal keeps old pages, erased content among them, until it is reset. A busy reader can delay that. */
 export async function discardOldPages(db: Db): Promise<void> {
-  if (db.$dialect === "sqlite") await db.$queryRawUnsafe("PRAGMA wal_checkpoint(TRUNCATE)");
+  if (db.$dialect === "sqlite") await queryRows(db, "PRAGMA wal_checkpoint(TRUNCATE)");
 }

@@ -19,7 +19,7 @@ async function open() {
 test("a plain write does not join a transaction that then rolls back", async () => {
   const { db } = await open();
   let plain;
-  const doomed = db.$transaction(async (tx) => {
+  const doomed = db.$write(async (tx) => {
     await tx.setting.create({ data: { name: "doomed", value: "" } });
     plain = db.setting.create({ data: { name: "plain", value: "" } }).then();
     await sleep(20);
@@ -39,7 +39,7 @@ test("every commit is synced", async () => {
 
 test("a transaction holds the write lock from its start", async () => {
   const { db, other } = await open();
-  await db.$transaction(async (tx) => {
+  await db.$write(async (tx) => {
     await tx.setting.count();
     expect(() => other.exec(`INSERT INTO "Setting" VALUES ('other', '')`)).toThrow("locked");
     await tx.setting.create({ data: { name: "mine", value: "" } });
@@ -50,7 +50,7 @@ test("a transaction holds the write lock from its start", async () => {
 test("waiting for another writer's lock blocks neither the thread nor reads", async () => {
   const { db, other } = await open();
   other.exec("BEGIN IMMEDIATE");
-  const waiting = db.$transaction((tx) => tx.setting.create({ data: { name: "later", value: "" } }));
+  const waiting = db.$write((tx) => tx.setting.create({ data: { name: "later", value: "" } }));
   expect(await db.setting.count()).toBe(0);
   await sleep(10);
   other.exec("COMMIT");

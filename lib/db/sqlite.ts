@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
-import type { SqlDriverAdapter, Transaction } from "@prisma/driver-adapter-utils";
+import type { SqlDriverAdapter, SqlQueryable } from "@prisma/driver-adapter-utils";
 import type { Database } from "better-sqlite3";
 import { codeOf } from "@/lib/common/problem";
+import type { Driver, OpenTransaction } from "./driver";
 import { LOCK_WAIT_MS } from "./limits";
+import { type Gate, sqliteStatements } from "./sqlite-statements";
 
 const LOCK_RETRY_MS = 1;
 /** The driver blocks its thread while it waits, so longer waits happen between attempts instead. */
-const WRITER_BUSY_TIMEOUT_MS = 0;
+const BUSY_TIMEOUT_MS = 0;
 
 export const sqlitePath = (dataFolder: string): string => join(dataFolder, "checksix.db");
 
@@ -52,68 +54,80 @@ async function retryWhileBusy<Result>(attempt: () => Promise<Result>): Promise<R
 }
 
 /**
- * Prisma's adapter loses acknowledged writes in three ways, which this one mends (see sqlite.test.ts):
+ * Prisma's adapter loses acknowledged writes in three ways, which this mends (see sqlite.test.ts):
  * a plain query joins whichever transaction is open, commits are not synced, and a deferred BEGIN
  * fails beside a second process.
  */
-export class SafeSqlite extends PrismaBetterSqlite3 {
-  constructor(dataFolder: string) {
-    super({ url: sqlitePath(dataFolder), fileMustExist: true, timeout: LOCK_WAIT_MS });
-  }
+export async function sqliteDriver(dataFolder: string, readonly: boolean): Promise<Driver> {
+  const inner = await new PrismaBetterSqlite3({
+    url: sqlitePath(dataFolder),
+    readonly,
+    fileMustExist: true,
+    timeout: LOCK_WAIT_MS,
+  }).connect();
+  const { client: connection } = inner as unknown as { client: Database };
+  connection.pragma("synchronous = FULL");
+  // Erased content must not linger in free pages.
+  connection.pragma("secure_delete = ON");
+  connection.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  const [turns, through] = [new Turns(), sqliteStatements(connection)];
+  const identity = { provider: inner.provider, adapterName: inner.adapterName };
+  const prepare = (sql: string) => connection.prepare(sql);
+  const control = { begin: prepare("BEGIN IMMEDIATE"), commit: prepare("COMMIT"), rollback: prepare("ROLLBACK") };
 
-  override async connect(): Promise<SqlDriverAdapter> {
-    const inner = await super.connect();
-    const { client: connection } = inner as unknown as { client: Database };
-    connection.pragma("synchronous = FULL");
-    // Erased content must not linger in free pages.
-    connection.pragma("secure_delete = ON");
-    connection.pragma(`busy_timeout = ${WRITER_BUSY_TIMEOUT_MS}`);
-    const turns = new Turns();
-    const alone = <Result>(work: () => Promise<Result>) => retryWhileBusy(() => turns.run(work));
-    const identity = { provider: inner.provider, adapterName: inner.adapterName };
+  const queryableThrough = (gate: Gate): SqlQueryable => ({
+    ...identity,
+    queryRaw: (query) => gate(() => inner.queryRaw(query)),
+    executeRaw: (query) => gate(() => inner.executeRaw(query)),
+  });
 
-    async function begin(): Promise<Transaction> {
-      const release = await turns.take();
-      try {
-        connection.exec("BEGIN IMMEDIATE");
-      } catch (error) {
-        release();
-        throw error;
-      }
-      let open = true;
-      // SQLite rolls back by itself when the disk fills. A statement after that would commit alone.
-      const inside = <Result>(work: () => Promise<Result>) =>
-        open && connection.inTransaction ? work() : Promise.reject(new Error("The transaction has ended."));
-      const end = async (commit: boolean) => {
-        if (!open) return;
-        open = false;
-        try {
-          if (commit) connection.exec("COMMIT");
-        } finally {
-          if (connection.inTransaction) connection.exec("ROLLBACK");
-          release();
-        }
-      };
-      return {
-        ...identity,
-        options: { usePhantomQuery: true },
-        queryRaw: (query) => inside(() => inner.queryRaw(query)),
-        executeRaw: (query) => inside(() => inner.executeRaw(query)),
-        commit: () => end(true),
-        rollback: () => end(false),
-      };
+  async function tryToBegin(): Promise<OpenTransaction> {
+    const release = await turns.take();
+    try {
+      control.begin.run();
+    } catch (error) {
+      release();
+      throw error;
     }
-
+    let open = true;
+    const inside: Gate = async (work) => {
+      // SQLite rolls back by itself when the disk fills. A statement after that would commit alone.
+      if (!open || !connection.inTransaction) throw new Error("The transaction has ended.");
+      return work();
+    };
+    async function end(commit: boolean): Promise<void> {
+      if (!open) return;
+      open = false;
+      try {
+        if (commit) control.commit.run();
+      } finally {
+        release();
+        if (connection.inTransaction) control.rollback.run();
+      }
+    }
     return {
-      ...identity,
-      queryRaw: (query) => alone(() => inner.queryRaw(query)),
-      executeRaw: (query) => alone(() => inner.executeRaw(query)),
-      executeScript: (script) => alone(() => inner.executeScript(script)),
-      startTransaction: () => retryWhileBusy(begin),
-      dispose: () => turns.run(() => inner.dispose()),
+      forPrisma: queryableThrough(inside),
+      statements: through(inside),
+      commit: () => end(true),
+      rollback: () => end(false),
     };
   }
-}
 
-export const readOnlySqlite = (dataFolder: string): PrismaBetterSqlite3 =>
-  new PrismaBetterSqlite3({ url: sqlitePath(dataFolder), readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
+  const begin = () => retryWhileBusy(tryToBegin);
+  const alone: Gate = (work) => retryWhileBusy(() => turns.run(async () => work()));
+  const adapter: SqlDriverAdapter = {
+    ...queryableThrough(alone),
+    executeScript: (script) => alone(() => inner.executeScript(script)),
+    async startTransaction() {
+      const { forPrisma, commit, rollback } = await begin();
+      return { ...forPrisma, options: { usePhantomQuery: true }, commit, rollback };
+    },
+    dispose: () => turns.run(() => inner.dispose()),
+  };
+  return {
+    forPrisma: { ...identity, connect: async () => adapter },
+    statements: through(alone),
+    begin,
+    close: adapter.dispose,
+  };
+}

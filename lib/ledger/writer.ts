@@ -130,8 +130,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     let tx: Tx | undefined;
     let running: Job | undefined;
     try {
-      const { head, kinds } = await this.client.$transaction(async (db) => {
-        tx = await this.#begin(db as Db);
+      const { head, kinds } = await this.client.$write(async (db) => {
+        tx = await this.#begin(db);
         for (const hooks of this.hooks) await hooks.opening?.(tx);
         for (running of jobs) answers.push(await this.#run(tx, running, jobs.length > 1));
         running = undefined;

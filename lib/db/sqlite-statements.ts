@@ -1,0 +1,37 @@
+import type { Database, Statement } from "better-sqlite3";
+import { LRUCache } from "lru-cache";
+import { quote, type Statements } from "./driver";
+
+const MAX_PREPARED_STATEMENTS = 200;
+
+/** Runs some work on the connection when that is safe. */
+export type Gate = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
+
+/** Statements on one connection, prepared once, through whichever gate the caller gives. */
+export function sqliteStatements(connection: Database): (gate: Gate) => Statements {
+  const prepared = new LRUCache<string, Statement>({
+    max: MAX_PREPARED_STATEMENTS,
+    memoMethod: (sql) => connection.prepare(sql).safeIntegers(false),
+  });
+  const allOrNone = connection.transaction((work: () => void) => work());
+  return (gate) => ({
+    run: (sql, values) =>
+      gate(() => {
+        const statement = prepared.memo(sql);
+        if (statement.reader) return statement.all(values);
+        statement.run(values);
+        return [];
+      }),
+    insert: ({ table, columns, onConflict }, rows) =>
+      gate(() => {
+        const statement = prepared.memo(
+          `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES (${columns.map(() => "?")}) ${onConflict}`,
+        );
+        const insertAll = () => {
+          for (const row of rows) statement.run(columns.map((column) => row[column] ?? null));
+        };
+        if (connection.inTransaction) insertAll();
+        else allOrNone.immediate(insertAll);
+      }),
+  });
+}
