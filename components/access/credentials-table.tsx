@@ -47,6 +47,7 @@ export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTable
           header: "Last used",
           cell: ({ lastUsedAt }) => (lastUsedAt === null ? "never" : <RelativeTime at={lastUsedAt} />),
         },
+        kind === "token" && { header: "Made by", wide: true, cell: ({ createdBy }) => <Name>{createdBy}</Name> },
         { header: "Expires", cell: expiry },
         revoke !== undefined && {
           header: "Actions",

@@ -41,7 +41,7 @@ function PersonActions({ name, role, disabled }: People["people"][number]) {
         <p>
           {disabled
             ? "They can sign in again. Their old tokens stay revoked."
-            : "Their sign-ins, tokens and open invitations end at once."}
+            : "Their sign-ins, tokens and open invitations end at once. Tokens that they made for others keep working: look for their name under Made by."}
         </p>
       </FormDialog>
     </span>

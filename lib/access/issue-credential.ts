@@ -31,7 +31,7 @@ export async function issueCredential(
   const { secret, hash, hint } = newSecret(kind);
   const id = newId(kind);
   await tx.db.credential.create({
-    data: { id, hash, hint, owner, role, label: options.label, createdAt: tx.now, expiresAt },
+    data: { id, hash, hint, owner, role, label: options.label, createdAt: tx.now, createdBy: actor, expiresAt },
   });
   const subject =
     role === null ? { agent: owner, facts: { id, expiresAt } } : { facts: { id, expiresAt, person: owner, role } };

@@ -31,6 +31,10 @@ test.each(DIALECTS)(
       stderr: expect.stringContaining("already"),
     });
 
+    const crashed = await scratchStore();
+    copyFileSync(path, `${sqlitePath(crashed.dataFolder)}-wal`);
+    expect((await runCli(["restore", path], crashed.env)).stderr).toContain("journal");
+
     const [byCommand, byHand] = [await scratchStore(dialect), await scratchStore()];
     expect(await runCli(["restore", path], byCommand.env)).toMatchObject({ code: 0, stderr: "" });
     copyFileSync(path, sqlitePath(byHand.dataFolder));
@@ -66,6 +70,12 @@ test.runIf(DIALECTS.includes("postgresql"))(
 
     expect(await move()).toMatchObject({ code: 0, stdout: expect.stringContaining(root) });
     expect((await move()).code).toBe(2);
+    for (const wrong of [store, await scratchStore("postgresql")]) {
+      expect(await runCli(["halt", "--local", "--reason", "In the wrong place"], wrong.env)).toMatchObject({
+        code: 2,
+        stdout: "",
+      });
+    }
     const moved = await testServer({ store: target });
     expect(await ada.at(moved.url).decide("pay", { id: "d1", args: { note: "\0 é 😀" } })).toMatchObject({
       seq: permit.seq,

@@ -1,7 +1,9 @@
 import { setupProblem } from "@/lib/common/problem";
 import { migrate } from "@/lib/db/migrate";
+import { writeSetting } from "@/lib/db/settings";
 import { loadIntoPostgresql } from "@/lib/db/snapshot";
 import { readHead } from "@/lib/db/sql";
+import { MOVED_MARK } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { withDatabase } from "./scratch";
 
@@ -14,5 +16,7 @@ export async function moveStore(dataFolder: string, databaseUrl: string) {
   await migrate({ dataFolder });
   await loadIntoPostgresql(dataFolder, databaseUrl);
   const source = await withDatabase({ dataFolder }, readHead);
-  return withDatabase(target, (db) => verifyStore(db, { checkpoints: [source] }));
+  const verified = await withDatabase(target, (db) => verifyStore(db, { checkpoints: [source] }));
+  await withDatabase({ dataFolder }, (db) => writeSetting(db, MOVED_MARK, verified.root));
+  return verified;
 }

@@ -11,10 +11,12 @@ import { BACKUP_MARK, settleRestore } from "./settle-restore";
 
 /** Into an empty store only: the one that it replaces may hold the only copy of what happened since. */
 export function restore(path: string, target: StoreOptions) {
-  if (!target.databaseUrl && existsSync(sqlitePath(target.dataFolder))) {
+  // SQLite would replay a journal that was left behind over the restored file.
+  const occupied = ["", "-wal", "-shm"].some((suffix) => existsSync(sqlitePath(target.dataFolder) + suffix));
+  if (!target.databaseUrl && occupied) {
     throw setupProblem(
       "store_not_empty",
-      `There is already a store in ${target.dataFolder}. Move that folder away, or set CHECKSIX_DATA to another.`,
+      `There is already a store, or its journal, in ${target.dataFolder}. Move that folder away, or set CHECKSIX_DATA to another.`,
     );
   }
   prepareDataFolder(target.dataFolder);

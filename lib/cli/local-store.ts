@@ -30,6 +30,12 @@ export async function withLocalStore<Result>(
   const { openStore } = await import("@/lib/ledger/store");
   const store = await openStore(settings);
   try {
+    if (!create && settings.databaseUrl && store.writer.size === 0) {
+      throw setupProblem(
+        "no_store",
+        "The database that CHECKSIX_DATABASE_URL names holds no ledger. Set it as the server has it.",
+      );
+    }
     return await work(store);
   } finally {
     await store.close();

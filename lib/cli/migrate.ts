@@ -19,7 +19,7 @@ async function migrateStore(): Promise<void> {
   const { moveStore } = await import("@/lib/backups/move-store");
   const { size, root } = await moveStore(dataFolder, databaseUrl);
   console.log(
-    `Moved and verified ${size} entries. Root: ${root}\nServe with CHECKSIX_DATABASE_URL from now on. The SQLite file is left as it was.`,
+    `Moved and verified ${size} entries. Root: ${root}\nServe with CHECKSIX_DATABASE_URL from now on. The SQLite file stays, but no longer opens.`,
   );
 }
 

@@ -34,8 +34,10 @@ export function csvCell(value: string | number | null | undefined): string {
 }
 
 function csvRow({ leaf: text, content }: FoundEntry): string {
-  const { seq, at, kind, actor, agent, run, step, stage, tool, outcome, reason, layer, findings, usage } =
+  const { seq, at, kind, actor, agent, run, step, stage, tool, outcome, reason, layer, findings, ...leaf } =
     parseLeaf(text);
+  // A lapsed permit's usage is only an estimate, and its late act would count again.
+  const usage = kind === "step" ? leaf.usage : undefined;
   const found = findings?.map(({ check, action }) => `${check}:${action}`).join(" ");
   const cells = [
     seq,

@@ -7,8 +7,8 @@ import type { Store } from "@/lib/ledger/store";
 import { noteField } from "@/lib/rules/fields";
 import { forgetRuns } from "@/lib/runs/live-runs";
 
-/** With its salt gone, the digest in the leaf says nothing about the content. */
-export const ERASED = { content: null, salt: null, notes: null };
+/** With its salt gone, the digest in the leaf says nothing about the content. The body's digest could confirm a guess. */
+export const ERASED = { content: null, salt: null, notes: null, bodyDigest: null };
 
 export const erasureSchema = z.object({ reason: noteField });
 

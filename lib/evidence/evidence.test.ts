@@ -30,9 +30,8 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     });
     for (const name of readdirSync(store.dataFolder).filter((file) => file.startsWith("checksix.db")))
       expect(readFileSync(join(store.dataFolder, name), "latin1")).not.toContain("Zebulon");
-    expect(await ada.observe("The patient is Zebulon Quartz.", { run: "private", id: "o1" })).toMatchObject({
-      seq: secretive.seq,
-    });
+    const guess = { id: "o1", run: "private", stage: "observe", content: "The patient is Zebulon Quartz." };
+    expect((await ada.request("POST", "/v1/steps", guess)).status).toBe(409);
 
     await admin.ok("PUT", "/v1/ledger/retention", { days: 30 });
     clock.offsetMs = 31 * DAY_MS;

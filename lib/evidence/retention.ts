@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DAY_MS } from "@/lib/common/time";
 import { readSetting, writeSetting } from "@/lib/db/settings";
+import { discardOldPages } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { CONTENT_EXPIRED } from "@/lib/ledger/erasures";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -53,7 +54,9 @@ export async function eraseExpired(store: Store, stopped?: AbortSignal): Promise
         data: ERASED,
       });
       await writeSetting(tx.db, MARK, String(upTo));
-      if (erased > 0) tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });
+      if (erased === 0) return;
+      tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });
     });
+    await discardOldPages(store.db);
   }
 }

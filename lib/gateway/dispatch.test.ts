@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { request } from "node:http";
 import { expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
@@ -56,6 +57,7 @@ test("malformed, oversized and unauthenticated requests get a clear 4xx and chan
     });
   }
   expect((await ada.request("GET", "/v1/steps")).status).toBe(405);
+  expect((await fetch(`${url}/healthz`, { method: "HEAD" })).status).toBe(200);
   expect((await ada.request("POST", "/v1/nothing", {})).status).toBe(404);
   expect((await ada.request("POST", "/v1/runs/%E0%A4%A/parent-token")).status).toBe(400);
   expect([core.writer.size, await core.db.run.count()]).toEqual([before, 0]);
@@ -81,4 +83,15 @@ test.each([
     sending.on("error", reject).write(Buffer.alloc(bytes, " "));
   });
   expect(status).toBe(413);
+});
+
+test("a person who is disabled while their body is arriving is refused", async () => {
+  const { admin, url } = await testServer();
+  const kim = await admin.addPerson("kim", "admin");
+  const sending = request(`${url}/v1/tokens`, { method: "POST", headers: { authorization: `Bearer ${kim.secret}` } });
+  sending.write('{"name":"spare",');
+  await kim.ok("GET", "/v1/me");
+  await admin.ok("PATCH", "/v1/people/kim", { disabled: true });
+  const [response] = await once(sending.end('"role":"admin"}'), "response");
+  expect(response.resume().statusCode).toBe(401);
 });

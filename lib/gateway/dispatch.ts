@@ -29,7 +29,7 @@ async function serve(
   request: IncomingMessage,
   response: ServerResponse,
 ) {
-  const caller = await authorise(core, route, request);
+  let caller = await authorise(core, route, request);
   const params = decodeParams(rawParams);
   const query = route.query && parse(route.query, Object.fromEntries(new URLSearchParams(search)));
   let body: unknown;
@@ -37,6 +37,8 @@ async function serve(
     const bytes = await readBody(request, route.maxBodyBytes);
     const input = bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes);
     body = parse(route.formOf?.(input) ?? route.body, input);
+    // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
+    if (caller?.kind === "person") caller = await authorise(core, route, request);
   }
   const result = await route.handle({ core, caller, params, query, body, request, response });
   if (!response.headersSent) sendJson(response, 200, result ?? {});

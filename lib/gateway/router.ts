@@ -32,7 +32,8 @@ export class Router {
 
   /** Nothing, for a path that belongs to the dashboard. */
   match(method: string, path: string): Match | undefined {
-    const fixed = this.#fixed.get(`${method} ${path}`);
+    // Monitors often ask with HEAD.
+    const fixed = this.#fixed.get(`${method === "HEAD" && !path.startsWith("/v1/") ? "GET" : method} ${path}`);
     if (fixed) return { route: fixed, rawParams: {} };
     if (!this.#prefixes.has(firstSegment(path))) return undefined;
     const candidates = this.#patterns.filter(({ pattern }) => pattern.test(path));

@@ -1,7 +1,9 @@
 import { createHmac } from "node:crypto";
+import { setupProblem } from "@/lib/common/problem";
 import type { Settings } from "@/lib/common/settings";
 import { connect } from "@/lib/db/connect";
 import { migrate } from "@/lib/db/migrate";
+import { readSetting } from "@/lib/db/settings";
 import { readHead } from "@/lib/db/sql";
 import type { Client, StoreLocation } from "@/lib/db/types";
 import { sharedSecret } from "./shared-secret";
@@ -20,13 +22,23 @@ export interface Store {
 
 export type StoreOptions = StoreLocation & Partial<Pick<Settings, "secret">> & { now?: () => number };
 
+/** Left in a SQLite store that was moved. Halting or serving that copy would reach nobody, and fork the ledger. */
+export const MOVED_MARK = "moved-to-postgresql";
+
+async function refuseIfMoved(db: Client): Promise<void> {
+  if ((await readSetting(db, MOVED_MARK)) === undefined) return;
+  throw setupProblem("store_moved", "This store was moved to PostgreSQL. Set CHECKSIX_DATABASE_URL.");
+}
+
 export async function openStore({ now = Date.now, ...options }: StoreOptions): Promise<Store> {
   await migrate(options);
   const db = await connect(options, "write");
-  const secret = await sharedSecret(db, options.secret).catch(async (error) => {
-    await db.$disconnect();
-    throw error;
-  });
+  const secret = await refuseIfMoved(db)
+    .then(() => sharedSecret(db, options.secret))
+    .catch(async (error) => {
+      await db.$disconnect();
+      throw error;
+    });
   const writer = new Writer(db, await readHead(db), now);
   const keys = new Map<string, Buffer>();
   return {

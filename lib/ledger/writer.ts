@@ -1,8 +1,10 @@
+import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isProblem, messageOf, Problem } from "@/lib/common/problem";
 import { isDatabaseError } from "@/lib/db/errors";
-import { type Head, queryRows, readHead, writeHead } from "@/lib/db/sql";
+import { writeSetting } from "@/lib/db/settings";
+import { type Head, queryRows, readHead } from "@/lib/db/sql";
 import type { Client, Db } from "@/lib/db/types";
 import type { EntryKind } from "./leaf";
 import { loadFrontierOfHead } from "./load-frontier";
@@ -10,6 +12,9 @@ import { type Cache, Slots, type View, Views } from "./memory";
 import type { Frontier } from "./merkle";
 import { Tx } from "./transaction";
 import { type Job, WriteQueue } from "./write-queue";
+
+/** Several pages, as a commit of steps would need. */
+const PROBE_BYTES = 32 * 1024;
 
 export type Operation<Result> = (tx: Tx) => Result | Promise<Result>;
 
@@ -99,9 +104,11 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     return this.#nextPoll;
   }
 
-  /** Rewrites the head as it is, to learn whether a store that failed takes writes again. */
+  /** Learns whether a store that failed takes writes again. The bytes are fresh, since SQLite skips a write that changes nothing. */
   async probe(): Promise<void> {
-    await this.write((tx) => writeHead(tx.db, this.#head), { urgent: true });
+    await this.write((tx) => writeSetting(tx.db, "write-probe", randomBytes(PROBE_BYTES).toString("hex")), {
+      urgent: true,
+    });
     this.#failure = undefined;
   }
 

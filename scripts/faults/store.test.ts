@@ -30,7 +30,12 @@ test("the disk fills", async () => {
   const server = await testServer({ env: QUIET });
   // SQLite then fails exactly as it does on a full disk.
   const limit = (pages) => () => server.core.db.$queryRawUnsafe(`PRAGMA max_page_count = ${pages}`);
-  await survives(server, limit(1), limit(1e9), decision("d1", { note: "a long note ".repeat(20_000) }));
+  async function makeRoom() {
+    await expect(server.core.writer.probe()).rejects.toMatchObject({ layer: "store" });
+    expect(await health(server.admin)).toBe(503);
+    await limit(1e9)();
+  }
+  await survives(server, limit(1), makeRoom, decision("d1", { note: "a long note ".repeat(20_000) }));
 });
 
 test("another process keeps the database locked", async () => {

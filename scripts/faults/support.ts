@@ -32,7 +32,7 @@ export async function relayTo(databaseUrl: string) {
     for (const socket of [core, database]) sockets.add(socket.setNoDelay().on("error", close).on("close", close));
     core.on("data", (bytes) => {
       if (faults.silent) return;
-      appending ||= bytes.includes('INSERT INTO "Entry"');
+      appending ||= bytes.includes('"bodyDigest":');
       if (bytes.includes("COMMIT")) {
         doomed = appending && faults.loseCommit;
         faults.loseCommit &&= !doomed;
