@@ -9,7 +9,7 @@ import { addPermit, recentPermitsOf } from "./recent-permits";
 export const meterUsage: Participant = (step, { name, policy }) => {
   const isRated =
     step.stage === "decide" && (policy.ratePerMinute ?? toolPolicy(policy, step.tool)?.ratePerMinute) !== undefined;
-  const isBudgeted = policy.dailyBudget !== undefined && step.stage !== "act";
+  const isBudgeted = policy.dailyBudget !== undefined;
 
   const recorded: Participation["recorded"] = ({ tx, history }, { leaf, charge }) => {
     addToToday(tx, name, usedBy(step, charge, history, tx.now));

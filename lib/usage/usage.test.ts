@@ -78,3 +78,11 @@ test("a clock that is set back neither lifts a rate limit nor prolongs it", asyn
   }
   expect(outcomes).toEqual(["proceed", "deny", "proceed"]);
 });
+
+test.each(["budget", "dailyBudget"])("a read-only act is judged against %s, and still charged", async (setting) => {
+  const { admin, core } = await testServer();
+  const ada = await admin.addAgent("ada", { [setting]: { usd: 1 }, tools: { search: { readOnly: true } } });
+  const answer = await ada.step({ stage: "act", tool: "search", args: {}, ok: true, usage: { usd: 5 } });
+  expect(answer).toMatchObject({ outcome: "halt", reason: "budget_exhausted" });
+  expect(await core.db.run.findFirst()).toMatchObject({ spentMicroUsd: 5e6 });
+});

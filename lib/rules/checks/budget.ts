@@ -24,16 +24,18 @@ export function overruns(account: Account, asked: Used, budget: Budget) {
   return found;
 }
 
-/** What a step would add to an account. Undefined for a step that neither decides nor uses anything. */
+/** What a step would add to an account. Undefined where there is nothing to judge. */
 export function askedBy({ step, run, cost }: Case): Used | undefined {
   if (step.stage === "decide") return { ...cost, toolCalls: 1 };
-  if (cost.tokens === 0 && cost.microUsd === 0) return undefined;
+  // An act with a permit was judged as a decision. It is charged in full, and the run's next step pays for any excess.
+  if (step.stage === "act" && run.history.openPermit(step.decision)) return undefined;
+  if (step.stage !== "act" && cost.tokens === 0 && cost.microUsd === 0) return undefined;
   const alreadyCharged = run.history.step(step.id) !== undefined;
-  return { ...(alreadyCharged ? NO_COST : cost), toolCalls: 0 };
+  return alreadyCharged ? { ...NO_COST, toolCalls: 0 } : { ...cost, toolCalls: step.stage === "act" ? 1 : 0 };
 }
 
 /** A budget in dollars must not seem to hold when what is spent cannot be known. */
-function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "respond">>): Objection[] {
+function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "act" | "respond">>): Objection[] {
   if (cost.tokens === 0 || cost.microUsd > 0 || step.model === undefined) return [];
   if ((policy.budget?.usd ?? policy.dailyBudget?.usd) === undefined) return [];
   if (statedCost(step, policy).microUsd !== undefined) return [];
@@ -45,8 +47,7 @@ function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "res
 export const budget = defineCheck({
   name: "budget",
   summary: "A run and its children stay within the tokens, dollars and tool calls that the policy gives it.",
-  // An `act` that overruns is charged in full, and the run's next step pays for it.
-  stages: ["orient", "decide", "respond"],
+  stages: ["orient", "decide", "act", "respond"],
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,

@@ -1,11 +1,12 @@
 import { emptyAccount } from "../account";
 import { defineCheck, type Objection } from "../check";
+import { STAGES } from "../vocabulary";
 import { askedBy, overruns } from "./budget";
 
 export const dailyBudget = defineCheck({
   name: "daily-budget",
   summary: "An agent stays within the tokens, dollars and tool calls that the policy gives it for a day.",
-  stages: ["observe", "orient", "decide", "respond"],
+  stages: STAGES,
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,
@@ -20,7 +21,7 @@ export const dailyBudget = defineCheck({
     return (asked ? overruns(account, asked, policy.dailyBudget) : []).map(
       ({ measure, amounts }): Objection => ({
         code: measure,
-        path: { observe: "content", decide: "estimate", orient: "usage", respond: "usage" }[step.stage],
+        path: { observe: "content", decide: "estimate", orient: "usage", act: "usage", respond: "usage" }[step.stage],
         message: `This step would bring the agent's day to ${amounts}. Raise dailyBudget.${measure} in the policy or wait for midnight UTC, then reopen the run.`,
       }),
     );

@@ -106,6 +106,18 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
   ],
   budget: [
     {
+      name: "halts on acts that need no decision",
+      policy: { budget: { toolCalls: 2 } },
+      steps: times(3, (turn) => [act(turn, { tool: "get" })]),
+      finds: [{ action: "halt", code: "toolCalls" }],
+    },
+    {
+      name: "leaves a permit's excess to the next step",
+      policy: { budget: { tokens: 100 } },
+      steps: [costing(60), act("", { usage: { tokens: 500 } })],
+      finds: [],
+    },
+    {
       name: "counts what is reserved",
       policy: { budget: { tokens: 100 } },
       steps: [costing(60), costing(41)],
