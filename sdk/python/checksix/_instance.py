@@ -21,6 +21,8 @@ AFTER_REFUSAL_S = 5.0
 SHORT_PATIENCE_S = 1.5
 #: How long closing waits for stopped work and for the reports of it.
 CLOSE_GRACE_S = 2.0
+#: For the goodbye to a server that was never heard from, but may have seen the stream open.
+LAST_WORD_S = 0.5
 MAX_FINISHING_TOOLS = 50
 
 
@@ -146,12 +148,13 @@ class Instance:
             self._changed()
             self.lock.wait_for(lambda: not self._working() and not self._next_message(), CLOSE_GRACE_S)
             # A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
-            leaves = self.mode is not None and not self._working()
+            leaves = not self._working()
         self._closed.fire(UnreachableError("The client was closed."))
         self._mail.set()
         if leaves:
+            patience = LAST_WORD_S if self.mode is None else SHORT_PATIENCE_S
             with suppress(UnreachableError, RequestError):
-                self.transport.call("POST", self._own_path("goodbye"), {}, patience=SHORT_PATIENCE_S)
+                self.transport.call("POST", self._own_path("goodbye"), {}, patience=patience)
         self.transport.close()
 
     def _own_path(self, verb: str) -> str:
