@@ -1,4 +1,4 @@
-import { expect, expectAccessible, hydrated, PHONE, test, visit } from "./support/fixtures";
+import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
 
 const ROUTES = ["north", "south", "east"];
 const PEER = "<b>eve</b>";
@@ -35,7 +35,7 @@ test("a person follows a contest as it is confirmed, and dismisses its evidence"
 test("a person verifies a peer, and traces an observation to the acts that it reached", async ({ app, page }) => {
   const [ada, bob] = [await app.admin.addAgent("ada"), await app.admin.addAgent("bob")];
   const source = { kind: "PEER_INFLUENCED", peer: "vendor/1", channel: "inbox" };
-  await ada.observe("Rotterdam is cheap this week.", { source });
+  const { seq } = await ada.observe("Rotterdam is cheap this week.", { source });
   await ada.step({ stage: "respond", content: ADVICE });
   await bob.observe(`Ada wrote: ${ADVICE}`);
   await bob.act((await bob.decide("transfer")).id);
@@ -55,6 +55,6 @@ test("a person verifies a peer, and traces an observation to the acts that it re
   await expect(page.getByRole("region", { name: "Acts of bob in run" })).toContainText("transfer");
   await expectAccessible(page);
   await page.getByRole("link", { name: "Open the observation" }).click();
-  await hydrated(page);
+  await page.getByRole("button", { name: `Details of entry ${seq}`, exact: true }).click();
   await expect(page.getByRole("region", { name: "Provenance" })).toContainText("The agent declared it");
 });

@@ -121,8 +121,8 @@ export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
           {tracks.map((track) => (
             <Stat
               key={track.track}
-              label={TRACK_WORDS[track.track]}
-              value={plural(track.indicators, "indicator")}
+              label={`${TRACK_WORDS[track.track]}: indicators`}
+              value={track.indicators}
               note={`Matched ${describeRate(track)}`}
             />
           ))}
