@@ -9,7 +9,7 @@ import { plainNameField } from "@/lib/rules/fields";
 import { planSchema } from "./plan";
 import { instantOf, localTimeField, timeZoneField } from "./recurrence";
 import { decodeSchedule, planOccurrence } from "./schedule";
-import { DEFAULT_REMINDER_MINUTES, type Every, WEEKS_BETWEEN } from "./vocabulary";
+import { DEFAULT_REMINDER_MINUTES, type Every, INTERVALS } from "./vocabulary";
 
 export const MAX_SCHEDULES = 100;
 const MAX_REMINDERS = 5;
@@ -21,7 +21,7 @@ export const newScheduleSchema = z.strictObject({
   name: plainNameField.default("Fire drill"),
   firstAt: localTimeField,
   timeZone: timeZoneField,
-  every: z.enum(Object.keys(WEEKS_BETWEEN) as Every[]).default("quarter"),
+  every: z.enum(Object.keys(INTERVALS) as Every[]).default("quarter"),
   remindMinutesBefore: z
     .array(z.int().min(1).max(MAX_REMINDER_MINUTES))
     .max(MAX_REMINDERS)

@@ -1,13 +1,13 @@
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
-import { DAY_MS, SECOND_MS } from "@/lib/common/time";
+import { DAY_MS, HOUR_MS, SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
 import type { Db, Drill as DrillRow } from "@/lib/db/types";
 import type { Scope } from "@/lib/halts/scope";
 import { decodeDrill } from "./drill";
-import { makesUpFor } from "./plan";
+import { MAX_DEADLINE_MS, MAX_RESPOND_WITHIN_MS, makesUpFor } from "./plan";
 
-/** The longest quarter. */
-export const QUARTER_MS = 92 * DAY_MS;
+/** The longest quarter, with time for the clocks to go back and for the next drill to reach its verdict. */
+export const QUARTER_MS = 92 * DAY_MS + HOUR_MS + MAX_RESPOND_WITHIN_MS + MAX_DEADLINE_MS;
 const MAX_VERDICTS_READ = 500;
 const KEY = "switch-unproven";
 

@@ -1,6 +1,6 @@
-import { DateTime, IANAZone } from "luxon";
+import { DateTime, type DurationLike, IANAZone } from "luxon";
 import { z } from "zod";
-import { type Every, WEEKS_BETWEEN } from "./vocabulary";
+import { type Every, INTERVALS } from "./vocabulary";
 
 export const timeZoneField = z
   .string()
@@ -15,8 +15,8 @@ export const localTimeField = z
   );
 
 /** A time that the clocks show twice is the first of them. One that they skip comes after the jump. */
-export function instantOf(localTime: string, timeZone: string, weeksLater = 0): number {
-  const onTheClock = DateTime.fromISO(localTime, { zone: "utc" }).plus({ weeks: weeksLater });
+export function instantOf(localTime: string, timeZone: string, later: DurationLike = {}): number {
+  const onTheClock = DateTime.fromISO(localTime, { zone: "utc" }).plus(later);
   const candidates = DateTime.fromObject(onTheClock.toObject(), { zone: timeZone }).getPossibleOffsets();
   return Math.min(...candidates.map((time) => time.toMillis()));
 }
@@ -29,8 +29,9 @@ export interface Recurrence {
 
 /** Counted from the first, so that one shifted time never shifts the rest. Undefined when there is no such drill. */
 export function occurrenceAt({ firstAt, timeZone, every }: Recurrence, occurrence: number): number | undefined {
-  const weeks = WEEKS_BETWEEN[every as Every];
-  return occurrence > 0 && weeks === 0 ? undefined : instantOf(firstAt, timeZone, weeks * occurrence);
+  if (occurrence > 0 && every === "once") return undefined;
+  const { months, weeks } = INTERVALS[every as Every];
+  return instantOf(firstAt, timeZone, { months: months * occurrence, weeks: weeks * occurrence });
 }
 
 export const inZone = (at: number, timeZone: string): string =>

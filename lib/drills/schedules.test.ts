@@ -16,6 +16,8 @@ const fields = (more = {}) => ({
   ...more,
 });
 
+const quarterAfter = (at: number) => DateTime.fromMillis(at, { zone: timeZone }).plus({ months: 3 }).toMillis();
+
 async function scheduled(more = {}, options = {}) {
   const server = await drillServer(options);
   const { admin, clock } = server;
@@ -42,7 +44,7 @@ test.each(DIALECTS)("a drill fires once across two cores and a restart, on %s", 
   await testServer({ store, clock });
   goTo(dueAt);
   await soon(async () => (await listed()).schedules).toMatchObject([
-    { every: "quarter", next: { dueAt: dueAt + 91 * DAY_MS } },
+    { every: "quarter", next: { dueAt: quarterAfter(dueAt) } },
   ]);
   clock.offsetMs += 5000;
   await reaches(drillId, "inconclusive");
@@ -102,7 +104,7 @@ test("reminders come before it, and it can be postponed or skipped with a reason
   await admin.ok("POST", `/v1/drills/${drillId}/skip`, { reason: "A freeze" });
   const { state, entries } = await report(drillId);
   expect([state, ...entries.flatMap(({ text }) => text ?? [])]).toEqual(["skipped", "A release", "A freeze"]);
-  expect((await listed()).schedules).toMatchObject([{ next: { dueAt: dueAt + 91 * DAY_MS } }]);
+  expect((await listed()).schedules).toMatchObject([{ next: { dueAt: quarterAfter(dueAt) } }]);
 });
 
 test("the calendar follows the schedule, at an address that needs no token", async () => {
@@ -113,7 +115,7 @@ test("the calendar follows the schedule, at an address that needs no token", asy
   const start = (at: number) => `DTSTART:${new Date(at).toISOString().replace(/[-:]|\.000/g, "")}`;
   expect(await events()).toHaveLength(5);
   expect((await events())[0]).toContain("SUMMARY:Drill\\; all\\, now\r\n");
-  expect((await events())[1]).toContain(start(dueAt + 91 * DAY_MS));
+  expect((await events())[1]).toContain(start(quarterAfter(dueAt)));
 
   await admin.ok("POST", `/v1/drills/${drillId}/postpone`, { until: local(dueAt + DAY_MS), reason: "A release" });
   for (const line of [`UID:${id}-0@checksix`, "SEQUENCE:1", start(dueAt + DAY_MS)])

@@ -18,12 +18,19 @@ export const CAUSES = {
 } as const;
 export type Cause = keyof typeof CAUSES;
 
-/** Whole weeks keep a drill on its weekday, and 13 of them keep the switch proven within every quarter. */
-export const WEEKS_BETWEEN = { quarter: 13, four_weeks: 4, week: 1, once: 0 } as const;
-export type Every = keyof typeof WEEKS_BETWEEN;
+/** Months keep a drill on its date, and weeks keep it on its weekday. */
+export const INTERVALS = {
+  quarter: { months: 3, weeks: 0 },
+  thirteen_weeks: { months: 0, weeks: 13 },
+  four_weeks: { months: 0, weeks: 4 },
+  week: { months: 0, weeks: 1 },
+  once: { months: 0, weeks: 0 },
+} as const;
+export type Every = keyof typeof INTERVALS;
 
 export const EVERY_LABELS: Record<Every, string> = {
-  quarter: "Quarterly (every 13 weeks)",
+  quarter: "Quarterly (same date)",
+  thirteen_weeks: "Every 13 weeks (same weekday)",
   four_weeks: "Every 4 weeks",
   week: "Weekly",
   once: "Once",
