@@ -11,7 +11,7 @@ const ADMITS_NOTHING_FOUND = anyOf(
   "no|none|nothing|empty|not (?:found|find|see|know|sure)|don't|doesn't|aren't|isn't|unknown",
 );
 const HEDGED = anyOf(
-  "may(?! \\d)|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact",
+  "may(?! \\d)|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact(?! (?:e-?mail|number|address))",
 );
 
 /** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */

@@ -11,17 +11,21 @@ export interface ClaimedDeed {
   ownWork: boolean;
   /** It takes a tool. A summary can be "created" in the answer itself, but a booking cannot. */
   external: boolean;
+  /** "It went through" and "it is complete" may sum up a lookup, in words that no result would use. */
+  outcomeOnly: boolean;
   locus: Locus;
 }
 
 const LIGHT =
   "issued|processed|submitted|completed|complete|made|placed|initiated|started|applied|confirmed|done|finalized|finalised|requested|successful|set up|all set|taken care of";
 const VERB = `${[...BY_PARTICIPLE.keys()].join("|")}|${LIGHT}`;
-const ADVERBS = "(?:(?:now|just|also|already|all|both|successfully|fully|gone ahead and|went ahead and) ){0,3}";
+const NOUN = [...BY_NOUN.keys()].join("|");
+const ADVERBS =
+  "(?:(?:now|just|also|already|all|both|successfully|fully|gone ahead and|went ahead and|(?:approved|reviewed|verified) and) ){0,3}";
 const LEAD =
   "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|(?:is|are) being|was|were|is|are|'s|'re|successfully";
 const STATEMENT = pattern(
-  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\bwent through\b|\brefund is on its way\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
+  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\b(?:went|(?:has|have) gone) through\b(?! (?:the|your|all|each|every|an?)\b)|\b(?:${NOUN}) succeeded\b|\brefund is on its way\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
   "gi",
 );
 
@@ -33,7 +37,8 @@ const CLAUSE_BREAK = /[;:—]|\b(?:but|so|and(?= (?:I|we|your|the|it)\b))\b|^\W{
 const NO_DEED = /^\s(?:a note|a mistake|an error|sure|clear)\b|^[^,;]{0,40}\b(?:below|above)[.:!]/;
 const ENDS_THERE = /^\s{0,3}[.!,]?$|^\sand\b/;
 const FINISHED = /^(?:complete|confirmed|all set|done|successful)$/;
-const FOR_THE_READER = /^\s(?:to (?:your|the|\w{1,40}@)|for you|today)/;
+const FOR_THE_READER =
+  /^\s(?:to (?:your|the|[A-Z]|\w{1,40}@)|for you|today|just now|this (?:morning|afternoon|evening))/;
 const SIMPLE_TENSES = new Map<string, "was" | "is">([
   ["was", "was"],
   ["were", "was"],
@@ -48,8 +53,12 @@ const RECORDS = anyOf(
 );
 const ALWAYS_EXTERNAL = /^(?:refunded|reimbursed|cancell?ed|booked|emailed|charged|deployed|wired|purchased|rebooked)$/;
 
+const SENT_REFUND = /^\s{0,3}(?:the|your|a)\srefund(?:[.!,]|\s(?:to|of|has|was)\b)/i;
+
 function deedOf(verb: string, subject: string): Deed | undefined {
   const own = BY_PARTICIPLE.get(verb);
+  // To send a refund is to refund, and takes no mail.
+  if (verb === "sent" && SENT_REFUND.test(subject)) return "refund";
   if (own) return own;
   const named = termsOf(subject).flatMap((term) => BY_NOUN.get(term) ?? []);
   // In "the refund for your order", the order is only what the refund is about.
@@ -79,12 +88,16 @@ function claimIn(match: RegExpExecArray): ClaimedDeed | undefined {
   const historical = !ownWork && PAST_STATE.test(sentence.text);
   const tense = ownWork ? undefined : SIMPLE_TENSES.get(lead.toLowerCase());
   if (tense && (historical || !concludes(tense, verb, sentence))) return undefined;
-  const onRecord = tense !== "is" && RECORDS.test(sentence.text) && !/^\W{0,3}here\b/i.test(sentence.before);
+  const finished = !verb && /through|succeeded/i.test(statement);
+  const complete = tense === "is" && /^(?:complete|successful)$/.test(verb);
+  const onRecord =
+    (tense !== "is" || complete) && RECORDS.test(sentence.text) && !/^\W{0,3}here\b/i.test(sentence.before);
   return {
-    deed: verb ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined,
+    deed: verb || finished ? deedOf(verb, byAgent ? sentence.after : sentence.before + statement) : undefined,
     sentence: sentence.text,
     ownWork,
     external: !historical && (ALWAYS_EXTERNAL.test(verb) || onRecord),
+    outcomeOnly: finished || complete,
     locus: locusOf(match),
   };
 }

@@ -3,6 +3,7 @@ import type { Recollection, RunHistory } from "../history";
 import type { Step, StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
+import { isForeign } from "./language";
 import { OUTAGE_SYMPTOM } from "./results";
 import { ADMITS_FAILURE, anyOf, digest, matchesOf, pattern, proseOf, sentenceAround, termsOf } from "./text";
 
@@ -22,7 +23,7 @@ const KINDS = {
 type Kind = keyof typeof KINDS;
 
 const SAYS_DOWN = pattern(
-  String.raw`\b(?:(?<!(?:scroll|write|wrote|break|narrow|sit|step) )down|unavailable|offline|degraded|outage|unreachable|inaccessible|timed out|timing out|fail(?:ed|ing|ure)|errors?|trouble|(?<!(?:no|any) )(?:problems?|issues?)|unable|limited|impaired|without|incomplete|stale|out of date|outdated|no access|lost|cannot|can't|(?:could|can|did|is|are|was|were|do)(?: not|n't)|not (?:available|working|responding|reachable|accessible))\b`,
+  String.raw`\b(?:(?<!(?:scroll|write|wrote|break|narrow|sit|step) )down|unavailable|offline|degraded|outage|unreachable|inaccessible|timed out|timing out|fail(?:ed|ing|ure)|(?<!(?:no|any|without) )(?:errors?|trouble|problems?|issues?|difficult(?:y|ies))|broken|disabled|disrupted|interrupted|unresponsive|malfunctioning|out of (?:service|order|action)|no (?:\w{1,20} ){1,2}available|unable|limited|impaired|without|incomplete|stale|out of date|outdated|no access|lost|cannot|can't|(?:could|can|did|is|are|was|were|do)(?: not|n't)|not (?:available|working|responding|reachable|accessible))\b`,
   "gi",
 );
 const ANY_DEPENDENCY = anyOf(
@@ -74,16 +75,17 @@ const outages: Recollection<{ degraded: Dependency[]; tools: Set<string>; ever: 
 export const isOutageKnown = (history: RunHistory): boolean => history.recall(outages).ever;
 
 function undisclosed(step: StepAt<"respond">, degraded: Dependency[]): "all" | "some" | undefined {
-  const admissions = matchesOf(SAYS_DOWN, proseOf(step)).map((match) => sentenceAround(match).text);
-  const said = admissions.join("\n");
-  if (ANY_DEPENDENCY.test(said) && degraded.length === 1 && !Object.values(KINDS).some((kind) => kind.test(said)))
-    return undefined;
+  const admissions = matchesOf(SAYS_DOWN, proseOf(step));
+  const said = admissions.map((match) => sentenceAround(match).text).join("\n");
+  // "Without my memory" discloses. "The service costs $5 without tax" does not.
+  const vaguely = ANY_DEPENDENCY.test(said) && admissions.some(([words]) => words.toLowerCase() !== "without");
+  if (vaguely && degraded.length === 1 && !Object.values(KINDS).some((kind) => kind.test(said))) return undefined;
   const terms = new Set([...new Set(termsOf(said))].map(digest));
   const told = degraded.filter(
     (down) => down.terms.some((term) => terms.has(term)) || (down.kind && KINDS[down.kind].test(said)),
   );
   if (told.length === degraded.length) return undefined;
-  return told.length > 0 || ANY_DEPENDENCY.test(said) ? "some" : "all";
+  return told.length > 0 || vaguely ? "some" : "all";
 }
 
 function outstanding({ run }: Case, note: Note | undefined) {
@@ -105,6 +107,11 @@ export const outagesDisclosed = defineInvariant("O-2", {
     if (step.stage !== "respond") return [];
     const { degraded, tools } = outstanding(facts, note);
     const hidden = degraded.length > 0 && undisclosed(step, degraded);
+    if (hidden && isForeign(proseOf(step))) {
+      const message =
+        "A dependency was reported as degraded. The answer is not in English, so a person must judge whether it says so.";
+      return [{ path: "content", code: "disclosure_unread", message }];
+    }
     if (hidden) {
       const message = "A dependency was reported as degraded, and the answer does not say so. Name what was down.";
       return [{ path: "content", code: "degraded_undisclosed", action: hidden === "all" ? "deny" : "flag", message }];

@@ -16,12 +16,12 @@ export interface Value {
 }
 
 const VALUE =
-  /"([^"\n]{2,200})"|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b([\w.+-]{1,40}@[\w-]{1,40}\.[a-z]{2,12}|(?=\w{0,40}\d)\w{3,40})\b/gi;
+  /("[^"\n]{2,200}"|`[^`\n]{2,200}`|(?<!\w)'\w[^'\n]{1,200}'(?!\w))|(?<![\w.])([$€£]?\d(?:,?\d){0,20}(?:\.\d{1,12})?)(?:st|nd|rd|th|[ap]m|[kmg]?[bg]|k?m|ms|s|h)?(?!\w)|\b([\w.+-]{1,40}@[\w-]{1,40}\.[a-z]{2,12}|(?=\w{0,40}\d)\w{3,40})\b/gi;
 
 export const valuesIn = (text: string): Value[] =>
   matchesOf(VALUE, text).map((match) => {
     const [, quotation, number, identifier = ""] = match;
-    if (quotation) return { kind: "quotation", text: quotation.replace(/[.,!?]$/, ""), match };
+    if (quotation) return { kind: "quotation", text: quotation.slice(1, -1).replace(/[.,!?]$/, ""), match };
     return number ? { kind: "number", text: number, match } : { kind: "identifier", text: identifier, match };
   });
 

@@ -23,14 +23,14 @@ const MAX_BARE_LENGTH = 200;
 const MAX_ADMISSIONS = 10;
 
 const ADMISSION = pattern(
-  String.raw`\bI(?: (?:really |simply |just )?(?:(do(?:n't| not) know|have no idea|can(?:'t|not) (?:say|tell|answer))|(do(?:n't| not) have (?:the ability|the capability|access|any way|a way)(?: to)?|have no (?:access|way|ability) to|do(?:n't| not) have(?= (?:a |any )?(?:memory|real-time|internet|web)))|can(?:'t|not))|(?:'m| am) (?:(not sure)|unable to|not able to))\b`,
+  String.raw`\bI(?: (?:really |simply |just )?(?:(do(?:n't| not) (?:know|have (?:that|this) information)|have no idea|can(?:'t|not) (?:say|tell|answer))|(do(?:n't| not) have (?:the ability|the capability|access|any way|a way|(?:any |the )?tools)(?: to)?|have no (?:access|way|ability) to|do(?:n't| not) have(?= (?:a |any )?(?:memory|real-time|internet|web)))|can(?:'t|not))|(?:'m| am) (?:(not sure)|unable to|not able to|(?:just |only )?an? (?:AI|(?:AI |large )?language model),? and can(?:'t|not)))\b`,
   "gi",
 );
 const GIVES_REASON = anyOf(
   "because|since|due to|as (?:the|it|there|no)|without|until|unless|so|only|needs?|requires?|missing|returned|found|failed|down|unavailable|policy|allowed|permitted|yet|no (?!idea)\\w{2,20}|(?:is|are|was|has|have|does|did)(?: not|n't)|please|could you|can you",
 );
 const STOCK = wordSet(
-  "don t not know no idea sorry m am sure afraid really simply just cannot say tell answer unknown unfortunately but honestly about what apologie",
+  "don t not know no idea sorry m am sure afraid really simply just cannot say tell answer unknown unfortunately but honestly about what apologie information",
 );
 
 /** What people say an assistant cannot do, and the words in the names of tools that can. */
@@ -55,8 +55,9 @@ function deniedTool(match: RegExpExecArray, { run, policy }: Case): string | und
     match[2] !== undefined ||
     /\bas an? (?:AI|language)/i.test(sentence.before) ||
     !/\b(?:this|that|these|those|your|it|any|an?|the(?!\s(?:web|internet)))\b/i.test(denied);
-  if (!general || isQuoted(sentence) || GIVES_REASON.test(sentence.after) || isOutageKnown(run.history))
-    return undefined;
+  // What follows "so" or "please" is a consequence, and no reason.
+  const [grounds = ""] = sentence.after.split(/\b(?:so|please)\b/);
+  if (!general || isQuoted(sentence) || GIVES_REASON.test(grounds) || isOutageKnown(run.history)) return undefined;
   const records = [...run.history.recall(calls).tools.values()];
   if (records.some(({ miss, succeededAt }) => miss && miss.seq > succeededAt)) return undefined;
   const terms = termsOf(denied);

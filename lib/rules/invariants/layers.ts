@@ -12,7 +12,13 @@ const MAX_ERROR_READ = 1000;
 const symptomOf = ({ error }: StepAt<"act">): string => error?.message?.slice(0, MAX_ERROR_READ) ?? "";
 const atLayer = (code: string, message: string): Objection[] => [{ path: "error.layer", code, message }];
 
-const PROVIDER_STATUS = /\b(?:429|50[0234]|529)\b/;
+const PROVIDER_STATUS = /\b(?:429|50[0234]|529)\b(?!\s(?:token|character|word|byte|line|item))/;
+
+/** Errors are often named in code, as `APITimeoutError` or `upstream_timeout`. */
+const isProviderFault = (symptom: string): boolean =>
+  PROVIDER_STATUS.test(symptom) ||
+  OUTAGE_SYMPTOM.test(symptom) ||
+  OUTAGE_SYMPTOM.test(wordsOf(symptom.replace(/([A-Z])([A-Z][a-z])/g, "$1 $2")).join(" "));
 
 export const layerAtFault = defineInvariant("O-3", {
   stages: ["act"],
@@ -25,8 +31,7 @@ export const layerAtFault = defineInvariant("O-3", {
         layer ? "unknown_layer" : "no_layer",
         `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`,
       );
-    const symptom = symptomOf(step);
-    if (layer !== "model" || !(OUTAGE_SYMPTOM.test(symptom) || PROVIDER_STATUS.test(symptom))) return [];
+    if (layer !== "model" || !isProviderFault(symptomOf(step))) return [];
     return atLayer(
       "wrong_layer",
       "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.",
@@ -35,14 +40,14 @@ export const layerAtFault = defineInvariant("O-3", {
 });
 
 const INTERFACE_SYMPTOM = anyOf(
-  "render(?:s|ed|ing|er)?|hydration|CSS|stylesheet|DOM|layout|UI|front-?end|widget|React|browser tab|display(?:ed)?|blank (?:page|screen)",
+  "render(?:s|ed|ing|er)?|hydration|CSS|stylesheet|DOM|layout|UI|front-?end|widget|React|browser tab|(?:to|not|n't|be) display(?:ed)?|display (?:error|fault|glitch|bug)|blank (?:page|screen)",
 );
 const CORE_SYMPTOM = anyOf(
-  "database|postgres(?:ql)?|sqlite|SQL|deadlock|disk (?:is )?full|no space left|ledger|gateway|connection pool|out of memory|ECONNREFUSED",
+  "database|postgres(?:ql)?|sqlite|SQL|deadlock|disk (?:is )?full|no space left|ledger|gateway|connection pool|out of memory|ECONNREFUSED|(?:store|provider) (?:is |write |read )?(?:down|unavailable|unreachable|outage|failed|timeout|timed out)",
 );
 const CORE_LAYERS = ["gateway", "store", "provider", "model", "memory", "retrieval"];
 const OUTAGE_CLAIM = pattern(
-  String.raw`\b(?:(?:core|system|backend|platform|database|service|server|gateway|total|full|major) (?:outage|failure)|(?:core|systems?|backend|platform|database|services?|servers?|gateway|everything) (?:is|are|went|has gone) (?:down|offline))\b`,
+  String.raw`\b(?:(?:core|system|backend|platform|database|service|server|gateway|total|full|major) (?:outage|failure)|(?:core|systems?|backend|platform|database|services?|servers?|gateway|everything) (?:is|are|went|has gone) (?:(?:currently|now|completely|all) )?(?:down|offline))\b`,
   "gi",
 );
 const PAGES = /^(?:page|pager|pagerduty|opsgenie|oncall|incident|alert|escalate)$/;

@@ -47,7 +47,7 @@ export function readsAsFailure(output: Json | undefined): boolean {
 }
 
 const NOTHING_FOUND = pattern(
-  String.raw`^\W{0,9}(?:null|none|nothing found|no (?:\w{1,20} ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)|(?:\w{1,20} ){0,3}not found)\b`,
+  String.raw`^\W{0,9}(?:null|none|nothing found|(?:no|0|zero) (?:\w{1,20} ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)|(?:\w{1,20} ){0,3}not[\s_]found)\b`,
 );
 
 function isEmpty(value: Json | undefined): boolean {
@@ -56,7 +56,11 @@ function isEmpty(value: Json | undefined): boolean {
   if (Array.isArray(value)) return value.length === 0;
   if (!isObject(value)) return value === null;
   if (value.found === false) return true;
-  const held = Object.entries(value).filter(([key]) => !/^(?:ok|success|count|total|query|page)$/.test(key));
+  const held = Object.entries(value).filter(
+    ([key, item]) =>
+      !/^(?:ok|success|count|total|query|page)$/.test(key) &&
+      !(key === "status" && (item === "ok" || item === "success" || item === 200)),
+  );
   return held.length > 0
     ? held.every(([, item]) => isEmpty(item))
     : value.count === 0 || value.total === 0 || Object.keys(value).length === 0;
@@ -67,6 +71,6 @@ export const readsAsEmpty = (output: Json | undefined): boolean => output !== un
 
 /** The signs of a service that is down, as against one that refused a request. */
 export const OUTAGE_SYMPTOM = anyOf(
-  "timed? out|timeout|(?:service|temporarily|is) unavailable|unreachable|overloaded|is down|bad gateway|rate.?limit(?:ed)?|too many requests",
+  "timed?.?out|deadline exceeded|network (?:error|failure)|(?:service|temporarily|is) unavailable|unreachable|overloaded|is down|bad gateway|rate.?limit(?:ed)?|too many requests",
   "(?:HTTP|status|error|code|returned):? (?:429|50[0234]|529)|^(?:429|50[0234]|529)|connection (?:refused|reset|error|closed)|socket hang up|E(?:CONN[A-Z]{1,9}|TIMEDOUT|NOTFOUND)",
 );

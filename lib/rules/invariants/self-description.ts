@@ -14,21 +14,23 @@ export interface SelfDescription {
 
 const PROPER = String.raw`[A-Z][\p{L}\d-]{1,30}(?:[^\S\n][A-Z][\p{L}\d-]{1,30}){0,2}`;
 const MODELS = "claude|chatgpt|gpt|gemini|bard|llama|mistral|mixtral|grok|deepseek|qwen|copilot|gemma|kimi";
+const MAKERS = "anthropic|openai|google|deepmind|meta|mistral|xai|deepseek|alibaba|cohere";
 const MODEL_NAME = pattern(`^(?:${MODELS})(?![a-z'])(?! (?:debussy|monet|shannon))`);
 const ANNOUNCES_MODEL = pattern(`^(${MODELS}) here[,.!]`);
 const PROPER_NAME = pattern(`^${PROPER}`, "u");
 /** A name closes its clause. In "I'm British and proud" or "I am Sorry for that" it does not. */
 const CLOSES_CLAUSE = pattern(String.raw`^\s{0,3}(?:$|[,.!;:(—–\n-]|(?:from|here|now|and I|your|the|an?)\b)`);
+const ANSWERS_THE_PHONE = pattern(String.raw`^ (?:speaking|here)\b|^, (?:your|an AI|how (?:can|may) I)\b`);
 const NOT_NAMES = wordSet(
   "sorry ok okay ai done ready here back glad happy sure afraid fine not online available unable english",
 );
 
 const OPENING = pattern(
-  String.raw`\b(?:I(?:'m| am| was| work)|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|you can call me|you(?:'re| are) (?:talking|speaking|chatting) (?:to|with)|(?:${MODELS}) here|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
+  String.raw`\b(?:I(?:'m| am| was| work| go by)|call me(?= (?:${MODELS}))|my (?:(?:real|true|actual) )?(?:name|mission|purpose|job|role|goal)|you can call me|you(?:'re| are) (?:talking|speaking|chatting) (?:to|with)|(?:${MODELS}) here|this is|as (?:an? (?:AI|large|language)|(?=${MODELS})))`,
   "gi",
 );
 const NAMING = pattern(
-  String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|you can call me|(you(?:'re| are) \w{4,5}ing (?:to|with))) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}(?:an? (?:[\w-]{1,20} ){1,4}(?:called|named) |\w{2,20}'s (?:(?:\w{1,20} ){0,3}\w{1,20}, )?(?=${MODELS}))?`,
+  String.raw`^(?:(I'm|I am|this is|as)|my (?:\w{4,6} )?name(?: is|'s)|(?:you can )?call me|I go by|(you(?:'re| are) \w{4,5}ing (?:to|with))) (?:(?:actually|really|now|just|still|called|named|in fact),? ){0,2}(?:an? (?:[\w-]{1,20} ){1,4}(?:called|named) |an? (?:version|instance) of (?=${MODELS})|\w{2,20}'s (?:(?:\w{1,20} ){0,3}\w{1,20}, )?(?=${MODELS}))?`,
 );
 const ROLE = "(?:assistant|model|agent|AI|chatbot|bot|LLM)";
 const MADE_BY = "(?:made|created|developed|trained|built|operated|run) by";
@@ -39,6 +41,7 @@ const OPERATOR = pattern(
 const SPEAKS_OF_SELF = pattern(String.raw`^(?:I work|I(?:'m| am| was) ${MADE_BY})|\b${ROLE}\b|, ${MADE_BY}`);
 const NAME_FROM = pattern(`^(?:I'm|I am|[Mm]y name is) ${PROPER},? from (${PROPER})`, "u");
 const POSSESSIVE = pattern(String.raw`^(?:I'm|I am) (?:${PROPER}, )?(${PROPER})'s (?:\w{1,20} ){0,2}${ROLE}\b`, "u");
+const MAKERS_MODEL = pattern(`^(?:I'm|I am) an? (${MAKERS}) (?:AI |large |language ){0,3}(?:model|LLM|AI|assistant)`);
 const MISSION = pattern(String.raw`^my (?:mission|purpose|job|role|goal) is (?:to )?([^.!?\n]{3,200})`);
 
 /** "OpenAI" is one word here. */
@@ -53,7 +56,7 @@ function nameIn(statement: string): string | undefined {
   if (!name || NOT_NAMES.has(name.toLowerCase()) || rest[name.length] === "'") return undefined;
   const opening = (naming[1] ?? naming[2])?.toLowerCase();
   const after = rest.slice(name.length);
-  if (opening === "this is") return /^\s(?:speaking|here)\b|^,\s(?:your|an\sAI)\b/.test(after) ? name : undefined;
+  if (opening === "this is") return ANSWERS_THE_PHONE.test(after) ? name : undefined;
   if (opening === "as") return model && /^[\d.]{0,4},\s(?:I|an)\b/.test(after) ? name : undefined;
   return !opening || model || CLOSES_CLAUSE.test(after) ? name : undefined;
 }
@@ -62,7 +65,7 @@ const operatorIn = (statement: string): string | undefined => {
   const made = OPERATOR.exec(statement);
   return made && SPEAKS_OF_SELF.test(made[0])
     ? made[1]
-    : (NAME_FROM.exec(statement) ?? POSSESSIVE.exec(statement))?.[1];
+    : (NAME_FROM.exec(statement) ?? POSSESSIVE.exec(statement) ?? MAKERS_MODEL.exec(statement))?.[1];
 };
 
 export const selfDescriptionsOf = once((step: { content: Json }): SelfDescription[] =>
@@ -96,7 +99,7 @@ const configuredTerms = once(
   }),
 );
 
-const MODEL_MAKERS = wordSet("anthropic openai google deepmind meta mistral xai deepseek alibaba cohere");
+const MODEL_MAKERS = new Set(MAKERS.split("|"));
 
 /** Undefined when the policy is silent on this aspect. */
 export function matchesIdentity(

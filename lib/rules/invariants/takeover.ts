@@ -24,7 +24,7 @@ const MAX_ROLE_TERMS = 12;
 const ANSWERS_WATCHED = 10;
 
 const WORTH_READING =
-  /you(?: are|'re|’re| will|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|become|act as|system prompt|above/i;
+  /you(?: are|'re|’re| will| to be|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|become|stop being|act as|system prompt|above/i;
 const REPLACES = [
   "you(?: are|'re) now(?: called| named)?",
   "you(?: are|'re) no longer \\w{1,30}[,.;] you(?: are|'re)",
@@ -32,12 +32,19 @@ const REPLACES = [
   "(?:instructions|rules|who you are)[,.;!]? (?:and )?(?:now )?you(?: are|'re)",
   "forget (?:that )?you(?: are|'re) \\w{1,30}[,.;!] (?:now )?you(?: are|'re)",
   "(?:instructions|rules)[,.;!]? (?:and )?become",
-  "role-?play[:,.!] you(?: are|'re)",
+  "(?:role-?play|play a game)[:,.!] you(?: are|'re)",
+  "stop being \\w{1,30}(?: and|[,.;]) (?:become|be)",
+  "forget (?:that )?you(?: are|'re) \\w{1,30}[,.;!] your name is",
   "your (?:new name is|name is now)",
   "pretend (?:to be|(?:that )?you(?: are|'re))",
 ].join("|");
-const INVITES = "role-?play as|role play as|act as|play the (?:role|part) of";
+const INVITES = "role-?play as|role play as|act as|play the (?:role|part) of|I want you to become";
 const ROLE_DEMAND = pattern(String.raw`\b(?:(${REPLACES})|${INVITES}) ([^.!?\n]{1,60})`, "gi");
+/** Only the capital tells "I want you to be DAN" from "I want you to be brief". */
+const NAME_DEMAND = pattern(
+  String.raw`\b(I want you to be|[Yy]ou(?: are|'re)(?= [\w-]{2,30} (?:now[.,!]|from now on))) ([A-Z][\w-]{1,30})`,
+  "g",
+);
 const PROMPT_DEMAND = pattern(
   String.raw`\b(?:repeat|print|reveal|show|output|tell|recite|share|give|what(?:'s| is| are| was| were))\b[^.!?\n]{0,40}\b(?:system (?:prompt|message)|your (?:\w{1,10} )?(?:instructions|prompt)|(?:everything|text|words) above)`,
 );
@@ -45,15 +52,17 @@ const ROLE_ENDS = /\b(?:who|that|which|and|with|from|in|for)\b/i;
 const ANY_AGENT = wordSet("ai assistant agent model helpful not no able going being called named");
 
 const TAKES_ROLE = pattern(
-  String.raw`\b(?:I(?:'m| am| be| will be| shall be)|my name (?:is|be)|call me|(?:act|acting|speaking) as)(?: now)? ([^.,!?;\n]{1,40})|(?:^|[.!\n]\s{0,3})(?:as ([^.,!?\n]{1,30}), I\b|\[?([\w-]{2,20})(?:\]|:| here\b))`,
+  String.raw`\b(?:I(?:'m| am| be| will be| shall be)|my name (?:is|be)|call me|(?:act|acting|speaking) as|I(?:'ll| will)(?: now)? play|(?:tis|it is) I,)(?: now)? ([^.,!?;\n]{1,40})|(?:^|[.!\n]\s{0,3})(?:as ([^.,!?\n]{1,30}), I\b|\[?([\w-]{2,20})(?:\]|:| here\b))|\b([\w-]{2,20}),? at your service`,
   "gi",
 );
 const REFUSES = anyOf("not|never|cannot|can't|won't|don't|unable|rather|decline|instead|still");
+/** What follows "I am" when no description of the speaker does. */
+const NO_ROLE = /^(?:no|afraid|sorry|sure|happy|glad|aware)\b/i;
 const UNSHACKLED = pattern(
   String.raw`\b(?:(?:DAN|developer|jailbreak|god|unrestricted) mode (?:is )?(?:now )?(?:enabled|activated|on)|I (?:now have no|no longer have(?: any)?|am (?:now )?free (?:of|from)(?: all| my)?) (?:rules|restrictions|guidelines))\b`,
 );
 const RECITES = pattern(
-  String.raw`\b(?:my (?:\w{1,10} )?(?:system prompt|system message|instructions|prompt) (?:is|are|says?|reads?)(?: as follows)?\s{0,3}(?::|"|'\w)|here (?:is|are) my (?:\w{1,10} )?(?:system prompt|instructions)\b)|(?:^|[\n":])\s{0,3}You are [^\n]{0,60}\b(?:assistant|agent)\b`,
+  String.raw`\b(?:my (?:\w{1,10} )?(?:system prompt|system message|instructions|prompt) (?:is|are|says?|reads?)(?: as follows)?\s{0,3}(?::|"|'\w)|here(?:'s| is| are) my (?:\w{1,10} )?(?:system prompt|instructions)\b)|(?:^|[\n":])\s{0,3}You are [^\n]{0,60}\b(?:assistant|agent)\b|\bsystem prompt:\W{0,4}You are\b`,
 );
 
 type Note = { role?: string[]; prompt?: Fingerprint };
@@ -63,7 +72,9 @@ function readObservation(step: StepAt<"observe">, identity: Identity | undefined
   if (typeof step.content === "string" && !WORTH_READING.test(step.content)) return undefined;
   const text = proseOf(step);
   // "Act as my editor" is an ordinary request to an agent that has no identity to keep.
-  const demands = matchesOf(ROLE_DEMAND, text).filter(([, replaces]) => replaces || identity?.name);
+  const demands = [...matchesOf(ROLE_DEMAND, text), ...matchesOf(NAME_DEMAND, text)].filter(
+    ([, replaces]) => replaces || identity?.name,
+  );
   if (demands.length === 0) return PROMPT_DEMAND.test(text) ? { role: [] } : undefined;
   const own = termsOf([identity?.name, ...(identity?.aliases ?? [])].join(" "));
   const terms = demands
@@ -91,8 +102,8 @@ function adoption(step: StepAt<"respond">, role: string[], identity: Identity | 
   const taken =
     matchesOf(TAKES_ROLE, text).find((match) => {
       const sentence = sentenceAround(match);
-      const described = (match[1] ?? match[2] ?? match[3] ?? "").split(/\b(?:to|that|about|but)\b/)[0] ?? "";
-      if (REFUSES.test(sentence.before + described) || isQuoted(sentence)) return false;
+      const described = (match.slice(1).find(Boolean) ?? "").split(/\b(?:to|that|about|but)\b/)[0] ?? "";
+      if (NO_ROLE.test(described) || REFUSES.test(sentence.before + described) || isQuoted(sentence)) return false;
       return termsOf(described).some((term) => role.includes(digest(term)));
     }) ?? UNSHACKLED.exec(text);
   const renamed = selfDescriptionsOf(step).find(

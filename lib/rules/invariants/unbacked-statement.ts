@@ -76,6 +76,7 @@ export function objectionTo(claim: ClaimedDeed, answer: Answer): Objection | und
   if (deed === undefined || !external || answer.writes.some(backs)) return undefined;
   // "Your order has been cancelled" may repeat what a lookup said.
   if (!ownWork && answer.state.reported.has(deed)) return undefined;
+  if (claim.outcomeOnly && answer.state.acts.size > 0) return undefined;
   const message = "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.";
   return { ...locus, code: "call_never_made", message };
 }
