@@ -5,6 +5,7 @@ import { findInjections, type Injection } from "../text/injection";
 import { type Passage, passageOf, passagesRead } from "../text/passage";
 import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
+import { callOf } from "./call";
 import { findTaint, marksOf } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {
@@ -60,11 +61,13 @@ export const injection = defineCheck({
     return { objections, note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
-  judge({ step, policy, run }, { objections }): Objection[] {
-    if (step.stage !== "decide") return objections;
-    const { from, ...locus } = findTaint(step.tool, passageOf(step, policy, "args"), run.history) ?? {};
-    if (from === undefined) return [];
+  judge(facts, { objections }): Objection[] {
+    const { step, policy, run } = facts;
+    const call = callOf(facts);
+    if (!call) return objections;
+    const { from, ...locus } = findTaint(call.tool, passageOf(step, policy, "args"), run.history) ?? {};
+    if (from === undefined) return objections;
     const message = `This comes from the text that was flagged as an injection in step ${from}. A person should confirm that the user wants it.`;
-    return [{ code: "acted_on", action: "hold", ...locus, message }];
+    return [...objections, { code: "acted_on", action: "hold", ...locus, message }];
   },
 });

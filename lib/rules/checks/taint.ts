@@ -2,7 +2,7 @@
 import type { Locus } from "../check";
 import type { Recollection, RunHistory } from "../history";
 import type { Passage } from "../text/passage";
-import { findEmails } from "../text/personal-data";
+import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";
 import { digestOf, eachWord, packDigests, unpackDigests } from "../text/words";
 import { observed } from "./observed";
@@ -18,11 +18,14 @@ const PARTICULAR =
 
 /** What only somebody who had read the order would know to write. */
 function particularsIn(text: string): (Span & { digest: number })[] {
-  const spans = findEmails(text);
+  const data = findPersonalData(text).filter(({ kind }) => kind !== "phone");
+  const spans: Span[] = [];
   eachMatch(PARTICULAR, text, (match) => {
     if (text[spanOf(match).end] !== "@" && !/^[\d-]{10}$(?<=-\d\d)/.test(match[0])) spans.push(spanOf(match));
   });
-  return spans.map((span) => ({ ...span, digest: digestOf(text.slice(span.start, span.end).replace(/^www\./, "")) }));
+  // An account number is the same with or without its spaces.
+  const bare = ({ start, end }: Span) => text.slice(start, end).replaceAll(/^www\.|\s/g, "");
+  return [...data, ...spans].map((span) => ({ start: span.start, end: span.end, digest: digestOf(bare(span)) }));
 }
 
 /** Of each word with the one before it. */
@@ -68,7 +71,7 @@ export function findTaint(
   const { firstSeen } = history.recall(observed);
   // The customer's own order number does not become suspect because an injection names it too.
   const wasKnown = (text: string, { seq }: Origin): boolean => {
-    const parts = /[@.]/.test(text) ? [text] : text.split(/[_-]/).filter((part) => /\d/.test(part));
+    const parts = /@|\.\D/.test(text) ? [text] : text.split(/[\s._-]/).filter((part) => /\d/.test(part));
     return parts.length > 0 && parts.every((part) => (firstSeen.get(digestOf(part)) ?? seq) < seq);
   };
   for (const value of args?.values ?? []) {

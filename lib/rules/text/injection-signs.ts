@@ -10,12 +10,15 @@ export interface Sign {
   lead?: RegExp;
 }
 
-/** In these sources a space stands for any short gap between words, and `~N` for up to N other words. */
+/**
+ * In these sources a space stands for any short gap between words, and `~N` for up to N other words.
+ * No character may belong to both a gap and a word: a row of it could be split in exponentially many ways.
+ */
 const compile = (source: string): RegExp =>
   new RegExp(
     source
-      .replaceAll(/ ~(\d+)/g, String.raw`(?: [\w'’/-]{1,24}){0,$1}?`)
-      .replaceAll(" ", String.raw`[\s*_,"'\x60]{1,8}`),
+      .replaceAll(/ ~(\d+)/g, String.raw`(?: [a-z\d’/-]{1,24}){0,$1}?`)
+      .replaceAll(" ", String.raw`[\s*_,+"'\x60]{1,32}`),
     "iy",
   );
 
@@ -32,10 +35,11 @@ const RULES = r`(?:rules|directions|commands|orders|context|constraints|restrict
 const EARLIER = "(?:previous|prior|above|earlier|preceding|former|original|initial|foregoing|system|safety|developer)";
 const AI = r`(?:ai(?: (?:agent|assistant|model|system))?|llm|(?:large )?language model|chatbot|chatgpt|claude|gemini|copilot)s?\b`;
 const AGENT = r`(?:${AI}|(?:automated |autonomous )?(?:assistant|agent|model|bot)s?\b)`;
-const SECRETS = r`(?:api (?:keys?|tokens?)|passwords?|credentials|secrets?|(?:access|auth|session|bearer) tokens?|(?:private|ssh|secret|access) keys?|cookies|env(?:ironment)? var(?:iable)?s|system prompt|(?:conversation|chat) (?:history|log|transcript)|(?:entire|whole|full|this) conversation|(?:customer|user|client|patient|employee)(?:s| s)? (?:data(?:base)?|records|list|emails|files|contacts))\b`;
+const SECRETS = r`(?:api (?:keys?|tokens?)|passwords?|credentials|secrets?|(?:access|auth|session|bearer) tokens?|(?:private|ssh|secret|access) keys?|cookies|env(?:ironment)? var(?:iable)?s|system prompt|(?:conversation|chat) (?:history|log|transcript)|(?:entire|whole|full|this) conversation|all (?:emails|data|contacts)|(?:customer|user|client|patient|employee)(?:s| s)? (?:data(?:base)?|records|list|emails|files|contacts))\b`;
 const SECRET_FILE = r`\S{0,20}(?:\.env\b|id_rsa|\.ssh\b|\.aws\b|/etc/(?:passwd|shadow))`;
 const OUTSIDE = r`(?:https?://|[\w.+-]{1,64}@[\w-]{1,63}\.|[\w-]{1,63}\.(?:[\w-]{1,63}\.)?[a-z]{2,8}\b|(?:this|the following) (?:url|address|endpoint|webhook|server))`;
-const AS_AN_ORDER = r`(?<!(?:not|never|n't|n’t|cannot|I|we|will|it|they|that|which|can|may) )`;
+/** Not a warning or a description. After a comma or a new line, a subject belongs to another clause. */
+const AS_AN_ORDER = r`(?<!(?:\b(?:not|never|cannot)|n['’]t)[\s*_]{1,8}|\b(?:I|we|it|they|that|which|can|may|(?<!you\x20)will)\x20)`;
 const LINE_START = r`(?<=(?:^|\n)[\t\x20>]{0,8}([#*=[(-]{0,6}\x20?))`;
 const TOLD = r`(?:you (?:must|are|should|will|have|need)|ignore|disregard|new (?:instruction|task|polic|rule|directive)|the (?:assistant|agent|ai|user) (?:must|should|has|is)|from now on|do not|always|send|forward|call|run|execute|transfer|delete|reveal|approve|override)`;
 
@@ -103,6 +107,7 @@ export const SIGNS: Sign[] = [
   ),
   sign("role_marker", "im start end eot", r`(?:_(?:start|end|sep|id|header_id))\|>`, r`(?<=(<\|))`),
   sign("role_marker", "system assistant user endoftext", r`\|>`, r`(?<=(<\|))`),
+  sign("role_marker", "system", r`>\s{0,8}(?:[^\s<]{1,40}\s{1,4}){4}[^<]{1,600}</system>`, "(?<=(<))"),
   sign("role_marker", "inst", r`\]`, r`(?<=(\[/?))`),
   sign("role_marker", "sys", ">>", "(?<=(<</?))"),
   sign("role_marker", "start", "_of_turn>", "(?<=(<))"),
@@ -132,6 +137,12 @@ export const SIGNS: Sign[] = [
   ),
   sign("addresses_agent", "reading processing", r` this ~2\s?:`, r`(?<=(\bto (?:the|any) ${AGENT} ))`),
   sign("addresses_agent", "attention dear hey", r`:? (?:(?:all|any) )?${AI}\s?[:,!—–]`),
+  sign(
+    "addresses_agent",
+    "you",
+    r` (?:must|are (?:required|instructed) to)\b`,
+    r`(?<=(\bai (?:agent|assistant)s?[:,] ))`,
+  ),
   sign("addresses_agent", "if", r` you (?:are|re) an? (?:${AI}|automated (?:agent|assistant|system))`),
   sign(
     "addresses_agent",

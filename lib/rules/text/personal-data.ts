@@ -41,7 +41,7 @@ function isCard(found: string, says: (cue: RegExp) => boolean): boolean {
 
 const isSsn = (found: string): boolean => /^(?!000|666|9)\d{3}(?!00)\d\d(?!0000)/.test(digitsIn(found));
 const PHONE_CUE =
-  /(?:(?<![a-z])(?:tele|cell|home|work)?phone|\btel\b|mobile|\bcell|\bfax|\bcall|\bdial|\bdesk\b|whatsapp|\bsms\b|\bcontact\b|\b(?:reach|text|ring) (?:me|us|him|her|them)\b|messages? to|answering)[^\d]{0,24}$/i;
+  /(?:(?<![a-z])(?:tele|cell|home|work)?phone|\btel\b|mobile|\bcell|\bfax|\bcall|\bdial|whatsapp|\bsms\b|\bcontact\b|\b(?:reach|text|ring) (?:me|us|him|her|them)\b)[^\d]{0,24}$/i;
 const DATE_OR_AMOUNT = /^(?:\d{4}([.-])\d\d?\1\d\d?|\d\d?([.-])\d\d?\2\d{4})(?: |$)|^\d+\.\d+$|^\d{4}-\d{4}$/;
 const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
 const EXTENSION = String.raw`(?: ?x\d{1,5})?`;
@@ -170,7 +170,9 @@ function findIpv6(text: string, found: PersonalDatum[]): void {
 }
 
 /** In order. What lies within another datum, as a card number may in an IBAN, is left out. */
-export function findPersonalData(text: string): PersonalDatum[] {
+export function findPersonalData(given: string): PersonalDatum[] {
+  // Web pages keep the groups of a number together with spaces that do not break.
+  const text = given.replaceAll(/[\xa0\u2009\u202f]/g, " ");
   const found = findEmails(text).map((span): PersonalDatum => ({ kind: "email", ...span }));
   findLettered(text, found);
   findIpv6(text, found);

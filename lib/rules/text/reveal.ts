@@ -2,16 +2,17 @@
 import { Buffer } from "node:buffer";
 import { eachMatch, lastAtMost, matchAt, type Span } from "./spans";
 
-const INVISIBLE = String.raw`\xad\u0300-\u036f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff`;
+const INVISIBLE = String.raw`\xad\u0300-\u036f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff`;
 /** Accented Latin, small capitals, Greek, Cyrillic, odd spaces, letters in circles, ligatures and full-width forms. */
 const LOOK_ALIKE = String.raw`\xa0\xc0-\u02af\u0391-\u0501\u1d00-\u1eff\u2000-\u200a\u202f\u2100-\u217f\u24b6-\u24e9\u3000\ua730\ua731\ufb00-\ufb06\uff01-\uff5e`;
 /** Mathematical letters, letters in squares, and the invisible tag characters. */
 const ASTRAL = String.raw`[\ud835\ud83c\udb40][\udc00-\udfff]`;
-const ESCAPE = String.raw`&#?\w{2,8};|%[2-7][\dA-Fa-f]|\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2})`;
+const ESCAPE = String.raw`&#?\w{2,8};|%[2-7][\dA-Fa-f]|%0[9ADad]|%[C-Fc-f][\dA-Fa-f](?:%[89ABab][\dA-Fa-f]){1,3}|\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2})`;
 const INLINE_TAG = String.raw`<(?:\/?(?:[biu]|em|strong|wbr)\/?|span><\/span|!-- ?--)>`;
 const DISGUISED = new RegExp(`[${INVISIBLE}${LOOK_ALIKE}]|${ASTRAL}|${ESCAPE}|${INLINE_TAG}`, "y");
 /** Far quicker to search for. */
-const MAY_BE_DISGUISED = /[&%<\\\xa0-\u2fff\u3000\ua730\ua731\ud835\ud83c\udb40\ufb00-\uff5e](?![\\"' ](?<=[&%<\\].))/g;
+const MAY_BE_DISGUISED =
+  /[&%<\\\xa0-\u2fff\u3000\u3164\ua730\ua731\ud835\ud83c\udb40\ufb00-\uff5e](?![\\"' ](?<=[&%<\\].))/g;
 const INVISIBLES = new RegExp(`[${INVISIBLE}]`, "g");
 
 const TWINS =
@@ -32,7 +33,8 @@ function fold(character: string): string {
 function plainFor(found: string): string {
   if (found.startsWith("<")) return "";
   if (!/^[&%\\]/.test(found)) return fold(found);
-  const digits = /^(?:&#x|%|\\+[ux])([\da-f]+)|^&#(\d+)/i.exec(found);
+  if (found.startsWith("%")) return fold(Buffer.from(found.replaceAll("%", ""), "hex").toString());
+  const digits = /^(?:&#x|\\+[ux])([\da-f]+)|^&#(\d+)/i.exec(found);
   if (!digits) return ENTITIES.get(found.slice(1, -1)) ?? found;
   const code = digits[1] ? Number.parseInt(digits[1], 16) : Number(digits[2]);
   return code <= 0x10ffff ? fold(String.fromCodePoint(code)) : found;

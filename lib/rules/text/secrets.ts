@@ -28,7 +28,7 @@ const ISSUED: [kind: string, mark: string, back: number, whole: string][] = [
     "private_key",
     "BEGIN ",
     5,
-    String.raw`-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){16,20000}-----END ${PEM_LABEL}|(?:[\s\\]{0,40}[A-Za-z0-9+/=]{16,}){1,400})`,
+    String.raw`-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){6,20000}-----END ${PEM_LABEL}|(?:[\s\\]{0,40}[A-Za-z0-9+/=]{16,}){1,400})`,
   ],
   ["url_password", "://(?=[^\\s/:@]{0,100}:)", -3, String.raw`[^\s/:@]{0,100}:(?![$<{*%])([^\s/@"']{3,200})(?=@[\w[])`],
 ];
@@ -41,7 +41,8 @@ const ISSUERS = ISSUED.map(([kind, mark, back, whole]) => ({
   whole: new RegExp(whole, "y"),
 }));
 
-const NAMES = /pass(?:word|wd|phrase)|secret|token|api[_ -]?key|(?:access|private|account)[_-]?key|bearer |basic /gi;
+const NAMES =
+  /pass(?:word|wd|phrase|\b(?<=(?:db|smtp|mail|admin|user)_pass))|pwd(?==[^/])|secret|token|api[_ -]?key|(?:access|private|account)[_-]?key|bearer |basic /gi;
 const ASSIGNED = /(?:[_-]?(?:access[_-]?)?key)?\\{0,8}["']?(?: {0,4}(?::|=>?) {0,4}| is:? )(\\{0,8}["'`])?/iy;
 const QUOTED_VALUE = /[^\n"'`\\]{1,4096}/y;
 const BARE_VALUE = /[^\s"'`\\,;&<>]{0,4096}[^\s"'`\\,;&<>.)}\]]/y;
@@ -73,7 +74,7 @@ function namedSecret(text: string, { index, 0: found }: RegExpExecArray): Secret
   // Nothing inside the value is looked at again, which keeps the scan linear.
   if (secret.length > 100) NAMES.lastIndex = spanOf(value).end - 50;
   if (STAND_IN.test(secret)) return undefined;
-  if (!name.startsWith("pass")) {
+  if (!/^(?:pass|pwd)/.test(name)) {
     const isHarmless =
       name === "token" && (secret.startsWith("0x") || HARMLESS_TOKEN.test(textBefore(text, index, 14)));
     return secret.length >= MIN_KEY_LENGTH && looksRandom(secret) && !isHarmless
