@@ -49,7 +49,7 @@ export class OfflineRun {
     const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
     const charge = chargeFor(step, cost, judgement.outcome, history);
     for (const { account } of run.accounts) applyCharge(account, charge);
-    usage?.add(step, judgement.outcome, usedBy(step, charge, history, now), now);
+    usage?.add(step, usedBy(step, charge, history, now), now);
     if (countsAsCycle(step, judgement, history)) this.cycles += 1;
     history.add(pastStepOf(step, judgement, { seq: history.steps.length + 1, at: now, cost, history }));
     this.#steps.set(step.id, step);

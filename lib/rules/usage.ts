@@ -4,7 +4,6 @@ import type { StageCircumstances } from "./checks/circumstances";
 import type { Cost } from "./cost";
 import type { RunHistory } from "./history";
 import type { Step } from "./step";
-import { allows, type Outcome } from "./vocabulary";
 
 export const RATE_WINDOW_MS = 60_000;
 const DAY_MS = 86_400_000;
@@ -33,6 +32,9 @@ export function usedBy(step: Step, charge: Account, history: RunHistory, now: nu
     toolCalls: charge.toolCalls,
   };
 }
+
+/** The tool that a step names. It counts against rate limits if the step is charged a tool call. */
+export const namedTool = (step: Step): string | undefined => ("tool" in step ? step.tool : undefined);
 
 /** One agent's permits of the last minute. */
 export class PermitWindow {
@@ -84,12 +86,14 @@ export class OfflineUsage {
     // Permits from a later time must not count against this step, so going back starts the window again.
     if (now < this.#latest) this.#window = new PermitWindow();
     this.#latest = now;
-    const recentPermits = step.stage === "decide" ? this.#window.count(step.tool, now) : undefined;
+    const tool = namedTool(step);
+    const recentPermits = tool === undefined ? undefined : this.#window.count(tool, now);
     return { recentPermits, usedToday: this.#days.get(dayOf(now)) ?? nothingUsed() };
   }
 
-  add(step: Step, outcome: Outcome, used: Used, now: number): void {
+  add(step: Step, used: Used, now: number): void {
     this.#days.set(dayOf(now), addUsed(this.#days.get(dayOf(now)) ?? nothingUsed(), used));
-    if (step.stage === "decide" && allows(outcome)) this.#window.add(step.tool, now);
+    const tool = namedTool(step);
+    if (tool !== undefined && used.toolCalls > 0) this.#window.add(tool, now);
   }
 }

@@ -86,3 +86,13 @@ test.each(["budget", "dailyBudget"])("a read-only act is judged against %s, and 
   expect(answer).toMatchObject({ outcome: "halt", reason: "budget_exhausted" });
   expect(await core.db.run.findFirst()).toMatchObject({ spentMicroUsd: 5e6 });
 });
+
+test("a read-only act counts against a rate limit", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { tools: { search: { readOnly: true, ratePerMinute: 2 } } });
+  const outcomes = [];
+  for (const page of [1, 2, 3])
+    outcomes.push((await ada.step({ stage: "act", tool: "search", args: { page }, ok: true })).outcome);
+  expect(outcomes).toEqual(["proceed", "proceed", "deny"]);
+  expect((await ada.decide("search")).outcome).toBe("deny");
+});

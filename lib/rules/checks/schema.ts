@@ -4,6 +4,7 @@ import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { firstViolation, type JsonSchema } from "../text/json-schema";
 import { pathOf } from "../text/passage";
+import { callOf } from "./call";
 
 export function schemaObjections(
   schema: JsonSchema | undefined,
@@ -24,8 +25,11 @@ export function schemaObjections(
 export const schema = defineCheck({
   name: "schema",
   summary: "A tool's arguments meet the JSON Schema that the policy gives it.",
-  stages: ["decide"],
+  stages: ["decide", "act"],
   action: "halt",
-  scan: ({ tool, args }, policy) => schemaObjections(toolPolicy(policy, tool)?.schema, "args", args, policy),
-  judge: (_facts, objections) => objections,
+  scan: ({ tool, args }, policy) =>
+    tool === undefined || args === undefined
+      ? []
+      : schemaObjections(toolPolicy(policy, tool)?.schema, "args", args, policy),
+  judge: (facts, objections) => (objections.length > 0 && callOf(facts) ? objections : []),
 });

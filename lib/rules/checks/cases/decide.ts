@@ -70,6 +70,12 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
       finds: [{ action: "halt" }],
     },
     {
+      name: "judges an act that needed no decision",
+      policy: REFUND,
+      steps: [act("", { tool: "refund", args: { amount: 101 } })],
+      finds: [{ action: "halt", path: "args.amount" }],
+    },
+    {
       name: "reads draft 7",
       policy: withSchema({ $schema: "http://json-schema.org/draft-07/schema#", items: [{ type: "string" }] }),
       steps: [decide("refund", [1])],
@@ -100,6 +106,23 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
       name: "slides, and does not count denials",
       policy: RATED,
       steps: [at(0), at(1), at(2), at(3), at(60_000)],
+      finds: [],
+    },
+    {
+      name: "counts acts that need no decision",
+      policy: RATED,
+      steps: times(3, (turn) => [act(turn, { tool: "get", at: turn })]),
+      finds: [{ action: "deny", code: "tool" }],
+    },
+    {
+      name: "does not count a permit's act again",
+      policy: RATED,
+      steps: [
+        at(0),
+        act("", { tool: "get", decision: "s1", at: 0 }),
+        at(0),
+        act("", { tool: "get", decision: "s3", at: 0 }),
+      ],
       finds: [],
     },
     { name: "does not apply to steps with no time", policy: RATED, steps: times(4, () => [decide("get")]), finds: [] },
