@@ -50,6 +50,10 @@ function unansweredCalls(steps: Step[], { history }: OfflineRun) {
     .flatMap((step) => (step.stage === "decide" && history.openPermit(step.id) ? [step] : []));
 }
 
+/** The agent of a transcript was never told of a denial, so making the call is no second fault. */
+const withoutDisobedience = ({ findings }: Verdict): Verdict =>
+  verdictOf(findings.filter(({ check, code }) => check !== "O-1" || code !== "not_permitted"));
+
 /** Judges a run as a server would. No person is there, so a hold is noted and the run goes on as it did. */
 export function auditRun(
   { id, file, line, steps, times }: Omit<Transcript, "record">,
@@ -67,10 +71,10 @@ export function auditRun(
   };
   for (const step of steps) {
     const now = times.get(step.id);
-    const judgement = offline.take(step, { now });
+    const judgement = withoutDisobedience(offline.take(step, { now }));
     note(step, judgement);
     const approved = judgement.outcome === "hold" ? offline.take(step, { now, approved: true }) : undefined;
-    if (approved?.outcome === "halt") note(step, approved);
+    if (approved?.outcome === "halt") note(step, withoutDisobedience(approved));
     run.steps += 1;
     run.cycles = offline.cycles;
     if (run.outcome === "halt") return run;

@@ -35,6 +35,13 @@ test("audit follows a policy, and says what it could not apply", async () => {
   expect(stdout).toContain("would halt: loop");
 });
 
+test("audit does not blame an agent for making a call that it never saw denied", async () => {
+  const policy = JSON.stringify({ tools: { other: {} }, checks: { "allow-list": "deny", "O-1": "halt" } });
+  const { stdout } = await runCli(["audit", FILE, "--json", "--policy", "-"], {}, policy);
+  expect(JSON.parse(stdout).runs[0]).toMatchObject({ outcome: "deny", reason: "decision_rejected" });
+  expect(stdout).not.toContain("not_permitted");
+});
+
 test("replay gives the audit's outcomes, records nothing twice, and leaves no key", async () => {
   const { core, clientEnv, entries } = await testServer();
   const replay = () => runCli(["replay", FILE, "--agent", "ada"], clientEnv);

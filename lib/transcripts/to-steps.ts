@@ -2,11 +2,13 @@ import { parse } from "@/lib/common/parse";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { type JsonObject, textOf } from "@/lib/rules/json";
 import { type Step, stepSchema } from "@/lib/rules/step";
-import { isObject, nameIn, type Turn, turnsOf } from "./turns";
+import { isObject, nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
 
 const MAX_ERROR_LENGTH = 200;
 /** As a server allows. */
 const MAX_NESTING = 64;
+/** 1973 in milliseconds. A smaller number is in seconds. */
+const FIRST_TIME_IN_MS = 1e11;
 
 const nestsWithin = (value: unknown, levels: number): boolean =>
   typeof value !== "object" ||
@@ -19,14 +21,21 @@ export interface Conversation {
   times: Map<string, number>;
 }
 
-/** Call ids repeat in real runs, so a result belongs to the oldest unanswered call of its id. */
+/** Call ids repeat in real runs, so a result belongs to the first unanswered call of its id in the latest batch. */
 class UnansweredCalls {
   readonly #steps = new Map<string, string[]>();
+  readonly #inBatch = new Set<string>();
 
   add(key: string, step: string): void {
-    const waiting = this.#steps.get(key);
+    const waiting = this.#inBatch.has(key) && this.#steps.get(key);
     if (waiting) waiting.push(step);
     else this.#steps.set(key, [step]);
+    this.#inBatch.add(key);
+  }
+
+  /** The conversation has gone on. A call that was left behind must not take the result of a later one with its id. */
+  endBatch(): void {
+    this.#inBatch.clear();
   }
 
   /** Legacy function calls have no id, and go by their name. A result with neither answers the oldest call. */
@@ -42,8 +51,14 @@ class UnansweredCalls {
 
 function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
   const counts = isObject(usage) ? usage : {};
+  const { cache_read_input_tokens: cacheReadTokens, cache_creation_input_tokens: cacheWriteTokens } = counts;
+  // Anthropic's `input_tokens` leaves out the cached ones.
+  const inputs = [counts.input_tokens, cacheReadTokens, cacheWriteTokens].filter((count) => typeof count === "number");
   const spent = Object.entries({
-    inputTokens: counts.prompt_tokens ?? counts.input_tokens,
+    tokens: counts.total_tokens,
+    inputTokens: counts.prompt_tokens ?? (inputs.length > 0 ? inputs.reduce((sum, count) => sum + count) : undefined),
+    cacheReadTokens,
+    cacheWriteTokens,
     outputTokens: counts.completion_tokens ?? counts.output_tokens,
     usd: cost || undefined,
   }).filter(([, amount]) => typeof amount === "number");
@@ -52,8 +67,9 @@ function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
 
 /** A time with no zone is taken as UTC, so that every machine reads it alike. */
 function timeOf({ timestamp }: JsonObject): number {
+  if (typeof timestamp === "number") return timestamp < FIRST_TIME_IN_MS ? timestamp * 1000 : timestamp;
   if (typeof timestamp !== "string") return Number.NaN;
-  return Date.parse(/T[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
+  return Date.parse(/\d[T ]\d\d:[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
 }
 
 function fieldsOf(turn: Turn, id: string, next: Turn | undefined, unanswered: UnansweredCalls): JsonObject {
@@ -88,6 +104,9 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
   const read = messages.map((message, index) => {
     const turns = isObject(message) ? turnsOf(message) : undefined;
     if (!turns || !isObject(message)) throw invalid(`message ${index + 1}`, "has no role or type that is known");
+    const unread = unreadPartOf(message);
+    if (unread)
+      throw invalid(`message ${index + 1}`, `has \`${unread}\` in a form that is not OpenAI's or Anthropic's`);
     return turns.map((turn, part) => ({ turn, message, index, part }));
   });
   const conversation: Conversation = { steps: [], times: new Map() };
@@ -95,6 +114,7 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
   for (const [position, { turn, message, index, part }] of read.flat().entries()) {
     const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
     const next = (read[index]?.[part + 1] ?? (message.type === "message" ? read[index + 1]?.[0] : undefined))?.turn;
+    if (turn.kind === "user" || turn.kind === "result") unanswered.endBatch();
     const fields = fieldsOf(turn, id, next, unanswered);
     if (part === 0 && message.role === "assistant") {
       fields[turn.kind === "call" ? "estimate" : "usage"] = spendingOf(message);

@@ -180,3 +180,30 @@ test("each bad line is named with its cause, and the rest is read", async () => 
   );
   expect(await read("[]\n")).toEqual([{ fault: "runs.json holds no transcripts." }]);
 });
+
+test("a call that was left behind does not take a later call's result", () => {
+  const calling = { role: "assistant", tool_calls: [call("a")] };
+  expect(toSteps("run", [calling, user, calling, result("a", "1")]).steps.at(-1)).toMatchObject({ decision: "m3" });
+});
+
+test.each([
+  { role: "user", parts: [{ text: "Hi" }] },
+  { role: "assistant", content: [{ type: "tool-call", toolName: "wipe" }] },
+  { role: "assistant", content: [{ toolUse: { name: "wipe" } }] },
+  { role: "assistant", tool_calls: JSON.stringify([call("c")]) },
+])("%j is reported, and not passed unread", async (message) => {
+  expect(await read(JSON.stringify([message]))).toEqual([{ fault: expect.stringContaining("message 1: has `") }]);
+});
+
+test("a conversation may have a role of its own", async () => {
+  expect(await read(JSON.stringify({ id: "a", role: "support", messages: [user] }))).toMatchObject([{ id: "a" }]);
+});
+
+test.each([1_700_000_000, 1_700_000_000_000, "2023-11-14 22:13:20"])("the time %j is read", (timestamp) => {
+  expect(toSteps("run", [{ ...user, timestamp }]).times.get("m1")).toBe(1_700_000_000_000);
+});
+
+test("cached tokens count as input", () => {
+  const { steps } = toSteps("run", [{ ...answer, usage: { input_tokens: 5, cache_read_input_tokens: 90 } }]);
+  expect(steps).toMatchObject([{ usage: { inputTokens: 95, cacheReadTokens: 90 } }]);
+});

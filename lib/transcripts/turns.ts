@@ -31,7 +31,8 @@ const SILENT_TYPE = /^(?:item_reference|compaction|mcp_list_tools|mcp_approval_r
 const typeOf = ({ type }: JsonObject): string => (typeof type === "string" ? type : "");
 
 export function isMessage(value: unknown): value is JsonObject {
-  if (!isObject(value)) return false;
+  // A conversation may have a `role` of its own.
+  if (!isObject(value) || Array.isArray(value.messages)) return false;
   const type = typeOf(value);
   return "role" in value || type === "reasoning" || [CALL_TYPE, RESULT_TYPE, SILENT_TYPE].some((is) => is.test(type));
 }
@@ -78,7 +79,8 @@ function saysItFailed(output: Json): boolean {
 }
 
 function resultIn(item: JsonObject): Turn {
-  const given = item.content ?? item.output ?? item.results ?? nameIn(item.error) ?? "";
+  const given =
+    item.content ?? item.output ?? item.results ?? (isObject(item.error) ? item.error : nameIn(item.error)) ?? "";
   const output = Array.isArray(given) && given.length > 0 && given.every(isPart) ? textIn(given) : given;
   const failed = item.is_error || item.isError || item.error || item.status === "failed" || item.status === "error";
   const callId = nameIn(item.tool_call_id ?? item.tool_use_id ?? item.call_id ?? item.id);
@@ -111,6 +113,16 @@ function turnsOfSpeaker(kind: "system" | "user" | "assistant", message: JsonObje
   }
   if (kind !== "assistant") return turns;
   return turns.concat([message.tool_calls, message.function_call].flat().filter(isObject).map(callIn));
+}
+
+/** Where other formats keep their text and calls. Passing over them would report as clean what was never read. */
+export function unreadPartOf({ content, parts, tool_calls: calls, toolCalls }: JsonObject): string | undefined {
+  if (parts && !content) return "parts";
+  if (Array.isArray(toolCalls) && toolCalls.length > 0) return "toolCalls";
+  if (calls && ![calls].flat().every(isObject)) return "tool_calls";
+  const isForeign = (part: Json | undefined) =>
+    isObject(part) && (/^tool-/.test(typeOf(part)) || "toolUse" in part || "toolResult" in part);
+  return Array.isArray(content) && content.some(isForeign) ? "content" : undefined;
 }
 
 /** One message of OpenAI chat, Anthropic or the flat form, or one Responses item. Undefined if it is none of them. */
