@@ -113,6 +113,42 @@ describe("the kill switch", () => {
     await expect.poll(() => [parent, child, other].map(({ signal }) => signal.aborted)).toEqual([true, true, false]);
   });
 
+  test("over one run holds a child that begins under it until the release", async () => {
+    const { admin, client } = await setUp();
+    const [parent, other] = [client.run({ id: "top" }), client.run({ id: "other" })];
+    for (const run of [parent, other]) await run.observe("hello");
+    const { id } = await admin.halt({ kind: "run", agent: "billing", run: "top" });
+    const child = client.run({ parentRun: "top" });
+    await expect(child.observe("hello")).rejects.toThrow(HaltedError);
+    // A second halt brings a fresh state down the stream.
+    await admin.halt({ kind: "run", agent: "billing", run: "other" });
+    await expect.poll(() => other.signal.aborted).toBe(true);
+    expect(child.signal.aborted).toBe(true);
+    await admin.release(id);
+    await child.resumed();
+  });
+
+  test("that grows from a child run to the whole agent is answered afresh", async () => {
+    const { admin, client, shows } = await setUp();
+    const boss = await admin.addAgent("boss", undefined, ["core"]);
+    await boss.observe("plan", { run: "top" });
+    const { parentToken } = await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token");
+    await client.run({ parentToken }).observe("part");
+    const tool = slowTool({ obeys: false });
+    const call = client
+      .run()
+      .call("refund", {}, tool.run)
+      .catch(() => {});
+    await tool.started();
+    const { id } = await admin.halt({ kind: "tag", tag: "core" });
+    await shows(id, { state: "stopped" });
+    await admin.ok("PUT", "/v1/agents/billing/tags", { tags: ["core"] });
+    await shows(id, { confirmed: false, openPermits: 1 });
+    tool.finish();
+    await call;
+    await shows(id, { state: "stopped" });
+  });
+
   test("leaves no permit open when it lands among racing calls", async () => {
     const { admin, client, core, shows } = await setUp({ maxCycles: 10_000 });
     let calls = 0;
@@ -249,9 +285,22 @@ test("a wrong key is refused with the server's words", async () => {
 
 test("a program that never closes its client exits, and says goodbye", async () => {
   const { url, key, entries } = await setUp();
-  const { exited, output } = runProgram(`await new Checksix({ instance: "script" }).run().observe("hello");`, url, key);
+  const { exited, output } = runProgram(
+    `await new Checksix({ instance: "script" }).run().decide("search", {});`,
+    url,
+    key,
+  );
   expect([await exited, output.stderr]).toEqual([0, ""]);
   expect(await entries("instance.retired")).toMatchObject([{ leaf: { instance: "script", facts: { by: "goodbye" } } }]);
+});
+
+test("closing aborts work under a permit taken by hand, and says no goodbye while it goes on", async () => {
+  const { admin, client, shows } = await setUp();
+  const run = client.run();
+  await run.decide("refund", {});
+  await client.close();
+  expect(run.signal.aborted).toBe(true);
+  await shows((await admin.halt()).id, { state: "silent", openPermits: 1 });
 });
 
 test("a program that dies of an uncaught halt is still shown as stopped", async () => {

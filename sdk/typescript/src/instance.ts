@@ -15,7 +15,7 @@ const MAX_FINISHING_TOOLS = 50;
 
 const listening = new Set<Instance>();
 const closeAll = () => {
-  for (const instance of listening) instance.close();
+  for (const instance of listening) instance.closeAtExit();
 };
 
 export const haltedBy = (halt: SignalledHalt): HaltedError =>
@@ -102,13 +102,18 @@ export class Instance {
     return this.#closing;
   }
 
+  /** The process has nothing left to run, so no tool is still using a permit. */
+  closeAtExit(): void {
+    for (const { permits } of this.#runs) permits.clear();
+    this.close();
+  }
+
   async #close(): Promise<void> {
     if (!this.#connection) return;
     const runs = [...this.#runs];
     // Work that goes on after this could not be halted.
-    for (const standing of runs)
-      if (standing.work.size > 0) standing.stop(new UnreachableError("The client was closed."));
-    await this.#until(() => this.#sending.size === 0 && runs.every(({ work }) => work.size === 0), CLOSE_GRACE_MS);
+    for (const standing of runs) if (standing.busy) standing.stop(new UnreachableError("The client was closed."));
+    await this.#until(() => this.#sending.size === 0 && !runs.some(({ busy }) => busy), CLOSE_GRACE_MS);
     this.#connection.closed.abort();
     clearInterval(this.#connection.timer);
     this.#connection = undefined;
@@ -116,7 +121,7 @@ export class Instance {
     if (listening.size === 0) process.off("beforeExit", closeAll);
     await this.outage.report();
     // A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
-    if (runs.some(({ work }) => work.size > 0)) return;
+    if (runs.some(({ busy }) => busy)) return;
     const patienceMs = this.mode === undefined ? LAST_WORD_MS : SHORT_PATIENCE_MS;
     await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, patienceMs);
   }
@@ -168,6 +173,9 @@ export class Instance {
     this.#leaseMs = leaseMs;
     this.#refusal = undefined;
     const isGone = (id: string) => !halts.some((halt) => halt.id === id);
+    // What it said of some runs does not hold for a halt that now covers them all.
+    for (const { id, runs } of this.#halts)
+      if (runs && halts.some((halt) => halt.id === id && !halt.runs)) this.#acknowledged.delete(id);
     this.#halts = stale ? [...halts, ...this.#halts.filter(({ id }) => isGone(id))] : halts;
     for (const id of this.#acknowledged.keys()) if (!stale && isGone(id)) this.#acknowledged.delete(id);
     for (const standing of this.#runs) {
@@ -189,6 +197,8 @@ export class Instance {
     for (const standing of this.#runs) {
       const { stoppage } = standing;
       if (!stoppage || this.#closing || this.haltOver(standing)) continue;
+      // A child run that began under the halt is not among those that the signal names.
+      if (this.#halts.some(({ id }) => id === stoppage.details.halt?.id)) continue;
       // An answer can bring news of a halt before the stream does.
       const released = stoppage.reason === "kill_switch" && seq >= (stoppage.details.answer?.seq ?? 0);
       if (released || stoppage instanceof UnreachableError) standing.lift();
