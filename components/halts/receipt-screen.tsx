@@ -26,7 +26,7 @@ const STATE_NOTES = {
   silent: "unknown",
 };
 
-function Verdict({
+export function Verdict({
   waiting,
   counts,
   releasedAt,
@@ -46,7 +46,7 @@ function Verdict({
       </Notice>
     );
   }
-  if (counts.total === 0)
+  if (counts.total + retired.length === 0)
     return <Notice>No instance was known in this scope. Any that asks under the halt is refused.</Notice>;
   const doubts = [
     counts.confirmed < counts.total && releasedAgents.length > 0 && "Some were resumed before they confirmed.",

@@ -5,15 +5,16 @@ import { parse } from "@/lib/common/parse";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Preview } from "@/lib/halts/preview";
-import type { Receipt } from "@/lib/halts/receipt";
+import type { Receipt, ReceiptInstance } from "@/lib/halts/receipt";
 import { describeScope, type Scope } from "@/lib/halts/scope";
+import { describeInstance } from "@/lib/instances/identity";
 import { describeReadiness } from "@/lib/instances/words";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
 import { printable } from "./printable";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
-import { printProgress } from "./status";
+import { printProgress, printSome } from "./status";
 
 const DEFAULT_WAIT_SECONDS = 1;
 const MAX_WAIT_SECONDS = 3600;
@@ -62,14 +63,17 @@ function printPreview(scope: Scope, { agents, instances, ready, openPermits }: P
 
 /** Returns whether every instance is known to have stopped. */
 async function followReceipt(killSwitch: Switch, id: string, seconds: number): Promise<boolean> {
-  const { stragglersOf } = await import("@/lib/halts/receipt");
+  const { countStillStopped, stragglersOf } = await import("@/lib/halts/receipt");
   const deadline = performance.now() + seconds * SECOND_MS;
   for (; ; await sleep(POLL_MS)) {
     const receipt = await killSwitch.receipt(id);
     const stragglers = stragglersOf(receipt);
     if (stragglers.length > 0 && performance.now() < deadline) continue;
-    printProgress({ confirmed: receipt.counts.confirmed, waiting: stragglers.length, stragglers });
-    return stragglers.length === 0;
+    printProgress({ confirmed: countStillStopped(receipt), waiting: stragglers.length, stragglers });
+    const leftAtWork = receipt.retired.filter(({ openPermits }) => openPermits > 0);
+    const describe = (each: ReceiptInstance) => `${describeInstance(each)} retired with a permit still open`;
+    printSome(leftAtWork.map(describe), leftAtWork.length);
+    return stragglers.length + leftAtWork.length === 0;
   }
 }
 

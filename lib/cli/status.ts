@@ -14,7 +14,7 @@ const MAX_LINES = 20;
 
 const print = (line: string): void => console.log(printable(line));
 
-function printSome(lines: string[], total: number): void {
+export function printSome(lines: string[], total: number): void {
   const shown = lines.slice(0, MAX_LINES);
   for (const line of shown) print(`    ${line}`);
   if (total > shown.length) print(`    and ${total - shown.length} more`);

@@ -69,9 +69,10 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
   const known = await findLine(tx, halt.id, id);
   if (known?.retiredAt === null && (known.blockedAt ?? known.stoppingAt ?? known.stoppedAt) !== null) return;
   const line = known ?? newLine(halt.id, id, tx.now);
-  if (await hasStream(tx, id)) saveLine(tx, revived(line));
   // The refused step is the ledger's record of this.
-  else saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
+  if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
+  // One that takes up a halted run only now holds no permit on it, and its stream will not ask it to answer again.
+  if (known || partCovered(halt, agent, await tx.view(rosterView)) === "all") saveLine(tx, revived(line));
 }
 
 /** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */

@@ -50,5 +50,3 @@ export async function fleetStatus(store: Store | Core) {
   );
   return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
 }
-
-export { fleetStatus as liveStatus };

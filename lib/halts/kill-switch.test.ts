@@ -131,6 +131,16 @@ test("a halt that was never recorded outlives its core, and trying again does no
   expect(await again.entries("halt.started")).toHaveLength(1);
 });
 
+test("a misspelt name is refused, and not called a halt in force, while the store is locked", async () => {
+  const { admin, store } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
+  await admin.addAgent("billing");
+  const run = await sideDoor(store);
+  await run("BEGIN IMMEDIATE");
+  const reply = await admin.request("POST", "/v1/halts", { scope: { kind: "agent", agent: "biling" }, reason: "Now" });
+  expect([reply.status, (await admin.ok("GET", "/v1/status")).halts]).toEqual([404, []]);
+  await run("ROLLBACK");
+});
+
 test("a core that cannot read its store falls silent, but still passes on a halt", async () => {
   const { admin, store, core } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
   const agent = await admin.addAgent("billing");
@@ -243,6 +253,19 @@ describe("the command line", () => {
     );
     expect((await runCli(["resume", "--reason", "Mended"], clientEnv)).stdout).toContain("No halt is in force");
     expect((await runCli(["status"], clientEnv)).stdout).toContain("0 of 1 instance can be stopped now");
+  });
+
+  test("does not take a goodbye with a permit open for a stop", async () => {
+    const { admin, clientEnv, core } = await testServer();
+    const agent = await admin.addAgent("billing");
+    await agent.decide("refund", { instance: "pod" });
+    const halting = runCli(["halt", "--reason", "It loops", "--wait", "60"], clientEnv);
+    await expect.poll(() => core.db.halt.count()).toBe(1);
+    await agent.ok("POST", "/v1/instances/pod/goodbye");
+    expect(await halting).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("billing/pod retired with a permit"),
+    });
   });
 
   test("halts on the store with no core running, and the next core obeys", async () => {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { rosterView } from "@/lib/agents/roster";
 import { newId } from "@/lib/common/ids";
 import { isProblem, messageOf, Problem } from "@/lib/common/problem";
 import type { Core, Service } from "@/lib/core/core";
@@ -8,7 +9,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { type HaltInForce, haltsView } from "./in-force";
 import { forgetKeptHalt, keepHalt, type RequestedHalt, readKeptHalts } from "./kept-halts";
 import { reachOf } from "./reach";
-import { appendHalt, type NewHalt } from "./start-halt";
+import { appendHalt, type NewHalt, subjectOf } from "./start-halt";
 
 /** A healthy store has recorded a halt by then. After it, agents are told without waiting for the record. */
 export const TELL_ANYWAY_AFTER_MS = 25;
@@ -16,6 +17,7 @@ export const TELL_ANYWAY_AFTER_MS = 25;
 const BUSY_GROUP_SIZE = 8;
 const BUSY_FOR_MS = 250;
 export const MAX_WAIT_FOR_RECORD_MS = 4000;
+const MAX_WAIT_FOR_SCOPE_MS = 500;
 export const MAX_UNRECORDED_HALTS = 1000;
 
 interface Unrecorded extends RequestedHalt {
@@ -76,9 +78,10 @@ class KillSwitch {
     try {
       await Promise.race([this.record(), after(MAX_WAIT_FOR_RECORD_MS).then(() => Promise.reject())]);
     } catch (error) {
+      this.#tell(halt);
+      await this.#dropIfAimless(halt);
       // Another transaction may have recorded it meanwhile.
       if (this.#unrecorded.has(halt.id)) {
-        this.#tell(halt);
         this.core.log.error({ err: error, halt: halt.id }, "A halt is in force but not recorded");
         throw notRecorded(halt.id, error);
       }
@@ -125,6 +128,21 @@ class KillSwitch {
       ({ childRuns }) => this.#unrecorded.has(halt.id) && hub.announce({ ...asInForce(halt), childRuns }),
       () => {},
     );
+  }
+
+  /** A misspelt name must not be answered "in force", only to be refused unseen once the store takes writes again. */
+  async #dropIfAimless(halt: Unrecorded): Promise<void> {
+    if (halt.scope.kind === "fleet") return;
+    const { db } = this.core;
+    const lookUp = async () => subjectOf(db, await rosterView.load(db), halt.scope);
+    try {
+      await Promise.race([lookUp(), sleep(MAX_WAIT_FOR_SCOPE_MS, undefined, { ref: false })]);
+    } catch (error) {
+      // A store that cannot be read either leaves the halt in force.
+      if (!isProblem(error) || error.status !== 404 || !this.#unrecorded.has(halt.id)) return;
+      halt.outcome = error;
+      this.#settle(halt);
+    }
   }
 
   #settle({ id, kept }: Unrecorded): void {

@@ -75,6 +75,29 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
     }
   });
 
+  test("a listening instance that takes up a halted run late is no straggler, but one that held it is", async () => {
+    const { admin } = await testServer({ dialect });
+    const agent = await admin.addAgent("billing");
+    for (const instance of ["early", "late"]) await agent.listen(`/v1/signal?instance=${instance}`);
+    await agent.observe("hello", { run: "top", instance: "early" });
+    const { id } = await admin.halt({ kind: "run", agent: "billing", run: "top" });
+    await agent.ok("POST", `/v1/halts/${id}/ack`, { instance: "late", state: "stopped", affected: false });
+    for (const instance of ["early", "late", "polling"]) await agent.observe("again", { run: "top", instance });
+    expect(states(await admin.ok("GET", `/v1/halts/${id}`))).toEqual({ early: "silent", polling: "blocked" });
+  });
+
+  test("the instances of an agent that was resumed no longer count as stopped", async () => {
+    const { admin } = await testServer({ dialect });
+    const agents = [await admin.addAgent("billing"), await admin.addAgent("support")];
+    const { id } = await admin.halt();
+    for (const agent of agents) {
+      await agent.ok("POST", `/v1/halts/${id}/ack`, { instance: "listening", state: "stopped" });
+      await agent.observe("hello", { instance: "polling" });
+    }
+    await admin.release(id, "billing");
+    expect((await admin.ok("GET", "/v1/status")).halts).toMatchObject([{ progress: { confirmed: 2, waiting: 0 } }]);
+  });
+
   test("instances retire by goodbye, by silence without a permit, and by a person's word", async () => {
     const { admin, clock, entries, core } = await testServer({ dialect });
     const agent = await admin.addAgent("billing");

@@ -168,14 +168,32 @@ export const stragglersOf = ({
     ({ confirmed, agent }) => !confirmed && !releasedAgents.includes(agent),
   );
 
+/** Instances of an agent that was released are at work again, whatever they said before. */
+export const countStillStopped = ({
+  instances,
+  releasedAgents,
+}: Pick<Receipt, "instances" | "releasedAgents">): number =>
+  instances.filter(({ confirmed, agent }) => confirmed && !releasedAgents.includes(agent)).length;
+
+async function countLinesUnderHalt(db: Db, haltId: string, releasedAgents: string[]): Promise<number> {
+  if (releasedAgents.length === 0) return db.receiptLine.count({ where: { haltId } });
+  const sql = `SELECT "instanceId" FROM "ReceiptLine" WHERE "haltId" = ?`;
+  return underHalt(await queryRows<{ instanceId: string }>(db, sql, haltId), releasedAgents).length;
+}
+
+const underHalt = <Line extends { instanceId: string }>(lines: Line[], releasedAgents: string[]): Line[] =>
+  lines.filter(({ instanceId }) => !releasedAgents.includes(namesOf(instanceId).agent));
+
 /** The gist of a receipt. It reads only the lines that have not said `stopped`, so it is cheap to ask often. */
 export async function progressOf(db: Db, halt: Halt) {
   const waiting = `FROM "ReceiptLine" l WHERE l."stoppedAt" IS NULL AND l."haltId" =`;
-  const lines = await queryRows<ReceiptLine>(db, `SELECT * ${waiting} ? ORDER BY "instanceId"`, halt.id);
+  const releasedAgents = fromStored<string[]>(halt.releasedAgents);
+  const read = await queryRows<ReceiptLine>(db, `SELECT * ${waiting} ? ORDER BY "instanceId"`, halt.id);
+  const lines = underHalt(read, releasedAgents);
   const holders = `AND EXISTS (SELECT 1 ${waiting} p."haltId" AND l."instanceId" = p."instanceId")`;
   const { instances, unnamed } = sortLines(halt, lines, lines.length > 0 ? await permitRows(db, halt.id, holders) : []);
-  const stragglers = stragglersOf({ instances, unnamed, releasedAgents: fromStored(halt.releasedAgents) });
+  const stragglers = stragglersOf({ instances, unnamed, releasedAgents });
   // Counted as all less those just read, so that an acknowledgement in between is not counted twice.
-  const stopped = Math.max(0, (await db.receiptLine.count({ where: { haltId: halt.id } })) - lines.length);
-  return { confirmed: stopped + instances.filter(({ confirmed }) => confirmed).length, stragglers };
+  const stopped = Math.max(0, (await countLinesUnderHalt(db, halt.id, releasedAgents)) - lines.length);
+  return { confirmed: stopped + countStillStopped({ instances, releasedAgents }), stragglers };
 }

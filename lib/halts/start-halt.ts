@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { agentNamed, type Roster, rosterView } from "@/lib/agents/roster";
 import { raiseAlert } from "@/lib/alerts/raise";
 import { newId } from "@/lib/common/ids";
 import { notFound } from "@/lib/common/problem";
+import type { Db } from "@/lib/db/types";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -15,20 +16,28 @@ import { describeScope, type Scope, scopeSchema } from "./scope";
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
 
+interface Subject {
+  agent?: string;
+  run?: string;
+  runId?: number;
+}
+
 /** A halt over something that does not exist would report success and stop nothing. */
-export async function resolveScope(tx: Tx, scope: Scope): Promise<{ agent?: string; run?: string; runId?: number }> {
+export async function subjectOf(db: Db, roster: Roster, scope: Scope): Promise<Subject> {
   if (scope.kind === "fleet") return {};
-  const roster = await tx.view(rosterView);
   if (scope.kind === "tag") {
     if (![...roster.values()].some(({ tags }) => tags.includes(scope.tag))) throw notFound("tag", scope.tag);
     return {};
   }
   const { name: agent } = agentNamed(roster, scope.agent);
   if (scope.kind === "agent") return { agent };
-  const run = await tx.db.run.findUnique({ where: { agent_name: { agent, name: scope.run } } });
+  const run = await db.run.findUnique({ where: { agent_name: { agent, name: scope.run } } });
   if (!run) throw notFound("run", scope.run);
   return { agent, run: run.name, runId: run.id };
 }
+
+export const resolveScope = async (tx: Tx, scope: Scope): Promise<Subject> =>
+  subjectOf(tx.db, await tx.view(rosterView), scope);
 
 /** `id` and `at` are given for a halt that was in force before it could be recorded. */
 export async function appendHalt(

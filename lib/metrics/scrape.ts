@@ -2,7 +2,7 @@ import { Counter, Gauge, Registry } from "prom-client";
 import { DAY_MS } from "@/lib/common/time";
 import type { Core } from "@/lib/core/core";
 import { healthOf } from "@/lib/core/health";
-import { liveStatus } from "@/lib/halts/fleet-status";
+import { fleetStatus } from "@/lib/halts/fleet-status";
 import { openFlights } from "@/lib/proxies/flight";
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -19,7 +19,7 @@ function countBy<Item>(items: readonly Item[], label: string, values: string[], 
 }
 
 async function gaugesOf(core: Core): Promise<[name: string, help: string, samples: Sample[] | number][]> {
-  const { halts, agents, readiness } = await liveStatus(core);
+  const { halts, agents, readiness } = await fleetStatus(core);
   const reviews = await core.db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
   const openOfKind = (kind: string): Sample => [{ kind }, reviews.find((row) => row.kind === kind)?._count ?? 0];
   const parts = Object.entries(healthOf(core).parts).filter(([, { state }]) => state !== "off");
