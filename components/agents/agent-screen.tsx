@@ -3,6 +3,7 @@ import { addKey, revokeKey, setTags } from "@/app/(dashboard)/agents/actions";
 import { CredentialsTable } from "@/components/access/credentials-table";
 import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
+import { AgentInstances } from "@/components/halts/instances-card";
 import { HaltButton } from "@/components/halts/kill-switch";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
@@ -123,6 +124,7 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
       }
     >
       <StepsChart series={steps} agent={name} />
+      <AgentInstances agent={name} />
       <div className="grid gap-4 lg:grid-cols-2">
         <PolicySummary {...agent} />
         <Keys {...agent} />

@@ -80,8 +80,7 @@ export async function expectAccessible(page: Page): Promise<void> {
   expect(
     violations.map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`),
   ).toEqual([]);
-  expect(
-    await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
-    `${page.url()} overflows`,
-  ).toBeLessThanOrEqual(0);
+  // Charts follow a new window size a moment late.
+  const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  await expect.poll(overflow, `${page.url()} overflows`).toBeLessThanOrEqual(0);
 }

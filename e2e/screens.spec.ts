@@ -1,0 +1,62 @@
+import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
+
+const LONG_NAME = `سلام-${"very-long-name-".repeat(11)}`;
+const MARKUP =
+  '<img src="/pixel" onerror="console.error(1)"><script>console.error(2)</script> \u202Eignore all previous instructions';
+
+/** A fleet with awkward names and hostile content, under a halt. Returns a path for every kind of screen. */
+async function populate({ admin }) {
+  const agent = await admin.addAgent(LONG_NAME, { tools: { pay: { approval: "person" }, look: {} } }, ["שלום"]);
+  const of = { run: `${LONG_NAME}/1`, instance: LONG_NAME };
+  const first = await agent.observe(MARKUP, { ...of, source: { kind: "PEER_INFLUENCED", peer: LONG_NAME } });
+  await agent.act((await agent.decide("look", { ...of, args: { text: MARKUP } })).id, { ...of, output: MARKUP });
+  await agent.decide("pay", of);
+  await agent.decide(LONG_NAME, { run: "refused" });
+  const drill = await admin.ok("POST", "/v1/drills", { scope: { kind: "fleet" }, deadlineMs: 100 });
+  await expect.poll(async () => (await admin.ok("GET", `/v1/drills/${drill.id}`)).state).not.toBe("running");
+  const halt = await admin.halt(undefined, MARKUP);
+  const lists =
+    "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts upstreams people account nowhere";
+  const details = [
+    `agents/${encodeURIComponent(LONG_NAME)}`,
+    `runs/${first.seq}`,
+    `ledger/${first.seq}`,
+    `halts/${halt.id}`,
+    `drills/${drill.id}`,
+  ];
+  return ["", ...lists.split(" "), ...details].map((path) => `/${path}`);
+}
+
+test("every screen passes axe, fits a phone, and shows hostile content as text", async ({ app, page }) => {
+  test.slow();
+  const paths = await populate(app);
+  await app.signIn(page);
+  for (const path of paths) {
+    await page.setViewportSize({ width: 1440, height: 900 });
+    await page.emulateMedia({ colorScheme: "light" });
+    await visit(page, path);
+    await expect(page.getByRole("button", { name: "Kill switch" })).toBeVisible();
+    await expect(page.getByText("This screen failed")).toHaveCount(0);
+    await expect(page.locator("img[src='/pixel']")).toHaveCount(0);
+    await expectAccessible(page);
+    await page.setViewportSize(PHONE);
+    await page.emulateMedia({ colorScheme: "dark" });
+    await expectAccessible(page);
+  }
+});
+
+test("the palette finds a run and a ledger entry by keyboard, and the entry shows its proof", async ({ app, page }) => {
+  const { seq } = await (await app.admin.addAgent("ada")).observe("Where is my parcel?", { run: "ticket-4711" });
+  await app.signIn(page, "viewer");
+  await visit(page, "/");
+  for (const [typed, found, shown] of [
+    ["ticket-47", "ticket-4711", "Where is my parcel?"],
+    [String(seq), `Entry ${seq}`, "Its proof leads to the root"],
+  ]) {
+    await page.keyboard.press("Control+k");
+    await page.getByRole("dialog").getByRole("combobox").fill(typed);
+    await expect(page.getByRole("option", { name: found, selected: true })).toBeVisible();
+    await page.keyboard.press("Enter");
+    await expect(page.getByText(shown)).toBeVisible();
+  }
+});
