@@ -182,3 +182,24 @@ test("a fleet's draft lies under each agent's own policy, and runs past the limi
     runsUnderOlderPolicy: 1,
   });
 });
+
+test("what checks say of a step only after a hold is part of the record", async () => {
+  const policy: PolicyDocument = { budget: { toolCalls: 1 }, tools: { refund: { approval: "person" }, read: {} } };
+  const { ada, admin, under } = await setUp(policy);
+  const approve = (review?: string) => admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  const send = (run: string, tool: string) => ada.decide(tool, { run, id: tool });
+  const { review } = await send("waited", "refund");
+  expect((await send("waited", "purge")).outcome).toBe("hold");
+  await approve(review);
+  expect((await send("waited", "purge")).outcome).toBe("halt");
+  await approve((await send("spent", "refund")).review);
+  await send("spent", "read");
+  expect((await send("spent", "refund")).reason).toBe("budget_exhausted");
+
+  expect(changesIn(await under(policy))).toEqual([]);
+  const wider = await under({ tools: { ...policy.tools, purge: {} } });
+  expect(wider.newlyPassed.items).toMatchObject([
+    { run: "spent", recorded: { check: "budget" } },
+    { run: "waited", recorded: { check: "allow-list" } },
+  ]);
+});

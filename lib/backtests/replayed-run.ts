@@ -49,6 +49,8 @@ export class ReplayedRun {
   readonly #earlier = new Map<string, JsonObject>();
   /** Decisions that got a permit, and under the draft would not. */
   readonly #refused = new Set<string>();
+  /** Steps that waited behind another's hold. Checks first see one when it is sent again. */
+  readonly #waiting = new Set<string>();
   readonly #circumstances: Circumstances;
   #moment: Moment | undefined;
 
@@ -74,8 +76,12 @@ export class ReplayedRun {
     const { leaf, step, gap } = recorded;
     // The kill switch answered it, so no check ever saw it. An act is checked all the same.
     if (leaf.reason === "kill_switch" && step.stage !== "act") return;
-    const isResumption = leaf.facts?.resumes !== undefined;
-    if (!isResumption) this.recorded.add(leaf.seq, recorded.findings);
+    if (leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold")) {
+      this.#waiting.add(step.id);
+      return;
+    }
+    const isResumption = leaf.facts?.resumes !== undefined && !this.#waiting.delete(step.id);
+    this.recorded.add(leaf.seq, recorded.findings);
     if (gap) this.gaps.add(gap);
     const prevented =
       this.draft.standing.outcome === "halt" || (step.stage === "act" && this.#refused.has(step.decision ?? ""));
@@ -103,7 +109,10 @@ export class ReplayedRun {
   /** A hold that was recorded ends as its review did. */
   #resume(recorded: RecordedStep): Finding[] {
     const stillHeld = this.offline.history.step(recorded.step.id)?.outcome === "hold";
-    return stillHeld && allows(recorded.leaf.outcome) ? this.#offer(recorded, true).findings : [];
+    // A review's refusal has no findings. A limit that stopped the step after its approval has.
+    const wasApproved =
+      allows(recorded.leaf.outcome) || recorded.findings.some(({ action }) => action === "deny" || action === "halt");
+    return stillHeld && wasApproved ? this.#offer(recorded, true).findings : [];
   }
 
   #offer({ step, leaf }: RecordedStep, approved: boolean) {
