@@ -141,3 +141,11 @@ test("an exception lets just its own finding pass, and never one of a check that
   expect((await ada.decide("print")).outcome).toBe("flag");
   expect((await ada.decide("lookup")).reason).toBe("cycle_limit");
 });
+
+test("a mute that names no real check or agent is refused, since it would mute nothing", async () => {
+  const { admin } = await testServer();
+  const until = new Date(Date.now() + 60_000).toISOString();
+  const mute = (fields: object) => admin.request("POST", "/v1/mutes", { until, ...fields });
+  expect((await mute({ check: "injecton" })).body.detail).toContain('Did you mean "injection"?');
+  expect((await mute({ check: "injection", agent: "nobody" })).status).toBe(404);
+});

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { agentNamed, rosterView } from "@/lib/agents/roster";
 import { newId } from "@/lib/common/ids";
 import { invalid, notFound } from "@/lib/common/problem";
 import { DAY_MS } from "@/lib/common/time";
@@ -7,7 +8,9 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField, noteField } from "@/lib/rules/fields";
+import { unknownCheck } from "@/lib/rules/policy/validate";
 
 export const MAX_MUTE_MS = 90 * DAY_MS;
 export const MAX_MUTES = 200;
@@ -51,6 +54,8 @@ async function apply(tx: Tx, mute: ReviewMute): Promise<number> {
 /** Muted flags are still recorded and counted. They return to the queue when the mute ends. */
 export function muteFlags(store: Store, actor: Actor, { check, agent, code, note, ...given }: NewMute) {
   return store.writer.write(async (tx) => {
+    if (!CHECKS.some(({ name }) => name === check)) throw invalid("check", unknownCheck(check));
+    if (agent !== undefined) agentNamed(await tx.view(rosterView), agent);
     const until = Date.parse(given.until);
     if (until <= tx.now) throw invalid("until", "must be in the future");
     if (until > tx.now + MAX_MUTE_MS) throw invalid("until", `must be within ${MAX_MUTE_MS / DAY_MS} days`);

@@ -18,9 +18,11 @@ test.each([
   ["tools:\n  search:\n", "line 2: tools.search: has no value. Write {}"],
   ["budget:\n  usd: .inf", "not finite"],
   ["tools: &a\n  x: *a", "nests deeper"],
+  ["checks:\n  kill_switch: off", "cannot be turned off"],
   ["mode: Watch", 'mode: must be one of "enforce", "watch"'],
   ["\nMAXCYCLES: 4", 'line 2: MAXCYCLES: is not a known field. Did you mean "maxCycles"?'],
-  ["tools:\n  pay:\n    approval:\n      voter: [a]", "tools.pay.approval.voter"],
+  ["tools:\n  pay:\n    approval:\n      voter: [a]", 'approval.voter: is not a known field. Did you mean "voters"?'],
+  ["exceptions:\n  - check: injecton", 'line 2: exceptions[0].check: is not a known check. Did you mean "injection"?'],
   ["checks:\n  budgte: flag", 'line 2: checks.budgte: is not a known check. Did you mean "budget"?'],
   ["mode: watch\nchecks:\n  cycle-limit: off", "cannot be turned off"],
 ])("%j is refused with its cause", (text, cause) => {
@@ -43,4 +45,8 @@ test.each(POLICY_FORMATS)("any tool's name survives being written as %s", (forma
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+test("a misspelt field is the first fault, ahead of the required one that it leaves missing", () => {
+  expect(validatePolicyText("prices: {m: {inptu: 1, output: 2}}").faults?.[0].message).toContain('mean "input"');
 });

@@ -37,12 +37,16 @@ const explain: z.core.$ZodErrorMap = (issue) => {
   return wantsFields ? "must be an object of named fields" : undefined;
 };
 
+/** A misspelt field also leaves the right one missing. The misspelling is the cause, so it is told first. */
+const unknownFieldsFirst = (issues: z.core.$ZodIssue[]): z.core.$ZodIssue[] =>
+  issues.toSorted((a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"));
+
 function flawOf(issue: z.core.$ZodIssue, parents: PropertyKey[] = []): Flaw {
   const keys = [...parents, ...issue.path];
   if (issue.code === "invalid_key") return { keys, message: `the name ${issue.issues[0]?.message}` };
   if (issue.code === "invalid_union") {
     // The branch that got furthest is the one that the author meant.
-    const branches = issue.errors.flat();
+    const branches = unknownFieldsFirst(issue.errors.flat());
     const nearest = branches.find((inner) => inner.path.length > 0 || inner.code === "unrecognized_keys");
     if (nearest) return flawOf(nearest, keys);
     if (branches.length > 0) return { keys, message: branches.map(({ message }) => message).join(", or ") };
@@ -51,12 +55,29 @@ function flawOf(issue: z.core.$ZodIssue, parents: PropertyKey[] = []): Flaw {
   return { keys: [...keys, ...field], message: issue.message };
 }
 
+export const unknownCheck = (name: string): string =>
+  unknownName(
+    "check",
+    name,
+    CHECKS.map((check) => check.name),
+  );
+
+/** An exception for a misspelt check would be saved, and then silently do nothing. */
+function exceptionFlaws({ exceptions = [] }: PolicyDocument): Flaw[] {
+  return exceptions.flatMap(({ check }, index) =>
+    CHECKS.some(({ name }) => name === check)
+      ? []
+      : [{ keys: ["exceptions", index, "check"], message: unknownCheck(check) }],
+  );
+}
+
 function checkFlaws({ checks = {}, mode }: PolicyDocument): Flaw[] {
-  const names = CHECKS.map(({ name }) => name);
   return Object.entries(checks).flatMap(([name, action]) => {
     const keys = ["checks", name];
+    if (/^kill.?switch$/i.test(name))
+      return [{ keys, message: "the kill switch is no check, and cannot be turned off" }];
     const check = CHECKS.find((candidate) => candidate.name === name);
-    if (!check) return [{ keys, message: unknownName("check", name, names) }];
+    if (!check) return [{ keys, message: unknownCheck(name) }];
     const weakened = check.weakest && ACTIONS.indexOf(action) < ACTIONS.indexOf(check.weakest);
     // Such a setting is accepted for `watch`, where nothing is enforced, and ignored if the mode changes.
     if (!weakened || (mode === "watch" && check !== cycleLimit)) return [];
@@ -67,7 +88,9 @@ function checkFlaws({ checks = {}, mode }: PolicyDocument): Flaw[] {
 export function validatePolicy(input: unknown, lineOf?: (keys: PropertyKey[]) => number): PolicyValidation {
   const parsed = editSchema.safeParse(input, { error: explain });
   const { baseVersion, ...document } = parsed.data ?? {};
-  const flaws = parsed.success ? checkFlaws(document) : parsed.error.issues.map((issue) => flawOf(issue));
+  const flaws = parsed.success
+    ? [...checkFlaws(document), ...exceptionFlaws(document)]
+    : unknownFieldsFirst(parsed.error.issues).map((issue) => flawOf(issue));
   const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message }) => ({
     path: z.core.toDotPath(keys),
     message: keys.length === 0 ? `A policy ${message}.` : message,
