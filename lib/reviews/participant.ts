@@ -1,4 +1,5 @@
 import type { Finding } from "@/lib/rules/check";
+import { approval } from "@/lib/rules/checks/approval";
 import { spannedText } from "@/lib/rules/exceptions";
 import type { JsonObject } from "@/lib/rules/json";
 import type { BallotState, Ballots } from "@/lib/rules/quorum/ballots";
@@ -29,14 +30,18 @@ function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
 const gistOf = (step: Step, finding: Finding): string =>
   spannedText(step as JsonObject, finding) ?? finding.message.replace(/\d+/g, "0");
 
+const waitsForPerson = ({ action, check, code }: Finding): boolean =>
+  action === "hold" && !(check === approval.name && code === "quorum");
+
 export const consultReviews: Participant = (step, _agent, store) => {
   let answers: { review?: string }[] | undefined;
   return {
     circumstances: ballotsOf,
     recorded({ tx, agent }, { leaf, judgement }) {
       drawRun(tx, leaf, agent.policy.sampleRate);
-      // Whoever decides a hold sees all of its findings.
-      if (judgement.findings.length === 0 || judgement.outcome === "hold") return;
+      if (judgement.findings.length === 0) return;
+      // A person who decides a hold sees all of its findings. Voters may all be agents, so a ballot's flags are queued.
+      if (judgement.outcome === "hold" && judgement.findings.some(waitsForPerson)) return;
       const flagged = judgement.findings.filter(({ action }) => action === "flag");
       if (flagged.length === 0) return;
       const findings = flagged.map((finding) => ({ ...finding, gist: gistOf(step, finding) }));

@@ -132,3 +132,16 @@ test("an agent lists and answers its ballots through the SDK", async () => {
   });
   expect(await checksix.ballots.list()).toEqual([]);
 });
+
+test("a flag on a step that only agents vote on still reaches a person", async () => {
+  const { admin } = await testServer();
+  const b = await admin.addAgent("b");
+  const tools = { purge: { approval: { voters: ["b"] }, schema: { required: ["table"] } } };
+  const a = await admin.addAgent("a", { tools, checks: { schema: "flag" } });
+  const { review } = await a.decide("purge", { id: "d1", args: {} });
+  await b.ok("POST", `/v1/reviews/${review}/votes`, { vote: "approve" });
+  expect((await a.decide("purge", { id: "d1", args: {} })).outcome).toBe("proceed");
+  expect(await admin.ok("GET", "/v1/reviews")).toMatchObject({
+    reviews: [{ kind: "flag", check: "schema", count: 1 }],
+  });
+});
