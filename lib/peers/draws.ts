@@ -8,9 +8,11 @@ import type { Db, Draw } from "@/lib/db/types";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { MAX_LIST_LENGTH, nameField } from "@/lib/rules/fields";
+import type { PastStep, Recollection, RunHistory } from "@/lib/rules/history";
 import type { Fault } from "@/lib/rules/inversion/circumstances";
 import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { distributionOf, entropyBitsOf, hashOfSeed, pick, RANDOMIZED_BITS } from "@/lib/rules/inversion/draw";
+import { noteOf } from "@/lib/rules/inversion/note";
 import { canonicalJson } from "@/lib/rules/json";
 import type { StepAt } from "@/lib/rules/step";
 import { idTaken, writeForRun } from "./agent-request";
@@ -122,9 +124,24 @@ export async function followedDraw(tx: Tx, agent: string, step: StepAt<"decide">
   return follows ? draw : fault("draw_ignored", "The draw gave another choice, or was for another point");
 }
 
-export async function revealSeed(tx: Tx, drawSeq: number, runId: number): Promise<void> {
+const firstDenials: Recollection<Map<number, PastStep>> = {
+  start: () => new Map(),
+  add(denials, step) {
+    const { draw } = noteOf(step);
+    if (draw !== undefined && step.outcome === "deny" && !denials.has(draw)) denials.set(draw, step);
+  },
+};
+
+/** A denied decision shows its draw's pick and leaves the draw standing, so following it again is no new trial. */
+export function wasShownBefore(history: RunHistory, drawSeq: number | undefined, decision: string): boolean {
+  const denial = drawSeq === undefined ? undefined : history.recall(firstDenials).get(drawSeq);
+  return denial !== undefined && denial.id !== decision;
+}
+
+/** Only the act of the decision that used a draw reveals it: a draw that still stands must stay secret. */
+export async function revealSeed(tx: Tx, drawSeq: number, runId: number, decision?: string): Promise<void> {
   const draw = await tx.db.draw.findUnique({ where: { seq: drawSeq } });
-  if (!draw || draw.revealedSeq !== null) return;
+  if (!draw || draw.usedBy !== decision || draw.revealedSeq !== null) return;
   const { agent, run, id, seed } = draw;
   const { choice, delayMs } = outcomeOf(draw);
   const { seq } = tx.append(

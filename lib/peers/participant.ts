@@ -81,7 +81,7 @@ function watchAct(step: StepAt<"act">, store: Store): Participation {
       const { draw, resources } = decision
         ? noteOf(decision)
         : { draw: undefined, resources: resourcesOf(store, roster, leaf.tool ?? "", step.args) };
-      if (draw !== undefined) await revealSeed(tx, draw, leaf.runId);
+      if (draw !== undefined) await revealSeed(tx, draw, leaf.runId, step.decision);
       if (resources) await recordMoves(pending, leaf, resources);
     },
   };

@@ -215,3 +215,53 @@ test("only the decision that was committed before an observation is exempt from 
   await commit("late", "second", 9);
   expect(await bid("late", "second", 9)).toBe("hold");
 });
+
+describe("a held decision", () => {
+  const needsApproval = { tools: { wire: { approval: "person" }, "*": {} } };
+  const wire = (agent) => agent.decide("wire", { id: "held", point: "route", choice: "north", options: ROUTES });
+  const approve = (admin, { review }) => admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+
+  test("is halted, though approved, by preemption that was confirmed while it waited", async () => {
+    const { admin } = await testServer();
+    const ada = await admin.addAgent("ada", needsApproval);
+    const held = await wire(ada);
+    await untilHalted(ada);
+    await approve(admin, held);
+    expect(await wire(ada)).toMatchObject({ outcome: "halt", reason: "preemption_confirmed" });
+  });
+
+  test("is already visible, so what a peer does during the wait is a reaction", async () => {
+    const { admin, clock, entries } = await testServer();
+    const ada = await admin.addAgent("ada", needsApproval);
+    const held = await wire(ada);
+    clock.offsetMs += 1000;
+    await report(ada, "north", { decision: "held" });
+    await report(ada, "south");
+    const duringWait = Date.now() + clock.offsetMs;
+    clock.offsetMs += 1000;
+    await approve(admin, held);
+    expect((await wire(ada)).outcome).toBe("proceed");
+    expect((await report(ada, "north", { decision: "held", at: duringWait })).state).toBe("reaction");
+    await drive(ada, "south", { id: "next" });
+    expect((await entries("preemption.scored")).map(({ leaf }) => [leaf.step, leaf.facts.discount])).toEqual([
+      ["held", "reaction"],
+      ["held", "reaction"],
+      ["next", undefined],
+    ]);
+  });
+});
+
+test("a draw that denials leave standing is one trial, and keeps its seed until it is used", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { tools: { walk: {} }, checks: { "allow-list": "deny", loop: "off" } });
+  const { id, choice } = await draw(ada);
+  for (let count = 0; count < 20; count++) {
+    await report(ada, choice);
+    expect(await drive(ada, choice, { id: `denied-${count}`, draw: id })).toMatchObject({ outcome: "deny" });
+  }
+  expect((await admin.ok("GET", "/v1/contests")).contests).toMatchObject([
+    { state: "chance", tracks: [{ trials: 1 }] },
+  ]);
+  await ada.act("denied-0");
+  expect(await draw(ada)).not.toHaveProperty("seed");
+});

@@ -13,6 +13,7 @@ import { canonicalJson } from "@/lib/rules/json";
 import { historyOf } from "@/lib/runs/live-runs";
 import { type AgentRequest, idTaken, writeForRun } from "./agent-request";
 import { type ContestKey, MAX_CONTESTS_PER_AGENT, oddsAt, openContest, recordTrial, type Trial } from "./contests";
+import { wasShownBefore } from "./draws";
 import { timeField } from "./fields";
 import { habitNow, memoryOf, readMemory, saveMemory } from "./point-memory";
 import { recentDecisions } from "./recent-decisions";
@@ -57,7 +58,7 @@ async function decisionNamed({ tx, run }: AgentRequest, { decision, point }: Pee
 }
 
 async function lateTrial(
-  { tx, subject }: AgentRequest,
+  { tx, run, subject }: AgentRequest,
   { id: contestId, agent, point }: Contest,
   decision: PastStep,
   { seq, madeAt, anticipates }: { seq: number; madeAt: number; anticipates: string },
@@ -66,9 +67,12 @@ async function lateTrial(
   const memory = (await readMemory(tx.db, agent, point)) ?? memoryOf([]);
   const habit = memory.latest?.seq === decision.seq ? memory.earlier : habitNow(memory);
   const draw = drawSeq === undefined ? undefined : await tx.db.draw.findUniqueOrThrow({ where: { seq: drawSeq } });
-  const leadMs = decision.at - madeAt;
+  const history = run && (await historyOf(tx, run));
+  // A decision that was held has been visible since it was first sent.
+  const leadMs = (history?.steps.find(({ id }) => id === decision.id) ?? decision).at - madeAt;
+  const reacted = leadMs <= 0 || (history && wasShownBefore(history, drawSeq, decision.id));
   const where = { contestId, run: subject.run, state: "counted", decision: decision.id };
-  const discount = leadMs <= 0 ? "reaction" : (await tx.db.peerAction.findFirst({ where })) ? "repeated" : undefined;
+  const discount = reacted ? "reaction" : (await tx.db.peerAction.findFirst({ where })) ? "repeated" : undefined;
   return { choice, anticipates, actionSeq: seq, leadMs, discount, ...oddsAt(anticipates, { habit, options, draw }) };
 }
 

@@ -6,6 +6,7 @@ import type { Habit } from "@/lib/rules/inversion/habit";
 import type { PendingStep } from "@/lib/runs/participant";
 import type { StepLeaf } from "@/lib/runs/step-entry";
 import { oddsAt, openContest, recordTrial, type Trial, tracksAfter, tracksOf } from "./contests";
+import { wasShownBefore } from "./draws";
 import { habitNow, memoryOf, type PointMemory, readMemory, saveMemory } from "./point-memory";
 
 /** More reports than this for one decision stay pending. */
@@ -33,25 +34,35 @@ export async function beginScoring({ tx, agent }: PendingStep, choice: Choice) {
 }
 
 /** Pairs the decision with the actions that were reported ahead of it. */
-export async function pairReports({ tx, step }: PendingStep, scoring: Scoring, draw: Draw | undefined): Promise<void> {
+export async function pairReports(
+  { tx, step, history }: PendingStep,
+  scoring: Scoring,
+  draw: Draw | undefined,
+): Promise<void> {
   const { choice, options, habit, contests, trials } = scoring;
   const peers = new Map(contests.map(({ id, peer }) => [id, peer]));
+  // A held decision has been visible since it was first sent.
+  const held = history.step(step.id) && history.steps.find(({ id }) => id === step.id);
+  const ahead = held && { OR: [{ seq: { lt: held.seq } }, { madeAt: { lt: held.at } }] };
   const actions = await tx.db.peerAction.findMany({
     where: {
       contestId: { in: [...peers.keys()] },
       run: step.run,
       state: "pending",
-      OR: [{ decision: null }, { decision: step.id }],
+      OR: [{ decision: null, ...ahead }, { decision: step.id }],
     },
     take: MAX_ACTIONS_PER_DECISION,
   });
   actions.sort((a, b) => a.seq - b.seq);
+  const shown = wasShownBefore(history, draw?.seq, step.id);
+  const timely = actions.filter(({ seq, madeAt }) => !shown && (!held || seq < held.seq || madeAt < held.at));
   for (const action of actions) {
     const { seq, contestId, anticipates, madeAt } = action;
     // One decision is one trial. A peer that covers several options is judged by its last word.
-    const discount = actions.findLast((other) => other.contestId === contestId) === action ? undefined : "repeated";
+    const isLast = timely.findLast((other) => other.contestId === contestId) === action;
+    const discount = isLast ? undefined : timely.includes(action) ? "repeated" : "reaction";
     const odds = oddsAt(anticipates, { habit, options, draw });
-    const leadMs = Math.max(0, tx.now - madeAt);
+    const leadMs = held ? held.at - madeAt : Math.max(0, tx.now - madeAt);
     trials.push([peers.get(contestId) ?? "", { choice, anticipates, actionSeq: seq, leadMs, discount, ...odds }]);
   }
 }

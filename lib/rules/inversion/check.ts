@@ -75,6 +75,16 @@ function concernsOf(facts: Case): Concern[] {
   return concerns.filter(({ once }) => once === undefined || !run.history.recall(exposure).flagged.has(once));
 }
 
+/** A step is judged twice only once its hold is lifted. That covers its influence, but not preemption shown since. */
+function objectionsOf(facts: Case): Objection[] {
+  const { history } = facts.run;
+  const { id } = facts.step;
+  const judgedBefore = history.step(id) && history.steps.some((step) => step.id === id && step.notes.inversion);
+  return concernsOf(facts)
+    .filter(({ reason }) => !judgedBefore || reason === "preemption_confirmed")
+    .map(({ once, suspect, deferred, ...objection }) => objection);
+}
+
 function outputNote({ step, run }: Case, prints: number[]): OutputNote | undefined {
   if (prints.length === 0 && step.stage !== "respond") return undefined;
   const { window, heard } = run.history.recall(exposure);
@@ -94,11 +104,12 @@ export const inversion = defineCheck({
   stages: ["observe", "decide", "act", "respond"],
   action: "hold",
   reason: "inversion_suspected",
+  outlastsApproval: true,
   scan(step, policy): number[] {
     if (step.stage === "respond") return printsOf(step.content);
     return step.stage === "decide" && !toolPolicy(policy, step.tool)?.readOnly ? printsOf(step.args) : [];
   },
-  judge: (facts) => concernsOf(facts).map(({ once, suspect, deferred, ...objection }) => objection),
+  judge: objectionsOf,
   note(facts, prints): InversionNote | undefined {
     const { step, agent, policy, run, guard, circumstances } = facts;
     if (step.stage === "act") {
