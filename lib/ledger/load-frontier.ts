@@ -18,7 +18,7 @@ export async function loadFrontier(db: Db, size: number): Promise<Frontier> {
 /** Appending to a damaged tree would bury the damage under a new root. */
 export async function loadFrontierOfHead(db: Db, head: Head): Promise<Frontier> {
   const frontier = await loadFrontier(db, head.size);
-  if (frontier.root().toString("base64") !== head.root) {
+  if (frontier.root() !== head.root) {
     throw new Error("The ledger's entries do not add up to its root. Run `checksix ledger verify`.");
   }
   return frontier;

@@ -78,7 +78,9 @@ export class Views {
   }
 
   #slot(view: View<unknown>): ViewSlot {
-    const slot = this.#slots.get(view) ?? {};
+    const known = this.#slots.get(view);
+    if (known) return known;
+    const slot = {};
     this.#slots.set(view, slot);
     return slot;
   }

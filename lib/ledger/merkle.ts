@@ -2,16 +2,24 @@
 import { hash } from "node:crypto";
 
 export const HASH_BYTES = 32;
-const EMPTY_ROOT = hash("sha256", "", "buffer");
 const nodeInput = Buffer.alloc(1 + 2 * HASH_BYTES, 1);
 
-export const hashLeaf = (leaf: string): Buffer => hash("sha256", `\0${leaf}`, "buffer");
+/** A hash as a string with a byte in each character. Making a Buffer costs more than the hashing does. */
+type Bytes = string;
 
-export function hashNode(left: Buffer, right: Buffer): Buffer {
-  nodeInput.set(left, 1);
-  nodeInput.set(right, 1 + HASH_BYTES);
-  return hash("sha256", nodeInput, "buffer");
+const leafBytes = (leaf: string): Bytes => hash("sha256", `\0${leaf}`, "binary");
+
+function nodeBytes(left: Bytes, right: Bytes): Bytes {
+  nodeInput.write(left + right, 1, "binary");
+  return hash("sha256", nodeInput, "binary");
 }
+
+export const hashLeaf = (leaf: string): Buffer => Buffer.from(leafBytes(leaf), "binary");
+
+export const hashNode = (left: Buffer, right: Buffer): Buffer =>
+  Buffer.from(nodeBytes(left.toString("binary"), right.toString("binary")), "binary");
+
+const base64 = (bytes: Bytes): string => Buffer.from(bytes, "binary").toString("base64");
 
 /** The last position in each of the perfect subtrees that make up a tree of this size, left to right. */
 export function peakPositions(size: number): number[] {
@@ -27,33 +35,35 @@ export function peakPositions(size: number): number[] {
 /** The right edge of a tree: all that is needed to append to it and to compute its root. */
 export class Frontier {
   #size: number;
-  readonly #peaks: Buffer[];
+  readonly #peaks: Bytes[];
 
   constructor(size = 0, peaks: Buffer[] = []) {
     this.#size = size;
-    this.#peaks = peaks;
+    this.#peaks = peaks.map((peak) => peak.toString("binary"));
   }
 
   get size(): number {
     return this.#size;
   }
 
-  /** Returns the leaf's hash, then the hash of each subtree that it completes. */
-  append(leafHash: Buffer): Buffer[] {
-    const completed = [leafHash];
-    let node = leafHash;
+  /** Returns the leaf's hash followed by the hash of each subtree that it completes, in base64. */
+  append(leaf: string): string {
+    let node = leafBytes(leaf);
+    let completed = node;
     for (let rest = this.#size; rest % 2 === 1; rest = (rest - 1) / 2) {
       const left = this.#peaks.pop();
       if (!left) throw new Error(`The frontier lacks a peak for a tree of ${this.#size}.`);
-      node = hashNode(left, node);
-      completed.push(node);
+      node = nodeBytes(left, node);
+      completed += node;
     }
     this.#peaks.push(node);
     this.#size += 1;
-    return completed;
+    return base64(completed);
   }
 
-  root(): Buffer {
-    return this.#peaks.length === 0 ? EMPTY_ROOT : this.#peaks.reduceRight((right, left) => hashNode(left, right));
+  /** In base64. */
+  root(): string {
+    if (this.#peaks.length === 0) return hash("sha256", "", "base64");
+    return base64(this.#peaks.reduceRight((right, left) => nodeBytes(left, right)));
   }
 }

@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, hash } from "node:crypto";
 import { setupProblem } from "@/lib/common/problem";
 import type { Settings } from "@/lib/common/settings";
 import { connect } from "@/lib/db/connect";
@@ -17,8 +17,13 @@ export interface Store {
   now(): number;
   /** A key for one purpose, the same on every core of this store. */
   keyFor(purpose: string): Buffer;
+  /** Tells texts apart, and confirms no guess to anyone without the store's secret. */
+  digest(purpose: string, text: string): string;
   close(): Promise<void>;
 }
+
+/** About 128 bits. Cut short, a hash of key and text cannot be extended, and it costs a quarter of an HMAC. */
+const DIGEST_LENGTH = 22;
 
 export type StoreOptions = StoreLocation & Partial<Pick<Settings, "secret">> & { now?: () => number };
 
@@ -40,6 +45,7 @@ export async function openStore({ now = Date.now, ...options }: StoreOptions): P
       throw error;
     });
   const writer = new Writer(db, await readHead(db), now);
+  const digestKey = createHmac("sha256", secret).update("digests").digest("hex");
   const keys = new Map<string, Buffer>();
   return {
     db,
@@ -50,6 +56,7 @@ export async function openStore({ now = Date.now, ...options }: StoreOptions): P
       keys.set(purpose, key);
       return key;
     },
+    digest: (purpose, text) => hash("sha256", `${digestKey} ${purpose} ${text}`, "base64url").slice(0, DIGEST_LENGTH),
     async close() {
       await writer.idle();
       await db.$disconnect();

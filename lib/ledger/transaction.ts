@@ -4,9 +4,10 @@ import { canonicalJson } from "@/lib/rules/json";
 import { sealContent } from "./content";
 import { columnsOf, type EntryKind, LEAF_VERSION, type Leaf } from "./leaf";
 import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
-import { type Frontier, hashLeaf } from "./merkle";
+import type { Frontier } from "./merkle";
 
-export type NewEntry = Omit<Leaf, "v" | "seq" | "at" | "contentDigest">;
+type Assigned = "v" | "seq" | "at" | "contentDigest";
+export type NewEntry = Omit<Leaf, Assigned> & Partial<Record<Assigned, never>>;
 
 export interface Attachments {
   content?: object;
@@ -38,11 +39,11 @@ export class Tx {
 
   append(entry: NewEntry, { content, bodyDigest, notes }: Attachments = {}): Leaf {
     const sealed = content && sealContent(content);
-    const leaf: Leaf = { ...entry, v: LEAF_VERSION, seq: this.nextSeq, at: this.now, contentDigest: sealed?.digest };
+    const leaf: Leaf = { v: LEAF_VERSION, seq: this.nextSeq, at: this.now, contentDigest: sealed?.digest, ...entry };
     const text = canonicalJson(leaf);
     this.#rows.push({
       leaf: text,
-      hashes: Buffer.concat(this.frontier.append(hashLeaf(text))).toString("base64"),
+      hashes: this.frontier.append(text),
       bodyDigest: bodyDigest ?? null,
       notes: notes ?? null,
       salt: sealed?.salt ?? null,
@@ -80,7 +81,7 @@ export class Tx {
     if (this.#rows.length === 0) return undefined;
     await insertRows(this.db, "Entry", this.#rows);
     await insertRows(this.db, "Finding", this.appended.flatMap(findingRows));
-    const head = { size: this.frontier.size, root: this.frontier.root().toString("base64") };
+    const head = { size: this.frontier.size, root: this.frontier.root() };
     await writeHead(this.db, head);
     // Steps can wait for the other cores' next poll. A halt cannot.
     if (this.kinds.size > 1 || !this.kinds.has("step")) await notifyOtherCores(this.db);

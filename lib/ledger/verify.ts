@@ -2,7 +2,7 @@ import type { Head } from "@/lib/db/sql";
 import { contentDigest } from "./content";
 import { ErasureAudit } from "./erasures";
 import { LEAF_VERSION, type Leaf, parseLeaf } from "./leaf";
-import { Frontier, hashLeaf } from "./merkle";
+import { Frontier, HASH_BYTES } from "./merkle";
 
 /** An entry as the store and an export both hold it. */
 export interface VerifiableEntry {
@@ -66,8 +66,8 @@ export class Verifier {
     const seq = this.size + 1;
     if (entry.seq !== seq) throw entryFault(seq, `was removed or moved: entry ${entry.seq} stands in its place`);
     const leaf = checkedLeaf(entry);
-    const completed = this.#frontier.append(hashLeaf(entry.leaf));
-    if (Buffer.concat(completed).toString("base64") !== entry.hashes) throw hashFault(entry, completed);
+    const completed = this.#frontier.append(entry.leaf);
+    if (completed !== entry.hashes) throw hashFault(entry, completed);
     if (entry.content === null && leaf.contentDigest !== undefined) {
       this.#erasures.noteMissing(leaf);
       this.#erased += 1;
@@ -83,7 +83,7 @@ export class Verifier {
     if (unexplained !== undefined)
       throw entryFault(unexplained, "has lost its content, and no erasure is on the record");
     if (this.size > head.size) throw entryFault(head.size + 1, `was added: the head counts ${head.size} entries`);
-    if (this.#root() !== head.root)
+    if (this.#frontier.root() !== head.root)
       throw entryFault(this.size, "or one before it was rewritten: the root differs from the head's");
     const [beyond] = this.#checkpoints;
     if (beyond)
@@ -94,13 +94,9 @@ export class Verifier {
     return { ...head, erased: this.#erased };
   }
 
-  #root(): string {
-    return this.#frontier.root().toString("base64");
-  }
-
   #compareCheckpoints(): void {
     while (this.#checkpoints[0]?.size === this.size) {
-      if (this.#checkpoints.shift()?.root !== this.#root()) {
+      if (this.#checkpoints.shift()?.root !== this.#frontier.root()) {
         throw new LedgerFault(
           `The history was rewritten between entries ${this.#vouchedFor + 1} and ${this.size}: it does not give the checkpoint's root.`,
         );
@@ -111,10 +107,10 @@ export class Verifier {
 }
 
 /** An entry that was changed together with its own hash shows only in the subtree above it. */
-function hashFault({ seq, hashes }: VerifiableEntry, completed: Buffer[]): LedgerFault {
+function hashFault({ seq, hashes }: VerifiableEntry, completed: string): LedgerFault {
   const stored = Buffer.from(hashes, "base64");
-  const level = completed.findIndex(
-    (hash, index) => !hash.equals(stored.subarray(index * hash.length, (index + 1) * hash.length)),
+  const level = Math.floor(
+    Buffer.from(completed, "base64").findIndex((byte, index) => byte !== stored[index]) / HASH_BYTES,
   );
   if (level <= 0) return entryFault(seq, "was changed: it does not match its hash");
   const [first, last] = [seq - 2 ** level + 1, seq - 2 ** (level - 1)];

@@ -47,7 +47,7 @@ export class Gate {
 
   /** Records a step, whatever its answer. */
   async send(fields: StepFields): Promise<StepAnswer> {
-    const step = parse(stepSchema, { ...fields, ...this.place });
+    const step = parse(stepSchema, Object.assign({}, fields, this.place));
     if (this.background) backgrounds.set(step, this.background);
     return recordStep(this.core, this.caller, step);
   }

@@ -1,5 +1,4 @@
 // Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
-import { createHmac } from "node:crypto";
 import { fromStored } from "@/lib/common/parse";
 import { DAY_MS, MINUTE_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
@@ -10,7 +9,6 @@ import type { Store } from "@/lib/ledger/store";
 
 export const MEMO_LIFETIME_MS = 30 * DAY_MS;
 const MAX_KEYS_PER_QUERY = 500;
-const KEY_LENGTH = 22;
 
 const written: Batch<Map<string, Memo>> = {
   create: () => new Map(),
@@ -27,9 +25,7 @@ export class Memos {
 
   /** Keyed, so that the table confirms no guess about content that was erased. */
   keyOf(...parts: (string | number | undefined)[]): string {
-    const hmac = createHmac("sha256", this.store.keyFor("memo"));
-    for (const part of [this.agent, ...parts]) hmac.update(`${String(part).length}:${part}`);
-    return hmac.digest("base64url").slice(0, KEY_LENGTH);
+    return this.store.digest("memo", [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join(""));
   }
 
   async read<Value>(keys: string[]): Promise<Map<string, Value>> {

@@ -10,9 +10,11 @@ import { emptyAccount } from "@/lib/rules/account";
 import { RunHistory } from "@/lib/rules/history";
 import { pastStepFromLeaf } from "./step-entry";
 
-export const MAX_CACHED_RUN_BYTES = 48 * 1024 * 1024;
+export const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
 /** Rough sizes in memory, to bound the cache by. */
 const RUN_BYTES = 2000;
+/** Sizes are rounded up to this, so that most steps need not tell the cache. */
+const SIZE_UNIT_BYTES = 8192;
 export const PAST_STEP_BYTES = 300;
 
 export interface LiveRun {
@@ -40,7 +42,9 @@ class RunCache {
     const key = keyOf(run.row.agent, run.row.name);
     // The cache takes a new size only with a new value.
     this.runs.delete(key);
-    this.runs.set(key, run, { size: Math.min(run.bytes, MAX_CACHED_RUN_BYTES / 2) });
+    this.runs.set(key, run, {
+      size: Math.min(Math.ceil(run.bytes / SIZE_UNIT_BYTES) * SIZE_UNIT_BYTES, MAX_CACHED_RUN_BYTES / 2),
+    });
     this.keysById.set(run.row.id, key);
   }
 }
@@ -124,9 +128,9 @@ export function beginRun(tx: Tx, agent: string, name: string, parentId: number |
 /** Call it after changing a run's row, or adding `addedBytes` to its history. */
 export function saveRun(tx: Tx, run: LiveRun, addedBytes = 0): void {
   tx.batch(usedRuns).changed.add(run.row);
-  if (addedBytes === 0) return;
+  const unitsBefore = Math.ceil(run.bytes / SIZE_UNIT_BYTES);
   run.bytes += addedBytes;
-  tx.cache(runCache).keep(run);
+  if (Math.ceil(run.bytes / SIZE_UNIT_BYTES) > unitsBefore) tx.cache(runCache).keep(run);
 }
 
 export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {

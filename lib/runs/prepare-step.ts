@@ -1,4 +1,3 @@
-import { createHmac } from "node:crypto";
 import type { RegisteredAgent } from "@/lib/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import { type Cost, statedCost } from "@/lib/rules/cost";
@@ -9,9 +8,6 @@ import { storedStep } from "@/lib/rules/stored-step";
 import { readParentToken } from "./lineage";
 import type { Participation } from "./participant";
 import { PARTICIPANTS } from "./participants";
-
-/** 128 bits tell two bodies apart, and nobody without the key can search for a collision. */
-const BODY_DIGEST_LENGTH = 22;
 
 /** All the work on a step that needs no state, done before the ledger's lock is taken. */
 export interface PreparedStep {
@@ -27,14 +23,11 @@ export interface PreparedStep {
 
 export function prepareStep(store: Store, agent: RegisteredAgent, step: Step): PreparedStep {
   // Another instance may take over a step, so the instance is no part of its identity.
-  const body = canonicalJson({ ...step, instance: undefined });
+  const body = canonicalJson(Object.assign({}, step, { instance: undefined }));
   return {
     agent,
     bytes: body.length,
-    bodyDigest: createHmac("sha256", store.keyFor("step-body"))
-      .update(body)
-      .digest("base64")
-      .slice(0, BODY_DIGEST_LENGTH),
+    bodyDigest: store.digest("step-body", body),
     parentRunId: step.parentToken === undefined ? undefined : readParentToken(store, step.parentToken),
     stated: statedCost(step, agent.policy),
     stored: storedStep(step, agent.policy),

@@ -71,7 +71,7 @@ async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier
   if (row?.bodyDigest !== prepared.bodyDigest) {
     throw conflict(
       "step_conflict",
-      `The step ${JSON.stringify(earlier.id)} was already sent with another body. Give this one a new id.`,
+      `The step ${JSON.stringify(earlier.id)} was already sent with another body, or was erased. Give this one a new id.`,
       "id",
     );
   }

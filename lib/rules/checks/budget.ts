@@ -26,12 +26,12 @@ export function overruns(account: Account, asked: Used, budget: Budget) {
 
 /** What a step would add to an account. Undefined where there is nothing to judge. */
 export function askedBy({ step, run, cost }: Case): Used | undefined {
-  if (step.stage === "decide") return { ...cost, toolCalls: 1 };
+  if (step.stage === "decide") return { toolCalls: 1, ...cost };
   // An act with a permit was judged as a decision. It is charged in full, and the run's next step pays for any excess.
   if (step.stage === "act" && run.history.openPermit(step.decision)) return undefined;
   if (step.stage !== "act" && cost.tokens === 0 && cost.microUsd === 0) return undefined;
   const alreadyCharged = run.history.step(step.id) !== undefined;
-  return alreadyCharged ? { ...NO_COST, toolCalls: 0 } : { ...cost, toolCalls: step.stage === "act" ? 1 : 0 };
+  return alreadyCharged ? { toolCalls: 0, ...NO_COST } : { toolCalls: step.stage === "act" ? 1 : 0, ...cost };
 }
 
 /** A budget in dollars must not seem to hold when what is spent cannot be known. */
