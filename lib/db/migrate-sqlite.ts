@@ -11,8 +11,6 @@ export function migrateSqlite(dataFolder: string, known: Migration[]): string[] 
   const connection = new Database(path, { timeout: LOCK_WAIT_MS });
   const readApplied = () => connection.prepare<[], string>(SELECT_APPLIED).pluck().all();
   try {
-    // Entries are over a kilobyte each, and would leave a third of every smaller page empty.
-    connection.pragma("page_size = 8192");
     connection.pragma("journal_mode = WAL");
     connection.pragma("synchronous = FULL");
     connection.exec(CREATE_MIGRATION_TABLE);

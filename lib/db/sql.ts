@@ -1,5 +1,5 @@
 // The few statements that Prisma cannot express, or expresses too slowly, in both dialects.
-import { quote, type SqlValue } from "./driver";
+import { type Insertion, quote, type SqlValue } from "./driver";
 import type { Db, LedgerHead, Prisma } from "./types";
 
 type Row = Record<string, SqlValue>;
@@ -21,14 +21,24 @@ function conflictClause(db: Db, table: string, { key, update }: OnConflict): str
   return `ON CONFLICT (${key.map(quote).join(", ")}) DO ${action}`;
 }
 
+/** One for each place in the code that inserts, so that drivers can prepare it once. */
+const insertions = new Map<string, Insertion>();
+
 /** Inserts any number of rows at once. Every row has the same columns, and no key twice. */
 export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], onConflict?: OnConflict): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  await db.$statements.insert(
-    { table, columns: Object.keys(first), onConflict: onConflict ? conflictClause(db, table, onConflict) : "" },
-    rows,
-  );
+  const shape = `${db.$dialect} ${table} ${Object.keys(first)} ${onConflict ? JSON.stringify(onConflict) : ""}`;
+  let insertion = insertions.get(shape);
+  if (!insertion) {
+    insertion = {
+      table,
+      columns: Object.keys(first),
+      onConflict: onConflict ? conflictClause(db, table, onConflict) : "",
+    };
+    insertions.set(shape, insertion);
+  }
+  await db.$statements.insert(insertion, rows);
 }
 
 export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {

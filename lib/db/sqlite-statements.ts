@@ -1,6 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
 import { LRUCache } from "lru-cache";
-import { quote, type Statements } from "./driver";
+import { type Insertion, quote, type Statements } from "./driver";
 
 const MAX_PREPARED_STATEMENTS = 200;
 
@@ -14,6 +14,17 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
     memoMethod: (sql) => connection.prepare(sql).safeIntegers(false),
   });
   const allOrNone = connection.transaction((work: () => void) => work());
+  const insertions = new WeakMap<Insertion, Statement>();
+  function prepareInsertion(insertion: Insertion): Statement {
+    const { table, columns, onConflict } = insertion;
+    const statement =
+      insertions.get(insertion) ??
+      connection.prepare(
+        `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES (${columns.map(() => "?")}) ${onConflict}`,
+      );
+    insertions.set(insertion, statement);
+    return statement;
+  }
   return (gate) => ({
     run: (sql, values) =>
       gate(() => {
@@ -22,13 +33,11 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
         statement.run(values);
         return [];
       }),
-    insert: ({ table, columns, onConflict }, rows) =>
+    insert: (insertion, rows) =>
       gate(() => {
-        const statement = prepared.memo(
-          `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES (${columns.map(() => "?")}) ${onConflict}`,
-        );
+        const statement = prepareInsertion(insertion);
         const insertAll = () => {
-          for (const row of rows) statement.run(columns.map((column) => row[column] ?? null));
+          for (const row of rows) statement.run(insertion.columns.map((column) => row[column] ?? null));
         };
         if (connection.inTransaction) insertAll();
         else allOrNone.immediate(insertAll);

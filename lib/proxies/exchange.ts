@@ -1,6 +1,8 @@
+import { agentNamed, rosterView } from "@/lib/agents/roster";
 import { newId } from "@/lib/common/ids";
 import { DAY_MS, MINUTE_MS } from "@/lib/common/time";
 import type { Core } from "@/lib/core/core";
+import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import type { Json } from "@/lib/rules/json";
 import { Conversation } from "./conversation";
@@ -55,12 +57,16 @@ export class Exchange {
   async release(reply: Reply): Promise<void> {
     const gate = this.#gate;
     if (!gate) throw new Error("A reply came before its request was admitted.");
+    const { policy } = agentNamed(await this.core.writer.view(rosterView), this.flight.caller.name);
     this.#replyRecorded = true;
     const spoken = this.#spoken(reply, reply.calls.length === 0 && reply.text !== "" ? "respond" : "orient");
     const links = reply.calls.map((call) => ({ call, decision: newId("call") }));
     const link = () => this.#conversation.rememberCalls(gate.place.run, links);
     // The links go ahead of their permits, which saves a commit.
-    await Promise.all([gate.pass(spoken), this.#conversation.rememberSeen(), link()]);
+    const recorded = Promise.all([gate.pass(spoken), this.#conversation.rememberSeen(), link()]);
+    // So does asking for the first permit along with the text, where no check can stop that text.
+    if (mayStopText(policy)) await recorded;
+    else recorded.catch(() => {});
     const permits: string[] = [];
     try {
       for (const asked of links) {
@@ -71,6 +77,7 @@ export class Exchange {
         permits.push(asked.decision);
         if (asked.decision !== id) await link();
       }
+      await recorded;
       this.flight.signal.throwIfAborted();
     } catch (error) {
       const message = "The reply that held this call was not delivered, so the call was never made.";
