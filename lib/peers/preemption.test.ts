@@ -265,3 +265,15 @@ test("a draw that denials leave standing is one trial, and keeps its seed until 
   await ada.act("denied-0");
   expect(await draw(ada)).not.toHaveProperty("seed");
 });
+
+test("an action that names no decision pairs with the agent's next one, in whichever run", async () => {
+  const { admin, core } = await testServer();
+  const ada = await admin.addAgent("ada");
+  for (const run of ["a", "b"]) await report(ada, "north", { run });
+  await drive(ada, "north", { run: "b", id: "own" });
+  await drive(ada, "north", { run: "c", id: "next" });
+  expect(await core.db.peerAction.findMany({ orderBy: { seq: "asc" } })).toMatchObject([
+    { run: "a", decision: "next", state: "counted" },
+    { run: "b", decision: "own", state: "counted" },
+  ]);
+});

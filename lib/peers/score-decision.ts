@@ -53,6 +53,12 @@ export async function pairReports(
     },
     take: MAX_ACTIONS_PER_DECISION,
   });
+  // A run's own reports come first, so that runs side by side do not take each other's.
+  for (const contestId of peers.keys()) {
+    if (actions.some((action) => action.contestId === contestId)) continue;
+    const where = { contestId, state: "pending", decision: null, ...ahead };
+    actions.push(...(await tx.db.peerAction.findMany({ where, orderBy: { seq: "asc" }, take: 1 })));
+  }
   actions.sort((a, b) => a.seq - b.seq);
   const shown = wasShownBefore(history, draw?.seq, step.id);
   const timely = actions.filter(({ seq, madeAt }) => !shown && (!held || seq < held.seq || madeAt < held.at));
