@@ -47,6 +47,8 @@ const STAGES = [
 const env = {
   ...process.env,
   CHECKSIX_SETTING_UP: "1",
+  // For compiling SQLite, where no prebuilt binary can be had.
+  JOBS: "max",
   NEXT_TELEMETRY_DISABLED: "1",
   CHECKPOINT_DISABLE: "1",
   // Naming any executable stops Prisma from downloading an engine that Checksix never runs.

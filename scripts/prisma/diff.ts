@@ -55,5 +55,7 @@ export async function diffSchemas(dialect: Dialect, from: SchemaFile[], to: Sche
   // SQLite's integers are 64 bits wide. Widening PostgreSQL's to match keeps plain numbers in the code.
   const sql = dialect === "postgresql" ? stdout.replaceAll(/\bINTEGER\b/g, "BIGINT") : stdout;
   // Even with IF NOT EXISTS, this statement needs a right that an ordinary database user lacks.
-  return sql.replace(/-- CreateSchema\n.*\n\n/, "");
+  const unprivileged = sql.replace(/-- CreateSchema\n.*\n\n/, "");
+  // Prisma adds it to every integer key in SQLite. Ours are ledger positions, and it would cost each commit a page.
+  return unprivileged.replaceAll(" AUTOINCREMENT", "");
 }

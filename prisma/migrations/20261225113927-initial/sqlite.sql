@@ -1,13 +1,13 @@
 -- CreateTable
 CREATE TABLE "LedgerHead" (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" INTEGER NOT NULL PRIMARY KEY,
     "size" INTEGER NOT NULL,
     "root" TEXT NOT NULL
 );
 
 -- CreateTable
 CREATE TABLE "Entry" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "leaf" TEXT NOT NULL,
     "hashes" TEXT NOT NULL,
     "at" INTEGER NOT NULL,
@@ -330,7 +330,7 @@ CREATE TABLE "LateAct" (
 
 -- CreateTable
 CREATE TABLE "Gap" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "id" TEXT NOT NULL,
     "instance" TEXT NOT NULL,
@@ -342,7 +342,7 @@ CREATE TABLE "Gap" (
 
 -- CreateTable
 CREATE TABLE "Provenance" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "receiptSeq" INTEGER NOT NULL,
     "agent" TEXT NOT NULL,
     "runId" INTEGER NOT NULL,
@@ -362,7 +362,7 @@ CREATE TABLE "Point" (
 
 -- CreateTable
 CREATE TABLE "Contest" (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "peer" TEXT NOT NULL,
     "point" TEXT NOT NULL,
@@ -376,7 +376,7 @@ CREATE TABLE "Contest" (
 
 -- CreateTable
 CREATE TABLE "PeerAction" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "run" TEXT NOT NULL,
     "id" TEXT NOT NULL,
@@ -421,7 +421,7 @@ CREATE TABLE "PeerVerification" (
 
 -- CreateTable
 CREATE TABLE "Draw" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "run" TEXT NOT NULL,
     "id" TEXT NOT NULL,
@@ -435,7 +435,7 @@ CREATE TABLE "Draw" (
 
 -- CreateTable
 CREATE TABLE "Commitment" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "run" TEXT NOT NULL,
     "id" TEXT NOT NULL,
@@ -577,7 +577,7 @@ CREATE TABLE "Rollup" (
 
 -- CreateTable
 CREATE TABLE "Run" (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" INTEGER NOT NULL PRIMARY KEY,
     "agent" TEXT NOT NULL,
     "name" TEXT NOT NULL,
     "parentId" INTEGER,
@@ -601,7 +601,7 @@ CREATE TABLE "Run" (
 
 -- CreateTable
 CREATE TABLE "Permit" (
-    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "seq" INTEGER NOT NULL PRIMARY KEY,
     "at" INTEGER NOT NULL,
     "runId" INTEGER NOT NULL,
     "agent" TEXT NOT NULL,
@@ -740,6 +740,9 @@ CREATE UNIQUE INDEX "Contest_agent_point_peer_key" ON "Contest"("agent", "point"
 
 -- CreateIndex
 CREATE INDEX "PeerAction_contestId_run_state_decision_idx" ON "PeerAction"("contestId", "run", "state", "decision");
+
+-- CreateIndex
+CREATE INDEX "PeerAction_contestId_state_decision_seq_idx" ON "PeerAction"("contestId", "state", "decision", "seq");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "PeerAction_agent_run_id_key" ON "PeerAction"("agent", "run", "id");

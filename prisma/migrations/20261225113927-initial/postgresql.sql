@@ -803,6 +803,9 @@ CREATE UNIQUE INDEX "Contest_agent_point_peer_key" ON "Contest"("agent", "point"
 CREATE INDEX "PeerAction_contestId_run_state_decision_idx" ON "PeerAction"("contestId", "run", "state", "decision");
 
 -- CreateIndex
+CREATE INDEX "PeerAction_contestId_state_decision_seq_idx" ON "PeerAction"("contestId", "state", "decision", "seq");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "PeerAction_agent_run_id_key" ON "PeerAction"("agent", "run", "id");
 
 -- CreateIndex
