@@ -39,13 +39,14 @@ async function setUp(policy?: object) {
   const server = await testServer();
   const { admin, entries } = server;
   const env = { CHECKSIX_URL: server.url, CHECKSIX_KEY: (await admin.addAgent("ada", policy)).key };
-  const receipt = (id: string) => admin.ok<{ instances: { state: string }[] }>("GET", `/v1/halts/${id}`);
+  const receipt = (id: string) =>
+    admin.ok<{ instances: { instance: string; state: string }[] }>("GET", `/v1/halts/${id}`);
   return {
     ...server,
     env,
     start: (code: string, more = {}) => python(PRELUDE + code, { ...env, ...more }),
     steps: async () => (await entries("step")).map(({ leaf }) => `${leaf.stage} ${leaf.outcome}`),
-    stateOf: async (id: string) => (await receipt(id)).instances[0]?.state,
+    stateOf: async (id: string) => (await receipt(id)).instances.find(({ instance }) => instance === "py")?.state,
     async openHold() {
       const find = () => server.core.db.review.findFirst({ where: { kind: "hold", state: "open" } });
       await expect.poll(find).not.toBeNull();
@@ -324,6 +325,87 @@ async def main():
   await openHold();
   await admin.halt({ kind: "run", agent: "ada", run: "a/b" });
   expect(await agent.lines()).toEqual(["kill_switch", "False proceed"]);
+});
+
+test("a child run that begins under a halt waits for the release", async () => {
+  const { start, admin } = await setUp();
+  const agent = start(`
+import time
+top = checksix.run(id="top")
+top.observe("hello")
+print("ready"); top.signal.wait()
+child = checksix.run(parent_run="top")
+try:
+    child.observe("hello")
+except HaltedError:
+    print("refused")
+# Only a heartbeat will do here: after another halt, the server would name the child among the halted runs.
+instance, refused_at = checksix._instance, time.monotonic()
+while instance._heard_at <= refused_at: time.sleep(0.01)
+with instance.lock: print("child stopped:", child.signal.stopped)
+child.resumed()
+print(child.observe("hello").outcome)`);
+  await agent.said("ready");
+  const { id } = await admin.halt({ kind: "run", agent: "ada", run: "top" });
+  await agent.said("child stopped:");
+  await admin.release(id);
+  expect(await agent.lines()).toEqual(["ready", "refused", "child stopped: True", "proceed"]);
+});
+
+test("a halt that grows from a child run to the whole agent is answered afresh", async () => {
+  const { start, admin, stateOf } = await setUp();
+  const boss = await admin.addAgent("boss", undefined, ["core"]);
+  await boss.observe("plan", { run: "top" });
+  const { parentToken } = await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token");
+  const agent = start(`
+checksix.run(parent_token="${parentToken}").observe("part")
+try:
+    checksix.run().call("stuck", {}, lambda _: input("started"))
+except HaltedError:
+    input()`);
+  await agent.said("started");
+  const { id } = await admin.halt({ kind: "tag", tag: "core" });
+  await expect.poll(() => stateOf(id)).toBe("stopped");
+  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["core"] });
+  await expect.poll(() => stateOf(id)).not.toBe("stopped");
+  agent.go();
+  await expect.poll(() => stateOf(id)).toBe("stopped");
+  agent.go();
+  await agent.lines();
+});
+
+test("closing stops work under a permit taken by hand, and says no goodbye while it goes on", async () => {
+  const { start, entries } = await setUp();
+  const agent = start(`
+run = checksix.run()
+run.decide("refund", {})
+checksix.close()
+print(run.signal.stopped)`);
+  expect(await agent.lines()).toEqual(["True"]);
+  expect(await entries("instance.retired")).toEqual([]);
+});
+
+test("a program that ends with a permit unused says goodbye", async () => {
+  const { start, entries } = await setUp();
+  await start('checksix.run().decide("refund", {})').lines();
+  expect(await entries("instance.retired")).toMatchObject([{ leaf: { instance: "py", facts: { by: "goodbye" } } }]);
+});
+
+test("a result that cannot be reported is withheld, and its permit is closed", async () => {
+  const { start, core, steps } = await setUp();
+  const agent = start(`
+class Unprintable:
+    def __str__(self): raise LookupError()
+
+with checksix.run() as run:
+    for name, result, usage in (("a", Unprintable(), None), ("b", "done", lambda _: {"usd": "free"})):
+        try:
+            print(run.call(name, {}, lambda _: result, usage=usage))
+        except Exception as error:
+            print(type(error).__name__)`);
+  expect(await agent.lines()).toEqual(["LookupError", "RequestError"]);
+  expect(await steps()).toEqual(["decide proceed", "act proceed", "decide proceed", "act proceed"]);
+  expect(await core.db.permit.count()).toBe(0);
 });
 
 test("failures and awkward values are reported, leave no permit open, and the process says goodbye", async () => {

@@ -33,6 +33,11 @@ class Message:
     on_sent: Callable[[], object]
 
 
+def _reach(halt: Halt) -> tuple[str, bool]:
+    """What was said of some runs does not hold for a halt that has grown to cover them all."""
+    return halt.id, halt.runs is None
+
+
 class Instance:
     """Answers to the kill switch for every open run of one process.
 
@@ -50,7 +55,7 @@ class Instance:
         self.mode: Mode | None = None
         self._runs: set[Standing] = set()
         self._halts: list[Halt] = []
-        self._acknowledged: dict[str, str] = {}
+        self._acknowledged: dict[tuple[str, bool], str] = {}
         #: The halts in force that found a run of this instance.
         self._affecting: set[str] = set()
         self._probes: deque[str] = deque(maxlen=1)
@@ -122,7 +127,8 @@ class Instance:
 
     def lift(self, standing: Standing) -> None:
         with self.lock:
-            if standing.stoppage:
+            # An answer that arrives during the close must not start work that no halt could reach.
+            if standing.stoppage and not self._closing:
                 standing.lift()
                 self.lock.notify_all()
 
@@ -133,16 +139,19 @@ class Instance:
             if self._refusal:
                 raise self._refusal
 
-    def close(self) -> None:
+    def close(self, *, at_exit: bool = False) -> None:
         if self.transport.forked:
             return
         with self.lock:
             if self._closing:
                 return
             self._closing = True
-            # Work that goes on after this could not be halted.
             for standing in self._runs:
-                if standing.work:
+                # The program has ended, so no tool is still using a permit.
+                if at_exit:
+                    standing.permits.clear()
+                # Work that goes on after this could not be halted.
+                if standing.busy:
                     standing.stop(UnreachableError("The client was closed."))
             self.outage.over()
             self._changed()
@@ -161,7 +170,7 @@ class Instance:
         return f"/v1/instances/{segment(self.name)}/{verb}"
 
     def _working(self) -> bool:
-        return any(standing.work for standing in self._runs)
+        return any(standing.busy for standing in self._runs)
 
     def _changed(self) -> None:
         self._mail.set()
@@ -219,7 +228,8 @@ class Instance:
         if state.get("stale"):
             halts = {halt.id: halt for halt in self._halts} | halts
         self._halts = list(halts.values())
-        self._acknowledged = {halt: said for halt, said in self._acknowledged.items() if halt in halts}
+        in_force = {_reach(halt) for halt in self._halts}
+        self._acknowledged = {reach: said for reach, said in self._acknowledged.items() if reach in in_force}
         self._affecting &= halts.keys()
         self.mode, self._lease, self._refusal = state["mode"], state["leaseMs"] / 1000, None
         for standing in self._runs:
@@ -234,6 +244,9 @@ class Instance:
         for standing in self._runs:
             stoppage = standing.stoppage
             if stoppage is None or self._closing or self.halt_over(standing):
+                continue
+            # A child run that began under the halt is not among those that the signal names.
+            if stoppage.halt and any(halt.id == stoppage.halt.id for halt in self._halts):
                 continue
             # An answer can bring news of a halt before the stream does.
             released = stoppage.reason == "kill_switch" and seq >= (stoppage.answer.seq if stoppage.answer else 0)
@@ -297,7 +310,8 @@ class Instance:
     def _acknowledgement(self, halt: Halt) -> Message | None:
         covered = [standing for standing in self._runs if halt.covers(standing.run)]
         state = "stopping" if any(standing.busy for standing in covered) else "stopped"
-        if self._acknowledged.get(halt.id) in (state, "stopped"):
+        reach = _reach(halt)
+        if self._acknowledged.get(reach) in (state, "stopped"):
             return None
         tools = {work.finishing for standing in covered for work in standing.work if halt.drill and work.finishing}
         body = {
@@ -306,4 +320,4 @@ class Instance:
             "affected": halt.id in self._affecting,
             "finishing": sorted(tools)[:MAX_FINISHING_TOOLS],
         }
-        return Message(f"/v1/halts/{segment(halt.id)}/ack", body, lambda: self._acknowledged.update({halt.id: state}))
+        return Message(f"/v1/halts/{segment(halt.id)}/ack", body, lambda: self._acknowledged.update({reach: state}))

@@ -37,7 +37,7 @@ class Checksix:
         transport = Transport(url or os.environ.get("CHECKSIX_URL") or DEFAULT_URL, key, patience)
         self.instance = instance or f"{socket.gethostname()[:100]}-{uuid.uuid4().hex[:8]}"
         self._instance = Instance(transport, self.instance)
-        atexit.register(self.close)
+        atexit.register(self._instance.close, at_exit=True)
 
     def run(self, **options: Unpack[RunOptions]) -> Run:
         """A handle for one task. The run begins with its first step."""
@@ -51,8 +51,8 @@ class Checksix:
         self._instance.ready()
 
     def close(self) -> None:
-        """Stops work still in flight, and says goodbye. A program that simply ends does this by itself."""
-        atexit.unregister(self.close)
+        """Stops work in flight, and says goodbye if it ends. A program that simply ends does this by itself."""
+        atexit.unregister(self._instance.close)
         self._instance.close()
 
     def __enter__(self) -> Self:

@@ -12,7 +12,7 @@ from ._json import jsonable
 from ._standing import Standing
 from ._steps import StepSender
 from ._transport import segment
-from .errors import ChecksixError, HaltedError, RequestError
+from .errors import ChecksixError, DeniedError, HaltedError, RequestError
 from .stop_signal import StopSignal
 from .types import (
     ActOptions,
@@ -33,6 +33,10 @@ _current_run: ContextVar["Run | None"] = ContextVar("checksix_run", default=None
 _current_signal: ContextVar[StopSignal | None] = ContextVar("checksix_signal", default=None)
 #: Fires when the task that waits for this thread is cancelled.
 abandoned: ContextVar[StopSignal | None] = ContextVar("checksix_abandoned", default=None)
+
+
+def _too_big(error: Exception) -> bool:
+    return isinstance(error, RequestError) and error.code in ("body_too_large", "body_too_deep")
 
 
 def current_run() -> "Run":
@@ -117,7 +121,7 @@ class Run:
                 return self._step("act", {"decision": decision, "ok": ok, **options})
             except RequestError as error:
                 # The output cannot be checked, so the agent does not get it. The permit must still be closed.
-                if error.code in ("body_too_large", "body_too_deep"):
+                if _too_big(error):
                     self._step("act", {"decision": decision, "ok": ok, "usage": options.get("usage")})
                 raise
 
@@ -210,7 +214,17 @@ class Run:
             if usage:
                 report["usage"] = usage(output)
         finally:
-            self.act(context.decision, ok=True, **report)
+            self._report_result(context.decision, report)
+
+    def _report_result(self, decision: str, report: ActOptions) -> None:
+        """A result that cannot be sent is not checked, so the agent does not get it. Its permit is still closed."""
+        try:
+            self.act(decision, ok=True, **report)
+        except Exception as error:
+            # In these two cases an act has been recorded.
+            if not (isinstance(error, DeniedError) or _too_big(error)):
+                self.act(decision, ok=True)
+            raise
 
     def _report_failure(self, context: ToolContext, error: BaseException) -> None:
         if not isinstance(error, Exception):
