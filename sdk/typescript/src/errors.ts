@@ -60,3 +60,9 @@ export class RequestError extends ChecksixError {
     super(message);
   }
 }
+
+const RETRIED_STATUSES = [408, 429];
+
+/** Whether sending the same request again would be no use. */
+export const isFinal = (error: unknown): error is RequestError =>
+  error instanceof RequestError && error.status < 500 && !RETRIED_STATUSES.includes(error.status);

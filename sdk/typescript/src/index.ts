@@ -1,6 +1,6 @@
 export * from "./ballots.js";
 export * from "./client.js";
-export * from "./errors.js";
+export { ChecksixError, DeniedError, HaltedError, RequestError, UnreachableError } from "./errors.js";
 export * from "./identity.js";
 export * from "./randomization.js";
 export * from "./run.js";

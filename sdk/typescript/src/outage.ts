@@ -1,4 +1,5 @@
-import { isFinal, type Transport } from "./transport.js";
+import { isFinal } from "./errors.js";
+import { STEPS_PATH, type Transport } from "./transport.js";
 import type { StepBody } from "./types.js";
 
 /** How long a request waits once Checksix is known to be away, or when the agent would go on regardless. */
@@ -75,7 +76,7 @@ export class Outage {
       this.transport.call("POST", path, { body, patienceMs: SHORT_PATIENCE_MS }).catch((error) => {
         if (!isFinal(error)) throw error;
       });
-    for (; this.#acts[0]; this.#acts.shift()) await post("/v1/steps", this.#acts[0]);
+    for (; this.#acts[0]; this.#acts.shift()) await post(STEPS_PATH, this.#acts[0]);
     for (; this.#gaps[0]; this.#gaps.shift()) {
       const { fromMs, toMs, ...counts } = this.#gaps[0];
       const times = { durationMs: Math.round(toMs - fromMs), endedAgoMs: Math.round(performance.now() - toMs) };

@@ -2,7 +2,7 @@ import { UnreachableError } from "./errors.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { SHORT_PATIENCE_MS } from "./outage.js";
 import type { Standing } from "./standing.js";
-import type { Transport } from "./transport.js";
+import { STEPS_PATH, type Transport } from "./transport.js";
 import type { Answer, StepBody } from "./types.js";
 
 export const allows = ({ outcome }: Answer): boolean => outcome === "proceed" || outcome === "flag";
@@ -27,7 +27,7 @@ export class StepSender {
       const hurried = watched || standing.stoppage !== undefined;
       const patienceMs = hurried ? Math.min(SHORT_PATIENCE_MS, transport.patienceMs) : undefined;
       const options = { body, signal, patienceMs, finishAttempt: body.stage === "decide" };
-      const answer = await transport.call<Answer>("POST", "/v1/steps", options);
+      const answer = await transport.call<Answer>("POST", STEPS_PATH, options);
       standing.answeredAtMs = performance.now();
       instance.mode = answer.mode ?? instance.mode;
       instance.outage.over();

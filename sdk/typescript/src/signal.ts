@@ -1,6 +1,6 @@
-import type { RequestError } from "./errors.js";
+import { isFinal, type RequestError } from "./errors.js";
 import { readEvents } from "./events.js";
-import { isFinal, pause, retryDelayMs, type Transport } from "./transport.js";
+import { pause, retryDelayMs, type Transport } from "./transport.js";
 
 /** Two heartbeats and a bit. A half-open connection says nothing, so only silence gives it away. */
 const STREAM_SILENCE_MS = 5000;

@@ -1,10 +1,11 @@
-import { RequestError, UnreachableError } from "./errors.js";
+import { Batches } from "./batches.js";
+import { isFinal, RequestError, UnreachableError } from "./errors.js";
 import type { Layer } from "./types.js";
 
 const ATTEMPT_TIMEOUT_MS = 5000;
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 1000;
-const RETRIED_STATUSES = [408, 429];
+export const STEPS_PATH = "/v1/steps";
 
 export interface CallOptions {
   body?: unknown;
@@ -57,11 +58,10 @@ export function refusalFrom(status: number, body: string): RequestError {
   return new RequestError(status, problem.code ?? "unexpected_answer", message, problem.layer, problem.path);
 }
 
-export const isFinal = (error: unknown): error is RequestError =>
-  error instanceof RequestError && error.status < 500 && !RETRIED_STATUSES.includes(error.status);
-
 /** HTTP with retries. Every request carries its own id, so sending it twice is safe. */
 export class Transport {
+  readonly #batches = new Batches((json, signal) => this.#fetch("POST", STEPS_PATH, json, signal));
+
   constructor(
     readonly url: string,
     private readonly key: string,
@@ -107,18 +107,18 @@ export class Transport {
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener("abort", abort);
     try {
-      const response = await fetch(this.url + path, {
-        method,
-        headers: this.headers,
-        body,
-        signal: attempt.signal,
-        redirect: "error",
-      });
-      if (!response.ok) throw refusalFrom(response.status, await response.text());
-      return (await response.json()) as Result;
+      const isStep = path === STEPS_PATH && body !== undefined;
+      const sent = isStep ? this.#batches.send(body, attempt.signal) : this.#fetch(method, path, body, attempt.signal);
+      return (await sent) as Result;
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     }
+  }
+
+  async #fetch(method: string, path: string, body: string | undefined, signal: AbortSignal): Promise<unknown> {
+    const response = await fetch(this.url + path, { method, headers: this.headers, body, signal, redirect: "error" });
+    if (!response.ok) throw refusalFrom(response.status, await response.text());
+    return response.json();
   }
 }
