@@ -1,12 +1,15 @@
+import { widenReceipts } from "@/lib/halts/widen-receipts";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { agentNamed, rosterView } from "./roster";
 
 export function setTags(store: Store, actor: Actor, name: string, tags: string[]) {
   return store.writer.write(async (tx) => {
-    agentNamed(await tx.view(rosterView), name);
+    const before = agentNamed(await tx.view(rosterView), name).tags;
     await tx.db.agent.update({ where: { name }, data: { tags: JSON.stringify(tags) } });
     tx.append({ kind: "agent.tagged", actor, agent: name, facts: { tags } });
+    const added = tags.filter((tag) => !before.includes(tag));
+    await widenReceipts(tx, name, added);
     return { name, tags };
   });
 }

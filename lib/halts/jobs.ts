@@ -5,7 +5,6 @@ import { retireSilentInstances } from "@/lib/instances/retire-instance";
 import { signalHub } from "@/lib/instances/signal-hub";
 import { killSwitch } from "./kill-switch";
 import { watchStragglers } from "./watch-stragglers";
-import { widenReceipts } from "./widen-receipts";
 
 export const haltJobs: Job[] = [
   {
@@ -28,5 +27,4 @@ export const haltJobs: Job[] = [
     },
   },
   { name: "watch-stragglers", everyMs: SECOND_MS, run: watchStragglers },
-  { name: "widen-receipts", everyMs: SECOND_MS / 2, run: widenReceipts },
 ];

@@ -51,6 +51,23 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
     expect(await entries("instance.stopped")).toHaveLength(40);
   });
 
+  test("a tag that widens a halt voids the earlier answer at once, and no later one", async () => {
+    const { admin } = await testServer({ dialect });
+    const [boss, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];
+    await boss.observe("plan", { run: "top", instance: "b1" });
+    const { parentToken } = await boss.ok("POST", "/v1/runs/top/parent-token");
+    await helper.observe("part", { run: "child", parentToken, instance: "h1" });
+    const { id } = await admin.halt({ kind: "tag", tag: "core" });
+    const shown = async () => states(await admin.ok("GET", `/v1/halts/${id}`));
+    await boss.ok("POST", `/v1/halts/${id}/ack`, { instance: "b1", state: "stopped" });
+    await helper.ok("POST", `/v1/halts/${id}/ack`, { instance: "h1", state: "stopped" });
+    await admin.ok("PUT", "/v1/agents/helper/tags", { tags: ["core"] });
+    expect(await shown()).toEqual({ b1: "stopped", h1: "silent" });
+    await helper.ok("POST", `/v1/halts/${id}/ack`, { instance: "h1", state: "stopping" });
+    await admin.ok("PUT", "/v1/agents/boss/tags", { tags: ["core", "other"] });
+    expect(await shown()).toEqual({ b1: "stopped", h1: "stopping" });
+  });
+
   test("a halt reaches child runs of other agents, and only the instances that work on them", async () => {
     const { admin } = await testServer({ dialect });
     const [boss, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];

@@ -1,5 +1,3 @@
-import { rosterView } from "@/lib/agents/roster";
-import type { Core, Service } from "@/lib/core/core";
 import { queryRows } from "@/lib/db/sql";
 import type { Tx } from "@/lib/ledger/transaction";
 import { affectedPermits } from "./affected";
@@ -8,31 +6,29 @@ import { openReceipt } from "./open-receipt";
 import { type Reach, reachOf } from "./reach";
 import { findLine, saveLine } from "./receipt-lines";
 
-const lastSeen: Service<{ tags?: string }> = { create: () => ({}) };
-
-/** An instance that said `stopped` said nothing about work that the halt did not cover then. */
-async function voidEarlierAnswers(tx: Tx, haltId: string, reach: Reach): Promise<void> {
+/**
+ * An instance that said `stopped` said nothing about work that the halt did not cover then. That goes for each
+ * instance of the agent, and for any other that holds a permit on one of its child runs.
+ */
+async function voidEarlierAnswers(tx: Tx, haltId: string, agent: string, reach: Reach): Promise<void> {
   const { sql, values } = affectedPermits(reach);
-  const unlisted = `SELECT DISTINCT i."id" ${sql} AND p."seq" NOT IN (SELECT "seq" FROM "ReceiptPermit" WHERE "haltId" = ?)`;
-  for (const { id } of await queryRows<{ id: string }>(tx.db, unlisted, ...values, haltId)) {
+  const newlyCovered = `SELECT "id" FROM "Instance" WHERE "agent" = ?
+    UNION SELECT i."id" ${sql} AND p."seq" NOT IN (SELECT "seq" FROM "ReceiptPermit" WHERE "haltId" = ?)`;
+  for (const { id } of await queryRows<{ id: string }>(tx.db, newlyCovered, agent, ...values, haltId)) {
     const line = await findLine(tx, haltId, id);
     if (line && line.stoppedAt !== null) saveLine(tx, { ...line, stoppingAt: null, stoppedAt: null });
   }
 }
 
-/** Tagging an agent can bring it under a halt in force, and its instances must then be accounted for too. */
-export async function widenReceipts(core: Core): Promise<void> {
-  const { writer } = core;
-  if (!(await writer.view(haltsView)).some(({ scope }) => scope.kind === "tag")) return;
-  const tags = JSON.stringify([...(await writer.view(rosterView)).values()].map(({ name, tags }) => [name, tags]));
-  if (core.service(lastSeen).tags === tags) return;
-  await writer.write(async (tx) => {
-    for (const { id, scope, releasedAgents } of await tx.view(haltsView)) {
-      if (scope.kind !== "tag") continue;
-      const reach = await reachOf(tx.db, scope, releasedAgents);
-      await voidEarlierAnswers(tx, id, reach);
-      await openReceipt(tx, id, reach);
-    }
-  });
-  core.service(lastSeen).tags = tags;
+/**
+ * A new tag can bring an agent under a halt in force. Call this in the transaction that gives the tag, so that the
+ * receipt is never behind the halt, and is ready before any instance can hear of it and answer.
+ */
+export async function widenReceipts(tx: Tx, agent: string, newTags: string[]): Promise<void> {
+  for (const { id, scope, releasedAgents } of await tx.view(haltsView)) {
+    if (scope.kind !== "tag" || !newTags.includes(scope.tag) || releasedAgents.includes(agent)) continue;
+    const reach = await reachOf(tx.db, scope, releasedAgents);
+    await voidEarlierAnswers(tx, id, agent, reach);
+    await openReceipt(tx, id, reach);
+  }
 }

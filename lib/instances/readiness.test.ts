@@ -72,7 +72,5 @@ test("an instance that a new tag brings under a halt is on its receipt", async (
   await (await admin.addAgent("support")).observe("hello", { instance: "one" });
   const { id } = await admin.halt({ kind: "tag", tag: "money" });
   await admin.ok("PUT", "/v1/agents/support/tags", { tags: ["money"] });
-  await expect
-    .poll(async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances)
-    .toMatchObject([{ agent: "support", state: "silent" }]);
+  expect((await admin.ok("GET", `/v1/halts/${id}`)).instances).toMatchObject([{ agent: "support", state: "silent" }]);
 });

@@ -352,22 +352,27 @@ print(child.observe("hello").outcome)`);
   expect(await agent.lines()).toEqual(["ready", "refused", "child stopped: True", "proceed"]);
 });
 
-test("a halt that grows from a child run to the whole agent is answered afresh", async () => {
+test.each([
+  ["the whole agent", "ada"],
+  ["another", "late"],
+])("a halt that grows from a child run to %s is answered afresh", async (_, tagged) => {
   const { start, admin, stateOf } = await setUp();
-  const boss = await admin.addAgent("boss", undefined, ["core"]);
-  await boss.observe("plan", { run: "top" });
-  const { parentToken } = await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token");
+  const tokenOf = async (name: string, tags: string[]) => {
+    const boss = await admin.addAgent(name, undefined, tags);
+    await boss.observe("plan", { run: "top" });
+    return (await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token")).parentToken;
+  };
   const agent = start(`
-checksix.run(parent_token="${parentToken}").observe("part")
+checksix.run(parent_token="${await tokenOf("early", ["core"])}").observe("part")
 try:
-    checksix.run().call("stuck", {}, lambda _: input("started"))
+    checksix.run(parent_token="${await tokenOf("late", [])}").call("stuck", {}, lambda _: input("started"))
 except HaltedError:
     input()`);
   await agent.said("started");
   const { id } = await admin.halt({ kind: "tag", tag: "core" });
   await expect.poll(() => stateOf(id)).toBe("stopped");
-  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["core"] });
-  await expect.poll(() => stateOf(id)).not.toBe("stopped");
+  await admin.ok("PUT", `/v1/agents/${tagged}/tags`, { tags: ["core"] });
+  await expect.poll(() => stateOf(id)).toBe("stopping");
   agent.go();
   await expect.poll(() => stateOf(id)).toBe("stopped");
   agent.go();

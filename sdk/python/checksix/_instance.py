@@ -33,9 +33,12 @@ class Message:
     on_sent: Callable[[], object]
 
 
-def _reach(halt: Halt) -> tuple[str, bool]:
-    """What was said of some runs does not hold for a halt that has grown to cover them all."""
-    return halt.id, halt.runs is None
+Reach = tuple[str, frozenset[str] | None]
+
+
+def _reach(halt: Halt) -> Reach:
+    """What was said of some runs does not hold for a halt that now covers others."""
+    return halt.id, None if halt.runs is None else frozenset(halt.runs)
 
 
 class Instance:
@@ -55,7 +58,7 @@ class Instance:
         self.mode: Mode | None = None
         self._runs: set[Standing] = set()
         self._halts: list[Halt] = []
-        self._acknowledged: dict[tuple[str, bool], str] = {}
+        self._acknowledged: dict[Reach, str] = {}
         #: The halts in force that found a run of this instance.
         self._affecting: set[str] = set()
         self._probes: deque[str] = deque(maxlen=1)

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
 import { appendHalt } from "@/lib/halts/start-halt";
+import { MAX_STEPS_PER_BATCH } from "@/lib/runs/record-batch";
 import { startNode } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 import { Checksix, DeniedError, HaltedError, supervise, UnreachableError } from "./index.js";
@@ -23,7 +24,12 @@ function slowTool({ obeys = true } = {}) {
 /** A relay that can go quiet without closing anything, as a dead network does. */
 async function relayTo(port: number) {
   const sockets = new Set<Socket>();
-  const relay = { frozen: false, url: "", reset: () => sockets.forEach((socket) => void socket.destroy()) };
+  const relay = {
+    frozen: false,
+    url: "",
+    traffic: "",
+    reset: () => sockets.forEach((socket) => void socket.destroy()),
+  };
   const server = createServer((near) => {
     const far = connect(port, "127.0.0.1");
     for (const [from, to] of [
@@ -31,7 +37,10 @@ async function relayTo(port: number) {
       [far, near],
     ] as const) {
       sockets.add(from);
-      from.on("data", (data) => relay.frozen || to.write(data));
+      from.on("data", (data) => {
+        relay.traffic += data;
+        if (!relay.frozen) to.write(data);
+      });
       from.on("error", () => {}).on("close", () => to.destroy());
     }
   });
@@ -114,18 +123,21 @@ describe("the kill switch", () => {
   });
 
   test("over one run holds a child that begins under it until the release", async () => {
-    const { admin, client } = await setUp();
-    const [parent, other] = [client.run({ id: "top" }), client.run({ id: "other" })];
-    for (const run of [parent, other]) await run.observe("hello");
+    const { admin, client, relay } = await setUp();
+    await client.run({ id: "top" }).observe("hello");
     const { id } = await admin.halt({ kind: "run", agent: "billing", run: "top" });
     const child = client.run({ parentRun: "top" });
     await expect(child.observe("hello")).rejects.toThrow(HaltedError);
-    // A second halt brings a fresh state down the stream.
-    await admin.halt({ kind: "run", agent: "billing", run: "other" });
-    await expect.poll(() => other.signal.aborted).toBe(true);
-    expect(child.signal.aborted).toBe(true);
+    const resumed = vi.fn();
+    child.resumed().then(resumed);
+    // Only a heartbeat will do here: after another halt, the server would name the child among the halted runs.
+    relay.traffic = "";
+    await expect.poll(() => relay.traffic).toContain("event: heartbeat");
+    // A round trip, by the end of which the client has read that heartbeat.
+    await client.run().observe("elsewhere");
+    expect(resumed).not.toHaveBeenCalled();
     await admin.release(id);
-    await child.resumed();
+    await expect.poll(() => resumed).toHaveBeenCalled();
   });
 
   test("that grows from a child run to the whole agent is answered afresh", async () => {
@@ -143,9 +155,27 @@ describe("the kill switch", () => {
     const { id } = await admin.halt({ kind: "tag", tag: "core" });
     await shows(id, { state: "stopped" });
     await admin.ok("PUT", "/v1/agents/billing/tags", { tags: ["core"] });
-    await shows(id, { confirmed: false, openPermits: 1 });
+    await shows(id, { state: "stopping", openPermits: 1 });
     tool.finish();
     await call;
+    await shows(id, { state: "stopped" });
+  });
+
+  test("that grows from one child run to another is answered afresh", async () => {
+    const { admin, client, shows } = await setUp();
+    const childOf = async (name: string, tags: string[]) => {
+      const boss = await admin.addAgent(name, undefined, tags);
+      await boss.observe("plan", { run: "top" });
+      return client.run(await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token"));
+    };
+    const [first, second] = [await childOf("early", ["core"]), await childOf("late", [])];
+    await first.observe("part");
+    await second.decide("refund", {});
+    const { id } = await admin.halt({ kind: "tag", tag: "core" });
+    await shows(id, { state: "stopped" });
+    await admin.ok("PUT", "/v1/agents/late/tags", { tags: ["core"] });
+    await shows(id, { state: "stopping", openPermits: 1 });
+    second.end();
     await shows(id, { state: "stopped" });
   });
 
@@ -161,6 +191,66 @@ describe("the kill switch", () => {
     expect(new Set(await Promise.all(loops))).toEqual(new Set(["kill_switch"]));
     await shows(id, { state: "stopped" });
     expect(await core.db.permit.count()).toBe(0);
+  });
+});
+
+describe("steps that are sent together", () => {
+  const requests = ({ traffic }) => traffic.split("POST /v1/steps ").length - 1;
+
+  test("share a request, keep their order, and each get their own answer", async () => {
+    const { client, relay, entries } = await setUp({ tools: { search: {} }, checks: { "allow-list": "deny" } });
+    const [run, purge] = [client.run(), vi.fn()];
+    const [observed, denied, permit] = await Promise.allSettled([
+      run.observe("hello"),
+      run.call("purge", {}, purge),
+      run.decide("search", {}),
+    ]);
+    expect([observed, denied, permit]).toMatchObject([
+      { value: { outcome: "proceed" } },
+      { reason: { name: "DeniedError" } },
+      { value: { outcome: "proceed" } },
+    ]);
+    expect([requests(relay), purge.mock.calls]).toEqual([1, []]);
+    expect((await entries("step")).map(({ leaf }) => leaf.tool)).toEqual([undefined, "purge", "search"]);
+    run.end();
+  });
+
+  test("are split at the limits on a batch", async () => {
+    const { client, relay } = await setUp();
+    const sendAll = (count: number, text: string) =>
+      Promise.all(Array.from({ length: count }, () => client.run().observe(text)));
+    const answers = await sendAll(MAX_STEPS_PER_BATCH + 2, "hello");
+    expect([new Set(answers.map(({ seq }) => seq)).size, requests(relay)]).toEqual([MAX_STEPS_PER_BATCH + 2, 2]);
+    await sendAll(2, "a long page ".repeat(15_000));
+    expect(requests(relay)).toBe(4);
+  });
+
+  test.each([
+    ["malformed", "x".repeat(201), { status: 400, path: "id" }],
+    ["in conflict", "taken", { status: 409, code: "step_conflict" }],
+  ])("do not suffer for one that is %s", async (_, id, refusal) => {
+    const { client } = await setUp();
+    const run = client.run();
+    await run.observe("first", { id: "taken" });
+    expect(await Promise.allSettled([run.observe("bad", { id }), run.observe("good")])).toMatchObject([
+      { reason: { name: "RequestError", ...refusal } },
+      { value: { outcome: "proceed" } },
+    ]);
+  });
+
+  test("start no tool until answered, and are recorded once if the request is lost", async () => {
+    const { client, relay, entries } = await setUp();
+    const [stopped, search] = [client.run(), vi.fn(() => "found")];
+    relay.frozen = true;
+    const abandoned = stopped.observe("hello").catch((error) => error.reason);
+    const calls = Promise.all([1, 2].map((n) => client.run().call("search", { n }, search)));
+    await expect.poll(() => requests(relay)).toBe(1);
+    stopped.stop(new HaltedError("kill_switch", "Halted"));
+    expect([await abandoned, search.mock.calls]).toEqual(["kill_switch", []]);
+    relay.frozen = false;
+    relay.reset();
+    expect(await calls).toEqual(["found", "found"]);
+    expect((await entries("step")).map(({ leaf }) => leaf.stage).sort()).toEqual(["act", "act", "decide", "decide"]);
   });
 });
 

@@ -23,6 +23,8 @@ export const haltedBy = (halt: SignalledHalt): HaltedError =>
 
 const covers = ({ runs }: SignalledHalt, { run }: Standing): boolean => runs?.includes(run) ?? true;
 
+const reachOf = ({ id, runs }: SignalledHalt): string => JSON.stringify([id, runs]);
+
 /** Answers to the kill switch for every open run of one process. */
 export class Instance {
   readonly outage: Outage;
@@ -173,9 +175,9 @@ export class Instance {
     this.#leaseMs = leaseMs;
     this.#refusal = undefined;
     const isGone = (id: string) => !halts.some((halt) => halt.id === id);
-    // What it said of some runs does not hold for a halt that now covers them all.
-    for (const { id, runs } of this.#halts)
-      if (runs && halts.some((halt) => halt.id === id && !halt.runs)) this.#acknowledged.delete(id);
+    // What it said of some runs does not hold for a halt that now covers others.
+    const reaches = new Set(this.#halts.map(reachOf));
+    for (const halt of halts) if (!reaches.has(reachOf(halt))) this.#acknowledged.delete(halt.id);
     this.#halts = stale ? [...halts, ...this.#halts.filter(({ id }) => isGone(id))] : halts;
     for (const id of this.#acknowledged.keys()) if (!stale && isGone(id)) this.#acknowledged.delete(id);
     for (const standing of this.#runs) {
