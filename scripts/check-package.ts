@@ -1,10 +1,10 @@
 // Installs Checksix as a user would, in folders of its own: the SDK alone, the tarball, and the git URL.
-// It takes some minutes, since each install compiles SQLite. The git check sees only what is committed.
+// It takes some minutes, since the git install builds everything afresh. The git check sees only what is committed.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join, posix, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
 import { Api } from "@/lib/testing/api";
@@ -23,6 +23,10 @@ const stopped: unknown = await supervise({
 }).catch((error) => error);
 console.log(stopped instanceof HaltedError ? stopped.reason : stopped);
 `;
+
+/** Where no prebuilt SQLite can be had, optimizing it would take minutes for each install. */
+const QUICK_COMPILE = { JOBS: "max", CFLAGS: "-O0", CXXFLAGS: "-O0" };
+const OFFLINE = { NODE_OPTIONS: `--import ${new URL("testing/loopback-only.mjs", import.meta.url)}` };
 
 const scratch = mkdtempSync(join(tmpdir(), "checksix-package-"));
 const run = (cwd: string, program: string, args: string[], env = {}) =>
@@ -45,7 +49,7 @@ function install(name: string, source: string): string {
   const folder = join(scratch, name);
   mkdirSync(folder);
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  run(folder, "npm", ["install", "--silent", source]);
+  run(folder, "npm", ["install", "--no-audit", "--no-fund", source], QUICK_COMPILE);
   return folder;
 }
 
@@ -68,22 +72,41 @@ function checkSdk(): string {
   return join(folder, "agent.js");
 }
 
+/** Every screen that needs no id, with its scripts and styles. */
+async function checkScreens(admin: Api): Promise<void> {
+  const screens = readdirSync(join(PACKAGE_ROOT, "app", "(dashboard)"), { recursive: true, encoding: "utf8" })
+    .filter((path) => basename(path) === "page.tsx" && !path.includes("["))
+    .map((path) => posix.join("/", ...dirname(path).split(sep)));
+  const assets = new Set<string>();
+  for (const screen of screens) {
+    const page = await admin.ok<string>("GET", screen);
+    if (screen === "/runs") assert.match(page, /packaged/);
+    for (const [asset] of page.matchAll(/\/_next\/static\/[\w./~-]+/g)) assets.add(asset);
+  }
+  assert.ok(screens.includes("/runs") && assets.size > 0);
+  for (const asset of assets) await admin.ok("GET", asset);
+}
+
 async function checkServer(folder: string, agentPath: string): Promise<void> {
   const [cli, env] = [join(folder, "node_modules", ".bin", "checksix"), { CHECKSIX_DATA: join(folder, "data") }];
-  const server = await spawnServer(env, { dashboard: true, cli });
+  const server = await spawnServer({ ...env, ...OFFLINE }, { dashboard: true, cli });
   const key = run(folder, cli, ["agent", "create", "packaged"], env);
   const agent = startNode([agentPath], { CHECKSIX_URL: server.url, CHECKSIX_KEY: key });
   try {
     const admin = new Api(server.url, run(folder, cli, ["token", "create", "checker", "--role", "admin"], env));
     await new Promise((resolve) => agent.child.stdout?.once("data", resolve) && agent.exited.then(resolve));
-    const page = await admin.ok<string>("GET", "/runs");
-    assert.match(page, /packaged/);
-    for (const [asset] of page.matchAll(/\/_next\/static\/[\w./~-]+/g)) await admin.ok("GET", asset);
+    await checkScreens(admin);
     await admin.halt();
     await agent.exited;
     assert.equal(agent.output.stdout, "working\nkill_switch\n");
     run(folder, cli, ["doctor"], { ...env, CHECKSIX_URL: server.url });
     run(folder, cli, ["ledger", "verify"], env);
+    // A screen that fails after its first byte is still a 200, so only the log shows it.
+    const logged = server.output.stderr.trim().split("\n");
+    assert.deepEqual(
+      logged.filter((line) => !line.includes('"level":"info"')),
+      [],
+    );
   } finally {
     agent.child.kill();
     await server.stop();

@@ -1,6 +1,6 @@
 import { chmodSync, copyFileSync, existsSync, renameSync } from "node:fs";
 import { codeOf, setupProblem } from "@/lib/common/problem";
-import { prepareDataFolder } from "@/lib/db/migrate";
+import { prepareDataFolder } from "@/lib/db/data-folder";
 import { readSetting } from "@/lib/db/settings";
 import { sqlitePath } from "@/lib/db/sqlite";
 import { openStore, type StoreOptions } from "@/lib/ledger/store";

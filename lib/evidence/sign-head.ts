@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "@/lib/common/problem";
-import { prepareDataFolder } from "@/lib/db/migrate";
+import { prepareDataFolder } from "@/lib/db/data-folder";
 import { readOrCreateSetting } from "@/lib/db/settings";
 import { type Head, readHead } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";

@@ -3,7 +3,7 @@ import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { codeOf } from "@/lib/common/problem";
 import type { Settings } from "@/lib/common/settings";
-import { prepareDataFolder } from "@/lib/db/migrate";
+import { prepareDataFolder } from "@/lib/db/data-folder";
 import { newSigningKey, parseSigningKey, type Signer } from "@/lib/ledger/signed-note";
 
 export type KeySettings = Pick<Settings, "dataFolder" | "signingKey">;
