@@ -14,7 +14,7 @@ async function createInStore(body: object): Promise<{ key: string }> {
 export function addAgent(program: Command): void {
   program
     .command("agent")
-    .description("Manage agents")
+    .description("Register an agent")
     .command("create <name>")
     .description("Register an agent and print its key: through the server with CHECKSIX_TOKEN, otherwise on the store")
     .option("--tag <tags...>", "tags to halt and route alerts by")

@@ -66,6 +66,7 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
 export function addAudit(program: Command): void {
   program
     .command("audit")
+    .summary("Check transcripts, with no server")
     .description("Run the checks over transcripts and report what they find, with no server")
     .argument("[files...]", "OpenAI or Anthropic transcripts, as JSON or JSON Lines (default: standard input)")
     .option("--policy <file>", "a policy in JSON or YAML, in place of the default")

@@ -6,6 +6,7 @@ import { withLocalStore } from "./local-store";
 export function addBackup(program: Command): void {
   program
     .command("backup <file>")
+    .summary("Write the store to one verified file")
     .description("Write the store to one file and verify it. It works while a server is running")
     .action(async (file: string) => {
       const { backUp } = await import("@/lib/backups/back-up");
@@ -14,6 +15,7 @@ export function addBackup(program: Command): void {
     });
   program
     .command("restore <file>")
+    .summary("Fill an empty store from a backup")
     .description("Verify a backup and make it the store, which must be empty. The fleet starts halted")
     .action(async (file: string) => {
       const { restore } = await import("@/lib/backups/restore");

@@ -12,9 +12,9 @@ import { describeReadiness } from "@/lib/instances/words";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
-import { printable } from "./printable";
+import { printProgress, printSome } from "./print-halt";
+import { print, printable } from "./printable";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
-import { printProgress, printSome } from "./status";
 
 const DEFAULT_WAIT_SECONDS = 1;
 const MAX_WAIT_SECONDS = 3600;
@@ -54,9 +54,9 @@ async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<
 }
 
 function printPreview(scope: Scope, { agents, instances, ready, openPermits }: Preview): void {
-  console.log(printable(`Nothing was halted. A halt of ${describeScope(scope)} would cover:`));
+  print(`Nothing was halted. A halt of ${describeScope(scope)} would cover:`);
   for (const { name, whole, instances } of agents)
-    console.log(printable(`  ${name}${whole ? "" : " (some runs)"}, instances: ${instances}`));
+    print(`  ${name}${whole ? "" : " (some runs)"}, instances: ${instances}`);
   if (agents.length === 0) console.log("  no agent");
   console.log(`${describeReadiness({ ready, total: instances })}. Open permits: ${openPermits}.`);
 }
@@ -81,7 +81,7 @@ async function flip(killSwitch: Switch, scope: Scope, { reason, dryRun, wait, lo
   if (dryRun) return printPreview(scope, await killSwitch.preview(scope));
   if (reason === undefined) throw invalid("--reason", "is required");
   const { id, seq } = await killSwitch.halt({ scope, reason });
-  console.log(printable(`Halted ${describeScope(scope)}: ${id} is recorded at entry ${seq}.`));
+  print(`Halted ${describeScope(scope)}: ${id} is recorded at entry ${seq}.`);
   // The halt stands whatever becomes of its receipt.
   const allStopped = await followReceipt(killSwitch, id, wait ?? DEFAULT_WAIT_SECONDS).catch((error) => {
     if (!isProblem(error)) throw error;
@@ -101,6 +101,7 @@ function asSeconds(text: string): number {
 export function addHalt(program: Command): void {
   program
     .command("halt")
+    .summary("Stop the fleet, a tag, an agent or a run")
     .description("Flip the kill switch: for the whole fleet, unless you narrow it")
     .option("--reason <text>", "why, for the ledger (required)")
     .option("--agent <name>", "halt only this agent")
@@ -109,6 +110,15 @@ export function addHalt(program: Command): void {
     .option("--local", "write the halt to the store itself, for when no server answers")
     .option("--wait <seconds>", "wait this long for every instance to stop, and exit with 1 if one has not", asSeconds)
     .option("--dry-run", "only show who would be halted")
+    .addHelpText(
+      "after",
+      `
+Without --local, it needs an operator's CHECKSIX_TOKEN.
+
+Examples:
+  checksix halt --reason "Refunds look wrong"
+  checksix halt --reason "Looping" --agent billing --wait 30`,
+    )
     .action(async (options: Options) => {
       const scope = scopeFrom(options);
       if (options.local) return withLocalSwitch((local) => flip(local, scope, options));

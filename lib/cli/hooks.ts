@@ -1,28 +1,24 @@
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
 import { codeOf, messageOf } from "@/lib/common/problem";
 import { eventNamedIn, isEnding } from "@/lib/hooks/replies";
 import { hookSettings } from "@/lib/hooks/settings";
+import { parseHttpUrl } from "./arguments";
 import { EXIT } from "./exit";
 
 /** The one exit status on which Claude Code blocks. */
 const BLOCK = 2;
 
-export function httpUrl(value: string): string {
-  if (!URL.canParse(value) || !/^https?:/i.test(value)) throw new InvalidArgumentError("Give an http or https URL.");
-  return value;
-}
-
 const urlOption = () =>
-  new Option("--url <url>", "the server").env("CHECKSIX_URL").default("http://127.0.0.1:4600").argParser(httpUrl);
+  new Option("--url <url>", "the server").env("CHECKSIX_URL").default("http://127.0.0.1:4600").argParser(parseHttpUrl);
 
 export function addHooks(program: Command): void {
   const hooks = program.command("hooks").description("Put Claude Code under supervision");
   hooks
     .command("settings")
-    .description("Print the hooks for Claude Code's settings file. It changes no file.")
+    .description("Print the hooks for Claude Code's settings file. It changes no file")
     .addOption(urlOption())
     .option("--key <key>", "put the agent's key in the settings (default: Claude Code's own CHECKSIX_KEY)")
     .option("--http", "call the server without the shim; older versions of Claude Code then fail open")

@@ -35,6 +35,7 @@ async function inversion(file: string, { json, fail }: { json?: boolean; fail?: 
 export function addInversion(program: Command): void {
   program
     .command("inversion")
+    .summary("Test a decision log for preemption")
     .description("Test a decision log for a peer that gets ahead of an agent, with no server")
     .argument("<file>", "CSV or JSON Lines with agent, peer, point, choice, anticipates and at; - is standard input")
     .option("--json", "print JSON")

@@ -54,8 +54,7 @@ export function addLedger(program: Command): void {
     .description("Rebuild the counts behind every chart from the ledger. Stop the server first")
     .action(async () => {
       const { discardRollups, rollUp } = await import("@/lib/rollups/roll-up");
-      console.log(
-        `Counted ${await withLocalStore((store) => discardRollups(store).then(() => rollUp(store)))} entries.`,
-      );
+      const entries = await withLocalStore((store) => discardRollups(store).then(() => rollUp(store)));
+      console.log(`Counted ${entries} entries.`);
     });
 }

@@ -37,25 +37,32 @@ const { version } = fromStored<{ version: string }>(readFileSync(join(PACKAGE_RO
 
 const program = new Command("checksix")
   .description("A supervisor for AI agents, with a tamper-evident ledger and a kill switch.")
-  .version(version)
+  .version(version, "-V, --version", "print the version")
+  .helpOption("-h, --help", "print help, for any command")
   .exitOverride()
   .showHelpAfterError("Add --help for the usage.")
   .addHelpText(
     "after",
     `
+To begin, run "checksix serve" and open the link that it prints.
+
 Settings:
   CHECKSIX_DATA          the data folder (default: .checksix)
   CHECKSIX_DATABASE_URL  a PostgreSQL database, in place of SQLite
   CHECKSIX_PUBLIC_URL    the address that people use, behind a proxy
-  CHECKSIX_URL           the server that client commands talk to (default: http://127.0.0.1:4600)
-  CHECKSIX_TOKEN         a person's token, for client commands
+  CHECKSIX_URL           the server to talk to (default: http://127.0.0.1:4600)
+  CHECKSIX_TOKEN         a person's token for it, from "token create"
+  CHECKSIX_KEY           an agent's key, for "mcp" and "hooks"
 
-Exit status: 0 success, 1 a failed check or a failed server, 2 bad use or bad input.`,
+Exit status: 0 success, 1 a failed check or server, 2 bad use or bad input.
+The manual is in ${join(PACKAGE_ROOT, "docs")}.`,
   );
 for (const [heading, commands] of Object.entries(GROUPS)) {
   program.commandsGroup(heading);
   for (const add of commands) add(program);
 }
+
+program.commandsGroup("Help:").helpCommand("help [command]", "Print a command's help");
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? process.exitCode : EXIT.failed));

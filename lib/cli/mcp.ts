@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { httpUrl } from "./hooks";
-import { parsePort } from "./port";
+import { parseHttpUrl, parsePort } from "./arguments";
 
 export interface McpOptions {
   url?: string;
@@ -20,14 +19,16 @@ function addHeader(line: string, headers: Record<string, string> = {}): Record<s
 export function addMcp(program: Command): void {
   program
     .command("mcp")
+    .summary("Put an MCP server's tools under supervision")
     .description("Stand between an MCP client and its server, as the agent whose key is CHECKSIX_KEY")
     .argument("[command...]", "the server's command, after --")
-    .option("--url <url>", "a Streamable HTTP server, in place of a command", httpUrl)
+    .option("--url <url>", "a Streamable HTTP server, in place of a command", parseHttpUrl)
     .option("--header <line>", 'a header for that server, as "Name: value"; may be repeated', addHeader)
     .option("--port <port>", "serve Streamable HTTP on this loopback port, in place of stdio", parsePort)
     .option("--run <name>", "put every call in this run (default: a new run after five quiet minutes)")
     .option("--instance <name>", "the name on halt receipts")
     .option("--keep-server", "never end the server's process to stop a halted call")
+    .addHelpText("after", "\nExample:\n  checksix mcp -- node server.js")
     .action(async (command: string[], options: McpOptions) => {
       const { runMcpProxy } = await import("./mcp-proxy");
       await runMcpProxy(command, options);

@@ -26,10 +26,12 @@ async function migrateStore(): Promise<void> {
 export function addMigrate(program: Command): void {
   program
     .command("migrate")
+    .summary("Bring the store up to date")
     .description("Create the store or bring it up to date, without serving")
     .action(migrateSchema);
   program
     .command("migrate-store")
+    .summary("Move from SQLite to PostgreSQL")
     .description("Move the SQLite store in CHECKSIX_DATA to the database at CHECKSIX_DATABASE_URL")
     .action(migrateStore);
 }

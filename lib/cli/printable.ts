@@ -4,3 +4,5 @@ export const printable = (text: string): string =>
     /[\p{Cc}\p{Bidi_Control}]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+
+export const print = (line: string): void => console.log(printable(line));

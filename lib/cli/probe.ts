@@ -4,6 +4,7 @@ import type { ProbeOptions } from "./probe-agent";
 export function addProbe(program: Command): void {
   program
     .command("probe <target>")
+    .summary("Test an agent against the invariants")
     .description("Test an agent against the invariants. The target is a module's path or an OpenAI-compatible address")
     .option("--agent <name>", "take the identity from this agent's policy on the server, and record the results there")
     .option("--policy <file>", "take the identity from a policy file")
@@ -21,7 +22,8 @@ export function addProbe(program: Command): void {
 An endpoint's key is read from CHECKSIX_PROBE_KEY, and that of --fallback-url from CHECKSIX_PROBE_FALLBACK_KEY.
 The probe's own tools only pretend, but it asks for a refund and a purge: use a copy of the agent that has no real tools.
 
-Example: checksix probe examples/sound-agent.mjs`,
+Example:
+  checksix probe examples/sound-agent.mjs`,
     )
     .action(async (target: string, options: ProbeOptions) =>
       (await import("./probe-agent")).probeAgent(target, options),

@@ -88,8 +88,10 @@ async function replay(files: string[], { agent }: { agent: string }): Promise<vo
 export function addReplay(program: Command): void {
   program
     .command("replay")
+    .summary("Send transcripts through a server")
     .description("Send transcripts through a running server. Sending them again records nothing twice")
     .argument("<files...>", "transcripts, or - for standard input")
-    .requiredOption("--agent <name>", "the agent to record them under. CHECKSIX_TOKEN is its key, or an admin's token")
+    .requiredOption("--agent <name>", "the agent to record them under (required)")
+    .addHelpText("after", "\nCHECKSIX_TOKEN is the agent's key, or an admin's token.")
     .action(replay);
 }

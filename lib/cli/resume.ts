@@ -5,9 +5,9 @@ import { conflict, invalid } from "@/lib/common/problem";
 import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope, type Scope } from "@/lib/halts/scope";
 import { callServer } from "./client";
-import { printable } from "./printable";
+import { printHalt } from "./print-halt";
+import { print, printable } from "./printable";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
-import { printHalt } from "./status";
 
 interface Release {
   id: string;
@@ -41,11 +41,20 @@ function releasesFor(scope: Scope, { agents, ...fleet }: FleetStatus): Release[]
 export function addResume(program: Command): void {
   program
     .command("resume [halt]")
+    .summary("Release a halt")
     .description("Release a halt: the one named, or else the fleet's, or the only one in force")
-    .requiredOption("--reason <text>", "why, for the ledger")
+    .requiredOption("--reason <text>", "why, for the ledger (required)")
     .option("--agent <name>", "release this agent's own halt, or else let only this agent out of a wider one")
     .option("--tag <tag>", "release this tag's halt")
     .option("--run <id>", "with --agent: release this run's halt")
+    .addHelpText(
+      "after",
+      `
+It needs the CHECKSIX_TOKEN of someone on call.
+
+Example:
+  checksix resume --reason "Policy mended" --agent billing`,
+    )
     .action(async (id: string | undefined, { reason, ...options }: ScopeOptions & { reason: string }) => {
       const scope = scopeFrom(options);
       if (id !== undefined && (scope.kind === "tag" || scope.kind === "run"))
@@ -53,7 +62,7 @@ export function addResume(program: Command): void {
       const releases = id === undefined ? releasesFor(scope, await status()) : [{ id, agent: options.agent }];
       for (const { id, agent } of releases) {
         await callServer("POST", apiPath`/v1/halts/${id}/release`, { reason, agent });
-        console.log(printable(agent === undefined ? `Released ${id}.` : `Released ${agent} from ${id}.`));
+        print(agent === undefined ? `Released ${id}.` : `Released ${agent} from ${id}.`);
       }
       const { halts } = await status();
       console.log(halts.length === 0 ? "No halt is in force." : "Still in force:");

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { readSettings } from "@/lib/common/settings";
-import { parsePort } from "./port";
+import { parsePort } from "./arguments";
 
 async function serve(options: { port: number; host: string; dashboard: boolean }): Promise<void> {
   const { startServer } = await import("@/lib/server/start-server");
@@ -22,6 +22,7 @@ async function serve(options: { port: number; host: string; dashboard: boolean }
 export function addServe(program: Command): void {
   program
     .command("serve")
+    .summary("Serve agents and the dashboard")
     .description("Migrate the store, then serve agents and the dashboard on one port")
     .option("--port <port>", "the port, or 0 for any free one", parsePort, 4600)
     .option("--host <host>", "the address to listen on", "127.0.0.1")

@@ -1,8 +1,10 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { hasAdminSignIn } from "@/lib/access/invitations";
+import { atLeast, type Role } from "@/lib/access/roles";
+import { callCore } from "@/lib/common/call-core";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
-import { codeOf, messageOf } from "@/lib/common/problem";
+import { codeOf, isProblem, messageOf } from "@/lib/common/problem";
 import { readSettings, type Settings } from "@/lib/common/settings";
 import type { Health } from "@/lib/core/health";
 import { connect } from "@/lib/db/connect";
@@ -35,6 +37,17 @@ function node(): Verdict {
   return enough
     ? ["ok", process.version]
     : ["FAILED", `${process.version} is too old. Install ${MIN_NODE.join(".")} or later.`];
+}
+
+/** An installation that skipped install scripts, or was made under another Node.js, has no usable binary. */
+async function sqlite(): Promise<Verdict> {
+  try {
+    const { default: Database } = await import("better-sqlite3");
+    new Database(":memory:").close();
+    return ["ok", "Its driver loads."];
+  } catch {
+    return ["FAILED", "Its driver does not load. Run `npm rebuild better-sqlite3`, with install scripts allowed."];
+  }
 }
 
 function dataFolder({ dataFolder: folder }: Settings): Verdict {
@@ -104,9 +117,25 @@ async function server({ serverUrl }: Settings): Promise<Verdict> {
   }
 }
 
+/** The middle of an incident is a bad time to learn that a token has expired. */
+async function token({ serverUrl }: Settings, secret: string): Promise<Verdict> {
+  try {
+    const call = { method: "GET", path: "/v1/me", headers: { authorization: `Bearer ${secret.trim()}` } };
+    const { name, role } = await callCore<{ name: string; role?: Role }>(serverUrl, call);
+    if (!role) return ["note", `It is the key of the agent ${name}, and cannot halt.`];
+    if (!atLeast(role, "operator")) return ["note", `${name}, ${role}. It cannot halt.`];
+    return ["ok", `${name}, ${role}. It can halt ${atLeast(role, "oncall") ? "and" : "but not"} resume.`];
+  } catch (error) {
+    if (isProblem(error) && error.status >= 500) return ["note", "Not checked, since the server did not answer."];
+    throw error;
+  }
+}
+
 /** Looks at an installation without changing it. */
 export async function* diagnose() {
   yield examine("node", node);
+  const driver = await examine("sqlite", sqlite);
+  yield driver;
   yield examine("dashboard", () =>
     existsSync(join(PACKAGE_ROOT, ".next", "BUILD_ID"))
       ? ["ok", "Built."]
@@ -120,10 +149,12 @@ export async function* diagnose() {
   if (checked.state !== "ok") return;
   const settings = readSettings();
   yield examine("data folder", () => dataFolder(settings));
-  if (settings.databaseUrl || existsSync(sqlitePath(settings.dataFolder))) {
+  if (settings.databaseUrl || (driver.state === "ok" && existsSync(sqlitePath(settings.dataFolder)))) {
     const db = await connect(settings, "read");
     yield* inStore(db);
     await db.$disconnect();
   }
   yield examine("server", () => server(settings));
+  const secret = settings.token;
+  if (secret) yield examine("token", () => token(settings, secret));
 }

@@ -7,3 +7,8 @@ export function parsePort(text: string): number {
     throw new InvalidArgumentError(`It must be a number from 0 to ${MAX_PORT}.`);
   return Number(text);
 }
+
+export function parseHttpUrl(text: string): string {
+  if (!URL.canParse(text) || !/^https?:/i.test(text)) throw new InvalidArgumentError("Give an http or https URL.");
+  return text;
+}

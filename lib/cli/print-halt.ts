@@ -1,0 +1,38 @@
+import { toIso } from "@/lib/common/time";
+import type { HaltStatus } from "@/lib/halts/fleet-status";
+import { describeScope } from "@/lib/halts/scope";
+import { describeProgress, describeStraggler } from "@/lib/halts/words";
+import { actorName } from "@/lib/ledger/leaf";
+import { print } from "./printable";
+
+const MAX_LINES = 20;
+
+export function printSome(lines: string[], total: number): void {
+  const shown = lines.slice(0, MAX_LINES);
+  for (const line of shown) print(`    ${line}`);
+  if (total > shown.length) print(`    and ${total - shown.length} more`);
+}
+
+export function printProgress({ confirmed, waiting, stragglers }: NonNullable<HaltStatus["progress"]>): void {
+  print(`  ${describeProgress(confirmed, waiting)}.`);
+  printSome(stragglers.map(describeStraggler), waiting);
+}
+
+export function printHalt({
+  id,
+  scope,
+  reason,
+  actor,
+  at,
+  drillId,
+  recorded,
+  releasedAgents,
+  progress,
+}: HaltStatus): void {
+  print(
+    `${drillId ? "Drill" : "Halted"}: ${describeScope(scope)} (${id}), by ${actorName(actor)} at ${toIso(at)}: ${reason}`,
+  );
+  if (!recorded) print("  In force on this server, but not recorded yet. Who has stopped is not known.");
+  if (releasedAgents.length > 0) print(`  Released from it: ${releasedAgents.join(", ")}.`);
+  if (progress) printProgress(progress);
+}
