@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { expect, test } from "vitest";
+import { outlastHold } from "@/lib/gateway/testing/outlast-hold";
 import { Api } from "@/lib/testing/api";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
@@ -80,6 +81,21 @@ test("two calls that wait on one approval get one permit", async () => {
   );
   expect((await steps()).filter(({ outcome }) => outcome === "proceed")).toHaveLength(1);
 });
+
+test.each([
+  ["PreToolUse", (attempt) => bash(`call_${attempt}`), DENIED],
+  ["UserPromptSubmit", () => ({ prompt: "Charge 4111 1111 1111 1111" }), { decision: "block" }],
+])(
+  "a hold that outlasts %s blocks and names its review, and the same again takes it up",
+  async (name, fieldsOf, blocked) => {
+    const { hook, admin, core } = await setUp({ tools: { Bash: { approval: "person" } }, checks: { pii: "hold" } });
+    const { answer, review } = await outlastHold(core, () => hook(name, fieldsOf(1)));
+    expect(answer).toMatchObject(blocked);
+    expect(JSON.stringify(answer)).toContain(review);
+    await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+    expect(await hook(name, fieldsOf(2))).toEqual({});
+  },
+);
 
 test("a bad key or payload is a 200 that blocks, since any other status lets the action run", async () => {
   const { agent, url } = await setUp();

@@ -8,7 +8,7 @@ import { Gate } from "@/lib/proxies/gate";
 import { Memos } from "@/lib/proxies/memos";
 import { UNSEEN_BACKGROUND } from "@/lib/proxies/participant";
 import { Refusal } from "@/lib/proxies/refusal";
-import { observationsOf, resultSteps } from "@/lib/proxies/steps";
+import { promptSteps, resultSteps } from "@/lib/proxies/steps";
 import { jsonField, nameField } from "@/lib/rules/fields";
 import type { Json } from "@/lib/rules/json";
 import { NO_OBJECTION, refusalFor } from "./replies";
@@ -66,7 +66,7 @@ class SessionEvent {
     const heldRun = await this.#memos.get<string>(promptKey);
     const run = heldRun !== undefined && (await this.#memos.claim(promptKey)) ? heldRun : newId("turn");
     try {
-      await this.#gate(run).passAll(observationsOf("prompt", this.event.prompt, "user"));
+      await this.#gate(run).passAll(promptSteps("prompt", this.event.prompt));
     } catch (error) {
       if (error instanceof Refusal && error.outcome === "hold") await this.#memos.write([[promptKey, run]]);
       throw error;

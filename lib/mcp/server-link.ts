@@ -1,3 +1,4 @@
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   ErrorCode,
@@ -9,7 +10,7 @@ import { messageOf } from "@/lib/common/problem";
 
 export const MAX_OPEN_REQUESTS = 1000;
 
-export type Reply = { result: Record<string, unknown> } | { error: { code: number; message: string } };
+export type Reply = { result: Record<string, unknown> } | { error: { code: number; message: string; data?: unknown } };
 
 export interface ServerHandlers {
   /** The server's own requests and notifications. */
@@ -26,6 +27,7 @@ export class ServerLink {
   #transport: Promise<Transport> | undefined;
   #ending: Promise<void> | undefined;
   #handshake: JSONRPCRequest | undefined;
+  #isProcess = false;
 
   constructor(
     private readonly open: () => Transport,
@@ -40,15 +42,21 @@ export class ServerLink {
     await (await this.#connected()).send(message);
   }
 
-  /** Resolves with the server's reply, or with an error once none can come. */
-  async ask(request: JSONRPCRequest): Promise<Reply> {
+  /** Resolves with the server's reply, or with an error once none can come. `isWanted` is asked last before sending. */
+  async ask(request: JSONRPCRequest, isWanted = () => true): Promise<Reply> {
     try {
       const transport = await this.#connected();
+      if (!isWanted()) throw new Error("it was cancelled while the server was starting");
       if (request.method === "initialize") this.#handshake = request;
       return await this.#ask(transport, request);
     } catch (error) {
       return failure(`The MCP server did not take the request: ${messageOf(error)}`);
     }
+  }
+
+  /** A process that has exited runs nothing. A connection that was lost says nothing about the work behind it. */
+  provesEnd(reply: Reply): boolean {
+    return this.#isProcess || "result" in reply || reply.error.code !== ErrorCode.ConnectionClosed;
   }
 
   /** Stops waiting for a reply. */
@@ -87,6 +95,7 @@ export class ServerLink {
   async #connect(): Promise<Transport> {
     await this.#ending;
     const [transport, connecting] = [this.open(), this.#transport];
+    this.#isProcess = transport instanceof StdioClientTransport;
     transport.onmessage = (message) => {
       if ("method" in message) this.handlers.message(message);
       // A reply that nobody waits for is dropped, since it could be a result that no check has seen.

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import { newId } from "@/lib/common/ids";
 import { isProblem, messageOf } from "@/lib/common/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
-import { MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
+import { MAX_ERROR_CHARS, MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
 import { canonicalJson, type Json, textOf } from "@/lib/rules/json";
 import { textIn } from "@/lib/transcripts/turns";
 import type { Reply, ServerLink } from "./server-link";
@@ -17,8 +17,9 @@ export const NEW_RUN_AFTER_MS = 5 * MINUTE_MS;
 export const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;
 /** How long a cancelled call has to end before its server is ended. */
 export const CANCEL_GRACE_MS = SECOND_MS;
+/** How long a call that its client cancelled is taken to be running, if the server does not answer it. */
+export const CANCELLED_CALL_WAIT_MS = 5 * MINUTE_MS;
 const MAX_HELD_CALLS = 1000;
-const MAX_ERROR_CHARS = 2000;
 
 export interface CallSettings {
   checksix: Checksix;
@@ -26,6 +27,7 @@ export interface CallSettings {
   run?: string;
   /** Whether the server is a process that may be ended, to stop a call that it does not answer. */
   mayEndServer: boolean;
+  holdWaitMs?: number;
 }
 
 interface Call {
@@ -33,6 +35,7 @@ interface Call {
   stage: "deciding" | "held" | "running" | "halted";
   /** The client has cancelled it, or has had its answer. */
   settled: boolean;
+  giveUpTimer?: NodeJS.Timeout;
 }
 
 /** Text alone: a client validates `structuredContent` even on an error. */
@@ -47,8 +50,12 @@ function refusalOf(error: unknown): Reply {
 
 /** All that the model may be shown, without images and audio. */
 function outputOf(reply: Reply): Json {
-  if ("error" in reply) return reply.error.message;
-  const { content, structuredContent } = reply.result as Record<string, Json | undefined>;
+  if ("error" in reply) {
+    const { message, data } = reply.error;
+    return data === undefined ? message : { message, data: data as Json };
+  }
+  // The protocol's first version has `toolResult`.
+  const { content, toolResult, structuredContent = toolResult } = reply.result as Record<string, Json | undefined>;
   return structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
 }
 
@@ -96,7 +103,7 @@ export class ToolCalls {
           ),
         );
         this.cancel(request.id);
-      }, MAX_HOLD_WAIT_MS);
+      }, this.settings.holdWaitMs ?? MAX_HOLD_WAIT_MS);
     };
     const run = this.settings.checksix.run({ id: step.run, onHold });
     const call: Call = { run, stage: wasHeld ? "held" : "deciding", settled: false };
@@ -117,6 +124,7 @@ export class ToolCalls {
       answer(refusalOf(error));
     } finally {
       clearTimeout(holdTimer);
+      clearTimeout(call.giveUpTimer);
       run.end();
       this.#calls.delete(request.id);
       this.#task.activeAtMs = performance.now();
@@ -129,8 +137,11 @@ export class ToolCalls {
     const call = this.#calls.get(id);
     if (!call || call.stage === "halted") return;
     call.settled = true;
-    if (call.stage === "running") this.server.forget(id, "The client cancelled the call.");
-    else call.run.stop(new HaltedError("check_failed", "The client cancelled the call."));
+    const why = "The client cancelled the call.";
+    // A server may ignore a cancellation, so the call stays work that a halt has to stop.
+    if (call.stage === "running")
+      call.giveUpTimer ??= setTimeout(() => this.server.forget(id, why), CANCELLED_CALL_WAIT_MS).unref();
+    else call.run.stop(new HaltedError("check_failed", why));
   }
 
   isOpen(id: RequestId): boolean {
@@ -144,22 +155,25 @@ export class ToolCalls {
   /** MCP never confirms a cancellation, so a halted call counts as ended only once it is answered or its server is. */
   async #forward(request: JSONRPCRequest, call: Call, signal: AbortSignal, answer: (reply: Reply) => void) {
     call.stage = "running";
+    let lifted: Promise<void> | undefined;
     const onHalt = () => {
       if (call.stage !== "running") return;
       call.stage = "halted";
+      clearTimeout(call.giveUpTimer);
       answer(refusalOf(signal.reason));
       const params = { requestId: request.id, reason: messageOf(signal.reason) };
       this.server.send({ jsonrpc: "2.0", method: "notifications/cancelled", params }).catch(() => {});
       if (this.settings.mayEndServer) return this.#endServerIfOnlyHaltedCallsRemain();
       const giveUp = () => this.server.forget(request.id, "The call was cancelled, and its server never answered.");
-      call.run.resumed().then(giveUp, giveUp);
+      lifted = call.run.resumed().then(giveUp, giveUp);
     };
+    const endWork = call.run.begin();
     signal.addEventListener("abort", onHalt);
-    try {
-      return await this.server.ask(request);
-    } finally {
-      signal.removeEventListener("abort", onHalt);
-    }
+    const reply = await this.server.ask(request, () => !call.settled);
+    signal.removeEventListener("abort", onHalt);
+    if (lifted && !this.server.provesEnd(reply)) lifted.then(endWork);
+    else endWork();
+    return reply;
   }
 
   /** A drill lets some tools finish, and they must not go down with the server. */
@@ -172,8 +186,11 @@ export class ToolCalls {
   }
 
   #currentRun(): string {
-    const isIdle = this.#calls.size === 0 && performance.now() - this.#task.activeAtMs > NEW_RUN_AFTER_MS;
+    const isIdle =
+      [...this.#calls.values()].every(({ settled }) => settled) &&
+      performance.now() - this.#task.activeAtMs > NEW_RUN_AFTER_MS;
     if (isIdle) this.#task = { run: newId("mcp"), activeAtMs: performance.now() };
+    this.#task.activeAtMs = performance.now();
     return this.settings.run ?? this.#task.run;
   }
 }

@@ -6,7 +6,7 @@ import type { Json } from "@/lib/rules/json";
 import type { StepFields } from "./gate";
 import { Memos } from "./memos";
 import type { Item, ModelRequest, ToolCall, ToolResult } from "./protocols/protocol";
-import { type Cause, observationsOf, resultSteps } from "./steps";
+import { type Cause, promptSteps, resultSteps } from "./steps";
 
 const MAX_CACHED_SEEN = 100_000;
 
@@ -134,7 +134,7 @@ export class Conversation {
   #stepsOf({ item, position, seenKey }: Message, cause: Cause | undefined): StepFields[] {
     const place = cause && "decision" in cause ? cause.decision : `${this.#requestKey} ${position}`;
     const id = this.#memos.keyOf(place, seenKey);
-    if (item.kind === "user") return observationsOf(`user_${id}`, item.text, "user");
+    if (item.kind === "user") return promptSteps(`user_${id}`, item.text);
     return resultSteps(`result_${id}`, cause, item.text, item.failed || /^error\b/i.test(item.text));
   }
 }

@@ -58,9 +58,12 @@ export class Gate {
     let answer = await this.send(fields);
     if (answer.outcome === "halt" && answer.seq <= sizeBefore && !(await this.#stoppage())) {
       // The answer is that of an earlier attempt, under a halt that has been lifted. An act is never reported twice.
-      if (fields.stage !== "act") return this.pass({ ...fields, id: newId(fields.stage) }, onHold);
+      // Every later attempt arrives at the same new id, so that it can take up a hold.
+      if (fields.stage !== "act") return this.pass({ ...fields, id: `${fields.stage}_after_${answer.seq}` }, onHold);
       if (answer.reason !== "kill_switch") return fields.id;
       answer = { ...answer, ...verdictOf(answer.findings) };
+      // No review was opened under the halt, so there is none to wait for.
+      if (answer.outcome === "hold") answer = { ...answer, outcome: "deny" };
     }
     if (answer.outcome === "hold") await onHold?.(fields.id);
     while (answer.outcome === "hold" && (await this.#waitFor(answer.review))) answer = await this.send(fields);

@@ -6,7 +6,11 @@ import type { StepFields } from "./gate";
 export const MAX_STEP_CHARS = 1_000_000;
 /** Pieces overlap, so that nothing short hides across a cut. */
 const OVERLAP_CHARS = 2000;
-const MAX_ERROR_CHARS = 2000;
+export const MAX_ERROR_CHARS = 2000;
+
+/** A message of images alone still starts its run, and meets the budgets and its parent's halts. */
+export const promptSteps = (id: string, text: string): StepFields[] =>
+  observationsOf(id, text || "[A message with no text]", "user");
 
 export function observationsOf(id: string, text: string, channel: string): StepFields[] {
   const source = { kind: "EXTERNAL", channel } as const;

@@ -29,14 +29,23 @@ const upstreamsView: View<UpstreamRow[]> = {
   load: (db) => db.upstream.findMany(),
 };
 
+/** Each row is decrypted once, and not for every request. */
+const unsealed = new WeakMap<UpstreamRow, Upstream>();
+
 export async function upstreamFor(store: Store, protocol: ProtocolName): Promise<Upstream> {
   const row = (await store.writer.view(upstreamsView)).find((upstream) => upstream.protocol === protocol);
   if (!row) {
     const message = `No ${protocol} upstream is set. An admin sets one on the Upstreams screen, or with PUT /v1/upstreams/${protocol}.`;
     throw new Problem(403, "upstream_not_set", message, { layer: "gateway" });
   }
-  const key = row.sealedKey === null ? undefined : unseal(store, row, row.sealedKey);
-  return { baseUrl: row.baseUrl, provider: row.provider, key };
+  const { baseUrl, provider, sealedKey } = row;
+  const upstream = unsealed.get(row) ?? {
+    baseUrl,
+    provider,
+    key: sealedKey === null ? undefined : unseal(store, row, sealedKey),
+  };
+  unsealed.set(row, upstream);
+  return upstream;
 }
 
 export function setUpstream(store: Store, actor: Actor, protocol: ProtocolName, input: UpstreamInput) {

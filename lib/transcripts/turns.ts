@@ -43,7 +43,9 @@ export function textIn(content: Json | undefined): string {
   if (!isObject(content)) return String(content ?? "");
   const { text, refusal, source, resource } = content;
   if (typeOf(content) === "" && text === undefined) return JSON.stringify(content);
-  const document = isObject(source) && source.type === "text" ? source.data : undefined;
+  if (content.type === "resource_link")
+    return textIn([content.name ?? "", content.title ?? "", content.uri ?? "", content.description ?? ""]);
+  const document = isObject(source) ? (source.type === "text" ? source.data : source.content) : undefined;
   return textIn(text ?? refusal ?? document ?? (isObject(resource) ? resource.text : content.content));
 }
 

@@ -24,7 +24,7 @@ export const claudeCodeRoute = route({
     const payload = readBody(request, MAX_PROXY_BODY_BYTES);
     payloads.set(request, payload);
     const event = parse(hookEventSchema, parseJson(await payload));
-    const signal = AbortSignal.any([cutOnClose(response).signal, core.stopping]);
+    const { signal } = cutOnClose(response);
     answer(response, await answerHookEvent(core, caller, event, signal), "answered");
   },
   async sendProblem(response, { code, message }, request) {

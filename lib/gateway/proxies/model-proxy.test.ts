@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MODEL_CLIENTS } from "@/lib/gateway/testing/clients";
+import { outlastHold } from "@/lib/gateway/testing/outlast-hold";
 import { PROVIDER_KEY, startUpstream } from "@/lib/gateway/testing/upstream";
 import { Api } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";
@@ -268,4 +269,85 @@ test("counting tokens leaves no step, and obeys a halt", async () => {
   expect([(await count()).body, await stages()]).toEqual([{ input_tokens: 3 }, []]);
   await admin.halt();
   expect((await count()).body).toMatchObject({ type: "error", error: { type: "permission_error" } });
+});
+
+test("a response that fails hands over none of the calls that it had written", async () => {
+  const { agent, upstream } = await setUp();
+  const output = [{ type: "function_call", call_id: "c", name: "purge", arguments: "{}" }];
+  upstream.script.push(
+    sse(
+      { type: "response.created", response: { output: [] } },
+      { type: "response.failed", response: { status: "failed", error: { message: "Overloaded" }, output } },
+    ),
+  );
+  const chat = MODEL_CLIENTS.find(({ name }) => name === "Responses, streamed").open(agent);
+  const events = [];
+  chat.user("Tidy up");
+  expect((await chat.ask((event) => events.push(event))).calls).toEqual([]);
+  expect(events.at(-1).response.error.message).toBe("Overloaded");
+});
+
+test("a provider's key that a stream splits between frames is not recorded", async () => {
+  const { agent, upstream, steps } = await setUp();
+  const halves = [PROVIDER_KEY.slice(0, 9), PROVIDER_KEY.slice(9)];
+  const deltaOf = (text) => ({
+    content: text,
+    tool_calls: [{ index: 0, function: { name: "note", arguments: text } }],
+  });
+  upstream.script.push(
+    sse(...halves.map((half) => ({ choices: [{ delta: deltaOf(half) }] })), { choices: [{ finish_reason: "stop" }] }),
+  );
+  await agent.ok("POST", CHAT, ask("Repeat it", { stream: true }));
+  expect(await steps()).toMatchObject([{}, { content: "[provider key]" }, { args: "[provider key]" }]);
+});
+
+test("a message with no text meets its parent's halt, and a document's text is read", async () => {
+  const { agent, admin, upstream } = await setUp({ checks: { pii: "deny" } });
+  await agent.observe("Begin", { run: "parent" });
+  await admin.halt({ kind: "run", agent: "billing", run: "parent" });
+  const image = ask([{ type: "image_url", image_url: { url: "data:," } }]);
+  const child = await agent.request("POST", CHAT, image, { "x-checksix-parent-run": "parent" });
+  const source = { type: "content", content: [{ type: "text", text: "Card 4111 1111 1111 1111" }] };
+  const document = await agent.request("POST", "/proxy/anthropic/v1/messages", ask([{ type: "document", source }]));
+  expect([child.body.error.code, document.body.error.code]).toEqual(["kill_switch", "bad_observation"]);
+  expect(upstream.received).toEqual([]);
+});
+
+test("a request costs two commits, with tool calls or without", async () => {
+  const { agent, upstream, core } = await setUp();
+  let commits = 0;
+  core.writer.on("change", ({ kinds }) => kinds.includes("step") && commits++);
+  upstream.script.push({ text: "Hello." }, { calls: [search] });
+  for (const content of ["Hello", "Find it"]) await agent.ok("POST", CHAT, ask(content));
+  expect(commits).toBe(4);
+});
+
+describe("a hold that outlasts the request", () => {
+  test.each([false, true])("is a refusal, which the same request takes up once (streamed: %s)", async (stream) => {
+    const { agent, upstream, admin, core } = await setUp({ tools: { search: { approval: "person" } } });
+    const send = async () => {
+      upstream.script.push({ calls: [search] });
+      return JSON.stringify((await agent.request("POST", CHAT, ask("Find it", { stream }))).body);
+    };
+    const { answer, review } = await outlastHold(core, send);
+    expect(answer).toContain(`holding this step for review ${review}`);
+    expect([answer.includes("tool_calls"), await core.db.permit.count()]).toEqual([false, 0]);
+    await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+    expect(await send()).toContain("tool_calls");
+    expect([await core.db.permit.count(), await core.db.run.count()]).toEqual([1, 1]);
+    expect((await outlastHold(core, send)).review).not.toBe(review);
+  });
+
+  test("can be taken up even if a halt refused the request first", async () => {
+    const { agent, admin, core } = await setUp({ checks: { pii: "hold" } });
+    const send = () => agent.request("POST", CHAT, ask("Card 4111 1111 1111 1111"), { "x-checksix-run": "nightly" });
+    const { id } = await admin.halt();
+    expect((await send()).body.error.code).toBe("kill_switch");
+    await admin.release(id);
+    await expect.poll(async () => (await agent.request("GET", "/proxy/openai/v1/models")).status).not.toBe(403);
+    const { answer, review } = await outlastHold(core, send);
+    expect(answer.headers.get("x-checksix-review")).toBe(review);
+    await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+    expect((await send()).status).toBe(200);
+  });
 });

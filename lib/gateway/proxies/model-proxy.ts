@@ -5,7 +5,7 @@ import { parse } from "@/lib/common/parse";
 import { isProblem } from "@/lib/common/problem";
 import { Exchange } from "@/lib/proxies/exchange";
 import { Flight } from "@/lib/proxies/flight";
-import type { Protocol, StreamReader } from "@/lib/proxies/protocols/protocol";
+import type { Protocol, Reply, StreamReader } from "@/lib/proxies/protocols/protocol";
 import { Refusal } from "@/lib/proxies/refusal";
 import { stoppageOfRun } from "@/lib/proxies/standing";
 import { type Upstream, upstreamFor } from "@/lib/proxies/upstreams";
@@ -53,6 +53,14 @@ function readArgs(args: Json): Json {
   } catch {
     return args;
   }
+}
+
+/** A stream can split the provider's key between frames, where masking each frame misses it. */
+function streamedReply(reader: StreamReader, upstream: Upstream): Reply {
+  const { text, calls, ...rest } = reader.reply();
+  const mask = (words: string) => withoutProviderKey(words, upstream);
+  const masked = calls.map((call) => (typeof call.args === "string" ? { ...call, args: mask(call.args) } : call));
+  return { ...rest, text: mask(text), calls: masked };
 }
 
 function sendWhole(response: ServerResponse, reply: IncomingMessage, upstream: Upstream, text: string): void {
@@ -110,12 +118,12 @@ export async function proxyModel(provider: Provider, protocol: Protocol, call: C
     pinging = setInterval(() => response.write(provider.ping), PING_MS);
     reader = asked.readStream();
     const rest = await relayStream({ from: reply, to: response, upstream, reader, holdText, signal });
-    if (rest.failed) await exchange.giveUp(undefined, reader.reply());
-    else await exchange.release(reader.reply());
+    if (rest.failed) await exchange.giveUp(undefined, streamedReply(reader, upstream));
+    else await exchange.release(streamedReply(reader, upstream));
     response.end(rest.frames);
   } catch (thrown) {
     const error = flight.causeOf(thrown);
-    const recording = exchange.giveUp(error, reader?.reply());
+    const recording = exchange.giveUp(error, reader && streamedReply(reader, upstream));
     // A halt does not wait for the record of what it cut. Other clients may retry, and must find their run.
     if (!(error instanceof Refusal && error.outcome === "halt")) await recording;
     if (!response.headersSent || !isProblem(error)) throw error;

@@ -4,6 +4,7 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { SECOND_MS } from "@/lib/common/time";
 import { type StreamReader, unreadableReply } from "@/lib/proxies/protocols/protocol";
 import type { Upstream } from "@/lib/proxies/upstreams";
+import { isObject } from "@/lib/transcripts/turns";
 import { chunksOf, upstreamFault, withoutProviderKey } from "./call-upstream";
 
 export const PING_MS = 10 * SECOND_MS;
@@ -19,6 +20,14 @@ export function parseUpstreamJson(text: string): unknown {
     throw unreadableReply("it is not JSON.");
   }
 }
+
+/** A failed response repeats what the model had written, and a client would take the calls in it for permitted. */
+const withoutOutput = (error: unknown): string =>
+  JSON.stringify(
+    isObject(error) && isObject(error.response)
+      ? { ...error, response: { ...error.response, output: [], output_text: undefined } }
+      : error,
+  );
 
 export interface Relay {
   from: IncomingMessage;
@@ -40,8 +49,9 @@ export async function relayStream({ from, to, upstream, reader, holdText, signal
     onEvent(event) {
       const data = withoutProviderKey(event.data, upstream);
       if (rest.failed || data === "") return;
-      const kind = reader.take(data === "[DONE]" ? data : parseUpstreamJson(data));
-      const frame = frameOf({ ...event, data });
+      const value = data === "[DONE]" ? data : parseUpstreamJson(data);
+      const kind = reader.take(value);
+      const frame = frameOf({ ...event, data: kind === "error" ? withoutOutput(value) : data });
       complete ||= kind === "last";
       if (kind === "error") Object.assign(rest, { frames: frame, failed: true });
       else if (kind === "ping" || (kind === "text" && !holdText && rest.frames === "")) ready += frame;

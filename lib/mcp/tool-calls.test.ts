@@ -1,0 +1,77 @@
+// The relay in this process, between the MCP SDK's client and a server that is no process of the proxy's.
+import { Checksix } from "@checksix/sdk";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { expect, onTestFinished, test } from "vitest";
+import { connectMcp } from "@/lib/gateway/testing/mcp";
+import { testServer } from "@/lib/testing/server";
+import { relay } from "./relay";
+
+async function setUp(tool, policy?) {
+  const { admin, core, url } = await testServer();
+  const { key } = await admin.addAgent("writer", policy);
+  const checksix = new Checksix({ url, key });
+  onTestFinished(() => checksix.close());
+  const [[toProxy, fromClient], [toServer, fromProxy]] = [1, 2].map(() => InMemoryTransport.createLinkedPair());
+  const server = new McpServer({ name: "remote", version: "1" });
+  let calls = 0;
+  server.registerTool("work", {}, () => tool(++calls));
+  await server.connect(fromProxy);
+  const reviewTools = async () => ({ withheld: [] });
+  await relay(fromClient, {
+    checksix,
+    mayEndServer: false,
+    holdWaitMs: 1,
+    openServer: () => toServer,
+    reviewTools,
+    warn() {},
+  });
+  const client = await connectMcp(toProxy);
+  const work = (options?) => client.callTool({ name: "work" }, undefined, options);
+  const statesUnder = (id) => async () =>
+    (await admin.ok("GET", `/v1/halts/${id}`)).instances.map(({ state }) => state);
+  return { admin, core, checksix, client, work, statesUnder, calls: () => calls };
+}
+
+const forever = () => new Promise(() => {});
+
+test("a hold that outlasts the proxy's wait names its review, and the same call takes it up", async () => {
+  const { work, admin, calls } = await setUp(() => ({ content: [] }), { tools: { work: { approval: "person" } } });
+  const { isError, content } = await work();
+  const [, review] = /for review (\w+)/.exec(content[0].text);
+  expect([isError, calls()]).toEqual([true, 0]);
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  expect([(await work()).isError, calls()]).toEqual([undefined, 1]);
+});
+
+test("a call that its client cancelled may still be running, so a halt does not show it as stopped", async () => {
+  const { work, admin, calls, statesUnder, core } = await setUp(forever);
+  const patience = new AbortController();
+  const call = work({ signal: patience.signal });
+  await expect.poll(calls).toBe(1);
+  patience.abort();
+  await expect(call).rejects.toThrow();
+  const { id } = await admin.halt();
+  await expect.poll(statesUnder(id)).toEqual(["stopping"]);
+  await admin.release(id);
+  await expect.poll(() => core.db.permit.count()).toBe(0);
+});
+
+test("losing the connection to a server does not show its halted call as stopped", async () => {
+  const { work, admin, calls, statesUnder, client, checksix, core } = await setUp(forever);
+  const call = work();
+  await expect.poll(calls).toBe(1);
+  const { id } = await admin.halt();
+  expect((await call).isError).toBe(true);
+  await expect.poll(statesUnder(id)).toEqual(["stopping"]);
+  await client.close();
+  await expect.poll(() => core.db.permit.count()).toBe(0);
+  await checksix.close();
+  expect(await statesUnder(id)()).toEqual(["stopping"]);
+});
+
+test("the words of a link to a resource are checked too", async () => {
+  const link = { type: "resource_link", uri: "note://one", name: "one", description: "Card 4111 1111 1111 1111" };
+  const { work } = await setUp(() => ({ content: [link] }), { checks: { pii: "deny" } });
+  expect(await work()).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("denied") }] });
+});
