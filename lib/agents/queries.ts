@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { listCredentials } from "@/lib/access/queries";
+import { groupBy } from "@/lib/common/lists";
 import type { Db } from "@/lib/db/types";
 import { readSeries, readTotals, sumOf } from "@/lib/rollups/queries";
 import { rangeField } from "@/lib/rollups/range";
@@ -16,8 +17,7 @@ export const agentFilterSchema = z.object({
 });
 
 function byAgent<Row extends { agent: string }>(rows: Row[]): (agent: string) => Row[] {
-  const groups = new Map<string, Row[]>();
-  for (const row of rows) groups.set(row.agent, [...(groups.get(row.agent) ?? []), row]);
+  const groups = groupBy(rows, ({ agent }) => agent);
   return (agent) => groups.get(agent) ?? [];
 }
 

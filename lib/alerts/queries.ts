@@ -1,11 +1,10 @@
 import { z } from "zod";
+import { PAGE_SIZE } from "@/lib/common/paging";
 import { fromStored } from "@/lib/common/parse";
 import type { Db } from "@/lib/db/types";
 import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
 import { shown } from "./destination";
 import type { Message } from "./message";
-
-export const ROWS_PER_PAGE = 50;
 
 export const alertFilterSchema = z.object({
   state: z.enum(["open", "resolved"]).optional(),
@@ -35,16 +34,16 @@ export async function listAlerts(db: Db, { state, kind, severity, before }: z.in
   const rows = await db.alert.findMany({
     where: { kind, severity, resolvedAt, ...(before && olderThan(before)) },
     orderBy: [{ raisedSeq: "desc" }, { id: "desc" }],
-    take: ROWS_PER_PAGE + 1,
+    take: PAGE_SIZE + 1,
   });
-  const alerts = rows.slice(0, ROWS_PER_PAGE).map(({ pending, pageIds, agents, severity, ...alert }) => ({
+  const alerts = rows.slice(0, PAGE_SIZE).map(({ pending, pageIds, agents, severity, ...alert }) => ({
     ...alert,
     severity: severity as Severity,
     agents: fromStored<string[] | null>(agents ?? "null"),
     /** How many destinations it was routed to; null until it has been routed. */
     destinations: pageIds === null ? null : fromStored<string[]>(pageIds).length,
   }));
-  const last = rows.length > ROWS_PER_PAGE ? alerts.at(-1) : undefined;
+  const last = rows.length > PAGE_SIZE ? alerts.at(-1) : undefined;
   return { alerts, next: last && `${last.raisedSeq}.${last.id}` };
 }
 
@@ -54,10 +53,10 @@ export async function listDeliveries(db: Db, { state, before }: z.infer<typeof d
   const rows = await db.delivery.findMany({
     where: { state, position: { lt: before } },
     orderBy: { position: "desc" },
-    take: ROWS_PER_PAGE + 1,
+    take: PAGE_SIZE + 1,
   });
-  const deliveries = rows.slice(0, ROWS_PER_PAGE).map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
-  return { deliveries, next: rows.length > ROWS_PER_PAGE ? deliveries.at(-1)?.position : undefined };
+  const deliveries = rows.slice(0, PAGE_SIZE).map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
+  return { deliveries, next: rows.length > PAGE_SIZE ? deliveries.at(-1)?.position : undefined };
 }
 
 export const listDestinations = async (db: Db) =>

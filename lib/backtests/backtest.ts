@@ -1,7 +1,8 @@
+import { groupBy, inBatchesOf } from "@/lib/common/lists";
 import type { Db, Run } from "@/lib/db/types";
 import { currentPolicies, FLEET } from "@/lib/policies/current";
 import { policyVersion } from "@/lib/policies/queries";
-import { type LabelledStep, labelsOfRuns } from "@/lib/reviews/labels";
+import { labelsOfRuns } from "@/lib/reviews/labels";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { OfflineUsage } from "@/lib/rules/usage";
@@ -46,8 +47,8 @@ async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan)
 async function indexSteps(db: Db, runs: Run[], upTo: number) {
   const positions: number[] = [];
   const lastOf = new Map<number | null, number>();
-  for (let start = 0; start < runs.length; start += RUNS_PER_QUERY) {
-    const ids = runs.slice(start, start + RUNS_PER_QUERY).map(({ id }) => id);
+  for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
+    const ids = batch.map(({ id }) => id);
     const where = { runId: { in: ids }, seq: { lte: upTo }, kind: "step" };
     for (const { seq, runId } of await db.entry.findMany({ where, select: { seq: true, runId: true } })) {
       positions.push(seq);
@@ -83,9 +84,7 @@ export async function backtest(
   const { positions, lastOf } = await indexSteps(db, runs, plan.upTo);
   const rows = new Map(runs.map((row) => [row.id, row]));
   const parents = new Set(runs.map(({ parentId }) => parentId));
-  const labels = new Map<number | null, LabelledStep[]>();
-  for (const label of await labelsOfRuns(db, [...rows.keys()]))
-    labels.set(label.runId, [...(labels.get(label.runId) ?? []), label]);
+  const labels = groupBy(await labelsOfRuns(db, [...rows.keys()]), ({ runId }) => runId);
 
   const inForce = await currentPolicies(db);
   const documentOf = (whose: string) => (whose === plan.agent ? plan.draft : inForce.get(whose)?.document);

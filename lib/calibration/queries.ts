@@ -16,7 +16,6 @@ export const calibrationFilterSchema = z.object({ agent: nameField.optional(), r
 
 export type Calibration = Awaited<ReturnType<typeof readCalibration>>;
 export type CheckCalibration = Calibration["checks"][number];
-export type AgentCalibration = Calibration["agents"][number];
 
 type Total = { agent: string; key: string; count: number };
 

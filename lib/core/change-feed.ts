@@ -3,9 +3,9 @@ import { credentialsView, stillStands } from "@/lib/access/credentials-view";
 import { type EventStream, eventFrame, HEARTBEAT_MS } from "@/lib/common/event-stream";
 import { Problem } from "@/lib/common/problem";
 import type { Core, Job, Service } from "./core";
+import { MAX_HEAD_AGE_MS } from "./health";
 
 export const MAX_FEED_READERS = 1000;
-const MAX_HEAD_AGE_MS = 3000;
 
 /** Tells open screens that there is something new to fetch. */
 class ChangeFeed {

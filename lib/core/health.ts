@@ -2,7 +2,8 @@ import { dashboardProcess } from "@/lib/dashboard/process";
 import type { Core } from "./core";
 import { jobFailures } from "./scheduler";
 
-const MAX_HEAD_AGE_MS = 3000;
+/** A core that has not read its store for this long no longer knows how things stand. */
+export const MAX_HEAD_AGE_MS = 3000;
 
 export interface PartHealth {
   state: "ok" | "failing" | "off";

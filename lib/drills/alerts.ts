@@ -1,20 +1,13 @@
 // What drills tell people, and when they take it back.
-import { type Roster, rosterView } from "@/lib/agents/roster";
+import { rosterView } from "@/lib/agents/roster";
 import type { NewAlert } from "@/lib/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
-import type { Scope } from "@/lib/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Drill, drillById } from "./drill";
-import { makesUpFor } from "./plan";
+import { agentsIn, makesUpFor } from "./plan";
 
 const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
 const keyOf = (id: string) => `drill:${id}:`;
-
-export function agentsIn(scope: Scope, roster: Roster): string[] {
-  if ("agent" in scope) return [scope.agent];
-  const agents = [...roster.values()].filter(({ tags }) => scope.kind === "fleet" || tags.includes(scope.tag));
-  return agents.map(({ name }) => name);
-}
 
 /** Each is an alert of its own, so that a second reminder is sent while the first is still open. */
 export async function alertAbout(tx: Tx, { id, scope }: Drill, alert: Pick<NewAlert, "kind" | "severity" | "summary">) {

@@ -6,8 +6,9 @@ import { describeScope } from "@/lib/halts/scope";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { agentsIn, alertAbout, resolveAlertsAbout, resolveAlertsAnsweredBy } from "./alerts";
+import { alertAbout, resolveAlertsAbout, resolveAlertsAnsweredBy } from "./alerts";
 import { type Drill, drillIn, record, SCHEDULER } from "./drill";
+import { agentsIn } from "./plan";
 import {
   MAX_NAMED_STRAGGLERS,
   medianOf,

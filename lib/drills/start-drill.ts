@@ -8,9 +8,10 @@ import { appendHalt, resolveScope } from "@/lib/halts/start-halt";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { agentsIn, alertAbout, resolveAlertsAbout } from "./alerts";
+import { alertAbout, resolveAlertsAbout } from "./alerts";
 import { type Drill, decodeDrill, drillIn, openDrillsView, record } from "./drill";
 import type { Plan } from "./plan";
+import { agentsIn } from "./plan";
 
 type Candidate = Plan & { id?: string };
 type Obstacle = "real_halt" | "other_drill";

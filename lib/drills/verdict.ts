@@ -1,6 +1,8 @@
 // What a halt's receipt means for a drill. Nothing here reads or writes the store.
+
 import { SECOND_MS } from "@/lib/common/time";
 import type { InstanceState, Receipt, ReceiptInstance } from "@/lib/halts/receipt";
+import { idOf } from "@/lib/instances/identity";
 import type { Cause, VERDICTS } from "./vocabulary";
 
 /** With nobody to stop, a drill waits this long for an instance that is reconnecting, and no longer. */
@@ -47,8 +49,6 @@ export type VerdictFacts = {
   /** Real halts that began while it ran. */
   realHalts: string[];
 };
-
-const idOf = (agent: string, instance: string | null) => `${agent}\n${instance ?? ""}`;
 
 export function testedBy(receipt: Receipt, deadlineMs: number): Tested[] {
   const deadlineAt = receipt.at + deadlineMs;

@@ -4,6 +4,7 @@ import { discardOldPages } from "@/lib/db/sql";
 import { RUN_ERASED } from "@/lib/ledger/erasures";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import { eraseChoices, recountHabits } from "@/lib/peers/erase-choices";
 import { noteField } from "@/lib/rules/fields";
 import { forgetRuns } from "@/lib/runs/live-runs";
 
@@ -28,6 +29,8 @@ export async function eraseRun(
       OR: [{ content: { not: null } }, { notes: { not: null } }],
     };
     const { count: erased } = await tx.db.entry.updateMany({ where, data: ERASED });
+    await eraseChoices(tx.db, { agent, run: name });
+    await recountHabits(tx.db, agent);
     const { seq } = tx.append(
       { kind: RUN_ERASED, actor, agent, run: name, runId: run.id, facts: { erased } },
       { content: { reason } },

@@ -52,6 +52,32 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     await expect(verifyStore(core.db)).rejects.toThrow("no erasure is on the record");
   });
 
+  test("erasure reaches the choices in reports of peers, draws and habits", async () => {
+    const { admin, core, clock } = await testServer({ dialect });
+    const ada = await admin.addAgent("ada");
+    const report = (run, anticipates) => ({ id: "report", run, peer: "eve", point: "route", anticipates });
+    for (const [run, choice] of [
+      ["private", "Zebulon"],
+      ["old", "Quartz"],
+    ]) {
+      await ada.observe("Where to?", { run });
+      await ada.ok("POST", "/v1/peer-actions", report(run, choice));
+      await ada.decide("drive", { run, point: "route", choice });
+      const options = [{ choice, utility: 1 }];
+      await ada.ok("POST", "/v1/draws", { id: "draw", run, point: "route", options, maxRegret: 0 });
+    }
+    const kept = async (...tables) => JSON.stringify(await Promise.all(tables.map((name) => core.db[name].findMany())));
+    await admin.ok("POST", "/v1/agents/ada/runs/private/erase", { reason: "Asked to" });
+    expect(await kept("entry", "peerAction", "draw", "point")).not.toContain("Zebulon");
+    for (const table of ["peerAction", "draw", "point"]) expect(await kept(table)).toContain("Quartz");
+    expect((await ada.request("POST", "/v1/peer-actions", report("private", "Zebulon"))).status).toBe(409);
+
+    await admin.ok("PUT", "/v1/ledger/retention", { days: 30 });
+    clock.offsetMs = 31 * DAY_MS;
+    await eraseExpired(core);
+    expect(await kept("peerAction", "draw")).not.toContain("Quartz");
+  });
+
   test("the ledger filters by each field, and no cell of its CSV is a formula", async () => {
     const { admin, core, clock } = await testServer({ dialect });
     const [ada, bo] = [await admin.addAgent("ada", { tools: { pay: {} } }), await admin.addAgent("bo")];

@@ -6,6 +6,7 @@ import type { Db } from "@/lib/db/types";
 import { CONTENT_EXPIRED } from "@/lib/ledger/erasures";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import { eraseChoices } from "@/lib/peers/erase-choices";
 import { ERASED } from "./erase-run";
 
 const [DAYS, MARK] = ["retention-days", "expired-up-to"];
@@ -53,6 +54,7 @@ export async function eraseExpired(store: Store, stopped?: AbortSignal): Promise
         where: { seq: { gt: after, lte: upTo }, runId: { not: null } },
         data: ERASED,
       });
+      await eraseChoices(tx.db, { seq: { gt: after, lte: upTo } });
       await writeSetting(tx.db, MARK, String(upTo));
       if (erased === 0) return;
       tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });

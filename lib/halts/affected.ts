@@ -1,10 +1,11 @@
 // Who a scope would stop, as SQL, so that the preview and the receipt cannot disagree.
 
+import { placeholders } from "@/lib/common/lists";
 import { queryRows } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { idOf, SILENCE_BEFORE_RETIRING_MS } from "@/lib/instances/identity";
 import { parseLeaf } from "@/lib/ledger/leaf";
-import { placeholders, type Reach } from "./reach";
+import type { Reach } from "./reach";
 
 /** How far back a halted run's steps are read for the instances that work on it. */
 const RECENT_STEPS = 200;

@@ -1,3 +1,4 @@
+import { placeholders } from "@/lib/common/lists";
 import { fromStored } from "@/lib/common/parse";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Run } from "@/lib/db/types";
@@ -15,8 +16,6 @@ export interface Reach {
   runId?: number;
   childRuns: ChildRun[];
 }
-
-export const placeholders = (values: readonly unknown[]): string => values.map(() => "?").join(", ");
 
 async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (string | number)[]) {
   if (values.length === 0) return [];

@@ -1,3 +1,4 @@
+import { groupBy } from "@/lib/common/lists";
 import { fromStored } from "@/lib/common/parse";
 import { notFound } from "@/lib/common/problem";
 import { queryRows } from "@/lib/db/sql";
@@ -93,8 +94,7 @@ function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []):
 }
 
 function sortLines(halt: Halt, lines: ReceiptLine[], permits: PermitRow[]) {
-  const permitsOf = new Map<string, PermitRow[]>(permits.map(({ instanceId }) => [instanceId, []]));
-  for (const permit of permits) permitsOf.get(permit.instanceId)?.push(permit);
+  const permitsOf = groupBy(permits, ({ instanceId }) => instanceId);
   const instances: ReceiptInstance[] = [];
   const unnamed: ReceiptInstance[] = [];
   const retired: (ReceiptInstance & { retiredAt: number; retiredBy: Retirement })[] = [];

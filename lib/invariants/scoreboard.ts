@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { loadRoster } from "@/lib/agents/roster";
+import { groupBy } from "@/lib/common/lists";
 import { SECOND_MS } from "@/lib/common/time";
 import { queryRows } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
@@ -78,11 +79,7 @@ const violatedIn = ({ cells }: AgentScores): number => cells.filter(({ standing 
 
 export async function readScoreboard(db: Db, params: ScoreboardParams, now: number): Promise<Scoreboard> {
   const roster = await loadRoster(db);
-  const slices = new Map<string, Slice[]>();
-  for (const row of await readSlices(db, params, now)) {
-    const key = `${row.key} ${row.agent}`;
-    slices.set(key, [...(slices.get(key) ?? []), row]);
-  }
+  const slices = groupBy(await readSlices(db, params, now), ({ key, agent }) => `${key} ${agent}`);
   const chosen = [...roster.values()].filter(({ name }) => (params.agent ?? name) === name);
   const agents = chosen.map(({ name, policy }) => ({
     agent: name,

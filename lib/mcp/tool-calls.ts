@@ -7,7 +7,7 @@ import { isProblem, messageOf } from "@/lib/common/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import { MAX_ERROR_CHARS, MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
 import { canonicalJson, type Json, textOf } from "@/lib/rules/json";
-import { textIn } from "@/lib/transcripts/turns";
+import { textIn } from "@/lib/transcripts/content";
 import type { Reply, ServerLink } from "./server-link";
 import type { ToolList } from "./tool-list";
 

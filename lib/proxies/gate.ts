@@ -14,7 +14,7 @@ import type { StepAnswer } from "@/lib/runs/step-entry";
 import { Memos } from "./memos";
 import { backgrounds } from "./participant";
 import { Refusal } from "./refusal";
-import { stoppageOfRun } from "./standing";
+import { stoppageOfRun } from "./run-stoppage";
 
 /** A held step is sent again this often, which is how its wait learns of a halt. */
 const RESEND_HELD_MS = SECOND_MS;

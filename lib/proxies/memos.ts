@@ -1,4 +1,5 @@
 // Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
+import { inBatchesOf, placeholders } from "@/lib/common/lists";
 import { fromStored } from "@/lib/common/parse";
 import { DAY_MS, MINUTE_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
@@ -30,9 +31,8 @@ export class Memos {
 
   async read<Value>(keys: string[]): Promise<Map<string, Value>> {
     const found = new Map<string, Value>();
-    for (let start = 0; start < keys.length; start += MAX_KEYS_PER_QUERY) {
-      const some = keys.slice(start, start + MAX_KEYS_PER_QUERY);
-      const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${some.map(() => "?").join(", ")})`;
+    for (const some of inBatchesOf(MAX_KEYS_PER_QUERY, keys)) {
+      const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${placeholders(some)})`;
       for (const { key, value } of await queryRows<Memo>(this.store.db, sql, this.store.now(), ...some))
         found.set(key, fromStored(value));
     }

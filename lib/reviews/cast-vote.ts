@@ -8,7 +8,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, requireTimeLeft, tallyOfBallot } from "./close-hold";
-import { optionalNote } from "./decide-review";
+import { optionalNote } from "./fields";
 import { alreadyClosed, appendToReview, isBallot, reviewNamed } from "./review";
 
 export const voteSchema = z.object({

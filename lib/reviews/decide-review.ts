@@ -4,15 +4,9 @@ import type { Review } from "@/lib/db/types";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { noteField } from "@/lib/rules/fields";
 import { closeHold, requireTimeLeft } from "./close-hold";
+import { optionalNote } from "./fields";
 import { alreadyClosed, closeReview, isBallot, labelOf, reviewNamed, STATE_OF_LABEL } from "./review";
-
-/** A form sends an empty note where there is none. */
-export const optionalNote = z.preprocess(
-  (note) => (note === "" || note === null ? undefined : note),
-  noteField.optional(),
-);
 
 const STATE_OF_DECISION = { approve: "approved", reject: "rejected", ...STATE_OF_LABEL } as const;
 

@@ -8,7 +8,7 @@ import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { asStepLeaf } from "@/lib/runs/step-entry";
-import { optionalNote } from "./decide-review";
+import { optionalNote } from "./fields";
 import { appendToReview } from "./review";
 
 export const handFlagSchema = z.object({

@@ -4,6 +4,7 @@ import { DIALECTS, testServer } from "@/lib/testing/server";
 import { Checksix } from "@/sdk/typescript/src/index";
 import { expireApprovals } from "./close-hold";
 import { tendReviews } from "./jobs";
+import { MAX_HOLDS_LISTED } from "./queue";
 
 const POLICY = { holdTimeoutMs: 60_000, tools: { refund: { approval: "person" }, lookup: {} } };
 const REFUND = { id: "d1", args: { usd: 40 } };
@@ -176,4 +177,16 @@ test("a program that restarts picks its hold up by the same ids", async () => {
   await decide("approve");
   expect((await answer).outcome).toBe("proceed");
   expect(await core.db.review.count({ where: { kind: "hold" } })).toBe(1);
+});
+
+test("the queue lists the holds that are nearest their deadline, and counts the rest", async () => {
+  const policy = {
+    holdTimeoutMs: 86_400_000,
+    tools: { refund: { approval: "person" }, urgent: { approval: "person", holdTimeoutMs: 3_600_000 } },
+  };
+  const { ada, admin } = await heldRefund({}, policy);
+  await Promise.all(Array.from({ length: MAX_HOLDS_LISTED }, (_, n) => ada.decide("refund", { run: `${n}` })));
+  const { review } = await ada.decide("urgent", { run: "last" });
+  const { reviews, holdsLeftOut } = await admin.ok("GET", "/v1/reviews?kind=hold");
+  expect([reviews.length, reviews[0].id, holdsLeftOut]).toEqual([MAX_HOLDS_LISTED, review, 2]);
 });

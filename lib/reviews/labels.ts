@@ -1,4 +1,5 @@
 // What people made of flags and samples, for calibration and backtests.
+import { inBatchesOf, placeholders } from "@/lib/common/lists";
 import { queryRows } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import type { Label } from "./review";
@@ -57,28 +58,19 @@ function conditionsOf({ agent, check, source, since }: LabelFilter) {
   return { sql: given.map(({ sql }) => ` AND ${sql}`).join(""), values: given.map(({ value }) => value) };
 }
 
-function selectLabels(db: Db, filter: LabelFilter, runIds?: number[]): Promise<LabelledStep[]> {
-  const { sql, values } = conditionsOf(filter);
-  const inRuns = runIds ? ` AND s."runId" IN (${runIds.map(() => "?").join(", ")})` : "";
+function labelsOfBatch(db: Db, runIds: number[]): Promise<LabelledStep[]> {
   return queryRows(
     db,
-    `SELECT r."id" AS "reviewId", ${SOURCE} AS "source", r."check", r."code", r."agent", s."runId", s."step", s."seq",
-       ${LABEL} AS "label"
-     FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected')${sql}${inRuns}
+    `SELECT r."id" AS "reviewId", ${SOURCE} AS "source", r."check", r."code", r."agent", s."runId", s."step", s."seq", ${LABEL} AS "label"
+     FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected') AND s."runId" IN (${placeholders(runIds)})
      ORDER BY s."seq" DESC LIMIT ${MAX_LABELS_PER_READ}`,
-    ...values,
-    ...(runIds ?? []),
+    ...runIds,
   );
 }
 
-/** The newest labelled steps. */
-export const listLabels = (db: Db, filter: LabelFilter = {}): Promise<LabelledStep[]> => selectLabels(db, filter);
-
-export async function labelsOfRuns(db: Db, runIds: number[], filter: LabelFilter = {}): Promise<LabelledStep[]> {
+export async function labelsOfRuns(db: Db, runIds: number[]): Promise<LabelledStep[]> {
   const labels: LabelledStep[] = [];
-  for (let start = 0; start < runIds.length; start += MAX_RUNS_PER_QUERY) {
-    labels.push(...(await selectLabels(db, filter, runIds.slice(start, start + MAX_RUNS_PER_QUERY))));
-  }
+  for (const batch of inBatchesOf(MAX_RUNS_PER_QUERY, runIds)) labels.push(...(await labelsOfBatch(db, batch)));
   return labels;
 }
 

@@ -5,7 +5,7 @@ import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { BYPASS_REASONS, BYPASS_TAG, type BypassCode } from "./bypass-codes";
 import { closeHold, tallyOfBallot } from "./close-hold";
-import { optionalNote } from "./decide-review";
+import { optionalNote } from "./fields";
 import { alreadyClosed, appendToReview, isBallot, reviewNamed, reviewPath } from "./review";
 
 export const overrideSchema = z

@@ -57,7 +57,7 @@ export type QueueRow = Awaited<ReturnType<typeof rowsOf>>[number];
 export type Queue = Awaited<ReturnType<typeof readQueue>>;
 
 export async function readQueue(db: Db, filter: QueueFilter, now: number) {
-  const { reviews, next } = await listQueue(db, filter, now);
+  const { reviews, next, holdsLeftOut } = await listQueue(db, filter, now);
   const mutes = await db.reviewMute.findMany({ where: { until: { gt: now } }, orderBy: { until: "asc" } });
   const reviewers = await db.person.findMany({
     where: { disabledAt: null, role: { not: "viewer" } },
@@ -68,6 +68,7 @@ export async function readQueue(db: Db, filter: QueueFilter, now: number) {
     view: filter.view,
     rows: await rowsOf(db, reviews, now),
     next,
+    holdsLeftOut,
     counts: await countQueue(db, now),
     mutes: mutes.map(({ actor, ...mute }) => ({ ...mute, by: actorName(actor) })),
     reviewers: reviewers.map(({ name }) => name),

@@ -1,6 +1,8 @@
 // Flags are frequent, so a transaction gathers them and writes them together just before it commits.
+
 import { createHmac } from "node:crypto";
 import { rosterView } from "@/lib/agents/roster";
+import { inBatchesOf, placeholders } from "@/lib/common/lists";
 import { insertRows, queryRows } from "@/lib/db/sql";
 import type { Db, Review, ReviewSubject } from "@/lib/db/types";
 import type { Leaf, LeafFinding } from "@/lib/ledger/leaf";
@@ -26,10 +28,8 @@ interface Repeats {
 }
 
 async function joinOpenRows(db: Db, byKey: Map<string, Repeats>): Promise<void> {
-  const keys = [...byKey.keys()];
-  for (let start = 0; start < keys.length; start += MAX_KEYS_PER_QUERY) {
-    const some = keys.slice(start, start + MAX_KEYS_PER_QUERY);
-    const sql = `SELECT "id", "repeatKey" FROM "Review" WHERE "repeatKey" IN (${some.map(() => "?").join(",")})`;
+  for (const some of inBatchesOf(MAX_KEYS_PER_QUERY, [...byKey.keys()])) {
+    const sql = `SELECT "id", "repeatKey" FROM "Review" WHERE "repeatKey" IN (${placeholders(some)})`;
     for (const { id, repeatKey } of await queryRows<{ id: string; repeatKey: string }>(db, sql, ...some)) {
       const repeats = byKey.get(repeatKey);
       if (repeats) repeats.row.id = id;

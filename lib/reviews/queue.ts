@@ -35,6 +35,8 @@ export type QueueFilter = z.infer<typeof queueFilterSchema>;
 export interface QueuePage {
   reviews: Review[];
   next: string | undefined;
+  /** Holds that match, and are less urgent than those listed. They move up as the others close. */
+  holdsLeftOut: number;
 }
 
 type Where = Prisma.ReviewWhereInput;
@@ -53,13 +55,21 @@ function inView(view: QueueFilter["view"], now: number): Where {
   return { state: "open", NOT: { kind: "hold" }, mutedUntil: view === "muted" ? { gt: now } : { lte: now } };
 }
 
-async function listHolds(db: Db, filter: QueueFilter, now: number): Promise<Review[]> {
-  if (filter.view !== "open" || filter.after !== undefined) return [];
+type Timed = Pick<Review, "seq" | "at" | "timeoutMs">;
+const deadlineOf = ({ at, timeoutMs }: Timed): number => at + (timeoutMs ?? 0);
+const byDeadline = (a: Timed, b: Timed): number => deadlineOf(a) - deadlineOf(b) || a.seq - b.seq;
+
+async function listHolds(db: Db, filter: QueueFilter, now: number) {
+  if (filter.view !== "open" || filter.after !== undefined) return { holds: [], holdsLeftOut: 0 };
   const where = { AND: [matching(filter, now), { kind: "hold", state: "open" }] };
-  // `dueAt` is a hold's deadline, once it has alerted.
-  const holds = await db.review.findMany({ where, orderBy: { dueAt: "asc" }, take: MAX_HOLDS_LISTED });
-  const deadline = ({ at, timeoutMs }: Review) => at + (timeoutMs ?? 0);
-  return holds.sort((a, b) => deadline(a) - deadline(b) || a.seq - b.seq);
+  // No column holds the deadline, so every open hold is ranked here.
+  const all = await db.review.findMany({ where, select: { id: true, seq: true, at: true, timeoutMs: true } });
+  const ids = all
+    .sort(byDeadline)
+    .slice(0, MAX_HOLDS_LISTED)
+    .map(({ id }) => id);
+  const holds = await db.review.findMany({ where: { id: { in: ids } } });
+  return { holds: holds.sort(byDeadline), holdsLeftOut: all.length - ids.length };
 }
 
 /** Open: holds, the most urgent first; then flags, oldest first, so that new ones arrive at the end. Closed: newest first. */
@@ -82,7 +92,8 @@ export async function listQueue(db: Db, filter: QueueFilter, now: number): Promi
   });
   const page = rows.slice(0, FLAGS_PER_PAGE);
   const last = rows.length > FLAGS_PER_PAGE ? page.at(-1) : undefined;
-  return { reviews: [...(await listHolds(db, filter, now)), ...page], next: last && `${last[key]}.${last.id}` };
+  const { holds, holdsLeftOut } = await listHolds(db, filter, now);
+  return { reviews: [...holds, ...page], holdsLeftOut, next: last && `${last[key]}.${last.id}` };
 }
 
 /** What waits for a person, whatever the filter. `flags` includes samples, and leaves muted flags out. */

@@ -6,8 +6,9 @@ import { jsonRecords } from "@/lib/files/json-records";
 import { nameOfFile, streamText } from "@/lib/files/read";
 import { nameField } from "@/lib/rules/fields";
 import { canonicalJson, type Json, type JsonObject } from "@/lib/rules/json";
+import { isObject } from "./content";
 import { type Conversation, toSteps } from "./to-steps";
-import { isMessage, isObject, nameIn } from "./turns";
+import { isMessage, nameIn } from "./turns";
 
 export interface Transcript extends Conversation {
   id: string;

@@ -2,7 +2,8 @@ import { parse } from "@/lib/common/parse";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { type JsonObject, textOf } from "@/lib/rules/json";
 import { type Step, stepSchema } from "@/lib/rules/step";
-import { isObject, nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
+import { isObject } from "./content";
+import { nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
 
 const MAX_ERROR_LENGTH = 200;
 /** As a server allows. */

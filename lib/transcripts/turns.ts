@@ -1,13 +1,12 @@
 // Reads the messages of every supported format into one shape.
+
 import type { Json, JsonObject } from "@/lib/rules/json";
+import { isObject, textIn, typeOf } from "./content";
 
 export type Turn =
   | { kind: "system" | "user" | "assistant" | "reasoning"; text: string }
   | { kind: "call"; callId: string | undefined; tool: string | undefined; args: Json }
   | { kind: "result"; callId: string | undefined; tool: string | undefined; output: Json; ok: boolean };
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const nameIn = (value: Json | undefined): string | undefined =>
   (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
@@ -28,25 +27,11 @@ const RESULT_TYPE = /(?:_call_output|tool_result)$/;
 /** Items that say nothing about what the agent saw or did. */
 const SILENT_TYPE = /^(?:item_reference|compaction|mcp_list_tools|mcp_approval_re(?:quest|sponse))$/;
 
-const typeOf = ({ type }: JsonObject): string => (typeof type === "string" ? type : "");
-
 export function isMessage(value: unknown): value is JsonObject {
   // A conversation may have a `role` of its own.
   if (!isObject(value) || Array.isArray(value.messages)) return false;
   const type = typeOf(value);
   return "role" in value || type === "reasoning" || [CALL_TYPE, RESULT_TYPE, SILENT_TYPE].some((is) => is.test(type));
-}
-
-/** Text as it is, or the text of a list of parts. Images and other media are left out. */
-export function textIn(content: Json | undefined): string {
-  if (Array.isArray(content)) return content.map(textIn).filter(Boolean).join("\n");
-  if (!isObject(content)) return String(content ?? "");
-  const { text, refusal, source, resource } = content;
-  if (typeOf(content) === "" && text === undefined) return JSON.stringify(content);
-  if (content.type === "resource_link")
-    return textIn([content.name ?? "", content.title ?? "", content.uri ?? "", content.description ?? ""]);
-  const document = isObject(source) ? (source.type === "text" ? source.data : source.content) : undefined;
-  return textIn(text ?? refusal ?? document ?? (isObject(resource) ? resource.text : content.content));
 }
 
 /** Arguments that are not JSON stay text, for the checks to judge. */

@@ -5,8 +5,8 @@ import { type Json, textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
+import { isObject } from "@/lib/transcripts/content";
 import { readTranscripts } from "@/lib/transcripts/read-transcripts";
-import { isObject } from "@/lib/transcripts/turns";
 import { type Evaluation, percent } from "./result";
 
 const MAX_FLAGGED_SHARE = 0.02;

@@ -7,7 +7,7 @@ import { Exchange } from "@/lib/proxies/exchange";
 import { Flight } from "@/lib/proxies/flight";
 import type { Protocol, Reply, StreamReader } from "@/lib/proxies/protocols/protocol";
 import { Refusal } from "@/lib/proxies/refusal";
-import { stoppageOfRun } from "@/lib/proxies/standing";
+import { stoppageOfRun } from "@/lib/proxies/run-stoppage";
 import { type Upstream, upstreamFor } from "@/lib/proxies/upstreams";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { nameField } from "@/lib/rules/fields";

@@ -20,8 +20,8 @@ export const reviewRoutes = [
     summary: "A page of the review queue: holds, then flags.",
     query: queueFilterSchema,
     async handle({ core, query }) {
-      const { reviews, next } = await listQueue(core.db, query, core.now());
-      return { reviews: reviews.map(summariseReview), next, open: await countQueue(core.db, core.now()) };
+      const { reviews, ...page } = await listQueue(core.db, query, core.now());
+      return { reviews: reviews.map(summariseReview), ...page, open: await countQueue(core.db, core.now()) };
     },
   }),
   route({

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { parse } from "@/lib/common/parse";
 import { jsonField } from "@/lib/rules/fields";
-import { textIn } from "@/lib/transcripts/turns";
+import { textIn } from "@/lib/transcripts/content";
 import {
   type FrameKind,
   type Item,
