@@ -37,15 +37,13 @@ export interface LabelledStep {
   label: Label;
 }
 
-export type LabelCount = Pick<LabelledStep, "source" | "check" | "agent"> & {
-  label: Label | "unreviewed" | "open";
+export type LabelCount = Pick<LabelledStep, "source" | "check" | "agent" | "label"> & {
   /** Steps. A label on a row counts once for each of its repeats. */
   count: number;
 };
 
 const SOURCE = `CASE WHEN r."kind" = 'sample' THEN 'sample' WHEN r."flaggedBy" IS NULL THEN 'check' ELSE 'hand' END`;
-const LABEL = `CASE r."state" WHEN 'rejected' THEN 'confirmed' WHEN 'approved' THEN 'false_alarm'
-  WHEN 'expired' THEN 'unreviewed' ELSE 'open' END`;
+const LABEL = `CASE r."state" WHEN 'rejected' THEN 'confirmed' ELSE 'false_alarm' END`;
 const JOINED = `"Review" r JOIN "ReviewSubject" s ON s."reviewId" = r."id"`;
 
 function conditionsOf({ agent, check, source, since }: LabelFilter) {
@@ -74,14 +72,13 @@ export async function labelsOfRuns(db: Db, runIds: number[]): Promise<LabelledSt
   return labels;
 }
 
-/** By source, check, agent and label. With `all`, flags that are still open or aged out are counted too. */
-export function countLabels(db: Db, filter: LabelFilter = {}, { all = false } = {}): Promise<LabelCount[]> {
+/** By source, check, agent and label. */
+export function countLabels(db: Db, filter: LabelFilter = {}): Promise<LabelCount[]> {
   const { sql, values } = conditionsOf(filter);
-  const states = all ? "'approved', 'rejected', 'expired', 'open'" : "'approved', 'rejected'";
   return queryRows(
     db,
     `SELECT ${SOURCE} AS "source", r."check", r."agent", ${LABEL} AS "label", COUNT(*) AS "count"
-     FROM ${JOINED} WHERE r."state" IN (${states})${sql} GROUP BY 1, 2, 3, 4`,
+     FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected')${sql} GROUP BY 1, 2, 3, 4`,
     ...values,
   );
 }

@@ -322,6 +322,19 @@ test("a request costs two commits, with tool calls or without", async () => {
   expect(commits).toBe(4);
 });
 
+test("a result that a check would hold, and that came during a halt, stays refused and names no review", async () => {
+  const { agent, admin, upstream } = await setUp({ checks: { pii: "hold" } });
+  const chat = MODEL_CLIENTS[0].open(agent);
+  upstream.script.push({ calls: [search] });
+  chat.user("Find it");
+  chat.result((await chat.ask()).calls[0].id, "Card 4111 1111 1111 1111");
+  const { id } = await admin.halt();
+  await expect(chat.ask()).rejects.toThrow(/kill_switch/);
+  await admin.release(id);
+  await expect.poll(() => chat.ask().catch((error) => error.message)).toMatch(/denied this step/);
+  expect(upstream.received).toHaveLength(1);
+});
+
 describe("a hold that outlasts the request", () => {
   test.each([false, true])("is a refusal, which the same request takes up once (streamed: %s)", async (stream) => {
     const { agent, upstream, admin, core } = await setUp({ tools: { search: { approval: "person" } } });
