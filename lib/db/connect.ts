@@ -64,6 +64,7 @@ export async function connect(location: StoreLocation, access: "read" | "write")
   }
   const inside = clientOn(within(driver.forPrisma, open), {
     run: (sql, values) => open().statements.run(sql, values),
+    change: (sql, values) => open().statements.change(sql, values),
     insert: (insertion, rows) => open().statements.insert(insertion, rows),
   });
 

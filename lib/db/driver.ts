@@ -13,6 +13,8 @@ export interface Insertion {
 export interface Statements {
   /** Parameters are written `?`, and integers come back as numbers. */
   run(sql: string, values: SqlValue[]): Promise<unknown[]>;
+  /** In a transaction, this and `insert` may settle before the database has answered. A failure then fails the commit. */
+  change(sql: string, values: SqlValue[]): Promise<void>;
   insert(insertion: Insertion, rows: Record<string, SqlValue>[]): Promise<void>;
 }
 
@@ -33,3 +35,8 @@ export interface Driver {
 }
 
 export const quote = (name: string): string => `"${name}"`;
+
+export function insertSql({ table, columns, onConflict }: Insertion, rows: number): string {
+  const row = `(${columns.map(() => "?")})`;
+  return `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES ${Array(rows).fill(row)} ${onConflict}`;
+}

@@ -1,11 +1,16 @@
-import { hash } from "node:crypto";
 import type { Socket } from "node:net";
 import { PrismaPg } from "@prisma/adapter-pg";
+import type { SqlDriverAdapter } from "@prisma/driver-adapter-utils";
 import pg from "pg";
 import { codeOf, messageOf } from "@/lib/common/problem";
-import { type Driver, type OpenTransaction, quote, type Statements } from "./driver";
+import type { Driver, OpenTransaction } from "./driver";
 import { DatabaseFailure } from "./errors";
 import { CONNECT_WAIT_MS, FROZEN_WRITER_MS, LOCK_WAIT_MS, POSTGRES_POOL_SIZE, SILENT_CONNECTION_MS } from "./limits";
+import { postgresqlStatements } from "./postgresql-statements";
+
+function asDatabaseFailure(cause: unknown): never {
+  throw new DatabaseFailure(messageOf(cause) || codeOf(cause), { cause });
+}
 
 const socketOf = (client: pg.PoolClient): Socket => (client as unknown as pg.Client).connection.stream as Socket;
 
@@ -13,6 +18,7 @@ function createPool(databaseUrl: string, readOnly: boolean): pg.Pool {
   const pool = new pg.Pool({
     connectionString: databaseUrl,
     max: POSTGRES_POOL_SIZE,
+    pipeline: true,
     connectionTimeoutMillis: CONNECT_WAIT_MS,
     lock_timeout: LOCK_WAIT_MS,
     idle_in_transaction_session_timeout: FROZEN_WRITER_MS,
@@ -29,56 +35,51 @@ function createPool(databaseUrl: string, readOnly: boolean): pg.Pool {
   return pool;
 }
 
-const AS_NUMBERS: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC];
-const types: pg.CustomTypesConfig = {
-  getTypeParser: (id) => (AS_NUMBERS.includes(id) ? Number : pg.types.getTypeParser(id)),
-};
-
-function statementsOn(connection: pg.Pool | pg.PoolClient): Statements {
-  const send = (query: pg.QueryConfig) =>
-    connection.query(query).catch((cause) => {
-      throw new DatabaseFailure(messageOf(cause) || codeOf(cause), { cause });
+/** A commit takes two round trips: BEGIN goes with the first read, and the changes go with COMMIT. */
+async function begin(pool: pg.Pool, adapter: SqlDriverAdapter): Promise<OpenTransaction> {
+  const client = await pool.connect().catch(asDatabaseFailure);
+  let failure: unknown;
+  function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    // Had BEGIN failed, each later statement would commit alone.
+    if (failure !== undefined) return Promise.reject(failure).catch(asDatabaseFailure);
+    // All that is sent in one turn leaves in one packet.
+    const socket = socketOf(client);
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    return client.query(query).catch((error) => {
+      // Once a statement has failed, PostgreSQL refuses the rest, and only the first error tells why.
+      failure ??= error;
+      return asDatabaseFailure(failure);
     });
+  }
+  const post = async (query: pg.QueryConfig) => void send(query).catch(() => {});
+
+  async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
+    // Closing a connection that met an error ends its transaction, and forgets statements that it half prepared.
+    const { command } = await send({ text: verb }).finally(() => client.release(failure !== undefined));
+    // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
+    if (command !== verb) asDatabaseFailure(failure ?? new Error("The transaction was rolled back."));
+  }
+
+  await post({ text: "BEGIN" });
   return {
-    async run(sql, values) {
-      let position = 0;
-      return (await send({ text: sql.replaceAll("?", () => `$${++position}`), values, types })).rows;
-    },
-    // One parameter however many rows, so that the statement is planned once.
-    async insert({ table, columns, onConflict }, rows) {
-      const names = columns.map(quote).join(", ");
-      const text = `INSERT INTO ${quote(table)} (${names}) SELECT ${names} FROM json_populate_recordset(NULL::${quote(table)}, $1::json) ${onConflict}`;
-      await send({ name: hash("sha1", text), text, values: [JSON.stringify(rows)] });
-    },
+    // Prisma's adapter sends its queries to whatever its `client` is.
+    forPrisma: Object.create(adapter, { client: { value: client } }),
+    statements: postgresqlStatements(send, post),
+    commit: () => end("COMMIT"),
+    rollback: () => end("ROLLBACK"),
   };
 }
 
 export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): Promise<Driver> {
   const pool = createPool(databaseUrl, readOnly);
   const adapter = await new PrismaPg(pool, { disposeExternalPool: true }).connect();
-
-  async function begin(): Promise<OpenTransaction> {
-    const transaction = await adapter.startTransaction();
-    const { client } = transaction as unknown as { client: pg.PoolClient };
-    async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
-      // The adapter's own `commit` only hands the connection back.
-      const { command } = await client.query(verb).finally(() => transaction.commit());
-      // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
-      if (command !== verb) throw new DatabaseFailure("The transaction was rolled back.");
-    }
-    return {
-      forPrisma: transaction,
-      statements: statementsOn(client),
-      commit: () => end("COMMIT"),
-      rollback: () => end("ROLLBACK"),
-    };
-  }
-
   const { provider, adapterName } = adapter;
+  const send = (query: pg.QueryConfig) => pool.query(query).catch(asDatabaseFailure);
   return {
     forPrisma: { provider, adapterName, connect: async () => adapter },
-    statements: statementsOn(pool),
-    begin,
+    statements: postgresqlStatements(send, send),
+    begin: () => begin(pool, adapter),
     close: () => adapter.dispose(),
   };
 }

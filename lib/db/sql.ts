@@ -24,7 +24,7 @@ function conflictClause(db: Db, table: string, { key, update }: OnConflict): str
 /** One for each place in the code that inserts, so that drivers can prepare it once. */
 const insertions = new Map<string, Insertion>();
 
-/** Inserts any number of rows at once. Every row has the same columns, and no key twice. */
+/** Inserts any number of rows. Every row has the same columns, and no key twice. */
 export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], onConflict?: OnConflict): Promise<void> {
   const [first] = rows;
   if (!first) return;
@@ -43,9 +43,11 @@ export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], o
 
 export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {
   if (values.length === 0) return;
-  const list =
-    db.$dialect === "sqlite" ? "SELECT value FROM json_each(?)" : "SELECT json_array_elements_text(?::json)::bigint";
-  await queryRows(db, `DELETE FROM ${quote(table)} WHERE ${quote(column)} IN (${list})`, JSON.stringify(values));
+  const isListed =
+    db.$dialect === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
+  await db.$statements.change(`DELETE FROM ${quote(table)} WHERE ${quote(column)} ${isListed}`, [
+    JSON.stringify(values),
+  ]);
 }
 
 /** Parameters are written `?`. Integers come back as numbers, and so do SQLite's booleans. */
@@ -63,18 +65,14 @@ export async function readHead(db: Db, { lock = false } = {}): Promise<Head> {
 }
 
 export async function writeHead(db: Db, { size, root }: Head): Promise<void> {
-  await queryRows(db, `UPDATE "LedgerHead" SET "size" = ?, "root" = ?`, size, root);
+  await db.$statements.change(`UPDATE "LedgerHead" SET "size" = ?, "root" = ?`, [size, root]);
 }
-
-/** A `contains` filter that ignores case in both databases. */
-export const containing = (db: Db, text: string): { contains: string } =>
-  db.$dialect === "sqlite" ? { contains: text } : { contains: text, ...{ mode: "insensitive" } };
 
 export const APPEND_CHANNEL = "checksix_appended";
 
 /** Delivered when the transaction commits. Writers beside a SQLite store are noticed by polling alone. */
 export async function notifyOtherCores(db: Db): Promise<void> {
-  if (db.$dialect === "postgresql") await queryRows(db, `NOTIFY ${APPEND_CHANNEL}`);
+  if (db.$dialect === "postgresql") await db.$statements.change(`NOTIFY ${APPEND_CHANNEL}`, []);
 }
 
 /** The condition of the partial index on entries. SQLite uses that index only for a query that spells it out. */

@@ -1,6 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
 import { LRUCache } from "lru-cache";
-import { type Insertion, quote, type Statements } from "./driver";
+import { type Insertion, insertSql, type Statements } from "./driver";
 
 const MAX_PREPARED_STATEMENTS = 200;
 
@@ -16,12 +16,7 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
   const allOrNone = connection.transaction((work: () => void) => work());
   const insertions = new WeakMap<Insertion, Statement>();
   function prepareInsertion(insertion: Insertion): Statement {
-    const { table, columns, onConflict } = insertion;
-    const statement =
-      insertions.get(insertion) ??
-      connection.prepare(
-        `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES (${columns.map(() => "?")}) ${onConflict}`,
-      );
+    const statement = insertions.get(insertion) ?? connection.prepare(insertSql(insertion, 1));
     insertions.set(insertion, statement);
     return statement;
   }
@@ -33,11 +28,12 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
         statement.run(values);
         return [];
       }),
+    change: (sql, values) => gate(() => void prepared.memo(sql).run(values)),
     insert: (insertion, rows) =>
       gate(() => {
         const statement = prepareInsertion(insertion);
         const insertAll = () => {
-          for (const row of rows) statement.run(insertion.columns.map((column) => row[column] ?? null));
+          for (const row of rows) statement.run(...insertion.columns.map((column) => row[column] ?? null));
         };
         if (connection.inTransaction) insertAll();
         else allOrNone.immediate(insertAll);

@@ -12,6 +12,9 @@ const LOCK_RETRY_MS = 1;
 /** The driver blocks its thread while it waits, so longer waits happen between attempts instead. */
 const BUSY_TIMEOUT_MS = 0;
 
+/** The system caches the file too. */
+const PAGE_CACHE_KIB = 4096;
+
 export const sqlitePath = (dataFolder: string): string => join(dataFolder, "checksix.db");
 
 /** Hands out one connection to one user at a time, in order of arrival. */
@@ -69,6 +72,7 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   connection.pragma("synchronous = FULL");
   // Erased content must not linger in free pages.
   connection.pragma("secure_delete = ON");
+  connection.pragma(`cache_size = -${PAGE_CACHE_KIB}`);
   connection.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
   const [turns, through] = [new Turns(), sqliteStatements(connection)];
   const identity = { provider: inner.provider, adapterName: inner.adapterName };

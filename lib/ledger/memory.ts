@@ -28,8 +28,11 @@ export class Slots {
   readonly #values = new Map<object, unknown>();
 
   get<Value>(declaration: { create(): Value }): Value {
-    if (!this.#values.has(declaration)) this.#values.set(declaration, declaration.create());
-    return this.#values.get(declaration) as Value;
+    const known = this.#values.get(declaration);
+    if (known !== undefined) return known as Value;
+    const value = declaration.create();
+    this.#values.set(declaration, value);
+    return value;
   }
 
   entries<Declaration extends object>(): [Declaration, unknown][] {
@@ -46,7 +49,8 @@ export class Slots {
 }
 
 interface ViewSlot {
-  loaded?: { value: unknown };
+  /** Already settled, so that a reader makes no new promise. */
+  loaded?: Promise<unknown>;
   loading?: Promise<unknown>;
 }
 
@@ -56,7 +60,7 @@ export class Views {
   /** Readers outside a transaction share one load. */
   read<Value>(view: View<Value>, db: Db): Promise<Value> {
     const slot = this.#slot(view);
-    if (slot.loaded) return Promise.resolve(slot.loaded.value as Value);
+    if (slot.loaded) return slot.loaded as Promise<Value>;
     slot.loading ??= this.readAlone(view, db).finally(() => {
       slot.loading = undefined;
     });
@@ -64,10 +68,13 @@ export class Views {
   }
 
   /** A transaction must not wait for a shared load, which may itself be waiting for the connection. */
-  async readAlone<Value>(view: View<Value>, db: Db): Promise<Value> {
+  readAlone<Value>(view: View<Value>, db: Db): Promise<Value> {
     const slot = this.#slot(view);
-    slot.loaded ??= { value: await view.load(db) };
-    return slot.loaded.value as Value;
+    if (slot.loaded) return slot.loaded as Promise<Value>;
+    return view.load(db).then((value) => {
+      slot.loaded ??= Promise.resolve(value);
+      return slot.loaded as Promise<Value>;
+    });
   }
 
   /** A load still in flight keeps the old slot, so its result is never served afterwards. */
