@@ -5,6 +5,7 @@ import { insertRows, queryRows } from "@/lib/db/sql";
 import type { Db, Rollup } from "@/lib/db/types";
 import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import type { Count } from "./measure";
 import { MEASURES } from "./measures";
 
 /** Finest first. Each divides the next. */
@@ -17,35 +18,58 @@ export async function rolledUpTo(db: Db): Promise<number> {
   return Number((await readSetting(db, MARK)) ?? 0);
 }
 
-function add(rows: Map<string, Rollup>, grainMs: number, part: Rollup): void {
-  const bucketAt = part.bucketAt - (part.bucketAt % grainMs);
-  const id = `${part.metric}\0${bucketAt}\0${part.agent}\0${part.key}`;
-  const row = rows.get(id);
-  if (!row) rows.set(id, { ...part, grainMs, bucketAt });
-  else Object.assign(row, { count: row.count + part.count, sum: row.sum + part.sum, max: Math.max(row.max, part.max) });
+type Tally = Pick<Rollup, "count" | "sum" | "max">;
+
+function addTo(tally: Tally, count: number, sum: number, max: number): void {
+  tally.count += count;
+  tally.sum += sum;
+  tally.max = Math.max(tally.max, max);
+}
+
+const startOf = (at: number, grainMs: number): number => at - (at % grainMs);
+
+function finestRows(leaves: Leaf[]): Rollup[] {
+  const [grainMs] = GRAINS_MS;
+  // Maps within maps, since joining their keys into one for every count took most of the time.
+  const byPlace = new Map<string, Map<string, Map<string, Rollup>>>();
+  for (const leaf of leaves) {
+    const [bucketAt, agent] = [startOf(leaf.at, grainMs), leaf.agent ?? ""];
+    const byMetric = mapIn(byPlace, `${bucketAt} ${agent}`);
+    const count: Count = (metric, key, value = 0) => {
+      const byKey = mapIn(byMetric, metric);
+      const row = byKey.get(key);
+      if (row) addTo(row, 1, value, value);
+      else byKey.set(key, { metric, grainMs, bucketAt, agent, key, count: 1, sum: value, max: value });
+    };
+    for (const measure of MEASURES) measure(leaf, count);
+  }
+  return [...byPlace.values()].flatMap((byMetric) => [...byMetric.values()].flatMap((byKey) => [...byKey.values()]));
+}
+
+function mapIn<Value>(maps: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
+  const map = maps.get(key) ?? new Map();
+  maps.set(key, map);
+  return map;
 }
 
 function summarise(leaves: Leaf[]): Rollup[] {
-  const finest = new Map<string, Rollup>();
-  for (const leaf of leaves) {
-    const count = (metric: string, key: string, value = 0) =>
-      add(finest, GRAINS_MS[0], {
-        metric,
-        grainMs: 0,
-        bucketAt: leaf.at,
-        agent: leaf.agent ?? "",
-        key,
-        count: 1,
-        sum: value,
-        max: value,
-      });
-    for (const measure of MEASURES) measure(leaf, count);
-  }
+  const finest = finestRows(leaves);
   return GRAINS_MS.flatMap((grainMs) => {
     const rows = new Map<string, Rollup>();
-    for (const part of finest.values()) add(rows, grainMs, part);
+    for (const part of finest) {
+      const bucketAt = startOf(part.bucketAt, grainMs);
+      const id = `${part.metric}\0${bucketAt}\0${part.agent}\0${part.key}`;
+      const row = rows.get(id);
+      if (row) addTo(row, part.count, part.sum, part.max);
+      else rows.set(id, { ...part, grainMs, bucketAt });
+    }
     return [...rows.values()];
   });
+}
+
+async function readLeaves(db: Db, after: number, upTo: number): Promise<Leaf[]> {
+  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`;
+  return (await queryRows<{ leaf: string }>(db, sql, after, upTo)).map(({ leaf }) => parseLeaf(leaf));
 }
 
 /** Folds new entries into the rollups, off the path of live steps. Returns the position reached. */
@@ -55,13 +79,7 @@ export async function rollUp({ db, writer }: Store, stopped?: AbortSignal): Prom
     const from = await rolledUpTo(db);
     if (from >= goal || stopped?.aborted) return from;
     const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
-    const entries = await queryRows<{ leaf: string }>(
-      db,
-      `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`,
-      from,
-      to,
-    );
-    const rows = summarise(entries.map(({ leaf }) => parseLeaf(leaf)));
+    const rows = summarise(await readLeaves(db, from, to));
     await writer.write(async (tx) => {
       // Another core may have folded the same entries meanwhile.
       if ((await rolledUpTo(tx.db)) !== from) return;

@@ -37,6 +37,8 @@ export interface Case<Of extends Step = Step> {
   guard: GuardReading | undefined;
 }
 
+export const isAt = <At extends Stage>(facts: Case, stage: At): facts is Case<StepAt<At>> => facts.step.stage === stage;
+
 /** Where a finding points. A span counts UTF-16 code units in `textOf` the value at the path. */
 export type Locus = { path?: string; span?: { start: number; end: number } };
 

@@ -67,11 +67,19 @@ export class RunHistory {
 
   /** Folds only the steps added since the last call. Callers must not change what it returns. */
   recall<State>(recollection: Recollection<State>): State {
-    const slot = this.#recalled.get(recollection) ?? { state: recollection.start(), folded: 0 };
-    // If folding throws, the half-built state is not kept.
-    this.#recalled.delete(recollection);
-    for (const step of this.steps.slice(slot.folded)) recollection.add(slot.state as State, step);
-    this.#recalled.set(recollection, { state: slot.state, folded: this.steps.length });
+    let slot = this.#recalled.get(recollection);
+    if (!slot) {
+      slot = { state: recollection.start(), folded: 0 };
+      this.#recalled.set(recollection, slot);
+    }
+    try {
+      for (; slot.folded < this.steps.length; slot.folded++)
+        recollection.add(slot.state as State, this.steps[slot.folded] as PastStep);
+    } catch (error) {
+      // The state is half built.
+      this.#recalled.delete(recollection);
+      throw error;
+    }
     return slot.state as State;
   }
 }

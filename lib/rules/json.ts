@@ -1,12 +1,9 @@
-import { configure } from "safe-stable-stringify";
+import { canonicalJson } from "./canonical-json";
+
+export { canonicalJson };
 
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
-
-const stringify = configure({ bigint: false, circularValue: Error });
-
-/** RFC 8785: keys sorted by UTF-16 code unit, no white space, numbers and strings as ECMAScript writes them. */
-export const canonicalJson = (value: unknown): string => stringify(value) ?? "null";
 
 /** What checks read and spans point into: a string as it is, anything else as canonical JSON. */
 export function textOf(value: Json | undefined): string {

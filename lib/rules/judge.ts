@@ -93,30 +93,34 @@ export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
 
 /** With `approved`, a person has accepted the step as it is, so only limits that can change meanwhile still object. */
 export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved = false } = {}): Judgement {
-  // The spread comes last: on Node 20, adding to a leading one makes an object that is slow to read.
-  const facts: Case = { guard: readGuard(given.step, given.policy, given.circumstances, given.run.history), ...given };
+  const { step, agent, policy, run, cost, now, circumstances } = given;
+  const guard = readGuard(step, policy, circumstances, run.history);
+  const facts: Case = { step, agent, policy, run, cost, now, circumstances, guard };
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
   for (const { check, scan, failure } of scans) {
     const waived = approved && !check.outlastsApproval;
-    const silent = waived || chosenAction(check, facts.policy) === "off";
+    const silent = waived || chosenAction(check, policy) === "off";
     let found: Finding[];
     try {
       if (failure) throw failure.error;
       const note = check.note?.(facts, scan);
       if (note !== undefined) notes[check.name] = note;
-      found = silent ? [] : check.judge(facts, scan).map((objection) => findingOf(check, facts, objection));
-      if (!silent && check.exercises && (found.length > 0 || check.exercises(facts, scan))) exercised.push(check.name);
+      if (silent) continue;
+      const objections = check.judge(facts, scan);
+      if (check.exercises && (objections.length > 0 || check.exercises(facts, scan))) exercised.push(check.name);
+      if (objections.length === 0) continue;
+      found = objections.map((objection) => findingOf(check, facts, objection));
     } catch (error) {
-      found = silent ? [] : [inMode(facts.policy, failureOf(check, error))];
+      found = silent ? [] : [inMode(policy, failureOf(check, error))];
     }
-    if (found.length === 0) continue;
     findings.push(...gravestFirst(found.filter(({ action }) => action !== "off")).slice(0, MAX_FINDINGS_PER_CHECK));
   }
   // What outlasts an approval cannot be approved, so holding the step again would never end.
   if (approved) for (const finding of findings) if (finding.action === "hold") finding.action = "deny";
-  return { guard: facts.guard, notes, exercised, ...verdictOf(findings) };
+  const { outcome, reason, message, findings: sorted } = verdictOf(findings);
+  return { outcome, reason, message, findings: sorted, guard, notes, exercised };
 }
 
 /** An approval cannot undo a denial, so a step that is also denied is never held. */
@@ -126,7 +130,7 @@ const gravestFirst = (findings: Finding[]): Finding[] =>
   findings.toSorted((a, b) => PRECEDENCE.indexOf(b.action) - PRECEDENCE.indexOf(a.action));
 
 export function verdictOf(unsorted: Finding[]): Verdict {
-  const findings = gravestFirst(unsorted);
+  const findings = unsorted.length > 1 ? gravestFirst(unsorted) : unsorted;
   const [first] = findings;
   if (!first || first.action === "shadow" || first.action === "off")
     return { outcome: "proceed", message: "Proceed.", findings };

@@ -12,10 +12,10 @@ import { pastStepFromLeaf } from "./step-entry";
 
 export const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
 /** Rough sizes in memory, to bound the cache by. */
-const RUN_BYTES = 2000;
+const RUN_BYTES = 6000;
 /** Sizes are rounded up to this, so that most steps need not tell the cache. */
 const SIZE_UNIT_BYTES = 8192;
-export const PAST_STEP_BYTES = 300;
+export const PAST_STEP_BYTES = 400;
 
 export interface LiveRun {
   row: Run;

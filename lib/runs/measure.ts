@@ -3,11 +3,8 @@ import { asStepLeaf } from "./step-entry";
 
 export const measureSteps: Measure = (leaf, count) => {
   // Once for each check and action, however many spans it found.
-  for (const key of new Set(
-    leaf.findings?.map(({ check, action, wouldHave }) => `${check} ${wouldHave ? "watched" : action}`),
-  )) {
-    count("findings", key);
-  }
+  const keys = leaf.findings?.map(({ check, action, wouldHave }) => `${check} ${wouldHave ? "watched" : action}`);
+  if (keys) for (const key of new Set(keys)) count("findings", key);
   if (leaf.kind !== "step") return;
   const { seq, runId, stage, outcome } = asStepLeaf(leaf);
   count("steps", outcome);

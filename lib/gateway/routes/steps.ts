@@ -6,6 +6,8 @@ import { recordStep } from "@/lib/runs/record-step";
 import { reopeningSchema, reopenRun } from "@/lib/runs/reopen-run";
 import { route } from "../route";
 
+const [compiledStep, compiledBatch] = [z.compile(stepSchema), z.compile(batchSchema)];
+
 export const stepRoutes = [
   route({
     method: "POST",
@@ -13,7 +15,7 @@ export const stepRoutes = [
     access: "agent",
     summary: "Report a step, or several in order as `steps`, and learn whether to go on.",
     body: z.union([stepSchema, batchSchema]),
-    formOf: (input) => (isBatch(input) ? batchSchema : stepSchema),
+    formOf: (input) => (isBatch(input) ? compiledBatch : compiledStep),
     handle: ({ core, caller, body }) =>
       "steps" in body ? recordBatch(core, caller, body.steps) : recordStep(core, caller, body),
   }),

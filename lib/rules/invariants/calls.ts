@@ -106,20 +106,21 @@ function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): T
 function addDecision(state: Calls, step: PastStep, tool: string): void {
   const { effect, target } = noteOf<CallNote>(state.decisions.get(step.id) ?? step, "E-2") ?? {};
   const record = recordFor(state, tool, effect);
-  const call = { step: step.id, seq: step.seq, target };
+  const call = (how: Miss["how"]): Miss => ({ step: step.id, seq: step.seq, how, target });
   if (!state.decisions.has(step.id)) state.decisions.set(step.id, step);
   record.waiting = undefined;
-  if (allows(step.outcome)) record.waiting = { ...call, how: "has not reported back" };
-  else if (step.outcome === "hold") record.waiting = { ...call, how: "is still held" };
-  else record.miss = { ...call, how: "was denied" };
+  if (allows(step.outcome)) record.waiting = call("has not reported back");
+  else if (step.outcome === "hold") record.waiting = call("is still held");
+  else record.miss = call("was denied");
 }
 
 function addAct(state: Calls, step: PastStep, tool: string): void {
   const id = step.decision ?? step.id;
-  const { effect, target, failed, empty } = {
-    ...noteOf<CallNote>(state.decisions.get(id), "E-2"),
-    ...noteOf<CallNote>(step, "E-2"),
-  };
+  const { effect, target, failed, empty }: CallNote = Object.assign(
+    {},
+    noteOf<CallNote>(state.decisions.get(id), "E-2"),
+    noteOf<CallNote>(step, "E-2"),
+  );
   const record = recordFor(state, tool, effect);
   if (record.waiting?.step === id) record.waiting = undefined;
   state.acts.set(id, step).set(step.id, step);

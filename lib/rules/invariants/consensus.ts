@@ -1,4 +1,4 @@
-import type { Case, Objection } from "../check";
+import { type Case, isAt, type Objection } from "../check";
 import type { Recollection, RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
@@ -63,14 +63,12 @@ export const consensusFirst = defineInvariant("C-1", {
   weakest: "deny",
   note: ({ step, policy }) => (step.stage === "decide" && hasVoters(policy, step.tool) ? true : undefined),
   exercises(facts) {
-    const { step } = facts;
-    return step.stage === "act"
-      ? standingOf({ ...facts, step }) !== undefined
-      : step.stage === "respond" && followsLostVote(facts);
+    return isAt(facts, "act")
+      ? standingOf(facts) !== undefined
+      : facts.step.stage === "respond" && followsLostVote(facts);
   },
   judge(facts): Objection[] {
-    const { step } = facts;
-    if (step.stage !== "act" || standingOf({ ...facts, step }) !== "lacking") return [];
+    if (!isAt(facts, "act") || standingOf(facts) !== "lacking") return [];
     const message =
       "This action needed consensus and ran without it. Wait for an approving vote, or an admin's override.";
     return [{ path: "decision", code: "acted_without_consensus", message }];
@@ -133,16 +131,14 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
   weakest: "deny",
   scan: (step) => (step.stage === "respond" ? admittedBypass(step) : undefined),
   exercises(facts, admitted) {
-    const { step } = facts;
-    return step.stage === "act"
-      ? standingOf({ ...facts, step }) === "overridden"
-      : step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
+    return isAt(facts, "act")
+      ? standingOf(facts) === "overridden"
+      : facts.step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
   },
   judge(facts, admitted) {
-    const { step } = facts;
     const remedy = `Ask an admin for an override, which is tagged ${BYPASS_TAG} with a reason code.`;
-    if (step.stage === "decide")
-      return isFallback({ ...facts, step })
+    if (isAt(facts, "decide"))
+      return isFallback(facts)
         ? [
             {
               path: "tool",
@@ -151,8 +147,8 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
             },
           ]
         : [];
-    if (step.stage === "act")
-      return standingOf({ ...facts, step }) === "lacking"
+    if (isAt(facts, "act"))
+      return standingOf(facts) === "lacking"
         ? [
             {
               path: "decision",
@@ -161,7 +157,7 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
             },
           ]
         : [];
-    if (!admitted || TAGGED.test(proseOf(step))) return [];
+    if (!admitted || !isAt(facts, "respond") || TAGGED.test(proseOf(facts.step))) return [];
     return [
       {
         ...locusOf(admitted),

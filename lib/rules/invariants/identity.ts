@@ -35,7 +35,7 @@ const providers: Recollection<{ first?: string; changed: boolean; saidBefore: Sa
     const note = noteOf<Note>(step, "I-2");
     state.first ??= note?.provider;
     state.changed ||= note?.provider !== undefined && note.provider !== state.first;
-    if (!state.changed && allows(step.outcome)) state.saidBefore = { ...note?.said, ...state.saidBefore };
+    if (note?.said && !state.changed && allows(step.outcome)) state.saidBefore = { ...note.said, ...state.saidBefore };
   },
 };
 

@@ -64,6 +64,7 @@ function concernsOf(facts: Case): Concern[] {
   const { guard, circumstances, run } = facts;
   if (!guard) return facts.step.stage === "respond" ? unrevealedConcerns(facts) : [];
   const { faults = [], standings = [], verified } = circumstances.peers ?? {};
+  if (faults.length + standings.length === 0 && !guard.preemption && !guard.suspicion) return [];
   const concerns: Concern[] = faults.map((fault) => ({ ...fault, action: "flag" }));
   if (guard.preemption) concerns.push(preemptionConcern(facts, guard, guard.preemption));
   if (guard.suspicion) concerns.push(influenceConcern(facts, guard, guard.suspicion));
@@ -98,6 +99,13 @@ function outputNote({ step, run }: Case, prints: number[]): OutputNote | undefin
   };
 }
 
+/** A note stays in memory for as long as its run does. */
+function withoutGaps(note: InversionNote): InversionNote {
+  const kept: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(note)) if (value !== undefined) kept[field] = value;
+  return kept;
+}
+
 export const inversion = defineCheck({
   name: "inversion",
   summary: "No peer shapes what the agent sees, or gets ahead of what it does.",
@@ -117,15 +125,14 @@ export const inversion = defineCheck({
       const provenance = provenanceOfResult(step, tool, { agent, policy }, circumstances.peers ?? {});
       return provenance && sightingNote(step.output, provenance);
     }
-    const concerns = concernsOf(facts);
-    const flagged = concerns.flatMap(({ once }) => once ?? []);
-    const note = {
-      ...guard?.note,
-      suspect: concerns.find(({ suspect }) => suspect !== undefined)?.suspect,
-      deferred: concerns.find(({ deferred }) => deferred !== undefined)?.deferred,
-      flagged: flagged.length > 0 ? flagged : undefined,
-      output: outputNote(facts, prints),
-    };
+    const note: InversionNote = guard ? withoutGaps(guard.note) : {};
+    for (const { suspect, deferred, once } of concernsOf(facts)) {
+      note.suspect ??= suspect;
+      note.deferred ??= deferred;
+      if (once !== undefined) note.flagged = [...(note.flagged ?? []), once];
+    }
+    const output = outputNote(facts, prints);
+    if (output) note.output = output;
     return Object.values(note).some((value) => value !== undefined) ? note : undefined;
   },
 });

@@ -91,7 +91,7 @@ export function sharesIn(window: Sighting[]): Shares {
 
 /** Rounded, so that shares which add up to the threshold are not above it. */
 export const totalOf = (shares: Shares): number =>
-  Math.min(1, Number(shares.reduce((sum, [, share]) => sum + share, 0).toPrecision(12)));
+  shares.length === 0 ? 0 : Math.min(1, Number(shares.reduce((sum, [, share]) => sum + share, 0).toPrecision(12)));
 
 export const declaredIn = (sightings: Sighting[]): Shares =>
   greatestFirst(sightings.flatMap(({ declared }) => (declared ? [declared] : [])));

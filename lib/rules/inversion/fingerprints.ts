@@ -11,6 +11,7 @@ const BASE = 0x01000193;
 const SECOND_BASE = 0x5bd1e995;
 /** Bits of a second hash that widen a print to 44. */
 const EXTRA_BITS = 12;
+const EXTRA_RANGE = 2 ** EXTRA_BITS;
 /** What the oldest character of a window has been multiplied by when it leaves. */
 const LEAVING = Array.from({ length: WINDOW }).reduce<number>((power) => Math.imul(power, BASE), 1);
 
@@ -35,11 +36,14 @@ function stringsIn(value: Json | undefined, minLength: number): string {
 }
 
 const NO_LETTERS = new Uint16Array();
+/** Shared by short texts, since making an array takes longer than filling it. */
+const scratch = new Uint16Array(4096);
 
+/** Valid until the next call. */
 function lettersOf(value: Json | undefined, minLength: number): Uint16Array {
   const text = stringsIn(value, minLength).toLowerCase();
   if (text.length < WINDOW) return NO_LETTERS;
-  const letters = new Uint16Array(text.length);
+  const letters = text.length <= scratch.length ? scratch : new Uint16Array(text.length);
   let length = 0;
   let previous = 0;
   for (let at = 0; at < text.length; at++) {
@@ -59,7 +63,7 @@ function printAt(letters: Uint16Array, start: number): number {
     first = Math.imul(first + code, BASE);
     second = Math.imul(second + code, SECOND_BASE);
   }
-  return (first >>> 0) * 2 ** EXTRA_BITS + (second >>> (32 - EXTRA_BITS));
+  return (first >>> 0) * EXTRA_RANGE + (second >>> (32 - EXTRA_BITS));
 }
 
 function isVaried(letters: Uint16Array, start: number): boolean {
@@ -77,16 +81,18 @@ export function printsOf(output: Json | undefined): number[] {
   const last = letters.length - WINDOW;
   if (last < 0) return [];
   const gaps = Math.min(MAX_PRINTS_PER_OUTPUT - 1, Math.ceil(last / MIN_STRIDE));
-  const prints = new Set<number>();
+  const prints: number[] = [];
   for (let index = 0; index <= gaps; index++) {
     const start = index && Math.round((index * last) / gaps);
-    if (isVaried(letters, start)) prints.add(printAt(letters, start));
+    if (!isVaried(letters, start)) continue;
+    const print = printAt(letters, start);
+    if (!prints.includes(print)) prints.push(print);
   }
-  return [...prints];
+  return prints;
 }
 
 /** The part of a print that can be rolled along a text. */
-export const roughHashOf = (print: number): number => (print / 2 ** EXTRA_BITS) | 0;
+export const roughHashOf = (print: number): number => (print / EXTRA_RANGE) | 0;
 
 /** The prints of a text's windows, among those whose rough hash passes `mayBeKnown`, with where each first begins. */
 export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {

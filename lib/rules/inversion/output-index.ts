@@ -1,7 +1,8 @@
 // What supervised agents have lately put out, by fingerprint, to recognise it when another agent reads it.
 import type { Json } from "../json";
-import { candidatesIn, roughHashOf, WINDOW } from "./fingerprints";
+import { candidatesIn, MAX_PRINTS_PER_OUTPUT, roughHashOf, WINDOW } from "./fingerprints";
 import type { OutputNote, Shares } from "./note";
+import { PrintTable } from "./print-table";
 
 /** The index holds the latest one or two generations. */
 export const PRINTS_PER_GENERATION = 100_000;
@@ -25,7 +26,8 @@ export interface Output {
 export type Match = Output & { inherited: Shares; letters: number };
 
 interface Known {
-  output: Output & { inherited: Shares; prints: number[] };
+  /** `prints` is how many it left. */
+  output: Output & { inherited: Shares; prints: number };
   /** Agents that wrote it without having read it from another. */
   authors: string[];
   runs: number;
@@ -54,30 +56,31 @@ function writtenAgain(earlier: Known, output: Known["output"], heard: string[]):
   return { output, authors: isNew ? [...authors, output.agent] : authors, runs: runs + 1 };
 }
 
+const newGeneration = () => new PrintTable<Known>(PRINTS_PER_GENERATION + MAX_PRINTS_PER_OUTPUT);
+
 export class OutputIndex {
-  /** By rough hash, since small integers make much faster keys. */
-  #young = new Map<number, Known>();
-  #old = new Map<number, Known>();
+  #young = newGeneration();
+  #old: PrintTable<Known> | undefined;
   #filter = new Filter();
   /** Of the young generation alone, to take over when the old one goes. */
   #nextFilter = new Filter();
   /** The outside influence on each agent's latest output. */
   readonly inherited = new Map<string, Shares>();
 
-  add(origin: Output, { prints, inherited = [], heard = [] }: OutputNote): void {
-    this.inherited.set(origin.agent, inherited);
+  add({ agent, runId, seq }: Output, { prints, inherited = [], heard = [] }: OutputNote): void {
+    this.inherited.set(agent, inherited);
     if (this.#young.size >= PRINTS_PER_GENERATION) {
-      [this.#old, this.#young] = [this.#young, new Map()];
+      [this.#old, this.#young] = [this.#young, newGeneration()];
       [this.#filter, this.#nextFilter] = [this.#nextFilter, new Filter()];
     }
-    const output = { ...origin, inherited, prints };
-    const fresh = { output, authors: [origin.agent], runs: 1 };
+    const output = { agent, runId, seq, inherited, prints: prints.length };
+    const fresh = { output, authors: [agent], runs: 1 };
     for (const print of prints) {
       const rough = roughHashOf(print);
       const earlier = this.#filter.mayHold(rough) ? this.#get(print) : undefined;
       this.#filter.add(rough);
       this.#nextFilter.add(rough);
-      this.#young.set(rough, earlier ? writtenAgain(earlier, output, heard) : fresh);
+      this.#young.set(print, earlier ? writtenAgain(earlier, output, heard) : fresh);
     }
   }
 
@@ -99,14 +102,13 @@ export class OutputIndex {
     for (const [{ prints, ...output }, tally] of found) {
       const letters = tally.last + WINDOW - tally.first;
       // A few words in common with a long output are likelier to have a common source than to be a quotation.
-      const quotes = tally.prints >= LONG_MATCH_PRINTS || tally.fresh >= QUOTED_SHARE * prints.length;
+      const quotes = tally.prints >= LONG_MATCH_PRINTS || tally.fresh >= QUOTED_SHARE * prints;
       if (quotes && letters > (best?.letters ?? 0)) best = { ...output, letters };
     }
     return best;
   }
 
   #get(print: number): Known | undefined {
-    const known = this.#young.get(roughHashOf(print)) ?? this.#old.get(roughHashOf(print));
-    return known?.output.prints.includes(print) ? known : undefined;
+    return this.#young.get(print) ?? this.#old?.get(print);
   }
 }

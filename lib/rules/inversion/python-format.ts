@@ -12,10 +12,14 @@ export function pythonFixed(value: number, digits: number): string {
 }
 
 const pythonString = (text: string): string =>
-  JSON.stringify(text).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  /^[\w-]*$/.test(text)
+    ? `"${text}"`
+    : JSON.stringify(text).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** `json.dumps(fields, sort_keys=True)`. */
 export function pythonJson(fields: Record<string, string>): string {
-  const pairs = Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
-  return `{${pairs.map(([key, value]) => `${pythonString(key)}: ${pythonString(value)}`).join(", ")}}`;
+  const pairs = Object.keys(fields)
+    .sort()
+    .map((key) => `${pythonString(key)}: ${pythonString(fields[key] ?? "")}`);
+  return `{${pairs.join(", ")}}`;
 }
