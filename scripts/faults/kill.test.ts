@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
@@ -10,6 +9,9 @@ import { LONG, seeded } from "./support";
 const KILLS = LONG ? 200 : 2;
 const LANES = 8;
 const MAX_STEPS_PER_LANE = 5000;
+const MAX_ANSWERS_BEFORE_KILL = 60;
+/** Longer than a commit, so that the kill can land anywhere in one. */
+const MAX_KILL_DELAY_MS = 30;
 
 test.each(DIALECTS)(
   `on %s, kill -9 at ${KILLS} random moments loses no answered step`,
@@ -22,19 +24,25 @@ test.each(DIALECTS)(
     for (let round = 0; round < KILLS; round++) {
       const server = await spawnServer(store.env);
       const ada = new TestAgent(server.url, key, "ada");
-      const [first, lanes] = [ada.observe("Are you there?", { run: `first-${round}` }), Array.from({ length: LANES })];
-      const load = lanes.map(async (_, lane) => {
+      // Counted in answers and not in time, so that a slow machine is also killed in the thick of its work.
+      const killAt = answers.length + 1 + Math.floor(random() * MAX_ANSWERS_BEFORE_KILL);
+      const delayMs = random() * MAX_KILL_DELAY_MS;
+      const keep = (answer) => {
+        if (answers.push(answer) === killAt) setTimeout(() => server.stop("SIGKILL"), delayMs);
+        return answer;
+      };
+      const load = Array.from({ length: LANES }, async (_, lane) => {
         for (let count = 0; count < MAX_STEPS_PER_LANE; count++) {
           const run = `${round}-${lane}-${count}`;
-          const permit = await ada.decide("pay", { run, estimate: { tokens: 5 } });
-          answers.push(permit);
-          answers.push(await ada.act(permit.id, { run }));
+          const permit = keep(await ada.decide("pay", { run, estimate: { tokens: 5 } }));
+          keep(await ada.act(permit.id, { run }));
         }
       });
-      const cutOff = Promise.allSettled(load);
-      await first.then(() => sleep(random() * 150)).finally(() => server.stop("SIGKILL"));
+      const cutOff = await Promise.allSettled(load);
+      await server.stop("SIGKILL");
       // Only the lost connection may end a lane.
-      expect((await cutOff).map(({ reason }) => reason?.name)).toEqual(Array(LANES).fill("TypeError"));
+      expect(cutOff.map(({ reason }) => reason?.name)).toEqual(Array(LANES).fill("TypeError"));
+      expect(answers.length).toBeGreaterThanOrEqual(killAt);
     }
 
     const { db, close } = await openStore(store);
