@@ -90,6 +90,8 @@ class Usage(TypedDict, total=False):
     usd: float
     inputTokens: int
     outputTokens: int
+    cacheReadTokens: int
+    cacheWriteTokens: int
 
 
 class Source(TypedDict):

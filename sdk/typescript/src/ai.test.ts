@@ -53,6 +53,14 @@ test("records the loop once, with provider and usage, also for a model that prep
   ]);
 });
 
+test("cached input is reported apart, since it has its own price", async () => {
+  const { checksix, steps } = await setUp();
+  const usage = { inputTokens: { total: 100, cacheRead: 70, cacheWrite: 10 }, outputTokens: { total: 5 } };
+  const doGenerate = { content: [{ type: "text", text: "Hello." }], finishReason: { unified: "stop" }, usage };
+  await generateText(supervised(checksix, { model: new MockLanguageModelV3({ doGenerate }), prompt: "Greet me." }));
+  expect((await steps()).at(-1).usage).toMatchObject({ inputTokens: 100, cacheReadTokens: 70, cacheWriteTokens: 10 });
+});
+
 test("a halt in the last step that the loop allows still throws", async () => {
   const { checksix } = await setUp({ budget: { toolCalls: 0 } });
   const options = { model: scriptedModel(["search"]), tools: { search: toolOf(() => "Found") }, prompt: "Find it." };

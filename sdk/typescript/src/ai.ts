@@ -135,7 +135,8 @@ class Supervision {
   }
 
   #report(model: Model, text: string, toolCalls: string[], used: Generated["usage"]): Promise<unknown> {
-    const usage = { inputTokens: used.inputTokens.total, outputTokens: used.outputTokens.total };
+    const { total: inputTokens, cacheRead: cacheReadTokens, cacheWrite: cacheWriteTokens } = used.inputTokens;
+    const usage = { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: used.outputTokens.total };
     // Providers name themselves as "openai.chat" and the like.
     const details = { provider: model.provider.split(".")[0], model: model.modelId, usage };
     if (text !== "" && toolCalls.length === 0) return this.run.respond(text, details);

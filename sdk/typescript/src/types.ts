@@ -53,6 +53,9 @@ export interface Usage {
   usd?: number;
   inputTokens?: number;
   outputTokens?: number;
+  /** The parts of `inputTokens` that were read from a cache, and written to one. They have their own prices. */
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
 }
 
 /** Text, or anything that JSON can carry as an object or an array. */
