@@ -1,6 +1,7 @@
 // Serves from source. A change under lib/ rebuilds and restarts the core; Next.js reloads the screens by itself.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { context } from "esbuild";
 import { CORE_BUNDLE } from "./core-bundle";
 
@@ -15,6 +16,9 @@ async function restartCore(): Promise<void> {
   const env = { ...process.env, CHECKSIX_DEV: "1" };
   core = spawn(process.execPath, ["bin/checksix.js", "serve", ...process.argv.slice(2)], { stdio: "inherit", env });
 }
+
+// What is built here follows edits that may later be undone, so the next set-up must not trust it.
+rmSync("node_modules/.checksix/core", { force: true });
 
 const builds = await context({
   ...CORE_BUNDLE,
