@@ -85,5 +85,9 @@ export async function connect(location: StoreLocation, access: "read" | "write")
     return result;
   }
 
-  return Object.assign(clientOn(driver.forPrisma, driver.statements), { $write, $disconnect: driver.close });
+  return Object.assign(clientOn(driver.forPrisma, driver.statements), {
+    $isRemote: $dialect === "postgresql",
+    $write,
+    $disconnect: driver.close,
+  });
 }

@@ -7,6 +7,8 @@ export type Db = Prisma.TransactionClient & { readonly $dialect: Dialect; readon
 
 export type Client = PrismaClient &
   Db & {
+    /** Whether another process does the work, so that this one is free while it waits. */
+    readonly $isRemote: boolean;
     /** A transaction, for the writer alone: one at a time. */
     $write<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
   };

@@ -16,6 +16,9 @@ import { type Job, WriteQueue } from "./write-queue";
 /** Several pages, as a commit of steps would need. */
 const PROBE_BYTES = 32 * 1024;
 
+/** A commit that blocks the thread is best shared widely, so a group waits a few turns while steps keep arriving. */
+const MAX_GATHERING_TURNS = 4;
+
 export type Operation<Result> = (tx: Tx) => Result | Promise<Result>;
 
 export interface Change {
@@ -124,15 +127,32 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   }
 
   async #drain(): Promise<void> {
-    do {
-      // Yielding lets requests that have already arrived join the group, and lets a halt get ahead of it.
-      await nextTurn();
-      await this.#commit(this.#queue.take());
-    } while (this.#queue.length > 0);
+    await this.#gather();
+    for (;;) {
+      const answer = await this.#commit(this.#queue.take());
+      if (this.#queue.length > 0 && this.client.$isRemote) {
+        // The next group goes first, so that the database works on it while this one is answered.
+        setImmediate(answer);
+        continue;
+      }
+      answer();
+      if (this.#queue.length === 0) break;
+      await this.#gather();
+    }
     this.#draining = undefined;
   }
 
-  async #commit(jobs: Job[]): Promise<void> {
+  /** Yielding lets requests that have already arrived join the group, and lets a halt get ahead of it. */
+  async #gather(): Promise<void> {
+    for (let turn = 0; turn < (this.client.$isRemote ? 1 : MAX_GATHERING_TURNS); turn++) {
+      const before = this.#queue.length;
+      await nextTurn();
+      if (this.#queue.isPressing || (turn > 0 && this.#queue.length === before)) return;
+    }
+  }
+
+  /** Returns what tells the jobs their results. Those that failed have been told. */
+  async #commit(jobs: Job[]): Promise<() => void> {
     const answers: (() => void)[] = [];
     let tx: Tx | undefined;
     let running: Job | undefined;
@@ -152,15 +172,17 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
       if (running) {
         running.reject(isDatabaseError(error) ? storeFailure(error) : error);
         const innocent = jobs.filter((job) => job !== running);
-        if (innocent.length > 0) await this.#commit(innocent);
+        if (innocent.length > 0) return this.#commit(innocent);
       } else {
         this.#failure = storeFailure(error);
         // Without the lock, each waiting group would sit out the same time-out in turn.
         for (const job of tx ? jobs : [...jobs, ...this.#queue.takeBacklog()]) job.reject(this.#failure);
       }
-      return;
+      return () => {};
     }
-    for (const answer of answers) answer();
+    return () => {
+      for (const answer of answers) answer();
+    };
   }
 
   async #run(tx: Tx, job: Job, shared: boolean): Promise<() => void> {

@@ -15,7 +15,7 @@ import { ROUTES } from "@/lib/gateway/routes/index";
 import { openStore } from "@/lib/ledger/store";
 import { JOBS } from "./jobs";
 import { listen } from "./listen";
-import { restrainHeap } from "./restrain-heap";
+import { tuneEngine } from "./tune-engine";
 
 export const HEADERS_TIMEOUT_MS = 10_000;
 /** For receiving a whole request. Answers and streams may take longer. */
@@ -50,7 +50,7 @@ async function closeGently(server: Server): Promise<void> {
 }
 
 export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
-  restrainHeap();
+  tuneEngine();
   const store = await openStore({ ...settings, now });
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);

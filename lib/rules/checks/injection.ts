@@ -58,14 +58,13 @@ export const injection = defineCheck({
         });
       }
     }
-    return { objections, note: orders.length > 0 ? marksOf(orders) : undefined };
+    return { objections, args: passageOf(step, policy, "args"), note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
-  judge(facts, { objections }): Objection[] {
-    const { step, policy, run } = facts;
+  judge(facts, { objections, args }): Objection[] {
     const call = callOf(facts);
     if (!call) return objections;
-    const { from, ...locus } = findTaint(call.tool, passageOf(step, policy, "args"), run.history) ?? {};
+    const { from, ...locus } = findTaint(call.tool, args, facts.run.history) ?? {};
     if (from === undefined) return objections;
     const message = `This comes from the text that was flagged as an injection in step ${from}. A person should confirm that the user wants it.`;
     return [...objections, { code: "acted_on", action: "hold", ...locus, message }];

@@ -147,18 +147,18 @@ export function pathOf(field: string, parts: (string | number)[], policy: Pick<P
 export const CONTENT_FIELDS = ["content", "claims", "args", "output", "error"] as const;
 type ContentField = (typeof CONTENT_FIELDS)[number];
 
-const scanned = new WeakMap<Step, { policy: Policy; passages: Passage[] }>();
+/** The checks scan one step after another, so only the latest is kept. A WeakMap would slow every collection. */
+let latest: { step: Step; policy: Policy; passages: Passage[] } | undefined;
 
 export function passagesOf(step: Step, policy: Policy): Passage[] {
-  const known = scanned.get(step);
-  if (known?.policy === policy) return known.passages;
+  if (latest?.step === step && latest.policy === policy) return latest.passages;
   const fields: Step & Partial<Record<ContentField, Json>> = step;
   const passages: Passage[] = [];
   for (const field of CONTENT_FIELDS) {
     const value = fields[field];
     if (value !== undefined) passages.push(new Passage(field, value, policy));
   }
-  scanned.set(step, { policy, passages });
+  latest = { step, policy, passages };
   return passages;
 }
 

@@ -1,0 +1,15 @@
+import { setFlagsFromString } from "node:v8";
+
+/** Together these halve the core's memory. */
+const FLAGS = [
+  // With memory to spare, V8 lets the heap quadruple between two collections.
+  "--heap-growing-percent=50",
+  // Prisma's query compiler is WebAssembly. It runs once for each kind of query, and optimising it takes 80 MB for good.
+  "--no-wasm-dynamic-tiering",
+  "--no-wasm-tier-up",
+];
+
+/** Call it before the store is opened. */
+export function tuneEngine(): void {
+  for (const flag of FLAGS) setFlagsFromString(flag);
+}
