@@ -4,7 +4,8 @@ import { median, runLoad, type Target } from "./load";
 import { startChecksix, startEcho, startOpa } from "./targets";
 
 const ROUNDS = 5;
-const WARM_UP_MS = 4000;
+/** Long enough for a JIT compiler to finish. */
+const WARM_UP_MS = 10_000;
 
 /** Takes the targets in turn, round after round, so that a change in the machine's mood reaches them all alike. */
 export async function interleave(targets: Target[]) {

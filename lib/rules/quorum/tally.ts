@@ -1,4 +1,4 @@
-export type Vote = "approve" | "reject";
+type Vote = "approve" | "reject";
 
 export interface Tally {
   electorate: number;
