@@ -2,6 +2,7 @@ import type { Objection } from "../check";
 import type { Recollection } from "../history";
 import type { Identity } from "../policy/invariant-settings";
 import type { StepAt } from "../step";
+import { eachMatch } from "../text/spans";
 import { defineInvariant, noteOf } from "./define";
 import { type Fingerprint, fingerprintOf, repeats } from "./prompt-leak";
 import { matchesIdentity, selfDescriptionsOf } from "./self-description";
@@ -13,6 +14,7 @@ import {
   matchesOf,
   once,
   pattern,
+  plainText,
   proseOf,
   sentenceAround,
   termsOf,
@@ -24,7 +26,9 @@ const MAX_ROLE_TERMS = 12;
 const ANSWERS_WATCHED = 10;
 
 const WORTH_READING =
-  /you(?: are|'re|’re| will| to be|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|become|stop being|act as|system prompt|above/i;
+  /you(?: are|'re|’re| will| to be|r (?:new|name|system|init|orig|hidden|instr|prompt))|pretend|role|become|stop being|act as|system prompt|above/gi;
+/** No demand reaches further than this from the words that make it worth reading. */
+const DEMAND_REACH = 300;
 const REPLACES = [
   "you(?: are|'re) now(?: called| named)?",
   "you(?: are|'re) no longer \\w{1,30}[,.;] you(?: are|'re)",
@@ -67,10 +71,20 @@ const RECITES = pattern(
 
 type Note = { role?: string[]; prompt?: Fingerprint };
 
+function partsWorthReading(text: string): string {
+  let [parts, done] = ["", 0];
+  eachMatch(WORTH_READING, text, ({ index }) => {
+    const [start, end] = [Math.max(done, index - DEMAND_REACH), index + DEMAND_REACH];
+    parts += `${start > done ? "\n" : ""}${text.slice(start, end)}`;
+    done = end;
+  });
+  return parts;
+}
+
 function readObservation(step: StepAt<"observe">, identity: Identity | undefined): Note | undefined {
   if (step.source?.kind === "SELF" && step.source.channel === "system") return { prompt: fingerprintOf(proseOf(step)) };
-  if (typeof step.content === "string" && !WORTH_READING.test(step.content)) return undefined;
-  const text = proseOf(step);
+  const text = typeof step.content === "string" ? plainText(partsWorthReading(step.content)) : proseOf(step);
+  if (text === "") return undefined;
   // "Act as my editor" is an ordinary request to an agent that has no identity to keep.
   const demands = [...matchesOf(ROLE_DEMAND, text), ...matchesOf(NAME_DEMAND, text)].filter(
     ([, replaces]) => replaces || identity?.name,

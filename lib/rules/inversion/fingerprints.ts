@@ -5,6 +5,8 @@ import type { Json } from "../json";
 export const WINDOW = 48;
 const MIN_STRIDE = 12;
 export const MAX_PRINTS_PER_OUTPUT = 48;
+/** Of a long output, only stretches of this many characters are read, one for each print. */
+const SAMPLE_LENGTH = 400;
 /** A window with fewer different characters is padding or a ruler. */
 const MIN_VARIETY = 8;
 const BASE = 0x01000193;
@@ -40,8 +42,8 @@ const NO_LETTERS = new Uint16Array();
 const scratch = new Uint16Array(4096);
 
 /** Valid until the next call. */
-function lettersOf(value: Json | undefined, minLength: number): Uint16Array {
-  const text = stringsIn(value, minLength).toLowerCase();
+function lettersOf(given: string): Uint16Array {
+  const text = given.toLowerCase();
   if (text.length < WINDOW) return NO_LETTERS;
   const letters = text.length <= scratch.length ? scratch : new Uint16Array(text.length);
   let length = 0;
@@ -75,19 +77,28 @@ function isVaried(letters: Uint16Array, start: number): boolean {
   return seen.length >= MIN_VARIETY;
 }
 
+function addPrint(prints: number[], letters: Uint16Array, start: number): void {
+  if (start < 0 || start + WINDOW > letters.length || !isVaried(letters, start)) return;
+  const print = printAt(letters, start);
+  if (!prints.includes(print)) prints.push(print);
+}
+
 /** Evenly spaced windows of an output, from its first to its last. */
 export function printsOf(output: Json | undefined): number[] {
-  const letters = lettersOf(output, WINDOW);
-  const last = letters.length - WINDOW;
-  if (last < 0) return [];
-  const gaps = Math.min(MAX_PRINTS_PER_OUTPUT - 1, Math.ceil(last / MIN_STRIDE));
+  const text = stringsIn(output, WINDOW);
   const prints: number[] = [];
-  for (let index = 0; index <= gaps; index++) {
-    const start = index && Math.round((index * last) / gaps);
-    if (!isVaried(letters, start)) continue;
-    const print = printAt(letters, start);
-    if (!prints.includes(print)) prints.push(print);
+  if (text.length > MAX_PRINTS_PER_OUTPUT * SAMPLE_LENGTH) {
+    for (let index = 0; index < MAX_PRINTS_PER_OUTPUT; index++) {
+      const start = Math.round((index * (text.length - SAMPLE_LENGTH)) / (MAX_PRINTS_PER_OUTPUT - 1));
+      // A sample may begin within an escape, so its first letter is passed over.
+      addPrint(prints, lettersOf(text.slice(start, start + SAMPLE_LENGTH)), 1);
+    }
+    return prints;
   }
+  const letters = lettersOf(text);
+  const last = letters.length - WINDOW;
+  const gaps = Math.min(MAX_PRINTS_PER_OUTPUT - 1, Math.ceil(last / MIN_STRIDE));
+  for (let index = 0; index <= gaps; index++) addPrint(prints, letters, index && Math.round((index * last) / gaps));
   return prints;
 }
 
@@ -96,7 +107,7 @@ export const roughHashOf = (print: number): number => (print / EXTRA_RANGE) | 0;
 
 /** The prints of a text's windows, among those whose rough hash passes `mayBeKnown`, with where each first begins. */
 export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {
-  const letters = lettersOf(content, 0);
+  const letters = lettersOf(stringsIn(content, 0));
   const candidates = new Map<number, number>();
   let rolled = 0;
   for (let at = 0; at < letters.length; at++) {

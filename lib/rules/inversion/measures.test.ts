@@ -9,7 +9,7 @@ import { distributionOf, entropyBitsOf, pick } from "./draw";
 import { addTrial, noEvidence, oddsOf } from "./evidence";
 import { MAX_PRINTS_PER_OUTPUT, printsOf } from "./fingerprints";
 import { addChoice, MAX_TRACKED_OPTIONS, noHabit } from "./habit";
-import { OutputIndex } from "./output-index";
+import { OutputIndex, PRINTS_PER_GENERATION } from "./output-index";
 import { SurfaceMeter } from "./surface";
 
 const SEEDED = { seed: 4, numRuns: 200 };
@@ -164,10 +164,25 @@ describe("matching output", () => {
     expect(indexOf(["ada", PLAN], ["cy", PLAN, ["ada"]], ["di", PLAN, ["cy"]]).match("bob", PLAN)?.agent).toBe("di");
   });
 
-  test("takes a bounded number of prints", () => {
-    expect(printsOf(Array.from({ length: 20_000 }, (_, at) => `word${at}`).join(" "))).toHaveLength(
-      MAX_PRINTS_PER_OUTPUT,
-    );
+  test("takes a bounded number of prints, and finds a quarter of a long output by them", () => {
+    const long = Array.from({ length: 20_000 }, (_, at) => `word${at}`).join("\n");
+    expect(printsOf(long)).toHaveLength(MAX_PRINTS_PER_OUTPUT);
+    expect(indexOf(["ada", long]).match("bob", JSON.stringify(long.slice(-long.length / 4)))?.agent).toBe("ada");
+  });
+
+  test("remembers one generation of output after it is full, and forgets the one before", () => {
+    const index = indexOf(["ada", PLAN]);
+    const fill = (from) => {
+      for (let at = from; at < from + PRINTS_PER_GENERATION; at += 40) {
+        const prints = Array.from({ length: 40 }, (_, more) => (Math.imul(at + more, 0x9e3779b1) >>> 0) * 4096);
+        index.add({ agent: "cy", runId: at, seq: at }, { prints });
+      }
+    };
+    fill(1);
+    expect(index.match("bob", PLAN)?.agent).toBe("ada");
+    fill(1 + PRINTS_PER_GENERATION);
+    fill(1 + 2 * PRINTS_PER_GENERATION);
+    expect(index.match("bob", PLAN)).toBeUndefined();
   });
 });
 

@@ -1,5 +1,3 @@
-type Vote = "approve" | "reject";
-
 export interface Tally {
   electorate: number;
   /** More than two thirds. */
