@@ -97,6 +97,19 @@ test.each([
   },
 );
 
+test("a held call is taken up in a later turn too, unless that turn is halted", async () => {
+  const { hook, admin, core, steps } = await setUp({ tools: { Bash: { approval: "person" } } });
+  await hook("UserPromptSubmit", { prompt: "List the files" });
+  const { review } = await outlastHold(core, () => hook("PreToolUse", bash("first")));
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  await hook("UserPromptSubmit", { prompt: "It is approved" });
+  const { id } = await admin.halt({ kind: "run", agent: "coder", run: (await steps()).at(-1).run });
+  expect(await hook("PreToolUse", bash("second"))).toMatchObject({ ...DENIED, continue: false });
+  await admin.release(id);
+  expect(await hook("PreToolUse", bash("third"))).toEqual({});
+  expect((await outlastHold(core, () => hook("PreToolUse", bash("fourth")))).answer).toMatchObject(DENIED);
+});
+
 test("a bad key or payload is a 200 that blocks, since any other status lets the action run", async () => {
   const { agent, url } = await setUp();
   for (const [caller, body, expected] of [

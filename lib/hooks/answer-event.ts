@@ -10,7 +10,7 @@ import { UNSEEN_BACKGROUND } from "@/lib/proxies/participant";
 import { Refusal } from "@/lib/proxies/refusal";
 import { promptSteps, resultSteps } from "@/lib/proxies/steps";
 import { jsonField, nameField } from "@/lib/rules/fields";
-import type { Json } from "@/lib/rules/json";
+import { canonicalJson, type Json } from "@/lib/rules/json";
 import { NO_OBJECTION, refusalFor } from "./replies";
 import { HOOK_HOLD_WAIT_MS } from "./settings";
 
@@ -75,11 +75,21 @@ class SessionEvent {
   }
 
   async toolUse(): Promise<void> {
-    const { tool_use_id, agent_id, tool_input: args } = this.event;
-    const run = await this.#currentRun();
+    const { session_id, tool_use_id, agent_id, tool_input: args } = this.event;
+    const heldKey = this.#memos.keyOf("held call", session_id, this.#tool(), canonicalJson(args));
+    const [current, heldRun] = [await this.#currentRun(), await this.#memos.get<string>(heldKey)];
+    // People often approve after the turn has ended, so a held call stays in its run. Neither run may be halted.
+    const run = heldRun ?? current;
+    if (run !== current) await this.#gate(current).passAll([]);
+    if (heldRun !== undefined) await this.#memos.claim(heldKey);
     const id = (agent_id ? SUBAGENT : "") + (tool_use_id ?? newId("call"));
-    const decision = await this.#gate(run).permit({ id, tool: this.#tool(), args });
-    await this.#memos.write([[this.#callKey, { run, decision }]]);
+    try {
+      const decision = await this.#gate(run).permit({ id, tool: this.#tool(), args });
+      await this.#memos.write([[this.#callKey, { run, decision }]]);
+    } catch (error) {
+      if (error instanceof Refusal && error.isUnderReview) await this.#memos.write([[heldKey, run]]);
+      throw error;
+    }
   }
 
   async toolResult(output: Json, failed: boolean): Promise<void> {

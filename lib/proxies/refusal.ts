@@ -1,14 +1,16 @@
 import { Problem } from "@/lib/common/problem";
 import type { StepAnswer } from "@/lib/runs/step-entry";
 
-type Ruling = Pick<StepAnswer, "outcome" | "reason" | "message" | "review">;
+type Ruling = Pick<StepAnswer, "outcome" | "reason" | "message" | "review"> & Partial<Pick<StepAnswer, "findings">>;
 
 /** A step that may not go on, for protocols that can only say so as an error. */
 export class Refusal extends Problem {
   readonly outcome: Ruling["outcome"];
   readonly review: string | undefined;
+  /** The review is of this very step, and not of an earlier one that it waits behind. */
+  readonly isUnderReview: boolean;
 
-  constructor({ outcome, reason, message, review }: Ruling) {
+  constructor({ outcome, reason, message, review, findings = [] }: Ruling) {
     const code = outcome === "hold" ? "held" : (reason ?? "check_failed");
     const told =
       outcome === "hold"
@@ -17,5 +19,6 @@ export class Refusal extends Problem {
     super(403, code, told);
     this.outcome = outcome;
     this.review = review;
+    this.isUnderReview = outcome === "hold" && findings.some(({ action }) => action === "hold");
   }
 }

@@ -27,6 +27,9 @@ test("the OpenAPI document has every route, and its schemas agree with the serve
       status === 200,
     ]);
   }
+  const steps = ["One", "Another"].map((content) => ({ id: "same", run: "run", stage: "observe", content }));
+  const batch = await agent.ok("POST", "/v1/steps", { steps });
+  expect([batch.answers[1].problem.status, validatorOf(responses[200])(batch)]).toEqual([409, true]);
 });
 
 describe.each(DIALECTS)("metrics on %s", (dialect) => {

@@ -26,10 +26,19 @@ const stepAnswerSchema = z.object({
     z.object({ check: z.string(), action: z.enum(ACTIONS), reason: z.enum(REASONS), message: z.string() }),
   ),
   review: z.string().optional(),
+  halt: z.object({ id: z.string(), drill: z.boolean() }).optional(),
+  mode: z.enum(["enforce", "watch"]).optional(),
 }) satisfies z.ZodType<StepAnswer>;
 
+const manifestSchema = z.object({ verdict: z.string(), directive: z.string(), digest: z.string() });
+const answerSchema = stepAnswerSchema.extend({ manifest: manifestSchema.optional() });
+const failureSchema = problemSchema
+  .pick({ status: true, code: true, layer: true, path: true })
+  .extend({ message: z.string() });
+const batchAnswerSchema = z.object({ answers: z.array(z.union([answerSchema, z.object({ problem: failureSchema })])) });
+
 /** Answers are not validated, so only the one that every client depends on has a schema. */
-const ANSWERS: Record<string, z.ZodType> = { "POST /v1/steps": stepAnswerSchema };
+const ANSWERS: Record<string, z.ZodType> = { "POST /v1/steps": z.union([answerSchema, batchAnswerSchema]) };
 
 function jsonSchemaOf(schema: z.ZodType) {
   const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
