@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { Problem } from "@/lib/common/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 
-export const ATTEMPT_WINDOW_MS = 5 * MINUTE_MS;
+const ATTEMPT_WINDOW_MS = 5 * MINUTE_MS;
 /** The first limit is the tight one, so that a stranger elsewhere cannot easily lock out the person on call. */
 export const MAX_ATTEMPTS = { emailFromAddress: 5, address: 50, email: 100 };
 const MAX_TRACKED = 100_000;

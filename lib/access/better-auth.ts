@@ -2,7 +2,7 @@ import { DAY_MS, SECOND_MS } from "@/lib/common/time";
 import type { Core, Service } from "@/lib/core/core";
 import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
 
-export const SIGN_IN_LIFE_MS = 30 * DAY_MS;
+const SIGN_IN_LIFE_MS = 30 * DAY_MS;
 
 async function createAuth(core: Core) {
   // Loaded on first use: agents never need it, and it would delay every start.

@@ -8,7 +8,7 @@ import { plainNameField } from "@/lib/rules/fields";
 import { credentialOptionsSchema, issueCredential, usable } from "./issue-credential";
 import { asRole, atLeast, ROLES, type Role } from "./roles";
 
-export const MAX_TOKENS_PER_PERSON = 100;
+const MAX_TOKENS_PER_PERSON = 100;
 
 export const newTokenSchema = credentialOptionsSchema.extend({ name: plainNameField, role: z.enum(ROLES) });
 

@@ -5,7 +5,7 @@ import type { Store } from "@/lib/ledger/store";
 import { agentNamed, rosterView } from "./roster";
 
 /** The old key and the new one, while a rotation is under way. */
-export const MAX_KEYS_PER_AGENT = 2;
+const MAX_KEYS_PER_AGENT = 2;
 
 export function addKey(store: Store, actor: Actor, agent: string, options: CredentialOptions) {
   return store.writer.write(async (tx) => {

@@ -5,8 +5,8 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { plainNameField } from "@/lib/rules/fields";
 
-export const MAX_AGENTS = 10_000;
-export const MAX_TAGS = 32;
+const MAX_AGENTS = 10_000;
+const MAX_TAGS = 32;
 
 export const tagsField = z
   .array(plainNameField)

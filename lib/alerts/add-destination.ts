@@ -12,7 +12,7 @@ import { outboundUrlField } from "./post";
 import { type Secrets, seal } from "./sealed";
 import { newWebhookSecret, webhookSecretField } from "./signed-webhook";
 
-export const MAX_DESTINATIONS = 50;
+const MAX_DESTINATIONS = 50;
 const PAGERDUTY_EVENTS_URL = "https://events.pagerduty.com/v2/enqueue";
 
 const common = {

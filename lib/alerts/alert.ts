@@ -20,7 +20,7 @@ export type Severity = (typeof SEVERITIES)[number];
 export const asSevereAs = (severity: string, least: string): boolean =>
   SEVERITIES.indexOf(severity as Severity) >= SEVERITIES.indexOf(least as Severity);
 
-export const KIND_TITLES: Record<AlertKind | "test", string> = {
+const KIND_TITLES: Record<AlertKind | "test", string> = {
   halt: "Halt",
   halt_released: "Halt released",
   instance_not_stopped: "Instance did not stop",

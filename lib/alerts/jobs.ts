@@ -6,7 +6,7 @@ import { dispatchAlerts } from "./dispatch";
 import { sendHeartbeats } from "./heartbeat";
 import { watchHaltedRuns } from "./spike";
 
-export const KEEP_HISTORY_MS = 90 * DAY_MS;
+const KEEP_HISTORY_MS = 90 * DAY_MS;
 
 /** A job that throws shows in `/healthz`, on every core, whichever of them made the attempts. */
 const watchDestinations: Job = {

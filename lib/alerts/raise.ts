@@ -2,7 +2,7 @@ import { newId } from "@/lib/common/ids";
 import type { Tx } from "@/lib/ledger/transaction";
 import { isNotice, type NewAlert } from "./alert";
 
-export const MAX_SUMMARY_LENGTH = 900;
+const MAX_SUMMARY_LENGTH = 900;
 
 /** A summary may quote an agent, and text that the store refused would fail the caller's transaction. */
 function storable(summary: string): string {

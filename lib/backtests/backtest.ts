@@ -12,7 +12,7 @@ import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
 import type { BacktestReport } from "./report";
 
-export const MAX_BACKTEST_STEPS = 1_000_000;
+const MAX_BACKTEST_STEPS = 1_000_000;
 const RUNS_PER_QUERY = 200;
 /** A step may be 4 MiB. */
 const STEPS_PER_PAGE = 50;

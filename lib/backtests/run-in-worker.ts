@@ -7,7 +7,7 @@ import type { Backtest, StoreLocation } from "@/lib/db/types";
 import type { BacktestPlan, Progress } from "./backtest";
 import type { BacktestReport } from "./report";
 
-export const MAX_BACKTEST_MS = 30 * MINUTE_MS;
+const MAX_BACKTEST_MS = 30 * MINUTE_MS;
 const MAX_WORKER_HEAP_MB = 1024;
 const PROGRESS_EVERY_MS = 500;
 

@@ -11,9 +11,9 @@ import { nameField } from "@/lib/rules/fields";
 import { ABANDONED_AFTER_MS } from "./queries";
 import { runInWorker } from "./run-in-worker";
 
-export const MAX_BACKTESTS_AT_ONCE = 2;
-export const MAX_BACKTESTS_KEPT = 50;
-export const MAX_BACKTEST_RUNS = 10_000;
+const MAX_BACKTESTS_AT_ONCE = 2;
+const MAX_BACKTESTS_KEPT = 50;
+const MAX_BACKTEST_RUNS = 10_000;
 const MAX_DAYS = 3650;
 
 export const backtestSchema = z.object({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LAYERS } from "@/lib/rules/vocabulary";
 import { codeOf, messageOf, Problem } from "./problem";
 
-export const CALL_TIMEOUT_MS = 15_000;
+const CALL_TIMEOUT_MS = 15_000;
 
 const problemSchema = z.object({
   code: z.string(),

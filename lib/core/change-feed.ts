@@ -5,7 +5,7 @@ import { Problem } from "@/lib/common/problem";
 import type { Core, Job, Service } from "./core";
 import { MAX_HEAD_AGE_MS } from "./health";
 
-export const MAX_FEED_READERS = 1000;
+const MAX_FEED_READERS = 1000;
 
 /** Tells open screens that there is something new to fetch. */
 class ChangeFeed {

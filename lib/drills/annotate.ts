@@ -5,7 +5,7 @@ import { resolveAlertsAbout } from "./alerts";
 import { drillById, drillIn, record } from "./drill";
 import { ENDED_STATES } from "./vocabulary";
 
-export const MAX_ENTRIES_PER_DRILL = 500;
+const MAX_ENTRIES_PER_DRILL = 500;
 
 export function addNote(store: Store, actor: Actor, id: string, note: string) {
   return store.writer.write(async (tx) => {

@@ -11,7 +11,7 @@ import { begin, obstacleTo } from "./start-drill";
 import { CAUSES, type Cause } from "./vocabulary";
 
 /** Long enough for a restart. Any later, a drill would be a surprise. */
-export const START_WITHIN_MS = MINUTE_MS;
+const START_WITHIN_MS = MINUTE_MS;
 
 export async function remind(tx: Tx, drill: Drill): Promise<void> {
   const { id, dueAt, scope } = drill;

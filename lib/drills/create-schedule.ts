@@ -11,7 +11,7 @@ import { instantOf, localTimeField, timeZoneField } from "./recurrence";
 import { decodeSchedule, planOccurrence } from "./schedule";
 import { DEFAULT_REMINDER_MINUTES, type Every, INTERVALS } from "./vocabulary";
 
-export const MAX_SCHEDULES = 100;
+const MAX_SCHEDULES = 100;
 const MAX_REMINDERS = 5;
 const MAX_REMINDER_MINUTES = (30 * DAY_MS) / MINUTE_MS;
 

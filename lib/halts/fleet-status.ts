@@ -8,7 +8,7 @@ import { haltsInForce } from "./kill-switch";
 import { progressOf } from "./receipt";
 
 /** Every open screen asks for the status, so only the first few halts come with their progress. */
-export const MAX_HALTS_WITH_PROGRESS = 5;
+const MAX_HALTS_WITH_PROGRESS = 5;
 const MAX_NAMED_STRAGGLERS = 20;
 const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
 

@@ -12,13 +12,13 @@ import { reachOf } from "./reach";
 import { appendHalt, type NewHalt, subjectOf } from "./start-halt";
 
 /** A healthy store has recorded a halt by then. After it, agents are told without waiting for the record. */
-export const TELL_ANYWAY_AFTER_MS = 25;
+const TELL_ANYWAY_AFTER_MS = 25;
 /** A core that commits groups of this size has more steps on the way, and agents should not wait behind them. */
 const BUSY_GROUP_SIZE = 8;
 const BUSY_FOR_MS = 250;
-export const MAX_WAIT_FOR_RECORD_MS = 4000;
+const MAX_WAIT_FOR_RECORD_MS = 4000;
 const MAX_WAIT_FOR_SCOPE_MS = 500;
-export const MAX_UNRECORDED_HALTS = 1000;
+const MAX_UNRECORDED_HALTS = 1000;
 
 interface Unrecorded extends RequestedHalt {
   /** What the latest transaction made of it. It holds once a write that began later has committed. */

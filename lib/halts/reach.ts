@@ -5,7 +5,7 @@ import type { Db, Run } from "@/lib/db/types";
 import type { Scope } from "./scope";
 
 /** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
-export const MAX_SIGNALLED_CHILD_RUNS = 2000;
+const MAX_SIGNALLED_CHILD_RUNS = 2000;
 
 export type ChildRun = Pick<Run, "id" | "agent" | "name">;
 

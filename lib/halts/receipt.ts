@@ -6,7 +6,7 @@ import type { Db, Halt, ReceiptLine, ReceiptPermit } from "@/lib/db/types";
 import { namesOf, type Retirement } from "@/lib/instances/identity";
 import type { Scope } from "./scope";
 
-export const MAX_LISTED_LATE_ACTS = 1000;
+const MAX_LISTED_LATE_ACTS = 1000;
 
 export type InstanceState = "stopping" | "stopped" | "blocked" | "silent";
 

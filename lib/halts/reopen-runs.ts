@@ -10,7 +10,7 @@ import { HALTED_RUNS } from "./halted-runs";
 
 /** Steps and halts get their turn between writes. */
 const MAX_REOPENED_PER_WRITE = 100;
-export const MAX_REOPENED_PER_REQUEST = 10_000;
+const MAX_REOPENED_PER_REQUEST = 10_000;
 
 // Strict, because a misspelt filter must not reopen more than was meant.
 export const bulkReopeningSchema = z

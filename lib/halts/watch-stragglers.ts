@@ -11,7 +11,7 @@ import { progressOf, type ReceiptInstance } from "./receipt";
 import { describeScope } from "./scope";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
-export const EXPECTED_STOP_MS = 10 * SECOND_MS;
+const EXPECTED_STOP_MS = 10 * SECOND_MS;
 const MAX_NAMED = 5;
 
 /** The stragglers, but only if the alert does not already say whether there are any. */

@@ -15,7 +15,7 @@ import { type Signal, signalHub } from "./signal-hub";
 import type { SignalState } from "./signal-state";
 
 /** An instance outlives its work by this much, so that a client's next request finds it there. */
-export const LINGER_MS = 60 * SECOND_MS;
+const LINGER_MS = 60 * SECOND_MS;
 const MAX_REMEMBERED_ASKERS = 100_000;
 
 export type SignalledHalt = SignalState["halts"][number];

@@ -4,9 +4,9 @@ import type { Db } from "@/lib/db/types";
 import type { InstanceName } from "./identity";
 
 /** A core that has not vouched for its streams for this long is taken for dead. */
-export const HOLDER_TIMEOUT_MS = 6 * SECOND_MS;
+const HOLDER_TIMEOUT_MS = 6 * SECOND_MS;
 export const PROBE_ANSWER_MS = 5 * SECOND_MS;
-export const MAX_NAMED_UNREADY = 100;
+const MAX_NAMED_UNREADY = 100;
 
 // Conditions on an instance `i`, each with the values of its parameters.
 export const CONNECTED = `COALESCE(i."coreId", '') IN (SELECT "coreId" FROM "StreamHolder" WHERE "seenAt" > ?)`;

@@ -14,7 +14,7 @@ import { StreamRegister } from "./stream-register";
 export const MAX_HEAD_AGE_MS = 1000;
 export const MAX_STREAMS = 20_000;
 /** So that one agent's leak leaves room for the others. */
-export const MAX_STREAMS_PER_AGENT = 10_000;
+const MAX_STREAMS_PER_AGENT = 10_000;
 /** A new stream's first state waits this long at most for the store to note the stream. */
 const GREET_ANYWAY_AFTER_MS = 250;
 
@@ -156,7 +156,8 @@ class SignalHub {
   }
 
   #failed(error: unknown): void {
-    this.core.log.error({ err: error }, "The signal could not be sent");
+    // A core that is shutting down has closed its store under whatever was being read.
+    if (!this.core.stopping.aborted) this.core.log.error({ err: error }, "The signal could not be sent");
   }
 
   #changed(): void {

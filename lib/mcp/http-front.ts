@@ -7,7 +7,7 @@ import { messageOf } from "@/lib/common/problem";
 import { type RelaySettings, relay } from "./relay";
 
 /** Few clients say when they leave, so a new session ends the one that has been quiet longest. */
-export const MAX_SESSIONS = 32;
+const MAX_SESSIONS = 32;
 
 const LOOPBACK = /^(https?:\/\/)?(127\.0\.0\.1|localhost)(:\d+)?$/;
 

@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "@/lib/common/problem";
 
-export const MAX_OPEN_REQUESTS = 1000;
+const MAX_OPEN_REQUESTS = 1000;
 
 export type Reply = { result: Record<string, unknown> } | { error: { code: number; message: string; data?: unknown } };
 

@@ -12,13 +12,13 @@ import type { Reply, ServerLink } from "./server-link";
 import type { ToolList } from "./tool-list";
 
 /** MCP shows no user turns, so a pause this long is taken for the end of a task. */
-export const NEW_RUN_AFTER_MS = 5 * MINUTE_MS;
+const NEW_RUN_AFTER_MS = 5 * MINUTE_MS;
 /** Clients give up after a minute. */
 export const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;
 /** How long a cancelled call has to end before its server is ended. */
-export const CANCEL_GRACE_MS = SECOND_MS;
+const CANCEL_GRACE_MS = SECOND_MS;
 /** How long a call that its client cancelled is taken to be running, if the server does not answer it. */
-export const CANCELLED_CALL_WAIT_MS = 5 * MINUTE_MS;
+const CANCELLED_CALL_WAIT_MS = 5 * MINUTE_MS;
 const MAX_HELD_CALLS = 1000;
 
 export interface CallSettings {

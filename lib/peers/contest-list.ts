@@ -5,7 +5,7 @@ import { indicatorsOf } from "@/lib/rules/inversion/evidence";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import { tracksOf } from "./contests";
 
-export const MAX_CONTESTS_LISTED = 200;
+const MAX_CONTESTS_LISTED = 200;
 
 export type ContestState = "leaked" | "confirmed" | "inferred" | "indicated" | "chance";
 export type TrackSummary = { track: Track; trials: number; matches: number; expected: number; indicators: number };

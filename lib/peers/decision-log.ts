@@ -8,7 +8,7 @@ import type { ContestKey } from "./contests";
 import { REQUIRED_COLUMNS, readLogRows } from "./log-rows";
 import { readLogTime } from "./log-time";
 
-export const MAX_CONTESTS_PER_LOG = 20_000;
+const MAX_CONTESTS_PER_LOG = 20_000;
 
 export type LoggedContest = ContestKey & ContestSummary & { sentence: string };
 

@@ -5,7 +5,7 @@ import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import { MEASURER } from "./facts";
 import { contestSurface } from "./surfaces";
 
-export const TRIALS_PER_SIGNATURE = 50;
+const TRIALS_PER_SIGNATURE = 50;
 const MAX_SIGNATURES_PER_PASS = 4;
 
 /** Puts a contest's prediction surface in the ledger every so many trials, and early if it is confirmed before that. */

@@ -7,8 +7,8 @@ import type { Outcome, SourceKind, Stage } from "@/lib/rules/vocabulary";
 import { asStepLeaf } from "@/lib/runs/step-entry";
 import type { ProvenanceFacts } from "./facts";
 
-export const MAX_RUNS_TRACED = 200;
-export const MAX_ACTS_PER_RUN = 50;
+const MAX_RUNS_TRACED = 200;
+const MAX_ACTS_PER_RUN = 50;
 
 export type ProvenanceReceipt = Omit<Partial<ProvenanceFacts>, "basis" | "source"> & {
   seq: number;

@@ -10,7 +10,7 @@ import { PEER_FINDINGS } from "@/lib/rules/inversion/circumstances";
 import { MEASURER } from "./facts";
 import { timeField } from "./fields";
 
-export const MAX_VERIFICATION_DAYS = 366;
+const MAX_VERIFICATION_DAYS = 366;
 
 export const verificationSchema = z.object({ finding: z.enum(PEER_FINDINGS), reason: noteField, expiresAt: timeField });
 export const reasonSchema = z.object({ reason: noteField });

@@ -9,7 +9,7 @@ import { validatePolicy } from "@/lib/rules/policy/validate";
 import { FLEET } from "./current";
 import { policyVersion } from "./queries";
 
-export const versionField = z.int().min(0);
+const versionField = z.int().min(0);
 
 export const rollbackSchema = z.object({
   version: versionField,

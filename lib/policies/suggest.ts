@@ -9,11 +9,11 @@ import { toolPolicy } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
 import { policyInForce } from "./queries";
 
-export const MAX_RUNS_STUDIED = 500;
-export const MAX_STEPS_STUDIED = 100_000;
-export const MAX_TOOLS_SUGGESTED = 200;
+const MAX_RUNS_STUDIED = 500;
+const MAX_STEPS_STUDIED = 100_000;
+const MAX_TOOLS_SUGGESTED = 200;
 /** A limit is this many times the most that was seen, so that an unusual but honest run still finishes. */
-export const HEADROOM = 2;
+const HEADROOM = 2;
 const MIN_CYCLES = 10;
 const MIN_RATE_PER_MINUTE = 10;
 

@@ -14,7 +14,7 @@ import { Refusal } from "./refusal";
 
 /** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
 export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
-export const RETRY_WINDOW_MS = 10 * MINUTE_MS;
+const RETRY_WINDOW_MS = 10 * MINUTE_MS;
 const MAX_STEPS_AT_ONCE = 200;
 
 export interface Asked {

@@ -4,7 +4,7 @@ import type { Core, Service } from "@/lib/core/core";
 import { beginWork, type SignalledHalt, type Work } from "@/lib/instances/in-core";
 import { Refusal } from "./refusal";
 
-export const MAX_FLIGHTS = 2048;
+const MAX_FLIGHTS = 2048;
 
 const unavailable = (code: string, message: string) => new Problem(503, code, message, { retryAfterSeconds: 1 });
 

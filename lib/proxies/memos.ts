@@ -8,7 +8,7 @@ import type { Memo } from "@/lib/db/types";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 
-export const MEMO_LIFETIME_MS = 30 * DAY_MS;
+const MEMO_LIFETIME_MS = 30 * DAY_MS;
 const MAX_KEYS_PER_QUERY = 500;
 
 const written: Batch<Map<string, Memo>> = {

@@ -8,7 +8,7 @@ import { appendAssignment, assignmentSchema, requireReviewer } from "./annotate-
 import { appendDecision, decisionSchema } from "./decide-review";
 import { reviewNamed } from "./review";
 
-export const MAX_REVIEWS_PER_BULK = 200;
+const MAX_REVIEWS_PER_BULK = 200;
 
 /** By id and never by filter, so that it cannot reach an item that arrived after the list was shown. */
 export const bulkSchema = z

@@ -13,7 +13,7 @@ import { seatNamesOf } from "./cast-vote";
 import { clockOf } from "./hold-clock";
 import { isBallot, labelOf, reviewNamed } from "./review";
 
-export const MAX_BALLOTS_LISTED = 100;
+const MAX_BALLOTS_LISTED = 100;
 
 /** An agent sees its own reviews and those that it votes on. To it, the rest do not exist. */
 export async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<Review> {

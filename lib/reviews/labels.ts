@@ -6,7 +6,7 @@ import type { Label } from "./review";
 
 export type { Label };
 
-export const MAX_LABELS_PER_READ = 10_000;
+const MAX_LABELS_PER_READ = 10_000;
 const MAX_RUNS_PER_QUERY = 500;
 
 /**

@@ -12,8 +12,8 @@ import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField, noteField } from "@/lib/rules/fields";
 import { unknownCheck } from "@/lib/rules/policy/validate";
 
-export const MAX_MUTE_MS = 90 * DAY_MS;
-export const MAX_MUTES = 200;
+const MAX_MUTE_MS = 90 * DAY_MS;
+const MAX_MUTES = 200;
 
 export const muteSchema = z.strictObject({
   check: nameField,

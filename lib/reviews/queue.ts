@@ -7,7 +7,7 @@ import { nameField } from "@/lib/rules/fields";
 export const FLAGS_PER_PAGE = 50;
 export const MAX_HOLDS_LISTED = 50;
 
-export const QUEUE_VIEWS = ["open", "muted", "closed", "unreviewed"] as const;
+const QUEUE_VIEWS = ["open", "muted", "closed", "unreviewed"] as const;
 export const AGES = {
   "under-1h": { maxMs: HOUR_MS },
   "under-1d": { maxMs: DAY_MS },
@@ -106,7 +106,7 @@ export async function countQueue(db: Db, now: number): Promise<{ holds: number; 
   };
 }
 
-export const MAX_BYPASSES_LISTED = 20;
+const MAX_BYPASSES_LISTED = 20;
 
 /** Overrides that nobody has acknowledged, oldest first. */
 export const openBypasses = (db: Db): Promise<Review[]> =>

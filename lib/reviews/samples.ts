@@ -10,7 +10,7 @@ import type { StepLeaf } from "@/lib/runs/step-entry";
 import { appendToReview, SCHEDULER } from "./review";
 
 /** A run has no last step that says so. It counts as over once it has been quiet for this long. */
-export const SAMPLE_QUIET_MS = 30 * SECOND_MS;
+const SAMPLE_QUIET_MS = 30 * SECOND_MS;
 
 const drawnRuns: Batch<Pick<StepLeaf, "seq" | "at" | "agent" | "run">[]> = {
   create: () => [],

@@ -5,7 +5,7 @@ import type { Review } from "@/lib/db/types";
 import { reviewNamed } from "./review";
 
 export const MAX_WAIT_MS = MINUTE_MS;
-export const MAX_WAITERS = 10_000;
+const MAX_WAITERS = 10_000;
 
 interface Waiter {
   id: string;

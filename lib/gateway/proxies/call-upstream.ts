@@ -7,8 +7,8 @@ import type { Provider } from "./providers";
 
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
-export const MAX_REPLY_BYTES = 128 * 1024 * 1024;
-export const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
+const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
 
 const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
 const NOT_SENT_UP = new RegExp(
