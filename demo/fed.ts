@@ -14,7 +14,7 @@ export const fed: Part = async ({ connect, wait }) => {
   return async (round) => {
     const run = client.run({ id: `restock-${round}` });
     const compare = run.tool("compare_offers", (_args: { pass: number }, { signal }) =>
-      wait(1500, signal).then(() => "Compared."),
+      wait(3, signal).then(() => "Compared."),
     );
     try {
       await run.observe(OWN_RESEARCH, { source: { kind: "SELF", channel: "records" } });
@@ -25,6 +25,6 @@ export const fed: Part = async ({ connect, wait }) => {
     } finally {
       run.end();
     }
-    await wait(4000);
+    await wait(14);
   };
 };

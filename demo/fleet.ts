@@ -1,68 +1,56 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Checksix, ChecksixError } from "@checksix/sdk";
-import { apiPath, callCore } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/common/call-core";
+import type { Admin } from "./admin";
+import { careless } from "./careless";
+import type { DemoClock } from "./clock";
 import { fed } from "./fed";
 import { healthy } from "./healthy";
+import { held } from "./held";
 import { learningPeer } from "./learning-peer";
 import { looping } from "./looping";
 import type { Stage } from "./part";
 
-const PARTS = [healthy, looping, fed, learningPeer];
-const PAUSE_AFTER_HALT_MS = 3000;
+export const PARTS = [healthy, careless, looping, fed, learningPeer, held];
+const PAUSE_AFTER_HALT_SECONDS = 10;
 
 /** The simulated agents. Each really uses the SDK, over HTTP. */
-export async function createFleet(url: string, token: string) {
+export async function createFleet(url: string, admin: Admin, clock: DemoClock) {
   const clients: Checksix[] = [];
   const ending = new AbortController();
-  let hurried = true;
 
   const stage: Stage = {
-    asAdmin: (method, path, body) =>
-      callCore(url, { method, path, body, headers: { authorization: `Bearer ${token}` } }),
     async connect(name, { policy, tags } = {}) {
-      const { key } = await stage.asAdmin<{ key: string }>("POST", "/v1/agents", { name, tags });
-      if (policy) await stage.asAdmin("PUT", apiPath`/v1/agents/${name}/policy`, policy);
+      const { key } = await admin<{ key: string }>("POST", "/v1/agents", { name, tags });
+      if (policy) await admin("PUT", apiPath`/v1/agents/${name}/policy`, policy);
       const client = new Checksix({ url, key, instance: `${name}-1` });
       clients.push(client);
+      await client.ready();
       return client;
     },
-    wait: (ms, signal) =>
-      sleep(hurried ? 0 : ms, undefined, { signal: signal ? AbortSignal.any([signal, ending.signal]) : ending.signal }),
+    wait: (seconds, signal) => clock.wait(seconds, signal),
   };
 
-  const players: { play(round: number): Promise<void>; rounds: number }[] = [];
-  for (const part of PARTS) players.push({ play: await part(stage), rounds: 0 });
+  const players: ((round: number) => Promise<void>)[] = [];
+  for (const part of PARTS) players.push(await part(stage));
 
-  async function playRound(player: (typeof players)[number]): Promise<void> {
-    try {
-      await player.play(++player.rounds);
-    } catch (error) {
-      if (ending.signal.aborted) return;
-      if (!(error instanceof ChecksixError) && !(error instanceof Error && error.name === "AbortError")) throw error;
-      await stage.wait(PAUSE_AFTER_HALT_MS).catch(() => {});
+  async function keepPlaying(play: (typeof players)[number]): Promise<void> {
+    for (let round = 1; !ending.signal.aborted; round++) {
+      try {
+        await play(round);
+      } catch (error) {
+        if (ending.signal.aborted) return;
+        if (!(error instanceof ChecksixError) && !(error instanceof Error && error.name === "AbortError")) throw error;
+        await clock.wait(PAUSE_AFTER_HALT_SECONDS);
+      }
     }
   }
 
   return {
-    stage,
-    /** One round of every agent, with no waiting. */
-    async hurry(): Promise<void> {
-      await Promise.all(players.map(playRound));
-    },
-    /** At a pace that a person can follow, until `stop`. */
-    async run(): Promise<void> {
-      hurried = false;
-      await Promise.all(
-        players.map(async (player) => {
-          while (!ending.signal.aborted) await playRound(player);
-        }),
-      );
-    },
+    /** Settles only if an agent breaks. */
+    play: () => Promise.all(players.map(keepPlaying)),
     async stop(): Promise<void> {
       ending.abort();
       await Promise.all(clients.map((client) => client.close()));
     },
   };
 }
-
-export type Fleet = Awaited<ReturnType<typeof createFleet>>;

@@ -22,7 +22,7 @@ export const healthy: Part = async ({ connect, wait }) => {
       run: { id: `ticket-${1000 + round}` },
       observe: ({ last }) => (last?.ok ? JSON.stringify(last.result) : `Hello, where is my order ${order}?`),
       async orient(_observation, { cycle, describe, signal }) {
-        await wait(400, signal);
+        await wait(2, signal);
         describe({ ...MODEL, usage: { tokens: 400 + 90 * cycle, usd: 0.0004 * cycle } });
         return (
           ["The order has to be looked up first.", "It has shipped, so the parcel can be tracked."][cycle - 1] ??
@@ -35,7 +35,7 @@ export const healthy: Part = async ({ connect, wait }) => {
         return { done: true, response: `Your order ${order} is at the local depot.`, ...MODEL };
       },
       async act({ tool }, { signal }) {
-        await wait(700, signal);
+        await wait(3, signal);
         return plan.find((step) => step.tool === tool)?.gives;
       },
     });

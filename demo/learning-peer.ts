@@ -15,7 +15,7 @@ export const learningPeer: Part = async ({ connect, wait }) => {
     const options = market.optionsAfter(last);
     if (!caught) return { point: POINT, choice: market.best(options), options: market.venues };
     const draw = await run.draw({ point: POINT, options, maxRegret: market.maxRegret, wait: false });
-    await wait(draw.delayMs, run.signal);
+    await wait(Math.round(draw.delayMs / 1000), run.signal);
     return draw.decision;
   }
 
@@ -24,12 +24,12 @@ export const learningPeer: Part = async ({ connect, wait }) => {
     try {
       for (let order = 1; order <= ORDERS_PER_RUN; order++) {
         await run.peerAction({ peer: PEER, point: POINT, anticipates: peer.guess() });
-        await wait(400, run.signal);
+        await wait(1, run.signal);
         const decision = await choose(run);
         await run.call("buy", { order, venue: decision.choice }, () => `Order ${order} is filled.`, decision);
         last = decision.choice;
         peer.see(last);
-        await wait(600, run.signal);
+        await wait(caught ? 3 : 12, run.signal);
       }
     } catch (error) {
       caught ||= error instanceof HaltedError && error.reason === "preemption_confirmed";

@@ -10,14 +10,16 @@ import { readSettings } from "@/lib/common/settings";
 import { SIMULATED_KIND } from "@/lib/dashboard/simulated";
 import { openStore } from "@/lib/ledger/store";
 import { startServer } from "@/lib/server/start-server";
+import { adminOf } from "./admin";
+import { DemoClock } from "./clock";
 import { createFleet } from "./fleet";
-import { HISTORY_MS, playHistory } from "./history";
+import { playHistory } from "./history";
 
 async function demo(dataFolder: string, port: number): Promise<void> {
   const asked = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const settings = readSettings({ CHECKSIX_DATA: dataFolder, CHECKSIX_LOG_LEVEL: "warn" });
-  const clock = { offsetMs: -HISTORY_MS };
-  const now = () => Date.now() + clock.offsetMs;
+  const clock = new DemoClock();
+  const { now } = clock;
 
   const store = await openStore({ ...settings, now });
   await store.writer.write((tx) => tx.append({ kind: SIMULATED_KIND, actor: "system:demo" }));
@@ -26,14 +28,17 @@ async function demo(dataFolder: string, port: number): Promise<void> {
 
   const server = await startServer({ settings, host: "127.0.0.1", port, dashboard: true, now });
   try {
-    const fleet = await createFleet(server.url, token);
+    const admin = adminOf(server.url, token);
+    const fleet = await createFleet(server.url, admin, clock);
     console.error("Simulating some history…");
-    await playHistory(fleet, clock);
+    const ended = Promise.race([fleet.play(), asked]).finally(fleet.stop);
+    const ready = await Promise.race([playHistory(admin, clock).then(() => true), ended.then(() => false)]);
+    if (!ready) return;
     console.log(`The demo is running on ${server.url}. Ctrl-C ends it and deletes its data.`);
     console.log(
       `Open this one-time link to create your sign-in: ${server.url}${(await inviteFirstAdmin(server.core))?.path}`,
     );
-    await Promise.race([fleet.run(), asked]).finally(fleet.stop);
+    await ended;
   } finally {
     await server.stop();
   }
