@@ -1,7 +1,6 @@
 "use client";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { CopyBlock } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
@@ -45,6 +44,7 @@ export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTable
         },
         {
           header: "Last used",
+          wide: kind === "token",
           cell: ({ lastUsedAt }) => (lastUsedAt === null ? "never" : <RelativeTime at={lastUsedAt} />),
         },
         kind === "token" && { header: "Made by", wide: true, cell: ({ createdBy }) => <Name>{createdBy}</Name> },
@@ -68,14 +68,5 @@ export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTable
         },
       ]}
     />
-  );
-}
-
-export function ShownOnce({ label, text }: { label: string; text: string }) {
-  return (
-    <div className="flex flex-col gap-2">
-      <p>Copy it now. Only its hash is stored, so it cannot be shown again.</p>
-      <CopyBlock label={label} text={text} />
-    </div>
   );
 }

@@ -11,13 +11,12 @@ import { RunsTable } from "@/components/runs/runs-table";
 import { StepsChart } from "@/components/runs/steps-chart";
 import { Badge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
 import { Input } from "@/components/ui/field";
 import { RangeControl } from "@/components/ui/filters";
 import { formatCount, formatMicroUsd, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -132,11 +131,7 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
       <Card
         flush
         title="Latest runs"
-        actions={
-          <Link href={withQuery("/runs", { agent: name })} className="link py-1">
-            All its runs
-          </Link>
-        }
+        actions={<CardLink href={withQuery("/runs", { agent: name })}>All its runs</CardLink>}
       >
         <RunsTable
           runs={runs}

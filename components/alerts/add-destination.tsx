@@ -1,7 +1,7 @@
 "use client";
 import { useState } from "react";
 import { addDestination } from "@/app/(dashboard)/alerts/actions";
-import { ShownOnce } from "@/components/access/credentials-table";
+import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";

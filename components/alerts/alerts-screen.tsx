@@ -5,18 +5,18 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
-import { Filters, Pager, SelectFilter } from "@/components/ui/filters";
-import { formatCount, plural } from "@/components/ui/format";
+import { ReasonField } from "@/components/ui/field";
+import { Filters, SelectFilter } from "@/components/ui/filters";
+import { formatActor, formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Empty, Notice } from "@/components/ui/notice";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/alerts/alert";
 import type { Alerts, ListedAlert } from "@/lib/alerts/queries";
-import { actorName } from "@/lib/ledger/leaf";
 import { AlertsPage } from "./alerts-page";
 
 const TONES: Record<Severity, Tone> = { info: "neutral", warning: "warn", error: "refused", critical: "bad" };
@@ -41,7 +41,7 @@ function State({ alert }: { alert: ListedAlert }) {
   const { id, resolvedAt, resolvedBy } = alert;
   const canResolve = useCan("oncall");
   if (resolvedAt !== null)
-    return <span className="text-muted">{resolvedBy ? `resolved by ${actorName(resolvedBy)}` : "resolved"}</span>;
+    return <span className="text-muted">{resolvedBy ? `resolved by ${formatActor(resolvedBy)}` : "resolved"}</span>;
   return (
     <span className="inline-flex flex-wrap items-center justify-end gap-2">
       <span className="font-medium">open</span>
@@ -54,7 +54,7 @@ function State({ alert }: { alert: ListedAlert }) {
           submit={({ text }) => resolveAlert({ id, reason: text("reason") })}
         >
           <p>It resolves by itself when its cause ends. Resolving it now ends the page and changes nothing else.</p>
-          <Input label="Reason" name="reason" required autoComplete="off" />
+          <ReasonField />
         </FormDialog>
       )}
     </span>

@@ -2,8 +2,9 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { Filters, Pager, SelectFilter } from "@/components/ui/filters";
+import { Filters, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";

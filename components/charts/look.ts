@@ -5,7 +5,9 @@ export const AXIS = { tick, tickLine: false, axisLine: { stroke: "var(--color-li
 export const GRID = { vertical: false, stroke: "var(--color-line)" };
 export const MARGIN = { top: 8, right: 16, bottom: 0, left: 0 };
 export const THRESHOLD = { stroke: "var(--color-muted)", strokeDasharray: "4 4" };
-export const thresholdLabel = (value: string) => ({ value, position: "insideTopLeft" as const, ...tick });
+/** The halo keeps it readable where a line crosses it. */
+const halo = { stroke: "var(--color-surface)", strokeWidth: 3, paintOrder: "stroke" };
+export const thresholdLabel = (value: string) => ({ value, position: "insideTopRight" as const, ...tick, ...halo });
 export const TOOLTIP = {
   isAnimationActive: false,
   contentStyle: {

@@ -1,7 +1,6 @@
 "use client";
 import dynamic from "next/dynamic";
-import { Card } from "@/components/ui/card";
-import { Link } from "@/components/ui/link";
+import { Card, CardLink } from "@/components/ui/card";
 import { RANGES } from "@/lib/rollups/range";
 import { Legend } from "./legend";
 import type { TimePlotProps } from "./time-plot";
@@ -30,11 +29,7 @@ export function TimeChart({ title, unit, rows, hrefOf, empty, className, ...plot
       title={title}
       description={description}
       className={className}
-      actions={
-        <Link href={rows.href} className="link py-1">
-          {rows.label}
-        </Link>
-      }
+      actions={<CardLink href={rows.href}>{rows.label}</CardLink>}
     >
       <div className="h-44">
         {keys.length > 0 ? (

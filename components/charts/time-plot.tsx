@@ -1,6 +1,6 @@
 "use client";
 import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
-import { formatShare } from "@/components/ui/format";
+import { formatCompact, formatShare } from "@/components/ui/format";
 import { formatUtc } from "@/components/ui/time";
 import { DAY_MS } from "@/lib/common/time";
 import type { Point, Series } from "@/lib/rollups/queries";
@@ -16,15 +16,13 @@ export interface TimePlotProps {
   threshold?: { value: number; label: string };
 }
 
-const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
-
 export default function TimePlot({ label, series, traces, kind, threshold }: TimePlotProps) {
   const { spanMs, stepMs } = RANGES[series.range];
   // A day's rollup is a UTC day.
   const day = { month: "short", day: "numeric", timeZone: stepMs >= DAY_MS ? "UTC" : undefined } as const;
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
   const formatTick = (at: number) => new Date(at).toLocaleString(undefined, spanMs > DAY_MS ? day : clock);
-  const formatValue = (value: number) => (kind === "shares" ? formatShare(value) : compact.format(value));
+  const formatValue = (value: number) => (kind === "shares" ? formatShare(value) : formatCompact(value));
   return (
     <ComposedChart
       responsive

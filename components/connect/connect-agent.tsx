@@ -4,7 +4,7 @@ import { useState } from "react";
 import { useFleet } from "@/components/live/session";
 import { liveKey } from "@/components/live/use-live";
 import { Button, ButtonLink } from "@/components/ui/button";
-import { CopyBlock } from "@/components/ui/copy";
+import { CopyBlock, ShownOnce } from "@/components/ui/copy";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { callCore } from "@/lib/common/call-core";
@@ -14,7 +14,7 @@ import { WAYS, type Way } from "./ways";
 /** Asking for a flag leaves no entry, so the ledger's movement would not tell of it. */
 const POLL_MS = 1000;
 
-function useConnection(agent: string) {
+function useFirstContact(agent: string) {
   const [after] = useState(useFleet().seq);
   const path = withQuery("/data/connection", { agent, after });
   const queryFn = () => callCore<ConnectionState>("", { method: "GET", path });
@@ -48,7 +48,7 @@ function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | 
 /** Shown once, with the key, when an agent is added. */
 export function ConnectAgent({ agent, agentKey }: { agent: string; agentKey: string }) {
   const [way, setWay] = useState(WAYS[0]);
-  const { data: state, isError } = useConnection(agent);
+  const { data: state, isError } = useFirstContact(agent);
   const cli = state?.cli ?? "bin/checksix.js";
   const setUp = (
     <ButtonLink small href="/upstreams" target="_blank">
@@ -57,8 +57,7 @@ export function ConnectAgent({ agent, agentKey }: { agent: string; agentKey: str
   );
   return (
     <div className="flex flex-col gap-3">
-      <p>Copy the key now: it is not shown again.</p>
-      <CopyBlock label="Key" text={agentKey} />
+      <ShownOnce label="Key" text={agentKey} />
       <fieldset className="flex min-w-0 flex-wrap gap-1.5">
         <legend className="mb-1.5 font-medium">How does it connect?</legend>
         {WAYS.map((each) => (

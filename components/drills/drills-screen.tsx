@@ -2,9 +2,10 @@
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Card } from "@/components/ui/card";
-import { Pager, SelectFilter } from "@/components/ui/filters";
+import { SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import type { Drills } from "@/lib/drills/queries";
 import { ENDED_STATES } from "@/lib/drills/vocabulary";
 import { DrillsTable } from "./drills-table";

@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
-import { formatCount, formatDuration } from "@/components/ui/format";
+import { formatActor, formatCount, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Drill } from "@/lib/drills/drill";
 import { describeScope } from "@/lib/halts/scope";
-import { actorName } from "@/lib/ledger/leaf";
 import { DrillBadge, drillPath } from "./drill-state";
 
 export const durationOr = (ms: number | null | undefined, otherwise = "–"): string =>
@@ -58,7 +57,7 @@ export function DrillsTable({ label, drills, comparing = false, empty }: DrillsT
         !comparing && {
           header: "Signed off",
           wide,
-          cell: ({ signedOffBy }) => (signedOffBy ? <Name>{actorName(signedOffBy)}</Name> : "–"),
+          cell: ({ signedOffBy }) => (signedOffBy ? <Name>{formatActor(signedOffBy)}</Name> : "–"),
         },
       ]}
     />

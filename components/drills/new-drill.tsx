@@ -27,6 +27,16 @@ export function RunDrillNow() {
   );
 }
 
+const [TUESDAY, MONTHS_IN_QUARTER] = [2, 3];
+
+/** The second Tuesday of next quarter, at ten: a time when people are at work. */
+function nextQuarter(now: Date): string {
+  const month = now.getMonth() - (now.getMonth() % MONTHS_IN_QUARTER) + MONTHS_IN_QUARTER;
+  const day = new Date(Date.UTC(now.getFullYear(), month, 8));
+  while (day.getUTCDay() !== TUESDAY) day.setUTCDate(day.getUTCDate() + 1);
+  return `${day.toISOString().slice(0, 10)}T10:00`;
+}
+
 function TimingFields() {
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = [...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])];
@@ -36,8 +46,9 @@ function TimingFields() {
         label="First drill"
         name="firstAt"
         type="datetime-local"
+        defaultValue={nextQuarter(new Date())}
         required
-        hint="Later drills keep its weekday and its time on the local clock."
+        hint="Later drills keep its time on the local clock."
       />
       <Select label="Time zone" name="timeZone" options={zones} />
       <Select

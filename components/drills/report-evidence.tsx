@@ -2,9 +2,8 @@
 import dynamic from "next/dynamic";
 import { InstanceCell } from "@/components/halts/instance-cells";
 import { LateActs } from "@/components/halts/receipt-tables";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { formatCount, formatDuration } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
 import { type Column, Table } from "@/components/ui/table";
 import { Code, Prose } from "@/components/ui/text";
 import type { ShownReport } from "@/lib/drills/queries";
@@ -33,8 +32,6 @@ function Why({ state, openTools }: Tested) {
     </>
   );
 }
-
-const None = ({ children }: { children: string }) => <p className="px-4 py-3 text-muted">{children}</p>;
 
 const firstOf = (shown: number, all: number) =>
   shown < all ? `The first ${shown} of ${formatCount(all)}.` : undefined;
@@ -70,11 +67,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
           <Card
             title="Time to stop"
             description={`Instances stopped, by time since the halt. The deadline is ${formatDuration(deadlineMs)}.`}
-            actions={
-              <Link href={`/halts/${haltId}`} className="link py-1">
-                Every instance
-              </Link>
-            }
+            actions={<CardLink href={`/halts/${haltId}`}>Every instance</CardLink>}
           >
             <div className="h-64">
               <StopPlot {...{ stopTimesMs, instances, deadlineMs, untilMs }} />
@@ -86,11 +79,11 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
               rows={slowest}
               keyOf={keyOf}
               empty={
-                <None>
+                <CardNote>
                   {stopTimesMs.length > 0
                     ? "Their names were erased from the ledger."
                     : "No instance has stopped in time."}
-                </None>
+                </CardNote>
               }
               columns={[
                 WHO,
@@ -131,7 +124,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
           comparing
           label="Table of earlier drills"
           drills={earlier}
-          empty={<None>This is the first.</None>}
+          empty={<CardNote>This is the first.</CardNote>}
         />
       </Card>
     </>

@@ -5,14 +5,13 @@ import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
 import { TextArea } from "@/components/ui/field";
-import { formatDuration } from "@/components/ui/format";
+import { formatActor, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { ShownReport } from "@/lib/drills/queries";
 import { EVERY_LABELS } from "@/lib/drills/vocabulary";
 import { describeScope } from "@/lib/halts/scope";
-import { actorName } from "@/lib/ledger/leaf";
 import { MODE_LABELS } from "./plan-fields";
 
 const DEEDS: Record<string, string> = {
@@ -28,13 +27,12 @@ const DEEDS: Record<string, string> = {
   "drill.signed_off": "signed off the report",
 };
 
-const nameOf = (actor: string) => (actor.startsWith("system:") ? "Checksix" : actorName(actor));
-
 function Event({ seq, at, kind, actor, dueAt, text }: ShownReport["entries"][number]) {
   const deed = DEEDS[kind] ?? kind;
   return (
     <li className="break-inside-avoid border-t px-4 py-2 first:border-t-0">
-      <Prose className="font-medium">{nameOf(actor)}</Prose> {deed} {dueAt !== undefined && <Time full at={dueAt} />}
+      <Prose className="font-medium">{formatActor(actor)}</Prose> {deed}{" "}
+      {dueAt !== undefined && <Time full at={dueAt} />}
       {text && <Prose className="block">{text}</Prose>}
       <div className="text-muted text-xs">
         <Time full at={at} /> · ledger entry {seq}
@@ -48,7 +46,7 @@ function SignOff({ report: { id, endedAt, signedOffAt, signedOffBy } }: { report
   if (signedOffAt !== null && signedOffBy !== null) {
     return (
       <>
-        <Prose>{nameOf(signedOffBy)}</Prose>, <Time full at={signedOffAt} />
+        <Prose>{formatActor(signedOffBy)}</Prose>, <Time full at={signedOffAt} />
       </>
     );
   }

@@ -5,7 +5,9 @@ import { useCan } from "@/components/live/session";
 import { sendToCore, useCommand } from "@/components/live/use-command";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
+import { ReasonField } from "@/components/ui/field";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Prose } from "@/components/ui/text";
@@ -16,7 +18,9 @@ import { describeScope } from "@/lib/halts/scope";
 import { ReportEvidence } from "./report-evidence";
 import { ReportRecord } from "./report-record";
 import { ReportSummary } from "./report-summary";
-import { ReasonField, Reschedule } from "./reschedule";
+import { Reschedule } from "./reschedule";
+
+const evidencePath = (id: string): string => apiPath`/v1/drills/${id}/evidence`;
 
 /** Straight to the core, as the kill switch goes. */
 function FireHalt({ id }: { id: string }) {
@@ -38,7 +42,7 @@ function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownRe
   if (endedAt !== null) {
     return (
       <>
-        <DownloadLink href={apiPath`/v1/drills/${id}/evidence`}>Evidence</DownloadLink>
+        <DownloadLink href={evidencePath(id)}>Evidence</DownloadLink>
         <Button onClick={() => window.print()}>
           <Printer aria-hidden />
           Print
@@ -79,10 +83,17 @@ export function ReportScreen({ live }: { live: Live<ShownReport> }) {
       {halt && <ReportEvidence report={report} haltId={halt.id} />}
       <ReportRecord report={report} />
       {report.endedAt !== null && (
-        <p className="text-muted text-xs">
-          This report's evidence file holds its ledger entries, with their proofs and a signed checkpoint.{" "}
-          <Code>checksix ledger verify FILE</Code> checks it without a server.
-        </p>
+        <Card title="For an auditor">
+          <p>
+            Hand over this report and its{" "}
+            <a href={evidencePath(id)} download className="link">
+              evidence file
+            </a>
+            , which holds its ledger entries with their proofs and a signed checkpoint.{" "}
+            <Code>checksix ledger verify FILE --key KEY</Code> checks the file without a server. Send the key, from{" "}
+            <Code>checksix ledger key</Code>, by another way.
+          </p>
+        </Card>
       )}
     </Page>
   );

@@ -1,9 +1,7 @@
 "use client";
 import { postponeDrill, skipDrill } from "@/app/(dashboard)/drills/actions";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
-
-export const ReasonField = () => <Input label="Reason" name="reason" required autoComplete="off" />;
+import { Input, ReasonField } from "@/components/ui/field";
 
 /** For a drill that is still to come. */
 export function Reschedule({ id, timeZone, small }: { id: string; timeZone: string; small?: boolean }) {

@@ -8,6 +8,7 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { CopyBlock } from "@/components/ui/copy";
 import { Dialog, FormDialog } from "@/components/ui/dialog";
+import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
@@ -17,7 +18,7 @@ import { EVERY_LABELS } from "@/lib/drills/vocabulary";
 import { describeScope } from "@/lib/halts/scope";
 import { drillPath } from "./drill-state";
 import { MODE_LABELS } from "./plan-fields";
-import { ReasonField, Reschedule } from "./reschedule";
+import { Reschedule } from "./reschedule";
 
 function CalendarFeed() {
   const [open, setOpen] = useState(false);

@@ -1,17 +1,16 @@
 "use client";
 import clsx from "clsx";
 import { CircleHelp, OctagonMinus, Play, Siren } from "lucide-react";
-import { useConnection } from "@/components/live/connection";
+import { useCoreHeard } from "@/components/live/connection";
 import { useFleet } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
-import { formatCount, plural } from "@/components/ui/format";
+import { formatCount, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/text";
 import type { HaltStatus } from "@/lib/halts/fleet-status";
 import { describeInstance } from "@/lib/instances/identity";
 import type { Readiness } from "@/lib/instances/readiness";
 import { describeReadiness } from "@/lib/instances/words";
-import { someOf } from "./some-of";
 
 function HaltBadge({ halts }: { halts: HaltStatus[] }) {
   const real = halts.filter(({ drillId }) => drillId === null);
@@ -58,8 +57,8 @@ function ReadinessLink({ ready, total, unready, unnamedAgents }: Readiness) {
 
 /** In the header of every page. */
 export function FleetState() {
-  const [{ halts, readiness }, { state }] = [useFleet(), useConnection()];
-  if (state === "lost" || state === "signed-out")
+  const [{ halts, readiness }, heard] = [useFleet(), useCoreHeard()];
+  if (!heard)
     return (
       <Badge tone="warn" icon={CircleHelp}>
         Fleet state unknown

@@ -2,7 +2,7 @@
 import { usePathname } from "next/navigation";
 import { useFleet } from "@/components/live/session";
 import { ButtonLink } from "@/components/ui/button";
-import { plural } from "@/components/ui/format";
+import { formatActor, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
@@ -11,9 +11,7 @@ import type { HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
 import { describeProgress } from "@/lib/halts/words";
 import { describeInstance } from "@/lib/instances/identity";
-import { actorName } from "@/lib/ledger/leaf";
 import { ResumeButton } from "./resume-button";
-import { someOf } from "./some-of";
 
 const MAX_BANNERS = 3;
 
@@ -36,13 +34,13 @@ function Banner({ halt }: { halt: HaltStatus }) {
       <ButtonLink small href={href}>
         {drillId ? "Drill report" : "Receipt"}
       </ButtonLink>
-      {!drillId && <ResumeButton halt={halt} />}
+      {!drillId && <ResumeButton small halt={halt} />}
     </>
   );
   return (
     <Notice tone={drillId ? "waiting" : "bad"} actions={actions}>
       <p className="line-clamp-3">
-        <Prose className="font-semibold">{`${drillId ? "A drill" : actorName(actor)} halted ${describeScope(scope)}:`}</Prose>{" "}
+        <Prose className="font-semibold">{`${drillId ? "A drill" : formatActor(actor)} halted ${describeScope(scope)}:`}</Prose>{" "}
         <Prose>{reason}</Prose>
       </p>
       <Progress {...halt} />

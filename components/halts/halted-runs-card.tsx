@@ -4,7 +4,7 @@ import { reopenRuns } from "@/app/(dashboard)/halts/actions";
 import { useCan } from "@/components/live/session";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { Input, ReasonField } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
@@ -43,7 +43,7 @@ function ReopenButton({ group, onDone }: { group: HaltedRunGroup; onDone(result:
         The check <Code>{check}</Code> halted them, the first at <Time at={firstAt} />. Mend the policy first, or it
         will halt them again.
       </p>
-      <Input label="Reason" name="reason" required autoComplete="off" />
+      <ReasonField />
       <Input
         label="Only those halted since"
         hint="Your local time. Leave it empty for all of them."

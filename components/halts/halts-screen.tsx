@@ -4,19 +4,20 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, Filters, Pager, SelectFilter, useUrlParams } from "@/components/ui/filters";
-import { formatDuration } from "@/components/ui/format";
+import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
+import { formatActor, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import { receiptPath } from "@/lib/halts/alerts";
 import type { HaltsScreenData } from "@/lib/halts/queries";
 import { describeScope } from "@/lib/halts/scope";
 import type { InstancesData } from "@/lib/instances/queries";
-import { actorName } from "@/lib/ledger/leaf";
 import { HaltedRunsCard } from "./halted-runs-card";
 import { InstancesCard } from "./instances-card";
 
@@ -67,7 +68,7 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
         },
         { header: "State", cell: (halt) => <HaltState {...halt} /> },
         { header: "Reason", wide: true, cell: ({ reason }) => <Name>{reason}</Name> },
-        { header: "By", wide: true, cell: ({ actor }) => <Name>{actorName(actor)}</Name> },
+        { header: "By", wide: true, cell: ({ actor }) => <Name>{formatActor(actor)}</Name> },
         { header: "Began", cell: ({ at }) => <Time at={at} /> },
         {
           header: "Lasted",

@@ -1,7 +1,7 @@
 "use client";
 import { retireInstance } from "@/app/(dashboard)/halts/actions";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { agentPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
@@ -35,7 +35,7 @@ export function RetireButton({ agent, instance }: InstanceName) {
         This stops nothing. It records, under your name, that the process is gone, so that receipts no longer wait for
         it. If it is heard from again, it comes back.
       </p>
-      <Input label="Reason" hint="How you know that it is gone." name="reason" required autoComplete="off" />
+      <ReasonField hint="How you know that it is gone." />
     </FormDialog>
   );
 }

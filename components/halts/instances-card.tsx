@@ -2,53 +2,31 @@
 import { Check, CircleHelp, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { probeNow } from "@/app/(dashboard)/halts/actions";
+import { useCoreHeard } from "@/components/live/connection";
 import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { useLiveQuery } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { formatCount, formatDuration } from "@/components/ui/format";
+import { formatCount } from "@/components/ui/format";
 import { withQuery } from "@/components/ui/links";
 import { Empty, FailureNotice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
-import { RelativeTime, Time } from "@/components/ui/time";
+import { RelativeTime } from "@/components/ui/time";
 import { idOf } from "@/lib/instances/identity";
 import type { InstancesData } from "@/lib/instances/queries";
 import { STANDING_WORDS } from "@/lib/instances/words";
+import { GapsCard } from "./gaps-card";
 import { InstanceCell, RetireButton } from "./instance-cells";
 
 const STANDINGS = {
   ready: { tone: "good", icon: Check, children: "ready" },
   no_stream: { tone: "warn", icon: Unplug, children: "no stream" },
   probe_unanswered: { tone: "warn", icon: CircleHelp, children: "no answer" },
+  unknown: { tone: "warn", icon: CircleHelp, children: "unknown" },
 } as const;
-
-function Gaps({ gaps }: Pick<InstancesData, "gaps">) {
-  if (gaps.length === 0) return null;
-  return (
-    <Card
-      flush
-      title="Gaps in the record"
-      description="Only-watched agents carry on when Checksix is out of reach. These steps were never checked."
-    >
-      <Table
-        label="Gaps"
-        rows={gaps}
-        keyOf={({ seq }) => seq}
-        empty={null}
-        columns={[
-          { header: "Instance", cell: (gap) => <InstanceCell {...gap} /> },
-          { header: "From", cell: ({ startedAt }) => <Time at={startedAt} /> },
-          { header: "For", right: true, wide: true, cell: ({ durationMs }) => formatDuration(durationMs) },
-          { header: "Steps", right: true, cell: ({ steps }) => formatCount(steps) },
-          { header: "Tool calls", right: true, wide: true, cell: ({ toolCalls }) => formatCount(toolCalls) },
-        ]}
-      />
-    </Card>
-  );
-}
 
 export function InstancesCard({
   data: { rows, total, unnamedAgents, gaps },
@@ -58,6 +36,7 @@ export function InstancesCard({
   filter?: ReactNode;
 }) {
   const [canProbe, canRetire, probe] = [useCan("operator"), useCan("oncall"), useCommand(probeNow)];
+  const heard = useCoreHeard();
   const probeButton = canProbe && total > 0 && (
     <Button small disabled={probe.pending} onClick={() => probe.run(undefined)}>
       Probe now
@@ -84,11 +63,11 @@ export function InstancesCard({
           }
           columns={[
             { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
-            { header: "Kill switch", cell: ({ standing }) => <Badge {...STANDINGS[standing]} /> },
+            { header: "Kill switch", cell: ({ standing }) => <Badge {...STANDINGS[heard ? standing : "unknown"]} /> },
             {
               header: "Why",
               wide: true,
-              cell: ({ standing }) => <span className="text-muted">It {STANDING_WORDS[standing]}.</span>,
+              cell: ({ standing }) => heard && <span className="text-muted">It {STANDING_WORDS[standing]}.</span>,
             },
             { header: "Last heard", wide: true, cell: ({ lastSeenAt }) => <RelativeTime at={lastSeenAt} /> },
             canRetire && {
@@ -111,7 +90,7 @@ export function InstancesCard({
           </p>
         )}
       </Card>
-      <Gaps gaps={gaps} />
+      <GapsCard gaps={gaps} />
     </div>
   );
 }

@@ -5,10 +5,9 @@ import { useCan } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { ReasonField } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { describeScope, type Scope } from "@/lib/halts/scope";
-import { MAX_NOTE_LENGTH } from "@/lib/rules/fields";
 import { HaltPreview, ScopeFields } from "./scope-fields";
 
 function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
@@ -27,14 +26,7 @@ function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
         onDone={done}
         onCancel={onClose}
       >
-        <Input
-          label="Reason"
-          name="reason"
-          required
-          maxLength={MAX_NOTE_LENGTH}
-          autoComplete="off"
-          enterKeyHint="send"
-        />
+        <ReasonField enterKeyHint="send" />
         {initial.kind === "fleet" && <ScopeFields scope={scope} onChange={setScope} />}
         <HaltPreview scope={scope} />
       </Form>

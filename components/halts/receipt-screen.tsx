@@ -2,20 +2,22 @@
 import { DownloadLink } from "@/components/ledger/download";
 import { useCan, useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
+import { FindingsList } from "@/components/runs/findings-list";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { Facts, Stat, Stats } from "@/components/ui/facts";
-import { AgentFilter, Filters, SelectFilter, useUrlParams } from "@/components/ui/filters";
-import { formatCount, formatDuration, plural } from "@/components/ui/format";
+import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
+import { formatActor, formatCount, formatDuration, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
+import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { ReceiptScreenData } from "@/lib/halts/queries";
 import { describeScope } from "@/lib/halts/scope";
 import { STATE_WORDS } from "@/lib/halts/words";
-import { actorName } from "@/lib/ledger/leaf";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
 
@@ -75,7 +77,7 @@ function OnTheRecord({
 }: ReceiptScreenData) {
   const by = (when: number, who: string, why: string) => (
     <>
-      <Time at={when} full />, by <Prose>{actorName(who)}</Prose>: <Prose>{why}</Prose>
+      <Time at={when} full />, by <Prose>{formatActor(who)}</Prose>: <Prose>{why}</Prose>
     </>
   );
   return (
@@ -86,11 +88,33 @@ function OnTheRecord({
         Released: releasedAt !== null && by(releasedAt, releasedBy ?? "", releaseReason ?? ""),
         Recorded: (
           <>
-            <Link href={`/ledger/${seq}`}>Entry {formatCount(seq)}</Link> <Code>{id}</Code>
+            <Link href={`/ledger/${seq}`}>Entry {seq}</Link> <Code>{id}</Code>
           </>
         ),
       }}
     />
+  );
+}
+
+function FindingsBefore({ seq, scope, findingsBefore }: ReceiptScreenData) {
+  const before = { before: seq, agent: "agent" in scope ? scope.agent : undefined };
+  return (
+    <Card
+      flush
+      title="Findings before the halt"
+      description="The latest in its scope. Open a run to see the step."
+      actions={<CardLink href={withQuery("/findings", before)}>Earlier ones</CardLink>}
+    >
+      <FindingsList
+        rows={findingsBefore}
+        empty={
+          <CardNote>
+            No check had found anything. <Link href={withQuery("/ledger", before)}>Read the steps before the halt</Link>
+            .
+          </CardNote>
+        }
+      />
+    </Card>
   );
 }
 
@@ -154,6 +178,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
           <ReceiptInstances rows={unnamed} canRetire={false} empty="" />
         </Card>
       )}
+      {!drillId && <FindingsBefore {...receipt} />}
       <Card
         flush
         title="Permits open at the halt"

@@ -1,5 +1,6 @@
 "use client";
 import { Badge } from "@/components/ui/badge";
+import { CardNote } from "@/components/ui/card";
 import { formatDuration, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
@@ -11,8 +12,6 @@ import { STATE_WORDS } from "@/lib/halts/words";
 import { idOf } from "@/lib/instances/identity";
 import { InstanceCell, RetireButton } from "./instance-cells";
 import { InstanceStateBadge } from "./instance-state";
-
-const none = (text: string) => <p className="px-4 py-3 text-muted">{text}</p>;
 
 function noteOn({ state, confirmed, openPermits, joinedAt, finishing }: ReceiptInstance): string {
   return [
@@ -40,7 +39,7 @@ export function ReceiptInstances({
       label="Instances under the halt"
       rows={rows}
       keyOf={({ agent, instance }) => idOf(agent, instance)}
-      empty={none(empty)}
+      empty={<CardNote>{empty}</CardNote>}
       columns={[
         { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
         { header: "State", cell: (row) => <InstanceStateBadge {...row} /> },
@@ -81,7 +80,7 @@ export function OpenPermits({ rows }: { rows: OpenPermit[] }) {
       label="Permits open at the halt"
       rows={rows}
       keyOf={({ seq }) => seq}
-      empty={none("No permit was open.")}
+      empty={<CardNote>No permit was open.</CardNote>}
       columns={[
         ...TOOL_CALL_COLUMNS,
         { header: "Permitted", wide: true, cell: ({ at }) => <Time at={at} /> },
@@ -101,7 +100,7 @@ export function LateActs({ rows }: { rows: Receipt["lateActs"] }) {
       label="Acts after the halt"
       rows={rows}
       keyOf={({ seq }) => seq}
-      empty={none("No act has landed since the halt.")}
+      empty={<CardNote>No act has landed since the halt.</CardNote>}
       columns={[
         ...TOOL_CALL_COLUMNS,
         { header: "After", wide: true, cell: ({ afterMs }) => formatDuration(afterMs) },

@@ -4,14 +4,15 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { FindingsList } from "@/components/runs/findings-list";
 import { WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
-import { AgentFilter, Pager, RangeControl } from "@/components/ui/filters";
+import { AgentFilter, RangeControl } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { agentPath, runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -159,11 +160,7 @@ export function InvariantScreen({ live }: { live: Live<InvariantData> }) {
       <Card
         title="Violations in live traffic"
         description="From any time, newest first."
-        actions={
-          <Link href={withQuery("/findings", { agent, check: code, action: "shadow" })} className="link py-1">
-            In shadow
-          </Link>
-        }
+        actions={<CardLink href={withQuery("/findings", { agent, check: code, action: "shadow" })}>In shadow</CardLink>}
         flush
       >
         <FindingsList

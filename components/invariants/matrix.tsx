@@ -1,6 +1,6 @@
 import clsx from "clsx";
 import { WatchedBadge } from "@/components/ui/badge";
-import { formatCount } from "@/components/ui/format";
+import { formatCompact, formatCount } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { agentPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
@@ -10,7 +10,6 @@ import type { RangeName } from "@/lib/rollups/range";
 import { FAMILIES, INVARIANT_CODES, INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import { invariantPath, STANDING_LOOKS, Trend } from "./standing";
 
-const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
 const startsFamily = (code: string) => code.endsWith("-1") && "pl-3";
 const PINNED = "sticky left-0 bg-surface pr-2 pl-4 text-left";
 
@@ -33,7 +32,7 @@ function MatrixCell({ agent, range, cell }: { agent: string; range: RangeName; c
       >
         <span className="flex items-center gap-0.5">
           <Icon aria-hidden className="size-3.5" />
-          {standing === "violated" && compact.format(violated)}
+          {standing === "violated" && formatCompact(violated)}
         </span>
         {tested && <Trend trend={trend} />}
       </Link>

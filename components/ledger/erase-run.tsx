@@ -2,7 +2,7 @@
 import { eraseRun } from "@/app/(dashboard)/ledger/actions";
 import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { Input, ReasonField } from "@/components/ui/field";
 
 export function EraseRun({ agent, run }: { agent: string; run: string }) {
   if (!useCan("admin")) return null;
@@ -18,7 +18,7 @@ export function EraseRun({ agent, run }: { agent: string; run: string }) {
         What the run saw, said and passed to tools is erased. Its verdicts and proofs stay, and so do earlier backups
         and exports. This cannot be undone.
       </p>
-      <Input label="Reason" name="reason" required />
+      <ReasonField />
       <Input label="Type “erase” to confirm" required pattern="[Ee]rase" autoComplete="off" />
     </FormDialog>
   );

@@ -4,15 +4,17 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { OutcomeBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, Filters, Pager, SelectFilter, TextFilter, useUrlParams } from "@/components/ui/filters";
-import { formatCount, plural } from "@/components/ui/format";
+import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
+import { plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
-import { Code, Name } from "@/components/ui/text";
+import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { LedgerPage } from "@/lib/evidence/queries";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
@@ -58,7 +60,7 @@ function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: bo
         {
           header: "What",
           cell: ({ kind, stage, tool }) => (
-            <Name className="font-mono text-xs">{[stage ?? kind, tool].filter(Boolean).join(" ")}</Name>
+            <Prose className="line-clamp-2 font-mono text-xs">{[stage ?? kind, tool].filter(Boolean).join(" ")}</Prose>
           ),
         },
         { header: "By", wide: true, cell: ({ actor }) => <Name>{actor}</Name> },
@@ -137,7 +139,7 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
             </ButtonLink>
           }
         >
-          Searched back to entry {formatCount(next)}. There may be older matches; a download covers them all.
+          Searched back to entry {next}. There may be older matches; a download covers them all.
         </Notice>
       )}
       <Card flush>

@@ -3,7 +3,7 @@ import { removeCheckpointWebhook, setCheckpointWebhook, setRetention } from "@/a
 import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { CopyBlock } from "@/components/ui/copy";
+import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
@@ -20,12 +20,7 @@ function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
         title="Send checkpoints off this host"
         submitLabel="Save"
         submit={({ text }) => setCheckpointWebhook({ url: text("url"), everyMinutes: Number(text("everyMinutes")) })}
-        result={({ secret }) => (
-          <div className="flex flex-col gap-2">
-            <p>The receiver checks each webhook with this secret. It is not shown again.</p>
-            <CopyBlock label="Signing secret" text={secret} />
-          </div>
-        )}
+        result={({ secret }) => <ShownOnce label="Signing secret" text={secret} />}
       >
         <Input
           label="Webhook address"

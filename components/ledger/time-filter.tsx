@@ -1,8 +1,8 @@
 "use client";
 import clsx from "clsx";
-import { CONTROL } from "@/components/ui/field";
-import { useUrlParams } from "@/components/ui/filters";
+import { FILTER } from "@/components/ui/filters";
 import { useInBrowser } from "@/components/ui/time";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import { MINUTE_MS } from "@/lib/common/time";
 
 const asLocalInput = (time: Date): string =>
@@ -26,7 +26,7 @@ export function TimeFilter({ name, label }: { name: string; label: string }) {
         defaultValue={shown}
         onBlur={({ target }) => apply(target.value)}
         onKeyDown={({ key, currentTarget }) => key === "Enter" && apply(currentTarget.value)}
-        className={clsx(CONTROL, "h-9 text-ink")}
+        className={clsx(FILTER, "text-ink")}
       />
     </label>
   );

@@ -21,6 +21,9 @@ const ConnectionContext = createContext<Connection>({ state: "live", since: 0 })
 
 export const useConnection = (): Connection => useContext(ConnectionContext);
 
+/** While it is not, nothing is known of the fleet, whatever was last read. */
+export const useCoreHeard = (): boolean => ["live", "stale"].includes(useConnection().state);
+
 /** Reads again, one round at a time, and once more if something changed meanwhile. */
 function refresher(queries: QueryClient, process: "core" | "dashboard") {
   let wanted = false;

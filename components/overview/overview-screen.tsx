@@ -5,11 +5,12 @@ import { LastProven } from "@/components/drills/last-proven";
 import { HealthPanel } from "@/components/health/health-panel";
 import { useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
+import { peerLabel } from "@/components/peers/words";
 import { BypassNotice } from "@/components/reviews/bypass-notice";
 import { FindingsList } from "@/components/runs/findings-list";
 import { StepsChart } from "@/components/runs/steps-chart";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink } from "@/components/ui/card";
 import { Stat, Stats } from "@/components/ui/facts";
 import { AgentFilter, RangeControl } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
@@ -22,7 +23,6 @@ import { RANGES } from "@/lib/rollups/range";
 import type { Overview } from "@/lib/runs/overview";
 
 const MAX_WATCHED_NAMED = 5;
-const peerLabel = (peer: string) => peer || "unnamed peer";
 
 function WatchedNotice() {
   const names = useFleet()
@@ -40,7 +40,7 @@ function WatchedNotice() {
 }
 
 export function OverviewScreen({ live }: { live: Live<Overview> }) {
-  const { range, agent, uncharted, totals, steps, influence, preemption, findings } = useLive(live);
+  const { range, agent, uncharted, totals, queue, openAlerts, steps, influence, preemption, findings } = useLive(live);
   const { agents } = useFleet();
   const peers = { href: withQuery("/peers", { agent, range }), label: "Peers" };
   return (
@@ -69,7 +69,7 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
         </Card>
       )}
       <BypassNotice />
-      <LastProven />
+      {agents.length > 0 && <LastProven />}
       <WatchedNotice />
       {uncharted > 0 && (
         <Notice tone="warn">
@@ -91,15 +91,23 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
         />
         <Stat
           label="Flagged steps"
-          href={withQuery("/reviews", { agent })}
+          href={withQuery("/findings", { agent })}
           value={formatCount(totals.flagged)}
-          note={`${formatCount(totals.refused)} denied, held or halted`}
+          note={`${formatCount(totals.refused)} others stopped`}
         />
         <Stat
-          label="Runs halted by a check"
+          label="Halted runs"
+          note="by a check"
           href={withQuery("/runs", { agent, state: "halted" })}
           value={formatCount(totals.haltedRuns)}
         />
+        <Stat
+          label="Waiting for review"
+          href="/reviews"
+          value={formatCount(queue.holds + queue.flags)}
+          note={`${plural(queue.holds, "hold")}, in the fleet`}
+        />
+        <Stat label="Open alerts" href="/alerts?state=open" value={formatCount(openAlerts)} note="in the fleet" />
       </Stats>
       <div className="grid gap-4 md:grid-cols-2">
         <StepsChart series={steps} agent={agent} className="md:col-span-2" />
@@ -125,11 +133,7 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
       <Card
         flush
         title="Latest findings"
-        actions={
-          <Link href={withQuery("/findings", { agent })} className="link py-1">
-            All findings
-          </Link>
-        }
+        actions={<CardLink href={withQuery("/findings", { agent })}>All findings</CardLink>}
       >
         <FindingsList
           rows={findings}

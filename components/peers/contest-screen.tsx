@@ -4,15 +4,14 @@ import { dismissEvidence } from "@/app/(dashboard)/peers/actions";
 import { Legend } from "@/components/charts/legend";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Stat, Stats } from "@/components/ui/facts";
-import { Input } from "@/components/ui/field";
-import { Pager } from "@/components/ui/filters";
+import { ReasonField } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { ContestState } from "@/lib/peers/contest-list";
@@ -53,7 +52,7 @@ function Dismiss({ contest }: { contest: number }) {
         The evidence starts again from nothing, and its alert is resolved. The receipts stay. A run that was halted
         stays halted until it is reopened.
       </p>
-      <Input label="Reason" name="reason" required />
+      <ReasonField />
     </FormDialog>
   );
 }
@@ -133,13 +132,7 @@ export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
         <Card
           title="Prediction surface"
           description={`Over the agent’s latest ${plural(surface.decisions, "decision")} at this point`}
-          actions={
-            signedSeq !== null && (
-              <Link href={`/ledger/${signedSeq}`} className="link py-1">
-                Last recorded
-              </Link>
-            )
-          }
+          actions={signedSeq !== null && <CardLink href={`/ledger/${signedSeq}`}>Last recorded</CardLink>}
         >
           {surface.sentence}
         </Card>

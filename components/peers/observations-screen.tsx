@@ -2,12 +2,12 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { Pager } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";

@@ -4,11 +4,10 @@ import { Legend } from "@/components/charts/legend";
 import { tracesOf } from "@/components/charts/look";
 import { TimeChart } from "@/components/charts/time-chart";
 import { type Live, useLive } from "@/components/live/use-live";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { Stat, Stats } from "@/components/ui/facts";
 import { AgentFilter, RangeControl, SelectFilter } from "@/components/ui/filters";
 import { formatCount, formatShare, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
 import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
 import type { Peers } from "@/lib/peers/peers-screen";
@@ -32,12 +31,8 @@ function RateChart({ rates, range }: Pick<Peers, "rates" | "range">) {
           "Preemption rate"
         )
       }
-      description={`Share of its actions that matched the decision, per ${RANGES[range].per}`}
-      actions={
-        <Link href="#contests" className="link py-1">
-          Contests
-        </Link>
-      }
+      description={`Share of its actions that matched the decision, per ${RANGES[rates?.range ?? range].per}`}
+      actions={<CardLink href="#contests">Contests</CardLink>}
     >
       <div className="h-44">
         {rates ? (
@@ -148,7 +143,7 @@ export function PeersScreen({ live }: { live: Live<Peers> }) {
         {surfaces ? (
           <SurfacesTable surfaces={surfaces} />
         ) : (
-          <p className="px-4 py-3 text-muted">Choose an agent above to see what gives it away.</p>
+          <CardNote>Choose an agent above to see what gives it away.</CardNote>
         )}
       </Card>
     </Page>

@@ -19,7 +19,7 @@ export default function RatePlot({ points }: { points: RatePoint[] }) {
       barCategoryGap={0}
     >
       <CartesianGrid {...GRID} />
-      <XAxis dataKey="at" {...AXIS} tickFormatter={formatMoment} minTickGap={48} />
+      <XAxis dataKey="at" {...AXIS} tickFormatter={(at) => formatMoment(at, "minute")} minTickGap={48} />
       <YAxis {...AXIS} width={44} axisLine={false} domain={[0, 1]} tickFormatter={(share) => formatShare(share)} />
       <Tooltip
         {...TOOLTIP}

@@ -10,7 +10,7 @@ export function StepProvenance({ seq }: { seq: number }) {
   const { data, isError } = useLiveQuery<{ receipt?: ProvenanceReceipt }>(`/data/provenance?seq=${seq}`);
   if (!data?.receipt) return isError ? <p className="text-muted">The provenance could not be read.</p> : null;
   return (
-    <section aria-label="Provenance" className="flex flex-col gap-2 rounded-md border px-3 py-2">
+    <section aria-label="Provenance" className="flex flex-col gap-2 rounded-md border px-3 py-2 text-xs">
       <div className="flex items-center justify-between gap-3">
         <p className="font-medium">Provenance</p>
         <ButtonLink small href={tracePath(seq)}>

@@ -2,7 +2,7 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
@@ -37,17 +37,13 @@ function Reached({ reached, from }: { reached: ReachedRun; from: ReachedRun | un
           {moreActs && ` These are its first ${acts.length} acts since.`}
         </>
       }
-      actions={
-        <Link href={runPath(runId, seq)} className="link py-1">
-          Open the run
-        </Link>
-      }
+      actions={<CardLink href={runPath(runId, seq)}>Open the run</CardLink>}
     >
       <Table
         label={`Acts of ${agent} in ${run}`}
         rows={acts}
         keyOf={(act) => act.seq}
-        empty={<p className="px-4 py-3 text-muted">It has not acted or responded since.</p>}
+        empty={<CardNote>It has not acted or responded since.</CardNote>}
         columns={[
           {
             header: "Act",

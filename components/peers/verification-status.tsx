@@ -3,7 +3,7 @@ import { withdrawVerification } from "@/app/(dashboard)/peers/actions";
 import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
+import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
@@ -26,7 +26,7 @@ function Withdraw({ agent, peer }: Omit<Props, "verification">) {
       submitLabel="Withdraw"
       submit={({ text }) => withdrawVerification({ agent, peer, reason: text("reason") })}
     >
-      <Input label="Reason" name="reason" required />
+      <ReasonField />
     </FormDialog>
   );
 }
@@ -37,7 +37,7 @@ export function VerificationStatus({ agent, peer, verification }: Props) {
     return (
       <div className="flex flex-wrap items-center justify-end gap-2 text-xs">
         {verification && <Link href={`/ledger/${verification.reopenedSeq}`}>Verification reopened</Link>}
-        <VerifyPeer agent={agent} peer={peer} />
+        <VerifyPeer small agent={agent} peer={peer} />
       </div>
     );
   }

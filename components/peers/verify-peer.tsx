@@ -2,7 +2,7 @@
 import { verifyPeer } from "@/app/(dashboard)/peers/actions";
 import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input, Select } from "@/components/ui/field";
+import { ReasonField, Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
@@ -14,11 +14,11 @@ const FINDINGS = [
 const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
 
 /** A button, for those who may use it, that records a person's verification of a peer. */
-export function VerifyPeer({ agent, peer }: { agent: string; peer: string }) {
+export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string; small?: boolean }) {
   if (!useCan("operator")) return null;
   return (
     <FormDialog
-      small
+      small={small}
       trigger="Verify peer"
       title={
         <>
@@ -36,7 +36,7 @@ export function VerifyPeer({ agent, peer }: { agent: string; peer: string }) {
         the peer reopens it.
       </p>
       <Select label="What you found" name="finding" options={FINDINGS} />
-      <Input label="Reason" name="reason" required />
+      <ReasonField />
       <Select label="Expires in" name="days" options={TERMS} defaultValue="30" />
     </FormDialog>
   );

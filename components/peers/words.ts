@@ -29,13 +29,11 @@ export const STATE_LOOKS: Record<ContestState, { tone: Tone; label: string }> = 
   chance: { tone: "neutral", label: "no evidence" },
 };
 
-const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
-
 /** For an axis, which is drawn only in the browser. */
-export const formatMoment = (at: number): string =>
-  new Date(at).toLocaleString(
-    undefined,
-    new Date(at).toDateString() === new Date().toDateString()
-      ? clock
-      : { ...clock, second: undefined, month: "short", day: "numeric" },
-  );
+export function formatMoment(at: number, to: "second" | "minute" = "second"): string {
+  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+  const date = new Date(at);
+  if (date.toDateString() !== new Date().toDateString())
+    return date.toLocaleString(undefined, { ...clock, month: "short", day: "numeric" });
+  return date.toLocaleString(undefined, { ...clock, second: to === "second" ? "2-digit" : undefined });
+}

@@ -1,8 +1,8 @@
 "use client";
 import { createToken } from "@/app/(dashboard)/account/actions";
-import { ShownOnce } from "@/components/access/credentials-table";
 import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { usePerson } from "@/components/live/session";
+import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import { atLeast, ROLE_DUTIES, ROLES } from "@/lib/access/roles";

@@ -1,11 +1,12 @@
 "use client";
 import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { changePerson, invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
-import { CredentialsTable, ShownOnce } from "@/components/access/credentials-table";
+import { CredentialsTable } from "@/components/access/credentials-table";
 import { usePerson } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { Empty } from "@/components/ui/notice";

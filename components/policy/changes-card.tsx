@@ -6,6 +6,8 @@ import { useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Input } from "@/components/ui/field";
+import { Link } from "@/components/ui/link";
+import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
 import type { EditorData } from "@/lib/policies/editor-queries";
@@ -44,7 +46,10 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
     <Card title="Changes">
       <div id="changes" className="flex flex-col gap-3">
         {!changed && save.value?.version === base.version && (
-          <Notice tone="good">Version {base.version} is saved. It applies from each agent's next step.</Notice>
+          <Notice tone="good">
+            Version {base.version} is saved. It applies from each agent’s next step.{" "}
+            <Link href={withQuery("/calibration", { agent: data.agent })}>See its effect</Link>.
+          </Notice>
         )}
         {!changed && <p className="text-muted">Nothing is changed. Edit the draft, backtest it, then save.</p>}
         {stale && (

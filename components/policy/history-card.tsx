@@ -8,13 +8,13 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
-import { Pager } from "@/components/ui/filters";
 import { Form } from "@/components/ui/form";
+import { formatActor } from "@/components/ui/format";
 import { withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
+import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import { actorName } from "@/lib/ledger/leaf";
 import type { EditorData } from "@/lib/policies/editor-queries";
 import { policyPath } from "@/lib/policies/paths";
 import type { DiffLine } from "@/lib/rules/policy/diff";
@@ -45,7 +45,7 @@ export function HistoryCard({ data: { agent, version: latest, versions, next } }
               <span className="font-medium">Version {version}</span>{" "}
               {version === latest && <Badge tone="good">in force</Badge>}
               <p className="text-muted text-xs">
-                <Name>{actorName(actor)}</Name>, <Time at={at} />
+                <Name>{formatActor(actor)}</Name>, <Time at={at} />
                 {restores !== undefined && `, restoring version ${restores}`}
               </p>
               {note && <Prose>{note}</Prose>}

@@ -6,12 +6,12 @@ import { WatchedBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Select } from "@/components/ui/field";
-import { useUrlParams } from "@/components/ui/filters";
 import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { EditorData } from "@/lib/policies/editor-queries";
 import { type Draft, isObject } from "@/lib/rules/policy/draft";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
@@ -117,7 +117,12 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData>; patch?: 
         />
       }
     >
-      {!canSave && <Notice>Only an admin can save a policy. You can still draft one, and copy its text.</Notice>}
+      {!canSave && (
+        <Notice>
+          Only an admin can save a policy. You can draft one here, and send an admin{" "}
+          {patch === undefined ? "its text" : "this page’s address, or the text if you edit it further"}.
+        </Notice>
+      )}
       {patch !== undefined && !readPatch(patch) && (
         <Notice tone="warn">The change in this link is not a JSON object, so it was not applied.</Notice>
       )}

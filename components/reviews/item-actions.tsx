@@ -98,7 +98,7 @@ export function ItemActions({ evidence: { row, subject }, reviewers }: { evidenc
               Draft an exception
             </ButtonLink>
           )}
-          {peer !== null && <VerifyPeer agent={agent} peer={peer} />}
+          {peer !== null && <VerifyPeer small agent={agent} peer={peer} />}
           {run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
           <HaltButton small scope={{ kind: "agent", agent }} label="Halt the agent" />
         </>

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useLiveQuery } from "@/components/live/use-live";
 import { StepItem } from "@/components/runs/step-item";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
+import { Card, CardNote } from "@/components/ui/card";
 import { plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { agentPath, runPath, withQuery } from "@/components/ui/links";
@@ -23,7 +23,7 @@ function Steps({ title, steps, none }: { title: string; steps: StepView[]; none:
   return (
     <Card flush title={title}>
       {steps.length === 0 ? (
-        <p className="px-4 py-3 text-muted">{none}</p>
+        <CardNote>{none}</CardNote>
       ) : (
         <ol className="divide-y">
           {steps.map((step) => (
@@ -64,7 +64,11 @@ function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidenc
         {row.count > 1 &&
           ` This is the first of ${plural(row.count, "step")} with this finding, and a label covers them all. Latest:`}
         {repeats.map(({ seq, at, runId }) => (
-          <Link key={seq} href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)} className="link ml-2">
+          <Link
+            key={seq}
+            href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)}
+            className="link ml-2 inline-block"
+          >
             <Time at={at} />
           </Link>
         ))}
@@ -107,7 +111,7 @@ export function ReviewItem({ id, reviewers, ...events }: { id: string; reviewers
       {ballot && <BallotCard row={row} ballot={ballot} />}
       {history.length > 0 && <HistoryCard history={history} />}
       {subject ? (
-        <div className="grid items-start gap-3 xl:grid-cols-2">
+        <div className="grid items-start gap-3 2xl:grid-cols-2">
           <Steps title="The steps before" steps={before} none="The run began here." />
           <Steps title="What the agent did next" steps={after} none="Nothing yet." />
         </div>

@@ -3,10 +3,11 @@ import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, Filters, SelectFilter, TextFilter, useUrlParams } from "@/components/ui/filters";
+import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
-import { Empty } from "@/components/ui/notice";
+import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { Queue } from "@/lib/reviews/queries";
 import { BulkDialog } from "./bulk-dialog";
 import { Key, KeysHelp, useKeys } from "./keys";
@@ -126,6 +127,12 @@ export function ReviewsScreen({ live, opened, checks }: { live: Live<Queue>; ope
         <SelectFilter name="assignee" label="Assignee" any="Any assignee" options={queue.reviewers} />
         <TextFilter name="peer" label="Peer" />
       </Filters>
+      {queue.holdsLeftOut > 0 && (
+        <Notice tone="waiting">
+          The holds nearest their deadline are listed, with {formatCount(queue.holdsLeftOut)} more behind them. Filter
+          to find one.
+        </Notice>
+      )}
       {queue.view === "muted" && <MutesCard mutes={queue.mutes} />}
       <Triage key={`${live.url} ${opened}`} queue={queue} opened={opened} />
     </Page>

@@ -2,16 +2,18 @@
 import { useEffect, useRef } from "react";
 import { StepProvenance } from "@/components/peers/step-provenance";
 import { FindingLine } from "@/components/runs/finding";
+import { ManifestText } from "@/components/runs/manifest";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
 import { formatCount, formatShare } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
-import { Code, Content, Prose } from "@/components/ui/text";
+import { Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 import type { Excerpt } from "@/lib/reviews/excerpts";
-import { type Json, type JsonObject, textOf } from "@/lib/rules/json";
+import { type Json, textOf } from "@/lib/rules/json";
+import { isObject } from "@/lib/rules/policy/draft";
 import { Key } from "./keys";
 
 /** Of the box, to leave above the first mark. */
@@ -42,8 +44,6 @@ function MarkedExcerpt({ excerpt, onShowWhole }: { excerpt: Excerpt; onShowWhole
   );
 }
 
-const isObject = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const plainly = (value: Json | undefined): string =>
   isObject(value)
     ? Object.entries(value)
@@ -78,13 +78,8 @@ export function SubjectCard({
             items={{
               tool: leaf.tool && <Prose className="font-mono">{leaf.tool}</Prose>,
               ...Object.fromEntries(fields),
-              influence: leaf.influence !== undefined && formatShare(leaf.influence),
-              manifest: manifest && (
-                <>
-                  <Prose className="block font-mono">{`${manifest.verdict}\n${manifest.directive}`}</Prose>
-                  <Code>{manifest.digest}</Code>
-                </>
-              ),
+              influence: !!leaf.influence && formatShare(leaf.influence),
+              guard: manifest && !!leaf.influence && <ManifestText manifest={manifest} outcome={leaf.outcome} />,
               entry: <Link href={`/ledger/${leaf.seq}`}>{leaf.seq}, with its proof</Link>,
             }}
           />

@@ -1,9 +1,10 @@
 "use client";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, Filters, Pager, SelectFilter } from "@/components/ui/filters";
+import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
 import type { Page as PageOf } from "@/lib/common/paging";
 import { ACTIONS } from "@/lib/rules/vocabulary";
 import type { FindingRow } from "@/lib/runs/queries";

@@ -8,8 +8,8 @@ import { WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input } from "@/components/ui/field";
-import { plural } from "@/components/ui/format";
+import { Input, ReasonField } from "@/components/ui/field";
+import { formatActor, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { agentPath, runPath, withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
@@ -17,7 +17,6 @@ import { Page } from "@/components/ui/page";
 import { REASON_WORDS } from "@/components/ui/reason";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import { actorName } from "@/lib/ledger/leaf";
 import type { RunSummary } from "@/lib/runs/queries";
 import type { Timeline, TimelineItem } from "@/lib/runs/timeline";
 import { RunBudget } from "./run-budget";
@@ -36,7 +35,7 @@ function Reopen({ run }: { run: RunSummary }) {
       }
     >
       <p className="text-muted">The run may step again. If the cause remains, the same check will halt it again.</p>
-      <Input label="Reason" name="reason" required />
+      <ReasonField />
       <Input
         label="Extra cycles"
         name="extraCycles"
@@ -56,7 +55,7 @@ function EventItem({ leaf, note }: NonNullable<TimelineItem["event"]>) {
       </Link>
       {!leaf.actor.startsWith("agent:") && (
         <span>
-          by <Name>{actorName(leaf.actor)}</Name>
+          by <Name>{formatActor(leaf.actor)}</Name>
         </span>
       )}
       {note && <Prose className="text-ink">{note}</Prose>}

@@ -2,9 +2,11 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, Filters, Pager, SelectFilter, TextFilter, useUrlParams } from "@/components/ui/filters";
+import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { Pager } from "@/components/ui/pager";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { Page as PageOf } from "@/lib/common/paging";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
 import type { RunSummary } from "@/lib/runs/queries";

@@ -4,7 +4,7 @@ import { formatCount, formatMicroUsd } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { agentPath, runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
-import { Table } from "@/components/ui/table";
+import { NONE, Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { RunSummary } from "@/lib/runs/queries";
@@ -44,8 +44,18 @@ export function RunsTable({
         { header: "Gravest", cell: (run) => <OutcomeBadge outcome={run.outcome} /> },
         { header: "Halted for", wide: true, cell: (run) => run.haltReason && <ReasonText reason={run.haltReason} /> },
         { header: "Cycles", right: true, wide: true, cell: (run) => formatCount(run.cycles) },
-        { header: "Tokens", right: true, wide: true, cell: (run) => formatCount(run.spentTokens) },
-        { header: "Cost", right: true, wide: true, cell: (run) => formatMicroUsd(run.spentMicroUsd) },
+        {
+          header: "Tokens",
+          right: true,
+          wide: true,
+          cell: (run) => (run.spentTokens > 0 ? formatCount(run.spentTokens) : NONE),
+        },
+        {
+          header: "Cost",
+          right: true,
+          wide: true,
+          cell: (run) => (run.spentMicroUsd > 0 ? formatMicroUsd(run.spentMicroUsd) : NONE),
+        },
         { header: "Last step", right: true, wide: showAgent, cell: (run) => <Time at={run.lastAt} /> },
       ]}
     />

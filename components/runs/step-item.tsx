@@ -10,11 +10,12 @@ import { formatCount, formatMicroUsd, formatShare, plural } from "@/components/u
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
-import { Code, Content, Name, Prose } from "@/components/ui/text";
+import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Cost } from "@/lib/rules/cost";
 import type { StepView } from "@/lib/runs/step-view";
 import { FindingLine } from "./finding";
+import { ManifestText } from "./manifest";
 
 const costText = ({ tokens, microUsd }: Cost): string =>
   [tokens > 0 && plural(tokens, "token"), microUsd > 0 && formatMicroUsd(microUsd)].filter(Boolean).join(", ");
@@ -32,7 +33,7 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
           Entry: <Link href={`/ledger/${leaf.seq}`}>{leaf.seq}, with its proof</Link>,
           Instance: leaf.instance && <Prose>{leaf.instance}</Prose>,
           Policy: leaf.policy && `fleet version ${leaf.policy.fleet}, agent version ${leaf.policy.agent}`,
-          Manifest: manifest && <Code>{manifest.digest}</Code>,
+          Guard: manifest && <ManifestText manifest={manifest} outcome={leaf.outcome} />,
           ...Object.fromEntries(fields),
         }}
       />
@@ -45,7 +46,7 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
 }
 
 export function StepItem({ step, focused }: { step: StepView; focused: boolean }) {
-  const { leaf, bodies, findings, manifest, message, erased } = step;
+  const { leaf, bodies, findings, message, erased } = step;
   const { facts = {} } = leaf;
   const [open, setOpen] = useState(false);
   const item = useRef<HTMLLIElement>(null);
@@ -58,21 +59,23 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
       aria-current={focused || undefined}
       className={clsx(
         "grid gap-x-3 gap-y-1 px-4 py-2.5 md:grid-cols-[4.5rem_minmax(0,1fr)]",
-        focused && "border-l-2 border-l-waiting",
+        focused && "shadow-[inset_3px_0_var(--color-waiting)]",
       )}
     >
       <p className="font-medium md:pt-1">{leaf.stage}</p>
       <div className="flex min-w-0 flex-col gap-1.5">
-        <div className="flex flex-wrap items-center gap-x-2 gap-y-1 text-muted text-xs">
-          <OutcomeBadge outcome={leaf.outcome} />
-          {leaf.tool && <Name className="font-medium font-mono text-ink">{leaf.tool}</Name>}
-          {facts.ok === false && <Badge tone="refused">failed{leaf.layer && `: ${leaf.layer}`}</Badge>}
-          {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}
-          {leaf.reason && <ReasonText reason={leaf.reason} />}
-          {facts.estimate && <span>estimated {costText(facts.estimate)}</span>}
-          {leaf.usage && <span>charged {costText(leaf.usage)}</span>}
-          {!!leaf.influence && <span>peer influence {formatShare(leaf.influence)}</span>}
-          <span className="ml-auto">
+        <div className="flex items-start gap-2 text-muted text-xs">
+          <div className="flex min-h-7 min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
+            <OutcomeBadge outcome={leaf.outcome} />
+            {leaf.tool && <Name className="font-medium font-mono text-ink">{leaf.tool}</Name>}
+            {facts.ok === false && <Badge tone="refused">failed{leaf.layer && `: ${leaf.layer}`}</Badge>}
+            {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}
+            {leaf.reason && <ReasonText reason={leaf.reason} />}
+            {facts.estimate && <span>estimated {costText(facts.estimate)}</span>}
+            {leaf.usage && <span>charged {costText(leaf.usage)}</span>}
+            {!!leaf.influence && <span>peer influence {formatShare(leaf.influence)}</span>}
+          </div>
+          <span className="leading-7">
             <Time at={leaf.at} />
           </span>
           <Button
@@ -106,7 +109,6 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
         {findings.map((finding, index) => (
           <FindingLine key={index} finding={finding} />
         ))}
-        {manifest && !!leaf.influence && <Prose className="font-mono text-muted text-xs">{manifest.directive}</Prose>}
         {open && <Details step={step} />}
       </div>
     </li>

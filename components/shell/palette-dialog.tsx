@@ -2,12 +2,13 @@
 import clsx from "clsx";
 import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useFleet, usePerson } from "@/components/live/session";
 import { useLiveQuery } from "@/components/live/use-live";
 import { Dialog } from "@/components/ui/dialog";
 import { CONTROL } from "@/components/ui/field";
 import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { atLeast } from "@/lib/access/roles";
 import type { Found } from "@/lib/runs/find";
@@ -15,11 +16,14 @@ import { PLACES } from "./places";
 
 const MAX_AGENTS_SHOWN = 8;
 
-export default function PaletteDialog({ onClose }: { onClose(): void }) {
+export function PaletteDialog({ onClose }: { onClose(): void }) {
   const [typed, setTyped] = useState("");
   const [router, { role }, { agents }] = [useRouter(), usePerson(), useFleet()];
+  const input = useRef<HTMLInputElement>(null);
+  // Left alone, the dialog would focus the frame around the field, where typing does nothing.
+  useEffect(() => input.current?.focus(), []);
   const text = typed.trim();
-  const { data: found, isLoading } = useLiveQuery<Found>(text ? withQuery("/data/search", { text }) : null);
+  const { data: found, isLoading, isError } = useLiveQuery<Found>(text ? withQuery("/data/search", { text }) : null);
   const matches = (label: string) => label.toLowerCase().includes(text.toLowerCase());
   const results = [
     ...Object.values(PLACES)
@@ -43,10 +47,11 @@ export default function PaletteDialog({ onClose }: { onClose(): void }) {
     <Dialog title="Find" onClose={onClose}>
       <Command label="A page, an agent, a run’s id or an entry’s number" shouldFilter={false} loop>
         <Command.Input
+          ref={input}
           value={typed}
           onValueChange={setTyped}
           maxLength={200}
-          placeholder="A page, an agent, a run’s id or an entry’s number"
+          placeholder="Page, agent, run id or entry"
           className={clsx(CONTROL, "h-10")}
         />
         <Command.List className="mt-2">
@@ -55,14 +60,15 @@ export default function PaletteDialog({ onClose }: { onClose(): void }) {
               key={href}
               value={href}
               onSelect={() => go(href)}
-              className="flex h-8 cursor-pointer items-center justify-between gap-3 rounded-md px-2 aria-selected:bg-sunken"
+              className="flex h-8 cursor-pointer items-center justify-between gap-3 rounded-md px-2 aria-selected:bg-sunken aria-selected:font-medium aria-selected:shadow-[inset_2px_0_var(--color-waiting)]"
             >
               <Name>{label}</Name>
               <Name className="text-muted text-xs">{kind}</Name>
             </Command.Item>
           ))}
         </Command.List>
-        {results.length === 0 && (
+        {isError && <Notice tone="warn">Runs and entries could not be searched.</Notice>}
+        {results.length === 0 && !isError && (
           <p className="p-4 text-center text-muted">
             {isLoading ? "Looking…" : "Nothing found. A run is found by the start of its id."}
           </p>

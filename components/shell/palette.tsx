@@ -1,10 +1,8 @@
 "use client";
 import { Search } from "lucide-react";
-import dynamic from "next/dynamic";
 import { useEffect, useState } from "react";
 import { Button } from "@/components/ui/button";
-
-const PaletteDialog = dynamic(() => import("./palette-dialog"));
+import { PaletteDialog } from "./palette-dialog";
 
 export function Palette() {
   const [open, setOpen] = useState(false);

@@ -1,9 +1,10 @@
 "use client";
-import { Menu } from "lucide-react";
+import { FlaskConical, Menu } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { FleetState } from "@/components/halts/fleet-state";
 import { HaltBanner } from "@/components/halts/halt-banner";
 import { KillSwitch } from "@/components/halts/kill-switch";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
@@ -49,8 +50,11 @@ export function Shell({ simulated, children }: { simulated: boolean; children: R
       )}
       <main id="main" className="mx-auto flex max-w-[90rem] flex-col gap-4 p-3 sm:p-4 lg:p-6 print:p-0">
         {simulated && (
-          <p className="rounded-md border border-edge border-dashed px-3 py-1.5 text-muted text-xs">
-            This is the demo. Its agents, people and history are simulated.
+          <p className="-mb-1 flex items-center gap-2 text-muted text-xs">
+            <Badge tone="waiting" icon={FlaskConical}>
+              Demo
+            </Badge>
+            The agents and their history are simulated.
           </p>
         )}
         <ConnectionNotice />

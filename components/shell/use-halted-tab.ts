@@ -1,19 +1,26 @@
 "use client";
 import { useEffect } from "react";
+import { useCoreHeard } from "@/components/live/connection";
 import { useFleet } from "@/components/live/session";
+import type { HaltStatus } from "@/lib/halts/fleet-status";
 
-const MARKS = /^(HALTED|DRILL) · /;
+const MARKS = /^(HALTED|DRILL|UNKNOWN) · /;
+
+function markOf(halts: HaltStatus[], heard: boolean): string {
+  if (!heard) return "UNKNOWN · ";
+  if (halts.length === 0) return "";
+  return halts.every(({ drillId }) => drillId !== null) ? "DRILL · " : "HALTED · ";
+}
 
 /** Shows a halt in the tab's title and icon, for whoever has it open in the background. */
 export function useHaltedTab(): void {
-  const { halts } = useFleet();
-  const mark = halts.length === 0 ? "" : halts.every(({ drillId }) => drillId !== null) ? "DRILL · " : "HALTED · ";
+  const mark = markOf(useFleet().halts, useCoreHeard());
   useEffect(() => {
     function apply() {
       const title = mark + document.title.replace(MARKS, "");
       if (document.querySelector("title") && document.title !== title.trim()) document.title = title;
       for (const icon of document.querySelectorAll("link[rel=icon]")) {
-        const href = mark ? "/icon-halted.svg" : "/icon.svg";
+        const href = /HALTED|DRILL/.test(mark) ? "/icon-halted.svg" : "/icon.svg";
         if (icon.getAttribute("href") !== href) icon.setAttribute("href", href);
       }
     }

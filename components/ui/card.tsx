@@ -1,5 +1,6 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import { Link } from "./link";
 
 interface CardProps {
   title?: ReactNode;
@@ -15,7 +16,13 @@ export function Card({ title, description, actions, flush, className, children }
   return (
     <section className={clsx("min-w-0 rounded-lg border bg-surface print:break-inside-avoid", className)}>
       {title && (
-        <div className={clsx("flex items-start justify-between gap-3 px-4 pt-3", flush && "border-b pb-3")}>
+        <div
+          className={clsx(
+            "flex justify-between gap-3 px-4 pt-3",
+            description ? "items-start" : "items-center",
+            flush && "border-b pb-3",
+          )}
+        >
           <div className="min-w-0">
             <h2 className="font-semibold">{title}</h2>
             {description && <div className="text-muted text-xs">{description}</div>}
@@ -28,4 +35,18 @@ export function Card({ title, description, actions, flush, className, children }
       {flush ? children : <div className={clsx("px-4 pb-4", title ? "pt-3" : "pt-4")}>{children}</div>}
     </section>
   );
+}
+
+/** Among a card's actions: the way down to its rows. */
+export function CardLink({ href, children }: { href: string; children: ReactNode }) {
+  return (
+    <Link href={href} className="link py-1">
+      {children}
+    </Link>
+  );
+}
+
+/** A line of text in a `flush` card, such as one that stands in for its rows. */
+export function CardNote({ children }: { children: ReactNode }) {
+  return <p className="px-4 py-3 text-muted">{children}</p>;
 }

@@ -28,3 +28,12 @@ export function CopyBlock({ text, label }: { text: string; label: string }) {
     </figure>
   );
 }
+
+export function ShownOnce({ label, text }: { label: string; text: string }) {
+  return (
+    <div className="flex flex-col gap-2">
+      <p>Copy the {label.toLowerCase()} now: it is not shown again.</p>
+      <CopyBlock label={label} text={text} />
+    </div>
+  );
+}

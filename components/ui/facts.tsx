@@ -42,7 +42,7 @@ export function Facts({ items }: { items: Record<string, ReactNode> }) {
         value == null || value === false
           ? []
           : [
-              <dt key={`${label} label`} className="text-muted">
+              <dt key={`${label} label`} className="text-muted first-letter:uppercase">
                 {label}
               </dt>,
               <dd key={label} className="wrap-anywhere">

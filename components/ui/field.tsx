@@ -1,10 +1,11 @@
 "use client";
 import clsx from "clsx";
 import { type ComponentProps, type ReactNode, useId } from "react";
+import { MAX_NOTE_LENGTH } from "@/lib/rules/fields";
 
 /** 16 px on a phone, where anything smaller makes the browser zoom in. */
 export const CONTROL =
-  "w-full min-w-0 rounded-md border border-edge bg-surface px-2.5 text-base placeholder:text-muted md:text-sm";
+  "w-full min-w-0 rounded-md border border-edge bg-surface px-2.5 [select&]:pr-7 text-base placeholder:text-muted md:text-sm";
 
 interface Labelled {
   label: string;
@@ -40,6 +41,11 @@ export function Input({ label, hint, className, ...props }: Labelled & Component
       control={(ids) => <input {...ids} className={clsx(CONTROL, "h-9", className)} {...props} />}
     />
   );
+}
+
+/** Why a person does something. The ledger keeps it under their name. */
+export function ReasonField(props: Pick<Labelled, "hint"> & ComponentProps<"input">) {
+  return <Input label="Reason" name="reason" required maxLength={MAX_NOTE_LENGTH} autoComplete="off" {...props} />;
 }
 
 export function TextArea({ label, hint, className, ...props }: Labelled & ComponentProps<"textarea">) {

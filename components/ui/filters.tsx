@@ -1,29 +1,35 @@
 "use client";
-// Every list filters through its URL, so that any view can be shared.
 import clsx from "clsx";
-import { usePathname, useRouter, useSearchParams } from "next/navigation";
-import type { ReactNode } from "react";
+import { ListFilter } from "lucide-react";
+import { Children, type ReactNode, useState } from "react";
 import { useFleet } from "@/components/live/session";
 import { RANGE_NAMES, type RangeName } from "@/lib/rollups/range";
-import { ButtonLink } from "./button";
+import { Button } from "./button";
 import { CONTROL, type Option, Options } from "./field";
 import { Link } from "./link";
-import { withQuery } from "./links";
+// Every list filters through its URL, so that any view can be shared.
+import { useUrlParams } from "./use-url-params";
 
-/** The URL's parameters, and this page's address with some of them changed. A change starts from the first page. */
-export function useUrlParams() {
-  const [path, params, router] = [usePathname(), useSearchParams(), useRouter()];
-  const hrefWith = (changes: Record<string, string | number | null>) =>
-    withQuery(path, { ...Object.fromEntries(params), before: null, after: null, item: null, ...changes });
-  return {
-    params,
-    hrefWith,
-    set: (changes: Record<string, string | null>) => router.push(hrefWith(changes), { scroll: false }),
-  };
-}
+/** With more than this, a phone would show filters where the rows should be. */
+const MAX_FILTERS_UNFOLDED = 2;
+
+export const FILTER = clsx(CONTROL, "h-9 border-edge/60!");
 
 export function Filters({ children }: { children: ReactNode }) {
-  return <search className="flex flex-wrap items-center gap-2 print:hidden">{children}</search>;
+  const filtered = useUrlParams().params.size > 0;
+  const [open, setOpen] = useState(filtered);
+  const folds = Children.count(children) > MAX_FILTERS_UNFOLDED;
+  return (
+    <search className="flex flex-wrap items-center gap-2 print:hidden">
+      {folds && (
+        <Button aria-expanded={open} className="sm:hidden" onClick={() => setOpen(!open)}>
+          <ListFilter aria-hidden />
+          Filters
+        </Button>
+      )}
+      <div className={folds && !open ? "hidden sm:contents" : "contents"}>{children}</div>
+    </search>
+  );
 }
 
 /** `any` is the text for no filter, such as "Any outcome". */
@@ -47,7 +53,7 @@ export function SelectFilter({
       aria-label={label}
       value={value}
       onChange={({ target }) => set({ [name]: target.value })}
-      className={clsx(CONTROL, "h-9 w-auto! max-w-44")}
+      className={clsx(FILTER, "field-sizing-content w-auto! max-w-52", value !== "" && "bg-sunken! font-medium")}
     >
       <Options options={[{ value: "", label: any }, ...options, ...(listed ? [] : [value])]} />
     </select>
@@ -74,7 +80,7 @@ export function TextFilter({ name, label }: { name: string; label: string }) {
       maxLength={200}
       onKeyDown={({ key, currentTarget }) => key === "Enter" && set({ [name]: currentTarget.value })}
       onChange={({ target }) => target.value === "" && set({ [name]: null })}
-      className={clsx(CONTROL, "h-9 sm:w-52")}
+      className={clsx(FILTER, "w-44!")}
     />
   );
 }
@@ -93,23 +99,11 @@ export function RangeControl({ range }: { range: RangeName }) {
           href={hrefWith({ range: name })}
           scroll={false}
           aria-current={name === range || undefined}
-          className="flex h-full items-center rounded px-2.5 font-medium text-muted text-xs hover:text-ink aria-[current]:bg-ink aria-[current]:text-page"
+          className="flex h-full items-center rounded px-2 sm:px-2.5 font-medium text-muted text-xs hover:text-ink aria-[current]:bg-ink aria-[current]:text-page"
         >
           {name}
         </Link>
       ))}
-    </nav>
-  );
-}
-
-/** For a list made with `pageOf`. */
-export function Pager({ next }: { next: number | string | null }) {
-  const { params, hrefWith } = useUrlParams();
-  if (next === null && !params.has("before")) return null;
-  return (
-    <nav aria-label="Pages" className="flex justify-end gap-2">
-      {params.has("before") && <ButtonLink href={hrefWith({})}>Newest</ButtonLink>}
-      {next !== null && <ButtonLink href={hrefWith({ before: next })}>Older</ButtonLink>}
     </nav>
   );
 }

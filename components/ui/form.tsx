@@ -1,9 +1,10 @@
 "use client";
-import { type FormEvent, type ReactNode, useSyncExternalStore } from "react";
+import type { FormEvent, ReactNode } from "react";
 import { useCommand } from "@/components/live/use-command";
 import type { Result } from "@/lib/common/result";
 import { Button, type ButtonVariant } from "./button";
 import { FailureNotice } from "./notice";
+import { useInBrowser } from "./time";
 
 export interface Values {
   /** A field's text, or "" if it has none. */
@@ -46,11 +47,7 @@ export function Form<Value>({
 }: FormProps<Value>) {
   const { run, pending, failure } = useCommand(submit);
   // Until scripts have loaded, the browser would submit the form itself.
-  const ready = useSyncExternalStore(
-    () => () => {},
-    () => true,
-    () => false,
-  );
+  const ready = useInBrowser();
   async function onSubmit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     const result = await run(valuesOf(new FormData(event.currentTarget)));

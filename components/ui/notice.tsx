@@ -47,7 +47,7 @@ export function Empty({ title, action, children }: { title: string; action?: Rea
   return (
     <div className="flex flex-col items-center gap-1 px-4 py-10 text-center">
       <p className="font-medium">{title}</p>
-      {children && <p className="max-w-md text-muted">{children}</p>}
+      {children && <p className="max-w-md text-pretty text-muted">{children}</p>}
       {action && <div className="mt-3">{action}</div>}
     </div>
   );

@@ -20,12 +20,19 @@ interface TableProps<Row> {
   empty: ReactNode;
 }
 
+/** For a cell with nothing to say. */
+export const NONE = <span className="text-muted">–</span>;
+
 /** Put it in a `flush` card. */
 export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
   if (rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
   const cellClass = ({ right, wide }: Column<Row>) =>
-    clsx("px-2 py-2 first:pl-4 last:pr-4", right ? "text-right" : "text-left", wide && "max-md:hidden");
+    clsx(
+      "px-2 py-2 first:pl-4 last:pr-4",
+      right ? "text-right" : "text-left md:[.text-right+&]:pl-6",
+      wide && "max-md:hidden",
+    );
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
     <section aria-label={label} tabIndex={0} className="relative overflow-x-auto">
@@ -45,7 +52,7 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
         </thead>
         <tbody>
           {rows.map((row) => (
-            <tr key={keyOf(row)} className="border-t align-baseline">
+            <tr key={keyOf(row)} className="border-t align-baseline hover:bg-page">
               {shown.map((column) => (
                 <td key={column.header} className={cellClass(column)}>
                   {column.cell(row)}

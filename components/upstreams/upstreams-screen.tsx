@@ -5,6 +5,7 @@ import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
 import { Checkbox, Input } from "@/components/ui/field";
+import { formatActor } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -103,7 +104,7 @@ function UpstreamCard({ kind, upstream }: Props) {
   );
   const changed = (
     <>
-      <RelativeTime at={upstream.updatedAt} /> by <Name>{upstream.updatedBy.replace(/^\w+:/, "")}</Name>
+      <RelativeTime at={upstream.updatedAt} /> by <Name>{formatActor(upstream.updatedBy)}</Name>
     </>
   );
   return (

@@ -48,6 +48,9 @@ function calibrateCheck(
   const confirmed = labelled(labels, { check: name, source: "check", label: "confirmed" });
   const falseAlarms = labelled(labels, { check: name, source: "check", label: "false_alarm" });
   const reviewed = confirmed + falseAlarms;
+  const firedFor = agents.filter((agent) => fell.has(agent.name));
+  const softened =
+    firedFor.length > 0 && firedFor.every(({ policy }) => ["shadow", "off"].includes(policy.checks?.[name] ?? ""));
   let concern: "off" | "mostly_wrong" | "never_fires" | undefined;
   if (turnedOff.size > 0 && turnedOff.size === agents.length) concern = "off";
   else if (reviewed >= MIN_LABELS_TO_CALL_WRONG && falseAlarms > confirmed) concern = "mostly_wrong";
@@ -69,6 +72,8 @@ function calibrateCheck(
     missed: labelled(labels, { check: name, source: "hand", label: "confirmed" }),
     /** The policy may set it to `shadow`. */
     canSoften: check.weakest === undefined,
+    /** It no longer acts on any agent that it fired for. */
+    softened,
     concern,
   };
 }

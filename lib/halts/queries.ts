@@ -1,14 +1,18 @@
 import { z } from "zod";
+import { loadRoster } from "@/lib/agents/roster";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/common/paging";
 import { fromStored } from "@/lib/common/parse";
 import type { Db } from "@/lib/db/types";
 import { nameField } from "@/lib/rules/fields";
+import { listFindings } from "@/lib/runs/queries";
 import { groupHaltedRuns } from "./halted-runs";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
 import type { Scope } from "./scope";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
 export const MAX_SHOWN_ROWS = 200;
+
+const MAX_FINDINGS_BEFORE = 5;
 
 export const haltFilterSchema = z.object({
   state: z.enum(["in-force", "released"]).optional(),
@@ -49,6 +53,29 @@ export const receiptFilterSchema = z.object({
 const slowestFirst = (a: ReceiptInstance, b: ReceiptInstance): number =>
   Number(a.confirmed) - Number(b.confirmed) || (b.stoppedAfterMs ?? 0) - (a.stoppedAfterMs ?? 0);
 
+/** The latest findings in a halt's scope before it began: where to start looking for its cause. */
+async function findingsBefore(db: Db, { scope, seq }: { scope: Scope; seq: number }) {
+  const { rows } = await listFindings(db, { before: seq, within: await findingsWithin(db, scope) });
+  return rows.slice(0, MAX_FINDINGS_BEFORE);
+}
+
+async function findingsWithin(db: Db, scope: Scope) {
+  switch (scope.kind) {
+    case "fleet":
+      return {};
+    case "tag": {
+      const tagged = [...(await loadRoster(db)).values()].filter(({ tags }) => tags.includes(scope.tag));
+      return { agent: { in: tagged.map(({ name }) => name) } };
+    }
+    case "agent":
+      return { agent: { in: [scope.agent] } };
+    case "run": {
+      const run = await db.run.findFirst({ where: { agent: scope.agent, name: scope.run }, select: { id: true } });
+      return run ? { runId: run.id } : { agent: { in: [] } };
+    }
+  }
+}
+
 export type ReceiptScreenData = NonNullable<Awaited<ReturnType<typeof loadReceiptScreen>>>;
 
 export async function loadReceiptScreen(
@@ -68,6 +95,7 @@ export async function loadReceiptScreen(
     matching: matching.length,
     instances: matching.toSorted(slowestFirst).slice(0, MAX_SHOWN_ROWS),
     retired: ofAgent(receipt.retired).slice(0, MAX_SHOWN_ROWS),
+    findingsBefore: receipt.drillId ? [] : await findingsBefore(db, receipt),
     permitCount: receipt.openPermits.length,
     stillOpen: receipt.openPermits.filter(({ open }) => open).length,
     openPermits: unsettledFirst.slice(0, MAX_SHOWN_ROWS),

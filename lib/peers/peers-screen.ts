@@ -1,15 +1,17 @@
 // What the Peers screen reads.
+
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { loadRoster, type Roster } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Db } from "@/lib/db/types";
-import { type RollupQuery, readSeries, readTotals, sumOf, VALUES } from "@/lib/rollups/queries";
+import { type RollupQuery, readTotals, sumOf, VALUES } from "@/lib/rollups/queries";
 import { rangeField } from "@/lib/rollups/range";
 import { nameField } from "@/lib/rules/fields";
 import { isTeammate } from "@/lib/rules/inversion/provenance";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "@/lib/rules/policy/inversion-settings";
 import { listContests } from "./contest-list";
+import { readShareSeries } from "./share-series";
 import { agentSurfaces, type Surface } from "./surfaces";
 import { readVerifications, type Verification } from "./verifications";
 
@@ -75,7 +77,7 @@ async function readLinks(db: Db, scope: Scope, roster: Roster): Promise<PeerLink
 }
 
 async function readRates(db: Db, scope: Scope, wanted: string | undefined) {
-  const series = (metric: string, pick = VALUES.count) => readSeries(db, { ...scope, metric }, pick);
+  const series = (metric: string, pick = VALUES.count) => readShareSeries(db, { ...scope, metric }, pick);
   const counts = await series("preemption");
   const peer = counts.keys.find((key) => key === wanted) ?? counts.keys[0];
   if (peer === undefined) return null;
@@ -91,7 +93,7 @@ async function readRates(db: Db, scope: Scope, wanted: string | undefined) {
     const [chance = 0, spread] = [chances[index], BAND_WIDTH * Math.sqrt((variances[index] ?? 0) / trials)];
     return { at, trials, rate: rates[index], band: [Math.max(0, chance - spread), Math.min(1, chance + spread)] };
   });
-  return { peer, peers: counts.keys, points };
+  return { peer, peers: counts.keys, range: counts.range, points };
 }
 
 export async function readPeers(db: Db, { agent, peer, range }: z.infer<typeof peersParamsSchema>, now: number) {
@@ -109,7 +111,7 @@ export async function readPeers(db: Db, { agent, peer, range }: z.infer<typeof p
     attributed: sumOf(observed) - observations,
     /** Of the agents in the chart, lowest first. */
     thresholds: [...new Set(influenced.map(({ threshold }) => threshold))].sort((a, b) => a - b),
-    influence: await readSeries(db, { ...scope, metric: "influence" }, VALUES.max),
+    influence: await readShareSeries(db, { ...scope, metric: "influence" }, VALUES.max),
     rates: await readRates(db, scope, peer ?? contests[0]?.peer),
     links: links.slice(0, MAX_LINKS_LISTED),
     linkCount: links.length,

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { readHead } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
+import { readShareSeries } from "@/lib/peers/share-series";
+import { countQueue } from "@/lib/reviews/queue";
 import { readSeries, readTotals, sumOf, VALUES } from "@/lib/rollups/queries";
 import { rangeField } from "@/lib/rollups/range";
 import { rolledUpTo } from "@/lib/rollups/roll-up";
@@ -32,9 +34,12 @@ export async function readOverview(db: Db, { range, agent }: z.infer<typeof over
       runs: under(runs, "started"),
       haltedRuns: under(runs, "halted"),
     },
+    /** These two are of now, and of the whole fleet. */
+    queue: await countQueue(db, now),
+    openAlerts: await db.alert.count({ where: { resolvedAt: null } }),
     steps: await readSeries(db, of("steps")),
-    influence: await readSeries(db, of("influence"), VALUES.mean),
-    preemption: await readSeries(db, of("preemption"), VALUES.mean),
+    influence: await readShareSeries(db, of("influence"), VALUES.mean),
+    preemption: await readShareSeries(db, of("preemption"), VALUES.mean),
     findings: (await listFindings(db, { agent })).rows.slice(0, LATEST_FINDINGS),
   };
 }

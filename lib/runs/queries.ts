@@ -39,12 +39,14 @@ export const findingFilterSchema = z.object({
   before: positionField.optional(),
 });
 
+type FindingFilter = z.infer<typeof findingFilterSchema> & { within?: { agent?: { in: string[] }; runId?: number } };
+
 export type FindingRow = Awaited<ReturnType<typeof listFindings>>["rows"][number];
 
 /** One row for each entry, with the gravest of its findings that the filter matches. */
-export async function listFindings(db: Db, { agent, check, action, before }: z.infer<typeof findingFilterSchema>) {
+export async function listFindings(db: Db, { agent, check, action, before, within }: FindingFilter) {
   const acting = action ? { action } : { OR: [{ action: { not: "shadow" } }, { wouldHave: { not: null } }] };
-  const where = { agent, check, seq: { lt: before }, ...acting };
+  const where = { agent, check, seq: { lt: before }, ...acting, ...within };
   const groups = await db.finding.groupBy({
     by: "seq",
     where,
