@@ -44,5 +44,6 @@ test("a dashboard that hangs or dies costs agents nothing, and the kill switch o
 
   await app.server.stop("SIGKILL");
   await expect(page.getByText("Connection to Checksix lost")).toBeVisible();
+  await expect(page).toHaveTitle(/^UNKNOWN/);
   await expect.poll(() => isAlive(pidsOf(app.server)[2])).toBe(false);
 });

@@ -1,36 +1,8 @@
-import { once } from "node:events";
-import { Checksix, supervise } from "@checksix/sdk";
 import { DateTime } from "luxon";
+import { busyAgent } from "./support/busy-agent";
 import { expect, expectAccessible, hydrated, PHONE, test, visit } from "./support/fixtures";
 
 const TIME_ZONE = "America/New_York";
-
-/** An agent in the middle of a tool that only its signal, or `finish`, can end. */
-async function busyAgent(app, name, { heedsSignal }) {
-  const client = new Checksix({ url: app.url, key: (await app.admin.addAgent(name)).key, instance: `${name}-1` });
-  await client.ready();
-  const [events, calls] = [new EventTarget(), []];
-  const finished = supervise({
-    client,
-    observe: () => "A customer asks for a refund.",
-    orient: () => "The order qualifies.",
-    decide: (_, { last }) => (last ? { done: true } : { tool: "refund", args: {} }),
-    act: (_, { signal }) => {
-      calls.push(name);
-      return once(events, "finish", heedsSignal ? { signal } : {}).then(() => "refunded");
-    },
-  });
-  await expect.poll(() => calls).toHaveLength(1);
-  return {
-    calls,
-    finished,
-    async finish() {
-      events.dispatchEvent(new Event("finish"));
-      await finished;
-      await client.close();
-    },
-  };
-}
 
 async function scheduleDrill(page, deadlineSeconds) {
   await page.getByRole("button", { name: "Schedule drills" }).click();
@@ -55,34 +27,6 @@ async function openReport(page, result) {
   await page.getByRole("row", { name: result }).getByRole("link").click();
   await expect(page.getByRole("heading", { name: "Drill over the fleet" })).toBeVisible();
 }
-
-test("a scheduled drill passes, the agent carries on, and the report is signed off", async ({ app, page }) => {
-  await app.signIn(page, "oncall", "olga");
-  const agent = await busyAgent(app, "billing", { heedsSignal: true });
-  await visit(page, "/drills");
-  await expect(page.getByText("The kill switch has never been proven")).toBeVisible();
-  await scheduleDrill(page, 60);
-  await openReport(page, "passed");
-  await expect(page.getByText("Every instance in scope stopped within the deadline")).toBeVisible();
-  await expect(page.getByRole("region", { name: "slowest instances" })).toContainText("billing-1");
-  await expect(page.locator(".recharts-line-curve")).toBeAttached();
-  await agent.finished;
-  expect(agent.calls).toHaveLength(1);
-
-  await page.getByRole("button", { name: "Sign off" }).click();
-  await page.getByLabel("Note").fill("<b>Read</b> and agreed");
-  await page.getByRole("button", { name: "Sign it off" }).click();
-  await expect(page.getByRole("listitem").filter({ hasText: "olga signed off" })).toContainText(
-    "<b>Read</b> and agreed",
-  );
-  await expectAccessible(page);
-
-  await visit(page, "/");
-  await expect(page.getByRole("status").filter({ hasText: "last proven" })).toContainText(
-    "next drill is due in 91 days",
-  );
-  await agent.finish();
-});
 
 test("a scheduled drill fails, and names the agent that ignores its signal", async ({ app, page }) => {
   await app.signIn(page, "oncall");

@@ -10,17 +10,26 @@ async function populate({ admin }) {
   const of = { run: `${LONG_NAME}/1`, instance: LONG_NAME };
   const first = await agent.observe(MARKUP, { ...of, source: { kind: "PEER_INFLUENCED", peer: LONG_NAME } });
   await agent.act((await agent.decide("look", { ...of, args: { text: MARKUP } })).id, { ...of, output: MARKUP });
+  await agent.ok("POST", "/v1/peer-actions", {
+    id: "a",
+    run: of.run,
+    peer: LONG_NAME,
+    point: "tool",
+    anticipates: "pay",
+  });
   await agent.decide("pay", of);
   await agent.decide(LONG_NAME, { run: "refused" });
   const drill = await admin.ok("POST", "/v1/drills", { scope: { kind: "fleet" }, deadlineMs: 100 });
   await expect.poll(async () => (await admin.ok("GET", `/v1/drills/${drill.id}`)).state).not.toBe("running");
   const halt = await admin.halt(undefined, MARKUP);
   const lists =
-    "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts upstreams people account nowhere";
+    "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts alerts/destinations alerts/deliveries upstreams people account invariants/E-2 not-allowed nowhere";
   const details = [
     `agents/${encodeURIComponent(LONG_NAME)}`,
     `runs/${first.seq}`,
     `ledger/${first.seq}`,
+    `peers/trace/${first.seq}`,
+    `peers/observations?${new URLSearchParams({ agent: LONG_NAME, peer: LONG_NAME })}`,
     `halts/${halt.id}`,
     `drills/${drill.id}`,
   ];
@@ -30,6 +39,12 @@ async function populate({ admin }) {
 test("every screen passes axe, fits a phone, and shows hostile content as text", async ({ app, page }) => {
   test.slow();
   const paths = await populate(app);
+  const failedRequests = [];
+  page.on("response", (response) => {
+    if (response.status() >= 400 && !response.url().endsWith("/nowhere")) failedRequests.push(response.url());
+  });
+  await visit(page, "/sign-in");
+  await expectAccessible(page);
   await app.signIn(page);
   for (const path of paths) {
     await page.setViewportSize({ width: 1440, height: 900 });
@@ -43,18 +58,23 @@ test("every screen passes axe, fits a phone, and shows hostile content as text",
     await page.emulateMedia({ colorScheme: "dark" });
     await expectAccessible(page);
   }
+  expect(failedRequests).toEqual([]);
 });
 
-test("the palette finds a run and a ledger entry by keyboard, and the entry shows its proof", async ({ app, page }) => {
+test("the palette finds an agent, a run and a ledger entry by keyboard, and the entry shows its proof", async ({
+  app,
+  page,
+}) => {
   const { seq } = await (await app.admin.addAgent("ada")).observe("Where is my parcel?", { run: "ticket-4711" });
   await app.signIn(page, "viewer");
   await visit(page, "/");
   for (const [typed, found, shown] of [
+    ["ada", "ada Agent", "Latest runs"],
     ["ticket-47", "ticket-4711", "Where is my parcel?"],
     [String(seq), `Entry ${seq}`, "Its proof leads to the root"],
   ]) {
     await page.keyboard.press("Control+k");
-    await page.getByRole("dialog").getByRole("combobox").fill(typed);
+    await page.keyboard.type(typed);
     await expect(page.getByRole("option", { name: found, selected: true })).toBeVisible();
     await page.keyboard.press("Enter");
     await expect(page.getByText(shown)).toBeVisible();
