@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { DAY_MS, SECOND_MS } from "@/lib/common/time";
 import type { Core, Service } from "@/lib/core/core";
 import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
@@ -28,4 +29,25 @@ async function createAuth(core: Core) {
   });
 }
 
-export const betterAuthService: Service<ReturnType<typeof createAuth>> = { create: createAuth };
+type Auth = Awaited<ReturnType<typeof createAuth>>;
+
+const betterAuthService: Service<Promise<Auth>> = { create: createAuth };
+
+/** better-auth keeps these for the whole process. */
+export function authStorages(): AsyncLocalStorage<unknown>[] {
+  const shared: { context?: object } | undefined = Reflect.get(globalThis, Symbol.for("better-auth:global"));
+  return Object.values(shared?.context ?? {}).filter((value) => value instanceof AsyncLocalStorage);
+}
+
+let callsInFlight = 0;
+
+/** An AsyncLocalStorage that is left on tracks every promise, which slows steps by a fifth. Its next use turns it on again. */
+export async function withAuth<Result>(core: Core, use: (auth: Auth) => Promise<Result>): Promise<Result> {
+  callsInFlight += 1;
+  try {
+    return await use(await core.service(betterAuthService));
+  } finally {
+    callsInFlight -= 1;
+    if (callsInFlight === 0) for (const storage of authStorages()) storage.disable();
+  }
+}

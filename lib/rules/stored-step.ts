@@ -9,19 +9,22 @@ export type StoredContent = (typeof STORED_CONTENT)[number];
 /** No secret or personal datum that is built in is shorter, or lacks all of these characters. */
 const MAY_BE_SENSITIVE = /^(?=.{6})[a-z_]*[^a-z_]/is;
 
+/** The leaf has the step's identity, a token is never stored, and content is masked as a whole. */
+const PASSED_OVER = new Set(["id", "run", "stage", "instance", "parentToken", ...CONTENT_FIELDS]);
+
 function masked(passage: Passage, mode: StoredContent): Json {
   return passage.masked(mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData));
 }
 
-/** The fields of a step that are kept beside its leaf, masked as the policy says. The leaf has its identity. */
+/** The fields of a step that are kept beside its leaf, masked as the policy says. */
 export function storedStep(step: Step, policy: Policy): JsonObject {
-  const { id, run, stage, instance, parentToken, ...fields } = step;
   const mode = policy.storedContent ?? "full";
   const stored: JsonObject = mode === "full" ? {} : { storedAs: mode };
   const maskName = (name: string) =>
     policy.patterns || MAY_BE_SENSITIVE.test(name) ? String(masked(new Passage("", name, policy), mode)) : name;
-  for (const [field, value] of Object.entries(fields as JsonObject)) {
-    if (value === undefined || CONTENT_FIELDS.some((name) => name === field)) continue;
+  for (const field of Object.keys(step)) {
+    const value = (step as JsonObject)[field];
+    if (value === undefined || PASSED_OVER.has(field)) continue;
     // The leaf holds these as they are, and a masked one would no longer find its step or its policy.
     stored[field] = field === "decision" || field === "tool" ? value : mapStrings(value, maskName);
   }
