@@ -53,6 +53,9 @@ test("a call that its client cancelled may still be running, so a halt does not 
   await expect(call).rejects.toThrow();
   const { id } = await admin.halt();
   await expect.poll(statesUnder(id)).toEqual(["stopping"]);
+  // This call's step follows any report of the first, so by now that would be on the record.
+  expect((await work()).isError).toBe(true);
+  expect([await core.db.permit.count(), await statesUnder(id)()]).toEqual([1, ["stopping"]]);
   await admin.release(id);
   await expect.poll(() => core.db.permit.count()).toBe(0);
 });
