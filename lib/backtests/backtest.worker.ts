@@ -10,7 +10,7 @@ process.once("message", async ({ location, plan }: WorkOrder) => {
   try {
     const [{ connect }, { backtest }] = await Promise.all([import("@/lib/db/connect"), import("./backtest")]);
     const db = await connect(location, "read");
-    setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
+    setPriority(constants.priority.PRIORITY_LOW);
     tell({ report: await backtest(db, plan, (progress) => tell({ progress })) });
   } catch (error) {
     tell({ failure: messageOf(error) });

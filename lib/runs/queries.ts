@@ -23,11 +23,22 @@ export const runFilterSchema = z.object({
 export const beginningWith = (prefix: string) => ({ gte: prefix, lt: `${prefix}\u{10FFFF}` });
 
 export async function listRuns(db: Db, { agent, id, outcome, state, before }: z.infer<typeof runFilterSchema>) {
-  const runs = await db.run.findMany({
-    where: { agent, outcome, name: id && beginningWith(id), haltReason: state && { not: null }, id: { lt: before } },
+  const gravest = outcome ?? (state && "halt");
+  const matching = await db.run.findMany({
+    where: {
+      agent,
+      // The second condition is that of a partial index, which is used only where it is spelled out.
+      AND: gravest && gravest !== "proceed" ? [{ outcome: gravest }, { outcome: { not: "proceed" } }] : { outcome },
+      name: id && beginningWith(id),
+      haltReason: state && { not: null },
+      id: { lt: before },
+    },
     orderBy: { id: "desc" },
     take: PAGE_SIZE + 1,
+    // Many runs may begin alike, and their ids can be sorted from the index alone.
+    select: { id: true },
   });
+  const runs = await db.run.findMany({ where: { id: { in: matching.map((run) => run.id) } }, orderBy: { id: "desc" } });
   return pageOf(runs.map(asRunSummary), (run) => run.id);
 }
 
