@@ -29,6 +29,17 @@ test("it logs JSON, refuses a busy port, and shuts down cleanly with a stream op
   expect(server.output.stderr).not.toContain("c6i_");
 });
 
+test("it goes on serving when the store refuses the first admin's link", async () => {
+  const { dataFolder, env } = await scratchStore();
+  await runCli(["migrate"], env);
+  const refuse = `CREATE TRIGGER "refuse" BEFORE INSERT ON "Invitation" BEGIN SELECT RAISE(FAIL, 'Not now'); END`;
+  new Database(sqlitePath(dataFolder)).exec(refuse).close();
+  const server = await spawnServer(env);
+  onTestFinished(() => server.stop("SIGKILL"));
+  expect(server.output.stderr).toContain("No link for a first admin");
+  await expect.poll(async () => (await new Api(server.url).request("GET", "/healthz")).status).toBe(200);
+});
+
 test("it names the cause when the folder cannot be written or the store is from a newer version", async () => {
   const { dataFolder, env } = await scratchStore();
   writeFileSync(join(dataFolder, "file"), "");

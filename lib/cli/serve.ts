@@ -9,7 +9,10 @@ async function serve(options: { port: number; host: string; dashboard: boolean }
   const asked = new Promise<string>((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const { core, url, stop } = await startServer({ settings: readSettings(), ...options });
   try {
-    const invitation = await inviteFirstAdmin(core);
+    // Agents are being answered by now, and a store that falters for a moment is no reason to drop them.
+    const invitation = await inviteFirstAdmin(core).catch((error) =>
+      core.log.warn({ err: error }, "No link for a first admin was made. If there is no admin yet, start again"),
+    );
     core.log.info({ url, store: core.db.$dialect, entries: core.writer.size }, "Serving");
     console.log(`Checksix is serving on ${core.url}`);
     if (invitation) console.log(`Create the first admin with this one-time link: ${core.url}${invitation.path}`);
