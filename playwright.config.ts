@@ -7,7 +7,9 @@ export default defineConfig({
   // Generous, since no test measures speed and a busy machine must not fail one.
   timeout: 180_000,
   expect: { timeout: 30_000 },
-  workers: process.env.CI ? 2 : 1,
+  // Each test has a server of its own.
+  fullyParallel: true,
+  workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   use: {

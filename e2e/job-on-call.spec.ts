@@ -40,6 +40,7 @@ test("paged on a phone, the on-call person halts the fleet, sees who has not sto
       await expect.poll(() => pager.requests).not.toHaveLength(0);
       const { url } = pager.requests[0].body.data;
       await visit(page, url);
+      await expectAccessible(page);
       await page.getByLabel("Email").fill("olga@example.com");
       await page.getByLabel("Password").fill(PASSWORD);
       await button("Sign in").tap();

@@ -21,7 +21,7 @@ export const TOOLTIP = {
 };
 
 /** For series that stand for no state, such as peers or providers. */
-export const MAX_SERIES = 6;
+const MAX_SERIES = 6;
 export const seriesColor = (index: number): string => `var(--chart-${(index % MAX_SERIES) + 1})`;
 export const seriesDash = (index: number): string | undefined => [undefined, "6 3", "2 3"][index % 3];
 

@@ -3,7 +3,7 @@ import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } 
 import { AXIS, GRID, MARGIN, seriesColor, THRESHOLD, TOOLTIP, thresholdLabel } from "@/components/charts/look";
 import { formatDuration } from "@/components/ui/format";
 
-export interface StopPlotProps {
+interface StopPlotProps {
   /** Quickest first. */
   stopTimesMs: number[];
   instances: number;

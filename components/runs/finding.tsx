@@ -3,7 +3,7 @@ import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { Code, Prose } from "@/components/ui/text";
 import type { Finding } from "@/lib/rules/check";
 
-export function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
+function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
   return wouldHave ? (
     <Badge tone="warn" icon={Eye}>
       would {wouldHave}
