@@ -12,7 +12,7 @@ import { Link } from "@/components/ui/link";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
-import { Prose } from "@/components/ui/text";
+import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/alerts/alert";
@@ -32,7 +32,7 @@ function About({ alert }: { alert: ListedAlert }) {
         <Badge tone={resolvedAt === null ? TONES[severity] : "neutral"}>{severity}</Badge>
         {count > 1 && <span className="text-muted text-xs">{formatCount(count)} times</span>}
       </div>
-      <Prose className="text-muted">{summary}</Prose>
+      <Sentence className="line-clamp-4 text-muted">{summary}</Sentence>
     </>
   );
 }

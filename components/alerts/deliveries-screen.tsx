@@ -6,7 +6,7 @@ import { Filters, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
-import { Prose } from "@/components/ui/text";
+import { Prose, Sentence } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { headlineOf } from "@/lib/alerts/message";
@@ -19,7 +19,7 @@ function Result({ state, result, dueAt }: ListedDelivery) {
   return (
     <>
       <Badge tone={TONES[state]}>{state}</Badge>
-      <div className="text-muted text-xs">
+      <div className="text-muted text-xs md:min-w-40">
         {result}
         {state === "waiting" && result !== null && (
           <>
@@ -52,7 +52,7 @@ export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDeli
                   <div>
                     <span className="font-medium">{headlineOf(message)}</span> to <Prose>{destinationName}</Prose>
                   </div>
-                  <Prose className="text-muted">{message.summary}</Prose>
+                  <Sentence className="line-clamp-4 text-muted">{message.summary}</Sentence>
                 </>
               ),
             },

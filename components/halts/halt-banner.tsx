@@ -5,7 +5,7 @@ import { ButtonLink } from "@/components/ui/button";
 import { formatActor, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
-import { Prose } from "@/components/ui/text";
+import { Prose, Sentence } from "@/components/ui/text";
 import { receiptPath } from "@/lib/halts/alerts";
 import type { HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
@@ -22,7 +22,7 @@ function Progress({ recorded, progress, releasedAgents }: HaltStatus) {
   const { confirmed, waiting, stragglers } = progress;
   const notYet = waiting > 0 ? ` Not known to have stopped: ${someOf(stragglers.map(describeInstance), waiting)}.` : "";
   const resumed = releasedAgents.length > 0 ? ` Resumed: ${someOf(releasedAgents)}.` : "";
-  return <Prose>{`${describeProgress(confirmed, waiting)}.${notYet}${resumed}`}</Prose>;
+  return <Sentence className="line-clamp-4">{`${describeProgress(confirmed, waiting)}.${notYet}${resumed}`}</Sentence>;
 }
 
 function Banner({ halt }: { halt: HaltStatus }) {
@@ -40,7 +40,7 @@ function Banner({ halt }: { halt: HaltStatus }) {
   return (
     <Notice tone={drillId ? "waiting" : "bad"} actions={actions}>
       <p className="line-clamp-3">
-        <Prose className="font-semibold">{`${drillId ? "A drill" : formatActor(actor)} halted ${describeScope(scope)}:`}</Prose>{" "}
+        <Sentence className="font-semibold">{`${drillId ? "A drill" : formatActor(actor)} halted ${describeScope(scope)}:`}</Sentence>{" "}
         <Prose>{reason}</Prose>
       </p>
       <Progress {...halt} />

@@ -79,7 +79,11 @@ function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: bo
         {
           header: "Reason",
           wide: true,
-          cell: ({ reason, layer }) => <Code>{[reason, layer && `layer: ${layer}`].filter(Boolean).join(", ")}</Code>,
+          cell: ({ reason, layer }) => (
+            <span className="whitespace-nowrap">
+              <Code>{[reason, layer && `layer: ${layer}`].filter(Boolean).join(", ")}</Code>
+            </span>
+          ),
         },
       ]}
     />

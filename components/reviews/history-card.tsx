@@ -1,6 +1,6 @@
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Prose } from "@/components/ui/text";
+import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 
@@ -29,7 +29,7 @@ export function HistoryCard({ history }: Pick<Evidence, "history">) {
         {history.map((event) => (
           <li key={event.seq} className="flex items-baseline justify-between gap-3 px-4 py-2">
             <p className="min-w-0">
-              <Prose className="text-muted">{sentenceOf(event)}</Prose>
+              <Sentence className="text-muted">{sentenceOf(event)}</Sentence>
               {event.note && <Prose className="block">{event.note}</Prose>}
             </p>
             <Link href={`/ledger/${event.seq}`} className="link text-muted text-xs">

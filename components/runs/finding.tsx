@@ -1,6 +1,6 @@
 import { Eye } from "lucide-react";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
-import { Code, Prose } from "@/components/ui/text";
+import { Code, Sentence } from "@/components/ui/text";
 import type { Finding } from "@/lib/rules/check";
 
 function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
@@ -16,7 +16,7 @@ function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
 export function FindingLine({ finding }: { finding: Finding }) {
   return (
     <p className="space-x-1.5">
-      <ActionBadge finding={finding} /> <Code>{finding.check}</Code> <Prose>{finding.message}</Prose>
+      <ActionBadge finding={finding} /> <Code>{finding.check}</Code> <Sentence>{finding.message}</Sentence>
     </p>
   );
 }

@@ -1,16 +1,19 @@
 import { Stat, Stats } from "@/components/ui/facts";
 import { formatCount, formatMicroUsd } from "@/components/ui/format";
+import { NONE } from "@/components/ui/table";
 import type { Timeline } from "@/lib/runs/timeline";
 
 interface MeterProps {
   label: string;
   spent: number;
   reserved?: number;
+  /** Only the agent knows it, so zero may mean that it did not say. */
+  reported?: boolean;
   limit: number | undefined;
   format(amount: number): string;
 }
 
-function Meter({ label, spent, reserved = 0, limit, format }: MeterProps) {
+function Meter({ label, spent, reserved = 0, reported, limit, format }: MeterProps) {
   const width = (amount: number) => ({ width: `${limit ? Math.min(100, (100 * amount) / limit) : 0}%` });
   const note = (
     <>
@@ -24,7 +27,7 @@ function Meter({ label, spent, reserved = 0, limit, format }: MeterProps) {
       )}
     </>
   );
-  return <Stat label={label} value={format(spent)} note={note} />;
+  return <Stat label={label} value={spent === 0 && reported ? NONE : format(spent)} note={note} />;
 }
 
 export function RunBudget({ run, limits }: Pick<Timeline, "run" | "limits">) {
@@ -34,6 +37,7 @@ export function RunBudget({ run, limits }: Pick<Timeline, "run" | "limits">) {
       <Meter label="Cycles" spent={run.cycles} limit={limits.cycles} format={formatCount} />
       <Meter label="Tool calls" spent={run.toolCalls} limit={limits.toolCalls} format={formatCount} />
       <Meter
+        reported
         label="Tokens"
         spent={run.spentTokens}
         reserved={run.reservedTokens}
@@ -41,6 +45,7 @@ export function RunBudget({ run, limits }: Pick<Timeline, "run" | "limits">) {
         format={formatCount}
       />
       <Meter
+        reported
         label="Cost"
         spent={run.spentMicroUsd}
         reserved={run.reservedMicroUsd}

@@ -10,7 +10,7 @@ import { formatCount, formatMicroUsd, formatShare, plural } from "@/components/u
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
-import { Content, Name, Prose } from "@/components/ui/text";
+import { Content, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Cost } from "@/lib/rules/cost";
 import type { StepView } from "@/lib/runs/step-view";
@@ -105,7 +105,7 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
         {bodies.length === 0 && (erased || leaf.stage !== "act") && (
           <p className="text-muted">{erased ? "The content was erased." : "The policy stores no content."}</p>
         )}
-        {leaf.outcome !== "proceed" && message !== findings[0]?.message && <Prose>{message}</Prose>}
+        {leaf.outcome !== "proceed" && message !== findings[0]?.message && <Sentence>{message}</Sentence>}
         {findings.map((finding, index) => (
           <FindingLine key={index} finding={finding} />
         ))}

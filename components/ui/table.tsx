@@ -36,7 +36,7 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
     <section aria-label={label} tabIndex={0} className="relative overflow-x-auto">
-      <table className="w-full max-md:[&_bdi.truncate]:max-w-36 md:[&_bdi.truncate]:max-w-72">
+      <table className="w-full max-md:[&_bdi.truncate]:max-w-32 md:[&_bdi.truncate]:max-w-72">
         <thead>
           <tr>
             {shown.map((column) => (

@@ -48,6 +48,15 @@ export function Prose({ children, className }: { children: string; className?: s
   return <bdi className={clsx("wrap-anywhere whitespace-pre-wrap", className)}>{revealed(children)}</bdi>;
 }
 
+/** One of our own sentences with names in it. It reads left to right, even if it begins with a name that does not. */
+export function Sentence({ children, className }: { children: string; className?: string }) {
+  return (
+    <bdi dir="ltr" className={clsx("wrap-anywhere", className)}>
+      {revealed(children)}
+    </bdi>
+  );
+}
+
 export function Code({ children }: { children: ReactNode }) {
   return <code className="wrap-anywhere font-mono text-muted text-xs">{children}</code>;
 }
