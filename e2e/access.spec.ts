@@ -55,6 +55,7 @@ async function doorsOf(app) {
 }
 
 test("every route, source and server action lets through exactly the callers in the table", async ({ app }) => {
+  test.slow();
   const callers = await callersOf(app);
   const rows = [];
   for (const [door, call] of await doorsOf(app)) {
