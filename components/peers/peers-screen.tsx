@@ -31,7 +31,7 @@ function RateChart({ rates, range }: Pick<Peers, "rates" | "range">) {
           "Preemption rate"
         )
       }
-      description={`Share of its actions that matched the decision, per ${RANGES[rates?.range ?? range].per}`}
+      description={`Share of its actions that matched the decision, per ${RANGES[range].per}`}
       actions={<CardLink href="#contests">Contests</CardLink>}
     >
       <div className="h-44">
@@ -110,7 +110,7 @@ export function PeersScreen({ live }: { live: Live<Peers> }) {
           rows={{ href: "#map", label: "By peer" }}
           empty="No observation in this range was attributed to a peer."
         />
-        <RateChart rates={rates} range={range} />
+        <RateChart rates={rates} range={influence.range} />
       </div>
       <div id="contests" className="scroll-mt-20">
         <Card

@@ -5,6 +5,7 @@ import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
+import { useUrlParams } from "@/components/ui/use-url-params";
 import type { Page as PageOf } from "@/lib/common/paging";
 import { ACTIONS } from "@/lib/rules/vocabulary";
 import type { FindingRow } from "@/lib/runs/queries";
@@ -12,6 +13,7 @@ import { FindingsList } from "./findings-list";
 
 export function FindingsScreen({ live, checks }: { live: Live<PageOf<FindingRow>>; checks: string[] }) {
   const { rows, next } = useLive(live);
+  const filtered = useUrlParams().params.size > 0;
   return (
     <Page title="Findings" description="What the checks found, newest first.">
       <Filters>
@@ -28,8 +30,8 @@ export function FindingsScreen({ live, checks }: { live: Live<PageOf<FindingRow>
         <FindingsList
           rows={rows}
           empty={
-            <Empty title="No finding matches">
-              Widen the filters, or choose the shadow action to see what was only recorded.
+            <Empty title={filtered ? "No finding matches" : "No findings yet"}>
+              {filtered ? "Widen the filters, or choose" : "Choose"} the shadow action to see what was only recorded.
             </Empty>
           }
         />

@@ -93,7 +93,7 @@ async function readRates(db: Db, scope: Scope, wanted: string | undefined) {
     const [chance = 0, spread] = [chances[index], BAND_WIDTH * Math.sqrt((variances[index] ?? 0) / trials)];
     return { at, trials, rate: rates[index], band: [Math.max(0, chance - spread), Math.min(1, chance + spread)] };
   });
-  return { peer, peers: counts.keys, range: counts.range, points };
+  return { peer, peers: counts.keys, points };
 }
 
 export async function readPeers(db: Db, { agent, peer, range }: z.infer<typeof peersParamsSchema>, now: number) {
