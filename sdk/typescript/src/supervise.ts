@@ -4,7 +4,7 @@ import type { Run, RunOptions, ToolContext } from "./run.js";
 import type { Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions } from "./types.js";
 
 /** A denied observation or orientation uses no cycle, so the cycle limit would never end such a loop. */
-export const MAX_DENIALS_IN_A_ROW = 10;
+const MAX_DENIALS_IN_A_ROW = 10;
 
 export type Decision<Args = unknown> = DecideOptions & { tool: string; args: Args; interruptible?: boolean };
 
