@@ -1,4 +1,4 @@
-// Times every default check, with the mask for storage, on one step. Usage: tsx bench/checks.ts [TRANSCRIPTS…]
+// Times every default check, with the mask for storage, on one step. Usage: npm run bench:checks -- [TRANSCRIPTS…]
 import { textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";

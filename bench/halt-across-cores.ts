@@ -1,4 +1,4 @@
-// How soon a halt made on one core reaches a stream on another, through PostgreSQL. Usage: tsx bench/halt-across-cores.ts
+// How soon a halt made on one core reaches a stream on another, through PostgreSQL. Usage: npm run bench:cores
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore, TEST_POSTGRES } from "@/lib/testing/databases";

@@ -6,34 +6,9 @@ import { interleave } from "./compare";
 import { median } from "./load";
 import { type Checksix, startChecksix } from "./targets";
 
-const SCREENS = [
-  ...[
-    "/",
-    "/?range=24h",
-    "/?range=90d",
-    "/halts",
-    "/agents",
-    "/runs",
-    "/runs?outcome=deny",
-    "/runs?state=halted",
-    "/runs?id=fill",
-    "/reviews",
-    "/findings",
-  ],
-  ...[
-    "/findings?action=halt",
-    "/peers",
-    "/invariants",
-    "/calibration",
-    "/policy",
-    "/drills",
-    "/alerts",
-    "/ledger",
-    "/ledger/5",
-    "/ledger?text=nowhere",
-    "/ledger?outcome=deny",
-  ],
-];
+const SCREENS = `/ /?range=24h /?range=90d /halts /agents /runs /runs?outcome=deny /runs?state=halted /runs?id=fill
+  /reviews /findings /findings?action=halt /peers /invariants /calibration /policy /drills /alerts
+  /ledger /ledger/5 /ledger?text=nowhere /ledger?outcome=deny`.split(/\s+/);
 
 async function timed(work: () => Promise<unknown>): Promise<number> {
   const startedAt = performance.now();
@@ -41,9 +16,10 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - startedAt;
 }
 
-async function measureScreens({ admin }: Checksix): Promise<void> {
+async function measureScreens({ admin, agent }: Checksix): Promise<void> {
+  const { seq: runId } = await agent.observe("A run to look at.");
   const times: [path: string, ms: number][] = [];
-  for (const path of SCREENS) {
+  for (const path of [...SCREENS, `/runs/${runId}`, `/agents/${agent.name}`]) {
     const samples: number[] = [];
     while (samples.length < 3) samples.push(await timed(() => admin.ok("GET", path)));
     times.push([path, median(samples)]);
@@ -65,16 +41,19 @@ export async function measureLargeStore(dataFolder: string): Promise<void> {
   console.log(`Start to ready (${status}): ${Math.round(performance.now() - startedAt)} ms`);
   await server.stop();
 
-  const empty = await createScratchStore();
-  const cores = [
-    await startChecksix("large", large, { dashboard: true }),
-    await startChecksix("empty", empty),
-  ] as const;
+  const watched = await startChecksix("large", large, { dashboard: true });
   try {
-    const { seq: size } = await cores[0].admin.ok<{ seq: number }>("GET", "/v1/status");
+    const { seq: size } = await watched.admin.ok<{ seq: number }>("GET", "/v1/status");
     console.log(`${size} entries, ${Math.round(statSync(sqlitePath(dataFolder)).size / size)} bytes on disk for each`);
-    await measureScreens(cores[0]);
-    const [full = 0, fresh = 0] = (await interleave([...cores])).map(({ perSecond }) => perSecond);
+    await measureScreens(watched);
+  } finally {
+    await watched.stop();
+  }
+
+  const empty = await createScratchStore();
+  const cores = [await startChecksix("large", large), await startChecksix("empty", empty)];
+  try {
+    const [full = 0, fresh = 0] = (await interleave(cores)).map(({ perSecond }) => perSecond);
     console.log(
       `Steps/s against an empty store: ${Math.round(full)} and ${Math.round(fresh)}, ${(full / fresh).toFixed(2)}×`,
     );

@@ -10,7 +10,7 @@ import type { ScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer, startNode } from "@/lib/testing/processes";
 import { freePort } from "@/scripts/testing/postgres";
 import type { Target } from "./load";
-import { POLICY } from "./workload";
+import { PEER_OUTPUT, POLICY } from "./workload";
 
 export type RunningTarget = Target & { stop(): Promise<unknown> };
 
@@ -21,6 +21,8 @@ export async function startChecksix(name: string, store: Omit<ScratchStore, "rem
     (await runCli(["token", "create", `bench-${Date.now()}`, "--role", "admin"], store.env)).stdout.trim(),
   );
   const agent = await admin.addAgent(`bench-${Date.now()}`, POLICY);
+  // With no other agent's output to look for, observations would skip that search.
+  await (await admin.addAgent(`peer-${Date.now()}`)).step({ stage: "respond", content: PEER_OUTPUT });
   const { seq: sizeBefore } = await admin.ok<{ seq: number }>("GET", "/v1/status");
   return {
     name,

@@ -27,6 +27,8 @@ export const POLICY = {
   tools: { find_order: { schema: ARGUMENTS }, update_order: { schema: ARGUMENTS } },
 };
 
+export const PEER_OUTPUT = "Another agent wrote this sentence, which is long enough to leave its fingerprints behind.";
+
 /** No two texts are alike, so no cache and no loop check can shortcut the work. */
 function prose(length: number): string {
   let text = "";

@@ -6,8 +6,8 @@ import { nameField } from "@/lib/rules/fields";
 import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 
 /** A screen must answer soon however rare its match, so it searches for this long and says how far it got. */
-const SEARCH_BUDGET_MS = 150;
-const ENTRIES_PER_WINDOW = 10_000;
+const SEARCH_BUDGET_MS = 100;
+const ENTRIES_PER_WINDOW = 2500;
 /** The index of notable entries skips most of the ledger, so it can take longer strides. */
 const ENTRIES_PER_NOTABLE_WINDOW = 200_000;
 const MAX_RUNS_OF_ONE_NAME = 100;

@@ -4,11 +4,11 @@ import type { Reason } from "@/lib/rules/vocabulary";
 
 const MAX_GROUPS = 100;
 
-/** Each run that a check has halted, with that check and the time. */
+/** Each run that a check has halted, with that check and the time. Without a range, SQLite would scan every run. */
 export const HALTED_RUNS = `(SELECT r."id", r."agent", r."haltReason", r."haltSeq", f."check", f."at" FROM "Run" r
   JOIN "Finding" f ON f."seq" = r."haltSeq"
     AND f."position" = (SELECT MIN("position") FROM "Finding" WHERE "seq" = r."haltSeq" AND "action" = 'halt')
-  WHERE r."haltSeq" IS NOT NULL) AS "halted"`;
+  WHERE r."haltSeq" > 0) AS "halted"`;
 
 export interface HaltedRunGroup {
   agent: string;

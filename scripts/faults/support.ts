@@ -22,7 +22,7 @@ export async function relayTo(databaseUrl: string) {
   const faults = {
     /** Nothing passes, and nothing is closed. */
     silent: false,
-    /** The next commit that appends reaches the database, and its answer is lost. */
+    /** The next commit of a step reaches the database, and its answer is lost. */
     loseCommit: false,
   };
   const server = createServer((core) => {
@@ -32,7 +32,7 @@ export async function relayTo(databaseUrl: string) {
     for (const socket of [core, database]) sockets.add(socket.setNoDelay().on("error", close).on("close", close));
     core.on("data", (bytes) => {
       if (faults.silent) return;
-      appending ||= bytes.includes('"bodyDigest":');
+      appending ||= bytes.includes('"kind":"step"');
       if (bytes.includes("COMMIT")) {
         doomed = appending && faults.loseCommit;
         faults.loseCommit &&= !doomed;
@@ -40,7 +40,7 @@ export async function relayTo(databaseUrl: string) {
       }
       database.write(bytes);
     });
-    database.on("data", (bytes) => (doomed ? close() : faults.silent || core.write(bytes)));
+    database.on("data", (bytes) => (doomed && bytes.includes("COMMIT") ? close() : faults.silent || core.write(bytes)));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const dropAll = () => {
