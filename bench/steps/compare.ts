@@ -5,7 +5,7 @@ import { startChecksix, startEcho, startOpa } from "./targets";
 
 const ROUNDS = 5;
 /** Long enough for a JIT compiler to finish. */
-const WARM_UP_MS = 10_000;
+export const WARM_UP_MS = 10_000;
 
 /** Takes the targets in turn, round after round, so that a change in the machine's mood reaches them all alike. */
 export async function interleave(targets: Target[]) {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "@playwright/test";
 import { createScratchStore } from "@/lib/testing/databases";
 import { CHROMIUM } from "@/scripts/testing/chromium";
+import { WARM_UP_MS } from "./compare";
 import { median, openConnection, quantile, runLoad } from "./load";
 import { type Checksix, startChecksix } from "./targets";
 import { endlessSteps, POLICY } from "./workload";
@@ -26,7 +27,7 @@ const PAGES = [
 ];
 
 async function underEverydayUse(core: Checksix): Promise<void> {
-  await runLoad(core, { connections: 64, durationMs: 3000 });
+  await runLoad(core, { connections: 64, durationMs: WARM_UP_MS });
   const { perSecond } = await runLoad(core, { connections: 64, durationMs: 3000 });
   let open = true;
   const keepReading = async (path: string) => {

@@ -4,6 +4,9 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endlessSteps } from "./workload";
 
+/** The system reports a connection as open before the server has accepted it. The clock starts after that. */
+const ACCEPT_MS = 100;
+
 export interface Target {
   name: string;
   port: number;
@@ -50,6 +53,7 @@ export interface LoadOptions {
 
 export async function runLoad(target: Target, { connections, durationMs, perSecond }: LoadOptions) {
   const opened = await Promise.all(Array.from({ length: connections }, () => openConnection(target)));
+  await sleep(ACCEPT_MS);
   const latenciesMs: number[] = [];
   const startedAt = performance.now();
   await Promise.all(

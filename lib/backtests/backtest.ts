@@ -1,5 +1,6 @@
-import { groupBy, inBatchesOf } from "@/lib/common/lists";
-import type { Db, Run } from "@/lib/db/types";
+import { groupBy, inBatchesOf, placeholders } from "@/lib/common/lists";
+import { queryRows } from "@/lib/db/sql";
+import type { Db, Entry, Run } from "@/lib/db/types";
 import { currentPolicies, FLEET } from "@/lib/policies/current";
 import { policyVersion } from "@/lib/policies/queries";
 import { labelsOfRuns } from "@/lib/reviews/labels";
@@ -8,6 +9,7 @@ import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { OfflineUsage } from "@/lib/rules/usage";
 import type { StepLeaf } from "@/lib/runs/step-entry";
 import { addToReport, emptyReport } from "./add-to-report";
+import { givingWay } from "./give-way";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
 import type { BacktestReport } from "./report";
@@ -111,11 +113,15 @@ export async function backtest(
     return run;
   }
 
+  const giveWay = givingWay(db);
   for (let start = 0; start < positions.length; start += STEPS_PER_PAGE) {
     onProgress?.({ steps: start, totalSteps: positions.length });
-    const where = { seq: { in: positions.slice(start, start + STEPS_PER_PAGE) } };
-    const page = await db.entry.findMany({ where, select: { leaf: true, content: true }, orderBy: { seq: "asc" } });
-    for (const recorded of page.map(recordedStep)) {
+    const wanted = positions.slice(start, start + STEPS_PER_PAGE);
+    const sql = `SELECT "leaf", "content" FROM "Entry" WHERE "seq" IN (${placeholders(wanted)}) ORDER BY "seq"`;
+    const page = await queryRows<Pick<Entry, "leaf" | "content">>(db, sql, ...wanted);
+    for (const row of page) {
+      await giveWay();
+      const recorded = recordedStep(row);
       const { leaf } = recorded;
       const run = open.get(leaf.runId) ?? begin(leaf);
       run.take(recorded, await policyThatJudged(leaf));

@@ -5,12 +5,12 @@ import type { WorkerNews, WorkOrder } from "./run-in-worker";
 
 const tell = (news: WorkerNews) => process.send?.(news);
 
+setPriority(constants.priority.PRIORITY_LOW);
 process.on("disconnect", () => process.exit());
 process.once("message", async ({ location, plan }: WorkOrder) => {
   try {
     const [{ connect }, { backtest }] = await Promise.all([import("@/lib/db/connect"), import("./backtest")]);
     const db = await connect(location, "read");
-    setPriority(constants.priority.PRIORITY_LOW);
     tell({ report: await backtest(db, plan, (progress) => tell({ progress })) });
   } catch (error) {
     tell({ failure: messageOf(error) });

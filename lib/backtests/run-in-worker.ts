@@ -21,7 +21,8 @@ export type WorkerNews = { progress: Progress } | { report: BacktestReport } | {
 /** A process, not a thread: it can be given the lowest priority, and running out of memory ends it alone. */
 export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
   const worker = fork(join(PACKAGE_ROOT, "dist", "workers", "backtest.js"), {
-    execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`],
+    // The engine's helper threads would keep their priority when the worker lowers its own.
+    execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`, "--single-threaded"],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   const deadline = performance.now() + MAX_BACKTEST_MS;

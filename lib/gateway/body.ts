@@ -33,7 +33,7 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
       clearTimeout(timer);
       bytesInFlight -= bytes;
       if (problem) reject(problem);
-      else resolve(Buffer.concat(chunks));
+      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
       chunks = undefined;
     }
     request.on("data", (chunk: Buffer) => {

@@ -56,13 +56,14 @@ async function namedParent(
 
 /** Finds the step's run, or begins it. Every refusal comes before the run is begun. */
 export async function openLineage(tx: Tx, agent: string, step: Step, tokenRunId?: number): Promise<Lineage> {
-  const parent = await namedParent(tx, agent, step, tokenRunId);
+  const parent =
+    (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
   const existing = await findRun(tx, agent, step.run);
   const path = tokenRunId === undefined ? "parentRun" : "parentToken";
   if (existing) {
     if (parent && parent.row.id !== existing.row.parentId)
       throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
-    return lineageOf(tx, existing);
+    return existing.row.parentId === null ? [existing] : lineageOf(tx, existing);
   }
   const ancestors = parent ? await lineageOf(tx, parent) : [];
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);

@@ -85,8 +85,10 @@ async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier
 
 async function record(pending: PendingStep, prepared: PreparedStep, ruling: Ruling): Promise<StepAnswer> {
   const recorded = appendStep(pending, prepared, ruling);
-  for (const participation of prepared.participations)
-    if (participation.recorded) await participation.recorded(pending, recorded);
+  for (const participation of prepared.participations) {
+    const working = participation.recorded?.(pending, recorded);
+    if (working) await working;
+  }
   const { outcome, reason, message, findings, guard } = ruling.judgement;
   return {
     outcome,
