@@ -1,6 +1,7 @@
 import { createScratchStore, TEST_POSTGRES } from "@/lib/testing/databases";
 import { findPostgres, startPostgres } from "@/scripts/testing/postgres";
 import { median, runLoad, type Target } from "./load";
+import { reportingStolenTime } from "./stolen-time";
 import { startChecksix, startEcho, startOpa } from "./targets";
 
 const ROUNDS = 5;
@@ -40,7 +41,7 @@ export async function compareWithPeers(): Promise<void> {
   const opa = await startOpa();
   const targets = [...cores, ...(opa ? [opa] : []), await startEcho()];
   try {
-    const results = await interleave(targets);
+    const results = await reportingStolenTime(() => interleave(targets));
     const peer = results.find(({ name }) => name === opa?.name);
     if (!peer) console.log("OPA is not on the PATH, so there are no ratios.");
     if (!postgres) console.log("PostgreSQL is not installed, so it is left out.");

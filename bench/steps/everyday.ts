@@ -5,6 +5,7 @@ import { createScratchStore } from "@/lib/testing/databases";
 import { CHROMIUM } from "@/scripts/testing/chromium";
 import { WARM_UP_MS } from "./compare";
 import { median, openConnection, quantile, runLoad } from "./load";
+import { reportingStolenTime } from "./stolen-time";
 import { type Checksix, startChecksix } from "./targets";
 import { endlessSteps, POLICY } from "./workload";
 
@@ -46,7 +47,9 @@ async function underEverydayUse(core: Checksix): Promise<void> {
   }
   const people = Promise.all([keepReading("/data/overview"), keepReading("/data/runs"), keepBacktesting()]);
   await sleep(2000);
-  const { latenciesMs } = await runLoad(core, { connections: 64, durationMs: 10_000, perSecond: perSecond / 2 });
+  const { latenciesMs } = await reportingStolenTime(() =>
+    runLoad(core, { connections: 64, durationMs: 10_000, perSecond: perSecond / 2 }),
+  );
   open = false;
   await people;
   console.log(
