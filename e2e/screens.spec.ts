@@ -80,3 +80,19 @@ test("the palette finds an agent, a run and a ledger entry by keyboard, and the 
     await expect(page.getByText(shown)).toBeVisible();
   }
 });
+
+test("a link shows that its page is loading until the server answers", async ({ app, page }) => {
+  await app.signIn(page, "viewer");
+  await visit(page, "/agents");
+  let answer;
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  await page.route(/\/calibration\?_rsc/, (route) => answered.then(() => route.continue()));
+  await page.getByRole("link", { name: "Calibration" }).click();
+  const progress = page.getByRole("progressbar", { name: "Loading the page" });
+  await expect(progress).toBeVisible();
+  answer();
+  await expect(page.getByRole("heading", { name: "Calibration" })).toBeVisible();
+  await expect(progress).toHaveCount(0);
+});
