@@ -8,7 +8,7 @@ import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
 import { apiPath } from "@/lib/common/call-core";
 import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope } from "@/lib/halts/scope";
+import { describeScope, takesIn } from "@/lib/halts/scope";
 
 const AGENT = "agent:";
 
@@ -17,7 +17,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
   const { agents, halts } = useFleet();
   if (!useCan("oncall")) return null;
   const held = agents
-    .filter(({ tags }) => scope.kind === "fleet" || (scope.kind === "tag" && tags.includes(scope.tag)))
+    .filter(({ tags }) => takesIn(scope, tags))
     .map(({ name }) => name)
     .filter((name) => !releasedAgents.includes(name));
   function submit({ text }: Values) {

@@ -4,7 +4,8 @@ import { type FormEvent, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Checkbox, Input } from "@/components/ui/field";
 import { Code, Name } from "@/components/ui/text";
-import { type Draft, fieldOf, isObject, withValue } from "@/lib/rules/policy/draft";
+import { isObject } from "@/lib/rules/json";
+import { type Draft, fieldOf, withValue } from "@/lib/rules/policy/draft";
 import { NumberInput } from "./number-input";
 
 const IN_ROW = ["readOnly", "approval", "ratePerMinute"];

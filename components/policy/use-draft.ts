@@ -3,7 +3,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 import { callCore } from "@/lib/common/call-core";
 import type { EditorData } from "@/lib/policies/editor-queries";
-import { type Draft, isObject, reapply, samePolicy, withPatch } from "@/lib/rules/policy/draft";
+import { isObject } from "@/lib/rules/json";
+import { type Draft, reapply, samePolicy, withPatch } from "@/lib/rules/policy/draft";
 import { formatOfText, formatPolicy, type PolicyFault, parsePolicyText } from "@/lib/rules/policy/text";
 
 const TYPING_PAUSE_MS = 250;

@@ -12,8 +12,7 @@ import { Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 import type { Excerpt } from "@/lib/reviews/excerpts";
-import { type Json, textOf } from "@/lib/rules/json";
-import { isObject } from "@/lib/rules/policy/draft";
+import { isObject, type Json, textOf } from "@/lib/rules/json";
 import { Key } from "./keys";
 
 /** Of the box, to leave above the first mark. */

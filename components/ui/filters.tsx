@@ -1,4 +1,6 @@
 "use client";
+// Every list filters through its URL, so that any view can be shared.
+
 import clsx from "clsx";
 import { ListFilter } from "lucide-react";
 import { Children, type ReactNode, useState } from "react";
@@ -7,7 +9,6 @@ import { RANGE_NAMES, type RangeName } from "@/lib/rollups/range";
 import { Button } from "./button";
 import { CONTROL, type Option, Options } from "./field";
 import { Link } from "./link";
-// Every list filters through its URL, so that any view can be shared.
 import { useUrlParams } from "./use-url-params";
 
 /** With more than this, a phone would show filters where the rows should be. */

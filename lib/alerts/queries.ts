@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PAGE_SIZE } from "@/lib/common/paging";
+import { PAGE_SIZE, pageOf } from "@/lib/common/paging";
 import { fromStored } from "@/lib/common/parse";
 import type { Db } from "@/lib/db/types";
 import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
@@ -36,15 +36,15 @@ export async function listAlerts(db: Db, { state, kind, severity, before }: z.in
     orderBy: [{ raisedSeq: "desc" }, { id: "desc" }],
     take: PAGE_SIZE + 1,
   });
-  const alerts = rows.slice(0, PAGE_SIZE).map(({ pending, pageIds, agents, severity, ...alert }) => ({
+  const page = pageOf(rows, ({ raisedSeq, id }) => `${raisedSeq}.${id}`);
+  const alerts = page.rows.map(({ pending, pageIds, agents, severity, ...alert }) => ({
     ...alert,
     severity: severity as Severity,
     agents: fromStored<string[] | null>(agents ?? "null"),
     /** How many destinations it was routed to; null until it has been routed. */
     destinations: pageIds === null ? null : fromStored<string[]>(pageIds).length,
   }));
-  const last = rows.length > PAGE_SIZE ? alerts.at(-1) : undefined;
-  return { alerts, next: last && `${last.raisedSeq}.${last.id}` };
+  return { alerts, next: page.next ?? undefined };
 }
 
 export type ListedDelivery = Awaited<ReturnType<typeof listDeliveries>>["deliveries"][number];
@@ -55,8 +55,9 @@ export async function listDeliveries(db: Db, { state, before }: z.infer<typeof d
     orderBy: { position: "desc" },
     take: PAGE_SIZE + 1,
   });
-  const deliveries = rows.slice(0, PAGE_SIZE).map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
-  return { deliveries, next: rows.length > PAGE_SIZE ? deliveries.at(-1)?.position : undefined };
+  const page = pageOf(rows, ({ position }) => position);
+  const deliveries = page.rows.map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
+  return { deliveries, next: page.next ?? undefined };
 }
 
 export const listDestinations = async (db: Db) =>

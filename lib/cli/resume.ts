@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { apiPath } from "@/lib/common/call-core";
 import { conflict, invalid } from "@/lib/common/problem";
 import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope, type Scope } from "@/lib/halts/scope";
+import { describeScope, type Scope, takesIn } from "@/lib/halts/scope";
 import { callServer } from "./client";
 import { printHalt } from "./print-halt";
 import { print, printable } from "./printable";
@@ -18,9 +18,7 @@ interface Release {
 const status = () => callServer<FleetStatus>("GET", "/v1/status");
 
 function holdsAgent({ scope, releasedAgents }: HaltStatus, { name, tags }: FleetStatus["agents"][number]): boolean {
-  return (
-    !releasedAgents.includes(name) && (scope.kind === "fleet" || (scope.kind === "tag" && tags.includes(scope.tag)))
-  );
+  return !releasedAgents.includes(name) && takesIn(scope, tags);
 }
 
 /** A drill releases its own halt, so it is never chosen. */

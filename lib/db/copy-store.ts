@@ -1,6 +1,8 @@
 // Copies a whole store, table by table, between SQLite and PostgreSQL. Both sides have the same migrations.
+
 import Database from "better-sqlite3";
 import pg from "pg";
+import { placeholders } from "@/lib/common/lists";
 import { CONNECT_WAIT_MS } from "./limits";
 
 const ROWS_PER_BATCH = 200;
@@ -73,7 +75,7 @@ export function copyFromPostgresql(databaseUrl: string, path: string): Promise<v
         const columns = sqlite
           .prepare<[string], { name: string; type: string }>("SELECT name, type FROM pragma_table_info(?)")
           .all(table);
-        const insert = sqlite.prepare(`INSERT INTO "${table}" VALUES (${columns.map(() => "?").join(", ")})`);
+        const insert = sqlite.prepare(`INSERT INTO "${table}" VALUES (${placeholders(columns)})`);
         await postgres.query(`DECLARE copying CURSOR FOR SELECT row_to_json(each) AS "row" FROM "${table}" each`);
         for (let more = true; more; ) {
           const { rows } = await postgres.query<{ row: Row }>(`FETCH ${ROWS_PER_BATCH} FROM copying`);

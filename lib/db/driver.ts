@@ -1,4 +1,5 @@
 import type { SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
+import { placeholders } from "@/lib/common/lists";
 
 export type SqlValue = string | number | null;
 
@@ -37,6 +38,6 @@ export interface Driver {
 export const quote = (name: string): string => `"${name}"`;
 
 export function insertSql({ table, columns, onConflict }: Insertion, rows: number): string {
-  const row = `(${columns.map(() => "?")})`;
+  const row = `(${placeholders(columns)})`;
   return `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES ${Array(rows).fill(row)} ${onConflict}`;
 }

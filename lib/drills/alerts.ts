@@ -1,10 +1,12 @@
 // What drills tell people, and when they take it back.
+
 import { rosterView } from "@/lib/agents/roster";
 import type { NewAlert } from "@/lib/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
+import { agentsIn } from "@/lib/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Drill, drillById } from "./drill";
-import { agentsIn, makesUpFor } from "./plan";
+import { makesUpFor } from "./plan";
 
 const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
 const keyOf = (id: string) => `drill:${id}:`;

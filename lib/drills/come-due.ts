@@ -1,10 +1,9 @@
 import { rosterView } from "@/lib/agents/roster";
 import { MINUTE_MS } from "@/lib/common/time";
-import { describeScope } from "@/lib/halts/scope";
+import { agentsIn, describeScope } from "@/lib/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import { type Drill, record, SCHEDULER } from "./drill";
-import { agentsIn } from "./plan";
 import { inZone } from "./recurrence";
 import { nextReminder, planNext, scheduleById } from "./schedule";
 import { begin, obstacleTo } from "./start-drill";

@@ -2,13 +2,12 @@ import { rosterView } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import { type Receipt, receiptOf } from "@/lib/halts/receipt";
 import { appendRelease } from "@/lib/halts/release-halt";
-import { describeScope } from "@/lib/halts/scope";
+import { agentsIn, describeScope } from "@/lib/halts/scope";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout, resolveAlertsAnsweredBy } from "./alerts";
 import { type Drill, drillIn, record, SCHEDULER } from "./drill";
-import { agentsIn } from "./plan";
 import {
   MAX_NAMED_STRAGGLERS,
   medianOf,

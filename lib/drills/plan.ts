@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Roster } from "@/lib/agents/roster";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import { type Scope, scopeSchema } from "@/lib/halts/scope";
 
@@ -26,9 +25,3 @@ export const makesUpFor = (passed: Scope, earlier: Scope): boolean =>
   passed.kind === "fleet" ||
   sameScope(passed, earlier) ||
   (passed.kind === "agent" && earlier.kind === "run" && passed.agent === earlier.agent);
-
-export function agentsIn(scope: Scope, roster: Roster): string[] {
-  if ("agent" in scope) return [scope.agent];
-  const agents = [...roster.values()].filter(({ tags }) => scope.kind === "fleet" || tags.includes(scope.tag));
-  return agents.map(({ name }) => name);
-}

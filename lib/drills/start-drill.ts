@@ -3,7 +3,7 @@ import { newId } from "@/lib/common/ids";
 import { conflict, type Problem } from "@/lib/common/problem";
 import { MINUTE_MS } from "@/lib/common/time";
 import { haltsView } from "@/lib/halts/in-force";
-import { describeScope } from "@/lib/halts/scope";
+import { agentsIn, describeScope } from "@/lib/halts/scope";
 import { appendHalt, resolveScope } from "@/lib/halts/start-halt";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
@@ -11,7 +11,6 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import { type Drill, decodeDrill, drillIn, openDrillsView, record } from "./drill";
 import type { Plan } from "./plan";
-import { agentsIn } from "./plan";
 
 type Candidate = Plan & { id?: string };
 type Obstacle = "real_halt" | "other_drill";

@@ -7,7 +7,7 @@ import { nameField } from "@/lib/rules/fields";
 import { listFindings } from "@/lib/runs/queries";
 import { groupHaltedRuns } from "./halted-runs";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
-import type { Scope } from "./scope";
+import { agentsIn, type Scope } from "./scope";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
 export const MAX_SHOWN_ROWS = 200;
@@ -63,10 +63,8 @@ async function findingsWithin(db: Db, scope: Scope) {
   switch (scope.kind) {
     case "fleet":
       return {};
-    case "tag": {
-      const tagged = [...(await loadRoster(db)).values()].filter(({ tags }) => tags.includes(scope.tag));
-      return { agent: { in: tagged.map(({ name }) => name) } };
-    }
+    case "tag":
+      return { agent: { in: agentsIn(scope, await loadRoster(db)) } };
     case "agent":
       return { agent: { in: [scope.agent] } };
     case "run": {

@@ -11,7 +11,7 @@ import { noteField } from "@/lib/rules/fields";
 import { alertKeys, receiptPath } from "./alerts";
 import { openReceipt } from "./open-receipt";
 import { agentsConcerned, reachOf } from "./reach";
-import { describeScope, type Scope, scopeSchema } from "./scope";
+import { agentsIn, describeScope, type Scope, scopeSchema } from "./scope";
 
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
@@ -26,7 +26,7 @@ interface Subject {
 export async function subjectOf(db: Db, roster: Roster, scope: Scope): Promise<Subject> {
   if (scope.kind === "fleet") return {};
   if (scope.kind === "tag") {
-    if (![...roster.values()].some(({ tags }) => tags.includes(scope.tag))) throw notFound("tag", scope.tag);
+    if (agentsIn(scope, roster).length === 0) throw notFound("tag", scope.tag);
     return {};
   }
   const { name: agent } = agentNamed(roster, scope.agent);

@@ -7,6 +7,7 @@ import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Count } from "./measure";
 import { MEASURES } from "./measures";
+import type { Tally } from "./queries";
 
 /** Finest first. Each divides the next. */
 export const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
@@ -17,8 +18,6 @@ const MARK = "rolled-up-to";
 export async function rolledUpTo(db: Db): Promise<number> {
   return Number((await readSetting(db, MARK)) ?? 0);
 }
-
-type Tally = Pick<Rollup, "count" | "sum" | "max">;
 
 function addTo(tally: Tally, count: number, sum: number, max: number): void {
   tally.count += count;

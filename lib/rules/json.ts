@@ -5,6 +5,9 @@ export { canonicalJson };
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
 
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 /** What checks read and spans point into: a string as it is, anything else as canonical JSON. */
 export function textOf(value: Json | undefined): string {
   if (value === undefined) return "";

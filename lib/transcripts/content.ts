@@ -1,8 +1,5 @@
 // The content of a message, in any provider's form. Transcripts and the proxies read it alike.
-import type { Json, JsonObject } from "@/lib/rules/json";
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+import { isObject, type Json, type JsonObject } from "@/lib/rules/json";
 
 export const typeOf = ({ type }: JsonObject): string => (typeof type === "string" ? type : "");
 

@@ -5,8 +5,7 @@ import { invalid, isProblem } from "@/lib/common/problem";
 import { jsonRecords } from "@/lib/files/json-records";
 import { nameOfFile, streamText } from "@/lib/files/read";
 import { nameField } from "@/lib/rules/fields";
-import { canonicalJson, type Json, type JsonObject } from "@/lib/rules/json";
-import { isObject } from "./content";
+import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/rules/json";
 import { type Conversation, toSteps } from "./to-steps";
 import { isMessage, nameIn } from "./turns";
 

@@ -1,8 +1,7 @@
 import { parse } from "@/lib/common/parse";
 import { invalid, isProblem } from "@/lib/common/problem";
-import { type JsonObject, textOf } from "@/lib/rules/json";
+import { isObject, type JsonObject, textOf } from "@/lib/rules/json";
 import { type Step, stepSchema } from "@/lib/rules/step";
-import { isObject } from "./content";
 import { nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
 
 const MAX_ERROR_LENGTH = 200;

@@ -1,7 +1,7 @@
 // Reads the messages of every supported format into one shape.
 
-import type { Json, JsonObject } from "@/lib/rules/json";
-import { isObject, textIn, typeOf } from "./content";
+import { isObject, type Json, type JsonObject } from "@/lib/rules/json";
+import { textIn, typeOf } from "./content";
 
 export type Turn =
   | { kind: "system" | "user" | "assistant" | "reasoning"; text: string }

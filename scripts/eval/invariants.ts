@@ -1,11 +1,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
-import { type Json, textOf } from "@/lib/rules/json";
+import { isObject, type Json, textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
-import { isObject } from "@/lib/transcripts/content";
 import { readTranscripts } from "@/lib/transcripts/read-transcripts";
 import { type Evaluation, percent } from "./result";
 

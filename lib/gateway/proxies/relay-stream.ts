@@ -4,7 +4,7 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { SECOND_MS } from "@/lib/common/time";
 import { type StreamReader, unreadableReply } from "@/lib/proxies/protocols/protocol";
 import type { Upstream } from "@/lib/proxies/upstreams";
-import { isObject } from "@/lib/transcripts/content";
+import { isObject } from "@/lib/rules/json";
 import { chunksOf, upstreamFault, withoutProviderKey } from "./call-upstream";
 
 export const PING_MS = 10 * SECOND_MS;

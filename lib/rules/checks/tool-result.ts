@@ -1,13 +1,10 @@
 // Reading what a tool returned, for the checks on an `act`.
 import type { Case } from "../check";
-import type { Json, JsonObject } from "../json";
+import { isObject, type Json, type JsonObject } from "../json";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { toolOf } from "../run-progress";
 import type { StepAt } from "../step";
-
-export const isRecord = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Many tools return their JSON as text. */
 export function parsedOutput(output: Json | undefined): Json | undefined {
@@ -22,7 +19,7 @@ export function parsedOutput(output: Json | undefined): Json | undefined {
 const STATUS_FIELDS = ["status", "statusCode", "status_code", "exitCode", "exit_code"];
 
 export function statusIn(output: Json | undefined): { field: string; status: string | number } | undefined {
-  for (const field of isRecord(output) ? STATUS_FIELDS : []) {
+  for (const field of isObject(output) ? STATUS_FIELDS : []) {
     const status = (output as JsonObject)[field];
     if (typeof status === "string" || typeof status === "number") return { field, status };
   }
@@ -60,7 +57,7 @@ export function errorIn(output: Json | undefined): ErrorSign | undefined {
     if (output.length > MAX_ERROR_BODY_LENGTH || !MAY_HOLD_ERROR.test(output)) return undefined;
   }
   const body = parsedOutput(output);
-  if (!isRecord(body)) return undefined;
+  if (!isObject(body)) return undefined;
   const { field: statusField, status } = statusIn(body) ?? {};
   const field =
     ["error", "isError", "is_error"].find((name) => isSet(body[name])) ??

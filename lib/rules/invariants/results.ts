@@ -1,13 +1,10 @@
 // What a tool's result amounts to, whatever its `ok` says.
-import type { Json, JsonObject } from "../json";
+import { isObject, type Json } from "../json";
 import { anyOf, pattern } from "./text";
 
 /** An error announces itself at the start. Further in, the word is more likely data. */
 const OPENING_LENGTH = 160;
 const MAX_PARSED_LENGTH = 2000;
-
-const isObject = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Tools often return JSON as text. */
 function parsed(output: Json): Json {

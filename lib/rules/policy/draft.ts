@@ -1,12 +1,9 @@
 // Edits to a policy that is not saved yet, and so may not be valid yet. Browsers load this too.
-import { canonicalJson } from "../json";
+import { canonicalJson, isObject } from "../json";
 import type { PolicyDocument } from "./schema";
 import { toolPolicy } from "./tools";
 
 export type Draft = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is Draft =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** People name tools and channels, and one may be called `constructor`. */
 export const fieldOf = (value: unknown, key: string): unknown =>

@@ -1,4 +1,5 @@
-import { fieldOf, isObject } from "./draft";
+import { isObject } from "../json";
+import { fieldOf } from "./draft";
 import { DEFAULT_MAX_CYCLES, type Policy, type PolicyDocument } from "./schema";
 
 function overlay(under: unknown, over: unknown): unknown {
