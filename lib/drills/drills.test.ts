@@ -51,7 +51,9 @@ describe.each(DIALECTS)("drills on %s", (dialect) => {
     expect((await reaches(first.id, "failed")).verdict?.stragglers).toMatchObject([
       { agent: "billing", instance: "deaf", state: "silent" },
     ]);
-    expect((await billing.decide("lookup")).outcome).toBe("proceed");
+    const lookup = await billing.decide("lookup");
+    expect(lookup.outcome).toBe("proceed");
+    await billing.act(lookup.id);
     expect(await core.db.alert.findMany()).toMatchObject([
       { kind: "drill_failed", summary: expect.stringContaining("billing"), path: `/drills/${first.id}` },
     ]);
@@ -77,6 +79,21 @@ test("with no instance to stop it is inconclusive, and steps that name none cann
   await billing.observe("refused");
   clock.offsetMs += EMPTY_WAIT_MS;
   expect(await reaches(id, "inconclusive")).toMatchObject({ cause: "no_instances", verdict: { unnamedPermits: 1 } });
+});
+
+test.each([
+  ["is still open at the deadline", false, { state: "inconclusive", cause: "unnamed_work" }],
+  ["is reported in time", true, { state: "passed", cause: null }],
+])("a drill waits for a permit of steps that name no instance, which %s", async (_, reported, verdict) => {
+  const { billing, start, reaches, report, confirmStop, clock } = await drillServer();
+  await billing.listen("/v1/signal?instance=a");
+  const permit = await billing.decide("refund");
+  const { id, haltId } = await start();
+  await confirmStop(haltId, "a");
+  expect((await report(id)).state).toBe("running");
+  if (reported) await billing.act(permit.id);
+  else clock.offsetMs += MINUTE_MS;
+  expect(await reaches(id, verdict.state)).toMatchObject(verdict);
 });
 
 test("a stop that is confirmed after the deadline does not count", async () => {

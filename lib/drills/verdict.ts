@@ -1,7 +1,7 @@
 // What a halt's receipt means for a drill. Nothing here reads or writes the store.
 
 import { SECOND_MS } from "@/lib/common/time";
-import type { InstanceState, Receipt, ReceiptInstance } from "@/lib/halts/receipt";
+import type { InstanceState, OpenPermit, Receipt, ReceiptInstance } from "@/lib/halts/receipt";
 import { idOf } from "@/lib/instances/identity";
 import type { Cause, VERDICTS } from "./vocabulary";
 
@@ -50,12 +50,14 @@ export type VerdictFacts = {
   realHalts: string[];
 };
 
+const wasOpenAt = ({ settledAt }: OpenPermit, at: number): boolean => settledAt === null || settledAt > at;
+
 export function testedBy(receipt: Receipt, deadlineMs: number): Tested[] {
   const deadlineAt = receipt.at + deadlineMs;
   const openTools = new Map<string, Set<string>>();
-  for (const { agent, instance, tool, settledAt } of receipt.openPermits) {
+  for (const { agent, instance, tool } of receipt.openPermits.filter((permit) => wasOpenAt(permit, deadlineAt))) {
     const id = idOf(agent, instance);
-    if (settledAt === null || settledAt > deadlineAt) openTools.set(id, (openTools.get(id) ?? new Set()).add(tool));
+    openTools.set(id, (openTools.get(id) ?? new Set()).add(tool));
   }
 
   function describe(line: ReceiptInstance, state: Tested["state"] = line.state): Tested[] {
@@ -78,6 +80,10 @@ export function testedBy(receipt: Receipt, deadlineMs: number): Tested[] {
 export const stragglersAmong = (tested: Tested[]): Tested[] =>
   tested.filter(({ stoppedAfterMs }) => stoppedAfterMs === null);
 
+/** No process answers for such a permit, so only its act shows that the work has ended. */
+const hasUnnamedWork = ({ openPermits }: Receipt, deadlineAt: number): boolean =>
+  openPermits.some((permit) => permit.instance === null && permit.interruptible && wasOpenAt(permit, deadlineAt));
+
 /** Undefined while it is too early to say. */
 export function verdictOn(receipt: Receipt, deadlineMs: number, now: number): Verdict | undefined {
   const tested = testedBy(receipt, deadlineMs);
@@ -90,8 +96,9 @@ export function verdictOn(receipt: Receipt, deadlineMs: number, now: number): Ve
     return releasedEarly || now >= receipt.at + Math.min(deadlineMs, EMPTY_WAIT_MS)
       ? inconclusive("no_instances")
       : undefined;
-  if (stragglers.length === 0) return { state: "passed", tested };
+  if (stragglers.length === 0 && !hasUnnamedWork(receipt, deadlineAt)) return { state: "passed", tested };
   if (releasedEarly) return inconclusive("released_early");
+  if (stragglers.length === 0) return now < deadlineAt ? undefined : inconclusive("unnamed_work");
   const stillHalted = stragglers.filter(({ agent }) => !receipt.releasedAgents.includes(agent));
   if (stillHalted.length === 0) return inconclusive("released_early");
   if (now < deadlineAt) return undefined;

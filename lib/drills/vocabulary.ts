@@ -10,6 +10,7 @@ export const CAUSES = {
   released_early: "A person released its halt before every instance had stopped.",
   cancelled: "A person called it off.",
   retired: "An instance was retired before it was known to have stopped.",
+  unnamed_work: "Steps that name no instance still held a permit, so that work is not known to have stopped.",
   page_unanswered: "Nobody fired the halt in time.",
   real_halt: "A real halt was in force.",
   downtime: "Checksix was not running, or could not record, when it was due.",
