@@ -7,9 +7,9 @@ export function setTags(store: Store, actor: Actor, name: string, tags: string[]
   return store.writer.write(async (tx) => {
     const before = agentNamed(await tx.view(rosterView), name).tags;
     await tx.db.agent.update({ where: { name }, data: { tags: JSON.stringify(tags) } });
-    tx.append({ kind: "agent.tagged", actor, agent: name, facts: { tags } });
+    const { seq } = tx.append({ kind: "agent.tagged", actor, agent: name, facts: { tags } });
     const added = tags.filter((tag) => !before.includes(tag));
-    await widenReceipts(tx, name, added);
+    await widenReceipts(tx, name, added, seq);
     return { name, tags };
   });
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AgentCaller } from "@/lib/access/caller";
 import { rosterView } from "@/lib/agents/roster";
-import { notFound } from "@/lib/common/problem";
+import { conflict, notFound } from "@/lib/common/problem";
 import type { ReceiptLine } from "@/lib/db/types";
 import { idOf } from "@/lib/instances/identity";
 import { hasStream, markSeen } from "@/lib/instances/presence";
@@ -16,6 +16,8 @@ export const MAX_FINISHING_TOOLS = 50;
 export const acknowledgementSchema = z.object({
   instance: nameField,
   state: z.enum(["stopping", "stopped"]),
+  /** Of the latest heartbeat, or state that was not stale: how much the instance knew when it answered. */
+  seq: z.int().min(0).optional(),
   /** False from an instance that holds none of the halted runs. It is then not added to the receipt. */
   affected: z.boolean().optional(),
   /** Tools that may not be interrupted, and that it lets finish during a drill. */
@@ -45,6 +47,12 @@ export async function appendReport(tx: Tx, agent: string, haltId: string, report
     if (await tx.db.halt.findUnique({ where: { id: haltId } })) return;
     throw notFound("halt", haltId);
   }
+  if (report.seq !== undefined && report.seq < (halt.widenedSeq ?? 0))
+    throw conflict(
+      "halt_widened",
+      "The halt has grown since then. Answer again after the next state or heartbeat.",
+      "seq",
+    );
   const id = idOf(agent, report.instance);
   let line = await findLine(tx, haltId, id);
   if (!line) {

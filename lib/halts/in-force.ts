@@ -9,6 +9,7 @@ import type { Scope } from "./scope";
 export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> & {
   scope: Scope;
   releasedAgents: string[];
+  widenedSeq?: number | null;
   /** The runs under it that belong to agents which it does not halt as a whole. */
   childRuns?: ChildRun[];
 };
@@ -22,11 +23,11 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
     `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND EXISTS (SELECT 1 FROM "Ancestry" WHERE "ancestorId" = "Halt"."runId")`,
   );
   const halts: HaltInForce[] = [];
-  for (const { id, seq, at, actor, reason, drillId, ...row } of rows) {
+  for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
     const [scope, releasedAgents] = [fromStored<Scope>(row.scope), fromStored<string[]>(row.releasedAgents)];
     const childless = scope.kind === "fleet" || (scope.kind === "run" && !parents.some((parent) => parent.id === id));
     const childRuns = childless ? [] : (await reachOf(db, scope, releasedAgents)).childRuns;
-    halts.push({ id, seq, at, actor, reason, drillId, scope, releasedAgents, childRuns });
+    halts.push({ id, seq, at, actor, reason, drillId, scope, releasedAgents, widenedSeq, childRuns });
   }
   return halts;
 }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { authenticateSecret } from "@/lib/access/authenticate";
 import { MINUTE_MS } from "@/lib/common/time";
+import { beginWork } from "@/lib/instances/in-core";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 
 const states = ({ instances }) => Object.fromEntries(instances.map(({ instance, state }) => [instance, state]));
@@ -66,6 +68,38 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
     await helper.ok("POST", `/v1/halts/${id}/ack`, { instance: "h1", state: "stopping" });
     await admin.ok("PUT", "/v1/agents/boss/tags", { tags: ["core", "other"] });
     expect(await shown()).toEqual({ b1: "stopped", h1: "stopping" });
+  });
+
+  test("an answer that was on its way when a tag widened the halt is refused", async () => {
+    const { admin, core } = await testServer({ dialect });
+    const [, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];
+    await helper.decide("refund", { instance: "h1" });
+    const { id, seq } = await admin.halt({ kind: "tag", tag: "core" });
+    await admin.ok("PUT", "/v1/agents/helper/tags", { tags: ["core"] });
+    const answer = (seq) => helper.request("POST", `/v1/halts/${id}/ack`, { instance: "h1", state: "stopped", seq });
+    const shown = async () => states(await admin.ok("GET", `/v1/halts/${id}`));
+    expect([(await answer(seq)).body.code, await shown()]).toEqual(["halt_widened", { h1: "silent" }]);
+    expect([(await answer(core.writer.size)).status, await shown()]).toEqual([200, { h1: "stopped" }]);
+  });
+
+  test("work inside the core answers again when a tag widens the halt", async () => {
+    const { admin, core } = await testServer({ dialect });
+    const [boss, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];
+    await boss.observe("plan", { run: "top" });
+    const { parentToken } = await boss.ok("POST", "/v1/runs/top/parent-token");
+    const caller = await authenticateSecret(core, helper.key);
+    const [child, own] = ["child", "own"].map((run) => beginWork(core, caller, { label: "proxy", run }));
+    await helper.observe("part", { run: "child", parentToken, instance: child.instance });
+    const { id } = await admin.halt({ kind: "tag", tag: "core" });
+    const shown = async () => states(await admin.ok("GET", `/v1/halts/${id}`))[child.instance];
+    await expect.poll(() => child.signal.aborted).toBe(true);
+    child.end();
+    await expect.poll(shown).toBe("stopped");
+    await admin.ok("PUT", "/v1/agents/helper/tags", { tags: ["core"] });
+    await expect.poll(() => own.signal.aborted).toBe(true);
+    expect(await shown()).toBe("silent");
+    own.end();
+    await expect.poll(shown).toBe("stopped");
   });
 
   test("a halt reaches child runs of other agents, and only the instances that work on them", async () => {

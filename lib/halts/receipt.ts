@@ -121,7 +121,7 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
   const acts = await db.lateAct.findMany({ where: { haltId }, orderBy: { seq: "asc" }, take: MAX_LISTED_LATE_ACTS });
   const { instances, unnamed, retired } = sortLines(halt, lines, permits);
   const count = (state: InstanceState) => instances.filter((instance) => instance.state === state).length;
-  const { runId, overdueAt, scope, releasedAgents, ...facts } = halt;
+  const { runId, overdueAt, widenedSeq, scope, releasedAgents, ...facts } = halt;
   return {
     ...facts,
     scope: fromStored<Scope>(scope),

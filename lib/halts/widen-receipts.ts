@@ -24,9 +24,10 @@ async function voidEarlierAnswers(tx: Tx, haltId: string, agent: string, reach: 
  * A new tag can bring an agent under a halt in force. Call this in the transaction that gives the tag, so that the
  * receipt is never behind the halt, and is ready before any instance can hear of it and answer.
  */
-export async function widenReceipts(tx: Tx, agent: string, newTags: string[]): Promise<void> {
+export async function widenReceipts(tx: Tx, agent: string, newTags: string[], seq: number): Promise<void> {
   for (const { id, scope, releasedAgents } of await tx.view(haltsView)) {
     if (scope.kind !== "tag" || !newTags.includes(scope.tag) || releasedAgents.includes(agent)) continue;
+    await tx.db.halt.update({ where: { id }, data: { widenedSeq: seq } });
     const reach = await reachOf(tx.db, scope, releasedAgents);
     await voidEarlierAnswers(tx, id, agent, reach);
     await openReceipt(tx, id, reach);

@@ -20,6 +20,8 @@ const MAX_REMEMBERED_ASKERS = 100_000;
 
 export type SignalledHalt = SignalState["halts"][number];
 
+const reachOf = ({ id, runs }: SignalledHalt): string => JSON.stringify([id, runs]);
+
 export interface Work {
   /** Send it as the `instance` of this work's steps. */
   instance: string;
@@ -36,6 +38,7 @@ class InCoreInstance {
   readonly #owed = new Map<string, boolean>();
   readonly #leave: () => void;
   #halts: SignalledHalt[] = [];
+  #heardSeq = 0;
   #linger: NodeJS.Timeout | undefined;
 
   constructor(
@@ -65,10 +68,13 @@ class InCoreInstance {
   #receive(signal: Signal): void {
     if (signal.event === "probe") acknowledgeProbe(this.core, this.caller, signal.id, this.instance).catch(() => {});
     if (signal.event === "state") {
-      for (const { id } of signal.state.halts)
-        if (!this.#halts.some((halt) => halt.id === id)) this.#owed.set(id, false);
+      // What it said of some runs does not hold for a halt that now covers others.
+      const reaches = new Set(this.#halts.map(reachOf));
+      for (const halt of signal.state.halts)
+        if (!reaches.has(reachOf(halt))) this.#owed.set(halt.id, this.#owed.get(halt.id) ?? false);
       this.#halts = signal.state.halts;
     }
+    this.#heardSeq = signal.seq ?? this.#heardSeq;
     this.#obey();
   }
 
@@ -86,14 +92,15 @@ class InCoreInstance {
   /** The core knows that its own part has ended, but not what the client does with a permit that it holds. */
   #acknowledge(haltId: string, affected: boolean): void {
     const { core, caller, instance } = this;
-    const at = core.now();
+    const [at, seq] = [core.now(), this.#heardSeq];
     this.#owed.delete(haltId);
     core.writer
       .writeGrouped(`${caller.name}\nacks`, async (tx) => {
         const permit = await tx.db.receiptPermit.findFirst({
           where: { haltId, instanceId: idOf(caller.name, instance) },
         });
-        await appendReport(tx, caller.name, haltId, { instance, affected, state: permit ? "blocked" : "stopped" }, at);
+        const state = permit ? "blocked" : "stopped";
+        await appendReport(tx, caller.name, haltId, { instance, affected, state, seq }, at);
       })
       // The next heartbeat tries again.
       .catch(() => this.#owed.set(haltId, affected));

@@ -18,7 +18,8 @@ const MAX_STREAMS_PER_AGENT = 10_000;
 /** A new stream's first state waits this long at most for the store to note the stream. */
 const GREET_ANYWAY_AFTER_MS = 250;
 
-export type Signal = { frame: string } & (
+/** `seq` is the position up to which the core vouches that it knows of no other halt. */
+export type Signal = { frame: string; seq?: number } & (
   | { event: "state"; state: SignalState }
   | { event: "probe"; id: string }
   | { event: "heartbeat" }
@@ -177,7 +178,8 @@ class SignalHub {
     if (this.#size === 0 && this.#isCurrent) return;
     await this.reload();
     if (!this.#isCurrent) return;
-    const heartbeat: Signal = { event: "heartbeat", frame: eventFrame("heartbeat", { seq: this.core.writer.size }) };
+    const seq = this.core.writer.size;
+    const heartbeat: Signal = { event: "heartbeat", seq, frame: eventFrame("heartbeat", { seq }) };
     for (const { receiver, sent } of this.#listeners()) if (sent !== undefined) receiver.receive(heartbeat);
   }
 
@@ -197,8 +199,9 @@ class SignalHub {
     const text = JSON.stringify(state);
     // A core that may be missing something can still say "stop", but never "all is well".
     const mayTell = current || state.halts.length > 0;
-    const frame = eventFrame("state", { seq: this.core.writer.size, ...state, stale: current ? undefined : true });
-    const signal: Signal = { event: "state", state, frame };
+    const seq = this.core.writer.size;
+    const frame = eventFrame("state", { seq, ...state, stale: current ? undefined : true });
+    const signal: Signal = { event: "state", seq: current ? seq : undefined, state, frame };
     const now = this.core.now();
     for (const listener of listeners) {
       if (current && !stillStands(credentials, listener.caller, now)) listener.receiver.close();

@@ -352,6 +352,23 @@ print(child.observe("hello").outcome)`);
   expect(await agent.lines()).toEqual(["ready", "refused", "child stopped: True", "proceed"]);
 });
 
+test("a halt that grows elsewhere just before the work ends is still answered", async () => {
+  const { start, admin, stateOf } = await setUp();
+  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["core"] });
+  await admin.addAgent("late");
+  const agent = start(`
+try:
+    checksix.run().call("stuck", {}, lambda _: input("started"))
+except HaltedError:
+    input()`);
+  await agent.said("started");
+  const { id } = await admin.halt({ kind: "tag", tag: "core" });
+  await expect.poll(() => stateOf(id)).toBe("stopping");
+  await admin.ok("PUT", "/v1/agents/late/tags", { tags: ["core"] });
+  agent.go();
+  await expect.poll(() => stateOf(id)).toBe("stopped");
+});
+
 test.each([
   ["the whole agent", "ada"],
   ["another", "late"],

@@ -65,6 +65,7 @@ class Instance:
         self._probed = False
         self._lease = DEFAULT_LEASE_S
         self._heard_at = time.monotonic()
+        self._heard_seq = 0
         self._refusal: RequestError | None = None
         self._closing = False
         self._closed = StopSignal()
@@ -243,7 +244,7 @@ class Instance:
 
     def _renew(self, seq: int) -> None:
         """The server vouches that it knows of no other halt up to this position."""
-        self._heard_at = time.monotonic()
+        self._heard_at, self._heard_seq = time.monotonic(), seq
         for standing in self._runs:
             stoppage = standing.stoppage
             if stoppage is None or self._closing or self.halt_over(standing):
@@ -279,11 +280,11 @@ class Instance:
         if message is None:
             return False
         try:
-            with suppress(RequestError):
-                self.transport.call("POST", message.path, message.body, signal=self._closed, patience=SHORT_PATIENCE_S)
-        except UnreachableError:
-            # The next heartbeat tries again.
-            return False
+            self.transport.call("POST", message.path, message.body, signal=self._closed, patience=SHORT_PATIENCE_S)
+        except (UnreachableError, RequestError) as error:
+            # The next heartbeat tries again. Any other refusal would only be repeated.
+            if not isinstance(error, RequestError) or error.code == "halt_widened":
+                return False
         with self.lock:
             message.on_sent()
             self.lock.notify_all()
@@ -320,6 +321,7 @@ class Instance:
         body = {
             "instance": self.name,
             "state": state,
+            "seq": self._heard_seq,
             "affected": halt.id in self._affecting,
             "finishing": sorted(tools)[:MAX_FINISHING_TOOLS],
         }

@@ -161,6 +161,19 @@ describe("the kill switch", () => {
     await shows(id, { state: "stopped" });
   });
 
+  test("that grows elsewhere just before the work ends is still answered", async () => {
+    const { admin, client, shows } = await setUp();
+    await admin.ok("PUT", "/v1/agents/billing/tags", { tags: ["core"] });
+    await admin.addAgent("late");
+    const run = client.run();
+    await run.decide("refund", {});
+    const { id } = await admin.halt({ kind: "tag", tag: "core" });
+    await shows(id, { state: "stopping" });
+    await admin.ok("PUT", "/v1/agents/late/tags", { tags: ["core"] });
+    run.end();
+    await shows(id, { state: "stopped" });
+  });
+
   test("that grows from one child run to another is answered afresh", async () => {
     const { admin, client, shows } = await setUp();
     const childOf = async (name: string, tags: string[]) => {

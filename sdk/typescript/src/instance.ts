@@ -37,6 +37,7 @@ export class Instance {
   #halts: SignalledHalt[] = [];
   #leaseMs = DEFAULT_LEASE_MS;
   #heardAtMs = 0;
+  #heardSeq = 0;
   #probed = false;
   #refusal: Error | undefined;
   #holds = 0;
@@ -194,6 +195,7 @@ export class Instance {
   /** The server vouches that it knows of no other halt up to this position. */
   #renew(seq: number): void {
     this.#heardAtMs = performance.now();
+    this.#heardSeq = seq;
     this.#acknowledge();
     this.outage.report();
     for (const standing of this.#runs) {
@@ -222,6 +224,7 @@ export class Instance {
         instance: this.name,
         state,
         affected,
+        seq: this.#heardSeq,
         finishing: [...new Set(tools)].slice(0, MAX_FINISHING_TOOLS),
       };
       this.#acknowledged.set(id, state);
