@@ -1,20 +1,16 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "@/lib/common/time";
 import type { Admin } from "./admin";
 import { type DemoClock, HISTORY_SECONDS } from "./clock";
 import { PARTS } from "./fleet";
+import { serveOnLoopback } from "./loopback";
 
 const DRILL = { scope: { kind: "fleet" }, deadlineMs: 10_000 };
 const POLL_MS = 50;
 
 /** Alerts are really delivered, to a receiver on loopback that throws them away. */
 async function addPager(admin: Admin): Promise<void> {
-  const pager = createServer((request, response) => request.resume().on("end", () => response.end()));
-  await once(pager.listen(0, "127.0.0.1").unref(), "listening");
-  const url = `http://127.0.0.1:${(pager.address() as AddressInfo).port}`;
+  const url = await serveOnLoopback({});
   await admin("POST", "/v1/destinations", { type: "webhook", name: "Simulated pager", url });
 }
 

@@ -1,4 +1,5 @@
 // A server with a small simulated fleet. It needs no model, and its data folder is its own and goes when it ends.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,6 +15,7 @@ import { adminOf } from "./admin";
 import { DemoClock } from "./clock";
 import { createFleet } from "./fleet";
 import { playHistory } from "./history";
+import { askThroughProxy } from "./proxied";
 
 async function demo(dataFolder: string, port: number): Promise<void> {
   const asked = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
@@ -31,6 +33,7 @@ async function demo(dataFolder: string, port: number): Promise<void> {
     const admin = adminOf(server.url, token);
     const fleet = await createFleet(server.url, admin, clock);
     console.error("Simulating some history…");
+    await askThroughProxy(server.url, admin);
     const ended = Promise.race([fleet.play(), asked]).finally(fleet.stop);
     const ready = await Promise.race([playHistory(admin, clock).then(() => true), ended.then(() => false)]);
     if (!ready) return;
