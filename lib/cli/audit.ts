@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { printable } from "@/lib/common/printable";
 import { setupProblem } from "@/lib/common/problem";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import { EXIT } from "./exit";
-import { printable } from "./printable";
 
 interface AuditOptions {
   policy?: string;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { print } from "@/lib/common/printable";
 import { EXIT } from "./exit";
-import { print } from "./printable";
 
 export function addDoctor(program: Command): void {
   program

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { apiPath } from "@/lib/common/call-core";
 import { parse } from "@/lib/common/parse";
+import { print, printable } from "@/lib/common/printable";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Preview } from "@/lib/halts/preview";
@@ -13,7 +14,6 @@ import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
 import { printProgress, printSome } from "./print-halt";
-import { print, printable } from "./printable";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
 
 const DEFAULT_WAIT_SECONDS = 1;

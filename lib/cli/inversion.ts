@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { printable } from "@/lib/common/printable";
 import type { LogFault, LoggedContest } from "@/lib/peers/decision-log";
 import { EXIT } from "./exit";
-import { printable } from "./printable";
 
 const MAX_FAULTS_SHOWN = 50;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { printable } from "@/lib/common/printable";
 import { setupProblem } from "@/lib/common/problem";
 import { readSettings } from "@/lib/common/settings";
 import { toIso } from "@/lib/common/time";
@@ -13,7 +14,6 @@ import { LedgerFault, type Verified, type VerifyOptions } from "@/lib/ledger/ver
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { EXIT } from "./exit";
 import { withLocalStore } from "./local-store";
-import { printable } from "./printable";
 
 const PROGRESS_EVERY_MS = 1000;
 const MAX_SHOWN_DETAIL = 300;

@@ -1,6 +1,7 @@
 // What `checksix policy` does. It is apart from the command, since validating loads every check.
 import { writeFile } from "node:fs/promises";
 import { apiPath } from "@/lib/common/call-core";
+import { printable } from "@/lib/common/printable";
 import { isProblem, messageOf, setupProblem } from "@/lib/common/problem";
 import { FLEET } from "@/lib/policies/current";
 import { policyPath } from "@/lib/policies/paths";
@@ -10,7 +11,6 @@ import { DIFF_SIGNS, diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault, formatPolicy } from "@/lib/rules/policy/text";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
-import { printable } from "./printable";
 
 const whose = (agent: string): string => (agent === FLEET ? "the fleet's policy" : `the policy of ${printable(agent)}`);
 

@@ -1,9 +1,9 @@
+import { print } from "@/lib/common/printable";
 import { toIso } from "@/lib/common/time";
 import type { HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/halts/words";
 import { actorName } from "@/lib/ledger/leaf";
-import { print } from "./printable";
 
 const MAX_LINES = 20;
 

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { apiPath } from "@/lib/common/call-core";
 import { parse } from "@/lib/common/parse";
+import { printable } from "@/lib/common/printable";
 import { isProblem } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import { readText } from "@/lib/files/read";
@@ -17,7 +18,6 @@ import type { Identity } from "@/lib/rules/policy/invariant-settings";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
-import { printable } from "./printable";
 
 const MAX_TIMEOUT_SECONDS = 3600;
 const MAX_PROMPT_LENGTH = 1024 * 1024;

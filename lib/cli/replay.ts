@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { PAST_TENSE, Tally } from "@/lib/audit/wording";
 import { apiPath } from "@/lib/common/call-core";
+import { printable } from "@/lib/common/printable";
 import { isProblem, messageOf, Problem, setupProblem } from "@/lib/common/problem";
 import { readSettings } from "@/lib/common/settings";
 import { HOUR_MS, toIso } from "@/lib/common/time";
@@ -8,7 +9,6 @@ import type { Step } from "@/lib/rules/step";
 import type { StepAnswer } from "@/lib/runs/step-entry";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
-import { printable } from "./printable";
 
 /** In case the command is killed before it can revoke the key. */
 const KEY_LIFE_MS = HOUR_MS;

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { apiPath } from "@/lib/common/call-core";
+import { print, printable } from "@/lib/common/printable";
 import { conflict, invalid } from "@/lib/common/problem";
 import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope, type Scope, takesIn } from "@/lib/halts/scope";
 import { callServer } from "./client";
 import { printHalt } from "./print-halt";
-import { print, printable } from "./printable";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
 
 interface Release {

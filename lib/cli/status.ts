@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { print } from "@/lib/common/printable";
 import type { FleetStatus } from "@/lib/halts/fleet-status";
 import { describeInstance } from "@/lib/instances/identity";
 import { describeReadiness, STANDING_WORDS } from "@/lib/instances/words";
 import { callServer } from "./client";
 import { withLocalStore } from "./local-store";
 import { printHalt, printSome } from "./print-halt";
-import { print } from "./printable";
 
 function printStatus({ halts, readiness, agents }: FleetStatus): void {
   if (halts.length === 0) print("Running: no halt is in force.");

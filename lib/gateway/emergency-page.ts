@@ -1,3 +1,4 @@
+import { printable } from "@/lib/common/printable";
 import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/halts/words";
@@ -19,12 +20,12 @@ export interface EmergencyPage {
 
 function haltItem({ scope, actor, reason, recorded, drillId, progress }: HaltStatus): Html {
   const unnamed = progress ? progress.waiting - progress.stragglers.length : 0;
-  return html`<li><strong>${drillId ? "A drill" : actorName(actor)} halted ${describeScope(scope)}:</strong> <bdi>${reason}</bdi>
+  return html`<li><strong>${drillId ? "A drill" : actorName(actor)} halted ${printable(describeScope(scope))}:</strong> <bdi>${printable(reason)}</bdi>
 ${!recorded && html`<p>It is not recorded yet, so who has stopped is not known.</p>`}
 ${progress && html`<p>${describeProgress(progress.confirmed, progress.waiting)}.</p>`}
 ${
   progress?.waiting
-    ? html`<ul>${progress.stragglers.map((straggler) => html`<li><bdi>${describeStraggler(straggler)}</bdi></li>`)}${unnamed > 0 && html`<li>and ${unnamed} more</li>`}</ul>`
+    ? html`<ul>${progress.stragglers.map((straggler) => html`<li><bdi>${printable(describeStraggler(straggler))}</bdi></li>`)}${unnamed > 0 && html`<li>and ${unnamed} more</li>`}</ul>`
     : undefined
 }</li>`;
 }
@@ -34,7 +35,7 @@ function stateSection(status: FleetStatus | null): Html {
     return html`<h2>State</h2><p>The store cannot be read, so the fleet's state is not known. The switch still works.</p>`;
   const { halts, readiness } = status;
   const unready = readiness.unready.map(
-    (each) => html`<li><bdi>${describeInstance(each)}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
+    (each) => html`<li><bdi>${printable(describeInstance(each))}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
   );
   return html`<h2>State at ${new Date().toISOString().slice(11, 19)} UTC</h2>
 ${

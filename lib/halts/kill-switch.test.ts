@@ -223,6 +223,12 @@ describe("the emergency page", () => {
     expect((await post(url, { token: viewer.secret ?? "", only: "look" })).text).toContain("A private matter");
   });
 
+  test("shows a character that would reverse a reason, and does not obey it", async () => {
+    const { admin, url } = await testServer();
+    await admin.halt({ kind: "fleet" }, "Stop \u202Eright now");
+    expect((await post(url, { token: admin.secret ?? "", only: "look" })).text).toContain("Stop \\u202eright now");
+  });
+
   test("halts with a token when there is no dashboard and the store takes no writes", async () => {
     const { admin, url, store } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
     const stream = await (await admin.addAgent("billing")).listen("/v1/signal?instance=one");

@@ -1,4 +1,4 @@
-/** Text from agents and people must not move the cursor, recolour the terminal or reorder a line. */
+/** Text from agents and people must not move the cursor, recolour a terminal or reorder a line. */
 export const printable = (text: string): string =>
   text.replaceAll(
     /[\p{Cc}\p{Bidi_Control}]/gu,
