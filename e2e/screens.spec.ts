@@ -24,7 +24,7 @@ async function populate({ admin }) {
   const halt = await admin.halt(undefined, MARKUP);
   const lists =
     "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts upstreams people account";
-  const others = ["invariants/E-2", "alerts/destinations", "alerts/deliveries", "not-allowed", "nowhere"];
+  const others = ["invariants/E-2", "alerts/destinations", "alerts/deliveries", "nowhere"];
   const details = [
     `agents/${encodeURIComponent(LONG_NAME)}`,
     `runs/${first.seq}`,
@@ -95,4 +95,16 @@ test("a link shows that its page is loading until the server answers", async ({ 
   answer();
   await expect(page.getByRole("heading", { name: "Calibration" })).toBeVisible();
   await expect(progress).toHaveCount(0);
+});
+
+test("a refusal names the role that is needed, and is not shown to someone who has it", async ({ app, page }) => {
+  await app.signIn(page, "operator");
+  await visit(page, "/not-allowed?needs=admin");
+  await expect(page.getByText("That page needs the admin role, and yours is operator.")).toBeVisible();
+  await expectAccessible(page);
+  await page.setViewportSize(PHONE);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expectAccessible(page);
+  await page.goto("/not-allowed?needs=operator");
+  await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
 });

@@ -5,7 +5,8 @@ export const REASON_WORDS: Record<Reason, string> = {
   kill_switch: "Kill switch",
   bad_observation: "Bad observation",
   bad_orientation: "Bad reasoning or response",
-  decision_rejected: "Decision rejected",
+  // Also the reason of a decision that is only flagged, or waits for a person.
+  decision_rejected: "Objection to a decision",
   bad_result: "Bad result",
   cycle_limit: "Out of cycles",
   budget_exhausted: "Out of budget",
