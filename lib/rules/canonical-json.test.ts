@@ -31,3 +31,13 @@ test("keys sort as text, half a surrogate pair is escaped, and an absent field i
   const value = JSON.parse('{"9":-0,"10":"\\ud800","__proto__":1e21,"":[]}');
   expect(canonicalJson({ ...value, gone: undefined })).toBe('{"":[],"10":"\\ud800","9":0,"__proto__":1e+21}');
 });
+
+test("objects with the same keys are each written with their own values, whichever are absent", () => {
+  const written = [
+    { b: 1, a: 2 },
+    { b: 3, a: undefined },
+    { b: undefined, a: undefined },
+    { a: 4, b: 5 },
+  ];
+  expect(written.map(canonicalJson)).toEqual(['{"a":2,"b":1}', '{"b":3}', "{}", '{"a":4,"b":5}']);
+});

@@ -11,9 +11,13 @@ const MAX_STAND_IN_LENGTH = 60;
 /** Control characters other than white space and a terminal's escape, and what a failed decoding leaves. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const UNREADABLE = /[\0-\x08\x0e-\x1a\x7f-\x9f\ufffd]+|[ÃÂÐÑ][\xa0-\xbf]|â€./g;
+/** Twice as quick to search for. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: as above
+const MAY_BE_UNREADABLE = /[^ -~](?<=[\0-\x08\x0e-\x1a\x7f-\x9f\ufffdÃÂÐÑâ])/;
 const STAND_IN = /^(?:undefined|NaN|(?:\[object \w+\],?)+|<\w+ object at 0x\w+>)$/;
 
 function damageIn(text: string): Span | undefined {
+  if (!MAY_BE_UNREADABLE.test(text)) return undefined;
   const span = { start: -1, end: 0 };
   let damaged = 0;
   eachMatch(UNREADABLE, text, ({ index, 0: { length } }) => {

@@ -1,7 +1,7 @@
 // The statements in an answer that something has been done.
 import type { Locus } from "../check";
 import { BY_NOUN, BY_PARTICIPLE, type Deed } from "./deeds";
-import { anyOf, isQuoted, locusOf, matchesOf, pattern, type Sentence, sentenceAround, termsOf } from "./text";
+import { anyOf, isQuoted, locusOf, matchesOfAny, pattern, type Sentence, sentenceAround, termsOf } from "./text";
 
 export interface ClaimedDeed {
   /** Undefined for "It is done", which does not say what. */
@@ -25,7 +25,12 @@ const ADVERBS =
 const LEAD =
   "I(?:'ve| have)?|we(?:'ve| have)?|(?:has|have)(?: (?:now|just|also|already|all|both|successfully))? been|'s been|(?:is|are) being|was|were|is|are|'s|'re|successfully";
 const STATEMENT = pattern(
-  String.raw`\b(${LEAD}) ${ADVERBS}(${VERB})\b|\b(?:is|are) now (?:in|on|set|active)\b|\b(?:went|(?:has|have) gone) through\b(?! (?:the|your|all|each|every|an?)\b)|\b(?:${NOUN}) succeeded\b|\brefund is on its way\b|(?:^|\n)\W{0,6}(?:all )?done[.!,]|(?:^|\n)\W{0,6}(?:\w{1,20} ){1,2}(${VERB})(?: successfully)?[.!]`,
+  String.raw`\b(?:(?<lead>${LEAD}) ${ADVERBS}(?<spoken>${VERB})\b|(?:is|are) now (?:in|on|set|active)\b|(?:went|(?:has|have) gone) through\b(?! (?:the|your|all|each|every|an?)\b)|refund is on its way\b)`,
+  "gi",
+);
+const SUCCESS = pattern(String.raw`\b(?:${NOUN}) succeeded\b`, "gi");
+const HEADLINE = pattern(
+  String.raw`(?:^|\n)\W{0,6}(?:(?:all )?done[.!,]|(?:\w{1,20} ){1,2}(?<headline>${VERB})(?: successfully)?[.!])`,
   "gi",
 );
 
@@ -79,7 +84,8 @@ const concludes = (tense: "was" | "is", verb: string, { after }: Sentence): bool
 
 function claimIn(match: RegExpExecArray): ClaimedDeed | undefined {
   const sentence = sentenceAround(match);
-  const [statement, lead = "", spoken, headline] = match;
+  const [statement] = match;
+  const { lead = "", spoken, headline } = match.groups ?? {};
   if (!isAsserted(sentence) || (headline && UNREAL.test(statement))) return undefined;
   const verb = (spoken ?? headline ?? "").toLowerCase();
   const byAgent = /^(?:I|we)\b/i.test(lead);
@@ -102,5 +108,7 @@ function claimIn(match: RegExpExecArray): ClaimedDeed | undefined {
   };
 }
 
-export const claimedDeedsIn = (text: string): ClaimedDeed[] =>
-  matchesOf(STATEMENT, text).flatMap((match) => claimIn(match) ?? []);
+export function claimedDeedsIn(text: string): ClaimedDeed[] {
+  const searches = /succeeded/i.test(text) ? [STATEMENT, SUCCESS, HEADLINE] : [STATEMENT, HEADLINE];
+  return matchesOfAny(searches, text).flatMap((match) => claimIn(match) ?? []);
+}

@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import type { Locus } from "../check";
 import { type Json, textOf } from "../json";
+import { matchAt, spanOf } from "../text/spans";
 
 /** How many matches of one pattern are examined in one text. */
 export const MAX_MATCHES = 200;
@@ -26,8 +27,9 @@ export function once<Key extends object, Value>(derive: (key: Key) => Value): (k
   };
 }
 
-export const plainText = (text: string): string =>
-  /[’‘“”*]/.test(text) ? text.replace(/[’‘]/g, "'").replace(/[“”]/g, '"').replaceAll("*", " ") : text;
+const PLAIN: Record<string, string> = { "’": "'", "‘": "'", "“": '"', "”": '"', "*": " " };
+
+export const plainText = (text: string): string => text.replace(/[’‘“”*]/g, (mark) => PLAIN[mark] ?? mark);
 
 /** Content with emphasis and curly quotes made plain. It keeps its length, so spans still point into the original. */
 export const proseOf = once(({ content }: { content: Json }): string =>
@@ -40,6 +42,21 @@ export function matchesOf(search: RegExp, text: string): RegExpExecArray[] {
   search.lastIndex = 0;
   for (let match = search.exec(text); match && matches.length < MAX_MATCHES; match = search.exec(text))
     matches.push(match);
+  return matches;
+}
+
+/** What the patterns would match as alternatives of one. Those that begin differently are quicker apart. */
+export function matchesOfAny(searches: RegExp[], text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  const upcoming = searches.map((search) => ({ search, match: matchAt(search, text, 0) }));
+  while (matches.length < MAX_MATCHES) {
+    let first: RegExpExecArray | undefined;
+    for (const { match } of upcoming) if (match && (!first || match.index < first.index)) first = match;
+    if (!first) break;
+    matches.push(first);
+    const { end } = spanOf(first);
+    for (const next of upcoming) if (next.match && next.match.index < end) next.match = matchAt(next.search, text, end);
+  }
   return matches;
 }
 

@@ -1,5 +1,6 @@
 // Fingerprints of text that survive quoting: only letters and digits count, whatever their case.
 import type { Json } from "../json";
+import { codeUnitsOf } from "../text/code-units";
 
 /** In letters and digits: about ten words. Anything shorter could be a common phrase. */
 export const WINDOW = 48;
@@ -38,18 +39,15 @@ function stringsIn(value: Json | undefined, minLength: number): string {
 }
 
 const NO_LETTERS = new Uint16Array();
-/** Shared by short texts, since making an array takes longer than filling it. */
-const scratch = new Uint16Array(4096);
 
-/** Valid until the next call. */
 function lettersOf(given: string): Uint16Array {
   const text = given.toLowerCase();
   if (text.length < WINDOW) return NO_LETTERS;
-  const letters = text.length <= scratch.length ? scratch : new Uint16Array(text.length);
+  const letters = codeUnitsOf(text);
   let length = 0;
   let previous = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
+  for (let at = 0; at < letters.length; at++) {
+    const code = letters[at] ?? 0;
     letters[length] = code;
     if (previous !== BACKSLASH || !ESCAPED.includes(code)) length += COUNTS[code] ?? 0;
     previous = code;
@@ -69,6 +67,13 @@ function printAt(letters: Uint16Array, start: number): number {
 }
 
 function isVaried(letters: Uint16Array, start: number): boolean {
+  // Characters that differ in their last five bits are different, which settles nearly every window.
+  for (let at = start, bits = 0, kinds = 0; at < start + WINDOW; at++) {
+    const bit = letters[at] ?? 0;
+    kinds += (~bits >>> bit) & 1;
+    bits |= 1 << bit;
+    if (kinds >= MIN_VARIETY) return true;
+  }
   const seen: number[] = [];
   for (let at = start; at < start + WINDOW && seen.length < MIN_VARIETY; at++) {
     const code = letters[at] ?? 0;

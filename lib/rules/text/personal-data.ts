@@ -172,7 +172,7 @@ function findIpv6(text: string, found: PersonalDatum[]): void {
 /** In order. What lies within another datum, as a card number may in an IBAN, is left out. */
 export function findPersonalData(given: string): PersonalDatum[] {
   // Web pages keep the groups of a number together with spaces that do not break.
-  const text = given.replaceAll(/[\xa0\u2009\u202f]/g, " ");
+  const text = given.replaceAll("\xa0", " ").replaceAll("\u2009", " ").replaceAll("\u202f", " ");
   const found = findEmails(text).map((span): PersonalDatum => ({ kind: "email", ...span }));
   findLettered(text, found);
   findIpv6(text, found);

@@ -6,7 +6,7 @@ export function eachMatch(pattern: RegExp, text: string, visit: (match: RegExpEx
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) visit(match);
 }
 
-/** Tries a sticky pattern at one position. */
+/** Tries a sticky pattern at one position, or a global one from there on. */
 export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
   pattern.lastIndex = position;
   return pattern.exec(text);
