@@ -14,6 +14,8 @@ export interface Job {
   resolve(result: unknown): void;
   reject(error: unknown): void;
   bytes: number;
+  /** It changes nothing but its transaction, so it may be run on a head that turns out to be stale, and run again. */
+  repeatable?: boolean;
 }
 
 interface Lane {
@@ -30,7 +32,7 @@ const overloaded = () =>
 export class WriteQueue {
   readonly #urgent: Job[] = [];
   readonly #alone: Job[] = [];
-  readonly #lanes = new Map<string, Lane>();
+  #lanes = new Map<string, Lane>();
   #grouped = 0;
   #bytes = 0;
   #groupsTurn = false;
@@ -88,6 +90,8 @@ export class WriteQueue {
       group.push(job);
       bytes += job.bytes;
     }
+    // V8 links each table that a map has outgrown to the next, so an old map would carry them all through collections.
+    this.#lanes = new Map(this.#lanes);
     return group;
   }
 

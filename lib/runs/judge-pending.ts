@@ -12,7 +12,8 @@ export async function judgePending(
   const { tx, step, agent, roster, lineage, history, cost } = pending;
   const circumstances: Circumstances = {};
   for (const participation of prepared.participations) {
-    if (participation.circumstances) Object.assign(circumstances, await participation.circumstances(pending));
+    const known = participation.circumstances?.(pending);
+    if (known) Object.assign(circumstances, known instanceof Promise ? await known : known);
   }
   const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
   const accounts = lineage.map(({ row }) => ({

@@ -1,6 +1,6 @@
 import type { AgentCaller } from "@/lib/access/caller";
 import { credentialsView, holderOf } from "@/lib/access/credentials-view";
-import { agentNamed, rosterView } from "@/lib/agents/roster";
+import { agentNamed, type Roster, rosterView } from "@/lib/agents/roster";
 import { conflict } from "@/lib/common/problem";
 import { coveringHalt, haltsView } from "@/lib/halts/in-force";
 import { decodeEntry } from "@/lib/ledger/read";
@@ -30,22 +30,31 @@ export async function recordStep(store: Store, caller: AgentCaller, step: Step):
     async (tx) => {
       // The key may have been revoked, or the policy changed, while the step waited.
       holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
-      const agent = agentNamed(await tx.view(rosterView), caller.name);
+      const roster = await tx.view(rosterView);
+      const agent = agentNamed(roster, caller.name);
       const prepared = agent === early.agent ? early : prepareStep(store, agent, step);
-      const pending = await locate(tx, step, prepared);
+      const pending = await locate(tx, step, prepared, roster);
       const earlier = pending.history.step(step.id);
       const answer = earlier ? await answerAgain(pending, prepared, earlier) : await answerFirst(pending, prepared);
       answer.mode = agent.policy.mode;
       if (pending.halt) answer.halt = { id: pending.halt.id, drill: pending.halt.drillId !== null };
-      for (const { answered } of prepared.participations) if (answered) await answered(pending, answer);
+      for (const { answered } of prepared.participations) {
+        const working = answered?.(pending, answer);
+        if (working) await working;
+      }
       return answer;
     },
     early.bytes,
+    { repeatable: true },
   );
 }
 
-async function locate(tx: Tx, step: Step, { agent, parentRunId, stated }: PreparedStep): Promise<PendingStep> {
-  const roster = await tx.view(rosterView);
+async function locate(
+  tx: Tx,
+  step: Step,
+  { agent, parentRunId, stated }: PreparedStep,
+  roster: Roster,
+): Promise<PendingStep> {
   const lineage = await openLineage(tx, agent.name, step, parentRunId);
   const [run, ...ancestors] = lineage;
   const history = await historyOf(tx, run);
