@@ -23,9 +23,11 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
   return new Promise((resolve, reject) => {
     if (Number(request.headers["content-length"]) > maxBytes) return reject(tooLarge(maxBytes));
     if (request.destroyed) return reject(cutShort());
+    // Most bodies have arrived whole, and need no stream.
+    if (request.complete && request.readableLength <= maxBytes) return resolve(request.read() ?? Buffer.alloc(0));
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
-    const timer = request.complete ? undefined : setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
+    const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
 
     /** Whatever still arrives is read and dropped, so that the client gets to see the refusal. */
     function end(problem?: Problem): void {

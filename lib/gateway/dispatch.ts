@@ -1,5 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { newId } from "@/lib/common/ids";
+import { inCompany } from "@/lib/common/in-company";
 import { parse } from "@/lib/common/parse";
 import { isProblem, Problem } from "@/lib/common/problem";
 import type { Core } from "@/lib/core/core";
@@ -29,6 +30,8 @@ async function serve(
   request: IncomingMessage,
   response: ServerResponse,
 ) {
+  // A person's request, which may be a halt, goes ahead.
+  if (route.access === "agent") await inCompany();
   let caller = await authorise(core, route, request);
   const params = decodeParams(rawParams);
   const query = route.query && parse(route.query, Object.fromEntries(new URLSearchParams(search)));
