@@ -2,6 +2,7 @@ import { rosterView } from "@/lib/agents/roster";
 import { fromStored } from "@/lib/common/parse";
 import { changeFeed } from "@/lib/core/change-feed";
 import type { Job } from "@/lib/core/core";
+import { hasRow } from "@/lib/db/sql";
 import type { Alert, Page } from "@/lib/db/types";
 import type { Tx } from "@/lib/ledger/transaction";
 import { shown } from "./destination";
@@ -95,10 +96,9 @@ export const dispatchAlerts: Job = {
   name: "alerts-dispatch",
   everyMs: 200,
   async run(core) {
-    const select = { id: true };
     const work =
-      (await core.db.alert.findFirst({ where: { pending: true }, select })) ??
-      (await core.db.page.findFirst({ where: { dueAt: { lte: core.now() } }, select }));
+      (await hasRow(core.db, "Alert", `"pending" = TRUE`)) ||
+      (await hasRow(core.db, "Page", `"dueAt" <= ?`, core.now()));
     if (!work) return;
     let full = true;
     while (full && !core.stopping.aborted) {

@@ -1,5 +1,6 @@
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
+import { hasRow } from "@/lib/db/sql";
 import { deliverAlerts } from "./deliver";
 import { FAILING_AFTER_ATTEMPTS } from "./destination";
 import { dispatchAlerts } from "./dispatch";
@@ -13,6 +14,7 @@ const watchDestinations: Job = {
   name: "alerts-destinations",
   everyMs: SECOND_MS,
   async run({ db }) {
+    if (!(await hasRow(db, "Destination", `"failures" >= ?`, FAILING_AFTER_ATTEMPTS))) return;
     const failing = await db.destination.findMany({ where: { failures: { gte: FAILING_AFTER_ATTEMPTS } } });
     if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
   },

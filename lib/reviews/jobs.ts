@@ -2,6 +2,7 @@ import { rosterView } from "@/lib/agents/roster";
 import { raiseAlert } from "@/lib/alerts/raise";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
+import { hasRow } from "@/lib/db/sql";
 import type { Db, Review } from "@/lib/db/types";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -60,8 +61,7 @@ async function tendDue(tx: Tx): Promise<number> {
 
 /** Alerts on waiting holds, ends those whose time is up, queues samples, and ages old flags out. */
 export async function tendReviews(store: Store, stopped?: AbortSignal): Promise<void> {
-  const due = await store.db.review.findFirst({ where: { dueAt: { lte: store.now() } }, select: { id: true } });
-  for (let more = due !== null; more && !stopped?.aborted; ) {
+  for (let more = await hasRow(store.db, "Review", `"dueAt" <= ?`, store.now()); more && !stopped?.aborted; ) {
     more = (await store.writer.write(tendDue)) === MAX_REVIEWS_PER_WRITE;
   }
 }

@@ -1,6 +1,7 @@
 import { rosterView } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
+import { hasRow } from "@/lib/db/sql";
 import type { Db, Permit } from "@/lib/db/types";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -53,7 +54,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
 
 /** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
 export async function lapseOverduePermits(store: Store): Promise<void> {
-  if ((await overdue(store.db, store.now())).length === 0) return;
+  if (!(await hasRow(store.db, "Permit", `"lapsesAt" <= ?`, store.now()))) return;
   await store.writer.write(async (tx) => {
     const permits = await overdue(tx.db, tx.now);
     for (const permit of permits) await lapse(tx, permit);
