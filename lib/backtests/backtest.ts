@@ -46,13 +46,14 @@ async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan)
 }
 
 /** The positions of the runs' steps in the ledger's order, since rate limits and shared budgets depend on it. */
-async function indexSteps(db: Db, runs: Run[], upTo: number) {
+async function indexSteps(db: Db, runs: Run[], upTo: number, giveWay: () => Promise<void>) {
   const positions: number[] = [];
   const lastOf = new Map<number | null, number>();
   for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
     const ids = batch.map(({ id }) => id);
-    const where = { runId: { in: ids }, seq: { lte: upTo }, kind: "step" };
-    for (const { seq, runId } of await db.entry.findMany({ where, select: { seq: true, runId: true } })) {
+    const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND "kind" = 'step'`;
+    await giveWay();
+    for (const { seq, runId } of await queryRows<Pick<Entry, "seq" | "runId">>(db, sql, ...ids, upTo)) {
       positions.push(seq);
       lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));
     }
@@ -82,8 +83,9 @@ export async function backtest(
   plan: BacktestPlan,
   onProgress?: (progress: Progress) => void,
 ): Promise<BacktestReport> {
+  const giveWay = givingWay(db);
   const { runs, inPeriod } = await selectRuns(db, plan);
-  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo);
+  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo, giveWay);
   const rows = new Map(runs.map((row) => [row.id, row]));
   const parents = new Set(runs.map(({ parentId }) => parentId));
   const labels = groupBy(await labelsOfRuns(db, [...rows.keys()]), ({ runId }) => runId);
@@ -113,7 +115,6 @@ export async function backtest(
     return run;
   }
 
-  const giveWay = givingWay(db);
   for (let start = 0; start < positions.length; start += STEPS_PER_PAGE) {
     onProgress?.({ steps: start, totalSteps: positions.length });
     const wanted = positions.slice(start, start + STEPS_PER_PAGE);

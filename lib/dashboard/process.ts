@@ -1,7 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { EventEmitter, once } from "node:events";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { lowerPriority } from "@/lib/common/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
 import type { Core, Service } from "@/lib/core/core";
 
@@ -80,6 +82,8 @@ class DashboardProcess extends EventEmitter<{ pulse: [] }> {
         NEXT_TELEMETRY_DISABLED: "1",
       },
     });
+    // Not the lowest: people halt from here.
+    lowerPriority(child, constants.priority.PRIORITY_BELOW_NORMAL);
     this.#child = child;
     this.#missedPulses = 0;
     log.info({ dashboardPid: child.pid }, "Dashboard starting");
