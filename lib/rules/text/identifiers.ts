@@ -1,6 +1,6 @@
 // Identifiers, URLs and amounts: those that a text holds, and those that an agent mentions.
 import { findEmails } from "./personal-data";
-import { eachMatch, outermost, type Span, spanOf, textBefore } from "./spans";
+import { eachMatch, outermost, type Span, textBefore } from "./spans";
 import { digestOf, gatherNumberedWords } from "./words";
 
 const URL_IN_TEXT = /(?::\/\/|www\.)[\w-][^\s"'`<>()[\]{}\\|*\u2000-\uffff]{2,2000}/g;
@@ -24,10 +24,20 @@ export function gatherIdentifiers(text: string, digests: Set<number>, limit: num
   });
 }
 
-export interface Mention extends Span {
-  kind: "identifier" | "url" | "email" | "amount";
+/** A text may hold a million, so each is kept small. */
+export class Mention implements Span {
+  constructor(
+    readonly kind: keyof typeof SPELLINGS,
+    readonly start: number,
+    readonly end: number,
+    /** What its spellings are made from. */
+    private readonly written: string,
+  ) {}
+
   /** It was observed if every word of any one spelling was. */
-  spellings(): string[][];
+  spellings(): string[][] {
+    return SPELLINGS[this.kind](this.written);
+  }
 }
 
 const NUMBERED = /\d(?<=(?<![\w-])([A-Za-z_-]{0,60})\d)(?:[\w-]{1,200}|(?<=\w{5}))/g;
@@ -42,7 +52,7 @@ const NUMBER_CUE =
 const EXAMPLE_CUE =
   /(?:\be\.g\.|for (?:example|instance)|such as|\bexamples?\b|\b(?:looks?|something|format(?:ted)?|id|code|number)s? like|\bformat\b|\bsample\b|\bplaceholder)(?:[^.!?\n]|\.\w){0,80}$|\blike\W{1,4}$/i;
 const RESERVED_HOST = /(?:^|[.@/])(?:example\.(?:com|org|net)|localhost|127\.0\.0\.1)\b/;
-const AMOUNT = /[$€£]\s?(\d{1,12}(?:,\d{3}){0,4})(?:\.(\d\d?))?/g;
+const AMOUNT = /[$€£]\s?(\d{1,12}(?:,\d{3}){0,4}(?:\.\d\d?)?)/g;
 const MIN_IDENTIFIER_LENGTH = 5;
 
 function isIdentifier(word: string, before: string): boolean {
@@ -53,12 +63,20 @@ function isIdentifier(word: string, before: string): boolean {
   return /^[A-Z\d]{6,}$/.test(word) || /\d\D{0,8}\d\D{0,8}\d/.test(word);
 }
 
-function amountSpellings(whole: string, cents = ""): string[][] {
+function amountSpellings(figure: string): string[][] {
+  const [whole = "", cents = ""] = figure.split(".");
   const fractions = Number(cents) === 0 ? [[]] : [[cents], [cents.replace(/0$/, "")]];
   return [[whole.replaceAll(",", "")], whole.split(",")].flatMap((parts) =>
     fractions.map((rest) => [...parts, ...rest]),
   );
 }
+
+const SPELLINGS = {
+  identifier: (word: string) => [word.split(/[_-]/).filter((part) => /\d/.test(part)), [word.replaceAll(/[_-]/g, "")]],
+  url: (url: string) => [placesIn(url).slice(-1)],
+  email: (address: string) => [[address]],
+  amount: amountSpellings,
+};
 
 /** What a reader would take for fact. Quantities, examples and code are left out. */
 export function findMentions(given: string): Mention[] {
@@ -72,28 +90,16 @@ export function findMentions(given: string): Mention[] {
   eachMatch(URL_IN_TEXT, text, (match) => {
     const scheme = /[a-z]*$/.exec(textBefore(text, match.index, 8))?.[0] ?? "";
     const end = match.index + match[0].replace(/[.,;:!?]{1,8}$/, "").length;
-    found.push({
-      kind: "url",
-      start: match.index - scheme.length,
-      end,
-      spellings: () => [placesIn(match[0]).slice(-1)],
-    });
+    found.push(new Mention("url", match.index - scheme.length, end, match[0]));
   });
-  for (const span of findEmails(text))
-    found.push({ kind: "email", ...span, spellings: () => [[text.slice(span.start, span.end)]] });
-  eachMatch(AMOUNT, text, (match) => {
-    found.push({ kind: "amount", ...spanOf(match), spellings: () => amountSpellings(match[1] ?? "", match[2]) });
+  for (const { start, end } of findEmails(text)) found.push(new Mention("email", start, end, text.slice(start, end)));
+  eachMatch(AMOUNT, text, ({ index, 0: { length }, 1: figure = "" }) => {
+    found.push(new Mention("amount", index, index + length, figure));
   });
   eachMatch(NUMBERED, text, ({ index, 0: rest, 1: letters = "" }) => {
     const [start, word] = [index - letters.length, letters + rest];
-    if (!isIdentifier(word, textBefore(text, start, 24))) return;
-    const parts = word.split(/[_-]/).filter((part) => /\d/.test(part));
-    found.push({
-      kind: "identifier",
-      start,
-      end: start + word.length,
-      spellings: () => [parts, [word.replaceAll(/[_-]/g, "")]],
-    });
+    if (isIdentifier(word, textBefore(text, start, 24)))
+      found.push(new Mention("identifier", start, start + word.length, word));
   });
   return outermost(found);
 }

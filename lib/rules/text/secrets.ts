@@ -8,32 +8,32 @@ const PEM_LABEL = "[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
 /** Every mark ends in one of these. Looking for them first is five times quicker than looking for each mark. */
 const MARK_END = "[_/AGIJ9-]";
 
-/** `whole` is tried `back` characters before the start of `mark`. */
+/** A mark is read backwards, so a look-ahead in it would run at every such character. `whole` is tried `back` characters before the start of `mark`. */
 const ISSUED: [kind: string, mark: string, back: number, whole: string][] = [
   ["checksix_key", "c6[a-z]_", 0, String.raw`c6[akti]_[\w-]{20,}`],
   ["api_key", "sk-", 0, String.raw`(?<![A-Za-z])sk-(?=[\w-]{0,80}[A-Z\d]|[a-z-]{0,10}[a-z]{20})[\w-]{20,}`],
-  ["stripe_key", "k_(?=live|test)", 1, String.raw`[sr]k_(?:live|test)_\w{16,}`],
+  ["stripe_key", "(?<!g)[sr]k_", 0, String.raw`[sr]k_(?:live|test)_\w{16,}`],
   ["webhook_secret", "whsec_", 0, String.raw`whsec_[\w+/=]{20,}`],
   ["github_token", "gh[pousr]_", 0, "gh[pousr]_[A-Za-z0-9]{30,}"],
   ["github_token", "b_pat_", 5, String.raw`github_pat_\w{30,}`],
   ["gitlab_token", "glpat-", 0, String.raw`glpat-[\w-]{20,}`],
   ["slack_token", "xox[a-z]-", 0, String.raw`xox[abeprs]-[\w-]{10,}`],
-  ["slack_webhook", "m/services/(?=T)", -11, String.raw`(?<=slack\.com/services/)T\w+/B\w+/\w{20,}`],
+  ["slack_webhook", "m/services/", -11, String.raw`(?<=slack\.com/services/)T\w+/B\w+/\w{20,}`],
   ["aws_key", "A[KS]IA", 0, "A[KS]IA[0-9A-Z]{16}"],
-  ["google_key", "AI(?=za)", 0, String.raw`AIza[\w-]{35}`],
+  ["google_key", "AI", 0, String.raw`AIza[\w-]{35}`],
   ["google_token", "ya29", 0, String.raw`ya29\.[\w.-]{30,}`],
   ["api_key", "hf_", 0, String.raw`\bhf_[A-Za-z0-9]{30,}`],
   ["api_key", "gsk_|npm_", 0, String.raw`\b\w{4}[A-Za-z0-9]{36,}`],
-  ["api_key", "pypi-(?=A)", 0, String.raw`pypi-AgE[\w-]{50,}`],
-  ["api_key", String.raw`SG(?=\.)`, 0, String.raw`SG\.[\w-]{22}\.[\w-]{43}`],
+  ["api_key", "pypi-", 0, String.raw`pypi-AgE[\w-]{50,}`],
+  ["api_key", "SG", 0, String.raw`SG\.[\w-]{22}\.[\w-]{43}`],
   ["jwt", "eyJ", 0, String.raw`(?<![\w-])eyJ(?=hbG|[\w-]+\.eyJ)[\w-]{8,}\.[\w-]{3,}\.[\w-]{8,}`],
   [
     "private_key",
-    "BEG(?=IN )",
+    "BEG",
     5,
     String.raw`-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){6,20000}-----END ${PEM_LABEL}|(?:[\s\\]{0,40}[A-Za-z0-9+/=]{16,}){1,400})`,
   ],
-  ["url_password", "://(?=[^\\s/:@]{0,100}:)", -3, String.raw`[^\s/:@]{0,100}:(?![$<{*%])([^\s/@"']{3,200})(?=@[\w[])`],
+  ["url_password", "://", -3, String.raw`[^\s/:@]{0,100}:(?![$<{*%])([^\s/@"']{3,200})(?=@[\w[])`],
 ];
 
 const MARKS = new RegExp(`${MARK_END}(?<=${ISSUED.map(([, mark]) => mark).join("|")})`, "g");
