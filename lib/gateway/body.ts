@@ -24,7 +24,8 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
     if (Number(request.headers["content-length"]) > maxBytes) return reject(tooLarge(maxBytes));
     if (request.destroyed) return reject(cutShort());
     // Most bodies have arrived whole, and need no stream.
-    if (request.complete && request.readableLength <= maxBytes) return resolve(request.read() ?? Buffer.alloc(0));
+    if (request.complete && request.readableLength <= maxBytes)
+      return resolve(request.read(request.readableLength) ?? Buffer.alloc(0));
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { expect, test } from "vitest";
+import { connect } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";
 import { MAX_BODY_BYTES, MAX_NESTING } from "./body";
@@ -94,4 +95,18 @@ test("a person who is disabled while their body is arriving is refused", async (
   await admin.ok("PATCH", "/v1/people/kim", { disabled: true });
   const [response] = await once(sending.end('"role":"admin"}'), "response");
   expect(response.resume().statusCode).toBe(401);
+});
+
+test("requests that arrive in one packet are read whole, chunk by chunk, and judged in order", async () => {
+  const { admin, port, entries } = await testServer();
+  const { key } = await admin.addAgent("ada");
+  const head = `POST /v1/steps HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${key}\r\nTransfer-Encoding: chunked\r\n\r\n`;
+  const inChunks = (text) => text.replace(/.{1,9}/g, (part) => `${part.length}\r\n${part}\r\n`);
+  const ids = ["s1", "s2", "s3"];
+  const socket = connect(port, "127.0.0.1").resume();
+  onTestFinished(() => void socket.destroy());
+  socket.write(ids.map((id) => `${head}${inChunks(JSON.stringify({ ...step, id }))}0\r\n\r\n`).join(""));
+  await expect
+    .poll(async () => (await entries("step")).map(({ leaf, content }) => [leaf.step, content.step.content]))
+    .toEqual(ids.map((id) => [id, "Hello."]));
 });

@@ -26,6 +26,10 @@ test.each([
   expect(findSecrets(`(${prefix}${rest})`)).toEqual([{ kind, start: 1, end: 1 + prefix.length + rest.length }]);
 });
 
+test("a prefix is found straight after a letter that begins another", () => {
+  expect(findSecrets(`orgrk_live_${random(16)}`)).toEqual([{ kind: "stripe_key", start: 3, end: 27 }]);
+});
+
 test("secrets inside addresses are masked, and so is one whose prefix the secret before it swallowed", () => {
   expect(maskSecrets(`slack.com/services/T1/B2/${random(20)}`)).toBe(`slack.com/services/${"*".repeat(26)}`);
   expect(maskSecrets("db://ada:hunter22@host")).toBe("db://ada:********@host");

@@ -12,7 +12,7 @@ const MARK_END = "[_/AGIJ9-]";
 const ISSUED: [kind: string, mark: string, back: number, whole: string][] = [
   ["checksix_key", "c6[a-z]_", 0, String.raw`c6[akti]_[\w-]{20,}`],
   ["api_key", "sk-", 0, String.raw`(?<![A-Za-z])sk-(?=[\w-]{0,80}[A-Z\d]|[a-z-]{0,10}[a-z]{20})[\w-]{20,}`],
-  ["stripe_key", "(?<!g)[sr]k_", 0, String.raw`[sr]k_(?:live|test)_\w{16,}`],
+  ["stripe_key", "(?:(?<!g)s|r)k_", 0, String.raw`[sr]k_(?:live|test)_\w{16,}`],
   ["webhook_secret", "whsec_", 0, String.raw`whsec_[\w+/=]{20,}`],
   ["github_token", "gh[pousr]_", 0, "gh[pousr]_[A-Za-z0-9]{30,}"],
   ["github_token", "b_pat_", 5, String.raw`github_pat_\w{30,}`],
