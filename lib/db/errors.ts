@@ -1,11 +1,5 @@
-import { codeOf, messageOf } from "@/lib/common/problem";
-
 export class DatabaseFailure extends Error {
   override readonly name = "DatabaseFailure";
-}
-
-export function asDatabaseFailure(cause: unknown): never {
-  throw new DatabaseFailure(messageOf(cause) || codeOf(cause), { cause });
 }
 
 /** Tells a failing database from a bug of ours. Prisma's validation errors are bugs of ours. */

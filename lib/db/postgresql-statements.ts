@@ -2,7 +2,6 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pg from "pg";
 import { type Insertion, insertSql, type SqlValue, type Statements } from "./driver";
-import type { Change } from "./postgresql-flight";
 
 const MAX_REMEMBERED_STATEMENTS = 200;
 
@@ -37,7 +36,7 @@ function statementFor(insertion: Insertion, rows: number): Statement {
 /** `send` waits for the answer, and `post` need not. */
 export function postgresqlStatements(
   send: (query: pg.QueryConfig) => Promise<pg.QueryResult>,
-  post: (change: Change) => Promise<unknown>,
+  post: (query: pg.QueryConfig) => Promise<unknown>,
 ): Statements {
   const change: Statements["change"] = async (sql, values) => void (await post({ values, ...statements.memo(sql) }));
   return {

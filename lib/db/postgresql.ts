@@ -1,10 +1,18 @@
+import type { Socket } from "node:net";
 import { PrismaPg } from "@prisma/adapter-pg";
+import type { SqlDriverAdapter } from "@prisma/driver-adapter-utils";
 import pg from "pg";
-import type { Driver } from "./driver";
-import { asDatabaseFailure } from "./errors";
+import { codeOf, messageOf } from "@/lib/common/problem";
+import type { Driver, OpenTransaction } from "./driver";
+import { DatabaseFailure } from "./errors";
 import { CONNECT_WAIT_MS, FROZEN_WRITER_MS, LOCK_WAIT_MS, POSTGRES_POOL_SIZE, SILENT_CONNECTION_MS } from "./limits";
 import { postgresqlStatements } from "./postgresql-statements";
-import { beginOnPostgresql, socketOf } from "./postgresql-transaction";
+
+function asDatabaseFailure(cause: unknown): never {
+  throw new DatabaseFailure(messageOf(cause) || codeOf(cause), { cause });
+}
+
+const socketOf = (client: pg.PoolClient): Socket => (client as unknown as pg.Client).connection.stream as Socket;
 
 function createPool(databaseUrl: string, readOnly: boolean): pg.Pool {
   const pool = new pg.Pool({
@@ -27,6 +35,53 @@ function createPool(databaseUrl: string, readOnly: boolean): pg.Pool {
   return pool;
 }
 
+const LOCK_NOT_AVAILABLE = "55P03";
+
+/** PostgreSQL times a silent writer out only between statements. One that is cut off within a statement keeps the head. */
+const END_CUT_OFF_WRITER = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE datname = current_database() AND usename = current_user
+    AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')
+    AND query_start < now() - interval '${FROZEN_WRITER_MS} milliseconds'
+    AND pid IN (SELECT pid FROM pg_locks WHERE relation = '"LedgerHead"'::regclass AND mode = 'RowShareLock')`;
+
+/** A commit takes two round trips: BEGIN goes with the first read, and the changes go with COMMIT. */
+async function begin(pool: pg.Pool, adapter: SqlDriverAdapter): Promise<OpenTransaction> {
+  const client = await pool.connect().catch(asDatabaseFailure);
+  let failure: unknown;
+  function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    // Had BEGIN failed, each later statement would commit alone.
+    if (failure !== undefined) return Promise.reject(failure).catch(asDatabaseFailure);
+    // All that is sent in one turn leaves in one packet.
+    const socket = socketOf(client);
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    return client.query(query).catch((error) => {
+      // If this fails, the next write to time out tries again.
+      if (codeOf(error) === LOCK_NOT_AVAILABLE) pool.query(END_CUT_OFF_WRITER).catch(() => {});
+      // Once a statement has failed, PostgreSQL refuses the rest, and only the first error tells why.
+      failure ??= error;
+      return asDatabaseFailure(failure);
+    });
+  }
+  const post = async (query: pg.QueryConfig) => void send(query).catch(() => {});
+
+  async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
+    // Closing a connection that met an error ends its transaction, and forgets statements that it half prepared.
+    const { command } = await send({ text: verb }).finally(() => client.release(failure !== undefined));
+    // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
+    if (command !== verb) asDatabaseFailure(failure ?? new Error("The transaction was rolled back."));
+  }
+
+  await post({ text: "BEGIN" });
+  return {
+    // Prisma's adapter sends its queries to whatever its `client` is.
+    forPrisma: Object.create(adapter, { client: { value: client } }),
+    statements: postgresqlStatements(send, post),
+    commit: () => end("COMMIT"),
+    rollback: () => end("ROLLBACK"),
+  };
+}
+
 export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): Promise<Driver> {
   const pool = createPool(databaseUrl, readOnly);
   const adapter = await new PrismaPg(pool, { disposeExternalPool: true }).connect();
@@ -35,7 +90,7 @@ export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): 
   return {
     forPrisma: { provider, adapterName, connect: async () => adapter },
     statements: postgresqlStatements(send, send),
-    begin: () => beginOnPostgresql(pool, adapter),
+    begin: () => begin(pool, adapter),
     close: () => adapter.dispose(),
   };
 }

@@ -1,7 +1,5 @@
 // The few statements that Prisma cannot express, or expresses too slowly, in both dialects.
-import { codeOf } from "@/lib/common/problem";
 import { type Insertion, quote, type SqlValue } from "./driver";
-import { DatabaseFailure } from "./errors";
 import type { Db, LedgerHead, Prisma } from "./types";
 
 type Row = Record<string, SqlValue>;
@@ -74,21 +72,6 @@ export async function readHead(db: Db, { lock = false } = {}): Promise<Head> {
   if (!head) throw new Error("The ledger's head is missing.");
   return head;
 }
-
-/**
- * For PostgreSQL. Locks the head without waiting for the answer. If another writer holds it or has moved it, the
- * transaction fails at its next read or at its commit. Plain SQL has no way to fail on purpose but to divide by zero.
- */
-export function presumeHead(db: Db, { root }: Head): Promise<void> {
-  const locked = `SELECT FROM "LedgerHead" WHERE "root" = ? FOR UPDATE NOWAIT`;
-  return db.$statements.change(`SELECT 1 / count(*) FROM (${locked}) AS "headAsPresumed"`, [root]);
-}
-
-const [DIVISION_BY_ZERO, LOCK_NOT_AVAILABLE] = ["22012", "55P03"];
-
-/** The database itself refused, so nothing was committed. */
-export const wasPresumedWrongly = (error: unknown): boolean =>
-  error instanceof DatabaseFailure && [DIVISION_BY_ZERO, LOCK_NOT_AVAILABLE].includes(codeOf(error.cause) ?? "");
 
 export async function writeHead(db: Db, { size, root }: Head): Promise<void> {
   await db.$statements.change(`UPDATE "LedgerHead" SET "size" = ?, "root" = ?`, [size, root]);

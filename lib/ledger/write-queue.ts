@@ -14,8 +14,6 @@ export interface Job {
   resolve(result: unknown): void;
   reject(error: unknown): void;
   bytes: number;
-  /** It changes nothing but its transaction, so it may be run on a head that turns out to be stale, and run again. */
-  repeatable?: boolean;
 }
 
 interface Lane {

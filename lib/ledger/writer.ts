@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { isProblem, messageOf, Problem } from "@/lib/common/problem";
 import { isDatabaseError } from "@/lib/db/errors";
 import { writeSetting } from "@/lib/db/settings";
-import { type Head, presumeHead, queryRows, readHead, wasPresumedWrongly } from "@/lib/db/sql";
+import { type Head, queryRows, readHead } from "@/lib/db/sql";
 import type { Client, Db } from "@/lib/db/types";
 import type { EntryKind } from "./leaf";
 import { loadFrontierOfHead } from "./load-frontier";
@@ -18,9 +18,6 @@ const PROBE_BYTES = 32 * 1024;
 
 /** A commit that blocks the thread is best shared widely, so a group waits a few turns while steps keep arriving. */
 const MAX_GATHERING_TURNS = 4;
-
-/** A wrong guess at the head costs the caches, so nothing is presumed for this long after one, or after another core's step. */
-const WARY_OF_OTHERS_MS = 60_000;
 
 export type Operation<Result> = (tx: Tx) => Result | Promise<Result>;
 
@@ -51,7 +48,6 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   #polling: Promise<void> = Promise.resolve();
   #nextPoll: Promise<void> | undefined;
   #readAtMs = performance.now();
-  #waryUntilMs = 0;
   #failure: Problem | undefined;
 
   constructor(
@@ -92,13 +88,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
    * Runs an operation in a transaction shared with others that arrive at the same time. It may refuse
    * with a `Problem` only before it has changed anything. Lanes are served evenly.
    */
-  writeGrouped<Result>(
-    lane: string,
-    operation: Operation<Result>,
-    bytes = 0,
-    { repeatable = false } = {},
-  ): Promise<Result> {
-    return this.#submit(operation, bytes, (job) => this.#queue.addGrouped(Object.assign(job, { repeatable }), lane));
+  writeGrouped<Result>(lane: string, operation: Operation<Result>, bytes = 0): Promise<Result> {
+    return this.#submit(operation, bytes, (job) => this.#queue.addGrouped(job, lane));
   }
 
   view<Value>(view: View<Value>): Promise<Value> {
@@ -165,13 +156,11 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     const answers: (() => void)[] = [];
     let tx: Tx | undefined;
     let running: Job | undefined;
-    const presuming = this.#mayPresumeHead(jobs);
     try {
       const { head, kinds } = await this.client.$write(async (db) => {
-        tx = await this.#begin(db, presuming);
+        tx = await this.#begin(db);
         for (const hooks of this.hooks) await hooks.opening?.(tx);
-        // On a presumed head, not even a refusal is known to be right until the commit.
-        for (running of jobs) answers.push(await this.#run(tx, running, presuming || jobs.length > 1));
+        for (running of jobs) answers.push(await this.#run(tx, running, jobs.length > 1));
         running = undefined;
         for (const hooks of this.hooks) await hooks.closing?.(tx);
         return { head: await tx.flush(), kinds: [...tx.kinds] };
@@ -180,10 +169,6 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     } catch (error) {
       // An operation that refused before it appended has changed nothing in memory.
       if (tx && (tx.appended.length > 0 || !isProblem(error))) this.#forgetUncommitted();
-      if (presuming && wasPresumedWrongly(error)) {
-        this.#waryUntilMs = performance.now() + WARY_OF_OTHERS_MS;
-        return this.#commit(jobs);
-      }
       if (running) {
         running.reject(isDatabaseError(error) ? storeFailure(error) : error);
         const innocent = jobs.filter((job) => job !== running);
@@ -211,19 +196,7 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     }
   }
 
-  /** The only writer knows the head without asking, which saves a round trip. The commit checks that it was right. */
-  #mayPresumeHead(jobs: Job[]): boolean {
-    const isSettled = this.#frontier !== undefined && !this.#failure && performance.now() >= this.#waryUntilMs;
-    return this.client.$isRemote && isSettled && jobs.every(({ repeatable }) => repeatable);
-  }
-
-  async #begin(db: Db, presuming: boolean): Promise<Tx> {
-    await (presuming ? presumeHead(db, this.#head) : this.#lockHead(db));
-    this.#frontier ??= await loadFrontierOfHead(db, this.#head);
-    return new Tx(db, this.now(), this.#frontier, this.#caches, this.#views);
-  }
-
-  async #lockHead(db: Db): Promise<void> {
+  async #begin(db: Db): Promise<Tx> {
     const head = await readHead(db, { lock: true });
     const readAtMs = performance.now();
     if (head.size !== this.#head.size || head.root !== this.#head.root) {
@@ -231,6 +204,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
       this.#absorb(head, kinds);
     }
     this.#readAtMs = readAtMs;
+    this.#frontier ??= await loadFrontierOfHead(db, head);
+    return new Tx(db, this.now(), this.#frontier, this.#caches, this.#views);
   }
 
   async #poll(): Promise<void> {
@@ -249,7 +224,6 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   #absorb(head: Head, kinds: EntryKind[] | "all"): void {
     this.#head = head;
     this.#frontier = undefined;
-    if (kinds === "all" || kinds.includes("step")) this.#waryUntilMs = performance.now() + WARY_OF_OTHERS_MS;
     this.#views.forget(kinds);
     for (const [cache, value] of this.#caches.entries<Cache<unknown>>()) {
       if (kinds === "all" || !cache.survives?.(value, kinds)) this.#caches.delete(cache);

@@ -45,7 +45,6 @@ export async function recordStep(store: Store, caller: AgentCaller, step: Step):
       return answer;
     },
     early.bytes,
-    { repeatable: true },
   );
 }
 

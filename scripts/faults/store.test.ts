@@ -134,6 +134,25 @@ describe.runIf(DIALECTS.includes("postgresql"))("PostgreSQL", () => {
     await verifyStore(working.core.db);
   });
 
+  test("takes the lock back from a core that was cut off halfway through sending a commit", async () => {
+    const { relay, server } = await behindRelay();
+    const working = await testServer({ store: server.store, env: QUIET });
+    const ada = await server.admin.addAgent("ada");
+    relay.faults.cutAt = "half sent";
+    const cutOff = ada.request("POST", "/v1/steps", {
+      id: "o1",
+      run: "r1",
+      stage: "observe",
+      content: "Only half sent.",
+    });
+    await expect.poll(() => relay.faults.silent).toBe(true);
+    await expect
+      .poll(async () => (await ada.at(working.url).request("POST", "/v1/steps", decision("d1"))).status)
+      .toBe(200);
+    relay.dropAll();
+    expect([(await cutOff).status, (await working.entries("step")).length]).toEqual([503, 1]);
+  });
+
   test("tells another core of a halt without waiting for its poll", async () => {
     const first = await testServer({ dialect: "postgresql" });
     const second = await testServer({ store: first.store });

@@ -24,6 +24,8 @@ export async function relayTo(databaseUrl: string) {
     silent: false,
     /** The next commit of a step reaches the database, and its answer is lost. */
     loseCommit: false,
+    /** The network goes silent just before this text, and the database never learns that the core has given up. */
+    cutAt: "",
   };
   const server = createServer((core) => {
     const database = connect(Number(target.port), target.hostname);
@@ -32,6 +34,14 @@ export async function relayTo(databaseUrl: string) {
     for (const socket of [core, database]) sockets.add(socket.setNoDelay().on("error", close).on("close", close));
     core.on("data", (bytes) => {
       if (faults.silent) return;
+      if (faults.cutAt && bytes.includes(faults.cutAt)) {
+        faults.silent = true;
+        core
+          .off("close", close)
+          .off("error", close)
+          .on("error", () => {});
+        return void database.write(bytes.subarray(0, bytes.indexOf(faults.cutAt)));
+      }
       appending ||= bytes.includes('"kind":"step"');
       if (bytes.includes("COMMIT")) {
         doomed = appending && faults.loseCommit;
