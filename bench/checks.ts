@@ -1,4 +1,6 @@
 // Times every default check, with the mask for storage, on one step. Usage: npm run bench:checks -- [TRANSCRIPTS…]
+import { printsOf } from "@/lib/rules/inversion/fingerprints";
+import { OutputIndex } from "@/lib/rules/inversion/output-index";
 import { textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
@@ -6,10 +8,15 @@ import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
 import { HOSTILE_PIECES, hostileText } from "@/lib/rules/text/fixtures/hostile-texts";
 import { readTranscripts } from "@/lib/transcripts/read-transcripts";
+import { PEER_OUTPUT } from "./steps/workload";
 
 const POLICY = effectivePolicy();
 const MIB = 1024 * 1024;
 const STAGES = ["observe", "respond"] as const;
+
+/** A live observation is also searched for what other agents have written. */
+const outputs = new OutputIndex();
+outputs.add({ agent: "peer", runId: 1, seq: 1 }, { prints: printsOf(PEER_OUTPUT) });
 
 /** The best of several tries, since anything slower is the machine's doing. */
 function timeMs(stage: (typeof STAGES)[number], text: string, tries: number): number {
@@ -19,7 +26,8 @@ function timeMs(stage: (typeof STAGES)[number], text: string, tries: number): nu
     const step: Step = { id: "1", run: "1", stage, content };
     const startedMs = performance.now();
     storedStep(step, POLICY);
-    const { reason } = new OfflineRun("bench", POLICY).take(step);
+    const peers = { match: stage === "observe" ? outputs.match("bench", content) : undefined };
+    const { reason } = new OfflineRun("bench", POLICY).take(step, { circumstances: { peers } });
     if (reason === "check_failed") throw new Error(`A check failed on ${JSON.stringify(text.slice(0, 30))}.`);
     return performance.now() - startedMs;
   });

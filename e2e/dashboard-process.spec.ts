@@ -1,3 +1,4 @@
+import { constants, getPriority } from "node:os";
 import { expect, test, visit } from "./support/fixtures";
 
 const pidsOf = (server) => [...server.output.stderr.matchAll(/"dashboardPid":(\d+)/g)].map(([, pid]) => Number(pid));
@@ -20,6 +21,7 @@ test("a dashboard that hangs or dies costs agents nothing, and the kill switch o
   await visit(page, "/runs");
 
   const [hung] = pidsOf(app.server);
+  expect(getPriority(hung)).toBeGreaterThanOrEqual(constants.priority.PRIORITY_BELOW_NORMAL);
   process.kill(hung, "SIGSTOP");
   for (let count = 0; count < 20; count++) expect((await ada.observe(`Note ${count}.`)).outcome).toBe("proceed");
   expect((await ada.request("GET", "/healthz")).status).toBe(200);

@@ -11,6 +11,9 @@ import { endlessSteps, POLICY } from "./workload";
 
 const LONG_RUN_STEPS = 10_000;
 const SAMPLE_STEPS = 500;
+/** Long enough that one good or bad moment of the machine decides neither the load nor its slowest hundredth. */
+const TOP_LOAD_MS = 10_000;
+const HALF_LOAD_MS = 30_000;
 /** As often as a page reads again while the ledger moves. */
 const SCREEN_REFRESH_MS = 200;
 const PAGES = [
@@ -27,9 +30,18 @@ const PAGES = [
   "/ledger",
 ];
 
+async function reportLatency(core: Checksix, perSecond: number, company: string): Promise<void> {
+  const { latenciesMs } = await reportingStolenTime(() =>
+    runLoad(core, { connections: 64, durationMs: HALF_LOAD_MS, perSecond }),
+  );
+  console.log(
+    `At ${Math.round(perSecond)} steps/s, ${company}: median ${median(latenciesMs).toFixed(1)} ms, p99 ${quantile(latenciesMs, 0.99).toFixed(1)} ms`,
+  );
+}
+
 async function underEverydayUse(core: Checksix): Promise<void> {
   await runLoad(core, { connections: 64, durationMs: WARM_UP_MS });
-  const { perSecond } = await runLoad(core, { connections: 64, durationMs: 3000 });
+  const { perSecond } = await runLoad(core, { connections: 64, durationMs: TOP_LOAD_MS });
   let open = true;
   const keepReading = async (path: string) => {
     for (; open; await sleep(SCREEN_REFRESH_MS))
@@ -47,14 +59,10 @@ async function underEverydayUse(core: Checksix): Promise<void> {
   }
   const people = Promise.all([keepReading("/data/overview"), keepReading("/data/runs"), keepBacktesting()]);
   await sleep(2000);
-  const { latenciesMs } = await reportingStolenTime(() =>
-    runLoad(core, { connections: 64, durationMs: 10_000, perSecond: perSecond / 2 }),
-  );
+  await reportLatency(core, perSecond / 2, "with two screens and a backtest");
   open = false;
   await people;
-  console.log(
-    `At ${Math.round(perSecond / 2)} steps/s, with two screens and a backtest: median ${median(latenciesMs).toFixed(1)} ms, p99 ${quantile(latenciesMs, 0.99).toFixed(1)} ms`,
-  );
+  await reportLatency(core, perSecond / 2, "with neither");
 }
 
 /** Late and early steps take turns, so that both meet the same machine. */
