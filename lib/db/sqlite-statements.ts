@@ -1,11 +1,22 @@
 import type { Database, Statement } from "better-sqlite3";
 import { LRUCache } from "lru-cache";
-import { type Insertion, insertSql, type Statements } from "./driver";
+import { type Insertion, insertSql, type SqlValue, type Statements } from "./driver";
 
 const MAX_PREPARED_STATEMENTS = 200;
 
 /** Runs some work on the connection when that is safe. */
 export type Gate = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
+
+/** The driver's own objects take half as long again to make. */
+function readAll(statement: Statement, values: SqlValue[]): Record<string, unknown>[] {
+  const rows = statement.raw().all(values) as unknown[][];
+  const names = rows.length > 0 ? statement.columns().map(({ name }) => name) : [];
+  return rows.map((cells) => {
+    const row: Record<string, unknown> = {};
+    for (let at = 0; at < names.length; at++) row[names[at] as string] = cells[at];
+    return row;
+  });
+}
 
 /** Statements on one connection, prepared once, through whichever gate the caller gives. */
 export function sqliteStatements(connection: Database): (gate: Gate) => Statements {
@@ -24,7 +35,7 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
     run: (sql, values) =>
       gate(() => {
         const statement = prepared.memo(sql);
-        if (statement.reader) return statement.all(values);
+        if (statement.reader) return readAll(statement, values);
         statement.run(values);
         return [];
       }),
