@@ -42,6 +42,7 @@ async function reportLatency(core: Checksix, perSecond: number, company: string)
 async function underEverydayUse(core: Checksix): Promise<void> {
   await runLoad(core, { connections: 64, durationMs: WARM_UP_MS });
   const { perSecond } = await runLoad(core, { connections: 64, durationMs: TOP_LOAD_MS });
+  await reportLatency(core, perSecond / 2, "with no screen and no backtest");
   let open = true;
   const keepReading = async (path: string) => {
     for (; open; await sleep(SCREEN_REFRESH_MS))
@@ -62,7 +63,6 @@ async function underEverydayUse(core: Checksix): Promise<void> {
   await reportLatency(core, perSecond / 2, "with two screens and a backtest");
   open = false;
   await people;
-  await reportLatency(core, perSecond / 2, "with neither");
 }
 
 /** Late and early steps take turns, so that both meet the same machine. */
