@@ -7,22 +7,34 @@ const MAX_PREPARED_STATEMENTS = 200;
 /** Runs some work on the connection when that is safe. */
 export type Gate = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 
-/** The driver's own objects take half as long again to make. */
-function readAll(statement: Statement, values: SqlValue[]): Record<string, unknown>[] {
-  const rows = statement.raw().all(values) as unknown[][];
-  const names = rows.length > 0 ? statement.columns().map(({ name }) => name) : [];
-  return rows.map((cells) => {
-    const row: Record<string, unknown> = {};
-    for (let at = 0; at < names.length; at++) row[names[at] as string] = cells[at];
-    return row;
-  });
+type Runner = (values: SqlValue[]) => unknown[];
+
+function runnerOf(statement: Statement): Runner {
+  if (!statement.reader)
+    return (values) => {
+      statement.run(values);
+      return [];
+    };
+  // A migration can change which columns a star stands for, so their names cannot be kept.
+  if (statement.source.includes("*")) return (values) => statement.all(values);
+  // The driver's own objects take half as long again to make.
+  const names = statement
+    .raw()
+    .columns()
+    .map(({ name }) => name);
+  return (values) =>
+    (statement.all(values) as unknown[][]).map((cells) => {
+      const row: Record<string, unknown> = {};
+      for (let at = 0; at < names.length; at++) row[names[at] as string] = cells[at];
+      return row;
+    });
 }
 
 /** Statements on one connection, prepared once, through whichever gate the caller gives. */
 export function sqliteStatements(connection: Database): (gate: Gate) => Statements {
-  const prepared = new LRUCache<string, Statement>({
+  const prepared = new LRUCache<string, Runner>({
     max: MAX_PREPARED_STATEMENTS,
-    memoMethod: (sql) => connection.prepare(sql).safeIntegers(false),
+    memoMethod: (sql) => runnerOf(connection.prepare(sql).safeIntegers(false)),
   });
   const allOrNone = connection.transaction((work: () => void) => work());
   const insertions = new WeakMap<Insertion, Statement>();
@@ -32,14 +44,8 @@ export function sqliteStatements(connection: Database): (gate: Gate) => Statemen
     return statement;
   }
   return (gate) => ({
-    run: (sql, values) =>
-      gate(() => {
-        const statement = prepared.memo(sql);
-        if (statement.reader) return readAll(statement, values);
-        statement.run(values);
-        return [];
-      }),
-    change: (sql, values) => gate(() => void prepared.memo(sql).run(values)),
+    run: (sql, values) => gate(() => prepared.memo(sql)(values)),
+    change: (sql, values) => gate(() => void prepared.memo(sql)(values)),
     insert: (insertion, rows) =>
       gate(() => {
         const statement = prepareInsertion(insertion);
