@@ -51,4 +51,6 @@ export interface NewAlert {
   path: string;
   /** Whom it concerns, for routing by tag. Absent when it concerns the whole fleet. */
   agents?: string[];
+  /** For the halt of a tag, which no other tag's halt can stand for. */
+  tag?: string;
 }

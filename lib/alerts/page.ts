@@ -23,6 +23,8 @@ export function newPage(destinationId: string, alert: Alert, now: number, repeat
     key,
     summary,
     path,
+    tag: alert.tag,
+    breadth: 0,
     latestSummary: summary,
     lastAlertAt: now,
     alerts: 0,

@@ -11,7 +11,8 @@ function storable(summary: string): string {
 }
 
 /** Part of the caller's transaction, so that an alert exists exactly when its cause does. Call it after appending the cause. */
-export async function raiseAlert(tx: Tx, { key, kind, severity, summary, path, agents }: NewAlert): Promise<void> {
+export async function raiseAlert(tx: Tx, alert: NewAlert): Promise<void> {
+  const { key, kind, severity, summary, path, agents, tag } = alert;
   const { count } = await tx.db.alert.updateMany({
     where: { key, resolvedAt: null },
     data: { count: { increment: 1 } },
@@ -27,6 +28,7 @@ export async function raiseAlert(tx: Tx, { key, kind, severity, summary, path, a
       summary: storable(summary),
       path,
       agents: agents?.length ? JSON.stringify([...new Set(agents)]) : null,
+      tag,
       count: 1,
       raisedAt: tx.now,
       resolvedAt: isNotice(kind) ? tx.now : null,

@@ -65,8 +65,10 @@ class KillSwitch {
     return [...this.#unrecorded.values()].map(asInForce);
   }
 
-  async flip(actor: Actor, { scope, reason }: NewHalt): Promise<{ id: string; seq: number }> {
-    const halt = this.#hold({ id: newId("halt"), at: this.core.now(), actor, scope, reason });
+  /** Requests that give the same `id` make one halt. */
+  async flip(actor: Actor, { scope, reason }: NewHalt, id?: string): Promise<{ id: string; seq: number }> {
+    const requested = { id: id ?? newId("halt"), at: this.core.now(), actor, scope, reason };
+    const halt = (id ? this.#unrecorded.get(id) : this.#earlierAttempt(requested)) ?? this.#hold(requested);
     const done = new AbortController();
     const after = (ms: number) => sleep(ms, undefined, { signal: done.signal });
     if (performance.now() < this.#busyUntilMs) this.#tell(halt);
@@ -105,11 +107,13 @@ class KillSwitch {
     for (const halt of readKeptHalts(this.core)) this.#tell(this.#hold({ ...halt, kept: true }));
   }
 
-  #hold(halt: Unrecorded): Unrecorded {
-    // Someone who was answered 503 will try again, and should not have to release each attempt.
+  /** Someone who was answered 503 will try again, and should not have to release each attempt. */
+  #earlierAttempt(halt: RequestedHalt): Unrecorded | undefined {
     const sameAs = ({ actor, scope, reason }: Unrecorded) => JSON.stringify([actor, scope, reason]);
-    const earlier = [...this.#unrecorded.values()].find((other) => other.kept && sameAs(other) === sameAs(halt));
-    if (earlier) return earlier;
+    return [...this.#unrecorded.values()].find((other) => other.kept && sameAs(other) === sameAs(halt));
+  }
+
+  #hold(halt: Unrecorded): Unrecorded {
     if (this.#unrecorded.size >= MAX_UNRECORDED_HALTS && halt.scope.kind !== "fleet")
       throw new Problem(503, "overloaded", "Too many halts wait to be recorded. Halt the fleet instead.");
     this.#unrecorded.set(halt.id, halt);
@@ -168,7 +172,8 @@ class KillSwitch {
 
 export const killSwitch: Service<KillSwitch> = { create: (core) => new KillSwitch(core) };
 
-export const flipSwitch = (core: Core, actor: Actor, halt: NewHalt) => core.service(killSwitch).flip(actor, halt);
+export const flipSwitch = (core: Core, actor: Actor, halt: NewHalt, id?: string) =>
+  core.service(killSwitch).flip(actor, halt, id);
 
 /** Outside a transaction, use this rather than `haltsView`: it includes halts that the store has not taken yet. */
 export async function haltsInForce(core: Core): Promise<HaltInForce[]> {

@@ -1,0 +1,12 @@
+-- AlterTable
+ALTER TABLE "Credential" ADD COLUMN     "takenOverBy" TEXT;
+
+-- AlterTable
+ALTER TABLE "Alert" ADD COLUMN     "tag" TEXT;
+
+-- AlterTable
+ALTER TABLE "Page" ADD COLUMN     "breadth" BIGINT DEFAULT 0,
+ADD COLUMN     "tag" TEXT;
+
+-- AlterTable
+ALTER TABLE "Delivery" ADD COLUMN     "notBefore" BIGINT;
