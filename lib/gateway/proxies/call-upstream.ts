@@ -1,5 +1,6 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { Readable } from "node:stream";
 import { codeOf, isProblem, Problem } from "@/lib/common/problem";
 import { MINUTE_MS } from "@/lib/common/time";
 import type { Upstream } from "@/lib/proxies/upstreams";
@@ -31,7 +32,9 @@ function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: s
   return Object.fromEntries(kept.map(([name, value]) => [name, mask(String(value))]));
 }
 
-export const replyHeaders = ({ headers }: IncomingMessage, upstream: Upstream): Record<string, string> => ({
+export type UpstreamReply = Readable & Pick<IncomingMessage, "statusCode" | "headers">;
+
+export const replyHeaders = ({ headers }: UpstreamReply, upstream: Upstream): Record<string, string> => ({
   ...forwarded(headers, NOT_SENT_DOWN, (text) => withoutProviderKey(text, upstream)),
   "x-content-type-options": "nosniff",
   "content-security-policy": "sandbox",
@@ -51,11 +54,25 @@ export interface UpstreamCall {
   upstream: Upstream;
   request: IncomingMessage;
   body: string;
+  /** The client's own body, where the proxy added to it. */
+  plainBody?: string;
   signal: AbortSignal;
 }
 
-/** Resolves once the upstream's headers are in. */
-export function callUpstream({ provider, upstream, request, body, signal }: UpstreamCall): Promise<IncomingMessage> {
+/** How servers refuse a field. Not all of them name it. */
+const REFUSES_FIELD = /stream_options|include_usage|unknown|unrecogni[sz]ed|unexpected|unsupported|extra|additional/i;
+
+/** Resolves once the upstream's headers are in. If it refuses what the proxy added, the request goes again without. */
+export async function callUpstream(call: UpstreamCall): Promise<UpstreamReply> {
+  const reply = await send(call);
+  const { statusCode, headers } = reply;
+  if (call.plainBody === undefined || (statusCode !== 400 && statusCode !== 422)) return reply;
+  const complaint = await readWhole(reply, call.upstream);
+  if (REFUSES_FIELD.test(complaint)) return send({ ...call, body: call.plainBody });
+  return Object.assign(Readable.from([complaint], { objectMode: false }), { statusCode, headers });
+}
+
+function send({ provider, upstream, request, body, signal }: UpstreamCall): Promise<UpstreamReply> {
   signal.throwIfAborted();
   const url = new URL(upstream.baseUrl + withoutChecksixKeys(request.url ?? "").slice(provider.prefix.length));
   const headers = {
@@ -78,7 +95,7 @@ export function callUpstream({ provider, upstream, request, body, signal }: Upst
   });
 }
 
-export async function* chunksOf(reply: IncomingMessage): AsyncGenerator<string> {
+export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<string> {
   let bytes = 0;
   try {
     for await (const chunk of reply.setEncoding("utf8") as AsyncIterable<string>) {
@@ -95,7 +112,7 @@ export async function* chunksOf(reply: IncomingMessage): AsyncGenerator<string> 
   }
 }
 
-export async function readWhole(reply: IncomingMessage, upstream: Upstream): Promise<string> {
+export async function readWhole(reply: UpstreamReply, upstream: Upstream): Promise<string> {
   let text = "";
   for await (const chunk of chunksOf(reply)) text += chunk;
   return withoutProviderKey(text, upstream);

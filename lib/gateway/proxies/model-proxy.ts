@@ -1,11 +1,11 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
 import { parse } from "@/lib/common/parse";
 import { isProblem } from "@/lib/common/problem";
 import { Exchange } from "@/lib/proxies/exchange";
 import { Flight } from "@/lib/proxies/flight";
-import type { Protocol, Reply, StreamReader } from "@/lib/proxies/protocols/protocol";
+import { type Protocol, type Reply, type StreamReader, Withheld } from "@/lib/proxies/protocols/protocol";
 import { Refusal } from "@/lib/proxies/refusal";
 import { stoppageOfRun } from "@/lib/proxies/run-stoppage";
 import { type Upstream, upstreamFor } from "@/lib/proxies/upstreams";
@@ -20,6 +20,7 @@ import {
   MAX_PROXY_BODY_BYTES,
   readWhole,
   replyHeaders,
+  type UpstreamReply,
   withoutChecksixKeys,
   withoutProviderKey,
 } from "./call-upstream";
@@ -63,7 +64,7 @@ function streamedReply(reader: StreamReader, upstream: Upstream): Reply {
   return { ...rest, text: mask(text), calls: masked };
 }
 
-function sendWhole(response: ServerResponse, reply: IncomingMessage, upstream: Upstream, text: string): void {
+function sendWhole(response: ServerResponse, reply: UpstreamReply, upstream: Upstream, text: string): void {
   const headers = { ...replyHeaders(reply, upstream), "content-length": Buffer.byteLength(text) };
   response.writeHead(reply.statusCode ?? 502, headers).end(text);
 }
@@ -97,6 +98,7 @@ export async function proxyModel(provider: Provider, protocol: Protocol, call: C
   const masked = withoutProviderKey(text, upstream);
   const asked = protocol.readRequest(parseJson(masked === text ? bytes : Buffer.from(masked)));
   const body = withoutChecksixKeys(asked.rewrite?.(text) ?? text);
+  const plainBody = asked.rewrite && withoutChecksixKeys(text);
   const flight = new Flight(core, caller, label, cutOnClose(response));
   const { signal } = flight;
   const exchange = new Exchange(core, flight, { request: asked, place, provider: upstream.provider, readArgs });
@@ -105,11 +107,11 @@ export async function proxyModel(provider: Provider, protocol: Protocol, call: C
 
   try {
     response.setHeader("x-checksix-run", await exchange.admit());
-    const reply = await callUpstream({ provider, upstream, request, body, signal });
+    const reply = await callUpstream({ provider, upstream, request, body, plainBody, signal });
     const succeeded = (reply.statusCode ?? 0) < 300;
     if (!succeeded || !reply.headers["content-type"]?.toLowerCase().includes("text/event-stream")) {
       const whole = await readWhole(reply, upstream);
-      if (succeeded) await exchange.release(protocol.readReply(parseUpstreamJson(whole)));
+      if (succeeded) await exchange.release(protocol.readReply(parseUpstreamJson(whole), asked));
       else await exchange.giveUp();
       return sendWhole(response, reply, upstream, whole);
     }
@@ -123,7 +125,8 @@ export async function proxyModel(provider: Provider, protocol: Protocol, call: C
     response.end(rest.frames);
   } catch (thrown) {
     const error = flight.causeOf(thrown);
-    const recording = exchange.giveUp(error, reader && streamedReply(reader, upstream));
+    const unread = thrown instanceof Withheld ? thrown.reply : undefined;
+    const recording = exchange.giveUp(error, reader ? streamedReply(reader, upstream) : unread);
     // A halt does not wait for the record of what it cut. Other clients may retry, and must find their run.
     if (!(error instanceof Refusal && error.outcome === "halt")) await recording;
     if (!response.headersSent || !isProblem(error)) throw error;

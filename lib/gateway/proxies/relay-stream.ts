@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { ServerResponse } from "node:http";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { SECOND_MS } from "@/lib/common/time";
 import { type StreamReader, unreadableReply } from "@/lib/proxies/protocols/protocol";
 import type { Upstream } from "@/lib/proxies/upstreams";
 import { isObject } from "@/lib/rules/json";
-import { chunksOf, upstreamFault, withoutProviderKey } from "./call-upstream";
+import { chunksOf, type UpstreamReply, upstreamFault, withoutProviderKey } from "./call-upstream";
 
 export const PING_MS = 10 * SECOND_MS;
 
@@ -30,7 +30,7 @@ const withoutOutput = (error: unknown): string =>
   );
 
 export interface Relay {
-  from: IncomingMessage;
+  from: UpstreamReply;
   to: ServerResponse;
   upstream: Upstream;
   reader: StreamReader;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parse } from "@/lib/common/parse";
 import { messageOf, Problem } from "@/lib/common/problem";
 import type { Json } from "@/lib/rules/json";
+import type { TokenUsage } from "@/lib/rules/provider-usage";
 
 export interface ToolCall {
   id: string;
@@ -14,11 +15,24 @@ export interface ToolResult {
   kind: "result";
   callId: string;
   text: string;
+  /** What the protocol's envelope says. Left out where it is silent. */
   failed?: boolean;
+  /** The tool is still at work, and a later result ends the call. */
+  running?: boolean;
+}
+
+export interface ModelItem {
+  kind: "model";
+  text: string;
+  calls: ToolCall[];
+  /** The model's own words, as `Reply.text` had them. */
+  said?: string;
+  /** The provider's names for it. */
+  ids?: string[];
 }
 
 /** A conversation, whatever its protocol. The system prompt is the agent's own, and is no item. */
-export type Item = { kind: "user"; text: string } | { kind: "model"; text: string; calls: ToolCall[] } | ToolResult;
+export type Item = { kind: "user"; text: string } | ModelItem | ToolResult;
 
 export interface ModelRequest {
   model: string | undefined;
@@ -26,6 +40,8 @@ export interface ModelRequest {
   items: Item[];
   /** Names history that the provider keeps, and that is not in `items`. */
   continues?: string;
+  /** The client offers a shell of its own, so it may run any shell call. */
+  hasShell?: boolean;
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
   readStream(): StreamReader;
@@ -35,7 +51,14 @@ export interface Reply {
   model?: string;
   text: string;
   calls: ToolCall[];
-  usage?: { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
+  /** The provider's names for it and its parts, by which a later request may continue it. */
+  ids?: string[];
+  /** Left out if the provider reported none. */
+  usage?: TokenUsage;
+  /** The usage is from before the reply's end, so its output is too low. */
+  usageIsPartial?: boolean;
+  /** All that the model wrote: text, arguments and reasoning. */
+  writtenChars?: number;
 }
 
 /**
@@ -55,13 +78,22 @@ export interface StreamReader {
 
 export interface Protocol {
   readRequest(body: unknown): ModelRequest;
-  readReply(body: unknown): Reply;
+  /** Throws `Withheld` if the client may not have it. */
+  readReply(body: unknown, request?: ModelRequest): Reply;
 }
 
-export const unreadableReply = (cause: string): Problem =>
-  new Problem(502, "upstream_unreadable", `The upstream's answer could not be read, so it was withheld: ${cause}`, {
-    layer: "provider",
-  });
+/** An answer that the client does not get. */
+export class Withheld extends Problem {
+  /** As much as could be read of a whole answer, which was paid for all the same. */
+  reply: Reply | undefined;
+
+  constructor(code: string, message: string) {
+    super(502, code, message, { layer: "provider" });
+  }
+}
+
+export const unreadableReply = (cause: string): Withheld =>
+  new Withheld("upstream_unreadable", `The upstream's answer could not be read, so it was withheld: ${cause}`);
 
 export function parseReply<Schema extends z.ZodType>(schema: Schema, data: unknown): z.output<Schema> {
   try {
