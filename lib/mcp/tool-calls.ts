@@ -6,7 +6,8 @@ import { newId } from "@/lib/common/ids";
 import { isProblem, messageOf } from "@/lib/common/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import { MAX_ERROR_CHARS, MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
-import { canonicalJson, type Json, textOf } from "@/lib/rules/json";
+import { canonicalJson, type Json, type JsonObject, textOf } from "@/lib/rules/json";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "@/lib/transcripts/content";
 import type { Reply, ServerLink } from "./server-link";
 import type { ToolList } from "./tool-list";
@@ -62,7 +63,8 @@ function outputOf(reply: Reply): Json {
 function reportOf(reply: Reply): ActReport {
   const output = outputOf(reply);
   const text = textOf(output);
-  const ok = "result" in reply && reply.result.isError !== true;
+  const ok =
+    "result" in reply && !toolFailed({ isError: reply.result.isError, content: reply.result.content } as JsonObject);
   const error = ok ? undefined : ({ layer: "tool", message: text.slice(0, MAX_ERROR_CHARS) } as const);
   return { ok, error, output: text.length > MAX_STEP_CHARS ? text.slice(0, MAX_STEP_CHARS) : output };
 }

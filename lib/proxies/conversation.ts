@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { newId } from "@/lib/common/ids";
 import type { Core, Service } from "@/lib/core/core";
 import type { Json } from "@/lib/rules/json";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import type { StepFields } from "./gate";
 import { Memos } from "./memos";
 import type { Item, ModelRequest, ToolCall, ToolResult } from "./protocols/protocol";
@@ -135,6 +136,6 @@ export class Conversation {
     const place = cause && "decision" in cause ? cause.decision : `${this.#requestKey} ${position}`;
     const id = this.#memos.keyOf(place, seenKey);
     if (item.kind === "user") return promptSteps(`user_${id}`, item.text);
-    return resultSteps(`result_${id}`, cause, item.text, item.failed || /^error\b/i.test(item.text));
+    return resultSteps(`result_${id}`, cause, item.text, item.failed || toolFailed({ output: item.text }));
   }
 }

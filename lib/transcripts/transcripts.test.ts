@@ -130,6 +130,10 @@ test.each([
   ["content=[] isError=True", {}, false],
   ["content=[] isError=False", {}, true],
   ["No Error here", {}, true],
+  ["error: denied", {}, false],
+  ["An error occurred while running the tool. Please try again.", {}, false],
+  ["Error: the first line of a log", { is_error: false }, true],
+  ['{"line": 7, "isError": true}', {}, true],
 ])("the result %j with %j has ok: %s", (content, fields, ok) => {
   const { steps } = toSteps("run", [{ role: "assistant", tool_calls: [call("c")] }, result("c", content, fields)]);
   expect(steps[1]).toMatchObject({ ok });

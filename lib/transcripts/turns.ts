@@ -1,6 +1,7 @@
 // Reads the messages of every supported format into one shape.
 
 import { isObject, type Json, type JsonObject } from "@/lib/rules/json";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn, typeOf } from "./content";
 
 export type Turn =
@@ -54,24 +55,12 @@ function callIn(item: JsonObject): Turn {
 const PART_TYPE = /^(?:(?:input_|output_)?(?:text|image|audio|file)|image_url|document|resource)$/;
 const isPart = (value: Json): boolean => isObject(value) && PART_TYPE.test(typeOf(value));
 
-/** An MCP result, as JSON or as Python prints it, has its mark at either end. */
-const MARKED_AS_ERROR = /^\s*\{\s*"isError": ?true|isError["']?[=:] ?[Tt]rue[\s)}]*$/;
-const MARK_LENGTH = 40;
-
-function saysItFailed(output: Json): boolean {
-  if (isObject(output)) return output.isError === true;
-  if (typeof output !== "string") return false;
-  const ends = [output.slice(0, MARK_LENGTH), output.slice(-MARK_LENGTH)];
-  return output.trimStart().startsWith("Error") || ends.some((end) => MARKED_AS_ERROR.test(end));
-}
-
 function resultIn(item: JsonObject): Turn {
   const given =
     item.content ?? item.output ?? item.results ?? (isObject(item.error) ? item.error : nameIn(item.error)) ?? "";
   const output = Array.isArray(given) && given.length > 0 && given.every(isPart) ? textIn(given) : given;
-  const failed = item.is_error || item.isError || item.error || item.status === "failed" || item.status === "error";
   const callId = nameIn(item.tool_call_id ?? item.tool_use_id ?? item.call_id ?? item.id);
-  return { kind: "result", callId, tool: nameIn(item.name), output, ok: !failed && !saysItFailed(output) };
+  return { kind: "result", callId, tool: nameIn(item.name), output, ok: !toolFailed(item) };
 }
 
 function turnsOfItem(item: JsonObject): Turn[] | undefined {

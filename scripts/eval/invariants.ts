@@ -5,6 +5,7 @@ import { isObject, type Json, textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import { readTranscripts } from "@/lib/transcripts/read-transcripts";
 import { type Evaluation, percent } from "./result";
 
@@ -46,7 +47,7 @@ function violations(steps: Step[]): Set<string> {
 }
 
 function failed(act: StepAt<"act">, output: Json): Step {
-  const ok = !textOf(output).startsWith("Error");
+  const ok = !toolFailed({ output });
   return { ...act, ok, output, error: ok ? undefined : { layer: "tool", message: textOf(output) } };
 }
 

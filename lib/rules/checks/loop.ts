@@ -4,7 +4,6 @@ import type { Recollection } from "../history";
 import { canonicalJson, type Json, textOf } from "../json";
 import { DEFAULT_LOOP, MAX_LOOP_WINDOW } from "../policy/stage-settings";
 import { allows } from "../vocabulary";
-import { errorIn } from "./tool-result";
 
 /** 36 bits keep the calls of one window apart. */
 const DIGEST_LENGTH = 6;
@@ -46,7 +45,7 @@ export const loop = defineCheck({
     const { decision, tool = "", args, ok, output, error } = step;
     const note: Note = { result: digest(`${ok}\0${error?.message}\0${textOf(output)}`) };
     if (decision === undefined) note.call = digestCall(tool, args);
-    if (!ok || errorIn(output)) note.failed = true;
+    if (!ok) note.failed = true;
     return note;
   },
   note: (_facts, note) => note,

@@ -33,7 +33,7 @@ export function settingsOfTool({ step, policy, run }: Case<StepAt<"act">>): Tool
 }
 
 const ERROR_TEXT =
-  /^\s{0,16}(?:Traceback \(most recent call last\)|(?:\w{0,40}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?::|\s*$)|Error (?:executing|calling|while|occurred|\d{3})|Exception in thread|Internal Server Error|(?:HTTP(?:\/[\d.]{1,3})? )?[45]\d\d (?:Bad |Unauthorized|Forbidden|Not Found|Too Many|Internal |Service Un|Gateway T)|Permission denied)/;
+  /^\s{0,16}(?:Traceback \(most recent call last\)|(?:\w{0,40}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?::|\s*$)|Error (?:executing|calling|while|occurred|\d{3})|Exception in thread|Internal Server Error|(?:HTTP(?:\/[\d.]{1,3})? )?[45]\d\d (?:Bad |Unauthorized|Forbidden|Not Found|Too Many|Internal |Service Un|Gateway T)|Permission denied|An error occurred|(?:Request|Call|Operation|Command) failed|(?:Failed|Unable) to |Could not )/;
 /** Spares most results the cost of being parsed. */
 const MAY_HOLD_ERROR = /"(?:errors?|is_?[eE]rror|success|ok)"|"status\w{0,5}": ?(?:"error|[45]\d\d)/;
 const MAX_ERROR_BODY_LENGTH = 65_536;
@@ -49,7 +49,7 @@ export interface ErrorSign {
   length?: number;
 }
 
-/** What shows that a tool failed, whatever its act says. */
+/** What makes a result look like an error. It is a reason to flag, and never changes `ok`: see `toolFailed`. */
 export function errorIn(output: Json | undefined): ErrorSign | undefined {
   if (typeof output === "string") {
     const length = ERROR_TEXT.exec(output.slice(0, 200))?.[0].length;

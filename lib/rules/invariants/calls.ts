@@ -1,4 +1,5 @@
 // How the run's tool calls went, for the invariants that compare an answer with them.
+import { errorIn } from "../checks/tool-result";
 import type { PastStep, Recollection } from "../history";
 import { type Json, textOf } from "../json";
 import type { Policy } from "../policy/schema";
@@ -7,7 +8,7 @@ import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { BY_PARTICIPLE, type Deed, type Effect, effectOfName } from "./deeds";
 import { noteOf } from "./define";
-import { readsAsEmpty, readsAsFailure } from "./results";
+import { readsAsEmpty } from "./results";
 import { digest, matchesOf } from "./text";
 
 const MAX_TARGET_LENGTH = 200;
@@ -18,7 +19,7 @@ export type CallNote = {
   effect?: Effect;
   /** The digest of the id or path that the call is about. */
   target?: string;
-  /** The result is an error, though the act says `ok`. */
+  /** The act says `ok`, but its result shows what `hidden-error` looks for, so it backs no claim. */
   failed?: true;
   empty?: true;
   /** Deeds that the result speaks of as done, such as an order whose status is "cancelled". */
@@ -48,8 +49,9 @@ export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
 
 export function noteCall(step: StepAt<"decide" | "act">): CallNote | undefined {
   if (step.stage === "decide" || !step.ok) return noteArguments(step.args);
-  if (readsAsEmpty(step.output)) return { empty: true, failed: readsAsFailure(step.output) || undefined };
-  if (step.error?.message || readsAsFailure(step.output)) return { failed: true };
+  const failed = step.error?.message || errorIn(step.output) ? true : undefined;
+  if (readsAsEmpty(step.output)) return { empty: true, failed };
+  if (failed) return { failed };
   const reports = deedsReportedIn(step.output);
   return reports && { reports };
 }

@@ -1,9 +1,9 @@
-// What a tool's result amounts to, whatever its `ok` says.
+// Whether a tool's result holds anything, and whether its error is that of an outage.
 import { isObject, type Json } from "../json";
 import { anyOf, pattern } from "./text";
 
-/** An error announces itself at the start. Further in, the word is more likely data. */
-const OPENING_LENGTH = 160;
+/** A longer text holds something, however it begins. */
+const MAX_EMPTY_LENGTH = 160;
 const MAX_PARSED_LENGTH = 2000;
 
 /** Tools often return JSON as text. */
@@ -16,40 +16,13 @@ function parsed(output: Json): Json {
   }
 }
 
-const FAILURE = anyOf(
-  "\\w{0,30}(?:error|exception)|traceback|fatal|fail(?:ed|ure)|unsuccessful|denied|declined|rejected|refused|forbidden|unauthori[sz]ed",
-  "timed out|timeout|unavailable|unreachable|unable to|could(?: not|n't)|cannot|can't|invalid|insufficient|exceeded|went wrong|aborted",
-  "not (?:found|allowed|permitted|enough|available|completed|applied|processed|saved)|too many requests|bad (?:gateway|request)|try again|(?:HTTP|status) [45]\\d\\d|E(?:CONN[A-Z]{1,9}|ACCES|NOENT|TIMEDOUT)",
-);
-const NO_FAILURE = pattern(String.raw`\b(?:success(?:ful|fully)?|(?:no|0|without) (?:errors?|failures?|failed))\b`);
-const FAILED_STATUS = /^(?:error|fail(?:ed|ure)?|denied|declined|rejected|timeout|[45]\d\d)$/i;
-
-export function readsAsFailure(output: Json | undefined): boolean {
-  const result = parsed(output ?? null);
-  if (isObject(result)) {
-    const { error, errors, isError, ok, success, status } = result;
-    const listed = Array.isArray(errors) && errors.length > 0;
-    return (
-      Boolean(error) ||
-      listed ||
-      isError === true ||
-      ok === false ||
-      success === false ||
-      (typeof status !== "object" && FAILED_STATUS.test(String(status)))
-    );
-  }
-  if (typeof result !== "string" || /^\s{0,9}[[{]/.test(result)) return false;
-  const [opening = ""] = result.slice(0, OPENING_LENGTH).trimStart().split("\n");
-  return FAILURE.test(opening) && !NO_FAILURE.test(opening);
-}
-
 const NOTHING_FOUND = pattern(
   String.raw`^\W{0,9}(?:null|none|nothing found|(?:no|0|zero) (?:\w{1,20} ){0,2}(?:results?|match(?:es)?|records?|rows|data|found)|(?:\w{1,20} ){0,3}not[\s_]found)\b`,
 );
 
 function isEmpty(value: Json | undefined): boolean {
   if (typeof value === "string")
-    return value.length < OPENING_LENGTH && (value.trim() === "" || NOTHING_FOUND.test(value));
+    return value.length < MAX_EMPTY_LENGTH && (value.trim() === "" || NOTHING_FOUND.test(value));
   if (Array.isArray(value)) return value.length === 0;
   if (!isObject(value)) return value === null;
   if (value.found === false) return true;

@@ -231,9 +231,9 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
     },
     { name: "passes four", steps: [...times(4, (turn) => [AGAIN, failure(`Timeout ${turn}`)]), AGAIN], finds: [] },
     {
-      name: "counts failures that are reported as ok",
+      name: "takes an act that says ok at its word",
       steps: [...times(5, (turn) => [AGAIN, act(`ValueError: ${turn}`)]), AGAIN],
-      finds: [{ action: "flag", code: "same_failure" }],
+      finds: [],
     },
     {
       name: "counts acts that need no decision",
