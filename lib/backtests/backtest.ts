@@ -4,6 +4,7 @@ import type { Db, Entry, Run } from "@/lib/db/types";
 import { currentPolicies, FLEET } from "@/lib/policies/current";
 import { policyVersion } from "@/lib/policies/queries";
 import { labelsOfRuns } from "@/lib/reviews/labels";
+import { emptyAccount } from "@/lib/rules/account";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { OfflineUsage } from "@/lib/rules/usage";
@@ -104,12 +105,14 @@ export async function backtest(
 
   const report = { ...emptyReport(), runsLeftOut: inPeriod - runs.length };
   const open = new Map<number | null, ReplayedRun>();
+  const conversations = new Map(runs.flatMap(({ conversationId: id }) => (id === null ? [] : [[id, emptyAccount()]])));
   function begin(leaf: StepLeaf): ReplayedRun {
     const row = rows.get(leaf.runId);
     const shared = byAgent.get(leaf.agent);
     if (!row || !shared) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
     const family = { parent: open.get(row.parentId), hasChildren: parents.has(row.id) };
-    const run = new ReplayedRun(row, { ...shared, ...family, labels: labels.get(row.id) ?? [] });
+    const conversation = row.conversationId === null ? undefined : conversations.get(row.conversationId);
+    const run = new ReplayedRun(row, { ...shared, ...family, conversation, labels: labels.get(row.id) ?? [] });
     if (!isCurrent(leaf)) report.runsUnderOlderPolicy += 1;
     open.set(row.id, run);
     return run;

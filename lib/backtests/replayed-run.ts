@@ -1,5 +1,6 @@
 import type { Run } from "@/lib/db/types";
 import type { LabelledStep } from "@/lib/reviews/labels";
+import type { Account } from "@/lib/rules/account";
 import type { Circumstances, Finding } from "@/lib/rules/check";
 import type { JsonObject } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
@@ -31,6 +32,7 @@ interface Surroundings {
   draft: Policy;
   usage: OfflineUsage;
   parent: ReplayedRun | undefined;
+  conversation: Account | undefined;
   hasChildren: boolean;
   labels: LabelledStep[];
 }
@@ -56,13 +58,17 @@ export class ReplayedRun {
 
   constructor(
     readonly row: Run,
-    { draft, usage, parent, hasChildren, labels }: Surroundings,
+    { draft, usage, parent, conversation, hasChildren, labels }: Surroundings,
   ) {
     const checks = checksForReplay(
       () => this.#moment as Moment,
       (check) => this.carriedOver.add(check),
     );
-    this.offline = Object.assign(new OfflineRun(row.agent, draft, checks), { usage, parent: parent?.offline });
+    this.offline = Object.assign(new OfflineRun(row.agent, draft, checks), {
+      usage,
+      conversation,
+      parent: parent?.offline,
+    });
     this.labels = labels;
     this.#parent = parent;
     this.#circumstances = {

@@ -20,8 +20,10 @@ export interface RunView {
   extraCycles: number;
   /** Where a person last reopened the run. Checks that count repeats start again from there. */
   reopenedSeq: number | null;
-  /** The run's own, then each ancestor's. */
-  accounts: { run: string; account: Account; budget: Budget | undefined }[];
+  /** The run's own, then each ancestor's, then those of their conversations, which name no run. */
+  accounts: { run?: string; account: Account; budget: Budget | undefined }[];
+  /** On the first step of a later turn: how many turns its conversation has had. */
+  turnsBefore?: number;
 }
 
 /** All that a verdict rests on. */

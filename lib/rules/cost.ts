@@ -16,16 +16,19 @@ function pricedUsage(
   tokens: number,
   policy: Policy,
 ): number | undefined {
-  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage;
+  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteHourTokens = 0 } = usage;
+  const cacheWriteTokens = Math.max(usage.cacheWriteTokens ?? 0, cacheWriteHourTokens);
   const input =
     inputTokens ?? (outputTokens === undefined ? tokens * ASSUMED_INPUT_SHARE : Math.max(0, tokens - outputTokens));
   const output = Math.max(outputTokens ?? 0, tokens - input);
   const price = priceOf(step, input, policy);
   if (!price) return undefined;
+  const { cacheRead = price.input, cacheWrite = price.input, cacheWriteHour = cacheWrite } = price;
   const microUsd =
     Math.max(0, input - cacheReadTokens - cacheWriteTokens) * price.input +
-    cacheReadTokens * (price.cacheRead ?? price.input) +
-    cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    cacheReadTokens * cacheRead +
+    (cacheWriteTokens - cacheWriteHourTokens) * cacheWrite +
+    cacheWriteHourTokens * cacheWriteHour +
     output * price.output;
   return Math.min(toMicroUsd(MAX_USD), Math.round(microUsd));
 }

@@ -1,4 +1,4 @@
-import { applyCharge, chargeFor, costOf, emptyAccount } from "./account";
+import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "./account";
 import type { Check, Circumstances, RunView } from "./check";
 import { statedCost } from "./cost";
 import { RunHistory } from "./history";
@@ -23,6 +23,8 @@ export class OfflineRun {
   cycles = 0;
   /** Its budget binds this run too. */
   parent: OfflineRun | undefined;
+  /** The account that it shares with the other turns of its conversation. */
+  conversation: Account | undefined;
   /** What the agent uses over all its runs. */
   usage: OfflineUsage | undefined;
   #name = "";
@@ -58,6 +60,9 @@ export class OfflineRun {
 
   #accounts(): RunView["accounts"] {
     const own = { run: this.#name, account: this.account, budget: this.policy.budget };
-    return this.parent ? [own, ...this.parent.#accounts()] : [own];
+    const wider = this.parent ? this.parent.#accounts() : [];
+    const { conversation } = this;
+    if (!conversation || wider.some(({ account }) => account === conversation)) return [own, ...wider];
+    return [own, ...wider, { account: conversation, budget: this.policy.budget }];
   }
 }

@@ -2,10 +2,8 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
 import type { Policy } from "./policy/schema";
+import type { Price } from "./policy/stage-settings";
 import { matchesGlob } from "./policy/tools";
-
-/** Dollars for a million tokens, which is micro-dollars for one. */
-export type Price = { input: number; output: number; cacheRead?: number; cacheWrite?: number };
 
 const MAX_CACHED_PRICES = 1000;
 /** Rules read no clock. This moment is later than any change in the list, and outside off-peak discounts. */
@@ -27,12 +25,13 @@ function lookUp(model: string, providerId: string | undefined, tokens: number): 
   const plain = priced({ output_tokens: tokens });
   if (!plain) return undefined;
   const each = (usd: number) => (usd * 1e6) / tokens;
-  const cached = (unit: string) => each((priced({ [unit]: tokens }) ?? plain).input_price);
+  const cached = (part: Record<string, number>) => each((priced(part) ?? plain).input_price);
   return {
     input: each(plain.input_price),
     output: each(plain.output_price),
-    cacheRead: cached("cache_read_tokens"),
-    cacheWrite: cached("cache_write_tokens"),
+    cacheRead: cached({ cache_read_tokens: tokens }),
+    cacheWrite: cached({ cache_write_tokens: tokens }),
+    cacheWriteHour: cached({ cache_write_tokens: tokens, cache_write_1h_tokens: tokens }),
   };
 }
 

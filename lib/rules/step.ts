@@ -15,6 +15,10 @@ const usageSchema = z.object({
   /** These two are parts of `inputTokens`, and have prices of their own. */
   cacheReadTokens: tokensField.optional(),
   cacheWriteTokens: tokensField.optional(),
+  /** The part of `cacheWriteTokens` that is kept for an hour, which costs more. */
+  cacheWriteHourTokens: tokensField.optional(),
+  /** The provider did not report these figures, or not all of them. */
+  estimated: z.boolean().optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 

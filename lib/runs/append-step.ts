@@ -1,9 +1,11 @@
 import type { NewEntry } from "@/lib/ledger/transaction";
-import { applyCharge, chargeFor } from "@/lib/rules/account";
+import { chargeFor } from "@/lib/rules/account";
 import type { Judgement } from "@/lib/rules/judge";
 import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
 import { countsAsCycle, pastStepOf, toolOf } from "@/lib/rules/run-progress";
+import type { Step } from "@/lib/rules/step";
 import { allows, graver, isLayer, type Outcome } from "@/lib/rules/vocabulary";
+import { chargeAccounts, conversationJoined } from "./accounts";
 import { PAST_STEP_BYTES, saveRun } from "./live-runs";
 import type { PendingStep, RecordedStep } from "./participant";
 import { closePermit, openPermit } from "./permits";
@@ -18,12 +20,16 @@ export interface Ruling {
   resumes?: number;
 }
 
+const isEstimated = (step: Step): boolean => "usage" in step && step.usage?.estimated === true;
+
 function factsOf({ step, agent, lineage, cost, halt }: PendingStep, { judgement, review, resumes }: Ruling): StepFacts {
   const [{ row }] = lineage;
   const source = step.stage === "observe" ? step.source : undefined;
   return {
     watched: agent.policy.mode === "watch" || undefined,
     parentRunId: (row.steps === 0 && row.parentId) || undefined,
+    conversationId: (row.steps === 0 && row.conversationId) || undefined,
+    usageEstimated: isEstimated(step) || undefined,
     source: source?.kind,
     peer: judgement.guard?.peer ?? source?.peer,
     verdict: judgement.guard?.manifest.verdict,
@@ -99,10 +105,10 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   const { seq, at } = leaf;
 
   const charge = chargeFor(step, cost, outcome, history);
-  for (const member of lineage) {
-    applyCharge(member.row, charge);
-    saveRun(tx, member);
-  }
+  chargeAccounts(pending, charge, isEstimated(step) ? (leaf.usage?.tokens ?? 0) : 0);
+  // Requests that a halt refuses must not use up a conversation.
+  const joined = conversationJoined(pending);
+  if (joined && outcome !== "halt") joined.turns += 1;
   trackPermit(pending, seq, outcome);
 
   const [run] = lineage;

@@ -5,11 +5,12 @@ import { hasRow } from "@/lib/db/sql";
 import type { Db, Permit } from "@/lib/db/types";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { applyCharge, chargeForLapse } from "@/lib/rules/account";
+import { chargeForLapse } from "@/lib/rules/account";
 import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
+import { chargeAccounts, conversationsOf } from "./accounts";
 import { lineageOf } from "./lineage";
-import { historyOf, runById, saveRun } from "./live-runs";
+import { historyOf, runById } from "./live-runs";
 
 const MAX_LAPSES_PER_WRITE = 200;
 
@@ -46,10 +47,8 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
   history.lapse(step);
   run.row.lastSeq = seq;
   run.historySeq = seq;
-  for (const member of await lineageOf(tx, run)) {
-    applyCharge(member.row, chargeForLapse(usage));
-    saveRun(tx, member);
-  }
+  const lineage = await lineageOf(tx, run);
+  chargeAccounts({ tx, lineage, conversations: await conversationsOf(tx, lineage) }, chargeForLapse(usage));
 }
 
 /** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */

@@ -3,6 +3,7 @@ import { conflict, invalid, notFound } from "@/lib/common/problem";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Step } from "@/lib/rules/step";
+import { joinConversation } from "./accounts";
 import { beginRun, findRun, type LiveRun, runById } from "./live-runs";
 
 export const MAX_RUN_DEPTH = 32;
@@ -55,7 +56,12 @@ async function namedParent(
 }
 
 /** Finds the step's run, or begins it. Every refusal comes before the run is begun. */
-export async function openLineage(tx: Tx, agent: string, step: Step, tokenRunId?: number): Promise<Lineage> {
+export async function openLineage(
+  tx: Tx,
+  agent: string,
+  step: Step,
+  { tokenRunId, follows }: { tokenRunId?: number; follows?: string },
+): Promise<Lineage> {
   const parent =
     (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
   const existing = await findRun(tx, agent, step.run);
@@ -67,5 +73,8 @@ export async function openLineage(tx: Tx, agent: string, step: Step, tokenRunId?
   }
   const ancestors = parent ? await lineageOf(tx, parent) : [];
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
-  return [beginRun(tx, agent, step.run, parent?.row.id ?? null), ...ancestors];
+  const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
+  const run = beginRun(tx, agent, step.run, parent?.row.id ?? null);
+  if (earlierTurn) joinConversation(tx, run, earlierTurn);
+  return [run, ...ancestors];
 }

@@ -59,7 +59,7 @@ const runCache: Cache<RunCache> = {
 
 const CHANGING_COLUMNS: (keyof Run)[] = [
   ...(["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome"] as const),
-  ...(["haltReason", "haltSeq", "reopenedSeq", "heldBy"] as const),
+  ...(["haltReason", "haltSeq", "reopenedSeq", "heldBy", "conversationId", "estimatedTokens"] as const),
   ...(["spentTokens", "spentMicroUsd", "reservedTokens", "reservedMicroUsd", "toolCalls"] as const),
 ];
 const REPLACE_RUN: OnConflict = {
@@ -122,7 +122,17 @@ export function beginRun(tx: Tx, agent: string, name: string, parentId: number |
     outcome: "proceed",
   };
   const standing = { haltReason: null, haltSeq: null, reopenedSeq: null, heldBy: null };
-  return adopt(tx, { id: tx.nextSeq, agent, name, parentId, ...progress, ...standing, ...emptyAccount() });
+  const account = { ...emptyAccount(), estimatedTokens: null };
+  return adopt(tx, {
+    id: tx.nextSeq,
+    agent,
+    name,
+    parentId,
+    conversationId: null,
+    ...progress,
+    ...standing,
+    ...account,
+  });
 }
 
 /** Call it after changing a run's row, or adding `addedBytes` to its history. */

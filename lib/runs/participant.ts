@@ -8,6 +8,7 @@ import type { Cost } from "@/lib/rules/cost";
 import type { RunHistory } from "@/lib/rules/history";
 import type { Judgement } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
+import type { SharedAccount } from "./accounts";
 import type { Lineage } from "./lineage";
 import type { StepAnswer, StepLeaf } from "./step-entry";
 
@@ -18,6 +19,8 @@ export interface PendingStep {
   agent: RegisteredAgent;
   roster: Roster;
   lineage: Lineage;
+  /** Those that the run or its ancestors are turns of. */
+  conversations: SharedAccount[];
   history: RunHistory;
   cost: Cost;
   halt: HaltInForce | undefined;

@@ -10,6 +10,7 @@ import { ruleOnHeldStep, ruleOnStep } from "@/lib/reviews/holds";
 import { costOf } from "@/lib/rules/account";
 import type { PastStep } from "@/lib/rules/history";
 import type { Step } from "@/lib/rules/step";
+import { conversationsOf } from "./accounts";
 import { appendStep, type Ruling } from "./append-step";
 import { judgePending } from "./judge-pending";
 import { openLineage } from "./lineage";
@@ -22,8 +23,11 @@ import { stoppageOf } from "./stoppage";
 /** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
 export const MAX_STEPS_PER_RUN = 100_000;
 
-/** Checks a step, records it and answers. Every way in, whatever its protocol, ends here. */
-export async function recordStep(store: Store, caller: AgentCaller, step: Step): Promise<StepAnswer> {
+/**
+ * Checks a step, records it and answers. Every way in, whatever its protocol, ends here.
+ * If the step begins a run, `follows` makes that the next turn of the named run's conversation.
+ */
+export async function recordStep(store: Store, caller: AgentCaller, step: Step, follows?: string): Promise<StepAnswer> {
   const early = prepareStep(store, agentNamed(await store.writer.view(rosterView), caller.name), step);
   return store.writer.writeGrouped(
     caller.name,
@@ -33,7 +37,7 @@ export async function recordStep(store: Store, caller: AgentCaller, step: Step):
       const roster = await tx.view(rosterView);
       const agent = agentNamed(roster, caller.name);
       const prepared = agent === early.agent ? early : prepareStep(store, agent, step);
-      const pending = await locate(tx, step, prepared, roster);
+      const pending = await locate(tx, step, prepared, roster, follows);
       const earlier = pending.history.step(step.id);
       const answer = earlier ? await answerAgain(pending, prepared, earlier) : await answerFirst(pending, prepared);
       answer.mode = agent.policy.mode;
@@ -53,12 +57,14 @@ async function locate(
   step: Step,
   { agent, parentRunId, stated }: PreparedStep,
   roster: Roster,
+  follows: string | undefined,
 ): Promise<PendingStep> {
-  const lineage = await openLineage(tx, agent.name, step, parentRunId);
+  const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
   const [run, ...ancestors] = lineage;
   const history = await historyOf(tx, run);
   const halt = coveringHalt(await tx.view(haltsView), [run.row, ...ancestors.map(({ row }) => row)], roster);
-  return { tx, step, agent, roster, lineage, history, halt, cost: costOf(step, stated, history) };
+  const conversations = await conversationsOf(tx, lineage);
+  return { tx, step, agent, roster, lineage, conversations, history, halt, cost: costOf(step, stated, history) };
 }
 
 async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promise<StepAnswer> {

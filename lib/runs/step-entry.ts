@@ -13,11 +13,15 @@ export type StepFacts = {
   watched?: true;
   /** On a child run's first step. */
   parentRunId?: number;
+  /** On the first step of a later turn: the id of its conversation's first run. */
+  conversationId?: number;
   source?: SourceKind;
   peer?: string;
   /** The guard's. */
   verdict?: Manifest["verdict"];
   estimate?: Cost;
+  /** The leaf's `usage` is an estimate, since the provider did not report it. */
+  usageEstimated?: true;
   decision?: string;
   ok?: boolean;
   provider?: string;

@@ -24,8 +24,19 @@ export function overruns(account: Account, asked: Used, budget: Budget) {
   return found;
 }
 
+/** The orientation with which the model proxy asks whether a request may be paid for. */
+export const REQUEST_TO_MODEL = "[A request to the model]";
+
+/** A model is paid before its reply can be refused, so a budget with nothing left is passed already. */
+export const leastMore = (account: Account): Used => ({
+  tokens: Math.sign(account.spentTokens + account.reservedTokens),
+  microUsd: Math.sign(account.spentMicroUsd + account.reservedMicroUsd),
+  toolCalls: -account.toolCalls,
+});
+
 /** What a step would add to an account. Undefined where there is nothing to judge. */
-export function askedBy({ step, run, cost }: Case): Used | undefined {
+export function askedBy({ step, run, cost }: Case, account: Account): Used | undefined {
+  if (step.stage === "orient" && step.content === REQUEST_TO_MODEL) return leastMore(account);
   if (step.stage === "decide") return { toolCalls: 1, ...cost };
   // An act with a permit was judged as a decision. It is charged in full, and the run's next step pays for any excess.
   if (step.stage === "act" && run.history.openPermit(step.decision)) return undefined;
@@ -46,24 +57,26 @@ function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "act
 
 export const budget = defineCheck({
   name: "budget",
-  summary: "A run and its children stay within the tokens, dollars and tool calls that the policy gives it.",
+  summary:
+    "A run or a conversation, with its children, stays within the tokens, dollars and tool calls that the policy gives it.",
   stages: ["orient", "decide", "act", "respond"],
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,
   judge(facts) {
     const { step, run } = facts;
-    const asked = askedBy(facts);
-    if (!asked) return [];
-    const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) =>
-      (budget ? overruns(account, asked, budget) : []).map(
+    const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) => {
+      const asked = askedBy(facts, account);
+      const whose = name === undefined ? "the conversation" : depth === 0 ? "the run" : `the parent run ${name}`;
+      return (budget && asked ? overruns(account, asked, budget) : []).map(
         ({ measure, amounts }): Objection => ({
           code: measure,
           path: step.stage === "decide" ? "estimate" : "usage",
-          message: `This step would bring ${depth === 0 ? "the run" : `the parent run ${name}`} to ${amounts}. Raise budget.${measure} in the policy, then reopen the run.`,
+          message: `This step would bring ${whose} to ${amounts}. Raise budget.${measure} in the policy, then reopen the run.`,
         }),
-      ),
-    );
-    return overrun.concat(unpriced(facts));
+      );
+    });
+    const settlesPermit = step.stage === "act" && run.history.openPermit(step.decision);
+    return settlesPermit ? overrun : overrun.concat(unpriced(facts));
   },
 });

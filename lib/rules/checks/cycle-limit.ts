@@ -1,16 +1,20 @@
 import { defineCheck, type Objection } from "../check";
 import { CYCLE_CEILING } from "../policy/schema";
 
+export const MAX_TURNS = 1000;
+
 export const cycleLimit = defineCheck({
   name: "cycle-limit",
-  summary: "A run makes no more decisions than the policy's maxCycles.",
-  stages: ["decide"],
+  summary: "A run makes no more decisions than the policy's maxCycles, and a conversation ends at 1,000 turns.",
+  stages: ["observe", "decide", "act"],
   action: "halt",
   reason: "cycle_limit",
   weakest: "halt",
   judge({ step, run, policy }) {
+    if ((run.turnsBefore ?? 0) >= MAX_TURNS)
+      return [{ code: "turns", message: `The conversation has had all ${MAX_TURNS} of its turns. Start a new one.` }];
     // A held decision was counted when it first came.
-    if (run.history.step(step.id)) return [];
+    if (step.stage !== "decide" || run.history.step(step.id)) return [];
     const reached = (limit: number): Objection => ({
       message: `The run has used all ${limit + run.extraCycles} of its cycles. A person can reopen it with extra cycles, or raise maxCycles.`,
     });

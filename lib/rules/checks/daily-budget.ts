@@ -1,7 +1,15 @@
-import { emptyAccount } from "../account";
+import { type Account, emptyAccount } from "../account";
 import { defineCheck, type Objection } from "../check";
+import type { Used } from "../usage";
 import { STAGES } from "../vocabulary";
-import { askedBy, overruns } from "./budget";
+import { askedBy, leastMore, overruns } from "./budget";
+
+export const accountOfDay = ({ tokens, microUsd, toolCalls }: Used): Account => ({
+  ...emptyAccount(),
+  spentTokens: tokens,
+  spentMicroUsd: microUsd,
+  toolCalls,
+});
 
 export const dailyBudget = defineCheck({
   name: "daily-budget",
@@ -13,11 +21,9 @@ export const dailyBudget = defineCheck({
   judge(facts) {
     const { step, policy, circumstances } = facts;
     if (!policy.dailyBudget || !circumstances.usedToday) return [];
-    const { tokens, microUsd, toolCalls } = circumstances.usedToday;
-    const account = { ...emptyAccount(), spentTokens: tokens, spentMicroUsd: microUsd, toolCalls };
-    // An observation is about to be read by a model, which is paid for before the next step can be refused.
-    const leastMore = { tokens: Math.sign(tokens), microUsd: Math.sign(microUsd), toolCalls: -toolCalls };
-    const asked = step.stage === "observe" ? leastMore : askedBy(facts);
+    const account = accountOfDay(circumstances.usedToday);
+    // An observation is about to be read by a model.
+    const asked = step.stage === "observe" ? leastMore(account) : askedBy(facts, account);
     return (asked ? overruns(account, asked, policy.dailyBudget) : []).map(
       ({ measure, amounts }): Objection => ({
         code: measure,

@@ -71,7 +71,12 @@ const patternsSchema = z.strictObject({
 const priceSchema = z.strictObject({
   input: usdField.describe("US dollars for a million input tokens."),
   output: usdField.describe("US dollars for a million output tokens."),
+  cacheRead: usdField.optional().describe("US dollars for a million tokens read from the cache. Default: `input`."),
+  cacheWrite: usdField.optional().describe("US dollars for a million tokens written to the cache. Default: `input`."),
+  cacheWriteHour: usdField.optional().describe("The same for a cache that lasts an hour. Default: `cacheWrite`."),
 });
+/** Dollars for a million tokens, which is micro-dollars for one. */
+export type Price = z.infer<typeof priceSchema>;
 
 const piiActionField = z.enum(ACTIONS).optional();
 const piiSchema = z.strictObject({
@@ -85,7 +90,9 @@ const piiSchema = z.strictObject({
 
 export const stageSettings = {
   policy: {
-    budget: budgetSchema.optional().describe("What one run and its children may use."),
+    budget: budgetSchema
+      .optional()
+      .describe("What one run and its children may use, or one conversation in the model proxy."),
     dailyBudget: budgetSchema.optional().describe("What one agent may use in a day (UTC), over all its runs."),
     prices: z
       .record(nameField, priceSchema)

@@ -92,6 +92,8 @@ class Usage(TypedDict, total=False):
     outputTokens: int
     cacheReadTokens: int
     cacheWriteTokens: int
+    cacheWriteHourTokens: int
+    estimated: bool
 
 
 class Source(TypedDict):

@@ -56,6 +56,10 @@ export interface Usage {
   /** The parts of `inputTokens` that were read from a cache, and written to one. They have their own prices. */
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
+  /** The part of `cacheWriteTokens` that is kept for an hour. */
+  cacheWriteHourTokens?: number;
+  /** The provider did not report these figures. They count all the same, and are marked. */
+  estimated?: boolean;
 }
 
 /** Text, or anything that JSON can carry as an object or an array. */
