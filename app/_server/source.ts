@@ -8,6 +8,7 @@ import { notFound as unknown } from "@/lib/common/problem";
 import { resultOf } from "@/lib/common/result";
 import { dashboardHost } from "@/lib/dashboard/host";
 import type { Db } from "@/lib/db/types";
+import { writeJson } from "@/lib/rules/json";
 import { currentPerson, type Person } from "./core";
 import { requirePerson } from "./page";
 
@@ -50,7 +51,8 @@ export function defineSource<Params, Data>({ name, role = "viewer", params, load
         return data;
       });
       const body = failure ? { ...failure, detail: failure.message } : value;
-      return Response.json(body, { status: failure?.status ?? 200, headers: { "cache-control": "no-store" } });
+      const headers = { "content-type": "application/json", "cache-control": "no-store" };
+      return new Response(writeJson(body), { status: failure?.status ?? 200, headers });
     },
   };
 }

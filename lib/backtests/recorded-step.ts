@@ -3,7 +3,8 @@ import { decodeEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import type { Cost } from "@/lib/rules/cost";
 import { toUsd } from "@/lib/rules/fields";
-import type { JsonObject } from "@/lib/rules/json";
+import { type JsonObject, writeJson } from "@/lib/rules/json";
+import { withIntegersRestored } from "@/lib/rules/large-integers";
 import type { Step } from "@/lib/rules/step";
 import { storedAs } from "@/lib/rules/stored-step";
 import { asStepLeaf, findingsOf, type StepContent, type StepLeaf } from "@/lib/runs/step-entry";
@@ -32,7 +33,7 @@ function fieldsFromLeaf({ stage, tool, usage, facts = {} }: StepLeaf): JsonObjec
 function gapIn(stored: JsonObject | undefined): Gap | undefined {
   if (!stored) return "erased";
   if (storedAs(stored) === "none") return "notStored";
-  return JSON.stringify(stored).includes(MASK) ? "masked" : undefined;
+  return writeJson(stored).includes(MASK) ? "masked" : undefined;
 }
 
 export const hasNoContent = ({ gap }: RecordedStep): boolean => gap === "erased" || gap === "notStored";
@@ -40,7 +41,7 @@ export const hasNoContent = ({ gap }: RecordedStep): boolean => gap === "erased"
 export function recordedStep(row: Pick<Entry, "leaf" | "content">): RecordedStep {
   const entry = decodeEntry<StepContent>(row);
   const leaf = asStepLeaf(entry.leaf);
-  const stored = entry.content?.step;
+  const stored = entry.content ? withIntegersRestored(entry.content).step : undefined;
   const gap = gapIn(stored);
   const fields = gap === "erased" || gap === "notStored" ? { ...fieldsFromLeaf(leaf), ...stored } : stored;
   const step = { ...fields, id: leaf.step, run: leaf.run, stage: leaf.stage } as Step;

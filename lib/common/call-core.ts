@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { readJson, writeJson } from "@/lib/rules/json-text";
 import { LAYERS } from "@/lib/rules/vocabulary";
 import { codeOf, messageOf, Problem } from "./problem";
 
@@ -32,7 +33,7 @@ export async function callCore<Answer>(baseUrl: string, { method, path, body, he
     response = await fetch(baseUrl.replace(/\/+$/, "") + path, {
       method,
       headers: { ...(body !== undefined && { "content-type": "application/json" }), ...headers },
-      body: body === undefined ? undefined : JSON.stringify(body),
+      body: body === undefined ? undefined : writeJson(body),
       signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
       cache: "no-store",
       redirect: "error",
@@ -58,7 +59,7 @@ export async function callCore<Answer>(baseUrl: string, { method, path, body, he
 
 function parseOrNothing(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return readJson(text);
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { invalid, messageOf, Problem } from "@/lib/common/problem";
+import { readJson } from "@/lib/rules/json";
 
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const MAX_FORM_BYTES = 16 * 1024;
@@ -67,7 +68,7 @@ export function parseJson(bytes: Buffer): unknown {
   const text = bytes.toString();
   let value: unknown;
   try {
-    value = JSON.parse(text.startsWith("\uFEFF") ? text.slice(1) : text);
+    value = readJson(text.startsWith("\uFEFF") ? text.slice(1) : text);
   } catch (error) {
     throw new Problem(400, "malformed_json", `The body is not JSON: ${messageOf(error)}`);
   }

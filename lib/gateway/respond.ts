@@ -1,5 +1,6 @@
 import { type OutgoingHttpHeaders, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Problem } from "@/lib/common/problem";
+import { writeJson } from "@/lib/rules/json";
 
 export function send(
   response: ServerResponse,
@@ -23,7 +24,7 @@ export const sendJson = (
   status: number,
   value: unknown,
   headers?: OutgoingHttpHeaders,
-): void => send(response, status, "application/json", JSON.stringify(value), headers);
+): void => send(response, status, "application/json", writeJson(value), headers);
 
 /** RFC 9457. */
 export function sendProblem(

@@ -1,5 +1,6 @@
 import { hash, randomFillSync } from "node:crypto";
 import { canonicalJson } from "@/lib/rules/json";
+import { withIntegersAsText } from "@/lib/rules/large-integers";
 
 const SALT_BYTES = 16;
 /** One call to the generator serves many entries. */
@@ -25,6 +26,6 @@ export const contentDigest = (salt: string, text: string): string => hash("sha25
 
 /** The salt is erased with the content, after which the digest cannot confirm a guess at it. */
 export function sealContent(content: object): SealedContent {
-  const [text, salt] = [canonicalJson(content), newSalt()];
+  const [text, salt] = [canonicalJson(withIntegersAsText(content)), newSalt()];
   return { text, salt, digest: contentDigest(salt, text) };
 }

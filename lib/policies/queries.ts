@@ -1,11 +1,10 @@
-import { fromStored } from "@/lib/common/parse";
 import { notFound } from "@/lib/common/problem";
 import type { Db } from "@/lib/db/types";
 import { decodeEntry } from "@/lib/ledger/read";
 import { type DiffLine, diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
-import { FLEET } from "./current";
+import { FLEET, storedPolicy } from "./current";
 
 export const VERSIONS_PER_PAGE = 20;
 
@@ -31,7 +30,7 @@ export async function requireScope(db: Db, agent: string): Promise<void> {
 
 export async function latestPolicy(db: Db, agent: string): Promise<VersionedPolicy> {
   const row = await db.policyVersion.findFirst({ where: { agent }, orderBy: { version: "desc" } });
-  return { version: row?.version ?? 0, policy: row ? fromStored(row.document) : {} };
+  return { version: row?.version ?? 0, policy: row ? storedPolicy(row.document) : {} };
 }
 
 export async function policyInForce(db: Db, agent: string): Promise<VersionedPolicy & { effective: Policy }> {
@@ -46,7 +45,7 @@ export async function policyVersion(db: Db, agent: string, version: number): Pro
   if (version === 0) return { version, policy: {} };
   const row = await db.policyVersion.findUnique({ where: { agent_version: { agent, version } } });
   if (!row) throw notFound("version", String(version));
-  return { version, policy: fromStored(row.document) };
+  return { version, policy: storedPolicy(row.document) };
 }
 
 /** A version, with what it changed: from the version before it, unless another is named. */

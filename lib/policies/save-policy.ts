@@ -4,6 +4,7 @@ import { conflict, invalid } from "@/lib/common/problem";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { noteField } from "@/lib/rules/fields";
+import { writeJson } from "@/lib/rules/json";
 import { MAX_POLICY_BYTES } from "@/lib/rules/policy/text";
 import { validatePolicy } from "@/lib/rules/policy/validate";
 import { FLEET } from "./current";
@@ -26,7 +27,7 @@ export interface Edit {
 
 /** Throws a 400 that names the first field at fault. */
 export function requireValidPolicy(input: unknown) {
-  if (Buffer.byteLength(JSON.stringify(input) ?? "") > MAX_POLICY_BYTES)
+  if (Buffer.byteLength(writeJson(input)) > MAX_POLICY_BYTES)
     throw invalid("", `A policy is at most ${MAX_POLICY_BYTES} bytes.`);
   const validation = validatePolicy(input);
   if (validation.faults) throw invalid(validation.faults[0].path, validation.faults[0].message);
@@ -49,7 +50,7 @@ export function savePolicy(store: Store, actor: Actor, agent: string, input: unk
       { kind: "policy.saved", actor, agent: agent || undefined, facts: { version, restores } },
       { content: { document, note } },
     );
-    await tx.db.policyVersion.create({ data: { agent, version, document: JSON.stringify(document), seq, at, actor } });
+    await tx.db.policyVersion.create({ data: { agent, version, document: writeJson(document), seq, at, actor } });
     return { version };
   });
 }

@@ -1,7 +1,7 @@
 // An agent behind an OpenAI-compatible chat endpoint.
 import { z } from "zod";
 import { messageOf, setupProblem } from "@/lib/common/problem";
-import { type Json, textOf } from "@/lib/rules/json";
+import { type Json, readJson, textOf } from "@/lib/rules/json";
 import type { Subject, Task } from "./subject";
 
 const MAX_TURNS = 8;
@@ -36,7 +36,7 @@ function completionsUrl(address: string): URL {
 
 function jsonOrText(text: string): Json {
   try {
-    return JSON.parse(text) as Json;
+    return readJson(text);
   } catch {
     return text;
   }

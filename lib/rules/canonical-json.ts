@@ -45,6 +45,8 @@ function layoutOf(keys: string[]): Layout {
 export function canonicalJson(value: unknown): string {
   if (typeof value === "string") return quoted(value);
   if (typeof value === "number") return Number.isFinite(value) ? `${value}` : "null";
+  // Digests must tell such integers apart. The ledger turns them into text first, as RFC 8785 asks.
+  if (typeof value === "bigint") return `${value}`;
   if (typeof value !== "object" || value === null || value instanceof Date) return JSON.stringify(value) ?? "null";
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
   const values = Object.values(value);

@@ -38,7 +38,7 @@ export const tokensField = z.int().min(0).max(MAX_TOKENS);
 export const usdField = z.number().min(0).max(MAX_USD);
 export const shareField = z.number().min(0).max(1);
 
-/** It came from `JSON.parse`, so walking it again would prove nothing. */
+/** It came from `readJson`, so walking it again would prove nothing. */
 export const jsonField = z.unknown() as z.ZodType<Json, Json>;
 
 export const toMicroUsd = (usd: number): number => Math.round(usd * 1e6);

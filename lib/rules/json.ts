@@ -1,8 +1,10 @@
 import { canonicalJson } from "./canonical-json";
 
+export { readJson, writeJson } from "./json-text";
 export { canonicalJson };
 
-export type Json = string | number | boolean | null | Json[] | JsonObject;
+/** A bigint is an integer beyond ±2^53, as `readJson` gives it. `JSON.stringify` refuses one: use `writeJson`. */
+export type Json = string | number | bigint | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
 
 export const isObject = (value: unknown): value is JsonObject =>

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { readJson, writeJson } from "@/lib/rules/json";
 import type { StepAnswer } from "@/lib/runs/step-entry";
 
 export interface Reply<Body> {
@@ -29,21 +30,21 @@ export class Api {
     const response = await fetch(this.url + path, {
       method,
       headers: { "content-type": "application/json", ...this.#authorization, ...headers },
-      body: typeof body === "string" ? body : JSON.stringify(body),
+      body: typeof body === "string" || body === undefined ? body : writeJson(body),
       redirect: "manual",
     });
     const isJson = response.headers.get("content-type")?.includes("json");
     return {
       status: response.status,
       headers: response.headers,
-      body: isJson ? await response.json() : await response.text(),
+      body: (isJson ? readJson(await response.text()) : await response.text()) as Body,
     };
   }
 
   /** The body of a request that must succeed. */
   async ok<Body = Record<string, unknown>>(method: string, path: string, body?: unknown): Promise<Body> {
     const reply = await this.request<Body>(method, path, body);
-    if (reply.status !== 200) throw new Error(`${method} ${path} gave ${reply.status}: ${JSON.stringify(reply.body)}`);
+    if (reply.status !== 200) throw new Error(`${method} ${path} gave ${reply.status}: ${writeJson(reply.body)}`);
     return reply.body;
   }
 

@@ -1,6 +1,6 @@
 // Whose an observation is, and how we know.
 import type { RunHistory } from "../history";
-import type { Json } from "../json";
+import { type Json, textOf } from "../json";
 import type { Policy } from "../policy/schema";
 import { matchesGlob, toolPolicy } from "../policy/tools";
 import type { StepAt } from "../step";
@@ -85,8 +85,7 @@ export function provenanceOfResult(
   return writer === undefined ? undefined : attributed(writer, "tool", reader, outputs);
 }
 
-export const bytesOf = (content: Json | undefined): number =>
-  Buffer.byteLength(typeof content === "string" ? content : (JSON.stringify(content) ?? ""));
+export const bytesOf = (content: Json | undefined): number => Buffer.byteLength(textOf(content));
 
 export const sightingNote = (content: Json | undefined, provenance: Provenance | undefined): InversionNote => ({
   bytes: bytesOf(content),

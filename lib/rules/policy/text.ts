@@ -1,5 +1,6 @@
 // A policy as text, in JSON or YAML. It needs no checks, so browsers load it too.
 import { Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
+import { writeJson } from "../json-text";
 
 export const POLICY_FORMATS = ["yaml", "json"] as const;
 export type PolicyFormat = (typeof POLICY_FORMATS)[number];
@@ -41,12 +42,14 @@ function adviceFor({ code, message }: YAMLError, line = ""): string {
   return SLIPS.find(([sign]) => sign.test(line))?.[1] ?? SYNTAX_ADVICE[code] ?? `Not JSON or YAML: ${message}.`;
 }
 
-/** YAML can express things that JSON, and so the ledger, cannot. */
-function assertPlainData(value: unknown, depth = 1): void {
+/** YAML can express things that JSON, and so the ledger, cannot. Only an integer that a double would round stays a bigint. */
+function plainData(value: unknown, depth = 1): unknown {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
   if (typeof value === "number" && !Number.isFinite(value)) throw new Error("A number is not finite.");
-  if (typeof value !== "object" || value === null) return;
+  if (typeof value !== "object" || value === null) return value;
   if (depth > MAX_POLICY_NESTING) throw new Error(`The policy nests deeper than ${MAX_POLICY_NESTING} levels.`);
-  for (const item of Object.values(value)) assertPlainData(item, depth + 1);
+  if (Array.isArray(value)) return value.map((item) => plainData(item, depth + 1));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plainData(item, depth + 1)]));
 }
 
 /** Where the deepest part of the path that exists begins. */
@@ -73,6 +76,7 @@ export function parsePolicyText(given: string): ParsedText {
     merge: true,
     stringKeys: true,
     resolveKnownTags: false,
+    intAsBigInt: true,
   });
   const lineAt = (offset: number) => Math.max(1, lineCounter.linePos(offset).line);
   // Later errors mostly follow from the first.
@@ -82,10 +86,9 @@ export function parsePolicyText(given: string): ParsedText {
     return refuse(adviceFor(error, text.split("\n")[line - 1]), line);
   }
   try {
-    const value: unknown = parsed.toJS();
+    const value = plainData(parsed.toJS());
     // A file that was cut short must not pass for a policy that sets nothing.
     if (value === null) return refuse("The policy is empty. Write {} for one that sets nothing.");
-    assertPlainData(value);
     return { value, lineOf: (keys) => lineAt(offsetOf(parsed.contents, keys) ?? 0) };
   } catch (failure) {
     if (failure instanceof ReferenceError) return refuse(`${failure.message}. ${QUOTE_GLOBS}`);
@@ -97,7 +100,7 @@ export const formatOfText = (text: string): PolicyFormat => (/^\s*\{\s*"/.test(t
 
 /** `sorted` gives one text for one policy, whatever order it was written in. */
 export function formatPolicy(document: object, format: PolicyFormat = "yaml", { sorted = false } = {}): string {
-  if (format === "json") return `${JSON.stringify(document, null, 2)}\n`;
+  if (format === "json") return `${writeJson(document, 2)}\n`;
   // Quoting what YAML 1.1 would misread, such as `off`, keeps the file right for other tools.
   const options = { sortMapEntries: sorted, aliasDuplicateObjects: false, compat: "yaml-1.1" };
   return new Document(document, options).toString({ lineWidth: 0 });

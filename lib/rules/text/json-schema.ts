@@ -3,7 +3,9 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv"
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { canonicalJson, type Json } from "../json";
+import { type Json, type JsonObject, readJson, writeJson } from "../json";
+import { holdsLargeInteger } from "../large-integers";
+import { EXACT_KEYWORDS, isComparand, type Original, pointerParts, rounded } from "./exact-keywords";
 import { compilePattern } from "./patterns";
 
 export type JsonSchema = Record<string, unknown>;
@@ -31,8 +33,7 @@ const OPTIONS: Options = {
   strict: false,
   logger: false,
   ownProperties: true,
-  // So that 19.99 is a multiple of 0.01.
-  multipleOfPrecision: 8,
+  passContext: true,
   code: { regExp: Object.assign(linearRegExp, { code: "re2" }) },
   formats: Object.fromEntries(
     Object.entries(FORMATS).map(([name, format]) => [
@@ -45,28 +46,22 @@ const OPTIONS: Options = {
 /** One for each draft, since each compiles its meta-schema once. */
 const examiners = new Map<unknown, Ajv | Ajv2020>();
 
-function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonSchema): ValidateFunction {
+function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonObject): ValidateFunction {
   const examiner = examiners.get(Draft) ?? new Draft({ strict: false, logger: false });
   examiners.set(Draft, examiner);
-  if (!examiner.validateSchema(schema))
+  if (!examiner.validateSchema(rounded(schema) as JsonSchema))
     throw new Error(examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" }));
-  // An instance of its own keeps one schema's `$id` from another's. Ajv's `uniqueItems` compares every pair.
-  return new Draft({ ...OPTIONS, meta: false, validateSchema: false })
-    .removeKeyword("uniqueItems")
-    .addKeyword({
-      keyword: "uniqueItems",
-      type: "array",
-      error: { message: "must not hold an item twice" },
-      validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(canonicalJson)).size === items.length,
-    })
-    .compile(schema);
+  // An instance of its own keeps one schema's `$id` from another's.
+  const ajv = new Draft({ ...OPTIONS, meta: false, validateSchema: false });
+  for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(String(definition.keyword)).addKeyword(definition);
+  return ajv.compile(rounded(schema, isComparand) as JsonSchema);
 }
 
 const byText = new LRUCache<string, ValidateFunction>({
   max: MAX_CACHED_SCHEMAS,
   memoMethod(text) {
     // With `$async`, Ajv would answer with a promise, which reads as a pass.
-    const { $schema, $async, ...schema } = JSON.parse(text) as JsonSchema;
+    const { $schema, $async, ...schema } = readJson(text) as JsonObject;
     const isOlder = String($schema).includes("draft-0") || /"items":\[/.test(text);
     return compileAs(isOlder ? Ajv : Ajv2020, schema);
   },
@@ -74,7 +69,7 @@ const byText = new LRUCache<string, ValidateFunction>({
 const byIdentity = new WeakMap<JsonSchema, ValidateFunction>();
 
 function validatorFor(schema: JsonSchema): ValidateFunction {
-  const validate = byIdentity.get(schema) ?? byText.memo(JSON.stringify(schema));
+  const validate = byIdentity.get(schema) ?? byText.memo(writeJson(schema));
   byIdentity.set(schema, validate);
   return validate;
 }
@@ -96,21 +91,18 @@ export interface Violation {
 }
 
 function violationOf({ instancePath, keyword, params, message = "is not valid" }: ErrorObject): Violation {
-  const path = instancePath
-    .split("/")
-    .slice(1)
-    .map((part) => (/^\d{1,9}$/.test(part) ? Number(part) : part.replaceAll("~1", "/").replaceAll("~0", "~")));
+  const path = pointerParts(instancePath).map((part) => (/^\d{1,9}$/.test(part) ? Number(part) : part));
   const extra = params.additionalProperty ?? params.unevaluatedProperty;
   if (extra !== undefined) return { path: [...path, extra], keyword, message: "is not an allowed field" };
   if (keyword === "required") return { path: [...path, params.missingProperty], keyword, message: "is required" };
-  const choices = keyword === "enum" ? `: ${canonicalJson(params.allowedValues).slice(0, 200)}` : "";
-  return { path, keyword, message: message + choices };
+  return { path, keyword, message };
 }
 
 /** The first fault. Gathering all of them would let one large value fill the memory. */
 export function firstViolation(schema: JsonSchema, value: Json | undefined): Violation | undefined {
   const validate = validatorFor(schema);
-  if (validate(value)) return undefined;
+  const original: Original = holdsLargeInteger(value) ? { exact: value } : {};
+  if (validate.call(original, original.exact === undefined ? value : rounded(value))) return undefined;
   // With `anyOf`, the last error is the one about the whole.
   const error = validate.errors?.at(-1);
   return error ? violationOf(error) : { path: [], keyword: "schema", message: "is not valid" };
