@@ -4,10 +4,11 @@ import { setupProblem } from "@/lib/common/problem";
 import { readSettings } from "@/lib/common/settings";
 import { toIso } from "@/lib/common/time";
 import { BUNDLE_FORMAT, verifyBundle } from "@/lib/evidence/bundle";
+import { opensPeriod, verifyPeriod } from "@/lib/evidence/period";
 import { findSigner } from "@/lib/evidence/signing-key";
 import { readLines, readText } from "@/lib/files/read";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
-import { verifyExport } from "@/lib/ledger/export";
+import { notVerifiable, verifyExport } from "@/lib/ledger/export";
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { LedgerFault, type Verified, type VerifyOptions } from "@/lib/ledger/verify";
@@ -66,27 +67,38 @@ function describeEntry({ leaf, content }: ReadEntry<unknown>): string {
   );
 }
 
-function reportBundle(text: string, key: NoteKey | undefined, flags: VerifyFlags): void {
+function reportKey(key: NoteKey | undefined, verifierKey: string): void {
+  const advice = `The key came from the file itself. Compare it with the server's, or pass that as --key: ${verifierKey}`;
+  if (!key) console.log(printable(advice));
+}
+
+async function reportBundle(lines: AsyncGenerator<string>, key: NoteKey | undefined, flags: VerifyFlags) {
   if (flags.checkpoint)
     throw setupProblem(
       "bad_use",
       "Evidence holds its own checkpoint. To compare histories, give this file as --checkpoint for the store or an export.",
     );
-  const { entries, size, root, verifierKey } = verifyBundle(text, key);
-  for (const entry of entries) console.log(describeEntry(entry));
+  const { entries, size, root, verifierKey } = await verifyBundle(lines, describeEntry, key);
+  for (const entry of entries) console.log(entry);
   console.log(`Verified ${entries.length} entries against a signed checkpoint of ${size}. Root: ${root}`);
-  if (!key)
-    console.log(
-      printable(
-        `The key came from the file itself. Compare it with the server's, or pass that as --key: ${verifierKey}`,
-      ),
-    );
+  reportKey(key, verifierKey);
+}
+
+const countOf = (entries: number, erased: number): string =>
+  `${entries} entries${erased > 0 ? `, ${erased} with content erased on the record` : ""}`;
+
+function reportPeriod(period: Awaited<ReturnType<typeof verifyPeriod>>, key: NoteKey | undefined): void {
+  const { from, to, first, last, erased, size, root, verifierKey } = period;
+  const until = to === undefined || last === size ? "the export" : toIso(to);
+  console.log(`Verified ${countOf(last - first + 1, erased)}, against a signed checkpoint of ${size}. Root: ${root}`);
+  console.log(
+    `They are the ledger's unbroken stretch from ${from === undefined ? "its start" : toIso(from)} to ${until}.`,
+  );
+  reportKey(key, verifierKey);
 }
 
 function reportLedger({ size, root, erased }: Verified, checkpoints: number, key: NoteKey | undefined): void {
-  console.log(
-    `Verified ${size} entries${erased > 0 ? `, ${erased} with content erased on the record` : ""}. Root: ${root}`,
-  );
+  console.log(`Verified ${countOf(size, erased)}. Root: ${root}`);
   if (checkpoints === 0)
     console.error(
       "A history rewritten as a whole would also pass. Add --checkpoint to compare with one kept elsewhere.",
@@ -117,11 +129,10 @@ async function verifyOrThrow(file: string | undefined, flags: VerifyFlags): Prom
     yield* lines;
   }
   // A formatter leaves the opening brace of evidence alone on its line.
-  if (first.trim() !== "{" && !first.startsWith(`{"format":"${BUNDLE_FORMAT}"`))
-    return reportLedger(await verifyExport(all(), options), checkpoints.length, key);
-  let text = "";
-  for await (const line of all()) text += line;
-  reportBundle(text, key, flags);
+  if (first.trim() === "{" || first.startsWith(`{"format":"${BUNDLE_FORMAT}"`)) return reportBundle(all(), key, flags);
+  if (/^"?seq"?[,;\t]/.test(first)) throw notVerifiable("This file is CSV, which has no hashes.");
+  if (opensPeriod(first)) return reportPeriod(await verifyPeriod(first, lines, { ...options, key }), key);
+  reportLedger(await verifyExport(all(), options), checkpoints.length, key);
 }
 
 export async function verify(file: string | undefined, flags: VerifyFlags): Promise<void> {

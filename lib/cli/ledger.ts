@@ -11,9 +11,15 @@ export function addLedger(program: Command): void {
   ledger
     .command("export")
     .description("Write every entry, with its stored content, to stdout as JSON Lines")
-    .action(async () => {
-      const { exportLedger } = await import("@/lib/ledger/export");
-      await withLocalStore(({ db }) => pipeline(exportLedger(db), process.stdout, { end: false }));
+    .option("--from <time>", "only a period that begins then, such as 2026-01-01T00:00:00Z")
+    .option("--to <time>", "only a period that ends then")
+    .action(async (flags: object) => {
+      const { parse } = await import("@/lib/common/parse");
+      const { downloadLedger } = await import("@/lib/evidence/download");
+      const period = parse((await import("@/lib/evidence/search")).ledgerFilterSchema, flags);
+      await withLocalStore(async ({ db }) =>
+        pipeline(await downloadLedger(db, readSettings(), "jsonl", period), process.stdout, { end: false }),
+      );
     });
   ledger
     .command("verify [file]")

@@ -6,6 +6,8 @@ import { placeholders } from "@/lib/common/lists";
 import { CONNECT_WAIT_MS } from "./limits";
 
 const ROWS_PER_BATCH = 200;
+/** One entry can be megabytes. */
+const MAX_BATCH_LENGTH = 4 * 1024 * 1024;
 
 type Row = Record<string, unknown>;
 
@@ -46,15 +48,18 @@ export function copyToPostgresql(sqlite: Database.Database, databaseUrl: string)
     const tables = tablesOf(sqlite);
     await postgres.query(`TRUNCATE ${tables.map((table) => `"${table}"`).join(", ")}`);
     for (const table of tables) {
-      const insert = (rows: Row[]) =>
-        postgres.query(`INSERT INTO "${table}" SELECT * FROM json_populate_recordset(NULL::"${table}", $1)`, [
-          JSON.stringify(rows),
-        ]);
-      const rows: Row[] = [];
+      let [rows, length]: [string[], number] = [[], 0];
+      const insert = async () => {
+        const sql = `INSERT INTO "${table}" SELECT * FROM json_populate_recordset(NULL::"${table}", $1)`;
+        await postgres.query(sql, [`[${rows.join(",")}]`]);
+        [rows, length] = [[], 0];
+      };
       for (const row of sqlite.prepare<[], Row>(`SELECT * FROM "${table}"`).iterate()) {
-        if (rows.push(row) === ROWS_PER_BATCH) await insert(rows.splice(0));
+        const text = JSON.stringify(row);
+        length += text.length;
+        if (rows.push(text) === ROWS_PER_BATCH || length > MAX_BATCH_LENGTH) await insert();
       }
-      await insert(rows);
+      await insert();
     }
   });
 }
@@ -63,6 +68,22 @@ export function copyToPostgresql(sqlite: Database.Database, databaseUrl: string)
 function toSqlite(value: unknown, type: string): unknown {
   if (typeof value === "boolean") return Number(value);
   return type === "DATETIME" && value !== null ? new Date(`${value}Z`).toISOString().replace("Z", "+00:00") : value;
+}
+
+/** Given a listener, the driver hands over each row as it arrives, and keeps none. */
+function eachRow(postgres: pg.Client, table: string, take: (row: Row) => void): Promise<unknown> {
+  const query = new pg.Query<{ row: Row }>(`SELECT row_to_json(each) AS "row" FROM "${table}" each`);
+  return new Promise((resolve, reject) => {
+    query.on("error", reject).on("end", resolve);
+    query.on("row", ({ row }) => {
+      try {
+        take(row);
+      } catch (error) {
+        reject(error);
+      }
+    });
+    postgres.query(query);
+  });
 }
 
 /** One moment of a store that may be serving meanwhile, into an empty, migrated SQLite file. */
@@ -76,13 +97,7 @@ export function copyFromPostgresql(databaseUrl: string, path: string): Promise<v
           .prepare<[string], { name: string; type: string }>("SELECT name, type FROM pragma_table_info(?)")
           .all(table);
         const insert = sqlite.prepare(`INSERT INTO "${table}" VALUES (${placeholders(columns)})`);
-        await postgres.query(`DECLARE copying CURSOR FOR SELECT row_to_json(each) AS "row" FROM "${table}" each`);
-        for (let more = true; more; ) {
-          const { rows } = await postgres.query<{ row: Row }>(`FETCH ${ROWS_PER_BATCH} FROM copying`);
-          for (const { row } of rows) insert.run(columns.map(({ name, type }) => toSqlite(row[name], type)));
-          more = rows.length > 0;
-        }
-        await postgres.query("CLOSE copying");
+        await eachRow(postgres, table, (row) => insert.run(columns.map(({ name, type }) => toSqlite(row[name], type))));
       }
       sqlite.exec("COMMIT");
     } finally {

@@ -41,11 +41,13 @@ export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], o
   await db.$statements.insert(insertion, rows);
 }
 
+/** Follows a column of integers. Its one parameter is a JSON array, so lists of any length share a statement. */
+export const isListed = (db: Db): string =>
+  db.$dialect === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
+
 export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {
   if (values.length === 0) return;
-  const isListed =
-    db.$dialect === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
-  await db.$statements.change(`DELETE FROM ${quote(table)} WHERE ${quote(column)} ${isListed}`, [
+  await db.$statements.change(`DELETE FROM ${quote(table)} WHERE ${quote(column)} ${isListed(db)}`, [
     JSON.stringify(values),
   ]);
 }

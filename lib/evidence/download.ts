@@ -1,9 +1,14 @@
 import { toIso } from "@/lib/common/time";
-import type { Db } from "@/lib/db/types";
+import type { Db, Entry } from "@/lib/db/types";
 import { entryJson, exportLedger } from "@/lib/ledger/export";
 import { parseLeaf } from "@/lib/ledger/leaf";
+import { pagesOf } from "@/lib/ledger/pages";
 import { toUsd } from "@/lib/rules/fields";
-import { type FoundEntry, type LedgerFilter, scanLedger } from "./search";
+import { exportPeriod } from "./period";
+import { type LedgerFilter, scanLedger } from "./search";
+import type { KeySettings } from "./signing-key";
+
+type Format = "jsonl" | "csv";
 
 /** Spreadsheets hold no more in a cell. */
 const MAX_CELL_LENGTH = 32_000;
@@ -33,7 +38,7 @@ export function csvCell(value: string | number | null | undefined): string {
   return `"${/^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 
-function csvRow({ leaf: text, content }: FoundEntry): string {
+function csvRow({ leaf: text, content }: Pick<Entry, "leaf" | "content">): string {
   const { seq, at, kind, actor, agent, run, step, stage, tool, outcome, reason, layer, findings, ...leaf } =
     parseLeaf(text);
   // A lapsed permit's usage is only an estimate, and its late act would count again.
@@ -60,13 +65,29 @@ function csvRow({ leaf: text, content }: FoundEntry): string {
   return `${cells.map(csvCell).join(",")}\r\n`;
 }
 
-/** With no filter, JSON Lines is the full export, which verifies. Anything else is an extract, newest first. */
-export async function* downloadLedger(db: Db, format: "jsonl" | "csv", filter: LedgerFilter): AsyncGenerator<string> {
-  const whole = format === "jsonl" && Object.values(filter).every((value) => value === undefined);
+async function* extractOf(db: Db, format: Format, filter: LedgerFilter): AsyncGenerator<string> {
   // The byte-order mark tells Excel that this is UTF-8.
   if (format === "csv") yield `\uFEFF${COLUMNS.join(",")}\r\n`;
-  const line = format === "csv" ? csvRow : (row: FoundEntry) => `${entryJson(row, { hashes: row.hashes })}\n`;
-  for await (const part of whole ? exportLedger(db) : scanLedger(db, filter)) {
-    yield typeof part === "string" ? part : part.rows.map(line).join("");
+  for await (const { rows } of scanLedger(db, filter)) {
+    // Even with no match, so that a long search gives others their turn.
+    yield "";
+    const seqs = rows.map(({ seq }) => seq);
+    for await (const page of pagesOf(db, ["seq", "leaf", "hashes", "salt", "content"], seqs, "DESC"))
+      yield page
+        .map((row) => (format === "csv" ? csvRow(row) : `${entryJson(row, { hashes: row.hashes })}\n`))
+        .join("");
   }
+}
+
+/** JSON Lines of the whole ledger, or of a period, verify. Anything else is an extract, newest first. */
+export async function downloadLedger(
+  db: Db,
+  settings: KeySettings,
+  format: Format,
+  filter: LedgerFilter,
+): Promise<AsyncIterable<string>> {
+  const { from, to, ...others } = filter;
+  if (format === "csv" || Object.values(others).some((value) => value !== undefined))
+    return extractOf(db, format, filter);
+  return (from ?? to) === undefined ? exportLedger(db) : exportPeriod(db, settings, { from, to });
 }

@@ -16,6 +16,10 @@ import { ledgerFilterSchema, searchLedger } from "./search";
 
 const download = async ({ url, secret }, path) =>
   (await fetch(url + path, { headers: { authorization: `Bearer ${secret}` } })).text();
+async function* linesOf(text) {
+  yield* text.trimEnd().split("\n");
+}
+const verifiedEntries = async (text) => (await verifyBundle(linesOf(text), (entry) => entry)).entries;
 const bytes = (text) => Buffer.from(text, "base64");
 
 describe.each(DIALECTS)("on %s", (dialect) => {
@@ -44,7 +48,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     ]);
     expect((await entries("halt.started"))[0].content).toEqual({ reason: "A reason that stays" });
     expect((await verifyStore(core.db)).erased).toBe(3);
-    expect(verifyBundle(await download(admin, `/v1/ledger/entries/${secretive.seq}/evidence`)).entries).toMatchObject([
+    expect(await verifiedEntries(await download(admin, `/v1/ledger/entries/${secretive.seq}/evidence`))).toMatchObject([
       { content: null },
     ]);
 
@@ -179,7 +183,7 @@ test("a halt's receipt exports with proofs, and a change to any part of the file
   await ada.ok("POST", `/v1/halts/${id}/ack`, { instance: "pod-1", state: "stopped" });
   await admin.release(id);
   const text = await download(admin, `/v1/halts/${id}/evidence`);
-  const kinds = verifyBundle(text).entries.map(({ leaf }) => leaf.stage ?? leaf.kind);
+  const kinds = (await verifiedEntries(text)).map(({ leaf }) => leaf.stage ?? leaf.kind);
   expect(kinds.filter((kind) => kind !== "instance.blocked")).toEqual([
     "decide",
     "halt.started",
@@ -193,8 +197,10 @@ test("a halt's receipt exports with proofs, and a change to any part of the file
     ['"heardAt":1', '"heardAt":2'],
     ['"checkpoint":"checksix', '"checkpoint":"other'],
     ['"entries":[', '"summary":"passed","entries":['],
+    ["\n]}", ""],
+    ["\n]}", '\n]}\n{"summary":"passed"}'],
   ]) {
-    expect(() => verifyBundle(text.replace(from, to)), from).toThrow();
+    await expect(verifiedEntries(text.replace(from, to)), from).rejects.toThrow();
   }
   const path = join(store.dataFolder, "evidence.json");
   writeFileSync(path, JSON.stringify(JSON.parse(text), null, 2));

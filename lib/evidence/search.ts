@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PAGE_SIZE, positionField } from "@/lib/common/paging";
 import { holdsText, NOTABLE, queryRows, readHead } from "@/lib/db/sql";
 import type { Db, Entry } from "@/lib/db/types";
+import { ENTRY_SIZE, type EntrySize, firstPage } from "@/lib/ledger/pages";
 import { nameField } from "@/lib/rules/fields";
 import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 
@@ -34,7 +35,7 @@ export const ledgerFilterSchema = z.object({
 });
 export type LedgerFilter = z.infer<typeof ledgerFilterSchema>;
 
-export type FoundEntry = Pick<Entry, "seq" | "leaf" | "hashes" | "salt" | "content">;
+type FoundEntry = Pick<Entry, "seq" | "leaf">;
 type Condition = [sql: string, ...values: (string | number)[]];
 
 /** The first position at or after a time. Times follow positions, unless a clock was set back. */
@@ -49,8 +50,22 @@ async function positionAt(db: Db, at: number, size: number): Promise<number> {
   return low;
 }
 
+/** The positions that a period spans. With no entry in it, `last` is the one before `first`. */
+export async function stretchOf(db: Db, { from, to }: Pick<LedgerFilter, "from" | "to">, size: number) {
+  return {
+    first: from === undefined ? 1 : await positionAt(db, from, size),
+    last: to === undefined ? size : (await positionAt(db, to + 1, size)) - 1,
+  };
+}
+
+function holding(db: Db, text: string): Condition {
+  const asStored = JSON.stringify(text).slice(1, -1);
+  return [`(${holdsText(db, "content")} OR ${holdsText(db, "leaf")})`, asStored, asStored];
+}
+
+/** Every condition but that on text. */
 async function planOf(db: Db, filter: LedgerFilter) {
-  const { agent, run, person, kind, outcome, reason, layer, text } = filter;
+  const { agent, run, person, kind, outcome, reason, layer } = filter;
   const conditions: Condition[] = [];
   for (const column of ["agent", "stage", "outcome", "reason"] as const) {
     const value = filter[column];
@@ -60,10 +75,6 @@ async function planOf(db: Db, filter: LedgerFilter) {
   if (kind !== undefined) conditions.push([`("kind" = ? OR "kind" LIKE ?)`, kind, `${kind}.%`]);
   // Quotes inside a leaf's strings are escaped, so only the field itself can match.
   if (layer !== undefined) conditions.push([holdsText(db, "leaf"), `"layer":"${layer}"`]);
-  if (text !== undefined) {
-    const asStored = JSON.stringify(text).slice(1, -1);
-    conditions.push([`(${holdsText(db, "content")} OR ${holdsText(db, "leaf")})`, asStored, asStored]);
-  }
   if (run !== undefined) {
     const runs = await db.run.findMany({
       where: { name: run, agent },
@@ -85,18 +96,25 @@ export async function* scanLedger(
   filter: LedgerFilter,
   pageSize = PAGE_SIZE,
 ): AsyncGenerator<{ rows: FoundEntry[]; before: number | null }> {
-  const { size } = await readHead(db);
   const { conditions, stride } = await planOf(db, filter);
-  const first = filter.from === undefined ? 1 : await positionAt(db, filter.from, size);
-  let before = Math.min(
-    filter.before ?? size + 1,
-    filter.to === undefined ? size + 1 : await positionAt(db, filter.to + 1, size),
-  );
-  const where = [`"seq" >= ? AND "seq" < ?`, ...conditions.map(([sql]) => sql)].join(" AND ");
-  const sql = `SELECT "seq", "leaf", "hashes", "salt", "content" FROM "Entry" WHERE ${where} ORDER BY "seq" DESC LIMIT ${pageSize}`;
+  const { first, last } = await stretchOf(db, filter, (await readHead(db)).size);
+  let before = Math.min(filter.before ?? last + 1, last + 1);
+  function newest<Row>(columns: string, start: number, limit: number, ...more: Condition[]) {
+    const all: Condition[] = [[`"seq" >= ? AND "seq" < ?`, start, before], ...conditions, ...more];
+    const sql = `SELECT ${columns} FROM "Entry" WHERE ${all.map(([part]) => part).join(" AND ")} ORDER BY "seq" DESC LIMIT ${limit}`;
+    return queryRows<Row>(db, sql, ...all.flatMap(([, ...values]) => values));
+  }
+  /** A search for text reads all the content in its window, so the window is bounded in bytes too. */
+  async function narrowed(start: number): Promise<number> {
+    const sizes = await newest<EntrySize>(ENTRY_SIZE, start, ENTRIES_PER_WINDOW);
+    const fitting = firstPage(sizes);
+    return fitting.length < sizes.length || sizes.length === ENTRIES_PER_WINDOW ? (fitting.at(-1) ?? start) : start;
+  }
+  const ofText = filter.text === undefined ? [] : [holding(db, filter.text)];
   while (before > first) {
-    const start = Math.max(first, before - stride);
-    const rows = await queryRows<FoundEntry>(db, sql, start, before, ...conditions.flatMap(([, ...values]) => values));
+    const widest = Math.max(first, before - stride);
+    const start = ofText.length > 0 ? await narrowed(widest) : widest;
+    const rows = await newest<FoundEntry>(`"seq", "leaf"`, start, pageSize, ...ofText);
     before = rows.length === pageSize ? (rows.at(-1)?.seq ?? start) : start;
     yield { rows, before: before > first ? before : null };
   }

@@ -13,12 +13,18 @@ export class ErasureAudit {
   #settled = 0;
   readonly #runsErasedAt = new Map<number | undefined, number>();
 
-  noteMissing({ seq, runId }: Leaf): void {
-    this.#seqs.push(seq);
-    this.#runIds.push(runId);
+  /** Returns whether the entry has lost its content. */
+  add(leaf: Leaf, content: string | null): boolean {
+    const missing = content === null && leaf.contentDigest !== undefined;
+    if (missing) {
+      this.#seqs.push(leaf.seq);
+      this.#runIds.push(leaf.runId);
+    }
+    this.noteErasure(leaf);
+    return missing;
   }
 
-  noteEntry({ kind, seq, runId, facts }: Leaf): void {
+  noteErasure({ kind, seq, runId, facts }: Leaf): void {
     if (kind === RUN_ERASED && runId !== undefined) this.#runsErasedAt.set(runId, seq);
     if (kind !== CONTENT_EXPIRED || typeof facts?.upTo !== "number") return;
     // What belongs to no run never expires, so it stays at the front, unexplained.
@@ -31,9 +37,11 @@ export class ErasureAudit {
     [this.#seqs, this.#runIds, this.#settled] = [this.#seqs.slice(this.#settled), this.#runIds.slice(this.#settled), 0];
   }
 
-  firstUnexplained(): number | undefined {
-    return this.#seqs.find(
-      (seq, index) => index >= this.#settled && seq >= (this.#runsErasedAt.get(this.#runIds[index]) ?? 0),
-    );
+  /** Oldest first. */
+  unexplained(): Pick<Leaf, "seq" | "runId">[] {
+    return this.#seqs.flatMap((seq, index) => {
+      const runId = this.#runIds[index];
+      return index >= this.#settled && seq >= (this.#runsErasedAt.get(runId) ?? 0) ? [{ seq, runId }] : [];
+    });
   }
 }

@@ -1,9 +1,19 @@
 import { z } from "zod";
+import { setupProblem } from "@/lib/common/problem";
 import type { Head } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { canonicalJson } from "@/lib/rules/json";
+import { hashLeaf } from "./merkle";
 import { walkLedger } from "./read";
-import { entryFault, type VerifiableEntry, type Verified, Verifier, type VerifyOptions } from "./verify";
+import {
+  checkedLeaf,
+  entryFault,
+  LedgerFault,
+  type VerifiableEntry,
+  type Verified,
+  Verifier,
+  type VerifyOptions,
+} from "./verify";
 
 /** The leaf and the content are canonical JSON already, so they go in as they are. */
 export function entryJson({ seq, leaf, salt, content }: Omit<VerifiableEntry, "hashes">, more: object): string {
@@ -39,7 +49,7 @@ export const storedFormOf = ({ seq, leaf, salt, content }: z.infer<z.ZodObject<t
   content: content == null ? null : canonicalJson(content),
 });
 
-const lineSchema = z.strictObject({
+export const exportedLineSchema = z.strictObject({
   ...exportedEntryShape,
   hashes: z.string(),
   head: z.object({ size: z.int(), root: z.string() }).optional(),
@@ -47,25 +57,64 @@ const lineSchema = z.strictObject({
 
 function parseLine(line: string, seq: number) {
   try {
-    return lineSchema.parse(JSON.parse(line));
+    return exportedLineSchema.parse(JSON.parse(line));
   } catch {
     throw entryFault(seq, "cannot be read: its line is not an exported entry");
   }
 }
 
+type Line = z.infer<typeof exportedLineSchema>;
+
+/** All that can be checked of an entry that stands alone. */
+function checkAlone(line: Line): void {
+  const entry = storedFormOf(line);
+  const hash = hashLeaf(entry.leaf);
+  if (!hash.equals(Buffer.from(line.hashes, "base64").subarray(0, hash.length)))
+    throw entryFault(line.seq, "was changed: it does not match its hash");
+  checkedLeaf(entry);
+}
+
+export const notVerifiable = (what: string) =>
+  setupProblem(
+    "not_verifiable",
+    `${what} It can be shown neither whole nor changed. To verify, download JSON Lines with no filter, or filtered by time alone.`,
+  );
+
+/** An extract has no head and runs newest first. Any other file that lacks a head has lost its first line. */
+async function refuseExtract(first: Line, rest: AsyncIterable<string>): Promise<never> {
+  let [previous, count] = [first, 1];
+  checkAlone(first);
+  for await (const text of rest) {
+    const line = parseLine(text, previous.seq - 1);
+    if (line.head || line.seq >= previous.seq)
+      throw new LedgerFault(
+        `The first line was removed or moved: entry ${first.seq} stands there, without the proof that an export begins with.`,
+      );
+    checkAlone(line);
+    [previous, count] = [line, count + 1];
+  }
+  throw notVerifiable(
+    `This file is an extract: each of its ${count} entries matches its own hash, but it has no proof.`,
+  );
+}
+
+async function* notBlank(lines: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+  for await (const line of lines) if (line.trim() !== "") yield line;
+}
+
 export async function verifyExport(
-  lines: AsyncIterable<string> | Iterable<string>,
+  given: AsyncIterable<string> | Iterable<string>,
   { checkpoints, onProgress }: VerifyOptions = {},
 ): Promise<Verified> {
-  const verifier = new Verifier(checkpoints);
+  const [verifier, lines] = [new Verifier(checkpoints), notBlank(given)];
   let head: Head | undefined;
   for await (const line of lines) {
-    if (line.trim() === "") continue;
     const entry = parseLine(line, verifier.size + 1);
     head = entry.head ?? head;
+    if (!head) return await refuseExtract(entry, lines);
     verifier.add({ ...storedFormOf(entry), hashes: entry.hashes });
-    onProgress?.(verifier.size, head?.size ?? 0);
+    onProgress?.(verifier.size, head.size);
   }
-  if (!head) throw entryFault(1, "is missing, or lacks the head that an export begins with");
+  if (!head) throw notVerifiable("This file holds no entries.");
   return verifier.finish(head);
 }

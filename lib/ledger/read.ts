@@ -3,9 +3,7 @@ import { type Head, NOTABLE, queryRows, readHead } from "@/lib/db/sql";
 import type { Db, Entry } from "@/lib/db/types";
 import { CONTENT_EXPIRED, RUN_ERASED } from "./erasures";
 import { type Leaf, parseLeaf } from "./leaf";
-
-/** Small, since one entry's content can be megabytes. */
-export const ENTRIES_PER_PAGE = 200;
+import { ENTRIES_PER_PAGE, ENTRY_SIZE, type EntrySize, firstPage } from "./pages";
 
 export interface ReadEntry<Content> {
   leaf: Leaf;
@@ -20,9 +18,19 @@ export const decodeEntry = <Content>(row: Pick<Entry, "leaf" | "content">): Read
 
 export type StoredEntry = Omit<Entry, "notes" | "bodyDigest">;
 
+const STRETCH = `FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
 const PAGE = `SELECT "seq", "leaf", "hashes", "salt", "content", "at", "kind", "actor", "agent", "runId", "stage", "outcome", "reason"
-  FROM "Entry" WHERE "seq" > ? AND "seq" <= ? ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
+  ${STRETCH}`;
 const LATER_ERASURE = `SELECT "seq" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND "kind" IN (?, ?) LIMIT 1`;
+
+export async function* walkStretch(db: Db, first: number, last: number): AsyncGenerator<StoredEntry[]> {
+  for (let next = first; next <= last; ) {
+    const sizes = await queryRows<EntrySize>(db, `SELECT ${ENTRY_SIZE} ${STRETCH}`, next, last);
+    const end = firstPage(sizes).at(-1) ?? last;
+    yield await queryRows<StoredEntry>(db, PAGE, next, end);
+    next = end + 1;
+  }
+}
 
 /**
  * Every entry, a page at a time, with the head that it is read under. If content is erased meanwhile,
@@ -32,11 +40,8 @@ export async function* walkLedger(db: Db): AsyncGenerator<{ head: Head; page: St
   let after = 0;
   do {
     const head = await readHead(db);
-    do {
-      const page = await queryRows<StoredEntry>(db, PAGE, after, head.size);
-      yield { head, page };
-      after = page.at(-1)?.seq ?? head.size;
-    } while (after < head.size);
+    for await (const page of walkStretch(db, after + 1, head.size)) yield { head, page };
+    after = head.size;
   } while (
     after < (await readHead(db)).size &&
     (await queryRows(db, LATER_ERASURE, after, RUN_ERASED, CONTENT_EXPIRED)).length > 0

@@ -46,14 +46,16 @@ export function checkedLeaf({ seq, leaf: text, salt, content }: Omit<VerifiableE
 
 /** Takes entries in order and throws a `LedgerFault` at the first one that does not fit. */
 export class Verifier {
-  readonly #frontier = new Frontier();
+  readonly #frontier: Frontier;
   readonly #erasures = new ErasureAudit();
   readonly #checkpoints: Head[];
   #erased = 0;
   /** The size up to which a checkpoint has vouched for the entries. */
   #vouchedFor = 0;
 
-  constructor(checkpoints: Head[] = []) {
+  /** `frontier` stands for the entries ahead of the first that will be added. */
+  constructor(checkpoints: Head[] = [], frontier = new Frontier()) {
+    this.#frontier = frontier;
     this.#checkpoints = checkpoints.toSorted((a, b) => a.size - b.size);
     this.#compareCheckpoints();
   }
@@ -62,23 +64,36 @@ export class Verifier {
     return this.#frontier.size;
   }
 
+  get head(): Head {
+    return { size: this.size, root: this.#frontier.root() };
+  }
+
   add(entry: VerifiableEntry): Leaf {
     const seq = this.size + 1;
     if (entry.seq !== seq) throw entryFault(seq, `was removed or moved: entry ${entry.seq} stands in its place`);
     const leaf = checkedLeaf(entry);
     const completed = this.#frontier.append(entry.leaf);
     if (completed !== entry.hashes) throw hashFault(entry, completed);
-    if (entry.content === null && leaf.contentDigest !== undefined) {
-      this.#erasures.noteMissing(leaf);
-      this.#erased += 1;
-    }
-    this.#erasures.noteEntry(leaf);
+    if (this.#erasures.add(leaf, entry.content)) this.#erased += 1;
     this.#compareCheckpoints();
     return leaf;
   }
 
+  /** The next leaf, of an entry whose content is not being verified. */
+  addLeaf(text: string): Leaf {
+    const leaf = checkedLeaf({ seq: this.size + 1, leaf: text, salt: null, content: null });
+    this.#frontier.append(text);
+    this.#compareCheckpoints();
+    return leaf;
+  }
+
+  /** One from further on in the ledger. The caller has checked its proof. */
+  addLaterErasure(leaf: Leaf): void {
+    this.#erasures.noteErasure(leaf);
+  }
+
   finish(head: Head): Verified {
-    const unexplained = this.#erasures.firstUnexplained();
+    const unexplained = this.#erasures.unexplained()[0]?.seq;
     if (this.size < head.size) throw entryFault(this.size + 1, `was removed: the head counts ${head.size} entries`);
     if (unexplained !== undefined)
       throw entryFault(unexplained, "has lost its content, and no erasure is on the record");

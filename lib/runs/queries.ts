@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/common/paging";
 import type { Db, Run } from "@/lib/db/types";
+import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
 import { ACTIONS, OUTCOMES, type Outcome, type Reason } from "@/lib/rules/vocabulary";
@@ -65,17 +66,15 @@ export async function listFindings(db: Db, { agent, check, action, before, withi
     orderBy: { seq: "desc" },
     take: PAGE_SIZE + 1,
   });
-  const entries = await db.entry.findMany({
-    where: { seq: { in: groups.map(({ seq }) => seq) } },
-    orderBy: { seq: "desc" },
-    select: { leaf: true, content: true },
-  });
   const positions = new Map(groups.map(({ seq, _min }) => [seq, _min.position ?? 0]));
-  const rows = entries.map(decodeEntry<StepContent>).flatMap((entry) => {
-    const { seq, at, agent = "", run, runId } = entry.leaf;
-    const findings = findingsOf(entry);
-    const finding = findings[positions.get(seq) ?? 0];
-    return finding ? [{ seq, at, agent, run, runId, finding, others: findings.length - 1 }] : [];
-  });
+  const rows = [];
+  for await (const page of pagesOf(db, ["leaf", "content"], [...positions.keys()], "DESC")) {
+    for (const entry of page.map(decodeEntry<StepContent>)) {
+      const { seq, at, agent = "", run, runId } = entry.leaf;
+      const findings = findingsOf(entry);
+      const finding = findings[positions.get(seq) ?? 0];
+      if (finding) rows.push({ seq, at, agent, run, runId, finding, others: findings.length - 1 });
+    }
+  }
   return pageOf(rows, (row) => row.seq);
 }

@@ -25,7 +25,8 @@ export function stepViewOf(entry: ReadEntry<StepContent>, maxLength = SHOWN_TEXT
   const { message, findings, manifest } = answerFromEntry(entry);
   const bodies = BODY_FIELDS.filter((path) => fields[path] !== undefined).map((path) => {
     const text = textOf(fields[path]);
-    return { path, text: text.slice(0, maxLength), length: text.length };
+    // A copy, since a slice keeps all the megabytes that it was cut from in memory.
+    return { path, text: structuredClone(text.slice(0, maxLength)), length: text.length };
   });
   const details = Object.fromEntries(Object.entries(fields).filter(([name]) => !BODY_FIELDS.includes(name)));
   return { leaf: asStepLeaf(entry.leaf), erased: entry.content === null, bodies, details, message, findings, manifest };

@@ -4,6 +4,7 @@ import { positionField } from "@/lib/common/paging";
 import type { Db } from "@/lib/db/types";
 import { coveringHalt, loadHaltsInForce, type Member } from "@/lib/halts/in-force";
 import type { Leaf } from "@/lib/ledger/leaf";
+import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
 import { asRunSummary } from "./queries";
@@ -101,10 +102,12 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
     where: { runId: id, seq: { gt: after } },
     orderBy: { seq: "asc" },
     take: ENTRIES_PER_TIMELINE + 1,
-    select: { seq: true, leaf: true, content: true },
+    select: { seq: true },
   });
-  const page = rows.slice(0, ENTRIES_PER_TIMELINE);
-  const items = page.map((row) => itemOf(decodeEntry(row), step));
+  const page = rows.slice(0, ENTRIES_PER_TIMELINE).map(({ seq }) => seq);
+  const items: TimelineItem[] = [];
+  for await (const entries of pagesOf(db, ["leaf", "content"], page))
+    items.push(...entries.map((row) => itemOf(decodeEntry(row), step)));
   const earlier = await db.entry.findMany({
     where: { runId: id, stage: "decide", seq: { lte: after } },
     select: { leaf: true },
@@ -133,6 +136,6 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
     cycles: groupIntoCycles(items, cyclesBefore),
     focus: step ?? null,
     isFirstPage: after === 0,
-    next: rows.length > page.length ? (page.at(-1)?.seq ?? null) : null,
+    next: rows.length > page.length ? (page.at(-1) ?? null) : null,
   };
 }

@@ -79,8 +79,8 @@ export const ledgerRoutes = [
     access: "viewer",
     summary: "The ledger, or the entries that match a filter, as JSON Lines or CSV.",
     query: ledgerFilterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }),
-    handle: ({ core, query: { format, ...filter }, response }) =>
-      sendFile(response, "ledger", format, downloadLedger(core.db, format, filter)),
+    handle: async ({ core, query: { format, ...filter }, response }) =>
+      sendFile(response, "ledger", format, await downloadLedger(core.db, core.settings, format, filter)),
   }),
   route({
     method: "GET",
