@@ -40,6 +40,12 @@ export const titleOf = (kind: string): string => KIND_TITLES[kind as AlertKind] 
 /** A notice tells of something that is already over, so there is nothing to resolve. */
 export const isNotice = (kind: string): boolean => kind === "halt_released";
 
+/** These tell one story, so they share a lane. Every other kind has a lane of its own. */
+export const HALT_KINDS: readonly string[] = ["halt", "halt_released", "instance_not_stopped"] satisfies AlertKind[];
+
+/** The kinds whose messages reach a destination in order with this one's. */
+export const laneOf = (kind: string): readonly string[] => (HALT_KINDS.includes(kind) ? HALT_KINDS : [kind]);
+
 export interface NewAlert {
   /** What it is about, such as `halt:<id>`. The same key resolves it. */
   key: string;

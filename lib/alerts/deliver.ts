@@ -20,7 +20,8 @@ function stateAfter(delivery: Delivery, { outcome, retryAfterMs = 0 }: Attempt, 
   if (outcome === "delivered") return { state: "delivered" };
   if (outcome === "refused" || !retry || now - delivery.queuedAt >= GIVE_UP_AFTER_MS) return { state: "failed" };
   const delayMs = RETRY_DELAYS_MS[delivery.attempts - 1] ?? LONGEST_RETRY_DELAY_MS;
-  return { state: "waiting", dueAt: now + Math.max(delayMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)) };
+  const notBefore = now + Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
+  return { state: "waiting", dueAt: Math.max(now + delayMs, notBefore), notBefore };
 }
 
 /** Sends a delivery that this core has taken, and records what came of it. */

@@ -5,89 +5,70 @@ import type { Job } from "@/lib/core/core";
 import { hasRow } from "@/lib/db/sql";
 import type { Alert, Page } from "@/lib/db/types";
 import type { Tx } from "@/lib/ledger/transaction";
+import { laneOf } from "./alert";
 import { shown } from "./destination";
-import { advance, gathers, join, newPage, STORM_GAP_MS } from "./page";
+import { STORM_GAP_MS } from "./page";
+import { Pages } from "./pages";
 import { queueDelivery } from "./queue";
 import { hears, takes } from "./routing";
 
 /** Steps wait while a pass holds the ledger's head. */
 const MAX_ALERTS_PER_PASS = 200;
 
-/** The pages that one pass has touched, each read once. */
-class Pages {
-  readonly touched = new Map<string, Page>();
-  readonly #gathering = new Map<string, Page>();
+const pageIdsOf = ({ pageIds }: Alert): string[] => fromStored(pageIds ?? "[]");
 
-  constructor(private readonly tx: Tx) {}
-
-  keep(page: Page): Page {
-    if (!this.touched.has(page.id)) this.touched.set(page.id, page);
-    return this.touched.get(page.id) ?? page;
-  }
-
-  /** Null once its destination was removed. */
-  async byId(id: string): Promise<Page | null> {
-    const page = this.touched.get(id) ?? (await this.tx.db.page.findUnique({ where: { id } }));
-    return page && this.keep(page);
-  }
-
-  /** The page of the storm that this alert is part of, or a new one. */
-  async for(destinationId: string, alert: Alert): Promise<Page> {
-    const [{ db, now }, { kind, severity }] = [this.tx, alert];
-    if (!gathers(kind)) return this.keep(newPage(destinationId, alert, now, false));
-    const group = `${destinationId} ${kind} ${severity}`;
-    const known = this.#gathering.get(group);
-    if (known) return known;
-    const recent = await db.page.findMany({
-      where: { destinationId, kind, severity, lastAlertAt: { gt: now - STORM_GAP_MS } },
-    });
-    const open = recent.find(({ closedAt }) => closedAt === null);
-    const page = this.keep(open ?? newPage(destinationId, alert, now, recent.length > 0));
-    this.#gathering.set(group, page);
-    return page;
-  }
+/** Every page that these alerts, or the time, can change. */
+async function pagesInPlay({ db, now }: Tx, destinationIds: string[], alerts: Alert[]): Promise<Page[]> {
+  const kinds = [...new Set(alerts.flatMap(({ kind }) => laneOf(kind)))];
+  const recent = {
+    destinationId: { in: destinationIds },
+    kind: { in: kinds },
+    lastAlertAt: { gt: now - STORM_GAP_MS },
+  };
+  const pages = [
+    ...(await db.page.findMany({ where: recent })),
+    ...(await db.page.findMany({ where: { dueAt: { not: null } } })),
+    ...(await db.page.findMany({ where: { id: { in: [...new Set(alerts.flatMap(pageIdsOf))] } } })),
+  ];
+  return [...new Map(pages.map((page) => [page.id, page])).values()];
 }
 
 /** Routes new alerts to pages, tells pages of resolved ones, and queues what the pages have to say. */
 async function dispatch(tx: Tx): Promise<number> {
   const { db, now } = tx;
   const take = MAX_ALERTS_PER_PASS;
-  const [destinations, roster, pages] = [await db.destination.findMany(), await tx.view(rosterView), new Pages(tx)];
-  const routes = destinations.map(shown);
+  const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
+  const [destinations, roster] = [await db.destination.findMany(), await tx.view(rosterView)];
+  const inPlay = await pagesInPlay(
+    tx,
+    destinations.map(({ id }) => id),
+    alerts,
+  );
+  const outlets = destinations.map((destination) => {
+    const own = inPlay.filter(({ destinationId }) => destinationId === destination.id);
+    return { destination, route: shown(destination), pages: new Pages(destination.id, own, now) };
+  });
 
-  async function route(alert: Alert): Promise<string[]> {
+  function raise(alert: Alert): string[] {
     const routable = { ...alert, agents: fromStored<string[] | null>(alert.agents ?? "null") };
-    const pageIds: string[] = [];
-    for (const { id } of routes.filter((destination) => takes(destination, routable, roster))) {
-      const page = await pages.for(id, alert);
-      join(page, alert, now);
-      pageIds.push(page.id);
-    }
-    return pageIds;
+    return outlets.filter(({ route }) => takes(route, routable, roster)).map(({ pages }) => pages.raise(alert));
   }
 
-  const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
   const idsByPages = new Map<string, string[]>();
   for (const alert of alerts) {
-    const pageIds = alert.pageIds ?? JSON.stringify(await route(alert));
-    idsByPages.set(pageIds, [...(idsByPages.get(pageIds) ?? []), alert.id]);
-    if (alert.resolvedAt === null) continue;
-    for (const id of fromStored<string[]>(pageIds)) {
-      const page = await pages.byId(id);
-      if (page) page.openAlerts -= 1;
-    }
+    const pageIds = alert.pageIds === null ? raise(alert) : pageIdsOf(alert);
+    if (alert.resolvedAt !== null) for (const { pages } of outlets) pages.resolve(pageIds);
+    const stored = JSON.stringify(pageIds);
+    idsByPages.set(stored, [...(idsByPages.get(stored) ?? []), alert.id]);
   }
   for (const [pageIds, ids] of idsByPages)
     await db.alert.updateMany({ where: { id: { in: ids } }, data: { pending: false, pageIds } });
 
-  for (const page of await db.page.findMany({ where: { dueAt: { lte: now } }, take })) pages.keep(page);
-  for (const destination of destinations) {
-    for (const page of pages.touched.values()) {
-      if (page.destinationId !== destination.id) continue;
-      for (const message of advance(page, now))
-        if (hears(destination, message)) await queueDelivery(tx, destination, message);
-      await db.page.upsert({ where: { id: page.id }, create: page, update: page });
-    }
+  for (const { destination, pages } of outlets) {
+    pages.advanceDue();
+    for (const message of pages.messages)
+      if (hears(destination, message)) await queueDelivery(tx, destination, message);
+    for (const page of pages.changed) await db.page.upsert({ where: { id: page.id }, create: page, update: page });
   }
   return alerts.length;
 }

@@ -1,5 +1,6 @@
 // How alerts gather into pages, and what a page says when. Nothing here reads or writes the store.
 import { newId } from "@/lib/common/ids";
+import { fromStored } from "@/lib/common/parse";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
 import type { Alert, Page } from "@/lib/db/types";
 import { isNotice } from "./alert";
@@ -11,7 +12,22 @@ export const STORM_GAP_MS = 2 * MINUTE_MS;
 export const STORM_UPDATE_MS = 30 * SECOND_MS;
 
 /** Each drill asks something of its own of a person, and there are too few of them to make a storm. */
-export const gathers = (kind: string): boolean => !["drill_due", "drill_page", "drill_failed"].includes(kind);
+const gathers = (kind: string): boolean => !["drill_due", "drill_page", "drill_failed"].includes(kind);
+
+const breadthOf = ({ agents }: Alert): number | null => (agents === null ? null : fromStored<string[]>(agents).length);
+
+/** Whether the page's first message also stands for this alert. One that is wider or graver needs a page of its own. */
+export function sharesStorm(page: Page, alert: Alert, now: number): boolean {
+  const breadth = breadthOf(alert);
+  return (
+    gathers(alert.kind) &&
+    page.lastAlertAt > now - STORM_GAP_MS &&
+    page.kind === alert.kind &&
+    page.severity === alert.severity &&
+    page.tag === alert.tag &&
+    (page.breadth === null || breadth === null ? page.breadth === breadth : page.breadth >= breadth)
+  );
+}
 
 export function newPage(destinationId: string, alert: Alert, now: number, repeats: boolean): Page {
   const { kind, severity, key, summary, path } = alert;
@@ -24,7 +40,7 @@ export function newPage(destinationId: string, alert: Alert, now: number, repeat
     summary,
     path,
     tag: alert.tag,
-    breadth: 0,
+    breadth: breadthOf(alert),
     latestSummary: summary,
     lastAlertAt: now,
     alerts: 0,
@@ -44,6 +60,16 @@ export function join(page: Page, { summary }: Alert, now: number): void {
   page.lastAlertAt = now;
 }
 
+export const hasUntold = (page: Page): boolean => page.told < page.alerts;
+
+/** The page tells what it has held back, or else its next alert, without the usual wait. */
+export function hurry(page: Page): void {
+  page.toldAt = 0;
+}
+
+export const speaksAt = (page: Page, now: number): boolean =>
+  hasUntold(page) && (page.told === 0 || now >= page.toldAt + STORM_UPDATE_MS);
+
 /** Brings the page up to `now`, and returns what its destination must be told. */
 export function advance(page: Page, now: number): Message[] {
   const { id, key, kind, severity, alerts } = page;
@@ -54,13 +80,12 @@ export function advance(page: Page, now: number): Message[] {
     Object.assign(page, { told: alerts, toldAt: now });
   };
 
-  if (page.told === 0) say("raised", page.summary);
-  else if (page.told < alerts && now >= page.toldAt + STORM_UPDATE_MS) say("updated", page.latestSummary);
+  if (speaksAt(page, now)) say(page.told === 0 ? "raised" : "updated", page.latestSummary);
 
   // Without the wait, alerts that come and go would each open a page of their own.
   const waits = alerts > 1 || page.repeats || isNotice(kind);
   const quietAt = waits ? page.lastAlertAt + STORM_UPDATE_MS : now;
-  if (page.told < alerts) page.dueAt = page.toldAt + STORM_UPDATE_MS;
+  if (hasUntold(page)) page.dueAt = page.toldAt + STORM_UPDATE_MS;
   else if (page.openAlerts > 0) page.dueAt = null;
   else if (now < quietAt) page.dueAt = quietAt;
   else {
