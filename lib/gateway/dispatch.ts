@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { z } from "zod";
 import { newId } from "@/lib/common/ids";
 import { inCompany } from "@/lib/common/in-company";
 import { parse } from "@/lib/common/parse";
@@ -10,6 +11,9 @@ import { parseJson, readBody } from "./body";
 import { sendJson, sendProblem } from "./respond";
 import type { Route } from "./route";
 import { decodeParams, type Match, Router } from "./router";
+import { parseExactly } from "./unknown-fields";
+
+const NO_FIELDS = z.object({});
 
 function asProblem(core: Core, error: unknown): Problem {
   if (isProblem(error)) return error;
@@ -34,12 +38,17 @@ async function serve(
   if (route.access === "agent") await inCompany();
   let caller = await authorise(core, route, request);
   const params = decodeParams(rawParams);
-  const query = route.query && parse(route.query, Object.fromEntries(new URLSearchParams(search)));
+  // An agent may be newer than this server, and is not stopped for that. Whoever signs in is a person.
+  const fromPerson = caller ? caller.kind === "person" : route.body !== undefined;
+  const read = fromPerson ? parseExactly : parse;
+  const nothing = fromPerson && route.method !== "GET" ? NO_FIELDS : undefined;
+  const [querySchema, bodySchema] = [route.query ?? nothing, route.body ?? nothing];
+  const query = querySchema && read(querySchema, Object.fromEntries(new URLSearchParams(search)));
   let body: unknown;
-  if (route.body) {
+  if (bodySchema) {
     const bytes = await readBody(request, route.maxBodyBytes);
     const input = bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes);
-    body = parse(route.formOf?.(input) ?? route.body, input);
+    body = read(route.formOf?.(input) ?? bodySchema, input);
     // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
     if (caller?.kind === "person") caller = await authorise(core, route, request);
   }

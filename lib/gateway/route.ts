@@ -36,7 +36,7 @@ export interface Route<Who extends Access = Access, Path extends string = string
   path: Path;
   access: Who;
   summary: string;
-  /** A JSON body. Without it the body is left for the handler to read. */
+  /** A JSON body. Without it a person may send no fields, and the body of anyone else is left for the handler to read. */
   body?: z.ZodType<Body>;
   /** Where `body` is a union: the form that an input is meant as, so that an error can name its field. */
   formOf?(input: unknown): z.ZodType<Body>;

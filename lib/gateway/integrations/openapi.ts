@@ -6,6 +6,7 @@ import { fromStored } from "@/lib/common/parse";
 import { ACTIONS, LAYERS, OUTCOMES, REASONS } from "@/lib/rules/vocabulary";
 import type { StepAnswer } from "@/lib/runs/step-entry";
 import type { Access, Route } from "../route";
+import { shapeOf } from "../unknown-fields";
 
 const problemSchema = z.object({
   type: z.string(),
@@ -40,8 +41,8 @@ const batchAnswerSchema = z.object({ answers: z.array(z.union([answerSchema, z.o
 /** Answers are not validated, so only the one that every client depends on has a schema. */
 const ANSWERS: Record<string, z.ZodType> = { "POST /v1/steps": z.union([answerSchema, batchAnswerSchema]) };
 
-function jsonSchemaOf(schema: z.ZodType) {
-  const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+function jsonSchemaOf(schema: z.ZodType, closed = false) {
+  const { $schema, ...rest } = shapeOf(schema, closed);
   return rest;
 }
 
@@ -72,7 +73,9 @@ function operationOf(route: Route): object {
   const answer = ANSWERS[`${method} ${path}`];
   const words = path.match(/[a-z0-9]+/gi) ?? [];
   const problem = { "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } } };
-  const bodySchema = body ? jsonSchemaOf(body) : route.sendProblem && method === "POST" && { type: "object" };
+  const bodySchema = body
+    ? jsonSchemaOf(body, !access.startsWith("agent"))
+    : route.sendProblem && method === "POST" && { type: "object" };
   return {
     operationId: method.toLowerCase() + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join(""),
     summary,
