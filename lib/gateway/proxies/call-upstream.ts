@@ -4,7 +4,10 @@ import { Readable } from "node:stream";
 import { codeOf, isProblem, Problem } from "@/lib/common/problem";
 import { MINUTE_MS } from "@/lib/common/time";
 import type { Upstream } from "@/lib/proxies/upstreams";
+import { maskedAnswer, withoutProviderKey } from "./provider-key";
 import type { Provider } from "./providers";
+
+export { withoutProviderKey };
 
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
@@ -23,9 +26,6 @@ const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
 
 /** An agent that prints its environment puts its own key in the conversation. */
 export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
-
-export const withoutProviderKey = (text: string, { key }: Upstream): string =>
-  key === undefined ? text : text.replaceAll(key, "[provider key]");
 
 function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: string) => string) {
   const kept = Object.entries(headers).filter(([name]) => !dropped.test(name));
@@ -115,5 +115,5 @@ export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<string> {
 export async function readWhole(reply: UpstreamReply, upstream: Upstream): Promise<string> {
   let text = "";
   for await (const chunk of chunksOf(reply)) text += chunk;
-  return withoutProviderKey(text, upstream);
+  return maskedAnswer(text, upstream);
 }

@@ -2,32 +2,43 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { SECOND_MS } from "@/lib/common/time";
-import { type StreamReader, unreadableReply } from "@/lib/proxies/protocols/protocol";
+import type { Frame } from "@/lib/proxies/protocols/frame";
+import { type StreamReader, unreadableReply, Withheld } from "@/lib/proxies/protocols/protocol";
+import { soundJson, upstreamError } from "@/lib/proxies/protocols/reply";
 import type { Upstream } from "@/lib/proxies/upstreams";
-import { isObject } from "@/lib/rules/json";
-import { chunksOf, type UpstreamReply, upstreamFault, withoutProviderKey } from "./call-upstream";
+import { isObject, type Json, writeJson } from "@/lib/rules/json";
+import { chunksOf, type UpstreamReply } from "./call-upstream";
+import { maskedAnswer, SplitKeyMask, withoutProviderKey } from "./provider-key";
 
 export const PING_MS = 10 * SECOND_MS;
+const DONE = "[DONE]";
 
 /** Frames are written afresh, so that the client reads exactly what was judged. */
-const frameOf = ({ event, id, data }: EventSourceMessage): string =>
+const textOf = ({ event, id }: Partial<Frame>, data: string): string =>
   `${event ? `event: ${event}\n` : ""}${id ? `id: ${id}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
 
-export function parseUpstreamJson(text: string): unknown {
+export function parseUpstreamJson(text: string): Json {
+  let value: Json | undefined;
   try {
-    return JSON.parse(text);
-  } catch {
-    throw unreadableReply("it is not JSON.");
+    value = soundJson(text);
+  } catch (error) {
+    if (error instanceof Withheld) error.reply = { text: "", calls: [], writtenChars: text.length };
+    throw error;
   }
+  if (value === undefined) throw unreadableReply("it is not JSON.");
+  return value;
 }
 
-/** A failed response repeats what the model had written, and a client would take the calls in it for permitted. */
-const withoutOutput = (error: unknown): string =>
-  JSON.stringify(
-    isObject(error) && isObject(error.response)
-      ? { ...error, response: { ...error.response, output: [], output_text: undefined } }
-      : error,
-  );
+/** An error may come with what the model had written, and a client would take the calls in it for permitted. */
+function causeOnly({ event, data }: Frame): string {
+  const { type, error, code, message, param, request_id, sequence_number, response } = data;
+  const cause = { error, code, message: isObject(message) ? undefined : message, param, request_id, sequence_number };
+  if (type === "response.failed" && isObject(response)) {
+    const emptied = { ...response, output: [], output_text: undefined };
+    return textOf({ event: event && type }, writeJson({ type, response: emptied, ...cause }));
+  }
+  return textOf({ event: event && "error" }, writeJson({ type: type && "error", ...cause }));
+}
 
 export interface Relay {
   from: UpstreamReply;
@@ -38,34 +49,86 @@ export interface Relay {
   signal: AbortSignal;
 }
 
-/**
- * Passes on what may go at once, and resolves with the rest of the stream. Once one frame is held, all that
- * follow are, so their order stands. If the upstream reports an error, that frame is all the rest.
- */
-export async function relayStream({ from, to, upstream, reader, holdText, signal }: Relay) {
-  const rest = { frames: "", failed: false };
-  let [ready, complete] = ["", false];
-  const parser = createParser({
-    onEvent(event) {
-      const data = withoutProviderKey(event.data, upstream);
-      if (rest.failed || data === "") return;
-      const value = data === "[DONE]" ? data : parseUpstreamJson(data);
-      const kind = reader.take(value);
-      const frame = frameOf({ ...event, data: kind === "error" ? withoutOutput(value) : data });
-      complete ||= kind === "last";
-      if (kind === "error") Object.assign(rest, { frames: frame, failed: true });
-      else if (kind === "ping" || (kind === "text" && !holdText && rest.frames === "")) ready += frame;
-      else if (kind !== "unasked") rest.frames += frame;
-    },
-  });
-  for await (const chunk of chunksOf(from)) {
-    signal.throwIfAborted();
-    parser.feed(chunk);
-    if (ready !== "" && !to.write(ready)) await once(to, "drain", { signal });
-    ready = "";
-    if (rest.failed) return rest;
+/** The frames of one stream, between the upstream and the client. Once one waits, all that follow do. */
+class Frames {
+  readonly mask: SplitKeyMask;
+  readonly #waiting: { frame: Frame; given: string; isFree: boolean }[] = [];
+  #pings = "";
+  done = false;
+  /** The frame in which the upstream reported an error. */
+  failure: string | undefined;
+
+  constructor(private readonly relay: Relay) {
+    this.mask = new SplitKeyMask(relay.upstream);
   }
-  parser.feed("\n\n");
-  if (!complete && !rest.failed) throw upstreamFault("upstream_incomplete", "The upstream's stream ended early.");
-  return rest;
+
+  add({ event, id, data: written }: EventSourceMessage): void {
+    const { upstream, reader, holdText } = this.relay;
+    if (this.done || this.failure || written === "") return;
+    this.done = written.trim() === DONE;
+    if (this.done) return;
+    const given = maskedAnswer(written, upstream);
+    const data = soundJson(given);
+    if (!isObject(data))
+      throw event === "error" ? upstreamError(given) : unreadableReply("an event is no JSON object.");
+    const named = (name?: string) => name && withoutProviderKey(name, upstream);
+    const frame: Frame = { event: named(event), id: named(id), data, pieces: [] };
+    const kind = reader.take(frame);
+    this.mask.take(frame);
+    if (kind === "error") this.failure = causeOnly(frame);
+    else if (kind === "ping")
+      this.#pings += textOf(
+        { event: frame.event },
+        writeJson({ type: data.type, sequence_number: data.sequence_number }),
+      );
+    else if (kind !== "dropped") this.#waiting.push({ frame, given, isFree: kind === "text" && !holdText });
+  }
+
+  /** Takes out what may go at once. */
+  ready(): string {
+    const stop = this.#waiting.findIndex(({ frame, isFree }) => !isFree || this.mask.holds(frame));
+    const text = this.#take(stop < 0 ? this.#waiting.length : stop) + this.#pings;
+    this.#pings = "";
+    return text;
+  }
+
+  rest(): string {
+    return this.ready() + this.#take(this.#waiting.length) + (this.done ? textOf({}, DONE) : "");
+  }
+
+  #take(count: number): string {
+    return this.#waiting
+      .splice(0, count)
+      .map(({ frame, given }) => (frame.dropped ? "" : textOf(frame, frame.edited ? writeJson(frame.data) : given)))
+      .join("");
+  }
+}
+
+/**
+ * Passes on what may go at once, and resolves with the rest of the stream. If the upstream reports an error, that
+ * frame is all the rest.
+ */
+export async function relayStream(relay: Relay): Promise<{ frames: string; failed: boolean }> {
+  const { from, to, reader, signal } = relay;
+  const frames = new Frames(relay);
+  const parser = createParser({ onEvent: (event) => frames.add(event) });
+  try {
+    for await (const chunk of chunksOf(from)) {
+      signal.throwIfAborted();
+      parser.feed(chunk);
+      const ready = frames.ready();
+      if (ready !== "" && !to.write(ready)) await once(to, "drain", { signal });
+      if (frames.failure) break;
+    }
+    parser.feed("\n\n");
+    if (!frames.failure) {
+      reader.finish(frames.done);
+      return { frames: frames.rest(), failed: false };
+    }
+  } catch (error) {
+    frames.mask.cut();
+    throw error;
+  }
+  frames.mask.cut();
+  return { frames: frames.failure, failed: true };
 }

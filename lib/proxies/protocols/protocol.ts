@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { parse } from "@/lib/common/parse";
-import { messageOf, Problem } from "@/lib/common/problem";
+import { Problem } from "@/lib/common/problem";
 import type { Json } from "@/lib/rules/json";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
+import type { Frame, FrameKind } from "./frame";
 
 export interface ToolCall {
   id: string;
@@ -42,6 +42,8 @@ export interface ModelRequest {
   continues?: string;
   /** The client offers a shell of its own, so it may run any shell call. */
   hasShell?: boolean;
+  /** The calls that this request has the provider run. */
+  approved?: string[];
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
   readStream(): StreamReader;
@@ -53,6 +55,8 @@ export interface Reply {
   calls: ToolCall[];
   /** The provider's names for it and its parts, by which a later request may continue it. */
   ids?: string[];
+  /** How the approved calls ended. */
+  results?: ToolResult[];
   /** Left out if the provider reported none. */
   usage?: TokenUsage;
   /** The usage is from before the reply's end, so its output is too low. */
@@ -61,18 +65,12 @@ export interface Reply {
   writtenChars?: number;
 }
 
-/**
- * - `text` is held back only where a check could stop it.
- * - `gated` is held until the reply is recorded and its calls have permits.
- * - `last` is gated, and completes the reply.
- * - `ping` carries nothing, so it may overtake.
- * - `unasked` is there only because the proxy asked for it.
- */
-export type FrameKind = "text" | "gated" | "last" | "ping" | "unasked" | "error";
-
 export interface StreamReader {
-  take(data: unknown): FrameKind;
-  /** As much as has arrived. */
+  /** Throws `Withheld` at what it does not understand. */
+  take(frame: Frame): FrameKind;
+  /** The stream is over, with `[DONE]` or without. Throws `Withheld` if the client may not have the rest. */
+  finish(done: boolean): void;
+  /** As much as has arrived. Never throws. */
   reply(): Reply;
 }
 
@@ -95,15 +93,6 @@ export class Withheld extends Problem {
 export const unreadableReply = (cause: string): Withheld =>
   new Withheld("upstream_unreadable", `The upstream's answer could not be read, so it was withheld: ${cause}`);
 
-export function parseReply<Schema extends z.ZodType>(schema: Schema, data: unknown): z.output<Schema> {
-  try {
-    return parse(schema, data);
-  } catch (error) {
-    throw unreadableReply(messageOf(error));
-  }
-}
-
 export const isSystem = ({ role }: { role?: string | null }): boolean => role === "system" || role === "developer";
 
 export const optionalText = z.string().nullish();
-export const tokenCount = z.int().min(0).nullish();

@@ -2,138 +2,102 @@
 import { z } from "zod";
 import { parse } from "@/lib/common/parse";
 import { jsonField } from "@/lib/rules/fields";
+import { isObject, type Json, writeJson } from "@/lib/rules/json";
+import { openAiUsage } from "@/lib/rules/provider-usage";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "@/lib/transcripts/content";
+import { type Item, isSystem, optionalText, type Protocol, type ToolResult } from "./protocol";
+import { checked, wholeReply } from "./reply";
 import {
-  type FrameKind,
-  type Item,
-  isSystem,
-  optionalText,
-  type Protocol,
-  parseReply,
-  type Reply,
-  type StreamReader,
-  type ToolCall,
-  tokenCount,
-} from "./protocol";
-
-const itemSchema = z.object({
-  type: optionalText,
-  role: optionalText,
-  content: jsonField.optional(),
-  id: optionalText,
-  call_id: optionalText,
-  name: optionalText,
-  status: optionalText,
-  arguments: jsonField.optional(),
-  input: jsonField.optional(),
-  action: jsonField.optional(),
-  actions: jsonField.optional(),
-  operation: jsonField.optional(),
-  output: jsonField.optional(),
-});
-type ResponseItem = z.output<typeof itemSchema>;
+  type Asking,
+  callsOf,
+  checkItem,
+  idsOf,
+  inContainer,
+  isOutput,
+  itemSchema,
+  partsOf,
+  type ResponseItem,
+  saidIn,
+} from "./responses-item";
+import { ResponsesStream } from "./responses-stream";
 
 const requestSchema = z.object({
   model: z.string().optional(),
   input: z.union([z.string(), z.array(itemSchema)]).nullish(),
   instructions: jsonField.optional(),
+  tools: z.array(jsonField).nullish(),
   previous_response_id: optionalText,
-  conversation: z.unknown().optional(),
+  conversation: z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)]).nullish(),
   background: z.literal(false, "must be false: a background response could be neither checked nor stopped").nullish(),
 });
 
-const replySchema = z.object({
-  model: optionalText,
-  output: z.array(itemSchema),
-  usage: z
-    .object({
-      input_tokens: tokenCount,
-      output_tokens: tokenCount,
-      input_tokens_details: z.object({ cached_tokens: tokenCount }).nullish(),
-    })
-    .nullish(),
-});
+const replySchema = z.object({ id: optionalText, output: z.array(itemSchema) });
 
-const eventSchema = z.object({
-  type: z.string().default("error"),
-  output_index: z.int().optional(),
-  item: itemSchema.optional(),
-  delta: z.unknown().optional(),
-  response: replySchema.partial().optional(),
-});
+const isOwnShell = (tool: Json): boolean => isObject(tool) && tool.type === "shell" && !inContainer(tool.environment);
 
-/** Whatever the client must run has a `call_id`: functions, custom tools, shells, patches and computer use. */
-function callsOf(item: ResponseItem): ToolCall[] {
-  if (!item.call_id || !item.type?.endsWith("_call")) return [];
-  const args = item.arguments ?? item.input ?? item.action ?? item.actions ?? item.operation ?? {};
-  return [{ id: item.call_id, tool: item.name ?? item.type.replace(/_call$/, ""), args }];
+/** A tool search answers with definitions, which the model reads as it would any result. */
+const outputOf = ({ output, result, tools }: ResponseItem): string =>
+  tools ? writeJson(tools) : textIn(output ?? result);
+
+/** The call goes on once it is approved, since that is when OpenAI runs it. */
+function approvalOf({ approval_request_id, approve, reason }: ResponseItem): ToolResult {
+  const text = textIn([approve ? "" : "The client declined this call.", reason ?? ""]);
+  return { kind: "result", callId: approval_request_id ?? "", text, failed: !approve, running: Boolean(approve) };
 }
 
-function itemsOf(item: ResponseItem): Item[] {
-  if (item.type?.endsWith("_call_output")) {
-    const callId = item.call_id ?? item.id ?? "";
-    return [{ kind: "result", callId, text: textIn(item.output), failed: item.status === "failed" }];
-  }
-  if (isSystem(item)) return [];
-  if (item.role === "user") return [{ kind: "user", text: textIn(item.content) }];
-  return [{ kind: "model", text: textIn(item.content), calls: callsOf(item) }];
-}
-
-function replyOf({ model, output = [], usage }: Partial<z.output<typeof replySchema>>): Reply {
-  return {
-    model: model ?? undefined,
-    text: textIn(output.filter(({ type }) => type === "message").map(({ content }) => content ?? "")),
-    calls: output.flatMap(callsOf),
-    usage: usage
-      ? {
-          inputTokens: usage.input_tokens ?? 0,
-          outputTokens: usage.output_tokens ?? 0,
-          cacheReadTokens: usage.input_tokens_details?.cached_tokens ?? undefined,
-        }
-      : undefined,
-  };
-}
-
-class ResponsesStream implements StreamReader {
-  readonly #calls = new Map<number | undefined, ToolCall>();
-  #text = "";
-  #whole: Reply = { text: "", calls: [] };
-
-  take(data: unknown): FrameKind {
-    if (data === "[DONE]") return "gated";
-    const { type, output_index: index, item, delta, response } = parseReply(eventSchema, data);
-    if (response) this.#whole = replyOf(response);
-    if (type === "error" || type === "response.failed") return "error";
-    if (type === "response.completed" || type === "response.incomplete") return "last";
-    if (type === "keepalive") return "ping";
-    for (const call of item ? callsOf(item) : []) this.#calls.set(index, call);
-    if (typeof delta === "string") {
-      const call = this.#calls.get(index);
-      if (typeof call?.args === "string") call.args += delta;
-      else if (type === "response.output_text.delta" || type === "response.refusal.delta") this.#text += delta;
+function itemsOf(input: ResponseItem[], asking: Asking): Item[] {
+  const hosted = new Set<ResponseItem["call_id"]>();
+  return input.flatMap((item): Item[] => {
+    if (item.type === "mcp_approval_response") return [approvalOf(item)];
+    if (isOutput(item)) {
+      const text = outputOf(item);
+      // What OpenAI ran itself came in the model's reply, and answers no permit.
+      const isHosted =
+        hosted.has(item.call_id) || (item.execution === "server" && item.type !== "function_call_output");
+      if (isHosted) return [{ kind: "model", text, said: "", calls: [], ids: idsOf(item) }];
+      return [{ kind: "result", callId: item.call_id ?? item.id ?? "", text, failed: toolFailed(item) }];
     }
-    return this.#calls.size + this.#whole.calls.length > 0 ? "gated" : "text";
-  }
+    if (isSystem(item)) return [];
+    if (item.role === "user") return [{ kind: "user", text: textIn(item.content) }];
+    const calls = callsOf(item, asking);
+    if (calls.length > 0) hosted.delete(item.call_id);
+    else if (item.call_id) hosted.add(item.call_id);
+    const text = textIn([item.content ?? "", item.output ?? ""]);
+    return [{ kind: "model", text, said: saidIn([item]), calls, ids: idsOf(item) }];
+  });
+}
 
-  /** The last event repeats the output, and a client may act on either copy. Where they differ, both need a permit. */
-  reply(): Reply {
-    const repeated = new Set(this.#whole.calls.map((call) => JSON.stringify(call)));
-    const streamedOnly = [...this.#calls.values()].filter((call) => !repeated.has(JSON.stringify(call)));
-    return { ...this.#whole, text: this.#whole.text || this.#text, calls: [...streamedOnly, ...this.#whole.calls] };
+/** The approvals that OpenAI has yet to act on. */
+function approvedIn(input: ResponseItem[]): string[] {
+  const waiting = new Set<string>();
+  for (const { type, approve, approval_request_id: id } of input) {
+    if (id && type === "mcp_approval_response" && approve) waiting.add(id);
+    else if (id) waiting.delete(id);
   }
+  return [...waiting];
 }
 
 export const responses: Protocol = {
   readRequest(body) {
-    const { model, instructions, input, previous_response_id, conversation } = parse(requestSchema, body);
-    const items = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
+    const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
+    const items: ResponseItem[] = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
+    const asking = { hasShell: tools?.some(isOwnShell), approved: approvedIn(items) };
     return {
+      ...asking,
       model,
       systemPrompt: textIn([instructions ?? "", ...items.filter(isSystem).map(({ content }) => content ?? "")]),
-      items: items.flatMap(itemsOf),
-      continues: previous_response_id ?? (conversation ? JSON.stringify(conversation) : undefined),
-      readStream: () => new ResponsesStream(),
+      items: itemsOf(items, asking),
+      continues: previous_response_id ?? conversation ?? undefined,
+      readStream: () => new ResponsesStream(asking),
     };
   },
-  readReply: (body) => replyOf(parseReply(replySchema, body)),
+
+  readReply: (body, asking: Asking = {}) =>
+    wholeReply(body, openAiUsage, () => {
+      const { id, output } = checked(replySchema, body);
+      output.forEach(checkItem);
+      const calls = output.flatMap((item) => callsOf(item, asking));
+      return { text: saidIn(output), calls, ...partsOf(id, output, asking) };
+    }),
 };
