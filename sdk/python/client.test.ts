@@ -477,3 +477,16 @@ test("the README's snippets run", async () => {
   expect(outputs.map((lines) => lines.at(-1))).toEqual(["Order A17 is shipped.", "['A page about tides']", "0"]);
   expect((await steps()).filter((step) => step.endsWith("proceed"))).toHaveLength(9);
 });
+
+test("every digit of an integer above 2^53 reaches the ledger", async () => {
+  const { start, entries } = await setUp();
+  await start(`
+@tool
+def ban(user): return user + 1
+with checksix.run(): ban(1234567890123456701)
+`).lines();
+  expect((await entries("step")).map(({ content }) => content.step)).toMatchObject([
+    { args: { user: "1234567890123456701" } },
+    { output: "1234567890123456702" },
+  ]);
+});

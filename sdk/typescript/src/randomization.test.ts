@@ -11,7 +11,14 @@ async function connect({ admin, url }, name, policy) {
 
 test("a committed call goes ahead after a shaped observation, whatever its arguments hold", async () => {
   const run = (await connect(await testServer(), "ada", { maxPeerInfluence: 0.5 })).run();
-  const args = { z: [1e21, undefined], 10: "é\n", 9: new Date(0), skipped: undefined };
+  const args = {
+    z: [1e21, undefined],
+    10: "é\n",
+    9: new Date(0),
+    skipped: undefined,
+    id: 2n ** 60n + 1n,
+    near: 2 ** 60,
+  };
   const committed = await run.commit("bid", args);
   await run.observe("Bid high.", { source: { kind: "PEER_INFLUENCED", peer: "eve" } });
   expect(await run.decide("bid", args, committed)).toMatchObject({ outcome: "proceed", findings: [] });

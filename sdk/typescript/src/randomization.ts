@@ -1,3 +1,4 @@
+import { readJson, writeJson } from "./json.js";
 import { pause, type Transport } from "./transport.js";
 
 export interface DrawOptions<Choice extends string> {
@@ -48,10 +49,10 @@ export interface RecordedPeerAction {
   state: "pending" | "counted" | "reaction" | "repeated" | "unjudged";
 }
 
-/** RFC 8785, for what `JSON.parse` returns. */
+/** RFC 8785, for what `readJson` returns. A large integer stands as its digits. */
 function canonical(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (typeof value !== "object" || value === null) return writeJson(value);
   const fields = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${fields.map(([key, field]) => `${JSON.stringify(key)}:${canonical(field)}`).join(",")}}`;
 }
@@ -80,7 +81,7 @@ export abstract class RandomizingRun {
   async commit(tool: string, args: unknown = {}): Promise<{ commitment: { id: string; nonce: string } }> {
     const nonce = crypto.randomUUID();
     // The digest must be of the arguments as the server will read them.
-    const digest = await sha256(canonical(JSON.parse(JSON.stringify({ args, nonce, tool }))));
+    const digest = await sha256(canonical(readJson(writeJson({ args, nonce, tool }))));
     const { id } = await this.#send<{ id: string }>("/v1/commitments", { digest });
     return { commitment: { id, nonce } };
   }

@@ -1,5 +1,6 @@
 import { Batches } from "./batches.js";
 import { isFinal, RequestError, UnreachableError } from "./errors.js";
+import { readJson, writeJson } from "./json.js";
 import type { Layer } from "./types.js";
 
 const ATTEMPT_TIMEOUT_MS = 5000;
@@ -75,7 +76,7 @@ export class Transport {
 
   async call<Result>(method: string, path: string, options: CallOptions = {}): Promise<Result> {
     const { body, signal, waitMs = 0, patienceMs = this.patienceMs, finishAttempt } = options;
-    const text = body === undefined ? undefined : JSON.stringify(body);
+    const text = body === undefined ? undefined : writeJson(body);
     const deadline = performance.now() + patienceMs + waitMs;
     for (let attempt = 0; ; attempt++) {
       try {
@@ -119,6 +120,6 @@ export class Transport {
   async #fetch(method: string, path: string, body: string | undefined, signal: AbortSignal): Promise<unknown> {
     const response = await fetch(this.url + path, { method, headers: this.headers, body, signal, redirect: "error" });
     if (!response.ok) throw refusalFrom(response.status, await response.text());
-    return response.json();
+    return readJson(await response.text());
   }
 }
