@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { defineCheck, type Objection } from "../check";
 import type { Recollection } from "../history";
 import { canonicalJson, type Json, textOf } from "../json";
-import { DEFAULT_LOOP, MAX_LOOP_WINDOW } from "../policy/stage-settings";
+import { DEFAULT_LOOP } from "../policy/stage-settings";
 import { allows } from "../vocabulary";
 
 /** 36 bits keep the calls of one window apart. */
@@ -10,27 +10,53 @@ const DIGEST_LENGTH = 6;
 const digest = (text: string): string => hash("sha256", text, "base64").slice(0, DIGEST_LENGTH);
 const digestCall = (tool: string, args: Json | undefined): string => digest(`${tool}\0${canonicalJson(args ?? {})}`);
 
+/** Ten rounds of the longest. */
+const MAX_CALLS_KEPT = 1000;
+const MAX_ROUND_LENGTH = 100;
+
 /** A decision notes its `call`, and an act its `result`. An act with no decision notes both. */
 type Note = { call?: string; result?: string; failed?: true };
-type Call = Note & { id: string; seq: number };
+type Call = Note & { id: string; seq: number; at: number };
 
 const recentCalls: Recollection<Call[]> = {
   start: () => [],
-  add(calls, { id, seq, stage, outcome, decision, notes }) {
+  add(calls, { id, seq, at, stage, outcome, decision, notes }) {
     const note = notes.loop as Note | undefined;
     // A decision that was refused called nothing.
     if (!note || (stage === "decide" && !allows(outcome))) return;
     if (!note.call) Object.assign(calls.findLast((call) => call.id === decision) ?? {}, note);
-    else if (calls.push({ id, seq, ...note }) > MAX_LOOP_WINDOW) calls.shift();
+    else if (calls.push({ id, seq, at, ...note }) > MAX_CALLS_KEPT) calls.shift();
   },
 };
 
-/** How often the latest call stands in the window with its result. One not yet made is taken to give the same as last time. */
-function repeatsOf(latest: Note, earlier: Call[]): number {
-  const same = earlier.filter(({ call, result }) => call === latest.call && result !== undefined);
-  const expected = latest.result ?? same.at(-1)?.result;
-  return same.filter(({ result }) => result === expected).length + 1;
+const isSame = (one: Note | undefined, other: Note | undefined): boolean =>
+  one?.call === other?.call && one?.result === other?.result && one?.result !== undefined;
+
+/** Where the last call stands, itself included, in the rounds that the calls end with. A round may be longer than the window. */
+function placesInRounds(calls: Call[]): number[] {
+  const last = calls.length - 1;
+  let best = { rounds: 1, length: 1 };
+  for (let length = 1; length <= MAX_ROUND_LENGTH && best.rounds * length <= last; length++) {
+    let matched = 0;
+    while (isSame(calls[last - matched], calls[last - matched - length])) matched++;
+    const rounds = Math.ceil(matched / length) + 1;
+    if (rounds > best.rounds) best = { rounds, length };
+  }
+  return Array.from({ length: best.rounds }, (_, round) => last - (best.rounds - 1 - round) * best.length);
 }
+
+/** Where the last call stands with its result, oldest first. */
+function placesOfLast(calls: Call[], window: number): number[] {
+  const inWindow: number[] = [];
+  for (let place = Math.max(0, calls.length - window); place < calls.length; place++)
+    if (isSame(calls[place], calls.at(-1))) inWindow.push(place);
+  const inRounds = placesInRounds(calls);
+  return inRounds.length > inWindow.length ? inRounds : inWindow;
+}
+
+/** A transcript may have no times, which then read as 0. */
+const holdsPause = (calls: Call[], pauseMs: number): boolean =>
+  calls.some(({ at }, place) => at > 0 && (calls[place + 1]?.at ?? 0) - at >= pauseMs);
 
 const failuresOf = ({ call }: Note, earlier: Call[]): number =>
   earlier.length - 1 - earlier.findLastIndex((other) => other.call !== call || !other.failed);
@@ -49,29 +75,35 @@ export const loop = defineCheck({
     return note;
   },
   note: (_facts, note) => note,
-  judge({ step, run, policy }, note): Objection[] {
+  judge({ step, run, policy, now }, note): Objection[] {
     // Its decision has been judged, and a success adds nothing to that.
     if (!note.call && !note.failed) return [];
-    const { window: chosen, flagAt, haltAt, failuresAt } = { ...DEFAULT_LOOP, ...policy.loop };
+    const { window: chosen, flagAt, haltAt, failuresAt, pauseMs } = { ...DEFAULT_LOOP, ...policy.loop };
     // In a smaller window, a threshold could never be reached.
     const window = Math.max(chosen, flagAt, haltAt, failuresAt);
     const calls = run.history.recall(recentCalls);
     const own = step.stage === "act" ? calls.findLastIndex(({ id }) => id === step.decision) : -1;
-    const latest = { ...calls[own], ...note };
-    const sinceReopened = ({ seq }: Call) => seq > (run.reopenedSeq ?? 0);
-    const lastBefore = (count: number) => {
-      const end = own < 0 ? calls.length : own;
-      return calls.slice(Math.max(0, end - count), end).filter(sinceReopened);
-    };
+    const earlier = calls.slice(0, own < 0 ? undefined : own).filter(({ seq }) => seq > (run.reopenedSeq ?? 0));
+    const latest = { id: step.id, seq: 0, at: now, ...calls[own], ...note };
+    // A call not yet made is taken to give the same as last time.
+    const result = latest.result ?? earlier.findLast(({ call, result }) => call === latest.call && result)?.result;
+    const all = [...earlier, { ...latest, result }];
+    const places = placesOfLast(all, window);
+    const paused = places.filter((place, at) => at > 0 && holdsPause(all.slice(places[at - 1], place + 1), pauseMs));
+    const repeats = places.length - paused.length;
 
-    const repeats = repeatsOf(latest, lastBefore(window - 1));
     if (repeats >= Math.min(flagAt, haltAt)) {
       if (!note.call) return [];
-      const message = `This is the same call ${repeats} times in the last ${window}, and its result has not changed. Try something else, or stop.`;
+      const message = `This is the same call ${repeats} times, and its result has not changed. Try something else, wait between calls, or stop.`;
       return [{ code: "same_result", path: "args", action: repeats >= haltAt ? "halt" : "flag", message }];
     }
+    // A slow model cannot be told from an agent that waits, so a person looks in the end.
+    if (note.call && places.length >= window) {
+      const message = `This call has been polled ${places.length} times, and its result has not changed. Check that it still can.`;
+      return [{ code: "long_poll", path: "args", atMost: "flag", message }];
+    }
     const failures =
-      note.failed || step.stage === "decide" ? failuresOf(latest, lastBefore(window)) + (note.failed ? 1 : 0) : 0;
+      note.failed || step.stage === "decide" ? failuresOf(latest, earlier.slice(-window)) + (note.failed ? 1 : 0) : 0;
     if (failures < failuresAt) return [];
     const message = `This same call has failed ${failures} times running. Change the call, or stop.`;
     return [{ code: "same_failure", path: step.stage === "act" ? "ok" : "args", message }];

@@ -6,7 +6,7 @@ import { ACTIONS, SOURCE_KINDS } from "../vocabulary";
 
 export const DEFAULT_PERMIT_TIMEOUT_MS = 15 * 60_000;
 const MAX_PERMIT_TIMEOUT_MS = 7 * 24 * 3_600_000;
-export const DEFAULT_LOOP = { window: 20, flagAt: 5, haltAt: 10, failuresAt: 5 };
+export const DEFAULT_LOOP = { window: 20, flagAt: 5, haltAt: 10, failuresAt: 5, pauseMs: 10_000 };
 export const MAX_LOOP_WINDOW = 200;
 export const DEFAULT_FAILURE_STREAK = 5;
 export const DEFAULT_ORIENTATION_LENGTH = { minLength: 1, maxLength: 100_000 };
@@ -60,6 +60,7 @@ const loopSchema = z.strictObject({
   flagAt: repeatsField.describe("Flag when one call has given one result this often. Default: 5."),
   haltAt: repeatsField.describe("Halt when one call has given one result this often. Default: 10."),
   failuresAt: repeatsField.describe("Flag when one call has failed this many times running. Default: 5."),
+  pauseMs: z.int().min(1).optional().describe("A call repeated after a pause this long is polling. Default: 10000."),
 });
 
 const patternsSchema = z.strictObject({

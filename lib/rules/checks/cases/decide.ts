@@ -26,6 +26,12 @@ const DAY_MS = 86_400_000;
 const costing = (tokens: number, ms = 0) => decide("get", {}, { estimate: { tokens }, at: ms });
 const DAILY = { dailyBudget: { tokens: 100 } };
 const MILLION = { usage: { inputTokens: 1e6, outputTokens: 1e6 } };
+const rounds = (count: number, length: number) => [
+  ...times(count, () => times(length, (place) => [decide("read", place), act("Same")])),
+  decide("read", 0),
+];
+const polls = (count: number, everyMs: number) =>
+  times(count, (turn) => [{ ...AGAIN, at: 1 + turn * everyMs }, act("Pending")]).slice(0, -1);
 
 export const DECIDE_CASES: Record<string, CheckCase[]> = {
   "cycle-limit": [
@@ -210,6 +216,44 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
     {
       name: "sees two calls in turn",
       steps: [...times(9, () => [...same(1), decide("put"), act("No")]), AGAIN],
+      finds: [{ action: "halt" }],
+    },
+    ...[3, 4, 25].flatMap((length) => [
+      {
+        name: `flags the ninth round of ${length} calls`,
+        policy: { maxCycles: 300 },
+        steps: rounds(8, length),
+        finds: [{ action: "flag" as const }],
+      },
+      {
+        name: `halts the tenth round of ${length} calls`,
+        policy: { maxCycles: 300 },
+        steps: rounds(9, length),
+        finds: [{ action: "halt" as const }],
+      },
+    ]),
+    {
+      name: "passes a call that comes back between others that differ",
+      steps: [...times(12, (turn) => [...same(1), ...times(5, (n) => [decide("put", [turn, n]), act("")])]), AGAIN],
+      finds: [],
+    },
+    { name: "passes polling every 30 s", steps: polls(19, 30_000), finds: [] },
+    { name: "halts polling that never waits", steps: polls(10, 300), finds: [{ action: "halt" }] },
+    { name: "flags the twentieth poll", steps: polls(20, 30_000), finds: [{ action: "flag", code: "long_poll" }] },
+    { name: "takes its pause from the policy", policy: { loop: { pauseMs: 2000 } }, steps: polls(12, 2000), finds: [] },
+    {
+      name: "passes polling that waits with a tool",
+      steps: times(13, (turn) => [
+        { ...AGAIN, at: 1 + turn * 30_000 },
+        act("Pending"),
+        decide("wait", { seconds: 30 }, { at: 200 + turn * 30_000 }),
+        act("Waited."),
+      ]).slice(0, -1),
+      finds: [],
+    },
+    {
+      name: "halts a loop whose round is slow, but never pauses",
+      steps: rounds(9, 4).map((step, place) => ({ ...step, at: 1 + place * 3000 })),
       finds: [{ action: "halt" }],
     },
     {
