@@ -6,6 +6,7 @@ import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
 import { findPatterns } from "./patterns";
 import { findPersonalData } from "./personal-data";
+import { inPlainForms } from "./plain-forms";
 import { findSecrets, type Secret } from "./secrets";
 import { lastAtMost, maskSpans, outermost, type Span } from "./spans";
 
@@ -81,7 +82,10 @@ export class Passage {
   }
 
   get secrets(): Sensitive[] {
-    this.#secrets ??= outermost(findSecrets(this.text).concat(this.#matches(this.policy.patterns?.secret)));
+    const startsValue = (position: number) => this.#starts[lastAtMost(this.#starts, position)] === position;
+    this.#secrets ??= outermost(
+      findSecrets(this.text, startsValue).concat(this.#matches(this.policy.patterns?.secret)),
+    );
     return this.#secrets;
   }
 
@@ -124,7 +128,8 @@ export class Passage {
   }
 
   #matches(patterns: string[] | undefined): Sensitive[] {
-    return patterns ? custom(patterns, this.#exact) : [];
+    if (!patterns) return [];
+    return [...new Set([this.#exact, inPlainForms(this.#exact)])].flatMap((text) => custom(patterns, text));
   }
 }
 

@@ -1,6 +1,7 @@
 // Finds personal data. A cheap search finds places worth a look, and each shape is then tried only there.
 import type { PiiType } from "../policy/stage-settings";
 import { passesCpfCheck, passesDniCheck, passesIbanCheck, passesLuhn, passesResidentCheck } from "./checksums";
+import { inPlainForms } from "./plain-forms";
 import { eachMatch, matchAt, outermost, type Span, spanOf, textBefore } from "./spans";
 
 export type PersonalDatum = Span & { kind: PiiType };
@@ -171,8 +172,7 @@ function findIpv6(text: string, found: PersonalDatum[]): void {
 
 /** In order. What lies within another datum, as a card number may in an IBAN, is left out. */
 export function findPersonalData(given: string): PersonalDatum[] {
-  // Web pages keep the groups of a number together with spaces that do not break.
-  const text = given.replaceAll("\xa0", " ").replaceAll("\u2009", " ").replaceAll("\u202f", " ");
+  const text = inPlainForms(given);
   const found = findEmails(text).map((span): PersonalDatum => ({ kind: "email", ...span }));
   findLettered(text, found);
   findIpv6(text, found);

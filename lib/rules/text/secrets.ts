@@ -1,4 +1,6 @@
 // Finds credentials: by the prefix that their issuer gives them, or by the name that they are given.
+import { isCode } from "./code-value";
+import { inPlainForms } from "./plain-forms";
 import { eachMatch, maskSpans, matchAt, outermost, type Span, spanOf, textBefore } from "./spans";
 
 export type Secret = Span & { kind: string };
@@ -45,11 +47,12 @@ const NAMES =
   /pass(?:word|wd|phrase|\b(?<=(?:db|smtp|mail|admin|user)_pass))|pwd(?==[^/])|secret|token|api[_ -]?key|(?:access|private|account)[_-]?key|bearer |basic /gi;
 const ASSIGNED = /(?:[_-]?(?:access[_-]?)?key)?\\{0,8}["']?(?: {0,4}(?::|=>?) {0,4}| is:? )(\\{0,8}["'`])?/iy;
 const QUOTED_VALUE = /[^\n"'`\\]{1,4096}/y;
+const FIELD_VALUE = /\S{1,4096}/y;
 const BARE_VALUE = /[^\s"'`\\,;&<>]{0,4096}[^\s"'`\\,;&<>.)}\]]/y;
 const HEADER_VALUE = /[\w.~+/-]{16,}={0,2}/y;
 /** A variable, a template, a path or a mask stands where the secret would. */
 const STAND_IN =
-  /^(?:\$[{(]|\$[A-Z_\d]+$|\$[a-z_]+$|[<{[(]|%[(s]|~\/|\.{0,2}\/[a-z]+\/|your|YOUR|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[A-Za-z_]+(?:\.[A-Za-z_]+)*[.([][A-Za-z_]*(?:$|[([)\]]))/;
+  /^(?:\$[{(]|\$[A-Z_\d]+$|\$[a-z_]+$|[<{[(]|%[(s]|~\/|\.{0,2}\/[a-z]+\/|your|YOUR|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[a-z_]+(?:\.[A-Za-z_]+)+$)/;
 /** Tokens that page through results or name a coin open no door. */
 const HARMLESS_TOKEN = /(?:page|next|prev|continuation|sync|cursor|pagination|idempotency|client|base|quote)[_-]?$/i;
 const NO_PASSWORD =
@@ -59,7 +62,14 @@ const MIN_KEY_LENGTH = 12;
 
 const looksRandom = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value) && !value.includes(" ");
 
-function namedSecret(text: string, { index, 0: found }: RegExpExecArray): Secret | undefined {
+/** Whether a value of a JSON document begins here. Like one in quotes, that is never code. */
+type StartsValue = (position: number) => boolean;
+
+function namedSecret(
+  text: string,
+  { index, 0: found }: RegExpExecArray,
+  startsValue?: StartsValue,
+): Secret | undefined {
   const [name, after] = [found.toLowerCase(), index + found.length];
   if (name.endsWith(" ")) {
     if (name === "basic " && !/authorization\W{1,12}$/i.test(textBefore(text, index, 25))) return undefined;
@@ -68,12 +78,16 @@ function namedSecret(text: string, { index, 0: found }: RegExpExecArray): Secret
     return isReal ? { kind: "authorization", ...spanOf(value) } : undefined;
   }
   const assigned = matchAt(ASSIGNED, text, after);
-  const value = assigned && matchAt(assigned[1] ? QUOTED_VALUE : BARE_VALUE, text, after + assigned[0].length);
+  if (!assigned) return undefined;
+  const start = after + assigned[0].length;
+  const whole = assigned[1] ? QUOTED_VALUE : startsValue?.(start) ? FIELD_VALUE : undefined;
+  const value = matchAt(whole ?? BARE_VALUE, text, start);
   if (!value) return undefined;
   const [secret] = value;
   // Nothing inside the value is looked at again, which keeps the scan linear.
   if (secret.length > 100) NAMES.lastIndex = spanOf(value).end - 50;
   if (STAND_IN.test(secret)) return undefined;
+  if (!whole && isCode(text, start, assigned[0])) return undefined;
   if (!/^(?:pass|pwd)/.test(name)) {
     const isHarmless =
       name === "token" && (secret.startsWith("0x") || HARMLESS_TOKEN.test(textBefore(text, index, 14)));
@@ -88,7 +102,8 @@ function namedSecret(text: string, { index, 0: found }: RegExpExecArray): Secret
 }
 
 /** In order. */
-export function findSecrets(text: string): Secret[] {
+export function findSecrets(given: string, startsValue?: StartsValue): Secret[] {
+  const text = inPlainForms(given);
   const secrets: Secret[] = [];
   eachMatch(MARKS, text, (last) => {
     const marks = matchAt(WHICH_MARK, text, last.index + 1)?.slice(1) ?? [];
@@ -101,7 +116,7 @@ export function findSecrets(text: string): Secret[] {
     MARKS.lastIndex = end;
   });
   eachMatch(NAMES, text, (name) => {
-    const secret = namedSecret(text, name);
+    const secret = namedSecret(text, name, startsValue);
     if (!secret) return;
     secrets.push(secret);
     NAMES.lastIndex = secret.end;

@@ -134,6 +134,20 @@ export const OBSERVE_CASES: Record<string, CheckCase[]> = {
     },
   ],
   pii: [
+    ...marks("flag", "card", [
+      "カード番号は«４１１１１１１１１１１１１１１１»です。",
+      "My card is «５５５５　５５５５　５５５５　４４４４».",
+      "«４１１１ー１１１１ー１１１１ー１１１１»",
+      "«٤١١١١١١١١١١١١١١١»",
+    ]),
+    ...marks("shadow", "email", ["メールは «ｕｓｅｒ＠ｅｘａｍｐｌｅ．ｃｏｍ» です。"]),
+    ...marks("shadow", "phone", ["Call me on «＋１－２０２－５５５－０１４３»."]),
+    {
+      name: "finds a policy's pattern in full-width text",
+      policy: { patterns: { pii: [String.raw`EMP-\d+`] } },
+      steps: [observe("社員 ＥＭＰ－１２３")],
+      finds: [{ action: "halt", text: "ＥＭＰ－１２３" }],
+    },
     ...marks("shadow", "email", [
       "«zoe\u0308@mail.test»",
       "Write to «jo.o'neil+x@mail.example.org».",
