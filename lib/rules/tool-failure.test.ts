@@ -30,6 +30,7 @@ test.each([
     " ERROR",
     "Error fetching the page",
     "Error 404",
+    'Traceback (most recent call last):\n  File "edit.py", line 20',
     "MCP error -32602: no such tool",
     '{"content": [], "isError": true}',
     '{"isError":true,"content":[]}',

@@ -11,6 +11,7 @@ const ERROR_OPENING = new RegExp(
     "An error occurred while (?:running the tool|parsing tool arguments)",
     String.raw`MCP error -?\d`,
     "<tool_use_error>",
+    String.raw`Traceback \(most recent call last\):`,
   ].join("|")})`,
   "i",
 );
