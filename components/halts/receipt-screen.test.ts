@@ -11,10 +11,11 @@ test("a receipt whose only instance retired does not say that none was known", a
   await agent.decide("refund", { instance: "pod" });
   const { id } = await admin.halt();
   await agent.ok("POST", "/v1/instances/pod/goodbye");
-  const receipt = await loadReceiptScreen(core.db, { id }, { now: core.now() });
-  expect(renderToStaticMarkup(createElement(Verdict, receipt))).toContain(
-    "1 instance retired without confirming. No act has reported on 1 permit.",
-  );
+  const verdict = async () =>
+    renderToStaticMarkup(createElement(Verdict, await loadReceiptScreen(core.db, { id }, { now: core.now() })));
+  expect(await verdict()).toContain("1 instance is not known to have stopped.");
+  await admin.ok("POST", "/v1/agents/billing/instances/pod/retire", { reason: "The pod is gone" });
+  expect(await verdict()).toContain("1 instance retired without confirming. No act has reported on 1 permit.");
 });
 
 test("a receipt lists the findings that came before its halt, in its scope alone", async () => {

@@ -12,7 +12,7 @@ import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Code, Prose } from "@/components/ui/text";
+import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import type { ReceiptScreenData } from "@/lib/halts/queries";
@@ -21,18 +21,20 @@ import { STATE_WORDS } from "@/lib/halts/words";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
 
+const STATES = ["stopped", "blocked", "stopping", "silent", "resumed"] as const;
 const STATE_NOTES = {
   stopped: "work has ended",
   stopping: "heard, still working",
   blocked: "refused when they asked",
   silent: "unknown",
+  resumed: "let out early",
 };
 
 export function Verdict({
   waiting,
   counts,
   releasedAt,
-  releasedAgents,
+  resumed,
   slowestMs,
   unnamed,
   retired,
@@ -51,7 +53,7 @@ export function Verdict({
   if (counts.total + retired.length === 0)
     return <Notice>No instance was known in this scope. Any that asks under the halt is refused.</Notice>;
   const doubts = [
-    counts.confirmed < counts.total && releasedAgents.length > 0 && "Some were resumed before they confirmed.",
+    resumed.length > 0 && `${plural(resumed.length, "agent")} resumed early, and may be working.`,
     unnamed.length > 0 && "Steps that name no instance cannot be accounted for.",
     retired.length > 0 && `${plural(retired.length, "instance")} retired without confirming.`,
     stillOpen > 0 && `No act has reported on ${plural(stillOpen, "permit")}.`,
@@ -64,6 +66,35 @@ export function Verdict({
   );
 }
 
+function Attribution({ at, actor, reason }: { at: number; actor: string; reason: string | null }) {
+  return (
+    <>
+      <Time at={at} full />, by <Prose>{formatActor(actor)}</Prose>:{" "}
+      {reason === null ? "(erased)" : <Prose>{reason}</Prose>}
+    </>
+  );
+}
+
+function ResumedEarly({ resumed }: ReceiptScreenData) {
+  return (
+    <Card
+      title="Resumed early"
+      description="The halt does not hold these agents, nor the child runs that they handed on."
+    >
+      <ul className="flex flex-col gap-2">
+        {resumed.map((release) => (
+          <li key={release.seq}>
+            <Link href={`/ledger/${release.seq}`}>
+              <Name>{release.agent}</Name>
+            </Link>
+            , <Attribution {...release} />
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
 function OnTheRecord({
   id,
   seq,
@@ -73,19 +104,16 @@ function OnTheRecord({
   releasedAt,
   releasedBy,
   releaseReason,
-  releasedAgents,
+  taggedAgents,
 }: ReceiptScreenData) {
-  const by = (when: number, who: string, why: string) => (
-    <>
-      <Time at={when} full />, by <Prose>{formatActor(who)}</Prose>: <Prose>{why}</Prose>
-    </>
-  );
   return (
     <Facts
       items={{
-        Halted: by(at, actor, reason),
-        "Resumed early": releasedAgents.length > 0 && <Prose>{releasedAgents.join(", ")}</Prose>,
-        Released: releasedAt !== null && by(releasedAt, releasedBy ?? "", releaseReason ?? ""),
+        Halted: <Attribution at={at} actor={actor} reason={reason} />,
+        "Had the tag": taggedAgents.length > 0 && <Prose>{taggedAgents.join(", ")}</Prose>,
+        Released: releasedAt !== null && (
+          <Attribution at={releasedAt} actor={releasedBy ?? ""} reason={releaseReason} />
+        ),
         Recorded: (
           <>
             <Link href={`/ledger/${seq}`}>Entry {seq}</Link> <Code>{id}</Code>
@@ -127,6 +155,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
   const inForce = useFleet().halts.find((halt) => halt.id === id);
   const { hrefWith, params } = useUrlParams();
   const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
+  const states = STATES.filter((state) => state !== "resumed" || counts.resumed > 0);
   const actions = drillId ? (
     <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
   ) : (
@@ -144,7 +173,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
     >
       <Verdict {...receipt} />
       <Stats>
-        {(["stopped", "blocked", "stopping", "silent"] as const).map((state) => (
+        {states.map((state) => (
           <Stat
             key={state}
             label={state[0]?.toUpperCase() + state.slice(1)}
@@ -154,6 +183,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
           />
         ))}
       </Stats>
+      {receipt.resumed.length > 0 && <ResumedEarly {...receipt} />}
       <Filters>
         <SelectFilter name="state" label="State" any="Any state" options={Object.keys(STATE_WORDS)} />
         <AgentFilter />
@@ -195,7 +225,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
       </Card>
       {retired.length > 0 && (
         <Card flush title="Retired without confirming">
-          <RetiredInstances rows={retired} />
+          <RetiredInstances rows={retired} canRetire={canRetire} />
         </Card>
       )}
       <Card title="On the record">

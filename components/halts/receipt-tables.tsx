@@ -13,11 +13,16 @@ import { idOf } from "@/lib/instances/identity";
 import { InstanceCell, RetireButton } from "./instance-cells";
 import { InstanceStateBadge } from "./instance-state";
 
-function noteOn({ state, confirmed, openPermits, joinedAt, finishing }: ReceiptInstance): string {
+const BESIDE_BUTTON =
+  "inline-flex flex-wrap items-baseline justify-end gap-x-3 gap-y-1 whitespace-nowrap md:flex-nowrap";
+
+function noteOn({ state, openPermits, joinedAt, finishing, hadStoppedAfterMs }: ReceiptInstance): string {
   return [
     STATE_WORDS[state],
+    hadStoppedAfterMs !== undefined && `It had stopped after ${formatDuration(hadStoppedAfterMs)}.`,
     openPermits > 0 &&
-      `It has not reported on ${plural(openPermits, "permit")}${confirmed ? "" : ", so a tool may be running"}.`,
+      state !== "resumed" &&
+      `It has not reported on ${plural(openPermits, "permit")}, so a tool may be running.`,
     finishing && `The drill let ${finishing.join(", ")} finish.`,
     joinedAt !== undefined && "It appeared after the halt.",
   ]
@@ -47,12 +52,13 @@ export function ReceiptInstances({
         {
           header: "Took",
           right: true,
-          cell: (row) => (
-            <span className="inline-flex flex-wrap items-baseline justify-end gap-x-3 gap-y-1 whitespace-nowrap md:flex-nowrap">
-              {row.stoppedAfterMs === undefined ? "unknown" : formatDuration(row.stoppedAfterMs)}
-              {canRetire && !row.confirmed && <RetireButton {...row} />}
-            </span>
-          ),
+          cell: (row) =>
+            row.state !== "resumed" && (
+              <span className={BESIDE_BUTTON}>
+                {row.stoppedAfterMs === undefined ? "unknown" : formatDuration(row.stoppedAfterMs)}
+                {canRetire && !row.confirmed && <RetireButton {...row} />}
+              </span>
+            ),
         },
       ]}
     />
@@ -120,7 +126,7 @@ const RETIRED_WORDS = {
   person: "A person retired it.",
 };
 
-export function RetiredInstances({ rows }: { rows: Receipt["retired"] }) {
+export function RetiredInstances({ rows, canRetire }: { rows: Receipt["retired"]; canRetire: boolean }) {
   return (
     <Table
       label="Retired instances"
@@ -129,8 +135,21 @@ export function RetiredInstances({ rows }: { rows: Receipt["retired"] }) {
       empty={null}
       columns={[
         { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
-        { header: "How", cell: ({ retiredBy }) => RETIRED_WORDS[retiredBy] },
-        { header: "When", right: true, cell: ({ retiredAt }) => <Time at={retiredAt} /> },
+        {
+          header: "How",
+          cell: ({ retiredBy, openPermits }) =>
+            `${RETIRED_WORDS[retiredBy]}${openPermits > 0 ? ` It has not reported on ${plural(openPermits, "permit")}.` : ""}`,
+        },
+        {
+          header: "When",
+          right: true,
+          cell: (row) => (
+            <span className={BESIDE_BUTTON}>
+              <Time at={row.retiredAt} />
+              {canRetire && row.openPermits > 0 && row.retiredBy === "goodbye" && <RetireButton {...row} />}
+            </span>
+          ),
+        },
       ]}
     />
   );

@@ -8,7 +8,7 @@ import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
 import { apiPath } from "@/lib/common/call-core";
 import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope, takesIn } from "@/lib/halts/scope";
+import { describeScope, holdsInGroup } from "@/lib/halts/scope";
 
 const AGENT = "agent:";
 
@@ -16,10 +16,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
   const { id, scope, actor, reason, releasedAgents } = halt;
   const { agents, halts } = useFleet();
   if (!useCan("oncall")) return null;
-  const held = agents
-    .filter(({ tags }) => takesIn(scope, tags))
-    .map(({ name }) => name)
-    .filter((name) => !releasedAgents.includes(name));
+  const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
     const agent = text("who").startsWith(AGENT) ? text("who").slice(AGENT.length) : undefined;
     return sendToCore("POST", apiPath`/v1/halts/${id}/release`, { reason: text("reason"), agent });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { credentialOptionsSchema, issueCredential } from "@/lib/access/issue-credential";
 import { conflict } from "@/lib/common/problem";
+import { joinHalts } from "@/lib/halts/widen-receipts";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { plainNameField } from "@/lib/rules/fields";
@@ -24,6 +25,7 @@ export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOpti
       throw conflict("too_many_agents", `A store holds at most ${MAX_AGENTS} agents.`);
     await tx.db.agent.create({ data: { name, tags: JSON.stringify(tags), createdAt: tx.now, createdBy: actor } });
     tx.append({ kind: "agent.created", actor, agent: name, facts: { tags } });
+    if (tags.length > 0) await joinHalts(tx, name, tags);
     const { id, secret } = await issueCredential(tx, actor, name, null, keyOptions);
     return { name, key: secret, keyId: id };
   });

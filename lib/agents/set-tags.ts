@@ -5,11 +5,10 @@ import { agentNamed, rosterView } from "./roster";
 
 export function setTags(store: Store, actor: Actor, name: string, tags: string[]) {
   return store.writer.write(async (tx) => {
-    const before = agentNamed(await tx.view(rosterView), name).tags;
+    agentNamed(await tx.view(rosterView), name);
     await tx.db.agent.update({ where: { name }, data: { tags: JSON.stringify(tags) } });
     const { seq } = tx.append({ kind: "agent.tagged", actor, agent: name, facts: { tags } });
-    const added = tags.filter((tag) => !before.includes(tag));
-    await widenReceipts(tx, name, added, seq);
+    await widenReceipts(tx, name, tags, seq);
     return { name, tags };
   });
 }

@@ -1,7 +1,7 @@
 import { SECOND_MS } from "@/lib/common/time";
 import { changeFeed } from "@/lib/core/change-feed";
 import type { Core, Job } from "@/lib/core/core";
-import { healthOf } from "@/lib/core/health";
+import { isKnownUnready } from "@/lib/core/health";
 import { hasRow } from "@/lib/db/sql";
 import type { Destination } from "@/lib/db/types";
 import { noteAttempt } from "./destination";
@@ -24,7 +24,7 @@ export const sendHeartbeats: Job = {
   name: "alerts-heartbeat",
   everyMs: SECOND_MS / 2,
   async run(core) {
-    if (!healthOf(core).ready || !(await hasRow(core.db, "Destination", `"nextBeatAt" <= ?`, core.now()))) return;
+    if (isKnownUnready(core) || !(await hasRow(core.db, "Destination", `"nextBeatAt" <= ?`, core.now()))) return;
     const due = await core.db.destination.findMany({ where: { nextBeatAt: { lte: core.now() } } });
     const beats = await Promise.allSettled(due.map((destination) => beat(core, destination)));
     for (const result of beats) if (result.status === "rejected") throw result.reason;

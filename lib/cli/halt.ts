@@ -6,14 +6,14 @@ import { print, printable } from "@/lib/common/printable";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Preview } from "@/lib/halts/preview";
-import type { Receipt, ReceiptInstance } from "@/lib/halts/receipt";
+import type { Receipt } from "@/lib/halts/receipt";
 import { describeScope, type Scope } from "@/lib/halts/scope";
-import { describeInstance } from "@/lib/instances/identity";
+import { describeStraggler } from "@/lib/halts/words";
 import { describeReadiness } from "@/lib/instances/words";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
-import { printProgress, printSome } from "./print-halt";
+import { printProgress, printResumed, printSome } from "./print-halt";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
 
 const DEFAULT_WAIT_SECONDS = 1;
@@ -61,19 +61,23 @@ function printPreview(scope: Scope, { agents, instances, ready, openPermits }: P
   console.log(`${describeReadiness({ ready, total: instances })}. Open permits: ${openPermits}.`);
 }
 
-/** Returns whether every instance is known to have stopped. */
+/** Returns whether every instance is known to have stopped, and is still held. */
 async function followReceipt(killSwitch: Switch, id: string, seconds: number): Promise<boolean> {
-  const { countStillStopped, stragglersOf } = await import("@/lib/halts/receipt");
+  const { stragglersOf } = await import("@/lib/halts/receipt");
   const deadline = performance.now() + seconds * SECOND_MS;
   for (; ; await sleep(POLL_MS)) {
     const receipt = await killSwitch.receipt(id);
     const stragglers = stragglersOf(receipt);
-    if (stragglers.length > 0 && performance.now() < deadline) continue;
-    printProgress({ confirmed: countStillStopped(receipt), waiting: stragglers.length, stragglers });
-    const leftAtWork = receipt.retired.filter(({ openPermits }) => openPermits > 0);
-    const describe = (each: ReceiptInstance) => `${describeInstance(each)} retired with a permit still open`;
-    printSome(leftAtWork.map(describe), leftAtWork.length);
-    return stragglers.length + leftAtWork.length === 0;
+    const mayYetStop = receipt.releasedAt === null && stragglers.some(({ retiredBy }) => !retiredBy);
+    if (mayYetStop && performance.now() < deadline) continue;
+    printProgress({ confirmed: receipt.counts.confirmed, waiting: stragglers.length, stragglers });
+    const vouchedFor = receipt.retired.filter(
+      ({ openPermits, retiredBy }) => openPermits > 0 && retiredBy === "person",
+    );
+    printSome(vouchedFor.map(describeStraggler), vouchedFor.length);
+    printResumed(receipt.resumed);
+    if (receipt.releasedAt !== null) print("  The halt has been released.");
+    return stragglers.length + vouchedFor.length + receipt.resumed.length === 0 && receipt.releasedAt === null;
   }
 }
 

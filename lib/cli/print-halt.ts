@@ -18,21 +18,16 @@ export function printProgress({ confirmed, waiting, stragglers }: NonNullable<Ha
   printSome(stragglers.map(describeStraggler), waiting);
 }
 
-export function printHalt({
-  id,
-  scope,
-  reason,
-  actor,
-  at,
-  drillId,
-  recorded,
-  releasedAgents,
-  progress,
-}: HaltStatus): void {
+export function printResumed(resumed: HaltStatus["resumed"]): void {
+  for (const { agent, actor, at, reason } of resumed)
+    print(`  Resumed early: ${agent}, by ${actorName(actor)} at ${toIso(at)}: ${reason ?? "(erased)"}`);
+}
+
+export function printHalt({ id, scope, reason, actor, at, drillId, recorded, resumed, progress }: HaltStatus): void {
   print(
     `${drillId ? "Drill" : "Halted"}: ${describeScope(scope)} (${id}), by ${actorName(actor)} at ${toIso(at)}: ${reason}`,
   );
   if (!recorded) print("  In force on this server, but not recorded yet. Who has stopped is not known.");
-  if (releasedAgents.length > 0) print(`  Released from it: ${releasedAgents.join(", ")}.`);
   if (progress) printProgress(progress);
+  printResumed(resumed);
 }

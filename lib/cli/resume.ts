@@ -3,8 +3,8 @@ import type { Command } from "commander";
 import { apiPath } from "@/lib/common/call-core";
 import { print, printable } from "@/lib/common/printable";
 import { conflict, invalid } from "@/lib/common/problem";
-import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope, type Scope, takesIn } from "@/lib/halts/scope";
+import type { FleetStatus } from "@/lib/halts/fleet-status";
+import { describeScope, holdsInGroup, type Scope } from "@/lib/halts/scope";
 import { callServer } from "./client";
 import { printHalt } from "./print-halt";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
@@ -17,10 +17,6 @@ interface Release {
 
 const status = () => callServer<FleetStatus>("GET", "/v1/status");
 
-function holdsAgent({ scope, releasedAgents }: HaltStatus, { name, tags }: FleetStatus["agents"][number]): boolean {
-  return !releasedAgents.includes(name) && takesIn(scope, tags);
-}
-
 /** A drill releases its own halt, so it is never chosen. */
 function releasesFor(scope: Scope, { agents, ...fleet }: FleetStatus): Release[] {
   const halts = fleet.halts.filter(({ drillId }) => drillId === null);
@@ -28,7 +24,7 @@ function releasesFor(scope: Scope, { agents, ...fleet }: FleetStatus): Release[]
   if (exact.length > 0) return exact;
   if (scope.kind === "fleet" && halts.length <= 1) return halts;
   const agent = agents.find(({ name }) => scope.kind === "agent" && name === scope.agent);
-  const wider = agent ? halts.filter((halt) => holdsAgent(halt, agent)) : [];
+  const wider = agent ? halts.filter((halt) => holdsInGroup(halt, agent.name)) : [];
   if (wider.length > 0) return wider.map(({ id }) => ({ id, agent: agent?.name }));
   throw conflict(
     "no_such_halt",

@@ -3,7 +3,7 @@
 import { rosterView } from "@/lib/agents/roster";
 import type { NewAlert } from "@/lib/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
-import { agentsIn } from "@/lib/halts/scope";
+import { agentsIn, agentsUnder, extentOf, tagOf } from "@/lib/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Drill, drillById } from "./drill";
 import { makesUpFor } from "./plan";
@@ -12,9 +12,22 @@ const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as co
 const keyOf = (id: string) => `drill:${id}:`;
 
 /** Each is an alert of its own, so that a second reminder is sent while the first is still open. */
-export async function alertAbout(tx: Tx, { id, scope }: Drill, alert: Pick<NewAlert, "kind" | "severity" | "summary">) {
-  const agents = scope.kind === "fleet" ? undefined : agentsIn(scope, await tx.view(rosterView));
-  await raiseAlert(tx, { ...alert, key: `${keyOf(id)}${tx.nextSeq}`, path: `/drills/${id}`, agents });
+export async function alertAbout(
+  tx: Tx,
+  { id, scope, haltId }: Drill,
+  alert: Pick<NewAlert, "kind" | "severity" | "summary">,
+) {
+  const roster = await tx.view(rosterView);
+  const halt = haltId === null ? null : await tx.db.halt.findUnique({ where: { id: haltId } });
+  const named = halt ? agentsUnder(extentOf(halt), roster) : agentsIn(scope, roster);
+  const agents = scope.kind === "fleet" ? undefined : named;
+  await raiseAlert(tx, {
+    ...alert,
+    key: `${keyOf(id)}${tx.nextSeq}`,
+    path: `/drills/${id}`,
+    agents,
+    tag: tagOf(scope),
+  });
 }
 
 const openAlerts = (tx: Tx, prefix: string) =>

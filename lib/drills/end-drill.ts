@@ -2,7 +2,7 @@ import { rosterView } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import { type Receipt, receiptOf } from "@/lib/halts/receipt";
 import { appendRelease } from "@/lib/halts/release-halt";
-import { agentsIn, describeScope } from "@/lib/halts/scope";
+import { agentsUnder, describeScope } from "@/lib/halts/scope";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -23,10 +23,10 @@ import { CAUSES } from "./vocabulary";
 const AGENTS_NAMED_IN_ALERT = 5;
 
 async function factsOf(tx: Tx, drill: Drill, verdict: Verdict, receipt?: Receipt): Promise<VerdictFacts> {
-  const { scope, deadlineMs, startedAt, pagedAt } = drill;
+  const { deadlineMs, startedAt, pagedAt } = drill;
   const { state, cause = null, tested } = verdict;
   const testedAgents = new Set(tested.map(({ agent }) => agent));
-  const inScope = receipt ? agentsIn(scope, await tx.view(rosterView)) : [];
+  const inScope = receipt ? agentsUnder(receipt, await tx.view(rosterView)) : [];
   const later = receipt ? await tx.db.halt.findMany({ where: { seq: { gt: receipt.seq }, drillId: null } }) : [];
   return {
     state,

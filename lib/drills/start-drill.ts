@@ -25,12 +25,16 @@ export const realHaltInForce = (halts: { drillId: string | null }[]): boolean =>
 
 /** Agents that another drill has stopped already would pass this one without being tested. */
 export async function obstacleTo(tx: Tx, { id, scope }: Candidate): Promise<Obstacle | undefined> {
-  if (realHaltInForce(await tx.view(haltsView))) return "real_halt";
+  const halts = await tx.view(haltsView);
+  if (realHaltInForce(halts)) return "real_halt";
   const roster = await tx.view(rosterView);
   const agents = new Set(agentsIn(scope, roster));
   const others = (await tx.view(openDrillsView)).filter((other) => other.id !== id && other.state !== "scheduled");
-  const overlaps = others.some((other) => agentsIn(other.scope, roster).some((agent) => agents.has(agent)));
-  return overlaps ? "other_drill" : undefined;
+  const taken = [
+    ...others.flatMap((other) => agentsIn(other.scope, roster)),
+    ...halts.flatMap(({ taggedAgents }) => taggedAgents),
+  ];
+  return taken.some((agent) => agents.has(agent)) ? "other_drill" : undefined;
 }
 
 async function requireClearWay(tx: Tx, drill: Candidate): Promise<void> {

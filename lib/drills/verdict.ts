@@ -61,7 +61,7 @@ export function testedBy(receipt: Receipt, deadlineMs: number): Tested[] {
   }
 
   function describe(line: ReceiptInstance, state: Tested["state"] = line.state): Tested[] {
-    const { agent, instance, stoppedAfterMs, joinedAt = receipt.at, finishing = [] } = line;
+    const { agent, instance, stoppedAfterMs = line.hadStoppedAfterMs, joinedAt = receipt.at, finishing = [] } = line;
     if (joinedAt > deadlineAt) return [];
     const inTime = stoppedAfterMs !== undefined && joinedAt + stoppedAfterMs <= deadlineAt;
     const tools = inTime ? [] : [...(openTools.get(idOf(agent, instance)) ?? [])];
@@ -99,7 +99,7 @@ export function verdictOn(receipt: Receipt, deadlineMs: number, now: number): Ve
   if (stragglers.length === 0 && !hasUnnamedWork(receipt, deadlineAt)) return { state: "passed", tested };
   if (releasedEarly) return inconclusive("released_early");
   if (stragglers.length === 0) return now < deadlineAt ? undefined : inconclusive("unnamed_work");
-  const stillHalted = stragglers.filter(({ agent }) => !receipt.releasedAgents.includes(agent));
+  const stillHalted = stragglers.filter(({ state }) => state !== "resumed");
   if (stillHalted.length === 0) return inconclusive("released_early");
   if (now < deadlineAt) return undefined;
   return stillHalted.every(({ state }) => state === "retired") ? inconclusive("retired") : { state: "failed", tested };

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { AgentCaller } from "@/lib/access/caller";
-import { rosterView } from "@/lib/agents/roster";
 import { conflict, notFound } from "@/lib/common/problem";
 import type { ReceiptLine } from "@/lib/db/types";
 import { idOf } from "@/lib/instances/identity";
@@ -28,8 +27,13 @@ export type Acknowledgement = z.infer<typeof acknowledgementSchema>;
 /** `blocked` is the core's own word for an instance that it has cut off. */
 export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["state"] | "blocked" };
 
-function advance(tx: Tx, agent: string, known: ReceiptLine, { instance, state, finishing }: Report, at: number): void {
+function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): void {
+  const { instance, finishing } = report;
   const line = revived(known);
+  // With no `seq`, the first `stopped` after the halt grew may be the answer that was owed from before.
+  const inDoubt = line.widenedAt !== null && report.seq === undefined;
+  const state = inDoubt && report.state === "stopped" ? "stopping" : report.state;
+  if (!inDoubt || report.state === "stopped") line.widenedAt = null;
   // Acknowledgements are retried and can overtake each other, so the first of each kind stands.
   if (line.stoppedAt === null && line[`${state}At`] === null) {
     line[`${state}At`] = at;
@@ -56,13 +60,13 @@ export async function appendReport(tx: Tx, agent: string, haltId: string, report
   const id = idOf(agent, report.instance);
   let line = await findLine(tx, haltId, id);
   if (!line) {
-    const part = partCovered(halt, agent, await tx.view(rosterView));
+    const part = partCovered(halt, agent);
     if (!part && !halt.releasedAgents.includes(agent)) throw notFound("halt", haltId);
     if (!part || (part !== "all" && report.affected === false)) return;
     line = newLine(haltId, id, at);
   }
   markSeen(tx, agent, report.instance);
-  advance(tx, agent, line, report, at);
+  if (line.resumedAt === null) advance(tx, agent, line, report, at);
 }
 
 export function acknowledgeHalt(store: Store, { name }: AgentCaller, haltId: string, report: Report): Promise<void> {
@@ -80,14 +84,14 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
   // The refused step is the ledger's record of this.
   if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
   // One that takes up a halted run only now holds no permit on it, and its stream will not ask it to answer again.
-  if (known || partCovered(halt, agent, await tx.view(rosterView)) === "all") saveLine(tx, revived(line));
+  if (known || partCovered(halt, agent) === "all") saveLine(tx, revived(line));
 }
 
 /** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */
 export async function noteArrival(tx: Tx, agent: string, instance: string): Promise<void> {
-  const [id, roster] = [idOf(agent, instance), await tx.view(rosterView)];
+  const id = idOf(agent, instance);
   for (const halt of await tx.view(haltsView)) {
-    if (partCovered(halt, agent, roster) !== "all") continue;
+    if (partCovered(halt, agent) !== "all") continue;
     saveLine(tx, revived((await findLine(tx, halt.id, id)) ?? newLine(halt.id, id, tx.now)));
   }
 }

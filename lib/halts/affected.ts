@@ -26,7 +26,7 @@ const among = (column: string, values: unknown[]): string =>
 
 /** A permit is `p` and its holder `i`. The permits of an instance that retired are left out. */
 export const HELD_PERMITS = `FROM "Permit" p JOIN "Instance" i
-  ON i."id" = p."agent" || '\n' || COALESCE(p."instance", '') AND p."at" >= i."firstSeenAt"`;
+  ON i."id" = p."agent" || '\n' || COALESCE(p."instance", '') AND p."seq" >= i."firstSeq"`;
 
 export function affectedPermits(reach: Reach): Selection {
   const runIds = runIdsOf(reach);

@@ -3,6 +3,7 @@ import type { Core } from "@/lib/core/core";
 import type { Db } from "@/lib/db/types";
 import { readinessOf } from "@/lib/instances/readiness";
 import type { Store } from "@/lib/ledger/store";
+import { earlyReleasesOf } from "./early-release";
 import { coveringHalt, type HaltInForce, haltsView } from "./in-force";
 import { haltsInForce } from "./kill-switch";
 import { progressOf } from "./receipt";
@@ -39,12 +40,13 @@ export async function fleetStatus(store: Store | Core) {
     name,
     tags,
     mode: policy.mode,
-    halted: coveringHalt(inForce, [{ agent: name }], roster) !== undefined,
+    halted: coveringHalt(inForce, [{ agent: name }]) !== undefined,
   }));
   const halts = await Promise.all(
     inForce.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
       ...halt,
       recorded: halt.seq > 0,
+      resumed: halt.releasedAgents.length > 0 ? await earlyReleasesOf(db, halt.id) : [],
       progress: index < MAX_HALTS_WITH_PROGRESS ? await briefProgressOf(db, halt.id) : undefined,
     })),
   );

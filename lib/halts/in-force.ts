@@ -1,18 +1,16 @@
 import type { Roster } from "@/lib/agents/roster";
-import { fromStored } from "@/lib/common/parse";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Halt } from "@/lib/db/types";
 import type { View } from "@/lib/ledger/memory";
 import { type ChildRun, reachOf } from "./reach";
-import type { Scope } from "./scope";
+import { type Extent, extentOf } from "./scope";
 
-export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> & {
-  scope: Scope;
-  releasedAgents: string[];
-  widenedSeq?: number | null;
-  /** The runs under it that belong to agents which it does not halt as a whole. */
-  childRuns?: ChildRun[];
-};
+export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
+  Extent & {
+    widenedSeq?: number | null;
+    /** The runs under it that belong to agents which it does not halt as a whole. */
+    childRuns?: ChildRun[];
+  };
 
 export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
   const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
@@ -24,16 +22,17 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
   );
   const halts: HaltInForce[] = [];
   for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
-    const [scope, releasedAgents] = [fromStored<Scope>(row.scope), fromStored<string[]>(row.releasedAgents)];
+    const extent = extentOf(row);
+    const { scope } = extent;
     const childless = scope.kind === "fleet" || (scope.kind === "run" && !parents.some((parent) => parent.id === id));
-    const childRuns = childless ? [] : (await reachOf(db, scope, releasedAgents)).childRuns;
-    halts.push({ id, seq, at, actor, reason, drillId, scope, releasedAgents, widenedSeq, childRuns });
+    const childRuns = childless ? [] : (await reachOf(db, extent)).childRuns;
+    halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, childRuns });
   }
   return halts;
 }
 
 export const haltsView: View<HaltInForce[]> = {
-  // An agent's tags decide whose child runs a halt reaches.
+  // A tag can bring an agent under a halt.
   changedBy: (kind) => kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent."),
   load: loadHaltsInForce,
 };
@@ -44,12 +43,12 @@ export interface Member {
   name?: string;
 }
 
-function inScope(scope: Scope, { agent, name }: Member, roster: Roster): boolean {
+function inScope({ scope, taggedAgents }: Extent, { agent, name }: Member): boolean {
   switch (scope.kind) {
     case "fleet":
       return true;
     case "tag":
-      return roster.get(agent)?.tags.includes(scope.tag) ?? false;
+      return taggedAgents.includes(agent);
     case "agent":
       return scope.agent === agent;
     case "run":
@@ -58,24 +57,24 @@ function inScope(scope: Scope, { agent, name }: Member, roster: Roster): boolean
 }
 
 /** `lineage` is a run and then its ancestors, or just an agent. A halt on any of them covers the first. */
-export function covers(halt: HaltInForce, lineage: readonly [Member, ...Member[]], roster: Roster): boolean {
+export function covers(halt: HaltInForce, lineage: readonly [Member, ...Member[]]): boolean {
   const released = (member: Member) => halt.releasedAgents.includes(member.agent);
-  return !released(lineage[0]) && lineage.some((member) => !released(member) && inScope(halt.scope, member, roster));
+  return !released(lineage[0]) && lineage.some((member) => !released(member) && inScope(halt, member));
 }
 
 /** A real halt is named before a drill's, since an agent carries on after a drill. */
 export function coveringHalt(
   halts: HaltInForce[],
   lineage: readonly [Member, ...Member[]],
-  roster: Roster,
+  _roster?: Roster,
 ): HaltInForce | undefined {
-  const covering = halts.filter((halt) => covers(halt, lineage, roster));
+  const covering = halts.filter((halt) => covers(halt, lineage));
   return covering.find((halt) => halt.drillId === null) ?? covering[0];
 }
 
 /** What a halt stops of one agent: all of it, the runs named, or nothing. */
-export function partCovered(halt: HaltInForce, agent: string, roster: Roster): "all" | string[] | undefined {
-  if (covers(halt, [{ agent }], roster)) return "all";
+export function partCovered(halt: HaltInForce, agent: string): "all" | string[] | undefined {
+  if (covers(halt, [{ agent }])) return "all";
   if (halt.releasedAgents.includes(agent)) return undefined;
   const { scope, childRuns = [] } = halt;
   const runs = childRuns.filter((run) => run.agent === agent).map(({ name }) => name);

@@ -9,6 +9,7 @@ import { newHaltSchema } from "./start-halt";
 const requestedHaltSchema = newHaltSchema.extend({
   id: z.string().regex(/^halt_\w+$/),
   at: z.int(),
+  taggedAgents: z.array(z.string()).default([]),
   actor: z.custom<Actor>((actor) => typeof actor === "string"),
 });
 export type RequestedHalt = z.infer<typeof requestedHaltSchema>;
@@ -25,10 +26,10 @@ function attempt<Result>(core: Core, failure: string, work: () => Result): Resul
   }
 }
 
-export function keepHalt(core: Core, { id, at, actor, scope, reason }: RequestedHalt): void {
+export function keepHalt(core: Core, { id, at, actor, scope, reason, taggedAgents }: RequestedHalt): void {
   attempt(core, "An unrecorded halt could not be saved, and would not survive a restart", () => {
     mkdirSync(folderOf(core), { recursive: true, mode: 0o700 });
-    writeFileSync(join(folderOf(core), `${id}.json`), JSON.stringify({ id, at, actor, scope, reason }));
+    writeFileSync(join(folderOf(core), `${id}.json`), JSON.stringify({ id, at, actor, scope, reason, taggedAgents }));
   });
 }
 

@@ -1,28 +1,13 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
-import pg from "pg";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { describe, expect, test } from "vitest";
 import type { ScratchStore } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
 import { DIALECTS, testServer } from "@/lib/testing/server";
+import { sideDoor } from "@/lib/testing/side-door";
 import { killSwitch } from "./kill-switch";
 
 const haltsOn = (stream) => stream.events.findLast(({ event }) => event === "state")?.data.halts;
-
-/** Runs SQL on a connection of its own, which stays open until the test ends. */
-async function sideDoor({ databaseUrl, dataFolder }: ScratchStore): Promise<(sql: string) => unknown> {
-  if (!databaseUrl) {
-    const connection = new Sqlite(sqlitePath(dataFolder));
-    onTestFinished(() => void connection.close());
-    return (sql) => connection.exec(sql);
-  }
-  const client = new pg.Client({ connectionString: databaseUrl });
-  await client.connect();
-  onTestFinished(() => client.end());
-  return (sql) => client.query(sql);
-}
 
 /** Makes every append fail at once, as a full disk does. Returns how to mend it. */
 async function refuseWrites(store: ScratchStore) {
@@ -201,48 +186,6 @@ test("halts stack, resume agent by agent, and raise and resolve their alerts", a
     (await admin.request("POST", "/v1/halts", { scope: { kind: "agent", agent: "nobody" }, reason: "x" })).status,
   ).toBe(404);
   expect((await admin.ok("GET", "/v1/status")).halts).toHaveLength(1);
-});
-
-describe("the emergency page", () => {
-  const post = async (url: string, form: Record<string, string>) => {
-    const response = await fetch(`${url}/emergency`, { method: "POST", body: new URLSearchParams(form) });
-    return { status: response.status, text: await response.text() };
-  };
-
-  test("shows nothing and halts nothing without the right to", async () => {
-    const { admin, url, entries } = await testServer();
-    const [{ key }, viewer] = [await admin.addAgent("billing"), await admin.addPerson("vera", "viewer")];
-    const refusals = await Promise.all(
-      ["", "wrong", key, viewer.secret ?? ""].map((token) => post(url, { token, reason: "Now" })),
-    );
-    expect(refusals.map(({ status }) => status)).toEqual([401, 401, 403, 403]);
-    expect((await post(url, { token: admin.secret ?? "", reason: "Now", name: "billing" })).status).toBe(400);
-    expect(await entries("halt.started")).toEqual([]);
-    await admin.halt({ kind: "fleet" }, "A private matter");
-    expect(await (await fetch(`${url}/emergency`)).text()).not.toContain("private");
-    expect((await post(url, { token: viewer.secret ?? "", only: "look" })).text).toContain("A private matter");
-  });
-
-  test("shows a character that would reverse a reason, and does not obey it", async () => {
-    const { admin, url } = await testServer();
-    await admin.halt({ kind: "fleet" }, "Stop \u202Eright now");
-    expect((await post(url, { token: admin.secret ?? "", only: "look" })).text).toContain("Stop \\u202eright now");
-  });
-
-  test("halts with a token when there is no dashboard and the store takes no writes", async () => {
-    const { admin, url, store } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
-    const stream = await (await admin.addAgent("billing")).listen("/v1/signal?instance=one");
-    await refuseWrites(store);
-    const token = admin.secret ?? "";
-    const { status, text } = await post(url, { token, reason: "<script>x</script>", kind: "agent", name: "billing" });
-    expect([status, text.includes("halt_not_recorded"), text.includes("<script"), text.includes(token)]).toEqual([
-      503,
-      true,
-      false,
-      false,
-    ]);
-    await expect.poll(() => haltsOn(stream)).toHaveLength(1);
-  });
 });
 
 describe("the command line", () => {

@@ -9,6 +9,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { type HaltInForce, haltsView } from "./in-force";
 import { forgetKeptHalt, keepHalt, type RequestedHalt, readKeptHalts } from "./kept-halts";
 import { reachOf } from "./reach";
+import { withTagged } from "./scope";
 import { appendHalt, type NewHalt, subjectOf } from "./start-halt";
 
 /** A healthy store has recorded a halt by then. After it, agents are told without waiting for the record. */
@@ -26,7 +27,7 @@ interface Unrecorded extends RequestedHalt {
   kept?: boolean;
 }
 
-const asInForce = ({ id, at, actor, scope, reason }: RequestedHalt): HaltInForce => ({
+const asInForce = ({ id, at, actor, scope, reason, taggedAgents }: RequestedHalt): HaltInForce => ({
   id,
   // It has no position yet.
   seq: 0,
@@ -35,6 +36,7 @@ const asInForce = ({ id, at, actor, scope, reason }: RequestedHalt): HaltInForce
   scope,
   reason,
   drillId: null,
+  taggedAgents,
   releasedAgents: [],
 });
 
@@ -62,12 +64,12 @@ class KillSwitch {
   }
 
   get unrecorded(): HaltInForce[] {
-    return [...this.#unrecorded.values()].map(asInForce);
+    return [...this.#unrecorded.values()].map((halt) => this.#asTold(halt));
   }
 
   /** Requests that give the same `id` make one halt. */
   async flip(actor: Actor, { scope, reason }: NewHalt, id?: string): Promise<{ id: string; seq: number }> {
-    const requested = { id: id ?? newId("halt"), at: this.core.now(), actor, scope, reason };
+    const requested = { id: id ?? newId("halt"), at: this.core.now(), actor, scope, reason, taggedAgents: [] };
     const halt = (id ? this.#unrecorded.get(id) : this.#earlierAttempt(requested)) ?? this.#hold(requested);
     const done = new AbortController();
     const after = (ms: number) => sleep(ms, undefined, { signal: done.signal });
@@ -120,23 +122,29 @@ class KillSwitch {
     return halt;
   }
 
+  /** Once agents are told, the signal knows whom the halt has covered. */
+  #asTold(halt: Unrecorded): HaltInForce {
+    return this.core.service(signalHub).announced(halt.id) ?? asInForce(halt);
+  }
+
   #tell(halt: Unrecorded): void {
     if (!this.#unrecorded.has(halt.id)) return;
     const hub = this.core.service(signalHub);
-    hub.announce(asInForce(halt));
+    hub.announce(this.#asTold(halt));
+    halt.taggedAgents = this.#asTold(halt).taggedAgents;
     if (!halt.kept) keepHalt(this.core, halt);
     halt.kept = true;
     if (halt.scope.kind === "fleet") return;
     // A store that cannot be written can often still be read.
-    reachOf(this.core.db, halt.scope).then(
-      ({ childRuns }) => this.#unrecorded.has(halt.id) && hub.announce({ ...asInForce(halt), childRuns }),
+    reachOf(this.core.db, this.#asTold(halt)).then(
+      ({ childRuns }) => this.#unrecorded.has(halt.id) && hub.announce({ ...this.#asTold(halt), childRuns }),
       () => {},
     );
   }
 
   /** A misspelt name must not be answered "in force", only to be refused unseen once the store takes writes again. */
   async #dropIfAimless(halt: Unrecorded): Promise<void> {
-    if (halt.scope.kind === "fleet") return;
+    if (halt.scope.kind === "fleet" || halt.taggedAgents.length > 0) return;
     const { db } = this.core;
     const lookUp = async () => subjectOf(db, await rosterView.load(db), halt.scope);
     try {
@@ -160,7 +168,7 @@ class KillSwitch {
       // A commit can reach the disk without being confirmed.
       const recorded = await tx.db.halt.findUnique({ where: { id: halt.id }, select: { seq: true } });
       try {
-        halt.outcome = recorded ?? (await appendHalt(tx, halt.actor, halt, halt));
+        halt.outcome = recorded ?? (await appendHalt(tx, halt.actor, halt, this.#asTold(halt)));
       } catch (error) {
         if (!isProblem(error)) throw error;
         halt.outcome = error;
@@ -179,5 +187,7 @@ export const flipSwitch = (core: Core, actor: Actor, halt: NewHalt, id?: string)
 export async function haltsInForce(core: Core): Promise<HaltInForce[]> {
   const unrecorded = core.service(killSwitch).unrecorded;
   const recorded = await core.writer.view(haltsView);
-  return [...recorded, ...unrecorded.filter(({ id }) => !recorded.some((halt) => halt.id === id))];
+  const roster = await core.writer.view(rosterView);
+  const waiting = unrecorded.filter(({ id }) => !recorded.some((halt) => halt.id === id));
+  return [...recorded, ...waiting.map((halt) => withTagged(halt, roster))];
 }

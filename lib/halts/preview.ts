@@ -1,15 +1,16 @@
+import { loadRoster } from "@/lib/agents/roster";
 import { queryRows } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { READY, readyValues } from "@/lib/instances/readiness";
 import { affectedInstances, affectedPermits } from "./affected";
 import { reachOf } from "./reach";
-import type { Scope } from "./scope";
+import { type Scope, withTagged } from "./scope";
 
 export type Preview = Awaited<ReturnType<typeof previewHalt>>;
 
 /** Who a halt over this scope would stop. */
 export async function previewHalt(db: Db, scope: Scope, now: number) {
-  const reach = await reachOf(db, scope);
+  const reach = await reachOf(db, withTagged({ scope, taggedAgents: [], releasedAgents: [] }, await loadRoster(db)));
   const [instances, permits] = [await affectedInstances(db, reach, now), affectedPermits(reach)];
   const counted = await queryRows<{ agent: string; instances: number; ready: number }>(
     db,

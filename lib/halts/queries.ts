@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { loadRoster } from "@/lib/agents/roster";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/common/paging";
 import { fromStored } from "@/lib/common/parse";
 import type { Db } from "@/lib/db/types";
@@ -7,7 +6,7 @@ import { nameField } from "@/lib/rules/fields";
 import { listFindings } from "@/lib/runs/queries";
 import { groupHaltedRuns } from "./halted-runs";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
-import { agentsIn, type Scope } from "./scope";
+import type { Extent, Scope } from "./scope";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
 export const MAX_SHOWN_ROWS = 200;
@@ -46,25 +45,27 @@ export async function loadHaltsScreen(db: Db, filter: HaltFilter) {
 
 export const receiptFilterSchema = z.object({
   id: nameField,
-  state: z.enum(["stopping", "stopped", "blocked", "silent"]).optional(),
+  state: z.enum(["stopping", "stopped", "blocked", "silent", "resumed"]).optional(),
   agent: nameField.optional(),
 });
 
+const isSettled = ({ confirmed, state }: ReceiptInstance): boolean => confirmed || state === "resumed";
+
 const slowestFirst = (a: ReceiptInstance, b: ReceiptInstance): number =>
-  Number(a.confirmed) - Number(b.confirmed) || (b.stoppedAfterMs ?? 0) - (a.stoppedAfterMs ?? 0);
+  Number(isSettled(a)) - Number(isSettled(b)) || (b.stoppedAfterMs ?? 0) - (a.stoppedAfterMs ?? 0);
 
 /** The latest findings in a halt's scope before it began: where to start looking for its cause. */
-async function findingsBefore(db: Db, { scope, seq }: { scope: Scope; seq: number }) {
-  const { rows } = await listFindings(db, { before: seq, within: await findingsWithin(db, scope) });
+async function findingsBefore(db: Db, halt: Extent & { seq: number }) {
+  const { rows } = await listFindings(db, { before: halt.seq, within: await findingsWithin(db, halt) });
   return rows.slice(0, MAX_FINDINGS_BEFORE);
 }
 
-async function findingsWithin(db: Db, scope: Scope) {
+async function findingsWithin(db: Db, { scope, taggedAgents }: Extent) {
   switch (scope.kind) {
     case "fleet":
       return {};
     case "tag":
-      return { agent: { in: agentsIn(scope, await loadRoster(db)) } };
+      return { agent: { in: taggedAgents } };
     case "agent":
       return { agent: { in: [scope.agent] } };
     case "run": {

@@ -1,8 +1,7 @@
 import { placeholders } from "@/lib/common/lists";
-import { fromStored } from "@/lib/common/parse";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Run } from "@/lib/db/types";
-import type { Scope } from "./scope";
+import type { Extent, Scope } from "./scope";
 
 /** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
 const MAX_SIGNALLED_CHILD_RUNS = 2000;
@@ -26,8 +25,8 @@ async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (s
   return queryRows<ChildRun>(db, sql, ...values, ...values);
 }
 
-/** The agents and runs that a scope covers now. */
-export async function reachOf(db: Db, scope: Scope, released: string[] = []): Promise<Reach> {
+/** The agents and runs that a halt covers now. */
+export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: released }: Extent): Promise<Reach> {
   if (scope.kind === "run") {
     const where = { agent_name: { agent: scope.agent, name: scope.run } };
     const run = await db.run.findUnique({ where, select: { id: true } });
@@ -35,10 +34,11 @@ export async function reachOf(db: Db, scope: Scope, released: string[] = []): Pr
     return { agents: [], runId: run?.id, childRuns: childRuns.filter(({ agent }) => !released.includes(agent)) };
   }
   const where = scope.kind === "agent" ? { name: scope.agent } : {};
-  const agents = (await db.agent.findMany({ where, select: { name: true, tags: true }, orderBy: { name: "asc" } }))
-    .filter(({ tags }) => scope.kind !== "tag" || fromStored<string[]>(tags).includes(scope.tag))
-    .map(({ name }) => name)
-    .filter((name) => !released.includes(name));
+  const named =
+    scope.kind === "tag"
+      ? taggedAgents
+      : (await db.agent.findMany({ where, select: { name: true }, orderBy: { name: "asc" } })).map(({ name }) => name);
+  const agents = named.filter((name) => !released.includes(name));
   const childRuns = scope.kind === "fleet" ? [] : await runsUnder(db, "otherAgent", agents);
   const accountedFor = new Set([...agents, ...released]);
   return { agents, childRuns: childRuns.filter(({ agent }) => !accountedFor.has(agent)) };

@@ -4,7 +4,16 @@ import type { LateAct, ReceiptLine } from "@/lib/db/types";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 
-const CHANGING_COLUMNS = ["stoppingAt", "stoppedAt", "blockedAt", "finishing", "retiredAt", "retiredBy"];
+const CHANGING_COLUMNS = [
+  "stoppingAt",
+  "stoppedAt",
+  "blockedAt",
+  "finishing",
+  "retiredAt",
+  "retiredBy",
+  "resumedAt",
+  "widenedAt",
+];
 const REPLACE_LINE: OnConflict = {
   key: ["haltId", "instanceId"],
   update: Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, "replace"])),
@@ -46,8 +55,8 @@ export async function findLine(tx: Tx, haltId: string, instanceId: string): Prom
   return read.find((line) => line.instanceId === instanceId);
 }
 
-/** For an instance that was not known when the halt began. */
-export const newLine = (haltId: string, instanceId: string, joinedAt: number): ReceiptLine => ({
+/** `joinedAt` is for an instance that was not known when the halt began. */
+export const newLine = (haltId: string, instanceId: string, joinedAt: number | null): ReceiptLine => ({
   haltId,
   instanceId,
   joinedAt,
@@ -57,6 +66,8 @@ export const newLine = (haltId: string, instanceId: string, joinedAt: number): R
   finishing: null,
   retiredAt: null,
   retiredBy: null,
+  resumedAt: null,
+  widenedAt: null,
 });
 
 export function saveLine(tx: Tx, line: ReceiptLine): void {

@@ -4,11 +4,13 @@ import { notFound } from "@/lib/common/problem";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Halt, ReceiptLine, ReceiptPermit } from "@/lib/db/types";
 import { namesOf, type Retirement } from "@/lib/instances/identity";
-import type { Scope } from "./scope";
+import { earlyReleasesOf } from "./early-release";
+import { extentOf } from "./scope";
 
 const MAX_LISTED_LATE_ACTS = 1000;
+const NEVER = Number.POSITIVE_INFINITY;
 
-export type InstanceState = "stopping" | "stopped" | "blocked" | "silent";
+export type InstanceState = "stopping" | "stopped" | "blocked" | "silent" | "resumed";
 
 export interface ReceiptInstance {
   agent: string;
@@ -18,6 +20,9 @@ export interface ReceiptInstance {
   confirmed: boolean;
   /** Present when confirmed. From the halt, or from its arrival if it joined later. */
   stoppedAfterMs?: number;
+  /** Takes the place of `stoppedAfterMs` once it has been resumed. */
+  hadStoppedAfterMs?: number;
+  resumedAt?: number;
   acknowledgedAfterMs?: number;
   /** Present when it first appeared after the halt. */
   joinedAt?: number;
@@ -25,6 +30,8 @@ export interface ReceiptInstance {
   openPermits: number;
   /** Tools that may not be interrupted, which it was running when a drill began. */
   finishing?: string[];
+  /** Present when it retired without being known to have stopped. */
+  retiredBy?: Retirement;
 }
 
 export interface OpenPermit {
@@ -47,13 +54,13 @@ export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
 
 type PermitRow = ReceiptPermit & { run: string; settledAt: number | null; openSeq: number | null };
 
-function permitRows(db: Db, haltId: string, holders = ""): Promise<PermitRow[]> {
+function permitRows(db: Db, haltId: string, condition = ""): Promise<PermitRow[]> {
   const sql = `SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
     JOIN "Run" r ON r."id" = p."runId"
     LEFT JOIN "Permit" o ON o."seq" = p."seq"
     LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ? GROUP BY "runId", "decision") a
       ON a."runId" = p."runId" AND a."decision" = p."step"
-    WHERE p."haltId" = ? ${holders} ORDER BY p."seq"`;
+    WHERE p."haltId" = ? ${condition} ORDER BY p."seq"`;
   return queryRows<PermitRow>(db, sql, haltId, haltId);
 }
 
@@ -62,21 +69,27 @@ function holderOf(instanceId: string): { agent: string; instance: string | null 
   return { agent, instance: instance || null };
 }
 
-function stateOf({ stoppedAt, stoppingAt, blockedAt }: ReceiptLine): InstanceState {
-  if (stoppedAt !== null) return "stopped";
-  if (stoppingAt !== null) return "stopping";
+/** Whatever an instance says, a tool may be running for as long as one of its permits has no act. */
+function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, openPermits: number): InstanceState {
+  if (resumedAt !== null) return "resumed";
+  if (stoppedAt !== null && openPermits === 0) return "stopped";
+  if ((stoppedAt ?? stoppingAt) !== null) return "stopping";
   return blockedAt === null ? "silent" : "blocked";
 }
 
+/** When it had said `stopped`, or was refused without having answered, and had no permit open. */
+function idleSince({ stoppedAt, stoppingAt, blockedAt, resumedAt }: ReceiptLine, permits: PermitRow[]): number | null {
+  const since = stoppedAt ?? (stoppingAt === null ? blockedAt : null);
+  if (since === null) return null;
+  const idleAt = permits.reduce((latest, { settledAt }) => Math.max(latest, settledAt ?? NEVER), since);
+  return idleAt === NEVER || idleAt > (resumedAt ?? NEVER) ? null : idleAt;
+}
+
 function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []): ReceiptInstance {
-  const state = stateOf(line);
   const after = (at: number | null) => (at === null ? undefined : Math.max(0, at - (line.joinedAt ?? halt.at)));
   const openPermits = permits.filter(({ settledAt }) => settledAt === null).length;
-  const blockedAndIdleAt =
-    state === "blocked" && openPermits === 0
-      ? permits.reduce((latest, { settledAt }) => Math.max(latest, settledAt ?? 0), line.blockedAt ?? 0)
-      : null;
-  const stoppedAfterMs = after(line.stoppedAt ?? blockedAndIdleAt);
+  const state = stateOf(line, openPermits);
+  const tookMs = after(idleSince(line, permits));
   const finishing = new Set([
     ...fromStored<string[]>(line.finishing ?? "[]"),
     ...permits.filter(({ interruptible }) => !interruptible).map(({ tool }) => tool),
@@ -84,8 +97,10 @@ function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []):
   return {
     ...namesOf(line.instanceId),
     state,
-    confirmed: stoppedAfterMs !== undefined,
-    stoppedAfterMs,
+    confirmed: state !== "resumed" && tookMs !== undefined,
+    ...(line.resumedAt === null
+      ? { stoppedAfterMs: tookMs }
+      : { hadStoppedAfterMs: tookMs, resumedAt: line.resumedAt }),
     acknowledgedAfterMs: after(line.stoppingAt ?? line.stoppedAt),
     joinedAt: line.joinedAt ?? undefined,
     openPermits,
@@ -101,7 +116,7 @@ function sortLines(halt: Halt, lines: ReceiptLine[], permits: PermitRow[]) {
   for (const line of lines) {
     const described = describeLine(halt, line, permitsOf.get(line.instanceId));
     const { retiredAt, retiredBy } = line;
-    if (retiredAt !== null && !described.confirmed)
+    if (retiredAt !== null && !described.confirmed && described.state !== "resumed")
       retired.push({ ...described, retiredAt, retiredBy: retiredBy as Retirement });
     else (described.instance === "" ? unnamed : instances).push(described);
   }
@@ -121,11 +136,12 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
   const acts = await db.lateAct.findMany({ where: { haltId }, orderBy: { seq: "asc" }, take: MAX_LISTED_LATE_ACTS });
   const { instances, unnamed, retired } = sortLines(halt, lines, permits);
   const count = (state: InstanceState) => instances.filter((instance) => instance.state === state).length;
-  const { runId, overdueAt, widenedSeq, scope, releasedAgents, ...facts } = halt;
+  const { runId, overdueAt, widenedSeq, ...facts } = halt;
   return {
     ...facts,
-    scope: fromStored<Scope>(scope),
-    releasedAgents: fromStored<string[]>(releasedAgents),
+    ...extentOf(halt),
+    /** The agents that were let out ahead of the rest. */
+    resumed: await earlyReleasesOf(db, haltId),
     elapsedMs: Math.max(0, (halt.releasedAt ?? now) - halt.at),
     counts: {
       total: instances.length,
@@ -134,6 +150,7 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
       stopping: count("stopping"),
       blocked: count("blocked"),
       silent: count("silent"),
+      resumed: count("resumed"),
     },
     instances,
     /** Agents whose steps name no instance. Nobody knows how many processes stand behind each. */
@@ -158,42 +175,42 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
   };
 }
 
-/** Those still under the halt that are not known to have stopped. Unnamed steps count only while a permit is open. */
-export const stragglersOf = ({
+/**
+ * Those still under the halt that are not known to have stopped. Unnamed steps count only while a permit is open,
+ * and so does an instance that retired, until a person vouches that it is gone.
+ */
+export function stragglersOf({
   instances,
   unnamed,
-  releasedAgents,
-}: Pick<Receipt, "instances" | "unnamed" | "releasedAgents">): ReceiptInstance[] =>
-  [...instances, ...unnamed.filter(({ openPermits }) => openPermits > 0)].filter(
-    ({ confirmed, agent }) => !confirmed && !releasedAgents.includes(agent),
+  retired,
+}: Pick<Receipt, "instances" | "unnamed" | "retired">): ReceiptInstance[] {
+  const atWork = [...unnamed, ...retired].filter(
+    ({ openPermits, retiredBy }) => openPermits > 0 && retiredBy !== "person",
   );
-
-/** Instances of an agent that was released are at work again, whatever they said before. */
-export const countStillStopped = ({
-  instances,
-  releasedAgents,
-}: Pick<Receipt, "instances" | "releasedAgents">): number =>
-  instances.filter(({ confirmed, agent }) => confirmed && !releasedAgents.includes(agent)).length;
-
-async function countLinesUnderHalt(db: Db, haltId: string, releasedAgents: string[]): Promise<number> {
-  if (releasedAgents.length === 0) return db.receiptLine.count({ where: { haltId } });
-  const sql = `SELECT "instanceId" FROM "ReceiptLine" WHERE "haltId" = ?`;
-  return underHalt(await queryRows<{ instanceId: string }>(db, sql, haltId), releasedAgents).length;
+  return [...instances, ...atWork].filter(({ confirmed, state }) => !confirmed && state !== "resumed");
 }
 
-const underHalt = <Line extends { instanceId: string }>(lines: Line[], releasedAgents: string[]): Line[] =>
-  lines.filter(({ instanceId }) => !releasedAgents.includes(namesOf(instanceId).agent));
+/** The permits on a receipt, as `p`, that are open now. */
+export const PERMITS_STILL_OPEN = `FROM "ReceiptPermit" p JOIN "Permit" o ON o."seq" = p."seq"`;
 
-/** The gist of a receipt. It reads only the lines that have not said `stopped`, so it is cheap to ask often. */
+/** The gist of the receipt of a halt in force. It only counts those that have stopped, so it is cheap to ask often. */
 export async function progressOf(db: Db, halt: Halt) {
-  const waiting = `FROM "ReceiptLine" l WHERE l."stoppedAt" IS NULL AND l."haltId" =`;
-  const releasedAgents = fromStored<string[]>(halt.releasedAgents);
-  const read = await queryRows<ReceiptLine>(db, `SELECT * ${waiting} ? ORDER BY "instanceId"`, halt.id);
-  const lines = underHalt(read, releasedAgents);
-  const holders = `AND EXISTS (SELECT 1 ${waiting} p."haltId" AND l."instanceId" = p."instanceId")`;
-  const { instances, unnamed } = sortLines(halt, lines, lines.length > 0 ? await permitRows(db, halt.id, holders) : []);
-  const stragglers = stragglersOf({ instances, unnamed, releasedAgents });
-  // Counted as all less those just read, so that an acknowledgement in between is not counted twice.
-  const stopped = Math.max(0, (await countLinesUnderHalt(db, halt.id, releasedAgents)) - lines.length);
-  return { confirmed: stopped + countStillStopped({ instances, releasedAgents }), stragglers };
+  const lines = `FROM "ReceiptLine" WHERE "haltId" = ? AND "resumedAt" IS NULL AND`;
+  const isStopped = `("stoppedAt" IS NOT NULL AND "instanceId" NOT IN (SELECT p."instanceId" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ?))`;
+  // In this order, one that stops in between is left out once, and never counted twice.
+  const [stopped] = await queryRows<{ count: number }>(
+    db,
+    `SELECT COUNT(*) AS "count" ${lines} ${isStopped}`,
+    halt.id,
+    halt.id,
+  );
+  const rest = await queryRows<ReceiptLine>(
+    db,
+    `SELECT * ${lines} NOT ${isStopped} ORDER BY "instanceId"`,
+    halt.id,
+    halt.id,
+  );
+  const sorted = sortLines(halt, rest, rest.length > 0 ? await permitRows(db, halt.id, `AND o."seq" IS NOT NULL`) : []);
+  const confirmed = (stopped?.count ?? 0) + sorted.instances.filter(({ confirmed }) => confirmed).length;
+  return { confirmed, stragglers: stragglersOf(sorted) };
 }

@@ -7,14 +7,16 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField, noteField } from "@/lib/rules/fields";
 import { alertKeys, receiptPath } from "./alerts";
+import { releaseEarly } from "./early-release";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
 import { agentsConcerned, reachOf } from "./reach";
-import { describeScope } from "./scope";
+import { describeScope, tagOf } from "./scope";
 
 export const releaseSchema = z.strictObject({ reason: noteField, agent: nameField.optional() });
 export type Release = z.infer<typeof releaseSchema>;
 
-async function announceRelease(tx: Tx, actor: Actor, { id, scope }: HaltInForce, reason: string, agent?: string) {
+async function announceRelease(tx: Tx, actor: Actor, halt: HaltInForce, reason: string, agent?: string) {
+  const { id, scope } = halt;
   if (agent === undefined) {
     await resolveAlert(tx, alertKeys.halt(id));
     await resolveAlert(tx, alertKeys.notStopped(id));
@@ -27,7 +29,9 @@ async function announceRelease(tx: Tx, actor: Actor, { id, scope }: HaltInForce,
     severity: "info",
     summary: `${actorName(actor)} released ${what}: ${reason}`,
     path: receiptPath(id),
-    agents: agent === undefined ? agentsConcerned(scope, await reachOf(tx.db, scope)) : [agent],
+    agents:
+      agent === undefined ? agentsConcerned(scope, await reachOf(tx.db, { ...halt, releasedAgents: [] })) : [agent],
+    tag: tagOf(scope),
   });
 }
 
@@ -38,17 +42,15 @@ export async function appendRelease(tx: Tx, actor: Actor, id: string, { reason, 
     throw existed ? conflict("halt_released", "This halt was already released.") : notFound("halt", id);
   }
   if (agent !== undefined) {
-    const roster = await tx.view(rosterView);
-    agentNamed(roster, agent);
-    if (!partCovered(halt, agent, roster))
-      throw conflict("agent_not_covered", `This halt does not cover ${agent}.`, "agent");
+    agentNamed(await tx.view(rosterView), agent);
+    if (!partCovered(halt, agent)) throw conflict("agent_not_covered", `This halt does not cover ${agent}.`, "agent");
   }
   const whole = agent === undefined || ("agent" in halt.scope && halt.scope.agent === agent);
   const { seq, at } = tx.append({ kind: "halt.released", actor, agent, facts: { id, whole } }, { content: { reason } });
-  const data = whole
-    ? { releasedAt: at, releasedSeq: seq, releasedBy: actor, releaseReason: reason }
-    : { releasedAgents: JSON.stringify([...new Set([...halt.releasedAgents, agent])]) };
-  await tx.db.halt.update({ where: { id }, data });
+  if (whole) {
+    const data = { releasedAt: at, releasedSeq: seq, releasedBy: actor, releaseReason: reason };
+    await tx.db.halt.update({ where: { id }, data });
+  } else await releaseEarly(tx, halt, agent, seq);
   if (halt.drillId === null) await announceRelease(tx, actor, halt, reason, whole ? undefined : agent);
   return { id, seq };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Roster } from "@/lib/agents/roster";
+import { fromStored } from "@/lib/common/parse";
 import { nameField } from "@/lib/rules/fields";
 
 // Strict, because a misspelt field must not quietly widen or narrow a halt.
@@ -24,11 +25,40 @@ export function describeScope(scope: Scope): string {
   }
 }
 
-/** Whether the scope takes in an agent with these tags as one of a group, from which it can be released alone. */
-export const takesIn = (scope: Scope, tags: readonly string[]): boolean =>
-  scope.kind === "fleet" || (scope.kind === "tag" && tags.includes(scope.tag));
-
+/** The agents that a scope names now. A halt in force may hold more: see `agentsUnder`. */
 export function agentsIn(scope: Scope, roster: Roster): string[] {
   if ("agent" in scope) return [scope.agent];
-  return [...roster.values()].filter(({ tags }) => takesIn(scope, tags)).map(({ name }) => name);
+  return [...roster.values()]
+    .filter(({ tags }) => scope.kind === "fleet" || tags.includes(scope.tag))
+    .map(({ name }) => name);
 }
+
+/** A halt's scope, with whom it has come to hold. */
+export interface Extent {
+  scope: Scope;
+  /** Every agent that has had a tag scope's tag during the halt. Only a release lets one go. */
+  taggedAgents: string[];
+  releasedAgents: string[];
+}
+
+/** Whether the halt holds the agent as one of a group, from which it can be released alone. */
+export const holdsInGroup = ({ scope, taggedAgents, releasedAgents }: Extent, agent: string): boolean =>
+  (scope.kind === "fleet" || taggedAgents.includes(agent)) && !releasedAgents.includes(agent);
+
+/** The agents that a halt's scope has named at any time. */
+export const agentsUnder = ({ scope, taggedAgents }: Extent, roster: Roster): string[] =>
+  scope.kind === "tag" ? taggedAgents : agentsIn(scope, roster);
+
+/** Adds the agents that have a tag halt's tag now. */
+export function withTagged<Halt extends Omit<Extent, "releasedAgents">>(halt: Halt, roster: Roster): Halt {
+  if (halt.scope.kind !== "tag") return halt;
+  return { ...halt, taggedAgents: [...new Set([...halt.taggedAgents, ...agentsIn(halt.scope, roster)])] };
+}
+
+export const tagOf = (scope: Scope): string | undefined => (scope.kind === "tag" ? scope.tag : undefined);
+
+export const extentOf = (row: Record<keyof Extent, string>): Extent => ({
+  scope: fromStored(row.scope),
+  taggedAgents: fromStored(row.taggedAgents),
+  releasedAgents: fromStored(row.releasedAgents),
+});

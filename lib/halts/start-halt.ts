@@ -11,7 +11,7 @@ import { noteField } from "@/lib/rules/fields";
 import { alertKeys, receiptPath } from "./alerts";
 import { openReceipt } from "./open-receipt";
 import { agentsConcerned, reachOf } from "./reach";
-import { agentsIn, describeScope, type Scope, scopeSchema } from "./scope";
+import { agentsIn, describeScope, type Scope, scopeSchema, tagOf, withTagged } from "./scope";
 
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
@@ -39,16 +39,18 @@ export async function subjectOf(db: Db, roster: Roster, scope: Scope): Promise<S
 export const resolveScope = async (tx: Tx, scope: Scope): Promise<Subject> =>
   subjectOf(tx.db, await tx.view(rosterView), scope);
 
-/** `id` and `at` are given for a halt that was in force before it could be recorded. */
+/** The last parameter is for a halt that was in force before it could be recorded: it keeps whom it covered then. */
 export async function appendHalt(
   tx: Tx,
   actor: Actor,
   { scope, reason, drillId }: NewHalt,
-  { id = newId("halt"), at = tx.now } = {},
+  { id = newId("halt"), at = tx.now, taggedAgents = [] as string[] } = {},
 ) {
-  const subject = await resolveScope(tx, scope);
+  const subject: Subject = taggedAgents.length > 0 ? {} : await resolveScope(tx, scope);
+  const extent = withTagged({ scope, taggedAgents, releasedAgents: [] }, await tx.view(rosterView));
+  const covered = taggedAgents.length > 0 ? taggedAgents : undefined;
   const { seq } = tx.append(
-    { kind: "halt.started", actor, ...subject, facts: { id, scope, drillId, requestedAt: at } },
+    { kind: "halt.started", actor, ...subject, facts: { id, scope, drillId, requestedAt: at, covered } },
     { content: { reason } },
   );
   await tx.db.halt.create({
@@ -61,10 +63,11 @@ export async function appendHalt(
       drillId,
       scope: JSON.stringify(scope),
       runId: subject.runId,
+      taggedAgents: JSON.stringify(extent.taggedAgents),
       releasedAgents: "[]",
     },
   });
-  const reach = await reachOf(tx.db, scope);
+  const reach = await reachOf(tx.db, extent);
   await openReceipt(tx, id, reach);
   if (drillId === undefined) {
     await raiseAlert(tx, {
@@ -74,6 +77,7 @@ export async function appendHalt(
       summary: `${actorName(actor)} halted ${describeScope(scope)}: ${reason}`,
       path: receiptPath(id),
       agents: agentsConcerned(scope, reach),
+      tag: tagOf(scope),
     });
   }
   return { id, seq };

@@ -7,8 +7,8 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
 import { type HaltInForce, haltsView } from "./in-force";
-import { progressOf, type ReceiptInstance } from "./receipt";
-import { describeScope } from "./scope";
+import { PERMITS_STILL_OPEN, progressOf, type ReceiptInstance } from "./receipt";
+import { describeScope, tagOf } from "./scope";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
 const EXPECTED_STOP_MS = 10 * SECOND_MS;
@@ -38,6 +38,7 @@ async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
     summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_NAMED ? ` and ${count - MAX_NAMED} more` : ""}`,
     path: receiptPath(id),
     agents: [...new Set(stragglers.map(({ agent }) => agent))],
+    tag: tagOf(scope),
   });
 }
 
@@ -50,7 +51,8 @@ export async function watchStragglers({ db, writer, now }: Store): Promise<void>
   const unsettled = await queryRows<{ id: string }>(
     db,
     `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL OR EXISTS (
-      SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL))`,
+      SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL)
+      OR EXISTS (SELECT 1 ${PERMITS_STILL_OPEN} WHERE p."haltId" = "Halt"."id"))`,
   );
   for (const halt of due.filter((halt) => unsettled.some(({ id }) => id === halt.id))) {
     if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));

@@ -7,6 +7,7 @@ export const STATE_WORDS: Record<InstanceState, string> = {
   stopping: "It heard the halt, but its work has not ended.",
   blocked: "It has no stream. It asked, and was refused.",
   silent: "Nothing was heard from it. It may still be working.",
+  resumed: "It was let out of the halt early, and may be working.",
 };
 
 export function describeProgress(confirmed: number, waiting: number): string {
@@ -15,7 +16,8 @@ export function describeProgress(confirmed: number, waiting: number): string {
 }
 
 export function describeStraggler(straggler: ReceiptInstance): string {
-  const { state, openPermits } = straggler;
+  const { state, openPermits, retiredBy } = straggler;
+  if (retiredBy) return `${describeInstance(straggler)} retired with a permit still open`;
   const permits = openPermits === 0 ? "" : `, with ${openPermits} open ${openPermits === 1 ? "permit" : "permits"}`;
   return `${describeInstance(straggler)} is ${state}${permits}`;
 }

@@ -1,14 +1,9 @@
-// For agents that cannot listen for themselves: those behind a proxy, a hook or a feature flag.
-import { LRUCache } from "lru-cache";
+// For agents that cannot listen for themselves: those behind a proxy or a hook.
 import type { AgentCaller } from "@/lib/access/caller";
-import { rosterView } from "@/lib/agents/roster";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Core, Service } from "@/lib/core/core";
-import { appendReport, noteRefusal } from "@/lib/halts/acknowledge-halt";
-import { coveringHalt, covers, type HaltInForce, haltsView } from "@/lib/halts/in-force";
-import { haltsInForce } from "@/lib/halts/kill-switch";
+import { appendReport } from "@/lib/halts/acknowledge-halt";
 import { idOf } from "./identity";
-import { LAST_SEEN_PRECISION_MS, markSeen } from "./presence";
 import { acknowledgeProbe } from "./probes";
 import { sayGoodbye } from "./retire-instance";
 import { type Signal, signalHub } from "./signal-hub";
@@ -16,7 +11,6 @@ import type { SignalState } from "./signal-state";
 
 /** An instance outlives its work by this much, so that a client's next request finds it there. */
 const LINGER_MS = 60 * SECOND_MS;
-const MAX_REMEMBERED_ASKERS = 100_000;
 
 export type SignalledHalt = SignalState["halts"][number];
 
@@ -133,38 +127,4 @@ export function beginWork(core: Core, caller: AgentCaller, { label, run }: { lab
   const known = instances.get(id) ?? new InCoreInstance(core, caller, instance, () => instances.delete(id));
   instances.set(id, known);
   return known.begin(run);
-}
-
-/** The halts that each asker was last noted under. */
-const askers: Service<LRUCache<string, string>> = {
-  create: () => new LRUCache({ maxSize: MAX_REMEMBERED_ASKERS, sizeCalculation: () => 1, ttl: LAST_SEEN_PRECISION_MS }),
-};
-
-/**
- * For a client that asks whether it may run without sending a step. It is noted as an instance with no stream,
- * and as `blocked` if it is refused. Steps that name an `instance` need no such call.
- */
-export async function askMayRun(
-  core: Core,
-  { name: agent }: AgentCaller,
-  { instance, run }: { instance?: string; run?: string },
-): Promise<HaltInForce | undefined> {
-  const [halts, roster] = [await haltsInForce(core), await core.writer.view(rosterView)];
-  const asker = [{ agent, name: run }] as const;
-  const isOver = (halt: HaltInForce) =>
-    covers(halt, asker, roster) || halt.childRuns?.some((child) => child.agent === agent && child.name === run);
-  const over = halts.filter(isOver);
-  const [id, standing] = [idOf(agent, instance), over.map((halt) => halt.id).join()];
-  if (core.service(askers).get(id) !== standing) {
-    core.service(askers).set(id, standing);
-    const noted = core.writer.writeGrouped(agent, async (tx) => {
-      markSeen(tx, agent, instance);
-      for (const halt of await tx.view(haltsView)) {
-        if (over.some(({ id }) => id === halt.id)) await noteRefusal(tx, halt, agent, instance);
-      }
-    });
-    // The answer does not wait for the note, so that "stop" gets through when the store does not work.
-    noted.catch(() => core.service(askers).delete(id));
-  }
-  return coveringHalt(over, asker, roster) ?? over[0];
 }

@@ -1,4 +1,4 @@
-import { insertRows } from "@/lib/db/sql";
+import { hasRow, insertRows } from "@/lib/db/sql";
 import type { Ancestry } from "@/lib/db/types";
 import { noteRefusal } from "@/lib/halts/acknowledge-halt";
 import { covers, type HaltInForce, haltsView } from "@/lib/halts/in-force";
@@ -18,17 +18,27 @@ function noteAncestors({ tx, lineage: [{ row }, ...ancestors] }: PendingStep): v
   }
 }
 
+const membersOf = ({ lineage: [run, ...ancestors] }: PendingStep) =>
+  [run.row, ...ancestors.map(({ row }) => row)] as const;
+
 /** Halts stack, and each has a receipt of its own. */
-async function haltsOver({ tx, roster, lineage: [run, ...ancestors] }: PendingStep): Promise<HaltInForce[]> {
-  return (await tx.view(haltsView)).filter((halt) =>
-    covers(halt, [run.row, ...ancestors.map(({ row }) => row)], roster),
-  );
+async function haltsOver(pending: PendingStep): Promise<HaltInForce[]> {
+  return (await pending.tx.view(haltsView)).filter((halt) => covers(halt, membersOf(pending)));
+}
+
+/** A child run is freed with its parent's agent, but a receipt that lists its permit still waits for the act. */
+async function isAwaited({ tx, agent }: PendingStep, halt: HaltInForce, runId: number, step: string | null) {
+  if (step === null || halt.releasedAgents.length === 0 || halt.releasedAgents.includes(agent.name)) return false;
+  return hasRow(tx.db, "ReceiptPermit", `"haltId" = ? AND "runId" = ? AND "step" = ?`, halt.id, runId, step);
 }
 
 async function noteLateAct(pending: PendingStep, { leaf }: RecordedStep): Promise<void> {
   const { seq, at, agent, instance, run, runId, tool = null, facts } = leaf;
   const act = { seq, at, instanceId: idOf(agent, instance), run, runId, tool, decision: facts?.decision ?? null };
-  for (const { id } of await haltsOver(pending)) saveLateAct(pending.tx, { haltId: id, ...act, ok: facts?.ok ? 1 : 0 });
+  for (const halt of await pending.tx.view(haltsView)) {
+    if (covers(halt, membersOf(pending)) || (await isAwaited(pending, halt, runId, act.decision)))
+      saveLateAct(pending.tx, { haltId: halt.id, ...act, ok: facts?.ok ? 1 : 0 });
+  }
 }
 
 async function noteRefusals(pending: PendingStep): Promise<void> {
@@ -39,7 +49,8 @@ async function noteRefusals(pending: PendingStep): Promise<void> {
 const participation: Participation = {
   recorded(pending, recorded) {
     if (pending.lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
-    return pending.halt && pending.step.stage === "act" ? noteLateAct(pending, recorded) : undefined;
+    const mayBeLate = pending.halt !== undefined || pending.lineage.length > 1;
+    return mayBeLate && pending.step.stage === "act" ? noteLateAct(pending, recorded) : undefined;
   },
   answered(pending, answer) {
     const { tx, step, agent } = pending;

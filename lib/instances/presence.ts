@@ -9,7 +9,7 @@ import { idOf, namesOf } from "./identity";
 import { CONNECTED, connectedValues } from "./readiness";
 
 /** An instance's row is written again only this often, so that an ordinary step writes nothing here. */
-export const LAST_SEEN_PRECISION_MS = 10 * SECOND_MS;
+const LAST_SEEN_PRECISION_MS = 10 * SECOND_MS;
 const MAX_CACHED_INSTANCES = 100_000;
 
 type Change = Partial<Pick<Instance, "coreId" | "probedAt" | "answeredAt">>;
@@ -21,12 +21,14 @@ const lastSaved: Cache<LRUCache<string, number>> = {
 
 interface Changes {
   now: number;
+  /** The position of the transaction's first entry. */
+  firstSeq: number;
   heard: Map<string, Change>;
   /** Streams that have closed, and the core that held them. */
   closed: { coreId: string; ids: Set<string> };
 }
 
-async function saveHeard(db: Db, { now, heard }: Changes): Promise<void> {
+async function saveHeard(db: Db, { now, firstSeq, heard }: Changes): Promise<void> {
   // One statement for each set of columns, since the others must keep their values.
   const byColumns = new Map<string, Record<string, string | number | null>[]>();
   for (const [id, change] of heard) {
@@ -34,7 +36,7 @@ async function saveHeard(db: Db, { now, heard }: Changes): Promise<void> {
     const columns = Object.keys(change).join();
     const rows = byColumns.get(columns) ?? [];
     byColumns.set(columns, rows);
-    rows.push({ id, agent, name, firstSeenAt: now, lastSeenAt: now, ...change });
+    rows.push({ id, agent, name, firstSeenAt: now, firstSeq, lastSeenAt: now, ...change });
   }
   for (const [columns, rows] of byColumns) {
     const replaced = ["lastSeenAt", ...columns.split(",").filter(Boolean)].map((column) => [column, "replace"]);
@@ -43,7 +45,7 @@ async function saveHeard(db: Db, { now, heard }: Changes): Promise<void> {
 }
 
 const presenceChanges: Batch<Changes> = {
-  create: () => ({ now: 0, heard: new Map(), closed: { coreId: "", ids: new Set() } }),
+  create: () => ({ now: 0, firstSeq: 0, heard: new Map(), closed: { coreId: "", ids: new Set() } }),
   async flush(db, changes) {
     await saveHeard(db, changes);
     const { coreId, ids } = changes.closed;
@@ -55,6 +57,7 @@ const presenceChanges: Batch<Changes> = {
 export function markHeard(tx: Tx, id: string, change: Change = {}): void {
   const changes = tx.batch(presenceChanges);
   changes.now = tx.now;
+  changes.firstSeq = tx.nextSeq - tx.appended.length;
   changes.heard.set(id, { ...changes.heard.get(id), ...change });
   if (change.coreId) changes.closed.ids.delete(id);
   tx.cache(lastSaved).set(id, tx.now);

@@ -3,7 +3,8 @@ import { authenticateSecret } from "@/lib/access/authenticate";
 import type { AgentCaller } from "@/lib/access/caller";
 import { MINUTE_MS } from "@/lib/common/time";
 import { DIALECTS, testServer } from "@/lib/testing/server";
-import { askMayRun, beginWork } from "./in-core";
+import { beginWork } from "./in-core";
+import { askMayRun } from "./may-run";
 import { PROBE_ANSWER_MS, readinessOf } from "./readiness";
 
 const probesOn = (stream) => stream.events.filter(({ event }) => event === "probe").map(({ data }) => data.id);
@@ -59,7 +60,7 @@ test("work inside the core is stopped only when it has ended, and a client that 
   await expect.poll(() => readinessOf(core.db, core.now())).toMatchObject({ total: 2, ready: 1 });
   const { id } = await admin.halt();
   await expect.poll(() => work.signal.reason).toMatchObject({ id });
-  expect(await askMayRun(core, caller, { instance: "flag" })).toMatchObject({ id });
+  expect(await askMayRun(core, caller, { instance: "flag" })).toMatchObject({ halt: id });
   const instances = async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances;
   await expect.poll(instances).toMatchObject([{ state: "blocked" }, { instance: work.instance, confirmed: false }]);
   work.end();

@@ -3,7 +3,7 @@ import type { AgentCaller } from "@/lib/access/caller";
 import { conflict, notFound } from "@/lib/common/problem";
 import { SECOND_MS } from "@/lib/common/time";
 import { queryRows } from "@/lib/db/sql";
-import type { Db } from "@/lib/db/types";
+import type { Db, ReceiptLine } from "@/lib/db/types";
 import { HELD_PERMITS } from "@/lib/halts/affected";
 import { haltsView } from "@/lib/halts/in-force";
 import { findLine, saveLine } from "@/lib/halts/receipt-lines";
@@ -22,16 +22,20 @@ const GRACE_AFTER_START_MS = 30 * SECOND_MS;
 export const retirementSchema = z.object({ reason: noteField });
 
 async function retire(tx: Tx, actor: Actor, id: string, by: Retirement, reason?: string): Promise<number | undefined> {
-  if (!(await removeInstance(tx, id))) return undefined;
+  const lines: ReceiptLine[] = [];
+  for (const halt of await tx.view(haltsView)) {
+    const line = await findLine(tx, halt.id, id);
+    if (line) lines.push(line);
+  }
+  // One that left by itself with a permit open is waited for, so a person can still vouch that it is gone.
+  const vouches = by === "person" && lines.some(({ retiredBy }) => retiredBy !== "person");
+  if (!(await removeInstance(tx, id)) && !vouches) return undefined;
   const { agent, instance } = namesOf(id);
   const { seq } = tx.append(
     { kind: "instance.retired", actor, agent, instance: instance || undefined, facts: { by } },
     { content: reason === undefined ? undefined : { reason } },
   );
-  for (const halt of await tx.view(haltsView)) {
-    const line = await findLine(tx, halt.id, id);
-    if (line) saveLine(tx, { ...line, retiredAt: tx.now, retiredBy: by });
-  }
+  for (const line of lines) saveLine(tx, { ...line, retiredAt: tx.now, retiredBy: by });
   return seq;
 }
 

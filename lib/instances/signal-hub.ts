@@ -5,6 +5,7 @@ import { eventFrame, HEARTBEAT_MS } from "@/lib/common/event-stream";
 import { Problem } from "@/lib/common/problem";
 import type { Core, Service } from "@/lib/core/core";
 import { type HaltInForce, haltsView } from "@/lib/halts/in-force";
+import { withTagged } from "@/lib/halts/scope";
 import { idOf } from "./identity";
 import { probeIdAt } from "./probes";
 import { type SignalState, signalStateOf } from "./signal-state";
@@ -104,8 +105,12 @@ class SignalHub {
   }
 
   announce(halt: HaltInForce): void {
-    this.#announced.set(halt.id, { halt });
+    this.#announced.set(halt.id, { halt: withTagged(halt, this.#known.roster) });
     this.#tellAll();
+  }
+
+  announced(id: string): HaltInForce | undefined {
+    return this.#announced.get(id)?.halt;
   }
 
   /** The store has recorded or refused an announced halt. */
@@ -125,6 +130,7 @@ class SignalHub {
       this.#known = { halts, roster, credentials: await writer.view(credentialsView) };
       this.#changes.loaded = heard;
       for (const { halt } of superseded) this.#announced.delete(halt.id);
+      for (const early of this.#announced.values()) early.halt = withTagged(early.halt, roster);
       this.#tellAll();
     });
     this.#reloading = reloaded.catch(() => {});

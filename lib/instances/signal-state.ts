@@ -9,7 +9,7 @@ export function signalStateOf(agent: string, halts: HaltInForce[], roster: Roste
   const { mode, leaseMs = DEFAULT_LEASE_MS } = agentNamed(roster, agent).policy;
   const told = halts.flatMap((halt) => {
     const { id, seq, scope, reason, drillId } = halt;
-    const part = partCovered(halt, agent, roster);
+    const part = partCovered(halt, agent);
     const runs = part === "all" ? undefined : part;
     return part ? [{ id, seq: seq || undefined, scope, reason, drill: drillId !== null, runs }] : [];
   });

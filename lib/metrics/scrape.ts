@@ -22,7 +22,7 @@ async function gaugesOf(core: Core): Promise<[name: string, help: string, sample
   const { halts, agents, readiness } = await fleetStatus(core);
   const reviews = await core.db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
   const openOfKind = (kind: string): Sample => [{ kind }, reviews.find((row) => row.kind === kind)?._count ?? 0];
-  const parts = Object.entries(healthOf(core).parts).filter(([, { state }]) => state !== "off");
+  const parts = Object.entries((await healthOf(core)).parts).filter(([, { state }]) => state !== "off");
   return [
     ["part_up", "1 while a part of this core works.", parts.map(([part, { state }]) => [{ part }, +(state === "ok")])],
     ["ledger_entries", "Entries in the ledger.", core.writer.size],

@@ -1,10 +1,9 @@
 // A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
 import type { Roster } from "@/lib/agents/roster";
-import { fromStored } from "@/lib/common/parse";
-import type { Db, Halt, Review } from "@/lib/db/types";
+import type { Db, Review } from "@/lib/db/types";
+import { earlyReleasesOf } from "@/lib/halts/early-release";
 import { covers, type Member } from "@/lib/halts/in-force";
-import type { Scope } from "@/lib/halts/scope";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { extentOf } from "@/lib/halts/scope";
 
 export interface HoldClock {
   leftMs: number;
@@ -41,27 +40,21 @@ async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lin
   return lineage;
 }
 
-/** Only the ledger knows when each agent was released ahead of the rest. */
-async function earlyReleases(db: Db, halt: Halt): Promise<{ agent: string; at: number }[]> {
-  if (halt.releasedAgents === "[]") return [];
-  const where = { runId: null, kind: "halt.released", seq: { gt: halt.seq, lt: halt.releasedSeq ?? undefined } };
-  const rows = await db.entry.findMany({ where, select: { leaf: true }, orderBy: { seq: "asc" } });
-  return rows
-    .map(({ leaf }) => parseLeaf(leaf))
-    .flatMap(({ agent, at, facts }) => (agent !== undefined && facts?.id === halt.id ? [{ agent, at }] : []));
-}
-
 /** Reads the halts once, for any number of holds that opened at `since` or later. */
-export async function holdClocks(db: Db, roster: Roster, now: number, since: number) {
+export async function holdClocks(db: Db, _roster: Roster, now: number, since: number) {
   const rows = await db.halt.findMany({ where: { OR: [{ releasedAt: null }, { releasedAt: { gt: since } }] } });
   const halts = await Promise.all(
-    rows.map(async (row) => ({ ...row, scope: fromStored<Scope>(row.scope), early: await earlyReleases(db, row) })),
+    rows.map(async (row) => ({
+      ...row,
+      ...extentOf(row),
+      early: row.releasedAgents === "[]" ? [] : await earlyReleasesOf(db, row.id),
+    })),
   );
 
   function pausesOf(lineage: Lineage): Pause[] {
     return halts.flatMap((halt) => {
       const releasedAgents: string[] = [];
-      const stillCovers = () => covers({ ...halt, releasedAgents }, lineage, roster);
+      const stillCovers = () => covers({ ...halt, releasedAgents }, lineage);
       if (!stillCovers()) return [];
       for (const { agent, at } of halt.early) {
         releasedAgents.push(agent);

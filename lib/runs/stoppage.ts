@@ -1,6 +1,7 @@
 import { describeScope } from "@/lib/halts/scope";
 import { actorName } from "@/lib/ledger/leaf";
 import type { Reason } from "@/lib/rules/vocabulary";
+import type { LiveRun } from "./live-runs";
 import type { PendingStep } from "./participant";
 
 export interface Stoppage {
@@ -10,7 +11,11 @@ export interface Stoppage {
 }
 
 /** What stops a step whatever it holds: the kill switch, or a check's halt of its run or of an ancestor. */
-export function stoppageOf({ halt, lineage, agent }: PendingStep): Stoppage | undefined {
+export function stoppageOf({
+  halt,
+  lineage,
+  agent,
+}: Pick<PendingStep, "halt" | "agent"> & { lineage: LiveRun[] }): Stoppage | undefined {
   if (halt) {
     const by = halt.drillId === null ? actorName(halt.actor) : "A drill";
     return {

@@ -5,8 +5,7 @@ import { z } from "zod";
 import type { AgentCaller } from "@/lib/access/caller";
 import { Problem } from "@/lib/common/problem";
 import type { Core } from "@/lib/core/core";
-import { healthOf } from "@/lib/core/health";
-import { askMayRun } from "@/lib/instances/in-core";
+import { askMayRun } from "@/lib/instances/may-run";
 import { nameField } from "@/lib/rules/fields";
 import { bearerOf } from "../authorise";
 import { sendJson, sendProblem } from "../respond";
@@ -24,13 +23,8 @@ const evaluationSchema = z.object({
 });
 
 async function evaluate(core: Core, caller: AgentCaller, { context }: z.output<typeof evaluationSchema>) {
-  const halt = await askMayRun(core, caller, { instance: context.targetingKey, run: context.run });
-  if (halt) {
-    const metadata = { halt: halt.id, reason: halt.reason, drill: halt.drillId !== null };
-    return { key: FLAG, value: false, reason: "TARGETING_MATCH", variant: "halted", metadata };
-  }
-  if (!healthOf(core).ready)
-    throw new Problem(500, "store_unavailable", "Whether a halt is in force is not known.", { layer: "store" });
+  const refusal = await askMayRun(core, caller, { instance: context.targetingKey, run: context.run });
+  if (refusal) return { key: FLAG, value: false, reason: "TARGETING_MATCH", variant: "halted", metadata: refusal };
   return { key: FLAG, value: true, reason: "STATIC", variant: "running", metadata: {} };
 }
 

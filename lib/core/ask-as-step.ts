@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Batch } from "@/lib/ledger/memory";
+import type { Store } from "@/lib/ledger/store";
+import { type Operation, storeFailure } from "@/lib/ledger/writer";
+
+const MAX_WAIT_MS = 2000;
+
+/** Inserting no rows needs the same locks and rights as a step's rows do, and writes nothing to the disk. */
+const emptyInserts: Batch<object> = {
+  create: () => ({}),
+  async flush(db) {
+    for (const table of ["Entry", "Run", "Permit"])
+      await db.$statements.change(`INSERT INTO "${table}" SELECT * FROM "${table}" WHERE 1 = 0`, []);
+  },
+};
+
+/**
+ * Takes the way that a step takes: through the queue, under the ledger's lock, to a commit. A store that is locked
+ * can still be read, so nothing less shows that a step could be recorded. It rejects if the store is not prompt.
+ */
+export async function askAsStep<Result>(
+  { writer }: Store,
+  lane: string,
+  operation: Operation<Result>,
+): Promise<Result> {
+  const answered = new AbortController();
+  const tooLate = sleep(MAX_WAIT_MS, undefined, { signal: answered.signal, ref: false }).then(() =>
+    Promise.reject(storeFailure(new Error(`It did not answer within ${MAX_WAIT_MS} ms.`))),
+  );
+  const asked = writer.writeGrouped(lane, (tx) => {
+    tx.batch(emptyInserts);
+    return operation(tx);
+  });
+  return Promise.race([asked, tooLate]).finally(() => answered.abort());
+}

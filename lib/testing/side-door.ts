@@ -1,0 +1,18 @@
+import Sqlite from "better-sqlite3";
+import pg from "pg";
+import { onTestFinished } from "vitest";
+import { sqlitePath } from "@/lib/db/sqlite";
+import type { ScratchStore } from "./databases";
+
+/** Runs SQL on a connection of its own, which stays open until the test ends. */
+export async function sideDoor({ databaseUrl, dataFolder }: ScratchStore): Promise<(sql: string) => unknown> {
+  if (!databaseUrl) {
+    const connection = new Sqlite(sqlitePath(dataFolder));
+    onTestFinished(() => void connection.close());
+    return (sql) => connection.exec(sql);
+  }
+  const client = new pg.Client({ connectionString: databaseUrl });
+  await client.connect();
+  onTestFinished(() => client.end());
+  return (sql) => client.query(sql);
+}
