@@ -11,11 +11,11 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { ShownDestination } from "@/lib/alerts/destination";
+import type { ListedDestination } from "@/lib/alerts/queries";
 import { RoutingFields, routingOf, TYPE_LABELS } from "./add-destination";
 import { AlertsPage } from "./alerts-page";
 
-function takes({ beatEveryMs, minSeverity, tags }: ShownDestination): string {
+function takes({ beatEveryMs, minSeverity, tags }: ListedDestination): string {
   if (beatEveryMs !== null) return `A beat every ${formatDuration(beatEveryMs)}`;
   const severity = {
     info: "Every alert",
@@ -26,7 +26,7 @@ function takes({ beatEveryMs, minSeverity, tags }: ShownDestination): string {
   return severity[minSeverity] + (tags.length > 0 ? `, tagged ${tags.join(" or ")}` : "");
 }
 
-function Health({ failing, lastError, deliveredAt }: ShownDestination) {
+function Health({ failing, lastError, deliveredAt }: ListedDestination) {
   if (lastError !== null) {
     return (
       <>
@@ -50,7 +50,7 @@ function Health({ failing, lastError, deliveredAt }: ShownDestination) {
   );
 }
 
-function Actions({ id, name, type, tags, minSeverity }: ShownDestination) {
+function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
       <FormDialog
@@ -96,7 +96,7 @@ function Actions({ id, name, type, tags, minSeverity }: ShownDestination) {
   );
 }
 
-export function DestinationsScreen({ live }: { live: Live<ShownDestination[]> }) {
+export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }) {
   const [destinations, isAdmin] = [useLive(live), useCan("admin")];
   return (
     <AlertsPage>
@@ -118,7 +118,8 @@ export function DestinationsScreen({ live }: { live: Live<ShownDestination[]> })
                 <>
                   <Name className="font-medium">{name}</Name>
                   <div className="wrap-anywhere text-muted text-xs">
-                    {TYPE_LABELS[type]} · {host}
+                    {TYPE_LABELS[type]}
+                    {host && ` · ${host}`}
                   </div>
                 </>
               ),

@@ -77,8 +77,8 @@ export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "web
       <Card title="Checkpoints kept elsewhere" actions={isAdmin && <WebhookActions webhook={webhook} />}>
         {webhook ? (
           <p>
-            {webhook.failure && <Badge tone="bad">failing</Badge>} Sent to <Prose>{webhook.host}</Prose> every{" "}
-            {plural(webhook.everyMinutes, "minute")}.{" "}
+            {webhook.failure && <Badge tone="bad">failing</Badge>} Sent to <Prose>{webhook.host ?? "a receiver"}</Prose>{" "}
+            every {plural(webhook.everyMinutes, "minute")}.{" "}
             {webhook.delivered ? (
               <>
                 The last one delivered, <RelativeTime at={webhook.delivered.at} />, covers{" "}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Role } from "@/lib/access/roles";
 import { PAGE_SIZE, pageOf } from "@/lib/common/paging";
 import { fromStored } from "@/lib/common/parse";
 import type { Db } from "@/lib/db/types";
@@ -60,13 +61,21 @@ export async function listDeliveries(db: Db, { state, before }: z.infer<typeof d
   return { deliveries, next: page.next ?? undefined };
 }
 
-export const listDestinations = async (db: Db) =>
-  (await db.destination.findMany({ orderBy: { name: "asc" } })).map(shown);
+/** With some receivers, the host alone is enough to post to them. */
+export const withHostFor = <Target extends { host: string }>(reader: Role, { host, ...rest }: Target) => ({
+  ...rest,
+  host: reader === "admin" ? host : undefined,
+});
+
+export type ListedDestination = Awaited<ReturnType<typeof listDestinations>>[number];
+
+export const listDestinations = async (db: Db, reader: Role) =>
+  (await db.destination.findMany({ orderBy: { name: "asc" } })).map((row) => withHostFor(reader, shown(row)));
 
 export type Alerts = Awaited<ReturnType<typeof readAlerts>>;
 
 export async function readAlerts(db: Db, filter: z.infer<typeof alertFilterSchema>) {
-  const destinations = await listDestinations(db);
+  const destinations = await listDestinations(db, "viewer");
   return {
     ...(await listAlerts(db, filter)),
     heard: destinations.some(({ type }) => type !== "heartbeat"),

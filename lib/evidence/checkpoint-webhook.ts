@@ -58,7 +58,7 @@ export async function setCheckpointWebhook(
   };
   await store.writer.write(async (tx) => {
     await writeSetting(tx.db, SETTING, JSON.stringify(webhook));
-    tx.append({ kind: "checkpoint_webhook.set", actor, facts: { host, everyMinutes } });
+    tx.append({ kind: "checkpoint_webhook.set", actor, facts: { everyMinutes } });
   });
   return { secret };
 }

@@ -1,3 +1,5 @@
+import type { Role } from "@/lib/access/roles";
+import { withHostFor } from "@/lib/alerts/queries";
 import { readHead } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
 import { contentDigest } from "@/lib/ledger/content";
@@ -12,15 +14,16 @@ const MAX_SHOWN_CONTENT = 100_000;
 
 export type LedgerPage = Awaited<ReturnType<typeof readLedgerPage>>;
 
-export async function readLedgerPage(db: Db, filter: LedgerFilter) {
+export async function readLedgerPage(db: Db, filter: LedgerFilter, reader: Role) {
   const { rows, next, cutShort } = await searchLedger(db, filter);
+  const webhook = await describeCheckpointWebhook(db);
   return {
     head: await readHead(db),
     leaves: rows.map(({ leaf }) => parseLeaf(leaf)),
     next,
     cutShort,
     retentionDays: await retentionDays(db),
-    webhook: await describeCheckpointWebhook(db),
+    webhook: webhook && withHostFor(reader, webhook),
   };
 }
 

@@ -58,10 +58,9 @@ export function setUpstream(store: Store, actor: Actor, protocol: ProtocolName, 
     const sealedKey = key === undefined ? (before?.sealedKey ?? null) : key && seal(store, key, baseUrl);
     const row = { protocol, baseUrl, provider, sealedKey, updatedAt: tx.now, updatedBy: actor };
     await tx.db.upstream.upsert({ where: { protocol }, create: row, update: row });
-    tx.append(
-      { kind: "upstream.set", actor, facts: { protocol, provider, keyChanged: key !== undefined } },
-      { content: { baseUrl } },
-    );
+    // Every viewer reads the ledger, and an address can name a private host or hold an account's id.
+    const changes = { keyChanged: key !== undefined, addressChanged: before?.baseUrl !== baseUrl };
+    tx.append({ kind: "upstream.set", actor, facts: { protocol, provider, ...changes } });
     return describeUpstream(row);
   });
 }

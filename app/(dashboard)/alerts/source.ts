@@ -10,7 +10,11 @@ import {
 
 export const alertsSource = defineSource({ name: "alerts", params: alertFilterSchema, load: readAlerts });
 
-export const destinationsSource = defineSource({ name: "destinations", params: z.object({}), load: listDestinations });
+export const destinationsSource = defineSource({
+  name: "destinations",
+  params: z.object({}),
+  load: (db, _params, { person }) => listDestinations(db, person.role),
+});
 
 export const deliveriesSource = defineSource({
   name: "deliveries",

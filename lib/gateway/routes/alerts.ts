@@ -43,7 +43,7 @@ export const alertRoutes = [
     path: "/v1/destinations",
     access: "viewer",
     summary: "Where alerts go, without the secrets.",
-    handle: async ({ core }) => ({ destinations: await listDestinations(core.db) }),
+    handle: async ({ core, caller }) => ({ destinations: await listDestinations(core.db, caller.role) }),
   }),
   route({
     method: "POST",
