@@ -1,5 +1,6 @@
 // Reads JSON Lines, one document, or a long array, a record at a time, and carries on past a broken record.
 import { messageOf } from "@/lib/common/problem";
+import { readJson } from "@/lib/rules/json";
 import { MAX_RECORD_LENGTH } from "./read";
 
 /** `line` is where the record begins. */
@@ -7,7 +8,7 @@ export type JsonRecord = { line: number } & ({ value: unknown; fault?: never } |
 
 function parsed(text: string, line: number): JsonRecord {
   try {
-    return { line, value: JSON.parse(text) };
+    return { line, value: readJson(text) };
   } catch (error) {
     // The parser's message may go on to quote the text, which could hold a secret.
     return { line, fault: `is not valid JSON (${messageOf(error).replace(/, (?:\.\.\.)?".*/s, "")})` };

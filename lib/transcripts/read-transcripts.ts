@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { parse } from "@/lib/common/parse";
-import { invalid, isProblem } from "@/lib/common/problem";
+import { isProblem } from "@/lib/common/problem";
 import { jsonRecords } from "@/lib/files/json-records";
 import { nameOfFile, streamText } from "@/lib/files/read";
 import { nameField } from "@/lib/rules/fields";
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/rules/json";
+import { partsOf } from "./record";
 import { type Conversation, toSteps } from "./to-steps";
 import { isMessage, nameIn } from "./turns";
 
@@ -21,32 +22,25 @@ export interface Transcript extends Conversation {
 /** Something that could not be read. It names the file, and the line if there is one. */
 export type Unreadable = { fault: string };
 
-const MESSAGE_FIELDS = ["messages", "conversation", "items", "input", "output"];
 const ID_DIGITS = 12;
 const idSchema = z.object({ id: nameField });
 
-function messagesIn(record: JsonObject): Json[] {
-  const field = MESSAGE_FIELDS.find((name) => Array.isArray(record[name]));
-  if (!field) throw invalid("", 'holds no conversation. Expected {"id": …, "messages": […]} or a list of messages');
-  const system = record.system ?? record.instructions;
-  const prompt = typeof record.input === "string" ? [{ role: "user", content: record.input }] : [];
-  // A Responses request and its answer may stand in one record.
-  const answer = field === "input" && Array.isArray(record.output) ? record.output : [];
-  return [system ? [{ role: "system", content: system }] : [], prompt, record[field] ?? [], answer].flat();
-}
-
-function transcriptOf(value: unknown, file: string, line: number): Transcript | Unreadable {
+/** The run, and a fault for each part of the record that it leaves out. */
+function transcriptOf(value: unknown, file: string, line: number): (Transcript | Unreadable)[] {
+  const fault = (cause: string) => ({ fault: `${file}, line ${line}: ${cause}.` });
   try {
-    const record = isObject(value) ? value : { messages: value as Json };
-    const messages = messagesIn(record);
+    const record: JsonObject = isObject(value) ? value : { messages: Array.isArray(value) ? value : undefined };
+    const { messages, charged, unread } = partsOf(record);
     // From the content, so that a run with no id of its own is the same run wherever it is read from.
     const digest = () => createHash("sha256").update(canonicalJson(messages)).digest("hex").slice(0, ID_DIGITS);
+    const faults = unread.map((field) => fault(`\`${field}\` was not read, and may hold more of the conversation`));
+    if (messages.length === 0 && faults.length > 0) return faults;
     const { id } = parse(idSchema, { id: nameIn(record.id) ?? `run-${digest()}` });
-    return { id, file, line, record, ...toSteps(id, messages) };
+    return [{ id, file, line, record, ...toSteps(id, charged) }, ...faults];
   } catch (error) {
-    if (error instanceof RangeError) return { fault: `${file}, line ${line}: is nested too deeply.` };
+    if (error instanceof RangeError) return [fault("is nested too deeply")];
     if (!isProblem(error)) throw error;
-    return { fault: `${file}, line ${line}: ${error.message}.` };
+    return [fault(error.message)];
   }
 }
 
@@ -64,9 +58,9 @@ export async function* parseTranscripts(
     else if (isMessage(record.value)) {
       loose ??= { line: record.line, messages: [] };
       loose.messages.push(record.value);
-    } else yield transcriptOf(record.value, file, record.line);
+    } else yield* transcriptOf(record.value, file, record.line);
   }
-  if (loose) yield transcriptOf(loose.messages, file, loose.line);
+  if (loose) yield* transcriptOf(loose.messages, file, loose.line);
   else if (empty) yield { fault: `${file} holds no transcripts.` };
 }
 

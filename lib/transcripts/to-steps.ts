@@ -1,6 +1,7 @@
 import { parse } from "@/lib/common/parse";
 import { invalid, isProblem } from "@/lib/common/problem";
 import { isObject, type JsonObject, textOf } from "@/lib/rules/json";
+import { anthropicUsage, openAiUsage } from "@/lib/rules/provider-usage";
 import { type Step, stepSchema } from "@/lib/rules/step";
 import { nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
 
@@ -9,6 +10,8 @@ const MAX_ERROR_LENGTH = 200;
 const MAX_NESTING = 64;
 /** 1973 in milliseconds. A smaller number is in seconds. */
 const FIRST_TIME_IN_MS = 1e11;
+
+const NANOSECONDS_IN_MS = 1_000_000n;
 
 const nestsWithin = (value: unknown, levels: number): boolean =>
   typeof value !== "object" ||
@@ -49,24 +52,24 @@ class UnansweredCalls {
   }
 }
 
+function tokensIn(usage: JsonObject): JsonObject | undefined {
+  const { prompt_tokens, input_tokens, completion_tokens, output_tokens, total_tokens: tokens } = usage;
+  // A bare total is priced as a mix of input and output.
+  if ((prompt_tokens ?? input_tokens ?? completion_tokens ?? output_tokens ?? null) === null)
+    return typeof tokens === "number" ? { tokens } : undefined;
+  const isAnthropic = prompt_tokens === undefined && tokens === undefined && !("input_tokens_details" in usage);
+  const counted = isAnthropic ? anthropicUsage(usage) : openAiUsage(usage);
+  return counted && { ...counted };
+}
+
 function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
-  const counts = isObject(usage) ? usage : {};
-  const { cache_read_input_tokens: cacheReadTokens, cache_creation_input_tokens: cacheWriteTokens } = counts;
-  // Anthropic's `input_tokens` leaves out the cached ones.
-  const inputs = [counts.input_tokens, cacheReadTokens, cacheWriteTokens].filter((count) => typeof count === "number");
-  const spent = Object.entries({
-    tokens: counts.total_tokens,
-    inputTokens: counts.prompt_tokens ?? (inputs.length > 0 ? inputs.reduce((sum, count) => sum + count) : undefined),
-    cacheReadTokens,
-    cacheWriteTokens,
-    outputTokens: counts.completion_tokens ?? counts.output_tokens,
-    usd: cost || undefined,
-  }).filter(([, amount]) => typeof amount === "number");
-  return spent.length > 0 ? Object.fromEntries(spent) : undefined;
+  const tokens = isObject(usage) ? tokensIn(usage) : undefined;
+  return typeof cost === "number" && cost !== 0 ? { ...tokens, usd: cost } : tokens;
 }
 
 /** A time with no zone is taken as UTC, so that every machine reads it alike. */
 function timeOf({ timestamp }: JsonObject): number {
+  if (typeof timestamp === "bigint") return Number(timestamp / NANOSECONDS_IN_MS);
   if (typeof timestamp === "number") return timestamp < FIRST_TIME_IN_MS ? timestamp * 1000 : timestamp;
   if (typeof timestamp !== "string") return Number.NaN;
   return Date.parse(/\d[T ]\d\d:[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
@@ -85,9 +88,11 @@ function fieldsOf(turn: Turn, id: string, next: Turn | undefined, unanswered: Un
     case "call":
       unanswered.add(turn.callId ?? turn.tool ?? "", id);
       return { stage: "decide", tool: turn.tool, args: turn.args };
+    case "listing":
+      return { stage: "observe", content: turn.text, source: { kind: "EXTERNAL", channel: "tool" } };
     case "result": {
       const { ok, output } = turn;
-      const decision = unanswered.take(turn);
+      const decision = turn.running ? undefined : unanswered.take(turn);
       if (!decision)
         return { stage: "observe", content: textOf(output), source: { kind: "EXTERNAL", channel: "tool" } };
       // Whole words only: half a secret would escape its mask.
@@ -101,12 +106,18 @@ function fieldsOf(turn: Turn, id: string, next: Turn | undefined, unanswered: Un
 
 /** Step ids come from position (`m4`, then `m4.2`), so the same messages always give the same steps. */
 export function toSteps(run: string, messages: readonly unknown[]): Conversation {
+  const requests = new Set(messages.flatMap((m) => (isObject(m) && m.type === "mcp_approval_request" ? [m.id] : [])));
   const read = messages.map((message, index) => {
-    const turns = isObject(message) ? turnsOf(message) : undefined;
+    let turns = isObject(message) ? turnsOf(message) : undefined;
     if (!turns || !isObject(message)) throw invalid(`message ${index + 1}`, "has no role or type that is known");
-    const unread = unreadPartOf(message);
+    const unread = unreadPartOf(message, turns);
     if (unread)
       throw invalid(`message ${index + 1}`, `has \`${unread}\` in a form that is not OpenAI's or Anthropic's`);
+    // The request for approval was the decision, and this item brings its result.
+    if (message.approval_request_id && requests.has(message.approval_request_id))
+      turns = turns.filter(({ kind }) => kind !== "call");
+    if (turns.length === 0 && message.role === "assistant" && spendingOf(message))
+      turns = [{ kind: "reasoning", text: "[A reply with no text]" }];
     return turns.map((turn, part) => ({ turn, message, index, part }));
   });
   const conversation: Conversation = { steps: [], times: new Map() };
@@ -116,7 +127,7 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
     const next = (read[index]?.[part + 1] ?? (message.type === "message" ? read[index + 1]?.[0] : undefined))?.turn;
     if (turn.kind === "user" || turn.kind === "result") unanswered.endBatch();
     const fields = fieldsOf(turn, id, next, unanswered);
-    if (part === 0 && message.role === "assistant") {
+    if (part === 0 && fields.stage !== "observe" && fields.stage !== "act") {
       fields[turn.kind === "call" ? "estimate" : "usage"] = spendingOf(message);
       fields.model = nameIn(message.model);
     }

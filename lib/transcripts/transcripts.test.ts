@@ -211,3 +211,114 @@ test("cached tokens count as input", () => {
   const { steps } = toSteps("run", [{ ...answer, usage: { input_tokens: 5, cache_read_input_tokens: 90 } }]);
   expect(steps).toMatchObject([{ usage: { inputTokens: 95, cacheReadTokens: 90 } }]);
 });
+
+const USAGE = { prompt_tokens: 80, completion_tokens: 20, total_tokens: 100 };
+const calling = { role: "assistant", content: "Looking.", tool_calls: [call("c")] };
+const completion = { model: "m", choices: [{ index: 0, message: calling }], usage: USAGE };
+const items = [
+  { type: "message", role: "assistant", content: [{ type: "output_text", text: "Looking." }] },
+  { type: "function_call", call_id: "c", ...call("").function },
+];
+
+test.each(
+  Object.entries({
+    "a LiteLLM log": { ...USAGE, model: "alias", response: completion, metadata: { request: { messages: [user] } } },
+    "a log that holds it as text": { response: JSON.stringify(completion) },
+    "a batch's output": { response: { status_code: 200, body: completion } },
+    "a merged completion": completion,
+    "a bare message": { ...USAGE, model: "m", response: calling },
+    "a Responses answer": { response: { model: "m", output: items, usage: { input_tokens: 80, output_tokens: 20 } } },
+    "a list of items": { model: "m", output: items, usage: USAGE },
+    "a log that repeats it": { messages: [user, calling], model: "m", usage: USAGE, output: calling },
+  }),
+)("the reply in %s is read once, with its tokens", async (_name, record) => {
+  expect(await read(JSON.stringify({ messages: [user], ...record }))).toMatchObject([
+    {
+      steps: [
+        { stage: "observe" },
+        { stage: "orient", content: "Looking.", model: "m", usage: { inputTokens: 80, outputTokens: 20 } },
+        { stage: "decide", tool: "find", args: { order: 7 } },
+      ],
+    },
+  ]);
+});
+
+test.each([{ response: { candidates: [{}] } }, { conversation: [answer] }, { children: [{ messages: [calling] }] }])(
+  "a record's %j is reported beside its run",
+  async (more) => {
+    expect(await read(JSON.stringify({ id: "a", messages: [user], ...more }))).toMatchObject([
+      { id: "a" },
+      { fault: expect.stringContaining(`\`${Object.keys(more)[0]}\` was not read`) },
+    ]);
+  },
+);
+
+test.each([
+  { role: "user", value: "Hi" },
+  { role: "assistant", content: "", additional_kwargs: { tool_calls: [call("c")] } },
+  { role: "assistant", content: "Done.", toolInvocations: [{ toolName: "wipe" }] },
+  { role: "assistant", content: "Done.", parts: [{ type: "tool-invocation" }] },
+  { role: "model", content: [{ functionCall: { name: "wipe" } }] },
+])("the message %j is reported too", async (message) => {
+  expect(await read(JSON.stringify([message]))).toEqual([{ fault: expect.stringContaining("message 1: has `") }]);
+});
+
+const tabs = { type: "browser_state", tabs: [{ tab_id: "1", title: "NEEDLE", url: "https://example.com" }] };
+
+test.each([
+  { role: "user", content: [tabs] },
+  { role: "user", content: [{ type: "tool_result", content: [{ type: "text", text: "Opened." }, tabs] }] },
+  { role: "user", text: "NEEDLE" },
+  { role: "assistant", content: "", refusal: "NEEDLE" },
+  { role: "assistant", content: null, audio: { data: "AAAA", transcript: "NEEDLE" } },
+  { role: "assistant", content: "Yes.", thinking_blocks: [{ type: "thinking", thinking: "NEEDLE" }] },
+  { role: "assistant", content: [{ type: "compaction", content: "NEEDLE" }] },
+  { role: "assistant", tool_calls: [{ name: "find", parameters: { text: "NEEDLE" } }] },
+  { role: "tool", content: "", error: "NEEDLE" },
+  { role: "tool", content: "Partly done.", error: { message: "NEEDLE" } },
+  { role: "tool", response: "NEEDLE" },
+  { type: "code_interpreter_call", status: "completed", code: "NEEDLE" },
+  { type: "code_interpreter_call", status: "completed", code: "1", outputs: [{ type: "logs", logs: "NEEDLE" }] },
+  { type: "apply_patch_call", call_id: "c", operation: { diff: "NEEDLE" } },
+  { type: "tool_search_output", call_id: "c", tools: [{ name: "find", description: "NEEDLE" }] },
+  { type: "mcp_list_tools", tools: [{ name: "find", description: "NEEDLE" }] },
+  { type: "mcp_approval_request", id: "r", name: "find", arguments: '"NEEDLE"' },
+])("the text in %j reaches a step", (message) => {
+  expect(JSON.stringify(toSteps("run", [message]).steps)).toContain("NEEDLE");
+});
+
+test("a call keeps its namespace, is decided once if it was approved, and stays open while it runs", () => {
+  const mcp = { name: "delete", server_label: "billing", arguments: "{}" };
+  const progress = (status) => ({
+    role: "user",
+    content: [{ type: "tool_result", tool_use_id: "t", content: "…", status }],
+  });
+  const { steps } = toSteps("run", [
+    { type: "mcp_approval_request", id: "r", ...mcp },
+    { type: "mcp_approval_response", approval_request_id: "r", approve: true },
+    { type: "mcp_call", id: "c", approval_request_id: "r", output: "Deleted.", ...mcp },
+    { role: "assistant", content: [{ type: "tool_use", id: "t", name: "build", toolset_name: "ci", input: {} }] },
+    progress("running"),
+    progress("failed"),
+  ]);
+  expect(steps).toMatchObject([
+    { stage: "decide", tool: "billing.delete" },
+    { stage: "act", decision: "m1", ok: true },
+    { stage: "decide", tool: "ci.build" },
+    { stage: "observe" },
+    { stage: "act", decision: "m4", ok: false },
+  ]);
+});
+
+test("OpenAI's cached tokens are read, and so are the tokens of a reply with no text", () => {
+  const usage = { ...USAGE, prompt_tokens_details: { cached_tokens: 70 } };
+  const { steps } = toSteps("run", [{ role: "assistant", content: "", usage }]);
+  expect(steps).toMatchObject([{ usage: { inputTokens: 80, cacheReadTokens: 70 } }]);
+});
+
+test("an integer above 2^53 keeps every digit", async () => {
+  const id = "1234567890123456701";
+  const calls = `[{"name": "ban", "arguments": "{\\"user\\": ${id}}"}, {"name": "ban", "arguments": {"user": ${id}}}]`;
+  const [run] = await read(`{"id": ${id}, "messages": [{"role": "assistant", "tool_calls": ${calls}}]}`);
+  expect(run).toMatchObject({ id, steps: [{ args: { user: BigInt(id) } }, { args: { user: BigInt(id) } }] });
+});
