@@ -21,9 +21,8 @@ export function addHooks(program: Command): void {
     .description("Print the hooks for Claude Code's settings file. It changes no file")
     .addOption(urlOption())
     .option("--key <key>", "put the agent's key in the settings (default: Claude Code's own CHECKSIX_KEY)")
-    .option("--http", "call the server without the shim; older versions of Claude Code then fail open")
-    .action(({ url, key, http }: { url: string; key?: string; http?: boolean }) => {
-      const shim = http ? undefined : [process.execPath, join(PACKAGE_ROOT, "bin", "checksix.js"), "hooks", "run"];
+    .action(({ url, key }: { url: string; key?: string }) => {
+      const shim = [process.execPath, join(PACKAGE_ROOT, "bin", "checksix.js"), "hooks", "run"];
       console.log(JSON.stringify(hookSettings({ url: url.replace(/\/+$/, ""), key, shim }), null, 2));
     });
   hooks
@@ -31,14 +30,17 @@ export function addHooks(program: Command): void {
     .description("The shim: send the hook event on stdin to the server, and block if no answer comes")
     .addOption(urlOption())
     .action(async ({ url }: { url: string }) => {
+      const explain = (error: unknown) =>
+        `Checksix at ${url} did not confirm this step (supervisor_unreachable): ${messageOf(error) || codeOf(error)}.`;
       let payload = "";
       try {
-        const { forwardHookEvent } = await import("@/lib/hooks/shim");
+        const { answerThroughServer } = await import("@/lib/hooks/shim");
         payload = await text(process.stdin);
-        console.log(await forwardHookEvent(url, process.env.CHECKSIX_KEY, payload));
+        console.log(
+          JSON.stringify(await answerThroughServer({ url, key: process.env.CHECKSIX_KEY }, payload, explain)),
+        );
       } catch (error) {
-        const cause = messageOf(error) || codeOf(error);
-        console.error(`Checksix at ${url} did not confirm this step (supervisor_unreachable): ${cause}.`);
+        console.error(explain(error));
         process.exitCode = isEnding(eventNamedIn(payload)) ? EXIT.failed : BLOCK;
       }
     });

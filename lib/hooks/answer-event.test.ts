@@ -1,6 +1,10 @@
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { scratchFolder } from "@/lib/gateway/testing/mcp";
 import { outlastHold } from "@/lib/gateway/testing/outlast-hold";
+import { writeJson } from "@/lib/rules/json";
 import { Api } from "@/lib/testing/api";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
@@ -10,11 +14,20 @@ const bash = (tool_use_id, command = "ls") => ({ tool_name: "Bash", tool_input: 
 const eventOf = (hook_event_name, fields = {}) => ({ session_id: "session", cwd: "/", hook_event_name, ...fields });
 const DENIED = { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny" } };
 
+const CARD = "Card 4111 1111 1111 1111";
+const NOTICE = "[Withheld by Checksix]";
+const STOPPED = { decision: "block", continue: false };
+const rendered = (tool_use_id, tool_response) => ({ tool_calls: [{ ...bash(tool_use_id), tool_response }] });
+
 async function setUp(policy?) {
   const server = await testServer();
   const agent = await server.admin.addAgent("coder", policy);
   const hook = (name, fields?) => agent.ok("POST", HOOK_PATH, eventOf(name, fields));
-  return { ...server, agent, hook, steps: async () => (await server.entries("step")).map(({ leaf }) => leaf) };
+  const shim = async (name, fields?) => {
+    const input = writeJson(eventOf(name, fields));
+    return JSON.parse((await runCli(["hooks", "run", "--url", server.url], { CHECKSIX_KEY: agent.key }, input)).stdout);
+  };
+  return { ...server, agent, hook, shim, steps: async () => (await server.entries("step")).map(({ leaf }) => leaf) };
 }
 
 test("each prompt starts a run, no objection is an empty answer, and a declined call leaves no open permit", async () => {
@@ -135,4 +148,132 @@ test("the printed command blocks when the server or the shim itself is gone, but
   expect(await statusOf(hookSettings({ url, shim: ["/no/such/shim"] }), "PreToolUse")).toBe(2);
   await stop();
   expect([await statusOf(printed, "PreToolUse"), await statusOf(printed, "Stop")]).toEqual([2, 1]);
+});
+
+test("the settings have every event that guards something, and only the shim's form", async () => {
+  const { hooks } = JSON.parse((await runCli(["hooks", "settings"])).stdout);
+  for (const event of ["PreSkillShellCommand", "PostToolBatch", "PreCompact"])
+    expect(hooks[event][0].hooks[0].command).toMatch(/exit 2$/);
+  expect(await runCli(["hooks", "settings", "--http"])).toMatchObject({ code: 2, stdout: "" });
+});
+
+test("a skill's shell command needs a permit of its own, which closes once the skill has loaded", async () => {
+  const { hook, core, steps } = await setUp({
+    tools: { Skill: {}, Bash: { schema: { properties: { command: { const: "ls" } } } } },
+    checks: { schema: "deny" },
+  });
+  const skill = { tool_name: "Skill", tool_input: { skill: "tidy" }, tool_use_id: "skill" };
+  await hook("PreToolUse", skill);
+  expect(await hook("PreSkillShellCommand", bash("skill:preamble-0"))).toEqual({});
+  expect(await hook("PreSkillShellCommand", bash("skill:preamble-1", "rm a.txt"))).toMatchObject({
+    hookSpecificOutput: { hookEventName: "PreSkillShellCommand", permissionDecision: "deny" },
+  });
+  expect(await core.db.permit.count()).toBe(2);
+  await hook("PostToolUse", { ...skill, tool_response: { success: true } });
+  expect(await core.db.permit.count()).toBe(0);
+  await hook("PreSkillShellCommand", { ...bash("typed"), invoked_by: "user" });
+  await hook("Stop");
+  expect((await steps()).flatMap(({ facts }) => facts?.ok ?? [])).toEqual([true, true, true]);
+});
+
+test.each([
+  ["Grep", { mode: "files_with_matches", filenames: [CARD] }, { mode: "files_with_matches", filenames: [NOTICE] }],
+  [
+    "Agent",
+    { status: "completed", content: [{ type: "text", text: CARD }], usage: { ephemeral_1h_input_tokens: 0 } },
+    { status: "completed", content: [{ type: "text", text: NOTICE }], usage: { ephemeral_1h_input_tokens: 0 } },
+  ],
+  ["Bash", { stdout: CARD, stderr: "hunter", isImage: true }, { stdout: NOTICE, stderr: NOTICE, isImage: false }],
+  [
+    "New",
+    { syncState: "done", status: CARD, [CARD]: 1, n: 4111111111111111 },
+    { syncState: "done", status: NOTICE, n: 0 },
+  ],
+  ["mcp__crm__find", { [CARD]: 4111111111111111 }, NOTICE],
+  ["mcp__crm__find", [{ type: "image", data: CARD }], [{ type: "text", text: NOTICE }]],
+])("a refused result of %s keeps its enums and nothing that it said", async (tool_name, tool_response, replacement) => {
+  const { hook } = await setUp({ checks: { pii: "deny" } });
+  await hook("PreToolUse", { ...bash("one"), tool_name });
+  const answer = await hook("PostToolUse", { ...bash("one"), tool_name, tool_response });
+  expect(answer.hookSpecificOutput.updatedToolOutput).toEqual(replacement);
+  expect(await hook("PostToolBatch", rendered("one", NOTICE))).toEqual({});
+});
+
+test.each([
+  ["a replacement that was ignored", "PostToolUse", { tool_response: { phase: "done", text: CARD } }, CARD],
+  ["a result that quotes the notice", "PostToolUse", { tool_response: NOTICE + CARD }, NOTICE + CARD],
+  ["a failed tool's error", "PostToolUseFailure", { error: CARD }, CARD],
+  ["a result whose event was lost", "Notification", {}, CARD],
+])("%s stops the conversation before the model reads it, and for good", async (_name, event, fields, text) => {
+  const { hook } = await setUp({ checks: { pii: "deny" } });
+  await hook("PreToolUse", bash("one"));
+  await hook(event, { ...bash("one"), ...fields });
+  expect(await hook("PostToolBatch", rendered("one", text))).toMatchObject(STOPPED);
+  expect(await hook("UserPromptSubmit", { prompt: "Go on" })).toMatchObject({
+    reason: expect.stringContaining("/clear"),
+  });
+  expect(await hook("PreCompact")).toMatchObject(STOPPED);
+  expect(await hook("UserPromptSubmit", { prompt: "Go on", session_id: "cleared" })).toEqual({});
+});
+
+test("a conversation with a held error in it goes on once that is approved", async () => {
+  const { hook, core, admin } = await setUp({ checks: { pii: "hold" } });
+  await hook("PreToolUse", bash("one"));
+  const { review } = await outlastHold(core, () => hook("PostToolUseFailure", { ...bash("one"), error: CARD }));
+  expect(await hook("PostToolBatch", rendered("one", CARD))).toMatchObject({ reason: expect.stringContaining(review) });
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  expect(await hook("UserPromptSubmit", { prompt: "Go on" })).toEqual({});
+});
+
+test("the shim has files named with @ checked, and results that the model has yet to read", async () => {
+  const { shim } = await setUp({ checks: { pii: "deny" } });
+  const { folder: cwd } = scratchFolder();
+  writeFileSync(join(cwd, "my cards.txt"), `${CARD}\nNothing here.\n`);
+  writeFileSync(join(cwd, "cards.txt"), CARD);
+  const ask = (prompt, more = {}) => shim("UserPromptSubmit", { prompt, cwd, ...more });
+  for (const prompt of ["What is in @cards.txt?", '@"my cards.txt"'])
+    expect(await ask(prompt)).toMatchObject({ decision: "block" });
+  expect(await ask('Ask @ada about 1 @ cards.txt, @. and @"my cards.txt#L2"')).toEqual({});
+
+  const transcript_path = join(cwd, "session.jsonl");
+  const messages = [
+    { role: "assistant", id: "first" },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "one", content: CARD }] },
+    { role: "assistant", id: "filler", model: "<synthetic>" },
+  ];
+  writeFileSync(transcript_path, messages.map((message) => JSON.stringify({ message })).join("\n"));
+  expect(await ask("Go on", { transcript_path })).toMatchObject(STOPPED);
+});
+
+test("the shim keeps every digit, and withholds a result while the server is down", async () => {
+  const { shim, stop, admin, core } = await setUp({ tools: { ban: { approval: "person" } } });
+  const ban = (tool_use_id, user) => ({ tool_name: "ban", tool_input: { user }, tool_use_id });
+  const { review } = await outlastHold(core, () => shim("PreToolUse", ban("one", 1234567890123456701n)));
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  expect((await outlastHold(core, () => shim("PreToolUse", ban("two", 1234567890123456702n)))).answer).toMatchObject(
+    DENIED,
+  );
+  expect(await shim("PreToolUse", ban("three", 1234567890123456701n))).toEqual({});
+  await stop();
+  expect(await shim("PostToolUse", { ...bash("one"), tool_response: { stdout: "a.txt" } })).toMatchObject({
+    ...STOPPED,
+    hookSpecificOutput: { updatedToolOutput: { stdout: NOTICE } },
+  });
+});
+
+test.each([
+  ["UserPromptSubmit", { prompt: "<task-id>b1</task-id>\n<output-file>/b1</output-file>\n<status>completed</status>" }],
+  ["Stop", { background_tasks: [] }],
+  ["PostToolUse", { tool_name: "TaskStop", tool_use_id: "two", tool_response: { task_id: "b1" } }],
+])("a command in the background keeps a receipt unconfirmed until %s shows its end", async (event, fields) => {
+  const { hook, admin } = await setUp();
+  await hook("PreToolUse", bash("one"));
+  await hook("PostToolUse", { ...bash("one"), tool_response: { stdout: "", backgroundTaskId: "b1" } });
+  await hook("Stop", { background_tasks: [{ id: "b1" }] });
+  const { id } = await admin.halt();
+  const instances = async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances;
+  await hook("UserPromptSubmit", { prompt: "Go on" });
+  expect(await instances()).toMatchObject([{ confirmed: false }]);
+  await hook(event, fields);
+  expect(await instances()).toMatchObject([{ confirmed: true }]);
 });

@@ -10,11 +10,12 @@ export const isEnding = (event: string | undefined): boolean =>
 /** Refuses what the event is about. Where the event is not known, it refuses in every way that might apply. */
 export function refusalFor(event: string | undefined, reason: string, { stop }: { stop: boolean }): object {
   if (isEnding(event)) return { systemMessage: reason };
-  const denial = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
+  const asksPermit = event === "PreToolUse" || event === "PreSkillShellCommand";
+  const denial = { hookEventName: event ?? "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
   return {
     ...(stop && { continue: false, stopReason: reason }),
-    ...(event !== "PreToolUse" && { decision: "block", reason }),
-    ...((event === "PreToolUse" || event === undefined) && { hookSpecificOutput: denial }),
+    ...(!asksPermit && { decision: "block", reason }),
+    ...((asksPermit || event === undefined) && { hookSpecificOutput: denial }),
   };
 }
 

@@ -7,24 +7,30 @@ export const HOOK_HOLD_WAIT_MS = 20_000;
 export const SHIM_DEADLINE_MS = 25_000;
 const HOOK_TIMEOUT_SECONDS = 30;
 
-const EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"];
+const EVENTS = [
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PreSkillShellCommand",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PostToolBatch",
+  "PreCompact",
+  "Stop",
+  "SessionEnd",
+];
 
 export interface HookSettingsOptions {
   url: string;
   /** Without it, Claude Code must be started with CHECKSIX_KEY set. */
   key?: string;
-  /** The words that start the shim. Without them, Claude Code calls the server itself. */
-  shim?: string[];
+  /** The words that start the shim. */
+  shim: string[];
 }
 
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 function handlerFor(event: string, { url, shim }: HookSettingsOptions): object {
-  if (!shim) {
-    const headers = { Authorization: "Bearer $CHECKSIX_KEY" };
-    return { type: "http", url: url + HOOK_PATH, headers, allowedEnvVars: ["CHECKSIX_KEY"] };
-  }
   const command = [...shim, "--url", url].map(shellWord).join(" ");
   // Only status 2 blocks, and a shim that is missing or cannot start ends with another.
   return { type: "command", command: isEnding(event) ? `${command} || exit 1` : `${command} || exit 2` };

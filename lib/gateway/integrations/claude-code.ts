@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { parse } from "@/lib/common/parse";
-import { answerHookEvent, hookEventSchema } from "@/lib/hooks/answer-event";
+import { answerHookEvent } from "@/lib/hooks/answer-event";
+import { hookEventSchema } from "@/lib/hooks/event";
 import { eventNamedIn, refusalFor } from "@/lib/hooks/replies";
 import { HOOK_PATH } from "@/lib/hooks/settings";
 import { parseJson, readBody } from "../body";

@@ -1,0 +1,57 @@
+import type { AgentCaller } from "@/lib/access/caller";
+import { invalid } from "@/lib/common/problem";
+import type { Core } from "@/lib/core/core";
+import { Gate } from "@/lib/proxies/gate";
+import { Memos } from "@/lib/proxies/memos";
+import { UNSEEN_BACKGROUND } from "@/lib/proxies/participant";
+import { writeJson } from "@/lib/rules/json";
+import type { HookEvent } from "./event";
+import { HOOK_HOLD_WAIT_MS } from "./settings";
+
+/** The permit of a call. */
+export interface Link {
+  run: string;
+  decision: string;
+}
+
+/** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
+export class Session {
+  readonly memos: Memos;
+  /** Tells this event's call from the session's others. */
+  readonly callId: string;
+  readonly #holdsUntilMs = performance.now() + HOOK_HOLD_WAIT_MS;
+
+  constructor(
+    readonly core: Core,
+    readonly caller: AgentCaller,
+    readonly event: HookEvent,
+    private readonly signal: AbortSignal,
+  ) {
+    this.memos = new Memos(core, caller.name);
+    this.callId = event.tool_use_id ?? writeJson([event.tool_name, event.tool_input]);
+  }
+
+  get tool(): string {
+    if (this.event.tool_name === undefined) throw invalid("tool_name", "is required");
+    return this.event.tool_name;
+  }
+
+  keyOf(kind: string, ...parts: string[]): string {
+    return this.memos.keyOf(kind, this.event.session_id, ...parts);
+  }
+
+  linkOf(callId: string): Promise<Link | undefined> {
+    return this.memos.get<Link>(this.keyOf("tool use", callId));
+  }
+
+  /** Hooks may be added in mid-turn, and the session then stands for the turn. */
+  async currentRun(): Promise<string> {
+    return (await this.memos.get<string>(this.keyOf("turn"))) ?? this.event.session_id;
+  }
+
+  /** All the holds of one event share one wait. */
+  gate(run: string, holdMs = this.#holdsUntilMs - performance.now()): Gate {
+    const place = { run, instance: this.event.session_id };
+    return new Gate(this.core, this.caller, place, { signal: this.signal, holdMs }, UNSEEN_BACKGROUND);
+  }
+}
