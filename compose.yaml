@@ -1,4 +1,5 @@
-# Two cores on PostgreSQL, on the ports that deploy/nginx.conf expects. Put the settings in a .env file beside this.
+# Two cores on PostgreSQL, on the ports that deploy/nginx.conf expects. Put the settings in a .env file beside this,
+# with single quotes around any value that has a $ or a #.
 # Untested: no container engine is part of this project's test suite.
 x-core: &core
   build: .
@@ -7,7 +8,9 @@ x-core: &core
   depends_on:
     database: { condition: service_healthy }
   environment:
-    CHECKSIX_DATABASE_URL: postgresql://checksix:${POSTGRES_PASSWORD:?}@database/checksix
+    CHECKSIX_DATABASE_URL: postgresql://checksix@database/checksix
+    # Apart from the address, where characters such as / would need encoding.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?}
     CHECKSIX_SECRET: ${CHECKSIX_SECRET:?}
     CHECKSIX_SIGNING_KEY: ${CHECKSIX_SIGNING_KEY:?}
     CHECKSIX_ADMIN_EMAIL: ${CHECKSIX_ADMIN_EMAIL:-}

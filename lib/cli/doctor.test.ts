@@ -1,6 +1,8 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
+import { satisfies } from "semver";
 import { expect, test } from "vitest";
 import { sqlitePath } from "@/lib/db/sqlite";
+import { nodeVerdict } from "@/lib/server/diagnose";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 
@@ -28,4 +30,22 @@ test("it tells a sound installation from one with an open store, a wrong token o
 
   await stop();
   expect(await doctor(env)).toMatchObject({ store: "ok", server: "note", token: "note" });
+});
+
+test("it, the manual and `engines` admit exactly the Node.js versions that every dependency does", () => {
+  const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+  const { engines } = JSON.parse(readFileSync("package.json", "utf8"));
+  // Optional packages are skipped where they do not fit, and only `prisma dev` loads the last one.
+  const ranges = Object.entries(packages)
+    .filter(([path, { optional }]) => path && !optional && !path.endsWith("@prisma/streams-local"))
+    .flatMap(([, installed]) => installed.engines?.node ?? []);
+  const majors = [18, 20, 21, 22, 23, 24, 25, 26, 27];
+  for (const version of majors.flatMap((major) => [0, 11, 12, 18, 19].map((minor) => `${major}.${minor}.0`))) {
+    const works = ranges.every((range) => satisfies(version, range));
+    expect([satisfies(version, engines.node), nodeVerdict(version)[0] === "ok"], version).toEqual([works, works]);
+  }
+  for (const page of ["README.md", "docs/operating.md"]) {
+    const stated = /Node\.js \d[\d.+, or]*/.exec(readFileSync(page, "utf8"))[0];
+    expect(stated.match(/\d+(\.\d+)?/g), page).toEqual(engines.node.match(/[\d.]+/g));
+  }
 });

@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
 import { fromStored } from "@/lib/common/parse";
 import { codeOf, isProblem } from "@/lib/common/problem";
+import { causeOf, isDatabaseError } from "@/lib/db/errors";
 import { addAgent } from "./agent";
 import { addAudit } from "./audit";
 import { addBackup } from "./backup";
@@ -76,6 +77,9 @@ try {
     process.exitCode = error.status < 500 ? EXIT.badUse : EXIT.failed;
   } else if (error instanceof Error && error.name === "LedgerFault") {
     console.error(`checksix: The ledger does not verify. ${error.message}`);
+    process.exitCode = EXIT.failed;
+  } else if (isDatabaseError(error)) {
+    console.error(`checksix: The database failed: ${causeOf(error)}`);
     process.exitCode = EXIT.failed;
   } else throw error;
 }

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { messageOf } from "@/lib/common/problem";
 import { readSettings } from "@/lib/common/settings";
 import { connect } from "@/lib/db/connect";
 import { provideHost } from "./host";
@@ -15,7 +16,12 @@ process.on("disconnect", () => process.exit());
 process.on("SIGINT", () => {});
 
 const settings = readSettings();
-provideHost({ db: await connect(settings, "read"), coreUrl: settings.serverUrl, publicUrl: settings.publicUrl });
+const db = await connect(settings, "read").catch((error) => {
+  // The core logs this, and starts another.
+  console.error(messageOf(error));
+  process.exit(1);
+});
+provideHost({ db, coreUrl: settings.serverUrl, publicUrl: settings.publicUrl });
 
 const server = createServer();
 // The core keeps its connections open, and must be the one to close them.

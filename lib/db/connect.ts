@@ -23,7 +23,7 @@ async function load(
 
 /** Points Prisma at whichever transaction is open. One that Prisma starts for a nested write is just part of it. */
 function within(
-  { provider, adapterName }: SqlDriverAdapterFactory,
+  { forPrisma: { provider, adapterName }, connectionInfo }: Driver,
   open: () => OpenTransaction,
 ): SqlDriverAdapterFactory {
   const nothing = async () => {};
@@ -42,6 +42,7 @@ function within(
       commit: nothing,
       rollback: nothing,
     }),
+    getConnectionInfo: connectionInfo && (() => connectionInfo),
     dispose: nothing,
   };
   return { provider, adapterName, connect: async () => adapter };
@@ -62,7 +63,7 @@ export async function connect(location: StoreLocation, access: "read" | "write")
     if (!current) throw new Error("The transaction has ended.");
     return current;
   }
-  const inside = clientOn(within(driver.forPrisma, open), {
+  const inside = clientOn(within(driver, open), {
     run: (sql, values) => open().statements.run(sql, values),
     change: (sql, values) => open().statements.change(sql, values),
     insert: (insertion, rows) => open().statements.insert(insertion, rows),

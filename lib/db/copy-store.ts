@@ -3,7 +3,7 @@
 import Database from "better-sqlite3";
 import pg from "pg";
 import { placeholders } from "@/lib/common/lists";
-import { CONNECT_WAIT_MS } from "./limits";
+import { inTransaction } from "./postgresql-server";
 
 const ROWS_PER_BATCH = 200;
 /** One entry can be megabytes. */
@@ -23,23 +23,6 @@ function tablesOf(sqlite: Database.Database): string[] {
   const depth = (name: string): number =>
     Math.max(0, ...parentsOf.all(name).map((parent) => (parent === name ? 0 : 1 + depth(parent))));
   return names.sort((a, b) => depth(a) - depth(b));
-}
-
-async function inTransaction(
-  databaseUrl: string,
-  begin: string,
-  work: (postgres: pg.Client) => Promise<void>,
-): Promise<void> {
-  const postgres = new pg.Client({ connectionString: databaseUrl, connectionTimeoutMillis: CONNECT_WAIT_MS });
-  // The query in flight fails with the same error.
-  await postgres.on("error", () => {}).connect();
-  try {
-    await postgres.query(begin);
-    await work(postgres);
-    await postgres.query("COMMIT");
-  } finally {
-    await postgres.end();
-  }
 }
 
 /** Replaces all that the PostgreSQL store holds, or changes nothing. */

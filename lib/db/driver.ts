@@ -1,4 +1,4 @@
-import type { SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
+import type { ConnectionInfo, SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
 import { placeholders } from "@/lib/common/lists";
 
 export type SqlValue = string | number | null;
@@ -30,6 +30,8 @@ export interface OpenTransaction {
 /** What each kind of database provides. */
 export interface Driver {
   forPrisma: SqlDriverAdapterFactory;
+  /** Prisma names the schema in each query. */
+  connectionInfo?: ConnectionInfo;
   statements: Statements;
   begin(): Promise<OpenTransaction>;
   close(): Promise<void>;

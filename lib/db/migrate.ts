@@ -1,5 +1,6 @@
-import { codeOf, isProblem, messageOf, setupProblem } from "@/lib/common/problem";
+import { isProblem, setupProblem } from "@/lib/common/problem";
 import { prepareDataFolder } from "./data-folder";
+import { causeOf } from "./errors";
 import { readMigrations } from "./migrations";
 import type { StoreLocation } from "./types";
 
@@ -16,6 +17,6 @@ export async function migrate({ dataFolder, databaseUrl }: StoreLocation): Promi
   } catch (error) {
     if (isProblem(error)) throw error;
     const place = databaseUrl ? "the database that CHECKSIX_DATABASE_URL names" : `the store in ${dataFolder}`;
-    throw setupProblem("store_unavailable", `Cannot open ${place}: ${messageOf(error) || codeOf(error)}.`, error);
+    throw setupProblem("store_unavailable", `Cannot open ${place}: ${causeOf(error)}.`, error);
   }
 }

@@ -1,29 +1,43 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { CONNECT_WAIT_MS } from "./limits";
+import { findServer } from "./postgresql-server";
 import { APPEND_CHANNEL } from "./sql";
 
 const RECONNECT_MS = 500;
+const POOLED_POLL_MS = 50;
 
-/** Calls back when any core commits something urgent, until stopped. Polling covers whatever this misses. */
-export async function listenForAppends(databaseUrl: string, onAppend: () => void, stopped: AbortSignal): Promise<void> {
-  while (!stopped.aborted) {
-    const connection = new pg.Client({
-      connectionString: databaseUrl,
-      connectionTimeoutMillis: CONNECT_WAIT_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 5000,
-    });
-    connection.on("error", () => {}).on("notification", onAppend);
-    try {
-      await connection.connect();
-      await connection.query(`LISTEN ${APPEND_CHANNEL}`);
-      await once(connection, "end", { signal: stopped });
-    } catch {
-      // The poll meets the same fault, and reports it.
-    }
+async function listen(config: pg.ClientConfig, onAppend: () => void, stopped: AbortSignal): Promise<void> {
+  const connection = new pg.Client({ ...config, keepAlive: true, keepAliveInitialDelayMillis: 5000 });
+  connection.on("error", () => {}).on("notification", onAppend);
+  try {
+    await connection.connect();
+    await connection.query(`LISTEN "${APPEND_CHANNEL}"`);
+    await once(connection, "end", { signal: stopped });
+  } finally {
     connection.connection.stream.destroy();
+  }
+}
+
+/** A pooler may lend the session that listens to anyone, so behind one we ask often instead. */
+async function poll(onAppend: () => unknown, stopped: AbortSignal): Promise<never> {
+  for (;;) {
+    await sleep(POOLED_POLL_MS, undefined, { signal: stopped });
+    await onAppend();
+  }
+}
+
+/** Calls back when any core may have committed something urgent, until stopped. Polling covers whatever this misses. */
+export async function listenForAppends(
+  databaseUrl: string,
+  onAppend: () => unknown,
+  stopped: AbortSignal,
+): Promise<void> {
+  while (!stopped.aborted) {
+    await findServer(databaseUrl)
+      .then(({ pooled, config }) => (pooled ? poll(onAppend, stopped) : listen(config, onAppend, stopped)))
+      // The core's own poll meets the same fault, and reports it.
+      .catch(() => {});
     await sleep(RECONNECT_MS, undefined, { signal: stopped }).catch(() => {});
   }
 }

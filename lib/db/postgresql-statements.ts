@@ -33,17 +33,23 @@ function statementFor(insertion: Insertion, rows: number): Statement {
   return statement;
 }
 
-/** `send` waits for the answer, and `post` need not. */
+/** `send` waits for the answer, and `post` need not. A named statement lives in its session, so only one that we keep `prepares`. */
 export function postgresqlStatements(
   send: (query: pg.QueryConfig) => Promise<pg.QueryResult>,
   post: (query: pg.QueryConfig) => Promise<unknown>,
+  prepares: boolean,
 ): Statements {
-  const change: Statements["change"] = async (sql, values) => void (await post({ values, ...statements.memo(sql) }));
+  const query = ({ name, text }: Statement, values: SqlValue[]) => ({
+    name: prepares ? name : undefined,
+    text,
+    values,
+  });
+  const change: Statements["change"] = async (sql, values) => void (await post(query(statements.memo(sql), values)));
   return {
     async run(sql, values) {
       const { name, text } = statements.memo(sql);
       // With parameters, a plan that was made while a table was small could be kept after it has grown.
-      return (await send({ name: values.length === 0 ? name : undefined, text, values, types })).rows;
+      return (await send({ name: prepares && values.length === 0 ? name : undefined, text, values, types })).rows;
     },
     change,
     async insert(insertion, rows) {
@@ -52,8 +58,7 @@ export function postgresqlStatements(
         const values: SqlValue[] = [];
         for (const row of rows.slice(done, done + count))
           for (const column of insertion.columns) values.push(row[column] ?? null);
-        const { name, text } = statementFor(insertion, count);
-        await post({ name, text, values });
+        await post(query(statementFor(insertion, count), values));
         done += count;
       }
     },

@@ -1,13 +1,15 @@
-import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { hasAdminSignIn } from "@/lib/access/invitations";
 import { atLeast, type Role } from "@/lib/access/roles";
 import { callCore } from "@/lib/common/call-core";
 import { PACKAGE_ROOT } from "@/lib/common/package-root";
-import { codeOf, isProblem, messageOf } from "@/lib/common/problem";
+import { fromStored } from "@/lib/common/parse";
+import { codeOf, isProblem } from "@/lib/common/problem";
 import { readSettings, type Settings } from "@/lib/common/settings";
 import type { Health } from "@/lib/core/health";
 import { connect } from "@/lib/db/connect";
+import { causeOf } from "@/lib/db/errors";
 import { pendingMigrations, readMigrations, SELECT_APPLIED } from "@/lib/db/migrations";
 import { queryRows, readHead } from "@/lib/db/sql";
 import { sqlitePath } from "@/lib/db/sqlite";
@@ -16,7 +18,6 @@ import { describeCheckpointWebhook } from "@/lib/evidence/checkpoint-webhook";
 import { findSigner } from "@/lib/evidence/signing-key";
 import { loadFrontierOfHead } from "@/lib/ledger/load-frontier";
 
-const MIN_NODE = [20, 19] as const;
 const MIN_FREE_BYTES = 1024 ** 3;
 const SERVER_WAIT_MS = 3000;
 
@@ -27,16 +28,24 @@ async function examine(subject: string, look: () => Verdict | Promise<Verdict>) 
     const [state, detail] = await look();
     return { subject, state, detail };
   } catch (error) {
-    return { subject, state: "FAILED", detail: messageOf(error).trim().split("\n").at(-1) ?? "" };
+    return { subject, state: "FAILED", detail: causeOf(error) };
   }
 }
 
-function node(): Verdict {
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  const enough = major > MIN_NODE[0] || (major === MIN_NODE[0] && minor >= MIN_NODE[1]);
-  return enough
-    ? ["ok", process.version]
-    : ["FAILED", `${process.version} is too old. Install ${MIN_NODE.join(".")} or later.`];
+/** `engines` is a list such as `^20.19 || ^24`. */
+export function nodeVerdict(version: string): Verdict {
+  const { engines } = fromStored<{ engines: { node: string } }>(
+    readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"),
+  );
+  const lines = engines.node.split(" || ").map((range) => range.slice(1));
+  const [major, minor = 0] = version.split(".").map(Number);
+  const supported = lines.some((line) => {
+    const [lineMajor, leastMinor = 0] = line.split(".").map(Number);
+    return major === lineMajor && minor >= leastMinor;
+  });
+  return supported
+    ? ["ok", `v${version}`]
+    : ["FAILED", `v${version} is not supported. Install the latest of one of these lines: ${lines.join(", ")}.`];
 }
 
 /** An installation that skipped install scripts, or was made under another Node.js, has no usable binary. */
@@ -57,11 +66,10 @@ function dataFolder({ dataFolder: folder }: Settings): Verdict {
   const free = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free`;
   if (bavail * bsize < MIN_FREE_BYTES)
     return ["FAILED", `${folder} has only ${free}. When it is full, no agent can proceed.`];
-  const open =
-    existsSync(sqlitePath(folder)) && process.platform !== "win32" && (statSync(sqlitePath(folder)).mode & 0o077) !== 0;
-  return open
-    ? ["FAILED", `Other accounts can read ${sqlitePath(folder)}. Run chmod 600 on it.`]
-    : ["ok", `${folder}, ${free}`];
+  const open = [sqlitePath(folder)].find(
+    (path) => existsSync(path) && process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0,
+  );
+  return open ? ["FAILED", `Other accounts can read ${open}. Run chmod 600 on it.`] : ["ok", `${folder}, ${free}`];
 }
 
 async function schema(db: Db): Promise<Verdict> {
@@ -133,7 +141,7 @@ async function token({ serverUrl }: Settings, secret: string): Promise<Verdict> 
 
 /** Looks at an installation without changing it. */
 export async function* diagnose() {
-  yield examine("node", node);
+  yield examine("node", () => nodeVerdict(process.versions.node));
   const driver = await examine("sqlite", sqlite);
   yield driver;
   yield examine("dashboard", () =>
@@ -150,9 +158,12 @@ export async function* diagnose() {
   const settings = readSettings();
   yield examine("data folder", () => dataFolder(settings));
   if (settings.databaseUrl || (driver.state === "ok" && existsSync(sqlitePath(settings.dataFolder)))) {
-    const db = await connect(settings, "read");
-    yield* inStore(db);
-    await db.$disconnect();
+    const db = await connect(settings, "read").catch(causeOf);
+    if (typeof db === "string") yield { subject: "store", state: "FAILED", detail: db };
+    else {
+      yield* inStore(db);
+      await db.$disconnect();
+    }
   }
   yield examine("server", () => server(settings));
   const secret = settings.token;

@@ -4,10 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { adminFromSettings } from "@/lib/access/first-admin";
 import { settleRestore } from "@/lib/backups/settle-restore";
 import { createLog } from "@/lib/common/log";
+import { isProblem } from "@/lib/common/problem";
 import type { Settings } from "@/lib/common/settings";
 import { type Core, createCore } from "@/lib/core/core";
 import { runJobs } from "@/lib/core/scheduler";
 import { dashboardProcess } from "@/lib/dashboard/process";
+import { isDatabaseError } from "@/lib/db/errors";
 import { createDashboardProxy } from "@/lib/gateway/dashboard-proxy";
 import { createDispatcher } from "@/lib/gateway/dispatch";
 import { createReloadTunnel } from "@/lib/gateway/reload-tunnel";
@@ -51,10 +53,11 @@ async function closeGently(server: Server): Promise<void> {
 
 export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
   tuneEngine();
+  const log = createLog(settings.logLevel, (error) => isDatabaseError(isProblem(error) ? error.cause : error));
   const store = await openStore({ ...settings, now });
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const core = createCore(store, settings, createLog(settings.logLevel), stopping.signal);
+  const core = createCore(store, settings, log, stopping.signal);
   const timeouts = {
     headersTimeout: HEADERS_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,

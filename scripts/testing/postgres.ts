@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -25,15 +25,15 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** PostgreSQL refuses to run as root. */
-function unprivileged(): { uid: number; gid: number } | undefined {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function unprivileged(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };
 }
 
 /** A server of its own, on loopback and in a temporary folder. Tests that never crash the machine can do without syncing. */
-export async function startPostgres(programs: string, { sync = false } = {}) {
+export async function startPostgres(programs: string, { sync = false, files = {} as Record<string, string> } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "checksix-postgres-"));
   const user = unprivileged();
   if (user) chownSync(folder, user.uid, user.gid);
@@ -44,6 +44,10 @@ export async function startPostgres(programs: string, { sync = false } = {}) {
   const start = () => void run("pg_ctl", "-w", "-l", join(folder, "log"), "-o", options, "start");
   const crash = () => void run("pg_ctl", "-w", "-m", "immediate", "stop");
   run("initdb", "-U", "checksix", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync");
+  for (const [name, text] of Object.entries(files)) {
+    writeFileSync(join(folder, name), `${text}\n`, { mode: 0o600 });
+    if (user) chownSync(join(folder, name), user.uid, user.gid);
+  }
   start();
   return {
     url: `postgresql://checksix@127.0.0.1:${port}/postgres`,
