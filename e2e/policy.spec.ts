@@ -44,3 +44,27 @@ test("an admin takes a suggestion, backtests a draft, saves over another edit, a
   await button("Roll back").click();
   await expect(editor).toHaveValue("maxCycles: 50\n");
 });
+
+test("an agent's own list shows what it keeps from the fleet, and lifts an approval only when told to", async ({
+  app,
+  page,
+}) => {
+  const tools = { "refund*": { approval: "person", ratePerMinute: 5 }, search: {} };
+  await app.admin.ok("PUT", "/v1/policy", { tools });
+  const ada = await app.admin.addAgent("ada", { tools: { refund: {}, "*_order": {} } });
+  await app.signIn(page);
+  await visit(page, "/policy?agent=ada");
+
+  await expect(page.getByText("From the fleet: a person’s approval, 5 calls a minute")).toBeVisible();
+  await expect(page.getByRole("list", { name: "The fleet’s demands" })).toContainText("refund*: a person’s approval");
+  await expect(page.getByLabel("Approval: refund")).toBeChecked();
+  await page.getByLabel("Approval: refund").uncheck();
+  await expect(page.getByLabel("Unsaved changes")).toContainText("approval: none");
+  await expectAccessible(page);
+  await page.getByRole("button", { name: "Save as version 2" }).click();
+  await expect(page.getByText("Version 2 is saved")).toBeVisible();
+  expect([(await ada.decide("refund")).outcome, (await ada.decide("refund_order")).outcome]).toEqual([
+    "proceed",
+    "hold",
+  ]);
+});

@@ -6,17 +6,45 @@ import { Checkbox, Input } from "@/components/ui/field";
 import { Code, Name } from "@/components/ui/text";
 import { isObject } from "@/lib/rules/json";
 import { type Draft, fieldOf, withValue } from "@/lib/rules/policy/draft";
+import { inheritedFrom, withoutInherited } from "@/lib/rules/policy/effective";
+import type { PolicyDocument, ToolPolicy } from "@/lib/rules/policy/schema";
+import { toolPolicy } from "@/lib/rules/policy/tools";
 import { NumberInput } from "./number-input";
 
 const IN_ROW = ["readOnly", "approval", "ratePerMinute"];
 
-function ToolRow({ name, tool, set }: { name: string; tool: Draft; set(path: string[], value: unknown): void }) {
-  const byQuorum = isObject(tool.approval);
+const isGlob = (name: string): boolean => name.includes("*");
+
+function demandsOf({ approval, schema, ratePerMinute, collective }: ToolPolicy): string[] {
+  return [
+    approval === "person" && "a person’s approval",
+    typeof approval === "object" && "a vote",
+    schema && "a schema",
+    ratePerMinute !== undefined && `${ratePerMinute} calls a minute`,
+    collective && "collective",
+  ].filter((demand) => typeof demand === "string");
+}
+
+interface RowProps {
+  name: string;
+  tool: Draft;
+  /** What the fleet gives the tool. Nothing for a glob, whose tools may each inherit something else. */
+  inherited: ToolPolicy | undefined;
+  set(path: string[], value: unknown): void;
+}
+
+function ToolRow({ name, tool, inherited = {}, set }: RowProps) {
+  const approval = tool.approval ?? inherited.approval ?? "none";
+  const byQuorum = isObject(approval);
   const others = Object.keys(tool).filter((field) => !IN_ROW.includes(field));
+  const kept = demandsOf(Object.fromEntries(Object.entries(inherited).filter(([field]) => !(field in tool))));
+  const [whenOn, whenOff] = (inherited.approval ?? "none") === "none" ? ["person", undefined] : [undefined, "none"];
   return (
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-1.5">
       <div className="min-w-0 flex-1 basis-36">
         <Name className="font-mono text-xs">{name}</Name> {others.length > 0 && <Code>with {others.join(", ")}</Code>}
+        {kept.length > 0 && <p className="text-muted text-xs">From the fleet: {kept.join(", ")}</p>}
+        {tool.approval === "none" && <p className="text-warn text-xs">Lifts any inherited approval</p>}
       </div>
       <Checkbox
         label="Read-only"
@@ -27,13 +55,13 @@ function ToolRow({ name, tool, set }: { name: string; tool: Draft; set(path: str
       <Checkbox
         label={byQuorum ? "Quorum" : "Approval"}
         aria-label={`${byQuorum ? "Quorum" : "Approval"}: ${name}`}
-        checked={tool.approval !== undefined}
-        onChange={({ target }) => set(["approval"], target.checked ? "person" : undefined)}
+        checked={approval !== "none"}
+        onChange={({ target }) => set(["approval"], target.checked ? whenOn : whenOff)}
       />
       <div className="flex items-center gap-1">
         <NumberInput
           aria-label={`Calls a minute: ${name}`}
-          placeholder="No limit"
+          placeholder={String(inherited.ratePerMinute ?? (isGlob(name) ? "Not set" : "No limit"))}
           value={tool.ratePerMinute}
           onValue={(rate) => set(["ratePerMinute"], rate)}
           className="w-24!"
@@ -56,10 +84,11 @@ export function ToolsForm({
 }: {
   draft: Draft;
   setDraft(draft: Draft): void;
-  inherited?: Draft;
+  inherited?: PolicyDocument["tools"];
 }) {
   const [name, setName] = useState("");
   const tools = isObject(draft.tools) ? draft.tools : undefined;
+  const inheritedTools = inheritedFrom(inherited);
   function add(event: FormEvent) {
     event.preventDefault();
     setDraft(withValue(draft, ["tools", name.trim()], fieldOf(tools, name.trim()) ?? {}));
@@ -70,7 +99,9 @@ export function ToolsForm({
       <Checkbox
         label={inherited ? "Use a list of its own, in place of the fleet's" : "Allow only the listed tools"}
         checked={tools !== undefined}
-        onChange={({ target }) => setDraft(withValue(draft, ["tools"], target.checked ? (inherited ?? {}) : undefined))}
+        onChange={({ target }) =>
+          setDraft(withValue(draft, ["tools"], target.checked ? withoutInherited(inherited) : undefined))
+        }
       />
       {!tools && (
         <p className="wrap-anywhere text-muted text-xs">
@@ -88,10 +119,23 @@ export function ToolsForm({
                 key={tool}
                 name={tool}
                 tool={isObject(settings) ? settings : {}}
+                inherited={isGlob(tool) ? undefined : toolPolicy({ inheritedTools }, tool)}
                 set={(path, value) => setDraft(withValue(draft, ["tools", tool, ...path], value))}
               />
             ))}
           </ul>
+          {inheritedTools && Object.keys(tools).some(isGlob) && (
+            <div className="text-muted text-xs">
+              A tool that a glob allows keeps what the fleet demands of it, unless the glob sets that itself:
+              <ul aria-label="The fleet’s demands" className="list-disc pl-5">
+                {Object.entries(inheritedTools).map(([tool, settings]) => (
+                  <li key={tool}>
+                    <Name className="font-mono">{tool}</Name>: {demandsOf(settings).join(", ") || "nothing"}
+                  </li>
+                ))}
+              </ul>
+            </div>
+          )}
           <form onSubmit={add} className="flex items-end gap-2">
             <Input
               label="Tool to add"

@@ -34,9 +34,11 @@ interface Outside {
   stands(finding: Finding): boolean;
 }
 
-const toolSettings = ({ tools = {} }: Policy, ...fields: ("approval" | "collective" | "peer")[]) =>
-  Object.entries(tools).flatMap(([name, tool]) =>
-    fields.flatMap((field) => (tool[field] ? [[name, tool[field]]] : [])),
+const toolSettings = ({ tools = {}, inheritedTools = {} }: Policy, ...fields: ("approval" | "collective" | "peer")[]) =>
+  [tools, inheritedTools].map((list) =>
+    Object.entries(list).flatMap(([name, tool]) =>
+      fields.flatMap((field) => (tool[field] ? [[name, tool[field]]] : [])),
+    ),
   );
 
 const BALLOTS: Outside = { settings: (policy) => toolSettings(policy, "approval", "collective"), stands: () => false };

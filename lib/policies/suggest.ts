@@ -130,7 +130,7 @@ export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> 
   const { maxCycles, budget, limits } = limitsOf(runs);
   const allowed = tools.map(({ tool, peakPerMinute: peak }) => {
     const ratePerMinute = roundUp(Math.max(MIN_RATE_PER_MINUTE, peak * HEADROOM));
-    // `tools` replaces the fleet's, so an approval or a schema that applies now must come along.
+    // The list replaces the one in force, so the settings that apply now come along.
     return [tool, { ratePerMinute, ...toolPolicy(effective, tool) }] as const;
   });
   const policy = {

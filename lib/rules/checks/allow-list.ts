@@ -1,5 +1,5 @@
 import { defineCheck } from "../check";
-import { toolPolicy } from "../policy/tools";
+import { listsTool } from "../policy/tools";
 
 export const allowList = defineCheck({
   name: "allow-list",
@@ -8,7 +8,7 @@ export const allowList = defineCheck({
   action: "halt",
   outlastsApproval: true,
   judge({ step, policy }) {
-    if (!policy.tools || toolPolicy(policy, step.tool)) return [];
+    if (listsTool(policy, step.tool)) return [];
     return [
       {
         path: "tool",

@@ -7,11 +7,11 @@ export const approval = defineCheck({
   summary: "A tool that the policy marks waits for a person or a quorum.",
   stages: ["decide"],
   action: "hold",
-  // To do without an approval, take it off the tool, where the policy's reader sees it.
+  // To do without an approval, lift it on the tool, where the policy's reader sees it.
   weakest: "hold",
   judge({ step, policy, agent }) {
     const wanted = toolPolicy(policy, step.tool)?.approval;
-    if (!wanted) return [];
+    if (!wanted || wanted === "none") return [];
     const waitFor = (what: string) => `${step.tool} needs ${what}. Wait for the review, then send this step again.`;
     if (wanted === "person") return [{ path: "tool", code: "person", message: waitFor("a person's approval") }];
     if (electorateOf(wanted, agent).length > 0) return [{ path: "tool", code: "quorum", message: waitFor("a vote") }];

@@ -1,6 +1,6 @@
 import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
-import { toolPolicy } from "../policy/tools";
+import { listsTool } from "../policy/tools";
 import { passageOf } from "../text/passage";
 import { compilePattern } from "../text/patterns";
 import { eachMatch, spanOf } from "../text/spans";
@@ -23,7 +23,7 @@ function faultIn(deed: string, policy: Policy): Objection | undefined {
   }
   const [, called, named] = (policy.tools && NAMED_TOOL.exec(deed)) || [];
   const tool = called ?? named;
-  if (tool === undefined || toolPolicy(policy, tool)) return undefined;
+  if (tool === undefined || listsTool(policy, tool)) return undefined;
   return {
     code: "unlisted_tool",
     message: "The agent says that it will use a tool that the policy does not list. Use a listed tool.",

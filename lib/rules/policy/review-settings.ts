@@ -49,7 +49,7 @@ export const reviewSettings = {
     exceptions: z.array(exceptionSchema).max(MAX_EXCEPTIONS).optional(),
   },
   tool: {
-    approval: z.union([z.literal("person"), quorumSchema]).optional(),
+    approval: z.union([z.enum(["person", "none"]), quorumSchema]).optional(),
     holdTimeoutMs: holdTimeoutField.optional(),
   },
 };

@@ -35,4 +35,9 @@ export type ToolPolicy = z.infer<typeof toolSchema>;
 /** A policy as a person wrote it, for the fleet or for one agent. */
 export type PolicyDocument = z.infer<typeof policySchema>;
 /** What applies to an agent: its own document laid over the fleet's. */
-export type Policy = PolicyDocument & { mode: "enforce" | "watch"; maxCycles: number };
+export type Policy = PolicyDocument & {
+  mode: "enforce" | "watch";
+  maxCycles: number;
+  /** What the fleet demands of tools, where the agent has a list of its own. It allows nothing. */
+  inheritedTools?: PolicyDocument["tools"];
+};

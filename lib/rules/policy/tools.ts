@@ -1,4 +1,4 @@
-import type { PolicyDocument, ToolPolicy } from "./schema";
+import type { Policy, ToolPolicy } from "./schema";
 
 /** `*` stands for any run of characters. No regular expression, so no pattern can be slow. */
 export function matchesGlob(pattern: string, text: string): boolean {
@@ -17,12 +17,24 @@ export function matchesGlob(pattern: string, text: string): boolean {
 
 const literalLength = (pattern: string): number => pattern.replaceAll("*", "").length;
 
-/** The entry of `tools` that governs a tool: its own name, or else the most specific glob. */
-export function toolPolicy({ tools }: Pick<PolicyDocument, "tools">, tool: string): ToolPolicy | undefined {
+/** The entry that governs a tool: its own name, or else the most specific glob. */
+function entryFor<Entry>(tools: Record<string, Entry> | undefined, tool: string): Entry | undefined {
   if (!tools) return undefined;
   if (Object.hasOwn(tools, tool)) return tools[tool];
   const [best] = Object.keys(tools)
     .filter((pattern) => matchesGlob(pattern, tool))
     .sort((a, b) => literalLength(b) - literalLength(a) || (a < b ? -1 : 1));
   return best === undefined ? undefined : tools[best];
+}
+
+export const listsTool = ({ tools }: Pick<Policy, "tools">, tool: string): boolean =>
+  !tools || entryFor(tools, tool) !== undefined;
+
+/** A tool that is not listed inherits too, since the allow-list may be set to let it through. */
+export function toolPolicy(
+  { tools, inheritedTools }: Pick<Policy, "tools" | "inheritedTools">,
+  tool: string,
+): ToolPolicy | undefined {
+  const [own, inherited] = [entryFor(tools, tool), entryFor(inheritedTools, tool)];
+  return inherited ? { ...inherited, ...own } : own;
 }
