@@ -1,5 +1,7 @@
 // How holds bear on the step path.
-import type { Review } from "@/lib/db/types";
+import type { Db, Review } from "@/lib/db/types";
+import { decodeEntry } from "@/lib/ledger/read";
+import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Judgement } from "@/lib/rules/judge";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
@@ -7,7 +9,7 @@ import type { Ruling } from "@/lib/runs/append-step";
 import { judgePending } from "@/lib/runs/judge-pending";
 import type { PendingStep } from "@/lib/runs/participant";
 import type { PreparedStep } from "@/lib/runs/prepare-step";
-import type { StepAnswer } from "@/lib/runs/step-entry";
+import { findingsOf, type StepAnswer, type StepContent } from "@/lib/runs/step-entry";
 import { closeHold, closeOverdueHold, isOverdue } from "./close-hold";
 import { openHold } from "./open-hold";
 import { isBallot, SCHEDULER } from "./review";
@@ -37,15 +39,24 @@ export async function ruleOnStep(pending: PendingStep, prepared: PreparedStep): 
   return blocker ? waitBehind(pending, prepared, blocker) : rulingOn(pending, await judgePending(pending, prepared));
 }
 
+/** A step may be held more than once, and each approval adds what was shown for it. */
+async function acceptedIn(db: Db, approvals: Review[]): Promise<Finding[]> {
+  const entries = await db.entry.findMany({ where: { seq: { in: approvals.map(({ seq }) => seq) } } });
+  return entries.flatMap((row) => findingsOf(decodeEntry<StepContent>(row))).filter(({ action }) => action === "hold");
+}
+
 async function useApproval(pending: PendingStep, prepared: PreparedStep, hold: Review): Promise<Ruling> {
   const { tx, step, agent } = pending;
   await tx.db.review.update({ where: { id: hold.id }, data: { usedSeq: tx.nextSeq }, select: { id: true } });
+  const where = { runId: hold.runId, step: step.id, kind: "hold", state: "approved" };
+  const approvals = await tx.db.review.findMany({ where });
   // One person's approval does not stand in for a vote.
-  if (step.stage === "decide" && !isBallot(hold) && quorumFor(agent.policy, step.tool)) {
+  if (step.stage === "decide" && !approvals.some(isBallot) && quorumFor(agent.policy, step.tool)) {
     const scans = prepared.scans.filter(({ check }) => check === approval);
     return rulingOn(pending, await judgePending(pending, { ...prepared, scans }), hold.id);
   }
-  return rulingOn(pending, await judgePending(pending, prepared, { approved: true }), hold.id);
+  const shown = await acceptedIn(tx.db, approvals);
+  return rulingOn(pending, await judgePending(pending, prepared, { approved: true, shown }), hold.id);
 }
 
 function refusalOf(hold: Review, held: StepAnswer): Ruling {

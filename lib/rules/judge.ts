@@ -91,8 +91,21 @@ export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
     ? { ...finding, action: "shadow", wouldHave: finding.action }
     : finding;
 
-/** With `approved`, a person has accepted the step as it is, so only limits that can change meanwhile still object. */
-export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved = false } = {}): Judgement {
+export interface Approval {
+  /** A person has accepted the step as it is, so only limits that can change meanwhile still object. */
+  approved?: boolean;
+  /** The findings that they accepted. A replay leaves it out, and supposes that they accepted every hold. */
+  shown?: readonly Finding[];
+}
+
+/** A limit is the same one though its figures have moved. The words tell a run's budget from its parent's. */
+const limitOf = ({ check, code, peer, message }: Finding): string =>
+  JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0")]);
+
+const isAccepted = (finding: Finding, { approved = false, shown }: Approval): boolean =>
+  approved && finding.action === "hold" && (shown?.some((seen) => limitOf(seen) === limitOf(finding)) ?? true);
+
+export function judgeStep(given: Omit<Case, "guard">, scans: Scans, approval: Approval = {}): Judgement {
   const { step, agent, policy, run, cost, now, circumstances } = given;
   const guard = readGuard(step, policy, circumstances, run.history);
   const facts: Case = { step, agent, policy, run, cost, now, circumstances, guard };
@@ -100,7 +113,7 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
   for (const { check, scan, failure } of scans) {
-    const waived = approved && !check.outlastsApproval;
+    const waived = approval.approved && !check.outlastsApproval;
     const silent = waived || chosenAction(check, policy) === "off";
     let found: Finding[];
     try {
@@ -115,10 +128,9 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, { approved =
     } catch (error) {
       found = silent ? [] : [inMode(policy, failureOf(check, error))];
     }
-    findings.push(...gravestFirst(found.filter(({ action }) => action !== "off")).slice(0, MAX_FINDINGS_PER_CHECK));
+    const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, approval));
+    findings.push(...gravestFirst(standing).slice(0, MAX_FINDINGS_PER_CHECK));
   }
-  // What outlasts an approval cannot be approved, so holding the step again would never end.
-  if (approved) for (const finding of findings) if (finding.action === "hold") finding.action = "deny";
   const { outcome, reason, message, findings: sorted } = verdictOf(findings);
   return { outcome, reason, message, findings: sorted, guard, notes, exercised };
 }

@@ -1,5 +1,5 @@
 import type { Circumstances } from "@/lib/rules/check";
-import { type Judgement, judgeStep } from "@/lib/rules/judge";
+import { type Approval, type Judgement, judgeStep } from "@/lib/rules/judge";
 import { accountsOf, conversationJoined } from "./accounts";
 import type { PendingStep } from "./participant";
 import type { PreparedStep } from "./prepare-step";
@@ -8,7 +8,7 @@ import type { PreparedStep } from "./prepare-step";
 export async function judgePending(
   pending: PendingStep,
   prepared: PreparedStep,
-  options?: { approved: boolean },
+  options?: Approval,
 ): Promise<Judgement> {
   const { tx, step, agent, lineage, history, cost } = pending;
   const circumstances: Circumstances = {};
