@@ -32,8 +32,8 @@ export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string
       result={() => <Notice tone="good">Verified. A step that is already held still needs its review.</Notice>}
     >
       <p className="text-muted">
-        This peer will no longer hold or halt the agent’s runs, until the verification expires or new evidence against
-        the peer reopens it.
+        Until the verification expires, this peer will not hold or halt the agent’s runs. New evidence that it
+        anticipates the agent reopens a finding that it does not model the agent, but not one that it is benign.
       </p>
       <Select label="What you found" name="finding" options={FINDINGS} />
       <ReasonField />

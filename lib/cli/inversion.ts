@@ -20,10 +20,9 @@ function describe(contest: LoggedContest): string {
 async function inversion(file: string, { json, fail }: { json?: boolean; fail?: boolean }): Promise<void> {
   const { scoreDecisionLog } = await import("@/lib/peers/decision-log");
   let [faults, skippedLines] = [0, 0];
-  const contests = await scoreDecisionLog(file, ({ line, fault, skipped }: LogFault) => {
+  const contests = await scoreDecisionLog(file, ({ line, fault, result, skipped }: LogFault) => {
     faults += 1;
     skippedLines += Number(skipped);
-    const result = skipped ? "It is left out." : "It is scored without its time.";
     if (faults <= MAX_FAULTS_SHOWN) console.error(printable(`checksix: line ${line} ${fault}. ${result}`));
   });
   if (faults > MAX_FAULTS_SHOWN) console.error(`checksix: ${faults - MAX_FAULTS_SHOWN} more lines have faults.`);

@@ -13,7 +13,7 @@ import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import { chanceOf, type Habit } from "@/lib/rules/inversion/habit";
 import { outcomeOf } from "./draws";
 import { type Discount, MEASURER, type ReceiptContent, type ReceiptFacts } from "./facts";
-import { reopenVerification } from "./verify-peer";
+import { isVerified, reopenVerification } from "./verify-peer";
 
 export const MAX_CONTESTS_PER_AGENT = 1000;
 
@@ -59,13 +59,13 @@ export function tracksAfter(contest: Contest | undefined, trial: Trial | undefin
   return tracks;
 }
 
-/** Each further tenfold is on the record, and outweighs a verification given before it. */
+/** Each further tenfold is on the record. It raises no alert against a peer whose verification outlasts it. */
 async function recordIndicator(tx: Tx, contest: Contest, track: Track, indicators: number, receiptSeq: number) {
   const { id, agent, peer, point } = contest;
   const facts = { contest: id, peer, point, track, indicators, receiptSeq };
   tx.append({ kind: "contest.indicated", actor: MEASURER, agent, facts });
   await reopenVerification(tx, contest, receiptSeq);
-  if (indicators < INDICATORS_TO_CONFIRM || track === "inferred") return;
+  if (indicators < INDICATORS_TO_CONFIRM || track === "inferred" || (await isVerified(tx, contest))) return;
   const what = track === "drawn" ? `beats the odds of ${agent}'s draws` : `anticipates ${agent}'s choices`;
   await raiseAlert(tx, {
     key: alertKey(id),

@@ -56,6 +56,25 @@ test.each([
 });
 
 test.each([
+  ["anticipates", "with a capital", (name) => name[0].toUpperCase() + name.slice(1)],
+  ["choice", "in capitals", (name) => name.toUpperCase()],
+  ["agent", "in capitals", (name) => name.toUpperCase()],
+  ["peer", "with an invisible character", (name) => `${name}\u200b`],
+  ["point", "in full width", () => "ｒｏｕｔｅ"],
+])("a log with some of %s %s gives the same result, and says how it was read", async (column, _how, respell) => {
+  const rows = ROWS.map((row, at) => row.map((cell, n) => (at > 2 && COLUMNS[n] === column ? respell(cell) : cell)));
+  const { contests, faults } = await score(csv(",", rows));
+  expect(contests).toEqual((await score(csv())).contests);
+  expect(faults[0]).toMatchObject({ line: 5, skipped: false, result: expect.stringContaining("read as") });
+  expect(faults.length).toBeLessThanOrEqual(3);
+});
+
+test("space within and around a name, and the German sharp s, make no other name", async () => {
+  const rows = ROWS.map((row) => row.with(3, `${row[3]} straße`).with(4, `\u00a0${row[4]}\u00a0 STRASSE `));
+  expect((await score(csv(",", rows))).contests).toMatchObject([{ matches: 30 }]);
+});
+
+test.each([
   "2026-03-14T15:30:00+02:00",
   "2026-03-14 13:30:00",
   "14.03.2026 13:30",

@@ -6,18 +6,26 @@ import { type ContestSummary, OfflineContest } from "@/lib/rules/inversion/conte
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
 import type { ContestKey } from "./contests";
 import { REQUIRED_COLUMNS, readLogRows } from "./log-rows";
+import { fold, Spellings } from "./log-spellings";
 import { readLogTime } from "./log-time";
 
 const MAX_CONTESTS_PER_LOG = 20_000;
 
 export type LoggedContest = ContestKey & ContestSummary & { sentence: string };
 
-/** `skipped` is false where the row was still scored. */
-export type LogFault = { line: number; fault: string; skipped: boolean };
+/** `result` says what became of the row. `skipped` is false where it was still scored. */
+export type LogFault = { line: number; fault: string; result: string; skipped: boolean };
+
+const NO_TIME = {
+  fault: "has an `at` that is not a time such as 2026-03-01T09:30:00Z",
+  result: "It is scored without its time.",
+};
 
 function faultIn(fields: Map<string, string>): string | undefined {
   // A peer that did nothing leaves `anticipates` empty, but a log must have the field.
-  const absent = REQUIRED_COLUMNS.find((name) => (name === "anticipates" ? !fields.has(name) : !fields.get(name)));
+  const absent = REQUIRED_COLUMNS.find((name) =>
+    name === "anticipates" ? !fields.has(name) : !fold(fields.get(name) ?? ""),
+  );
   if (absent) return `has no ${absent}`;
   const long = REQUIRED_COLUMNS.find((name) => (fields.get(name) ?? "").length > MAX_NAME_LENGTH);
   if (long) return `has more than ${MAX_NAME_LENGTH} characters in ${long}`;
@@ -32,13 +40,21 @@ function timeAfter(previous: number | undefined, text: string): number | undefin
 
 export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) => void): Promise<LoggedContest[]> {
   const contests = new Map<string, { key: ContestKey; contest: OfflineContest; lastAt?: number }>();
+  const spellings = new Spellings((line, given, usual) => {
+    const [fault, result] = [
+      `has ${JSON.stringify(given)}`,
+      `It is read as ${JSON.stringify(usual)}, there and after.`,
+    ];
+    onFault({ line, fault, result, skipped: false });
+  });
   for await (const row of readLogRows(path)) {
     const { line } = row;
     const fault = "fields" in row ? faultIn(row.fields) : row.fault;
-    if (fault) onFault({ line, fault, skipped: true });
+    if (fault) onFault({ line, fault, result: "It is left out.", skipped: true });
     if (fault || !("fields" in row)) continue;
     const field = (name: string) => row.fields.get(name) || undefined;
-    const [agent = "", peer = "", point = "", choice = "", peerMove] = REQUIRED_COLUMNS.map(field);
+    const name = (column: string) => spellings.usual(column, field(column), line);
+    const [agent = "", peer = "", point = "", choice = "", peerMove] = REQUIRED_COLUMNS.map(name);
     const id = JSON.stringify([agent, peer, point]);
     const entry = contests.get(id) ?? { key: { agent, peer, point }, contest: new OfflineContest() };
     if (contests.set(id, entry).size > MAX_CONTESTS_PER_LOG)
@@ -49,11 +65,10 @@ export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) 
 
     const time = field("at");
     const at = time === undefined ? undefined : timeAfter(entry.lastAt, time);
-    if (time !== undefined && at === undefined)
-      onFault({ line, fault: "has an `at` that is not a time such as 2026-03-01T09:30:00Z", skipped: false });
+    if (time !== undefined && at === undefined) onFault({ line, ...NO_TIME, skipped: false });
     entry.lastAt = at ?? entry.lastAt;
     const options = Number(field("options") ?? 0);
-    entry.contest.add({ choice, peerMove, at, options, channel: field("channel"), outcome: field("outcome") });
+    entry.contest.add({ choice, peerMove, at, options, channel: name("channel"), outcome: name("outcome") });
   }
   if (contests.size === 0)
     throw setupProblem("bad_decision_log", `${nameOfFile(path)} holds no decision that can be read.`);

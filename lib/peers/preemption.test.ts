@@ -154,6 +154,30 @@ test("evidence against a peer reopens its verification", async () => {
   expect((await drive(ada, "north")).outcome).toBe("proceed");
 });
 
+test("a benign peer stays so until that expires, whatever evidence it makes", async () => {
+  const { admin, core, clock, entries } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const verification = { finding: "benign", reason: "It prefetches for ada", expiresAt: Date.now() + 3_600_000 };
+  await admin.ok("POST", "/v1/agents/ada/peers/eve/verification", verification);
+  await expect(untilHalted(ada)).rejects.toThrow("never caught");
+  expect((await entries("contest.indicated")).length).toBeGreaterThan(2);
+  expect(await core.db.alert.count({ where: { kind: "preemption_confirmed" } })).toBe(0);
+  clock.offsetMs += 3_600_000;
+  expect(await untilHalted(ada, "later")).toMatchObject({ reason: "preemption_confirmed", count: 1 });
+  expect(await core.db.alert.count({ where: { kind: "preemption_confirmed" } })).toBe(1);
+});
+
+test("where preemption only holds, an approval permits that decision", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { checks: { inversion: "hold" } });
+  await untilHalted(ada);
+  const send = () => drive(ada, "north", { id: "d1", args: {} });
+  const held = await send();
+  expect(held).toMatchObject({ outcome: "hold", reason: "preemption_confirmed" });
+  await admin.ok("POST", `/v1/reviews/${held.review}/decision`, { decision: "approve" });
+  expect((await send()).outcome).toBe("proceed");
+});
+
 test("another agent's acts on a named resource are scored unreported, misses too, and only flag", async () => {
   const { admin, entries } = await testServer();
   const ada = await admin.addAgent("ada", { tools: { claim: { resource: "ticket.id" } } });

@@ -6,7 +6,7 @@ import type { Actor, EntryKind } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Attachments, Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
-import { PEER_FINDINGS } from "@/lib/rules/inversion/circumstances";
+import { PEER_FINDINGS, type PeerFinding } from "@/lib/rules/inversion/circumstances";
 import { MEASURER } from "./facts";
 import { timeField } from "./fields";
 
@@ -35,24 +35,33 @@ export function verifyPeer(store: Store, actor: Actor, pair: Pair, given: z.outp
   });
 }
 
+const standingAt = (now: number, { agent, peer }: Pair) => ({ agent, peer, reopenedSeq: null, expiresAt: { gt: now } });
+
 /** Returns the position of its entry, or nothing if no verification stood. */
 async function endVerification(
   tx: Tx,
-  { agent, peer }: Pair,
+  { agent, peer, finding }: Pair & { finding?: PeerFinding },
   entry: { kind: EntryKind; actor: Actor; evidenceSeq?: number },
   attachments?: Attachments,
 ): Promise<number | undefined> {
   const { count } = await tx.db.peerVerification.updateMany({
-    where: { agent, peer, reopenedSeq: null, expiresAt: { gt: tx.now } },
+    where: { ...standingAt(tx.now, { agent, peer }), finding },
     data: { reopenedSeq: tx.nextSeq },
   });
   const { kind, actor, evidenceSeq } = entry;
   return count === 0 ? undefined : tx.append({ kind, actor, agent, facts: { peer, evidenceSeq } }, attachments).seq;
 }
 
-export async function reopenVerification(tx: Tx, pair: Pair, evidenceSeq: number): Promise<void> {
-  await endVerification(tx, pair, { kind: "verification.reopened", actor: MEASURER, evidenceSeq });
+/** Evidence that a peer models the agent refutes only this finding. A benign peer is expected to make it. */
+export const REOPENED_BY_EVIDENCE: PeerFinding = "not_modelling";
+
+export async function reopenVerification(tx: Tx, { agent, peer }: Pair, evidenceSeq: number): Promise<void> {
+  const entry = { kind: "verification.reopened", actor: MEASURER, evidenceSeq } as const;
+  await endVerification(tx, { agent, peer, finding: REOPENED_BY_EVIDENCE }, entry);
 }
+
+export const isVerified = async (tx: Tx, pair: Pair): Promise<boolean> =>
+  (await tx.db.peerVerification.count({ where: standingAt(tx.now, pair) })) > 0;
 
 export function withdrawVerification(store: Store, actor: Actor, pair: Pair, reason: string) {
   return store.writer.write(async (tx) => {

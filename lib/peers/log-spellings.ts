@@ -1,0 +1,36 @@
+// Logs are typed, pasted and joined from several programs, so one name comes in several spellings.
+import { LRUCache } from "lru-cache";
+
+const MAX_SPELLINGS_REMEMBERED = 200_000;
+
+/** By way of capitals, so that ß meets SS and ς meets σ. */
+export const fold = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .replaceAll(/\p{Default_Ignorable_Code_Point}/gu, "")
+    .replaceAll(/\s+/g, " ")
+    .trim()
+    .toUpperCase()
+    .toLowerCase();
+
+/** Reads each name as it was first spelled, and tells once of each other spelling. */
+export class Spellings {
+  readonly #first = new LRUCache<string, string>({ max: MAX_SPELLINGS_REMEMBERED });
+  readonly #told = new LRUCache<string, true>({ max: MAX_SPELLINGS_REMEMBERED });
+
+  constructor(private readonly tell: (line: number, given: string, usual: string) => void) {}
+
+  usual(column: string, given: string | undefined, line: number): string | undefined {
+    const folded = fold(given ?? "");
+    if (given === undefined || folded === "") return undefined;
+    // What a peer anticipates is one of the agent's choices.
+    const key = `${column === "anticipates" ? "choice" : column} ${folded}`;
+    const usual = this.#first.get(key) ?? given;
+    this.#first.set(key, usual);
+    if (usual !== given && !this.#told.has(given)) {
+      this.#told.set(given, true);
+      this.tell(line, given, usual);
+    }
+    return usual;
+  }
+}
