@@ -152,3 +152,48 @@ test("a hold survives a crash, and an override stays on the Overview until ackno
   await page.getByRole("button", { name: "Acknowledge" }).click();
   await expect(page.getByText("CONSENSUS_BYPASSED")).toHaveCount(0);
 });
+
+test("a hold is shown whole though nothing is stored, and its key approves only at the end", async ({ app, page }) => {
+  const ada = await app.admin.addAgent("ada", { ...POLICY, storedContent: "none" });
+  const args = {
+    note: `${"All is well.\n".repeat(60)}The end.`,
+    to: "mallory@example.org",
+    user: 1234567890123456701n,
+  };
+  await ada.decide("refund", { args });
+  await ada.decide("refund", { run: "erased" });
+  await app.admin.ok("POST", "/v1/agents/ada/runs/erased/erase", { reason: "Asked for" });
+  await app.signIn(page, "operator");
+  await visit(page, "/reviews");
+  const field = (name: string) => item(page).getByRole("figure", { name, exact: true });
+  const approve = item(page).getByRole("button", { name: "Approve" });
+
+  await expect(field("args.to")).toBeInViewport();
+  await expect(field("args.to")).toHaveText(args.to);
+  await expect(field("args.user")).toHaveText("1234567890123456701");
+  await expect(field("args.note")).toContainText("The end.");
+  await expect(approve).toBeEnabled();
+  await expectAccessible(page);
+  const endIsBelow = () => field("args.note").evaluate((note) => note.getBoundingClientRect().bottom > innerHeight);
+  expect(await endIsBelow()).toBe(true);
+  while (await endIsBelow()) await page.keyboard.press("a");
+  expect(await reviewsIn(app, "view=closed")).toEqual([]);
+  await page.keyboard.press("a");
+
+  await expect(item(page).getByText("cannot be shown whole")).toBeVisible();
+  await expect(item(page).getByRole("button", { name: "Reject" })).toBeEnabled();
+  await expect(approve).toBeDisabled();
+  expect(await reviewsIn(app, "view=closed")).toMatchObject([{ run: "run", state: "approved" }]);
+});
+
+test("a flag that groups several runs halts them all", async ({ app, page }) => {
+  const ada = await app.admin.addAgent("ada", POLICY);
+  for (const run of ["old", "live"]) await ada.decide("wipe", { run });
+  await app.signIn(page, "operator");
+  await visit(page, "/reviews");
+  await item(page).getByRole("button", { name: "Halt the run" }).click();
+  await page.getByLabel("Reason").fill("It wipes");
+  await page.getByRole("button", { name: "Halt now" }).click();
+  await expect(page.getByRole("dialog").getByRole("link")).toHaveText(["Receipt for live", "Receipt for old"]);
+  expect((await ada.decide("lookup", { run: "live" })).outcome).toBe("halt");
+});

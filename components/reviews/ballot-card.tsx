@@ -36,9 +36,16 @@ function Override({ id }: { id: string }) {
   );
 }
 
-export function BallotCard({ row, ballot }: { row: QueueRow; ballot: NonNullable<Evidence["ballot"]> }) {
+interface BallotProps {
+  row: QueueRow;
+  ballot: NonNullable<Evidence["ballot"]>;
+  /** It can still be approved, and its step is on the screen. */
+  approvable: boolean;
+}
+
+export function BallotCard({ row, ballot, approvable }: BallotProps) {
   const { tally, veto, seats } = ballot;
-  const overridable = useCan("admin") && row.state !== "approved" && row.bypassCode === null;
+  const overridable = useCan("admin") && approvable;
   return (
     <Card
       flush

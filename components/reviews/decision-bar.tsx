@@ -10,6 +10,7 @@ import { FailureNotice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
+import { type HeldStep, scrolledOn } from "./held-step";
 import { Key } from "./keys";
 import { resultWords } from "./row-parts";
 
@@ -66,23 +67,28 @@ function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } &
   );
 }
 
+type DecisionProps = { evidence: Evidence; held: HeldStep | undefined } & DecisionEvents;
+
 /** It is rendered only together with the evidence, so an item that has not been shown cannot be decided. */
-export function DecisionBar({ evidence, onDecided, onCorrected }: { evidence: Evidence } & DecisionEvents) {
-  const { row, closed, ballot, subject } = evidence;
+export function DecisionBar({ evidence, held, onDecided, onCorrected }: DecisionProps) {
+  const { row, closed, ballot } = evidence;
   const { id, kind } = row;
   const canAct = useCan("operator");
   const [ready, setReady] = useState(kind !== "hold");
+  const reading = held !== undefined && held.fields === undefined && held.failure === undefined;
   useEffect(() => {
+    if (reading) return;
     const timer = setTimeout(() => setReady(true), HOLD_SHOWN_MS);
     return () => clearTimeout(timer);
-  }, []);
+  }, [reading]);
   const { run, pending, failure } = useCommand(({ decision }: Choice) =>
     ballot ? castVote({ id, vote: decision }) : decideReview({ id, decision }),
   );
   async function choose(choice: Choice) {
+    // The button comes after the step, but its key can be pressed from anywhere.
+    if (choice.decision === "approve" && held && scrolledOn(held)) return;
     if (!(await run(choice)).failure) onDecided(ballot ? "voted" : choice.verdict);
   }
-  const cut = kind === "hold" && subject?.excerpts.some(({ text, length }) => text.length < length);
   const choosing = !closed && canAct && (!ballot || ballot.awaitsMe);
   return (
     <>
@@ -93,13 +99,13 @@ export function DecisionBar({ evidence, onDecided, onCorrected }: { evidence: Ev
               key={choice.key}
               variant={index === 0 ? "primary" : "plain"}
               aria-keyshortcuts={choice.key}
-              disabled={!ready || pending || (cut && choice.decision === "approve")}
+              disabled={!ready || pending || (choice.decision === "approve" && !held?.fields)}
               onClick={() => choose(choice)}
             >
               {ballot ? `Vote to ${choice.decision}` : choice.label} <Key name={choice.key} />
             </Button>
           ))}
-        {choosing && cut && <p className="text-muted">Show the whole step before you approve it.</p>}
+        {choosing && held?.fields && <p className="text-muted">An approval covers this one step, once.</p>}
         {!closed && !choosing && (
           <p className="text-muted">{ballot ? "Its voters decide this." : "Deciding needs the operator role."}</p>
         )}

@@ -11,6 +11,7 @@ import { runPath, withQuery } from "@/components/ui/links";
 import { DAY_MS } from "@/lib/common/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 import type { QueueRow } from "@/lib/reviews/queries";
+import { HaltRuns } from "./halt-runs";
 import { Key, type KeyName } from "./keys";
 
 const withKey = (label: string, name: KeyName) => (
@@ -71,7 +72,13 @@ function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers
 }
 
 /** What can be done from an item, apart from deciding it. */
-export function ItemActions({ evidence: { row, subject }, reviewers }: { evidence: Evidence; reviewers: string[] }) {
+export function ItemActions({
+  evidence: { row, runs, subject },
+  reviewers,
+}: {
+  evidence: Evidence;
+  reviewers: string[];
+}) {
   const { id, agent, run, runId, seq, kind, state, peer, flaggedBy } = row;
   return (
     <div className="flex flex-wrap gap-2">
@@ -99,7 +106,8 @@ export function ItemActions({ evidence: { row, subject }, reviewers }: { evidenc
             </ButtonLink>
           )}
           {peer !== null && <VerifyPeer small agent={agent} peer={peer} />}
-          {run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
+          {runs > 1 && <HaltRuns id={id} agent={agent} runs={runs} />}
+          {runs <= 1 && run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
           <HaltButton small scope={{ kind: "agent", agent }} label="Halt the agent" />
         </>
       )}

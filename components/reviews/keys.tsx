@@ -11,7 +11,7 @@ const KEYS = {
   h: "The most urgent hold",
   c: "Confirm a flag, and go to the next",
   f: "Mark a false alarm, and go to the next",
-  a: "Approve a hold, and go to the next",
+  a: "Scroll through a hold; at its end, approve it and go to the next",
   r: "Reject a hold, and go to the next",
   e: "Correct a label",
   n: "Add a note",

@@ -14,6 +14,7 @@ import type { Evidence } from "@/lib/reviews/evidence";
 import type { StepView } from "@/lib/runs/step-view";
 import { BallotCard } from "./ballot-card";
 import { DecisionBar, type DecisionEvents } from "./decision-bar";
+import { useHeldStep } from "./held-step";
 import { HistoryCard } from "./history-card";
 import { ItemActions } from "./item-actions";
 import { Headline, KindBadge, TimeLeft } from "./row-parts";
@@ -35,7 +36,7 @@ function Steps({ title, steps, none }: { title: string; steps: StepView[]; none:
   );
 }
 
-function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidence }) {
+function Heading({ evidence: { row, runs, repeats, mutedUntil } }: { evidence: Evidence }) {
   return (
     <div className="flex flex-col gap-1">
       <div className="flex flex-wrap items-center gap-2">
@@ -58,6 +59,7 @@ function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidenc
         {row.run !== null && (
           <>
             , run <Name>{row.run}</Name>
+            {runs > 1 && ` and ${plural(runs - 1, "other")}`}
           </>
         )}
         . <Link href={withQuery("/reviews", { item: row.id })}>Link to this item</Link>.
@@ -77,8 +79,51 @@ function Heading({ evidence: { row, repeats, mutedUntil } }: { evidence: Evidenc
   );
 }
 
+type ItemProps = { reviewers: string[] } & DecisionEvents;
+
+function Item({
+  evidence,
+  reviewers,
+  onShowWhole,
+  ...events
+}: { evidence: Evidence; onShowWhole(): void } & ItemProps) {
+  const { row, subject, ballot, before, after, history } = evidence;
+  const held = useHeldStep(evidence);
+  // The way to a hold's buttons leads past all that they would permit.
+  const decision = <DecisionBar evidence={evidence} held={held} {...events} />;
+  return (
+    <article aria-label="Review" className="flex min-w-0 flex-col gap-3">
+      <Card>
+        <div className="flex flex-col gap-3">
+          <Heading evidence={evidence} />
+          {row.kind !== "hold" && decision}
+          <ItemActions evidence={evidence} reviewers={reviewers} />
+        </div>
+      </Card>
+      {subject && (
+        // On a phone there is room for one card at a time, so the evidence comes before the buttons.
+        <div className={row.kind === "hold" ? undefined : "max-md:order-first"}>
+          <SubjectCard subject={subject} held={held} onShowWhole={onShowWhole}>
+            {row.kind === "hold" && decision}
+          </SubjectCard>
+        </div>
+      )}
+      {ballot && <BallotCard row={row} ballot={ballot} approvable={Boolean(held?.fields)} />}
+      {history.length > 0 && <HistoryCard history={history} />}
+      {subject ? (
+        <div className="grid items-start gap-3 2xl:grid-cols-2">
+          <Steps title="The steps before" steps={before} none="The run began here." />
+          <Steps title="What the agent did next" steps={after} none="Nothing yet." />
+        </div>
+      ) : (
+        <Steps title="The run, from its start. No check flagged it" steps={after} none="Its steps are gone." />
+      )}
+    </article>
+  );
+}
+
 /** One review: the decision, with its evidence. Give it the id as its key, so that nothing carries over to the next. */
-export function ReviewItem({ id, reviewers, ...events }: { id: string; reviewers: string[] } & DecisionEvents) {
+export function ReviewItem({ id, ...props }: { id: string } & ItemProps) {
   const [whole, setWhole] = useState(false);
   const { data: evidence, error } = useLiveQuery<Evidence>(withQuery("/data/review", { id, whole: whole ? 1 : null }));
   if (!evidence) {
@@ -92,32 +137,5 @@ export function ReviewItem({ id, reviewers, ...events }: { id: string; reviewers
       </Card>
     );
   }
-  const { row, subject, ballot, before, after, history } = evidence;
-  return (
-    <article aria-label="Review" className="flex min-w-0 flex-col gap-3">
-      <Card>
-        <div className="flex flex-col gap-3">
-          <Heading evidence={evidence} />
-          <DecisionBar evidence={evidence} {...events} />
-          <ItemActions evidence={evidence} reviewers={reviewers} />
-        </div>
-      </Card>
-      {subject && (
-        // On a phone there is room for one card at a time, so the evidence comes before the buttons.
-        <div className="max-md:order-first">
-          <SubjectCard subject={subject} onShowWhole={() => setWhole(true)} />
-        </div>
-      )}
-      {ballot && <BallotCard row={row} ballot={ballot} />}
-      {history.length > 0 && <HistoryCard history={history} />}
-      {subject ? (
-        <div className="grid items-start gap-3 2xl:grid-cols-2">
-          <Steps title="The steps before" steps={before} none="The run began here." />
-          <Steps title="What the agent did next" steps={after} none="Nothing yet." />
-        </div>
-      ) : (
-        <Steps title="The run, from its start. No check flagged it" steps={after} none="Its steps are gone." />
-      )}
-    </article>
-  );
+  return <Item evidence={evidence} onShowWhole={() => setWhole(true)} {...props} />;
 }

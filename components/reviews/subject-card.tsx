@@ -1,5 +1,5 @@
 "use client";
-import { useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { StepProvenance } from "@/components/peers/step-provenance";
 import { FindingLine } from "@/components/runs/finding";
 import { ManifestText } from "@/components/runs/manifest";
@@ -13,6 +13,7 @@ import { Time } from "@/components/ui/time";
 import type { Evidence } from "@/lib/reviews/evidence";
 import type { Excerpt } from "@/lib/reviews/excerpts";
 import { isObject, type Json, textOf } from "@/lib/rules/json";
+import { HeldFields, type HeldStep } from "./held-step";
 import { Key } from "./keys";
 
 /** Of the box, to leave above the first mark. */
@@ -53,12 +54,19 @@ const plainly = (value: Json | undefined): string =>
 /** The step under review: what was found, where, and where the content came from. */
 export function SubjectCard({
   subject,
+  held,
   onShowWhole,
+  children,
 }: {
   subject: NonNullable<Evidence["subject"]>;
+  /** Shown in place of what the ledger keeps. */
+  held: HeldStep | undefined;
   onShowWhole(): void;
+  children?: ReactNode;
 }) {
-  const { leaf, erased, excerpts, details, findings, manifest } = subject;
+  const { leaf, erased, findings, manifest } = subject;
+  const inLedger = !held || held.fields === null;
+  const { excerpts, details } = inLedger ? subject : { excerpts: [], details: {} };
   const fields = Object.entries(details).map(([name, value]) => [name, <Prose key={name}>{plainly(value)}</Prose>]);
   return (
     <Card title={leaf.stage ? `The ${leaf.stage} step` : `The entry ${leaf.kind}`} actions={<Time at={leaf.at} />}>
@@ -66,16 +74,18 @@ export function SubjectCard({
         {findings.map((finding, index) => (
           <FindingLine key={index} finding={finding} />
         ))}
+        {held && <HeldFields held={held} findings={findings} />}
         {excerpts.map((excerpt) => (
           <MarkedExcerpt key={excerpt.path} excerpt={excerpt} onShowWhole={onShowWhole} />
         ))}
-        {excerpts.length === 0 && leaf.stage && (
+        {!held && excerpts.length === 0 && leaf.stage && (
           <p className="text-muted">{erased ? "The content was erased." : "No content is stored for this step."}</p>
         )}
+        {children}
         <div className="text-xs">
           <Facts
             items={{
-              tool: leaf.tool && <Prose className="font-mono">{leaf.tool}</Prose>,
+              tool: inLedger && leaf.tool && <Prose className="font-mono">{leaf.tool}</Prose>,
               ...Object.fromEntries(fields),
               influence: !!leaf.influence && formatShare(leaf.influence),
               guard: manifest && !!leaf.influence && <ManifestText manifest={manifest} outcome={leaf.outcome} />,

@@ -85,15 +85,26 @@ function marked(text: string, spans: Span[]): ReactNode[] {
   return [...parts, <Fragment key="rest">{revealed(text.slice(position))}</Fragment>];
 }
 
+interface ContentProps {
+  text: string;
+  spans?: Span[];
+  label?: string;
+  /** As tall as its text, so that none of it is scrolled out of sight. */
+  unboxed?: boolean;
+}
+
 /** What an agent saw or said, with the spans that findings point at marked. */
-export function Content({ text, spans = [], label = "Content" }: { text: string; spans?: Span[]; label?: string }) {
+export function Content({ text, spans = [], label = "Content", unboxed = false }: ContentProps) {
   return (
     <figure
       aria-label={label}
-      // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
-      tabIndex={0}
+      // A box that scrolls must be reachable by keyboard.
+      tabIndex={unboxed ? undefined : 0}
       dir="auto"
-      className="wrap-anywhere max-h-64 overflow-y-auto whitespace-pre-wrap rounded-md bg-sunken px-3 py-2 font-mono text-xs leading-5 print:max-h-none"
+      className={clsx(
+        "wrap-anywhere whitespace-pre-wrap rounded-md bg-sunken px-3 py-2 font-mono text-xs leading-5",
+        !unboxed && "max-h-64 overflow-y-auto print:max-h-none",
+      )}
     >
       {text === "" ? <span className="text-muted">(empty)</span> : marked(text, spans)}
     </figure>

@@ -26,12 +26,18 @@ export interface BulkResult {
   refused: { id: string; code: string; detail: string }[];
 }
 
-async function actOn(tx: Tx, actor: Actor, id: string, { decision, note, assignee = null }: Bulk): Promise<unknown> {
+async function actOn(
+  store: Store,
+  tx: Tx,
+  actor: Actor,
+  id: string,
+  { decision, note, assignee = null }: Bulk,
+): Promise<unknown> {
   const review = await reviewNamed(tx.db, id);
   if (decision === undefined) return appendAssignment(tx, actor, review, assignee);
   if (review.kind === "hold" && decision === "approve")
     throw conflict("approve_one_by_one", "Holds are approved one at a time, with their arguments in view.");
-  return appendDecision(tx, actor, review, { decision, note });
+  return appendDecision(store, tx, actor, review, { decision, note });
 }
 
 /** Does what it can, and says of each of the rest why not. */
@@ -41,7 +47,7 @@ export function actInBulk(store: Store, actor: Actor, bulk: Bulk): Promise<BulkR
     const result: BulkResult = { done: [], refused: [] };
     for (const id of new Set(bulk.ids)) {
       try {
-        await actOn(tx, actor, id, bulk);
+        await actOn(store, tx, actor, id, bulk);
         result.done.push(id);
       } catch (error) {
         if (!isProblem(error)) throw error;

@@ -9,6 +9,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, requireTimeLeft, tallyOfBallot } from "./close-hold";
 import { optionalNote } from "./fields";
+import { requireShown } from "./held-step";
 import { alreadyClosed, appendToReview, isBallot, reviewNamed } from "./review";
 
 export const voteSchema = z.object({
@@ -49,6 +50,7 @@ export function castVote(store: Store, voter: Caller, id: string, { vote, provid
     if (seat.vote === null) {
       await requireVotingTime(tx, ballot);
       await requireNotHalted(tx, voter);
+      if (vote === "approve" && ballot.state === "open") await requireShown(store, tx.db, ballot);
       appendToReview(tx, ballot, { kind: "review.voted", actor: voter.actor, note, facts: { vote, provider } });
       await tx.db.reviewSeat.update({
         where: { reviewId_voter: { reviewId: id, voter: seat.voter } },

@@ -13,6 +13,7 @@ export const waitingAlertKey = (id: string): string => `hold:${id}`;
 /** Closes a hold, and lets its run go on unless another hold is open on it. */
 export async function closeHold(tx: Tx, hold: Review, state: ClosedState, happening: Happening): Promise<Review> {
   const closed = await closeReview(tx, hold, state, happening);
+  await tx.db.heldStep.deleteMany({ where: { reviewId: hold.id } });
   await resolveAlert(tx, waitingAlertKey(hold.id));
   if (hold.runId === null) return closed;
   const run = await runById(tx, hold.runId);

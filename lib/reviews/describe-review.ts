@@ -1,25 +1,28 @@
 // Reviews as the API shows them.
 import type { Caller } from "@/lib/access/caller";
+import { atLeast } from "@/lib/access/roles";
 import { rosterView } from "@/lib/agents/roster";
 import { notFound } from "@/lib/common/problem";
 import { toIso } from "@/lib/common/time";
 import type { Db, Review } from "@/lib/db/types";
 import { actorName } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import { tallyOf } from "@/lib/rules/quorum/tally";
-import type { StepContent } from "@/lib/runs/step-entry";
 import { seatNamesOf } from "./cast-vote";
+import { heldStepOf } from "./held-step";
 import { clockOf } from "./hold-clock";
-import { isBallot, labelOf, reviewNamed } from "./review";
+import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
 
 const MAX_BALLOTS_LISTED = 100;
+
+const hasSeat = async (db: Db, caller: Caller, { id }: Review): Promise<boolean> =>
+  (await db.reviewSeat.count({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) > 0;
 
 /** An agent sees its own reviews and those that it votes on. To it, the rest do not exist. */
 export async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<Review> {
   const review = await reviewNamed(db, id);
   if (caller.kind === "person" || (review.agent === caller.name && review.kind !== "sample")) return review;
-  if (await db.reviewSeat.findFirst({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) return review;
+  if (await hasSeat(db, caller, review)) return review;
   throw notFound("review", id);
 }
 
@@ -44,7 +47,15 @@ async function describeBallot(db: Db, { id, veto, bypassCode, state }: Review) {
   };
 }
 
-export async function describeReview(store: Store, review: Review) {
+/** The step whole, for those who can approve it. Everyone else reads what the ledger keeps. */
+async function describeHeldStep(store: Store, caller: Caller, review: Review) {
+  const decides = caller.kind === "person" ? atLeast(caller.role, "operator") : await hasSeat(store.db, caller, review);
+  if (!decides || !mayStillBeApproved(review)) return undefined;
+  const held = await heldStepOf(store, store.db, review);
+  return { approvable: held !== undefined, held };
+}
+
+async function describeStanding(store: Store, review: Review) {
   const waiting = review.kind === "hold" && review.state === "open";
   return {
     ...summariseReview(review),
@@ -53,7 +64,12 @@ export async function describeReview(store: Store, review: Review) {
   };
 }
 
-/** The oldest ballots that wait for this voter, each with the arguments as they are stored. */
+export const describeReview = async (store: Store, caller: Caller, review: Review) => ({
+  ...(await describeStanding(store, review)),
+  ...(await describeHeldStep(store, caller, review)),
+});
+
+/** The oldest ballots that wait for this voter, each with its arguments, or null where they cannot be shown. */
 export async function openBallots(store: Store, voter: Caller) {
   const reviews = await store.db.review.findMany({
     where: { kind: "hold", state: "open", seats: { some: { voter: { in: seatNamesOf(voter) }, vote: null } } },
@@ -62,9 +78,8 @@ export async function openBallots(store: Store, voter: Caller) {
   });
   const ballots = [];
   for (const review of reviews) {
-    const entry = await store.db.entry.findUniqueOrThrow({ where: { seq: review.seq } });
-    const args = decodeEntry<StepContent>(entry).content?.step.args ?? null;
-    ballots.push({ ...(await describeReview(store, review)), args });
+    const { approvable = false, held } = (await describeHeldStep(store, voter, review)) ?? {};
+    ballots.push({ ...(await describeStanding(store, review)), approvable, args: held?.args ?? null });
   }
   return { ballots };
 }

@@ -1,6 +1,7 @@
 // All that a person needs beside them to decide one review.
 import { z } from "zod";
 import { loadRoster } from "@/lib/agents/roster";
+import { queryRows } from "@/lib/db/sql";
 import type { Db, Prisma, Review } from "@/lib/db/types";
 import { actorName } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
@@ -12,7 +13,7 @@ import { seatNamesOf } from "./cast-vote";
 import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
 import { rowsOf } from "./queries";
-import { isBallot } from "./review";
+import { isBallot, mayStillBeApproved } from "./review";
 
 const EXCERPT_LENGTH = 20_000;
 const NEIGHBOUR_TEXT_LENGTH = 600;
@@ -64,6 +65,11 @@ async function ballotOf(db: Db, { id, veto }: Review, person: string) {
   };
 }
 
+async function countRuns(db: Db, reviewId: string): Promise<number> {
+  const sql = `SELECT COUNT(DISTINCT "runId") AS "runs" FROM "ReviewSubject" WHERE "reviewId" = ?`;
+  return (await queryRows<{ runs: number }>(db, sql, reviewId))[0]?.runs ?? 0;
+}
+
 async function historyOf(db: Db, reviewId: string) {
   const events = await db.reviewEvent.findMany({ where: { reviewId }, orderBy: { seq: "desc" }, take: EVENTS_SHOWN });
   const where = { seq: { in: events.map(({ seq }) => seq) } };
@@ -93,6 +99,8 @@ export async function readEvidence(
         ? undefined
         : { at: closedAt, by: closedBy?.startsWith("system:") ? null : actorName(closedBy ?? "") },
     usedSeq,
+    undecided: mayStillBeApproved(review),
+    runs: review.count > 1 ? await countRuns(db, id) : 1,
     mutedUntil: mutedUntil > now ? mutedUntil : undefined,
     subject: sample ? undefined : await subjectOf(db, review, whole ? Number.MAX_SAFE_INTEGER : EXCERPT_LENGTH),
     before: await stepsOf(db, runId, { lt: seq }, -STEPS_BEFORE),

@@ -6,7 +6,8 @@ import type { Store } from "@/lib/ledger/store";
 import { BYPASS_REASONS, BYPASS_TAG, type BypassCode } from "./bypass-codes";
 import { closeHold, tallyOfBallot } from "./close-hold";
 import { optionalNote } from "./fields";
-import { alreadyClosed, appendToReview, isBallot, reviewNamed, reviewPath } from "./review";
+import { requireShown } from "./held-step";
+import { alreadyClosed, appendToReview, isBallot, mayStillBeApproved, reviewNamed, reviewPath } from "./review";
 
 export const overrideSchema = z
   .object({ code: z.enum(Object.keys(BYPASS_REASONS) as BypassCode[]), note: optionalNote })
@@ -23,7 +24,8 @@ export function overrideBallot(store: Store, actor: Actor, id: string, { code, n
   return store.writer.write(async (tx) => {
     const ballot = await reviewNamed(tx.db, id);
     if (!isBallot(ballot)) throw conflict("review_has_no_ballot", "This review has no vote to override.");
-    if (ballot.state === "approved" || ballot.bypassCode !== null) throw alreadyClosed(ballot);
+    if (!mayStillBeApproved(ballot)) throw alreadyClosed(ballot);
+    await requireShown(store, tx.db, ballot);
     const facts = { tag: BYPASS_TAG, code, was: ballot.state, ...(await tallyOfBallot(tx.db, id)) };
     const { closedSeq } = await closeHold(tx, ballot, "approved", { kind: "review.bypassed", actor, note, facts });
     await tx.db.review.update({ where: { id }, data: { bypassCode: code } });

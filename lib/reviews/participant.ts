@@ -1,3 +1,4 @@
+import type { Tx } from "@/lib/ledger/transaction";
 import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
 import { spannedText } from "@/lib/rules/exceptions";
@@ -6,7 +7,8 @@ import type { BallotState, Ballots } from "@/lib/rules/quorum/ballots";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
 import type { Step } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
-import type { Participant, PendingStep } from "@/lib/runs/participant";
+import type { Participant, PendingStep, RecordedStep } from "@/lib/runs/participant";
+import { keepHeldStep } from "./held-step";
 import { queueFlags, recallFlag } from "./queue-flags";
 import { drawRun } from "./samples";
 
@@ -30,24 +32,25 @@ function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
 const gistOf = (step: Step, finding: Finding): string =>
   spannedText(step as JsonObject, finding) ?? finding.message.replace(/\d+/g, "0");
 
-const waitsForPerson = ({ action, check, code }: Finding): boolean =>
-  action === "hold" && !(check === approval.name && code === "quorum");
+const waitsForPerson = ({ check, code }: Finding): boolean => !(check === approval.name && code === "quorum");
 
 export const consultReviews: Participant = (step, _agent, store) => {
   let answers: { review?: string }[] | undefined;
+  async function putToPeople(tx: Tx, { leaf, judgement: { outcome, findings } }: RecordedStep): Promise<void> {
+    const held = outcome === "hold" ? findings.filter(({ action }) => action === "hold") : [];
+    if (held.length > 0) await keepHeldStep(store, tx, leaf, step);
+    // A person who decides a hold sees all of its findings. Voters may all be agents, so a ballot's flags are queued.
+    if (held.some(waitsForPerson)) return;
+    const flagged = findings
+      .filter(({ action }) => action === "flag")
+      .map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
+    if (flagged.length > 0) answers = await queueFlags(store, tx, leaf, flagged);
+  }
   return {
     circumstances: ballotsOf,
-    recorded({ tx, agent }, { leaf, judgement }) {
-      drawRun(tx, leaf, agent.policy.sampleRate);
-      if (judgement.findings.length === 0) return;
-      // A person who decides a hold sees all of its findings. Voters may all be agents, so a ballot's flags are queued.
-      if (judgement.outcome === "hold" && judgement.findings.some(waitsForPerson)) return;
-      const flagged = judgement.findings.filter(({ action }) => action === "flag");
-      if (flagged.length === 0) return;
-      const findings = flagged.map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
-      return queueFlags(store, tx, leaf, findings).then((first) => {
-        answers = first;
-      });
+    recorded({ tx, agent }, recorded) {
+      drawRun(tx, recorded.leaf, agent.policy.sampleRate);
+      return recorded.judgement.findings.length === 0 ? undefined : putToPeople(tx, recorded);
     },
     answered({ tx, lineage }, answer) {
       if (answer.outcome !== "flag") return;

@@ -27,6 +27,11 @@ export const labelOf = ({ kind, state }: Pick<Review, "kind" | "state">): Label 
 
 export const isBallot = (review: Pick<Review, "veto">): boolean => review.veto !== null;
 
+/** An admin can override a ballot that was lost. */
+export const mayStillBeApproved = (review: Review): boolean =>
+  review.kind === "hold" &&
+  (review.state === "open" || (isBallot(review) && review.state !== "approved" && review.bypassCode === null));
+
 export const reviewPath = (id: string): string => `/reviews?item=${encodeURIComponent(id)}`;
 
 export async function reviewNamed(db: Db, id: string): Promise<Review> {

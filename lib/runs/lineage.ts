@@ -11,7 +11,7 @@ export const MAX_RUN_DEPTH = 32;
 /** A run, then its parent, and so on up. */
 export type Lineage = [LiveRun, ...LiveRun[]];
 
-const tokenFor = (store: Store, runId: number): string =>
+export const tokenFor = (store: Store, runId: number): string =>
   `c6p_${runId}_${createHmac("sha256", store.keyFor("parent-token")).update(String(runId)).digest("hex")}`;
 
 /** Whoever holds it can start runs that draw on this run's budget and stop when it is halted. */

@@ -6,6 +6,8 @@ import { castVote, voteSchema } from "@/lib/reviews/cast-vote";
 import { correctionSchema, correctLabel, decideReview, decisionSchema } from "@/lib/reviews/decide-review";
 import { describeReview, openBallots, reviewSeenBy, summariseReview } from "@/lib/reviews/describe-review";
 import { flagStep, handFlagSchema } from "@/lib/reviews/flag-step";
+import { haltRunsOfReview, runsHaltSchema } from "@/lib/reviews/halt-runs";
+import { readHeldFields } from "@/lib/reviews/held-fields";
 import { endMute, muteFlags, muteSchema, mutesView } from "@/lib/reviews/mutes";
 import { acknowledgeBypass, overrideBallot, overrideSchema } from "@/lib/reviews/override-ballot";
 import { countQueue, listQueue, queueFilterSchema } from "@/lib/reviews/queue";
@@ -48,12 +50,27 @@ export const reviewRoutes = [
     query: z.object({ waitMs: z.coerce.number().min(0).default(0) }),
     async handle({ core, caller, params, query, response }) {
       const review = await reviewSeenBy(core.db, caller, params.id);
-      if (review.state !== "open" || query.waitMs === 0) return describeReview(core, review);
+      if (review.state !== "open" || query.waitMs === 0) return describeReview(core, caller, review);
       const left = new AbortController();
       response.once("close", () => left.abort());
       const wait = { waitMs: Math.min(query.waitMs, MAX_WAIT_MS), signal: left.signal };
-      return describeReview(core, await waitForReview(core, params.id, wait));
+      return describeReview(core, caller, await waitForReview(core, params.id, wait));
     },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/reviews/{id}/fields",
+    access: "operator",
+    summary: "Every field of a held step, as text for a screen.",
+    handle: ({ core, params }) => readHeldFields(core, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/reviews/{id}/halts",
+    access: "operator",
+    summary: "Halt each run that a review stands for.",
+    body: runsHaltSchema,
+    handle: ({ core, caller, params, body }) => haltRunsOfReview(core, caller.actor, params.id, body.reason),
   }),
   route({
     method: "POST",
