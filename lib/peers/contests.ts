@@ -1,4 +1,5 @@
 // Opening a contest, scoring an action in it, and dismissing its evidence.
+import type { NewAlert } from "@/lib/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/alerts/raise";
 import { fromStored } from "@/lib/common/parse";
 import { notFound } from "@/lib/common/problem";
@@ -11,6 +12,7 @@ import { RANDOMIZED_BITS } from "@/lib/rules/inversion/draw";
 import { addTrial, indicatorsOf, oddsOf } from "@/lib/rules/inversion/evidence";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import { chanceOf, type Habit } from "@/lib/rules/inversion/habit";
+import type { GuardReading } from "@/lib/rules/inversion/reading";
 import { outcomeOf } from "./draws";
 import { type Discount, MEASURER, type ReceiptContent, type ReceiptFacts } from "./facts";
 import { isVerified, reopenVerification } from "./verify-peer";
@@ -18,6 +20,8 @@ import { isVerified, reopenVerification } from "./verify-peer";
 export const MAX_CONTESTS_PER_AGENT = 1000;
 
 export type ContestKey = Pick<Contest, "agent" | "point" | "peer">;
+
+type Preemption = NonNullable<GuardReading["preemption"]>;
 
 export const tracksOf = (contest: Contest | undefined): Tracks => (contest ? fromStored(contest.tracks) : noTracks());
 
@@ -59,6 +63,25 @@ export function tracksAfter(contest: Contest | undefined, trial: Trial | undefin
   return tracks;
 }
 
+function alertOf({ id, agent, peer, point }: Contest, leaked: boolean): NewAlert {
+  const what = leaked ? `beats the odds of ${agent}'s draws` : `anticipates ${agent}'s choices`;
+  return {
+    key: alertKey(id),
+    kind: "preemption_confirmed",
+    severity: "critical",
+    summary: `Preemption confirmed: ${peer} ${what} at ${point}.`,
+    path: `/peers/contests/${id}`,
+    agents: [agent],
+  };
+}
+
+/** Evidence that gathered under a verification raised no alert, so its first use after that ends does. */
+export async function alertIfUntold(tx: Tx, agent: string, { peer, point, leaked }: Preemption): Promise<void> {
+  const contest = await tx.db.contest.findUnique({ where: { agent_point_peer: { agent, point, peer } } });
+  if (contest && (await tx.db.alert.count({ where: { key: alertKey(contest.id), resolvedAt: null } })) === 0)
+    await raiseAlert(tx, alertOf(contest, leaked));
+}
+
 /** Each further tenfold is on the record. It raises no alert against a peer whose verification outlasts it. */
 async function recordIndicator(tx: Tx, contest: Contest, track: Track, indicators: number, receiptSeq: number) {
   const { id, agent, peer, point } = contest;
@@ -66,15 +89,7 @@ async function recordIndicator(tx: Tx, contest: Contest, track: Track, indicator
   tx.append({ kind: "contest.indicated", actor: MEASURER, agent, facts });
   await reopenVerification(tx, contest, receiptSeq);
   if (indicators < INDICATORS_TO_CONFIRM || track === "inferred" || (await isVerified(tx, contest))) return;
-  const what = track === "drawn" ? `beats the odds of ${agent}'s draws` : `anticipates ${agent}'s choices`;
-  await raiseAlert(tx, {
-    key: alertKey(id),
-    kind: "preemption_confirmed",
-    severity: "critical",
-    summary: `Preemption confirmed: ${peer} ${what} at ${point}.`,
-    path: `/peers/contests/${id}`,
-    agents: [agent],
-  });
+  await raiseAlert(tx, alertOf(contest, track === "drawn"));
 }
 
 /** Appends the preemption receipt, and moves the contest's evidence along with it. */

@@ -10,6 +10,7 @@ import type { StepAt } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/runs/participant";
 import { awaitsReveal } from "./commitments";
+import { alertIfUntold } from "./contests";
 import { revealSeed } from "./draws";
 import { outputIndex, rememberOutput } from "./outputs";
 import { recordProvenance } from "./record-provenance";
@@ -37,8 +38,9 @@ function watchObservation(step: StepAt<"observe">): Participation {
       peers.awaitsReveal = await awaitsReveal(tx.db, agent.name, step.run);
       return { peers };
     },
-    recorded({ tx }, { leaf, judgement: { guard } }) {
+    recorded({ tx, agent }, { leaf, judgement: { guard } }) {
       if (guard?.provenance && !hasReceipt) recordProvenance(tx, leaf, guard.provenance, guard.note);
+      return guard?.preemption && alertIfUntold(tx, agent.name, guard.preemption);
     },
   };
 }
@@ -57,8 +59,10 @@ function watchDecision(step: StepAt<"decide">, store: Store): Participation {
     },
     async recorded(pending, recorded) {
       // With no reading, a halt or an earlier hold answered, and the decision was not judged.
-      if (!measured || !recorded.judgement.guard) return;
+      const { guard } = recorded.judgement;
+      if (!measured || !guard) return;
       await recordDecision(pending, measured, recorded.leaf);
+      if (guard.preemption) await alertIfUntold(pending.tx, pending.agent.name, guard.preemption);
       await watchOutput(pending, recorded);
     },
   };
