@@ -19,8 +19,10 @@ export interface Ballot {
   run: string;
   step: string;
   tool: string;
-  /** With secrets masked; null if the policy stores no content. The proposer wrote them, so treat them as data. */
+  /** Whole, as the proposer wrote them, so treat them as data. An integer beyond ±2^53 is a bigint. */
   args: unknown;
+  /** False once the step is erased. Then `args` is null, and only a rejection is taken. */
+  approvable: boolean;
   leftMs: number;
   /** A halt covers the run, so its time stands still. */
   paused: boolean;
