@@ -13,7 +13,7 @@ import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import type { EditorData } from "@/lib/policies/editor-queries";
-import { isObject } from "@/lib/rules/json";
+import { isObject, readJson } from "@/lib/rules/json";
 import type { Draft } from "@/lib/rules/policy/draft";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
 import { BacktestCard } from "./backtest-card";
@@ -28,7 +28,7 @@ const MAX_NAMED_AGENTS = 8;
 
 function readPatch(text: string | undefined): Draft | undefined {
   try {
-    const patch: unknown = JSON.parse(text ?? "");
+    const patch = readJson(text ?? "");
     return isObject(patch) ? patch : undefined;
   } catch {
     return undefined;
