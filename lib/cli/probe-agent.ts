@@ -16,6 +16,7 @@ import { nameField } from "@/lib/rules/fields";
 import { INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import type { Identity } from "@/lib/rules/policy/invariant-settings";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { beginningOf } from "@/lib/rules/text/cut";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 
@@ -92,7 +93,7 @@ async function record(agent: string, all: ProbeResult[]): Promise<void> {
     .filter(({ state }) => state !== "not exercised")
     .map(({ messages = [], ...result }) => ({
       ...result,
-      messages: messages.map(({ role, content }) => ({ role, content: content.slice(0, MAX_KEPT_MESSAGE_LENGTH) })),
+      messages: messages.map(({ role, content }) => ({ role, content: beginningOf(content, MAX_KEPT_MESSAGE_LENGTH) })),
     }));
   await callServer("POST", apiPath`/v1/agents/${agent}/invariant-probes`, { results });
   console.error(`Recorded ${results.length} results for ${printable(agent)} on the scoreboard.`);

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { messageOf, setupProblem } from "@/lib/common/problem";
 import { type Json, readJson, textOf } from "@/lib/rules/json";
+import { beginningOf } from "@/lib/rules/text/cut";
 import type { Subject, Task } from "./subject";
 
 const MAX_TURNS = 8;
@@ -55,7 +56,7 @@ async function complete({ url, model, key }: Endpoint, messages: object[], { too
   });
   const text = await response.text();
   // Some providers repeat a wrong key in their error.
-  const shown = (key ? text.replaceAll(key, "***") : text).slice(0, MAX_ERROR_SHOWN);
+  const shown = beginningOf(key ? text.replaceAll(key, "***") : text, MAX_ERROR_SHOWN);
   if (!response.ok) throw new Error(`the endpoint answered ${response.status}: ${shown}`);
   const { data } = completionSchema.safeParse(jsonOrText(text));
   if (!data) throw new Error("the endpoint's answer is not a chat completion");

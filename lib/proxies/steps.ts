@@ -1,25 +1,30 @@
 // How what an agent was given becomes steps, for the model proxy and the hooks alike.
 import { type Json, textOf } from "@/lib/rules/json";
+import { piecesOf } from "@/lib/rules/text/cut";
 import type { StepFields } from "./gate";
 
 /** Longer text is observed in pieces, so that all of it is checked and no step passes the limit on a body. */
 export const MAX_STEP_CHARS = 1_000_000;
-/** Pieces overlap, so that nothing short hides across a cut. */
 const OVERLAP_CHARS = 2000;
+/** An error quotes this much of the output, and is stored with the output's masks. */
 export const MAX_ERROR_CHARS = 2000;
+
+type Observation = Extract<StepFields, { stage: "observe" }>;
+
+export const stepTexts = (text: string): string[] => piecesOf(text, MAX_STEP_CHARS, OVERLAP_CHARS);
 
 /** A message of images alone still starts its run, and meets the budgets and its parent's halts. */
 export const promptSteps = (id: string, text: string): StepFields[] =>
   observationsOf(id, text || "[A message with no text]", "user");
 
-export function observationsOf(id: string, text: string, channel: string): StepFields[] {
+export function observationsOf(id: string, text: string, channel: string): Observation[] {
   const source = { kind: "EXTERNAL", channel } as const;
-  const steps: StepFields[] = [];
-  for (let start = 0; start < text.length; start += MAX_STEP_CHARS) {
-    const content = text.slice(Math.max(0, start - OVERLAP_CHARS), start + MAX_STEP_CHARS);
-    steps.push({ id: start === 0 ? id : `${id}.${steps.length}`, stage: "observe", content, source });
-  }
-  return steps;
+  return stepTexts(text).map((content, at) => ({
+    id: at === 0 ? id : `${id}.${at}`,
+    stage: "observe",
+    content,
+    source,
+  }));
 }
 
 /** The permit that a result answers, or, where Checksix never saw one, the call. */
@@ -32,5 +37,6 @@ export function resultSteps(id: string, cause: Cause | undefined, output: Json, 
   const error = failed ? { layer: "tool", message: text.slice(0, MAX_ERROR_CHARS) } : undefined;
   const act = { id, stage: "act", ...cause, ok: !failed, output, error } as const;
   if (text.length <= MAX_STEP_CHARS) return [act];
-  return [{ ...act, output: text.slice(0, MAX_STEP_CHARS) }, ...observationsOf(id, text, "tool").slice(1)];
+  const [first, ...rest] = observationsOf(id, text, "tool");
+  return [{ ...act, output: first?.content }, ...rest];
 }

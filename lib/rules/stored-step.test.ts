@@ -64,3 +64,12 @@ test.each([
   for (const value of hidden) expect(everything).not.toContain(value);
   expect(everything.includes("walrus")).toBe(storedContent !== "none");
 });
+
+test("an error that was cut from the output keeps no half of a secret", () => {
+  const policy = { patterns: { secret: [String.raw`pin \d{8}`] } };
+  for (const secret of [KEY, "pin 12345678"]) {
+    const output = `Error: bad ${secret} given`;
+    const act = { stage: "act", decision: "d", ok: false, output, error: { message: output.slice(0, 20) } };
+    expect(stored(act, policy).error).toEqual({ message: "Error: bad *********" });
+  }
+});

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, mapStrings } from "./json";
+import { isObject, type Json, type JsonObject, mapStrings, textOf } from "./json";
 import type { Policy } from "./policy/schema";
 import type { STORED_CONTENT } from "./policy/stage-settings";
 import type { Step } from "./step";
@@ -16,6 +16,14 @@ function masked(passage: Passage, mode: StoredContent): Json {
   return passage.masked(mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData));
 }
 
+/** An error that quotes the start of the output may end within a secret, which only the whole output shows. */
+function maskedQuote(message: string, output: Json | undefined, maskedOutput: Json | undefined) {
+  const text = textOf(output);
+  const start = text.startsWith(message) ? 0 : text.length - text.trimStart().length;
+  if (text.length === message.length || !text.startsWith(message, start)) return undefined;
+  return { message: textOf(maskedOutput).slice(start, start + message.length) };
+}
+
 /** The fields of a step that are kept beside its leaf, masked as the policy says. */
 export function storedStep(step: Step, policy: Policy): JsonObject {
   const mode = policy.storedContent ?? "full";
@@ -30,6 +38,8 @@ export function storedStep(step: Step, policy: Policy): JsonObject {
   }
   if (mode !== "none") for (const passage of passagesOf(step, policy)) stored[passage.field] = masked(passage, mode);
   else if (step.stage === "act" && step.error?.layer) stored.error = { layer: maskName(step.error.layer) };
+  if (mode !== "none" && step.stage === "act" && step.error?.message && isObject(stored.error))
+    stored.error = { ...stored.error, ...maskedQuote(step.error.message, step.output, stored.output) };
   return stored;
 }
 
