@@ -46,9 +46,11 @@ export const anthropic: Provider = {
   ping: eventFrame("ping", { type: "ping" }),
 };
 
-/** A Responses client reads the fields at the top; the others read `error`. */
-export const errorFrame = (provider: Provider, problem: Problem): string =>
-  eventFrame("error", { type: "error", code: problem.code, message: problem.message, ...provider.errorBody(problem) });
+/** A Responses client reads the fields at the top, and the AI SDK only with a number. The others read `error`. */
+export function errorFrame(provider: Provider, problem: Problem): string {
+  const { code, message } = problem;
+  return eventFrame("error", { type: "error", sequence_number: 0, code, message, ...provider.errorBody(problem) });
+}
 
 /** Some clients send both headers, with a placeholder in one. */
 export function clientKeyOf(request: IncomingMessage): string | undefined {

@@ -4,7 +4,7 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { SECOND_MS } from "@/lib/common/time";
 import type { Frame } from "@/lib/proxies/protocols/frame";
 import { type StreamReader, unreadableReply, Withheld } from "@/lib/proxies/protocols/protocol";
-import { soundJson, upstreamError } from "@/lib/proxies/protocols/reply";
+import { errorIn, soundJson, upstreamError } from "@/lib/proxies/protocols/reply";
 import type { Upstream } from "@/lib/proxies/upstreams";
 import { isObject, type Json, writeJson } from "@/lib/rules/json";
 import { chunksOf, type UpstreamReply } from "./call-upstream";
@@ -109,18 +109,27 @@ class Frames {
  * frame is all the rest.
  */
 export async function relayStream(relay: Relay): Promise<{ frames: string; failed: boolean }> {
-  const { from, to, reader, signal } = relay;
+  const { from, to, upstream, reader, signal } = relay;
   const frames = new Frames(relay);
-  const parser = createParser({ onEvent: (event) => frames.add(event) });
+  /** All that came, for as long as it holds no event. Some servers send a plain error under the type of a stream. */
+  let plain: string | undefined = "";
+  const onEvent = (event: EventSourceMessage) => {
+    plain = undefined;
+    frames.add(event);
+  };
+  const parser = createParser({ onEvent });
   try {
     for await (const chunk of chunksOf(from)) {
       signal.throwIfAborted();
+      if (plain !== undefined) plain += chunk;
       parser.feed(chunk);
       const ready = frames.ready();
       if (ready !== "" && !to.write(ready)) await once(to, "drain", { signal });
       if (frames.failure) break;
     }
     parser.feed("\n\n");
+    const error = plain && errorIn(soundJson(maskedAnswer(plain, upstream)));
+    if (error) throw upstreamError(error);
     if (!frames.failure) {
       reader.finish(frames.done);
       return { frames: frames.rest(), failed: false };

@@ -16,10 +16,18 @@ export interface Received {
   aborted: boolean;
 }
 
-const frameOf = (data: object | string): string =>
+/** Text is taken as the frame's data. */
+export const frameOf = (data: object | string): string =>
   typeof data === "string"
     ? `data: ${data}\n\n`
     : `${"type" in data ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+
+export const wholeOf =
+  (body: object | string, status = 200) =>
+  (response: ServerResponse) =>
+    void response
+      .writeHead(status, { "content-type": "application/json" })
+      .end(typeof body === "string" ? body : JSON.stringify(body));
 
 /** A provider on a loopback port. It plays its `script` in order, and after that whatever `otherwise` gives. */
 export async function startUpstream(otherwise = (_request: Received): Scripted => ({ text: "That is all." })) {

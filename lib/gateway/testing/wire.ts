@@ -61,19 +61,21 @@ const called = ({ id, tool, args }: Call) => ({
   call_id: id,
   name: tool,
   arguments: JSON.stringify(args),
+  status: "completed",
 });
 
 const responses: Wire = {
   whole: (text, calls) => ({
     id: "resp",
     object: "response",
+    created_at: 1,
     model: MODEL,
     status: "completed",
     output: [...(text ? [said(text)] : []), ...calls.map(called)],
     usage: { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS },
   }),
   stream(text, calls) {
-    const at = { output_index: 0, content_index: 0 };
+    const at = { item_id: "msg", output_index: 0, content_index: 0 };
     const saying = [
       { type: "response.output_item.added", ...at, item: { ...said(""), content: [] } },
       { type: "response.content_part.added", ...at, part: part("") },
@@ -81,18 +83,23 @@ const responses: Wire = {
     ];
     const calling = calls.map(called).flatMap((item, index) => {
       const output_index = index + (text ? 1 : 0);
+      const at = { item_id: item.id, output_index };
       return [
-        { type: "response.output_item.added", output_index, item: { ...item, arguments: "" } },
+        { type: "response.output_item.added", output_index, item: { ...item, arguments: "", status: "in_progress" } },
         ...halves(item.arguments).map((delta) => ({
           type: "response.function_call_arguments.delta",
-          output_index,
+          ...at,
           delta,
         })),
+        { type: "response.function_call_arguments.done", ...at, arguments: item.arguments },
         { type: "response.output_item.done", output_index, item },
       ];
     });
     return [
-      [{ type: "response.created", response: { id: "resp", model: MODEL, output: [] } }, ...(text ? saying : [])],
+      [
+        { type: "response.created", response: { id: "resp", created_at: 1, model: MODEL, output: [] } },
+        ...(text ? saying : []),
+      ],
       [...calling, { type: "response.completed", response: responses.whole(text, calls) }],
     ];
   },

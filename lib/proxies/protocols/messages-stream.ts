@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject, type JsonObject } from "@/lib/rules/json";
+import { isObject, type Json, type JsonObject } from "@/lib/rules/json";
 import { anthropicUsage } from "@/lib/rules/provider-usage";
 import { type Frame, type FrameKind, joined, type Piece, Pieces } from "./frame";
 import { type Block, blockSchema, callOf, checkBlock, isCall } from "./messages-block";
@@ -16,7 +16,9 @@ import {
 } from "./reply";
 
 const index = z.int().min(0);
-const messageStart = z.object({ message: z.object({ model: optionalText, content: z.array(blockSchema).nullish() }) });
+const messageStart = z.object({
+  message: z.object({ id: optionalText, model: optionalText, content: z.array(blockSchema).nullish() }),
+});
 const blockStart = z.object({ index, content_block: blockSchema });
 const blockDelta = z.object({ index, delta: z.looseObject({ type: z.string() }) });
 const blockStop = z.object({ index, incomplete: z.boolean().nullish() });
@@ -31,6 +33,9 @@ const DELTAS = new Map([
   ["citations_delta", undefined],
 ]);
 
+/** The reasons for which a reply may stop within a block. */
+const CUT_OFF = new Set<Json | undefined>(["max_tokens", "model_context_window_exceeded", "refusal"]);
+
 interface Streamed {
   block: Block;
   json: Piece[];
@@ -44,11 +49,13 @@ function streamedCall({ block, json }: Streamed): ToolCall {
   return json.length > 0 ? { ...callOf(block), args: joined(json) } : callOf(block);
 }
 
-function checkInput({ block, json }: Streamed): void {
+/** The Anthropic client completes broken JSON by guessing, and would run its guess. */
+const isBroken = ({ json }: Streamed): boolean => soundJson(joined(json) || "{}") === undefined;
+
+function checkInput(streamed: Streamed): void {
+  const { block, json } = streamed;
   if (json.length === 0) return;
-  // The Anthropic client completes broken JSON by guessing, and would run its guess.
-  if (soundJson(joined(json) || "{}") === undefined)
-    throw unreadableReply("the input of a tool call is not whole JSON. It may have met `max_tokens`.");
+  if (isBroken(streamed)) throw unreadableReply("the input of a tool call is not whole JSON.");
   const opening = argumentsKey(block.input ?? {});
   if (opening !== "{}" && opening !== argumentsKey(joined(json))) throw callsDiffer();
 }
@@ -58,7 +65,9 @@ export class MessagesStream implements StreamReader {
   readonly #text: Piece[] = [];
   readonly #blocks = new Map<number, Streamed>();
   readonly #calls = new Set<Streamed>();
+  #ids: string[] = [];
   #model: string | undefined;
+  #wasCutOff = false;
   #usage: JsonObject = {};
   #usageIsPartial = true;
   #begun = false;
@@ -92,6 +101,7 @@ export class MessagesStream implements StreamReader {
       case "message_delta":
         this.#count(frame.data);
         this.#usageIsPartial &&= !frame.data.usage;
+        this.#wasCutOff ||= isObject(frame.data.delta) && CUT_OFF.has(frame.data.delta.stop_reason);
         return "gated";
       case "message_stop":
         this.#ended = true;
@@ -105,6 +115,9 @@ export class MessagesStream implements StreamReader {
   finish(): void {
     if (!this.#ended) throw endedEarly();
     if (this.#calls.size > 0 && !this.#inOrder) throw outOfOrder();
+    // Earlier versions of the API do not mark the block as incomplete. The client still needs the reason for the stop.
+    const last = this.#blocks.get(this.#blocks.size - 1);
+    if (this.#wasCutOff && last && (!last.stopped || isBroken(last))) this.#leaveOutCall(last);
     this.#calls.forEach(checkInput);
     checkCalls([...this.#calls].map(streamedCall));
   }
@@ -114,6 +127,7 @@ export class MessagesStream implements StreamReader {
       model: this.#model,
       text: joined(this.#text),
       calls: [...this.#calls].map(streamedCall),
+      ids: this.#ids,
       usage: anthropicUsage(this.#usage),
       usageIsPartial: this.#usageIsPartial,
       writtenChars: this.#pieces.writtenChars,
@@ -130,6 +144,7 @@ export class MessagesStream implements StreamReader {
     const { message } = checked(messageStart, frame.data);
     if (this.#begun || this.#blocks.size > 0) throw unreadableReply("its message begins twice.");
     this.#begun = true;
+    this.#ids = message.id ? [message.id] : [];
     this.#model = message.model ?? undefined;
     this.#count(message);
     for (const [place, block] of (message.content ?? []).entries()) this.#start(frame, place, block).stopped = true;
@@ -184,6 +199,10 @@ export class MessagesStream implements StreamReader {
     // The block is no part of the message, and the next one takes its index. Not every client knows that.
     this.#inOrder &&= index === this.#blocks.size - 1;
     this.#blocks.delete(index);
+    this.#leaveOutCall(streamed);
+  }
+
+  #leaveOutCall(streamed: Streamed): void {
     if (this.#calls.delete(streamed)) for (const held of streamed.frames) held.dropped = true;
   }
 }

@@ -7,7 +7,7 @@ import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "@/lib/transcripts/content";
 import { type Block, blockSchema, callOf, checkBlock, isCall, saidIn } from "./messages-block";
 import { MessagesStream } from "./messages-stream";
-import type { Item, Protocol } from "./protocol";
+import { type Item, optionalText, type Protocol } from "./protocol";
 import { checked, wholeReply } from "./reply";
 
 const messageSchema = z.object({ role: z.string(), content: z.union([z.string(), z.array(blockSchema)]).optional() });
@@ -15,8 +15,9 @@ const requestSchema = z.object({
   model: z.string().optional(),
   system: jsonField.optional(),
   messages: z.array(messageSchema),
+  thread: z.object({ previous_message_id: optionalText }).nullish(),
 });
-const replySchema = z.object({ content: z.array(blockSchema) });
+const replySchema = z.object({ id: optionalText, content: z.array(blockSchema) });
 
 const callsOf = (blocks: Block[]) => blocks.filter(isCall).map(callOf);
 
@@ -47,14 +48,15 @@ export const messages: Protocol = {
       model: request.model,
       systemPrompt: textIn(request.system),
       items: request.messages.flatMap(itemsOf),
+      continues: request.thread?.previous_message_id ?? undefined,
       readStream: () => new MessagesStream(),
     };
   },
 
   readReply: (body) =>
     wholeReply(body, anthropicUsage, () => {
-      const { content } = checked(replySchema, body);
+      const { id, content } = checked(replySchema, body);
       content.forEach(checkBlock);
-      return { text: saidIn(content), calls: callsOf(content) };
+      return { text: saidIn(content), calls: callsOf(content), ids: id ? [id] : [] };
     }),
 };

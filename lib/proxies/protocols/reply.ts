@@ -31,6 +31,17 @@ export function upstreamError(error: Json): Withheld {
   return new Withheld("upstream_error", `The upstream answered with an error: ${cause.slice(0, MAX_CAUSE_CHARS)}`);
 }
 
+/** The error that a body reports: in `error`, as the body itself (vLLM, Mistral), or in a list of one (Gemini). */
+export function errorIn(body: unknown): Json | undefined {
+  if (Array.isArray(body)) return errorIn(body[0]);
+  if (!isObject(body)) return undefined;
+  const { error, choices, output, content, message, detail } = body;
+  if (error) return error;
+  if (Array.isArray(choices)) return choices.find(isObject)?.error || undefined;
+  if (output || content) return undefined;
+  return typeof message === "string" ? body : detail || undefined;
+}
+
 function keysWritten(json: string): number {
   let keys = 0;
   for (let at = 0, quoted = false; at < json.length; at++) {
@@ -111,7 +122,8 @@ export function wholeReply(
   usageOf: (usage: Json | undefined) => TokenUsage | undefined,
   read: () => Pick<Reply, "text" | "calls" | "ids" | "results">,
 ): Reply {
-  const { model, usage, error, status } = isObject(body) ? body : ({} as JsonObject);
+  const { model, usage, status } = isObject(body) ? body : ({} as JsonObject);
+  const error = errorIn(body);
   const paid = { model: typeof model === "string" ? model : undefined, usage: usageOf(usage) };
   try {
     const reply = { ...paid, ...read() };
