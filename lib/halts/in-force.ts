@@ -32,8 +32,9 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
 }
 
 export const haltsView: View<HaltInForce[]> = {
-  // A tag can bring an agent under a halt.
-  changedBy: (kind) => kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent."),
+  // A tag can bring an agent under a halt, and an erasure can take a halt's reason.
+  changedBy: (kind) =>
+    kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent.") || kind.startsWith("content."),
   load: loadHaltsInForce,
 };
 
