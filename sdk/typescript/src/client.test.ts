@@ -425,6 +425,8 @@ test("a program that dies of an uncaught halt is still shown as stopped", async 
 
 test("a result that cannot be sent is withheld, and its permit is closed", async () => {
   const { client, core } = await setUp();
-  await expect(client.run().call("count", {}, () => 1n)).rejects.toThrow(/The tool ran, but/);
+  const circle = {};
+  Object.assign(circle, { circle });
+  await expect(client.run().call("count", {}, () => circle)).rejects.toThrow(/The tool ran, but/);
   expect(await core.db.permit.count()).toBe(0);
 });
