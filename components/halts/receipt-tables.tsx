@@ -16,13 +16,13 @@ import { InstanceStateBadge } from "./instance-state";
 const BESIDE_BUTTON =
   "inline-flex flex-wrap items-baseline justify-end gap-x-3 gap-y-1 whitespace-nowrap md:flex-nowrap";
 
-function noteOn({ state, openPermits, joinedAt, finishing, hadStoppedAfterMs }: ReceiptInstance): string {
+function noteOn({ state, confirmed, openPermits, joinedAt, finishing, hadStoppedAfterMs }: ReceiptInstance): string {
   return [
     STATE_WORDS[state],
     hadStoppedAfterMs !== undefined && `It had stopped after ${formatDuration(hadStoppedAfterMs)}.`,
     openPermits > 0 &&
       state !== "resumed" &&
-      `It has not reported on ${plural(openPermits, "permit")}, so a tool may be running.`,
+      `It has not reported on ${plural(openPermits, "permit")}${confirmed ? "" : ", so a tool may be running"}.`,
     finishing && `The drill let ${finishing.join(", ")} finish.`,
     joinedAt !== undefined && "It appeared after the halt.",
   ]

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { AgentCaller } from "@/lib/access/caller";
 import { conflict, notFound } from "@/lib/common/problem";
+import { queryRows } from "@/lib/db/sql";
 import type { ReceiptLine } from "@/lib/db/types";
 import { idOf } from "@/lib/instances/identity";
 import { hasStream, markSeen } from "@/lib/instances/presence";
@@ -8,6 +9,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { PERMITS_STILL_OPEN } from "./receipt";
 import { findLine, newLine, revived, saveLine } from "./receipt-lines";
 
 export const MAX_FINISHING_TOOLS = 50;
@@ -27,9 +29,19 @@ export type Acknowledgement = z.infer<typeof acknowledgementSchema>;
 /** `blocked` is the core's own word for an instance that it has cut off. */
 export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["state"] | "blocked" };
 
-function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): void {
+/** Whether a second `stopped` covers an open permit that the first did not. */
+async function coversMore(tx: Tx, line: ReceiptLine, { state, seq = 0 }: Report): Promise<boolean> {
+  const earlier = line.stoppedSeq ?? 0;
+  if (state !== "stopped" || line.stoppedAt === null || seq <= earlier) return false;
+  const sql = `SELECT p."seq" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ? AND p."instanceId" = ? AND p."seq" > ? AND p."seq" <= ?`;
+  return (await queryRows(tx.db, sql, line.haltId, line.instanceId, earlier, seq)).length > 0;
+}
+
+async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): Promise<void> {
   const { instance, finishing } = report;
   const line = revived(known);
+  if (await coversMore(tx, line, report))
+    Object.assign(line, { stoppingAt: line.stoppingAt ?? line.stoppedAt, stoppedAt: null });
   // With no `seq`, the first `stopped` after the halt grew may be the answer that was owed from before.
   const inDoubt = line.widenedAt !== null && report.seq === undefined;
   const state = inDoubt && report.state === "stopped" ? "stopping" : report.state;
@@ -37,6 +49,7 @@ function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: 
   // Acknowledgements are retried and can overtake each other, so the first of each kind stands.
   if (line.stoppedAt === null && line[`${state}At`] === null) {
     line[`${state}At`] = at;
+    if (state === "stopped") line.stoppedSeq = report.seq ?? null;
     const facts = { halt: line.haltId, heardAt: at };
     tx.append({ kind: `instance.${state}`, actor: `agent:${agent}`, agent, instance: instance || undefined, facts });
   }
@@ -66,7 +79,7 @@ export async function appendReport(tx: Tx, agent: string, haltId: string, report
     line = newLine(haltId, id, at);
   }
   markSeen(tx, agent, report.instance);
-  if (line.resumedAt === null) advance(tx, agent, line, report, at);
+  if (line.resumedAt === null) await advance(tx, agent, line, report, at);
 }
 
 export function acknowledgeHalt(store: Store, { name }: AgentCaller, haltId: string, report: Report): Promise<void> {

@@ -27,12 +27,12 @@ async function setUp(dialect) {
 }
 
 describe.each(DIALECTS)("on %s", (dialect) => {
-  test.each(["without", "with"])("`stopped` %s a seq waits for an open permit, even one that lapsed", async (how) => {
+  test("`stopped` with no seq waits for an open permit, even one that lapsed", async () => {
     const { boss, helper, halt, clock, entries, openAlerts } = await setUp(dialect);
     const permit = await boss.decide("refund", { run: "top", instance: "b1" });
-    const { seq, stop, receipt, progress } = await halt();
+    const { stop, receipt, progress } = await halt();
     await stop(helper, "h1");
-    await stop(boss, "b1", how === "with" ? seq : undefined);
+    await stop(boss, "b1");
     expect((await receipt()).instances[0]).toMatchObject({ state: "stopping", confirmed: false, openPermits: 1 });
 
     clock.offsetMs += 60 * MINUTE_MS;
@@ -47,6 +47,35 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     expect(await progress()).toMatchObject({ confirmed: 2, waiting: 0 });
     await expect.poll(openAlerts).toBe(0);
   });
+
+  test("`stopped` answers for the permits up to its seq, and is timed from the answer that does", async () => {
+    const { boss, halt, clock } = await setUp(dialect);
+    const permit = await boss.decide("refund", { run: "top", instance: "b1" });
+    const { stop, states, receipt, progress } = await halt();
+    await stop(boss, "b1", permit.seq - 1);
+    expect(await states()).toEqual(["stopping", "silent"]);
+    clock.offsetMs += MINUTE_MS;
+    await stop(boss, "b1", permit.seq);
+    const [line] = (await receipt()).instances;
+    expect(line).toMatchObject({ state: "stopped", confirmed: true, openPermits: 1 });
+    expect(line.stoppedAfterMs).toBeGreaterThanOrEqual(MINUTE_MS);
+    expect(await progress()).toMatchObject({ confirmed: 1, waiting: 1 });
+  });
+
+  test.each(["b1", "b2"])(
+    "%s holds the permit of a decision that it sends again after b1 retired",
+    async (instance) => {
+      const { boss, halt } = await setUp(dialect);
+      await boss.decide("refund", { id: "once", run: "top", instance: "b1" });
+      await boss.ok("POST", "/v1/instances/b1/goodbye");
+      expect((await boss.decide("refund", { id: "once", run: "top", instance })).outcome).toBe("proceed");
+      const { receipt } = await halt();
+      await boss.observe("again", { instance });
+      expect((await receipt()).instances[0]).toMatchObject({ instance, state: "blocked", confirmed: false });
+      await boss.act("once", { run: "top", instance });
+      expect((await receipt()).instances[0]).toMatchObject({ instance, confirmed: true });
+    },
+  );
 
   test("a permit counts though its core's clock is behind the one that first saw the instance", async () => {
     const { boss, halt, clock } = await setUp(dialect);

@@ -35,7 +35,8 @@ export async function openReceipt(tx: Tx, haltId: string, reach: Reach): Promise
   await queryRows(
     tx.db,
     `INSERT INTO "ReceiptPermit" ("haltId", "seq", "at", "instanceId", "runId", "step", "tool", "interruptible")
-     SELECT CAST(? AS TEXT), p."seq", p."at", i."id", p."runId", p."step", p."tool", 1 ${permits.sql} ON CONFLICT DO NOTHING`,
+     SELECT CAST(? AS TEXT), p."seq", p."at", i."id", p."runId", p."step", p."tool", 1 ${permits.sql}
+     ON CONFLICT ("haltId", "seq") DO UPDATE SET "instanceId" = excluded."instanceId"`,
     haltId,
     ...permits.values,
   );

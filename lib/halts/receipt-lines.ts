@@ -7,6 +7,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 const CHANGING_COLUMNS = [
   "stoppingAt",
   "stoppedAt",
+  "stoppedSeq",
   "blockedAt",
   "finishing",
   "retiredAt",
@@ -62,6 +63,7 @@ export const newLine = (haltId: string, instanceId: string, joinedAt: number | n
   joinedAt,
   stoppingAt: null,
   stoppedAt: null,
+  stoppedSeq: null,
   blockedAt: null,
   finishing: null,
   retiredAt: null,

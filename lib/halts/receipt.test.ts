@@ -73,7 +73,7 @@ describe.each(DIALECTS)("the receipt on %s", (dialect) => {
   test("an answer that was on its way when a tag widened the halt is refused", async () => {
     const { admin, core } = await testServer({ dialect });
     const [, helper] = [await admin.addAgent("boss", undefined, ["core"]), await admin.addAgent("helper")];
-    await helper.observe("hello", { instance: "h1" });
+    await helper.decide("refund", { instance: "h1" });
     const { id, seq } = await admin.halt({ kind: "tag", tag: "core" });
     await admin.ok("PUT", "/v1/agents/helper/tags", { tags: ["core"] });
     const answer = (seq) => helper.request("POST", `/v1/halts/${id}/ack`, { instance: "h1", state: "stopped", seq });

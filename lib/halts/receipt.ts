@@ -69,15 +69,14 @@ function holderOf(instanceId: string): { agent: string; instance: string | null 
   return { agent, instance: instance || null };
 }
 
-/** Whatever an instance says, a tool may be running for as long as one of its permits has no act. */
-function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, openPermits: number): InstanceState {
+function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, mayRunTool: boolean): InstanceState {
   if (resumedAt !== null) return "resumed";
-  if (stoppedAt !== null && openPermits === 0) return "stopped";
+  if (stoppedAt !== null && !mayRunTool) return "stopped";
   if ((stoppedAt ?? stoppingAt) !== null) return "stopping";
   return blockedAt === null ? "silent" : "blocked";
 }
 
-/** When it had said `stopped`, or was refused without having answered, and had no permit open. */
+/** When it had said `stopped`, or was refused without having answered, and these permits had their acts. */
 function idleSince({ stoppedAt, stoppingAt, blockedAt, resumedAt }: ReceiptLine, permits: PermitRow[]): number | null {
   const since = stoppedAt ?? (stoppingAt === null ? blockedAt : null);
   if (since === null) return null;
@@ -88,8 +87,13 @@ function idleSince({ stoppedAt, stoppingAt, blockedAt, resumedAt }: ReceiptLine,
 function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []): ReceiptInstance {
   const after = (at: number | null) => (at === null ? undefined : Math.max(0, at - (line.joinedAt ?? halt.at)));
   const openPermits = permits.filter(({ settledAt }) => settledAt === null).length;
-  const state = stateOf(line, openPermits);
-  const tookMs = after(idleSince(line, permits));
+  // Nothing shows that its `stopped` took account of these, so each needs its act.
+  const unanswered = permits.filter(({ seq }) => seq > (line.stoppedSeq ?? 0));
+  const state = stateOf(
+    line,
+    unanswered.some(({ settledAt }) => settledAt === null),
+  );
+  const tookMs = after(idleSince(line, unanswered));
   const finishing = new Set([
     ...fromStored<string[]>(line.finishing ?? "[]"),
     ...permits.filter(({ interruptible }) => !interruptible).map(({ tool }) => tool),

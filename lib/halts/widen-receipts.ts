@@ -22,7 +22,8 @@ async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): P
     if (!known && !wasTold) continue;
     const line = known ?? newLine(before.id, id, null);
     const widenedAt = wasTold && line.stoppedAt === null ? tx.now : null;
-    saveLine(tx, { ...line, stoppingAt: null, stoppedAt: null, blockedAt: null, resumedAt: null, widenedAt });
+    const unanswered = { stoppingAt: null, stoppedAt: null, stoppedSeq: null, blockedAt: null };
+    saveLine(tx, { ...line, ...unanswered, resumedAt: null, widenedAt });
   }
 }
 

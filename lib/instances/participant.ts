@@ -4,10 +4,13 @@ import { noteRefusal } from "@/lib/halts/acknowledge-halt";
 import { covers, type HaltInForce, haltsView } from "@/lib/halts/in-force";
 import { saveLateAct } from "@/lib/halts/receipt-lines";
 import type { Batch } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
 import { toolPolicy } from "@/lib/rules/policy/tools";
-import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/runs/participant";
+import { allows } from "@/lib/rules/vocabulary";
+import type { Participant, PendingStep, RecordedStep } from "@/lib/runs/participant";
+import { movePermit } from "@/lib/runs/permits";
 import { idOf } from "./identity";
-import { markSeen } from "./presence";
+import { markSeen, markTakeover } from "./presence";
 
 const newAncestries: Batch<Ancestry[]> = { create: () => [], flush: (db, rows) => insertRows(db, "Ancestry", rows) };
 
@@ -46,19 +49,30 @@ async function noteRefusals(pending: PendingStep): Promise<void> {
     await noteRefusal(pending.tx, halt, pending.agent.name, pending.step.instance);
 }
 
-const participation: Participation = {
-  recorded(pending, recorded) {
-    if (pending.lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
-    const mayBeLate = pending.halt !== undefined || pending.lineage.length > 1;
-    return mayBeLate && pending.step.stage === "act" ? noteLateAct(pending, recorded) : undefined;
-  },
-  answered(pending, answer) {
-    const { tx, step, agent } = pending;
-    markSeen(tx, agent.name, step.instance);
-    if (step.stage === "decide" && toolPolicy(agent.policy, step.tool)?.interruptible === false)
-      Object.assign(answer, { interruptible: false });
-    return pending.halt && noteRefusals(pending);
-  },
-};
+/** Whoever sends a decision again gets its permit, and is then the one to wait for, even if the first has retired. */
+function takeOverPermit({ tx, step, agent, history }: PendingStep): void {
+  const permit = history.openPermit(step.id);
+  if (!permit) return;
+  movePermit(tx, permit.seq, step.instance);
+  markTakeover(tx, idOf(agent.name, step.instance), permit.seq);
+}
 
-export const trackInstance: Participant = () => participation;
+export const trackInstance: Participant = () => {
+  let recordedIn: Tx | undefined;
+  return {
+    recorded(pending, recorded) {
+      recordedIn = pending.tx;
+      if (pending.lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
+      const mayBeLate = pending.halt !== undefined || pending.lineage.length > 1;
+      return mayBeLate && pending.step.stage === "act" ? noteLateAct(pending, recorded) : undefined;
+    },
+    answered(pending, answer) {
+      const { tx, step, agent } = pending;
+      markSeen(tx, agent.name, step.instance);
+      if (recordedIn !== tx && allows(answer.outcome)) takeOverPermit(pending);
+      if (step.stage === "decide" && toolPolicy(agent.policy, step.tool)?.interruptible === false)
+        Object.assign(answer, { interruptible: false });
+      return pending.halt && noteRefusals(pending);
+    },
+  };
+};

@@ -24,6 +24,8 @@ interface Changes {
   /** The position of the transaction's first entry. */
   firstSeq: number;
   heard: Map<string, Change>;
+  /** Instances that took over a permit, and its position. */
+  takeovers: [id: string, seq: number][];
   /** Streams that have closed, and the core that held them. */
   closed: { coreId: string; ids: Set<string> };
 }
@@ -45,9 +47,15 @@ async function saveHeard(db: Db, { now, firstSeq, heard }: Changes): Promise<voi
 }
 
 const presenceChanges: Batch<Changes> = {
-  create: () => ({ now: 0, firstSeq: 0, heard: new Map(), closed: { coreId: "", ids: new Set() } }),
+  create: () => ({ now: 0, firstSeq: 0, heard: new Map(), takeovers: [], closed: { coreId: "", ids: new Set() } }),
   async flush(db, changes) {
     await saveHeard(db, changes);
+    for (const [id, seq] of changes.takeovers)
+      await db.$statements.change(`UPDATE "Instance" SET "firstSeq" = ? WHERE "id" = ? AND "firstSeq" > ?`, [
+        seq,
+        id,
+        seq,
+      ]);
     const { coreId, ids } = changes.closed;
     // By now the instance may have a new stream on another core.
     if (ids.size > 0) await db.instance.updateMany({ where: { coreId, id: { in: [...ids] } }, data: { coreId: null } });
@@ -66,6 +74,11 @@ export function markHeard(tx: Tx, id: string, change: Change = {}): void {
 export function markSeen(tx: Tx, agent: string, instance?: string): void {
   const id = idOf(agent, instance);
   if (Math.abs(tx.now - (tx.cache(lastSaved).get(id) ?? 0)) >= LAST_SEEN_PRECISION_MS) markHeard(tx, id);
+}
+
+/** The permit counts as this instance's, though it may be older. */
+export function markTakeover(tx: Tx, id: string, permitSeq: number): void {
+  tx.batch(presenceChanges).takeovers.push([id, permitSeq]);
 }
 
 export function markStreamClosed(tx: Tx, id: string, coreId: string): void {

@@ -6,6 +6,7 @@ ALTER TABLE "Instance" ADD COLUMN     "firstSeq" BIGINT NOT NULL DEFAULT 0;
 
 -- AlterTable
 ALTER TABLE "ReceiptLine" ADD COLUMN     "resumedAt" BIGINT,
+ADD COLUMN     "stoppedSeq" BIGINT,
 ADD COLUMN     "widenedAt" BIGINT;
 
 -- CreateTable
@@ -20,6 +21,10 @@ UPDATE "Instance" SET "firstSeq" = COALESCE(
   (SELECT MIN(p."seq") FROM "Permit" p WHERE p."agent" = "Instance"."agent"
     AND COALESCE(p."instance", '') = "Instance"."name" AND p."at" >= "Instance"."firstSeenAt"),
   (SELECT "size" + 1 FROM "LedgerHead"));
+
+-- A released halt's answers stand. Under one in force, nothing says whether an answer had a `seq`.
+UPDATE "ReceiptLine" SET "stoppedSeq" = (SELECT "releasedSeq" FROM "Halt" WHERE "id" = "ReceiptLine"."haltId")
+  WHERE "stoppedAt" IS NOT NULL;
 
 -- The ledger knows who was released early, and who had which tags when.
 CREATE TEMPORARY TABLE "Past" AS SELECT "seq", "at", "kind", "agent", "leaf" FROM "Entry"

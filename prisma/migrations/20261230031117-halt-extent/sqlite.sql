@@ -1,5 +1,6 @@
 -- AlterTable
 ALTER TABLE "ReceiptLine" ADD COLUMN "resumedAt" INTEGER;
+ALTER TABLE "ReceiptLine" ADD COLUMN "stoppedSeq" INTEGER;
 ALTER TABLE "ReceiptLine" ADD COLUMN "widenedAt" INTEGER;
 
 -- CreateTable
@@ -58,6 +59,10 @@ UPDATE "Instance" SET "firstSeq" = COALESCE(
   (SELECT MIN(p."seq") FROM "Permit" p WHERE p."agent" = "Instance"."agent"
     AND COALESCE(p."instance", '') = "Instance"."name" AND p."at" >= "Instance"."firstSeenAt"),
   (SELECT "size" + 1 FROM "LedgerHead"));
+
+-- A released halt's answers stand. Under one in force, nothing says whether an answer had a `seq`.
+UPDATE "ReceiptLine" SET "stoppedSeq" = (SELECT "releasedSeq" FROM "Halt" WHERE "id" = "ReceiptLine"."haltId")
+  WHERE "stoppedAt" IS NOT NULL;
 
 -- The ledger knows who was released early, and who had which tags when.
 CREATE TEMPORARY TABLE "Past" AS SELECT "seq", "at", "kind", "agent", "leaf" FROM "Entry"
