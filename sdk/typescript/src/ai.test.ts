@@ -119,3 +119,88 @@ test("the loop carries on after a drill, and does not repeat the tool that it ab
   expect([(await result).text, calls]).toEqual(["That is all.", 1]);
   expect((await admin.ok("GET", `/v1/drills/${id}`)).state).toBe("passed");
 });
+
+/** 1,001 tokens in o200k. */
+const LONG = "The quick brown fox jumps over the lazy dog. ".repeat(100);
+
+/** A model that streams this text, and then does what `then` says. */
+const saying = (delta, then = (_controller) => {}) =>
+  new MockLanguageModelV3({
+    doStream: async () => {
+      const parts = [
+        { type: "text-start", id: "1" },
+        { type: "text-delta", id: "1", delta },
+      ];
+      const pull = (controller) => (parts.length > 0 ? controller.enqueue(parts.shift()) : then(controller));
+      return { stream: new ReadableStream({ pull }) };
+    },
+  });
+
+async function hangUp(by, model, prompt) {
+  const leaving = new AbortController();
+  const options = { model, prompt, abortSignal: leaving.signal, onError: () => {} };
+  for await (const _ of streamText(supervised(by, options)).textStream) leaving.abort();
+}
+
+test("streams that the caller cuts spend the budget", async () => {
+  const { checksix, steps } = await setUp({ budget: { tokens: 2500 } });
+  const [run, model] = [checksix.run(), saying("The report ")];
+  for (let n = 0; n < 6; n++) await hangUp(run, model, `${n}. ${LONG}`);
+  expect(model.doStreamCalls).toHaveLength(3);
+  const usage = { estimated: true, inputTokens: expect.closeTo(1020, -2), outputTokens: 3 };
+  expect((await steps()).filter((step) => step.usage)).toMatchObject(Array(3).fill({ content: "The report ", usage }));
+});
+
+test("the text of a cut stream is checked", async () => {
+  const { checksix, steps } = await setUp();
+  await hangUp(checksix, saying("The card is 4111 1111 1111 1111."), "Which card?");
+  await expect.poll(steps).toMatchObject([{}, { outcome: "flag", findings: [{ check: "pii" }] }]);
+});
+
+test.each([
+  ["breaks off", (controller) => controller.error(new Error("Reset"))],
+  ["ends with no usage", (controller) => controller.close()],
+])("a stream that %s is charged once, as an estimate", async (_name, then) => {
+  const { checksix, steps } = await setUp();
+  await streamText(supervised(checksix, { model: saying("Once", then), prompt: LONG })).consumeStream();
+  await expect.poll(steps).toMatchObject([{}, { facts: { usageEstimated: true } }]);
+});
+
+test.each([
+  ["a stream", (options) => streamText({ ...options, onError: () => {} }).consumeStream()],
+  ["a whole reply", (options) => generateText(options).catch(() => {})],
+])("%s that a halt cuts is charged before the receipt confirms", async (_name, ask) => {
+  const { checksix, admin, steps } = await setUp();
+  const model = saying("Once");
+  model.doGenerate = (options) => {
+    model.doGenerateCalls.push(options);
+    return new Promise((_resolve, reject) => options.abortSignal.addEventListener("abort", reject));
+  };
+  const asking = ask(supervised(checksix, { model, prompt: LONG }));
+  await expect.poll(() => model.doStreamCalls.length + model.doGenerateCalls.length).toBe(1);
+  const { id } = await admin.halt();
+  await asking;
+  await expect.poll(async () => (await admin.ok("GET", `/v1/halts/${id}`)).counts.confirmed).toBe(1);
+  expect(await steps()).toMatchObject([{}, { reason: "kill_switch", usage: { estimated: true } }]);
+});
+
+test("what only the provider's own figures show is reported", async () => {
+  const { checksix, steps } = await setUp();
+  const raw = { total_tokens: 925, cache_creation: { ephemeral_1h_input_tokens: 10 } };
+  const usage = { inputTokens: { total: 20, cacheWrite: 10 }, outputTokens: { total: 5 }, raw };
+  const doGenerate = { content: [{ type: "text", text: "Hello." }], finishReason: { unified: "stop" }, usage };
+  await generateText(supervised(checksix, { model: new MockLanguageModelV3({ doGenerate }), prompt: "Greet me." }));
+  expect((await steps()).at(-1).usage).toEqual({
+    inputTokens: 20,
+    outputTokens: 905,
+    cacheWriteTokens: 10,
+    cacheWriteHourTokens: 10,
+  });
+});
+
+test("an MCP tool that returns an error has failed", async () => {
+  const { checksix, steps } = await setUp();
+  const tools = { search: toolOf(async () => ({ content: [{ type: "text", text: "No index" }], isError: true })) };
+  await generateText(supervised(checksix, { model: scriptedModel(["search"]), tools, prompt: "Find it." }));
+  expect((await steps()).find(({ stage }) => stage === "act")).toMatchObject({ ok: false, output: { isError: true } });
+});

@@ -1,5 +1,6 @@
 // The adapter for the Vercel AI SDK. It is a separate entry, so that `ai` is needed only by those who import it.
 import {
+  APICallError,
   gateway,
   type LanguageModel,
   type LanguageModelMiddleware,
@@ -7,16 +8,11 @@ import {
   type ToolSet,
   wrapLanguageModel,
 } from "ai";
+import { type Generated, type Model, type Params, Reply, type Streamed, type StreamPart } from "./ai-reply.js";
 import { Checksix } from "./client.js";
-import { ChecksixError, DeniedError, HaltedError } from "./errors.js";
+import { ChecksixError, DeniedError, HaltedError, UnreachableError } from "./errors.js";
 import type { Run } from "./run.js";
 
-type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
-type Model = ModelCall["model"];
-type Params = ModelCall["params"];
-type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
-type Streamed = Awaited<ReturnType<Model["doStream"]>>;
-type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 type Callback = (context: never) => unknown;
 
 interface CallOptions {
@@ -34,6 +30,16 @@ export interface AdapterOptions {
 
 /** What each run has been shown, since every call to the model repeats the conversation. */
 const shown = new WeakMap<Run, Set<string>>();
+
+/** The run's next call waits for these, so that it meets what its cut replies cost. */
+const cutReports = new WeakMap<Run, Promise<unknown>>();
+
+/** An MCP tool fails by returning. */
+function reportOfMcp(result: unknown) {
+  const { content, isError } = (result ?? {}) as { content?: unknown; isError?: unknown };
+  const failed = Array.isArray(content) && isError === true;
+  return failed ? { ok: false, error: { layer: "tool", message: "The tool failed." } as const } : {};
+}
 
 const either = (signal: AbortSignal, other: AbortSignal | undefined) =>
   other ? AbortSignal.any([signal, other]) : signal;
@@ -79,9 +85,9 @@ class Supervision {
     const execute = (input: unknown, options: ToolExecutionOptions) =>
       this.#attempt(() => {
         this.#shown.add(`result ${options.toolCallId}`);
-        return this.run.call(name, input, (_input, { signal }) =>
-          lastOf(tool.execute?.(input as never, { ...options, abortSignal: either(signal, options.abortSignal) })),
-        );
+        const work = (_input: unknown, { signal }: { signal: AbortSignal }) =>
+          lastOf(tool.execute?.(input as never, { ...options, abortSignal: either(signal, options.abortSignal) }));
+        return this.run.call(name, input, work, { report: reportOfMcp });
       });
     return { ...tool, execute } as ToolSet[string];
   }
@@ -117,6 +123,7 @@ class Supervision {
   }
 
   async #observe({ prompt }: Params): Promise<void> {
+    await cutReports.get(this.run);
     const once = async (key: string, content: string | object, kind: "SELF" | "EXTERNAL", channel: string) => {
       if (content === "" || this.#shown.has(key)) return;
       await this.run.observe(content, { source: { kind, channel } });
@@ -134,27 +141,51 @@ class Supervision {
     }
   }
 
-  #report(model: Model, text: string, toolCalls: string[], used: Generated["usage"]): Promise<unknown> {
-    const { total: inputTokens, cacheRead: cacheReadTokens, cacheWrite: cacheWriteTokens } = used.inputTokens;
-    const usage = { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: used.outputTokens.total };
+  async #report(model: Model, reply: Reply): Promise<void> {
+    const { text, toolCalls, isAnswer, usage } = reply;
     // Providers name themselves as "openai.chat" and the like.
-    const details = { provider: model.provider.split(".")[0], model: model.modelId, usage };
-    if (text !== "" && toolCalls.length === 0) return this.run.respond(text, details);
-    return this.run.orient(text || { toolCalls }, details);
+    const details = { id: crypto.randomUUID(), provider: model.provider.split(".")[0], model: model.modelId, usage };
+    const send = () => (isAnswer ? this.run.respond(text, details) : this.run.orient(text || { toolCalls }, details));
+    const wasRunning = !this.run.signal.aborted;
+    try {
+      await send();
+    } catch (error) {
+      // A halt can overtake the step on its way. Sent twice, it is still recorded once.
+      const wasOvertaken = wasRunning && error instanceof HaltedError && !error.details.answer;
+      if (wasOvertaken && !(error instanceof UnreachableError)) await send().catch(() => {});
+      throw error;
+    }
+  }
+
+  /** It was paid for, and its text may have been read. Its refusal is not thrown, since the call has failed already. */
+  #reportCut(model: Model, reply: Reply): Promise<void> {
+    const reported = this.#report(model, reply).catch(() => {});
+    cutReports.set(this.run, Promise.all([cutReports.get(this.run), reported]));
+    return reported;
+  }
+
+  /** A provider charges for a request that is aborted, or whose answer is unreadable, and not for one that it refuses. */
+  async #ask<Result>(model: Model, reply: Reply, signal: AbortSignal, ask: () => PromiseLike<Result>): Promise<Result> {
+    signal.throwIfAborted();
+    try {
+      return await ask();
+    } catch (error) {
+      const wasAnswered = APICallError.isInstance(error) && error.statusCode === 200;
+      if (signal.aborted || wasAnswered) await this.#reportCut(model, reply);
+      throw signal.aborted ? signal.reason : error;
+    }
   }
 
   async #generate(model: Model, params: Params): Promise<Generated> {
     await this.#observe(params);
-    const result = await this.run.track(async (signal) => {
-      try {
-        return await model.doGenerate({ ...params, abortSignal: either(signal, params.abortSignal) });
-      } catch (error) {
-        throw signal.aborted ? signal.reason : error;
-      }
+    const reply = new Reply(params);
+    const result = await this.run.track((halted) => {
+      const abortSignal = either(halted, params.abortSignal);
+      return this.#ask(model, reply, abortSignal, () => model.doGenerate({ ...params, abortSignal }));
     });
-    const text = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-    const tools = result.content.flatMap((part) => (part.type === "tool-call" ? [part.toolName] : []));
-    await this.#report(model, text, tools, result.usage);
+    for (const part of result.content) reply.add(part);
+    reply.used = result.usage;
+    await this.#report(model, reply);
     return result;
   }
 
@@ -162,19 +193,34 @@ class Supervision {
     await this.#observe(params);
     const end = this.run.begin();
     const signal = either(this.run.signal, params.abortSignal);
+    const reply = new Reply(params);
     let result: Streamed;
     try {
-      result = await model.doStream({ ...params, abortSignal: signal });
+      result = await this.#ask(model, reply, signal, () => model.doStream({ ...params, abortSignal: signal }));
     } catch (error) {
       end();
-      throw signal.aborted ? signal.reason : error;
+      throw error;
     }
-    const { readable, writable } = this.#gate(model);
+    let reported: Promise<void> | undefined;
+    const reportCut = () => {
+      reported ??= this.#reportCut(model, reply);
+    };
+    const { readable, writable } = this.#gate(reply, () => {
+      // The refusal of a cut reply is not thrown, so nothing that waited may follow it.
+      signal.throwIfAborted();
+      reported = this.#report(model, reply);
+      return reported;
+    });
+    // At once, so that the report is ahead of whatever the caller does next.
+    signal.addEventListener("abort", reportCut);
     // The pipe settles only once the model's stream has ended or been cancelled.
     result.stream
       .pipeTo(writable, { signal })
+      .catch(reportCut)
+      .then(() => reported)
       .catch(() => {})
       .finally(() => {
+        signal.removeEventListener("abort", reportCut);
         end();
         this.#rest();
       });
@@ -182,20 +228,17 @@ class Supervision {
   }
 
   /** Tool calls and the finish wait until the reply is recorded. Once one part waits, all that follow do. */
-  #gate(model: Model): TransformStream<StreamPart, StreamPart> {
-    const [held, tools]: [StreamPart[], string[]] = [[], []];
-    let text = "";
-    let usage = { inputTokens: {}, outputTokens: {} } as Generated["usage"];
+  #gate(reply: Reply, report: () => Promise<void>): TransformStream<StreamPart, StreamPart> {
+    const held: StreamPart[] = [];
     const transformer: Transformer<StreamPart, StreamPart> = {
       transform: (part, controller) => {
-        if (part.type === "text-delta") text += part.delta;
-        if (part.type === "tool-call") tools.push(part.toolName);
-        if (part.type === "finish") usage = part.usage;
-        if (this.options.holdText || held.length + tools.length > 0 || part.type === "finish") held.push(part);
+        reply.add(part);
+        const waits = this.options.holdText || held.length + reply.toolCalls.length > 0 || part.type === "finish";
+        if (waits) held.push(part);
         else controller.enqueue(part);
       },
       flush: async (controller) => {
-        await this.#report(model, text, tools, usage);
+        await report();
         for (const part of held) controller.enqueue(part);
       },
     };
