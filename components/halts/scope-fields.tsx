@@ -30,13 +30,15 @@ export function ScopeFields({ scope, onChange }: { scope: Scope; onChange(scope:
   );
 }
 
-function Affected({ agents, instances, ready, childRuns, openPermits }: Preview) {
+function Affected({ agents, instances, ready, childRuns, otherTurns, openPermits }: Preview) {
   if (agents.length === 0) return <p>No agent is in this scope yet.</p>;
   const runs = childRuns > 0 ? `, ${plural(childRuns, "child run")}` : "";
+  const turns = otherTurns > 0 ? `, ${plural(otherTurns, "other turn")} of the same conversation` : "";
   return (
     <>
       <p className="font-medium">
         Affects {plural(agents.length, "agent")}
+        {turns}
         {runs} and {plural(openPermits, "tool call")} in flight.
       </p>
       <ul className="flex flex-wrap gap-x-3 text-muted">

@@ -8,6 +8,8 @@ import { type Extent, extentOf } from "./scope";
 export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
   Extent & {
     widenedSeq?: number | null;
+    /** A halt of one turn covers its whole conversation, which has the id of its first run. */
+    conversationId?: number;
     /** The runs under it that belong to agents which it does not halt as a whole. */
     childRuns?: ChildRun[];
   };
@@ -20,13 +22,20 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
     db,
     `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND EXISTS (SELECT 1 FROM "Ancestry" WHERE "ancestorId" = "Halt"."runId")`,
   );
+  const turns = await queryRows<{ id: string; conversationId: number }>(
+    db,
+    `SELECT h."id", r."conversationId" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId"
+     WHERE h."releasedAt" IS NULL AND r."conversationId" IS NOT NULL`,
+  );
+  const conversations = new Map(turns.map(({ id, conversationId }) => [id, conversationId]));
   const halts: HaltInForce[] = [];
   for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
     const extent = extentOf(row);
     const { scope } = extent;
-    const childless = scope.kind === "fleet" || (scope.kind === "run" && !parents.some((parent) => parent.id === id));
-    const childRuns = childless ? [] : (await reachOf(db, extent)).childRuns;
-    halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, childRuns });
+    const standsAlone = scope.kind === "run" && !conversations.has(id) && !parents.some((parent) => parent.id === id);
+    const conversationId = conversations.get(id) ?? row.runId ?? undefined;
+    const childRuns = scope.kind === "fleet" || standsAlone ? [] : (await reachOf(db, extent)).childRuns;
+    halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, conversationId, childRuns });
   }
   return halts;
 }
@@ -42,9 +51,11 @@ export const haltsView: View<HaltInForce[]> = {
 export interface Member {
   agent: string;
   name?: string;
+  conversationId?: number | null;
 }
 
-function inScope({ scope, taggedAgents }: Extent, { agent, name }: Member): boolean {
+function inScope(halt: HaltInForce, { agent, name, conversationId }: Member): boolean {
+  const { scope, taggedAgents } = halt;
   switch (scope.kind) {
     case "fleet":
       return true;
@@ -53,7 +64,9 @@ function inScope({ scope, taggedAgents }: Extent, { agent, name }: Member): bool
     case "agent":
       return scope.agent === agent;
     case "run":
-      return scope.agent === agent && scope.run === name;
+      return (
+        scope.agent === agent && (scope.run === name || (!!conversationId && conversationId === halt.conversationId))
+      );
   }
 }
 

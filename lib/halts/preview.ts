@@ -31,7 +31,8 @@ export async function previewHalt(db: Db, scope: Scope, now: number) {
     agents,
     instances: agents.reduce((sum, agent) => sum + agent.instances, 0),
     ready: agents.reduce((sum, agent) => sum + agent.ready, 0),
-    childRuns: reach.childRuns.length,
+    childRuns: reach.childRuns.length - (reach.otherTurns ?? 0),
+    otherTurns: reach.otherTurns ?? 0,
     openPermits: open?.count ?? 0,
   };
 }

@@ -13,7 +13,10 @@ export interface Reach {
   agents: string[];
   /** The run that a run scope names. */
   runId?: number;
+  /** With the other turns of a named run's conversation, and the runs under those. */
   childRuns: ChildRun[];
+  /** How many of them are such turns. */
+  otherTurns?: number;
 }
 
 async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (string | number)[]) {
@@ -25,13 +28,30 @@ async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (s
   return queryRows<ChildRun>(db, sql, ...values, ...values);
 }
 
+async function otherTurnsOf(db: Db, { id, conversationId }: Pick<Run, "id" | "conversationId">): Promise<ChildRun[]> {
+  if (conversationId === null) return [];
+  const turns = `SELECT "id" FROM "Run" WHERE "conversationId" = ? AND "id" <> ?`;
+  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
+    SELECT "id" FROM (${turns} ORDER BY "id" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
+    UNION ${turns} AND "id" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
+  return queryRows<ChildRun>(db, sql, conversationId, id, conversationId, id);
+}
+
 /** The agents and runs that a halt covers now. */
 export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: released }: Extent): Promise<Reach> {
   if (scope.kind === "run") {
     const where = { agent_name: { agent: scope.agent, name: scope.run } };
-    const run = await db.run.findUnique({ where, select: { id: true } });
-    const childRuns = await runsUnder(db, "ancestorId", run ? [run.id] : []);
-    return { agents: [], runId: run?.id, childRuns: childRuns.filter(({ agent }) => !released.includes(agent)) };
+    const run = await db.run.findUnique({ where, select: { id: true, conversationId: true } });
+    if (!run) return { agents: [], childRuns: [] };
+    const turns = await otherTurnsOf(db, run);
+    const children = await runsUnder(
+      db,
+      "ancestorId",
+      [run, ...turns].map(({ id }) => id),
+    );
+    const byId = new Map([...turns, ...children].map((other) => [other.id, other]));
+    const childRuns = [...byId.values()].filter(({ id, agent }) => id !== run.id && !released.includes(agent));
+    return { agents: [], runId: run.id, childRuns, otherTurns: turns.length };
   }
   const where = scope.kind === "agent" ? { name: scope.agent } : {};
   const named =

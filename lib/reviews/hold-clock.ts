@@ -1,5 +1,6 @@
 // A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
 import type { Roster } from "@/lib/agents/roster";
+import { queryRows } from "@/lib/db/sql";
 import type { Db, Review } from "@/lib/db/types";
 import { earlyReleasesOf } from "@/lib/halts/early-release";
 import { covers, type Member } from "@/lib/halts/in-force";
@@ -30,12 +31,16 @@ export function clockAt(now: number, openedAt: number, timeoutMs: number, pauses
 
 type Lineage = [Member, ...Member[]];
 
+const HALTED_TURNS = `SELECT r."agent", r."name" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId" WHERE r."conversationId" = ?`;
+
+/** With the halted turns of these runs' conversations, since a halt of one turn covers all. */
 async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lineage> {
   const lineage: Lineage = [{ agent, name: run ?? undefined }];
-  let row = runId === null ? null : await db.run.findUnique({ where: { id: runId } });
-  while (row?.parentId) {
-    row = await db.run.findUnique({ where: { id: row.parentId } });
+  for (let id = runId; id !== null; ) {
+    const row = await db.run.findUnique({ where: { id } });
     if (row) lineage.push(row);
+    if (row?.conversationId) lineage.push(...(await queryRows<Member>(db, HALTED_TURNS, row.conversationId)));
+    id = row?.parentId ?? null;
   }
   return lineage;
 }
