@@ -1,13 +1,16 @@
 // A model request repeats its whole conversation. This finds what is new in it, and which run that belongs to.
 import { LRUCache } from "lru-cache";
+import type { AgentCaller } from "@/lib/access/caller";
 import { newId } from "@/lib/common/ids";
 import type { Core, Service } from "@/lib/core/core";
-import type { Json } from "@/lib/rules/json";
-import { toolFailed } from "@/lib/rules/tool-failure";
-import type { StepFields } from "./gate";
+import { type Json, writeJson } from "@/lib/rules/json";
+import { Attempts, type Setback } from "./attempts";
+import type { Place, StepFields } from "./gate";
 import { Memos } from "./memos";
-import type { Item, ModelRequest, ToolCall, ToolResult } from "./protocols/protocol";
-import { type Cause, promptSteps, resultSteps } from "./steps";
+import type { Item, ModelRequest, Reply, ToolCall, ToolResult } from "./protocols/protocol";
+import { runsHaltedSince, stoppageOfRun } from "./run-stoppage";
+import { type Cause, observationsOf, promptSteps, resultSteps } from "./steps";
+import { type Client, Trail } from "./trail";
 
 const MAX_CACHED_SEEN = 100_000;
 
@@ -25,10 +28,29 @@ interface Message {
   seenKey: string;
 }
 
-/** Numbers the repeats of each id, since some providers give several calls of one reply the same id. */
-function repeatsOf(ids: string[]): number[] {
+export interface Asked {
+  request: ModelRequest;
+  /** The request's body. */
+  body: Json;
+  /** `storage` only adds to a conversation that the provider keeps, and asks no model. */
+  purpose: "reply" | "embeddings" | "storage";
+  place: Partial<Place>;
+  client: Client;
+  provider: string;
+  readArgs(args: Json): Json;
+}
+
+/**
+ * Numbers the repeats of each id, since some providers give several calls of one reply the same id.
+ * A result that is still running leaves its number to the one that ends the call.
+ */
+function repeatsOf(entries: { id: string; running?: boolean }[]): number[] {
   const counts = new Map<string, number>();
-  return ids.map((id) => counts.set(id, (counts.get(id) ?? 0) + 1).get(id) ?? 1);
+  return entries.map(({ id, running }) => {
+    const repeat = (counts.get(id) ?? 0) + 1;
+    if (!running) counts.set(id, repeat);
+    return repeat;
+  });
 }
 
 export class Conversation {
@@ -39,16 +61,20 @@ export class Conversation {
   readonly #tail: Message[];
   readonly #turn: string;
   readonly #requestKey: string;
+  readonly #trail: Trail;
+  readonly #attempts: Attempts;
   #unseen: Message[] = [];
+  /** No header and no call names its run, so later requests can find that only by this one's words. */
+  #isInferred = false;
+  #storedTokens = 0;
 
   constructor(
     core: Core,
-    agent: string,
-    private readonly request: ModelRequest,
-    private readonly namedRun: string | undefined,
-    private readonly readArgs: (args: Json) => Json,
+    caller: AgentCaller,
+    private readonly asked: Asked,
   ) {
-    const memos = new Memos(core, agent);
+    const memos = new Memos(core, caller.name);
+    const { request, body, client } = asked;
     const { items, continues } = request;
     this.#memos = memos;
     this.#seen = core.service(seenCache);
@@ -60,23 +86,43 @@ export class Conversation {
     this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
     this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
     this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
+    const digests = new Map(this.#messages.map(({ position, seenKey }) => [position, seenKey]));
+    this.#trail = new Trail(memos, request, digests, this.#infersRuns ? client : { instance: client.instance });
+    const wording = items.length > 0 ? this.#trail.wording : writeJson(body);
+    this.#attempts = new Attempts(memos, memos.keyOf("attempts", wording), {
+      now: () => core.now(),
+      isStopped: (run) => stoppageOfRun(core, caller, run),
+      haltedSince: (at) => runsHaltedSince(core, caller, at),
+    });
+  }
+
+  /** Of the history that the provider keeps, and that the request only names. */
+  get storedTokens(): number {
+    return this.#storedTokens;
   }
 
   /** The run of this request, and the steps for what has not been recorded yet. */
-  async open(): Promise<{ run: string; steps: StepFields[] }> {
+  async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[] }> {
     const results = this.#tail.flatMap(({ item }) => (item.kind === "result" ? [item] : []));
-    const repeats = repeatsOf(results.map(({ callId }) => callId));
+    const repeats = repeatsOf(results.map(({ callId: id, running }) => ({ id, running })));
     // The user's turn that the calls were made in, which text sent along with their results does not end.
     const tailStart = this.#tail[0]?.position ?? 0;
     const turn = this.#messages.findLast(({ item, position }) => item.kind === "user" && position < tailStart);
     const linkKeys = results.map(({ callId }, index) => this.#linkKeys(turn?.seenKey ?? "", callId, repeats[index]));
     const uncached = this.#messages.filter(({ seenKey }) => !this.#seen.get(seenKey));
-    const known = await this.#memos.read([this.#requestKey, ...linkKeys.flat(), ...uncached.map((m) => m.seenKey)]);
+    const known = await this.#memos.read([
+      this.#attempts.key,
+      ...this.#trail.keys,
+      ...linkKeys.flat(),
+      ...uncached.map(({ seenKey }) => seenKey),
+    ]);
+    if (this.asked.request.continues !== undefined) this.#storedTokens = this.#trail.peek(known)?.tokens ?? 0;
     for (const { seenKey } of uncached) if (known.has(seenKey)) this.#seen.set(seenKey, true);
     this.#unseen = uncached.filter(({ seenKey }) => !known.has(seenKey));
 
     const links = linkKeys.map((keys) => keys.map((key) => known.get(key)).find(Boolean) as Link | undefined);
-    const run = this.namedRun ?? links.find(Boolean)?.run ?? (await this.#retriedRun(known)) ?? newId("turn");
+    const tied = this.asked.place.run ?? links.find(Boolean)?.run;
+    const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
     const causes = new Map(
       results.map((result, index): [Item, Cause | undefined] => {
         const link = links[index];
@@ -84,11 +130,12 @@ export class Conversation {
       }),
     );
     // A person may well say "yes" twice, so the last message is new even if its text is not.
-    const fresh = new Set([...this.#unseen, ...this.#tail.filter(({ item }) => causes.has(item)), this.#tail.at(-1)]);
+    const latest = [...this.#tail.filter(({ item }) => causes.has(item)), this.#tail.at(-1)];
+    const fresh = new Set([...this.#unseen, ...(this.asked.purpose === "storage" ? [] : latest)]);
     const steps = this.#messages.flatMap((message) =>
       fresh.has(message) ? this.#stepsOf(message, causes.get(message.item)) : [],
     );
-    return { run, steps };
+    return { run, follows, steps };
   }
 
   /** Call it once the steps have passed. A message that was refused is judged again wherever it comes back. */
@@ -100,7 +147,7 @@ export class Conversation {
 
   /** Ties the results that will come back to the permits that they answer. */
   rememberCalls(run: string, calls: { call: ToolCall; decision: string }[]): Promise<void> {
-    const repeats = repeatsOf(calls.map(({ call }) => call.id));
+    const repeats = repeatsOf(calls.map(({ call }) => call));
     return this.#memos.write(
       calls.flatMap(({ call, decision }, index) =>
         this.#linkKeys(this.#turn, call.id, repeats[index]).map((key): [string, Link] => [key, { run, decision }]),
@@ -108,27 +155,72 @@ export class Conversation {
     );
   }
 
-  /** The request got no answer, so the same request again is a retry and not a new task. */
-  async expectRetry(run: string, lifetimeMs: number): Promise<void> {
-    if (this.namedRun === undefined) await this.#memos.write([[this.#requestKey, run]], lifetimeMs);
+  /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
+  async rememberAsked(run: string): Promise<void> {
+    await Promise.all([
+      this.rememberNames(run),
+      this.#isInferred && this.#trail.rememberAsked(run, this.#storedTokens),
+      this.#isInferred && this.#attempts.begin(run),
+    ]);
   }
 
-  async #retriedRun(known: Map<string, unknown>): Promise<string | undefined> {
-    const run = known.get(this.#requestKey);
-    return typeof run === "string" && (await this.#memos.claim(this.#requestKey)) ? run : undefined;
+  /** Requests that name the same session or stored history then join the run's conversation. */
+  rememberNames(run: string, ids?: string[]): Promise<void> {
+    return this.#trail.rememberNames(run, this.#storedTokens, ids);
+  }
+
+  /** So does a request that repeats the reply. `tokens` are those of the request and the reply together. */
+  async rememberReply(run: string, reply: Reply, tokens: number): Promise<void> {
+    const trail = this.#trail;
+    await Promise.all([
+      trail.rememberNames(run, tokens, reply.ids),
+      this.#infersRuns && trail.rememberReply(run, tokens, reply),
+    ]);
+  }
+
+  rememberAnswered(run: string): Promise<void> {
+    return this.#attempts.end(run);
+  }
+
+  /** With a setback, the same request again is a retry and not a new task. */
+  async rememberUnanswered(
+    run: string,
+    setback: Setback | undefined,
+    { admitted, wasCut }: { admitted: boolean; wasCut: boolean },
+  ): Promise<void> {
+    if (!this.#infersRuns) return;
+    // A request that a halt only refuses has no run to carry on.
+    const wasUnderWay = admitted || wasCut || this.#attempts.isRetry;
+    await Promise.all([
+      this.#trail.rememberUnanswered(admitted ? run : undefined, this.#storedTokens),
+      this.#attempts.end(run, setback !== "halted" || wasUnderWay ? setback : undefined),
+    ]);
+  }
+
+  get #infersRuns(): boolean {
+    return this.asked.place.run === undefined;
+  }
+
+  async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
+    this.#isInferred = this.asked.purpose !== "storage";
+    const repeated = this.#isInferred ? await this.#attempts.repeated(known) : undefined;
+    const earlier = await this.#trail.take(known);
+    const hasNoNews = this.asked.purpose === "storage" && this.#unseen.length === 0;
+    const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
+    return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
   }
 
   /** The first tells apart conversations whose call ids collide. The second survives a history that was trimmed. */
   #linkKeys(turn: string, callId: string, repeat: number | undefined): string[] {
-    return [turn, undefined].map((within) => this.#memos.keyOf("call", this.namedRun, within, callId, repeat));
+    return [turn, undefined].map((within) => this.#memos.keyOf("call", this.asked.place.run, within, callId, repeat));
   }
 
   #callOf({ callId }: ToolResult): Cause | undefined {
-    const turn = this.request.items.findLast(
+    const turn = this.asked.request.items.findLast(
       (item) => item.kind === "model" && item.calls.some(({ id }) => id === callId),
     );
     const call = turn?.kind === "model" ? turn.calls.find(({ id }) => id === callId) : undefined;
-    return call?.tool ? { tool: call.tool, args: this.readArgs(call.args) } : undefined;
+    return call?.tool ? { tool: call.tool, args: this.asked.readArgs(call.args) } : undefined;
   }
 
   /** The ids follow from the message, so a request that is sent again records nothing twice. */
@@ -136,6 +228,7 @@ export class Conversation {
     const place = cause && "decision" in cause ? cause.decision : `${this.#requestKey} ${position}`;
     const id = this.#memos.keyOf(place, seenKey);
     if (item.kind === "user") return promptSteps(`user_${id}`, item.text);
-    return resultSteps(`result_${id}`, cause, item.text, item.failed || toolFailed({ output: item.text }));
+    if (item.running) return observationsOf(`running_${id}`, item.text || "[The tool is still running]", "tool");
+    return resultSteps(`result_${id}`, cause, item.text, item.failed === true);
   }
 }

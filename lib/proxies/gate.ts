@@ -19,7 +19,10 @@ import { stoppageOfRun } from "./run-stoppage";
 /** A held step is sent again this often, which is how its wait learns of a halt. */
 const RESEND_HELD_MS = SECOND_MS;
 
-export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken">;
+export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken"> & {
+  /** An earlier turn of the run's conversation. */
+  follows?: string;
+};
 type Unplaced<Step> = Step extends unknown ? Omit<Step, keyof Place> : never;
 export type StepFields = Unplaced<StepInput>;
 
@@ -49,7 +52,7 @@ export class Gate {
   async send(fields: StepFields): Promise<StepAnswer> {
     const step = parse(stepSchema, Object.assign({}, fields, this.place));
     if (this.background) backgrounds.set(step, this.background);
-    return recordStep(this.core, this.caller, step);
+    return recordStep(this.core, this.caller, step, this.place.follows);
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */

@@ -4,7 +4,7 @@ import { fromStored } from "@/lib/common/parse";
 import { DAY_MS, MINUTE_MS } from "@/lib/common/time";
 import type { Job } from "@/lib/core/core";
 import { insertRows, queryRows } from "@/lib/db/sql";
-import type { Memo } from "@/lib/db/types";
+import type { Db, Memo } from "@/lib/db/types";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 
@@ -29,11 +29,11 @@ export class Memos {
     return this.store.digest("memo", [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join(""));
   }
 
-  async read<Value>(keys: string[]): Promise<Map<string, Value>> {
+  async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {
     const found = new Map<string, Value>();
     for (const some of inBatchesOf(MAX_KEYS_PER_QUERY, keys)) {
       const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${placeholders(some)})`;
-      for (const { key, value } of await queryRows<Memo>(this.store.db, sql, this.store.now(), ...some))
+      for (const { key, value } of await queryRows<Memo>(db, sql, this.store.now(), ...some))
         found.set(key, fromStored(value));
     }
     return found;
@@ -49,6 +49,23 @@ export class Memos {
     await this.store.writer.writeGrouped(this.agent, (tx) => {
       for (const [key, value] of memos)
         tx.batch(written).set(key, { key, value: JSON.stringify(value), expiresAt: tx.now + lifetimeMs });
+    });
+  }
+
+  /** Reads and writes under the ledger's lock, so that requests which race lose nothing of each other's. */
+  async revise<Value>(
+    keys: string[],
+    change: (value: Value | undefined) => Value,
+    lifetimeMs = MEMO_LIFETIME_MS,
+  ): Promise<void> {
+    if (keys.length === 0) return;
+    await this.store.writer.writeGrouped(this.agent, async (tx) => {
+      const [stored, pending] = [await this.read<Value>(keys, tx.db), tx.batch(written)];
+      for (const key of keys) {
+        const unflushed = pending.get(key);
+        const value = JSON.stringify(change(unflushed ? fromStored<Value>(unflushed.value) : stored.get(key)));
+        pending.set(key, { key, value, expiresAt: tx.now + lifetimeMs });
+      }
     });
   }
 

@@ -1,10 +1,11 @@
 import type { AgentCaller } from "@/lib/access/caller";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
-import { coveringHalt, haltsView } from "@/lib/halts/in-force";
+import type { Core } from "@/lib/core/core";
+import { coveringHalt, haltsView, partCovered } from "@/lib/halts/in-force";
+import { haltsInForce } from "@/lib/halts/kill-switch";
 import type { Store } from "@/lib/ledger/store";
 import { lineageOf } from "@/lib/runs/lineage";
 import { findRun } from "@/lib/runs/live-runs";
-import type { PendingStep } from "@/lib/runs/participant";
 import { type Stoppage, stoppageOf } from "@/lib/runs/stoppage";
 
 /** What would stop any step of a run, found without a step. It is answered after the steps sent before it. */
@@ -16,7 +17,15 @@ export async function stoppageOfRun(store: Store, { name: agent }: AgentCaller, 
     const run = name === undefined ? undefined : await findRun(tx, agent, name);
     const lineage = run ? await lineageOf(tx, run) : [];
     const ancestors = lineage.slice(1).map(({ row }) => row);
-    const halt = coveringHalt(await tx.view(haltsView), [{ agent, name }, ...ancestors], roster);
-    return stoppageOf({ halt, lineage, agent: agentNamed(roster, agent) } as PendingStep);
+    const halt = coveringHalt(await tx.view(haltsView), [run?.row ?? { agent, name }, ...ancestors]);
+    return stoppageOf({ halt, lineage, agent: agentNamed(roster, agent) });
   });
+}
+
+/** The agent's runs that are under a halt of single runs which began after `at`. */
+export async function runsHaltedSince(core: Core, { name: agent }: AgentCaller, at: number): Promise<string[]> {
+  // The halt may have been made on another core a moment ago.
+  await core.writer.catchUp();
+  const parts = (await haltsInForce(core)).filter((halt) => halt.at > at).map((halt) => partCovered(halt, agent));
+  return parts.flatMap((part) => (Array.isArray(part) ? part : []));
 }

@@ -236,7 +236,8 @@ test("what cannot be judged is withheld", async () => {
     expect(told).toContain(expected);
     expect(told).not.toContain("purge");
   }
-  expect(await stages()).toEqual(["observe"]);
+  // The three that the provider answered are charged.
+  expect(await stages()).toEqual(["observe", "orient", "orient", "orient"]);
 });
 
 test("bad requests get the provider's error shape, and never go upstream", async () => {

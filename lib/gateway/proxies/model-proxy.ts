@@ -1,11 +1,19 @@
 import type { ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/agents/roster";
 import { parse } from "@/lib/common/parse";
-import { isProblem } from "@/lib/common/problem";
+import { codeOf, isProblem } from "@/lib/common/problem";
+import type { Asked } from "@/lib/proxies/conversation";
 import { Exchange } from "@/lib/proxies/exchange";
 import { Flight } from "@/lib/proxies/flight";
-import { type Protocol, type Reply, type StreamReader, Withheld } from "@/lib/proxies/protocols/protocol";
+import {
+  type ModelRequest,
+  type Protocol,
+  type Reply,
+  type StreamReader,
+  Withheld,
+} from "@/lib/proxies/protocols/protocol";
 import { Refusal } from "@/lib/proxies/refusal";
 import { stoppageOfRun } from "@/lib/proxies/run-stoppage";
 import { type Upstream, upstreamFor } from "@/lib/proxies/upstreams";
@@ -22,8 +30,8 @@ import {
   replyHeaders,
   type UpstreamReply,
   withoutChecksixKeys,
-  withoutProviderKey,
 } from "./call-upstream";
+import { withoutProviderKey } from "./provider-key";
 import { errorFrame, type Provider } from "./providers";
 import { PING_MS, parseUpstreamJson, relayStream } from "./relay-stream";
 
@@ -31,6 +39,8 @@ import { PING_MS, parseUpstreamJson, relayStream } from "./relay-stream";
 const DEFAULT_INSTANCE = "model-proxy";
 /** The name of the core is added to it. */
 const MAX_LABEL_LENGTH = 180;
+/** A halt must end a stream even while the store cannot record what it cut. */
+const MAX_WAIT_FOR_CUT_MS = 250;
 
 const placeSchema = z
   .object({
@@ -38,10 +48,12 @@ const placeSchema = z
     "x-checksix-instance": nameField.max(MAX_LABEL_LENGTH).default(DEFAULT_INSTANCE),
     "x-checksix-parent-run": nameField.optional(),
     "x-checksix-parent-token": nameField.optional(),
+    "x-claude-code-session-id": z.string().optional(),
   })
   .transform((headers) => ({
     run: headers["x-checksix-run"],
     label: headers["x-checksix-instance"],
+    session: headers["x-claude-code-session-id"] || undefined,
     parentRun: headers["x-checksix-parent-run"],
     parentToken: headers["x-checksix-parent-token"],
   }));
@@ -56,15 +68,7 @@ function readArgs(args: Json): Json {
   }
 }
 
-/** A stream can split the provider's key between frames, where masking each frame misses it. */
-function streamedReply(reader: StreamReader, upstream: Upstream): Reply {
-  const { text, calls, ...rest } = reader.reply();
-  const mask = (words: string) => withoutProviderKey(words, upstream);
-  const masked = calls.map((call) => (typeof call.args === "string" ? { ...call, args: mask(call.args) } : call));
-  return { ...rest, text: mask(text), calls: masked };
-}
-
-function sendWhole(response: ServerResponse, reply: UpstreamReply, upstream: Upstream, text: string): void {
+export function sendWhole(response: ServerResponse, reply: UpstreamReply, upstream: Upstream, text: string): void {
   const headers = { ...replyHeaders(reply, upstream), "content-length": Buffer.byteLength(text) };
   response.writeHead(reply.statusCode ?? 502, headers).end(text);
 }
@@ -89,46 +93,89 @@ export async function passThrough(provider: Provider, call: Call<"agent">): Prom
   }
 }
 
-export async function proxyModel(provider: Provider, protocol: Protocol, call: Call<"agent">): Promise<void> {
-  const { core, caller, request, response } = call;
-  const { label, ...place } = parse(placeSchema, request.headers);
+/** Reads a request, and prepares its exchange. Whoever calls it ends the flight. */
+export async function openExchange(
+  provider: Provider,
+  { core, caller, request, response }: Call<"agent">,
+  purpose: Asked["purpose"],
+  readRequest: (body: Json) => ModelRequest,
+) {
+  const { label, session, ...place } = parse(placeSchema, request.headers);
   const upstream = await upstreamFor(core, provider.name);
   const bytes = await readBody(request, MAX_PROXY_BODY_BYTES);
   const text = bytes.toString();
   const masked = withoutProviderKey(text, upstream);
-  const asked = protocol.readRequest(parseJson(masked === text ? bytes : Buffer.from(masked)));
+  const hasNoBody = text === "" && purpose === "storage";
+  const json = hasNoBody ? {} : (parseJson(masked === text ? bytes : Buffer.from(masked)) as Json);
+  const asked = readRequest(json);
   const body = withoutChecksixKeys(asked.rewrite?.(text) ?? text);
   const plainBody = asked.rewrite && withoutChecksixKeys(text);
   const flight = new Flight(core, caller, label, cutOnClose(response));
+  const exchange = new Exchange(core, flight, {
+    request: asked,
+    body: json,
+    purpose,
+    place,
+    client: { session, instance: label },
+    provider: upstream.provider,
+    readArgs,
+  });
+  const send = () => callUpstream({ provider, upstream, request, body, plainBody, signal: flight.signal });
+  return { upstream, asked, flight, exchange, send };
+}
+
+/** Resolves with what to tell the client, once its retry would find its run. */
+export async function abandon(exchange: Exchange, flight: Flight, thrown: unknown, partial?: Reply): Promise<unknown> {
+  const error = flight.causeOf(thrown);
+  const recording = exchange.giveUp(error, partial);
+  const isCutByHalt = flight.signal.aborted && error instanceof Refusal;
+  await (isCutByHalt ? Promise.race([recording, sleep(MAX_WAIT_FOR_CUT_MS, undefined, { ref: false })]) : recording);
+  return error;
+}
+
+export async function proxyModel(
+  provider: Provider,
+  protocol: Protocol,
+  call: Call<"agent">,
+  purpose: Asked["purpose"] = "reply",
+): Promise<void> {
+  const { core, caller, response } = call;
+  const { upstream, asked, flight, exchange, send } = await openExchange(provider, call, purpose, protocol.readRequest);
   const { signal } = flight;
-  const exchange = new Exchange(core, flight, { request: asked, place, provider: upstream.provider, readArgs });
+  /** What the provider may charge for, as long as no reader knows better. */
+  let owed: Reply | undefined;
   let reader: StreamReader | undefined;
   let pinging: NodeJS.Timeout | undefined;
 
   try {
     response.setHeader("x-checksix-run", await exchange.admit());
-    const reply = await callUpstream({ provider, upstream, request, body, plainBody, signal });
+    signal.throwIfAborted();
+    const nothingYet: Reply = { text: "", calls: [] };
+    const reply = await send().catch((error) => {
+      // A provider charges for a request that nobody waits for any more, and not for one that never reached it.
+      if (signal.aborted || codeOf(error) === "upstream_silent") owed = nothingYet;
+      throw error;
+    });
     const succeeded = (reply.statusCode ?? 0) < 300;
+    if (succeeded) owed = nothingYet;
     if (!succeeded || !reply.headers["content-type"]?.toLowerCase().includes("text/event-stream")) {
       const whole = await readWhole(reply, upstream);
+      owed &&= { ...owed, writtenChars: whole.length };
       if (succeeded) await exchange.release(protocol.readReply(parseUpstreamJson(whole), asked));
       else await exchange.giveUp();
       return sendWhole(response, reply, upstream, whole);
     }
+    reader = asked.readStream();
     const holdText = mayStopText(agentNamed(await core.writer.view(rosterView), caller.name).policy);
     response.writeHead(200, { ...replyHeaders(reply, upstream), "x-accel-buffering": "no" }).flushHeaders();
     pinging = setInterval(() => response.write(provider.ping), PING_MS);
-    reader = asked.readStream();
     const rest = await relayStream({ from: reply, to: response, upstream, reader, holdText, signal });
-    if (rest.failed) await exchange.giveUp(undefined, streamedReply(reader, upstream));
-    else await exchange.release(streamedReply(reader, upstream));
+    if (rest.failed) await exchange.giveUp(undefined, reader.reply());
+    else await exchange.release(reader.reply());
     response.end(rest.frames);
   } catch (thrown) {
-    const error = flight.causeOf(thrown);
-    const unread = thrown instanceof Withheld ? thrown.reply : undefined;
-    const recording = exchange.giveUp(error, reader ? streamedReply(reader, upstream) : unread);
-    // A halt does not wait for the record of what it cut. Other clients may retry, and must find their run.
-    if (!(error instanceof Refusal && error.outcome === "halt")) await recording;
+    const unread = (thrown instanceof Withheld && thrown.reply) || owed;
+    const error = await abandon(exchange, flight, thrown, reader?.reply() ?? unread);
     if (!response.headersSent || !isProblem(error)) throw error;
     response.end(errorFrame(provider, error));
   } finally {

@@ -1,5 +1,6 @@
 import { parse } from "@/lib/common/parse";
-import { Problem } from "@/lib/common/problem";
+import { invalid, Problem } from "@/lib/common/problem";
+import { embeddings } from "@/lib/proxies/embeddings";
 import { chat } from "@/lib/proxies/protocols/chat";
 import { messages } from "@/lib/proxies/protocols/messages";
 import { responses } from "@/lib/proxies/protocols/responses";
@@ -8,14 +9,29 @@ import { protocolField, upstreamSchema } from "@/lib/proxies/upstream-fields";
 import { removeUpstream, setUpstream } from "@/lib/proxies/upstreams";
 import { passThrough, proxyModel } from "../proxies/model-proxy";
 import { anthropic, clientKeyOf, openai, type Provider, sendError } from "../proxies/providers";
+import { proxyConversation } from "../proxies/stored-conversations";
 import { type Call, type Route, route } from "../route";
+
+/** A URL resolves these, so the request would reach another of the upstream's routes. */
+const LEAVES_ROUTE = /\\|(?:^|\/)\.\.?(?:[/#]|$)/;
+
+const CONVERSATION_ROUTES = [
+  ["POST", "/conversations", "Start a conversation that OpenAI stores. Its items are checked."],
+  ["GET", "/conversations/{id}", "Read a stored conversation."],
+  ["POST", "/conversations/{id}", "Change a stored conversation's metadata."],
+  ["DELETE", "/conversations/{id}", "Delete a stored conversation."],
+  ["GET", "/conversations/{id}/items", "List a stored conversation's items, less those that were withheld."],
+  ["POST", "/conversations/{id}/items", "Add items to a stored conversation. They are checked."],
+  ["GET", "/conversations/{id}/items/{item}", "Read a stored item, unless it was withheld."],
+  ["DELETE", "/conversations/{id}/items/{item}", "Delete a stored item."],
+] as const;
 
 function proxyRoute(
   provider: Provider,
   method: Route["method"],
   path: string,
   summary: string,
-  handle: (call: Call<"agent">) => unknown = (call) => passThrough(provider, call),
+  handle: (call: Call<"agent">, params: Record<string, string>) => unknown = (call) => passThrough(provider, call),
 ): Route {
   return route({
     method,
@@ -24,7 +40,12 @@ function proxyRoute(
     summary,
     secretOf: clientKeyOf,
     sendProblem: (response, problem) => sendError(provider, response, problem),
-    handle,
+    handle(call) {
+      const params = call.params as Record<string, string>;
+      for (const [name, value] of Object.entries(params))
+        if (LEAVES_ROUTE.test(value)) throw invalid(name, "must hold no backslash, and no part that is . or ..");
+      return handle(call, params);
+    },
   });
 }
 
@@ -44,15 +65,25 @@ export const proxyRoutes = [
   proxyRoute(openai, "POST", "/responses", "OpenAI Responses, supervised.", (call) =>
     proxyModel(openai, responses, call),
   ),
+  proxyRoute(openai, "POST", "/responses/compact", "OpenAI's compaction of a conversation, supervised.", (call) =>
+    proxyModel(openai, responses, call),
+  ),
   proxyRoute(openai, "POST", "/responses/input_tokens", "OpenAI's token count, passed through."),
-  proxyRoute(openai, "POST", "/embeddings", "OpenAI embeddings, passed through."),
+  proxyRoute(openai, "POST", "/embeddings", "OpenAI embeddings, charged to a run.", (call) =>
+    proxyModel(openai, embeddings, call, "embeddings"),
+  ),
+  ...CONVERSATION_ROUTES.map(([method, path, summary]) =>
+    proxyRoute(openai, method, path, summary, (call, { id }) => proxyConversation(call, id, path.includes("/items"))),
+  ),
   proxyRoute(openai, "GET", "/models", "The OpenAI upstream's models."),
+  proxyRoute(openai, "GET", "/models/{...id}", "One of the OpenAI upstream's models."),
   ...refuseOthers(openai),
   proxyRoute(anthropic, "POST", "/v1/messages", "Anthropic Messages, supervised.", (call) =>
     proxyModel(anthropic, messages, call),
   ),
   proxyRoute(anthropic, "POST", "/v1/messages/count_tokens", "Anthropic's token count, passed through."),
   proxyRoute(anthropic, "GET", "/v1/models", "The Anthropic upstream's models."),
+  proxyRoute(anthropic, "GET", "/v1/models/{...id}", "One of the Anthropic upstream's models."),
   ...refuseOthers(anthropic),
   route({
     method: "GET",
