@@ -73,7 +73,8 @@ const runLink = ({ id, name }: { id: number; name: string }) => (
 );
 
 export function RunScreen({ live }: { live: Live<Timeline> }) {
-  const { run, limits, watched, haltId, parent, children, cycles, focus, isFirstPage, next } = useLive(live);
+  const { run, limits, watched, haltId, parent, children, conversation, cycles, focus, isFirstPage, next } =
+    useLive(live);
   const description = (
     <>
       A run of{" "}
@@ -82,6 +83,22 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       </Link>
       , begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}. {watched && <WatchedBadge />}
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
+      {conversation && (
+        <p className="mt-1">
+          It is part of a conversation of {plural(conversation.turns, "turn")}, which share one budget and are halted
+          together.{" "}
+          {conversation.previous && (
+            <Link href={runPath(conversation.previous.id)} className="link mr-2 whitespace-nowrap">
+              Previous turn
+            </Link>
+          )}{" "}
+          {conversation.next && (
+            <Link href={runPath(conversation.next.id)} className="link whitespace-nowrap">
+              Next turn
+            </Link>
+          )}
+        </p>
+      )}
       {children.length > 0 && <p className="mt-1 leading-6">Its totals include its children:{children.map(runLink)}</p>}
     </>
   );
@@ -124,7 +141,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
           The kill switch covers this run.
         </Notice>
       )}
-      <RunBudget run={run} limits={limits} />
+      <RunBudget run={run} limits={limits} conversation={conversation} />
       {!isFirstPage && (
         <ButtonLink href={runPath(run.id)} className="self-start">
           From the first step

@@ -48,7 +48,8 @@ export function RunsTable({
           header: "Tokens",
           right: true,
           wide: true,
-          cell: (run) => (run.spentTokens > 0 ? formatCount(run.spentTokens) : NONE),
+          cell: (run) =>
+            run.spentTokens > 0 ? `${run.estimatedTokens ? "about " : ""}${formatCount(run.spentTokens)}` : NONE,
         },
         {
           header: "Cost",

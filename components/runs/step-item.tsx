@@ -72,7 +72,12 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
             {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}
             {leaf.reason && <ReasonText reason={leaf.reason} />}
             {facts.estimate && <span>estimated {costText(facts.estimate)}</span>}
-            {leaf.usage && <span>charged {costText(leaf.usage)}</span>}
+            {leaf.usage && (
+              <span>
+                charged {costText(leaf.usage)}
+                {facts.usageEstimated && " (estimated: the provider did not report it)"}
+              </span>
+            )}
             {!!leaf.influence && <span>peer influence {formatShare(leaf.influence)}</span>}
           </div>
           <span className="leading-7">

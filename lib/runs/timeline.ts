@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { loadRoster } from "@/lib/agents/roster";
 import { positionField } from "@/lib/common/paging";
-import type { Db } from "@/lib/db/types";
+import type { Db, Run } from "@/lib/db/types";
 import { coveringHalt, loadHaltsInForce, type Member } from "@/lib/halts/in-force";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
@@ -74,12 +74,22 @@ async function ancestorsOf(db: Db, parentId: number | null) {
   for (let id = parentId; id !== null; ) {
     const parent = await db.run.findUniqueOrThrow({
       where: { id },
-      select: { id: true, agent: true, name: true, parentId: true },
+      select: { id: true, agent: true, name: true, parentId: true, conversationId: true },
     });
     ancestors.push(parent);
     id = parent.parentId;
   }
   return ancestors;
+}
+
+async function conversationOf(db: Db, { id, conversationId }: Run) {
+  if (conversationId === null) return null;
+  const select = { id: true };
+  return {
+    ...(await db.conversation.findUniqueOrThrow({ where: { id: conversationId } })),
+    previous: await db.run.findFirst({ where: { conversationId, id: { lt: id } }, orderBy: { id: "desc" }, select }),
+    next: await db.run.findFirst({ where: { conversationId, id: { gt: id } }, orderBy: { id: "asc" }, select }),
+  };
 }
 
 async function startOfPage(db: Db, runId: number, step: number | undefined): Promise<number> {
@@ -127,6 +137,7 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
     },
     haltId: coveringHalt(await loadHaltsInForce(db), lineage, roster)?.id ?? null,
     parent: ancestors[0] ?? null,
+    conversation: await conversationOf(db, run),
     children: await db.run.findMany({
       where: { parentId: id },
       orderBy: { id: "asc" },
