@@ -60,6 +60,17 @@ describe.each(DIALECTS)("a backtest on %s", (dialect) => {
   });
 });
 
+test("a draft's large integers reach the worker with every digit", async () => {
+  const { ada, admin } = await setUp();
+  await ada.decide("ban", { run: "listed", args: { user: 1234567890123456701n } });
+  await ada.decide("ban", { run: "next", args: { user: 1234567890123456702n } });
+  const policy = { tools: { ban: { schema: { properties: { user: { const: 1234567890123456701n } } } } } };
+  const { id } = await admin.ok("POST", "/v1/backtests", { agent: "ada", policy });
+  const read = () => admin.ok<Required<BacktestView>>("GET", `/v1/backtests/${id}`);
+  await expect.poll(read, { timeout: 80_000 }).toMatchObject({ state: "done" });
+  expect(changesIn((await read()).report)).toEqual(["newlyStopped next schema"]);
+});
+
 test("cancelling ends the worker, and no report follows", async () => {
   const { admin } = await testServer();
   const spawned = new Promise<ChildProcess>((resolve) => {

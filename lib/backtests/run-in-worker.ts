@@ -24,6 +24,8 @@ export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
     // The engine's helper threads would keep their priority when the worker lowers its own.
     execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`, "--single-threaded"],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
+    // A draft's schema may hold a bigint, which JSON cannot carry.
+    serialization: "advanced",
   });
   const deadline = performance.now() + MAX_BACKTEST_MS;
   let latest: Partial<Backtest> = {};
