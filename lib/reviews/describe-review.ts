@@ -7,6 +7,7 @@ import { toIso } from "@/lib/common/time";
 import type { Db, Review } from "@/lib/db/types";
 import { actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import { textOf } from "@/lib/rules/json";
 import { tallyOf } from "@/lib/rules/quorum/tally";
 import { seatNamesOf } from "./cast-vote";
 import { heldStepOf } from "./held-step";
@@ -14,6 +15,8 @@ import { clockOf } from "./hold-clock";
 import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
 
 const MAX_BALLOTS_LISTED = 100;
+/** Arguments are never cut, so a list ends with the ballot that takes it past this many characters of them. */
+export const MAX_LISTED_ARGS_LENGTH = 8_000_000;
 
 const hasSeat = async (db: Db, caller: Caller, { id }: Review): Promise<boolean> =>
   (await db.reviewSeat.count({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) > 0;
@@ -77,9 +80,12 @@ export async function openBallots(store: Store, voter: Caller) {
     take: MAX_BALLOTS_LISTED,
   });
   const ballots = [];
+  let length = 0;
   for (const review of reviews) {
     const { approvable = false, held } = (await describeHeldStep(store, voter, review)) ?? {};
     ballots.push({ ...(await describeStanding(store, review)), approvable, args: held?.args ?? null });
+    length += textOf(held?.args).length;
+    if (length > MAX_LISTED_ARGS_LENGTH) break;
   }
   return { ballots };
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { canonicalJson, readJson } from "@/lib/rules/json";
 import { DIALECTS, testServer } from "@/lib/testing/server";
+import { MAX_LISTED_ARGS_LENGTH } from "./describe-review";
 import { fieldsOf } from "./held-fields";
 import { tendReviews } from "./jobs";
 
@@ -78,6 +79,22 @@ test("only those who can approve it see more than the ledger keeps", async () =>
   for (const other of [val, ada])
     for (const read of [path, `${path}/fields`, "/v1/ballots"])
       expect(JSON.stringify((await other.request("GET", read)).body)).not.toContain(TO);
+});
+
+test("a list of long ballots ends early and cuts none, and the rest follow as the voter votes", async () => {
+  const { admin } = await testServer();
+  const bob = await admin.addAgent("bob");
+  const ada = await admin.addAgent("ada", {
+    storedContent: "none",
+    tools: { mail: { approval: { voters: ["bob"] } } },
+  });
+  const args = " ".repeat(MAX_LISTED_ARGS_LENGTH / 3 + 1);
+  for (const run of ["a", "b", "c", "d"]) await ada.decide("mail", { run, args });
+  const list = async () => (await bob.ok("GET", "/v1/ballots")).ballots;
+  const first = await list();
+  expect(first.map((ballot) => ballot.args.length)).toEqual(Array(3).fill(args.length));
+  await bob.ok("POST", `/v1/reviews/${first[0].id}/votes`, { vote: "reject" });
+  expect((await list()).map(({ run }) => run)).toEqual(["b", "c", "d"]);
 });
 
 test("rejection and expiry delete it too", async () => {
