@@ -6,9 +6,8 @@ import { Checkbox, Input } from "@/components/ui/field";
 import { Code, Name } from "@/components/ui/text";
 import { isObject } from "@/lib/rules/json";
 import { type Draft, fieldOf, withValue } from "@/lib/rules/policy/draft";
-import { inheritedFrom, withoutInherited } from "@/lib/rules/policy/effective";
 import type { PolicyDocument, ToolPolicy } from "@/lib/rules/policy/schema";
-import { toolPolicy } from "@/lib/rules/policy/tools";
+import { inheritedFrom, toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
 import { NumberInput } from "./number-input";
 
 const IN_ROW = ["readOnly", "approval", "ratePerMinute"];
@@ -100,7 +99,7 @@ export function ToolsForm({
         label={inherited ? "Use a list of its own, in place of the fleet's" : "Allow only the listed tools"}
         checked={tools !== undefined}
         onChange={({ target }) =>
-          setDraft(withValue(draft, ["tools"], target.checked ? withoutInherited(inherited) : undefined))
+          setDraft(withValue(draft, ["tools"], target.checked ? (withoutInherited(inherited) ?? {}) : undefined))
         }
       />
       {!tools && (

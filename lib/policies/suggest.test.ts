@@ -28,6 +28,18 @@ test("a suggestion allows what sound runs did, keeps what the fleet demands, and
   await admin.ok("PUT", "/v1/agents/ada/policy", policy);
 });
 
+test("an agent that took a suggestion follows the fleet when its demands grow", async () => {
+  const { admin } = await testServer();
+  const demand = (pay: object) => admin.ok("PUT", "/v1/policy", { tools: { pay } });
+  await demand({ schema: {}, ratePerMinute: 50 });
+  await (await admin.addAgent("ada")).decide("pay");
+  const { policy } = await admin.ok("GET", "/v1/agents/ada/policy/suggestion");
+  await admin.ok("PUT", "/v1/agents/ada/policy", policy);
+  const pay = { schema: { required: ["usd"] }, ratePerMinute: 1 };
+  await demand(pay);
+  expect((await admin.ok("GET", "/v1/agents/ada/policy")).effective.tools).toEqual({ pay });
+});
+
 test("a watched run that looped sets no limit", async () => {
   const { admin } = await testServer();
   const ada = await admin.addAgent("ada", { mode: "watch" });

@@ -5,7 +5,7 @@ import { parseLeaf } from "@/lib/ledger/leaf";
 import { labelsOfRuns } from "@/lib/reviews/labels";
 import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
-import { toolPolicy } from "@/lib/rules/policy/tools";
+import { toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
 import { policyInForce } from "./queries";
 
@@ -128,10 +128,11 @@ export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> 
   // The agent chooses its tools' names, and one with a star would allow every tool that it matches.
   const tools = used.filter(({ tool }) => !tool.includes("*")).slice(0, MAX_TOOLS_SUGGESTED);
   const { maxCycles, budget, limits } = limitsOf(runs);
+  const listed = { tools: own.tools ?? withoutInherited(effective.tools) };
   const allowed = tools.map(({ tool, peakPerMinute: peak }) => {
     const ratePerMinute = roundUp(Math.max(MIN_RATE_PER_MINUTE, peak * HEADROOM));
-    // The list replaces the one in force, so the settings that apply now come along.
-    return [tool, { ratePerMinute, ...toolPolicy(effective, tool) }] as const;
+    const isRated = toolPolicy(effective, tool)?.ratePerMinute !== undefined;
+    return [tool, { ...(!isRated && { ratePerMinute }), ...toolPolicy(listed, tool) }] as const;
   });
   const policy = {
     ...own,

@@ -11,11 +11,19 @@ test("clearing a field removes its empty group, but never a tool or the allow-li
 test("a patch for one tool keeps the other tools, and what a glob demanded of it", () => {
   const patch = { tools: { pay_out: { ratePerMinute: 5 } } };
   expect(withPatch({}, {}, patch).tools).toEqual({ "*": {}, pay_out: { ratePerMinute: 5 } });
-  expect(withPatch({}, { tools: { "pay_*": { approval: "person" } } }, patch).tools).toEqual({
+  expect(withPatch({ tools: { "pay_*": { approval: "person" } } }, {}, patch).tools).toEqual({
     "pay_*": { approval: "person" },
     pay_out: { approval: "person", ratePerMinute: 5 },
   });
   expect(withPatch({ mode: "watch", maxCycles: 3 }, {}, { mode: null })).toEqual({ maxCycles: 3 });
+});
+
+test("a patch copies none of the fleet's demands, which would then no longer follow the fleet", () => {
+  const fleet = { tools: { "pay_*": { approval: "person", interruptible: false } } };
+  expect(withPatch({}, fleet, { tools: { pay_out: { ratePerMinute: 5 } } }).tools).toEqual({
+    "pay_*": { interruptible: false },
+    pay_out: { interruptible: false, ratePerMinute: 5 },
+  });
 });
 
 test("a stale draft's changes are made again without undoing the other person's", () => {

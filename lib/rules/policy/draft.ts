@@ -1,7 +1,7 @@
 // Edits to a policy that is not saved yet, and so may not be valid yet. Browsers load this too.
 import { canonicalJson, isObject } from "../json";
 import type { PolicyDocument } from "./schema";
-import { toolPolicy } from "./tools";
+import { toolPolicy, withoutInherited } from "./tools";
 
 export type Draft = Record<string, unknown>;
 
@@ -40,10 +40,10 @@ function mergePatch(target: unknown, patch: unknown): unknown {
   return mapFields([under, patch], (key) => mergePatch(fieldOf(under, key), fieldOf(patch, key)));
 }
 
-/** Naming one tool must neither forbid the others nor drop what a glob or the fleet demands of it. */
+/** Naming one tool must neither forbid the others nor drop what a glob demands of it. */
 export function withPatch(own: PolicyDocument, inherited: PolicyDocument, patch: Draft): Draft {
   if (!isObject(patch.tools)) return mergePatch(own, patch) as Draft;
-  const tools = own.tools ?? inherited.tools ?? { "*": {} };
+  const tools = own.tools ?? withoutInherited(inherited.tools) ?? { "*": {} };
   const named = Object.keys(patch.tools).map((tool) => [tool, toolPolicy({ tools }, tool) ?? {}]);
   return mergePatch({ ...own, tools: { ...tools, ...Object.fromEntries(named) } }, patch) as Draft;
 }

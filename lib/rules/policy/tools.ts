@@ -1,4 +1,4 @@
-import type { Policy, ToolPolicy } from "./schema";
+import type { Policy, PolicyDocument, ToolPolicy } from "./schema";
 
 /** `*` stands for any run of characters. No regular expression, so no pattern can be slow. */
 export function matchesGlob(pattern: string, text: string): boolean {
@@ -37,4 +37,28 @@ export function toolPolicy(
 ): ToolPolicy | undefined {
   const [own, inherited] = [entryFor(tools, tool), entryFor(inheritedTools, tool)];
   return inherited ? { ...inherited, ...own } : own;
+}
+
+export type Tools = PolicyDocument["tools"];
+
+/** What a narrower list can change only by setting that field itself. */
+const INHERITED_FIELDS = ["approval", "schema", "ratePerMinute", "collective"];
+
+export const mapTools = (
+  tools: NonNullable<Tools>,
+  change: (tool: ToolPolicy, name: string) => ToolPolicy | undefined,
+) => Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, change(tool, name) ?? tool]));
+
+const withFields = (tools: Tools, { inherited }: { inherited: boolean }) =>
+  mapTools(tools ?? {}, (tool) =>
+    Object.fromEntries(Object.entries(tool).filter(([field]) => INHERITED_FIELDS.includes(field) === inherited)),
+  );
+
+/** A copy to narrow. What it inherits is left out, so that it follows the wider list when that changes. */
+export const withoutInherited = (wider: Tools): Tools => wider && withFields(wider, { inherited: false });
+
+/** Entries that demand nothing stay, since each exempts its tools from a wider glob. */
+export function inheritedFrom(wider: Tools): Tools {
+  const demands = withFields(wider, { inherited: true });
+  return Object.values(demands).some((tool) => Object.keys(tool).length > 0) ? demands : undefined;
 }
