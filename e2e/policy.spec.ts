@@ -68,3 +68,27 @@ test("an agent's own list shows what it keeps from the fleet, and lifts an appro
     "hold",
   ]);
 });
+
+test("a schema keeps every digit through a link, the form, the text, a save and the history", async ({ app, page }) => {
+  const ada = await app.admin.addAgent("ada");
+  const patch = '{"tools":{"ban":{"schema":{"properties":{"user":{"enum":[1234567890123456701]}}}}}}';
+  const button = (name: string) => page.getByRole("button", { name, exact: true });
+  await app.signIn(page);
+  await visit(page, `/policy?agent=ada&patch=${encodeURIComponent(patch)}`);
+  await page.getByLabel("Cycles", { exact: true }).fill("7");
+  await button("Save as version 1").click();
+  await expect(page.getByText("Version 1 is saved")).toBeVisible();
+
+  await visit(page, "/policy?agent=ada");
+  await button("Text").click();
+  await button("Show as JSON").click();
+  const editor = page.getByLabel("Policy text");
+  await editor.fill((await editor.inputValue()).replace("1234567890123456701", "$&, 1234567890123456703"));
+  await button("Save as version 2").click();
+  await button("Diff of version 2").click();
+  await expect(page.getByLabel("Changes of version 2")).toContainText("1234567890123456703");
+  const outcomes = [];
+  for (const user of [1234567890123456701n, 1234567890123456702n, 1234567890123456703n])
+    outcomes.push((await ada.decide("ban", { run: String(user), args: { user } })).outcome);
+  expect(outcomes).toEqual(["proceed", "halt", "proceed"]);
+});
