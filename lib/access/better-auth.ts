@@ -5,14 +5,14 @@ import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
 
 const SIGN_IN_LIFE_MS = 30 * DAY_MS;
 
-async function createAuth(core: Core) {
+async function createAuth(core: Core, secret: string) {
   // Loaded on first use: agents never need it, and it would delay every start.
   const { betterAuth } = await import("better-auth/minimal");
   const { prismaAdapter } = await import("better-auth/adapters/prisma");
   const { publicUrl } = core.settings;
   return betterAuth({
     database: prismaAdapter(core.db, { provider: core.db.$dialect }),
-    secret: core.keyFor("sign-in").toString("hex"),
+    secret,
     baseURL: publicUrl ?? "http://localhost",
     user: { modelName: "person" },
     emailAndPassword: {
@@ -31,7 +31,14 @@ async function createAuth(core: Core) {
 
 type Auth = Awaited<ReturnType<typeof createAuth>>;
 
-const betterAuthService: Service<Promise<Auth>> = { create: createAuth };
+const latestAuth: Service<{ secret?: string; auth?: Promise<Auth> }> = { create: () => ({}) };
+
+/** Made again when a rotation changes the key that signs cookies. */
+function authOf(core: Core): Promise<Auth> {
+  const [latest, secret] = [core.service(latestAuth), core.accessKey("sign-in").toString("hex")];
+  if (!latest.auth || latest.secret !== secret) [latest.secret, latest.auth] = [secret, createAuth(core, secret)];
+  return latest.auth;
+}
 
 /** better-auth keeps these for the whole process. */
 export function authStorages(): AsyncLocalStorage<unknown>[] {
@@ -45,7 +52,7 @@ let callsInFlight = 0;
 export async function withAuth<Result>(core: Core, use: (auth: Auth) => Promise<Result>): Promise<Result> {
   callsInFlight += 1;
   try {
-    return await use(await core.service(betterAuthService));
+    return await use(await authOf(core));
   } finally {
     callsInFlight -= 1;
     if (callsInFlight === 0) for (const storage of authStorages()) storage.disable();

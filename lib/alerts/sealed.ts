@@ -1,6 +1,6 @@
 import { fromStored } from "@/lib/common/parse";
-import { sealText, unsealText } from "@/lib/common/sealing";
 import type { Destination } from "@/lib/db/types";
+import type { SealedValues } from "@/lib/ledger/keyring";
 import type { Store } from "@/lib/ledger/store";
 
 const PURPOSE = "alert-destinations";
@@ -13,10 +13,17 @@ export interface Secrets {
 }
 
 export const seal = (store: Store, id: string, secrets: Secrets): string =>
-  sealText(store.keyFor(PURPOSE), id, JSON.stringify(secrets));
+  store.seal(PURPOSE, id, JSON.stringify(secrets));
 
 /** Undefined when the stored text was changed, or moved from another row. */
 export function unseal(store: Store, { id, sealed }: Destination): Secrets | undefined {
-  const text = unsealText(store.keyFor(PURPOSE), id, sealed);
+  const text = store.unseal(PURPOSE, id, sealed);
   return text === undefined ? undefined : fromStored(text);
 }
+
+export const sealedDestinations: SealedValues = async function* (db) {
+  for (const { id, name, sealed } of await db.destination.findMany()) {
+    const save = (resealed: string) => db.destination.update({ where: { id }, data: { sealed: resealed } });
+    yield { credential: `the alert destination ${JSON.stringify(name)}`, purpose: PURPOSE, place: id, sealed, save };
+  }
+};

@@ -3,14 +3,23 @@ import { codeOf, setupProblem } from "@/lib/common/problem";
 import { prepareDataFolder } from "@/lib/db/data-folder";
 import { readSetting } from "@/lib/db/settings";
 import { sqlitePath } from "@/lib/db/sqlite";
-import { openStore, type StoreOptions } from "@/lib/ledger/store";
+import { readText } from "@/lib/files/read";
+import { readRing } from "@/lib/ledger/keyring";
+import { secretsIn } from "@/lib/ledger/secret-file";
+import { readSecretRecord, secretNeeded } from "@/lib/ledger/shared-secret";
+import { openStoreWithoutSecret, type StoreOptions } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { moveStore } from "./move-store";
 import { inScratchFolder, withDatabase } from "./scratch";
 import { BACKUP_MARK, settleRestore } from "./settle-restore";
+import { settleSecret } from "./settle-secret";
+
+const MAX_SECRET_FILE_LENGTH = 64 * 1024;
 
 /** Into an empty store only: the one that it replaces may hold the only copy of what happened since. */
-export function restore(path: string, target: StoreOptions) {
+export async function restore(path: string, target: StoreOptions, secretFile?: string) {
+  const given = secretFile === undefined ? [] : secretsIn(await readText(secretFile, MAX_SECRET_FILE_LENGTH));
+  if (target.databaseUrl && !target.secret) throw secretNeeded();
   // SQLite would replay a journal that was left behind over the restored file.
   const occupied = ["", "-wal", "-shm"].some((suffix) => existsSync(sqlitePath(target.dataFolder) + suffix));
   if (!target.databaseUrl && occupied) {
@@ -30,12 +39,18 @@ export function restore(path: string, target: StoreOptions) {
     const verified = await withDatabase({ dataFolder }, async (db) => {
       if ((await readSetting(db, BACKUP_MARK)) === undefined)
         throw setupProblem("not_a_backup", `${path} was not written by \`checksix backup\`.`);
+      if (secretFile !== undefined && (await readSecretRecord(db)) && !(await readRing(db, given))) {
+        const message = `This backup's secret is not in ${secretFile}. Name the secret.key of its time, or leave out --secret-file and lose the stored credentials.`;
+        throw setupProblem("wrong_secret", message);
+      }
       return verifyStore(db);
     });
-    const store = await openStore({ dataFolder, secret: target.secret });
-    await settleRestore(store).finally(store.close);
-    if (target.databaseUrl) await moveStore(dataFolder, target.databaseUrl);
+    const store = await openStoreWithoutSecret({ dataFolder });
+    const lost = await settleRestore(store)
+      .then(() => settleSecret(store, target, given))
+      .finally(store.close);
+    if (target.databaseUrl) await moveStore({ ...target, dataFolder, databaseUrl: target.databaseUrl });
     else renameSync(sqlitePath(dataFolder), sqlitePath(target.dataFolder));
-    return verified;
+    return { ...verified, lost };
   });
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { codeOf, setupProblem } from "@/lib/common/problem";
 import { connect } from "@/lib/db/connect";
 import { migrate } from "@/lib/db/migrate";
-import type { Db, StoreLocation } from "@/lib/db/types";
+import type { Client, StoreLocation } from "@/lib/db/types";
 
 /** Beside where the result belongs, so that it can be moved there whole. */
 export async function inScratchFolder<Result>(
@@ -21,7 +21,7 @@ export async function inScratchFolder<Result>(
 
 export async function withDatabase<Result>(
   location: StoreLocation,
-  work: (db: Db) => Promise<Result>,
+  work: (db: Client) => Promise<Result>,
 ): Promise<Result> {
   await migrate(location);
   const db = await connect(location, "write");

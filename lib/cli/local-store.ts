@@ -27,8 +27,8 @@ export async function withLocalStore<Result>(
       `There is no store in ${settings.dataFolder}. Set CHECKSIX_DATA or CHECKSIX_DATABASE_URL as the server has it.`,
     );
   }
-  const { openStore } = await import("@/lib/ledger/store");
-  const store = await openStore(settings);
+  const { openStoreWithoutSecret } = await import("@/lib/ledger/store");
+  const store = await openStoreWithoutSecret(settings);
   try {
     if (!create && settings.databaseUrl && store.writer.size === 0) {
       throw setupProblem(

@@ -21,6 +21,7 @@ import { addPolicy } from "./policy";
 import { addProbe } from "./probe";
 import { addReplay } from "./replay";
 import { addResume } from "./resume";
+import { addSecret } from "./secret";
 import { addServe } from "./serve";
 import { addStatus } from "./status";
 import { addToken } from "./token";
@@ -29,7 +30,7 @@ import { addToken } from "./token";
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Kill switch:": [addHalt, addResume, addStatus],
   "Server:": [addServe, addToken, addAgent, addPolicy, addPassword, addDoctor],
-  "Ledger and store:": [addLedger, addBackup, addMigrate],
+  "Ledger and store:": [addLedger, addBackup, addMigrate, addSecret],
   "Checking agents:": [addAudit, addReplay, addInversion, addProbe],
   "Connecting agents:": [addMcp, addHooks],
 };
@@ -50,6 +51,7 @@ To begin, run "checksix serve" and open the link that it prints.
 Settings:
   CHECKSIX_DATA          the data folder (default: .checksix)
   CHECKSIX_DATABASE_URL  a PostgreSQL database, in place of SQLite
+  CHECKSIX_SECRET        the server's secret (default on SQLite: secret.key in the data folder)
   CHECKSIX_PUBLIC_URL    the address that people use, behind a proxy
   CHECKSIX_URL           the server to talk to (default: http://127.0.0.1:4600)
   CHECKSIX_TOKEN         a person's token for it, from "token create"

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { parse } from "./parse";
 
-const MIN_SECRET_LENGTH = 32;
+export const MIN_SECRET_LENGTH = 32;
 const MAX_PROXIES = 8;
 const MAX_DRAIN_MS = 600_000;
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// address" });
@@ -15,6 +15,7 @@ const environmentSchema = z.object({
     .optional(),
   CHECKSIX_PUBLIC_URL: httpUrl.transform((url) => new URL(url).origin).optional(),
   CHECKSIX_SECRET: z.string().min(MIN_SECRET_LENGTH).optional(),
+  CHECKSIX_OLD_SECRET: z.string().min(MIN_SECRET_LENGTH).optional(),
   CHECKSIX_SIGNING_KEY: z.string().optional(),
   CHECKSIX_ADMIN_EMAIL: z.string().optional(),
   CHECKSIX_ADMIN_PASSWORD: z.string().optional(),
@@ -37,6 +38,7 @@ export function readSettings(environment: Record<string, string | undefined> = p
     databaseUrl: values.CHECKSIX_DATABASE_URL,
     publicUrl: values.CHECKSIX_PUBLIC_URL,
     secret: values.CHECKSIX_SECRET,
+    oldSecret: values.CHECKSIX_OLD_SECRET,
     signingKey: values.CHECKSIX_SIGNING_KEY,
     firstAdmin: {
       email: values.CHECKSIX_ADMIN_EMAIL,

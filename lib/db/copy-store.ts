@@ -74,6 +74,8 @@ export function copyFromPostgresql(databaseUrl: string, path: string): Promise<v
   return inTransaction(databaseUrl, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", async (postgres) => {
     const sqlite = new Database(path);
     try {
+      // A page that is freed on the way may have held the secret.
+      sqlite.pragma("secure_delete = ON");
       sqlite.exec(`BEGIN; DELETE FROM "LedgerHead"`);
       for (const table of tablesOf(sqlite)) {
         const columns = sqlite

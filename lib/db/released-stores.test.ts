@@ -24,7 +24,7 @@ test.each(releases)("the store of release %s opens whole on %s, and carries on",
 
   const store = await scratchStore(dialect);
   writeFileSync(sqlitePath(store.dataFolder), gunzipSync(read("checksix.db.gz")));
-  if (store.databaseUrl) await moveStore(store.dataFolder, store.databaseUrl);
+  if (store.databaseUrl) await moveStore(store);
   const writtenAt = await withDatabase(store, async (db) => {
     for (const [table, count] of Object.entries(rows)) {
       expect(

@@ -1,8 +1,16 @@
+import { placeholders } from "@/lib/common/lists";
 import { insertRows, queryRows } from "./sql";
 import type { Db } from "./types";
 
 export async function readSetting(db: Db, name: string): Promise<string | undefined> {
   return (await queryRows<{ value: string }>(db, `SELECT "value" FROM "Setting" WHERE "name" = ?`, name))[0]?.value;
+}
+
+/** As they all stood at one moment. */
+export async function readSettingsTogether(db: Db, ...names: string[]): Promise<(string | undefined)[]> {
+  const sql = `SELECT "name", "value" FROM "Setting" WHERE "name" IN (${placeholders(names)})`;
+  const rows = await queryRows<{ name: string; value: string }>(db, sql, ...names);
+  return names.map((name) => rows.find((row) => row.name === name)?.value);
 }
 
 /** Undefined removes it. */

@@ -16,7 +16,7 @@ const REFRESH_SECONDS = 3600;
 
 /** A calendar program can send no token, so each person's address has a key that opens the calendar alone. */
 const keyOf = (core: Core, person: string): Buffer =>
-  createHmac("sha256", core.keyFor("drill-calendar")).update(person).digest();
+  createHmac("sha256", core.accessKey("drill-calendar")).update(person).digest();
 
 export const calendarUrl = (core: Core, person: string): string =>
   `${core.url}/v1/calendars/${encodeURIComponent(person)}/${keyOf(core, person).toString("hex")}/drills.ics`;

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { outboundUrlField } from "@/lib/alerts/post";
 import { newWebhookSecret, sendSignedWebhook } from "@/lib/alerts/signed-webhook";
 import { fromStored } from "@/lib/common/parse";
-import { sealText, unsealText } from "@/lib/common/sealing";
 import { MINUTE_MS } from "@/lib/common/time";
 import type { Core } from "@/lib/core/core";
 import { readSetting, writeSetting } from "@/lib/db/settings";
 import type { Db } from "@/lib/db/types";
+import type { SealedValues } from "@/lib/ledger/keyring";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { signHead } from "./sign-head";
@@ -37,6 +37,13 @@ async function readWebhook(db: Db): Promise<Webhook | undefined> {
   return stored === undefined ? undefined : fromStored(stored);
 }
 
+export const sealedCheckpointWebhook: SealedValues = async function* (db) {
+  const webhook = await readWebhook(db);
+  if (!webhook) return;
+  const save = (sealed: string) => writeSetting(db, SETTING, JSON.stringify({ ...webhook, sealed }));
+  yield { credential: "the checkpoint webhook", purpose: SETTING, place: SETTING, sealed: webhook.sealed, save };
+};
+
 export async function describeCheckpointWebhook(db: Db) {
   const webhook = await readWebhook(db);
   if (!webhook) return null;
@@ -50,13 +57,9 @@ export async function setCheckpointWebhook(
   { url, everyMinutes }: z.infer<typeof checkpointWebhookSchema>,
 ) {
   const [secret, { host }] = [newWebhookSecret(), new URL(url)];
-  const webhook: Webhook = {
-    sealed: sealText(store.keyFor(SETTING), SETTING, JSON.stringify({ url, secret })),
-    host,
-    everyMinutes,
-    dueAt: 0,
-  };
   await store.writer.write(async (tx) => {
+    const sealed = store.seal(SETTING, SETTING, JSON.stringify({ url, secret }));
+    const webhook: Webhook = { sealed, host, everyMinutes, dueAt: 0 };
     await writeSetting(tx.db, SETTING, JSON.stringify(webhook));
     tx.append({ kind: "checkpoint_webhook.set", actor, facts: { everyMinutes } });
   });
@@ -103,7 +106,7 @@ export async function sendDueCheckpoint(core: Core): Promise<void> {
 }
 
 async function deliver(core: Core, { sealed }: Webhook): Promise<{ size?: number; result: string }> {
-  const target = unsealText(core.keyFor(SETTING), SETTING, sealed);
+  const target = core.unseal(SETTING, SETTING, sealed);
   if (target === undefined) return { result: "Its address cannot be decrypted. Set it again." };
   const data = await signHead(core.db, core.settings);
   const payload = { type: "ledger.checkpoint", timestamp: new Date(core.now()).toISOString(), data };

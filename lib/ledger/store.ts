@@ -1,31 +1,39 @@
-import { createHmac, hash } from "node:crypto";
 import { setupProblem } from "@/lib/common/problem";
-import type { Settings } from "@/lib/common/settings";
+import { MIN_SECRET_LENGTH } from "@/lib/common/settings";
 import { connect } from "@/lib/db/connect";
 import { migrate } from "@/lib/db/migrate";
+import { finishScrub } from "@/lib/db/scrub-settings";
 import { readSetting } from "@/lib/db/settings";
 import { readHead } from "@/lib/db/sql";
-import type { Client, StoreLocation } from "@/lib/db/types";
-import { sharedSecret } from "./shared-secret";
+import type { Client, Db, StoreLocation } from "@/lib/db/types";
+import { Keyring, type Keys, readRing, writeRing } from "./keyring";
+import type { View } from "./memory";
+import { addToSecretFile, secretPath } from "./secret-file";
+import {
+  moveSecretToFile,
+  newSecret,
+  readSecretRecord,
+  type SecretSettings,
+  secretNeeded,
+  secretsAtHand,
+  usesSecretFile,
+  wrongSecret,
+} from "./shared-secret";
 import { Writer } from "./writer";
 
 /** An open store: what every operation takes first. */
-export interface Store {
+export interface Store extends Keys {
   /** For reads. Writes go through the writer. */
   readonly db: Client;
   readonly writer: Writer;
   now(): number;
-  /** A key for one purpose, the same on every core of this store. */
-  keyFor(purpose: string): Buffer;
-  /** Tells texts apart, and confirms no guess to anyone without the store's secret. */
-  digest(purpose: string, text: string): string;
+  /** Settles once the keys reflect all that the writer has noticed, and fails if they cannot. */
+  followKeys(): Promise<void>;
   close(): Promise<void>;
 }
 
-/** About 128 bits. Cut short, a hash of key and text cannot be extended, and it costs a quarter of an HMAC. */
-const DIGEST_LENGTH = 22;
-
-export type StoreOptions = StoreLocation & Partial<Pick<Settings, "secret">> & { now?: () => number };
+type Clock = { now?: () => number };
+export type StoreOptions = SecretSettings & Clock;
 
 /** Left in a SQLite store that was moved. Halting or serving that copy would reach nobody, and fork the ledger. */
 export const MOVED_MARK = "moved-to-postgresql";
@@ -35,31 +43,73 @@ async function refuseIfMoved(db: Client): Promise<void> {
   throw setupProblem("store_moved", "This store was moved to PostgreSQL. Set CHECKSIX_DATABASE_URL.");
 }
 
-export async function openStore({ now = Date.now, ...options }: StoreOptions): Promise<Store> {
-  await migrate(options);
-  const db = await connect(options, "write");
-  const secret = await refuseIfMoved(db)
-    .then(() => sharedSecret(db, options.secret))
-    .catch(async (error) => {
-      await db.$disconnect();
-      throw error;
-    });
-  const writer = new Writer(db, await readHead(db), now);
-  const digestKey = createHmac("sha256", secret).update("digests").digest("hex");
-  const keys = new Map<string, Buffer>();
-  return {
-    db,
-    writer,
-    now,
-    keyFor(purpose) {
-      const key = keys.get(purpose) ?? createHmac("sha256", secret).update(purpose).digest();
-      keys.set(purpose, key);
-      return key;
-    },
-    digest: (purpose, text) => hash("sha256", `${digestKey} ${purpose} ${text}`, "base64url").slice(0, DIGEST_LENGTH),
-    async close() {
-      await writer.idle();
-      await db.$disconnect();
-    },
-  };
+function refuseKeys(): never {
+  throw new Error("This store was opened without its secret.");
+}
+
+const NO_KEYS: Omit<Store, "db" | "writer" | "now" | "close"> = {
+  keyFor: refuseKeys,
+  accessKey: refuseKeys,
+  digest: refuseKeys,
+  knowsDigestAt: refuseKeys,
+  seal: refuseKeys,
+  unseal: refuseKeys,
+  followKeys: refuseKeys,
+};
+
+/** For the command line, which must be able to halt and to make a token when the secret is nowhere to be had. */
+export async function openStoreWithoutSecret({ now = Date.now, ...location }: StoreLocation & Clock): Promise<Store> {
+  await migrate(location);
+  const db = await connect(location, "write");
+  try {
+    await refuseIfMoved(db);
+    const writer = new Writer(db, await readHead(db), now);
+    return { ...NO_KEYS, db, writer, now, close: () => writer.idle().then(() => db.$disconnect()) };
+  } catch (error) {
+    await db.$disconnect();
+    throw error;
+  }
+}
+
+async function giveFirstSecret(db: Db, settings: SecretSettings): Promise<void> {
+  if (settings.databaseUrl && !settings.secret) throw secretNeeded();
+  const secret = secretsAtHand(settings).find(({ length }) => length >= MIN_SECRET_LENGTH) ?? newSecret();
+  if (usesSecretFile(settings)) addToSecretFile(secretPath(settings.dataFolder), secret);
+  await writeRing(db, { secret, eras: [{ from: 1, root: newSecret() }] });
+}
+
+/** Takes the secret out of a SQLite store that holds it. Out of PostgreSQL, only `secret move` can, with every core ready. */
+export async function moveSecretOut({ db, writer }: Store, dataFolder: string): Promise<boolean> {
+  const isExposed = db.$dialect === "sqlite" && (await readSecretRecord(db))?.exposed !== undefined;
+  const moved = isExposed && (await writer.write((tx) => moveSecretToFile(tx.db, dataFolder)));
+  await finishScrub(db);
+  return moved;
+}
+
+async function openKeyring(store: Store, settings: SecretSettings): Promise<Keyring> {
+  if (!(await readSecretRecord(store.db))) {
+    // Of cores that start together, the first to get the lock decides.
+    await store.writer.write(async ({ db }) => (await readSecretRecord(db)) ?? giveFirstSecret(db, settings));
+  }
+  await moveSecretOut(store, settings.dataFolder);
+  const ring = await readRing(store.db, secretsAtHand(settings));
+  if (!ring) throw wrongSecret(settings);
+  return new Keyring(ring, settings);
+}
+
+export async function openStore(options: StoreOptions): Promise<Store> {
+  const store = await openStoreWithoutSecret(options);
+  const keyring = await openKeyring(store, options).catch(async (error) => {
+    await store.close();
+    throw error;
+  });
+  const { writer } = store;
+  const keys: View<void> = { changedBy: (kind) => kind.startsWith("secret."), load: (db) => keyring.refresh(db) };
+  // Nothing is sealed under a secret that an earlier transaction replaced.
+  writer.hooks.add({ opening: (tx) => tx.view(keys) });
+  writer.on("change", ({ kinds }) => {
+    // If this fails, the next transaction tries again.
+    if (kinds.some(keys.changedBy)) writer.view(keys).catch(() => {});
+  });
+  return { ...store, ...keyring.keys(), followKeys: () => writer.view(keys).then(() => void keyring.current()) };
 }

@@ -1,6 +1,6 @@
 import { invalid, notFound, Problem } from "@/lib/common/problem";
-import { sealText, unsealText } from "@/lib/common/sealing";
 import type { Upstream as UpstreamRow } from "@/lib/db/types";
+import type { SealedValues } from "@/lib/ledger/keyring";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
@@ -13,19 +13,27 @@ export interface Upstream {
   key: string | undefined;
 }
 
+const PURPOSE = "upstream-key";
+
 /** The key is bound to the address, so that editing the row cannot send it elsewhere. */
-const seal = (store: Store, key: string, baseUrl: string): string =>
-  sealText(store.keyFor("upstream-key"), baseUrl, key);
+const seal = (store: Store, key: string, baseUrl: string): string => store.seal(PURPOSE, baseUrl, key);
 
 function unseal(store: Store, { protocol, baseUrl }: UpstreamRow, sealedKey: string): string {
-  const key = unsealText(store.keyFor("upstream-key"), baseUrl, sealedKey);
+  const key = store.unseal(PURPOSE, baseUrl, sealedKey);
   if (key !== undefined) return key;
-  const message = `The key of the ${protocol} upstream cannot be decrypted, as happens when CHECKSIX_SECRET changes. An admin must enter it again.`;
+  const message = `The key of the ${protocol} upstream cannot be decrypted, as happens when the server's secret is lost. An admin must enter it again.`;
   throw new Problem(403, "upstream_key_unreadable", message, { layer: "gateway" });
 }
 
+export const sealedUpstreamKeys: SealedValues = async function* (db) {
+  for (const { protocol, baseUrl: place, sealedKey: sealed } of await db.upstream.findMany()) {
+    const save = (sealedKey: string) => db.upstream.update({ where: { protocol }, data: { sealedKey } });
+    if (sealed) yield { credential: `the key of the ${protocol} upstream`, purpose: PURPOSE, place, sealed, save };
+  }
+};
+
 const upstreamsView: View<UpstreamRow[]> = {
-  changedBy: (kind) => kind.startsWith("upstream."),
+  changedBy: (kind) => kind.startsWith("upstream.") || kind === "secret.rotated",
   load: (db) => db.upstream.findMany(),
 };
 

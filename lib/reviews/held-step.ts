@@ -1,7 +1,7 @@
 // Nobody approves a step that they cannot read. The ledger masks it or leaves it out, so an open hold keeps its own copy.
 import { conflict } from "@/lib/common/problem";
-import { sealText, unsealText } from "@/lib/common/sealing";
 import type { Db, Entry, Review } from "@/lib/db/types";
+import type { SealedValues } from "@/lib/ledger/keyring";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -21,9 +21,18 @@ export async function keepHeldStep(store: Store, tx: Tx, { seq, runId, facts }: 
   if (reviewId === undefined) return;
   // A parent's token is a credential, and any instance may take the step over.
   const text = canonicalJson({ ...step, parentToken: undefined, instance: undefined });
-  const sealed = sealText(store.keyFor(PURPOSE), reviewId, text);
+  const sealed = store.seal(PURPOSE, reviewId, text);
   await tx.db.heldStep.createMany({ data: { reviewId, runId, seq, sealed } });
 }
+
+/** One at a time, since each can be megabytes. */
+export const sealedHeldSteps: SealedValues = async function* (db) {
+  for (const where of await db.heldStep.findMany({ select: { reviewId: true } })) {
+    const kept = await db.heldStep.findUnique({ where });
+    const save = (sealed: string) => db.heldStep.update({ where, data: { sealed }, select: { reviewId: true } });
+    if (kept) yield { purpose: PURPOSE, place: kept.reviewId, sealed: kept.sealed, save };
+  }
+};
 
 async function tokenOfParent(store: Store, db: Db, runId: number | null): Promise<string | undefined> {
   const parentId = runId && (await db.run.findUnique({ where: { id: runId } }))?.parentId;
@@ -50,7 +59,7 @@ export async function heldStepOf(store: Store, db: Db, { id, seq }: Review): Pro
   const entry = await db.entry.findUniqueOrThrow({ where: { seq } });
   if (entry.content === null) return undefined;
   const kept = await db.heldStep.findUnique({ where: { reviewId: id } });
-  const text = kept && unsealText(store.keyFor(PURPOSE), id, kept.sealed);
+  const text = kept && store.unseal(PURPOSE, id, kept.sealed);
   return text ? (readJson(text) as JsonObject) : wholeInLedger(store, db, entry);
 }
 

@@ -11,18 +11,31 @@ export const MAX_RUN_DEPTH = 32;
 /** A run, then its parent, and so on up. */
 export type Lineage = [LiveRun, ...LiveRun[]];
 
+/** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
 export const tokenFor = (store: Store, runId: number): string =>
-  `c6p_${runId}_${createHmac("sha256", store.keyFor("parent-token")).update(String(runId)).digest("hex")}`;
+  `c6p_${runId}_${createHmac("sha256", store.accessKey("parent-token", runId)).update(String(runId)).digest("hex")}`;
+
+const runIdIn = (token: string): number => Number(token.split("_")[1]);
+
+/** The run may have begun on another core, after a rotation that this one has not heard of yet. */
+async function awaitKeyOfRun(store: Store, runId: number): Promise<void> {
+  if (runId > store.writer.size) await store.writer.catchUp();
+  await store.followKeys();
+}
+
+/** Comes before `readParentToken`. */
+export const awaitKeyOfToken = (store: Store, token: string): Promise<void> => awaitKeyOfRun(store, runIdIn(token));
 
 /** Whoever holds it can start runs that draw on this run's budget and stop when it is halted. */
 export async function issueParentToken(store: Store, agent: string, name: string) {
   const run = await store.db.run.findUnique({ where: { agent_name: { agent, name } }, select: { id: true } });
   if (!run) throw notFound("run", name);
+  await awaitKeyOfRun(store, run.id);
   return { parentToken: tokenFor(store, run.id) };
 }
 
 export function readParentToken(store: Store, token: string): number {
-  const runId = Number(token.split("_")[1]);
+  const runId = runIdIn(token);
   const [given, expected] = [Buffer.from(token), Buffer.from(tokenFor(store, runId))];
   if (given.length !== expected.length || !timingSafeEqual(given, expected))
     throw invalid("parentToken", "was not issued by this server");

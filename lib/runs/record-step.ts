@@ -13,10 +13,11 @@ import type { Step } from "@/lib/rules/step";
 import { conversationsOf } from "./accounts";
 import { appendStep, type Ruling } from "./append-step";
 import { judgePending } from "./judge-pending";
-import { openLineage } from "./lineage";
+import { awaitKeyOfToken, openLineage } from "./lineage";
 import { historyOf } from "./live-runs";
 import type { PendingStep } from "./participant";
 import { type PreparedStep, prepareStep } from "./prepare-step";
+import { isSameStep } from "./same-step";
 import { answerFromEntry, type StepAnswer, type StepContent } from "./step-entry";
 import { stoppageOf } from "./stoppage";
 
@@ -28,6 +29,7 @@ export const MAX_STEPS_PER_RUN = 100_000;
  * If the step begins a run, `follows` makes that the next turn of the named run's conversation.
  */
 export async function recordStep(store: Store, caller: AgentCaller, step: Step, follows?: string): Promise<StepAnswer> {
+  if (step.parentToken !== undefined) await awaitKeyOfToken(store, step.parentToken);
   const early = prepareStep(store, agentNamed(await store.writer.view(rosterView), caller.name), step);
   return store.writer.writeGrouped(
     caller.name,
@@ -39,7 +41,9 @@ export async function recordStep(store: Store, caller: AgentCaller, step: Step, 
       const prepared = agent === early.agent ? early : prepareStep(store, agent, step);
       const pending = await locate(tx, step, prepared, roster, follows);
       const earlier = pending.history.step(step.id);
-      const answer = earlier ? await answerAgain(pending, prepared, earlier) : await answerFirst(pending, prepared);
+      const answer = earlier
+        ? await answerAgain(store, pending, prepared, earlier)
+        : await answerFirst(pending, prepared);
       answer.mode = agent.policy.mode;
       if (pending.halt) answer.halt = { id: pending.halt.id, drill: pending.halt.drillId !== null };
       for (const { answered } of prepared.participations) {
@@ -80,9 +84,14 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
   return record(pending, prepared, { judged: false, judgement: { ...judgement, ...stoppage } });
 }
 
-async function answerAgain(pending: PendingStep, prepared: PreparedStep, earlier: PastStep): Promise<StepAnswer> {
+async function answerAgain(
+  store: Store,
+  pending: PendingStep,
+  prepared: PreparedStep,
+  earlier: PastStep,
+): Promise<StepAnswer> {
   const row = await pending.tx.readEntry(earlier.seq);
-  if (row?.bodyDigest !== prepared.bodyDigest) {
+  if (!row || !isSameStep(store, row, pending.step, prepared.bodyDigest)) {
     throw conflict(
       "step_conflict",
       `The step ${JSON.stringify(earlier.id)} was already sent with another body, or was erased. Give this one a new id.`,

@@ -17,11 +17,11 @@ import type { Db } from "@/lib/db/types";
 import { describeCheckpointWebhook } from "@/lib/evidence/checkpoint-webhook";
 import { findSigner } from "@/lib/evidence/signing-key";
 import { loadFrontierOfHead } from "@/lib/ledger/load-frontier";
+import { secretPath } from "@/lib/ledger/secret-file";
+import { examineSecret, type Verdict } from "@/lib/secret/examine";
 
 const MIN_FREE_BYTES = 1024 ** 3;
 const SERVER_WAIT_MS = 3000;
-
-type Verdict = [state: "ok" | "note" | "FAILED", detail: string];
 
 async function examine(subject: string, look: () => Verdict | Promise<Verdict>) {
   try {
@@ -66,7 +66,7 @@ function dataFolder({ dataFolder: folder }: Settings): Verdict {
   const free = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free`;
   if (bavail * bsize < MIN_FREE_BYTES)
     return ["FAILED", `${folder} has only ${free}. When it is full, no agent can proceed.`];
-  const open = [sqlitePath(folder)].find(
+  const open = [sqlitePath(folder), secretPath(folder)].find(
     (path) => existsSync(path) && process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0,
   );
   return open ? ["FAILED", `Other accounts can read ${open}. Run chmod 600 on it.`] : ["ok", `${folder}, ${free}`];
@@ -85,9 +85,10 @@ async function schema(db: Db): Promise<Verdict> {
   return ["ok", `${db.$dialect}, up to date, ${head.size} entries. \`checksix ledger verify\` checks every one.`];
 }
 
-async function* inStore(db: Db) {
+async function* inStore(db: Db, settings: Settings) {
   const store = await examine("store", () => schema(db));
   yield store;
+  if (store.state !== "FAILED") yield examine("secret", () => examineSecret(db, settings, store.state === "ok"));
   if (store.state !== "ok") return;
   yield examine("admin", async () =>
     (await hasAdminSignIn(db))
@@ -161,7 +162,7 @@ export async function* diagnose() {
     const db = await connect(settings, "read").catch(causeOf);
     if (typeof db === "string") yield { subject: "store", state: "FAILED", detail: db };
     else {
-      yield* inStore(db);
+      yield* inStore(db, settings);
       await db.$disconnect();
     }
   }

@@ -11,10 +11,12 @@ import { proxyJobs } from "@/lib/proxies/jobs";
 import { reviewJobs } from "@/lib/reviews/jobs";
 import { keepRollups } from "@/lib/rollups/roll-up";
 import { lapsePermits } from "@/lib/runs/lapse-permits";
+import { keepSecret } from "@/lib/secret/jobs";
 
 export const JOBS: readonly Job[] = [
   followLedger,
   retryFailedStore,
+  keepSecret,
   publishChanges,
   keepRollups,
   saveLastUses,

@@ -3,6 +3,7 @@ import { createServer, type Server } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { adminFromSettings } from "@/lib/access/first-admin";
 import { settleRestore } from "@/lib/backups/settle-restore";
+import { openStoreOrBackup } from "@/lib/backups/settle-secret";
 import { createLog } from "@/lib/common/log";
 import { isProblem } from "@/lib/common/problem";
 import type { Settings } from "@/lib/common/settings";
@@ -14,7 +15,7 @@ import { createDashboardProxy } from "@/lib/gateway/dashboard-proxy";
 import { createDispatcher } from "@/lib/gateway/dispatch";
 import { createReloadTunnel } from "@/lib/gateway/reload-tunnel";
 import { ROUTES } from "@/lib/gateway/routes/index";
-import { openStore } from "@/lib/ledger/store";
+import { withdrawCore } from "@/lib/secret/running-cores";
 import { JOBS } from "./jobs";
 import { listen } from "./listen";
 import { tuneEngine } from "./tune-engine";
@@ -54,7 +55,7 @@ async function closeGently(server: Server): Promise<void> {
 export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
   tuneEngine();
   const log = createLog(settings.logLevel, (error) => isDatabaseError(isProblem(error) ? error.cause : error));
-  const store = await openStore({ ...settings, now });
+  const store = await openStoreOrBackup({ ...settings, now }, log);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const core = createCore(store, settings, log, stopping.signal);
@@ -91,6 +92,7 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
     if (settings.drainMs > 0) await sleep(settings.drainMs);
     stopping.abort();
     await Promise.all([closeGently(server), core.service(dashboardProcess).stop(), jobs]);
+    await withdrawCore(core);
     await store.close();
   }
   let stopped: Promise<void> | undefined;

@@ -17,7 +17,10 @@ export async function runOnPostgres(connectionString: string | undefined, sql: s
   await client.query(sql).finally(() => client.end());
 }
 
+export const TEST_SECRET = "a secret that every core of a test shares";
+
 export interface ScratchStore extends StoreLocation {
+  secret?: string;
   /** The settings that point a process at it. */
   env: Record<string, string>;
   remove(): Promise<void>;
@@ -36,7 +39,8 @@ export async function createScratchStore(dialect: Dialect = "sqlite"): Promise<S
   return {
     dataFolder,
     databaseUrl,
-    env: { CHECKSIX_DATA: dataFolder, CHECKSIX_DATABASE_URL: databaseUrl },
+    secret: TEST_SECRET,
+    env: { CHECKSIX_DATA: dataFolder, CHECKSIX_DATABASE_URL: databaseUrl, CHECKSIX_SECRET: TEST_SECRET },
     remove: () => runOnPostgres(server, `DROP DATABASE ${name} WITH (FORCE)`).finally(removeFolder),
   };
 }

@@ -4,6 +4,7 @@ import { DAY_MS } from "@/lib/common/time";
 import { listenForAppends } from "@/lib/db/notifications";
 import { sqlitePath } from "@/lib/db/sqlite";
 import { verifyStore } from "@/lib/ledger/verify-store";
+import { TEST_SECRET } from "@/lib/testing/databases";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 import { findPostgres, startPostgres } from "../testing/postgres";
 import { QUIET, relayTo } from "./support";
@@ -83,7 +84,7 @@ describe.runIf(DIALECTS.includes("postgresql"))("PostgreSQL", () => {
     const postgres = await startPostgres(findPostgres());
     onTestFinished(postgres.remove);
     await survives(
-      await testServer({ env: { ...QUIET, CHECKSIX_DATABASE_URL: postgres.url } }),
+      await testServer({ env: { ...QUIET, CHECKSIX_DATABASE_URL: postgres.url, CHECKSIX_SECRET: TEST_SECRET } }),
       postgres.crash,
       postgres.start,
     );
