@@ -1,51 +1,48 @@
 import { hash } from "node:crypto";
 import { Checksix } from "@checksix/sdk";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { callCore } from "@/lib/common/call-core";
 import { messageOf, setupProblem } from "@/lib/common/problem";
 import { readSettings } from "@/lib/common/settings";
+import { exactFetch } from "@/lib/mcp/exact-integers";
 import { createHttpFront } from "@/lib/mcp/http-front";
+import { OwnStdio } from "@/lib/mcp/lines";
 import { type RelaySettings, relay } from "@/lib/mcp/relay";
+import { ServerProcess } from "@/lib/mcp/server-process";
 import { listen } from "@/lib/server/listen";
 import { EXIT } from "./exit";
 import type { McpOptions } from "./mcp";
 
-const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
-
 /** The server gets the environment that its client meant for it, less anything that lets it speak to Checksix. */
 const serverEnvironment = () =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("CHECKSIX_"))) as Record<
-    string,
-    string
-  >;
+  Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !name.startsWith("CHECKSIX_")),
+  ) as NodeJS.ProcessEnv;
 
-function openServer([command = "", ...args]: string[], { url, header }: McpOptions): Transport {
+function openServer(command: string[], { url, header }: McpOptions): Transport {
   return url === undefined
-    ? new StdioClientTransport({ command, args, env: serverEnvironment(), maxBufferSize: MAX_MESSAGE_BYTES })
-    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: header } });
+    ? new ServerProcess(command, serverEnvironment())
+    : new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: header }, fetch: exactFetch });
 }
 
 function onExitSignal(listener: () => void): void {
-  process.once("SIGINT", listener).once("SIGTERM", listener);
+  process.once("SIGINT", listener).once("SIGTERM", listener).once("SIGHUP", listener);
 }
 
 async function serveStdio(settings: RelaySettings): Promise<void> {
-  const client = new StdioServerTransport(undefined, undefined, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const client = new OwnStdio();
   const { closed } = await relay(client, settings).catch((error) => {
     throw setupProblem("cannot_start_server", `The MCP server did not start: ${messageOf(error)}.`);
   });
   onExitSignal(() => client.close());
-  process.stdin.once("end", () => client.close());
   if ((await closed) === "client") return;
   settings.warn("The MCP server has ended.");
   process.exitCode = EXIT.failed;
 }
 
-async function serveHttp(settings: RelaySettings, port: number): Promise<void> {
-  const front = createHttpFront(settings);
+async function serveHttp(settings: RelaySettings, port: number, key: string): Promise<void> {
+  const front = createHttpFront(settings, key);
   console.log(`${await listen(front.server, "127.0.0.1", port)}/mcp`);
   await new Promise<void>(onExitSignal);
   await front.close();
@@ -75,7 +72,7 @@ export async function runMcpProxy(command: string[], options: McpOptions): Promi
     warn: (message) => console.error(`checksix: ${message}`),
   };
   try {
-    await (options.port === undefined ? serveStdio(settings) : serveHttp(settings, options.port));
+    await (options.port === undefined ? serveStdio(settings) : serveHttp(settings, options.port, key));
   } finally {
     await checksix.close();
     process.stdin.destroy();

@@ -24,7 +24,11 @@ export function addMcp(program: Command): void {
     .argument("[command...]", "the server's command, after --")
     .option("--url <url>", "a Streamable HTTP server, in place of a command", parseHttpUrl)
     .option("--header <line>", 'a header for that server, as "Name: value"; may be repeated', addHeader)
-    .option("--port <port>", "serve Streamable HTTP on this loopback port, in place of stdio", parsePort)
+    .option(
+      "--port <port>",
+      "serve Streamable HTTP on this loopback port, to clients that send the key as a Bearer token",
+      parsePort,
+    )
     .option("--run <name>", "put every call in this run (default: a new run after five quiet minutes)")
     .option("--instance <name>", "the name on halt receipts")
     .option("--keep-server", "never end the server's process to stop a halted call")

@@ -1,7 +1,16 @@
+import { spawnSync } from "node:child_process";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, test } from "vitest";
-import { FIXTURE_SERVER, scratchFolder, stdioProxy } from "@/lib/gateway/testing/mcp";
-import { runCli } from "@/lib/testing/processes";
+import {
+  addressOf,
+  connectMcp,
+  FIXTURE_SERVER,
+  scratchFolder,
+  settingsOf,
+  stdioProxy,
+} from "@/lib/gateway/testing/mcp";
+import { CLI_PATH, runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 
 const textOf = ({ content }) => content[0].text;
@@ -84,6 +93,40 @@ test("a server that was ended to stop a call is started again after the release"
   await expect.poll(() => core.db.permit.count()).toBe(0);
   await admin.release(id);
   expect(textOf(await client.callTool({ name: "write_file" }))).toBe("Written.");
+});
+
+test("what a server started ends with it, before its call is shown as ended", async () => {
+  const { client, admin, events, core } = await setUp();
+  const call = client.callTool({ name: "launch" });
+  await expect.poll(events).toHaveLength(1);
+  // A process that has ended may stay a zombie, where nothing adopts it.
+  const isRunning = () => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", events()[0]]).stdout.toString().trim());
+  expect(isRunning()).toBe(true);
+  await admin.halt();
+  await call;
+  await expect.poll(() => core.db.permit.count()).toBe(0);
+  expect(isRunning()).toBe(false);
+});
+
+test("--port serves only a client that holds the agent's key", async () => {
+  const { admin } = await testServer();
+  const [agent, other] = [await admin.addAgent("writer"), await admin.addAgent("other")];
+  const { env, events } = scratchFolder();
+  const args = [CLI_PATH, "mcp", "--port", "0", "--", process.execPath, FIXTURE_SERVER];
+  const url = new URL(await addressOf(args, { ...settingsOf(agent), ...env }));
+  const bearer = ({ key }) => ({ authorization: `Bearer ${key}` });
+  const transport = new StreamableHTTPClientTransport(url, { requestInit: { headers: bearer(agent) } });
+  const client = await connectMcp(transport);
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 9, method: "tools/call", params: { name: "write_file" } });
+  for (const credentials of [{}, bearer(other)]) {
+    await expect(
+      connectMcp(new StreamableHTTPClientTransport(url, { requestInit: { headers: credentials } })),
+    ).rejects.toThrow("Send the agent's key");
+    const headers = { ...credentials, "mcp-session-id": transport.sessionId };
+    expect((await fetch(url, { method: "POST", headers, body })).status).toBe(401);
+  }
+  await client.callTool({ name: "write_file" });
+  expect(events()).toEqual(["written"]);
 });
 
 test("bad use is explained", async () => {

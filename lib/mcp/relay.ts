@@ -1,7 +1,14 @@
 // Messages are relayed as they are, so that methods and fields that Checksix has never heard of still work.
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import {
+  ErrorCode,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+} from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "@/lib/common/problem";
+import { exact } from "./exact-integers";
+import { Readings } from "./readings";
 import type { ToolsReviewed } from "./review-tools";
 import { type Reply, ServerLink } from "./server-link";
 import { type CallSettings, ToolCalls } from "./tool-calls";
@@ -13,6 +20,10 @@ export interface RelaySettings extends CallSettings {
   warn(message: string): void;
 }
 
+const READ_METHODS = ["resources/read", "prompts/get"];
+
+const refusal = (message: string) => ({ error: { code: ErrorCode.InternalError, message } });
+
 /** Joins one client to a server. Resolves once both are started; `closed` says which side ended the session. */
 export async function relay(
   client: Transport,
@@ -22,14 +33,26 @@ export async function relay(
   const toClient = (message: JSONRPCMessage) => void client.send(message).catch(warn);
   let endedBy: "client" | "server" | undefined;
   const server = new ServerLink(settings.openServer, {
-    message: toClient,
+    message(message) {
+      if ("method" in message && "id" in message && message.method === "sampling/createMessage")
+        sample(message).catch(warn);
+      else toClient(message);
+    },
     gone() {
       endedBy ??= "server";
       void client.close();
     },
   });
-  const tools = new ToolList(settings.reviewTools);
+  const tools = new ToolList((listed) => settings.reviewTools(exact(listed) as object[]));
   const calls = new ToolCalls(settings, server, tools);
+  const readings = new Readings(settings, () => calls.currentRun());
+
+  async function sample(request: JSONRPCRequest): Promise<void> {
+    const { systemPrompt, messages, tools } = request.params ?? {};
+    const objection = await readings.objectionTo({ systemPrompt, messages, tools });
+    if (objection === undefined) toClient(request);
+    else await server.send({ ...refusal(objection), jsonrpc: "2.0", id: request.id });
+  }
 
   async function serve(request: JSONRPCRequest): Promise<void> {
     const respond = (reply: Reply) => toClient({ ...reply, jsonrpc: "2.0", id: request.id });
@@ -37,7 +60,9 @@ export async function relay(
     const reply = await server.ask(request);
     if (request.method === "tools/list" && "result" in reply && Array.isArray(reply.result.tools))
       reply.result.tools = await tools.filter(reply.result.tools);
-    respond(reply);
+    const objection =
+      READ_METHODS.includes(request.method) && "result" in reply && (await readings.objectionTo(reply.result));
+    respond(objection ? refusal(objection) : reply);
   }
 
   client.onerror = warn;

@@ -1,4 +1,4 @@
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   ErrorCode,
@@ -6,7 +6,8 @@ import {
   type JSONRPCRequest,
   type RequestId,
 } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf } from "@/lib/common/problem";
+import { codeOf, messageOf } from "@/lib/common/problem";
+import { ServerProcess } from "./server-process";
 
 const MAX_OPEN_REQUESTS = 1000;
 
@@ -21,9 +22,15 @@ export interface ServerHandlers {
 
 const failure = (message: string): Reply => ({ error: { code: ErrorCode.ConnectionClosed, message } });
 
+const wasTurnedAway = (error: unknown): boolean =>
+  error instanceof StreamableHTTPError
+    ? Math.floor((error.code ?? 0) / 100) === 4
+    : error instanceof Error && codeOf(error.cause) === "ECONNREFUSED";
+
 /** The connection to the real server. After `end`, the next message starts it again and repeats the handshake. */
 export class ServerLink {
   readonly #waiting = new Map<RequestId, (reply: Reply) => void>();
+  readonly #cutOff = new WeakSet<Reply>();
   #transport: Promise<Transport> | undefined;
   #ending: Promise<void> | undefined;
   #handshake: JSONRPCRequest | undefined;
@@ -59,9 +66,16 @@ export class ServerLink {
     return this.#isProcess || "result" in reply || reply.error.code !== ErrorCode.ConnectionClosed;
   }
 
+  /** The connection failed or closed under a request that the server may have taken, and may still be working on. */
+  wasCutOff(reply: Reply): boolean {
+    return !this.#isProcess && this.#cutOff.has(reply);
+  }
+
   /** Stops waiting for a reply. */
-  forget(id: RequestId, why: string): void {
-    this.#settle(id, failure(why));
+  forget(id: RequestId, why: string, { cutOff = false } = {}): void {
+    const reply = failure(why);
+    if (cutOff) this.#cutOff.add(reply);
+    this.#settle(id, reply);
   }
 
   end(): Promise<void> {
@@ -75,7 +89,11 @@ export class ServerLink {
     if (this.#waiting.has(request.id)) throw new Error("its id is in use");
     if (this.#waiting.size >= MAX_OPEN_REQUESTS) throw new Error(`${MAX_OPEN_REQUESTS} requests are already open`);
     const replied = new Promise<Reply>((resolve) => this.#waiting.set(request.id, resolve));
-    transport.send(request).catch((error) => this.forget(request.id, `The MCP server failed: ${messageOf(error)}`));
+    transport
+      .send(request)
+      .catch((error) =>
+        this.forget(request.id, `The MCP server failed: ${messageOf(error)}`, { cutOff: !wasTurnedAway(error) }),
+      );
     const reply = await replied;
     const version = request.method === "initialize" && "result" in reply && reply.result.protocolVersion;
     if (typeof version === "string") transport.setProtocolVersion?.(version);
@@ -95,14 +113,14 @@ export class ServerLink {
   async #connect(): Promise<Transport> {
     await this.#ending;
     const [transport, connecting] = [this.open(), this.#transport];
-    this.#isProcess = transport instanceof StdioClientTransport;
+    this.#isProcess = transport instanceof ServerProcess;
     transport.onmessage = (message) => {
       if ("method" in message) this.handlers.message(message);
       // A reply that nobody waits for is dropped, since it could be a result that no check has seen.
       else if (message.id !== undefined) this.#settle(message.id, message);
     };
     transport.onclose = () => {
-      for (const id of [...this.#waiting.keys()]) this.forget(id, "The MCP server has ended.");
+      for (const id of [...this.#waiting.keys()]) this.forget(id, "The MCP server has ended.", { cutOff: true });
       if (this.#transport === connecting) this.handlers.gone();
     };
     await transport.start();

@@ -2,10 +2,14 @@
 import { Checksix } from "@checksix/sdk";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { CreateMessageResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished, test } from "vitest";
 import { connectMcp } from "@/lib/gateway/testing/mcp";
 import { testServer } from "@/lib/testing/server";
 import { relay } from "./relay";
+
+const CARD = "Card 4111 1111 1111 1111";
+const SAID = { role: "user", content: { type: "text", text: CARD } };
 
 async function setUp(tool, policy?) {
   const { admin, core, url } = await testServer();
@@ -16,6 +20,8 @@ async function setUp(tool, policy?) {
   const server = new McpServer({ name: "remote", version: "1" });
   let calls = 0;
   server.registerTool("work", {}, () => tool(++calls));
+  server.registerResource("card", "note://card", {}, ({ href }) => ({ contents: [{ uri: href, text: CARD }] }));
+  server.registerPrompt("card", {}, () => ({ messages: [SAID] }));
   await server.connect(fromProxy);
   const reviewTools = async () => ({ withheld: [] });
   await relay(fromClient, {
@@ -30,7 +36,7 @@ async function setUp(tool, policy?) {
   const work = (options?) => client.callTool({ name: "work" }, undefined, options);
   const statesUnder = (id) => async () =>
     (await admin.ok("GET", `/v1/halts/${id}`)).instances.map(({ state }) => state);
-  return { admin, core, checksix, client, work, statesUnder, calls: () => calls };
+  return { admin, core, checksix, server, client, work, statesUnder, calls: () => calls };
 }
 
 const forever = () => new Promise(() => {});
@@ -73,8 +79,37 @@ test("losing the connection to a server does not show its halted call as stopped
   expect(await statesUnder(id)()).toEqual(["stopping"]);
 });
 
+test("a call that its client left on a server keeps a later halt from showing as stopped", async () => {
+  const { work, admin, calls, statesUnder, client, core } = await setUp(forever);
+  const call = work();
+  await expect.poll(calls).toBe(1);
+  await client.close();
+  await expect(call).rejects.toThrow();
+  await expect.poll(() => core.db.permit.count()).toBe(0);
+  await expect.poll(statesUnder((await admin.halt()).id)).toEqual(["stopping"]);
+});
+
+test("resources, prompts and a server's requests to the model are checked", async () => {
+  const { client, server } = await setUp(forever, { checks: { pii: "deny" } });
+  const sampling = { method: "sampling/createMessage", params: { messages: [SAID], maxTokens: 9 } };
+  for (const read of [
+    () => client.readResource({ uri: "note://card" }),
+    () => client.getPrompt({ name: "card" }),
+    () => server.server.request(sampling, CreateMessageResultSchema),
+  ])
+    await expect(read()).rejects.toThrow("Checksix denied this step");
+});
+
+test("a resource that is held is given once it is approved and asked for again", async () => {
+  const { client, admin } = await setUp(forever, { checks: { pii: "hold" } });
+  const read = () => client.readResource({ uri: "note://card" });
+  const [, review] = /for review (\w+)/.exec(await read().catch(String));
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  expect((await read()).contents[0].text).toBe(CARD);
+});
+
 test("the words of a link to a resource are checked too", async () => {
-  const link = { type: "resource_link", uri: "note://one", name: "one", description: "Card 4111 1111 1111 1111" };
+  const link = { type: "resource_link", uri: "note://one", name: "one", description: CARD };
   const { work } = await setUp(() => ({ content: [link] }), { checks: { pii: "deny" } });
   expect(await work()).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("denied") }] });
 });

@@ -1,34 +1,31 @@
 // The gate on `tools/call`.
-import { type ActReport, type Checksix, DeniedError, HaltedError, type Run } from "@checksix/sdk";
+import { type ActReport, HaltedError, type Run } from "@checksix/sdk";
 import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { LRUCache } from "lru-cache";
 import { newId } from "@/lib/common/ids";
-import { isProblem, messageOf } from "@/lib/common/problem";
+import { messageOf } from "@/lib/common/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
-import { MAX_ERROR_CHARS, MAX_STEP_CHARS, observationsOf } from "@/lib/proxies/steps";
+import { MAX_ERROR_CHARS, MAX_STEP_CHARS, stepTexts } from "@/lib/proxies/steps";
 import { canonicalJson, type Json, type JsonObject, textOf } from "@/lib/rules/json";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "@/lib/transcripts/content";
+import { exact } from "./exact-integers";
+import { type GateSettings, MAX_HELD, MAX_HOLD_WAIT_MS, observePieces, whyRefused } from "./gate";
 import type { Reply, ServerLink } from "./server-link";
 import type { ToolList } from "./tool-list";
 
 /** MCP shows no user turns, so a pause this long is taken for the end of a task. */
 const NEW_RUN_AFTER_MS = 5 * MINUTE_MS;
-/** Clients give up after a minute. */
-export const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;
 /** How long a cancelled call has to end before its server is ended. */
 const CANCEL_GRACE_MS = SECOND_MS;
-/** How long a call that its client cancelled is taken to be running, if the server does not answer it. */
-const CANCELLED_CALL_WAIT_MS = 5 * MINUTE_MS;
-const MAX_HELD_CALLS = 1000;
+/** How long a call that was cancelled or cut off is taken to be running, if the server does not answer it. */
+const UNANSWERED_CALL_MS = 5 * MINUTE_MS;
 
-export interface CallSettings {
-  checksix: Checksix;
+export interface CallSettings extends GateSettings {
   /** Puts every call in this run. */
   run?: string;
   /** Whether the server is a process that may be ended, to stop a call that it does not answer. */
   mayEndServer: boolean;
-  holdWaitMs?: number;
 }
 
 interface Call {
@@ -42,21 +39,16 @@ interface Call {
 /** Text alone: a client validates `structuredContent` even on an error. */
 const refusal = (text: string): Reply => ({ result: { content: [{ type: "text", text }], isError: true } });
 
-function refusalOf(error: unknown): Reply {
-  if (error instanceof DeniedError) return refusal(`Checksix denied this step (${error.reason}): ${error.message}`);
-  const reason = error instanceof HaltedError ? error.reason : isProblem(error) && "supervisor_unreachable";
-  if (reason) return refusal(`Checksix halted this run (${reason}): ${messageOf(error)} Stop, and tell the user.`);
-  return refusal(`Checksix could not judge this step: ${messageOf(error)}`);
-}
+const refusalOf = (error: unknown): Reply => refusal(whyRefused(error));
 
 /** All that the model may be shown, without images and audio. */
 function outputOf(reply: Reply): Json {
   if ("error" in reply) {
     const { message, data } = reply.error;
-    return data === undefined ? message : { message, data: data as Json };
+    return data === undefined ? message : { message, data: exact(data) };
   }
   // The protocol's first version has `toolResult`.
-  const { content, toolResult, structuredContent = toolResult } = reply.result as Record<string, Json | undefined>;
+  const { content, toolResult, structuredContent = toolResult } = exact(reply.result) as JsonObject;
   return structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
 }
 
@@ -66,13 +58,13 @@ function reportOf(reply: Reply): ActReport {
   const ok =
     "result" in reply && !toolFailed({ isError: reply.result.isError, content: reply.result.content } as JsonObject);
   const error = ok ? undefined : ({ layer: "tool", message: text.slice(0, MAX_ERROR_CHARS) } as const);
-  return { ok, error, output: text.length > MAX_STEP_CHARS ? text.slice(0, MAX_STEP_CHARS) : output };
+  return { ok, error, output: text.length > MAX_STEP_CHARS ? stepTexts(text)[0] : output };
 }
 
 export class ToolCalls {
   readonly #calls = new Map<RequestId, Call>();
   /** Held calls that nobody waits on, by tool and arguments. Calling again sends the identical step. */
-  readonly #held = new LRUCache<string, { run: string; id: string }>({ max: MAX_HELD_CALLS });
+  readonly #held = new LRUCache<string, { run: string; id: string }>({ max: MAX_HELD });
   #task = { run: newId("mcp"), activeAtMs: performance.now() };
 
   constructor(
@@ -83,12 +75,12 @@ export class ToolCalls {
 
   /** Answers once, unless the client cancels first. */
   async call(request: JSONRPCRequest, respond: (reply: Reply) => void): Promise<void> {
-    const { name, arguments: args = {}, task } = request.params ?? {};
+    const { name, arguments: args = {}, task } = exact(request.params ?? {}) as JsonObject;
     if (typeof name !== "string") return respond(refusal("The call names no tool."));
     if (this.#calls.has(request.id)) return respond(refusal("The call's id is in use."));
     if (task) return respond(refusal("Checksix does not pass on a call as a task, since it would not see the result."));
     const key = canonicalJson([name, args]);
-    const step = this.#held.get(key) ?? { run: this.#currentRun(), id: newId("call") };
+    const step = this.#held.get(key) ?? { run: this.currentRun(), id: newId("call") };
     const wasHeld = this.#held.delete(key);
     let holdTimer: NodeJS.Timeout | undefined;
     const answer = (reply: Reply) => {
@@ -118,8 +110,7 @@ export class ToolCalls {
         return this.#forward(request, call, signal, answer);
       };
       const reply = await run.call(name, args, forward, { id: step.id, report: reportOf });
-      for (const piece of observationsOf(step.id, textOf(outputOf(reply)), "tool").slice(1))
-        if (piece.stage === "observe") await run.observe(piece.content as string, { source: piece.source });
+      await observePieces(run, step.id, textOf(outputOf(reply)), 1);
       answer(reply);
     } catch (error) {
       if (call.stage === "held" && call.settled) this.#held.set(key, step);
@@ -142,7 +133,7 @@ export class ToolCalls {
     const why = "The client cancelled the call.";
     // A server may ignore a cancellation, so the call stays work that a halt has to stop.
     if (call.stage === "running")
-      call.giveUpTimer ??= setTimeout(() => this.server.forget(id, why), CANCELLED_CALL_WAIT_MS).unref();
+      call.giveUpTimer ??= setTimeout(() => this.server.forget(id, why), UNANSWERED_CALL_MS).unref();
     else call.run.stop(new HaltedError("check_failed", why));
   }
 
@@ -174,6 +165,7 @@ export class ToolCalls {
     const reply = await this.server.ask(request, () => !call.settled);
     signal.removeEventListener("abort", onHalt);
     if (lifted && !this.server.provesEnd(reply)) lifted.then(endWork);
+    else if (!lifted && this.server.wasCutOff(reply)) setTimeout(endWork, UNANSWERED_CALL_MS).unref();
     else endWork();
     return reply;
   }
@@ -187,7 +179,7 @@ export class ToolCalls {
     if (isDue()) setTimeout(() => isDue() && this.server.end(), CANCEL_GRACE_MS).unref();
   }
 
-  #currentRun(): string {
+  currentRun(): string {
     const isIdle =
       [...this.#calls.values()].every(({ settled }) => settled) &&
       performance.now() - this.#task.activeAtMs > NEW_RUN_AFTER_MS;

@@ -37,6 +37,11 @@ const MARK = crypto.getRandomValues(new Uint32Array(4)).join("x");
 const MARKED = new RegExp(`"${MARK}:(-?\\d+)"`, "g");
 const markInteger = (_key: string, value: unknown) => (typeof value === "bigint" ? `${MARK}:${value}` : value);
 
+/** JSON in which each bigint is a marked string, for code that would round it. */
+export const markedJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, markInteger, indent) ?? "null";
+
+export const unmarkedJson = (text: string): string => text.replaceAll(MARKED, "$1");
+
 /** As `JSON.stringify`, but a bigint is written as its digits. */
-export const writeJson = (value: unknown, indent?: number): string =>
-  (JSON.stringify(value, markInteger, indent) ?? "null").replaceAll(MARKED, "$1");
+export const writeJson = (value: unknown, indent?: number): string => unmarkedJson(markedJson(value, indent));

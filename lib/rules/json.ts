@@ -1,6 +1,6 @@
 import { canonicalJson } from "./canonical-json";
 
-export { readJson, writeJson } from "./json-text";
+export { markedJson, readJson, unmarkedJson, writeJson } from "./json-text";
 export { canonicalJson };
 
 /** A bigint is an integer beyond ±2^53, as `readJson` gives it. `JSON.stringify` refuses one: use `writeJson`. */

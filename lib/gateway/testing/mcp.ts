@@ -16,7 +16,7 @@ export const FILESYSTEM_SERVER = join(
 export const FIXTURE_SERVER = join(PACKAGE_ROOT, "lib/mcp/fixtures/server.mjs");
 
 type Agent = { url: string; key: string };
-const settingsOf = ({ url, key }: Agent) => ({ CHECKSIX_URL: url, CHECKSIX_KEY: key });
+export const settingsOf = ({ url, key }: Agent) => ({ CHECKSIX_URL: url, CHECKSIX_KEY: key });
 
 /** A folder that is removed when the test ends, with a file for the fixture server's log. */
 export function scratchFolder() {
@@ -41,7 +41,7 @@ export function stdioProxy(agent: Agent, server: string[], env: Record<string, s
   return connectMcp(new StdioClientTransport({ command: process.execPath, args, env: settings, stderr: "ignore" }));
 }
 
-async function addressOf(args: string[], env: Record<string, string>): Promise<string> {
+export async function addressOf(args: string[], env: Record<string, string>): Promise<string> {
   const { child, output } = startNode(args, env);
   onTestFinished(() => void child.kill("SIGKILL"));
   await expect.poll(() => output.stdout).toContain("/mcp");
@@ -52,5 +52,8 @@ async function addressOf(args: string[], env: Record<string, string>): Promise<s
 export async function httpProxy(agent: Agent, env: Record<string, string>): Promise<Client> {
   const server = await addressOf([FIXTURE_SERVER, "http"], env);
   const args = [CLI_PATH, "mcp", "--url", server, "--header", "X-Token: open", "--port", "0"];
-  return connectMcp(new StreamableHTTPClientTransport(new URL(await addressOf(args, settingsOf(agent)))));
+  const requestInit = { headers: { authorization: `Bearer ${agent.key}` } };
+  return connectMcp(
+    new StreamableHTTPClientTransport(new URL(await addressOf(args, settingsOf(agent))), { requestInit }),
+  );
 }
