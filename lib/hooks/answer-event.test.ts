@@ -16,6 +16,8 @@ const DENIED = { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDe
 
 const CARD = "Card 4111 1111 1111 1111";
 const NOTICE = "[Withheld by Checksix]";
+const TASK_ENDED =
+  "<task-notification>\n<task-id>b1</task-id>\n<output-file>/b1</output-file>\n<status>completed</status>\n</task-notification>";
 const STOPPED = { decision: "block", continue: false };
 const rendered = (tool_use_id, tool_response) => ({ tool_calls: [{ ...bash(tool_use_id), tool_response }] });
 
@@ -262,7 +264,7 @@ test("the shim keeps every digit, and withholds a result while the server is dow
 });
 
 test.each([
-  ["UserPromptSubmit", { prompt: "<task-id>b1</task-id>\n<output-file>/b1</output-file>\n<status>completed</status>" }],
+  ["UserPromptSubmit", { prompt: TASK_ENDED }],
   ["Stop", { background_tasks: [] }],
   ["PostToolUse", { tool_name: "TaskStop", tool_use_id: "two", tool_response: { task_id: "b1" } }],
 ])("a command in the background keeps a receipt unconfirmed until %s shows its end", async (event, fields) => {
@@ -276,4 +278,41 @@ test.each([
   expect(await instances()).toMatchObject([{ confirmed: false }]);
   await hook(event, fields);
   expect(await instances()).toMatchObject([{ confirmed: true }]);
+});
+
+test("neither a task's notification nor a later prompt takes work out of a halted run", async () => {
+  const { hook, admin, steps } = await setUp();
+  await hook("UserPromptSubmit", { prompt: "Look into it" });
+  await hook("PreToolUse", { ...bash("one"), agent_id: "helper" });
+  await admin.halt({ kind: "run", agent: "coder", run: (await steps()).at(-1).run });
+  expect(await hook("UserPromptSubmit", { prompt: TASK_ENDED })).toMatchObject(STOPPED);
+  expect(await hook("UserPromptSubmit", { prompt: "Something else" })).toEqual({});
+  expect(await hook("PreToolUse", { ...bash("two"), agent_id: "helper" })).toMatchObject(DENIED);
+  expect(await hook("PreToolUse", bash("three"))).toEqual({});
+});
+
+test.each([
+  ["text", { sourceToolUseID: "skill", message: { role: "user", content: [{ type: "text", text: CARD }] } }],
+  ["file", { attachment: { type: "file", content: { file: { content: CARD } } } }],
+])("the %s that a skill loads is checked before the model reads it", async (_name, loaded) => {
+  const { shim } = await setUp({ checks: { pii: "deny" } });
+  const transcript_path = join(scratchFolder().folder, "session.jsonl");
+  const entries = [
+    { message: { role: "assistant", id: "first" } },
+    { message: { role: "user", content: [{ type: "tool_result", tool_use_id: "skill", content: "Launching." }] } },
+    { uuid: "loaded", ...loaded },
+  ];
+  writeFileSync(transcript_path, entries.map((entry) => JSON.stringify(entry)).join("\n"));
+  const tool_calls = [{ tool_name: "Skill", tool_use_id: "skill", tool_response: "Launching." }];
+  expect(await shim("PostToolBatch", { tool_calls, transcript_path })).toMatchObject(STOPPED);
+});
+
+test("a result that announces an error has failed, as it has through a proxy and in an audit", async () => {
+  const { hook, steps } = await setUp();
+  for (const [index, tool_response] of [[{ type: "text", text: "error: denied" }], { status: "failed" }].entries()) {
+    const call = { ...bash(`call_${index}`), tool_name: "mcp__ci__build" };
+    await hook("PreToolUse", call);
+    await hook("PostToolUse", { ...call, tool_response });
+  }
+  expect((await steps()).flatMap(({ facts }) => facts?.ok ?? [])).toEqual([false, true]);
 });

@@ -7,7 +7,7 @@ import { observationsOf, promptSteps } from "@/lib/proxies/steps";
 import { canonicalJson } from "@/lib/rules/json";
 import type { HookEvent } from "./event";
 import { closeAtEnd, closeNotifiedTasks, closeTypedSkill, decisionIdOf } from "./open-calls";
-import { NO_OBJECTION, refusalFor } from "./replies";
+import { isNotification, NO_OBJECTION, refusalFor } from "./replies";
 import { judgeResult, markPassed, objectionToSending } from "./results";
 import { Session } from "./session";
 import { withholding } from "./withhold";
@@ -15,9 +15,18 @@ import { withholding } from "./withhold";
 /** Throws a `Refusal`, or resolves with why the conversation may not go to the model. */
 type Handler = (session: Session) => Promise<string | undefined> | Promise<void>;
 
+/** It is a task's result and no new task, so it neither escapes a halt of the run nor gets a fresh budget. */
+async function notification(session: Session): Promise<string | undefined> {
+  const { prompt, unread_results } = session.event;
+  await closeNotifiedTasks(session);
+  const run = await session.currentRun();
+  const objection = await objectionToSending(session, run, unread_results);
+  if (!objection) await session.gate(run).passAll(observationsOf(newId("notification"), prompt, "tool"));
+  return objection;
+}
+
 async function prompt(session: Session): Promise<string | undefined> {
   const { memos, event } = session;
-  await closeNotifiedTasks(session);
   const promptKey = session.keyOf("held prompt", event.prompt);
   const heldRun = await memos.get<string>(promptKey);
   const run = heldRun !== undefined && (await memos.claim(promptKey)) ? heldRun : newId("turn");
@@ -57,8 +66,9 @@ async function toolUse(session: Session): Promise<void> {
 
 async function batch(session: Session): Promise<string | undefined> {
   const run = await session.currentRun();
-  if (!session.event.agent_id) await closeTypedSkill(session, run);
-  const objection = await objectionToSending(session, run, session.event.tool_calls);
+  const { agent_id, tool_calls, unread_results } = session.event;
+  if (!agent_id) await closeTypedSkill(session, run);
+  const objection = await objectionToSending(session, run, [...tool_calls, ...unread_results]);
   await session.gate(run).passAll([]);
   return objection;
 }
@@ -76,11 +86,11 @@ async function end(session: Session): Promise<void> {
 }
 
 const HANDLERS = new Map<string, Handler>([
-  ["UserPromptSubmit", prompt],
+  ["UserPromptSubmit", (session) => (isNotification(session.event.prompt) ? notification : prompt)(session)],
   ["PreToolUse", toolUse],
   ["PreSkillShellCommand", toolUse],
-  ["PostToolUse", (session) => judgeResult(session, session.event.tool_response ?? "", false)],
-  ["PostToolUseFailure", (session) => judgeResult(session, session.event.error ?? "", true)],
+  ["PostToolUse", (session) => judgeResult(session, session.event.tool_response ?? "", { threw: false })],
+  ["PostToolUseFailure", (session) => judgeResult(session, session.event.error ?? "", { threw: true })],
   ["PostToolBatch", batch],
   ["PreCompact", async (s) => objectionToSending(s, await s.currentRun(), s.event.unread_results)],
   ["Stop", stop],

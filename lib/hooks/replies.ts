@@ -7,6 +7,9 @@ export const NO_OBJECTION = {};
 export const isEnding = (event: string | undefined): boolean =>
   event === "Stop" || event === "SubagentStop" || event === "SessionEnd";
 
+/** Claude Code tells the model of a background task's end in a prompt that no user wrote. */
+export const isNotification = (prompt: string): boolean => prompt.startsWith("<task-notification>");
+
 /** Refuses what the event is about. Where the event is not known, it refuses in every way that might apply. */
 export function refusalFor(event: string | undefined, reason: string, { stop }: { stop: boolean }): object {
   if (isEnding(event)) return { systemMessage: reason };

@@ -4,6 +4,7 @@ import { Refusal } from "@/lib/proxies/refusal";
 import { observationsOf, resultSteps } from "@/lib/proxies/steps";
 import { reviewNamed } from "@/lib/reviews/review";
 import { type Json, textOf } from "@/lib/rules/json";
+import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "@/lib/transcripts/content";
 import type { RenderedResult } from "./event";
 import { closeCallsEndedBy, keepOpen, taskLeftBy } from "./open-calls";
@@ -33,10 +34,11 @@ async function remembering(session: Session, callId: string, judged: Promise<voi
   await markPassed(session, callId);
 }
 
-/** The event says whether the tool failed, so its output is not asked. */
-export async function judgeResult(session: Session, output: Json, failed: boolean): Promise<void> {
+/** `threw`: the output is the error of a call that Claude Code itself takes for failed. */
+export async function judgeResult(session: Session, output: Json, { threw }: { threw: boolean }): Promise<void> {
   const { callId, tool, event } = session;
   const [link, text] = [await session.linkOf(callId), textOf(output)];
+  const failed = threw || toolFailed({ output });
   await closeCallsEndedBy(session, output, failed);
   const cause = link ? { decision: link.decision } : { tool, args: event.tool_input };
   const id = `result_${session.keyOf(link?.decision ?? callId, text)}`;
@@ -44,7 +46,7 @@ export async function judgeResult(session: Session, output: Json, failed: boolea
   if (link && task) await keepOpen(session, link, task);
   const steps = task ? observationsOf(id, text, "tool") : resultSteps(id, cause, output, failed);
   const judged = session.gate(link?.run ?? (await session.currentRun())).passAll(steps);
-  await remembering(session, callId, judged, !failed && !text.includes(NOTICE));
+  await remembering(session, callId, judged, !threw && !text.includes(NOTICE));
 }
 
 /** A result that had no event of its own, or whose event went unjudged under a halt or in an outage. */

@@ -46,7 +46,13 @@ export class Session {
 
   /** Hooks may be added in mid-turn, and the session then stands for the turn. */
   async currentRun(): Promise<string> {
-    return (await this.memos.get<string>(this.keyOf("turn"))) ?? this.event.session_id;
+    const turn = (await this.memos.get<string>(this.keyOf("turn"))) ?? this.event.session_id;
+    if (!this.event.agent_id) return turn;
+    // A subagent may outlast its turn, and must stay under that run's halt and limits.
+    const key = this.keyOf("subagent", this.event.agent_id);
+    const first = await this.memos.get<string>(key);
+    if (first === undefined) await this.memos.write([[key, turn]]);
+    return first ?? turn;
   }
 
   /** All the holds of one event share one wait. */

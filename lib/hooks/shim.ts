@@ -1,8 +1,9 @@
 // It runs before and after every tool call, so it loads as little as it can. `fetch` alone would add a third.
 import type { IncomingMessage } from "node:http";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Json } from "@/lib/rules/json";
-import { refusalFor } from "./replies";
+import { isNotification, refusalFor } from "./replies";
 import { HOOK_PATH, SHIM_DEADLINE_MS } from "./settings";
 import { withholding } from "./withhold";
 
@@ -11,21 +12,36 @@ interface Event {
   prompt?: string;
   cwd?: string;
   transcript_path?: string;
+  agent_id?: string;
+  tool_calls?: { tool_name?: string; tool_use_id: string }[];
   tool_name?: string;
   tool_response?: Json;
 }
 
-/** Adds what the model is about to read and no event shows. The events of tools go on byte for byte. */
-async function completed(payload: string, event: Event): Promise<string> {
-  const { hook_event_name: name, prompt = "", cwd = ".", transcript_path: transcript } = event;
-  if (name !== "UserPromptSubmit" && name !== "PreCompact") return payload;
-  const { mentionedFiles, unreadResults, writeJson } = {
-    ...(await import("./mentioned-files")),
-    ...(await import("./unread-results")),
-    ...(await import("@/lib/rules/json-text")),
+/** What the model is about to read and no event shows. */
+async function unshownIn(event: Event): Promise<object | undefined> {
+  const { hook_event_name: name, prompt = "", cwd = ".", transcript_path: transcript, agent_id, tool_calls } = event;
+  const skills = tool_calls?.filter(({ tool_name }) => tool_name === "Skill").map((call) => call.tool_use_id) ?? [];
+  if (transcript && skills.length > 0) {
+    const { resultsOnceWritten } = await import("./unread-results");
+    const own = agent_id
+      ? join(transcript.replace(/\.jsonl$/, ""), "subagents", `agent-${agent_id}.jsonl`)
+      : transcript;
+    return { unread_results: await resultsOnceWritten(own, skills) };
+  }
+  if (name !== "UserPromptSubmit" && name !== "PreCompact") return undefined;
+  const [{ mentionedFiles }, { unreadResults }] = [await import("./mentioned-files"), await import("./unread-results")];
+  return {
+    mentioned_files: isNotification(prompt) ? [] : await mentionedFiles(prompt, cwd),
+    unread_results: transcript ? await unreadResults(transcript) : [],
   };
-  const unread_results = transcript ? await unreadResults(transcript) : [];
-  return writeJson({ ...event, mentioned_files: await mentionedFiles(prompt, cwd), unread_results });
+}
+
+async function completed(payload: string, event: Event): Promise<string> {
+  const unshown = await unshownIn(event);
+  if (!unshown) return payload;
+  const { readJson, writeJson } = await import("@/lib/rules/json-text");
+  return writeJson({ ...(readJson(payload) as object), ...unshown });
 }
 
 async function post(serverUrl: string, key: string | undefined, body: string): Promise<object> {

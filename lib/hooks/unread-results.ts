@@ -1,5 +1,6 @@
 // When a turn is stopped after a tool has run, the result stays in the conversation and goes with the next request.
 import { open } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "@/lib/common/problem";
 import type { Json } from "@/lib/rules/json";
 import { readJson } from "@/lib/rules/json-text";
@@ -7,8 +8,14 @@ import type { RenderedResult } from "./event";
 
 /** Claude Code keeps a long result in a file of its own, so the last batch is far smaller than this. */
 const TAIL_BYTES = 16 * 1024 * 1024;
+/** With the shim's own deadline, it stays within the hook's. */
+const WRITE_WAIT_MS = 3000;
+const LOOK_EVERY_MS = 50;
 
 interface Entry {
+  uuid?: string;
+  sourceToolUseID?: string;
+  attachment?: { type?: string; content?: { file?: { content?: string } } };
   message?: {
     role?: string;
     model?: string;
@@ -28,13 +35,23 @@ async function tailOf(path: string): Promise<string> {
   }
 }
 
-function messageIn(line: string): Entry["message"] {
+function entryIn(line: string): Entry {
   try {
-    return (readJson(line) as Entry).message;
+    return (readJson(line) ?? {}) as Entry;
   } catch {
     // The first line may be cut, and the last still being written.
-    return undefined;
+    return {};
   }
+}
+
+/** The text that a skill loads, and the files that it names, have no call of their own and go by their entry's id. */
+function resultsIn({ uuid, sourceToolUseID, attachment, message }: Entry): RenderedResult[] {
+  const content = message?.content;
+  const loaded = attachment?.type === "file" ? attachment.content?.file?.content : sourceToolUseID && content;
+  const results = (Array.isArray(content) ? content : [])
+    .filter(({ type }) => type === "tool_result")
+    .map((block) => ({ tool_use_id: block.tool_use_id, tool_response: block.content }));
+  return results.length === 0 && uuid && loaded ? [{ tool_use_id: uuid, tool_response: loaded }] : results;
 }
 
 /** The results that the session's transcript has for the model's last reply. */
@@ -44,13 +61,21 @@ export async function unreadResults(transcriptPath: string): Promise<RenderedRes
   // One reply takes a line for each of its blocks, and results may stand between them.
   let [lastReply, ofLastReply] = [undefined as string | undefined, 0];
   for (const line of tail.split("\n").reverse()) {
-    const { role, model, id, content } = messageIn(line) ?? {};
+    const entry = entryIn(line);
+    const { role, model, id } = entry.message ?? {};
     if (role === "assistant" && model !== "<synthetic>") {
       if (lastReply !== undefined && id !== lastReply) return results.slice(0, ofLastReply);
       [lastReply, ofLastReply] = [id, results.length];
-    }
-    for (const block of Array.isArray(content) ? content : [])
-      if (block.type === "tool_result") results.push({ tool_use_id: block.tool_use_id, tool_response: block.content });
+    } else results.push(...resultsIn(entry));
   }
   return results;
+}
+
+/** The same, once the transcript has the results of these calls. Claude Code writes it a moment after the event. */
+export async function resultsOnceWritten(transcriptPath: string, callIds: string[]): Promise<RenderedResult[]> {
+  for (const untilMs = performance.now() + WRITE_WAIT_MS; ; await sleep(LOOK_EVERY_MS)) {
+    const results = await unreadResults(transcriptPath);
+    const isWritten = callIds.every((id) => results.some(({ tool_use_id }) => tool_use_id === id));
+    if (isWritten || performance.now() > untilMs) return results;
+  }
 }
