@@ -3,13 +3,12 @@ import { describe, expect, test } from "vitest";
 import { MODEL_CLIENTS } from "@/lib/gateway/testing/clients";
 import { outlastHold } from "@/lib/gateway/testing/outlast-hold";
 import { NEVER, proxiedAgent } from "@/lib/gateway/testing/proxied";
+import { wholeOf } from "@/lib/gateway/testing/upstream";
 
 const CHAT = "/proxy/openai/v1/chat/completions";
 const IN_RUN = { headers: { "x-checksix-run": "nightly" } };
 const ask = (content, more = {}) => ({ model: "gpt-4o", messages: [{ role: "user", content }], ...more });
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
-const json = (body) => (response) =>
-  response.setHeader("content-type", "application/json").end(typeof body === "string" ? body : JSON.stringify(body));
 const streaming = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
 const codeOf = (asking) =>
   asking.then(
@@ -27,7 +26,7 @@ const hiddenInStream = (response) => {
 
 test.each([false, true])("tokens that show only in the total are charged (streamed: %s)", async (stream) => {
   const { openai, upstream, charged } = await proxiedAgent({ budget: { tokens: 1000 } });
-  upstream.script.push(...Array(3).fill(stream ? hiddenInStream : json(hidden)));
+  upstream.script.push(...Array(3).fill(stream ? hiddenInStream : wholeOf(hidden)));
   const { completions } = openai.chat;
   const complete = (body) => (stream ? completions.stream(body, IN_RUN).done() : completions.create(body, IN_RUN));
   const codes = [];
@@ -66,7 +65,7 @@ test.each([
 ])("requests that are sent at once cannot all spend the last of %s", async (_name, policy, options) => {
   const { openai, upstream } = await proxiedAgent(policy);
   const usage = { prompt_tokens: 1000, completion_tokens: 5 };
-  upstream.script.push(...Array(12).fill(json({ choices: [{ message: { content: "Hello." } }], usage })));
+  upstream.script.push(...Array(12).fill(wholeOf({ choices: [{ message: { content: "Hello." } }], usage })));
   const asking = Array.from({ length: 12 }, (_, n) => openai.chat.completions.create(ask(`${n}. ${LONG}`), options));
   const codes = await Promise.all(asking.map(codeOf));
   expect([upstream.received.length, new Set(codes)]).toEqual([3, new Set(["passed", "budget_exhausted"])]);
@@ -87,7 +86,7 @@ test("Anthropic's compaction and an hour's cache are charged", async () => {
     { type: "message", ...last },
   ];
   const usage = { ...last, cache_creation: { ephemeral_1h_input_tokens: 20 }, iterations };
-  upstream.script.push(json({ model: "m", content: [{ type: "text", text: "Hello." }], usage }));
+  upstream.script.push(wholeOf({ model: "m", content: [{ type: "text", text: "Hello." }], usage }));
   await agent.ok("POST", "/proxy/anthropic/v1/messages", ask("Go on"));
   expect(await charged()).toMatchObject([{ usage: { tokens: 9640, microUsd: 9100 + 510 * 2 + 10 * 3 + 20 * 5 } }]);
 });
@@ -110,12 +109,12 @@ describe.each(MODEL_CLIENTS)("$name", ({ open, stream, provider }) => {
 });
 
 test.each([
-  ["reports no usage", json({ choices: [{ message: { content: "Hello." } }] })],
+  ["reports no usage", wholeOf({ choices: [{ message: { content: "Hello." } }] })],
   ["is not JSON", (response) => response.end("Hello.")],
-  ["is an error with the status 200", json({ error: { message: "Overloaded" } })],
+  ["is an error with the status 200", wholeOf({ error: { message: "Overloaded" } })],
   ["ends in an error event", (response) => streaming(response).end('data: {"error":{"message":"Overloaded"}}\n\n')],
   ["breaks off", (response) => streaming(response).write(": ping\n\n", () => response.destroy())],
-  ["names a model that no step can", json({ model: "a\0b", choices: [{ message: { content: "Hello." } }] })],
+  ["names a model that no step can", wholeOf({ model: "a\0b", choices: [{ message: { content: "Hello." } }] })],
 ])("a reply that %s is estimated", async (_name, answer) => {
   const { agent, upstream, charged } = await proxiedAgent();
   upstream.script.push(answer);
@@ -127,7 +126,7 @@ test.each([
 
 test("a request that the provider refuses costs nothing, and an image is not charged by its bytes", async () => {
   const { agent, upstream, charged } = await proxiedAgent();
-  upstream.script.push((response) => response.writeHead(429).end("{}"), json({ choices: [] }));
+  upstream.script.push((response) => response.writeHead(429).end("{}"), wholeOf({ choices: [] }));
   const image = { type: "image_url", image_url: { url: `data:image/png;base64,${"Ab1".repeat(300_000)}` } };
   for (const _ of [1, 2]) await agent.request("POST", CHAT, ask([image], { seed: 1234567890123456701n }));
   expect(await charged()).toMatchObject([{ usage: { tokens: expect.closeTo(1520, -2) } }]);
@@ -146,8 +145,8 @@ test("a reply that is denied or held is charged each time", async () => {
 
 test("the estimate of a continued response counts the history that the provider keeps", async () => {
   const { openai, upstream, charged } = await proxiedAgent();
-  upstream.script.push(json({ id: "resp_1", output: [], usage: { input_tokens: 5000, output_tokens: 1000 } }));
-  upstream.script.push(json({ id: "resp_2", output: [] }));
+  upstream.script.push(wholeOf({ id: "resp_1", output: [], usage: { input_tokens: 5000, output_tokens: 1000 } }));
+  upstream.script.push(wholeOf({ id: "resp_2", output: [] }));
   await openai.responses.create({ input: "Read this." }, IN_RUN);
   await openai.responses.create({ input: "Go on.", previous_response_id: "resp_1" }, IN_RUN);
   expect((await charged())[1].usage.tokens).toBeCloseTo(6000, -2);
@@ -174,7 +173,7 @@ test("a child is kept from the model once its parent's budget is spent", async (
 
 describe("embeddings", () => {
   const model = "text-embedding-3-small";
-  const vectors = (usage?) => json({ model, data: [{ index: 0, embedding: [0.5] }], usage });
+  const vectors = (usage?) => wholeOf({ model, data: [{ index: 0, embedding: [0.5] }], usage });
   const embed = (openai, input, options?) =>
     openai.embeddings.create({ model, input, encoding_format: "float" }, options);
 
@@ -202,7 +201,7 @@ describe("embeddings", () => {
 test("a compaction passes whole, is charged to its run, and obeys a halt", async () => {
   const { openai, admin, upstream, runs } = await proxiedAgent();
   const compact = () => openai.responses.compact({ model: "gpt-5", input: "Plan the move." }, IN_RUN);
-  upstream.script.push(json(fixture("compact.json")));
+  upstream.script.push(wholeOf(fixture("compact.json")));
   expect(await compact()).toEqual(JSON.parse(fixture("compact.json")));
   expect(await runs()).toMatchObject([{ name: "nightly", spentTokens: 1000, outcome: "proceed" }]);
   await admin.halt();
@@ -212,7 +211,7 @@ test("a compaction passes whole, is charged to its run, and obeys a halt", async
 
 test("one model can be looked up, by an id that stays within that route", async () => {
   const { openai, agent, upstream } = await proxiedAgent();
-  upstream.script.push(...Array(2).fill(json({ id: "found" })));
+  upstream.script.push(...Array(2).fill(wholeOf({ id: "found" })));
   expect((await openai.models.retrieve("acme/large:1.5")).id).toBe("found");
   await agent.ok("GET", "/proxy/anthropic/v1/models/claude");
   for (const id of ["..%2Ffiles", "..%5Cfiles"])
@@ -227,7 +226,7 @@ describe("stored conversations", () => {
   test("pass, with their items checked, unless a halt is in force", async () => {
     const { openai, admin, upstream } = await proxiedAgent({ checks: { pii: "deny" } });
     const { conversations } = openai;
-    upstream.script.push(...Array(4).fill(json({ id: "conv_1" })));
+    upstream.script.push(...Array(4).fill(wholeOf({ id: "conv_1" })));
     const { id } = await conversations.create();
     await conversations.update(id, { metadata: { topic: "moving" } });
     await conversations.retrieve(id);
@@ -244,8 +243,8 @@ describe("stored conversations", () => {
     const { openai, upstream } = await proxiedAgent({ tools: { search: {} }, checks: { "allow-list": "deny" } });
     const delivered = [said("msg_1", "Looking."), call("c1", "search")];
     const withheld = [said("msg_2", "Purging."), call("c2", "purge")];
-    upstream.script.push(json({ id: "r1", output: delivered }), json({ id: "r2", output: withheld }));
-    upstream.script.push(json({ data: [...delivered, ...withheld, call("c3", "unseen")] }), json(withheld[1]));
+    upstream.script.push(wholeOf({ id: "r1", output: delivered }), wholeOf({ id: "r2", output: withheld }));
+    upstream.script.push(wholeOf({ data: [...delivered, ...withheld, call("c3", "unseen")] }), wholeOf(withheld[1]));
     await openai.responses.create({ conversation: "conv_1", input: "Find it" });
     await expect(openai.responses.create({ conversation: "conv_1", input: "Purge it" })).rejects.toThrow(/denied/);
     expect((await openai.conversations.items.list("conv_1")).data).toEqual(delivered);
@@ -256,7 +255,7 @@ describe("stored conversations", () => {
 
   test("share a budget and a halt with the responses made in them", async () => {
     const { openai, upstream, runs, haltRun } = await proxiedAgent({ budget: { tokens: 200 } });
-    upstream.script.push(json({ id: "conv_1" }));
+    upstream.script.push(wholeOf({ id: "conv_1" }));
     const { id } = await openai.conversations.create({ items: [{ role: "user", content: "I am moving." }] });
     const turn = (input) => codeOf(openai.responses.create({ conversation: { id }, input }));
     expect([await turn("When?"), await turn("Where?")]).toEqual(["passed", "budget_exhausted"]);

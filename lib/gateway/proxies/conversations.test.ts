@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { loadRoster } from "@/lib/agents/roster";
 import { MODEL_CLIENTS } from "@/lib/gateway/testing/clients";
 import { NEVER, proxiedAgent } from "@/lib/gateway/testing/proxied";
+import { wholeOf } from "@/lib/gateway/testing/upstream";
 import { previewHalt } from "@/lib/halts/preview";
 import { clockOf } from "@/lib/reviews/hold-clock";
 import { DIALECTS, testServer } from "@/lib/testing/server";
@@ -11,7 +12,6 @@ const CHAT = "/proxy/openai/v1/chat/completions";
 const search = { tool: "search", args: {} };
 const user = (content) => ({ role: "user", content });
 const model = (content) => ({ role: "assistant", content });
-const json = (body) => (response) => response.setHeader("content-type", "application/json").end(JSON.stringify(body));
 
 /** What came of a user's turn. Every scripted reply costs 120 tokens. */
 function say(chat, text?) {
@@ -209,7 +209,7 @@ test("the ids of their replies tell twins apart", async () => {
     { type: "message", id, role: "assistant", content: [{ type: "output_text", text: "Hello." }] },
   ]);
   for (const output of outputs) {
-    upstream.script.push(json({ output }));
+    upstream.script.push(wholeOf({ output }));
     await openai.responses.create({ input: "Hello" });
   }
   await haltRun((await runs())[0].name);
@@ -279,7 +279,7 @@ test.each([
     { type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text: "Hello." }] },
     { type: "compaction", id: "cmp_1", encrypted_content: "opaque" },
   ];
-  upstream.script.push(json({ id: "resp_1", output, usage: { input_tokens: 90, output_tokens: 10 } }));
+  upstream.script.push(wholeOf({ id: "resp_1", output, usage: { input_tokens: 90, output_tokens: 10 } }));
   await openai.responses.create({ input: "Hello" });
   await expect(openai.responses.create(next)).rejects.toMatchObject({ code: "budget_exhausted" });
 });
@@ -294,7 +294,9 @@ test.each([
   for (const n of [1, 2, 3, 4, 5]) {
     const searching = { type: "server_tool_use", id: `srv_${n}`, name: "web_search", input: { query: `page ${n}` } };
     const content = n === 1 ? [searching] : [{ type: "text", text: `Reading page ${n}.` }, searching];
-    upstream.script.push(json({ content, stop_reason: "pause_turn", usage: { input_tokens: 290, output_tokens: 10 } }));
+    upstream.script.push(
+      wholeOf({ content, stop_reason: "pause_turn", usage: { input_tokens: 290, output_tokens: 10 } }),
+    );
   }
   const research = async (messages) =>
     research(resume(messages, (await client.messages.create({ model: "m", max_tokens: 9, messages })).content));
