@@ -1,34 +1,66 @@
 "use client";
 import { OctagonMinus } from "lucide-react";
 import { useState } from "react";
+import { useConnection } from "@/components/live/connection";
 import { useCan } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { ReasonField } from "@/components/ui/field";
-import { Form } from "@/components/ui/form";
+import { Input, ReasonField } from "@/components/ui/field";
+import { Form, type Values } from "@/components/ui/form";
+import { withQuery } from "@/components/ui/links";
 import { describeScope, type Scope } from "@/lib/halts/scope";
 import { HaltPreview, ScopeFields } from "./scope-fields";
 
+/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
+const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+function TokenField() {
+  const hint = (
+    <>
+      Your sign-in cannot halt any more. Give a token, or use your password on the{" "}
+      <a href="/emergency" className="link">
+        emergency page
+      </a>
+      .
+    </>
+  );
+  return <Input label="Token" name="token" type="password" autoComplete="one-time-code" pattern="[ -~]*" hint={hint} />;
+}
+
 function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
   const [scope, setScope] = useState(initial);
-  function done() {
+  const [requestId, setRequestId] = useState(newRequestId);
+  const [wasRefused, setWasRefused] = useState(false);
+  const needsToken = useConnection().state === "signed-out" || wasRefused;
+  /** Sending again after an answer that never came makes no second halt. */
+  async function halt({ text, optional }: Values) {
+    const token = optional("token");
+    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+    const result = await sendToCore<{ id: string }>(
+      "POST",
+      "/v1/halts",
+      { scope, reason: text("reason"), requestId },
+      headers,
+    );
+    if ([401, 403].includes(result.failure?.status ?? 0)) setWasRefused(true);
+    if (["halt_released", "halt_state_unknown"].includes(result.failure?.code ?? "")) setRequestId(newRequestId());
+    // The fault is then the token's, and not the sign-in's.
+    return token && result.failure?.status === 401 ? { failure: { ...result.failure, code: "token_refused" } } : result;
+  }
+  function done({ id }: { id: string }) {
+    // A screen that is signed out cannot show the halt.
+    if (needsToken) return location.assign(withQuery("/emergency", { halt: id }));
     onClose();
     // The banner that says who has stopped is at the top.
     scrollTo(0, 0);
   }
   return (
     <Dialog title={`Halt ${describeScope(scope)}`} onClose={onClose}>
-      <Form
-        submitLabel="Halt now"
-        variant="stop"
-        submit={({ text }) => sendToCore("POST", "/v1/halts", { scope, reason: text("reason") })}
-        onDone={done}
-        onCancel={onClose}
-      >
+      <Form submitLabel="Halt now" variant="stop" submit={halt} onDone={done} onCancel={onClose}>
         <ReasonField enterKeyHint="send" />
         {initial.kind === "fleet" && <ScopeFields scope={scope} onChange={setScope} />}
-        <HaltPreview scope={scope} />
+        {needsToken ? <TokenField /> : <HaltPreview scope={scope} />}
       </Form>
     </Dialog>
   );

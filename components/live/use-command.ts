@@ -10,9 +10,19 @@ const NO_ANSWER: Failure = {
   message: "The dashboard did not answer. Whether this took effect is not known: reload and look.",
 };
 
+/** The core's own words for this are meant for programs. */
+const inPlainWords = (failure: Failure | undefined): Failure | undefined =>
+  failure?.code === "unauthenticated"
+    ? { ...failure, message: "Your sign-in has ended, so this was not done." }
+    : failure;
+
 /** Straight from the browser to the core, for what must work when the dashboard's process does not. */
-export const sendToCore = <Value>(method: string, path: string, body?: unknown): Promise<Result<Value>> =>
-  resultOf(() => callCore<Value>("", { method, path, body }));
+export const sendToCore = <Value>(
+  method: string,
+  path: string,
+  body?: unknown,
+  headers?: Record<string, string>,
+): Promise<Result<Value>> => resultOf(() => callCore<Value>("", { method, path, body, headers }));
 
 /** Runs a server action or `sendToCore`, and then refreshes the screen. `run` never rejects. */
 export function useCommand<Input, Value>(command: (input: Input) => Promise<Result<Value>>) {
@@ -21,5 +31,5 @@ export function useCommand<Input, Value>(command: (input: Input) => Promise<Resu
     mutationFn: (input: Input): Promise<Result<Value>> => command(input).catch(() => ({ failure: NO_ANSWER })),
     onSettled: () => void queries.invalidateQueries(),
   });
-  return { run: mutateAsync, pending: isPending, value: data?.value, failure: data?.failure, reset };
+  return { run: mutateAsync, pending: isPending, value: data?.value, failure: inPlainWords(data?.failure), reset };
 }

@@ -19,7 +19,15 @@ export function ConnectionNotice() {
       return null;
     case "signed-out":
       return (
-        <Notice tone="bad" actions={plainLink(withQuery("/sign-in", { next: path }), "Sign in")}>
+        <Notice
+          tone="bad"
+          actions={
+            <>
+              {plainLink(withQuery("/sign-in", { next: path }), "Sign in")}
+              {plainLink("/emergency", "Emergency page")}
+            </>
+          }
+        >
           You are signed out, so this screen no longer updates.
         </Notice>
       );

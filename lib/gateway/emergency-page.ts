@@ -1,3 +1,6 @@
+import type { PersonCaller } from "@/lib/access/caller";
+import { atLeast } from "@/lib/access/roles";
+import { newId } from "@/lib/common/ids";
 import { printable } from "@/lib/common/printable";
 import type { FleetStatus, HaltStatus } from "@/lib/halts/fleet-status";
 import { describeScope } from "@/lib/halts/scope";
@@ -8,14 +11,15 @@ import { actorName } from "@/lib/ledger/leaf";
 import { MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "@/lib/rules/fields";
 import { type Html, html } from "./html";
 
+export type Typed = Partial<Record<"reason" | "kind" | "name" | "email", string>>;
+
 export interface EmergencyPage {
-  /** Who is signed in, and so need not say who they are. */
-  signedIn?: string;
+  signedIn?: PersonCaller | null;
   done?: string;
   failure?: string;
   /** Shown only to someone who has said who they are. Null if the store cannot be read. */
-  status?: FleetStatus | null;
-  typed?: Record<string, string | undefined>;
+  fleet?: FleetStatus | null;
+  typed?: Typed;
 }
 
 function haltItem({ scope, actor, reason, recorded, drillId, progress }: HaltStatus): Html {
@@ -45,24 +49,34 @@ ${
 }`;
 }
 
-const credentials = (email = "") => html`<fieldset><legend>Who you are: a token, or your sign-in</legend>
-<label for="token">Token</label><input id="token" name="token" type="password" autocomplete="off">
+// A password manager must not fill it in, since a token counts before a sign-in.
+const TOKEN_FIELD = html`<label for="token">Token</label><input id="token" name="token" type="password" autocomplete="one-time-code">`;
+
+/** A sign-in can lapse, or be too weak, or the store that holds it can fail, so there is always a place for a token. */
+function credentials(signedIn: EmergencyPage["signedIn"], email = ""): Html {
+  if (signedIn && atLeast(signedIn.role, "operator"))
+    return html`<fieldset><legend>You are signed in as <bdi>${signedIn.name}</bdi>, and need no token</legend>${TOKEN_FIELD}</fieldset>`;
+  return html`<fieldset><legend>Who you are: a token, or your sign-in</legend>
+${signedIn && html`<p>You are signed in as <bdi>${signedIn.name}</bdi>, and a ${signedIn.role} cannot halt. Give the on-call token.</p>`}
+${TOKEN_FIELD}
 <label for="email">Email</label><input id="email" name="email" type="email" autocomplete="username" value="${email}">
 <label for="password">Password</label><input id="password" name="password" type="password" autocomplete="current-password">
 </fieldset>`;
+}
 
-export function emergencyPage({ signedIn, done, failure, status, typed = {} }: EmergencyPage): Html {
+export function emergencyPage({ signedIn, done, failure, fleet, typed = {} }: EmergencyPage): Html {
   const option = (value: string, label: string) =>
     html`<option value="${value}"${typed.kind === value && html` selected`}>${label}</option>`;
   return html`${done && html`<p role="status">${done}</p>`}${failure && html`<p role="alert">${failure}</p>`}
-${status !== undefined && stateSection(status)}
+${fleet !== undefined && stateSection(fleet)}
 <h2>Halt</h2>
-<p>This page needs neither the dashboard nor a store that can be written.${signedIn && html` You are signed in as <bdi>${signedIn}</bdi>.`}</p>
+<p>This page needs neither the dashboard nor a store that can be written.</p>
 <form method="post" action="/emergency">
+<input type="hidden" name="requestId" value="${newId("request")}" autocomplete="off">
 <label for="reason">Reason</label><input id="reason" name="reason" required maxlength="${MAX_NOTE_LENGTH}" autocomplete="off" value="${typed.reason}">
 <label for="kind">Scope</label><select id="kind" name="kind">${option("fleet", "The whole fleet")}${option("agent", "One agent")}${option("tag", "Agents with a tag")}</select>
 <label for="name">Agent or tag, unless it is the whole fleet</label><input id="name" name="name" maxlength="${MAX_NAME_LENGTH}" autocomplete="off" autocapitalize="none" value="${typed.name}">
-${!signedIn && credentials(typed.email)}
+${credentials(signedIn, typed.email)}
 <button type="submit">Halt now</button>
 <button type="submit" name="only" value="look" formnovalidate style="background: #52525b">Only show the state</button>
 </form>

@@ -1,5 +1,6 @@
 import { acknowledgeHalt, acknowledgementSchema } from "@/lib/halts/acknowledge-halt";
 import { fleetStatus } from "@/lib/halts/fleet-status";
+import { haltOnce, haltRequestSchema } from "@/lib/halts/halt-once";
 import { groupHaltedRuns } from "@/lib/halts/halted-runs";
 import { flipSwitch, haltsInForce, notRecorded } from "@/lib/halts/kill-switch";
 import { previewHalt } from "@/lib/halts/preview";
@@ -8,7 +9,6 @@ import { receiptOf } from "@/lib/halts/receipt";
 import { releaseHalt, releaseSchema } from "@/lib/halts/release-halt";
 import { bulkReopeningSchema, reopenRuns } from "@/lib/halts/reopen-runs";
 import { scopeSchema } from "@/lib/halts/scope";
-import { newHaltSchema } from "@/lib/halts/start-halt";
 import { route } from "../route";
 import { emergencyRoutes } from "./emergency";
 import { instanceRoutes } from "./instances";
@@ -27,9 +27,10 @@ export const haltRoutes = [
     method: "POST",
     path: "/v1/halts",
     access: "operator",
-    summary: "Flip the kill switch over a scope.",
-    body: newHaltSchema,
-    handle: ({ core, caller, body }) => flipSwitch(core, caller.actor, body),
+    summary: "Flip the kill switch over a scope. Identical requests with a `requestId` make one halt.",
+    body: haltRequestSchema,
+    handle: ({ core, caller: { actor }, body: { requestId, ...halt } }) =>
+      requestId === undefined ? flipSwitch(core, actor, halt) : haltOnce(core, actor, { ...halt, requestId }),
   }),
   route({
     method: "GET",
