@@ -1,6 +1,7 @@
 "use client";
 import { type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+import { shareStream } from "./shared-stream";
 
 const CHECK_MS = 1000;
 /** Three heartbeats. */
@@ -48,26 +49,25 @@ function follow(queries: QueryClient, report: (state: Connection["state"]) => vo
   const refreshers = [refresher(queries, "core"), refresher(queries, "dashboard")];
   let [heardAt, openedAt, refreshedAt] = [performance.now(), 0, 0];
   let [lastChange, broken] = ["", false];
-  let source: EventSource | undefined;
 
   function refresh() {
     refreshedAt = performance.now();
     for (const each of refreshers) void each.refresh();
   }
-  function open() {
-    source?.close();
-    openedAt = performance.now();
-    source = new EventSource("/v1/events");
-    source.addEventListener("change", ({ data }) => {
+  const stream = shareStream("/v1/events", {
+    opening() {
+      openedAt = performance.now();
+    },
+    change(data) {
       if (data !== lastChange || broken || performance.now() - refreshedAt > IDLE_REFRESH_MS) refresh();
       [heardAt, lastChange, broken] = [performance.now(), data, false];
-    });
-    source.onerror = () => {
+    },
+    broken() {
       broken = true;
       // Tells a lost sign-in from a lost core.
       void refreshers[0]?.refresh();
-    };
-  }
+    },
+  });
   function check() {
     const now = performance.now();
     const errors = queries
@@ -77,16 +77,16 @@ function follow(queries: QueryClient, report: (state: Connection["state"]) => vo
     const statuses = errors.map((error) => ("status" in error ? error.status : undefined));
     const lost = broken || now - heardAt > SILENCE_MS;
     const slow = refreshers.some(({ busySince = now }) => now - busySince > SLOW_READ_MS);
-    if (lost && now - openedAt > (broken ? RECONNECT_MS : SILENCE_MS)) open();
+    if (lost && now - openedAt > (broken ? RECONNECT_MS : SILENCE_MS)) stream.open();
     if (statuses.includes(401)) report("signed-out");
     else report(lost ? "lost" : slow || statuses.some((status) => status !== 404) ? "stale" : "live");
   }
 
-  open();
+  stream.open();
   const timer = setInterval(check, CHECK_MS);
   return () => {
     clearInterval(timer);
-    source?.close();
+    stream.close();
   };
 }
 

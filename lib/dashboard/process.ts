@@ -11,7 +11,9 @@ const PULSE_CHECK_MS = 1000;
 /** Counted in checks and not in time, so that a core which was itself paused blames nobody. */
 const MAX_MISSED_PULSES = { starting: 60, running: 15 };
 const RESTART_DELAYS_MS = [100, 500, 2000, 10_000];
-/** How long a page waits for a dashboard that is starting. */
+/** Each check counts one, and each pulse clears the count. */
+const MISSED_PULSES = { late: 2, hung: 4 };
+/** How long a page waits for the dashboard's first start. */
 const START_WAIT_MS = 15_000;
 
 /** The child says this once it listens, and then every second. */
@@ -22,12 +24,13 @@ export interface Pulse {
 export type DashboardState = "off" | "starting" | "running" | "hung";
 
 /** Keeps the dashboard's process alive: restarts it when it exits, and kills it when it hangs. */
-class DashboardProcess extends EventEmitter<{ pulse: [] }> {
+class DashboardProcess extends EventEmitter<{ news: [] }> {
   #child: ChildProcess | undefined;
   #port: number | undefined;
   #missedPulses = 0;
   #failures = 0;
   #wanted = false;
+  #hasExited = false;
 
   constructor(private readonly core: Core) {
     super();
@@ -37,12 +40,18 @@ class DashboardProcess extends EventEmitter<{ pulse: [] }> {
   get state(): DashboardState {
     if (!this.#wanted) return "off";
     if (this.#port === undefined) return "starting";
-    return this.#missedPulses > 3 ? "hung" : "running";
+    return this.#missedPulses >= MISSED_PULSES.hung ? "hung" : "running";
   }
 
+  /** Whether a request is likely to be taken up now. */
+  get isPrompt(): boolean {
+    return this.#port !== undefined && this.#missedPulses < MISSED_PULSES.late;
+  }
+
+  /** Only the first start is waited for. A dashboard that has died once may not come back. */
   async port(): Promise<number | undefined> {
-    if (this.state === "starting")
-      await once(this, "pulse", { signal: AbortSignal.timeout(START_WAIT_MS) }).catch(() => {});
+    if (this.state === "starting" && !this.#hasExited)
+      await once(this, "news", { signal: AbortSignal.timeout(START_WAIT_MS) }).catch(() => {});
     return this.#port;
   }
 
@@ -96,11 +105,12 @@ class DashboardProcess extends EventEmitter<{ pulse: [] }> {
     }
     child.on("message", ({ port }: Pulse) => {
       [this.#port, this.#missedPulses, this.#failures] = [port, 0, 0];
-      this.emit("pulse");
+      this.emit("news");
     });
     child.on("error", (error) => log.error({ layer: "interface", err: error }, "The dashboard could not be started"));
     child.once("close", (code, signal) => {
-      [this.#child, this.#port] = [undefined, undefined];
+      [this.#child, this.#port, this.#hasExited] = [undefined, undefined, true];
+      this.emit("news");
       if (!this.#wanted || this.core.stopping.aborted) return;
       log.warn({ layer: "interface", code, signal }, "The dashboard exited and will be restarted");
       setTimeout(() => this.#spawn(coreUrl), RESTART_DELAYS_MS[this.#failures++] ?? RESTART_DELAYS_MS.at(-1)).unref();

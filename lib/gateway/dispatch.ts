@@ -11,6 +11,7 @@ import { parseJson, readBody } from "./body";
 import { sendJson, sendProblem } from "./respond";
 import type { Route } from "./route";
 import { decodeParams, type Match, Router } from "./router";
+import { SlowRequests } from "./spare-connection";
 import { parseExactly } from "./unknown-fields";
 
 const NO_FIELDS = z.object({});
@@ -58,17 +59,19 @@ async function serve(
 
 /** Authorises, parses and calls the route that a request names. Every other path goes to `otherwise`. */
 export function createDispatcher(core: Core, routes: readonly Route[], otherwise: RequestListener): RequestListener {
-  const router = new Router(routes);
+  const [router, slowRequests] = [new Router(routes), new SlowRequests()];
   return async (request, response) => {
     let match: Match | undefined;
     try {
       const target = request.url ?? "/";
       const mark = target.includes("?") ? target.indexOf("?") : target.length;
       match = router.match(request.method ?? "GET", target.slice(0, mark));
+      if (!slowRequests.admit(request, response, match ? "core" : "dashboard")) return;
       if (match) await serve(core, match, target.slice(mark), request, response);
       else otherwise(request, response);
     } catch (error) {
       const problem = asProblem(core, error);
+      if (response.writableEnded) return;
       if (response.headersSent) response.destroy();
       else (match?.route.sendProblem ?? sendProblem)(response, problem, request);
     }
