@@ -47,7 +47,20 @@ export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTable
           wide: kind === "token",
           cell: ({ lastUsedAt }) => (lastUsedAt === null ? "never" : <RelativeTime at={lastUsedAt} />),
         },
-        kind === "token" && { header: "Made by", wide: true, cell: ({ createdBy }) => <Name>{createdBy}</Name> },
+        kind === "token" && {
+          header: "Made by",
+          wide: true,
+          cell: ({ createdBy, takenOverBy }) => (
+            <>
+              <Name>{createdBy}</Name>
+              {takenOverBy && (
+                <span className="block text-muted text-xs">
+                  taken over by <Name>{takenOverBy}</Name>
+                </span>
+              )}
+            </>
+          ),
+        },
         { header: "Expires", cell: expiry },
         revoke !== undefined && {
           header: "Actions",

@@ -11,20 +11,24 @@ import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
 import type { CredentialRow } from "@/lib/access/queries";
 import { ROLE_DUTIES } from "@/lib/access/roles";
+import { ChangePassword } from "./change-password";
 import { NewToken } from "./new-token";
 
-export function AccountScreen({ live }: { live: Live<CredentialRow[]> }) {
+export function AccountScreen({ live, minPasswordLength }: { live: Live<CredentialRow[]>; minPasswordLength: number }) {
   const [tokens, { name, role }] = [useLive(live), usePerson()];
-  const signOut = (
-    <Form
-      submitLabel="Sign out"
-      variant="plain"
-      submit={() => sendToCore("POST", "/auth/sign-out")}
-      onDone={() => location.assign("/sign-in")}
-    />
+  const actions = (
+    <>
+      <ChangePassword minLength={minPasswordLength} />
+      <Form
+        submitLabel="Sign out"
+        variant="plain"
+        submit={() => sendToCore("POST", "/auth/sign-out")}
+        onDone={() => location.assign("/sign-in")}
+      />
+    </>
   );
   return (
-    <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={signOut}>
+    <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={actions}>
       <Card
         flush
         title="Your tokens"

@@ -1,53 +1,22 @@
 "use client";
 import { revokeToken } from "@/app/(dashboard)/account/actions";
-import { changePerson, invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
+import { invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
 import { CredentialsTable } from "@/components/access/credentials-table";
-import { usePerson } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
-import { Empty } from "@/components/ui/notice";
+import { plural } from "@/components/ui/format";
+import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
-import { Name, Prose } from "@/components/ui/text";
+import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/access/queries";
 import { NewToken, RoleField } from "./new-token";
-
-function PersonActions({ name, role, disabled }: People["people"][number]) {
-  const verb = disabled ? "Enable" : "Disable";
-  if (name === usePerson().name) return <span className="text-muted text-xs">you</span>;
-  return (
-    <span className="inline-flex flex-wrap justify-end gap-1">
-      <FormDialog
-        small
-        trigger="Change role"
-        title={<Prose>{`Change the role of ${name}`}</Prose>}
-        submitLabel="Save"
-        submit={({ text }) => changePerson({ name, role: text("role") })}
-      >
-        <RoleField initial={role} />
-      </FormDialog>
-      <FormDialog
-        small
-        trigger={verb}
-        title={<Prose>{`${verb} ${name}`}</Prose>}
-        submitLabel={`${verb} them`}
-        variant={disabled ? "primary" : "stop"}
-        submit={() => changePerson({ name, disabled: !disabled })}
-      >
-        <p>
-          {disabled
-            ? "They can sign in again. Their old tokens stay revoked."
-            : "Their sign-ins, tokens and open invitations end at once. Tokens that they made for others keep working: look for their name under Made by."}
-        </p>
-      </FormDialog>
-    </span>
-  );
-}
+import { DisablePerson, PersonActions } from "./person-actions";
 
 function Invite() {
   return (
@@ -66,9 +35,18 @@ function Invite() {
 }
 
 export function PeopleScreen({ live }: { live: Live<People> }) {
-  const { people, invitations, tokens } = useLive(live);
+  const { people, invitations, tokens, leftBehind } = useLive(live);
   return (
     <Page title="People" description="Nobody can sign up: everyone joins by an invitation." actions={<Invite />}>
+      {leftBehind.map(({ name, count }) => (
+        <Notice
+          key={name}
+          tone="warn"
+          actions={<DisablePerson name={name} trigger="Review" submitLabel="End their access" />}
+        >
+          <Name>{name}</Name> is disabled, but made {plural(count, "token")} that can still be used.
+        </Notice>
+      ))}
       <Card flush>
         <Table
           label="Table of people"

@@ -1,4 +1,5 @@
 import type { Db, Prisma } from "@/lib/db/types";
+import { tokensOfTheDisabled } from "./made-tokens";
 import { asRole } from "./roles";
 
 const MAX_LISTED = 1000;
@@ -33,6 +34,7 @@ export async function readPeople(db: Db, now: number) {
       orderBy: { createdAt: "desc" },
       take: MAX_LISTED,
     }),
+    leftBehind: await tokensOfTheDisabled(db, now),
     tokens: await listCredentials(db, { role: { not: null } }, now),
   };
 }

@@ -1,9 +1,10 @@
 import type { PageProps } from "@/app/_server/page";
 import { AccountScreen } from "@/components/people/account-screen";
+import { MIN_PASSWORD_LENGTH } from "@/lib/access/sign-in-fields";
 import { accountSource } from "./source";
 
 export const metadata = { title: "Account" };
 
 export default async function AccountPage({ searchParams }: PageProps) {
-  return <AccountScreen live={await accountSource.first(await searchParams)} />;
+  return <AccountScreen live={await accountSource.first(await searchParams)} minPasswordLength={MIN_PASSWORD_LENGTH} />;
 }

@@ -16,3 +16,7 @@ export const changePerson = defineAction(
   ({ name, ...change }: { name: string; role?: string; disabled?: boolean }) =>
     askCore("PATCH", apiPath`/v1/people/${name}`, change),
 );
+
+export const takeOverToken = defineAction("admin", ({ id }: { id: string }) =>
+  askCore("POST", apiPath`/v1/tokens/${id}/takeover`),
+);

@@ -2,7 +2,9 @@ import { requireRole } from "@/lib/access/caller";
 import { changePerson, personChangeSchema } from "@/lib/access/change-person";
 import { createToken, newTokenSchema } from "@/lib/access/create-token";
 import { invite, newInvitationSchema, revokeInvitation } from "@/lib/access/invitations";
+import { listMadeTokens } from "@/lib/access/made-tokens";
 import { revokeCredential } from "@/lib/access/revoke-credential";
+import { takeOverToken } from "@/lib/access/take-over-token";
 import { Problem } from "@/lib/common/problem";
 import { route } from "../route";
 
@@ -37,10 +39,18 @@ export const peopleRoutes = [
     handle: ({ core, caller, params }) => revokeInvitation(core, caller, params.id),
   }),
   route({
+    method: "GET",
+    path: "/v1/people/{name}/made-tokens",
+    access: "admin",
+    summary: "The tokens that a person made for others, and which of them would end if they were disabled.",
+    handle: ({ core, params }) => listMadeTokens(core.db, params.name, core.now()),
+  }),
+  route({
     method: "PATCH",
     path: "/v1/people/{name}",
     access: "admin",
-    summary: "Change a person's role, or disable them, which ends their sign-ins and tokens.",
+    summary:
+      "Change a person's role, or disable them, which ends their sign-ins, their tokens and those that they made for names with no sign-in.",
     body: personChangeSchema,
     handle: ({ core, caller, params, body }) => changePerson(core, caller, params.name, body),
   }),
@@ -58,6 +68,13 @@ export const peopleRoutes = [
       }
       return createToken(core, caller.actor, body);
     },
+  }),
+  route({
+    method: "POST",
+    path: "/v1/tokens/{id}/takeover",
+    access: "admin",
+    summary: "Answer for a token in place of its maker, so that it does not end when they are disabled.",
+    handle: ({ core, caller, params }) => takeOverToken(core, caller, params.id),
   }),
   route({
     method: "DELETE",

@@ -1,3 +1,4 @@
+import { changePassword, passwordChangeSchema } from "@/lib/access/change-password";
 import { join, joinSchema } from "@/lib/access/join";
 import { signIn, signInSchema, signOut } from "@/lib/access/sign-in";
 import { MAX_FORM_BYTES } from "../body";
@@ -30,6 +31,16 @@ export const signInRoutes = [
       const { email, password } = body;
       response.setHeader("set-cookie", await signIn(core, { email, password }, clientAddress(core, request)));
     },
+  }),
+  route({
+    method: "POST",
+    path: "/auth/password",
+    access: "viewer",
+    summary: "Change your own password, which ends your other sign-ins.",
+    body: passwordChangeSchema,
+    maxBodyBytes: MAX_FORM_BYTES,
+    handle: ({ core, caller, body, request }) =>
+      changePassword(core, caller, body, { address: clientAddress(core, request), cookie: request.headers.cookie }),
   }),
   route({
     method: "POST",

@@ -1,0 +1,55 @@
+"use client";
+import { changePerson } from "@/app/(dashboard)/people/actions";
+import { usePerson } from "@/components/live/session";
+import { FormDialog } from "@/components/ui/dialog";
+import { Prose } from "@/components/ui/text";
+import type { People } from "@/lib/access/queries";
+import { MadeTokens } from "./made-tokens";
+import { RoleField } from "./new-token";
+
+export function DisablePerson({ name, trigger, submitLabel }: { name: string; trigger: string; submitLabel: string }) {
+  return (
+    <FormDialog
+      small
+      trigger={trigger}
+      title={<Prose>{`Disable ${name}`}</Prose>}
+      submitLabel={submitLabel}
+      variant="stop"
+      submit={() => changePerson({ name, disabled: true })}
+    >
+      <p>Their sign-ins, tokens and open invitations end at once.</p>
+      <MadeTokens name={name} />
+    </FormDialog>
+  );
+}
+
+export function PersonActions({ name, role, disabled }: People["people"][number]) {
+  if (name === usePerson().name) return <span className="text-muted text-xs">you</span>;
+  return (
+    <span className="inline-flex flex-wrap justify-end gap-1">
+      <FormDialog
+        small
+        trigger="Change role"
+        title={<Prose>{`Change the role of ${name}`}</Prose>}
+        submitLabel="Save"
+        submit={({ text }) => changePerson({ name, role: text("role") })}
+      >
+        <RoleField initial={role} />
+        <MadeTokens name={name} onlyAdmins />
+      </FormDialog>
+      {disabled ? (
+        <FormDialog
+          small
+          trigger="Enable"
+          title={<Prose>{`Enable ${name}`}</Prose>}
+          submitLabel="Enable them"
+          submit={() => changePerson({ name, disabled: false })}
+        >
+          <p>They can sign in again. Their old tokens stay revoked.</p>
+        </FormDialog>
+      ) : (
+        <DisablePerson name={name} trigger="Disable" submitLabel="Disable them" />
+      )}
+    </span>
+  );
+}
