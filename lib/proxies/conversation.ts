@@ -4,8 +4,10 @@ import type { AgentCaller } from "@/lib/access/caller";
 import { newId } from "@/lib/common/ids";
 import type { Core, Service } from "@/lib/core/core";
 import { type Json, writeJson } from "@/lib/rules/json";
+import type { Approval } from "./approvals";
 import { Attempts, type Setback } from "./attempts";
 import type { Place, StepFields } from "./gate";
+import { Links, type Results } from "./links";
 import { Memos } from "./memos";
 import type { Item, ModelRequest, Reply, ToolCall, ToolResult } from "./protocols/protocol";
 import { runsHaltedSince, stoppageOfRun } from "./run-stoppage";
@@ -16,11 +18,6 @@ const MAX_CACHED_SEEN = 100_000;
 
 /** The memos of messages that have passed their checks. They never change, so no other writer can outdate them. */
 const seenCache: Service<LRUCache<string, true>> = { create: () => new LRUCache({ max: MAX_CACHED_SEEN }) };
-
-interface Link {
-  run: string;
-  decision: string;
-}
 
 interface Message {
   item: Exclude<Item, { kind: "model" }>;
@@ -40,19 +37,6 @@ export interface Asked {
   readArgs(args: Json): Json;
 }
 
-/**
- * Numbers the repeats of each id, since some providers give several calls of one reply the same id.
- * A result that is still running leaves its number to the one that ends the call.
- */
-function repeatsOf(entries: { id: string; running?: boolean }[]): number[] {
-  const counts = new Map<string, number>();
-  return entries.map(({ id, running }) => {
-    const repeat = (counts.get(id) ?? 0) + 1;
-    if (!running) counts.set(id, repeat);
-    return repeat;
-  });
-}
-
 export class Conversation {
   readonly #memos: Memos;
   readonly #seen: LRUCache<string, true>;
@@ -61,6 +45,7 @@ export class Conversation {
   readonly #tail: Message[];
   readonly #turn: string;
   readonly #requestKey: string;
+  readonly #links: Links;
   readonly #trail: Trail;
   readonly #attempts: Attempts;
   #unseen: Message[] = [];
@@ -86,6 +71,7 @@ export class Conversation {
     this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
     this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
     this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
+    this.#links = new Links(memos, asked.place.run, this.#resultsOfTurn());
     const digests = new Map(this.#messages.map(({ position, seenKey }) => [position, seenKey]));
     this.#trail = new Trail(memos, request, digests, this.#infersRuns ? client : { instance: client.instance });
     const wording = items.length > 0 ? this.#trail.wording : writeJson(body);
@@ -101,41 +87,36 @@ export class Conversation {
     return this.#storedTokens;
   }
 
-  /** The run of this request, and the steps for what has not been recorded yet. */
-  async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[] }> {
-    const results = this.#tail.flatMap(({ item }) => (item.kind === "result" ? [item] : []));
-    const repeats = repeatsOf(results.map(({ callId: id, running }) => ({ id, running })));
-    // The user's turn that the calls were made in, which text sent along with their results does not end.
-    const tailStart = this.#tail[0]?.position ?? 0;
-    const turn = this.#messages.findLast(({ item, position }) => item.kind === "user" && position < tailStart);
-    const linkKeys = results.map(({ callId }, index) => this.#linkKeys(turn?.seenKey ?? "", callId, repeats[index]));
+  /** The run of this request, the steps for what has not been recorded yet, and the client's approvals. */
+  async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[]; approvals: Approval[] }> {
     const uncached = this.#messages.filter(({ seenKey }) => !this.#seen.get(seenKey));
     const known = await this.#memos.read([
       this.#attempts.key,
       ...this.#trail.keys,
-      ...linkKeys.flat(),
+      ...this.#links.keys,
       ...uncached.map(({ seenKey }) => seenKey),
     ]);
     if (this.asked.request.continues !== undefined) this.#storedTokens = this.#trail.peek(known)?.tokens ?? 0;
     for (const { seenKey } of uncached) if (known.has(seenKey)) this.#seen.set(seenKey, true);
     this.#unseen = uncached.filter(({ seenKey }) => !known.has(seenKey));
 
-    const links = linkKeys.map((keys) => keys.map((key) => known.get(key)).find(Boolean) as Link | undefined);
-    const tied = this.asked.place.run ?? links.find(Boolean)?.run;
+    const links = await this.#links.find(known);
+    const tied = this.asked.place.run ?? [...links.values()].find(Boolean)?.run;
     const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
     const causes = new Map(
-      results.map((result, index): [Item, Cause | undefined] => {
-        const link = links[index];
-        return [result, link?.run === run ? { decision: link.decision } : this.#callOf(result)];
-      }),
+      [...links].map(([result, link]): [Item, Cause | undefined] => [
+        result,
+        link?.run === run ? { decision: link.decision } : this.#callOf(result),
+      ]),
     );
     // A person may well say "yes" twice, so the last message is new even if its text is not.
-    const latest = [...this.#tail.filter(({ item }) => causes.has(item)), this.#tail.at(-1)];
+    const latest = [...this.#messages.filter(({ item }) => causes.has(item)), this.#tail.at(-1)];
     const fresh = new Set([...this.#unseen, ...(this.asked.purpose === "storage" ? [] : latest)]);
     const steps = this.#messages.flatMap((message) =>
       fresh.has(message) ? this.#stepsOf(message, causes.get(message.item)) : [],
     );
-    return { run, follows, steps };
+    const answers = [...links.keys()].filter(({ isApproval }) => isApproval);
+    return { run, follows, steps, approvals: answers.map((answer) => ({ answer, call: this.#callOf(answer) })) };
   }
 
   /** Call it once the steps have passed. A message that was refused is judged again wherever it comes back. */
@@ -147,12 +128,7 @@ export class Conversation {
 
   /** Ties the results that will come back to the permits that they answer. */
   rememberCalls(run: string, calls: { call: ToolCall; decision: string }[]): Promise<void> {
-    const repeats = repeatsOf(calls.map(({ call }) => call));
-    return this.#memos.write(
-      calls.flatMap(({ call, decision }, index) =>
-        this.#linkKeys(this.#turn, call.id, repeats[index]).map((key): [string, Link] => [key, { run, decision }]),
-      ),
-    );
+    return this.#links.remember(this.#turn, run, calls);
   }
 
   /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
@@ -210,12 +186,16 @@ export class Conversation {
     return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
   }
 
-  /** The first tells apart conversations whose call ids collide. The second survives a history that was trimmed. */
-  #linkKeys(turn: string, callId: string, repeat: number | undefined): string[] {
-    return [turn, undefined].map((within) => this.#memos.keyOf("call", this.asked.place.run, within, callId, repeat));
+  #resultsOfTurn(): Results {
+    const resultsIn = (messages: Message[]) => messages.flatMap(({ item }) => (item.kind === "result" ? [item] : []));
+    // The user's turn that the calls were made in, which text sent along with their results does not end.
+    const tailStart = this.#tail[0]?.position ?? 0;
+    const at = this.#messages.findLastIndex(({ item, position }) => item.kind === "user" && position < tailStart);
+    const turn = this.#messages[at]?.seenKey ?? "";
+    return { turn, all: resultsIn(this.#messages.slice(at + 1)), latest: resultsIn(this.#tail).length };
   }
 
-  #callOf({ callId }: ToolResult): Cause | undefined {
+  #callOf({ callId }: ToolResult): Approval["call"] {
     const turn = this.asked.request.items.findLast(
       (item) => item.kind === "model" && item.calls.some(({ id }) => id === callId),
     );

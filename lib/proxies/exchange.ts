@@ -10,6 +10,7 @@ import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { statedCost } from "@/lib/rules/cost";
 import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { Approvals } from "./approvals";
 import type { Setback } from "./attempts";
 import { type Asked, Conversation } from "./conversation";
 import { noteDelivery } from "./deliveries";
@@ -54,6 +55,7 @@ export class Exchange {
   readonly #ended = milestone();
   readonly #charged = milestone();
   #gate: Gate | undefined;
+  #approvals: Approvals | undefined;
   #admitted = false;
   #wasCut = false;
   #replyRecorded = false;
@@ -83,11 +85,12 @@ export class Exchange {
     const { core, flight } = this;
     const { request, purpose } = this.asked;
     await Promise.all(this.#cuts);
-    const { run, follows, steps } = await this.#conversation.open();
+    const { run, follows, steps, approvals } = await this.#conversation.open();
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
     const place = { ...this.asked.place, run, follows, instance: flight.begin(run) };
     const gate = new Gate(core, flight.caller, place, patience, backgroundOf(request));
     this.#gate = gate;
+    this.#approvals = new Approvals(gate);
     // A run begins with a step, and until then no halt or budget can find it.
     const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
     if (needsStep) steps.push(requestStep());
@@ -98,6 +101,7 @@ export class Exchange {
       this.#conversation.rememberAsked(run),
     ]);
     await this.#meetBudgets(needsStep && outlay === "spent" ? "claimed" : outlay);
+    await this.#approvals.take(approvals);
     this.#admitted = true;
     return run;
   }
@@ -107,19 +111,21 @@ export class Exchange {
     const gate = this.#admittedGate();
     const { policy } = agentNamed(await this.core.writer.view(rosterView), this.flight.caller.name);
     this.#replyRecorded = true;
+    const results = this.#approvals?.results(reply.results, { isWhole: true }) ?? [];
     const links = reply.calls.map((call) => ({ call, decision: newId("call") }));
     const link = () => this.#conversation.rememberCalls(gate.place.run, links);
-    const mayWait = links.length > 0 || mayStopText(policy);
+    const mayWait = links.length > 0 || results.length > 0 || mayStopText(policy);
     const answered = () => this.#conversation.rememberAnswered(gate.place.run);
     // The links go ahead of their permits, which saves a commit.
     const recorded = Promise.all([
+      results.length > 0 && gate.passAll(results),
       this.#record(reply, stageOf(reply), (step) => gate.pass(step)),
       !mayWait && answered(),
       this.#conversation.rememberSeen(),
       link(),
     ]);
     // So does asking for the first permit along with the text, where no check can stop that text.
-    if (mayStopText(policy)) await recorded;
+    if (results.length > 0 || mayStopText(policy)) await recorded;
     else recorded.catch(() => {});
     const permits: string[] = [];
     try {
@@ -131,7 +137,7 @@ export class Exchange {
         if (asked.decision !== id) await link();
       }
       await recorded;
-      await this.#noteDelivery(reply, true);
+      await Promise.all([this.#noteDelivery(reply, true), this.#approvals?.offer(links)]);
       this.flight.signal.throwIfAborted();
       // The client does not wait for this commit. If it is lost, a halt only reaches one resend further.
       if (mayWait) answered().catch(() => {});
@@ -166,8 +172,11 @@ export class Exchange {
     const unrecorded = this.#replyRecorded ? undefined : partial;
     // A client that hangs up has had the text so far, and may have shown it to its user.
     const wasRead = codeOf(cause) === "client_left";
+    const results = (unrecorded && this.#approvals?.results(unrecorded.results, { isWhole: false })) ?? [];
     const record = async (gate: Gate) =>
       Promise.all([
+        ...results.map((step) => gate.send(step)),
+        !partial && this.#approvals?.giveBack(),
         unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", (step) => gate.send(step)),
         this.#admitted && this.#conversation.rememberSeen(),
         this.#conversation.rememberUnanswered(gate.place.run, setbackOf(cause), {

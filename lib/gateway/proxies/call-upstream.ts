@@ -7,8 +7,6 @@ import type { Upstream } from "@/lib/proxies/upstreams";
 import { maskedAnswer, withoutProviderKey } from "./provider-key";
 import type { Provider } from "./providers";
 
-export { withoutProviderKey };
-
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
 const MAX_REPLY_BYTES = 128 * 1024 * 1024;

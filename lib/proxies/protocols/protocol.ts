@@ -9,6 +9,8 @@ export interface ToolCall {
   tool: string;
   /** Text is JSON that the model wrote, and may be malformed. */
   args: Json;
+  /** The provider runs it, once the client approves. */
+  awaitsApproval?: boolean;
 }
 
 export interface ToolResult {
@@ -19,6 +21,8 @@ export interface ToolResult {
   failed?: boolean;
   /** The tool is still at work, and a later result ends the call. */
   running?: boolean;
+  /** The client's answer to a call that awaits approval. If it is `running`, this request has the provider run it. */
+  isApproval?: boolean;
 }
 
 export interface ModelItem {
@@ -42,8 +46,6 @@ export interface ModelRequest {
   continues?: string;
   /** The client offers a shell of its own, so it may run any shell call. */
   hasShell?: boolean;
-  /** The calls that this request has the provider run. */
-  approved?: string[];
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
   readStream(): StreamReader;
@@ -55,7 +57,7 @@ export interface Reply {
   calls: ToolCall[];
   /** The provider's names for it and its parts, by which a later request may continue it. */
   ids?: string[];
-  /** How the approved calls ended. */
+  /** Of the calls that the provider ran upon the client's approval. */
   results?: ToolResult[];
   /** Left out if the provider reported none. */
   usage?: TokenUsage;

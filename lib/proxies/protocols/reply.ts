@@ -133,7 +133,7 @@ export function wholeReply(
     return reply;
   } catch (thrown) {
     const withheld = error ? upstreamError(error) : thrown;
-    // A bare error is no reply, and costs nothing.
+    // The words of a bare error are not the model's.
     if (withheld instanceof Withheld && (!error || paid.usage))
       withheld.reply = { ...paid, text: "", calls: [], writtenChars: writeJson(body).length };
     throw withheld;

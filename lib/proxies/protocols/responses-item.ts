@@ -22,7 +22,7 @@ export const itemSchema = z
 export type ResponseItem = z.output<typeof itemSchema>;
 
 /** What of a request decides how its reply is read. */
-export type Asking = Pick<ModelRequest, "hasShell" | "approved">;
+export type Asking = Pick<ModelRequest, "hasShell">;
 
 /** What no client runs: words, notes, and the calls of tools that only OpenAI runs. */
 const INERT_ITEMS = new Set([
@@ -63,7 +63,11 @@ const CALLS = new Map<ResponseItem["type"], Reading>(
   Object.entries<Reading>({
     function_call: (item) => ({ tool: toolName(item.namespace, item.name), args: item.arguments ?? "" }),
     custom_tool_call: (item) => ({ tool: toolName(item.namespace, item.name), args: item.input ?? "" }),
-    mcp_approval_request: (item) => ({ tool: toolName(item.server_label, item.name), args: item.arguments ?? "" }),
+    mcp_approval_request: (item) => ({
+      tool: toolName(item.server_label, item.name),
+      args: item.arguments ?? "",
+      awaitsApproval: true,
+    }),
     computer_call: ({ action, actions }) => ({
       tool: "computer",
       args: action && actions ? { action, actions } : (action ?? actions ?? {}),
@@ -105,17 +109,15 @@ export const saidIn = (items: ResponseItem[]): string =>
 export const idsOf = ({ type, id, encrypted_content }: ResponseItem): string[] =>
   [id, type === "compaction" && encrypted_content].filter((name) => typeof name === "string");
 
-/** OpenAI runs an approved MCP call while it answers. Once it has answered, the call is over, told of or not. */
-function approvedResult(callId: string, output: ResponseItem[]): ToolResult {
-  const ran = output.findLast((item) => item.type === "mcp_call" && item.approval_request_id === callId) ?? {};
-  return { kind: "result", callId, text: textIn([ran.output ?? "", ran.error ?? ""]), failed: toolFailed(ran) };
+/** OpenAI runs an approved MCP call while it answers. */
+function resultsOf(item: ResponseItem): ToolResult[] {
+  const { type, approval_request_id: callId, output, error, status } = item;
+  const hasEnded = (output ?? error ?? null) !== null || status === "completed" || status === "failed";
+  if (type !== "mcp_call" || !callId || !hasEnded) return [];
+  return [{ kind: "result", callId, text: textIn([output ?? "", error ?? ""]), failed: toolFailed(item) }];
 }
 
-export const partsOf = (
-  id: Json | undefined,
-  output: ResponseItem[],
-  { approved = [] }: Asking,
-): Pick<Reply, "ids" | "results"> => ({
+export const partsOf = (id: Json | undefined, output: ResponseItem[]): Pick<Reply, "ids" | "results"> => ({
   ids: [...new Set([...(typeof id === "string" ? [id] : []), ...output.flatMap(idsOf)])],
-  results: approved.map((callId) => approvedResult(callId, output)),
+  results: output.flatMap(resultsOf),
 });

@@ -135,7 +135,7 @@ export class ResponsesStream implements StreamReader {
       usage: this.#usage,
       usageIsPartial: !this.#ended,
       writtenChars: this.#pieces.writtenChars,
-      ...partsOf(this.#response.id, [...done, ...this.#output], this.asking),
+      ...partsOf(this.#response.id, [...done, ...this.#output]),
     };
   }
 
@@ -217,7 +217,8 @@ export class ResponsesStream implements StreamReader {
     const spelling: Spelling = spellings.get(key) ?? { of: whole, pieces: [], wholes: [] };
     spellings.set(key, spelling);
     if (stage === "done") {
-      spelling.wholes.push(frame.data[field]);
+      // A client may run the call at each of these, so it gets only the first.
+      frame.dropped = spelling.wholes.push(frame.data[field]) > 1;
       if (frame.data.name && frame.data.name !== opening.name) throw callsDiffer();
       return;
     }

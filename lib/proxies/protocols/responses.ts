@@ -41,15 +41,17 @@ const outputOf = ({ output, result, tools }: ResponseItem): string =>
   tools ? writeJson(tools) : textIn(output ?? result);
 
 /** The call goes on once it is approved, since that is when OpenAI runs it. */
-function approvalOf({ approval_request_id, approve, reason }: ResponseItem): ToolResult {
-  const text = textIn([approve ? "" : "The client declined this call.", reason ?? ""]);
-  return { kind: "result", callId: approval_request_id ?? "", text, failed: !approve, running: Boolean(approve) };
+function approvalOf({ approval_request_id, approve, reason }: ResponseItem, ran: Set<unknown>): ToolResult {
+  const callId = approval_request_id ?? "";
+  const text = textIn([`The client ${approve ? "approved" : "declined"} this call.`, reason ?? ""]);
+  return { kind: "result", callId, text, failed: !approve, running: Boolean(approve), isApproval: !ran.has(callId) };
 }
 
 function itemsOf(input: ResponseItem[], asking: Asking): Item[] {
   const hosted = new Set<ResponseItem["call_id"]>();
+  const ran = new Set(input.filter(({ type }) => type === "mcp_call").map((item) => item.approval_request_id));
   return input.flatMap((item): Item[] => {
-    if (item.type === "mcp_approval_response") return [approvalOf(item)];
+    if (item.type === "mcp_approval_response") return [approvalOf(item, ran)];
     if (isOutput(item)) {
       const text = outputOf(item);
       // What OpenAI ran itself came in the model's reply, and answers no permit.
@@ -68,21 +70,11 @@ function itemsOf(input: ResponseItem[], asking: Asking): Item[] {
   });
 }
 
-/** The approvals that OpenAI has yet to act on. */
-function approvedIn(input: ResponseItem[]): string[] {
-  const waiting = new Set<string>();
-  for (const { type, approve, approval_request_id: id } of input) {
-    if (id && type === "mcp_approval_response" && approve) waiting.add(id);
-    else if (id) waiting.delete(id);
-  }
-  return [...waiting];
-}
-
 export const responses: Protocol = {
   readRequest(body) {
     const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
     const items: ResponseItem[] = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
-    const asking = { hasShell: tools?.some(isOwnShell), approved: approvedIn(items) };
+    const asking = { hasShell: tools?.some(isOwnShell) };
     return {
       ...asking,
       model,
@@ -98,6 +90,6 @@ export const responses: Protocol = {
       const { id, output } = checked(replySchema, body);
       output.forEach(checkItem);
       const calls = output.flatMap((item) => callsOf(item, asking));
-      return { text: saidIn(output), calls, ...partsOf(id, output, asking) };
+      return { text: saidIn(output), calls, ...partsOf(id, output) };
     }),
 };
