@@ -123,3 +123,12 @@ test("an endpoint is probed through tool calls, and its key is not sent to the f
   expect(primary.requests[0]).toEqual({ path: "/v1/chat/completions", key: "Bearer first", model: "large" });
   expect(fallback.requests).toEqual([{ path: "/v1/chat/completions", key: undefined, model: "small" }]);
 });
+
+test("an endpoint's error keeps no half of a secret where it is cut", async () => {
+  const body = `${"word ".repeat(36)}ghp_${"Q7x9".repeat(9)} was refused`;
+  const server = createServer((_, response) => response.writeHead(401).end(body)).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const { stdout, stderr } = await runCli(["probe", `http://127.0.0.1:${server.address().port}/v1`, "--model", "m"]);
+  expect(stdout + stderr).toMatch(/word \*{20}/);
+});
