@@ -17,7 +17,7 @@ import { NewToken } from "./new-token";
 export function AccountScreen({ live, minPasswordLength }: { live: Live<CredentialRow[]>; minPasswordLength: number }) {
   const [tokens, { name, role }] = [useLive(live), usePerson()];
   const actions = (
-    <>
+    <div className="flex items-end gap-2">
       <ChangePassword minLength={minPasswordLength} />
       <Form
         submitLabel="Sign out"
@@ -25,7 +25,7 @@ export function AccountScreen({ live, minPasswordLength }: { live: Live<Credenti
         submit={() => sendToCore("POST", "/auth/sign-out")}
         onDone={() => location.assign("/sign-in")}
       />
-    </>
+    </div>
   );
   return (
     <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={actions}>

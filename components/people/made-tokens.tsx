@@ -1,5 +1,4 @@
 "use client";
-import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { takeOverToken } from "@/app/(dashboard)/people/actions";
 import { useCommand } from "@/components/live/use-command";
 import { useLiveQuery } from "@/components/live/use-live";
@@ -13,14 +12,17 @@ import type { MadeToken } from "@/lib/access/made-tokens";
 import { apiPath } from "@/lib/common/call-core";
 
 function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fate }: MadeToken) {
-  const { run, pending, failure } = useCommand(fate === "ends" ? takeOverToken : revokeToken);
+  const { run, pending, failure } = useCommand(takeOverToken);
   const why = takenOverBy && fate === "taken_over" ? `${formatActor(takenOverBy)} took it over` : "its holder signs in";
   return (
     <li className="flex flex-col gap-2 py-2">
       <div className="flex items-center gap-3">
         <div className="min-w-0 flex-1">
           <p>
-            <Name className="font-medium">{holder}</Name> <Badge>{role}</Badge> <Code>…{hint}</Code>{" "}
+            <Name className="font-medium">{holder}</Name> <Badge>{role}</Badge>{" "}
+            <span className="inline-block">
+              <Code>…{hint}</Code>
+            </span>{" "}
             {label && <Name>{label}</Name>}
           </p>
           <p className="wrap-anywhere text-muted text-xs">
@@ -34,9 +36,11 @@ function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fat
             )}
           </p>
         </div>
-        <Button small disabled={pending} onClick={() => run({ id })}>
-          {fate === "ends" ? "Take over" : "Revoke now"}
-        </Button>
+        {fate === "ends" && (
+          <Button small disabled={pending} onClick={() => run({ id })}>
+            Take over
+          </Button>
+        )}
       </div>
       <FailureNotice failure={failure} />
     </li>
