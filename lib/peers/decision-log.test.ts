@@ -60,6 +60,7 @@ test.each([
   ["choice", "in capitals", (name) => name.toUpperCase()],
   ["agent", "in capitals", (name) => name.toUpperCase()],
   ["peer", "with an invisible character", (name) => `${name}\u200b`],
+  ["anticipates", "with a full stop", (name) => `${name}.`],
   ["point", "in full width", () => "ｒｏｕｔｅ"],
 ])("a log with some of %s %s gives the same result, and says how it was read", async (column, _how, respell) => {
   const rows = ROWS.map((row, at) => row.map((cell, n) => (at > 2 && COLUMNS[n] === column ? respell(cell) : cell)));
@@ -67,6 +68,13 @@ test.each([
   expect(contests).toEqual((await score(csv())).contests);
   expect(faults[0]).toMatchObject({ line: 5, skipped: false, result: expect.stringContaining("read as") });
   expect(faults.length).toBeLessThanOrEqual(3);
+});
+
+test("a peer whose words for the options are not the agent's is not passed over in silence", async () => {
+  const rows = ROWS.map((row) => row.with(4, row[4][0]));
+  expect((await score(csv(",", rows))).faults).toMatchObject([
+    { line: 2, skipped: false, fault: expect.stringContaining("never equals") },
+  ]);
 });
 
 test("space within and around a name, and the German sharp s, make no other name", async () => {

@@ -6,10 +6,12 @@ import { type ContestSummary, OfflineContest } from "@/lib/rules/inversion/conte
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
 import type { ContestKey } from "./contests";
 import { REQUIRED_COLUMNS, readLogRows } from "./log-rows";
-import { fold, Spellings } from "./log-spellings";
 import { readLogTime } from "./log-time";
+import { fold, Spellings } from "./spellings";
 
 const MAX_CONTESTS_PER_LOG = 20_000;
+/** Where chance gives this many matches, it gives none in under 1% of contests. */
+const MATCHES_TO_BE_MISSED = 5;
 
 export type LoggedContest = ContestKey & ContestSummary & { sentence: string };
 
@@ -19,6 +21,11 @@ export type LogFault = { line: number; fault: string; result: string; skipped: b
 const NO_TIME = {
   fault: "has an `at` that is not a time such as 2026-03-01T09:30:00Z",
   result: "It is scored without its time.",
+};
+
+const NEVER_MATCHED = {
+  fault: "begins a contest in which `anticipates` never equals `choice`, as it would by chance",
+  result: "Check that both name the options alike.",
 };
 
 function faultIn(fields: Map<string, string>): string | undefined {
@@ -39,7 +46,7 @@ function timeAfter(previous: number | undefined, text: string): number | undefin
 }
 
 export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) => void): Promise<LoggedContest[]> {
-  const contests = new Map<string, { key: ContestKey; contest: OfflineContest; lastAt?: number }>();
+  const contests = new Map<string, { key: ContestKey; contest: OfflineContest; line: number; lastAt?: number }>();
   const spellings = new Spellings((line, given, usual) => {
     const [fault, result] = [
       `has ${JSON.stringify(given)}`,
@@ -56,7 +63,7 @@ export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) 
     const name = (column: string) => spellings.usual(column, field(column), line);
     const [agent = "", peer = "", point = "", choice = "", peerMove] = REQUIRED_COLUMNS.map(name);
     const id = JSON.stringify([agent, peer, point]);
-    const entry = contests.get(id) ?? { key: { agent, peer, point }, contest: new OfflineContest() };
+    const entry = contests.get(id) ?? { key: { agent, peer, point }, contest: new OfflineContest(), line };
     if (contests.set(id, entry).size > MAX_CONTESTS_PER_LOG)
       throw setupProblem(
         "bad_decision_log",
@@ -72,9 +79,9 @@ export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) 
   }
   if (contests.size === 0)
     throw setupProblem("bad_decision_log", `${nameOfFile(path)} holds no decision that can be read.`);
-  return [...contests.values()].map(({ key, contest: { summary } }) => ({
-    ...key,
-    ...summary,
-    sentence: describeSurface(summary),
-  }));
+  return [...contests.values()].map(({ key, line, contest: { summary } }) => {
+    if (summary.matches === 0 && summary.expected >= MATCHES_TO_BE_MISSED)
+      onFault({ line, ...NEVER_MATCHED, skipped: false });
+    return { ...key, ...summary, sentence: describeSurface(summary) };
+  });
 }

@@ -10,6 +10,7 @@ export const fold = (name: string): string =>
     .replaceAll(/\p{Default_Ignorable_Code_Point}/gu, "")
     .replaceAll(/\s+/g, " ")
     .trim()
+    .replace(/(?<=\p{L})\.$/u, "")
     .toUpperCase()
     .toLowerCase();
 
