@@ -29,6 +29,11 @@ test.each([
   expect(await send("d2")).toMatchObject(heldBy(check));
 });
 
+test("the agent is told that a limit's hold can be approved", async () => {
+  const { send } = await agentUnder({ ratePerMinute: 0, checks: { "rate-limit": "hold" } });
+  expect((await send()).message).toContain("an approval lets this one step through");
+});
+
 test("approving a reply that passed the budget lets it through", async () => {
   const { ada, approve } = await agentUnder({ budget: { tokens: 10 }, checks: { budget: "hold" } });
   const send = () => ada.step({ id: "r1", stage: "respond", content: "Here it is.", usage: { tokens: 50 } });

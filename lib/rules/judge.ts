@@ -65,12 +65,16 @@ function isExcepted(check: Check, { step, policy, run }: Case, finding: Finding)
   return exceptions.some((exception) => exceptionCovers(exception, narrowest));
 }
 
+const OR_WAIT = " Or wait for the review: an approval lets this one step through.";
+
 function findingOf(check: Check, facts: Case, objection: Objection): Finding {
   const { step, policy } = facts;
   const { action: preferred = check.action, atMost = "halt", evenWhenWatched, reason, ...rest } = objection;
   const wanted = chosenAction(check, policy) ?? preferred;
   const action = gravity(wanted) > gravity(atMost) ? atMost : wanted;
   const finding = { check: check.name, action, reason: reason ?? check.reason ?? STAGE_REASONS[step.stage], ...rest };
+  // Such a check's own advice is for a step that it has refused.
+  if (action === "hold" && check.outlastsApproval && preferred !== "hold") finding.message += OR_WAIT;
   // It stays on record, so that an exception which has grown too wide can be seen.
   if (isExcepted(check, facts, finding)) return { ...finding, action: "shadow" };
   return evenWhenWatched ? finding : inMode(policy, finding);
