@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Caller } from "@/lib/access/caller";
-import { rosterView } from "@/lib/agents/roster";
 import { conflict, Problem } from "@/lib/common/problem";
 import type { Review } from "@/lib/db/types";
 import { coveringHalt, haltsView } from "@/lib/halts/in-force";
@@ -31,7 +30,7 @@ async function requireVotingTime(tx: Tx, ballot: Review): Promise<void> {
 
 async function requireNotHalted(tx: Tx, voter: Caller): Promise<void> {
   if (voter.kind !== "agent") return;
-  const halt = coveringHalt(await tx.view(haltsView), [{ agent: voter.name }], await tx.view(rosterView));
+  const halt = coveringHalt(await tx.view(haltsView), [{ agent: voter.name }]);
   if (halt?.drillId === null)
     throw conflict("voter_halted", `${voter.name} is halted. It can vote once it is released.`);
 }

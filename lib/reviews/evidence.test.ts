@@ -38,6 +38,16 @@ test("the drafted exception lets that finding pass, and no other", async () => {
   expect((await evidenceOf(review))?.subject?.patch).toBeUndefined();
 });
 
+test("a large integer shows as the number that it was, in the queue and among the steps around", async () => {
+  const { admin, evidenceOf } = await reviewing();
+  const bob = await admin.addAgent("bob", { tools: { ban: { approval: "person" }, find: {} } });
+  const args = { user: 1234567890123456701n };
+  await bob.decide("find", { args });
+  const { subject, row, before } = await evidenceOf((await bob.decide("ban", { args })).review);
+  const shown = [subject.excerpts[0].text, row.gist, before[0].bodies[0].text];
+  expect(shown).toEqual(Array(3).fill('{"user":1234567890123456701}'));
+});
+
 test("a draft never quotes personal data", async () => {
   const { ada, evidenceOf } = await reviewing();
   const { review } = await ada.observe("Her card is 4111 1111 1111 1111, she says.", FROM_WEB);

@@ -8,7 +8,7 @@ import { decodeEntry } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
 import { tallyOf } from "@/lib/rules/quorum/tally";
 import { findingsOf, type StepContent } from "@/lib/runs/step-entry";
-import { stepViewOf } from "@/lib/runs/step-view";
+import { fieldsAsSent, stepViewOf } from "@/lib/runs/step-view";
 import { seatNamesOf } from "./cast-vote";
 import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
@@ -34,7 +34,7 @@ async function stepsOf(db: Db, runId: number | null, seq: Prisma.IntFilter, take
 async function subjectOf(db: Db, review: Review, maxLength: number) {
   const entry = decodeEntry<StepContent>(await db.entry.findUniqueOrThrow({ where: { seq: review.seq } }));
   const { leaf, content } = entry;
-  const fields = content?.step ?? {};
+  const fields = fieldsAsSent(content);
   const all = findingsOf(entry);
   const own = all.filter(({ check, action }) => (review.kind === "hold" ? action === "hold" : check === review.check));
   const policy = (await loadRoster(db)).get(review.agent)?.policy;

@@ -7,6 +7,7 @@ import { actorName } from "@/lib/ledger/leaf";
 import { spannedText } from "@/lib/rules/exceptions";
 import { textOf } from "@/lib/rules/json";
 import type { StepContent } from "@/lib/runs/step-entry";
+import { fieldsAsSent } from "@/lib/runs/step-view";
 import { holdClocks } from "./hold-clock";
 import { countQueue, listQueue, openBypasses, type QueueFilter } from "./queue";
 import { isBallot, labelOf, type ReviewKind, type ReviewState } from "./review";
@@ -22,8 +23,9 @@ async function gistsOf(db: Db, reviews: Review[]): Promise<(review: Review) => s
   const rows = await queryRows<{ seq: number; content: string }>(db, sql, ...seqs);
   const contents = new Map(rows.map(({ seq, content }) => [seq, fromStored<Partial<StepContent>>(content)]));
   return ({ seq, check, kind }) => {
-    const { step = {}, findings = [] } = contents.get(seq) ?? {};
-    const finding = findings.find((each) => each.check === check);
+    const content = contents.get(seq);
+    const step = fieldsAsSent(content);
+    const finding = content?.findings?.find((each) => each.check === check);
     const body = textOf(step.args ?? step.content ?? step.output) || undefined;
     const marked = finding && spannedText(step, finding);
     return (marked ?? (kind === "hold" ? body : (finding?.message ?? body)))?.slice(0, GIST_LENGTH);

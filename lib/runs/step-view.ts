@@ -2,6 +2,7 @@ import type { ReadEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import type { Manifest } from "@/lib/rules/inversion/guard";
 import { type JsonObject, textOf } from "@/lib/rules/json";
+import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { answerFromEntry, asStepLeaf, type StepContent, type StepLeaf } from "./step-entry";
 
 export const SHOWN_TEXT_LENGTH = 8000;
@@ -20,14 +21,20 @@ export interface StepView {
   manifest?: Manifest;
 }
 
+/** The ledger keeps a large integer as text, but a person should see the number that was sent. */
+export const fieldsAsSent = (content: Partial<StepContent> | null | undefined): JsonObject =>
+  (content && withIntegersRestored(content).step) ?? {};
+
 export function stepViewOf(entry: ReadEntry<StepContent>, maxLength = SHOWN_TEXT_LENGTH): StepView {
-  const fields = entry.content?.step ?? {};
+  const fields = fieldsAsSent(entry.content);
   const { message, findings, manifest } = answerFromEntry(entry);
   const bodies = BODY_FIELDS.filter((path) => fields[path] !== undefined).map((path) => {
     const text = textOf(fields[path]);
     // A copy, since a slice keeps all the megabytes that it was cut from in memory.
     return { path, text: structuredClone(text.slice(0, maxLength)), length: text.length };
   });
-  const details = Object.fromEntries(Object.entries(fields).filter(([name]) => !BODY_FIELDS.includes(name)));
+  const details = Object.fromEntries(
+    Object.entries(entry.content?.step ?? {}).filter(([name]) => !BODY_FIELDS.includes(name)),
+  );
   return { leaf: asStepLeaf(entry.leaf), erased: entry.content === null, bodies, details, message, findings, manifest };
 }
