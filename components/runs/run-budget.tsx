@@ -39,6 +39,7 @@ function Meter({ label, spent, reserved = 0, reported, inConversation, estimate,
 
 export function RunBudget({ run, limits, conversation }: Pick<Timeline, "run" | "limits" | "conversation">) {
   const { estimatedTokens } = conversation ?? run;
+  const includes = conversation ? "That includes" : "Includes";
   const limitMicroUsd = limits.usd === undefined ? undefined : limits.usd * 1e6;
   return (
     <Stats>
@@ -56,7 +57,7 @@ export function RunBudget({ run, limits, conversation }: Pick<Timeline, "run" | 
         spent={run.spentTokens}
         reserved={run.reservedTokens}
         inConversation={conversation?.spentTokens}
-        estimate={estimatedTokens ? `Includes ${formatCount(estimatedTokens)} estimated` : undefined}
+        estimate={estimatedTokens ? `${includes} ${formatCount(estimatedTokens)} estimated` : undefined}
         limit={limits.tokens}
         format={formatCount}
       />
@@ -66,7 +67,7 @@ export function RunBudget({ run, limits, conversation }: Pick<Timeline, "run" | 
         spent={run.spentMicroUsd}
         reserved={run.reservedMicroUsd}
         inConversation={conversation?.spentMicroUsd}
-        estimate={estimatedTokens ? "Includes estimates" : undefined}
+        estimate={estimatedTokens ? `${includes} estimates` : undefined}
         limit={limitMicroUsd}
         format={formatMicroUsd}
       />

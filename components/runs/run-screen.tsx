@@ -85,18 +85,20 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
       {conversation && (
         <p className="mt-1">
-          It is part of a conversation of {plural(conversation.turns, "turn")}, which share one budget and are halted
-          together.{" "}
-          {conversation.previous && (
-            <Link href={runPath(conversation.previous.id)} className="link mr-2 whitespace-nowrap">
-              Previous turn
-            </Link>
-          )}{" "}
-          {conversation.next && (
-            <Link href={runPath(conversation.next.id)} className="link whitespace-nowrap">
-              Next turn
-            </Link>
-          )}
+          It is part of a conversation of {plural(conversation.turns, "turn")}, with one budget. The kill switch halts
+          them together.{" "}
+          <span className="block">
+            {conversation.previous && (
+              <Link href={runPath(conversation.previous.id)} className="link mr-2 whitespace-nowrap">
+                Previous turn
+              </Link>
+            )}{" "}
+            {conversation.next && (
+              <Link href={runPath(conversation.next.id)} className="link whitespace-nowrap">
+                Next turn
+              </Link>
+            )}
+          </span>
         </p>
       )}
       {children.length > 0 && <p className="mt-1 leading-6">Its totals include its children:{children.map(runLink)}</p>}

@@ -9,6 +9,8 @@ import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { RunSummary } from "@/lib/runs/queries";
 
+const about = ({ estimatedTokens }: { estimatedTokens: number | null }) => (estimatedTokens ? "about " : "");
+
 export function RunsTable({
   runs,
   empty,
@@ -48,14 +50,13 @@ export function RunsTable({
           header: "Tokens",
           right: true,
           wide: true,
-          cell: (run) =>
-            run.spentTokens > 0 ? `${run.estimatedTokens ? "about " : ""}${formatCount(run.spentTokens)}` : NONE,
+          cell: (run) => (run.spentTokens > 0 ? about(run) + formatCount(run.spentTokens) : NONE),
         },
         {
           header: "Cost",
           right: true,
           wide: true,
-          cell: (run) => (run.spentMicroUsd > 0 ? formatMicroUsd(run.spentMicroUsd) : NONE),
+          cell: (run) => (run.spentMicroUsd > 0 ? about(run) + formatMicroUsd(run.spentMicroUsd) : NONE),
         },
         { header: "Last step", right: true, wide: showAgent, cell: (run) => <Time at={run.lastAt} /> },
       ]}
