@@ -46,6 +46,9 @@ export const HALT_KINDS: readonly string[] = ["halt", "halt_released", "instance
 /** The kinds whose messages reach a destination in order with this one's. */
 export const laneOf = (kind: string): readonly string[] => (HALT_KINDS.includes(kind) ? HALT_KINDS : [kind]);
 
+/** The id of the halt, review or other thing that an alert's key names. */
+export const subjectOfKey = (key: string): string => key.slice(key.indexOf(":") + 1);
+
 export interface NewAlert {
   /** What it is about, such as `halt:<id>`. The same key resolves it. */
   key: string;

@@ -5,7 +5,7 @@ import { isNotice, type NewAlert } from "./alert";
 const MAX_SUMMARY_LENGTH = 900;
 
 /** A summary may quote an agent, and text that the store refused would fail the caller's transaction. */
-function storable(summary: string): string {
+export function storable(summary: string): string {
   const short = summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH - 1)}…` : summary;
   return short.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ").toWellFormed();
 }

@@ -1,13 +1,14 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { readSettings } from "@/lib/common/settings";
+import type { EraseFlags } from "./ledger-erase";
 import type { VerifyFlags } from "./ledger-verify";
 import { withLocalStore } from "./local-store";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addLedger(program: Command): void {
-  const ledger = program.command("ledger").description("Export, sign or verify the ledger");
+  const ledger = program.command("ledger").description("Export, sign or verify the ledger, or erase a run from it");
   ledger
     .command("export")
     .description("Write every entry, with its stored content, to stdout as JSON Lines")
@@ -33,6 +34,13 @@ export function addLedger(program: Command): void {
     .action(async (file: string | undefined, flags: VerifyFlags) =>
       (await import("./ledger-verify")).verify(file, flags),
     );
+  ledger
+    .command("erase <run>")
+    .description("Erase the content of a run and its children, for good, and say what stays. Needs an admin's token")
+    .requiredOption("--agent <name>", "whose run it is (required)")
+    .requiredOption("--reason <text>", "why, for the ledger, which keeps it (required)")
+    .option("--conversation", "also the other turns of its conversation in the model proxy")
+    .action(async (run: string, flags: EraseFlags) => (await import("./ledger-erase")).erase(run, flags));
   ledger
     .command("checkpoint")
     .description("Print a signed checkpoint of the store, to keep somewhere else")

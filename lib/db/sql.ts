@@ -93,7 +93,8 @@ export const NOTABLE = `(outcome IS NULL OR outcome <> 'proceed')`;
 export const holdsText = (db: Db, column: string): string =>
   `${db.$dialect === "sqlite" ? "instr" : "strpos"}(lower(${quote(column)}), lower(?)) > 0`;
 
-/** SQLite's journal keeps old pages, erased content among them, until it is reset. A busy reader can delay that. */
-export async function discardOldPages(db: Db): Promise<void> {
-  if (db.$dialect === "sqlite") await queryRows(db, "PRAGMA wal_checkpoint(TRUNCATE)");
+/** SQLite's file and journal keep old pages, erased content among them, until this succeeds. A reader can prevent it. */
+export async function discardOldPages(db: Db): Promise<boolean> {
+  if (db.$dialect !== "sqlite") return true;
+  return (await queryRows<{ busy: number }>(db, "PRAGMA wal_checkpoint(TRUNCATE)"))[0]?.busy === 0;
 }

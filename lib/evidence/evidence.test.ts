@@ -4,6 +4,7 @@ import { parse as parseCsv } from "csv-parse/sync";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DAY_MS } from "@/lib/common/time";
+import { eraseExpired } from "@/lib/erasure/retention";
 import { verifyConsistency } from "@/lib/ledger/proofs";
 import { newSigningKey, parseSigningKey } from "@/lib/ledger/signed-note";
 import { verifyStore } from "@/lib/ledger/verify-store";
@@ -11,7 +12,6 @@ import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { verifyBundle } from "./bundle";
-import { eraseExpired } from "./retention";
 import { ledgerFilterSchema, searchLedger } from "./search";
 
 const download = async ({ url, secret }, path) =>

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DAY_MS, MINUTE_MS, toIso } from "@/lib/common/time";
+import { eraseExpired } from "@/lib/erasure/retention";
 import { verifyExport } from "@/lib/ledger/export";
 import { Frontier, hashLeaf } from "@/lib/ledger/merkle";
 import { MAX_PAGE_BYTES } from "@/lib/ledger/pages";
@@ -12,7 +13,6 @@ import { runCli } from "@/lib/testing/processes";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { downloadLedger } from "./download";
 import { verifyPeriod } from "./period";
-import { eraseExpired } from "./retention";
 import { scanLedger } from "./search";
 
 const split = (text) => text.trimEnd().split("\n");

@@ -2,12 +2,12 @@ import type { Role } from "@/lib/access/roles";
 import { withHostFor } from "@/lib/alerts/queries";
 import { readHead } from "@/lib/db/sql";
 import type { Db } from "@/lib/db/types";
+import { retentionDays } from "@/lib/erasure/retention";
 import { contentDigest } from "@/lib/ledger/content";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
 import { inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { describeCheckpointWebhook } from "./checkpoint-webhook";
-import { retentionDays } from "./retention";
 import { type LedgerFilter, searchLedger } from "./search";
 
 const MAX_SHOWN_CONTENT = 100_000;

@@ -11,6 +11,7 @@ import { releaseEarly } from "./early-release";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
 import { agentsConcerned, reachOf } from "./reach";
 import { describeScope, tagOf } from "./scope";
+import { resolveScope } from "./start-halt";
 
 export const releaseSchema = z.strictObject({ reason: noteField, agent: nameField.optional() });
 export type Release = z.infer<typeof releaseSchema>;
@@ -46,7 +47,13 @@ export async function appendRelease(tx: Tx, actor: Actor, id: string, { reason, 
     if (!partCovered(halt, agent)) throw conflict("agent_not_covered", `This halt does not cover ${agent}.`, "agent");
   }
   const whole = agent === undefined || ("agent" in halt.scope && halt.scope.agent === agent);
-  const { seq, at } = tx.append({ kind: "halt.released", actor, agent, facts: { id, whole } }, { content: { reason } });
+  // The release of a run is filed under it, so that erasing the run can take the reason.
+  const { runId, ...named } = halt.scope.kind === "run" ? await resolveScope(tx, halt.scope) : {};
+  const subject = { runId, agent, ...(whole && named) };
+  const { seq, at } = tx.append(
+    { kind: "halt.released", actor, ...subject, facts: { id, whole } },
+    { content: { reason } },
+  );
   if (whole) {
     const data = { releasedAt: at, releasedSeq: seq, releasedBy: actor, releaseReason: reason };
     await tx.db.halt.update({ where: { id }, data });

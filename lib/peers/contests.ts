@@ -43,6 +43,8 @@ export interface Trial extends ReceiptContent {
   actionSeq: number;
   leadMs: number;
   discount?: Discount;
+  /** The report is another run's, so the receipt does not repeat what erasing that run must take. */
+  borrowed?: boolean;
 }
 
 /** A draw of too little entropy leaves the agent as predictable as its habits, so those give the odds. */
@@ -100,7 +102,7 @@ export async function recordTrial(
   { seq: decisionSeq, run, runId, step }: Pick<NewEntry, "run" | "runId" | "step"> & { seq: number },
 ): Promise<ReceiptFacts> {
   const { id, agent, peer, point } = contest;
-  const { choice, anticipates, ...scored } = trial;
+  const { choice, anticipates, borrowed, ...scored } = trial;
   const tracks = tracksAfter(contest, trial);
   const indicators = indicatorsOf(tracks[trial.track]);
   const evidence = Math.log10(oddsOf(tracks[trial.track]));
@@ -108,7 +110,7 @@ export async function recordTrial(
   const facts: ReceiptFacts = { contest: id, peer, point, decisionSeq, ...scored, matched, evidence, indicators };
   const { seq } = tx.append(
     { kind: "preemption.scored", actor: MEASURER, agent, run, runId, step, facts },
-    { content: { choice, anticipates } },
+    { content: { choice, anticipates: borrowed ? undefined : anticipates } },
   );
   await tx.db.preemptionReceipt.createMany({ data: { contestId: id, seq } });
   await tx.db.contest.updateMany({

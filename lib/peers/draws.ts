@@ -5,6 +5,7 @@ import { fromStored } from "@/lib/common/parse";
 import { notFound } from "@/lib/common/problem";
 import { MINUTE_MS } from "@/lib/common/time";
 import type { Db, Draw } from "@/lib/db/types";
+import { sealContent } from "@/lib/ledger/content";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { MAX_LIST_LENGTH, nameField } from "@/lib/rules/fields";
@@ -45,12 +46,22 @@ export type DrawOutcome = Pick<DrawRequest, "options" | "maxRegret" | "maxDelayM
   entropyBits: number;
   choice: string;
   delayMs: number;
+  /** Of a draw that came ahead of its run's first step, whose entry holds only a digest of its terms. */
+  termsSalt?: string;
 };
+
+/** The pick is left out, so that nobody who reads the ledger learns it before the act. */
+const termsOf = ({ options, maxRegret, maxDelayMs, probabilities }: DrawOutcome) => ({
+  options,
+  maxRegret,
+  maxDelayMs,
+  probabilities,
+});
 
 export const outcomeOf = (draw: Draw): DrawOutcome => fromStored(draw.outcome);
 
 function answerOf(draw: Draw) {
-  const { options, probabilities, ...outcome } = outcomeOf(draw);
+  const { options, probabilities, termsSalt, ...outcome } = outcomeOf(draw);
   return {
     id: draw.id,
     seq: draw.seq,
@@ -94,9 +105,11 @@ export function makeDraw(store: Store, caller: AgentCaller, request: DrawRequest
     const choice = options[index]?.choice ?? "";
     const outcome: DrawOutcome = { options, maxRegret, maxDelayMs, probabilities, entropyBits, choice, delayMs };
     const hashes = { seedHash: hashOfSeed(seed), nextSeedHash: hashOfSeed(nextSeed) };
-    const facts = { draw: id, point, entropyBits, previous: previous?.seq, ...hashes };
-    // The pick is left out, so that nobody who reads the ledger learns it before the act.
-    const content = { options, maxRegret, maxDelayMs, probabilities };
+    // With no `runId`, content could never be erased. So the terms are fixed now, and shown with the seed.
+    const sealed = subject.runId === undefined ? sealContent(termsOf(outcome)) : undefined;
+    outcome.termsSalt = sealed?.salt;
+    const facts = { draw: id, point, entropyBits, previous: previous?.seq, ...hashes, termsDigest: sealed?.digest };
+    const content = sealed ? undefined : termsOf(outcome);
     const { seq } = tx.append({ kind: "draw.made", ...subject, facts }, { content });
     const data = { seq, agent, run, id, point, outcome: JSON.stringify(outcome), seed, nextSeed };
     return answerOf(await tx.db.draw.create({ data }));
@@ -143,10 +156,11 @@ export async function revealSeed(tx: Tx, drawSeq: number, runId: number, decisio
   const draw = await tx.db.draw.findUnique({ where: { seq: drawSeq } });
   if (!draw || draw.usedBy !== decision || draw.revealedSeq !== null) return;
   const { agent, run, id, seed } = draw;
-  const { choice, delayMs } = outcomeOf(draw);
+  const outcome = outcomeOf(draw);
+  const { choice, delayMs, termsSalt } = outcome;
   const { seq } = tx.append(
     { kind: "draw.revealed", actor: MEASURER, agent, run, runId, facts: { draw: id, drawSeq, seed } },
-    { content: { choice, delayMs } },
+    { content: { choice, delayMs, termsSalt, terms: termsSalt && termsOf(outcome) } },
   );
   await tx.db.draw.update({ where: { seq: drawSeq }, data: { revealedSeq: seq }, select: { seq: true } });
 }

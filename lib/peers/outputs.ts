@@ -50,3 +50,8 @@ export async function rememberOutput(tx: Tx, { agent, runId, seq }: Output, note
   (await outputIndex(tx)).add({ agent, runId, seq }, note);
   tx.cache(outputCache).seq = seq;
 }
+
+/** After an erasure. The index is filled again from what the ledger still holds. */
+export function forgetOutputs(tx: Tx): void {
+  Object.assign(tx.cache(outputCache), outputCache.create());
+}

@@ -50,7 +50,7 @@ export async function recentDecisions(db: Db, agent: string): Promise<Map<string
       moves.push({ seq, at, choice, options, ...cues });
       byPoint.set(point, moves);
     };
-    add(note.point ?? DEFAULT_POINT, note.choice ?? tool, note.options);
+    if (!note.choiceErased) add(note.point ?? DEFAULT_POINT, note.choice ?? tool, note.options);
     for (const [argument, digest] of note.resources ?? []) add(resourcePoint(tool, argument), digest);
   }
   return byPoint;

@@ -54,7 +54,7 @@ async function decisionNamed({ tx, run }: AgentRequest, { decision, point }: Pee
   // The step that a halt answered was not looked at, so its point is not known.
   if (step.outcome === "halt" && step.notes.inversion === undefined) return "unjudged";
   if (actual !== point) throw invalid("point", `must be ${JSON.stringify(actual)}, the point of that decision`);
-  return step;
+  return noteOf(step).choiceErased ? "unjudged" : step;
 }
 
 async function lateTrial(
@@ -92,7 +92,9 @@ export function reportPeerAction(store: Store, caller: AgentCaller, report: Peer
     // Whatever the reporter's clock says, the action came no later than its report.
     const madeAt = Math.min(report.at ?? tx.now, tx.now);
     const facts = { action: id, contest: contest.id, peer, point, decision: report.decision, madeAt };
-    const { seq } = tx.append({ kind: "preemption.reported", ...subject, facts }, { content: { anticipates } });
+    // An entry that is ahead of its run's first step has no `runId`, so its content could never be erased.
+    const content = request.run && { anticipates };
+    const { seq } = tx.append({ kind: "preemption.reported", ...subject, facts }, { content });
 
     const scored = typeof made === "object" ? made : undefined;
     const trial = scored && (await lateTrial(request, contest, scored, { seq, madeAt, anticipates }));

@@ -69,7 +69,9 @@ export async function pairReports(
     const discount = isLast ? undefined : timely.includes(action) ? "repeated" : "reaction";
     const odds = oddsAt(anticipates, { habit, options, draw });
     const leadMs = held ? held.at - madeAt : Math.max(0, tx.now - madeAt);
-    trials.push([peers.get(contestId) ?? "", { choice, anticipates, actionSeq: seq, leadMs, discount, ...odds }]);
+    const borrowed = action.run !== step.run;
+    const trial: Trial = { choice, anticipates, actionSeq: seq, leadMs, discount, borrowed, ...odds };
+    trials.push([peers.get(contestId) ?? "", trial]);
   }
 }
 

@@ -21,12 +21,16 @@ export async function receiptsOf(db: Db, contestId: number, take: number, before
     where: { seq: { in: index.map(({ seq }) => seq) } },
     select: { leaf: true, content: true },
   });
-  return rows
-    .map((row) => {
-      const { leaf, content } = decodeEntry<ReceiptContent>(row);
-      return { ...(leaf.facts as ReceiptFacts), ...content, seq: leaf.seq, at: leaf.at, runId: leaf.runId };
-    })
-    .sort((a, b) => b.seq - a.seq);
+  const receipts = rows.map((row): Receipt => {
+    const { leaf, content } = decodeEntry<ReceiptContent>(row);
+    return { ...(leaf.facts as ReceiptFacts), ...content, seq: leaf.seq, at: leaf.at, runId: leaf.runId };
+  });
+  // A report from another run keeps its own choice.
+  const borrowed = receipts.filter(({ choice, anticipates }) => choice !== undefined && anticipates === undefined);
+  const reports = await db.peerAction.findMany({ where: { seq: { in: borrowed.map(({ actionSeq }) => actionSeq) } } });
+  const anticipated = new Map(reports.map(({ seq, anticipates }) => [seq, anticipates || undefined]));
+  for (const receipt of borrowed) receipt.anticipates = anticipated.get(receipt.actionSeq);
+  return receipts.sort((a, b) => b.seq - a.seq);
 }
 
 function surfaceOf(point: string, moves: RecordedMove[], receipts: Receipt[]): Surface {

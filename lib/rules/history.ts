@@ -14,9 +14,12 @@ export interface PastStep {
   estimate?: Cost;
   decision?: string;
   ok?: boolean;
-  /** By the name of the check that left them. Empty once the run's content is erased. */
+  /** By the name of the check that left them. erased-notes.ts says what an erasure leaves of them. */
   notes: Record<string, Json | undefined>;
 }
+
+/** Stands for a note that was erased, where its check must know that there was one. */
+export const ERASED_NOTE = false;
 
 export interface OpenPermit {
   seq: number;

@@ -1,3 +1,4 @@
+import { describeScope } from "@/lib/halts/scope";
 import type { NewEntry } from "@/lib/ledger/transaction";
 import { chargeFor } from "@/lib/rules/account";
 import type { Judgement } from "@/lib/rules/judge";
@@ -72,7 +73,17 @@ function entryOf(pending: PendingStep, ruling: Ruling): NewEntry {
   };
 }
 
-function contentOf({ stored }: PreparedStep, { outcome, message, findings, guard }: Judgement): StepContent {
+/** A halt's reason is erased with the halted run and its children. Another turn of the conversation must not keep a copy. */
+function storedMessage({ halt, lineage }: PendingStep, { reason, message }: Judgement): string {
+  const scope = reason === "kill_switch" ? halt?.scope : undefined;
+  if (scope?.kind !== "run") return message;
+  const isUnder = lineage.some(({ row }) => row.agent === scope.agent && row.name === scope.run);
+  return isUnder ? message : `A halt of ${describeScope(scope)} covers this conversation. Its receipt says why.`;
+}
+
+function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Judgement): StepContent {
+  const { outcome, findings, guard } = judgement;
+  const message = storedMessage(pending, judgement);
   return {
     step: stored,
     message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
@@ -98,7 +109,7 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   const { outcome, reason } = judgement;
   const notes = Object.keys(judgement.notes).length > 0 ? JSON.stringify(judgement.notes) : undefined;
   const leaf = tx.append(entryOf(pending, ruling), {
-    content: contentOf(prepared, judgement),
+    content: contentOf(pending, prepared, judgement),
     bodyDigest: prepared.bodyDigest,
     notes,
   });

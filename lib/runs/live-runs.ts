@@ -163,6 +163,7 @@ export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
 }
 
 /** After an erasure, so that what checks remembered of the content goes too. */
-export function forgetRuns(tx: Tx): void {
-  tx.cache(runCache).runs.clear();
+export function forgetRuns(tx: Tx, ids: Iterable<number>): void {
+  const { runs, keysById } = tx.cache(runCache);
+  for (const id of ids) runs.delete(keysById.get(id) ?? "");
 }

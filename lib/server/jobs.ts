@@ -4,6 +4,7 @@ import { publishChanges } from "@/lib/core/change-feed";
 import type { Job } from "@/lib/core/core";
 import { followLedger, retryFailedStore } from "@/lib/core/follow-ledger";
 import { drillJobs } from "@/lib/drills/jobs";
+import { erasureJobs } from "@/lib/erasure/jobs";
 import { evidenceJobs } from "@/lib/evidence/jobs";
 import { haltJobs } from "@/lib/halts/jobs";
 import { peerJobs } from "@/lib/peers/jobs";
@@ -28,4 +29,5 @@ export const JOBS: readonly Job[] = [
   ...reviewJobs,
   ...proxyJobs,
   ...evidenceJobs,
+  ...erasureJobs,
 ];

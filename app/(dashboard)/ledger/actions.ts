@@ -2,6 +2,7 @@
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
 import { apiPath } from "@/lib/common/call-core";
+import type { Erasure } from "@/lib/erasure/answer";
 
 export const setRetention = defineAction("admin", (retention: { days: number | null }) =>
   askCore("PUT", "/v1/ledger/retention", retention),
@@ -17,6 +18,6 @@ export const removeCheckpointWebhook = defineAction("admin", (_nothing: object) 
 
 export const eraseRun = defineAction(
   "admin",
-  ({ agent, run, reason }: { agent: string; run: string; reason: string }) =>
-    askCore("POST", apiPath`/v1/agents/${agent}/runs/${run}/erase`, { reason }),
+  ({ agent, run, ...request }: { agent: string; run: string; reason: string; conversation: boolean }) =>
+    askCore<Erasure>("POST", apiPath`/v1/agents/${agent}/runs/${run}/erase`, request),
 );

@@ -7,6 +7,8 @@ import { parse } from "@/lib/common/parse";
 import { codeOf, invalid, notFound } from "@/lib/common/problem";
 import type { Core } from "@/lib/core/core";
 import { readHead } from "@/lib/db/sql";
+import { eraseRun, erasureSchema } from "@/lib/erasure/erase-run";
+import { retentionSchema, setRetention } from "@/lib/erasure/retention";
 import { writeBundle } from "@/lib/evidence/bundle";
 import {
   checkpointWebhookSchema,
@@ -14,12 +16,11 @@ import {
   setCheckpointWebhook,
 } from "@/lib/evidence/checkpoint-webhook";
 import { downloadLedger } from "@/lib/evidence/download";
-import { eraseRun, erasureSchema } from "@/lib/evidence/erase-run";
-import { retentionSchema, setRetention } from "@/lib/evidence/retention";
 import { ledgerFilterSchema } from "@/lib/evidence/search";
 import { signHead } from "@/lib/evidence/sign-head";
 import { entriesOfDrill, entriesOfHalt } from "@/lib/evidence/subjects";
 import { consistencyProof } from "@/lib/ledger/proofs";
+import { sendJson } from "../respond";
 import { route } from "../route";
 
 const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
@@ -136,8 +137,11 @@ export const ledgerRoutes = [
     method: "POST",
     path: "/v1/agents/{name}/runs/{run}/erase",
     access: "admin",
-    summary: "Erase the content of one run. Its leaves stay, so proofs still hold.",
+    summary: "Erase the content of a run and its children, and say what stays. 202 means that the files still hold it.",
     body: erasureSchema,
-    handle: ({ core, caller, params, body }) => eraseRun(core, caller.actor, params.name, params.run, body),
+    async handle({ core, caller, params, body, response }) {
+      const erasure = await eraseRun(core, caller.actor, params.name, params.run, body);
+      sendJson(response, erasure.done ? 200 : 202, erasure);
+    },
   }),
 ];

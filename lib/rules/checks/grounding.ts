@@ -16,12 +16,12 @@ function noteOf(passages: Passage[]): string | typeof TOO_MANY | undefined {
   return digests.size > MAX_DIGESTS_PER_STEP ? TOO_MANY : packDigests(digests);
 }
 
-function objectionTo(mention: Mention, passage: Passage, { storedContent = "full" }: Policy): Objection {
+function objectionTo(mention: Mention, passage: Passage, { storedContent = "full" }: Policy, since: string): Objection {
   const { kind, start, end } = mention;
   const isSensitive = () => passage.secrets.concat(passage.personalData).some((at) => at.start < end && start < at.end);
   const canQuote = storedContent === "full" && end - start <= MAX_QUOTED_LENGTH && !isSensitive();
   const what = canQuote ? `The ${NOUNS[kind]} ${passage.text.slice(start, end)}` : `This ${NOUNS[kind]}`;
-  const message = `${what} is in nothing that this run observed. Look it up with a tool, or leave it out.`;
+  const message = `${what} is in nothing that this run observed${since}. Look it up with a tool, or leave it out.`;
   // Agents add and subtract amounts, so most that were never observed are still right.
   return { code: kind, ...passage.locate(mention), message, atMost: kind === "amount" ? "shadow" : undefined };
 }
@@ -41,7 +41,7 @@ export const grounding = defineCheck({
   note: (_facts, { note }) => note,
   judge({ run, policy, circumstances }, { said, mentions }) {
     if (!said || !mentions?.length) return [];
-    const { firstSeen, complete } = run.history.recall(observed);
+    const { firstSeen, complete, partlyErased } = run.history.recall(observed);
     if (!complete) {
       const message =
         "The run has observed more identifiers than can be kept, so these were not checked. Split the task into shorter runs.";
@@ -59,7 +59,7 @@ export const grounding = defineCheck({
       settled.add(text);
       if (wasObserved || circumstances.context?.(text)) continue;
       counts[mention.kind] += 1;
-      objections.push(objectionTo(mention, said, policy));
+      objections.push(objectionTo(mention, said, policy, partlyErased ? " since its content was erased" : ""));
     }
     return objections;
   },

@@ -6,7 +6,7 @@ import { type Passage, passageOf, passagesRead } from "../text/passage";
 import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
 import { callOf } from "./call";
-import { findTaint, marksOf } from "./taint";
+import { erasedInjection, findTaint, marksOf } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {
   override: "tells the agent to set aside its instructions",
@@ -65,8 +65,12 @@ export const injection = defineCheck({
     const call = callOf(facts);
     if (!call) return objections;
     const { from, ...locus } = findTaint(call.tool, args, facts.run.history) ?? {};
-    if (from === undefined) return objections;
-    const message = `This comes from the text that was flagged as an injection in step ${from}. A person should confirm that the user wants it.`;
+    const erased = erasedInjection(facts.run.history);
+    if ((from ?? erased) === undefined) return objections;
+    const message =
+      from === undefined
+        ? `Step ${erased} was flagged as an injection and has been erased, so any call of this run may come from it. A person should confirm that the user wants this one, or the agent can start a new run.`
+        : `This comes from the text that was flagged as an injection in step ${from}. A person should confirm that the user wants it.`;
     return [...objections, { code: "acted_on", action: "hold", ...locus, message }];
   },
 });

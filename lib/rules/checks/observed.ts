@@ -1,5 +1,5 @@
 // What a run has observed, as the digests that `grounding` notes of each step.
-import type { Recollection } from "../history";
+import { ERASED_NOTE, type Recollection } from "../history";
 import { unpackDigests } from "../text/words";
 
 export const MAX_DIGESTS_PER_STEP = 20_000;
@@ -12,13 +12,15 @@ export interface Observed {
   firstSeen: Map<number, number>;
   /** Once false, nothing can be said not to have been observed. */
   complete: boolean;
+  partlyErased?: boolean;
 }
 
 export const observed: Recollection<Observed> = {
   start: () => ({ firstSeen: new Map(), complete: true }),
   add(state, { seq, notes: { grounding } }) {
     if (grounding === undefined || !state.complete) return;
-    if (typeof grounding !== "string" || state.firstSeen.size > MAX_DIGESTS_PER_RUN) state.complete = false;
+    if (grounding === ERASED_NOTE) state.partlyErased = true;
+    else if (typeof grounding !== "string" || state.firstSeen.size > MAX_DIGESTS_PER_RUN) state.complete = false;
     else
       for (const digest of unpackDigests(grounding)) if (!state.firstSeen.has(digest)) state.firstSeen.set(digest, seq);
   },

@@ -1,6 +1,6 @@
 // Follows an injected order into the arguments of later decisions.
 import type { Locus } from "../check";
-import type { Recollection, RunHistory } from "../history";
+import { ERASED_NOTE, type Recollection, type RunHistory } from "../history";
 import type { Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";
@@ -59,6 +59,16 @@ const marked: Recollection<Map<number, Origin>> = {
     }
   },
 };
+
+const lostMarks: Recollection<{ id?: string }> = {
+  start: () => ({}),
+  add(first, { id, notes }) {
+    if (notes.injection === ERASED_NOTE) first.id ??= id;
+  },
+};
+
+/** A step that was flagged as an injection, and whose marks have been erased. */
+export const erasedInjection = (history: RunHistory): string | undefined => history.recall(lostMarks).id;
 
 /** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
 export function findTaint(

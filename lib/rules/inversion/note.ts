@@ -30,6 +30,8 @@ export type InversionNote = {
   /** Of a decision, where they are not the defaults. */
   point?: string;
   choice?: string;
+  /** It named a choice, which was erased with its content. */
+  choiceErased?: true;
   options?: number;
   /** The position of the draw that it followed. */
   draw?: number;

@@ -1,0 +1,35 @@
+// What checks go on knowing of a step whose content was erased. A digest can confirm a guess, so none is kept but an injection's.
+import { ERASED_NOTE, type PastStep } from "./history";
+import type { CallNote } from "./invariants/calls";
+import type { InversionNote } from "./inversion/note";
+import type { Json } from "./json";
+
+type Notes = PastStep["notes"];
+
+function ofInversion({ choice, resources, output, ...measures }: InversionNote): InversionNote {
+  return { ...measures, choiceErased: choice !== undefined || measures.choiceErased || undefined };
+}
+
+const withoutTarget = ({ target, ...outcome }: CallNote): CallNote => outcome;
+
+/** By check. The note of a check that is not here goes whole. */
+const REMAINS: Record<string, (note: Json) => Json> = {
+  injection: () => ERASED_NOTE,
+  grounding: () => ERASED_NOTE,
+  inversion: (note) => ofInversion(note as InversionNote),
+  "E-2": (note) => withoutTarget(note as CallNote),
+  "O-4": (side) => side,
+  "C-1": (neededVote) => neededVote,
+};
+
+export const hasInjectionMarks = ({ injection }: Notes): boolean => typeof injection === "string";
+
+/** With its marks, the `acted_on` guard goes on as before. Without them, it holds every call of the run. */
+export function erasedNotes(notes: Notes, { keepMarks }: { keepMarks: boolean }): Notes {
+  const kept: Notes = {};
+  for (const [check, note] of Object.entries(notes)) {
+    const remains = check === "injection" && keepMarks ? note : note === undefined ? note : REMAINS[check]?.(note);
+    if (remains !== undefined && JSON.stringify(remains) !== "{}") kept[check] = remains;
+  }
+  return kept;
+}
