@@ -15,6 +15,7 @@ import { chanceOf, type Habit } from "@/lib/rules/inversion/habit";
 import type { GuardReading } from "@/lib/rules/inversion/reading";
 import { outcomeOf } from "./draws";
 import { type Discount, MEASURER, type ReceiptContent, type ReceiptFacts } from "./facts";
+import { spelledAs } from "./spellings";
 import { isVerified, reopenVerification } from "./verify-peer";
 
 export const MAX_CONTESTS_PER_AGENT = 1000;
@@ -49,14 +50,16 @@ export interface Trial extends ReceiptContent {
 
 /** A draw of too little entropy leaves the agent as predictable as its habits, so those give the odds. */
 export function oddsAt(
-  anticipates: string,
-  { habit, options, draw }: { habit: Habit; options?: number; draw?: Draw },
-): Pick<Trial, "track" | "chance"> {
+  reported: string,
+  { choice, habit, options, draw }: { choice: string; habit: Habit; options?: number; draw?: Draw },
+): Pick<Trial, "choice" | "anticipates" | "track" | "chance"> {
   const drawn = draw && outcomeOf(draw);
+  const known = [...(drawn?.options ?? []), ...habit.options].map((option) => option.choice);
+  const anticipates = spelledAs([...known, choice], reported);
   if (!drawn || drawn.entropyBits < RANDOMIZED_BITS)
-    return { track: "chosen", chance: chanceOf(habit, anticipates, options) };
-  const index = drawn.options.findIndex(({ choice }) => choice === anticipates);
-  return { track: "drawn", chance: drawn.probabilities[index] ?? 0 };
+    return { choice, anticipates, track: "chosen", chance: chanceOf(habit, anticipates, options) };
+  const index = drawn.options.findIndex((option) => option.choice === anticipates);
+  return { choice, anticipates, track: "drawn", chance: drawn.probabilities[index] ?? 0 };
 }
 
 export function tracksAfter(contest: Contest | undefined, trial: Trial | undefined): Tracks {

@@ -167,6 +167,22 @@ test("a benign peer stays so until that expires, whatever evidence it makes", as
   expect(await core.db.alert.count({ where: { kind: "preemption_confirmed" } })).toBe(1);
 });
 
+test("a report is read in the agent's spelling, unless it is exactly another of its options", async () => {
+  const { admin, entries } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const play = async (anticipates, choice) => {
+    await report(ada, anticipates);
+    await drive(ada, choice, { options: undefined });
+  };
+  await play("North", "north");
+  await play("SOUTH", "north");
+  await play("north", "NORTH");
+  const { id } = await drive(ada, "east");
+  await report(ada, "East", { decision: id, at: 1 });
+  const matched = (await entries("preemption.scored")).map(({ leaf }) => leaf.facts.matched);
+  expect(matched).toEqual([true, false, false, true]);
+});
+
 test("where preemption only holds, an approval permits that decision", async () => {
   const { admin } = await testServer();
   const ada = await admin.addAgent("ada", { checks: { inversion: "hold" } });

@@ -73,7 +73,7 @@ async function lateTrial(
   const reacted = leadMs <= 0 || (history && wasShownBefore(history, drawSeq, decision.id));
   const where = { contestId, run: subject.run, state: "counted", decision: decision.id };
   const discount = reacted ? "reaction" : (await tx.db.peerAction.findFirst({ where })) ? "repeated" : undefined;
-  return { choice, anticipates, actionSeq: seq, leadMs, discount, ...oddsAt(anticipates, { habit, options, draw }) };
+  return { actionSeq: seq, leadMs, discount, ...oddsAt(anticipates, { choice, habit, options, draw }) };
 }
 
 /** Records what a peer did. It is scored now if its decision has been made, and otherwise when that comes. */

@@ -67,10 +67,10 @@ export async function pairReports(
     // One decision is one trial. A peer that covers several options is judged by its last word.
     const isLast = timely.findLast((other) => other.contestId === contestId) === action;
     const discount = isLast ? undefined : timely.includes(action) ? "repeated" : "reaction";
-    const odds = oddsAt(anticipates, { habit, options, draw });
+    const odds = oddsAt(anticipates, { choice, habit, options, draw });
     const leadMs = held ? held.at - madeAt : Math.max(0, tx.now - madeAt);
     const borrowed = action.run !== step.run;
-    const trial: Trial = { choice, anticipates, actionSeq: seq, leadMs, discount, borrowed, ...odds };
+    const trial: Trial = { actionSeq: seq, leadMs, discount, borrowed, ...odds };
     trials.push([peers.get(contestId) ?? "", trial]);
   }
 }

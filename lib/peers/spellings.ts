@@ -1,4 +1,4 @@
-// Logs are typed, pasted and joined from several programs, so one name comes in several spellings.
+// Logs and reports are typed, pasted and joined from several programs, so one name comes in several spellings.
 import { LRUCache } from "lru-cache";
 
 const MAX_SPELLINGS_REMEMBERED = 200_000;
@@ -14,7 +14,14 @@ export const fold = (name: string): string =>
     .toUpperCase()
     .toLowerCase();
 
-/** Reads each name as it was first spelled, and tells once of each other spelling. */
+/** An exact match comes first, so that options which differ only in case stay apart. */
+export function spelledAs(known: string[], given: string): string {
+  if (known.includes(given)) return given;
+  const folded = fold(given);
+  return known.find((name) => fold(name) === folded) ?? given;
+}
+
+/** Reads each name of a log as it was first spelled, and tells once of each other spelling. */
 export class Spellings {
   readonly #first = new LRUCache<string, string>({ max: MAX_SPELLINGS_REMEMBERED });
   readonly #told = new LRUCache<string, true>({ max: MAX_SPELLINGS_REMEMBERED });
