@@ -1,5 +1,34 @@
 import { expect, expectAccessible, hydrated, PASSWORD, PHONE, test, visit } from "./support/fixtures";
 
+test("on-call resumes an agent that lost its tag, and the receipt says who and why", async ({ app, page }) => {
+  const [billing, refunds] = [
+    await app.admin.addAgent("billing", undefined, ["money"]),
+    await app.admin.addAgent("refunds", undefined, ["money"]),
+  ];
+  await billing.observe("go", { instance: "pod-1" });
+  await refunds.observe("go", { instance: "pod-2" });
+  await refunds.decide("refund", { instance: "pod-3" });
+  const { id } = await app.admin.halt({ kind: "tag", tag: "money" }, "Refunds go out twice");
+  await billing.ok("POST", `/v1/halts/${id}/ack`, { instance: "pod-1", state: "stopped" });
+  for (const instance of ["pod-2", "pod-3"])
+    await refunds.ok("POST", `/v1/halts/${id}/ack`, { instance, state: "stopped" });
+  await app.admin.ok("PUT", "/v1/agents/billing/tags", { tags: [] });
+  await app.signIn(page, "oncall", "olga");
+  await visit(page, `/halts/${id}`);
+  await expect(page.getByText("2 of 3 instances confirmed stopped").first()).toBeVisible();
+
+  await page.getByRole("main").getByRole("button", { name: "Resume" }).last().click();
+  await page.getByRole("dialog").getByRole("combobox").selectOption("agent:billing");
+  await page.getByRole("dialog").getByLabel("Reason").fill("It only reads invoices");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("listitem").filter({ hasText: "It only reads invoices" })).toContainText(
+    /billing.*by olga/,
+  );
+  await expect(page.getByText("1 of 2 instances confirmed stopped").first()).toBeVisible();
+  await expect(page.getByRole("row", { name: /pod-1/ })).toContainText("resumed");
+  await expectAccessible(page);
+});
+
 test("on-call reopens in one go the runs that a bad policy halted", async ({ app, page }) => {
   const agent = await app.admin.addAgent("billing", { tools: { search: {} } });
   for (const run of ["a", "b", "c"]) await agent.decide("refund", { run });

@@ -202,6 +202,17 @@ describe.each(WAYS)("$name", ({ connect, whenHalted }) => {
     expect(way.ran()).toBe(1);
   });
 
+  test("halted by a tag until resumed, though the tag is taken off", async () => {
+    const { way, admin } = await setUp();
+    await admin.ok("PUT", "/v1/agents/writer/tags", { tags: ["notes"] });
+    const { id } = await admin.halt({ kind: "tag", tag: "notes" });
+    await admin.ok("PUT", "/v1/agents/writer/tags", { tags: [] });
+    expect(await refusalOf(way.attempt())).toMatch(/halted.*kill_switch/i);
+    expect(way.ran()).toBe(0);
+    await admin.release(id, "writer");
+    await expect.poll(() => refusalOf(way.attempt())).toBe("It was not refused.");
+  });
+
   if (whenHalted)
     test(`halted in flight, and shown as ${whenHalted}`, async () => {
       const { way, admin } = await setUp();

@@ -66,7 +66,7 @@ async function locate(
   const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
   const [run, ...ancestors] = lineage;
   const history = await historyOf(tx, run);
-  const halt = coveringHalt(await tx.view(haltsView), [run.row, ...ancestors.map(({ row }) => row)], roster);
+  const halt = coveringHalt(await tx.view(haltsView), [run.row, ...ancestors.map(({ row }) => row)]);
   const conversations = await conversationsOf(tx, lineage);
   return { tx, step, agent, roster, lineage, conversations, history, halt, cost: costOf(step, stated, history) };
 }

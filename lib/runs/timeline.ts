@@ -124,8 +124,7 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
   });
   const cyclesBefore = earlier.filter(({ leaf }) => usedCycle(JSON.parse(leaf))).length;
 
-  const roster = await loadRoster(db);
-  const policy = roster.get(run.agent)?.policy;
+  const policy = (await loadRoster(db)).get(run.agent)?.policy;
   const ancestors = await ancestorsOf(db, run.parentId);
   const lineage: [Member, ...Member[]] = [run, ...ancestors];
   return {
@@ -135,7 +134,7 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
       ...policy?.budget,
       cycles: (policy?.mode === "enforce" ? policy.maxCycles : CYCLE_CEILING) + run.extraCycles,
     },
-    haltId: coveringHalt(await loadHaltsInForce(db), lineage, roster)?.id ?? null,
+    haltId: coveringHalt(await loadHaltsInForce(db), lineage)?.id ?? null,
     parent: ancestors[0] ?? null,
     conversation: await conversationOf(db, run),
     children: await db.run.findMany({
