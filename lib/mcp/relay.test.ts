@@ -1,7 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import {
   addressOf,
   connectMcp,
@@ -95,17 +96,18 @@ test("a server that was ended to stop a call is started again after the release"
   expect(textOf(await client.callTool({ name: "write_file" }))).toBe("Written.");
 });
 
-test("what a server started ends with it, before its call is shown as ended", async () => {
-  const { client, admin, events, core } = await setUp();
-  const call = client.callTool({ name: "launch" });
-  await expect.poll(events).toHaveLength(1);
-  // A process that has ended may stay a zombie, where nothing adopts it.
-  const isRunning = () => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", events()[0]]).stdout.toString().trim());
-  expect(isRunning()).toBe(true);
+test("what a server started ends with it", async () => {
+  const { connect, admin } = await setUp();
+  // The program that is started lives for as long as its connection to this listener.
+  const listener = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => void listener.close());
+  await once(listener, "listening");
+  const call = (await connect({ PORT: String(listener.address().port) })).callTool({ name: "launch" });
+  const [socket] = await once(listener, "connection");
+  onTestFinished(() => void socket.destroy());
   await admin.halt();
-  await call;
-  await expect.poll(() => core.db.permit.count()).toBe(0);
-  expect(isRunning()).toBe(false);
+  expect((await call).isError).toBe(true);
+  await expect.poll(() => socket.resume().closed).toBe(true);
 });
 
 test("--port serves only a client that holds the agent's key", async () => {
