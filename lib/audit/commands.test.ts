@@ -67,3 +67,15 @@ test("replay takes the agent's own key and no other's, and stops at the kill swi
   await admin.release(id);
   expect(await replay("ada")).toMatchObject({ code: 0, stdout: expect.stringContaining("Replayed 4 runs") });
 });
+
+test("replay does not blame an agent for a call that it never saw denied, and keeps every digit", async () => {
+  const { admin, clientEnv, entries } = await testServer();
+  await admin.addAgent("ada", { tools: { other: {} }, checks: { "allow-list": "deny", "O-1": "halt" } });
+  const call = '{"role":"assistant","tool_calls":[{"id":"1","name":"ban","arguments":{"user":1234567890123456701}}]}';
+  const result = '{"role":"tool","id":"1","content":"Banned."}';
+  await runCli(["replay", "-", "--agent", "ada"], clientEnv, `[${call},${result}]`);
+  expect(await entries("step")).toMatchObject([
+    { leaf: { outcome: "deny" }, content: { step: { args: { user: "1234567890123456701" } } } },
+    { leaf: { outcome: "proceed" }, content: { step: { content: "Banned." } } },
+  ]);
+});

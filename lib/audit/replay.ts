@@ -1,6 +1,7 @@
 // Sends transcripts through a running server, as their agent would have sent them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { isProblem } from "@/lib/common/problem";
+import { textOf } from "@/lib/rules/json";
 import type { Step } from "@/lib/rules/step";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import type { StepAnswer } from "@/lib/runs/step-entry";
@@ -36,11 +37,25 @@ async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
   return send(step);
 }
 
+/** The agent was never told of the denial, so the result is something that it saw, and no act without a permit. */
+const asObservation = ({ id, run, output }: Extract<Step, { stage: "act" }>): Step => ({
+  id: `${id}.seen`,
+  run,
+  stage: "observe",
+  content: textOf(output) || "[A result with no text]",
+  source: { kind: "EXTERNAL", channel: "tool" },
+});
+
 async function replayRun({ id, steps, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
   const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };
+  const denied = new Set<string | undefined>();
   for (const step of steps) {
     try {
-      const answer = await sendPatiently(send, step);
+      const answer = await sendPatiently(
+        send,
+        step.stage === "act" && denied.has(step.decision) ? asObservation(step) : step,
+      );
+      if (answer.outcome === "deny") denied.add(step.id);
       run.steps += 1;
       run.outcome = graver(run.outcome, answer.outcome);
       if (answer.outcome === "halt" || answer.outcome === "hold") return { ...run, stoppedBy: answer };
