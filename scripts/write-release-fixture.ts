@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { sqlitePath } from "@/lib/db/sqlite";
+import { secretPath } from "@/lib/ledger/secret-file";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
@@ -58,9 +59,10 @@ const rows = Object.fromEntries(
   tables.map((table) => [table, database.prepare(`SELECT count(*) FROM "${table}"`).pluck().get()]),
 );
 database.close();
+const secret = readFileSync(secretPath(store.dataFolder), "utf8").trim();
 writeFileSync(join(folder, "checksix.db.gz"), gzipSync(readFileSync(sqlitePath(store.dataFolder))));
 writeFileSync(
   join(folder, "facts.json"),
-  `${JSON.stringify({ ...facts, person, token, checkpoint, rows }, null, 2)}\n`,
+  `${JSON.stringify({ ...facts, person, token, secret, checkpoint, rows }, null, 2)}\n`,
 );
 await store.remove();

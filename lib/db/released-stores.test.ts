@@ -7,6 +7,7 @@ import { moveStore } from "@/lib/backups/move-store";
 import { withDatabase } from "@/lib/backups/scratch";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { verifyExport } from "@/lib/ledger/export";
+import { secretPath } from "@/lib/ledger/secret-file";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api, TestAgent } from "@/lib/testing/api";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
@@ -18,12 +19,13 @@ const releases = readdirSync(FIXTURES).flatMap((release) => DIALECTS.map((dialec
 
 test.each(releases)("the store of release %s opens whole on %s, and carries on", async (release, dialect) => {
   const read = (name) => readFileSync(join(FIXTURES, release, name));
-  const { keys, permitted, approved, person, token, checkpoint, rows } = JSON.parse(read("facts.json"));
+  const { keys, permitted, approved, person, token, secret, checkpoint, rows } = JSON.parse(read("facts.json"));
   const checkpoints = [parseCheckpoint(checkpoint)];
   await verifyExport(read("export.jsonl").toString().split("\n"), { checkpoints });
 
   const store = await scratchStore(dialect);
   writeFileSync(sqlitePath(store.dataFolder), gunzipSync(read("checksix.db.gz")));
+  if (secret) writeFileSync(secretPath(store.dataFolder), secret);
   if (store.databaseUrl) await moveStore(store);
   const writtenAt = await withDatabase(store, async (db) => {
     for (const [table, count] of Object.entries(rows)) {
