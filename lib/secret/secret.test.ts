@@ -78,7 +78,7 @@ async function busyStore(options) {
   await admin.ok("POST", `/v1/reviews/${approved.review}/decision`, { decision: "approve" });
   const open = await ada.decide("pay", { id: "d3", run: "open", args: MASKED });
   const { parentToken } = await ada.ok("POST", "/v1/runs/run/parent-token");
-  const chat = (at) => ada.at(at).request("POST", CHAT, { model: "test-model", messages: FIRST_TURN });
+  const chat = (at, messages = FIRST_TURN) => ada.at(at).request("POST", CHAT, { model: "test-model", messages });
   const again = (at) => ada.at(at).decide("look", { id: "d1", args: { order: 9007199254740993n } });
   async function credentialsWork(at) {
     expect((await chat(at)).status).toBe(200);
@@ -117,12 +117,16 @@ async function openedBy(db, secret) {
 
 /** Everything that a rotation must keep, and all that it must end, on each core that ran through it. */
 async function checkRotation(busy, cores, [old, fresh], rotate) {
-  const { ada, permit, open, parentToken, again, credentialsWork, admin } = busy;
+  const { ada, permit, open, parentToken, chat, again, credentialsWork, admin } = busy;
   const [{ url, core }] = cores;
+  const opening = { role: "user", content: "Remember me" };
+  const { message } = (await chat(url, [opening])).body.choices[0];
   expect(await rotate()).toMatchObject({ code: 0, stderr: "" });
 
   expect(await openedBy(core.db, old)).toEqual([]);
   expect(await openedBy(core.db, fresh())).toHaveLength(5);
+  await chat(url, [opening, message, { role: "user", content: "Do you?" }]);
+  expect(await core.db.run.count({ where: { conversationId: { not: null } } })).toBe(2);
   const cookie = await signIn(url);
   for (const each of cores) {
     await each.core.writer.catchUp();
