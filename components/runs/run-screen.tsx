@@ -110,7 +110,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       description={description}
       actions={
         <>
-          <EraseRun agent={run.agent} run={run.name} />
+          <EraseRun agent={run.agent} run={run.name} inConversation={Boolean(conversation)} />
           <HaltButton scope={{ kind: "run", agent: run.agent, run: run.name }} label="Halt this run" />
         </>
       }
