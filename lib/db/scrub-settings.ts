@@ -1,6 +1,6 @@
 // Leaves nothing of a setting's old value in SQLite's files.
 import { readSetting, writeSetting } from "./settings";
-import { insertRows, queryRows } from "./sql";
+import { discardOldPages, insertRows } from "./sql";
 import type { Db } from "./types";
 
 /** Committed with the change, so that the work is finished after a crash too. */
@@ -21,8 +21,7 @@ export const isScrubUnfinished = async (db: Db): Promise<boolean> =>
 /** Outside any transaction. False while a reader keeps the old pages. */
 export async function finishScrub(db: Db): Promise<boolean> {
   if (!(await isScrubUnfinished(db))) return true;
-  const [checkpoint] = await queryRows<{ busy: number }>(db, "PRAGMA wal_checkpoint(TRUNCATE)");
-  if (checkpoint?.busy !== 0) return false;
+  if (!(await discardOldPages(db))) return false;
   await writeSetting(db, UNFINISHED, undefined);
   return true;
 }
