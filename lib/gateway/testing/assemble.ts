@@ -67,7 +67,12 @@ async function chat(body: string, stream: boolean): Promise<View[]> {
 const itemCalls = (items: object[]): View =>
   (items as Record<string, unknown>[])
     .filter(({ type }) => type !== "message" && type !== "reasoning")
-    .map((item) => ({ tool: named(item.namespace ?? item.server_label, item.name), args: parsed(item.arguments) }));
+    // A server may open a call before it knows the name, and until then there is nothing to run.
+    .filter(({ type, name }) => type !== "function_call" || name)
+    .map((item) => ({
+      tool: named(item.type === "mcp_approval_request" ? item.server_label : item.namespace, item.name),
+      args: parsed(item.arguments),
+    }));
 
 async function responses(body: string, stream: boolean): Promise<View[]> {
   const client = new OpenAI(serving(body, stream)).responses;
