@@ -79,7 +79,7 @@ function ResumedEarly({ resumed }: ReceiptScreenData) {
   return (
     <Card
       title="Resumed early"
-      description="The halt does not hold these agents, nor the child runs that they handed on."
+      description="The halt does not hold these agents, nor child runs that it reached only through them."
     >
       <ul className="flex flex-col gap-2">
         {resumed.map((release) => (

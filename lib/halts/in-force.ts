@@ -1,4 +1,3 @@
-import type { Roster } from "@/lib/agents/roster";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Halt } from "@/lib/db/types";
 import type { View } from "@/lib/ledger/memory";
@@ -77,11 +76,7 @@ export function covers(halt: HaltInForce, lineage: readonly [Member, ...Member[]
 }
 
 /** A real halt is named before a drill's, since an agent carries on after a drill. */
-export function coveringHalt(
-  halts: HaltInForce[],
-  lineage: readonly [Member, ...Member[]],
-  _roster?: Roster,
-): HaltInForce | undefined {
+export function coveringHalt(halts: HaltInForce[], lineage: readonly [Member, ...Member[]]): HaltInForce | undefined {
   const covering = halts.filter((halt) => covers(halt, lineage));
   return covering.find((halt) => halt.drillId === null) ?? covering[0];
 }

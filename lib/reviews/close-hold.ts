@@ -1,4 +1,3 @@
-import { rosterView } from "@/lib/agents/roster";
 import { resolveAlert } from "@/lib/alerts/raise";
 import { conflict } from "@/lib/common/problem";
 import type { Db, Review } from "@/lib/db/types";
@@ -45,7 +44,7 @@ export const closeOverdueHold = (tx: Tx, hold: Review): Promise<Review> =>
 
 export async function isOverdue(tx: Tx, hold: Review): Promise<boolean> {
   if (tx.now < hold.at + (hold.timeoutMs ?? 0)) return false;
-  return (await clockOf(tx.db, await tx.view(rosterView), tx.now, hold)).leftMs === 0;
+  return (await clockOf(tx.db, tx.now, hold)).leftMs === 0;
 }
 
 /** The scheduler may not have come round to it yet. */

@@ -1,7 +1,6 @@
 // Reviews as the API shows them.
 import type { Caller } from "@/lib/access/caller";
 import { atLeast } from "@/lib/access/roles";
-import { rosterView } from "@/lib/agents/roster";
 import { notFound } from "@/lib/common/problem";
 import { toIso } from "@/lib/common/time";
 import type { Db, Review } from "@/lib/db/types";
@@ -62,7 +61,7 @@ async function describeStanding(store: Store, review: Review) {
   const waiting = review.kind === "hold" && review.state === "open";
   return {
     ...summariseReview(review),
-    ...(waiting && (await clockOf(store.db, await store.writer.view(rosterView), store.now(), review))),
+    ...(waiting && (await clockOf(store.db, store.now(), review))),
     ...(isBallot(review) && (await describeBallot(store.db, review))),
   };
 }

@@ -1,5 +1,4 @@
 // A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
-import type { Roster } from "@/lib/agents/roster";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Review } from "@/lib/db/types";
 import { earlyReleasesOf } from "@/lib/halts/early-release";
@@ -46,7 +45,7 @@ async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lin
 }
 
 /** Reads the halts once, for any number of holds that opened at `since` or later. */
-export async function holdClocks(db: Db, _roster: Roster, now: number, since: number) {
+export async function holdClocks(db: Db, now: number, since: number) {
   const rows = await db.halt.findMany({ where: { OR: [{ releasedAt: null }, { releasedAt: { gt: since } }] } });
   const halts = await Promise.all(
     rows.map(async (row) => ({
@@ -75,5 +74,5 @@ export async function holdClocks(db: Db, _roster: Roster, now: number, since: nu
   };
 }
 
-export const clockOf = async (db: Db, roster: Roster, now: number, hold: Review): Promise<HoldClock> =>
-  (await holdClocks(db, roster, now, hold.at))(hold);
+export const clockOf = async (db: Db, now: number, hold: Review): Promise<HoldClock> =>
+  (await holdClocks(db, now, hold.at))(hold);

@@ -50,7 +50,7 @@ async function tendHold(tx: Tx, hold: Review, { leftMs, paused }: HoldClock): Pr
 async function tendDue(tx: Tx): Promise<number> {
   const due = await dueReviews(tx.db, tx.now);
   const since = Math.min(tx.now, ...due.map(({ at }) => at));
-  const clockOf = await holdClocks(tx.db, await tx.view(rosterView), tx.now, since);
+  const clockOf = await holdClocks(tx.db, tx.now, since);
   for (const review of due) {
     if (review.kind === "hold") await tendHold(tx, review, await clockOf(review));
     else if (review.state === "drawn") await settleDrawnRun(tx, review);

@@ -1,5 +1,4 @@
 // What the queue's screen lists.
-import { loadRoster } from "@/lib/agents/roster";
 import { fromStored } from "@/lib/common/parse";
 import { queryRows } from "@/lib/db/sql";
 import type { Db, Review } from "@/lib/db/types";
@@ -35,7 +34,7 @@ async function gistsOf(db: Db, reviews: Review[]): Promise<(review: Review) => s
 export async function rowsOf(db: Db, reviews: Review[], now: number) {
   const waiting = reviews.filter(({ kind, state }) => kind === "hold" && state === "open");
   const since = Math.min(...waiting.map(({ at }) => at));
-  const clockOf = waiting.length > 0 ? await holdClocks(db, await loadRoster(db), now, since) : undefined;
+  const clockOf = waiting.length > 0 ? await holdClocks(db, now, since) : undefined;
   const gistOf = await gistsOf(db, reviews);
   return Promise.all(
     reviews.map(async (review) => {

@@ -1,6 +1,5 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { describe, expect, test } from "vitest";
-import { loadRoster } from "@/lib/agents/roster";
 import { MODEL_CLIENTS } from "@/lib/gateway/testing/clients";
 import { NEVER, proxiedAgent } from "@/lib/gateway/testing/proxied";
 import { wholeOf } from "@/lib/gateway/testing/upstream";
@@ -200,7 +199,7 @@ test("a halt's preview counts the other turns, and stops the clock of their hold
   await haltRun(run);
   expect(await asking).toBe("kill_switch");
   const hold = await core.db.review.findFirstOrThrow();
-  expect((await clockOf(core.db, await loadRoster(core.db), core.now(), hold)).paused).toBe(true);
+  expect((await clockOf(core.db, core.now(), hold)).paused).toBe(true);
 });
 
 test("the ids of their replies tell twins apart", async () => {
