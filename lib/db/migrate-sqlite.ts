@@ -13,6 +13,8 @@ export function migrateSqlite(dataFolder: string, known: Migration[]): string[] 
   try {
     connection.pragma("journal_mode = WAL");
     connection.pragma("synchronous = FULL");
+    // Rebuilding a table would leave its old rows in free pages, where no erasure reaches them.
+    connection.pragma("secure_delete = ON");
     connection.exec(CREATE_MIGRATION_TABLE);
     // An up-to-date store opens without the write lock, which a busy core may hold.
     if (pendingMigrations(known, readApplied()).length === 0) return [];
