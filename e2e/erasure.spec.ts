@@ -14,7 +14,7 @@ test("an admin erases a run, and is told what went and what stays", async ({ app
   await dialog.getByLabel("Reason").fill("They asked");
   await dialog.getByLabel("to confirm").fill("erase");
   await dialog.getByRole("button", { name: "Erase for good" }).click();
-  await expect(dialog).toContainText("Erased the content of 3 entries in 2 runs, the reasons of 1 halt");
+  await expect(dialog).toContainText("Erased the content of 3 entries in 2 runs, the reasons given for 1 halt");
   await expect(dialog.getByRole("listitem").first()).toContainText("flagged as an injection");
   await expectAccessible(page);
   await expect(page.locator("body")).not.toContainText("Zebulon", { useInnerText: true });

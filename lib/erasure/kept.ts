@@ -18,8 +18,8 @@ export function describeErased({ erased, runs, copies }: Pick<Erasure, "erased" 
   const { halts, alerts, draws, peerActions } = copies;
   const parts = [
     `the content of ${counted(erased, "entry", "entries")} in ${counted(runs, "run")}`,
-    halts > 0 && `the reasons of ${counted(halts, "halt")}`,
-    alerts > 0 && `the summaries of ${counted(alerts, "alert")}`,
+    halts > 0 && `the reasons given for ${counted(halts, "halt")}`,
+    alerts > 0 && counted(alerts, "alert summary", "alert summaries"),
     draws > 0 && `the options of ${counted(draws, "draw")}`,
     peerActions > 0 && `the choices in ${counted(peerActions, "peer report")}`,
   ];
