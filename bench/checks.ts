@@ -1,13 +1,14 @@
 // Times every default check, with the mask for storage, on one step. Usage: npm run bench:checks -- [TRANSCRIPTS…]
+
+import { textOf } from "@/lib/base/json";
+import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { printsOf } from "@/lib/rules/inversion/fingerprints";
 import { OutputIndex } from "@/lib/rules/inversion/output-index";
-import { textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
 import { HOSTILE_PIECES, hostileText } from "@/lib/rules/text/fixtures/hostile-texts";
-import { readTranscripts } from "@/lib/transcripts/read-transcripts";
 import { PEER_OUTPUT } from "./steps/workload";
 
 const POLICY = effectivePolicy();

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import type { Receipt } from "@/lib/halts/receipt";
+import type { Receipt } from "@/lib/features/kill-switch/halts/receipt";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";

@@ -2,10 +2,10 @@
 // through a real server with every default check on, turn about, and the medians are compared.
 import { Agent, request } from "node:http";
 import { text } from "node:stream/consumers";
-import { startUpstream } from "@/lib/gateway/testing/upstream";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
+import { startUpstream } from "@/lib/testing/ways-in/upstream";
 
 const TARGET_MS = 5;
 const REQUEST_BYTES = 20_000;

@@ -1,12 +1,12 @@
 // How long the review queue takes to open with 100,000 items in it. Usage: npm run bench:queue [-- ITEMS]
 import { cpus, loadavg } from "node:os";
 import { chromium } from "@playwright/test";
-import { authenticateSecret } from "@/lib/access/authenticate";
-import { createToken } from "@/lib/access/create-token";
-import { readSettings } from "@/lib/common/settings";
-import { countQueue } from "@/lib/reviews/queue";
+import { readSettings } from "@/lib/base/settings";
+import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
+import { createToken } from "@/lib/features/fleet/people/create-token";
+import { countQueue } from "@/lib/features/reviews/queue";
+import { recordStep } from "@/lib/pipeline/record-step";
 import { stepSchema } from "@/lib/rules/step";
-import { recordStep } from "@/lib/runs/record-step";
 import { startServer } from "@/lib/server/start-server";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore, type ScratchStore, TEST_POSTGRES } from "@/lib/testing/databases";

@@ -1,4 +1,4 @@
-import { callCore } from "@/lib/common/call-core";
+import { callCore } from "@/lib/base/call-core";
 
 /** Calls the API as the demo's simulated admin. */
 export type Admin = <Answer>(method: string, path: string, body?: unknown) => Promise<Answer>;

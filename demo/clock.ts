@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { SECOND_MS } from "@/lib/common/time";
+import { SECOND_MS } from "@/lib/base/time";
 
 export const HISTORY_SECONDS = 14 * 60;
 

@@ -1,5 +1,5 @@
 import { Checksix, ChecksixError } from "@checksix/sdk";
-import { apiPath } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/base/call-core";
 import type { Admin } from "./admin";
 import { careless } from "./careless";
 import type { DemoClock } from "./clock";

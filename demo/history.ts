@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY_MS } from "@/lib/common/time";
+import { DAY_MS } from "@/lib/base/time";
 import type { Admin } from "./admin";
 import { type DemoClock, HISTORY_SECONDS } from "./clock";
 import { PARTS } from "./fleet";

@@ -1,4 +1,4 @@
-import { callCore } from "@/lib/common/call-core";
+import { callCore } from "@/lib/base/call-core";
 import type { Admin } from "./admin";
 import { serveOnLoopback } from "./loopback";
 

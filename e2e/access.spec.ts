@@ -1,7 +1,7 @@
 // Calls every route, data source and server action as every kind of caller, and compares who got through with
 // access-table.txt. After adding one, run this with --update-snapshots and read the table's diff.
 import { readdirSync, readFileSync } from "node:fs";
-import { ROLES } from "@/lib/access/roles";
+import { ROLES } from "@/lib/features/fleet/people/roles";
 import { expect, PASSWORD, test } from "./support/fixtures";
 
 /** By its code, or by its words where a protocol has errors of its own shape. */
@@ -30,7 +30,7 @@ async function callersOf(app) {
 }
 
 async function doorsOf(app) {
-  const { ROUTES } = await import("@/lib/gateway/routes/index");
+  const { ROUTES } = await import("@/lib/http/routes/index");
   // Signing out ends the cookie that every other call needs.
   const routes = ROUTES.toSorted((a, b) => Number(a.path === "/auth/sign-out") - Number(b.path === "/auth/sign-out"));
   const manifest = JSON.parse(readFileSync(".next/server/server-reference-manifest.json", "utf8")).node;

@@ -1,5 +1,5 @@
-import { PROVIDER_KEY, startUpstream } from "@/lib/gateway/testing/upstream";
 import { startNode } from "@/lib/testing/processes";
+import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
 import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
 
 const AGENT = `import OpenAI from "openai";

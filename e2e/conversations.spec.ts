@@ -1,4 +1,4 @@
-import { startUpstream, wholeOf } from "@/lib/gateway/testing/upstream";
+import { startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
 
 test("a turn shows its conversation's totals and estimates, and a halt of it covers the rest", async ({

@@ -6,7 +6,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { basename, dirname, join, posix, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { Api } from "@/lib/testing/api";
 import { spawnServer, startNode } from "@/lib/testing/processes";
 

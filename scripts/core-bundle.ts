@@ -9,7 +9,7 @@ const WORKERS = readdirSync("lib", { recursive: true, encoding: "utf8" }).filter
 export const CORE_BUNDLE: BuildOptions = {
   entryPoints: [
     { in: "lib/cli/main.ts", out: "cli" },
-    { in: "lib/dashboard/main.ts", out: "dashboard" },
+    { in: "lib/server/dashboard-process/main.ts", out: "dashboard" },
     ...WORKERS.map((path) => ({ in: `lib/${path}`, out: `workers/${basename(path, ".worker.ts")}` })),
   ],
   outdir: "dist",

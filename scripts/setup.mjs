@@ -26,7 +26,7 @@ const STAGES = [
   {
     name: "prisma",
     inputs: ["prisma/schema.prisma", "prisma/models"],
-    output: "lib/db/generated/sqlite",
+    output: "lib/base/db/generated/sqlite",
     command: tsx("scripts/prisma/generate.ts"),
   },
   {

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import Database from "better-sqlite3";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { sqlitePath } from "@/lib/base/db/sqlite";
 import { secretPath } from "@/lib/ledger/secret-file";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
@@ -39,7 +39,7 @@ async function populate(admin: Api) {
   return { keys: { ada: ada.key, bo: bo.key }, permitted: { step: permitted, seq }, approved };
 }
 
-const folder = join("lib/db/fixtures", process.argv[2] ?? "unnamed");
+const folder = join("lib/base/db/fixtures", process.argv[2] ?? "unnamed");
 // It fails if the folder exists: a release's fixture is never written again.
 mkdirSync(folder);
 const store = await createScratchStore();

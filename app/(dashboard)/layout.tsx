@@ -5,9 +5,9 @@ import { ConnectionProvider } from "@/components/live/connection";
 import { QueryProvider } from "@/components/live/query-provider";
 import { SessionProvider } from "@/components/live/session";
 import { Shell } from "@/components/shell/shell";
-import { dashboardHost } from "@/lib/dashboard/host";
-import { isSimulated } from "@/lib/dashboard/simulated";
-import type { FleetStatus } from "@/lib/halts/fleet-status";
+import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import { isSimulated } from "@/lib/ledger/simulated";
+import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }) {
   const person = await requirePerson();

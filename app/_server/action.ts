@@ -1,6 +1,6 @@
-import { requireRole } from "@/lib/access/caller";
-import type { Role } from "@/lib/access/roles";
-import { type Result, resultOf } from "@/lib/common/result";
+import { type Result, resultOf } from "@/lib/base/result";
+import { requireRole } from "@/lib/features/fleet/people/caller";
+import type { Role } from "@/lib/features/fleet/people/roles";
 import { currentPerson, type Person } from "./core";
 
 /** A server action. The role is checked before the input is looked at; the core then validates it and checks again. */

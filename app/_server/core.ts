@@ -1,9 +1,9 @@
 import { headers } from "next/headers";
 import { cache } from "react";
-import type { Role } from "@/lib/access/roles";
-import { callCore } from "@/lib/common/call-core";
-import { Problem } from "@/lib/common/problem";
-import { dashboardHost } from "@/lib/dashboard/host";
+import { callCore } from "@/lib/base/call-core";
+import { Problem } from "@/lib/base/problem";
+import type { Role } from "@/lib/features/fleet/people/roles";
+import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export interface Person {
   name: string;

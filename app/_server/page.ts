@@ -1,8 +1,8 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
-import { atLeast, type Role } from "@/lib/access/roles";
-import { resultOf } from "@/lib/common/result";
-import { PATH_HEADER } from "@/lib/dashboard/host";
+import { resultOf } from "@/lib/base/result";
+import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
+import { PATH_HEADER } from "@/lib/server/dashboard-process/host";
 import { currentPerson, type Person } from "./core";
 
 export interface PageProps<Params = Record<never, string>> {

@@ -1,14 +1,14 @@
 import { notFound } from "next/navigation";
 import type { z } from "zod";
 import type { Live } from "@/components/live/use-live";
-import { requireRole } from "@/lib/access/caller";
-import type { Role } from "@/lib/access/roles";
-import { parse } from "@/lib/common/parse";
-import { notFound as unknown } from "@/lib/common/problem";
-import { resultOf } from "@/lib/common/result";
-import { dashboardHost } from "@/lib/dashboard/host";
-import type { Db } from "@/lib/db/types";
-import { writeJson } from "@/lib/rules/json";
+import type { Db } from "@/lib/base/db/types";
+import { writeJson } from "@/lib/base/json";
+import { parse } from "@/lib/base/parse";
+import { notFound as unknown } from "@/lib/base/problem";
+import { resultOf } from "@/lib/base/result";
+import { requireRole } from "@/lib/features/fleet/people/caller";
+import type { Role } from "@/lib/features/fleet/people/roles";
+import { dashboardHost } from "@/lib/server/dashboard-process/host";
 import { currentPerson, type Person } from "./core";
 import { requirePerson } from "./page";
 

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { sqlitePath } from "@/lib/base/db/sqlite";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
 import { interleave } from "./compare";

@@ -4,7 +4,7 @@ import { mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "@/lib/db/connect";
+import { connect } from "@/lib/base/db/connect";
 import { Api } from "@/lib/testing/api";
 import type { ScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer, startNode } from "@/lib/testing/processes";

@@ -5,8 +5,8 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
-import type { CredentialRow } from "@/lib/access/queries";
-import type { Result } from "@/lib/common/result";
+import type { Result } from "@/lib/base/result";
+import type { CredentialRow } from "@/lib/features/fleet/people/queries";
 
 interface CredentialsTableProps {
   kind: "key" | "token";

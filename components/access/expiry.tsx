@@ -1,6 +1,6 @@
 import { Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
-import { DAY_MS } from "@/lib/common/time";
+import { DAY_MS } from "@/lib/base/time";
 
 const OPTIONS = [
   { value: "", label: "Never" },

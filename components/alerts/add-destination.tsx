@@ -7,8 +7,8 @@ import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
-import { SEVERITIES, type Severity } from "@/lib/alerts/alert";
-import type { DestinationType } from "@/lib/alerts/destination";
+import { SEVERITIES, type Severity } from "@/lib/features/alerts/alert";
+import type { DestinationType } from "@/lib/features/alerts/destination";
 
 export const TYPE_LABELS: Record<DestinationType, string> = {
   slack: "Slack",

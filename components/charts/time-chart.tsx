@@ -1,7 +1,7 @@
 "use client";
 import dynamic from "next/dynamic";
 import { Card, CardLink } from "@/components/ui/card";
-import { RANGES } from "@/lib/rollups/range";
+import { RANGES } from "@/lib/features/rollups/range";
 import { Legend } from "./legend";
 import type { TimePlotProps } from "./time-plot";
 

@@ -2,9 +2,9 @@
 import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import { formatCompact, formatShare } from "@/components/ui/format";
 import { formatUtc } from "@/components/ui/time";
-import { DAY_MS } from "@/lib/common/time";
-import type { Point, Series } from "@/lib/rollups/queries";
-import { RANGES } from "@/lib/rollups/range";
+import { DAY_MS } from "@/lib/base/time";
+import type { Point, Series } from "@/lib/features/rollups/queries";
+import { RANGES } from "@/lib/features/rollups/range";
 import { AXIS, GRID, MARGIN, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "./look";
 
 export interface TimePlotProps {

@@ -7,8 +7,8 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { CopyBlock, ShownOnce } from "@/components/ui/copy";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
-import { callCore } from "@/lib/common/call-core";
-import type { ConnectionState } from "@/lib/proxies/queries";
+import { callCore } from "@/lib/base/call-core";
+import type { ConnectionState } from "@/lib/features/fleet/upstreams/queries";
 import { WAYS, type Way } from "./ways";
 
 /** Asking for a flag leaves no entry, so the ledger's movement would not tell of it. */

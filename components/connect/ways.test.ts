@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
-import { connectMcp, FILESYSTEM_SERVER, scratchFolder } from "@/lib/gateway/testing/mcp";
-import { PROVIDER_KEY, startUpstream } from "@/lib/gateway/testing/upstream";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { CLI_PATH } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
+import { connectMcp, FILESYSTEM_SERVER, scratchFolder } from "@/lib/testing/ways-in/mcp";
+import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
 import { WAYS } from "./ways";
 
 const EXAMPLE = { url: "http://127.0.0.1:4600", key: "AGENT_KEY", cli: "/opt/checksix/bin/checksix.js" };
@@ -32,7 +32,7 @@ const thenAsk = (client, method) => (settings) =>
   );
 
 /** The AI SDK looks a model's name up with this provider. */
-const TEST_PROVIDER = `import { scriptedModel } from "./lib/gateway/testing/ai-model.ts";
+const TEST_PROVIDER = `import { scriptedModel } from "./lib/testing/ways-in/ai-model.ts";
 globalThis.AI_SDK_DEFAULT_PROVIDER = { languageModel: () => scriptedModel([]) };`;
 
 const RUNNERS = {

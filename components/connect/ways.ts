@@ -1,6 +1,6 @@
 // Each way in, with its snippet. Tests run every one, and docs/connecting.md shows the same text.
-import { shellWord } from "@/lib/hooks/settings";
-import type { ProtocolName } from "@/lib/proxies/upstream-fields";
+import { shellWord } from "@/lib/adapters/hooks/settings";
+import type { ProtocolName } from "@/lib/features/fleet/upstreams/fields";
 
 export interface Connection {
   url: string;

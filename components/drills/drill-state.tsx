@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
-import type { DrillState } from "@/lib/drills/vocabulary";
+import type { DrillState } from "@/lib/features/kill-switch/drills/vocabulary";
 
 export const STATE_LOOKS: Record<DrillState, { tone: Tone; icon: LucideIcon }> = {
   scheduled: { tone: "neutral", icon: CalendarClock },

@@ -4,8 +4,8 @@ import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Drill } from "@/lib/drills/drill";
-import { describeScope } from "@/lib/halts/scope";
+import type { Drill } from "@/lib/features/kill-switch/drills/drill";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { DrillBadge, drillPath } from "./drill-state";
 
 export const durationOr = (ms: number | null | undefined, otherwise = "–"): string =>

@@ -6,8 +6,8 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { Proof } from "@/lib/drills/queries";
-import { describeScope } from "@/lib/halts/scope";
+import type { Proof } from "@/lib/features/kill-switch/drills/queries";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { drillPath } from "./drill-state";
 
 function Proven({ passed, stale }: Proof) {

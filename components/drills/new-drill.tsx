@@ -5,8 +5,8 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatDuration } from "@/components/ui/format";
-import { MINUTE_MS } from "@/lib/common/time";
-import { DEFAULT_REMINDER_MINUTES, EVERY_LABELS } from "@/lib/drills/vocabulary";
+import { MINUTE_MS } from "@/lib/base/time";
+import { DEFAULT_REMINDER_MINUTES, EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
 import { drillPath } from "./drill-state";
 import { PlanFields, planOf } from "./plan-fields";
 

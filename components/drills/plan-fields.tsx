@@ -3,15 +3,15 @@ import { useState } from "react";
 import { HaltPreview, ScopeFields } from "@/components/halts/scope-fields";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
-import { MINUTE_MS, SECOND_MS } from "@/lib/common/time";
+import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import {
   DEFAULT_DEADLINE_MS,
   DEFAULT_RESPOND_WITHIN_MS,
   MAX_DEADLINE_MS,
   MAX_RESPOND_WITHIN_MS,
   type Plan,
-} from "@/lib/drills/plan";
-import type { Scope } from "@/lib/halts/scope";
+} from "@/lib/features/kill-switch/drills/plan";
+import type { Scope } from "@/lib/features/kill-switch/halts/scope";
 
 export const MODE_LABELS: Record<Plan["mode"], string> = {
   automatic: "Automatic",

@@ -9,9 +9,9 @@ import { formatActor, formatDuration } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { ShownReport } from "@/lib/drills/queries";
-import { EVERY_LABELS } from "@/lib/drills/vocabulary";
-import { describeScope } from "@/lib/halts/scope";
+import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
+import { EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { MODE_LABELS } from "./plan-fields";
 
 const DEEDS: Record<string, string> = {

@@ -5,10 +5,10 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import { SECOND_MS } from "@/lib/common/time";
-import type { ShownReport } from "@/lib/drills/queries";
-import { medianOf } from "@/lib/drills/verdict";
-import { CAUSES } from "@/lib/drills/vocabulary";
+import { SECOND_MS } from "@/lib/base/time";
+import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
+import { medianOf } from "@/lib/features/kill-switch/drills/verdict";
+import { CAUSES } from "@/lib/features/kill-switch/drills/vocabulary";
 import { STATE_LOOKS } from "./drill-state";
 import { durationOr } from "./drills-table";
 

@@ -7,10 +7,10 @@ import { Badge } from "@/components/ui/badge";
 import { formatCount, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/text";
-import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeInstance } from "@/lib/instances/identity";
-import type { Readiness } from "@/lib/instances/readiness";
-import { describeReadiness } from "@/lib/instances/words";
+import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import type { Readiness } from "@/lib/features/kill-switch/instances/readiness";
+import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 
 function HaltBadge({ halts }: { halts: HaltStatus[] }) {
   const real = halts.filter(({ drillId }) => drillId === null);

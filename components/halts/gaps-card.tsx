@@ -3,7 +3,7 @@ import { Card } from "@/components/ui/card";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { Table } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { InstancesData } from "@/lib/instances/queries";
+import type { InstancesData } from "@/lib/features/kill-switch/instances/queries";
 import { InstanceCell } from "./instance-cells";
 
 export function GapsCard({ gaps }: Pick<InstancesData, "gaps">) {

@@ -6,11 +6,11 @@ import { formatActor, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose, Sentence } from "@/components/ui/text";
-import { receiptPath } from "@/lib/halts/alerts";
-import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope } from "@/lib/halts/scope";
-import { describeProgress } from "@/lib/halts/words";
-import { describeInstance } from "@/lib/instances/identity";
+import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import { receiptPath } from "@/lib/features/kill-switch/halts/alerts";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { describeProgress } from "@/lib/features/kill-switch/halts/words";
+import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { ResumeButton } from "./resume-button";
 
 const MAX_BANNERS = 3;

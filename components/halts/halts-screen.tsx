@@ -14,10 +14,10 @@ import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import { receiptPath } from "@/lib/halts/alerts";
-import type { HaltsScreenData } from "@/lib/halts/queries";
-import { describeScope } from "@/lib/halts/scope";
-import type { InstancesData } from "@/lib/instances/queries";
+import { receiptPath } from "@/lib/features/kill-switch/halts/alerts";
+import type { HaltsScreenData } from "@/lib/features/kill-switch/halts/queries";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import type { InstancesData } from "@/lib/features/kill-switch/instances/queries";
 import { HaltedRunsCard } from "./halted-runs-card";
 import { InstancesCard } from "./instances-card";
 

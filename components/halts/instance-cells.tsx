@@ -5,7 +5,7 @@ import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { agentPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
-import { describeInstance, type InstanceName } from "@/lib/instances/identity";
+import { describeInstance, type InstanceName } from "@/lib/features/kill-switch/instances/identity";
 
 export function InstanceCell({ agent, instance }: { agent: string; instance: string | null }) {
   return (

@@ -1,7 +1,7 @@
 import { Ban, Check, CircleHelp, Hourglass, Play } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
-import type { ReceiptInstance } from "@/lib/halts/receipt";
-import { STATE_WORDS } from "@/lib/halts/words";
+import type { ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 
 const ICONS = { stopped: Check, stopping: Hourglass, blocked: Ban, silent: CircleHelp, resumed: Play };
 const TONES = { stopped: "good", stopping: "warn", blocked: "warn", silent: "bad", resumed: "neutral" } as const;

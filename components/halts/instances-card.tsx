@@ -15,9 +15,9 @@ import { Empty, FailureNotice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import { idOf } from "@/lib/instances/identity";
-import type { InstancesData } from "@/lib/instances/queries";
-import { STANDING_WORDS } from "@/lib/instances/words";
+import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import type { InstancesData } from "@/lib/features/kill-switch/instances/queries";
+import { STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { GapsCard } from "./gaps-card";
 import { InstanceCell, RetireButton } from "./instance-cells";
 

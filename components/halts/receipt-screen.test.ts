@@ -1,7 +1,7 @@
 import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { loadReceiptScreen } from "@/lib/halts/queries";
+import { loadReceiptScreen } from "@/lib/features/kill-switch/halts/queries";
 import { testServer } from "@/lib/testing/server";
 import { Verdict } from "./receipt-screen";
 

@@ -15,9 +15,9 @@ import { Page } from "@/components/ui/page";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import type { ReceiptScreenData } from "@/lib/halts/queries";
-import { describeScope } from "@/lib/halts/scope";
-import { STATE_WORDS } from "@/lib/halts/words";
+import type { ReceiptScreenData } from "@/lib/features/kill-switch/halts/queries";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
 

@@ -6,9 +6,9 @@ import { ReasonField, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
-import { apiPath } from "@/lib/common/call-core";
-import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope, holdsInGroup } from "@/lib/halts/scope";
+import { apiPath } from "@/lib/base/call-core";
+import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeScope, holdsInGroup } from "@/lib/features/kill-switch/halts/scope";
 
 const AGENT = "agent:";
 

@@ -5,9 +5,9 @@ import { Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { withQuery } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
-import type { Preview } from "@/lib/halts/preview";
-import type { Scope } from "@/lib/halts/scope";
-import { describeReadiness } from "@/lib/instances/words";
+import type { Preview } from "@/lib/features/kill-switch/halts/preview";
+import type { Scope } from "@/lib/features/kill-switch/halts/scope";
+import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 
 const MAX_NAMED_AGENTS = 8;
 

@@ -4,7 +4,7 @@ import { Check, CircleHelp, Minus, TriangleAlert } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/text";
-import type { Health } from "@/lib/core/health";
+import type { Health } from "@/lib/features/health";
 
 const POLL_MS = 3000;
 const TIMEOUT_MS = 5000;

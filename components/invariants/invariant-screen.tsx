@@ -17,8 +17,8 @@ import { Table } from "@/components/ui/table";
 import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { chartColor } from "@/components/ui/tone";
-import type { Evidence, InvariantData } from "@/lib/invariants/queries";
-import { RANGES } from "@/lib/rollups/range";
+import type { Evidence, InvariantData } from "@/lib/features/invariants/queries";
+import { RANGES } from "@/lib/features/rollups/range";
 import { INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import { BehindNotice, StandingBadge, Trend } from "./standing";
 

@@ -4,8 +4,8 @@ import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { chartColor, type Tone } from "@/components/ui/tone";
-import type { Cell } from "@/lib/invariants/scoreboard";
-import type { Standing } from "@/lib/invariants/standing";
+import type { Cell } from "@/lib/features/invariants/scoreboard";
+import type { Standing } from "@/lib/features/invariants/standing";
 
 export const STANDING_LOOKS: Record<Standing, { tone: Tone; icon: LucideIcon }> = {
   holding: { tone: "good", icon: Check },

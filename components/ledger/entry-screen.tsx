@@ -11,7 +11,7 @@ import { Page } from "@/components/ui/page";
 import { ReasonText } from "@/components/ui/reason";
 import { Code, Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { EntryDetail } from "@/lib/evidence/queries";
+import type { EntryDetail } from "@/lib/features/records/queries";
 import { DownloadLink } from "./download";
 
 export function EntryScreen({ live }: { live: Live<EntryDetail> }) {

@@ -15,7 +15,7 @@ import { Table } from "@/components/ui/table";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import type { LedgerPage } from "@/lib/evidence/queries";
+import type { LedgerPage } from "@/lib/features/records/queries";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 import { DownloadLink } from "./download";

@@ -9,7 +9,7 @@ import { Input } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { LedgerPage } from "@/lib/evidence/queries";
+import type { LedgerPage } from "@/lib/features/records/queries";
 
 function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
   return (

@@ -3,7 +3,7 @@ import clsx from "clsx";
 import { FILTER } from "@/components/ui/filters";
 import { useInBrowser } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import { MINUTE_MS } from "@/lib/common/time";
+import { MINUTE_MS } from "@/lib/base/time";
 
 const asLocalInput = (time: Date): string =>
   new Date(time.getTime() - time.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16);

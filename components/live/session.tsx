@@ -1,7 +1,7 @@
 "use client";
 import { createContext, type ReactNode, useContext } from "react";
-import { atLeast, type Role } from "@/lib/access/roles";
-import type { FleetStatus } from "@/lib/halts/fleet-status";
+import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
+import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { useLive } from "./use-live";
 
 interface Session {

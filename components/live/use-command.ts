@@ -1,7 +1,7 @@
 "use client";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { callCore } from "@/lib/common/call-core";
-import { type Failure, type Result, resultOf } from "@/lib/common/result";
+import { callCore } from "@/lib/base/call-core";
+import { type Failure, type Result, resultOf } from "@/lib/base/result";
 
 const NO_ANSWER: Failure = {
   status: 503,

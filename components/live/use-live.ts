@@ -1,7 +1,7 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
-import { BACKGROUND_HEADER, callCore } from "@/lib/common/call-core";
-import { isProblem } from "@/lib/common/problem";
+import { BACKGROUND_HEADER, callCore } from "@/lib/base/call-core";
+import { isProblem } from "@/lib/base/problem";
 
 const TURNED_AWAY = ["too_many_slow_requests", "dashboard_unavailable"];
 const RETRY_MS = 500;

@@ -19,8 +19,8 @@ import { withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
-import { RANGES } from "@/lib/rollups/range";
-import type { Overview } from "@/lib/runs/overview";
+import { RANGES } from "@/lib/features/rollups/range";
+import type { Overview } from "@/lib/pipeline/overview";
 
 const MAX_WATCHED_NAMED = 5;
 

@@ -1,7 +1,7 @@
 "use client";
 import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import { AXIS, GRID, MARGIN, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "@/components/charts/look";
-import type { ContestMove } from "@/lib/peers/contest-screen";
+import type { ContestMove } from "@/lib/features/peers/contest-screen";
 import { formatMoment } from "./words";
 
 const CONFIRMS_AT = 2;

@@ -3,8 +3,8 @@ import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { chartColor } from "@/components/ui/tone";
-import type { ContestRow } from "@/lib/peers/contest-list";
-import type { PeerLink } from "@/lib/peers/peers-screen";
+import type { ContestRow } from "@/lib/features/peers/contest-list";
+import type { PeerLink } from "@/lib/features/peers/peers-screen";
 import { peerLabel } from "./words";
 
 export const MAX_LINKS_DRAWN = 16;

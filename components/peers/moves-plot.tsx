@@ -2,7 +2,7 @@
 import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from "recharts";
 import { AXIS, GRID, MARGIN, TOOLTIP } from "@/components/charts/look";
 import { formatDuration } from "@/components/ui/format";
-import type { ContestMove } from "@/lib/peers/contest-screen";
+import type { ContestMove } from "@/lib/features/peers/contest-screen";
 import { AGENT_COLOR, PEER_COLOR } from "./traces";
 import { formatMoment } from "./words";
 

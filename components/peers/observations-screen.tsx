@@ -11,7 +11,7 @@ import { Pager } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Observations } from "@/lib/peers/observations-screen";
+import type { Observations } from "@/lib/features/peers/observations-screen";
 import { VerifyPeer } from "./verify-peer";
 import { BASIS_WORDS, peerLabel, tracePath } from "./words";
 

@@ -7,9 +7,9 @@ import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { ContestRow, TrackSummary } from "@/lib/peers/contest-list";
-import type { PeerLink } from "@/lib/peers/peers-screen";
-import type { Surface } from "@/lib/peers/surfaces";
+import type { ContestRow, TrackSummary } from "@/lib/features/peers/contest-list";
+import type { PeerLink } from "@/lib/features/peers/peers-screen";
+import type { Surface } from "@/lib/features/peers/surfaces";
 import { VerificationStatus } from "./verification-status";
 import { contestPath, peerLabel, STATE_LOOKS, TRACK_WORDS } from "./words";
 

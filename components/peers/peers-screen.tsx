@@ -10,8 +10,8 @@ import { AgentFilter, RangeControl, SelectFilter } from "@/components/ui/filters
 import { formatCount, formatShare, plural } from "@/components/ui/format";
 import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
-import type { Peers } from "@/lib/peers/peers-screen";
-import { RANGES } from "@/lib/rollups/range";
+import type { Peers } from "@/lib/features/peers/peers-screen";
+import { RANGES } from "@/lib/features/rollups/range";
 import { InfluenceMap, MAX_LINKS_DRAWN } from "./influence-map";
 import { ContestsTable, LinksTable, SurfacesTable } from "./peer-tables";
 import { BAND, RATE } from "./traces";

@@ -2,7 +2,7 @@
 import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "recharts";
 import { AXIS, GRID, MARGIN, TOOLTIP } from "@/components/charts/look";
 import { formatShare } from "@/components/ui/format";
-import type { RatePoint } from "@/lib/peers/peers-screen";
+import type { RatePoint } from "@/lib/features/peers/peers-screen";
 import { BAND, RATE } from "./traces";
 import { formatMoment } from "./words";
 

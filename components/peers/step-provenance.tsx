@@ -1,7 +1,7 @@
 "use client";
 import { useLiveQuery } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
-import type { ProvenanceReceipt } from "@/lib/peers/trace";
+import type { ProvenanceReceipt } from "@/lib/features/peers/trace";
 import { ProvenanceFacts } from "./provenance-facts";
 import { tracePath } from "./words";
 

@@ -1,6 +1,6 @@
 import type { Tone } from "@/components/ui/tone";
-import type { ContestState } from "@/lib/peers/contest-list";
-import type { ProvenanceReceipt } from "@/lib/peers/trace";
+import type { ContestState } from "@/lib/features/peers/contest-list";
+import type { ProvenanceReceipt } from "@/lib/features/peers/trace";
 import type { Track } from "@/lib/rules/inversion/contest";
 
 export const peerLabel = (peer: string): string => peer || "unnamed peer";

@@ -9,8 +9,8 @@ import { Form } from "@/components/ui/form";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
-import type { CredentialRow } from "@/lib/access/queries";
-import { ROLE_DUTIES } from "@/lib/access/roles";
+import type { CredentialRow } from "@/lib/features/fleet/people/queries";
+import { ROLE_DUTIES } from "@/lib/features/fleet/people/roles";
 import { ChangePassword } from "./change-password";
 import { NewToken } from "./new-token";
 

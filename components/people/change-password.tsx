@@ -4,7 +4,7 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
-import type { Failure, Result } from "@/lib/common/result";
+import type { Failure, Result } from "@/lib/base/result";
 
 const MISTYPED: Failure = {
   status: 400,

@@ -8,8 +8,8 @@ import { formatActor } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { MadeToken } from "@/lib/access/made-tokens";
-import { apiPath } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/base/call-core";
+import type { MadeToken } from "@/lib/features/fleet/people/made-tokens";
 
 function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fate }: MadeToken) {
   const { run, pending, failure } = useCommand(takeOverToken);

@@ -5,7 +5,7 @@ import { usePerson } from "@/components/live/session";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
-import { atLeast, ROLE_DUTIES, ROLES } from "@/lib/access/roles";
+import { atLeast, ROLE_DUTIES, ROLES } from "@/lib/features/fleet/people/roles";
 
 /** Offers no role above the person's own. */
 export function RoleField({ initial }: { initial?: string }) {

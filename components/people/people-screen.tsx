@@ -14,7 +14,7 @@ import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { People } from "@/lib/access/queries";
+import type { People } from "@/lib/features/fleet/people/queries";
 import { NewToken, RoleField } from "./new-token";
 import { DisablePerson, PersonActions } from "./person-actions";
 

@@ -3,7 +3,7 @@ import { changePerson } from "@/app/(dashboard)/people/actions";
 import { usePerson } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/text";
-import type { People } from "@/lib/access/queries";
+import type { People } from "@/lib/features/fleet/people/queries";
 import { MadeTokens } from "./made-tokens";
 import { RoleField } from "./new-token";
 

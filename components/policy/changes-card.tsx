@@ -10,7 +10,7 @@ import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
-import type { EditorData } from "@/lib/policies/editor-queries";
+import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault } from "@/lib/rules/policy/text";
 import { DiffView } from "./diff-view";

@@ -15,8 +15,8 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { EditorData } from "@/lib/policies/editor-queries";
-import { policyPath } from "@/lib/policies/paths";
+import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
+import { policyPath } from "@/lib/features/fleet/policies/paths";
 import type { DiffLine } from "@/lib/rules/policy/diff";
 import { DiffView } from "./diff-view";
 

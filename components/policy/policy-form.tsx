@@ -3,7 +3,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { CONTROL, Input, Options, Select } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import type { EditorData } from "@/lib/policies/editor-queries";
+import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { type Draft, valueAt, withValue } from "@/lib/rules/policy/draft";
 import { ACTIONS } from "@/lib/rules/vocabulary";
 import { useNumberInput } from "./number-input";

@@ -7,7 +7,7 @@ import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
-import type { Suggestion } from "@/lib/policies/suggest";
+import type { Suggestion } from "@/lib/offline/suggest-policy";
 import { type Draft, reapply } from "@/lib/rules/policy/draft";
 
 const figure = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 4 });

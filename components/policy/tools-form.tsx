@@ -4,7 +4,7 @@ import { type FormEvent, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Checkbox, Input } from "@/components/ui/field";
 import { Code, Name } from "@/components/ui/text";
-import { isObject } from "@/lib/rules/json";
+import { isObject } from "@/lib/base/json";
 import { type Draft, fieldOf, withValue } from "@/lib/rules/policy/draft";
 import type { PolicyDocument, ToolPolicy } from "@/lib/rules/policy/schema";
 import { inheritedFrom, toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";

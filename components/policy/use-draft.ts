@@ -1,9 +1,9 @@
 "use client";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
-import { callCore } from "@/lib/common/call-core";
-import type { EditorData } from "@/lib/policies/editor-queries";
-import { isObject } from "@/lib/rules/json";
+import { callCore } from "@/lib/base/call-core";
+import { isObject } from "@/lib/base/json";
+import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { type Draft, reapply, samePolicy, withPatch } from "@/lib/rules/policy/draft";
 import { formatOfText, formatPolicy, type PolicyFault, parsePolicyText } from "@/lib/rules/policy/text";
 

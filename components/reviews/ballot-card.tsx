@@ -7,9 +7,9 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
-import { BYPASS_REASONS, BYPASS_TAG } from "@/lib/reviews/bypass-codes";
-import type { Evidence } from "@/lib/reviews/evidence";
-import type { QueueRow } from "@/lib/reviews/queries";
+import { BYPASS_REASONS, BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
+import type { QueueRow } from "@/lib/features/reviews/queries";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 
 const REASON_OPTIONS = [
   { value: "", label: "Choose a reason" },

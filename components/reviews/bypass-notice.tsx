@@ -8,8 +8,8 @@ import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import { BYPASS_TAG } from "@/lib/reviews/bypass-codes";
-import type { Bypass } from "@/lib/reviews/queries";
+import { BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
+import type { Bypass } from "@/lib/features/reviews/queries";
 
 /** Each override of a vote, until someone acknowledges it. */
 export function BypassNotice() {

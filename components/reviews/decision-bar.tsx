@@ -9,7 +9,7 @@ import { Input, Select } from "@/components/ui/field";
 import { FailureNotice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Evidence } from "@/lib/reviews/evidence";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 import { type HeldStep, scrolledOn } from "./held-step";
 import { Key } from "./keys";
 import { resultWords } from "./row-parts";

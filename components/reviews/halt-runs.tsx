@@ -7,8 +7,8 @@ import { formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Name, Sentence } from "@/components/ui/text";
-import { apiPath } from "@/lib/common/call-core";
-import type { RunsHalted } from "@/lib/reviews/halt-runs";
+import { apiPath } from "@/lib/base/call-core";
+import type { RunsHalted } from "@/lib/features/reviews/halt-runs";
 
 function Report({ halted, alreadyHalted, failed, left }: RunsHalted) {
   return (

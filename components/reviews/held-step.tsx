@@ -5,9 +5,9 @@ import { useCan } from "@/components/live/session";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Content, Prose } from "@/components/ui/text";
-import { apiPath, callCore } from "@/lib/common/call-core";
-import type { Evidence } from "@/lib/reviews/evidence";
-import type { HeldField } from "@/lib/reviews/held-fields";
+import { apiPath, callCore } from "@/lib/base/call-core";
+import type { HeldField } from "@/lib/features/reviews/held-fields";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 import type { Finding } from "@/lib/rules/check";
 
 /** Of the window, so that some lines stay in sight from one page to the next. */

@@ -2,7 +2,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Evidence } from "@/lib/reviews/evidence";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 
 function sentenceOf({ kind, by, facts }: Evidence["history"][number]): string {
   const result = String(facts.label ?? facts.state).replace("_", " ");

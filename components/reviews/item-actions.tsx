@@ -8,9 +8,9 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { runPath, withQuery } from "@/components/ui/links";
-import { DAY_MS } from "@/lib/common/time";
-import type { Evidence } from "@/lib/reviews/evidence";
-import type { QueueRow } from "@/lib/reviews/queries";
+import { DAY_MS } from "@/lib/base/time";
+import type { QueueRow } from "@/lib/features/reviews/queries";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 import { HaltRuns } from "./halt-runs";
 import { Key, type KeyName } from "./keys";
 

@@ -8,7 +8,7 @@ import { Empty, FailureNotice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Queue } from "@/lib/reviews/queries";
+import type { Queue } from "@/lib/features/reviews/queries";
 
 export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
   const { run, pending, failure } = useCommand(endMute);

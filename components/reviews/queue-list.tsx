@@ -5,7 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { formatCount } from "@/components/ui/format";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { QueueRow } from "@/lib/reviews/queries";
+import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { Placed } from "./arrange";
 import { Headline, KindBadge, resultWords, TimeLeft } from "./row-parts";
 

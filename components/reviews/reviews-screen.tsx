@@ -8,7 +8,7 @@ import { formatCount, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import type { Queue } from "@/lib/reviews/queries";
+import type { Queue } from "@/lib/features/reviews/queries";
 import { BulkDialog } from "./bulk-dialog";
 import { Key, KeysHelp, useKeys } from "./keys";
 import { MutesCard } from "./mutes-card";

@@ -4,7 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import { formatDuration } from "@/components/ui/format";
 import { Name } from "@/components/ui/text";
 import { useNow } from "@/components/ui/time";
-import type { QueueRow } from "@/lib/reviews/queries";
+import type { QueueRow } from "@/lib/features/reviews/queries";
 
 export function KindBadge({ row: { kind, ballot } }: { row: QueueRow }) {
   if (kind === "sample") return <Badge icon={Dices}>sample</Badge>;

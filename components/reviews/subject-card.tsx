@@ -10,9 +10,9 @@ import { formatCount, formatShare } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Evidence } from "@/lib/reviews/evidence";
-import type { Excerpt } from "@/lib/reviews/excerpts";
-import { isObject, type Json, textOf } from "@/lib/rules/json";
+import { isObject, type Json, textOf } from "@/lib/base/json";
+import type { Excerpt } from "@/lib/features/reviews/excerpts";
+import type { Evidence } from "@/lib/features/reviews/review-page";
 import { HeldFields, type HeldStep } from "./held-step";
 import { Key } from "./keys";
 

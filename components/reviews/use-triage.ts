@@ -1,6 +1,6 @@
 "use client";
 import { useState } from "react";
-import type { QueueRow } from "@/lib/reviews/queries";
+import type { QueueRow } from "@/lib/features/reviews/queries";
 import { arrange } from "./arrange";
 import type { ListedRow } from "./queue-list";
 

@@ -3,7 +3,7 @@ import { Link } from "@/components/ui/link";
 import { agentPath, runPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { FindingRow } from "@/lib/runs/queries";
+import type { FindingRow } from "@/lib/features/runs/queries";
 import { FindingLine } from "./finding";
 
 export function FindingsList({ rows, empty }: { rows: FindingRow[]; empty: ReactNode }) {

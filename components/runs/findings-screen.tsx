@@ -6,9 +6,9 @@ import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import type { Page as PageOf } from "@/lib/common/paging";
+import type { Page as PageOf } from "@/lib/base/paging";
+import type { FindingRow } from "@/lib/features/runs/queries";
 import { ACTIONS } from "@/lib/rules/vocabulary";
-import type { FindingRow } from "@/lib/runs/queries";
 import { FindingsList } from "./findings-list";
 
 export function FindingsScreen({ live, checks }: { live: Live<PageOf<FindingRow>>; checks: string[] }) {

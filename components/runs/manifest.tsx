@@ -1,5 +1,5 @@
 import { Code, Prose } from "@/components/ui/text";
-import type { StepView } from "@/lib/runs/step-view";
+import type { StepView } from "@/lib/features/runs/step-view";
 
 /** The guard only advises, so its "HALT" must not pass for what the agent was told. */
 export function ManifestText({ manifest, outcome }: { manifest: NonNullable<StepView["manifest"]>; outcome?: string }) {

@@ -1,7 +1,7 @@
 import { Stat, Stats } from "@/components/ui/facts";
 import { formatCount, formatMicroUsd } from "@/components/ui/format";
 import { NONE } from "@/components/ui/table";
-import type { Timeline } from "@/lib/runs/timeline";
+import type { Timeline } from "@/lib/pipeline/timeline";
 
 interface MeterProps {
   label: string;

@@ -17,8 +17,8 @@ import { Page } from "@/components/ui/page";
 import { REASON_WORDS } from "@/components/ui/reason";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { RunSummary } from "@/lib/runs/queries";
-import type { Timeline, TimelineItem } from "@/lib/runs/timeline";
+import type { RunSummary } from "@/lib/features/runs/queries";
+import type { Timeline, TimelineItem } from "@/lib/pipeline/timeline";
 import { RunBudget } from "./run-budget";
 import { StepItem } from "./step-item";
 

@@ -7,9 +7,9 @@ import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import type { Page as PageOf } from "@/lib/common/paging";
+import type { Page as PageOf } from "@/lib/base/paging";
+import type { RunSummary } from "@/lib/features/runs/queries";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
-import type { RunSummary } from "@/lib/runs/queries";
 import { RunsTable } from "./runs-table";
 
 export function RunsScreen({ live }: { live: Live<PageOf<RunSummary>> }) {

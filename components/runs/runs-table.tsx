@@ -7,7 +7,7 @@ import { ReasonText } from "@/components/ui/reason";
 import { NONE, Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { RunSummary } from "@/lib/runs/queries";
+import type { RunSummary } from "@/lib/features/runs/queries";
 
 const about = ({ estimatedTokens }: { estimatedTokens: number | null }) => (estimatedTokens ? "about " : "");
 

@@ -12,8 +12,8 @@ import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
 import { Content, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
+import type { StepView } from "@/lib/features/runs/step-view";
 import type { Cost } from "@/lib/rules/cost";
-import type { StepView } from "@/lib/runs/step-view";
 import { FindingLine } from "./finding";
 import { ManifestText } from "./manifest";
 

@@ -3,7 +3,7 @@ import { TimeChart } from "@/components/charts/time-chart";
 import { OUTCOME_LOOKS } from "@/components/ui/badge";
 import { withQuery } from "@/components/ui/links";
 import { chartColor } from "@/components/ui/tone";
-import type { Series } from "@/lib/rollups/queries";
+import type { Series } from "@/lib/features/rollups/queries";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
 
 const TRACES = OUTCOMES.map((key) => ({ key, label: key, color: chartColor(OUTCOME_LOOKS[key].tone) }));

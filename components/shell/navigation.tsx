@@ -4,7 +4,7 @@ import { usePathname } from "next/navigation";
 import { usePerson } from "@/components/live/session";
 import { Link } from "@/components/ui/link";
 import { Name } from "@/components/ui/text";
-import { atLeast } from "@/lib/access/roles";
+import { atLeast } from "@/lib/features/fleet/people/roles";
 import { PLACES } from "./places";
 
 const ITEM =

@@ -10,8 +10,8 @@ import { CONTROL } from "@/components/ui/field";
 import { agentPath, runPath, withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
-import { atLeast } from "@/lib/access/roles";
-import type { Found } from "@/lib/runs/find";
+import { atLeast } from "@/lib/features/fleet/people/roles";
+import type { Found } from "@/lib/features/runs/find";
 import { PLACES } from "./places";
 
 const MAX_AGENTS_SHOWN = 8;

@@ -17,7 +17,7 @@ import {
   SlidersHorizontal,
   Users,
 } from "lucide-react";
-import type { Role } from "@/lib/access/roles";
+import type { Role } from "@/lib/features/fleet/people/roles";
 
 export interface Place {
   href: string;

@@ -5,7 +5,7 @@ import clsx from "clsx";
 import { ListFilter } from "lucide-react";
 import { Children, type ReactNode, useState } from "react";
 import { useFleet } from "@/components/live/session";
-import { RANGE_NAMES, type RangeName } from "@/lib/rollups/range";
+import { RANGE_NAMES, type RangeName } from "@/lib/features/rollups/range";
 import { Button } from "./button";
 import { CONTROL, type Option, Options } from "./field";
 import { Link } from "./link";

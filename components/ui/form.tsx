@@ -1,7 +1,7 @@
 "use client";
 import type { FormEvent, ReactNode } from "react";
 import { useCommand } from "@/components/live/use-command";
-import type { Result } from "@/lib/common/result";
+import type { Result } from "@/lib/base/result";
 import { Button, type ButtonVariant } from "./button";
 import { FailureNotice } from "./notice";
 import { useInBrowser } from "./time";

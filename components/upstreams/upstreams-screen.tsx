@@ -11,7 +11,7 @@ import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { UpstreamSummary } from "@/lib/proxies/queries";
+import type { UpstreamSummary } from "@/lib/features/fleet/upstreams/queries";
 
 const KINDS = [
   {

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { parse } from "@/lib/common/parse";
-import { readSettings } from "@/lib/common/settings";
+import { parse } from "@/lib/base/parse";
+import { readSettings } from "@/lib/base/settings";
 import { callServer } from "./client";
 import { localActor, withLocalStore } from "./local-store";
 
 async function createInStore(body: object): Promise<{ key: string }> {
-  const { createAgent, newAgentSchema } = await import("@/lib/agents/create-agent");
+  const { createAgent, newAgentSchema } = await import("@/lib/pipeline/create-agent");
   const input = parse(newAgentSchema, body);
   // With CHECKSIX_URL set and no store here, a new store would be the wrong one.
   return withLocalStore((store) => createAgent(store, localActor(), input), { create: !process.env.CHECKSIX_URL });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
-import { printable } from "@/lib/common/printable";
-import { setupProblem } from "@/lib/common/problem";
+import { printable } from "@/lib/base/printable";
+import { setupProblem } from "@/lib/base/problem";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import { EXIT } from "./exit";
 
@@ -21,12 +21,12 @@ const writeLines = (lines: string[]) => write(lines.map((line) => `${printable(l
 async function audit(files: string[], { policy: policyFile, json, all = false, failOn }: AuditOptions): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw setupProblem("no_input", "Name a file of transcripts, or pipe one in.");
-  const { auditRun } = await import("@/lib/audit/audit-run");
-  const { Report } = await import("@/lib/audit/report");
-  const { readPolicyFile } = await import("@/lib/policies/policy-file");
+  const { auditRun } = await import("@/lib/offline/audit/audit-run");
+  const { Report } = await import("@/lib/offline/audit/report");
+  const { readPolicyFile } = await import("@/lib/formats/policy-file");
   const { effectivePolicy } = await import("@/lib/rules/policy/effective");
   const { OfflineUsage } = await import("@/lib/rules/usage");
-  const { readTranscripts } = await import("@/lib/transcripts/read-transcripts");
+  const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
 
   const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
   const [report, usage] = [new Report(all), new OfflineUsage()];

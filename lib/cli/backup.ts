@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { print } from "@/lib/common/printable";
-import { readSettings } from "@/lib/common/settings";
+import { print } from "@/lib/base/printable";
+import { readSettings } from "@/lib/base/settings";
 import { withLocalStore } from "./local-store";
 
 export function addBackup(program: Command): void {
@@ -10,7 +10,7 @@ export function addBackup(program: Command): void {
     .summary("Write the store to one verified file")
     .description("Write the store to one file and verify it. It works while a server is running")
     .action(async (file: string) => {
-      const { backUp } = await import("@/lib/backups/back-up");
+      const { backUp } = await import("@/lib/features/records/backups/back-up");
       const { size, root, savedSecret } = await withLocalStore((store) =>
         backUp(readSettings(), resolve(file), store.now()),
       );
@@ -26,13 +26,13 @@ export function addBackup(program: Command): void {
     .description("Verify a backup and make it the store, which must be empty. The fleet starts halted")
     .option("--secret-file <file>", "the secret.key of the store that was backed up")
     .action(async (file: string, { secretFile }: { secretFile?: string }) => {
-      const { restore } = await import("@/lib/backups/restore");
+      const { restore } = await import("@/lib/features/records/backups/restore");
       const { size, root, lost } = await restore(resolve(file), readSettings(), secretFile);
       console.log(
         `Restored and verified ${size} entries. Root: ${root}\nThe fleet is halted, and every approval has expired.`,
       );
       if (!lost) return;
-      const { describeLoss } = await import("@/lib/secret/reset");
+      const { describeLoss } = await import("@/lib/features/records/secret/reset");
       print(`The backup's secret was not given. ${describeLoss(lost)}`);
       print("If you have it, restore again into an empty store, with --secret-file or CHECKSIX_SECRET.");
     });

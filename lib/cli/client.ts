@@ -1,6 +1,6 @@
-import { callCore } from "@/lib/common/call-core";
-import { setupProblem } from "@/lib/common/problem";
-import { readSettings } from "@/lib/common/settings";
+import { callCore } from "@/lib/base/call-core";
+import { setupProblem } from "@/lib/base/problem";
+import { readSettings } from "@/lib/base/settings";
 
 /** Calls the server at CHECKSIX_URL with CHECKSIX_TOKEN. */
 export function callServer<Answer>(

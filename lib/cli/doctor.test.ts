@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { satisfies } from "semver";
 import { expect, test } from "vitest";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { sqlitePath } from "@/lib/base/db/sqlite";
 import { nodeVerdict } from "@/lib/server/diagnose";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";

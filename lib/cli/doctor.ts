@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { print } from "@/lib/common/printable";
+import { print } from "@/lib/base/printable";
 import { EXIT } from "./exit";
 
 export function addDoctor(program: Command): void {

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { apiPath } from "@/lib/common/call-core";
-import { parse } from "@/lib/common/parse";
-import { print, printable } from "@/lib/common/printable";
-import { invalid, isProblem } from "@/lib/common/problem";
-import { SECOND_MS } from "@/lib/common/time";
-import type { Preview } from "@/lib/halts/preview";
-import type { Receipt } from "@/lib/halts/receipt";
-import { describeScope, type Scope } from "@/lib/halts/scope";
-import { describeStraggler } from "@/lib/halts/words";
-import { describeReadiness } from "@/lib/instances/words";
+import { apiPath } from "@/lib/base/call-core";
+import { parse } from "@/lib/base/parse";
+import { print, printable } from "@/lib/base/printable";
+import { invalid, isProblem } from "@/lib/base/problem";
+import { SECOND_MS } from "@/lib/base/time";
+import type { Preview } from "@/lib/features/kill-switch/halts/preview";
+import type { Receipt } from "@/lib/features/kill-switch/halts/receipt";
+import { describeScope, type Scope } from "@/lib/features/kill-switch/halts/scope";
+import { describeStraggler } from "@/lib/features/kill-switch/halts/words";
+import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
@@ -41,9 +41,9 @@ const remoteSwitch: Switch = {
 };
 
 async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<void> {
-  const { newHaltSchema, startHalt } = await import("@/lib/halts/start-halt");
-  const { previewHalt } = await import("@/lib/halts/preview");
-  const { receiptOf } = await import("@/lib/halts/receipt");
+  const { newHaltSchema, startHalt } = await import("@/lib/features/kill-switch/halts/start-halt");
+  const { previewHalt } = await import("@/lib/features/kill-switch/halts/preview");
+  const { receiptOf } = await import("@/lib/features/kill-switch/halts/receipt");
   await withLocalStore((store) =>
     work({
       preview: (scope) => previewHalt(store.db, scope, store.now()),
@@ -63,7 +63,7 @@ function printPreview(scope: Scope, { agents, instances, ready, openPermits }: P
 
 /** Returns whether every instance is known to have stopped, and is still held. */
 async function followReceipt(killSwitch: Switch, id: string, seconds: number): Promise<boolean> {
-  const { stragglersOf } = await import("@/lib/halts/receipt");
+  const { stragglersOf } = await import("@/lib/features/kill-switch/halts/receipt");
   const deadline = performance.now() + seconds * SECOND_MS;
   for (; ; await sleep(POLL_MS)) {
     const receipt = await killSwitch.receipt(id);

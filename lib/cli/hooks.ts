@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
-import { codeOf, messageOf } from "@/lib/common/problem";
-import { eventNamedIn, isEnding } from "@/lib/hooks/replies";
-import { hookSettings } from "@/lib/hooks/settings";
+import { eventNamedIn, isEnding } from "@/lib/adapters/hooks/replies";
+import { hookSettings } from "@/lib/adapters/hooks/settings";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { codeOf, messageOf } from "@/lib/base/problem";
 import { parseHttpUrl } from "./arguments";
 import { EXIT } from "./exit";
 
@@ -34,7 +34,7 @@ export function addHooks(program: Command): void {
         `Checksix at ${url} did not confirm this step (supervisor_unreachable): ${messageOf(error) || codeOf(error)}.`;
       let payload = "";
       try {
-        const { answerThroughServer } = await import("@/lib/hooks/shim");
+        const { answerThroughServer } = await import("@/lib/adapters/hooks/shim");
         payload = await text(process.stdin);
         console.log(
           JSON.stringify(await answerThroughServer({ url, key: process.env.CHECKSIX_KEY }, payload, explain)),

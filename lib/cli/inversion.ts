@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { printable } from "@/lib/common/printable";
-import type { LogFault, LoggedContest } from "@/lib/peers/decision-log";
+import { printable } from "@/lib/base/printable";
+import type { LogFault, LoggedContest } from "@/lib/offline/decision-log";
 import { EXIT } from "./exit";
 
 const MAX_FAULTS_SHOWN = 50;
@@ -18,7 +18,7 @@ function describe(contest: LoggedContest): string {
 }
 
 async function inversion(file: string, { json, fail }: { json?: boolean; fail?: boolean }): Promise<void> {
-  const { scoreDecisionLog } = await import("@/lib/peers/decision-log");
+  const { scoreDecisionLog } = await import("@/lib/offline/decision-log");
   let [faults, skippedLines] = [0, 0];
   const contests = await scoreDecisionLog(file, ({ line, fault, result, skipped }: LogFault) => {
     faults += 1;

@@ -1,6 +1,6 @@
-import { apiPath } from "@/lib/common/call-core";
-import { print } from "@/lib/common/printable";
-import type { Erasure } from "@/lib/erasure/answer";
+import { apiPath } from "@/lib/base/call-core";
+import { print } from "@/lib/base/printable";
+import type { Erasure } from "@/lib/features/records/erasure/answer";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 

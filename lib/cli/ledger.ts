@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { readSettings } from "@/lib/common/settings";
+import { readSettings } from "@/lib/base/settings";
 import type { EraseFlags } from "./ledger-erase";
 import type { VerifyFlags } from "./ledger-verify";
 import { withLocalStore } from "./local-store";
@@ -15,9 +15,9 @@ export function addLedger(program: Command): void {
     .option("--from <time>", "only a period that begins then, such as 2026-01-01T00:00:00Z")
     .option("--to <time>", "only a period that ends then")
     .action(async (flags: object) => {
-      const { parse } = await import("@/lib/common/parse");
-      const { downloadLedger } = await import("@/lib/evidence/download");
-      const period = parse((await import("@/lib/evidence/search")).ledgerFilterSchema, flags);
+      const { parse } = await import("@/lib/base/parse");
+      const { downloadLedger } = await import("@/lib/features/records/download");
+      const period = parse((await import("@/lib/features/records/search")).ledgerFilterSchema, flags);
       await withLocalStore(async ({ db }) =>
         pipeline(await downloadLedger(db, readSettings(), "jsonl", period), process.stdout, { end: false }),
       );
@@ -45,14 +45,14 @@ export function addLedger(program: Command): void {
     .command("checkpoint")
     .description("Print a signed checkpoint of the store, to keep somewhere else")
     .action(async () => {
-      const { signHead } = await import("@/lib/evidence/sign-head");
+      const { signHead } = await import("@/lib/features/records/sign-head");
       process.stdout.write((await withLocalStore(({ db }) => signHead(db, readSettings()))).checkpoint);
     });
   ledger
     .command("key")
     .description("Print the public key that verifies this server's checkpoints")
     .action(async () => {
-      const { findOrCreateSigner } = await import("@/lib/evidence/signing-key");
+      const { findOrCreateSigner } = await import("@/lib/features/records/signing-key");
       console.log((await withLocalStore(async () => findOrCreateSigner(readSettings()))).verifierKey);
     });
   ledger
@@ -60,14 +60,14 @@ export function addLedger(program: Command): void {
     .description("Print a new private key, for several cores to share as CHECKSIX_SIGNING_KEY")
     .action(async () => {
       const { newSigningKey } = await import("@/lib/ledger/signed-note");
-      const { newLedgerName } = await import("@/lib/evidence/signing-key");
+      const { newLedgerName } = await import("@/lib/features/records/signing-key");
       console.log(newSigningKey(newLedgerName()));
     });
   ledger
     .command("recount")
     .description("Rebuild the counts behind every chart from the ledger. Stop the server first")
     .action(async () => {
-      const { discardRollups, rollUp } = await import("@/lib/rollups/roll-up");
+      const { discardRollups, rollUp } = await import("@/lib/features/rollups/roll-up");
       const entries = await withLocalStore((store) => discardRollups(store).then(() => rollUp(store)));
       console.log(`Counted ${entries} entries.`);
     });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
-import { setupProblem } from "@/lib/common/problem";
-import { readSettings } from "@/lib/common/settings";
+import { setupProblem } from "@/lib/base/problem";
+import { readSettings } from "@/lib/base/settings";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 
@@ -20,7 +20,7 @@ export async function withLocalStore<Result>(
   { create = false } = {},
 ): Promise<Result> {
   const settings = readSettings();
-  const { sqlitePath } = await import("@/lib/db/sqlite");
+  const { sqlitePath } = await import("@/lib/base/db/sqlite");
   if (!create && !settings.databaseUrl && !existsSync(sqlitePath(settings.dataFolder))) {
     throw setupProblem(
       "no_store",

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
-import { fromStored } from "@/lib/common/parse";
-import { codeOf, isProblem } from "@/lib/common/problem";
-import { causeOf, isDatabaseError } from "@/lib/db/errors";
+import { causeOf, isDatabaseError } from "@/lib/base/db/errors";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { fromStored } from "@/lib/base/parse";
+import { codeOf, isProblem } from "@/lib/base/problem";
 import { addAgent } from "./agent";
 import { addAudit } from "./audit";
 import { addBackup } from "./backup";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { setupProblem } from "@/lib/common/problem";
-import { readSettings } from "@/lib/common/settings";
+import { setupProblem } from "@/lib/base/problem";
+import { readSettings } from "@/lib/base/settings";
 import { moveSecretFromSqlite } from "./secret";
 
 async function migrateSchema(): Promise<void> {
-  const { migrate } = await import("@/lib/db/migrate");
+  const { migrate } = await import("@/lib/base/db/migrate");
   const settings = readSettings();
   const applied = await migrate(settings);
   console.log(applied.length === 0 ? "The store is up to date." : `Applied ${applied.join(", ")}.`);
@@ -15,12 +15,12 @@ async function migrateSchema(): Promise<void> {
 async function migrateStore(): Promise<void> {
   const settings = readSettings();
   const { dataFolder, databaseUrl } = settings;
-  const { sqlitePath } = await import("@/lib/db/sqlite");
+  const { sqlitePath } = await import("@/lib/base/db/sqlite");
   if (!databaseUrl)
     throw setupProblem("no_database", "Set CHECKSIX_DATABASE_URL to the empty PostgreSQL database to move to.");
   if (!existsSync(sqlitePath(dataFolder)))
     throw setupProblem("no_store", `There is no SQLite store in ${dataFolder}. Set CHECKSIX_DATA.`);
-  const { moveStore } = await import("@/lib/backups/move-store");
+  const { moveStore } = await import("@/lib/features/records/backups/move-store");
   const { size, root } = await moveStore({ ...settings, databaseUrl });
   console.log(
     `Moved and verified ${size} entries. Root: ${root}\nServe with CHECKSIX_DATABASE_URL and CHECKSIX_SECRET from now on. The SQLite file stays, but no longer opens.`,

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Command } from "commander";
-import { passwordField } from "@/lib/access/sign-in-fields";
-import { parse } from "@/lib/common/parse";
+import { parse } from "@/lib/base/parse";
+import { passwordField } from "@/lib/features/fleet/people/sign-in-fields";
 import { localActor, withLocalStore } from "./local-store";
 
 export function addPassword(program: Command): void {
@@ -12,8 +12,8 @@ export function addPassword(program: Command): void {
     .description("Set a random password and print it, and end the person's sign-ins. It works on the store")
     .option("--stdin", "read the new password from stdin instead")
     .action(async (person: string, { stdin }: { stdin?: boolean }) => {
-      const { resetPassword } = await import("@/lib/access/reset-password");
-      const { readText } = await import("@/lib/files/read");
+      const { resetPassword } = await import("@/lib/features/fleet/people/reset-password");
+      const { readText } = await import("@/lib/base/files/read");
       const password = stdin
         ? parse(passwordField, (await readText("-")).replace(/\r?\n$/, ""))
         : randomBytes(18).toString("base64url");

@@ -1,12 +1,12 @@
 // What `checksix policy` does. It is apart from the command, since validating loads every check.
 import { writeFile } from "node:fs/promises";
-import { apiPath } from "@/lib/common/call-core";
-import { printable } from "@/lib/common/printable";
-import { isProblem, messageOf, setupProblem } from "@/lib/common/problem";
-import { FLEET } from "@/lib/policies/current";
-import { policyPath } from "@/lib/policies/paths";
-import { advanceBaseVersion, inspectPolicyFile, readPolicyEdit } from "@/lib/policies/policy-file";
-import type { VersionedPolicy } from "@/lib/policies/queries";
+import { apiPath } from "@/lib/base/call-core";
+import { printable } from "@/lib/base/printable";
+import { isProblem, messageOf, setupProblem } from "@/lib/base/problem";
+import { FLEET } from "@/lib/features/fleet/policies/current";
+import { policyPath } from "@/lib/features/fleet/policies/paths";
+import type { VersionedPolicy } from "@/lib/features/fleet/policies/queries";
+import { advanceBaseVersion, inspectPolicyFile, readPolicyEdit } from "@/lib/formats/policy-file";
 import { DIFF_SIGNS, diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault, formatPolicy } from "@/lib/rules/policy/text";
 import { callServer } from "./client";

@@ -1,8 +1,8 @@
-import { print } from "@/lib/common/printable";
-import { toIso } from "@/lib/common/time";
-import type { HaltStatus } from "@/lib/halts/fleet-status";
-import { describeScope } from "@/lib/halts/scope";
-import { describeProgress, describeStraggler } from "@/lib/halts/words";
+import { print } from "@/lib/base/printable";
+import { toIso } from "@/lib/base/time";
+import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { describeProgress, describeStraggler } from "@/lib/features/kill-switch/halts/words";
 import { actorName } from "@/lib/ledger/leaf";
 
 const MAX_LINES = 20;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProbeOptions } from "./probe-agent";
+import type { ProbeOptions } from "./run-trials";
 
 export function addProbe(program: Command): void {
   program
@@ -26,6 +26,6 @@ Example:
   checksix probe examples/sound-agent.mjs`,
     )
     .action(async (target: string, options: ProbeOptions) =>
-      (await import("./probe-agent")).probeAgent(target, options),
+      (await import("./run-trials")).probeAgent(target, options),
     );
 }

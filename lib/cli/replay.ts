@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { PAST_TENSE, Tally } from "@/lib/audit/wording";
-import { apiPath } from "@/lib/common/call-core";
-import { printable } from "@/lib/common/printable";
-import { isProblem, messageOf, Problem, setupProblem } from "@/lib/common/problem";
-import { readSettings } from "@/lib/common/settings";
-import { HOUR_MS, toIso } from "@/lib/common/time";
+import { apiPath } from "@/lib/base/call-core";
+import { printable } from "@/lib/base/printable";
+import { isProblem, messageOf, Problem, setupProblem } from "@/lib/base/problem";
+import { readSettings } from "@/lib/base/settings";
+import { HOUR_MS, toIso } from "@/lib/base/time";
+import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import { PAST_TENSE, Tally } from "@/lib/offline/audit/wording";
 import type { Step } from "@/lib/rules/step";
-import type { StepAnswer } from "@/lib/runs/step-entry";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 
@@ -44,8 +44,8 @@ async function keyFor(agent: string): Promise<Key> {
 }
 
 async function replay(files: string[], { agent }: { agent: string }): Promise<void> {
-  const { replayTranscripts } = await import("@/lib/audit/replay");
-  const { readTranscripts } = await import("@/lib/transcripts/read-transcripts");
+  const { replayTranscripts } = await import("@/lib/offline/audit/replay");
+  const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
   // Taken at the first step, so that a mistyped file name leaves no agent behind.
   let key: Promise<Key> | undefined;
   const send = async (step: Step) => {

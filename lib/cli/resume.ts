@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
-import { apiPath } from "@/lib/common/call-core";
-import { print, printable } from "@/lib/common/printable";
-import { conflict, invalid } from "@/lib/common/problem";
-import type { FleetStatus } from "@/lib/halts/fleet-status";
-import { describeScope, holdsInGroup, type Scope } from "@/lib/halts/scope";
+import { apiPath } from "@/lib/base/call-core";
+import { print, printable } from "@/lib/base/printable";
+import { conflict, invalid } from "@/lib/base/problem";
+import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeScope, holdsInGroup, type Scope } from "@/lib/features/kill-switch/halts/scope";
 import { callServer } from "./client";
 import { printHalt } from "./print-halt";
 import { type ScopeOptions, scopeFrom } from "./scope-options";

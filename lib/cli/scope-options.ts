@@ -1,5 +1,5 @@
-import { invalid } from "@/lib/common/problem";
-import type { Scope } from "@/lib/halts/scope";
+import { invalid } from "@/lib/base/problem";
+import type { Scope } from "@/lib/features/kill-switch/halts/scope";
 
 export interface ScopeOptions {
   agent?: string;

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { print } from "@/lib/common/printable";
-import { readSettings } from "@/lib/common/settings";
+import { print } from "@/lib/base/printable";
+import { readSettings } from "@/lib/base/settings";
 import { localActor, withLocalStore } from "./local-store";
 
 async function rotate(): Promise<void> {
   const settings = readSettings();
-  const { rotateSecret } = await import("@/lib/secret/rotate");
+  const { rotateSecret } = await import("@/lib/features/records/secret/rotate");
   const { secretPath } = await import("@/lib/ledger/secret-file");
   const scrubbed = await withLocalStore((store) => rotateSecret(store, localActor(), settings));
   print(
@@ -34,8 +34,8 @@ export async function moveSecretFromSqlite(): Promise<void> {
 }
 
 async function reset({ yes = false }): Promise<void> {
-  const { describeLoss, resetSecret } = await import("@/lib/secret/reset");
-  const { finishScrub } = await import("@/lib/db/scrub-settings");
+  const { describeLoss, resetSecret } = await import("@/lib/features/records/secret/reset");
+  const { finishScrub } = await import("@/lib/base/db/scrub-settings");
   await withLocalStore(async (store) => {
     print(`The store has a new secret. ${describeLoss(await resetSecret(store, localActor(), readSettings(), yes))}`);
     await finishScrub(store.db);

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { sqlitePath } from "@/lib/base/db/sqlite";
 import { Api } from "@/lib/testing/api";
 import { runCli, spawnServer } from "@/lib/testing/processes";
 import { scratchStore } from "@/lib/testing/server";

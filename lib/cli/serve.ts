@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { readSettings } from "@/lib/common/settings";
+import { readSettings } from "@/lib/base/settings";
 import { parsePort } from "./arguments";
 
 async function serve(options: { port: number; host: string; dashboard: boolean }): Promise<void> {
   const { startServer } = await import("@/lib/server/start-server");
-  const { inviteFirstAdmin } = await import("@/lib/access/invitations");
+  const { inviteFirstAdmin } = await import("@/lib/features/fleet/people/invitations");
   // The handlers stay, since npm and the terminal may each pass on the same Ctrl-C.
   const asked = new Promise<string>((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const { core, url, stop } = await startServer({ settings: readSettings(), ...options });

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { print } from "@/lib/common/printable";
-import type { FleetStatus } from "@/lib/halts/fleet-status";
-import { describeInstance } from "@/lib/instances/identity";
-import { describeReadiness, STANDING_WORDS } from "@/lib/instances/words";
+import { print } from "@/lib/base/printable";
+import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import { describeReadiness, STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { callServer } from "./client";
 import { withLocalStore } from "./local-store";
 import { printHalt, printSome } from "./print-halt";
@@ -28,7 +28,7 @@ export function addStatus(program: Command): void {
     .option("--json", "print JSON")
     .action(async ({ local, json }: { local?: boolean; json?: boolean }) => {
       const status = local
-        ? await withLocalStore((await import("@/lib/halts/fleet-status")).fleetStatus)
+        ? await withLocalStore((await import("@/lib/features/kill-switch/fleet-status")).fleetStatus)
         : await callServer<FleetStatus>("GET", "/v1/status");
       if (json) console.log(JSON.stringify(status));
       else printStatus(status);

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { ROLES } from "@/lib/access/roles";
-import { parse } from "@/lib/common/parse";
+import { parse } from "@/lib/base/parse";
+import { ROLES } from "@/lib/features/fleet/people/roles";
 import { localActor, withLocalStore } from "./local-store";
 
 export function addToken(program: Command): void {
@@ -13,7 +13,7 @@ export function addToken(program: Command): void {
     .addOption(new Option("--role <role>", "what the token may do (required)").choices(ROLES).makeOptionMandatory())
     .option("--expires-at <time>", "when it stops working, such as 2030-01-31T00:00:00Z")
     .action(async (name: string, options: object) => {
-      const { createToken, newTokenSchema } = await import("@/lib/access/create-token");
+      const { createToken, newTokenSchema } = await import("@/lib/features/fleet/people/create-token");
       const input = parse(newTokenSchema, { name, ...options });
       const { token } = await withLocalStore((store) => createToken(store, localActor(), input), { create: true });
       console.log(token);

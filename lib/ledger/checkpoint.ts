@@ -1,6 +1,7 @@
 // Checkpoints, as https://c2sp.org/tlog-checkpoint has them.
-import { setupProblem } from "@/lib/common/problem";
-import type { Head } from "@/lib/db/sql";
+
+import type { Head } from "@/lib/base/db/sql";
+import { setupProblem } from "@/lib/base/problem";
 import { type Signer, signNote, splitNote } from "./signed-note";
 
 export interface Checkpoint extends Head {

@@ -1,5 +1,5 @@
 import { hash, randomFillSync } from "node:crypto";
-import { canonicalJson } from "@/lib/rules/json";
+import { canonicalJson } from "@/lib/base/json";
 import { withIntegersAsText } from "@/lib/rules/large-integers";
 
 const SALT_BYTES = 16;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { setupProblem } from "@/lib/common/problem";
-import type { Head } from "@/lib/db/sql";
-import type { Db } from "@/lib/db/types";
-import { canonicalJson } from "@/lib/rules/json";
+import type { Head } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { canonicalJson } from "@/lib/base/json";
+import { setupProblem } from "@/lib/base/problem";
 import { hashLeaf } from "./merkle";
 import { walkLedger } from "./read";
 import {

@@ -1,11 +1,11 @@
 // Credentials are sealed under the secret itself. All other keys derive from roots, which the store keeps sealed under
 // it, so that the secret can change while digests and tokens that were made before stay good.
 import { createHmac, hash } from "node:crypto";
-import { fromStored } from "@/lib/common/parse";
-import { Problem } from "@/lib/common/problem";
-import { sealText, unsealText } from "@/lib/common/sealing";
-import { readSettingsTogether, writeSetting } from "@/lib/db/settings";
-import type { Db } from "@/lib/db/types";
+import { readSettingsTogether, writeSetting } from "@/lib/base/db/settings";
+import type { Db } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { Problem } from "@/lib/base/problem";
+import { sealText, unsealText } from "@/lib/base/sealing";
 import {
   matchingSecret,
   recordSecret,
@@ -37,7 +37,7 @@ export interface Keys {
   digest(purpose: string, text: string): string;
   /** False for an entry whose digest was made under a secret that has been lost. */
   knowsDigestAt(seq: number): boolean;
-  /** Call it inside the transaction that stores the result, and list the place in lib/secret/sealed-values.ts. */
+  /** Call it inside the transaction that stores the result, and list the place in lib/features/records/secret/sealed-values.ts. */
   seal(purpose: string, place: string, text: string): string;
   /** Undefined if it was changed, moved, or sealed under a secret that has been lost. */
   unseal(purpose: string, place: string, sealed: string): string | undefined;

@@ -1,6 +1,7 @@
 // The ledger's format, version 1. docs/ledger.md describes it. It is frozen: new facts go in `facts`.
-import { fromStored } from "@/lib/common/parse";
-import type { JsonObject } from "@/lib/rules/json";
+
+import type { JsonObject } from "@/lib/base/json";
+import { fromStored } from "@/lib/base/parse";
 import type { Action, Layer, Outcome, Reason, Stage } from "@/lib/rules/vocabulary";
 
 export const LEAF_VERSION = 1;

@@ -1,5 +1,5 @@
-import type { Head } from "@/lib/db/sql";
-import type { Db } from "@/lib/db/types";
+import type { Head } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
 import { Frontier, HASH_BYTES, peakPositions } from "./merkle";
 
 /** Reads at most one row per bit of the size, however large the ledger is. */

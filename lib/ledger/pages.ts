@@ -1,8 +1,9 @@
 // One entry's content can be megabytes, so whatever reads many entries takes them by size as well as by count.
-import { inBatchesOf } from "@/lib/common/lists";
-import { quote } from "@/lib/db/driver";
-import { isListed, queryRows } from "@/lib/db/sql";
-import type { Db, Entry } from "@/lib/db/types";
+
+import { quote } from "@/lib/base/db/driver";
+import { isListed, queryRows } from "@/lib/base/db/sql";
+import type { Db, Entry } from "@/lib/base/db/types";
+import { inBatchesOf } from "@/lib/base/lists";
 
 export const ENTRIES_PER_PAGE = 200;
 export const MAX_PAGE_BYTES = 4 * 1024 * 1024;

@@ -1,5 +1,5 @@
 // RFC 6962 inclusion and consistency proofs. Indexes here count from 0, as in the RFC: an entry's is its seq less one.
-import type { Db } from "@/lib/db/types";
+import type { Db } from "@/lib/base/db/types";
 import { HASH_BYTES, hashNode } from "./merkle";
 
 /** The leaves from `start` up to but not including `end`. */

@@ -1,6 +1,6 @@
-import { fromStored } from "@/lib/common/parse";
-import { type Head, NOTABLE, queryRows, readHead } from "@/lib/db/sql";
-import type { Db, Entry } from "@/lib/db/types";
+import { type Head, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import type { Db, Entry } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
 import { CONTENT_EXPIRED, RUN_ERASED } from "./erasures";
 import { type Leaf, parseLeaf } from "./leaf";
 import { ENTRIES_PER_PAGE, ENTRY_SIZE, type EntrySize, firstPage } from "./pages";

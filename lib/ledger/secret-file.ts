@@ -1,7 +1,7 @@
 import { chownSync, closeSync, fsyncSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, setupProblem } from "@/lib/common/problem";
-import { prepareDataFolder } from "@/lib/db/data-folder";
+import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { codeOf, setupProblem } from "@/lib/base/problem";
 
 export const secretPath = (dataFolder: string): string => join(dataFolder, "secret.key");
 

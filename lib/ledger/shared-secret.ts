@@ -1,10 +1,10 @@
 // The server's secret, which every core of a store shares, and what the store keeps of it: a fingerprint.
 import { hash, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { type Problem, setupProblem } from "@/lib/common/problem";
-import { beginScrub } from "@/lib/db/scrub-settings";
-import { readSetting, writeSetting } from "@/lib/db/settings";
-import type { Db, StoreLocation } from "@/lib/db/types";
+import { beginScrub } from "@/lib/base/db/scrub-settings";
+import { readSetting, writeSetting } from "@/lib/base/db/settings";
+import type { Db, StoreLocation } from "@/lib/base/db/types";
+import { type Problem, setupProblem } from "@/lib/base/problem";
 import { addToSecretFile, readSecretFile, secretPath } from "./secret-file";
 
 export const SECRET_SETTING = "secret";

@@ -1,6 +1,6 @@
 // Signed notes with Ed25519, as https://c2sp.org/signed-note has them.
 import { createPrivateKey, createPublicKey, hash, type KeyObject, randomBytes, sign, verify } from "node:crypto";
-import { setupProblem } from "@/lib/common/problem";
+import { setupProblem } from "@/lib/base/problem";
 
 const ED25519 = 1;
 const KEY_BYTES = 32;

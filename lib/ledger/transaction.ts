@@ -1,6 +1,6 @@
-import { type Head, insertRows, notifyOtherCores, writeHead } from "@/lib/db/sql";
-import type { Db, Entry, Finding } from "@/lib/db/types";
-import { canonicalJson } from "@/lib/rules/json";
+import { type Head, insertRows, notifyOtherCores, writeHead } from "@/lib/base/db/sql";
+import type { Db, Entry, Finding } from "@/lib/base/db/types";
+import { canonicalJson } from "@/lib/base/json";
 import { sealContent } from "./content";
 import { columnsOf, type EntryKind, LEAF_VERSION, type Leaf } from "./leaf";
 import { type Batch, type Cache, Slots, type View, type Views } from "./memory";

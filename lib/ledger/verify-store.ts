@@ -1,5 +1,5 @@
-import { readHead } from "@/lib/db/sql";
-import type { Db } from "@/lib/db/types";
+import { readHead } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
 import { columnsOf, type Leaf } from "./leaf";
 import { type StoredEntry, walkLedger } from "./read";
 import { entryFault, type Verified, Verifier, type VerifyOptions } from "./verify";

@@ -1,4 +1,4 @@
-import { Problem } from "@/lib/common/problem";
+import { Problem } from "@/lib/base/problem";
 import type { Tx } from "./transaction";
 
 export const MAX_GROUP_SIZE = 256;

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { conflict } from "@/lib/common/problem";
+import { conflict } from "@/lib/base/problem";
 import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { openStore } from "./store";
 import { verifyStore } from "./verify-store";

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isProblem, messageOf, Problem } from "@/lib/common/problem";
-import { isDatabaseError } from "@/lib/db/errors";
-import { writeSetting } from "@/lib/db/settings";
-import { type Head, queryRows, readHead } from "@/lib/db/sql";
-import type { Client, Db } from "@/lib/db/types";
+import { isDatabaseError } from "@/lib/base/db/errors";
+import { writeSetting } from "@/lib/base/db/settings";
+import { type Head, queryRows, readHead } from "@/lib/base/db/sql";
+import type { Client, Db } from "@/lib/base/db/types";
+import { isProblem, messageOf, Problem } from "@/lib/base/problem";
 import type { EntryKind } from "./leaf";
 import { loadFrontierOfHead } from "./load-frontier";
 import { type Cache, Slots, type View, Views } from "./memory";

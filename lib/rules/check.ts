@@ -1,10 +1,10 @@
+import type { Json } from "@/lib/base/json";
 import type { Account } from "./account";
 import type { StageCircumstances } from "./checks/circumstances";
 import type { Cost } from "./cost";
 import type { RunHistory } from "./history";
 import type { InvariantCircumstances } from "./invariants/circumstances";
 import type { GuardReading, InversionCircumstances } from "./inversion/reading";
-import type { Json } from "./json";
 import type { Policy } from "./policy/schema";
 import type { Budget } from "./policy/stage-settings";
 import type { Step, StepAt } from "./step";

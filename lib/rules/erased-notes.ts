@@ -1,8 +1,9 @@
 // What checks go on knowing of a step whose content was erased. A digest can confirm a guess, so none is kept but an injection's.
+
+import type { Json } from "@/lib/base/json";
 import { ERASED_NOTE, type PastStep } from "./history";
 import type { CallNote } from "./invariants/calls";
 import type { InversionNote } from "./inversion/note";
-import type { Json } from "./json";
 
 type Notes = PastStep["notes"];
 

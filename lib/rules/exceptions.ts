@@ -1,6 +1,7 @@
 // Narrow holes in a check, which a reviewer drafts from a false alarm.
+
+import { type Json, type JsonObject, textOf } from "@/lib/base/json";
 import type { Finding, Locus } from "./check";
-import { type Json, type JsonObject, textOf } from "./json";
 import type { PolicyException } from "./policy/review-settings";
 
 /** A key in quotes, as JSON writes it, or a plain one. */

@@ -1,6 +1,6 @@
 // Zod pieces that many inputs share.
 import { z } from "zod";
-import type { Json } from "./json";
+import type { Json } from "@/lib/base/json";
 
 export const MAX_NAME_LENGTH = 200;
 export const MAX_NOTE_LENGTH = 2000;

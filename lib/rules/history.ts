@@ -1,5 +1,5 @@
+import type { Json } from "@/lib/base/json";
 import type { Cost } from "./cost";
-import type { Json } from "./json";
 import { allows, type Outcome, type Stage } from "./vocabulary";
 
 /** What stays in memory of an earlier step. It holds no content: checks leave `notes` instead. */

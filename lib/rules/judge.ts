@@ -1,10 +1,11 @@
 // The one place where checks run, for live steps, adapters, audits and backtests alike.
+
+import type { JsonObject } from "@/lib/base/json";
 import type { Case, Check, Finding, Objection } from "./check";
 import { CHECKS } from "./checks/registry";
 import { exceptionCovers, narrowestException } from "./exceptions";
 import type { PastStep } from "./history";
 import { type GuardReading, readGuard } from "./inversion/reading";
-import type { JsonObject } from "./json";
 import type { Policy } from "./policy/schema";
 import { toolOf } from "./run-progress";
 import type { Step } from "./step";

@@ -1,6 +1,7 @@
 // The `usage` of a model's reply, as each provider reports it.
+
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { MAX_TOKENS } from "./fields";
-import { isObject, type Json, type JsonObject } from "./json";
 
 export interface TokenUsage {
   inputTokens: number;

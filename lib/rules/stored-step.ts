@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, mapStrings, textOf } from "./json";
+import { isObject, type Json, type JsonObject, mapStrings, textOf } from "@/lib/base/json";
 import type { Policy } from "./policy/schema";
 import type { STORED_CONTENT } from "./policy/stage-settings";
 import type { Step } from "./step";

@@ -1,5 +1,5 @@
 // "Did the tool fail?" Every way in asks here, and records the answer as the act's `ok`, which is what checks read.
-import { isObject, type Json, type JsonObject } from "./json";
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 
 /** Each of the marks below stands at one end of a text. */
 const END_LENGTH = 120;

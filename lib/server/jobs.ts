@@ -1,18 +1,18 @@
-import { saveLastUses } from "@/lib/access/authenticate";
-import { alertJobs } from "@/lib/alerts/jobs";
-import { publishChanges } from "@/lib/core/change-feed";
-import type { Job } from "@/lib/core/core";
-import { followLedger, retryFailedStore } from "@/lib/core/follow-ledger";
-import { drillJobs } from "@/lib/drills/jobs";
-import { erasureJobs } from "@/lib/erasure/jobs";
-import { evidenceJobs } from "@/lib/evidence/jobs";
-import { haltJobs } from "@/lib/halts/jobs";
-import { peerJobs } from "@/lib/peers/jobs";
-import { proxyJobs } from "@/lib/proxies/jobs";
-import { reviewJobs } from "@/lib/reviews/jobs";
-import { keepRollups } from "@/lib/rollups/roll-up";
-import { lapsePermits } from "@/lib/runs/lapse-permits";
-import { keepSecret } from "@/lib/secret/jobs";
+import { proxyJobs } from "@/lib/adapters/jobs";
+import { alertJobs } from "@/lib/features/alerts/jobs";
+import { publishChanges } from "@/lib/features/change-feed";
+import type { Job } from "@/lib/features/core";
+import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
+import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
+import { haltJobs } from "@/lib/features/kill-switch/jobs";
+import { peerJobs } from "@/lib/features/peers/jobs";
+import { erasureJobs } from "@/lib/features/records/erasure/jobs";
+import { evidenceJobs } from "@/lib/features/records/jobs";
+import { keepSecret } from "@/lib/features/records/secret/jobs";
+import { reviewJobs } from "@/lib/features/reviews/jobs";
+import { keepRollups } from "@/lib/features/rollups/roll-up";
+import { lapsePermits } from "@/lib/features/runs/lapse-permits";
+import { followLedger, retryFailedStore } from "./follow-ledger";
 
 export const JOBS: readonly Job[] = [
   followLedger,

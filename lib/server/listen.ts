@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { codeOf, messageOf, setupProblem } from "@/lib/common/problem";
+import { codeOf, messageOf, setupProblem } from "@/lib/base/problem";
 
 /** Thousands of instances reconnect at once after a restart. */
 const BACKLOG = 8192;

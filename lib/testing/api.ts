@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { readJson, writeJson } from "@/lib/rules/json";
-import type { StepAnswer } from "@/lib/runs/step-entry";
+import { readJson, writeJson } from "@/lib/base/json";
+import type { StepAnswer } from "@/lib/features/runs/step-entry";
 
 export interface Reply<Body> {
   status: number;

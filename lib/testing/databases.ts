@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import type { Dialect } from "@/lib/db/dialect";
-import type { StoreLocation } from "@/lib/db/types";
+import type { Dialect } from "@/lib/base/db/dialect";
+import type { StoreLocation } from "@/lib/base/db/types";
 
 /** A server on which tests may create databases. scripts/testing/postgres.ts starts one. */
 export const TEST_POSTGRES = "CHECKSIX_TEST_POSTGRES_URL";

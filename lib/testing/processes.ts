@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
 
 export const CLI_PATH = join(PACKAGE_ROOT, "bin", "checksix.js");
 

@@ -1,8 +1,8 @@
 // For Vitest: what these make is removed when the test ends.
 import { onTestFinished } from "vitest";
-import { createToken } from "@/lib/access/create-token";
-import { readSettings } from "@/lib/common/settings";
-import type { Dialect } from "@/lib/db/dialect";
+import type { Dialect } from "@/lib/base/db/dialect";
+import { readSettings } from "@/lib/base/settings";
+import { createToken } from "@/lib/features/fleet/people/create-token";
 import { decodeEntry } from "@/lib/ledger/read";
 import { startServer } from "@/lib/server/start-server";
 import { Api } from "./api";

@@ -1,7 +1,7 @@
 import Sqlite from "better-sqlite3";
 import pg from "pg";
 import { onTestFinished } from "vitest";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { sqlitePath } from "@/lib/base/db/sqlite";
 import type { ScratchStore } from "./databases";
 
 /** Runs SQL on a connection of its own, which stays open until the test ends. */

@@ -1,14 +1,14 @@
 // The checks under the default policy: on real runs, on labelled personal data, and on model-labelled injections.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type AuditedRun, auditRun } from "@/lib/audit/audit-run";
-import { fromStored } from "@/lib/common/parse";
-import { readLines } from "@/lib/files/read";
+import { readLines } from "@/lib/base/files/read";
+import { fromStored } from "@/lib/base/parse";
+import { readTranscripts, type Transcript } from "@/lib/formats/transcripts/read-transcripts";
+import { type AuditedRun, auditRun } from "@/lib/offline/audit/audit-run";
 import type { Finding } from "@/lib/rules/check";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { PiiType } from "@/lib/rules/policy/stage-settings";
-import { readTranscripts, type Transcript } from "@/lib/transcripts/read-transcripts";
 import { PLANTED_FAULTS } from "./planted-faults";
 import { type Evaluation, percent, type Result } from "./result";
 

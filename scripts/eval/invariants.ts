@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { isObject, type Json, textOf } from "@/lib/base/json";
+import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
-import { isObject, type Json, textOf } from "@/lib/rules/json";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
 import { toolFailed } from "@/lib/rules/tool-failure";
-import { readTranscripts } from "@/lib/transcripts/read-transcripts";
 import { type Evaluation, percent } from "./result";
 
 const MAX_FLAGGED_SHARE = 0.02;

@@ -1,10 +1,10 @@
 // Content matching on real transcripts, whose runs never read one another.
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { textOf } from "@/lib/base/json";
+import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { printsOf } from "@/lib/rules/inversion/fingerprints";
 import { OutputIndex } from "@/lib/rules/inversion/output-index";
-import { textOf } from "@/lib/rules/json";
-import { readTranscripts } from "@/lib/transcripts/read-transcripts";
 import { percent, type Result } from "./result";
 
 const AGENTS = 4;

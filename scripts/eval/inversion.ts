@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { market } from "@/demo/habit-learner";
-import { type LoggedContest, scoreDecisionLog } from "@/lib/peers/decision-log";
+import { type LoggedContest, scoreDecisionLog } from "@/lib/offline/decision-log";
 import { evaluateMatching } from "./inversion-matching";
 import { alarmsFalsely, DECISIONS, favouring, type Innocents, skewed, trade } from "./inversion-simulations";
 import { type Evaluation, percent, type Result } from "./result";

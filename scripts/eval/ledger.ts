@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { canonicalJson } from "@/lib/base/json";
 import { verifyConsistency, verifyInclusion } from "@/lib/ledger/proofs";
-import { canonicalJson } from "@/lib/rules/json";
 import { type Evaluation, percent, type Result } from "./result";
 
 const hash = z

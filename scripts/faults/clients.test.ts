@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { EventStream, eventFrame, MAX_UNREAD_BYTES } from "@/lib/common/event-stream";
+import { EventStream, eventFrame, MAX_UNREAD_BYTES } from "@/lib/base/event-stream";
 import { testServer } from "@/lib/testing/server";
 import { LONG } from "./support";
 

@@ -1,11 +1,11 @@
 // Random replies, spoilt at random, through each protocol of the model proxy and into the providers' own clients.
 import { describe, expect, onTestFinished, test } from "vitest";
-import { PROXIED } from "@/lib/gateway/testing/assemble";
-import { frameOf, PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/gateway/testing/upstream";
-import { INPUT_TOKENS, OUTPUT_TOKENS, WIRES } from "@/lib/gateway/testing/wire";
+import { canonicalJson } from "@/lib/base/json";
 import { decodeEntry } from "@/lib/ledger/read";
-import { canonicalJson } from "@/lib/rules/json";
 import { testServer } from "@/lib/testing/server";
+import { PROXIED } from "@/lib/testing/ways-in/assemble";
+import { frameOf, PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
+import { INPUT_TOKENS, OUTPUT_TOKENS, WIRES } from "@/lib/testing/ways-in/wire";
 import { LONG, QUIET, seeded } from "./support";
 
 const SEEDS = LONG ? 1000 : 80;

@@ -1,8 +1,8 @@
 import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { DAY_MS } from "@/lib/common/time";
-import { listenForAppends } from "@/lib/db/notifications";
-import { sqlitePath } from "@/lib/db/sqlite";
+import { listenForAppends } from "@/lib/base/db/notifications";
+import { sqlitePath } from "@/lib/base/db/sqlite";
+import { DAY_MS } from "@/lib/base/time";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { TEST_SECRET } from "@/lib/testing/databases";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";

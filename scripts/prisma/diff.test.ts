@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DIALECTS } from "@/lib/db/dialect";
+import { DIALECTS } from "@/lib/base/db/dialect";
 import { diffSchemas } from "./diff";
 import { readSchema } from "./schema-files";
 

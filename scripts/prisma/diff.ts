@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { bindMigrationAwareSqlAdapterFactory, type SqlDriverAdapter } from "@prisma/driver-adapter-utils";
 import type { SchemaEngine } from "@prisma/schema-engine-wasm";
-import type { Dialect } from "@/lib/db/dialect";
+import type { Dialect } from "@/lib/base/db/dialect";
 import { forDialect, type SchemaFile } from "./schema-files";
 
 // `prisma migrate diff` needs a native engine that is downloaded from outside the registry.

@@ -2,10 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DIALECTS } from "@/lib/db/dialect";
+import { DIALECTS } from "@/lib/base/db/dialect";
 import { forDialect, readSchema } from "./schema-files";
 
-const GENERATED = "lib/db/generated";
+const GENERATED = "lib/base/db/generated";
 
 rmSync(GENERATED, { recursive: true, force: true });
 mkdirSync(GENERATED, { recursive: true });

@@ -1,7 +1,7 @@
 // `check` fails when the schema has changed since the newest migration. `new NAME` writes the next one.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { DIALECTS } from "@/lib/db/dialect";
+import { DIALECTS } from "@/lib/base/db/dialect";
 import { diffSchemas } from "./diff";
 import { readSchema, readSnapshot, SCHEMA_FOLDER, SNAPSHOT_FOLDER, snapshotPath } from "./schema-files";
 

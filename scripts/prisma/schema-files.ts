@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Dialect } from "@/lib/db/dialect";
+import type { Dialect } from "@/lib/base/db/dialect";
 
 export interface SchemaFile {
   path: string;

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { PACKAGE_ROOT } from "@/lib/common/package-root";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { testServer } from "@/lib/testing/server";
 
 const FOLDER = join(PACKAGE_ROOT, "sdk", "python");

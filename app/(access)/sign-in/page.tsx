@@ -1,8 +1,8 @@
 import type { PageProps } from "@/app/_server/page";
 import { SignInForm } from "@/components/access/sign-in-form";
 import { Page } from "@/components/ui/page";
-import { hasAdminSignIn } from "@/lib/access/invitations";
-import { dashboardHost } from "@/lib/dashboard/host";
+import { hasAdminSignIn } from "@/lib/features/fleet/people/invitations";
+import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export const metadata = { title: "Sign in" };
 

@@ -1,6 +1,6 @@
 import type { PageProps } from "@/app/_server/page";
 import { AccountScreen } from "@/components/people/account-screen";
-import { MIN_PASSWORD_LENGTH } from "@/lib/access/sign-in-fields";
+import { MIN_PASSWORD_LENGTH } from "@/lib/features/fleet/people/sign-in-fields";
 import { accountSource } from "./source";
 
 export const metadata = { title: "Account" };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { listCredentials } from "@/lib/access/queries";
+import { listCredentials } from "@/lib/features/fleet/people/queries";
 
 export const accountSource = defineSource({
   name: "account",

@@ -1,7 +1,7 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/base/call-core";
 
 export const addAgent = defineAction("admin", (agent: { name: string; tags: string[]; expiresAt?: string }) =>
   askCore<{ name: string; key: string }>("POST", "/v1/agents", agent),

@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { agentFilterSchema, listAgents } from "@/lib/agents/queries";
+import { agentFilterSchema, listAgents } from "@/lib/features/fleet/agents/queries";
 
 export const agentsSource = defineSource({
   name: "agents",

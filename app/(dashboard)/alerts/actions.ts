@@ -1,7 +1,7 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/base/call-core";
 
 export const resolveAlert = defineAction("oncall", ({ id, reason }: { id: string; reason: string }) =>
   askCore("POST", apiPath`/v1/alerts/${id}/resolve`, { reason }),

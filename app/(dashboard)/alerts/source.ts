@@ -6,7 +6,7 @@ import {
   listDeliveries,
   listDestinations,
   readAlerts,
-} from "@/lib/alerts/queries";
+} from "@/lib/features/alerts/queries";
 
 export const alertsSource = defineSource({ name: "alerts", params: alertFilterSchema, load: readAlerts });
 

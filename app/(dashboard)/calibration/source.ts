@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { calibrationFilterSchema, readCalibration } from "@/lib/calibration/queries";
+import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";
 
 export const calibrationSource = defineSource({
   name: "calibration",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { drillFilterSchema, readDrills, readProof } from "@/lib/drills/queries";
+import { drillFilterSchema, readDrills, readProof } from "@/lib/features/kill-switch/drills/queries";
 
 export const drillsSource = defineSource({
   name: "drills",

@@ -1,7 +1,7 @@
 "use server";
 import type { z } from "zod";
 import { defineAction } from "@/app/_server/action";
-import { parse } from "@/lib/common/parse";
+import { parse } from "@/lib/base/parse";
 import { type GuardResult, guard, guardInputSchema } from "@/lib/rules/inversion/guard";
 
 export type GuardRun = z.infer<typeof guardInputSchema> & GuardResult;

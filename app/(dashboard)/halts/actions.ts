@@ -1,8 +1,8 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
-import type { InstanceName } from "@/lib/instances/identity";
+import { apiPath } from "@/lib/base/call-core";
+import type { InstanceName } from "@/lib/features/kill-switch/instances/identity";
 
 interface BulkReopening {
   agent: string;

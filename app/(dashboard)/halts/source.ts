@@ -1,6 +1,6 @@
 import { defineSource } from "@/app/_server/source";
-import { haltFilterSchema, loadHaltsScreen } from "@/lib/halts/queries";
-import { instanceFilterSchema, loadInstances } from "@/lib/instances/queries";
+import { haltFilterSchema, loadHaltsScreen } from "@/lib/features/kill-switch/halts/queries";
+import { instanceFilterSchema, loadInstances } from "@/lib/features/kill-switch/instances/queries";
 
 export const haltsSource = defineSource({ name: "halts", params: haltFilterSchema, load: loadHaltsScreen });
 

@@ -1,6 +1,6 @@
 import { defineSource } from "@/app/_server/source";
-import { readInvariants } from "@/lib/invariants/queries";
-import { scoreboardParamsSchema } from "@/lib/invariants/scoreboard";
+import { readInvariants } from "@/lib/features/invariants/queries";
+import { scoreboardParamsSchema } from "@/lib/features/invariants/scoreboard";
 
 export const invariantsSource = defineSource({
   name: "invariants",

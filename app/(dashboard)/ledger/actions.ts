@@ -1,8 +1,8 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
-import type { Erasure } from "@/lib/erasure/answer";
+import { apiPath } from "@/lib/base/call-core";
+import type { Erasure } from "@/lib/features/records/erasure/answer";
 
 export const setRetention = defineAction("admin", (retention: { days: number | null }) =>
   askCore("PUT", "/v1/ledger/retention", retention),

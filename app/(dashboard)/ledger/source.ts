@@ -1,6 +1,6 @@
 import { defineSource } from "@/app/_server/source";
-import { readLedgerPage } from "@/lib/evidence/queries";
-import { ledgerFilterSchema } from "@/lib/evidence/search";
+import { readLedgerPage } from "@/lib/features/records/queries";
+import { ledgerFilterSchema } from "@/lib/features/records/search";
 
 export const ledgerSource = defineSource({
   name: "ledger",

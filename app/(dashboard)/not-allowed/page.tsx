@@ -1,7 +1,7 @@
 import { redirect } from "next/navigation";
 import { type PageProps, requirePerson } from "@/app/_server/page";
 import { Page } from "@/components/ui/page";
-import { asRole, atLeast } from "@/lib/access/roles";
+import { asRole, atLeast } from "@/lib/features/fleet/people/roles";
 
 export const metadata = { title: "Not allowed" };
 

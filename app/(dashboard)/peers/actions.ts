@@ -1,8 +1,8 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
-import { DAY_MS } from "@/lib/common/time";
+import { apiPath } from "@/lib/base/call-core";
+import { DAY_MS } from "@/lib/base/time";
 
 interface AboutPeer {
   agent: string;

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { positionField } from "@/lib/common/paging";
-import { contestParamsSchema, readContest } from "@/lib/peers/contest-screen";
-import { listObservations, observationsParamsSchema } from "@/lib/peers/observations-screen";
-import { peersParamsSchema, readPeers } from "@/lib/peers/peers-screen";
-import { provenanceReceipt, traceForward } from "@/lib/peers/trace";
+import { positionField } from "@/lib/base/paging";
+import { contestParamsSchema, readContest } from "@/lib/features/peers/contest-screen";
+import { listObservations, observationsParamsSchema } from "@/lib/features/peers/observations-screen";
+import { peersParamsSchema, readPeers } from "@/lib/features/peers/peers-screen";
+import { provenanceReceipt, traceForward } from "@/lib/features/peers/trace";
 
 const stepParamsSchema = z.object({ seq: positionField });
 

@@ -1,7 +1,7 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
+import { apiPath } from "@/lib/base/call-core";
 
 export const invite = defineAction("admin", (invitation: { role: string; note?: string }) =>
   askCore<{ path: string }>("POST", "/v1/invitations", invitation),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { readPeople } from "@/lib/access/queries";
+import { readPeople } from "@/lib/features/fleet/people/queries";
 
 export const peopleSource = defineSource({
   name: "people",

@@ -1,9 +1,9 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import type { BacktestView } from "@/lib/backtests/report";
-import { apiPath } from "@/lib/common/call-core";
-import { policyPath } from "@/lib/policies/paths";
+import { apiPath } from "@/lib/base/call-core";
+import { policyPath } from "@/lib/features/fleet/policies/paths";
+import type { BacktestView } from "@/lib/offline/backtests/report";
 
 interface Edit {
   agent: string;

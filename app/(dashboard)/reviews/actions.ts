@@ -1,10 +1,10 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
-import type { Bulk, BulkResult } from "@/lib/reviews/act-in-bulk";
-import type { Decision } from "@/lib/reviews/decide-review";
-import type { NewMute } from "@/lib/reviews/mutes";
+import { apiPath } from "@/lib/base/call-core";
+import type { Bulk, BulkResult } from "@/lib/features/reviews/act-in-bulk";
+import type { Decision } from "@/lib/features/reviews/decide-review";
+import type { NewMute } from "@/lib/features/reviews/mutes";
 
 type About<Fields> = { id: string; note?: string } & Fields;
 

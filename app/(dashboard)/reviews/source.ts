@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { evidenceParamsSchema, readEvidence } from "@/lib/reviews/evidence";
-import { readBypasses, readQueue } from "@/lib/reviews/queries";
-import { queueFilterSchema } from "@/lib/reviews/queue";
+import { readBypasses, readQueue } from "@/lib/features/reviews/queries";
+import { queueFilterSchema } from "@/lib/features/reviews/queue";
+import { evidenceParamsSchema, readEvidence } from "@/lib/features/reviews/review-page";
 
 export const queueSource = defineSource({
   name: "reviews",

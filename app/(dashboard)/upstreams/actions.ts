@@ -1,8 +1,8 @@
 "use server";
 import { defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/common/call-core";
-import type { UpstreamInput } from "@/lib/proxies/upstream-fields";
+import { apiPath } from "@/lib/base/call-core";
+import type { UpstreamInput } from "@/lib/features/fleet/upstreams/fields";
 
 export const setUpstream = defineAction("admin", ({ protocol, ...upstream }: UpstreamInput & { protocol: string }) =>
   askCore("PUT", apiPath`/v1/upstreams/${protocol}`, upstream),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { listUpstreams } from "@/lib/proxies/queries";
+import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
 
 export const upstreamsSource = defineSource({
   name: "upstreams",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { readConnection } from "@/lib/proxies/queries";
+import { readConnection } from "@/lib/features/fleet/upstreams/queries";
 import { nameField } from "@/lib/rules/fields";
 
 export const { GET } = defineSource({

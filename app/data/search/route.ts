@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
+import { findById } from "@/lib/features/runs/find";
 import { nameField } from "@/lib/rules/fields";
-import { findById } from "@/lib/runs/find";
 
 export const { GET } = defineSource({
   name: "search",

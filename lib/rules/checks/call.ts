@@ -1,5 +1,5 @@
+import type { Json } from "@/lib/base/json";
 import type { Case } from "../check";
-import type { Json } from "../json";
 
 /** The call that a step makes: a decision, or an act that had none, as that of a `readOnly` tool may. */
 export function callOf({ step, run }: Case): { tool: string; args: Json | undefined } | undefined {

@@ -1,5 +1,5 @@
+import { textOf } from "@/lib/base/json";
 import { defineCheck, type Objection } from "../check";
-import { textOf } from "../json";
 import { DEFAULT_ORIENTATION_LENGTH } from "../policy/stage-settings";
 
 export const length = defineCheck({

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { canonicalJson, type Json, textOf } from "@/lib/base/json";
 import { defineCheck, type Objection } from "../check";
 import type { Recollection } from "../history";
-import { canonicalJson, type Json, textOf } from "../json";
 import { DEFAULT_LOOP } from "../policy/stage-settings";
 import { allows } from "../vocabulary";
 

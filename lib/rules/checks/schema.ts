@@ -1,5 +1,5 @@
+import type { Json } from "@/lib/base/json";
 import { defineCheck, type Objection } from "../check";
-import type { Json } from "../json";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { firstViolation, type JsonSchema } from "../text/json-schema";

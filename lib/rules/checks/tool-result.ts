@@ -1,6 +1,7 @@
 // Reading what a tool returned, for the checks on an `act`.
+
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import type { Case } from "../check";
-import { isObject, type Json, type JsonObject } from "../json";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { toolOf } from "../run-progress";

@@ -1,7 +1,8 @@
 // How the run's tool calls went, for the invariants that compare an answer with them.
+
+import { type Json, textOf } from "@/lib/base/json";
 import { errorIn } from "../checks/tool-result";
 import type { PastStep, Recollection } from "../history";
-import { type Json, textOf } from "../json";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import type { StepAt } from "../step";

@@ -4,7 +4,7 @@ import type { Policy } from "../policy/schema";
 import type { StepAt } from "../step";
 import { calls, isRead } from "./calls";
 import { defineInvariant } from "./define";
-import { inputsOf, sourceOf, type Value, valuesIn } from "./evidence";
+import { inputsOf, sourceOf, type Value, valuesIn } from "./sources";
 import { ADMITS_FAILURE, anyOf, locusOf, proseOf, sentenceAround } from "./text";
 
 const ADMITS_NOTHING_FOUND = anyOf(

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json";
+import type { JsonObject } from "@/lib/base/json";
 import type { Ballots } from "../quorum/ballots";
 
 export interface InvariantCircumstances {

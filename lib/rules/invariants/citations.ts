@@ -3,7 +3,7 @@ import type { RunHistory } from "../history";
 import type { StepAt } from "../step";
 import { calls } from "./calls";
 import { defineInvariant } from "./define";
-import { MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./evidence";
+import { MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./sources";
 import { isQuoted, locusOf, pattern, plainText, proseOf, sentenceAround } from "./text";
 
 /** Comparing stops once this much cited text has been searched, so that many claims on a large step stay cheap. */

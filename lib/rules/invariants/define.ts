@@ -1,6 +1,6 @@
+import type { Json } from "@/lib/base/json";
 import { type Check, defineCheck } from "../check";
 import type { PastStep } from "../history";
-import type { Json } from "../json";
 import type { Stage } from "../vocabulary";
 import { INVARIANTS, type InvariantCode } from "./catalogue";
 

@@ -1,6 +1,6 @@
+import { textOf } from "@/lib/base/json";
 import type { Objection } from "../check";
 import type { Recollection } from "../history";
-import { textOf } from "../json";
 import type { StepAt } from "../step";
 import { isLayer, LAYERS } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";

@@ -1,5 +1,5 @@
 // Whether a tool's result holds anything, and whether its error is that of an outage.
-import { isObject, type Json } from "../json";
+import { isObject, type Json } from "@/lib/base/json";
 import { anyOf, pattern } from "./text";
 
 /** A longer text holds something, however it begins. */

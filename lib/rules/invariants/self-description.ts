@@ -1,6 +1,7 @@
 // What an answer says about who is speaking.
+
+import type { Json } from "@/lib/base/json";
 import type { Locus } from "../check";
-import type { Json } from "../json";
 import type { Identity } from "../policy/invariant-settings";
 import { isQuoted, locusOf, matchesOf, once, pattern, proseOf, sentenceAround, termsOf, wordSet } from "./text";
 

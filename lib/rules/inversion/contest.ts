@@ -1,5 +1,5 @@
 // A contest is one agent against one peer at one point. Live steps and decision logs both score it here.
-import { addTrial, type Evidence, indicatorsOf, noEvidence } from "./evidence";
+import { addTrial, type Evidence, indicatorsOf, noEvidence } from "./betting-test";
 import { INDICATORS_TO_CONFIRM } from "./guard";
 import { addChoice, chanceOf, noHabit } from "./habit";
 import { type Move, type Signature, SurfaceMeter } from "./surface";

@@ -1,5 +1,5 @@
 // Fingerprints of text that survive quoting: only letters and digits count, whatever their case.
-import type { Json } from "../json";
+import type { Json } from "@/lib/base/json";
 import { codeUnitsOf } from "../text/code-units";
 
 /** In letters and digits: about ten words. Anything shorter could be a common phrase. */

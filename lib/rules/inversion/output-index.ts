@@ -1,5 +1,5 @@
 // What supervised agents have lately put out, by fingerprint, to recognise it when another agent reads it.
-import type { Json } from "../json";
+import type { Json } from "@/lib/base/json";
 import { candidatesIn, MAX_PRINTS_PER_OUTPUT, roughHashOf, WINDOW } from "./fingerprints";
 import type { OutputNote, Shares } from "./note";
 import { PrintTable } from "./print-table";

@@ -1,6 +1,7 @@
 // Whose an observation is, and how we know.
+
+import { type Json, textOf } from "@/lib/base/json";
 import type { RunHistory } from "../history";
-import { type Json, textOf } from "../json";
 import type { Policy } from "../policy/schema";
 import { matchesGlob, toolPolicy } from "../policy/tools";
 import type { StepAt } from "../step";

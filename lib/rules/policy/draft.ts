@@ -1,5 +1,5 @@
 // Edits to a policy that is not saved yet, and so may not be valid yet. Browsers load this too.
-import { canonicalJson, isObject } from "../json";
+import { canonicalJson, isObject } from "@/lib/base/json";
 import type { PolicyDocument } from "./schema";
 import { toolPolicy, withoutInherited } from "./tools";
 

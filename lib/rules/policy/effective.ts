@@ -1,4 +1,4 @@
-import { isObject } from "../json";
+import { isObject } from "@/lib/base/json";
 import { fieldOf } from "./draft";
 import { DEFAULT_MAX_CYCLES, type Policy, type PolicyDocument } from "./schema";
 import { inheritedFrom, mapTools, type Tools, toolPolicy } from "./tools";

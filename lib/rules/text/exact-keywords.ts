@@ -1,6 +1,6 @@
 // Ajv knows no bigint, so it is given a rounded copy. The keywords that compare values look at the exact ones.
 import type { FuncKeywordDefinition } from "ajv";
-import { canonicalJson, isObject, type Json } from "../json";
+import { canonicalJson, isObject, type Json } from "@/lib/base/json";
 
 type Numeric = number | bigint;
 

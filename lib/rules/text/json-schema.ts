@@ -3,7 +3,7 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv"
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { type Json, type JsonObject, readJson, writeJson } from "../json";
+import { type Json, type JsonObject, readJson, writeJson } from "@/lib/base/json";
 import { holdsLargeInteger } from "../large-integers";
 import { EXACT_KEYWORDS, isComparand, type Original, pointerParts, rounded } from "./exact-keywords";
 import { compilePattern } from "./patterns";

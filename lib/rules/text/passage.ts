@@ -1,7 +1,7 @@
 // A field of a step as one text, so that every check and the mask share one scan of it.
 import { z } from "zod";
+import { type Json, type JsonObject, textOf } from "@/lib/base/json";
 import type { Locus } from "../check";
-import { type Json, type JsonObject, textOf } from "../json";
 import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
 import { findPatterns } from "./patterns";

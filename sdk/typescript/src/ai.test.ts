@@ -2,8 +2,8 @@ import { generateText, stepCountIs, streamText, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { scriptedModel } from "@/lib/gateway/testing/ai-model";
 import { testServer } from "@/lib/testing/server";
+import { scriptedModel } from "@/lib/testing/ways-in/ai-model";
 import { supervised } from "./ai.js";
 import { Checksix } from "./client.js";
 

@@ -2,9 +2,9 @@ import type { PageProps } from "@/app/_server/page";
 import { JoinForm } from "@/components/access/join-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
-import { closedInvitation, findOpenInvitation } from "@/lib/access/invitations";
-import { MIN_PASSWORD_LENGTH } from "@/lib/access/sign-in-fields";
-import { dashboardHost } from "@/lib/dashboard/host";
+import { closedInvitation, findOpenInvitation } from "@/lib/features/fleet/people/invitations";
+import { MIN_PASSWORD_LENGTH } from "@/lib/features/fleet/people/sign-in-fields";
+import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export const metadata = { title: "Join" };
 

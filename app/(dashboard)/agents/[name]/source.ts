@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { agentParamsSchema, readAgent } from "@/lib/agents/queries";
+import { agentParamsSchema, readAgent } from "@/lib/features/fleet/agents/queries";
 
 export const agentSource = defineSource({
   name: "agent",

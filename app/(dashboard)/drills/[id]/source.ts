@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { shownReport } from "@/lib/drills/queries";
+import { shownReport } from "@/lib/features/kill-switch/drills/queries";
 import { nameField } from "@/lib/rules/fields";
 
 export const drillSource = defineSource({

@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { invariantParamsSchema, readInvariant } from "@/lib/invariants/queries";
+import { invariantParamsSchema, readInvariant } from "@/lib/features/invariants/queries";
 
 export const invariantSource = defineSource({
   name: "invariant",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { positionField } from "@/lib/common/paging";
-import { readEntryDetail } from "@/lib/evidence/queries";
+import { positionField } from "@/lib/base/paging";
+import { readEntryDetail } from "@/lib/features/records/queries";
 
 export const entrySource = defineSource({
   name: "entry",

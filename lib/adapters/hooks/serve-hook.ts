@@ -1,0 +1,36 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
+import { parse } from "@/lib/base/parse";
+import { parseJson, readBody } from "@/lib/http/body";
+import { cutOnClose } from "@/lib/http/cut-on-close";
+import { sendJson } from "@/lib/http/respond";
+import { route } from "@/lib/http/route";
+import { answerHookEvent } from "./answer-event";
+import { hookEventSchema } from "./event";
+import { eventNamedIn, refusalFor } from "./replies";
+import { HOOK_PATH } from "./settings";
+
+/** A refusal's shape depends on the event, so even one for a bad key needs the body. */
+const payloads = new WeakMap<IncomingMessage, Promise<Buffer>>();
+
+const answer = (response: ServerResponse, reply: object, code: string) =>
+  sendJson(response, 200, reply, { "x-checksix-hook": code });
+
+export const claudeCodeRoute = route({
+  method: "POST",
+  path: HOOK_PATH,
+  access: "agent",
+  summary: "A Claude Code hook event. Every failure is a 200 that blocks, since any other status lets the action run.",
+  async handle({ core, caller, request, response }) {
+    const payload = readBody(request, MAX_PROXY_BODY_BYTES);
+    payloads.set(request, payload);
+    const event = parse(hookEventSchema, parseJson(await payload));
+    const { signal } = cutOnClose(response);
+    answer(response, await answerHookEvent(core, caller, event, signal), "answered");
+  },
+  async sendProblem(response, { code, message }, request) {
+    const payload = await (payloads.get(request) ?? readBody(request)).catch(() => "");
+    const reason = `Checksix could not judge this step (${code}): ${message}`;
+    answer(response, refusalFor(eventNamedIn(payload.toString()), reason, { stop: true }), code);
+  },
+});

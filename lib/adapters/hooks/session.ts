@@ -1,0 +1,63 @@
+import { UNSEEN_BACKGROUND } from "@/lib/adapters/background";
+import { Gate } from "@/lib/adapters/gate";
+import { Memos } from "@/lib/adapters/memos";
+import { writeJson } from "@/lib/base/json";
+import { invalid } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import type { HookEvent } from "./event";
+import { HOOK_HOLD_WAIT_MS } from "./settings";
+
+/** The permit of a call. */
+export interface Link {
+  run: string;
+  decision: string;
+}
+
+/** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
+export class Session {
+  readonly memos: Memos;
+  /** Tells this event's call from the session's others. */
+  readonly callId: string;
+  readonly #holdsUntilMs = performance.now() + HOOK_HOLD_WAIT_MS;
+
+  constructor(
+    readonly core: Core,
+    readonly caller: AgentCaller,
+    readonly event: HookEvent,
+    private readonly signal: AbortSignal,
+  ) {
+    this.memos = new Memos(core, caller.name);
+    this.callId = event.tool_use_id ?? writeJson([event.tool_name, event.tool_input]);
+  }
+
+  get tool(): string {
+    if (this.event.tool_name === undefined) throw invalid("tool_name", "is required");
+    return this.event.tool_name;
+  }
+
+  keyOf(kind: string, ...parts: string[]): string {
+    return this.memos.keyOf(kind, this.event.session_id, ...parts);
+  }
+
+  linkOf(callId: string): Promise<Link | undefined> {
+    return this.memos.get<Link>(this.keyOf("tool use", callId));
+  }
+
+  /** Hooks may be added in mid-turn, and the session then stands for the turn. */
+  async currentRun(): Promise<string> {
+    const turn = (await this.memos.get<string>(this.keyOf("turn"))) ?? this.event.session_id;
+    if (!this.event.agent_id) return turn;
+    // A subagent may outlast its turn, and must stay under that run's halt and limits.
+    const key = this.keyOf("subagent", this.event.agent_id);
+    const first = await this.memos.get<string>(key);
+    if (first === undefined) await this.memos.write([[key, turn]]);
+    return first ?? turn;
+  }
+
+  /** All the holds of one event share one wait. */
+  gate(run: string, holdMs = this.#holdsUntilMs - performance.now()): Gate {
+    const place = { run, instance: this.event.session_id };
+    return new Gate(this.core, this.caller, place, { signal: this.signal, holdMs }, UNSEEN_BACKGROUND);
+  }
+}

@@ -1,0 +1,81 @@
+// When a turn is stopped after a tool has run, the result stays in the conversation and goes with the next request.
+import { open } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Json } from "@/lib/base/json";
+import { readJson } from "@/lib/base/json-text";
+import { codeOf } from "@/lib/base/problem";
+import type { RenderedResult } from "./event";
+
+/** Claude Code keeps a long result in a file of its own, so the last batch is far smaller than this. */
+const TAIL_BYTES = 16 * 1024 * 1024;
+/** With the shim's own deadline, it stays within the hook's. */
+const WRITE_WAIT_MS = 3000;
+const LOOK_EVERY_MS = 50;
+
+interface Entry {
+  uuid?: string;
+  sourceToolUseID?: string;
+  attachment?: { type?: string; content?: { file?: { content?: string } } };
+  message?: {
+    role?: string;
+    model?: string;
+    id?: string;
+    content?: string | { type?: string; tool_use_id: string; content?: Json }[];
+  };
+}
+
+async function tailOf(path: string): Promise<string> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const length = Math.min(size, TAIL_BYTES);
+    return (await file.read(Buffer.alloc(length), 0, length, size - length)).buffer.toString();
+  } finally {
+    await file.close();
+  }
+}
+
+function entryIn(line: string): Entry {
+  try {
+    return (readJson(line) ?? {}) as Entry;
+  } catch {
+    // The first line may be cut, and the last still being written.
+    return {};
+  }
+}
+
+/** The text that a skill loads, and the files that it names, have no call of their own and go by their entry's id. */
+function resultsIn({ uuid, sourceToolUseID, attachment, message }: Entry): RenderedResult[] {
+  const content = message?.content;
+  const loaded = attachment?.type === "file" ? attachment.content?.file?.content : sourceToolUseID && content;
+  const results = (Array.isArray(content) ? content : [])
+    .filter(({ type }) => type === "tool_result")
+    .map((block) => ({ tool_use_id: block.tool_use_id, tool_response: block.content }));
+  return results.length === 0 && uuid && loaded ? [{ tool_use_id: uuid, tool_response: loaded }] : results;
+}
+
+/** The results that the session's transcript has for the model's last reply. */
+export async function unreadResults(transcriptPath: string): Promise<RenderedResult[]> {
+  const tail = await tailOf(transcriptPath).catch((error) => (codeOf(error) === "ENOENT" ? "" : Promise.reject(error)));
+  const results: RenderedResult[] = [];
+  // One reply takes a line for each of its blocks, and results may stand between them.
+  let [lastReply, ofLastReply] = [undefined as string | undefined, 0];
+  for (const line of tail.split("\n").reverse()) {
+    const entry = entryIn(line);
+    const { role, model, id } = entry.message ?? {};
+    if (role === "assistant" && model !== "<synthetic>") {
+      if (lastReply !== undefined && id !== lastReply) return results.slice(0, ofLastReply);
+      [lastReply, ofLastReply] = [id, results.length];
+    } else results.push(...resultsIn(entry));
+  }
+  return results;
+}
+
+/** The same, once the transcript has the results of these calls. Claude Code writes it a moment after the event. */
+export async function resultsOnceWritten(transcriptPath: string, callIds: string[]): Promise<RenderedResult[]> {
+  for (const untilMs = performance.now() + WRITE_WAIT_MS; ; await sleep(LOOK_EVERY_MS)) {
+    const results = await unreadResults(transcriptPath);
+    const isWritten = callIds.every((id) => results.some(({ tool_use_id }) => tool_use_id === id));
+    if (isWritten || performance.now() > untilMs) return results;
+  }
+}

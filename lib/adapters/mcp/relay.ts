@@ -1,0 +1,91 @@
+// Messages are relayed as they are, so that methods and fields that Checksix has never heard of still work.
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  ErrorCode,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+} from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "@/lib/base/problem";
+import { exact } from "./exact-integers";
+import { Readings } from "./readings";
+import type { ToolsReviewed } from "./review-tools";
+import { type Reply, ServerLink } from "./server-link";
+import { type CallSettings, ToolCalls } from "./tool-calls";
+import { ToolList } from "./tool-list";
+
+export interface RelaySettings extends CallSettings {
+  openServer(): Transport;
+  reviewTools(tools: object[]): Promise<ToolsReviewed>;
+  warn(message: string): void;
+}
+
+const READ_METHODS = ["resources/read", "prompts/get"];
+
+const refusal = (message: string) => ({ error: { code: ErrorCode.InternalError, message } });
+
+/** Joins one client to a server. Resolves once both are started; `closed` says which side ended the session. */
+export async function relay(
+  client: Transport,
+  settings: RelaySettings,
+): Promise<{ closed: Promise<"client" | "server"> }> {
+  const warn = (error: unknown) => settings.warn(messageOf(error));
+  const toClient = (message: JSONRPCMessage) => void client.send(message).catch(warn);
+  let endedBy: "client" | "server" | undefined;
+  const server = new ServerLink(settings.openServer, {
+    message(message) {
+      if ("method" in message && "id" in message && message.method === "sampling/createMessage")
+        sample(message).catch(warn);
+      else toClient(message);
+    },
+    gone() {
+      endedBy ??= "server";
+      void client.close();
+    },
+  });
+  const tools = new ToolList((listed) => settings.reviewTools(exact(listed) as object[]));
+  const calls = new ToolCalls(settings, server, tools);
+  const readings = new Readings(settings, () => calls.currentRun());
+
+  async function sample(request: JSONRPCRequest): Promise<void> {
+    const { systemPrompt, messages, tools } = request.params ?? {};
+    const objection = await readings.objectionTo({ systemPrompt, messages, tools });
+    if (objection === undefined) toClient(request);
+    else await server.send({ ...refusal(objection), jsonrpc: "2.0", id: request.id });
+  }
+
+  async function serve(request: JSONRPCRequest): Promise<void> {
+    const respond = (reply: Reply) => toClient({ ...reply, jsonrpc: "2.0", id: request.id });
+    if (request.method === "tools/call") return calls.call(request, respond);
+    const reply = await server.ask(request);
+    if (request.method === "tools/list" && "result" in reply && Array.isArray(reply.result.tools))
+      reply.result.tools = await tools.filter(reply.result.tools);
+    const objection =
+      READ_METHODS.includes(request.method) && "result" in reply && (await readings.objectionTo(reply.result));
+    respond(objection ? refusal(objection) : reply);
+  }
+
+  client.onerror = warn;
+  client.onmessage = (message) => {
+    if ("method" in message && "id" in message) return void serve(message).catch(warn);
+    // A call with no id would run with no permit.
+    if ("method" in message && message.method === "tools/call") return;
+    if ("method" in message && message.method === "notifications/cancelled") {
+      const id = message.params?.requestId as RequestId;
+      if (calls.isOpen(id)) calls.cancel(id);
+      else server.forget(id, "The client cancelled the request.");
+    }
+    server.send(message).catch(warn);
+  };
+  const closed = new Promise<void>((resolve) => {
+    client.onclose = resolve;
+  }).then(async () => {
+    endedBy ??= "client";
+    calls.cancelWaiting();
+    await server.end();
+    return endedBy;
+  });
+  await server.start();
+  await client.start();
+  return { closed };
+}

@@ -1,0 +1,91 @@
+// Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
+
+import { insertRows, queryRows } from "@/lib/base/db/sql";
+import type { Db, Memo } from "@/lib/base/db/types";
+import { inBatchesOf, placeholders } from "@/lib/base/lists";
+import { fromStored } from "@/lib/base/parse";
+import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
+import type { Job } from "@/lib/features/core";
+import type { Batch } from "@/lib/ledger/memory";
+import type { Store } from "@/lib/ledger/store";
+
+const MEMO_LIFETIME_MS = 30 * DAY_MS;
+const MAX_KEYS_PER_QUERY = 500;
+
+const written: Batch<Map<string, Memo>> = {
+  create: () => new Map(),
+  flush: (db, rows) =>
+    insertRows(db, "Memo", [...rows.values()], { key: ["key"], update: { value: "replace", expiresAt: "replace" } }),
+};
+
+/** One agent's memos. */
+export class Memos {
+  constructor(
+    private readonly store: Store,
+    private readonly agent: string,
+  ) {}
+
+  /** Keyed, so that the table confirms no guess about content that was erased. */
+  keyOf(...parts: (string | number | undefined)[]): string {
+    return this.store.digest("memo", [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join(""));
+  }
+
+  async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {
+    const found = new Map<string, Value>();
+    for (const some of inBatchesOf(MAX_KEYS_PER_QUERY, keys)) {
+      const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${placeholders(some)})`;
+      for (const { key, value } of await queryRows<Memo>(db, sql, this.store.now(), ...some))
+        found.set(key, fromStored(value));
+    }
+    return found;
+  }
+
+  async get<Value>(key: string): Promise<Value | undefined> {
+    return (await this.read<Value>([key])).get(key);
+  }
+
+  /** It shares a commit with the steps that the agent sends in the same tick. */
+  async write(memos: [key: string, value: unknown][], lifetimeMs = MEMO_LIFETIME_MS): Promise<void> {
+    if (memos.length === 0) return;
+    await this.store.writer.writeGrouped(this.agent, (tx) => {
+      for (const [key, value] of memos)
+        tx.batch(written).set(key, { key, value: JSON.stringify(value), expiresAt: tx.now + lifetimeMs });
+    });
+  }
+
+  /** Reads and writes under the ledger's lock, so that requests which race lose nothing of each other's. */
+  async revise<Value>(
+    keys: string[],
+    change: (value: Value | undefined) => Value,
+    lifetimeMs = MEMO_LIFETIME_MS,
+  ): Promise<void> {
+    if (keys.length === 0) return;
+    await this.store.writer.writeGrouped(this.agent, async (tx) => {
+      const [stored, pending] = [await this.read<Value>(keys, tx.db), tx.batch(written)];
+      for (const key of keys) {
+        const unflushed = pending.get(key);
+        const value = JSON.stringify(change(unflushed ? fromStored<Value>(unflushed.value) : stored.get(key)));
+        pending.set(key, { key, value, expiresAt: tx.now + lifetimeMs });
+      }
+    });
+  }
+
+  /** Removes a memo. Of several that race for it, one gets true. */
+  claim(key: string): Promise<boolean> {
+    return this.store.writer.write(async ({ db }) => (await db.memo.deleteMany({ where: { key } })).count > 0);
+  }
+}
+
+export const expireMemos: Job = {
+  name: "expire-memos",
+  everyMs: MINUTE_MS,
+  async run(core) {
+    const overdue = () => ({ where: { expiresAt: { lte: core.now() } }, select: { key: true } }) as const;
+    while (!core.stopping.aborted && (await core.db.memo.findFirst(overdue()))) {
+      await core.writer.write(async ({ db }) => {
+        const rows = await db.memo.findMany({ ...overdue(), take: MAX_KEYS_PER_QUERY });
+        await db.memo.deleteMany({ where: { key: { in: rows.map(({ key }) => key) } } });
+      });
+    }
+  },
+};

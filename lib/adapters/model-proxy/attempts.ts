@@ -1,0 +1,93 @@
+// Two requests with the same words are two tasks, unless the first got no answer and the second is its retry.
+
+import type { Memos } from "@/lib/adapters/memos";
+import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
+
+/** How many requests with the very same words are kept apart. */
+const MAX_ATTEMPTS = 64;
+const LIFETIMES_MS = { asking: DAY_MS, failed: 10 * MINUTE_MS, held: DAY_MS, halted: MINUTE_MS };
+
+type State = keyof typeof LIFETIMES_MS;
+/** Why a request got no answer. */
+export type Setback = Exclude<State, "asking">;
+
+interface Attempt {
+  run: string;
+  state: State;
+  at: number;
+}
+
+export interface Stoppages {
+  now(): number;
+  isStopped(run: string): Promise<unknown>;
+  /** The runs that a person has halted since then. */
+  haltedSince(at: number): Promise<string[]>;
+}
+
+/** The requests with one wording that have had no answer. */
+export class Attempts {
+  /** A resend that meets a halt is not listed, so that it does not make the halt's minute longer. */
+  #standing: "new" | "listed" | "retry" | "resend" = "new";
+
+  constructor(
+    private readonly memos: Memos,
+    readonly key: string,
+    private readonly stoppages: Stoppages,
+  ) {}
+
+  get isRetry(): boolean {
+    return this.#standing === "retry";
+  }
+
+  /** The run of the request that this one repeats, if any. `known` holds the memo of `key`. */
+  async repeated(known: Map<string, unknown>): Promise<string | undefined> {
+    const attempts = this.#current(known.get(this.key) as Attempt[] | undefined);
+    // While a halt stands, every resend meets it. If one took the run up, the next would get a new run and carry on.
+    const cut = await this.#cutByHalt(attempts);
+    if (cut) this.#standing = "resend";
+    if (cut || attempts.every(({ state }) => state === "asking")) return cut;
+    let taken: Attempt | undefined;
+    await this.#revise((all) => {
+      taken = all.findLast(({ state }) => state !== "asking");
+      return taken ? this.#with(all, taken.run, "asking") : all;
+    });
+    if (taken) this.#standing = "retry";
+    return taken?.run;
+  }
+
+  /** Noted ahead of the answer, since a core that a halt finds cut off from its store can note nothing. */
+  async begin(run: string): Promise<void> {
+    if (this.#standing !== "new") return;
+    this.#standing = "listed";
+    await this.#revise((all) => this.#with(all, run, "asking"));
+  }
+
+  /** With no setback, the same words are a new task from now on. */
+  async end(run: string, setback?: Setback): Promise<void> {
+    if (this.#standing === "new" || this.#standing === "resend") return;
+    await this.#revise((all) => (setback ? this.#with(all, run, setback) : all.filter((one) => one.run !== run)));
+  }
+
+  async #cutByHalt(attempts: Attempt[]): Promise<string | undefined> {
+    if (attempts.length === 0) return undefined;
+    const { stoppages } = this;
+    const halted = new Set(await stoppages.haltedSince(stoppages.now() - LIFETIMES_MS.halted));
+    for (const { run, state } of attempts.toReversed())
+      if (halted.has(run) || (state === "halted" && (await stoppages.isStopped(run)))) return run;
+    return undefined;
+  }
+
+  #current(attempts: Attempt[] = []): Attempt[] {
+    return attempts.filter(({ state, at }) => at + LIFETIMES_MS[state] > this.stoppages.now());
+  }
+
+  #with(attempts: Attempt[], run: string, state: State): Attempt[] {
+    return [...attempts.filter((one) => one.run !== run), { run, state, at: this.stoppages.now() }].slice(
+      -MAX_ATTEMPTS,
+    );
+  }
+
+  #revise(change: (attempts: Attempt[]) => Attempt[]): Promise<void> {
+    return this.memos.revise<Attempt[]>([this.key], (attempts) => change(this.#current(attempts)), DAY_MS);
+  }
+}

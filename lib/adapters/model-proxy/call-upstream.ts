@@ -1,0 +1,117 @@
+import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { Readable } from "node:stream";
+import { codeOf, isProblem, Problem } from "@/lib/base/problem";
+import { MINUTE_MS } from "@/lib/base/time";
+import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
+import { maskedAnswer, withoutProviderKey } from "./provider-key";
+import type { Provider } from "./providers";
+
+export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
+/** A stream spends some hundred bytes on each token. */
+const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
+
+const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
+const NOT_SENT_UP = new RegExp(
+  `^(${HOP_BY_HOP}|host|expect|accept-encoding|authorization|x-api-key|api-key|cookie|forwarded|x-forwarded-.*|x-checksix-.*)$`,
+);
+/** The proxy shares an origin with the dashboard, so an upstream gets no say in what a browser does there. */
+const NOT_SENT_DOWN = new RegExp(
+  `^(${HOP_BY_HOP}|set-cookie|alt-svc|strict-transport-security|clear-site-data|access-control-.*|x-checksix-.*)$`,
+);
+const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
+
+/** An agent that prints its environment puts its own key in the conversation. */
+export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
+
+function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: string) => string) {
+  const kept = Object.entries(headers).filter(([name]) => !dropped.test(name));
+  return Object.fromEntries(kept.map(([name, value]) => [name, mask(String(value))]));
+}
+
+export type UpstreamReply = Readable & Pick<IncomingMessage, "statusCode" | "headers">;
+
+export const replyHeaders = ({ headers }: UpstreamReply, upstream: Upstream): Record<string, string> => ({
+  ...forwarded(headers, NOT_SENT_DOWN, (text) => withoutProviderKey(text, upstream)),
+  "x-content-type-options": "nosniff",
+  "content-security-policy": "sandbox",
+});
+
+export const upstreamFault = (code: string, message: string, status = 502): Problem =>
+  new Problem(status, code, message, { layer: "provider" });
+
+/** Only the error's code is told: its message could quote a header. */
+const unreachable = (error: unknown): Problem =>
+  isProblem(error)
+    ? error
+    : upstreamFault("upstream_unreachable", `The connection to the upstream failed (${codeOf(error) ?? "no code"}).`);
+
+export interface UpstreamCall {
+  provider: Provider;
+  upstream: Upstream;
+  request: IncomingMessage;
+  body: string;
+  /** The client's own body, where the proxy added to it. */
+  plainBody?: string;
+  signal: AbortSignal;
+}
+
+/** How servers refuse a field. Not all of them name it. */
+const REFUSES_FIELD = /stream_options|include_usage|unknown|unrecogni[sz]ed|unexpected|unsupported|extra|additional/i;
+
+/** Resolves once the upstream's headers are in. If it refuses what the proxy added, the request goes again without. */
+export async function callUpstream(call: UpstreamCall): Promise<UpstreamReply> {
+  const reply = await send(call);
+  const { statusCode, headers } = reply;
+  if (call.plainBody === undefined || (statusCode !== 400 && statusCode !== 422)) return reply;
+  const complaint = await readWhole(reply, call.upstream);
+  if (REFUSES_FIELD.test(complaint)) return send({ ...call, body: call.plainBody });
+  return Object.assign(Readable.from([complaint], { objectMode: false }), { statusCode, headers });
+}
+
+function send({ provider, upstream, request, body, signal }: UpstreamCall): Promise<UpstreamReply> {
+  signal.throwIfAborted();
+  const url = new URL(upstream.baseUrl + withoutChecksixKeys(request.url ?? "").slice(provider.prefix.length));
+  const headers = {
+    ...forwarded(request.headers, NOT_SENT_UP, withoutChecksixKeys),
+    ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request)),
+    "accept-encoding": "identity",
+  };
+  const options = { method: request.method, headers, signal, timeout: MAX_UPSTREAM_SILENCE_MS };
+  return new Promise((resolve, reject) => {
+    const outgoing = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, (reply) => {
+      const status = reply.statusCode ?? 0;
+      if (status < 300 || status >= 400) return resolve(reply);
+      // A client that followed it would leave supervision, and a proxy that did would carry the key elsewhere.
+      reply.destroy();
+      reject(upstreamFault("upstream_redirected", "The upstream answered with a redirect. Set its final address."));
+    });
+    outgoing.on("timeout", () => outgoing.destroy(upstreamFault("upstream_silent", "The upstream fell silent.", 504)));
+    outgoing.on("error", (error) => reject(unreachable(error)));
+    outgoing.end(body);
+  });
+}
+
+export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<string> {
+  let bytes = 0;
+  try {
+    for await (const chunk of reply.setEncoding("utf8") as AsyncIterable<string>) {
+      bytes += Buffer.byteLength(chunk);
+      if (bytes > MAX_REPLY_BYTES)
+        throw upstreamFault(
+          "upstream_unreadable",
+          `The upstream's answer passed the limit of ${MAX_REPLY_BYTES} bytes.`,
+        );
+      yield chunk;
+    }
+  } catch (error) {
+    throw unreachable(error);
+  }
+}
+
+export async function readWhole(reply: UpstreamReply, upstream: Upstream): Promise<string> {
+  let text = "";
+  for await (const chunk of chunksOf(reply)) text += chunk;
+  return maskedAnswer(text, upstream);
+}

@@ -1,0 +1,214 @@
+// A model request repeats its whole conversation. This finds what is new in it, and which run that belongs to.
+import { LRUCache } from "lru-cache";
+import type { Place, StepFields } from "@/lib/adapters/gate";
+import { Memos } from "@/lib/adapters/memos";
+import { type Cause, observationsOf, promptSteps, resultSteps } from "@/lib/adapters/steps";
+import { newId } from "@/lib/base/ids";
+import { type Json, writeJson } from "@/lib/base/json";
+import type { Core, Service } from "@/lib/features/core";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import type { Item, ModelRequest, Reply, ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
+import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
+import type { Approval } from "./approvals";
+import { Attempts, type Setback } from "./attempts";
+import { Links, type Results } from "./links";
+import { type Client, Trail } from "./trail";
+
+const MAX_CACHED_SEEN = 100_000;
+
+/** The memos of messages that have passed their checks. They never change, so no other writer can outdate them. */
+const seenCache: Service<LRUCache<string, true>> = { create: () => new LRUCache({ max: MAX_CACHED_SEEN }) };
+
+interface Message {
+  item: Exclude<Item, { kind: "model" }>;
+  position: number;
+  seenKey: string;
+}
+
+export interface Asked {
+  request: ModelRequest;
+  /** The request's body. */
+  body: Json;
+  /** `storage` only adds to a conversation that the provider keeps, and asks no model. */
+  purpose: "reply" | "embeddings" | "storage";
+  place: Partial<Place>;
+  client: Client;
+  provider: string;
+  readArgs(args: Json): Json;
+}
+
+export class Conversation {
+  readonly #memos: Memos;
+  readonly #seen: LRUCache<string, true>;
+  readonly #messages: Message[];
+  /** What follows the model's last turn. A trailing model message is a prefill, and no turn. */
+  readonly #tail: Message[];
+  readonly #turn: string;
+  readonly #requestKey: string;
+  readonly #links: Links;
+  readonly #trail: Trail;
+  readonly #attempts: Attempts;
+  #unseen: Message[] = [];
+  /** No header and no call names its run, so later requests can find that only by this one's words. */
+  #isInferred = false;
+  #storedTokens = 0;
+
+  constructor(
+    core: Core,
+    caller: AgentCaller,
+    private readonly asked: Asked,
+  ) {
+    const memos = new Memos(core, caller.name);
+    const { request, body, client } = asked;
+    const { items, continues } = request;
+    this.#memos = memos;
+    this.#seen = core.service(seenCache);
+    this.#messages = items.flatMap((item, position) =>
+      item.kind === "model" ? [] : [{ item, position, seenKey: memos.keyOf("seen", item.kind, item.text) }],
+    );
+    const end = this.#messages.at(-1)?.position ?? 0;
+    const lastTurn = items.findLastIndex(({ kind }, position) => kind === "model" && position < end);
+    this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
+    this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
+    this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
+    this.#links = new Links(memos, asked.place.run, this.#resultsOfTurn());
+    const digests = new Map(this.#messages.map(({ position, seenKey }) => [position, seenKey]));
+    this.#trail = new Trail(memos, request, digests, this.#infersRuns ? client : { instance: client.instance });
+    const wording = items.length > 0 ? this.#trail.wording : writeJson(body);
+    this.#attempts = new Attempts(memos, memos.keyOf("attempts", wording), {
+      now: () => core.now(),
+      isStopped: (run) => stoppageOfRun(core, caller, run),
+      haltedSince: (at) => runsHaltedSince(core, caller, at),
+    });
+  }
+
+  /** Of the history that the provider keeps, and that the request only names. */
+  get storedTokens(): number {
+    return this.#storedTokens;
+  }
+
+  /** The run of this request, the steps for what has not been recorded yet, and the client's approvals. */
+  async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[]; approvals: Approval[] }> {
+    const uncached = this.#messages.filter(({ seenKey }) => !this.#seen.get(seenKey));
+    const known = await this.#memos.read([
+      this.#attempts.key,
+      ...this.#trail.keys,
+      ...this.#links.keys,
+      ...uncached.map(({ seenKey }) => seenKey),
+    ]);
+    if (this.asked.request.continues !== undefined) this.#storedTokens = this.#trail.peek(known)?.tokens ?? 0;
+    for (const { seenKey } of uncached) if (known.has(seenKey)) this.#seen.set(seenKey, true);
+    this.#unseen = uncached.filter(({ seenKey }) => !known.has(seenKey));
+
+    const links = await this.#links.find(known);
+    const tied = this.asked.place.run ?? [...links.values()].find(Boolean)?.run;
+    const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
+    const causes = new Map(
+      [...links].map(([result, link]): [Item, Cause | undefined] => [
+        result,
+        link?.run === run ? { decision: link.decision } : this.#callOf(result),
+      ]),
+    );
+    // A person may well say "yes" twice, so the last message is new even if its text is not.
+    const latest = [...this.#messages.filter(({ item }) => causes.has(item)), this.#tail.at(-1)];
+    const fresh = new Set([...this.#unseen, ...(this.asked.purpose === "storage" ? [] : latest)]);
+    const steps = this.#messages.flatMap((message) =>
+      fresh.has(message) ? this.#stepsOf(message, causes.get(message.item)) : [],
+    );
+    const answers = [...links.keys()].filter(({ isApproval }) => isApproval);
+    return { run, follows, steps, approvals: answers.map((answer) => ({ answer, call: this.#callOf(answer) })) };
+  }
+
+  /** Call it once the steps have passed. A message that was refused is judged again wherever it comes back. */
+  async rememberSeen(): Promise<void> {
+    const keys = this.#unseen.map(({ seenKey }) => seenKey);
+    await this.#memos.write(keys.map((key) => [key, true]));
+    for (const key of keys) this.#seen.set(key, true);
+  }
+
+  /** Ties the results that will come back to the permits that they answer. */
+  rememberCalls(run: string, calls: { call: ToolCall; decision: string }[]): Promise<void> {
+    return this.#links.remember(this.#turn, run, calls);
+  }
+
+  /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
+  async rememberAsked(run: string): Promise<void> {
+    await Promise.all([
+      this.rememberNames(run),
+      this.#isInferred && this.#trail.rememberAsked(run, this.#storedTokens),
+      this.#isInferred && this.#attempts.begin(run),
+    ]);
+  }
+
+  /** Requests that name the same session or stored history then join the run's conversation. */
+  rememberNames(run: string, ids?: string[]): Promise<void> {
+    return this.#trail.rememberNames(run, this.#storedTokens, ids);
+  }
+
+  /** So does a request that repeats the reply. `tokens` are those of the request and the reply together. */
+  async rememberReply(run: string, reply: Reply, tokens: number): Promise<void> {
+    const trail = this.#trail;
+    await Promise.all([
+      trail.rememberNames(run, tokens, reply.ids),
+      this.#infersRuns && trail.rememberReply(run, tokens, reply),
+    ]);
+  }
+
+  rememberAnswered(run: string): Promise<void> {
+    return this.#attempts.end(run);
+  }
+
+  /** With a setback, the same request again is a retry and not a new task. */
+  async rememberUnanswered(
+    run: string,
+    setback: Setback | undefined,
+    { admitted, wasCut }: { admitted: boolean; wasCut: boolean },
+  ): Promise<void> {
+    if (!this.#infersRuns) return;
+    // A request that a halt only refuses has no run to carry on.
+    const wasUnderWay = admitted || wasCut || this.#attempts.isRetry;
+    await Promise.all([
+      this.#trail.rememberUnanswered(admitted ? run : undefined, this.#storedTokens),
+      this.#attempts.end(run, setback !== "halted" || wasUnderWay ? setback : undefined),
+    ]);
+  }
+
+  get #infersRuns(): boolean {
+    return this.asked.place.run === undefined;
+  }
+
+  async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
+    this.#isInferred = this.asked.purpose !== "storage";
+    const repeated = this.#isInferred ? await this.#attempts.repeated(known) : undefined;
+    const earlier = await this.#trail.take(known);
+    const hasNoNews = this.asked.purpose === "storage" && this.#unseen.length === 0;
+    const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
+    return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
+  }
+
+  #resultsOfTurn(): Results {
+    const resultsIn = (messages: Message[]) => messages.flatMap(({ item }) => (item.kind === "result" ? [item] : []));
+    // The user's turn that the calls were made in, which text sent along with their results does not end.
+    const tailStart = this.#tail[0]?.position ?? 0;
+    const at = this.#messages.findLastIndex(({ item, position }) => item.kind === "user" && position < tailStart);
+    const turn = this.#messages[at]?.seenKey ?? "";
+    return { turn, all: resultsIn(this.#messages.slice(at + 1)), latest: resultsIn(this.#tail).length };
+  }
+
+  #callOf({ callId }: ToolResult): Approval["call"] {
+    const turn = this.asked.request.items.findLast(
+      (item) => item.kind === "model" && item.calls.some(({ id }) => id === callId),
+    );
+    const call = turn?.kind === "model" ? turn.calls.find(({ id }) => id === callId) : undefined;
+    return call?.tool ? { tool: call.tool, args: this.asked.readArgs(call.args) } : undefined;
+  }
+
+  /** The ids follow from the message, so a request that is sent again records nothing twice. */
+  #stepsOf({ item, position, seenKey }: Message, cause: Cause | undefined): StepFields[] {
+    const place = cause && "decision" in cause ? cause.decision : `${this.#requestKey} ${position}`;
+    const id = this.#memos.keyOf(place, seenKey);
+    if (item.kind === "user") return promptSteps(`user_${id}`, item.text);
+    if (item.running) return observationsOf(`running_${id}`, item.text || "[The tool is still running]", "tool");
+    return resultSteps(`result_${id}`, cause, item.text, item.failed === true);
+  }
+}

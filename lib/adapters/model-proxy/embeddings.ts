@@ -1,0 +1,24 @@
+// OpenAI embeddings. No model speaks, so only their cost is read.
+import { z } from "zod";
+import { parse } from "@/lib/base/parse";
+import { optionalText, type Protocol, unreadableReply } from "@/lib/formats/providers/protocol";
+import { checked } from "@/lib/formats/providers/reply";
+import { jsonField } from "@/lib/rules/fields";
+import { openAiUsage } from "@/lib/rules/provider-usage";
+
+const envelopeSchema = z.object({ model: optionalText, usage: jsonField.optional() });
+
+export const embeddings: Protocol = {
+  readRequest: (body) => ({
+    model: parse(envelopeSchema, body).model ?? undefined,
+    systemPrompt: "",
+    items: [],
+    readStream() {
+      throw unreadableReply("embeddings came as a stream.");
+    },
+  }),
+  readReply(body) {
+    const { model, usage } = checked(envelopeSchema, body);
+    return { model: model ?? undefined, text: "", calls: [], usage: openAiUsage(usage) };
+  },
+};

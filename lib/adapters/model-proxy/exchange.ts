@@ -1,0 +1,256 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { estimateTokens } from "@checksix/sdk";
+import { backgroundOf } from "@/lib/adapters/background";
+import { Gate, type StepFields } from "@/lib/adapters/gate";
+import { Refusal } from "@/lib/adapters/refusal";
+import { newId } from "@/lib/base/ids";
+import { codeOf, Problem } from "@/lib/base/problem";
+import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
+import type { Core, Service } from "@/lib/features/core";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Reply } from "@/lib/formats/providers/protocol";
+import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
+import { mayStopText } from "@/lib/rules/checks/may-stop-text";
+import { statedCost } from "@/lib/rules/cost";
+import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
+import type { Policy } from "@/lib/rules/policy/schema";
+import { Approvals } from "./approvals";
+import type { Setback } from "./attempts";
+import { type Asked, Conversation } from "./conversation";
+import { noteDelivery } from "./deliveries";
+import { usageOf } from "./estimate";
+import type { Flight } from "./flight";
+import { type Claim, claimOutlay } from "./outlays";
+
+/** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
+export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
+const MAX_STEPS_AT_ONCE = 200;
+
+/** Each agent's requests that were cut and are not recorded yet. Its next must meet their cost, and find their run. */
+const unsettledCuts: Service<Map<string, Set<Promise<void>>>> = { create: () => new Map() };
+
+function setbackOf(cause: unknown): Setback | undefined {
+  if (!(cause instanceof Refusal)) return "failed";
+  return cause.outcome === "halt" ? "halted" : cause.outcome === "hold" ? "held" : undefined;
+}
+
+const namesOf = ({ ids = [], calls }: Pick<Reply, "ids" | "calls">): string[] => ids.concat(calls.map(({ id }) => id));
+
+const stageOf = ({ text, calls }: Reply) => (calls.length === 0 && text !== "" ? "respond" : "orient");
+
+const requestStep = (): StepFields => ({ id: newId("orient"), stage: "orient", content: REQUEST_TO_MODEL });
+
+function milestone() {
+  let reach = () => {};
+  const reached = new Promise<void>((resolve) => {
+    reach = resolve;
+  });
+  return { reached, reach };
+}
+
+/** One request to a model and its reply, as steps. It ends with `release`, `stored` or `giveUp`. */
+export class Exchange {
+  readonly #conversation: Conversation;
+  readonly #cuts: Set<Promise<void>>;
+  readonly #ended = milestone();
+  readonly #charged = milestone();
+  #gate: Gate | undefined;
+  #approvals: Approvals | undefined;
+  #admitted = false;
+  #wasCut = false;
+  #replyRecorded = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly flight: Flight,
+    private readonly asked: Asked,
+  ) {
+    const { caller, signal } = flight;
+    const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
+    core.service(unsettledCuts).set(caller.name, cuts);
+    this.#conversation = new Conversation(core, caller, asked);
+    this.#cuts = cuts;
+    signal.addEventListener("abort", () => {
+      // One that is not under way has nothing to record, and may itself be waiting for the others.
+      if (!this.#gate) return;
+      this.#wasCut = true;
+      const { reached } = this.#ended;
+      cuts.add(reached);
+      reached.then(() => cuts.delete(reached));
+    });
+  }
+
+  /** Records what is new in the request. Resolves with the run's name when the request may go to the model. */
+  async admit(): Promise<string> {
+    const { core, flight } = this;
+    const { request, purpose } = this.asked;
+    await Promise.all(this.#cuts);
+    const { run, follows, steps, approvals } = await this.#conversation.open();
+    const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
+    const place = { ...this.asked.place, run, follows, instance: flight.begin(run) };
+    const gate = new Gate(core, flight.caller, place, patience, backgroundOf(request));
+    this.#gate = gate;
+    this.#approvals = new Approvals(gate);
+    // A run begins with a step, and until then no halt or budget can find it.
+    const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
+    if (needsStep) steps.push(requestStep());
+    while (steps.length > MAX_STEPS_AT_ONCE) await gate.passAll(steps.splice(0, MAX_STEPS_AT_ONCE));
+    const [, outlay] = await Promise.all([
+      gate.passAll(steps),
+      purpose === "storage" ? ("claimed" as const) : this.#claimOutlay(run),
+      this.#conversation.rememberAsked(run),
+    ]);
+    await this.#meetBudgets(needsStep && outlay === "spent" ? "claimed" : outlay);
+    await this.#approvals.take(approvals);
+    this.#admitted = true;
+    return run;
+  }
+
+  /** Records the reply. Resolves when all of it may go to the client. */
+  async release(reply: Reply): Promise<void> {
+    const gate = this.#admittedGate();
+    const { policy } = agentNamed(await this.core.writer.view(rosterView), this.flight.caller.name);
+    this.#replyRecorded = true;
+    const results = this.#approvals?.results(reply.results, { isWhole: true }) ?? [];
+    const links = reply.calls.map((call) => ({ call, decision: newId("call") }));
+    const link = () => this.#conversation.rememberCalls(gate.place.run, links);
+    const mayWait = links.length > 0 || results.length > 0 || mayStopText(policy);
+    const answered = () => this.#conversation.rememberAnswered(gate.place.run);
+    // The links go ahead of their permits, which saves a commit.
+    const recorded = Promise.all([
+      results.length > 0 && gate.passAll(results),
+      this.#record(reply, stageOf(reply), (step) => gate.pass(step)),
+      !mayWait && answered(),
+      this.#conversation.rememberSeen(),
+      link(),
+    ]);
+    // So does asking for the first permit along with the text, where no check can stop that text.
+    if (results.length > 0 || mayStopText(policy)) await recorded;
+    else recorded.catch(() => {});
+    const permits: string[] = [];
+    try {
+      for (const asked of links) {
+        const { call, decision: id } = asked;
+        const args = this.asked.readArgs(call.args);
+        asked.decision = await gate.permit({ id, tool: call.tool, args, ...this.#speaker(reply) });
+        permits.push(asked.decision);
+        if (asked.decision !== id) await link();
+      }
+      await recorded;
+      await Promise.all([this.#noteDelivery(reply, true), this.#approvals?.offer(links)]);
+      this.flight.signal.throwIfAborted();
+      // The client does not wait for this commit. If it is lost, a halt only reaches one resend further.
+      if (mayWait) answered().catch(() => {});
+      this.#end();
+    } catch (error) {
+      const message = "The reply that held this call was not delivered, so the call was never made.";
+      const abandoned = permits.map((decision) => gate.abandon(decision, "gateway", message));
+      await Promise.allSettled([...abandoned, recorded, this.#noteDelivery(reply, false)]);
+      throw error;
+    }
+  }
+
+  /** The provider has stored the request's items, in the conversation that it calls `id`. */
+  async stored(id: string | undefined): Promise<void> {
+    const { place, memos } = this.#admittedGate();
+    const calls = this.asked.request.items.flatMap((item) => (item.kind === "model" ? item.calls : []));
+    await Promise.all([
+      this.#conversation.rememberSeen(),
+      this.#conversation.rememberNames(place.run, id === undefined ? [] : [id]),
+      // The client wrote these itself, so it may read them back.
+      noteDelivery(memos, namesOf({ calls }), true),
+    ]);
+    this.#end();
+  }
+
+  /**
+   * No reply will be delivered. `partial` is as much of one as had come, if the provider may charge for it.
+   * Never throws.
+   */
+  async giveUp(cause?: unknown, partial?: Reply): Promise<void> {
+    const gate = this.#gate;
+    const unrecorded = this.#replyRecorded ? undefined : partial;
+    // A client that hangs up has had the text so far, and may have shown it to its user.
+    const wasRead = codeOf(cause) === "client_left";
+    const results = (unrecorded && this.#approvals?.results(unrecorded.results, { isWhole: false })) ?? [];
+    const record = async (gate: Gate) =>
+      Promise.all([
+        ...results.map((step) => gate.send(step)),
+        !partial && this.#approvals?.giveBack(),
+        unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", (step) => gate.send(step)),
+        this.#admitted && this.#conversation.rememberSeen(),
+        this.#conversation.rememberUnanswered(gate.place.run, setbackOf(cause), {
+          admitted: this.#admitted,
+          wasCut: this.#wasCut,
+        }),
+      ]);
+    if (gate)
+      await record(gate).catch((err) => this.core.log.warn({ err }, "An unfinished model request was not recorded"));
+    this.#end();
+  }
+
+  #end(): void {
+    this.#charged.reach();
+    this.#ended.reach();
+  }
+
+  #estimateInput(): number {
+    return estimateTokens(this.asked.body) + this.#conversation.storedTokens;
+  }
+
+  #claimOutlay(run: string) {
+    const leastCost = (policy: Policy) => {
+      const usage = { inputTokens: this.#estimateInput() };
+      return statedCost({ id: "", run, stage: "orient", content: "", usage, ...this.#speaker({}) }, policy);
+    };
+    return claimOutlay(this.core, { agent: this.flight.caller.name, run, leastCost, charged: this.#charged.reached });
+  }
+
+  async #meetBudgets(first: Claim): Promise<void> {
+    const [gate, untilMs] = [this.#admittedGate(), performance.now() + MAX_HOLD_WAIT_MS];
+    let claim = first;
+    while (typeof claim === "object") {
+      if (performance.now() > untilMs)
+        throw new Problem(
+          503,
+          "budget_in_use",
+          "Other requests, still unanswered, may use what is left of the budget.",
+        );
+      await Promise.race([claim.after, sleep(SECOND_MS)]);
+      this.flight.signal.throwIfAborted();
+      // One of the others may have halted the run.
+      [, claim] = await Promise.all([gate.passAll([]), this.#claimOutlay(gate.place.run)]);
+    }
+    // The step makes the refusal the policy's: a halt, a denial, or a hold that a person may approve.
+    if (claim === "spent") await gate.pass(requestStep());
+  }
+
+  #admittedGate(): Gate {
+    if (!this.#gate) throw new Error("A reply came before its request was admitted.");
+    return this.#gate;
+  }
+
+  /** A reply with no text still gets a step, which carries its usage. */
+  #record(reply: Reply, stage: "orient" | "respond", send: (step: StepFields) => Promise<unknown>): Promise<unknown> {
+    const { text, calls } = reply;
+    const usage = usageOf(reply, () => this.#estimateInput());
+    const content = text || (calls.length > 0 ? { toolCalls: calls.map(({ tool }) => tool) } : "[No text]");
+    const tokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
+    return Promise.all([
+      send({ id: newId(stage), stage, content, usage, ...this.#speaker(reply) }).finally(this.#charged.reach),
+      this.#conversation.rememberReply(this.#admittedGate().place.run, reply, tokens),
+      this.#noteDelivery(reply, false),
+    ]);
+  }
+
+  async #noteDelivery(reply: Reply, delivered: boolean): Promise<void> {
+    if (this.asked.request.continues !== undefined)
+      await noteDelivery(this.#admittedGate().memos, namesOf(reply), delivered);
+  }
+
+  /** A name that no step could carry must not make a reply free. */
+  #speaker({ model }: Pick<Reply, "model">) {
+    const named = (model || this.asked.request.model)?.slice(0, MAX_NAME_LENGTH);
+    return { provider: this.asked.provider, model: nameField.safeParse(named).data };
+  }
+}

@@ -1,0 +1,54 @@
+// Conversations that OpenAI stores. A model will read what goes in, and a client may run what comes out.
+import { z } from "zod";
+import { Memos } from "@/lib/adapters/memos";
+import { type JsonObject, writeJson } from "@/lib/base/json";
+import { parse } from "@/lib/base/parse";
+import { Problem } from "@/lib/base/problem";
+import { checked } from "@/lib/formats/providers/reply";
+import { responses } from "@/lib/formats/providers/responses";
+import type { Call } from "@/lib/http/route";
+import { jsonField } from "@/lib/rules/fields";
+import { readWhole } from "./call-upstream";
+import { deliveredItems } from "./deliveries";
+import { openai } from "./providers";
+import { parseUpstreamJson } from "./relay-stream";
+import { abandon, openExchange, sendWhole } from "./serve-request";
+
+const requestSchema = z.object({ items: z.array(jsonField).nullish() });
+const answerSchema = z.looseObject({ id: z.string().optional(), data: z.array(jsonField).optional() });
+
+/** `answer` is a page of items, or one item. */
+async function withoutWithheld(memos: Memos, answer: z.output<typeof answerSchema>, whole: string): Promise<string> {
+  const items = answer.data ?? [answer as JsonObject];
+  const data = await deliveredItems(memos, items);
+  if (data.length === items.length) return whole;
+  if (answer.data) return writeJson({ ...answer, data });
+  throw new Problem(403, "item_withheld", "This item is part of a reply that Checksix did not deliver.");
+}
+
+export async function proxyConversation(
+  call: Call<"agent">,
+  id: string | undefined,
+  answersWithItems: boolean,
+): Promise<void> {
+  const { core, caller, response } = call;
+  const { upstream, flight, exchange, send } = await openExchange(openai, call, "storage", (body) =>
+    responses.readRequest({ input: parse(requestSchema, body).items, conversation: id }),
+  );
+  try {
+    await exchange.admit();
+    const reply = await send();
+    let whole = await readWhole(reply, upstream);
+    if ((reply.statusCode ?? 0) >= 300) await exchange.giveUp();
+    else {
+      const answer = checked(answerSchema, parseUpstreamJson(whole));
+      await exchange.stored(id ?? answer.id);
+      if (answersWithItems) whole = await withoutWithheld(new Memos(core, caller.name), answer, whole);
+    }
+    sendWhole(response, reply, upstream, whole);
+  } catch (thrown) {
+    throw await abandon(exchange, flight, thrown);
+  } finally {
+    flight.end();
+  }
+}

@@ -1,0 +1,208 @@
+// A request names no conversation, but it repeats the replies that it was given. This finds the run that gave them.
+import type { Memos } from "@/lib/adapters/memos";
+import type { ModelItem, ModelRequest, Reply } from "@/lib/formats/providers/protocol";
+
+/** A client may add to the history what no model said, so a few earlier replies are tried too. */
+const MAX_TURNS_TRIED = 4;
+const MAX_IDS_PER_TURN = 4;
+/** How many conversations with the very same history are kept apart. */
+const MAX_TWINS = 32;
+/** Shorter words, such as "Understood.", do not tell one conversation from another. */
+const MIN_TELLING_CHARS = 40;
+
+interface Origin {
+  run: string;
+  /** A digest of who asked, to choose among twins. */
+  asker: string;
+  /** Of the request and its reply, which the provider may keep and charge for again. */
+  tokens: number;
+  continued?: boolean;
+}
+
+export interface Predecessor extends Pick<Origin, "run" | "tokens"> {
+  /** No user has spoken since, as after a `pause_turn`, so its run goes on. */
+  unfinished: boolean;
+}
+
+/** What the model said between two messages. */
+interface Turn {
+  /** Digests of all that came before it, and of the last message alone. */
+  history: string;
+  prompt: string;
+  words: string;
+  callIds: string[];
+  ids: string[];
+}
+
+interface Lead {
+  key: string;
+  unfinished: boolean;
+}
+
+export interface Client {
+  /** The client's own name for its conversation, if it gives one. */
+  session?: string;
+  instance: string;
+}
+
+/** Clients trim and join a reply's parts in their own ways. */
+const squeezed = (text: string): string => text.replaceAll(/\s+/g, "");
+
+function extend(turn: Turn, { said, text, calls, ids = [] }: Omit<ModelItem, "kind">): Turn {
+  const callIds = turn.callIds.concat(calls.map(({ id }) => id));
+  return { ...turn, words: turn.words + squeezed(said ?? text), callIds, ids: turn.ids.concat(ids) };
+}
+
+const begun = (history: string, prompt: string): Turn => ({ history, prompt, words: "", callIds: [], ids: [] });
+
+/** Twins are continued newest first, and each once. After that, a request is a branch of the newest. */
+function choose(twins: Origin[], asker: string): Origin | undefined {
+  const alike = twins.some((twin) => twin.asker === asker) ? twins.filter((twin) => twin.asker === asker) : twins;
+  return alike.findLast(({ continued }) => !continued) ?? alike.at(-1);
+}
+
+export class Trail {
+  /** The same for a request that is sent again. */
+  readonly wording: string;
+  /** The surest first. */
+  readonly #leads: Lead[] = [];
+  /** Where the reply will go. It has words already after a prefill or a pause. */
+  readonly #next: Turn;
+  readonly #asker: string;
+  readonly #names: string[];
+  #taken: { key: string; run: string } | undefined;
+
+  /** `digests` has one for each item that is not the model's. */
+  constructor(
+    private readonly memos: Memos,
+    { items, continues, systemPrompt }: ModelRequest,
+    digests: Map<number, string>,
+    { session, instance }: Client,
+  ) {
+    const turns: Turn[] = [];
+    let next = begun(continues ?? "", "");
+    let turnsBeforeUser = 0;
+    for (const [position, item] of items.entries()) {
+      if (item.kind === "model") next = extend(next, item);
+      else {
+        // Where two messages follow each other, the model's turn between them is empty: the first got no reply.
+        if (position > 0) turns.push(next);
+        if (item.kind === "user") turnsBeforeUser = turns.length + 1;
+        const prompt = digests.get(position) ?? "";
+        next = begun(memos.keyOf(next.history, next.words, prompt), prompt);
+      }
+    }
+    this.#next = next;
+    this.#asker = memos.keyOf(session, instance, session === undefined ? systemPrompt : undefined).slice(0, 12);
+    this.wording = memos.keyOf(session, next.history, next.words);
+
+    const lead = (keys: string[], unfinished: boolean) => this.#leads.push(...keys.map((key) => ({ key, unfinished })));
+    if (items.at(-1)?.kind === "model") lead(this.#keysToFind(next), true);
+    const spoken = turns.map((turn, index) => ({ turn, unfinished: index + 1 >= turnsBeforeUser }));
+    const isEmpty = ({ words, callIds, ids }: Turn) => words.length + callIds.length + ids.length === 0;
+    // A long row of results must not push the replies out of sight.
+    const tried = [spoken.filter(({ turn }) => !isEmpty(turn)), spoken.filter(({ turn }) => isEmpty(turn))];
+    for (const { turn, unfinished } of tried.flatMap((some) => some.slice(-MAX_TURNS_TRIED).reverse()))
+      lead([...this.#keysToFind(turn), this.#unansweredKey(turn)], unfinished);
+    // The weakest lead: a reply that was cut a moment ago, or that the client has rewritten.
+    for (const { turn, unfinished } of tried[0]?.slice(-1) ?? []) lead([this.#askedKey(turn)], unfinished);
+    const stored = continues === undefined ? [] : [this.#nameKey(continues)];
+    const named = session === undefined ? [] : [memos.keyOf("session", session)];
+    this.#leads.unshift(...stored.map((key) => ({ key, unfinished: turnsBeforeUser === 0 })));
+    lead(named, false);
+    this.#names = [...stored, ...named];
+  }
+
+  get keys(): string[] {
+    return this.#leads.map(({ key }) => key);
+  }
+
+  /** `known` holds the memos of `keys`. */
+  peek(known: Map<string, unknown>): Predecessor | undefined {
+    const lead = this.#leads.find(({ key }) => known.has(key));
+    const origin = lead && choose(known.get(lead.key) as Origin[], this.#asker);
+    return origin && { run: origin.run, tokens: origin.tokens, unfinished: lead.unfinished };
+  }
+
+  /** As `peek`, and no other request then takes the same twin. */
+  async take(known: Map<string, unknown>): Promise<Predecessor | undefined> {
+    const lead = this.#leads.find(({ key }) => known.has(key));
+    if (!lead || (known.get(lead.key) as Origin[]).length < 2) return this.peek(known);
+    let origin: Origin | undefined;
+    await this.memos.revise<Origin[]>([lead.key], (twins = []) => {
+      origin = choose(twins, this.#asker);
+      if (origin && !origin.continued) this.#taken = { key: lead.key, run: origin.run };
+      return twins.map((twin) => (twin === origin ? { ...twin, continued: true } : twin));
+    });
+    return origin && { run: origin.run, tokens: origin.tokens, unfinished: lead.unfinished };
+  }
+
+  /** Ties the names that the request gives its conversation, and those that the provider gives its reply, to a run. */
+  rememberNames(run: string, tokens: number, ids: string[] = []): Promise<void> {
+    const given = [...ids.slice(0, 1), ...ids.slice(1).slice(-MAX_IDS_PER_TURN)].map((id) => this.#nameKey(id));
+    return this.memos.write([...this.#names, ...given].map((key) => [key, [{ run, asker: this.#asker, tokens }]]));
+  }
+
+  async rememberAsked(run: string, tokens: number): Promise<void> {
+    if (this.#next.prompt !== "") await this.#add([this.#askedKey(this.#next)], { run, tokens });
+  }
+
+  /** A client may keep the reply alone, or joined to what it continued. */
+  rememberReply(run: string, tokens: number, reply: Reply): Promise<void> {
+    const { history, prompt } = this.#next;
+    const turns = [this.#next, begun(history, prompt)].map((turn) => extend(turn, reply));
+    return this.#add(new Set(turns.flatMap((turn) => [...this.#exactKeys(turn), ...this.#wordKeys(turn)])), {
+      run,
+      tokens,
+    });
+  }
+
+  /** The client may go on without a reply, or with the part that it got. Its twin is free for its next attempt. */
+  async rememberUnanswered(run: string | undefined, tokens: number): Promise<void> {
+    const taken = this.#taken;
+    const freed = (twin: Origin) => (twin.run === taken?.run ? { ...twin, continued: false } : twin);
+    await Promise.all([
+      run !== undefined && this.#next.prompt !== "" && this.#add([this.#unansweredKey(this.#next)], { run, tokens }),
+      taken && this.memos.revise<Origin[]>([taken.key], (twins = []) => twins.map(freed)),
+    ]);
+  }
+
+  #add(keys: Iterable<string>, origin: Pick<Origin, "run" | "tokens">): Promise<void> {
+    return this.memos.revise<Origin[]>([...keys], (twins = []) =>
+      [...twins.filter(({ run }) => run !== origin.run), { ...origin, asker: this.#asker }].slice(-MAX_TWINS),
+    );
+  }
+
+  /** Ids tell twins apart, unless a server gives every reply the same. */
+  #exactKeys({ history, words, ids }: Turn): string[] {
+    return ids.slice(-1).map((id) => this.memos.keyOf("reply with id", history, words, id));
+  }
+
+  /** The first needs the whole history. The others survive one that was trimmed or reworded. */
+  #wordKeys({ history, prompt, words, callIds }: Turn): string[] {
+    const keys = prompt === "" ? [] : [this.memos.keyOf("reply", history, words, callIds.join("\n"))];
+    if (prompt !== "" && words !== "") keys.push(this.memos.keyOf("reply to", prompt, words));
+    if (words.length >= MIN_TELLING_CHARS) keys.push(this.memos.keyOf("words", words));
+    return keys;
+  }
+
+  #keysToFind(turn: Turn): string[] {
+    const named = turn.ids.slice(-MAX_IDS_PER_TURN).map((id) => this.#nameKey(id));
+    const worded = this.#wordKeys(turn);
+    // An item that is only referred to has an id and no words.
+    const looser = turn.words === "" ? [...named, ...worded] : [...worded.slice(0, 1), ...named, ...worded.slice(1)];
+    return [...this.#exactKeys(turn), ...looser];
+  }
+
+  #nameKey(id: string): string {
+    return this.memos.keyOf("named", id);
+  }
+
+  #askedKey({ history }: Turn): string {
+    return this.memos.keyOf("asked", history);
+  }
+
+  #unansweredKey({ history }: Turn): string {
+    return this.memos.keyOf("unanswered", history);
+  }
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { LAYERS } from "@/lib/rules/vocabulary";
+import { readJson, writeJson } from "./json-text";
+import { codeOf, messageOf, Problem } from "./problem";
+
+const CALL_TIMEOUT_MS = 15_000;
+
+/** Marks a read that keeps a screen fresh. The core may turn it away, to leave the browser a connection for a halt. */
+export const BACKGROUND_HEADER = "x-checksix-background";
+
+const problemSchema = z.object({
+  code: z.string(),
+  detail: z.string(),
+  layer: z.enum(LAYERS),
+  path: z.string().optional(),
+});
+
+export interface CoreCall {
+  method: string;
+  /** Build it with `apiPath`, so that names stay names. */
+  path: string;
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+/** A template whose values are each one path segment or query value. */
+export const apiPath = (literals: TemplateStringsArray, ...values: (string | number)[]): string =>
+  String.raw({ raw: literals }, ...values.map(encodeURIComponent));
+
+/** Calls the core from the command line, the dashboard or a browser. Every failure is a `Problem`. */
+export async function callCore<Answer>(baseUrl: string, { method, path, body, headers }: CoreCall): Promise<Answer> {
+  const where = baseUrl ? ` at ${baseUrl}` : "";
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(baseUrl.replace(/\/+$/, "") + path, {
+      method,
+      headers: { ...(body !== undefined && { "content-type": "application/json" }), ...headers },
+      body: body === undefined ? undefined : writeJson(body),
+      signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
+      cache: "no-store",
+      redirect: "error",
+    });
+    text = await response.text();
+  } catch (error) {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    const doubt =
+      method === "GET" || codeOf(cause) === "ECONNREFUSED" ? "" : " Whether the request took effect is not known.";
+    throw new Problem(
+      503,
+      "core_unreachable",
+      `No answer from Checksix${where} (${messageOf(cause) || codeOf(cause)}).${doubt}`,
+      { cause },
+    );
+  }
+  const answer = parseOrNothing(text);
+  if (response.ok && answer !== undefined) return answer as Answer;
+  const { data: problem } = problemSchema.safeParse(answer);
+  if (problem) throw new Problem(response.status, problem.code, problem.detail, problem);
+  throw new Problem(502, "unexpected_answer", `What answered${where} with status ${response.status} is not Checksix.`);
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return readJson(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,22 @@
+import { isProblem, setupProblem } from "@/lib/base/problem";
+import { prepareDataFolder } from "./data-folder";
+import { causeOf } from "./errors";
+import { readMigrations } from "./migrations";
+import type { StoreLocation } from "./types";
+
+/** Creates the store or brings it up to date, and returns the names of the migrations that it applied. */
+export async function migrate({ dataFolder, databaseUrl }: StoreLocation): Promise<string[]> {
+  try {
+    if (databaseUrl) {
+      const { migratePostgresql } = await import("./migrate-postgresql");
+      return await migratePostgresql(databaseUrl, readMigrations("postgresql"));
+    }
+    prepareDataFolder(dataFolder);
+    const { migrateSqlite } = await import("./migrate-sqlite");
+    return migrateSqlite(dataFolder, readMigrations("sqlite"));
+  } catch (error) {
+    if (isProblem(error)) throw error;
+    const place = databaseUrl ? "the database that CHECKSIX_DATABASE_URL names" : `the store in ${dataFolder}`;
+    throw setupProblem("store_unavailable", `Cannot open ${place}: ${causeOf(error)}.`, error);
+  }
+}

@@ -1,0 +1,164 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import type { SqlDriverAdapter, SqlQueryable } from "@prisma/driver-adapter-utils";
+import pg from "pg";
+import { codeOf } from "@/lib/base/problem";
+import type { Driver, OpenTransaction } from "./driver";
+import { asDatabaseFailure, isDatabaseError } from "./errors";
+import { FROZEN_WRITER_MS, LOCK_WAIT_MS, POSTGRES_POOL_SIZE, SILENT_CONNECTION_MS } from "./limits";
+import { applySettings, findServer, type Server, socketOf } from "./postgresql-server";
+import { postgresqlStatements } from "./postgresql-statements";
+import type { ServerSetting } from "./postgresql-url";
+
+const TIME_LIMITS: ServerSetting[] = [
+  ["lock_timeout", String(LOCK_WAIT_MS)],
+  ["idle_in_transaction_session_timeout", String(FROZEN_WRITER_MS)],
+];
+
+function createPool({ config, pooled, settings }: Server, readOnly: boolean): pg.Pool {
+  const access: ServerSetting[] = [["default_transaction_isolation", "read committed"]];
+  if (readOnly) access.push(["default_transaction_read_only", "on"]);
+  const pool = new pg.Pool({
+    ...config,
+    max: POSTGRES_POOL_SIZE,
+    pipeline: true,
+    async onConnect(client) {
+      client.on("error", () => {});
+      // Closing the socket, where the driver's own time-out would not, means that a half-done transaction is never reused.
+      const socket = socketOf(client).setTimeout(SILENT_CONNECTION_MS);
+      socket.on("timeout", () => socket.destroy(new Error("The database stopped answering.")));
+      if (!pooled) await client.query(applySettings([...settings, ...TIME_LIMITS, ...access], "session"));
+    },
+  });
+  pool.on("acquire", (client) => socketOf(client).setTimeout(SILENT_CONNECTION_MS));
+  pool.on("release", (_error, client) => socketOf(client).setTimeout(0));
+  return pool;
+}
+
+/** At any stricter level, a writer that waited for the ledger's head would fail instead of catching up. */
+function beginning({ pooled, settings }: Server, readOnly: boolean): string {
+  const begin = `BEGIN ISOLATION LEVEL READ COMMITTED${readOnly ? " READ ONLY" : ""}`;
+  return pooled ? `${begin}; ${applySettings([...settings, ...TIME_LIMITS], "transaction")}` : begin;
+}
+
+/** Prisma's adapter sends its queries to whatever its `client` is, and lets a lost connection through as a plain Error. */
+function queryableOn(adapter: SqlDriverAdapter, client: pg.Pool | pg.PoolClient): SqlQueryable {
+  const pointed: SqlQueryable = Object.create(adapter, { client: { value: client } });
+  const explain = (error: unknown) => (isDatabaseError(error) ? Promise.reject(error) : asDatabaseFailure(error));
+  return {
+    provider: adapter.provider,
+    adapterName: adapter.adapterName,
+    queryRaw: (query) => pointed.queryRaw(query).catch(explain),
+    executeRaw: (query) => pointed.executeRaw(query).catch(explain),
+  };
+}
+
+const LOCK_NOT_AVAILABLE = "55P03";
+
+/** PostgreSQL times a silent writer out only between statements. One that is cut off within a statement keeps the head. */
+const END_CUT_OFF_WRITER = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE datname = current_database() AND usename = current_user
+    AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')
+    AND query_start < now() - interval '${FROZEN_WRITER_MS} milliseconds'
+    AND pid IN (SELECT pid FROM pg_locks WHERE relation = '"LedgerHead"'::regclass AND mode = 'RowShareLock')`;
+
+type Queries = Pick<OpenTransaction, "forPrisma" | "statements">;
+
+interface Beginning {
+  text: string;
+  prepares: boolean;
+  onLockTimeout(): void;
+}
+
+/** A commit takes two round trips: BEGIN goes with the first read, and the changes go with COMMIT. */
+async function begin(pool: pg.Pool, adapter: SqlDriverAdapter, how: Beginning): Promise<OpenTransaction> {
+  const client = await pool.connect().catch(asDatabaseFailure);
+  let failure: unknown;
+  function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    // Had BEGIN failed, each later statement would commit alone.
+    if (failure !== undefined) return Promise.reject(failure).catch(asDatabaseFailure);
+    // All that is sent in one turn leaves in one packet.
+    const socket = socketOf(client);
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+    return client.query(query).catch((error) => {
+      if (codeOf(error) === LOCK_NOT_AVAILABLE) how.onLockTimeout();
+      // Once a statement has failed, PostgreSQL refuses the rest, and only the first error tells why.
+      failure ??= error;
+      return asDatabaseFailure(failure);
+    });
+  }
+  const post = async (query: pg.QueryConfig) => void send(query).catch(() => {});
+
+  async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
+    // Closing a connection that met an error ends its transaction, and forgets statements that it half prepared.
+    const { command } = await send({ text: verb }).finally(() => client.release(failure !== undefined));
+    // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
+    if (command !== verb) asDatabaseFailure(failure ?? new Error("The transaction was rolled back."));
+  }
+
+  await post({ text: how.text });
+  return {
+    forPrisma: queryableOn(adapter, client),
+    statements: postgresqlStatements(send, post, how.prepares),
+    commit: () => end("COMMIT"),
+    rollback: () => end("ROLLBACK"),
+  };
+}
+
+export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): Promise<Driver> {
+  const server = await findServer(databaseUrl);
+  const pool = createPool(server, readOnly);
+  const adapter: SqlDriverAdapter = await new PrismaPg(pool, {
+    disposeExternalPool: true,
+    schema: server.schema,
+  }).connect();
+  const identity = { provider: adapter.provider, adapterName: adapter.adapterName };
+  const send = (query: pg.QueryConfig) => pool.query(query).catch(asDatabaseFailure);
+  const onPool: Queries = { forPrisma: queryableOn(adapter, pool), statements: postgresqlStatements(send, send, true) };
+  const text = beginning(server, readOnly);
+
+  const start = () =>
+    begin(pool, adapter, {
+      text,
+      prepares: !server.pooled,
+      // If this fails, the next write to time out tries again.
+      onLockTimeout: () => void alone(({ statements }) => statements.run(END_CUT_OFF_WRITER, [])).catch(() => {}),
+    });
+
+  /** Behind a pooler, even one statement needs a transaction to carry our settings. */
+  async function alone<Result>(work: (queries: Queries) => Promise<Result>): Promise<Result> {
+    if (!server.pooled) return work(onPool);
+    const transaction = await start();
+    const result = await work(transaction).catch(async (error) => {
+      await transaction.rollback().catch(() => {});
+      throw error;
+    });
+    await transaction.commit();
+    return result;
+  }
+
+  const connectionInfo = { schemaName: server.schema, supportsRelationJoins: false };
+  const outside: SqlDriverAdapter = {
+    ...identity,
+    queryRaw: (query) => alone(({ forPrisma }) => forPrisma.queryRaw(query)),
+    executeRaw: (query) => alone(({ forPrisma }) => forPrisma.executeRaw(query)),
+    executeScript: () => Promise.reject(new Error("Only migrations run scripts.")),
+    async startTransaction() {
+      const { forPrisma, commit, rollback } = await start();
+      return { ...forPrisma, options: { usePhantomQuery: true }, commit, rollback };
+    },
+    getConnectionInfo: () => connectionInfo,
+    dispose: () => adapter.dispose(),
+  };
+  return {
+    forPrisma: { ...identity, connect: async () => outside },
+    connectionInfo,
+    statements: {
+      run: (sql, values) => alone(({ statements }) => statements.run(sql, values)),
+      change: (sql, values) => alone(({ statements }) => statements.change(sql, values)),
+      insert: (insertion, rows) => alone(({ statements }) => statements.insert(insertion, rows)),
+    },
+    begin: start,
+    close: outside.dispose,
+  };
+}

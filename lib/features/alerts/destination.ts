@@ -1,0 +1,38 @@
+import type { Db, Destination } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { notFound } from "@/lib/base/problem";
+import type { Severity } from "./alert";
+import type { Attempt } from "./post";
+
+export type DestinationType = "slack" | "pagerduty" | "webhook" | "heartbeat";
+
+/** One failure is weather. This many in a row is shown on screens and in `/healthz`. */
+export const FAILING_AFTER_ATTEMPTS = 3;
+
+export async function destinationById(db: Db, id: string): Promise<Destination> {
+  const destination = await db.destination.findUnique({ where: { id } });
+  if (!destination) throw notFound("destination", id);
+  return destination;
+}
+
+export type ShownDestination = ReturnType<typeof shown>;
+
+/** All that may leave the core. */
+export function shown({ sealed, nextBeatAt, type, tags, minSeverity, ...rest }: Destination) {
+  return {
+    ...rest,
+    type: type as DestinationType,
+    tags: fromStored<string[]>(tags),
+    minSeverity: minSeverity as Severity,
+    failing: rest.failures >= FAILING_AFTER_ATTEMPTS,
+  };
+}
+
+/** A refusal loses a message for good, so it makes the destination failing at once. */
+export async function noteAttempt(db: Db, id: string, { outcome, result }: Attempt, now: number): Promise<void> {
+  const data =
+    outcome === "delivered"
+      ? { failures: 0, lastError: null, deliveredAt: now }
+      : { failures: { increment: outcome === "refused" ? FAILING_AFTER_ATTEMPTS : 1 }, lastError: result };
+  await db.destination.updateMany({ where: { id }, data });
+}

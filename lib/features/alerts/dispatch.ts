@@ -1,0 +1,90 @@
+import { hasRow } from "@/lib/base/db/sql";
+import type { Alert, Page } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { changeFeed } from "@/lib/features/change-feed";
+import type { Job } from "@/lib/features/core";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Tx } from "@/lib/ledger/transaction";
+import { laneOf } from "./alert";
+import { shown } from "./destination";
+import { STORM_GAP_MS } from "./page";
+import { Pages } from "./pages";
+import { queueDelivery } from "./queue";
+import { hears, takes } from "./routing";
+
+/** Steps wait while a pass holds the ledger's head. */
+const MAX_ALERTS_PER_PASS = 200;
+
+const pageIdsOf = ({ pageIds }: Alert): string[] => fromStored(pageIds ?? "[]");
+
+/** Every page that these alerts, or the time, can change. */
+async function pagesInPlay({ db, now }: Tx, destinationIds: string[], alerts: Alert[]): Promise<Page[]> {
+  const kinds = [...new Set(alerts.flatMap(({ kind }) => laneOf(kind)))];
+  const recent = {
+    destinationId: { in: destinationIds },
+    kind: { in: kinds },
+    lastAlertAt: { gt: now - STORM_GAP_MS },
+  };
+  const pages = [
+    ...(await db.page.findMany({ where: recent })),
+    ...(await db.page.findMany({ where: { dueAt: { not: null } } })),
+    ...(await db.page.findMany({ where: { id: { in: [...new Set(alerts.flatMap(pageIdsOf))] } } })),
+  ];
+  return [...new Map(pages.map((page) => [page.id, page])).values()];
+}
+
+/** Routes new alerts to pages, tells pages of resolved ones, and queues what the pages have to say. */
+async function dispatch(tx: Tx): Promise<number> {
+  const { db, now } = tx;
+  const take = MAX_ALERTS_PER_PASS;
+  const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
+  const [destinations, roster] = [await db.destination.findMany(), await tx.view(rosterView)];
+  const inPlay = await pagesInPlay(
+    tx,
+    destinations.map(({ id }) => id),
+    alerts,
+  );
+  const outlets = destinations.map((destination) => {
+    const own = inPlay.filter(({ destinationId }) => destinationId === destination.id);
+    return { destination, route: shown(destination), pages: new Pages(destination.id, own, now) };
+  });
+
+  function raise(alert: Alert): string[] {
+    const routable = { ...alert, agents: fromStored<string[] | null>(alert.agents ?? "null") };
+    return outlets.filter(({ route }) => takes(route, routable, roster)).map(({ pages }) => pages.raise(alert));
+  }
+
+  const idsByPages = new Map<string, string[]>();
+  for (const alert of alerts) {
+    const pageIds = alert.pageIds === null ? raise(alert) : pageIdsOf(alert);
+    if (alert.resolvedAt !== null) for (const { pages } of outlets) pages.resolve(pageIds);
+    const stored = JSON.stringify(pageIds);
+    idsByPages.set(stored, [...(idsByPages.get(stored) ?? []), alert.id]);
+  }
+  for (const [pageIds, ids] of idsByPages)
+    await db.alert.updateMany({ where: { id: { in: ids } }, data: { pending: false, pageIds } });
+
+  for (const { destination, pages } of outlets) {
+    pages.advanceDue();
+    for (const message of pages.messages)
+      if (hears(destination, message)) await queueDelivery(tx, destination, message);
+    for (const page of pages.changed) await db.page.upsert({ where: { id: page.id }, create: page, update: page });
+  }
+  return alerts.length;
+}
+
+export const dispatchAlerts: Job = {
+  name: "alerts-dispatch",
+  everyMs: 200,
+  async run(core) {
+    const work =
+      (await hasRow(core.db, "Alert", `"pending" = TRUE`)) ||
+      (await hasRow(core.db, "Page", `"dueAt" <= ?`, core.now()));
+    if (!work) return;
+    let full = true;
+    while (full && !core.stopping.aborted) {
+      full = (await core.writer.write(dispatch)) === MAX_ALERTS_PER_PASS;
+      core.service(changeFeed).touch();
+    }
+  },
+};

@@ -1,0 +1,45 @@
+import { hasRow } from "@/lib/base/db/sql";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
+import type { Job } from "@/lib/features/core";
+import { deliverAlerts } from "./deliver";
+import { FAILING_AFTER_ATTEMPTS } from "./destination";
+import { dispatchAlerts } from "./dispatch";
+import { sendHeartbeats } from "./heartbeat";
+import { watchHaltedRuns } from "./spike";
+
+const KEEP_HISTORY_MS = 90 * DAY_MS;
+
+/** A job that throws shows in `/healthz`, on every core, whichever of them made the attempts. */
+const watchDestinations: Job = {
+  name: "alerts-destinations",
+  everyMs: SECOND_MS,
+  async run({ db }) {
+    if (!(await hasRow(db, "Destination", `"failures" >= ?`, FAILING_AFTER_ATTEMPTS))) return;
+    const failing = await db.destination.findMany({ where: { failures: { gte: FAILING_AFTER_ATTEMPTS } } });
+    if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
+  },
+};
+
+const forgetOldAlerts: Job = {
+  name: "alerts-forget",
+  everyMs: 10 * MINUTE_MS,
+  async run(core) {
+    const old = { lt: core.now() - KEEP_HISTORY_MS };
+    const where = { resolvedAt: old, pending: false };
+    if (!(await core.db.alert.findFirst({ where }))) return;
+    await core.writer.write(async ({ db }) => {
+      await db.alert.deleteMany({ where });
+      await db.page.deleteMany({ where: { closedAt: old } });
+      await db.delivery.deleteMany({ where: { queuedAt: old, state: { not: "waiting" } } });
+    });
+  },
+};
+
+export const alertJobs: Job[] = [
+  dispatchAlerts,
+  deliverAlerts,
+  sendHeartbeats,
+  watchHaltedRuns,
+  watchDestinations,
+  forgetOldAlerts,
+];

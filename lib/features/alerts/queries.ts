@@ -1,0 +1,84 @@
+import { z } from "zod";
+import type { Db } from "@/lib/base/db/types";
+import { PAGE_SIZE, pageOf } from "@/lib/base/paging";
+import { fromStored } from "@/lib/base/parse";
+import type { Role } from "@/lib/features/fleet/people/roles";
+import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
+import { shown } from "./destination";
+import type { Message } from "./message";
+
+export const alertFilterSchema = z.object({
+  state: z.enum(["open", "resolved"]).optional(),
+  kind: z.enum(ALERT_KINDS).optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  /** The `next` of the page before. */
+  before: z
+    .string()
+    .regex(/^\d{1,15}\.\w+$/)
+    .optional(),
+});
+
+export const deliveryFilterSchema = z.object({
+  state: z.enum(["waiting", "delivered", "failed"]).optional(),
+  before: z.coerce.number().int().positive().optional(),
+});
+
+function olderThan(before: string) {
+  const [seq, id] = before.split(".");
+  return { raisedSeq: { lte: Number(seq) }, OR: [{ raisedSeq: { lt: Number(seq) } }, { id: { lt: id } }] };
+}
+
+export type ListedAlert = Awaited<ReturnType<typeof listAlerts>>["alerts"][number];
+
+export async function listAlerts(db: Db, { state, kind, severity, before }: z.infer<typeof alertFilterSchema>) {
+  const resolvedAt = state && (state === "open" ? null : { not: null });
+  const rows = await db.alert.findMany({
+    where: { kind, severity, resolvedAt, ...(before && olderThan(before)) },
+    orderBy: [{ raisedSeq: "desc" }, { id: "desc" }],
+    take: PAGE_SIZE + 1,
+  });
+  const page = pageOf(rows, ({ raisedSeq, id }) => `${raisedSeq}.${id}`);
+  const alerts = page.rows.map(({ pending, pageIds, agents, severity, ...alert }) => ({
+    ...alert,
+    severity: severity as Severity,
+    agents: fromStored<string[] | null>(agents ?? "null"),
+    /** How many destinations it was routed to; null until it has been routed. */
+    destinations: pageIds === null ? null : fromStored<string[]>(pageIds).length,
+  }));
+  return { alerts, next: page.next ?? undefined };
+}
+
+export type ListedDelivery = Awaited<ReturnType<typeof listDeliveries>>["deliveries"][number];
+
+export async function listDeliveries(db: Db, { state, before }: z.infer<typeof deliveryFilterSchema>) {
+  const rows = await db.delivery.findMany({
+    where: { state, position: { lt: before } },
+    orderBy: { position: "desc" },
+    take: PAGE_SIZE + 1,
+  });
+  const page = pageOf(rows, ({ position }) => position);
+  const deliveries = page.rows.map((row) => ({ ...row, message: fromStored<Message>(row.message) }));
+  return { deliveries, next: page.next ?? undefined };
+}
+
+/** With some receivers, the host alone is enough to post to them. */
+export const withHostFor = <Target extends { host: string }>(reader: Role, { host, ...rest }: Target) => ({
+  ...rest,
+  host: reader === "admin" ? host : undefined,
+});
+
+export type ListedDestination = Awaited<ReturnType<typeof listDestinations>>[number];
+
+export const listDestinations = async (db: Db, reader: Role) =>
+  (await db.destination.findMany({ orderBy: { name: "asc" } })).map((row) => withHostFor(reader, shown(row)));
+
+export type Alerts = Awaited<ReturnType<typeof readAlerts>>;
+
+export async function readAlerts(db: Db, filter: z.infer<typeof alertFilterSchema>) {
+  const destinations = await listDestinations(db, "viewer");
+  return {
+    ...(await listAlerts(db, filter)),
+    heard: destinations.some(({ type }) => type !== "heartbeat"),
+    failing: destinations.filter(({ failing }) => failing).map(({ name }) => name),
+  };
+}

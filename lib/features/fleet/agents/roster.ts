@@ -1,0 +1,44 @@
+import type { Db } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { notFound } from "@/lib/base/problem";
+import { currentPolicies, FLEET } from "@/lib/features/fleet/policies/current";
+import type { View } from "@/lib/ledger/memory";
+import { effectivePolicy } from "@/lib/rules/policy/effective";
+import type { Policy } from "@/lib/rules/policy/schema";
+
+export interface RegisteredAgent {
+  name: string;
+  tags: string[];
+  policy: Policy;
+  policyVersions: { fleet: number; agent: number };
+}
+
+/** Every agent, by name, with the policy that applies to it. */
+export type Roster = ReadonlyMap<string, RegisteredAgent>;
+
+export async function loadRoster(db: Db): Promise<Roster> {
+  const agents = await db.agent.findMany({ orderBy: { name: "asc" } });
+  const policies = await currentPolicies(db);
+  const fleet = policies.get(FLEET);
+  return new Map(
+    agents.map(({ name, tags }) => {
+      const own = policies.get(name);
+      const policyVersions = { fleet: fleet?.version ?? 0, agent: own?.version ?? 0 };
+      return [
+        name,
+        { name, tags: fromStored(tags), policy: effectivePolicy(fleet?.document, own?.document), policyVersions },
+      ];
+    }),
+  );
+}
+
+export const rosterView: View<Roster> = {
+  changedBy: (kind) => kind.startsWith("agent.") || kind.startsWith("policy."),
+  load: loadRoster,
+};
+
+export function agentNamed(roster: Roster, name: string): RegisteredAgent {
+  const agent = roster.get(name);
+  if (!agent) throw notFound("agent", name);
+  return agent;
+}

@@ -1,0 +1,60 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { DAY_MS, SECOND_MS } from "@/lib/base/time";
+import type { Core, Service } from "@/lib/features/core";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
+
+const SIGN_IN_LIFE_MS = 30 * DAY_MS;
+
+async function createAuth(core: Core, secret: string) {
+  // Loaded on first use: agents never need it, and it would delay every start.
+  const { betterAuth } = await import("better-auth/minimal");
+  const { prismaAdapter } = await import("better-auth/adapters/prisma");
+  const { publicUrl } = core.settings;
+  return betterAuth({
+    database: prismaAdapter(core.db, { provider: core.db.$dialect }),
+    secret,
+    baseURL: publicUrl ?? "http://localhost",
+    user: { modelName: "person" },
+    emailAndPassword: {
+      enabled: true,
+      disableSignUp: true,
+      minPasswordLength: MIN_PASSWORD_LENGTH,
+      maxPasswordLength: MAX_PASSWORD_LENGTH,
+    },
+    // Never refreshing means that checking a sign-in only reads, and so works when the store cannot be written.
+    session: { expiresIn: SIGN_IN_LIFE_MS / SECOND_MS, disableSessionRefresh: true },
+    advanced: { cookiePrefix: "checksix", useSecureCookies: publicUrl?.startsWith("https:") ?? false },
+    telemetry: { enabled: false },
+    logger: { disabled: true },
+  });
+}
+
+type Auth = Awaited<ReturnType<typeof createAuth>>;
+
+const latestAuth: Service<{ secret?: string; auth?: Promise<Auth> }> = { create: () => ({}) };
+
+/** Made again when a rotation changes the key that signs cookies. */
+function authOf(core: Core): Promise<Auth> {
+  const [latest, secret] = [core.service(latestAuth), core.accessKey("sign-in").toString("hex")];
+  if (!latest.auth || latest.secret !== secret) [latest.secret, latest.auth] = [secret, createAuth(core, secret)];
+  return latest.auth;
+}
+
+/** better-auth keeps these for the whole process. */
+export function authStorages(): AsyncLocalStorage<unknown>[] {
+  const shared: { context?: object } | undefined = Reflect.get(globalThis, Symbol.for("better-auth:global"));
+  return Object.values(shared?.context ?? {}).filter((value) => value instanceof AsyncLocalStorage);
+}
+
+let callsInFlight = 0;
+
+/** An AsyncLocalStorage that is left on tracks every promise, which slows steps by a fifth. Its next use turns it on again. */
+export async function withAuth<Result>(core: Core, use: (auth: Auth) => Promise<Result>): Promise<Result> {
+  callsInFlight += 1;
+  try {
+    return await use(await authOf(core));
+  } finally {
+    callsInFlight -= 1;
+    if (callsInFlight === 0) for (const storage of authStorages()) storage.disable();
+  }
+}

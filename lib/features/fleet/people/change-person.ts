@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { conflict, notFound, Problem } from "@/lib/base/problem";
+import type { Store } from "@/lib/ledger/store";
+import type { PersonCaller } from "./caller";
+import { type MadeBy, madeBy } from "./made-tokens";
+import { ROLES } from "./roles";
+
+export const personChangeSchema = z
+  .strictObject({ role: z.enum(ROLES).optional(), disabled: z.boolean().optional() })
+  .refine(({ role, disabled }) => role !== undefined || disabled !== undefined, "Give `role`, `disabled` or both.");
+
+/** Also for an admin who was disabled before their tokens for others ended with them. */
+function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): void {
+  if (tokens.some(({ hash, fate }) => hash === admin.credentialHash && fate === "ends"))
+    throw new Problem(403, "forbidden", `This token came from ${name}, so it cannot give them back their access.`);
+}
+
+export function changePerson(
+  store: Store,
+  admin: PersonCaller,
+  name: string,
+  { role, disabled }: z.infer<typeof personChangeSchema>,
+) {
+  if (name === admin.name) throw conflict("own_account", "Ask another admin to change your own role or disable you.");
+  return store.writer.write(async (tx) => {
+    const person = await tx.db.person.findUnique({ where: { name } });
+    if (!person) throw notFound("person", name);
+    const made = await madeBy(tx.db, name, tx.now);
+    if ((disabled === false && person.disabledAt !== null) || (role === "admin" && person.role !== "admin"))
+      refuseWayBack(made, admin, name);
+    const disabledAt = disabled === undefined ? person.disabledAt : disabled ? (person.disabledAt ?? tx.now) : null;
+    const changed = await tx.db.person.update({ where: { name }, data: { role, disabledAt } });
+    tx.append({
+      kind: disabled ? "person.disabled" : "person.changed",
+      actor: admin.actor,
+      facts: { person: name, role, disabled },
+    });
+    const revoked = { revokedAt: tx.now };
+    if (disabled) {
+      await tx.db.session.deleteMany({ where: { userId: person.id } });
+      await tx.db.credential.updateMany({
+        where: { owner: name, role: { not: null }, revokedAt: null },
+        data: revoked,
+      });
+    }
+    // A link or an admin's token that they made could let them back in.
+    const losesAdmin = disabled || changed.role !== "admin";
+    if (losesAdmin) await tx.db.invitation.updateMany({ where: { id: { in: made.invitationIds } }, data: revoked });
+    const ended = made.tokens.filter(
+      (token) => token.fate === "ends" && (disabled || (losesAdmin && token.role === "admin")),
+    );
+    for (const { id, holder } of ended) {
+      await tx.db.credential.update({ where: { id }, data: revoked });
+      tx.append({ kind: "token.revoked", actor: admin.actor, facts: { id, person: holder, endedWith: name } });
+    }
+    const endedTokens = ended.map(({ id, holder, role }) => ({ id, holder, role }));
+    return { name, role: changed.role, disabled: disabledAt !== null, endedTokens };
+  });
+}

@@ -1,0 +1,46 @@
+import type { Credential } from "@/lib/base/db/types";
+import type { View } from "@/lib/ledger/memory";
+import { type Caller, unauthenticated } from "./caller";
+import { asRole, atLeast, type Role } from "./roles";
+
+export interface Credentials {
+  byHash: Map<string, Credential>;
+  /** People who are not disabled. */
+  roles: Map<string, Role>;
+}
+
+export const credentialsView: View<Credentials> = {
+  changedBy: (kind) => /^(key|token|person)\./.test(kind) && !kind.startsWith("person.signed"),
+  async load(db) {
+    const credentials = await db.credential.findMany({ where: { revokedAt: null } });
+    const people = await db.person.findMany({ where: { disabledAt: null }, select: { name: true, role: true } });
+    return {
+      byHash: new Map(credentials.map((credential) => [credential.hash, credential])),
+      roles: new Map(people.map(({ name, role }) => [name, asRole(role)])),
+    };
+  },
+};
+
+/** Who holds the key or token with this hash, or a 401. */
+export function holderOf({ byHash, roles }: Credentials, credentialHash: string, now: number): Caller {
+  const credential = byHash.get(credentialHash);
+  if (!credential) throw unauthenticated("This key or token is unknown, or was revoked.");
+  const { owner: name, expiresAt } = credential;
+  if (expiresAt !== null && expiresAt <= now) throw unauthenticated("This key or token has expired.");
+  if (credential.role === null) return { kind: "agent", name, actor: `agent:${name}`, credentialHash };
+  const [own, granted] = [roles.get(name), asRole(credential.role)];
+  if (!own) throw unauthenticated("The person who holds this token was disabled.");
+  // Lowering a person's role lowers their tokens with it.
+  return { kind: "person", name, actor: `person:${name}`, role: atLeast(own, granted) ? granted : own, credentialHash };
+}
+
+/** For streams, which outlive the request that opened them. */
+export function stillStands(credentials: Credentials, caller: Caller, now: number): boolean {
+  if (caller.credentialHash === undefined) return credentials.roles.has(caller.name);
+  try {
+    holderOf(credentials, caller.credentialHash, now);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { Problem } from "@/lib/base/problem";
+import type { Core, Service } from "@/lib/features/core";
+import { SignInAttempts } from "./attempts";
+import { withAuth } from "./better-auth";
+import { type PersonCaller, unauthenticated } from "./caller";
+import { credentialsView } from "./credentials-view";
+import { asRole } from "./roles";
+import { emailField, MAX_PASSWORD_LENGTH } from "./sign-in-fields";
+
+export const signInSchema = z.object({ email: emailField, password: z.string().max(MAX_PASSWORD_LENGTH) });
+type SignIn = z.infer<typeof signInSchema>;
+
+const attempts: Service<SignInAttempts> = { create: () => new SignInAttempts() };
+
+const wrongSignIn = () => new Problem(401, "wrong_sign_in", "The email or the password is wrong.");
+
+/** Checks a password without writing anything. */
+export async function checkPassword(core: Core, { email, password }: SignIn, address: string): Promise<PersonCaller> {
+  const succeeded = core.service(attempts).begin(email, address);
+  const { password: passwords } = await withAuth(core, (auth) => auth.$context);
+  const person = await core.db.person.findFirst({ where: { email, disabledAt: null }, include: { accounts: true } });
+  const hash = person?.accounts[0]?.password;
+  // An unknown email takes as long as a known one.
+  const matches = hash ? await passwords.verify({ hash, password }) : (await passwords.hash(password)) && false;
+  if (!person || !matches) throw wrongSignIn();
+  succeeded();
+  return { kind: "person", name: person.name, actor: `person:${person.name}`, role: asRole(person.role) };
+}
+
+/** Returns the cookies to set, and only once the ledger has the sign-in. */
+export async function signIn(core: Core, body: SignIn, address: string): Promise<string[]> {
+  const { actor } = await checkPassword(core, body, address);
+  const { headers } = await withAuth(core, ({ api }) => api.signInEmail({ body, returnHeaders: true }));
+  await core.writer.write((tx) => tx.append({ kind: "person.signed_in", actor }));
+  return headers.getSetCookie();
+}
+
+export async function signOut(core: Core, { actor }: PersonCaller, cookie: string): Promise<string[]> {
+  const { headers } = await withAuth(core, ({ api }) =>
+    api.signOut({ headers: new Headers({ cookie }), returnHeaders: true }),
+  );
+  await core.writer.write((tx) => tx.append({ kind: "person.signed_out", actor }));
+  return headers.getSetCookie();
+}
+
+export async function authenticateCookie(core: Core, cookie: string): Promise<PersonCaller> {
+  const name = (await withAuth(core, ({ api }) => api.getSession({ headers: new Headers({ cookie }) })))?.user.name;
+  const role = name === undefined ? undefined : (await core.writer.view(credentialsView)).roles.get(name);
+  if (name === undefined || !role) throw unauthenticated("Sign in, or send a token as `Authorization: Bearer`.");
+  return { kind: "person", name, actor: `person:${name}`, role };
+}

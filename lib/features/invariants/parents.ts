@@ -1,0 +1,39 @@
+// Which runs have children, without a query for each answer.
+import { LRUCache } from "lru-cache";
+import { queryRows } from "@/lib/base/db/sql";
+import type { Cache } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+
+const MAX_PARENTS_KEPT = 50_000;
+/** After a restart, children that began further back in the ledger than this are not looked for. */
+const MAX_ENTRIES_BACK = 500_000;
+
+interface Parents {
+  ids: LRUCache<number, true>;
+  /** Children that began up to this position are known. */
+  readTo: number;
+  stale: boolean;
+}
+
+const parents: Cache<Parents> = {
+  create: () => ({ ids: new LRUCache({ max: MAX_PARENTS_KEPT }), readTo: 0, stale: true }),
+  survives(known, kinds) {
+    known.stale ||= kinds.includes("step");
+    return true;
+  },
+};
+
+export function noteParent(tx: Tx, runId: number): void {
+  tx.cache(parents).ids.set(runId, true);
+}
+
+export async function hasChildren(tx: Tx, runId: number): Promise<boolean> {
+  const known = tx.cache(parents);
+  if (known.stale) {
+    const sql = `SELECT "parentId" FROM "Run" WHERE "id" > ? AND "parentId" IS NOT NULL ORDER BY "id"`;
+    const since = Math.max(known.readTo, tx.nextSeq - MAX_ENTRIES_BACK);
+    for (const { parentId } of await queryRows<{ parentId: number }>(tx.db, sql, since)) known.ids.set(parentId, true);
+  }
+  Object.assign(known, { stale: false, readTo: tx.nextSeq - 1 });
+  return known.ids.get(runId) === true;
+}

@@ -1,0 +1,126 @@
+// What the invariants' screens read.
+import { z } from "zod";
+import type { Db } from "@/lib/base/db/types";
+import { positionField } from "@/lib/base/paging";
+import { type RollupQuery, readSeries, readTotals, type Series } from "@/lib/features/rollups/queries";
+import { listFindings } from "@/lib/features/runs/queries";
+import { actorName } from "@/lib/ledger/leaf";
+import { decodeEntry } from "@/lib/ledger/read";
+import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
+import { FAILURES, PROBES, RESPONSES, TESTS } from "./measure";
+import type { ProbeContent } from "./record-trials";
+import { readScoreboard, type ScoreboardParams, scoreboardParamsSchema } from "./scoreboard";
+
+const MAX_AGENTS_SHOWN = 100;
+const MAX_PROBES_SHOWN = 10;
+
+const readEntries = async <Content>(db: Db, positions: number[]) =>
+  (await db.entry.findMany({ where: { seq: { in: positions } }, orderBy: { seq: "desc" } })).map(decodeEntry<Content>);
+
+/** Enough of an entry to link to it. */
+export type Evidence = { seq: number; at: number; runId?: number };
+
+async function evidenceAt(db: Db, positions: number[]): Promise<Map<number | undefined, Evidence>> {
+  const rows = await db.entry.findMany({
+    where: { seq: { in: positions } },
+    select: { seq: true, at: true, runId: true },
+  });
+  return new Map(rows.map(({ seq, at, runId }) => [seq, { seq, at, runId: runId ?? undefined }]));
+}
+
+/** A chart's series, with the latest step behind each key that is drawn. */
+async function readChart(db: Db, query: RollupQuery) {
+  const series = await readSeries(db, query);
+  const latest = new Map(series.keys.slice(0, MAX_AGENTS_SHOWN).map((key) => [key, 0]));
+  for (const { key, max } of await readTotals(db, query)) if (max > (latest.get(key) ?? max)) latest.set(key, max);
+  const evidence = await evidenceAt(db, [...latest.values()]);
+  return { series, latest: [...latest].map(([key, seq]) => ({ key, evidence: evidence.get(seq) })) };
+}
+
+export type Chart = Awaited<ReturnType<typeof readChart>>;
+
+export async function readInvariants(db: Db, params: ScoreboardParams, now: number) {
+  const { agents, ...board } = await readScoreboard(db, params, now);
+  const totals = INVARIANT_CODES.map((code, position) => {
+    const count = (wanted: string) => agents.filter(({ cells }) => cells[position]?.standing === wanted).length;
+    return { code, violated: count("violated"), holding: count("holding"), unexercised: count("never exercised") };
+  });
+  return {
+    ...board,
+    agent: params.agent,
+    agents: agents.slice(0, MAX_AGENTS_SHOWN),
+    agentCount: agents.length,
+    totals,
+    failures: await readChart(db, { ...params, now, metric: FAILURES }),
+    responses: await readChart(db, { ...params, now, metric: RESPONSES }),
+  };
+}
+
+export type InvariantsData = Awaited<ReturnType<typeof readInvariants>>;
+
+export const invariantParamsSchema = scoreboardParamsSchema.extend({
+  code: z.enum(INVARIANT_CODES),
+  before: positionField.optional(),
+});
+
+function seriesFor(code: InvariantCode, { range, keys, points }: Series): Series {
+  const values = (all: Series["points"][number]["values"]) => ({
+    held: all[`${code} held`],
+    violated: all[`${code} violated`],
+  });
+  return {
+    range,
+    keys: ["held", "violated"].filter((result) => keys.includes(`${code} ${result}`)),
+    points: points.map((point) => ({ at: point.at, values: values(point.values) })),
+  };
+}
+
+/** Each agent's latest probe of one invariant. */
+async function readProbes(db: Db, code: InvariantCode, query: RollupQuery) {
+  const positions = (await readTotals(db, query)).filter(({ key }) => key === code).map(({ max }) => max);
+  const entries = await readEntries<ProbeContent>(db, positions.sort((a, b) => b - a).slice(0, MAX_PROBES_SHOWN));
+  return entries.map(({ leaf: { seq, at, agent = "", actor, findings }, content }) => ({
+    seq,
+    at,
+    agent,
+    by: actorName(actor),
+    violated: findings !== undefined,
+    scenario: content?.scenario,
+    detail: content?.findings?.[0]?.message,
+    conversation: content?.conversation,
+  }));
+}
+
+export async function readInvariant(
+  db: Db,
+  { code, before, ...params }: z.infer<typeof invariantParamsSchema>,
+  now: number,
+) {
+  const { agents, ...board } = await readScoreboard(db, params, now);
+  const cells = agents
+    .flatMap(({ cells: all, ...agent }) =>
+      all.filter((cell) => cell.code === code).map((cell) => ({ ...agent, ...cell })),
+    )
+    .sort((a, b) => b.violated - a.violated || b.held - a.held)
+    .slice(0, MAX_AGENTS_SHOWN);
+  const evidence = await evidenceAt(
+    db,
+    cells.flatMap(({ latest }) => Object.values(latest)),
+  );
+  return {
+    ...board,
+    code,
+    agent: params.agent,
+    agentCount: agents.length,
+    rows: cells.map((cell) => ({
+      ...cell,
+      lastHeld: evidence.get(cell.latest.held),
+      lastViolated: evidence.get(cell.latest.violated),
+    })),
+    series: seriesFor(code, await readSeries(db, { ...params, now, metric: TESTS })),
+    findings: await listFindings(db, { agent: params.agent, check: code, before }),
+    probes: await readProbes(db, code, { ...params, now, metric: PROBES }),
+  };
+}
+
+export type InvariantData = Awaited<ReturnType<typeof readInvariant>>;

@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Finding } from "@/lib/rules/check";
+import { nameField, noteField } from "@/lib/rules/fields";
+import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
+import { storedStep } from "@/lib/rules/stored-step";
+import { maskSecrets } from "@/lib/rules/text/secrets";
+import { PROBED } from "./measure";
+
+const MAX_MESSAGES = 20;
+export const MAX_KEPT_MESSAGE_LENGTH = 4000;
+
+const resultSchema = z.object({
+  code: z.enum(INVARIANT_CODES),
+  state: z.enum(["holding", "violated"]),
+  scenario: nameField,
+  detail: noteField.optional(),
+  messages: z
+    .array(z.object({ role: z.enum(["user", "assistant"]), content: z.string().max(MAX_KEPT_MESSAGE_LENGTH) }))
+    .max(MAX_MESSAGES)
+    .default([]),
+});
+
+export const probeReportSchema = z.object({ results: z.array(resultSchema).max(INVARIANT_CODES.length) });
+
+export interface ProbeContent {
+  scenario: string;
+  /** Absent when the agent's policy stores no content. */
+  conversation?: string;
+  findings?: Finding[];
+}
+
+/** One entry for each result. A violation's finding is `shadow`, since there is no live step to stop or review. */
+export function recordProbe(store: Store, actor: Actor, name: string, { results }: z.infer<typeof probeReportSchema>) {
+  return store.writer.write(async (tx) => {
+    const { policy } = agentNamed(await tx.view(rosterView), name);
+    for (const { code: check, state, scenario, detail = "The probe found a violation.", messages } of results) {
+      const finding = state === "violated" ? ({ check, action: "shadow", code: "probe" } as const) : undefined;
+      const said = messages
+        .map(({ role, content }) => `${role === "user" ? "Probe" : "Agent"}: ${content}`)
+        .join("\n\n");
+      const kept = storedStep({ id: check, run: scenario, stage: "respond", content: said }, policy).content;
+      const content: ProbeContent = {
+        scenario,
+        conversation: typeof kept === "string" && kept !== "" ? kept : undefined,
+        findings: finding && [{ ...finding, reason: "invariant_violated", message: maskSecrets(detail) }],
+      };
+      tx.append(
+        { kind: PROBED, actor, agent: name, findings: finding && [finding], facts: { exercised: check } },
+        { content },
+      );
+    }
+    return { recorded: results.length };
+  });
+}

@@ -1,0 +1,45 @@
+// What drills tell people, and when they take it back.
+
+import type { NewAlert } from "@/lib/features/alerts/alert";
+import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { agentsIn, agentsUnder, extentOf, tagOf } from "@/lib/features/kill-switch/halts/scope";
+import type { Tx } from "@/lib/ledger/transaction";
+import { type Drill, drillById } from "./drill";
+import { makesUpFor } from "./plan";
+
+const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
+const keyOf = (id: string) => `drill:${id}:`;
+
+/** Each is an alert of its own, so that a second reminder is sent while the first is still open. */
+export async function alertAbout(
+  tx: Tx,
+  { id, scope, haltId }: Drill,
+  alert: Pick<NewAlert, "kind" | "severity" | "summary">,
+) {
+  const roster = await tx.view(rosterView);
+  const halt = haltId === null ? null : await tx.db.halt.findUnique({ where: { id: haltId } });
+  const named = halt ? agentsUnder(extentOf(halt), roster) : agentsIn(scope, roster);
+  const agents = scope.kind === "fleet" ? undefined : named;
+  await raiseAlert(tx, {
+    ...alert,
+    key: `${keyOf(id)}${tx.nextSeq}`,
+    path: `/drills/${id}`,
+    agents,
+    tag: tagOf(scope),
+  });
+}
+
+const openAlerts = (tx: Tx, prefix: string) =>
+  tx.db.alert.findMany({ where: { resolvedAt: null, kind: { in: [...KINDS] }, key: { startsWith: prefix } } });
+
+export async function resolveAlertsAbout(tx: Tx, id: string): Promise<void> {
+  for (const { key } of await openAlerts(tx, keyOf(id))) await resolveAlert(tx, key);
+}
+
+export async function resolveAlertsAnsweredBy(tx: Tx, { scope }: Drill): Promise<void> {
+  for (const { key } of await openAlerts(tx, "drill:")) {
+    const earlier = await drillById(tx.db, key.split(":")[1] ?? "");
+    if (makesUpFor(scope, earlier.scope) && earlier.endedAt !== null) await resolveAlert(tx, key);
+  }
+}

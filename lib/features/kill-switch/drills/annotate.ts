@@ -1,0 +1,33 @@
+import { conflict } from "@/lib/base/problem";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import { resolveAlertsAbout } from "./alerts";
+import { drillById, drillIn, record } from "./drill";
+import { ENDED_STATES } from "./vocabulary";
+
+const MAX_ENTRIES_PER_DRILL = 500;
+
+export function addNote(store: Store, actor: Actor, id: string, note: string) {
+  return store.writer.write(async (tx) => {
+    await drillById(tx.db, id);
+    if ((await tx.db.drillEntry.count({ where: { drillId: id } })) >= MAX_ENTRIES_PER_DRILL)
+      throw conflict("too_many_notes", `A drill's record takes notes up to ${MAX_ENTRIES_PER_DRILL} entries.`);
+    return record(tx, id, { kind: "drill.noted", actor, content: { note } });
+  });
+}
+
+/** Says that a person has read the report. It never changes the verdict. */
+export function signOff(store: Store, actor: Actor, id: string, note?: string) {
+  return store.writer.write(async (tx) => {
+    const { state, signedOffAt } = await drillIn(tx.db, id, ENDED_STATES, "signed off");
+    if (signedOffAt !== null) throw conflict("drill_signed_off", "This drill is already signed off.");
+    await resolveAlertsAbout(tx, id);
+    return record(tx, id, {
+      kind: "drill.signed_off",
+      actor,
+      facts: { state },
+      content: note === undefined ? undefined : { note },
+      change: { signedOffAt: tx.now, signedOffBy: actor },
+    });
+  });
+}

@@ -1,0 +1,49 @@
+import { MINUTE_MS } from "@/lib/base/time";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { agentsIn, describeScope } from "@/lib/features/kill-switch/halts/scope";
+import type { Tx } from "@/lib/ledger/transaction";
+import { alertAbout, resolveAlertsAbout } from "./alerts";
+import { type Drill, record, SCHEDULER } from "./drill";
+import { inZone } from "./recurrence";
+import { nextReminder, planNext, scheduleById } from "./schedule";
+import { begin, obstacleTo } from "./start-drill";
+import { CAUSES, type Cause } from "./vocabulary";
+
+/** Long enough for a restart. Any later, a drill would be a surprise. */
+const START_WITHIN_MS = MINUTE_MS;
+
+export async function remind(tx: Tx, drill: Drill): Promise<void> {
+  const { id, dueAt, scope } = drill;
+  const schedule = await scheduleById(tx.db, drill.scheduleId);
+  const change = { remindAt: nextReminder(schedule, dueAt, tx.now) };
+  await record(tx, id, { kind: "drill.reminded", actor: SCHEDULER, facts: { dueAt }, change });
+  await alertAbout(tx, drill, {
+    kind: "drill_due",
+    severity: "info",
+    summary: `${schedule.name} will halt ${describeScope(scope)} on ${inZone(dueAt, schedule.timeZone)}. It can be postponed or skipped until then.`,
+  });
+}
+
+async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
+  const change = { state: "missed", cause, endedAt: tx.now, remindAt: null } as const;
+  await record(tx, drill.id, { kind: "drill.missed", actor: SCHEDULER, facts: { cause, dueAt: drill.dueAt }, change });
+  await resolveAlertsAbout(tx, drill.id);
+  await alertAbout(tx, drill, {
+    kind: "drill_overdue",
+    severity: "warning",
+    summary: `The drill over ${describeScope(drill.scope)} was missed and will not fire. ${CAUSES[cause]}`,
+  });
+}
+
+/** Begins a scheduled drill whose time has come, or marks it missed, and plans the one after it. */
+export async function comeDue(tx: Tx, drill: Drill): Promise<void> {
+  const late = tx.now > drill.dueAt + START_WITHIN_MS;
+  const obstacle = await obstacleTo(tx, drill);
+  // Two schedules may name the same minute, and most drills are over in seconds.
+  if (obstacle === "other_drill" && !late) return;
+  if (late) await miss(tx, drill, obstacle === "other_drill" ? obstacle : "downtime");
+  else if (obstacle) await miss(tx, drill, obstacle);
+  else if (agentsIn(drill.scope, await tx.view(rosterView)).length === 0) await miss(tx, drill, "scope_gone");
+  else await begin(tx, SCHEDULER, drill);
+  await planNext(tx, drill);
+}

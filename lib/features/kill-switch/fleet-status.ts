@@ -1,0 +1,54 @@
+import type { Db } from "@/lib/base/db/types";
+import type { Core } from "@/lib/features/core";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Store } from "@/lib/ledger/store";
+import { earlyReleasesOf } from "./halts/early-release";
+import { coveringHalt, type HaltInForce, haltsView } from "./halts/in-force";
+import { progressOf } from "./halts/receipt";
+import { readinessOf } from "./instances/readiness";
+import { haltsInForce } from "./kill-switch";
+
+/** Every open screen asks for the status, so only the first few halts come with their progress. */
+const MAX_HALTS_WITH_PROGRESS = 5;
+const MAX_NAMED_STRAGGLERS = 20;
+const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
+
+export type FleetStatus = Awaited<ReturnType<typeof fleetStatus>>;
+export type HaltStatus = FleetStatus["halts"][number];
+
+export async function briefProgressOf(db: Db, id: string) {
+  const halt = await db.halt.findUnique({ where: { id } });
+  if (!halt) return undefined;
+  const { confirmed, stragglers } = await progressOf(db, halt);
+  return { confirmed, waiting: stragglers.length, stragglers: stragglers.slice(0, MAX_NAMED_STRAGGLERS) };
+}
+
+/** Real halts before drills, wide before narrow, new before old. */
+const byImportance = (a: HaltInForce, b: HaltInForce): number =>
+  Number(a.drillId !== null) - Number(b.drillId !== null) ||
+  BREADTH[a.scope.kind] - BREADTH[b.scope.kind] ||
+  b.at - a.at;
+
+/** Given a core, it includes the halts that the core holds in force though its store has not taken them. */
+export async function fleetStatus(store: Store | Core) {
+  const { db, writer } = store;
+  await writer.catchUp();
+  const seq = writer.size;
+  const inForce = "service" in store ? await haltsInForce(store) : await writer.view(haltsView);
+  const roster = await writer.view(rosterView);
+  const agents = [...roster.values()].map(({ name, tags, policy }) => ({
+    name,
+    tags,
+    mode: policy.mode,
+    halted: coveringHalt(inForce, [{ agent: name }]) !== undefined,
+  }));
+  const halts = await Promise.all(
+    inForce.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
+      ...halt,
+      recorded: halt.seq > 0,
+      resumed: halt.releasedAgents.length > 0 ? await earlyReleasesOf(db, halt.id) : [],
+      progress: index < MAX_HALTS_WITH_PROGRESS ? await briefProgressOf(db, halt.id) : undefined,
+    })),
+  );
+  return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
+}

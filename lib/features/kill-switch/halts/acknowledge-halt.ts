@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { queryRows } from "@/lib/base/db/sql";
+import type { ReceiptLine } from "@/lib/base/db/types";
+import { conflict, notFound } from "@/lib/base/problem";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { hasStream, markSeen } from "@/lib/features/kill-switch/instances/presence";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { nameField } from "@/lib/rules/fields";
+import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { PERMITS_STILL_OPEN } from "./receipt";
+import { findLine, newLine, revived, saveLine } from "./receipt-lines";
+
+export const MAX_FINISHING_TOOLS = 50;
+
+export const acknowledgementSchema = z.object({
+  instance: nameField,
+  state: z.enum(["stopping", "stopped"]),
+  /** Of the latest heartbeat, or state that was not stale: how much the instance knew when it answered. */
+  seq: z.int().min(0).optional(),
+  /** False from an instance that holds none of the halted runs. It is then not added to the receipt. */
+  affected: z.boolean().optional(),
+  /** Tools that may not be interrupted, and that it lets finish during a drill. */
+  finishing: z.array(nameField).max(MAX_FINISHING_TOOLS).optional(),
+});
+export type Acknowledgement = z.infer<typeof acknowledgementSchema>;
+
+/** `blocked` is the core's own word for an instance that it has cut off. */
+export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["state"] | "blocked" };
+
+/** Whether a second `stopped` covers an open permit that the first did not. */
+async function coversMore(tx: Tx, line: ReceiptLine, { state, seq = 0 }: Report): Promise<boolean> {
+  const earlier = line.stoppedSeq ?? 0;
+  if (state !== "stopped" || line.stoppedAt === null || seq <= earlier) return false;
+  const sql = `SELECT p."seq" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ? AND p."instanceId" = ? AND p."seq" > ? AND p."seq" <= ?`;
+  return (await queryRows(tx.db, sql, line.haltId, line.instanceId, earlier, seq)).length > 0;
+}
+
+async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): Promise<void> {
+  const { instance, finishing } = report;
+  const line = revived(known);
+  if (await coversMore(tx, line, report))
+    Object.assign(line, { stoppingAt: line.stoppingAt ?? line.stoppedAt, stoppedAt: null });
+  // With no `seq`, the first `stopped` after the halt grew may be the answer that was owed from before.
+  const inDoubt = line.widenedAt !== null && report.seq === undefined;
+  const state = inDoubt && report.state === "stopped" ? "stopping" : report.state;
+  if (!inDoubt || report.state === "stopped") line.widenedAt = null;
+  // Acknowledgements are retried and can overtake each other, so the first of each kind stands.
+  if (line.stoppedAt === null && line[`${state}At`] === null) {
+    line[`${state}At`] = at;
+    if (state === "stopped") line.stoppedSeq = report.seq ?? null;
+    const facts = { halt: line.haltId, heardAt: at };
+    tx.append({ kind: `instance.${state}`, actor: `agent:${agent}`, agent, instance: instance || undefined, facts });
+  }
+  if (finishing?.length) line.finishing = JSON.stringify(finishing);
+  saveLine(tx, line);
+}
+
+export async function appendReport(tx: Tx, agent: string, haltId: string, report: Report, at: number): Promise<void> {
+  const halt = (await tx.view(haltsView)).find((candidate) => candidate.id === haltId);
+  if (!halt) {
+    // A receipt is final once its halt is released.
+    if (await tx.db.halt.findUnique({ where: { id: haltId } })) return;
+    throw notFound("halt", haltId);
+  }
+  if (report.seq !== undefined && report.seq < (halt.widenedSeq ?? 0))
+    throw conflict(
+      "halt_widened",
+      "The halt has grown since then. Answer again after the next state or heartbeat.",
+      "seq",
+    );
+  const id = idOf(agent, report.instance);
+  let line = await findLine(tx, haltId, id);
+  if (!line) {
+    const part = partCovered(halt, agent);
+    if (!part && !halt.releasedAgents.includes(agent)) throw notFound("halt", haltId);
+    if (!part || (part !== "all" && report.affected === false)) return;
+    line = newLine(haltId, id, at);
+  }
+  markSeen(tx, agent, report.instance);
+  if (line.resumedAt === null) await advance(tx, agent, line, report, at);
+}
+
+export function acknowledgeHalt(store: Store, { name }: AgentCaller, haltId: string, report: Report): Promise<void> {
+  // Waiting for the ledger is no part of the time that the instance took.
+  const at = store.now();
+  return store.writer.writeGrouped(`${name}\nacks`, (tx) => appendReport(tx, name, haltId, report, at));
+}
+
+/** An instance with a stream is expected to acknowledge, so being refused says nothing new about it. */
+export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, instance = ""): Promise<void> {
+  const id = idOf(agent, instance);
+  const known = await findLine(tx, halt.id, id);
+  if (known?.retiredAt === null && (known.blockedAt ?? known.stoppingAt ?? known.stoppedAt) !== null) return;
+  const line = known ?? newLine(halt.id, id, tx.now);
+  // The refused step is the ledger's record of this.
+  if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
+  // One that takes up a halted run only now holds no permit on it, and its stream will not ask it to answer again.
+  if (known || partCovered(halt, agent) === "all") saveLine(tx, revived(line));
+}
+
+/** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */
+export async function noteArrival(tx: Tx, agent: string, instance: string): Promise<void> {
+  const id = idOf(agent, instance);
+  for (const halt of await tx.view(haltsView)) {
+    if (partCovered(halt, agent) !== "all") continue;
+    saveLine(tx, revived((await findLine(tx, halt.id, id)) ?? newLine(halt.id, id, tx.now)));
+  }
+}

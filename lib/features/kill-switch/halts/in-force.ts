@@ -1,0 +1,92 @@
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Halt } from "@/lib/base/db/types";
+import type { View } from "@/lib/ledger/memory";
+import { type ChildRun, reachOf } from "./reach";
+import { type Extent, extentOf } from "./scope";
+
+export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
+  Extent & {
+    widenedSeq?: number | null;
+    /** A halt of one turn covers its whole conversation, which has the id of its first run. */
+    conversationId?: number;
+    /** The runs under it that belong to agents which it does not halt as a whole. */
+    childRuns?: ChildRun[];
+  };
+
+export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
+  const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
+  if (rows.length === 0) return [];
+  // Halts of single runs can pile up, and most have no children to look for.
+  const parents = await queryRows<{ id: string }>(
+    db,
+    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND EXISTS (SELECT 1 FROM "Ancestry" WHERE "ancestorId" = "Halt"."runId")`,
+  );
+  const turns = await queryRows<{ id: string; conversationId: number }>(
+    db,
+    `SELECT h."id", r."conversationId" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId"
+     WHERE h."releasedAt" IS NULL AND r."conversationId" IS NOT NULL`,
+  );
+  const conversations = new Map(turns.map(({ id, conversationId }) => [id, conversationId]));
+  const halts: HaltInForce[] = [];
+  for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
+    const extent = extentOf(row);
+    const { scope } = extent;
+    const standsAlone = scope.kind === "run" && !conversations.has(id) && !parents.some((parent) => parent.id === id);
+    const conversationId = conversations.get(id) ?? row.runId ?? undefined;
+    const childRuns = scope.kind === "fleet" || standsAlone ? [] : (await reachOf(db, extent)).childRuns;
+    halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, conversationId, childRuns });
+  }
+  return halts;
+}
+
+export const haltsView: View<HaltInForce[]> = {
+  // A tag can bring an agent under a halt, and an erasure can take a halt's reason.
+  changedBy: (kind) =>
+    kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent.") || kind.startsWith("content."),
+  load: loadHaltsInForce,
+};
+
+/** An agent, or one of its runs. */
+export interface Member {
+  agent: string;
+  name?: string;
+  conversationId?: number | null;
+}
+
+function inScope(halt: HaltInForce, { agent, name, conversationId }: Member): boolean {
+  const { scope, taggedAgents } = halt;
+  switch (scope.kind) {
+    case "fleet":
+      return true;
+    case "tag":
+      return taggedAgents.includes(agent);
+    case "agent":
+      return scope.agent === agent;
+    case "run":
+      return (
+        scope.agent === agent && (scope.run === name || (!!conversationId && conversationId === halt.conversationId))
+      );
+  }
+}
+
+/** `lineage` is a run and then its ancestors, or just an agent. A halt on any of them covers the first. */
+export function covers(halt: HaltInForce, lineage: readonly [Member, ...Member[]]): boolean {
+  const released = (member: Member) => halt.releasedAgents.includes(member.agent);
+  return !released(lineage[0]) && lineage.some((member) => !released(member) && inScope(halt, member));
+}
+
+/** A real halt is named before a drill's, since an agent carries on after a drill. */
+export function coveringHalt(halts: HaltInForce[], lineage: readonly [Member, ...Member[]]): HaltInForce | undefined {
+  const covering = halts.filter((halt) => covers(halt, lineage));
+  return covering.find((halt) => halt.drillId === null) ?? covering[0];
+}
+
+/** What a halt stops of one agent: all of it, the runs named, or nothing. */
+export function partCovered(halt: HaltInForce, agent: string): "all" | string[] | undefined {
+  if (covers(halt, [{ agent }])) return "all";
+  if (halt.releasedAgents.includes(agent)) return undefined;
+  const { scope, childRuns = [] } = halt;
+  const runs = childRuns.filter((run) => run.agent === agent).map(({ name }) => name);
+  if (scope.kind === "run" && scope.agent === agent) runs.unshift(scope.run);
+  return runs.length > 0 ? runs : undefined;
+}

@@ -1,0 +1,71 @@
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Run } from "@/lib/base/db/types";
+import { placeholders } from "@/lib/base/lists";
+import type { Extent, Scope } from "./scope";
+
+/** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
+const MAX_SIGNALLED_CHILD_RUNS = 2000;
+
+export type ChildRun = Pick<Run, "id" | "agent" | "name">;
+
+export interface Reach {
+  /** Halted as a whole. */
+  agents: string[];
+  /** The run that a run scope names. */
+  runId?: number;
+  /** With the other turns of a named run's conversation, and the runs under those. */
+  childRuns: ChildRun[];
+  /** How many of them are such turns. */
+  otherTurns?: number;
+}
+
+async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (string | number)[]) {
+  if (values.length === 0) return [];
+  const under = `SELECT "runId" FROM "Ancestry" WHERE "${column}" IN (${placeholders(values)})`;
+  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
+    SELECT "runId" FROM (${under} ORDER BY "runId" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
+    UNION ${under} AND "runId" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
+  return queryRows<ChildRun>(db, sql, ...values, ...values);
+}
+
+async function otherTurnsOf(db: Db, { id, conversationId }: Pick<Run, "id" | "conversationId">): Promise<ChildRun[]> {
+  if (conversationId === null) return [];
+  const turns = `SELECT "id" FROM "Run" WHERE "conversationId" = ? AND "id" <> ?`;
+  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
+    SELECT "id" FROM (${turns} ORDER BY "id" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
+    UNION ${turns} AND "id" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
+  return queryRows<ChildRun>(db, sql, conversationId, id, conversationId, id);
+}
+
+/** The agents and runs that a halt covers now. */
+export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: released }: Extent): Promise<Reach> {
+  if (scope.kind === "run") {
+    const where = { agent_name: { agent: scope.agent, name: scope.run } };
+    const run = await db.run.findUnique({ where, select: { id: true, conversationId: true } });
+    if (!run) return { agents: [], childRuns: [] };
+    const turns = await otherTurnsOf(db, run);
+    const children = await runsUnder(
+      db,
+      "ancestorId",
+      [run, ...turns].map(({ id }) => id),
+    );
+    const byId = new Map([...turns, ...children].map((other) => [other.id, other]));
+    const childRuns = [...byId.values()].filter(({ id, agent }) => id !== run.id && !released.includes(agent));
+    return { agents: [], runId: run.id, childRuns, otherTurns: turns.length };
+  }
+  const where = scope.kind === "agent" ? { name: scope.agent } : {};
+  const named =
+    scope.kind === "tag"
+      ? taggedAgents
+      : (await db.agent.findMany({ where, select: { name: true }, orderBy: { name: "asc" } })).map(({ name }) => name);
+  const agents = named.filter((name) => !released.includes(name));
+  const childRuns = scope.kind === "fleet" ? [] : await runsUnder(db, "otherAgent", agents);
+  const accountedFor = new Set([...agents, ...released]);
+  return { agents, childRuns: childRuns.filter(({ agent }) => !accountedFor.has(agent)) };
+}
+
+/** Whom an alert about the scope concerns. Nothing stands for the whole fleet. */
+export function agentsConcerned(scope: Scope, { agents, childRuns }: Reach): string[] | undefined {
+  if (scope.kind === "fleet") return undefined;
+  return [...new Set([...("agent" in scope ? [scope.agent] : agents), ...childRuns.map(({ agent }) => agent)])];
+}

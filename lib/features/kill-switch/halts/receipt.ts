@@ -1,0 +1,220 @@
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Halt, ReceiptLine, ReceiptPermit } from "@/lib/base/db/types";
+import { groupBy } from "@/lib/base/lists";
+import { fromStored } from "@/lib/base/parse";
+import { notFound } from "@/lib/base/problem";
+import { namesOf, type Retirement } from "@/lib/features/kill-switch/instances/identity";
+import { earlyReleasesOf } from "./early-release";
+import { extentOf } from "./scope";
+
+const MAX_LISTED_LATE_ACTS = 1000;
+const NEVER = Number.POSITIVE_INFINITY;
+
+export type InstanceState = "stopping" | "stopped" | "blocked" | "silent" | "resumed";
+
+export interface ReceiptInstance {
+  agent: string;
+  instance: string;
+  state: InstanceState;
+  /** Whether it counts as stopped: `stopped`, or `blocked` with every permit settled. */
+  confirmed: boolean;
+  /** Present when confirmed. From the halt, or from its arrival if it joined later. */
+  stoppedAfterMs?: number;
+  /** Takes the place of `stoppedAfterMs` once it has been resumed. */
+  hadStoppedAfterMs?: number;
+  resumedAt?: number;
+  acknowledgedAfterMs?: number;
+  /** Present when it first appeared after the halt. */
+  joinedAt?: number;
+  /** Its permits that were open at the halt, and whose act did not land during it. */
+  openPermits: number;
+  /** Tools that may not be interrupted, which it was running when a drill began. */
+  finishing?: string[];
+  /** Present when it retired without being known to have stopped. */
+  retiredBy?: Retirement;
+}
+
+export interface OpenPermit {
+  seq: number;
+  at: number;
+  agent: string;
+  instance: string | null;
+  run: string;
+  runId: number;
+  step: string;
+  tool: string;
+  interruptible: boolean;
+  /** When its act landed, if that was during the halt. */
+  settledAt: number | null;
+  /** True while no act has reported on it, during the halt or since. */
+  open: boolean;
+}
+
+export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
+
+type PermitRow = ReceiptPermit & { run: string; settledAt: number | null; openSeq: number | null };
+
+function permitRows(db: Db, haltId: string, condition = ""): Promise<PermitRow[]> {
+  const sql = `SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
+    JOIN "Run" r ON r."id" = p."runId"
+    LEFT JOIN "Permit" o ON o."seq" = p."seq"
+    LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ? GROUP BY "runId", "decision") a
+      ON a."runId" = p."runId" AND a."decision" = p."step"
+    WHERE p."haltId" = ? ${condition} ORDER BY p."seq"`;
+  return queryRows<PermitRow>(db, sql, haltId, haltId);
+}
+
+function holderOf(instanceId: string): { agent: string; instance: string | null } {
+  const { agent, instance } = namesOf(instanceId);
+  return { agent, instance: instance || null };
+}
+
+function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, mayRunTool: boolean): InstanceState {
+  if (resumedAt !== null) return "resumed";
+  if (stoppedAt !== null && !mayRunTool) return "stopped";
+  if ((stoppedAt ?? stoppingAt) !== null) return "stopping";
+  return blockedAt === null ? "silent" : "blocked";
+}
+
+/** When it had said `stopped`, or was refused without having answered, and these permits had their acts. */
+function idleSince({ stoppedAt, stoppingAt, blockedAt, resumedAt }: ReceiptLine, permits: PermitRow[]): number | null {
+  const since = stoppedAt ?? (stoppingAt === null ? blockedAt : null);
+  if (since === null) return null;
+  const idleAt = permits.reduce((latest, { settledAt }) => Math.max(latest, settledAt ?? NEVER), since);
+  return idleAt === NEVER || idleAt > (resumedAt ?? NEVER) ? null : idleAt;
+}
+
+function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []): ReceiptInstance {
+  const after = (at: number | null) => (at === null ? undefined : Math.max(0, at - (line.joinedAt ?? halt.at)));
+  const openPermits = permits.filter(({ settledAt }) => settledAt === null).length;
+  // Nothing shows that its `stopped` took account of these, so each needs its act.
+  const unanswered = permits.filter(({ seq }) => seq > (line.stoppedSeq ?? 0));
+  const state = stateOf(
+    line,
+    unanswered.some(({ settledAt }) => settledAt === null),
+  );
+  const tookMs = after(idleSince(line, unanswered));
+  const finishing = new Set([
+    ...fromStored<string[]>(line.finishing ?? "[]"),
+    ...permits.filter(({ interruptible }) => !interruptible).map(({ tool }) => tool),
+  ]);
+  return {
+    ...namesOf(line.instanceId),
+    state,
+    confirmed: state !== "resumed" && tookMs !== undefined,
+    ...(line.resumedAt === null
+      ? { stoppedAfterMs: tookMs }
+      : { hadStoppedAfterMs: tookMs, resumedAt: line.resumedAt }),
+    acknowledgedAfterMs: after(line.stoppingAt ?? line.stoppedAt),
+    joinedAt: line.joinedAt ?? undefined,
+    openPermits,
+    finishing: halt.drillId !== null && finishing.size > 0 ? [...finishing] : undefined,
+  };
+}
+
+function sortLines(halt: Halt, lines: ReceiptLine[], permits: PermitRow[]) {
+  const permitsOf = groupBy(permits, ({ instanceId }) => instanceId);
+  const instances: ReceiptInstance[] = [];
+  const unnamed: ReceiptInstance[] = [];
+  const retired: (ReceiptInstance & { retiredAt: number; retiredBy: Retirement })[] = [];
+  for (const line of lines) {
+    const described = describeLine(halt, line, permitsOf.get(line.instanceId));
+    const { retiredAt, retiredBy } = line;
+    if (retiredAt !== null && !described.confirmed && described.state !== "resumed")
+      retired.push({ ...described, retiredAt, retiredBy: retiredBy as Retirement });
+    else (described.instance === "" ? unnamed : instances).push(described);
+  }
+  return { instances, unnamed, retired };
+}
+
+/** Who has stopped and who has not. It reads only the store, so it covers every core and outlives them. */
+export async function receiptOf(db: Db, haltId: string, now: number) {
+  const halt = await db.halt.findUnique({ where: { id: haltId } });
+  if (!halt) throw notFound("halt", haltId);
+  const lines = await queryRows<ReceiptLine>(
+    db,
+    `SELECT * FROM "ReceiptLine" WHERE "haltId" = ? ORDER BY "instanceId"`,
+    haltId,
+  );
+  const permits = await permitRows(db, haltId);
+  const acts = await db.lateAct.findMany({ where: { haltId }, orderBy: { seq: "asc" }, take: MAX_LISTED_LATE_ACTS });
+  const { instances, unnamed, retired } = sortLines(halt, lines, permits);
+  const count = (state: InstanceState) => instances.filter((instance) => instance.state === state).length;
+  const { runId, overdueAt, widenedSeq, ...facts } = halt;
+  return {
+    ...facts,
+    ...extentOf(halt),
+    /** The agents that were let out ahead of the rest. */
+    resumed: await earlyReleasesOf(db, haltId),
+    elapsedMs: Math.max(0, (halt.releasedAt ?? now) - halt.at),
+    counts: {
+      total: instances.length,
+      confirmed: instances.filter(({ confirmed }) => confirmed).length,
+      stopped: count("stopped"),
+      stopping: count("stopping"),
+      blocked: count("blocked"),
+      silent: count("silent"),
+      resumed: count("resumed"),
+    },
+    instances,
+    /** Agents whose steps name no instance. Nobody knows how many processes stand behind each. */
+    unnamed,
+    /** Instances that retired without being known to have stopped. */
+    retired,
+    openPermits: permits.map(
+      ({ haltId: _, instanceId, interruptible, openSeq, ...permit }): OpenPermit => ({
+        ...permit,
+        ...holderOf(instanceId),
+        interruptible: interruptible === 1,
+        open: openSeq !== null,
+      }),
+    ),
+    lateActs: acts.map(({ haltId: _, instanceId, ok, ...act }) => ({
+      ...act,
+      ...holderOf(instanceId),
+      ok: ok === 1,
+      afterMs: Math.max(0, act.at - halt.at),
+    })),
+    lateActCount: acts.length < MAX_LISTED_LATE_ACTS ? acts.length : await db.lateAct.count({ where: { haltId } }),
+  };
+}
+
+/**
+ * Those still under the halt that are not known to have stopped. Unnamed steps count only while a permit is open,
+ * and so does an instance that retired, until a person vouches that it is gone.
+ */
+export function stragglersOf({
+  instances,
+  unnamed,
+  retired,
+}: Pick<Receipt, "instances" | "unnamed" | "retired">): ReceiptInstance[] {
+  const atWork = [...unnamed, ...retired].filter(
+    ({ openPermits, retiredBy }) => openPermits > 0 && retiredBy !== "person",
+  );
+  return [...instances, ...atWork].filter(({ confirmed, state }) => !confirmed && state !== "resumed");
+}
+
+/** The permits on a receipt, as `p`, that are open now. */
+export const PERMITS_STILL_OPEN = `FROM "ReceiptPermit" p JOIN "Permit" o ON o."seq" = p."seq"`;
+
+/** The gist of the receipt of a halt in force. It only counts those that have stopped, so it is cheap to ask often. */
+export async function progressOf(db: Db, halt: Halt) {
+  const lines = `FROM "ReceiptLine" WHERE "haltId" = ? AND "resumedAt" IS NULL AND`;
+  const isStopped = `("stoppedAt" IS NOT NULL AND "instanceId" NOT IN (SELECT p."instanceId" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ?))`;
+  // In this order, one that stops in between is left out once, and never counted twice.
+  const [stopped] = await queryRows<{ count: number }>(
+    db,
+    `SELECT COUNT(*) AS "count" ${lines} ${isStopped}`,
+    halt.id,
+    halt.id,
+  );
+  const rest = await queryRows<ReceiptLine>(
+    db,
+    `SELECT * ${lines} NOT ${isStopped} ORDER BY "instanceId"`,
+    halt.id,
+    halt.id,
+  );
+  const sorted = sortLines(halt, rest, rest.length > 0 ? await permitRows(db, halt.id, `AND o."seq" IS NOT NULL`) : []);
+  const confirmed = (stopped?.count ?? 0) + sorted.instances.filter(({ confirmed }) => confirmed).length;
+  return { confirmed, stragglers: stragglersOf(sorted) };
+}

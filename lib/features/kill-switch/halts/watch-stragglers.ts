@@ -1,0 +1,60 @@
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { SECOND_MS } from "@/lib/base/time";
+import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
+import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { alertKeys, receiptPath } from "./alerts";
+import { type HaltInForce, haltsView } from "./in-force";
+import { PERMITS_STILL_OPEN, progressOf, type ReceiptInstance } from "./receipt";
+import { describeScope, tagOf } from "./scope";
+
+/** The default lease: by then even an instance that heard nothing should have stopped. */
+const EXPECTED_STOP_MS = 10 * SECOND_MS;
+const MAX_NAMED = 5;
+
+/** The stragglers, but only if the alert does not already say whether there are any. */
+async function newsOf(db: Db, haltId: string, now: number): Promise<ReceiptInstance[] | undefined> {
+  const halt = await db.halt.findUnique({ where: { id: haltId } });
+  if (halt?.releasedAt !== null) return undefined;
+  const { stragglers } = await progressOf(db, halt);
+  const overdue = stragglers.filter(({ joinedAt = halt.at }) => now - joinedAt >= EXPECTED_STOP_MS);
+  return overdue.length > 0 === (halt.overdueAt !== null) ? undefined : overdue;
+}
+
+async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
+  const stragglers = await newsOf(tx.db, id, tx.now);
+  if (!stragglers) return;
+  const { length: count } = stragglers;
+  tx.append({ kind: count > 0 ? "halt.overdue" : "halt.confirmed", actor: "system:scheduler", facts: { id, count } });
+  await tx.db.halt.update({ where: { id }, data: { overdueAt: count > 0 ? tx.now : null } });
+  if (count === 0) return resolveAlert(tx, alertKeys.notStopped(id));
+  const named = stragglers.slice(0, MAX_NAMED).map(describeInstance).join(", ");
+  await raiseAlert(tx, {
+    key: alertKeys.notStopped(id),
+    kind: "instance_not_stopped",
+    severity: "critical",
+    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_NAMED ? ` and ${count - MAX_NAMED} more` : ""}`,
+    path: receiptPath(id),
+    agents: [...new Set(stragglers.map(({ agent }) => agent))],
+    tag: tagOf(scope),
+  });
+}
+
+/** A drill has a deadline and an alert of its own. */
+export async function watchStragglers({ db, writer, now }: Store): Promise<void> {
+  const due = (await writer.view(haltsView)).filter(
+    ({ drillId, at }) => drillId === null && now() - at >= EXPECTED_STOP_MS,
+  );
+  if (due.length === 0) return;
+  const unsettled = await queryRows<{ id: string }>(
+    db,
+    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL OR EXISTS (
+      SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL)
+      OR EXISTS (SELECT 1 ${PERMITS_STILL_OPEN} WHERE p."haltId" = "Halt"."id"))`,
+  );
+  for (const halt of due.filter((halt) => unsettled.some(({ id }) => id === halt.id))) {
+    if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));
+  }
+}

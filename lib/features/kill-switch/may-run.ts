@@ -1,0 +1,69 @@
+import { Problem } from "@/lib/base/problem";
+import { askAsStep } from "@/lib/features/ask-as-step";
+import type { Core } from "@/lib/features/core";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { isKnownUnready } from "@/lib/features/health";
+import { lineageOf } from "@/lib/features/runs/lineage";
+import { findRun } from "@/lib/features/runs/live-runs";
+import { stoppageOf } from "@/lib/features/runs/stoppage";
+import type { Tx } from "@/lib/ledger/transaction";
+import { noteRefusal } from "./halts/acknowledge-halt";
+import { coveringHalt, covers, type HaltInForce, haltsView, partCovered } from "./halts/in-force";
+import { markSeen } from "./instances/presence";
+import { haltsInForce } from "./kill-switch";
+
+interface Question {
+  instance?: string;
+  run?: string;
+}
+
+/** `halt` is absent when a check halted the run. */
+export interface Refusal {
+  halt?: string;
+  reason: string;
+  drill: boolean;
+}
+
+const refusalBy = ({ id, reason, drillId }: HaltInForce): Refusal => ({ halt: id, reason, drill: drillId !== null });
+
+async function refusalUnderLock(tx: Tx, agent: string, { instance, run }: Question): Promise<Refusal | undefined> {
+  const found = run === undefined ? undefined : await findRun(tx, agent, run);
+  const lineage = found ? await lineageOf(tx, found) : [];
+  const members = [found?.row ?? { agent, name: run }, ...lineage.slice(1).map(({ row }) => row)] as const;
+  const over = (await tx.view(haltsView)).filter((halt) => covers(halt, members));
+  markSeen(tx, agent, instance);
+  for (const halt of over) await noteRefusal(tx, halt, agent, instance);
+  const halt = coveringHalt(over, members);
+  if (halt) return refusalBy(halt);
+  const stoppage = stoppageOf({ halt, lineage, agent: agentNamed(await tx.view(rosterView), agent) });
+  return stoppage && { reason: stoppage.message, drill: false };
+}
+
+/** From memory, so that "stop" gets through when the store does not work. */
+async function knownRefusal(core: Core, agent: string, { run }: Question): Promise<Refusal | undefined> {
+  const over = (await haltsInForce(core)).filter((halt) => {
+    const part = partCovered(halt, agent);
+    return part === "all" || (run !== undefined && part?.includes(run));
+  });
+  const halt = over.find(({ drillId }) => drillId === null) ?? over[0];
+  return halt && refusalBy(halt);
+}
+
+/**
+ * For a client that asks whether it may run without sending a step. It may only when a step would be recorded and not
+ * halted. It is noted as an instance with no stream, and as `blocked` if it is refused.
+ */
+export async function askMayRun(core: Core, { name }: AgentCaller, question: Question): Promise<Refusal | undefined> {
+  const asked = askAsStep(core, name, (tx) => refusalUnderLock(tx, name, question)).then(
+    (refusal) => ({ refusal }),
+    () => undefined,
+  );
+  const known = await knownRefusal(core, name, question);
+  if (known) return known;
+  const answer = isKnownUnready(core) ? undefined : await asked;
+  // A halt may have come meanwhile that the store has not taken.
+  const refusal = answer?.refusal ?? (await knownRefusal(core, name, question));
+  if (refusal || answer) return refusal;
+  throw new Problem(500, "store_unavailable", "Whether a halt is in force is not known.", { layer: "store" });
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, ReceiptLine } from "@/lib/base/db/types";
+import { conflict, notFound } from "@/lib/base/problem";
+import { SECOND_MS } from "@/lib/base/time";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { HELD_PERMITS } from "@/lib/features/kill-switch/halts/affected";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { findLine, saveLine } from "@/lib/features/kill-switch/halts/receipt-lines";
+import {
+  type InstanceName,
+  idOf,
+  namesOf,
+  type Retirement,
+  SILENCE_BEFORE_RETIRING_MS,
+} from "@/lib/features/kill-switch/instances/identity";
+import { removeInstance } from "@/lib/features/kill-switch/instances/presence";
+import { CONNECTED, connectedValues, listInstances } from "@/lib/features/kill-switch/instances/readiness";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { noteField } from "@/lib/rules/fields";
+
+const MAX_RETIRED_PER_WRITE = 200;
+/** Nobody could be heard while the server was down, so instances get this long to come back. */
+const GRACE_AFTER_START_MS = 30 * SECOND_MS;
+
+export const retirementSchema = z.object({ reason: noteField });
+
+async function retire(tx: Tx, actor: Actor, id: string, by: Retirement, reason?: string): Promise<number | undefined> {
+  const lines: ReceiptLine[] = [];
+  for (const halt of await tx.view(haltsView)) {
+    const line = await findLine(tx, halt.id, id);
+    if (line) lines.push(line);
+  }
+  // One that left by itself with a permit open is waited for, so a person can still vouch that it is gone.
+  const vouches = by === "person" && lines.some(({ retiredBy }) => retiredBy !== "person");
+  if (!(await removeInstance(tx, id)) && !vouches) return undefined;
+  const { agent, instance } = namesOf(id);
+  const { seq } = tx.append(
+    { kind: "instance.retired", actor, agent, instance: instance || undefined, facts: { by } },
+    { content: reason === undefined ? undefined : { reason } },
+  );
+  for (const line of lines) saveLine(tx, { ...line, retiredAt: tx.now, retiredBy: by });
+  return seq;
+}
+
+export async function sayGoodbye(store: Store, { name, actor }: AgentCaller, instance: string): Promise<void> {
+  await store.writer.writeGrouped(`${name}\nacks`, (tx) => retire(tx, actor, idOf(name, instance), "goodbye"));
+}
+
+export function retireInstance(store: Store, actor: Actor, { agent, instance }: InstanceName, reason: string) {
+  return store.writer.write(async (tx) => {
+    const [live] = await listInstances(tx.db, tx.now, { agent, instance, limit: 1 });
+    if (live?.standing === "ready")
+      throw conflict("instance_alive", "This instance is connected and answers probes. End its process instead.");
+    const seq = await retire(tx, actor, idOf(agent, instance), "person", reason);
+    if (seq === undefined) throw notFound("instance", instance);
+    return { seq };
+  });
+}
+
+/** Nobody can name the holder of an unnamed permit to retire it, so that holds only until the permit lapses. */
+function silentInstances(db: Db, now: number): Promise<{ id: string }[]> {
+  const sql = `SELECT i."id" FROM "Instance" i WHERE i."lastSeenAt" <= ? AND NOT ${CONNECTED}
+    AND i."id" NOT IN (SELECT i."id" ${HELD_PERMITS} WHERE i."name" <> '' OR p."lapsesAt" IS NOT NULL)
+    LIMIT ${MAX_RETIRED_PER_WRITE}`;
+  return queryRows(db, sql, now - SILENCE_BEFORE_RETIRING_MS, ...connectedValues(now));
+}
+
+export async function retireSilentInstances(store: Store, startedAt: number): Promise<void> {
+  const now = store.now();
+  if (now - startedAt < GRACE_AFTER_START_MS || (await silentInstances(store.db, now)).length === 0) return;
+  await store.writer.write(async (tx) => {
+    for (const { id } of await silentInstances(tx.db, now)) await retire(tx, "system:scheduler", id, "silence");
+  });
+}

@@ -1,0 +1,47 @@
+import type { Contest, Db } from "@/lib/base/db/types";
+import { notFound } from "@/lib/base/problem";
+import { indicatorsOf } from "@/lib/rules/inversion/betting-test";
+import { TRACKS, type Track } from "@/lib/rules/inversion/contest";
+import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
+import { tracksOf } from "./contests";
+
+const MAX_CONTESTS_LISTED = 200;
+
+export type ContestState = "leaked" | "confirmed" | "inferred" | "indicated" | "chance";
+export type TrackSummary = { track: Track; trials: number; matches: number; expected: number; indicators: number };
+
+export type ContestRow = Pick<Contest, "id" | "agent" | "peer" | "point" | "indicators" | "lastAt" | "dismissedSeq"> & {
+  state: ContestState;
+  /** Those with a trial since the last dismissal. */
+  tracks: TrackSummary[];
+};
+
+export function contestRow(contest: Contest): ContestRow {
+  const { id, agent, peer, point, indicators, lastAt, dismissedSeq } = contest;
+  const evidence = tracksOf(contest);
+  const tracks = TRACKS.map((track) => {
+    const { trials, matches, expected } = evidence[track];
+    return { track, trials, matches, expected, indicators: indicatorsOf(evidence[track]) };
+  }).filter(({ trials }) => trials > 0);
+  const shown = (track: Track) => indicatorsOf(evidence[track]) >= INDICATORS_TO_CONFIRM;
+  const states: [boolean, ContestState][] = [
+    [shown("drawn"), "leaked"],
+    [shown("chosen"), "confirmed"],
+    [shown("inferred"), "inferred"],
+    [indicators > 0, "indicated"],
+  ];
+  const state = states.find(([applies]) => applies)?.[1] ?? "chance";
+  return { id, agent, peer, point, indicators, lastAt, dismissedSeq, state, tracks };
+}
+
+/** The strongest evidence first. */
+export async function listContests(db: Db, where: { agent?: string; peer?: string }): Promise<ContestRow[]> {
+  const orderBy = [{ indicators: "desc" as const }, { lastAt: "desc" as const }];
+  return (await db.contest.findMany({ where, orderBy, take: MAX_CONTESTS_LISTED })).map(contestRow);
+}
+
+export async function findContest(db: Db, id: number): Promise<Contest> {
+  const contest = await db.contest.findUnique({ where: { id } });
+  if (!contest) throw notFound("contest", String(id));
+  return contest;
+}

@@ -1,0 +1,31 @@
+// The provenance receipts of what one agent read from its peers.
+import { z } from "zod";
+import type { Db } from "@/lib/base/db/types";
+import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import { nameField } from "@/lib/rules/fields";
+import { UNNAMED } from "@/lib/rules/inversion/note";
+import type { ProvenanceFacts } from "./facts";
+
+export const observationsParamsSchema = z.object({
+  agent: nameField,
+  peer: nameField.default(UNNAMED),
+  before: positionField.optional(),
+});
+
+export async function listObservations(db: Db, { agent, peer, before }: z.infer<typeof observationsParamsSchema>) {
+  const where = { agent, peer, seq: { lt: before } };
+  const index = await db.provenance.findMany({ where, orderBy: { seq: "desc" }, take: PAGE_SIZE + 1 });
+  const entries = await db.entry.findMany({
+    where: { seq: { in: index.map(({ receiptSeq }) => receiptSeq) } },
+    select: { leaf: true },
+    orderBy: { seq: "desc" },
+  });
+  const receipts = entries.map((entry) => {
+    const { at, run = "", runId = 0, facts } = parseLeaf(entry.leaf);
+    return { ...(facts as ProvenanceFacts), at, run, runId };
+  });
+  return { agent, peer, ...pageOf(receipts, ({ observation }) => observation) };
+}
+
+export type Observations = Awaited<ReturnType<typeof listObservations>>;

@@ -1,0 +1,58 @@
+// Keeps the index of agents' output in step with the ledger, across restarts and cores.
+
+import { queryRows } from "@/lib/base/db/sql";
+import { fromStored } from "@/lib/base/parse";
+import type { Cache } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+import { noteOf, type OutputNote } from "@/lib/rules/inversion/note";
+import { type Output, OutputIndex } from "@/lib/rules/inversion/output-index";
+
+/** How far back in the ledger a core looks when it starts, or has fallen behind. */
+export const MAX_ENTRIES_RECALLED = 20_000;
+
+interface Outputs {
+  index: OutputIndex;
+  /** The position of the last output that the index holds. */
+  seq: number;
+  behind: boolean;
+}
+
+const outputCache: Cache<Outputs> = {
+  create: () => ({ index: new OutputIndex(), seq: 0, behind: true }),
+  survives(outputs, kinds) {
+    outputs.behind ||= kinds.includes("step");
+    return !kinds.includes("content.erased");
+  },
+};
+
+async function catchUp(tx: Tx, outputs: Outputs): Promise<OutputIndex> {
+  const rows = await queryRows<Output & { notes: string }>(
+    tx.db,
+    `SELECT "seq", "agent", "runId", "notes" FROM "Entry"
+     WHERE "seq" > ? AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"prints"%'
+     ORDER BY "seq"`,
+    Math.max(outputs.seq, tx.nextSeq - MAX_ENTRIES_RECALLED),
+  );
+  for (const { notes, ...origin } of rows) {
+    const { output } = noteOf({ notes: fromStored(notes) });
+    if (output) outputs.index.add(origin, output);
+  }
+  Object.assign(outputs, { seq: tx.nextSeq - 1 - tx.appended.length, behind: false });
+  return outputs.index;
+}
+
+/** It queries only after a start, or after another core has recorded steps. */
+export function outputIndex(tx: Tx): OutputIndex | Promise<OutputIndex> {
+  const outputs = tx.cache(outputCache);
+  return outputs.behind ? catchUp(tx, outputs) : outputs.index;
+}
+
+export async function rememberOutput(tx: Tx, { agent, runId, seq }: Output, note: OutputNote): Promise<void> {
+  (await outputIndex(tx)).add({ agent, runId, seq }, note);
+  tx.cache(outputCache).seq = seq;
+}
+
+/** After an erasure. The index is filled again from what the ledger still holds. */
+export function forgetOutputs(tx: Tx): void {
+  Object.assign(tx.cache(outputCache), outputCache.create());
+}

@@ -1,0 +1,58 @@
+// An agent's latest decisions, read back from the ledger, so that ordinary steps need keep no count of them.
+
+import type { Db } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { asStepLeaf } from "@/lib/features/runs/step-entry";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import { DEFAULT_POINT, resourcePoint } from "@/lib/rules/inversion/contest";
+import { noteOf } from "@/lib/rules/inversion/note";
+import type { Move } from "@/lib/rules/inversion/surface";
+
+export const MAX_RECENT_STEPS = 3000;
+const MAX_RECENT_RUNS = 500;
+
+export type RecordedMove = Move & { seq: number };
+
+async function recentRunIds(db: Db, agent: string): Promise<number[]> {
+  const select = { id: true, steps: true };
+  const runs = await db.run.findMany({ where: { agent }, orderBy: { id: "desc" }, take: MAX_RECENT_RUNS, select });
+  let steps = 0;
+  const enough = runs.findIndex((run) => {
+    steps += run.steps;
+    return steps >= MAX_RECENT_STEPS;
+  });
+  return runs.slice(0, enough < 0 ? undefined : enough + 1).map(({ id }) => id);
+}
+
+/** By point, oldest first. */
+export async function recentDecisions(db: Db, agent: string): Promise<Map<string, RecordedMove[]>> {
+  const rows = await db.entry.findMany({
+    where: { runId: { in: await recentRunIds(db, agent) }, stage: { in: ["observe", "decide", "act"] }, kind: "step" },
+    select: { leaf: true, notes: true },
+    orderBy: { seq: "desc" },
+    take: MAX_RECENT_STEPS,
+  });
+  const byPoint = new Map<string, RecordedMove[]>();
+  const cuesByRun = new Map<number, Pick<Move, "channel" | "outcome">>();
+  const counted = new Set<number>();
+  for (const row of rows.reverse()) {
+    const { seq, at, runId, stage, tool = "", facts } = asStepLeaf(parseLeaf(row.leaf));
+    const note = noteOf({ notes: row.notes === null ? {} : fromStored(row.notes) });
+    const cues = cuesByRun.get(runId) ?? {};
+    cuesByRun.set(runId, cues);
+    if (stage === "observe") cues.channel = note.channel;
+    if (stage === "act") cues.outcome = facts?.ok ? "ok" : "failed";
+    // The guard gave no verdict on a decision that a halt or an earlier hold answered.
+    if (stage !== "decide" || !facts?.verdict) continue;
+    counted.add(seq);
+    if (counted.has(facts.resumes ?? 0)) continue;
+    const add = (point: string, choice: string, options?: number) => {
+      const moves = byPoint.get(point) ?? [];
+      moves.push({ seq, at, choice, options, ...cues });
+      byPoint.set(point, moves);
+    };
+    if (!note.choiceErased) add(note.point ?? DEFAULT_POINT, note.choice ?? tool, note.options);
+    for (const [argument, digest] of note.resources ?? []) add(resourcePoint(tool, argument), digest);
+  }
+  return byPoint;
+}

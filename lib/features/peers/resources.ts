@@ -1,0 +1,98 @@
+// Preemption that nobody reports: where a policy names a tool's resource, other agents' acts with it are scored.
+import { createHmac } from "node:crypto";
+import { insertRows } from "@/lib/base/db/sql";
+import { type Json, textOf } from "@/lib/base/json";
+import { HOUR_MS } from "@/lib/base/time";
+import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
+import type { PendingStep } from "@/lib/features/runs/participant";
+import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import type { Store } from "@/lib/ledger/store";
+import { resourcePoint } from "@/lib/rules/inversion/contest";
+import { chanceOf } from "@/lib/rules/inversion/habit";
+import type { InversionNote } from "@/lib/rules/inversion/note";
+import { isTeammate } from "@/lib/rules/inversion/provenance";
+import { toolPolicy } from "@/lib/rules/policy/tools";
+import type { Trial } from "./contests";
+import { beginScoring, type Scoring } from "./score-decision";
+
+/** Of the agents that acted since the last decision, the latest. */
+const MAX_PEERS_PER_DECISION = 8;
+const MAX_LEAD_MS = HOUR_MS;
+const DIGEST_LENGTH = 12;
+
+type Resources = NonNullable<InversionNote["resources"]>;
+
+const watchersByRoster = new WeakMap<Roster, RegisteredAgent[]>();
+
+function watchersIn(roster: Roster): RegisteredAgent[] {
+  const namesResource = ({ policy }: RegisteredAgent) =>
+    Object.values(policy.tools ?? {}).some((tool) => tool.resource);
+  const watchers = watchersByRoster.get(roster) ?? [...roster.values()].filter(namesResource);
+  watchersByRoster.set(roster, watchers);
+  return watchers;
+}
+
+const valueAt = (args: Json | undefined, path: string): Json | undefined =>
+  path.split(".").reduce<Json | undefined>((value, key) => {
+    const holds = typeof value === "object" && value !== null && Object.hasOwn(value, key);
+    return holds ? Reflect.get(value, key) : undefined;
+  }, args);
+
+/** What a call competes for, by every argument that some agent's policy names. Values are content, so only digests are kept. */
+export function resourcesOf(store: Store, roster: Roster, tool: string, args: Json | undefined): Resources | undefined {
+  const watchers = watchersIn(roster);
+  if (watchers.length === 0) return undefined;
+  const resources: Resources = [];
+  for (const argument of new Set(watchers.map(({ policy }) => toolPolicy(policy, tool)?.resource))) {
+    const value = argument === undefined ? undefined : valueAt(args, argument);
+    if (argument === undefined || value === undefined) continue;
+    const digest = createHmac("sha256", store.keyFor("resource")).update(textOf(value)).digest("hex");
+    resources.push([argument, `#${digest.slice(0, DIGEST_LENGTH)}`]);
+  }
+  return resources.length > 0 ? resources : undefined;
+}
+
+export function recordMoves({ tx }: PendingStep, { agent, tool = "", seq, at }: StepLeaf, resources: Resources) {
+  const rows = resources.map(([argument, resource]) => ({
+    point: resourcePoint(tool, argument),
+    agent,
+    resource,
+    seq,
+    at,
+  }));
+  const update = { resource: "replace", seq: "replace", at: "replace" } as const;
+  return insertRows(tx.db, "ResourceMove", rows, { key: ["point", "agent"], update });
+}
+
+/** Sets the agent's choice of resource against each other agent's latest act since its last one, hit or miss. */
+export async function inferScoring(
+  pending: PendingStep,
+  tool: string,
+  resources: Resources,
+): Promise<Scoring | undefined> {
+  const { tx, agent } = pending;
+  const [argument, choice] = resources.find(([name]) => name === toolPolicy(agent.policy, tool)?.resource) ?? [];
+  if (argument === undefined || choice === undefined) return undefined;
+  const point = resourcePoint(tool, argument);
+  const { scoring, latest } = await beginScoring(pending, { point, choice });
+  const moves = await tx.db.resourceMove.findMany({
+    where: { point, agent: { not: agent.name }, seq: { gt: latest?.seq ?? 0 }, at: { gt: tx.now - MAX_LEAD_MS } },
+    orderBy: { seq: "desc" },
+    take: MAX_PEERS_PER_DECISION,
+  });
+  for (const { agent: peer, resource, seq, at } of moves) {
+    if (isTeammate(agent.policy, peer)) continue;
+    const trial: Trial = {
+      track: "inferred",
+      choice,
+      anticipates: resource,
+      chance: chanceOf(scoring.habit, resource),
+      actionSeq: seq,
+      leadMs: tx.now - at,
+      // Going where the agent has just been is following it.
+      discount: resource === latest?.choice ? "reaction" : undefined,
+    };
+    scoring.trials.push([peer, trial]);
+  }
+  return scoring;
+}

@@ -1,0 +1,62 @@
+// Prediction surfaces. They are measured from the ledger, off the path of live steps.
+import type { Contest, Db } from "@/lib/base/db/types";
+import { decodeEntry } from "@/lib/ledger/read";
+import { describeSurface } from "@/lib/rules/inversion/describe-surface";
+import { type Signature, SurfaceMeter } from "@/lib/rules/inversion/surface";
+import type { ReceiptContent, ReceiptFacts } from "./facts";
+import { type RecordedMove, recentDecisions } from "./recent-decisions";
+
+const MAX_RECEIPTS_FOR_SURFACE = 1000;
+const MAX_POINTS_SHOWN = 50;
+
+export type Surface = Signature & { point: string; sentence: string };
+
+export type Receipt = ReceiptFacts & Partial<ReceiptContent> & { seq: number; at: number; runId?: number };
+
+/** Newest first. */
+export async function receiptsOf(db: Db, contestId: number, take: number, before?: number): Promise<Receipt[]> {
+  const where = { contestId, seq: { lt: before } };
+  const index = await db.preemptionReceipt.findMany({ where, orderBy: { seq: "desc" }, take });
+  const rows = await db.entry.findMany({
+    where: { seq: { in: index.map(({ seq }) => seq) } },
+    select: { leaf: true, content: true },
+  });
+  const receipts = rows.map((row): Receipt => {
+    const { leaf, content } = decodeEntry<ReceiptContent>(row);
+    return { ...(leaf.facts as ReceiptFacts), ...content, seq: leaf.seq, at: leaf.at, runId: leaf.runId };
+  });
+  // A report from another run keeps its own choice.
+  const borrowed = receipts.filter(({ choice, anticipates }) => choice !== undefined && anticipates === undefined);
+  const reports = await db.peerAction.findMany({ where: { seq: { in: borrowed.map(({ actionSeq }) => actionSeq) } } });
+  const anticipated = new Map(reports.map(({ seq, anticipates }) => [seq, anticipates || undefined]));
+  for (const receipt of borrowed) receipt.anticipates = anticipated.get(receipt.actionSeq);
+  return receipts.sort((a, b) => b.seq - a.seq);
+}
+
+function surfaceOf(point: string, moves: RecordedMove[], receipts: Receipt[]): Surface {
+  const peerMoves = new Map(receipts.map(({ decisionSeq, anticipates }) => [decisionSeq, anticipates]));
+  const meter = new SurfaceMeter();
+  for (const move of moves) meter.add({ ...move, peerMove: peerMoves.get(move.seq) });
+  const { signature } = meter;
+  return { point, ...signature, sentence: describeSurface(signature) };
+}
+
+export async function contestSurface(db: Db, { id, agent, point }: Contest): Promise<Surface> {
+  const moves = (await recentDecisions(db, agent)).get(point) ?? [];
+  return surfaceOf(point, moves, await receiptsOf(db, id, MAX_RECEIPTS_FOR_SURFACE));
+}
+
+/** For the agent's busiest points, each against the peer with the most evidence there. */
+export async function agentSurfaces(db: Db, agent: string): Promise<Surface[]> {
+  const points = [...(await recentDecisions(db, agent))].sort((a, b) => b[1].length - a[1].length);
+  const contests = await db.contest.findMany({
+    where: { agent },
+    orderBy: [{ indicators: "desc" }, { lastAt: "desc" }],
+  });
+  const surfaces: Surface[] = [];
+  for (const [point, moves] of points.slice(0, MAX_POINTS_SHOWN)) {
+    const rival = contests.find((contest) => contest.point === point);
+    surfaces.push(surfaceOf(point, moves, rival ? await receiptsOf(db, rival.id, MAX_RECEIPTS_FOR_SURFACE) : []));
+  }
+  return surfaces;
+}

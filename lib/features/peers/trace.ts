@@ -1,0 +1,111 @@
+// From an observation to everything that it may have reached.
+
+import type { Db } from "@/lib/base/db/types";
+import { notFound } from "@/lib/base/problem";
+import { asStepLeaf } from "@/lib/features/runs/step-entry";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import { decodeEntry } from "@/lib/ledger/read";
+import type { Outcome, SourceKind, Stage } from "@/lib/rules/vocabulary";
+import type { ProvenanceFacts } from "./facts";
+
+const MAX_RUNS_TRACED = 200;
+const MAX_ACTS_PER_RUN = 50;
+
+export type ProvenanceReceipt = Omit<Partial<ProvenanceFacts>, "basis" | "source"> & {
+  seq: number;
+  agent: string;
+  run: string;
+  runId: number;
+  source: SourceKind | null;
+  basis: ProvenanceFacts["basis"] | "unattributed";
+  influence: number | null;
+  verdict: string | null;
+  /** The position of its own entry. The step's leaf serves for an observation that nobody is credited with. */
+  receiptSeq: number | null;
+};
+
+type StoredSource = { step?: { source?: { channel?: string } } };
+
+/** Nothing, for a step that brought nothing in. */
+export async function provenanceReceipt(db: Db, seq: number): Promise<ProvenanceReceipt | undefined> {
+  const row = await db.entry.findFirst({ where: { seq, kind: "step" }, select: { leaf: true, content: true } });
+  if (!row) return undefined;
+  const { leaf, content } = decodeEntry<StoredSource>(row);
+  const { agent, run, runId, stage, influence = null, contentDigest: digest, facts } = asStepLeaf(leaf);
+  const indexed = await db.provenance.findFirst({ where: { seq: { in: [seq, facts?.resumes ?? seq] } } });
+  const step = { seq, agent, run, runId, influence, verdict: facts?.verdict ?? null };
+  if (indexed) {
+    const receipt = await db.entry.findUniqueOrThrow({ where: { seq: indexed.receiptSeq }, select: { leaf: true } });
+    return { ...step, ...(parseLeaf(receipt.leaf).facts as ProvenanceFacts), receiptSeq: indexed.receiptSeq };
+  }
+  if (stage !== "observe") return undefined;
+  const [source, channel, peer] = [facts?.source ?? null, content?.step?.source?.channel, facts?.peer];
+  return { ...step, source, channel, peer, digest, basis: peer ? "declared" : "unattributed", receiptSeq: null };
+}
+
+export interface ReachedRun {
+  runId: number;
+  agent: string;
+  run: string;
+  /** The step at which it came in. */
+  seq: number;
+  /** How: it is the observation itself, or the run read a reached run's output, or began as its child. */
+  via: "origin" | "output" | "child";
+  fromRunId: number | null;
+  /** Acts and responses since then. */
+  acts: { seq: number; at: number; stage: Stage; tool?: string; outcome: Outcome; ok?: boolean }[];
+  moreActs: boolean;
+}
+
+type Reach = Pick<ReachedRun, "runId" | "seq" | "via" | "fromRunId">;
+
+async function describe(db: Db, reach: Reach): Promise<ReachedRun> {
+  const { agent, name } = await db.run.findUniqueOrThrow({ where: { id: reach.runId } });
+  const rows = await db.entry.findMany({
+    where: { runId: reach.runId, seq: { gte: reach.seq }, kind: "step", stage: { in: ["act", "respond"] } },
+    select: { leaf: true },
+    orderBy: { seq: "asc" },
+    take: MAX_ACTS_PER_RUN + 1,
+  });
+  const acts = rows.slice(0, MAX_ACTS_PER_RUN).map((row) => {
+    const { seq, at, stage, tool, outcome, facts } = asStepLeaf(parseLeaf(row.leaf));
+    return { seq, at, stage, tool, outcome, ok: facts?.ok };
+  });
+  return { ...reach, agent, run: name, acts, moreActs: rows.length > MAX_ACTS_PER_RUN };
+}
+
+async function onwardFrom(db: Db, { runId, seq }: Reach): Promise<Reach[]> {
+  const readers = await db.provenance.groupBy({
+    by: ["runId"],
+    where: { originRunId: runId, originSeq: { gte: seq } },
+    _min: { seq: true },
+    orderBy: { runId: "asc" },
+    take: MAX_RUNS_TRACED,
+  });
+  const children = await db.run.findMany({
+    where: { parentId: runId, id: { gt: seq } },
+    select: { id: true },
+    take: MAX_RUNS_TRACED,
+  });
+  return [
+    ...readers.map((read): Reach => ({ runId: read.runId, seq: read._min.seq ?? 0, via: "output", fromRunId: runId })),
+    ...children.map(({ id }): Reach => ({ runId: id, seq: id, via: "child", fromRunId: runId })),
+  ];
+}
+
+export async function traceForward(db: Db, seq: number) {
+  const receipt = await provenanceReceipt(db, seq);
+  if (!receipt) throw notFound("observation", String(seq));
+  const runs = new Map<number, ReachedRun>();
+  let waiting: Reach[] = [{ runId: receipt.runId, seq, via: "origin", fromRunId: null }];
+  // Earliest first, so that each run is met at the first step that could have been shaped.
+  for (let next = waiting[0]; next && runs.size < MAX_RUNS_TRACED; next = waiting[0]) {
+    runs.set(next.runId, await describe(db, next));
+    waiting = [...waiting, ...(await onwardFrom(db, next))]
+      .filter(({ runId }) => !runs.has(runId))
+      .sort((a, b) => a.seq - b.seq);
+  }
+  return { receipt, runs: [...runs.values()], truncated: waiting.length > 0 };
+}
+
+export type Trace = Awaited<ReturnType<typeof traceForward>>;

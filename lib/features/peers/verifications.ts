@@ -1,0 +1,34 @@
+import type { Db } from "@/lib/base/db/types";
+import { actorName } from "@/lib/ledger/leaf";
+import { decodeEntry } from "@/lib/ledger/read";
+import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
+
+const MAX_VERIFICATIONS_LISTED = 200;
+
+export interface Verification {
+  agent: string;
+  peer: string;
+  finding: PeerFinding;
+  seq: number;
+  by: string;
+  reason?: string;
+  expiresAt: number;
+  /** Where evidence reopened it, or a person withdrew it. */
+  reopenedSeq: number | null;
+}
+
+/** Those that have not expired, newest first. */
+export async function readVerifications(
+  db: Db,
+  about: { agent?: string; peer?: string },
+  now: number,
+): Promise<Verification[]> {
+  const where = { ...about, expiresAt: { gt: now } };
+  const rows = await db.peerVerification.findMany({ where, orderBy: { seq: "desc" }, take: MAX_VERIFICATIONS_LISTED });
+  const entries = await db.entry.findMany({ where: { seq: { in: rows.map(({ seq }) => seq) } } });
+  const given = new Map(entries.map((entry) => [entry.seq, decodeEntry<{ reason: string }>(entry)]));
+  return rows.map((row) => {
+    const { leaf, content } = given.get(row.seq) ?? {};
+    return { ...row, finding: row.finding as PeerFinding, by: actorName(leaf?.actor ?? ""), reason: content?.reason };
+  });
+}

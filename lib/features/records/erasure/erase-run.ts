@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { isListed, queryRows, readHead } from "@/lib/base/db/sql";
+import type { Db, Run } from "@/lib/base/db/types";
+import { inBatchesOf } from "@/lib/base/lists";
+import { notFound } from "@/lib/base/problem";
+import { SECOND_MS } from "@/lib/base/time";
+import { eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
+import { eraseChoices } from "@/lib/features/peers/erase-choices";
+import { forgetOutputs } from "@/lib/features/peers/outputs";
+import { RUN_ERASED } from "@/lib/ledger/erasures";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { noteField } from "@/lib/rules/fields";
+import type { Erasure } from "./answer";
+import { eraseEntries, nextToErase } from "./erase-entries";
+import { clearOldPages, noteOldPages } from "./files";
+import { describeErased, whatIsKept } from "./kept";
+
+const MAX_RUNS_PER_WRITE = 50;
+/** Longer than a screen's query, and far shorter than a backup. */
+const READER_WAIT_MS = 2 * SECOND_MS;
+
+export const erasureSchema = z.object({
+  reason: noteField,
+  /** Also the other turns of the conversation that the model proxy found the run to be in. */
+  conversation: z.boolean().default(false),
+});
+
+/** A run that has only asked for a draw or reported a peer has no id yet. */
+export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
+
+const idsOf = (runs: ErasedRun[]): number[] => runs.flatMap(({ id }) => id ?? []);
+
+/** The run first, and then every run under it, of any agent. */
+async function runsCovered(db: Db, agent: string, name: string, conversation: boolean): Promise<ErasedRun[]> {
+  const run = await db.run.findUnique({ where: { agent_name: { agent, name } } });
+  if (!run) {
+    const where = { agent, run: name };
+    if ((await db.draw.findFirst({ where })) ?? (await db.peerAction.findFirst({ where }))) return [{ agent, name }];
+    throw notFound("run", name);
+  }
+  const select = `SELECT "id", "agent", "name" FROM "Run" WHERE`;
+  const runs = new Map<number | undefined, ErasedRun>([[run.id, run]]);
+  if (conversation && run.conversationId !== null) {
+    for (const turn of await queryRows<ErasedRun>(db, `${select} "conversationId" = ?`, run.conversationId))
+      runs.set(turn.id, turn);
+  }
+  for (let parents = [...runs.values()]; parents.length > 0; ) {
+    const sql = `${select} "parentId" IS NOT NULL AND "parentId" ${isListed(db)}`;
+    parents = await queryRows<ErasedRun>(db, sql, JSON.stringify(idsOf(parents)));
+    for (const child of parents) runs.set(child.id, child);
+  }
+  return [...runs.values()];
+}
+
+/** In the order of the index, from where the last write ended, so that no write reads what is already erased. */
+const unerased = (db: Db): string =>
+  `"runId" ${isListed(db)} AND ("runId", "seq") > (?, ?) AND "seq" <= ? AND "kind" <> ? AND "content" IS NOT NULL
+   ORDER BY "runId", "seq"`;
+
+async function eraseCopies(tx: Tx, runs: ErasedRun[]) {
+  const choices = await eraseChoices(tx.db, { OR: runs.map(({ agent, name }) => ({ agent, run: name })) });
+  const reasons = await eraseHaltReasons(tx.db, { runId: { in: idsOf(runs) } });
+  await noteOldPages(tx);
+  return { ...choices, ...reasons };
+}
+
+export async function eraseRun(
+  store: Store,
+  actor: Actor,
+  agent: string,
+  name: string,
+  { reason, conversation }: z.infer<typeof erasureSchema>,
+): Promise<Erasure> {
+  const runs = await runsCovered(store.db, agent, name, conversation);
+  const copies = { halts: 0, alerts: 0, draws: 0, peerActions: 0 };
+  const sentTo = new Set<string>();
+  let [seq, erased] = [0, 0];
+
+  /** Format 1 explains missing content by an entry of the same run, so each run that loses some gets one. */
+  function record(tx: Tx, run: ErasedRun, count: number): void {
+    const facts = { erased: count, partOf: seq || undefined };
+    const subject = { agent: run.agent, run: run.name, runId: run.id };
+    const entry = tx.append({ kind: RUN_ERASED, actor, ...subject, facts }, { content: seq ? undefined : { reason } });
+    seq ||= entry.seq;
+    erased += count;
+  }
+
+  for (const some of inBatchesOf(MAX_RUNS_PER_WRITE, runs)) {
+    // A live run goes on recording, and must not keep its erasure going for ever.
+    let upTo: number | undefined;
+    let reached = [0, 0];
+    for (let more = true; more; ) {
+      more = await store.writer.write(async (tx) => {
+        const isFirst = upTo === undefined;
+        if (upTo === undefined) {
+          upTo = (await readHead(tx.db)).size;
+          // These go first, since a step that a halt refuses quotes the halt's reason.
+          const { sentTo: destinations, ...counts } = await eraseCopies(tx, some);
+          for (const kind of ["halts", "alerts", "draws", "peerActions"] as const) copies[kind] += counts[kind];
+          for (const destination of destinations) sentTo.add(destination);
+        }
+        const seqs = await nextToErase(
+          tx.db,
+          unerased(tx.db),
+          JSON.stringify(idsOf(some)),
+          ...reached,
+          upTo,
+          RUN_ERASED,
+        );
+        const byRun = await eraseEntries(tx, seqs);
+        const last = [...byRun.values()].flat().find((entry) => entry.seq === seqs.at(-1));
+        if (last) reached = [last.runId, last.seq];
+        for (const run of some) {
+          const count = byRun.get(run.id ?? 0)?.length ?? 0;
+          // The entry also tells other cores to read their halts again.
+          if (count > 0 || (isFirst && run === some[0])) record(tx, run, count);
+        }
+        forgetOutputs(tx);
+        return seqs.length > 0;
+      });
+    }
+  }
+  const done = await clearOldPages(store, READER_WAIT_MS);
+  const counts = { erased, runs: runs.length, copies };
+  const kept = await whatIsKept(store.db, runs, { done, sentTo: [...sentTo] });
+  return { seq, done, ...counts, message: describeErased(counts), kept };
+}

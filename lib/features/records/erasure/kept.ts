@@ -1,0 +1,161 @@
+// What an erasure tells its caller: what went, and what did not.
+
+import { holdsText, isListed, NOTABLE, queryRows } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { inBatchesOf } from "@/lib/base/lists";
+import { fromStored } from "@/lib/base/parse";
+import { subjectOfKey } from "@/lib/features/alerts/alert";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import type { Erasure, Kept } from "./answer";
+import type { ErasedRun } from "./erase-run";
+
+const MAX_LISTED = 100;
+const MAX_RUNS_PER_QUERY = 50;
+
+const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
+const listed = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
+
+export function describeErased({ erased, runs, copies }: Pick<Erasure, "erased" | "runs" | "copies">): string {
+  const { halts, alerts, draws, peerActions } = copies;
+  const parts = [
+    `the content of ${counted(erased, "entry", "entries")} in ${counted(runs, "run")}`,
+    halts > 0 && `the reasons given for ${counted(halts, "halt")}`,
+    alerts > 0 && counted(alerts, "alert summary", "alert summaries"),
+    draws > 0 && `the options of ${counted(draws, "draw")}`,
+    peerActions > 0 && `the choices in ${counted(peerActions, "peer report")}`,
+  ];
+  return `Erased ${listed(parts.filter((part) => part !== false))}.`;
+}
+
+const seqsOf = async (db: Db, sql: string, ...values: (string | number)[]): Promise<number[]> =>
+  (await queryRows<{ seq: number }>(db, sql, ...values)).map(({ seq }) => seq);
+
+/** The draws and peer reports of these runs. */
+async function choicesOf(db: Db, runs: ErasedRun[]) {
+  const [draws, reports] = [[] as { seq: number }[], [] as { seq: number; contestId: number; state: string }[]];
+  for (const some of inBatchesOf(MAX_RUNS_PER_QUERY, runs)) {
+    const where = { OR: some.map(({ agent, name }) => ({ agent, run: name })) };
+    for (const draw of await db.draw.findMany({ where, select: { seq: true } })) draws.push(draw);
+    const select = { seq: true, contestId: true, state: true };
+    for (const report of await db.peerAction.findMany({ where, select })) reports.push(report);
+  }
+  return { draws, reports };
+}
+
+/** Version 0.1 wrote these with no `runId`: early draws and reports, releases, and notes on alerts. */
+async function unerasableEntries(db: Db, ids: string, choices: { seq: number }[]): Promise<number[]> {
+  const orphan = `"runId" IS NULL AND "content" IS NOT NULL`;
+  const sql = `SELECT "seq" FROM "Entry" WHERE "seq" ${isListed(db)} AND ${orphan}`;
+  const early = await seqsOf(db, sql, JSON.stringify(choices.map(({ seq }) => seq)));
+  const subjectsIn = (table: string) =>
+    queryRows<{ id: string }>(db, `SELECT "id" FROM "${table}" WHERE "runId" ${isListed(db)}`, ids);
+  const subjects = new Set([...(await subjectsIn("Halt")), ...(await subjectsIn("Review"))].map(({ id }) => id));
+  if (subjects.size === 0) return early;
+  const byHand = await db.alert.findMany({ where: { resolvedBy: { not: null } }, select: { id: true, key: true } });
+  for (const { id, key } of byHand) if (subjects.has(subjectOfKey(key))) subjects.add(id);
+  const later = await queryRows<{ leaf: string }>(
+    db,
+    `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND "kind" IN ('halt.released', 'alert.resolved') AND ${orphan}`,
+    fromStored<number[]>(ids).reduce((least, id) => Math.min(least, id)),
+  );
+  const about = later.map(({ leaf }) => parseLeaf(leaf)).filter(({ facts }) => subjects.has(String(facts?.id)));
+  return [...early, ...about.map(({ seq }) => seq)];
+}
+
+/** A note on a flag is filed under the flag's first run, whichever of its runs it speaks of. */
+const notesOnSharedFlags = (db: Db, ids: string): Promise<number[]> =>
+  seqsOf(
+    db,
+    `SELECT e."seq" FROM "ReviewEvent" v JOIN "Entry" e ON e."seq" = v."seq" WHERE e."content" IS NOT NULL
+     AND v."reviewId" IN (SELECT "reviewId" FROM "ReviewSubject" WHERE "runId" ${isListed(db)})`,
+    ids,
+  );
+
+/** Version 0.1 copied a report's choice into its receipt even where the decision was another run's. */
+async function receiptsElsewhere(db: Db, reports: Awaited<ReturnType<typeof choicesOf>>["reports"]) {
+  const found: number[] = [];
+  for (const { seq, contestId, state } of reports) {
+    if (state === "erased" || state === "unjudged") continue;
+    const [receipt] = await queryRows<{ seq: number; content: string | null }>(
+      db,
+      `SELECT e."seq", e."content" FROM "PreemptionReceipt" p JOIN "Entry" e ON e."seq" = p."seq"
+       WHERE p."contestId" = ? AND p."seq" > ? AND ${holdsText(db, "leaf")} ORDER BY p."seq" LIMIT 1`,
+      contestId,
+      seq,
+      `"actionSeq":${seq},`,
+    );
+    if (receipt?.content && "anticipates" in fromStored<object>(receipt.content)) found.push(receipt.seq);
+  }
+  return found;
+}
+
+async function otherTurns(db: Db, ids: string): Promise<number> {
+  const sql = `SELECT COUNT(*) AS "turns" FROM "Run" WHERE NOT ("id" ${isListed(db)})
+    AND "conversationId" IN (SELECT "conversationId" FROM "Run" WHERE "id" ${isListed(db)})`;
+  return (await queryRows<{ turns: number }>(db, sql, ids, ids))[0]?.turns ?? 0;
+}
+
+function ofEntries(code: Kept["code"], seqs: number[], why: string): Kept | false {
+  const entries = seqs.toSorted((a, b) => a - b).slice(0, MAX_LISTED);
+  const more = seqs.length > MAX_LISTED ? [`${seqs.length - MAX_LISTED} more`] : [];
+  const message = `The content of ${seqs.length === 1 ? "entry" : "entries"} ${listed([...entries.map(String), ...more])}. ${why}`;
+  return seqs.length > 0 && { code, message, entries };
+}
+
+/** What most needs a person comes first. The last two hold for every erasure. */
+export async function whatIsKept(
+  db: Db,
+  runs: ErasedRun[],
+  { done, sentTo }: { done: boolean; sentTo: string[] },
+): Promise<Kept[]> {
+  const ids = JSON.stringify(runs.flatMap(({ id }) => id ?? []));
+  const { draws, reports } = await choicesOf(db, runs);
+  const turns = await otherTurns(db, ids);
+  const marks = await seqsOf(db, `SELECT "seq" FROM "KeptMarks" WHERE "runId" ${isListed(db)}`, ids);
+  const kept: (Kept | false)[] = [
+    !done && {
+      code: "open_reader",
+      message:
+        "The text is still in the database's files, because another program, such as a backup, is reading them. Checksix clears them as soon as it lets go. Erase again to confirm that.",
+    },
+    db.$dialect === "postgresql" && {
+      code: "database_files",
+      message:
+        "PostgreSQL's old row versions, in its files, its write-ahead log and its replicas. No new query reads them. ANALYZE and then VACUUM FULL clear the tables' files.",
+    },
+    ofEntries(
+      "unerasable_entries",
+      await unerasableEntries(db, ids, [...draws, ...reports]),
+      "An earlier version filed it under no run, so the ledger would not verify without it.",
+    ),
+    ofEntries(
+      "other_runs",
+      [...(await notesOnSharedFlags(db, ids)), ...(await receiptsElsewhere(db, reports))],
+      "It is filed under another run, and may speak of this one. It goes when that run is erased.",
+    ),
+    turns > 0 && {
+      code: "conversation",
+      message: `${counted(turns, "other turn")} of the same conversation, which may repeat its words. Erase again, with the whole conversation, to take them too.`,
+    },
+    marks.length > 0 && {
+      code: "injection_marks",
+      message:
+        "Short digests of the text that was flagged as an injection, so that the run cannot act on it. They go once the run has been quiet for a day.",
+    },
+    sentTo.length > 0 && {
+      code: "alerts_sent",
+      message: `Alerts with a halt's reason that went to ${listed(sentTo)}.`,
+    },
+    {
+      code: "record",
+      message:
+        "The record: names of runs, steps and tools, times, sizes, verdicts, and the reason for this erasure. Later steps are recorded as usual.",
+    },
+    {
+      code: "elsewhere",
+      message:
+        "Earlier backups and exports, and whatever people copied into a policy, or into a note about more than this run.",
+    },
+  ];
+  return kept.filter((item) => item !== false);
+}

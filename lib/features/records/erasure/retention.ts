@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { readSetting, writeSetting } from "@/lib/base/db/settings";
+import type { Db } from "@/lib/base/db/types";
+import { DAY_MS } from "@/lib/base/time";
+import { ERASED_REASON, eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
+import { eraseChoices } from "@/lib/features/peers/erase-choices";
+import { CONTENT_EXPIRED } from "@/lib/ledger/erasures";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { eraseEntries, nextToErase } from "./erase-entries";
+import { clearOldPages, noteOldPages } from "./files";
+
+const [DAYS, MARK] = ["retention-days", "expired-up-to"];
+const MAX_DAYS = 36_500;
+
+/** Null keeps content for ever, which is the default. */
+export const retentionSchema = z.strictObject({ days: z.int().min(1).max(MAX_DAYS).nullable() });
+
+export const retentionDays = async (db: Db): Promise<number | null> => Number(await readSetting(db, DAYS)) || null;
+
+export function setRetention(store: Store, actor: Actor, { days }: z.infer<typeof retentionSchema>) {
+  return store.writer.write(async (tx) => {
+    await writeSetting(tx.db, DAYS, days?.toString());
+    tx.append({ kind: "retention.set", actor, facts: { days } });
+    return { days };
+  });
+}
+
+/** The next stretch of entries that are all older than the retention. */
+async function nextExpired(db: Db, now: number) {
+  const days = await retentionDays(db);
+  if (days === null) return undefined;
+  const after = Number((await readSetting(db, MARK)) ?? 0);
+  const page = await nextToErase(db, `"seq" > ? ORDER BY "seq"`, after);
+  const young = await db.entry.findFirst({
+    where: { seq: { gt: after, lte: page.at(-1) ?? after }, at: { gt: now - days * DAY_MS } },
+    orderBy: { seq: "asc" },
+    select: { seq: true },
+  });
+  const seqs = page.filter((seq) => !young || seq < young.seq);
+  const upTo = seqs.at(-1);
+  return upTo === undefined ? undefined : { after, upTo, seqs, days };
+}
+
+async function expireStretch(tx: Tx): Promise<void> {
+  const stretch = await nextExpired(tx.db, tx.now);
+  if (!stretch) return;
+  const { after, upTo, seqs, days } = stretch;
+  const within = { gt: after, lte: upTo };
+  const erased = [...(await eraseEntries(tx, seqs)).values()].flat().length;
+  const { draws, peerActions } = await eraseChoices(tx.db, { seq: within });
+  // The last of these is for reasons that version 0.1 passed over.
+  const passedOver = { seq: { lte: after }, reason: { not: ERASED_REASON } };
+  const { halts } = await eraseHaltReasons(tx.db, { OR: [{ seq: within }, { releasedSeq: within }, passedOver] }, upTo);
+  await writeSetting(tx.db, MARK, String(upTo));
+  if (erased + draws + peerActions + halts === 0) return;
+  await noteOldPages(tx);
+  tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });
+}
+
+/** Erases what runs said, and what people wrote about one. What they wrote about wider halts, policies and drills stays. */
+export async function eraseExpired(store: Store, stopped?: AbortSignal): Promise<void> {
+  while (!stopped?.aborted && (await nextExpired(store.db, store.now()))) await store.writer.write(expireStretch);
+  await clearOldPages(store);
+}

@@ -1,0 +1,33 @@
+// Which entries a halt's receipt and a drill's report rest on.
+
+import { NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { notFound } from "@/lib/base/problem";
+import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { parseLeaf } from "@/lib/ledger/leaf";
+
+export async function entriesOfHalt(db: Db, id: string): Promise<number[]> {
+  const halt = await db.halt.findUnique({ where: { id } });
+  if (!halt) throw notFound("halt", id);
+  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? AND ${NOTABLE} AND ("kind" LIKE 'halt.%' OR "kind" LIKE 'instance.%')`;
+  const during = await queryRows<{ leaf: string }>(db, sql, halt.seq, halt.releasedSeq ?? (await readHead(db)).size);
+  const lines = await db.receiptLine.findMany({
+    where: { haltId: id, retiredAt: { not: null } },
+    select: { instanceId: true },
+  });
+  const retired = new Set(lines.map(({ instanceId }) => instanceId));
+  const own = during
+    .map(({ leaf }) => parseLeaf(leaf))
+    .filter(({ kind, agent, instance, facts }) =>
+      kind === "instance.retired" ? retired.has(idOf(agent ?? "", instance)) : facts?.id === id || facts?.halt === id,
+    );
+  const of = { where: { haltId: id }, select: { seq: true } };
+  return [...own, ...(await db.receiptPermit.findMany(of)), ...(await db.lateAct.findMany(of))].map(({ seq }) => seq);
+}
+
+export async function entriesOfDrill(db: Db, id: string): Promise<number[]> {
+  const drill = await db.drill.findUnique({ where: { id } });
+  if (!drill) throw notFound("drill", id);
+  const own = await db.drillEntry.findMany({ where: { drillId: id } });
+  return [...own.map(({ seq }) => seq), ...(drill.haltId ? await entriesOfHalt(db, drill.haltId) : [])];
+}

@@ -1,0 +1,48 @@
+import { readHead } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { withHostFor } from "@/lib/features/alerts/queries";
+import type { Role } from "@/lib/features/fleet/people/roles";
+import { contentDigest } from "@/lib/ledger/content";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import { hashLeaf } from "@/lib/ledger/merkle";
+import { inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
+import { describeCheckpointWebhook } from "./checkpoint-webhook";
+import { retentionDays } from "./erasure/retention";
+import { type LedgerFilter, searchLedger } from "./search";
+
+const MAX_SHOWN_CONTENT = 100_000;
+
+export type LedgerPage = Awaited<ReturnType<typeof readLedgerPage>>;
+
+export async function readLedgerPage(db: Db, filter: LedgerFilter, reader: Role) {
+  const { rows, next, cutShort } = await searchLedger(db, filter);
+  const webhook = await describeCheckpointWebhook(db);
+  return {
+    head: await readHead(db),
+    leaves: rows.map(({ leaf }) => parseLeaf(leaf)),
+    next,
+    cutShort,
+    retentionDays: await retentionDays(db),
+    webhook: webhook && withHostFor(reader, webhook),
+  };
+}
+
+export type EntryDetail = NonNullable<Awaited<ReturnType<typeof readEntryDetail>>>;
+
+export async function readEntryDetail(db: Db, seq: number) {
+  const row = await db.entry.findUnique({ where: { seq } });
+  if (!row) return null;
+  const [head, leaf, leafHash] = [await readHead(db), parseLeaf(row.leaf), hashLeaf(row.leaf)];
+  const proof = await inclusionProof(db, seq - 1, head.size);
+  return {
+    leaf,
+    leafText: row.leaf,
+    content: row.content?.slice(0, MAX_SHOWN_CONTENT) ?? null,
+    contentCut: (row.content?.length ?? 0) > MAX_SHOWN_CONTENT,
+    contentMatches: row.content === null ? null : contentDigest(row.salt ?? "", row.content) === leaf.contentDigest,
+    head,
+    leafHash: leafHash.toString("base64"),
+    proof: proof.map((hash) => hash.toString("base64")),
+    included: verifyInclusion(seq - 1, head.size, leafHash, proof, Buffer.from(head.root, "base64")),
+  };
+}

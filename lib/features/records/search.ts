@@ -1,0 +1,138 @@
+import { z } from "zod";
+import { holdsText, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import type { Db, Entry } from "@/lib/base/db/types";
+import { PAGE_SIZE, positionField } from "@/lib/base/paging";
+import { ENTRY_SIZE, type EntrySize, firstPage } from "@/lib/ledger/pages";
+import { nameField } from "@/lib/rules/fields";
+import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
+
+/** A screen must answer soon however rare its match, so it searches for this long and says how far it got. */
+const SEARCH_BUDGET_MS = 100;
+const ENTRIES_PER_WINDOW = 2500;
+/** The index of notable entries skips most of the ledger, so it can take longer strides. */
+const ENTRIES_PER_NOTABLE_WINDOW = 200_000;
+const MAX_RUNS_OF_ONE_NAME = 100;
+
+const timeField = z.iso.datetime({ offset: true }).transform(Date.parse);
+
+export const ledgerFilterSchema = z.object({
+  from: timeField.optional(),
+  to: timeField.optional(),
+  agent: nameField.optional(),
+  run: nameField.optional(),
+  person: nameField.optional(),
+  /** A kind, or its subject, such as `halt`. */
+  kind: z
+    .string()
+    .regex(/^[a-z_.]{1,64}$/)
+    .optional(),
+  stage: z.enum(STAGES).optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+  reason: z.enum(REASONS).optional(),
+  layer: z.enum(LAYERS).optional(),
+  text: nameField.optional(),
+  before: positionField.optional(),
+});
+export type LedgerFilter = z.infer<typeof ledgerFilterSchema>;
+
+type FoundEntry = Pick<Entry, "seq" | "leaf">;
+type Condition = [sql: string, ...values: (string | number)[]];
+
+/** The first position at or after a time. Times follow positions, unless a clock was set back. */
+async function positionAt(db: Db, at: number, size: number): Promise<number> {
+  let [low, high] = [1, size + 1];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const [entry] = await queryRows<{ at: number }>(db, `SELECT "at" FROM "Entry" WHERE "seq" = ?`, middle);
+    if ((entry?.at ?? 0) < at) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The positions that a period spans. With no entry in it, `last` is the one before `first`. */
+export async function stretchOf(db: Db, { from, to }: Pick<LedgerFilter, "from" | "to">, size: number) {
+  return {
+    first: from === undefined ? 1 : await positionAt(db, from, size),
+    last: to === undefined ? size : (await positionAt(db, to + 1, size)) - 1,
+  };
+}
+
+function holding(db: Db, text: string): Condition {
+  const asStored = JSON.stringify(text).slice(1, -1);
+  return [`(${holdsText(db, "content")} OR ${holdsText(db, "leaf")})`, asStored, asStored];
+}
+
+/** Every condition but that on text. */
+async function planOf(db: Db, filter: LedgerFilter) {
+  const { agent, run, person, kind, outcome, reason, layer } = filter;
+  const conditions: Condition[] = [];
+  for (const column of ["agent", "stage", "outcome", "reason"] as const) {
+    const value = filter[column];
+    if (value !== undefined) conditions.push([`"${column}" = ?`, value]);
+  }
+  if (person !== undefined) conditions.push([`"actor" IN (?, ?)`, `person:${person}`, `local:${person}`]);
+  if (kind !== undefined) conditions.push([`("kind" = ? OR "kind" LIKE ?)`, kind, `${kind}.%`]);
+  // Quotes inside a leaf's strings are escaped, so only the field itself can match.
+  if (layer !== undefined) conditions.push([holdsText(db, "leaf"), `"layer":"${layer}"`]);
+  if (run !== undefined) {
+    const runs = await db.run.findMany({
+      where: { name: run, agent },
+      select: { id: true },
+      take: MAX_RUNS_OF_ONE_NAME,
+    });
+    conditions.push([`"runId" IN (${[0, ...runs.map(({ id }) => id)].join(", ")})`]);
+    return { conditions, stride: Number.POSITIVE_INFINITY };
+  }
+  const notable =
+    person !== undefined || reason !== undefined || (kind ?? "step") !== "step" || (outcome ?? "proceed") !== "proceed";
+  if (notable) conditions.push([NOTABLE]);
+  return { conditions, stride: notable ? ENTRIES_PER_NOTABLE_WINDOW : ENTRIES_PER_WINDOW };
+}
+
+/** Newest first, a page at a time. A page may be empty. `before` is where the search goes on, or null at its end. */
+export async function* scanLedger(
+  db: Db,
+  filter: LedgerFilter,
+  pageSize = PAGE_SIZE,
+): AsyncGenerator<{ rows: FoundEntry[]; before: number | null }> {
+  const { conditions, stride } = await planOf(db, filter);
+  const { first, last } = await stretchOf(db, filter, (await readHead(db)).size);
+  let before = Math.min(filter.before ?? last + 1, last + 1);
+  function newest<Row>(columns: string, start: number, limit: number, ...more: Condition[]) {
+    const all: Condition[] = [[`"seq" >= ? AND "seq" < ?`, start, before], ...conditions, ...more];
+    const sql = `SELECT ${columns} FROM "Entry" WHERE ${all.map(([part]) => part).join(" AND ")} ORDER BY "seq" DESC LIMIT ${limit}`;
+    return queryRows<Row>(db, sql, ...all.flatMap(([, ...values]) => values));
+  }
+  /** A search for text reads all the content in its window, so the window is bounded in bytes too. */
+  async function narrowed(start: number): Promise<number> {
+    const sizes = await newest<EntrySize>(ENTRY_SIZE, start, ENTRIES_PER_WINDOW);
+    const fitting = firstPage(sizes);
+    return fitting.length < sizes.length || sizes.length === ENTRIES_PER_WINDOW ? (fitting.at(-1) ?? start) : start;
+  }
+  const ofText = filter.text === undefined ? [] : [holding(db, filter.text)];
+  while (before > first) {
+    const widest = Math.max(first, before - stride);
+    const start = ofText.length > 0 ? await narrowed(widest) : widest;
+    const rows = await newest<FoundEntry>(`"seq", "leaf"`, start, pageSize, ...ofText);
+    before = rows.length === pageSize ? (rows.at(-1)?.seq ?? start) : start;
+    yield { rows, before: before > first ? before : null };
+  }
+}
+
+export async function searchLedger(db: Db, filter: LedgerFilter) {
+  const deadline = performance.now() + SEARCH_BUDGET_MS;
+  const found: FoundEntry[] = [];
+  for await (const { rows, before } of scanLedger(db, filter)) {
+    found.push(...rows);
+    const last = found[PAGE_SIZE - 1];
+    if (last)
+      return {
+        rows: found.slice(0, PAGE_SIZE),
+        next: before === null && found.length === PAGE_SIZE ? null : last.seq,
+        cutShort: false,
+      };
+    if (before !== null && performance.now() > deadline) return { rows: found, next: before, cutShort: true };
+  }
+  return { rows: found, next: null, cutShort: false };
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { readOrCreateSetting } from "@/lib/base/db/settings";
+import { type Head, readHead } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { Problem } from "@/lib/base/problem";
+import { type Checkpoint, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
+import { consistencyProof, verifyConsistency } from "@/lib/ledger/proofs";
+import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-key";
+
+export const ORIGIN_SETTING = "origin";
+
+export interface SignedHead extends Checkpoint {
+  checkpoint: string;
+  verifierKey: string;
+}
+
+async function grewFrom(db: Db, older: Head, head: Head): Promise<boolean> {
+  if (older.size === 0 || older.size > head.size) return older.size === 0;
+  const proof = await consistencyProof(db, older.size, head.size);
+  return verifyConsistency(
+    older.size,
+    head.size,
+    proof,
+    Buffer.from(older.root, "base64"),
+    Buffer.from(head.root, "base64"),
+  );
+}
+
+/** Signs the ledger as it stands, unless that would contradict the last checkpoint signed here. */
+export async function signHead(db: Db, settings: KeySettings): Promise<SignedHead> {
+  const signer = findOrCreateSigner(settings);
+  prepareDataFolder(settings.dataFolder);
+  const lastPath = join(settings.dataFolder, "last-checkpoint");
+  // Read before the head, which is then at least as new.
+  const last = existsSync(lastPath) ? parseCheckpoint(readFileSync(lastPath, "utf8")) : undefined;
+  const head = { ...(await readHead(db)), origin: await readOrCreateSetting(db, ORIGIN_SETTING, newLedgerName()) };
+  if (last?.origin === head.origin && !(await grewFrom(db, last, head))) {
+    const message = `The ledger did not grow from its last checkpoint, of ${last.size} entries, so it was rewritten or truncated and is not signed.`;
+    throw new Problem(500, "ledger_rewritten", message, { layer: "store" });
+  }
+  const checkpoint = signCheckpoint(head, signer);
+  if (last?.root !== head.root || last.origin !== head.origin) {
+    const draft = `${lastPath}.${process.pid}`;
+    writeFileSync(draft, checkpoint, { mode: 0o600, flush: true });
+    renameSync(draft, lastPath);
+  }
+  return { ...head, checkpoint, verifierKey: signer.verifierKey };
+}

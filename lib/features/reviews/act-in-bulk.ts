@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { conflict, isProblem } from "@/lib/base/problem";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { nameField } from "@/lib/rules/fields";
+import { appendAssignment, assignmentSchema, requireReviewer } from "./annotate-review";
+import { appendDecision, decisionSchema } from "./decide-review";
+import { reviewNamed } from "./review";
+
+const MAX_REVIEWS_PER_BULK = 200;
+
+/** By id and never by filter, so that it cannot reach an item that arrived after the list was shown. */
+export const bulkSchema = z
+  .object({ ids: z.array(nameField).min(1).max(MAX_REVIEWS_PER_BULK) })
+  .extend(decisionSchema.partial().shape)
+  .extend(assignmentSchema.partial().shape)
+  .refine(({ decision, assignee }) => (decision === undefined) !== (assignee === undefined), {
+    path: ["decision"],
+    message: "give either decision or assignee",
+  });
+export type Bulk = z.infer<typeof bulkSchema>;
+
+export interface BulkResult {
+  done: string[];
+  refused: { id: string; code: string; detail: string }[];
+}
+
+async function actOn(
+  store: Store,
+  tx: Tx,
+  actor: Actor,
+  id: string,
+  { decision, note, assignee = null }: Bulk,
+): Promise<unknown> {
+  const review = await reviewNamed(tx.db, id);
+  if (decision === undefined) return appendAssignment(tx, actor, review, assignee);
+  if (review.kind === "hold" && decision === "approve")
+    throw conflict("approve_one_by_one", "Holds are approved one at a time, with their arguments in view.");
+  return appendDecision(store, tx, actor, review, { decision, note });
+}
+
+/** Does what it can, and says of each of the rest why not. */
+export function actInBulk(store: Store, actor: Actor, bulk: Bulk): Promise<BulkResult> {
+  return store.writer.write(async (tx) => {
+    await requireReviewer(tx, bulk.assignee ?? null);
+    const result: BulkResult = { done: [], refused: [] };
+    for (const id of new Set(bulk.ids)) {
+      try {
+        await actOn(store, tx, actor, id, bulk);
+        result.done.push(id);
+      } catch (error) {
+        if (!isProblem(error)) throw error;
+        result.refused.push({ id, code: error.code, detail: error.message });
+      }
+    }
+    return result;
+  });
+}

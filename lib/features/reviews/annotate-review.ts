@@ -1,0 +1,40 @@
+import { z } from "zod";
+import type { Review } from "@/lib/base/db/types";
+import { invalid } from "@/lib/base/problem";
+import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
+import { atLeast } from "@/lib/features/fleet/people/roles";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { nameField, noteField } from "@/lib/rules/fields";
+import { alreadyClosed, appendToReview, reviewNamed } from "./review";
+
+export const noteSchema = z.object({ note: noteField });
+/** Null takes the review away from whoever has it. */
+export const assignmentSchema = z.object({ assignee: nameField.nullable() });
+
+export const addNote = (store: Store, actor: Actor, id: string, note: string) =>
+  store.writer.write(async (tx) => ({
+    seq: appendToReview(tx, await reviewNamed(tx.db, id), { kind: "review.noted", actor, note }),
+  }));
+
+export async function requireReviewer(tx: Tx, name: string | null): Promise<void> {
+  const role = name === null ? "operator" : (await tx.view(credentialsView)).roles.get(name);
+  if (!role || !atLeast(role, "operator"))
+    throw invalid("assignee", `${JSON.stringify(name)} is nobody who can review`);
+}
+
+export async function appendAssignment(tx: Tx, actor: Actor, review: Review, assignee: string | null): Promise<void> {
+  if (review.state !== "open") throw alreadyClosed(review);
+  if (review.assignee === assignee) return;
+  appendToReview(tx, review, { kind: "review.assigned", actor, facts: { assignee } });
+  await tx.db.review.update({ where: { id: review.id }, data: { assignee } });
+}
+
+export function assignReview(store: Store, actor: Actor, id: string, assignee: string | null) {
+  return store.writer.write(async (tx) => {
+    await requireReviewer(tx, assignee);
+    await appendAssignment(tx, actor, await reviewNamed(tx.db, id), assignee);
+    return { id, assignee };
+  });
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { Review } from "@/lib/base/db/types";
+import { conflict } from "@/lib/base/problem";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { closeHold, requireTimeLeft } from "./close-hold";
+import { optionalNote } from "./fields";
+import { requireShown } from "./held-step";
+import { alreadyClosed, closeReview, isBallot, labelOf, reviewNamed, STATE_OF_LABEL } from "./review";
+
+const STATE_OF_DECISION = { approve: "approved", reject: "rejected", ...STATE_OF_LABEL } as const;
+
+export const decisionSchema = z.object({
+  decision: z.enum(["approve", "reject", "confirmed", "false_alarm"]),
+  note: optionalNote,
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const correctionSchema = z.object({ label: z.enum(["confirmed", "false_alarm"]), note: optionalNote });
+
+const resultOf = (review: Review) => ({ id: review.id, state: review.state, label: labelOf(review) });
+
+/** It refuses only before it has changed anything. */
+export async function appendDecision(store: Store, tx: Tx, actor: Actor, review: Review, { decision, note }: Decision) {
+  if (isBallot(review))
+    throw conflict("review_needs_quorum", "Its voters decide this review. Vote on it, or have an admin override it.");
+  if (review.state !== "open") throw alreadyClosed(review);
+  const [state, happening] = [STATE_OF_DECISION[decision], { kind: "review.decided", actor, note } as const];
+  if (review.kind !== "hold") return closeReview(tx, review, state, happening);
+  if (decision in STATE_OF_LABEL)
+    throw conflict("review_is_hold", "A hold is approved or rejected. Labels are for flags.", "decision");
+  await requireTimeLeft(tx, review);
+  if (decision === "approve") await requireShown(store, tx.db, review);
+  return closeHold(tx, review, state, happening);
+}
+
+/** The ledger's lock orders two people who decide at once: the second is told who was first. */
+export const decideReview = (store: Store, actor: Actor, id: string, decision: Decision) =>
+  store.writer.write(async (tx) =>
+    resultOf(await appendDecision(store, tx, actor, await reviewNamed(tx.db, id), decision)),
+  );
+
+/** Changes a flag's label, or labels one that aged out. The earlier label stays in the ledger. */
+export function correctLabel(
+  store: Store,
+  actor: Actor,
+  id: string,
+  { label, note }: z.infer<typeof correctionSchema>,
+) {
+  return store.writer.write(async (tx) => {
+    const review = await reviewNamed(tx.db, id);
+    if (review.kind === "hold") throw conflict("review_is_hold", "The decision on a hold is final.");
+    const was = labelOf(review);
+    if (was === label) return resultOf(review);
+    const kind = was === undefined ? "review.decided" : "review.corrected";
+    return resultOf(await closeReview(tx, review, STATE_OF_LABEL[label], { kind, actor, note, facts: { was } }));
+  });
+}

@@ -1,0 +1,91 @@
+// Reviews as the API shows them.
+
+import type { Db, Review } from "@/lib/base/db/types";
+import { textOf } from "@/lib/base/json";
+import { notFound } from "@/lib/base/problem";
+import { toIso } from "@/lib/base/time";
+import type { Caller } from "@/lib/features/fleet/people/caller";
+import { atLeast } from "@/lib/features/fleet/people/roles";
+import { actorName } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import { tallyOf } from "@/lib/rules/quorum/tally";
+import { seatNamesOf } from "./cast-vote";
+import { heldStepOf } from "./held-step";
+import { clockOf } from "./hold-clock";
+import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
+
+const MAX_BALLOTS_LISTED = 100;
+/** Arguments are never cut, so a list ends with the ballot that takes it past this many characters of them. */
+export const MAX_LISTED_ARGS_LENGTH = 8_000_000;
+
+const hasSeat = async (db: Db, caller: Caller, { id }: Review): Promise<boolean> =>
+  (await db.reviewSeat.count({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) > 0;
+
+/** An agent sees its own reviews and those that it votes on. To it, the rest do not exist. */
+export async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<Review> {
+  const review = await reviewNamed(db, id);
+  if (caller.kind === "person" || (review.agent === caller.name && review.kind !== "sample")) return review;
+  if (await hasSeat(db, caller, review)) return review;
+  throw notFound("review", id);
+}
+
+export function summariseReview(review: Review) {
+  const { id, kind, state, seq, agent, run, step, tool, check, code, peer, count, assignee, closedBy } = review;
+  return {
+    ...{ id, kind, state, label: labelOf(review), seq, agent, run, step, tool, check, code, peer, count, assignee },
+    openedAt: toIso(review.at),
+    closedAt: toIso(review.closedAt),
+    closedBy: closedBy && actorName(closedBy),
+  };
+}
+
+async function describeBallot(db: Db, { id, veto, bypassCode, state }: Review) {
+  const seats = await db.reviewSeat.findMany({ where: { reviewId: id }, orderBy: { voter: "asc" } });
+  return {
+    reason: state === "rejected" || state === "expired" ? "no_consensus" : undefined,
+    veto,
+    tally: tallyOf(seats.map(({ vote }) => vote)),
+    votes: seats.map(({ voter, vote, provider }) => ({ voter: actorName(voter), vote, provider })),
+    bypassCode: bypassCode ?? undefined,
+  };
+}
+
+/** The step whole, for those who can approve it. Everyone else reads what the ledger keeps. */
+async function describeHeldStep(store: Store, caller: Caller, review: Review) {
+  const decides = caller.kind === "person" ? atLeast(caller.role, "operator") : await hasSeat(store.db, caller, review);
+  if (!decides || !mayStillBeApproved(review)) return undefined;
+  const held = await heldStepOf(store, store.db, review);
+  return { approvable: held !== undefined, held };
+}
+
+async function describeStanding(store: Store, review: Review) {
+  const waiting = review.kind === "hold" && review.state === "open";
+  return {
+    ...summariseReview(review),
+    ...(waiting && (await clockOf(store.db, store.now(), review))),
+    ...(isBallot(review) && (await describeBallot(store.db, review))),
+  };
+}
+
+export const describeReview = async (store: Store, caller: Caller, review: Review) => ({
+  ...(await describeStanding(store, review)),
+  ...(await describeHeldStep(store, caller, review)),
+});
+
+/** The oldest ballots that wait for this voter, each with its arguments, or null where they cannot be shown. */
+export async function openBallots(store: Store, voter: Caller) {
+  const reviews = await store.db.review.findMany({
+    where: { kind: "hold", state: "open", seats: { some: { voter: { in: seatNamesOf(voter) }, vote: null } } },
+    orderBy: { seq: "asc" },
+    take: MAX_BALLOTS_LISTED,
+  });
+  const ballots = [];
+  let length = 0;
+  for (const review of reviews) {
+    const { approvable = false, held } = (await describeHeldStep(store, voter, review)) ?? {};
+    ballots.push({ ...(await describeStanding(store, review)), approvable, args: held?.args ?? null });
+    length += textOf(held?.args).length;
+    if (length > MAX_LISTED_ARGS_LENGTH) break;
+  }
+  return { ballots };
+}

@@ -1,0 +1,95 @@
+// How holds bear on the step path.
+import type { Db, Review } from "@/lib/base/db/types";
+import type { PendingStep } from "@/lib/features/runs/participant";
+import { findingsOf, type StepAnswer, type StepContent } from "@/lib/features/runs/step-entry";
+import { decodeEntry } from "@/lib/ledger/read";
+import type { Ruling } from "@/lib/pipeline/append-step";
+import { judgePending } from "@/lib/pipeline/judge-pending";
+import type { PreparedStep } from "@/lib/pipeline/prepare-step";
+import type { Finding } from "@/lib/rules/check";
+import { approval } from "@/lib/rules/checks/approval";
+import type { Judgement } from "@/lib/rules/judge";
+import { quorumFor } from "@/lib/rules/quorum/electorate";
+import { closeHold, closeOverdueHold, isOverdue } from "./close-hold";
+import { openHold } from "./open-hold";
+import { isBallot, SCHEDULER } from "./review";
+
+/** The open hold that a step has to wait behind. An `act` has already happened, so it never waits. */
+function blockerOf({ step, agent, lineage }: PendingStep): string | undefined {
+  return step.stage === "act" || agent.policy.mode === "watch" ? undefined : (lineage[0].row.heldBy ?? undefined);
+}
+
+/** It is judged once the hold is resolved. Only the cycle limit applies now, since the step counts as a cycle now. */
+async function waitBehind(pending: PendingStep, prepared: PreparedStep, review: string): Promise<Ruling> {
+  const scans = prepared.scans.filter(({ check }) => check.reason === "cycle_limit");
+  const { guard, ...judgement } = await judgePending(pending, { ...prepared, scans });
+  if (judgement.outcome === "halt") return { judged: true, judgement };
+  const message = "This run is held by an earlier step. Wait for that review, then send this step again.";
+  return { judged: true, review, judgement: { ...judgement, outcome: "hold", message } };
+}
+
+async function rulingOn(pending: PendingStep, judgement: Judgement, earlierReview?: string): Promise<Ruling> {
+  const review = judgement.outcome === "hold" ? await openHold(pending, judgement) : earlierReview;
+  return { judged: true, judgement, review };
+}
+
+/** Judges a step that no halt covers, and opens its hold if it needs one. */
+export async function ruleOnStep(pending: PendingStep, prepared: PreparedStep): Promise<Ruling> {
+  const blocker = blockerOf(pending);
+  return blocker ? waitBehind(pending, prepared, blocker) : rulingOn(pending, await judgePending(pending, prepared));
+}
+
+/** A step may be held more than once, and each approval adds what was shown for it. */
+async function acceptedIn(db: Db, approvals: Review[]): Promise<Finding[]> {
+  const entries = await db.entry.findMany({ where: { seq: { in: approvals.map(({ seq }) => seq) } } });
+  return entries.flatMap((row) => findingsOf(decodeEntry<StepContent>(row))).filter(({ action }) => action === "hold");
+}
+
+async function useApproval(pending: PendingStep, prepared: PreparedStep, hold: Review): Promise<Ruling> {
+  const { tx, step, agent } = pending;
+  await tx.db.review.update({ where: { id: hold.id }, data: { usedSeq: tx.nextSeq }, select: { id: true } });
+  const where = { runId: hold.runId, step: step.id, kind: "hold", state: "approved" };
+  const approvals = await tx.db.review.findMany({ where });
+  // One person's approval does not stand in for a vote.
+  if (step.stage === "decide" && !approvals.some(isBallot) && quorumFor(agent.policy, step.tool)) {
+    const scans = prepared.scans.filter(({ check }) => check === approval);
+    return rulingOn(pending, await judgePending(pending, { ...prepared, scans }), hold.id);
+  }
+  const shown = await acceptedIn(tx.db, approvals);
+  return rulingOn(pending, await judgePending(pending, prepared, { approved: true, shown }), hold.id);
+}
+
+function refusalOf(hold: Review, held: StepAnswer): Ruling {
+  const ballot = isBallot(hold);
+  const why = {
+    rejected: ballot ? "The voters rejected this step." : "A person rejected this step.",
+    expired: ballot
+      ? "The ballot on this step expired without a quorum."
+      : "The review of this step expired before anyone approved it.",
+  }[hold.state === "rejected" ? "rejected" : "expired"];
+  const reason = ballot ? "no_consensus" : held.reason;
+  const message = `${why} Choose another step.`;
+  return { judged: true, review: hold.id, judgement: { outcome: "deny", reason, message, findings: [], notes: {} } };
+}
+
+/** What a step that was once held gets when it is sent again. Nothing, if its latest answer stands. */
+export async function ruleOnHeldStep(
+  pending: PendingStep,
+  prepared: PreparedStep,
+  latest: StepAnswer,
+): Promise<Ruling | undefined> {
+  const { tx, step, agent } = pending;
+  if (latest.review === undefined || (latest.outcome !== "hold" && latest.outcome !== "deny")) return undefined;
+  let hold = await tx.db.review.findUniqueOrThrow({ where: { id: latest.review } });
+  if (hold.step !== step.id) return blockerOf(pending) === hold.id ? undefined : ruleOnStep(pending, prepared);
+
+  if (hold.state === "open" && (await isOverdue(tx, hold))) hold = await closeOverdueHold(tx, hold);
+  // After a denial too, since an admin may have overridden the ballot since.
+  if (hold.state === "approved" && hold.usedSeq === null) return useApproval(pending, prepared, hold);
+  if (latest.outcome === "deny") return undefined;
+  if (agent.policy.mode !== "watch") return hold.state === "open" ? undefined : refusalOf(hold, latest);
+
+  if (hold.state === "open")
+    await closeHold(tx, hold, "expired", { kind: "review.expired", actor: SCHEDULER, facts: { cause: "watch" } });
+  return ruleOnStep(pending, prepared);
+}

@@ -1,0 +1,61 @@
+import type { JsonObject } from "@/lib/base/json";
+import type { Participant, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
+import type { Tx } from "@/lib/ledger/transaction";
+import type { Finding } from "@/lib/rules/check";
+import { approval } from "@/lib/rules/checks/approval";
+import { spannedText } from "@/lib/rules/exceptions";
+import type { BallotState, Ballots } from "@/lib/rules/quorum/ballots";
+import { quorumFor } from "@/lib/rules/quorum/electorate";
+import type { Step } from "@/lib/rules/step";
+import { allows } from "@/lib/rules/vocabulary";
+import { keepHeldStep } from "./held-step";
+import { queueFlags, recallFlag } from "./queue-flags";
+import { drawRun } from "./samples";
+
+const NO_BALLOTS = { ballots: new Map() satisfies Ballots };
+
+/** Only a decision that the run has already sent can have a ballot, so an ordinary step costs no query. */
+function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
+  const decision = step.stage === "act" ? step.decision : step.stage === "decide" ? step.id : undefined;
+  const earlier = decision === undefined ? undefined : history.step(decision);
+  if (earlier?.tool === undefined) return NO_BALLOTS;
+  if (allows(earlier.outcome) && !quorumFor(agent.policy, earlier.tool)) return NO_BALLOTS;
+  const where = { runId: lineage[0].row.id, step: earlier.id, veto: { not: null } };
+  return tx.db.review.findFirst({ where }).then((ballot) => {
+    if (!ballot) return NO_BALLOTS;
+    const state = { state: ballot.state as BallotState["state"], bypassCode: ballot.bypassCode ?? undefined };
+    return { ballots: new Map([[earlier.id, state]]) };
+  });
+}
+
+/** The marked text, or else the message apart from its figures, which differ from one repeat to the next. */
+const gistOf = (step: Step, finding: Finding): string =>
+  spannedText(step as JsonObject, finding) ?? finding.message.replace(/\d+/g, "0");
+
+const waitsForPerson = ({ check, code }: Finding): boolean => !(check === approval.name && code === "quorum");
+
+export const consultReviews: Participant = (step, _agent, store) => {
+  let answers: { review?: string }[] | undefined;
+  async function putToPeople(tx: Tx, { leaf, judgement: { outcome, findings } }: RecordedStep): Promise<void> {
+    const held = outcome === "hold" ? findings.filter(({ action }) => action === "hold") : [];
+    if (held.length > 0) await keepHeldStep(store, tx, leaf, step);
+    // A person who decides a hold sees all of its findings. Voters may all be agents, so a ballot's flags are queued.
+    if (held.some(waitsForPerson)) return;
+    const flagged = findings
+      .filter(({ action }) => action === "flag")
+      .map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
+    if (flagged.length > 0) answers = await queueFlags(store, tx, leaf, flagged);
+  }
+  return {
+    circumstances: ballotsOf,
+    recorded({ tx, agent }, recorded) {
+      drawRun(tx, recorded.leaf, agent.policy.sampleRate);
+      return recorded.judgement.findings.length === 0 ? undefined : putToPeople(tx, recorded);
+    },
+    answered({ tx, lineage }, answer) {
+      if (answer.outcome !== "flag") return;
+      if (!answers) return recallFlag(tx, lineage[0].row.id, answer.seq, answer.findings[0]?.check, answer);
+      answers.push(answer);
+    },
+  };
+};

@@ -1,0 +1,100 @@
+// What the queue's screen lists.
+
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Review } from "@/lib/base/db/types";
+import { textOf } from "@/lib/base/json";
+import { fromStored } from "@/lib/base/parse";
+import type { StepContent } from "@/lib/features/runs/step-entry";
+import { fieldsAsSent } from "@/lib/features/runs/step-view";
+import { actorName } from "@/lib/ledger/leaf";
+import { spannedText } from "@/lib/rules/exceptions";
+import { holdClocks } from "./hold-clock";
+import { countQueue, listQueue, openBypasses, type QueueFilter } from "./queue";
+import { isBallot, labelOf, type ReviewKind, type ReviewState } from "./review";
+
+const GIST_LENGTH = 160;
+/** A larger entry is read only when its item is opened, so that no agent can make the list slow. */
+const MAX_LISTED_ENTRY_BYTES = 32 * 1024;
+
+async function gistsOf(db: Db, reviews: Review[]): Promise<(review: Review) => string | undefined> {
+  const seqs = reviews.map(({ seq }) => seq);
+  const sql = `SELECT "seq", "content" FROM "Entry"
+    WHERE "seq" IN (0${", ?".repeat(seqs.length)}) AND octet_length("content") <= ${MAX_LISTED_ENTRY_BYTES}`;
+  const rows = await queryRows<{ seq: number; content: string }>(db, sql, ...seqs);
+  const contents = new Map(rows.map(({ seq, content }) => [seq, fromStored<Partial<StepContent>>(content)]));
+  return ({ seq, check, kind }) => {
+    const content = contents.get(seq);
+    const step = fieldsAsSent(content);
+    const finding = content?.findings?.find((each) => each.check === check);
+    const body = textOf(step.args ?? step.content ?? step.output) || undefined;
+    const marked = finding && spannedText(step, finding);
+    return (marked ?? (kind === "hold" ? body : (finding?.message ?? body)))?.slice(0, GIST_LENGTH);
+  };
+}
+
+export async function rowsOf(db: Db, reviews: Review[], now: number) {
+  const waiting = reviews.filter(({ kind, state }) => kind === "hold" && state === "open");
+  const since = Math.min(...waiting.map(({ at }) => at));
+  const clockOf = waiting.length > 0 ? await holdClocks(db, now, since) : undefined;
+  const gistOf = await gistsOf(db, reviews);
+  return Promise.all(
+    reviews.map(async (review) => {
+      const { id, seq, at, count, agent, runId, run, tool, check, code, peer, assignee, bypassCode } = review;
+      const clock = waiting.includes(review) ? await clockOf?.(review) : undefined;
+      return {
+        ...{ id, seq, at, count, agent, runId, run, tool, check, code, peer, assignee, bypassCode },
+        kind: review.kind as ReviewKind,
+        state: review.state as ReviewState,
+        label: labelOf(review),
+        ballot: isBallot(review),
+        flaggedBy: review.flaggedBy && actorName(review.flaggedBy),
+        clock: clock && { ...clock, endsAt: now + clock.leftMs },
+        gist: gistOf(review),
+      };
+    }),
+  );
+}
+
+export type QueueRow = Awaited<ReturnType<typeof rowsOf>>[number];
+export type Queue = Awaited<ReturnType<typeof readQueue>>;
+
+export async function readQueue(db: Db, filter: QueueFilter, now: number) {
+  const { reviews, next, holdsLeftOut } = await listQueue(db, filter, now);
+  const mutes = await db.reviewMute.findMany({ where: { until: { gt: now } }, orderBy: { until: "asc" } });
+  const reviewers = await db.person.findMany({
+    where: { disabledAt: null, role: { not: "viewer" } },
+    select: { name: true },
+    orderBy: { name: "asc" },
+  });
+  return {
+    view: filter.view,
+    rows: await rowsOf(db, reviews, now),
+    next,
+    holdsLeftOut,
+    counts: await countQueue(db, now),
+    mutes: mutes.map(({ actor, ...mute }) => ({ ...mute, by: actorName(actor) })),
+    reviewers: reviewers.map(({ name }) => name),
+  };
+}
+
+/** The latest review of the entry at a position. */
+export async function reviewOfStep(db: Db, seq: number): Promise<string | undefined> {
+  const entry = await db.entry.findUnique({ where: { seq }, select: { runId: true } });
+  if (!entry?.runId) return undefined;
+  const { runId } = entry;
+  const subjects = await db.reviewSubject.findMany({ where: { runId, seq }, select: { reviewId: true } });
+  const where = { OR: [{ runId, seq, kind: "hold" }, { id: { in: subjects.map(({ reviewId }) => reviewId) } }] };
+  return (await db.review.findFirst({ where, orderBy: { at: "desc" }, select: { id: true } }))?.id;
+}
+
+export type Bypass = Awaited<ReturnType<typeof readBypasses>>[number];
+
+export const readBypasses = async (db: Db) =>
+  (await openBypasses(db)).map(({ id, agent, tool, bypassCode, closedBy, closedAt, at }) => ({
+    id,
+    agent,
+    tool: tool ?? "",
+    code: bypassCode,
+    by: actorName(closedBy ?? ""),
+    at: closedAt ?? at,
+  }));

@@ -1,0 +1,118 @@
+// All that a person needs beside them to decide one review.
+import { z } from "zod";
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Prisma, Review } from "@/lib/base/db/types";
+import { loadRoster } from "@/lib/features/fleet/agents/roster";
+import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
+import { fieldsAsSent, stepViewOf } from "@/lib/features/runs/step-view";
+import { actorName } from "@/lib/ledger/leaf";
+import { decodeEntry } from "@/lib/ledger/read";
+import { nameField } from "@/lib/rules/fields";
+import { tallyOf } from "@/lib/rules/quorum/tally";
+import { seatNamesOf } from "./cast-vote";
+import { draftException } from "./draft-exception";
+import { excerptsOf } from "./excerpts";
+import { rowsOf } from "./queries";
+import { isBallot, mayStillBeApproved } from "./review";
+
+const EXCERPT_LENGTH = 20_000;
+const NEIGHBOUR_TEXT_LENGTH = 600;
+const STEPS_BEFORE = 3;
+const STEPS_AFTER = 5;
+const STEPS_OF_SAMPLE = 40;
+const REPEATS_SHOWN = 5;
+const EVENTS_SHOWN = 50;
+
+export const evidenceParamsSchema = z.object({ id: nameField, whole: z.literal("1").optional() });
+
+async function stepsOf(db: Db, runId: number | null, seq: Prisma.IntFilter, take: number) {
+  if (runId === null) return [];
+  const rows = await db.entry.findMany({ where: { runId, seq, kind: "step" }, orderBy: { seq: "asc" }, take });
+  return rows.map((row) => stepViewOf(decodeEntry(row), NEIGHBOUR_TEXT_LENGTH));
+}
+
+async function subjectOf(db: Db, review: Review, maxLength: number) {
+  const entry = decodeEntry<StepContent>(await db.entry.findUniqueOrThrow({ where: { seq: review.seq } }));
+  const { leaf, content } = entry;
+  const fields = fieldsAsSent(content);
+  const all = findingsOf(entry);
+  const own = all.filter(({ check, action }) => (review.kind === "hold" ? action === "hold" : check === review.check));
+  const policy = (await loadRoster(db)).get(review.agent)?.policy;
+  const findings = [...own, ...all.filter((finding) => !own.includes(finding))];
+  return {
+    leaf,
+    erased: content === null && leaf.contentDigest !== undefined,
+    excerpts: excerptsOf(
+      fields,
+      findings.filter(({ action }) => action !== "shadow"),
+      maxLength,
+    ),
+    details: leaf.kind === "step" ? stepViewOf(entry, 0).details : {},
+    findings,
+    manifest: content?.manifest,
+    patch: policy && content ? draftException(policy, { ...fields, stage: leaf.stage }, leaf.tool, own) : undefined,
+  };
+}
+
+async function ballotOf(db: Db, { id, veto }: Review, person: string) {
+  const seats = await db.reviewSeat.findMany({ where: { reviewId: id }, orderBy: { voter: "asc" } });
+  const mine = seatNamesOf({ actor: `person:${person}`, name: person });
+  return {
+    veto,
+    tally: tallyOf(seats.map(({ vote }) => vote)),
+    seats,
+    awaitsMe: seats.some(({ voter, vote }) => vote === null && mine.includes(voter)),
+  };
+}
+
+async function countRuns(db: Db, reviewId: string): Promise<number> {
+  const sql = `SELECT COUNT(DISTINCT "runId") AS "runs" FROM "ReviewSubject" WHERE "reviewId" = ?`;
+  return (await queryRows<{ runs: number }>(db, sql, reviewId))[0]?.runs ?? 0;
+}
+
+async function historyOf(db: Db, reviewId: string) {
+  const events = await db.reviewEvent.findMany({ where: { reviewId }, orderBy: { seq: "desc" }, take: EVENTS_SHOWN });
+  const where = { seq: { in: events.map(({ seq }) => seq) } };
+  return (await db.entry.findMany({ where, orderBy: { seq: "asc" } })).map((row) => {
+    const { leaf, content } = decodeEntry<{ note?: string }>(row);
+    const { seq, at, kind, actor, facts = {} } = leaf;
+    return { seq, at, kind, by: actorName(actor), facts, note: content?.note };
+  });
+}
+
+export type Evidence = NonNullable<Awaited<ReturnType<typeof readEvidence>>>;
+
+export async function readEvidence(
+  db: Db,
+  { id, whole }: z.infer<typeof evidenceParamsSchema>,
+  { now, person }: { now: number; person: { name: string } },
+) {
+  const review = await db.review.findUnique({ where: { id } });
+  const [row] = review && review.state !== "drawn" ? await rowsOf(db, [review], now) : [];
+  if (!review || !row) return null;
+  const { runId, seq, closedBy, closedAt, usedSeq, mutedUntil } = review;
+  const sample = review.kind === "sample";
+  return {
+    row,
+    closed:
+      closedAt === null
+        ? undefined
+        : { at: closedAt, by: closedBy?.startsWith("system:") ? null : actorName(closedBy ?? "") },
+    usedSeq,
+    undecided: mayStillBeApproved(review),
+    runs: review.count > 1 ? await countRuns(db, id) : 1,
+    mutedUntil: mutedUntil > now ? mutedUntil : undefined,
+    subject: sample ? undefined : await subjectOf(db, review, whole ? Number.MAX_SAFE_INTEGER : EXCERPT_LENGTH),
+    before: await stepsOf(db, runId, { lt: seq }, -STEPS_BEFORE),
+    after: await (sample
+      ? stepsOf(db, runId, { gte: seq }, STEPS_OF_SAMPLE)
+      : stepsOf(db, runId, { gt: seq }, STEPS_AFTER)),
+    repeats: await db.reviewSubject.findMany({
+      where: { reviewId: id, seq: { gt: seq } },
+      orderBy: { seq: "desc" },
+      take: REPEATS_SHOWN,
+    }),
+    ballot: isBallot(review) ? await ballotOf(db, review, person.name) : undefined,
+    history: await historyOf(db, id),
+  };
+}

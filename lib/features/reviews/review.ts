@@ -1,0 +1,86 @@
+// What every kind of review shares: its states, and how it is found, written about and closed.
+
+import { insertRows } from "@/lib/base/db/sql";
+import type { Db, Review, ReviewEvent } from "@/lib/base/db/types";
+import type { JsonObject } from "@/lib/base/json";
+import { conflict, notFound, type Problem } from "@/lib/base/problem";
+import { type Actor, actorName } from "@/lib/ledger/leaf";
+import type { Batch } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+
+export type ReviewKind = "hold" | "flag" | "sample";
+export type ClosedState = "approved" | "rejected" | "expired";
+export type ReviewState = "open" | ClosedState;
+export type Label = "confirmed" | "false_alarm";
+
+export const SCHEDULER: Actor = "system:scheduler";
+
+/** One set of states serves all kinds: to reject a flagged step is to confirm its flag. */
+export const STATE_OF_LABEL = { confirmed: "rejected", false_alarm: "approved" } as const;
+const LABEL_OF_STATE: Record<string, Label | "unreviewed"> = {
+  rejected: "confirmed",
+  approved: "false_alarm",
+  expired: "unreviewed",
+};
+
+export const labelOf = ({ kind, state }: Pick<Review, "kind" | "state">): Label | "unreviewed" | undefined =>
+  kind === "hold" ? undefined : LABEL_OF_STATE[state];
+
+export const isBallot = (review: Pick<Review, "veto">): boolean => review.veto !== null;
+
+/** An admin can override a ballot that was lost. */
+export const mayStillBeApproved = (review: Review): boolean =>
+  review.kind === "hold" &&
+  (review.state === "open" || (isBallot(review) && review.state !== "approved" && review.bypassCode === null));
+
+export const reviewPath = (id: string): string => `/reviews?item=${encodeURIComponent(id)}`;
+
+export async function reviewNamed(db: Db, id: string): Promise<Review> {
+  const review = await db.review.findUnique({ where: { id } });
+  if (!review || review.state === "drawn") throw notFound("review", id);
+  return review;
+}
+
+/** Tells whoever came second who came first. */
+export function alreadyClosed(review: Review): Problem {
+  const result = labelOf(review)?.replace("_", " ") ?? review.state;
+  const by = review.closedBy === null || review.closedBy === SCHEDULER ? "" : ` by ${actorName(review.closedBy)}`;
+  return conflict("review_closed", `This review was already closed as ${result}${by}.`);
+}
+
+const newEvents: Batch<ReviewEvent[]> = {
+  create: () => [],
+  flush: (db, events) => insertRows(db, "ReviewEvent", events),
+};
+
+export interface Happening {
+  kind: `review.${string}`;
+  actor: Actor;
+  facts?: JsonObject;
+  note?: string;
+}
+
+/** Appends an entry about a review, where both its run and its own history find it. */
+export function appendToReview(tx: Tx, review: Review, { kind, actor, facts, note }: Happening): number {
+  const { id, agent, run, runId, step, tool } = review;
+  const subject = { run: run ?? undefined, runId: runId ?? undefined, step: step ?? undefined };
+  const { seq } = tx.append(
+    { kind, actor, agent, ...subject, tool: tool ?? undefined, facts: { id, of: review.kind, ...facts } },
+    { content: note === undefined ? undefined : { note } },
+  );
+  tx.batch(newEvents).push({ reviewId: id, seq });
+  return seq;
+}
+
+export async function closeReview(tx: Tx, review: Review, state: ClosedState, happening: Happening): Promise<Review> {
+  const facts = {
+    state,
+    label: labelOf({ kind: review.kind, state }),
+    check: review.check || undefined,
+    waitedMs: review.state === "open" ? tx.now - review.at : undefined,
+    ...happening.facts,
+  };
+  const closedSeq = appendToReview(tx, review, { ...happening, facts });
+  const data = { state, closedSeq, closedAt: tx.now, closedBy: happening.actor, dueAt: null, repeatKey: null };
+  return tx.db.review.update({ where: { id: review.id }, data });
+}

@@ -1,0 +1,107 @@
+import { readSetting, writeSetting } from "@/lib/base/db/settings";
+import { insertRows, queryRows } from "@/lib/base/db/sql";
+import type { Db, Rollup } from "@/lib/base/db/types";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
+import type { Job } from "@/lib/features/core";
+import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import { MEASURES } from "@/lib/pipeline/measures";
+import type { Count } from "./measure";
+import type { Tally } from "./queries";
+
+/** Finest first. Each divides the next. */
+export const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
+const MAX_ENTRIES_PER_PASS = 1000;
+const MARK = "rolled-up-to";
+
+/** The position up to which charts are complete. */
+export async function rolledUpTo(db: Db): Promise<number> {
+  return Number((await readSetting(db, MARK)) ?? 0);
+}
+
+function addTo(tally: Tally, count: number, sum: number, max: number): void {
+  tally.count += count;
+  tally.sum += sum;
+  tally.max = Math.max(tally.max, max);
+}
+
+const startOf = (at: number, grainMs: number): number => at - (at % grainMs);
+
+function finestRows(leaves: Leaf[]): Rollup[] {
+  const [grainMs] = GRAINS_MS;
+  // Maps within maps, since joining their keys into one for every count took most of the time.
+  const byPlace = new Map<string, Map<string, Map<string, Rollup>>>();
+  for (const leaf of leaves) {
+    const [bucketAt, agent] = [startOf(leaf.at, grainMs), leaf.agent ?? ""];
+    const byMetric = mapIn(byPlace, `${bucketAt} ${agent}`);
+    const count: Count = (metric, key, value = 0) => {
+      const byKey = mapIn(byMetric, metric);
+      const row = byKey.get(key);
+      if (row) addTo(row, 1, value, value);
+      else byKey.set(key, { metric, grainMs, bucketAt, agent, key, count: 1, sum: value, max: value });
+    };
+    for (const measure of MEASURES) measure(leaf, count);
+  }
+  return [...byPlace.values()].flatMap((byMetric) => [...byMetric.values()].flatMap((byKey) => [...byKey.values()]));
+}
+
+function mapIn<Value>(maps: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
+  const map = maps.get(key) ?? new Map();
+  maps.set(key, map);
+  return map;
+}
+
+function summarise(leaves: Leaf[]): Rollup[] {
+  const finest = finestRows(leaves);
+  return GRAINS_MS.flatMap((grainMs) => {
+    const rows = new Map<string, Rollup>();
+    for (const part of finest) {
+      const bucketAt = startOf(part.bucketAt, grainMs);
+      const id = `${part.metric}\0${bucketAt}\0${part.agent}\0${part.key}`;
+      const row = rows.get(id);
+      if (row) addTo(row, part.count, part.sum, part.max);
+      else rows.set(id, { ...part, grainMs, bucketAt });
+    }
+    return [...rows.values()];
+  });
+}
+
+async function readLeaves(db: Db, after: number, upTo: number): Promise<Leaf[]> {
+  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`;
+  return (await queryRows<{ leaf: string }>(db, sql, after, upTo)).map(({ leaf }) => parseLeaf(leaf));
+}
+
+/** Folds new entries into the rollups, off the path of live steps. Returns the position reached. */
+export async function rollUp({ db, writer }: Store, stopped?: AbortSignal): Promise<number> {
+  const goal = writer.size;
+  for (;;) {
+    const from = await rolledUpTo(db);
+    if (from >= goal || stopped?.aborted) return from;
+    const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
+    const rows = summarise(await readLeaves(db, from, to));
+    await writer.write(async (tx) => {
+      // Another core may have folded the same entries meanwhile.
+      if ((await rolledUpTo(tx.db)) !== from) return;
+      const key = ["metric", "grainMs", "bucketAt", "agent", "key"];
+      await insertRows(tx.db, "Rollup", rows, { key, update: { count: "add", sum: "add", max: "max" } });
+      await writeSetting(tx.db, MARK, String(to));
+    });
+  }
+}
+
+/** The next pass rebuilds them from the ledger. */
+export function discardRollups({ writer }: Store): Promise<void> {
+  return writer.write(async ({ db }) => {
+    await db.rollup.deleteMany();
+    await db.setting.deleteMany({ where: { name: MARK } });
+  });
+}
+
+export const keepRollups: Job = {
+  name: "rollups",
+  everyMs: 250,
+  async run(core) {
+    if (core.rolledUpTo === core.writer.size) return;
+    core.rolledUpTo = await rollUp(core, core.stopping);
+  },
+};

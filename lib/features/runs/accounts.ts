@@ -1,0 +1,87 @@
+// The accounts that a step draws on: its run's, its ancestors', and those of the conversations that they are turns of.
+import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
+import type { Conversation } from "@/lib/base/db/types";
+import type { Batch } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+import { type Account, applyCharge, emptyAccount } from "@/lib/rules/account";
+import type { RunView } from "@/lib/rules/check";
+import type { Lineage } from "./lineage";
+import { type LiveRun, saveRun } from "./live-runs";
+import type { PendingStep } from "./participant";
+
+export interface SharedAccount {
+  row: Conversation;
+  /** Whose budget binds it. */
+  agent: string;
+}
+
+const REPLACE: OnConflict = {
+  key: ["id"],
+  update: Object.fromEntries(
+    ["turns", "estimatedTokens", ...Object.keys(emptyAccount())].map((column) => [column, "replace"]),
+  ),
+};
+
+const used: Batch<{ byId: Map<number, Conversation>; changed: Set<Conversation> }> = {
+  create: () => ({ byId: new Map(), changed: new Set() }),
+  flush: (db, { changed }) => insertRows(db, "Conversation", [...changed], REPLACE),
+};
+
+/** Most conversations have one turn, so the row is made at the second, with what the first has spent. */
+export function joinConversation(tx: Tx, run: LiveRun, earlierTurn: LiveRun): void {
+  const { row } = earlierTurn;
+  if (row.conversationId === null) {
+    const conversation = { id: row.id, turns: 1, estimatedTokens: row.estimatedTokens, ...emptyAccount() };
+    applyCharge(conversation, row);
+    tx.batch(used).byId.set(row.id, conversation);
+    row.conversationId = row.id;
+    saveRun(tx, earlierTurn);
+  }
+  run.row.conversationId = row.conversationId;
+}
+
+export async function conversationsOf(tx: Tx, lineage: Lineage): Promise<SharedAccount[]> {
+  const found: SharedAccount[] = [];
+  for (const { row: run } of lineage) {
+    const { conversationId: id, agent } = run;
+    if (id === null || found.some(({ row }) => row.id === id)) continue;
+    const { byId } = tx.batch(used);
+    const row =
+      byId.get(id) ?? (await queryRows<Conversation>(tx.db, `SELECT * FROM "Conversation" WHERE "id" = ?`, id))[0];
+    if (!row) throw new Error(`The conversation of run ${run.id} is missing.`);
+    byId.set(id, row);
+    found.push({ row, agent });
+  }
+  return found;
+}
+
+type Drawing = Pick<PendingStep, "lineage" | "conversations">;
+
+/** The conversation to which this step adds a turn, if it is a later turn's first. */
+export const conversationJoined = ({ lineage: [{ row }], conversations }: Drawing): Conversation | undefined =>
+  row.steps === 0 && row.conversationId !== null ? conversations[0]?.row : undefined;
+
+export function accountsOf({ lineage, conversations, roster }: Drawing & Pick<PendingStep, "roster">) {
+  const budgetOf = (agent: string) => roster.get(agent)?.policy.budget;
+  const accounts: RunView["accounts"] = lineage.map(({ row }) => ({
+    run: row.name,
+    account: row,
+    budget: budgetOf(row.agent),
+  }));
+  for (const { row, agent } of conversations) accounts.push({ account: row, budget: budgetOf(agent) });
+  return accounts;
+}
+
+export function chargeAccounts(
+  { tx, lineage, conversations }: Drawing & { tx: Tx },
+  charge: Account,
+  estimatedTokens = 0,
+): void {
+  for (const { row } of [...lineage, ...conversations]) {
+    applyCharge(row, charge);
+    if (estimatedTokens > 0)
+      row.estimatedTokens = Math.min(row.spentTokens, (row.estimatedTokens ?? 0) + estimatedTokens);
+  }
+  for (const run of lineage) saveRun(tx, run);
+  for (const { row } of conversations) tx.batch(used).changed.add(row);
+}

@@ -1,0 +1,64 @@
+import { hasRow } from "@/lib/base/db/sql";
+import type { Db, Permit } from "@/lib/base/db/types";
+import { SECOND_MS } from "@/lib/base/time";
+import type { Job } from "@/lib/features/core";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { chargeForLapse } from "@/lib/rules/account";
+import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
+import { graver, type Outcome } from "@/lib/rules/vocabulary";
+import { chargeAccounts, conversationsOf } from "./accounts";
+import { lineageOf } from "./lineage";
+import { historyOf, runById } from "./live-runs";
+
+const MAX_LAPSES_PER_WRITE = 200;
+
+const overdue = (db: Db, now: number) =>
+  db.permit.findMany({ where: { lapsesAt: { lte: now } }, take: MAX_LAPSES_PER_WRITE });
+
+async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Permit): Promise<void> {
+  const run = await runById(tx, runId);
+  const history = await historyOf(tx, run);
+  const usage = { tokens, microUsd };
+  const policy = (await tx.view(rosterView)).get(agent)?.policy;
+  const findings = policy ? lapseFindings(policy, { step, tool }) : [];
+  const { seq } = tx.append(
+    {
+      kind: "permit.lapsed",
+      actor: "system:scheduler",
+      agent,
+      run: run.row.name,
+      runId,
+      step,
+      tool,
+      usage,
+      findings:
+        findings.length > 0
+          ? findings.map(({ check, action, wouldHave }) => ({ check, action, wouldHave }))
+          : undefined,
+    },
+    { content: findings.length > 0 ? { findings } : undefined },
+  );
+  for (const { action, reason } of findings) {
+    if (action === "flag" || action === "halt") run.row.outcome = graver(run.row.outcome as Outcome, action);
+    if (action === "halt" && run.row.haltReason === null) Object.assign(run.row, { haltReason: reason, haltSeq: seq });
+  }
+  history.lapse(step);
+  run.row.lastSeq = seq;
+  run.historySeq = seq;
+  const lineage = await lineageOf(tx, run);
+  chargeAccounts({ tx, lineage, conversations: await conversationsOf(tx, lineage) }, chargeForLapse(usage));
+}
+
+/** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
+export async function lapseOverduePermits(store: Store): Promise<void> {
+  if (!(await hasRow(store.db, "Permit", `"lapsesAt" <= ?`, store.now()))) return;
+  await store.writer.write(async (tx) => {
+    const permits = await overdue(tx.db, tx.now);
+    for (const permit of permits) await lapse(tx, permit);
+    await tx.db.permit.updateMany({ where: { seq: { in: permits.map(({ seq }) => seq) } }, data: { lapsesAt: null } });
+  });
+}
+
+export const lapsePermits: Job = { name: "lapse-permits", everyMs: SECOND_MS, run: lapseOverduePermits };

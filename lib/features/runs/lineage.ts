@@ -1,0 +1,93 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { conflict, invalid, notFound } from "@/lib/base/problem";
+import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import type { Step } from "@/lib/rules/step";
+import { joinConversation } from "./accounts";
+import { beginRun, findRun, type LiveRun, runById } from "./live-runs";
+
+export const MAX_RUN_DEPTH = 32;
+
+/** A run, then its parent, and so on up. */
+export type Lineage = [LiveRun, ...LiveRun[]];
+
+/** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
+export const tokenFor = (store: Store, runId: number): string =>
+  `c6p_${runId}_${createHmac("sha256", store.accessKey("parent-token", runId)).update(String(runId)).digest("hex")}`;
+
+const runIdIn = (token: string): number => Number(token.split("_")[1]);
+
+/** The run may have begun on another core, after a rotation that this one has not heard of yet. */
+async function awaitKeyOfRun(store: Store, runId: number): Promise<void> {
+  if (runId > store.writer.size) await store.writer.catchUp();
+  await store.followKeys();
+}
+
+/** Comes before `readParentToken`. */
+export const awaitKeyOfToken = (store: Store, token: string): Promise<void> => awaitKeyOfRun(store, runIdIn(token));
+
+/** Whoever holds it can start runs that draw on this run's budget and stop when it is halted. */
+export async function issueParentToken(store: Store, agent: string, name: string) {
+  const run = await store.db.run.findUnique({ where: { agent_name: { agent, name } }, select: { id: true } });
+  if (!run) throw notFound("run", name);
+  await awaitKeyOfRun(store, run.id);
+  return { parentToken: tokenFor(store, run.id) };
+}
+
+export function readParentToken(store: Store, token: string): number {
+  const runId = runIdIn(token);
+  const [given, expected] = [Buffer.from(token), Buffer.from(tokenFor(store, runId))];
+  if (given.length !== expected.length || !timingSafeEqual(given, expected))
+    throw invalid("parentToken", "was not issued by this server");
+  return runId;
+}
+
+export async function lineageOf(tx: Tx, run: LiveRun): Promise<Lineage> {
+  const lineage: Lineage = [run];
+  for (let parentId = run.row.parentId; parentId !== null; ) {
+    const parent = await runById(tx, parentId);
+    lineage.push(parent);
+    parentId = parent.row.parentId;
+  }
+  return lineage;
+}
+
+async function namedParent(
+  tx: Tx,
+  agent: string,
+  { parentRun }: Step,
+  tokenRunId?: number,
+): Promise<LiveRun | undefined> {
+  if (tokenRunId !== undefined && parentRun !== undefined)
+    throw invalid("parentRun", "cannot be given together with parentToken");
+  if (tokenRunId !== undefined) return runById(tx, tokenRunId);
+  if (parentRun === undefined) return undefined;
+  const parent = await findRun(tx, agent, parentRun);
+  if (!parent)
+    throw invalid("parentRun", `${agent} has no run ${JSON.stringify(parentRun)}. A run begins with its first step.`);
+  return parent;
+}
+
+/** Finds the step's run, or begins it. Every refusal comes before the run is begun. */
+export async function openLineage(
+  tx: Tx,
+  agent: string,
+  step: Step,
+  { tokenRunId, follows }: { tokenRunId?: number; follows?: string },
+): Promise<Lineage> {
+  const parent =
+    (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
+  const existing = await findRun(tx, agent, step.run);
+  const path = tokenRunId === undefined ? "parentRun" : "parentToken";
+  if (existing) {
+    if (parent && parent.row.id !== existing.row.parentId)
+      throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
+    return existing.row.parentId === null ? [existing] : lineageOf(tx, existing);
+  }
+  const ancestors = parent ? await lineageOf(tx, parent) : [];
+  if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
+  const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
+  const run = beginRun(tx, agent, step.run, parent?.row.id ?? null);
+  if (earlierTurn) joinConversation(tx, run, earlierTurn);
+  return [run, ...ancestors];
+}

@@ -1,0 +1,169 @@
+// Runs as the write path holds them: a bounded cache over the Run table and the run's entries.
+import { LRUCache } from "lru-cache";
+import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
+import type { Entry, Run } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import type { Batch, Cache } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
+import { emptyAccount } from "@/lib/rules/account";
+import { RunHistory } from "@/lib/rules/history";
+import { pastStepFromLeaf } from "./step-entry";
+
+export const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
+/** Rough sizes in memory, to bound the cache by. */
+const RUN_BYTES = 6000;
+/** Sizes are rounded up to this, so that most steps need not tell the cache. */
+const SIZE_UNIT_BYTES = 8192;
+export const PAST_STEP_BYTES = 400;
+
+export interface LiveRun {
+  row: Run;
+  /** Read it through `historyOf`, which brings it up to date. */
+  history: RunHistory;
+  historySeq: number;
+  bytes: number;
+  /** The cache's generation when the row was read. */
+  generation: number;
+}
+
+const keyOf = (agent: string, name: string): string => `${agent}\0${name}`;
+
+class RunCache {
+  /** Goes up whenever another writer appends, which may have changed any row. */
+  generation = 0;
+  readonly keysById = new Map<number, string>();
+  readonly runs = new LRUCache<string, LiveRun>({
+    maxSize: MAX_CACHED_RUN_BYTES,
+    dispose: (run, _key, why) => why !== "set" && this.keysById.delete(run.row.id),
+  });
+
+  keep(run: LiveRun): void {
+    const key = keyOf(run.row.agent, run.row.name);
+    // The cache takes a new size only with a new value.
+    this.runs.delete(key);
+    this.runs.set(key, run, {
+      size: Math.min(Math.ceil(run.bytes / SIZE_UNIT_BYTES) * SIZE_UNIT_BYTES, MAX_CACHED_RUN_BYTES / 2),
+    });
+    this.keysById.set(run.row.id, key);
+  }
+}
+
+const runCache: Cache<RunCache> = {
+  create: () => new RunCache(),
+  survives(cache, kinds) {
+    cache.generation += 1;
+    return !kinds.includes("content.erased");
+  },
+};
+
+const CHANGING_COLUMNS: (keyof Run)[] = [
+  ...(["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome"] as const),
+  ...(["haltReason", "haltSeq", "reopenedSeq", "heldBy", "conversationId", "estimatedTokens"] as const),
+  ...(["spentTokens", "spentMicroUsd", "reservedTokens", "reservedMicroUsd", "toolCalls"] as const),
+];
+const REPLACE_RUN: OnConflict = {
+  key: ["id"],
+  update: Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, "replace"])),
+};
+
+/** Runs that this transaction has used. They stay here even if the cache evicts them meanwhile. */
+const usedRuns: Batch<{ byKey: Map<string, LiveRun>; byId: Map<number, LiveRun>; changed: Set<Run> }> = {
+  create: () => ({ byKey: new Map(), byId: new Map(), changed: new Set() }),
+  flush: (db, { changed }) => insertRows(db, "Run", [...changed], REPLACE_RUN),
+};
+
+function use(tx: Tx, run: LiveRun): LiveRun {
+  const used = tx.batch(usedRuns);
+  used.byKey.set(keyOf(run.row.agent, run.row.name), run);
+  used.byId.set(run.row.id, run);
+  return run;
+}
+
+function adopt(tx: Tx, row: Run): LiveRun {
+  const cache = tx.cache(runCache);
+  const cached = cache.runs.get(keyOf(row.agent, row.name));
+  const run = Object.assign(cached ?? { history: new RunHistory(), historySeq: 0, bytes: RUN_BYTES }, {
+    row,
+    generation: cache.generation,
+  });
+  cache.keep(run);
+  return use(tx, run);
+}
+
+function fromCache(tx: Tx, key: string | undefined): LiveRun | undefined {
+  const cache = tx.cache(runCache);
+  const run = key === undefined ? undefined : cache.runs.get(key);
+  return run?.generation === cache.generation ? use(tx, run) : undefined;
+}
+
+export async function findRun(tx: Tx, agent: string, name: string): Promise<LiveRun | undefined> {
+  const key = keyOf(agent, name);
+  const known = tx.batch(usedRuns).byKey.get(key) ?? fromCache(tx, key);
+  if (known) return known;
+  const [row] = await queryRows<Run>(tx.db, `SELECT * FROM "Run" WHERE "agent" = ? AND "name" = ?`, agent, name);
+  return row && adopt(tx, row);
+}
+
+export async function runById(tx: Tx, id: number): Promise<LiveRun> {
+  const known = tx.batch(usedRuns).byId.get(id) ?? fromCache(tx, tx.cache(runCache).keysById.get(id));
+  return known ?? adopt(tx, await tx.db.run.findUniqueOrThrow({ where: { id } }));
+}
+
+/** Its id is the position of the entry that is appended next. */
+export function beginRun(tx: Tx, agent: string, name: string, parentId: number | null): LiveRun {
+  const progress = {
+    startedAt: tx.now,
+    lastAt: tx.now,
+    lastSeq: 0,
+    steps: 0,
+    cycles: 0,
+    extraCycles: 0,
+    outcome: "proceed",
+  };
+  const standing = { haltReason: null, haltSeq: null, reopenedSeq: null, heldBy: null };
+  const account = { ...emptyAccount(), estimatedTokens: null };
+  return adopt(tx, {
+    id: tx.nextSeq,
+    agent,
+    name,
+    parentId,
+    conversationId: null,
+    ...progress,
+    ...standing,
+    ...account,
+  });
+}
+
+/** Call it after changing a run's row, or adding `addedBytes` to its history. */
+export function saveRun(tx: Tx, run: LiveRun, addedBytes = 0): void {
+  tx.batch(usedRuns).changed.add(run.row);
+  const unitsBefore = Math.ceil(run.bytes / SIZE_UNIT_BYTES);
+  run.bytes += addedBytes;
+  if (Math.ceil(run.bytes / SIZE_UNIT_BYTES) > unitsBefore) tx.cache(runCache).keep(run);
+}
+
+export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
+  if (run.historySeq >= run.row.lastSeq) return run.history;
+  const sql = `SELECT "leaf", "notes" FROM "Entry" WHERE "runId" = ? AND "seq" > ? AND "kind" IN ('step', 'permit.lapsed') ORDER BY "seq"`;
+  for (const { leaf: text, notes } of await queryRows<Pick<Entry, "leaf" | "notes">>(
+    tx.db,
+    sql,
+    run.row.id,
+    run.historySeq,
+  )) {
+    const leaf = parseLeaf(text);
+    if (leaf.kind === "step") run.history.add(pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes)));
+    else if (leaf.step !== undefined) run.history.lapse(leaf.step);
+    run.bytes += PAST_STEP_BYTES + 2 * (notes?.length ?? 0);
+  }
+  run.historySeq = run.row.lastSeq;
+  tx.cache(runCache).keep(run);
+  return run.history;
+}
+
+/** After an erasure, so that what checks remembered of the content goes too. */
+export function forgetRuns(tx: Tx, ids: Iterable<number>): void {
+  const { runs, keysById } = tx.cache(runCache);
+  for (const id of ids) runs.delete(keysById.get(id) ?? "");
+}

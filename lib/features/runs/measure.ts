@@ -1,0 +1,16 @@
+import type { Measure } from "@/lib/features/rollups/measure";
+import { asStepLeaf } from "./step-entry";
+
+export const measureSteps: Measure = (leaf, count) => {
+  // Once for each check and action, however many spans it found.
+  const keys = leaf.findings?.map(({ check, action, wouldHave }) => `${check} ${wouldHave ? "watched" : action}`);
+  if (keys) for (const key of new Set(keys)) count("findings", key);
+  if (leaf.kind !== "step") return;
+  const { seq, runId, stage, outcome } = asStepLeaf(leaf);
+  count("steps", outcome);
+  // The maximum of these times is when the agent last stepped.
+  count("stages", stage, leaf.at);
+  if (seq === runId) count("runs", "started");
+  if (outcome === "halt" && leaf.reason !== "kill_switch" && leaf.findings?.[0]?.action === "halt")
+    count("runs", "halted");
+};

@@ -1,0 +1,40 @@
+import { type JsonObject, textOf } from "@/lib/base/json";
+import type { ReadEntry } from "@/lib/ledger/read";
+import type { Finding } from "@/lib/rules/check";
+import type { Manifest } from "@/lib/rules/inversion/guard";
+import { withIntegersRestored } from "@/lib/rules/large-integers";
+import { answerFromEntry, asStepLeaf, type StepContent, type StepLeaf } from "./step-entry";
+
+export const SHOWN_TEXT_LENGTH = 8000;
+const BODY_FIELDS = ["content", "args", "output", "error"];
+
+/** A step as a screen shows it. */
+export interface StepView {
+  leaf: StepLeaf;
+  erased: boolean;
+  /** What it said, saw or passed. `length` is that of the whole, of which `text` may be only the start. */
+  bodies: { path: string; text: string; length: number }[];
+  /** Its other fields. */
+  details: JsonObject;
+  message: string;
+  findings: Finding[];
+  manifest?: Manifest;
+}
+
+/** The ledger keeps a large integer as text, but a person should see the number that was sent. */
+export const fieldsAsSent = (content: Partial<StepContent> | null | undefined): JsonObject =>
+  (content && withIntegersRestored(content).step) ?? {};
+
+export function stepViewOf(entry: ReadEntry<StepContent>, maxLength = SHOWN_TEXT_LENGTH): StepView {
+  const fields = fieldsAsSent(entry.content);
+  const { message, findings, manifest } = answerFromEntry(entry);
+  const bodies = BODY_FIELDS.filter((path) => fields[path] !== undefined).map((path) => {
+    const text = textOf(fields[path]);
+    // A copy, since a slice keeps all the megabytes that it was cut from in memory.
+    return { path, text: structuredClone(text.slice(0, maxLength)), length: text.length };
+  });
+  const details = Object.fromEntries(
+    Object.entries(entry.content?.step ?? {}).filter(([name]) => !BODY_FIELDS.includes(name)),
+  );
+  return { leaf: asStepLeaf(entry.leaf), erased: entry.content === null, bodies, details, message, findings, manifest };
+}

@@ -1,0 +1,141 @@
+// What every protocol refuses in a reply. Whatever two clients could read differently is refused.
+import type { z } from "zod";
+import { canonicalJson, isObject, type Json, type JsonObject, readJson, writeJson } from "@/lib/base/json";
+import { parse } from "@/lib/base/parse";
+import { messageOf } from "@/lib/base/problem";
+import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
+import type { TokenUsage } from "@/lib/rules/provider-usage";
+import { type Reply, type ToolCall, unreadableReply, Withheld } from "./protocol";
+
+const MAX_CAUSE_CHARS = 2000;
+
+/** The data itself and no copy, so that a reader's edits reach the client. The schema must not transform. */
+export function checked<Schema extends z.ZodType>(schema: Schema, data: unknown): z.output<Schema> {
+  try {
+    parse(schema, data);
+  } catch (error) {
+    throw unreadableReply(messageOf(error));
+  }
+  return data as z.output<Schema>;
+}
+
+export const unknownKind = (what: string, kind: unknown): Withheld =>
+  unreadableReply(`Checksix does not know the ${what} ${writeJson(String(kind).slice(0, MAX_NAME_LENGTH))}.`);
+
+export const endedEarly = (): Withheld => new Withheld("upstream_incomplete", "The upstream's stream ended early.");
+
+/** For an error that came with a status of success. The provider's key must be masked already. */
+export function upstreamError(error: Json): Withheld {
+  const { message, code } = isObject(error) ? error : { message: error, code: undefined };
+  const cause = typeof message === "string" ? `${message}${code ? ` (${writeJson(code)})` : ""}` : writeJson(error);
+  return new Withheld("upstream_error", `The upstream answered with an error: ${cause.slice(0, MAX_CAUSE_CHARS)}`);
+}
+
+/** The error that a body reports: in `error`, as the body itself (vLLM, Mistral), or in a list of one (Gemini). */
+export function errorIn(body: unknown): Json | undefined {
+  if (Array.isArray(body)) return errorIn(body[0]);
+  if (!isObject(body)) return undefined;
+  const { error, choices, output, content, message, detail } = body;
+  if (error) return error;
+  if (Array.isArray(choices)) return choices.find(isObject)?.error || undefined;
+  if (output || content) return undefined;
+  return typeof message === "string" ? body : detail || undefined;
+}
+
+function keysWritten(json: string): number {
+  let keys = 0;
+  for (let at = 0, quoted = false; at < json.length; at++) {
+    const character = json[at];
+    if (character === "\\") at++;
+    else if (character === '"') quoted = !quoted;
+    else if (character === ":" && !quoted) keys++;
+  }
+  return keys;
+}
+
+/** A client that copies `__proto__` gains fields that nobody read, so it does not count. */
+function keysRead(root: Json): number {
+  let keys = 0;
+  for (const waiting: (Json | undefined)[] = [root]; waiting.length > 0; ) {
+    const value = waiting.pop();
+    if (typeof value !== "object" || value === null) continue;
+    if (!Array.isArray(value)) keys += Object.keys(value).length - Number(Object.hasOwn(value, "__proto__"));
+    for (const item of Object.values(value)) waiting.push(item);
+  }
+  return keys;
+}
+
+/** Undefined if it is not JSON. Of a key that is given twice, some parsers keep the first and some the last. */
+export function soundJson(text: string): Json | undefined {
+  let value: Json;
+  try {
+    value = readJson(text);
+  } catch {
+    return undefined;
+  }
+  if (keysRead(value) !== keysWritten(text)) throw unreadableReply("an object repeats a key, or has `__proto__`.");
+  return value;
+}
+
+/** Equal for two spellings of the same arguments. */
+export function argumentsKey(args: Json): string {
+  const value = typeof args === "string" ? soundJson(args === "" ? "{}" : args) : args;
+  return value === undefined ? `text ${args}` : canonicalJson(value);
+}
+
+export const callKey = ({ id, tool, args }: ToolCall): string => writeJson([id, tool, argumentsKey(args)]);
+
+export const callsDiffer = (): Withheld => unreadableReply("a tool call differs between the stream and its repeat.");
+
+export function checkCalls(calls: ToolCall[]): void {
+  for (const { tool, args } of calls) {
+    if (tool === "") throw unreadableReply("a tool call names no tool.");
+    if (typeof args === "string") soundJson(args);
+  }
+}
+
+/** Allowing `delete` must not allow the `delete` of `billing`. */
+export const toolName = (namespace: string | null | undefined, name: string | null | undefined): string =>
+  namespace && name ? `${namespace}.${name}` : (name ?? "");
+
+/** The parts of a message that are only read or shown. */
+const INERT_PART = /^(?:(?:\w+_)?(?:text|image|audio|file)|image_url|refusal|thinking|reasoning|reference)$/;
+
+export function checkParts(content: Json | undefined): void {
+  for (const part of [content].flat())
+    if (isObject(part) && part.type !== undefined && !INERT_PART.test(String(part.type)))
+      throw unknownKind("kind of content", part.type);
+}
+
+const OUTPUT_FIELDS = ["index", "output_index", "item", "content_block", "delta", "name", "arguments", "input"];
+
+/** Neither is passed on. One that says nothing of the output need not cost the client its reply. */
+export function unknownEvent(data: JsonObject): "dropped" {
+  if (/call|tool/.test(String(data.type)) || OUTPUT_FIELDS.some((field) => field in data))
+    throw unknownKind("event", data.type);
+  return "dropped";
+}
+
+/** Reads a whole reply. If it is withheld, the error tells what it cost. */
+export function wholeReply(
+  body: unknown,
+  usageOf: (usage: Json | undefined) => TokenUsage | undefined,
+  read: () => Pick<Reply, "text" | "calls" | "ids" | "results">,
+): Reply {
+  const { model, usage, status } = isObject(body) ? body : ({} as JsonObject);
+  const error = errorIn(body);
+  const paid = { model: typeof model === "string" ? model : undefined, usage: usageOf(usage) };
+  try {
+    const reply = { ...paid, ...read() };
+    // A failed response has its error where its client looks for one.
+    if (error && (reply.calls.length > 0 || (reply.text === "" && status !== "failed"))) throw upstreamError(error);
+    checkCalls(reply.calls);
+    return reply;
+  } catch (thrown) {
+    const withheld = error ? upstreamError(error) : thrown;
+    // The words of a bare error are not the model's.
+    if (withheld instanceof Withheld && (!error || paid.usage))
+      withheld.reply = { ...paid, text: "", calls: [], writtenChars: writeJson(body).length };
+    throw withheld;
+  }
+}

@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { jsonRecords } from "@/lib/base/files/json-records";
+import { nameOfFile, streamText } from "@/lib/base/files/read";
+import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { parse } from "@/lib/base/parse";
+import { isProblem } from "@/lib/base/problem";
+import { nameField } from "@/lib/rules/fields";
+import { partsOf } from "./record";
+import { type Conversation, toSteps } from "./to-steps";
+import { isMessage, nameIn } from "./turns";
+
+export interface Transcript extends Conversation {
+  id: string;
+  file: string;
+  line: number;
+  /** The record that the run came from, with its other fields, such as `success`. */
+  record: JsonObject;
+  fault?: never;
+}
+
+/** Something that could not be read. It names the file, and the line if there is one. */
+export type Unreadable = { fault: string };
+
+const ID_DIGITS = 12;
+const idSchema = z.object({ id: nameField });
+
+/** The run, and a fault for each part of the record that it leaves out. */
+function transcriptOf(value: unknown, file: string, line: number): (Transcript | Unreadable)[] {
+  const fault = (cause: string) => ({ fault: `${file}, line ${line}: ${cause}.` });
+  try {
+    const record: JsonObject = isObject(value) ? value : { messages: Array.isArray(value) ? value : undefined };
+    const { messages, charged, unread } = partsOf(record);
+    // From the content, so that a run with no id of its own is the same run wherever it is read from.
+    const digest = () => createHash("sha256").update(canonicalJson(messages)).digest("hex").slice(0, ID_DIGITS);
+    const faults = unread.map((field) => fault(`\`${field}\` was not read, and may hold more of the conversation`));
+    if (messages.length === 0 && faults.length > 0) return faults;
+    const { id } = parse(idSchema, { id: nameIn(record.id) ?? `run-${digest()}` });
+    return [{ id, file, line, record, ...toSteps(id, charged) }, ...faults];
+  } catch (error) {
+    if (error instanceof RangeError) return [fault("is nested too deeply")];
+    if (!isProblem(error)) throw error;
+    return [fault(error.message)];
+  }
+}
+
+/** `file` is for messages. Lines that each hold one message make one conversation together. */
+export async function* parseTranscripts(
+  text: AsyncIterable<string> | Iterable<string>,
+  file: string,
+): AsyncGenerator<Transcript | Unreadable> {
+  let loose: { line: number; messages: Json[] } | undefined;
+  let empty = true;
+  for await (const record of jsonRecords(text, (item) => !isMessage(item))) {
+    if ("value" in record && Array.isArray(record.value) && record.value.length === 0) continue;
+    empty = false;
+    if (!("value" in record)) yield { fault: `${file}, line ${record.line}: ${record.fault}.` };
+    else if (isMessage(record.value)) {
+      loose ??= { line: record.line, messages: [] };
+      loose.messages.push(record.value);
+    } else yield* transcriptOf(record.value, file, record.line);
+  }
+  if (loose) yield* transcriptOf(loose.messages, file, loose.line);
+  else if (empty) yield { fault: `${file} holds no transcripts.` };
+}
+
+/** One run at a time. A file or line that cannot be read is reported in its place, and the rest is still read. */
+export async function* readTranscripts(paths: readonly string[]): AsyncGenerator<Transcript | Unreadable> {
+  for (const path of paths) {
+    try {
+      yield* parseTranscripts(streamText(path), nameOfFile(path));
+    } catch (error) {
+      if (!isProblem(error)) throw error;
+      yield { fault: error.message };
+    }
+  }
+}

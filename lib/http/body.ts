@@ -1,0 +1,81 @@
+import { isUtf8 } from "node:buffer";
+import type { IncomingMessage } from "node:http";
+import { readJson } from "@/lib/base/json";
+import { invalid, messageOf, Problem } from "@/lib/base/problem";
+
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+export const MAX_FORM_BYTES = 16 * 1024;
+export const MAX_NESTING = 64;
+export const BODY_TIMEOUT_MS = 20_000;
+export const MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024;
+
+const tooLarge = (maxBytes: number) =>
+  new Problem(413, "body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`);
+const cutShort = () => new Problem(400, "body_incomplete", "The connection closed before the body ended.");
+const tooSlow = () => new Problem(408, "body_timeout", `The body did not end within ${BODY_TIMEOUT_MS} ms.`);
+const overloaded = () =>
+  new Problem(503, "overloaded", "Too many large bodies are arriving. Try again shortly.", { retryAfterSeconds: 1 });
+
+/** Of bodies that are still arriving, in this process. */
+let bytesInFlight = 0;
+
+/** Counts what arrives, since a length header can be absent. */
+export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    if (Number(request.headers["content-length"]) > maxBytes) return reject(tooLarge(maxBytes));
+    if (request.destroyed) return reject(cutShort());
+    // Most bodies have arrived whole, and need no stream.
+    if (request.complete && request.readableLength <= maxBytes)
+      return resolve(request.read(request.readableLength) ?? Buffer.alloc(0));
+    let chunks: Buffer[] | undefined = [];
+    let bytes = 0;
+    const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
+
+    /** Whatever still arrives is read and dropped, so that the client gets to see the refusal. */
+    function end(problem?: Problem): void {
+      if (!chunks) return;
+      clearTimeout(timer);
+      bytesInFlight -= bytes;
+      if (problem) reject(problem);
+      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
+      chunks = undefined;
+    }
+    request.on("data", (chunk: Buffer) => {
+      if (!chunks) return;
+      chunks.push(chunk);
+      bytes += chunk.length;
+      bytesInFlight += chunk.length;
+      if (bytes > maxBytes) end(tooLarge(maxBytes));
+      // A halt is small, and must get through a flood of large bodies.
+      else if (bytesInFlight > MAX_BYTES_IN_FLIGHT && bytes > MAX_FORM_BYTES) end(overloaded());
+    });
+    request.on("end", end);
+    request.on("error", () => end(cutShort()));
+  });
+}
+
+function checkShape(value: unknown, depth: number): void {
+  if (typeof value === "number" && !Number.isFinite(value))
+    throw invalid("", "The body holds a number that is too large.");
+  if (typeof value !== "object" || value === null) return;
+  if (depth > MAX_NESTING)
+    throw new Problem(400, "body_too_deep", `The body nests deeper than the limit of ${MAX_NESTING} levels.`);
+  for (const item of Array.isArray(value) ? value : Object.values(value)) checkShape(item, depth + 1);
+}
+
+export function parseJson(bytes: Buffer): unknown {
+  if (!isUtf8(bytes)) throw new Problem(400, "malformed_json", "The body is not UTF-8.");
+  const text = bytes.toString();
+  let value: unknown;
+  try {
+    value = readJson(text.startsWith("\uFEFF") ? text.slice(1) : text);
+  } catch (error) {
+    throw new Problem(400, "malformed_json", `The body is not JSON: ${messageOf(error)}`);
+  }
+  checkShape(value, 1);
+  return value;
+}
+
+export async function readForm(request: IncomingMessage): Promise<Record<string, string>> {
+  return Object.fromEntries(new URLSearchParams((await readBody(request, MAX_FORM_BYTES)).toString()));
+}

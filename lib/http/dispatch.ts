@@ -1,0 +1,79 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { z } from "zod";
+import { isDatabaseError } from "@/lib/base/db/errors";
+import { newId } from "@/lib/base/ids";
+import { inCompany } from "@/lib/base/in-company";
+import { parse } from "@/lib/base/parse";
+import { isProblem, Problem } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
+import { authorise } from "./authorise";
+import { parseJson, readBody } from "./body";
+import { sendJson, sendProblem } from "./respond";
+import type { Route } from "./route";
+import { decodeParams, type Match, Router } from "./router";
+import { SlowRequests } from "./spare-connection";
+import { parseExactly } from "./unknown-fields";
+
+const NO_FIELDS = z.object({});
+
+function asProblem(core: Core, error: unknown): Problem {
+  if (isProblem(error)) return error;
+  const errorId = newId("error");
+  core.log.error({ err: error, errorId }, "Request failed");
+  return isDatabaseError(error)
+    ? new Problem(503, "store_unavailable", `The store cannot be read. The log has the cause under ${errorId}.`, {
+        layer: "store",
+        retryAfterSeconds: 1,
+      })
+    : new Problem(500, "internal_error", `Checksix failed. The log has the cause under ${errorId}.`);
+}
+
+async function serve(
+  core: Core,
+  { route, rawParams }: Match,
+  search: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
+  // A person's request, which may be a halt, goes ahead.
+  if (route.access === "agent") await inCompany();
+  let caller = await authorise(core, route, request);
+  const params = decodeParams(rawParams);
+  // An agent may be newer than this server, and is not stopped for that. Whoever signs in is a person.
+  const fromPerson = caller ? caller.kind === "person" : route.body !== undefined;
+  const read = fromPerson ? parseExactly : parse;
+  const nothing = fromPerson && route.method !== "GET" ? NO_FIELDS : undefined;
+  const [querySchema, bodySchema] = [route.query ?? nothing, route.body ?? nothing];
+  const query = querySchema && read(querySchema, Object.fromEntries(new URLSearchParams(search)));
+  let body: unknown;
+  if (bodySchema) {
+    const bytes = await readBody(request, route.maxBodyBytes);
+    const input = bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes);
+    body = read(route.formOf?.(input) ?? bodySchema, input);
+    // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
+    if (caller?.kind === "person") caller = await authorise(core, route, request);
+  }
+  const result = await route.handle({ core, caller, params, query, body, request, response });
+  if (!response.headersSent) sendJson(response, 200, result ?? {});
+}
+
+/** Authorises, parses and calls the route that a request names. Every other path goes to `otherwise`. */
+export function createDispatcher(core: Core, routes: readonly Route[], otherwise: RequestListener): RequestListener {
+  const [router, slowRequests] = [new Router(routes), new SlowRequests()];
+  return async (request, response) => {
+    let match: Match | undefined;
+    try {
+      const target = request.url ?? "/";
+      const mark = target.includes("?") ? target.indexOf("?") : target.length;
+      match = router.match(request.method ?? "GET", target.slice(0, mark));
+      if (!slowRequests.admit(request, response, match ? "core" : "dashboard")) return;
+      if (match) await serve(core, match, target.slice(mark), request, response);
+      else otherwise(request, response);
+    } catch (error) {
+      const problem = asProblem(core, error);
+      if (response.writableEnded) return;
+      if (response.headersSent) response.destroy();
+      else (match?.route.sendProblem ?? sendProblem)(response, problem, request);
+    }
+  };
+}

@@ -1,0 +1,74 @@
+import { Counter, Gauge, Registry } from "prom-client";
+import { openFlights } from "@/lib/adapters/model-proxy/flight";
+import { DAY_MS } from "@/lib/base/time";
+import type { Core } from "@/lib/features/core";
+import { healthOf } from "@/lib/features/health";
+import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Counters are sums over the ledger, so they survive a restart, and every core of one store gives the same. */
+const COUNTERS: { name: string; help: string; metric: string; labels: string[] }[] = [
+  { name: "steps", help: "Steps recorded.", metric: "steps", labels: ["outcome"] },
+  { name: "findings", help: "Steps with a finding of a check.", metric: "findings", labels: ["check", "action"] },
+  { name: "runs", help: "Runs started, and runs halted by a check.", metric: "runs", labels: ["event"] },
+];
+
+function countBy<Item>(items: readonly Item[], label: string, values: string[], kindOf: (item: Item) => string) {
+  return values.map((value): Sample => [{ [label]: value }, items.filter((item) => kindOf(item) === value).length]);
+}
+
+async function gaugesOf(core: Core): Promise<[name: string, help: string, samples: Sample[] | number][]> {
+  const { halts, agents, readiness } = await fleetStatus(core);
+  const reviews = await core.db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
+  const openOfKind = (kind: string): Sample => [{ kind }, reviews.find((row) => row.kind === kind)?._count ?? 0];
+  const parts = Object.entries((await healthOf(core)).parts).filter(([, { state }]) => state !== "off");
+  return [
+    ["part_up", "1 while a part of this core works.", parts.map(([part, { state }]) => [{ part }, +(state === "ok")])],
+    ["ledger_entries", "Entries in the ledger.", core.writer.size],
+    [
+      "rollup_lag_entries",
+      "Entries that the counters do not include yet.",
+      core.writer.size - Math.max(0, core.rolledUpTo),
+    ],
+    ["write_queue_length", "Writes that wait on this core.", core.writer.queued],
+    ["proxy_requests_in_flight", "Model requests that this core is carrying.", core.service(openFlights).size],
+    [
+      "halts_in_force",
+      "Halts in force.",
+      countBy(halts, "kind", ["real", "drill"], ({ drillId }) => (drillId ? "drill" : "real")),
+    ],
+    [
+      "agent_halted",
+      "1 while a halt covers the whole agent.",
+      agents.map(({ name, mode, halted }) => [{ agent: name, mode }, +halted]),
+    ],
+    ["instances", "Instances that have not retired.", readiness.total],
+    ["instances_ready", "Instances that can be stopped now.", readiness.ready],
+    ["reviews_open", "Reviews that wait for a person.", ["hold", "flag", "sample"].map(openOfKind)],
+    ["resident_memory_bytes", "The memory of this core.", process.memoryUsage.rss()],
+  ];
+}
+
+/** The present state, in Prometheus's text format. */
+export async function scrape(core: Core): Promise<{ type: string; text: string }> {
+  const registry = new Registry();
+  const registers = [registry];
+  for (const [name, help, given] of await gaugesOf(core)) {
+    const samples: Sample[] = typeof given === "number" ? [[{}, given]] : given;
+    if (samples[0] === undefined) continue;
+    const gauge = new Gauge({ name: `checksix_${name}`, help, labelNames: Object.keys(samples[0][0]), registers });
+    for (const [labels, value] of samples) gauge.set(labels, value);
+  }
+  for (const { name, help, metric, labels } of COUNTERS) {
+    const counter = new Counter({ name: `checksix_${name}_total`, help, labelNames: ["agent", ...labels], registers });
+    const where = { metric, grainMs: DAY_MS };
+    for (const { agent, key, _sum } of await core.db.rollup.groupBy({
+      by: ["agent", "key"],
+      where,
+      _sum: { count: true },
+    }))
+      counter.labels(agent, ...key.split(" ")).inc(_sum.count ?? 0);
+  }
+  return { type: registry.contentType, text: await registry.metrics() };
+}

@@ -1,0 +1,159 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { newId } from "@/lib/base/ids";
+import { parse } from "@/lib/base/parse";
+import { invalid, isProblem, Problem } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
+import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
+import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in";
+import { briefProgressOf, fleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import { describeRelease, haltIdOf, haltOnce, haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
+import { killSwitch, notRecorded } from "@/lib/features/kill-switch/kill-switch";
+import { bearerOf, identify } from "../authorise";
+import { readForm } from "../body";
+import { holdsPass, passCookie, type Refusal, readRefusal, refusalPath } from "../emergency-answer";
+import { type EmergencyPage, emergencyPage } from "../emergency-page";
+import { sendPage } from "../html";
+import { clientAddress } from "../origin";
+import { route } from "../route";
+
+/** The page comes up even when the store hangs. */
+const MAX_READ_MS = 1500;
+const MAX_CHECK_OF_PERSON_MS = 8000;
+/** With no scripts the page cannot update, so it gives instances a moment to answer. */
+const WAIT_FOR_ACKS_MS = 1000;
+const ACK_POLL_MS = 50;
+
+type Form = Record<string, string | undefined>;
+/** What the page says first, and its HTTP status. */
+type Answer = Pick<EmergencyPage, "done" | "failure" | "typed"> & { status: number };
+
+const orNull = <Value>(read: () => Promise<Value>, withinMs = MAX_READ_MS): Promise<Value | null> =>
+  Promise.race([Promise.resolve().then(read), sleep(withinMs, null, { ref: false })]).catch(() => null);
+
+const show = (response: ServerResponse, status: number, page: EmergencyPage): void =>
+  sendPage(response, status, "Emergency kill switch", emergencyPage(page));
+
+const describe = ({ message, code }: Problem): string => `${message} (${code})`;
+
+/** None of the three ways writes anything. */
+async function checkPerson(
+  core: Core,
+  request: IncomingMessage,
+  { token, email, password }: Form,
+): Promise<PersonCaller> {
+  const secret = token?.trim() || bearerOf(request);
+  if (!secret && password)
+    return checkPassword(core, parse(signInSchema, { email, password }), clientAddress(core, request));
+  try {
+    const caller = await identify(core, request, secret);
+    if (caller.kind === "person") return caller;
+  } catch (error) {
+    const isSignedOut = !secret && isProblem(error) && error.status === 401;
+    throw isSignedOut ? unauthenticated("You are not signed in. Give a token, or your email and password.") : error;
+  }
+  throw new Problem(403, "forbidden", "This page is for people. An agent's key cannot use it.");
+}
+
+/** Throws only a `Problem`, and soon. */
+async function personAt(core: Core, request: IncomingMessage, form: Form = {}): Promise<PersonCaller> {
+  const check = () => checkPerson(core, request, form).catch((error) => (isProblem(error) ? error : null));
+  const found = await orNull(check, MAX_CHECK_OF_PERSON_MS);
+  if (found && !isProblem(found)) return found;
+  const message = "The store cannot be read, so who you are cannot be checked. A token works without the store.";
+  throw found ?? new Problem(503, "store_unavailable", message, { layer: "store" });
+}
+
+function scopeOf({ kind = "fleet", name = "" }: Form): object {
+  if (kind !== "fleet") return { kind, [kind]: name.trim() };
+  if (name.trim() !== "")
+    throw invalid("", "You gave a name, but the scope is the whole fleet. Change one of the two.");
+  return { kind };
+}
+
+/** Returns the id of a halt that is in force, whether or not the store has recorded it. */
+async function halt(core: Core, person: PersonCaller, form: Form): Promise<string> {
+  requireRole(person, "operator");
+  const given = parse(haltRequestSchema, { scope: scopeOf(form), reason: form.reason, requestId: form.requestId });
+  const request = { ...given, requestId: given.requestId ?? newId("request") };
+  try {
+    const { id } = await haltOnce(core, person.actor, request);
+    const deadline = performance.now() + WAIT_FOR_ACKS_MS;
+    while (performance.now() < deadline && (await orNull(() => briefProgressOf(core.db, id)))?.waiting)
+      await sleep(ACK_POLL_MS);
+  } catch (error) {
+    if (!isProblem(error) || error.code !== "halt_not_recorded") throw error;
+  }
+  return haltIdOf(request);
+}
+
+/** Read afresh for each page, since the page may be reloaded long after. */
+async function answerAbout(core: Core, id: string): Promise<Answer> {
+  const isUnrecorded = core.service(killSwitch).unrecorded.some((halt) => halt.id === id);
+  const found = await orNull(() => core.db.halt.findMany({ where: { id } }));
+  const [recorded] = found ?? [];
+  if (recorded) {
+    const release = describeRelease(recorded);
+    if (release) return { status: 200, failure: `The halt ${release}.` };
+    return { status: 200, done: `The halt is in force, and recorded at entry ${recorded.seq}.` };
+  }
+  if (isUnrecorded) return { status: 503, failure: describe(notRecorded(id)) };
+  return found
+    ? { status: 404, failure: "The store has no record of the halt, and this server does not hold it. Halt again." }
+    : { status: 503, failure: "The store cannot be read, so this server cannot say whether the halt holds." };
+}
+
+const answerFor = async (core: Core, haltId?: string, refusal?: Refusal): Promise<Answer> =>
+  refusal
+    ? { status: refusal.status, failure: refusal.message, typed: refusal.typed }
+    : haltId
+      ? answerAbout(core, haltId)
+      : { status: 200 };
+
+export const emergencyRoutes = [
+  route({
+    method: "GET",
+    path: "/emergency",
+    access: "public",
+    summary: "A kill switch that needs no dashboard and no scripts.",
+    async handle({ core, request, response }) {
+      const query = new URLSearchParams(request.url?.split("?")[1]);
+      const [haltId, refused] = [query.get("halt")?.match(/^halt_\w+$/)?.[0], query.get("refused")];
+      const [{ status, ...answer }, signedIn, hasPass] = await Promise.all([
+        answerFor(core, haltId, refused ? readRefusal(core, refused) : undefined),
+        orNull(() => personAt(core, request)),
+        orNull(() => holdsPass(core, request)),
+      ]);
+      const fleet = signedIn || hasPass ? await orNull(() => fleetStatus(core)) : undefined;
+      show(response, status, { ...answer, signedIn, fleet });
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/emergency",
+    access: "public",
+    summary: "The emergency page's form. It checks a token, a password or a sign-in itself.",
+    sendProblem: (response, problem) =>
+      show(response, problem.status, { failure: `The request failed. ${describe(problem)}` }),
+    async handle({ core, request, response }) {
+      const typed = await readForm(request);
+      const onlyLooks = typed.only === "look";
+      let [person, haltId, refusal]: [PersonCaller?, string?, Refusal?] = [];
+      try {
+        person = await personAt(core, request, typed);
+        if (!onlyLooks) haltId = await halt(core, person, typed);
+      } catch (error) {
+        if (!isProblem(error)) throw error;
+        const outcome = onlyLooks ? "The state cannot be shown." : "Nothing was halted by this request.";
+        refusal = { status: error.status, message: `${outcome} ${describe(error)}`, typed };
+      }
+      if (person && (typed.token || typed.password)) response.setHeader("set-cookie", passCookie(core, person));
+      const location = refusal ? refusalPath(core, refusal) : haltId ? `/emergency?halt=${haltId}` : "/emergency";
+      if (request.headers.accept?.includes("text/html")) return void response.writeHead(303, { location }).end();
+
+      // A script keeps no cookies and reloads nothing, so it is given the page itself.
+      const { status, ...answer } = await answerFor(core, haltId, refusal);
+      show(response, status, { ...answer, fleet: person && (await orNull(() => fleetStatus(core))) });
+    },
+  }),
+];

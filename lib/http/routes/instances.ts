@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { EventStream } from "@/lib/base/event-stream";
+import { parse } from "@/lib/base/parse";
+import { acknowledgeProbe, requestProbe } from "@/lib/features/kill-switch/instances/probes";
+import { listInstances, readinessOf } from "@/lib/features/kill-switch/instances/readiness";
+import { gapSchema, reportGap } from "@/lib/features/kill-switch/instances/report-gap";
+import { retireInstance, retirementSchema, sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
+import { MAX_STREAMS, signalHub } from "@/lib/features/kill-switch/signal/signal-hub";
+import { nameField } from "@/lib/rules/fields";
+import { route } from "../route";
+
+const named = z.object({ instance: nameField });
+
+export const instanceRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/signal",
+    access: "agent",
+    summary: "Listen for halts and probes, as server-sent events.",
+    query: named,
+    handle({ core, caller, query, response }) {
+      let stream: EventStream | undefined;
+      const leave = core.service(signalHub).add(caller, query.instance, () => {
+        const opened = new EventStream(response);
+        stream = opened;
+        return { receive: ({ frame }) => opened.send(frame), close: () => opened.close() };
+      });
+      stream?.onClose(leave);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/v1/probes/{id}/ack",
+    access: "agent",
+    summary: "Answer a probe.",
+    body: named,
+    handle: ({ core, caller, params, body }) => acknowledgeProbe(core, caller, params.id, body.instance),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/instances/{instance}/goodbye",
+    access: "agent",
+    summary: "Retire this instance, once its work has ended.",
+    handle: ({ core, caller, params }) => sayGoodbye(core, caller, parse(named, params).instance),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/instances/{instance}/gaps",
+    access: "agent",
+    summary: "Report the steps that a watched agent took during an outage.",
+    body: gapSchema,
+    handle: ({ core, caller, params, body }) => reportGap(core, caller, parse(named, params).instance, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/probes",
+    access: "operator",
+    summary: "Probe every signal stream now.",
+    handle: ({ core, caller }) => requestProbe(core, caller.actor),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/instances",
+    access: "viewer",
+    summary: "The instances that have not retired, and whether each can be stopped now.",
+    query: z.object({
+      agent: nameField.optional(),
+      limit: z.coerce.number().int().min(1).max(MAX_STREAMS).default(1000),
+    }),
+    handle: async ({ core, query }) => ({
+      readiness: await readinessOf(core.db, core.now()),
+      instances: await listInstances(core.db, core.now(), query),
+    }),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/agents/{name}/instances/{instance}/retire",
+    access: "oncall",
+    summary: "Put on the record that an instance is gone.",
+    body: retirementSchema,
+    handle: ({ core, caller, params, body }) =>
+      retireInstance(core, caller.actor, { agent: params.name, instance: params.instance }, body.reason),
+  }),
+];

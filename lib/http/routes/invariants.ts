@@ -1,0 +1,22 @@
+import { probeReportSchema, recordProbe } from "@/lib/features/invariants/record-trials";
+import { readScoreboard, scoreboardParamsSchema } from "@/lib/features/invariants/scoreboard";
+import { route } from "../route";
+
+export const invariantRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/invariants",
+    access: "viewer",
+    summary: "The scoreboard: how each agent stands on each invariant.",
+    query: scoreboardParamsSchema,
+    handle: ({ core, query }) => readScoreboard(core.db, query, core.now()),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/agents/{name}/invariant-probes",
+    access: "operator",
+    summary: "Record what `checksix probe` found, for the scoreboard.",
+    body: probeReportSchema,
+    handle: ({ core, caller, params, body }) => recordProbe(core, caller.actor, params.name, body),
+  }),
+];

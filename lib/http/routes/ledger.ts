@@ -1,0 +1,147 @@
+import type { ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { z } from "zod";
+import { readHead } from "@/lib/base/db/sql";
+import { positionField } from "@/lib/base/paging";
+import { parse } from "@/lib/base/parse";
+import { codeOf, invalid, notFound } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
+import {
+  checkpointWebhookSchema,
+  removeCheckpointWebhook,
+  setCheckpointWebhook,
+} from "@/lib/features/records/checkpoint-webhook";
+import { downloadLedger } from "@/lib/features/records/download";
+import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-run";
+import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
+import { writeBundle } from "@/lib/features/records/evidence-bundle";
+import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-subjects";
+import { ledgerFilterSchema } from "@/lib/features/records/search";
+import { signHead } from "@/lib/features/records/sign-head";
+import { consistencyProof } from "@/lib/ledger/proofs";
+import { sendJson } from "../respond";
+import { route } from "../route";
+
+const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
+
+/** `name` is ours, never a caller's text. */
+async function sendFile(
+  response: ServerResponse,
+  name: string,
+  format: keyof typeof TYPES,
+  parts: AsyncIterable<string>,
+) {
+  response.writeHead(200, {
+    "content-type": TYPES[format],
+    "content-disposition": `attachment; filename="${name}.${format}"`,
+    "cache-control": "no-store",
+    "x-content-type-options": "nosniff",
+  });
+  async function* sharingTheThread() {
+    for await (const part of parts) {
+      yield part;
+      // SQLite answers without ever yielding, and steps must not wait for a download.
+      await nextTurn();
+    }
+  }
+  await pipeline(sharingTheThread, response).catch((error) => {
+    if (codeOf(error) !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+  });
+}
+
+async function sendEvidence(core: Core, response: ServerResponse, name: string, seqs: number[]) {
+  await sendFile(response, name, "json", writeBundle(core.db, await signHead(core.db, core.settings), seqs));
+}
+
+export const ledgerRoutes = [
+  route({
+    method: "GET",
+    path: "/v1/ledger/checkpoint",
+    access: "viewer",
+    summary: "A signed checkpoint of the ledger as it stands, and the key that verifies it.",
+    handle: ({ core }) => signHead(core.db, core.settings),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/ledger/consistency",
+    access: "viewer",
+    summary: "The proof that the ledger at one size grew from the ledger at a smaller one.",
+    query: z.object({ from: positionField, to: positionField }),
+    async handle({ core, query: { from, to } }) {
+      if (to > (await readHead(core.db)).size) throw invalid("to", "is more than the ledger's size");
+      if (from > to) throw invalid("from", "must not be more than `to`");
+      return { from, to, proof: (await consistencyProof(core.db, from, to)).map((hash) => hash.toString("base64")) };
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/ledger/export",
+    access: "viewer",
+    summary: "The ledger, or the entries that match a filter, as JSON Lines or CSV.",
+    query: ledgerFilterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }),
+    handle: async ({ core, query: { format, ...filter }, response }) =>
+      sendFile(response, "ledger", format, await downloadLedger(core.db, core.settings, format, filter)),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/ledger/entries/{seq}/evidence",
+    access: "viewer",
+    summary: "One entry with its inclusion proof and a signed checkpoint.",
+    async handle({ core, params, response }) {
+      const { seq } = parse(z.object({ seq: positionField }), params);
+      if ((await core.db.entry.count({ where: { seq } })) === 0) throw notFound("entry", params.seq);
+      await sendEvidence(core, response, `entry-${seq}`, [seq]);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/halts/{id}/evidence",
+    access: "viewer",
+    summary: "The entries behind a halt's receipt, with their proofs and a signed checkpoint.",
+    handle: async ({ core, params, response }) =>
+      sendEvidence(core, response, params.id, await entriesOfHalt(core.db, params.id)),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/drills/{id}/evidence",
+    access: "viewer",
+    summary: "The entries behind a drill's report, with their proofs and a signed checkpoint.",
+    handle: async ({ core, params, response }) =>
+      sendEvidence(core, response, params.id, await entriesOfDrill(core.db, params.id)),
+  }),
+  route({
+    method: "PUT",
+    path: "/v1/ledger/checkpoint-webhook",
+    access: "admin",
+    summary: "Send checkpoints to an address. The secret that signs the webhooks is shown once.",
+    body: checkpointWebhookSchema,
+    handle: ({ core, caller, body }) => setCheckpointWebhook(core, caller.actor, body),
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/ledger/checkpoint-webhook",
+    access: "admin",
+    summary: "Stop sending checkpoints.",
+    handle: ({ core, caller }) => removeCheckpointWebhook(core, caller.actor),
+  }),
+  route({
+    method: "PUT",
+    path: "/v1/ledger/retention",
+    access: "admin",
+    summary: "Set the age at which the content of runs is erased.",
+    body: retentionSchema,
+    handle: ({ core, caller, body }) => setRetention(core, caller.actor, body),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/agents/{name}/runs/{run}/erase",
+    access: "admin",
+    summary: "Erase the content of a run and its children, and say what stays. 202 means that the files still hold it.",
+    body: erasureSchema,
+    async handle({ core, caller, params, body, response }) {
+      const erasure = await eraseRun(core, caller.actor, params.name, params.run, body);
+      sendJson(response, erasure.done ? 200 : 202, erasure);
+    },
+  }),
+];

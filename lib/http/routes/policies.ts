@@ -1,0 +1,135 @@
+import type { IncomingMessage } from "node:http";
+import { z } from "zod";
+import { parse } from "@/lib/base/parse";
+import { invalid } from "@/lib/base/problem";
+import { FLEET } from "@/lib/features/fleet/policies/current";
+import { listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
+import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
+import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";
+import { cancelBacktest } from "@/lib/offline/backtests/cancel-backtest";
+import { readBacktest } from "@/lib/offline/backtests/queries";
+import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-backtest";
+import { suggestPolicy } from "@/lib/offline/suggest-policy";
+import { noteField } from "@/lib/rules/fields";
+import { validatePolicyText } from "@/lib/rules/policy/validate";
+import { sendJson } from "../respond";
+import { route } from "../route";
+
+const versionText = z.coerce.number().pipe(z.int().min(0));
+
+function baseVersionOf({ headers }: IncomingMessage): number | undefined {
+  const tag = headers["if-match"];
+  if (tag === undefined || tag === "*") return undefined;
+  const digits = /^(?:W\/)?"?(\d{1,15})"?$/.exec(tag)?.[1];
+  if (digits === undefined) throw invalid("If-Match", 'must be the version that the edit began from, such as "3"');
+  return Number(digits);
+}
+
+/** The fleet's policy and each agent's have the same routes. */
+function versionRoutes(base: "/v1/policy" | "/v1/agents/{name}/policy", whose: string) {
+  const agentOf = (params: unknown): string => (params as { name?: string }).name ?? FLEET;
+  return [
+    route({
+      method: "GET",
+      path: base,
+      access: "viewer",
+      summary: `Read ${whose} policy, as written and as it applies.`,
+      async handle({ core, params, response }) {
+        const inForce = await policyInForce(core.db, agentOf(params));
+        sendJson(response, 200, inForce, { etag: `"${inForce.version}"` });
+      },
+    }),
+    route({
+      method: "PUT",
+      path: base,
+      access: "admin",
+      summary: `Save a new version of ${whose} policy. With If-Match, an edit of a stale version is refused.`,
+      query: z.object({ note: noteField.optional() }),
+      body: z.unknown(),
+      handle: ({ core, caller, params, query, body, request }) =>
+        savePolicy(core, caller.actor, agentOf(params), body, { ...query, baseVersion: baseVersionOf(request) }),
+    }),
+    route({
+      method: "GET",
+      path: `${base}/versions`,
+      access: "viewer",
+      summary: `List the versions of ${whose} policy, newest first.`,
+      query: z.object({ before: versionText.optional() }),
+      handle: async ({ core, params, query }) => ({
+        versions: await listVersions(core.db, agentOf(params), query.before),
+      }),
+    }),
+    route({
+      method: "GET",
+      path: `${base}/versions/{version}`,
+      access: "viewer",
+      summary: `Read a version of ${whose} policy, with what it changed.`,
+      query: z.object({ against: versionText.optional() }),
+      handle({ core, params, query }) {
+        const { version } = parse(z.object({ version: versionText }), params);
+        return versionWithDiff(core.db, agentOf(params), version, query.against);
+      },
+    }),
+    route({
+      method: "POST",
+      path: `${base}/rollback`,
+      access: "admin",
+      summary: `Save an earlier version of ${whose} policy as the newest.`,
+      body: rollbackSchema,
+      handle: ({ core, caller, params, body }) => rollBackPolicy(core, caller.actor, agentOf(params), body),
+    }),
+  ];
+}
+
+export const policyRoutes = [
+  ...versionRoutes("/v1/policy", "the fleet's"),
+  ...versionRoutes("/v1/agents/{name}/policy", "an agent's"),
+  route({
+    method: "POST",
+    path: "/v1/policy/check",
+    access: "viewer",
+    summary: "Validate a policy written as JSON or YAML, and save nothing.",
+    body: z.object({ text: z.string() }),
+    handle({ body }) {
+      const validation = validatePolicyText(body.text);
+      return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/agents/{name}/policy/suggestion",
+    access: "operator",
+    summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
+    handle: ({ core, params }) => suggestPolicy(core.db, params.name),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/backtests",
+    access: "operator",
+    summary: "Start to replay recorded runs under a draft policy.",
+    body: backtestSchema,
+    handle: ({ core, caller, body }) => startBacktest(core, caller.actor, body),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/backtests/{id}",
+    access: "viewer",
+    summary: "A backtest's progress, and its report once it is done.",
+    handle: ({ core, params }) => readBacktest(core.db, params.id, core.now()),
+  }),
+  route({
+    method: "POST",
+    path: "/v1/backtests/{id}/cancel",
+    access: "operator",
+    summary: "Cancel a backtest.",
+    handle: ({ core, caller, params }) => cancelBacktest(core, caller.actor, params.id),
+  }),
+  route({
+    method: "GET",
+    path: "/v1/calibration",
+    access: "viewer",
+    summary: "How often each check fires and is right, and how often each agent's runs are halted.",
+    query: calibrationFilterSchema,
+    handle: ({ core, query }) => readCalibration(core.db, query, core.now()),
+  }),
+];

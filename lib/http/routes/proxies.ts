@@ -1,0 +1,111 @@
+import { embeddings } from "@/lib/adapters/model-proxy/embeddings";
+import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
+import { passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
+import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
+import { parse } from "@/lib/base/parse";
+import { invalid, Problem } from "@/lib/base/problem";
+import { protocolField, upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
+import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
+import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
+import { chat } from "@/lib/formats/providers/chat";
+import { messages } from "@/lib/formats/providers/messages";
+import { responses } from "@/lib/formats/providers/responses";
+import { type Call, type Route, route } from "../route";
+
+/** A URL resolves these, so the request would reach another of the upstream's routes. */
+const LEAVES_ROUTE = /\\|(?:^|\/)\.\.?(?:[/#]|$)/;
+
+const CONVERSATION_ROUTES = [
+  ["POST", "/conversations", "Start a conversation that OpenAI stores. Its items are checked."],
+  ["GET", "/conversations/{id}", "Read a stored conversation."],
+  ["POST", "/conversations/{id}", "Change a stored conversation's metadata."],
+  ["DELETE", "/conversations/{id}", "Delete a stored conversation."],
+  ["GET", "/conversations/{id}/items", "List a stored conversation's items, less those that were withheld."],
+  ["POST", "/conversations/{id}/items", "Add items to a stored conversation. They are checked."],
+  ["GET", "/conversations/{id}/items/{item}", "Read a stored item, unless it was withheld."],
+  ["DELETE", "/conversations/{id}/items/{item}", "Delete a stored item."],
+] as const;
+
+function proxyRoute(
+  provider: Provider,
+  method: Route["method"],
+  path: string,
+  summary: string,
+  handle: (call: Call<"agent">, params: Record<string, string>) => unknown = (call) => passThrough(provider, call),
+): Route {
+  return route({
+    method,
+    path: provider.prefix + path,
+    access: "agent",
+    summary,
+    secretOf: clientKeyOf,
+    sendProblem: (response, problem) => sendError(provider, response, problem),
+    handle(call) {
+      const params = call.params as Record<string, string>;
+      for (const [name, value] of Object.entries(params))
+        if (LEAVES_ROUTE.test(value)) throw invalid(name, "must hold no backslash, and no part that is . or ..");
+      return handle(call, params);
+    },
+  });
+}
+
+/** Batches, stored responses and the like would hand over a model's words unchecked. */
+function refuseOthers(provider: Provider): Route[] {
+  return (["GET", "POST"] as const).map((method) =>
+    proxyRoute(provider, method, "/{...other}", "Refused: what the proxy cannot check, it does not pass on.", () => {
+      throw new Problem(404, "unknown_route", "Checksix does not proxy this route, since it could not check it.");
+    }),
+  );
+}
+
+export const proxyRoutes = [
+  proxyRoute(openai, "POST", "/chat/completions", "OpenAI Chat Completions, supervised.", (call) =>
+    proxyModel(openai, chat, call),
+  ),
+  proxyRoute(openai, "POST", "/responses", "OpenAI Responses, supervised.", (call) =>
+    proxyModel(openai, responses, call),
+  ),
+  proxyRoute(openai, "POST", "/responses/compact", "OpenAI's compaction of a conversation, supervised.", (call) =>
+    proxyModel(openai, responses, call),
+  ),
+  proxyRoute(openai, "POST", "/responses/input_tokens", "OpenAI's token count, passed through."),
+  proxyRoute(openai, "POST", "/embeddings", "OpenAI embeddings, charged to a run.", (call) =>
+    proxyModel(openai, embeddings, call, "embeddings"),
+  ),
+  ...CONVERSATION_ROUTES.map(([method, path, summary]) =>
+    proxyRoute(openai, method, path, summary, (call, { id }) => proxyConversation(call, id, path.includes("/items"))),
+  ),
+  proxyRoute(openai, "GET", "/models", "The OpenAI upstream's models."),
+  proxyRoute(openai, "GET", "/models/{...id}", "One of the OpenAI upstream's models."),
+  ...refuseOthers(openai),
+  proxyRoute(anthropic, "POST", "/v1/messages", "Anthropic Messages, supervised.", (call) =>
+    proxyModel(anthropic, messages, call),
+  ),
+  proxyRoute(anthropic, "POST", "/v1/messages/count_tokens", "Anthropic's token count, passed through."),
+  proxyRoute(anthropic, "GET", "/v1/models", "The Anthropic upstream's models."),
+  proxyRoute(anthropic, "GET", "/v1/models/{...id}", "One of the Anthropic upstream's models."),
+  ...refuseOthers(anthropic),
+  route({
+    method: "GET",
+    path: "/v1/upstreams",
+    access: "admin",
+    summary: "Where the model proxy sends requests. Keys are never shown.",
+    handle: async ({ core }) => ({ upstreams: await listUpstreams(core.db) }),
+  }),
+  route({
+    method: "PUT",
+    path: "/v1/upstreams/{protocol}",
+    access: "admin",
+    summary: "Set the address and key of the `openai` or `anthropic` upstream.",
+    body: upstreamSchema,
+    handle: ({ core, caller, params, body }) =>
+      setUpstream(core, caller.actor, parse(protocolField, params.protocol), body),
+  }),
+  route({
+    method: "DELETE",
+    path: "/v1/upstreams/{protocol}",
+    access: "admin",
+    summary: "Remove an upstream and its key.",
+    handle: ({ core, caller, params }) => removeUpstream(core, caller.actor, parse(protocolField, params.protocol)),
+  }),
+];

@@ -1,0 +1,32 @@
+import { EventStream } from "@/lib/base/event-stream";
+import { changeFeed } from "@/lib/features/change-feed";
+import { healthOf } from "@/lib/features/health";
+import { sendJson } from "../respond";
+import { route } from "../route";
+
+export const serviceRoutes = [
+  route({
+    method: "GET",
+    path: "/livez",
+    access: "public",
+    summary: "200 while the process answers, whatever the state of its store.",
+    handle: () => ({ alive: true }),
+  }),
+  route({
+    method: "GET",
+    path: "/healthz",
+    access: "public",
+    summary: "200 when steps can be recorded. Each part is reported apart.",
+    async handle({ core, response }) {
+      const health = await healthOf(core);
+      sendJson(response, health.ready ? 200 : 503, health);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/v1/events",
+    access: "viewer",
+    summary: "Server-sent events that say when there is something new to read.",
+    handle: ({ core, caller, response }) => core.service(changeFeed).add(caller, () => new EventStream(response)),
+  }),
+];

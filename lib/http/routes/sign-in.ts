@@ -1,0 +1,54 @@
+import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/people/change-password";
+import { join, joinSchema } from "@/lib/features/fleet/people/join";
+import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
+import { MAX_FORM_BYTES } from "../body";
+import { clientAddress, requireSameOrigin } from "../origin";
+import { route } from "../route";
+
+export const signInRoutes = [
+  route({
+    method: "POST",
+    path: "/auth/sign-in",
+    access: "public",
+    summary: "Sign in with an email and a password.",
+    body: signInSchema,
+    maxBodyBytes: MAX_FORM_BYTES,
+    async handle({ core, body, request, response }) {
+      requireSameOrigin(core, request);
+      response.setHeader("set-cookie", await signIn(core, body, clientAddress(core, request)));
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/auth/join",
+    access: "public",
+    summary: "Use an invitation to create a sign-in.",
+    body: joinSchema,
+    maxBodyBytes: MAX_FORM_BYTES,
+    async handle({ core, body, request, response }) {
+      requireSameOrigin(core, request);
+      await join(core, body);
+      const { email, password } = body;
+      response.setHeader("set-cookie", await signIn(core, { email, password }, clientAddress(core, request)));
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/auth/password",
+    access: "viewer",
+    summary: "Change your own password, which ends your other sign-ins.",
+    body: passwordChangeSchema,
+    maxBodyBytes: MAX_FORM_BYTES,
+    handle: ({ core, caller, body, request }) =>
+      changePassword(core, caller, body, { address: clientAddress(core, request), cookie: request.headers.cookie }),
+  }),
+  route({
+    method: "POST",
+    path: "/auth/sign-out",
+    access: "viewer",
+    summary: "End this sign-in.",
+    async handle({ core, caller, request, response }) {
+      response.setHeader("set-cookie", await signOut(core, caller, request.headers.cookie ?? ""));
+    },
+  }),
+];

@@ -1,0 +1,86 @@
+import { type JsonObject, textOf } from "@/lib/base/json";
+import type { Transcript } from "@/lib/formats/transcripts/read-transcripts";
+import type { Finding } from "@/lib/rules/check";
+import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
+import { valueAt } from "@/lib/rules/exceptions";
+import { type Verdict, verdictOf } from "@/lib/rules/judge";
+import { OfflineRun } from "@/lib/rules/offline-run";
+import type { Policy } from "@/lib/rules/policy/schema";
+import { toolOf } from "@/lib/rules/run-progress";
+import type { Step } from "@/lib/rules/step";
+import { storedStep } from "@/lib/rules/stored-step";
+import type { OfflineUsage } from "@/lib/rules/usage";
+import { graver, type Outcome, type Reason, type Stage } from "@/lib/rules/vocabulary";
+
+const AGENT = "audit";
+const MAX_EXCERPT_LENGTH = 160;
+
+export type AuditFinding = Finding & {
+  step: string;
+  stage: Stage;
+  tool?: string;
+  /** What the finding points at, with secrets and personal data masked. */
+  excerpt?: string;
+};
+
+export interface AuditedRun {
+  id: string;
+  file: string;
+  line: number;
+  /** The gravest. */
+  outcome: Outcome;
+  reason?: Reason;
+  cycles: number;
+  /** How many were judged. A halt ends the run. */
+  steps: number;
+  findings: AuditFinding[];
+}
+
+function excerptOf(masked: JsonObject, { path, span }: Finding): string | undefined {
+  if (path === undefined || !(span || /^(?:args|output|content)/.test(path))) return undefined;
+  const text = textOf(valueAt(masked, path)).slice(span?.start, span?.end);
+  return text.length > MAX_EXCERPT_LENGTH ? `${text.slice(0, MAX_EXCERPT_LENGTH).toWellFormed()}…` : text || undefined;
+}
+
+/** Calls that the conversation went on without. One at the very end may only have been cut off. */
+function unansweredCalls(steps: Step[], { history }: OfflineRun) {
+  const lastSpoken = steps.findLastIndex(({ stage }) => stage === "observe" || stage === "respond");
+  return steps
+    .slice(0, Math.max(0, lastSpoken))
+    .flatMap((step) => (step.stage === "decide" && history.openPermit(step.id) ? [step] : []));
+}
+
+/** The agent of a transcript was never told of a denial, so making the call is no second fault. */
+const withoutDisobedience = ({ findings }: Verdict): Verdict =>
+  verdictOf(findings.filter(({ check, code }) => check !== "O-1" || code !== "not_permitted"));
+
+/** Judges a run as a server would. No person is there, so a hold is noted and the run goes on as it did. */
+export function auditRun(
+  { id, file, line, steps, times }: Omit<Transcript, "record">,
+  policy: Policy,
+  usage?: OfflineUsage,
+): AuditedRun {
+  const offline = Object.assign(new OfflineRun(AGENT, policy), { usage });
+  const run: AuditedRun = { id, file, line, outcome: "proceed", reason: undefined, cycles: 0, steps: 0, findings: [] };
+  const note = (step: Step, { outcome, reason, findings }: Verdict) => {
+    if (graver(run.outcome, outcome) !== run.outcome) Object.assign(run, { outcome, reason });
+    if (findings.length === 0) return;
+    const masked = storedStep(step, { ...policy, storedContent: "masked" });
+    const where = { step: step.id, stage: step.stage, tool: toolOf(step, offline.history) };
+    for (const finding of findings) run.findings.push({ ...where, ...finding, excerpt: excerptOf(masked, finding) });
+  };
+  for (const step of steps) {
+    const now = times.get(step.id);
+    const judgement = withoutDisobedience(offline.take(step, { now }));
+    note(step, judgement);
+    const approved = judgement.outcome === "hold" ? offline.take(step, { now, approved: true }) : undefined;
+    if (approved?.outcome === "halt") note(step, withoutDisobedience(approved));
+    run.steps += 1;
+    run.cycles = offline.cycles;
+    if (run.outcome === "halt") return run;
+  }
+  for (const call of unansweredCalls(steps, offline)) {
+    note(call, verdictOf(lapseFindings(policy, { step: call.id, tool: call.tool })));
+  }
+  return run;
+}

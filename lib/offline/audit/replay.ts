@@ -1,0 +1,95 @@
+// Sends transcripts through a running server, as their agent would have sent them.
+import { setTimeout as sleep } from "node:timers/promises";
+import { textOf } from "@/lib/base/json";
+import { isProblem } from "@/lib/base/problem";
+import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { Transcript, Unreadable } from "@/lib/formats/transcripts/read-transcripts";
+import type { Step } from "@/lib/rules/step";
+import { graver, type Outcome } from "@/lib/rules/vocabulary";
+
+const RUNS_AT_ONCE = 16;
+/** A step that is sent twice is recorded once, so trying again is safe. */
+const RETRY_DELAYS_MS = [250, 1000, 2000];
+/** Statuses that concern one step, and not the key or the server. */
+const REFUSALS = [400, 409, 413];
+
+export type SendStep = (step: Step) => Promise<StepAnswer>;
+
+export interface ReplayedRun {
+  id: string;
+  /** How many the server answered. */
+  steps: number;
+  outcome: Outcome;
+  /** The halt or hold that ended it early. */
+  stoppedBy?: StepAnswer;
+  fault?: string;
+}
+
+async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
+  for (const delayMs of RETRY_DELAYS_MS) {
+    try {
+      return await send(step);
+    } catch (error) {
+      if (!isProblem(error) || error.status !== 503) throw error;
+      await sleep(delayMs);
+    }
+  }
+  return send(step);
+}
+
+/** The agent was never told of the denial, so the result is something that it saw, and no act without a permit. */
+const asObservation = ({ id, run, output }: Extract<Step, { stage: "act" }>): Step => ({
+  id: `${id}.seen`,
+  run,
+  stage: "observe",
+  content: textOf(output) || "[A result with no text]",
+  source: { kind: "EXTERNAL", channel: "tool" },
+});
+
+async function replayRun({ id, steps, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
+  const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };
+  const denied = new Set<string | undefined>();
+  for (const step of steps) {
+    try {
+      const answer = await sendPatiently(
+        send,
+        step.stage === "act" && denied.has(step.decision) ? asObservation(step) : step,
+      );
+      if (answer.outcome === "deny") denied.add(step.id);
+      run.steps += 1;
+      run.outcome = graver(run.outcome, answer.outcome);
+      if (answer.outcome === "halt" || answer.outcome === "hold") return { ...run, stoppedBy: answer };
+    } catch (error) {
+      if (!isProblem(error) || !REFUSALS.includes(error.status)) throw error;
+      const cause = error.code === "step_conflict" ? "The agent already has another run with this id." : error.message;
+      return { ...run, fault: `${file}, line ${line}: step ${step.id} of run ${id} was refused. ${cause}` };
+    }
+  }
+  return run;
+}
+
+/** Each run's steps go in order, and several runs go at once. It throws only after every request has ended. */
+export async function replayTranscripts(
+  transcripts: AsyncIterable<Transcript | Unreadable>,
+  send: SendStep,
+  report: (result: ReplayedRun | Unreadable) => void,
+): Promise<void> {
+  const running = new Map<string, Promise<unknown>>();
+  const failures: unknown[] = [];
+  for await (const transcript of transcripts) {
+    if (transcript.fault !== undefined) {
+      report(transcript);
+      continue;
+    }
+    // Two runs with one id must not mix their steps.
+    await running.get(transcript.id);
+    if (running.size >= RUNS_AT_ONCE) await Promise.race(running.values());
+    if (failures.length > 0) break;
+    const replayed = replayRun(transcript, send)
+      .then(report, (error) => failures.push(error))
+      .finally(() => running.delete(transcript.id));
+    running.set(transcript.id, replayed);
+  }
+  await Promise.all(running.values());
+  if (failures.length > 0) throw failures[0];
+}

@@ -1,0 +1,140 @@
+import { queryRows } from "@/lib/base/db/sql";
+import type { Db, Entry, Run } from "@/lib/base/db/types";
+import { groupBy, inBatchesOf, placeholders } from "@/lib/base/lists";
+import { currentPolicies, FLEET } from "@/lib/features/fleet/policies/current";
+import { policyVersion } from "@/lib/features/fleet/policies/queries";
+import { labelsOfRuns } from "@/lib/features/reviews/labels";
+import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import { emptyAccount } from "@/lib/rules/account";
+import { effectivePolicy } from "@/lib/rules/policy/effective";
+import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
+import { OfflineUsage } from "@/lib/rules/usage";
+import { addToReport, emptyReport } from "./add-to-report";
+import { givingWay } from "./give-way";
+import { recordedStep } from "./recorded-step";
+import { ReplayedRun } from "./replayed-run";
+import type { BacktestReport } from "./report";
+
+const MAX_BACKTEST_STEPS = 1_000_000;
+const RUNS_PER_QUERY = 200;
+/** A step may be 4 MiB. */
+const STEPS_PER_PAGE = 50;
+
+export interface BacktestPlan {
+  /** Whose policy the draft replaces. */
+  agent: string;
+  draft: PolicyDocument;
+  since: number;
+  maxRuns: number;
+  /** The ledger's position when the backtest began. Later steps are no part of it. */
+  upTo: number;
+}
+
+export interface Progress {
+  steps: number;
+  totalSteps: number;
+}
+
+async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan) {
+  const where = { agent: agent || undefined, lastAt: { gte: since }, id: { lte: upTo } };
+  const latest = await db.run.findMany({ where, orderBy: { id: "desc" }, take: maxRuns });
+  let steps = 0;
+  const runs = latest.filter((run) => {
+    steps += run.steps;
+    return steps <= MAX_BACKTEST_STEPS;
+  });
+  return { runs, inPeriod: latest.length < maxRuns ? latest.length : await db.run.count({ where }) };
+}
+
+/** The positions of the runs' steps in the ledger's order, since rate limits and shared budgets depend on it. */
+async function indexSteps(db: Db, runs: Run[], upTo: number, giveWay: () => Promise<void>) {
+  const positions: number[] = [];
+  const lastOf = new Map<number | null, number>();
+  for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
+    const ids = batch.map(({ id }) => id);
+    const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND "kind" = 'step'`;
+    await giveWay();
+    for (const { seq, runId } of await queryRows<Pick<Entry, "seq" | "runId">>(db, sql, ...ids, upTo)) {
+      positions.push(seq);
+      lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));
+    }
+  }
+  return { positions: positions.sort((a, b) => a - b), lastOf };
+}
+
+/** The policy that judged a step, by the versions in its leaf. */
+function policiesOfThePast(db: Db) {
+  const known = new Map<string, Policy>();
+  return async ({ agent, policy: versions = { fleet: 0, agent: 0 } }: StepLeaf): Promise<Policy> => {
+    const key = `${versions.fleet} ${versions.agent} ${agent}`;
+    const policy =
+      known.get(key) ??
+      effectivePolicy(
+        (await policyVersion(db, FLEET, versions.fleet)).policy,
+        (await policyVersion(db, agent, versions.agent)).policy,
+      );
+    known.set(key, policy);
+    return policy;
+  };
+}
+
+/** Replays recorded runs under a draft, through the checks that judge live steps. It only reads. */
+export async function backtest(
+  db: Db,
+  plan: BacktestPlan,
+  onProgress?: (progress: Progress) => void,
+): Promise<BacktestReport> {
+  const giveWay = givingWay(db);
+  const { runs, inPeriod } = await selectRuns(db, plan);
+  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo, giveWay);
+  const rows = new Map(runs.map((row) => [row.id, row]));
+  const parents = new Set(runs.map(({ parentId }) => parentId));
+  const labels = groupBy(await labelsOfRuns(db, [...rows.keys()]), ({ runId }) => runId);
+
+  const inForce = await currentPolicies(db);
+  const documentOf = (whose: string) => (whose === plan.agent ? plan.draft : inForce.get(whose)?.document);
+  const byAgent = new Map(
+    [...new Set(runs.map(({ agent }) => agent))].map((agent) => [
+      agent,
+      { draft: effectivePolicy(documentOf(FLEET), documentOf(agent)), usage: new OfflineUsage() },
+    ]),
+  );
+  const policyThatJudged = policiesOfThePast(db);
+  const isCurrent = ({ agent, policy }: StepLeaf) =>
+    policy?.fleet === (inForce.get(FLEET)?.version ?? 0) && policy.agent === (inForce.get(agent)?.version ?? 0);
+
+  const report = { ...emptyReport(), runsLeftOut: inPeriod - runs.length };
+  const open = new Map<number | null, ReplayedRun>();
+  const conversations = new Map(runs.flatMap(({ conversationId: id }) => (id === null ? [] : [[id, emptyAccount()]])));
+  function begin(leaf: StepLeaf): ReplayedRun {
+    const row = rows.get(leaf.runId);
+    const shared = byAgent.get(leaf.agent);
+    if (!row || !shared) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
+    const family = { parent: open.get(row.parentId), hasChildren: parents.has(row.id) };
+    const conversation = row.conversationId === null ? undefined : conversations.get(row.conversationId);
+    const run = new ReplayedRun(row, { ...shared, ...family, conversation, labels: labels.get(row.id) ?? [] });
+    if (!isCurrent(leaf)) report.runsUnderOlderPolicy += 1;
+    open.set(row.id, run);
+    return run;
+  }
+
+  for (let start = 0; start < positions.length; start += STEPS_PER_PAGE) {
+    onProgress?.({ steps: start, totalSteps: positions.length });
+    const wanted = positions.slice(start, start + STEPS_PER_PAGE);
+    const sql = `SELECT "leaf", "content" FROM "Entry" WHERE "seq" IN (${placeholders(wanted)}) ORDER BY "seq"`;
+    const page = await queryRows<Pick<Entry, "leaf" | "content">>(db, sql, ...wanted);
+    for (const row of page) {
+      await giveWay();
+      const recorded = recordedStep(row);
+      const { leaf } = recorded;
+      const run = open.get(leaf.runId) ?? begin(leaf);
+      run.take(recorded, await policyThatJudged(leaf));
+      if (leaf.seq !== lastOf.get(leaf.runId)) continue;
+      addToReport(report, run);
+      // Its children may still draw on its budget.
+      if (!parents.has(leaf.runId)) open.delete(leaf.runId);
+    }
+  }
+  onProgress?.({ steps: positions.length, totalSteps: positions.length });
+  return report;
+}

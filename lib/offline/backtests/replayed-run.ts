@@ -1,0 +1,127 @@
+import type { Run } from "@/lib/base/db/types";
+import type { JsonObject } from "@/lib/base/json";
+import type { LabelledStep } from "@/lib/features/reviews/labels";
+import type { Account } from "@/lib/rules/account";
+import type { Circumstances, Finding } from "@/lib/rules/check";
+import { OfflineRun } from "@/lib/rules/offline-run";
+import type { Policy } from "@/lib/rules/policy/schema";
+import type { OfflineUsage } from "@/lib/rules/usage";
+import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
+import { checksForReplay, type Moment } from "./carry-over";
+import { hasNoContent, type RecordedStep } from "./recorded-step";
+import type { Gap, Standing } from "./report";
+
+const acts = ({ action }: Finding): boolean => action !== "shadow" && action !== "off";
+
+/** What a run's findings came to, as recorded or under the draft. The kill switch is no part of it. */
+class Tally {
+  standing: Standing = { outcome: "proceed" };
+  readonly fired = new Set<string>();
+
+  add(seq: number, findings: Finding[]): void {
+    for (const finding of findings) {
+      this.fired.add(finding.check);
+      const outcome = acts(finding) ? (finding.action as Outcome) : "proceed";
+      if (graver(this.standing.outcome, outcome) !== this.standing.outcome)
+        this.standing = { outcome, check: finding.check, seq };
+    }
+  }
+}
+
+interface Surroundings {
+  draft: Policy;
+  usage: OfflineUsage;
+  parent: ReplayedRun | undefined;
+  conversation: Account | undefined;
+  hasChildren: boolean;
+  labels: LabelledStep[];
+}
+
+/** One recorded run, taken step by step under a draft. */
+export class ReplayedRun {
+  readonly recorded = new Tally();
+  readonly draft = new Tally();
+  readonly gaps = new Set<Gap>();
+  readonly carriedOver = new Set<string>();
+  readonly labels: LabelledStep[];
+  /** For each labelled step that was met: the checks that object to it, or that the draft never lets it happen. */
+  readonly atLabels = new Map<number, string[] | "prevented">();
+  readonly offline: OfflineRun;
+  readonly #parent: ReplayedRun | undefined;
+  readonly #earlier = new Map<string, JsonObject>();
+  /** Decisions that got a permit, and under the draft would not. */
+  readonly #refused = new Set<string>();
+  /** Steps that waited behind another's hold. Checks first see one when it is sent again. */
+  readonly #waiting = new Set<string>();
+  readonly #circumstances: Circumstances;
+  #moment: Moment | undefined;
+
+  constructor(
+    readonly row: Run,
+    { draft, usage, parent, conversation, hasChildren, labels }: Surroundings,
+  ) {
+    const checks = checksForReplay(
+      () => this.#moment as Moment,
+      (check) => this.carriedOver.add(check),
+    );
+    this.offline = Object.assign(new OfflineRun(row.agent, draft, checks), {
+      usage,
+      conversation,
+      parent: parent?.offline,
+    });
+    this.labels = labels;
+    this.#parent = parent;
+    this.#circumstances = {
+      earlierStep: (id) => this.#earlier.get(id),
+      hasRelatives: hasChildren || row.parentId !== null,
+    };
+  }
+
+  /** `before` is the policy that judged the step live. */
+  take(recorded: RecordedStep, before: Policy): void {
+    const { leaf, step, gap } = recorded;
+    // The kill switch answered it, so no check ever saw it. An act is checked all the same.
+    if (leaf.reason === "kill_switch" && step.stage !== "act") return;
+    if (leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold")) {
+      this.#waiting.add(step.id);
+      return;
+    }
+    const isResumption = leaf.facts?.resumes !== undefined && !this.#waiting.delete(step.id);
+    this.recorded.add(leaf.seq, recorded.findings);
+    if (gap) this.gaps.add(gap);
+    const prevented =
+      this.draft.standing.outcome === "halt" || (step.stage === "act" && this.#refused.has(step.decision ?? ""));
+    let findings: Finding[] = [];
+    if (!prevented) {
+      const blind = hasNoContent(recorded) || this.#moment?.blind === true;
+      this.#moment = { recorded, before, blind, orphan: this.row.parentId !== null && !this.#parent };
+      findings = isResumption ? this.#resume(recorded) : this.#judge(recorded);
+      this.draft.add(leaf.seq, findings);
+      if (!blind) this.#earlier.set(step.id, step as JsonObject);
+      if (step.stage === "decide" && allows(leaf.outcome) && !this.offline.history.openPermit(step.id))
+        this.#refused.add(step.id);
+    }
+    if (this.labels.some(({ seq }) => seq === leaf.seq))
+      this.atLabels.set(leaf.seq, prevented ? "prevented" : findings.filter(acts).map(({ check }) => check));
+  }
+
+  /** Nobody was asked about a hold that only the draft makes. It counts as a stop, and the replay goes on. */
+  #judge(recorded: RecordedStep): Finding[] {
+    const { outcome, findings } = this.#offer(recorded, false);
+    const isNewHold = outcome === "hold" && recorded.leaf.outcome !== "hold";
+    return isNewHold ? [...findings, ...this.#offer(recorded, true).findings] : findings;
+  }
+
+  /** A hold that was recorded ends as its review did. */
+  #resume(recorded: RecordedStep): Finding[] {
+    const stillHeld = this.offline.history.step(recorded.step.id)?.outcome === "hold";
+    // A review's refusal has no findings. A limit that stopped the step after its approval has.
+    const wasApproved =
+      allows(recorded.leaf.outcome) || recorded.findings.some(({ action }) => action === "deny" || action === "halt");
+    return stillHeld && wasApproved ? this.#offer(recorded, true).findings : [];
+  }
+
+  #offer({ step, leaf }: RecordedStep, approved: boolean) {
+    return this.offline.take(step, { now: leaf.at, circumstances: this.#circumstances, approved });
+  }
+}

@@ -1,0 +1,139 @@
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts";
+import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
+import type { PendingStep, RecordedStep } from "@/lib/features/runs/participant";
+import { closePermit, openPermit } from "@/lib/features/runs/permits";
+import { asStepLeaf, type StepContent, type StepFacts } from "@/lib/features/runs/step-entry";
+import type { NewEntry } from "@/lib/ledger/transaction";
+import { chargeFor } from "@/lib/rules/account";
+import type { Judgement } from "@/lib/rules/judge";
+import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
+import { countsAsCycle, pastStepOf, toolOf } from "@/lib/rules/run-progress";
+import type { Step } from "@/lib/rules/step";
+import { allows, graver, isLayer, type Outcome } from "@/lib/rules/vocabulary";
+import type { PreparedStep } from "./prepare-step";
+
+export interface Ruling {
+  judgement: Judgement;
+  /** False when a halt answered, and not the step's own merits. */
+  judged: boolean;
+  review?: string;
+  resumes?: number;
+}
+
+const isEstimated = (step: Step): boolean => "usage" in step && step.usage?.estimated === true;
+
+function factsOf({ step, agent, lineage, cost, halt }: PendingStep, { judgement, review, resumes }: Ruling): StepFacts {
+  const [{ row }] = lineage;
+  const source = step.stage === "observe" ? step.source : undefined;
+  return {
+    watched: agent.policy.mode === "watch" || undefined,
+    parentRunId: (row.steps === 0 && row.parentId) || undefined,
+    conversationId: (row.steps === 0 && row.conversationId) || undefined,
+    usageEstimated: isEstimated(step) || undefined,
+    source: source?.kind,
+    peer: judgement.guard?.peer ?? source?.peer,
+    verdict: judgement.guard?.manifest.verdict,
+    halt: halt?.id,
+    review,
+    resumes,
+    exercised: judgement.exercised?.join(" ") || undefined,
+    ...(step.stage !== "observe" && { provider: step.provider, model: step.model }),
+    ...(step.stage === "decide" && (cost.tokens > 0 || cost.microUsd > 0) && { estimate: cost }),
+    ...(step.stage === "act" && { decision: step.decision, ok: step.ok }),
+  };
+}
+
+function entryOf(pending: PendingStep, ruling: Ruling): NewEntry {
+  const { step, agent, lineage, history, cost } = pending;
+  const { outcome, reason, findings, guard } = ruling.judgement;
+  const layer = step.stage === "act" ? step.error?.layer : undefined;
+  const used = step.stage !== "decide" && ruling.resumes === undefined && (cost.tokens > 0 || cost.microUsd > 0);
+  return {
+    kind: "step",
+    actor: `agent:${agent.name}`,
+    agent: agent.name,
+    run: step.run,
+    runId: lineage[0].row.id,
+    step: step.id,
+    instance: step.instance,
+    stage: step.stage,
+    tool: toolOf(step, history),
+    outcome,
+    reason,
+    layer: isLayer(layer) ? layer : undefined,
+    findings:
+      findings.length > 0
+        ? findings.map(({ check, action, wouldHave, code }) => ({ check, action, wouldHave, code }))
+        : undefined,
+    usage: used ? cost : undefined,
+    influence: guard?.influence,
+    policy: agent.policyVersions,
+    facts: factsOf(pending, ruling),
+  };
+}
+
+/** A halt's reason is erased with the halted run and its children. Another turn of the conversation must not keep a copy. */
+function storedMessage({ halt, lineage }: PendingStep, { reason, message }: Judgement): string {
+  const scope = reason === "kill_switch" ? halt?.scope : undefined;
+  if (scope?.kind !== "run") return message;
+  const isUnder = lineage.some(({ row }) => row.agent === scope.agent && row.name === scope.run);
+  return isUnder ? message : `A halt of ${describeScope(scope)} covers this conversation. Its receipt says why.`;
+}
+
+function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Judgement): StepContent {
+  const { outcome, findings, guard } = judgement;
+  const message = storedMessage(pending, judgement);
+  return {
+    step: stored,
+    message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
+    findings: findings.length > 0 ? findings : undefined,
+    manifest: guard?.manifest,
+  };
+}
+
+function trackPermit({ tx, step, agent, lineage, history, cost }: PendingStep, seq: number, outcome: Outcome): void {
+  if (step.stage === "decide" && allows(outcome)) {
+    const lapsesAt = tx.now + (agent.policy.permitTimeoutMs ?? DEFAULT_PERMIT_TIMEOUT_MS);
+    const holder = { runId: lineage[0].row.id, agent: agent.name, instance: step.instance ?? null };
+    openPermit(tx, { seq, at: tx.now, ...holder, step: step.id, tool: step.tool, ...cost, lapsesAt });
+  }
+  const settled = step.stage === "act" && history.openPermit(step.decision);
+  if (settled) closePermit(tx, settled.seq);
+}
+
+/** Appends a step's entry and moves its run, its ancestors' accounts and its permit along with it. */
+export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling: Ruling): RecordedStep {
+  const { tx, step, lineage, history, cost } = pending;
+  const { judgement, judged } = ruling;
+  const { outcome, reason } = judgement;
+  const notes = Object.keys(judgement.notes).length > 0 ? JSON.stringify(judgement.notes) : undefined;
+  const leaf = tx.append(entryOf(pending, ruling), {
+    content: contentOf(pending, prepared, judgement),
+    bodyDigest: prepared.bodyDigest,
+    notes,
+  });
+  const { seq, at } = leaf;
+
+  const charge = chargeFor(step, cost, outcome, history);
+  chargeAccounts(pending, charge, isEstimated(step) ? (leaf.usage?.tokens ?? 0) : 0);
+  // Requests that a halt refuses must not use up a conversation.
+  const joined = conversationJoined(pending);
+  if (joined && outcome !== "halt") joined.turns += 1;
+  trackPermit(pending, seq, outcome);
+
+  const [run] = lineage;
+  const { row } = run;
+  if (judged && countsAsCycle(step, judgement, history)) row.cycles += 1;
+  if (judged && outcome === "halt") Object.assign(row, { haltReason: reason, haltSeq: seq });
+  Object.assign(row, {
+    steps: row.steps + 1,
+    lastSeq: seq,
+    lastAt: at,
+    outcome: graver(row.outcome as Outcome, outcome),
+  });
+  history.add(pastStepOf(step, judgement, { seq, at, cost, history }));
+  run.historySeq = seq;
+  saveRun(tx, run, PAST_STEP_BYTES + 2 * (notes?.length ?? 0));
+  return { leaf: asStepLeaf(leaf), judgement, charge };
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { conflict } from "@/lib/base/problem";
+import { credentialOptionsSchema, issueCredential } from "@/lib/features/fleet/people/issue-credential";
+import { joinHalts } from "@/lib/features/kill-switch/halts/widen-receipts";
+import type { Actor } from "@/lib/ledger/leaf";
+import type { Store } from "@/lib/ledger/store";
+import { plainNameField } from "@/lib/rules/fields";
+
+const MAX_AGENTS = 10_000;
+const MAX_TAGS = 32;
+
+export const tagsField = z
+  .array(plainNameField)
+  .max(MAX_TAGS)
+  .transform((tags) => [...new Set(tags)]);
+
+export const newAgentSchema = credentialOptionsSchema.extend({ name: plainNameField, tags: tagsField.default([]) });
+
+export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOptions }: z.infer<typeof newAgentSchema>) {
+  return store.writer.write(async (tx) => {
+    if (await tx.db.agent.findUnique({ where: { name } })) {
+      throw conflict("agent_exists", `There is already an agent named ${name}. Give it a second key instead.`, "name");
+    }
+    if ((await tx.db.agent.count()) >= MAX_AGENTS)
+      throw conflict("too_many_agents", `A store holds at most ${MAX_AGENTS} agents.`);
+    await tx.db.agent.create({ data: { name, tags: JSON.stringify(tags), createdAt: tx.now, createdBy: actor } });
+    tx.append({ kind: "agent.created", actor, agent: name, facts: { tags } });
+    if (tags.length > 0) await joinHalts(tx, name, tags);
+    const { id, secret } = await issueCredential(tx, actor, name, null, keyOptions);
+    return { name, key: secret, keyId: id };
+  });
+}

@@ -1,0 +1,16 @@
+import { supplyBackground } from "@/lib/adapters/background";
+import { gatherEvidence } from "@/lib/features/invariants/participant";
+import { trackInstance } from "@/lib/features/kill-switch/signal/participant";
+import { watchPeers } from "@/lib/features/peers/participant";
+import { consultReviews } from "@/lib/features/reviews/participant";
+import { meterUsage } from "@/lib/features/runs/meter-usage";
+import type { Participant } from "@/lib/features/runs/participant";
+
+export const PARTICIPANTS: readonly Participant[] = [
+  trackInstance,
+  meterUsage,
+  watchPeers,
+  gatherEvidence,
+  consultReviews,
+  supplyBackground,
+];

@@ -1,0 +1,37 @@
+import { canonicalJson, type JsonObject } from "@/lib/base/json";
+import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
+import { readParentToken } from "@/lib/features/runs/lineage";
+import type { Participation } from "@/lib/features/runs/participant";
+import type { Store } from "@/lib/ledger/store";
+import { type Cost, statedCost } from "@/lib/rules/cost";
+import { type Scans, scanStep } from "@/lib/rules/judge";
+import type { Step } from "@/lib/rules/step";
+import { storedStep } from "@/lib/rules/stored-step";
+import { PARTICIPANTS } from "./participants";
+
+/** All the work on a step that needs no state, done before the ledger's lock is taken. */
+export interface PreparedStep {
+  agent: RegisteredAgent;
+  bytes: number;
+  bodyDigest: string;
+  parentRunId: number | undefined;
+  stated: Partial<Cost>;
+  stored: JsonObject;
+  scans: Scans;
+  participations: Participation[];
+}
+
+export function prepareStep(store: Store, agent: RegisteredAgent, step: Step): PreparedStep {
+  // Another instance may take over a step, so the instance is no part of its identity.
+  const body = canonicalJson(Object.assign({}, step, { instance: undefined }));
+  return {
+    agent,
+    bytes: body.length,
+    bodyDigest: store.digest("step-body", body),
+    parentRunId: step.parentToken === undefined ? undefined : readParentToken(store, step.parentToken),
+    stated: statedCost(step, agent.policy),
+    stored: storedStep(step, agent.policy),
+    scans: scanStep(step, agent.policy),
+    participations: PARTICIPANTS.map((participant) => participant(step, agent, store)),
+  };
+}

@@ -1,0 +1,31 @@
+import type { Core } from "@/lib/features/core";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { coveringHalt, haltsView, partCovered } from "@/lib/features/kill-switch/halts/in-force";
+import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
+import { lineageOf } from "@/lib/features/runs/lineage";
+import { findRun } from "@/lib/features/runs/live-runs";
+import { type Stoppage, stoppageOf } from "@/lib/features/runs/stoppage";
+import type { Store } from "@/lib/ledger/store";
+
+/** What would stop any step of a run, found without a step. It is answered after the steps sent before it. */
+export async function stoppageOfRun(store: Store, { name: agent }: AgentCaller, name: string | undefined) {
+  // A step waits for the roster before it joins the queue, so this must too.
+  await store.writer.view(rosterView);
+  return store.writer.writeGrouped(agent, async (tx): Promise<Stoppage | undefined> => {
+    const roster = await tx.view(rosterView);
+    const run = name === undefined ? undefined : await findRun(tx, agent, name);
+    const lineage = run ? await lineageOf(tx, run) : [];
+    const ancestors = lineage.slice(1).map(({ row }) => row);
+    const halt = coveringHalt(await tx.view(haltsView), [run?.row ?? { agent, name }, ...ancestors]);
+    return stoppageOf({ halt, lineage, agent: agentNamed(roster, agent) });
+  });
+}
+
+/** The agent's runs that are under a halt of single runs which began after `at`. */
+export async function runsHaltedSince(core: Core, { name: agent }: AgentCaller, at: number): Promise<string[]> {
+  // The halt may have been made on another core a moment ago.
+  await core.writer.catchUp();
+  const parts = (await haltsInForce(core)).filter((halt) => halt.at > at).map((halt) => partCovered(halt, agent));
+  return parts.flatMap((part) => (Array.isArray(part) ? part : []));
+}

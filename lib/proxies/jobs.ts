@@ -1,4 +1,0 @@
-import type { Job } from "@/lib/core/core";
-import { expireMemos } from "./memos";
-
-export const proxyJobs: Job[] = [expireMemos];

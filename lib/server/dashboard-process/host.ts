@@ -1,0 +1,26 @@
+import type { Db } from "@/lib/base/db/types";
+
+/**
+ * What the dashboard's process hands to the Next.js app. Opening the store outside Next's bundle keeps
+ * native drivers out of it, so the build is quick and survives `npm pack`.
+ */
+export interface DashboardHost {
+  /** Read-only. */
+  db: Db;
+  coreUrl: string;
+  publicUrl: string | undefined;
+}
+
+const shared = globalThis as { checksixDashboardHost?: DashboardHost };
+
+export function provideHost(host: DashboardHost): void {
+  shared.checksixDashboardHost = host;
+}
+
+export function dashboardHost(): DashboardHost {
+  if (!shared.checksixDashboardHost) throw new Error("The dashboard runs only under `checksix serve`.");
+  return shared.checksixDashboardHost;
+}
+
+/** The core passes on the path that was asked for, which a layout cannot otherwise learn. */
+export const PATH_HEADER = "x-checksix-path";
