@@ -1,14 +1,10 @@
 // A run here is one turn of a conversation, so its model has read more than the run observed. Checks are told what.
 
-import type { Participant } from "@/lib/features/runs/participant";
 import type { ModelRequest } from "@/lib/formats/providers/protocol";
 import type { Circumstances } from "@/lib/rules/check";
-import type { Step } from "@/lib/rules/step";
 
 /** Searching happens under the ledger's lock. Past this, identifiers get the benefit of the doubt. */
 const MAX_SEARCHED_CHARS = 50_000_000;
-
-export const backgrounds = new WeakMap<Step, Circumstances>();
 
 /** Hooks do not see the conversation, so nothing can be said to be missing from it. */
 export const UNSEEN_BACKGROUND: Circumstances = { context: () => true };
@@ -22,10 +18,3 @@ export function backgroundOf({ systemPrompt, items, continues }: ModelRequest): 
   };
   return { context, systemPrompt };
 }
-
-const NO_PART = {};
-
-export const supplyBackground: Participant = (step) => {
-  const background = backgrounds.get(step);
-  return background ? { circumstances: () => background } : NO_PART;
-};

@@ -12,7 +12,6 @@ import type { Circumstances } from "@/lib/rules/check";
 import { verdictOf } from "@/lib/rules/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
 import { allows, type Layer } from "@/lib/rules/vocabulary";
-import { backgrounds } from "./background";
 import { Memos } from "./memos";
 import { Refusal } from "./refusal";
 
@@ -51,8 +50,7 @@ export class Gate {
   /** Records a step, whatever its answer. */
   async send(fields: StepFields): Promise<StepAnswer> {
     const step = parse(stepSchema, Object.assign({}, fields, this.place));
-    if (this.background) backgrounds.set(step, this.background);
-    return recordStep(this.core, this.caller, step, this.place.follows);
+    return recordStep(this.core, this.caller, step, { follows: this.place.follows, background: this.background });
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */

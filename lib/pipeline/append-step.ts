@@ -1,7 +1,6 @@
-import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts";
 import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
-import type { PendingStep, RecordedStep } from "@/lib/features/runs/participant";
+import type { PendingStep, RecordedStep, Ruling } from "@/lib/features/runs/participant";
 import { closePermit, openPermit } from "@/lib/features/runs/permits";
 import { asStepLeaf, type StepContent, type StepFacts } from "@/lib/features/runs/step-entry";
 import type { NewEntry } from "@/lib/ledger/transaction";
@@ -13,17 +12,15 @@ import type { Step } from "@/lib/rules/step";
 import { allows, graver, isLayer, type Outcome } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
 
-export interface Ruling {
-  judgement: Judgement;
-  /** False when a halt answered, and not the step's own merits. */
-  judged: boolean;
-  review?: string;
-  resumes?: number;
-}
+/** `resumes` is the position of the `hold` that the ruling answers. */
+export type RulingToRecord = Ruling & { resumes?: number };
 
 const isEstimated = (step: Step): boolean => "usage" in step && step.usage?.estimated === true;
 
-function factsOf({ step, agent, lineage, cost, halt }: PendingStep, { judgement, review, resumes }: Ruling): StepFacts {
+function factsOf(
+  { step, agent, lineage, cost, stoppage }: PendingStep,
+  { judgement, review, resumes }: RulingToRecord,
+): StepFacts {
   const [{ row }] = lineage;
   const source = step.stage === "observe" ? step.source : undefined;
   return {
@@ -34,7 +31,7 @@ function factsOf({ step, agent, lineage, cost, halt }: PendingStep, { judgement,
     source: source?.kind,
     peer: judgement.guard?.peer ?? source?.peer,
     verdict: judgement.guard?.manifest.verdict,
-    halt: halt?.id,
+    halt: stoppage?.halt?.id,
     review,
     resumes,
     exercised: judgement.exercised?.join(" ") || undefined,
@@ -44,7 +41,7 @@ function factsOf({ step, agent, lineage, cost, halt }: PendingStep, { judgement,
   };
 }
 
-function entryOf(pending: PendingStep, ruling: Ruling): NewEntry {
+function entryOf(pending: PendingStep, ruling: RulingToRecord): NewEntry {
   const { step, agent, lineage, history, cost } = pending;
   const { outcome, reason, findings, guard } = ruling.judgement;
   const layer = step.stage === "act" ? step.error?.layer : undefined;
@@ -73,17 +70,9 @@ function entryOf(pending: PendingStep, ruling: Ruling): NewEntry {
   };
 }
 
-/** A halt's reason is erased with the halted run and its children. Another turn of the conversation must not keep a copy. */
-function storedMessage({ halt, lineage }: PendingStep, { reason, message }: Judgement): string {
-  const scope = reason === "kill_switch" ? halt?.scope : undefined;
-  if (scope?.kind !== "run") return message;
-  const isUnder = lineage.some(({ row }) => row.agent === scope.agent && row.name === scope.run);
-  return isUnder ? message : `A halt of ${describeScope(scope)} covers this conversation. Its receipt says why.`;
-}
-
 function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Judgement): StepContent {
   const { outcome, findings, guard } = judgement;
-  const message = storedMessage(pending, judgement);
+  const message = pending.stoppage?.storedMessage ?? judgement.message;
   return {
     step: stored,
     message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
@@ -103,9 +92,9 @@ function trackPermit({ tx, step, agent, lineage, history, cost }: PendingStep, s
 }
 
 /** Appends a step's entry and moves its run, its ancestors' accounts and its permit along with it. */
-export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling: Ruling): RecordedStep {
+export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling: RulingToRecord): RecordedStep {
   const { tx, step, lineage, history, cost } = pending;
-  const { judgement, judged } = ruling;
+  const { judgement } = ruling;
   const { outcome, reason } = judgement;
   const notes = Object.keys(judgement.notes).length > 0 ? JSON.stringify(judgement.notes) : undefined;
   const leaf = tx.append(entryOf(pending, ruling), {
@@ -124,6 +113,7 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
 
   const [run] = lineage;
   const { row } = run;
+  const judged = pending.stoppage === undefined;
   if (judged && countsAsCycle(step, judgement, history)) row.cycles += 1;
   if (judged && outcome === "halt") Object.assign(row, { haltReason: reason, haltSeq: seq });
   Object.assign(row, {

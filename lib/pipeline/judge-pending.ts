@@ -1,27 +1,24 @@
 import { accountsOf, conversationJoined } from "@/lib/features/runs/accounts";
-import type { PendingStep } from "@/lib/features/runs/participant";
+import type { Judge, PendingStep } from "@/lib/features/runs/participant";
 import type { Circumstances } from "@/lib/rules/check";
-import { type Approval, type Judgement, judgeStep } from "@/lib/rules/judge";
+import { judgeStep } from "@/lib/rules/judge";
 import type { PreparedStep } from "./prepare-step";
 
 /** Gathers what the checks need to know, and runs them. */
-export async function judgePending(
-  pending: PendingStep,
-  prepared: PreparedStep,
-  options?: Approval,
-): Promise<Judgement> {
-  const { tx, step, agent, lineage, history, cost } = pending;
-  const circumstances: Circumstances = {};
-  for (const participation of prepared.participations) {
-    const known = participation.circumstances?.(pending);
-    if (known) Object.assign(circumstances, known instanceof Promise ? await known : known);
-  }
-  const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
-  const [accounts, turnsBefore] = [accountsOf(pending), conversationJoined(pending)?.turns];
-  const run = { history, cycles, extraCycles, reopenedSeq, accounts, turnsBefore };
-  return judgeStep(
-    { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances },
-    prepared.scans,
-    options,
-  );
-}
+export const judgeOf =
+  (pending: PendingStep, prepared: PreparedStep): Judge =>
+  async ({ only, ...approval } = {}) => {
+    const { tx, step, agent, lineage, history, cost } = pending;
+    const circumstances: Circumstances = {};
+    for (const participation of prepared.participations)
+      Object.assign(circumstances, await participation.circumstances?.(pending));
+    Object.assign(circumstances, prepared.background);
+    const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
+    const [accounts, turnsBefore] = [accountsOf(pending), conversationJoined(pending)?.turns];
+    const run = { history, cycles, extraCycles, reopenedSeq, accounts, turnsBefore };
+    return judgeStep(
+      { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances },
+      only ? prepared.scans.filter(({ check }) => only(check)) : prepared.scans,
+      approval,
+    );
+  };

@@ -1,4 +1,3 @@
-import { supplyBackground } from "@/lib/adapters/background";
 import { gatherEvidence } from "@/lib/features/invariants/participant";
 import { trackInstance } from "@/lib/features/kill-switch/signal/participant";
 import { watchPeers } from "@/lib/features/peers/participant";
@@ -12,5 +11,4 @@ export const PARTICIPANTS: readonly Participant[] = [
   watchPeers,
   gatherEvidence,
   consultReviews,
-  supplyBackground,
 ];

@@ -3,14 +3,23 @@ import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import { readParentToken } from "@/lib/features/runs/lineage";
 import type { Participation } from "@/lib/features/runs/participant";
 import type { Store } from "@/lib/ledger/store";
+import type { Circumstances } from "@/lib/rules/check";
 import { type Cost, statedCost } from "@/lib/rules/cost";
 import { type Scans, scanStep } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
 import { PARTICIPANTS } from "./participants";
 
+/** What a way in knows of a step beyond its fields. */
+export interface StepContext {
+  /** If the step begins a run, that run is the next turn of this one's conversation. */
+  follows?: string;
+  /** What the model has read beside the run's own steps. */
+  background?: Circumstances;
+}
+
 /** All the work on a step that needs no state, done before the ledger's lock is taken. */
-export interface PreparedStep {
+export interface PreparedStep extends StepContext {
   agent: RegisteredAgent;
   bytes: number;
   bodyDigest: string;
@@ -21,10 +30,11 @@ export interface PreparedStep {
   participations: Participation[];
 }
 
-export function prepareStep(store: Store, agent: RegisteredAgent, step: Step): PreparedStep {
+export function prepareStep(store: Store, agent: RegisteredAgent, step: Step, context: StepContext): PreparedStep {
   // Another instance may take over a step, so the instance is no part of its identity.
   const body = canonicalJson(Object.assign({}, step, { instance: undefined }));
   return {
+    ...context,
     agent,
     bytes: body.length,
     bodyDigest: store.digest("step-body", body),

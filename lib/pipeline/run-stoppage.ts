@@ -1,25 +1,19 @@
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { coveringHalt, haltsView, partCovered } from "@/lib/features/kill-switch/halts/in-force";
+import { partCovered } from "@/lib/features/kill-switch/halts/in-force";
+import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
-import { lineageOf } from "@/lib/features/runs/lineage";
-import { findRun } from "@/lib/features/runs/live-runs";
-import { type Stoppage, stoppageOf } from "@/lib/features/runs/stoppage";
+import { lineageByName } from "@/lib/features/runs/lineage";
 import type { Store } from "@/lib/ledger/store";
 
 /** What would stop any step of a run, found without a step. It is answered after the steps sent before it. */
 export async function stoppageOfRun(store: Store, { name: agent }: AgentCaller, name: string | undefined) {
   // A step waits for the roster before it joins the queue, so this must too.
   await store.writer.view(rosterView);
-  return store.writer.writeGrouped(agent, async (tx): Promise<Stoppage | undefined> => {
-    const roster = await tx.view(rosterView);
-    const run = name === undefined ? undefined : await findRun(tx, agent, name);
-    const lineage = run ? await lineageOf(tx, run) : [];
-    const ancestors = lineage.slice(1).map(({ row }) => row);
-    const halt = coveringHalt(await tx.view(haltsView), [run?.row ?? { agent, name }, ...ancestors]);
-    return stoppageOf({ halt, lineage, agent: agentNamed(roster, agent) });
-  });
+  return store.writer.writeGrouped(agent, async (tx) =>
+    stoppageOf(tx, agentNamed(await tx.view(rosterView), agent), name, await lineageByName(tx, agent, name)),
+  );
 }
 
 /** The agent's runs that are under a halt of single runs which began after `at`. */

@@ -4,12 +4,11 @@ import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { isKnownUnready } from "@/lib/features/health";
-import { lineageOf } from "@/lib/features/runs/lineage";
-import { findRun } from "@/lib/features/runs/live-runs";
-import { stoppageOf } from "@/lib/features/runs/stoppage";
+import { lineageByName } from "@/lib/features/runs/lineage";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteRefusal } from "./halts/acknowledge-halt";
 import { coveringHalt, covers, type HaltInForce, haltsView, partCovered } from "./halts/in-force";
+import { membersOf, stoppageOf } from "./halts/stoppage";
 import { markSeen } from "./instances/presence";
 import { haltsInForce } from "./kill-switch";
 
@@ -28,15 +27,14 @@ export interface Refusal {
 const refusalBy = ({ id, reason, drillId }: HaltInForce): Refusal => ({ halt: id, reason, drill: drillId !== null });
 
 async function refusalUnderLock(tx: Tx, agent: string, { instance, run }: Question): Promise<Refusal | undefined> {
-  const found = run === undefined ? undefined : await findRun(tx, agent, run);
-  const lineage = found ? await lineageOf(tx, found) : [];
-  const members = [found?.row ?? { agent, name: run }, ...lineage.slice(1).map(({ row }) => row)] as const;
+  const lineage = await lineageByName(tx, agent, run);
+  const members = membersOf(agent, run, lineage);
   const over = (await tx.view(haltsView)).filter((halt) => covers(halt, members));
   markSeen(tx, agent, instance);
   for (const halt of over) await noteRefusal(tx, halt, agent, instance);
   const halt = coveringHalt(over, members);
   if (halt) return refusalBy(halt);
-  const stoppage = stoppageOf({ halt, lineage, agent: agentNamed(await tx.view(rosterView), agent) });
+  const stoppage = await stoppageOf(tx, agentNamed(await tx.view(rosterView), agent), run, lineage);
   return stoppage && { reason: stoppage.message, drill: false };
 }
 

@@ -1,11 +1,8 @@
 // How holds bear on the step path.
 import type { Db, Review } from "@/lib/base/db/types";
-import type { PendingStep } from "@/lib/features/runs/participant";
+import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { findingsOf, type StepAnswer, type StepContent } from "@/lib/features/runs/step-entry";
 import { decodeEntry } from "@/lib/ledger/read";
-import type { Ruling } from "@/lib/pipeline/append-step";
-import { judgePending } from "@/lib/pipeline/judge-pending";
-import type { PreparedStep } from "@/lib/pipeline/prepare-step";
 import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Judgement } from "@/lib/rules/judge";
@@ -20,23 +17,22 @@ function blockerOf({ step, agent, lineage }: PendingStep): string | undefined {
 }
 
 /** It is judged once the hold is resolved. Only the cycle limit applies now, since the step counts as a cycle now. */
-async function waitBehind(pending: PendingStep, prepared: PreparedStep, review: string): Promise<Ruling> {
-  const scans = prepared.scans.filter(({ check }) => check.reason === "cycle_limit");
-  const { guard, ...judgement } = await judgePending(pending, { ...prepared, scans });
-  if (judgement.outcome === "halt") return { judged: true, judgement };
+async function waitBehind(judge: Judge, review: string): Promise<Ruling> {
+  const { guard, ...judgement } = await judge({ only: ({ reason }) => reason === "cycle_limit" });
+  if (judgement.outcome === "halt") return { judgement };
   const message = "This run is held by an earlier step. Wait for that review, then send this step again.";
-  return { judged: true, review, judgement: { ...judgement, outcome: "hold", message } };
+  return { review, judgement: { ...judgement, outcome: "hold", message } };
 }
 
 async function rulingOn(pending: PendingStep, judgement: Judgement, earlierReview?: string): Promise<Ruling> {
   const review = judgement.outcome === "hold" ? await openHold(pending, judgement) : earlierReview;
-  return { judged: true, judgement, review };
+  return { judgement, review };
 }
 
 /** Judges a step that no halt covers, and opens its hold if it needs one. */
-export async function ruleOnStep(pending: PendingStep, prepared: PreparedStep): Promise<Ruling> {
+export async function ruleOnStep(pending: PendingStep, judge: Judge): Promise<Ruling> {
   const blocker = blockerOf(pending);
-  return blocker ? waitBehind(pending, prepared, blocker) : rulingOn(pending, await judgePending(pending, prepared));
+  return blocker ? waitBehind(judge, blocker) : rulingOn(pending, await judge());
 }
 
 /** A step may be held more than once, and each approval adds what was shown for it. */
@@ -45,18 +41,16 @@ async function acceptedIn(db: Db, approvals: Review[]): Promise<Finding[]> {
   return entries.flatMap((row) => findingsOf(decodeEntry<StepContent>(row))).filter(({ action }) => action === "hold");
 }
 
-async function useApproval(pending: PendingStep, prepared: PreparedStep, hold: Review): Promise<Ruling> {
+async function useApproval(pending: PendingStep, judge: Judge, hold: Review): Promise<Ruling> {
   const { tx, step, agent } = pending;
   await tx.db.review.update({ where: { id: hold.id }, data: { usedSeq: tx.nextSeq }, select: { id: true } });
   const where = { runId: hold.runId, step: step.id, kind: "hold", state: "approved" };
   const approvals = await tx.db.review.findMany({ where });
   // One person's approval does not stand in for a vote.
-  if (step.stage === "decide" && !approvals.some(isBallot) && quorumFor(agent.policy, step.tool)) {
-    const scans = prepared.scans.filter(({ check }) => check === approval);
-    return rulingOn(pending, await judgePending(pending, { ...prepared, scans }), hold.id);
-  }
+  if (step.stage === "decide" && !approvals.some(isBallot) && quorumFor(agent.policy, step.tool))
+    return rulingOn(pending, await judge({ only: (check) => check === approval }), hold.id);
   const shown = await acceptedIn(tx.db, approvals);
-  return rulingOn(pending, await judgePending(pending, prepared, { approved: true, shown }), hold.id);
+  return rulingOn(pending, await judge({ approved: true, shown }), hold.id);
 }
 
 function refusalOf(hold: Review, held: StepAnswer): Ruling {
@@ -69,27 +63,27 @@ function refusalOf(hold: Review, held: StepAnswer): Ruling {
   }[hold.state === "rejected" ? "rejected" : "expired"];
   const reason = ballot ? "no_consensus" : held.reason;
   const message = `${why} Choose another step.`;
-  return { judged: true, review: hold.id, judgement: { outcome: "deny", reason, message, findings: [], notes: {} } };
+  return { review: hold.id, judgement: { outcome: "deny", reason, message, findings: [], notes: {} } };
 }
 
 /** What a step that was once held gets when it is sent again. Nothing, if its latest answer stands. */
 export async function ruleOnHeldStep(
   pending: PendingStep,
-  prepared: PreparedStep,
+  judge: Judge,
   latest: StepAnswer,
 ): Promise<Ruling | undefined> {
   const { tx, step, agent } = pending;
   if (latest.review === undefined || (latest.outcome !== "hold" && latest.outcome !== "deny")) return undefined;
   let hold = await tx.db.review.findUniqueOrThrow({ where: { id: latest.review } });
-  if (hold.step !== step.id) return blockerOf(pending) === hold.id ? undefined : ruleOnStep(pending, prepared);
+  if (hold.step !== step.id) return blockerOf(pending) === hold.id ? undefined : ruleOnStep(pending, judge);
 
   if (hold.state === "open" && (await isOverdue(tx, hold))) hold = await closeOverdueHold(tx, hold);
   // After a denial too, since an admin may have overridden the ballot since.
-  if (hold.state === "approved" && hold.usedSeq === null) return useApproval(pending, prepared, hold);
+  if (hold.state === "approved" && hold.usedSeq === null) return useApproval(pending, judge, hold);
   if (latest.outcome === "deny") return undefined;
   if (agent.policy.mode !== "watch") return hold.state === "open" ? undefined : refusalOf(hold, latest);
 
   if (hold.state === "open")
     await closeHold(tx, hold, "expired", { kind: "review.expired", actor: SCHEDULER, facts: { cause: "watch" } });
-  return ruleOnStep(pending, prepared);
+  return ruleOnStep(pending, judge);
 }

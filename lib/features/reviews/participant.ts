@@ -9,7 +9,8 @@ import { quorumFor } from "@/lib/rules/quorum/electorate";
 import type { Step } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
 import { keepHeldStep } from "./held-step";
-import { queueFlags, recallFlag } from "./queue-flags";
+import { ruleOnHeldStep, ruleOnStep } from "./holds";
+import { flagOfStep, queueFlags } from "./queue-flags";
 import { drawRun } from "./samples";
 
 const NO_BALLOTS = { ballots: new Map() satisfies Ballots };
@@ -35,7 +36,6 @@ const gistOf = (step: Step, finding: Finding): string =>
 const waitsForPerson = ({ check, code }: Finding): boolean => !(check === approval.name && code === "quorum");
 
 export const consultReviews: Participant = (step, _agent, store) => {
-  let answers: { review?: string }[] | undefined;
   async function putToPeople(tx: Tx, { leaf, judgement: { outcome, findings } }: RecordedStep): Promise<void> {
     const held = outcome === "hold" ? findings.filter(({ action }) => action === "hold") : [];
     if (held.length > 0) await keepHeldStep(store, tx, leaf, step);
@@ -44,18 +44,18 @@ export const consultReviews: Participant = (step, _agent, store) => {
     const flagged = findings
       .filter(({ action }) => action === "flag")
       .map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
-    if (flagged.length > 0) answers = await queueFlags(store, tx, leaf, flagged);
+    if (flagged.length > 0) await queueFlags(store, tx, leaf, flagged);
   }
   return {
     circumstances: ballotsOf,
+    ruling: (pending, judge, latest) => (latest ? ruleOnHeldStep(pending, judge, latest) : ruleOnStep(pending, judge)),
     recorded({ tx, agent }, recorded) {
       drawRun(tx, recorded.leaf, agent.policy.sampleRate);
       return recorded.judgement.findings.length === 0 ? undefined : putToPeople(tx, recorded);
     },
-    answered({ tx, lineage }, answer) {
-      if (answer.outcome !== "flag") return;
-      if (!answers) return recallFlag(tx, lineage[0].row.id, answer.seq, answer.findings[0]?.check, answer);
-      answers.push(answer);
+    async answering({ tx, lineage }, { outcome, seq, findings: [first], review }) {
+      if (outcome !== "flag" || !first) return undefined;
+      return { review: (await flagOfStep(tx, lineage[0].row.id, seq, first.check)) ?? review };
     },
   };
 };

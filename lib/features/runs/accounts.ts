@@ -1,15 +1,14 @@
 // The accounts that a step draws on: its run's, its ancestors', and those of the conversations that they are turns of.
 import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
 import type { Conversation } from "@/lib/base/db/types";
+import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Account, applyCharge, emptyAccount } from "@/lib/rules/account";
 import type { RunView } from "@/lib/rules/check";
-import type { Lineage } from "./lineage";
-import { type LiveRun, saveRun } from "./live-runs";
-import type { PendingStep } from "./participant";
+import { type Lineage, type LiveRun, saveRun } from "./live-runs";
 
-export interface SharedAccount {
+interface SharedAccount {
   row: Conversation;
   /** Whose budget binds it. */
   agent: string;
@@ -55,13 +54,17 @@ export async function conversationsOf(tx: Tx, lineage: Lineage): Promise<SharedA
   return found;
 }
 
-type Drawing = Pick<PendingStep, "lineage" | "conversations">;
+export interface Drawing {
+  lineage: Lineage;
+  /** Those that the run or its ancestors are turns of. */
+  conversations: SharedAccount[];
+}
 
 /** The conversation to which this step adds a turn, if it is a later turn's first. */
 export const conversationJoined = ({ lineage: [{ row }], conversations }: Drawing): Conversation | undefined =>
   row.steps === 0 && row.conversationId !== null ? conversations[0]?.row : undefined;
 
-export function accountsOf({ lineage, conversations, roster }: Drawing & Pick<PendingStep, "roster">) {
+export function accountsOf({ lineage, conversations, roster }: Drawing & { roster: Roster }) {
   const budgetOf = (agent: string) => roster.get(agent)?.policy.budget;
   const accounts: RunView["accounts"] = lineage.map(({ row }) => ({
     run: row.name,

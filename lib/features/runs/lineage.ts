@@ -4,12 +4,9 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Step } from "@/lib/rules/step";
 import { joinConversation } from "./accounts";
-import { beginRun, findRun, type LiveRun, runById } from "./live-runs";
+import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-runs";
 
 export const MAX_RUN_DEPTH = 32;
-
-/** A run, then its parent, and so on up. */
-export type Lineage = [LiveRun, ...LiveRun[]];
 
 /** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
 export const tokenFor = (store: Store, runId: number): string =>
@@ -50,6 +47,12 @@ export async function lineageOf(tx: Tx, run: LiveRun): Promise<Lineage> {
     parentId = parent.row.parentId;
   }
   return lineage;
+}
+
+/** Empty for a run that has not begun. */
+export async function lineageByName(tx: Tx, agent: string, name: string | undefined): Promise<LiveRun[]> {
+  const run = name === undefined ? undefined : await findRun(tx, agent, name);
+  return run ? lineageOf(tx, run) : [];
 }
 
 async function namedParent(

@@ -27,6 +27,9 @@ export interface LiveRun {
   generation: number;
 }
 
+/** A run, then its parent, and so on up. */
+export type Lineage = [LiveRun, ...LiveRun[]];
+
 const keyOf = (agent: string, name: string): string => `${agent}\0${name}`;
 
 class RunCache {

@@ -1,29 +1,44 @@
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
-import type { HaltInForce } from "@/lib/features/kill-switch/halts/in-force";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Account } from "@/lib/rules/account";
-import type { Circumstances } from "@/lib/rules/check";
+import type { Check, Circumstances } from "@/lib/rules/check";
 import type { Cost } from "@/lib/rules/cost";
 import type { RunHistory } from "@/lib/rules/history";
-import type { Judgement } from "@/lib/rules/judge";
+import type { Approval, Judgement } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
-import type { SharedAccount } from "./accounts";
-import type { Lineage } from "./lineage";
+import type { Reason } from "@/lib/rules/vocabulary";
+import type { Drawing } from "./accounts";
 import type { StepAnswer, StepLeaf } from "./step-entry";
 
+/** What stops a step whatever it holds. */
+export interface Stoppage {
+  outcome: "halt";
+  reason: Reason;
+  message: string;
+  /** What the ledger keeps, where that is not the message. */
+  storedMessage?: string;
+  /** Absent when a check halted the run. */
+  halt?: StepAnswer["halt"];
+}
+
 /** A step under the lock, with its run found. */
-export interface PendingStep {
+export interface PendingStep extends Drawing {
   tx: Tx;
   step: Step;
   agent: RegisteredAgent;
   roster: Roster;
-  lineage: Lineage;
-  /** Those that the run or its ancestors are turns of. */
-  conversations: SharedAccount[];
   history: RunHistory;
   cost: Cost;
-  halt: HaltInForce | undefined;
+  stoppage: Stoppage | undefined;
+}
+
+/** Runs the checks, or `only` some of them. */
+export type Judge = (options?: Approval & { only?: (check: Check) => boolean }) => Promise<Judgement>;
+
+export interface Ruling {
+  judgement: Judgement;
+  review?: string;
 }
 
 export interface RecordedStep {
@@ -37,11 +52,18 @@ export interface RecordedStep {
 export interface Participation {
   /** Before the checks run. It must not append, since a new run's id is the next position. */
   circumstances?(pending: PendingStep): Circumstances | Promise<Circumstances>;
+  /**
+   * Decides a step that nothing stops, in place of the checks alone. `latest` is the answer that a step which is sent
+   * again has had; with no new ruling, that answer stands.
+   */
+  ruling?(pending: PendingStep, judge: Judge, latest?: StepAnswer): Promise<Ruling | undefined>;
   /** After the step's entry is appended, and its history holds it. */
   recorded?(pending: PendingStep, recorded: RecordedStep): void | Promise<void>;
-  /** For every answer, also to a step that was sent again and so is not recorded. */
-  answered?(pending: PendingStep, answer: StepAnswer): void | Promise<void>;
+  /** Gives the feature's own fields of the answer. With `isRepeat`, the step was sent again and is not recorded. */
+  answering?(pending: PendingStep, ruled: Readonly<StepAnswer>, isRepeat: boolean): Promise<AnswerPart | undefined>;
 }
+
+export type AnswerPart = Pick<StepAnswer, "review" | "interruptible">;
 
 /** How a feature takes part in a step. It is called before the lock, which is the time for work that needs no state. */
 export type Participant = (step: Step, agent: RegisteredAgent, store: Store) => Participation;

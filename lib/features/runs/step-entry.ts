@@ -66,6 +66,8 @@ export interface StepAnswer {
   /** With `kill_switch`: which halt, and whether it is a drill's. */
   halt?: { id: string; drill: boolean };
   mode?: "enforce" | "watch";
+  /** The policy says that a halt lets this tool finish. */
+  interruptible?: false;
 }
 
 export const asStepLeaf = (leaf: Leaf): StepLeaf => leaf as StepLeaf;

@@ -3,12 +3,12 @@ import type { Ancestry } from "@/lib/base/db/types";
 import { noteRefusal } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { covers, type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { saveLateAct } from "@/lib/features/kill-switch/halts/receipt-lines";
+import { membersOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { markSeen, markTakeover } from "@/lib/features/kill-switch/instances/presence";
-import type { Participant, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
+import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
 import { movePermit } from "@/lib/features/runs/permits";
 import type { Batch } from "@/lib/ledger/memory";
-import type { Tx } from "@/lib/ledger/transaction";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
 
@@ -21,13 +21,8 @@ function noteAncestors({ tx, lineage: [{ row }, ...ancestors] }: PendingStep): v
   }
 }
 
-const membersOf = ({ lineage: [run, ...ancestors] }: PendingStep) =>
-  [run.row, ...ancestors.map(({ row }) => row)] as const;
-
-/** Halts stack, and each has a receipt of its own. */
-async function haltsOver(pending: PendingStep): Promise<HaltInForce[]> {
-  return (await pending.tx.view(haltsView)).filter((halt) => covers(halt, membersOf(pending)));
-}
+const isCovered = ({ agent, step, lineage }: PendingStep, halt: HaltInForce): boolean =>
+  covers(halt, membersOf(agent.name, step.run, lineage));
 
 /** A child run is freed with its parent's agent, but a receipt that lists its permit still waits for the act. */
 async function isAwaited({ tx, agent }: PendingStep, halt: HaltInForce, runId: number, step: string | null) {
@@ -39,14 +34,15 @@ async function noteLateAct(pending: PendingStep, { leaf }: RecordedStep): Promis
   const { seq, at, agent, instance, run, runId, tool = null, facts } = leaf;
   const act = { seq, at, instanceId: idOf(agent, instance), run, runId, tool, decision: facts?.decision ?? null };
   for (const halt of await pending.tx.view(haltsView)) {
-    if (covers(halt, membersOf(pending)) || (await isAwaited(pending, halt, runId, act.decision)))
+    if (isCovered(pending, halt) || (await isAwaited(pending, halt, runId, act.decision)))
       saveLateAct(pending.tx, { haltId: halt.id, ...act, ok: facts?.ok ? 1 : 0 });
   }
 }
 
+/** Halts stack, and each has a receipt of its own. */
 async function noteRefusals(pending: PendingStep): Promise<void> {
-  for (const halt of await haltsOver(pending))
-    await noteRefusal(pending.tx, halt, pending.agent.name, pending.step.instance);
+  for (const halt of await pending.tx.view(haltsView))
+    if (isCovered(pending, halt)) await noteRefusal(pending.tx, halt, pending.agent.name, pending.step.instance);
 }
 
 /** Whoever sends a decision again gets its permit, and is then the one to wait for, even if the first has retired. */
@@ -57,22 +53,20 @@ function takeOverPermit({ tx, step, agent, history }: PendingStep): void {
   markTakeover(tx, idOf(agent.name, step.instance), permit.seq);
 }
 
-export const trackInstance: Participant = () => {
-  let recordedIn: Tx | undefined;
-  return {
-    recorded(pending, recorded) {
-      recordedIn = pending.tx;
-      if (pending.lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
-      const mayBeLate = pending.halt !== undefined || pending.lineage.length > 1;
-      return mayBeLate && pending.step.stage === "act" ? noteLateAct(pending, recorded) : undefined;
-    },
-    answered(pending, answer) {
-      const { tx, step, agent } = pending;
-      markSeen(tx, agent.name, step.instance);
-      if (recordedIn !== tx && allows(answer.outcome)) takeOverPermit(pending);
-      if (step.stage === "decide" && toolPolicy(agent.policy, step.tool)?.interruptible === false)
-        Object.assign(answer, { interruptible: false });
-      return pending.halt && noteRefusals(pending);
-    },
-  };
+const PARTICIPATION: Participation = {
+  async recorded(pending, recorded) {
+    const { step, lineage, stoppage } = pending;
+    if (lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
+    if (step.stage === "act" && (stoppage?.halt || lineage.length > 1)) await noteLateAct(pending, recorded);
+  },
+  async answering(pending, { outcome }, isRepeat) {
+    const { tx, step, agent, stoppage } = pending;
+    markSeen(tx, agent.name, step.instance);
+    if (isRepeat && allows(outcome)) takeOverPermit(pending);
+    if (stoppage?.halt) await noteRefusals(pending);
+    const mustFinish = step.stage === "decide" && toolPolicy(agent.policy, step.tool)?.interruptible === false;
+    return mustFinish ? { interruptible: false } : undefined;
+  },
 };
+
+export const trackInstance: Participant = () => PARTICIPATION;

@@ -1,0 +1,47 @@
+// What stops a step whatever it holds: the kill switch, or a check's halt of its run or of an ancestor.
+import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
+import type { LiveRun } from "@/lib/features/runs/live-runs";
+import type { Stoppage } from "@/lib/features/runs/participant";
+import { actorName } from "@/lib/ledger/leaf";
+import type { Tx } from "@/lib/ledger/transaction";
+import type { Reason } from "@/lib/rules/vocabulary";
+import { coveringHalt, type HaltInForce, haltsView, type Member } from "./in-force";
+import { describeScope } from "./scope";
+
+/** A run and its ancestors. A run that has not begun has an empty lineage, and is known by its name alone. */
+export const membersOf = (agent: string, name: string | undefined, lineage: LiveRun[]): [Member, ...Member[]] => [
+  lineage[0]?.row ?? { agent, name },
+  ...lineage.slice(1).map(({ row }) => row),
+];
+
+function bySwitch({ id, drillId, actor, scope, reason }: HaltInForce, members: Member[]): Stoppage {
+  // A halt's reason is erased with the halted run and its children, so another turn of the conversation keeps no copy.
+  const isOtherTurn =
+    scope.kind === "run" && !members.some((run) => run.agent === scope.agent && run.name === scope.run);
+  return {
+    outcome: "halt",
+    reason: "kill_switch",
+    message: `${drillId === null ? actorName(actor) : "A drill"} halted ${describeScope(scope)}: ${reason}`,
+    storedMessage: isOtherTurn
+      ? `A halt of ${describeScope(scope)} covers this conversation. Its receipt says why.`
+      : undefined,
+    halt: { id, drill: drillId !== null },
+  };
+}
+
+function byCheck(lineage: LiveRun[]): Stoppage | undefined {
+  const halted = lineage.find(({ row }) => row.haltReason !== null);
+  if (!halted) return undefined;
+  const { name, haltReason, haltSeq } = halted.row;
+  const which = halted === lineage[0] ? "This run" : `The parent run ${name}`;
+  const message = `${which} was halted at entry ${haltSeq} (${haltReason}). It stays halted until a person reopens it.`;
+  return { outcome: "halt", reason: haltReason as Reason, message };
+}
+
+export async function stoppageOf(tx: Tx, agent: RegisteredAgent, run: string | undefined, lineage: LiveRun[]) {
+  const members = membersOf(agent.name, run, lineage);
+  const halt = coveringHalt(await tx.view(haltsView), members);
+  if (halt) return bySwitch(halt, members);
+  // A watched run is stopped only by the ceiling on cycles, which its next decision meets again.
+  return agent.policy.mode === "watch" ? undefined : byCheck(lineage);
+}
