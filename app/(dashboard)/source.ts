@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { overviewParamsSchema, readOverview } from "@/lib/pipeline/overview";
+import { overviewParamsSchema, readOverview } from "@/lib/pipeline/screens/overview";
 
 export const overviewSource = defineSource({
   name: "overview",

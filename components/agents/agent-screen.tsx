@@ -21,7 +21,7 @@ import { withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
-import type { AgentDetail } from "@/lib/features/fleet/agents/queries";
+import type { AgentDetail } from "@/lib/pipeline/screens/agents";
 import { AgentState } from "./agent-state";
 
 function PolicySummary({ name, policy: { maxCycles, budget = {}, tools } }: AgentDetail) {

@@ -16,7 +16,7 @@ import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { AgentList } from "@/lib/features/fleet/agents/queries";
+import type { AgentList } from "@/lib/pipeline/screens/agents";
 import { AgentState } from "./agent-state";
 
 function AddAgent() {

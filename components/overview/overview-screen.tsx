@@ -20,7 +20,7 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
 import { RANGES } from "@/lib/features/rollups/range";
-import type { Overview } from "@/lib/pipeline/overview";
+import type { Overview } from "@/lib/pipeline/screens/overview";
 
 const MAX_WATCHED_NAMED = 5;
 

@@ -1,7 +1,7 @@
 import { Stat, Stats } from "@/components/ui/facts";
 import { formatCount, formatMicroUsd } from "@/components/ui/format";
 import { NONE } from "@/components/ui/table";
-import type { Timeline } from "@/lib/pipeline/timeline";
+import type { Timeline } from "@/lib/pipeline/screens/timeline";
 
 interface MeterProps {
   label: string;

@@ -18,7 +18,7 @@ import { REASON_WORDS } from "@/components/ui/reason";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { RunSummary } from "@/lib/features/runs/queries";
-import type { Timeline, TimelineItem } from "@/lib/pipeline/timeline";
+import type { Timeline, TimelineItem } from "@/lib/pipeline/screens/timeline";
 import { RunBudget } from "./run-budget";
 import { StepItem } from "./step-item";
 

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { apiPath } from "@/lib/base/call-core";
 import { printable } from "@/lib/base/printable";
 import { isProblem, messageOf, setupProblem } from "@/lib/base/problem";
-import { FLEET } from "@/lib/features/fleet/policies/current";
+import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyPath } from "@/lib/features/fleet/policies/paths";
 import type { VersionedPolicy } from "@/lib/features/fleet/policies/queries";
 import { advanceBaseVersion, inspectPolicyFile, readPolicyEdit } from "@/lib/formats/policy-file";

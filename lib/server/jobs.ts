@@ -1,6 +1,5 @@
 import { proxyJobs } from "@/lib/adapters/jobs";
 import { alertJobs } from "@/lib/features/alerts/jobs";
-import { publishChanges } from "@/lib/features/change-feed";
 import type { Job } from "@/lib/features/core";
 import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
 import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
@@ -12,6 +11,7 @@ import { keepSecret } from "@/lib/features/records/secret/jobs";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
 import { keepRollups } from "@/lib/features/rollups/roll-up";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
+import { publishChanges } from "@/lib/http/change-feed";
 import { followLedger, retryFailedStore } from "./follow-ledger";
 
 export const JOBS: readonly Job[] = [

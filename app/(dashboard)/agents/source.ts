@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { agentFilterSchema, listAgents } from "@/lib/features/fleet/agents/queries";
+import { agentFilterSchema, listAgents } from "@/lib/pipeline/screens/agents";
 
 export const agentsSource = defineSource({
   name: "agents",

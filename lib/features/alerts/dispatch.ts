@@ -1,9 +1,9 @@
 import { hasRow } from "@/lib/base/db/sql";
 import type { Alert, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { changeFeed } from "@/lib/features/change-feed";
 import type { Job } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { changeFeed } from "@/lib/http/change-feed";
 import type { Tx } from "@/lib/ledger/transaction";
 import { laneOf } from "./alert";
 import { shown } from "./destination";

@@ -1,9 +1,9 @@
 import { hasRow } from "@/lib/base/db/sql";
 import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
-import { changeFeed } from "@/lib/features/change-feed";
 import type { Core, Job } from "@/lib/features/core";
 import { isKnownUnready } from "@/lib/features/health";
+import { changeFeed } from "@/lib/http/change-feed";
 import { noteAttempt } from "./destination";
 import { send } from "./send";
 

@@ -5,7 +5,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { MEASURES } from "@/lib/pipeline/measures";
+import { MEASURES } from "@/lib/pipeline/roll-up";
 import type { Count } from "./measure";
 import type { Tally } from "./queries";
 

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { z } from "zod";
 import { parse } from "@/lib/base/parse";
 import { invalid } from "@/lib/base/problem";
-import { FLEET } from "@/lib/features/fleet/policies/current";
+import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
 import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
 import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";

@@ -1,6 +1,6 @@
 import { EventStream } from "@/lib/base/event-stream";
-import { changeFeed } from "@/lib/features/change-feed";
 import { healthOf } from "@/lib/features/health";
+import { changeFeed } from "@/lib/http/change-feed";
 import { sendJson } from "../respond";
 import { route } from "../route";
 

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { FLEET } from "@/lib/features/fleet/policies/current";
+import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import type { TestAgent } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";

@@ -1,7 +1,7 @@
 import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Entry, Run } from "@/lib/base/db/types";
 import { groupBy, inBatchesOf, placeholders } from "@/lib/base/lists";
-import { currentPolicies, FLEET } from "@/lib/features/fleet/policies/current";
+import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyVersion } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/labels";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";

@@ -3,7 +3,7 @@ import { newId } from "@/lib/base/ids";
 import { Problem } from "@/lib/base/problem";
 import { DAY_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
-import { FLEET } from "@/lib/features/fleet/policies/current";
+import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { requireScope } from "@/lib/features/fleet/policies/queries";
 import { requireValidPolicy } from "@/lib/features/fleet/policies/save-policy";
 import type { Actor } from "@/lib/ledger/leaf";

@@ -1,5 +1,5 @@
 import { defineSource } from "@/app/_server/source";
-import { agentParamsSchema, readAgent } from "@/lib/features/fleet/agents/queries";
+import { agentParamsSchema, readAgent } from "@/lib/pipeline/screens/agents";
 
 export const agentSource = defineSource({
   name: "agent",

@@ -1,10 +1,10 @@
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
-import { currentPolicies, FLEET } from "@/lib/features/fleet/policies/current";
 import type { View } from "@/lib/ledger/memory";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { currentPolicies, FLEET } from "./current-policies";
 
 export interface RegisteredAgent {
   name: string;

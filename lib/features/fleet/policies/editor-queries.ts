@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
+import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { DEFAULT_LEASE_MS } from "@/lib/rules/policy/halt-settings";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "@/lib/rules/policy/inversion-settings";
-import { currentPolicies, FLEET } from "./current";
 import { listVersions } from "./queries";
 
 export const editorFilterSchema = z.object({ agent: nameField.optional(), before: positionField.optional() });

@@ -1,10 +1,10 @@
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
+import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policies";
 import { decodeEntry } from "@/lib/ledger/read";
 import { type DiffLine, diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
-import { FLEET, storedPolicy } from "./current";
 
 export const VERSIONS_PER_PAGE = 20;
 

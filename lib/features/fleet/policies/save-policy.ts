@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { writeJson } from "@/lib/base/json";
 import { conflict, invalid } from "@/lib/base/problem";
+import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { noteField } from "@/lib/rules/fields";
 import { MAX_POLICY_BYTES } from "@/lib/rules/policy/text";
 import { validatePolicy } from "@/lib/rules/policy/validate";
-import { FLEET } from "./current";
 import { policyVersion } from "./queries";
 
 const versionField = z.int().min(0);

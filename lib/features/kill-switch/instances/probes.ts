@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
 import { notFound } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
-import { changeFeed } from "@/lib/features/change-feed";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { changeFeed } from "@/lib/http/change-feed";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { idOf } from "./identity";

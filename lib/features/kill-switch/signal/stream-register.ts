@@ -1,11 +1,11 @@
 import { insertRows, queryRows } from "@/lib/base/db/sql";
 import { newId } from "@/lib/base/ids";
 import { SECOND_MS } from "@/lib/base/time";
-import { changeFeed } from "@/lib/features/change-feed";
 import type { Core } from "@/lib/features/core";
 import { noteArrival } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { namesOf, SILENCE_BEFORE_RETIRING_MS } from "@/lib/features/kill-switch/instances/identity";
 import { markHeard, markStreamClosed } from "@/lib/features/kill-switch/instances/presence";
+import { changeFeed } from "@/lib/http/change-feed";
 import type { Tx } from "@/lib/ledger/transaction";
 
 const VOUCH_EVERY_MS = 2 * SECOND_MS;

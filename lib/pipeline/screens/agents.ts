@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
+import { loadRoster } from "@/lib/features/fleet/agents/roster";
 import { listCredentials } from "@/lib/features/fleet/people/queries";
 import { readSeries, readTotals, sumOf } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import { listRuns } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
-import { loadRoster } from "./roster";
 
 const RECENT_RUNS = 10;
 

@@ -1,9 +1,9 @@
 import { type EventStream, eventFrame, HEARTBEAT_MS } from "@/lib/base/event-stream";
 import { Problem } from "@/lib/base/problem";
-import type { Core, Job, Service } from "./core";
-import type { PersonCaller } from "./fleet/people/caller";
-import { credentialsView, stillStands } from "./fleet/people/credentials-view";
-import { MAX_HEAD_AGE_MS } from "./health";
+import type { Core, Job, Service } from "@/lib/features/core";
+import type { PersonCaller } from "@/lib/features/fleet/people/caller";
+import { credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
+import { MAX_HEAD_AGE_MS } from "@/lib/features/health";
 
 const MAX_FEED_READERS = 1000;
 
