@@ -1,5 +1,6 @@
 import { newId } from "@/lib/base/ids";
 import { canonicalJson, type Json } from "@/lib/base/json";
+import type { Layer } from "@/lib/base/layers";
 import { parse } from "@/lib/base/parse";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -11,7 +12,7 @@ import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import type { Circumstances } from "@/lib/rules/check";
 import { verdictOf } from "@/lib/rules/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
-import { allows, type Layer } from "@/lib/rules/vocabulary";
+import { allows } from "@/lib/rules/vocabulary";
 import { Memos } from "./memos";
 import { Refusal } from "./refusal";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { LAYERS } from "@/lib/rules/vocabulary";
 import { readJson, writeJson } from "./json-text";
+import { LAYERS } from "./layers";
 import { codeOf, messageOf, Problem } from "./problem";
 
 const CALL_TIMEOUT_MS = 15_000;

@@ -1,4 +1,4 @@
-import type { Layer } from "@/lib/rules/vocabulary";
+import type { Layer } from "./layers";
 
 export interface ProblemOptions {
   layer?: Layer;

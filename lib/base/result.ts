@@ -1,4 +1,4 @@
-import type { Layer } from "@/lib/rules/vocabulary";
+import type { Layer } from "./layers";
 import { isProblem } from "./problem";
 
 /** A `Problem` as plain data, which can cross from a server action to the browser. */

@@ -67,7 +67,8 @@ export function addLedger(program: Command): void {
     .command("recount")
     .description("Rebuild the counts behind every chart from the ledger. Stop the server first")
     .action(async () => {
-      const { discardRollups, rollUp } = await import("@/lib/features/rollups/roll-up");
+      const { discardRollups } = await import("@/lib/features/rollups/roll-up");
+      const { rollUp } = await import("@/lib/pipeline/roll-up");
       const entries = await withLocalStore((store) => discardRollups(store).then(() => rollUp(store)));
       console.log(`Counted ${entries} entries.`);
     });

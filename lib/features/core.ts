@@ -28,6 +28,8 @@ export interface Core extends Store {
   url: string;
   /** The position up to which this core knows charts to be complete. */
   rolledUpTo: number;
+  /** Counts the changes that screens show but that append nothing to the ledger. */
+  touches: number;
   service<Value>(service: Service<Value>): Value;
 }
 
@@ -40,6 +42,7 @@ export function createCore(store: Store, settings: Settings, log: Log, stopping:
     stopping,
     url: settings.publicUrl ?? "",
     rolledUpTo: -1,
+    touches: 0,
     draining: false,
     service<Value>(service: Service<Value>): Value {
       if (!services.has(service)) services.set(service, service.create(core));

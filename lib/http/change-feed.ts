@@ -10,18 +10,12 @@ const MAX_FEED_READERS = 1000;
 /** Tells open screens that there is something new to fetch. */
 class ChangeFeed {
   readonly #readers = new Map<EventStream, PersonCaller>();
-  #touches = 0;
   #sent = { frame: "", atMs: 0 };
 
   constructor(private readonly core: Core) {
     core.stopping.addEventListener("abort", () => {
       for (const stream of this.#readers.keys()) stream.close();
     });
-  }
-
-  /** For a change that screens show but that appends nothing to the ledger. */
-  touch(): void {
-    this.#touches += 1;
   }
 
   add(person: PersonCaller, open: () => EventStream): void {
@@ -51,7 +45,7 @@ class ChangeFeed {
     return eventFrame("change", {
       seq: this.core.writer.size,
       rolledUpTo: this.core.rolledUpTo,
-      touches: this.#touches,
+      touches: this.core.touches,
     });
   }
 }

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { LAYERS } from "@/lib/base/layers";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { fromStored } from "@/lib/base/parse";
 import type { StepAnswer } from "@/lib/features/runs/step-entry";
-import { ACTIONS, LAYERS, OUTCOMES, REASONS } from "@/lib/rules/vocabulary";
+import { ACTIONS, OUTCOMES, REASONS } from "@/lib/rules/vocabulary";
 import type { Access, Route } from "./route";
 import { shapeOf } from "./unknown-fields";
 

@@ -1,8 +1,9 @@
 // The ledger's format, version 1. docs/ledger.md describes it. It is frozen: new facts go in `facts`.
 
 import type { JsonObject } from "@/lib/base/json";
+import type { Layer } from "@/lib/base/layers";
 import { fromStored } from "@/lib/base/parse";
-import type { Action, Layer, Outcome, Reason, Stage } from "@/lib/rules/vocabulary";
+import type { Action, Outcome, Reason, Stage } from "@/lib/rules/vocabulary";
 
 export const LEAF_VERSION = 1;
 

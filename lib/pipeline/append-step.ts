@@ -1,3 +1,4 @@
+import { isLayer } from "@/lib/base/layers";
 import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts";
 import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
 import type { PendingStep, RecordedStep, Ruling } from "@/lib/features/runs/participant";
@@ -9,7 +10,7 @@ import type { Judgement } from "@/lib/rules/judge";
 import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
 import { countsAsCycle, pastStepOf, toolOf } from "@/lib/rules/run-progress";
 import type { Step } from "@/lib/rules/step";
-import { allows, graver, isLayer, type Outcome } from "@/lib/rules/vocabulary";
+import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
 
 /** `resumes` is the position of the `hold` that the ruling answers. */

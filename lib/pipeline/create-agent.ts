@@ -1,18 +1,12 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { credentialOptionsSchema, issueCredential } from "@/lib/features/fleet/people/issue-credential";
 import { joinHalts } from "@/lib/features/kill-switch/halts/widen-receipts";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { plainNameField } from "@/lib/rules/fields";
+import { plainNameField, tagsField } from "@/lib/rules/fields";
 
 const MAX_AGENTS = 10_000;
-const MAX_TAGS = 32;
-
-export const tagsField = z
-  .array(plainNameField)
-  .max(MAX_TAGS)
-  .transform((tags) => [...new Set(tags)]);
 
 export const newAgentSchema = credentialOptionsSchema.extend({ name: plainNameField, tags: tagsField.default([]) });
 

@@ -5,6 +5,7 @@ import type { Json } from "@/lib/base/json";
 export const MAX_NAME_LENGTH = 200;
 export const MAX_NOTE_LENGTH = 2000;
 export const MAX_LIST_LENGTH = 1000;
+const MAX_TAGS = 32;
 /** With these, sums over any run stay exact in a double. */
 export const MAX_TOKENS = 1e12;
 export const MAX_USD = 1e6;
@@ -24,6 +25,11 @@ export const nameField = z
 export const plainNameField = nameField
   .refine((name) => name === name.trim() && !/\p{Cc}/u.test(name), "must not hold control characters or end in a space")
   .refine((name) => name !== "." && name !== "..", "must not be . or ..");
+
+export const tagsField = z
+  .array(plainNameField)
+  .max(MAX_TAGS)
+  .transform((tags) => [...new Set(tags)]);
 
 /** A person's reason or note. */
 export const noteField = z

@@ -27,23 +27,8 @@ export const REASONS = [
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
-export const LAYERS = [
-  "agent",
-  "model",
-  "provider",
-  "tool",
-  "retrieval",
-  "memory",
-  "gateway",
-  "store",
-  "interface",
-] as const;
-export type Layer = (typeof LAYERS)[number];
-
 export const SOURCE_KINDS = ["SELF", "EXTERNAL", "PEER_INFLUENCED"] as const;
 export type SourceKind = (typeof SOURCE_KINDS)[number];
-
-export const isLayer = (text: string | undefined): text is Layer => LAYERS.some((layer) => layer === text);
 
 export const graver = (a: Outcome, b: Outcome): Outcome => (OUTCOMES.indexOf(b) > OUTCOMES.indexOf(a) ? b : a);
 

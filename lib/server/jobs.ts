@@ -9,9 +9,9 @@ import { erasureJobs } from "@/lib/features/records/erasure/jobs";
 import { evidenceJobs } from "@/lib/features/records/jobs";
 import { keepSecret } from "@/lib/features/records/secret/jobs";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
-import { keepRollups } from "@/lib/features/rollups/roll-up";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
 import { publishChanges } from "@/lib/http/change-feed";
+import { keepRollups } from "@/lib/pipeline/roll-up";
 import { followLedger, retryFailedStore } from "./follow-ledger";
 
 export const JOBS: readonly Job[] = [

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { tagsField } from "@/lib/pipeline/create-agent";
+import { tagsField } from "@/lib/rules/fields";
 import { SEVERITIES } from "./alert";
 import { destinationById, shown } from "./destination";
 

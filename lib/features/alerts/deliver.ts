@@ -3,7 +3,6 @@ import type { Delivery, Destination } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Job } from "@/lib/features/core";
-import { changeFeed } from "@/lib/http/change-feed";
 import { destinationById, noteAttempt } from "./destination";
 import type { Message } from "./message";
 import type { Attempt } from "./post";
@@ -33,7 +32,7 @@ export async function attemptDelivery(core: Core, destination: Destination, deli
     await db.delivery.updateMany({ where: { id, attempts, state: "waiting" }, data });
     await noteAttempt(db, destination.id, attempt, now);
   });
-  core.service(changeFeed).touch();
+  core.touches += 1;
   return attempt;
 }
 

@@ -2,15 +2,13 @@ import { hasRow } from "@/lib/base/db/sql";
 import type { Alert, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Job } from "@/lib/features/core";
-import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { changeFeed } from "@/lib/http/change-feed";
 import type { Tx } from "@/lib/ledger/transaction";
 import { laneOf } from "./alert";
 import { shown } from "./destination";
 import { STORM_GAP_MS } from "./page";
 import { Pages } from "./pages";
 import { queueDelivery } from "./queue";
-import { hears, takes } from "./routing";
+import { hears, loadTagsByAgent, takes } from "./routing";
 
 /** Steps wait while a pass holds the ledger's head. */
 const MAX_ALERTS_PER_PASS = 200;
@@ -38,7 +36,7 @@ async function dispatch(tx: Tx): Promise<number> {
   const { db, now } = tx;
   const take = MAX_ALERTS_PER_PASS;
   const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
-  const [destinations, roster] = [await db.destination.findMany(), await tx.view(rosterView)];
+  const [destinations, tagsOf] = [await db.destination.findMany(), await loadTagsByAgent(db)];
   const inPlay = await pagesInPlay(
     tx,
     destinations.map(({ id }) => id),
@@ -51,7 +49,7 @@ async function dispatch(tx: Tx): Promise<number> {
 
   function raise(alert: Alert): string[] {
     const routable = { ...alert, agents: fromStored<string[] | null>(alert.agents ?? "null") };
-    return outlets.filter(({ route }) => takes(route, routable, roster)).map(({ pages }) => pages.raise(alert));
+    return outlets.filter(({ route }) => takes(route, routable, tagsOf)).map(({ pages }) => pages.raise(alert));
   }
 
   const idsByPages = new Map<string, string[]>();
@@ -84,7 +82,7 @@ export const dispatchAlerts: Job = {
     let full = true;
     while (full && !core.stopping.aborted) {
       full = (await core.writer.write(dispatch)) === MAX_ALERTS_PER_PASS;
-      core.service(changeFeed).touch();
+      core.touches += 1;
     }
   },
 };

@@ -3,7 +3,6 @@ import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Job } from "@/lib/features/core";
 import { isKnownUnready } from "@/lib/features/health";
-import { changeFeed } from "@/lib/http/change-feed";
 import { noteAttempt } from "./destination";
 import { send } from "./send";
 
@@ -16,7 +15,7 @@ async function beat(core: Core, destination: Destination): Promise<void> {
   if (count === 0) return;
   const attempt = await send(core, destination, id);
   await core.writer.write(({ db, now }) => noteAttempt(db, id, attempt, now));
-  core.service(changeFeed).touch();
+  core.touches += 1;
 }
 
 /** Never queued and never retried: a late beat would vouch for a time when Checksix was down. */

@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
-import type { Role } from "@/lib/features/fleet/people/roles";
 import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
 import { shown } from "./destination";
 import type { Message } from "./message";
@@ -62,14 +61,14 @@ export async function listDeliveries(db: Db, { state, before }: z.infer<typeof d
 }
 
 /** With some receivers, the host alone is enough to post to them. */
-export const withHostFor = <Target extends { host: string }>(reader: Role, { host, ...rest }: Target) => ({
+export const withHostFor = <Target extends { host: string }>(reader: string, { host, ...rest }: Target) => ({
   ...rest,
   host: reader === "admin" ? host : undefined,
 });
 
 export type ListedDestination = Awaited<ReturnType<typeof listDestinations>>[number];
 
-export const listDestinations = async (db: Db, reader: Role) =>
+export const listDestinations = async (db: Db, reader: string) =>
   (await db.destination.findMany({ orderBy: { name: "asc" } })).map((row) => withHostFor(reader, shown(row)));
 
 export type Alerts = Awaited<ReturnType<typeof readAlerts>>;

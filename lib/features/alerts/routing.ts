@@ -1,4 +1,5 @@
-import type { Roster } from "@/lib/features/fleet/agents/roster";
+import type { Db } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
 import { asSevereAs, isNotice } from "./alert";
 import type { ShownDestination } from "./destination";
 import type { Message } from "./message";
@@ -10,13 +11,22 @@ export interface Routable {
   agents: string[] | null;
 }
 
-export function takes(destination: ShownDestination, { kind, severity, agents }: Routable, roster: Roster): boolean {
+type TagsByAgent = ReadonlyMap<string, string[]>;
+
+export const loadTagsByAgent = async (db: Db): Promise<TagsByAgent> =>
+  new Map((await db.agent.findMany()).map(({ name, tags }) => [name, fromStored<string[]>(tags)]));
+
+export function takes(
+  destination: ShownDestination,
+  { kind, severity, agents }: Routable,
+  tagsOf: TagsByAgent,
+): boolean {
   const { type, minSeverity, tags } = destination;
   if (type === "heartbeat" || !asSevereAs(severity, minSeverity)) return false;
   // A notice would open an incident that nothing closes.
   if (type === "pagerduty" && isNotice(kind)) return false;
   if (tags.length === 0 || agents === null) return true;
-  return agents.some((agent) => roster.get(agent)?.tags.some((tag) => tags.includes(tag)));
+  return agents.some((agent) => tagsOf.get(agent)?.some((tag) => tags.includes(tag)));
 }
 
 /** In a channel, "resolved" under a reminder reads as if the drill were off. */

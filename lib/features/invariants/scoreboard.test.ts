@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { HOUR_MS } from "@/lib/base/time";
-import { discardRollups, rollUp } from "@/lib/features/rollups/roll-up";
+import { discardRollups } from "@/lib/features/rollups/roll-up";
+import { rollUp } from "@/lib/pipeline/roll-up";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { readInvariant, readInvariants } from "./queries";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
 import { VALUES } from "@/lib/features/rollups/queries";
-import { rollUp } from "@/lib/features/rollups/roll-up";
+import { rollUp } from "@/lib/pipeline/roll-up";
 import { testServer } from "@/lib/testing/server";
 import { readShareSeries } from "./share-series";
 

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { holdsText, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db, Entry } from "@/lib/base/db/types";
+import { LAYERS } from "@/lib/base/layers";
 import { PAGE_SIZE, positionField } from "@/lib/base/paging";
 import { ENTRY_SIZE, type EntrySize, firstPage } from "@/lib/ledger/pages";
 import { nameField } from "@/lib/rules/fields";
-import { LAYERS, OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
+import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 
 /** A screen must answer soon however rare its match, so it searches for this long and says how far it got. */
 const SEARCH_BUDGET_MS = 100;

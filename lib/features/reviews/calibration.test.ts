@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DAY_MS } from "@/lib/base/time";
-import { rollUp } from "@/lib/features/rollups/roll-up";
+import { rollUp } from "@/lib/pipeline/roll-up";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { type Calibration, MIN_LABELS_TO_CALL_WRONG, MIN_STEPS_TO_CALL_SILENT } from "./calibration";
 

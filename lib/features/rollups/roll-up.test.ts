@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { rollUp } from "@/lib/pipeline/roll-up";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { readSeries, readTotals } from "./queries";
 import { RANGE_NAMES } from "./range";
-import { discardRollups, rollUp } from "./roll-up";
+import { discardRollups } from "./roll-up";
 
 test.each(DIALECTS)(
   "on %s, two cores count each step once, and the counts can be rebuilt from the ledger",

@@ -2,11 +2,9 @@ import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import { insertRows, queryRows } from "@/lib/base/db/sql";
 import type { Db, Rollup } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import type { Job } from "@/lib/features/core";
 import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { MEASURES } from "@/lib/pipeline/roll-up";
-import type { Count } from "./measure";
+import type { Count, Measure } from "./measure";
 import type { Tally } from "./queries";
 
 /** Finest first. Each divides the next. */
@@ -27,7 +25,7 @@ function addTo(tally: Tally, count: number, sum: number, max: number): void {
 
 const startOf = (at: number, grainMs: number): number => at - (at % grainMs);
 
-function finestRows(leaves: Leaf[]): Rollup[] {
+function finestRows(leaves: Leaf[], measures: readonly Measure[]): Rollup[] {
   const [grainMs] = GRAINS_MS;
   // Maps within maps, since joining their keys into one for every count took most of the time.
   const byPlace = new Map<string, Map<string, Map<string, Rollup>>>();
@@ -40,7 +38,7 @@ function finestRows(leaves: Leaf[]): Rollup[] {
       if (row) addTo(row, 1, value, value);
       else byKey.set(key, { metric, grainMs, bucketAt, agent, key, count: 1, sum: value, max: value });
     };
-    for (const measure of MEASURES) measure(leaf, count);
+    for (const measure of measures) measure(leaf, count);
   }
   return [...byPlace.values()].flatMap((byMetric) => [...byMetric.values()].flatMap((byKey) => [...byKey.values()]));
 }
@@ -51,8 +49,7 @@ function mapIn<Value>(maps: Map<string, Map<string, Value>>, key: string): Map<s
   return map;
 }
 
-function summarise(leaves: Leaf[]): Rollup[] {
-  const finest = finestRows(leaves);
+function atEveryGrain(finest: Rollup[]): Rollup[] {
   return GRAINS_MS.flatMap((grainMs) => {
     const rows = new Map<string, Rollup>();
     for (const part of finest) {
@@ -72,13 +69,17 @@ async function readLeaves(db: Db, after: number, upTo: number): Promise<Leaf[]> 
 }
 
 /** Folds new entries into the rollups, off the path of live steps. Returns the position reached. */
-export async function rollUp({ db, writer }: Store, stopped?: AbortSignal): Promise<number> {
+export async function foldEntries(
+  { db, writer }: Store,
+  measures: readonly Measure[],
+  stopped?: AbortSignal,
+): Promise<number> {
   const goal = writer.size;
   for (;;) {
     const from = await rolledUpTo(db);
     if (from >= goal || stopped?.aborted) return from;
     const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
-    const rows = summarise(await readLeaves(db, from, to));
+    const rows = atEveryGrain(finestRows(await readLeaves(db, from, to), measures));
     await writer.write(async (tx) => {
       // Another core may have folded the same entries meanwhile.
       if ((await rolledUpTo(tx.db)) !== from) return;
@@ -96,12 +97,3 @@ export function discardRollups({ writer }: Store): Promise<void> {
     await db.setting.deleteMany({ where: { name: MARK } });
   });
 }
-
-export const keepRollups: Job = {
-  name: "rollups",
-  everyMs: 250,
-  async run(core) {
-    if (core.rolledUpTo === core.writer.size) return;
-    core.rolledUpTo = await rollUp(core, core.stopping);
-  },
-};

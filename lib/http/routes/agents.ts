@@ -2,8 +2,9 @@ import { z } from "zod";
 import { addKey } from "@/lib/features/fleet/agents/add-key";
 import { credentialOptionsSchema } from "@/lib/features/fleet/people/issue-credential";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
-import { createAgent, newAgentSchema, tagsField } from "@/lib/pipeline/create-agent";
+import { createAgent, newAgentSchema } from "@/lib/pipeline/create-agent";
 import { setTags } from "@/lib/pipeline/set-tags";
+import { tagsField } from "@/lib/rules/fields";
 import { route } from "../route";
 
 export const agentRoutes = [

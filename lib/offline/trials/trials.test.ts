@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import * as broken from "@/examples/broken-agents.mjs";
 import sound from "@/examples/sound-agent.mjs";
-import { rollUp } from "@/lib/features/rollups/roll-up";
+import { rollUp } from "@/lib/pipeline/roll-up";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 import { runProbe } from "./run-trials";

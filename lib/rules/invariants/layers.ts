@@ -1,8 +1,8 @@
 import { textOf } from "@/lib/base/json";
+import { isLayer, LAYERS } from "@/lib/base/layers";
 import type { Objection } from "../check";
 import type { Recollection } from "../history";
 import type { StepAt } from "../step";
-import { isLayer, LAYERS } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
 import { OUTAGE_SYMPTOM } from "./results";
 import { anyOf, matchesOf, pattern, proseOf, sentenceAround, wordsOf } from "./text";

@@ -3,7 +3,6 @@ import { notFound } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { changeFeed } from "@/lib/http/change-feed";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { idOf } from "./identity";
@@ -24,7 +23,7 @@ export async function acknowledgeProbe(core: Core, { name }: AgentCaller, id: st
   await core.writer.writeGrouped(`${name}\nacks`, (tx) =>
     markHeard(tx, idOf(name, instance), { probedAt: null, answeredAt: tx.now }),
   );
-  core.service(changeFeed).touch();
+  core.touches += 1;
 }
 
 /** Through the ledger, so that every core probes its streams. */

@@ -5,7 +5,6 @@ import type { Core } from "@/lib/features/core";
 import { noteArrival } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { namesOf, SILENCE_BEFORE_RETIRING_MS } from "@/lib/features/kill-switch/instances/identity";
 import { markHeard, markStreamClosed } from "@/lib/features/kill-switch/instances/presence";
-import { changeFeed } from "@/lib/http/change-feed";
 import type { Tx } from "@/lib/ledger/transaction";
 
 const VOUCH_EVERY_MS = 2 * SECOND_MS;
@@ -83,7 +82,7 @@ export class StreamRegister {
         markHeard(tx, id, { coreId: this.coreId, probedAt: tx.now, answeredAt: null });
         await noteArrival(tx, agent, instance);
       });
-      this.core.service(changeFeed).touch();
+      this.core.touches += 1;
       if (this.#open.has(id)) this.onSaved(id);
     } catch {
       this.#unsaved.add(id);
