@@ -1,4 +1,4 @@
-"""What a run knows without being told, added to its steps so that the invariants can be judged."""
+"""Fills in the provider, model and failing layer of a step, which the invariants' checks need."""
 
 import re
 from typing import cast, get_args
@@ -10,7 +10,7 @@ _PROVIDER_ERRORS = {"OpenAIError", "AnthropicError"}
 
 
 def failure_of(error: BaseException) -> Failure:
-    """How a tool's exception is reported. One that has a `layer` of its own is taken at its word."""
+    """How a tool's exception is reported. Its own `layer` attribute, if it has one, names the layer."""
     layer = getattr(error, "layer", None)
     if layer not in get_args(Layer):
         layer = "provider" if any(kind.__name__ in _PROVIDER_ERRORS for kind in type(error).__mro__) else "tool"
@@ -31,5 +31,5 @@ class Evidence:
             model = named.get("model", "")
             maker = next((maker for names, maker in _PROVIDERS_BY_MODEL.items() if re.match(names, model)), None)
             self._latest = {"provider": maker} | named if maker else named
-        # An answer comes from the model that the run last named. An orientation may be plain code.
+        # A response gets the model that the run last named. An orientation does not: it may come from plain code.
         return step | self._latest if step["stage"] == "respond" or "model" in named else step

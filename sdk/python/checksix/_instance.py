@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from ._jobs import Job, unfinished_jobs
 from ._outage import Outage
 from ._standing import Standing, Work
 from ._transport import NO_ANSWER, Transport, retry_delay, segment
@@ -14,14 +15,14 @@ from .types import Halt, Json, Mode
 
 DEFAULT_LEASE_S = 10.0
 LEASE_CHECK_S = 0.1
-#: Two heartbeats and a bit. A half-open connection says nothing, so only silence gives it away.
+#: A stream that misses two heartbeats is taken to be half-open, and is opened again.
 STREAM_SILENCE_S = 5.0
 AFTER_REFUSAL_S = 5.0
 #: How long a request waits once Checksix is known to be away, or when the agent would go on regardless.
 SHORT_PATIENCE_S = 1.5
 #: How long closing waits for stopped work and for the reports of it.
 CLOSE_GRACE_S = 2.0
-#: For the goodbye to a server that was never heard from, but may have seen the stream open.
+#: How long a goodbye is tried if the server never answered. It may still have registered the instance.
 LAST_WORD_S = 0.5
 MAX_FINISHING_TOOLS = 50
 
@@ -37,7 +38,7 @@ Reach = tuple[str, frozenset[str] | None]
 
 
 def _reach(halt: Halt) -> Reach:
-    """What was said of some runs does not hold for a halt that now covers others."""
+    """A halt and the runs that it covers. When those change, it must be acknowledged again."""
     return halt.id, None if halt.runs is None else frozenset(halt.runs)
 
 
@@ -59,8 +60,12 @@ class Instance:
         self._runs: set[Standing] = set()
         self._halts: list[Halt] = []
         self._acknowledged: dict[Reach, str] = {}
-        #: The halts in force that found a run of this instance.
+        #: The halts in force that have covered a run of this instance.
         self._affecting: set[str] = set()
+        #: None until an async tool has started.
+        self._earlier_jobs: set[Job] | None = None
+        #: The executor jobs that each halt waits for. Under None, those that closing waits for.
+        self._jobs: dict[Reach | None, set[Job]] = {}
         self._probes: deque[str] = deque(maxlen=1)
         self._probed = False
         self._lease = DEFAULT_LEASE_S
@@ -83,26 +88,35 @@ class Instance:
 
     @contextmanager
     def changing(self, standing: Standing) -> Iterator[None]:
-        """Holds the lock while a run's work changes, then sees to what follows from it."""
+        """Holds the lock while a run's work changes, then has halts acknowledged if they are now obeyed."""
         with self.lock:
             yield
             if standing.ended and not standing.busy:
                 self._runs.discard(standing)
+            for halt in self._halts:
+                # This lists the halt's jobs now, before the caller goes on to submit others.
+                self._has_work(halt)
             if self._halts or self._closing:
                 self._changed()
 
-    def begin(self, standing: Standing, finishing: str | None = None) -> Callable[[], None]:
-        """The instance is not `stopped` until what this returns is called."""
+    @contextmanager
+    def working(self, standing: Standing, finishing: str | None = None) -> Iterator[None]:
+        """The instance is not `stopped` until the block ends."""
         work = Work(finishing)
         with self.changing(standing):
             self._include(standing)
             standing.work.add(work)
-
-        def end() -> None:
+        try:
+            yield
+        finally:
             with self.changing(standing):
                 standing.work.discard(work)
 
-        return end
+    def expect_jobs(self) -> None:
+        """Call it before an async tool starts. Jobs from before the first one cannot be a tool's."""
+        with self.lock:
+            if self._earlier_jobs is None:
+                self._earlier_jobs = unfinished_jobs()
 
     def halt_over(self, standing: Standing) -> Halt | None:
         """A real halt comes before a drill's."""
@@ -118,12 +132,8 @@ class Instance:
                 self._changed()
 
     def wait_until_lifted(self, standing: Standing, signal: StopSignal) -> None:
-        def wake() -> None:
-            with self.lock:
-                self.lock.notify_all()
-
         self.watch(standing)
-        with signal.on_stop(wake), self.lock:
+        with signal.on_stop(self._changed), self.lock:
             self.lock.wait_for(lambda: standing.stoppage is None or signal.stopped or self._closing)
             signal.raise_if_stopped()
             if standing.stoppage:
@@ -159,9 +169,9 @@ class Instance:
                     standing.stop(UnreachableError("The client was closed."))
             self.outage.over()
             self._changed()
-            self.lock.wait_for(lambda: not self._working() and not self._next_message(), CLOSE_GRACE_S)
-            # A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
-            leaves = not self._working()
+            self.lock.wait_for(lambda: not self._has_work() and not self._next_message(), CLOSE_GRACE_S)
+            # A goodbye takes the instance off halt receipts, so it is not sent while work goes on.
+            leaves = not self._has_work()
         self._closed.fire(UnreachableError("The client was closed."))
         self._mail.set()
         if leaves:
@@ -173,12 +183,24 @@ class Instance:
     def _own_path(self, verb: str) -> str:
         return f"/v1/instances/{segment(self.name)}/{verb}"
 
-    def _working(self) -> bool:
-        return any(standing.busy for standing in self._runs)
+    def _covered(self, halt: Halt | None) -> list[Standing]:
+        return [standing for standing in self._runs if halt is None or halt.covers(standing.run)]
 
-    def _changed(self) -> None:
-        self._mail.set()
-        self.lock.notify_all()
+    def _has_work(self, halt: Halt | None = None) -> bool:
+        """Whether tools under the halt, or any tools, may still be at work. Their jobs are listed once they end."""
+        if any(standing.busy for standing in self._covered(halt)):
+            return True
+        reach = _reach(halt) if halt else None
+        if reach not in self._jobs:
+            self._jobs[reach] = set() if self._earlier_jobs is None else unfinished_jobs() - self._earlier_jobs
+            for job in self._jobs[reach]:
+                job.add_done_callback(self._changed)
+        return not all(job.done() for job in self._jobs[reach])
+
+    def _changed(self, *_: object) -> None:
+        with self.lock:
+            self._mail.set()
+            self.lock.notify_all()
 
     def _include(self, standing: Standing) -> None:
         if standing not in self._runs:
@@ -234,6 +256,7 @@ class Instance:
         self._halts = list(halts.values())
         in_force = {_reach(halt) for halt in self._halts}
         self._acknowledged = {reach: said for reach, said in self._acknowledged.items() if reach in in_force}
+        self._jobs = {reach: jobs for reach, jobs in self._jobs.items() if reach is None or reach in in_force}
         self._affecting &= halts.keys()
         self.mode, self._lease, self._refusal = state["mode"], state["leaseMs"] / 1000, None
         for standing in self._runs:
@@ -243,16 +266,16 @@ class Instance:
             self._renew(state["seq"])
 
     def _renew(self, seq: int) -> None:
-        """The server vouches that it knows of no other halt up to this position."""
+        """Renews the lease and lets released runs go on. The server has told of every halt up to `seq`."""
         self._heard_at, self._heard_seq = time.monotonic(), seq
         for standing in self._runs:
             stoppage = standing.stoppage
             if stoppage is None or self._closing or self.halt_over(standing):
                 continue
-            # A child run that began under the halt is not among those that the signal names.
+            # The halt is still in force. It does not list a child run that began after it.
             if stoppage.halt and any(halt.id == stoppage.halt.id for halt in self._halts):
                 continue
-            # An answer can bring news of a halt before the stream does.
+            # A step's answer may tell of a halt before the stream does, so the stream must first catch up.
             released = stoppage.reason == "kill_switch" and seq >= (stoppage.answer.seq if stoppage.answer else 0)
             if released or isinstance(stoppage, UnreachableError):
                 standing.lift()
@@ -312,8 +335,8 @@ class Instance:
             self._probes.remove(probe)
 
     def _acknowledgement(self, halt: Halt) -> Message | None:
-        covered = [standing for standing in self._runs if halt.covers(standing.run)]
-        state = "stopping" if any(standing.busy for standing in covered) else "stopped"
+        covered = self._covered(halt)
+        state = "stopping" if self._has_work(halt) else "stopped"
         reach = _reach(halt)
         if self._acknowledged.get(reach) in (state, "stopped"):
             return None

@@ -29,7 +29,7 @@ class Gap:
 
 
 class Outage:
-    """What an instance owes the server after an outage. Use it only under the instance's lock."""
+    """The acts and the gap to report after an outage. Use it only under the instance's lock."""
 
     def __init__(self) -> None:
         #: An unreported act would leave its permit open for ever.

@@ -31,7 +31,7 @@ class Standing:
         return bool(self.work or self.permits)
 
     def stop(self, error: HaltedError) -> None:
-        # A drill never takes the place of something real, nor an outage that of a halt.
+        # Keep the strongest cause: a real halt, then an outage, then a drill.
         weaker = error.drill or isinstance(error, UnreachableError)
         if self.stoppage is None or self.stoppage.drill or not weaker:
             self.stoppage = error

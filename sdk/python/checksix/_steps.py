@@ -15,7 +15,7 @@ BETWEEN_POLLS_S = 0.1
 
 
 def _permission(answer: Answer) -> Answer:
-    """Only a known permission lets the agent go on."""
+    """Raises unless the answer allows the step. An unknown outcome counts as a halt."""
     if answer.allows:
         return answer
     raise DeniedError(answer) if answer.outcome == "deny" else HaltedError.by_answer(answer)
@@ -59,7 +59,7 @@ class StepSender:
         if answer.outcome == "halt":
             return answer
         with self._instance.lock:
-            # A halt can overtake the answer to a step that was recorded before it.
+            # A halt that was recorded after this step may arrive before its answer. The halt wins.
             halt = self._instance.halt_over(self._standing)
             overtaken = HaltedError.by_switch(halt) if halt and (halt.seq is None or halt.seq > answer.seq) else None
             stoppage = overtaken or signal.error
@@ -80,7 +80,7 @@ class StepSender:
         while answer.outcome == "hold" and answer.review:
             if state_of(answer.review, LONG_POLL_S) == "open":
                 signal.sleep(BETWEEN_POLLS_S)
-            # Also while it is open, since only the step's own answer tells of a change of mode.
+            # Sent again even if the review is still open, since a switch to `watch` mode also ends the hold.
             answer = send()
         if answer.outcome == "deny" and answer.review:
             state = state_of(answer.review, 0)

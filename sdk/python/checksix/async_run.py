@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Self, TypeVar, Unpack
 
-from ._threads import cancelled_by, counting_threads, in_thread
+from ._threads import cancelled_by, in_thread
 from .run import Run, ToolContext
 from .stop_signal import StopSignal
 from .types import ActOptions, Answer, Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions, Usage
@@ -59,11 +59,12 @@ class AsyncRun:
     ) -> Result:
         """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
         run = self.sync
+        run._instance.expect_jobs()
         permit = await self.decide(name, args, **options)
         with run._permitted(name, permit, interruptible) as context:
             try:
                 run.signal.raise_if_stopped()
-                with counting_threads(run._begin), cancelled_by(context.signal):
+                with cancelled_by(context.signal):
                     output = await tool(context)
             except BaseException as error:
                 await in_thread(partial(run._report_failure, context, error))
@@ -74,7 +75,8 @@ class AsyncRun:
     @asynccontextmanager
     async def track(self) -> AsyncIterator[StopSignal]:
         """For work that needs no permit, such as a model call. A halt cancels it."""
-        with self.sync.track() as signal, counting_threads(self.sync._begin), cancelled_by(signal):
+        self.sync._instance.expect_jobs()
+        with self.sync.track() as signal, cancelled_by(signal):
             yield signal
 
     async def resumed(self) -> None:

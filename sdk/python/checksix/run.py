@@ -106,7 +106,7 @@ class Run:
 
     def decide(self, tool: str, args: object, **options: Unpack[DecideOptions]) -> Answer:
         """Asks for a permit, which is work in flight until you report on it with `act`. `call` does both."""
-        with self._working():
+        with self._instance.working(self._standing):
             permit = self._step("decide", {"tool": tool, "args": args, **options})
             with self._instance.lock:
                 self._standing.permits.add(permit.id)
@@ -114,7 +114,7 @@ class Run:
 
     def act(self, decision: str, *, ok: bool, **options: Unpack[ActOptions]) -> Answer:
         """It is sent even after a halt, since it reports what has already happened."""
-        with self._working():
+        with self._instance.working(self._standing):
             with self._instance.lock:
                 self._standing.permits.discard(decision)
             try:
@@ -156,7 +156,7 @@ class Run:
     def track(self) -> Iterator[StopSignal]:
         """For work that needs no permit, such as a model call. The instance is not `stopped` until the block ends."""
         self._instance.watch(self._standing)
-        with self._working():
+        with self._instance.working(self._standing):
             signal = self.signal
             signal.raise_if_stopped()
             try:
@@ -164,7 +164,7 @@ class Run:
             except Exception:
                 signal.raise_if_stopped()
                 raise
-            # Work that ignored the signal must not carry the run past a halt, even one released since.
+            # The block may have ignored the signal. The halt still counts, even if it was released since.
             signal.raise_if_stopped()
 
     def resumed(self) -> None:
@@ -190,22 +190,11 @@ class Run:
             self._standing.ended = True
             self._standing.permits.clear()
 
-    def _begin(self, finishing: str | None = None) -> Callable[[], None]:
-        return self._instance.begin(self._standing, finishing)
-
-    @contextmanager
-    def _working(self, finishing: str | None = None) -> Iterator[None]:
-        end = self._begin(finishing)
-        try:
-            yield
-        finally:
-            end()
-
     @contextmanager
     def _permitted(self, name: str, permit: Answer, interruptible: bool) -> Iterator[ToolContext]:
         may_finish = not (interruptible and permit.interruptible)
         signal = self._standing.real_signal if may_finish else self.signal
-        with self._working(name if may_finish else None), self.use(signal):
+        with self._instance.working(self._standing, name if may_finish else None), self.use(signal):
             yield ToolContext(signal, permit.id)
 
     def _report_success(self, context: ToolContext, output: Result, usage: Callable[[Result], Usage] | None) -> None:
@@ -221,14 +210,14 @@ class Run:
         try:
             self.act(decision, ok=True, **report)
         except Exception as error:
-            # In these two cases an act has been recorded.
+            # A denied act was recorded, and `act` itself closes the permit of one that is too big.
             if not (isinstance(error, DeniedError) or _too_big(error)):
                 self.act(decision, ok=True)
             raise
 
     def _report_failure(self, context: ToolContext, error: BaseException) -> None:
         if not isinstance(error, Exception):
-            # Nothing that the server answers may turn a halt or an interrupt into an error that can be caught.
+            # A halt or an interrupt must reach the caller, whatever the server answers to this report.
             with suppress(ChecksixError, HaltedError):
                 self.act(context.decision, ok=False, error=failure_of(error))
             return
@@ -257,6 +246,6 @@ class Run:
                     self._standing.stop(error)
             raise
         finally:
-            # A step of a run that has ended is watched only while it lasts.
+            # Sending the step put the run on the instance's list. This takes it off again if it has ended.
             with self._instance.changing(self._standing):
                 pass
