@@ -31,7 +31,7 @@ export interface AdapterOptions {
 /** What each run has been shown, since every call to the model repeats the conversation. */
 const shown = new WeakMap<Run, Set<string>>();
 
-/** The run's next call waits for these, so that it meets what its cut replies cost. */
+/** Reports of replies that were cut short. The run's next call waits for them, so that its budget counts their cost. */
 const cutReports = new WeakMap<Run, Promise<unknown>>();
 
 /** An MCP tool fails by returning. */
@@ -92,7 +92,7 @@ class Supervision {
     return { ...tool, execute } as ToolSet[string];
   }
 
-  /** A tool's error is shown to the model, which goes on. That suits a denial or a drill, and nothing else of ours. */
+  /** The AI SDK shows a tool's error to the model and goes on. Any of ours but a denial or a drill must end the loop. */
   async #attempt<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       this.ended.signal.throwIfAborted();
@@ -117,7 +117,7 @@ class Supervision {
     }
   }
 
-  /** Nothing tells an adapter that the loop has failed, so a run of its own is watched only while it works. */
+  /** The AI SDK does not say when its loop fails, so a run that the adapter made is ended after each piece of work. */
   #rest(): void {
     if (this.ownsRun) this.run.end();
   }
@@ -157,7 +157,7 @@ class Supervision {
     }
   }
 
-  /** It was paid for, and its text may have been read. Its refusal is not thrown, since the call has failed already. */
+  /** Reports a reply that was cut short, since it was paid for. It never throws: the call has failed already. */
   #reportCut(model: Model, reply: Reply): Promise<void> {
     const reported = this.#report(model, reply).catch(() => {});
     cutReports.set(this.run, Promise.all([cutReports.get(this.run), reported]));
@@ -179,14 +179,14 @@ class Supervision {
   async #generate(model: Model, params: Params): Promise<Generated> {
     await this.#observe(params);
     const reply = new Reply(params);
-    const result = await this.run.track((halted) => {
+    return this.run.track(async (halted) => {
       const abortSignal = either(halted, params.abortSignal);
-      return this.#ask(model, reply, abortSignal, () => model.doGenerate({ ...params, abortSignal }));
+      const result = await this.#ask(model, reply, abortSignal, () => model.doGenerate({ ...params, abortSignal }));
+      for (const part of result.content) reply.add(part);
+      reply.used = result.usage;
+      await this.#report(model, reply);
+      return result;
     });
-    for (const part of result.content) reply.add(part);
-    reply.used = result.usage;
-    await this.#report(model, reply);
-    return result;
   }
 
   async #stream(model: Model, params: Params): Promise<Streamed> {
@@ -206,7 +206,7 @@ class Supervision {
       reported ??= this.#reportCut(model, reply);
     };
     const { readable, writable } = this.#gate(reply, () => {
-      // The refusal of a cut reply is not thrown, so nothing that waited may follow it.
+      // A reply that was cut short may have been refused, so the parts that were held back are dropped.
       signal.throwIfAborted();
       reported = this.#report(model, reply);
       return reported;

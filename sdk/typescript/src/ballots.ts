@@ -24,7 +24,7 @@ export interface Ballot {
   /** False once the step is erased. Then `args` is null, and only a rejection is taken. */
   approvable: boolean;
   leftMs: number;
-  /** A halt covers the run, so its time stands still. */
+  /** A halt covers the run, so `leftMs` does not count down. */
   paused: boolean;
   /** Whether one rejection blocks. */
   veto: boolean;
@@ -32,7 +32,7 @@ export interface Ballot {
 }
 
 export interface VoteOptions {
-  /** Who served the model that made up its mind. It is recorded with the vote. */
+  /** The provider of the model that chose the vote. It is recorded with the vote. */
   provider?: string;
   note?: string;
 }

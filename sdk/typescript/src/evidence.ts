@@ -21,7 +21,7 @@ const PROVIDERS_BY_MODEL: [RegExp, string][] = [
 const providerOf = (model: unknown): string | undefined =>
   PROVIDERS_BY_MODEL.find(([names]) => typeof model === "string" && names.test(model))?.[1];
 
-/** What a run knows without being told, added to its steps so that the invariants can be judged. */
+/** Fills in the provider, model and failing layer of a step, which the invariants' checks need. */
 export class Evidence {
   #latest: { provider?: unknown; model?: unknown } = {};
 
@@ -38,7 +38,7 @@ export class Evidence {
         model: model ?? (same ? this.#latest.model : undefined),
       };
     }
-    // An answer comes from the model that the run last named. An orientation may be plain code.
+    // A response gets the model that the run last named. An orientation does not: it may come from plain code.
     return step.stage === "respond" || model !== undefined ? { ...step, ...this.#latest } : step;
   }
 }
@@ -62,7 +62,7 @@ function layerOf(error: Error): Layer {
   return names.some((name) => MODEL_ERROR.test(name)) ? "model" : "tool";
 }
 
-/** How a tool's exception is reported. An error that has a `layer` of its own is taken at its word. */
+/** How a tool's exception is reported. Its own `layer` property, if it has one, names the layer. */
 export function failureOf(error: unknown): { layer: Layer; message: string } {
   return error instanceof Error
     ? { layer: layerOf(error), message: error.message }

@@ -25,7 +25,7 @@ export async function sendThroughHolds(
   let answer = await send();
   while (answer.outcome === "hold" && answer.review !== undefined) {
     if ((await stateOf(answer.review, LONG_POLL_MS)) === "open") await pause(BETWEEN_POLLS_MS, signal);
-    // Also while it is open, since only the step's own answer tells of a change of mode.
+    // Sent again even if the review is still open, since a switch to `watch` mode also ends the hold.
     answer = await send();
   }
   if (answer.outcome === "deny" && answer.review !== undefined) {

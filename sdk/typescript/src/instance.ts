@@ -74,7 +74,7 @@ export class Instance {
     return over.find(({ drill }) => !drill) ?? over[0];
   }
 
-  /** Keeps the process alive, since what it waits for may be only the signal. Returns how to let go. */
+  /** Keeps the process alive until the returned function is called. The signal stream alone does not. */
   hold(): () => void {
     if (++this.#holds === 1) this.#connection?.timer.ref();
     return () => {
@@ -123,7 +123,7 @@ export class Instance {
     listening.delete(this);
     if (listening.size === 0) process.off("beforeExit", closeAll);
     await this.outage.report();
-    // A goodbye takes the instance off receipts, where it belongs for as long as its work goes on.
+    // A goodbye takes the instance off halt receipts, so it is not sent while work goes on.
     if (runs.some(({ busy }) => busy)) return;
     const patienceMs = this.mode === undefined ? LAST_WORD_MS : SHORT_PATIENCE_MS;
     await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, patienceMs);
@@ -167,7 +167,7 @@ export class Instance {
   #enforceLease(): void {
     for (const standing of this.#runs) {
       if (standing.realSignal.aborted || !this.#isLeaseOver(Math.max(this.#heardAtMs, standing.answeredAtMs))) continue;
-      standing.stop(new UnreachableError(`Nothing was heard from Checksix for ${this.#leaseMs} ms.`));
+      standing.stop(new UnreachableError(`Nothing was heard from Checksix for ${this.#leaseMs / 1000} s.`));
     }
   }
 
@@ -176,7 +176,7 @@ export class Instance {
     this.#leaseMs = leaseMs;
     this.#refusal = undefined;
     const isGone = (id: string) => !halts.some((halt) => halt.id === id);
-    // What it said of some runs does not hold for a halt that now covers others.
+    // A halt that now covers other runs must be acknowledged again.
     const reaches = new Set(this.#halts.map(reachOf));
     for (const halt of halts) if (!reaches.has(reachOf(halt))) this.#acknowledged.delete(halt.id);
     this.#halts = stale ? [...halts, ...this.#halts.filter(({ id }) => isGone(id))] : halts;
@@ -192,7 +192,7 @@ export class Instance {
     }
   }
 
-  /** The server vouches that it knows of no other halt up to this position. */
+  /** Renews the lease and lets released runs go on. The server has told of every halt up to `seq`. */
   #renew(seq: number): void {
     this.#heardAtMs = performance.now();
     this.#heardSeq = seq;
@@ -201,9 +201,9 @@ export class Instance {
     for (const standing of this.#runs) {
       const { stoppage } = standing;
       if (!stoppage || this.#closing || this.haltOver(standing)) continue;
-      // A child run that began under the halt is not among those that the signal names.
+      // The halt is still in force. It does not list a child run that began after it.
       if (this.#halts.some(({ id }) => id === stoppage.details.halt?.id)) continue;
-      // An answer can bring news of a halt before the stream does.
+      // A step's answer may tell of a halt before the stream does, so the stream must first catch up.
       const released = stoppage.reason === "kill_switch" && seq >= (stoppage.details.answer?.seq ?? 0);
       if (released || stoppage instanceof UnreachableError) standing.lift();
     }

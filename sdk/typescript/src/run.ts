@@ -1,4 +1,4 @@
-import { ChecksixError, DeniedError, HaltedError } from "./errors.js";
+import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
 import { Evidence, failureOf } from "./evidence.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
@@ -100,7 +100,15 @@ export class Run extends RandomizingRun {
   async act(decision: string, report: ActReport): Promise<Answer> {
     const end = this.#begin({});
     this.#standing.permits.delete(decision);
-    return this.#step("act", { decision, ...report }).finally(() => this.#finish(end));
+    try {
+      return await this.#step("act", { decision, ...report });
+    } catch (error) {
+      // The output cannot be checked, so the agent does not get it. The permit must still be closed.
+      if (isTooBig(error)) await this.#step("act", { decision, ok: report.ok, usage: report.usage });
+      throw error;
+    } finally {
+      await this.#finish(end);
+    }
   }
 
   respond(content: Content, options?: RespondOptions): Promise<Answer> {
@@ -135,9 +143,11 @@ export class Run extends RandomizingRun {
         output = await tool(args, { signal, decision });
       } catch (error) {
         // A tool that was aborted throws whatever its library likes. The halt is the real cause.
-        const cause = signal.aborted ? signal.reason : error;
-        await this.act(decision, { ok: false, error: failureOf(error) });
-        throw cause;
+        const halt = signal.aborted ? signal.reason : undefined;
+        await this.act(decision, { ok: false, error: failureOf(error) }).catch((refusal) => {
+          throw halt ?? refusal;
+        });
+        throw halt ?? error;
       }
       await this.#reportResult(decision, () => ({ ok: true, output, usage: usage?.(output), ...report?.(output) }));
       return output;
@@ -149,8 +159,10 @@ export class Run extends RandomizingRun {
   /** Runs work that needs no permit, such as a model call. The instance is not `stopped` until it has settled. */
   async track<Result>(work: (signal: AbortSignal) => Result | Promise<Result>): Promise<Result> {
     const end = this.begin();
+    const { signal } = this;
     try {
-      return await work(this.signal);
+      // The halt is thrown whatever the work made of the signal, and even if it was released since.
+      return await (async () => work(signal))().finally(() => signal.throwIfAborted());
     } finally {
       await this.#finish(end);
     }
@@ -219,10 +231,11 @@ export class Run extends RandomizingRun {
       await this.act(decision, report());
     } catch (error) {
       if (error instanceof HaltedError || error instanceof DeniedError) throw error;
-      await this.act(decision, { ok: true });
-      throw new ChecksixError(`The tool ran, but its result could not be reported: ${failureOf(error).message}`, {
-        cause: error,
-      });
+      if (!isTooBig(error)) await this.act(decision, { ok: true });
+      const message = `The tool ran, but its result could not be reported: ${failureOf(error).message}`;
+      throw error instanceof RequestError
+        ? Object.assign(error, { message })
+        : new ChecksixError(message, { cause: error });
     }
   }
 
@@ -271,7 +284,7 @@ export class Run extends RandomizingRun {
     return permission(await sendThroughHolds(this.transport, send, signal));
   }
 
-  /** A halt can overtake the answer to a step that was recorded before it. */
+  /** A halt that was recorded after this step may arrive before its answer. The halt wins. */
   #goOnAfter(answer: Answer): void {
     const halt = this.instance.haltOver(this.#standing);
     if (halt && (halt.seq === undefined || halt.seq > answer.seq)) throw haltedBy(halt);
@@ -297,10 +310,13 @@ export class Run extends RandomizingRun {
   }
 }
 
+const isTooBig = (error: unknown): boolean =>
+  error instanceof RequestError && ["body_too_large", "body_too_deep"].includes(error.code);
+
 const haltFrom = (answer: Answer): HaltedError =>
   new HaltedError(answer.reason ?? "check_failed", answer.message, { halt: answer.halt, answer });
 
-/** Only a known permission lets the agent go on. */
+/** Throws unless the answer allows the step. An unknown outcome counts as a halt. */
 function permission(answer: Answer): Answer {
   if (allows(answer)) return answer;
   throw answer.outcome === "deny" ? new DeniedError(answer) : haltFrom(answer);

@@ -7,7 +7,7 @@ import type { Answer, StepBody } from "./types.js";
 
 export const allows = ({ outcome }: Answer): boolean => outcome === "proceed" || outcome === "flag";
 
-/** Gets one answer to each of a run's steps: the server's, or in an outage a watched agent's leave to go on. */
+/** Gets the server's answer to a step. In an outage, it lets an agent in `watch` mode go on without one. */
 export class StepSender {
   /** Decisions that the server never saw. Their acts would look like acts without a permit. */
   readonly #unrecorded = new Set<unknown>();

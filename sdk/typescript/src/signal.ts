@@ -2,7 +2,7 @@ import { isFinal, type RequestError } from "./errors.js";
 import { readEvents } from "./events.js";
 import { pause, retryDelayMs, type Transport } from "./transport.js";
 
-/** Two heartbeats and a bit. A half-open connection says nothing, so only silence gives it away. */
+/** A stream that misses two heartbeats is taken to be half-open, and is opened again. */
 const STREAM_SILENCE_MS = 5000;
 const AFTER_REFUSAL_MS = 5000;
 

@@ -46,7 +46,7 @@ export class Standing {
   }
 
   stop(error: HaltedError): void {
-    // A drill never takes the place of something real, nor an outage that of a halt.
+    // Keep the strongest cause: a real halt, then an outage, then a drill.
     const weaker = error.drill || error.reason === "supervisor_unreachable";
     if (!this.#stoppage || this.#stoppage.drill || !weaker) this.#stoppage = error;
     if (!error.drill) this.#real.abort(error);

@@ -86,12 +86,10 @@ async function runCycle<Observation extends Content, Orientation extends Content
   });
   const [observed, oriented] = [{}, {}];
   let decision: Decision<Args> | undefined;
-  // A stage that ignored the signal must not carry the cycle past a halt, even one released since.
-  const stage = async <Value>(work: () => Awaitable<Value>): Promise<Value> => {
+  // A halt during an earlier step ends the cycle, even if it was released since.
+  const stage = <Value>(work: () => Awaitable<Value>): Promise<Value> => {
     signal.throwIfAborted();
-    const value = await run.track(work);
-    signal.throwIfAborted();
-    return value;
+    return run.track(work);
   };
   try {
     const observation = await stage(() => loop.observe(contextFor(observed)));
@@ -111,10 +109,8 @@ async function runCycle<Observation extends Content, Orientation extends Content
       ok: true,
       result: await run.call(tool, args, (_args, context) => loop.act(chosen, context), options),
     };
-  } catch (thrown) {
-    // A stage that was aborted throws whatever its library likes. The halt is the real cause.
-    const error = signal.aborted && !(thrown instanceof ChecksixError) ? signal.reason : thrown;
-    // Until it decides, a cycle that a drill cut short has done nothing, and the news of the one before still stands.
+  } catch (error) {
+    // A cycle that a drill cut short before it decided has done nothing, so `last` stays as it was.
     if (error instanceof HaltedError && error.drill) return decision || !last ? { decision, ok: false, error } : last;
     const toolFailed = decision !== undefined && !(error instanceof ChecksixError);
     if (toolFailed || error instanceof DeniedError) return { decision, ok: false, error };

@@ -67,7 +67,7 @@ export class Transport {
     readonly url: string,
     private readonly key: string,
     /** How long to keep trying. */
-    public patienceMs: number,
+    readonly patienceMs: number,
   ) {}
 
   get headers(): Record<string, string> {
