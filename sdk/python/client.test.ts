@@ -1,21 +1,20 @@
+// What only the Python SDK does. What every SDK does is in sdk/scenarios.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { testServer } from "@/lib/testing/server";
 
 const FOLDER = join(PACKAGE_ROOT, "sdk", "python");
 
-const IMPORTS = "import asyncio\nfrom checksix import *\n";
-const PRELUDE = `${IMPORTS}
+const PRELUDE = `import asyncio
+from checksix import *
 checksix = Checksix(instance="py", patience=30)
 checksix.ready()
 `;
 
-/** A real Python process. It waits at each `input()` until the test calls `go`. */
 function python(code: string, env: Record<string, string>) {
   const settings = { ...process.env, PYTHONPATH: FOLDER, ...env };
   const child = spawn("python3", ["-u", "-W", "error", "-c", code], { env: settings });
@@ -25,7 +24,6 @@ function python(code: string, env: Record<string, string>) {
   child.stderr.on("data", (text) => (output.stderr += text));
   const closed = once(child, "close");
   return {
-    go: () => child.stdin.write("\n"),
     said: (text: string) => expect.poll(() => output.stdout + output.stderr).toContain(text),
     async lines() {
       const [code] = await closed;
@@ -37,397 +35,113 @@ function python(code: string, env: Record<string, string>) {
 
 async function setUp(policy?: object) {
   const server = await testServer();
-  const { admin, entries } = server;
+  const { admin } = server;
   const env = { CHECKSIX_URL: server.url, CHECKSIX_KEY: (await admin.addAgent("ada", policy)).key };
-  const receipt = (id: string) =>
-    admin.ok<{ instances: { instance: string; state: string }[] }>("GET", `/v1/halts/${id}`);
-  return {
-    ...server,
-    env,
-    start: (code: string, more = {}) => python(PRELUDE + code, { ...env, ...more }),
-    steps: async () => (await entries("step")).map(({ leaf }) => `${leaf.stage} ${leaf.outcome}`),
-    stateOf: async (id: string) => (await receipt(id)).instances.find(({ instance }) => instance === "py")?.state,
-    async openHold() {
-      const find = () => server.core.db.review.findFirst({ where: { kind: "hold", state: "open" } });
-      await expect.poll(find).not.toBeNull();
-      return `/v1/reviews/${(await find())?.id}/decision`;
-    },
-  };
+  return { ...server, env, start: (code: string) => python(PRELUDE + code, env) };
 }
 
-/** Stands between the client and the server, so that a test can take the server away and bring it back. */
-async function wire(port: number) {
-  const sockets = new Set<Socket>();
-  let up = true;
-  const relay = createServer((client) => {
-    if (!up) return client.destroy();
-    const upstream = connect(port, "127.0.0.1");
-    for (const socket of [client, upstream]) sockets.add(socket.on("error", () => {}));
-    client.pipe(upstream).pipe(client);
-  }).listen(0, "127.0.0.1");
-  await once(relay, "listening");
-  const cut = () => {
-    up = false;
-    for (const socket of sockets) socket.destroy();
-  };
-  onTestFinished(() => {
-    cut();
-    relay.close();
-  });
-  return {
-    env: { CHECKSIX_URL: `http://127.0.0.1:${(relay.address() as AddressInfo).port}` },
-    cut,
-    /** Half-open: connections stay, and nothing passes. */
-    freeze() {
-      up = false;
-      for (const socket of sockets) socket.unpipe();
-    },
-    mend() {
-      up = true;
-    },
-  };
-}
-
-/** One program in both styles. `AWAIT` and `ASYNC` vanish from the sync one. */
-const STYLES = {
-  sync: (code: string) =>
-    `${code.replaceAll(/AWAIT |ASYNC /g, "").replaceAll("SLEEP", "current_signal().sleep")}\nmain()`,
-  async: (code: string) =>
-    `${code
-      .replaceAll("AWAIT", "await")
-      .replaceAll("ASYNC", "async")
-      .replaceAll("SLEEP", "asyncio.sleep")
-      .replaceAll("checksix.run(", "checksix.async_run(")}\nasyncio.run(main())`,
-};
-
-const PAY = `
+test("the decorator reports arguments by name, with defaults, and `except Exception` swallows no halt", async () => {
+  const { start, entries } = await setUp({ budget: { usd: 1.5 } });
+  const agent = start(`
 @tool(estimate={"usd": 1})
-ASYNC def pay(to, amount=5):
-    print("paid", to)
-    return {"receipt": 7}
-`;
+def pay(to, amount=5): print("paid", to)
 
-const SLOW = `
-@tool
-ASYNC def slow():
-    print("started")
-    AWAIT SLEEP(600)
-`;
+@tool(estimate={"usd": 1})
+async def wire(to, amount=5): print("wired", to)
 
-describe.each(Object.entries(STYLES))("%s", (_name, style) => {
-  test("allowed, denied, and then over budget, which `except Exception` cannot swallow", async () => {
-    const { start, steps, entries, core } = await setUp({
-      budget: { usd: 1.5 },
-      tools: { pay: {} },
-      checks: { "allow-list": "deny" },
-    });
-    const agent = start(
-      style(`${PAY}
-ASYNC def main():
-    ASYNC with checksix.run() as run:
-        print(AWAIT pay("Bo"))
+async def main(call):
+    async with checksix.async_run():
         try:
-            AWAIT run.call("purge", {}, lambda _: print("purged"))
-        except DeniedError as denial:
-            print(denial.reason)
-        try:
-            try:
-                AWAIT pay("Cy")
-            except Exception:
-                print("swallowed")
+            for to in ("Bo", "Cy"):
+                try: await call(to)
+                except Exception: print("swallowed")
         except HaltedError as halt:
-            print(halt.reason)`),
-    );
-    expect(await agent.lines()).toEqual(["paid Bo", "{'receipt': 7}", "decision_rejected", "budget_exhausted"]);
-    expect(await steps()).toEqual(["decide proceed", "act proceed", "decide deny", "decide halt"]);
-    expect((await entries("step")).slice(0, 2)).toMatchObject([
-      { leaf: { instance: "py" }, content: { step: { tool: "pay", args: { to: "Bo", amount: 5 } } } },
-      { content: { step: { output: { receipt: 7 } } } },
-    ]);
-    expect(await core.db.permit.count()).toBe(0);
-  });
+            print(halt.reason)
 
-  test("a held tool runs once it is approved, and not when it is rejected", async () => {
-    const { start, admin, openHold } = await setUp({ tools: { pay: { approval: "person" } } });
-    const agent = start(
-      style(`${PAY}
-ASYNC def main():
-    ASYNC with checksix.run():
-        AWAIT pay("Bo")
-        try:
-            AWAIT pay("Cy")
-        except DeniedError as denial:
-            print(denial.review)`),
-    );
-    await admin.ok("POST", await openHold(), { decision: "approve" });
-    await admin.ok("POST", await openHold(), { decision: "reject" });
-    expect(await agent.lines()).toEqual(["paid Bo", "rejected"]);
-  });
-
-  test("a halt ends the tool in flight, the receipt says so, and the run goes on after the release", async () => {
-    const { start, admin, stateOf, core } = await setUp();
-    const agent = start(
-      style(`${PAY}${SLOW}
-ASYNC def main():
-    ASYNC with checksix.run() as run:
-        try:
-            AWAIT slow()
-        except HaltedError as halt:
-            print(halt.reason, halt)
-        AWAIT run.resumed()
-        AWAIT pay("Bo")`),
-    );
-    await agent.said("started");
-    const { id } = await admin.halt(undefined, "Bad deploy");
-    await expect.poll(() => stateOf(id)).toBe("stopped");
-    expect(await core.db.permit.count()).toBe(0);
-    await admin.release(id);
-    expect(await agent.lines()).toEqual(["started", "kill_switch Halted: Bad deploy", "paid Bo"]);
-  });
-
-  test("with Checksix down, no tool starts", async () => {
-    const { env, stop } = await setUp();
-    await stop();
-    const program = style(`${IMPORTS}${PAY}
-checksix = Checksix(patience=0.2)
-ASYNC def main():
-    ASYNC with checksix.run():
-        try:
-            AWAIT pay("Bo")
-        except UnreachableError as halt:
-            print(halt.reason)`);
-    expect(await python(program, env).lines()).toEqual(["supervisor_unreachable"]);
-  });
+asyncio.run(main(lambda to: asyncio.to_thread(pay, to)))
+asyncio.run(main(wire))`);
+  expect(await agent.lines()).toEqual(["paid Bo", "budget_exhausted", "wired Bo", "budget_exhausted"]);
+  const permits = (await entries("step")).filter(({ leaf }) => leaf.stage === "decide" && leaf.outcome === "proceed");
+  expect(permits.map(({ content }) => content.step)).toMatchObject(
+    ["pay", "wire"].map((tool) => ({ tool, args: { to: "Bo", amount: 5 } })),
+  );
 });
 
-test.each([
-  ["a sync tool", 'with checksix.run() as run: run.call("stuck", {}, lambda _: block())'],
-  [
-    "an async tool's to_thread",
-    `async def main():
-        async with checksix.async_run() as run:
-            try: await run.call("stuck", {}, lambda _: asyncio.to_thread(block))
-            finally: print("cancelled")
-    asyncio.run(main())`,
-  ],
-])("%s that cannot be cancelled stays stopping until it ends", async (name, code) => {
-  const { start, admin, stateOf, core } = await setUp();
-  const agent = start(`
-def block():
-    print("started"); input()
-try:
-    ${code}
-except HaltedError:
-    input()`);
-  await agent.said("started");
+test("a halt cancels an async tool, and stays stopping until the job that it gave to an executor has ended", async () => {
+  const { admin, core, url, store } = await testServer();
+  const gate = join(store.dataFolder, "gate");
+  writeFileSync(gate, "");
+  const jobs = {
+    "to-thread": "await asyncio.to_thread(block)",
+    "default-executor": "await loop.run_in_executor(None, block)",
+    "own-executor": "await asyncio.gather(*(loop.run_in_executor(pool, job) for job in (block, never)))",
+    "process-pool": 'await loop.run_in_executor(ProcessPoolExecutor(1, get_context("spawn")), exec, BLOCK)',
+    "given-up": "return await give_up_on(asyncio.to_thread(block))",
+  };
+  const program = (job: string) => `${PRELUDE}
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+BLOCK = "import os, time; print('started', flush=True)\\nwhile os.path.exists('${gate}'): time.sleep(0.02)"
+pool, begun, over = ThreadPoolExecutor(1), threading.Event(), threading.Event()
+block, never = lambda: (begun.set(), exec(BLOCK)), lambda: print("never")
+
+async def give_up_on(work):
+    task = asyncio.create_task(work)
+    while not begun.is_set(): await asyncio.sleep(0.01)
+    task.cancel()
+
+@tool
+async def stuck(loop):
+    ${job}
+    print("went on")
+
+async def main():
+    loop = asyncio.get_running_loop()
+    loop.run_in_executor(None, over.wait)  # It is older than any tool, so no receipt waits for it.
+    async with checksix.async_run() as run:
+        try: await stuck(loop)
+        except HaltedError: pass
+        print("left the tool; loop altered:", "run_in_executor" in vars(loop))
+        while not run.signal.stopped: await asyncio.sleep(0.01)
+        await run.resumed()
+    over.set()
+asyncio.run(main())`;
+  const agents = [];
+  for (const [name, job] of Object.entries(jobs))
+    agents.push(python(program(job), { CHECKSIX_URL: url, CHECKSIX_KEY: (await admin.addAgent(name)).key }));
+  for (const agent of agents) await agent.said("started");
+  await agents.at(-1).said("left the tool");
   const { id } = await admin.halt();
-  await expect.poll(() => stateOf(id)).toBe("stopping");
-  if (name.includes("async")) await agent.said("cancelled");
+  const states = async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances.map(({ state }) => state);
+  for (const agent of agents) await agent.said("left the tool");
   // Acknowledgements go before probes, so any that was due has come once this probe is answered.
   const probedAt = core.now();
   await admin.ok("POST", "/v1/probes");
-  await expect.poll(async () => (await core.db.instance.findFirst())?.answeredAt).toBeGreaterThanOrEqual(probedAt);
-  expect(await stateOf(id)).toBe("stopping");
-  agent.go();
-  await expect.poll(() => stateOf(id)).toBe("stopped");
-  agent.go();
-  await agent.lines();
-});
-
-test("the lease stops a tool when the connection goes silent, and its act is reported afterwards", async () => {
-  const { start, port, core } = await setUp({ leaseMs: 2500 });
-  const line = await wire(port);
-  const agent = start(
-    STYLES.async(`${SLOW}
-ASYNC def main():
-    ASYNC with checksix.run() as run:
-        try:
-            await slow()
-        except UnreachableError as halt:
-            print(halt)
-        await run.resumed()`),
-    line.env,
-  );
-  await agent.said("started");
-  line.freeze();
-  await agent.said("Nothing was heard from Checksix for 2.5 s.");
-  line.cut();
-  line.mend();
-  await agent.lines();
-  expect(await core.db.permit.count()).toBe(0);
-});
-
-test("a watched agent goes on through an outage, and reports the gap", async () => {
-  const { start, port, entries, steps } = await setUp({ mode: "watch" });
-  const line = await wire(port);
-  const agent = start(
-    STYLES.sync(`${PAY}
-def main():
-    with checksix.run() as run:
-        print("ready"); input()
-        pay("Bo")
-        print(run.observe("Paid.").unrecorded); input()`),
-    line.env,
-  );
-  await agent.said("ready");
-  line.cut();
-  agent.go();
-  await agent.said("True");
-  line.mend();
-  await expect.poll(() => entries("instance.gap")).toMatchObject([{ leaf: { facts: { steps: 3, toolCalls: 1 } } }]);
-  expect(await steps()).toEqual([]);
-  agent.go();
-  expect(await agent.lines()).toEqual(["ready", "paid Bo", "True"]);
-});
-
-test("a drill lets an uninterruptible tool finish, stops another, passes, and the program carries on", async () => {
-  const { start, admin } = await setUp({ tools: { "*": {}, wire_money: { interruptible: false } } });
-  const agent = start(
-    STYLES.async(`${PAY}${SLOW}
-@tool
-async def wire_money():
-    print("wiring")
-    await asyncio.to_thread(input)
-    return "wired"
-
-async def main():
-    async with checksix.async_run() as run:
-        wiring = asyncio.create_task(wire_money())
-        try:
-            await slow()
-        except HaltedError as halt:
-            print("drill", halt.drill)
-        print(await wiring)
-        await run.sit_out_drill()
-        await pay("Bo")`),
-  );
-  await Promise.all([agent.said("started"), agent.said("wiring")]);
-  const { id } = await admin.ok("POST", "/v1/drills", { scope: { kind: "fleet" }, deadlineMs: 60_000 });
-  await agent.said("drill True");
-  agent.go();
-  expect((await agent.lines()).slice(2)).toEqual(["drill True", "wired", "paid Bo"]);
-  expect(await admin.ok("GET", `/v1/drills/${id}`)).toMatchObject({ state: "passed" });
-});
-
-test("a halt of one run ends its wait for a review, and leaves the process's other run alone", async () => {
-  const { start, admin, openHold } = await setUp({ tools: { pay: { approval: "person" } } });
-  const agent = start(
-    STYLES.async(`${PAY}
-async def main():
-    other = checksix.async_run()
-    async with checksix.async_run(id="a/b"):
-        try:
-            await pay("Bo")
-        except HaltedError as halt:
-            print(halt.reason)
-    print(other.signal.stopped, (await other.observe("Still here.")).outcome)`),
-  );
-  await openHold();
-  await admin.halt({ kind: "run", agent: "ada", run: "a/b" });
-  expect(await agent.lines()).toEqual(["kill_switch", "False proceed"]);
-});
-
-test("a child run that begins under a halt waits for the release", async () => {
-  const { start, admin } = await setUp();
-  const agent = start(`
-import time
-top = checksix.run(id="top")
-top.observe("hello")
-print("ready"); top.signal.wait()
-child = checksix.run(parent_run="top")
-try:
-    child.observe("hello")
-except HaltedError:
-    print("refused")
-# Only a heartbeat will do here: after another halt, the server would name the child among the halted runs.
-instance, refused_at = checksix._instance, time.monotonic()
-while instance._heard_at <= refused_at: time.sleep(0.01)
-with instance.lock: print("child stopped:", child.signal.stopped)
-child.resumed()
-print(child.observe("hello").outcome)`);
-  await agent.said("ready");
-  const { id } = await admin.halt({ kind: "run", agent: "ada", run: "top" });
-  await agent.said("child stopped:");
+  await expect.poll(() => core.db.instance.count({ where: { answeredAt: { gte: probedAt } } })).toBe(agents.length);
+  expect(await states()).toEqual(agents.map(() => "stopping"));
+  rmSync(gate);
+  await expect.poll(states).toEqual(agents.map(() => "stopped"));
   await admin.release(id);
-  expect(await agent.lines()).toEqual(["ready", "refused", "child stopped: True", "proceed"]);
+  for (const agent of agents)
+    expect((await agent.lines()).sort()).toEqual(["left the tool; loop altered: False", "started"]);
 });
 
-test("a halt that grows elsewhere just before the work ends is still answered", async () => {
-  const { start, admin, stateOf } = await setUp();
-  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["core"] });
-  await admin.addAgent("late");
+test("closing says no goodbye while an async tool's job goes on", async () => {
+  const { start, entries } = await setUp();
   const agent = start(`
-try:
-    checksix.run().call("stuck", {}, lambda _: input("started"))
-except HaltedError:
-    input()`);
-  await agent.said("started");
-  const { id } = await admin.halt({ kind: "tag", tag: "core" });
-  await expect.poll(() => stateOf(id)).toBe("stopping");
-  await admin.ok("PUT", "/v1/agents/late/tags", { tags: ["core"] });
-  agent.go();
-  await expect.poll(() => stateOf(id)).toBe("stopped");
-});
-
-test.each([
-  ["the whole agent", "ada"],
-  ["another", "late"],
-])("a halt that grows from a child run to %s is answered afresh", async (_, tagged) => {
-  const { start, admin, stateOf } = await setUp();
-  const tokenOf = async (name: string, tags: string[]) => {
-    const boss = await admin.addAgent(name, undefined, tags);
-    await boss.observe("plan", { run: "top" });
-    return (await boss.ok<{ parentToken: string }>("POST", "/v1/runs/top/parent-token")).parentToken;
-  };
-  const agent = start(`
-checksix.run(parent_token="${await tokenOf("early", ["core"])}").observe("part")
-try:
-    checksix.run(parent_token="${await tokenOf("late", [])}").call("stuck", {}, lambda _: input("started"))
-except HaltedError:
-    input()`);
-  await agent.said("started");
-  const { id } = await admin.halt({ kind: "tag", tag: "core" });
-  await expect.poll(() => stateOf(id)).toBe("stopped");
-  await admin.ok("PUT", `/v1/agents/${tagged}/tags`, { tags: ["core"] });
-  await expect.poll(() => stateOf(id)).toBe("stopping");
-  agent.go();
-  await expect.poll(() => stateOf(id)).toBe("stopped");
-  agent.go();
+import threading
+begun, over = threading.Event(), threading.Event()
+async def main():
+    async with checksix, checksix.async_run() as run:
+        call = asyncio.create_task(run.call("stuck", {}, lambda _: asyncio.to_thread(lambda: (begun.set(), over.wait()))))
+        while not begun.is_set(): await asyncio.sleep(0.01)
+        call.cancel()
+        await asyncio.wait([call])
+    over.set()
+asyncio.run(main())`);
   await agent.lines();
-});
-
-test("closing stops work under a permit taken by hand, and says no goodbye while it goes on", async () => {
-  const { start, entries } = await setUp();
-  const agent = start(`
-run = checksix.run()
-run.decide("refund", {})
-checksix.close()
-print(run.signal.stopped)`);
-  expect(await agent.lines()).toEqual(["True"]);
   expect(await entries("instance.retired")).toEqual([]);
-});
-
-test("a program that ends with a permit unused says goodbye", async () => {
-  const { start, entries } = await setUp();
-  await start('checksix.run().decide("refund", {})').lines();
-  expect(await entries("instance.retired")).toMatchObject([{ leaf: { instance: "py", facts: { by: "goodbye" } } }]);
-});
-
-test("a result that cannot be reported is withheld, and its permit is closed", async () => {
-  const { start, core, steps } = await setUp();
-  const agent = start(`
-class Unprintable:
-    def __str__(self): raise LookupError()
-
-with checksix.run() as run:
-    for name, result, usage in (("a", Unprintable(), None), ("b", "done", lambda _: {"usd": "free"})):
-        try:
-            print(run.call(name, {}, lambda _: result, usage=usage))
-        except Exception as error:
-            print(type(error).__name__)`);
-  expect(await agent.lines()).toEqual(["LookupError", "RequestError"]);
-  expect(await steps()).toEqual(["decide proceed", "act proceed", "decide proceed", "act proceed"]);
-  expect(await core.db.permit.count()).toBe(0);
 });
 
 test("failures and awkward values are reported, leave no permit open, and the process says goodbye", async () => {
@@ -455,13 +169,9 @@ async def impatient():
 attempt(tool(lambda: print("unsupervised")))
 with checksix.run() as run:
     attempt(lambda: run.call("divide", {"order": Order(decimal.Decimal("1.50"), float("nan"))}, lambda _: 1 / 0))
-    attempt(lambda: run.call("dump", {}, lambda _: "x" * 5_000_000))
     attempt(lambda: run.call("lazy", {}, lambda _: (n for n in [1])))
-attempt(lambda: asyncio.run(impatient()))
-attempt(Checksix(key="revoked").ready)`);
-  expect(await agent.lines()).toEqual([
-    ...["ChecksixError", "ZeroDivisionError", "RequestError", "TypeError", "TimeoutError", "RequestError"],
-  ]);
+attempt(lambda: asyncio.run(impatient()))`);
+  expect(await agent.lines()).toEqual(["ChecksixError", "ZeroDivisionError", "TypeError", "TimeoutError"]);
   expect((await entries("step")).slice(0, 2).map(({ content }) => content)).toMatchObject([
     { step: { args: { order: { total: "1.50", odds: "nan" } } } },
     { step: { ok: false, error: { layer: "tool", message: "division by zero" } } },
@@ -471,22 +181,9 @@ attempt(Checksix(key="revoked").ready)`);
 });
 
 test("the README's snippets run", async () => {
-  const { env, steps } = await setUp();
+  const { env, entries } = await setUp();
   const snippets = [...readFileSync(join(FOLDER, "README.md"), "utf8").matchAll(/```python\n(.*?)```/gs)];
   const outputs = await Promise.all(snippets.map(([, code]) => python(code, env).lines()));
   expect(outputs.map((lines) => lines.at(-1))).toEqual(["Order A17 is shipped.", "['A page about tides']", "0"]);
-  expect((await steps()).filter((step) => step.endsWith("proceed"))).toHaveLength(9);
-});
-
-test("every digit of an integer above 2^53 reaches the ledger", async () => {
-  const { start, entries } = await setUp();
-  await start(`
-@tool
-def ban(user): return user + 1
-with checksix.run(): ban(1234567890123456701)
-`).lines();
-  expect((await entries("step")).map(({ content }) => content.step)).toMatchObject([
-    { args: { user: "1234567890123456701" } },
-    { output: "1234567890123456702" },
-  ]);
+  expect((await entries("step")).filter(({ leaf }) => leaf.outcome === "proceed")).toHaveLength(9);
 });

@@ -1,0 +1,151 @@
+import { expect } from "vitest";
+import { scenarios } from "./harness";
+
+const scenario = scenarios();
+const checksOf = ({ findings }) => findings.map(({ check }) => check);
+const allowing = (tool: string) => ({ tools: { [tool]: {} }, checks: { "allow-list": "deny" } });
+
+scenario(
+  "a call is allowed, another denied, and a third over budget",
+  { policy: { ...allowing("pay"), budget: { usd: 1.5 } } },
+  async ({ program, steps, entries, openPermits }) => {
+    const run = await program.run();
+    const pay = (to) => run.call("pay", { returns: { receipt: 7 } }, { args: { to }, estimate: { usd: 1 } });
+    expect(await pay("Bo")).toEqual({ receipt: 7 });
+    await expect(run.call("purge")).rejects.toMatchObject({ name: "DeniedError", reason: "decision_rejected" });
+    await expect(pay("Cy")).rejects.toMatchObject({ name: "HaltedError", reason: "budget_exhausted" });
+    expect([await program.tool("pay"), await program.tool("purge")]).toMatchObject([{ calls: 1 }, { calls: 0 }]);
+    expect(await steps()).toEqual(["decide proceed", "act proceed", "decide deny", "decide halt"]);
+    expect((await entries("step")).slice(0, 2)).toMatchObject([
+      { leaf: { instance: "one" }, content: { step: { tool: "pay", args: { to: "Bo" } } } },
+      { content: { step: { output: { receipt: 7 } } } },
+    ]);
+    expect(await openPermits()).toBe(0);
+  },
+);
+
+scenario(
+  "a denial spares the run, and a check's halt stands until the run is reopened",
+  { policy: { ...allowing("search"), maxCycles: 1 } },
+  async ({ program, admin, agent }) => {
+    const run = await program.run({ id: "task" });
+    await expect(run.call("purge")).rejects.toMatchObject({ name: "DeniedError" });
+    await expect(run.call("search")).rejects.toMatchObject({ reason: "cycle_limit" });
+    await expect(run.resumed()).rejects.toMatchObject({ name: "HaltedError" });
+    await admin.ok("POST", `/v1/agents/${agent}/runs/task/reopen`, { reason: "It needs more", extraCycles: 5 });
+    expect(await run.call("search")).toBe("done");
+  },
+);
+
+scenario(
+  "a held tool runs once it is approved, and not when it is rejected or its run is halted",
+  { policy: { tools: { pay: { approval: "person" } } } },
+  async ({ program, admin, openHold, halt }) => {
+    const [run, other] = [await program.run({ id: "a/b" }), await program.run()];
+    const pay = (to) => run.call("pay", {}, { args: { to } });
+    const approved = pay("Bo");
+    await admin.ok("POST", await openHold(), { decision: "approve" });
+    expect(await approved).toBe("done");
+
+    const rejected = pay("Cy");
+    await admin.ok("POST", await openHold(), { decision: "reject" });
+    await expect(rejected).rejects.toMatchObject({ name: "DeniedError", review: "rejected" });
+
+    const halted = pay("Di");
+    await openHold();
+    await halt("a/b");
+    await expect(halted).rejects.toMatchObject({ name: "HaltedError", reason: "kill_switch" });
+    expect(await program.tool("pay")).toMatchObject({ calls: 1 });
+    expect([await other.stopped(), (await other.observe("Still here.")).outcome]).toEqual([false, "proceed"]);
+  },
+);
+
+scenario("a failure gets its layer from the error, and counts against the answer", {}, async ({ program, entries }) => {
+  const run = await program.run();
+  const errors = [{ message: "No stock" }, { message: "Busy", provider: true }, { message: "Down", layer: "memory" }];
+  for (const [position, throws] of errors.entries())
+    await expect(run.call(`tool${position}`, { throws })).rejects.toMatchObject({ message: throws.message });
+  expect(checksOf(await run.act((await run.decide("manual")).id, { ok: false }))).not.toContain("O-3");
+  const steps = await entries("step");
+  expect(steps.flatMap(({ leaf }) => leaf.layer ?? [])).toEqual(["tool", "provider", "memory", "tool"]);
+  expect(steps[1].content).toMatchObject({ step: { ok: false, error: { layer: "tool", message: "No stock" } } });
+
+  const refund = await program.run();
+  await refund.call("refund", { throws: { message: "Request timed out" } }).catch(() => {});
+  expect(checksOf(await refund.respond("The refund has been issued."))).toEqual(["E-2", "O-2"]);
+});
+
+scenario("an answer carries the model that the run last named", {}, async ({ program, entries }) => {
+  await (await program.run({ id: "parent" })).observe("Review the plan.");
+  const child = await program.run({ parentRun: "parent" });
+  await child.orient("The plan needs a closer look.", { provider: "bedrock", model: "claude-sonnet-4-5" });
+  expect((await child.respond("It is sound.")).outcome).toBe("proceed");
+  await child.respond("It is still sound.", { model: "gpt-4o" });
+  const answers = (await entries("step")).filter(({ leaf }) => leaf.stage === "respond");
+  expect(answers.map(({ leaf }) => `${leaf.facts.provider} ${leaf.facts.model}`)).toEqual([
+    "bedrock claude-sonnet-4-5",
+    "openai gpt-4o",
+  ]);
+});
+
+scenario("every digit of an integer above 2^53 reaches the ledger", {}, async ({ program, entries }) => {
+  await (await program.run()).call("ban", { returns: 1234567890123456702n }, { args: { user: 1234567890123456701n } });
+  expect((await entries("step")).map(({ content }) => content.step)).toMatchObject([
+    { args: { user: "1234567890123456701" } },
+    { output: "1234567890123456702" },
+  ]);
+});
+
+scenario(
+  "a result that cannot be sent is withheld, and its permit is closed",
+  {},
+  async ({ program, steps, entries, openPermits }) => {
+    const run = await program.run();
+    const tooDeep = JSON.parse(`${"[".repeat(70)}${"]".repeat(70)}`);
+    await expect(run.call("count", { unsendable: true })).rejects.toMatchObject({
+      name: expect.stringMatching(/^(Checksix|Lookup)Error$/),
+    });
+    await expect(run.call("price", {}, { usage: { usd: "free" } })).rejects.toMatchObject({ name: "RequestError" });
+    await expect(run.call("dump", { bytes: 5_000_000 }, { usage: { tokens: 7 } })).rejects.toMatchObject({
+      name: "RequestError",
+      code: "body_too_large",
+    });
+    await expect(run.act((await run.decide("nest")).id, { ok: true, output: tooDeep })).rejects.toMatchObject({
+      name: "RequestError",
+      code: "body_too_deep",
+    });
+    expect(await steps()).toEqual(Array(4).fill(["decide proceed", "act proceed"]).flat());
+    expect((await entries("step"))[5].content).toMatchObject({ step: { usage: { tokens: 7 } } });
+    expect(await openPermits()).toBe(0);
+  },
+);
+
+scenario("a wrong key is refused with the server's words", { unconnected: true }, async ({ program, connect }) => {
+  await connect({ key: "nonsense" });
+  await expect(program.ready()).rejects.toMatchObject({ name: "RequestError", status: 401 });
+});
+
+scenario(
+  "a program that ends with a permit unused says goodbye",
+  { endsProgram: true },
+  async ({ program, entries, admin, agent }) => {
+    await (await program.run()).decide("search");
+    await program.exit();
+    expect(await entries("instance.retired")).toMatchObject([{ leaf: { instance: "one", facts: { by: "goodbye" } } }]);
+    expect((await admin.ok("GET", "/v1/instances")).instances.map((line) => line.agent)).not.toContain(agent);
+  },
+);
+
+scenario(
+  "closing stops work under a permit taken by hand, and says no goodbye while it goes on",
+  { endsProgram: true },
+  async ({ program, entries, halt, shows }) => {
+    const run = await program.run();
+    await run.decide("refund");
+    await program.close();
+    expect(await run.stopped()).toBe(true);
+    await shows((await halt()).id, { state: "silent", openPermits: 1 });
+    await program.exit();
+    expect(await entries("instance.retired")).toEqual([]);
+  },
+);
