@@ -1,6 +1,5 @@
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -66,7 +65,7 @@ class Instance:
         self._earlier_jobs: set[Job] | None = None
         #: The executor jobs that each halt waits for. Under None, those that closing waits for.
         self._jobs: dict[Reach | None, set[Job]] = {}
-        self._probes: deque[str] = deque(maxlen=1)
+        self._probe: str | None = None
         self._probed = False
         self._lease = DEFAULT_LEASE_S
         self._heard_at = time.monotonic()
@@ -245,7 +244,7 @@ class Instance:
             elif event == "heartbeat":
                 self._renew(data["seq"])
             elif event == "probe":
-                self._probes.append(data["id"])
+                self._probe = data["id"]
             self._changed()
 
     def _obey(self, state: Json) -> None:
@@ -318,8 +317,7 @@ class Instance:
         for halt in self._halts:
             if message := self._acknowledgement(halt):
                 return message
-        if self._probes:
-            probe = self._probes[0]
+        if probe := self._probe:
             return Message(f"/v1/probes/{segment(probe)}/ack", {"instance": self.name}, lambda: self._answered(probe))
         if not self.outage.worth_asking:
             return None
@@ -331,8 +329,8 @@ class Instance:
 
     def _answered(self, probe: str) -> None:
         self._probed = True
-        with suppress(ValueError):
-            self._probes.remove(probe)
+        if self._probe == probe:
+            self._probe = None
 
     def _acknowledgement(self, halt: Halt) -> Message | None:
         covered = self._covered(halt)

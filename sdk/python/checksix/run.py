@@ -198,21 +198,14 @@ class Run:
             yield ToolContext(signal, permit.id)
 
     def _report_success(self, context: ToolContext, output: Result, usage: Callable[[Result], Usage] | None) -> None:
-        report: ActOptions = {"output": output}
-        try:
-            if usage:
-                report["usage"] = usage(output)
-        finally:
-            self._report_result(context.decision, report)
-
-    def _report_result(self, decision: str, report: ActOptions) -> None:
         """A result that cannot be sent is not checked, so the agent does not get it. Its permit is still closed."""
         try:
-            self.act(decision, ok=True, **report)
+            report: ActOptions = {"output": output, "usage": usage(output)} if usage else {"output": output}
+            self.act(context.decision, ok=True, **report)
         except Exception as error:
             # A denied act was recorded, and `act` itself closes the permit of one that is too big.
             if not (isinstance(error, DeniedError) or _too_big(error)):
-                self.act(decision, ok=True)
+                self.act(context.decision, ok=True)
             raise
 
     def _report_failure(self, context: ToolContext, error: BaseException) -> None:

@@ -4,11 +4,6 @@ import { get as httpsGet } from "node:https";
 import { text } from "node:stream/consumers";
 import { refusalFrom } from "./transport.js";
 
-export interface ServerEvent {
-  event: string;
-  data: string;
-}
-
 /**
  * Reads the server-sent events that Checksix writes: one `event` line and one `data` line each.
  * It does without `fetch`, whose open connection would keep a finished program from exiting.
@@ -17,7 +12,7 @@ export async function* readEvents(
   url: string,
   headers: Record<string, string>,
   signal: AbortSignal,
-): AsyncGenerator<ServerEvent> {
+): AsyncGenerator<{ event: string; data: string }> {
   const request = (url.startsWith("https:") ? httpsGet : httpGet)(url, { headers, signal, agent: false });
   // Once there is a response, a failure reaches the reader through it.
   request.on("socket", (socket) => socket.unref()).on("error", () => {});
