@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readJson, writeJson } from "./json-text";
+import { readJson, writeJson } from "./json";
 import { LAYERS } from "./layers";
 import { codeOf, messageOf, Problem } from "./problem";
 

@@ -1,6 +1,7 @@
+// JSON with every digit kept. Ids above 2^53 are common, and `JSON.parse` would make two of them one.
+import { parse } from "lossless-json";
 import { canonicalJson } from "./canonical-json";
 
-export { markedJson, readJson, unmarkedJson, writeJson } from "./json-text";
 export { canonicalJson };
 
 /** A bigint is an integer beyond ±2^53, as `readJson` gives it. `JSON.stringify` refuses one: use `writeJson`. */
@@ -28,3 +29,47 @@ export function mapStrings(value: Json, change: (text: string, key?: string) => 
     ]),
   );
 }
+
+/** Python's own limit. Reading an integer takes time that grows with the square of its length. */
+export const MAX_INTEGER_DIGITS = 4300;
+
+const isRounded = (value: unknown): boolean => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+
+/** Without recursion, since the value's depth may not have been checked yet. */
+export function holdsAny(root: unknown, matches: (value: unknown) => boolean): boolean {
+  const waiting = [root];
+  while (waiting.length > 0) {
+    const value = waiting.pop();
+    if (typeof value === "object" && value !== null) for (const item of Object.values(value)) waiting.push(item);
+    else if (matches(value)) return true;
+  }
+  return false;
+}
+
+function exactNumber(literal: string): number | bigint {
+  const [nearest, digits] = [Number(literal), /^(-?\d+)(?:\.0+)?$/.exec(literal)?.[1]];
+  if (digits === undefined || !isRounded(nearest)) return nearest;
+  if (digits.length > MAX_INTEGER_DIGITS) throw new RangeError(`An integer has over ${MAX_INTEGER_DIGITS} digits.`);
+  return BigInt(digits);
+}
+
+/** As `JSON.parse`, but an integer beyond ±2^53 is a bigint. Only a text that holds one pays for the slower parser. */
+export function readJson(text: string): Json {
+  const value: Json = JSON.parse(text);
+  if (!holdsAny(value, isRounded)) return value;
+  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+}
+
+/** Random, so that no text can pass for a marked integer. */
+const MARK = crypto.getRandomValues(new Uint32Array(4)).join("x");
+const MARKED = new RegExp(`"${MARK}:(-?\\d+)"`, "g");
+const markInteger = (_key: string, value: unknown) => (typeof value === "bigint" ? `${MARK}:${value}` : value);
+
+/** JSON in which each bigint is a marked string, for code that would round it. */
+export const markedJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, markInteger, indent) ?? "null";
+
+export const unmarkedJson = (text: string): string => text.replaceAll(MARKED, "$1");
+
+/** As `JSON.stringify`, but a bigint is written as its digits. */
+export const writeJson = (value: unknown, indent?: number): string => unmarkedJson(markedJson(value, indent));

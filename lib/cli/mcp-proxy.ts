@@ -12,7 +12,15 @@ import { messageOf, setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { listen } from "@/lib/server/listen";
 import { EXIT } from "./exit";
-import type { McpOptions } from "./mcp";
+
+export interface McpOptions {
+  url?: string;
+  header?: Record<string, string>;
+  port?: number;
+  run?: string;
+  instance?: string;
+  keepServer?: boolean;
+}
 
 /** The server gets the environment that its client meant for it, less anything that lets it speak to Checksix. */
 const serverEnvironment = () =>

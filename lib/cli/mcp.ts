@@ -1,14 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseHttpUrl, parsePort } from "./arguments";
-
-export interface McpOptions {
-  url?: string;
-  header?: Record<string, string>;
-  port?: number;
-  run?: string;
-  instance?: string;
-  keepServer?: boolean;
-}
+import type { McpOptions } from "./mcp-proxy";
 
 function addHeader(line: string, headers: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ""] = /^([\w-]+):\s*(.*)$/.exec(line) ?? [];

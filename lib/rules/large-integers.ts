@@ -1,6 +1,5 @@
 // RFC 8785 has no number beyond a double, so the ledger keeps a larger integer as text, and notes which texts those are.
-import { isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { holdsAny } from "@/lib/base/json-text";
+import { holdsAny, isObject, type Json, type JsonObject } from "@/lib/base/json";
 
 export const holdsLargeInteger = (value: unknown): boolean => holdsAny(value, (item) => typeof item === "bigint");
 

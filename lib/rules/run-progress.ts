@@ -1,10 +1,10 @@
 import type { Cost } from "./cost";
 import type { PastStep, RunHistory } from "./history";
-import type { Judgement } from "./judge";
 import type { Step } from "./step";
+import type { Reason } from "./vocabulary";
 
 /** A decision counts once, and only if it was judged on its merits. */
-export const countsAsCycle = (step: Step, { reason }: Pick<Judgement, "reason">, history: RunHistory): boolean =>
+export const countsAsCycle = (step: Step, { reason }: { reason?: Reason }, history: RunHistory): boolean =>
   step.stage === "decide" && reason !== "cycle_limit" && !history.step(step.id);
 
 export function toolOf(step: Step, history: RunHistory): string | undefined {
@@ -15,7 +15,7 @@ export function toolOf(step: Step, history: RunHistory): string | undefined {
 
 export function pastStepOf(
   step: Step,
-  { outcome, notes }: Pick<Judgement, "outcome" | "notes">,
+  { outcome, notes }: Pick<PastStep, "outcome" | "notes">,
   where: { seq: number; at: number; cost: Cost; history: RunHistory },
 ): PastStep {
   const act = step.stage === "act" ? step : undefined;

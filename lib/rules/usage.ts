@@ -1,14 +1,11 @@
 // What an agent uses over all its runs. Live steps, audits and backtests all count it this way.
 import type { Account } from "./account";
-import type { StageCircumstances } from "./checks/circumstances";
-import type { Cost } from "./cost";
+import type { StageCircumstances, Used } from "./checks/circumstances";
 import type { RunHistory } from "./history";
 import type { Step } from "./step";
 
 export const RATE_WINDOW_MS = 60_000;
 const DAY_MS = 86_400_000;
-
-export type Used = Cost & { toolCalls: number };
 
 export const nothingUsed = (): Used => ({ tokens: 0, microUsd: 0, toolCalls: 0 });
 

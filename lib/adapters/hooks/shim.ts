@@ -40,7 +40,7 @@ async function unshownIn(event: Event): Promise<object | undefined> {
 async function completed(payload: string, event: Event): Promise<string> {
   const unshown = await unshownIn(event);
   if (!unshown) return payload;
-  const { readJson, writeJson } = await import("@/lib/base/json-text");
+  const { readJson, writeJson } = await import("@/lib/base/json");
   return writeJson({ ...(readJson(payload) as object), ...unshown });
 }
 

@@ -2,7 +2,7 @@
 import { open } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "@/lib/base/json";
-import { readJson } from "@/lib/base/json-text";
+import { readJson } from "@/lib/base/json";
 import { codeOf } from "@/lib/base/problem";
 import type { RenderedResult } from "./event";
 

@@ -2,7 +2,8 @@
 import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { addUsed, dayOf, nothingUsed, type Used } from "@/lib/rules/usage";
+import type { Used } from "@/lib/rules/checks/circumstances";
+import { addUsed, dayOf, nothingUsed } from "@/lib/rules/usage";
 
 type Row = Used & { agent: string; day: number };
 

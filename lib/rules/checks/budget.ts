@@ -4,7 +4,7 @@ import { NO_COST, statedCost } from "../cost";
 import { toMicroUsd, toUsd } from "../fields";
 import type { Budget } from "../policy/stage-settings";
 import type { StepAt } from "../step";
-import type { Used } from "../usage";
+import type { Used } from "./circumstances";
 
 /** Each measure of a budget that the account would pass, with what is spent, reserved and asked together. */
 export function overruns(account: Account, asked: Used, budget: Budget) {

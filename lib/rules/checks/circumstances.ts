@@ -1,4 +1,6 @@
-import type { Used } from "../usage";
+import type { Cost } from "../cost";
+
+export type Used = Cost & { toolCalls: number };
 
 export interface StageCircumstances {
   /** The agent's permits in the last minute: in all, and for this step's tool. */

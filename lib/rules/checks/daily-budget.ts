@@ -1,8 +1,8 @@
 import { type Account, emptyAccount } from "../account";
 import { defineCheck, type Objection } from "../check";
-import type { Used } from "../usage";
 import { STAGES } from "../vocabulary";
 import { askedBy, leastMore, overruns } from "./budget";
+import type { Used } from "./circumstances";
 
 export const accountOfDay = ({ tokens, microUsd, toolCalls }: Used): Account => ({
   ...emptyAccount(),

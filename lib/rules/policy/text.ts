@@ -1,6 +1,6 @@
 // A policy as text, in JSON or YAML. It needs no checks, so browsers load it too.
 import { Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
-import { writeJson } from "@/lib/base/json-text";
+import { writeJson } from "@/lib/base/json";
 
 export const POLICY_FORMATS = ["yaml", "json"] as const;
 export type PolicyFormat = (typeof POLICY_FORMATS)[number];

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isListed, queryRows, readHead } from "@/lib/base/db/sql";
-import type { Db, Run } from "@/lib/base/db/types";
+import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { notFound } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
@@ -15,7 +15,7 @@ import { noteField } from "@/lib/rules/fields";
 import type { Erasure } from "./answer";
 import { eraseEntries, nextToErase } from "./erase-entries";
 import { clearOldPages, noteOldPages } from "./files";
-import { describeErased, whatIsKept } from "./kept";
+import { describeErased, type ErasedRun, whatIsKept } from "./kept";
 
 const MAX_RUNS_PER_WRITE = 50;
 /** Longer than a screen's query, and far shorter than a backup. */
@@ -26,9 +26,6 @@ export const erasureSchema = z.object({
   /** Also the other turns of the conversation that the model proxy found the run to be in. */
   conversation: z.boolean().default(false),
 });
-
-/** A run that has only asked for a draw or reported a peer has no id yet. */
-export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
 
 const idsOf = (runs: ErasedRun[]): number[] => runs.flatMap(({ id }) => id ?? []);
 

@@ -1,13 +1,15 @@
 // What an erasure tells its caller: what went, and what did not.
 
 import { holdsText, isListed, NOTABLE, queryRows } from "@/lib/base/db/sql";
-import type { Db } from "@/lib/base/db/types";
+import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { subjectOfKey } from "@/lib/features/alerts/alert";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answer";
-import type { ErasedRun } from "./erase-run";
+
+/** A run that has only asked for a draw or reported a peer has no id yet. */
+export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
 
 const MAX_LISTED = 100;
 const MAX_RUNS_PER_QUERY = 50;

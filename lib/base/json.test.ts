@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withIntegersAsText, withIntegersRestored } from "@/lib/rules/large-integers";
-import { canonicalJson, readJson, writeJson } from "./json";
-import { MAX_INTEGER_DIGITS } from "./json-text";
+import { canonicalJson, MAX_INTEGER_DIGITS, readJson, writeJson } from "./json";
 
 const large = fc.oneof(fc.bigInt(2n ** 53n, 2n ** 200n), fc.bigInt(-(2n ** 70n), -(2n ** 53n)));
 const key = fc.oneof(fc.string(), fc.constantFrom("__proto__", "isLosslessNumber", "toJSON", "10", "9"));
