@@ -3,11 +3,11 @@ import { hash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { z } from "zod";
 import { Problem } from "@/lib/base/problem";
+import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { askMayRun } from "@/lib/features/kill-switch/may-run";
 import { bearerOf } from "@/lib/http/authorise";
-import { sendJson, sendProblem } from "@/lib/http/respond";
 import { route } from "@/lib/http/route";
 import { nameField } from "@/lib/rules/fields";
 

@@ -2,13 +2,13 @@ import { Agent, request as forward, type IncomingMessage, type RequestListener, 
 import { pipeline } from "node:stream";
 import { BACKGROUND_HEADER } from "@/lib/base/call-core";
 import { Problem } from "@/lib/base/problem";
+import { sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import { PATH_HEADER } from "@/lib/server/dashboard-process/host";
 import { dashboardProcess } from "@/lib/server/dashboard-process/process";
 import { html, sendPage } from "./html";
 import { isKnownHost, unknownHost } from "./origin";
 import { pageHeaders } from "./page-headers";
-import { sendProblem } from "./respond";
 
 export const DASHBOARD_SILENCE_MS = 20_000;
 export const MAX_DASHBOARD_REQUESTS = 256;

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { MAX_BODY_BYTES, MAX_NESTING } from "@/lib/base/wire/body";
 import { Api } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";
-import { MAX_BODY_BYTES, MAX_NESTING } from "./body";
 
 const step = { id: "s1", run: "r1", stage: "observe", content: "Hello." };
 const nested = (depth) => `${"[".repeat(depth)}${"]".repeat(depth)}`;

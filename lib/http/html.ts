@@ -1,6 +1,6 @@
 // The few pages that the core serves itself. They have no scripts and need nothing from the dashboard.
 import type { ServerResponse } from "node:http";
-import { send } from "./respond";
+import { send } from "@/lib/base/wire/respond";
 
 export class Html {
   constructor(readonly text: string) {}

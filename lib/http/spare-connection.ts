@@ -2,8 +2,8 @@
 // One carries the event stream. Whatever hangs, the dashboard or the store, one more must stay free for a halt.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Problem } from "@/lib/base/problem";
+import { sendProblem } from "@/lib/base/wire/respond";
 import { isBackgroundRead, isScriptOrStyle, sendUnavailable } from "./dashboard-proxy";
-import { sendProblem } from "./respond";
 
 /**
  * A request is slow after `slowAfterMs`, and is turned away while its browser has `maxSlow` slow ones at that process.

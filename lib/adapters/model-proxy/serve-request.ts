@@ -5,6 +5,8 @@ import { Refusal } from "@/lib/adapters/refusal";
 import type { Json } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { codeOf, isProblem } from "@/lib/base/problem";
+import { parseJson, readBody } from "@/lib/base/wire/body";
+import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
 import {
@@ -14,8 +16,6 @@ import {
   type StreamReader,
   Withheld,
 } from "@/lib/formats/providers/protocol";
-import { parseJson, readBody } from "@/lib/http/body";
-import { cutOnClose } from "@/lib/http/cut-on-close";
 import type { Call } from "@/lib/http/route";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";

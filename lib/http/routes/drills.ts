@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
+import { send } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import { addNote, signOff } from "@/lib/features/kill-switch/drills/annotate";
 import { calendarUrl, drillCalendar, requireCalendarKey } from "@/lib/features/kill-switch/drills/calendar";
@@ -15,7 +16,6 @@ import {
 } from "@/lib/features/kill-switch/drills/reschedule";
 import { fireDrill, startDrill } from "@/lib/features/kill-switch/drills/start-drill";
 import { noteField } from "@/lib/rules/fields";
-import { send } from "../respond";
 import { route } from "../route";
 
 const withReason = z.object({ reason: noteField });

@@ -1,10 +1,10 @@
-import { claudeCodeRoute } from "@/lib/adapters/hooks/serve-hook";
 import { reviewTools, toolListSchema } from "@/lib/adapters/mcp/review-tools";
 import { ofrepRoutes } from "@/lib/adapters/ofrep";
+import { send } from "@/lib/base/wire/respond";
 import type { Service } from "@/lib/features/core";
 import { openApiDocument } from "../openapi";
-import { send } from "../respond";
 import { type Route, route } from "../route";
+import { claudeCodeRoute } from "./hooks";
 
 /** Loaded on first use, since the list of routes holds the one that serves it. */
 const openApiText: Service<Promise<string>> = {

@@ -6,6 +6,7 @@ import { readHead } from "@/lib/base/db/sql";
 import { positionField } from "@/lib/base/paging";
 import { parse } from "@/lib/base/parse";
 import { codeOf, invalid, notFound } from "@/lib/base/problem";
+import { sendJson } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import {
   checkpointWebhookSchema,
@@ -20,7 +21,6 @@ import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-s
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
 import { consistencyProof } from "@/lib/ledger/proofs";
-import { sendJson } from "../respond";
 import { route } from "../route";
 
 const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };

@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { z } from "zod";
 import { parse } from "@/lib/base/parse";
 import { invalid } from "@/lib/base/problem";
+import { sendJson } from "@/lib/base/wire/respond";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
 import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
@@ -12,7 +13,6 @@ import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-bac
 import { suggestPolicy } from "@/lib/offline/suggest-policy";
 import { noteField } from "@/lib/rules/fields";
 import { validatePolicyText } from "@/lib/rules/policy/validate";
-import { sendJson } from "../respond";
 import { route } from "../route";
 
 const versionText = z.coerce.number().pipe(z.int().min(0));

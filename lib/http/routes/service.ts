@@ -1,7 +1,7 @@
 import { EventStream } from "@/lib/base/event-stream";
+import { sendJson } from "@/lib/base/wire/respond";
 import { healthOf } from "@/lib/features/health";
 import { changeFeed } from "@/lib/http/change-feed";
-import { sendJson } from "../respond";
 import { route } from "../route";
 
 export const serviceRoutes = [

@@ -1,7 +1,7 @@
+import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
 import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/people/change-password";
 import { join, joinSchema } from "@/lib/features/fleet/people/join";
 import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
-import { MAX_FORM_BYTES } from "../body";
 import { clientAddress, requireSameOrigin } from "../origin";
 import { route } from "../route";
 

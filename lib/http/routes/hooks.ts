@@ -1,14 +1,14 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { answerHookEvent } from "@/lib/adapters/hooks/answer-event";
+import { hookEventSchema } from "@/lib/adapters/hooks/event";
+import { eventNamedIn, refusalFor } from "@/lib/adapters/hooks/replies";
+import { HOOK_PATH } from "@/lib/adapters/hooks/settings";
 import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
 import { parse } from "@/lib/base/parse";
-import { parseJson, readBody } from "@/lib/http/body";
-import { cutOnClose } from "@/lib/http/cut-on-close";
-import { sendJson } from "@/lib/http/respond";
-import { route } from "@/lib/http/route";
-import { answerHookEvent } from "./answer-event";
-import { hookEventSchema } from "./event";
-import { eventNamedIn, refusalFor } from "./replies";
-import { HOOK_PATH } from "./settings";
+import { parseJson, readBody } from "@/lib/base/wire/body";
+import { cutOnClose } from "@/lib/base/wire/cut-on-close";
+import { sendJson } from "@/lib/base/wire/respond";
+import { route } from "../route";
 
 /** A refusal's shape depends on the event, so even one for a bad key needs the body. */
 const payloads = new WeakMap<IncomingMessage, Promise<Buffer>>();
