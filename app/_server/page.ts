@@ -2,7 +2,7 @@ import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { resultOf } from "@/lib/base/result";
 import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
-import { PATH_HEADER } from "@/lib/server/dashboard-process/host";
+import { PATH_HEADER } from "@/lib/http/page-headers";
 import { currentPerson, type Person } from "./core";
 
 export interface PageProps<Params = Record<never, string>> {

@@ -1,10 +1,11 @@
-import { dashboardProcess } from "@/lib/server/dashboard-process/process";
 import { askAsStep } from "./ask-as-step";
 import type { Core, Service } from "./core";
 import { jobFailures } from "./scheduler";
 
 /** A core that has not read its store for this long no longer knows how things stand. */
 export const MAX_HEAD_AGE_MS = 3000;
+
+export type DashboardState = "off" | "starting" | "running" | "hung";
 
 export interface PartHealth {
   state: "ok" | "failing" | "off";
@@ -47,11 +48,10 @@ function tryStore(core: Core): Promise<string | undefined> {
   return trial;
 }
 
-export async function healthOf(core: Core): Promise<Health> {
+export async function healthOf(core: Core, dashboard: DashboardState): Promise<Health> {
   const store = unless(knownStoreFault(core) ?? (await tryStore(core)));
   const failing = [...core.service(jobFailures).keys()];
   const named = (names: string[]) => unless(names.length > 0 && `Failing: ${names.join(", ")}.`);
-  const dashboard = core.service(dashboardProcess).state;
   return {
     ready: store.state === "ok" && !core.draining,
     parts: {

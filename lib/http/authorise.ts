@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { Problem } from "@/lib/base/problem";
+import { bearerOf } from "@/lib/base/wire/bearer";
 import type { Core } from "@/lib/features/core";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { type Caller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
@@ -7,9 +8,6 @@ import { asRole } from "@/lib/features/fleet/people/roles";
 import { authenticateCookie } from "@/lib/features/fleet/people/sign-in";
 import { requireSameOrigin } from "./origin";
 import type { Route } from "./route";
-
-export const bearerOf = ({ headers }: IncomingMessage): string | undefined =>
-  /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
 
 export function identify(core: Core, request: IncomingMessage, secret = bearerOf(request)): Promise<Caller> {
   if (secret !== undefined) return authenticateSecret(core, secret);

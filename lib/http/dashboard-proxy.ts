@@ -4,16 +4,23 @@ import { BACKGROUND_HEADER } from "@/lib/base/call-core";
 import { Problem } from "@/lib/base/problem";
 import { sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
-import { PATH_HEADER } from "@/lib/server/dashboard-process/host";
-import { dashboardProcess } from "@/lib/server/dashboard-process/process";
+import type { DashboardState } from "@/lib/features/health";
 import { html, sendPage } from "./html";
 import { isKnownHost, unknownHost } from "./origin";
-import { pageHeaders } from "./page-headers";
+import { PATH_HEADER, pageHeaders } from "./page-headers";
 
 export const DASHBOARD_SILENCE_MS = 20_000;
 export const MAX_DASHBOARD_REQUESTS = 256;
 
 const RETRY_AFTER_SECONDS = 2;
+
+/** The dashboard's process, as requests need to know it. */
+export interface Dashboard {
+  readonly state: DashboardState;
+  /** Whether a request is likely to be taken up now. */
+  readonly isPrompt: boolean;
+  port(): Promise<number | undefined>;
+}
 
 export function sendUnavailable(request: IncomingMessage, response: ServerResponse): void {
   const message =
@@ -42,7 +49,7 @@ export const isBackgroundRead = ({ method, url = "", headers }: IncomingMessage)
   method === "GET" && (BACKGROUND_HEADER in headers || /^\/(data\/|icon|favicon)/.test(url));
 
 /** Passes a request to the dashboard's process. Whatever happens there costs the core one socket and one timer. */
-export function createDashboardProxy(core: Core): RequestListener {
+export function createDashboardProxy(core: Core, dashboard: Dashboard): RequestListener {
   const agent = new Agent({ keepAlive: true });
   const publicUrl = core.settings.publicUrl ? new URL(core.settings.publicUrl) : undefined;
   let inFlight = 0;
@@ -50,7 +57,6 @@ export function createDashboardProxy(core: Core): RequestListener {
 
   return async (request, response) => {
     if (!isKnownHost(core, request)) return sendProblem(response, unknownHost());
-    const dashboard = core.service(dashboardProcess);
     const isAway = isBackgroundRead(request) ? !dashboard.isPrompt : dashboard.state === "hung";
     if ((isAway && !isScriptOrStyle(request)) || inFlight >= MAX_DASHBOARD_REQUESTS || !request.url?.startsWith("/"))
       return sendUnavailable(request, response);

@@ -9,7 +9,8 @@ import { parseJson, readBody } from "@/lib/base/wire/body";
 import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import { authorise } from "./authorise";
-import type { Route } from "./route";
+import { createDashboardProxy } from "./dashboard-proxy";
+import type { Site } from "./route";
 import { decodeParams, type Match, Router } from "./router";
 import { SlowRequests } from "./spare-connection";
 import { parseExactly } from "./unknown-fields";
@@ -29,7 +30,7 @@ function asProblem(core: Core, error: unknown): Problem {
 }
 
 async function serve(
-  core: Core,
+  { core, routes, dashboard }: Site,
   { route, rawParams }: Match,
   search: string,
   request: IncomingMessage,
@@ -53,12 +54,14 @@ async function serve(
     // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
     if (caller?.kind === "person") caller = await authorise(core, route, request);
   }
-  const result = await route.handle({ core, caller, params, query, body, request, response });
+  const result = await route.handle({ core, routes, dashboard, caller, params, query, body, request, response });
   if (!response.headersSent) sendJson(response, 200, result ?? {});
 }
 
-/** Authorises, parses and calls the route that a request names. Every other path goes to `otherwise`. */
-export function createDispatcher(core: Core, routes: readonly Route[], otherwise: RequestListener): RequestListener {
+/** Authorises, parses and calls the route that a request names. Every other path goes to the dashboard. */
+export function createDispatcher(site: Site): RequestListener {
+  const { core, routes, dashboard } = site;
+  const toDashboard = createDashboardProxy(core, dashboard);
   const [router, slowRequests] = [new Router(routes), new SlowRequests()];
   return async (request, response) => {
     let match: Match | undefined;
@@ -67,8 +70,8 @@ export function createDispatcher(core: Core, routes: readonly Route[], otherwise
       const mark = target.includes("?") ? target.indexOf("?") : target.length;
       match = router.match(request.method ?? "GET", target.slice(0, mark));
       if (!slowRequests.admit(request, response, match ? "core" : "dashboard")) return;
-      if (match) await serve(core, match, target.slice(mark), request, response);
-      else otherwise(request, response);
+      if (match) await serve(site, match, target.slice(mark), request, response);
+      else toDashboard(request, response);
     } catch (error) {
       const problem = asProblem(core, error);
       if (response.writableEnded) return;

@@ -2,7 +2,7 @@ import { Counter, Gauge, Registry } from "prom-client";
 import { openFlights } from "@/lib/adapters/model-proxy/flight";
 import { DAY_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
-import { healthOf } from "@/lib/features/health";
+import { type DashboardState, healthOf } from "@/lib/features/health";
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -18,11 +18,14 @@ function countBy<Item>(items: readonly Item[], label: string, values: string[], 
   return values.map((value): Sample => [{ [label]: value }, items.filter((item) => kindOf(item) === value).length]);
 }
 
-async function gaugesOf(core: Core): Promise<[name: string, help: string, samples: Sample[] | number][]> {
+async function gaugesOf(
+  core: Core,
+  dashboard: DashboardState,
+): Promise<[name: string, help: string, samples: Sample[] | number][]> {
   const { halts, agents, readiness } = await fleetStatus(core);
   const reviews = await core.db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
   const openOfKind = (kind: string): Sample => [{ kind }, reviews.find((row) => row.kind === kind)?._count ?? 0];
-  const parts = Object.entries((await healthOf(core)).parts).filter(([, { state }]) => state !== "off");
+  const parts = Object.entries((await healthOf(core, dashboard)).parts).filter(([, { state }]) => state !== "off");
   return [
     ["part_up", "1 while a part of this core works.", parts.map(([part, { state }]) => [{ part }, +(state === "ok")])],
     ["ledger_entries", "Entries in the ledger.", core.writer.size],
@@ -51,10 +54,10 @@ async function gaugesOf(core: Core): Promise<[name: string, help: string, sample
 }
 
 /** The present state, in Prometheus's text format. */
-export async function scrape(core: Core): Promise<{ type: string; text: string }> {
+export async function scrape(core: Core, dashboard: DashboardState): Promise<{ type: string; text: string }> {
   const registry = new Registry();
   const registers = [registry];
-  for (const [name, help, given] of await gaugesOf(core)) {
+  for (const [name, help, given] of await gaugesOf(core, dashboard)) {
     const samples: Sample[] = typeof given === "number" ? [[{}, given]] : given;
     if (samples[0] === undefined) continue;
     const gauge = new Gauge({ name: `checksix_${name}`, help, labelNames: Object.keys(samples[0][0]), registers });

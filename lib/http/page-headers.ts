@@ -1,5 +1,8 @@
 import { randomBytes } from "node:crypto";
 
+/** The core passes on the path that was asked for, which a layout cannot otherwise learn. */
+export const PATH_HEADER = "x-checksix-path";
+
 /** Next.js reads the nonce from the request's copy of the policy, and puts it on its own scripts. */
 function contentSecurityPolicy(): string {
   const forReloading = process.env.CHECKSIX_DEV === "1" ? " 'unsafe-eval'" : "";

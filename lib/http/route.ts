@@ -4,6 +4,7 @@ import type { Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller, Caller, PersonCaller } from "@/lib/features/fleet/people/caller";
 import type { Role } from "@/lib/features/fleet/people/roles";
+import type { Dashboard } from "./dashboard-proxy";
 
 /** Who may call: anyone, an agent, a person with at least this role, or either of the last two. */
 export type Access = "public" | "agent" | Role | `agent or ${Role}`;
@@ -20,8 +21,15 @@ type ParamsOf<Path extends string> = Path extends `${string}{${infer Name}}${inf
   ? Record<Name extends `...${infer Tail}` ? Tail : Name, string> & ParamsOf<Rest>
   : unknown;
 
-export interface Call<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown> {
+/** What one server serves. */
+export interface Site {
   core: Core;
+  routes: readonly Route[];
+  dashboard: Dashboard;
+}
+
+export interface Call<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown>
+  extends Site {
   caller: CallerFor<Who>;
   params: ParamsOf<Path>;
   query: Query;

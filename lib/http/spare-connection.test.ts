@@ -13,7 +13,8 @@ async function setUp() {
   const [{ core }, store] = [await testServer(), new EventEmitter()];
   const answering = (path, handle) => route({ method: "GET", path, access: "public", summary: "", handle });
   const routes = [answering("/v1/hangs", () => once(store, "back")), answering("/v1/quick", () => ({}))];
-  const server = createServer(createDispatcher(core, routes, () => {}));
+  const dashboard = { state: "running", isPrompt: true, port: () => new Promise(() => {}) };
+  const server = createServer(createDispatcher({ core, routes, dashboard }));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
   /** Six connections, of which the event stream has one. */

@@ -11,11 +11,10 @@ import { settleRestore } from "@/lib/features/records/backups/settle-restore";
 import { openStoreOrBackup } from "@/lib/features/records/backups/settle-secret";
 import { withdrawCore } from "@/lib/features/records/secret/running-cores";
 import { runJobs } from "@/lib/features/scheduler";
-import { createDashboardProxy } from "@/lib/http/dashboard-proxy";
 import { createDispatcher } from "@/lib/http/dispatch";
 import { createReloadTunnel } from "@/lib/http/reload-tunnel";
 import { ROUTES } from "@/lib/http/routes/index";
-import { dashboardProcess } from "./dashboard-process/process";
+import { DashboardProcess } from "./dashboard-process/process";
 import { JOBS } from "./jobs";
 import { listen } from "./listen";
 import { tuneEngine } from "./tune-engine";
@@ -59,6 +58,7 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const core = createCore(store, settings, log, stopping.signal);
+  const dashboardProcess = new DashboardProcess(core);
   const timeouts = {
     headersTimeout: HEADERS_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -66,10 +66,10 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
   };
   const server = createServer(
     { ...timeouts, connectionsCheckingInterval: 1000 },
-    createDispatcher(core, ROUTES, createDashboardProxy(core)),
+    createDispatcher({ core, routes: ROUTES, dashboard: dashboardProcess }),
   );
 
-  if (process.env.CHECKSIX_DEV === "1") server.on("upgrade", createReloadTunnel(core));
+  if (process.env.CHECKSIX_DEV === "1") server.on("upgrade", createReloadTunnel(core, dashboardProcess));
 
   let url: string;
   try {
@@ -84,14 +84,14 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
   }
   core.url = settings.publicUrl ?? url;
   const jobs = runJobs(core, JOBS);
-  if (dashboard) core.service(dashboardProcess).start(url);
+  if (dashboard) dashboardProcess.start(url);
 
   async function stop(): Promise<void> {
     core.draining = true;
     // An ingress needs time to notice that this core is no longer ready.
     if (settings.drainMs > 0) await sleep(settings.drainMs);
     stopping.abort();
-    await Promise.all([closeGently(server), core.service(dashboardProcess).stop(), jobs]);
+    await Promise.all([closeGently(server), dashboardProcess.stop(), jobs]);
     await withdrawCore(core);
     await store.close();
   }

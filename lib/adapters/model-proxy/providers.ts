@@ -3,9 +3,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Refusal } from "@/lib/adapters/refusal";
 import { eventFrame } from "@/lib/base/event-stream";
 import type { Problem } from "@/lib/base/problem";
+import { bearerOf } from "@/lib/base/wire/bearer";
 import { sendJson } from "@/lib/base/wire/respond";
 import type { ProtocolName } from "@/lib/features/fleet/upstreams/fields";
-import { bearerOf } from "@/lib/http/authorise";
 
 export interface Provider {
   name: ProtocolName;

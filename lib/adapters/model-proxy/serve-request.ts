@@ -1,4 +1,4 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Refusal } from "@/lib/adapters/refusal";
@@ -7,7 +7,9 @@ import { parse } from "@/lib/base/parse";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { parseJson, readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
+import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
 import {
   type ModelRequest,
@@ -16,7 +18,6 @@ import {
   type StreamReader,
   Withheld,
 } from "@/lib/formats/providers/protocol";
-import type { Call } from "@/lib/http/route";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { nameField } from "@/lib/rules/fields";
@@ -41,6 +42,13 @@ const DEFAULT_INSTANCE = "model-proxy";
 const MAX_LABEL_LENGTH = 180;
 /** A halt must end a stream even while the store cannot record what it cut. */
 const MAX_WAIT_FOR_CUT_MS = 250;
+
+export interface ProxyCall {
+  core: Core;
+  caller: AgentCaller;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
 
 const placeSchema = z
   .object({
@@ -74,7 +82,7 @@ export function sendWhole(response: ServerResponse, reply: UpstreamReply, upstre
 }
 
 /** For requests in which no model speaks, such as counting tokens. They leave no step, and still obey a halt. */
-export async function passThrough(provider: Provider, call: Call<"agent">): Promise<void> {
+export async function passThrough(provider: Provider, call: ProxyCall): Promise<void> {
   const { core, caller, request, response } = call;
   const { run, label } = parse(placeSchema, request.headers);
   const upstream = await upstreamFor(core, provider.name);
@@ -96,7 +104,7 @@ export async function passThrough(provider: Provider, call: Call<"agent">): Prom
 /** Reads a request, and prepares its exchange. Whoever calls it ends the flight. */
 export async function openExchange(
   provider: Provider,
-  { core, caller, request, response }: Call<"agent">,
+  { core, caller, request, response }: ProxyCall,
   purpose: Asked["purpose"],
   readRequest: (body: Json) => ModelRequest,
 ) {
@@ -136,7 +144,7 @@ export async function abandon(exchange: Exchange, flight: Flight, thrown: unknow
 export async function proxyModel(
   provider: Provider,
   protocol: Protocol,
-  call: Call<"agent">,
+  call: ProxyCall,
   purpose: Asked["purpose"] = "reply",
 ): Promise<void> {
   const { core, caller, response } = call;

@@ -6,13 +6,12 @@ import { parse } from "@/lib/base/parse";
 import { Problem } from "@/lib/base/problem";
 import { checked } from "@/lib/formats/providers/reply";
 import { responses } from "@/lib/formats/providers/responses";
-import type { Call } from "@/lib/http/route";
 import { jsonField } from "@/lib/rules/fields";
 import { readWhole } from "./call-upstream";
 import { deliveredItems } from "./deliveries";
 import { openai } from "./providers";
 import { parseUpstreamJson } from "./relay-stream";
-import { abandon, openExchange, sendWhole } from "./serve-request";
+import { abandon, openExchange, type ProxyCall, sendWhole } from "./serve-request";
 
 const requestSchema = z.object({ items: z.array(jsonField).nullish() });
 const answerSchema = z.looseObject({ id: z.string().optional(), data: z.array(jsonField).optional() });
@@ -27,7 +26,7 @@ async function withoutWithheld(memos: Memos, answer: z.output<typeof answerSchem
 }
 
 export async function proxyConversation(
-  call: Call<"agent">,
+  call: ProxyCall,
   id: string | undefined,
   answersWithItems: boolean,
 ): Promise<void> {

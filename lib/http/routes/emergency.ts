@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { newId } from "@/lib/base/ids";
 import { parse } from "@/lib/base/parse";
 import { invalid, isProblem, Problem } from "@/lib/base/problem";
+import { bearerOf } from "@/lib/base/wire/bearer";
 import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
@@ -10,7 +11,7 @@ import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in
 import { briefProgressOf, fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { describeRelease, haltIdOf, haltOnce, haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
 import { killSwitch, notRecorded } from "@/lib/features/kill-switch/kill-switch";
-import { bearerOf, identify } from "../authorise";
+import { identify } from "../authorise";
 import { holdsPass, passCookie, type Refusal, readRefusal, refusalPath } from "../emergency-answer";
 import { type EmergencyPage, emergencyPage } from "../emergency-page";
 import { sendPage } from "../html";

@@ -1,15 +1,13 @@
 import { reviewTools, toolListSchema } from "@/lib/adapters/mcp/review-tools";
-import { ofrepRoutes } from "@/lib/adapters/ofrep";
 import { send } from "@/lib/base/wire/respond";
 import type { Service } from "@/lib/features/core";
 import { openApiDocument } from "../openapi";
 import { type Route, route } from "../route";
 import { claudeCodeRoute } from "./hooks";
+import { ofrepRoutes } from "./ofrep";
 
-/** Loaded on first use, since the list of routes holds the one that serves it. */
-const openApiText: Service<Promise<string>> = {
-  create: async (core) => JSON.stringify(openApiDocument((await import("./index")).ROUTES, core.url)),
-};
+/** Making it takes long enough to delay a halt, and anyone may ask for it. */
+const openApi: Service<{ text?: string }> = { create: () => ({}) };
 
 export const integrationRoutes: Route[] = [
   claudeCodeRoute,
@@ -27,16 +25,20 @@ export const integrationRoutes: Route[] = [
     path: "/v1/openapi.json",
     access: "public",
     summary: "This API as an OpenAPI 3.1 document.",
-    handle: async ({ core, response }) => send(response, 200, "application/json", await core.service(openApiText)),
+    handle({ core, routes, response }) {
+      const made = core.service(openApi);
+      made.text ??= JSON.stringify(openApiDocument(routes, core.url));
+      send(response, 200, "application/json", made.text);
+    },
   }),
   route({
     method: "GET",
     path: "/metrics",
     access: "viewer",
     summary: "Metrics for Prometheus.",
-    async handle({ core, response }) {
+    async handle({ core, dashboard, response }) {
       const { scrape } = await import("@/lib/http/metrics");
-      const { type, text } = await scrape(core);
+      const { type, text } = await scrape(core, dashboard.state);
       send(response, 200, type, text);
     },
   }),

@@ -1,6 +1,6 @@
 import { embeddings } from "@/lib/adapters/model-proxy/embeddings";
 import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
-import { passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
+import { type ProxyCall, passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
 import { parse } from "@/lib/base/parse";
 import { invalid, Problem } from "@/lib/base/problem";
@@ -10,7 +10,7 @@ import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upst
 import { chat } from "@/lib/formats/providers/chat";
 import { messages } from "@/lib/formats/providers/messages";
 import { responses } from "@/lib/formats/providers/responses";
-import { type Call, type Route, route } from "../route";
+import { type Route, route } from "../route";
 
 /** A URL resolves these, so the request would reach another of the upstream's routes. */
 const LEAVES_ROUTE = /\\|(?:^|\/)\.\.?(?:[/#]|$)/;
@@ -31,7 +31,7 @@ function proxyRoute(
   method: Route["method"],
   path: string,
   summary: string,
-  handle: (call: Call<"agent">, params: Record<string, string>) => unknown = (call) => passThrough(provider, call),
+  handle: (call: ProxyCall, params: Record<string, string>) => unknown = (call) => passThrough(provider, call),
 ): Route {
   return route({
     method,

@@ -17,8 +17,8 @@ export const serviceRoutes = [
     path: "/healthz",
     access: "public",
     summary: "200 when steps can be recorded. Each part is reported apart.",
-    async handle({ core, response }) {
-      const health = await healthOf(core);
+    async handle({ core, dashboard, response }) {
+      const health = await healthOf(core, dashboard.state);
       sendJson(response, health.ready ? 200 : 503, health);
     },
   }),

@@ -21,6 +21,3 @@ export function dashboardHost(): DashboardHost {
   if (!shared.checksixDashboardHost) throw new Error("The dashboard runs only under `checksix serve`.");
   return shared.checksixDashboardHost;
 }
-
-/** The core passes on the path that was asked for, which a layout cannot otherwise learn. */
-export const PATH_HEADER = "x-checksix-path";

@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { lowerPriority } from "@/lib/base/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
-import type { Core, Service } from "@/lib/features/core";
+import type { Core } from "@/lib/features/core";
+import type { DashboardState } from "@/lib/features/health";
+import type { Dashboard } from "@/lib/http/dashboard-proxy";
 
 const PULSE_CHECK_MS = 1000;
 /** Counted in checks and not in time, so that a core which was itself paused blames nobody. */
@@ -21,10 +23,8 @@ export interface Pulse {
   port: number;
 }
 
-export type DashboardState = "off" | "starting" | "running" | "hung";
-
 /** Keeps the dashboard's process alive: restarts it when it exits, and kills it when it hangs. */
-class DashboardProcess extends EventEmitter<{ news: [] }> {
+export class DashboardProcess extends EventEmitter<{ news: [] }> implements Dashboard {
   #child: ChildProcess | undefined;
   #port: number | undefined;
   #missedPulses = 0;
@@ -43,7 +43,6 @@ class DashboardProcess extends EventEmitter<{ news: [] }> {
     return this.#missedPulses >= MISSED_PULSES.hung ? "hung" : "running";
   }
 
-  /** Whether a request is likely to be taken up now. */
   get isPrompt(): boolean {
     return this.#port !== undefined && this.#missedPulses < MISSED_PULSES.late;
   }
@@ -117,5 +116,3 @@ class DashboardProcess extends EventEmitter<{ news: [] }> {
     });
   }
 }
-
-export const dashboardProcess: Service<DashboardProcess> = { create: (core) => new DashboardProcess(core) };
