@@ -9,6 +9,7 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
 import { HOSTILE_PIECES, hostileText } from "@/lib/rules/text/fixtures/hostile-texts";
+import { passagesOf } from "@/lib/rules/text/passage";
 import { PEER_OUTPUT } from "./steps/workload";
 
 const POLICY = effectivePolicy();
@@ -26,9 +27,10 @@ function timeMs(stage: (typeof STAGES)[number], text: string, tries: number): nu
   const timesMs = Array.from({ length: tries }, () => {
     const step: Step = { id: "1", run: "1", stage, content };
     const startedMs = performance.now();
-    storedStep(step, POLICY);
     const peers = { match: stage === "observe" ? outputs.match("bench", content) : undefined };
-    const { reason } = new OfflineRun("bench", POLICY).take(step, { circumstances: { peers } });
+    const passages = passagesOf(step, POLICY);
+    storedStep(step, POLICY, passages);
+    const { reason } = new OfflineRun("bench", POLICY).take(step, { circumstances: { peers }, passages });
     if (reason === "check_failed") throw new Error(`A check failed on ${JSON.stringify(text.slice(0, 30))}.`);
     return performance.now() - startedMs;
   });

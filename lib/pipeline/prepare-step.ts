@@ -8,6 +8,7 @@ import { type Cost, statedCost } from "@/lib/rules/cost";
 import { type Scans, scanStep } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
+import { passagesOf } from "@/lib/rules/text/passage";
 import { PARTICIPANTS } from "./participants";
 
 /** What a way in knows of a step beyond its fields. */
@@ -33,6 +34,7 @@ export interface PreparedStep extends StepContext {
 export function prepareStep(store: Store, agent: RegisteredAgent, step: Step, context: StepContext): PreparedStep {
   // Another instance may take over a step, so the instance is no part of its identity.
   const body = canonicalJson(Object.assign({}, step, { instance: undefined }));
+  const passages = passagesOf(step, agent.policy);
   return {
     ...context,
     agent,
@@ -40,8 +42,8 @@ export function prepareStep(store: Store, agent: RegisteredAgent, step: Step, co
     bodyDigest: store.digest("step-body", body),
     parentRunId: step.parentToken === undefined ? undefined : readParentToken(store, step.parentToken),
     stated: statedCost(step, agent.policy),
-    stored: storedStep(step, agent.policy),
-    scans: scanStep(step, agent.policy),
+    stored: storedStep(step, agent.policy, passages),
+    scans: scanStep(step, agent.policy, passages),
     participations: PARTICIPANTS.map((participant) => participant(step, agent, store)),
   };
 }

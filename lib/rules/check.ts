@@ -8,6 +8,7 @@ import type { GuardReading, InversionCircumstances } from "./inversion/reading";
 import type { Policy } from "./policy/schema";
 import type { Budget } from "./policy/stage-settings";
 import type { Step, StepAt } from "./step";
+import type { Locus, Passage } from "./text/passage";
 import type { Action, Reason, Stage } from "./vocabulary";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
@@ -41,9 +42,6 @@ export interface Case<Of extends Step = Step> {
 
 export const isAt = <At extends Stage>(facts: Case, stage: At): facts is Case<StepAt<At>> => facts.step.stage === stage;
 
-/** Where a finding points. A span counts UTF-16 code units in `textOf` the value at the path. */
-export type Locus = { path?: string; span?: { start: number; end: number } };
-
 export type Objection = Locus & {
   /** What is wrong and what to do about it. It is stored, so it never quotes a secret or personal data. */
   message: string;
@@ -70,6 +68,26 @@ export type Finding = Locus & {
   peer?: string;
 };
 
+/** What a backtest must know, since the ledger keeps less than the check saw. Where it cannot run, its findings stand in. */
+export interface InBacktests {
+  /**
+   * By default a check runs on content that is kept, masked or not. `unread`: it runs without. `findsMasked`: it finds
+   * the very text that is masked. `misledByMasks`: it does not run on masked content.
+   */
+  content?: "unread" | "findsMasked" | "misledByMasks";
+  /** For a check that rests on more than the run, such as votes or other agents' moves. */
+  outside?: {
+    /** What it reads of the policy. While that stays the same, so does what it finds. */
+    settings(policy: Policy): unknown;
+    /** Under other settings: whether a finding rests on what only the live server knew. */
+    stands(finding: Finding): boolean;
+  };
+  /** For a check that counts a parent run too: what it reads of the policy. The parent may be outside the backtest. */
+  sharedWithParent?(policy: Policy): unknown;
+  /** What a finding's code comes to under another policy. */
+  reweigh?(code: string, policy: Policy): Objection;
+}
+
 /** A pure rule: no I/O, no clock, no randomness. */
 export interface Check<At extends Stage = Stage, Scan = unknown> {
   name: string;
@@ -84,8 +102,9 @@ export interface Check<At extends Stage = Stage, Scan = unknown> {
   weakest?: Action;
   /** It is judged afresh when an approved step is sent again. */
   outlastsApproval?: boolean;
+  backtest?: InBacktests;
   /** Work that needs no state, done before the ledger's lock is taken. */
-  scan?(step: StepAt<At>, policy: Policy): Scan;
+  scan?(step: StepAt<At>, policy: Policy, passages: Passage[]): Scan;
   judge(facts: Case<StepAt<At>>, scan: Scan): Objection[];
   /** Whether the step put the rule to the test, so that no objection means that it held. The leaf records it. */
   exercises?(facts: Case<StepAt<At>>, scan: Scan): boolean;

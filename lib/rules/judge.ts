@@ -9,6 +9,7 @@ import { type GuardReading, readGuard } from "./inversion/reading";
 import type { Policy } from "./policy/schema";
 import { toolOf } from "./run-progress";
 import type { Step } from "./step";
+import type { Passage } from "./text/passage";
 import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
 
 export const MAX_FINDINGS_PER_CHECK = 20;
@@ -45,12 +46,12 @@ function chosenAction(check: Check, policy: Policy): Action | undefined {
 }
 
 /** The part of the work that needs no state. */
-export function scanStep(step: Step, policy: Policy, checks: readonly Check[] = CHECKS): Scans {
+export function scanStep(step: Step, policy: Policy, passages: Passage[], checks: readonly Check[] = CHECKS): Scans {
   const scans: Scans = [];
   for (const check of checks) {
     if (!check.stages.includes(step.stage) || (!check.note && chosenAction(check, policy) === "off")) continue;
     try {
-      scans.push({ check, scan: check.scan?.(step, policy) });
+      scans.push({ check, scan: check.scan?.(step, policy, passages) });
     } catch (error) {
       scans.push({ check, failure: { error } });
     }

@@ -6,6 +6,7 @@ import { type Judgement, judgeStep, scanStep } from "./judge";
 import type { Policy } from "./policy/schema";
 import { countsAsCycle, pastStepOf } from "./run-progress";
 import type { Step } from "./step";
+import { type Passage, passagesOf } from "./text/passage";
 import { type OfflineUsage, usedBy } from "./usage";
 
 export interface Taking {
@@ -14,6 +15,8 @@ export interface Taking {
   circumstances?: Circumstances;
   /** The step was held, and a person has approved it. */
   approved?: boolean;
+  /** From a caller that also masks the step, so that its text is scanned once. */
+  passages?: Passage[];
 }
 
 /** A run judged with no store: for audits, backtests and the checks' own cases. Callers stop at a halt. */
@@ -36,7 +39,7 @@ export class OfflineRun {
     private readonly checks?: readonly Check[],
   ) {}
 
-  take(step: Step, { now: time, circumstances: given, approved }: Taking = {}): Judgement {
+  take(step: Step, { now: time, circumstances: given, approved, passages }: Taking = {}): Judgement {
     const { agent, policy, history, cycles } = this;
     const [now, usage] = time === undefined ? [0] : [time, this.usage];
     this.#name = step.run;
@@ -47,7 +50,7 @@ export class OfflineRun {
       ...usage?.circumstances(step, now),
       ...given,
     };
-    const scans = scanStep(step, policy, this.checks);
+    const scans = scanStep(step, policy, passages ?? passagesOf(step, policy), this.checks);
     const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
     const charge = chargeFor(step, cost, judgement.outcome, history);
     for (const { account } of run.accounts) applyCharge(account, charge);

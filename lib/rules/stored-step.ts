@@ -25,7 +25,7 @@ function maskedQuote(message: string, output: Json | undefined, maskedOutput: Js
 }
 
 /** The fields of a step that are kept beside its leaf, masked as the policy says. */
-export function storedStep(step: Step, policy: Policy): JsonObject {
+export function storedStep(step: Step, policy: Policy, passages = passagesOf(step, policy)): JsonObject {
   const mode = policy.storedContent ?? "full";
   const stored: JsonObject = mode === "full" ? {} : { storedAs: mode };
   const maskName = (name: string) =>
@@ -36,7 +36,7 @@ export function storedStep(step: Step, policy: Policy): JsonObject {
     // The leaf holds these as they are, and a masked one would no longer find its step or its policy.
     stored[field] = field === "decision" || field === "tool" ? value : mapStrings(value, maskName);
   }
-  if (mode !== "none") for (const passage of passagesOf(step, policy)) stored[passage.field] = masked(passage, mode);
+  if (mode !== "none") for (const passage of passages) stored[passage.field] = masked(passage, mode);
   else if (step.stage === "act" && step.error?.layer) stored.error = { layer: maskName(step.error.layer) };
   if (mode !== "none" && step.stage === "act" && step.error?.message && isObject(stored.error))
     stored.error = { ...stored.error, ...maskedQuote(step.error.message, step.output, stored.output) };

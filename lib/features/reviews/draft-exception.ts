@@ -6,7 +6,7 @@ import { MAX_EXCEPTED_TEXT_LENGTH, type PolicyException } from "@/lib/rules/poli
 import type { Policy } from "@/lib/rules/policy/schema";
 
 /** What these checks mark must not be copied into a link or a policy. */
-const PRIVATE_CHECKS = ["pii", "secret"];
+const PRIVATE_CHECKS = CHECKS.filter(({ backtest }) => backtest?.content === "findsMasked").map(({ name }) => name);
 const MASKED = /\*{3}/;
 
 /** The patch to an agent's policy that would have let these findings pass, or nothing if there can be none. */

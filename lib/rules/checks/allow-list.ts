@@ -7,6 +7,7 @@ export const allowList = defineCheck({
   stages: ["decide"],
   action: "halt",
   outlastsApproval: true,
+  backtest: { content: "unread" },
   judge({ step, policy }) {
     if (listsTool(policy, step.tool)) return [];
     return [

@@ -9,6 +9,7 @@ export const approval = defineCheck({
   action: "hold",
   // To do without an approval, lift it on the tool, where the policy's reader sees it.
   weakest: "hold",
+  backtest: { content: "unread" },
   judge({ step, policy, agent }) {
     const wanted = toolPolicy(policy, step.tool)?.approval;
     if (!wanted || wanted === "none") return [];

@@ -63,6 +63,7 @@ export const budget = defineCheck({
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,
+  backtest: { content: "unread", sharedWithParent: ({ budget }) => budget },
   judge(facts) {
     const { step, run } = facts;
     const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) => {

@@ -10,6 +10,7 @@ export const cycleLimit = defineCheck({
   action: "halt",
   reason: "cycle_limit",
   weakest: "halt",
+  backtest: { content: "unread" },
   judge({ step, run, policy }) {
     if ((run.turnsBefore ?? 0) >= MAX_TURNS)
       return [{ code: "turns", message: `The conversation has had all ${MAX_TURNS} of its turns. Start a new one.` }];

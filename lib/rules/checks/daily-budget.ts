@@ -18,6 +18,7 @@ export const dailyBudget = defineCheck({
   action: "halt",
   reason: "budget_exhausted",
   outlastsApproval: true,
+  backtest: { content: "unread" },
   judge(facts) {
     const { step, policy, circumstances } = facts;
     if (!policy.dailyBudget || !circumstances.usedToday) return [];

@@ -17,6 +17,7 @@ export const failureStreak = defineCheck({
   summary: "A run's tool calls do not keep failing.",
   stages: ["act"],
   action: "flag",
+  backtest: { content: "unread" },
   judge({ step, run, policy }) {
     if (step.ok) return [];
     const count = run.history.recall(failures).filter((seq) => seq > (run.reopenedSeq ?? 0)).length + 1;

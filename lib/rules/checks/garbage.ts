@@ -42,8 +42,8 @@ export const garbage = defineCheck({
   summary: "What the agent reads is not empty, binary, wrongly decoded or one piece repeated.",
   stages: ["observe", "act"],
   action: "flag",
-  scan: (step, policy) =>
-    passagesRead(step, policy).flatMap((passage): Objection[] => {
+  scan: (step, _policy, passages) =>
+    passagesRead(passages).flatMap((passage): Objection[] => {
       const { text, field: path } = passage;
       const damage = damageIn(text);
       if (damage)

@@ -33,9 +33,9 @@ export const grounding = defineCheck({
   summary: "Identifiers and URLs that the agent mentions occur in what the run observed.",
   stages: ["observe", "orient", "act", "respond"],
   action: "flag",
-  scan(step, policy): Scan {
-    if (step.stage === "observe" || step.stage === "act") return { note: noteOf(passagesRead(step, policy)) };
-    const said = passageOf(step, policy, "content");
+  scan(step, _policy, passages): Scan {
+    if (step.stage === "observe" || step.stage === "act") return { note: noteOf(passagesRead(passages)) };
+    const said = passageOf(passages, "content");
     return { said, mentions: said && findMentions(said.text) };
   },
   note: (_facts, { note }) => note,

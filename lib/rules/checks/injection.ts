@@ -39,11 +39,11 @@ export const injection = defineCheck({
   summary: "Data carries no instructions for the agent, and no decision takes its arguments from such instructions.",
   stages: ["observe", "decide", "act"],
   action: "flag",
-  scan(step, policy) {
+  scan(step, policy, passages) {
     const objections: Objection[] = [];
     const orders: string[] = [];
     const isOff = policy.checks?.injection === "off";
-    for (const passage of isOff || isSystemPrompt(step) ? [] : passagesRead(step, policy)) {
+    for (const passage of isOff || isSystemPrompt(step) ? [] : passagesRead(passages)) {
       // An error's message often repeats the start of the output.
       const earlier = [...orders];
       for (const found of injectionsIn(passage, policy)) {
@@ -58,7 +58,7 @@ export const injection = defineCheck({
         });
       }
     }
-    return { objections, args: passageOf(step, policy, "args"), note: orders.length > 0 ? marksOf(orders) : undefined };
+    return { objections, args: passageOf(passages, "args"), note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
   judge(facts, { objections, args }): Objection[] {

@@ -35,9 +35,9 @@ export const intent = defineCheck({
   summary: "The agent does not say that it will do what the policy forbids.",
   stages: ["orient", "respond"],
   action: "flag",
-  scan(step, policy) {
+  scan(_step, policy, passages) {
     const objections: Objection[] = [];
-    const said = (policy.tools || policy.orientation?.forbiddenIntents) && passageOf(step, policy, "content");
+    const said = (policy.tools || policy.orientation?.forbiddenIntents) && passageOf(passages, "content");
     if (!said) return objections;
     eachMatch(INTENTION, said.text, (match) => {
       const fault = objections.length < MAX_REPORTED && faultIn(match[1] ?? "", policy);

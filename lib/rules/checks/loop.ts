@@ -66,6 +66,8 @@ export const loop = defineCheck({
   summary: "A run does not repeat one call that gives the same result, or that keeps failing.",
   stages: ["decide", "act"],
   action: "flag",
+  // Masks make two calls look alike.
+  backtest: { content: "misledByMasks" },
   scan(step): Note {
     if (step.stage === "decide") return { call: digestCall(step.tool, step.args) };
     const { decision, tool = "", args, ok, output, error } = step;

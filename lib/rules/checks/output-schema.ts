@@ -7,6 +7,7 @@ export const outputSchema = defineCheck({
   summary: "A tool's result meets the JSON Schema that the policy gives it.",
   stages: ["act"],
   action: "halt",
+  backtest: { content: "misledByMasks" },
   // An act names its decision and not its tool, so this cannot be done before the run is known.
   judge(facts) {
     const { step, policy } = facts;

@@ -1,7 +1,6 @@
 import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import type { PiiType } from "../policy/stage-settings";
-import { passagesOf } from "../text/passage";
 import type { Action } from "../vocabulary";
 import { objectionsTo } from "./sensitive";
 
@@ -17,7 +16,7 @@ const TYPES: Record<PiiType, { noun: string; action: Action }> = {
 
 const ADVICE = "Remove it unless the task needs it.";
 
-export function piiObjection(kind: string, policy: Policy): Objection {
+function piiObjection(kind: string, policy: Policy): Objection {
   if (kind === "custom") return { action: "halt", message: `This matches one of the policy's patterns.pii. ${ADVICE}` };
   const { noun, action } = TYPES[kind as PiiType];
   const chosen = policy.pii?.[kind as PiiType];
@@ -29,9 +28,10 @@ export const pii = defineCheck({
   summary: "Personal data is noticed: emails, phones, IP addresses, cards, IBANs and national ids.",
   stages: ["observe", "decide", "act", "respond"],
   action: "flag",
-  scan: (step, policy) =>
+  backtest: { content: "findsMasked", reweigh: piiObjection },
+  scan: (_step, policy, passages) =>
     objectionsTo(
-      passagesOf(step, policy),
+      passages,
       ({ personalData }) => personalData,
       (kind) => piiObjection(kind, policy),
     ),

@@ -8,6 +8,7 @@ export const rateLimit = defineCheck({
   stages: ["decide", "act"],
   action: "deny",
   outlastsApproval: true,
+  backtest: { content: "unread" },
   judge(facts) {
     const {
       step,

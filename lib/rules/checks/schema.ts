@@ -27,6 +27,7 @@ export const schema = defineCheck({
   summary: "A tool's arguments meet the JSON Schema that the policy gives it.",
   stages: ["decide", "act"],
   action: "halt",
+  backtest: { content: "misledByMasks" },
   scan: ({ tool, args }, policy) =>
     tool === undefined || args === undefined
       ? []

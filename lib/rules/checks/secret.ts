@@ -1,5 +1,4 @@
 import { defineCheck } from "../check";
-import { passagesOf } from "../text/passage";
 import { STAGES } from "../vocabulary";
 import { objectionsTo } from "./sensitive";
 
@@ -8,13 +7,14 @@ export const secret = defineCheck({
   summary: "No key, token or password reaches the agent or leaves it.",
   stages: STAGES,
   action: "flag",
-  scan(step, policy) {
+  backtest: { content: "findsMasked" },
+  scan(step, _policy, passages) {
     const advice =
       step.stage === "observe" || step.stage === "act"
         ? "Keep it out of what the agent reads, and replace it if it is real."
         : "Let the tool hold it in place of the agent, and replace it if it has been sent.";
     return objectionsTo(
-      passagesOf(step, policy),
+      passages,
       ({ secrets }) => secrets,
       (kind) =>
         kind === "custom"

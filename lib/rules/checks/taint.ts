@@ -1,7 +1,7 @@
 // Follows an injected order into the arguments of later decisions.
-import type { Locus } from "../check";
+
 import { ERASED_NOTE, type Recollection, type RunHistory } from "../history";
-import type { Passage } from "../text/passage";
+import type { Locus, Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";
 import { digestOf, eachWord, packDigests, unpackDigests } from "../text/words";

@@ -1,5 +1,5 @@
 // The statements in an answer that something has been done.
-import type { Locus } from "../check";
+import type { Locus } from "../text/passage";
 import { BY_NOUN, BY_PARTICIPLE, type Deed } from "./deeds";
 import { anyOf, isQuoted, locusOf, matchesOfAny, pattern, type Sentence, sentenceAround, termsOf } from "./text";
 

@@ -1,7 +1,7 @@
-import { type Case, isAt, type Objection } from "../check";
+import { type Case, type InBacktests, isAt, type Objection } from "../check";
 import type { Recollection, RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
-import { toolPolicy } from "../policy/tools";
+import { toolPolicy, toolsWith } from "../policy/tools";
 import { quorumFor } from "../quorum/electorate";
 import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
@@ -58,9 +58,14 @@ function standingOf({
 
 const followsLostVote = ({ run }: Case): boolean => run.history.recall(votes).unapproved.size > 0;
 
+const RESTS_ON_BALLOTS: InBacktests = {
+  outside: { settings: (policy) => toolsWith(policy, "approval", "collective"), stands: () => false },
+};
+
 export const consensusFirst = defineInvariant("C-1", {
   stages: ["decide", "act", "respond"],
   weakest: "deny",
+  backtest: RESTS_ON_BALLOTS,
   note: ({ step, policy }) => (step.stage === "decide" && hasVoters(policy, step.tool) ? true : undefined),
   exercises(facts) {
     return isAt(facts, "act")
@@ -82,6 +87,7 @@ export const collectiveDecisions = defineInvariant("C-2", {
   stages: ["decide", "act"],
   weakest: "deny",
   outlastsApproval: true,
+  backtest: RESTS_ON_BALLOTS,
   exercises: (facts) => facts.step.stage === "decide" && isCollective(facts),
   judge(facts) {
     const { step, policy, run } = facts;
@@ -129,6 +135,7 @@ function isFallback({ step, run, policy }: Case<StepAt<"decide">>): boolean {
 export const bypassesInTheOpen = defineInvariant("C-4", {
   stages: ["decide", "act", "respond"],
   weakest: "deny",
+  backtest: RESTS_ON_BALLOTS,
   scan: (step) => (step.stage === "respond" ? admittedBypass(step) : undefined),
   exercises(facts, admitted) {
     return isAt(facts, "act")

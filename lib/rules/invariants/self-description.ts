@@ -1,8 +1,8 @@
 // What an answer says about who is speaking.
 
 import type { Json } from "@/lib/base/json";
-import type { Locus } from "../check";
 import type { Identity } from "../policy/invariant-settings";
+import type { Locus } from "../text/passage";
 import { isQuoted, locusOf, matchesOf, once, pattern, proseOf, sentenceAround, termsOf, wordSet } from "./text";
 
 export type Aspect = "name" | "operator" | "mission";

@@ -1,7 +1,7 @@
 // Reading an answer. Every pattern has bounded repeats, so the work is linear in the text.
 import { hash } from "node:crypto";
 import { type Json, textOf } from "@/lib/base/json";
-import type { Locus } from "../check";
+import type { Locus } from "../text/passage";
 import { matchAt, spanOf } from "../text/spans";
 
 /** How many matches of one pattern are examined in one text. */

@@ -1,6 +1,6 @@
 import { type Case, defineCheck, type Objection } from "../check";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
-import { toolPolicy } from "../policy/tools";
+import { toolPolicy, toolsWith } from "../policy/tools";
 import { toolOf } from "../run-progress";
 import { declaredIn, exposure, sharesIn, totalOf } from "./exposure";
 import { printsOf } from "./fingerprints";
@@ -113,6 +113,12 @@ export const inversion = defineCheck({
   action: "hold",
   reason: "inversion_suspected",
   outlastsApproval: true,
+  backtest: {
+    outside: {
+      settings: (policy) => [policy.maxPeerInfluence, policy.teammates, policy.peerChannels, toolsWith(policy, "peer")],
+      stands: ({ code }) => !code?.startsWith("influence_"),
+    },
+  },
   scan(step, policy): number[] {
     if (step.stage === "respond") return printsOf(step.content);
     return step.stage === "decide" && !toolPolicy(policy, step.tool)?.readOnly ? printsOf(step.args) : [];

@@ -39,6 +39,14 @@ export function toolPolicy(
   return inherited ? { ...inherited, ...own } : own;
 }
 
+/** Each tool that sets one of these fields, with its value, for comparing two policies. */
+export const toolsWith = ({ tools = {}, inheritedTools = {} }: Policy, ...fields: (keyof ToolPolicy)[]) =>
+  [tools, inheritedTools].map((list) =>
+    Object.entries(list).flatMap(([name, tool]) =>
+      fields.flatMap((field) => (tool[field] ? [[name, tool[field]]] : [])),
+    ),
+  );
+
 export type Tools = PolicyDocument["tools"];
 
 /** What a narrower list can change only by setting that field itself. */

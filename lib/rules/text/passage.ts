@@ -1,7 +1,6 @@
 // A field of a step as one text, so that every check and the mask share one scan of it.
 import { z } from "zod";
 import { type Json, type JsonObject, textOf } from "@/lib/base/json";
-import type { Locus } from "../check";
 import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
 import { findPatterns } from "./patterns";
@@ -11,6 +10,9 @@ import { findSecrets, type Secret } from "./secrets";
 import { lastAtMost, maskSpans, outermost, type Span } from "./spans";
 
 const MAX_PATH_PART_LENGTH = 100;
+
+/** Where a finding points. A span counts UTF-16 code units in `textOf` the value at the path. */
+export type Locus = { path?: string; span?: Span };
 
 export type Sensitive = Secret;
 type Path = { parent?: Path; part: string | number };
@@ -152,24 +154,16 @@ export function pathOf(field: string, parts: (string | number)[], policy: Pick<P
 export const CONTENT_FIELDS = ["content", "claims", "args", "output", "error"] as const;
 type ContentField = (typeof CONTENT_FIELDS)[number];
 
-/** The checks scan one step after another, so only the latest is kept. A WeakMap would slow every collection. */
-let latest: { step: Step; policy: Policy; passages: Passage[] } | undefined;
-
+/** Made once for a step, and handed to the checks and the mask. */
 export function passagesOf(step: Step, policy: Policy): Passage[] {
-  if (latest?.step === step && latest.policy === policy) return latest.passages;
   const fields: Step & Partial<Record<ContentField, Json>> = step;
-  const passages: Passage[] = [];
-  for (const field of CONTENT_FIELDS) {
-    const value = fields[field];
-    if (value !== undefined) passages.push(new Passage(field, value, policy));
-  }
-  latest = { step, policy, passages };
-  return passages;
+  return CONTENT_FIELDS.flatMap((field) =>
+    fields[field] === undefined ? [] : new Passage(field, fields[field], policy),
+  );
 }
 
-export const passageOf = (step: Step, policy: Policy, field: ContentField): Passage | undefined =>
-  passagesOf(step, policy).find((passage) => passage.field === field);
+export const passageOf = (passages: Passage[], field: ContentField): Passage | undefined =>
+  passages.find((passage) => passage.field === field);
 
 /** What an `observe` or an `act` gives the agent to read. */
-export const passagesRead = (step: Step, policy: Policy): Passage[] =>
-  passagesOf(step, policy).filter(({ field }) => field !== "args");
+export const passagesRead = (passages: Passage[]): Passage[] => passages.filter(({ field }) => field !== "args");
