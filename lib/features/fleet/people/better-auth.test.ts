@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";
-import { authStorages } from "./better-auth";
 
-test("sign-ins that overlap all work, and leave nothing on that tracks promises", async () => {
+test("sign-ins that overlap all work", async () => {
   const { admin, url } = await testServer();
   const { path } = await admin.ok("POST", "/v1/invitations", { role: "viewer" });
   const [browser, person] = [new Api(url), { email: "kim@example.com", password: "a long enough password" }];
@@ -17,5 +16,4 @@ test("sign-ins that overlap all work, and leave nothing on that tracks promises"
     }),
   );
   expect(names).toEqual(["kim", "kim", "kim"]);
-  expect(new Set(authStorages().map(({ enabled }) => enabled))).toEqual(new Set([false]));
 });

@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import { DAY_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
 import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "./sign-in-fields";
@@ -34,27 +33,8 @@ type Auth = Awaited<ReturnType<typeof createAuth>>;
 const latestAuth: Service<{ secret?: string; auth?: Promise<Auth> }> = { create: () => ({}) };
 
 /** Made again when a rotation changes the key that signs cookies. */
-function authOf(core: Core): Promise<Auth> {
+export function authOf(core: Core): Promise<Auth> {
   const [latest, secret] = [core.service(latestAuth), core.accessKey("sign-in").toString("hex")];
   if (!latest.auth || latest.secret !== secret) [latest.secret, latest.auth] = [secret, createAuth(core, secret)];
   return latest.auth;
-}
-
-/** better-auth keeps these for the whole process. */
-export function authStorages(): AsyncLocalStorage<unknown>[] {
-  const shared: { context?: object } | undefined = Reflect.get(globalThis, Symbol.for("better-auth:global"));
-  return Object.values(shared?.context ?? {}).filter((value) => value instanceof AsyncLocalStorage);
-}
-
-let callsInFlight = 0;
-
-/** An AsyncLocalStorage that is left on tracks every promise, which slows steps by a fifth. Its next use turns it on again. */
-export async function withAuth<Result>(core: Core, use: (auth: Auth) => Promise<Result>): Promise<Result> {
-  callsInFlight += 1;
-  try {
-    return await use(await authOf(core));
-  } finally {
-    callsInFlight -= 1;
-    if (callsInFlight === 0) for (const storage of authStorages()) storage.disable();
-  }
 }

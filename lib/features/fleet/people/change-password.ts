@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, isProblem, Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
-import { withAuth } from "./better-auth";
+import { authOf } from "./better-auth";
 import type { PersonCaller } from "./caller";
 import { hashPassword } from "./join";
 import { checkPassword } from "./sign-in";
@@ -28,7 +28,8 @@ export async function changePassword(
   await checkPassword(core, { email: person.email, password: currentPassword }, address).catch((error) => {
     throw isProblem(error) && error.code === "wrong_sign_in" ? wrongPassword() : error;
   });
-  const kept = await withAuth(core, ({ api }) => api.getSession({ headers: new Headers({ cookie }) }));
+  const { api } = await authOf(core);
+  const kept = await api.getSession({ headers: new Headers({ cookie }) });
   const password = await hashPassword(newPassword);
   await core.writer.write(async (tx) => {
     // Hashing is slow, and the password may have been reset meanwhile.

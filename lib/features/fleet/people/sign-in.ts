@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
 import { SignInAttempts } from "./attempts";
-import { withAuth } from "./better-auth";
+import { authOf } from "./better-auth";
 import { type PersonCaller, unauthenticated } from "./caller";
 import { credentialsView } from "./credentials-view";
 import { asRole } from "./roles";
@@ -18,7 +18,7 @@ const wrongSignIn = () => new Problem(401, "wrong_sign_in", "The email or the pa
 /** Checks a password without writing anything. */
 export async function checkPassword(core: Core, { email, password }: SignIn, address: string): Promise<PersonCaller> {
   const succeeded = core.service(attempts).begin(email, address);
-  const { password: passwords } = await withAuth(core, (auth) => auth.$context);
+  const { password: passwords } = await (await authOf(core)).$context;
   const person = await core.db.person.findFirst({ where: { email, disabledAt: null }, include: { accounts: true } });
   const hash = person?.accounts[0]?.password;
   // An unknown email takes as long as a known one.
@@ -31,21 +31,22 @@ export async function checkPassword(core: Core, { email, password }: SignIn, add
 /** Returns the cookies to set, and only once the ledger has the sign-in. */
 export async function signIn(core: Core, body: SignIn, address: string): Promise<string[]> {
   const { actor } = await checkPassword(core, body, address);
-  const { headers } = await withAuth(core, ({ api }) => api.signInEmail({ body, returnHeaders: true }));
+  const { api } = await authOf(core);
+  const { headers } = await api.signInEmail({ body, returnHeaders: true });
   await core.writer.write((tx) => tx.append({ kind: "person.signed_in", actor }));
   return headers.getSetCookie();
 }
 
 export async function signOut(core: Core, { actor }: PersonCaller, cookie: string): Promise<string[]> {
-  const { headers } = await withAuth(core, ({ api }) =>
-    api.signOut({ headers: new Headers({ cookie }), returnHeaders: true }),
-  );
+  const { api } = await authOf(core);
+  const { headers } = await api.signOut({ headers: new Headers({ cookie }), returnHeaders: true });
   await core.writer.write((tx) => tx.append({ kind: "person.signed_out", actor }));
   return headers.getSetCookie();
 }
 
 export async function authenticateCookie(core: Core, cookie: string): Promise<PersonCaller> {
-  const name = (await withAuth(core, ({ api }) => api.getSession({ headers: new Headers({ cookie }) })))?.user.name;
+  const { api } = await authOf(core);
+  const name = (await api.getSession({ headers: new Headers({ cookie }) }))?.user.name;
   const role = name === undefined ? undefined : (await core.writer.view(credentialsView)).roles.get(name);
   if (name === undefined || !role) throw unauthenticated("Sign in, or send a token as `Authorization: Bearer`.");
   return { kind: "person", name, actor: `person:${name}`, role };
