@@ -10,7 +10,6 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { OfflineUsage } from "@/lib/rules/usage";
 import { addToReport, emptyReport } from "./add-to-report";
-import { givingWay } from "./give-way";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
 import type { BacktestReport } from "./report";
@@ -47,13 +46,12 @@ async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan)
 }
 
 /** The positions of the runs' steps in the ledger's order, since rate limits and shared budgets depend on it. */
-async function indexSteps(db: Db, runs: Run[], upTo: number, giveWay: () => Promise<void>) {
+async function indexSteps(db: Db, runs: Run[], upTo: number) {
   const positions: number[] = [];
   const lastOf = new Map<number | null, number>();
   for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
     const ids = batch.map(({ id }) => id);
     const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND "kind" = 'step'`;
-    await giveWay();
     for (const { seq, runId } of await queryRows<Pick<Entry, "seq" | "runId">>(db, sql, ...ids, upTo)) {
       positions.push(seq);
       lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));
@@ -84,9 +82,8 @@ export async function backtest(
   plan: BacktestPlan,
   onProgress?: (progress: Progress) => void,
 ): Promise<BacktestReport> {
-  const giveWay = givingWay(db);
   const { runs, inPeriod } = await selectRuns(db, plan);
-  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo, giveWay);
+  const { positions, lastOf } = await indexSteps(db, runs, plan.upTo);
   const rows = new Map(runs.map((row) => [row.id, row]));
   const parents = new Set(runs.map(({ parentId }) => parentId));
   const labels = groupBy(await labelsOfRuns(db, [...rows.keys()]), ({ runId }) => runId);
@@ -124,7 +121,6 @@ export async function backtest(
     const sql = `SELECT "leaf", "content" FROM "Entry" WHERE "seq" IN (${placeholders(wanted)}) ORDER BY "seq"`;
     const page = await queryRows<Pick<Entry, "leaf" | "content">>(db, sql, ...wanted);
     for (const row of page) {
-      await giveWay();
       const recorded = recordedStep(row);
       const { leaf } = recorded;
       const run = open.get(leaf.runId) ?? begin(leaf);

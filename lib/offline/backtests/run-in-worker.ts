@@ -1,6 +1,8 @@
 import { fork } from "node:child_process";
+import { constants } from "node:os";
 import { join } from "node:path";
 import type { Backtest, StoreLocation } from "@/lib/base/db/types";
+import { lowerPriority } from "@/lib/base/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -21,12 +23,12 @@ export type WorkerNews = { progress: Progress } | { report: BacktestReport } | {
 /** A process, not a thread: it can be given the lowest priority, and running out of memory ends it alone. */
 export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
   const worker = fork(join(PACKAGE_ROOT, "dist", "workers", "backtest.js"), {
-    // The engine's helper threads would keep their priority when the worker lowers its own.
-    execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`, "--single-threaded"],
+    execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
     // A draft's schema may hold a bigint, which JSON cannot carry.
     serialization: "advanced",
   });
+  lowerPriority(worker, constants.priority.PRIORITY_LOW);
   const deadline = performance.now() + MAX_BACKTEST_MS;
   let latest: Partial<Backtest> = {};
   let saving = false;
