@@ -30,7 +30,7 @@ const overloaded = () =>
 export class WriteQueue {
   readonly #urgent: Job[] = [];
   readonly #alone: Job[] = [];
-  #lanes = new Map<string, Lane>();
+  readonly #lanes = new Map<string, Lane>();
   #grouped = 0;
   #bytes = 0;
   #groupsTurn = false;
@@ -88,8 +88,6 @@ export class WriteQueue {
       group.push(job);
       bytes += job.bytes;
     }
-    // V8 links each table that a map has outgrown to the next, so an old map would carry them all through collections.
-    this.#lanes = new Map(this.#lanes);
     return group;
   }
 

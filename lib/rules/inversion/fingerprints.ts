@@ -1,6 +1,5 @@
 // Fingerprints of text that survive quoting: only letters and digits count, whatever their case.
 import type { Json } from "@/lib/base/json";
-import { codeUnitsOf } from "../text/code-units";
 
 /** In letters and digits: about ten words. Anything shorter could be a common phrase. */
 export const WINDOW = 48;
@@ -38,16 +37,13 @@ function stringsIn(value: Json | undefined, minLength: number): string {
   return text;
 }
 
-const NO_LETTERS = new Uint16Array();
-
 function lettersOf(given: string): Uint16Array {
   const text = given.toLowerCase();
-  if (text.length < WINDOW) return NO_LETTERS;
-  const letters = codeUnitsOf(text);
+  const letters = new Uint16Array(text.length);
   let length = 0;
   let previous = 0;
   for (let at = 0; at < letters.length; at++) {
-    const code = letters[at] ?? 0;
+    const code = text.charCodeAt(at);
     letters[length] = code;
     if (previous !== BACKSLASH || !ESCAPED.includes(code)) length += COUNTS[code] ?? 0;
     previous = code;
@@ -67,19 +63,8 @@ function printAt(letters: Uint16Array, start: number): number {
 }
 
 function isVaried(letters: Uint16Array, start: number): boolean {
-  // Characters that differ in their last five bits are different, which settles nearly every window.
-  for (let at = start, bits = 0, kinds = 0; at < start + WINDOW; at++) {
-    const bit = letters[at] ?? 0;
-    kinds += (~bits >>> bit) & 1;
-    bits |= 1 << bit;
-    if (kinds >= MIN_VARIETY) return true;
-  }
-  const seen: number[] = [];
-  for (let at = start; at < start + WINDOW && seen.length < MIN_VARIETY; at++) {
-    const code = letters[at] ?? 0;
-    if (!seen.includes(code)) seen.push(code);
-  }
-  return seen.length >= MIN_VARIETY;
+  const seen = new Set<number>();
+  return letters.subarray(start, start + WINDOW).some((code) => seen.add(code).size >= MIN_VARIETY);
 }
 
 function addPrint(prints: number[], letters: Uint16Array, start: number): void {

@@ -1,8 +1,7 @@
 // What supervised agents have lately put out, by fingerprint, to recognise it when another agent reads it.
 import type { Json } from "@/lib/base/json";
-import { candidatesIn, MAX_PRINTS_PER_OUTPUT, roughHashOf, WINDOW } from "./fingerprints";
+import { candidatesIn, roughHashOf, WINDOW } from "./fingerprints";
 import type { OutputNote, Shares } from "./note";
-import { PrintTable } from "./print-table";
 
 /** The index holds the latest one or two generations. */
 export const PRINTS_PER_GENERATION = 100_000;
@@ -56,11 +55,9 @@ function writtenAgain(earlier: Known, output: Known["output"], heard: string[]):
   return { output, authors: isNew ? [...authors, output.agent] : authors, runs: runs + 1 };
 }
 
-const newGeneration = () => new PrintTable<Known>(PRINTS_PER_GENERATION + MAX_PRINTS_PER_OUTPUT);
-
 export class OutputIndex {
-  #young = newGeneration();
-  #old: PrintTable<Known> | undefined;
+  #young = new Map<number, Known>();
+  #old = new Map<number, Known>();
   #filter = new Filter();
   /** Of the young generation alone, to take over when the old one goes. */
   #nextFilter = new Filter();
@@ -70,7 +67,7 @@ export class OutputIndex {
   add({ agent, runId, seq }: Output, { prints, inherited = [], heard = [] }: OutputNote): void {
     this.inherited.set(agent, inherited);
     if (this.#young.size >= PRINTS_PER_GENERATION) {
-      [this.#old, this.#young] = [this.#young, newGeneration()];
+      [this.#old, this.#young] = [this.#young, new Map()];
       [this.#filter, this.#nextFilter] = [this.#nextFilter, new Filter()];
     }
     const output = { agent, runId, seq, inherited, prints: prints.length };
@@ -109,6 +106,6 @@ export class OutputIndex {
   }
 
   #get(print: number): Known | undefined {
-    return this.#young.get(print) ?? this.#old?.get(print);
+    return this.#young.get(print) ?? this.#old.get(print);
   }
 }

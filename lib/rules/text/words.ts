@@ -1,6 +1,5 @@
 // Short digests of words. Checks keep these of earlier steps, and never the words.
 import { Buffer } from "node:buffer";
-import { codeUnitsOf } from "./code-units";
 
 /** With 24 bits, many texts share each digest, and two words of one run seldom do. */
 const DIGEST_BYTES = 3;
@@ -18,8 +17,7 @@ export function digestOf(word: string): number {
 
 const IN_WORD = Uint8Array.from({ length: 0x80 }, (_, code) => Number(/[a-z\d]/i.test(String.fromCharCode(code))));
 const isInWord = (code: number): boolean => code < 0x80 && IN_WORD[code] === 1;
-/** One comparison, since two would be hard for the processor to predict. */
-const isDigit = (code: number): boolean => (code - 0x30) >>> 0 < 10;
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 
 const SIEVE_MASK = 0x3fff;
 /** Such a word may be encoded text, so it passes every sieve. */
@@ -38,11 +36,10 @@ export function eachWord(
   visit: (digest: number, start: number, end: number) => void,
   sieve?: Uint8Array,
 ): void {
-  const codes = codeUnitsOf(text);
   let start = 0;
   let hash = SEED;
-  for (let at = 0, { length } = codes; at <= length; at++) {
-    const code = at < length ? (codes[at] ?? 0) : 0;
+  for (let at = 0, { length } = text; at <= length; at++) {
+    const code = at < length ? text.charCodeAt(at) : 0;
     if (isInWord(code)) {
       hash = mix(hash, code);
       continue;
@@ -56,12 +53,11 @@ export function eachWord(
 
 /** Adds the digest of each word that has a digit in it, and stops past `limit`. */
 export function gatherNumberedWords(text: string, digests: Set<number>, limit: number): void {
-  const codes = codeUnitsOf(text);
-  for (let at = 0, { length } = codes; at < length; at++) {
-    if (!isDigit(codes[at] ?? 0)) continue;
-    while (at > 0 && isInWord(codes[at - 1] ?? 0)) at--;
+  for (let at = 0, { length } = text; at < length; at++) {
+    if (!isDigit(text.charCodeAt(at))) continue;
+    while (at > 0 && isInWord(text.charCodeAt(at - 1))) at--;
     let hash = SEED;
-    for (; at < length && isInWord(codes[at] ?? 0); at++) hash = mix(hash, codes[at] ?? 0);
+    for (; at < length && isInWord(text.charCodeAt(at)); at++) hash = mix(hash, text.charCodeAt(at));
     if (digests.add(finish(hash)).size > limit) return;
   }
 }
