@@ -2,7 +2,6 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { z } from "zod";
 import { isDatabaseError } from "@/lib/base/db/errors";
 import { newId } from "@/lib/base/ids";
-import { inCompany } from "@/lib/base/in-company";
 import { parse } from "@/lib/base/parse";
 import { isProblem, Problem } from "@/lib/base/problem";
 import { parseJson, readBody } from "@/lib/base/wire/body";
@@ -36,8 +35,6 @@ async function serve(
   request: IncomingMessage,
   response: ServerResponse,
 ) {
-  // A person's request, which may be a halt, goes ahead.
-  if (route.access === "agent") await inCompany();
   let caller = await authorise(core, route, request);
   const params = decodeParams(rawParams);
   // An agent may be newer than this server, and is not stopped for that. Whoever signs in is a person.

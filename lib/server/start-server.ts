@@ -17,7 +17,6 @@ import { ROUTES } from "@/lib/http/routes/index";
 import { DashboardProcess } from "./dashboard-process/process";
 import { JOBS } from "./jobs";
 import { listen } from "./listen";
-import { tuneEngine } from "./tune-engine";
 
 export const HEADERS_TIMEOUT_MS = 10_000;
 /** For receiving a whole request. Answers and streams may take longer. */
@@ -52,7 +51,6 @@ async function closeGently(server: Server): Promise<void> {
 }
 
 export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
-  tuneEngine();
   const log = createLog(settings.logLevel, (error) => isDatabaseError(isProblem(error) ? error.cause : error));
   const store = await openStoreOrBackup({ ...settings, now }, log);
   const stopping = new AbortController();
