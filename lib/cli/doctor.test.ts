@@ -32,6 +32,16 @@ test("it tells a sound installation from one with an open store, a wrong token o
   expect(await doctor(env)).toMatchObject({ store: "ok", server: "note", token: "note" });
 });
 
+test("it fails while a token works whose maker was disabled under 0.1.0", async () => {
+  const { store, url, admin, core } = await testServer();
+  const env = { ...store.env, CHECKSIX_URL: url };
+  await (await admin.addPerson("eve", "admin")).addPerson("script", "admin");
+  await core.writer.write(({ db }) => db.person.update({ where: { name: "eve" }, data: { disabledAt: 1 } }));
+  expect(await doctor(env)).toMatchObject({ code: 1, people: "FAILED", stdout: expect.stringContaining("work: eve.") });
+  await admin.ok("PATCH", "/v1/people/eve", { disabled: true });
+  expect(await doctor(env)).toMatchObject({ people: "ok" });
+});
+
 test("it, the manual and `engines` admit exactly the Node.js versions that every dependency does", () => {
   const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
   const { engines } = JSON.parse(readFileSync("package.json", "utf8"));

@@ -12,6 +12,7 @@ import { fromStored } from "@/lib/base/parse";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { readSettings, type Settings } from "@/lib/base/settings";
 import { hasAdminSignIn } from "@/lib/features/fleet/people/invitations";
+import { tokensOfTheDisabled } from "@/lib/features/fleet/people/made-tokens";
 import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
 import type { Health } from "@/lib/features/health";
 import { describeCheckpointWebhook } from "@/lib/features/records/checkpoint-webhook";
@@ -95,6 +96,15 @@ async function* inStore(db: Db, settings: Settings) {
       ? ["ok", "An admin can sign in."]
       : ["note", "No admin can sign in. Open the link that `serve` prints."],
   );
+  yield examine("people", async () => {
+    const names = (await tokensOfTheDisabled(db, Date.now())).map(({ name }) => name).join(", ");
+    return names
+      ? [
+          "FAILED",
+          `Disabled, but made tokens that still work: ${names}. Take those over or end them, on the People screen.`,
+        ]
+      : ["ok", "No token is left that should have ended with its maker."];
+  });
   yield examine("checkpoints", async () => {
     const webhook = await describeCheckpointWebhook(db);
     if (!webhook)
