@@ -1,4 +1,5 @@
 // The core's part: remember each tool's definition, so that a change is noticed even across restarts.
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { Gate } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
@@ -31,21 +32,27 @@ interface Pin {
   description: Json | undefined;
 }
 
+/** Not keyed by the server's secret, so that a change is noticed even if that is lost. */
+const plainDigest = (value: Json): string => hash("sha256", canonicalJson(value), "base64url");
+
 /** A changed definition becomes an observation, and so does a new one that reads like an injection. */
 export async function reviewTools(core: Core, caller: AgentCaller, list: z.output<typeof toolListSchema>) {
   const memos = new Memos(core, caller.name);
-  const keyOf = (name: string) => memos.keyOf("tool", list.server, name);
-  const pins = await memos.read<Pin>(list.tools.map(({ name }) => keyOf(name)));
+  const keyOf = (name: string) => plainDigest(["tool", caller.name, list.server, name]);
+  // Release 0.1.0 keyed its pins by the secret. Each is written anew when its tool is next listed.
+  const oldKeyOf = (name: string) => memos.keyOf("tool", list.server, name);
+  const pins = await memos.read<Pin>(list.tools.flatMap(({ name }) => [keyOf(name), oldKeyOf(name)]));
   const accepted: [string, Pin][] = [];
   const reviewed: ToolsReviewed = { withheld: [] };
   for (const { _meta, ...tool } of list.tools) {
-    const [before, definition] = [pins.get(keyOf(tool.name)), canonicalJson(tool)];
-    const digest = memos.keyOf(definition);
+    const before = pins.get(keyOf(tool.name)) ?? pins.get(oldKeyOf(tool.name));
+    const [definition, digest] = [canonicalJson(tool), plainDigest(tool)];
     if (before?.digest === digest) continue;
+    const keyedDigest = memos.keyOf(definition);
     try {
-      if (before || findInjections(definition).length > 0) {
+      if (before ? before.digest !== keyedDigest : findInjections(definition).length > 0) {
         // A run of its own, so that a hold stops no work, and the next listing takes an approval up.
-        const place = { run: `tool_${memos.keyOf(before?.id, digest)}`, instance: list.instance };
+        const place = { run: `tool_${memos.keyOf(before?.id, keyedDigest)}`, instance: list.instance };
         await new Gate(core, caller, place, { signal: core.stopping, holdMs: 0 }).pass({
           id: "definition",
           stage: "observe",

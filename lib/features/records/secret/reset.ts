@@ -20,7 +20,7 @@ export function describeLoss(credentials: string[]): string {
     credentials.length > 0
       ? `An admin must enter these again: ${credentials.join("; ")}.`
       : "No stored credential is lost.";
-  return `${entered} Sign-ins, calendar addresses and parent tokens end, and no hold that is open can be approved. Conversations through a proxy start afresh, and MCP tools are pinned anew.`;
+  return `${entered} Sign-ins, calendar addresses and parent tokens end, and no hold that is open can be approved. Conversations through a proxy start afresh, outside any halt or budget of their earlier runs. A masked step that is sent again is refused.`;
 }
 
 /** Gives a store whose secret is lost another. Returns the credentials that went with the old one. */
