@@ -32,8 +32,8 @@ export interface PreparedStep extends StepContext {
 }
 
 export function prepareStep(store: Store, agent: RegisteredAgent, step: Step, context: StepContext): PreparedStep {
-  // Another instance may take over a step, so the instance is no part of its identity.
-  const body = canonicalJson(Object.assign({}, step, { instance: undefined }));
+  // Another instance may take over a step, so the instance is no part of its identity. Nor is its time.
+  const body = canonicalJson(Object.assign({}, step, { instance: undefined, calledAt: undefined }));
   const passages = passagesOf(step, agent.policy);
   return {
     ...context,

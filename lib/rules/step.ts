@@ -63,6 +63,8 @@ const decideSchema = z.object({
   tool: nameField,
   args: jsonField.default({}),
   estimate: usageSchema.optional(),
+  /** Of a call that is sent after the fact, in Unix milliseconds. Only `loop` reads it, to see pauses. */
+  calledAt: z.number().nonnegative().optional(),
   point: nameField.optional(),
   choice: nameField.optional(),
   options: namesField.optional(),

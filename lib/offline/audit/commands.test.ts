@@ -79,3 +79,21 @@ test("replay does not blame an agent for a call that it never saw denied, and ke
     { leaf: { outcome: "proceed" }, content: { step: { content: "Banned." } } },
   ]);
 });
+
+test("replay lets patient polling be, as an audit does, and halts polling that never waits", async () => {
+  const { clientEnv } = await testServer();
+  const polling = (id, gapMs) => {
+    const messages = Array.from({ length: 12 }, (_, n) => {
+      const timestamp = new Date(Date.UTC(2026, 0) + n * gapMs).toISOString();
+      return [
+        { role: "assistant", timestamp, tool_calls: [{ id: `c${n}`, name: "get_export", arguments: {} }] },
+        { role: "tool", timestamp, id: `c${n}`, content: "pending" },
+      ];
+    });
+    return JSON.stringify({ id, messages: messages.flat() });
+  };
+  const input = `${polling("patient", 30_000)}\n${polling("hasty", 100)}`;
+  const { stdout } = await runCli(["replay", "-", "--agent", "ada"], clientEnv, input);
+  expect(stdout).toContain("hasty was halted");
+  expect(stdout).toContain("1 passed, 1 halted.");
+});

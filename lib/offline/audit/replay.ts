@@ -46,14 +46,18 @@ const asObservation = ({ id, run, output }: Extract<Step, { stage: "act" }>): St
   source: { kind: "EXTERNAL", channel: "tool" },
 });
 
-async function replayRun({ id, steps, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
+/** A replay does not wait where the agent did, so patient polling would look like a loop. As in an audit, no time is 0. */
+const withTime = (step: Step, times: Transcript["times"]): Step =>
+  times.size > 0 && step.stage === "decide" ? { ...step, calledAt: times.get(step.id) ?? 0 } : step;
+
+async function replayRun({ id, steps, times, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
   const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };
   const denied = new Set<string | undefined>();
   for (const step of steps) {
     try {
       const answer = await sendPatiently(
         send,
-        step.stage === "act" && denied.has(step.decision) ? asObservation(step) : step,
+        step.stage === "act" && denied.has(step.decision) ? asObservation(step) : withTime(step, times),
       );
       if (answer.outcome === "deny") denied.add(step.id);
       run.steps += 1;

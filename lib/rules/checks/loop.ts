@@ -14,8 +14,8 @@ const digestCall = (tool: string, args: Json | undefined): string => digest(`${t
 const MAX_CALLS_KEPT = 1000;
 const MAX_ROUND_LENGTH = 100;
 
-/** A decision notes its `call`, and an act its `result`. An act with no decision notes both. */
-type Note = { call?: string; result?: string; failed?: true };
+/** A decision notes its `call`, and an act its `result`. An act with no decision notes both. `at` replaces the step's time. */
+type Note = { call?: string; result?: string; failed?: true; at?: number };
 type Call = Note & { id: string; seq: number; at: number };
 
 const recentCalls: Recollection<Call[]> = {
@@ -69,7 +69,10 @@ export const loop = defineCheck({
   // Masks make two calls look alike.
   backtest: { content: "misledByMasks" },
   scan(step): Note {
-    if (step.stage === "decide") return { call: digestCall(step.tool, step.args) };
+    if (step.stage === "decide") {
+      const call = digestCall(step.tool, step.args);
+      return step.calledAt === undefined ? { call } : { call, at: step.calledAt };
+    }
     const { decision, tool = "", args, ok, output, error } = step;
     const note: Note = { result: digest(`${ok}\0${error?.message}\0${textOf(output)}`) };
     if (decision === undefined) note.call = digestCall(tool, args);
