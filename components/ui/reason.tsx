@@ -9,7 +9,8 @@ export const REASON_WORDS: Record<Reason, string> = {
   decision_rejected: "Objection to a decision",
   bad_result: "Bad result",
   cycle_limit: "Out of cycles",
-  budget_exhausted: "Out of budget",
+  // Also the reason of tokens that have no price.
+  budget_exhausted: "Objection from a budget",
   inversion_suspected: "A peer may be steering",
   preemption_confirmed: "A peer acts ahead of it",
   invariant_violated: "Invariant violated",

@@ -263,3 +263,19 @@ describe("stored conversations", () => {
     expect(await codeOf(openai.conversations.items.list(id))).toBe("kill_switch");
   });
 });
+
+test.each([
+  ["budget", { budget: { tokens: 120 } }],
+  ["daily-budget", { dailyBudget: { tokens: 120 } }],
+])("a spent %s that holds asks a person once for each request and its reply", async (check, limit) => {
+  const { admin, agent, core, upstream } = await proxiedAgent({ ...limit, checks: { [check]: "hold" } });
+  const openHold = () => core.db.review.findFirst({ where: { kind: "hold", state: "open" } });
+  await agent.request("POST", CHAT, ask("First"), IN_RUN.headers);
+  for (const sent of [1, 2]) {
+    const asking = agent.request("POST", CHAT, ask(`Next ${sent}`), IN_RUN.headers);
+    await expect.poll(openHold).toBeTruthy();
+    expect(upstream.received).toHaveLength(sent);
+    await admin.ok("POST", `/v1/reviews/${(await openHold()).id}/decision`, { decision: "approve" });
+    expect((await asking).status).toBe(200);
+  }
+});

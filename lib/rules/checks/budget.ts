@@ -3,7 +3,8 @@ import { type Case, defineCheck, type Objection } from "../check";
 import { NO_COST, statedCost } from "../cost";
 import { toMicroUsd, toUsd } from "../fields";
 import type { Budget } from "../policy/stage-settings";
-import type { StepAt } from "../step";
+import type { Step, StepAt } from "../step";
+import { allows } from "../vocabulary";
 import type { Used } from "./circumstances";
 
 /** Each measure of a budget that the account would pass, with what is spent, reserved and asked together. */
@@ -34,9 +35,22 @@ export const leastMore = (account: Account): Used => ({
   toolCalls: -account.toolCalls,
 });
 
+const isRequest = (step: Step): boolean => step.stage === "orient" && step.content === REQUEST_TO_MODEL;
+
+/** One call to a model is up to three steps: message, request and reply. A check that holds asks a person once. */
+export function wasAskedFor({ step, run, policy }: Case, check: string): boolean {
+  if (policy.checks?.[check] !== "hold") return false;
+  const { steps } = run.history;
+  const last = steps.at(-1);
+  if (!last || !allows(last.outcome)) return false;
+  // A held step that was approved stands twice.
+  if (isRequest(step)) return check === "daily-budget" && last.stage === "observe" && steps.at(-2)?.id === last.id;
+  return last.notes.budget === "request" && (step.stage === "orient" || step.stage === "respond");
+}
+
 /** What a step would add to an account. Undefined where there is nothing to judge. */
 export function askedBy({ step, run, cost }: Case, account: Account): Used | undefined {
-  if (step.stage === "orient" && step.content === REQUEST_TO_MODEL) return leastMore(account);
+  if (isRequest(step)) return leastMore(account);
   if (step.stage === "decide") return { toolCalls: 1, ...cost };
   // An act with a permit was judged as a decision. It is charged in full, and the run's next step pays for any excess.
   if (step.stage === "act" && run.history.openPermit(step.decision)) return undefined;
@@ -47,11 +61,12 @@ export function askedBy({ step, run, cost }: Case, account: Account): Used | und
 
 /** A budget in dollars must not seem to hold when what is spent cannot be known. */
 function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "act" | "respond">>): Objection[] {
-  if (cost.tokens === 0 || cost.microUsd > 0 || step.model === undefined) return [];
+  if (cost.tokens === 0 || cost.microUsd > 0) return [];
+  if (step.model === undefined && (policy.budget?.tokens ?? policy.dailyBudget?.tokens) !== undefined) return [];
   if ((policy.budget?.usd ?? policy.dailyBudget?.usd) === undefined) return [];
   if (statedCost(step, policy).microUsd !== undefined) return [];
   const message =
-    "This model has no known price, so its tokens count for nothing against the budget in dollars. Give usd, or add the model to the policy's prices.";
+    "These tokens have no known price, so they count for nothing against the budget in dollars. Give usd, or a model that is listed or in the policy's prices.";
   return [{ code: "unpriced", path: "model", atMost: "flag", message }];
 }
 
@@ -64,7 +79,9 @@ export const budget = defineCheck({
   reason: "budget_exhausted",
   outlastsApproval: true,
   backtest: { content: "unread", sharedWithParent: ({ budget }) => budget },
+  note: ({ step }) => (isRequest(step) ? "request" : undefined),
   judge(facts) {
+    if (wasAskedFor(facts, "budget")) return unpriced(facts);
     const { step, run } = facts;
     const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) => {
       const asked = askedBy(facts, account);

@@ -1,7 +1,7 @@
 import { type Account, emptyAccount } from "../account";
 import { defineCheck, type Objection } from "../check";
 import { STAGES } from "../vocabulary";
-import { askedBy, leastMore, overruns } from "./budget";
+import { askedBy, leastMore, overruns, wasAskedFor } from "./budget";
 import type { Used } from "./circumstances";
 
 export const accountOfDay = ({ tokens, microUsd, toolCalls }: Used): Account => ({
@@ -21,7 +21,7 @@ export const dailyBudget = defineCheck({
   backtest: { content: "unread" },
   judge(facts) {
     const { step, policy, circumstances } = facts;
-    if (!policy.dailyBudget || !circumstances.usedToday) return [];
+    if (!policy.dailyBudget || !circumstances.usedToday || wasAskedFor(facts, "daily-budget")) return [];
     const account = accountOfDay(circumstances.usedToday);
     // An observation is about to be read by a model.
     const asked = step.stage === "observe" ? leastMore(account) : askedBy(facts, account);

@@ -174,6 +174,13 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
       steps: [orient("So.", { model: "own-7b", ...MILLION })],
       finds: [{ action: "flag", code: "unpriced" }],
     },
+    {
+      name: "flags tokens of no model, which nothing limits",
+      policy: { budget: { usd: 1 } },
+      steps: [orient("So.", MILLION)],
+      finds: [{ action: "flag", code: "unpriced" }],
+    },
+    ...quiet([orient("So.", MILLION)], { budget: { usd: 1, tokens: 1e7 } }),
   ],
   "daily-budget": [
     {
