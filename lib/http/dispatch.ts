@@ -10,7 +10,7 @@ import type { Core } from "@/lib/features/core";
 import { authorise } from "./authorise";
 import { createDashboardProxy } from "./dashboard-proxy";
 import type { Site } from "./route";
-import { decodeParams, type Match, Router } from "./router";
+import { decodeParams, createRouter, type Match } from "./router";
 import { SlowRequests } from "./spare-connection";
 import { parseExactly } from "./unknown-fields";
 
@@ -59,13 +59,13 @@ async function serve(
 export function createDispatcher(site: Site): RequestListener {
   const { core, routes, dashboard } = site;
   const toDashboard = createDashboardProxy(core, dashboard);
-  const [router, slowRequests] = [new Router(routes), new SlowRequests()];
+  const [findRoute, slowRequests] = [createRouter(routes), new SlowRequests()];
   return async (request, response) => {
     let match: Match | undefined;
     try {
       const target = request.url ?? "/";
       const mark = target.includes("?") ? target.indexOf("?") : target.length;
-      match = router.match(request.method ?? "GET", target.slice(0, mark));
+      match = findRoute(request.method ?? "GET", target.slice(0, mark));
       if (!slowRequests.admit(request, response, match ? "core" : "dashboard")) return;
       if (match) await serve(site, match, target.slice(mark), request, response);
       else toDashboard(request, response);

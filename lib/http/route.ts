@@ -6,6 +6,8 @@ import type { AgentCaller, Caller, PersonCaller } from "@/lib/features/fleet/peo
 import type { Role } from "@/lib/features/fleet/people/roles";
 import type { Dashboard } from "./dashboard-proxy";
 
+export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
+
 /** Who may call: anyone, an agent, a person with at least this role, or either of the last two. */
 export type Access = "public" | "agent" | Role | `agent or ${Role}`;
 
@@ -39,7 +41,7 @@ export interface Call<Who extends Access = Access, Path extends string = string,
 }
 
 export interface Route<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown> {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  method: (typeof METHODS)[number];
   /** `{name}` matches one segment, and a final `{...name}` all that is left. */
   path: Path;
   access: Who;

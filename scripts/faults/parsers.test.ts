@@ -10,7 +10,7 @@ import { eventFrame } from "@/lib/base/event-stream";
 import { isProblem } from "@/lib/base/problem";
 import { parseJson } from "@/lib/base/wire/body";
 import { csvCell } from "@/lib/features/records/download";
-import { decodeParams, Router } from "@/lib/http/router";
+import { createRouter, decodeParams } from "@/lib/http/router";
 import { nameField } from "@/lib/rules/fields";
 import { matchesGlob } from "@/lib/rules/policy/tools";
 import { readEvents } from "@/sdk/typescript/src/events";
@@ -33,11 +33,11 @@ test("any bytes are JSON or a clear 400, and JSON comes through as it is", () =>
 });
 
 test("any name survives a trip through a path", () => {
-  const router = new Router([{ method: "POST", path: "/v1/agents/{name}/runs/{run}/reopen" }]);
+  const findRoute = createRouter([{ method: "POST", path: "/v1/agents/{name}/runs/{run}/reopen" }]);
   const name = anyText.filter((text) => nameField.safeParse(text).success);
   fc.assert(
     fc.property(name, name, (agent, run) => {
-      expect(decodeParams(router.match("POST", apiPath`/v1/agents/${agent}/runs/${run}/reopen`).rawParams)).toEqual({
+      expect(decodeParams(findRoute("POST", apiPath`/v1/agents/${agent}/runs/${run}/reopen`).rawParams)).toEqual({
         name: agent,
         run,
       });
