@@ -10,7 +10,7 @@ import type { Core } from "@/lib/features/core";
 import { authorise } from "./authorise";
 import { createDashboardProxy } from "./dashboard-proxy";
 import type { Site } from "./route";
-import { decodeParams, createRouter, type Match } from "./router";
+import { createRouter, decodeParams, type Match } from "./router";
 import { SlowRequests } from "./spare-connection";
 import { parseExactly } from "./unknown-fields";
 
