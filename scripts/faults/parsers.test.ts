@@ -19,14 +19,24 @@ const SEEDED = { seed: 9, numRuns: 300 };
 const anyText = fc.string({ unit: "binary" });
 const madeOf = (letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 8 });
 
+/** An integer beyond 2^53 is read as a bigint, where `JSON.parse` rounds it. */
+function rounded(value) {
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(rounded);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rounded(item)]));
+}
+
 test("any bytes are JSON or a clear 400, and JSON comes through as it is", () => {
   fc.assert(
     fc.property(fc.oneof(fc.uint8Array(), fc.json({ maxDepth: 5 })), (input) => {
+      let value: unknown;
       try {
-        expect(parseJson(Buffer.from(input))).toEqual(JSON.parse(Buffer.from(input).toString()));
+        value = parseJson(Buffer.from(input));
       } catch (error) {
-        expect([isProblem(error) && error.status, typeof input]).toEqual([400, "object"]);
+        return void expect([isProblem(error) && error.status, typeof input]).toEqual([400, "object"]);
       }
+      expect(rounded(value)).toEqual(JSON.parse(Buffer.from(input).toString()));
     }),
     SEEDED,
   );
