@@ -1,6 +1,6 @@
 // Reading what a tool returned, for the checks on an `act`.
 
-import { isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { isObject, type Json, type JsonObject, readJson } from "@/lib/base/json";
 import type { Case } from "../check";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
@@ -11,7 +11,7 @@ import type { StepAt } from "../step";
 export function parsedOutput(output: Json | undefined): Json | undefined {
   if (typeof output !== "string" || !/^\s{0,16}[{[]/.test(output)) return output;
   try {
-    return JSON.parse(output);
+    return readJson(output);
   } catch {
     return output;
   }

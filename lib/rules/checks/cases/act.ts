@@ -1,6 +1,7 @@
 import { act, type CheckCase, decide, failure, times } from "./case";
 
 const STATUS = { tools: { get: { expectStatus: ["2xx", 404, "shipped"] } } };
+const ONE_USER = { tools: { "*": { outputSchema: { properties: { user: { const: 1234567890123456701n } } } } } };
 const OUTPUT = { tools: { get: { outputSchema: { type: "object", properties: { total: { type: "number" } } } } } };
 
 const returning = (output: unknown, finds: CheckCase["finds"], policy?: CheckCase["policy"]): CheckCase => ({
@@ -28,6 +29,8 @@ export const ACT_CASES: Record<string, CheckCase[]> = {
     returning({ total: "12" }, [{ action: "halt", path: "output.total" }], OUTPUT),
     returning(undefined, [{ action: "halt", path: "output" }], OUTPUT),
     returning('{"total": 12}', [], OUTPUT),
+    returning('{"user": 1234567890123456701}', [], ONE_USER),
+    returning('{"user": 1234567890123456702}', [{ action: "halt", path: "output.user" }], ONE_USER),
     { name: "leaves a failure alone", policy: OUTPUT, steps: failing(1), finds: [] },
   ],
   "hidden-error": [
