@@ -187,6 +187,14 @@ async function simulate(dialect, seed) {
       return said.join();
     },
     deliver: () => delayedAcks.length > 0 && acknowledge(delayedAcks.shift()),
+    async startTools() {
+      const outcomes = [];
+      for (const agent of agents) {
+        sent.push({ agent, step: { id: "tool", run: `own-${sent.length}`, stage: "decide", tool: "look", args: {} } });
+        outcomes.push((await send(sent.at(-1))).outcome);
+      }
+      return outcomes.join();
+    },
     async helpAnother() {
       const agent = pick(agents);
       const run = `for-${pick(agents.filter((other) => other !== agent)).name}-${sent.length}`;
