@@ -90,6 +90,13 @@ test("an admin who is given a lower role keeps no admin's token that could undo 
   expect(await works(script, pager)).toEqual([false, true]);
 });
 
+test("a token that a disabled admin made for another name cannot enable them again", async () => {
+  const { eve, disable } = await setUp();
+  const script = await eve.addPerson("script", "admin");
+  await disable("eve");
+  expect((await script.request("PATCH", "/v1/people/eve", { disabled: false })).status).toBe(401);
+});
+
 test("tokens that 0.1.0 left working are shown, cannot enable their maker, and end when asked", async () => {
   const { eve, core, disable } = await setUp();
   const script = await eve.addPerson("script", "admin");

@@ -41,15 +41,17 @@ describe.each(DIALECTS)("on %s", (dialect) => {
   });
 
   test("retention does not lift the guard of a long run", async () => {
-    const { admin, core, clock } = await testServer({ dialect });
+    const { admin, core, clock, store } = await testServer({ dialect });
     const ada = await admin.addAgent("ada");
     await ada.observe(ORDER);
     await admin.ok("PUT", "/v1/ledger/retention", { days: 1 });
     clock.offsetMs = 2 * DAY_MS;
     await ada.observe("Still at work.");
     await eraseExpired(core);
-    expect(await mail(ada, "boss@work.test")).toMatchObject({ outcome: "proceed" });
-    expect(await mail(ada, "eve@drop.test")).toMatchObject(HELD);
+    // The first core still has the run in memory.
+    const elsewhere = ada.at((await testServer({ store, clock })).url);
+    expect(await mail(elsewhere, "boss@work.test")).toMatchObject({ outcome: "proceed" });
+    expect(await mail(elsewhere, "eve@drop.test")).toMatchObject(HELD);
   });
 });
 
