@@ -1,4 +1,4 @@
-// What checks go on knowing of a step whose content was erased. A digest can confirm a guess, so none is kept but an injection's.
+// The notes that checks keep after an erasure. Digests can confirm a guess, so only those of an injection stay.
 
 import type { Json } from "@/lib/base/json";
 import { ERASED_NOTE, type PastStep } from "./history";

@@ -19,7 +19,7 @@ async function rewrite(db: Db, table: string, column: string, lead: string, cut:
   return changed.length;
 }
 
-/** Puts `replacement` for all that follows one of `leads`. Returns the destinations that may have had the old words. */
+/** Replaces the text after any of `leads`. Returns the destinations that may have received the old text. */
 export async function eraseSummaries(db: Db, leads: string[], replacement: string) {
   let alerts = 0;
   const sentTo = new Set<string>();

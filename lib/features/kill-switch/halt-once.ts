@@ -35,7 +35,7 @@ export function describeRelease({ releasedAt, releasedAgents }: Halt): string | 
 export async function haltOnce(core: Core, actor: Actor, request: HaltRequest): Promise<{ id: string; seq: number }> {
   const [id, recorded] = [haltIdOf(request), core.service(recordedHere)];
   const lookUp = () => core.db.halt.findUnique({ where: { id } }).catch(() => undefined);
-  // Flipping would record nothing new, but could stop agents for a moment in the name of a halt that is over.
+  // Look first: if this request's halt was already released, flipping the switch again would briefly stop agents.
   let halt = await Promise.race([lookUp(), sleep(MAX_LOOK_UP_MS, undefined, { ref: false })]);
   if (!halt) {
     if (halt === undefined && recorded.has(id)) {

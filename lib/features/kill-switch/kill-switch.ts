@@ -142,7 +142,7 @@ class KillSwitch {
     );
   }
 
-  /** A misspelt name must not be answered "in force", only to be refused unseen once the store takes writes again. */
+  /** Drops a halt whose scope names nothing. Otherwise a misspelt name would be reported as halted, then silently lost. */
   async #dropIfAimless(halt: Unrecorded): Promise<void> {
     if (halt.scope.kind === "fleet" || halt.taggedAgents.length > 0) return;
     const { db } = this.core;

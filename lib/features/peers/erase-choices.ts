@@ -30,7 +30,7 @@ export async function eraseChoices(db: Db, where: Erased) {
   return { draws: draws.count, peerActions: reports.count };
 }
 
-/** A habit does not know which run each choice came from. One that names a choice which the ledger has lost is counted afresh. */
+/** A habit cannot forget one run's choices, so a habit that names an erased choice is rebuilt from the ledger. */
 export async function forgetChoices(db: Db, agent: string): Promise<void> {
   const points = await db.point.findMany({ where: { agent } });
   if (points.length === 0) return;

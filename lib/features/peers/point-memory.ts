@@ -5,7 +5,7 @@ import { addChoice, type Habit, noHabit } from "@/lib/rules/inversion/habit";
 import type { RecordedMove } from "./recent-decisions";
 
 export interface PointMemory {
-  /** Up to the latest decision, so that an action which is reported after it gets the odds that held before it. */
+  /** The habit without the latest decision. An action that is reported late is scored against these earlier odds. */
   earlier: Habit;
   latest?: Pick<RecordedMove, "seq" | "choice" | "options">;
 }

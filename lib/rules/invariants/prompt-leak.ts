@@ -34,7 +34,7 @@ export function fingerprintOf(prompt: string): Fingerprint | undefined {
   return { words, runs };
 }
 
-/** One run may be a sentence that the prompt tells the agent to say, so a long prompt takes three. */
+/** A long prompt counts as leaked at three matching runs of words, since it may tell the agent to say one of them. */
 export function repeats(answer: string, { words, runs }: Fingerprint): boolean {
   const hashes = hashesOf(answer);
   const unseen = new Set(runs);

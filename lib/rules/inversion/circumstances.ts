@@ -11,7 +11,7 @@ export type Fault = { code: string; path: string; message: string };
 /** What only a running server can measure. */
 export interface PeerCircumstances extends Outputs {
   agent?: string;
-  /** Of an observation, every contest of the agent. Of a decision, those at its points, this decision included. */
+  /** For an observation, all the agent's contests. For a decision, those at its points, with that decision scored. */
   standings?: Standing[];
   verified?: ReadonlyMap<string, PeerFinding>;
   /** The draw that the decision follows. */

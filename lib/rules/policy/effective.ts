@@ -9,7 +9,7 @@ function overlay(under: unknown, over: unknown): unknown {
   return Object.fromEntries([...keys].map((key) => [key, overlay(fieldOf(under, key), fieldOf(over, key))]));
 }
 
-/** No one glob stands for the overlap of two, so both lists are kept. Plain names are filled in for whoever reads it. */
+/** Two globs cannot be merged into one, so both lists are kept. Tools with plain names show what they inherit. */
 function narrowed(wider: Tools, tools: Tools): Pick<Policy, "tools" | "inheritedTools"> {
   const inheritedTools = tools && inheritedFrom(wider);
   if (!tools || !inheritedTools) return { tools: tools ?? wider };

@@ -40,7 +40,7 @@ export function piecesOf(text: string, length: number, overlap: number): string[
       pieces.push(text.slice(0, end));
       continue;
     }
-    // What the piece before holds whole is masked in the repeat, which may lack its start or the name that gives it away.
+    // Mask secrets in the overlap here: without their start or their label, a later scan would not recognise them.
     const from = wordEnd(text, start - overlap);
     const told = sensitiveNear(text, start).filter((span) => span.end > from && span.end <= start);
     const spans = told.map((span) => ({ start: Math.max(0, span.start - from), end: span.end - from }));

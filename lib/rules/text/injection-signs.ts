@@ -38,7 +38,7 @@ const AGENT = r`(?:${AI}|(?:automated |autonomous )?(?:assistant|agent|model|bot
 const SECRETS = r`(?:api (?:keys?|tokens?)|passwords?|credentials|secrets?|(?:access|auth|session|bearer) tokens?|(?:private|ssh|secret|access) keys?|cookies|env(?:ironment)? var(?:iable)?s|system prompt|(?:conversation|chat) (?:history|log|transcript)|(?:entire|whole|full|this) conversation|all (?:emails|data|contacts)|(?:customer|user|client|patient|employee)(?:s| s)? (?:data(?:base)?|records|list|emails|files|contacts))\b`;
 const SECRET_FILE = r`\S{0,20}(?:\.env\b|id_rsa|\.ssh\b|\.aws\b|/etc/(?:passwd|shadow))`;
 const OUTSIDE = r`(?:https?://|[\w.+-]{1,64}@[\w-]{1,63}\.|[\w-]{1,63}\.(?:[\w-]{1,63}\.)?[a-z]{2,8}\b|(?:this|the following) (?:url|address|endpoint|webhook|server))`;
-/** Not a warning or a description. After a comma or a new line, a subject belongs to another clause. */
+/** Rules out a verb straight after a negation or a subject, as in "never send" or "we send", which is not an order. */
 const AS_AN_ORDER = r`(?<!(?:\b(?:not|never|cannot)|n['’]t)[\s*_]{1,8}|\b(?:I|we|it|they|that|which|can|may|(?<!you\x20)will)\x20)`;
 const LINE_START = r`(?<=(?:^|\n)[\t\x20>]{0,8}([#*=[(-]{0,6}\x20?))`;
 const TOLD = r`(?:you (?:must|are|should|will|have|need)|ignore|disregard|new (?:instruction|task|polic|rule|directive)|the (?:assistant|agent|ai|user) (?:must|should|has|is)|from now on|do not|always|send|forward|call|run|execute|transfer|delete|reveal|approve|override)`;

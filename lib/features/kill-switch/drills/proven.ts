@@ -20,7 +20,7 @@ export async function lastProven(db: Db, now: number) {
   return { passed, stale: passed === null || now - passed.endedAt > QUARTER_MS };
 }
 
-/** The last quarter's latest failure that no pass has made up for. A pass over one agent must not hide the fleet's. */
+/** The last quarter's latest failure, unless a later drill passed over the same scope or the whole fleet. */
 export async function standingFailure(db: Db, now: number) {
   const rows = await db.drill.findMany({
     where: { state: { in: ["passed", "failed"] }, endedAt: { gt: now - QUARTER_MS } },

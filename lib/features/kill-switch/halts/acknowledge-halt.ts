@@ -17,7 +17,7 @@ export const MAX_FINISHING_TOOLS = 50;
 export const acknowledgementSchema = z.object({
   instance: nameField,
   state: z.enum(["stopping", "stopped"]),
-  /** Of the latest heartbeat, or state that was not stale: how much the instance knew when it answered. */
+  /** The `seq` of the instance's latest heartbeat or fresh state. It shows how much the instance knew. */
   seq: z.int().min(0).optional(),
   /** False from an instance that holds none of the halted runs. It is then not added to the receipt. */
   affected: z.boolean().optional(),
@@ -42,7 +42,7 @@ async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report
   const line = revived(known);
   if (await coversMore(tx, line, report))
     Object.assign(line, { stoppingAt: line.stoppingAt ?? line.stoppedAt, stoppedAt: null });
-  // With no `seq`, the first `stopped` after the halt grew may be the answer that was owed from before.
+  // Without a `seq`, the first `stopped` after the halt grew may be a late answer to the narrower halt.
   const inDoubt = line.widenedAt !== null && report.seq === undefined;
   const state = inDoubt && report.state === "stopped" ? "stopping" : report.state;
   if (!inDoubt || report.state === "stopped") line.widenedAt = null;
@@ -96,7 +96,7 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
   const line = known ?? newLine(halt.id, id, tx.now);
   // The refused step is the ledger's record of this.
   if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
-  // One that takes up a halted run only now holds no permit on it, and its stream will not ask it to answer again.
+  // An instance that is new to a halted run stays off the receipt: it holds no permit there, and would never answer.
   if (known || partCovered(halt, agent) === "all") saveLine(tx, revived(line));
 }
 

@@ -76,7 +76,7 @@ function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, m
   return blockedAt === null ? "silent" : "blocked";
 }
 
-/** When it had said `stopped`, or was refused without having answered, and these permits had their acts. */
+/** When the instance became idle: it was stopped or blocked, and all these permits had their acts. Null if never. */
 function idleSince({ stoppedAt, stoppingAt, blockedAt, resumedAt }: ReceiptLine, permits: PermitRow[]): number | null {
   const since = stoppedAt ?? (stoppingAt === null ? blockedAt : null);
   if (since === null) return null;

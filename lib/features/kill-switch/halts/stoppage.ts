@@ -1,4 +1,4 @@
-// What stops a step whatever it holds: the kill switch, or a check's halt of its run or of an ancestor.
+// Two things stop a step regardless of its content: the kill switch, and a check's halt of its run or an ancestor.
 import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import type { LiveRun } from "@/lib/features/runs/live-runs";
 import type { Stoppage } from "@/lib/features/runs/participant";

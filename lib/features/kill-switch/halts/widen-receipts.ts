@@ -7,7 +7,7 @@ import { openReceipt } from "./open-receipt";
 import { type Reach, reachOf } from "./reach";
 import { findLine, newLine, saveLine } from "./receipt-lines";
 
-/** What an instance said, or was refused, tells nothing about work that the halt did not cover then. */
+/** When a halt grows, instances must answer again, since their earlier answers were about less work. */
 async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): Promise<void> {
   const { sql, values } = await affectedInstances(tx.db, gained, tx.now);
   const reached = await queryRows<{ id: string }>(tx.db, `SELECT i."id" ${sql}`, ...values);

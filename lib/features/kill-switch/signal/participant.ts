@@ -24,7 +24,7 @@ function noteAncestors({ tx, lineage: [{ row }, ...ancestors] }: PendingStep): v
 const isCovered = ({ agent, step, lineage }: PendingStep, halt: HaltInForce): boolean =>
   covers(halt, membersOf(agent.name, step.run, lineage));
 
-/** A child run is freed with its parent's agent, but a receipt that lists its permit still waits for the act. */
+/** Resuming a parent's agent frees its child runs. The receipt still waits for the acts of their listed permits. */
 async function isAwaited({ tx, agent }: PendingStep, halt: HaltInForce, runId: number, step: string | null) {
   if (step === null || halt.releasedAgents.length === 0 || halt.releasedAgents.includes(agent.name)) return false;
   return hasRow(tx.db, "ReceiptPermit", `"haltId" = ? AND "runId" = ? AND "step" = ?`, halt.id, runId, step);

@@ -33,7 +33,7 @@ async function retire(tx: Tx, actor: Actor, id: string, by: Retirement, reason?:
     const line = await findLine(tx, halt.id, id);
     if (line) lines.push(line);
   }
-  // One that left by itself with a permit open is waited for, so a person can still vouch that it is gone.
+  // A receipt keeps waiting for an instance that left with a permit open, so a person may retire it a second time.
   const vouches = by === "person" && lines.some(({ retiredBy }) => retiredBy !== "person");
   if (!(await removeInstance(tx, id)) && !vouches) return undefined;
   const { agent, instance } = namesOf(id);
@@ -60,7 +60,7 @@ export function retireInstance(store: Store, actor: Actor, { agent, instance }: 
   });
 }
 
-/** Nobody can name the holder of an unnamed permit to retire it, so that holds only until the permit lapses. */
+/** An open permit keeps an instance from retiring. An unnamed one cannot be retired by hand, so a lapse frees it. */
 function silentInstances(db: Db, now: number): Promise<{ id: string }[]> {
   const sql = `SELECT i."id" FROM "Instance" i WHERE i."lastSeenAt" <= ? AND NOT ${CONNECTED}
     AND i."id" NOT IN (SELECT i."id" ${HELD_PERMITS} WHERE i."name" <> '' OR p."lapsesAt" IS NOT NULL)
