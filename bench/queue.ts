@@ -51,7 +51,7 @@ async function fill(store: ScratchStore): Promise<string> {
     }
     const { holds, flags } = await countQueue(core.db, core.now());
     console.log(
-      `${holds} holds and ${flags} flags on ${core.db.$dialect}, ${cpus().length} cores (${cpus()[0]?.model})`,
+      `${holds} holds and ${flags} flags on ${core.db.$traits.name}, ${cpus().length} cores (${cpus()[0]?.model})`,
     );
     if (holds + flags < ITEMS) throw new Error(`The queue has fewer than ${ITEMS} items.`);
     while (core.rolledUpTo < core.writer.size) await admin.ok("GET", "/healthz");

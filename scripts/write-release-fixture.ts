@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import Database from "better-sqlite3";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { secretPath } from "@/lib/ledger/secret-file";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
@@ -53,14 +53,14 @@ const facts = await populate(new Api(server.url, token)).finally(() => server.st
 const checkpoint = (await runCli(["ledger", "checkpoint"], store.env)).stdout;
 writeFileSync(join(folder, "export.jsonl"), (await runCli(["ledger", "export"], store.env)).stdout);
 
-const database = new Database(sqlitePath(store.dataFolder));
+const database = new Database(storeFile(store.dataFolder));
 const tables = database.prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all();
 const rows = Object.fromEntries(
   tables.map((table) => [table, database.prepare(`SELECT count(*) FROM "${table}"`).pluck().get()]),
 );
 database.close();
 const secret = readFileSync(secretPath(store.dataFolder), "utf8").trim();
-writeFileSync(join(folder, "checksix.db.gz"), gzipSync(readFileSync(sqlitePath(store.dataFolder))));
+writeFileSync(join(folder, "checksix.db.gz"), gzipSync(readFileSync(storeFile(store.dataFolder))));
 writeFileSync(
   join(folder, "facts.json"),
   `${JSON.stringify({ ...facts, person, token, secret, checkpoint, rows }, null, 2)}\n`,

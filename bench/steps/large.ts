@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
 import { interleave } from "./compare";
@@ -44,7 +44,7 @@ export async function measureLargeStore(dataFolder: string): Promise<void> {
   const watched = await startChecksix("large", large, { dashboard: true });
   try {
     const { seq: size } = await watched.admin.ok<{ seq: number }>("GET", "/v1/status");
-    console.log(`${size} entries, ${Math.round(statSync(sqlitePath(dataFolder)).size / size)} bytes on disk for each`);
+    console.log(`${size} entries, ${Math.round(statSync(storeFile(dataFolder)).size / size)} bytes on disk for each`);
     await measureScreens(watched);
   } finally {
     await watched.stop();

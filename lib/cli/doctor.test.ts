@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { satisfies } from "semver";
 import { expect, test } from "vitest";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { nodeVerdict } from "@/lib/server/diagnose";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
@@ -24,7 +24,7 @@ test("it tells a sound installation from one with an open store, a wrong token o
     stdout: expect.stringContaining("can halt and resume"),
   });
 
-  chmodSync(sqlitePath(store.dataFolder), 0o644);
+  chmodSync(storeFile(store.dataFolder), 0o644);
   const faulty = await doctor({ ...env, CHECKSIX_TOKEN: "nonsense" });
   expect(faulty).toMatchObject({ code: 1, "data folder": "FAILED", server: "ok", token: "FAILED" });
 

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
+import { isKnownAbsent, isShared } from "@/lib/base/db/location";
 import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -20,8 +20,7 @@ export async function withLocalStore<Result>(
   { create = false } = {},
 ): Promise<Result> {
   const settings = readSettings();
-  const { sqlitePath } = await import("@/lib/base/db/sqlite");
-  if (!create && !settings.databaseUrl && !existsSync(sqlitePath(settings.dataFolder))) {
+  if (!create && isKnownAbsent(settings)) {
     throw setupProblem(
       "no_store",
       `There is no store in ${settings.dataFolder}. Set CHECKSIX_DATA or CHECKSIX_DATABASE_URL as the server has it.`,
@@ -30,7 +29,7 @@ export async function withLocalStore<Result>(
   const { openStoreWithoutSecret } = await import("@/lib/ledger/store");
   const store = await openStoreWithoutSecret(settings);
   try {
-    if (!create && settings.databaseUrl && store.writer.size === 0) {
+    if (!create && isShared(settings) && store.writer.size === 0) {
       throw setupProblem(
         "no_store",
         "The database that CHECKSIX_DATABASE_URL names holds no ledger. Set it as the server has it.",

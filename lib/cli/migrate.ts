@@ -1,27 +1,26 @@
-import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { isKnownAbsent, isShared } from "@/lib/base/db/location";
 import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
-import { moveSecretFromSqlite } from "./secret";
+import { moveSecretToFolder } from "./secret";
 
 async function migrateSchema(): Promise<void> {
   const { migrate } = await import("@/lib/base/db/migrate");
   const settings = readSettings();
   const applied = await migrate(settings);
   console.log(applied.length === 0 ? "The store is up to date." : `Applied ${applied.join(", ")}.`);
-  if (!settings.databaseUrl) await moveSecretFromSqlite();
+  if (!isShared(settings)) await moveSecretToFolder();
 }
 
 async function migrateStore(): Promise<void> {
   const settings = readSettings();
-  const { dataFolder, databaseUrl } = settings;
-  const { sqlitePath } = await import("@/lib/base/db/sqlite");
-  if (!databaseUrl)
+  const { dataFolder } = settings;
+  if (!isShared(settings))
     throw setupProblem("no_database", "Set CHECKSIX_DATABASE_URL to the empty PostgreSQL database to move to.");
-  if (!existsSync(sqlitePath(dataFolder)))
+  if (isKnownAbsent({ dataFolder }))
     throw setupProblem("no_store", `There is no SQLite store in ${dataFolder}. Set CHECKSIX_DATA.`);
   const { moveStore } = await import("@/lib/features/records/backups/move-store");
-  const { size, root } = await moveStore({ ...settings, databaseUrl });
+  const { size, root } = await moveStore(settings);
   console.log(
     `Moved and verified ${size} entries. Root: ${root}\nServe with CHECKSIX_DATABASE_URL and CHECKSIX_SECRET from now on. The SQLite file stays, but no longer opens.`,
   );

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isShared } from "@/lib/base/db/location";
 import { print } from "@/lib/base/printable";
 import { readSettings } from "@/lib/base/settings";
 import { localActor, withLocalStore } from "./local-store";
@@ -18,27 +19,26 @@ async function rotate(): Promise<void> {
 }
 
 async function move(): Promise<void> {
-  const { databaseUrl } = readSettings();
   const { readSecretRecord } = await import("@/lib/ledger/shared-secret");
   if (!(await withLocalStore(({ db }) => readSecretRecord(db)))?.exposed)
     return print("The secret is not in the store.");
-  return databaseUrl ? rotate() : moveSecretFromSqlite();
+  return isShared(readSettings()) ? rotate() : moveSecretToFolder();
 }
 
-export async function moveSecretFromSqlite(): Promise<void> {
-  const { dataFolder } = readSettings();
+export async function moveSecretToFolder(): Promise<void> {
+  const settings = readSettings();
   const { moveSecretOut } = await import("@/lib/ledger/store");
   const { secretPath } = await import("@/lib/ledger/secret-file");
-  if (await withLocalStore((store) => moveSecretOut(store, dataFolder)))
-    print(`Moved the server's secret to ${secretPath(dataFolder)}. Keep a copy, apart from backups.`);
+  if (await withLocalStore((store) => moveSecretOut(store, settings)))
+    print(`Moved the server's secret to ${secretPath(settings.dataFolder)}. Keep a copy, apart from backups.`);
 }
 
 async function reset({ yes = false }): Promise<void> {
   const { describeLoss, resetSecret } = await import("@/lib/features/records/secret/reset");
-  const { finishScrub } = await import("@/lib/base/db/scrub-settings");
+  const { clearOldPages } = await import("@/lib/base/db/old-pages");
   await withLocalStore(async (store) => {
     print(`The store has a new secret. ${describeLoss(await resetSecret(store, localActor(), readSettings(), yes))}`);
-    await finishScrub(store.db);
+    await clearOldPages(store.db);
   });
 }
 

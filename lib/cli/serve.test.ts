@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { Api } from "@/lib/testing/api";
 import { runCli, spawnServer } from "@/lib/testing/processes";
 import { scratchStore } from "@/lib/testing/server";
@@ -33,7 +33,7 @@ test("it goes on serving when the store refuses the first admin's link", async (
   const { dataFolder, env } = await scratchStore();
   await runCli(["migrate"], env);
   const refuse = `CREATE TRIGGER "refuse" BEFORE INSERT ON "Invitation" BEGIN SELECT RAISE(FAIL, 'Not now'); END`;
-  new Database(sqlitePath(dataFolder)).exec(refuse).close();
+  new Database(storeFile(dataFolder)).exec(refuse).close();
   const server = await spawnServer(env);
   onTestFinished(() => server.stop("SIGKILL"));
   expect(server.output.stderr).toContain("No link for a first admin");
@@ -50,7 +50,7 @@ test("it names the cause when the folder cannot be written or the store is from 
   });
 
   await runCli(["token", "create", "kim", "--role", "viewer"], env);
-  new Database(sqlitePath(dataFolder)).exec(`INSERT INTO "_Migration" VALUES ('99990101000000-future')`).close();
+  new Database(storeFile(dataFolder)).exec(`INSERT INTO "_Migration" VALUES ('99990101000000-future')`).close();
   expect(await runCli(["serve", "--port", "0"], env)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("newer version"),

@@ -13,7 +13,7 @@ async function serve(options: { port: number; host: string; dashboard: boolean }
     const invitation = await inviteFirstAdmin(core).catch((error) =>
       core.log.warn({ err: error }, "No link for a first admin was made. If there is no admin yet, start again"),
     );
-    core.log.info({ url, store: core.db.$dialect, entries: core.writer.size }, "Serving");
+    core.log.info({ url, store: core.db.$traits.name, entries: core.writer.size }, "Serving");
     console.log(`Checksix is serving on ${core.url}`);
     if (invitation) console.log(`Create the first admin with this one-time link: ${core.url}${invitation.path}`);
     core.log.info({ signal: await asked }, "Shutting down");

@@ -1,6 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Api } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";
@@ -89,7 +89,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
 test("a form that is sent twice while the store takes no writes makes one halt, and says how things stand", async () => {
   const { admin, url, store, entries } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
   const stream = await (await admin.addAgent("billing")).listen("/v1/signal?instance=one");
-  const file = new Sqlite(sqlitePath(store.dataFolder));
+  const file = new Sqlite(storeFile(store.dataFolder));
   onTestFinished(() => void file.close());
   file.exec(`CREATE TRIGGER refuse BEFORE INSERT ON "Entry" BEGIN SELECT RAISE(FAIL, 'disk full'); END`);
   const browser = browserAt(url);

@@ -1,7 +1,6 @@
 // One entry's content can be megabytes, so whatever reads many entries takes them by size as well as by count.
 
-import { quote } from "@/lib/base/db/driver";
-import { isListed, queryRows } from "@/lib/base/db/sql";
+import { isListed, queryRows, quote } from "@/lib/base/db/sql";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 

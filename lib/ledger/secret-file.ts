@@ -1,6 +1,6 @@
 import { chownSync, closeSync, fsyncSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { prepareDataFolder } from "@/lib/base/db/location";
 import { codeOf, setupProblem } from "@/lib/base/problem";
 
 export const secretPath = (dataFolder: string): string => join(dataFolder, "secret.key");

@@ -1,7 +1,8 @@
 // The server's secret, which every core of a store shares, and what the store keeps of it: a fingerprint.
 import { hash, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { beginScrub } from "@/lib/base/db/scrub-settings";
+import { isShared } from "@/lib/base/db/location";
+import { noteOldPages } from "@/lib/base/db/old-pages";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db, StoreLocation } from "@/lib/base/db/types";
 import { type Problem, setupProblem } from "@/lib/base/problem";
@@ -20,8 +21,9 @@ export const newSecret = (): string => randomBytes(32).toString("hex");
 
 export const fingerprintOf = (secret: string): string => FINGERPRINT + hash("sha256", secret);
 
-/** The file beside a SQLite store holds the secret, unless the settings do. */
-export const usesSecretFile = ({ databaseUrl, secret }: SecretSettings): boolean => !databaseUrl && !secret;
+/** A file in the data folder holds the secret, unless the settings do. Those of a shared store must. */
+export const usesSecretFile = (settings: SecretSettings): boolean => !settings.secret && !isShared(settings);
+export const lacksSecret = (settings: SecretSettings): boolean => !settings.secret && isShared(settings);
 
 export function secretsAtHand(settings: SecretSettings): string[] {
   const { dataFolder, secret, oldSecret } = settings;
@@ -43,11 +45,11 @@ export async function readSecretRecord(db: Db): Promise<SecretRecord | undefined
   return stored === undefined ? undefined : secretRecordOf(stored);
 }
 
-/** Inside a transaction, which `finishScrub` should follow. */
+/** Inside a transaction, which `clearOldPages` should follow. */
 export async function recordSecret(db: Db, secret: string): Promise<void> {
   const replaces = await readSecretRecord(db);
   await writeSetting(db, SECRET_SETTING, fingerprintOf(secret));
-  if (replaces) await beginScrub(db);
+  if (replaces) await noteOldPages(db, "secret");
 }
 
 /** Inside a transaction. The file is on disk before the store lets go, so a crash loses nothing. */
@@ -67,7 +69,7 @@ function howToGiveSecret(settings: SecretSettings): string {
   if (usesSecretFile(settings))
     return `This store's secret is not in ${path}. Put that file back, or set CHECKSIX_SECRET to the secret.`;
   if (!settings.secret) return "Set CHECKSIX_SECRET to this store's secret.";
-  if (!settings.databaseUrl && existsSync(path))
+  if (!isShared(settings) && existsSync(path))
     return `CHECKSIX_SECRET is not this store's secret. Unset it to use ${path}.`;
   return "CHECKSIX_SECRET is not this store's secret. To rotate, give the store's own in CHECKSIX_OLD_SECRET.";
 }

@@ -1,6 +1,7 @@
 import { connect } from "@/lib/base/db/connect";
+import { isShared } from "@/lib/base/db/location";
 import { migrate } from "@/lib/base/db/migrate";
-import { finishScrub } from "@/lib/base/db/scrub-settings";
+import { clearOldPages } from "@/lib/base/db/old-pages";
 import { readSetting } from "@/lib/base/db/settings";
 import { readHead } from "@/lib/base/db/sql";
 import type { Client, Db, StoreLocation } from "@/lib/base/db/types";
@@ -10,6 +11,7 @@ import { Keyring, type Keys, readRing, writeRing } from "./keyring";
 import type { View } from "./memory";
 import { addToSecretFile, secretPath } from "./secret-file";
 import {
+  lacksSecret,
   moveSecretToFile,
   newSecret,
   readSecretRecord,
@@ -72,17 +74,17 @@ export async function openStoreWithoutSecret({ now = Date.now, ...location }: St
 }
 
 async function giveFirstSecret(db: Db, settings: SecretSettings): Promise<void> {
-  if (settings.databaseUrl && !settings.secret) throw secretNeeded();
+  if (lacksSecret(settings)) throw secretNeeded();
   const secret = secretsAtHand(settings).find(({ length }) => length >= MIN_SECRET_LENGTH) ?? newSecret();
   if (usesSecretFile(settings)) addToSecretFile(secretPath(settings.dataFolder), secret);
   await writeRing(db, { secret, eras: [{ from: 1, root: newSecret() }] });
 }
 
-/** Takes the secret out of a SQLite store that holds it. Out of PostgreSQL, only `secret move` can, with every core ready. */
-export async function moveSecretOut({ db, writer }: Store, dataFolder: string): Promise<boolean> {
-  const isExposed = db.$dialect === "sqlite" && (await readSecretRecord(db))?.exposed !== undefined;
-  const moved = isExposed && (await writer.write((tx) => moveSecretToFile(tx.db, dataFolder)));
-  await finishScrub(db);
+/** Takes the secret out of a store that holds it. Out of a shared one, only `secret move` can, with every core ready. */
+export async function moveSecretOut({ db, writer }: Store, location: StoreLocation): Promise<boolean> {
+  const isExposed = !isShared(location) && (await readSecretRecord(db))?.exposed !== undefined;
+  const moved = isExposed && (await writer.write((tx) => moveSecretToFile(tx.db, location.dataFolder)));
+  await clearOldPages(db);
   return moved;
 }
 
@@ -91,7 +93,7 @@ async function openKeyring(store: Store, settings: SecretSettings): Promise<Keyr
     // Of cores that start together, the first to get the lock decides.
     await store.writer.write(async ({ db }) => (await readSecretRecord(db)) ?? giveFirstSecret(db, settings));
   }
-  await moveSecretOut(store, settings.dataFolder);
+  await moveSecretOut(store, settings);
   const ring = await readRing(store.db, secretsAtHand(settings));
   if (!ring) throw wrongSecret(settings);
   return new Keyring(ring, settings);

@@ -130,7 +130,7 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     await this.#gather();
     for (;;) {
       const answer = await this.#commit(this.#queue.take());
-      if (this.#queue.length > 0 && this.client.$isRemote) {
+      if (this.#queue.length > 0 && this.client.$traits.commitsInBackground) {
         // The next group goes first, so that the database works on it while this one is answered.
         setImmediate(answer);
         continue;
@@ -144,7 +144,7 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
 
   /** Yielding lets requests that have already arrived join the group, and lets a halt get ahead of it. */
   async #gather(): Promise<void> {
-    for (let turn = 0; turn < (this.client.$isRemote ? 1 : MAX_GATHERING_TURNS); turn++) {
+    for (let turn = 0; turn < (this.client.$traits.commitsInBackground ? 1 : MAX_GATHERING_TURNS); turn++) {
       const before = this.#queue.length;
       await nextTurn();
       if (this.#queue.isPressing || (turn > 0 && this.#queue.length === before)) return;

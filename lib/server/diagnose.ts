@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, readFileSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { callCore } from "@/lib/base/call-core";
-import { connect } from "@/lib/base/db/connect";
+import { connect, embeddedDriverLoads } from "@/lib/base/db/connect";
 import { causeOf } from "@/lib/base/db/errors";
-import { pendingMigrations, readMigrations, SELECT_APPLIED } from "@/lib/base/db/migrations";
-import { queryRows, readHead } from "@/lib/base/db/sql";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { isKnownAbsent, isShared, storeFile } from "@/lib/base/db/location";
+import { countPendingMigrations } from "@/lib/base/db/migrate";
+import { readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { fromStored } from "@/lib/base/parse";
@@ -49,15 +49,9 @@ export function nodeVerdict(version: string): Verdict {
     : ["FAILED", `v${version} is not supported. Install the latest of one of these lines: ${lines.join(", ")}.`];
 }
 
-/** An installation that skipped install scripts, or was made under another Node.js, has no usable binary. */
-async function sqlite(): Promise<Verdict> {
-  try {
-    const { default: Database } = await import("better-sqlite3");
-    new Database(":memory:").close();
-    return ["ok", "Its driver loads."];
-  } catch {
-    return ["FAILED", "Its driver does not load. Run `npm rebuild better-sqlite3`, with install scripts allowed."];
-  }
+async function embeddedDriver(): Promise<Verdict> {
+  if (await embeddedDriverLoads()) return ["ok", "Its driver loads."];
+  return ["FAILED", "Its driver does not load. Run `npm rebuild better-sqlite3`, with install scripts allowed."];
 }
 
 function dataFolder({ dataFolder: folder }: Settings): Verdict {
@@ -67,23 +61,19 @@ function dataFolder({ dataFolder: folder }: Settings): Verdict {
   const free = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free`;
   if (bavail * bsize < MIN_FREE_BYTES)
     return ["FAILED", `${folder} has only ${free}. When it is full, no agent can proceed.`];
-  const open = [sqlitePath(folder), secretPath(folder)].find(
+  const open = [storeFile(folder), secretPath(folder)].find(
     (path) => existsSync(path) && process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0,
   );
   return open ? ["FAILED", `Other accounts can read ${open}. Run chmod 600 on it.`] : ["ok", `${folder}, ${free}`];
 }
 
 async function schema(db: Db): Promise<Verdict> {
-  const applied = await queryRows<{ name: string }>(db, SELECT_APPLIED);
-  const pending = pendingMigrations(
-    readMigrations(db.$dialect),
-    applied.map(({ name }) => name),
-  );
-  if (pending.length > 0)
-    return ["note", `${pending.length} migrations are pending. \`checksix migrate\` or the next start applies them.`];
+  const pending = await countPendingMigrations(db);
+  if (pending > 0)
+    return ["note", `${pending} migrations are pending. \`checksix migrate\` or the next start applies them.`];
   const head = await readHead(db);
   await loadFrontierOfHead(db, head);
-  return ["ok", `${db.$dialect}, up to date, ${head.size} entries. \`checksix ledger verify\` checks every one.`];
+  return ["ok", `${db.$traits.name}, up to date, ${head.size} entries. \`checksix ledger verify\` checks every one.`];
 }
 
 async function* inStore(db: Db, settings: Settings) {
@@ -153,7 +143,7 @@ async function token({ serverUrl }: Settings, secret: string): Promise<Verdict> 
 /** Looks at an installation without changing it. */
 export async function* diagnose() {
   yield examine("node", () => nodeVerdict(process.versions.node));
-  const driver = await examine("sqlite", sqlite);
+  const driver = await examine("sqlite", embeddedDriver);
   yield driver;
   yield examine("dashboard", () =>
     existsSync(join(PACKAGE_ROOT, ".next", "BUILD_ID"))
@@ -168,7 +158,7 @@ export async function* diagnose() {
   if (checked.state !== "ok") return;
   const settings = readSettings();
   yield examine("data folder", () => dataFolder(settings));
-  if (settings.databaseUrl || (driver.state === "ok" && existsSync(sqlitePath(settings.dataFolder)))) {
+  if (!isKnownAbsent(settings) && (isShared(settings) || driver.state === "ok")) {
     const db = await connect(settings, "read").catch(causeOf);
     if (typeof db === "string") yield { subject: "store", state: "FAILED", detail: db };
     else {

@@ -4,12 +4,8 @@ import type { Job } from "@/lib/features/core";
 export const followLedger: Job = {
   name: "follow-ledger",
   everyMs: 250,
-  async start({ settings: { databaseUrl }, writer, stopping }) {
-    if (!databaseUrl) return;
-    const { listenForAppends } = await import("@/lib/base/db/notifications");
-    // If this fails, so will the next poll, which reports it.
-    void listenForAppends(databaseUrl, () => writer.catchUp().catch(() => {}), stopping);
-  },
+  // If catching up fails, so will the next poll, which reports it.
+  start: ({ db, writer, stopping }) => db.$listen(() => writer.catchUp().catch(() => {}), stopping),
   run: ({ writer }) => writer.catchUp(),
 };
 

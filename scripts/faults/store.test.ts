@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { storeFile } from "@/lib/base/db/location";
 import { listenForAppends } from "@/lib/base/db/notifications";
-import { sqlitePath } from "@/lib/base/db/sqlite";
 import { DAY_MS } from "@/lib/base/time";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { TEST_SECRET } from "@/lib/testing/databases";
@@ -41,7 +41,7 @@ test("the disk fills", async () => {
 
 test("another process keeps the database locked", async () => {
   const server = await testServer({ env: QUIET });
-  const other = new Database(sqlitePath(server.store.dataFolder));
+  const other = new Database(storeFile(server.store.dataFolder));
   onTestFinished(() => other.close());
   const lock = () => server.core.writer.idle().then(() => other.exec("BEGIN IMMEDIATE"));
   await survives(server, lock, async () => {

@@ -1,51 +1,36 @@
-import type { SqlDriverAdapter, SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
-import type { Dialect } from "./dialect";
-import type { Driver, OpenTransaction, Statements } from "./driver";
+import type { SqlDriverAdapter, SqlDriverAdapterFactory } from "@prisma/driver-adapter-utils";
+import { type Driver, type OpenTransaction, type Queries, through, transact } from "./driver";
 import type { Client, Db, StoreLocation } from "./types";
 
 type ClientClass = new (options: { adapter: SqlDriverAdapterFactory }) => object;
 
 /** Only the driver in use is loaded. */
-async function load(
-  { dataFolder, databaseUrl }: StoreLocation,
-  readOnly: boolean,
-): Promise<[Dialect, ClientClass, Driver]> {
+async function load({ dataFolder, databaseUrl }: StoreLocation, readOnly: boolean): Promise<[ClientClass, Driver]> {
   if (databaseUrl) {
-    const [{ PrismaClient }, { postgresqlDriver }] = [
-      await import("./generated/postgresql/client"),
-      await import("./postgresql"),
-    ];
-    return ["postgresql", PrismaClient, await postgresqlDriver(databaseUrl, readOnly)];
+    const { PrismaClient } = await import("./generated/postgresql/client");
+    return [PrismaClient, await (await import("./postgresql")).postgresqlDriver(databaseUrl, readOnly)];
   }
-  const [{ PrismaClient }, { sqliteDriver }] = [await import("./generated/sqlite/client"), await import("./sqlite")];
-  return ["sqlite", PrismaClient, await sqliteDriver(dataFolder, readOnly)];
+  const { PrismaClient } = await import("./generated/sqlite/client");
+  return [PrismaClient, await (await import("./sqlite")).sqliteDriver(dataFolder, readOnly)];
 }
 
-/** Points Prisma at whichever transaction is open. One that Prisma starts for a nested write is just part of it. */
-function within(
-  { forPrisma: { provider, adapterName }, connectionInfo }: Driver,
-  open: () => OpenTransaction,
+const nothing = async () => {};
+
+/** Points Prisma at our queries, and at our transactions for its nested writes. */
+function adapterOver(
+  { identity, connectionInfo }: Driver,
+  queries: Queries,
+  begin: () => Promise<OpenTransaction>,
 ): SqlDriverAdapterFactory {
-  const nothing = async () => {};
-  const queryable: SqlQueryable = {
-    provider,
-    adapterName,
-    queryRaw: async (query) => open().forPrisma.queryRaw(query),
-    executeRaw: async (query) => open().forPrisma.executeRaw(query),
-  };
   const adapter: SqlDriverAdapter = {
-    ...queryable,
-    executeScript: () => Promise.reject(new Error("Scripts do not run inside a write.")),
-    startTransaction: async () => ({
-      ...queryable,
-      options: { usePhantomQuery: true },
-      commit: nothing,
-      rollback: nothing,
-    }),
+    ...identity,
+    ...queries,
+    executeScript: () => Promise.reject(new Error("Only migrations run scripts.")),
+    startTransaction: async () => ({ ...identity, ...(await begin()), options: { usePhantomQuery: true } }),
     getConnectionInfo: connectionInfo && (() => connectionInfo),
     dispose: nothing,
   };
-  return { provider, adapterName, connect: async () => adapter };
+  return { ...identity, connect: async () => adapter };
 }
 
 /**
@@ -53,42 +38,36 @@ function within(
  * inside them, since Prisma's own interactive transactions would take most of a step's time.
  */
 export async function connect(location: StoreLocation, access: "read" | "write"): Promise<Client> {
-  const [$dialect, PrismaClient, driver] = await load(location, access === "read");
-  // Both dialects' clients come from one schema, so this is the only cast between them.
-  const clientOn = (adapter: SqlDriverAdapterFactory, $statements: Statements) =>
-    Object.assign(new PrismaClient({ adapter }), { $dialect, $statements }) as Client;
+  const [PrismaClient, driver] = await load(location, access === "read");
+  function clientOver($statements: Queries, begin: () => Promise<OpenTransaction>) {
+    const client = new PrismaClient({ adapter: adapterOver(driver, $statements, begin) });
+    // Both dialects' clients come from one schema, so this is the only cast between them.
+    return Object.assign(client, { $traits: driver.traits, $statements }) as unknown as Client;
+  }
 
   let current: OpenTransaction | undefined;
-  function open(): OpenTransaction {
-    if (!current) throw new Error("The transaction has ended.");
-    return current;
-  }
-  const inside = clientOn(within(driver, open), {
-    run: (sql, values) => open().statements.run(sql, values),
-    change: (sql, values) => open().statements.change(sql, values),
-    insert: (insertion, rows) => open().statements.insert(insertion, rows),
-  });
+  const inCurrent = through((work) =>
+    current ? work(current) : Promise.reject(new Error("The transaction has ended.")),
+  );
+  // A transaction that Prisma starts inside ours is just part of it.
+  const inside = clientOver(inCurrent, async () => ({ ...inCurrent, commit: nothing, rollback: nothing }));
 
   async function $write<Result>(work: (db: Db) => Promise<Result>): Promise<Result> {
     const transaction = await driver.begin();
-    let result: Result;
-    try {
+    return transact(transaction, async () => {
       current = transaction;
-      result = await work(inside);
-    } catch (error) {
-      // If this fails too, the connection is gone, and the transaction with it.
-      await transaction.rollback().catch(() => {});
-      throw error;
-    } finally {
-      current = undefined;
-    }
-    await transaction.commit();
-    return result;
+      try {
+        return await work(inside);
+      } finally {
+        current = undefined;
+      }
+    });
   }
 
-  return Object.assign(clientOn(driver.forPrisma, driver.statements), {
-    $isRemote: $dialect === "postgresql",
-    $write,
-    $disconnect: driver.close,
-  });
+  const outside = clientOver(driver.alone, driver.begin);
+  return Object.assign(outside, { $write, $listen: driver.listen, $disconnect: driver.close });
 }
+
+/** An installation that skipped install scripts, or was made under another Node.js, has no usable binary. */
+export const embeddedDriverLoads = (): Promise<boolean> =>
+  import("better-sqlite3").then(({ default: Database }) => !new Database(":memory:").close().open).catch(() => false);

@@ -1,13 +1,12 @@
-import type { ConnectionInfo, SqlDriverAdapterFactory, SqlQueryable } from "@prisma/driver-adapter-utils";
-import { placeholders } from "@/lib/base/lists";
+import type { ConnectionInfo, SqlQueryable } from "@prisma/driver-adapter-utils";
+import type { Dialect } from "./dialect";
 
 export type SqlValue = string | number | null;
 
+/** The statement that inserts a number of rows, and the columns whose values it takes from each. */
 export interface Insertion {
-  table: string;
   columns: string[];
-  /** An ON CONFLICT clause, or nothing. */
-  onConflict: string;
+  sqlFor(rows: number): string;
 }
 
 /** SQL sent straight to the driver. Prisma's client costs more for one statement than the rest of a step does. */
@@ -19,27 +18,57 @@ export interface Statements {
   insert(insertion: Insertion, rows: Record<string, SqlValue>[]): Promise<void>;
 }
 
-export interface OpenTransaction {
-  forPrisma: SqlQueryable;
-  statements: Statements;
+/** Our statements and Prisma's, on one connection. */
+export type Queries = Statements & Pick<SqlQueryable, "queryRaw" | "executeRaw">;
+
+export interface OpenTransaction extends Queries {
   /** Either way, the transaction is over afterwards. */
   commit(): Promise<void>;
   rollback(): Promise<void>;
 }
 
+/** All that code outside this folder may know of the database that it runs on. */
+export interface Traits {
+  /** To show, or to pass to a library. Nothing outside this folder compares it. */
+  name: Dialect;
+  /** Whether this thread is free while a commit is made. */
+  commitsInBackground: boolean;
+  /** Where erased text stays beyond our reach, in words for whoever erased it. */
+  keepsErasedText?: string;
+}
+
 /** What each kind of database provides. */
 export interface Driver {
-  forPrisma: SqlDriverAdapterFactory;
+  traits: Traits;
+  identity: Pick<SqlQueryable, "provider" | "adapterName">;
   /** Prisma names the schema in each query. */
   connectionInfo?: ConnectionInfo;
-  statements: Statements;
+  /** Each of these commits by itself. */
+  alone: Queries;
   begin(): Promise<OpenTransaction>;
+  /** Calls back when another writer may have appended, until stopped. It may miss any, so callers poll too. */
+  listen(onAppend: () => unknown, stopped: AbortSignal): void;
   close(): Promise<void>;
 }
 
-export const quote = (name: string): string => `"${name}"`;
+/** Decides when a query may run, and on which connection. */
+export type Gate = <Result>(work: (queries: Queries) => Promise<Result>) => Promise<Result>;
 
-export function insertSql({ table, columns, onConflict }: Insertion, rows: number): string {
-  const row = `(${placeholders(columns)})`;
-  return `INSERT INTO ${quote(table)} (${columns.map(quote)}) VALUES ${Array(rows).fill(row)} ${onConflict}`;
+export const through = (gate: Gate): Queries => ({
+  run: (sql, values) => gate((queries) => queries.run(sql, values)),
+  change: (sql, values) => gate((queries) => queries.change(sql, values)),
+  insert: (insertion, rows) => gate((queries) => queries.insert(insertion, rows)),
+  queryRaw: (query) => gate((queries) => queries.queryRaw(query)),
+  executeRaw: (query) => gate((queries) => queries.executeRaw(query)),
+});
+
+/** Commits what the work did, or rolls it back if the work throws. */
+export async function transact<Result>(transaction: OpenTransaction, work: () => Promise<Result>): Promise<Result> {
+  const result = await work().catch(async (error) => {
+    // If this fails too, the connection is gone, and the transaction with it.
+    await transaction.rollback().catch(() => {});
+    throw error;
+  });
+  await transaction.commit();
+  return result;
 }

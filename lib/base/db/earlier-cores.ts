@@ -3,7 +3,7 @@ import type { Db } from "./types";
 
 /** Cores of release 0.1.0 do not announce themselves, but each keeps a session that listens, with the name unquoted. */
 export async function countEarlierCores(db: Db): Promise<number> {
-  if (db.$dialect !== "postgresql") return 0;
+  if (db.$traits.name !== "postgresql") return 0;
   const sql = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query = ?";
   return (await queryRows(db, sql, `LISTEN ${APPEND_CHANNEL}`)).length;
 }

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import Database from "better-sqlite3";
 import { LOCK_WAIT_MS } from "./limits";
+import { storeFile } from "./location";
 import { CREATE_HEAD, CREATE_MIGRATION_TABLE, type Migration, pendingMigrations, SELECT_APPLIED } from "./migrations";
-import { sqlitePath } from "./sqlite";
 
 export function migrateSqlite(dataFolder: string, known: Migration[]): string[] {
-  const path = sqlitePath(dataFolder);
+  const path = storeFile(dataFolder);
   // SQLite gives its journal files the mode of the main one.
   if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
   const connection = new Database(path, { timeout: LOCK_WAIT_MS });

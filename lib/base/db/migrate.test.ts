@@ -3,11 +3,11 @@ import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { connect } from "./connect";
+import { storeFile } from "./location";
 import { migrate } from "./migrate";
 import { migrateSqlite } from "./migrate-sqlite";
 import { readMigrations } from "./migrations";
 import { insertRows } from "./sql";
-import { sqlitePath } from "./sqlite";
 
 describe.each(DIALECTS)("on %s", (dialect) => {
   async function migrated() {
@@ -59,8 +59,8 @@ test("rebuilding a SQLite table keeps its children, and a failed migration chang
   const good = [...base, { name: "a", sql: family }, { name: "b", sql: rebuild }];
   migrateSqlite(dataFolder, good);
   expect(() => migrateSqlite(dataFolder, [...good, { name: "c", sql: "DELETE FROM p" }])).toThrow("break a reference");
-  const connection = new Database(sqlitePath(dataFolder));
+  const connection = new Database(storeFile(dataFolder));
   onTestFinished(() => connection.close());
   expect(connection.prepare("SELECT count(*) FROM c JOIN p ON p.id = c.p").pluck().get()).toBe(1);
-  expect(statSync(sqlitePath(dataFolder)).mode & 0o077).toBe(0);
+  expect(statSync(storeFile(dataFolder)).mode & 0o077).toBe(0);
 });

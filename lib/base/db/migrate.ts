@@ -1,8 +1,9 @@
 import { isProblem, setupProblem } from "@/lib/base/problem";
-import { prepareDataFolder } from "./data-folder";
 import { causeOf } from "./errors";
-import { readMigrations } from "./migrations";
-import type { StoreLocation } from "./types";
+import { prepareDataFolder } from "./location";
+import { pendingMigrations, readMigrations, SELECT_APPLIED } from "./migrations";
+import { queryRows } from "./sql";
+import type { Db, StoreLocation } from "./types";
 
 /** Creates the store or brings it up to date, and returns the names of the migrations that it applied. */
 export async function migrate({ dataFolder, databaseUrl }: StoreLocation): Promise<string[]> {
@@ -19,4 +20,9 @@ export async function migrate({ dataFolder, databaseUrl }: StoreLocation): Promi
     const place = databaseUrl ? "the database that CHECKSIX_DATABASE_URL names" : `the store in ${dataFolder}`;
     throw setupProblem("store_unavailable", `Cannot open ${place}: ${causeOf(error)}.`, error);
   }
+}
+
+export async function countPendingMigrations(db: Db): Promise<number> {
+  const applied = (await queryRows<{ name: string }>(db, SELECT_APPLIED)).map(({ name }) => name);
+  return pendingMigrations(readMigrations(db.$traits.name), applied).length;
 }

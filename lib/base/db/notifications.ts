@@ -1,21 +1,21 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import pg from "pg";
-import { findServer } from "./postgresql-server";
+import type pg from "pg";
+import { Connection, findServer } from "./postgresql-server";
 import { APPEND_CHANNEL } from "./sql";
 
 const RECONNECT_MS = 500;
 const POOLED_POLL_MS = 50;
 
 async function listen(config: pg.ClientConfig, onAppend: () => void, stopped: AbortSignal): Promise<void> {
-  const connection = new pg.Client({ ...config, keepAlive: true, keepAliveInitialDelayMillis: 5000 });
+  const connection = new Connection({ ...config, keepAlive: true, keepAliveInitialDelayMillis: 5000 });
   connection.on("error", () => {}).on("notification", onAppend);
   try {
     await connection.connect();
     await connection.query(`LISTEN "${APPEND_CHANNEL}"`);
     await once(connection, "end", { signal: stopped });
   } finally {
-    connection.connection.stream.destroy();
+    connection.socket.destroy();
   }
 }
 
@@ -27,7 +27,7 @@ async function poll(onAppend: () => unknown, stopped: AbortSignal): Promise<neve
   }
 }
 
-/** Calls back when any core may have committed something urgent, until stopped. Polling covers whatever this misses. */
+/** Calls back when any core may have committed something urgent, until stopped. */
 export async function listenForAppends(
   databaseUrl: string,
   onAppend: () => unknown,

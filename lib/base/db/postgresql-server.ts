@@ -1,10 +1,11 @@
 // Every connection to PostgreSQL starts here, so that all of them agree on TLS, the schema and the settings.
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import pg from "pg";
 import { codeOf, isProblem, messageOf, setupProblem } from "@/lib/base/problem";
 import { asDatabaseFailure, causeOf } from "./errors";
 import { SILENT_CONNECTION_MS } from "./limits";
 import { type Address, readAddress, type ServerSetting } from "./postgresql-url";
+import { isBehindPooler } from "./private-fields";
 
 export interface Server {
   config: pg.ClientConfig;
@@ -18,7 +19,18 @@ export interface Server {
 /** A comment on the table of migrations. A store without it is in the default schema, whatever `?schema=` said. */
 export const PLACED_AS_ASKED = "Placed in the schema that its address named.";
 
-export const socketOf = (client: pg.ClientBase): Socket => (client as pg.Client).connection.stream as Socket;
+/** A client on a socket of ours, so that we can time it out and close it. */
+export class Connection extends pg.Client {
+  constructor(
+    config?: pg.ClientConfig,
+    readonly socket = new Socket(),
+  ) {
+    super({ ...config, stream: () => socket });
+  }
+}
+
+/** A pool forgets the class of its clients. */
+export const socketOf = (client: pg.ClientBase): Socket => (client as Connection).socket;
 
 export function applySettings(settings: ServerSetting[], lasting: "transaction" | "session"): string {
   const calls = settings.map(
@@ -38,7 +50,7 @@ async function firstThatConnects(attempts: pg.ClientConfig[]): Promise<[pg.Clien
   const causes = new Set<string>();
   for (const config of attempts) {
     // The query in flight fails with the same error.
-    const client = new pg.Client(config).on("error", () => {});
+    const client = new Connection(config).on("error", () => {});
     try {
       await client.connect();
       return [client, config];
@@ -90,8 +102,7 @@ async function describe(client: pg.Client, address: Address): Promise<Omit<Serve
   if (!session) throw new Error("it did not answer as PostgreSQL does");
   const schema = schemaOf(address.schema, session);
   return {
-    // A pooler gives its client a process number of its own making.
-    pooled: session.pid !== Reflect.get(client, "processID"),
+    pooled: isBehindPooler(client, session.pid),
     schema,
     settings: [
       ...address.settings.filter(([name]) => !/^(default_)?transaction_/i.test(name)),

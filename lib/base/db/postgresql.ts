@@ -1,24 +1,30 @@
 import { PrismaPg } from "@prisma/adapter-pg";
-import type { SqlDriverAdapter, SqlQueryable } from "@prisma/driver-adapter-utils";
+import type { SqlDriverAdapter } from "@prisma/driver-adapter-utils";
 import pg from "pg";
 import { codeOf } from "@/lib/base/problem";
-import type { Driver, OpenTransaction } from "./driver";
+import { type Driver, type OpenTransaction, type Queries, through, transact } from "./driver";
 import { asDatabaseFailure, isDatabaseError } from "./errors";
 import { FROZEN_WRITER_MS, LOCK_WAIT_MS, POSTGRES_POOL_SIZE, SILENT_CONNECTION_MS } from "./limits";
-import { applySettings, findServer, type Server, socketOf } from "./postgresql-server";
+import { listenForAppends } from "./notifications";
+import { applySettings, Connection, findServer, type Server, socketOf } from "./postgresql-server";
 import { postgresqlStatements } from "./postgresql-statements";
 import type { ServerSetting } from "./postgresql-url";
+import { pointedAt } from "./private-fields";
 
 const TIME_LIMITS: ServerSetting[] = [
   ["lock_timeout", String(LOCK_WAIT_MS)],
   ["idle_in_transaction_session_timeout", String(FROZEN_WRITER_MS)],
 ];
 
+const OLD_ROW_VERSIONS =
+  "PostgreSQL's old row versions, in its files, its write-ahead log and its replicas. No new query reads them. ANALYZE and then VACUUM FULL clear the tables' files.";
+
 function createPool({ config, pooled, settings }: Server, readOnly: boolean): pg.Pool {
   const access: ServerSetting[] = [["default_transaction_isolation", "read committed"]];
   if (readOnly) access.push(["default_transaction_read_only", "on"]);
   const pool = new pg.Pool({
     ...config,
+    Client: Connection,
     max: POSTGRES_POOL_SIZE,
     pipeline: true,
     async onConnect(client) {
@@ -40,16 +46,14 @@ function beginning({ pooled, settings }: Server, readOnly: boolean): string {
   return pooled ? `${begin}; ${applySettings([...settings, ...TIME_LIMITS], "transaction")}` : begin;
 }
 
-/** Prisma's adapter sends its queries to whatever its `client` is, and lets a lost connection through as a plain Error. */
-function queryableOn(adapter: SqlDriverAdapter, client: pg.Pool | pg.PoolClient): SqlQueryable {
-  const pointed: SqlQueryable = Object.create(adapter, { client: { value: client } });
+/** Prisma's adapter lets a lost connection through as a plain Error. */
+function prismaQueries(adapter: SqlDriverAdapter, client: pg.Pool | pg.PoolClient) {
+  const pointed = pointedAt(adapter, client);
   const explain = (error: unknown) => (isDatabaseError(error) ? Promise.reject(error) : asDatabaseFailure(error));
   return {
-    provider: adapter.provider,
-    adapterName: adapter.adapterName,
     queryRaw: (query) => pointed.queryRaw(query).catch(explain),
     executeRaw: (query) => pointed.executeRaw(query).catch(explain),
-  };
+  } satisfies Partial<Queries>;
 }
 
 const LOCK_NOT_AVAILABLE = "55P03";
@@ -60,8 +64,6 @@ const END_CUT_OFF_WRITER = `SELECT pg_terminate_backend(pid) FROM pg_stat_activi
     AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')
     AND query_start < now() - interval '${FROZEN_WRITER_MS} milliseconds'
     AND pid IN (SELECT pid FROM pg_locks WHERE relation = '"LedgerHead"'::regclass AND mode = 'RowShareLock')`;
-
-type Queries = Pick<OpenTransaction, "forPrisma" | "statements">;
 
 interface Beginning {
   text: string;
@@ -98,8 +100,8 @@ async function begin(pool: pg.Pool, adapter: SqlDriverAdapter, how: Beginning): 
 
   await post({ text: how.text });
   return {
-    forPrisma: queryableOn(adapter, client),
-    statements: postgresqlStatements(send, post, how.prepares),
+    ...prismaQueries(adapter, client),
+    ...postgresqlStatements(send, post, how.prepares),
     commit: () => end("COMMIT"),
     rollback: () => end("ROLLBACK"),
   };
@@ -112,9 +114,7 @@ export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): 
     disposeExternalPool: true,
     schema: server.schema,
   }).connect();
-  const identity = { provider: adapter.provider, adapterName: adapter.adapterName };
   const send = (query: pg.QueryConfig) => pool.query(query).catch(asDatabaseFailure);
-  const onPool: Queries = { forPrisma: queryableOn(adapter, pool), statements: postgresqlStatements(send, send, true) };
   const text = beginning(server, readOnly);
 
   const start = () =>
@@ -122,43 +122,21 @@ export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): 
       text,
       prepares: !server.pooled,
       // If this fails, the next write to time out tries again.
-      onLockTimeout: () => void alone(({ statements }) => statements.run(END_CUT_OFF_WRITER, [])).catch(() => {}),
+      onLockTimeout: () => void alone.run(END_CUT_OFF_WRITER, []).catch(() => {}),
     });
 
-  /** Behind a pooler, even one statement needs a transaction to carry our settings. */
-  async function alone<Result>(work: (queries: Queries) => Promise<Result>): Promise<Result> {
-    if (!server.pooled) return work(onPool);
-    const transaction = await start();
-    const result = await work(transaction).catch(async (error) => {
-      await transaction.rollback().catch(() => {});
-      throw error;
-    });
-    await transaction.commit();
-    return result;
-  }
+  // Behind a pooler, even one statement needs a transaction to carry our settings.
+  const alone: Queries = server.pooled
+    ? through((work) => start().then((transaction) => transact(transaction, () => work(transaction))))
+    : { ...prismaQueries(adapter, pool), ...postgresqlStatements(send, send, true) };
 
-  const connectionInfo = { schemaName: server.schema, supportsRelationJoins: false };
-  const outside: SqlDriverAdapter = {
-    ...identity,
-    queryRaw: (query) => alone(({ forPrisma }) => forPrisma.queryRaw(query)),
-    executeRaw: (query) => alone(({ forPrisma }) => forPrisma.executeRaw(query)),
-    executeScript: () => Promise.reject(new Error("Only migrations run scripts.")),
-    async startTransaction() {
-      const { forPrisma, commit, rollback } = await start();
-      return { ...forPrisma, options: { usePhantomQuery: true }, commit, rollback };
-    },
-    getConnectionInfo: () => connectionInfo,
-    dispose: () => adapter.dispose(),
-  };
   return {
-    forPrisma: { ...identity, connect: async () => outside },
-    connectionInfo,
-    statements: {
-      run: (sql, values) => alone(({ statements }) => statements.run(sql, values)),
-      change: (sql, values) => alone(({ statements }) => statements.change(sql, values)),
-      insert: (insertion, rows) => alone(({ statements }) => statements.insert(insertion, rows)),
-    },
+    traits: { name: "postgresql", commitsInBackground: true, keepsErasedText: OLD_ROW_VERSIONS },
+    identity: { provider: adapter.provider, adapterName: adapter.adapterName },
+    connectionInfo: { schemaName: server.schema, supportsRelationJoins: false },
+    alone,
     begin: start,
-    close: outside.dispose,
+    listen: (onAppend, stopped) => void listenForAppends(databaseUrl, onAppend, stopped),
+    close: () => adapter.dispose(),
   };
 }

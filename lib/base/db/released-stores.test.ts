@@ -11,8 +11,8 @@ import { secretPath } from "@/lib/ledger/secret-file";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api, TestAgent } from "@/lib/testing/api";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
+import { storeFile } from "./location";
 import { queryRows } from "./sql";
-import { sqlitePath } from "./sqlite";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
 const releases = readdirSync(FIXTURES).flatMap((release) => DIALECTS.map((dialect) => [release, dialect]));
@@ -24,7 +24,7 @@ test.each(releases)("the store of release %s opens whole on %s, and carries on",
   await verifyExport(read("export.jsonl").toString().split("\n"), { checkpoints });
 
   const store = await scratchStore(dialect);
-  writeFileSync(sqlitePath(store.dataFolder), gunzipSync(read("checksix.db.gz")));
+  writeFileSync(storeFile(store.dataFolder), gunzipSync(read("checksix.db.gz")));
   if (secret) writeFileSync(secretPath(store.dataFolder), secret);
   if (store.databaseUrl) await moveStore(store);
   const writtenAt = await withDatabase(store, async (db) => {

@@ -1,6 +1,9 @@
 // The few statements that Prisma cannot express, or expresses too slowly, in both dialects.
-import { type Insertion, quote, type SqlValue } from "./driver";
+import { placeholders } from "@/lib/base/lists";
+import type { SqlValue } from "./driver";
 import type { Db, LedgerHead, Prisma } from "./types";
+
+export const quote = (name: string): string => `"${name}"`;
 
 type Row = Record<string, SqlValue>;
 
@@ -11,7 +14,7 @@ export interface OnConflict {
 }
 
 function conflictClause(db: Db, table: string, { key, update }: OnConflict): string {
-  const greatest = db.$dialect === "sqlite" ? "MAX" : "GREATEST";
+  const greatest = db.$traits.name === "sqlite" ? "MAX" : "GREATEST";
   const assignments = Object.entries(update).map(([name, how]) => {
     const [old, fresh] = [`${quote(table)}.${quote(name)}`, `excluded.${quote(name)}`];
     const value = { replace: fresh, add: `${old} + ${fresh}`, max: `${greatest}(${old}, ${fresh})` }[how];
@@ -21,29 +24,20 @@ function conflictClause(db: Db, table: string, { key, update }: OnConflict): str
   return `ON CONFLICT (${key.map(quote).join(", ")}) DO ${action}`;
 }
 
-/** One for each place in the code that inserts, so that drivers can prepare it once. */
-const insertions = new Map<string, Insertion>();
-
 /** Inserts any number of rows. Every row has the same columns, and no key twice. */
 export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], onConflict?: OnConflict): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  const shape = `${db.$dialect} ${table} ${Object.keys(first)} ${onConflict ? JSON.stringify(onConflict) : ""}`;
-  let insertion = insertions.get(shape);
-  if (!insertion) {
-    insertion = {
-      table,
-      columns: Object.keys(first),
-      onConflict: onConflict ? conflictClause(db, table, onConflict) : "",
-    };
-    insertions.set(shape, insertion);
-  }
-  await db.$statements.insert(insertion, rows);
+  const columns = Object.keys(first);
+  const [into, row] = [`INSERT INTO ${quote(table)} (${columns.map(quote)})`, `(${placeholders(columns)})`];
+  const conflict = onConflict ? conflictClause(db, table, onConflict) : "";
+  const sqlFor = (count: number) => `${into} VALUES ${Array(count).fill(row)} ${conflict}`;
+  await db.$statements.insert({ columns, sqlFor }, rows);
 }
 
 /** Follows a column of integers. Its one parameter is a JSON array, so lists of any length share a statement. */
 export const isListed = (db: Db): string =>
-  db.$dialect === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
+  db.$traits.name === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
 
 export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {
   if (values.length === 0) return;
@@ -69,7 +63,7 @@ export type Head = Pick<LedgerHead, "size" | "root">;
 
 /** SQLite's transactions already begin with the write lock. */
 export async function readHead(db: Db, { lock = false } = {}): Promise<Head> {
-  const suffix = lock && db.$dialect === "postgresql" ? " FOR UPDATE" : "";
+  const suffix = lock && db.$traits.name === "postgresql" ? " FOR UPDATE" : "";
   const [head] = await queryRows<Head>(db, `SELECT "size", "root" FROM "LedgerHead"${suffix}`);
   if (!head) throw new Error("The ledger's head is missing.");
   return head;
@@ -83,7 +77,7 @@ export const APPEND_CHANNEL = "checksix_appended";
 
 /** Delivered when the transaction commits. Writers beside a SQLite store are noticed by polling alone. */
 export async function notifyOtherCores(db: Db): Promise<void> {
-  if (db.$dialect === "postgresql") await db.$statements.change(`NOTIFY ${APPEND_CHANNEL}`, []);
+  if (db.$traits.name === "postgresql") await db.$statements.change(`NOTIFY ${APPEND_CHANNEL}`, []);
 }
 
 /** The condition of the partial index on entries. SQLite uses that index only for a query that spells it out. */
@@ -91,10 +85,4 @@ export const NOTABLE = `(outcome IS NULL OR outcome <> 'proceed')`;
 
 /** A condition that a column holds the parameter's text, in either case, with no character a wildcard. */
 export const holdsText = (db: Db, column: string): string =>
-  `${db.$dialect === "sqlite" ? "instr" : "strpos"}(lower(${quote(column)}), lower(?)) > 0`;
-
-/** SQLite's file and journal keep old pages, erased content among them, until this succeeds. A reader can prevent it. */
-export async function discardOldPages(db: Db): Promise<boolean> {
-  if (db.$dialect !== "sqlite") return true;
-  return (await queryRows<{ busy: number }>(db, "PRAGMA wal_checkpoint(TRUNCATE)"))[0]?.busy === 0;
-}
+  `${db.$traits.name === "sqlite" ? "instr" : "strpos"}(lower(${quote(column)}), lower(?)) > 0`;

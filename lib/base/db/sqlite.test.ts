@@ -4,14 +4,14 @@ import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchStore } from "@/lib/testing/server";
 import { connect } from "./connect";
+import { storeFile } from "./location";
 import { migrate } from "./migrate";
-import { sqlitePath } from "./sqlite";
 
 async function open() {
   const store = await scratchStore();
   await migrate(store);
   const db = await connect(store, "write");
-  const other = new Database(sqlitePath(store.dataFolder), { timeout: 0 });
+  const other = new Database(storeFile(store.dataFolder), { timeout: 0 });
   onTestFinished(() => db.$disconnect().finally(() => other.close()));
   return { db, other };
 }

@@ -1,12 +1,11 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
-import type { SqlDriverAdapter, SqlQueryable } from "@prisma/driver-adapter-utils";
-import type { Database } from "better-sqlite3";
 import { codeOf } from "@/lib/base/problem";
-import type { Driver, OpenTransaction } from "./driver";
+import { type Driver, type OpenTransaction, type Queries, through } from "./driver";
 import { LOCK_WAIT_MS } from "./limits";
-import { type Gate, sqliteStatements } from "./sqlite-statements";
+import { storeFile } from "./location";
+import { sqliteConnectionOf } from "./private-fields";
+import { sqliteStatements } from "./sqlite-statements";
 
 const LOCK_RETRY_MS = 1;
 /** The driver blocks its thread while it waits, so longer waits happen between attempts instead. */
@@ -14,8 +13,6 @@ const BUSY_TIMEOUT_MS = 0;
 
 /** The system caches the file too. */
 const PAGE_CACHE_KIB = 4096;
-
-export const sqlitePath = (dataFolder: string): string => join(dataFolder, "checksix.db");
 
 /** Hands out one connection to one user at a time, in order of arrival. */
 class Turns {
@@ -63,27 +60,26 @@ async function retryWhileBusy<Result>(attempt: () => Promise<Result>): Promise<R
  */
 export async function sqliteDriver(dataFolder: string, readonly: boolean): Promise<Driver> {
   const inner = await new PrismaBetterSqlite3({
-    url: sqlitePath(dataFolder),
+    url: storeFile(dataFolder),
     readonly,
     fileMustExist: true,
     timeout: LOCK_WAIT_MS,
   }).connect();
-  const { client: connection } = inner as unknown as { client: Database };
+  const connection = sqliteConnectionOf(inner);
   connection.pragma("synchronous = FULL");
   // Erased content must not linger in free pages.
   connection.pragma("secure_delete = ON");
   connection.pragma(`cache_size = -${PAGE_CACHE_KIB}`);
   connection.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
-  const [turns, through] = [new Turns(), sqliteStatements(connection)];
-  const identity = { provider: inner.provider, adapterName: inner.adapterName };
+  const turns = new Turns();
   const prepare = (sql: string) => connection.prepare(sql);
   const control = { begin: prepare("BEGIN IMMEDIATE"), commit: prepare("COMMIT"), rollback: prepare("ROLLBACK") };
 
-  const queryableThrough = (gate: Gate): SqlQueryable => ({
-    ...identity,
-    queryRaw: (query) => gate(() => inner.queryRaw(query)),
-    executeRaw: (query) => gate(() => inner.executeRaw(query)),
-  });
+  const direct: Queries = {
+    ...sqliteStatements(connection),
+    queryRaw: (query) => inner.queryRaw(query),
+    executeRaw: (query) => inner.executeRaw(query),
+  };
 
   async function tryToBegin(): Promise<OpenTransaction> {
     const release = await turns.take();
@@ -94,11 +90,11 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
       throw error;
     }
     let open = true;
-    const inside: Gate = async (work) => {
+    const inside = through(async (work) => {
       // SQLite rolls back by itself when the disk fills. A statement after that would commit alone.
       if (!open || !connection.inTransaction) throw new Error("The transaction has ended.");
-      return work();
-    };
+      return work(direct);
+    });
     async function end(commit: boolean): Promise<void> {
       if (!open) return;
       open = false;
@@ -109,29 +105,16 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
         if (connection.inTransaction) control.rollback.run();
       }
     }
-    return {
-      forPrisma: queryableThrough(inside),
-      statements: through(inside),
-      commit: () => end(true),
-      rollback: () => end(false),
-    };
+    return { ...inside, commit: () => end(true), rollback: () => end(false) };
   }
 
-  const begin = () => retryWhileBusy(tryToBegin);
-  const alone: Gate = (work) => retryWhileBusy(() => turns.run(async () => work()));
-  const adapter: SqlDriverAdapter = {
-    ...queryableThrough(alone),
-    executeScript: (script) => alone(() => inner.executeScript(script)),
-    async startTransaction() {
-      const { forPrisma, commit, rollback } = await begin();
-      return { ...forPrisma, options: { usePhantomQuery: true }, commit, rollback };
-    },
-    dispose: () => turns.run(() => inner.dispose()),
-  };
   return {
-    forPrisma: { ...identity, connect: async () => adapter },
-    statements: through(alone),
-    begin,
-    close: adapter.dispose,
+    traits: { name: "sqlite", commitsInBackground: false },
+    identity: { provider: inner.provider, adapterName: inner.adapterName },
+    alone: through((work) => retryWhileBusy(() => turns.run(() => work(direct)))),
+    begin: () => retryWhileBusy(tryToBegin),
+    // Writers beside a SQLite store are noticed by polling alone.
+    listen() {},
+    close: () => turns.run(() => inner.dispose()),
   };
 }

@@ -1,14 +1,12 @@
-import type { Dialect } from "./dialect";
-import type { Statements } from "./driver";
+import type { Driver, Statements, Traits } from "./driver";
 import type { Prisma, PrismaClient } from "./generated/sqlite/client";
 
 /** Prisma, inside or outside a transaction. The PostgreSQL client has the same shape. */
-export type Db = Prisma.TransactionClient & { readonly $dialect: Dialect; readonly $statements: Statements };
+export type Db = Prisma.TransactionClient & { readonly $traits: Traits; readonly $statements: Statements };
 
 export type Client = PrismaClient &
   Db & {
-    /** Whether another process does the work, so that this one is free while it waits. */
-    readonly $isRemote: boolean;
+    readonly $listen: Driver["listen"];
     /** A transaction, for the writer alone: one at a time. */
     $write<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
   };

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { prepareDataFolder } from "@/lib/base/db/location";
 import { readOrCreateSetting } from "@/lib/base/db/settings";
 import { type Head, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { prepareDataFolder } from "@/lib/base/db/location";
 import { codeOf } from "@/lib/base/problem";
 import type { Settings } from "@/lib/base/settings";
 import { newSigningKey, parseSigningKey, type Signer } from "@/lib/ledger/signed-note";

@@ -10,7 +10,7 @@ async function createAuth(core: Core, secret: string) {
   const { prismaAdapter } = await import("better-auth/adapters/prisma");
   const { publicUrl } = core.settings;
   return betterAuth({
-    database: prismaAdapter(core.db, { provider: core.db.$dialect }),
+    database: prismaAdapter(core.db, { provider: core.db.$traits.name }),
     secret,
     baseURL: publicUrl ?? "http://localhost",
     user: { modelName: "person" },

@@ -16,7 +16,7 @@ async function markUninterruptible(tx: Tx, haltId: string, { sql, values }: Sele
     if (toolPolicy(roster.get(agent)?.policy ?? {}, tool)?.interruptible !== false) continue;
     const update = `UPDATE "ReceiptPermit" SET "interruptible" = 0 WHERE "haltId" = ?
       AND "seq" IN (SELECT "seq" FROM "Permit" WHERE "agent" = ? AND "tool" = ?)`;
-    await queryRows(tx.db, update, haltId, agent, tool);
+    await tx.db.$statements.change(update, [haltId, agent, tool]);
   }
 }
 
@@ -26,19 +26,15 @@ async function markUninterruptible(tx: Tx, haltId: string, { sql, values }: Sele
  */
 export async function openReceipt(tx: Tx, haltId: string, reach: Reach): Promise<void> {
   const [instances, permits] = [await affectedInstances(tx.db, reach, tx.now), affectedPermits(reach)];
-  await queryRows(
-    tx.db,
+  await tx.db.$statements.change(
     `INSERT INTO "ReceiptLine" ("haltId", "instanceId") SELECT CAST(? AS TEXT), i."id" ${instances.sql} ON CONFLICT DO NOTHING`,
-    haltId,
-    ...instances.values,
+    [haltId, ...instances.values],
   );
-  await queryRows(
-    tx.db,
+  await tx.db.$statements.change(
     `INSERT INTO "ReceiptPermit" ("haltId", "seq", "at", "instanceId", "runId", "step", "tool", "interruptible")
      SELECT CAST(? AS TEXT), p."seq", p."at", i."id", p."runId", p."step", p."tool", 1 ${permits.sql}
      ON CONFLICT ("haltId", "seq") DO UPDATE SET "instanceId" = excluded."instanceId"`,
-    haltId,
-    ...permits.values,
+    [haltId, ...permits.values],
   );
   await markUninterruptible(tx, haltId, permits);
 }

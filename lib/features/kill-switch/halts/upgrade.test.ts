@@ -7,15 +7,15 @@ import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { copyToPostgresql } from "@/lib/base/db/copy-store";
+import { storeFile } from "@/lib/base/db/location";
 import { migratePostgresql } from "@/lib/base/db/migrate-postgresql";
 import { readMigrations } from "@/lib/base/db/migrations";
-import { sqlitePath } from "@/lib/base/db/sqlite";
 import { TestAgent } from "@/lib/testing/api";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 
 async function releasedStore(dialect) {
   const store = await scratchStore(dialect);
-  const path = sqlitePath(store.dataFolder);
+  const path = storeFile(store.dataFolder);
   writeFileSync(path, gunzipSync(readFileSync(join(import.meta.dirname, "fixtures", "125eebf.db.gz"))));
   const sqlite = new Sqlite(path);
   const writtenAt = sqlite.prepare(`SELECT MAX("at") FROM "Entry"`).pluck().get();

@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
-import { finishScrub } from "@/lib/base/db/scrub-settings";
+import { storeFile } from "@/lib/base/db/location";
+import { clearOldPages } from "@/lib/base/db/old-pages";
 import { writeSetting } from "@/lib/base/db/settings";
 import { snapshotStore } from "@/lib/base/db/snapshot";
-import { sqlitePath } from "@/lib/base/db/sqlite";
 import type { StoreLocation } from "@/lib/base/db/types";
 import { setupProblem } from "@/lib/base/problem";
 import { forgetCores } from "@/lib/features/records/secret/running-cores";
@@ -23,11 +23,11 @@ export function backUp(source: StoreLocation, path: string, now: number) {
       await db.session.deleteMany();
       // A store that still holds its secret is the only place that has it, so a restore would find it nowhere.
       const savedSecret = await db.$write((inside) => moveSecretToFile(inside, source.dataFolder));
-      await finishScrub(db);
+      await clearOldPages(db);
       return { ...(await verifyStore(db)), savedSecret };
     });
-    chmodSync(sqlitePath(dataFolder), 0o600);
-    renameSync(sqlitePath(dataFolder), path);
+    chmodSync(storeFile(dataFolder), 0o600);
+    renameSync(storeFile(dataFolder), path);
     return verified;
   });
 }

@@ -1,7 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api } from "@/lib/testing/api";
 import { runCli } from "@/lib/testing/processes";
@@ -32,12 +32,12 @@ test.each(DIALECTS)(
     });
 
     const crashed = await scratchStore();
-    copyFileSync(path, `${sqlitePath(crashed.dataFolder)}-wal`);
+    copyFileSync(path, `${storeFile(crashed.dataFolder)}-wal`);
     expect((await runCli(["restore", path], crashed.env)).stderr).toContain("journal");
 
     const [byCommand, byHand] = [await scratchStore(dialect), await scratchStore()];
     expect(await runCli(["restore", path], byCommand.env)).toMatchObject({ code: 0, stderr: "" });
-    copyFileSync(path, sqlitePath(byHand.dataFolder));
+    copyFileSync(path, storeFile(byHand.dataFolder));
     for (const restored of [byCommand, byHand]) {
       const again = await testServer({ store: restored });
       await verifyStore(again.core.db);

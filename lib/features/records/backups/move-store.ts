@@ -1,5 +1,5 @@
 import { writeSetting } from "@/lib/base/db/settings";
-import { loadIntoPostgresql } from "@/lib/base/db/snapshot";
+import { loadIntoShared } from "@/lib/base/db/snapshot";
 import { readHead } from "@/lib/base/db/sql";
 import { setupProblem } from "@/lib/base/problem";
 import { forgetCores } from "@/lib/features/records/secret/running-cores";
@@ -18,8 +18,8 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { withDatabase } from "./scratch";
 
 /** From SQLite to an empty PostgreSQL database. Returns the head, which the copy was verified to have too. */
-export async function moveStore(target: SecretSettings & { databaseUrl: string }) {
-  const { dataFolder, databaseUrl, secret } = target;
+export async function moveStore(target: SecretSettings) {
+  const { dataFolder, secret } = target;
   if ((await withDatabase(target, readHead)).size > 0) {
     throw setupProblem("store_not_empty", "The PostgreSQL database already holds a ledger. Name an empty one.");
   }
@@ -31,7 +31,7 @@ export async function moveStore(target: SecretSettings & { databaseUrl: string }
     if (!found && (await readSecretRecord(db))) throw wrongSecret({ dataFolder });
     return found;
   });
-  await loadIntoPostgresql(dataFolder, databaseUrl);
+  await loadIntoShared(target);
   const source = await withDatabase({ dataFolder }, readHead);
   const verified = await withDatabase(target, async (db) => {
     await forgetCores(db);

@@ -1,12 +1,11 @@
-import { chmodSync, copyFileSync, existsSync, renameSync } from "node:fs";
-import { prepareDataFolder } from "@/lib/base/db/data-folder";
+import { chmodSync, copyFileSync, renameSync } from "node:fs";
+import { hasStoreFiles, isShared, prepareDataFolder, storeFile } from "@/lib/base/db/location";
 import { readSetting } from "@/lib/base/db/settings";
-import { sqlitePath } from "@/lib/base/db/sqlite";
 import { readText } from "@/lib/base/files/read";
 import { codeOf, setupProblem } from "@/lib/base/problem";
 import { readRing } from "@/lib/ledger/keyring";
 import { secretsIn } from "@/lib/ledger/secret-file";
-import { readSecretRecord, secretNeeded } from "@/lib/ledger/shared-secret";
+import { lacksSecret, readSecretRecord, secretNeeded } from "@/lib/ledger/shared-secret";
 import { openStoreWithoutSecret, type StoreOptions } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { moveStore } from "./move-store";
@@ -19,10 +18,8 @@ const MAX_SECRET_FILE_LENGTH = 64 * 1024;
 /** Into an empty store only: the one that it replaces may hold the only copy of what happened since. */
 export async function restore(path: string, target: StoreOptions, secretFile?: string) {
   const given = secretFile === undefined ? [] : secretsIn(await readText(secretFile, MAX_SECRET_FILE_LENGTH));
-  if (target.databaseUrl && !target.secret) throw secretNeeded();
-  // SQLite would replay a journal that was left behind over the restored file.
-  const occupied = ["", "-wal", "-shm"].some((suffix) => existsSync(sqlitePath(target.dataFolder) + suffix));
-  if (!target.databaseUrl && occupied) {
+  if (lacksSecret(target)) throw secretNeeded();
+  if (hasStoreFiles(target)) {
     throw setupProblem(
       "store_not_empty",
       `There is already a store, or its journal, in ${target.dataFolder}. Move that folder away, or set CHECKSIX_DATA to another.`,
@@ -31,11 +28,11 @@ export async function restore(path: string, target: StoreOptions, secretFile?: s
   prepareDataFolder(target.dataFolder);
   return inScratchFolder(target.dataFolder, async (dataFolder) => {
     try {
-      copyFileSync(path, sqlitePath(dataFolder));
+      copyFileSync(path, storeFile(dataFolder));
     } catch (error) {
       throw setupProblem("unreadable_file", `Cannot read ${path} (${codeOf(error)}).`);
     }
-    chmodSync(sqlitePath(dataFolder), 0o600);
+    chmodSync(storeFile(dataFolder), 0o600);
     const verified = await withDatabase({ dataFolder }, async (db) => {
       if ((await readSetting(db, BACKUP_MARK)) === undefined)
         throw setupProblem("not_a_backup", `${path} was not written by \`checksix backup\`.`);
@@ -49,8 +46,8 @@ export async function restore(path: string, target: StoreOptions, secretFile?: s
     const lost = await settleRestore(store)
       .then(() => settleSecret(store, target, given))
       .finally(store.close);
-    if (target.databaseUrl) await moveStore({ ...target, dataFolder, databaseUrl: target.databaseUrl });
-    else renameSync(sqlitePath(dataFolder), sqlitePath(target.dataFolder));
+    if (isShared(target)) await moveStore({ ...target, dataFolder });
+    else renameSync(storeFile(dataFolder), storeFile(target.dataFolder));
     return { ...verified, lost };
   });
 }

@@ -1,4 +1,4 @@
-import { finishScrub } from "@/lib/base/db/scrub-settings";
+import { clearOldPages } from "@/lib/base/db/old-pages";
 import { readSetting } from "@/lib/base/db/settings";
 import type { Log } from "@/lib/base/log";
 import { isProblem } from "@/lib/base/problem";
@@ -25,7 +25,7 @@ export async function settleSecret(
     await sealUnder(tx.db, ring, target.secret ?? ring.secret);
     return undefined;
   });
-  await finishScrub(store.db);
+  await clearOldPages(store.db);
   return lost;
 }
 

@@ -1,5 +1,6 @@
 // The one way in which content leaves the ledger, on request or by age. The caller appends the entry that explains it.
 
+import { noteOldPages } from "@/lib/base/db/old-pages";
 import { deleteRows, isListed, queryRows } from "@/lib/base/db/sql";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
@@ -7,7 +8,6 @@ import { forgetChoices } from "@/lib/features/peers/erase-choices";
 import { forgetRuns } from "@/lib/features/runs/live-runs";
 import { ENTRY_SIZE, type EntrySize, firstPage } from "@/lib/ledger/pages";
 import type { Tx } from "@/lib/ledger/transaction";
-import { noteOldPages } from "./files";
 import { eraseNotes } from "./guards";
 
 /** Small enough that steps and halts never wait long behind an erasure. */
@@ -33,12 +33,12 @@ export async function eraseEntries(tx: Tx, seqs: number[]): Promise<Map<number, 
 
   // With its salt gone, the digest in the leaf says nothing about the content. The body's digest could confirm a guess.
   const blank = `"content" = NULL, "salt" = NULL, "bodyDigest" = NULL, "notes" = NULL`;
-  await queryRows(db, `UPDATE "Entry" SET ${blank} WHERE ${which}`, listed);
+  await db.$statements.change(`UPDATE "Entry" SET ${blank} WHERE ${which}`, [listed]);
   await eraseNotes(tx, entries);
   for (const table of ["HeldStep", "ResourceMove"] as const) await deleteRows(db, table, "seq", seqs);
   const deciders = entries.flatMap(({ agent, stage }) => (stage === "decide" && agent !== null ? agent : []));
   for (const agent of new Set(deciders)) await forgetChoices(db, agent);
   forgetRuns(tx, byRun.keys());
-  await noteOldPages(tx);
+  await noteOldPages(tx.db, "content");
   return byRun;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clearOldPages, noteOldPages } from "@/lib/base/db/old-pages";
 import { isListed, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
@@ -14,7 +15,6 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
 import type { Erasure } from "./answer";
 import { eraseEntries, nextToErase } from "./erase-entries";
-import { clearOldPages, noteOldPages } from "./files";
 import { describeErased, type ErasedRun, whatIsKept } from "./kept";
 
 const MAX_RUNS_PER_WRITE = 50;
@@ -59,7 +59,7 @@ const unerased = (db: Db): string =>
 async function eraseCopies(tx: Tx, runs: ErasedRun[]) {
   const choices = await eraseChoices(tx.db, { OR: runs.map(({ agent, name }) => ({ agent, run: name })) });
   const reasons = await eraseHaltReasons(tx.db, { runId: { in: idsOf(runs) } });
-  await noteOldPages(tx);
+  await noteOldPages(tx.db, "content");
   return { ...choices, ...reasons };
 }
 
@@ -119,7 +119,7 @@ export async function eraseRun(
       });
     }
   }
-  const done = await clearOldPages(store, READER_WAIT_MS);
+  const done = await clearOldPages(store.db, READER_WAIT_MS);
   const counts = { erased, runs: runs.length, copies };
   const kept = await whatIsKept(store.db, runs, { done, sentTo: [...sentTo] });
   return { seq, done, ...counts, message: describeErased(counts), kept };

@@ -1,7 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HOOK_PATH } from "@/lib/adapters/hooks/settings";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { canonicalJson } from "@/lib/base/json";
 import { DAY_MS } from "@/lib/base/time";
 import { contentDigest } from "@/lib/ledger/content";
@@ -205,7 +205,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
 test("while a reader keeps the text in SQLite's files the answer is not 200, and a restart still clears them", async () => {
   const { admin, store, stop, clientEnv } = await testServer();
   await (await admin.addAgent("ada")).observe(WORD);
-  const reader = new Sqlite(sqlitePath(store.dataFolder), { readonly: true });
+  const reader = new Sqlite(storeFile(store.dataFolder), { readonly: true });
   onTestFinished(() => void reader.close());
   reader.exec(`BEGIN; SELECT COUNT(*) FROM "Entry"`);
   const command = ["ledger", "erase", "run", "--agent", "ada", "--reason", "Asked to"];

@@ -1,5 +1,6 @@
 // An erasure must not lift a guard. A run that may still act keeps the marks of an injection until it has gone quiet.
 
+import { noteOldPages } from "@/lib/base/db/old-pages";
 import { deleteRows, insertRows, isListed, queryRows } from "@/lib/base/db/sql";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
@@ -9,7 +10,6 @@ import { forgetRuns } from "@/lib/features/runs/live-runs";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { erasedNotes, hasInjectionMarks } from "@/lib/rules/erased-notes";
-import { noteOldPages } from "./files";
 
 /** No run says that it is over, so one counts as live for this long after its latest step. */
 export const LIVE_MS = DAY_MS;
@@ -58,7 +58,7 @@ export async function eraseMarksOfQuietRuns(store: Store, stopped?: AbortSignal)
       await deleteRows(tx.db, "KeptMarks", "seq", seqs);
       await eraseNotes(tx, due);
       forgetRuns(tx, runIds);
-      await noteOldPages(tx);
+      await noteOldPages(tx.db, "content");
     });
   }
 }

@@ -1,6 +1,6 @@
+import { clearOldPages } from "@/lib/base/db/old-pages";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Job, Service } from "@/lib/features/core";
-import { clearOldPages } from "./files";
 import { eraseMarksOfQuietRuns } from "./guards";
 import { eraseExpired, retentionDays } from "./retention";
 
@@ -21,5 +21,5 @@ export const erasureJobs: Job[] = [
     },
   },
   { name: "erased-marks", everyMs: MINUTE_MS, run: (core) => eraseMarksOfQuietRuns(core, core.stopping) },
-  { name: "erased-pages", everyMs: SECOND_MS, run: async (core) => void (await clearOldPages(core)) },
+  { name: "erased-pages", everyMs: SECOND_MS, run: async ({ db }) => void (await clearOldPages(db)) },
 ];

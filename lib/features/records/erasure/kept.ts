@@ -114,17 +114,14 @@ export async function whatIsKept(
   const { draws, reports } = await choicesOf(db, runs);
   const turns = await otherTurns(db, ids);
   const marks = await seqsOf(db, `SELECT "seq" FROM "KeptMarks" WHERE "runId" ${isListed(db)}`, ids);
+  const { keepsErasedText } = db.$traits;
   const kept: (Kept | false)[] = [
     !done && {
       code: "open_reader",
       message:
         "The text is still in the database's files, because another program, such as a backup, is reading them. Checksix clears them as soon as it lets go. Erase again to confirm that.",
     },
-    db.$dialect === "postgresql" && {
-      code: "database_files",
-      message:
-        "PostgreSQL's old row versions, in its files, its write-ahead log and its replicas. No new query reads them. ANALYZE and then VACUUM FULL clear the tables' files.",
-    },
+    keepsErasedText !== undefined && { code: "database_files", message: keepsErasedText },
     ofEntries(
       "unerasable_entries",
       await unerasableEntries(db, ids, [...draws, ...reports]),

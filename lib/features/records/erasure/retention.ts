@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clearOldPages, noteOldPages } from "@/lib/base/db/old-pages";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { DAY_MS } from "@/lib/base/time";
@@ -9,7 +10,6 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { eraseEntries, nextToErase } from "./erase-entries";
-import { clearOldPages, noteOldPages } from "./files";
 
 const [DAYS, MARK] = ["retention-days", "expired-up-to"];
 const MAX_DAYS = 36_500;
@@ -55,12 +55,12 @@ async function expireStretch(tx: Tx): Promise<void> {
   const { halts } = await eraseHaltReasons(tx.db, { OR: [{ seq: within }, { releasedSeq: within }, passedOver] }, upTo);
   await writeSetting(tx.db, MARK, String(upTo));
   if (erased + draws + peerActions + halts === 0) return;
-  await noteOldPages(tx);
+  await noteOldPages(tx.db, "content");
   tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });
 }
 
 /** Erases what runs said, and what people wrote about one. What they wrote about wider halts, policies and drills stays. */
 export async function eraseExpired(store: Store, stopped?: AbortSignal): Promise<void> {
   while (!stopped?.aborted && (await nextExpired(store.db, store.now()))) await store.writer.write(expireStretch);
-  await clearOldPages(store);
+  await clearOldPages(store.db);
 }

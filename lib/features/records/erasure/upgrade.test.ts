@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { sqlitePath } from "@/lib/base/db/sqlite";
+import { storeFile } from "@/lib/base/db/location";
 import { scratchStore, testServer } from "@/lib/testing/server";
 import { tracesInFiles } from "./testing/traces";
 
@@ -11,8 +11,8 @@ const RELEASED = join(import.meta.dirname, "../../../base/db/fixtures/0.1.0/chec
 
 test("erasing a run again takes the halt's reason that 0.1 left, and the upgrade has kept no copy of it", async () => {
   const store = await scratchStore();
-  writeFileSync(sqlitePath(store.dataFolder), gunzipSync(readFileSync(RELEASED)));
-  const sqlite = new Sqlite(sqlitePath(store.dataFolder));
+  writeFileSync(storeFile(store.dataFolder), gunzipSync(readFileSync(RELEASED)));
+  const sqlite = new Sqlite(storeFile(store.dataFolder));
   sqlite.pragma("secure_delete = ON");
   const ofRun = `UPDATE "Halt" SET "reason" = ?, "scope" = ?, "runId" = (SELECT "id" FROM "Run" WHERE "name" = 'erased')`;
   // Long enough to fill more pages than the upgrade will use again.

@@ -1,8 +1,10 @@
-import { isScrubUnfinished } from "@/lib/base/db/scrub-settings";
+import { isShared } from "@/lib/base/db/location";
+import { oldPagesHoldSecret } from "@/lib/base/db/old-pages";
 import type { Db } from "@/lib/base/db/types";
 import { readRing } from "@/lib/ledger/keyring";
 import { secretPath } from "@/lib/ledger/secret-file";
 import {
+  lacksSecret,
   readSecretRecord,
   type SecretSettings,
   secretNeeded,
@@ -20,16 +22,14 @@ export const STILL_IN_DATABASE =
 /** For `doctor`. Sealed values can be read only in a store that is `migrated`. */
 export async function examineSecret(db: Db, settings: SecretSettings, migrated: boolean): Promise<Verdict> {
   const [record, path] = [await readSecretRecord(db), secretPath(settings.dataFolder)];
-  if (!record) {
-    const isMissing = settings.databaseUrl && !settings.secret;
-    return isMissing ? ["FAILED", secretNeeded().message] : ["note", "The store gets it at the first start."];
-  }
-  if (record.exposed && settings.databaseUrl) return ["FAILED", STILL_IN_DATABASE];
+  if (!record && lacksSecret(settings)) return ["FAILED", secretNeeded().message];
+  if (!record) return ["note", "The store gets it at the first start."];
+  if (record.exposed && isShared(settings)) return ["FAILED", STILL_IN_DATABASE];
   if (record.exposed)
     return ["note", `It is in the store. \`checksix migrate\` or the next start moves it to ${path}.`];
   const ring = await readRing(db, secretsAtHand(settings));
   if (!ring) return ["FAILED", wrongSecret(settings).message];
-  if (await isScrubUnfinished(db))
+  if (await oldPagesHoldSecret(db))
     return [
       "FAILED",
       "The store's files keep old pages, which may hold a secret, until a server runs and no other reader does.",

@@ -1,4 +1,3 @@
-import { finishScrub } from "@/lib/base/db/scrub-settings";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { readSecretRecord } from "@/lib/ledger/shared-secret";
@@ -14,6 +13,5 @@ export const keepSecret: Job = {
   async run(core) {
     await announceCore(core);
     await core.followKeys();
-    await finishScrub(core.db);
   },
 };

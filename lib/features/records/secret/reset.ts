@@ -3,6 +3,7 @@ import { readRing, writeRing } from "@/lib/ledger/keyring";
 import type { Actor } from "@/lib/ledger/leaf";
 import { addToSecretFile, secretPath } from "@/lib/ledger/secret-file";
 import {
+  lacksSecret,
   newSecret,
   readSecretRecord,
   type SecretSettings,
@@ -25,7 +26,7 @@ export function describeLoss(credentials: string[]): string {
 
 /** Gives a store whose secret is lost another. Returns the credentials that went with the old one. */
 export async function replaceLostSecret(tx: Tx, actor: Actor, settings: SecretSettings): Promise<string[]> {
-  if (settings.databaseUrl && !settings.secret) throw secretNeeded();
+  if (lacksSecret(settings)) throw secretNeeded();
   const secret = settings.secret ?? newSecret();
   if (usesSecretFile(settings)) addToSecretFile(secretPath(settings.dataFolder), secret);
   await writeRing(tx.db, { secret, eras: [{ from: tx.nextSeq, root: newSecret() }] });

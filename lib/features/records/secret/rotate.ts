@@ -1,4 +1,4 @@
-import { finishScrub } from "@/lib/base/db/scrub-settings";
+import { clearOldPages } from "@/lib/base/db/old-pages";
 import { setupProblem } from "@/lib/base/problem";
 import { readRing } from "@/lib/ledger/keyring";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -37,5 +37,5 @@ export async function rotateSecret(store: Store, actor: Actor, settings: SecretS
     tx.append({ kind: "secret.rotated", actor });
   });
   if (inFile) await dropOldFromFile(store, settings);
-  return finishScrub(store.db);
+  return clearOldPages(store.db);
 }

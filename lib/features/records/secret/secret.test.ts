@@ -4,8 +4,8 @@ import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { storeFile } from "@/lib/base/db/location";
 import { writeSetting } from "@/lib/base/db/settings";
-import { sqlitePath } from "@/lib/base/db/sqlite";
 import { unsealText } from "@/lib/base/sealing";
 import { readSettings } from "@/lib/base/settings";
 import { calendarUrl } from "@/lib/features/kill-switch/drills/calendar";
@@ -159,8 +159,8 @@ describe("on SQLite", () => {
   async function releasedStore() {
     const store = await scratchStore();
     const fixture = join(import.meta.dirname, "../../../base/db/fixtures/0.1.0/checksix.db.gz");
-    writeFileSync(sqlitePath(store.dataFolder), gunzipSync(readFileSync(fixture)));
-    const reader = new Database(sqlitePath(store.dataFolder));
+    writeFileSync(storeFile(store.dataFolder), gunzipSync(readFileSync(fixture)));
+    const reader = new Database(storeFile(store.dataFolder));
     onTestFinished(() => reader.close());
     return { store, reader, secret: reader.prepare("SELECT value FROM Setting WHERE name = 'secret'").pluck().get() };
   }
@@ -314,7 +314,7 @@ describe.each(DIALECTS)("a backup of a %s store", (dialect) => {
 test("a backup that is put in place by hand serves without its secret, halted", async () => {
   const { store, again } = await busyStore({});
   const target = await scratchStore();
-  await backUp(store, sqlitePath(target.dataFolder), Date.now());
+  await backUp(store, storeFile(target.dataFolder), Date.now());
   const { url } = await testServer({ store: target, env: { CHECKSIX_LOG_LEVEL: "silent" } });
   expect(await again(url)).toMatchObject({ reason: "kill_switch" });
   expect(await doctor(target.env)).toContain("the key of the openai upstream");

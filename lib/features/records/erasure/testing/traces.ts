@@ -16,11 +16,11 @@ const wordsIn = (text: string, word: string): string[] => text.match(new RegExp(
 
 /** Such as `Entry: Zebulon_seen`, sorted. */
 export async function tracesInTables(db: Db, word: string): Promise<string[]> {
-  const queries = (await queryRows<{ name: string }>(db, TABLES[db.$dialect])).map(({ name }) => ({
+  const queries = (await queryRows<{ name: string }>(db, TABLES[db.$traits.name])).map(({ name }) => ({
     name,
     sql: `SELECT * FROM "${name}"`,
   }));
-  if (db.$dialect === "postgresql") queries.push({ name: "pg_stats", sql: SAMPLES });
+  if (db.$traits.name === "postgresql") queries.push({ name: "pg_stats", sql: SAMPLES });
   const traces = new Set<string>();
   for (const { name, sql } of queries)
     for (const found of wordsIn(JSON.stringify(await queryRows(db, sql)), word)) traces.add(`${name}: ${found}`);
