@@ -1,3 +1,4 @@
+import type { StepFields } from "@/lib/formats/conversation/steps";
 import { newId } from "@/lib/base/ids";
 import { canonicalJson, type Json } from "@/lib/base/json";
 import type { Layer } from "@/lib/base/layers";
@@ -23,8 +24,6 @@ export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentTo
   /** An earlier turn of the run's conversation. */
   follows?: string;
 };
-type Unplaced<Step> = Step extends unknown ? Omit<Step, keyof Place> : never;
-export type StepFields = Unplaced<StepInput>;
 
 export interface Patience {
   /** Fires when nobody waits for the answer any more. */

@@ -1,10 +1,10 @@
 import { Refusal } from "@/lib/adapters/refusal";
-import { observationsOf, promptSteps } from "@/lib/adapters/steps";
 import { newId } from "@/lib/base/ids";
 import { canonicalJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
+import { observationsOf, promptSteps } from "@/lib/formats/conversation/steps";
 import type { HookEvent } from "./event";
 import { closeAtEnd, closeNotifiedTasks, closeTypedSkill, decisionIdOf } from "./open-calls";
 import { isNotification, NO_OBJECTION, refusalFor } from "./replies";

@@ -1,10 +1,10 @@
 // A result is judged when its tool ends, and a refused one is replaced. An error cannot be replaced, and Claude Code may
 // ignore a replacement, so what it is about to send is looked at again: after each batch of calls, and at each prompt.
 import { Refusal } from "@/lib/adapters/refusal";
-import { observationsOf, resultSteps } from "@/lib/adapters/steps";
 import { type Json, textOf } from "@/lib/base/json";
 import { reviewNamed } from "@/lib/features/reviews/review";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
+import { observationsOf, resultSteps } from "@/lib/formats/conversation/steps";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import type { RenderedResult } from "./event";
 import { closeCallsEndedBy, keepOpen, taskLeftBy } from "./open-calls";

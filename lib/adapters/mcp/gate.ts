@@ -1,8 +1,8 @@
 // What the checks on calls and on readings share.
 import { type Checksix, DeniedError, HaltedError, type Run } from "@checksix/sdk";
-import { observationsOf } from "@/lib/adapters/steps";
 import { isProblem, messageOf } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
+import { observationsOf } from "@/lib/formats/conversation/steps";
 
 /** Clients give up after a minute. */
 export const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { HaltedError } from "@checksix/sdk";
 import { LRUCache } from "lru-cache";
 import { newId } from "@/lib/base/ids";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { exact } from "./exact-integers";
 import { type GateSettings, MAX_HELD, MAX_HOLD_WAIT_MS, observePieces, whyRefused } from "./gate";
 

@@ -2,12 +2,12 @@
 import { type ActReport, HaltedError, type Run } from "@checksix/sdk";
 import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { LRUCache } from "lru-cache";
-import { MAX_ERROR_CHARS, MAX_STEP_CHARS, stepTexts } from "@/lib/adapters/steps";
 import { newId } from "@/lib/base/ids";
 import { canonicalJson, type Json, type JsonObject, textOf } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
+import { MAX_ERROR_CHARS, MAX_STEP_CHARS, stepTexts } from "@/lib/formats/conversation/steps";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { exact } from "./exact-integers";
 import { type GateSettings, MAX_HELD, MAX_HOLD_WAIT_MS, observePieces, whyRefused } from "./gate";

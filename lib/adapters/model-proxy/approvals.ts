@@ -1,9 +1,9 @@
 // OpenAI runs an MCP call when the client approves it, and again each time that the approval is sent.
 
-import type { Gate, StepFields } from "@/lib/adapters/gate";
+import type { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
-import { resultSteps } from "@/lib/adapters/steps";
 import { newId } from "@/lib/base/ids";
+import { resultSteps, type StepFields } from "@/lib/formats/conversation/steps";
 import type { ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
 
 /** The client's answer, and the call that it is about if the request shows it. */

@@ -1,12 +1,18 @@
 // A model request repeats its whole conversation. This finds what is new in it, and which run that belongs to.
 import { LRUCache } from "lru-cache";
-import type { Place, StepFields } from "@/lib/adapters/gate";
+import type { Place } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
-import { type Cause, observationsOf, promptSteps, resultSteps } from "@/lib/adapters/steps";
 import { newId } from "@/lib/base/ids";
 import { type Json, writeJson } from "@/lib/base/json";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import {
+  type Cause,
+  observationsOf,
+  promptSteps,
+  resultSteps,
+  type StepFields,
+} from "@/lib/formats/conversation/steps";
 import type { Item, ModelRequest, Reply, ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
 import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import type { Approval } from "./approvals";

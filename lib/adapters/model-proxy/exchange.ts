@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { estimateTokens } from "@checksix/sdk";
 import { backgroundOf } from "@/lib/adapters/background";
-import { Gate, type StepFields } from "@/lib/adapters/gate";
+import { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
 import { codeOf, Problem } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { StepFields } from "@/lib/formats/conversation/steps";
 import type { Reply } from "@/lib/formats/providers/protocol";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";

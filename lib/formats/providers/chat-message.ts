@@ -1,6 +1,6 @@
 // A message of OpenAI Chat Completions, or a piece of one.
 import { z } from "zod";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { jsonField } from "@/lib/rules/fields";
 import { optionalText, type ToolCall, unreadableReply } from "./protocol";
 import { checkParts, toolName, unknownKind } from "./reply";

@@ -1,7 +1,7 @@
 // Anthropic Messages.
 import { z } from "zod";
 import { parse } from "@/lib/base/parse";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { jsonField } from "@/lib/rules/fields";
 import { anthropicUsage } from "@/lib/rules/provider-usage";
 import { toolFailed } from "@/lib/rules/tool-failure";

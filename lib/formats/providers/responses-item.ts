@@ -1,7 +1,7 @@
 // An item of OpenAI Responses, and who runs it.
 import { z } from "zod";
 import { isObject, type Json } from "@/lib/base/json";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { jsonField } from "@/lib/rules/fields";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { type ModelRequest, optionalText, type Reply, type ToolCall, type ToolResult } from "./protocol";

@@ -2,7 +2,7 @@
 // A client may act on any of them, so all must agree.
 import { z } from "zod";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { openAiUsage } from "@/lib/rules/provider-usage";
 import { type Frame, type FrameKind, joined, type Piece, Pieces } from "./frame";
 import { optionalText, type Reply, type StreamReader, type ToolCall, unreadableReply } from "./protocol";

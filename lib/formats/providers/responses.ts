@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { isObject, type Json, writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
-import { textIn } from "@/lib/formats/content";
+import { textIn } from "@/lib/formats/conversation/content";
 import { jsonField } from "@/lib/rules/fields";
 import { openAiUsage } from "@/lib/rules/provider-usage";
 import { toolFailed } from "@/lib/rules/tool-failure";

@@ -1,7 +1,7 @@
 // Reads the messages of every supported format into one shape.
 
 import { isObject, type Json, type JsonObject, readJson, textOf } from "@/lib/base/json";
-import { textIn, typeOf } from "@/lib/formats/content";
+import { textIn, typeOf } from "@/lib/formats/conversation/content";
 import { toolFailed } from "@/lib/rules/tool-failure";
 
 export type Turn =

@@ -1,4 +1,3 @@
-import { embeddings } from "@/lib/adapters/model-proxy/embeddings";
 import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
 import { type ProxyCall, passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
@@ -8,6 +7,7 @@ import { protocolField, upstreamSchema } from "@/lib/features/fleet/upstreams/fi
 import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
 import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { chat } from "@/lib/formats/providers/chat";
+import { embeddings } from "@/lib/formats/providers/embeddings";
 import { messages } from "@/lib/formats/providers/messages";
 import { responses } from "@/lib/formats/providers/responses";
 import { type Route, route } from "../route";

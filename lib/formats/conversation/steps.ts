@@ -1,7 +1,10 @@
 // How what an agent was given becomes steps, for the model proxy and the hooks alike.
 import { type Json, textOf } from "@/lib/base/json";
 import { piecesOf } from "@/lib/rules/text/cut";
-import type { StepFields } from "./gate";
+import type { StepInput } from "@/lib/rules/step";
+
+type Unplaced<Step> = Step extends unknown ? Omit<Step, "run" | "instance" | "parentRun" | "parentToken"> : never;
+export type StepFields = Unplaced<StepInput>;
 
 /** Longer text is observed in pieces, so that all of it is checked and no step passes the limit on a body. */
 export const MAX_STEP_CHARS = 1_000_000;

@@ -1,10 +1,10 @@
 // OpenAI embeddings. No model speaks, so only their cost is read.
 import { z } from "zod";
 import { parse } from "@/lib/base/parse";
-import { optionalText, type Protocol, unreadableReply } from "@/lib/formats/providers/protocol";
-import { checked } from "@/lib/formats/providers/reply";
 import { jsonField } from "@/lib/rules/fields";
 import { openAiUsage } from "@/lib/rules/provider-usage";
+import { optionalText, type Protocol, unreadableReply } from "./protocol";
+import { checked } from "./reply";
 
 const envelopeSchema = z.object({ model: optionalText, usage: jsonField.optional() });
 
