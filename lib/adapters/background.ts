@@ -1,5 +1,7 @@
 // A run here is one turn of a conversation, so its model has read more than the run observed. Checks are told what.
 
+import { textOf } from "@/lib/base/json";
+import type { Item } from "@/lib/formats/conversation/item";
 import type { ModelRequest } from "@/lib/formats/providers/protocol";
 import type { Circumstances } from "@/lib/rules/check";
 
@@ -9,10 +11,14 @@ const MAX_SEARCHED_CHARS = 50_000_000;
 /** Hooks do not see the conversation, so nothing can be said to be missing from it. */
 export const UNSEEN_BACKGROUND: Circumstances = { context: () => true };
 
+/** What the model only thought, or wrote as arguments, is no source for an identifier. */
+const textGiven = (item: Item): string =>
+  item.kind === "result" ? textOf(item.output) : item.kind === "call" || item.kind === "reasoning" ? "" : item.text;
+
 export function backgroundOf({ systemPrompt, items, continues }: ModelRequest): Circumstances {
   let [given, searched] = [undefined as string | undefined, 0];
   const context = (identifier: string) => {
-    given ??= [systemPrompt, ...items.map(({ text }) => text)].join("\n").toLowerCase();
+    given ??= [systemPrompt, ...items.map(textGiven)].join("\n").toLowerCase();
     searched += given.length;
     return continues !== undefined || searched > MAX_SEARCHED_CHARS || given.includes(identifier.toLowerCase());
   };

@@ -1,4 +1,3 @@
-import type { StepFields } from "@/lib/formats/conversation/steps";
 import { newId } from "@/lib/base/ids";
 import { canonicalJson, type Json } from "@/lib/base/json";
 import type { Layer } from "@/lib/base/layers";
@@ -8,6 +7,7 @@ import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { waitForReview } from "@/lib/features/reviews/wait-for-review";
 import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { StepFields } from "@/lib/formats/conversation/steps";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import type { Circumstances } from "@/lib/rules/check";

@@ -4,7 +4,7 @@ import { canonicalJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
-import { observationsOf, promptSteps } from "@/lib/formats/conversation/steps";
+import { observationsOf, wordSteps } from "@/lib/formats/conversation/steps";
 import type { HookEvent } from "./event";
 import { closeAtEnd, closeNotifiedTasks, closeTypedSkill, decisionIdOf } from "./open-calls";
 import { isNotification, NO_OBJECTION, refusalFor } from "./replies";
@@ -36,7 +36,7 @@ async function prompt(session: Session): Promise<string | undefined> {
     observationsOf(`file_${session.keyOf(path, text)}`, `${path}\n${text}`, "file"),
   );
   try {
-    await session.gate(run).passAll([...promptSteps("prompt", event.prompt), ...files]);
+    await session.gate(run).passAll([...wordSteps("prompt", { kind: "user", text: event.prompt }), ...files]);
   } catch (error) {
     if (error instanceof Refusal && error.outcome === "hold") await memos.write([[promptKey, run]]);
     throw error;

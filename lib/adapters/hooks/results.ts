@@ -44,7 +44,7 @@ export async function judgeResult(session: Session, output: Json, { threw }: { t
   const id = `result_${session.keyOf(link?.decision ?? callId, text)}`;
   const task = link && taskLeftBy(tool, output);
   if (link && task) await keepOpen(session, link, task);
-  const steps = task ? observationsOf(id, text, "tool") : resultSteps(id, cause, output, failed);
+  const steps = resultSteps(id, { output, failed, running: Boolean(task) }, cause);
   const judged = session.gate(link?.run ?? (await session.currentRun())).passAll(steps);
   await remembering(session, callId, judged, !threw && !text.includes(NOTICE));
 }

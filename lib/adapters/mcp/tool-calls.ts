@@ -7,7 +7,7 @@ import { canonicalJson, type Json, type JsonObject, textOf } from "@/lib/base/js
 import { messageOf } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import { textIn } from "@/lib/formats/conversation/content";
-import { MAX_ERROR_CHARS, MAX_STEP_CHARS, stepTexts } from "@/lib/formats/conversation/steps";
+import { reportOn } from "@/lib/formats/conversation/steps";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { exact } from "./exact-integers";
 import { type GateSettings, MAX_HELD, MAX_HOLD_WAIT_MS, observePieces, whyRefused } from "./gate";
@@ -53,12 +53,9 @@ function outputOf(reply: Reply): Json {
 }
 
 function reportOf(reply: Reply): ActReport {
-  const output = outputOf(reply);
-  const text = textOf(output);
-  const ok =
-    "result" in reply && !toolFailed({ isError: reply.result.isError, content: reply.result.content } as JsonObject);
-  const error = ok ? undefined : ({ layer: "tool", message: text.slice(0, MAX_ERROR_CHARS) } as const);
-  return { ok, error, output: text.length > MAX_STEP_CHARS ? stepTexts(text)[0] : output };
+  const failed =
+    !("result" in reply) || toolFailed({ isError: reply.result.isError, content: reply.result.content } as JsonObject);
+  return reportOn("", { output: outputOf(reply), failed }).report;
 }
 
 export class ToolCalls {

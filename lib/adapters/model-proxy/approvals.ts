@@ -3,8 +3,8 @@
 import type { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
+import type { ToolCall, ToolResult } from "@/lib/formats/conversation/item";
 import { resultSteps, type StepFields } from "@/lib/formats/conversation/steps";
-import type { ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
 
 /** The client's answer, and the call that it is about if the request shows it. */
 export interface Approval {
@@ -12,7 +12,7 @@ export interface Approval {
   call: Pick<ToolCall, "tool" | "args"> | undefined;
 }
 
-const UNTOLD = { text: "The provider's reply does not tell of this call.", failed: true };
+const UNTOLD = { output: "The provider's reply does not tell of this call.", failed: true };
 
 const unpermitted = (): Refusal =>
   new Refusal({
@@ -50,12 +50,17 @@ export class Approvals {
     }
   }
 
-  /** The steps that close the permits. Of a reply that broke off, a call with no result may still be running. */
+  /**
+   * The steps for what the provider ran. Those of approved calls close their permits, and the rest are observations.
+   * Of a reply that broke off, a call with no result may still be running.
+   */
   results(results: ToolResult[] = [], { isWhole }: { isWhole: boolean }): StepFields[] {
-    return [...this.#taken].flatMap(([id, decision]) => {
+    const acts = [...this.#taken].flatMap(([id, decision]) => {
       const result = results.findLast(({ callId }) => callId === id) ?? (isWhole ? UNTOLD : undefined);
-      return result ? resultSteps(newId("result"), { decision }, result.text, result.failed === true) : [];
+      return result ? resultSteps(newId("result"), result, { decision }) : [];
     });
+    const others = results.filter(({ callId }) => !this.#taken.has(callId));
+    return [...acts, ...others.flatMap((result) => resultSteps(newId("result"), result))];
   }
 
   /** The request was not sent, or the provider turned it down, so its retry may use the same permits. */

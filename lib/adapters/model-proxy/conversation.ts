@@ -3,17 +3,19 @@ import { LRUCache } from "lru-cache";
 import type { Place } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
 import { newId } from "@/lib/base/ids";
-import { type Json, writeJson } from "@/lib/base/json";
+import { type Json, textOf, writeJson } from "@/lib/base/json";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import {
-  type Cause,
-  observationsOf,
-  promptSteps,
-  resultSteps,
-  type StepFields,
-} from "@/lib/formats/conversation/steps";
-import type { Item, ModelRequest, Reply, ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
+  type Input,
+  type Item,
+  isClientCall,
+  isInput,
+  type ToolCall,
+  type ToolResult,
+} from "@/lib/formats/conversation/item";
+import { type Cause, decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
+import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import type { Approval } from "./approvals";
 import { Attempts, type Setback } from "./attempts";
@@ -26,7 +28,7 @@ const MAX_CACHED_SEEN = 100_000;
 const seenCache: Service<LRUCache<string, true>> = { create: () => new LRUCache({ max: MAX_CACHED_SEEN }) };
 
 interface Message {
-  item: Exclude<Item, { kind: "model" }>;
+  item: Input;
   position: number;
   seenKey: string;
 }
@@ -40,7 +42,6 @@ export interface Asked {
   place: Partial<Place>;
   client: Client;
   provider: string;
-  readArgs(args: Json): Json;
 }
 
 export class Conversation {
@@ -69,11 +70,13 @@ export class Conversation {
     const { items, continues } = request;
     this.#memos = memos;
     this.#seen = core.service(seenCache);
-    this.#messages = items.flatMap((item, position) =>
-      item.kind === "model" ? [] : [{ item, position, seenKey: memos.keyOf("seen", item.kind, item.text) }],
-    );
+    this.#messages = items.flatMap((item, position) => {
+      if (!isInput(item)) return [];
+      const seenKey = memos.keyOf("seen", item.kind, item.kind === "user" ? item.text : textOf(item.output));
+      return [{ item, position, seenKey }];
+    });
     const end = this.#messages.at(-1)?.position ?? 0;
-    const lastTurn = items.findLastIndex(({ kind }, position) => kind === "model" && position < end);
+    const lastTurn = items.findLastIndex((item, position) => !isInput(item) && position < end);
     this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
     this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
     this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
@@ -121,7 +124,11 @@ export class Conversation {
     const steps = this.#messages.flatMap((message) =>
       fresh.has(message) ? this.#stepsOf(message, causes.get(message.item)) : [],
     );
-    const answers = [...links.keys()].filter(({ isApproval }) => isApproval);
+    // An approval has the provider run its call, unless the history shows that it has.
+    const ran = new Set(
+      this.asked.request.items.flatMap((item) => (item.kind === "call" && item.byProvider ? [item.id] : [])),
+    );
+    const answers = [...links.keys()].filter(({ isApproval, callId }) => isApproval && !ran.has(callId));
     return { run, follows, steps, approvals: answers.map((answer) => ({ answer, call: this.#callOf(answer) })) };
   }
 
@@ -155,7 +162,7 @@ export class Conversation {
   async rememberReply(run: string, reply: Reply, tokens: number): Promise<void> {
     const trail = this.#trail;
     await Promise.all([
-      trail.rememberNames(run, tokens, reply.ids),
+      trail.rememberNames(run, tokens, reply.names),
       this.#infersRuns && trail.rememberReply(run, tokens, reply),
     ]);
   }
@@ -202,19 +209,15 @@ export class Conversation {
   }
 
   #callOf({ callId }: ToolResult): Approval["call"] {
-    const turn = this.asked.request.items.findLast(
-      (item) => item.kind === "model" && item.calls.some(({ id }) => id === callId),
-    );
-    const call = turn?.kind === "model" ? turn.calls.find(({ id }) => id === callId) : undefined;
-    return call?.tool ? { tool: call.tool, args: this.asked.readArgs(call.args) } : undefined;
+    const call = this.asked.request.items.filter(isClientCall).findLast(({ id }) => id === callId);
+    return call?.tool ? decisionOn(call) : undefined;
   }
 
   /** The ids follow from the message, so a request that is sent again records nothing twice. */
   #stepsOf({ item, position, seenKey }: Message, cause: Cause | undefined): StepFields[] {
     const place = cause && "decision" in cause ? cause.decision : `${this.#requestKey} ${position}`;
     const id = this.#memos.keyOf(place, seenKey);
-    if (item.kind === "user") return promptSteps(`user_${id}`, item.text);
-    if (item.running) return observationsOf(`running_${id}`, item.text || "[The tool is still running]", "tool");
-    return resultSteps(`result_${id}`, cause, item.text, item.failed === true);
+    if (item.kind !== "result") return wordSteps(`user_${id}`, item);
+    return resultSteps(`${item.running ? "running" : "result"}_${id}`, item, cause);
   }
 }

@@ -8,7 +8,8 @@ import { codeOf, Problem } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
-import type { StepFields } from "@/lib/formats/conversation/steps";
+import { isClientCall } from "@/lib/formats/conversation/item";
+import { decisionOn, type StepFields, stageOfReply } from "@/lib/formats/conversation/steps";
 import type { Reply } from "@/lib/formats/providers/protocol";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";
@@ -35,9 +36,10 @@ function setbackOf(cause: unknown): Setback | undefined {
   return cause.outcome === "halt" ? "halted" : cause.outcome === "hold" ? "held" : undefined;
 }
 
-const namesOf = ({ ids = [], calls }: Pick<Reply, "ids" | "calls">): string[] => ids.concat(calls.map(({ id }) => id));
+const namesOf = ({ names = [], calls }: Pick<Reply, "names" | "calls">): string[] =>
+  names.concat(calls.map(({ id }) => id));
 
-const stageOf = ({ text, calls }: Reply) => (calls.length === 0 && text !== "" ? "respond" : "orient");
+const stageOf = ({ text, calls }: Reply) => stageOfReply(text, { callsTool: calls.length > 0 });
 
 const requestStep = (): StepFields => ({ id: newId("orient"), stage: "orient", content: REQUEST_TO_MODEL });
 
@@ -132,8 +134,7 @@ export class Exchange {
     try {
       for (const asked of links) {
         const { call, decision: id } = asked;
-        const args = this.asked.readArgs(call.args);
-        asked.decision = await gate.permit({ id, tool: call.tool, args, ...this.#speaker(reply) });
+        asked.decision = await gate.permit({ id, ...decisionOn(call), ...this.#speaker(reply) });
         permits.push(asked.decision);
         if (asked.decision !== id) await link();
       }
@@ -154,7 +155,7 @@ export class Exchange {
   /** The provider has stored the request's items, in the conversation that it calls `id`. */
   async stored(id: string | undefined): Promise<void> {
     const { place, memos } = this.#admittedGate();
-    const calls = this.asked.request.items.flatMap((item) => (item.kind === "model" ? item.calls : []));
+    const calls = this.asked.request.items.filter(isClientCall);
     await Promise.all([
       this.#conversation.rememberSeen(),
       this.#conversation.rememberNames(place.run, id === undefined ? [] : [id]),

@@ -1,6 +1,6 @@
 // Ties the tool results of a request to the permits that they answer.
 import type { Memos } from "@/lib/adapters/memos";
-import type { ToolCall, ToolResult } from "@/lib/formats/providers/protocol";
+import type { ToolCall, ToolResult } from "@/lib/formats/conversation/item";
 
 export interface Link {
   run: string;

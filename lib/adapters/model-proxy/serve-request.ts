@@ -66,16 +66,6 @@ const placeSchema = z
     parentToken: headers["x-checksix-parent-token"],
   }));
 
-/** Arguments that are not JSON stay text, for the tool's schema to judge. */
-function readArgs(args: Json): Json {
-  if (typeof args !== "string") return args;
-  try {
-    return args === "" ? {} : (parseJson(Buffer.from(args)) as Json);
-  } catch {
-    return args;
-  }
-}
-
 export function sendWhole(response: ServerResponse, reply: UpstreamReply, upstream: Upstream, text: string): void {
   const headers = { ...replyHeaders(reply, upstream), "content-length": Buffer.byteLength(text) };
   response.writeHead(reply.statusCode ?? 502, headers).end(text);
@@ -126,7 +116,6 @@ export async function openExchange(
     place,
     client: { session, instance: label },
     provider: upstream.provider,
-    readArgs,
   });
   const send = () => callUpstream({ provider, upstream, request, body, plainBody, signal: flight.signal });
   return { upstream, asked, flight, exchange, send };

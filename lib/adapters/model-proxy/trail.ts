@@ -1,6 +1,7 @@
 // A request names no conversation, but it repeats the replies that it was given. This finds the run that gave them.
 import type { Memos } from "@/lib/adapters/memos";
-import type { ModelItem, ModelRequest, Reply } from "@/lib/formats/providers/protocol";
+import { type Item, isClientCall, isInput, textsOf } from "@/lib/formats/conversation/item";
+import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 
 /** A client may add to the history what no model said, so a few earlier replies are tried too. */
 const MAX_TURNS_TRIED = 4;
@@ -48,10 +49,16 @@ export interface Client {
 /** Clients trim and join a reply's parts in their own ways. */
 const squeezed = (text: string): string => text.replaceAll(/\s+/g, "");
 
-function extend(turn: Turn, { said, text, calls, ids = [] }: Omit<ModelItem, "kind">): Turn {
+function extend(turn: Turn, { text, calls, names = [] }: Pick<Reply, "text" | "calls" | "names">): Turn {
   const callIds = turn.callIds.concat(calls.map(({ id }) => id));
-  return { ...turn, words: turn.words + squeezed(said ?? text), callIds, ids: turn.ids.concat(ids) };
+  return { ...turn, words: turn.words + squeezed(text), callIds, ids: turn.ids.concat(names) };
 }
+
+const asReply = (item: Item) => ({
+  text: textsOf([item], "assistant").join(""),
+  calls: [item].filter(isClientCall),
+  names: item.names,
+});
 
 const begun = (history: string, prompt: string): Turn => ({ history, prompt, words: "", callIds: [], ids: [] });
 
@@ -83,7 +90,7 @@ export class Trail {
     let next = begun(continues ?? "", "");
     let turnsBeforeUser = 0;
     for (const [position, item] of items.entries()) {
-      if (item.kind === "model") next = extend(next, item);
+      if (!isInput(item)) next = extend(next, asReply(item));
       else {
         // Where two messages follow each other, the model's turn between them is empty: the first got no reply.
         if (position > 0) turns.push(next);
@@ -97,7 +104,7 @@ export class Trail {
     this.wording = memos.keyOf(session, next.history, next.words);
 
     const lead = (keys: string[], unfinished: boolean) => this.#leads.push(...keys.map((key) => ({ key, unfinished })));
-    if (items.at(-1)?.kind === "model") lead(this.#keysToFind(next), true);
+    if (items.slice(-1).some((last) => !isInput(last))) lead(this.#keysToFind(next), true);
     const spoken = turns.map((turn, index) => ({ turn, unfinished: index + 1 >= turnsBeforeUser }));
     const isEmpty = ({ words, callIds, ids }: Turn) => words.length + callIds.length + ids.length === 0;
     // A long row of results must not push the replies out of sight.

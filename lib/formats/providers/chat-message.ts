@@ -1,9 +1,9 @@
-// A message of OpenAI Chat Completions, or a piece of one.
+// What a message of OpenAI Chat Completions, or a piece of one, may hold.
 import { z } from "zod";
-import { textIn } from "@/lib/formats/conversation/content";
+import { readChatMessage } from "@/lib/formats/conversation/chat";
 import { jsonField } from "@/lib/rules/fields";
-import { optionalText, type ToolCall, unreadableReply } from "./protocol";
-import { checkParts, toolName, unknownKind } from "./reply";
+import { optionalText, unreadableReply } from "./protocol";
+import { checkParts, unknownKind } from "./reply";
 
 const functionSchema = z.object({ name: optionalText, namespace: optionalText, arguments: optionalText });
 const callSchema = z.object({
@@ -27,17 +27,8 @@ export const messageSchema = z.object({
 });
 export type Message = z.output<typeof messageSchema>;
 
-export function callOf({ id, function: named, custom }: WireCall): ToolCall & { args: string } {
-  const { namespace, name } = named ?? custom ?? {};
-  return { id: id ?? "", tool: toolName(namespace, name), args: named?.arguments ?? custom?.input ?? "" };
-}
-
-/** A legacy `function_call` has no id: its result names the function. */
-export const callsOf = ({ tool_calls, function_call }: Message): ToolCall[] =>
-  [...(tool_calls ?? []), ...(function_call ? [{ id: function_call.name, function: function_call }] : [])].map(callOf);
-
-export const textOf = ({ content, refusal, audio }: Message): string =>
-  textIn([content ?? "", refusal ?? "", audio?.transcript ?? ""]);
+/** A client takes it for the model's, whatever role it claims. */
+export const itemsOfReply = (message: Message) => readChatMessage({ ...message, role: "assistant" });
 
 export function checkMessage({ content, tool_calls }: Message): void {
   checkParts(content);

@@ -2,11 +2,13 @@
 // each call whole, in the frame that began it and under an index of its own.
 import { z } from "zod";
 import { isObject } from "@/lib/base/json";
+import { chatCall } from "@/lib/formats/conversation/chat";
+import { isClientCall, type ToolCall, textsOf } from "@/lib/formats/conversation/item";
 import { jsonField } from "@/lib/rules/fields";
 import { openAiUsage } from "@/lib/rules/provider-usage";
-import { callOf, callsOf, checkMessage, type Message, messageSchema, textOf, type WireCall } from "./chat-message";
+import { checkMessage, itemsOfReply, type Message, messageSchema, type WireCall } from "./chat-message";
 import { type Frame, type FrameKind, joined, type Piece, Pieces } from "./frame";
-import { optionalText, type Reply, type StreamReader, type ToolCall, unreadableReply } from "./protocol";
+import { optionalText, type Reply, type StreamReader, unreadableReply } from "./protocol";
 import { callKey, callsDiffer, checkCalls, checked, endedEarly, soundJson } from "./reply";
 
 const choiceSchema = z.object({
@@ -32,7 +34,7 @@ class Call {
   }
 
   get tool(): string {
-    return callOf(this.first).tool;
+    return chatCall(this.first).tool;
   }
 
   get isWhole(): boolean {
@@ -44,12 +46,16 @@ class Call {
   merge(fragment: WireCall): void {
     const { first } = this;
     const { index: _, id, type, function: named, custom, ...rest } = fragment;
-    const { tool } = callOf(fragment);
+    const { tool } = chatCall(fragment);
     if (tool && this.tool && tool !== this.tool) throw unreadableReply("the fragments of a tool call name two tools.");
     Object.assign(first, rest, { id: first.id || id, type: first.type || type });
     if (named && !first.function?.name) first.function = { ...named };
     if (custom && !first.custom?.name) first.custom = { ...custom };
     checkMessage({ tool_calls: [first] });
+  }
+
+  read(): ToolCall {
+    return { ...chatCall(this.first), args: joined(this.args) };
   }
 
   complete(): void {
@@ -71,7 +77,7 @@ interface Choice {
 
 /** The call that a fragment continues. Two ids are two calls, whatever their indexes. */
 function continuedBy(fragment: WireCall, calls: Call[]): Call | undefined {
-  const { id, tool, args } = callOf(fragment);
+  const { id, tool, args } = chatCall(fragment);
   const inPlace = ({ given }: Call) => fragment.index == null || given === fragment.index;
   const same = id ? calls.filter(({ first }) => first.id === id) : [];
   const call = same.findLast(inPlace) ?? (tool ? undefined : same.at(-1)) ?? calls.findLast(inPlace);
@@ -83,8 +89,8 @@ function continuedBy(fragment: WireCall, calls: Call[]): Call | undefined {
 }
 
 const callsIn = ({ calls, legacy }: Choice): ToolCall[] => [
-  ...calls.map(({ first, args }) => ({ ...callOf(first), args: joined(args) })),
-  ...(legacy ? [{ id: legacy.first.function?.name ?? "", tool: legacy.tool, args: joined(legacy.args) }] : []),
+  ...calls.map((call) => call.read()),
+  ...(legacy ? [{ ...legacy.read(), id: legacy.first.function?.name ?? "" }] : []),
 ];
 
 export class ChatStream implements StreamReader {
@@ -124,7 +130,7 @@ export class ChatStream implements StreamReader {
 
   reply(): Reply {
     const choices = [...this.#choices.values()];
-    const texts = choices.map(({ deltas }) => deltas.map(textOf).join(""));
+    const texts = choices.map(({ deltas }) => textsOf(deltas.flatMap(itemsOfReply), "assistant").join(""));
     return {
       model: this.#model,
       text: texts.filter(Boolean).join("\n\n"),
@@ -147,7 +153,8 @@ export class ChatStream implements StreamReader {
     if (given.message !== undefined) {
       // The OpenAI client would put it in place of all that it has joined.
       const { message } = given;
-      if (message && (given.delta || choice.deltas.length > 0)) choice.repeated = callsOf(message);
+      if (message && (given.delta || choice.deltas.length > 0))
+        choice.repeated = itemsOfReply(message).filter(isClientCall);
       else given.delta ??= message;
       delete given.message;
       frame.edited = true;
@@ -167,7 +174,7 @@ export class ChatStream implements StreamReader {
     const add = (fragment: WireCall, earlier: Call | undefined, place: number): Call => {
       earlier?.merge(fragment);
       const call = earlier ?? new Call(fragment);
-      const holder = { args: callOf(fragment).args };
+      const holder = { args: chatCall(fragment).args };
       call.args.push(this.#pieces.add(frame, holder, "args", `${index} call ${place}`));
       if (!earlier) this.#edits.push(() => call.complete());
       return call;

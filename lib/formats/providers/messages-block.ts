@@ -1,8 +1,8 @@
-// A content block of Anthropic Messages.
+// What a content block of Anthropic Messages may hold.
 import { z } from "zod";
 import { jsonField } from "@/lib/rules/fields";
-import { optionalText, type ToolCall } from "./protocol";
-import { toolName, unknownKind } from "./reply";
+import { optionalText } from "./protocol";
+import { unknownKind } from "./reply";
 
 export const blockSchema = z
   .object({
@@ -35,12 +35,3 @@ export function checkBlock(block: Block): void {
   if (!isCall(block) && !INERT_BLOCKS.has(block.type) && !block.type.endsWith("tool_result"))
     throw unknownKind("content block", block.type);
 }
-
-export const callOf = ({ id, toolset_name, name, input }: Block): ToolCall => ({
-  id: id ?? "",
-  tool: toolName(toolset_name, name),
-  args: input ?? {},
-});
-
-export const saidIn = (blocks: Block[]): string =>
-  blocks.map(({ type, text }) => (type === "text" ? text : "")).join("");

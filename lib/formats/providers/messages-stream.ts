@@ -1,15 +1,18 @@
 import { z } from "zod";
 import { isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { anthropic, anthropicCall } from "@/lib/formats/conversation/anthropic";
+import type { ToolCall } from "@/lib/formats/conversation/item";
 import { anthropicUsage } from "@/lib/rules/provider-usage";
 import { type Frame, type FrameKind, joined, type Piece, Pieces } from "./frame";
-import { type Block, blockSchema, callOf, checkBlock, isCall } from "./messages-block";
-import { optionalText, type Reply, type StreamReader, type ToolCall, unreadableReply } from "./protocol";
+import { type Block, blockSchema, checkBlock, isCall } from "./messages-block";
+import { optionalText, type Reply, type StreamReader, unreadableReply } from "./protocol";
 import {
   argumentsKey,
   callsDiffer,
   checkCalls,
   checked,
   endedEarly,
+  replyOf,
   soundJson,
   unknownEvent,
   unknownKind,
@@ -46,7 +49,7 @@ interface Streamed {
 const outOfOrder = () => unreadableReply("the events of a tool call are out of order.");
 
 function streamedCall({ block, json }: Streamed): ToolCall {
-  return json.length > 0 ? { ...callOf(block), args: joined(json) } : callOf(block);
+  return json.length > 0 ? { ...anthropicCall(block), args: joined(json) } : anthropicCall(block);
 }
 
 /** The Anthropic client completes broken JSON by guessing, and would run its guess. */
@@ -65,7 +68,7 @@ export class MessagesStream implements StreamReader {
   readonly #text: Piece[] = [];
   readonly #blocks = new Map<number, Streamed>();
   readonly #calls = new Set<Streamed>();
-  #ids: string[] = [];
+  #id: string | null | undefined;
   #model: string | undefined;
   #wasCutOff = false;
   #usage: JsonObject = {};
@@ -123,11 +126,12 @@ export class MessagesStream implements StreamReader {
   }
 
   reply(): Reply {
+    const content = [...this.#blocks.values()].map(({ block }) => block);
     return {
+      ...replyOf(anthropic.read({ role: "assistant", content }), "", this.#id),
       model: this.#model,
       text: joined(this.#text),
       calls: [...this.#calls].map(streamedCall),
-      ids: this.#ids,
       usage: anthropicUsage(this.#usage),
       usageIsPartial: this.#usageIsPartial,
       writtenChars: this.#pieces.writtenChars,
@@ -144,7 +148,7 @@ export class MessagesStream implements StreamReader {
     const { message } = checked(messageStart, frame.data);
     if (this.#begun || this.#blocks.size > 0) throw unreadableReply("its message begins twice.");
     this.#begun = true;
-    this.#ids = message.id ? [message.id] : [];
+    this.#id = message.id;
     this.#model = message.model ?? undefined;
     this.#count(message);
     for (const [place, block] of (message.content ?? []).entries()) this.#start(frame, place, block).stopped = true;

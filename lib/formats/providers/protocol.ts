@@ -1,51 +1,18 @@
+// What the model proxy needs of a provider's protocol, beyond the reader of its messages.
 import { z } from "zod";
-import type { Json } from "@/lib/base/json";
 import { Problem } from "@/lib/base/problem";
+import { type Item, type ToolCall, type ToolResult, textsOf } from "@/lib/formats/conversation/item";
+import type { Offer } from "@/lib/formats/conversation/responses";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
 import type { Frame, FrameKind } from "./frame";
 
-export interface ToolCall {
-  id: string;
-  tool: string;
-  /** Text is JSON that the model wrote, and may be malformed. */
-  args: Json;
-  /** The provider runs it, once the client approves. */
-  awaitsApproval?: boolean;
-}
-
-export interface ToolResult {
-  kind: "result";
-  callId: string;
-  text: string;
-  /** What the protocol's envelope says. Left out where it is silent. */
-  failed?: boolean;
-  /** The tool is still at work, and a later result ends the call. */
-  running?: boolean;
-  /** The client's answer to a call that awaits approval. If it is `running`, this request has the provider run it. */
-  isApproval?: boolean;
-}
-
-export interface ModelItem {
-  kind: "model";
-  text: string;
-  calls: ToolCall[];
-  /** The model's own words, as `Reply.text` had them. */
-  said?: string;
-  /** The provider's names for it. */
-  ids?: string[];
-}
-
-/** A conversation, whatever its protocol. The system prompt is the agent's own, and is no item. */
-export type Item = { kind: "user"; text: string } | ModelItem | ToolResult;
-
-export interface ModelRequest {
+export interface ModelRequest extends Offer {
   model: string | undefined;
   systemPrompt: string;
+  /** All but the system prompt, which is the agent's own. */
   items: Item[];
   /** Names history that the provider keeps, and that is not in `items`. */
   continues?: string;
-  /** The client offers a shell of its own, so it may run any shell call. */
-  hasShell?: boolean;
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
   readStream(): StreamReader;
@@ -54,10 +21,11 @@ export interface ModelRequest {
 export interface Reply {
   model?: string;
   text: string;
+  /** Those that a client may run. */
   calls: ToolCall[];
   /** The provider's names for it and its parts, by which a later request may continue it. */
-  ids?: string[];
-  /** Of the calls that the provider ran upon the client's approval. */
+  names?: string[];
+  /** Of the tools that the provider ran while it answered. */
   results?: ToolResult[];
   /** Left out if the provider reported none. */
   usage?: TokenUsage;
@@ -95,6 +63,15 @@ export class Withheld extends Problem {
 export const unreadableReply = (cause: string): Withheld =>
   new Withheld("upstream_unreadable", `The upstream's answer could not be read, so it was withheld: ${cause}`);
 
-export const isSystem = ({ role }: { role?: string | null }): boolean => role === "system" || role === "developer";
+/** Sets the system prompt apart, and tells which results are the provider's, as only their calls show. */
+export function historyOf(all: Item[]): Pick<ModelRequest, "systemPrompt" | "items"> {
+  const ranByProvider = new Map<string, boolean | undefined>();
+  const items = all.flatMap((item): Item[] => {
+    if (item.kind === "call" && item.id) ranByProvider.set(item.id, item.byProvider);
+    const isProviders = item.kind === "result" && !item.isApproval && ranByProvider.get(item.callId);
+    return item.kind === "system" ? [] : [isProviders ? { ...item, byProvider: true } : item];
+  });
+  return { systemPrompt: textsOf(all, "system").join("\n"), items };
+}
 
 export const optionalText = z.string().nullish();

@@ -3,9 +3,10 @@ import type { z } from "zod";
 import { canonicalJson, isObject, type Json, type JsonObject, readJson, writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { messageOf } from "@/lib/base/problem";
+import { type Item, isClientCall, type ToolCall, textsOf } from "@/lib/formats/conversation/item";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
-import { type Reply, type ToolCall, unreadableReply, Withheld } from "./protocol";
+import { type Reply, unreadableReply, Withheld } from "./protocol";
 
 const MAX_CAUSE_CHARS = 2000;
 
@@ -94,10 +95,6 @@ export function checkCalls(calls: ToolCall[]): void {
   }
 }
 
-/** Allowing `delete` must not allow the `delete` of `billing`. */
-export const toolName = (namespace: string | null | undefined, name: string | null | undefined): string =>
-  namespace && name ? `${namespace}.${name}` : (name ?? "");
-
 /** The parts of a message that are only read or shown. */
 const INERT_PART = /^(?:(?:\w+_)?(?:text|image|audio|file)|image_url|refusal|thinking|reasoning|reference)$/;
 
@@ -116,11 +113,23 @@ export function unknownEvent(data: JsonObject): "dropped" {
   return "dropped";
 }
 
+type Said = Pick<Reply, "text" | "calls" | "names" | "results">;
+
+/** `separator` goes between its texts. `id` is the provider's for the whole reply. */
+export function replyOf(items: Item[], separator: string, id?: Json): Said {
+  return {
+    text: textsOf(items, "assistant").join(separator),
+    calls: items.filter(isClientCall),
+    names: [...new Set([...(typeof id === "string" && id ? [id] : []), ...items.flatMap(({ names = [] }) => names)])],
+    results: items.flatMap((item) => (item.kind === "result" && !item.isApproval ? [item] : [])),
+  };
+}
+
 /** Reads a whole reply. If it is withheld, the error tells what it cost. */
 export function wholeReply(
   body: unknown,
   usageOf: (usage: Json | undefined) => TokenUsage | undefined,
-  read: () => Pick<Reply, "text" | "calls" | "ids" | "results">,
+  read: () => Said,
 ): Reply {
   const { model, usage, status } = isObject(body) ? body : ({} as JsonObject);
   const error = errorIn(body);

@@ -1,18 +1,32 @@
 // A stream tells each call up to four times: in pieces, as whole arguments, as a whole item, and in the last event.
 // A client may act on any of them, so all must agree.
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "@/lib/base/json";
+import { isObject, type Json, type JsonObject, writeJson } from "@/lib/base/json";
 import { textIn } from "@/lib/formats/conversation/content";
+import { isClientCall, type ToolCall, textsOf } from "@/lib/formats/conversation/item";
+import { type Offer, readResponsesItems } from "@/lib/formats/conversation/responses";
 import { openAiUsage } from "@/lib/rules/provider-usage";
 import { type Frame, type FrameKind, joined, type Piece, Pieces } from "./frame";
-import { optionalText, type Reply, type StreamReader, type ToolCall, unreadableReply } from "./protocol";
-import { argumentsKey, callKey, callsDiffer, checkCalls, checked, checkParts, endedEarly, unknownEvent } from "./reply";
-import { type Asking, callsOf, checkItem, itemSchema, partsOf, type ResponseItem, saidIn } from "./responses-item";
+import { optionalText, type Reply, type StreamReader, unreadableReply } from "./protocol";
+import {
+  argumentsKey,
+  callKey,
+  callsDiffer,
+  checkCalls,
+  checked,
+  checkParts,
+  endedEarly,
+  replyOf,
+  unknownEvent,
+} from "./reply";
+import { checkItem, itemSchema, type ResponseItem } from "./responses-item";
 
 const place = { output_index: z.int().min(0).nullish(), item_id: optionalText };
 const itemEvent = z.object({ ...place, item: itemSchema });
 const argumentEvent = z.object({ ...place, command_index: z.int().min(0).optional(), delta: z.string().optional() });
 const responseEvent = z.object({ response: z.object({ model: optionalText, output: z.array(itemSchema).nullish() }) });
+
+const saidIn = (items: ResponseItem[]): string => textsOf(readResponsesItems(items), "assistant").join("\n");
 
 const within = (value: Json | undefined, field: string) => (isObject(value) ? value[field] : undefined);
 
@@ -92,7 +106,7 @@ export class ResponsesStream implements StreamReader {
   #calling = false;
   #ended = false;
 
-  constructor(private readonly asking: Asking) {}
+  constructor(private readonly offer: Offer) {}
 
   take(frame: Frame): FrameKind {
     const { data } = frame;
@@ -115,7 +129,7 @@ export class ResponsesStream implements StreamReader {
     if (!this.#ended) throw endedEarly();
     const { streamed, unmatched } = this.#settled();
     for (const [item, { opening, spellings }] of streamed) {
-      const [[call], [opened]] = [callsOf(item, this.asking), callsOf(opening, this.asking)];
+      const [[call], [opened]] = [this.#callsIn([item]), this.#callsIn([opening])];
       if (opened && (opening.type !== item.type || (call && !this.#opens(opened, call)))) throw callsDiffer();
       if (call && ![...spellings.values()].every((spelling) => spells(spelling, opening, item))) throw callsDiffer();
     }
@@ -128,19 +142,22 @@ export class ResponsesStream implements StreamReader {
     const done = this.#items.map(({ opening, done }) => done ?? opening);
     const wholes = [...this.#textWholes.values()].map((texts) => textIn(texts));
     const texts = [saidIn(this.#output), saidIn(done), ...wholes, joined(this.#textPieces)];
+    const { names, results = [] } = replyOf(readResponsesItems([...done, ...this.#output]), "", this.#response.id);
     return {
+      names,
+      // The last event repeats the items.
+      results: [...new Map(results.map((result) => [writeJson([result.callId, result.output]), result])).values()],
       model: this.#model,
       text: distinct(texts).join("\n"),
       calls: this.#settled(({ id, tool }) => `${id} ${tool}`).calls,
       usage: this.#usage,
       usageIsPartial: !this.#ended,
       writtenChars: this.#pieces.writtenChars,
-      ...partsOf(this.#response.id, [...done, ...this.#output]),
     };
   }
 
   #callsIn(items: ResponseItem[]): ToolCall[] {
-    return items.flatMap((item) => callsOf(item, this.asking));
+    return readResponsesItems(items, this.offer).filter(isClientCall);
   }
 
   #opens(opened: ToolCall, call: ToolCall): boolean {
@@ -153,14 +170,14 @@ export class ResponsesStream implements StreamReader {
 
   /** Each streamed item at its fullest, all the calls, and how many of the streamed ones the last event lacks. */
   #settled(keyOf = callKey) {
-    const left = this.#output.filter((item) => callsOf(item, this.asking).length > 0);
+    const left = this.#output.filter((item) => this.#callsIn([item]).length > 0);
     let unmatched = 0;
     const streamed = this.#items.map((told): [ResponseItem, Streamed] => {
       const item = told.done ?? this.#spelledOut(told);
-      const [call] = callsOf(item, this.asking);
+      const [call] = this.#callsIn([item]);
       if (!call) return [item, told];
       const isRepeat = (other: ToolCall) => other.id === call.id && (!told.done || keyOf(other) === keyOf(call));
-      const at = left.findIndex((other) => other.type === item.type && callsOf(other, this.asking).some(isRepeat));
+      const at = left.findIndex((other) => other.type === item.type && this.#callsIn([other]).some(isRepeat));
       if (at < 0) unmatched++;
       return [(at < 0 ? undefined : left.splice(at, 1)[0]) ?? item, told];
     });
@@ -191,7 +208,7 @@ export class ResponsesStream implements StreamReader {
   #takeItem(frame: Frame, isDone: boolean): void {
     const { output_index: index, item } = checked(itemEvent, frame.data);
     checkItem(item);
-    this.#calling ||= callsOf(item, this.asking).length > 0;
+    this.#calling ||= this.#callsIn([item]).length > 0;
     const earlier = this.#byIndex.get(index);
     if (!isDone) this.#keepWhole("opening", saidIn([item]));
     if (isDone && earlier && !earlier.done) earlier.done = item;

@@ -5,10 +5,11 @@ import { nameOfFile, streamText } from "@/lib/base/files/read";
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { isProblem } from "@/lib/base/problem";
+import { nameIn } from "@/lib/formats/conversation/reading";
 import { nameField } from "@/lib/rules/fields";
+import { isMessage } from "./formats";
 import { partsOf } from "./record";
 import { type Conversation, toSteps } from "./to-steps";
-import { isMessage, nameIn } from "./turns";
 
 export interface Transcript extends Conversation {
   id: string;
@@ -35,7 +36,7 @@ function transcriptOf(value: unknown, file: string, line: number): (Transcript |
     const digest = () => createHash("sha256").update(canonicalJson(messages)).digest("hex").slice(0, ID_DIGITS);
     const faults = unread.map((field) => fault(`\`${field}\` was not read, and may hold more of the conversation`));
     if (messages.length === 0 && faults.length > 0) return faults;
-    const { id } = parse(idSchema, { id: nameIn(record.id) ?? `run-${digest()}` });
+    const { id } = parse(idSchema, { id: nameIn(record.id) || `run-${digest()}` });
     return [{ id, file, line, record, ...toSteps(id, charged) }, ...faults];
   } catch (error) {
     if (error instanceof RangeError) return [fault("is nested too deeply")];

@@ -3,7 +3,7 @@
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { invalid } from "@/lib/base/problem";
 import { parsedOutput } from "@/lib/rules/checks/tool-result";
-import { isMessage } from "./turns";
+import { isMessage } from "./formats";
 
 const CONVERSATION_FIELDS = ["messages", "conversation", "items", "input"];
 const REPLY_FIELDS = ["response", "output", "choices", "completion"];

@@ -1,13 +1,14 @@
-import { isObject, type JsonObject, textOf } from "@/lib/base/json";
+import { isObject, type JsonObject } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { invalid, isProblem } from "@/lib/base/problem";
+import { MAX_NESTING } from "@/lib/base/wire/body";
+import { type Item, isClientCall, isInput, type ToolResult } from "@/lib/formats/conversation/item";
+import { nameIn } from "@/lib/formats/conversation/reading";
+import { decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import { anthropicUsage, openAiUsage } from "@/lib/rules/provider-usage";
 import { type Step, stepSchema } from "@/lib/rules/step";
-import { nameIn, type Turn, turnsOf, unreadPartOf } from "./turns";
+import { readMessage } from "./formats";
 
-const MAX_ERROR_LENGTH = 200;
-/** As a server allows. */
-const MAX_NESTING = 64;
 /** 1973 in milliseconds. A smaller number is in seconds. */
 const FIRST_TIME_IN_MS = 1e11;
 
@@ -41,13 +42,13 @@ class UnansweredCalls {
     this.#inBatch.clear();
   }
 
-  /** Legacy function calls have no id, and go by their name. A result with neither answers the oldest call. */
-  take({ callId, tool }: { callId?: string; tool?: string }): string | undefined {
-    const key = [callId, tool].find((name) => name !== undefined && this.#steps.has(name));
-    const [oldest] = callId === undefined ? this.#steps.keys() : [];
-    const waiting = this.#steps.get(key ?? oldest ?? "");
+  /** A call with no id goes by its tool's name. A result with no id that fits none of these answers the oldest call. */
+  take({ callId, tool }: ToolResult): string | undefined {
+    const [oldest] = callId === tool ? this.#steps.keys() : [];
+    const key = [callId, tool, oldest].find((name) => name !== undefined && this.#steps.has(name)) ?? "";
+    const waiting = this.#steps.get(key);
     const step = waiting?.shift();
-    if (waiting?.length === 0) this.#steps.delete(key ?? oldest ?? "");
+    if (waiting?.length === 0) this.#steps.delete(key);
     return step;
   }
 }
@@ -75,69 +76,88 @@ function timeOf({ timestamp }: JsonObject): number {
   return Date.parse(/\d[T ]\d\d:[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
 }
 
-function fieldsOf(turn: Turn, id: string, next: Turn | undefined, unanswered: UnansweredCalls): JsonObject {
-  switch (turn.kind) {
-    case "system":
-    case "user": {
-      const source = { kind: turn.kind === "system" ? "SELF" : "EXTERNAL", channel: turn.kind };
-      return { stage: "observe", content: turn.text, source };
-    }
-    case "reasoning":
-    case "assistant":
-      return { stage: turn.kind === "reasoning" || next?.kind === "call" ? "orient" : "respond", content: turn.text };
-    case "call":
-      unanswered.add(turn.callId ?? turn.tool ?? "", id);
-      return { stage: "decide", tool: turn.tool, args: turn.args };
-    case "listing":
-      return { stage: "observe", content: turn.text, source: { kind: "EXTERNAL", channel: "tool" } };
-    case "result": {
-      const { ok, output } = turn;
-      const decision = turn.running ? undefined : unanswered.take(turn);
-      if (!decision)
-        return { stage: "observe", content: textOf(output), source: { kind: "EXTERNAL", channel: "tool" } };
-      // Whole words only: half a secret would escape its mask.
-      const text = textOf(output).trim();
-      const start = text.length > MAX_ERROR_LENGTH ? text.slice(0, text.lastIndexOf(" ", MAX_ERROR_LENGTH) + 1) : text;
-      const error = ok ? undefined : { layer: "tool", message: start.trim() || "The tool failed." };
-      return { stage: "act", decision, ok, output, error };
-    }
+interface Placed {
+  item: Item;
+  message: JsonObject;
+  /** Of the message in the transcript, and of the item in the message. */
+  index: number;
+  part: number;
+}
+
+function inMessage<Result>(index: number, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw isProblem(error) ? invalid(`message ${index + 1}`, error.message) : error;
   }
+}
+
+/** The items that are worth a step. */
+function itemsIn(messages: readonly unknown[]): Placed[] {
+  const approvalsAsked = new Set<string>();
+  const counts = (item: Item): boolean => {
+    if ("text" in item) return item.text.trim() !== "";
+    // The request for approval was the decision. The approval and the provider's call only lead to its result.
+    if (item.kind === "result") return !(item.isApproval && item.running);
+    if (item.awaitsApproval) approvalsAsked.add(item.id);
+    return !(item.byProvider && approvalsAsked.has(item.id));
+  };
+  return messages.flatMap((given, index) => {
+    const message = isObject(given) ? given : {};
+    const items = inMessage(index, () => readMessage(message)).filter(counts);
+    if (items.length === 0 && message.role === "assistant" && spendingOf(message))
+      items.push({ kind: "reasoning", text: "[A reply with no text]" });
+    return items.map((item, part) => ({ item, message, index, part }));
+  });
+}
+
+/** Each input alone, and each of the model's replies whole. Responses spreads a reply over messages with no role. */
+function groupsOf(items: Placed[]): Placed[][] {
+  const groups: Placed[][] = [];
+  for (const placed of items) {
+    const last = groups.at(-1)?.at(-1);
+    const goesOn = last && (last.index === placed.index || !last.message.role || !placed.message.role);
+    if (goesOn && !isInput(last.item) && !isInput(placed.item)) groups.at(-1)?.push(placed);
+    else groups.push([placed]);
+  }
+  return groups;
+}
+
+function stepsOf(id: string, item: Item, callsTool: boolean, unanswered: UnansweredCalls): StepFields[] {
+  if (item.kind === "user" || item.kind === "result") unanswered.endBatch();
+  if ("text" in item) return wordSteps(id, item, { callsTool });
+  if (item.kind === "call") {
+    unanswered.add(item.id || item.tool, id);
+    return [{ id, stage: "decide", ...decisionOn(item) }];
+  }
+  const decision = item.running ? undefined : unanswered.take(item);
+  return resultSteps(id, item, decision === undefined ? undefined : { decision });
+}
+
+/** A message's cost goes with its first step. */
+function charged(step: StepFields, message: JsonObject) {
+  if (step.stage === "observe" || step.stage === "act") return step;
+  const model = nameIn(message.model) || undefined;
+  return { ...step, model, [step.stage === "decide" ? "estimate" : "usage"]: spendingOf(message) };
 }
 
 /** Step ids come from position (`m4`, then `m4.2`), so the same messages always give the same steps. */
 export function toSteps(run: string, messages: readonly unknown[]): Conversation {
-  const requests = new Set(messages.flatMap((m) => (isObject(m) && m.type === "mcp_approval_request" ? [m.id] : [])));
-  const read = messages.map((message, index) => {
-    let turns = isObject(message) ? turnsOf(message) : undefined;
-    if (!turns || !isObject(message)) throw invalid(`message ${index + 1}`, "has no role or type that is known");
-    const unread = unreadPartOf(message, turns);
-    if (unread)
-      throw invalid(`message ${index + 1}`, `has \`${unread}\` in a form that is not OpenAI's or Anthropic's`);
-    // The request for approval was the decision, and this item brings its result.
-    if (message.approval_request_id && requests.has(message.approval_request_id))
-      turns = turns.filter(({ kind }) => kind !== "call");
-    if (turns.length === 0 && message.role === "assistant" && spendingOf(message))
-      turns = [{ kind: "reasoning", text: "[A reply with no text]" }];
-    return turns.map((turn, part) => ({ turn, message, index, part }));
-  });
   const conversation: Conversation = { steps: [], times: new Map() };
   const unanswered = new UnansweredCalls();
-  for (const [position, { turn, message, index, part }] of read.flat().entries()) {
-    const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
-    const next = (read[index]?.[part + 1] ?? (message.type === "message" ? read[index + 1]?.[0] : undefined))?.turn;
-    if (turn.kind === "user" || turn.kind === "result") unanswered.endBatch();
-    const fields = fieldsOf(turn, id, next, unanswered);
-    if (part === 0 && fields.stage !== "observe" && fields.stage !== "act") {
-      fields[turn.kind === "call" ? "estimate" : "usage"] = spendingOf(message);
-      fields.model = nameIn(message.model);
+  for (const group of groupsOf(itemsIn(messages))) {
+    const leavesCall = group.some(({ item }) => isClientCall(item));
+    const lastCall = group.findLastIndex(({ item }) => item.kind === "call");
+    for (const [at, { item, message, index, part }] of group.entries()) {
+      const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
+      inMessage(index, () => {
+        for (const step of stepsOf(id, item, leavesCall || at < lastCall, unanswered)) {
+          if (!nestsWithin(step, MAX_NESTING)) throw invalid("", `is nested more than ${MAX_NESTING} levels deep`);
+          conversation.steps.push(parse(stepSchema, { run, ...(part === 0 ? charged(step, message) : step) }));
+          if (timeOf(message) > 0) conversation.times.set(step.id, timeOf(message));
+        }
+      });
     }
-    try {
-      if (!nestsWithin(fields, MAX_NESTING)) throw invalid("", `is nested more than ${MAX_NESTING} levels deep`);
-      conversation.steps[position] = parse(stepSchema, { id, run, ...fields });
-    } catch (error) {
-      throw isProblem(error) ? invalid(`message ${index + 1}`, error.message) : error;
-    }
-    if (timeOf(message) > 0) conversation.times.set(id, timeOf(message));
   }
   return conversation;
 }
