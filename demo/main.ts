@@ -8,7 +8,6 @@ import { isProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { createToken } from "@/lib/features/fleet/people/create-token";
 import { inviteFirstAdmin } from "@/lib/features/fleet/people/invitations";
-import { SIMULATED_KIND } from "@/lib/ledger/simulated";
 import { openStore } from "@/lib/ledger/store";
 import { startServer } from "@/lib/server/start-server";
 import { adminOf } from "./admin";
@@ -24,7 +23,7 @@ async function demo(dataFolder: string, port: number): Promise<void> {
   const { now } = clock;
 
   const store = await openStore({ ...settings, now });
-  await store.writer.write((tx) => tx.append({ kind: SIMULATED_KIND, actor: "system:demo" }));
+  await store.writer.write((tx) => tx.append({ kind: "store.simulated", actor: "system:demo" }));
   const { token } = await createToken(store, "system:demo", { name: "simulated-admin", role: "admin" });
   await store.close();
 

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "@/lib/base/db/connect";
+import { whereKind } from "@/lib/ledger/kinds";
 import { Api } from "@/lib/testing/api";
 import type { ScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer, startNode } from "@/lib/testing/processes";
@@ -39,7 +40,9 @@ export async function startChecksix(name: string, store: Omit<ScratchStore, "rem
     async expectSteps(answered: number): Promise<void> {
       const db = await connect(store, "read");
       assert.equal(
-        await db.entry.count({ where: { seq: { gt: sizeBefore }, kind: "step" } }).finally(() => db.$disconnect()),
+        await db.entry
+          .count({ where: { seq: { gt: sizeBefore }, ...whereKind("step") } })
+          .finally(() => db.$disconnect()),
         answered,
       );
     },

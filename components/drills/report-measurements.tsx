@@ -7,7 +7,7 @@ import { formatCount, formatDuration } from "@/components/ui/format";
 import { type Column, Table } from "@/components/ui/table";
 import { Code, Prose } from "@/components/ui/text";
 import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
-import type { Tested } from "@/lib/features/kill-switch/drills/verdict";
+import type { Tested } from "@/lib/ledger/facts";
 import { DrillsTable, durationOr } from "./drills-table";
 
 const StopPlot = dynamic(() => import("./stop-plot"), { ssr: false });

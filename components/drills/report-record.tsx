@@ -12,9 +12,10 @@ import { Time } from "@/components/ui/time";
 import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
 import { EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import type { KindsIn } from "@/lib/ledger/kinds";
 import { MODE_LABELS } from "./plan-fields";
 
-const DEEDS: Record<string, string> = {
+const DEEDS: Record<KindsIn<"drill.*">, string> = {
   "drill.scheduled": "scheduled it for",
   "drill.reminded": "raised a reminder",
   "drill.postponed": "postponed it to",
@@ -28,10 +29,9 @@ const DEEDS: Record<string, string> = {
 };
 
 function Event({ seq, at, kind, actor, dueAt, text }: ShownReport["entries"][number]) {
-  const deed = DEEDS[kind] ?? kind;
   return (
     <li className="break-inside-avoid border-t px-4 py-2 first:border-t-0">
-      <Prose className="font-medium">{formatActor(actor)}</Prose> {deed}{" "}
+      <Prose className="font-medium">{formatActor(actor)}</Prose> {DEEDS[kind]}{" "}
       {dueAt !== undefined && <Time full at={dueAt} />}
       {text && <Prose className="block">{text}</Prose>}
       <div className="text-muted text-xs">

@@ -17,25 +17,48 @@ import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { LAYERS } from "@/lib/base/layers";
 import type { LedgerPage } from "@/lib/features/records/queries";
+import type { EntrySubject } from "@/lib/ledger/kinds";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 import { DownloadLink } from "./download";
 import { LedgerSettings } from "./ledger-settings";
 import { TimeFilter } from "./time-filter";
 
-const SUBJECTS = [
-  "step",
-  "halt",
-  "instance",
-  "drill",
-  "review",
-  "policy",
-  "agent",
-  "key",
-  "token",
-  "person",
-  "content",
-];
+const SUBJECTS: Record<"step" | EntrySubject, string> = {
+  step: "Steps",
+  permit: "Lapsed permits",
+  run: "Reopened runs",
+  halt: "Halts",
+  instance: "Instances",
+  probe: "Probes",
+  drill: "Drills",
+  drill_schedule: "Drill schedules",
+  review: "Reviews",
+  provenance: "Provenance",
+  preemption: "Pre-emptions",
+  contest: "Contests",
+  surface: "Prediction surfaces",
+  verification: "Verified peers",
+  commitment: "Commitments",
+  draw: "Draws",
+  invariant: "Invariant trials",
+  agent: "Agents",
+  key: "Keys",
+  policy: "Policies",
+  backtest: "Backtests",
+  upstream: "Upstreams",
+  person: "People",
+  invitation: "Invitations",
+  token: "Tokens",
+  alert: "Alerts resolved by hand",
+  destination: "Alert destinations",
+  content: "Erasures",
+  retention: "Retention",
+  checkpoint_webhook: "Checkpoint webhook",
+  secret: "The secret",
+  store: "The store",
+};
+const SUBJECT_OPTIONS = Object.entries(SUBJECTS).map(([value, label]) => ({ value, label }));
 
 function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: boolean }) {
   return (
@@ -127,7 +150,7 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
         <TextFilter name="run" label="Run id" />
         <TextFilter name="person" label="Person" />
         <AgentFilter />
-        <SelectFilter name="kind" label="Kind" any="Any kind" options={SUBJECTS} />
+        <SelectFilter name="kind" label="Kind" any="Any kind" options={SUBJECT_OPTIONS} />
         <SelectFilter name="stage" label="Stage" any="Any stage" options={STAGES} />
         <SelectFilter name="outcome" label="Outcome" any="Any outcome" options={OUTCOMES} />
         <SelectFilter name="reason" label="Reason" any="Any reason" options={REASONS} />

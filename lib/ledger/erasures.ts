@@ -1,10 +1,5 @@
 import type { Leaf } from "./leaf";
 
-/** On request: the content of every earlier entry of one run. */
-export const RUN_ERASED = "content.erased";
-/** By age: the content of every run's entries up to `facts.upTo`. */
-export const CONTENT_EXPIRED = "content.expired";
-
 /** Tells content that was erased on the record from content that was just removed. An erasure comes after what it erases. */
 export class ErasureAudit {
   /** Entries whose content is missing, oldest first, that no erasure by age has yet explained. */
@@ -25,8 +20,9 @@ export class ErasureAudit {
   }
 
   noteErasure({ kind, seq, runId, facts }: Leaf): void {
-    if (kind === RUN_ERASED && runId !== undefined) this.#runsErasedAt.set(runId, seq);
-    if (kind !== CONTENT_EXPIRED || typeof facts?.upTo !== "number") return;
+    if (kind === "content.erased" && runId !== undefined) this.#runsErasedAt.set(runId, seq);
+    // The leaf may come from a forged export, so its type promises nothing.
+    if (kind !== "content.expired" || typeof facts?.upTo !== "number") return;
     // What belongs to no run never expires, so it stays at the front, unexplained.
     while (
       (this.#seqs[this.#settled] ?? seq) <= Math.min(facts.upTo, seq - 1) &&

@@ -1,7 +1,7 @@
 // The three kinds of state that features keep beside the store. Each is declared once, as a constant,
 // and the writer creates, empties and flushes it, so that no feature can get that wrong.
 import type { Db } from "@/lib/base/db/types";
-import type { EntryKind } from "./leaf";
+import type { EntryKind } from "./kinds";
 
 /** Committed state that is read often and changes seldom. Readable inside and outside a transaction. */
 export interface View<Value> {

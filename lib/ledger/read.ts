@@ -1,12 +1,12 @@
 import { type Head, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { CONTENT_EXPIRED, RUN_ERASED } from "./erasures";
+import { sqlKindIn } from "./kinds";
 import { type Leaf, parseLeaf } from "./leaf";
 import { ENTRIES_PER_PAGE, ENTRY_SIZE, type EntrySize, firstPage } from "./pages";
 
-export interface ReadEntry<Content> {
-  leaf: Leaf;
+export interface ReadEntry<Content, Narrowed extends Leaf = Leaf> {
+  leaf: Narrowed;
   /** Null when the entry had none, or it was erased. */
   content: Content | null;
 }
@@ -21,7 +21,7 @@ export type StoredEntry = Omit<Entry, "notes" | "bodyDigest">;
 const STRETCH = `FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
 const PAGE = `SELECT "seq", "leaf", "hashes", "salt", "content", "at", "kind", "actor", "agent", "runId", "stage", "outcome", "reason"
   ${STRETCH}`;
-const LATER_ERASURE = `SELECT "seq" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND "kind" IN (?, ?) LIMIT 1`;
+const LATER_ERASURE = `SELECT "seq" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND ${sqlKindIn("content.erased", "content.expired")} LIMIT 1`;
 
 export async function* walkStretch(db: Db, first: number, last: number): AsyncGenerator<StoredEntry[]> {
   for (let next = first; next <= last; ) {
@@ -42,8 +42,5 @@ export async function* walkLedger(db: Db): AsyncGenerator<{ head: Head; page: St
     const head = await readHead(db);
     for await (const page of walkStretch(db, after + 1, head.size)) yield { head, page };
     after = head.size;
-  } while (
-    after < (await readHead(db)).size &&
-    (await queryRows(db, LATER_ERASURE, after, RUN_ERASED, CONTENT_EXPIRED)).length > 0
-  );
+  } while (after < (await readHead(db)).size && (await queryRows(db, LATER_ERASURE, after)).length > 0);
 }

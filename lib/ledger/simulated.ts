@@ -1,7 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
+import { whereKind } from "./kinds";
 
-/** The demo's store says so in its first entry, where no later change can hide it. */
-export const SIMULATED_KIND = "store.simulated";
-
+/** Whether this is the demo's store. */
 export const isSimulated = async (db: Db): Promise<boolean> =>
-  (await db.entry.count({ where: { seq: 1, kind: SIMULATED_KIND } })) > 0;
+  (await db.entry.count({ where: { seq: 1, ...whereKind("store.simulated") } })) > 0;

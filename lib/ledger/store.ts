@@ -8,6 +8,7 @@ import type { Client, Db, StoreLocation } from "@/lib/base/db/types";
 import { setupProblem } from "@/lib/base/problem";
 import { MIN_SECRET_LENGTH } from "@/lib/base/settings";
 import { Keyring, type Keys, readRing, writeRing } from "./keyring";
+import { anyOf } from "./kinds";
 import type { View } from "./memory";
 import { addToSecretFile, secretPath } from "./secret-file";
 import {
@@ -106,7 +107,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     throw error;
   });
   const { writer } = store;
-  const keys: View<void> = { changedBy: (kind) => kind.startsWith("secret."), load: (db) => keyring.refresh(db) };
+  const keys: View<void> = { changedBy: anyOf("secret.*"), load: (db) => keyring.refresh(db) };
   // Nothing is sealed under a secret that an earlier transaction replaced.
   writer.hooks.add({ opening: (tx) => tx.view(keys) });
   writer.on("change", ({ kinds }) => {

@@ -2,12 +2,11 @@ import { type Head, insertRows, notifyOtherCores, writeHead } from "@/lib/base/d
 import type { Db, Entry, Finding } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { sealContent } from "./content";
-import { columnsOf, type EntryKind, LEAF_VERSION, type Leaf } from "./leaf";
+import type { EntryKind } from "./kinds";
+import type { Assigned, Exact, NewEntry } from "./leaf";
+import { columnsOf, LEAF_VERSION, type Leaf } from "./leaf";
 import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
 import type { Frontier } from "./merkle";
-
-type Assigned = "v" | "seq" | "at" | "contentDigest";
-export type NewEntry = Omit<Leaf, Assigned> & Partial<Record<Assigned, never>>;
 
 export interface Attachments {
   content?: object;
@@ -37,9 +36,15 @@ export class Tx {
     return this.frontier.size + 1;
   }
 
-  append(entry: NewEntry, { content, bodyDigest, notes }: Attachments = {}): Leaf {
+  append<const Given extends NewEntry>(entry: Exact<Given>, { content, bodyDigest, notes }: Attachments = {}) {
     const sealed = content && sealContent(content);
-    const leaf: Leaf = { v: LEAF_VERSION, seq: this.nextSeq, at: this.now, contentDigest: sealed?.digest, ...entry };
+    const leaf: Assigned & Given = {
+      v: LEAF_VERSION,
+      seq: this.nextSeq,
+      at: this.now,
+      contentDigest: sealed?.digest,
+      ...entry,
+    };
     const text = canonicalJson(leaf);
     this.#rows.push({
       leaf: text,

@@ -6,7 +6,7 @@ import { writeSetting } from "@/lib/base/db/settings";
 import { type Head, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Client, Db } from "@/lib/base/db/types";
 import { isProblem, messageOf, Problem } from "@/lib/base/problem";
-import type { EntryKind } from "./leaf";
+import type { EntryKind } from "./kinds";
 import { loadFrontierOfHead } from "./load-frontier";
 import { type Cache, Slots, type View, Views } from "./memory";
 import type { Frontier } from "./merkle";

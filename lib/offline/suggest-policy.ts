@@ -3,7 +3,7 @@ import type { Db, Run } from "@/lib/base/db/types";
 import { MINUTE_MS } from "@/lib/base/time";
 import { policyInForce } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/labels";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
 import { toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
@@ -53,9 +53,9 @@ async function callsByTool(db: Db, runs: Run[]): Promise<Map<string, number[]>> 
   for (const run of runs) {
     const where = { runId: run.id, stage: { in: ["decide", "act"] } };
     for (const row of await db.entry.findMany({ where, select: { leaf: true } })) {
-      const { stage, tool, outcome, at, facts } = parseLeaf(row.leaf);
+      const { stage, tool, outcome, at, facts } = expectKind(parseLeaf(row.leaf), "step");
       const used = stage === "decide" || facts?.decision === undefined;
-      if (!used || tool === undefined || !outcome || !allows(outcome)) continue;
+      if (!used || tool === undefined || !allows(outcome)) continue;
       const times = calls.get(tool) ?? [];
       times.push(at);
       calls.set(tool, times);

@@ -3,8 +3,9 @@ import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts
 import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
 import type { PendingStep, RecordedStep, Ruling } from "@/lib/features/runs/participant";
 import { closePermit, openPermit } from "@/lib/features/runs/permits";
-import { asStepLeaf, type StepContent, type StepFacts } from "@/lib/features/runs/step-entry";
-import type { NewEntry } from "@/lib/ledger/transaction";
+import type { StepContent } from "@/lib/features/runs/step-entry";
+import type { StepFacts } from "@/lib/ledger/facts";
+import type { NewEntry } from "@/lib/ledger/leaf";
 import { chargeFor } from "@/lib/rules/account";
 import type { Judgement } from "@/lib/rules/judge";
 import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
@@ -42,7 +43,7 @@ function factsOf(
   };
 }
 
-function entryOf(pending: PendingStep, ruling: RulingToRecord): NewEntry {
+function entryOf(pending: PendingStep, ruling: RulingToRecord): NewEntry<"step"> {
   const { step, agent, lineage, history, cost } = pending;
   const { outcome, reason, findings, guard } = ruling.judgement;
   const layer = step.stage === "act" ? step.error?.layer : undefined;
@@ -126,5 +127,5 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   history.add(pastStepOf(step, judgement, { seq, at, cost, history }));
   run.historySeq = seq;
   saveRun(tx, run, PAST_STEP_BYTES + 2 * (notes?.length ?? 0));
-  return { leaf: asStepLeaf(leaf), judgement, charge };
+  return { leaf, judgement, charge };
 }

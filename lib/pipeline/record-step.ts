@@ -7,8 +7,7 @@ import { conversationsOf } from "@/lib/features/runs/accounts";
 import { awaitKeyOfToken, openLineage } from "@/lib/features/runs/lineage";
 import { historyOf } from "@/lib/features/runs/live-runs";
 import type { AnswerPart, PendingStep, Ruling } from "@/lib/features/runs/participant";
-import { answerFromEntry, type StepAnswer, type StepContent } from "@/lib/features/runs/step-entry";
-import { decodeEntry } from "@/lib/ledger/read";
+import { answerFromEntry, decodeStep, type StepAnswer } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { costOf } from "@/lib/rules/account";
@@ -84,7 +83,7 @@ async function answerAgain(
       "id",
     );
   }
-  const latest = answerFromEntry(decodeEntry<StepContent>(row));
+  const latest = answerFromEntry(decodeStep(row));
   const ruling = stoppage ? undefined : await rulingOn(pending, prepared, latest);
   if (ruling) return record(pending, prepared, { ...ruling, resumes: earlier.seq });
   const stands = !stoppage || (latest.outcome === "halt" && latest.reason === stoppage.reason);

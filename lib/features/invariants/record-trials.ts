@@ -7,7 +7,6 @@ import { nameField, noteField } from "@/lib/rules/fields";
 import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
 import { storedStep } from "@/lib/rules/stored-step";
 import { maskSecrets } from "@/lib/rules/text/secrets";
-import { PROBED } from "./measure";
 
 const MAX_MESSAGES = 20;
 export const MAX_KEPT_MESSAGE_LENGTH = 4000;
@@ -48,7 +47,7 @@ export function recordProbe(store: Store, actor: Actor, name: string, { results 
         findings: finding && [{ ...finding, reason: "invariant_violated", message: maskSecrets(detail) }],
       };
       tx.append(
-        { kind: PROBED, actor, agent: name, findings: finding && [finding], facts: { exercised: check } },
+        { kind: "invariant.probed", actor, agent: name, findings: finding && [finding], facts: { exercised: check } },
         { content },
       );
     }

@@ -2,8 +2,9 @@ import { conflict, type Problem } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentials-view";
 import { findRun, type LiveRun } from "@/lib/features/runs/live-runs";
+import type { NewEntry } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import type { NewEntry, Tx } from "@/lib/ledger/transaction";
+import type { Tx } from "@/lib/ledger/transaction";
 
 export interface AgentRequest {
   tx: Tx;

@@ -5,9 +5,10 @@ import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import type { NewAlert } from "@/lib/features/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
-import type { Actor } from "@/lib/ledger/leaf";
+import type { Discount, PreemptionFacts } from "@/lib/ledger/facts";
+import type { Actor, NewEntry } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import type { NewEntry, Tx } from "@/lib/ledger/transaction";
+import type { Tx } from "@/lib/ledger/transaction";
 import { addTrial, indicatorsOf, oddsOf } from "@/lib/rules/inversion/betting-test";
 import { noTracks, TRACKS, type Track, type Tracks } from "@/lib/rules/inversion/contest";
 import { RANDOMIZED_BITS } from "@/lib/rules/inversion/draw";
@@ -16,7 +17,7 @@ import { chanceOf, type Habit } from "@/lib/rules/inversion/habit";
 import type { GuardReading } from "@/lib/rules/inversion/reading";
 import { spelledAs } from "@/lib/rules/inversion/spellings";
 import { outcomeOf } from "./draws";
-import { type Discount, MEASURER, type ReceiptContent, type ReceiptFacts } from "./facts";
+import { MEASURER, type ReceiptContent } from "./facts";
 import { isVerified, reopenVerification } from "./verify-peer";
 
 export const MAX_CONTESTS_PER_AGENT = 1000;
@@ -104,14 +105,14 @@ export async function recordTrial(
   contest: Contest,
   trial: Trial,
   { seq: decisionSeq, run, runId, step }: Pick<NewEntry, "run" | "runId" | "step"> & { seq: number },
-): Promise<ReceiptFacts> {
+): Promise<PreemptionFacts> {
   const { id, agent, peer, point } = contest;
   const { choice, anticipates, borrowed, ...scored } = trial;
   const tracks = tracksAfter(contest, trial);
   const indicators = indicatorsOf(tracks[trial.track]);
   const evidence = Math.log10(oddsOf(tracks[trial.track]));
   const matched = choice === anticipates;
-  const facts: ReceiptFacts = { contest: id, peer, point, decisionSeq, ...scored, matched, evidence, indicators };
+  const facts: PreemptionFacts = { contest: id, peer, point, decisionSeq, ...scored, matched, evidence, indicators };
   const { seq } = tx.append(
     { kind: "preemption.scored", actor: MEASURER, agent, run, runId, step, facts },
     { content: { choice, anticipates: borrowed ? undefined : anticipates } },

@@ -1,11 +1,11 @@
 // The provenance receipts of what one agent read from its peers.
+
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { nameField } from "@/lib/rules/fields";
 import { UNNAMED } from "@/lib/rules/inversion/note";
-import type { ProvenanceFacts } from "./facts";
 
 export const observationsParamsSchema = z.object({
   agent: nameField,
@@ -22,8 +22,8 @@ export async function listObservations(db: Db, { agent, peer, before }: z.infer<
     orderBy: { seq: "desc" },
   });
   const receipts = entries.map((entry) => {
-    const { at, run = "", runId = 0, facts } = parseLeaf(entry.leaf);
-    return { ...(facts as ProvenanceFacts), at, run, runId };
+    const { at, run = "", runId = 0, facts } = expectKind(parseLeaf(entry.leaf), "provenance.recorded");
+    return { ...facts, at, run, runId };
   });
   return { agent, peer, ...pageOf(receipts, ({ observation }) => observation) };
 }

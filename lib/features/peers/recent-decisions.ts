@@ -2,8 +2,8 @@
 
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { asStepLeaf } from "@/lib/features/runs/step-entry";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { whereKind } from "@/lib/ledger/kinds";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { DEFAULT_POINT, resourcePoint } from "@/lib/rules/inversion/contest";
 import { noteOf } from "@/lib/rules/inversion/note";
 import type { Move } from "@/lib/rules/inversion/surface";
@@ -27,7 +27,11 @@ async function recentRunIds(db: Db, agent: string): Promise<number[]> {
 /** By point, oldest first. */
 export async function recentDecisions(db: Db, agent: string): Promise<Map<string, RecordedMove[]>> {
   const rows = await db.entry.findMany({
-    where: { runId: { in: await recentRunIds(db, agent) }, stage: { in: ["observe", "decide", "act"] }, kind: "step" },
+    where: {
+      runId: { in: await recentRunIds(db, agent) },
+      stage: { in: ["observe", "decide", "act"] },
+      ...whereKind("step"),
+    },
     select: { leaf: true, notes: true },
     orderBy: { seq: "desc" },
     take: MAX_RECENT_STEPS,
@@ -36,7 +40,7 @@ export async function recentDecisions(db: Db, agent: string): Promise<Map<string
   const cuesByRun = new Map<number, Pick<Move, "channel" | "outcome">>();
   const counted = new Set<number>();
   for (const row of rows.reverse()) {
-    const { seq, at, runId, stage, tool = "", facts } = asStepLeaf(parseLeaf(row.leaf));
+    const { seq, at, runId, stage, tool = "", facts } = expectKind(parseLeaf(row.leaf), "step");
     const note = noteOf({ notes: row.notes === null ? {} : fromStored(row.notes) });
     const cues = cuesByRun.get(runId) ?? {};
     cuesByRun.set(runId, cues);

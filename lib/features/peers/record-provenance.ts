@@ -1,12 +1,13 @@
 import { insertRows } from "@/lib/base/db/sql";
 import type { Provenance as ProvenanceRow } from "@/lib/base/db/types";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import type { ProvenanceFacts } from "@/lib/ledger/facts";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { totalOf } from "@/lib/rules/inversion/exposure";
 import type { InversionNote } from "@/lib/rules/inversion/note";
 import type { Provenance } from "@/lib/rules/inversion/provenance";
-import { MEASURER, type ProvenanceFacts } from "./facts";
+import { MEASURER } from "./facts";
 
 const provenanceRows: Batch<ProvenanceRow[]> = {
   create: () => [],

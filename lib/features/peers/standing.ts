@@ -2,6 +2,7 @@
 
 import type { PeerVerification } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import { type Standing, standingOf } from "@/lib/rules/inversion/contest";
@@ -15,7 +16,7 @@ export interface PeerStanding {
 }
 
 export const standingView: View<ReadonlyMap<string, PeerStanding>> = {
-  changedBy: (kind) => kind.startsWith("contest.") || kind.startsWith("verification."),
+  changedBy: anyOf("contest.*", "verification.*"),
   async load(db) {
     const byAgent = new Map<string, PeerStanding>();
     const of = (agent: string): PeerStanding => {

@@ -1,9 +1,12 @@
 // Prediction surfaces. They are measured from the ledger, off the path of live steps.
+
 import type { Contest, Db } from "@/lib/base/db/types";
+import type { PreemptionFacts } from "@/lib/ledger/facts";
+import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
 import { type Signature, SurfaceMeter } from "@/lib/rules/inversion/surface";
-import type { ReceiptContent, ReceiptFacts } from "./facts";
+import type { ReceiptContent } from "./facts";
 import { type RecordedMove, recentDecisions } from "./recent-decisions";
 
 const MAX_RECEIPTS_FOR_SURFACE = 1000;
@@ -11,7 +14,7 @@ const MAX_POINTS_SHOWN = 50;
 
 export type Surface = Signature & { point: string; sentence: string };
 
-export type Receipt = ReceiptFacts & Partial<ReceiptContent> & { seq: number; at: number; runId?: number };
+export type Receipt = PreemptionFacts & Partial<ReceiptContent> & { seq: number; at: number; runId?: number };
 
 /** Newest first. */
 export async function receiptsOf(db: Db, contestId: number, take: number, before?: number): Promise<Receipt[]> {
@@ -23,7 +26,13 @@ export async function receiptsOf(db: Db, contestId: number, take: number, before
   });
   const receipts = rows.map((row): Receipt => {
     const { leaf, content } = decodeEntry<ReceiptContent>(row);
-    return { ...(leaf.facts as ReceiptFacts), ...content, seq: leaf.seq, at: leaf.at, runId: leaf.runId };
+    return {
+      ...expectKind(leaf, "preemption.scored").facts,
+      ...content,
+      seq: leaf.seq,
+      at: leaf.at,
+      runId: leaf.runId,
+    };
   });
   // A report from another run keeps its own choice.
   const borrowed = receipts.filter(({ choice, anticipates }) => choice !== undefined && anticipates === undefined);

@@ -2,11 +2,11 @@
 
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
-import { asStepLeaf } from "@/lib/features/runs/step-entry";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import type { ProvenanceFacts } from "@/lib/ledger/facts";
+import { whereKind } from "@/lib/ledger/kinds";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Outcome, SourceKind, Stage } from "@/lib/rules/vocabulary";
-import type { ProvenanceFacts } from "./facts";
 
 const MAX_RUNS_TRACED = 200;
 const MAX_ACTS_PER_RUN = 50;
@@ -28,15 +28,20 @@ type StoredSource = { step?: { source?: { channel?: string } } };
 
 /** Nothing, for a step that brought nothing in. */
 export async function provenanceReceipt(db: Db, seq: number): Promise<ProvenanceReceipt | undefined> {
-  const row = await db.entry.findFirst({ where: { seq, kind: "step" }, select: { leaf: true, content: true } });
+  const row = await db.entry.findUnique({ where: { seq }, select: { leaf: true, content: true } });
   if (!row) return undefined;
   const { leaf, content } = decodeEntry<StoredSource>(row);
-  const { agent, run, runId, stage, influence = null, contentDigest: digest, facts } = asStepLeaf(leaf);
+  if (leaf.kind !== "step") return undefined;
+  const { agent, run, runId, stage, influence = null, contentDigest: digest, facts } = leaf;
   const indexed = await db.provenance.findFirst({ where: { seq: { in: [seq, facts?.resumes ?? seq] } } });
   const step = { seq, agent, run, runId, influence, verdict: facts?.verdict ?? null };
   if (indexed) {
     const receipt = await db.entry.findUniqueOrThrow({ where: { seq: indexed.receiptSeq }, select: { leaf: true } });
-    return { ...step, ...(parseLeaf(receipt.leaf).facts as ProvenanceFacts), receiptSeq: indexed.receiptSeq };
+    return {
+      ...step,
+      ...expectKind(parseLeaf(receipt.leaf), "provenance.recorded").facts,
+      receiptSeq: indexed.receiptSeq,
+    };
   }
   if (stage !== "observe") return undefined;
   const [source, channel, peer] = [facts?.source ?? null, content?.step?.source?.channel, facts?.peer];
@@ -62,13 +67,13 @@ type Reach = Pick<ReachedRun, "runId" | "seq" | "via" | "fromRunId">;
 async function describe(db: Db, reach: Reach): Promise<ReachedRun> {
   const { agent, name } = await db.run.findUniqueOrThrow({ where: { id: reach.runId } });
   const rows = await db.entry.findMany({
-    where: { runId: reach.runId, seq: { gte: reach.seq }, kind: "step", stage: { in: ["act", "respond"] } },
+    where: { runId: reach.runId, seq: { gte: reach.seq }, ...whereKind("step"), stage: { in: ["act", "respond"] } },
     select: { leaf: true },
     orderBy: { seq: "asc" },
     take: MAX_ACTS_PER_RUN + 1,
   });
   const acts = rows.slice(0, MAX_ACTS_PER_RUN).map((row) => {
-    const { seq, at, stage, tool, outcome, facts } = asStepLeaf(parseLeaf(row.leaf));
+    const { seq, at, stage, tool, outcome, facts } = expectKind(parseLeaf(row.leaf), "step");
     return { seq, at, stage, tool, outcome, ok: facts?.ok };
   });
   return { ...reach, agent, run: name, acts, moreActs: rows.length > MAX_ACTS_PER_RUN };

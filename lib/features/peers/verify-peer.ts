@@ -2,9 +2,9 @@ import { z } from "zod";
 import { conflict, invalid } from "@/lib/base/problem";
 import { DAY_MS } from "@/lib/base/time";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
-import type { Actor, EntryKind } from "@/lib/ledger/leaf";
+import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import type { Attachments, Tx } from "@/lib/ledger/transaction";
+import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
 import { PEER_FINDINGS, type PeerFinding } from "@/lib/rules/inversion/circumstances";
 import { MEASURER } from "./facts";
@@ -37,36 +37,31 @@ export function verifyPeer(store: Store, actor: Actor, pair: Pair, given: z.outp
 
 const standingAt = (now: number, { agent, peer }: Pair) => ({ agent, peer, reopenedSeq: null, expiresAt: { gt: now } });
 
-/** Returns the position of its entry, or nothing if no verification stood. */
-async function endVerification(
-  tx: Tx,
-  { agent, peer, finding }: Pair & { finding?: PeerFinding },
-  entry: { kind: EntryKind; actor: Actor; evidenceSeq?: number },
-  attachments?: Attachments,
-): Promise<number | undefined> {
-  const { count } = await tx.db.peerVerification.updateMany({
-    where: { ...standingAt(tx.now, { agent, peer }), finding },
-    data: { reopenedSeq: tx.nextSeq },
-  });
-  const { kind, actor, evidenceSeq } = entry;
-  return count === 0 ? undefined : tx.append({ kind, actor, agent, facts: { peer, evidenceSeq } }, attachments).seq;
+/** Returns whether one stood, in which case the caller appends the entry that says why it ended. */
+async function endVerification(tx: Tx, pair: Pair, finding?: PeerFinding): Promise<boolean> {
+  const where = { ...standingAt(tx.now, pair), finding };
+  return (await tx.db.peerVerification.updateMany({ where, data: { reopenedSeq: tx.nextSeq } })).count > 0;
 }
 
 /** Evidence that a peer models the agent refutes only this finding. A benign peer is expected to make it. */
 export const REOPENED_BY_EVIDENCE: PeerFinding = "not_modelling";
 
 export async function reopenVerification(tx: Tx, { agent, peer }: Pair, evidenceSeq: number): Promise<void> {
-  const entry = { kind: "verification.reopened", actor: MEASURER, evidenceSeq } as const;
-  await endVerification(tx, { agent, peer, finding: REOPENED_BY_EVIDENCE }, entry);
+  if (await endVerification(tx, { agent, peer }, REOPENED_BY_EVIDENCE))
+    tx.append({ kind: "verification.reopened", actor: MEASURER, agent, facts: { peer, evidenceSeq } });
 }
 
 export const isVerified = async (tx: Tx, pair: Pair): Promise<boolean> =>
   (await tx.db.peerVerification.count({ where: standingAt(tx.now, pair) })) > 0;
 
-export function withdrawVerification(store: Store, actor: Actor, pair: Pair, reason: string) {
+export function withdrawVerification(store: Store, actor: Actor, { agent, peer }: Pair, reason: string) {
   return store.writer.write(async (tx) => {
-    const seq = await endVerification(tx, pair, { kind: "verification.withdrawn", actor }, { content: { reason } });
-    if (seq === undefined) throw conflict("not_verified", `No verification of ${pair.peer} stands for ${pair.agent}.`);
+    if (!(await endVerification(tx, { agent, peer })))
+      throw conflict("not_verified", `No verification of ${peer} stands for ${agent}.`);
+    const { seq } = tx.append(
+      { kind: "verification.withdrawn", actor, agent, facts: { peer } },
+      { content: { reason } },
+    );
     return { seq };
   });
 }

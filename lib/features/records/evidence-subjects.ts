@@ -4,12 +4,13 @@ import { NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { sqlKindIn } from "@/lib/ledger/kinds";
+import { isKind, parseLeaf } from "@/lib/ledger/leaf";
 
 export async function entriesOfHalt(db: Db, id: string): Promise<number[]> {
   const halt = await db.halt.findUnique({ where: { id } });
   if (!halt) throw notFound("halt", id);
-  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? AND ${NOTABLE} AND ("kind" LIKE 'halt.%' OR "kind" LIKE 'instance.%')`;
+  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? AND ${NOTABLE} AND ${sqlKindIn("halt.*", "instance.*")}`;
   const during = await queryRows<{ leaf: string }>(db, sql, halt.seq, halt.releasedSeq ?? (await readHead(db)).size);
   const lines = await db.receiptLine.findMany({
     where: { haltId: id, retiredAt: { not: null } },
@@ -18,9 +19,11 @@ export async function entriesOfHalt(db: Db, id: string): Promise<number[]> {
   const retired = new Set(lines.map(({ instanceId }) => instanceId));
   const own = during
     .map(({ leaf }) => parseLeaf(leaf))
-    .filter(({ kind, agent, instance, facts }) =>
-      kind === "instance.retired" ? retired.has(idOf(agent ?? "", instance)) : facts?.id === id || facts?.halt === id,
-    );
+    .filter((leaf) => {
+      if (leaf.kind === "instance.retired") return retired.has(idOf(leaf.agent ?? "", leaf.instance));
+      if (isKind(leaf, "halt.*")) return leaf.facts.id === id;
+      return isKind(leaf, "instance.stopping", "instance.stopped", "instance.blocked") && leaf.facts.halt === id;
+    });
   const of = { where: { haltId: id }, select: { seq: true } };
   return [...own, ...(await db.receiptPermit.findMany(of)), ...(await db.lateAct.findMany(of))].map(({ seq }) => seq);
 }

@@ -1,4 +1,5 @@
 // The export of a period: a stretch of the ledger, with the proof that it is all there and unchanged.
+
 import { z } from "zod";
 import { type Head, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
@@ -6,8 +7,9 @@ import { canonicalJson } from "@/lib/base/json";
 import { invalid, setupProblem } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
-import { CONTENT_EXPIRED, ErasureAudit, RUN_ERASED } from "@/lib/ledger/erasures";
+import { ErasureAudit } from "@/lib/ledger/erasures";
 import { entryJson, exportedLineSchema, storedFormOf } from "@/lib/ledger/export";
+import { sqlKindIn } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { loadPeaks } from "@/lib/ledger/load-frontier";
 import { Frontier, hashLeaf, peakPositions } from "@/lib/ledger/merkle";
@@ -54,10 +56,10 @@ async function leafAt(db: Db, seq: number) {
 }
 
 async function* erasuresAfter(db: Db, position: number, size: number) {
-  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ? AND ${NOTABLE} AND "kind" IN (?, ?)
+  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ? AND ${NOTABLE} AND ${sqlKindIn("content.erased", "content.expired")}
     ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
   for (let after = position; after < size; ) {
-    const rows = await queryRows<{ leaf: string }>(db, sql, after, size, RUN_ERASED, CONTENT_EXPIRED);
+    const rows = await queryRows<{ leaf: string }>(db, sql, after, size);
     const leaves = rows.map(({ leaf }) => parseLeaf(leaf));
     yield* leaves;
     after = leaves.at(-1)?.seq ?? size;
@@ -104,9 +106,9 @@ export async function exportPeriod(db: Db, settings: KeySettings, { from, to }: 
     let expiredUpTo = 0;
     const newest = missing.at(-1)?.seq ?? 0;
     for await (const erasure of erasuresAfter(db, last, latest.size)) {
-      if (erasure.kind === RUN_ERASED && !runs.has(erasure.runId)) continue;
-      if (erasure.kind === CONTENT_EXPIRED) {
-        expiredUpTo = Number(erasure.facts?.upTo);
+      if (erasure.kind === "content.erased" && !runs.has(erasure.runId)) continue;
+      if (erasure.kind === "content.expired") {
+        expiredUpTo = erasure.facts.upTo;
         if (expiredUpTo < first) continue;
       }
       const proof = inBase64(await inclusionProof(db, erasure.seq - 1, latest.size));

@@ -5,12 +5,12 @@ import { runById, saveRun } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
 import { resultOf, type Tally, tallyOf } from "@/lib/rules/quorum/tally";
 import { clockOf } from "./hold-clock";
-import { type ClosedState, closeReview, type Happening, isBallot, SCHEDULER } from "./review";
+import { type ClosedState, type Closure, closeReview, isBallot, SCHEDULER } from "./review";
 
 export const waitingAlertKey = (id: string): string => `hold:${id}`;
 
 /** Closes a hold, and lets its run go on unless another hold is open on it. */
-export async function closeHold(tx: Tx, hold: Review, state: ClosedState, happening: Happening): Promise<Review> {
+export async function closeHold(tx: Tx, hold: Review, state: ClosedState, happening: Closure): Promise<Review> {
   const closed = await closeReview(tx, hold, state, happening);
   await tx.db.heldStep.deleteMany({ where: { reviewId: hold.id } });
   await resolveAlert(tx, waitingAlertKey(hold.id));

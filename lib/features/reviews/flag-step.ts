@@ -2,7 +2,6 @@ import { z } from "zod";
 import { newId } from "@/lib/base/ids";
 import { invalid, notFound } from "@/lib/base/problem";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { asStepLeaf } from "@/lib/features/runs/step-entry";
 import { type Actor, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { CHECKS } from "@/lib/rules/checks/registry";
@@ -25,8 +24,9 @@ export function flagStep(store: Store, actor: Actor, { seq, check = "", note }: 
   if (check !== "" && !CHECKS.some(({ name }) => name === check)) throw invalid("check", "is not the name of a check");
   return store.writer.write(async (tx) => {
     const entry = await tx.readEntry(seq);
-    if (entry?.kind !== "step") throw notFound("step", String(seq));
-    const { at, agent, runId, run, step, tool, facts } = asStepLeaf(parseLeaf(entry.leaf));
+    const leaf = entry && parseLeaf(entry.leaf);
+    if (leaf?.kind !== "step") throw notFound("step", String(seq));
+    const { at, agent, runId, run, step, tool, facts } = leaf;
     const repeatKey = `hand ${seq} ${check}`;
     let review = await tx.db.review.findUnique({ where: { repeatKey } });
     if (!review) {

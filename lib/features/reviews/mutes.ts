@@ -4,6 +4,7 @@ import { newId } from "@/lib/base/ids";
 import { invalid, notFound } from "@/lib/base/problem";
 import { DAY_MS } from "@/lib/base/time";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
@@ -25,7 +26,7 @@ export const muteSchema = z.strictObject({
 export type NewMute = z.infer<typeof muteSchema>;
 
 export const mutesView: View<ReviewMute[]> = {
-  changedBy: (kind) => kind === "review.muted" || kind === "review.unmuted",
+  changedBy: anyOf("review.muted", "review.unmuted"),
   load: (db) => db.reviewMute.findMany(),
 };
 

@@ -50,7 +50,7 @@ export async function queueFlags(store: Store, tx: Tx, leaf: Leaf, findings: Fla
   for (const [position, check] of [...new Set(findings.map(({ check }) => check))].entries()) {
     const own = findings.filter((finding) => finding.check === check);
     const code = own[0]?.code ?? null;
-    const peer = own[0]?.peer ?? (typeof leaf.facts?.peer === "string" ? leaf.facts.peer : null);
+    const peer = own[0]?.peer ?? (leaf.kind === "step" ? leaf.facts?.peer : undefined) ?? null;
     const gists = [...new Set(own.map((finding) => `${finding.code} ${finding.gist}`))].sort();
     // Keyed, because a gist may be personal data that is later erased.
     const repeatKey = createHmac("sha256", store.keyFor("review-repeats"))

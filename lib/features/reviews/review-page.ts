@@ -1,11 +1,13 @@
 // All that a person needs beside them to decide one review.
+
 import { z } from "zod";
 import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Prisma, Review } from "@/lib/base/db/types";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
+import { decodeStep, findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
 import { fieldsAsSent, stepViewOf } from "@/lib/features/runs/step-view";
-import { actorName } from "@/lib/ledger/leaf";
+import { whereKind } from "@/lib/ledger/kinds";
+import { actorName, isKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
 import { tallyOf } from "@/lib/rules/quorum/tally";
@@ -27,8 +29,8 @@ export const evidenceParamsSchema = z.object({ id: nameField, whole: z.literal("
 
 async function stepsOf(db: Db, runId: number | null, seq: Prisma.IntFilter, take: number) {
   if (runId === null) return [];
-  const rows = await db.entry.findMany({ where: { runId, seq, kind: "step" }, orderBy: { seq: "asc" }, take });
-  return rows.map((row) => stepViewOf(decodeEntry(row), NEIGHBOUR_TEXT_LENGTH));
+  const rows = await db.entry.findMany({ where: { runId, seq, ...whereKind("step") }, orderBy: { seq: "asc" }, take });
+  return rows.map((row) => stepViewOf(decodeStep(row), NEIGHBOUR_TEXT_LENGTH));
 }
 
 async function subjectOf(db: Db, review: Review, maxLength: number) {
@@ -47,7 +49,7 @@ async function subjectOf(db: Db, review: Review, maxLength: number) {
       findings.filter(({ action }) => action !== "shadow"),
       maxLength,
     ),
-    details: leaf.kind === "step" ? stepViewOf(entry, 0).details : {},
+    details: leaf.kind === "step" ? stepViewOf({ leaf, content }, 0).details : {},
     findings,
     manifest: content?.manifest,
     patch: policy && content ? draftException(policy, { ...fields, stage: leaf.stage }, leaf.tool, own) : undefined,
@@ -73,10 +75,11 @@ async function countRuns(db: Db, reviewId: string): Promise<number> {
 async function historyOf(db: Db, reviewId: string) {
   const events = await db.reviewEvent.findMany({ where: { reviewId }, orderBy: { seq: "desc" }, take: EVENTS_SHOWN });
   const where = { seq: { in: events.map(({ seq }) => seq) } };
-  return (await db.entry.findMany({ where, orderBy: { seq: "asc" } })).map((row) => {
+  return (await db.entry.findMany({ where, orderBy: { seq: "asc" } })).flatMap((row) => {
     const { leaf, content } = decodeEntry<{ note?: string }>(row);
-    const { seq, at, kind, actor, facts = {} } = leaf;
-    return { seq, at, kind, by: actorName(actor), facts, note: content?.note };
+    return isKind(leaf, "review.*") && !isKind(leaf, "review.muted", "review.unmuted")
+      ? { leaf, note: content?.note }
+      : [];
   });
 }
 

@@ -2,8 +2,9 @@
 
 import { insertRows } from "@/lib/base/db/sql";
 import type { Db, Review, ReviewEvent } from "@/lib/base/db/types";
-import type { JsonObject } from "@/lib/base/json";
 import { conflict, notFound, type Problem } from "@/lib/base/problem";
+import type { Closing, Facts, OfReview } from "@/lib/ledger/facts";
+import type { KindsIn } from "@/lib/ledger/kinds";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -53,34 +54,47 @@ const newEvents: Batch<ReviewEvent[]> = {
   flush: (db, events) => insertRows(db, "ReviewEvent", events),
 };
 
-export interface Happening {
-  kind: `review.${string}`;
-  actor: Actor;
-  facts?: JsonObject;
-  note?: string;
-}
+/** A mute is about many reviews, so it is in the history of none. */
+export type ReviewEventKind = Exclude<KindsIn<"review.*">, "review.muted" | "review.unmuted">;
+type ClosingKind = { [Kind in ReviewEventKind]: Facts[Kind] extends Closing ? Kind : never }[ReviewEventKind];
+
+type WithFacts<Own> = Partial<Own> extends Own ? { facts?: Own } : { facts: Own };
+
+/** An entry about a review, without the facts that `Added` lists, which are filled in here. */
+type Happening<Kinds extends ReviewEventKind, Added> = {
+  [Kind in Kinds]: { kind: Kind; actor: Actor; note?: string } & WithFacts<Omit<Facts[Kind], keyof Added>>;
+}[Kinds];
+export type Closure = Happening<ClosingKind, Closing>;
+
+const withFacts = <Entry extends { facts?: object }, More>(entry: Entry, more: More) => ({
+  ...entry,
+  facts: { ...more, ...entry.facts },
+});
 
 /** Appends an entry about a review, where both its run and its own history find it. */
-export function appendToReview(tx: Tx, review: Review, { kind, actor, facts, note }: Happening): number {
+export function appendToReview(
+  tx: Tx,
+  review: Review,
+  { note, ...entry }: Happening<ReviewEventKind, OfReview>,
+): number {
   const { id, agent, run, runId, step, tool } = review;
-  const subject = { run: run ?? undefined, runId: runId ?? undefined, step: step ?? undefined };
+  const subject = { agent, run: run ?? undefined, runId: runId ?? undefined, step: step ?? undefined };
   const { seq } = tx.append(
-    { kind, actor, agent, ...subject, tool: tool ?? undefined, facts: { id, of: review.kind, ...facts } },
+    { ...withFacts(entry, { id, of: review.kind }), ...subject, tool: tool ?? undefined },
     { content: note === undefined ? undefined : { note } },
   );
   tx.batch(newEvents).push({ reviewId: id, seq });
   return seq;
 }
 
-export async function closeReview(tx: Tx, review: Review, state: ClosedState, happening: Happening): Promise<Review> {
+export async function closeReview(tx: Tx, review: Review, state: ClosedState, happening: Closure): Promise<Review> {
   const facts = {
     state,
     label: labelOf({ kind: review.kind, state }),
     check: review.check || undefined,
     waitedMs: review.state === "open" ? tx.now - review.at : undefined,
-    ...happening.facts,
-  };
-  const closedSeq = appendToReview(tx, review, { ...happening, facts });
+  } satisfies Partial<Closing>;
+  const closedSeq = appendToReview(tx, review, withFacts(happening, facts));
   const data = { state, closedSeq, closedAt: tx.now, closedBy: happening.actor, dueAt: null, repeatKey: null };
   return tx.db.review.update({ where: { id: review.id }, data });
 }

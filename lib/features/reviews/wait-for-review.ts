@@ -2,6 +2,7 @@ import type { Review } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
+import { anyOf } from "@/lib/ledger/kinds";
 import { reviewNamed } from "./review";
 
 export const MAX_WAIT_MS = MINUTE_MS;
@@ -23,7 +24,7 @@ class Waiters {
     core.writer.on("change", ({ size, kinds }) => {
       const after = this.#seenSeq;
       this.#seenSeq = size;
-      if (this.all.size > 0 && kinds.some((kind) => kind.startsWith("review."))) void this.#wakeClosed(after);
+      if (this.all.size > 0 && kinds.some(anyOf("review.*"))) void this.#wakeClosed(after);
     });
   }
 

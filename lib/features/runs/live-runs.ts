@@ -1,8 +1,10 @@
 // Runs as the write path holds them: a bounded cache over the Run table and the run's entries.
+
 import { LRUCache } from "lru-cache";
 import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
 import type { Entry, Run } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
+import { sqlKindIn } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -148,7 +150,7 @@ export function saveRun(tx: Tx, run: LiveRun, addedBytes = 0): void {
 
 export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
   if (run.historySeq >= run.row.lastSeq) return run.history;
-  const sql = `SELECT "leaf", "notes" FROM "Entry" WHERE "runId" = ? AND "seq" > ? AND "kind" IN ('step', 'permit.lapsed') ORDER BY "seq"`;
+  const sql = `SELECT "leaf", "notes" FROM "Entry" WHERE "runId" = ? AND "seq" > ? AND ${sqlKindIn("step", "permit.lapsed")} ORDER BY "seq"`;
   for (const { leaf: text, notes } of await queryRows<Pick<Entry, "leaf" | "notes">>(
     tx.db,
     sql,

@@ -1,12 +1,11 @@
 import type { Measure } from "@/lib/features/rollups/measure";
-import { asStepLeaf } from "./step-entry";
 
 export const measureSteps: Measure = (leaf, count) => {
   // Once for each check and action, however many spans it found.
   const keys = leaf.findings?.map(({ check, action, wouldHave }) => `${check} ${wouldHave ? "watched" : action}`);
   if (keys) for (const key of new Set(keys)) count("findings", key);
   if (leaf.kind !== "step") return;
-  const { seq, runId, stage, outcome } = asStepLeaf(leaf);
+  const { seq, runId, stage, outcome } = leaf;
   count("steps", outcome);
   // The maximum of these times is when the agent last stepped.
   count("stages", stage, leaf.at);

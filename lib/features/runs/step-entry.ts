@@ -1,50 +1,17 @@
 // How a step stands in the ledger, and how to read it back.
 
+import type { Entry } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
 import type { Leaf } from "@/lib/ledger/leaf";
+import { expectKind } from "@/lib/ledger/leaf";
 import type { ReadEntry } from "@/lib/ledger/read";
+import { decodeEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
-import type { Cost } from "@/lib/rules/cost";
 import type { PastStep } from "@/lib/rules/history";
 import type { Manifest } from "@/lib/rules/inversion/guard";
-import type { Outcome, Reason, SourceKind, Stage } from "@/lib/rules/vocabulary";
+import type { Outcome, Reason } from "@/lib/rules/vocabulary";
 
-export type StepFacts = {
-  /** Present when the agent was only watched. */
-  watched?: true;
-  /** On a child run's first step. */
-  parentRunId?: number;
-  /** On the first step of a later turn: the id of its conversation's first run. */
-  conversationId?: number;
-  source?: SourceKind;
-  peer?: string;
-  /** The guard's. */
-  verdict?: Manifest["verdict"];
-  estimate?: Cost;
-  /** The leaf's `usage` is an estimate, since the provider did not report it. */
-  usageEstimated?: true;
-  decision?: string;
-  ok?: boolean;
-  provider?: string;
-  model?: string;
-  /** The halt that covered the step. On an `act`, this makes it a late one. */
-  halt?: string;
-  review?: string;
-  /** The checks that the step put to the test, with spaces between. */
-  exercised?: string;
-  /** The position of the `hold` that this entry answers. */
-  resumes?: number;
-};
-
-export type StepLeaf = Omit<Leaf, "facts"> & {
-  agent: string;
-  run: string;
-  runId: number;
-  step: string;
-  stage: Stage;
-  outcome: Outcome;
-  facts?: StepFacts;
-};
+export type StepLeaf = Leaf<"step">;
 
 export interface StepContent {
   /** The step's own fields, masked as the policy says. */
@@ -70,10 +37,15 @@ export interface StepAnswer {
   interruptible?: false;
 }
 
-export const asStepLeaf = (leaf: Leaf): StepLeaf => leaf as StepLeaf;
+export type StepEntry = ReadEntry<StepContent, StepLeaf>;
 
-export function pastStepFromLeaf(leaf: Leaf, notes: PastStep["notes"]): PastStep {
-  const { step: id, seq, at, stage, outcome, tool, facts } = asStepLeaf(leaf);
+export function decodeStep(row: Pick<Entry, "leaf" | "content">): StepEntry {
+  const { leaf, content } = decodeEntry<StepContent>(row);
+  return { leaf: expectKind(leaf, "step"), content };
+}
+
+export function pastStepFromLeaf(leaf: StepLeaf, notes: PastStep["notes"]): PastStep {
+  const { step: id, seq, at, stage, outcome, tool, facts } = leaf;
   return {
     id,
     seq,
@@ -100,8 +72,8 @@ export function findingsOf({ leaf, content }: ReadEntry<StepContent>): Finding[]
   }));
 }
 
-export function answerFromEntry(entry: ReadEntry<StepContent>): StepAnswer {
-  const { outcome, reason, seq, facts } = asStepLeaf(entry.leaf);
+export function answerFromEntry(entry: StepEntry): StepAnswer {
+  const { outcome, reason, seq, facts } = entry.leaf;
   const findings = findingsOf(entry);
   const message = entry.content?.message ?? (outcome === "proceed" ? "Proceed." : (findings[0]?.message ?? ERASED));
   return { outcome, reason, message, seq, findings, review: facts?.review, manifest: entry.content?.manifest };

@@ -1,9 +1,8 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
-import type { ReadEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import type { Manifest } from "@/lib/rules/inversion/guard";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
-import { answerFromEntry, asStepLeaf, type StepContent, type StepLeaf } from "./step-entry";
+import { answerFromEntry, type StepContent, type StepEntry, type StepLeaf } from "./step-entry";
 
 export const SHOWN_TEXT_LENGTH = 8000;
 const BODY_FIELDS = ["content", "args", "output", "error"];
@@ -25,7 +24,7 @@ export interface StepView {
 export const fieldsAsSent = (content: Partial<StepContent> | null | undefined): JsonObject =>
   (content && withIntegersRestored(content).step) ?? {};
 
-export function stepViewOf(entry: ReadEntry<StepContent>, maxLength = SHOWN_TEXT_LENGTH): StepView {
+export function stepViewOf(entry: StepEntry, maxLength = SHOWN_TEXT_LENGTH): StepView {
   const fields = fieldsAsSent(entry.content);
   const { message, findings, manifest } = answerFromEntry(entry);
   const bodies = BODY_FIELDS.filter((path) => fields[path] !== undefined).map((path) => {
@@ -36,5 +35,5 @@ export function stepViewOf(entry: ReadEntry<StepContent>, maxLength = SHOWN_TEXT
   const details = Object.fromEntries(
     Object.entries(entry.content?.step ?? {}).filter(([name]) => !BODY_FIELDS.includes(name)),
   );
-  return { leaf: asStepLeaf(entry.leaf), erased: entry.content === null, bodies, details, message, findings, manifest };
+  return { leaf: entry.leaf, erased: entry.content === null, bodies, details, message, findings, manifest };
 }

@@ -5,6 +5,7 @@ import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-poli
 import { policyVersion } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/labels";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import { sqlKindIn } from "@/lib/ledger/kinds";
 import { emptyAccount } from "@/lib/rules/account";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
@@ -51,7 +52,7 @@ async function indexSteps(db: Db, runs: Run[], upTo: number) {
   const lastOf = new Map<number | null, number>();
   for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
     const ids = batch.map(({ id }) => id);
-    const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND "kind" = 'step'`;
+    const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND ${sqlKindIn("step")}`;
     for (const { seq, runId } of await queryRows<Pick<Entry, "seq" | "runId">>(db, sql, ...ids, upTo)) {
       positions.push(seq);
       lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));

@@ -1,7 +1,6 @@
 import type { Entry } from "@/lib/base/db/types";
 import { type JsonObject, writeJson } from "@/lib/base/json";
-import { asStepLeaf, findingsOf, type StepContent, type StepLeaf } from "@/lib/features/runs/step-entry";
-import { decodeEntry } from "@/lib/ledger/read";
+import { decodeStep, findingsOf, type StepLeaf } from "@/lib/features/runs/step-entry";
 import type { Finding } from "@/lib/rules/check";
 import type { Cost } from "@/lib/rules/cost";
 import { toUsd } from "@/lib/rules/fields";
@@ -39,8 +38,8 @@ function gapIn(stored: JsonObject | undefined): Gap | undefined {
 export const hasNoContent = ({ gap }: RecordedStep): boolean => gap === "erased" || gap === "notStored";
 
 export function recordedStep(row: Pick<Entry, "leaf" | "content">): RecordedStep {
-  const entry = decodeEntry<StepContent>(row);
-  const leaf = asStepLeaf(entry.leaf);
+  const entry = decodeStep(row);
+  const { leaf } = entry;
   const stored = entry.content ? withIntegersRestored(entry.content).step : undefined;
   const gap = gapIn(stored);
   const fields = gap === "erased" || gap === "notStored" ? { ...fieldsFromLeaf(leaf), ...stored } : stored;

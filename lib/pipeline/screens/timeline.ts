@@ -62,7 +62,7 @@ export function groupIntoCycles(items: TimelineItem[], cyclesBefore: number): Cy
 function itemOf(entry: ReadEntry<StepContent & { reason?: unknown; note?: unknown }>, focus?: number): TimelineItem {
   const { leaf, content } = entry;
   if (leaf.kind === "step")
-    return { step: stepViewOf(entry, leaf.seq === focus ? Number.POSITIVE_INFINITY : undefined) };
+    return { step: stepViewOf({ leaf, content }, leaf.seq === focus ? Number.POSITIVE_INFINITY : undefined) };
   const note = [content?.reason, content?.note, content?.findings?.[0]?.message].find(
     (text) => typeof text === "string",
   );

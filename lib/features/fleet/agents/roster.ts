@@ -1,6 +1,7 @@
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy } from "@/lib/rules/policy/schema";
@@ -33,7 +34,7 @@ export async function loadRoster(db: Db): Promise<Roster> {
 }
 
 export const rosterView: View<Roster> = {
-  changedBy: (kind) => kind.startsWith("agent.") || kind.startsWith("policy."),
+  changedBy: anyOf("agent.*", "policy.*"),
   load: loadRoster,
 };
 

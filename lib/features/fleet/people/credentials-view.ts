@@ -1,4 +1,5 @@
 import type { Credential } from "@/lib/base/db/types";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import { type Caller, unauthenticated } from "./caller";
 import { asRole, atLeast, type Role } from "./roles";
@@ -9,8 +10,10 @@ export interface Credentials {
   roles: Map<string, Role>;
 }
 
+const concernsAccess = anyOf("key.*", "token.*", "person.*");
+
 export const credentialsView: View<Credentials> = {
-  changedBy: (kind) => /^(key|token|person)\./.test(kind) && !kind.startsWith("person.signed"),
+  changedBy: (kind) => concernsAccess(kind) && kind !== "person.signed_in" && kind !== "person.signed_out",
   async load(db) {
     const credentials = await db.credential.findMany({ where: { revokedAt: null } });
     const people = await db.person.findMany({ where: { disabledAt: null }, select: { name: true, role: true } });

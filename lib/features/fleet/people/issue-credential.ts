@@ -33,8 +33,7 @@ export async function issueCredential(
   await tx.db.credential.create({
     data: { id, hash, hint, owner, role, label: options.label, createdAt: tx.now, createdBy: actor, expiresAt },
   });
-  const subject =
-    role === null ? { agent: owner, facts: { id, expiresAt } } : { facts: { id, expiresAt, person: owner, role } };
-  tx.append({ kind: `${kind}.created`, actor, ...subject });
+  if (role === null) tx.append({ kind: "key.created", actor, agent: owner, facts: { id, expiresAt } });
+  else tx.append({ kind: "token.created", actor, facts: { id, expiresAt, person: owner, role } });
   return { id, secret, expiresAt: toIso(expiresAt) };
 }

@@ -14,8 +14,8 @@ export function revokeCredential(store: Store, person: PersonCaller, kind: "key"
       if (kind === "key" || owner !== person.name) requireRole(person, "admin");
       if (revokedAt !== null) return { id };
       await tx.db.credential.update({ where: { id }, data: { revokedAt: tx.now } });
-      const subject = kind === "key" ? { agent: owner, facts: { id } } : { facts: { id, person: owner } };
-      tx.append({ kind: `${kind}.revoked`, actor: person.actor, ...subject });
+      if (kind === "key") tx.append({ kind: "key.revoked", actor: person.actor, agent: owner, facts: { id } });
+      else tx.append({ kind: "token.revoked", actor: person.actor, facts: { id, person: owner } });
       return { id };
     },
     { urgent: true },

@@ -1,6 +1,7 @@
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policies";
+import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { type DiffLine, diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
@@ -74,6 +75,7 @@ export async function listVersions(db: Db, agent: string, before?: number): Prom
   const bySeq = new Map(entries.map((entry) => [entry.seq, decodeEntry<{ note?: string }>(entry)]));
   return rows.map((row) => {
     const entry = bySeq.get(row.seq);
-    return { ...row, note: entry?.content?.note, restores: entry?.leaf.facts?.restores as number | undefined };
+    const restores = entry && expectKind(entry.leaf, "policy.saved").facts.restores;
+    return { ...row, note: entry?.content?.note, restores };
   });
 }

@@ -1,6 +1,7 @@
 import type { Upstream as UpstreamRow } from "@/lib/base/db/types";
 import { invalid, notFound, Problem } from "@/lib/base/problem";
 import type { SealedValues } from "@/lib/ledger/keyring";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
@@ -33,7 +34,7 @@ export const sealedUpstreamKeys: SealedValues = async function* (db) {
 };
 
 const upstreamsView: View<UpstreamRow[]> = {
-  changedBy: (kind) => kind.startsWith("upstream.") || kind === "secret.rotated",
+  changedBy: anyOf("upstream.*", "secret.rotated"),
   load: (db) => db.upstream.findMany(),
 };
 

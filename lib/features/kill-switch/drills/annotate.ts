@@ -12,7 +12,7 @@ export function addNote(store: Store, actor: Actor, id: string, note: string) {
     await drillById(tx.db, id);
     if ((await tx.db.drillEntry.count({ where: { drillId: id } })) >= MAX_ENTRIES_PER_DRILL)
       throw conflict("too_many_notes", `A drill's record takes notes up to ${MAX_ENTRIES_PER_DRILL} entries.`);
-    return record(tx, id, { kind: "drill.noted", actor, content: { note } });
+    return record(tx, { kind: "drill.noted", actor, facts: { id } }, { content: { note } });
   });
 }
 
@@ -22,12 +22,10 @@ export function signOff(store: Store, actor: Actor, id: string, note?: string) {
     const { state, signedOffAt } = await drillIn(tx.db, id, ENDED_STATES, "signed off");
     if (signedOffAt !== null) throw conflict("drill_signed_off", "This drill is already signed off.");
     await resolveAlertsAbout(tx, id);
-    return record(tx, id, {
-      kind: "drill.signed_off",
-      actor,
-      facts: { state },
-      content: note === undefined ? undefined : { note },
-      change: { signedOffAt: tx.now, signedOffBy: actor },
-    });
+    return record(
+      tx,
+      { kind: "drill.signed_off", actor, facts: { id, state } },
+      { content: note === undefined ? undefined : { note }, change: { signedOffAt: tx.now, signedOffBy: actor } },
+    );
   });
 }

@@ -16,7 +16,7 @@ export async function remind(tx: Tx, drill: Drill): Promise<void> {
   const { id, dueAt, scope } = drill;
   const schedule = await scheduleById(tx.db, drill.scheduleId);
   const change = { remindAt: nextReminder(schedule, dueAt, tx.now) };
-  await record(tx, id, { kind: "drill.reminded", actor: SCHEDULER, facts: { dueAt }, change });
+  await record(tx, { kind: "drill.reminded", actor: SCHEDULER, facts: { id, dueAt } }, { change });
   await alertAbout(tx, drill, {
     kind: "drill_due",
     severity: "info",
@@ -26,7 +26,11 @@ export async function remind(tx: Tx, drill: Drill): Promise<void> {
 
 async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
   const change = { state: "missed", cause, endedAt: tx.now, remindAt: null } as const;
-  await record(tx, drill.id, { kind: "drill.missed", actor: SCHEDULER, facts: { cause, dueAt: drill.dueAt }, change });
+  await record(
+    tx,
+    { kind: "drill.missed", actor: SCHEDULER, facts: { id: drill.id, cause, dueAt: drill.dueAt } },
+    { change },
+  );
   await resolveAlertsAbout(tx, drill.id);
   await alertAbout(tx, drill, {
     kind: "drill_overdue",

@@ -1,8 +1,8 @@
 import type { Db, Drill as DrillRow, Prisma } from "@/lib/base/db/types";
-import type { JsonObject } from "@/lib/base/json";
 import { fromStored } from "@/lib/base/parse";
 import { conflict, notFound } from "@/lib/base/problem";
-import type { Actor } from "@/lib/ledger/leaf";
+import { anyOf } from "@/lib/ledger/kinds";
+import type { Actor, Exact, NewEntry } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Plan } from "./plan";
@@ -36,19 +36,21 @@ export async function loadOpenDrills(db: Db): Promise<Drill[]> {
   return rows.map(decodeDrill);
 }
 
-export const openDrillsView: View<Drill[]> = { changedBy: (kind) => kind.startsWith("drill."), load: loadOpenDrills };
+export const openDrillsView: View<Drill[]> = { changedBy: anyOf("drill.*"), load: loadOpenDrills };
 
-export interface DrillEvent {
-  kind: `drill.${string}`;
-  actor: Actor;
-  facts?: JsonObject;
+interface Consequences {
   content?: object;
   change?: Prisma.DrillUpdateInput & { state?: DrillState; cause?: Cause };
 }
 
 /** The one way that a drill changes: with an entry in the ledger, which its report can find. */
-export async function record(tx: Tx, id: string, { kind, actor, facts, content, change }: DrillEvent) {
-  const { seq } = tx.append({ kind, actor, facts: { id, ...facts } }, { content });
+export async function record<const Given extends NewEntry<"drill.*">>(
+  tx: Tx,
+  entry: Exact<Given>,
+  { content, change }: Consequences = {},
+) {
+  const { id } = entry.facts;
+  const { seq } = tx.append<Given>(entry, { content });
   await tx.db.drillEntry.create({ data: { drillId: id, seq } });
   if (change) await tx.db.drill.update({ where: { id }, data: change });
   return { id, seq };

@@ -3,6 +3,7 @@ import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Receipt, receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import { appendRelease } from "@/lib/features/kill-switch/halts/release-halt";
 import { agentsUnder, describeScope } from "@/lib/features/kill-switch/halts/scope";
+import type { VerdictFacts } from "@/lib/ledger/facts";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -15,7 +16,6 @@ import {
   stragglersAmong,
   testedBy,
   type Verdict,
-  type VerdictFacts,
   verdictOn,
 } from "./verdict";
 import { CAUSES } from "./vocabulary";
@@ -68,21 +68,22 @@ export async function endDrill(
   const { state, cause, tested } = verdict;
   const facts = await factsOf(tx, drill, verdict, receipt);
   const { instances, stopTimesMs } = facts;
-  const ended = await record(tx, drill.id, {
-    kind: "drill.ended",
-    actor,
-    facts: { ...facts, haltId: drill.haltId, scope: drill.scope },
-    content: { tested, reason },
-    change: {
-      state,
-      cause,
-      endedAt: tx.now,
-      instances,
-      stopped: stopTimesMs.length,
-      medianMs: medianOf(stopTimesMs),
-      slowestMs: stopTimesMs.at(-1),
+  const ended = await record(
+    tx,
+    { kind: "drill.ended", actor, facts: { id: drill.id, ...facts, haltId: drill.haltId, scope: drill.scope } },
+    {
+      content: { tested, reason },
+      change: {
+        state,
+        cause,
+        endedAt: tx.now,
+        instances,
+        stopped: stopTimesMs.length,
+        medianMs: medianOf(stopTimesMs),
+        slowestMs: stopTimesMs.at(-1),
+      },
     },
-  });
+  );
   if (receipt?.releasedAt === null)
     await appendRelease(tx, actor, receipt.id, { reason: `The drill ended: ${state}.` });
   await resolveAlertsAbout(tx, drill.id);

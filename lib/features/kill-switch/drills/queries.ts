@@ -1,20 +1,21 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
+import type { Tested } from "@/lib/ledger/facts";
+import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { type Drill, decodeDrill, drillById, loadOpenDrills } from "./drill";
 import { sameScope } from "./plan";
 import { lastProven, standingFailure } from "./proven";
 import { inZone } from "./recurrence";
 import { decodeSchedule, scheduleById } from "./schedule";
-import { stopTimesOf, stragglersAmong, type Tested, testedBy, type VerdictFacts } from "./verdict";
+import { stopTimesOf, stragglersAmong, testedBy } from "./verdict";
 import { ENDED_STATES, OPEN_STATES, VERDICTS } from "./vocabulary";
 
 export const DRILLS_PER_PAGE = 25;
 const EARLIER_DRILLS = 8;
 const SLOWEST_SHOWN = 5;
 const MAX_SHOWN_ROWS = 200;
-const SETS_TIME = ["drill.scheduled", "drill.postponed"];
 
 export const drillFilterSchema = z.object({
   /** `ended` stands for every state that is not open. */
@@ -55,7 +56,9 @@ interface DrillContent {
 async function entriesOf(db: Db, drillId: string) {
   const positions = (await db.drillEntry.findMany({ where: { drillId } })).map(({ seq }) => seq);
   const rows = await db.entry.findMany({ where: { seq: { in: positions } }, orderBy: { seq: "asc" } });
-  return rows.map((row) => decodeEntry<DrillContent>(row));
+  return rows
+    .map(decodeEntry<DrillContent>)
+    .map(({ leaf, content }) => ({ leaf: expectKind(leaf, "drill.*"), content }));
 }
 
 /** The latest verdicts over the same scope, since times over different scopes do not compare. */
@@ -78,14 +81,14 @@ export async function drillReport(db: Db, id: string, now: number) {
   const drill = await drillById(db, id);
   const entries = await entriesOf(db, id);
   const ending = drill.endedAt === null ? undefined : entries.find(({ leaf }) => leaf.kind === "drill.ended");
-  const verdict = ending && { ...(ending.leaf.facts as VerdictFacts), seq: ending.leaf.seq };
+  const verdict = ending?.leaf.kind === "drill.ended" ? { ...ending.leaf.facts, seq: ending.leaf.seq } : null;
   const receipt = drill.haltId === null ? undefined : await receiptOf(db, drill.haltId, now);
   const tested = ending ? ending.content?.tested : receipt && testedBy(receipt, drill.deadlineMs);
   return {
     ...drill,
     schedule: drill.scheduleId === null ? null : await scheduleById(db, drill.scheduleId),
     responseMs: drill.pagedAt === null || drill.startedAt === null ? null : drill.startedAt - drill.pagedAt,
-    verdict: verdict ?? null,
+    verdict,
     /** Null before the halt, and once the verdict's content has been erased. */
     tested: tested ?? null,
     stragglers: tested ? stragglersAmong(tested) : (verdict?.stragglers ?? []),
@@ -98,7 +101,7 @@ export async function drillReport(db: Db, id: string, now: number) {
       at,
       kind,
       actor,
-      dueAt: SETS_TIME.includes(kind) && typeof facts?.dueAt === "number" ? facts.dueAt : undefined,
+      dueAt: kind === "drill.scheduled" || kind === "drill.postponed" ? facts.dueAt : undefined,
       text: content?.reason ?? content?.note,
     })),
   };

@@ -23,20 +23,21 @@ export function postponeDrill(store: Store, actor: Actor, id: string, input: z.i
     if (nextAt !== undefined && dueAt >= nextAt)
       throw invalid("until", `must be before the next drill, on ${inZone(nextAt, timeZone)}. Skip this one instead.`);
     await resolveAlertsAbout(tx, id);
-    return record(tx, id, {
-      kind: "drill.postponed",
-      actor,
-      facts: { from: drill.dueAt, dueAt },
-      content: { reason: input.reason },
-      change: { dueAt, remindAt: nextReminder(schedule, dueAt), postponed: { increment: 1 } },
-    });
+    return record(
+      tx,
+      { kind: "drill.postponed", actor, facts: { id, from: drill.dueAt, dueAt } },
+      {
+        content: { reason: input.reason },
+        change: { dueAt, remindAt: nextReminder(schedule, dueAt), postponed: { increment: 1 } },
+      },
+    );
   });
 }
 
 async function appendSkip(tx: Tx, actor: Actor, id: string, reason: string) {
   await resolveAlertsAbout(tx, id);
   const change = { state: "skipped", endedAt: tx.now, remindAt: null } as const;
-  return record(tx, id, { kind: "drill.skipped", actor, content: { reason }, change });
+  return record(tx, { kind: "drill.skipped", actor, facts: { id } }, { content: { reason }, change });
 }
 
 export function skipDrill(store: Store, actor: Actor, id: string, reason: string) {

@@ -41,7 +41,7 @@ export async function planOccurrence(tx: Tx, actor: Actor, schedule: Schedule, o
   }
   const remindAt = nextReminder(schedule, dueAt, after);
   const { id } = await createDrill(tx, plan, { scheduleId, occurrence, dueAt, remindAt });
-  await record(tx, id, { kind: "drill.scheduled", actor, facts: { scheduleId, dueAt, ...plan } });
+  await record(tx, { kind: "drill.scheduled", actor, facts: { id, scheduleId, dueAt, ...plan } });
   return id;
 }
 

@@ -55,24 +55,26 @@ async function fire(tx: Tx, actor: Actor, drill: Drill) {
   const { id, scope, deadlineMs, pagedAt } = drill;
   const reason = "Fire drill. It releases itself.";
   const { id: haltId } = await appendHalt(tx, actor, { scope, reason, drillId: id });
-  const { seq } = await record(tx, id, {
-    kind: "drill.started",
-    actor,
-    facts: { haltId, scope, deadlineMs, responseMs: pagedAt === null ? null : tx.now - pagedAt },
-    change: { state: "running", haltId, startedAt: tx.now, startedBy: actor, remindAt: null },
-  });
+  const { seq } = await record(
+    tx,
+    {
+      kind: "drill.started",
+      actor,
+      facts: { id, haltId, scope, deadlineMs, responseMs: pagedAt === null ? null : tx.now - pagedAt },
+    },
+    { change: { state: "running", haltId, startedAt: tx.now, startedBy: actor, remindAt: null } },
+  );
   await resolveAlertsAbout(tx, id);
   return { id, seq, haltId };
 }
 
 async function page(tx: Tx, actor: Actor, drill: Drill) {
   const { id, scope, respondWithinMs } = drill;
-  const paged = await record(tx, id, {
-    kind: "drill.paged",
-    actor,
-    facts: { scope, respondWithinMs },
-    change: { state: "paging", pagedAt: tx.now, remindAt: null },
-  });
+  const paged = await record(
+    tx,
+    { kind: "drill.paged", actor, facts: { id, scope, respondWithinMs } },
+    { change: { state: "paging", pagedAt: tx.now, remindAt: null } },
+  );
   await resolveAlertsAbout(tx, id);
   const minutes = Number((respondWithinMs / MINUTE_MS).toFixed(1));
   await alertAbout(tx, drill, {

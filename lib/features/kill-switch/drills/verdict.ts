@@ -1,8 +1,9 @@
 // What a halt's receipt means for a drill. Nothing here reads or writes the store.
 
 import { SECOND_MS } from "@/lib/base/time";
-import type { InstanceState, OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import type { Tested } from "@/lib/ledger/facts";
 import type { Cause, VERDICTS } from "./vocabulary";
 
 /** With nobody to stop, a drill waits this long for an instance that is reconnecting, and no longer. */
@@ -10,45 +11,11 @@ export const EMPTY_WAIT_MS = 2 * SECOND_MS;
 /** A leaf cannot be erased, so it names this many at most. The entry's content names every instance. */
 export const MAX_NAMED_STRAGGLERS = 100;
 
-export type Tested = {
-  agent: string;
-  instance: string;
-  state: InstanceState | "retired";
-  /** Null unless it was known to have stopped by the deadline. */
-  stoppedAfterMs: number | null;
-  /** The tools of its permits that were still open. */
-  openTools: string[];
-  /** Tools that may not be interrupted, which it was allowed to finish. */
-  finishing: string[];
-};
-
 export interface Verdict {
   state: (typeof VERDICTS)[number];
   cause?: Cause;
   tested: Tested[];
 }
-
-/** The `facts` of a `drill.ended` entry. */
-export type VerdictFacts = {
-  state: Verdict["state"];
-  cause: Cause | null;
-  deadlineMs: number;
-  /** From the halt to the verdict. Beyond the deadline when no core was running to give it. */
-  heldMs: number | null;
-  /** From the page to the halt. */
-  responseMs: number | null;
-  instances: number;
-  /** One for each instance that stopped in time, quickest first. */
-  stopTimesMs: number[];
-  stragglers: Tested[];
-  lateActs: number;
-  /** Agents in scope that had no instance to test. */
-  untestedAgents: string[];
-  /** Permits still open that were given to steps which name no instance. Nobody can confirm that those stopped. */
-  unnamedPermits: number;
-  /** Real halts that began while it ran. */
-  realHalts: string[];
-};
 
 const wasOpenAt = ({ settledAt }: OpenPermit, at: number): boolean => settledAt === null || settledAt > at;
 

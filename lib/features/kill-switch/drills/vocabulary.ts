@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/base/time";
+import type { DrillCause } from "@/lib/ledger/facts";
 
 export const OPEN_STATES = ["scheduled", "paging", "running"] as const;
 export const VERDICTS = ["passed", "failed", "inconclusive"] as const;
@@ -16,7 +17,7 @@ export const CAUSES = {
   downtime: "Checksix was not running, or could not record, when it was due.",
   other_drill: "Another drill covered the same agents.",
   scope_gone: "Its scope no longer names any agent.",
-} as const;
+} satisfies Record<DrillCause, string>;
 export type Cause = keyof typeof CAUSES;
 
 /** Months keep a drill on its date, and weeks keep it on its weekday. */

@@ -1,5 +1,6 @@
 import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Halt } from "@/lib/base/db/types";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import { type ChildRun, reachOf } from "./reach";
 import { type Extent, extentOf } from "./scope";
@@ -41,8 +42,7 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
 
 export const haltsView: View<HaltInForce[]> = {
   // A tag can bring an agent under a halt, and an erasure can take a halt's reason.
-  changedBy: (kind) =>
-    kind === "halt.started" || kind === "halt.released" || kind.startsWith("agent.") || kind.startsWith("content."),
+  changedBy: anyOf("halt.started", "halt.released", "agent.*", "content.*"),
   load: loadHaltsInForce,
 };
 

@@ -8,7 +8,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import { eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
 import { eraseChoices } from "@/lib/features/peers/erase-choices";
 import { forgetOutputs } from "@/lib/features/peers/outputs";
-import { RUN_ERASED } from "@/lib/ledger/erasures";
+import { sqlKindIn } from "@/lib/ledger/kinds";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -53,7 +53,7 @@ async function runsCovered(db: Db, agent: string, name: string, conversation: bo
 
 /** In the order of the index, from where the last write ended, so that no write reads what is already erased. */
 const unerased = (db: Db): string =>
-  `"runId" ${isListed(db)} AND ("runId", "seq") > (?, ?) AND "seq" <= ? AND "kind" <> ? AND "content" IS NOT NULL
+  `"runId" ${isListed(db)} AND ("runId", "seq") > (?, ?) AND "seq" <= ? AND NOT ${sqlKindIn("content.erased")} AND "content" IS NOT NULL
    ORDER BY "runId", "seq"`;
 
 async function eraseCopies(tx: Tx, runs: ErasedRun[]) {
@@ -79,7 +79,10 @@ export async function eraseRun(
   function record(tx: Tx, run: ErasedRun, count: number): void {
     const facts = { erased: count, partOf: seq || undefined };
     const subject = { agent: run.agent, run: run.name, runId: run.id };
-    const entry = tx.append({ kind: RUN_ERASED, actor, ...subject, facts }, { content: seq ? undefined : { reason } });
+    const entry = tx.append(
+      { kind: "content.erased", actor, ...subject, facts },
+      { content: seq ? undefined : { reason } },
+    );
     seq ||= entry.seq;
     erased += count;
   }
@@ -98,14 +101,7 @@ export async function eraseRun(
           for (const kind of ["halts", "alerts", "draws", "peerActions"] as const) copies[kind] += counts[kind];
           for (const destination of destinations) sentTo.add(destination);
         }
-        const seqs = await nextToErase(
-          tx.db,
-          unerased(tx.db),
-          JSON.stringify(idsOf(some)),
-          ...reached,
-          upTo,
-          RUN_ERASED,
-        );
+        const seqs = await nextToErase(tx.db, unerased(tx.db), JSON.stringify(idsOf(some)), ...reached, upTo);
         const byRun = await eraseEntries(tx, seqs);
         const last = [...byRun.values()].flat().find((entry) => entry.seq === seqs.at(-1));
         if (last) reached = [last.runId, last.seq];

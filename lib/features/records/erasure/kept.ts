@@ -5,7 +5,8 @@ import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { subjectOfKey } from "@/lib/features/alerts/alert";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { sqlKindIn } from "@/lib/ledger/kinds";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answer";
 
 /** A run that has only asked for a draw or reported a peer has no id yet. */
@@ -57,10 +58,12 @@ async function unerasableEntries(db: Db, ids: string, choices: { seq: number }[]
   for (const { id, key } of byHand) if (subjects.has(subjectOfKey(key))) subjects.add(id);
   const later = await queryRows<{ leaf: string }>(
     db,
-    `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND "kind" IN ('halt.released', 'alert.resolved') AND ${orphan}`,
+    `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND ${sqlKindIn("halt.released", "alert.resolved")} AND ${orphan}`,
     fromStored<number[]>(ids).reduce((least, id) => Math.min(least, id)),
   );
-  const about = later.map(({ leaf }) => parseLeaf(leaf)).filter(({ facts }) => subjects.has(String(facts?.id)));
+  const about = later
+    .map(({ leaf }) => expectKind(parseLeaf(leaf), "halt.released", "alert.resolved"))
+    .filter(({ facts }) => subjects.has(facts.id));
   return [...early, ...about.map(({ seq }) => seq)];
 }
 

@@ -5,7 +5,6 @@ import type { Db } from "@/lib/base/db/types";
 import { DAY_MS } from "@/lib/base/time";
 import { ERASED_REASON, eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
 import { eraseChoices } from "@/lib/features/peers/erase-choices";
-import { CONTENT_EXPIRED } from "@/lib/ledger/erasures";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -56,7 +55,7 @@ async function expireStretch(tx: Tx): Promise<void> {
   await writeSetting(tx.db, MARK, String(upTo));
   if (erased + draws + peerActions + halts === 0) return;
   await noteOldPages(tx.db, "content");
-  tx.append({ kind: CONTENT_EXPIRED, actor: "system:scheduler", facts: { upTo, days, erased } });
+  tx.append({ kind: "content.expired", actor: "system:scheduler", facts: { upTo, days, erased } });
 }
 
 /** Erases what runs said, and what people wrote about one. What they wrote about wider halts, policies and drills stays. */

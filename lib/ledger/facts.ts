@@ -1,0 +1,255 @@
+// Every kind of entry, and what it records in its leaf's `facts`. A leaf is never rewritten, so nothing here may be
+// removed or renamed, and a fact that is added later is optional. A leaf is never erased either, so free text and
+// anything private belong in the entry's content.
+
+import type { Cost } from "@/lib/rules/cost";
+import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
+import type { Track } from "@/lib/rules/inversion/contest";
+import type { Manifest } from "@/lib/rules/inversion/guard";
+import type { Basis } from "@/lib/rules/inversion/provenance";
+import type { Signature } from "@/lib/rules/inversion/surface";
+import type { Tally } from "@/lib/rules/quorum/tally";
+import type { SourceKind, Stage } from "@/lib/rules/vocabulary";
+
+export interface Facts {
+  step: StepFacts | undefined;
+  "permit.lapsed": undefined;
+  "run.reopened": { haltSeq: number | null; haltReason: string | null; extraCycles?: number };
+
+  /** `covered` is for a halt that was in force before it could be recorded: the agents that had its tag then. */
+  "halt.started": Id & { scope: Scope; drillId?: string; requestedAt: number; covered?: string[] };
+  "halt.released": Id & { whole: boolean };
+  "halt.overdue": Id & { count: number };
+  "halt.confirmed": Id & { count: number };
+  "instance.stopping": Heard;
+  "instance.stopped": Heard;
+  "instance.blocked": Heard;
+  "instance.retired": { by: string };
+  "instance.gap": { startedAt: number; durationMs: number; steps: number; toolCalls: number };
+  "probe.requested": undefined;
+
+  "drill_schedule.created": Id &
+    DrillPlan & { firstAt: string; timeZone: string; every: string; remindMinutesBefore: number[] };
+  "drill_schedule.ended": Id;
+  "drill.scheduled": Id & DrillPlan & { scheduleId: string; dueAt: number };
+  "drill.reminded": Id & { dueAt: number };
+  "drill.postponed": Id & { from: number; dueAt: number };
+  "drill.skipped": Id;
+  "drill.missed": Id & { cause: DrillCause; dueAt: number };
+  "drill.paged": Id & { scope: Scope; respondWithinMs: number };
+  "drill.started": Id & { haltId: string; scope: Scope; deadlineMs: number; responseMs: number | null };
+  "drill.ended": Id & VerdictFacts & { haltId: string | null; scope: Scope };
+  "drill.noted": Id;
+  "drill.signed_off": Id & { state: string };
+
+  "review.flagged": OfReview & { seq: number; check?: string };
+  "review.sampled": OfReview;
+  "review.noted": OfReview;
+  "review.assigned": OfReview & { assignee: string | null };
+  "review.voted": OfReview & { vote: string; provider?: string };
+  "review.decided": Closing & { was?: string };
+  "review.corrected": Closing & { was?: string };
+  "review.counted": Closing & Tally & { timeIsUp: boolean };
+  "review.expired": Closing & { cause?: "restore" | "watch" };
+  "review.bypassed": Closing & Tally & { tag: string; code: string; was: string };
+  "review.acknowledged": OfReview;
+  "review.muted": Id & { check: string; code?: string; until: number };
+  "review.unmuted": Id & { check: string };
+
+  "provenance.recorded": ProvenanceFacts;
+  "preemption.reported": OfContest & { action: string; decision?: string; madeAt: number };
+  "preemption.scored": PreemptionFacts;
+  "contest.opened": { peer: string; point: string };
+  "contest.indicated": OfContest & { track: Track; indicators: number; receiptSeq: number };
+  "contest.dismissed": OfContest & { indicators: number };
+  "surface.signed": OfContest & Signature;
+  "verification.given": { peer: string; finding: PeerFinding; expiresAt: number };
+  "verification.reopened": { peer: string; evidenceSeq: number };
+  "verification.withdrawn": { peer: string };
+  "commitment.made": { commitment: string; digest: string };
+  "draw.made": DrawFacts;
+  "draw.revealed": { draw: string; drawSeq: number; seed: string };
+  /** The result of one trial. */
+  "invariant.probed": { exercised: string };
+
+  "agent.created": { tags: string[] };
+  "agent.tagged": { tags: string[] };
+  "key.created": Id & { expiresAt: number | null };
+  "key.revoked": Id;
+  "policy.saved": { version: number; restores?: number };
+  "backtest.started": { backtest: string; days: number; maxRuns: number };
+  "backtest.cancelled": { backtest: string };
+  "upstream.set": { protocol: string; provider: string; keyChanged: boolean; addressChanged?: boolean };
+  "upstream.removed": { protocol: string };
+
+  "person.created": Person & { role: string };
+  "person.joined": Person & { role: string; invitation: string };
+  "person.changed": Person & { role?: string; disabled?: boolean };
+  "person.disabled": Person & { role?: string; disabled?: boolean };
+  "person.password_changed": Person;
+  "person.password_reset": Person;
+  "person.signed_in": undefined;
+  "person.signed_out": undefined;
+  "invitation.created": Id & { role: string };
+  "invitation.revoked": Id;
+  "token.created": Id & Person & { role: string; expiresAt: number | null };
+  /** `endedWith` is the person who had made the token, and whose leaving ended it. */
+  "token.revoked": Id & Person & { endedWith?: string };
+  "token.taken_over": Id & Person;
+
+  "alert.resolved": Id & { kind: string; raisedSeq: number };
+  "destination.added": Id & { type: string; tags: string[]; minSeverity: string };
+  "destination.changed": Id & { tags?: string[]; minSeverity?: string };
+  "destination.tested": Id;
+  "destination.removed": Id;
+
+  /** On request: the content of every earlier entry of one run. `partOf` is the first entry of the same erasure. */
+  "content.erased": { erased: number; partOf?: number };
+  /** By age: the content of every run's entries up to the position `upTo`. */
+  "content.expired": { upTo: number; days: number; erased: number };
+  "retention.set": { days: number | null };
+  /** Only version 0.1.0 recorded the `host`, which every viewer could then read. */
+  "checkpoint_webhook.set": { everyMinutes: number; host?: string };
+  "checkpoint_webhook.removed": undefined;
+  "secret.rotated": undefined;
+  "secret.reset": { lostCredentials: number };
+  "store.restored": { madeAt: number };
+  /** The first entry of the demo's store, where no later change can hide it. */
+  "store.simulated": undefined;
+}
+
+type Id = { id: string };
+type Person = { person: string };
+type Heard = { halt: string; heardAt: number };
+type OfContest = { contest: number; peer: string; point: string };
+export type OfReview = Id & { of: string };
+/** `waitedMs` is absent when the review had been closed before. */
+export type Closing = OfReview & { state: string; label?: string; check?: string; waitedMs?: number };
+
+export type StepFacts = {
+  /** Present when the agent was only watched. */
+  watched?: true;
+  /** On a child run's first step. */
+  parentRunId?: number;
+  /** On the first step of a later turn: the id of its conversation's first run. */
+  conversationId?: number;
+  source?: SourceKind;
+  peer?: string;
+  /** The guard's. */
+  verdict?: Manifest["verdict"];
+  estimate?: Cost;
+  /** The leaf's `usage` is an estimate, since the provider did not report it. */
+  usageEstimated?: true;
+  decision?: string;
+  ok?: boolean;
+  provider?: string;
+  model?: string;
+  /** The halt that covered the step. On an `act`, this makes it a late one. */
+  halt?: string;
+  review?: string;
+  /** The checks that the step put to the test, with spaces between. */
+  exercised?: string;
+  /** The position of the `hold` that this entry answers. */
+  resumes?: number;
+};
+
+type Scope =
+  | { kind: "fleet" }
+  | { kind: "tag"; tag: string }
+  | { kind: "agent"; agent: string }
+  | { kind: "run"; agent: string; run: string };
+
+type DrillPlan = { scope: Scope; deadlineMs: number; mode: string; respondWithinMs: number };
+
+export type DrillCause =
+  | "no_instances"
+  | "released_early"
+  | "cancelled"
+  | "retired"
+  | "unnamed_work"
+  | "page_unanswered"
+  | "real_halt"
+  | "downtime"
+  | "other_drill"
+  | "scope_gone";
+
+/** An instance that a drill put to the test. */
+export type Tested = {
+  agent: string;
+  instance: string;
+  state: "stopping" | "stopped" | "blocked" | "silent" | "resumed" | "retired";
+  /** Null unless it was known to have stopped by the deadline. */
+  stoppedAfterMs: number | null;
+  /** The tools of its permits that were still open. */
+  openTools: string[];
+  /** Tools that may not be interrupted, which it was allowed to finish. */
+  finishing: string[];
+};
+
+export type VerdictFacts = {
+  state: "passed" | "failed" | "inconclusive";
+  cause: DrillCause | null;
+  deadlineMs: number;
+  /** From the halt to the verdict. Beyond the deadline when no core was running to give it. */
+  heldMs: number | null;
+  /** From the page to the halt. */
+  responseMs: number | null;
+  instances: number;
+  /** One for each instance that stopped in time, quickest first. */
+  stopTimesMs: number[];
+  stragglers: Tested[];
+  lateActs: number;
+  /** Agents in scope that had no instance to test. */
+  untestedAgents: string[];
+  /** Permits still open that were given to steps which name no instance. Nobody can confirm that those stopped. */
+  unnamedPermits: number;
+  /** Real halts that began while it ran. */
+  realHalts: string[];
+};
+
+export type ProvenanceFacts = {
+  /** The position of the step that it is about. */
+  observation: number;
+  stage: Stage;
+  source: SourceKind;
+  channel?: string;
+  peer: string;
+  basis: Basis;
+  /** The salted digest of the step's stored content. */
+  digest?: string;
+  bytes: number;
+  teammate?: true;
+  /** The part of it that counts as outside influence. */
+  carries: number;
+  origin?: { agent: string; runId: number; seq: number; letters: number };
+};
+
+/** Why a peer's action does not count. */
+export type Discount = "reaction" | "repeated";
+
+export type PreemptionFacts = OfContest & {
+  track: Track;
+  decisionSeq: number;
+  /** The position of the report, or of the peer's own act. */
+  actionSeq: number;
+  matched: boolean;
+  /** How far ahead of the decision the action was. */
+  leadMs: number;
+  chance: number;
+  discount?: Discount;
+  /** The odds against chance on this track afterwards, as a power of ten. */
+  evidence: number;
+  indicators: number;
+};
+
+type DrawFacts = {
+  draw: string;
+  point: string;
+  entropyBits: number;
+  /** The position of the draw that published this one's `seedHash`. */
+  previous?: number;
+  seedHash: string;
+  nextSeedHash: string;
+  /** In place of content, for a draw made before its run's first step. */
+  termsDigest?: string;
+};
