@@ -12,6 +12,7 @@ export type JsonSchema = Record<string, unknown>;
 
 const MAX_CACHED_SCHEMAS = 2000;
 const MAX_FORMATTED_LENGTH = 8192;
+const NAME_THE_DRAFT = `It is read as draft 2020-12. If it is in draft 7, add "$schema": "http://json-schema.org/draft-07/schema#".`;
 
 const FORMATS = {
   email: z.email(),
@@ -49,8 +50,10 @@ const examiners = new Map<unknown, Ajv | Ajv2020>();
 function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonObject): ValidateFunction {
   const examiner = examiners.get(Draft) ?? new Draft({ strict: false, logger: false });
   examiners.set(Draft, examiner);
-  if (!examiner.validateSchema(rounded(schema) as JsonSchema))
-    throw new Error(examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" }));
+  if (!examiner.validateSchema(rounded(schema) as JsonSchema)) {
+    const fault = examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" });
+    throw new Error(Draft === Ajv2020 ? `${fault}. ${NAME_THE_DRAFT}` : fault);
+  }
   // An instance of its own keeps one schema's `$id` from another's.
   const ajv = new Draft({ ...OPTIONS, meta: false, validateSchema: false });
   for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(String(definition.keyword)).addKeyword(definition);
@@ -62,8 +65,7 @@ const byText = new LRUCache<string, ValidateFunction>({
   memoMethod(text) {
     // With `$async`, Ajv would answer with a promise, which reads as a pass.
     const { $schema, $async, ...schema } = readJson(text) as JsonObject;
-    const isOlder = String($schema).includes("draft-0") || /"items":\[/.test(text);
-    return compileAs(isOlder ? Ajv : Ajv2020, schema);
+    return compileAs(String($schema).includes("draft-0") ? Ajv : Ajv2020, schema);
   },
 });
 const byIdentity = new WeakMap<JsonSchema, ValidateFunction>();
