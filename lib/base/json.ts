@@ -46,7 +46,7 @@ export function holdsAny(root: unknown, matches: (value: unknown) => boolean): b
   return false;
 }
 
-function exactNumber(literal: string): number | bigint {
+export function exactNumber(literal: string): number | bigint {
   const [nearest, digits] = [Number(literal), /^(-?\d+)(?:\.0+)?$/.exec(literal)?.[1]];
   if (digits === undefined || !isRounded(nearest)) return nearest;
   if (digits.length > MAX_INTEGER_DIGITS) throw new RangeError(`An integer has over ${MAX_INTEGER_DIGITS} digits.`);

@@ -17,14 +17,17 @@ function describe(contest: LoggedContest): string {
   ].join("\n");
 }
 
-async function inversion(file: string, { json, fail }: { json?: boolean; fail?: boolean }): Promise<void> {
+type Flags = { json?: boolean; fail?: boolean; timeFormat?: string };
+
+async function inversion(file: string, { json, fail, timeFormat }: Flags): Promise<void> {
   const { scoreDecisionLog } = await import("@/lib/offline/decision-log");
   let [faults, skippedLines] = [0, 0];
-  const contests = await scoreDecisionLog(file, ({ line, fault, result, skipped }: LogFault) => {
+  function report({ line, fault, result, skipped }: LogFault): void {
     faults += 1;
     skippedLines += Number(skipped);
     if (faults <= MAX_FAULTS_SHOWN) console.error(printable(`checksix: line ${line} ${fault}. ${result}`));
-  });
+  }
+  const contests = await scoreDecisionLog(file, report, timeFormat);
   if (faults > MAX_FAULTS_SHOWN) console.error(`checksix: ${faults - MAX_FAULTS_SHOWN} more lines have faults.`);
   console.log(json ? JSON.stringify({ contests, skippedLines }) : contests.map(describe).join("\n\n"));
   if (skippedLines > 0) process.exitCode = EXIT.badUse;
@@ -37,6 +40,7 @@ export function addInversion(program: Command): void {
     .summary("Test a decision log for preemption")
     .description("Test a decision log for a peer that gets ahead of an agent, with no server")
     .argument("<file>", "CSV or JSON Lines with agent, peer, point, choice, anticipates and at; - is standard input")
+    .option("--time-format <format>", 'how times are written, if not in ISO 8601, such as "d/M/yyyy H:mm"')
     .option("--json", "print JSON")
     .option("--fail", "exit with 1 if preemption is confirmed")
     .action(inversion);

@@ -29,7 +29,7 @@ const savedSchema = z.union([holder, z.object({ data: holder }).transform(({ dat
 
 /** A note as it is, or inside what a webhook, the API or an evidence file carries. */
 async function readNote(path: string): Promise<string> {
-  const text = (await readText(path)).replaceAll("\r\n", "\n").trim();
+  const text = (await readText(path)).trim();
   try {
     return savedSchema.parse(JSON.parse(text)).checkpoint;
   } catch {
@@ -109,10 +109,6 @@ function reportLedger({ size, root, erased }: Verified, checkpoints: number, key
     );
 }
 
-async function* linesOf(path: string): AsyncGenerator<string> {
-  for await (const { text } of readLines(path)) yield text;
-}
-
 async function verifyOrThrow(file: string | undefined, flags: VerifyFlags): Promise<void> {
   const keyText =
     flags.key ?? (file === undefined && flags.checkpoint ? findSigner(readSettings())?.verifierKey : undefined);
@@ -122,7 +118,7 @@ async function verifyOrThrow(file: string | undefined, flags: VerifyFlags): Prom
   if (file === undefined)
     return reportLedger(await withLocalStore(({ db }) => verifyStore(db, options)), checkpoints.length, key);
 
-  const lines = linesOf(file);
+  const lines = readLines(file);
   const first: string = (await lines.next()).value ?? "";
   async function* all() {
     yield first;

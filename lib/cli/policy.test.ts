@@ -25,10 +25,10 @@ test("a pulled file can be edited and pushed, until someone else saves first", a
   expect(await inForce()).toMatchObject({ version: 4, policy: { maxCycles: 60 } });
 });
 
-test("check needs no server, reads UTF-16, and gives the line of each fault", async () => {
+test("check needs no server, reads a file from Windows, and gives the line of each fault", async () => {
   const { dataFolder } = await scratchStore();
   const [good, bad] = [join(dataFolder, "good.json"), join(dataFolder, "bad.yaml")];
-  writeFileSync(good, '\uFEFF{\r\n\t"maxCycles": 5\r\n}\r\n', "utf16le");
+  writeFileSync(good, '\uFEFF{\r\n\t"maxCycles": 5\r\n}\r\n');
   writeFileSync(bad, "mode: watch\nbudget:\n  dollars: 5\n");
   const { code, stdout } = await runCli(["policy", "check", good, bad]);
   expect(code).toBe(1);

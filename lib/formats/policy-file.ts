@@ -25,13 +25,10 @@ export async function advanceBaseVersion(path: string, from: number, to: number)
   if (path === STDIN) return false;
   const field = new RegExp(`(baseVersion["']?[ \\t]*:\\s*)${from}\\b`, "g");
   try {
-    const bytes = await readFile(path, "latin1");
-    if (bytes.match(field)?.length !== 1) return false;
-    await writeFile(
-      path,
-      bytes.replace(field, (_all, name) => name + to),
-      "latin1",
-    );
+    const text = await readFile(path, "utf8");
+    if (text.match(field)?.length !== 1) return false;
+    const advanced = text.replace(field, (_all, name) => name + to);
+    await writeFile(path, advanced);
     return true;
   } catch {
     return false;

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { readLogTime } from "@/lib/formats/decision-log/log-time";
+import { readTime, readTimeAs } from "@/lib/formats/read-time";
 import { runCli } from "@/lib/testing/processes";
 import { scoreDecisionLog } from "./decision-log";
 
@@ -20,17 +20,17 @@ const csv = (delimiter = ",", rows = ROWS, header = COLUMNS) =>
 const objects = ROWS.map((row) => Object.fromEntries(COLUMNS.map((name, at) => [name, row[at]])));
 const jsonLines = objects.map((row) => JSON.stringify(row)).join("\n");
 
-async function score(content) {
+async function score(content, timeFormat?: string) {
   const [file, faults] = [join(folder, "log"), []];
   writeFileSync(file, content);
-  return { contests: await scoreDecisionLog(file, (fault) => faults.push(fault)), faults };
+  return { contests: await scoreDecisionLog(file, (fault) => faults.push(fault), timeFormat), faults };
 }
 
 test.each([
   ["JSON Lines", jsonLines],
   ["a JSON array", JSON.stringify(objects, null, 2)],
   ["a byte order mark, CRLF and blank lines", `\ufeff${csv().replaceAll("\n", "\r\n\r\n")}`],
-  ["UTF-16 with tabs", Buffer.from(`\ufeff${csv("\t")}`, "utf16le")],
+  ["tabs, and bare CR", csv("\t").replaceAll("\n", "\r")],
   [
     "a title row, semicolons and capitals",
     `Decisions, January\n;;;\n${csv(
@@ -47,12 +47,12 @@ test.each([
       [...COLUMNS, "note"],
     ),
   ],
-  ["the day first", csv().replaceAll(/(\d{4})-(\d\d)-(\d\d)T(.{5}).*/g, "$3/$2/$1 $4")],
-  ["the month first", csv().replaceAll(/(\d{4})-(\d\d)-(\d\d)T(.{5}).*/g, "$2/$3/$1 $4")],
-])("a log saved with %s gives the same result", async (_name, content) => {
+  ["the day first", csv().replaceAll(/(\d{4})-(\d\d)-(\d\d)T(.{5}).*/g, "$3/$2/$1 $4"), "d/M/yyyy H:mm"],
+  ["the month first", csv().replaceAll(/(\d{4})-(\d\d)-(\d\d)T(.{5}).*/g, "$2/$3/$1 $4"), "M/d/yyyy H:mm"],
+])("a log saved with %s gives the same result", async (_name, content, timeFormat?: string) => {
   const plain = await score(csv());
   expect(plain.contests).toMatchObject([{ decisions: 30, matches: 30, surface: ["own-1"], regularGapMs: 3_600_000 }]);
-  expect(await score(content)).toEqual({ ...plain, faults: [] });
+  expect(await score(content, timeFormat)).toEqual({ ...plain, faults: [] });
 });
 
 test.each([
@@ -85,26 +85,47 @@ test("space within and around a name, and the German sharp s, make no other name
 test.each([
   "2026-03-14T15:30:00+02:00",
   "2026-03-14 13:30:00",
-  "14.03.2026 13:30",
-  "3/14/26 1:30 PM",
-  "March 14th, 2026 at 1:30 pm",
+  "2026-03-14 15:30:00+0200",
+  "2026-03-14 13:30:00 UTC",
   "Sat, 14 Mar 2026 13:30:00 GMT",
   "1773495000",
   "1773495000000",
-  "46095.5625",
 ])("the time %s is read", (text) => {
-  expect(Object.values(readLogTime(text))).toContain(Date.UTC(2026, 2, 14, 13, 30));
+  expect(readTime(text)).toBe(Date.UTC(2026, 2, 14, 13, 30));
+});
+
+test.each([
+  ["14.03.2026 13:30", "d.M.yyyy H:mm"],
+  ["3/14/26 1:30 PM", "M/d/yy h:mm a"],
+  ["March 14, 2026 at 1:30 pm", "MMMM d, yyyy 'at' h:mm a"],
+])("the time %s is read only by its format", (text, format) => {
+  expect([readTime(text), readTimeAs(format, text)]).toEqual([Number.NaN, Date.UTC(2026, 2, 14, 13, 30)]);
+});
+
+test.each(["01/02/2026 09:30", "46095.5625"])("the time %s is not guessed, and the cure is named", async (time) => {
+  const { contests, faults } = await score(csv(",", [ROWS[0].with(5, time)]));
+  expect(contests).toMatchObject([{ decisions: 1 }]);
+  expect(faults).toMatchObject([
+    { line: 2, fault: expect.stringContaining(time), result: expect.stringContaining("--time-format") },
+  ]);
 });
 
 test("a bad line is reported by number, and the rest is still read", async () => {
   const lines = csv().split("\n");
-  lines.splice(3, 0, "ada,eve", "ada,eve,route,,north,", 'ada,eve,"route,north,north,', "ada,eve,route,north,,soon");
+  lines.splice(
+    3,
+    0,
+    "ada,eve",
+    "ada,eve,route,,north,",
+    'ada,eve,"a\nb",north,north,,more',
+    "ada,eve,route,north,,soon",
+  );
   const { contests, faults } = await score(lines.join("\n"));
   expect(faults.map(({ line, skipped }) => [line, skipped])).toEqual([
     [4, true],
     [5, true],
     [6, true],
-    [7, false],
+    [8, false],
   ]);
   expect(contests).toMatchObject([{ decisions: 31, trials: 30 }]);
   expect(await score(`{"agent": "ada",\n\n${jsonLines}\n7`)).toMatchObject({
@@ -116,6 +137,13 @@ test("a bad line is reported by number, and the rest is still read", async () =>
 test("a file that is no decision log is refused with the cause", async () => {
   await expect(score("")).rejects.toThrow("is empty");
   await expect(score(csv().replace("choice", "pick"))).rejects.toThrow("has no column choice in its header, on line 1");
+  await expect(score(Buffer.from(`\ufeff${csv()}`, "utf16le"))).rejects.toThrow("is not UTF-8 text. Save");
+  await expect(score(Buffer.from(csv(), "latin1"))).rejects.toThrow(/^Line 3 of .* is not UTF-8 text/);
+  await expect(score(csv().replaceAll("east", '"east'))).rejects.toThrow(/^Line 4 of .* has a quote/);
+  await expect(score(csv().replace("east", '"east'))).rejects.toThrow(/^Line 4 of .* has a quote/);
+  await expect(score(csv(",", [ROWS[0].with(5, "1:30 PM")]), "H:mm a")).rejects.toThrow(
+    'The time format "H:mm a" cannot be used',
+  );
   await expect(score(COLUMNS.join())).rejects.toThrow("holds no decision");
 });
 

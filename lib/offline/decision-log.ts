@@ -3,8 +3,8 @@
 import { nameOfFile } from "@/lib/base/files/read";
 import { setupProblem } from "@/lib/base/problem";
 import type { ContestKey } from "@/lib/features/peers/contests";
-import { REQUIRED_COLUMNS, readLogRows } from "@/lib/formats/decision-log/log-rows";
-import { readLogTime } from "@/lib/formats/decision-log/log-time";
+import { REQUIRED_COLUMNS, readLogRows } from "@/lib/formats/decision-log";
+import { readTime, readTimeAs } from "@/lib/formats/read-time";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import { type ContestSummary, OfflineContest } from "@/lib/rules/inversion/contest";
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
@@ -19,10 +19,10 @@ export type LoggedContest = ContestKey & ContestSummary & { sentence: string };
 /** `result` says what became of the row. `skipped` is false where it was still scored. */
 export type LogFault = { line: number; fault: string; result: string; skipped: boolean };
 
-const NO_TIME = {
-  fault: "has an `at` that is not a time such as 2026-03-01T09:30:00Z",
-  result: "It is scored without its time.",
-};
+const noTime = (text: string, format: string | undefined) => ({
+  fault: `has the time ${JSON.stringify(text.slice(0, MAX_NAME_LENGTH))}, which ${format ? `does not fit "${format}"` : "is not in ISO 8601 (2026-03-01T09:30:00Z)"}`,
+  result: 'It is scored without its time. Say how times are written, as in --time-format "d/M/yyyy H:mm".',
+});
 
 const NEVER_MATCHED = {
   fault: "begins a contest in which `anticipates` never equals `choice`, as it would by chance",
@@ -37,17 +37,16 @@ function faultIn(fields: Map<string, string>): string | undefined {
   if (absent) return `has no ${absent}`;
   const long = REQUIRED_COLUMNS.find((name) => (fields.get(name) ?? "").length > MAX_NAME_LENGTH);
   if (long) return `has more than ${MAX_NAME_LENGTH} characters in ${long}`;
-  return /^\d*$/.test(fields.get("options") ?? "") ? undefined : "has options that are not a count";
+  const options = Number(fields.get("options") ?? 0);
+  return Number.isInteger(options) && options >= 0 ? undefined : "has options that are not a count, such as 3";
 }
 
-/** Rows are in order, so of a date's two readings the one nearer the row before is right. */
-function timeAfter(previous: number | undefined, text: string): number | undefined {
-  const readings = Object.values(readLogTime(text)).filter(Number.isFinite);
-  return readings.sort((a, b) => Math.abs(a - (previous ?? a)) - Math.abs(b - (previous ?? b)))[0];
-}
-
-export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) => void): Promise<LoggedContest[]> {
-  const contests = new Map<string, { key: ContestKey; contest: OfflineContest; line: number; lastAt?: number }>();
+export async function scoreDecisionLog(
+  path: string,
+  onFault: (fault: LogFault) => void,
+  timeFormat?: string,
+): Promise<LoggedContest[]> {
+  const contests = new Map<string, { key: ContestKey; contest: OfflineContest; line: number }>();
   const spellings = new Spellings((line, given, usual) => {
     const [fault, result] = [
       `has ${JSON.stringify(given)}`,
@@ -71,10 +70,10 @@ export async function scoreDecisionLog(path: string, onFault: (fault: LogFault) 
         `${nameOfFile(path)} has over ${MAX_CONTESTS_PER_LOG} contests. Split it.`,
       );
 
-    const time = field("at");
-    const at = time === undefined ? undefined : timeAfter(entry.lastAt, time);
-    if (time !== undefined && at === undefined) onFault({ line, ...NO_TIME, skipped: false });
-    entry.lastAt = at ?? entry.lastAt;
+    const time = field("at") ?? "";
+    const ms = timeFormat ? readTimeAs(timeFormat, time) : readTime(time);
+    const at = Number.isFinite(ms) ? ms : undefined;
+    if (time && at === undefined) onFault({ line, ...noTime(time, timeFormat), skipped: false });
     const options = Number(field("options") ?? 0);
     entry.contest.add({ choice, peerMove, at, options, channel: name("channel"), outcome: name("outcome") });
   }

@@ -45,7 +45,7 @@ function share<Item>(
 
 async function rowsOf<Row>(path: string): Promise<Row[]> {
   const rows: Row[] = [];
-  for await (const { text } of readLines(path)) rows.push(fromStored(text));
+  for await (const text of readLines(path)) rows.push(fromStored(text));
   return rows;
 }
 

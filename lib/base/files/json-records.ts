@@ -1,128 +1,121 @@
-// Reads JSON Lines, one document, or a long array, a record at a time, and carries on past a broken record.
-
-import { readJson } from "@/lib/base/json";
-import { messageOf } from "@/lib/base/problem";
-import { MAX_RECORD_LENGTH } from "./read";
+// Reads JSON Lines, or JSON of any layout, a record at a time. Nothing is repaired.
+import { getManyValues, none } from "stream-chain/defs.js";
+import { Assembler } from "stream-json/core/assembler.js";
+import { jsonParser, type Token } from "stream-json/core/parser.js";
+import { exactNumber, readJson } from "@/lib/base/json";
+import { codeOf, isProblem, messageOf } from "@/lib/base/problem";
+import { byteLines, decode, type Input, MAX_RECORD_LENGTH, NOT_UTF8, peek, piecesOf } from "./read";
 
 /** `line` is where the record begins. */
 export type JsonRecord = { line: number } & ({ value: unknown; fault?: never } | { fault: string });
 
-function parsed(text: string, line: number): JsonRecord {
+type IsRecord = (item: unknown) => boolean;
+
+/** A line that was cut short may take the next for one of its values, but never the two that follow. */
+const LINES_THAT_TELL = 3;
+
+const holdsRecords = (first: unknown, isRecord: IsRecord): boolean =>
+  typeof first === "object" && first !== null && isRecord(first);
+
+function parsed(text: string | undefined, line: number): JsonRecord {
+  if (text === undefined) return { line, fault: NOT_UTF8 };
   try {
     return { line, value: readJson(text) };
   } catch (error) {
     // The parser's message may go on to quote the text, which could hold a secret.
-    return { line, fault: `is not valid JSON (${messageOf(error).replace(/, (?:\.\.\.)?".*/s, "")})` };
+    const cause = messageOf(error).replace(/, (?:\.\.\.)?".*/s, "");
+    return { line, fault: `is not valid JSON (${cause}). Correct it, or remove it` };
   }
 }
 
-/** A line that was cut short swallows the next one, which is given back here. */
-function recordsIn(text: string, line: number): JsonRecord[] {
-  const whole = parsed(text, line);
-  if (!whole.fault) return [whole];
-  const [first = "", ...others] = text.split("\n");
-  if (first.trim().length === 1 || others.some((other) => /^\s+\S/.test(other))) return [whole];
-  const rest = others.flatMap((other, index) => (other.trim() ? [parsed(other, line + index + 1)] : []));
-  return [parsed(first, line), ...rest];
+/** A bad line costs only itself. */
+async function* lineRecords(input: Input, isRecord: IsRecord): AsyncGenerator<JsonRecord> {
+  let [line, afterFault] = [0, false];
+  for await (const bytes of byteLines(input)) {
+    line += 1;
+    const text = decode(bytes);
+    if (text?.trim() === "") continue;
+    const record = parsed(text?.trim(), line);
+    // One fault is enough for a value that is indented over many lines.
+    if (record.fault && afterFault && /^[\s\]}]/.test(text ?? "")) continue;
+    afterFault = record.fault !== undefined;
+    const items = "value" in record && Array.isArray(record.value) ? record.value : [];
+    if (holdsRecords(items[0], isRecord)) for (const value of items) yield { line, value };
+    else yield record;
+  }
 }
 
-class Splitter {
-  readonly records: JsonRecord[] = [];
-  #line = 1;
-  /** Of the record that is being read: where it began, and its text in earlier pieces. */
-  #open: { line: number; text: string; firstItem: boolean } | undefined;
-  #depth = 0;
-  #inString = false;
-  #escaped = false;
-  /** The record is broken, and ends with its line. */
-  #skipping = false;
-  /** The last character that was not white space. */
-  #last = "";
-  /** Where the array began whose items are the records. */
-  #listLine: number | undefined;
+/** Takes text piece by piece, then `none`. It throws at the first fault. */
+function tokenizer(): (text: string | typeof none) => Token[] {
+  const parse = jsonParser({ streamValues: false, jsonStreaming: true, maxPackedLength: MAX_RECORD_LENGTH });
+  return (text) => {
+    const tokens = parse(text as string);
+    return tokens === none ? [] : getManyValues(tokens);
+  };
+}
 
-  constructor(private readonly isRecord: (item: unknown) => boolean) {}
+function causeOf(error: unknown): string {
+  if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") return NOT_UTF8;
+  const cause = messageOf(error).replace("Parser cannot parse input: ", "");
+  return error instanceof RangeError ? `cannot be read (${cause})` : `is not valid JSON (${cause}). Correct it`;
+}
 
-  read(piece: string): void {
-    let from = 0;
-    for (let at = 0; at < piece.length; at++) {
-      const character = piece.charAt(at);
-      if (character === "\n") {
-        if (this.#inString || this.#skipping) this.#close(piece.slice(from, at));
-        this.#line += 1;
-      } else if (this.#inString) {
-        if (character === '"' && !this.#escaped) this.#inString = false;
-        this.#escaped = character === "\\" && !this.#escaped;
-      } else if (character > " " && !this.#skipping) {
-        const opens = character === "{" || character === "[";
-        // JSON never has a value straight after a value, so the one before was cut short.
-        const cutShort = opens && this.#open && this.#open.line < this.#line && !",:[".includes(this.#last);
-        if (cutShort && (piece[at - 1] ?? this.#open?.text.at(-1)) === "\n") this.#close(piece.slice(from, at));
-        this.#last = character;
-        if (!this.#open) {
-          from = at;
-          this.#begin(character, opens);
-        } else if (character === '"') this.#inString = true;
-        else if (opens) this.#depth += 1;
-        else if (character === "}" || character === "]") {
-          this.#depth -= 1;
-          if (this.#depth === 0) this.#close(piece.slice(from, at + 1));
-          else if (this.#depth === 1 && this.#open.firstItem) this.#tryAsList(piece.slice(from, at + 1));
-        }
+/** Past a fault nothing tells where the next record begins, so reading stops there. */
+async function* documentRecords({ chunks }: Input, isRecord: IsRecord): AsyncGenerator<JsonRecord> {
+  const [utf8, tokensIn, assembler] = [new TextDecoder("utf-8", { fatal: true }), tokenizer(), new Assembler()];
+  /** The line on which the latest value began, at each depth. */
+  const starts: number[] = [];
+  let [line, length, inList] = [1, 0, false];
+
+  function* recordsIn(text: string | typeof none): Generator<JsonRecord> {
+    for (const token of tokensIn(text)) {
+      starts[assembler.depth] = line;
+      // Its own reading of a number would round. It keeps any value that it is given as a string.
+      if (token.name === "numberValue") assembler.stringValue(exactNumber(token.value) as never);
+      else assembler.consume(token);
+      const { current, depth, done } = assembler;
+      const items = depth === 1 && Array.isArray(current) ? current : [];
+      inList ||= items.length === 1 && holdsRecords(items[0], isRecord);
+      if (inList ? items.length > 0 : done) {
+        yield { line: starts[depth] ?? line, value: inList ? items.pop() : current };
+        length = 0;
+      }
+      if (done) inList = false;
+    }
+  }
+
+  try {
+    for await (const chunk of chunks) {
+      for (const { bytes, endsLine } of piecesOf(chunk)) {
+        length += bytes.length;
+        if (length > MAX_RECORD_LENGTH) throw new RangeError(`a record has over ${MAX_RECORD_LENGTH} bytes`);
+        for (const record of recordsIn(utf8.decode(bytes, { stream: true }))) yield record;
+        if (endsLine) line += 1;
       }
     }
-    if (this.#open && this.#open.text.length <= MAX_RECORD_LENGTH) this.#open.text += piece.slice(from);
+    if (assembler.done) yield* recordsIn(none);
+    else
+      yield { line: starts[0] ?? line, fault: "begins JSON that is never closed. If it was cut short, save it again" };
+  } catch (error) {
+    if (isProblem(error)) throw error;
+    yield { line, fault: `${causeOf(error)}. The rest of the file was not read` };
   }
+}
 
-  end(): void {
-    if (this.#open) this.#close("");
-    else if (this.#listLine) this.records.push({ line: this.#listLine, fault: "begins an array that is never closed" });
-  }
-
-  #begin(character: string, opens: boolean): void {
-    if (character === "," || character === "\ufeff" || character === "\u00a0") return;
-    if (character === "]" && this.#listLine) {
-      this.#listLine = undefined;
-      return;
-    }
-    this.#open = { line: this.#line, text: "", firstItem: character === "[" && !this.#listLine };
-    this.#depth = 1;
-    this.#skipping = !opens;
-  }
-
-  /** The first item tells whether an array holds records, or is one. */
-  #tryAsList(tail: string): void {
-    if (!this.#open) return;
-    const { line, text } = this.#open;
-    this.#open.firstItem = false;
-    const item = (text + tail).slice(1);
-    const linesBefore = item.slice(0, item.search(/\S/)).split("\n").length - 1;
-    const record = parsed(item, line + linesBefore);
-    if ("value" in record && !this.isRecord(record.value)) return;
-    if (record.fault && linesBefore === 0) return;
-    this.records.push(record);
-    [this.#open, this.#listLine] = [undefined, line];
-  }
-
-  #close(tail: string): void {
-    if (!this.#open) return;
-    const { line, text } = this.#open;
-    if (text.length > MAX_RECORD_LENGTH) this.records.push({ line, fault: `is over ${MAX_RECORD_LENGTH} characters` });
-    else for (const record of recordsIn(text + tail, line)) this.records.push(record);
-    [this.#open, this.#inString, this.#escaped, this.#skipping] = [undefined, false, false, false];
+/** Whether the first value goes on past the first line. Where it does not, both ways read a valid file alike. */
+function runsOn(lines: Buffer[]): boolean {
+  const [first] = lines;
+  if (!first || !parsed(decode(first), 1).fault) return false;
+  try {
+    tokenizer()(lines.join("").trimStart());
+    return true;
+  } catch {
+    return false;
   }
 }
 
 /** An outermost array whose first item passes `isRecord` gives its items one by one. Any other is one record. */
-export async function* jsonRecords(
-  text: AsyncIterable<string> | Iterable<string>,
-  isRecord: (item: unknown) => boolean = () => true,
-): AsyncGenerator<JsonRecord> {
-  const splitter = new Splitter(isRecord);
-  for await (const piece of text) {
-    splitter.read(piece);
-    yield* splitter.records.splice(0);
-  }
-  splitter.end();
-  yield* splitter.records;
+export async function* jsonRecords(given: Input, isRecord: IsRecord = () => true): AsyncGenerator<JsonRecord> {
+  const [lines, input] = await peek(given, LINES_THAT_TELL);
+  yield* (runsOn(lines) ? documentRecords : lineRecords)(input, isRecord);
 }

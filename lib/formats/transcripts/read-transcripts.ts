@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { jsonRecords } from "@/lib/base/files/json-records";
-import { nameOfFile, streamText } from "@/lib/base/files/read";
+import { type Input, openInput } from "@/lib/base/files/read";
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { isProblem } from "@/lib/base/problem";
@@ -45,14 +45,12 @@ function transcriptOf(value: unknown, file: string, line: number): (Transcript |
   }
 }
 
-/** `file` is for messages. Lines that each hold one message make one conversation together. */
-export async function* parseTranscripts(
-  text: AsyncIterable<string> | Iterable<string>,
-  file: string,
-): AsyncGenerator<Transcript | Unreadable> {
+/** Lines that each hold one message make one conversation together. */
+export async function* parseTranscripts(input: Input): AsyncGenerator<Transcript | Unreadable> {
+  const file = input.name;
   let loose: { line: number; messages: Json[] } | undefined;
   let empty = true;
-  for await (const record of jsonRecords(text, (item) => !isMessage(item))) {
+  for await (const record of jsonRecords(input, (item) => !isMessage(item))) {
     if ("value" in record && Array.isArray(record.value) && record.value.length === 0) continue;
     empty = false;
     if (!("value" in record)) yield { fault: `${file}, line ${record.line}: ${record.fault}.` };
@@ -69,7 +67,7 @@ export async function* parseTranscripts(
 export async function* readTranscripts(paths: readonly string[]): AsyncGenerator<Transcript | Unreadable> {
   for (const path of paths) {
     try {
-      yield* parseTranscripts(streamText(path), nameOfFile(path));
+      yield* parseTranscripts(openInput(path));
     } catch (error) {
       if (!isProblem(error)) throw error;
       yield { fault: error.message };

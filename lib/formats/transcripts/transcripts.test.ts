@@ -4,7 +4,7 @@ import { toSteps } from "./to-steps";
 
 async function read(text: string) {
   const results = [];
-  for await (const result of parseTranscripts([text], "runs.json")) results.push(result);
+  for await (const result of parseTranscripts({ name: "runs.json", chunks: [Buffer.from(text)] })) results.push(result);
   return results as Transcript[];
 }
 

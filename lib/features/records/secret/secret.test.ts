@@ -274,7 +274,7 @@ describe.each(DIALECTS)("a backup of a %s store", (dialect) => {
     const copy = join(store.dataFolder, "copy.txt");
     writeFileSync(copy, newSecret());
     await expect(restore(path, await scratchStore(dialect), copy)).rejects.toThrow(`not in ${copy}`);
-    writeFileSync(copy, `\ufeff${store.secret ?? secretIn(store)}\r\n`, "utf16le");
+    writeFileSync(copy, `\ufeff${store.secret ?? secretIn(store)}\r\n`);
     const { url, stdout } = await restoreAndServe(another, "--secret-file", copy);
     expect(stdout).not.toContain("not given");
     await credentialsWork(url);
