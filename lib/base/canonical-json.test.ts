@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalJson } from "./canonical-json";
+import { canonicalJson } from "./json";
 
 /** The plainest reading of RFC 8785. */
 function reference(value) {
@@ -32,7 +32,7 @@ test("keys sort as text, half a surrogate pair is escaped, and an absent field i
   expect(canonicalJson({ ...value, gone: undefined })).toBe('{"":[],"10":"\\ud800","9":0,"__proto__":1e+21}');
 });
 
-test("objects with the same keys are each written with their own values, whichever are absent", () => {
+test("an absent field is left out wherever it sorts", () => {
   const written = [
     { b: 1, a: 2 },
     { b: 3, a: undefined },
@@ -40,4 +40,11 @@ test("objects with the same keys are each written with their own values, whichev
     { a: 4, b: 5 },
   ];
   expect(written.map(canonicalJson)).toEqual(['{"a":2,"b":1}', '{"b":3}', "{}", '{"a":4,"b":5}']);
+});
+
+test("what is beyond the standard is written as the ledger has always had it", () => {
+  const twice = { toJSON: 1, length: 2 };
+  expect(canonicalJson([2n ** 64n, Number.POSITIVE_INFINITY, undefined, new Date(0), twice, twice])).toBe(
+    '[18446744073709551616,null,null,"1970-01-01T00:00:00.000Z",{"length":2,"toJSON":1},{"length":2,"toJSON":1}]',
+  );
 });

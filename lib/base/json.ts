@@ -1,8 +1,6 @@
 // JSON with every digit kept. Ids above 2^53 are common, and `JSON.parse` would make two of them one.
 import { parse } from "lossless-json";
-import { canonicalJson } from "./canonical-json";
-
-export { canonicalJson };
+import { stringify } from "safe-stable-stringify";
 
 /** A bigint is an integer beyond ±2^53, as `readJson` gives it. `JSON.stringify` refuses one: use `writeJson`. */
 export type Json = string | number | bigint | boolean | null | Json[] | JsonObject;
@@ -10,6 +8,12 @@ export type JsonObject = { [key: string]: Json | undefined };
 
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+/**
+ * RFC 8785: keys sorted by UTF-16 code unit, no white space, numbers and strings as ECMAScript writes them. Beyond it,
+ * a bigint is written as its digits, which digests must tell apart, and half a surrogate pair is escaped.
+ */
+export const canonicalJson = (value: unknown): string => stringify(value) ?? "null";
 
 /** What checks read and spans point into: a string as it is, anything else as canonical JSON. */
 export function textOf(value: Json | undefined): string {
