@@ -55,7 +55,9 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
     ...Object.values(policy.tools ?? {}).map((tool) => tool.ratePerMinute),
   ];
   if (untimed && limits.some((limit) => limit !== undefined))
-    console.error("checksix: rate limits and daily budgets were not applied to runs whose messages have no timestamp.");
+    console.error(
+      "checksix: rate limits and daily budgets were not applied to runs with no timestamp in ISO 8601 or Unix time.",
+    );
   if (errors.length > 0) {
     if (runs > 0)
       console.error(`checksix: the report leaves out what could not be read (${errors.length}, named above).`);

@@ -9,13 +9,14 @@ const MAX_SECONDS = 1e11;
 const SERIAL_DAYS = { min: 25_569, max: 100_000 };
 const ZONED = { zone: "utc", locale: "en" };
 
+export const readUnixTime = (number: number): number => (number < MAX_SECONDS ? number * SECOND_MS : number);
+
 /** ISO 8601, RFC 2822, or Unix seconds or milliseconds, and NaN for anything else. With no zone, a time is UTC. */
 export function readTime(text: string): number {
   const isCompactDate = /^(19|20)\d{6}$/.test(text);
   if (/^\d+(\.\d+)?$/.test(text) && !isCompactDate) {
     const number = Number(text);
-    if (number > SERIAL_DAYS.min && number < SERIAL_DAYS.max) return Number.NaN;
-    return number < MAX_SECONDS ? number * SECOND_MS : number;
+    return number > SERIAL_DAYS.min && number < SERIAL_DAYS.max ? Number.NaN : readUnixTime(number);
   }
   for (const read of [DateTime.fromISO, DateTime.fromSQL, DateTime.fromRFC2822]) {
     const time = read(text, ZONED);

@@ -5,12 +5,10 @@ import { MAX_NESTING } from "@/lib/base/wire/body";
 import { type Item, isClientCall, isInput, type ToolResult } from "@/lib/formats/conversation/item";
 import { nameIn } from "@/lib/formats/conversation/reading";
 import { decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
+import { readTime, readUnixTime } from "@/lib/formats/read-time";
 import { anthropicUsage, openAiUsage } from "@/lib/rules/provider-usage";
 import { type Step, stepSchema } from "@/lib/rules/step";
 import { readMessage } from "./formats";
-
-/** 1973 in milliseconds. A smaller number is in seconds. */
-const FIRST_TIME_IN_MS = 1e11;
 
 const NANOSECONDS_IN_MS = 1_000_000n;
 
@@ -71,9 +69,8 @@ function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
 /** A time with no zone is taken as UTC, so that every machine reads it alike. */
 function timeOf({ timestamp }: JsonObject): number {
   if (typeof timestamp === "bigint") return Number(timestamp / NANOSECONDS_IN_MS);
-  if (typeof timestamp === "number") return timestamp < FIRST_TIME_IN_MS ? timestamp * 1000 : timestamp;
-  if (typeof timestamp !== "string") return Number.NaN;
-  return Date.parse(/\d[T ]\d\d:[\d:.]+$/.test(timestamp) ? `${timestamp}Z` : timestamp);
+  if (typeof timestamp === "number") return readUnixTime(timestamp);
+  return typeof timestamp === "string" ? readTime(timestamp) : Number.NaN;
 }
 
 interface Placed {

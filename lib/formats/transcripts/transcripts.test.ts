@@ -322,3 +322,7 @@ test("an integer above 2^53 keeps every digit", async () => {
   const [run] = await read(`{"id": ${id}, "messages": [{"role": "assistant", "tool_calls": ${calls}}]}`);
   expect(run).toMatchObject({ id, steps: [{ args: { user: BigInt(id) } }, { args: { user: BigInt(id) } }] });
 });
+
+test("a day and month that could be either way round are not guessed", () => {
+  expect(toSteps("run", [{ ...user, timestamp: "01/02/2026 09:30" }]).times.size).toBe(0);
+});
