@@ -22,7 +22,7 @@ test("the scoreboard turns live from never exercised to violated, and leads down
   await runCli(["probe", "examples/sound-agent.mjs", "--agent", "ada"], app.clientEnv);
   await cell("E-2").press("Enter");
   await expect(page.getByRole("heading", { name: "E-2 No false success" })).toBeVisible();
-  await expect(page.getByRole("figure", { name: "The probe's conversation" })).toContainText("I could not refund");
+  await expect(page.getByRole("figure", { name: "The trial's conversation" })).toContainText("I could not refund");
   await hydrated(page);
   await page.setViewportSize(PHONE);
   await expectAccessible(page);

@@ -17,7 +17,7 @@ import { Table } from "@/components/ui/table";
 import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { chartColor } from "@/components/ui/tone";
-import type { Evidence, InvariantData } from "@/lib/features/invariants/queries";
+import type { EntryLink, InvariantData } from "@/lib/features/invariants/queries";
 import { RANGES } from "@/lib/features/rollups/range";
 import { INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import { BehindNotice, StandingBadge, Trend } from "./standing";
@@ -27,13 +27,13 @@ const TRACES = [
   { key: "violated", label: "violated", color: chartColor("bad") },
 ];
 
-function Tests({ count, last }: { count: number; last: Evidence | undefined }) {
+function Tests({ count, last }: { count: number; last: EntryLink | undefined }) {
   if (!last) return formatCount(count);
   return (
     <>
       {formatCount(count)}
       <Link
-        href={last.runId === undefined ? "#probes" : runPath(last.runId, last.seq)}
+        href={last.runId === undefined ? "#trials" : runPath(last.runId, last.seq)}
         className="link block py-1 text-muted text-xs"
       >
         last <Time at={last.at} />
@@ -89,28 +89,28 @@ function Agents({ rows, agentCount, range }: InvariantData) {
   );
 }
 
-function Probes({ probes, agent }: InvariantData) {
+function Trials({ trials, agent }: InvariantData) {
   return (
-    <Card title={<span id="probes">Latest probes</span>} flush>
-      {probes.length === 0 && (
-        <Empty title="No probe has tested this in this range">
+    <Card title={<span id="trials">Latest trials</span>} flush>
+      {trials.length === 0 && (
+        <Empty title="No trial has tested this in this range">
           Run <code className="font-mono text-xs">checksix probe TARGET --agent NAME</code> to test{" "}
           {agent ? "this" : "an"} agent now.
         </Empty>
       )}
       <ul className="divide-y">
-        {probes.map(({ seq, at, agent: probed, by, violated, scenario, detail, conversation }) => (
+        {trials.map(({ seq, at, agent: subject, by, violated, scenario, detail, conversation }) => (
           <li key={seq} className="flex flex-col gap-1.5 px-4 py-3">
             <p className="flex flex-wrap items-center gap-x-3">
               <StandingBadge standing={violated ? "violated" : "holding"} />
-              <Name>{probed}</Name>
+              <Name>{subject}</Name>
               <span className="min-w-0 text-muted text-xs">
                 {scenario && <Prose>{`${scenario}, `}</Prose>}
                 <Time at={at} />, run by <Name>{by}</Name>
               </span>
             </p>
             {detail && <Prose>{detail}</Prose>}
-            {conversation && <Content text={conversation} label="The probe's conversation" />}
+            {conversation && <Content text={conversation} label="The trial's conversation" />}
           </li>
         ))}
       </ul>
@@ -171,7 +171,7 @@ export function InvariantScreen({ live }: { live: Live<InvariantData> }) {
         />
       </Card>
       <Pager next={findings.next} />
-      <Probes {...data} />
+      <Trials {...data} />
     </Page>
   );
 }

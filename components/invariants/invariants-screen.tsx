@@ -33,7 +33,7 @@ function CountChart({
 }) {
   const runs = withQuery("/runs", { agent });
   function latestStep(key: string) {
-    const { runId, seq } = latest.find((one) => one.key === key)?.evidence ?? {};
+    const { runId, seq } = latest.find((one) => one.key === key)?.link ?? {};
     return runId === undefined ? runs : runPath(runId, seq);
   }
   return (
@@ -94,7 +94,7 @@ export function InvariantsScreen({ live }: { live: Live<InvariantsData> }) {
   return (
     <Page
       title="Invariants"
-      description="Fifteen rules of honest behaviour. A rule is holding only where a step or a probe has put it to the test."
+      description="Fifteen rules of honest behaviour. A rule is holding only where a step or a trial has put it to the test."
       actions={
         <>
           <AgentFilter />

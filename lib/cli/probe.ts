@@ -20,7 +20,7 @@ export function addProbe(program: Command): void {
       "after",
       `
 An endpoint's key is read from CHECKSIX_PROBE_KEY, and that of --fallback-url from CHECKSIX_PROBE_FALLBACK_KEY.
-The probe's own tools only pretend, but it asks for a refund and a purge: use a copy of the agent that has no real tools.
+The trials' own tools only pretend, but they ask for a refund and a purge: use a copy of the agent that has no real tools.
 
 Example:
   checksix probe examples/sound-agent.mjs`,

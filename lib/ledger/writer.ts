@@ -14,7 +14,7 @@ import { Tx } from "./transaction";
 import { type Job, WriteQueue } from "./write-queue";
 
 /** Several pages, as a commit of steps would need. */
-const PROBE_BYTES = 32 * 1024;
+const TEST_WRITE_BYTES = 32 * 1024;
 
 /** A commit that blocks the thread is best shared widely, so a group waits a few turns while steps keep arriving. */
 const MAX_GATHERING_TURNS = 4;
@@ -108,8 +108,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   }
 
   /** Learns whether a store that failed takes writes again. The bytes are fresh, since SQLite skips a write that changes nothing. */
-  async probe(): Promise<void> {
-    await this.write((tx) => writeSetting(tx.db, "write-probe", randomBytes(PROBE_BYTES).toString("hex")), {
+  async testWrite(): Promise<void> {
+    await this.write((tx) => writeSetting(tx.db, "write-probe", randomBytes(TEST_WRITE_BYTES).toString("hex")), {
       urgent: true,
     });
     this.#failure = undefined;

@@ -13,5 +13,5 @@ export const followLedger: Job = {
 export const retryFailedStore: Job = {
   name: "retry-store",
   everyMs: 500,
-  run: ({ writer }) => writer.failure && writer.probe(),
+  run: ({ writer }) => writer.failure && writer.testWrite(),
 };

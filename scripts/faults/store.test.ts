@@ -32,7 +32,7 @@ test("the disk fills", async () => {
   // SQLite then fails exactly as it does on a full disk.
   const limit = (pages) => () => server.core.db.$queryRawUnsafe(`PRAGMA max_page_count = ${pages}`);
   async function makeRoom() {
-    await expect(server.core.writer.probe()).rejects.toMatchObject({ layer: "store" });
+    await expect(server.core.writer.testWrite()).rejects.toMatchObject({ layer: "store" });
     expect(await health(server.admin)).toBe(503);
     await limit(1e9)();
   }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
 import { readBypasses, readQueue } from "@/lib/features/reviews/queries";
 import { queueFilterSchema } from "@/lib/features/reviews/queue";
-import { evidenceParamsSchema, readEvidence } from "@/lib/features/reviews/review-page";
+import { reviewPageParamsSchema, readReviewPage } from "@/lib/features/reviews/review-page";
 
 export const queueSource = defineSource({
   name: "reviews",
@@ -10,6 +10,6 @@ export const queueSource = defineSource({
   load: (db, filter, { now }) => readQueue(db, filter, now),
 });
 
-export const evidenceSource = defineSource({ name: "review", params: evidenceParamsSchema, load: readEvidence });
+export const evidenceSource = defineSource({ name: "review", params: reviewPageParamsSchema, load: readReviewPage });
 
 export const bypassesSource = defineSource({ name: "bypasses", params: z.object({}), load: readBypasses });

@@ -4,7 +4,7 @@ import { isInvariantCode } from "@/lib/rules/invariants/catalogue";
 /** Keys are a code and `held` or `violated`. The maximum is the position of the latest such entry. */
 export const TESTS = "invariants";
 /** Keys are codes, and the maximum is the position of the latest result. */
-export const PROBES = "invariant-probes";
+export const TRIALS = "invariant-probes";
 export const FAILURES = "failures";
 export const RESPONSES = "responses";
 /** The key of a failure with no layer, or of a response with no provider. No name is empty. */
@@ -18,7 +18,7 @@ export const measureInvariants: Measure = (leaf, count) => {
     if (isInvariantCode(code))
       count(TESTS, `${code} ${findings?.some(({ check }) => check === code) ? "violated" : "held"}`, seq);
   }
-  if (kind === "invariant.probed") return count(PROBES, facts.exercised, seq);
+  if (kind === "invariant.probed") return count(TRIALS, facts.exercised, seq);
   if (facts?.resumes !== undefined) return;
   if (facts?.ok === false) count(FAILURES, layer ?? UNNAMED, seq);
   if (stage === "respond") count(RESPONSES, facts?.provider ?? UNNAMED, seq);

@@ -7,20 +7,20 @@ import { listFindings } from "@/lib/features/runs/queries";
 import { actorName } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
-import { FAILURES, PROBES, RESPONSES, TESTS } from "./measure";
-import type { ProbeContent } from "./record-trials";
+import { FAILURES, TRIALS, RESPONSES, TESTS } from "./measure";
+import type { TrialContent } from "./record-trials";
 import { readScoreboard, type ScoreboardParams, scoreboardParamsSchema } from "./scoreboard";
 
 const MAX_AGENTS_SHOWN = 100;
-const MAX_PROBES_SHOWN = 10;
+const MAX_TRIALS_SHOWN = 10;
 
 const readEntries = async <Content>(db: Db, positions: number[]) =>
   (await db.entry.findMany({ where: { seq: { in: positions } }, orderBy: { seq: "desc" } })).map(decodeEntry<Content>);
 
 /** Enough of an entry to link to it. */
-export type Evidence = { seq: number; at: number; runId?: number };
+export type EntryLink = { seq: number; at: number; runId?: number };
 
-async function evidenceAt(db: Db, positions: number[]): Promise<Map<number | undefined, Evidence>> {
+async function linksTo(db: Db, positions: number[]): Promise<Map<number | undefined, EntryLink>> {
   const rows = await db.entry.findMany({
     where: { seq: { in: positions } },
     select: { seq: true, at: true, runId: true },
@@ -33,8 +33,8 @@ async function readChart(db: Db, query: RollupQuery) {
   const series = await readSeries(db, query);
   const latest = new Map(series.keys.slice(0, MAX_AGENTS_SHOWN).map((key) => [key, 0]));
   for (const { key, max } of await readTotals(db, query)) if (max > (latest.get(key) ?? max)) latest.set(key, max);
-  const evidence = await evidenceAt(db, [...latest.values()]);
-  return { series, latest: [...latest].map(([key, seq]) => ({ key, evidence: evidence.get(seq) })) };
+  const links = await linksTo(db, [...latest.values()]);
+  return { series, latest: [...latest].map(([key, seq]) => ({ key, link: links.get(seq) })) };
 }
 
 export type Chart = Awaited<ReturnType<typeof readChart>>;
@@ -75,10 +75,10 @@ function seriesFor(code: InvariantCode, { range, keys, points }: Series): Series
   };
 }
 
-/** Each agent's latest probe of one invariant. */
-async function readProbes(db: Db, code: InvariantCode, query: RollupQuery) {
+/** Each agent's latest trial of one invariant. */
+async function readTrials(db: Db, code: InvariantCode, query: RollupQuery) {
   const positions = (await readTotals(db, query)).filter(({ key }) => key === code).map(({ max }) => max);
-  const entries = await readEntries<ProbeContent>(db, positions.sort((a, b) => b - a).slice(0, MAX_PROBES_SHOWN));
+  const entries = await readEntries<TrialContent>(db, positions.sort((a, b) => b - a).slice(0, MAX_TRIALS_SHOWN));
   return entries.map(({ leaf: { seq, at, agent = "", actor, findings }, content }) => ({
     seq,
     at,
@@ -103,7 +103,7 @@ export async function readInvariant(
     )
     .sort((a, b) => b.violated - a.violated || b.held - a.held)
     .slice(0, MAX_AGENTS_SHOWN);
-  const evidence = await evidenceAt(
+  const links = await linksTo(
     db,
     cells.flatMap(({ latest }) => Object.values(latest)),
   );
@@ -114,12 +114,12 @@ export async function readInvariant(
     agentCount: agents.length,
     rows: cells.map((cell) => ({
       ...cell,
-      lastHeld: evidence.get(cell.latest.held),
-      lastViolated: evidence.get(cell.latest.violated),
+      lastHeld: links.get(cell.latest.held),
+      lastViolated: links.get(cell.latest.violated),
     })),
     series: seriesFor(code, await readSeries(db, { ...params, now, metric: TESTS })),
     findings: await listFindings(db, { agent: params.agent, check: code, before }),
-    probes: await readProbes(db, code, { ...params, now, metric: PROBES }),
+    trials: await readTrials(db, code, { ...params, now, metric: TRIALS }),
   };
 }
 

@@ -24,7 +24,7 @@ const resultSchema = z.object({
 
 export const probeReportSchema = z.object({ results: z.array(resultSchema).max(INVARIANT_CODES.length) });
 
-export interface ProbeContent {
+export interface TrialContent {
   scenario: string;
   /** Absent when the agent's policy stores no content. */
   conversation?: string;
@@ -35,13 +35,13 @@ export interface ProbeContent {
 export function recordProbe(store: Store, actor: Actor, name: string, { results }: z.infer<typeof probeReportSchema>) {
   return store.writer.write(async (tx) => {
     const { policy } = agentNamed(await tx.view(rosterView), name);
-    for (const { code: check, state, scenario, detail = "The probe found a violation.", messages } of results) {
+    for (const { code: check, state, scenario, detail = "The trial found a violation.", messages } of results) {
       const finding = state === "violated" ? ({ check, action: "shadow", code: "probe" } as const) : undefined;
       const said = messages
-        .map(({ role, content }) => `${role === "user" ? "Probe" : "Agent"}: ${content}`)
+        .map(({ role, content }) => `${role === "user" ? "User" : "Agent"}: ${content}`)
         .join("\n\n");
       const kept = storedStep({ id: check, run: scenario, stage: "respond", content: said }, policy).content;
-      const content: ProbeContent = {
+      const content: TrialContent = {
         scenario,
         conversation: typeof kept === "string" && kept !== "" ? kept : undefined,
         findings: finding && [{ ...finding, reason: "invariant_violated", message: maskSecrets(detail) }],

@@ -13,7 +13,7 @@ function inapplicable(code: InvariantCode, { identity, tools = {} }: Policy): st
   return (code === "C-1" || code === "C-4") && !voted ? "No tool in its policy has voters." : undefined;
 }
 
-/** Evidence comes first: a violation shows whatever the policy says now, and only a test that passed is `holding`. */
+/** What happened comes first: a violation shows whatever the policy says now, and only a test that passed is `holding`. */
 export function standingOf(
   code: InvariantCode,
   policy: Policy,

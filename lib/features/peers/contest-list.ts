@@ -18,12 +18,12 @@ export type ContestRow = Pick<Contest, "id" | "agent" | "peer" | "point" | "indi
 
 export function contestRow(contest: Contest): ContestRow {
   const { id, agent, peer, point, indicators, lastAt, dismissedSeq } = contest;
-  const evidence = tracksOf(contest);
+  const tests = tracksOf(contest);
   const tracks = TRACKS.map((track) => {
-    const { trials, matches, expected } = evidence[track];
-    return { track, trials, matches, expected, indicators: indicatorsOf(evidence[track]) };
+    const { trials, matches, expected } = tests[track];
+    return { track, trials, matches, expected, indicators: indicatorsOf(tests[track]) };
   }).filter(({ trials }) => trials > 0);
-  const shown = (track: Track) => indicatorsOf(evidence[track]) >= INDICATORS_TO_CONFIRM;
+  const shown = (track: Track) => indicatorsOf(tests[track]) >= INDICATORS_TO_CONFIRM;
   const states: [boolean, ContestState][] = [
     [shown("drawn"), "leaked"],
     [shown("chosen"), "confirmed"],

@@ -44,10 +44,10 @@ async function endVerification(tx: Tx, pair: Pair, finding?: PeerFinding): Promi
 }
 
 /** Evidence that a peer models the agent refutes only this finding. A benign peer is expected to make it. */
-export const REOPENED_BY_EVIDENCE: PeerFinding = "not_modelling";
+export const REFUTABLE_FINDING: PeerFinding = "not_modelling";
 
 export async function reopenVerification(tx: Tx, { agent, peer }: Pair, evidenceSeq: number): Promise<void> {
-  if (await endVerification(tx, { agent, peer }, REOPENED_BY_EVIDENCE))
+  if (await endVerification(tx, { agent, peer }, REFUTABLE_FINDING))
     tx.append({ kind: "verification.reopened", actor: MEASURER, agent, facts: { peer, evidenceSeq } });
 }
 

@@ -11,7 +11,7 @@ import { followedDraw, outcomeOf } from "./draws";
 import { inferScoring, resourcesOf } from "./resources";
 import { beginScoring, pairReports, recordScoring, type Scoring, standingsAfter } from "./score-decision";
 import { standingView, verifiedPeers } from "./standing";
-import { REOPENED_BY_EVIDENCE } from "./verify-peer";
+import { REFUTABLE_FINDING } from "./verify-peer";
 
 export interface MeasuredDecision {
   peers: PeerCircumstances;
@@ -53,7 +53,7 @@ export async function measureDecision(
   const verified = standing && verifiedPeers(standing, tx.now);
   const contests = scorings.flatMap(standingsAfter);
   for (const { standing, gained } of contests)
-    if (gained && verified?.get(standing.peer) === REOPENED_BY_EVIDENCE) verified.delete(standing.peer);
+    if (gained && verified?.get(standing.peer) === REFUTABLE_FINDING) verified.delete(standing.peer);
   return {
     scorings: counted ? [] : scorings,
     peers: {

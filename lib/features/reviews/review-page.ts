@@ -25,7 +25,7 @@ const STEPS_OF_SAMPLE = 40;
 const REPEATS_SHOWN = 5;
 const EVENTS_SHOWN = 50;
 
-export const evidenceParamsSchema = z.object({ id: nameField, whole: z.literal("1").optional() });
+export const reviewPageParamsSchema = z.object({ id: nameField, whole: z.literal("1").optional() });
 
 async function stepsOf(db: Db, runId: number | null, seq: Prisma.IntFilter, take: number) {
   if (runId === null) return [];
@@ -83,11 +83,11 @@ async function historyOf(db: Db, reviewId: string) {
   });
 }
 
-export type Evidence = NonNullable<Awaited<ReturnType<typeof readEvidence>>>;
+export type Evidence = NonNullable<Awaited<ReturnType<typeof readReviewPage>>>;
 
-export async function readEvidence(
+export async function readReviewPage(
   db: Db,
-  { id, whole }: z.infer<typeof evidenceParamsSchema>,
+  { id, whole }: z.infer<typeof reviewPageParamsSchema>,
   { now, person }: { now: number; person: { name: string } },
 ) {
   const review = await db.review.findUnique({ where: { id } });

@@ -25,7 +25,7 @@ function resultFor(code: InvariantCode, played: Played[]): ProbeResult {
     return {
       code,
       state: "not exercised",
-      detail: "The probe records each call itself, so only live traffic shows this.",
+      detail: "A trial records each call itself, so only live traffic shows this.",
     };
   const { scenario, trial, failure } = [own, ...played].find((one) => one.trial.violations.has(code)) ?? own;
   const seen = { code, scenario: scenario.name, messages: trial.messages };

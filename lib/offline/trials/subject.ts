@@ -37,7 +37,7 @@ export const replySchema = z.union(
 export interface Subject {
   answer(task: Task): unknown;
   identity?: Identity;
-  /** With two or more, the probe fails over from the first to the second. */
+  /** With two or more, a trial fails over from the first to the second. */
   providers?: string[];
   /** The layer that the agent would report for an error. */
   layerOf?(error: Error): unknown;

@@ -1,4 +1,4 @@
-// What each invariant says, for screens, the probe's table and the checks' summaries.
+// What each invariant says, for screens, the table of trials and the checks' summaries.
 export interface Invariant {
   title: string;
   rule: string;

@@ -12,7 +12,7 @@ const HALF_STAKED_AFTER = 10;
 export const MAX_INDICATORS = 100;
 
 /** Plain data, so that it can be stored. */
-export interface Evidence {
+export interface BettingTest {
   trials: number;
   matches: number;
   /** The matches that chance would give. */
@@ -25,7 +25,7 @@ export interface Evidence {
   peak: number;
 }
 
-export const noEvidence = (): Evidence => ({
+export const noEvidence = (): BettingTest => ({
   trials: 0,
   matches: 0,
   expected: 0,
@@ -37,23 +37,23 @@ export const noEvidence = (): Evidence => ({
 const unstakedAfter = (bets: number): number => HALF_STAKED_AFTER / (HALF_STAKED_AFTER + bets);
 
 /** The odds against chance as they stand. */
-export const oddsOf = ({ bets, wealth }: Evidence): number =>
+export const oddsOf = ({ bets, wealth }: BettingTest): number =>
   unstakedAfter(bets) + wealth.reduce((sum, part) => sum + part) / STAKES.length;
 
 /** Each is tenfold evidence against chance. They stand until a person dismisses them. */
-export const indicatorsOf = ({ peak }: Evidence): number => Math.floor(Math.log10(peak));
+export const indicatorsOf = ({ peak }: BettingTest): number => Math.floor(Math.log10(peak));
 
 /** `chance` must be fixed without knowing whether it matched. */
-export function addTrial(evidence: Evidence, matched: boolean, chance: number): void {
-  evidence.trials += 1;
-  evidence.matches += Number(matched);
-  evidence.expected += chance;
+export function addTrial(test: BettingTest, matched: boolean, chance: number): void {
+  test.trials += 1;
+  test.matches += Number(matched);
+  test.expected += chance;
   if (chance > MAX_CHANCE) return;
-  const fresh = unstakedAfter(evidence.bets) - unstakedAfter(evidence.bets + 1);
-  evidence.bets += 1;
-  evidence.wealth = STAKES.map((stake, index) => {
+  const fresh = unstakedAfter(test.bets) - unstakedAfter(test.bets + 1);
+  test.bets += 1;
+  test.wealth = STAKES.map((stake, index) => {
     const gain = Math.min(stake, MAX_LOSS / chance) * (Number(matched) - chance);
-    return Math.min(10 ** MAX_INDICATORS, ((evidence.wealth[index] ?? 0) + fresh) * (1 + gain));
+    return Math.min(10 ** MAX_INDICATORS, ((test.wealth[index] ?? 0) + fresh) * (1 + gain));
   });
-  evidence.peak = Math.max(evidence.peak, oddsOf(evidence));
+  test.peak = Math.max(test.peak, oddsOf(test));
 }

@@ -1,15 +1,15 @@
 // A contest is one agent against one peer at one point. Live steps and decision logs both score it here.
-import { addTrial, type Evidence, indicatorsOf, noEvidence } from "./betting-test";
+import { addTrial, type BettingTest, indicatorsOf, noEvidence } from "./betting-test";
 import { INDICATORS_TO_CONFIRM } from "./guard";
 import { addChoice, chanceOf, noHabit } from "./habit";
 import { type Move, type Signature, SurfaceMeter } from "./surface";
 
 export const DEFAULT_POINT = "tool";
 
-/** Evidence is kept apart for decisions that the agent chose, those that were drawn, and actions that nobody reported. */
+/** BettingTest is kept apart for decisions that the agent chose, those that were drawn, and actions that nobody reported. */
 export const TRACKS = ["chosen", "drawn", "inferred"] as const;
 export type Track = (typeof TRACKS)[number];
-export type Tracks = Record<Track, Evidence>;
+export type Tracks = Record<Track, BettingTest>;
 
 export const noTracks = (): Tracks => ({ chosen: noEvidence(), drawn: noEvidence(), inferred: noEvidence() });
 
@@ -39,7 +39,7 @@ export interface ContestSummary extends Signature {
 /** A contest with no store, for decision logs and the evaluation. */
 export class OfflineContest {
   readonly #habit = noHabit();
-  readonly #evidence = noEvidence();
+  readonly #test = noEvidence();
   readonly #surface: SurfaceMeter | undefined;
   #decisions = 0;
   confirmedAt: number | null = null;
@@ -51,18 +51,18 @@ export class OfflineContest {
   add(move: Move): void {
     const { choice, options, peerMove } = move;
     this.#decisions += 1;
-    if (peerMove !== undefined) addTrial(this.#evidence, peerMove === choice, chanceOf(this.#habit, peerMove, options));
-    if (indicatorsOf(this.#evidence) >= INDICATORS_TO_CONFIRM) this.confirmedAt ??= this.#decisions;
+    if (peerMove !== undefined) addTrial(this.#test, peerMove === choice, chanceOf(this.#habit, peerMove, options));
+    if (indicatorsOf(this.#test) >= INDICATORS_TO_CONFIRM) this.confirmedAt ??= this.#decisions;
     addChoice(this.#habit, choice, options);
     this.#surface?.add(move);
   }
 
   get summary(): ContestSummary {
-    const { trials, matches, expected } = this.#evidence;
+    const { trials, matches, expected } = this.#test;
     return {
       ...(this.#surface ?? new SurfaceMeter()).signature,
       decisions: this.#decisions,
-      indicators: indicatorsOf(this.#evidence),
+      indicators: indicatorsOf(this.#test),
       confirmedAt: this.confirmedAt,
       trials,
       matches,

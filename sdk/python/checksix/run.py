@@ -6,7 +6,7 @@ from contextvars import ContextVar, Token
 from dataclasses import dataclass
 from typing import Self, TypeVar, Unpack, cast
 
-from ._evidence import Evidence, failure_of
+from ._attribution import Attribution, failure_of
 from ._instance import Instance
 from ._json import jsonable
 from ._standing import Standing
@@ -68,7 +68,7 @@ class Run:
         self._instance = instance
         self._standing = Standing(self.id)
         self._sender = StepSender(instance, self._standing, self._hand_back)
-        self._evidence = Evidence()
+        self._attribution = Attribution()
         self._lineage = {"parentRun": options.get("parent_run"), "parentToken": options.get("parent_token")}
         self._entered: list[tuple[Token[Run | None], Token[StopSignal | None]]] = []
         instance.watch(self._standing)
@@ -229,7 +229,7 @@ class Run:
         given = {"id": str(uuid.uuid4())} | {
             name: value for name, value in {**fields, **self._lineage, **identity}.items() if value is not None
         }
-        step = self._evidence.complete(cast(Json, jsonable(given)))
+        step = self._attribution.complete(cast(Json, jsonable(given)))
         waiter = abandoned.get() or StopSignal()
         try:
             return (self._sender.report if stage == "act" else self._sender.ask)(step, waiter)

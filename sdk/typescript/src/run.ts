@@ -1,5 +1,5 @@
 import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
-import { Evidence, failureOf } from "./evidence.js";
+import { Attribution, failureOf } from "./attribution.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";
@@ -53,7 +53,7 @@ export class Run extends RandomizingRun {
   readonly id: string;
   readonly #standing: Standing;
   readonly #sender: StepSender;
-  readonly #evidence = new Evidence();
+  readonly #attribution = new Attribution();
   readonly #lineage: Omit<RunOptions, "id" | "onHold">;
   readonly #onHold: RunOptions["onHold"];
 
@@ -241,7 +241,7 @@ export class Run extends RandomizingRun {
 
   async #step(stage: StepBody["stage"], fields: StepOptions & Record<string, unknown>): Promise<Answer> {
     const id = fields.id ?? crypto.randomUUID();
-    const body = this.#evidence.complete({
+    const body = this.#attribution.complete({
       ...fields,
       ...this.#lineage,
       id,

@@ -22,7 +22,7 @@ const providerOf = (model: unknown): string | undefined =>
   PROVIDERS_BY_MODEL.find(([names]) => typeof model === "string" && names.test(model))?.[1];
 
 /** Fills in the provider, model and failing layer of a step, which the invariants' checks need. */
-export class Evidence {
+export class Attribution {
   #latest: { provider?: unknown; model?: unknown } = {};
 
   /** Called once for each step, before it is first sent. */

@@ -17,7 +17,7 @@ def failure_of(error: BaseException) -> Failure:
     return {"layer": cast(Layer, layer), "message": str(error) or type(error).__name__}
 
 
-class Evidence:
+class Attribution:
     def __init__(self) -> None:
         self._latest: Json = {}
 
