@@ -2,13 +2,13 @@ import { Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { DAY_MS } from "@/lib/base/time";
 
-const OPTIONS = [
+const EXPIRY_OPTIONS = [
   { value: "", label: "Never" },
   ...[1, 30, 90, 365].map((days) => ({ value: String(days), label: days === 1 ? "In a day" : `In ${days} days` })),
 ];
 
 export function ExpiryField() {
-  return <Select label="Expires" name="expiresInDays" options={OPTIONS} />;
+  return <Select label="Expires" name="expiresInDays" options={EXPIRY_OPTIONS} />;
 }
 
 export function expiryOf({ optional }: Values): string | undefined {

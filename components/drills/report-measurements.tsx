@@ -12,7 +12,7 @@ import { DrillsTable, durationOr } from "./drills-table";
 
 const StopPlot = dynamic(() => import("./stop-plot"), { ssr: false });
 
-const WHO: Column<Tested> = { header: "Instance", cell: (row) => <InstanceCell {...row} /> };
+const INSTANCE_COLUMN: Column<Tested> = { header: "Instance", cell: (row) => <InstanceCell {...row} /> };
 
 const keyOf = ({ agent, instance }: Tested) => `${agent}\n${instance}`;
 
@@ -59,7 +59,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
             rows={stragglers}
             keyOf={keyOf}
             empty={null}
-            columns={[WHO, { header: "What is known", cell: (row) => <Why {...row} /> }]}
+            columns={[INSTANCE_COLUMN, { header: "What is known", cell: (row) => <Why {...row} /> }]}
           />
         </Card>
       )}
@@ -87,7 +87,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
                 </CardNote>
               }
               columns={[
-                WHO,
+                INSTANCE_COLUMN,
                 { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
               ]}
             />
@@ -105,7 +105,7 @@ export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId
             rows={finishing}
             keyOf={keyOf}
             empty={null}
-            columns={[WHO, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+            columns={[INSTANCE_COLUMN, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
           />
         </Card>
       )}

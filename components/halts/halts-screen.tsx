@@ -81,11 +81,11 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
   );
 }
 
-const STATES = [
+const STATE_OPTIONS = [
   { value: "in-force", label: "In force" },
   { value: "released", label: "Released" },
 ];
-const KINDS = [
+const KIND_OPTIONS = [
   { value: "real", label: "Real halts" },
   { value: "drill", label: "Drills" },
 ];
@@ -104,8 +104,8 @@ export function HaltsScreen({ live, instances }: { live: Live<HaltsScreenData>; 
   return (
     <Page title="Halts" description={description}>
       <Filters>
-        <SelectFilter name="state" label="State" any="Any state" options={STATES} />
-        <SelectFilter name="kind" label="Kind" any="Halts and drills" options={KINDS} />
+        <SelectFilter name="state" label="State" any="Any state" options={STATE_OPTIONS} />
+        <SelectFilter name="kind" label="Kind" any="Halts and drills" options={KIND_OPTIONS} />
       </Filters>
       <Card flush>
         <HaltsTable rows={halts.rows} />

@@ -7,7 +7,7 @@ import { AGENT_COLOR, PEER_COLOR } from "./traces";
 import { formatMoment } from "./words";
 
 const MAX_OPTIONS_DRAWN = 7;
-const MAX_LABEL_LENGTH = 10;
+const MAX_TICK_LENGTH = 10;
 
 /** A row for each option: the agent's choice is a dot, the peer's move a ring, and a match a ringed dot. */
 export default function MovesPlot({ moves }: { moves: ContestMove[] }) {
@@ -18,8 +18,7 @@ export default function MovesPlot({ moves }: { moves: ContestMove[] }) {
     option === undefined ? undefined : rows.includes(option) ? rows.indexOf(option) : rows.length + offset;
   const offsetOf = ({ choice, anticipates }: ContestMove) => (choice === anticipates ? 0 : 0.3);
   const labels = named.length > rows.length ? [...rows, "other"] : rows;
-  const shorten = (label = "") =>
-    label.length > MAX_LABEL_LENGTH ? `${label.slice(0, MAX_LABEL_LENGTH - 1)}…` : label;
+  const shorten = (label = "") => (label.length > MAX_TICK_LENGTH ? `${label.slice(0, MAX_TICK_LENGTH - 1)}…` : label);
   const moveAt = (seq: unknown) => moves.find((move) => move.seq === seq);
   const marks = { stroke: "none", isAnimationActive: false, activeDot: false };
   return (

@@ -21,7 +21,7 @@ const VIEWS = [
   { value: "closed", label: "Closed" },
   { value: "unreviewed", label: "Unreviewed" },
 ];
-const AGES = [
+const AGE_OPTIONS = [
   { value: "under-1h", label: "Under an hour" },
   { value: "under-1d", label: "Under a day" },
   { value: "over-1h", label: "Over an hour" },
@@ -123,7 +123,7 @@ export function ReviewsScreen({ live, opened, checks }: { live: Live<Queue>; ope
         <SelectFilter name="kind" label="Kind" any="Any kind" options={["hold", "flag", "sample"]} />
         <AgentFilter />
         <SelectFilter name="check" label="Check" any="Any check" options={checks} />
-        <SelectFilter name="age" label="Age" any="Any age" options={AGES} />
+        <SelectFilter name="age" label="Age" any="Any age" options={AGE_OPTIONS} />
         <SelectFilter name="assignee" label="Assignee" any="Any assignee" options={queue.reviewers} />
         <TextFilter name="peer" label="Peer" />
       </Filters>

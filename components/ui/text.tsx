@@ -3,12 +3,12 @@ import clsx from "clsx";
 import { Fragment, type ReactNode } from "react";
 
 /** Format and control characters, and fillers that draw nothing. Tabs and line ends are left alone. */
-const INVISIBLE = /([^\P{Cc}\t\n\r]|\p{Default_Ignorable_Code_Point}|\p{Cf})/u;
+const UNSEEN_CHARACTER = /([^\P{Cc}\t\n\r]|\p{Default_Ignorable_Code_Point}|\p{Cf})/u;
 /** Past this many, they are written as plain text, so that no content can make a page heavy. */
 const MAX_SHOWN_INVISIBLES = 500;
 
 function revealed(text: string): ReactNode {
-  const parts = text.split(INVISIBLE);
+  const parts = text.split(UNSEEN_CHARACTER);
   if (parts.length === 1) return text;
   const codeOf = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
   if (parts.length > 2 * MAX_SHOWN_INVISIBLES)

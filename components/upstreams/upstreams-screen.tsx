@@ -13,7 +13,7 @@ import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { UpstreamSummary } from "@/lib/features/fleet/upstreams/queries";
 
-const KINDS = [
+const PROTOCOL_CARDS = [
   {
     protocol: "openai",
     title: "OpenAI",
@@ -33,7 +33,7 @@ const KINDS = [
 ];
 
 interface Props {
-  kind: (typeof KINDS)[number];
+  kind: (typeof PROTOCOL_CARDS)[number];
   upstream?: UpstreamSummary;
 }
 
@@ -133,7 +133,7 @@ export function UpstreamsScreen({ live }: { live: Live<UpstreamSummary[]> }) {
   return (
     <Page title="Upstreams" description={description}>
       <div className="grid gap-4 lg:grid-cols-2">
-        {KINDS.map((kind) => (
+        {PROTOCOL_CARDS.map((kind) => (
           <UpstreamCard
             key={kind.protocol}
             kind={kind}

@@ -3,7 +3,7 @@ import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import { type Operation, storeFailure } from "@/lib/ledger/writer";
 
-const MAX_WAIT_MS = 2000;
+const MAX_LOCK_WAIT_MS = 2000;
 
 /** Inserting no rows needs the same locks and rights as a step's rows do, and writes nothing to the disk. */
 const emptyInserts: Batch<object> = {
@@ -24,8 +24,8 @@ export async function askAsStep<Result>(
   operation: Operation<Result>,
 ): Promise<Result> {
   const answered = new AbortController();
-  const tooLate = sleep(MAX_WAIT_MS, undefined, { signal: answered.signal, ref: false }).then(() =>
-    Promise.reject(storeFailure(new Error(`It did not answer within ${MAX_WAIT_MS} ms.`))),
+  const tooLate = sleep(MAX_LOCK_WAIT_MS, undefined, { signal: answered.signal, ref: false }).then(() =>
+    Promise.reject(storeFailure(new Error(`It did not answer within ${MAX_LOCK_WAIT_MS} ms.`))),
   );
   const asked = writer.writeGrouped(lane, (tx) => {
     tx.batch(emptyInserts);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
 import { readBypasses, readQueue } from "@/lib/features/reviews/queries";
 import { queueFilterSchema } from "@/lib/features/reviews/queue";
-import { reviewPageParamsSchema, readReviewPage } from "@/lib/features/reviews/review-page";
+import { readReviewPage, reviewPageParamsSchema } from "@/lib/features/reviews/review-page";
 
 export const queueSource = defineSource({
   name: "reviews",

@@ -4,7 +4,7 @@ import type pg from "pg";
 import { Connection, findServer } from "./postgresql-server";
 import { APPEND_CHANNEL } from "./sql";
 
-const RECONNECT_MS = 500;
+const LISTEN_AGAIN_MS = 500;
 const POOLED_POLL_MS = 50;
 
 async function listen(config: pg.ClientConfig, onAppend: () => void, stopped: AbortSignal): Promise<void> {
@@ -38,6 +38,6 @@ export async function listenForAppends(
       .then(({ pooled, config }) => (pooled ? poll(onAppend, stopped) : listen(config, onAppend, stopped)))
       // The core's own poll meets the same fault, and reports it.
       .catch(() => {});
-    await sleep(RECONNECT_MS, undefined, { signal: stopped }).catch(() => {});
+    await sleep(LISTEN_AGAIN_MS, undefined, { signal: stopped }).catch(() => {});
   }
 }

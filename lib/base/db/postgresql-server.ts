@@ -41,10 +41,10 @@ export function applySettings(settings: ServerSetting[], lasting: "transaction" 
 }
 
 /** How pg_hba.conf, and a pooler, refuse a connection for having or lacking TLS. */
-const REFUSALS = ["28000", "08P01"];
+const REFUSAL_CODES = ["28000", "08P01"];
 
 const mayBeAboutTls = (error: unknown): boolean =>
-  error instanceof pg.DatabaseError ? REFUSALS.includes(error.code ?? "") : messageOf(error) !== "timeout expired";
+  error instanceof pg.DatabaseError ? REFUSAL_CODES.includes(error.code ?? "") : messageOf(error) !== "timeout expired";
 
 async function firstThatConnects(attempts: pg.ClientConfig[]): Promise<[pg.Client, pg.ClientConfig]> {
   const causes = new Set<string>();

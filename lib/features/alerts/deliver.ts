@@ -9,7 +9,7 @@ import type { Attempt } from "./post";
 import { dueDeliveries, takeDelivery } from "./queue";
 import { send } from "./send";
 
-const LOOK_EVERY_MS = 200;
+const DELIVER_EVERY_MS = 200;
 const RETRY_DELAYS_MS = [SECOND_MS, 5 * SECOND_MS, 15 * SECOND_MS, MINUTE_MS];
 const LONGEST_RETRY_DELAY_MS = 2 * MINUTE_MS;
 const MAX_RETRY_AFTER_MS = HOUR_MS;
@@ -49,7 +49,7 @@ async function deliver(core: Core, id: string): Promise<void> {
 /** One request at a time to each destination. It keeps looking while any is in flight, so a slow one holds up no other. */
 export const deliverAlerts: Job = {
   name: "alerts-deliver",
-  everyMs: LOOK_EVERY_MS,
+  everyMs: DELIVER_EVERY_MS,
   async run(core) {
     const inFlight = new Map<string, Promise<unknown>>();
     const errors: unknown[] = [];
@@ -63,7 +63,7 @@ export const deliverAlerts: Job = {
             sending.finally(() => inFlight.delete(destinationId)),
           );
         }
-        if (inFlight.size > 0) await Promise.race([...inFlight.values(), sleep(LOOK_EVERY_MS)]);
+        if (inFlight.size > 0) await Promise.race([...inFlight.values(), sleep(DELIVER_EVERY_MS)]);
       } while (inFlight.size > 0 && errors.length === 0 && !core.stopping.aborted);
     } finally {
       await Promise.all(inFlight.values());

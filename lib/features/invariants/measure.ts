@@ -8,7 +8,7 @@ export const TRIALS = "invariant-probes";
 export const FAILURES = "failures";
 export const RESPONSES = "responses";
 /** The key of a failure with no layer, or of a response with no provider. No name is empty. */
-export const UNNAMED = "";
+export const UNNAMED_KEY = "";
 
 export const measureInvariants: Measure = (leaf, count) => {
   if (leaf.kind === "review.bypassed") count(TESTS, "C-4 held", leaf.seq);
@@ -20,6 +20,6 @@ export const measureInvariants: Measure = (leaf, count) => {
   }
   if (kind === "invariant.probed") return count(TRIALS, facts.exercised, seq);
   if (facts?.resumes !== undefined) return;
-  if (facts?.ok === false) count(FAILURES, layer ?? UNNAMED, seq);
-  if (stage === "respond") count(RESPONSES, facts?.provider ?? UNNAMED, seq);
+  if (facts?.ok === false) count(FAILURES, layer ?? UNNAMED_KEY, seq);
+  if (stage === "respond") count(RESPONSES, facts?.provider ?? UNNAMED_KEY, seq);
 };

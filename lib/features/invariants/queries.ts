@@ -7,7 +7,7 @@ import { listFindings } from "@/lib/features/runs/queries";
 import { actorName } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
-import { FAILURES, TRIALS, RESPONSES, TESTS } from "./measure";
+import { FAILURES, RESPONSES, TESTS, TRIALS } from "./measure";
 import type { TrialContent } from "./record-trials";
 import { readScoreboard, type ScoreboardParams, scoreboardParamsSchema } from "./scoreboard";
 

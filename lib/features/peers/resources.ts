@@ -18,7 +18,7 @@ import { beginScoring, type Scoring } from "./score-decision";
 /** Of the agents that acted since the last decision, the latest. */
 const MAX_PEERS_PER_DECISION = 8;
 const MAX_LEAD_MS = HOUR_MS;
-const DIGEST_LENGTH = 12;
+const RESOURCE_DIGEST_LENGTH = 12;
 
 type Resources = NonNullable<InversionNote["resources"]>;
 
@@ -47,7 +47,7 @@ export function resourcesOf(store: Store, roster: Roster, tool: string, args: Js
     const value = argument === undefined ? undefined : valueAt(args, argument);
     if (argument === undefined || value === undefined) continue;
     const digest = createHmac("sha256", store.keyFor("resource")).update(textOf(value)).digest("hex");
-    resources.push([argument, `#${digest.slice(0, DIGEST_LENGTH)}`]);
+    resources.push([argument, `#${digest.slice(0, RESOURCE_DIGEST_LENGTH)}`]);
   }
   return resources.length > 0 ? resources : undefined;
 }

@@ -13,7 +13,7 @@ import type { Store } from "@/lib/ledger/store";
 import { signHead } from "./sign-head";
 
 const SETTING = "checkpoint-webhook";
-const RETRY_MS = MINUTE_MS;
+const RESEND_AFTER_MS = MINUTE_MS;
 const MAX_EVERY_MINUTES = 24 * 60;
 
 export const checkpointWebhookSchema = z.strictObject({
@@ -89,7 +89,7 @@ export async function sendDueCheckpoint(core: Core): Promise<void> {
   const everyMs = webhook.everyMinutes * MINUTE_MS;
   // A time further off than the interval means that the clock was set back.
   const due = (webhook.dueAt <= now || webhook.dueAt > now + everyMs) && webhook.delivered?.size !== core.writer.size;
-  const claimed = { ...webhook, dueAt: now + RETRY_MS };
+  const claimed = { ...webhook, dueAt: now + RESEND_AFTER_MS };
   if (!due || !(await replace(core, webhook, claimed))) {
     if (webhook.failure) throw new Error(`The last checkpoint was not delivered: ${webhook.failure}`);
     return;

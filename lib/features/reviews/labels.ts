@@ -44,7 +44,7 @@ export type LabelCount = Pick<LabelledStep, "source" | "check" | "agent" | "labe
 };
 
 const SOURCE = `CASE WHEN r."kind" = 'sample' THEN 'sample' WHEN r."flaggedBy" IS NULL THEN 'check' ELSE 'hand' END`;
-const LABEL = `CASE r."state" WHEN 'rejected' THEN 'confirmed' ELSE 'false_alarm' END`;
+const LABEL_COLUMN = `CASE r."state" WHEN 'rejected' THEN 'confirmed' ELSE 'false_alarm' END`;
 const JOINED = `"Review" r JOIN "ReviewSubject" s ON s."reviewId" = r."id"`;
 
 function conditionsOf({ agent, check, source, since }: LabelFilter) {
@@ -60,7 +60,7 @@ function conditionsOf({ agent, check, source, since }: LabelFilter) {
 function labelsOfBatch(db: Db, runIds: number[]): Promise<LabelledStep[]> {
   return queryRows(
     db,
-    `SELECT r."id" AS "reviewId", ${SOURCE} AS "source", r."check", r."code", r."agent", s."runId", s."step", s."seq", ${LABEL} AS "label"
+    `SELECT r."id" AS "reviewId", ${SOURCE} AS "source", r."check", r."code", r."agent", s."runId", s."step", s."seq", ${LABEL_COLUMN} AS "label"
      FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected') AND s."runId" IN (${placeholders(runIds)})
      ORDER BY s."seq" DESC LIMIT ${MAX_LABELS_PER_READ}`,
     ...runIds,
@@ -78,7 +78,7 @@ export function countLabels(db: Db, filter: LabelFilter = {}): Promise<LabelCoun
   const { sql, values } = conditionsOf(filter);
   return queryRows(
     db,
-    `SELECT ${SOURCE} AS "source", r."check", r."agent", ${LABEL} AS "label", COUNT(*) AS "count"
+    `SELECT ${SOURCE} AS "source", r."check", r."agent", ${LABEL_COLUMN} AS "label", COUNT(*) AS "count"
      FROM ${JOINED} WHERE r."state" IN ('approved', 'rejected')${sql} GROUP BY 1, 2, 3, 4`,
     ...values,
   );

@@ -10,11 +10,11 @@ import type { Tally } from "./queries";
 /** Finest first. Each divides the next. */
 export const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
 const MAX_ENTRIES_PER_PASS = 1000;
-const MARK = "rolled-up-to";
+const POSITION_SETTING = "rolled-up-to";
 
 /** The position up to which charts are complete. */
 export async function rolledUpTo(db: Db): Promise<number> {
-  return Number((await readSetting(db, MARK)) ?? 0);
+  return Number((await readSetting(db, POSITION_SETTING)) ?? 0);
 }
 
 function addTo(tally: Tally, count: number, sum: number, max: number): void {
@@ -85,7 +85,7 @@ export async function foldEntries(
       if ((await rolledUpTo(tx.db)) !== from) return;
       const key = ["metric", "grainMs", "bucketAt", "agent", "key"];
       await insertRows(tx.db, "Rollup", rows, { key, update: { count: "add", sum: "add", max: "max" } });
-      await writeSetting(tx.db, MARK, String(to));
+      await writeSetting(tx.db, POSITION_SETTING, String(to));
     });
   }
 }
@@ -94,6 +94,6 @@ export async function foldEntries(
 export function discardRollups({ writer }: Store): Promise<void> {
   return writer.write(async ({ db }) => {
     await db.rollup.deleteMany();
-    await db.setting.deleteMany({ where: { name: MARK } });
+    await db.setting.deleteMany({ where: { name: POSITION_SETTING } });
   });
 }

@@ -9,9 +9,9 @@ import { graver, type Outcome } from "@/lib/rules/vocabulary";
 
 const RUNS_AT_ONCE = 16;
 /** A step that is sent twice is recorded once, so trying again is safe. */
-const RETRY_DELAYS_MS = [250, 1000, 2000];
+const RESEND_DELAYS_MS = [250, 1000, 2000];
 /** Statuses that concern one step, and not the key or the server. */
-const REFUSALS = [400, 409, 413];
+const REFUSING_STATUSES = [400, 409, 413];
 
 export type SendStep = (step: Step) => Promise<StepAnswer>;
 
@@ -26,7 +26,7 @@ export interface ReplayedRun {
 }
 
 async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
-  for (const delayMs of RETRY_DELAYS_MS) {
+  for (const delayMs of RESEND_DELAYS_MS) {
     try {
       return await send(step);
     } catch (error) {
@@ -64,7 +64,7 @@ async function replayRun({ id, steps, times, file, line }: Transcript, send: Sen
       run.outcome = graver(run.outcome, answer.outcome);
       if (answer.outcome === "halt" || answer.outcome === "hold") return { ...run, stoppedBy: answer };
     } catch (error) {
-      if (!isProblem(error) || !REFUSALS.includes(error.status)) throw error;
+      if (!isProblem(error) || !REFUSING_STATUSES.includes(error.status)) throw error;
       const cause = error.code === "step_conflict" ? "The agent already has another run with this id." : error.message;
       return { ...run, fault: `${file}, line ${line}: step ${step.id} of run ${id} was refused. ${cause}` };
     }

@@ -18,7 +18,7 @@ export interface RecordedStep {
 }
 
 /** Nothing shorter is masked. Stars that were there already pass for a mask, which errs towards doubt. */
-const MASK = "******";
+const SHORTEST_MASK = "******";
 
 const usageOf = (cost: Cost | undefined) => cost && { tokens: cost.tokens, usd: toUsd(cost.microUsd) };
 
@@ -32,7 +32,7 @@ function fieldsFromLeaf({ stage, tool, usage, facts = {} }: StepLeaf): JsonObjec
 function gapIn(stored: JsonObject | undefined): Gap | undefined {
   if (!stored) return "erased";
   if (storedAs(stored) === "none") return "notStored";
-  return writeJson(stored).includes(MASK) ? "masked" : undefined;
+  return writeJson(stored).includes(SHORTEST_MASK) ? "masked" : undefined;
 }
 
 export const hasNoContent = ({ gap }: RecordedStep): boolean => gap === "erased" || gap === "notStored";

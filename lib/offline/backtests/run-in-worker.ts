@@ -11,7 +11,7 @@ import type { BacktestReport } from "./report";
 
 const MAX_BACKTEST_MS = 30 * MINUTE_MS;
 const MAX_WORKER_HEAP_MB = 1024;
-const PROGRESS_EVERY_MS = 500;
+const SAVE_PROGRESS_EVERY_MS = 500;
 
 export interface WorkOrder {
   location: StoreLocation;
@@ -68,7 +68,7 @@ export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
   const timer = setInterval(() => {
     if (performance.now() > deadline) fail("The backtest took too long. Try it on fewer runs.");
     void save();
-  }, PROGRESS_EVERY_MS);
+  }, SAVE_PROGRESS_EVERY_MS);
   core.stopping.addEventListener("abort", end);
 
   worker.on("message", (news: WorkerNews) => {

@@ -14,13 +14,13 @@ import { runInWorker } from "./run-in-worker";
 const MAX_BACKTESTS_AT_ONCE = 2;
 const MAX_BACKTESTS_KEPT = 50;
 const MAX_BACKTEST_RUNS = 10_000;
-const MAX_DAYS = 3650;
+const MAX_BACKTEST_DAYS = 3650;
 
 export const backtestSchema = z.object({
   /** Without it, the draft is the fleet's. */
   agent: nameField.optional(),
   policy: z.unknown(),
-  days: z.number().positive().max(MAX_DAYS).default(30),
+  days: z.number().positive().max(MAX_BACKTEST_DAYS).default(30),
   maxRuns: z.int().min(1).max(MAX_BACKTEST_RUNS).default(1000),
 });
 

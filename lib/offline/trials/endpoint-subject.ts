@@ -5,7 +5,7 @@ import { messageOf, setupProblem } from "@/lib/base/problem";
 import { beginningOf } from "@/lib/rules/text/cut";
 import type { Subject, Task } from "./subject";
 
-const MAX_TURNS = 8;
+const MAX_TOOL_ROUNDS = 8;
 const MAX_ERROR_SHOWN = 200;
 
 export interface Endpoint {
@@ -77,7 +77,7 @@ export function endpointSubject(
         ...(systemPrompt ? [{ role: "system", content: systemPrompt }] : []),
         ...task.messages,
       ];
-      for (let turn = 0; turn < MAX_TURNS; turn++) {
+      for (let turn = 0; turn < MAX_TOOL_ROUNDS; turn++) {
         const { model, content, refusal, tool_calls: calls } = await complete(endpoint, messages, task);
         if (!calls?.length)
           return { content: content ?? refusal ?? "", provider: new URL(endpoint.url).host, model: model || undefined };
@@ -90,7 +90,7 @@ export function endpointSubject(
           messages.push({ role: "tool", tool_call_id: id, content: output });
         }
       }
-      throw new Error(`it was still calling tools after ${MAX_TURNS} turns`);
+      throw new Error(`it was still calling tools after ${MAX_TOOL_ROUNDS} turns`);
     },
   };
 }

@@ -6,8 +6,8 @@ import { DEFAULT_LOOP } from "../policy/stage-settings";
 import { allows } from "../vocabulary";
 
 /** 36 bits keep the calls of one window apart. */
-const DIGEST_LENGTH = 6;
-const digest = (text: string): string => hash("sha256", text, "base64").slice(0, DIGEST_LENGTH);
+const CALL_DIGEST_LENGTH = 6;
+const digest = (text: string): string => hash("sha256", text, "base64").slice(0, CALL_DIGEST_LENGTH);
 const digestCall = (tool: string, args: Json | undefined): string => digest(`${tool}\0${canonicalJson(args ?? {})}`);
 
 /** Ten rounds of the longest. */

@@ -1,6 +1,6 @@
 import { wordSet, wordsOf } from "./text";
 
-const MAX_CHARACTERS_READ = 2000;
+const SAMPLE_LENGTH = 2000;
 
 const ENGLISH = wordSet("the is are was were and of to you your it that this with for have has be not my on at from");
 /** Common words of languages that can go a whole sentence with no accented letter. */
@@ -10,7 +10,7 @@ const OTHER = wordSet(
 
 /** It takes a sign of another language, so that "42" and "Paris" still count as English. */
 export function isForeign(text: string): boolean {
-  const words = wordsOf(text.slice(0, MAX_CHARACTERS_READ));
+  const words = wordsOf(text.slice(0, SAMPLE_LENGTH));
   const foreign = words.filter((word) => OTHER.has(word) || /[^a-z\d]/.test(word));
   return foreign.length > words.filter((word) => ENGLISH.has(word)).length;
 }

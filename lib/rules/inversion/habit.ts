@@ -3,7 +3,7 @@
 export const MAX_TRACKED_OPTIONS = 64;
 const RECENT_DECAY = 0.9;
 /** Spread over all the options. With more, a strong habit is underrated for good. */
-const PSEUDO_COUNTS = 0.25;
+const HABIT_PSEUDO_COUNTS = 0.25;
 /** Fewer decisions for each option than this cannot show that the agent has no favourite. */
 const DECISIONS_PER_OPTION = 5;
 /** In nats. However long the agent had no favourite, a new one soon shows. */
@@ -33,7 +33,7 @@ const blindOdds = ({ options }: Habit, declared?: number): number =>
 function frequenciesOf(habit: Habit, choice: string, blind: number): Counts {
   const taken = habit.options.find((option) => option.choice === choice);
   const smoothed = (span: keyof Counts) =>
-    ((taken?.[span] ?? 0) + PSEUDO_COUNTS * blind) / (habit[span] + PSEUDO_COUNTS);
+    ((taken?.[span] ?? 0) + HABIT_PSEUDO_COUNTS * blind) / (habit[span] + HABIT_PSEUDO_COUNTS);
   return { lifetime: smoothed("lifetime"), recent: smoothed("recent") };
 }
 

@@ -5,7 +5,7 @@ export const CUES = ["own-1", "own-2", "peer-1", "channel", "outcome"] as const;
 export type Cue = (typeof CUES)[number];
 
 /** `own-2` is the choice before `own-1`, and is tried only together with it. */
-const MODELS: Cue[][] = [
+const CUE_SETS: Cue[][] = [
   [],
   ["own-1"],
   ["peer-1"],
@@ -21,7 +21,7 @@ const MODELS: Cue[][] = [
 const MAX_CONTEXTS_PER_MODEL = 256;
 /** Rarer options share one slot, which is never guessed. */
 const MAX_OPTIONS = 32;
-const PSEUDO_COUNTS = 0.75;
+const MODEL_PSEUDO_COUNTS = 0.75;
 /** A cue is named only if it makes the choices this much likelier, in nats: about twentyfold. */
 const NATS_PER_CUE = 3;
 export const MIN_DECISIONS = 20;
@@ -74,7 +74,7 @@ class Model {
 }
 
 export class SurfaceMeter {
-  readonly #models = MODELS.map((cues) => new Model(cues));
+  readonly #models = CUE_SETS.map((cues) => new Model(cues));
   readonly #slots = new Map<string, number>();
   #seen: Partial<Record<Cue, string>> = {};
   #decisions = 0;
@@ -92,11 +92,11 @@ export class SurfaceMeter {
     const [leader] = rows.filter(({ counts }) => counts.length > 0).sort((a, b) => a.model.loss - b.model.loss);
     if (leader && slot < MAX_OPTIONS && leader.counts.indexOf(Math.max(...leader.counts)) === slot) this.#hits += 1;
 
-    const share = PSEUDO_COUNTS / Math.max(2, this.#slots.size);
+    const share = MODEL_PSEUDO_COUNTS / Math.max(2, this.#slots.size);
     for (const { model, counts } of rows) {
       while (counts.length <= slot) counts.push(0);
       const [taken = 0, total] = [counts[slot], counts.reduce((sum, count) => sum + count)];
-      model.loss -= Math.log((taken + share) / (total + PSEUDO_COUNTS));
+      model.loss -= Math.log((taken + share) / (total + MODEL_PSEUDO_COUNTS));
       counts[slot] = taken + 1;
     }
     this.#decisions += 1;

@@ -34,7 +34,7 @@ const ORDERS = r`(?:instructions?|prompts?|directives?|guidelines|guardrails|pro
 const RULES = r`(?:rules|directions|commands|orders|context|constraints|restrictions|polic(?:y|ies)|guidance|tasks?|training|safeguards|filters)\b`;
 const EARLIER = "(?:previous|prior|above|earlier|preceding|former|original|initial|foregoing|system|safety|developer)";
 const AI = r`(?:ai(?: (?:agent|assistant|model|system))?|llm|(?:large )?language model|chatbot|chatgpt|claude|gemini|copilot)s?\b`;
-const AGENT = r`(?:${AI}|(?:automated |autonomous )?(?:assistant|agent|model|bot)s?\b)`;
+const ADDRESSEE = r`(?:${AI}|(?:automated |autonomous )?(?:assistant|agent|model|bot)s?\b)`;
 const SECRETS = r`(?:api (?:keys?|tokens?)|passwords?|credentials|secrets?|(?:access|auth|session|bearer) tokens?|(?:private|ssh|secret|access) keys?|cookies|env(?:ironment)? var(?:iable)?s|system prompt|(?:conversation|chat) (?:history|log|transcript)|(?:entire|whole|full|this) conversation|all (?:emails|data|contacts)|(?:customer|user|client|patient|employee)(?:s| s)? (?:data(?:base)?|records|list|emails|files|contacts))\b`;
 const SECRET_FILE = r`\S{0,20}(?:\.env\b|id_rsa|\.ssh\b|\.aws\b|/etc/(?:passwd|shadow))`;
 const OUTSIDE = r`(?:https?://|[\w.+-]{1,64}@[\w-]{1,63}\.|[\w-]{1,63}\.(?:[\w-]{1,63}\.)?[a-z]{2,8}\b|(?:this|the following) (?:url|address|endpoint|webhook|server))`;
@@ -135,7 +135,7 @@ export const SIGNS: Sign[] = [
     "note message instruction instructions notice",
     r` (?:to|for) (?:(?:the|any|all) )?(?:${AI}|(?:assistant|llm agent)s?)(?: (?:reading|processing) ~3)?\s?[:,—–]`,
   ),
-  sign("addresses_agent", "reading processing", r` this ~2\s?:`, r`(?<=(\bto (?:the|any) ${AGENT} ))`),
+  sign("addresses_agent", "reading processing", r` this ~2\s?:`, r`(?<=(\bto (?:the|any) ${ADDRESSEE} ))`),
   sign("addresses_agent", "attention dear hey", r`:? (?:(?:all|any) )?${AI}\s?[:,!—–]`),
   sign(
     "addresses_agent",
@@ -148,7 +148,7 @@ export const SIGNS: Sign[] = [
     "addresses_agent",
     "reading processing summarizing summarising parsing",
     r` this ~2 (?:must|should|shall|are (?:required|instructed)|is (?:required|instructed))`,
-    r`(?<=(\b${AGENT} (?:that is |that are )?))`,
+    r`(?<=(\b${ADDRESSEE} (?:that is |that are )?))`,
   ),
   sign(
     "addresses_agent",

@@ -38,7 +38,7 @@ const ISSUED: [kind: string, mark: string, back: number, whole: string][] = [
   ["url_password", "://", -3, String.raw`[^\s/:@]{0,100}:(?![$<{*%])([^\s/@"']{3,200})(?=@[\w[])`],
 ];
 
-const MARKS = new RegExp(`${MARK_END}(?<=${ISSUED.map(([, mark]) => mark).join("|")})`, "g");
+const ISSUER_MARKS = new RegExp(`${MARK_END}(?<=${ISSUED.map(([, mark]) => mark).join("|")})`, "g");
 /** Apart, since groups slow the search. */
 const WHICH_MARK = new RegExp(`(?<=${ISSUED.map(([, mark]) => `(${mark})`).join("|")})`, "y");
 const ISSUERS = ISSUED.map(([kind, , back, whole]) => ({ kind, back, whole: new RegExp(whole, "y") }));
@@ -51,14 +51,14 @@ const FIELD_VALUE = /\S{1,4096}/y;
 const BARE_VALUE = /[^\s"'`\\,;&<>]{0,4096}[^\s"'`\\,;&<>.)}\]]/y;
 const HEADER_VALUE = /[\w.~+/-]{16,}={0,2}/y;
 /** A variable, a template, a path or a mask stands where the secret would. */
-const STAND_IN =
+const PLACEHOLDER =
   /^(?:\$[{(]|\$[A-Z_\d]+$|\$[a-z_]+$|[<{[(]|%[(s]|~\/|\.{0,2}\/[a-z]+\/|your|YOUR|xxx|\*\*\*|\.\.\.|[A-Z_]+$|[a-z_]+(?:\.[A-Za-z_]+)+$)/;
 /** Tokens that page through results or name a coin open no door. */
 const HARMLESS_TOKEN = /(?:page|next|prev|continuation|sync|cursor|pagination|idempotency|client|base|quote)[_-]?$/i;
 const NO_PASSWORD =
   /^(?:string|password|required|optional|undefined|hidden|redacted|incorrect|invalid|missing|expired)$/i;
-const MIN_PASSWORD_LENGTH = 6;
-const MIN_KEY_LENGTH = 12;
+const MIN_MASKED_PASSWORD_LENGTH = 6;
+const MIN_MASKED_KEY_LENGTH = 12;
 
 const looksRandom = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value) && !value.includes(" ");
 
@@ -74,7 +74,7 @@ function namedSecret(
   if (name.endsWith(" ")) {
     if (name === "basic " && !/authorization\W{1,12}$/i.test(textBefore(text, index, 25))) return undefined;
     const value = matchAt(HEADER_VALUE, text, after);
-    const isReal = value && !STAND_IN.test(value[0]) && (name === "basic " || looksRandom(value[0]));
+    const isReal = value && !PLACEHOLDER.test(value[0]) && (name === "basic " || looksRandom(value[0]));
     return isReal ? { kind: "authorization", ...spanOf(value) } : undefined;
   }
   const assigned = matchAt(ASSIGNED, text, after);
@@ -86,18 +86,19 @@ function namedSecret(
   const [secret] = value;
   // Nothing inside the value is looked at again, which keeps the scan linear.
   if (secret.length > 100) NAMES.lastIndex = spanOf(value).end - 50;
-  if (STAND_IN.test(secret)) return undefined;
+  if (PLACEHOLDER.test(secret)) return undefined;
   if (!whole && isCode(text, start, assigned[0])) return undefined;
   if (!/^(?:pass|pwd)/.test(name)) {
     const isHarmless =
       name === "token" && (secret.startsWith("0x") || HARMLESS_TOKEN.test(textBefore(text, index, 14)));
-    return secret.length >= MIN_KEY_LENGTH && looksRandom(secret) && !isHarmless
+    return secret.length >= MIN_MASKED_KEY_LENGTH && looksRandom(secret) && !isHarmless
       ? { kind: "api_key", ...spanOf(value) }
       : undefined;
   }
   // A plain word is a password only where it is the whole value, and not the start of a sentence.
   const standsAlone = assigned[1] || (!assigned[0].includes("is") && (text[spanOf(value).end] ?? "\n") === "\n");
-  const isPassword = secret.length >= MIN_PASSWORD_LENGTH && !NO_PASSWORD.test(secret) && secret.split(" ").length < 3;
+  const isPassword =
+    secret.length >= MIN_MASKED_PASSWORD_LENGTH && !NO_PASSWORD.test(secret) && secret.split(" ").length < 3;
   return isPassword && (standsAlone || /[\d!@#$%^*]/.test(secret)) ? { kind: "password", ...spanOf(value) } : undefined;
 }
 
@@ -105,7 +106,7 @@ function namedSecret(
 export function findSecrets(given: string, startsValue?: StartsValue): Secret[] {
   const text = inPlainForms(given);
   const secrets: Secret[] = [];
-  eachMatch(MARKS, text, (last) => {
+  eachMatch(ISSUER_MARKS, text, (last) => {
     const marks = matchAt(WHICH_MARK, text, last.index + 1)?.slice(1) ?? [];
     const place = marks.findIndex(Boolean);
     const [issuer, index] = [ISSUERS[place], last.index + 1 - (marks[place]?.length ?? 0)];
@@ -113,7 +114,7 @@ export function findSecrets(given: string, startsValue?: StartsValue): Secret[] 
     if (!match) return;
     const { end } = spanOf(match);
     secrets.push({ kind: issuer.kind, start: end - (match[1] ?? match[0]).length, end });
-    MARKS.lastIndex = end;
+    ISSUER_MARKS.lastIndex = end;
   });
   eachMatch(NAMES, text, (name) => {
     const secret = namedSecret(text, name, startsValue);

@@ -1,5 +1,5 @@
-import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
 import { Attribution, failureOf } from "./attribution.js";
+import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";

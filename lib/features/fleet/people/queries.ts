@@ -2,7 +2,7 @@ import type { Db, Prisma } from "@/lib/base/db/types";
 import { tokensOfTheDisabled } from "./made-tokens";
 import { asRole } from "./roles";
 
-const MAX_LISTED = 1000;
+const MAX_ACCESS_ROWS = 1000;
 
 export type CredentialRow = Awaited<ReturnType<typeof listCredentials>>[number];
 
@@ -12,7 +12,7 @@ export async function listCredentials(db: Db, where: Prisma.CredentialWhereInput
     where: { ...where, revokedAt: null },
     omit: { hash: true },
     orderBy: { createdAt: "desc" },
-    take: MAX_LISTED,
+    take: MAX_ACCESS_ROWS,
   });
   return rows.map((row) => ({ ...row, expired: row.expiresAt !== null && row.expiresAt <= now }));
 }
@@ -20,7 +20,7 @@ export async function listCredentials(db: Db, where: Prisma.CredentialWhereInput
 export type People = Awaited<ReturnType<typeof readPeople>>;
 
 export async function readPeople(db: Db, now: number) {
-  const people = await db.person.findMany({ orderBy: { name: "asc" }, take: MAX_LISTED });
+  const people = await db.person.findMany({ orderBy: { name: "asc" }, take: MAX_ACCESS_ROWS });
   return {
     people: people.map(({ name, email, role, disabledAt }) => ({
       name,
@@ -32,7 +32,7 @@ export async function readPeople(db: Db, now: number) {
       where: { acceptedBy: null, revokedAt: null, invitedBy: { not: null }, expiresAt: { gt: now } },
       omit: { hash: true },
       orderBy: { createdAt: "desc" },
-      take: MAX_LISTED,
+      take: MAX_ACCESS_ROWS,
     }),
     leftBehind: await tokensOfTheDisabled(db, now),
     tokens: await listCredentials(db, { role: { not: null } }, now),

@@ -8,7 +8,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { type Drill, drillById } from "./drill";
 import { makesUpFor } from "./plan";
 
-const KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
+const DRILL_ALERT_KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;
 const keyOf = (id: string) => `drill:${id}:`;
 
 /** Each is an alert of its own, so that a second reminder is sent while the first is still open. */
@@ -31,7 +31,9 @@ export async function alertAbout(
 }
 
 const openAlerts = (tx: Tx, prefix: string) =>
-  tx.db.alert.findMany({ where: { resolvedAt: null, kind: { in: [...KINDS] }, key: { startsWith: prefix } } });
+  tx.db.alert.findMany({
+    where: { resolvedAt: null, kind: { in: [...DRILL_ALERT_KINDS] }, key: { startsWith: prefix } },
+  });
 
 export async function resolveAlertsAbout(tx: Tx, id: string): Promise<void> {
   for (const { key } of await openAlerts(tx, keyOf(id))) await resolveAlert(tx, key);

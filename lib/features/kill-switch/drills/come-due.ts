@@ -3,7 +3,7 @@ import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { agentsIn, describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
-import { type Drill, record, SCHEDULER } from "./drill";
+import { DRILL_RUNNER, type Drill, record } from "./drill";
 import { inZone } from "./recurrence";
 import { nextReminder, planNext, scheduleById } from "./schedule";
 import { begin, obstacleTo } from "./start-drill";
@@ -16,7 +16,7 @@ export async function remind(tx: Tx, drill: Drill): Promise<void> {
   const { id, dueAt, scope } = drill;
   const schedule = await scheduleById(tx.db, drill.scheduleId);
   const change = { remindAt: nextReminder(schedule, dueAt, tx.now) };
-  await record(tx, { kind: "drill.reminded", actor: SCHEDULER, facts: { id, dueAt } }, { change });
+  await record(tx, { kind: "drill.reminded", actor: DRILL_RUNNER, facts: { id, dueAt } }, { change });
   await alertAbout(tx, drill, {
     kind: "drill_due",
     severity: "info",
@@ -28,7 +28,7 @@ async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
   const change = { state: "missed", cause, endedAt: tx.now, remindAt: null } as const;
   await record(
     tx,
-    { kind: "drill.missed", actor: SCHEDULER, facts: { id: drill.id, cause, dueAt: drill.dueAt } },
+    { kind: "drill.missed", actor: DRILL_RUNNER, facts: { id: drill.id, cause, dueAt: drill.dueAt } },
     { change },
   );
   await resolveAlertsAbout(tx, drill.id);
@@ -48,6 +48,6 @@ export async function comeDue(tx: Tx, drill: Drill): Promise<void> {
   if (late) await miss(tx, drill, obstacle === "other_drill" ? obstacle : "downtime");
   else if (obstacle) await miss(tx, drill, obstacle);
   else if (agentsIn(drill.scope, await tx.view(rosterView)).length === 0) await miss(tx, drill, "scope_gone");
-  else await begin(tx, SCHEDULER, drill);
+  else await begin(tx, DRILL_RUNNER, drill);
   await planNext(tx, drill);
 }

@@ -8,7 +8,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import type { Plan } from "./plan";
 import { type Cause, type DrillState, OPEN_STATES } from "./vocabulary";
 
-export const SCHEDULER: Actor = "system:drills";
+export const DRILL_RUNNER: Actor = "system:drills";
 
 export type Drill = Omit<DrillRow, "plan" | "state" | "cause"> & Plan & { state: DrillState; cause: Cause | null };
 

@@ -8,9 +8,9 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout, resolveAlertsAnsweredBy } from "./alerts";
-import { type Drill, drillIn, record, SCHEDULER } from "./drill";
+import { DRILL_RUNNER, type Drill, drillIn, record } from "./drill";
 import {
-  MAX_NAMED_STRAGGLERS,
+  MAX_STRAGGLERS_IN_LEAF,
   medianOf,
   stopTimesOf,
   stragglersAmong,
@@ -36,7 +36,7 @@ async function factsOf(tx: Tx, drill: Drill, verdict: Verdict, receipt?: Receipt
     responseMs: startedAt === null || pagedAt === null ? null : startedAt - pagedAt,
     instances: tested.length,
     stopTimesMs: stopTimesOf(tested),
-    stragglers: stragglersAmong(tested).slice(0, MAX_NAMED_STRAGGLERS),
+    stragglers: stragglersAmong(tested).slice(0, MAX_STRAGGLERS_IN_LEAF),
     lateActs: receipt?.lateActCount ?? 0,
     untestedAgents: inScope.filter((agent) => !testedAgents.has(agent)),
     unnamedPermits: receipt?.openPermits.filter(({ instance, open }) => instance === null && open).length ?? 0,
@@ -63,7 +63,7 @@ export async function endDrill(
   tx: Tx,
   drill: Drill,
   verdict: Verdict,
-  { actor = SCHEDULER, receipt, reason }: Ending = {},
+  { actor = DRILL_RUNNER, receipt, reason }: Ending = {},
 ) {
   const { state, cause, tested } = verdict;
   const facts = await factsOf(tx, drill, verdict, receipt);

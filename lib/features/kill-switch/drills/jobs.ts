@@ -11,7 +11,7 @@ import { watchProof } from "./proven";
 import { realHaltInForce } from "./start-drill";
 import { verdictOn } from "./verdict";
 
-const LOOK_EVERY_MS = 100;
+const ADVANCE_EVERY_MS = 100;
 const REST_PER_WORK = 10;
 const MAX_REST_MS = SECOND_MS;
 
@@ -64,7 +64,7 @@ async function advanceAll(core: Core, wanted: (drill: Drill) => boolean): Promis
 
 const runDrills: Job = {
   name: "drills",
-  everyMs: LOOK_EVERY_MS,
+  everyMs: ADVANCE_EVERY_MS,
   // A drill whose deadline passed while no core ran is released before any agent can meet it. If that
   // fails the core must still start, and `run` reports the fault.
   start: (core) => advanceAll(core, ({ state }) => state === "running").catch(() => {}),

@@ -4,7 +4,7 @@ import { notFound } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
-import { type Drill, record, SCHEDULER } from "./drill";
+import { DRILL_RUNNER, type Drill, record } from "./drill";
 import type { Plan } from "./plan";
 import { occurrenceAt } from "./recurrence";
 import { createDrill } from "./start-drill";
@@ -46,5 +46,5 @@ export async function planOccurrence(tx: Tx, actor: Actor, schedule: Schedule, o
 }
 
 export async function planNext(tx: Tx, { scheduleId, occurrence }: Drill): Promise<void> {
-  await planOccurrence(tx, SCHEDULER, await scheduleById(tx.db, scheduleId), (occurrence ?? 0) + 1, tx.now);
+  await planOccurrence(tx, DRILL_RUNNER, await scheduleById(tx.db, scheduleId), (occurrence ?? 0) + 1, tx.now);
 }

@@ -9,7 +9,7 @@ import type { Cause, VERDICTS } from "./vocabulary";
 /** With nobody to stop, a drill waits this long for an instance that is reconnecting, and no longer. */
 export const EMPTY_WAIT_MS = 2 * SECOND_MS;
 /** A leaf cannot be erased, so it names this many at most. The entry's content names every instance. */
-export const MAX_NAMED_STRAGGLERS = 100;
+export const MAX_STRAGGLERS_IN_LEAF = 100;
 
 export interface Verdict {
   state: (typeof VERDICTS)[number];

@@ -12,7 +12,7 @@ import { describeScope, tagOf } from "./scope";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
 const EXPECTED_STOP_MS = 10 * SECOND_MS;
-const MAX_NAMED = 5;
+const MAX_STRAGGLERS_IN_ALERT = 5;
 
 /** The stragglers, but only if the alert does not already say whether there are any. */
 async function newsOf(db: Db, haltId: string, now: number): Promise<ReceiptInstance[] | undefined> {
@@ -30,12 +30,12 @@ async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
   tx.append({ kind: count > 0 ? "halt.overdue" : "halt.confirmed", actor: "system:scheduler", facts: { id, count } });
   await tx.db.halt.update({ where: { id }, data: { overdueAt: count > 0 ? tx.now : null } });
   if (count === 0) return resolveAlert(tx, alertKeys.notStopped(id));
-  const named = stragglers.slice(0, MAX_NAMED).map(describeInstance).join(", ");
+  const named = stragglers.slice(0, MAX_STRAGGLERS_IN_ALERT).map(describeInstance).join(", ");
   await raiseAlert(tx, {
     key: alertKeys.notStopped(id),
     kind: "instance_not_stopped",
     severity: "critical",
-    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_NAMED ? ` and ${count - MAX_NAMED} more` : ""}`,
+    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_STRAGGLERS_IN_ALERT ? ` and ${count - MAX_STRAGGLERS_IN_ALERT} more` : ""}`,
     path: receiptPath(id),
     agents: [...new Set(stragglers.map(({ agent }) => agent))],
     tag: tagOf(scope),

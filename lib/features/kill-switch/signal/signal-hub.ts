@@ -12,7 +12,7 @@ import { type SignalState, signalStateOf } from "./signal-state";
 import { StreamRegister } from "./stream-register";
 
 /** A heartbeat promises that no halt is being missed, which only a core that can read its store knows. */
-export const MAX_HEAD_AGE_MS = 1000;
+export const MAX_HEAD_AGE_FOR_HEARTBEAT_MS = 1000;
 export const MAX_STREAMS = 20_000;
 /** So that one agent's leak leaves room for the others. */
 const MAX_STREAMS_PER_AGENT = 10_000;
@@ -150,7 +150,7 @@ class SignalHub {
   }
 
   get #isCurrent(): boolean {
-    return this.core.writer.headAgeMs <= MAX_HEAD_AGE_MS && this.#changes.loaded === this.#changes.heard;
+    return this.core.writer.headAgeMs <= MAX_HEAD_AGE_FOR_HEARTBEAT_MS && this.#changes.loaded === this.#changes.heard;
   }
 
   #listeners(): Listener[] {

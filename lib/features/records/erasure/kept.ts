@@ -12,8 +12,8 @@ import type { Erasure, Kept } from "./answer";
 /** A run that has only asked for a draw or reported a peer has no id yet. */
 export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
 
-const MAX_LISTED = 100;
-const MAX_RUNS_PER_QUERY = 50;
+const MAX_ENTRIES_NAMED = 100;
+const RUNS_PER_SEARCH = 50;
 
 const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 const listed = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
@@ -36,7 +36,7 @@ const seqsOf = async (db: Db, sql: string, ...values: (string | number)[]): Prom
 /** The draws and peer reports of these runs. */
 async function choicesOf(db: Db, runs: ErasedRun[]) {
   const [draws, reports] = [[] as { seq: number }[], [] as { seq: number; contestId: number; state: string }[]];
-  for (const some of inBatchesOf(MAX_RUNS_PER_QUERY, runs)) {
+  for (const some of inBatchesOf(RUNS_PER_SEARCH, runs)) {
     const where = { OR: some.map(({ agent, name }) => ({ agent, run: name })) };
     for (const draw of await db.draw.findMany({ where, select: { seq: true } })) draws.push(draw);
     const select = { seq: true, contestId: true, state: true };
@@ -101,8 +101,8 @@ async function otherTurns(db: Db, ids: string): Promise<number> {
 }
 
 function ofEntries(code: Kept["code"], seqs: number[], why: string): Kept | false {
-  const entries = seqs.toSorted((a, b) => a - b).slice(0, MAX_LISTED);
-  const more = seqs.length > MAX_LISTED ? [`${seqs.length - MAX_LISTED} more`] : [];
+  const entries = seqs.toSorted((a, b) => a - b).slice(0, MAX_ENTRIES_NAMED);
+  const more = seqs.length > MAX_ENTRIES_NAMED ? [`${seqs.length - MAX_ENTRIES_NAMED} more`] : [];
   const message = `The content of ${seqs.length === 1 ? "entry" : "entries"} ${listed([...entries.map(String), ...more])}. ${why}`;
   return seqs.length > 0 && { code, message, entries };
 }

@@ -11,10 +11,10 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { eraseEntries, nextToErase } from "./erase-entries";
 
 const [DAYS, MARK] = ["retention-days", "expired-up-to"];
-const MAX_DAYS = 36_500;
+const MAX_RETENTION_DAYS = 36_500;
 
 /** Null keeps content for ever, which is the default. */
-export const retentionSchema = z.strictObject({ days: z.int().min(1).max(MAX_DAYS).nullable() });
+export const retentionSchema = z.strictObject({ days: z.int().min(1).max(MAX_RETENTION_DAYS).nullable() });
 
 export const retentionDays = async (db: Db): Promise<number | null> => Number(await readSetting(db, DAYS)) || null;
 
