@@ -14,8 +14,9 @@ import type { Circumstances } from "@/lib/rules/check";
 import { verdictOf } from "@/lib/rules/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
+import { type OnHold, takeUpOrSend } from "./held-steps";
 import { Memos } from "./memos";
-import { Refusal } from "./refusal";
+import { isUnderReview, Refusal } from "./refusal";
 
 /** A held step is sent again this often, which is how its wait learns of a halt. */
 const RESEND_HELD_MS = SECOND_MS;
@@ -24,6 +25,13 @@ export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentTo
   /** An earlier turn of the run's conversation. */
   follows?: string;
 };
+
+type Call = { id: string; tool: string; args: Json; provider?: string; model?: string };
+
+export interface Permit {
+  run: string;
+  decision: string;
+}
 
 export interface Patience {
   /** Fires when nobody waits for the answer any more. */
@@ -48,68 +56,54 @@ export class Gate {
   }
 
   /** Records a step, whatever its answer. */
-  async send(fields: StepFields): Promise<StepAnswer> {
-    const step = parse(stepSchema, Object.assign({}, fields, this.place));
+  async send(fields: StepFields, run = this.place.run): Promise<StepAnswer> {
+    const step = parse(stepSchema, Object.assign({}, fields, this.place, { run }));
     return recordStep(this.core, this.caller, step, { follows: this.place.follows, background: this.background });
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */
-  async pass(fields: StepFields, onHold?: (id: string) => Promise<void>): Promise<string> {
+  async pass(fields: StepFields, onHold?: OnHold, run = this.place.run): Promise<string> {
     const sizeBefore = this.core.writer.size;
-    let answer = await this.send(fields);
-    if (answer.outcome === "halt" && answer.seq <= sizeBefore && !(await this.#stoppage())) {
+    let answer = await this.send(fields, run);
+    if (answer.outcome === "halt" && answer.seq <= sizeBefore && !(await this.#stoppage(run))) {
       // The answer is that of an earlier attempt, under a halt that has been lifted. An act is never reported twice.
       // Every later attempt arrives at the same new id, so that it can take up a hold.
-      if (fields.stage !== "act") return this.pass({ ...fields, id: `${fields.stage}_after_${answer.seq}` }, onHold);
+      const id = `${fields.stage}_after_${answer.seq}`;
+      if (fields.stage !== "act") return this.pass({ ...fields, id }, onHold, run);
       if (answer.reason !== "kill_switch") return fields.id;
       answer = { ...answer, ...verdictOf(answer.findings) };
       // No review was opened under the halt, so there is none to wait for.
       if (answer.outcome === "hold") answer = { ...answer, outcome: "deny" };
     }
-    if (answer.outcome === "hold") await onHold?.(fields.id);
-    while (answer.outcome === "hold" && (await this.#waitFor(answer.review))) answer = await this.send(fields);
+    for (let review: string | undefined; answer.outcome === "hold"; answer = await this.send(fields, run)) {
+      if (answer.review !== review) await onHold?.({ id: fields.id, isUnderReview: isUnderReview(answer) });
+      review = answer.review;
+      if (!(await this.#waitFor(review))) break;
+    }
     if (!allows(answer.outcome)) throw new Refusal(answer);
     return fields.id;
   }
 
   /** Sends the steps in one commit, and refuses a stopped run even if there are none. A halt is thrown first. */
-  async passAll(steps: StepFields[]): Promise<void> {
-    const passing: Promise<unknown>[] = steps.map((step) => this.pass(step));
+  async passAll(steps: StepFields[], onHold?: OnHold): Promise<void> {
+    const passing: Promise<unknown>[] = steps.map((step) => this.pass(step, onHold));
     const standing = this.#stoppage().then((stoppage) => stoppage && Promise.reject(new Refusal(stoppage)));
     const settled = await Promise.allSettled([...passing, standing]);
     const errors = settled.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
     if (errors.length > 0) throw errors.find((error) => error?.outcome === "halt") ?? errors[0];
   }
 
-  /**
-   * Asks for a permit, and resolves with the decision's id. These clients give each attempt a new id, so a call
-   * that was held earlier is known by its tool and arguments.
-   */
-  async permit(call: { id: string; tool: string; args: Json; provider?: string; model?: string }): Promise<string> {
-    const { memos, place } = this;
-    const heldKey = memos.keyOf("held", place.run, call.tool, canonicalJson(call.args));
-    const unusedKey = (id: string) => memos.keyOf("unused", place.run, id);
-    const earlier = await memos.get<Pick<typeof call, "id" | "provider" | "model">>(heldKey);
-    let held = earlier !== undefined && (await memos.get(unusedKey(earlier.id))) !== undefined;
-    const step = { ...call, ...(held && earlier), stage: "decide" } as const;
-    let heldAs = step.id;
-    const remember = async (id: string) => {
-      if (held && id === heldAs) return;
-      [held, heldAs] = [true, id];
-      await memos.write([
-        [heldKey, { id, provider: step.provider, model: step.model }],
-        [unusedKey(id), true],
-      ]);
-    };
-    try {
-      const id = await this.pass(step, remember);
-      // Two attempts may have waited on one approval, which permits one call.
-      if (!held || (await memos.claim(unusedKey(heldAs)))) return id;
-    } catch (error) {
-      if (held && error instanceof Refusal && error.outcome === "deny") await memos.claim(unusedKey(heldAs));
-      throw error;
-    }
-    return this.permit({ ...call, id: newId("call") });
+  /** Asks for a permit, or takes up the hold of the same call within `scope`, which may span several runs. */
+  async permit(call: Call, scope = this.place.run): Promise<Permit> {
+    const { tool, args, ...identity } = call;
+    const key = this.memos.keyOf("held calls", scope, tool, canonicalJson(args));
+    const fresh = { ...identity, run: this.place.run };
+    const passed = await takeUpOrSend(this.memos, key, fresh, async ({ run, id, provider, model }, onHold) => {
+      // An earlier run's approval is no way round a halt of this one.
+      if (run !== this.place.run) await this.passAll([]);
+      return this.pass({ id, stage: "decide", tool, args, provider, model }, onHold, run);
+    });
+    return passed ? { run: passed.run, decision: passed.id } : this.permit({ ...call, id: newId("call") }, scope);
   }
 
   /** Closes a permit whose result will never come. */
@@ -117,8 +111,8 @@ export class Gate {
     await this.send({ id: newId("act"), stage: "act", decision, ok: false, error: { layer, message } });
   }
 
-  #stoppage() {
-    return stoppageOfRun(this.core, this.caller, this.place.run);
+  #stoppage(run = this.place.run) {
+    return stoppageOfRun(this.core, this.caller, run);
   }
 
   /** False once the client can wait no longer. */

@@ -1,16 +1,22 @@
 import { Problem } from "@/lib/base/problem";
 import type { StepAnswer } from "@/lib/features/runs/step-entry";
 
-type Ruling = Pick<StepAnswer, "outcome" | "reason" | "message" | "review"> & Partial<Pick<StepAnswer, "findings">>;
+interface Ruling extends Pick<StepAnswer, "outcome" | "message" | "review">, Partial<Pick<StepAnswer, "findings">> {
+  reason?: StepAnswer["reason"] | "supervisor_unreachable";
+}
+
+/** The review is of this very step, and not of an earlier one that it waits behind. */
+export const isUnderReview = ({ outcome, findings = [] }: Ruling): boolean =>
+  outcome === "hold" && findings.some(({ action }) => action === "hold");
 
 /** A step that may not go on, for protocols that can only say so as an error. */
 export class Refusal extends Problem {
   readonly outcome: Ruling["outcome"];
   readonly review: string | undefined;
-  /** The review is of this very step, and not of an earlier one that it waits behind. */
   readonly isUnderReview: boolean;
 
-  constructor({ outcome, reason, message, review, findings = [] }: Ruling) {
+  constructor(ruling: Ruling) {
+    const { outcome, reason, message, review } = ruling;
     const code = outcome === "hold" ? "held" : (reason ?? "check_failed");
     const told =
       outcome === "hold"
@@ -19,6 +25,6 @@ export class Refusal extends Problem {
     super(403, code, told);
     this.outcome = outcome;
     this.review = review;
-    this.isUnderReview = outcome === "hold" && findings.some(({ action }) => action === "hold");
+    this.isUnderReview = isUnderReview(ruling);
   }
 }

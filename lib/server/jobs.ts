@@ -1,4 +1,4 @@
-import { proxyJobs } from "@/lib/adapters/jobs";
+import { expireMemos } from "@/lib/adapters/memos";
 import { alertJobs } from "@/lib/features/alerts/jobs";
 import type { Job } from "@/lib/features/core";
 import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
@@ -27,7 +27,7 @@ export const JOBS: readonly Job[] = [
   ...alertJobs,
   ...peerJobs,
   ...reviewJobs,
-  ...proxyJobs,
+  expireMemos,
   ...evidenceJobs,
   ...erasureJobs,
 ];

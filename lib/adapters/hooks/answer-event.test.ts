@@ -87,7 +87,7 @@ test("two calls that wait on one approval get one permit", async () => {
     await admin.ok("POST", `/v1/reviews/${(await open())[0].id}/decision`, { decision });
   };
   const first = hook("PreToolUse", bash("first"));
-  await expect.poll(() => core.db.memo.count()).toBe(2);
+  await expect.poll(() => core.db.memo.count()).toBe(1);
   const second = hook("PreToolUse", bash("second"));
   await decide("approve");
   await decide("reject");
@@ -315,4 +315,17 @@ test("a result that announces an error has failed, as it has through a proxy and
     await hook("PostToolUse", { ...call, tool_response });
   }
   expect((await steps()).flatMap(({ facts }) => facts?.ok ?? [])).toEqual([false, true]);
+});
+
+test("a call that is held in a halted turn does not bar the same call from later turns", async () => {
+  const { hook, admin, core, steps } = await setUp({ tools: { Bash: { approval: "person" } } });
+  await hook("UserPromptSubmit", { prompt: "List the files" });
+  const first = await outlastHold(core, () => hook("PreToolUse", bash("first")));
+  await admin.ok("POST", `/v1/reviews/${first.review}/decision`, { decision: "approve" });
+  await admin.halt({ kind: "run", agent: "coder", run: (await steps()).at(-1).run });
+  await hook("UserPromptSubmit", { prompt: "Try again" });
+  const second = await outlastHold(core, () => hook("PreToolUse", bash("second")));
+  expect([second.answer.continue, second.review === first.review]).toEqual([undefined, false]);
+  await admin.ok("POST", `/v1/reviews/${second.review}/decision`, { decision: "approve" });
+  expect(await hook("PreToolUse", bash("third"))).toEqual({});
 });

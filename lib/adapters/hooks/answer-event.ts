@@ -1,6 +1,6 @@
+import { takeUpOrSend } from "@/lib/adapters/held-steps";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
-import { canonicalJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
@@ -27,39 +27,31 @@ async function notification(session: Session): Promise<string | undefined> {
 
 async function prompt(session: Session): Promise<string | undefined> {
   const { memos, event } = session;
-  const promptKey = session.keyOf("held prompt", event.prompt);
-  const heldRun = await memos.get<string>(promptKey);
-  const run = heldRun !== undefined && (await memos.claim(promptKey)) ? heldRun : newId("turn");
-  const objection = await objectionToSending(session, run, event.unread_results);
-  if (objection) return objection;
   const files = event.mentioned_files.flatMap(({ path, text }) =>
     observationsOf(`file_${session.keyOf(path, text)}`, `${path}\n${text}`, "file"),
   );
-  try {
-    await session.gate(run).passAll([...wordSteps("prompt", { kind: "user", text: event.prompt }), ...files]);
-  } catch (error) {
-    if (error instanceof Refusal && error.outcome === "hold") await memos.write([[promptKey, run]]);
-    throw error;
-  }
-  await memos.write([[session.keyOf("turn"), run]]);
+  const [key, fresh] = [session.keyOf("held prompts", event.prompt), { run: newId("turn"), id: "prompt" }];
+  let objection: string | undefined;
+  await takeUpOrSend(memos, key, fresh, async ({ run, id }, onHold) => {
+    objection = await objectionToSending(session, run, event.unread_results);
+    if (objection) return id;
+    const steps = [...wordSteps(id, { kind: "user", text: event.prompt }), ...files];
+    await session.gate(run).passAll(steps, () => onHold({ id, isUnderReview: true }));
+    await memos.write([[session.keyOf("turn"), run]]);
+    return id;
+  });
+  return objection;
 }
 
 async function toolUse(session: Session): Promise<void> {
   const { memos, event, tool, callId } = session;
-  const heldKey = session.keyOf("held call", tool, canonicalJson(event.tool_input));
-  const [current, heldRun] = [await session.currentRun(), await memos.get<string>(heldKey)];
-  // People often approve after the turn has ended, so a held call stays in its run. Neither run may be halted.
-  const run = heldRun ?? current;
-  if (run !== current) await session.gate(current).passAll([]);
-  if (heldRun !== undefined) await memos.claim(heldKey);
+  const call = { id: decisionIdOf(event), tool, args: event.tool_input };
   try {
-    const decision = await session.gate(run).permit({ id: decisionIdOf(event), tool, args: event.tool_input });
-    await memos.write([[session.keyOf("tool use", callId), { run, decision }]]);
+    const permit = await session.gate(await session.currentRun()).permit(call, event.session_id);
+    await memos.write([[session.keyOf("tool use", callId), permit]]);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    if (error.isUnderReview) await memos.write([[heldKey, run]]);
     // Its result will be the refusal itself.
-    await markPassed(session, callId);
+    if (error instanceof Refusal) await markPassed(session, callId);
     throw error;
   }
 }

@@ -1,8 +1,10 @@
 // Permits that no result closes. A halt's receipt takes an open one for work that may still be running.
+
+import type { Permit } from "@/lib/adapters/gate";
 import { newId } from "@/lib/base/ids";
 import { isObject, type Json } from "@/lib/base/json";
 import type { HookEvent } from "./event";
-import type { Link, Session } from "./session";
+import type { Session } from "./session";
 
 const MAX_PERMITS_CLOSED_AT_ONCE = 200;
 /** Begins the ids of a subagent's decisions. It may work on after the turn has ended. */
@@ -24,10 +26,10 @@ export function taskLeftBy(tool: string, output: Json | undefined): string | und
   return typeof task === "string" ? task : undefined;
 }
 
-export const keepOpen = (session: Session, { decision }: Link, task: string): Promise<void> =>
+export const keepOpen = (session: Session, { decision }: Permit, task: string): Promise<void> =>
   session.memos.write([[session.keyOf("task", decision), task]]);
 
-type OpenCall = Link & { task: string | undefined };
+type OpenCall = Permit & { task: string | undefined };
 /** That the call ended well, why it did not, or undefined if it has not ended. */
 type Ending = true | { layer: "agent" | "tool"; message: string } | undefined;
 

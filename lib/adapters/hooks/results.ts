@@ -37,15 +37,15 @@ async function remembering(session: Session, callId: string, judged: Promise<voi
 /** `threw`: the output is the error of a call that Claude Code itself takes for failed. */
 export async function judgeResult(session: Session, output: Json, { threw }: { threw: boolean }): Promise<void> {
   const { callId, tool, event } = session;
-  const [link, text] = [await session.linkOf(callId), textOf(output)];
+  const [permit, text] = [await session.permitOf(callId), textOf(output)];
   const failed = threw || toolFailed({ output });
   await closeCallsEndedBy(session, output, failed);
-  const cause = link ? { decision: link.decision } : { tool, args: event.tool_input };
-  const id = `result_${session.keyOf(link?.decision ?? callId, text)}`;
-  const task = link && taskLeftBy(tool, output);
-  if (link && task) await keepOpen(session, link, task);
+  const cause = permit ? { decision: permit.decision } : { tool, args: event.tool_input };
+  const id = `result_${session.keyOf(permit?.decision ?? callId, text)}`;
+  const task = permit && taskLeftBy(tool, output);
+  if (permit && task) await keepOpen(session, permit, task);
   const steps = resultSteps(id, { output, failed, running: Boolean(task) }, cause);
-  const judged = session.gate(link?.run ?? (await session.currentRun())).passAll(steps);
+  const judged = session.gate(permit?.run ?? (await session.currentRun())).passAll(steps);
   await remembering(session, callId, judged, !threw && !text.includes(NOTICE));
 }
 

@@ -1,5 +1,5 @@
 import { UNSEEN_BACKGROUND } from "@/lib/adapters/background";
-import { Gate } from "@/lib/adapters/gate";
+import { Gate, type Permit } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
 import { writeJson } from "@/lib/base/json";
 import { invalid } from "@/lib/base/problem";
@@ -7,12 +7,6 @@ import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import type { HookEvent } from "./event";
 import { HOOK_HOLD_WAIT_MS } from "./settings";
-
-/** The permit of a call. */
-export interface Link {
-  run: string;
-  decision: string;
-}
 
 /** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
 export class Session {
@@ -40,8 +34,8 @@ export class Session {
     return this.memos.keyOf(kind, this.event.session_id, ...parts);
   }
 
-  linkOf(callId: string): Promise<Link | undefined> {
-    return this.memos.get<Link>(this.keyOf("tool use", callId));
+  permitOf(callId: string): Promise<Permit | undefined> {
+    return this.memos.get<Permit>(this.keyOf("tool use", callId));
   }
 
   /** Hooks may be added in mid-turn, and the session then stands for the turn. */

@@ -7,14 +7,16 @@ import {
   type RequestId,
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "@/lib/base/problem";
+import { textIn } from "@/lib/formats/conversation/content";
+import { observationsOf } from "@/lib/formats/conversation/steps";
 import { exact } from "./exact-integers";
-import { Readings } from "./readings";
+import { type GateSettings, observeAll, RemoteGate, whyRefused } from "./remote-gate";
 import type { ToolsReviewed } from "./review-tools";
 import { type Reply, ServerLink } from "./server-link";
 import { type CallSettings, ToolCalls } from "./tool-calls";
 import { ToolList } from "./tool-list";
 
-export interface RelaySettings extends CallSettings {
+export interface RelaySettings extends GateSettings, CallSettings {
   openServer(): Transport;
   reviewTools(tools: object[]): Promise<ToolsReviewed>;
   warn(message: string): void;
@@ -44,12 +46,19 @@ export async function relay(
     },
   });
   const tools = new ToolList((listed) => settings.reviewTools(exact(listed) as object[]));
-  const calls = new ToolCalls(settings, server, tools);
-  const readings = new Readings(settings, () => calls.currentRun());
+  const gate = new RemoteGate(settings);
+  const calls = new ToolCalls(settings, gate, server, tools);
+
+  /** Why the model may not read a resource, a prompt or a request for a completion, if it may not. */
+  function objectionTo(parts: object): Promise<string | undefined> {
+    const text = textIn(exact({ ...parts, type: "reading" }));
+    const reading = gate.pass(text, calls.currentRun(), (run, id) => observeAll(run, observationsOf(id, text, "tool")));
+    return reading.then(() => undefined, whyRefused);
+  }
 
   async function sample(request: JSONRPCRequest): Promise<void> {
     const { systemPrompt, messages, tools } = request.params ?? {};
-    const objection = await readings.objectionTo({ systemPrompt, messages, tools });
+    const objection = await objectionTo({ systemPrompt, messages, tools });
     if (objection === undefined) toClient(request);
     else await server.send({ ...refusal(objection), jsonrpc: "2.0", id: request.id });
   }
@@ -60,8 +69,7 @@ export async function relay(
     const reply = await server.ask(request);
     if (request.method === "tools/list" && "result" in reply && Array.isArray(reply.result.tools))
       reply.result.tools = await tools.filter(reply.result.tools);
-    const objection =
-      READ_METHODS.includes(request.method) && "result" in reply && (await readings.objectionTo(reply.result));
+    const objection = READ_METHODS.includes(request.method) && "result" in reply && (await objectionTo(reply.result));
     respond(objection ? refusal(objection) : reply);
   }
 

@@ -113,3 +113,11 @@ test("the words of a link to a resource are checked too", async () => {
   const { work } = await setUp(() => ({ content: [link] }), { checks: { pii: "deny" } });
   expect(await work()).toMatchObject({ isError: true, content: [{ text: expect.stringContaining("denied") }] });
 });
+
+test("of two calls that come for one approval, one runs", async () => {
+  const { work, admin, calls } = await setUp(() => ({ content: [] }), { tools: { work: { approval: "person" } } });
+  const [, review] = /for review (\w+)/.exec((await work()).content[0].text);
+  await admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  const results = await Promise.all([work(), work()]);
+  expect([results.map(({ isError }) => isError), calls()]).toEqual([[undefined, true], 1]);
+});

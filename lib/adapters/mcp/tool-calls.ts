@@ -1,16 +1,15 @@
 // The gate on `tools/call`.
-import { type ActReport, HaltedError, type Run } from "@checksix/sdk";
+import type { Run } from "@checksix/sdk";
 import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
-import { LRUCache } from "lru-cache";
 import { newId } from "@/lib/base/ids";
-import { canonicalJson, type Json, type JsonObject, textOf } from "@/lib/base/json";
+import type { Json, JsonObject } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import { textIn } from "@/lib/formats/conversation/content";
 import { reportOn } from "@/lib/formats/conversation/steps";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { exact } from "./exact-integers";
-import { type GateSettings, MAX_HELD, MAX_HOLD_WAIT_MS, observePieces, whyRefused } from "./gate";
+import { observeAll, type RemoteGate, whyRefused } from "./remote-gate";
 import type { Reply, ServerLink } from "./server-link";
 import type { ToolList } from "./tool-list";
 
@@ -21,7 +20,7 @@ const CANCEL_GRACE_MS = SECOND_MS;
 /** How long a call that was cancelled or cut off is taken to be running, if the server does not answer it. */
 const UNANSWERED_CALL_MS = 5 * MINUTE_MS;
 
-export interface CallSettings extends GateSettings {
+export interface CallSettings {
   /** Puts every call in this run. */
   run?: string;
   /** Whether the server is a process that may be ended, to stop a call that it does not answer. */
@@ -29,8 +28,8 @@ export interface CallSettings extends GateSettings {
 }
 
 interface Call {
-  run: Run;
-  stage: "deciding" | "held" | "running" | "halted";
+  stage: "waiting" | "running" | "halted";
+  cancelled: AbortController;
   /** The client has cancelled it, or has had its answer. */
   settled: boolean;
   giveUpTimer?: NodeJS.Timeout;
@@ -42,30 +41,24 @@ const refusal = (text: string): Reply => ({ result: { content: [{ type: "text", 
 const refusalOf = (error: unknown): Reply => refusal(whyRefused(error));
 
 /** All that the model may be shown, without images and audio. */
-function outputOf(reply: Reply): Json {
+function resultOf(reply: Reply): { output: Json; failed: boolean } {
   if ("error" in reply) {
     const { message, data } = reply.error;
-    return data === undefined ? message : { message, data: exact(data) };
+    return { output: data === undefined ? message : { message, data: exact(data) }, failed: true };
   }
   // The protocol's first version has `toolResult`.
-  const { content, toolResult, structuredContent = toolResult } = exact(reply.result) as JsonObject;
-  return structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
-}
-
-function reportOf(reply: Reply): ActReport {
-  const failed =
-    !("result" in reply) || toolFailed({ isError: reply.result.isError, content: reply.result.content } as JsonObject);
-  return reportOn("", { output: outputOf(reply), failed }).report;
+  const { content, isError, toolResult, structuredContent = toolResult } = exact(reply.result) as JsonObject;
+  const output = structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
+  return { output, failed: toolFailed({ isError, content }) };
 }
 
 export class ToolCalls {
   readonly #calls = new Map<RequestId, Call>();
-  /** Held calls that nobody waits on, by tool and arguments. Calling again sends the identical step. */
-  readonly #held = new LRUCache<string, { run: string; id: string }>({ max: MAX_HELD });
   #task = { run: newId("mcp"), activeAtMs: performance.now() };
 
   constructor(
     private readonly settings: CallSettings,
+    private readonly gate: RemoteGate,
     private readonly server: ServerLink,
     private readonly tools: ToolList,
   ) {}
@@ -76,46 +69,31 @@ export class ToolCalls {
     if (typeof name !== "string") return respond(refusal("The call names no tool."));
     if (this.#calls.has(request.id)) return respond(refusal("The call's id is in use."));
     if (task) return respond(refusal("Checksix does not pass on a call as a task, since it would not see the result."));
-    const key = canonicalJson([name, args]);
-    const step = this.#held.get(key) ?? { run: this.currentRun(), id: newId("call") };
-    const wasHeld = this.#held.delete(key);
-    let holdTimer: NodeJS.Timeout | undefined;
+    const runName = this.currentRun();
+    const call: Call = { stage: "waiting", cancelled: new AbortController(), settled: false };
+    this.#calls.set(request.id, call);
     const answer = (reply: Reply) => {
       if (!call.settled) respond(reply);
       call.settled = true;
     };
-    const onHold = ({ review, message }: { review?: string; message: string }) => {
-      if (call.stage !== "deciding" && call.stage !== "held") return;
-      call.stage = "held";
-      holdTimer ??= setTimeout(() => {
-        answer(
-          refusal(
-            `Checksix is holding this call for review ${review}: ${message} Make the same call again to take it up.`,
-          ),
-        );
-        this.cancel(request.id);
-      }, this.settings.holdWaitMs ?? MAX_HOLD_WAIT_MS);
+    const work = async (run: Run, id: string, onPermit: () => void) => {
+      const forward = (_args: unknown, { signal }: { signal: AbortSignal }) => {
+        onPermit();
+        return this.#forward(request, call, run, signal, answer);
+      };
+      const reportOf = (reply: Reply) => reportOn(id, resultOf(reply));
+      const reply = await run.call(name, args, forward, { id, report: (reply) => reportOf(reply).report });
+      await observeAll(run, reportOf(reply).rest);
+      answer(reply);
     };
-    const run = this.settings.checksix.run({ id: step.run, onHold });
-    const call: Call = { run, stage: wasHeld ? "held" : "deciding", settled: false };
-    this.#calls.set(request.id, call);
     try {
       const objection = await this.tools.objectionTo(name);
-      if (objection !== undefined || call.settled) return answer(refusal(objection ?? ""));
-      const forward = (_args: unknown, { signal }: { signal: AbortSignal }) => {
-        clearTimeout(holdTimer);
-        return this.#forward(request, call, signal, answer);
-      };
-      const reply = await run.call(name, args, forward, { id: step.id, report: reportOf });
-      await observePieces(run, step.id, textOf(outputOf(reply)), 1);
-      answer(reply);
+      if (objection !== undefined) answer(refusal(objection));
+      else await this.gate.pass([name, args], runName, work, call.cancelled.signal);
     } catch (error) {
-      if (call.stage === "held" && call.settled) this.#held.set(key, step);
       answer(refusalOf(error));
     } finally {
-      clearTimeout(holdTimer);
       clearTimeout(call.giveUpTimer);
-      run.end();
       this.#calls.delete(request.id);
       this.#task.activeAtMs = performance.now();
       this.#endServerIfOnlyHaltedCallsRemain();
@@ -131,7 +109,7 @@ export class ToolCalls {
     // A server may ignore a cancellation, so the call stays work that a halt has to stop.
     if (call.stage === "running")
       call.giveUpTimer ??= setTimeout(() => this.server.forget(id, why), UNANSWERED_CALL_MS).unref();
-    else call.run.stop(new HaltedError("check_failed", why));
+    else call.cancelled.abort(new Error(why));
   }
 
   isOpen(id: RequestId): boolean {
@@ -143,7 +121,7 @@ export class ToolCalls {
   }
 
   /** MCP never confirms a cancellation, so a halted call counts as ended only once it is answered or its server is. */
-  async #forward(request: JSONRPCRequest, call: Call, signal: AbortSignal, answer: (reply: Reply) => void) {
+  async #forward(request: JSONRPCRequest, call: Call, run: Run, signal: AbortSignal, answer: (reply: Reply) => void) {
     call.stage = "running";
     let lifted: Promise<void> | undefined;
     const onHalt = () => {
@@ -155,9 +133,9 @@ export class ToolCalls {
       this.server.send({ jsonrpc: "2.0", method: "notifications/cancelled", params }).catch(() => {});
       if (this.settings.mayEndServer) return this.#endServerIfOnlyHaltedCallsRemain();
       const giveUp = () => this.server.forget(request.id, "The call was cancelled, and its server never answered.");
-      lifted = call.run.resumed().then(giveUp, giveUp);
+      lifted = run.resumed().then(giveUp, giveUp);
     };
-    const endWork = call.run.begin();
+    const endWork = run.begin();
     signal.addEventListener("abort", onHalt);
     const reply = await this.server.ask(request, () => !call.settled);
     signal.removeEventListener("abort", onHalt);

@@ -45,7 +45,7 @@ export class Approvals {
       const unused = offered !== undefined && (await memos.claim(key));
       if (!answer.running) continue;
       if (unused) this.#taken.set(answer.callId, offered);
-      else if (call) this.#taken.set(answer.callId, await this.gate.permit({ id: newId("call"), ...call }));
+      else if (call) this.#taken.set(answer.callId, (await this.gate.permit({ id: newId("call"), ...call })).decision);
       else throw unpermitted();
     }
   }

@@ -134,7 +134,7 @@ export class Exchange {
     try {
       for (const asked of links) {
         const { call, decision: id } = asked;
-        asked.decision = await gate.permit({ id, ...decisionOn(call), ...this.#speaker(reply) });
+        asked.decision = (await gate.permit({ id, ...decisionOn(call), ...this.#speaker(reply) })).decision;
         permits.push(asked.decision);
         if (asked.decision !== id) await link();
       }

@@ -1,4 +1,0 @@
-import type { Job } from "@/lib/features/core";
-import { expireMemos } from "./memos";
-
-export const proxyJobs: Job[] = [expireMemos];
