@@ -1,7 +1,8 @@
 "use client";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
+import type { Failure } from "@/lib/base/answer-fields";
 import { callCore } from "@/lib/base/call-core";
-import { type Failure, type Result, resultOf } from "@/lib/base/result";
+import { type Result, resultOf } from "@/lib/base/result";
 
 const NO_ANSWER: Failure = {
   status: 503,

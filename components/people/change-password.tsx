@@ -4,7 +4,8 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
-import type { Failure, Result } from "@/lib/base/result";
+import type { Failure } from "@/lib/base/answer-fields";
+import type { Result } from "@/lib/base/result";
 
 const MISTYPED: Failure = {
   status: 400,

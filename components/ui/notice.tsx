@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Failure } from "@/lib/base/result";
+import type { Failure } from "@/lib/base/answer-fields";
 import { TINTED, type Tone } from "./tone";
 
 export function Notice({

@@ -1,14 +1,5 @@
-import type { Layer } from "./layers";
+import type { Failure } from "./answer-fields";
 import { isProblem } from "./problem";
-
-/** A `Problem` as plain data, which can cross from a server action to the browser. */
-export interface Failure {
-  status: number;
-  code: string;
-  message: string;
-  layer: Layer;
-  path?: string;
-}
 
 export type Result<Value = unknown> = { value: Value; failure?: undefined } | { value?: undefined; failure: Failure };
 

@@ -36,7 +36,7 @@ async function serve(
   response: ServerResponse,
 ) {
   let caller = await authorise(core, route, request);
-  const params = decodeParams(rawParams);
+  const names = decodeParams(rawParams);
   // An agent may be newer than this server, and is not stopped for that. Whoever signs in is a person.
   const fromPerson = caller ? caller.kind === "person" : route.body !== undefined;
   const read = fromPerson ? parseExactly : parse;
@@ -51,8 +51,9 @@ async function serve(
     // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
     if (caller?.kind === "person") caller = await authorise(core, route, request);
   }
+  const params = route.params ? parse(route.params, names) : names;
   const result = await route.handle({ core, routes, dashboard, caller, params, query, body, request, response });
-  if (!response.headersSent) sendJson(response, 200, result ?? {});
+  if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
 }
 
 /** Authorises, parses and calls the route that a request names. Every other path goes to the dashboard. */

@@ -18,6 +18,17 @@ test("the OpenAPI document has every route, and its schemas agree with the serve
   const ajv = new Ajv2020({ strict: false, logger: false });
   const validatorOf = ({ content }) => ajv.compile(content["application/json"].schema);
   for (const { requestBody } of operations) if (requestBody) expect(() => validatorOf(requestBody)).not.toThrow();
+  for (const { responses } of operations) {
+    expect(Object.keys(responses[200].content)).not.toEqual([]);
+    for (const { schema } of Object.values(responses[200].content)) expect(() => ajv.compile(schema)).not.toThrow();
+  }
+  const status = await admin.ok("GET", "/v1/status");
+  const isStatus = validatorOf(paths["/v1/status"].get.responses[200]);
+  expect([status, { ...status, later: 1 }, { ...status, halts: undefined }].map((each) => isStatus(each))).toEqual([
+    true,
+    true,
+    false,
+  ]);
   const { requestBody, responses } = paths["/v1/steps"].post;
   for (const fields of [{ tool: "search" }, {}, { tool: "x".repeat(201) }, { tool: "search", estimate: { usd: -1 } }]) {
     const step = { id: "one", run: "run", stage: "decide", ...fields };

@@ -1,58 +1,33 @@
 import { readFileSync } from "node:fs";
+import { STATUS_CODES } from "node:http";
 import { join } from "node:path";
 import { z } from "zod";
-import { LAYERS } from "@/lib/base/layers";
+import { problemSchema } from "@/lib/base/answer-fields";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { fromStored } from "@/lib/base/parse";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
-import { ACTIONS, OUTCOMES, REASONS } from "@/lib/rules/vocabulary";
 import type { Access, Route } from "./route";
 import { shapeOf } from "./unknown-fields";
-
-const problemSchema = z.object({
-  type: z.string(),
-  title: z.string(),
-  status: z.int(),
-  detail: z.string(),
-  code: z.string(),
-  layer: z.enum(LAYERS),
-  path: z.string().optional(),
-});
-
-const stepAnswerSchema = z.object({
-  outcome: z.enum(OUTCOMES),
-  reason: z.enum(REASONS).optional(),
-  message: z.string(),
-  seq: z.int(),
-  findings: z.array(
-    z.object({ check: z.string(), action: z.enum(ACTIONS), reason: z.enum(REASONS), message: z.string() }),
-  ),
-  review: z.string().optional(),
-  halt: z.object({ id: z.string(), drill: z.boolean() }).optional(),
-  mode: z.enum(["enforce", "watch"]).optional(),
-}) satisfies z.ZodType<StepAnswer>;
-
-const manifestSchema = z.object({ verdict: z.string(), directive: z.string(), digest: z.string() });
-const answerSchema = stepAnswerSchema.extend({ manifest: manifestSchema.optional() });
-const failureSchema = problemSchema
-  .pick({ status: true, code: true, layer: true, path: true })
-  .extend({ message: z.string() });
-const batchAnswerSchema = z.object({ answers: z.array(z.union([answerSchema, z.object({ problem: failureSchema })])) });
-
-/** Answers are not validated, so only the one that every client depends on has a schema. */
-const ANSWERS: Record<string, z.ZodType> = { "POST /v1/steps": z.union([answerSchema, batchAnswerSchema]) };
 
 function jsonSchemaOf(schema: z.ZodType, closed = false) {
   const { $schema, ...rest } = shapeOf(schema, closed);
   return rest;
 }
 
-function parametersOf({ path, query }: Route): object[] {
-  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+/** Objects are left open, since a later version may add fields. */
+function contentOf(mediaTypes: string[], schema: z.ZodType | undefined): object {
+  const override: z.core.ToJSONSchemaParams["override"] = ({ jsonSchema }) => {
+    if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+  };
+  const { $schema, ...shape } = z.toJSONSchema(schema ?? z.unknown(), { unrepresentable: "any", override });
+  return Object.fromEntries(mediaTypes.map((type) => [type, { schema: shape }]));
+}
+
+function parametersOf({ path, params, query }: Route): object[] {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = ""]) => ({
     name,
     in: "path",
     required: true,
-    schema: { type: "string" },
+    schema: (params && jsonSchemaOf(params).properties?.[name]) ?? { type: "string" },
   }));
   const { properties = {}, required = [] } = query ? jsonSchemaOf(query) : {};
   const inQuery = Object.entries(properties).map(([name, schema]) => ({
@@ -70,8 +45,8 @@ function securityOf(access: Access): object[] {
 }
 
 function operationOf(route: Route): object {
-  const { method, path, summary, access, body } = route;
-  const answer = ANSWERS[`${method} ${path}`];
+  const { method, path, summary, access, body, answer, sends, otherStatus } = route;
+  const content = contentOf(sends?.mediaTypes ?? ["application/json"], answer ?? sends?.schema);
   const words = path.match(/[a-z0-9]+/gi) ?? [];
   const problem = { "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } } };
   const bodySchema = body
@@ -87,10 +62,8 @@ function operationOf(route: Route): object {
       requestBody: { required: !body?.safeParse({}).success, content: { "application/json": { schema: bodySchema } } },
     }),
     responses: {
-      200: {
-        description: "Success.",
-        ...(answer && { content: { "application/json": { schema: jsonSchemaOf(answer) } } }),
-      },
+      200: { description: "Success.", content },
+      ...(otherStatus && { [otherStatus]: { description: STATUS_CODES[otherStatus], content } }),
       default: route.sendProblem
         ? { description: "A failure, in this protocol's own shape." }
         : { description: "An RFC 9457 problem document.", content: problem },

@@ -4,9 +4,14 @@ import type { Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller, Caller, PersonCaller } from "@/lib/features/fleet/people/caller";
 import type { Role } from "@/lib/features/fleet/people/roles";
+import { ANSWERS, type Answer, type JsonRoute } from "./answers";
 import type { Dashboard } from "./dashboard-proxy";
 
 export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"] as const;
+export type Method = (typeof METHODS)[number];
+
+/** In a path, `{name}` matches one segment, and a final `{...name}` all that is left. */
+type RouteName = `${Method} ${string}`;
 
 /** Who may call: anyone, an agent, a person with at least this role, or either of the last two. */
 export type Access = "public" | "agent" | Role | `agent or ${Role}`;
@@ -19,9 +24,10 @@ type CallerFor<Who extends Access> = Who extends "public"
       ? PersonCaller
       : Caller;
 
-type ParamsOf<Path extends string> = Path extends `${string}{${infer Name}}${infer Rest}`
-  ? Record<Name extends `...${infer Tail}` ? Tail : Name, string> & ParamsOf<Rest>
-  : unknown;
+export type ParamOf<Name> = Name extends `${string}{${infer Param}}${infer Rest}` ? Param | ParamOf<Rest> : never;
+
+type Schema = z.ZodType | undefined;
+type Parsed<Given extends Schema, Otherwise = undefined> = Given extends z.ZodType ? z.output<Given> : Otherwise;
 
 /** What one server serves. */
 export interface Site {
@@ -30,36 +36,74 @@ export interface Site {
   dashboard: Dashboard;
 }
 
-export interface Call<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown>
-  extends Site {
+interface Call<Who extends Access, Params, Query, Body> extends Site {
   caller: CallerFor<Who>;
-  params: ParamsOf<Path>;
+  params: Params;
   query: Query;
   body: Body;
   request: IncomingMessage;
   response: ServerResponse;
 }
 
-export interface Route<Who extends Access = Access, Path extends string = string, Body = unknown, Query = unknown> {
-  method: (typeof METHODS)[number];
-  /** `{name}` matches one segment, and a final `{...name}` all that is left. */
-  path: Path;
+/** A handler returns nothing where the answer is empty, or where it writes the response itself. */
+type Returned<Name> = Name extends JsonRoute
+  ? Answer<Name> extends Record<string, never>
+    ? Nothing
+    : Answer<Name>
+  : Nothing;
+type Nothing = ReturnType<() => void>;
+
+interface Definition<Who extends Access, Params extends Schema, Query extends Schema, Body extends Schema> {
   access: Who;
   summary: string;
+  /** Without it, each parameter in the path is a name. */
+  params?: Params;
+  query?: Query;
   /** A JSON body. Without it a person may send no fields, and the body of anyone else is left for the handler to read. */
-  body?: z.ZodType<Body>;
+  body?: Body;
   /** Where `body` is a union: the form that an input is meant as, so that an error can name its field. */
-  formOf?(input: unknown): z.ZodType<Body>;
+  formOf?(input: unknown): z.ZodType<Parsed<Body, unknown>>;
   maxBodyBytes?: number;
-  query?: z.ZodType<Query>;
+  /** A status besides 200 that the handler may set, and that comes with the same answer. */
+  otherStatus?: number;
+  /** For a route that streams, or speaks an outside protocol, and so writes the response itself. */
+  sends?: { mediaTypes: string[]; schema?: z.ZodType };
   /** For protocols that carry the key somewhere other than `Authorization: Bearer`. */
   secretOf?(request: IncomingMessage): string | undefined;
   /** For protocols with errors of their own shape. */
   sendProblem?(response: ServerResponse, problem: Problem, request: IncomingMessage): void;
-  /** What it returns is sent as JSON, unless it has begun the response itself. */
-  handle(call: Call<Who, Path, Body, Query>): unknown;
 }
 
-export const route = <Who extends Access, Path extends string, Body = undefined, Query = undefined>(
-  definition: Route<Who, Path, Body, Query>,
-): Route => definition as unknown as Route;
+export interface Route<
+  Name extends RouteName = RouteName,
+  Who extends Access = Access,
+  Query extends Schema = Schema,
+  Body extends Schema = Schema,
+> extends Definition<Who, Schema, Query, Body> {
+  name: Name;
+  method: Method;
+  path: string;
+  answer: Schema;
+  handle(call: Call<Access, unknown, unknown, unknown>): unknown;
+}
+
+const answers: Record<string, Schema> = ANSWERS;
+
+/** A route has a row in `ANSWERS`, which its handler must return, or says what else it `sends`. */
+export function route<
+  const Name extends RouteName,
+  Who extends Access,
+  Params extends Schema = undefined,
+  Query extends Schema = undefined,
+  Body extends Schema = undefined,
+>(
+  name: Name,
+  definition: Definition<Who, Params, Query, Body> & {
+    handle(
+      call: Call<Who, Parsed<Params, Record<ParamOf<Name>, string>>, Parsed<Query>, Parsed<Body>>,
+    ): Returned<Name> | Promise<Returned<Name>>;
+  } & (Name extends JsonRoute ? { sends?: never } : { sends: object }),
+): NoInfer<Route<Name, Who, Query, Body>> {
+  const [method, path] = name.split(" ") as [Method, string];
+  return { ...definition, name, method, path, answer: answers[name] };
+}

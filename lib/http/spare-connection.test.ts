@@ -11,7 +11,7 @@ const BACKGROUND = { [BACKGROUND_HEADER]: "1" };
 /** A dashboard that never answers, and a core with a route that does not either, as when its store hangs. */
 async function setUp() {
   const [{ core }, store] = [await testServer(), new EventEmitter()];
-  const answering = (path, handle) => route({ method: "GET", path, access: "public", summary: "", handle });
+  const answering = (path, handle) => route(`GET ${path}`, { access: "public", summary: "", handle });
   const routes = [answering("/v1/hangs", () => once(store, "back")), answering("/v1/quick", () => ({}))];
   const dashboard = { state: "running", isPrompt: true, port: () => new Promise(() => {}) };
   const server = createServer(createDispatcher({ core, routes, dashboard }));

@@ -22,11 +22,12 @@ export const shapeOf = (schema: z.ZodType, closed: boolean): Shape =>
 const isShape = (part: unknown): part is Shape => typeof part === "object" && part !== null && !Array.isArray(part);
 
 /** Whether the value is meant as this form of a union. */
-function isMeantAs({ type, properties = {} }: Shape, value: object): boolean {
+function isMeantAs({ type, properties = {}, required = [] }: Shape, value: object): boolean {
   if (type !== undefined && type !== (Array.isArray(value) ? "array" : "object")) return false;
-  return Object.entries(properties).every(
-    ([name, field]) => !isShape(field) || field.const === undefined || field.const === Reflect.get(value, name),
-  );
+  return required.every((name) => {
+    const field = properties[name];
+    return !isShape(field) || field.const === undefined || field.const === Reflect.get(value, name);
+  });
 }
 
 /** Any other fault is left for the schema to name. */

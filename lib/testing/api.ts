@@ -1,7 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { z } from "zod";
+import { problemSchema } from "@/lib/base/answer-fields";
 import { readJson, writeJson } from "@/lib/base/json";
+import { messageOf } from "@/lib/base/problem";
 import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import { ANSWERS } from "@/lib/http/answers";
+import { parseExactly } from "@/lib/http/unknown-fields";
 
 export interface Reply<Body> {
   status: number;
@@ -9,7 +14,23 @@ export interface Reply<Body> {
   body: Body;
 }
 
-/** The HTTP API as one key or token sees it. */
+const ANSWER_PATTERNS = Object.entries(ANSWERS).map(([name, schema]) => ({
+  pattern: new RegExp(`^${name.replaceAll(/\{\w+\}/g, "[^/?]+")}(\\?|$)`),
+  schema,
+}));
+
+const answerSchemaOf = (request: string) => ANSWER_PATTERNS.find(({ pattern }) => pattern.test(request))?.schema;
+
+/** The compiler lets a handler return more than its schema names, and takes stored JSON on trust. This does neither. */
+function checkAnswer(request: string, schema: z.ZodType | undefined, answer: unknown): void {
+  try {
+    if (schema) parseExactly(schema, answer);
+  } catch (error) {
+    throw new Error(`The answer to ${request} does not fit its schema. ${messageOf(error)}`);
+  }
+}
+
+/** The HTTP API as one key or token sees it. Every answer is checked against its route's schema. */
 export class Api {
   constructor(
     readonly url: string,
@@ -33,12 +54,12 @@ export class Api {
       body: typeof body === "string" || body === undefined ? body : writeJson(body),
       redirect: "manual",
     });
-    const isJson = response.headers.get("content-type")?.includes("json");
-    return {
-      status: response.status,
-      headers: response.headers,
-      body: (isJson ? readJson(await response.text()) : await response.text()) as Body,
-    };
+    const { status, headers: received } = response;
+    const [type, text] = [received.get("content-type"), await response.text()];
+    const answer = type?.includes("json") ? readJson(text) : text;
+    if (type === "application/problem+json") checkAnswer(`${method} ${path}`, problemSchema, answer);
+    else if (response.ok) checkAnswer(`${method} ${path}`, answerSchemaOf(`${method} ${path}`), answer);
+    return { status, headers: received, body: answer as Body };
   }
 
   /** The body of a request that must succeed. */

@@ -30,7 +30,7 @@ export async function* writeBundle(
 }
 
 const entrySchema = z.strictObject({ ...exportedEntryShape, proof: z.array(z.base64()) });
-const bundleSchema = z.strictObject({
+export const bundleSchema = z.strictObject({
   format: z.literal(BUNDLE_FORMAT),
   checkpoint: z.string(),
   verifierKey: z.string(),

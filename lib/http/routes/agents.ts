@@ -8,33 +8,25 @@ import { tagsField } from "@/lib/rules/fields";
 import { route } from "../route";
 
 export const agentRoutes = [
-  route({
-    method: "POST",
-    path: "/v1/agents",
+  route("POST /v1/agents", {
     access: "admin",
     summary: "Register an agent. Its key is shown once.",
     body: newAgentSchema,
     handle: ({ core, caller, body }) => createAgent(core, caller.actor, body),
   }),
-  route({
-    method: "PUT",
-    path: "/v1/agents/{name}/tags",
+  route("PUT /v1/agents/{name}/tags", {
     access: "admin",
     summary: "Replace an agent's tags.",
     body: z.object({ tags: tagsField }),
     handle: ({ core, caller, params, body }) => setTags(core, caller.actor, params.name, body.tags),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/keys",
+  route("POST /v1/agents/{name}/keys", {
     access: "admin",
     summary: "Give an agent a second key, for rotation.",
     body: credentialOptionsSchema,
     handle: ({ core, caller, params, body }) => addKey(core, caller.actor, params.name, body),
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/keys/{id}",
+  route("DELETE /v1/keys/{id}", {
     access: "admin",
     summary: "Revoke an agent's key and close its streams.",
     handle: ({ core, caller, params }) => revokeCredential(core, caller, "key", params.id),

@@ -14,63 +14,47 @@ import { noteField } from "@/lib/rules/fields";
 import { route } from "../route";
 
 export const alertRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/alerts",
+  route("GET /v1/alerts", {
     access: "viewer",
     summary: "Alerts, newest first.",
     query: alertFilterSchema,
     handle: ({ core, query }) => listAlerts(core.db, query),
   }),
-  route({
-    method: "POST",
-    path: "/v1/alerts/{id}/resolve",
+  route("POST /v1/alerts/{id}/resolve", {
     access: "oncall",
     summary: "Resolve an alert by hand. Its cause is left as it is.",
     body: z.object({ reason: noteField }),
     handle: ({ core, caller, params, body }) => resolveByHand(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "GET",
-    path: "/v1/deliveries",
+  route("GET /v1/deliveries", {
     access: "viewer",
     summary: "The delivery log, newest first.",
     query: deliveryFilterSchema,
     handle: ({ core, query }) => listDeliveries(core.db, query),
   }),
-  route({
-    method: "GET",
-    path: "/v1/destinations",
+  route("GET /v1/destinations", {
     access: "viewer",
     summary: "Where alerts go, without the secrets.",
     handle: async ({ core, caller }) => ({ destinations: await listDestinations(core.db, caller.role) }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/destinations",
+  route("POST /v1/destinations", {
     access: "admin",
     summary: "Add a Slack channel, a PagerDuty service, a signed webhook or a heartbeat.",
     body: newDestinationSchema,
     handle: ({ core, caller, body }) => addDestination(core, caller.actor, body),
   }),
-  route({
-    method: "PATCH",
-    path: "/v1/destinations/{id}",
+  route("PATCH /v1/destinations/{id}", {
     access: "admin",
     summary: "Change which alerts a destination takes.",
     body: routingSchema,
     handle: ({ core, caller, params, body }) => changeRouting(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/destinations/{id}",
+  route("DELETE /v1/destinations/{id}", {
     access: "admin",
     summary: "Remove a destination and its secrets.",
     handle: ({ core, caller, params }) => removeDestination(core, caller.actor, params.id),
   }),
-  route({
-    method: "POST",
-    path: "/v1/destinations/{id}/test",
+  route("POST /v1/destinations/{id}/test", {
     access: "admin",
     summary: "Send a test message and wait for the answer.",
     handle: ({ core, caller, params }) => testDestination(core, caller.actor, params.id),

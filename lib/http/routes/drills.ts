@@ -24,87 +24,65 @@ const sendCalendar = async (core: Core, response: ServerResponse) =>
   send(response, 200, "text/calendar; charset=utf-8", await drillCalendar(core));
 
 export const drillRoutes = [
-  route({
-    method: "POST",
-    path: "/v1/drills",
+  route("POST /v1/drills", {
     access: "oncall",
     summary: "Start a drill now.",
     body: planSchema,
     handle: ({ core, caller, body }) => startDrill(core, caller.actor, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/drills",
+  route("GET /v1/drills", {
     access: "viewer",
     summary: "Drills, the latest first.",
     query: drillFilterSchema,
     handle: ({ core, query }) => listDrills(core.db, query),
   }),
-  route({
-    method: "GET",
-    path: "/v1/drills/{id}",
+  route("GET /v1/drills/{id}", {
     access: "viewer",
     summary: "A drill's state and report.",
     handle: ({ core, params }) => drillReport(core.db, params.id, core.now()),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/fire",
+  route("POST /v1/drills/{id}/fire", {
     access: "oncall",
     summary: "Answer a drill's page by firing its halt.",
     handle: ({ core, caller, params }) => fireDrill(core, caller.actor, params.id),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/cancel",
+  route("POST /v1/drills/{id}/cancel", {
     access: "oncall",
     summary: "Call off a drill that is under way, and release its halt.",
     body: withReason,
     handle: ({ core, caller, params, body }) => cancelDrill(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/postpone",
+  route("POST /v1/drills/{id}/postpone", {
     access: "oncall",
     summary: "Move a scheduled drill to a later time.",
     body: postponementSchema,
     handle: ({ core, caller, params, body }) => postponeDrill(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/skip",
+  route("POST /v1/drills/{id}/skip", {
     access: "oncall",
     summary: "Skip a scheduled drill. Its schedule goes on.",
     body: withReason,
     handle: ({ core, caller, params, body }) => skipDrill(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/notes",
+  route("POST /v1/drills/{id}/notes", {
     access: "operator",
     summary: "Add a note to a drill's report.",
     body: z.object({ note: noteField }),
     handle: ({ core, caller, params, body }) => addNote(core, caller.actor, params.id, body.note),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drills/{id}/sign-off",
+  route("POST /v1/drills/{id}/sign-off", {
     access: "oncall",
     summary: "Sign off a drill's report.",
     body: z.object({ note: noteField.optional() }),
     handle: ({ core, caller, params, body }) => signOff(core, caller.actor, params.id, body.note),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drill-schedules",
+  route("POST /v1/drill-schedules", {
     access: "oncall",
     summary: "Schedule drills, quarterly by default.",
     body: newScheduleSchema,
     handle: ({ core, caller, body }) => createSchedule(core, caller.actor, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/drill-schedules",
+  route("GET /v1/drill-schedules", {
     access: "viewer",
     summary: "The schedules, and the caller's own address for their calendar.",
     handle: async ({ core, caller }) => ({
@@ -112,26 +90,22 @@ export const drillRoutes = [
       calendarUrl: calendarUrl(core, caller.name),
     }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/drill-schedules/{id}/end",
+  route("POST /v1/drill-schedules/{id}/end", {
     access: "oncall",
     summary: "End a schedule, and skip the drill that it had planned.",
     body: withReason,
     handle: ({ core, caller, params, body }) => endSchedule(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "GET",
-    path: "/v1/drills.ics",
+  route("GET /v1/drills.ics", {
     access: "viewer",
     summary: "Scheduled drills, as iCalendar.",
+    sends: { mediaTypes: ["text/calendar"] },
     handle: ({ core, response }) => sendCalendar(core, response),
   }),
-  route({
-    method: "GET",
-    path: "/v1/calendars/{person}/{key}/drills.ics",
+  route("GET /v1/calendars/{person}/{key}/drills.ics", {
     access: "public",
     summary: "The same, for a calendar program. The key in the address opens nothing else.",
+    sends: { mediaTypes: ["text/calendar"] },
     async handle({ core, params, response }) {
       await requireCalendarKey(core, params.person, params.key);
       await sendCalendar(core, response);

@@ -112,11 +112,10 @@ const answerFor = async (core: Core, haltId?: string, refusal?: Refusal): Promis
       : { status: 200 };
 
 export const emergencyRoutes = [
-  route({
-    method: "GET",
-    path: "/emergency",
+  route("GET /emergency", {
     access: "public",
     summary: "A kill switch that needs no dashboard and no scripts.",
+    sends: { mediaTypes: ["text/html"] },
     async handle({ core, request, response }) {
       const query = new URLSearchParams(request.url?.split("?")[1]);
       const [haltId, refused] = [query.get("halt")?.match(/^halt_\w+$/)?.[0], query.get("refused")];
@@ -129,11 +128,10 @@ export const emergencyRoutes = [
       show(response, status, { ...answer, signedIn, fleet });
     },
   }),
-  route({
-    method: "POST",
-    path: "/emergency",
+  route("POST /emergency", {
     access: "public",
     summary: "The emergency page's form. It checks a token, a password or a sign-in itself.",
+    sends: { mediaTypes: ["text/html"] },
     sendProblem: (response, problem) =>
       show(response, problem.status, { failure: `The request failed. ${describe(problem)}` }),
     async handle({ core, request, response }) {

@@ -16,41 +16,31 @@ import { instanceRoutes } from "./instances";
 export const haltRoutes = [
   ...instanceRoutes,
   ...emergencyRoutes,
-  route({
-    method: "GET",
-    path: "/v1/status",
+  route("GET /v1/status", {
     access: "viewer",
     summary: "The halts in force, the state of the fleet, and how much of it can be stopped now.",
     handle: ({ core }) => fleetStatus(core),
   }),
-  route({
-    method: "POST",
-    path: "/v1/halts",
+  route("POST /v1/halts", {
     access: "operator",
     summary: "Flip the kill switch over a scope. Identical requests with a `requestId` make one halt.",
     body: haltRequestSchema,
     handle: ({ core, caller: { actor }, body: { requestId, ...halt } }) =>
       requestId === undefined ? flipSwitch(core, actor, halt) : haltOnce(core, actor, { ...halt, requestId }),
   }),
-  route({
-    method: "GET",
-    path: "/v1/halt-preview",
+  route("GET /v1/halt-preview", {
     access: "viewer",
     summary: "Who a halt over a scope would stop. The scope is the query.",
     query: scopeSchema,
     handle: ({ core, query }) => previewHalt(core.db, query, core.now()),
   }),
-  route({
-    method: "GET",
-    path: "/v1/halts",
+  route("GET /v1/halts", {
     access: "viewer",
     summary: "Halts, newest first.",
     query: haltFilterSchema,
     handle: ({ core, query }) => listHalts(core.db, query),
   }),
-  route({
-    method: "GET",
-    path: "/v1/halts/{id}",
+  route("GET /v1/halts/{id}", {
     access: "viewer",
     summary: "A halt's receipt: who has stopped and who has not.",
     async handle({ core, params }) {
@@ -58,32 +48,24 @@ export const haltRoutes = [
       return receiptOf(core.db, params.id, core.now());
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/halts/{id}/ack",
+  route("POST /v1/halts/{id}/ack", {
     access: "agent",
     summary: "Say that this instance is stopping, or that its work in flight has ended.",
     body: acknowledgementSchema,
     handle: ({ core, caller, params, body }) => acknowledgeHalt(core, caller, params.id, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/halts/{id}/release",
+  route("POST /v1/halts/{id}/release", {
     access: "oncall",
     summary: "Release a halt, for all that it covers or for one agent.",
     body: releaseSchema,
     handle: ({ core, caller, params, body }) => releaseHalt(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/halted-runs",
+  route("GET /v1/halted-runs", {
     access: "viewer",
     summary: "The runs that checks have halted, counted by agent and check.",
     handle: async ({ core }) => ({ groups: await groupHaltedRuns(core.db) }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/halted-runs/reopen",
+  route("POST /v1/halted-runs/reopen", {
     access: "oncall",
     summary: "Reopen every run that a check halted and that the filter matches.",
     body: bulkReopeningSchema,

@@ -16,11 +16,10 @@ const payloads = new WeakMap<IncomingMessage, Promise<Buffer>>();
 const answer = (response: ServerResponse, reply: object, code: string) =>
   sendJson(response, 200, reply, { "x-checksix-hook": code });
 
-export const claudeCodeRoute = route({
-  method: "POST",
-  path: HOOK_PATH,
+export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
   access: "agent",
   summary: "A Claude Code hook event. Every failure is a 200 that blocks, since any other status lets the action run.",
+  sends: { mediaTypes: ["application/json"] },
   async handle({ core, caller, request, response }) {
     const payload = readBody(request, MAX_PROXY_BODY_BYTES);
     payloads.set(request, payload);

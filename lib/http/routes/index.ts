@@ -14,8 +14,9 @@ import { reviewRoutes } from "./reviews";
 import { serviceRoutes } from "./service";
 import { signInRoutes } from "./sign-in";
 import { stepRoutes } from "./steps";
+import { upstreamRoutes } from "./upstreams";
 
-export const ROUTES: readonly Route[] = [
+const FIXED_ROUTES = [
   ...stepRoutes,
   ...haltRoutes,
   ...drillRoutes,
@@ -28,7 +29,12 @@ export const ROUTES: readonly Route[] = [
   ...ledgerRoutes,
   ...peopleRoutes,
   ...signInRoutes,
-  ...proxyRoutes,
+  ...upstreamRoutes,
   ...integrationRoutes,
   ...serviceRoutes,
 ];
+
+/** What clients know of the routes. They import this type only, and so none of the core. */
+export type KnownRoute = (typeof FIXED_ROUTES)[number];
+
+export const ROUTES: readonly Route[] = [...FIXED_ROUTES, ...proxyRoutes];

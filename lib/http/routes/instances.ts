@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { EventStream } from "@/lib/base/event-stream";
-import { parse } from "@/lib/base/parse";
 import { acknowledgeProbe, requestProbe } from "@/lib/features/kill-switch/instances/probes";
 import { listInstances, readinessOf } from "@/lib/features/kill-switch/instances/readiness";
 import { gapSchema, reportGap } from "@/lib/features/kill-switch/instances/report-gap";
@@ -12,11 +11,10 @@ import { route } from "../route";
 const named = z.object({ instance: nameField });
 
 export const instanceRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/signal",
+  route("GET /v1/signal", {
     access: "agent",
     summary: "Listen for halts and probes, as server-sent events.",
+    sends: { mediaTypes: ["text/event-stream"] },
     query: named,
     handle({ core, caller, query, response }) {
       let stream: EventStream | undefined;
@@ -28,39 +26,29 @@ export const instanceRoutes = [
       stream?.onClose(leave);
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/probes/{id}/ack",
+  route("POST /v1/probes/{id}/ack", {
     access: "agent",
     summary: "Answer a probe.",
     body: named,
     handle: ({ core, caller, params, body }) => acknowledgeProbe(core, caller, params.id, body.instance),
   }),
-  route({
-    method: "POST",
-    path: "/v1/instances/{instance}/goodbye",
+  route("POST /v1/instances/{instance}/goodbye", {
     access: "agent",
     summary: "Retire this instance, once its work has ended.",
-    handle: ({ core, caller, params }) => sayGoodbye(core, caller, parse(named, params).instance),
+    handle: ({ core, caller, params }) => sayGoodbye(core, caller, params.instance),
   }),
-  route({
-    method: "POST",
-    path: "/v1/instances/{instance}/gaps",
+  route("POST /v1/instances/{instance}/gaps", {
     access: "agent",
     summary: "Report the steps that a watched agent took during an outage.",
     body: gapSchema,
-    handle: ({ core, caller, params, body }) => reportGap(core, caller, parse(named, params).instance, body),
+    handle: ({ core, caller, params, body }) => reportGap(core, caller, params.instance, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/probes",
+  route("POST /v1/probes", {
     access: "operator",
     summary: "Probe every signal stream now.",
     handle: ({ core, caller }) => requestProbe(core, caller.actor),
   }),
-  route({
-    method: "GET",
-    path: "/v1/instances",
+  route("GET /v1/instances", {
     access: "viewer",
     summary: "The instances that have not retired, and whether each can be stopped now.",
     query: z.object({
@@ -72,9 +60,7 @@ export const instanceRoutes = [
       instances: await listInstances(core.db, core.now(), query),
     }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/instances/{instance}/retire",
+  route("POST /v1/agents/{name}/instances/{instance}/retire", {
     access: "oncall",
     summary: "Put on the record that an instance is gone.",
     body: retirementSchema,

@@ -2,40 +2,36 @@ import { reviewTools, toolListSchema } from "@/lib/adapters/mcp/review-tools";
 import { send } from "@/lib/base/wire/respond";
 import type { Service } from "@/lib/features/core";
 import { openApiDocument } from "../openapi";
-import { type Route, route } from "../route";
+import { route } from "../route";
 import { claudeCodeRoute } from "./hooks";
 import { ofrepRoutes } from "./ofrep";
 
 /** Making it takes long enough to delay a halt, and anyone may ask for it. */
 const openApi: Service<{ text?: string }> = { create: () => ({}) };
 
-export const integrationRoutes: Route[] = [
+export const integrationRoutes = [
   claudeCodeRoute,
   ...ofrepRoutes,
-  route({
-    method: "POST",
-    path: "/v1/mcp/tools",
+  route("POST /v1/mcp/tools", {
     access: "agent",
     summary: "Report an MCP server's tools, and learn which to withhold. A definition that changed is flagged.",
     body: toolListSchema,
     handle: ({ core, caller, body }) => reviewTools(core, caller, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/openapi.json",
+  route("GET /v1/openapi.json", {
     access: "public",
     summary: "This API as an OpenAPI 3.1 document.",
+    sends: { mediaTypes: ["application/json"] },
     handle({ core, routes, response }) {
       const made = core.service(openApi);
       made.text ??= JSON.stringify(openApiDocument(routes, core.url));
       send(response, 200, "application/json", made.text);
     },
   }),
-  route({
-    method: "GET",
-    path: "/metrics",
+  route("GET /metrics", {
     access: "viewer",
     summary: "Metrics for Prometheus.",
+    sends: { mediaTypes: ["text/plain"] },
     async handle({ core, dashboard, response }) {
       const { scrape } = await import("@/lib/http/metrics");
       const { type, text } = await scrape(core, dashboard.state);

@@ -3,17 +3,13 @@ import { readScoreboard, scoreboardParamsSchema } from "@/lib/features/invariant
 import { route } from "../route";
 
 export const invariantRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/invariants",
+  route("GET /v1/invariants", {
     access: "viewer",
     summary: "The scoreboard: how each agent stands on each invariant.",
     query: scoreboardParamsSchema,
     handle: ({ core, query }) => readScoreboard(core.db, query, core.now()),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/invariant-probes",
+  route("POST /v1/agents/{name}/invariant-probes", {
     access: "operator",
     summary: "Record what `checksix probe` found, for the scoreboard.",
     body: probeReportSchema,

@@ -4,9 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { readHead } from "@/lib/base/db/sql";
 import { positionField } from "@/lib/base/paging";
-import { parse } from "@/lib/base/parse";
 import { codeOf, invalid, notFound } from "@/lib/base/problem";
-import { sendJson } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import {
   checkpointWebhookSchema,
@@ -16,7 +14,7 @@ import {
 import { downloadLedger } from "@/lib/features/records/download";
 import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-run";
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
-import { writeBundle } from "@/lib/features/records/evidence-bundle";
+import { bundleSchema, writeBundle } from "@/lib/features/records/evidence-bundle";
 import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-subjects";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
@@ -24,6 +22,7 @@ import { consistencyProof } from "@/lib/ledger/proofs";
 import { route } from "../route";
 
 const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
+const BUNDLE = { mediaTypes: [TYPES.json], schema: bundleSchema };
 
 /** `name` is ours, never a caller's text. */
 async function sendFile(
@@ -55,16 +54,12 @@ async function sendEvidence(core: Core, response: ServerResponse, name: string, 
 }
 
 export const ledgerRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/ledger/checkpoint",
+  route("GET /v1/ledger/checkpoint", {
     access: "viewer",
     summary: "A signed checkpoint of the ledger as it stands, and the key that verifies it.",
     handle: ({ core }) => signHead(core.db, core.settings),
   }),
-  route({
-    method: "GET",
-    path: "/v1/ledger/consistency",
+  route("GET /v1/ledger/consistency", {
     access: "viewer",
     summary: "The proof that the ledger at one size grew from the ledger at a smaller one.",
     query: z.object({ from: positionField, to: positionField }),
@@ -74,74 +69,64 @@ export const ledgerRoutes = [
       return { from, to, proof: (await consistencyProof(core.db, from, to)).map((hash) => hash.toString("base64")) };
     },
   }),
-  route({
-    method: "GET",
-    path: "/v1/ledger/export",
+  route("GET /v1/ledger/export", {
     access: "viewer",
     summary: "The ledger, or the entries that match a filter, as JSON Lines or CSV.",
+    sends: { mediaTypes: ["application/jsonl", "text/csv"] },
     query: ledgerFilterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }),
     handle: async ({ core, query: { format, ...filter }, response }) =>
       sendFile(response, "ledger", format, await downloadLedger(core.db, core.settings, format, filter)),
   }),
-  route({
-    method: "GET",
-    path: "/v1/ledger/entries/{seq}/evidence",
+  route("GET /v1/ledger/entries/{seq}/evidence", {
     access: "viewer",
     summary: "One entry with its inclusion proof and a signed checkpoint.",
-    async handle({ core, params, response }) {
-      const { seq } = parse(z.object({ seq: positionField }), params);
-      if ((await core.db.entry.count({ where: { seq } })) === 0) throw notFound("entry", params.seq);
+    params: z.object({ seq: positionField }),
+    sends: BUNDLE,
+    async handle({ core, params: { seq }, response }) {
+      if ((await core.db.entry.count({ where: { seq } })) === 0) throw notFound("entry", String(seq));
       await sendEvidence(core, response, `entry-${seq}`, [seq]);
     },
   }),
-  route({
-    method: "GET",
-    path: "/v1/halts/{id}/evidence",
+  route("GET /v1/halts/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a halt's receipt, with their proofs and a signed checkpoint.",
+    sends: BUNDLE,
     handle: async ({ core, params, response }) =>
       sendEvidence(core, response, params.id, await entriesOfHalt(core.db, params.id)),
   }),
-  route({
-    method: "GET",
-    path: "/v1/drills/{id}/evidence",
+  route("GET /v1/drills/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a drill's report, with their proofs and a signed checkpoint.",
+    sends: BUNDLE,
     handle: async ({ core, params, response }) =>
       sendEvidence(core, response, params.id, await entriesOfDrill(core.db, params.id)),
   }),
-  route({
-    method: "PUT",
-    path: "/v1/ledger/checkpoint-webhook",
+  route("PUT /v1/ledger/checkpoint-webhook", {
     access: "admin",
     summary: "Send checkpoints to an address. The secret that signs the webhooks is shown once.",
     body: checkpointWebhookSchema,
     handle: ({ core, caller, body }) => setCheckpointWebhook(core, caller.actor, body),
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/ledger/checkpoint-webhook",
+  route("DELETE /v1/ledger/checkpoint-webhook", {
     access: "admin",
     summary: "Stop sending checkpoints.",
     handle: ({ core, caller }) => removeCheckpointWebhook(core, caller.actor),
   }),
-  route({
-    method: "PUT",
-    path: "/v1/ledger/retention",
+  route("PUT /v1/ledger/retention", {
     access: "admin",
     summary: "Set the age at which the content of runs is erased.",
     body: retentionSchema,
     handle: ({ core, caller, body }) => setRetention(core, caller.actor, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/runs/{run}/erase",
+  route("POST /v1/agents/{name}/runs/{run}/erase", {
     access: "admin",
     summary: "Erase the content of a run and its children, and say what stays. 202 means that the files still hold it.",
+    otherStatus: 202,
     body: erasureSchema,
     async handle({ core, caller, params, body, response }) {
       const erasure = await eraseRun(core, caller.actor, params.name, params.run, body);
-      sendJson(response, erasure.done ? 200 : 202, erasure);
+      if (!erasure.done) response.statusCode = 202;
+      return erasure;
     },
   }),
 ];

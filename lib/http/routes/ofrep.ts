@@ -13,7 +13,6 @@ const ERROR_CODES: Record<string, string> = {
 };
 
 const protocol = {
-  method: "POST",
   access: "agent",
   body: evaluationRequestSchema,
   secretOf: (request: IncomingMessage) => bearerOf(request) ?? request.headers["x-api-key"]?.toString(),
@@ -26,21 +25,20 @@ const protocol = {
 } as const;
 
 export const ofrepRoutes = [
-  route({
+  route("POST /ofrep/v1/evaluate/flags/{key}", {
     ...protocol,
-    path: "/ofrep/v1/evaluate/flags/{key}",
     summary: "The kill switch as the OpenFeature flag `may-run`.",
     handle: ({ core, caller, params, body }) => evaluateFlag(core, caller, body, params.key),
   }),
-  route({
+  route("POST /ofrep/v1/evaluate/flags", {
     ...protocol,
-    path: "/ofrep/v1/evaluate/flags",
     summary: "Every OpenFeature flag, with an ETag.",
     async handle({ core, caller, body, request, response }) {
       const answer = { flags: [await evaluateFlag(core, caller, body)] };
       const etag = `"${hash("sha256", JSON.stringify(answer), "base64url")}"`;
-      if (request.headers["if-none-match"]?.includes(etag)) response.writeHead(304, { etag }).end();
-      else sendJson(response, 200, answer, { etag });
+      response.setHeader("etag", etag);
+      if (request.headers["if-none-match"]?.includes(etag)) response.writeHead(304).end();
+      return answer;
     },
   }),
 ];

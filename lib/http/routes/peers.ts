@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
-import { parse } from "@/lib/base/parse";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { commit, commitmentSchema } from "@/lib/features/peers/commitments";
 import { contestRow, findContest, listContests } from "@/lib/features/peers/contest-list";
@@ -16,85 +15,64 @@ import { route } from "../route";
 
 const RECEIPTS_PER_PAGE = 200;
 
-const idOf = (params: object): number => parse(z.object({ id: positionField }), params).id;
-const pairOf = ({ name, peer }: { name: string; peer: string }) =>
-  parse(z.object({ agent: nameField, peer: nameField }), { agent: name, peer });
-const drawKeySchema = z.object({ run: nameField, id: nameField });
+const numbered = z.object({ id: positionField });
+const pairOf = ({ name, peer }: { name: string; peer: string }) => ({ agent: name, peer });
 
 export const peerRoutes = [
-  route({
-    method: "POST",
-    path: "/v1/guard",
+  route("POST /v1/guard", {
     access: "agent or viewer",
     summary: "Run the guard on one observation. Nothing is recorded.",
     body: guardInputSchema,
     handle: ({ body }) => guard(body.observation, body.policy.maxPeerInfluence).manifest,
   }),
-  route({
-    method: "POST",
-    path: "/v1/peer-actions",
+  route("POST /v1/peer-actions", {
     access: "agent",
     summary: "Report what a peer did, and which choice that anticipates.",
     body: peerActionSchema,
     handle: ({ core, caller, body }) => reportPeerAction(core, caller, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/draws",
+  route("POST /v1/draws", {
     access: "agent",
     summary: "Have a choice made at random, within a limit on the utility lost.",
     body: drawSchema,
     handle: ({ core, caller, body }) => makeDraw(core, caller, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/runs/{run}/draws/{id}",
+  route("GET /v1/runs/{run}/draws/{id}", {
     access: "agent",
     summary: "Read a draw again, with its seed once the act is reported.",
-    handle({ core, caller, params }) {
-      const { run, id } = parse(drawKeySchema, params);
-      return readDraw(core.db, caller.name, run, id);
-    },
+    handle: ({ core, caller, params }) => readDraw(core.db, caller.name, params.run, params.id),
   }),
-  route({
-    method: "POST",
-    path: "/v1/commitments",
+  route("POST /v1/commitments", {
     access: "agent",
     summary: "Fix a decision before observing.",
     body: commitmentSchema,
     handle: ({ core, caller, body }) => commit(core, caller, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/contests",
+  route("GET /v1/contests", {
     access: "viewer",
     summary: "The evidence for each agent, peer and point, strongest first.",
     query: z.object({ agent: nameField.optional(), peer: nameField.optional() }),
     handle: async ({ core, query }) => ({ contests: await listContests(core.db, query) }),
   }),
-  route({
-    method: "GET",
-    path: "/v1/contests/{id}",
+  route("GET /v1/contests/{id}", {
     access: "viewer",
     summary: "One contest, with its prediction surface and a page of its receipts.",
+    params: numbered,
     query: z.object({ before: positionField.optional() }),
     async handle({ core: { db }, params, query }) {
-      const contest = await findContest(db, idOf(params));
+      const contest = await findContest(db, params.id);
       const receipts = await receiptsOf(db, contest.id, RECEIPTS_PER_PAGE, query.before);
       return { ...contestRow(contest), surface: await contestSurface(db, contest), receipts };
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/contests/{id}/dismiss",
+  route("POST /v1/contests/{id}/dismiss", {
     access: "oncall",
     summary: "Dismiss a contest's evidence, which starts it again from nothing.",
+    params: numbered,
     body: reasonSchema,
-    handle: ({ core, caller, params, body }) => dismissEvidence(core, caller.actor, idOf(params), body.reason),
+    handle: ({ core, caller, params, body }) => dismissEvidence(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "GET",
-    path: "/v1/agents/{name}/surfaces",
+  route("GET /v1/agents/{name}/surfaces", {
     access: "viewer",
     summary: "How predictable an agent is at each point, and what gives it away.",
     async handle({ core, params }) {
@@ -102,27 +80,22 @@ export const peerRoutes = [
       return { surfaces: await agentSurfaces(core.db, name) };
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/peers/{peer}/verification",
+  route("POST /v1/agents/{name}/peers/{peer}/verification", {
     access: "operator",
     summary: "Verify, until an expiry, that a peer does not model the agent or is benign.",
     body: verificationSchema,
     handle: ({ core, caller, params, body }) => verifyPeer(core, caller.actor, pairOf(params), body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/peers/{peer}/verification/withdraw",
+  route("POST /v1/agents/{name}/peers/{peer}/verification/withdraw", {
     access: "operator",
     summary: "Withdraw a peer's verification.",
     body: reasonSchema,
     handle: ({ core, caller, params, body }) => withdrawVerification(core, caller.actor, pairOf(params), body.reason),
   }),
-  route({
-    method: "GET",
-    path: "/v1/observations/{id}/trace",
+  route("GET /v1/observations/{id}/trace", {
     access: "viewer",
     summary: "The provenance of the observation at a ledger position, and every run and act that it reached.",
-    handle: ({ core, params }) => traceForward(core.db, idOf(params)),
+    params: numbered,
+    handle: ({ core, params }) => traceForward(core.db, params.id),
   }),
 ];

@@ -9,9 +9,7 @@ import { takeOverToken } from "@/lib/features/fleet/people/take-over-token";
 import { route } from "../route";
 
 export const peopleRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/me",
+  route("GET /v1/me", {
     access: "agent or viewer",
     summary: "Who the caller is. An agent has no role.",
     handle: ({ caller }) => ({
@@ -20,9 +18,7 @@ export const peopleRoutes = [
       role: "role" in caller ? caller.role : undefined,
     }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/invitations",
+  route("POST /v1/invitations", {
     access: "admin",
     summary: "Make a link that lets one person join with a role.",
     body: newInvitationSchema,
@@ -31,32 +27,24 @@ export const peopleRoutes = [
       return { ...invitation, url: core.url + invitation.path };
     },
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/invitations/{id}",
+  route("DELETE /v1/invitations/{id}", {
     access: "admin",
     summary: "Revoke an invitation that has not been used.",
     handle: ({ core, caller, params }) => revokeInvitation(core, caller, params.id),
   }),
-  route({
-    method: "GET",
-    path: "/v1/people/{name}/made-tokens",
+  route("GET /v1/people/{name}/made-tokens", {
     access: "admin",
     summary: "The tokens that a person made for others, and which of them would end if they were disabled.",
     handle: ({ core, params }) => listMadeTokens(core.db, params.name, core.now()),
   }),
-  route({
-    method: "PATCH",
-    path: "/v1/people/{name}",
+  route("PATCH /v1/people/{name}", {
     access: "admin",
     summary:
       "Change a person's role, or disable them, which ends their sign-ins, their tokens and those that they made for names with no sign-in.",
     body: personChangeSchema,
     handle: ({ core, caller, params, body }) => changePerson(core, caller, params.name, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/tokens",
+  route("POST /v1/tokens", {
     access: "viewer",
     summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
     body: newTokenSchema,
@@ -69,16 +57,12 @@ export const peopleRoutes = [
       return createToken(core, caller.actor, body);
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/tokens/{id}/takeover",
+  route("POST /v1/tokens/{id}/takeover", {
     access: "admin",
     summary: "Answer for a token in place of its maker, so that it does not end when they are disabled.",
     handle: ({ core, caller, params }) => takeOverToken(core, caller, params.id),
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/tokens/{id}",
+  route("DELETE /v1/tokens/{id}", {
     access: "viewer",
     summary: "Revoke a token: your own, or anyone's as an admin.",
     handle: ({ core, caller, params }) => revokeCredential(core, caller, "token", params.id),

@@ -1,8 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
-import { parse } from "@/lib/base/parse";
 import { invalid } from "@/lib/base/problem";
-import { sendJson } from "@/lib/base/wire/respond";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
 import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
@@ -16,6 +14,7 @@ import { validatePolicyText } from "@/lib/rules/policy/validate";
 import { route } from "../route";
 
 const versionText = z.coerce.number().pipe(z.int().min(0));
+const owner = z.object({ name: z.string().default(FLEET) });
 
 function baseVersionOf({ headers }: IncomingMessage): number | undefined {
   const tag = headers["if-match"];
@@ -27,56 +26,48 @@ function baseVersionOf({ headers }: IncomingMessage): number | undefined {
 
 /** The fleet's policy and each agent's have the same routes. */
 function versionRoutes(base: "/v1/policy" | "/v1/agents/{name}/policy", whose: string) {
-  const agentOf = (params: unknown): string => (params as { name?: string }).name ?? FLEET;
   return [
-    route({
-      method: "GET",
-      path: base,
+    route(`GET ${base}`, {
       access: "viewer",
       summary: `Read ${whose} policy, as written and as it applies.`,
+      params: owner,
       async handle({ core, params, response }) {
-        const inForce = await policyInForce(core.db, agentOf(params));
-        sendJson(response, 200, inForce, { etag: `"${inForce.version}"` });
+        const inForce = await policyInForce(core.db, params.name);
+        response.setHeader("etag", `"${inForce.version}"`);
+        return inForce;
       },
     }),
-    route({
-      method: "PUT",
-      path: base,
+    route(`PUT ${base}`, {
       access: "admin",
       summary: `Save a new version of ${whose} policy. With If-Match, an edit of a stale version is refused.`,
+      params: owner,
       query: z.object({ note: noteField.optional() }),
       body: z.unknown(),
       handle: ({ core, caller, params, query, body, request }) =>
-        savePolicy(core, caller.actor, agentOf(params), body, { ...query, baseVersion: baseVersionOf(request) }),
+        savePolicy(core, caller.actor, params.name, body, { ...query, baseVersion: baseVersionOf(request) }),
     }),
-    route({
-      method: "GET",
-      path: `${base}/versions`,
+    route(`GET ${base}/versions`, {
       access: "viewer",
       summary: `List the versions of ${whose} policy, newest first.`,
+      params: owner,
       query: z.object({ before: versionText.optional() }),
       handle: async ({ core, params, query }) => ({
-        versions: await listVersions(core.db, agentOf(params), query.before),
+        versions: await listVersions(core.db, params.name, query.before),
       }),
     }),
-    route({
-      method: "GET",
-      path: `${base}/versions/{version}`,
+    route(`GET ${base}/versions/{version}`, {
       access: "viewer",
       summary: `Read a version of ${whose} policy, with what it changed.`,
+      params: owner.extend({ version: versionText }),
       query: z.object({ against: versionText.optional() }),
-      handle({ core, params, query }) {
-        const { version } = parse(z.object({ version: versionText }), params);
-        return versionWithDiff(core.db, agentOf(params), version, query.against);
-      },
+      handle: ({ core, params, query }) => versionWithDiff(core.db, params.name, params.version, query.against),
     }),
-    route({
-      method: "POST",
-      path: `${base}/rollback`,
+    route(`POST ${base}/rollback`, {
       access: "admin",
       summary: `Save an earlier version of ${whose} policy as the newest.`,
+      params: owner,
       body: rollbackSchema,
-      handle: ({ core, caller, params, body }) => rollBackPolicy(core, caller.actor, agentOf(params), body),
+      handle: ({ core, caller, params, body }) => rollBackPolicy(core, caller.actor, params.name, body),
     }),
   ];
 }
@@ -84,9 +75,7 @@ function versionRoutes(base: "/v1/policy" | "/v1/agents/{name}/policy", whose: s
 export const policyRoutes = [
   ...versionRoutes("/v1/policy", "the fleet's"),
   ...versionRoutes("/v1/agents/{name}/policy", "an agent's"),
-  route({
-    method: "POST",
-    path: "/v1/policy/check",
+  route("POST /v1/policy/check", {
     access: "viewer",
     summary: "Validate a policy written as JSON or YAML, and save nothing.",
     body: z.object({ text: z.string() }),
@@ -95,38 +84,28 @@ export const policyRoutes = [
       return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
     },
   }),
-  route({
-    method: "GET",
-    path: "/v1/agents/{name}/policy/suggestion",
+  route("GET /v1/agents/{name}/policy/suggestion", {
     access: "operator",
     summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
     handle: ({ core, params }) => suggestPolicy(core.db, params.name),
   }),
-  route({
-    method: "POST",
-    path: "/v1/backtests",
+  route("POST /v1/backtests", {
     access: "operator",
     summary: "Start to replay recorded runs under a draft policy.",
     body: backtestSchema,
     handle: ({ core, caller, body }) => startBacktest(core, caller.actor, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/backtests/{id}",
+  route("GET /v1/backtests/{id}", {
     access: "viewer",
     summary: "A backtest's progress, and its report once it is done.",
     handle: ({ core, params }) => readBacktest(core.db, params.id, core.now()),
   }),
-  route({
-    method: "POST",
-    path: "/v1/backtests/{id}/cancel",
+  route("POST /v1/backtests/{id}/cancel", {
     access: "operator",
     summary: "Cancel a backtest.",
     handle: ({ core, caller, params }) => cancelBacktest(core, caller.actor, params.id),
   }),
-  route({
-    method: "GET",
-    path: "/v1/calibration",
+  route("GET /v1/calibration", {
     access: "viewer",
     summary: "How often each check fires and is right, and how often each agent's runs are halted.",
     query: calibrationFilterSchema,

@@ -1,19 +1,20 @@
+import { z } from "zod";
 import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
 import { type ProxyCall, passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
-import { parse } from "@/lib/base/parse";
-import { invalid, Problem } from "@/lib/base/problem";
-import { protocolField, upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
-import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
-import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
+import { Problem } from "@/lib/base/problem";
 import { chat } from "@/lib/formats/providers/chat";
 import { embeddings } from "@/lib/formats/providers/embeddings";
 import { messages } from "@/lib/formats/providers/messages";
 import { responses } from "@/lib/formats/providers/responses";
-import { type Route, route } from "../route";
+import { type Method, route } from "../route";
 
 /** A URL resolves these, so the request would reach another of the upstream's routes. */
 const LEAVES_ROUTE = /\\|(?:^|\/)\.\.?(?:[/#]|$)/;
+const paramsSchema = z.record(
+  z.string(),
+  z.string().refine((value) => !LEAVES_ROUTE.test(value), "must hold no backslash, and no part that is . or .."),
+);
 
 const CONVERSATION_ROUTES = [
   ["POST", "/conversations", "Start a conversation that OpenAI stores. Its items are checked."],
@@ -28,29 +29,24 @@ const CONVERSATION_ROUTES = [
 
 function proxyRoute(
   provider: Provider,
-  method: Route["method"],
+  method: Method,
   path: string,
   summary: string,
-  handle: (call: ProxyCall, params: Record<string, string>) => unknown = (call) => passThrough(provider, call),
-): Route {
-  return route({
-    method,
-    path: provider.prefix + path,
+  handle: (call: ProxyCall, params: Record<string, string>) => Promise<void> = (call) => passThrough(provider, call),
+) {
+  return route(`${method} ${provider.prefix}${path}`, {
     access: "agent",
     summary,
+    params: paramsSchema,
+    sends: { mediaTypes: ["application/json", "text/event-stream"] },
     secretOf: clientKeyOf,
     sendProblem: (response, problem) => sendError(provider, response, problem),
-    handle(call) {
-      const params = call.params as Record<string, string>;
-      for (const [name, value] of Object.entries(params))
-        if (LEAVES_ROUTE.test(value)) throw invalid(name, "must hold no backslash, and no part that is . or ..");
-      return handle(call, params);
-    },
+    handle: (call) => handle(call, call.params),
   });
 }
 
 /** Batches, stored responses and the like would hand over a model's words unchecked. */
-function refuseOthers(provider: Provider): Route[] {
+function refuseOthers(provider: Provider) {
   return (["GET", "POST"] as const).map((method) =>
     proxyRoute(provider, method, "/{...other}", "Refused: what the proxy cannot check, it does not pass on.", () => {
       throw new Problem(404, "unknown_route", "Checksix does not proxy this route, since it could not check it.");
@@ -85,27 +81,4 @@ export const proxyRoutes = [
   proxyRoute(anthropic, "GET", "/v1/models", "The Anthropic upstream's models."),
   proxyRoute(anthropic, "GET", "/v1/models/{...id}", "One of the Anthropic upstream's models."),
   ...refuseOthers(anthropic),
-  route({
-    method: "GET",
-    path: "/v1/upstreams",
-    access: "admin",
-    summary: "Where the model proxy sends requests. Keys are never shown.",
-    handle: async ({ core }) => ({ upstreams: await listUpstreams(core.db) }),
-  }),
-  route({
-    method: "PUT",
-    path: "/v1/upstreams/{protocol}",
-    access: "admin",
-    summary: "Set the address and key of the `openai` or `anthropic` upstream.",
-    body: upstreamSchema,
-    handle: ({ core, caller, params, body }) =>
-      setUpstream(core, caller.actor, parse(protocolField, params.protocol), body),
-  }),
-  route({
-    method: "DELETE",
-    path: "/v1/upstreams/{protocol}",
-    access: "admin",
-    summary: "Remove an upstream and its key.",
-    handle: ({ core, caller, params }) => removeUpstream(core, caller.actor, parse(protocolField, params.protocol)),
-  }),
 ];

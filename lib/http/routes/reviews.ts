@@ -15,9 +15,7 @@ import { MAX_WAIT_MS, waitForReview } from "@/lib/features/reviews/wait-for-revi
 import { route } from "../route";
 
 export const reviewRoutes = [
-  route({
-    method: "GET",
-    path: "/v1/reviews",
+  route("GET /v1/reviews", {
     access: "viewer",
     summary: "A page of the review queue: holds, then flags.",
     query: queueFilterSchema,
@@ -26,25 +24,19 @@ export const reviewRoutes = [
       return { reviews: reviews.map(summariseReview), ...page, open: await countQueue(core.db, core.now()) };
     },
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews",
+  route("POST /v1/reviews", {
     access: "operator",
     summary: "Flag a step by hand.",
     body: handFlagSchema,
     handle: ({ core, caller, body }) => flagStep(core, caller.actor, body),
   }),
-  route({
-    method: "PATCH",
-    path: "/v1/reviews",
+  route("PATCH /v1/reviews", {
     access: "operator",
     summary: "Label, reject or assign many reviews at once.",
     body: bulkSchema,
     handle: ({ core, caller, body }) => actInBulk(core, caller.actor, body),
   }),
-  route({
-    method: "GET",
-    path: "/v1/reviews/{id}",
+  route("GET /v1/reviews/{id}", {
     access: "agent or viewer",
     summary: "How a review stands. With waitMs, the answer waits until it closes.",
     query: z.object({ waitMs: z.coerce.number().min(0).default(0) }),
@@ -57,86 +49,64 @@ export const reviewRoutes = [
       return describeReview(core, caller, await waitForReview(core, params.id, wait));
     },
   }),
-  route({
-    method: "GET",
-    path: "/v1/reviews/{id}/fields",
+  route("GET /v1/reviews/{id}/fields", {
     access: "operator",
     summary: "Every field of a held step, as text for a screen.",
     handle: ({ core, params }) => readHeldFields(core, params.id),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/halts",
+  route("POST /v1/reviews/{id}/halts", {
     access: "operator",
     summary: "Halt each run that a review stands for.",
     body: runsHaltSchema,
     handle: ({ core, caller, params, body }) => haltRunsOfReview(core, caller.actor, params.id, body.reason),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/decision",
+  route("POST /v1/reviews/{id}/decision", {
     access: "operator",
     summary: "Approve or reject a held step, or label a flag.",
     body: decisionSchema,
     handle: ({ core, caller, params, body }) => decideReview(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "PUT",
-    path: "/v1/reviews/{id}/label",
+  route("PUT /v1/reviews/{id}/label", {
     access: "operator",
     summary: "Correct a flag's label.",
     body: correctionSchema,
     handle: ({ core, caller, params, body }) => correctLabel(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "PUT",
-    path: "/v1/reviews/{id}/assignee",
+  route("PUT /v1/reviews/{id}/assignee", {
     access: "operator",
     summary: "Assign a review to a person, or to nobody.",
     body: assignmentSchema,
     handle: ({ core, caller, params, body }) => assignReview(core, caller.actor, params.id, body.assignee),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/notes",
+  route("POST /v1/reviews/{id}/notes", {
     access: "operator",
     summary: "Add a note to a review.",
     body: noteSchema,
     handle: ({ core, caller, params, body }) => addNote(core, caller.actor, params.id, body.note),
   }),
-  route({
-    method: "GET",
-    path: "/v1/ballots",
+  route("GET /v1/ballots", {
     access: "agent or viewer",
     summary: "The open ballots that wait for the caller's vote.",
     handle: ({ core, caller }) => openBallots(core, caller),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/votes",
+  route("POST /v1/reviews/{id}/votes", {
     access: "agent or operator",
     summary: "Cast the caller's one vote on a ballot.",
     body: voteSchema,
     handle: ({ core, caller, params, body }) => castVote(core, caller, params.id, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/override",
+  route("POST /v1/reviews/{id}/override", {
     access: "admin",
     summary: "Approve a ballot without its quorum. The ledger tags it CONSENSUS_BYPASSED.",
     body: overrideSchema,
     handle: ({ core, caller, params, body }) => overrideBallot(core, caller.actor, params.id, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/reviews/{id}/acknowledgement",
+  route("POST /v1/reviews/{id}/acknowledgement", {
     access: "operator",
     summary: "Acknowledge an override, which takes it off the Overview.",
     handle: ({ core, caller, params }) => acknowledgeBypass(core, caller.actor, params.id),
   }),
-  route({
-    method: "GET",
-    path: "/v1/mutes",
+  route("GET /v1/mutes", {
     access: "viewer",
     summary: "The mutes in force.",
     handle: async ({ core }) => ({
@@ -145,17 +115,13 @@ export const reviewRoutes = [
         .map((mute) => ({ ...mute, until: toIso(mute.until) })),
     }),
   }),
-  route({
-    method: "POST",
-    path: "/v1/mutes",
+  route("POST /v1/mutes", {
     access: "operator",
     summary: "Keep a kind of flag out of the queue until a date.",
     body: muteSchema,
     handle: ({ core, caller, body }) => muteFlags(core, caller.actor, body),
   }),
-  route({
-    method: "DELETE",
-    path: "/v1/mutes/{id}",
+  route("DELETE /v1/mutes/{id}", {
     access: "operator",
     summary: "End a mute early.",
     handle: ({ core, caller, params }) => endMute(core, caller.actor, params.id),

@@ -6,9 +6,7 @@ import { clientAddress, requireSameOrigin } from "../origin";
 import { route } from "../route";
 
 export const signInRoutes = [
-  route({
-    method: "POST",
-    path: "/auth/sign-in",
+  route("POST /auth/sign-in", {
     access: "public",
     summary: "Sign in with an email and a password.",
     body: signInSchema,
@@ -18,9 +16,7 @@ export const signInRoutes = [
       response.setHeader("set-cookie", await signIn(core, body, clientAddress(core, request)));
     },
   }),
-  route({
-    method: "POST",
-    path: "/auth/join",
+  route("POST /auth/join", {
     access: "public",
     summary: "Use an invitation to create a sign-in.",
     body: joinSchema,
@@ -32,9 +28,7 @@ export const signInRoutes = [
       response.setHeader("set-cookie", await signIn(core, { email, password }, clientAddress(core, request)));
     },
   }),
-  route({
-    method: "POST",
-    path: "/auth/password",
+  route("POST /auth/password", {
     access: "viewer",
     summary: "Change your own password, which ends your other sign-ins.",
     body: passwordChangeSchema,
@@ -42,9 +36,7 @@ export const signInRoutes = [
     handle: ({ core, caller, body, request }) =>
       changePassword(core, caller, body, { address: clientAddress(core, request), cookie: request.headers.cookie }),
   }),
-  route({
-    method: "POST",
-    path: "/auth/sign-out",
+  route("POST /auth/sign-out", {
     access: "viewer",
     summary: "End this sign-in.",
     async handle({ core, caller, request, response }) {

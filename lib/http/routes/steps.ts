@@ -9,9 +9,7 @@ import { route } from "../route";
 const [compiledStep, compiledBatch] = [z.compile(stepSchema), z.compile(batchSchema)];
 
 export const stepRoutes = [
-  route({
-    method: "POST",
-    path: "/v1/steps",
+  route("POST /v1/steps", {
     access: "agent",
     summary: "Report a step, or several in order as `steps`, and learn whether to go on.",
     body: z.union([stepSchema, batchSchema]),
@@ -19,16 +17,12 @@ export const stepRoutes = [
     handle: ({ core, caller, body }) =>
       "steps" in body ? recordBatch(core, caller, body.steps) : recordStep(core, caller, body),
   }),
-  route({
-    method: "POST",
-    path: "/v1/runs/{run}/parent-token",
+  route("POST /v1/runs/{run}/parent-token", {
     access: "agent",
     summary: "Get a token that joins another agent's run to this run's halts and budget.",
     handle: ({ core, caller, params }) => issueParentToken(core, caller.name, params.run),
   }),
-  route({
-    method: "POST",
-    path: "/v1/agents/{name}/runs/{run}/reopen",
+  route("POST /v1/agents/{name}/runs/{run}/reopen", {
     access: "oncall",
     summary: "Let a run that a check halted step again.",
     body: reopeningSchema,
