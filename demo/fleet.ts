@@ -1,6 +1,5 @@
 import { Checksix, ChecksixError } from "@checksix/sdk";
-import { apiPath } from "@/lib/base/call-core";
-import type { Admin } from "./admin";
+import type { Client } from "@/lib/http/client";
 import { careless } from "./careless";
 import type { DemoClock } from "./clock";
 import { fed } from "./fed";
@@ -14,14 +13,14 @@ export const PARTS = [healthy, careless, looping, fed, learningPeer, held];
 const PAUSE_AFTER_HALT_SECONDS = 10;
 
 /** The simulated agents. Each really uses the SDK, over HTTP. */
-export async function createFleet(url: string, admin: Admin, clock: DemoClock) {
+export async function createFleet(url: string, admin: Client, clock: DemoClock) {
   const clients: Checksix[] = [];
   const ending = new AbortController();
 
   const stage: Stage = {
     async connect(name, { policy, tags } = {}) {
-      const { key } = await admin<{ key: string }>("POST", "/v1/agents", { name, tags });
-      if (policy) await admin("PUT", apiPath`/v1/agents/${name}/policy`, policy);
+      const { key } = await admin("POST /v1/agents", { body: { name, tags } });
+      if (policy) await admin("PUT /v1/agents/{name}/policy", { params: { name }, body: policy });
       const client = new Checksix({ url, key, instance: `${name}-1` });
       clients.push(client);
       await client.ready();

@@ -8,9 +8,9 @@ import { isProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { createToken } from "@/lib/features/fleet/people/create-token";
 import { inviteFirstAdmin } from "@/lib/features/fleet/people/invitations";
+import { bearerClient } from "@/lib/http/client";
 import { openStore } from "@/lib/ledger/store";
 import { startServer } from "@/lib/server/start-server";
-import { adminOf } from "./admin";
 import { DemoClock } from "./clock";
 import { createFleet } from "./fleet";
 import { playHistory } from "./history";
@@ -29,7 +29,7 @@ async function demo(dataFolder: string, port: number): Promise<void> {
 
   const server = await startServer({ settings, host: "127.0.0.1", port, dashboard: true, now });
   try {
-    const admin = adminOf(server.url, token);
+    const admin = bearerClient(server.url, token);
     const fleet = await createFleet(server.url, admin, clock);
     console.error("Simulating some history…");
     await askThroughProxy(server.url, admin);

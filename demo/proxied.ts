@@ -1,5 +1,5 @@
-import { callCore } from "@/lib/base/call-core";
-import type { Admin } from "./admin";
+import { fetchJson } from "@/lib/base/call-core";
+import type { Client } from "@/lib/http/client";
 import { serveOnLoopback } from "./loopback";
 
 const MODEL = "simulated-small";
@@ -11,10 +11,13 @@ const COMPLETION = {
 };
 
 /** An agent with no SDK asks one question through the model proxy, of an upstream that always gives one answer. */
-export async function askThroughProxy(url: string, admin: Admin): Promise<void> {
-  await admin("PUT", "/v1/upstreams/openai", { baseUrl: await serveOnLoopback(COMPLETION), provider: "simulated" });
-  const { key } = await admin<{ key: string }>("POST", "/v1/agents", { name: "helpdesk" });
-  await callCore(url, {
+export async function askThroughProxy(url: string, admin: Client): Promise<void> {
+  await admin("PUT /v1/upstreams/{protocol}", {
+    params: { protocol: "openai" },
+    body: { baseUrl: await serveOnLoopback(COMPLETION), provider: "simulated" },
+  });
+  const { key } = await admin("POST /v1/agents", { body: { name: "helpdesk" } });
+  await fetchJson(url, {
     method: "POST",
     path: "/proxy/openai/v1/chat/completions",
     headers: { authorization: `Bearer ${key}` },

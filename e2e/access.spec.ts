@@ -29,6 +29,13 @@ async function callersOf(app) {
   return callers;
 }
 
+/** From the files that define them, so that one which app/data does not serve shows in the table. */
+const sourceNames = () =>
+  readdirSync("app/(dashboard)", { recursive: true })
+    .filter((path) => path.endsWith("source.ts"))
+    .flatMap((path) => [...readFileSync(`app/(dashboard)/${path}`, "utf8").matchAll(/\bname: "([^"]+)"/g)])
+    .map(([, name]) => name);
+
 async function doorsOf(app) {
   const { ROUTES } = await import("@/lib/http/routes/index");
   // Signing out ends the cookie that every other call needs.
@@ -46,7 +53,7 @@ async function doorsOf(app) {
         (headers) => send("POST", page || "/", { ...headers, "next-action": id, "content-type": "text/plain" }, "[{}]"),
       ];
     }),
-    ...readdirSync("app/data").map((name) => [`GET /data/${name}`, (headers) => send("GET", `/data/${name}`, headers)]),
+    ...sourceNames().map((name) => [`GET /data/${name}`, (headers) => send("GET", `/data/${name}`, headers)]),
     ...routes.map(({ method, path }) => [
       `${method} ${path}`,
       (headers) => send(method, path.replaceAll(/\{[^}]+\}/g, "none"), headers, method === "GET" ? undefined : "[]"),

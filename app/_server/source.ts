@@ -1,6 +1,5 @@
 import { notFound } from "next/navigation";
 import type { z } from "zod";
-import type { Live } from "@/components/live/use-live";
 import type { Db } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
@@ -14,14 +13,14 @@ import { requirePerson } from "./page";
 
 type RawParams = Record<string, string | string[] | undefined>;
 
-interface SourceDefinition<Params, Data> {
-  /** Its route is app/data/NAME/route.ts, which exports this source's `GET`. */
-  name: string;
+interface SourceDefinition<Name, Params extends z.ZodType, Data> {
+  /** It is served at /data/NAME, once app/data/sources.ts exports it. */
+  name: Name;
   role?: Role;
   /** Parses the URL's query. */
-  params: z.ZodType<Params>;
+  params: Params;
   /** Plain JSON, or null for something that does not exist. */
-  load(db: Db, params: Params, context: { now: number; person: Person }): Promise<Data | null>;
+  load(db: Db, params: z.output<Params>, context: { now: number; person: Person }): Promise<Data | null>;
 }
 
 const given = (raw: RawParams): Record<string, string> =>
@@ -29,11 +28,20 @@ const given = (raw: RawParams): Record<string, string> =>
     Object.entries(raw).filter((pair): pair is [string, string] => typeof pair[1] === "string" && pair[1] !== ""),
   );
 
-/** What one screen reads. The page renders `first`, and `useLive` keeps it fresh through `GET`. */
-export function defineSource<Params, Data>({ name, role = "viewer", params, load }: SourceDefinition<Params, Data>) {
-  const read = (parsed: Params, person: Person) => load(dashboardHost().db, parsed, { now: Date.now(), person });
+/** What one screen reads. The page renders `first`, and `useLive` keeps it fresh through `respond`. */
+export function defineSource<Name extends string, Params extends z.ZodType, Data>({
+  name,
+  role = "viewer",
+  params,
+  load,
+}: SourceDefinition<Name, Params, Data>) {
+  const read = (parsed: z.output<Params>, person: Person) =>
+    load(dashboardHost().db, parsed, { now: Date.now(), person });
   return {
-    async first(raw: RawParams = {}): Promise<Live<Data>> {
+    name,
+    params,
+
+    async first(raw: RawParams = {}): Promise<{ url: string; data: Data }> {
       const person = await requirePerson(role);
       const query = given(raw);
       const parsed = params.safeParse(query);
@@ -42,7 +50,7 @@ export function defineSource<Params, Data>({ name, role = "viewer", params, load
       return { url: `/data/${name}?${new URLSearchParams(query)}`, data };
     },
 
-    async GET(request: Request): Promise<Response> {
+    async respond(request: Request): Promise<Response> {
       const { value, failure } = await resultOf(async () => {
         const person = await currentPerson();
         requireRole(person, role);
@@ -50,7 +58,7 @@ export function defineSource<Params, Data>({ name, role = "viewer", params, load
         if (data === null) throw unknown("item", name);
         return data;
       });
-      const body = failure ? { ...failure, detail: failure.message } : value;
+      const body = failure ? { type: "about:blank", ...failure, detail: failure.message } : value;
       const headers = { "content-type": "application/json", "cache-control": "no-store" };
       return new Response(writeJson(body), { status: failure?.status ?? 200, headers });
     },

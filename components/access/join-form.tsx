@@ -9,11 +9,13 @@ export function JoinForm({ invitation, minPasswordLength }: { invitation: string
       submitLabel="Create my sign-in"
       onDone={() => location.replace("/")}
       submit={({ text }) =>
-        sendToCore("POST", "/auth/join", {
-          invitation,
-          name: text("name").trim(),
-          email: text("email"),
-          password: text("password"),
+        sendToCore("POST /auth/join", {
+          body: {
+            invitation,
+            name: text("name").trim(),
+            email: text("email"),
+            password: text("password"),
+          },
         })
       }
     >

@@ -14,7 +14,9 @@ export function SignInForm({ next }: { next: string }) {
     <Form
       submitLabel="Sign in"
       onDone={() => goTo(next)}
-      submit={({ text }) => sendToCore("POST", "/auth/sign-in", { email: text("email"), password: text("password") })}
+      submit={({ text }) =>
+        sendToCore("POST /auth/sign-in", { body: { email: text("email"), password: text("password") } })
+      }
     >
       <Input label="Email" name="email" type="email" autoComplete="username" required />
       <Input label="Password" name="password" type="password" autoComplete="current-password" required />

@@ -7,6 +7,7 @@ import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
+import { keyOf } from "@/lib/base/answer-fields";
 import { SEVERITIES, type Severity } from "@/lib/features/alerts/alert";
 import type { DestinationType } from "@/lib/features/alerts/destination";
 
@@ -38,7 +39,10 @@ export function RoutingFields({ tags = [], minSeverity }: { tags?: string[]; min
   );
 }
 
-export const routingOf = ({ list, text }: Values) => ({ tags: list("tags"), minSeverity: text("minSeverity") });
+export const routingOf = ({ list, choice }: Values) => ({
+  tags: list("tags"),
+  minSeverity: choice("minSeverity", SEVERITIES),
+});
 
 function Fields() {
   const [type, setType] = useState<DestinationType>("slack");
@@ -80,16 +84,12 @@ function Fields() {
 }
 
 function submit(values: Values) {
-  const { text, optional } = values;
-  const type = text("type");
-  const particulars = type === "heartbeat" ? { everySeconds: Number(text("everySeconds")) } : routingOf(values);
-  return addDestination({
-    type,
-    name: text("name").trim(),
-    url: optional("url"),
-    routingKey: optional("routingKey"),
-    ...particulars,
-  });
+  const { text, optional, choice } = values;
+  const [type, name, url] = [choice("type", keyOf(TYPE_LABELS).options), text("name").trim(), text("url").trim()];
+  if (type === "heartbeat") return addDestination({ type, name, url, everySeconds: Number(text("everySeconds")) });
+  if (type !== "pagerduty") return addDestination({ type, name, url, ...routingOf(values) });
+  const routingKey = text("routingKey").trim();
+  return addDestination({ type, name, url: optional("url"), routingKey, ...routingOf(values) });
 }
 
 export function AddDestination() {

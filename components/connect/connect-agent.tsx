@@ -2,12 +2,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useFleet } from "@/components/live/session";
-import { liveKey } from "@/components/live/use-live";
+import { readSource } from "@/components/live/use-live";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { CopyBlock, ShownOnce } from "@/components/ui/copy";
-import { runPath, withQuery } from "@/components/ui/links";
+import { runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
-import { callCore } from "@/lib/base/call-core";
 import type { ConnectionState } from "@/lib/features/fleet/upstreams/queries";
 import { WAYS, type Way } from "./ways";
 
@@ -16,9 +15,8 @@ const POLL_MS = 1000;
 
 function useFirstContact(agent: string) {
   const [after] = useState(useFleet().seq);
-  const path = withQuery("/data/connection", { agent, after });
-  const queryFn = () => callCore<ConnectionState>("", { method: "GET", path });
-  return useQuery({ queryKey: liveKey(path), queryFn, refetchInterval: POLL_MS });
+  const queryFn = () => readSource("connection", { agent, after });
+  return useQuery({ queryKey: ["dashboard", "connection", agent, after], queryFn, refetchInterval: POLL_MS });
 }
 
 function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | undefined; failed: boolean }) {

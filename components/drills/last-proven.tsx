@@ -1,5 +1,5 @@
 "use client";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
 import { plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
@@ -62,6 +62,6 @@ export function ProofNotices({ proof }: { proof: Proof }) {
 }
 
 export function LastProven() {
-  const { data } = useLiveQuery<Proof>("/data/proof");
+  const { data } = useSource("proof", {});
   return data ? <ProofNotices proof={data} /> : <Notice>Looking up when the kill switch was last proven.</Notice>;
 }

@@ -5,6 +5,7 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatDuration } from "@/components/ui/format";
+import { keyOf } from "@/lib/base/answer-fields";
 import { MINUTE_MS } from "@/lib/base/time";
 import { DEFAULT_REMINDER_MINUTES, EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
 import { drillPath } from "./drill-state";
@@ -75,8 +76,12 @@ function TimingFields() {
 }
 
 function schedule(values: Values) {
-  const { text, optional, all } = values;
-  const timing = { firstAt: text("firstAt"), timeZone: text("timeZone"), every: text("every") };
+  const { text, optional, all, choice } = values;
+  const timing = {
+    firstAt: text("firstAt"),
+    timeZone: text("timeZone"),
+    every: choice("every", keyOf(EVERY_LABELS).options),
+  };
   return createSchedule({
     ...planOf(values),
     ...timing,

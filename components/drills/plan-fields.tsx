@@ -3,6 +3,7 @@ import { useState } from "react";
 import { HaltPreview, ScopeFields } from "@/components/halts/scope-fields";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
+import { keyOf } from "@/lib/base/answer-fields";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import {
   DEFAULT_DEADLINE_MS,
@@ -18,13 +19,13 @@ export const MODE_LABELS: Record<Plan["mode"], string> = {
   paged: "Page the on-call person",
 };
 
-export function planOf({ text, optional }: Values) {
+export function planOf({ text, optional, choice }: Values) {
   const minutes = optional("respondMinutes");
   return {
     scope: JSON.parse(text("scope")),
     deadlineMs: Math.round(Number(text("deadlineSeconds")) * SECOND_MS),
-    mode: text("mode"),
-    respondWithinMs: minutes && Math.round(Number(minutes) * MINUTE_MS),
+    mode: choice("mode", keyOf(MODE_LABELS).options),
+    respondWithinMs: minutes ? Math.round(Number(minutes) * MINUTE_MS) : undefined,
   };
 }
 

@@ -24,7 +24,7 @@ const evidencePath = (id: string): string => apiPath`/v1/drills/${id}/evidence`;
 
 /** Straight to the core, as the kill switch goes. */
 function FireHalt({ id }: { id: string }) {
-  const { run, pending, failure } = useCommand(() => sendToCore("POST", apiPath`/v1/drills/${id}/fire`));
+  const { run, pending, failure } = useCommand(() => sendToCore("POST /v1/drills/{id}/fire", { params: { id } }));
   if (!useCan("oncall")) return <Notice>Firing it needs the on-call role.</Notice>;
   return (
     <>
@@ -57,7 +57,9 @@ function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownRe
       trigger="Call it off"
       title="Call off this drill"
       submitLabel="End the drill"
-      submit={({ text }) => sendToCore("POST", apiPath`/v1/drills/${id}/cancel`, { reason: text("reason") })}
+      submit={({ text }) =>
+        sendToCore("POST /v1/drills/{id}/cancel", { params: { id }, body: { reason: text("reason") } })
+      }
     >
       <p>Its halt is released at once, and it is recorded as inconclusive.</p>
       <ReasonField />

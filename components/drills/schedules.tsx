@@ -2,7 +2,7 @@
 import { useState } from "react";
 import { endSchedule } from "@/app/(dashboard)/drills/actions";
 import { useCan } from "@/components/live/session";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -22,7 +22,7 @@ import { Reschedule } from "./reschedule";
 
 function CalendarFeed() {
   const [open, setOpen] = useState(false);
-  const { data, error } = useLiveQuery<{ calendarUrl: string }>(open ? "/v1/drill-schedules" : null);
+  const { data, error } = useRoute("GET /v1/drill-schedules", open ? {} : null);
   return (
     <>
       <Button small onClick={() => setOpen(true)}>

@@ -7,7 +7,7 @@ import { Badge } from "@/components/ui/badge";
 import { formatCount, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/text";
-import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import type { Readiness } from "@/lib/features/kill-switch/instances/readiness";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";

@@ -29,7 +29,7 @@ export function RetireButton({ agent, instance }: InstanceName) {
       trigger="Retire"
       title={`Retire ${describeInstance({ agent, instance })}`}
       submitLabel="Retire it"
-      submit={({ text }) => retireInstance({ agent, instance, reason: text("reason") })}
+      submit={({ text }) => retireInstance({ name: agent, instance, reason: text("reason") })}
     >
       <p className="text-muted">
         This stops nothing. It records, under your name, that the process is gone, so that receipts no longer wait for

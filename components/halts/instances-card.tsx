@@ -5,12 +5,11 @@ import { probeNow } from "@/app/(dashboard)/halts/actions";
 import { useCoreHeard } from "@/components/live/connection";
 import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { formatCount } from "@/components/ui/format";
-import { withQuery } from "@/components/ui/links";
 import { Empty, FailureNotice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
@@ -38,7 +37,7 @@ export function InstancesCard({
   const [canProbe, canRetire, probe] = [useCan("operator"), useCan("oncall"), useCommand(probeNow)];
   const heard = useCoreHeard();
   const probeButton = canProbe && total > 0 && (
-    <Button small disabled={probe.pending} onClick={() => probe.run(undefined)}>
+    <Button small disabled={probe.pending} onClick={() => probe.run({})}>
       Probe now
     </Button>
   );
@@ -97,6 +96,6 @@ export function InstancesCard({
 
 /** For an agent's own screen. */
 export function AgentInstances({ agent }: { agent: string }) {
-  const { data } = useLiveQuery<InstancesData>(withQuery("/data/instances", { agent }));
+  const { data } = useSource("instances", { agent });
   return data ? <InstancesCard data={data} /> : null;
 }

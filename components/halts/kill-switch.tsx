@@ -37,12 +37,7 @@ function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
   async function halt({ text, optional }: Values) {
     const token = optional("token");
     const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-    const result = await sendToCore<{ id: string }>(
-      "POST",
-      "/v1/halts",
-      { scope, reason: text("reason"), requestId },
-      headers,
-    );
+    const result = await sendToCore("POST /v1/halts", { body: { scope, reason: text("reason"), requestId }, headers });
     if ([401, 403].includes(result.failure?.status ?? 0)) setWasRefused(true);
     if (["halt_released", "halt_state_unknown"].includes(result.failure?.code ?? "")) setRequestId(newRequestId());
     // The fault is then the token's, and not the sign-in's.

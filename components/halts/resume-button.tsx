@@ -6,8 +6,7 @@ import { ReasonField, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
-import { apiPath } from "@/lib/base/call-core";
-import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope, holdsInGroup } from "@/lib/features/kill-switch/halts/scope";
 
 const AGENT = "agent:";
@@ -19,7 +18,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
   const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
     const agent = text("who").startsWith(AGENT) ? text("who").slice(AGENT.length) : undefined;
-    return sendToCore("POST", apiPath`/v1/halts/${id}/release`, { reason: text("reason"), agent });
+    return sendToCore("POST /v1/halts/{id}/release", { params: { id }, body: { reason: text("reason"), agent } });
   }
   return (
     <FormDialog

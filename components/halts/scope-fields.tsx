@@ -1,9 +1,8 @@
 "use client";
 import { useFleet } from "@/components/live/session";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useRoute } from "@/components/live/use-live";
 import { Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
-import { withQuery } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import type { Preview } from "@/lib/features/kill-switch/halts/preview";
 import type { Scope } from "@/lib/features/kill-switch/halts/scope";
@@ -60,7 +59,7 @@ function Affected({ agents, instances, ready, childRuns, otherTurns, openPermits
 
 /** The switch never waits for this. */
 export function HaltPreview({ scope }: { scope: Scope }) {
-  const { data, isError } = useLiveQuery<Preview>(withQuery("/v1/halt-preview", scope));
+  const { data, isError } = useRoute("GET /v1/halt-preview", { query: scope });
   const unknown = isError ? "Who is affected cannot be read. You can still halt." : "Finding who is affected…";
   return (
     <section aria-label="Who is affected" className="flex min-h-21 flex-col gap-0.5 rounded-md bg-sunken px-3 py-2">

@@ -4,7 +4,8 @@ import { Check, CircleHelp, Minus, TriangleAlert } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/text";
-import type { Health } from "@/lib/features/health";
+import { keyOf } from "@/lib/base/answer-fields";
+import { type Health, healthSchema } from "@/lib/features/answers";
 
 const POLL_MS = 3000;
 const TIMEOUT_MS = 5000;
@@ -27,8 +28,7 @@ const LOOKS = {
 async function readHealth(): Promise<Health | null> {
   try {
     const response = await fetch("/healthz", { cache: "no-store", signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const health: Partial<Health> = await response.json();
-    return health.parts ? (health as Health) : null;
+    return healthSchema.parse(await response.json());
   } catch {
     return null;
   }
@@ -49,7 +49,7 @@ export function HealthPanel() {
   return (
     <Card title="Health" description={description}>
       <dl className="grid gap-x-6 gap-y-3 sm:grid-cols-2 xl:grid-cols-4">
-        {(Object.keys(PARTS) as (keyof typeof PARTS)[]).map((name) => {
+        {keyOf(PARTS).options.map((name) => {
           const { state = "unknown", detail } = health?.parts[name] ?? {};
           return (
             <div key={name} className="min-w-0">

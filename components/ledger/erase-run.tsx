@@ -31,7 +31,9 @@ export function EraseRun({ agent, run, inConversation }: { agent: string; run: s
       title="Erase this run’s content"
       submitLabel="Erase for good"
       variant="stop"
-      submit={({ text }) => eraseRun({ agent, run, reason: text("reason"), conversation: text("conversation") !== "" })}
+      submit={({ text }) =>
+        eraseRun({ name: agent, run, reason: text("reason"), conversation: text("conversation") !== "" })
+      }
       result={(erasure) => <ErasureResult {...erasure} />}
     >
       <p>

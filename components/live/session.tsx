@@ -1,8 +1,8 @@
 "use client";
 import { createContext, type ReactNode, useContext } from "react";
 import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
-import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
-import { useLive } from "./use-live";
+import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
+import { useRoute } from "./use-live";
 
 interface Session {
   person: { name: string; role: Role };
@@ -12,7 +12,7 @@ interface Session {
 const SessionContext = createContext<Session | undefined>(undefined);
 
 export function SessionProvider({ person, fleet, children }: Session & { children: ReactNode }) {
-  const live = useLive({ url: "/v1/status", data: fleet });
+  const live = useRoute("GET /v1/status", {}, fleet).data ?? fleet;
   return <SessionContext value={{ person, fleet: live }}>{children}</SessionContext>;
 }
 

@@ -1,8 +1,9 @@
 "use client";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import type { Failure } from "@/lib/base/answer-fields";
-import { callCore } from "@/lib/base/call-core";
 import { type Result, resultOf } from "@/lib/base/result";
+import type { JsonRoute } from "@/lib/http/answers";
+import { type Arguments, clientOf } from "@/lib/http/client";
 
 const NO_ANSWER: Failure = {
   status: 503,
@@ -18,12 +19,10 @@ const inPlainWords = (failure: Failure | undefined): Failure | undefined =>
     : failure;
 
 /** Straight from the browser to the core, for what must work when the dashboard's process does not. */
-export const sendToCore = <Value>(
-  method: string,
-  path: string,
-  body?: unknown,
-  headers?: Record<string, string>,
-): Promise<Result<Value>> => resultOf(() => callCore<Value>("", { method, path, body, headers }));
+export const callCore = clientOf(() => ({ url: "" }));
+
+export const sendToCore = <Name extends JsonRoute>(name: Name, ...rest: Arguments<Name>) =>
+  resultOf(() => callCore(name, ...rest));
 
 /** Runs a server action or `sendToCore`, and then refreshes the screen. `run` never rejects. */
 export function useCommand<Input, Value>(command: (input: Input) => Promise<Result<Value>>) {

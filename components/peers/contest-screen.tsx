@@ -46,7 +46,7 @@ function Dismiss({ contest }: { contest: number }) {
       trigger="Dismiss evidence"
       title="Dismiss this evidence"
       submitLabel="Dismiss"
-      submit={({ text }) => dismissEvidence({ contest, reason: text("reason") })}
+      submit={({ text }) => dismissEvidence({ id: contest, reason: text("reason") })}
     >
       <p className="text-muted">
         The evidence starts again from nothing, and its alert is resolved. The receipts stay. A run that was halted

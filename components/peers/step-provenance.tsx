@@ -1,13 +1,12 @@
 "use client";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
-import type { ProvenanceReceipt } from "@/lib/features/peers/trace";
 import { ProvenanceFacts } from "./provenance-facts";
 import { tracePath } from "./words";
 
 /** Nothing, for a step that brought nothing in. */
 export function StepProvenance({ seq }: { seq: number }) {
-  const { data, isError } = useLiveQuery<{ receipt?: ProvenanceReceipt }>(`/data/provenance?seq=${seq}`);
+  const { data, isError } = useSource("provenance", { seq });
   if (!data?.receipt) return isError ? <p className="text-muted">The provenance could not be read.</p> : null;
   return (
     <section aria-label="Provenance" className="flex flex-col gap-2 rounded-md border px-3 py-2 text-xs">

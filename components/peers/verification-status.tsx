@@ -24,7 +24,7 @@ function Withdraw({ agent, peer }: Omit<Props, "verification">) {
       trigger="Withdraw"
       title="Withdraw this verification"
       submitLabel="Withdraw"
-      submit={({ text }) => withdrawVerification({ agent, peer, reason: text("reason") })}
+      submit={({ text }) => withdrawVerification({ name: agent, peer, reason: text("reason") })}
     >
       <ReasonField />
     </FormDialog>

@@ -10,7 +10,7 @@ import { Name } from "@/components/ui/text";
 const FINDINGS = [
   { value: "not_modelling", label: "It does not model the agent" },
   { value: "benign", label: "It may model the agent, but is benign" },
-];
+] as const;
 const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
 
 /** A button, for those who may use it, that records a person's verification of a peer. */
@@ -26,8 +26,17 @@ export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string
         </>
       }
       submitLabel="Verify"
-      submit={({ text }) =>
-        verifyPeer({ agent, peer, finding: text("finding"), reason: text("reason"), days: Number(text("days")) })
+      submit={({ text, choice }) =>
+        verifyPeer({
+          name: agent,
+          peer,
+          finding: choice(
+            "finding",
+            FINDINGS.map(({ value }) => value),
+          ),
+          reason: text("reason"),
+          days: Number(text("days")),
+        })
       }
       result={() => <Notice tone="good">Verified. A step that is already held still needs its review.</Notice>}
     >

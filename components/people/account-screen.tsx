@@ -22,7 +22,7 @@ export function AccountScreen({ live, minPasswordLength }: { live: Live<Credenti
       <Form
         submitLabel="Sign out"
         variant="plain"
-        submit={() => sendToCore("POST", "/auth/sign-out")}
+        submit={() => sendToCore("POST /auth/sign-out")}
         onDone={() => location.assign("/sign-in")}
       />
     </div>

@@ -17,7 +17,7 @@ const MISTYPED: Failure = {
 async function submit({ text }: Values): Promise<Result> {
   const [currentPassword, newPassword] = [text("currentPassword"), text("newPassword")];
   if (newPassword !== text("again")) return { failure: MISTYPED };
-  return sendToCore("POST", "/auth/password", { currentPassword, newPassword });
+  return sendToCore("POST /auth/password", { body: { currentPassword, newPassword } });
 }
 
 export function ChangePassword({ minLength }: { minLength: number }) {

@@ -1,14 +1,13 @@
 "use client";
 import { takeOverToken } from "@/app/(dashboard)/people/actions";
 import { useCommand } from "@/components/live/use-command";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { formatActor } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import { apiPath } from "@/lib/base/call-core";
 import type { MadeToken } from "@/lib/features/fleet/people/made-tokens";
 
 function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fate }: MadeToken) {
@@ -49,7 +48,7 @@ function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fat
 
 /** What a person made for others, so that nothing that is still needed ends with them. */
 export function MadeTokens({ name, onlyAdmins }: { name: string; onlyAdmins?: boolean }) {
-  const { data, error } = useLiveQuery<{ tokens: MadeToken[] }>(apiPath`/v1/people/${name}/made-tokens`);
+  const { data, error } = useRoute("GET /v1/people/{name}/made-tokens", { params: { name } });
   if (!data && error) return <Notice tone="bad">The tokens that they made cannot be listed. {error.message}</Notice>;
   if (!data) return <p className="text-muted">Looking for tokens that they made…</p>;
   const tokens = data.tokens.filter(({ role }) => !onlyAdmins || role === "admin");

@@ -28,7 +28,7 @@ export function NewToken({ holder }: { holder?: string }) {
       submit={(values) =>
         createToken({
           name: holder ?? values.text("name").trim(),
-          role: values.text("role"),
+          role: values.choice("role", ROLES),
           label: values.optional("label"),
           expiresAt: expiryOf(values),
         })

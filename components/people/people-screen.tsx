@@ -15,6 +15,7 @@ import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/features/fleet/people/queries";
+import { ROLES } from "@/lib/features/fleet/people/roles";
 import { NewToken, RoleField } from "./new-token";
 import { DisablePerson, PersonActions } from "./person-actions";
 
@@ -25,7 +26,7 @@ function Invite() {
       triggerVariant="primary"
       title="Invite someone"
       submitLabel="Make the link"
-      submit={({ text, optional }) => invite({ role: text("role"), note: optional("note") })}
+      submit={({ choice, optional }) => invite({ role: choice("role", ROLES), note: optional("note") })}
       result={({ path }) => <ShownOnce label="Invitation link" text={location.origin + path} />}
     >
       <RoleField />

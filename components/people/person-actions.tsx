@@ -4,6 +4,7 @@ import { usePerson } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
 import { Prose } from "@/components/ui/text";
 import type { People } from "@/lib/features/fleet/people/queries";
+import { ROLES } from "@/lib/features/fleet/people/roles";
 import { MadeTokens } from "./made-tokens";
 import { RoleField } from "./new-token";
 
@@ -32,7 +33,7 @@ export function PersonActions({ name, role, disabled }: People["people"][number]
         trigger="Change role"
         title={<Prose>{`Change the role of ${name}`}</Prose>}
         submitLabel="Save"
-        submit={({ text }) => changePerson({ name, role: text("role") })}
+        submit={({ choice }) => changePerson({ name, role: choice("role", ROLES) })}
       >
         <RoleField initial={role} />
         <MadeTokens name={name} onlyAdmins />

@@ -3,14 +3,12 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { cancelBacktest, startBacktest } from "@/app/(dashboard)/policy/actions";
 import { useCan } from "@/components/live/session";
-import { useCommand } from "@/components/live/use-command";
+import { callCore, useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Select } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
-import { apiPath, callCore } from "@/lib/base/call-core";
-import type { BacktestView } from "@/lib/offline/backtests/report";
 import { type Draft, samePolicy } from "@/lib/rules/policy/draft";
 import { BacktestResult } from "./backtest-result";
 import type { DraftState } from "./use-draft";
@@ -23,7 +21,7 @@ const RUNS = [100, 1000, 10_000].map((runs) => ({ value: String(runs), label: pl
 function useBacktest(id: string | undefined) {
   return useQuery({
     queryKey: ["backtest", id],
-    queryFn: () => callCore<BacktestView>("", { method: "GET", path: apiPath`/v1/backtests/${id ?? ""}` }),
+    queryFn: () => callCore("GET /v1/backtests/{id}", { params: { id: id ?? "" } }),
     enabled: id !== undefined,
     refetchInterval: ({ state }) => ((state.data?.state ?? "running") === "running" ? POLL_MS : false),
   });

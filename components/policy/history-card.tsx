@@ -2,7 +2,7 @@
 import { useState } from "react";
 import { rollBack } from "@/app/(dashboard)/policy/actions";
 import { useCan } from "@/components/live/session";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -10,20 +10,19 @@ import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { Form } from "@/components/ui/form";
 import { formatActor } from "@/components/ui/format";
-import { withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { policyPath } from "@/lib/features/fleet/policies/paths";
-import type { DiffLine } from "@/lib/rules/policy/diff";
 import { DiffView } from "./diff-view";
 
 function VersionDiff({ agent, version, against }: { agent: string; version: number; against?: number }) {
-  const { data, error } = useLiveQuery<{ diff: DiffLine[] }>(
-    withQuery(`${policyPath(agent)}/versions/${version}`, { against }),
-  );
+  const { data, error } = useRoute(`GET ${policyPath(agent)}/versions/{version}`, {
+    params: { name: agent, version },
+    query: { against },
+  });
   if (data) return <DiffView diff={data.diff} label={`Changes of version ${version}`} />;
   return error ? <Notice tone="bad">{error.message}</Notice> : <p role="status">Loading…</p>;
 }

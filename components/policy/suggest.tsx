@@ -1,12 +1,13 @@
 "use client";
-import { sendToCore, useCommand } from "@/components/live/use-command";
+import { useCommand } from "@/components/live/use-command";
+import { readSource } from "@/components/live/use-live";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { formatCount, plural } from "@/components/ui/format";
-import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
+import { resultOf } from "@/lib/base/result";
 import type { Suggestion } from "@/lib/offline/suggest-policy";
 import { type Draft, reapply } from "@/lib/rules/policy/draft";
 
@@ -63,7 +64,7 @@ export function SuggestButton({
   onAccept(draft: Draft): void;
 }) {
   const { run, pending, value, failure, reset } = useCommand(() =>
-    sendToCore<Suggestion>("GET", withQuery("/data/policy-suggestion", { agent })),
+    resultOf(() => readSource("policy-suggestion", { agent })),
   );
   function accept({ saved, policy }: Suggestion) {
     onAccept(reapply(saved, policy, draft) as Draft);

@@ -1,11 +1,11 @@
 "use client";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
-import { callCore } from "@/lib/base/call-core";
+import { callCore } from "@/components/live/use-command";
 import { isObject } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { type Draft, reapply, samePolicy, withPatch } from "@/lib/rules/policy/draft";
-import { formatOfText, formatPolicy, type PolicyFault, parsePolicyText } from "@/lib/rules/policy/text";
+import { formatOfText, formatPolicy, parsePolicyText } from "@/lib/rules/policy/text";
 
 const TYPING_PAUSE_MS = 250;
 
@@ -26,8 +26,7 @@ function useValidation(text: string) {
   }, [text]);
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["policy-check", settled],
-    queryFn: () =>
-      callCore<{ faults: PolicyFault[] }>("", { method: "POST", path: "/v1/policy/check", body: { text: settled } }),
+    queryFn: () => callCore("POST /v1/policy/check", { body: { text: settled } }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

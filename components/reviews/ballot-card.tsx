@@ -7,6 +7,7 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
+import { keyOf } from "@/lib/base/answer-fields";
 import { BYPASS_REASONS, BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { Evidence } from "@/lib/features/reviews/review-page";
@@ -24,7 +25,9 @@ function Override({ id }: { id: string }) {
       title="Approve without the quorum"
       submitLabel="Override the vote"
       variant="stop"
-      submit={({ text, optional }) => overrideBallot({ id, code: text("code"), note: optional("note") })}
+      submit={({ choice, optional }) =>
+        overrideBallot({ id, code: choice("code", keyOf(BYPASS_REASONS).options), note: optional("note") })
+      }
     >
       <p className="text-muted">
         The step gets its permit when the agent next sends it. The ledger tags this <Code>{BYPASS_TAG}</Code> under your

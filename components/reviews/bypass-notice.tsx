@@ -2,18 +2,17 @@
 import { acknowledgeBypass } from "@/app/(dashboard)/reviews/actions";
 import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
-import type { Bypass } from "@/lib/features/reviews/queries";
 
 /** Each override of a vote, until someone acknowledges it. */
 export function BypassNotice() {
-  const { data: bypasses = [] } = useLiveQuery<Bypass[]>("/data/bypasses");
+  const { data: bypasses = [] } = useSource("bypasses", {});
   const { run, pending, failure } = useCommand(acknowledgeBypass);
   const canAcknowledge = useCan("operator");
   return (
@@ -28,7 +27,7 @@ export function BypassNotice() {
                 See the ballot
               </ButtonLink>
               {canAcknowledge && (
-                <Button small disabled={pending} onClick={() => run(id)}>
+                <Button small disabled={pending} onClick={() => run({ id })}>
                   Acknowledge
                 </Button>
               )}

@@ -6,6 +6,7 @@ import { useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
+import type { Values } from "@/components/ui/form";
 import { FailureNotice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -40,8 +41,9 @@ export interface DecisionEvents {
 
 function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } & Pick<DecisionEvents, "onCorrected">) {
   const choices: readonly Choice[] = CHOICES[row.kind];
-  async function submit(label: string, note?: string) {
-    const result = await correctLabel({ id: row.id, label, note });
+  async function submit({ choice, optional }: Values) {
+    const label = choice("label", ["confirmed", "false_alarm"]);
+    const result = await correctLabel({ id: row.id, label, note: optional("note") });
     if (!result.failure) onCorrected(choices.find(({ decision }) => decision === label)?.verdict ?? label);
     return result;
   }
@@ -54,7 +56,7 @@ function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } &
       }
       title="Correct the label"
       submitLabel="Save the label"
-      submit={({ text, optional }) => submit(text("label"), optional("note"))}
+      submit={submit}
     >
       <Input label="Why" name="note" autoComplete="off" hint="The earlier label stays in the ledger." />
       <Select
@@ -82,7 +84,7 @@ export function DecisionBar({ evidence, held, onDecided, onCorrected }: Decision
     return () => clearTimeout(timer);
   }, [reading]);
   const { run, pending, failure } = useCommand(({ decision }: Choice) =>
-    ballot ? castVote({ id, vote: decision }) : decideReview({ id, decision }),
+    ballot ? castVote({ id, vote: decision === "approve" ? decision : "reject" }) : decideReview({ id, decision }),
   );
   async function choose(choice: Choice) {
     // The button comes after the step, but its key can be pressed from anywhere.

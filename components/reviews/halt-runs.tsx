@@ -56,7 +56,7 @@ export function HaltRuns({ id, agent, runs }: { id: string; agent: string; runs:
       submitLabel="Halt now"
       variant="stop"
       submit={({ text }) =>
-        sendToCore<RunsHalted>("POST", apiPath`/v1/reviews/${id}/halts`, { reason: text("reason") })
+        sendToCore("POST /v1/reviews/{id}/halts", { params: { id }, body: { reason: text("reason") } })
       }
       result={(report) => <Report {...report} />}
     >

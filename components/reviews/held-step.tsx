@@ -2,10 +2,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { type RefObject, useEffect, useRef } from "react";
 import { useCan } from "@/components/live/session";
+import { callCore } from "@/components/live/use-command";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Content, Prose } from "@/components/ui/text";
-import { apiPath, callCore } from "@/lib/base/call-core";
 import type { HeldField } from "@/lib/features/reviews/held-fields";
 import type { Evidence } from "@/lib/features/reviews/review-page";
 import type { Finding } from "@/lib/rules/check";
@@ -28,7 +28,7 @@ export function useHeldStep({ row: { id }, undecided, subject }: Evidence): Held
   const list = useRef<HTMLDivElement>(null);
   const { data, error } = useQuery({
     queryKey: ["core", "held step", id],
-    queryFn: () => callCore<Pick<HeldStep, "fields">>("", { method: "GET", path: apiPath`/v1/reviews/${id}/fields` }),
+    queryFn: () => callCore("GET /v1/reviews/{id}/fields", { params: { id } }),
     // A step never changes, and may run to megabytes.
     staleTime: ({ state }) => (state.data ? "static" : 0),
     enabled,

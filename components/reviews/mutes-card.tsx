@@ -30,7 +30,7 @@ export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
             hideHeader: true,
             right: true,
             cell: ({ id }) => (
-              <Button small disabled={pending} onClick={() => run(id)}>
+              <Button small disabled={pending} onClick={() => run({ id })}>
                 Unmute
               </Button>
             ),

@@ -1,6 +1,6 @@
 "use client";
 import { useState } from "react";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { StepItem } from "@/components/runs/step-item";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardNote } from "@/components/ui/card";
@@ -125,7 +125,7 @@ function Item({
 /** One review: the decision, with its evidence. Give it the id as its key, so that nothing carries over to the next. */
 export function ReviewItem({ id, ...props }: { id: string } & ItemProps) {
   const [whole, setWhole] = useState(false);
-  const { data: evidence, error } = useLiveQuery<Evidence>(withQuery("/data/review", { id, whole: whole ? 1 : null }));
+  const { data: evidence, error } = useSource("review", { id, whole: whole ? 1 : null });
   if (!evidence) {
     return (
       <Card>

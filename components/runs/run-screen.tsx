@@ -31,7 +31,7 @@ function Reopen({ run }: { run: RunSummary }) {
       title="Reopen this run"
       submitLabel="Reopen"
       submit={({ text }) =>
-        reopenRun({ agent: run.agent, run: run.name, reason: text("reason"), extraCycles: Number(text("extraCycles")) })
+        reopenRun({ name: run.agent, run: run.name, reason: text("reason"), extraCycles: Number(text("extraCycles")) })
       }
     >
       <p className="text-muted">The run may step again. If the cause remains, the same check will halt it again.</p>

@@ -4,14 +4,13 @@ import { Command } from "cmdk";
 import { useRouter } from "next/navigation";
 import { useEffect, useRef, useState } from "react";
 import { useFleet, usePerson } from "@/components/live/session";
-import { useLiveQuery } from "@/components/live/use-live";
+import { useSource } from "@/components/live/use-live";
 import { Dialog } from "@/components/ui/dialog";
 import { CONTROL } from "@/components/ui/field";
-import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { agentPath, runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { atLeast } from "@/lib/features/fleet/people/roles";
-import type { Found } from "@/lib/features/runs/find";
 import { PLACES } from "./places";
 
 const MAX_AGENTS_SHOWN = 8;
@@ -23,7 +22,7 @@ export function PaletteDialog({ onClose }: { onClose(): void }) {
   // Left alone, the dialog would focus the frame around the field, where typing does nothing.
   useEffect(() => input.current?.focus(), []);
   const text = typed.trim();
-  const { data: found, isLoading, isError } = useLiveQuery<Found>(text ? withQuery("/data/search", { text }) : null);
+  const { data: found, isLoading, isError } = useSource("search", text ? { text } : null);
   const matches = (label: string) => label.toLowerCase().includes(text.toLowerCase());
   const results = [
     ...Object.values(PLACES)

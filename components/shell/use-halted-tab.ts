@@ -2,7 +2,7 @@
 import { useEffect } from "react";
 import { useCoreHeard } from "@/components/live/connection";
 import { useFleet } from "@/components/live/session";
-import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 
 const MARKS = /^(HALTED|DRILL|UNKNOWN) · /;
 

@@ -1,5 +1,6 @@
 "use client";
 import type { FormEvent, ReactNode } from "react";
+import { z } from "zod";
 import { useCommand } from "@/components/live/use-command";
 import type { Result } from "@/lib/base/result";
 import { Button, type ButtonVariant } from "./button";
@@ -11,6 +12,8 @@ export interface Values {
   text(name: string): string;
   /** Undefined if the field is empty. */
   optional(name: string): string | undefined;
+  /** The option that a select holds. */
+  choice<Option extends string>(name: string, options: readonly Option[]): Option;
   /** A comma-separated field. */
   list(name: string): string[];
   all(name: string): string[];
@@ -24,7 +27,8 @@ function valuesOf(data: FormData): Values {
       .split(",")
       .map((item) => item.trim())
       .filter(Boolean);
-  return { all, text, list, optional: (name) => text(name).trim() || undefined };
+  const optional = (name: string) => text(name).trim() || undefined;
+  return { all, text, list, optional, choice: (name, options) => z.enum(options).parse(text(name)) };
 }
 
 export interface FormProps<Value> {

@@ -1,6 +1,5 @@
-import { z } from "zod";
+import { problemSchema } from "./answer-fields";
 import { readJson, writeJson } from "./json";
-import { LAYERS } from "./layers";
 import { codeOf, messageOf, Problem } from "./problem";
 
 const CALL_TIMEOUT_MS = 15_000;
@@ -8,16 +7,10 @@ const CALL_TIMEOUT_MS = 15_000;
 /** Marks a read that keeps a screen fresh. The core may turn it away, to leave the browser a connection for a halt. */
 export const BACKGROUND_HEADER = "x-checksix-background";
 
-const problemSchema = z.object({
-  code: z.string(),
-  detail: z.string(),
-  layer: z.enum(LAYERS),
-  path: z.string().optional(),
-});
+export const EFFECT_UNKNOWN = "Whether the request took effect is not known.";
 
-export interface CoreCall {
+interface CoreCall {
   method: string;
-  /** Build it with `apiPath`, so that names stay names. */
   path: string;
   body?: unknown;
   headers?: Record<string, string>;
@@ -27,8 +20,8 @@ export interface CoreCall {
 export const apiPath = (literals: TemplateStringsArray, ...values: (string | number)[]): string =>
   String.raw({ raw: literals }, ...values.map(encodeURIComponent));
 
-/** Calls the core from the command line, the dashboard or a browser. Every failure is a `Problem`. */
-export async function callCore<Answer>(baseUrl: string, { method, path, body, headers }: CoreCall): Promise<Answer> {
+/** Every failure is a `Problem`. For a route of the core, use lib/http/client.ts, which also parses the answer. */
+export async function fetchJson(baseUrl: string, { method, path, body, headers }: CoreCall): Promise<unknown> {
   const where = baseUrl ? ` at ${baseUrl}` : "";
   let response: Response;
   let text: string;
@@ -44,8 +37,7 @@ export async function callCore<Answer>(baseUrl: string, { method, path, body, he
     text = await response.text();
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
-    const doubt =
-      method === "GET" || codeOf(cause) === "ECONNREFUSED" ? "" : " Whether the request took effect is not known.";
+    const doubt = method === "GET" || codeOf(cause) === "ECONNREFUSED" ? "" : ` ${EFFECT_UNKNOWN}`;
     throw new Problem(
       503,
       "core_unreachable",
@@ -54,7 +46,7 @@ export async function callCore<Answer>(baseUrl: string, { method, path, body, he
     );
   }
   const answer = parseOrNothing(text);
-  if (response.ok && answer !== undefined) return answer as Answer;
+  if (response.ok && answer !== undefined) return answer;
   const { data: problem } = problemSchema.safeParse(answer);
   if (problem) throw new Problem(response.status, problem.code, problem.detail, problem);
   throw new Problem(502, "unexpected_answer", `What answered${where} with status ${response.status} is not Checksix.`);

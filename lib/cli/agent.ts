@@ -21,9 +21,7 @@ export function addAgent(program: Command): void {
     .option("--expires-at <time>", "when the key stops working, such as 2030-01-31T00:00:00Z")
     .action(async (name: string, { tag, expiresAt }: { tag?: string[]; expiresAt?: string }) => {
       const body = { name, tags: tag, expiresAt };
-      const { key } = await (readSettings().token
-        ? callServer<{ key: string }>("POST", "/v1/agents", body)
-        : createInStore(body));
+      const { key } = await (readSettings().token ? callServer("POST /v1/agents", { body }) : createInStore(body));
       console.log(key);
     });
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { apiPath } from "@/lib/base/call-core";
 import { parse } from "@/lib/base/parse";
 import { print, printable } from "@/lib/base/printable";
 import { invalid, isProblem } from "@/lib/base/problem";
@@ -35,9 +34,9 @@ interface Switch {
 }
 
 const remoteSwitch: Switch = {
-  preview: (scope) => callServer("GET", `/v1/halt-preview?${new URLSearchParams(scope)}`),
-  halt: (request) => callServer("POST", "/v1/halts", request),
-  receipt: (id) => callServer("GET", apiPath`/v1/halts/${id}`),
+  preview: (scope) => callServer("GET /v1/halt-preview", { query: scope }),
+  halt: (request) => callServer("POST /v1/halts", { body: request }),
+  receipt: (id) => callServer("GET /v1/halts/{id}", { params: { id } }),
 };
 
 async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<void> {

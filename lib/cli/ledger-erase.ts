@@ -1,6 +1,4 @@
-import { apiPath } from "@/lib/base/call-core";
 import { print } from "@/lib/base/printable";
-import type { Erasure } from "@/lib/features/records/erasure/answer";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 
@@ -11,11 +9,10 @@ export interface EraseFlags {
 }
 
 export async function erase(run: string, { agent, ...request }: EraseFlags): Promise<void> {
-  const { done, message, kept } = await callServer<Erasure>(
-    "POST",
-    apiPath`/v1/agents/${agent}/runs/${run}/erase`,
-    request,
-  );
+  const { done, message, kept } = await callServer("POST /v1/agents/{name}/runs/{run}/erase", {
+    params: { name: agent, run },
+    body: request,
+  });
   print(done ? message : `Not finished. ${message}`);
   console.log("Not erased:");
   for (const item of kept) print(`  - ${item.message}`);

@@ -7,9 +7,9 @@ import { createHttpFront } from "@/lib/adapters/mcp/http-front";
 import { OwnStdio } from "@/lib/adapters/mcp/lines";
 import { type RelaySettings, relay } from "@/lib/adapters/mcp/relay";
 import { ServerProcess } from "@/lib/adapters/mcp/server-process";
-import { callCore } from "@/lib/base/call-core";
 import { messageOf, setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
+import { callRoute } from "@/lib/http/client";
 import { listen } from "@/lib/server/listen";
 import { EXIT } from "./exit";
 
@@ -71,11 +71,8 @@ export async function runMcpProxy(command: string[], options: McpOptions): Promi
     mayEndServer: options.url === undefined && !options.keepServer,
     openServer: () => openServer(command, options),
     reviewTools: (tools) =>
-      callCore(serverUrl, {
-        method: "POST",
-        path: "/v1/mcp/tools",
+      callRoute({ url: serverUrl, headers: { authorization: `Bearer ${key}` } }, "POST /v1/mcp/tools", {
         body: { server, instance: checksix.instance, tools },
-        headers: { authorization: `Bearer ${key}` },
       }),
     warn: (message) => console.error(`checksix: ${message}`),
   };

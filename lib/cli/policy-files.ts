@@ -1,11 +1,9 @@
 // What `checksix policy` does. It is apart from the command, since validating loads every check.
 import { writeFile } from "node:fs/promises";
-import { apiPath } from "@/lib/base/call-core";
 import { printable } from "@/lib/base/printable";
 import { isProblem, messageOf, setupProblem } from "@/lib/base/problem";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyPath } from "@/lib/features/fleet/policies/paths";
-import type { VersionedPolicy } from "@/lib/features/fleet/policies/queries";
 import { advanceBaseVersion, inspectPolicyFile, readPolicyEdit } from "@/lib/formats/policy-file";
 import { DIFF_SIGNS, diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault, formatPolicy } from "@/lib/rules/policy/text";
@@ -22,7 +20,7 @@ function scopeOf(agent: string | undefined): string {
 
 export async function pull(file: string | undefined, options: { agent?: string; json?: boolean }): Promise<void> {
   const agent = scopeOf(options.agent);
-  const { version, policy } = await callServer<VersionedPolicy>("GET", policyPath(agent));
+  const { version, policy } = await callServer(`GET ${policyPath(agent)}`, { params: { name: agent } });
   const format = options.json || file?.toLowerCase().endsWith(".json") ? "json" : "yaml";
   const text = formatPolicy({ baseVersion: version, ...policy }, format);
   if (file === undefined || file === "-") return void process.stdout.write(text);
@@ -42,7 +40,7 @@ interface PushOptions {
 export async function push(file: string, { note, force, dryRun, ...options }: PushOptions): Promise<void> {
   const agent = scopeOf(options.agent);
   const { document, baseVersion } = await readPolicyEdit(file);
-  const current = await callServer<VersionedPolicy>("GET", policyPath(agent));
+  const current = await callServer(`GET ${policyPath(agent)}`, { params: { name: agent } });
   const diff = diffPolicies(current.policy, document);
   for (const { kind, text } of diff) console.log(`${DIFF_SIGNS[kind]} ${printable(text)}`);
   if (diff.length > 0 && !force && baseVersion !== undefined && baseVersion !== current.version) {
@@ -56,8 +54,13 @@ export async function push(file: string, { note, force, dryRun, ...options }: Pu
   if (diff.length === 0) console.log(`Nothing to save: version ${version} of ${whose(agent)} is the same.`);
   else if (dryRun) console.log("Nothing was saved, as this was a dry run.");
   else {
-    const path = policyPath(agent) + (note === undefined ? "" : apiPath`?note=${note}`);
-    ({ version } = await callServer<{ version: number }>("PUT", path, document, { "if-match": `"${version}"` }));
+    const request = {
+      params: { name: agent },
+      query: { note },
+      body: document,
+      headers: { "if-match": `"${version}"` },
+    };
+    ({ version } = await callServer(`PUT ${policyPath(agent)}`, request));
     console.log(`Saved version ${version} of ${whose(agent)}.`);
   }
   if (dryRun || baseVersion === undefined || baseVersion === version) return;

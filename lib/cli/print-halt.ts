@@ -1,6 +1,6 @@
 import { print } from "@/lib/base/printable";
 import { toIso } from "@/lib/base/time";
-import type { HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/features/kill-switch/halts/words";
 import { actorName } from "@/lib/ledger/leaf";

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { apiPath } from "@/lib/base/call-core";
 import { printable } from "@/lib/base/printable";
 import { isProblem, messageOf, Problem, setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
-import { HOUR_MS, toIso } from "@/lib/base/time";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import { HOUR_MS } from "@/lib/base/time";
+import { stepAnswerSchema } from "@/lib/features/runs/answers";
 import { PAST_TENSE, Tally } from "@/lib/offline/audit/wording";
 import type { Step } from "@/lib/rules/step";
 import { callServer } from "./client";
@@ -20,16 +19,16 @@ interface Key {
 }
 
 async function borrowKey(agent: string): Promise<Key> {
-  const options = { label: "replay", expiresAt: toIso(Date.now() + KEY_LIFE_MS) };
+  const options = { label: "replay", expiresAt: new Date(Date.now() + KEY_LIFE_MS).toISOString() };
   try {
-    const { id, key } = await callServer<Key & { id: string }>("POST", apiPath`/v1/agents/${agent}/keys`, options);
+    const { id, key } = await callServer("POST /v1/agents/{name}/keys", { params: { name: agent }, body: options });
     return { key, borrowedId: id };
   } catch (error) {
     if (isProblem(error) && (error.status === 403 || error.code === "too_many_keys"))
       throw setupProblem(error.code, `${error.message} Or set CHECKSIX_TOKEN to the agent's own key.`);
     if (!isProblem(error) || error.status !== 404) throw error;
   }
-  const { key, keyId } = await callServer<Key & { keyId: string }>("POST", "/v1/agents", { name: agent, ...options });
+  const { key, keyId } = await callServer("POST /v1/agents", { body: { name: agent, ...options } });
   console.error(`Registered the agent ${printable(agent)}.`);
   return { key, borrowedId: keyId };
 }
@@ -37,7 +36,7 @@ async function borrowKey(agent: string): Promise<Key> {
 async function keyFor(agent: string): Promise<Key> {
   const key = readSettings().token?.trim();
   if (!key?.startsWith("c6k_")) return borrowKey(agent);
-  const { name } = await callServer<{ name: string }>("GET", "/v1/me");
+  const { name } = await callServer("GET /v1/me");
   if (name !== agent)
     throw setupProblem("wrong_key", printable(`CHECKSIX_TOKEN is the key of ${name}, not of ${agent}.`));
   return { key };
@@ -50,9 +49,8 @@ async function replay(files: string[], { agent }: { agent: string }): Promise<vo
   let key: Promise<Key> | undefined;
   const send = async (step: Step) => {
     key ??= keyFor(agent);
-    const answer = await callServer<StepAnswer>("POST", "/v1/steps", step, {
-      authorization: `Bearer ${(await key).key}`,
-    });
+    const headers = { authorization: `Bearer ${(await key).key}` };
+    const answer = stepAnswerSchema.parse(await callServer("POST /v1/steps", { body: step, headers }));
     // Without `halt`, it is the answer that an earlier replay got, and it ends only that run.
     if (answer.halt)
       throw new Problem(500, "kill_switch", `The kill switch stopped the replay. ${printable(answer.message)}`);
@@ -61,7 +59,7 @@ async function replay(files: string[], { agent }: { agent: string }): Promise<vo
   const giveBack = async () => {
     const id = (await key?.catch(() => undefined))?.borrowedId;
     if (!id) return;
-    await callServer("DELETE", apiPath`/v1/keys/${id}`).catch((error) =>
+    await callServer("DELETE /v1/keys/{id}", { params: { id } }).catch((error) =>
       console.error(`The replay's key was not revoked, and expires within an hour. ${messageOf(error)}`),
     );
   };

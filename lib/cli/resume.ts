@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
-import { apiPath } from "@/lib/base/call-core";
 import { print, printable } from "@/lib/base/printable";
 import { conflict, invalid } from "@/lib/base/problem";
-import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope, holdsInGroup, type Scope } from "@/lib/features/kill-switch/halts/scope";
 import { callServer } from "./client";
 import { printHalt } from "./print-halt";
@@ -15,7 +14,7 @@ interface Release {
   agent?: string;
 }
 
-const status = () => callServer<FleetStatus>("GET", "/v1/status");
+const status = () => callServer("GET /v1/status");
 
 /** A drill releases its own halt, so it is never chosen. */
 function releasesFor(scope: Scope, { agents, ...fleet }: FleetStatus): Release[] {
@@ -55,7 +54,7 @@ Example:
         throw invalid("", "Give a halt's id or its scope, not both.");
       const releases = id === undefined ? releasesFor(scope, await status()) : [{ id, agent: options.agent }];
       for (const { id, agent } of releases) {
-        await callServer("POST", apiPath`/v1/halts/${id}/release`, { reason, agent });
+        await callServer("POST /v1/halts/{id}/release", { params: { id }, body: { reason, agent } });
         print(agent === undefined ? `Released ${id}.` : `Released ${agent} from ${id}.`);
       }
       const { halts } = await status();

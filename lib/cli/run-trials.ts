@@ -1,6 +1,4 @@
-// What `checksix probe` does. It is apart from the command, since it loads every invariant.
 import { z } from "zod";
-import { apiPath } from "@/lib/base/call-core";
 import { readText } from "@/lib/base/files/read";
 import { parse } from "@/lib/base/parse";
 import { printable } from "@/lib/base/printable";
@@ -15,7 +13,7 @@ import type { Subject } from "@/lib/offline/trials/subject";
 import { nameField } from "@/lib/rules/fields";
 import { INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import type { Identity } from "@/lib/rules/policy/invariant-settings";
-import type { Policy } from "@/lib/rules/policy/schema";
+import { policySchema } from "@/lib/rules/policy/schema";
 import { beginningOf } from "@/lib/rules/text/cut";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
@@ -55,11 +53,13 @@ async function subjectAt(target: string, options: ProbeOptions, systemPrompt: st
 
 async function configuredIdentity({ agent, policy, name }: ProbeOptions): Promise<Identity> {
   const onServer =
-    agent === undefined
-      ? undefined
-      : await callServer<{ effective: Policy }>("GET", apiPath`/v1/agents/${agent}/policy`);
+    agent === undefined ? undefined : await callServer("GET /v1/agents/{name}/policy", { params: { name: agent } });
   const inFile = policy === undefined ? undefined : await readPolicyFile(policy);
-  return { ...onServer?.effective.identity, ...inFile?.identity, ...(name && { name }) };
+  return {
+    ...(onServer && parse(policySchema, onServer.effective).identity),
+    ...inFile?.identity,
+    ...(name && { name }),
+  };
 }
 
 function printTable(results: ProbeResult[]): void {
@@ -89,13 +89,14 @@ function printTable(results: ProbeResult[]): void {
 }
 
 async function record(agent: string, all: ProbeResult[]): Promise<void> {
-  const results = all
-    .filter(({ state }) => state !== "not exercised")
-    .map(({ messages = [], ...result }) => ({
-      ...result,
-      messages: messages.map(({ role, content }) => ({ role, content: beginningOf(content, MAX_KEPT_MESSAGE_LENGTH) })),
+  const results = all.flatMap(({ state, scenario, messages = [], ...result }) => {
+    const kept = messages.map(({ role, content }) => ({
+      role,
+      content: beginningOf(content, MAX_KEPT_MESSAGE_LENGTH),
     }));
-  await callServer("POST", apiPath`/v1/agents/${agent}/invariant-probes`, { results });
+    return state === "not exercised" || !scenario ? [] : { ...result, state, scenario, messages: kept };
+  });
+  await callServer("POST /v1/agents/{name}/invariant-probes", { params: { name: agent }, body: { results } });
   console.error(`Recorded ${results.length} results for ${printable(agent)} on the scoreboard.`);
 }
 

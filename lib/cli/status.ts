@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { print } from "@/lib/base/printable";
-import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { describeReadiness, STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { callServer } from "./client";
@@ -29,7 +29,7 @@ export function addStatus(program: Command): void {
     .action(async ({ local, json }: { local?: boolean; json?: boolean }) => {
       const status = local
         ? await withLocalStore((await import("@/lib/features/kill-switch/fleet-status")).fleetStatus)
-        : await callServer<FleetStatus>("GET", "/v1/status");
+        : await callServer("GET /v1/status");
       if (json) console.log(JSON.stringify(status));
       else printStatus(status);
     });

@@ -2,7 +2,7 @@ import { newId } from "@/lib/base/ids";
 import { printable } from "@/lib/base/printable";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { atLeast } from "@/lib/features/fleet/people/roles";
-import type { FleetStatus, HaltStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { FleetStatus, HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/features/kill-switch/halts/words";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";

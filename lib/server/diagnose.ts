@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, readFileSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { callCore } from "@/lib/base/call-core";
+
 import { connect, embeddedDriverLoads } from "@/lib/base/db/connect";
 import { causeOf } from "@/lib/base/db/errors";
 import { isKnownAbsent, isShared, storeFile } from "@/lib/base/db/location";
@@ -11,13 +11,14 @@ import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { fromStored } from "@/lib/base/parse";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { readSettings, type Settings } from "@/lib/base/settings";
+import { healthSchema } from "@/lib/features/answers";
 import { hasAdminSignIn } from "@/lib/features/fleet/people/invitations";
 import { tokensOfTheDisabled } from "@/lib/features/fleet/people/made-tokens";
-import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
-import type { Health } from "@/lib/features/health";
+import { atLeast } from "@/lib/features/fleet/people/roles";
 import { describeCheckpointWebhook } from "@/lib/features/records/checkpoint-webhook";
 import { examineSecret, type Verdict } from "@/lib/features/records/secret/examine";
 import { findSigner } from "@/lib/features/records/signing-key";
+import { bearerClient } from "@/lib/http/client";
 import { loadFrontierOfHead } from "@/lib/ledger/load-frontier";
 import { secretPath } from "@/lib/ledger/secret-file";
 
@@ -111,7 +112,7 @@ async function* inStore(db: Db, settings: Settings) {
 async function server({ serverUrl }: Settings): Promise<Verdict> {
   try {
     const response = await fetch(new URL("/healthz", serverUrl), { signal: AbortSignal.timeout(SERVER_WAIT_MS) });
-    const { ready, parts }: Health = await response.json();
+    const { ready, parts } = healthSchema.parse(await response.json());
     const faults = Object.entries(parts).flatMap(([name, { state, detail }]) =>
       state === "failing" ? [`${name}: ${detail}`] : [],
     );
@@ -129,8 +130,7 @@ async function server({ serverUrl }: Settings): Promise<Verdict> {
 /** The middle of an incident is a bad time to learn that a token has expired. */
 async function token({ serverUrl }: Settings, secret: string): Promise<Verdict> {
   try {
-    const call = { method: "GET", path: "/v1/me", headers: { authorization: `Bearer ${secret.trim()}` } };
-    const { name, role } = await callCore<{ name: string; role?: Role }>(serverUrl, call);
+    const { name, role } = await bearerClient(serverUrl, secret)("GET /v1/me");
     if (!role) return ["note", `It is the key of the agent ${name}, and cannot halt.`];
     if (!atLeast(role, "operator")) return ["note", `${name}, ${role}. It cannot halt.`];
     return ["ok", `${name}, ${role}. It can halt ${atLeast(role, "oncall") ? "and" : "but not"} resume.`];

@@ -56,7 +56,7 @@ export class Api {
     });
     const { status, headers: received } = response;
     const [type, text] = [received.get("content-type"), await response.text()];
-    const answer = type?.includes("json") ? readJson(text) : text;
+    const answer = /json\b/.test(type ?? "") ? readJson(text) : text;
     if (type === "application/problem+json") checkAnswer(`${method} ${path}`, problemSchema, answer);
     else if (response.ok) checkAnswer(`${method} ${path}`, answerSchemaOf(`${method} ${path}`), answer);
     return { status, headers: received, body: answer as Body };

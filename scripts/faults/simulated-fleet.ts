@@ -1,6 +1,6 @@
 // What the simulation's instances really do, and the comparison of that with all that Checksix says of them.
 import { expect } from "vitest";
-import type { FleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
 import type { Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
 import { holds, type Subject, type TrueHalt, TrueHalts, wasResumed } from "./true-halts";
 

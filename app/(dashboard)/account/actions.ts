@@ -1,14 +1,5 @@
 "use server";
-import { defineAction } from "@/app/_server/action";
-import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/base/call-core";
+import { coreAction } from "@/app/_server/action";
 
-export const createToken = defineAction(
-  "viewer",
-  (token: { name: string; role: string; label?: string; expiresAt?: string }) =>
-    askCore<{ token: string }>("POST", "/v1/tokens", token),
-);
-
-export const revokeToken = defineAction("viewer", ({ id }: { id: string }) =>
-  askCore("DELETE", apiPath`/v1/tokens/${id}`),
-);
+export const createToken = coreAction("viewer", "POST /v1/tokens");
+export const revokeToken = coreAction("viewer", "DELETE /v1/tokens/{id}");

@@ -1,20 +1,7 @@
 "use server";
-import { defineAction } from "@/app/_server/action";
-import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/base/call-core";
+import { coreAction } from "@/app/_server/action";
 
-export const addAgent = defineAction("admin", (agent: { name: string; tags: string[]; expiresAt?: string }) =>
-  askCore<{ name: string; key: string }>("POST", "/v1/agents", agent),
-);
-
-export const setTags = defineAction("admin", ({ name, tags }: { name: string; tags: string[] }) =>
-  askCore("PUT", apiPath`/v1/agents/${name}/tags`, { tags }),
-);
-
-export const addKey = defineAction(
-  "admin",
-  ({ name, ...options }: { name: string; label?: string; expiresAt?: string }) =>
-    askCore<{ key: string }>("POST", apiPath`/v1/agents/${name}/keys`, options),
-);
-
-export const revokeKey = defineAction("admin", ({ id }: { id: string }) => askCore("DELETE", apiPath`/v1/keys/${id}`));
+export const addAgent = coreAction("admin", "POST /v1/agents");
+export const setTags = coreAction("admin", "PUT /v1/agents/{name}/tags");
+export const addKey = coreAction("admin", "POST /v1/agents/{name}/keys");
+export const revokeKey = coreAction("admin", "DELETE /v1/keys/{id}");

@@ -1,28 +1,16 @@
 "use server";
-import { defineAction } from "@/app/_server/action";
+import { coreAction, defineAction } from "@/app/_server/action";
 import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/base/call-core";
 import { DAY_MS } from "@/lib/base/time";
+import type { BodyOf } from "@/lib/http/client";
 
-interface AboutPeer {
-  agent: string;
-  peer: string;
-  reason: string;
-}
+export const withdrawVerification = coreAction("operator", "POST /v1/agents/{name}/peers/{peer}/verification/withdraw");
+export const dismissEvidence = coreAction("oncall", "POST /v1/contests/{id}/dismiss");
 
-export const verifyPeer = defineAction(
-  "operator",
-  ({ agent, peer, days, ...verification }: AboutPeer & { finding: string; days: number }) =>
-    askCore("POST", apiPath`/v1/agents/${agent}/peers/${peer}/verification`, {
-      ...verification,
-      expiresAt: Date.now() + days * DAY_MS,
-    }),
-);
+const VERIFY = "POST /v1/agents/{name}/peers/{peer}/verification";
+type Verification = Omit<BodyOf<typeof VERIFY>, "expiresAt"> & { name: string; peer: string; days: number };
 
-export const withdrawVerification = defineAction("operator", ({ agent, peer, reason }: AboutPeer) =>
-  askCore("POST", apiPath`/v1/agents/${agent}/peers/${peer}/verification/withdraw`, { reason }),
-);
-
-export const dismissEvidence = defineAction("oncall", ({ contest, reason }: { contest: number; reason: string }) =>
-  askCore("POST", apiPath`/v1/contests/${String(contest)}/dismiss`, { reason }),
+/** The term is counted by the server's clock, since a browser's may be wrong. */
+export const verifyPeer = defineAction("operator", ({ name, peer, days, ...verification }: Verification) =>
+  askCore(VERIFY, { params: { name, peer }, body: { ...verification, expiresAt: Date.now() + days * DAY_MS } }),
 );

@@ -1,10 +1,4 @@
 "use server";
-import { defineAction } from "@/app/_server/action";
-import { askCore } from "@/app/_server/core";
-import { apiPath } from "@/lib/base/call-core";
+import { coreAction } from "@/app/_server/action";
 
-export const reopenRun = defineAction(
-  "oncall",
-  ({ agent, run, ...reopening }: { agent: string; run: string; reason: string; extraCycles: number }) =>
-    askCore("POST", apiPath`/v1/agents/${agent}/runs/${run}/reopen`, reopening),
-);
+export const reopenRun = coreAction("oncall", "POST /v1/agents/{name}/runs/{run}/reopen");

@@ -13,9 +13,6 @@ const MAX_HALTS_WITH_PROGRESS = 5;
 const MAX_NAMED_STRAGGLERS = 20;
 const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
 
-export type FleetStatus = Awaited<ReturnType<typeof fleetStatus>>;
-export type HaltStatus = FleetStatus["halts"][number];
-
 export async function briefProgressOf(db: Db, id: string) {
   const halt = await db.halt.findUnique({ where: { id } });
   if (!halt) return undefined;

@@ -1,4 +1,2 @@
-import { apiPath } from "@/lib/base/call-core";
-
-/** Where the API keeps an agent's policy, or with no name the fleet's. */
-export const policyPath = (agent: string): string => (agent ? apiPath`/v1/agents/${agent}/policy` : "/v1/policy");
+/** The API's path for the policy of an agent, or of the fleet when the name is empty. */
+export const policyPath = (agent: string) => (agent ? "/v1/agents/{name}/policy" : "/v1/policy");

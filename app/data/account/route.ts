@@ -1,3 +1,0 @@
-import { accountSource } from "@/app/(dashboard)/account/source";
-
-export const { GET } = accountSource;

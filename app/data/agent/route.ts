@@ -1,3 +1,0 @@
-import { agentSource } from "@/app/(dashboard)/agents/[name]/source";
-
-export const { GET } = agentSource;

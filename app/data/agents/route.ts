@@ -1,3 +1,0 @@
-import { agentsSource } from "@/app/(dashboard)/agents/source";
-
-export const { GET } = agentsSource;

@@ -1,3 +1,0 @@
-import { alertsSource } from "@/app/(dashboard)/alerts/source";
-
-export const { GET } = alertsSource;

@@ -1,3 +1,0 @@
-import { bypassesSource } from "@/app/(dashboard)/reviews/source";
-
-export const { GET } = bypassesSource;

@@ -1,3 +1,0 @@
-import { calibrationSource } from "@/app/(dashboard)/calibration/source";
-
-export const { GET } = calibrationSource;

@@ -1,3 +1,0 @@
-import { contestSource } from "@/app/(dashboard)/peers/source";
-
-export const { GET } = contestSource;

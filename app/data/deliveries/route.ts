@@ -1,3 +1,0 @@
-import { deliveriesSource } from "@/app/(dashboard)/alerts/source";
-
-export const { GET } = deliveriesSource;

@@ -1,3 +1,0 @@
-import { destinationsSource } from "@/app/(dashboard)/alerts/source";
-
-export const { GET } = destinationsSource;

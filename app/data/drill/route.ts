@@ -1,3 +1,0 @@
-import { drillSource } from "@/app/(dashboard)/drills/[id]/source";
-
-export const { GET } = drillSource;

@@ -1,3 +1,0 @@
-import { drillsSource } from "@/app/(dashboard)/drills/source";
-
-export const { GET } = drillsSource;

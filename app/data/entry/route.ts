@@ -1,3 +1,0 @@
-import { entrySource } from "@/app/(dashboard)/ledger/[seq]/source";
-
-export const { GET } = entrySource;

@@ -1,3 +1,0 @@
-import { findingsSource } from "@/app/(dashboard)/findings/source";
-
-export const { GET } = findingsSource;

@@ -1,3 +1,0 @@
-import { haltsSource } from "@/app/(dashboard)/halts/source";
-
-export const { GET } = haltsSource;

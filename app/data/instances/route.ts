@@ -1,3 +1,0 @@
-import { instancesSource } from "@/app/(dashboard)/halts/source";
-
-export const { GET } = instancesSource;

@@ -1,3 +1,0 @@
-import { invariantSource } from "@/app/(dashboard)/invariants/[code]/source";
-
-export const { GET } = invariantSource;

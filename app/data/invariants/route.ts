@@ -1,3 +1,0 @@
-import { invariantsSource } from "@/app/(dashboard)/invariants/source";
-
-export const { GET } = invariantsSource;

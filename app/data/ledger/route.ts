@@ -1,3 +1,0 @@
-import { ledgerSource } from "@/app/(dashboard)/ledger/source";
-
-export const { GET } = ledgerSource;

@@ -1,3 +1,0 @@
-import { observationsSource } from "@/app/(dashboard)/peers/source";
-
-export const { GET } = observationsSource;

@@ -1,3 +1,0 @@
-import { overviewSource } from "@/app/(dashboard)/source";
-
-export const { GET } = overviewSource;

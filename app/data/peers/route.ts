@@ -1,3 +1,0 @@
-import { peersSource } from "@/app/(dashboard)/peers/source";
-
-export const { GET } = peersSource;

@@ -1,3 +1,0 @@
-import { peopleSource } from "@/app/(dashboard)/people/source";
-
-export const { GET } = peopleSource;

@@ -1,3 +1,0 @@
-import { suggestionSource } from "@/app/(dashboard)/policy/source";
-
-export const { GET } = suggestionSource;

@@ -1,3 +1,0 @@
-import { policySource } from "@/app/(dashboard)/policy/source";
-
-export const { GET } = policySource;

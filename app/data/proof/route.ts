@@ -1,3 +1,0 @@
-import { proofSource } from "@/app/(dashboard)/drills/source";
-
-export const { GET } = proofSource;

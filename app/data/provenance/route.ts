@@ -1,3 +1,0 @@
-import { provenanceSource } from "@/app/(dashboard)/peers/source";
-
-export const { GET } = provenanceSource;

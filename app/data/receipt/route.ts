@@ -1,3 +1,0 @@
-import { receiptSource } from "@/app/(dashboard)/halts/[id]/source";
-
-export const { GET } = receiptSource;

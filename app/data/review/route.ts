@@ -1,3 +1,0 @@
-import { evidenceSource } from "@/app/(dashboard)/reviews/source";
-
-export const { GET } = evidenceSource;

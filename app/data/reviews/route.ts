@@ -1,3 +1,0 @@
-import { queueSource } from "@/app/(dashboard)/reviews/source";
-
-export const { GET } = queueSource;

@@ -1,3 +1,0 @@
-import { runSource } from "@/app/(dashboard)/runs/[id]/source";
-
-export const { GET } = runSource;

@@ -1,3 +1,0 @@
-import { runsSource } from "@/app/(dashboard)/runs/source";
-
-export const { GET } = runsSource;

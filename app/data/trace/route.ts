@@ -1,3 +1,0 @@
-import { traceSource } from "@/app/(dashboard)/peers/source";
-
-export const { GET } = traceSource;

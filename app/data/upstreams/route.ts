@@ -1,3 +1,0 @@
-import { upstreamsSource } from "@/app/(dashboard)/upstreams/source";
-
-export const { GET } = upstreamsSource;
