@@ -62,7 +62,7 @@ export const ANSWERS = {
   "GET /v1/halted-runs": z.object({ groups: z.array(halts.haltedRunGroupSchema) }),
   "POST /v1/halted-runs/reopen": z.object({ reopened: z.int(), more: z.boolean() }),
 
-  "POST /v1/drills": recordedWithId,
+  "POST /v1/drills": recordedWithId.extend({ haltId: z.string().optional() }),
   "GET /v1/drills": z.object({ drills: z.array(drills.drillSchema), next: seq.optional() }),
   "GET /v1/drills/{id}": drills.drillReportSchema,
   "POST /v1/drills/{id}/fire": recordedWithId.extend({ haltId: z.string() }),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { epochMs, keyOf, seq, texts } from "@/lib/base/answer-fields";
 import { INSTANCE_STATES, lateActSchema } from "@/lib/features/kill-switch/halts/answers";
+import { scopeSchema } from "@/lib/features/kill-switch/halts/scope";
 import { planSchema } from "./plan";
 import { CAUSES, ENDED_STATES, INTERVALS, OPEN_STATES, VERDICTS } from "./vocabulary";
 
@@ -79,7 +80,7 @@ const entrySchema = z.object({ seq, at: epochMs, kind: z.string(), actor: z.stri
 export const drillReportSchema = drillSchema.extend({
   schedule: scheduleSchema.nullable(),
   responseMs: msOrNull,
-  verdict: verdictSchema.extend({ seq }).nullable(),
+  verdict: verdictSchema.extend({ id: z.string(), seq, haltId: z.string().nullable(), scope: scopeSchema }).nullable(),
   tested: z.array(testedSchema).nullable().describe("Null before the halt, and once the verdict's content is erased."),
   stragglers: z.array(testedSchema),
   halt: z.object({ id: z.string(), seq, releasedSeq: seq.nullable() }).nullable(),
