@@ -71,7 +71,9 @@ scenario("a failure gets its layer from the error, and counts against the answer
   expect(steps[1].content).toMatchObject({ step: { ok: false, error: { layer: "tool", message: "No stock" } } });
 
   const refund = await program.run();
-  await refund.call("refund", { throws: { message: "Request timed out" } }).catch(() => {});
+  await expect(refund.call("refund", { throws: { message: "Request timed out" } })).rejects.toMatchObject({
+    message: "Request timed out",
+  });
   expect(checksOf(await refund.respond("The refund has been issued."))).toEqual(["E-2", "O-2"]);
 });
 

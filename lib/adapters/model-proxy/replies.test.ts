@@ -43,7 +43,9 @@ async function setUp(policy?) {
     const entries = (await server.entries("step")).slice(read);
     read += entries.length;
     const steps = entries.map(({ leaf, content }) => ({ ...leaf, ...content.step }));
-    const views = response.ok ? await assemble(text, stream).catch(() => [[]]) : [[]];
+    // A client that asked for a whole reply cannot read a stream.
+    const isReadable = response.ok && (stream || !text.startsWith("event:"));
+    const views = isReadable ? await assemble(text, stream) : [[]];
     const at = (wanted) => steps.filter(({ stage }) => stage === wanted);
     const usage = steps.find((step) => step.usage)?.usage;
     return {

@@ -168,7 +168,7 @@ test.each([
 
 test.each([
   ["a stream", (options) => streamText({ ...options, onError: () => {} }).consumeStream()],
-  ["a whole reply", (options) => generateText(options).catch(() => {})],
+  ["a whole reply", (options) => expect(generateText(options)).rejects.toMatchObject({ reason: "kill_switch" })],
 ])("%s that a halt cuts is charged before the receipt confirms", async (_name, ask) => {
   const { checksix, admin, steps } = await setUp();
   const model = saying("Once");

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
+import { appendReport } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { drillServer } from "@/lib/testing/drills";
 import { DIALECTS, testServer } from "@/lib/testing/server";
@@ -97,12 +98,19 @@ test.each([
 });
 
 test("a stop that is confirmed after the deadline does not count", async () => {
-  const { billing, start, reaches, confirmStop, clock } = await drillServer();
+  const { billing, start, reaches, core, clock, entries } = await drillServer();
   await billing.listen("/v1/signal?instance=a");
   const { id, haltId } = await start();
-  clock.offsetMs += MINUTE_MS + 1;
-  await confirmStop(haltId, "a").catch(() => {});
-  await reaches(id, "failed");
+  // Under the lock, so that the verdict cannot get in between the deadline and the stop.
+  await core.writer.write((tx) => {
+    clock.offsetMs += MINUTE_MS + 1;
+    return appendReport(tx, "billing", haltId, { instance: "a", state: "stopped" }, core.now());
+  });
+  expect(await entries("instance.stopped")).toMatchObject([{ leaf: { instance: "a", facts: { halt: haltId } } }]);
+  expect((await reaches(id, "failed")).verdict).toMatchObject({
+    stopTimesMs: [],
+    stragglers: [{ instance: "a", state: "stopped", stoppedAfterMs: null }],
+  });
 });
 
 test("a drill is released before a restarted core takes its first step", async () => {

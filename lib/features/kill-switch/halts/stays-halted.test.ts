@@ -78,7 +78,9 @@ test.each([false, true])(
     await run(`CREATE TRIGGER refuse BEFORE INSERT ON "Halt" BEGIN SELECT RAISE(FAIL, 'disk full'); END`);
     expect((await first.admin.request("POST", "/v1/halts", { scope: MONEY, reason: "Now" })).status).toBe(503);
     await setTags(other.admin, "ada", []);
-    await first.core.writer.catchUp().catch(() => {});
+    // The write that catches up may itself be refused, since it tries to record the halt.
+    await first.core.writer.catchUp().catch((error) => expect(error.code).toBe("store_unavailable"));
+    expect(first.core.writer.size).toBe(other.core.writer.size);
     if (restart) await first.stop();
     await run("DROP TRIGGER refuse");
     if (restart) await testServer({ store: first.store, env: QUIET });
