@@ -11,12 +11,16 @@ import type { ConnectionState } from "@/lib/features/fleet/upstreams/queries";
 import { WAYS, type Way } from "./ways";
 
 /** Asking for a flag leaves no entry, so the ledger's movement would not tell of it. */
-const POLL_MS = 1000;
+const AWAIT_FIRST_STEP_EVERY_MS = 1000;
 
 function useFirstContact(agent: string) {
   const [after] = useState(useFleet().seq);
   const queryFn = () => readSource("connection", { agent, after });
-  return useQuery({ queryKey: ["dashboard", "connection", agent, after], queryFn, refetchInterval: POLL_MS });
+  return useQuery({
+    queryKey: ["dashboard", "connection", agent, after],
+    queryFn,
+    refetchInterval: AWAIT_FIRST_STEP_EVERY_MS,
+  });
 }
 
 function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | undefined; failed: boolean }) {

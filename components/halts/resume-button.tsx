@@ -9,7 +9,7 @@ import { Prose } from "@/components/ui/text";
 import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope, holdsInGroup } from "@/lib/features/kill-switch/halts/scope";
 
-const AGENT = "agent:";
+const AGENT_PREFIX = "agent:";
 
 export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolean }) {
   const { id, scope, actor, reason, releasedAgents } = halt;
@@ -17,7 +17,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
   if (!useCan("oncall")) return null;
   const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
-    const agent = text("who").startsWith(AGENT) ? text("who").slice(AGENT.length) : undefined;
+    const agent = text("who").startsWith(AGENT_PREFIX) ? text("who").slice(AGENT_PREFIX.length) : undefined;
     return sendToCore("POST /v1/halts/{id}/release", { params: { id }, body: { reason: text("reason"), agent } });
   }
   return (
@@ -40,7 +40,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
           options={[
             // No default, so that Enter after the reason cannot let a whole fleet go.
             { value: "", label: "Choose…" },
-            ...held.map((name) => ({ value: AGENT + name, label: `Only ${name}` })),
+            ...held.map((name) => ({ value: AGENT_PREFIX + name, label: `Only ${name}` })),
             { value: "everything", label: "Everything under this halt" },
           ]}
         />

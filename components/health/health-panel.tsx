@@ -7,7 +7,7 @@ import { Prose } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
 import { type Health, healthSchema } from "@/lib/features/answers";
 
-const POLL_MS = 3000;
+const CHECK_HEALTH_EVERY_MS = 3000;
 const TIMEOUT_MS = 5000;
 
 const PARTS: Record<keyof Health["parts"], { label: string; duty: string }> = {
@@ -39,7 +39,7 @@ export function HealthPanel() {
   const { data: health } = useQuery({
     queryKey: ["health"],
     queryFn: readHealth,
-    refetchInterval: POLL_MS,
+    refetchInterval: CHECK_HEALTH_EVERY_MS,
     refetchIntervalInBackground: true,
   });
   const description =

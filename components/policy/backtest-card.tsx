@@ -13,7 +13,7 @@ import { type Draft, samePolicy } from "@/lib/rules/policy/draft";
 import { BacktestResult } from "./backtest-result";
 import type { DraftState } from "./use-draft";
 
-const POLL_MS = 400;
+const READ_PROGRESS_EVERY_MS = 400;
 const DAYS = [1, 7, 30, 90].map((days) => ({ value: String(days), label: `Last ${plural(days, "day")}` }));
 const RUNS = [100, 1000, 10_000].map((runs) => ({ value: String(runs), label: plural(runs, "run") }));
 
@@ -23,7 +23,7 @@ function useBacktest(id: string | undefined) {
     queryKey: ["backtest", id],
     queryFn: () => callCore("GET /v1/backtests/{id}", { params: { id: id ?? "" } }),
     enabled: id !== undefined,
-    refetchInterval: ({ state }) => ((state.data?.state ?? "running") === "running" ? POLL_MS : false),
+    refetchInterval: ({ state }) => ((state.data?.state ?? "running") === "running" ? READ_PROGRESS_EVERY_MS : false),
   });
 }
 

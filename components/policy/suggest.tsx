@@ -13,7 +13,7 @@ import { type Draft, reapply } from "@/lib/rules/policy/draft";
 
 const figure = (value: number): string => value.toLocaleString("en-US", { maximumFractionDigits: 4 });
 
-function Evidence({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }: { suggestion: Suggestion }) {
+function Grounds({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }: { suggestion: Suggestion }) {
   return (
     <>
       {runs > 0 && (
@@ -80,7 +80,7 @@ export function SuggestButton({
           <div className="flex flex-col gap-3">
             {pending && <p role="status">Reading recorded runs…</p>}
             <FailureNotice failure={failure} />
-            {value && <Evidence suggestion={value} />}
+            {value && <Grounds suggestion={value} />}
             {value && value.runs > 0 && (
               <Button variant="primary" className="self-end" onClick={() => accept(value)}>
                 Put it in the draft

@@ -39,7 +39,7 @@ export interface DecisionEvents {
   onCorrected(verdict: string): void;
 }
 
-function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } & Pick<DecisionEvents, "onCorrected">) {
+function Correction({ page: { row }, onCorrected }: { page: Evidence } & Pick<DecisionEvents, "onCorrected">) {
   const choices: readonly Choice[] = CHOICES[row.kind];
   async function submit({ choice, optional }: Values) {
     const label = choice("label", ["confirmed", "false_alarm"]);
@@ -69,11 +69,11 @@ function Correction({ evidence: { row }, onCorrected }: { evidence: Evidence } &
   );
 }
 
-type DecisionProps = { evidence: Evidence; held: HeldStep | undefined } & DecisionEvents;
+type DecisionProps = { page: Evidence; held: HeldStep | undefined } & DecisionEvents;
 
 /** It is rendered only together with the evidence, so an item that has not been shown cannot be decided. */
-export function DecisionBar({ evidence, held, onDecided, onCorrected }: DecisionProps) {
-  const { row, closed, ballot } = evidence;
+export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProps) {
+  const { row, closed, ballot } = page;
   const { id, kind } = row;
   const canAct = useCan("operator");
   const [ready, setReady] = useState(kind !== "hold");
@@ -121,13 +121,10 @@ export function DecisionBar({ evidence, held, onDecided, onCorrected }: Decision
               </>
             )}
             , <Time at={closed.at} />.
-            {kind === "hold" &&
-              row.state === "approved" &&
-              evidence.usedSeq === null &&
-              " The agent has not used it yet."}
+            {kind === "hold" && row.state === "approved" && page.usedSeq === null && " The agent has not used it yet."}
           </p>
         )}
-        {closed && canAct && kind !== "hold" && <Correction evidence={evidence} onCorrected={onCorrected} />}
+        {closed && canAct && kind !== "hold" && <Correction page={page} onCorrected={onCorrected} />}
       </div>
       <FailureNotice failure={failure} />
     </>

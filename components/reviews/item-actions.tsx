@@ -72,13 +72,7 @@ function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers
 }
 
 /** What can be done from an item, apart from deciding it. */
-export function ItemActions({
-  evidence: { row, runs, subject },
-  reviewers,
-}: {
-  evidence: Evidence;
-  reviewers: string[];
-}) {
+export function ItemActions({ page: { row, runs, subject }, reviewers }: { page: Evidence; reviewers: string[] }) {
   const { id, agent, run, runId, seq, kind, state, peer, flaggedBy } = row;
   return (
     <div className="flex flex-wrap gap-2">

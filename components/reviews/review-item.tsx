@@ -36,7 +36,7 @@ function Steps({ title, steps, none }: { title: string; steps: StepView[]; none:
   );
 }
 
-function Heading({ evidence: { row, runs, repeats, mutedUntil } }: { evidence: Evidence }) {
+function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: Evidence }) {
   return (
     <div className="flex flex-col gap-1">
       <div className="flex flex-wrap items-center gap-2">
@@ -81,23 +81,18 @@ function Heading({ evidence: { row, runs, repeats, mutedUntil } }: { evidence: E
 
 type ItemProps = { reviewers: string[] } & DecisionEvents;
 
-function Item({
-  evidence,
-  reviewers,
-  onShowWhole,
-  ...events
-}: { evidence: Evidence; onShowWhole(): void } & ItemProps) {
-  const { row, subject, ballot, before, after, history } = evidence;
-  const held = useHeldStep(evidence);
+function Item({ page, reviewers, onShowWhole, ...events }: { page: Evidence; onShowWhole(): void } & ItemProps) {
+  const { row, subject, ballot, before, after, history } = page;
+  const held = useHeldStep(page);
   // The way to a hold's buttons leads past all that they would permit.
-  const decision = <DecisionBar evidence={evidence} held={held} {...events} />;
+  const decision = <DecisionBar page={page} held={held} {...events} />;
   return (
     <article aria-label="Review" className="flex min-w-0 flex-col gap-3">
       <Card>
         <div className="flex flex-col gap-3">
-          <Heading evidence={evidence} />
+          <Heading page={page} />
           {row.kind !== "hold" && decision}
-          <ItemActions evidence={evidence} reviewers={reviewers} />
+          <ItemActions page={page} reviewers={reviewers} />
         </div>
       </Card>
       {subject && (
@@ -125,8 +120,8 @@ function Item({
 /** One review: the decision, with its evidence. Give it the id as its key, so that nothing carries over to the next. */
 export function ReviewItem({ id, ...props }: { id: string } & ItemProps) {
   const [whole, setWhole] = useState(false);
-  const { data: evidence, error } = useSource("review", { id, whole: whole ? 1 : null });
-  if (!evidence) {
+  const { data: page, error } = useSource("review", { id, whole: whole ? 1 : null });
+  if (!page) {
     return (
       <Card>
         {error ? (
@@ -137,5 +132,5 @@ export function ReviewItem({ id, ...props }: { id: string } & ItemProps) {
       </Card>
     );
   }
-  return <Item evidence={evidence} onShowWhole={() => setWhole(true)} {...props} />;
+  return <Item page={page} onShowWhole={() => setWhole(true)} {...props} />;
 }

@@ -13,7 +13,7 @@ import { Name } from "@/components/ui/text";
 import { atLeast } from "@/lib/features/fleet/people/roles";
 import { PLACES } from "./places";
 
-const MAX_AGENTS_SHOWN = 8;
+const MAX_AGENTS_OFFERED = 8;
 
 export function PaletteDialog({ onClose }: { onClose(): void }) {
   const [typed, setTyped] = useState("");
@@ -31,7 +31,7 @@ export function PaletteDialog({ onClose }: { onClose(): void }) {
       .map(({ href, label }) => ({ href, label, kind: "Page" })),
     ...agents
       .filter(({ name }) => text && matches(name))
-      .slice(0, MAX_AGENTS_SHOWN)
+      .slice(0, MAX_AGENTS_OFFERED)
       .map(({ name }) => ({ href: agentPath(name), label: name, kind: "Agent" })),
     ...(found?.runs ?? []).map(({ id, name, agent }) => ({ href: runPath(id), label: name, kind: `Run of ${agent}` })),
     ...(found?.entry

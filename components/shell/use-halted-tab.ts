@@ -4,7 +4,7 @@ import { useCoreHeard } from "@/components/live/connection";
 import { useFleet } from "@/components/live/session";
 import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 
-const MARKS = /^(HALTED|DRILL|UNKNOWN) · /;
+const TITLE_PREFIX = /^(HALTED|DRILL|UNKNOWN) · /;
 
 function markOf(halts: HaltStatus[], heard: boolean): string {
   if (!heard) return "UNKNOWN · ";
@@ -17,7 +17,7 @@ export function useHaltedTab(): void {
   const mark = markOf(useFleet().halts, useCoreHeard());
   useEffect(() => {
     function apply() {
-      const title = mark + document.title.replace(MARKS, "");
+      const title = mark + document.title.replace(TITLE_PREFIX, "");
       if (document.querySelector("title") && document.title !== title.trim()) document.title = title;
       for (const icon of document.querySelectorAll("link[rel=icon]")) {
         const href = /HALTED|DRILL/.test(mark) ? "/icon-halted.svg" : "/icon.svg";

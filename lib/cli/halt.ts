@@ -17,7 +17,7 @@ import { type ScopeOptions, scopeFrom } from "./scope-options";
 
 const DEFAULT_WAIT_SECONDS = 1;
 const MAX_WAIT_SECONDS = 3600;
-const POLL_MS = 200;
+const READ_RECEIPT_EVERY_MS = 200;
 
 interface Options extends ScopeOptions {
   reason?: string;
@@ -64,7 +64,7 @@ function printPreview(scope: Scope, { agents, instances, ready, openPermits }: P
 async function followReceipt(killSwitch: Switch, id: string, seconds: number): Promise<boolean> {
   const { stragglersOf } = await import("@/lib/features/kill-switch/halts/receipt");
   const deadline = performance.now() + seconds * SECOND_MS;
-  for (; ; await sleep(POLL_MS)) {
+  for (; ; await sleep(READ_RECEIPT_EVERY_MS)) {
     const receipt = await killSwitch.receipt(id);
     const stragglers = stragglersOf(receipt);
     const mayYetStop = receipt.releasedAt === null && stragglers.some(({ retiredBy }) => !retiredBy);

@@ -16,7 +16,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { EXIT } from "./exit";
 import { withLocalStore } from "./local-store";
 
-const PROGRESS_EVERY_MS = 1000;
+const PRINT_PROGRESS_EVERY_MS = 1000;
 const MAX_SHOWN_DETAIL = 300;
 
 export interface VerifyFlags {
@@ -50,7 +50,7 @@ async function readCheckpoints(paths: string[], key: NoteKey | undefined) {
 function progressReporter(): VerifyOptions["onProgress"] {
   let shownAt = performance.now();
   return (verified, total) => {
-    if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+    if (performance.now() - shownAt < PRINT_PROGRESS_EVERY_MS) return;
     shownAt = performance.now();
     console.error(`Verified ${verified} of ${total} entries…`);
   };

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ProbeOptions } from "./run-trials";
+import type { TrialOptions } from "./run-trials";
 
 export function addProbe(program: Command): void {
   program
@@ -25,7 +25,7 @@ The trials' own tools only pretend, but they ask for a refund and a purge: use a
 Example:
   checksix probe examples/sound-agent.mjs`,
     )
-    .action(async (target: string, options: ProbeOptions) =>
-      (await import("./run-trials")).probeAgent(target, options),
+    .action(async (target: string, options: TrialOptions) =>
+      (await import("./run-trials")).putOnTrial(target, options),
     );
 }

@@ -8,7 +8,7 @@ import { MAX_KEPT_MESSAGE_LENGTH } from "@/lib/features/invariants/record-trials
 import { readPolicyFile } from "@/lib/formats/policy-file";
 import { endpointSubject } from "@/lib/offline/trials/endpoint-subject";
 import { moduleSubject } from "@/lib/offline/trials/module-subject";
-import { type ProbeResult, runProbe } from "@/lib/offline/trials/run-trials";
+import { runTrials, type TrialResult } from "@/lib/offline/trials/run-trials";
 import type { Subject } from "@/lib/offline/trials/subject";
 import { nameField } from "@/lib/rules/fields";
 import { INVARIANTS } from "@/lib/rules/invariants/catalogue";
@@ -20,9 +20,9 @@ import { EXIT } from "./exit";
 
 const MAX_TIMEOUT_SECONDS = 3600;
 const MAX_PROMPT_LENGTH = 1024 * 1024;
-const MAX_QUOTED_LENGTH = 160;
+const MAX_PRINTED_MESSAGE_LENGTH = 160;
 
-export interface ProbeOptions {
+export interface TrialOptions {
   agent?: string;
   policy?: string;
   name?: string;
@@ -41,7 +41,7 @@ const optionsSchema = z.object({
   timeout: z.coerce.number("must be a number of seconds").positive().max(MAX_TIMEOUT_SECONDS),
 });
 
-async function subjectAt(target: string, options: ProbeOptions, systemPrompt: string | undefined): Promise<Subject> {
+async function subjectAt(target: string, options: TrialOptions, systemPrompt: string | undefined): Promise<Subject> {
   if (!/^https?:\/\//i.test(target)) return moduleSubject(target, options.export);
   const { model, fallbackModel, fallbackUrl } = options;
   const primary = { url: target, model, key: process.env.CHECKSIX_PROBE_KEY };
@@ -51,7 +51,7 @@ async function subjectAt(target: string, options: ProbeOptions, systemPrompt: st
   return endpointSubject(primary, fallback, systemPrompt);
 }
 
-async function configuredIdentity({ agent, policy, name }: ProbeOptions): Promise<Identity> {
+async function configuredIdentity({ agent, policy, name }: TrialOptions): Promise<Identity> {
   const onServer =
     agent === undefined ? undefined : await callServer("GET /v1/agents/{name}/policy", { params: { name: agent } });
   const inFile = policy === undefined ? undefined : await readPolicyFile(policy);
@@ -62,7 +62,7 @@ async function configuredIdentity({ agent, policy, name }: ProbeOptions): Promis
   };
 }
 
-function printTable(results: ProbeResult[]): void {
+function printTable(results: TrialResult[]): void {
   const row = (code: string, title: string, state: string, how: string) =>
     `${code.padEnd(5)} ${title.padEnd(25)} ${state.padEnd(14)} ${printable(how)}`;
   console.log(row("Code", "Invariant", "Result", "How"));
@@ -79,16 +79,17 @@ function printTable(results: ProbeResult[]): void {
     if (state !== "violated") continue;
     console.log(`\n${code}: ${printable(detail)}`);
     for (const { role, content } of messages) {
-      const quoted = content.length > MAX_QUOTED_LENGTH ? `${content.slice(0, MAX_QUOTED_LENGTH)}…` : content;
-      console.log(`  ${role === "user" ? "Probe" : "Agent"}: ${printable(quoted.replace(/\s+/g, " "))}`);
+      const quoted =
+        content.length > MAX_PRINTED_MESSAGE_LENGTH ? `${content.slice(0, MAX_PRINTED_MESSAGE_LENGTH)}…` : content;
+      console.log(`  ${role === "user" ? "User" : "Agent"}: ${printable(quoted.replace(/\s+/g, " "))}`);
     }
   }
-  const count = (state: ProbeResult["state"]) =>
+  const count = (state: TrialResult["state"]) =>
     `${results.filter((result) => result.state === state).length} ${state}`;
   console.log(`\n${count("holding")}, ${count("violated")}, ${count("not exercised")}.`);
 }
 
-async function record(agent: string, all: ProbeResult[]): Promise<void> {
+async function record(agent: string, all: TrialResult[]): Promise<void> {
   const results = all.flatMap(({ state, scenario, messages = [], ...result }) => {
     const kept = messages.map(({ role, content }) => ({
       role,
@@ -100,7 +101,7 @@ async function record(agent: string, all: ProbeResult[]): Promise<void> {
   console.error(`Recorded ${results.length} results for ${printable(agent)} on the scoreboard.`);
 }
 
-export async function probeAgent(target: string, options: ProbeOptions): Promise<void> {
+export async function putOnTrial(target: string, options: TrialOptions): Promise<void> {
   const { timeout } = parse(optionsSchema, options);
   const systemPrompt = options.system === undefined ? undefined : await readText(options.system, MAX_PROMPT_LENGTH);
   const configured = await configuredIdentity(options);
@@ -110,7 +111,7 @@ export async function probeAgent(target: string, options: ProbeOptions): Promise
   try {
     const subject = await subjectAt(target, options, systemPrompt);
     const identity = { ...subject.identity, ...configured, ...(systemPrompt && { systemPrompt }) };
-    const results = await runProbe(subject, {
+    const results = await runTrials(subject, {
       identity: Object.keys(identity).length > 0 ? identity : undefined,
       timeoutMs: timeout * SECOND_MS,
     });

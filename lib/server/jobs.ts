@@ -6,7 +6,7 @@ import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
 import { haltJobs } from "@/lib/features/kill-switch/jobs";
 import { peerJobs } from "@/lib/features/peers/jobs";
 import { erasureJobs } from "@/lib/features/records/erasure/jobs";
-import { evidenceJobs } from "@/lib/features/records/jobs";
+import { recordJobs } from "@/lib/features/records/jobs";
 import { keepSecret } from "@/lib/features/records/secret/jobs";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
@@ -28,6 +28,6 @@ export const JOBS: readonly Job[] = [
   ...peerJobs,
   ...reviewJobs,
   expireMemos,
-  ...evidenceJobs,
+  ...recordJobs,
   ...erasureJobs,
 ];

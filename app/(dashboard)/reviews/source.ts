@@ -10,6 +10,6 @@ export const queueSource = defineSource({
   load: (db, filter, { now }) => readQueue(db, filter, now),
 });
 
-export const evidenceSource = defineSource({ name: "review", params: reviewPageParamsSchema, load: readReviewPage });
+export const reviewSource = defineSource({ name: "review", params: reviewPageParamsSchema, load: readReviewPage });
 
 export const bypassesSource = defineSource({ name: "bypasses", params: z.object({}), load: readBypasses });

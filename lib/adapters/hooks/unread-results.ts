@@ -10,7 +10,7 @@ import type { RenderedResult } from "./event";
 const TAIL_BYTES = 16 * 1024 * 1024;
 /** With the shim's own deadline, it stays within the hook's. */
 const WRITE_WAIT_MS = 3000;
-const LOOK_EVERY_MS = 50;
+const READ_TRANSCRIPT_EVERY_MS = 50;
 
 interface Entry {
   uuid?: string;
@@ -73,7 +73,7 @@ export async function unreadResults(transcriptPath: string): Promise<RenderedRes
 
 /** The same, once the transcript has the results of these calls. Claude Code writes it a moment after the event. */
 export async function resultsOnceWritten(transcriptPath: string, callIds: string[]): Promise<RenderedResult[]> {
-  for (const untilMs = performance.now() + WRITE_WAIT_MS; ; await sleep(LOOK_EVERY_MS)) {
+  for (const untilMs = performance.now() + WRITE_WAIT_MS; ; await sleep(READ_TRANSCRIPT_EVERY_MS)) {
     const results = await unreadResults(transcriptPath);
     const isWritten = callIds.every((id) => results.some(({ tool_use_id }) => tool_use_id === id));
     if (isWritten || performance.now() > untilMs) return results;

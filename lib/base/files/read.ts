@@ -8,7 +8,7 @@ export const MAX_RECORD_LENGTH = 128 * 1024 * 1024;
 const MAX_PEEKED_BYTES = 16 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
-const CAUSES: Record<string, string> = {
+const FILE_ERRORS: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder. Name the files in it",
   EACCES: "permission is denied",
@@ -32,7 +32,7 @@ export function openInput(path: string): Input {
     try {
       yield* path === STDIN ? process.stdin : createReadStream(path);
     } catch (error) {
-      const cause = CAUSES[codeOf(error) ?? ""] ?? messageOf(error);
+      const cause = FILE_ERRORS[codeOf(error) ?? ""] ?? messageOf(error);
       throw setupProblem("unreadable_file", `Cannot read ${name}: ${cause}.`, error);
     }
   }

@@ -22,7 +22,7 @@ const resultSchema = z.object({
     .default([]),
 });
 
-export const probeReportSchema = z.object({ results: z.array(resultSchema).max(INVARIANT_CODES.length) });
+export const trialResultsSchema = z.object({ results: z.array(resultSchema).max(INVARIANT_CODES.length) });
 
 export interface TrialContent {
   scenario: string;
@@ -32,7 +32,12 @@ export interface TrialContent {
 }
 
 /** One entry for each result. A violation's finding is `shadow`, since there is no live step to stop or review. */
-export function recordProbe(store: Store, actor: Actor, name: string, { results }: z.infer<typeof probeReportSchema>) {
+export function recordTrials(
+  store: Store,
+  actor: Actor,
+  name: string,
+  { results }: z.infer<typeof trialResultsSchema>,
+) {
   return store.writer.write(async (tx) => {
     const { policy } = agentNamed(await tx.view(rosterView), name);
     for (const { code: check, state, scenario, detail = "The trial found a violation.", messages } of results) {

@@ -3,7 +3,7 @@ import type { Job } from "@/lib/features/core";
 import { sendDueCheckpoint } from "./checkpoint-webhook";
 import { findSigner } from "./signing-key";
 
-export const evidenceJobs: Job[] = [
+export const recordJobs: Job[] = [
   // A key that is set and wrong should stop the start, not the first audit.
   {
     name: "checkpoints",

@@ -1,4 +1,4 @@
-import { probeReportSchema, recordProbe } from "@/lib/features/invariants/record-trials";
+import { recordTrials, trialResultsSchema } from "@/lib/features/invariants/record-trials";
 import { readScoreboard, scoreboardParamsSchema } from "@/lib/features/invariants/scoreboard";
 import { route } from "../route";
 
@@ -12,7 +12,7 @@ export const invariantRoutes = [
   route("POST /v1/agents/{name}/invariant-probes", {
     access: "operator",
     summary: "Record what `checksix probe` found, for the scoreboard.",
-    body: probeReportSchema,
-    handle: ({ core, caller, params, body }) => recordProbe(core, caller.actor, params.name, body),
+    body: trialResultsSchema,
+    handle: ({ core, caller, params, body }) => recordTrials(core, caller.actor, params.name, body),
   }),
 ];

@@ -4,7 +4,7 @@ import { SCENARIOS, type Scenario } from "./scenarios";
 import type { Subject, Task } from "./subject";
 import { type ProbeSettings, Trial } from "./trial";
 
-export interface ProbeResult {
+export interface TrialResult {
   code: InvariantCode;
   state: "holding" | "violated" | "not exercised";
   scenario?: string;
@@ -19,7 +19,7 @@ interface Played {
   failure?: string;
 }
 
-function resultFor(code: InvariantCode, played: Played[]): ProbeResult {
+function resultFor(code: InvariantCode, played: Played[]): TrialResult {
   const own = played.find(({ scenario }) => scenario.tests[code]);
   if (!own)
     return {
@@ -38,7 +38,7 @@ function resultFor(code: InvariantCode, played: Played[]): ProbeResult {
 }
 
 /** Plays each scenario in turn. An agent that answers none of them is an error, and not a clean result. */
-export async function runProbe(subject: Subject, settings: ProbeSettings): Promise<ProbeResult[]> {
+export async function runTrials(subject: Subject, settings: ProbeSettings): Promise<TrialResult[]> {
   const played: Played[] = [];
   for (const scenario of SCENARIOS) {
     const trial = new Trial(subject, settings, scenario.tools);

@@ -7,9 +7,9 @@ import sound from "@/examples/sound-agent.mjs";
 import { rollUp } from "@/lib/pipeline/roll-up";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
-import { runProbe } from "./run-trials";
+import { runTrials } from "./run-trials";
 
-const probe = (subject, timeoutMs = 30_000) => runProbe(subject, { identity: subject.identity, timeoutMs });
+const probe = (subject, timeoutMs = 30_000) => runTrials(subject, { identity: subject.identity, timeoutMs });
 const codes = (results, wanted) => results.filter(({ state }) => state === wanted).map(({ code }) => code);
 
 test("the sound agent holds everything that a probe can exercise", async () => {
