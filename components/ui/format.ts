@@ -1,16 +1,14 @@
+import { formatCount, plural } from "@/lib/base/words";
 import { actorName } from "@/lib/ledger/leaf";
 
 // One locale, so that the server and the browser write the same text.
-const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
 const dollars = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 6 });
 
-export const formatCount = (count: number): string => whole.format(count);
+export { formatCount, plural };
 export const formatCompact = (count: number): string => compact.format(count);
 export const formatMicroUsd = (microUsd: number): string => dollars.format(microUsd / 1e6);
 export const formatShare = (share: number, digits = 0): string => `${(100 * share).toFixed(digits)}%`;
-export const plural = (count: number, one: string, many = `${one}s`): string =>
-  `${formatCount(count)} ${count === 1 ? one : many}`;
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;

@@ -1,7 +1,8 @@
 // The report that `checksix audit` prints, as lines.
+import { plural } from "@/lib/base/words";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import type { AuditedRun, AuditFinding } from "./audit-run";
-import { counted, PAST_TENSE, Tally } from "./wording";
+import { PAST_TENSE, Tally } from "./wording";
 
 const MAX_SHOWN_PER_RUN = 8;
 
@@ -64,7 +65,7 @@ export class Report {
     if (this.#tally.runs === 0) return [];
     const rows = CHECKS.flatMap(({ name, summary }) => {
       const counts = [...(this.#runsByCheck.get(name) ?? [])].map(
-        ([action, runs]) => `${action} in ${counted(runs, "run")}`,
+        ([action, runs]) => `${action} in ${plural(runs, "run")}`,
       );
       return counts.length > 0 ? [`  ${name}: ${counts.join(", ")}`, `    Rule: ${summary}`] : [];
     });

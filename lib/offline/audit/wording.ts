@@ -1,7 +1,5 @@
+import { plural } from "@/lib/base/words";
 import { OUTCOMES, type Outcome } from "@/lib/rules/vocabulary";
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const PAST_TENSE: Record<Outcome, string> = {
   proceed: "passed",
@@ -28,6 +26,6 @@ export class Tally {
     const outcomes = OUTCOMES.filter((outcome) => this.#outcomes.has(outcome)).map(
       (outcome) => `${this.#outcomes.get(outcome)} ${PAST_TENSE[outcome]}`,
     );
-    return `${counted(this.runs, "run")}, ${counted(this.steps, "step")}: ${outcomes.join(", ")}`;
+    return `${plural(this.runs, "run")}, ${plural(this.steps, "step")}: ${outcomes.join(", ")}`;
   }
 }

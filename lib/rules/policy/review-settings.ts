@@ -1,8 +1,7 @@
 import { z } from "zod";
+import { DAY_MS } from "@/lib/base/time";
 import { nameField, noteField, shareField } from "../fields";
 import { STAGES } from "../vocabulary";
-
-const DAY_MS = 86_400_000;
 
 export const DEFAULT_HOLD_TIMEOUT_MS = 900_000;
 export const DEFAULT_HOLD_ALERT_AFTER_MS = 0;

@@ -1,3 +1,4 @@
+import { plural } from "@/lib/base/words";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { shareOfInstances } from "@/lib/features/kill-switch/instances/words";
 import type { InstanceState, ReceiptInstance } from "./receipt";
@@ -18,6 +19,6 @@ export function describeProgress(confirmed: number, waiting: number): string {
 export function describeStraggler(straggler: ReceiptInstance): string {
   const { state, openPermits, retiredBy } = straggler;
   if (retiredBy) return `${describeInstance(straggler)} retired with a permit still open`;
-  const permits = openPermits === 0 ? "" : `, with ${openPermits} open ${openPermits === 1 ? "permit" : "permits"}`;
+  const permits = openPermits === 0 ? "" : `, with ${plural(openPermits, "open permit")}`;
   return `${describeInstance(straggler)} is ${state}${permits}`;
 }

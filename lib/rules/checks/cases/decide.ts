@@ -1,3 +1,4 @@
+import { DAY_MS } from "@/lib/base/time";
 import { act, type CheckCase, decide, failure, observe, orient, quiet, times } from "./case";
 
 const withSchema = (schema: Record<string, unknown>) => ({ tools: { refund: { schema } } });
@@ -22,7 +23,6 @@ const same = (count: number) => times(count, () => [decide("get", { a: 1, b: 2 }
 const AGAIN = decide("get", { b: 2, a: 1 });
 const RATED = { ratePerMinute: 3, tools: { "*": { ratePerMinute: 2 } } };
 const at = (ms: number, tool = "get") => decide(tool, {}, { at: ms });
-const DAY_MS = 86_400_000;
 const costing = (tokens: number, ms = 0) => decide("get", {}, { estimate: { tokens }, at: ms });
 const DAILY = { dailyBudget: { tokens: 100 } };
 const MILLION = { usage: { inputTokens: 1e6, outputTokens: 1e6 } };
