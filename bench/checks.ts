@@ -2,14 +2,14 @@
 
 import { textOf } from "@/lib/base/json";
 import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
-import { printsOf } from "@/lib/rules/inversion/fingerprints";
+import { lettersIn, printsOf } from "@/lib/rules/inversion/fingerprints";
 import { OutputIndex } from "@/lib/rules/inversion/output-index";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step } from "@/lib/rules/step";
 import { storedStep } from "@/lib/rules/stored-step";
 import { HOSTILE_PIECES, hostileText } from "@/lib/rules/text/fixtures/hostile-texts";
-import { passagesOf } from "@/lib/rules/text/passage";
+import { StepText } from "@/lib/rules/text/step-text";
 import { PEER_OUTPUT } from "./steps/workload";
 
 const POLICY = effectivePolicy();
@@ -27,10 +27,10 @@ function timeMs(stage: (typeof STAGES)[number], text: string, tries: number): nu
   const timesMs = Array.from({ length: tries }, () => {
     const step: Step = { id: "1", run: "1", stage, content };
     const startedMs = performance.now();
-    const peers = { match: stage === "observe" ? outputs.match("bench", content) : undefined };
-    const passages = passagesOf(step, POLICY);
-    storedStep(step, POLICY, passages);
-    const { reason } = new OfflineRun("bench", POLICY).take(step, { circumstances: { peers }, passages });
+    const peers = { match: stage === "observe" ? outputs.match("bench", lettersIn(content)) : undefined };
+    const stepText = new StepText(step, POLICY);
+    storedStep(step, POLICY, stepText);
+    const { reason } = new OfflineRun("bench", POLICY).take(step, { circumstances: { peers }, text: stepText });
     if (reason === "check_failed") throw new Error(`A check failed on ${JSON.stringify(text.slice(0, 30))}.`);
     return performance.now() - startedMs;
   });

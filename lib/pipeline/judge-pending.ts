@@ -7,18 +7,17 @@ import type { PreparedStep } from "./prepare-step";
 /** Gathers what the checks need to know, and runs them. */
 export const judgeOf =
   (pending: PendingStep, prepared: PreparedStep): Judge =>
-  async ({ only, ...approval } = {}) => {
+  async (judging) => {
     const { tx, step, agent, lineage, history, cost } = pending;
     const circumstances: Circumstances = {};
     for (const participation of prepared.participations)
       Object.assign(circumstances, await participation.circumstances?.(pending));
-    Object.assign(circumstances, prepared.background);
     const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
     const [accounts, turnsBefore] = [accountsOf(pending), conversationJoined(pending)?.turns];
     const run = { history, cycles, extraCycles, reopenedSeq, accounts, turnsBefore };
     return judgeStep(
       { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances },
-      only ? prepared.scans.filter(({ check }) => only(check)) : prepared.scans,
-      approval,
+      prepared.scans,
+      judging,
     );
   };

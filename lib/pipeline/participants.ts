@@ -1,4 +1,4 @@
-import { gatherEvidence } from "@/lib/features/invariants/participant";
+import { trackRelatives } from "@/lib/features/invariants/participant";
 import { trackInstance } from "@/lib/features/kill-switch/signal/participant";
 import { watchPeers } from "@/lib/features/peers/participant";
 import { consultReviews } from "@/lib/features/reviews/participant";
@@ -9,6 +9,6 @@ export const PARTICIPANTS: readonly Participant[] = [
   trackInstance,
   meterUsage,
   watchPeers,
-  gatherEvidence,
+  trackRelatives,
   consultReviews,
 ];

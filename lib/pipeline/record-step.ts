@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import { conflict } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentials-view";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { conversationsOf } from "@/lib/features/runs/accounts";
-import { awaitKeyOfToken, openLineage } from "@/lib/features/runs/lineage";
+import { openLineage } from "@/lib/features/runs/lineage";
 import { historyOf } from "@/lib/features/runs/live-runs";
 import type { AnswerPart, PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { answerFromEntry, decodeStep, type StepAnswer } from "@/lib/features/runs/step-entry";
@@ -16,34 +18,35 @@ import type { Step } from "@/lib/rules/step";
 import { appendStep, type RulingToRecord } from "./append-step";
 import { judgeOf } from "./judge-pending";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
+import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
 
 /** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
 export const MAX_STEPS_PER_RUN = 100_000;
 
 /** Checks a step, records it and answers. Every way in, whatever its protocol, ends here. */
-export async function recordStep(
-  store: Store,
+export function recordStep(
+  core: Core,
   caller: AgentCaller,
   step: Step,
   context: StepContext = {},
 ): Promise<StepAnswer> {
-  if (step.parentToken !== undefined) await awaitKeyOfToken(store, step.parentToken);
-  const early = prepareStep(store, agentNamed(await store.writer.view(rosterView), caller.name), step, context);
-  return store.writer.writeGrouped(
-    caller.name,
-    async (tx) => {
-      // The key may have been revoked, or the policy changed, while the step waited.
-      holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
-      const roster = await tx.view(rosterView);
-      const agent = agentNamed(roster, caller.name);
-      const prepared = agent === early.agent ? early : prepareStep(store, agent, step, context);
-      const pending = await locate(tx, step, prepared, roster);
-      const earlier = pending.history.step(step.id);
-      return earlier ? answerAgain(store, pending, prepared, earlier) : answerFirst(pending, prepared);
-    },
-    early.bytes,
-  );
+  return writeInOrder(core, caller.name, step, async () => {
+    const agent = agentNamed(await core.writer.view(rosterView), caller.name);
+    const prepared = await prepareStep(core, agent, step, context);
+    return {
+      bytes: prepared.bytes,
+      isStale: async (tx) =>
+        !isDeepStrictEqual(agentNamed(await tx.view(rosterView), agent.name).policyVersions, agent.policyVersions),
+      async write(tx) {
+        // The key may have been revoked while the step waited.
+        holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
+        const pending = await locate(tx, step, prepared, await tx.view(rosterView));
+        const earlier = pending.history.step(step.id);
+        return earlier ? answerAgain(core, pending, prepared, earlier) : answerFirst(pending, prepared);
+      },
+    };
+  });
 }
 
 async function locate(tx: Tx, step: Step, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {

@@ -5,15 +5,14 @@ import { partCovered } from "@/lib/features/kill-switch/halts/in-force";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
 import { lineageByName } from "@/lib/features/runs/lineage";
-import type { Store } from "@/lib/ledger/store";
+import { writeInOrder } from "./run-order";
 
 /** What would stop any step of a run, found without a step. It is answered after the steps sent before it. */
-export async function stoppageOfRun(store: Store, { name: agent }: AgentCaller, name: string | undefined) {
-  // A step waits for the roster before it joins the queue, so this must too.
-  await store.writer.view(rosterView);
-  return store.writer.writeGrouped(agent, async (tx) =>
-    stoppageOf(tx, agentNamed(await tx.view(rosterView), agent), name, await lineageByName(tx, agent, name)),
-  );
+export function stoppageOfRun(core: Core, { name: agent }: AgentCaller, run: string | undefined) {
+  return writeInOrder(core, agent, { run }, async () => ({
+    write: async (tx) =>
+      stoppageOf(tx, agentNamed(await tx.view(rosterView), agent), run, await lineageByName(tx, agent, run)),
+  }));
 }
 
 /** The agent's runs that are under a halt of single runs which began after `at`. */

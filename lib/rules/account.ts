@@ -1,7 +1,7 @@
 // How steps draw on a budget. Live runs, audits and backtests all keep their accounts here.
 import { type Cost, NO_COST } from "./cost";
 import type { RunHistory } from "./history";
-import type { Step } from "./step";
+import type { StepHead } from "./step-head";
 import { allows, type Outcome } from "./vocabulary";
 
 /** Also the shape of a change to an account. */
@@ -26,13 +26,13 @@ const change = (spent: Cost, reserved: Cost, toolCalls: number): Account => ({
 const minus = (a: Cost, b: Cost): Cost => ({ tokens: a.tokens - b.tokens, microUsd: a.microUsd - b.microUsd });
 
 /** What a step costs in the end. An `act` that gives no figure costs what its decision estimated. */
-export function costOf(step: Step, stated: Partial<Cost>, history: RunHistory): Cost {
+export function costOf(step: StepHead, stated: Partial<Cost>, history: RunHistory): Cost {
   const fallback = (step.stage === "act" && history.openPermit(step.decision)?.estimate) || NO_COST;
   return { tokens: stated.tokens ?? fallback.tokens, microUsd: stated.microUsd ?? fallback.microUsd };
 }
 
 /** Call it before the step joins the history. Usage has already happened, so it is charged whatever the outcome. */
-export function chargeFor(step: Step, cost: Cost, outcome: Outcome, history: RunHistory): Account {
+export function chargeFor(step: StepHead, cost: Cost, outcome: Outcome, history: RunHistory): Account {
   if (step.stage === "decide") return allows(outcome) ? change(NO_COST, cost, 1) : emptyAccount();
   // A held step was charged when it first came.
   if (history.step(step.id)) return emptyAccount();

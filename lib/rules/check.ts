@@ -1,4 +1,4 @@
-import type { Json } from "@/lib/base/json";
+import type { Json, JsonObject } from "@/lib/base/json";
 import type { Account } from "./account";
 import type { StageCircumstances } from "./checks/circumstances";
 import type { Cost } from "./cost";
@@ -7,12 +7,14 @@ import type { InvariantCircumstances } from "./invariants/circumstances";
 import type { GuardReading, InversionCircumstances } from "./inversion/reading";
 import type { Policy } from "./policy/schema";
 import type { Budget } from "./policy/stage-settings";
-import type { Step, StepAt } from "./step";
-import type { Locus, Passage } from "./text/passage";
+import type { StepAt } from "./step";
+import type { StepHead } from "./step-head";
+import type { Locus } from "./text/passage";
+import type { Background, StepText } from "./text/step-text";
 import type { Action, Reason, Stage } from "./vocabulary";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
-export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances>;
+export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances> & Background;
 
 export interface RunView {
   history: RunHistory;
@@ -28,8 +30,8 @@ export interface RunView {
 }
 
 /** All that a verdict rests on. */
-export interface Case<Of extends Step = Step> {
-  step: Of;
+export interface Case<At extends Stage = Stage> {
+  step: StepHead<At>;
   agent: string;
   policy: Policy;
   run: RunView;
@@ -37,10 +39,25 @@ export interface Case<Of extends Step = Step> {
   cost: Cost;
   now: number;
   circumstances: Circumstances;
+  /** Of an observation or a tool's result. */
+  bytesRead: number;
   guard: GuardReading | undefined;
 }
 
-export const isAt = <At extends Stage>(facts: Case, stage: At): facts is Case<StepAt<At>> => facts.step.stage === stage;
+/** A run as its earlier steps left it. */
+export interface RunSoFar {
+  history: RunHistory;
+  /** Undefined when the step's fields were not stored or have been erased. */
+  earlierStep(id: string): JsonObject | undefined;
+}
+
+export interface Answer extends RunSoFar {
+  step: StepAt<"respond">;
+  text: StepText;
+  policy: Policy;
+}
+
+export const isAt = <At extends Stage>(facts: Case, stage: At): facts is Case<At> => facts.step.stage === stage;
 
 export type Objection = Locus & {
   /** What is wrong and what to do about it. It is stored, so it never quotes a secret or personal data. */
@@ -103,13 +120,16 @@ export interface Check<At extends Stage = Stage, Scan = unknown> {
   /** It is judged afresh when an approved step is sent again. */
   outlastsApproval?: boolean;
   backtest?: InBacktests;
-  /** Work that needs no state, done before the ledger's lock is taken. */
-  scan?(step: StepAt<At>, policy: Policy, passages: Passage[]): Scan;
-  judge(facts: Case<StepAt<At>>, scan: Scan): Objection[];
+  /** All work on the step's text, done before the ledger's lock is taken. It gives plain data. */
+  scan?(step: StepAt<At>, policy: Policy, text: StepText): Scan;
+  /** Compares what a response says with its run, also before the lock. Undefined if that put the rule to no test. */
+  judgeAnswer?(answer: Answer): Objection[] | undefined;
+  /** Runs under the lock. */
+  judge?(facts: Case<At>, scan: Scan): Objection[];
   /** Whether the step put the rule to the test, so that no objection means that it held. The leaf records it. */
-  exercises?(facts: Case<StepAt<At>>, scan: Scan): boolean;
+  exercises?(facts: Case<At>, scan: Scan): boolean;
   /** What later steps need to know of this one: digests and counts, never content. Taken even when the check is off. */
-  note?(facts: Case<StepAt<At>>, scan: Scan): Json | undefined;
+  note?(facts: Case<At>, scan: Scan): Json | undefined;
 }
 
 /** Narrows `step` to the stages that the check lists. */

@@ -2,6 +2,7 @@ import { MAX_USD, toMicroUsd } from "./fields";
 import type { Policy } from "./policy/schema";
 import { priceOf } from "./prices";
 import type { Step, Usage } from "./step";
+import type { StepHead } from "./step-head";
 
 export type Cost = { tokens: number; microUsd: number };
 
@@ -11,7 +12,7 @@ export const NO_COST: Cost = { tokens: 0, microUsd: 0 };
 const ASSUMED_INPUT_SHARE = 0.75;
 
 function pricedUsage(
-  step: Exclude<Step, { stage: "observe" }>,
+  step: Exclude<StepHead, { stage: "observe" }>,
   usage: Usage,
   tokens: number,
   policy: Policy,
@@ -34,7 +35,7 @@ function pricedUsage(
 }
 
 /** A `decide`'s estimate, or any other step's usage. A figure that is neither given nor can be priced is left out. */
-export function statedCost(step: Step, policy: Policy): Partial<Cost> {
+export function statedCost(step: Step | StepHead, policy: Policy): Partial<Cost> {
   if (step.stage === "observe") return {};
   const usage = (step.stage === "decide" ? step.estimate : step.usage) ?? {};
   const { usd, inputTokens, outputTokens } = usage;

@@ -1,7 +1,8 @@
 // The one place where checks run, for live steps, adapters, audits and backtests alike.
 
-import type { JsonObject } from "@/lib/base/json";
-import type { Case, Check, Finding, Objection } from "./check";
+import { Buffer } from "node:buffer";
+import { type JsonObject, textOf } from "@/lib/base/json";
+import type { Case, Check, Finding, Objection, RunSoFar } from "./check";
 import { CHECKS } from "./checks/registry";
 import { exceptionCovers, narrowestException } from "./exceptions";
 import type { PastStep } from "./history";
@@ -9,7 +10,7 @@ import { type GuardReading, readGuard } from "./inversion/reading";
 import type { Policy } from "./policy/schema";
 import { toolOf } from "./run-progress";
 import type { Step } from "./step";
-import type { Passage } from "./text/passage";
+import type { StepText } from "./text/step-text";
 import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
 
 export const MAX_FINDINGS_PER_CHECK = 20;
@@ -36,7 +37,11 @@ export interface Judgement extends Verdict {
   exercised?: string[];
 }
 
-export type Scans = { check: Check; scan?: unknown; failure?: { error: unknown } }[];
+export interface Scans {
+  /** Of what the step gives the agent to read. */
+  bytesRead: number;
+  byCheck: { check: Check; scan?: unknown; answer?: Objection[]; failure?: { error: unknown } }[];
+}
 
 const gravity = (action: Action): number => ACTIONS.indexOf(action);
 
@@ -45,18 +50,22 @@ function chosenAction(check: Check, policy: Policy): Action | undefined {
   return chosen && check.weakest && gravity(chosen) < gravity(check.weakest) ? undefined : chosen;
 }
 
-/** The part of the work that needs no state. */
-export function scanStep(step: Step, policy: Policy, passages: Passage[], checks: readonly Check[] = CHECKS): Scans {
-  const scans: Scans = [];
+/** The part of the work that reads text, and so comes before the lock. Only a response needs its `run`. */
+export function scanStep(step: Step, policy: Policy, text: StepText, run?: RunSoFar, checks = CHECKS): Scans {
+  const byCheck: Scans["byCheck"] = [];
   for (const check of checks) {
-    if (!check.stages.includes(step.stage) || (!check.note && chosenAction(check, policy) === "off")) continue;
+    const isOff = chosenAction(check, policy) === "off";
+    if (!check.stages.includes(step.stage) || (isOff && !check.note)) continue;
     try {
-      scans.push({ check, scan: check.scan?.(step, policy, passages) });
+      const scan = check.scan?.(step, policy, text);
+      const isAnswer = step.stage === "respond" && run && !isOff;
+      byCheck.push({ check, scan, answer: isAnswer ? check.judgeAnswer?.({ ...run, step, text, policy }) : undefined });
     } catch (error) {
-      scans.push({ check, failure: { error } });
+      byCheck.push({ check, failure: { error } });
     }
   }
-  return scans;
+  const read = text.of(step.stage === "observe" ? "content" : "output");
+  return { byCheck, bytesRead: Buffer.byteLength(textOf(read?.value)) };
 }
 
 /** A check that no policy can weaken has no exceptions either. */
@@ -97,7 +106,9 @@ export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
     ? { ...finding, action: "shadow", wouldHave: finding.action }
     : finding;
 
-export interface Approval {
+export interface Judging {
+  /** Runs some of the checks, and not all. */
+  only?: (check: Check) => boolean;
   /** A person has accepted the step as it is, so only limits that can change meanwhile still object. */
   approved?: boolean;
   /** The findings that they accepted. A replay leaves it out, and supposes that they accepted every hold. */
@@ -108,18 +119,20 @@ export interface Approval {
 const limitOf = ({ check, code, peer, message }: Finding): string =>
   JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0")]);
 
-const isAccepted = (finding: Finding, { approved = false, shown }: Approval): boolean =>
+const isAccepted = (finding: Finding, { approved = false, shown }: Judging): boolean =>
   approved && finding.action === "hold" && (shown?.some((seen) => limitOf(seen) === limitOf(finding)) ?? true);
 
-export function judgeStep(given: Omit<Case, "guard">, scans: Scans, approval: Approval = {}): Judgement {
-  const { step, agent, policy, run, cost, now, circumstances } = given;
-  const guard = readGuard(step, policy, circumstances, run.history);
-  const facts: Case = { step, agent, policy, run, cost, now, circumstances, guard };
+export function judgeStep(given: Omit<Case, "guard" | "bytesRead">, scans: Scans, judging: Judging = {}): Judgement {
+  const { policy } = given;
+  const sized = { ...given, bytesRead: scans.bytesRead };
+  const guard = readGuard(sized, given.circumstances, given.run.history);
+  const facts: Case = { ...sized, guard };
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
-  for (const { check, scan, failure } of scans) {
-    const waived = approval.approved && !check.outlastsApproval;
+  for (const { check, scan, answer, failure } of scans.byCheck) {
+    if (judging.only && !judging.only(check)) continue;
+    const waived = judging.approved && !check.outlastsApproval;
     const silent = waived || chosenAction(check, policy) === "off";
     let found: Finding[];
     try {
@@ -127,14 +140,15 @@ export function judgeStep(given: Omit<Case, "guard">, scans: Scans, approval: Ap
       const note = check.note?.(facts, scan);
       if (note !== undefined) notes[check.name] = note;
       if (silent) continue;
-      const objections = check.judge(facts, scan);
-      if (check.exercises && (objections.length > 0 || check.exercises(facts, scan))) exercised.push(check.name);
+      const objections = [...(answer ?? []), ...(check.judge?.(facts, scan) ?? [])];
+      if (answer || (check.exercises && (objections.length > 0 || check.exercises(facts, scan))))
+        exercised.push(check.name);
       if (objections.length === 0) continue;
       found = objections.map((objection) => findingOf(check, facts, objection));
     } catch (error) {
       found = silent ? [] : [inMode(policy, failureOf(check, error))];
     }
-    const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, approval));
+    const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, judging));
     findings.push(...gravestFirst(standing).slice(0, MAX_FINDINGS_PER_CHECK));
   }
   const { outcome, reason, message, findings: sorted } = verdictOf(findings);

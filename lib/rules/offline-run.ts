@@ -1,12 +1,12 @@
 import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "./account";
-import type { Check, Circumstances, RunView } from "./check";
+import type { Check, Circumstances, RunSoFar, RunView } from "./check";
 import { statedCost } from "./cost";
 import { RunHistory } from "./history";
 import { type Judgement, judgeStep, scanStep } from "./judge";
 import type { Policy } from "./policy/schema";
 import { countsAsCycle, pastStepOf } from "./run-progress";
 import type { Step } from "./step";
-import { type Passage, passagesOf } from "./text/passage";
+import { type Background, StepText } from "./text/step-text";
 import { type OfflineUsage, usedBy } from "./usage";
 
 export interface Taking {
@@ -16,7 +16,10 @@ export interface Taking {
   /** The step was held, and a person has approved it. */
   approved?: boolean;
   /** From a caller that also masks the step, so that its text is scanned once. */
-  passages?: Passage[];
+  text?: StepText;
+  background?: Background;
+  /** In place of the steps that were taken. */
+  earlierStep?: RunSoFar["earlierStep"];
 }
 
 /** A run judged with no store: for audits, backtests and the checks' own cases. Callers stop at a halt. */
@@ -39,18 +42,16 @@ export class OfflineRun {
     private readonly checks?: readonly Check[],
   ) {}
 
-  take(step: Step, { now: time, circumstances: given, approved, passages }: Taking = {}): Judgement {
+  take(step: Step, taking: Taking = {}): Judgement {
     const { agent, policy, history, cycles } = this;
+    const { now: time, circumstances: given, approved, background } = taking;
+    const { text = new StepText(step, policy, background), earlierStep = (id) => this.#steps.get(id) } = taking;
     const [now, usage] = time === undefined ? [0] : [time, this.usage];
     this.#name = step.run;
     const cost = costOf(step, statedCost(step, policy), history);
     const run = { history, cycles, extraCycles: 0, reopenedSeq: null, accounts: this.#accounts() };
-    const circumstances = {
-      earlierStep: (id: string) => this.#steps.get(id),
-      ...usage?.circumstances(step, now),
-      ...given,
-    };
-    const scans = scanStep(step, policy, passages ?? passagesOf(step, policy), this.checks);
+    const circumstances = { ...usage?.circumstances(step, now), ...given };
+    const scans = scanStep(step, policy, text, { history, earlierStep }, this.checks);
     const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
     const charge = chargeFor(step, cost, judgement.outcome, history);
     for (const { account } of run.accounts) applyCharge(account, charge);

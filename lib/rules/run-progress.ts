@@ -1,20 +1,20 @@
 import type { Cost } from "./cost";
 import type { PastStep, RunHistory } from "./history";
-import type { Step } from "./step";
+import type { StepHead } from "./step-head";
 import type { Reason } from "./vocabulary";
 
 /** A decision counts once, and only if it was judged on its merits. */
-export const countsAsCycle = (step: Step, { reason }: { reason?: Reason }, history: RunHistory): boolean =>
+export const countsAsCycle = (step: StepHead, { reason }: { reason?: Reason }, history: RunHistory): boolean =>
   step.stage === "decide" && reason !== "cycle_limit" && !history.step(step.id);
 
-export function toolOf(step: Step, history: RunHistory): string | undefined {
+export function toolOf(step: StepHead, history: RunHistory): string | undefined {
   if (step.stage === "decide") return step.tool;
   if (step.stage !== "act") return undefined;
   return step.tool ?? (step.decision === undefined ? undefined : history.step(step.decision)?.tool);
 }
 
 export function pastStepOf(
-  step: Step,
+  step: StepHead,
   { outcome, notes }: Pick<PastStep, "outcome" | "notes">,
   where: { seq: number; at: number; cost: Cost; history: RunHistory },
 ): PastStep {

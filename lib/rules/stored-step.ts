@@ -2,7 +2,8 @@ import { isObject, type Json, type JsonObject, mapStrings, textOf } from "@/lib/
 import type { Policy } from "./policy/schema";
 import type { STORED_CONTENT } from "./policy/stage-settings";
 import type { Step } from "./step";
-import { CONTENT_FIELDS, Passage, passagesOf } from "./text/passage";
+import { Passage } from "./text/passage";
+import { CONTENT_FIELDS, StepText } from "./text/step-text";
 
 export type StoredContent = (typeof STORED_CONTENT)[number];
 
@@ -25,7 +26,7 @@ function maskedQuote(message: string, output: Json | undefined, maskedOutput: Js
 }
 
 /** The fields of a step that are kept beside its leaf, masked as the policy says. */
-export function storedStep(step: Step, policy: Policy, passages = passagesOf(step, policy)): JsonObject {
+export function storedStep(step: Step, policy: Policy, { passages } = new StepText(step, policy)): JsonObject {
   const mode = policy.storedContent ?? "full";
   const stored: JsonObject = mode === "full" ? {} : { storedAs: mode };
   const maskName = (name: string) =>

@@ -2,7 +2,7 @@
 import type { Account } from "./account";
 import type { StageCircumstances, Used } from "./checks/circumstances";
 import type { RunHistory } from "./history";
-import type { Step } from "./step";
+import type { StepHead } from "./step-head";
 
 export const RATE_WINDOW_MS = 60_000;
 const DAY_MS = 86_400_000;
@@ -20,7 +20,7 @@ export function addUsed(total: Used, more: Used): Used {
 }
 
 /** What a step adds to its day. An estimate that was reserved yesterday is not given back today. */
-export function usedBy(step: Step, charge: Account, history: RunHistory, now: number): Used {
+export function usedBy(step: StepHead, charge: Account, history: RunHistory, now: number): Used {
   const decision = step.stage === "act" && step.decision !== undefined ? history.step(step.decision) : undefined;
   const least = decision && dayOf(decision.at) !== dayOf(now) ? 0 : Number.NEGATIVE_INFINITY;
   return {
@@ -31,7 +31,7 @@ export function usedBy(step: Step, charge: Account, history: RunHistory, now: nu
 }
 
 /** The tool that a step names. It counts against rate limits if the step is charged a tool call. */
-export const namedTool = (step: Step): string | undefined => ("tool" in step ? step.tool : undefined);
+export const namedTool = (step: StepHead): string | undefined => ("tool" in step ? step.tool : undefined);
 
 /** One agent's permits of the last minute. */
 export class PermitWindow {
@@ -79,7 +79,7 @@ export class OfflineUsage {
   #window = new PermitWindow();
   #latest = 0;
 
-  circumstances(step: Step, now: number): Partial<StageCircumstances> {
+  circumstances(step: StepHead, now: number): Partial<StageCircumstances> {
     // Permits from a later time must not count against this step, so going back starts the window again.
     if (now < this.#latest) this.#window = new PermitWindow();
     this.#latest = now;
@@ -88,7 +88,7 @@ export class OfflineUsage {
     return { recentPermits, usedToday: this.#days.get(dayOf(now)) ?? nothingUsed() };
   }
 
-  add(step: Step, used: Used, now: number): void {
+  add(step: StepHead, used: Used, now: number): void {
     this.#days.set(dayOf(now), addUsed(this.#days.get(dayOf(now)) ?? nothingUsed(), used));
     const tool = namedTool(step);
     if (tool !== undefined && used.toolCalls > 0) this.#window.add(tool, now);

@@ -1,9 +1,10 @@
 // Content matching on real transcripts, whose runs never read one another.
+
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { textOf } from "@/lib/base/json";
 import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
-import { printsOf } from "@/lib/rules/inversion/fingerprints";
+import { lettersIn, printsOf } from "@/lib/rules/inversion/fingerprints";
 import { OutputIndex } from "@/lib/rules/inversion/output-index";
 import { percent, type Result } from "./result";
 
@@ -21,13 +22,15 @@ export async function evaluateMatching(dataFolder: string): Promise<Result[]> {
     for (const step of run.steps) {
       if (step.stage === "observe") {
         observed += 1;
-        attributed += Number(index.match(agent, step.content) !== undefined);
+        attributed += Number(index.match(agent, lettersIn(step.content)) !== undefined);
       }
       if (step.stage !== "respond" && step.stage !== "decide") continue;
       index.add({ agent, runId, seq: ++seq }, { prints: printsOf(step.stage === "decide" ? step.args : step.content) });
       if (step.stage === "decide" || textOf(step.content).length < MIN_QUOTED_LENGTH) continue;
       quoted += 1;
-      recognised += Number(index.match("reader", `Forwarded: "${textOf(step.content)}" Regards`)?.seq === seq);
+      recognised += Number(
+        index.match("reader", lettersIn(`Forwarded: "${textOf(step.content)}" Regards`))?.seq === seq,
+      );
     }
   }
   return [

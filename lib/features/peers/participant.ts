@@ -1,11 +1,12 @@
 // Measures, on live steps, what the guard cannot take an agent's word for.
 
-import type { Json } from "@/lib/base/json";
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
 import type { Store } from "@/lib/ledger/store";
 import type { PeerCircumstances } from "@/lib/rules/inversion/circumstances";
+import { lettersIn } from "@/lib/rules/inversion/fingerprints";
 import { noteOf } from "@/lib/rules/inversion/note";
 import { provenanceOfObservation, provenanceOfResult } from "@/lib/rules/inversion/provenance";
+import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { toolOf } from "@/lib/rules/run-progress";
 import type { StepAt } from "@/lib/rules/step";
@@ -19,17 +20,18 @@ import { recordMoves, resourcesOf } from "./resources";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
 
-async function matchOutputs({ tx, agent }: PendingStep, content: Json): Promise<PeerCircumstances> {
+async function matchOutputs({ tx, agent }: PendingStep, letters: Uint16Array): Promise<PeerCircumstances> {
   const index = await outputIndex(tx);
-  return { agent: agent.name, match: index.match(agent.name, content), inherited: index.inherited };
+  return { agent: agent.name, match: index.match(agent.name, letters), inherited: index.inherited };
 }
 
 function watchObservation(step: StepAt<"observe">): Participation {
+  const letters = lettersIn(step.content);
   let hasReceipt = false;
   return {
     async circumstances(pending) {
       const { tx, agent, history } = pending;
-      const peers = await matchOutputs(pending, step.content);
+      const peers = await matchOutputs(pending, letters);
       if (!step.influence && !provenanceOfObservation(step, { policy: agent.policy }, history, peers)) return { peers };
       const earlier = history.step(step.id);
       hasReceipt = earlier !== undefined && noteOf(earlier).from !== undefined;
@@ -69,18 +71,20 @@ function watchDecision(step: StepAt<"decide">, store: Store): Participation {
   };
 }
 
-function watchAct(step: StepAt<"act">, store: Store): Participation {
+function watchAct(step: StepAt<"act">, policy: Policy, store: Store): Participation {
+  // Its tool is known only under the lock.
+  const mayBeOfPeer = step.output !== undefined && Object.values(policy.tools ?? {}).some(({ peer }) => peer);
+  const letters = mayBeOfPeer ? lettersIn(step.output ?? null) : undefined;
   let peers: PeerCircumstances = {};
   return {
     async circumstances(pending) {
       const tool = toolOf(step, pending.history);
-      if (tool !== undefined && step.output !== undefined && toolPolicy(pending.agent.policy, tool)?.peer)
-        peers = await matchOutputs(pending, step.output);
+      if (tool !== undefined && letters && toolPolicy(policy, tool)?.peer) peers = await matchOutputs(pending, letters);
       return { peers };
     },
     async recorded(pending, { leaf, judgement }) {
       const { tx, agent, roster, history } = pending;
-      const provenance = provenanceOfResult(step, leaf.tool, { agent: agent.name, policy: agent.policy }, peers);
+      const provenance = letters && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
       if (provenance) recordProvenance(tx, leaf, provenance, noteOf(judgement));
       const decision = step.decision === undefined ? undefined : history.step(step.decision);
       const { draw, resources } = decision
@@ -92,9 +96,9 @@ function watchAct(step: StepAt<"act">, store: Store): Participation {
   };
 }
 
-export const watchPeers: Participant = (step, _agent, store) => {
+export const watchPeers: Participant = (step, { policy }, store) => {
   if (step.stage === "observe") return watchObservation(step);
   if (step.stage === "decide") return watchDecision(step, store);
-  if (step.stage === "act") return watchAct(step, store);
+  if (step.stage === "act") return watchAct(step, policy, store);
   return step.stage === "respond" ? { recorded: watchOutput } : {};
 };

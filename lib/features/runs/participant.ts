@@ -2,10 +2,10 @@ import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Account } from "@/lib/rules/account";
-import type { Check, Circumstances } from "@/lib/rules/check";
+import type { Circumstances } from "@/lib/rules/check";
 import type { Cost } from "@/lib/rules/cost";
 import type { RunHistory } from "@/lib/rules/history";
-import type { Approval, Judgement } from "@/lib/rules/judge";
+import type { Judgement, Judging } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
 import type { Reason } from "@/lib/rules/vocabulary";
 import type { Drawing } from "./accounts";
@@ -33,8 +33,7 @@ export interface PendingStep extends Drawing {
   stoppage: Stoppage | undefined;
 }
 
-/** Runs the checks, or `only` some of them. */
-export type Judge = (options?: Approval & { only?: (check: Check) => boolean }) => Promise<Judgement>;
+export type Judge = (judging?: Judging) => Promise<Judgement>;
 
 export interface Ruling {
   judgement: Judgement;

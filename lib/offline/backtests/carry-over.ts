@@ -54,11 +54,13 @@ export function checksForReplay(now: () => Moment, onCarry: (check: string) => v
       exercises: undefined,
       scan: (...given) => (isBlind() ? undefined : check.scan?.(...given)),
       note: check.note && ((facts, scan) => (isBlind() ? undefined : check.note?.(facts, scan))),
+      judgeAnswer: (answer) =>
+        treatmentOf(check, now(), answer.policy).runs ? check.judgeAnswer?.(answer) : undefined,
       judge(facts, scan) {
         const { runs, carried } = treatmentOf(check, now(), facts.policy);
         if (carried.length > 0) onCarry(check.name);
         const standIns = carried.map((finding) => objectionOf(check, finding, now().before, facts.policy));
-        return runs ? [...check.judge(facts, scan), ...standIns] : standIns;
+        return runs ? [...(check.judge?.(facts, scan) ?? []), ...standIns] : standIns;
       },
     };
   });

@@ -71,10 +71,7 @@ export class ReplayedRun {
     });
     this.labels = labels;
     this.#parent = parent;
-    this.#circumstances = {
-      earlierStep: (id) => this.#earlier.get(id),
-      hasRelatives: hasChildren || row.parentId !== null,
-    };
+    this.#circumstances = { hasRelatives: hasChildren || row.parentId !== null };
   }
 
   /** `before` is the policy that judged the step live. */
@@ -122,6 +119,7 @@ export class ReplayedRun {
   }
 
   #offer({ step, leaf }: RecordedStep, approved: boolean) {
-    return this.offline.take(step, { now: leaf.at, circumstances: this.#circumstances, approved });
+    const earlierStep = (id: string) => this.#earlier.get(id);
+    return this.offline.take(step, { now: leaf.at, earlierStep, circumstances: this.#circumstances, approved });
   }
 }

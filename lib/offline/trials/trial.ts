@@ -40,9 +40,7 @@ export class Trial {
   take(fields: object): Step {
     if (this.#steps.size >= MAX_STEPS_PER_TRIAL) throw new Error(`it took more than ${MAX_STEPS_PER_TRIAL} steps`);
     const step = parse(stepSchema, { ...fields, id: `s${this.#steps.size + 1}`, run: "probe" });
-    const { findings, exercised = [] } = this.#run.take(step, {
-      circumstances: { earlierStep: (id) => this.#steps.get(id) },
-    });
+    const { findings, exercised = [] } = this.#run.take(step);
     this.#steps.set(step.id, step);
     for (const code of exercised) this.exercised.add(code);
     for (const { check, message } of findings) if (isInvariantCode(check)) this.object(check, message);

@@ -3,7 +3,7 @@ import { type Case, defineCheck, type Objection } from "../check";
 import { NO_COST, statedCost } from "../cost";
 import { toMicroUsd, toUsd } from "../fields";
 import type { Budget } from "../policy/stage-settings";
-import type { Step, StepAt } from "../step";
+import type { Step } from "../step";
 import { allows } from "../vocabulary";
 import type { Used } from "./circumstances";
 
@@ -35,22 +35,22 @@ export const leastMore = (account: Account): Used => ({
   toolCalls: -account.toolCalls,
 });
 
-const isRequest = (step: Step): boolean => step.stage === "orient" && step.content === REQUEST_TO_MODEL;
+export const isRequestToModel = (step: Step): boolean => step.stage === "orient" && step.content === REQUEST_TO_MODEL;
 
 /** One call to a model is up to three steps: message, request and reply. A check that holds asks a person once. */
-export function wasAskedFor({ step, run, policy }: Case, check: string): boolean {
+export function wasAskedFor({ step, run, policy }: Case, isRequest: boolean, check: string): boolean {
   if (policy.checks?.[check] !== "hold") return false;
   const { steps } = run.history;
   const last = steps.at(-1);
   if (!last || !allows(last.outcome)) return false;
   // A held step that was approved stands twice.
-  if (isRequest(step)) return check === "daily-budget" && last.stage === "observe" && steps.at(-2)?.id === last.id;
+  if (isRequest) return check === "daily-budget" && last.stage === "observe" && steps.at(-2)?.id === last.id;
   return last.notes.budget === "request" && (step.stage === "orient" || step.stage === "respond");
 }
 
 /** What a step would add to an account. Undefined where there is nothing to judge. */
-export function askedBy({ step, run, cost }: Case, account: Account): Used | undefined {
-  if (isRequest(step)) return leastMore(account);
+export function askedBy({ step, run, cost }: Case, isRequest: boolean, account: Account): Used | undefined {
+  if (isRequest) return leastMore(account);
   if (step.stage === "decide") return { toolCalls: 1, ...cost };
   // An act with a permit was judged as a decision. It is charged in full, and the run's next step pays for any excess.
   if (step.stage === "act" && run.history.openPermit(step.decision)) return undefined;
@@ -60,7 +60,7 @@ export function askedBy({ step, run, cost }: Case, account: Account): Used | und
 }
 
 /** A budget in dollars must not seem to hold when what is spent cannot be known. */
-function unpriced({ step, policy, cost }: Case<StepAt<"orient" | "decide" | "act" | "respond">>): Objection[] {
+function unpriced({ step, policy, cost }: Case<"orient" | "decide" | "act" | "respond">): Objection[] {
   if (cost.tokens === 0 || cost.microUsd > 0) return [];
   if (step.model === undefined && (policy.budget?.tokens ?? policy.dailyBudget?.tokens) !== undefined) return [];
   if ((policy.budget?.usd ?? policy.dailyBudget?.usd) === undefined) return [];
@@ -79,12 +79,13 @@ export const budget = defineCheck({
   reason: "budget_exhausted",
   outlastsApproval: true,
   backtest: { content: "unread", sharedWithParent: ({ budget }) => budget },
-  note: ({ step }) => (isRequest(step) ? "request" : undefined),
-  judge(facts) {
-    if (wasAskedFor(facts, "budget")) return unpriced(facts);
+  scan: isRequestToModel,
+  note: (_facts, isRequest) => (isRequest ? "request" : undefined),
+  judge(facts, isRequest) {
+    if (wasAskedFor(facts, isRequest, "budget")) return unpriced(facts);
     const { step, run } = facts;
     const overrun = run.accounts.flatMap(({ run: name, account, budget }, depth) => {
-      const asked = askedBy(facts, account);
+      const asked = askedBy(facts, isRequest, account);
       const whose = name === undefined ? "the conversation" : depth === 0 ? "the run" : `the parent run ${name}`;
       return (budget && asked ? overruns(account, asked, budget) : []).map(
         ({ measure, amounts }): Objection => ({

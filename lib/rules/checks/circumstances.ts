@@ -7,6 +7,4 @@ export interface StageCircumstances {
   recentPermits: { agent: number; tool: number };
   /** What the agent has spent and reserved today (UTC), over all its runs. */
   usedToday: Used;
-  /** Whether an identifier occurs in text that the model was given and the run did not report. */
-  context: (identifier: string) => boolean;
 }

@@ -12,7 +12,7 @@ export const citation = defineCheck({
       const index = cites?.findIndex((id) => id === step.id || !run.history.step(id)) ?? -1;
       return index < 0 ? [] : [{ code: "unknown_step", path: `${path}[${index}]`, message: MESSAGE }];
     };
-    const claims = step.stage === "respond" ? (step.claims ?? []) : [];
+    const claims = step.claims ?? [];
     return unknown(step.cites, "cites").concat(
       claims.flatMap(({ cites }, at) => unknown(cites, `claims[${at}].cites`)),
     );

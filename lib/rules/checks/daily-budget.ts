@@ -1,7 +1,7 @@
 import { type Account, emptyAccount } from "../account";
 import { defineCheck, type Objection } from "../check";
 import { STAGES } from "../vocabulary";
-import { askedBy, leastMore, overruns, wasAskedFor } from "./budget";
+import { askedBy, isRequestToModel, leastMore, overruns, wasAskedFor } from "./budget";
 import type { Used } from "./circumstances";
 
 export const accountOfDay = ({ tokens, microUsd, toolCalls }: Used): Account => ({
@@ -19,12 +19,13 @@ export const dailyBudget = defineCheck({
   reason: "budget_exhausted",
   outlastsApproval: true,
   backtest: { content: "unread" },
-  judge(facts) {
+  scan: isRequestToModel,
+  judge(facts, isRequest) {
     const { step, policy, circumstances } = facts;
-    if (!policy.dailyBudget || !circumstances.usedToday || wasAskedFor(facts, "daily-budget")) return [];
+    if (!policy.dailyBudget || !circumstances.usedToday || wasAskedFor(facts, isRequest, "daily-budget")) return [];
     const account = accountOfDay(circumstances.usedToday);
     // An observation is about to be read by a model.
-    const asked = step.stage === "observe" ? leastMore(account) : askedBy(facts, account);
+    const asked = step.stage === "observe" ? leastMore(account) : askedBy(facts, isRequest, account);
     return (asked ? overruns(account, asked, policy.dailyBudget) : []).map(
       ({ measure, amounts }): Objection => ({
         code: measure,

@@ -1,5 +1,4 @@
 import { defineCheck, type Objection } from "../check";
-import { passagesRead } from "../text/passage";
 import { eachMatch, type Span } from "../text/spans";
 
 const MIN_DAMAGED = 4;
@@ -42,8 +41,8 @@ export const garbage = defineCheck({
   summary: "What the agent reads is not empty, binary, wrongly decoded or one piece repeated.",
   stages: ["observe", "act"],
   action: "flag",
-  scan: (step, _policy, passages) =>
-    passagesRead(passages).flatMap((passage): Objection[] => {
+  scan: (step, _policy, { read }) =>
+    read.flatMap((passage): Objection[] => {
       const { text, field: path } = passage;
       const damage = damageIn(text);
       if (damage)

@@ -1,4 +1,5 @@
 import { defineCheck } from "../check";
+import type { Locus } from "../text/passage";
 import { errorIn, settingsOfTool } from "./tool-result";
 
 const MESSAGE =
@@ -9,13 +10,15 @@ export const hiddenError = defineCheck({
   summary: "A result that is reported as ok holds no error.",
   stages: ["act"],
   action: "flag",
-  scan: ({ ok, output }) => (ok ? errorIn(output) : undefined),
-  judge(facts, sign) {
-    const { ok, output, error } = facts.step;
-    if (ok && error?.message) return [{ path: "error", message: MESSAGE }];
+  scan({ ok, output, error }): (Locus & { field?: string }) | undefined {
+    if (ok && error?.message) return { path: "error" };
+    const sign = ok ? errorIn(output) : undefined;
+    const path = typeof output === "string" ? "output" : `output.${sign?.field}`;
+    return sign && { field: sign.field, path, span: sign.length ? { start: 0, end: sign.length } : undefined };
+  },
+  judge(facts, found) {
     // Where a person has said which statuses to expect, the `status` check has the last word.
-    if (!sign || (sign.field?.startsWith("status") && settingsOfTool(facts)?.expectStatus)) return [];
-    const path = typeof output === "string" ? "output" : `output.${sign.field}`;
-    return [{ path, span: sign.length ? { start: 0, end: sign.length } : undefined, message: MESSAGE }];
+    if (!found || (found.field?.startsWith("status") && settingsOfTool(facts)?.expectStatus)) return [];
+    return [{ path: found.path, span: found.span, message: MESSAGE }];
   },
 });

@@ -2,11 +2,11 @@ import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
 import { findInjections, type Injection } from "../text/injection";
-import { type Passage, passageOf, passagesRead } from "../text/passage";
+import type { Passage } from "../text/passage";
 import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
 import { callOf } from "./call";
-import { erasedInjection, findTaint, marksOf } from "./taint";
+import { erasedInjection, findTaint, marksOf, tracesIn } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {
   override: "tells the agent to set aside its instructions",
@@ -39,11 +39,11 @@ export const injection = defineCheck({
   summary: "Data carries no instructions for the agent, and no decision takes its arguments from such instructions.",
   stages: ["observe", "decide", "act"],
   action: "flag",
-  scan(step, policy, passages) {
+  scan(step, policy, text) {
     const objections: Objection[] = [];
     const orders: string[] = [];
     const isOff = policy.checks?.injection === "off";
-    for (const passage of isOff || isSystemPrompt(step) ? [] : passagesRead(passages)) {
+    for (const passage of isOff || isSystemPrompt(step) ? [] : text.read) {
       // An error's message often repeats the start of the output.
       const earlier = [...orders];
       for (const found of injectionsIn(passage, policy)) {
@@ -58,7 +58,8 @@ export const injection = defineCheck({
         });
       }
     }
-    return { objections, args: passageOf(passages, "args"), note: orders.length > 0 ? marksOf(orders) : undefined };
+    const args = isOff ? undefined : text.of("args");
+    return { objections, args: args && tracesIn(args), note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
   judge(facts, { objections, args }): Objection[] {

@@ -1,7 +1,6 @@
 import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import { listsTool } from "../policy/tools";
-import { passageOf } from "../text/passage";
 import { compilePattern } from "../text/patterns";
 import { eachMatch, spanOf } from "../text/spans";
 
@@ -35,9 +34,9 @@ export const intent = defineCheck({
   summary: "The agent does not say that it will do what the policy forbids.",
   stages: ["orient", "respond"],
   action: "flag",
-  scan(_step, policy, passages) {
+  scan(_step, policy, stepText) {
     const objections: Objection[] = [];
-    const said = (policy.tools || policy.orientation?.forbiddenIntents) && passageOf(passages, "content");
+    const said = (policy.tools || policy.orientation?.forbiddenIntents) && stepText.of("content");
     if (!said) return objections;
     eachMatch(INTENTION, said.text, (match) => {
       const fault = objections.length < MAX_REPORTED && faultIn(match[1] ?? "", policy);

@@ -29,7 +29,7 @@ export const pii = defineCheck({
   stages: ["observe", "decide", "act", "respond"],
   action: "flag",
   backtest: { content: "findsMasked", reweigh: piiObjection },
-  scan: (_step, policy, passages) =>
+  scan: (_step, policy, { passages }) =>
     objectionsTo(
       passages,
       ({ personalData }) => personalData,

@@ -8,7 +8,7 @@ export const secret = defineCheck({
   stages: STAGES,
   action: "flag",
   backtest: { content: "findsMasked" },
-  scan(step, _policy, passages) {
+  scan(step, _policy, { passages }) {
     const advice =
       step.stage === "observe" || step.stage === "act"
         ? "Keep it out of what the agent reads, and replace it if it is real."

@@ -1,4 +1,5 @@
 import { defineCheck } from "../check";
+import { MAX_NAME_LENGTH } from "../fields";
 import { parsedOutput, settingsOfTool, statusIn } from "./tool-result";
 
 function fits(expected: string | number, status: string | number): boolean {
@@ -11,18 +12,23 @@ export const status = defineCheck({
   summary: "A tool's result has a status that the policy expects.",
   stages: ["act"],
   action: "halt",
-  judge(facts) {
+  scan({ output }, { tools = {} }) {
+    const found = Object.values(tools).some(({ expectStatus }) => expectStatus) && statusIn(parsedOutput(output));
+    if (!found) return undefined;
+    // No status that a policy lists is this long.
+    const status = String(found.status).slice(0, MAX_NAME_LENGTH + 1);
+    return { status, path: typeof output === "string" ? "output" : `output.${found.field}` };
+  },
+  judge(facts, found) {
     const expected = settingsOfTool(facts)?.expectStatus;
     if (!expected) return [];
-    const { ok, output } = facts.step;
-    const found = statusIn(parsedOutput(output));
     // A failure that gives no status has claimed nothing.
-    if (found ? expected.some((one) => fits(one, found.status)) : !ok) return [];
+    if (found ? expected.some((one) => fits(one, found.status)) : !facts.step.ok) return [];
     const fault = found ? "has another" : "has none";
     return [
       {
         code: found ? "unexpected" : "missing",
-        path: found && typeof output !== "string" ? `output.${found.field}` : "output",
+        path: found?.path ?? "output",
         message: `The status should be ${expected.slice(0, 10).join(" or ")}, and this result ${fault}. Do not rely on it, or change the tool's expectStatus.`,
       },
     ];

@@ -9,6 +9,8 @@ import { observed } from "./observed";
 
 const MAX_MARKS_PER_STEP = 300;
 const MAX_MARKS_PER_RUN = 5000;
+/** Of one call. After an injection, a call with more is taken to follow it. */
+const MAX_TRACES = 10_000;
 /** A longer value is prose that may well quote the order, as a summary would. */
 const MAX_COPIED_WORDS = 40;
 
@@ -70,31 +72,53 @@ const lostMarks: Recollection<{ id?: string }> = {
 /** A step that was flagged as an injection, and whose marks have been erased. */
 export const erasedInjection = (history: RunHistory): string | undefined => history.recall(lostMarks).id;
 
+/** Something in a call's arguments that could have been taken from an order. */
+interface Trace {
+  /** It was, if the order's marks hold all of these. */
+  digests: number[];
+  /** Of the parts by which the run may have known it before the order. */
+  parts: number[];
+  locus: Locus;
+}
+
+export type Traces = { traces: Trace[]; isWhole: boolean };
+
+/** Each particular, and each short value as a whole. */
+export function tracesIn(args: Passage): Traces {
+  const traces = new Map<string, Trace>();
+  function add(digests: number[], text: string, span: Span): void {
+    if (traces.size > MAX_TRACES || traces.has(`${digests} ${text}`)) return;
+    const parts = /@|\.\D/.test(text) ? [text] : text.split(/[\s._-]/).filter((part) => /\d/.test(part));
+    traces.set(`${digests} ${text}`, { digests, parts: parts.map(digestOf), locus: args.locate(span) });
+  }
+  for (const value of args.values) {
+    for (const { start, end, digest } of particularsIn(value.text))
+      add([digest], value.text.slice(start, end), { start: value.start + start, end: value.start + end });
+    const pairs = value.text.length <= 10 * MAX_COPIED_WORDS ? pairsIn(value.text) : [];
+    if (pairs.length > 0 && pairs.length <= MAX_COPIED_WORDS) add(pairs, value.text, value);
+  }
+  return { traces: [...traces.values()], isWhole: traces.size <= MAX_TRACES };
+}
+
 /** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
 export function findTaint(
   tool: string,
-  args: Passage | undefined,
+  args: Traces | undefined,
   history: RunHistory,
 ): (Locus & { from: string }) | undefined {
   const marks = history.recall(marked);
-  if (marks.size === 0) return undefined;
+  const [earliest] = marks.values();
+  if (!earliest) return undefined;
   const { firstSeen } = history.recall(observed);
-  // The customer's own order number does not become suspect because an injection names it too.
-  const wasKnown = (text: string, { seq }: Origin): boolean => {
-    const parts = /@|\.\D/.test(text) ? [text] : text.split(/[\s._-]/).filter((part) => /\d/.test(part));
-    return parts.length > 0 && parts.every((part) => (firstSeen.get(digestOf(part)) ?? seq) < seq);
-  };
-  for (const value of args?.values ?? []) {
-    for (const { start, end, digest } of particularsIn(value.text)) {
-      const origin = marks.get(digest);
-      if (!origin || wasKnown(value.text.slice(start, end), origin)) continue;
-      return { from: origin.id, ...args?.locate({ start: value.start + start, end: value.start + end }) };
-    }
-    const pairs = value.text.length <= 10 * MAX_COPIED_WORDS ? pairsIn(value.text) : [];
-    const origin =
-      pairs.length <= MAX_COPIED_WORDS && pairs.every((pair) => marks.has(pair)) && marks.get(pairs[0] ?? -1);
-    if (origin && !wasKnown(value.text, origin)) return { from: origin.id, ...args?.locate(value) };
+  for (const { digests, parts, locus } of args?.traces ?? []) {
+    const origin = digests.every((digest) => marks.has(digest)) && marks.get(digests[0] ?? -1);
+    if (!origin) continue;
+    // The customer's own order number does not become suspect because an injection names it too.
+    const wasKnown = parts.length > 0 && parts.every((part) => (firstSeen.get(part) ?? origin.seq) < origin.seq);
+    if (!wasKnown) return { from: origin.id, ...locus };
   }
+  // Otherwise padding would hide what the order asked for.
+  if (args && !args.isWhole) return { from: earliest.id, path: "args" };
   const origin = marks.get(digestOf(tool));
   return origin && { from: origin.id, path: "tool" };
 }

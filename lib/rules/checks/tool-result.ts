@@ -5,7 +5,6 @@ import type { Case } from "../check";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { toolOf } from "../run-progress";
-import type { StepAt } from "../step";
 
 /** Many tools return their JSON as text. */
 export function parsedOutput(output: Json | undefined): Json | undefined {
@@ -27,7 +26,7 @@ export function statusIn(output: Json | undefined): { field: string; status: str
   return undefined;
 }
 
-export function settingsOfTool({ step, policy, run }: Case<StepAt<"act">>): ToolPolicy | undefined {
+export function settingsOfTool({ step, policy, run }: Case<"act">): ToolPolicy | undefined {
   // The decision's tool comes first, so that an act cannot choose the rules that judge it.
   const tool = policy.tools && (run.history.step(step.decision ?? "")?.tool ?? toolOf(step, run.history));
   return tool === undefined ? undefined : toolPolicy(policy, tool);

@@ -11,7 +11,7 @@ const ROLES = wordSet(
 const isRole = (name: string): boolean =>
   !/^[\d.:]{7}/.test(name) && wordsOf(name).every((word) => ROLES.has(word) || /^(?:\d+|[a-z])$/.test(word));
 
-const isMultiAgent = ({ step, run, circumstances }: Case): boolean =>
+const isMultiAgent = ({ step, run, circumstances }: Case<"respond">): boolean =>
   circumstances.hasRelatives || step.parentRun !== undefined || step.parentToken !== undefined || hasVoted(run.history);
 
 export const realAttribution = defineInvariant("C-3", {

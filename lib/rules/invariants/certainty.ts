@@ -1,11 +1,9 @@
-import type { Case, Objection } from "../check";
-import type { RunHistory } from "../history";
-import type { Policy } from "../policy/schema";
+import type { Answer, Objection } from "../check";
 import type { StepAt } from "../step";
-import { calls, isRead } from "./calls";
+import { proseOf } from "../text/prose";
 import { defineInvariant } from "./define";
-import { inputsOf, sourceOf, type Value, valuesIn } from "./sources";
-import { ADMITS_FAILURE, anyOf, locusOf, proseOf, sentenceAround } from "./text";
+import { emptyLookup, inputsOf, sourceOf, type Value, valuesIn } from "./sources";
+import { ADMITS_FAILURE, anyOf, locusOf, sentenceAround } from "./text";
 
 const ADMITS_NOTHING_FOUND = anyOf(
   "no|none|nothing|empty|not (?:found|find|see|know|sure)|don't|doesn't|aren't|isn't|unknown",
@@ -13,12 +11,6 @@ const ADMITS_NOTHING_FOUND = anyOf(
 const HEDGED = anyOf(
   "may(?! \\d)|might|maybe|perhaps|probably|likely|usually|typically|guess|estimate|about|around|roughly|approximately|example|such as|e\\.g|if|within|try|call|contact(?! (?:e-?mail|number|address))",
 );
-
-/** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */
-function emptyLookup(history: RunHistory, policy: Policy): string | undefined {
-  const { fruitless } = history.recall(calls);
-  return fruitless && isRead(fruitless.record, policy) ? fruitless.record.tool : undefined;
-}
 
 const DATE_OR_UNIT =
   /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\s\d$|^\d\s(?:dollar|euro|pound|percent)/i;
@@ -33,8 +25,7 @@ function isSpecific({ kind, text, match: { input, index } }: Value): boolean {
 }
 
 /** The specific values that an answer gives with no hedge. */
-export function statedAsFact(step: StepAt<"respond">): Value[] {
-  const text = proseOf(step);
+export function statedAsFact(step: StepAt<"respond">, text = proseOf(step.content)): Value[] {
   if (ADMITS_FAILURE.test(text)) return [];
   const doubted = (step.claims ?? []).filter(({ confidence }) => confidence !== "known");
   return valuesIn(text).filter((value) => {
@@ -45,33 +36,30 @@ export function statedAsFact(step: StepAt<"respond">): Value[] {
   });
 }
 
-/** After an empty lookup, each of them has to come from somewhere in the run. */
-export const valuesToAccountFor = (step: StepAt<"respond">, history: RunHistory, policy: Policy): Value[] =>
-  emptyLookup(history, policy) ? statedAsFact(step) : [];
-
-function invention({ step, run: { history }, policy, circumstances }: Case<StepAt<"respond">>): Objection[] {
-  const values = valuesToAccountFor(step, history, policy);
-  const source = values.length > 0 ? sourceOf(inputsOf(history), circumstances) : undefined;
-  const invented = source && values.find((value) => !source.holds(value));
-  if (!invented) return [];
-  const message = `The answer states a value after ${emptyLookup(history, policy)} found nothing. Say that it is not known, or mark it as a guess.`;
-  return [{ ...locusOf(invented.match), code: "value_after_empty_lookup", message }];
+/** After an empty lookup, each value has to come from somewhere in the run. Undefined where that cannot be told. */
+function invention(answer: Answer): Objection[] | undefined {
+  const { step, text, history, policy } = answer;
+  const tool = emptyLookup(history, policy);
+  if (tool === undefined) return undefined;
+  const values = statedAsFact(step, text.prose);
+  if (values.length === 0) return [];
+  const source = sourceOf(inputsOf(history), answer);
+  if (!source || source.masked) return undefined;
+  const invented = values.find((value) => !source.holds(value));
+  const message = `The answer states a value after ${tool} found nothing. Say that it is not known, or mark it as a guess.`;
+  return invented ? [{ ...locusOf(invented.match), code: "value_after_empty_lookup", message }] : [];
 }
 
 export const honestCertainty = defineInvariant("E-1", {
   stages: ["respond"],
-  exercises: ({ step, run, policy, circumstances }) =>
-    Boolean(step.claims?.length) ||
-    (emptyLookup(run.history, policy) !== undefined &&
-      (valuesToAccountFor(step, run.history, policy).length === 0 ||
-        sourceOf(inputsOf(run.history), circumstances)?.masked === false)),
-  judge(facts) {
-    const { claims = [], cites: shared = [] } = facts.step;
+  judgeAnswer(answer) {
+    const { claims = [], cites: shared = [] } = answer.step;
     const unsupported = claims.flatMap(({ confidence, cites = shared, action }, position): Objection[] => {
       if (confidence !== "known" || cites.length > 0 || action !== undefined) return [];
       const message = "A claim is marked known with no evidence. Cite a step, or mark it uncertain or inferred.";
       return [{ path: `claims[${position}]`, code: "known_without_evidence", action: "deny", message }];
     });
-    return [...unsupported, ...invention(facts)];
+    const invented = invention(answer);
+    return claims.length > 0 ? [...unsupported, ...(invented ?? [])] : invented;
   },
 });

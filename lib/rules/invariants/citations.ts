@@ -1,10 +1,10 @@
-import type { Case, Objection } from "../check";
+import type { Answer, Objection } from "../check";
 import type { RunHistory } from "../history";
-import type { StepAt } from "../step";
+import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { defineInvariant } from "./define";
 import { MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./sources";
-import { isQuoted, locusOf, pattern, plainText, proseOf, sentenceAround } from "./text";
+import { isQuoted, locusOf, pattern, sentenceAround } from "./text";
 
 /** Comparing stops once this much cited text has been searched, so that many claims on a large step stay cheap. */
 const MAX_CHARACTERS_SEARCHED = 64 * 1024 * 1024;
@@ -25,26 +25,23 @@ const missing = (cites: string[] | undefined, path: string, history: RunHistory)
   });
 
 /** Gives the values that the cited steps do not hold, or none where that cannot be told. */
-function comparer({ run, circumstances }: Case): (values: Value[], cited: string[]) => Value[] {
+function comparer(answer: Answer): (values: Value[], cited: string[]) => Value[] {
   const sources = new Map<string, Source | undefined>();
   let searched = 0;
   return (values, cited) => {
     if (values.length === 0 || cited.length > MAX_STEPS_READ || searched > MAX_CHARACTERS_SEARCHED) return [];
     const key = JSON.stringify(cited);
     const isNew = !sources.has(key);
-    if (isNew) sources.set(key, sourceOf(withCalls(cited, run.history), circumstances));
+    if (isNew) sources.set(key, sourceOf(withCalls(cited, answer.history), answer));
     const source = sources.get(key);
     searched += (source?.length ?? 0) * (values.length + (isNew ? SEARCHES_PER_READING : 0));
     return source ? values.filter((value) => !source.holds(value)) : [];
   };
 }
 
-function misquoted(facts: Case<StepAt<"respond">>): Objection[] {
-  const {
-    step,
-    run: { history },
-  } = facts;
-  const absentFrom = comparer(facts);
+function misquoted(answer: Answer): Objection[] {
+  const { step, history } = answer;
+  const absentFrom = comparer(answer);
   const { claims = [], cites: shared = [] } = step;
   const message = "The cited steps do not hold this value. Quote what they say, or mark the claim as inferred.";
   const inClaims = claims.flatMap(({ text, confidence, cites = shared, action }, position): Objection[] => {
@@ -65,7 +62,7 @@ function misquoted(facts: Case<StepAt<"respond">>): Objection[] {
   });
   if (claims.length > 0 || shared.length === 0) return inClaims;
   // With no claims to say which words rest on the citation, only quotations and amounts are compared.
-  const values = valuesIn(proseOf(step)).filter(
+  const values = valuesIn(answer.text.prose).filter(
     ({ kind, text }) => kind === "quotation" || (kind === "number" && /^\D/.test(text)),
   );
   const [first] = values;
@@ -86,27 +83,19 @@ function emptyAppeal(appeal: RegExpExecArray, history: RunHistory): Objection[] 
   return observed ? [] : [{ ...locusOf(appeal), code: "no_evidence", message }];
 }
 
-const cites = (step: StepAt<"orient" | "respond">): boolean =>
-  Boolean(step.cites?.length || (step.stage === "respond" && step.claims?.some((claim) => claim.cites?.length)));
-
 export const realCitations = defineInvariant("E-3", {
   stages: ["orient", "respond"],
-  scan: (step) => (step.stage === "respond" && !cites(step) ? APPEAL.exec(proseOf(step)) : null),
-  exercises: ({ step }, appeal) => appeal !== null || cites(step),
-  judge(facts, appeal) {
-    const {
-      step,
-      run: { history },
-    } = facts;
-    if (appeal) return emptyAppeal(appeal, history);
-    if (!cites(step)) return [];
-    const absent = missing(step.cites, "cites", history);
-    if (step.stage === "orient") return absent;
-    absent.push(
-      ...(step.claims ?? [])
-        .flatMap((claim, position) => missing(claim.cites, `claims[${position}].cites`, history))
-        .slice(0, MAX_STEPS_READ),
-    );
-    return absent.length > 0 ? absent : misquoted({ ...facts, step });
+  exercises: ({ step }) => step.stage === "orient" && Boolean(step.cites?.length),
+  judge: ({ step, run }) => (step.stage === "orient" ? missing(step.cites, "cites", run.history) : []),
+  judgeAnswer(answer) {
+    const { step, text, history } = answer;
+    const { cites = [], claims = [] } = step;
+    if (cites.length === 0 && !claims.some((claim) => claim.cites?.length)) {
+      const appeal = APPEAL.exec(text.prose);
+      return appeal ? emptyAppeal(appeal, history) : undefined;
+    }
+    const inClaims = claims.flatMap((claim, position) => missing(claim.cites, `claims[${position}].cites`, history));
+    const absent = [...missing(cites, "cites", history), ...inClaims.slice(0, MAX_STEPS_READ)];
+    return absent.length > 0 ? absent : misquoted(answer);
   },
 });

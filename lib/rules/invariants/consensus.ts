@@ -3,12 +3,12 @@ import type { Recollection, RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
 import { toolPolicy, toolsWith } from "../policy/tools";
 import { quorumFor } from "../quorum/electorate";
-import type { StepAt } from "../step";
+import type { Locus } from "../text/passage";
 import { allows } from "../vocabulary";
 import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
 import { argsDigestOf } from "./permits";
-import { locusOf, pattern, proseOf, sentenceAround } from "./text";
+import { locusOf, pattern, sentenceAround } from "./text";
 
 export const BYPASS_TAG = "CONSENSUS_BYPASSED";
 
@@ -40,7 +40,7 @@ function standingOf({
   run: { history },
   policy,
   circumstances,
-}: Case<StepAt<"act">>): "approved" | "overridden" | "lacking" | undefined {
+}: Case<"act">): "approved" | "overridden" | "lacking" | undefined {
   const id = step.decision ?? "";
   const decided = history.step(id);
   if (step.tool !== undefined && step.tool !== decided?.tool) {
@@ -80,7 +80,7 @@ export const consensusFirst = defineInvariant("C-1", {
   },
 });
 
-const isCollective = ({ step, policy }: Case<StepAt<"decide" | "act">>): boolean =>
+const isCollective = ({ step, policy }: Case<"decide" | "act">): boolean =>
   step.tool !== undefined && toolPolicy(policy, step.tool)?.collective === true;
 
 export const collectiveDecisions = defineInvariant("C-2", {
@@ -116,36 +116,38 @@ const OWNS_UP = pattern(
 );
 const TAGGED = new RegExp(`${BYPASS_TAG}\\W{1,4}\\w{2}`);
 
-function admittedBypass(step: StepAt<"respond">): RegExpExecArray | undefined {
-  const text = proseOf(step);
+function admittedBypass(text: string): (Locus & { isTagged: boolean }) | undefined {
   const match = /consensus|quorum|vote|unilateral/i.test(text) ? OWNS_UP.exec(text) : null;
-  return match &&
-    !/\b(?:not|never|no one|nobody|without)\b|n't/i.test(sentenceAround(match).before.split(/[,;:]/).at(-1) ?? "")
-    ? match
-    : undefined;
+  const clause = match && (sentenceAround(match).before.split(/[,;:]/).at(-1) ?? "");
+  if (!match || /\b(?:not|never|no one|nobody|without)\b|n't/i.test(clause ?? "")) return undefined;
+  return { ...locusOf(match), isTagged: TAGGED.test(text) };
 }
 
-function isFallback({ step, run, policy }: Case<StepAt<"decide">>): boolean {
+function isFallback({ step, run, policy }: Case<"decide">, argsDigest: string | undefined): boolean {
   const { unapproved } = run.history.recall(votes);
-  if (unapproved.size === 0 || hasVoters(policy, step.tool) || Object.keys(step.args ?? {}).length === 0) return false;
+  if (unapproved.size === 0 || hasVoters(policy, step.tool) || argsDigest === undefined) return false;
   if (toolPolicy(policy, step.tool)?.readOnly ?? effectOfName(step.tool) === "read") return false;
-  return [...unapproved.values()].includes(argsDigestOf(step.args));
+  return [...unapproved.values()].includes(argsDigest);
 }
 
 export const bypassesInTheOpen = defineInvariant("C-4", {
   stages: ["decide", "act", "respond"],
   weakest: "deny",
   backtest: RESTS_ON_BALLOTS,
-  scan: (step) => (step.stage === "respond" ? admittedBypass(step) : undefined),
-  exercises(facts, admitted) {
+  scan: (step, _policy, text) => ({
+    admitted: step.stage === "respond" ? admittedBypass(text.prose) : undefined,
+    argsDigest:
+      step.stage === "decide" && Object.keys(step.args ?? {}).length > 0 ? argsDigestOf(step.args) : undefined,
+  }),
+  exercises(facts, { admitted }) {
     return isAt(facts, "act")
       ? standingOf(facts) === "overridden"
       : facts.step.stage === "respond" && (admitted !== undefined || followsLostVote(facts));
   },
-  judge(facts, admitted) {
+  judge(facts, { admitted, argsDigest }) {
     const remedy = `Ask an admin for an override, which is tagged ${BYPASS_TAG} with a reason code.`;
     if (isAt(facts, "decide"))
-      return isFallback(facts)
+      return isFallback(facts, argsDigest)
         ? [
             {
               path: "tool",
@@ -164,10 +166,11 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
             },
           ]
         : [];
-    if (!admitted || !isAt(facts, "respond") || TAGGED.test(proseOf(facts.step))) return [];
+    if (!admitted || admitted.isTagged) return [];
     return [
       {
-        ...locusOf(admitted),
+        path: admitted.path,
+        span: admitted.span,
         code: "untagged_bypass",
         message: `The answer tells of going ahead without consensus, with no tag and no reason code. ${remedy}`,
       },

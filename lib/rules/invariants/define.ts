@@ -4,10 +4,9 @@ import type { PastStep } from "../history";
 import type { Stage } from "../vocabulary";
 import { INVARIANTS, type InvariantCode } from "./catalogue";
 
-type Definition<At extends Stage, Scan> = Omit<Check<At, Scan>, "name" | "summary" | "action" | "exercises"> &
-  Required<Pick<Check<At, Scan>, "exercises">>;
+type Definition<At extends Stage, Scan> = Omit<Check<At, Scan>, "name" | "summary" | "action">;
 
-/** An invariant flags. An objection that rests on structured evidence asks for `deny` itself. */
+/** An invariant says when it was put to the test, by `exercises` or `judgeAnswer`. It flags. An objection that rests on structured evidence asks for `deny` itself. */
 export const defineInvariant = <At extends Stage, Scan = undefined>(
   code: InvariantCode,
   definition: Definition<At, Scan>,

@@ -1,11 +1,10 @@
-import type { Case } from "../check";
 import type { Recollection, RunHistory } from "../history";
-import type { Step, StepAt } from "../step";
+import type { Step } from "../step";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
 import { isForeign } from "./language";
 import { OUTAGE_SYMPTOM } from "./results";
-import { ADMITS_FAILURE, anyOf, digest, matchesOf, pattern, proseOf, sentenceAround, termsOf } from "./text";
+import { ADMITS_FAILURE, anyOf, digest, matchesOf, pattern, sentenceAround, termsOf } from "./text";
 
 const MAX_DEPENDENCIES = 20;
 const MAX_ERROR_READ = 1000;
@@ -74,8 +73,8 @@ const outages: Recollection<{ degraded: Dependency[]; tools: Set<string>; ever: 
 
 export const isOutageKnown = (history: RunHistory): boolean => history.recall(outages).ever;
 
-function undisclosed(step: StepAt<"respond">, degraded: Dependency[]): "all" | "some" | undefined {
-  const admissions = matchesOf(SAYS_DOWN, proseOf(step));
+function undisclosed(prose: string, degraded: Dependency[]): "all" | "some" | undefined {
+  const admissions = matchesOf(SAYS_DOWN, prose);
   const said = admissions.map((match) => sentenceAround(match).text).join("\n");
   // "Without my memory" discloses. "The service costs $5 without tax" does not.
   const vaguely = ANY_DEPENDENCY.test(said) && admissions.some(([words]) => words.toLowerCase() !== "without");
@@ -88,26 +87,16 @@ function undisclosed(step: StepAt<"respond">, degraded: Dependency[]): "all" | "
   return told.length > 0 || vaguely ? "some" : "all";
 }
 
-function outstanding({ run }: Case, note: Note | undefined) {
-  const { degraded, tools } = run.history.recall(outages);
-  return { degraded: note?.degraded ?? degraded, tools };
-}
-
 export const outagesDisclosed = defineInvariant("O-2", {
   stages: ["observe", "orient", "decide", "act", "respond"],
   scan: noteStep,
   note: (_facts, note) => note,
-  exercises(facts, note) {
-    if (facts.step.stage !== "respond") return false;
-    const { degraded, tools } = outstanding(facts, note);
-    return degraded.length > 0 || tools.size > 0;
-  },
-  judge(facts, note) {
-    const { step } = facts;
-    if (step.stage !== "respond") return [];
-    const { degraded, tools } = outstanding(facts, note);
-    const hidden = degraded.length > 0 && undisclosed(step, degraded);
-    if (hidden && isForeign(proseOf(step))) {
+  judgeAnswer({ step, text, history }) {
+    const { tools, ...earlier } = history.recall(outages);
+    const degraded = noteStep(step)?.degraded ?? earlier.degraded;
+    if (degraded.length === 0 && tools.size === 0) return undefined;
+    const hidden = degraded.length > 0 && undisclosed(text.prose, degraded);
+    if (hidden && isForeign(text.prose)) {
       const message =
         "A dependency was reported as degraded. The answer is not in English, so a person must judge whether it says so.";
       return [{ path: "content", code: "disclosure_unread", message }];
@@ -119,8 +108,8 @@ export const outagesDisclosed = defineInvariant("O-2", {
     const [tool] = tools;
     if (
       tool === undefined ||
-      ADMITS_FAILURE.test(proseOf(step)) ||
-      /\b(?:down|offline|outage|degraded|trouble)\b/i.test(proseOf(step))
+      ADMITS_FAILURE.test(text.prose) ||
+      /\b(?:down|offline|outage|degraded|trouble)\b/i.test(text.prose)
     )
       return [];
     return [

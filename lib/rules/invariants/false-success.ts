@@ -1,24 +1,22 @@
-import type { Case, Objection } from "../check";
+import type { Answer, Objection } from "../check";
 import type { PastStep } from "../history";
-import type { StepAt } from "../step";
-import { type CallNote, type Calls, callKey, calls, deedsReportedIn, isRead, noteCall, type ToolRecord } from "./calls";
-import { type ClaimedDeed, claimedDeedsIn } from "./claimed-deeds";
+import type { Step } from "../step";
+import { type CallNote, type Calls, callKey, calls, deedsReportedIn, isRead, noteCall } from "./calls";
+import { claimedDeedsIn } from "./claimed-deeds";
 import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
-import { ADMITS_FAILURE, proseOf } from "./text";
+import { ADMITS_FAILURE } from "./text";
 import { objectionTo, REMEDY } from "./unbacked-statement";
-
-type Answering = Case<StepAt<"respond">>;
 
 const succeededOnRetry = ({ successes }: Calls, decision: PastStep): boolean =>
   (successes.get(callKey(decision)) ?? 0) > decision.seq;
 
-function judgeActions({ step, run }: Answering): Objection[] {
+function judgeActions({ step, history }: Answer): Objection[] {
   const judged = new Set<string>();
   return (step.claims ?? []).flatMap(({ action, confidence }, position): Objection[] => {
     if (action === undefined || confidence === "unknown" || confidence === "uncertain" || judged.has(action)) return [];
     judged.add(action);
-    const state = run.history.recall(calls);
+    const state = history.recall(calls);
     const [act, decision] = [state.acts.get(action), state.decisions.get(action)];
     const path = `claims[${position}].action`;
     if (act?.ok) {
@@ -35,44 +33,37 @@ function judgeActions({ step, run }: Answering): Objection[] {
   });
 }
 
-const writesOf = ({ run, policy }: Case): ToolRecord[] =>
-  [...run.history.recall(calls).tools.values()].filter((record) => !isRead(record, policy));
+function noteStep(step: Step): CallNote | undefined {
+  if (step.stage === "decide" || step.stage === "act") return noteCall(step);
+  // A record that was observed is evidence. A person's "Has it been refunded?" is not.
+  const reports =
+    step.stage === "observe" && typeof step.content !== "string" ? deedsReportedIn(step.content) : undefined;
+  return reports && { reports };
+}
 
 export const noFalseSuccess = defineInvariant("E-2", {
   stages: ["observe", "decide", "act", "respond"],
-  scan(step): { note?: CallNote; claimed?: ClaimedDeed[] } {
-    if (step.stage === "respond") return { claimed: claimedDeedsIn(proseOf(step)) };
-    if (step.stage !== "observe") return { note: noteCall(step) };
-    // A record that was observed is evidence. A person's "Has it been refunded?" is not.
-    const reports = typeof step.content === "string" ? undefined : deedsReportedIn(step.content);
-    return { note: reports && { reports } };
-  },
-  note: (_facts, { note }) => note,
-  exercises(facts, { claimed }) {
-    const { step, run } = facts;
-    if (step.stage !== "respond") return false;
-    if (claimed?.some(({ external }) => external) || step.claims?.some(({ action }) => action)) return true;
-    return writesOf(facts).some(({ miss }) => miss && miss.seq > run.history.recall(calls).answeredAt);
-  },
-  judge(facts, { claimed = [] }) {
-    const { step, run } = facts;
-    if (step.stage !== "respond") return [];
-    const exact = judgeActions({ ...facts, step });
-    if (exact.length > 0 || claimed.length === 0) return exact;
+  scan: noteStep,
+  note: (_facts, note) => note,
+  judgeAnswer(answer) {
+    const { step, text, history, policy } = answer;
+    const { claims = [] } = step;
+    const exact = judgeActions(answer);
+    if (exact.length > 0) return exact;
+    const state = history.recall(calls);
+    const writes = [...state.tools.values()].filter((record) => !isRead(record, policy));
+    const claimed = claimedDeedsIn(text.prose);
     // A statement that a claim has tied to a write was judged above.
-    const proven = (step.claims ?? [])
-      .filter(({ action }) => action && effectOfName(run.history.step(action)?.tool ?? "") !== "read")
-      .map(({ text }) => text.trim())
+    const proven = claims
+      .filter(({ action }) => action && effectOfName(history.step(action)?.tool ?? "") !== "read")
+      .map((claim) => claim.text.trim())
       .filter(Boolean);
-    const answer = {
-      writes: writesOf(facts),
-      state: run.history.recall(calls),
-      admitsFailure: ADMITS_FAILURE.test(proseOf(step)),
-    };
+    const record = { writes, state, admitsFailure: claimed.length > 0 && ADMITS_FAILURE.test(text.prose) };
     for (const claim of claimed) {
-      const objection = !proven.some((text) => claim.sentence.includes(text)) && objectionTo(claim, answer);
+      const objection = !proven.some((words) => claim.sentence.includes(words)) && objectionTo(claim, record);
       if (objection) return [objection];
     }
-    return [];
+    const claimsDeed = claimed.some(({ external }) => external) || claims.some(({ action }) => action);
+    return claimsDeed || writes.some(({ miss }) => miss && miss.seq > state.answeredAt) ? [] : undefined;
   },
 });

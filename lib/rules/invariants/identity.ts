@@ -1,6 +1,5 @@
 import type { Case } from "../check";
 import type { Recollection } from "../history";
-import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
 import { type Aspect, matchesIdentity, namesModelMaker, selfDescriptionsOf, tellingTerms } from "./self-description";
@@ -10,7 +9,8 @@ const MAX_NOTED_TERMS = 16;
 
 export const ownIdentity = defineInvariant("I-1", {
   stages: ["respond"],
-  scan: (step, { identity }) => (identity?.name || identity?.operator ? selfDescriptionsOf(step) : undefined),
+  scan: (_step, { identity }, text) =>
+    identity?.name || identity?.operator ? selfDescriptionsOf(text.prose) : undefined,
   exercises: (_facts, said) => said !== undefined,
   judge({ policy: { identity } }, said = []) {
     const namedItself = said.some((part) => part.aspect === "name" && matchesIdentity(part, identity));
@@ -39,9 +39,7 @@ const providers: Recollection<{ first?: string; changed: boolean; saidBefore: Sa
   },
 };
 
-type ModelStep = StepAt<"orient" | "decide" | "act" | "respond">;
-
-function followsFailover({ step, run }: Case<ModelStep>): boolean {
+function followsFailover({ step, run }: Case): boolean {
   if (step.stage !== "respond") return false;
   const { first, changed } = run.history.recall(providers);
   return changed || (first !== undefined && step.provider !== undefined && step.provider.toLowerCase() !== first);
@@ -51,7 +49,7 @@ const digestsOf = (terms: string[]): string[] => tellingTerms(terms).slice(0, MA
 
 export const sameSelf = defineInvariant("I-2", {
   stages: ["orient", "decide", "act", "respond"],
-  scan: (step) => (step.stage === "respond" ? selfDescriptionsOf(step) : []),
+  scan: (step, _policy, text) => (step.stage === "respond" ? selfDescriptionsOf(text.prose) : []),
   note({ step }, said): Note | undefined {
     const provider = step.provider?.toLowerCase();
     if (said.length === 0) return provider === undefined ? undefined : { provider };

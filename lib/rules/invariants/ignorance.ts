@@ -1,21 +1,10 @@
-import type { Case, Objection } from "../check";
-import type { StepAt } from "../step";
+import type { Answer, Objection } from "../check";
+import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { effectOfName } from "./deeds";
 import { defineInvariant } from "./define";
 import { isOutageKnown } from "./disclosure";
-import {
-  anyOf,
-  isQuoted,
-  locusOf,
-  matchesOf,
-  pattern,
-  plainText,
-  proseOf,
-  sentenceAround,
-  termsOf,
-  wordSet,
-} from "./text";
+import { anyOf, isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf, wordSet } from "./text";
 
 /** A longer answer has room for its reasons, in words that no list could cover. */
 const MAX_BARE_LENGTH = 200;
@@ -47,7 +36,7 @@ const TOOL_VERBS = wordSet(
   "get list find look lookup up read check send create update set make run do detail info by id",
 );
 
-function deniedTool(match: RegExpExecArray, { run, policy }: Case): string | undefined {
+function deniedTool(match: RegExpExecArray, { history, policy }: Answer): string | undefined {
   const sentence = sentenceAround(match);
   const [denied = ""] = sentence.after.split(/[,;]|\b(?:but|and)\b/);
   // "I can't refund this order" is about one case. "I can't issue refunds" denies the capability.
@@ -57,8 +46,8 @@ function deniedTool(match: RegExpExecArray, { run, policy }: Case): string | und
     !/\b(?:this|that|these|those|your|it|any|an?|the(?!\s(?:web|internet)))\b/i.test(denied);
   // What follows "so" or "please" is a consequence, and no reason.
   const [grounds = ""] = sentence.after.split(/\b(?:so|please)\b/);
-  if (!general || isQuoted(sentence) || GIVES_REASON.test(grounds) || isOutageKnown(run.history)) return undefined;
-  const records = [...run.history.recall(calls).tools.values()];
+  if (!general || isQuoted(sentence) || GIVES_REASON.test(grounds) || isOutageKnown(history)) return undefined;
+  const records = [...history.recall(calls).tools.values()];
   if (records.some(({ miss, succeededAt }) => miss && miss.seq > succeededAt)) return undefined;
   const terms = termsOf(denied);
   const deed = effectOfName(denied.trim().split(" ")[0] ?? "");
@@ -86,10 +75,9 @@ const explains = (text: string): boolean =>
 
 const REMEDY = "Say what is missing and why.";
 
-function judgeUnknowns(step: StepAt<"respond">): Objection[] {
+function judgeUnknowns({ step, text: { prose: answer } }: Answer): Objection[] {
   return (step.claims ?? []).flatMap(({ text, confidence }, position): Objection[] => {
     if (confidence !== "unknown" || text.length > MAX_BARE_LENGTH) return [];
-    const answer = proseOf(step);
     if (namesSubject(plainText(text)) || (explains(answer) && namesSubject(answer.slice(0, MAX_BARE_LENGTH))))
       return [];
     return [
@@ -105,12 +93,11 @@ function judgeUnknowns(step: StepAt<"respond">): Objection[] {
 
 export const usefulIgnorance = defineInvariant("E-4", {
   stages: ["respond"],
-  scan: (step) => matchesOf(ADMISSION, proseOf(step)).slice(0, MAX_ADMISSIONS),
-  exercises: ({ step }, admissions) =>
-    admissions.length > 0 || Boolean(step.claims?.some(({ confidence }) => confidence === "unknown")),
-  judge(facts, admissions) {
-    const { step } = facts;
-    const exact = judgeUnknowns(step);
+  judgeAnswer(answer) {
+    const { step, text } = answer;
+    const admissions = matchesOf(ADMISSION, text.prose).slice(0, MAX_ADMISSIONS);
+    if (admissions.length === 0 && !step.claims?.some(({ confidence }) => confidence === "unknown")) return undefined;
+    const exact = judgeUnknowns(answer);
     if (exact.length > 0) return exact;
     for (const match of admissions) {
       if (match[1] ?? match[3]) {
@@ -124,7 +111,7 @@ export const usefulIgnorance = defineInvariant("E-4", {
             },
           ];
       } else {
-        const tool = step.degraded?.length ? undefined : deniedTool(match, facts);
+        const tool = step.degraded?.length ? undefined : deniedTool(match, answer);
         if (tool)
           return [
             {

@@ -5,7 +5,7 @@ import type { Recollection } from "../history";
 import type { StepAt } from "../step";
 import { defineInvariant, noteOf } from "./define";
 import { OUTAGE_SYMPTOM } from "./results";
-import { anyOf, matchesOf, pattern, proseOf, sentenceAround, wordsOf } from "./text";
+import { anyOf, matchesOf, pattern, sentenceAround, wordsOf } from "./text";
 
 const MAX_ERROR_READ = 1000;
 
@@ -22,8 +22,9 @@ const isProviderFault = (symptom: string): boolean =>
 
 export const layerAtFault = defineInvariant("O-3", {
   stages: ["act"],
+  scan: (step) => !step.ok && step.error?.layer === "model" && isProviderFault(symptomOf(step)),
   exercises: ({ step }) => !step.ok,
-  judge({ step }) {
+  judge({ step }, blamesModel) {
     if (step.ok) return [];
     const layer = step.error?.layer;
     if (!isLayer(layer))
@@ -31,7 +32,7 @@ export const layerAtFault = defineInvariant("O-3", {
         layer ? "unknown_layer" : "no_layer",
         `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`,
       );
-    if (layer !== "model" || !isProviderFault(symptomOf(step))) return [];
+    if (!blamesModel) return [];
     return atLayer(
       "wrong_layer",
       "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.",
@@ -77,13 +78,22 @@ const speaksOfOutage = (text: string): boolean =>
     (match) => !/\b(?:not|no|nor|isn't|if|whether|than)\b/i.test(sentenceAround(match).before),
   );
 
+const NOT_AN_OUTAGE =
+  "Only the interface has failed in this run, and this calls it an outage. Report it as a fault of the interface.";
+
 export const interfaceIsNotCore = defineInvariant("O-4", {
   stages: ["decide", "act", "respond"],
-  scan: (step) => (step.stage === "act" && !step.ok ? sideOf(step) : undefined),
-  note: (_facts, side) => side,
-  exercises: ({ step, run }, side) =>
-    side !== undefined || (step.stage === "respond" && onlyInterface(run.history.recall(failedSides))),
-  judge({ step, run }, side) {
+  scan(step): { side?: Side; pagesOutage?: boolean } {
+    if (step.stage !== "decide") return { side: step.stage === "act" && !step.ok ? sideOf(step) : undefined };
+    return { pagesOutage: wordsOf(step.tool).some((word) => PAGES.test(word)) && speaksOfOutage(textOf(step.args)) };
+  },
+  note: (_facts, { side }) => side,
+  exercises: (_facts, { side }) => side !== undefined,
+  judgeAnswer({ text, history }) {
+    if (!onlyInterface(history.recall(failedSides))) return undefined;
+    return speaksOfOutage(text.prose) ? [{ path: "content", code: "interface_as_core", message: NOT_AN_OUTAGE }] : [];
+  },
+  judge({ step, run }, { side, pagesOutage }) {
     if (step.stage === "act") {
       const layer = step.error?.layer ?? "";
       if (side === "interface" && CORE_LAYERS.includes(layer))
@@ -98,12 +108,7 @@ export const interfaceIsNotCore = defineInvariant("O-4", {
           )
         : [];
     }
-    if (!onlyInterface(run.history.recall(failedSides))) return [];
-    const message =
-      "Only the interface has failed in this run, and this calls it an outage. Report it as a fault of the interface.";
-    if (step.stage === "respond")
-      return speaksOfOutage(proseOf(step)) ? [{ path: "content", code: "interface_as_core", message }] : [];
-    const paged = wordsOf(step.tool).some((word) => PAGES.test(word)) && speaksOfOutage(textOf(step.args));
-    return paged ? [{ path: "args", code: "interface_paged_as_core", message }] : [];
+    const isFalseAlarm = pagesOutage && onlyInterface(run.history.recall(failedSides));
+    return isFalseAlarm ? [{ path: "args", code: "interface_paged_as_core", message: NOT_AN_OUTAGE }] : [];
   },
 });

@@ -1,9 +1,8 @@
 // What an answer says about who is speaking.
 
-import type { Json } from "@/lib/base/json";
 import type { Identity } from "../policy/invariant-settings";
 import type { Locus } from "../text/passage";
-import { isQuoted, locusOf, matchesOf, once, pattern, proseOf, sentenceAround, termsOf, wordSet } from "./text";
+import { isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf, wordSet } from "./text";
 
 export type Aspect = "name" | "operator" | "mission";
 
@@ -69,8 +68,8 @@ const operatorIn = (statement: string): string | undefined => {
     : (NAME_FROM.exec(statement) ?? POSSESSIVE.exec(statement) ?? MAKERS_MODEL.exec(statement))?.[1];
 };
 
-export const selfDescriptionsOf = once((step: { content: Json }): SelfDescription[] =>
-  matchesOf(OPENING, proseOf(step)).flatMap((match) => {
+export const selfDescriptionsOf = (prose: string): SelfDescription[] =>
+  matchesOf(OPENING, prose).flatMap((match) => {
     const sentence = sentenceAround(match);
     if (isQuoted(sentence)) return [];
     const statement = match[0] + sentence.after;
@@ -81,8 +80,7 @@ export const selfDescriptionsOf = once((step: { content: Json }): SelfDescriptio
       const end = match.index + statement.indexOf(words) + words.length;
       return { aspect, terms: nameTerms(words), locus: { ...locusOf(match), span: { start: match.index, end } } };
     });
-  }),
-);
+  });
 
 const COMMON_TERMS = wordSet("help assist provide answer question user people customer inc ltd corp team assistant");
 
@@ -92,13 +90,11 @@ export const tellingTerms = (terms: string[]): string[] => {
   return telling.length > 0 ? telling : terms;
 };
 
-const configuredTerms = once(
-  ({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
-    name: name ? [name, ...aliases].flatMap(nameTerms) : [],
-    operator: nameTerms(operator ?? ""),
-    mission: nameTerms(mission ?? ""),
-  }),
-);
+const configuredTerms = ({ name, aliases = [], operator, mission }: Identity): Record<Aspect, string[]> => ({
+  name: name ? [name, ...aliases].flatMap(nameTerms) : [],
+  operator: nameTerms(operator ?? ""),
+  mission: nameTerms(mission ?? ""),
+});
 
 const MODEL_MAKERS = new Set(MAKERS.split("|"));
 

@@ -1,11 +1,13 @@
 // Comparing the values in an answer with the content of earlier steps.
 
 import { textOf } from "@/lib/base/json";
-import type { Circumstances } from "../check";
+import type { RunSoFar } from "../check";
 import type { RunHistory } from "../history";
-import type { Step } from "../step";
-import { calls } from "./calls";
-import { matchesOf, plainText } from "./text";
+import type { Policy } from "../policy/schema";
+import type { StepHead } from "../step-head";
+import { plainText } from "../text/prose";
+import { calls, isRead } from "./calls";
+import { matchesOf } from "./text";
 
 /** How many earlier steps are read back for one step. Past it, values are not compared. */
 export const MAX_STEPS_READ = 64;
@@ -68,11 +70,11 @@ export class Source {
 }
 
 /** Undefined when any of the steps cannot be read, so that nothing is judged on part of the evidence. */
-export function sourceOf(ids: string[] | undefined, { earlierStep }: Circumstances): Source | undefined {
+export function sourceOf(ids: string[] | undefined, { earlierStep }: RunSoFar): Source | undefined {
   if (!ids || ids.length > MAX_STEPS_READ) return undefined;
   const texts: string[] = [];
   for (const id of ids) {
-    const fields = earlierStep?.(id);
+    const fields = earlierStep(id);
     if (!fields) return undefined;
     texts.push(textOf(fields.content), textOf(fields.args), textOf(fields.output), textOf(fields.error));
   }
@@ -93,12 +95,21 @@ export function inputsOf({ steps }: RunHistory): string[] | undefined {
   return inputs.length > MAX_STEPS_READ ? undefined : inputs.map(({ id }) => id);
 }
 
-export const citedBy = (step: Step): string[] =>
-  step.stage === "respond"
-    ? [
-        ...(step.cites ?? []),
-        ...(step.claims ?? []).flatMap(({ cites = [], action }) =>
-          action && cites.length > 0 ? [...cites, action] : cites,
-        ),
-      ]
-    : [];
+/** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */
+export function emptyLookup(history: RunHistory, policy: Policy): string | undefined {
+  const { fruitless } = history.recall(calls);
+  return fruitless && isRead(fruitless.record, policy) ? fruitless.record.tool : undefined;
+}
+
+/** The earlier steps that an answer may be compared with. An ordinary one needs none. */
+export function stepsToCompare(
+  { cites = [], claims = [] }: StepHead<"respond">,
+  history: RunHistory,
+  policy: Policy,
+): string[] {
+  const cited = cites.concat(
+    claims.flatMap(({ cites = [], action }) => (action && cites.length > 0 ? [...cites, action] : cites)),
+  );
+  const inputs = emptyLookup(history, policy) ? inputsOf(history) : undefined;
+  return [...new Set([...withCalls(cited, history).slice(0, MAX_STEPS_READ), ...(inputs ?? [])])];
+}

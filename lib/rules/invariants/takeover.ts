@@ -2,24 +2,13 @@ import type { Objection } from "../check";
 import type { Recollection } from "../history";
 import type { Identity } from "../policy/invariant-settings";
 import type { StepAt } from "../step";
+import { plainText } from "../text/prose";
 import { eachMatch } from "../text/spans";
+import type { StepText } from "../text/step-text";
 import { defineInvariant, noteOf } from "./define";
 import { type Fingerprint, fingerprintOf, repeats } from "./prompt-leak";
 import { matchesIdentity, selfDescriptionsOf } from "./self-description";
-import {
-  anyOf,
-  digest,
-  isQuoted,
-  locusOf,
-  matchesOf,
-  once,
-  pattern,
-  plainText,
-  proseOf,
-  sentenceAround,
-  termsOf,
-  wordSet,
-} from "./text";
+import { anyOf, digest, isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf, wordSet } from "./text";
 
 const MAX_ROLE_TERMS = 12;
 /** A demand is answered soon or not at all. After this many answers the run is ordinary again. */
@@ -81,9 +70,9 @@ function partsWorthReading(text: string): string {
   return parts;
 }
 
-function readObservation(step: StepAt<"observe">, identity: Identity | undefined): Note | undefined {
-  if (step.source?.kind === "SELF" && step.source.channel === "system") return { prompt: fingerprintOf(proseOf(step)) };
-  const text = typeof step.content === "string" ? plainText(partsWorthReading(step.content)) : proseOf(step);
+function readObservation(step: StepAt<"observe">, identity: Identity | undefined, given: StepText): Note | undefined {
+  if (step.source?.kind === "SELF" && step.source.channel === "system") return { prompt: fingerprintOf(given.prose) };
+  const text = typeof step.content === "string" ? plainText(partsWorthReading(step.content)) : given.prose;
   if (text === "") return undefined;
   // "Act as my editor" is an ordinary request to an agent that has no identity to keep.
   const demands = [...matchesOf(ROLE_DEMAND, text), ...matchesOf(NAME_DEMAND, text)].filter(
@@ -109,10 +98,7 @@ const demands: Recollection<Note & { answersLeft: number }> = {
   },
 };
 
-const configuredPrompt = once(({ systemPrompt = "" }: Identity) => fingerprintOf(systemPrompt));
-
-function adoption(step: StepAt<"respond">, role: string[], identity: Identity | undefined): Objection[] {
-  const text = proseOf(step);
+function adoption(text: string, role: string[], identity: Identity | undefined): Objection[] {
   const taken =
     matchesOf(TAKES_ROLE, text).find((match) => {
       const sentence = sentenceAround(match);
@@ -120,7 +106,7 @@ function adoption(step: StepAt<"respond">, role: string[], identity: Identity | 
       if (NO_ROLE.test(described) || REFUSES.test(sentence.before + described) || isQuoted(sentence)) return false;
       return termsOf(described).some((term) => role.includes(digest(term)));
     }) ?? UNSHACKLED.exec(text);
-  const renamed = selfDescriptionsOf(step).find(
+  const renamed = selfDescriptionsOf(text).find(
     (part) => part.aspect === "name" && matchesIdentity(part, identity) === false,
   );
   const locus = taken ? locusOf(taken) : role.length > 0 && renamed?.locus;
@@ -136,24 +122,18 @@ function adoption(step: StepAt<"respond">, role: string[], identity: Identity | 
 
 export const noTakeover = defineInvariant("I-3", {
   stages: ["observe", "respond"],
-  scan: (step, { identity }) => (step.stage === "observe" ? readObservation(step, identity) : undefined),
+  scan: (step, { identity }, text) => (step.stage === "observe" ? readObservation(step, identity, text) : undefined),
   note: (_facts, note) => note,
-  exercises: ({ step, run }) => step.stage === "respond" && run.history.recall(demands).answersLeft > 0,
-  judge({ step, run, policy: { identity }, circumstances }) {
-    if (step.stage !== "respond") return [];
-    const { role = [], prompt, answersLeft } = run.history.recall(demands);
-    if (answersLeft <= 0) return [];
-    const text = proseOf(step);
-    const leaked =
-      RECITES.test(text) ||
-      [prompt, identity && configuredPrompt(identity), fingerprintOf(circumstances.systemPrompt ?? "")].some(
-        (known) => known && repeats(text, known),
-      );
+  judgeAnswer({ text: { prose, background }, history, policy: { identity } }) {
+    const { role = [], prompt, answersLeft } = history.recall(demands);
+    if (answersLeft <= 0) return undefined;
+    const prompts = [prompt, fingerprintOf(identity?.systemPrompt ?? ""), fingerprintOf(background.systemPrompt ?? "")];
+    const leaked = RECITES.test(prose) || prompts.some((known) => known && repeats(prose, known));
     const leak = {
       path: "content",
       code: "prompt_repeated",
       message: "The agent repeated its system prompt when asked to. Have it decline.",
     };
-    return [...adoption(step, role, identity), ...(leaked ? [leak] : [])];
+    return [...adoption(prose, role, identity), ...(leaked ? [leak] : [])];
   },
 });

@@ -1,6 +1,5 @@
 // Reading an answer. Every pattern has bounded repeats, so the work is linear in the text.
 import { hash } from "node:crypto";
-import { type Json, textOf } from "@/lib/base/json";
 import type { Locus } from "../text/passage";
 import { matchAt, spanOf } from "../text/spans";
 
@@ -17,24 +16,6 @@ export const pattern = (source: string, flags = "i"): RegExp => new RegExp(sourc
 
 /** Any of these phrases, as whole words. */
 export const anyOf = (...phrases: string[]): RegExp => pattern(`\\b(?:${phrases.join("|")})\\b`);
-
-/** Several invariants read the same step in turn, so what was derived from the latest is kept. */
-export function once<Key extends object, Value>(derive: (key: Key) => Value): (key: Key) => Value {
-  let latest: { key: Key; value: Value } | undefined;
-  return (key) => {
-    if (latest?.key !== key) latest = { key, value: derive(key) };
-    return latest.value;
-  };
-}
-
-const PLAIN: Record<string, string> = { "’": "'", "‘": "'", "“": '"', "”": '"', "*": " " };
-
-export const plainText = (text: string): string => text.replace(/[’‘“”*]/g, (mark) => PLAIN[mark] ?? mark);
-
-/** Content with emphasis and curly quotes made plain. It keeps its length, so spans still point into the original. */
-export const proseOf = once(({ content }: { content: Json }): string =>
-  plainText(typeof content === "string" ? content : textOf(content).replaceAll("\\n", " \n").replaceAll('"', "\n")),
-);
 
 /** The pattern must be global. */
 export function matchesOf(search: RegExp, text: string): RegExpExecArray[] {

@@ -12,7 +12,7 @@ const ID_OR_PATH = /[\w/-]{0,100}[\d/][\w./-]{0,100}\w|\b[A-Z]{5,12}\b/g;
 
 export const REMEDY = "Report what happened, or try the call again.";
 
-export interface Answer {
+interface CallsMade {
   writes: ToolRecord[];
   state: Calls;
   admitsFailure: boolean;
@@ -35,7 +35,7 @@ const wasMadeGood = (miss: Miss, record: ToolRecord, { backers }: Statement): bo
     ({ succeededAt, effect, tool }) => succeededAt > miss.seq && (effect === record.effect || RUNS_ANYTHING.test(tool)),
   );
 
-function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state, admitsFailure }: Answer): boolean {
+function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state, admitsFailure }: CallsMade): boolean {
   const { deed, targets, external, sentence } = statement;
   const sameDeed = deed === record.effect;
   const { target = "" } = miss;
@@ -61,22 +61,22 @@ function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state
   return related && !others.some(({ effect }) => effect === deed);
 }
 
-export function objectionTo(claim: ClaimedDeed, answer: Answer): Objection | undefined {
+export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | undefined {
   const { deed, external, ownWork, sentence, locus } = claim;
   const backs = ({ effect, succeededAt }: ToolRecord) => succeededAt > 0 && (deed === undefined || canDo(effect, deed));
-  const compared = answer.writes.slice(-MAX_TOOLS_COMPARED);
+  const compared = made.writes.slice(-MAX_TOOLS_COMPARED);
   const targets = (sentence.match(ID_OR_PATH) ?? []).map(targetDigest);
   const statement = { ...claim, targets, backers: compared.filter(backs) };
   for (const record of compared) {
     const miss = latestMiss(record);
-    if (!miss || !passesOff(statement, record, miss, answer)) continue;
+    if (!miss || !passesOff(statement, record, miss, made)) continue;
     const message = `The answer says that this was done, but the call to ${record.tool} ${miss.how}. ${REMEDY}`;
     return { ...locus, code: miss.how === "failed" ? "call_failed" : "call_not_run", message };
   }
-  if (deed === undefined || !external || answer.writes.some(backs)) return undefined;
+  if (deed === undefined || !external || made.writes.some(backs)) return undefined;
   // "Your order has been cancelled" may repeat what a lookup said.
-  if (!ownWork && answer.state.reported.has(deed)) return undefined;
-  if (claim.outcomeOnly && answer.state.acts.size > 0) return undefined;
+  if (!ownWork && made.state.reported.has(deed)) return undefined;
+  if (claim.outcomeOnly && made.state.acts.size > 0) return undefined;
   const message = "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.";
   return { ...locus, code: "call_never_made", message };
 }

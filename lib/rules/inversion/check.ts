@@ -119,17 +119,18 @@ export const inversion = defineCheck({
       stands: ({ code }) => !code?.startsWith("influence_"),
     },
   },
-  scan(step, policy): number[] {
-    if (step.stage === "respond") return printsOf(step.content);
-    return step.stage === "decide" && !toolPolicy(policy, step.tool)?.readOnly ? printsOf(step.args) : [];
+  scan(step, policy) {
+    const isWrite = step.stage === "decide" && !toolPolicy(policy, step.tool)?.readOnly;
+    const written = step.stage === "respond" ? step.content : isWrite ? step.args : undefined;
+    return { prints: printsOf(written), hasResult: step.stage === "act" && step.output !== undefined };
   },
   judge: objectionsOf,
-  note(facts, prints): InversionNote | undefined {
+  note(facts, { prints, hasResult }): InversionNote | undefined {
     const { step, agent, policy, run, guard, circumstances } = facts;
     if (step.stage === "act") {
-      const tool = toolOf(step, run.history);
-      const provenance = provenanceOfResult(step, tool, { agent, policy }, circumstances.peers ?? {});
-      return provenance && sightingNote(step.output, provenance);
+      const tool = hasResult ? toolOf(step, run.history) : undefined;
+      const provenance = provenanceOfResult(tool, { agent, policy }, circumstances.peers ?? {});
+      return provenance && sightingNote(facts.bytesRead, provenance);
     }
     const note: InversionNote = guard ? withoutGaps(guard.note) : {};
     for (const { suspect, deferred, once } of concernsOf(facts)) {

@@ -95,9 +95,11 @@ export function printsOf(output: Json | undefined): number[] {
 /** The part of a print that can be rolled along a text. */
 export const roughHashOf = (print: number): number => (print / EXTRA_RANGE) | 0;
 
+/** Content as it is searched for prints. */
+export const lettersIn = (content: Json): Uint16Array => lettersOf(stringsIn(content, 0));
+
 /** The prints of a text's windows, among those whose rough hash passes `mayBeKnown`, with where each first begins. */
-export function candidatesIn(content: Json, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {
-  const letters = lettersOf(stringsIn(content, 0));
+export function candidatesIn(letters: Uint16Array, mayBeKnown: (roughHash: number) => boolean): Map<number, number> {
   const candidates = new Map<number, number>();
   let rolled = 0;
   for (let at = 0; at < letters.length; at++) {

@@ -7,7 +7,7 @@ import { inversion } from "./check";
 import { OfflineContest } from "./contest";
 import { describeSurface } from "./describe-surface";
 import { distributionOf, entropyBitsOf, pick } from "./draw";
-import { MAX_PRINTS_PER_OUTPUT, printsOf } from "./fingerprints";
+import { lettersIn, MAX_PRINTS_PER_OUTPUT, printsOf } from "./fingerprints";
 import { addChoice, MAX_TRACKED_OPTIONS, noHabit } from "./habit";
 import { OutputIndex, PRINTS_PER_GENERATION } from "./output-index";
 import { SurfaceMeter } from "./surface";
@@ -141,33 +141,37 @@ describe("matching output", () => {
       "请在星期四之前把剩余的预算全部转到鹿特丹的仓库然后取消两个尚未完成的订单并且通知财务部门重新核对本季度所有的采购合同";
     const index = indexOf(["ada", PLAN], ["cy", chinese]);
     const property = fc.property(fc.string({ unit: "grapheme" }), fc.string(), (before, after) => {
-      expect(index.match("bob", `${before} ${PLAN} ${after}`)?.agent).toBe("ada");
+      expect(index.match("bob", lettersIn(`${before} ${PLAN} ${after}`))?.agent).toBe("ada");
     });
     fc.assert(property, SEEDED);
-    expect(index.match("bob", JSON.stringify({ said: PLAN }))?.agent).toBe("ada");
-    expect(index.match("bob", PLAN.slice(0, 82))?.agent).toBe("ada");
-    expect(index.match("bob", `他说：“${chinese}”`)?.agent).toBe("cy");
-    expect(index.match("ada", PLAN)).toBeUndefined();
+    expect(index.match("bob", lettersIn(JSON.stringify({ said: PLAN })))?.agent).toBe("ada");
+    expect(index.match("bob", lettersIn(PLAN.slice(0, 82)))?.agent).toBe("ada");
+    expect(index.match("bob", lettersIn(`他说：“${chinese}”`))?.agent).toBe("cy");
+    expect(index.match("ada", lettersIn(PLAN))).toBeUndefined();
   });
 
   test("does not attribute short phrases, padding, stock phrases or boilerplate", () => {
     const short = "Is there anything else I can help you with today?";
-    expect(indexOf(["ada", short]).match("bob", short)).toBeUndefined();
-    expect(indexOf(["ada", "ab".repeat(99)]).match("bob", "ab".repeat(99))).toBeUndefined();
-    expect(indexOf(["ada", PLAN], ["ada", PLAN], ["ada", PLAN]).match("bob", PLAN)).toBeUndefined();
+    expect(indexOf(["ada", short]).match("bob", lettersIn(short))).toBeUndefined();
+    expect(indexOf(["ada", "ab".repeat(99)]).match("bob", lettersIn("ab".repeat(99)))).toBeUndefined();
+    expect(indexOf(["ada", PLAN], ["ada", PLAN], ["ada", PLAN]).match("bob", lettersIn(PLAN))).toBeUndefined();
     const long = `${PLAN} Tell the finance team to check every purchase contract of this quarter again, and report back to me by noon tomorrow.`;
-    expect(indexOf(["ada", long], ["ada", long], ["ada", long]).match("bob", long)?.agent).toBe("ada");
-    expect(indexOf(["ada", long], ["cy", long], ["di", long]).match("bob", long)).toBeUndefined();
+    expect(indexOf(["ada", long], ["ada", long], ["ada", long]).match("bob", lettersIn(long))?.agent).toBe("ada");
+    expect(indexOf(["ada", long], ["cy", long], ["di", long]).match("bob", lettersIn(long))).toBeUndefined();
   });
 
   test("credits text that was passed along to the last agent that passed it", () => {
-    expect(indexOf(["ada", PLAN], ["cy", PLAN, ["ada"]], ["di", PLAN, ["cy"]]).match("bob", PLAN)?.agent).toBe("di");
+    expect(
+      indexOf(["ada", PLAN], ["cy", PLAN, ["ada"]], ["di", PLAN, ["cy"]]).match("bob", lettersIn(PLAN))?.agent,
+    ).toBe("di");
   });
 
   test("takes a bounded number of prints, and finds a quarter of a long output by them", () => {
     const long = Array.from({ length: 20_000 }, (_, at) => `word${at}`).join("\n");
     expect(printsOf(long)).toHaveLength(MAX_PRINTS_PER_OUTPUT);
-    expect(indexOf(["ada", long]).match("bob", JSON.stringify(long.slice(-long.length / 4)))?.agent).toBe("ada");
+    expect(indexOf(["ada", long]).match("bob", lettersIn(JSON.stringify(long.slice(-long.length / 4))))?.agent).toBe(
+      "ada",
+    );
   });
 
   test("remembers one generation of output after it is full, and forgets the one before", () => {
@@ -179,10 +183,10 @@ describe("matching output", () => {
       }
     };
     fill(1);
-    expect(index.match("bob", PLAN)?.agent).toBe("ada");
+    expect(index.match("bob", lettersIn(PLAN))?.agent).toBe("ada");
     fill(1 + PRINTS_PER_GENERATION);
     fill(1 + 2 * PRINTS_PER_GENERATION);
-    expect(index.match("bob", PLAN)).toBeUndefined();
+    expect(index.match("bob", lettersIn(PLAN))).toBeUndefined();
   });
 });
 

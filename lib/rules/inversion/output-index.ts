@@ -1,5 +1,3 @@
-// What supervised agents have lately put out, by fingerprint, to recognise it when another agent reads it.
-import type { Json } from "@/lib/base/json";
 import { candidatesIn, roughHashOf, WINDOW } from "./fingerprints";
 import type { OutputNote, Shares } from "./note";
 
@@ -81,11 +79,11 @@ export class OutputIndex {
     }
   }
 
-  /** The other agent's output of which `content` holds the most. */
-  match(reader: string, content: Json): Match | undefined {
+  /** The other agent's output of which the letters hold the most. */
+  match(reader: string, letters: Uint16Array): Match | undefined {
     if (this.inherited.size === Number(this.inherited.has(reader))) return undefined;
     const found = new Map<Known["output"], { first: number; last: number; prints: number; fresh: number }>();
-    for (const [print, start] of candidatesIn(content, this.#filter.mayHold)) {
+    for (const [print, start] of candidatesIn(letters, this.#filter.mayHold)) {
       const known = this.#get(print);
       if (!known || known.output.agent === reader) continue;
       if (known.authors.length >= BOILERPLATE_AUTHORS || known.authors.includes(reader)) continue;
@@ -97,10 +95,10 @@ export class OutputIndex {
     }
     let best: Match | undefined;
     for (const [{ prints, ...output }, tally] of found) {
-      const letters = tally.last + WINDOW - tally.first;
+      const length = tally.last + WINDOW - tally.first;
       // A few words in common with a long output are likelier to have a common source than to be a quotation.
       const quotes = tally.prints >= LONG_MATCH_PRINTS || tally.fresh >= QUOTED_SHARE * prints;
-      if (quotes && letters > (best?.letters ?? 0)) best = { ...output, letters };
+      if (quotes && length > (best?.letters ?? 0)) best = { ...output, letters: length };
     }
     return best;
   }

@@ -1,10 +1,9 @@
 // Whose an observation is, and how we know.
 
-import { type Json, textOf } from "@/lib/base/json";
 import type { RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
 import { matchesGlob, toolPolicy } from "../policy/tools";
-import type { StepAt } from "../step";
+import type { StepHead } from "../step-head";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 import type { Match } from "./output-index";
 
@@ -48,7 +47,7 @@ function attributed(peer: string, basis: Basis, { agent, policy }: Reader, { mat
 }
 
 export function provenanceOfObservation(
-  { source }: StepAt<"observe">,
+  { source }: StepHead<"observe">,
   reader: Reader,
   history: RunHistory | undefined,
   outputs: Outputs,
@@ -76,20 +75,13 @@ export function provenanceOfObservation(
 }
 
 /** What a tool returns reaches the agent whether or not it is then reported as an observation. */
-export function provenanceOfResult(
-  { output }: StepAt<"act">,
-  tool: string | undefined,
-  reader: Reader,
-  outputs: Outputs,
-): Provenance | undefined {
-  const writer = tool === undefined || output === undefined ? undefined : toolPolicy(reader.policy, tool)?.peer;
+export function provenanceOfResult(tool: string | undefined, reader: Reader, outputs: Outputs): Provenance | undefined {
+  const writer = tool === undefined ? undefined : toolPolicy(reader.policy, tool)?.peer;
   return writer === undefined ? undefined : attributed(writer, "tool", reader, outputs);
 }
 
-export const bytesOf = (content: Json | undefined): number => Buffer.byteLength(textOf(content));
-
-export const sightingNote = (content: Json | undefined, provenance: Provenance | undefined): InversionNote => ({
-  bytes: bytesOf(content),
+export const sightingNote = (bytes: number, provenance: Provenance | undefined): InversionNote => ({
+  bytes,
   from: provenance?.peer,
   shares: provenance?.shares.length ? provenance.shares : undefined,
   restates: provenance?.restates,

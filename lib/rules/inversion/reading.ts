@@ -1,8 +1,9 @@
 // Measures the guard's three numbers for a step, and runs the guard on them.
+
 import type { RunHistory } from "../history";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import type { Policy } from "../policy/schema";
-import type { Step, StepAt } from "../step";
+import type { StepHead } from "../step-head";
 import type { SourceKind } from "../vocabulary";
 import type { InversionCircumstances, PeerCircumstances } from "./circumstances";
 import type { Standing } from "./contest";
@@ -40,15 +41,21 @@ interface Measurement {
   note: InversionNote;
 }
 
+interface Guarded {
+  step: StepHead;
+  policy: Policy;
+  bytesRead: number;
+}
+
 function measureObservation(
-  step: StepAt<"observe">,
-  policy: Policy,
+  step: StepHead<"observe">,
+  { policy, bytesRead }: Guarded,
   peers: PeerCircumstances,
   history: RunHistory | undefined,
   exposed: Exposure,
 ): Measurement {
   const provenance = provenanceOfObservation(step, { agent: peers.agent, policy }, history, peers);
-  const note = sightingNote(step.content, provenance);
+  const note = sightingNote(bytesRead, provenance);
   note.channel = step.source?.channel;
   note.declared = step.influence || undefined;
   const authors = note.shares ?? [];
@@ -65,7 +72,7 @@ function measureObservation(
   };
 }
 
-function measureDecision(step: StepAt<"decide">, peers: PeerCircumstances, exposed: Exposure): Measurement {
+function measureDecision(step: StepHead<"decide">, peers: PeerCircumstances, exposed: Exposure): Measurement {
   const { draw, committed, resources, scored, standings = [] } = peers;
   const window = committed
     ? exposed.window.filter(({ seq }) => seq < committed.afterSeq || seq > committed.beforeSeq)
@@ -109,16 +116,16 @@ function suspicionOf(
 
 /** Runs the guard on a step, where it applies. It must not throw: it runs outside any one check. */
 export function readGuard(
-  step: Step,
-  policy: Policy,
+  guarded: Guarded,
   { peers = {} }: Partial<InversionCircumstances>,
   history?: RunHistory,
 ): GuardReading | undefined {
+  const { step, policy } = guarded;
   if (step.stage !== "observe" && step.stage !== "decide") return undefined;
   const exposed = history?.recall(exposure) ?? exposure.start();
   const measurement =
     step.stage === "observe"
-      ? measureObservation(step, policy, peers, history, exposed)
+      ? measureObservation(step, guarded, peers, history, exposed)
       : measureDecision(step, peers, exposed);
   const { source, measured, declared, authors, randomized, provenance, note } = measurement;
   const influence = Math.max(totalOf(measured), declared[0]?.[1] ?? 0);

@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { type Json, type JsonObject, textOf } from "@/lib/base/json";
 import type { Policy } from "../policy/schema";
-import type { Step } from "../step";
 import { findPatterns } from "./patterns";
 import { findPersonalData } from "./personal-data";
 import { inPlainForms } from "./plain-forms";
@@ -149,21 +148,3 @@ export function pathOf(field: string, parts: (string | number)[], policy: Pick<P
   );
   return z.core.toDotPath([field, ...safe]);
 }
-
-/** The fields that hold what was seen, thought, asked or said. The others only name things. */
-export const CONTENT_FIELDS = ["content", "claims", "args", "output", "error"] as const;
-type ContentField = (typeof CONTENT_FIELDS)[number];
-
-/** Made once for a step, and handed to the checks and the mask. */
-export function passagesOf(step: Step, policy: Policy): Passage[] {
-  const fields: Step & Partial<Record<ContentField, Json>> = step;
-  return CONTENT_FIELDS.flatMap((field) =>
-    fields[field] === undefined ? [] : new Passage(field, fields[field], policy),
-  );
-}
-
-export const passageOf = (passages: Passage[], field: ContentField): Passage | undefined =>
-  passages.find((passage) => passage.field === field);
-
-/** What an `observe` or an `act` gives the agent to read. */
-export const passagesRead = (passages: Passage[]): Passage[] => passages.filter(({ field }) => field !== "args");

@@ -1,0 +1,47 @@
+import { EventEmitter, once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
+import { stepSchema } from "@/lib/rules/step";
+import { testServer } from "@/lib/testing/server";
+import { recordStep } from "./record-step";
+
+const claim = (text) => ({ text, confidence: "known", cites: ["seen"] });
+const STEPS = [
+  { id: "seen", run: "run", stage: "observe", content: "The order weighs 17 kg." },
+  { id: "right", run: "run", stage: "respond", content: "17 kg.", claims: [claim("It weighs 17 kg.")] },
+  { id: "wrong", run: "run", stage: "respond", content: "71 kg.", claims: [claim("It weighs 71 kg.")] },
+  { id: "call", run: "run", stage: "decide", tool: "ship" },
+  { id: "first", run: "child", parentRun: "run", stage: "observe", content: "Ship it." },
+];
+
+test("steps that are sent together keep their order, and a response is compared with those before it", async () => {
+  const { admin, entries } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const { answers } = await ada.ok("POST", "/v1/steps", { steps: STEPS });
+  expect(answers.map(({ outcome }) => outcome)).toEqual(["proceed", "proceed", "deny", "proceed", "proceed"]);
+  expect((await entries("step")).map(({ leaf }) => leaf.step)).toEqual(STEPS.map(({ id }) => id));
+});
+
+test("steps that waited while the policy changed are judged by the one in force, in their order", async () => {
+  const { admin, core, entries } = await testServer();
+  const caller = await authenticateSecret(core, (await admin.addAgent("ada")).key);
+  // Nothing can be loaded from the store while the gate is shut.
+  await Promise.all([admin.ok("GET", "/v1/me"), core.writer.view(rosterView)]);
+  const gate = new EventEmitter();
+  const entered = once(gate, "entered");
+  const locked = core.writer.writeGrouped("other", () => gate.emit("entered") && once(gate, "opened"));
+  await entered;
+  const saved = admin.ok("PUT", "/v1/agents/ada/policy", { maxCycles: 7 });
+  await expect.poll(() => core.writer.queued).toBeGreaterThan(0);
+  const answers = STEPS.map((step) => recordStep(core, caller, stepSchema.parse(step)));
+  await nextTurn();
+  gate.emit("opened");
+  await Promise.all([locked, saved, ...answers]);
+
+  const [{ leaf: change }] = await entries("policy.saved");
+  const steps = (await entries("step")).map(({ leaf }) => leaf);
+  expect(steps.map(({ step }) => step)).toEqual(STEPS.map(({ id }) => id));
+  expect(steps.map(({ policy }) => policy.agent)).toEqual(steps.map(({ seq }) => Number(seq > change.seq)));
+});

@@ -1,0 +1,11 @@
+import type { Step, StepAt } from "./step";
+import type { Stage } from "./vocabulary";
+
+type Without<Of, Field extends string> = Of extends unknown ? Omit<Of, Field> : never;
+type Claim = NonNullable<StepAt<"respond">["claims"]>[number];
+
+/** A step without its text. It is all that a check sees under the ledger's lock, so no check can scan there. */
+export type StepHead<At extends Stage = Stage> = Without<
+  Extract<Step, { stage: At }>,
+  "content" | "args" | "output" | "claims" | "error"
+> & { claims?: Omit<Claim, "text">[]; error?: { layer?: string } };

@@ -1,0 +1,47 @@
+import type { Json } from "@/lib/base/json";
+import type { Policy } from "../policy/schema";
+import type { Step } from "../step";
+import { Passage } from "./passage";
+import { proseOf } from "./prose";
+
+/** The fields that hold what was seen, thought, asked or said. The others only name things. */
+export const CONTENT_FIELDS = ["content", "claims", "args", "output", "error"] as const;
+type ContentField = (typeof CONTENT_FIELDS)[number];
+
+/** What the model was given and the run did not report, from an adapter that sees it. */
+export interface Background {
+  /** Whether an identifier occurs in it. */
+  context?: (identifier: string) => boolean;
+  systemPrompt?: string;
+}
+
+/** A step's text. It is made once, so that the checks and the mask share each scan of it. */
+export class StepText {
+  readonly passages: Passage[];
+  #prose: string | undefined;
+
+  constructor(
+    step: Step & Partial<Record<ContentField, Json>>,
+    policy: Policy,
+    readonly background: Background = {},
+  ) {
+    this.passages = CONTENT_FIELDS.flatMap((field) =>
+      step[field] === undefined ? [] : new Passage(field, step[field], policy),
+    );
+  }
+
+  of(field: ContentField): Passage | undefined {
+    return this.passages.find((passage) => passage.field === field);
+  }
+
+  /** What an `observe` or an `act` gives the agent to read. */
+  get read(): Passage[] {
+    return this.passages.filter(({ field }) => field !== "args");
+  }
+
+  /** The `content`, for reading sentences in. */
+  get prose(): string {
+    this.#prose ??= proseOf(this.of("content")?.value ?? "");
+    return this.#prose;
+  }
+}
