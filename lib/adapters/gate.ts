@@ -10,9 +10,9 @@ import type { StepAnswer } from "@/lib/features/runs/step-entry";
 import type { StepFields } from "@/lib/formats/conversation/steps";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
-import type { Circumstances } from "@/lib/rules/check";
 import { verdictOf } from "@/lib/rules/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
+import type { Background } from "@/lib/rules/text/step-text";
 import { allows } from "@/lib/rules/vocabulary";
 import { type OnHold, takeUpOrSend } from "./held-steps";
 import { Memos } from "./memos";
@@ -50,7 +50,7 @@ export class Gate {
     private readonly caller: AgentCaller,
     readonly place: Place,
     private readonly patience: Patience,
-    private readonly background?: Circumstances,
+    private readonly background?: Background,
   ) {
     this.memos = new Memos(core, caller.name);
   }
@@ -84,7 +84,7 @@ export class Gate {
     return fields.id;
   }
 
-  /** Sends the steps in one commit, and refuses a stopped run even if there are none. A halt is thrown first. */
+  /** Sends the steps together, and refuses a stopped run even if there are none. A halt is thrown first. */
   async passAll(steps: StepFields[], onHold?: OnHold): Promise<void> {
     const passing: Promise<unknown>[] = steps.map((step) => this.pass(step, onHold));
     const standing = this.#stoppage().then((stoppage) => stoppage && Promise.reject(new Refusal(stoppage)));

@@ -10,11 +10,11 @@ import type { Budget } from "./policy/stage-settings";
 import type { StepAt } from "./step";
 import type { StepHead } from "./step-head";
 import type { Locus } from "./text/passage";
-import type { Background, StepText } from "./text/step-text";
+import type { StepText } from "./text/step-text";
 import type { Action, Reason, Stage } from "./vocabulary";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
-export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances> & Background;
+export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances>;
 
 export interface RunView {
   history: RunHistory;
