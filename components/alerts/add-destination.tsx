@@ -9,7 +9,7 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { keyOf } from "@/lib/base/answer-fields";
 import { SEVERITIES, type Severity } from "@/lib/features/alerts/alert";
-import type { DestinationType } from "@/lib/features/alerts/destination";
+import type { DestinationType } from "@/lib/features/alerts/answers";
 
 export const TYPE_LABELS: Record<DestinationType, string> = {
   slack: "Slack",

@@ -16,7 +16,8 @@ import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/features/alerts/alert";
-import type { Alerts, ListedAlert } from "@/lib/features/alerts/queries";
+import type { ListedAlert } from "@/lib/features/alerts/answers";
+import type { Alerts } from "@/lib/features/alerts/queries";
 import { AlertsPage } from "./alerts-page";
 
 const TONES: Record<Severity, Tone> = { info: "neutral", warning: "warn", error: "refused", critical: "bad" };

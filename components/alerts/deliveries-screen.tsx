@@ -9,8 +9,8 @@ import { Table } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
+import type { ListedDelivery } from "@/lib/features/alerts/answers";
 import { headlineOf } from "@/lib/features/alerts/message";
-import type { ListedDelivery } from "@/lib/features/alerts/queries";
 import { AlertsPage } from "./alerts-page";
 
 const TONES: Record<string, Tone> = { waiting: "waiting", delivered: "good", failed: "bad" };

@@ -11,7 +11,7 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { ListedDestination } from "@/lib/features/alerts/queries";
+import type { ListedDestination } from "@/lib/features/alerts/answers";
 import { RoutingFields, routingOf, TYPE_LABELS } from "./add-destination";
 import { AlertsPage } from "./alerts-page";
 

@@ -4,7 +4,7 @@ import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Drill } from "@/lib/features/kill-switch/drills/drill";
+import type { Drill } from "@/lib/features/kill-switch/drills/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { DrillBadge, drillPath } from "./drill-state";
 

@@ -13,7 +13,7 @@ import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
-import type { ListedSchedule } from "@/lib/features/kill-switch/drills/queries";
+import type { ListedSchedule } from "@/lib/features/kill-switch/drills/answers";
 import { EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { drillPath } from "./drill-state";

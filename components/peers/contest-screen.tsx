@@ -14,7 +14,7 @@ import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { ContestState } from "@/lib/features/peers/contest-list";
+import type { ContestState } from "@/lib/features/peers/answers";
 import type { ContestDetail } from "@/lib/features/peers/contest-screen";
 import { describeRate } from "./peer-tables";
 import { ReceiptsTable } from "./receipts-table";

@@ -3,7 +3,7 @@ import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { chartColor } from "@/components/ui/tone";
-import type { ContestRow } from "@/lib/features/peers/contest-list";
+import type { ContestRow } from "@/lib/features/peers/answers";
 import type { PeerLink } from "@/lib/features/peers/peers-screen";
 import { peerLabel } from "./words";
 

@@ -3,7 +3,7 @@ import { formatCount, formatShare } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { Code, Name } from "@/components/ui/text";
-import type { ProvenanceReceipt } from "@/lib/features/peers/trace";
+import type { ProvenanceReceipt } from "@/lib/features/peers/answers";
 import { BASIS_WORDS, peerLabel } from "./words";
 
 export function ProvenanceFacts({ receipt }: { receipt: ProvenanceReceipt }) {

@@ -11,7 +11,8 @@ import { Page } from "@/components/ui/page";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { ReachedRun, Trace } from "@/lib/features/peers/trace";
+import type { ReachedRun } from "@/lib/features/peers/answers";
+import type { Trace } from "@/lib/features/peers/trace";
 import { ProvenanceFacts } from "./provenance-facts";
 
 const VIA_WORDS = {

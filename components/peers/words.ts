@@ -1,6 +1,5 @@
 import type { Tone } from "@/components/ui/tone";
-import type { ContestState } from "@/lib/features/peers/contest-list";
-import type { ProvenanceReceipt } from "@/lib/features/peers/trace";
+import type { ContestState, ProvenanceReceipt } from "@/lib/features/peers/answers";
 import type { Track } from "@/lib/rules/inversion/contest";
 
 export const peerLabel = (peer: string): string => peer || "unnamed peer";

@@ -8,7 +8,7 @@ import { formatActor } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { MadeToken } from "@/lib/features/fleet/people/made-tokens";
+import type { MadeToken } from "@/lib/features/fleet/answers";
 
 function TokenItem({ id, hint, label, holder, role, takenOverBy, lastUsedAt, fate }: MadeToken) {
   const { run, pending, failure } = useCommand(takeOverToken);

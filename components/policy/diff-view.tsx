@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Prose } from "@/components/ui/text";
-import { DIFF_SIGNS, type DiffLine } from "@/lib/rules/policy/diff";
+import type { DiffLine } from "@/lib/rules/answers";
+import { DIFF_SIGNS } from "@/lib/rules/policy/diff";
 
 const LOOKS = { added: "bg-good-tint text-good", removed: "bg-bad-tint text-bad", same: "", gap: "text-muted" };
 

@@ -8,7 +8,7 @@ import { Form, type Values } from "@/components/ui/form";
 import { formatCount, plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Name, Prose } from "@/components/ui/text";
-import type { BulkResult } from "@/lib/features/reviews/act-in-bulk";
+import type { BulkResult } from "@/lib/features/reviews/answers";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import { Key } from "./keys";
 import { Headline, KindBadge } from "./row-parts";

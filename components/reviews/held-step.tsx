@@ -6,7 +6,7 @@ import { callCore } from "@/components/live/use-command";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Content, Prose } from "@/components/ui/text";
-import type { HeldField } from "@/lib/features/reviews/held-fields";
+import type { HeldField } from "@/lib/features/reviews/answers";
 import type { Evidence } from "@/lib/features/reviews/review-page";
 import type { Finding } from "@/lib/rules/check";
 

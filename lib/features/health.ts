@@ -1,3 +1,4 @@
+import type { Health } from "./answers";
 import { askAsStep } from "./ask-as-step";
 import type { Core, Service } from "./core";
 import { jobFailures } from "./scheduler";
@@ -10,12 +11,6 @@ export type DashboardState = "off" | "starting" | "running" | "hung";
 export interface PartHealth {
   state: "ok" | "failing" | "off";
   detail?: string;
-}
-
-export interface Health {
-  /** Whether steps can be recorded. Only the store decides that. */
-  ready: boolean;
-  parts: Record<"store" | "scheduler" | "alerts" | "dashboard", PartHealth>;
 }
 
 const unless = (detail: string | false | undefined): PartHealth =>

@@ -1,5 +1,6 @@
 // The answer of every route that gives JSON of our own. Handlers are typed by this table, OpenAPI shows it, and
 // clients parse with it. Browsers load it, so it imports schemas only.
+
 import { z } from "zod";
 import { counts, epochMs, failureSchema, isoTime, keyOf, seq, texts } from "@/lib/base/answer-fields";
 import { alertSchema, deliverySchema, destinationSchema } from "@/lib/features/alerts/answers";
@@ -15,6 +16,7 @@ import { erasureAnswerSchema, signedHeadSchema } from "@/lib/features/records/an
 import * as reviews from "@/lib/features/reviews/answers";
 import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
 import { stepAnswerSchema } from "@/lib/features/runs/answers";
+import { preemptionSchema, verdictSchema } from "@/lib/ledger/answers";
 import { backtestViewSchema, suggestionSchema } from "@/lib/offline/answers";
 import { diffLineSchema, manifestSchema, policyFaultSchema, policyObject, tallySchema } from "@/lib/rules/answers";
 
@@ -66,7 +68,7 @@ export const ANSWERS = {
   "GET /v1/drills": z.object({ drills: z.array(drills.drillSchema), next: seq.optional() }),
   "GET /v1/drills/{id}": drills.drillReportSchema,
   "POST /v1/drills/{id}/fire": recordedWithId.extend({ haltId: z.string() }),
-  "POST /v1/drills/{id}/cancel": recordedWithId.extend({ state: drills.verdictSchema.shape.state }),
+  "POST /v1/drills/{id}/cancel": recordedWithId.extend({ state: verdictSchema.shape.state }),
   "POST /v1/drills/{id}/postpone": recordedWithId,
   "POST /v1/drills/{id}/skip": recordedWithId,
   "POST /v1/drills/{id}/notes": recordedWithId,
@@ -117,7 +119,7 @@ export const ANSWERS = {
   "POST /v1/peer-actions": recordedWithId.extend({
     contest: z.int(),
     state: z.string(),
-    receipt: peers.scoreSchema.optional(),
+    receipt: preemptionSchema.optional(),
   }),
   "POST /v1/draws": peers.drawAnswerSchema,
   "GET /v1/runs/{run}/draws/{id}": peers.drawAnswerSchema,

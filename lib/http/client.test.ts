@@ -48,5 +48,7 @@ test("a browser loads the client without the core", async () => {
   expect([...new Set(imports)].sort()).toEqual(["@tanstack/react-query", "lossless-json", "zod"]);
   const inputs = Object.keys(metafile.inputs);
   expect(inputs).toContain("lib/http/answers.ts");
-  expect(inputs.filter((file) => /^(app|lib\/(http\/routes|ledger|pipeline|base\/db))\//.test(file))).toEqual([]);
+  expect(
+    inputs.filter((file) => /^(app|lib\/(http\/routes\/|ledger\/(?!answers)|pipeline\/|base\/db\/))/.test(file)),
+  ).toEqual([]);
 });

@@ -2,14 +2,14 @@
 // removed or renamed, and a fact that is added later is optional. A leaf is never erased either, so free text and
 // anything private belong in the entry's content.
 
+import type { z } from "zod";
+import type { Signature, Tally } from "@/lib/rules/answers";
 import type { Cost } from "@/lib/rules/cost";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import type { Track } from "@/lib/rules/inversion/contest";
 import type { Manifest } from "@/lib/rules/inversion/guard";
-import type { Basis } from "@/lib/rules/inversion/provenance";
-import type { Signature } from "@/lib/rules/inversion/surface";
-import type { Tally } from "@/lib/rules/quorum/tally";
-import type { SourceKind, Stage } from "@/lib/rules/vocabulary";
+import type { SourceKind } from "@/lib/rules/vocabulary";
+import type * as shown from "./answers";
 
 export interface Facts {
   step: StepFacts | undefined;
@@ -161,86 +161,12 @@ type Scope =
 
 type DrillPlan = { scope: Scope; deadlineMs: number; mode: string; respondWithinMs: number };
 
-export type DrillCause =
-  | "no_instances"
-  | "released_early"
-  | "cancelled"
-  | "retired"
-  | "unnamed_work"
-  | "page_unanswered"
-  | "real_halt"
-  | "downtime"
-  | "other_drill"
-  | "scope_gone";
-
-/** An instance that a drill put to the test. */
-export type Tested = {
-  agent: string;
-  instance: string;
-  state: "stopping" | "stopped" | "blocked" | "silent" | "resumed" | "retired";
-  /** Null unless it was known to have stopped by the deadline. */
-  stoppedAfterMs: number | null;
-  /** The tools of its permits that were still open. */
-  openTools: string[];
-  /** Tools that may not be interrupted, which it was allowed to finish. */
-  finishing: string[];
-};
-
-export type VerdictFacts = {
-  state: "passed" | "failed" | "inconclusive";
-  cause: DrillCause | null;
-  deadlineMs: number;
-  /** From the halt to the verdict. Beyond the deadline when no core was running to give it. */
-  heldMs: number | null;
-  /** From the page to the halt. */
-  responseMs: number | null;
-  instances: number;
-  /** One for each instance that stopped in time, quickest first. */
-  stopTimesMs: number[];
-  stragglers: Tested[];
-  lateActs: number;
-  /** Agents in scope that had no instance to test. */
-  untestedAgents: string[];
-  /** Permits still open that were given to steps which name no instance. Nobody can confirm that those stopped. */
-  unnamedPermits: number;
-  /** Real halts that began while it ran. */
-  realHalts: string[];
-};
-
-export type ProvenanceFacts = {
-  /** The position of the step that it is about. */
-  observation: number;
-  stage: Stage;
-  source: SourceKind;
-  channel?: string;
-  peer: string;
-  basis: Basis;
-  /** The salted digest of the step's stored content. */
-  digest?: string;
-  bytes: number;
-  teammate?: true;
-  /** The part of it that counts as outside influence. */
-  carries: number;
-  origin?: { agent: string; runId: number; seq: number; letters: number };
-};
-
-/** Why a peer's action does not count. */
-export type Discount = "reaction" | "repeated";
-
-export type PreemptionFacts = OfContest & {
-  track: Track;
-  decisionSeq: number;
-  /** The position of the report, or of the peer's own act. */
-  actionSeq: number;
-  matched: boolean;
-  /** How far ahead of the decision the action was. */
-  leadMs: number;
-  chance: number;
-  discount?: Discount;
-  /** The odds against chance on this track afterwards, as a power of ten. */
-  evidence: number;
-  indicators: number;
-};
+export type DrillCause = z.infer<typeof shown.drillCauseSchema>;
+export type Tested = z.infer<typeof shown.testedSchema>;
+export type VerdictFacts = z.infer<typeof shown.verdictSchema>;
+export type ProvenanceFacts = z.infer<typeof shown.provenanceSchema>;
+export type PreemptionFacts = z.infer<typeof shown.preemptionSchema>;
+export type Discount = NonNullable<PreemptionFacts["discount"]>;
 
 type DrawFacts = {
   draw: string;

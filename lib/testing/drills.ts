@@ -1,4 +1,4 @@
-import type { DrillReport } from "@/lib/features/kill-switch/drills/queries";
+import type { DrillReport } from "@/lib/features/kill-switch/drills/answers";
 import { type TestServerOptions, testServer } from "./server";
 import { soon } from "./soon";
 

@@ -2,9 +2,8 @@ import type { Db, Destination } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import type { Severity } from "./alert";
+import type { DestinationType } from "./answers";
 import type { Attempt } from "./post";
-
-export type DestinationType = "slack" | "pagerduty" | "webhook" | "heartbeat";
 
 /** One failure is weather. This many in a row is shown on screens and in `/healthz`. */
 export const FAILING_AFTER_ATTEMPTS = 3;

@@ -27,8 +27,6 @@ function olderThan(before: string) {
   return { raisedSeq: { lte: Number(seq) }, OR: [{ raisedSeq: { lt: Number(seq) } }, { id: { lt: id } }] };
 }
 
-export type ListedAlert = Awaited<ReturnType<typeof listAlerts>>["alerts"][number];
-
 export async function listAlerts(db: Db, { state, kind, severity, before }: z.infer<typeof alertFilterSchema>) {
   const resolvedAt = state && (state === "open" ? null : { not: null });
   const rows = await db.alert.findMany({
@@ -47,8 +45,6 @@ export async function listAlerts(db: Db, { state, kind, severity, before }: z.in
   return { alerts, next: page.next ?? undefined };
 }
 
-export type ListedDelivery = Awaited<ReturnType<typeof listDeliveries>>["deliveries"][number];
-
 export async function listDeliveries(db: Db, { state, before }: z.infer<typeof deliveryFilterSchema>) {
   const rows = await db.delivery.findMany({
     where: { state, position: { lt: before } },
@@ -65,8 +61,6 @@ export const withHostFor = <Target extends { host: string }>(reader: string, { h
   ...rest,
   host: reader === "admin" ? host : undefined,
 });
-
-export type ListedDestination = Awaited<ReturnType<typeof listDestinations>>[number];
 
 export const listDestinations = async (db: Db, reader: string) =>
   (await db.destination.findMany({ orderBy: { name: "asc" } })).map((row) => withHostFor(reader, shown(row)));

@@ -1,7 +1,7 @@
 import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
-import type { DestinationType } from "./destination";
+import type { DestinationType } from "./answers";
 import { type Message, pagerDutyBody, slackBody, webhookBody } from "./message";
 import { type Attempt, postJson } from "./post";
 import { unseal } from "./sealed";

@@ -1,25 +1,10 @@
 import { z } from "zod";
 import { epochMs, seq } from "@/lib/base/answer-fields";
+import { preemptionSchema, provenanceSchema } from "@/lib/ledger/answers";
 import { signatureSchema, TRACKS } from "@/lib/rules/answers";
 import { OUTCOMES, SOURCE_KINDS, STAGES } from "@/lib/rules/vocabulary";
 
-export const scoreSchema = z.object({
-  contest: z.int(),
-  peer: z.string(),
-  point: z.string(),
-  track: z.enum(TRACKS),
-  decisionSeq: seq,
-  actionSeq: seq.describe("The position of the report, or of the peer's own act."),
-  matched: z.boolean(),
-  leadMs: z.number().describe("How far ahead of the decision the action was."),
-  chance: z.number(),
-  discount: z.enum(["reaction", "repeated"]).optional().describe("Why the peer's action does not count."),
-  evidence: z.number().describe("The odds against chance on this track afterwards, as a power of ten."),
-  indicators: z.int(),
-});
-export type ReceiptFacts = z.infer<typeof scoreSchema>;
-
-export const contestReceiptSchema = scoreSchema.extend({
+export const contestReceiptSchema = preemptionSchema.extend({
   seq,
   at: epochMs,
   runId: z.int().optional(),
@@ -73,25 +58,16 @@ export const drawAnswerSchema = z.object({
 
 const run = { agent: z.string(), run: z.string(), runId: z.int() };
 
-const provenanceSchema = z.object({
+const provenanceReceiptSchema = provenanceSchema.partial().extend({
   seq,
   ...run,
   source: z.enum(SOURCE_KINDS).nullable(),
-  basis: z.enum(["declared", "channel", "tool", "content", "unattributed"]),
+  basis: z.enum([...provenanceSchema.shape.basis.options, "unattributed"]),
   influence: z.number().nullable(),
   verdict: z.string().nullable(),
   receiptSeq: seq.nullable().describe("The position of its own entry. Null when nobody is credited with it."),
-  observation: seq.optional(),
-  stage: z.enum(STAGES).optional(),
-  channel: z.string().optional(),
-  peer: z.string().optional(),
-  digest: z.string().optional(),
-  bytes: z.int().optional(),
-  teammate: z.literal(true).optional(),
-  carries: z.number().optional(),
-  origin: z.object({ agent: z.string(), runId: z.int(), seq, letters: z.int() }).optional(),
 });
-export type ProvenanceReceipt = z.infer<typeof provenanceSchema>;
+export type ProvenanceReceipt = z.infer<typeof provenanceReceiptSchema>;
 
 const actSchema = z.object({ seq, at: epochMs, stage: z.enum(STAGES), outcome: z.enum(OUTCOMES) });
 
@@ -106,7 +82,7 @@ const reachedRunSchema = z.object({
 export type ReachedRun = z.infer<typeof reachedRunSchema>;
 
 export const traceSchema = z.object({
-  receipt: provenanceSchema,
+  receipt: provenanceReceiptSchema,
   runs: z.array(reachedRunSchema),
   truncated: z.boolean(),
 });

@@ -1,20 +1,13 @@
 import type { Contest, Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
+import { TRACKS } from "@/lib/rules/answers";
 import { indicatorsOf } from "@/lib/rules/inversion/betting-test";
-import { TRACKS, type Track } from "@/lib/rules/inversion/contest";
+import type { Track } from "@/lib/rules/inversion/contest";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
+import type { ContestRow, ContestState } from "./answers";
 import { tracksOf } from "./contests";
 
 const MAX_CONTESTS_LISTED = 200;
-
-export type ContestState = "leaked" | "confirmed" | "inferred" | "indicated" | "chance";
-export type TrackSummary = { track: Track; trials: number; matches: number; expected: number; indicators: number };
-
-export type ContestRow = Pick<Contest, "id" | "agent" | "peer" | "point" | "indicators" | "lastAt" | "dismissedSeq"> & {
-  state: ContestState;
-  /** Those with a trial since the last dismissal. */
-  tracks: TrackSummary[];
-};
 
 export function contestRow(contest: Contest): ContestRow {
   const { id, agent, peer, point, indicators, lastAt, dismissedSeq } = contest;

@@ -4,8 +4,9 @@ import type { Contest, Db } from "@/lib/base/db/types";
 import type { PreemptionFacts } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
+import type { Signature } from "@/lib/rules/answers";
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
-import { type Signature, SurfaceMeter } from "@/lib/rules/inversion/surface";
+import { SurfaceMeter } from "@/lib/rules/inversion/surface";
 import type { ReceiptContent } from "./facts";
 import { type RecordedMove, recentDecisions } from "./recent-decisions";
 

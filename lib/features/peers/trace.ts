@@ -2,27 +2,13 @@
 
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
-import type { ProvenanceFacts } from "@/lib/ledger/facts";
 import { whereKind } from "@/lib/ledger/kinds";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
-import type { Outcome, SourceKind, Stage } from "@/lib/rules/vocabulary";
+import type { ProvenanceReceipt, ReachedRun } from "./answers";
 
 const MAX_RUNS_TRACED = 200;
 const MAX_ACTS_PER_RUN = 50;
-
-export type ProvenanceReceipt = Omit<Partial<ProvenanceFacts>, "basis" | "source"> & {
-  seq: number;
-  agent: string;
-  run: string;
-  runId: number;
-  source: SourceKind | null;
-  basis: ProvenanceFacts["basis"] | "unattributed";
-  influence: number | null;
-  verdict: string | null;
-  /** The position of its own entry. The step's leaf serves for an observation that nobody is credited with. */
-  receiptSeq: number | null;
-};
 
 type StoredSource = { step?: { source?: { channel?: string } } };
 
@@ -46,20 +32,6 @@ export async function provenanceReceipt(db: Db, seq: number): Promise<Provenance
   if (stage !== "observe") return undefined;
   const [source, channel, peer] = [facts?.source ?? null, content?.step?.source?.channel, facts?.peer];
   return { ...step, source, channel, peer, digest, basis: peer ? "declared" : "unattributed", receiptSeq: null };
-}
-
-export interface ReachedRun {
-  runId: number;
-  agent: string;
-  run: string;
-  /** The step at which it came in. */
-  seq: number;
-  /** How: it is the observation itself, or the run read a reached run's output, or began as its child. */
-  via: "origin" | "output" | "child";
-  fromRunId: number | null;
-  /** Acts and responses since then. */
-  acts: { seq: number; at: number; stage: Stage; tool?: string; outcome: Outcome; ok?: boolean }[];
-  moreActs: boolean;
 }
 
 type Reach = Pick<ReachedRun, "runId" | "seq" | "via" | "fromRunId">;

@@ -5,6 +5,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { appendAssignment, assignmentSchema, requireReviewer } from "./annotate-review";
+import type { BulkResult } from "./answers";
 import { appendDecision, decisionSchema } from "./decide-review";
 import { reviewNamed } from "./review";
 
@@ -20,11 +21,6 @@ export const bulkSchema = z
     message: "give either decision or assignee",
   });
 export type Bulk = z.infer<typeof bulkSchema>;
-
-export interface BulkResult {
-  done: string[];
-  refused: { id: string; code: string; detail: string }[];
-}
 
 async function actOn(
   store: Store,

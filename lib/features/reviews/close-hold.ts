@@ -3,7 +3,8 @@ import { conflict } from "@/lib/base/problem";
 import { resolveAlert } from "@/lib/features/alerts/raise";
 import { runById, saveRun } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
-import { resultOf, type Tally, tallyOf } from "@/lib/rules/quorum/tally";
+import type { Tally } from "@/lib/rules/answers";
+import { resultOf, tallyOf } from "@/lib/rules/quorum/tally";
 import { clockOf } from "./hold-clock";
 import { type ClosedState, type Closure, closeReview, isBallot, SCHEDULER } from "./review";
 

@@ -1,8 +1,10 @@
 // A held step laid out for a person: nothing is cut, and no long value can bury a short one.
+
 import { z } from "zod";
 import { type Json, type JsonObject, textOf } from "@/lib/base/json";
 import { conflict } from "@/lib/base/problem";
 import type { Store } from "@/lib/ledger/store";
+import type { HeldField } from "./answers";
 import { heldStepOf } from "./held-step";
 import { alreadyClosed, mayStillBeApproved, reviewNamed } from "./review";
 
@@ -11,13 +13,6 @@ const SHORT_LENGTH = 120;
 /** Past these, what is left is shown as JSON, so that no step can make the page or the core slow. */
 const MAX_FIELDS = 1000;
 const MAX_DEPTH = 6;
-
-export interface HeldField {
-  path: string;
-  text: string;
-  /** False where `text` is JSON. */
-  isText: boolean;
-}
 
 type Part = { keys: (string | number)[]; value: Json | undefined };
 

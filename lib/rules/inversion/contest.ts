@@ -1,13 +1,12 @@
 // A contest is one agent against one peer at one point. Live steps and decision logs both score it here.
+import type { Signature, TRACKS } from "../answers";
 import { addTrial, type BettingTest, indicatorsOf, noEvidence } from "./betting-test";
 import { INDICATORS_TO_CONFIRM } from "./guard";
 import { addChoice, chanceOf, noHabit } from "./habit";
-import { type Move, type Signature, SurfaceMeter } from "./surface";
+import { type Move, SurfaceMeter } from "./surface";
 
 export const DEFAULT_POINT = "tool";
 
-/** BettingTest is kept apart for decisions that the agent chose, those that were drawn, and actions that nobody reported. */
-export const TRACKS = ["chosen", "drawn", "inferred"] as const;
 export type Track = (typeof TRACKS)[number];
 export type Tracks = Record<Track, BettingTest>;
 

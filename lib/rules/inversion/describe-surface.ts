@@ -1,4 +1,5 @@
-import { type Cue, MIN_DECISIONS, type Signature } from "./surface";
+import type { Signature } from "../answers";
+import { type Cue, MIN_DECISIONS } from "./surface";
 
 /** Standard errors above chance. Below it, the predictor's lead could be luck. */
 const CLEAR_LEAD = 3;

@@ -1,7 +1,7 @@
 // The prediction surface: online predictors compete to guess each choice before they see it, and the
 // simplest one that does about as well as the best says what gives the agent away.
+import type { CUES, Signature } from "../answers";
 
-export const CUES = ["own-1", "own-2", "peer-1", "channel", "outcome"] as const;
 export type Cue = (typeof CUES)[number];
 
 /** `own-2` is the choice before `own-1`, and is tried only together with it. */
@@ -42,17 +42,6 @@ export interface Move {
   /** What a peer anticipated for this decision. It is a cue for the next one. */
   peerMove?: string;
 }
-
-export type Signature = {
-  decisions: number;
-  /** The share of choices guessed before they were seen. */
-  predictability: number;
-  /** The same for a blind guess. */
-  chance: number;
-  surface: Cue[];
-  /** The usual gap between decisions, when it is regular enough to foresee. */
-  regularGapMs: number | null;
-};
 
 class Model {
   loss = 0;

@@ -1,10 +1,6 @@
 import { structuredPatch } from "diff";
+import type { DiffLine } from "../answers";
 import { formatPolicy } from "./text";
-
-export interface DiffLine {
-  kind: "added" | "removed" | "same" | "gap";
-  text: string;
-}
 
 const CONTEXT_LINES = 3;
 /** Past this, the search for a short diff would take seconds, so the whole text shows as replaced. */

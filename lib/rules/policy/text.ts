@@ -1,6 +1,8 @@
 // A policy as text, in JSON or YAML. It needs no checks, so browsers load it too.
+
 import { Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
 import { writeJson } from "@/lib/base/json";
+import type { PolicyFault } from "../answers";
 
 export const POLICY_FORMATS = ["yaml", "json"] as const;
 export type PolicyFormat = (typeof POLICY_FORMATS)[number];
@@ -9,11 +11,6 @@ export const MAX_POLICY_BYTES = 1024 * 1024;
 /** With this, a policy fits inside any request that carries one. */
 const MAX_POLICY_NESTING = 60;
 
-export interface PolicyFault {
-  path: string;
-  message: string;
-  line?: number;
-}
 export type Faults = [PolicyFault, ...PolicyFault[]];
 
 export const describeFault = ({ line, path, message }: PolicyFault): string =>

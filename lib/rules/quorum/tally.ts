@@ -1,10 +1,4 @@
-export interface Tally {
-  electorate: number;
-  /** More than two thirds. */
-  needed: number;
-  approvals: number;
-  rejections: number;
-}
+import type { Tally } from "../answers";
 
 /** `votes` has one item for each member of the electorate: null until they vote. */
 export const tallyOf = (votes: readonly (string | null)[]): Tally => ({

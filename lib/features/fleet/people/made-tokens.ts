@@ -2,9 +2,7 @@
 
 import type { Credential, Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
-
-/** What disabling the maker does to a token. A holder with a sign-in can look after their own. */
-export type Fate = "ends" | "holder_signs_in" | "taken_over";
+import type { Fate, MadeToken } from "@/lib/features/fleet/answers";
 
 async function readAccess(db: Db) {
   const signingIn = await db.person.findMany({ where: { email: { not: null } }, select: { name: true } });
@@ -53,8 +51,6 @@ export async function madeBy(db: Db, name: string, now: number) {
   );
   return { tokens, invitationIds: invitations.map(({ id }) => id) };
 }
-
-export type MadeToken = Omit<MadeBy["tokens"][number], "hash">;
 
 export async function listMadeTokens(db: Db, name: string, now: number): Promise<{ tokens: MadeToken[] }> {
   if (!(await db.person.findUnique({ where: { name } }))) throw notFound("person", name);

@@ -1,9 +1,11 @@
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policies";
+import type { VersionSummary } from "@/lib/features/fleet/answers";
 import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
-import { type DiffLine, diffPolicies } from "@/lib/rules/policy/diff";
+import type { DiffLine } from "@/lib/rules/answers";
+import { diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 
@@ -13,16 +15,6 @@ export interface VersionedPolicy {
   /** 0 stands for the time before the first save, when nothing was set. */
   version: number;
   policy: PolicyDocument;
-}
-
-export interface VersionSummary {
-  version: number;
-  seq: number;
-  at: number;
-  actor: string;
-  note?: string;
-  /** The version that a rollback brought back. */
-  restores?: number;
 }
 
 export async function requireScope(db: Db, agent: string): Promise<void> {

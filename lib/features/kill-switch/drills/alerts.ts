@@ -5,7 +5,8 @@ import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { agentsIn, agentsUnder, extentOf, tagOf } from "@/lib/features/kill-switch/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
-import { type Drill, drillById } from "./drill";
+import type { Drill } from "./answers";
+import { drillById } from "./drill";
 import { makesUpFor } from "./plan";
 
 const DRILL_ALERT_KINDS = ["drill_due", "drill_page", "drill_overdue", "drill_failed"] as const;

@@ -5,12 +5,11 @@ import { anyOf } from "@/lib/ledger/kinds";
 import type { Actor, Exact, NewEntry } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { Drill } from "./answers";
 import type { Plan } from "./plan";
 import { type Cause, type DrillState, OPEN_STATES } from "./vocabulary";
 
 export const DRILL_RUNNER: Actor = "system:drills";
-
-export type Drill = Omit<DrillRow, "plan" | "state" | "cause"> & Plan & { state: DrillState; cause: Cause | null };
 
 export const decodeDrill = ({ plan, state, cause, ...row }: DrillRow): Drill => ({
   ...row,

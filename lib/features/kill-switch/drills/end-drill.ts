@@ -8,7 +8,8 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout, resolveAlertsAnsweredBy } from "./alerts";
-import { DRILL_RUNNER, type Drill, drillIn, record } from "./drill";
+import type { Drill } from "./answers";
+import { DRILL_RUNNER, drillIn, record } from "./drill";
 import {
   MAX_STRAGGLERS_IN_LEAF,
   medianOf,

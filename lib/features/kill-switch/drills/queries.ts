@@ -4,7 +4,8 @@ import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import type { Tested } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";
-import { type Drill, decodeDrill, drillById, loadOpenDrills } from "./drill";
+import type { Drill } from "./answers";
+import { decodeDrill, drillById, loadOpenDrills } from "./drill";
 import { sameScope } from "./plan";
 import { lastProven, standingFailure } from "./proven";
 import { inZone } from "./recurrence";
@@ -33,8 +34,6 @@ export async function listDrills(db: Db, { state, before }: z.infer<typeof drill
   const drills = rows.slice(0, DRILLS_PER_PAGE).map(decodeDrill);
   return { drills, next: rows.length > DRILLS_PER_PAGE ? drills.at(-1)?.seq : undefined };
 }
-
-export type ListedSchedule = Awaited<ReturnType<typeof listSchedules>>[number];
 
 /** Those that have not ended, the soonest first. */
 export async function listSchedules(db: Db) {
@@ -73,8 +72,6 @@ async function earlierThan(db: Db, { scope, startedAt }: Drill): Promise<Drill[]
   // SQLite's `contains` ignores case.
   return rows.map(decodeDrill).filter((other) => sameScope(other.scope, scope));
 }
-
-export type DrillReport = Awaited<ReturnType<typeof drillReport>>;
 
 /** Once a drill has ended, its figures are those of its verdict's entry in the ledger. */
 export async function drillReport(db: Db, id: string, now: number) {

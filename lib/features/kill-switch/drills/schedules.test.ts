@@ -5,7 +5,7 @@ import { Api } from "@/lib/testing/api";
 import { drillServer } from "@/lib/testing/drills";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
-import type { ListedSchedule } from "./queries";
+import type { ListedSchedule } from "./answers";
 
 const timeZone = "Asia/Kolkata";
 const local = (at: number) => DateTime.fromMillis(at, { zone: timeZone }).toFormat("yyyy-MM-dd'T'HH:mm");

@@ -9,7 +9,8 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
-import { type Drill, decodeDrill, drillIn, openDrillsView, record } from "./drill";
+import type { Drill } from "./answers";
+import { decodeDrill, drillIn, openDrillsView, record } from "./drill";
 import type { Plan } from "./plan";
 
 type Candidate = Plan & { id?: string };
