@@ -4,9 +4,9 @@ import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import { earlyReleasesOf } from "./halts/early-release";
 import { coveringHalt, type HaltInForce, haltsView } from "./halts/in-force";
-import { progressOf } from "./halts/receipt";
+import { progressOf, receiptOf } from "./halts/receipt";
 import { readinessOf } from "./instances/readiness";
-import { haltsInForce } from "./kill-switch";
+import { haltsInForce, notRecorded } from "./kill-switch";
 
 /** Every open screen asks for the status, so only the first few halts come with their progress. */
 const MAX_HALTS_WITH_PROGRESS = 5;
@@ -48,4 +48,10 @@ export async function fleetStatus(store: Store | Core) {
     })),
   );
   return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
+}
+
+/** A halt that only this core knows of has no receipt yet, and must not be called unknown. */
+export async function receiptInCore(core: Core, haltId: string) {
+  if ((await haltsInForce(core)).some(({ id, seq }) => id === haltId && seq === 0)) throw notRecorded(haltId);
+  return receiptOf(core.db, haltId, core.now());
 }

@@ -58,3 +58,6 @@ export async function haltOnce(core: Core, actor: Actor, request: HaltRequest): 
     );
   return { id, seq: halt.seq };
 }
+
+export const requestHalt = (core: Core, actor: Actor, { requestId, ...halt }: NewHalt & { requestId?: string }) =>
+  requestId === undefined ? flipSwitch(core, actor, halt) : haltOnce(core, actor, { ...halt, requestId });

@@ -6,6 +6,7 @@ import type { Track } from "@/lib/rules/inversion/contest";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import type { ContestRow, ContestState } from "./answers";
 import { tracksOf } from "./contests";
+import { contestSurface, receiptsOf } from "./surfaces";
 
 const MAX_CONTESTS_LISTED = 200;
 
@@ -37,4 +38,12 @@ export async function findContest(db: Db, id: number): Promise<Contest> {
   const contest = await db.contest.findUnique({ where: { id } });
   if (!contest) throw notFound("contest", String(id));
   return contest;
+}
+
+const RECEIPTS_PER_PAGE = 200;
+
+export async function describeContest(db: Db, id: number, before?: number) {
+  const contest = await findContest(db, id);
+  const receipts = await receiptsOf(db, id, RECEIPTS_PER_PAGE, before);
+  return { ...contestRow(contest), surface: await contestSurface(db, contest), receipts };
 }

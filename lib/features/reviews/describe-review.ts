@@ -4,6 +4,7 @@ import type { Db, Review } from "@/lib/base/db/types";
 import { textOf } from "@/lib/base/json";
 import { notFound } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
+import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
 import { atLeast } from "@/lib/features/fleet/people/roles";
 import { actorName } from "@/lib/ledger/leaf";
@@ -12,7 +13,9 @@ import { tallyOf } from "@/lib/rules/quorum/tally";
 import { seatNamesOf } from "./cast-vote";
 import { heldStepOf } from "./held-step";
 import { clockOf } from "./hold-clock";
+import { countQueue, listQueue, type QueueFilter } from "./queue";
 import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
+import { MAX_WAIT_MS, waitForReview } from "./wait-for-review";
 
 const MAX_BALLOTS_LISTED = 100;
 /** Arguments are never cut, so a list ends with the ballot that takes it past this many characters of them. */
@@ -29,7 +32,7 @@ export async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<
   throw notFound("review", id);
 }
 
-export function summariseReview(review: Review) {
+function summariseReview(review: Review) {
   const { id, kind, state, seq, agent, run, step, tool, check, code, peer, count, assignee, closedBy } = review;
   return {
     ...{ id, kind, state, label: labelOf(review), seq, agent, run, step, tool, check, code, peer, count, assignee },
@@ -67,10 +70,23 @@ async function describeStanding(store: Store, review: Review) {
   };
 }
 
-export const describeReview = async (store: Store, caller: Caller, review: Review) => ({
-  ...(await describeStanding(store, review)),
-  ...(await describeHeldStep(store, caller, review)),
-});
+/** With `waitMs`, it waits for an open review to close. */
+export async function readReview(
+  core: Core,
+  caller: Caller,
+  id: string,
+  wait: { waitMs: number; signal: AbortSignal },
+) {
+  const waitMs = Math.min(wait.waitMs, MAX_WAIT_MS);
+  let review = await reviewSeenBy(core.db, caller, id);
+  if (review.state === "open" && waitMs > 0) review = await waitForReview(core, id, { ...wait, waitMs });
+  return { ...(await describeStanding(core, review)), ...(await describeHeldStep(core, caller, review)) };
+}
+
+export async function describeQueue(db: Db, filter: QueueFilter, now: number) {
+  const { reviews, ...page } = await listQueue(db, filter, now);
+  return { reviews: reviews.map(summariseReview), ...page, open: await countQueue(db, now) };
+}
 
 /** The oldest ballots that wait for this voter, each with its arguments, or null where they cannot be shown. */
 export async function openBallots(store: Store, voter: Caller) {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Review, ReviewMute } from "@/lib/base/db/types";
 import { newId } from "@/lib/base/ids";
 import { invalid, notFound } from "@/lib/base/problem";
-import { DAY_MS } from "@/lib/base/time";
+import { DAY_MS, toIso } from "@/lib/base/time";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -29,6 +29,11 @@ export const mutesView: View<ReviewMute[]> = {
   changedBy: anyOf("review.muted", "review.unmuted"),
   load: (db) => db.reviewMute.findMany(),
 };
+
+export const mutesInForce = async ({ writer, now }: Store) =>
+  (await writer.view(mutesView))
+    .filter(({ until }) => until > now())
+    .map((mute) => ({ ...mute, until: toIso(mute.until) }));
 
 /** 0 if no mute matches. */
 export function mutedUntil(mutes: ReviewMute[], { check, agent, code }: Pick<Review, "check" | "agent" | "code">) {

@@ -1,6 +1,4 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
-import { newId } from "@/lib/base/ids";
 import { parse } from "@/lib/base/parse";
 import { invalid, isProblem, Problem } from "@/lib/base/problem";
 import { bearerOf } from "@/lib/base/wire/bearer";
@@ -8,9 +6,9 @@ import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
 import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in";
-import { briefProgressOf, fleetStatus } from "@/lib/features/kill-switch/fleet-status";
-import { describeRelease, haltIdOf, haltOnce, haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
-import { killSwitch, notRecorded } from "@/lib/features/kill-switch/kill-switch";
+import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/features/kill-switch/emergency";
+import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
+import { haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
 import { identify } from "../authorise";
 import { holdsPass, passCookie, type Refusal, readRefusal, refusalPath } from "../emergency-answer";
 import { type EmergencyPage, emergencyPage } from "../emergency-page";
@@ -18,24 +16,14 @@ import { sendPage } from "../html";
 import { clientAddress } from "../origin";
 import { route } from "../route";
 
-/** The page comes up even when the store hangs. */
-const MAX_READ_MS = 1500;
 const MAX_CHECK_OF_PERSON_MS = 8000;
-/** With no scripts the page cannot update, so it gives instances a moment to answer. */
-const WAIT_FOR_ACKS_MS = 1000;
-const ACK_POLL_MS = 50;
 
 type Form = Record<string, string | undefined>;
 /** What the page says first, and its HTTP status. */
 type Answer = Pick<EmergencyPage, "done" | "failure" | "typed"> & { status: number };
 
-const orNull = <Value>(read: () => Promise<Value>, withinMs = MAX_READ_MS): Promise<Value | null> =>
-  Promise.race([Promise.resolve().then(read), sleep(withinMs, null, { ref: false })]).catch(() => null);
-
 const show = (response: ServerResponse, status: number, page: EmergencyPage): void =>
   sendPage(response, status, "Emergency kill switch", emergencyPage(page));
-
-const describe = ({ message, code }: Problem): string => `${message} (${code})`;
 
 /** None of the three ways writes anything. */
 async function checkPerson(
@@ -72,43 +60,17 @@ function scopeOf({ kind = "fleet", name = "" }: Form): object {
   return { kind };
 }
 
-/** Returns the id of a halt that is in force, whether or not the store has recorded it. */
-async function halt(core: Core, person: PersonCaller, form: Form): Promise<string> {
+function halt(core: Core, person: PersonCaller, form: Form): Promise<string> {
   requireRole(person, "operator");
   const given = parse(haltRequestSchema, { scope: scopeOf(form), reason: form.reason, requestId: form.requestId });
-  const request = { ...given, requestId: given.requestId ?? newId("request") };
-  try {
-    const { id } = await haltOnce(core, person.actor, request);
-    const deadline = performance.now() + WAIT_FOR_ACKS_MS;
-    while (performance.now() < deadline && (await orNull(() => briefProgressOf(core.db, id)))?.waiting)
-      await sleep(ACK_POLL_MS);
-  } catch (error) {
-    if (!isProblem(error) || error.code !== "halt_not_recorded") throw error;
-  }
-  return haltIdOf(request);
-}
-
-/** Read afresh for each page, since the page may be reloaded long after. */
-async function answerAbout(core: Core, id: string): Promise<Answer> {
-  const isUnrecorded = core.service(killSwitch).unrecorded.some((halt) => halt.id === id);
-  const found = await orNull(() => core.db.halt.findMany({ where: { id } }));
-  const [recorded] = found ?? [];
-  if (recorded) {
-    const release = describeRelease(recorded);
-    if (release) return { status: 200, failure: `The halt ${release}.` };
-    return { status: 200, done: `The halt is in force, and recorded at entry ${recorded.seq}.` };
-  }
-  if (isUnrecorded) return { status: 503, failure: describe(notRecorded(id)) };
-  return found
-    ? { status: 404, failure: "The store has no record of the halt, and this server does not hold it. Halt again." }
-    : { status: 503, failure: "The store cannot be read, so this server cannot say whether the halt holds." };
+  return haltInEmergency(core, person.actor, given);
 }
 
 const answerFor = async (core: Core, haltId?: string, refusal?: Refusal): Promise<Answer> =>
   refusal
     ? { status: refusal.status, failure: refusal.message, typed: refusal.typed }
     : haltId
-      ? answerAbout(core, haltId)
+      ? standingOfHalt(core, haltId)
       : { status: 200 };
 
 export const emergencyRoutes = [
@@ -133,7 +95,7 @@ export const emergencyRoutes = [
     summary: "The emergency page's form. It checks a token, a password or a sign-in itself.",
     sends: { mediaTypes: ["text/html"] },
     sendProblem: (response, problem) =>
-      show(response, problem.status, { failure: `The request failed. ${describe(problem)}` }),
+      show(response, problem.status, { failure: `The request failed. ${withCode(problem)}` }),
     async handle({ core, request, response }) {
       const typed = await readForm(request);
       const onlyLooks = typed.only === "look";
@@ -144,7 +106,7 @@ export const emergencyRoutes = [
       } catch (error) {
         if (!isProblem(error)) throw error;
         const outcome = onlyLooks ? "The state cannot be shown." : "Nothing was halted by this request.";
-        refusal = { status: error.status, message: `${outcome} ${describe(error)}`, typed };
+        refusal = { status: error.status, message: `${outcome} ${withCode(error)}`, typed };
       }
       if (person && (typed.token || typed.password)) response.setHeader("set-cookie", passCookie(core, person));
       const location = refusal ? refusalPath(core, refusal) : haltId ? `/emergency?halt=${haltId}` : "/emergency";

@@ -1,14 +1,12 @@
-import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
-import { haltOnce, haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
+import { fleetStatus, receiptInCore } from "@/lib/features/kill-switch/fleet-status";
+import { haltRequestSchema, requestHalt } from "@/lib/features/kill-switch/halt-once";
 import { acknowledgeHalt, acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/halted-runs";
 import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { haltFilterSchema, listHalts } from "@/lib/features/kill-switch/halts/queries";
-import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import { releaseHalt, releaseSchema } from "@/lib/features/kill-switch/halts/release-halt";
 import { bulkReopeningSchema, reopenRuns } from "@/lib/features/kill-switch/halts/reopen-runs";
 import { scopeSchema } from "@/lib/features/kill-switch/halts/scope";
-import { flipSwitch, haltsInForce, notRecorded } from "@/lib/features/kill-switch/kill-switch";
 import { route } from "../route";
 import { emergencyRoutes } from "./emergency";
 import { instanceRoutes } from "./instances";
@@ -25,8 +23,7 @@ export const haltRoutes = [
     access: "operator",
     summary: "Flip the kill switch over a scope. Identical requests with a `requestId` make one halt.",
     body: haltRequestSchema,
-    handle: ({ core, caller: { actor }, body: { requestId, ...halt } }) =>
-      requestId === undefined ? flipSwitch(core, actor, halt) : haltOnce(core, actor, { ...halt, requestId }),
+    handle: ({ core, caller, body }) => requestHalt(core, caller.actor, body),
   }),
   route("GET /v1/halt-preview", {
     access: "viewer",
@@ -43,10 +40,7 @@ export const haltRoutes = [
   route("GET /v1/halts/{id}", {
     access: "viewer",
     summary: "A halt's receipt: who has stopped and who has not.",
-    async handle({ core, params }) {
-      if ((await haltsInForce(core)).some(({ id, seq }) => id === params.id && seq === 0)) throw notRecorded(params.id);
-      return receiptOf(core.db, params.id, core.now());
-    },
+    handle: ({ core, params }) => receiptInCore(core, params.id),
   }),
   route("POST /v1/halts/{id}/ack", {
     access: "agent",

@@ -2,9 +2,8 @@ import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
-import { readHead } from "@/lib/base/db/sql";
 import { positionField } from "@/lib/base/paging";
-import { codeOf, invalid, notFound } from "@/lib/base/problem";
+import { codeOf, notFound } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import {
   checkpointWebhookSchema,
@@ -16,9 +15,9 @@ import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-ru
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
 import { bundleSchema, writeBundle } from "@/lib/features/records/evidence-bundle";
 import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-subjects";
+import { proveGrowth } from "@/lib/features/records/prove-growth";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
-import { consistencyProof } from "@/lib/ledger/proofs";
 import { route } from "../route";
 
 const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
@@ -63,11 +62,7 @@ export const ledgerRoutes = [
     access: "viewer",
     summary: "The proof that the ledger at one size grew from the ledger at a smaller one.",
     query: z.object({ from: positionField, to: positionField }),
-    async handle({ core, query: { from, to } }) {
-      if (to > (await readHead(core.db)).size) throw invalid("to", "is more than the ledger's size");
-      if (from > to) throw invalid("from", "must not be more than `to`");
-      return { from, to, proof: (await consistencyProof(core.db, from, to)).map((hash) => hash.toString("base64")) };
-    },
+    handle: ({ core, query }) => proveGrowth(core.db, query),
   }),
   route("GET /v1/ledger/export", {
     access: "viewer",

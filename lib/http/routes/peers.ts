@@ -2,18 +2,16 @@ import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { commit, commitmentSchema } from "@/lib/features/peers/commitments";
-import { contestRow, findContest, listContests } from "@/lib/features/peers/contest-list";
+import { describeContest, listContests } from "@/lib/features/peers/contest-list";
 import { dismissEvidence } from "@/lib/features/peers/contests";
 import { drawSchema, makeDraw, readDraw } from "@/lib/features/peers/draws";
 import { peerActionSchema, reportPeerAction } from "@/lib/features/peers/report-action";
-import { agentSurfaces, contestSurface, receiptsOf } from "@/lib/features/peers/surfaces";
+import { agentSurfaces } from "@/lib/features/peers/surfaces";
 import { traceForward } from "@/lib/features/peers/trace";
 import { reasonSchema, verificationSchema, verifyPeer, withdrawVerification } from "@/lib/features/peers/verify-peer";
 import { nameField } from "@/lib/rules/fields";
 import { guard, guardInputSchema } from "@/lib/rules/inversion/guard";
 import { route } from "../route";
-
-const RECEIPTS_PER_PAGE = 200;
 
 const numbered = z.object({ id: positionField });
 const pairOf = ({ name, peer }: { name: string; peer: string }) => ({ agent: name, peer });
@@ -59,11 +57,7 @@ export const peerRoutes = [
     summary: "One contest, with its prediction surface and a page of its receipts.",
     params: numbered,
     query: z.object({ before: positionField.optional() }),
-    async handle({ core: { db }, params, query }) {
-      const contest = await findContest(db, params.id);
-      const receipts = await receiptsOf(db, contest.id, RECEIPTS_PER_PAGE, query.before);
-      return { ...contestRow(contest), surface: await contestSurface(db, contest), receipts };
-    },
+    handle: ({ core, params, query }) => describeContest(core.db, params.id, query.before),
   }),
   route("POST /v1/contests/{id}/dismiss", {
     access: "oncall",

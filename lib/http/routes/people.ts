@@ -1,7 +1,5 @@
-import { Problem } from "@/lib/base/problem";
-import { requireRole } from "@/lib/features/fleet/people/caller";
 import { changePerson, personChangeSchema } from "@/lib/features/fleet/people/change-person";
-import { createToken, newTokenSchema } from "@/lib/features/fleet/people/create-token";
+import { newTokenSchema, requestToken } from "@/lib/features/fleet/people/create-token";
 import { invite, newInvitationSchema, revokeInvitation } from "@/lib/features/fleet/people/invitations";
 import { listMadeTokens } from "@/lib/features/fleet/people/made-tokens";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
@@ -48,14 +46,7 @@ export const peopleRoutes = [
     access: "viewer",
     summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
     body: newTokenSchema,
-    handle({ core, caller, body }) {
-      requireRole(caller, body.name === caller.name ? body.role : "admin");
-      if (caller.credentialHash !== undefined && caller.role !== "admin") {
-        // Otherwise a token could outlive its own expiry or revocation.
-        throw new Problem(403, "forbidden", "Only an admin's token can make tokens. Sign in to make your own.");
-      }
-      return createToken(core, caller.actor, body);
-    },
+    handle: ({ core, caller, body }) => requestToken(core, caller, body),
   }),
   route("POST /v1/tokens/{id}/takeover", {
     access: "admin",

@@ -1,17 +1,16 @@
 import { z } from "zod";
-import { toIso } from "@/lib/base/time";
+import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import { actInBulk, bulkSchema } from "@/lib/features/reviews/act-in-bulk";
 import { addNote, assignmentSchema, assignReview, noteSchema } from "@/lib/features/reviews/annotate-review";
 import { castVote, voteSchema } from "@/lib/features/reviews/cast-vote";
 import { correctionSchema, correctLabel, decideReview, decisionSchema } from "@/lib/features/reviews/decide-review";
-import { describeReview, openBallots, reviewSeenBy, summariseReview } from "@/lib/features/reviews/describe-review";
+import { describeQueue, openBallots, readReview } from "@/lib/features/reviews/describe-review";
 import { flagStep, handFlagSchema } from "@/lib/features/reviews/flag-step";
 import { haltRunsOfReview, runsHaltSchema } from "@/lib/features/reviews/halt-runs";
 import { readHeldFields } from "@/lib/features/reviews/held-fields";
-import { endMute, muteFlags, muteSchema, mutesView } from "@/lib/features/reviews/mutes";
+import { endMute, muteFlags, muteSchema, mutesInForce } from "@/lib/features/reviews/mutes";
 import { acknowledgeBypass, overrideBallot, overrideSchema } from "@/lib/features/reviews/override-ballot";
-import { countQueue, listQueue, queueFilterSchema } from "@/lib/features/reviews/queue";
-import { MAX_WAIT_MS, waitForReview } from "@/lib/features/reviews/wait-for-review";
+import { queueFilterSchema } from "@/lib/features/reviews/queue";
 import { route } from "../route";
 
 export const reviewRoutes = [
@@ -19,10 +18,7 @@ export const reviewRoutes = [
     access: "viewer",
     summary: "A page of the review queue: holds, then flags.",
     query: queueFilterSchema,
-    async handle({ core, query }) {
-      const { reviews, ...page } = await listQueue(core.db, query, core.now());
-      return { reviews: reviews.map(summariseReview), ...page, open: await countQueue(core.db, core.now()) };
-    },
+    handle: ({ core, query }) => describeQueue(core.db, query, core.now()),
   }),
   route("POST /v1/reviews", {
     access: "operator",
@@ -40,14 +36,8 @@ export const reviewRoutes = [
     access: "agent or viewer",
     summary: "How a review stands. With waitMs, the answer waits until it closes.",
     query: z.object({ waitMs: z.coerce.number().min(0).default(0) }),
-    async handle({ core, caller, params, query, response }) {
-      const review = await reviewSeenBy(core.db, caller, params.id);
-      if (review.state !== "open" || query.waitMs === 0) return describeReview(core, caller, review);
-      const left = new AbortController();
-      response.once("close", () => left.abort());
-      const wait = { waitMs: Math.min(query.waitMs, MAX_WAIT_MS), signal: left.signal };
-      return describeReview(core, caller, await waitForReview(core, params.id, wait));
-    },
+    handle: ({ core, caller, params, query, response }) =>
+      readReview(core, caller, params.id, { ...query, signal: cutOnClose(response).signal }),
   }),
   route("GET /v1/reviews/{id}/fields", {
     access: "operator",
@@ -109,11 +99,7 @@ export const reviewRoutes = [
   route("GET /v1/mutes", {
     access: "viewer",
     summary: "The mutes in force.",
-    handle: async ({ core }) => ({
-      mutes: (await core.writer.view(mutesView))
-        .filter(({ until }) => until > core.now())
-        .map((mute) => ({ ...mute, until: toIso(mute.until) })),
-    }),
+    handle: async ({ core }) => ({ mutes: await mutesInForce(core) }),
   }),
   route("POST /v1/mutes", {
     access: "operator",

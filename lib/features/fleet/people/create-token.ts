@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { newId } from "@/lib/base/ids";
-import { conflict } from "@/lib/base/problem";
+import { conflict, Problem } from "@/lib/base/problem";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { plainNameField } from "@/lib/rules/fields";
+import { type PersonCaller, requireRole } from "./caller";
 import { credentialOptionsSchema, issueCredential, usable } from "./issue-credential";
 import { asRole, atLeast, ROLES, type Role } from "./roles";
 
@@ -43,4 +44,13 @@ export function createToken(store: Store, actor: Actor, { name, role, ...options
     const { id, secret, expiresAt } = await issueCredential(tx, actor, name, role, options);
     return { id, name, role, token: secret, expiresAt };
   });
+}
+
+/** Someone who is signed in may make their own. An admin may make anyone's. */
+export function requestToken(store: Store, caller: PersonCaller, token: z.infer<typeof newTokenSchema>) {
+  requireRole(caller, token.name === caller.name ? token.role : "admin");
+  // Otherwise a token could outlive its own expiry or revocation.
+  if (caller.credentialHash !== undefined && caller.role !== "admin")
+    throw new Problem(403, "forbidden", "Only an admin's token can make tokens. Sign in to make your own.");
+  return createToken(store, caller.actor, token);
 }
