@@ -5,7 +5,6 @@ import { once } from "node:events";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import type { Receipt } from "@/lib/features/kill-switch/halts/receipt";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
@@ -46,7 +45,7 @@ async function runRound(admin: Api, fleet: ListeningFleet, order: LoadOrder) {
   await fleet.acknowledge(id);
   const receiptMs = performance.now() - requestedAtMs;
   const after = await load.ask("stop");
-  const { instances } = await admin.ok<Receipt>("GET", `/v1/halts/${id}`);
+  const { instances } = await admin.call("GET /v1/halts/{id}", { params: { id } });
   await admin.release(id);
   if (before.lastPermitSeq === 0 || after.refused === 0) throw new Error("The load did not span the halt.");
   if (instances.filter(({ state }) => state === "stopped").length !== fleet.size)

@@ -75,7 +75,7 @@ async function time(what: string, open: () => Promise<unknown>) {
 }
 
 async function timePages(admin: Api) {
-  const { reviews } = await admin.ok<{ reviews: { id: string }[] }>("GET", "/v1/reviews?kind=flag");
+  const { reviews } = await admin.call("GET /v1/reviews", { query: { kind: "flag" } });
   const paths = [
     "/reviews",
     "/reviews?agent=agent-7",

@@ -1,7 +1,7 @@
 import { expect, test } from "./support/fixtures";
 
 test("no page can be framed, and a screen runs only the scripts that carry its own fresh nonce", async ({ app }) => {
-  const open = (path: string) => app.admin.request<string>("GET", path);
+  const open = (path: string) => app.admin.request("GET", path);
   const pages = await Promise.all(["/runs", "/runs", "/emergency"].map(open));
   const policies = pages.map(({ headers }) => headers.get("content-security-policy") ?? "");
   for (const policy of policies) expect(policy).toContain("frame-ancestors 'none'");

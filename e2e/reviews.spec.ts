@@ -7,8 +7,7 @@ const POLICY = { tools: { refund: { approval: "person" }, lookup: {} }, checks: 
 
 const item = (page: Page) => page.getByRole("article", { name: "Review" });
 const showing = (page: Page, tool: string) => expect(item(page).getByRole("heading").first()).toContainText(tool);
-const reviewsIn = async (app: App, query: string) =>
-  (await app.admin.ok<{ reviews: { closedBy: string }[] }>("GET", `/v1/reviews?${query}`)).reviews;
+const reviewsIn = async (app: App, query: string) => (await app.admin.ok("GET", `/v1/reviews?${query}`)).reviews;
 
 test("an operator works through the queue with the keyboard alone", async ({ app, page }) => {
   const ada = await app.admin.addAgent("ada", POLICY);

@@ -79,7 +79,7 @@ async function checkScreens(admin: Api): Promise<void> {
     .map((path) => posix.join("/", ...dirname(path).split(sep)));
   const assets = new Set<string>();
   for (const screen of screens) {
-    const page = await admin.ok<string>("GET", screen);
+    const page = String(await admin.ok("GET", screen));
     if (screen === "/runs") assert.match(page, /packaged/);
     for (const [asset] of page.matchAll(/\/_next\/static\/[\w./~-]+/g)) assets.add(asset);
   }

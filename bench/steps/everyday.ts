@@ -50,11 +50,8 @@ async function underEverydayUse(core: Checksix): Promise<void> {
   };
   async function keepBacktesting() {
     while (open) {
-      const { id } = await core.admin.ok<{ id: string }>("POST", "/v1/backtests", {
-        agent: core.agent.name,
-        policy: POLICY,
-      });
-      while (open && (await core.admin.ok("GET", `/v1/backtests/${id}`)).state === "running")
+      const { id } = await core.admin.call("POST /v1/backtests", { body: { agent: core.agent.name, policy: POLICY } });
+      while (open && (await core.admin.call("GET /v1/backtests/{id}", { params: { id } })).state === "running")
         await sleep(SCREEN_REFRESH_MS);
     }
   }

@@ -43,7 +43,7 @@ export async function measureLargeStore(dataFolder: string): Promise<void> {
 
   const watched = await startChecksix("large", large, { dashboard: true });
   try {
-    const { seq: size } = await watched.admin.ok<{ seq: number }>("GET", "/v1/status");
+    const { seq: size } = await watched.admin.call("GET /v1/status");
     console.log(`${size} entries, ${Math.round(statSync(storeFile(dataFolder)).size / size)} bytes on disk for each`);
     await measureScreens(watched);
   } finally {

@@ -24,7 +24,7 @@ export async function startChecksix(name: string, store: Omit<ScratchStore, "rem
   const agent = await admin.addAgent(`bench-${Date.now()}`, POLICY);
   // With no other agent's output to look for, observations would skip that search.
   await (await admin.addAgent(`peer-${Date.now()}`)).step({ stage: "respond", content: PEER_OUTPUT });
-  const { seq: sizeBefore } = await admin.ok<{ seq: number }>("GET", "/v1/status");
+  const { seq: sizeBefore } = await admin.call("GET /v1/status");
   return {
     name,
     port: server.port,

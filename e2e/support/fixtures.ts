@@ -22,7 +22,7 @@ async function startApp() {
     clientEnv: { CHECKSIX_URL: server.url, CHECKSIX_TOKEN: token },
     /** Creates a person, as NAME@example.com with PASSWORD, and signs the page's browser in as them. */
     async signIn(page: Page, role = "admin", name = role) {
-      const { path } = await app.admin.ok<{ path: string }>("POST", "/v1/invitations", { role });
+      const { path } = await app.admin.ok("POST", "/v1/invitations", { role });
       const data = { invitation: path.split("/").at(-1), name, email: `${name}@example.com`, password: PASSWORD };
       await expect(await page.request.post(`${app.url}/auth/join`, { data })).toBeOK();
     },

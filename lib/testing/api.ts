@@ -4,14 +4,16 @@ import type { z } from "zod";
 import { problemSchema } from "@/lib/base/answer-fields";
 import { readJson, writeJson } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
+import { stepAnswerSchema } from "@/lib/features/runs/answers";
 import type { StepAnswer } from "@/lib/features/runs/step-entry";
 import { ANSWERS } from "@/lib/http/answers";
+import { clientOf } from "@/lib/http/client";
 import { parseExactly } from "@/lib/http/unknown-fields";
 
-export interface Reply<Body> {
+export interface Reply {
   status: number;
   headers: Headers;
-  body: Body;
+  body: unknown;
 }
 
 const ANSWER_PATTERNS = Object.entries(ANSWERS).map(([name, schema]) => ({
@@ -37,17 +39,15 @@ export class Api {
     readonly secret?: string,
   ) {}
 
+  /** For typed programs. Tests use `request` and `ok`, which can also send what is wrong. */
+  readonly call = clientOf(() => ({ url: this.url, headers: this.#authorization }));
+
   get #authorization(): Record<string, string> {
     return this.secret ? { authorization: `Bearer ${this.secret}` } : {};
   }
 
   /** A string is sent as it is, and anything else as JSON. */
-  async request<Body = Record<string, unknown>>(
-    method: string,
-    path: string,
-    body?: unknown,
-    headers = {},
-  ): Promise<Reply<Body>> {
+  async request(method: string, path: string, body?: unknown, headers = {}): Promise<Reply> {
     const response = await fetch(this.url + path, {
       method,
       headers: { "content-type": "application/json", ...this.#authorization, ...headers },
@@ -59,12 +59,12 @@ export class Api {
     const answer = /json\b/.test(type ?? "") ? readJson(text) : text;
     if (type === "application/problem+json") checkAnswer(`${method} ${path}`, problemSchema, answer);
     else if (response.ok) checkAnswer(`${method} ${path}`, answerSchemaOf(`${method} ${path}`), answer);
-    return { status, headers: received, body: answer as Body };
+    return { status, headers: received, body: answer };
   }
 
   /** The body of a request that must succeed. */
-  async ok<Body = Record<string, unknown>>(method: string, path: string, body?: unknown): Promise<Body> {
-    const reply = await this.request<Body>(method, path, body);
+  async ok(method: string, path: string, body?: unknown): Promise<unknown> {
+    const reply = await this.request(method, path, body);
     if (reply.status !== 200) throw new Error(`${method} ${path} gave ${reply.status}: ${writeJson(reply.body)}`);
     return reply.body;
   }
@@ -90,17 +90,18 @@ export class Api {
   }
 
   async addAgent(name: string, policy?: object, tags?: string[]): Promise<TestAgent> {
-    const { key } = await this.ok<{ key: string }>("POST", "/v1/agents", { name, tags });
+    const { key } = ANSWERS["POST /v1/agents"].parse(await this.ok("POST", "/v1/agents", { name, tags }));
     if (policy) await this.ok("PUT", `/v1/agents/${encodeURIComponent(name)}/policy`, policy);
     return new TestAgent(this.url, key, name);
   }
 
   async addPerson(name: string, role: string): Promise<Api> {
-    return new Api(this.url, (await this.ok<{ token: string }>("POST", "/v1/tokens", { name, role })).token);
+    const { token } = ANSWERS["POST /v1/tokens"].parse(await this.ok("POST", "/v1/tokens", { name, role }));
+    return new Api(this.url, token);
   }
 
-  halt(scope: object = { kind: "fleet" }, reason = "A test"): Promise<{ id: string; seq: number }> {
-    return this.ok("POST", "/v1/halts", { scope, reason });
+  async halt(scope: object = { kind: "fleet" }, reason = "A test"): Promise<{ id: string; seq: number }> {
+    return ANSWERS["POST /v1/halts"].parse(await this.ok("POST", "/v1/halts", { scope, reason }));
   }
 
   release(id: string, agent?: string): Promise<unknown> {
@@ -125,7 +126,7 @@ export class TestAgent extends Api {
 
   async step(fields: object): Promise<StepAnswer & { id: string }> {
     const step = { id: randomUUID(), run: "run", ...fields };
-    return { ...(await this.ok<StepAnswer>("POST", "/v1/steps", step)), id: step.id };
+    return { ...stepAnswerSchema.parse(await this.ok("POST", "/v1/steps", step)), id: step.id };
   }
 
   observe(content: unknown, fields = {}) {

@@ -1,4 +1,4 @@
-import type { DrillReport } from "@/lib/features/kill-switch/drills/answers";
+import { drillReportSchema } from "@/lib/features/kill-switch/drills/answers";
 import { type TestServerOptions, testServer } from "./server";
 import { soon } from "./soon";
 
@@ -7,13 +7,13 @@ export async function drillServer(options?: TestServerOptions) {
   const server = await testServer(options);
   const { admin, core } = server;
   const billing = await admin.addAgent("billing", undefined, ["money"]);
-  const report = (id: string) => admin.ok<DrillReport>("GET", `/v1/drills/${id}`);
+  const report = async (id: string) => drillReportSchema.parse(await admin.ok("GET", `/v1/drills/${id}`));
   return {
     ...server,
     billing,
     report,
     start: (fields = {}) =>
-      admin.ok<{ id: string; haltId: string }>("POST", "/v1/drills", {
+      admin.ok("POST", "/v1/drills", {
         scope: { kind: "fleet" },
         deadlineMs: 60_000,
         ...fields,
