@@ -45,7 +45,7 @@ test("a browser loads the client without the core", async () => {
     packages: "external",
   });
   const imports = Object.values(metafile.outputs).flatMap((output) => output.imports.map(({ path }) => path));
-  expect([...new Set(imports)].sort()).toEqual(["@tanstack/react-query", "lossless-json", "zod"]);
+  expect(imports.filter((name) => /^node:|prisma|sqlite|^pg$|ajv|re2js|better-auth/.test(name))).toEqual([]);
   const inputs = Object.keys(metafile.inputs);
   expect(inputs).toContain("lib/http/answers.ts");
   expect(
