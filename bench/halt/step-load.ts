@@ -1,6 +1,6 @@
 // A process that keeps the core saturated with decisions and their acts, and goes on asking under the halt.
 import { randomUUID } from "node:crypto";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { StepAnswer } from "@/lib/features/runs/answers";
 import { poster } from "./post";
 
 const CONNECTIONS = 64;

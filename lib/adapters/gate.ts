@@ -6,7 +6,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { waitForReview } from "@/lib/features/reviews/wait-for-review";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { StepFields } from "@/lib/formats/conversation/steps";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";

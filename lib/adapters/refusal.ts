@@ -1,5 +1,5 @@
 import { Problem } from "@/lib/base/problem";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { StepAnswer } from "@/lib/features/runs/answers";
 
 interface Ruling extends Pick<StepAnswer, "outcome" | "message" | "review">, Partial<Pick<StepAnswer, "findings">> {
   reason?: StepAnswer["reason"] | "supervisor_unreachable";

@@ -1,7 +1,8 @@
 // How holds bear on the step path.
 import type { Db, Review } from "@/lib/base/db/types";
+import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
-import { findingsOf, type StepAnswer, type StepContent } from "@/lib/features/runs/step-entry";
+import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";

@@ -9,7 +9,8 @@ import type { Judgement, Judging } from "@/lib/rules/judge";
 import type { Step } from "@/lib/rules/step";
 import type { Reason } from "@/lib/rules/vocabulary";
 import type { Drawing } from "./accounts";
-import type { StepAnswer, StepLeaf } from "./step-entry";
+import type { StepAnswer } from "./answers";
+import type { StepLeaf } from "./step-entry";
 
 /** What stops a step whatever it holds. */
 export interface Stoppage {

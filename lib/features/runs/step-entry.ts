@@ -9,7 +9,7 @@ import { decodeEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import type { PastStep } from "@/lib/rules/history";
 import type { Manifest } from "@/lib/rules/inversion/guard";
-import type { Outcome, Reason } from "@/lib/rules/vocabulary";
+import type { StepAnswer } from "./answers";
 
 export type StepLeaf = Leaf<"step">;
 
@@ -20,21 +20,6 @@ export interface StepContent {
   message?: string;
   findings?: Finding[];
   manifest?: Manifest;
-}
-
-export interface StepAnswer {
-  outcome: Outcome;
-  reason?: Reason;
-  message: string;
-  seq: number;
-  findings: Finding[];
-  review?: string;
-  manifest?: Manifest;
-  /** With `kill_switch`: which halt, and whether it is a drill's. */
-  halt?: { id: string; drill: boolean };
-  mode?: "enforce" | "watch";
-  /** The policy says that a halt lets this tool finish. */
-  interruptible?: false;
 }
 
 export type StepEntry = ReadEntry<StepContent, StepLeaf>;

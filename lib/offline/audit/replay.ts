@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { textOf } from "@/lib/base/json";
 import { isProblem } from "@/lib/base/problem";
-import type { StepAnswer } from "@/lib/features/runs/step-entry";
+import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { Transcript, Unreadable } from "@/lib/formats/transcripts/read-transcripts";
 import type { Step } from "@/lib/rules/step";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
