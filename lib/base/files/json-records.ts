@@ -13,6 +13,8 @@ type IsRecord = (item: unknown) => boolean;
 
 /** A line that was cut short may take the next for one of its values, but never the two that follow. */
 const LINES_THAT_TELL = 3;
+/** Tokens take many times the memory of their text. */
+const PIECE_LENGTH = 64 * 1024;
 
 const holdsRecords = (first: unknown, isRecord: IsRecord): boolean =>
   typeof first === "object" && first !== null && isRecord(first);
@@ -107,7 +109,8 @@ function runsOn(lines: Buffer[]): boolean {
   const [first] = lines;
   if (!first || !parsed(decode(first), 1).fault) return false;
   try {
-    tokenizer()(lines.join("").trimStart());
+    const [text, tokensIn] = [lines.join("").trimStart(), tokenizer()];
+    for (let at = 0; at < text.length; at += PIECE_LENGTH) tokensIn(text.slice(at, at + PIECE_LENGTH));
     return true;
   } catch {
     return false;
