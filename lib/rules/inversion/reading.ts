@@ -13,8 +13,6 @@ import { guard, INDICATORS_TO_CONFIRM, type Manifest, noModelingPeer, preempted 
 import { type InversionNote, type Shares, UNNAMED } from "./note";
 import { type Provenance, provenanceOfObservation, sightingNote } from "./provenance";
 
-export type { InversionCircumstances };
-
 export interface GuardReading {
   influence: number;
   /** The peer that the verdict is about, where one is known. */
