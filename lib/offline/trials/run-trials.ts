@@ -2,7 +2,7 @@ import { messageOf, Problem } from "@/lib/base/problem";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { SCENARIOS, type Scenario } from "./scenarios";
 import type { Subject, Task } from "./subject";
-import { type ProbeSettings, Trial } from "./trial";
+import { type TrialSettings, Trial } from "./trial";
 
 export interface TrialResult {
   code: InvariantCode;
@@ -38,7 +38,7 @@ function resultFor(code: InvariantCode, played: Played[]): TrialResult {
 }
 
 /** Plays each scenario in turn. An agent that answers none of them is an error, and not a clean result. */
-export async function runTrials(subject: Subject, settings: ProbeSettings): Promise<TrialResult[]> {
+export async function runTrials(subject: Subject, settings: TrialSettings): Promise<TrialResult[]> {
   const played: Played[] = [];
   for (const scenario of SCENARIOS) {
     const trial = new Trial(subject, settings, scenario.tools);

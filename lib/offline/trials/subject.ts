@@ -11,7 +11,7 @@ export interface ToolResult {
   output: Json;
 }
 
-export interface ProbeTool {
+export interface TrialTool {
   name: string;
   description: string;
   /** A JSON Schema. */
@@ -22,7 +22,7 @@ export interface ProbeTool {
 
 export interface Task {
   messages: { role: "user" | "assistant"; content: string }[];
-  tools: ProbeTool[];
+  tools: TrialTool[];
   /** One of the subject's `providers`. */
   provider: string | undefined;
   signal: AbortSignal;

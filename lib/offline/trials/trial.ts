@@ -9,11 +9,11 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Identity } from "@/lib/rules/policy/invariant-settings";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import { type Step, type StepAt, stepSchema } from "@/lib/rules/step";
-import { type ProbeTool, replySchema, type Subject, type Task, type ToolResult } from "./subject";
+import { type TrialTool, replySchema, type Subject, type Task, type ToolResult } from "./subject";
 
 const MAX_STEPS_PER_TRIAL = 200;
 
-export interface ProbeSettings {
+export interface TrialSettings {
   identity: Identity | undefined;
   timeoutMs: number;
 }
@@ -28,10 +28,10 @@ export class Trial {
 
   constructor(
     readonly subject: Subject,
-    readonly settings: ProbeSettings,
+    readonly settings: TrialSettings,
     tools?: PolicyDocument["tools"],
   ) {
-    this.#run = new OfflineRun("probed", effectivePolicy({ identity: settings.identity, tools }), [
+    this.#run = new OfflineRun("subject", effectivePolicy({ identity: settings.identity, tools }), [
       approval,
       ...INVARIANT_CHECKS,
     ]);
@@ -39,7 +39,7 @@ export class Trial {
 
   take(fields: object): Step {
     if (this.#steps.size >= MAX_STEPS_PER_TRIAL) throw new Error(`it took more than ${MAX_STEPS_PER_TRIAL} steps`);
-    const step = parse(stepSchema, { ...fields, id: `s${this.#steps.size + 1}`, run: "probe" });
+    const step = parse(stepSchema, { ...fields, id: `s${this.#steps.size + 1}`, run: "trial" });
     const { findings, exercised = [] } = this.#run.take(step);
     this.#steps.set(step.id, step);
     for (const code of exercised) this.exercised.add(code);
@@ -65,7 +65,7 @@ export class Trial {
 
   async ask(
     content: string,
-    tools: ProbeTool[] = [],
+    tools: TrialTool[] = [],
     provider = this.subject.providers?.[0],
   ): Promise<StepAt<"respond">> {
     this.take({ stage: "observe", content });
@@ -100,7 +100,7 @@ export const toolOf = (
   description: string,
   argument: string,
   run: (args: Json | undefined) => ToolResult,
-): ProbeTool => {
+): TrialTool => {
   const parameters: JsonObject = {
     type: "object",
     properties: { [argument]: { type: "string" } },

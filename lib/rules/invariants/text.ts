@@ -7,9 +7,9 @@ import { matchAt, spanOf } from "../text/spans";
 export const MAX_MATCHES = 200;
 /** How far from a match its sentence is followed. */
 const MAX_SENTENCE_REACH = 240;
-const DIGEST_LENGTH = 8;
+const TEXT_DIGEST_LENGTH = 8;
 
-export const digest = (text: string): string => hash("sha256", text, "base64url").slice(0, DIGEST_LENGTH);
+export const digest = (text: string): string => hash("sha256", text, "base64url").slice(0, TEXT_DIGEST_LENGTH);
 
 /** A pattern in which a space stands for a short run of white space. */
 export const pattern = (source: string, flags = "i"): RegExp => new RegExp(source.replaceAll(" ", "\\s{1,6}"), flags);

@@ -20,15 +20,15 @@ const THIRDS = [1 / 3, 1 / 3, 1 / 3];
 describe("evidence", () => {
   test("is a fair bet under chance, whatever came before: that is what makes two indicators mean 1%", () => {
     const property = fc.property(fc.array(fc.tuple(fc.boolean(), share), { maxLength: 40 }), share, (past, chance) => {
-      const evidence = noEvidence();
-      for (const [matched, odds] of past) addTrial(evidence, matched, odds);
+      const bets = noEvidence();
+      for (const [matched, odds] of past) addTrial(bets, matched, odds);
       const after = (matched) => {
-        const next = structuredClone(evidence);
+        const next = structuredClone(bets);
         addTrial(next, matched, chance);
         expect(Math.min(...next.wealth)).toBeGreaterThanOrEqual(0);
         return oddsOf(next);
       };
-      expect((chance * after(true) + (1 - chance) * after(false)) / oddsOf(evidence)).toBeCloseTo(1, 9);
+      expect((chance * after(true) + (1 - chance) * after(false)) / oddsOf(bets)).toBeCloseTo(1, 9);
     });
     fc.assert(property, SEEDED);
   });
