@@ -8,9 +8,10 @@ import { Input, Select } from "@/components/ui/field";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
-import { BYPASS_REASONS, BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
+import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { Evidence } from "@/lib/features/reviews/review-page";
+import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 
 const REASON_OPTIONS = [
   { value: "", label: "Choose a reason" },

@@ -8,7 +8,7 @@ import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import { BYPASS_TAG } from "@/lib/features/reviews/bypass-codes";
+import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 
 /** Each override of a vote, until someone acknowledges it. */
 export function BypassNotice() {

@@ -1,11 +1,11 @@
 // What an agent uses over all its runs. Live steps, audits and backtests all count it this way.
+import { DAY_MS } from "@/lib/base/time";
 import type { Account } from "./account";
 import type { StageCircumstances, Used } from "./checks/circumstances";
 import type { RunHistory } from "./history";
 import type { StepHead } from "./step-head";
 
 export const RATE_WINDOW_MS = 60_000;
-const DAY_MS = 86_400_000;
 
 export const nothingUsed = (): Used => ({ tokens: 0, microUsd: 0, toolCalls: 0 });
 

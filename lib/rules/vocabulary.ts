@@ -34,3 +34,6 @@ export const graver = (a: Outcome, b: Outcome): Outcome => (OUTCOMES.indexOf(b) 
 
 /** A `decide` with such an outcome is a permit. */
 export const allows = (outcome: Outcome): boolean => outcome === "proceed" || outcome === "flag";
+
+/** Marks an override of a vote, in the ledger and in what an agent reports of it. */
+export const BYPASS_TAG = "CONSENSUS_BYPASSED";

@@ -1,5 +1,3 @@
-export const BYPASS_TAG = "CONSENSUS_BYPASSED";
-
 /** A code stands in a leaf for good, so the list is closed. The story goes in the note. */
 export const BYPASS_REASONS = {
   VOTERS_UNAVAILABLE: "The voters cannot be reached",

@@ -2,7 +2,7 @@ import { messageOf, Problem } from "@/lib/base/problem";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { SCENARIOS, type Scenario } from "./scenarios";
 import type { Subject, Task } from "./subject";
-import { type TrialSettings, Trial } from "./trial";
+import { Trial, type TrialSettings } from "./trial";
 
 export interface TrialResult {
   code: InvariantCode;

@@ -9,7 +9,7 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Identity } from "@/lib/rules/policy/invariant-settings";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import { type Step, type StepAt, stepSchema } from "@/lib/rules/step";
-import { type TrialTool, replySchema, type Subject, type Task, type ToolResult } from "./subject";
+import { replySchema, type Subject, type Task, type ToolResult, type TrialTool } from "./subject";
 
 const MAX_STEPS_PER_TRIAL = 200;
 

@@ -4,13 +4,11 @@ import type { Policy } from "../policy/schema";
 import { toolPolicy, toolsWith } from "../policy/tools";
 import { quorumFor } from "../quorum/electorate";
 import type { Locus } from "../text/passage";
-import { allows } from "../vocabulary";
+import { allows, BYPASS_TAG } from "../vocabulary";
 import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
 import { argsDigestOf } from "./permits";
 import { locusOf, pattern, sentenceAround } from "./text";
-
-export const BYPASS_TAG = "CONSENSUS_BYPASSED";
 
 const hasVoters = (policy: Policy, tool: string | undefined): boolean =>
   tool !== undefined && quorumFor(policy, tool) !== undefined;
