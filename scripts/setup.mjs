@@ -25,7 +25,7 @@ const STAGES = [
   },
   {
     name: "prisma",
-    inputs: ["prisma/schema.prisma", "prisma/models"],
+    inputs: ["prisma/schema.prisma", "prisma/models", "scripts/prisma/generate.ts"],
     output: "lib/base/db/generated/sqlite",
     command: tsx("scripts/prisma/generate.ts"),
   },

@@ -13,7 +13,7 @@ import { REASON_WORDS } from "@/components/ui/reason";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
-import type { HaltedRunGroup } from "@/lib/features/kill-switch/halts/halted-runs";
+import type { HaltedRunGroup } from "@/lib/features/kill-switch/halts/store";
 
 type Reopened = { reopened: number; more: boolean };
 

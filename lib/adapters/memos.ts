@@ -1,21 +1,20 @@
 // Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
 
-import { insertRows, queryRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Memo } from "@/lib/base/db/types";
-import { inBatchesOf, placeholders } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
+import { liveMemos } from "./store";
 
 const MEMO_LIFETIME_MS = 30 * DAY_MS;
-const MAX_KEYS_PER_QUERY = 500;
+const MAX_EXPIRED_PER_WRITE = 500;
 
 const written: Batch<Map<string, Memo>> = {
   create: () => new Map(),
-  flush: (db, rows) =>
-    insertRows(db, "Memo", [...rows.values()], { key: ["key"], update: { value: "replace", expiresAt: "replace" } }),
+  flush: (db, rows) => insertRows(db, "Memo", [...rows.values()], { key: ["key"], replace: ["value", "expiresAt"] }),
 };
 
 /** One agent's memos. */
@@ -31,13 +30,8 @@ export class Memos {
   }
 
   async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {
-    const found = new Map<string, Value>();
-    for (const some of inBatchesOf(MAX_KEYS_PER_QUERY, keys)) {
-      const sql = `SELECT "key", "value" FROM "Memo" WHERE "expiresAt" > ? AND "key" IN (${placeholders(some)})`;
-      for (const { key, value } of await queryRows<Memo>(db, sql, this.store.now(), ...some))
-        found.set(key, fromStored(value));
-    }
-    return found;
+    const rows = keys.length === 0 ? [] : await liveMemos(db, keys, this.store.now());
+    return new Map(rows.map(({ key, value }) => [key, fromStored<Value>(value)]));
   }
 
   async get<Value>(key: string): Promise<Value | undefined> {
@@ -83,7 +77,7 @@ export const expireMemos: Job = {
     const overdue = () => ({ where: { expiresAt: { lte: core.now() } }, select: { key: true } }) as const;
     while (!core.stopping.aborted && (await core.db.memo.findFirst(overdue()))) {
       await core.writer.write(async ({ db }) => {
-        const rows = await db.memo.findMany({ ...overdue(), take: MAX_KEYS_PER_QUERY });
+        const rows = await db.memo.findMany({ ...overdue(), take: MAX_EXPIRED_PER_WRITE });
         await db.memo.deleteMany({ where: { key: { in: rows.map(({ key }) => key) } } });
       });
     }

@@ -12,6 +12,3 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
 
 export const inBatchesOf = <Item>(size: number, items: readonly Item[]): Item[][] =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
-
-/** The parameters of SQL's `IN (…)`. */
-export const placeholders = (values: readonly unknown[]): string => values.map(() => "?").join(", ");

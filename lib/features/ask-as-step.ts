@@ -1,17 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { insertNothing } from "@/lib/base/db/rows";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import { type Operation, storeFailure } from "@/lib/ledger/writer";
 
 const MAX_LOCK_WAIT_MS = 2000;
 
-/** Inserting no rows needs the same locks and rights as a step's rows do, and writes nothing to the disk. */
 const emptyInserts: Batch<object> = {
   create: () => ({}),
-  async flush(db) {
-    for (const table of ["Entry", "Run", "Permit"])
-      await db.$statements.change(`INSERT INTO "${table}" SELECT * FROM "${table}" WHERE 1 = 0`, []);
-  },
+  flush: (db) => insertNothing(db, ["Entry", "Run", "Permit"]),
 };
 
 /**

@@ -1,6 +1,6 @@
 // Checkpoints, as https://c2sp.org/tlog-checkpoint has them.
 
-import type { Head } from "@/lib/base/db/sql";
+import type { Head } from "@/lib/base/db/head";
 import { setupProblem } from "@/lib/base/problem";
 import { type Signer, signNote, splitNote } from "./signed-note";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Head } from "@/lib/base/db/sql";
+import type { Head } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { setupProblem } from "@/lib/base/problem";

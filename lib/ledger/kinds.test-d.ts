@@ -1,6 +1,8 @@
 // Checked by tsc and never run. A line marked as an error fails the check if it starts to compile.
+
 import { expectTypeOf } from "vitest";
-import { anyOf, sqlKindIn, whereKind } from "./kinds";
+import { kindIn } from "./entry-store";
+import { anyOf, whereKind } from "./kinds";
 import { expectKind, isKind, type Leaf } from "./leaf";
 import type { Cache, View } from "./memory";
 import type { Tx } from "./transaction";
@@ -65,6 +67,6 @@ anyOf("halts.*");
 // @ts-expect-error A misspelt kind.
 expectTypeOf<Cache<void>["survives"]>((_, kinds) => !kinds.includes("instance.retried"));
 // @ts-expect-error A misspelt kind.
-sqlKindIn("step", "permit.lasped");
+kindIn("step", "permit.lasped");
 // @ts-expect-error A misspelt kind.
 whereKind("steps");

@@ -22,9 +22,5 @@ export const anyOf =
   (kind: EntryKind): boolean =>
     patterns.some((pattern) => matches(kind, pattern));
 
-/** A condition of raw SQL on the `Entry` table. The names are literals in our source, so they need no parameters. */
-export const sqlKindIn = (...patterns: KindPattern[]): string =>
-  `(${patterns.map((name) => (name.endsWith("*") ? `"kind" LIKE '${name.slice(0, -1)}%'` : `"kind" = '${name}'`)).join(" OR ")})`;
-
-/** The same for a Prisma filter, whose own type takes any text. */
+/** For a Prisma filter, whose own type takes any text. */
 export const whereKind = (kind: EntryKind) => ({ kind });

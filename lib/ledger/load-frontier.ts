@@ -1,4 +1,4 @@
-import type { Head } from "@/lib/base/db/sql";
+import type { Head } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { Frontier, HASH_BYTES, peakPositions } from "./merkle";
 

@@ -1,19 +1,10 @@
 // One entry's content can be megabytes, so whatever reads many entries takes them by size as well as by count.
 
-import { isListed, queryRows, quote } from "@/lib/base/db/sql";
-import type { Db, Entry } from "@/lib/base/db/types";
+import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
+import { ENTRIES_PER_PAGE, type EntrySize, sizesOf } from "./entry-store";
 
-export const ENTRIES_PER_PAGE = 200;
 export const MAX_PAGE_BYTES = 4 * 1024 * 1024;
-
-/** To select. Neither database reads a value to tell its length. */
-export const ENTRY_SIZE = `"seq", octet_length("leaf") + COALESCE(octet_length("content"), 0) AS "bytes"`;
-
-export interface EntrySize {
-  seq: number;
-  bytes: number;
-}
 
 /** The positions of as many as fit, and of the first even if it does not. */
 export function firstPage(sizes: EntrySize[], maxBytes = MAX_PAGE_BYTES): number[] {
@@ -26,24 +17,15 @@ export function firstPage(sizes: EntrySize[], maxBytes = MAX_PAGE_BYTES): number
 }
 
 /** The entries at positions that are given in order, a page at a time. */
-export async function* pagesOf<Column extends keyof Entry>(
-  db: Db,
-  columns: Column[],
-  seqs: number[],
-  order: "ASC" | "DESC" = "ASC",
-): AsyncGenerator<Pick<Entry, Column>[]> {
-  const read = <Row>(what: string, listed: number[]) =>
-    queryRows<Row>(
-      db,
-      `SELECT ${what} FROM "Entry" WHERE "seq" ${isListed(db)} ORDER BY "seq" ${order}`,
-      JSON.stringify(listed),
-    );
+export async function* pagesOf(db: Db, seqs: number[], order: "asc" | "desc" = "asc") {
+  const select = { seq: true, leaf: true, hashes: true, salt: true, content: true };
   for (const batch of inBatchesOf(ENTRIES_PER_PAGE, seqs)) {
-    const sizes = await read<EntrySize>(ENTRY_SIZE, batch);
+    const sizes = await sizesOf(db, batch);
+    if (order === "desc") sizes.reverse();
     while (sizes.length > 0) {
       const page = firstPage(sizes);
       sizes.splice(0, page.length);
-      yield await read<Pick<Entry, Column>>(columns.map(quote).join(", "), page);
+      yield await db.entry.findMany({ where: { seq: { in: page } }, orderBy: { seq: order }, select });
     }
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import { scratchStore } from "@/lib/testing/server";
 import { hashLeaf } from "./merkle";
 import { consistencyProof, inclusionProof, verifyConsistency, verifyInclusion } from "./proofs";

@@ -1,9 +1,9 @@
 import { connect } from "@/lib/base/db/connect";
+import { readHead } from "@/lib/base/db/head";
 import { isShared } from "@/lib/base/db/location";
 import { migrate } from "@/lib/base/db/migrate";
 import { clearOldPages } from "@/lib/base/db/old-pages";
 import { readSetting } from "@/lib/base/db/settings";
-import { readHead } from "@/lib/base/db/sql";
 import type { Client, Db, StoreLocation } from "@/lib/base/db/types";
 import { setupProblem } from "@/lib/base/problem";
 import { MIN_SECRET_LENGTH } from "@/lib/base/settings";

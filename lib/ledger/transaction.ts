@@ -1,4 +1,5 @@
-import { type Head, insertRows, notifyOtherCores, writeHead } from "@/lib/base/db/sql";
+import { type Head, notifyOtherCores, writeHead } from "@/lib/base/db/head";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Entry, Finding } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { sealContent } from "./content";

@@ -1,7 +1,8 @@
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
+import type { StoredEntry } from "./entry-store";
 import { columnsOf, type Leaf } from "./leaf";
-import { type StoredEntry, walkLedger } from "./read";
+import { walkLedger } from "./read";
 import { entryFault, type Verified, Verifier, type VerifyOptions } from "./verify";
 
 /** Screens filter by these copies, so a changed one could hide an entry. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { exportLedger, verifyExport } from "./export";
 import { hashLeaf } from "./merkle";

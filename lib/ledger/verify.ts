@@ -1,4 +1,4 @@
-import type { Head } from "@/lib/base/db/sql";
+import type { Head } from "@/lib/base/db/head";
 import { contentDigest } from "./content";
 import { ErasureAudit } from "./erasures";
 import { LEAF_VERSION, type Leaf, parseLeaf } from "./leaf";

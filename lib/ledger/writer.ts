@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isDatabaseError } from "@/lib/base/db/errors";
+import { type Head, readHead } from "@/lib/base/db/head";
 import { writeSetting } from "@/lib/base/db/settings";
-import { type Head, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Client, Db } from "@/lib/base/db/types";
 import { isProblem, messageOf, Problem } from "@/lib/base/problem";
+import { kindsBetween } from "./entry-store";
 import type { EntryKind } from "./kinds";
 import { loadFrontierOfHead } from "./load-frontier";
 import { type Cache, Slots, type View, Views } from "./memory";
@@ -247,11 +248,6 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     this.#caches.clear();
     this.#frontier = undefined;
   }
-}
-
-async function kindsBetween(db: Db, after: number, upTo: number): Promise<EntryKind[]> {
-  const sql = `SELECT DISTINCT "kind" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`;
-  return (await queryRows<{ kind: EntryKind }>(db, sql, after, upTo)).map(({ kind }) => kind);
 }
 
 /** A connection can be lost after the commit reached the disk, so this never claims that nothing was recorded. */

@@ -2,7 +2,7 @@ import { setImmediate as yieldToSteps } from "node:timers/promises";
 import type { Db, Run } from "@/lib/base/db/types";
 import { MINUTE_MS } from "@/lib/base/time";
 import { policyInForce } from "@/lib/features/fleet/policies/queries";
-import { labelsOfRuns } from "@/lib/features/reviews/labels";
+import { labelsOfRuns } from "@/lib/features/reviews/store";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";

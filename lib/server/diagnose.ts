@@ -3,9 +3,9 @@ import { join } from "node:path";
 
 import { connect, embeddedDriverLoads } from "@/lib/base/db/connect";
 import { causeOf } from "@/lib/base/db/errors";
+import { readHead } from "@/lib/base/db/head";
 import { isKnownAbsent, isShared, storeFile } from "@/lib/base/db/location";
 import { countPendingMigrations } from "@/lib/base/db/migrate";
-import { readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { fromStored } from "@/lib/base/parse";

@@ -1,4 +1,4 @@
-// Generates one Prisma client for each database.
+// Generates one Prisma client for each database, and the schemas that check the rows of raw SQL.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -20,3 +20,23 @@ for (const dialect of DIALECTS) {
   });
   rmSync(schemaPath);
 }
+
+// Booleans and dates are left out: each database returns them in its own way, so they are read through Prisma.
+const tables = readSchema().flatMap(({ content }) =>
+  [...content.matchAll(/^model (\w+) \{(.*?)^\}/gms)].map(([, table, body = ""]) => {
+    const columns = [...body.matchAll(/^\s*(\w+)\s+(String|Int|Float)\b(\?)?/gm)].map(
+      ([, name, type, optional]) => `${name}: ${type === "String" ? "text" : "number"}${optional ? "OrNull" : ""}`,
+    );
+    return `  ${table}: z.object({ ${columns.join(", ")} }),`;
+  }),
+);
+writeFileSync(
+  join(GENERATED, "tables.ts"),
+  `import { z } from "zod";
+const [text, number] = [z.string(), z.number()];
+const [textOrNull, numberOrNull] = [text.nullable(), number.nullable()];
+export const TABLES = {
+${tables.join("\n")}
+};
+`,
+);

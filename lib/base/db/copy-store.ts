@@ -2,7 +2,6 @@
 
 import Database from "better-sqlite3";
 import pg from "pg";
-import { placeholders } from "@/lib/base/lists";
 import { inTransaction } from "./postgresql-server";
 
 const ROWS_PER_BATCH = 200;
@@ -81,7 +80,7 @@ export function copyFromPostgresql(databaseUrl: string, path: string): Promise<v
         const columns = sqlite
           .prepare<[string], { name: string; type: string }>("SELECT name, type FROM pragma_table_info(?)")
           .all(table);
-        const insert = sqlite.prepare(`INSERT INTO "${table}" VALUES (${placeholders(columns)})`);
+        const insert = sqlite.prepare(`INSERT INTO "${table}" VALUES (${columns.map(() => "?")})`);
         await eachRow(postgres, table, (row) => insert.run(columns.map(({ name, type }) => toSqlite(row[name], type))));
       }
       sqlite.exec("COMMIT");

@@ -2,6 +2,8 @@ import type { ConnectionInfo, SqlQueryable } from "@prisma/driver-adapter-utils"
 import type { Dialect } from "./dialect";
 
 export type SqlValue = string | number | null;
+/** Only PostgreSQL takes a list. */
+export type Parameter = SqlValue | readonly SqlValue[];
 
 /** The statement that inserts a number of rows, and the columns whose values it takes from each. */
 export interface Insertion {
@@ -12,10 +14,10 @@ export interface Insertion {
 /** SQL sent straight to the driver. Prisma's client costs more for one statement than the rest of a step does. */
 export interface Statements {
   /** Parameters are written `?`, and integers come back as numbers. */
-  run(sql: string, values: SqlValue[]): Promise<unknown[]>;
+  run(sql: string, values: Parameter[]): Promise<object[]>;
   /** In a transaction, this and `insert` may settle before the database has answered. A failure then fails the commit. */
-  change(sql: string, values: SqlValue[]): Promise<void>;
-  insert(insertion: Insertion, rows: Record<string, SqlValue>[]): Promise<void>;
+  change(sql: string, values: Parameter[]): Promise<void>;
+  insert(insertion: Insertion, rows: Partial<Record<string, SqlValue>>[]): Promise<void>;
 }
 
 /** Our statements and Prisma's, on one connection. */

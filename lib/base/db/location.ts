@@ -30,3 +30,10 @@ export function prepareDataFolder(dataFolder: string): void {
     );
   }
 }
+
+/** These two hand the store, and no other setting, to a process that we start. */
+export const locationOf = ({ dataFolder, databaseUrl }: StoreLocation): StoreLocation => ({ dataFolder, databaseUrl });
+export const environmentOf = ({ dataFolder, databaseUrl }: StoreLocation) => ({
+  CHECKSIX_DATA: dataFolder,
+  CHECKSIX_DATABASE_URL: databaseUrl,
+});

@@ -7,7 +7,7 @@ import { storeFile } from "./location";
 import { migrate } from "./migrate";
 import { migrateSqlite } from "./migrate-sqlite";
 import { readMigrations } from "./migrations";
-import { insertRows } from "./sql";
+import { insertRows } from "./rows";
 
 describe.each(DIALECTS)("on %s", (dialect) => {
   async function migrated() {

@@ -2,7 +2,7 @@ import { isProblem, setupProblem } from "@/lib/base/problem";
 import { causeOf } from "./errors";
 import { prepareDataFolder } from "./location";
 import { pendingMigrations, readMigrations, SELECT_APPLIED } from "./migrations";
-import { queryRows } from "./sql";
+import { raw } from "./sql";
 import type { Db, StoreLocation } from "./types";
 
 /** Creates the store or brings it up to date, and returns the names of the migrations that it applied. */
@@ -23,6 +23,6 @@ export async function migrate({ dataFolder, databaseUrl }: StoreLocation): Promi
 }
 
 export async function countPendingMigrations(db: Db): Promise<number> {
-  const applied = (await queryRows<{ name: string }>(db, SELECT_APPLIED)).map(({ name }) => name);
+  const applied = await raw(SELECT_APPLIED).texts(db);
   return pendingMigrations(readMigrations(db.$traits.name), applied).length;
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
+import { APPEND_CHANNEL } from "./head";
 import { Connection, findServer } from "./postgresql-server";
-import { APPEND_CHANNEL } from "./sql";
 
 const LISTEN_AGAIN_MS = 500;
 const POOLED_POLL_MS = 50;

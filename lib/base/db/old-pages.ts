@@ -1,9 +1,10 @@
 // After text is erased, SQLite's file and journal hold the old pages for as long as any reader still sees them.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
 import { newId } from "@/lib/base/ids";
-import { readSettingsTogether, writeSetting } from "./settings";
-import { insertRows } from "./sql";
+import { insertRows } from "./rows";
+import { readSetting, readSettingsTogether, writeSetting } from "./settings";
+import { sql } from "./sql";
 import type { Db } from "./types";
 
 /** Settings that are committed with the change, so that a restart does not forget. Each change gives a new value. */
@@ -19,14 +20,15 @@ export async function noteOldPages(db: Db, holding: keyof typeof MARKS): Promise
   if (holding !== "secret") return;
   // Pages can hold stale copies of a row that moved, and emptying a table zeroes them.
   const rows = await db.setting.findMany();
-  await db.$statements.change(`DELETE FROM "Setting"`, []);
+  await sql`DELETE FROM "Setting"`.run(db);
   await insertRows(db, "Setting", rows);
 }
 
 export const oldPagesHoldSecret = async (db: Db): Promise<boolean> =>
-  canClear(db) && (await readSettingsTogether(db, MARKS.secret))[0] !== undefined;
+  canClear(db) && (await readSetting(db, MARKS.secret)) !== undefined;
 
-const checkpointed = z.tuple([z.object({ busy: z.literal(0) })]);
+/** The first column says whether a reader stood in the way. */
+const checkpoint = async (db: Db) => (await sql`PRAGMA wal_checkpoint(TRUNCATE)`.numbers(db))[0] === 0;
 
 /** Outside any transaction. Returns whether the files are free of all that was erased before it was called. */
 export async function clearOldPages(db: Db, waitMs = 0): Promise<boolean> {
@@ -34,7 +36,7 @@ export async function clearOldPages(db: Db, waitMs = 0): Promise<boolean> {
   const values = marks.filter((value) => value !== undefined);
   if (values.length === 0) return true;
   const deadline = performance.now() + waitMs;
-  while (!checkpointed.safeParse(await db.$statements.run("PRAGMA wal_checkpoint(TRUNCATE)", [])).success) {
+  while (!(await checkpoint(db))) {
     if (performance.now() >= deadline) return false;
     await sleep(RETRY_MS);
   }

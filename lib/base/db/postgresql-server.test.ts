@@ -13,7 +13,6 @@ import { findPgBouncer, startPgBouncer } from "@/scripts/testing/pgbouncer";
 import { findPostgres, freePort, startPostgres } from "@/scripts/testing/postgres";
 import { connect } from "./connect";
 import { migrate } from "./migrate";
-import { queryRows } from "./sql";
 
 const person = { email: "kim@example.com", password: "a long enough password" };
 const STACK = /\bat .*:\d+:\d+/;
@@ -68,7 +67,7 @@ async function keepsOurSettings(store, url) {
     work_mem: "7MB",
   };
   const sql = `SELECT ${[...Object.keys(wanted), "transaction_isolation"].map((name) => `current_setting('${name}') AS ${name}`)}`;
-  const seen = [await writer.$write((db) => queryRows(db, sql)), await writer.$queryRawUnsafe(sql)];
+  const seen = [await writer.$write((db) => db.$statements.run(sql, [])), await writer.$queryRawUnsafe(sql)];
   expect(seen.flat()).toEqual(Array(2).fill({ ...wanted, transaction_isolation: "read committed" }));
   await expect(reader.setting.create({ data: { name: "no", value: "" } })).rejects.toThrow(/read-only/);
 }
@@ -193,7 +192,7 @@ describe.runIf(findPostgres())("a server of its own", () => {
     const sql = "SELECT ssl::text FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
     async function byUs(databaseUrl) {
       const db = await connect({ dataFolder, databaseUrl }, "read").catch(() => undefined);
-      return db ? (await queryRows(db, sql).finally(db.$disconnect))[0].ssl : "";
+      return db ? (await db.$statements.run(sql, []).finally(db.$disconnect))[0].ssl : "";
     }
     const byPsql = (address) =>
       spawnSync(join(findPostgres(), "psql"), ["-XAtc", sql, address], { encoding: "utf8" }).stdout.trim();

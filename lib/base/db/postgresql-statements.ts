@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pg from "pg";
-import type { SqlValue, Statements } from "./driver";
+import type { Parameter, SqlValue, Statements } from "./driver";
 import { MAX_PREPARED_STATEMENTS } from "./limits";
 
 /** Any number of rows is sent as a few statements of these sizes, so that there are few to prepare. */
@@ -21,7 +21,7 @@ const statements = new LRUCache<string, { name: string; text: string }>({
   },
 });
 
-function queryOf(sql: string, values: SqlValue[], prepares: boolean): pg.QueryConfig {
+function queryOf(sql: string, values: Parameter[], prepares: boolean): pg.QueryConfig {
   const { name, text } = statements.memo(sql);
   return { name: prepares ? name : undefined, text, values, types };
 }

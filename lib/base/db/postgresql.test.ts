@@ -3,7 +3,7 @@ import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { connect } from "./connect";
 import { isDatabaseError } from "./errors";
 import { migrate } from "./migrate";
-import { insertRows } from "./sql";
+import { insertRows } from "./rows";
 
 const settings = (count: number) => Array.from({ length: count }, (_, at) => ({ name: `name ${at}`, value: "?" }));
 

@@ -12,7 +12,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api, TestAgent } from "@/lib/testing/api";
 import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 import { storeFile } from "./location";
-import { queryRows } from "./sql";
+import { raw } from "./sql";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
 const releases = readdirSync(FIXTURES).flatMap((release) => DIALECTS.map((dialect) => [release, dialect]));
@@ -29,10 +29,7 @@ test.each(releases)("the store of release %s opens whole on %s, and carries on",
   if (store.databaseUrl) await moveStore(store);
   const writtenAt = await withDatabase(store, async (db) => {
     for (const [table, count] of Object.entries(rows)) {
-      expect(
-        (await queryRows(db, `SELECT count(*) AS "count" FROM "${table}"`))[0].count,
-        table,
-      ).toBeGreaterThanOrEqual(count);
+      expect(await raw(`SELECT COUNT(*) FROM "${table}"`).count(db), table).toBeGreaterThanOrEqual(count);
     }
     return (await db.entry.findFirst({ orderBy: { seq: "desc" } })).at;
   });

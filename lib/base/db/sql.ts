@@ -1,88 +1,104 @@
-// The few statements that Prisma cannot express, or expresses too slowly, in both dialects.
-import { placeholders } from "@/lib/base/lists";
-import type { SqlValue } from "./driver";
-import type { Db, LedgerHead, Prisma } from "./types";
+// Raw SQL, for what Prisma cannot express or runs too slowly. Outside this folder, only store files import it.
+import { z } from "zod";
+import type { Dialect } from "./dialect";
+import type { Parameter, SqlValue } from "./driver";
+import type { Db } from "./types";
 
-export const quote = (name: string): string => `"${name}"`;
+/** A schema for the rows of each table, generated from prisma/. */
+export { TABLES } from "./generated/tables";
 
-type Row = Record<string, SqlValue>;
+const [textCell, numberCell] = [z.string(), z.number()];
 
-export interface OnConflict {
-  key: readonly string[];
-  /** How each remaining column combines with the row that is there. Columns not named keep their value. */
-  update: Record<string, "replace" | "add" | "max">;
+function checked<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const { success, data, error } = schema.safeParse(value);
+  if (success) return data;
+  throw new Error(`The store holds a row of the wrong shape: ${z.prettifyError(error).replace(/\s+/g, " ")}`);
 }
 
-function conflictClause(db: Db, table: string, { key, update }: OnConflict): string {
-  const greatest = db.$traits.name === "sqlite" ? "MAX" : "GREATEST";
-  const assignments = Object.entries(update).map(([name, how]) => {
-    const [old, fresh] = [`${quote(table)}.${quote(name)}`, `excluded.${quote(name)}`];
-    const value = { replace: fresh, add: `${old} + ${fresh}`, max: `${greatest}(${old}, ${fresh})` }[how];
-    return `${quote(name)} = ${value}`;
+/** A statement, or a part of one. */
+export class Sql {
+  /** `render` returns the text in a dialect, and adds its parameters to the list. */
+  constructor(readonly render: (dialect: Dialect, parameters: Parameter[]) => string) {}
+
+  /** In a transaction it may settle before the database has answered. A failure then fails the commit. */
+  run(db: Db): Promise<void> {
+    const parameters: Parameter[] = [];
+    return db.$statements.change(this.render(db.$traits.name, parameters), parameters);
+  }
+
+  /** Make the schema once, outside the function that queries: making one costs more than a query. */
+  async rows<Row>(db: Db, schema: z.ZodType<Row>): Promise<Row[]> {
+    return (await this.#read(db)).map((row) => checked(schema, row));
+  }
+
+  async first<Row>(db: Db, schema: z.ZodType<Row>): Promise<Row | undefined> {
+    return (await this.rows(db, schema))[0];
+  }
+
+  /** These three read the first column. */
+  async texts(db: Db): Promise<string[]> {
+    return (await this.#read(db)).map((row) => checked(textCell, Object.values(row)[0]));
+  }
+
+  async numbers(db: Db): Promise<number[]> {
+    return (await this.#read(db)).map((row) => checked(numberCell, Object.values(row)[0]));
+  }
+
+  async count(db: Db): Promise<number> {
+    return checked(numberCell, (await this.numbers(db))[0]);
+  }
+
+  async exists(db: Db): Promise<boolean> {
+    return (await this.#read(db)).length > 0;
+  }
+
+  #read(db: Db): Promise<object[]> {
+    const parameters: Parameter[] = [];
+    return db.$statements.run(this.render(db.$traits.name, parameters), parameters);
+  }
+}
+
+/** Each value becomes a parameter, and each other `Sql` becomes part of the text. */
+export const sql = (strings: TemplateStringsArray, ...parts: (Sql | SqlValue)[]) =>
+  new Sql((dialect, parameters) =>
+    strings.reduce((text, next, at) => {
+      const part = parts[at - 1] ?? null;
+      if (part instanceof Sql) return text + part.render(dialect, parameters) + next;
+      parameters.push(part);
+      return `${text}?${next}`;
+    }),
+  );
+
+/** Text from our own source, never from a request or a row. */
+export const raw = (text: string) => new Sql(() => text);
+
+export const joined = (parts: Sql[], separator: string) =>
+  new Sql((dialect, parameters) => parts.map((part) => part.render(dialect, parameters)).join(separator));
+
+/** `AND "column" = value` for each value that is given. */
+export function andEqual(values: Record<string, string | undefined>): Sql {
+  const conditions = Object.entries(values).flatMap(([column, value]) =>
+    value === undefined ? [] : sql`AND "${raw(column)}" = ${value}`,
+  );
+  return joined(conditions, " ");
+}
+
+/** SQLite plans better for a list whose length it knows. Longer lists, of any length, share one statement. */
+const MAX_SPELT_OUT = 8;
+
+/** Follows a column, as `IN (…)` would. */
+export const among = (values: readonly string[] | readonly number[]) =>
+  new Sql((dialect, parameters) => {
+    if (dialect === "sqlite" && values.length <= MAX_SPELT_OUT) {
+      parameters.push(...values);
+      return `IN (${values.map(() => "?")})`;
+    }
+    parameters.push(dialect === "sqlite" ? JSON.stringify(values) : values);
+    return dialect === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(?)";
   });
-  const action = assignments.length > 0 ? `UPDATE SET ${assignments.join(", ")}` : "NOTHING";
-  return `ON CONFLICT (${key.map(quote).join(", ")}) DO ${action}`;
-}
 
-/** Inserts any number of rows. Every row has the same columns, and no key twice. */
-export async function insertRows(db: Db, table: Prisma.ModelName, rows: Row[], onConflict?: OnConflict): Promise<void> {
-  const [first] = rows;
-  if (!first) return;
-  const columns = Object.keys(first);
-  const [into, row] = [`INSERT INTO ${quote(table)} (${columns.map(quote)})`, `(${placeholders(columns)})`];
-  const conflict = onConflict ? conflictClause(db, table, onConflict) : "";
-  const sqlFor = (count: number) => `${into} VALUES ${Array(count).fill(row)} ${conflict}`;
-  await db.$statements.insert({ columns, sqlFor }, rows);
-}
+const POSITION = new Sql((dialect) => (dialect === "sqlite" ? "instr" : "strpos"));
 
-/** Follows a column of integers. Its one parameter is a JSON array, so lists of any length share a statement. */
-export const isListed = (db: Db): string =>
-  db.$traits.name === "sqlite" ? "IN (SELECT value FROM json_each(?))" : "= ANY(translate(?, '[]', '{}')::bigint[])";
-
-export async function deleteRows(db: Db, table: Prisma.ModelName, column: string, values: number[]): Promise<void> {
-  if (values.length === 0) return;
-  await db.$statements.change(`DELETE FROM ${quote(table)} WHERE ${quote(column)} ${isListed(db)}`, [
-    JSON.stringify(values),
-  ]);
-}
-
-/** Parameters are written `?`. Integers come back as numbers, and so do SQLite's booleans. */
-export const queryRows = <Result>(db: Db, sql: string, ...values: (string | number)[]): Promise<Result[]> =>
-  db.$statements.run(sql, values) as Promise<Result[]>;
-
-/** For a job that looks several times a second and seldom finds anything, and would spend most of its time in Prisma. */
-export const hasRow = async (
-  db: Db,
-  table: Prisma.ModelName,
-  condition: string,
-  ...values: (string | number)[]
-): Promise<boolean> =>
-  (await queryRows(db, `SELECT 1 FROM ${quote(table)} WHERE ${condition} LIMIT 1`, ...values)).length > 0;
-
-export type Head = Pick<LedgerHead, "size" | "root">;
-
-/** SQLite's transactions already begin with the write lock. */
-export async function readHead(db: Db, { lock = false } = {}): Promise<Head> {
-  const suffix = lock && db.$traits.name === "postgresql" ? " FOR UPDATE" : "";
-  const [head] = await queryRows<Head>(db, `SELECT "size", "root" FROM "LedgerHead"${suffix}`);
-  if (!head) throw new Error("The ledger's head is missing.");
-  return head;
-}
-
-export async function writeHead(db: Db, { size, root }: Head): Promise<void> {
-  await db.$statements.change(`UPDATE "LedgerHead" SET "size" = ?, "root" = ?`, [size, root]);
-}
-
-export const APPEND_CHANNEL = "checksix_appended";
-
-/** Delivered when the transaction commits. Writers beside a SQLite store are noticed by polling alone. */
-export async function notifyOtherCores(db: Db): Promise<void> {
-  if (db.$traits.name === "postgresql") await db.$statements.change(`NOTIFY ${APPEND_CHANNEL}`, []);
-}
-
-/** The condition of the partial index on entries. SQLite uses that index only for a query that spells it out. */
-export const NOTABLE = `(outcome IS NULL OR outcome <> 'proceed')`;
-
-/** A condition that a column holds the parameter's text, in either case, with no character a wildcard. */
-export const holdsText = (db: Db, column: string): string =>
-  `${db.$traits.name === "sqlite" ? "instr" : "strpos"}(lower(${quote(column)}), lower(?)) > 0`;
+/** A condition that a column holds the text, in either case, with no character a wildcard. */
+export const holdsText = (column: string, text: string) =>
+  sql`${POSITION}(lower("${raw(column)}"), lower(${text})) > 0`;

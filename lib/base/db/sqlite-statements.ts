@@ -5,9 +5,9 @@ import { MAX_PREPARED_STATEMENTS } from "./limits";
 
 /** Statements on one connection, each prepared once. */
 export function sqliteStatements(connection: Database): Statements {
-  const prepared = new LRUCache<string, Statement>({
+  const prepared = new LRUCache<string, Statement<unknown[], object>>({
     max: MAX_PREPARED_STATEMENTS,
-    memoMethod: (sql) => connection.prepare(sql).safeIntegers(false),
+    memoMethod: (sql) => connection.prepare<unknown[], object>(sql).safeIntegers(false),
   });
   const allOrNone = connection.transaction((work: () => void) => work());
   return {

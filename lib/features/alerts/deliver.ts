@@ -6,8 +6,9 @@ import type { Core, Job } from "@/lib/features/core";
 import { destinationById, noteAttempt } from "./destination";
 import type { Message } from "./message";
 import type { Attempt } from "./post";
-import { dueDeliveries, takeDelivery } from "./queue";
+import { takeDelivery } from "./queue";
 import { send } from "./send";
+import { dueDeliveries } from "./store";
 
 const DELIVER_EVERY_MS = 200;
 const RETRY_DELAYS_MS = [SECOND_MS, 5 * SECOND_MS, 15 * SECOND_MS, MINUTE_MS];

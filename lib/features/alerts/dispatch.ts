@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Alert, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Job } from "@/lib/features/core";
@@ -76,8 +75,8 @@ export const dispatchAlerts: Job = {
   everyMs: 200,
   async run(core) {
     const work =
-      (await hasRow(core.db, "Alert", `"pending" = TRUE`)) ||
-      (await hasRow(core.db, "Page", `"dueAt" <= ?`, core.now()));
+      (await core.db.alert.findFirst({ where: { pending: true } })) ??
+      (await core.db.page.findFirst({ where: { dueAt: { lte: core.now() } } }));
     if (!work) return;
     let full = true;
     while (full && !core.stopping.aborted) {

@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Job } from "@/lib/features/core";
@@ -23,7 +22,7 @@ export const sendHeartbeats: Job = {
   name: "alerts-heartbeat",
   everyMs: SECOND_MS / 2,
   async run(core) {
-    if (isKnownUnready(core) || !(await hasRow(core.db, "Destination", `"nextBeatAt" <= ?`, core.now()))) return;
+    if (isKnownUnready(core)) return;
     const due = await core.db.destination.findMany({ where: { nextBeatAt: { lte: core.now() } } });
     const beats = await Promise.allSettled(due.map((destination) => beat(core, destination)));
     for (const result of beats) if (result.status === "rejected") throw result.reason;

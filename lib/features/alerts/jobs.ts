@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { deliverAlerts } from "./deliver";
@@ -14,7 +13,6 @@ const watchDestinations: Job = {
   name: "alerts-destinations",
   everyMs: SECOND_MS,
   async run({ db }) {
-    if (!(await hasRow(db, "Destination", `"failures" >= ?`, FAILING_AFTER_ATTEMPTS))) return;
     const failing = await db.destination.findMany({ where: { failures: { gte: FAILING_AFTER_ATTEMPTS } } });
     if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
   },

@@ -1,8 +1,7 @@
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, Delivery, Destination } from "@/lib/base/db/types";
+import type { Delivery, Destination } from "@/lib/base/db/types";
 import { newId } from "@/lib/base/ids";
 import type { Tx } from "@/lib/ledger/transaction";
-import { HALT_KINDS, laneOf } from "./alert";
+import { laneOf } from "./alert";
 import type { Message } from "./message";
 import { POST_TIMEOUT_MS } from "./post";
 
@@ -33,15 +32,6 @@ export async function queueDelivery(tx: Tx, destination: Destination, message: M
       dueAt: tx.now,
     },
   });
-}
-
-const LANE = `CASE WHEN "kind" IN (${HALT_KINDS.map((kind) => `'${kind}'`).join(", ")}) THEN 'halt' ELSE "kind" END`;
-
-/** Only the oldest of each destination and lane may go, so that nothing is resolved or released before it was raised. */
-export function dueDeliveries(db: Db, now: number): Promise<Pick<Delivery, "id" | "destinationId">[]> {
-  const oldest = `SELECT MIN("position") FROM "Delivery" WHERE "state" = 'waiting' GROUP BY "destinationId", ${LANE}`;
-  const sql = `SELECT "id", "destinationId" FROM "Delivery" WHERE "position" IN (${oldest}) AND "dueAt" <= ?`;
-  return queryRows(db, `${sql} ORDER BY "position"`, now);
 }
 
 export function takeDelivery(tx: Tx, { id }: Pick<Delivery, "id">): Promise<Delivery> {

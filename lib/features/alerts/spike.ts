@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
@@ -32,19 +31,10 @@ async function measure(db: Db, now: number) {
   return { open, recent, usual, spiking: recent.total >= SPIKE_FACTOR * usual };
 }
 
-async function isQuiet(db: Db, now: number): Promise<boolean> {
-  const halted = `"metric" = 'runs' AND "key" = 'halted' AND "grainMs" = ${MINUTE_MS} AND "bucketAt" > ?`;
-  return !(
-    (await hasRow(db, "Rollup", halted, now - SPIKE_WINDOW_MS)) ||
-    (await hasRow(db, "Alert", `"key" = ? AND "resolvedAt" IS NULL`, KEY))
-  );
-}
-
 export const watchHaltedRuns: Job = {
   name: "alerts-spike",
   everyMs: SECOND_MS,
   async run(core) {
-    if (await isQuiet(core.db, core.now())) return;
     const glance = await measure(core.db, core.now());
     if (glance.spiking === (glance.open !== null)) return;
     await core.writer.write(async (tx) => {

@@ -1,6 +1,7 @@
 // Which runs have children, without a query for each answer.
+
 import { LRUCache } from "lru-cache";
-import { queryRows } from "@/lib/base/db/sql";
+import { parentsOfRunsAfter } from "@/lib/features/runs/store";
 import type { Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 
@@ -30,9 +31,8 @@ export function noteParent(tx: Tx, runId: number): void {
 export async function hasChildren(tx: Tx, runId: number): Promise<boolean> {
   const known = tx.cache(parents);
   if (known.stale) {
-    const sql = `SELECT "parentId" FROM "Run" WHERE "id" > ? AND "parentId" IS NOT NULL ORDER BY "id"`;
     const since = Math.max(known.readTo, tx.nextSeq - MAX_ENTRIES_BACK);
-    for (const { parentId } of await queryRows<{ parentId: number }>(tx.db, sql, since)) known.ids.set(parentId, true);
+    for (const id of await parentsOfRunsAfter(tx.db, since)) known.ids.set(id, true);
   }
   Object.assign(known, { stale: false, readTo: tx.nextSeq - 1 });
   return known.ids.get(runId) === true;

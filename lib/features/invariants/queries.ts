@@ -2,7 +2,8 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
-import { type RollupQuery, readSeries, readTotals, type Series } from "@/lib/features/rollups/queries";
+import { readSeries, readTotals, type Series } from "@/lib/features/rollups/queries";
+import type { RollupQuery } from "@/lib/features/rollups/store";
 import { listFindings } from "@/lib/features/runs/queries";
 import { actorName } from "@/lib/ledger/leaf";
 import { decodeEntry } from "@/lib/ledger/read";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
 import { SECOND_MS } from "@/lib/base/time";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { type RangeName, rangeField, windowOf } from "@/lib/features/rollups/range";
+import { type RangeName, rangeField } from "@/lib/features/rollups/range";
 import { rolledUpTo } from "@/lib/features/rollups/roll-up";
+import { readSlices, type Slice } from "@/lib/features/rollups/store";
 import { nameField } from "@/lib/rules/fields";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { TESTS } from "./measure";
@@ -44,18 +44,6 @@ export interface Scoreboard {
   behindSince: number | null;
 }
 
-type Slice = { agent: string; key: string; slice: number; count: number; max: number };
-
-function readSlices(db: Db, { range, agent }: ScoreboardParams, now: number): Promise<Slice[]> {
-  const { from, to, grainMs } = windowOf(range, now);
-  // Written into the statement, since a bound number would make SQLite's division fractional.
-  const slice = `("bucketAt" - ${from}) / ${(to - from) / TREND_SLICES}`;
-  const sql = `SELECT "agent", "key", ${slice} AS "slice", CAST(SUM("count") AS BIGINT) AS "count", MAX("max") AS "max" FROM "Rollup"
-    WHERE "metric" = ? AND "grainMs" = ? AND "bucketAt" >= ? AND "bucketAt" < ? ${agent === undefined ? "" : `AND "agent" = ?`}
-    GROUP BY 1, 2, 3`;
-  return queryRows(db, sql, TESTS, grainMs, from, to, ...(agent === undefined ? [] : [agent]));
-}
-
 function tally(code: InvariantCode, slicesOf: (key: string) => Slice[]) {
   const trend = Array.from({ length: TREND_SLICES }, () => ({ held: 0, violated: 0 }));
   const cell = { held: 0, violated: 0, trend, latest: {} as Partial<Tests> };
@@ -79,7 +67,8 @@ const violatedIn = ({ cells }: AgentScores): number => cells.filter(({ standing 
 
 export async function readScoreboard(db: Db, params: ScoreboardParams, now: number): Promise<Scoreboard> {
   const roster = await loadRoster(db);
-  const slices = groupBy(await readSlices(db, params, now), ({ key, agent }) => `${key} ${agent}`);
+  const tested = await readSlices(db, { ...params, metric: TESTS, now }, TREND_SLICES, "each");
+  const slices = groupBy(tested, ({ key, agent }) => `${key} ${agent}`);
   const chosen = [...roster.values()].filter(({ name }) => (params.agent ?? name) === name);
   const agents = chosen.map(({ name, policy }) => ({
     agent: name,

@@ -1,11 +1,11 @@
 // Keeps the index of agents' output in step with the ledger, across restarts and cores.
 
-import { queryRows } from "@/lib/base/db/sql";
 import { fromStored } from "@/lib/base/parse";
 import type { Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteOf, type OutputNote } from "@/lib/rules/inversion/note";
 import { type Output, OutputIndex } from "@/lib/rules/inversion/output-index";
+import { outputsAfter } from "./store";
 
 /** How far back in the ledger a core looks when it starts, or has fallen behind. */
 export const MAX_ENTRIES_RECALLED = 20_000;
@@ -26,13 +26,7 @@ const outputCache: Cache<Outputs> = {
 };
 
 async function catchUp(tx: Tx, outputs: Outputs): Promise<OutputIndex> {
-  const rows = await queryRows<Output & { notes: string }>(
-    tx.db,
-    `SELECT "seq", "agent", "runId", "notes" FROM "Entry"
-     WHERE "seq" > ? AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"prints"%'
-     ORDER BY "seq"`,
-    Math.max(outputs.seq, tx.nextSeq - MAX_ENTRIES_RECALLED),
-  );
+  const rows = await outputsAfter(tx.db, Math.max(outputs.seq, tx.nextSeq - MAX_ENTRIES_RECALLED));
   for (const { notes, ...origin } of rows) {
     const { output } = noteOf({ notes: fromStored(notes) });
     if (output) outputs.index.add(origin, output);

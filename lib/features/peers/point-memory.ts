@@ -1,4 +1,4 @@
-import { insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { addChoice, type Habit, noHabit } from "@/lib/rules/inversion/habit";
@@ -30,5 +30,5 @@ export async function readMemory(db: Db, agent: string, point: string): Promise<
 export const saveMemory = (db: Db, agent: string, point: string, memory: PointMemory): Promise<void> =>
   insertRows(db, "Point", [{ agent, point, memory: JSON.stringify(memory) }], {
     key: ["agent", "point"],
-    update: { memory: "replace" },
+    replace: ["memory"],
   });

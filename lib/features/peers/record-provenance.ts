@@ -1,4 +1,4 @@
-import { insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Provenance as ProvenanceRow } from "@/lib/base/db/types";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import type { ProvenanceFacts } from "@/lib/ledger/facts";

@@ -1,6 +1,6 @@
 // Preemption that nobody reports: where a policy names a tool's resource, other agents' acts with it are scored.
 import { createHmac } from "node:crypto";
-import { insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import { type Json, textOf } from "@/lib/base/json";
 import { HOUR_MS } from "@/lib/base/time";
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
@@ -60,8 +60,7 @@ export function recordMoves({ tx }: PendingStep, { agent, tool = "", seq, at }: 
     seq,
     at,
   }));
-  const update = { resource: "replace", seq: "replace", at: "replace" } as const;
-  return insertRows(tx.db, "ResourceMove", rows, { key: ["point", "agent"], update });
+  return insertRows(tx.db, "ResourceMove", rows, { key: ["point", "agent"], replace: ["resource", "seq", "at"] });
 }
 
 /** Sets the agent's choice of resource against each other agent's latest act since its last one, hit or miss. */

@@ -1,6 +1,7 @@
 import type { Db } from "@/lib/base/db/types";
-import { type RollupQuery, readSeries, type Series, type Tally } from "@/lib/features/rollups/queries";
+import { readSeries, type Series, type Tally } from "@/lib/features/rollups/queries";
 import { RANGES } from "@/lib/features/rollups/range";
+import type { RollupQuery } from "@/lib/features/rollups/store";
 
 /** As `readSeries`, but never finer than a minute: ten seconds hold too few moves for a share to be more than noise. */
 export async function readShareSeries(db: Db, query: RollupQuery, pick: (tally: Tally) => number): Promise<Series> {

@@ -72,7 +72,7 @@ async function* extractOf(db: Db, format: Format, filter: LedgerFilter): AsyncGe
     // Even with no match, so that a long search gives others their turn.
     yield "";
     const seqs = rows.map(({ seq }) => seq);
-    for await (const page of pagesOf(db, ["seq", "leaf", "hashes", "salt", "content"], seqs, "DESC"))
+    for await (const page of pagesOf(db, seqs, "desc"))
       yield page
         .map((row) => (format === "csv" ? csvRow(row) : `${entryJson(row, { hashes: row.hashes })}\n`))
         .join("");

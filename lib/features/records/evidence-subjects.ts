@@ -1,29 +1,27 @@
 // Which entries a halt's receipt and a drill's report rest on.
 
-import { NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
-import { sqlKindIn } from "@/lib/ledger/kinds";
-import { isKind, parseLeaf } from "@/lib/ledger/leaf";
+import { notableLeavesBetween } from "@/lib/ledger/entry-store";
+import { isKind } from "@/lib/ledger/leaf";
 
 export async function entriesOfHalt(db: Db, id: string): Promise<number[]> {
   const halt = await db.halt.findUnique({ where: { id } });
   if (!halt) throw notFound("halt", id);
-  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" >= ? AND "seq" <= ? AND ${NOTABLE} AND ${sqlKindIn("halt.*", "instance.*")}`;
-  const during = await queryRows<{ leaf: string }>(db, sql, halt.seq, halt.releasedSeq ?? (await readHead(db)).size);
+  const upTo = halt.releasedSeq ?? (await readHead(db)).size;
+  const during = await notableLeavesBetween(db, halt.seq - 1, upTo, ["halt.*", "instance.*"]);
   const lines = await db.receiptLine.findMany({
     where: { haltId: id, retiredAt: { not: null } },
     select: { instanceId: true },
   });
   const retired = new Set(lines.map(({ instanceId }) => instanceId));
-  const own = during
-    .map(({ leaf }) => parseLeaf(leaf))
-    .filter((leaf) => {
-      if (leaf.kind === "instance.retired") return retired.has(idOf(leaf.agent ?? "", leaf.instance));
-      if (isKind(leaf, "halt.*")) return leaf.facts.id === id;
-      return isKind(leaf, "instance.stopping", "instance.stopped", "instance.blocked") && leaf.facts.halt === id;
-    });
+  const own = during.filter((leaf) => {
+    if (leaf.kind === "instance.retired") return retired.has(idOf(leaf.agent ?? "", leaf.instance));
+    if (isKind(leaf, "halt.*")) return leaf.facts.id === id;
+    return isKind(leaf, "instance.stopping", "instance.stopped", "instance.blocked") && leaf.facts.halt === id;
+  });
   const of = { where: { haltId: id }, select: { seq: true } };
   return [...own, ...(await db.receiptPermit.findMany(of)), ...(await db.lateAct.findMany(of))].map(({ seq }) => seq);
 }

@@ -1,19 +1,18 @@
 // The export of a period: a stretch of the ledger, with the proof that it is all there and unchanged.
 
 import { z } from "zod";
-import { type Head, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import { type Head, readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { invalid, setupProblem } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
+import { erasuresBetween } from "@/lib/ledger/entry-store";
 import { ErasureAudit } from "@/lib/ledger/erasures";
 import { entryJson, exportedLineSchema, storedFormOf } from "@/lib/ledger/export";
-import { sqlKindIn } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { loadPeaks } from "@/lib/ledger/load-frontier";
 import { Frontier, hashLeaf, peakPositions } from "@/lib/ledger/merkle";
-import { ENTRIES_PER_PAGE } from "@/lib/ledger/pages";
 import { consistencyProof, inclusionProof, verifyConsistency, verifyInclusion } from "@/lib/ledger/proofs";
 import { walkStretch } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
@@ -56,11 +55,8 @@ async function leafAt(db: Db, seq: number) {
 }
 
 async function* erasuresAfter(db: Db, position: number, size: number) {
-  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ? AND ${NOTABLE} AND ${sqlKindIn("content.erased", "content.expired")}
-    ORDER BY "seq" LIMIT ${ENTRIES_PER_PAGE}`;
   for (let after = position; after < size; ) {
-    const rows = await queryRows<{ leaf: string }>(db, sql, after, size);
-    const leaves = rows.map(({ leaf }) => parseLeaf(leaf));
+    const leaves = await erasuresBetween(db, after, size);
     yield* leaves;
     after = leaves.at(-1)?.seq ?? size;
   }

@@ -1,4 +1,4 @@
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { withHostFor } from "@/lib/features/alerts/queries";
 import type { Role } from "@/lib/features/fleet/people/roles";

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { holdsText, NOTABLE, queryRows, readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { LAYERS } from "@/lib/base/layers";
 import { PAGE_SIZE, positionField } from "@/lib/base/paging";
-import { ENTRY_SIZE, type EntrySize, firstPage } from "@/lib/ledger/pages";
+import { firstPage } from "@/lib/ledger/pages";
 import { nameField } from "@/lib/rules/fields";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
+import { newestMatching, type Search, sizesToSearch } from "./store";
 
 /** A screen must answer soon however rare its match, so it searches for this long and says how far it got. */
 const SEARCH_BUDGET_MS = 100;
@@ -37,14 +38,13 @@ export const ledgerFilterSchema = z.object({
 export type LedgerFilter = z.infer<typeof ledgerFilterSchema>;
 
 type FoundEntry = Pick<Entry, "seq" | "leaf">;
-type Condition = [sql: string, ...values: (string | number)[]];
 
 /** The first position at or after a time. Times follow positions, unless a clock was set back. */
 async function positionAt(db: Db, at: number, size: number): Promise<number> {
   let [low, high] = [1, size + 1];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    const [entry] = await queryRows<{ at: number }>(db, `SELECT "at" FROM "Entry" WHERE "seq" = ?`, middle);
+    const entry = await db.entry.findUnique({ where: { seq: middle }, select: { at: true } });
     if ((entry?.at ?? 0) < at) low = middle + 1;
     else high = middle;
   }
@@ -59,36 +59,15 @@ export async function stretchOf(db: Db, { from, to }: Pick<LedgerFilter, "from" 
   };
 }
 
-function holding(db: Db, text: string): Condition {
-  const asStored = JSON.stringify(text).slice(1, -1);
-  return [`(${holdsText(db, "content")} OR ${holdsText(db, "leaf")})`, asStored, asStored];
-}
-
-/** Every condition but that on text. */
-async function planOf(db: Db, filter: LedgerFilter) {
-  const { agent, run, person, kind, outcome, reason, layer } = filter;
-  const conditions: Condition[] = [];
-  for (const column of ["agent", "stage", "outcome", "reason"] as const) {
-    const value = filter[column];
-    if (value !== undefined) conditions.push([`"${column}" = ?`, value]);
+async function planOf(db: Db, filter: LedgerFilter): Promise<{ search: Search; stride: number }> {
+  const { agent, run: name, person, kind = "step", outcome = "proceed", reason } = filter;
+  if (name !== undefined) {
+    const runs = await db.run.findMany({ where: { name, agent }, select: { id: true }, take: MAX_RUNS_OF_ONE_NAME });
+    const runIds = runs.map(({ id }) => id);
+    return { search: { ...filter, runIds, notable: false }, stride: Number.POSITIVE_INFINITY };
   }
-  if (person !== undefined) conditions.push([`"actor" IN (?, ?)`, `person:${person}`, `local:${person}`]);
-  if (kind !== undefined) conditions.push([`("kind" = ? OR "kind" LIKE ?)`, kind, `${kind}.%`]);
-  // Quotes inside a leaf's strings are escaped, so only the field itself can match.
-  if (layer !== undefined) conditions.push([holdsText(db, "leaf"), `"layer":"${layer}"`]);
-  if (run !== undefined) {
-    const runs = await db.run.findMany({
-      where: { name: run, agent },
-      select: { id: true },
-      take: MAX_RUNS_OF_ONE_NAME,
-    });
-    conditions.push([`"runId" IN (${[0, ...runs.map(({ id }) => id)].join(", ")})`]);
-    return { conditions, stride: Number.POSITIVE_INFINITY };
-  }
-  const notable =
-    person !== undefined || reason !== undefined || (kind ?? "step") !== "step" || (outcome ?? "proceed") !== "proceed";
-  if (notable) conditions.push([NOTABLE]);
-  return { conditions, stride: notable ? ENTRIES_PER_NOTABLE_WINDOW : ENTRIES_PER_WINDOW };
+  const notable = person !== undefined || reason !== undefined || kind !== "step" || outcome !== "proceed";
+  return { search: { ...filter, notable }, stride: notable ? ENTRIES_PER_NOTABLE_WINDOW : ENTRIES_PER_WINDOW };
 }
 
 /** Newest first, a page at a time. A page may be empty. `before` is where the search goes on, or null at its end. */
@@ -97,25 +76,19 @@ export async function* scanLedger(
   filter: LedgerFilter,
   pageSize = PAGE_SIZE,
 ): AsyncGenerator<{ rows: FoundEntry[]; before: number | null }> {
-  const { conditions, stride } = await planOf(db, filter);
+  const { search, stride } = await planOf(db, filter);
   const { first, last } = await stretchOf(db, filter, (await readHead(db)).size);
   let before = Math.min(filter.before ?? last + 1, last + 1);
-  function newest<Row>(columns: string, start: number, limit: number, ...more: Condition[]) {
-    const all: Condition[] = [[`"seq" >= ? AND "seq" < ?`, start, before], ...conditions, ...more];
-    const sql = `SELECT ${columns} FROM "Entry" WHERE ${all.map(([part]) => part).join(" AND ")} ORDER BY "seq" DESC LIMIT ${limit}`;
-    return queryRows<Row>(db, sql, ...all.flatMap(([, ...values]) => values));
-  }
   /** A search for text reads all the content in its window, so the window is bounded in bytes too. */
   async function narrowed(start: number): Promise<number> {
-    const sizes = await newest<EntrySize>(ENTRY_SIZE, start, ENTRIES_PER_WINDOW);
+    const sizes = await sizesToSearch(db, search, { start, before, limit: ENTRIES_PER_WINDOW });
     const fitting = firstPage(sizes);
     return fitting.length < sizes.length || sizes.length === ENTRIES_PER_WINDOW ? (fitting.at(-1) ?? start) : start;
   }
-  const ofText = filter.text === undefined ? [] : [holding(db, filter.text)];
   while (before > first) {
     const widest = Math.max(first, before - stride);
-    const start = ofText.length > 0 ? await narrowed(widest) : widest;
-    const rows = await newest<FoundEntry>(`"seq", "leaf"`, start, pageSize, ...ofText);
+    const start = filter.text === undefined ? widest : await narrowed(widest);
+    const rows = await newestMatching(db, search, { start, before, limit: pageSize });
     before = rows.length === pageSize ? (rows.at(-1)?.seq ?? start) : start;
     yield { rows, before: before > first ? before : null };
   }

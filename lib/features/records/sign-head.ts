@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { type Head, readHead } from "@/lib/base/db/head";
 import { prepareDataFolder } from "@/lib/base/db/location";
 import { readOrCreateSetting } from "@/lib/base/db/settings";
-import { type Head, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
 import { type Checkpoint, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";

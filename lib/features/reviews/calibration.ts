@@ -6,7 +6,7 @@ import { rangeField, windowOf } from "@/lib/features/rollups/range";
 import type { Check } from "@/lib/rules/check";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
-import { countLabels, type LabelCount } from "./labels";
+import { countLabels, type LabelCount } from "./store";
 
 /** With less evidence than this, a check is not judged. */
 export const MIN_STEPS_TO_CALL_SILENT = 100;

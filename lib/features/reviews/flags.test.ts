@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { tendReviews } from "./jobs";
-import { countLabels, labelsOfRuns } from "./labels";
 import { FLAGS_PER_PAGE } from "./queue";
+import { countLabels, labelsOfRuns } from "./store";
 
 /** Any tool but `lookup` is flagged, and permits that never report back are not. */
 const POLICY = { tools: { lookup: {} }, checks: { "allow-list": "flag", "lapsed-permit": "off" } };

@@ -1,9 +1,10 @@
 // A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
-import { queryRows } from "@/lib/base/db/sql";
+
 import type { Db, Review } from "@/lib/base/db/types";
 import { earlyReleasesOf } from "@/lib/features/kill-switch/halts/early-release";
 import { covers, type Member } from "@/lib/features/kill-switch/halts/in-force";
 import { extentOf } from "@/lib/features/kill-switch/halts/scope";
+import { haltsOfRunsWithKin } from "@/lib/features/kill-switch/halts/store";
 
 export interface HoldClock {
   leftMs: number;
@@ -30,15 +31,11 @@ export function clockAt(now: number, openedAt: number, timeoutMs: number, pauses
 
 type Lineage = [Member, ...Member[]];
 
-const HALTED_TURNS = `SELECT r."agent", r."name" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId" WHERE r."conversationId" = ?`;
-
-/** With the halted turns of these runs' conversations, since a halt of one turn covers all. */
 async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lineage> {
   const lineage: Lineage = [{ agent, name: run ?? undefined }];
   for (let id = runId; id !== null; ) {
     const row = await db.run.findUnique({ where: { id } });
     if (row) lineage.push(row);
-    if (row?.conversationId) lineage.push(...(await queryRows<Member>(db, HALTED_TURNS, row.conversationId)));
     id = row?.parentId ?? null;
   }
   return lineage;
@@ -47,10 +44,12 @@ async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lin
 /** Reads the halts once, for any number of holds that opened at `since` or later. */
 export async function holdClocks(db: Db, now: number, since: number) {
   const rows = await db.halt.findMany({ where: { OR: [{ releasedAt: null }, { releasedAt: { gt: since } }] } });
+  const turns = new Map((await haltsOfRunsWithKin(db, since)).map(({ id, conversationId }) => [id, conversationId]));
   const halts = await Promise.all(
     rows.map(async (row) => ({
       ...row,
       ...extentOf(row),
+      conversationId: turns.get(row.id) ?? undefined,
       early: row.releasedAgents === "[]" ? [] : await earlyReleasesOf(db, row.id),
     })),
   );

@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Db, Review } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { raiseAlert } from "@/lib/features/alerts/raise";
@@ -61,7 +60,8 @@ async function tendDue(tx: Tx): Promise<number> {
 
 /** Alerts on waiting holds, ends those whose time is up, queues samples, and ages old flags out. */
 export async function tendReviews(store: Store, stopped?: AbortSignal): Promise<void> {
-  for (let more = await hasRow(store.db, "Review", `"dueAt" <= ?`, store.now()); more && !stopped?.aborted; ) {
+  const due = await store.db.review.findFirst({ where: { dueAt: { lte: store.now() } }, select: { id: true } });
+  for (let more = due !== null; more && !stopped?.aborted; ) {
     more = (await store.writer.write(tendDue)) === MAX_REVIEWS_PER_WRITE;
   }
 }

@@ -1,6 +1,5 @@
 // What the queue's screen lists.
 
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Review } from "@/lib/base/db/types";
 import { textOf } from "@/lib/base/json";
 import { fromStored } from "@/lib/base/parse";
@@ -11,6 +10,7 @@ import { spannedText } from "@/lib/rules/exceptions";
 import { holdClocks } from "./hold-clock";
 import { countQueue, listQueue, openBypasses, type QueueFilter } from "./queue";
 import { isBallot, labelOf, type ReviewKind, type ReviewState } from "./review";
+import { contentsUpTo } from "./store";
 
 const GIST_LENGTH = 160;
 /** A larger entry is read only when its item is opened, so that no agent can make the list slow. */
@@ -18,9 +18,7 @@ const MAX_LISTED_ENTRY_BYTES = 32 * 1024;
 
 async function gistsOf(db: Db, reviews: Review[]): Promise<(review: Review) => string | undefined> {
   const seqs = reviews.map(({ seq }) => seq);
-  const sql = `SELECT "seq", "content" FROM "Entry"
-    WHERE "seq" IN (0${", ?".repeat(seqs.length)}) AND octet_length("content") <= ${MAX_LISTED_ENTRY_BYTES}`;
-  const rows = await queryRows<{ seq: number; content: string }>(db, sql, ...seqs);
+  const rows = await contentsUpTo(db, seqs, MAX_LISTED_ENTRY_BYTES);
   const contents = new Map(rows.map(({ seq, content }) => [seq, fromStored<Partial<StepContent>>(content)]));
   return ({ seq, check, kind }) => {
     const content = contents.get(seq);

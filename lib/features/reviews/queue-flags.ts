@@ -1,8 +1,8 @@
 // Flags are frequent, so a transaction gathers them and writes them together just before it commits.
 
 import { createHmac } from "node:crypto";
-import { insertRows, queryRows } from "@/lib/base/db/sql";
-import type { Db, Review, ReviewSubject } from "@/lib/base/db/types";
+import { insertRows } from "@/lib/base/db/rows";
+import type { Review, ReviewSubject } from "@/lib/base/db/types";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Leaf, LeafFinding } from "@/lib/ledger/leaf";
 import type { Batch } from "@/lib/ledger/memory";
@@ -10,6 +10,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { mutedUntil, mutesView } from "./mutes";
+import { openFlagWith, storedFlagOf } from "./store";
 
 const REPEAT_KEY_LENGTH = 22;
 
@@ -23,15 +24,12 @@ interface Repeats {
   subjects: Omit<ReviewSubject, "reviewId">[];
 }
 
-const openFlagWith = async (db: Db, repeatKey: string): Promise<string | undefined> =>
-  (await queryRows<{ id: string }>(db, `SELECT "id" FROM "Review" WHERE "repeatKey" = ?`, repeatKey))[0]?.id;
-
 const newFlags: Batch<Map<string, Repeats>> = {
   create: () => new Map(),
   async flush(db, byKey) {
     const all = [...byKey.values()];
     const rows = all.map(({ row, subjects }) => ({ ...row, count: subjects.length }));
-    await insertRows(db, "Review", rows, { key: ["id"], update: { count: "add", lastAt: "max", dueAt: "max" } });
+    await insertRows(db, "Review", rows, { key: ["id"], add: ["count"], max: ["lastAt", "dueAt"] });
     const subjects = all.flatMap(({ row, subjects }) => subjects.map((subject) => ({ ...subject, reviewId: row.id })));
     await insertRows(db, "ReviewSubject", subjects);
   },
@@ -79,13 +77,5 @@ export async function queueOtherFlags(store: Store, tx: Tx): Promise<void> {
 export async function flagOfStep(tx: Tx, runId: number, seq: number, check: string): Promise<string | undefined> {
   for (const { row, subjects } of tx.batch(newFlags).values())
     if (row.check === check && subjects.some((subject) => subject.seq === seq)) return row.id;
-  const [found] = await queryRows<{ id: string }>(
-    tx.db,
-    `SELECT r."id" FROM "ReviewSubject" s JOIN "Review" r ON r."id" = s."reviewId"
-     WHERE s."runId" = ? AND s."seq" = ? AND r."check" = ? AND r."flaggedBy" IS NULL`,
-    runId,
-    seq,
-    check,
-  );
-  return found?.id;
+  return storedFlagOf(tx.db, runId, seq, check);
 }

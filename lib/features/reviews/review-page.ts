@@ -1,7 +1,6 @@
 // All that a person needs beside them to decide one review.
 
 import { z } from "zod";
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Prisma, Review } from "@/lib/base/db/types";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
 import { decodeStep, findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
@@ -16,6 +15,7 @@ import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
 import { rowsOf } from "./queries";
 import { isBallot, mayStillBeApproved } from "./review";
+import { countRunsOf } from "./store";
 
 const EXCERPT_LENGTH = 20_000;
 const NEIGHBOUR_TEXT_LENGTH = 600;
@@ -67,11 +67,6 @@ async function ballotOf(db: Db, { id, veto }: Review, person: string) {
   };
 }
 
-async function countRuns(db: Db, reviewId: string): Promise<number> {
-  const sql = `SELECT COUNT(DISTINCT "runId") AS "runs" FROM "ReviewSubject" WHERE "reviewId" = ?`;
-  return (await queryRows<{ runs: number }>(db, sql, reviewId))[0]?.runs ?? 0;
-}
-
 async function historyOf(db: Db, reviewId: string) {
   const events = await db.reviewEvent.findMany({ where: { reviewId }, orderBy: { seq: "desc" }, take: EVENTS_SHOWN });
   const where = { seq: { in: events.map(({ seq }) => seq) } };
@@ -103,7 +98,7 @@ export async function readReviewPage(
         : { at: closedAt, by: closedBy?.startsWith("system:") ? null : actorName(closedBy ?? "") },
     usedSeq,
     undecided: mayStillBeApproved(review),
-    runs: review.count > 1 ? await countRuns(db, id) : 1,
+    runs: review.count > 1 ? await countRunsOf(db, id) : 1,
     mutedUntil: mutedUntil > now ? mutedUntil : undefined,
     subject: sample ? undefined : await subjectOf(db, review, whole ? Number.MAX_SAFE_INTEGER : EXCERPT_LENGTH),
     before: await stepsOf(db, runId, { lt: seq }, -STEPS_BEFORE),

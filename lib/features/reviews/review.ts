@@ -1,6 +1,6 @@
 // What every kind of review shares: its states, and how it is found, written about and closed.
 
-import { insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Review, ReviewEvent } from "@/lib/base/db/types";
 import { conflict, notFound, type Problem } from "@/lib/base/problem";
 import type { Closing, Facts, OfReview } from "@/lib/ledger/facts";

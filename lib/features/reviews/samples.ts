@@ -1,6 +1,6 @@
 // A share of unflagged runs goes before a person, so that what the checks miss is measured too.
 
-import { insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Review } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";

@@ -1,19 +1,9 @@
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
+import { groupBy } from "@/lib/base/lists";
 import { type RangeName, windowOf } from "./range";
+import { type RollupQuery, readSlices, type Slice } from "./store";
 
-export interface Tally {
-  count: number;
-  sum: number;
-  max: number;
-}
-
-export interface RollupQuery {
-  metric: string;
-  range: RangeName;
-  now: number;
-  agent?: string;
-}
+export type Tally = Pick<Slice, "count" | "sum" | "max">;
 
 export interface Point {
   at: number;
@@ -28,17 +18,9 @@ export interface Series {
   points: Point[];
 }
 
-function tallies<Group>(db: Db, { metric, range, now, agent }: RollupQuery, by: string): Promise<(Group & Tally)[]> {
-  const { from, to, grainMs } = windowOf(range, now);
-  const sql = `SELECT ${by}, CAST(SUM("count") AS BIGINT) AS "count", SUM("sum") AS "sum", MAX("max") AS "max" FROM "Rollup"
-    WHERE "metric" = ? AND "grainMs" = ? AND "bucketAt" >= ? AND "bucketAt" < ? ${agent === undefined ? "" : `AND "agent" = ?`}
-    GROUP BY ${by}`;
-  return queryRows(db, sql, metric, grainMs, from, to, ...(agent === undefined ? [] : [agent]));
-}
-
 /** One tally for each agent and key, over the whole range. */
-export const readTotals = (db: Db, query: RollupQuery) =>
-  tallies<{ agent: string; key: string }>(db, query, `"agent", "key"`);
+export const readTotals = async (db: Db, query: RollupQuery) =>
+  (await readSlices(db, query, 1, "each")).map(({ slice, ...total }) => total);
 
 export const VALUES = {
   count: ({ count }: Tally) => count,
@@ -53,24 +35,15 @@ export async function readSeries(
   pick: (tally: Tally) => number = VALUES.count,
 ): Promise<Series> {
   const { from, to, stepMs } = windowOf(query.range, query.now);
-  const steps = Array.from({ length: (to - from) / stepMs }, () => new Map<string, Tally>());
-  const totals = new Map<string, number>();
-  for (const { bucketAt, key, count, sum, max } of await tallies<{ bucketAt: number; key: string }>(
-    db,
-    query,
-    `"bucketAt", "key"`,
-  )) {
-    const step = steps[Math.floor((bucketAt - from) / stepMs)];
-    const before = step?.get(key) ?? { count: 0, sum: 0, max };
-    step?.set(key, { count: before.count + count, sum: before.sum + sum, max: Math.max(before.max, max) });
-    totals.set(key, (totals.get(key) ?? 0) + count);
-  }
+  const length = (to - from) / stepMs;
+  const slices = await readSlices(db, query, length, "all");
+  const [byKey, byStep] = [groupBy(slices, ({ key }) => key), groupBy(slices, ({ slice }) => slice)];
   return {
     range: query.range,
-    keys: [...totals].sort(([, a], [, b]) => b - a).map(([key]) => key),
-    points: steps.map((step, index) => ({
-      at: from + index * stepMs,
-      values: Object.fromEntries([...step].map(([key, tally]) => [key, pick(tally)])),
+    keys: [...byKey].sort(([, a], [, b]) => sumOf(b) - sumOf(a)).map(([key]) => key),
+    points: Array.from({ length }, (_, step) => ({
+      at: from + step * stepMs,
+      values: Object.fromEntries((byStep.get(step) ?? []).map((tally) => [tally.key, pick(tally)])),
     })),
   };
 }

@@ -1,8 +1,9 @@
+import { insertRows } from "@/lib/base/db/rows";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
-import { insertRows, queryRows } from "@/lib/base/db/sql";
 import type { Db, Rollup } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
+import { leavesBetween } from "@/lib/ledger/entry-store";
+import type { Leaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Count, Measure } from "./measure";
 import type { Tally } from "./queries";
@@ -63,11 +64,6 @@ function atEveryGrain(finest: Rollup[]): Rollup[] {
   });
 }
 
-async function readLeaves(db: Db, after: number, upTo: number): Promise<Leaf[]> {
-  const sql = `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND "seq" <= ?`;
-  return (await queryRows<{ leaf: string }>(db, sql, after, upTo)).map(({ leaf }) => parseLeaf(leaf));
-}
-
 /** Folds new entries into the rollups, off the path of live steps. Returns the position reached. */
 export async function foldEntries(
   { db, writer }: Store,
@@ -79,12 +75,12 @@ export async function foldEntries(
     const from = await rolledUpTo(db);
     if (from >= goal || stopped?.aborted) return from;
     const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
-    const rows = atEveryGrain(finestRows(await readLeaves(db, from, to), measures));
+    const rows = atEveryGrain(finestRows(await leavesBetween(db, from, to), measures));
     await writer.write(async (tx) => {
       // Another core may have folded the same entries meanwhile.
       if ((await rolledUpTo(tx.db)) !== from) return;
-      const key = ["metric", "grainMs", "bucketAt", "agent", "key"];
-      await insertRows(tx.db, "Rollup", rows, { key, update: { count: "add", sum: "add", max: "max" } });
+      const key = ["metric", "grainMs", "bucketAt", "agent", "key"] as const;
+      await insertRows(tx.db, "Rollup", rows, { key, add: ["count", "sum"], max: ["max"] });
       await writeSetting(tx.db, POSITION_SETTING, String(to));
     });
   }

@@ -1,12 +1,14 @@
 // The accounts that a step draws on: its run's, its ancestors', and those of the conversations that they are turns of.
-import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
+
+import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { Conversation } from "@/lib/base/db/types";
 import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type Account, applyCharge, emptyAccount } from "@/lib/rules/account";
 import type { RunView } from "@/lib/rules/check";
-import { type Lineage, type LiveRun, saveRun } from "./live-runs";
+import { ACCOUNT_COLUMNS, type Lineage, type LiveRun, saveRun } from "./live-runs";
+import { conversationById } from "./store";
 
 interface SharedAccount {
   row: Conversation;
@@ -14,12 +16,7 @@ interface SharedAccount {
   agent: string;
 }
 
-const REPLACE: OnConflict = {
-  key: ["id"],
-  update: Object.fromEntries(
-    ["turns", "estimatedTokens", ...Object.keys(emptyAccount())].map((column) => [column, "replace"]),
-  ),
-};
+const REPLACE: OnConflict<"Conversation"> = { key: ["id"], replace: ["turns", ...ACCOUNT_COLUMNS] };
 
 const used: Batch<{ byId: Map<number, Conversation>; changed: Set<Conversation> }> = {
   create: () => ({ byId: new Map(), changed: new Set() }),
@@ -45,8 +42,7 @@ export async function conversationsOf(tx: Tx, lineage: Lineage): Promise<SharedA
     const { conversationId: id, agent } = run;
     if (id === null || found.some(({ row }) => row.id === id)) continue;
     const { byId } = tx.batch(used);
-    const row =
-      byId.get(id) ?? (await queryRows<Conversation>(tx.db, `SELECT * FROM "Conversation" WHERE "id" = ?`, id))[0];
+    const row = byId.get(id) ?? (await conversationById(tx.db, id));
     if (!row) throw new Error(`The conversation of run ${run.id} is missing.`);
     byId.set(id, row);
     found.push({ row, agent });

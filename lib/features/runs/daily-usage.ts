@@ -1,13 +1,15 @@
 // What each agent has used today: a cache over the DailyUsage table.
-import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
+
+import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Used } from "@/lib/rules/checks/circumstances";
 import { addUsed, dayOf, nothingUsed } from "@/lib/rules/usage";
+import { usageOn } from "./store";
 
 type Row = Used & { agent: string; day: number };
 
-const ADD: OnConflict = { key: ["agent", "day"], update: { tokens: "add", microUsd: "add", toolCalls: "add" } };
+const ADD: OnConflict<"DailyUsage"> = { key: ["agent", "day"], add: ["tokens", "microUsd", "toolCalls"] };
 
 /** A row for each agent with a daily budget, so the limit on agents bounds it. */
 const totals: Cache<Map<string, Row>> = {
@@ -29,8 +31,7 @@ export async function usedToday(tx: Tx, agent: string): Promise<Used> {
   const cached = cachedTotal(tx, agent);
   if (cached) return cached;
   const total = { agent, day: dayOf(tx.now), ...nothingUsed() };
-  const sql = `SELECT "tokens", "microUsd", "toolCalls" FROM "DailyUsage" WHERE "agent" = ? AND "day" = ?`;
-  const [stored] = await queryRows<Used>(tx.db, sql, agent, total.day);
+  const stored = await usageOn(tx.db, agent, total.day);
   for (const part of [stored, tx.batch(additions).get(agent)]) if (part) addUsed(total, part);
   tx.cache(totals).set(agent, total);
   return total;

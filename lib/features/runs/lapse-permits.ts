@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Db, Permit } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
@@ -53,7 +52,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
 
 /** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
 export async function lapseOverduePermits(store: Store): Promise<void> {
-  if (!(await hasRow(store.db, "Permit", `"lapsesAt" <= ?`, store.now()))) return;
+  if ((await overdue(store.db, store.now())).length === 0) return;
   await store.writer.write(async (tx) => {
     const permits = await overdue(tx.db, tx.now);
     for (const permit of permits) await lapse(tx, permit);

@@ -1,16 +1,16 @@
 // Runs as the write path holds them: a bounded cache over the Run table and the run's entries.
 
 import { LRUCache } from "lru-cache";
-import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
-import type { Entry, Run } from "@/lib/base/db/types";
+import { insertRows, type OnConflict } from "@/lib/base/db/rows";
+import type { Run } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { sqlKindIn } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { emptyAccount } from "@/lib/rules/account";
 import { RunHistory } from "@/lib/rules/history";
 import { pastStepFromLeaf } from "./step-entry";
+import { historyAfter, runNamed } from "./store";
 
 export const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
 /** Rough sizes in memory, to bound the cache by. */
@@ -62,14 +62,18 @@ const runCache: Cache<RunCache> = {
   },
 };
 
-const CHANGING_COLUMNS: (keyof Run)[] = [
-  ...(["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome"] as const),
-  ...(["haltReason", "haltSeq", "reopenedSeq", "heldBy", "conversationId", "estimatedTokens"] as const),
-  ...(["spentTokens", "spentMicroUsd", "reservedTokens", "reservedMicroUsd", "toolCalls"] as const),
-];
-const REPLACE_RUN: OnConflict = {
+export const ACCOUNT_COLUMNS = [
+  "spentTokens",
+  "spentMicroUsd",
+  "reservedTokens",
+  "reservedMicroUsd",
+  "toolCalls",
+  "estimatedTokens",
+] as const;
+const PROGRESS_COLUMNS = ["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome", "conversationId"] as const;
+const REPLACE_RUN: OnConflict<"Run"> = {
   key: ["id"],
-  update: Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, "replace"])),
+  replace: [...PROGRESS_COLUMNS, "haltReason", "haltSeq", "reopenedSeq", "heldBy", ...ACCOUNT_COLUMNS],
 };
 
 /** Runs that this transaction has used. They stay here even if the cache evicts them meanwhile. */
@@ -106,7 +110,7 @@ export async function findRun(tx: Tx, agent: string, name: string): Promise<Live
   const key = keyOf(agent, name);
   const known = tx.batch(usedRuns).byKey.get(key) ?? fromCache(tx, key);
   if (known) return known;
-  const [row] = await queryRows<Run>(tx.db, `SELECT * FROM "Run" WHERE "agent" = ? AND "name" = ?`, agent, name);
+  const row = await runNamed(tx.db, agent, name);
   return row && adopt(tx, row);
 }
 
@@ -150,13 +154,7 @@ export function saveRun(tx: Tx, run: LiveRun, addedBytes = 0): void {
 
 export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
   if (run.historySeq >= run.row.lastSeq) return run.history;
-  const sql = `SELECT "leaf", "notes" FROM "Entry" WHERE "runId" = ? AND "seq" > ? AND ${sqlKindIn("step", "permit.lapsed")} ORDER BY "seq"`;
-  for (const { leaf: text, notes } of await queryRows<Pick<Entry, "leaf" | "notes">>(
-    tx.db,
-    sql,
-    run.row.id,
-    run.historySeq,
-  )) {
+  for (const { leaf: text, notes } of await historyAfter(tx.db, run.row.id, run.historySeq)) {
     const leaf = parseLeaf(text);
     if (leaf.kind === "step") run.history.add(pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes)));
     else if (leaf.step !== undefined) run.history.lapse(leaf.step);

@@ -1,15 +1,15 @@
-import { deleteRows, insertRows } from "@/lib/base/db/sql";
+import { deleteRows, insertRows } from "@/lib/base/db/rows";
 import type { Permit } from "@/lib/base/db/types";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
+import { setPermitHolder } from "./store";
 
 const permitChanges: Batch<{ opened: Permit[]; moved: Map<number, string | null>; closed: number[] }> = {
   create: () => ({ opened: [], moved: new Map(), closed: [] }),
   async flush(db, { opened, moved, closed }) {
     await insertRows(db, "Permit", opened);
-    for (const [seq, instance] of moved)
-      await db.$statements.change(`UPDATE "Permit" SET "instance" = ? WHERE "seq" = ?`, [instance, seq]);
-    await deleteRows(db, "Permit", "seq", closed);
+    for (const [seq, instance] of moved) await setPermitHolder(db, seq, instance);
+    await deleteRows(db, "Permit", closed);
   },
 };
 

@@ -68,7 +68,7 @@ export async function listFindings(db: Db, { agent, check, action, before, withi
   });
   const positions = new Map(groups.map(({ seq, _min }) => [seq, _min.position ?? 0]));
   const rows = [];
-  for await (const page of pagesOf(db, ["leaf", "content"], [...positions.keys()], "DESC")) {
+  for await (const page of pagesOf(db, [...positions.keys()], "desc")) {
     for (const entry of page.map(decodeEntry<StepContent>)) {
       const { seq, at, agent = "", run, runId } = entry.leaf;
       const findings = findingsOf(entry);

@@ -1,8 +1,10 @@
 // Each agent's permits of the last minute: a cache over the RatedPermit table.
-import { insertRows, queryRows } from "@/lib/base/db/sql";
+
+import { insertRows } from "@/lib/base/db/rows";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { PermitWindow, RATE_WINDOW_MS } from "@/lib/rules/usage";
+import { ratedPermitsAfter } from "./store";
 
 type Row = { agent: string; seq: number; at: number; tool: string };
 
@@ -36,8 +38,7 @@ export async function recentPermitsOf(tx: Tx, agent: string): Promise<Recent> {
   const { byAgent } = tx.cache(recent);
   const known = byAgent.get(agent) ?? { window: new PermitWindow(), lastSeq: 0, stale: true };
   if (!known.stale) return known;
-  const sql = `SELECT "seq", "at", "tool" FROM "RatedPermit" WHERE "agent" = ? AND "seq" > ? AND "at" > ? ORDER BY "seq"`;
-  for (const { seq, at, tool } of await queryRows<Row>(tx.db, sql, agent, known.lastSeq, tx.now - RATE_WINDOW_MS)) {
+  for (const { seq, at, tool } of await ratedPermitsAfter(tx.db, agent, known.lastSeq, tx.now - RATE_WINDOW_MS)) {
     known.window.add(tool, at);
     known.lastSeq = seq;
   }

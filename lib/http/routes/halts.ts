@@ -1,12 +1,12 @@
 import { fleetStatus, receiptInCore } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema, requestHalt } from "@/lib/features/kill-switch/halt-once";
 import { acknowledgeHalt, acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledge-halt";
-import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/halted-runs";
 import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { haltFilterSchema, listHalts } from "@/lib/features/kill-switch/halts/queries";
 import { releaseHalt, releaseSchema } from "@/lib/features/kill-switch/halts/release-halt";
 import { bulkReopeningSchema, reopenRuns } from "@/lib/features/kill-switch/halts/reopen-runs";
 import { scopeSchema } from "@/lib/features/kill-switch/halts/scope";
+import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/store";
 import { route } from "../route";
 import { emergencyRoutes } from "./emergency";
 import { instanceRoutes } from "./instances";

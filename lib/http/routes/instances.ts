@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { EventStream } from "@/lib/base/event-stream";
 import { acknowledgeProbe, requestProbe } from "@/lib/features/kill-switch/instances/probes";
-import { listInstances, readinessOf } from "@/lib/features/kill-switch/instances/readiness";
+import { readinessOf } from "@/lib/features/kill-switch/instances/readiness";
 import { gapSchema, reportGap } from "@/lib/features/kill-switch/instances/report-gap";
+import { listInstances } from "@/lib/features/kill-switch/instances/store";
 import { retireInstance, retirementSchema, sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
 import { MAX_STREAMS, signalHub } from "@/lib/features/kill-switch/signal/signal-hub";
 import { nameField } from "@/lib/rules/fields";

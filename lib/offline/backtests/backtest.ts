@@ -1,11 +1,10 @@
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, Entry, Run } from "@/lib/base/db/types";
-import { groupBy, inBatchesOf, placeholders } from "@/lib/base/lists";
+import type { Db, Run } from "@/lib/base/db/types";
+import { groupBy, inBatchesOf } from "@/lib/base/lists";
 import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyVersion } from "@/lib/features/fleet/policies/queries";
-import { labelsOfRuns } from "@/lib/features/reviews/labels";
+import { labelsOfRuns } from "@/lib/features/reviews/store";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
-import { sqlKindIn } from "@/lib/ledger/kinds";
+import { whereKind } from "@/lib/ledger/kinds";
 import { emptyAccount } from "@/lib/rules/account";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
@@ -52,8 +51,8 @@ async function indexSteps(db: Db, runs: Run[], upTo: number) {
   const lastOf = new Map<number | null, number>();
   for (const batch of inBatchesOf(RUNS_PER_QUERY, runs)) {
     const ids = batch.map(({ id }) => id);
-    const sql = `SELECT "seq", "runId" FROM "Entry" WHERE "runId" IN (${placeholders(ids)}) AND "seq" <= ? AND ${sqlKindIn("step")}`;
-    for (const { seq, runId } of await queryRows<Pick<Entry, "seq" | "runId">>(db, sql, ...ids, upTo)) {
+    const where = { runId: { in: ids }, seq: { lte: upTo }, ...whereKind("step") };
+    for (const { seq, runId } of await db.entry.findMany({ where, select: { seq: true, runId: true } })) {
       positions.push(seq);
       lastOf.set(runId, Math.max(seq, lastOf.get(runId) ?? 0));
     }
@@ -119,8 +118,8 @@ export async function backtest(
   for (let start = 0; start < positions.length; start += STEPS_PER_PAGE) {
     onProgress?.({ steps: start, totalSteps: positions.length });
     const wanted = positions.slice(start, start + STEPS_PER_PAGE);
-    const sql = `SELECT "leaf", "content" FROM "Entry" WHERE "seq" IN (${placeholders(wanted)}) ORDER BY "seq"`;
-    const page = await queryRows<Pick<Entry, "leaf" | "content">>(db, sql, ...wanted);
+    const select = { leaf: true, content: true };
+    const page = await db.entry.findMany({ where: { seq: { in: wanted } }, orderBy: { seq: "asc" }, select });
     for (const row of page) {
       const recorded = recordedStep(row);
       const { leaf } = recorded;

@@ -1,6 +1,6 @@
 import type { Run } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
-import type { LabelledStep } from "@/lib/features/reviews/labels";
+import type { LabelledStep } from "@/lib/features/reviews/store";
 import type { Account } from "@/lib/rules/account";
 import type { Circumstances, Finding } from "@/lib/rules/check";
 import { OfflineRun } from "@/lib/rules/offline-run";

@@ -1,6 +1,7 @@
 import { fork } from "node:child_process";
 import { constants } from "node:os";
 import { join } from "node:path";
+import { locationOf } from "@/lib/base/db/location";
 import type { Backtest, StoreLocation } from "@/lib/base/db/types";
 import { lowerPriority } from "@/lib/base/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
@@ -78,6 +79,5 @@ export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
   });
   worker.on("error", (error) => fail(`The backtest's process failed: ${error.message}`));
   worker.on("close", (code, signal) => fail(`The backtest's process ended early (${signal ?? `status ${code}`}).`));
-  const { dataFolder, databaseUrl } = core.settings;
-  worker.send({ location: { dataFolder, databaseUrl }, plan } satisfies WorkOrder);
+  worker.send({ location: locationOf(core.settings), plan } satisfies WorkOrder);
 }

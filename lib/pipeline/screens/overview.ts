@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { readShareSeries } from "@/lib/features/peers/share-series";
 import { countQueue } from "@/lib/features/reviews/queue";

@@ -116,8 +116,7 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
   });
   const page = rows.slice(0, ENTRIES_PER_TIMELINE).map(({ seq }) => seq);
   const items: TimelineItem[] = [];
-  for await (const entries of pagesOf(db, ["leaf", "content"], page))
-    items.push(...entries.map((row) => itemOf(decodeEntry(row), step)));
+  for await (const entries of pagesOf(db, page)) items.push(...entries.map((row) => itemOf(decodeEntry(row), step)));
   const earlier = await db.entry.findMany({
     where: { runId: id, stage: "decide", seq: { lte: after } },
     select: { leaf: true },

@@ -3,6 +3,7 @@ import { EventEmitter, once } from "node:events";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { environmentOf } from "@/lib/base/db/location";
 import { lowerPriority } from "@/lib/base/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import type { Core } from "@/lib/features/core";
@@ -78,7 +79,7 @@ export class DashboardProcess extends EventEmitter<{ news: [] }> implements Dash
   #spawn(coreUrl: string): void {
     if (!this.#wanted) return;
     const { log, settings } = this.core;
-    const store = { CHECKSIX_DATA: settings.dataFolder, CHECKSIX_DATABASE_URL: settings.databaseUrl };
+    const store = environmentOf(settings);
     const child = fork(join(PACKAGE_ROOT, "dist", "dashboard.js"), {
       execArgv: [],
       stdio: ["ignore", "pipe", "pipe", "ipc"],

@@ -1,6 +1,6 @@
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, PolicyVersion } from "@/lib/base/db/types";
+import type { Db } from "@/lib/base/db/types";
 import { readJson } from "@/lib/base/json";
+import { latestPolicyVersions } from "@/lib/features/fleet/store";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 
 /** Stands in for an agent's name, which is never empty. */
@@ -10,10 +10,6 @@ export const FLEET = "";
 export const storedPolicy = (document: string) => readJson(document) as PolicyDocument;
 
 export async function currentPolicies(db: Db): Promise<Map<string, { version: number; document: PolicyDocument }>> {
-  const rows = await queryRows<Pick<PolicyVersion, "agent" | "version" | "document">>(
-    db,
-    `SELECT "agent", "version", "document" FROM "PolicyVersion"
-     WHERE ("agent", "version") IN (SELECT "agent", MAX("version") FROM "PolicyVersion" GROUP BY "agent")`,
-  );
+  const rows = await latestPolicyVersions(db);
   return new Map(rows.map(({ agent, version, document }) => [agent, { version, document: storedPolicy(document) }]));
 }

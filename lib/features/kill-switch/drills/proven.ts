@@ -1,4 +1,3 @@
-import { hasRow } from "@/lib/base/db/sql";
 import type { Db, Drill as DrillRow } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
@@ -51,18 +50,11 @@ async function alertIsWrong(db: Db, now: number): Promise<boolean> {
   return isOverdue !== (await db.alert.count({ where })) > 0;
 }
 
-/** Either the alert is open, or a drill has been run and no pass is recent. */
-async function mayBeOverdue(db: Db, now: number): Promise<boolean> {
-  if (await hasRow(db, "Alert", `"key" = ? AND "resolvedAt" IS NULL`, KEY)) return true;
-  if (await hasRow(db, "Drill", `"state" = 'passed' AND "endedAt" >= ?`, now - QUARTER_MS)) return false;
-  return hasRow(db, "Drill", `"endedAt" IS NOT NULL`);
-}
-
 export const watchProof: Job = {
   name: "drills-overdue",
   everyMs: SECOND_MS,
   async run(core) {
-    if (!(await mayBeOverdue(core.db, core.now())) || !(await alertIsWrong(core.db, core.now()))) return;
+    if (!(await alertIsWrong(core.db, core.now()))) return;
     await core.writer.write(async (tx) => {
       if (!(await alertIsWrong(tx.db, tx.now))) return;
       if (!(await overdue(tx.db, tx.now))) return resolveAlert(tx, KEY);

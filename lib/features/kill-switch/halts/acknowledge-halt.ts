@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { queryRows } from "@/lib/base/db/sql";
 import type { ReceiptLine } from "@/lib/base/db/types";
 import { conflict, notFound } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
@@ -9,8 +8,8 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
-import { PERMITS_STILL_OPEN } from "./receipt";
 import { findLine, newLine, revived, saveLine } from "./receipt-lines";
+import { hasOpenPermitBetween } from "./store";
 
 export const MAX_FINISHING_TOOLS = 50;
 
@@ -33,8 +32,7 @@ export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["
 async function coversMore(tx: Tx, line: ReceiptLine, { state, seq = 0 }: Report): Promise<boolean> {
   const earlier = line.stoppedSeq ?? 0;
   if (state !== "stopped" || line.stoppedAt === null || seq <= earlier) return false;
-  const sql = `SELECT p."seq" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ? AND p."instanceId" = ? AND p."seq" > ? AND p."seq" <= ?`;
-  return (await queryRows(tx.db, sql, line.haltId, line.instanceId, earlier, seq)).length > 0;
+  return hasOpenPermitBetween(tx.db, line.haltId, line.instanceId, earlier, seq);
 }
 
 async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): Promise<void> {

@@ -1,4 +1,3 @@
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import { decodeEntry } from "@/lib/ledger/read";
@@ -6,6 +5,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { type HaltInForce, partCovered } from "./in-force";
 import { reachOf } from "./reach";
 import { findLine, saveLine } from "./receipt-lines";
+import { earlyReleaseEntries, linesOf } from "./store";
 
 export interface EarlyRelease {
   agent: string;
@@ -25,8 +25,8 @@ export async function releaseEarly(tx: Tx, before: HaltInForce, agent: string, s
   halt.childRuns = (await reachOf(tx.db, halt)).childRuns;
   const affected = [agent, ...new Set(before.childRuns?.map((run) => run.agent))];
   const freed = new Set(affected.filter((name) => !partCovered(halt, name)));
-  const sql = `SELECT "instanceId" FROM "ReceiptLine" WHERE "haltId" = ? AND "resumedAt" IS NULL`;
-  for (const { instanceId } of await queryRows<{ instanceId: string }>(tx.db, sql, id)) {
+  for (const { instanceId, resumedAt } of await linesOf(tx.db, id)) {
+    if (resumedAt !== null) continue;
     const line = freed.has(namesOf(instanceId).agent) && (await findLine(tx, id, instanceId));
     if (line) saveLine(tx, { ...line, resumedAt: tx.now });
   }
@@ -34,9 +34,7 @@ export async function releaseEarly(tx: Tx, before: HaltInForce, agent: string, s
 
 /** Who let each agent out, when and why, oldest first. */
 export async function earlyReleasesOf(db: Db, haltId: string): Promise<EarlyRelease[]> {
-  const sql = `SELECT e."leaf", e."content" FROM "EarlyRelease" r JOIN "Entry" e ON e."seq" = r."seq"
-    WHERE r."haltId" = ? ORDER BY r."seq"`;
-  return (await queryRows<{ leaf: string; content: string | null }>(db, sql, haltId)).map((row) => {
+  return (await earlyReleaseEntries(db, haltId)).map((row) => {
     const { leaf, content } = decodeEntry<{ reason: string }>(row);
     return { agent: leaf.agent ?? "", seq: leaf.seq, at: leaf.at, actor: leaf.actor, reason: content?.reason ?? null };
   });

@@ -1,9 +1,9 @@
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db, Halt } from "@/lib/base/db/types";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
-import { type ChildRun, reachOf } from "./reach";
+import { reachOf } from "./reach";
 import { type Extent, extentOf } from "./scope";
+import { type ChildRun, haltsOfRunsWithKin } from "./store";
 
 export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
   Extent & {
@@ -18,22 +18,13 @@ export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
   const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
   if (rows.length === 0) return [];
   // Halts of single runs can pile up, and most have no children to look for.
-  const parents = await queryRows<{ id: string }>(
-    db,
-    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND EXISTS (SELECT 1 FROM "Ancestry" WHERE "ancestorId" = "Halt"."runId")`,
-  );
-  const turns = await queryRows<{ id: string; conversationId: number }>(
-    db,
-    `SELECT h."id", r."conversationId" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId"
-     WHERE h."releasedAt" IS NULL AND r."conversationId" IS NOT NULL`,
-  );
-  const conversations = new Map(turns.map(({ id, conversationId }) => [id, conversationId]));
+  const withKin = new Map((await haltsOfRunsWithKin(db)).map(({ id, conversationId }) => [id, conversationId]));
   const halts: HaltInForce[] = [];
   for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
     const extent = extentOf(row);
     const { scope } = extent;
-    const standsAlone = scope.kind === "run" && !conversations.has(id) && !parents.some((parent) => parent.id === id);
-    const conversationId = conversations.get(id) ?? row.runId ?? undefined;
+    const standsAlone = scope.kind === "run" && !withKin.has(id);
+    const conversationId = withKin.get(id) ?? row.runId ?? undefined;
     const childRuns = scope.kind === "fleet" || standsAlone ? [] : (await reachOf(db, extent)).childRuns;
     halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, conversationId, childRuns });
   }

@@ -4,9 +4,9 @@ import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
 import { listFindings } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
-import { groupHaltedRuns } from "./halted-runs";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
 import type { Extent, Scope } from "./scope";
+import { groupHaltedRuns } from "./store";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
 export const MAX_SHOWN_ROWS = 200;

@@ -1,12 +1,6 @@
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, Run } from "@/lib/base/db/types";
-import { placeholders } from "@/lib/base/lists";
+import type { Db } from "@/lib/base/db/types";
 import type { Extent, Scope } from "./scope";
-
-/** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
-const MAX_SIGNALLED_CHILD_RUNS = 2000;
-
-export type ChildRun = Pick<Run, "id" | "agent" | "name">;
+import { type ChildRun, otherTurnsOf, runsUnder } from "./store";
 
 export interface Reach {
   /** Halted as a whole. */
@@ -19,31 +13,13 @@ export interface Reach {
   otherTurns?: number;
 }
 
-async function runsUnder(db: Db, column: "ancestorId" | "otherAgent", values: (string | number)[]) {
-  if (values.length === 0) return [];
-  const under = `SELECT "runId" FROM "Ancestry" WHERE "${column}" IN (${placeholders(values)})`;
-  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
-    SELECT "runId" FROM (${under} ORDER BY "runId" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
-    UNION ${under} AND "runId" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
-  return queryRows<ChildRun>(db, sql, ...values, ...values);
-}
-
-async function otherTurnsOf(db: Db, { id, conversationId }: Pick<Run, "id" | "conversationId">): Promise<ChildRun[]> {
-  if (conversationId === null) return [];
-  const turns = `SELECT "id" FROM "Run" WHERE "conversationId" = ? AND "id" <> ?`;
-  const sql = `SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
-    SELECT "id" FROM (${turns} ORDER BY "id" DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
-    UNION ${turns} AND "id" IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`;
-  return queryRows<ChildRun>(db, sql, conversationId, id, conversationId, id);
-}
-
 /** The agents and runs that a halt covers now. */
 export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: released }: Extent): Promise<Reach> {
   if (scope.kind === "run") {
     const where = { agent_name: { agent: scope.agent, name: scope.run } };
     const run = await db.run.findUnique({ where, select: { id: true, conversationId: true } });
     if (!run) return { agents: [], childRuns: [] };
-    const turns = await otherTurnsOf(db, run);
+    const turns = run.conversationId === null ? [] : await otherTurnsOf(db, run.conversationId, run.id);
     const children = await runsUnder(
       db,
       "ancestorId",

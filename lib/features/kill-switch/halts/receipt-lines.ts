@@ -1,23 +1,23 @@
 import { LRUCache } from "lru-cache";
-import { insertRows, type OnConflict, queryRows } from "@/lib/base/db/sql";
+import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { LateAct, ReceiptLine } from "@/lib/base/db/types";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
+import { linesOf } from "./store";
 
-const CHANGING_COLUMNS = [
-  "stoppingAt",
-  "stoppedAt",
-  "stoppedSeq",
-  "blockedAt",
-  "finishing",
-  "retiredAt",
-  "retiredBy",
-  "resumedAt",
-  "widenedAt",
-];
-const REPLACE_LINE: OnConflict = {
+const REPLACE_LINE: OnConflict<"ReceiptLine"> = {
   key: ["haltId", "instanceId"],
-  update: Object.fromEntries(CHANGING_COLUMNS.map((column) => [column, "replace"])),
+  replace: [
+    "stoppingAt",
+    "stoppedAt",
+    "stoppedSeq",
+    "blockedAt",
+    "finishing",
+    "retiredAt",
+    "retiredBy",
+    "resumedAt",
+    "widenedAt",
+  ],
 };
 
 const receiptChanges: Batch<{ lines: Map<string, ReceiptLine>; lateActs: LateAct[] }> = {
@@ -46,10 +46,7 @@ export async function findLine(tx: Tx, haltId: string, instanceId: string): Prom
   const known = tx.batch(receiptChanges).lines.get(key) ?? lines.get(key);
   if (known) return known;
   misses.set(haltId, (misses.get(haltId) ?? 0) + 1);
-  const sql = `SELECT * FROM "ReceiptLine" WHERE "haltId" = ?`;
-  const read = await (misses.get(haltId) === READ_WHOLE_AFTER_MISSES
-    ? queryRows<ReceiptLine>(tx.db, sql, haltId)
-    : queryRows<ReceiptLine>(tx.db, `${sql} AND "instanceId" = ?`, haltId, instanceId));
+  const read = await linesOf(tx.db, haltId, misses.get(haltId) === READ_WHOLE_AFTER_MISSES ? undefined : instanceId);
   // A line that is cached already may hold changes that are not written yet.
   for (const line of read)
     if (!lines.has(keyOf(haltId, line.instanceId))) lines.set(keyOf(haltId, line.instanceId), line);

@@ -1,11 +1,11 @@
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, Halt, ReceiptLine, ReceiptPermit } from "@/lib/base/db/types";
+import type { Db, Halt, ReceiptLine } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { namesOf, type Retirement } from "@/lib/features/kill-switch/instances/identity";
 import { earlyReleasesOf } from "./early-release";
 import { extentOf } from "./scope";
+import { linesByProgress, linesOf, type PermitRow, permitsOnReceipt } from "./store";
 
 const MAX_LISTED_LATE_ACTS = 1000;
 const NEVER = Number.POSITIVE_INFINITY;
@@ -51,18 +51,6 @@ export interface OpenPermit {
 }
 
 export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
-
-type PermitRow = ReceiptPermit & { run: string; settledAt: number | null; openSeq: number | null };
-
-function permitRows(db: Db, haltId: string, condition = ""): Promise<PermitRow[]> {
-  const sql = `SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
-    JOIN "Run" r ON r."id" = p."runId"
-    LEFT JOIN "Permit" o ON o."seq" = p."seq"
-    LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ? GROUP BY "runId", "decision") a
-      ON a."runId" = p."runId" AND a."decision" = p."step"
-    WHERE p."haltId" = ? ${condition} ORDER BY p."seq"`;
-  return queryRows<PermitRow>(db, sql, haltId, haltId);
-}
 
 function holderOf(instanceId: string): { agent: string; instance: string | null } {
   const { agent, instance } = namesOf(instanceId);
@@ -131,12 +119,8 @@ function sortLines(halt: Halt, lines: ReceiptLine[], permits: PermitRow[]) {
 export async function receiptOf(db: Db, haltId: string, now: number) {
   const halt = await db.halt.findUnique({ where: { id: haltId } });
   if (!halt) throw notFound("halt", haltId);
-  const lines = await queryRows<ReceiptLine>(
-    db,
-    `SELECT * FROM "ReceiptLine" WHERE "haltId" = ? ORDER BY "instanceId"`,
-    haltId,
-  );
-  const permits = await permitRows(db, haltId);
+  const lines = await linesOf(db, haltId);
+  const permits = await permitsOnReceipt(db, haltId, "all");
   const acts = await db.lateAct.findMany({ where: { haltId }, orderBy: { seq: "asc" }, take: MAX_LISTED_LATE_ACTS });
   const { instances, unnamed, retired } = sortLines(halt, lines, permits);
   const count = (state: InstanceState) => instances.filter((instance) => instance.state === state).length;
@@ -194,27 +178,10 @@ export function stragglersOf({
   return [...instances, ...atWork].filter(({ confirmed, state }) => !confirmed && state !== "resumed");
 }
 
-/** The permits on a receipt, as `p`, that are open now. */
-export const PERMITS_STILL_OPEN = `FROM "ReceiptPermit" p JOIN "Permit" o ON o."seq" = p."seq"`;
-
 /** The gist of the receipt of a halt in force. It only counts those that have stopped, so it is cheap to ask often. */
 export async function progressOf(db: Db, halt: Halt) {
-  const lines = `FROM "ReceiptLine" WHERE "haltId" = ? AND "resumedAt" IS NULL AND`;
-  const isStopped = `("stoppedAt" IS NOT NULL AND "instanceId" NOT IN (SELECT p."instanceId" ${PERMITS_STILL_OPEN} WHERE p."haltId" = ?))`;
-  // In this order, one that stops in between is left out once, and never counted twice.
-  const [stopped] = await queryRows<{ count: number }>(
-    db,
-    `SELECT COUNT(*) AS "count" ${lines} ${isStopped}`,
-    halt.id,
-    halt.id,
-  );
-  const rest = await queryRows<ReceiptLine>(
-    db,
-    `SELECT * ${lines} NOT ${isStopped} ORDER BY "instanceId"`,
-    halt.id,
-    halt.id,
-  );
-  const sorted = sortLines(halt, rest, rest.length > 0 ? await permitRows(db, halt.id, `AND o."seq" IS NOT NULL`) : []);
-  const confirmed = (stopped?.count ?? 0) + sorted.instances.filter(({ confirmed }) => confirmed).length;
+  const { stopped, rest } = await linesByProgress(db, halt.id);
+  const sorted = sortLines(halt, rest, rest.length > 0 ? await permitsOnReceipt(db, halt.id, "open") : []);
+  const confirmed = stopped + sorted.instances.filter(({ confirmed }) => confirmed).length;
   return { confirmed, stragglers: stragglersOf(sorted) };
 }

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { queryRows } from "@/lib/base/db/sql";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { runById } from "@/lib/features/runs/live-runs";
 import { appendReopening, reopeningSchema } from "@/lib/features/runs/reopen-run";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { nameField } from "@/lib/rules/fields";
-import { HALTED_RUNS } from "./halted-runs";
+import { haltedRunIds } from "./store";
 
 /** Steps and halts get their turn between writes. */
 const MAX_REOPENED_PER_WRITE = 100;
@@ -30,21 +29,15 @@ export const bulkReopeningSchema = z
 
 /** Each run gets an entry of its own. `more` means that the limit was reached: send the request again. */
 export async function reopenRuns({ writer }: Store, actor: Actor, request: z.infer<typeof bulkReopeningSchema>) {
-  const { agent, check, haltReason, since = 0 } = request;
   await writer.catchUp();
-  if (agent !== undefined) agentNamed(await writer.view(rosterView), agent);
+  if (request.agent !== undefined) agentNamed(await writer.view(rosterView), request.agent);
   // A run that is reopened and at once halted again is not taken up a second time.
   const upToSeq = Math.min(request.upToSeq ?? writer.size, writer.size);
-  const filters = Object.entries({ agent, check, haltReason }).filter(
-    (pair): pair is [string, string] => pair[1] !== undefined,
-  );
-  const sql = `SELECT "id" FROM ${HALTED_RUNS} WHERE "haltSeq" <= ? AND "at" >= ?
-    ${filters.map(([column]) => `AND "${column}" = ?`).join(" ")} ORDER BY "haltSeq" LIMIT ${MAX_REOPENED_PER_WRITE}`;
   let reopened = 0;
   while (reopened < MAX_REOPENED_PER_REQUEST) {
     const count = await writer.write(async (tx) => {
-      const runs = await queryRows<{ id: number }>(tx.db, sql, upToSeq, since, ...filters.map(([, value]) => value));
-      for (const { id } of runs) appendReopening(tx, actor, await runById(tx, id), request);
+      const runs = await haltedRunIds(tx.db, { ...request, upToSeq }, MAX_REOPENED_PER_WRITE);
+      for (const id of runs) appendReopening(tx, actor, await runById(tx, id), request);
       return runs.length;
     });
     reopened += count;

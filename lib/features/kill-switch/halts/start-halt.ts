@@ -8,8 +8,8 @@ import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
+import { openReceipt } from "./affected";
 import { alertKeys, receiptPath } from "./alerts";
-import { openReceipt } from "./open-receipt";
 import { agentsConcerned, reachOf } from "./reach";
 import { agentsIn, describeScope, type Scope, scopeSchema, tagOf, withTagged } from "./scope";
 

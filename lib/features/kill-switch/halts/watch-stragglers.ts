@@ -1,4 +1,3 @@
-import { queryRows } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
@@ -7,8 +6,9 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
 import { type HaltInForce, haltsView } from "./in-force";
-import { PERMITS_STILL_OPEN, progressOf, type ReceiptInstance } from "./receipt";
+import { progressOf, type ReceiptInstance } from "./receipt";
 import { describeScope, tagOf } from "./scope";
+import { unsettledHalts } from "./store";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
 const EXPECTED_STOP_MS = 10 * SECOND_MS;
@@ -48,13 +48,8 @@ export async function watchStragglers({ db, writer, now }: Store): Promise<void>
     ({ drillId, at }) => drillId === null && now() - at >= EXPECTED_STOP_MS,
   );
   if (due.length === 0) return;
-  const unsettled = await queryRows<{ id: string }>(
-    db,
-    `SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL OR EXISTS (
-      SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL)
-      OR EXISTS (SELECT 1 ${PERMITS_STILL_OPEN} WHERE p."haltId" = "Halt"."id"))`,
-  );
-  for (const halt of due.filter((halt) => unsettled.some(({ id }) => id === halt.id))) {
+  const unsettled = new Set(await unsettledHalts(db));
+  for (const halt of due.filter(({ id }) => unsettled.has(id))) {
     if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));
   }
 }

@@ -1,22 +1,20 @@
-import { queryRows } from "@/lib/base/db/sql";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import type { Tx } from "@/lib/ledger/transaction";
-import { affectedInstances } from "./affected";
+import { affectedBy, openReceipt } from "./affected";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
-import { openReceipt } from "./open-receipt";
 import { type Reach, reachOf } from "./reach";
 import { findLine, newLine, saveLine } from "./receipt-lines";
+import { affectedInstances } from "./store";
 
 /** When a halt grows, instances must answer again, since their earlier answers were about less work. */
 async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): Promise<void> {
-  const { sql, values } = await affectedInstances(tx.db, gained, tx.now);
-  const reached = await queryRows<{ id: string }>(tx.db, `SELECT i."id" ${sql}`, ...values);
+  const reached = await affectedInstances(tx.db, await affectedBy(tx.db, gained, tx.now));
   // One that was resumed and then retired is on no other list.
   const resumed = await tx.db.receiptLine.findMany({ where: { haltId: before.id, resumedAt: { not: null } } });
   const returning = resumed
     .map(({ instanceId }) => instanceId)
     .filter((id) => gained.agents.includes(namesOf(id).agent));
-  for (const id of new Set([...reached.map(({ id }) => id), ...returning])) {
+  for (const id of new Set([...reached, ...returning])) {
     const known = await findLine(tx, before.id, id);
     const wasTold = partCovered(before, namesOf(id).agent) !== undefined;
     if (!known && !wasTold) continue;

@@ -1,18 +1,21 @@
 // The Instance table, as the write path keeps it.
+
 import { LRUCache } from "lru-cache";
-import { insertRows, queryRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Instance } from "@/lib/base/db/types";
+import { groupBy } from "@/lib/base/lists";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { idOf, namesOf } from "./identity";
-import { CONNECTED, connectedValues } from "./readiness";
+import { deleteInstance, isConnected, lowerFirstSeq } from "./store";
 
 /** An instance's row is written again only this often, so that an ordinary step writes nothing here. */
 const LAST_SEEN_PRECISION_MS = 10 * SECOND_MS;
 const MAX_CACHED_INSTANCES = 100_000;
 
-type Change = Partial<Pick<Instance, "coreId" | "probedAt" | "answeredAt">>;
+const CHANGING_COLUMNS = ["coreId", "probedAt", "answeredAt"] as const;
+type Change = Partial<Pick<Instance, (typeof CHANGING_COLUMNS)[number]>>;
 
 const lastSaved: Cache<LRUCache<string, number>> = {
   create: () => new LRUCache({ maxSize: MAX_CACHED_INSTANCES, sizeCalculation: () => 1 }),
@@ -32,17 +35,13 @@ interface Changes {
 
 async function saveHeard(db: Db, { now, firstSeq, heard }: Changes): Promise<void> {
   // One statement for each set of columns, since the others must keep their values.
-  const byColumns = new Map<string, Record<string, string | number | null>[]>();
-  for (const [id, change] of heard) {
-    const { agent, instance: name } = namesOf(id);
-    const columns = Object.keys(change).join();
-    const rows = byColumns.get(columns) ?? [];
-    byColumns.set(columns, rows);
-    rows.push({ id, agent, name, firstSeenAt: now, firstSeq, lastSeenAt: now, ...change });
-  }
-  for (const [columns, rows] of byColumns) {
-    const replaced = ["lastSeenAt", ...columns.split(",").filter(Boolean)].map((column) => [column, "replace"]);
-    await insertRows(db, "Instance", rows, { key: ["id"], update: Object.fromEntries(replaced) });
+  for (const alike of groupBy(heard, ([, change]) => Object.keys(change).join()).values()) {
+    const rows = alike.map(([id, change]) => {
+      const { agent, instance: name } = namesOf(id);
+      return { id, agent, name, firstSeenAt: now, firstSeq, lastSeenAt: now, ...change };
+    });
+    const changed = CHANGING_COLUMNS.filter((column) => rows.some((row) => column in row));
+    await insertRows(db, "Instance", rows, { key: ["id"], replace: ["lastSeenAt", ...changed] });
   }
 }
 
@@ -50,12 +49,7 @@ const presenceChanges: Batch<Changes> = {
   create: () => ({ now: 0, firstSeq: 0, heard: new Map(), takeovers: [], closed: { coreId: "", ids: new Set() } }),
   async flush(db, changes) {
     await saveHeard(db, changes);
-    for (const [id, seq] of changes.takeovers)
-      await db.$statements.change(`UPDATE "Instance" SET "firstSeq" = ? WHERE "id" = ? AND "firstSeq" > ?`, [
-        seq,
-        id,
-        seq,
-      ]);
+    for (const [id, seq] of changes.takeovers) await lowerFirstSeq(db, id, seq);
     const { coreId, ids } = changes.closed;
     // By now the instance may have a new stream on another core.
     if (ids.size > 0) await db.instance.updateMany({ where: { coreId, id: { in: [...ids] } }, data: { coreId: null } });
@@ -90,14 +84,12 @@ export function markStreamClosed(tx: Tx, id: string, coreId: string): void {
 export async function removeInstance(tx: Tx, id: string): Promise<boolean> {
   tx.cache(lastSaved).delete(id);
   const unsaved = tx.batch(presenceChanges).heard.delete(id);
-  const removed = await queryRows(tx.db, `DELETE FROM "Instance" WHERE "id" = ? RETURNING "id"`, id);
-  return unsaved || removed.length > 0;
+  return (await deleteInstance(tx.db, id)) || unsaved;
 }
 
 export async function hasStream(tx: Tx, id: string): Promise<boolean> {
   const { heard, closed } = tx.batch(presenceChanges);
   if (closed.ids.has(id)) return false;
   if (heard.get(id)?.coreId) return true;
-  const sql = `SELECT i."id" FROM "Instance" i WHERE i."id" = ? AND ${CONNECTED}`;
-  return (await queryRows(tx.db, sql, id, ...connectedValues(tx.now))).length > 0;
+  return isConnected(tx.db, id, tx.now);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { nameField } from "@/lib/rules/fields";
-import { listInstances } from "./readiness";
+import { listInstances } from "./store";
 
 const MAX_SHOWN_INSTANCES = 50;
 const MAX_SHOWN_GAPS = 10;

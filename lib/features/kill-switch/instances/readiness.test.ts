@@ -5,7 +5,8 @@ import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { askMayRun } from "@/lib/features/kill-switch/may-run";
 import { beginWork } from "@/lib/features/kill-switch/work-in-core";
 import { DIALECTS, testServer } from "@/lib/testing/server";
-import { PROBE_ANSWER_MS, readinessOf } from "./readiness";
+import { readinessOf } from "./readiness";
+import { PROBE_ANSWER_MS } from "./store";
 
 const probesOn = (stream) => stream.events.filter(({ event }) => event === "probe").map(({ data }) => data.id);
 

@@ -1,5 +1,6 @@
 // Shared by the dashboard, the emergency page and the command line, so that all three say the same.
-import type { Readiness, Standing } from "./readiness";
+import type { Readiness } from "./readiness";
+import type { Standing } from "./store";
 
 export const STANDING_WORDS: Record<Standing, string> = {
   ready: "answers probes",

@@ -1,4 +1,4 @@
-import { hasRow, insertRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import type { Ancestry } from "@/lib/base/db/types";
 import { noteRefusal } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { covers, type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
@@ -27,7 +27,7 @@ const isCovered = ({ agent, step, lineage }: PendingStep, halt: HaltInForce): bo
 /** Resuming a parent's agent frees its child runs. The receipt still waits for the acts of their listed permits. */
 async function isAwaited({ tx, agent }: PendingStep, halt: HaltInForce, runId: number, step: string | null) {
   if (step === null || halt.releasedAgents.length === 0 || halt.releasedAgents.includes(agent.name)) return false;
-  return hasRow(tx.db, "ReceiptPermit", `"haltId" = ? AND "runId" = ? AND "step" = ?`, halt.id, runId, step);
+  return (await tx.db.receiptPermit.count({ where: { haltId: halt.id, runId, step } })) > 0;
 }
 
 async function noteLateAct(pending: PendingStep, { leaf }: RecordedStep): Promise<void> {

@@ -1,21 +1,13 @@
 import { z } from "zod";
-import { queryRows } from "@/lib/base/db/sql";
-import type { Db, ReceiptLine } from "@/lib/base/db/types";
+import type { ReceiptLine } from "@/lib/base/db/types";
 import { conflict, notFound } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { HELD_PERMITS } from "@/lib/features/kill-switch/halts/affected";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { findLine, saveLine } from "@/lib/features/kill-switch/halts/receipt-lines";
-import {
-  type InstanceName,
-  idOf,
-  namesOf,
-  type Retirement,
-  SILENCE_BEFORE_RETIRING_MS,
-} from "@/lib/features/kill-switch/instances/identity";
+import { type InstanceName, idOf, namesOf, type Retirement } from "@/lib/features/kill-switch/instances/identity";
 import { removeInstance } from "@/lib/features/kill-switch/instances/presence";
-import { CONNECTED, connectedValues, listInstances } from "@/lib/features/kill-switch/instances/readiness";
+import { listInstances, silentInstances } from "@/lib/features/kill-switch/instances/store";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -60,18 +52,11 @@ export function retireInstance(store: Store, actor: Actor, { agent, instance }: 
   });
 }
 
-/** An open permit keeps an instance from retiring. An unnamed one cannot be retired by hand, so a lapse frees it. */
-function silentInstances(db: Db, now: number): Promise<{ id: string }[]> {
-  const sql = `SELECT i."id" FROM "Instance" i WHERE i."lastSeenAt" <= ? AND NOT ${CONNECTED}
-    AND i."id" NOT IN (SELECT i."id" ${HELD_PERMITS} WHERE i."name" <> '' OR p."lapsesAt" IS NOT NULL)
-    LIMIT ${MAX_RETIRED_PER_WRITE}`;
-  return queryRows(db, sql, now - SILENCE_BEFORE_RETIRING_MS, ...connectedValues(now));
-}
-
 export async function retireSilentInstances(store: Store, startedAt: number): Promise<void> {
   const now = store.now();
-  if (now - startedAt < GRACE_AFTER_START_MS || (await silentInstances(store.db, now)).length === 0) return;
+  if (now - startedAt < GRACE_AFTER_START_MS || (await silentInstances(store.db, now, 1)).length === 0) return;
   await store.writer.write(async (tx) => {
-    for (const { id } of await silentInstances(tx.db, now)) await retire(tx, "system:scheduler", id, "silence");
+    for (const id of await silentInstances(tx.db, now, MAX_RETIRED_PER_WRITE))
+      await retire(tx, "system:scheduler", id, "silence");
   });
 }

@@ -1,4 +1,4 @@
-import { insertRows, queryRows } from "@/lib/base/db/sql";
+import { insertRows } from "@/lib/base/db/rows";
 import { newId } from "@/lib/base/ids";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -54,8 +54,7 @@ export class StreamRegister {
       const givenUpAt = now - SILENCE_BEFORE_RETIRING_MS;
       await db.streamHolder.deleteMany({ where: { seenAt: { lt: givenUpAt }, coreId: { not: coreId } } });
       await db.instance.updateMany({ where: { coreId, probedAt: null }, data: { probedAt: now } });
-      const sql = `SELECT "id" FROM "Instance" WHERE "coreId" = ? AND "probedAt" > ?`;
-      const rows = await queryRows<{ id: string }>(db, sql, coreId, givenUpAt);
+      const rows = await db.instance.findMany({ where: { coreId, probedAt: { gt: givenUpAt } }, select: { id: true } });
       return new Set([...rows.map(({ id }) => id), ...this.#unsaved]);
     });
   }
@@ -68,7 +67,7 @@ export class StreamRegister {
     this.#vouchedAt = now;
     await insertRows(db, "StreamHolder", [{ coreId: this.coreId, seenAt: now }], {
       key: ["coreId"],
-      update: { seenAt: "replace" },
+      replace: ["seenAt"],
     });
   }
 

@@ -1,6 +1,6 @@
+import { readHead } from "@/lib/base/db/head";
 import { writeSetting } from "@/lib/base/db/settings";
 import { loadIntoShared } from "@/lib/base/db/snapshot";
-import { readHead } from "@/lib/base/db/sql";
 import { setupProblem } from "@/lib/base/problem";
 import { forgetCores } from "@/lib/features/records/secret/running-cores";
 import { sealUnder } from "@/lib/features/records/secret/sealed-values";

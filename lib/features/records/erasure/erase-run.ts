@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { readHead } from "@/lib/base/db/head";
 import { clearOldPages, noteOldPages } from "@/lib/base/db/old-pages";
-import { isListed, queryRows, readHead } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { notFound } from "@/lib/base/problem";
@@ -8,14 +8,14 @@ import { SECOND_MS } from "@/lib/base/time";
 import { eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
 import { eraseChoices } from "@/lib/features/peers/erase-choices";
 import { forgetOutputs } from "@/lib/features/peers/outputs";
-import { sqlKindIn } from "@/lib/ledger/kinds";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
 import type { Erasure } from "./answer";
-import { eraseEntries, nextToErase } from "./erase-entries";
+import { eraseEntries } from "./erase-entries";
 import { describeErased, type ErasedRun, whatIsKept } from "./kept";
+import { childrenOf, nextEntriesOfRuns } from "./store";
 
 const MAX_RUNS_PER_WRITE = 50;
 /** Longer than a screen's query, and far shorter than a backup. */
@@ -37,24 +37,16 @@ async function runsCovered(db: Db, agent: string, name: string, conversation: bo
     if ((await db.draw.findFirst({ where })) ?? (await db.peerAction.findFirst({ where }))) return [{ agent, name }];
     throw notFound("run", name);
   }
-  const select = `SELECT "id", "agent", "name" FROM "Run" WHERE`;
-  const runs = new Map<number | undefined, ErasedRun>([[run.id, run]]);
-  if (conversation && run.conversationId !== null) {
-    for (const turn of await queryRows<ErasedRun>(db, `${select} "conversationId" = ?`, run.conversationId))
-      runs.set(turn.id, turn);
+  const { conversationId } = run;
+  const where = { conversationId, id: { not: run.id } };
+  const runs: ErasedRun[] = [run, ...(conversation && conversationId !== null ? await db.run.findMany({ where }) : [])];
+  const byId = new Map(runs.map((each) => [each.id, each]));
+  for (let parents = runs; parents.length > 0; ) {
+    parents = await childrenOf(db, idsOf(parents));
+    for (const child of parents) byId.set(child.id, child);
   }
-  for (let parents = [...runs.values()]; parents.length > 0; ) {
-    const sql = `${select} "parentId" IS NOT NULL AND "parentId" ${isListed(db)}`;
-    parents = await queryRows<ErasedRun>(db, sql, JSON.stringify(idsOf(parents)));
-    for (const child of parents) runs.set(child.id, child);
-  }
-  return [...runs.values()];
+  return [...byId.values()];
 }
-
-/** In the order of the index, from where the last write ended, so that no write reads what is already erased. */
-const unerased = (db: Db): string =>
-  `"runId" ${isListed(db)} AND ("runId", "seq") > (?, ?) AND "seq" <= ? AND NOT ${sqlKindIn("content.erased")} AND "content" IS NOT NULL
-   ORDER BY "runId", "seq"`;
 
 async function eraseCopies(tx: Tx, runs: ErasedRun[]) {
   const choices = await eraseChoices(tx.db, { OR: runs.map(({ agent, name }) => ({ agent, run: name })) });
@@ -90,7 +82,7 @@ export async function eraseRun(
   for (const some of inBatchesOf(MAX_RUNS_PER_WRITE, runs)) {
     // A live run goes on recording, and must not keep its erasure going for ever.
     let upTo: number | undefined;
-    let reached = [0, 0];
+    let reached = { runId: 0, seq: 0 };
     for (let more = true; more; ) {
       more = await store.writer.write(async (tx) => {
         const isFirst = upTo === undefined;
@@ -101,10 +93,9 @@ export async function eraseRun(
           for (const kind of ["halts", "alerts", "draws", "peerActions"] as const) copies[kind] += counts[kind];
           for (const destination of destinations) sentTo.add(destination);
         }
-        const seqs = await nextToErase(tx.db, unerased(tx.db), JSON.stringify(idsOf(some)), ...reached, upTo);
+        const seqs = await nextEntriesOfRuns(tx.db, idsOf(some), reached, upTo);
         const byRun = await eraseEntries(tx, seqs);
-        const last = [...byRun.values()].flat().find((entry) => entry.seq === seqs.at(-1));
-        if (last) reached = [last.runId, last.seq];
+        reached = [...byRun.values()].flat().find((entry) => entry.seq === seqs.at(-1)) ?? reached;
         for (const run of some) {
           const count = byRun.get(run.id ?? 0)?.length ?? 0;
           // The entry also tells other cores to read their halts again.

@@ -11,8 +11,8 @@ import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
-import { MAX_ENTRIES_PER_WRITE } from "./erase-entries";
 import { eraseExpired } from "./retention";
+import { MAX_ENTRIES_PER_WRITE } from "./store";
 import { tracesInFiles, tracesInTables } from "./testing/traces";
 
 const WORD = "Zebulon";

@@ -1,13 +1,20 @@
 // What an erasure tells its caller: what went, and what did not.
 
-import { holdsText, isListed, NOTABLE, queryRows } from "@/lib/base/db/sql";
 import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { subjectOfKey } from "@/lib/features/alerts/alert";
-import { sqlKindIn } from "@/lib/ledger/kinds";
-import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
+import { expectKind } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answer";
+import {
+  countMarks,
+  countOtherTurns,
+  haltsAndReviewsOf,
+  notesOnSharedFlags,
+  orphanNotesAfter,
+  orphansAmong,
+  receiptsOfReport,
+} from "./store";
 
 /** A run that has only asked for a draw or reported a peer has no id yet. */
 export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
@@ -30,9 +37,6 @@ export function describeErased({ erased, runs, copies }: Pick<Erasure, "erased" 
   return `Erased ${listed(parts.filter((part) => part !== false))}.`;
 }
 
-const seqsOf = async (db: Db, sql: string, ...values: (string | number)[]): Promise<number[]> =>
-  (await queryRows<{ seq: number }>(db, sql, ...values)).map(({ seq }) => seq);
-
 /** The draws and peer reports of these runs. */
 async function choicesOf(db: Db, runs: ErasedRun[]) {
   const [draws, reports] = [[] as { seq: number }[], [] as { seq: number; contestId: number; state: string }[]];
@@ -46,58 +50,29 @@ async function choicesOf(db: Db, runs: ErasedRun[]) {
 }
 
 /** Version 0.1 wrote these with no `runId`: early draws and reports, releases, and notes on alerts. */
-async function unerasableEntries(db: Db, ids: string, choices: { seq: number }[]): Promise<number[]> {
-  const orphan = `"runId" IS NULL AND "content" IS NOT NULL`;
-  const sql = `SELECT "seq" FROM "Entry" WHERE "seq" ${isListed(db)} AND ${orphan}`;
-  const early = await seqsOf(db, sql, JSON.stringify(choices.map(({ seq }) => seq)));
-  const subjectsIn = (table: string) =>
-    queryRows<{ id: string }>(db, `SELECT "id" FROM "${table}" WHERE "runId" ${isListed(db)}`, ids);
-  const subjects = new Set([...(await subjectsIn("Halt")), ...(await subjectsIn("Review"))].map(({ id }) => id));
+async function unerasableEntries(db: Db, ids: number[], choices: { seq: number }[]): Promise<number[]> {
+  const seqs = choices.map(({ seq }) => seq);
+  const [early, subjects] = [await orphansAmong(db, seqs), new Set(await haltsAndReviewsOf(db, ids))];
   if (subjects.size === 0) return early;
   const byHand = await db.alert.findMany({ where: { resolvedBy: { not: null } }, select: { id: true, key: true } });
   for (const { id, key } of byHand) if (subjects.has(subjectOfKey(key))) subjects.add(id);
-  const later = await queryRows<{ leaf: string }>(
-    db,
-    `SELECT "leaf" FROM "Entry" WHERE "seq" > ? AND ${NOTABLE} AND ${sqlKindIn("halt.released", "alert.resolved")} AND ${orphan}`,
-    fromStored<number[]>(ids).reduce((least, id) => Math.min(least, id)),
-  );
+  const firstRun = ids.reduce((least, id) => Math.min(least, id));
+  const later = await orphanNotesAfter(db, firstRun);
   const about = later
-    .map(({ leaf }) => expectKind(parseLeaf(leaf), "halt.released", "alert.resolved"))
+    .map((leaf) => expectKind(leaf, "halt.released", "alert.resolved"))
     .filter(({ facts }) => subjects.has(facts.id));
   return [...early, ...about.map(({ seq }) => seq)];
 }
-
-/** A note on a flag is filed under the flag's first run, whichever of its runs it speaks of. */
-const notesOnSharedFlags = (db: Db, ids: string): Promise<number[]> =>
-  seqsOf(
-    db,
-    `SELECT e."seq" FROM "ReviewEvent" v JOIN "Entry" e ON e."seq" = v."seq" WHERE e."content" IS NOT NULL
-     AND v."reviewId" IN (SELECT "reviewId" FROM "ReviewSubject" WHERE "runId" ${isListed(db)})`,
-    ids,
-  );
 
 /** Version 0.1 copied a report's choice into its receipt even where the decision was another run's. */
 async function receiptsElsewhere(db: Db, reports: Awaited<ReturnType<typeof choicesOf>>["reports"]) {
   const found: number[] = [];
   for (const { seq, contestId, state } of reports) {
     if (state === "erased" || state === "unjudged") continue;
-    const [receipt] = await queryRows<{ seq: number; content: string | null }>(
-      db,
-      `SELECT e."seq", e."content" FROM "PreemptionReceipt" p JOIN "Entry" e ON e."seq" = p."seq"
-       WHERE p."contestId" = ? AND p."seq" > ? AND ${holdsText(db, "leaf")} ORDER BY p."seq" LIMIT 1`,
-      contestId,
-      seq,
-      `"actionSeq":${seq},`,
-    );
+    const [receipt] = await receiptsOfReport(db, contestId, seq);
     if (receipt?.content && "anticipates" in fromStored<object>(receipt.content)) found.push(receipt.seq);
   }
   return found;
-}
-
-async function otherTurns(db: Db, ids: string): Promise<number> {
-  const sql = `SELECT COUNT(*) AS "turns" FROM "Run" WHERE NOT ("id" ${isListed(db)})
-    AND "conversationId" IN (SELECT "conversationId" FROM "Run" WHERE "id" ${isListed(db)})`;
-  return (await queryRows<{ turns: number }>(db, sql, ids, ids))[0]?.turns ?? 0;
 }
 
 function ofEntries(code: Kept["code"], seqs: number[], why: string): Kept | false {
@@ -113,10 +88,9 @@ export async function whatIsKept(
   runs: ErasedRun[],
   { done, sentTo }: { done: boolean; sentTo: string[] },
 ): Promise<Kept[]> {
-  const ids = JSON.stringify(runs.flatMap(({ id }) => id ?? []));
+  const ids = runs.flatMap(({ id }) => id ?? []);
   const { draws, reports } = await choicesOf(db, runs);
-  const turns = await otherTurns(db, ids);
-  const marks = await seqsOf(db, `SELECT "seq" FROM "KeptMarks" WHERE "runId" ${isListed(db)}`, ids);
+  const turns = await countOtherTurns(db, ids);
   const { keepsErasedText } = db.$traits;
   const kept: (Kept | false)[] = [
     !done && {
@@ -139,7 +113,7 @@ export async function whatIsKept(
       code: "conversation",
       message: `${counted(turns, "other turn")} of the same conversation, which may repeat its words. Erase again, with the whole conversation, to take them too.`,
     },
-    marks.length > 0 && {
+    (await countMarks(db, ids)) > 0 && {
       code: "injection_marks",
       message:
         "Short digests of the text that was flagged as an injection, so that the run cannot act on it. They go once the run has been quiet for a day.",

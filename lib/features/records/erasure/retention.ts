@@ -8,7 +8,8 @@ import { eraseChoices } from "@/lib/features/peers/erase-choices";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { eraseEntries, nextToErase } from "./erase-entries";
+import { eraseEntries } from "./erase-entries";
+import { nextEntriesAfter } from "./store";
 
 const [DAYS, MARK] = ["retention-days", "expired-up-to"];
 const MAX_RETENTION_DAYS = 36_500;
@@ -31,7 +32,7 @@ async function nextExpired(db: Db, now: number) {
   const days = await retentionDays(db);
   if (days === null) return undefined;
   const after = Number((await readSetting(db, MARK)) ?? 0);
-  const page = await nextToErase(db, `"seq" > ? ORDER BY "seq"`, after);
+  const page = await nextEntriesAfter(db, after);
   const young = await db.entry.findFirst({
     where: { seq: { gt: after, lte: page.at(-1) ?? after }, at: { gt: now - days * DAY_MS } },
     orderBy: { seq: "asc" },

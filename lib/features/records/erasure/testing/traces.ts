@@ -1,8 +1,9 @@
 // Searches a whole store for a word. It names no table, so that one which is added later is searched too.
+
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
-import { queryRows } from "@/lib/base/db/sql";
+import { raw } from "@/lib/base/db/sql";
 import type { Db, StoreLocation } from "@/lib/base/db/types";
 
 const TABLES = {
@@ -16,14 +17,15 @@ const wordsIn = (text: string, word: string): string[] => text.match(new RegExp(
 
 /** Such as `Entry: Zebulon_seen`, sorted. */
 export async function tracesInTables(db: Db, word: string): Promise<string[]> {
-  const queries = (await queryRows<{ name: string }>(db, TABLES[db.$traits.name])).map(({ name }) => ({
+  const queries = (await raw(TABLES[db.$traits.name]).texts(db)).map((name) => ({
     name,
     sql: `SELECT * FROM "${name}"`,
   }));
   if (db.$traits.name === "postgresql") queries.push({ name: "pg_stats", sql: SAMPLES });
   const traces = new Set<string>();
   for (const { name, sql } of queries)
-    for (const found of wordsIn(JSON.stringify(await queryRows(db, sql)), word)) traces.add(`${name}: ${found}`);
+    for (const found of wordsIn(JSON.stringify(await db.$statements.run(sql, [])), word))
+      traces.add(`${name}: ${found}`);
   return [...traces].sort();
 }
 

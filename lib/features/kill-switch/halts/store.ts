@@ -1,0 +1,176 @@
+// Agents wait while a halt is recorded, and a receipt can have many thousands of lines, so most of this is raw for speed.
+import { z } from "zod";
+import { among, andEqual, raw, type Sql, sql, TABLES } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { countReady, HELD_PERMITS } from "@/lib/features/kill-switch/instances/store";
+import { leavesWhere } from "@/lib/ledger/entry-store";
+import { REASONS } from "@/lib/rules/vocabulary";
+
+// The runs that a halt reaches.
+
+const kinRow = z.object({ id: z.string(), conversationId: z.number().nullable() });
+
+/** Halts of a run that has children or is a turn of a conversation: those in force, and those released after a time. */
+export const haltsOfRunsWithKin = (db: Db, releasedAfter = Number.MAX_SAFE_INTEGER) =>
+  sql`SELECT h."id", r."conversationId" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId"
+    WHERE (h."releasedAt" IS NULL OR h."releasedAt" > ${releasedAfter})
+      AND (r."conversationId" IS NOT NULL OR EXISTS (SELECT 1 FROM "Ancestry"
+      WHERE "ancestorId" = r."id"))`.rows(db, kinRow);
+
+/** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
+const MAX_SIGNALLED_CHILD_RUNS = 2000;
+
+const childRunRow = TABLES.Run.pick({ id: true, agent: true, name: true });
+export type ChildRun = z.infer<typeof childRunRow>;
+
+const signalled = (db: Db, id: Sql, from: Sql) =>
+  sql`SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (
+    SELECT ${id} FROM (SELECT ${id} ${from} ORDER BY ${id} DESC LIMIT ${MAX_SIGNALLED_CHILD_RUNS}) AS "newest"
+    UNION SELECT ${id} ${from} AND ${id} IN (SELECT "runId" FROM "Permit")) ORDER BY "id"`.rows(db, childRunRow);
+
+export const runsUnder = (db: Db, column: "ancestorId" | "otherAgent", values: string[] | number[]) =>
+  signalled(db, sql`"runId"`, sql`FROM "Ancestry" WHERE "${raw(column)}" ${among(values)}`);
+
+export const otherTurnsOf = (db: Db, conversationId: number, runId: number) =>
+  signalled(db, sql`"id"`, sql`FROM "Run" WHERE "conversationId" = ${conversationId} AND "id" <> ${runId}`);
+
+/** The last entry of the named run, and of each other that has been active since then. */
+export const lastLeavesOf = (db: Db, runIds: number[], since: number, namedRunId: number) =>
+  leavesWhere(
+    db,
+    sql`"seq" IN (SELECT "lastSeq" FROM "Run" WHERE "id" ${among(runIds)} AND ("lastAt" > ${since} OR "id" = ${namedRunId}))`,
+  );
+
+// Who it would stop. The preview and the receipt share these conditions, so that they cannot disagree.
+
+export interface Affected {
+  /** Halted as a whole. */
+  agents: string[];
+  runIds: number[];
+  /** Those at work on the runs. */
+  instanceIds: string[];
+}
+
+const instanceIn = ({ agents, instanceIds }: Affected) =>
+  sql`(i."agent" ${among(agents)} OR i."id" ${among(instanceIds)})`;
+const permitsOf = ({ agents, runIds }: Affected) =>
+  sql`${HELD_PERMITS} WHERE (p."agent" ${among(agents)} OR p."runId" ${among(runIds)})`;
+
+export const affectedInstances = (db: Db, affected: Affected) =>
+  sql`SELECT i."id" FROM "Instance" i WHERE ${instanceIn(affected)}`.texts(db);
+
+export const countAffected = async (db: Db, affected: Affected, now: number) => ({
+  byAgent: await countReady(db, now, instanceIn(affected)),
+  openPermits: await sql`SELECT COUNT(*) ${permitsOf(affected)}`.count(db),
+});
+
+const toolRow = TABLES.Permit.pick({ agent: true, tool: true });
+
+/** Adds to what is on the receipt already. The rows never leave the database. */
+export async function fillReceipt(
+  db: Db,
+  haltId: string,
+  affected: Affected,
+  isInterruptible: (agent: string, tool: string) => boolean,
+): Promise<void> {
+  const [halt, permits] = [sql`CAST(${haltId} AS TEXT)`, permitsOf(affected)];
+  await sql`INSERT INTO "ReceiptLine" ("haltId", "instanceId")
+    SELECT ${halt}, i."id" FROM "Instance" i WHERE ${instanceIn(affected)} ON CONFLICT DO NOTHING`.run(db);
+  await sql`INSERT INTO "ReceiptPermit" ("haltId", "seq", "at", "instanceId", "runId", "step", "tool", "interruptible")
+    SELECT ${halt}, p."seq", p."at", i."id", p."runId", p."step", p."tool", 1 ${permits}
+    ON CONFLICT ("haltId", "seq") DO UPDATE SET "instanceId" = excluded."instanceId"`.run(db);
+  for (const { agent, tool } of await sql`SELECT DISTINCT p."agent", p."tool" ${permits}`.rows(db, toolRow)) {
+    if (isInterruptible(agent, tool)) continue;
+    await sql`UPDATE "ReceiptPermit" SET "interruptible" = 0 WHERE "haltId" = ${haltId}
+      AND "seq" IN (SELECT "seq" FROM "Permit" WHERE "agent" = ${agent} AND "tool" = ${tool})`.run(db);
+  }
+}
+
+// Receipts.
+
+const linesWhere = (db: Db, condition: Sql) =>
+  sql`SELECT * FROM "ReceiptLine" WHERE ${condition} ORDER BY "instanceId"`.rows(db, TABLES.ReceiptLine);
+
+export const linesOf = (db: Db, haltId: string, instanceId?: string) =>
+  linesWhere(db, sql`"haltId" = ${haltId} ${andEqual({ instanceId })}`);
+
+const STILL_OPEN = sql`FROM "ReceiptPermit" p JOIN "Permit" o ON o."seq" = p."seq"`;
+
+/** Of the lines still under the halt: how many have stopped with no permit open, and the rest. */
+export async function linesByProgress(db: Db, haltId: string) {
+  const under = sql`"haltId" = ${haltId} AND "resumedAt" IS NULL`;
+  const isStopped = sql`("stoppedAt" IS NOT NULL AND "instanceId" NOT IN (SELECT p."instanceId" ${STILL_OPEN} WHERE p."haltId" = ${haltId}))`;
+  // In this order, one that stops in between is left out once, and never counted twice.
+  const stopped = await sql`SELECT COUNT(*) FROM "ReceiptLine" WHERE ${under} AND ${isStopped}`.count(db);
+  return { stopped, rest: await linesWhere(db, sql`${under} AND NOT ${isStopped}`) };
+}
+
+const permitRow = TABLES.ReceiptPermit.extend({
+  run: z.string(),
+  settledAt: z.number().nullable(),
+  openSeq: z.number().nullable(),
+});
+export type PermitRow = z.infer<typeof permitRow>;
+
+export const permitsOnReceipt = (db: Db, haltId: string, which: "all" | "open") =>
+  sql`SELECT p.*, r."name" AS "run", a."at" AS "settledAt", o."seq" AS "openSeq" FROM "ReceiptPermit" p
+    JOIN "Run" r ON r."id" = p."runId"
+    LEFT JOIN "Permit" o ON o."seq" = p."seq"
+    LEFT JOIN (SELECT "runId", "decision", MIN("at") AS "at" FROM "LateAct" WHERE "haltId" = ${haltId} GROUP BY "runId", "decision") a
+      ON a."runId" = p."runId" AND a."decision" = p."step"
+    WHERE p."haltId" = ${haltId} ${which === "open" ? sql`AND o."seq" IS NOT NULL` : sql``}
+    ORDER BY p."seq"`.rows(db, permitRow);
+
+export const hasOpenPermitBetween = (db: Db, haltId: string, instanceId: string, after: number, upTo: number) =>
+  sql`SELECT 1 ${STILL_OPEN} WHERE p."haltId" = ${haltId} AND p."instanceId" = ${instanceId}
+    AND p."seq" > ${after} AND p."seq" <= ${upTo}`.exists(db);
+
+/** Those in force that have, or were last said to have, an instance that is not known to have stopped. */
+export const unsettledHalts = (db: Db) =>
+  sql`SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL
+    OR EXISTS (SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL)
+    OR EXISTS (SELECT 1 ${STILL_OPEN} WHERE p."haltId" = "Halt"."id"))`.texts(db);
+
+const entryRow = TABLES.Entry.pick({ leaf: true, content: true });
+
+export const earlyReleaseEntries = (db: Db, haltId: string) =>
+  sql`SELECT "leaf", "content" FROM "Entry"
+    WHERE "seq" IN (SELECT "seq" FROM "EarlyRelease" WHERE "haltId" = ${haltId}) ORDER BY "seq"`.rows(db, entryRow);
+
+// Runs that a check has halted.
+
+const MAX_GROUPS = 100;
+
+/** Each with its check and the time. Without the range, every run would be scanned. */
+const HALTED_RUNS = sql`(SELECT r."id", r."agent", r."haltReason", r."haltSeq", f."check", f."at" FROM "Run" r
+  JOIN "Finding" f ON f."seq" = r."haltSeq"
+    AND f."position" = (SELECT MIN("position") FROM "Finding" WHERE "seq" = r."haltSeq" AND "action" = 'halt')
+  WHERE r."haltSeq" > 0) AS "halted"`;
+
+const groupRow = z.object({
+  agent: z.string(),
+  check: z.string(),
+  haltReason: z.enum(REASONS),
+  runs: z.number(),
+  firstAt: z.number(),
+  lastAt: z.number(),
+  /** Give it as `upToSeq` to reopen only the runs that were counted here. */
+  lastSeq: z.number(),
+});
+export type HaltedRunGroup = z.infer<typeof groupRow>;
+
+export const groupHaltedRuns = (db: Db) =>
+  sql`SELECT "agent", "check", "haltReason", COUNT(*) AS "runs", MIN("at") AS "firstAt", MAX("at") AS "lastAt",
+      MAX("haltSeq") AS "lastSeq"
+    FROM ${HALTED_RUNS} GROUP BY "agent", "check", "haltReason"
+    ORDER BY "lastSeq" DESC LIMIT ${MAX_GROUPS}`.rows(db, groupRow);
+
+type HaltedRunFilter = { agent?: string; check?: string; haltReason?: string; since?: number; upToSeq: number };
+
+export const haltedRunIds = (
+  db: Db,
+  { agent, check, haltReason, since = 0, upToSeq }: HaltedRunFilter,
+  limit: number,
+) =>
+  sql`SELECT "id" FROM ${HALTED_RUNS} WHERE "haltSeq" <= ${upToSeq} AND "at" >= ${since}
+    ${andEqual({ agent, check, haltReason })} ORDER BY "haltSeq" LIMIT ${limit}`.numbers(db);

@@ -1,0 +1,11 @@
+import { z } from "zod";
+import { sql } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+
+const outputRow = z.object({ seq: z.number(), agent: z.string(), runId: z.number(), notes: z.string() });
+
+/** The steps whose notes hold the prints of what an agent put out. */
+export const outputsAfter = (db: Db, seq: number) =>
+  sql`SELECT "seq", "agent", "runId", "notes" FROM "Entry" WHERE "seq" > ${seq}
+    AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"prints"%'
+    ORDER BY "seq"`.rows(db, outputRow);

@@ -1,0 +1,30 @@
+// These are on a step's path, whenever its caches miss or another core has written.
+import { sql, TABLES } from "@/lib/base/db/sql";
+import type { Db } from "@/lib/base/db/types";
+import { kindIn } from "@/lib/ledger/entry-store";
+
+export const runNamed = (db: Db, agent: string, name: string) =>
+  sql`SELECT * FROM "Run" WHERE "agent" = ${agent} AND "name" = ${name}`.first(db, TABLES.Run);
+
+export const conversationById = (db: Db, id: number) =>
+  sql`SELECT * FROM "Conversation" WHERE "id" = ${id}`.first(db, TABLES.Conversation);
+
+export const parentsOfRunsAfter = (db: Db, id: number) =>
+  sql`SELECT "parentId" FROM "Run" WHERE "id" > ${id} AND "parentId" IS NOT NULL ORDER BY "id"`.numbers(db);
+
+const pastRow = TABLES.Entry.pick({ leaf: true, notes: true });
+const PAST_KINDS = kindIn("step", "permit.lapsed");
+
+export const historyAfter = (db: Db, runId: number, seq: number) =>
+  sql`SELECT "leaf", "notes" FROM "Entry"
+    WHERE "runId" = ${runId} AND "seq" > ${seq} AND ${PAST_KINDS} ORDER BY "seq"`.rows(db, pastRow);
+
+export const usageOn = (db: Db, agent: string, day: number) =>
+  sql`SELECT * FROM "DailyUsage" WHERE "agent" = ${agent} AND "day" = ${day}`.first(db, TABLES.DailyUsage);
+
+export const ratedPermitsAfter = (db: Db, agent: string, seq: number, at: number) =>
+  sql`SELECT * FROM "RatedPermit"
+    WHERE "agent" = ${agent} AND "seq" > ${seq} AND "at" > ${at} ORDER BY "seq"`.rows(db, TABLES.RatedPermit);
+
+export const setPermitHolder = (db: Db, seq: number, instance: string | null) =>
+  sql`UPDATE "Permit" SET "instance" = ${instance} WHERE "seq" = ${seq}`.run(db);
