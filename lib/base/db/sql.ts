@@ -83,13 +83,13 @@ export function andEqual(values: Record<string, string | undefined>): Sql {
   return joined(conditions, " ");
 }
 
-/** SQLite plans better for a list whose length it knows. Longer lists, of any length, share one statement. */
+/** SQLite plans better for a short list that is spelt out. Empty and longer lists share one statement. */
 const MAX_SPELT_OUT = 8;
 
 /** Follows a column, as `IN (…)` would. */
 export const among = (values: readonly string[] | readonly number[]) =>
   new Sql((dialect, parameters) => {
-    if (dialect === "sqlite" && values.length <= MAX_SPELT_OUT) {
+    if (dialect === "sqlite" && values.length > 0 && values.length <= MAX_SPELT_OUT) {
       parameters.push(...values);
       return `IN (${values.map(() => "?")})`;
     }
