@@ -1,5 +1,7 @@
 // Writes of many rows for the step's path, where Prisma's own would take most of the time. Callers write no SQL.
+
 import type { z } from "zod";
+import type { Insertion } from "./driver";
 import { among, raw, sql, type TABLES } from "./sql";
 import type { Db } from "./types";
 
@@ -28,6 +30,19 @@ function conflictClause<Name extends Table>(db: Db, table: Name, how: OnConflict
   return `ON CONFLICT (${key.map(quote)}) DO ${assignments.length > 0 ? `UPDATE SET ${assignments}` : "NOTHING"}`;
 }
 
+/** One for each place in the code that inserts. Writing the statement anew would slow a commit of few steps. */
+const insertions = new Map<string, Insertion>();
+
+function insertionOf(table: Table, columns: string[], conflict: string): Insertion {
+  const [into, row] = [`INSERT INTO "${table}" (${columns.map(quote)})`, `(${columns.map(() => "?")})`];
+  const texts: string[] = [];
+  function sqlFor(count: number): string {
+    texts[count] ??= `${into} VALUES ${Array(count).fill(row)} ${conflict}`;
+    return texts[count];
+  }
+  return { columns, sqlFor };
+}
+
 /** Inserts any number of rows. Every row has the same columns, and no key twice. */
 export async function insertRows<Name extends Table>(
   db: Db,
@@ -37,13 +52,12 @@ export async function insertRows<Name extends Table>(
 ): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  const columns = Object.keys(first);
-  const [into, row] = [`INSERT INTO "${table}" (${columns.map(quote)})`, `(${columns.map(() => "?")})`];
-  const conflict = onConflict ? conflictClause(db, table, onConflict) : "";
-  await db.$statements.insert(
-    { columns, sqlFor: (count) => `${into} VALUES ${Array(count).fill(row)} ${conflict}` },
-    rows,
-  );
+  const shape = `${db.$traits.name} ${table} ${Object.keys(first)} ${JSON.stringify(onConflict)}`;
+  const insertion =
+    insertions.get(shape) ??
+    insertionOf(table, Object.keys(first), onConflict ? conflictClause(db, table, onConflict) : "");
+  insertions.set(shape, insertion);
+  await db.$statements.insert(insertion, rows);
 }
 
 /** Deletes the rows that belong to these positions of the ledger. */

@@ -48,6 +48,7 @@ export class Sql {
     return checked(numberCell, (await this.numbers(db))[0]);
   }
 
+  /** A job that looks every second and seldom finds work asks this first. Prisma would triple the cost of an idle core. */
   async exists(db: Db): Promise<boolean> {
     return (await this.#read(db)).length > 0;
   }

@@ -8,6 +8,7 @@ import { STORM_GAP_MS } from "./page";
 import { Pages } from "./pages";
 import { queueDelivery } from "./queue";
 import { hears, loadTagsByAgent, takes } from "./routing";
+import { hasNewsToDispatch } from "./store";
 
 /** Steps wait while a pass holds the ledger's head. */
 const MAX_ALERTS_PER_PASS = 200;
@@ -74,10 +75,7 @@ export const dispatchAlerts: Job = {
   name: "alerts-dispatch",
   everyMs: 200,
   async run(core) {
-    const work =
-      (await core.db.alert.findFirst({ where: { pending: true } })) ??
-      (await core.db.page.findFirst({ where: { dueAt: { lte: core.now() } } }));
-    if (!work) return;
+    if (!(await hasNewsToDispatch(core.db, core.now()))) return;
     let full = true;
     while (full && !core.stopping.aborted) {
       full = (await core.writer.write(dispatch)) === MAX_ALERTS_PER_PASS;

@@ -4,6 +4,7 @@ import type { Core, Job } from "@/lib/features/core";
 import { isKnownUnready } from "@/lib/features/health";
 import { noteAttempt } from "./destination";
 import { send } from "./send";
+import { hasBeatDue } from "./store";
 
 async function beat(core: Core, destination: Destination): Promise<void> {
   const { id, nextBeatAt, beatEveryMs } = destination;
@@ -22,7 +23,7 @@ export const sendHeartbeats: Job = {
   name: "alerts-heartbeat",
   everyMs: SECOND_MS / 2,
   async run(core) {
-    if (isKnownUnready(core)) return;
+    if (isKnownUnready(core) || !(await hasBeatDue(core.db, core.now()))) return;
     const due = await core.db.destination.findMany({ where: { nextBeatAt: { lte: core.now() } } });
     const beats = await Promise.allSettled(due.map((destination) => beat(core, destination)));
     for (const result of beats) if (result.status === "rejected") throw result.reason;

@@ -5,6 +5,7 @@ import { FAILING_AFTER_ATTEMPTS } from "./destination";
 import { dispatchAlerts } from "./dispatch";
 import { sendHeartbeats } from "./heartbeat";
 import { watchHaltedRuns } from "./spike";
+import { hasFailed } from "./store";
 
 const KEEP_HISTORY_MS = 90 * DAY_MS;
 
@@ -13,6 +14,7 @@ const watchDestinations: Job = {
   name: "alerts-destinations",
   everyMs: SECOND_MS,
   async run({ db }) {
+    if (!(await hasFailed(db, FAILING_AFTER_ATTEMPTS))) return;
     const failing = await db.destination.findMany({ where: { failures: { gte: FAILING_AFTER_ATTEMPTS } } });
     if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
   },

@@ -2,6 +2,7 @@ import type { Db } from "@/lib/base/db/types";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { raiseAlert, resolveAlert } from "./raise";
+import { hasHaltedRunsSince, isAlertOpen } from "./store";
 
 const KEY = "halted-runs-spike";
 const WINDOW_MINUTES = 5;
@@ -35,6 +36,8 @@ export const watchHaltedRuns: Job = {
   name: "alerts-spike",
   everyMs: SECOND_MS,
   async run(core) {
+    if (!(await hasHaltedRunsSince(core.db, core.now() - SPIKE_WINDOW_MS)) && !(await isAlertOpen(core.db, KEY)))
+      return;
     const glance = await measure(core.db, core.now());
     if (glance.spiking === (glance.open !== null)) return;
     await core.writer.write(async (tx) => {

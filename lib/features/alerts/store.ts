@@ -1,7 +1,25 @@
 import { z } from "zod";
 import { among, holdsText, raw, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
+import { MINUTE_MS } from "@/lib/base/time";
 import { HALT_KINDS } from "./alert";
+
+export const hasNewsToDispatch = (db: Db, now: number) =>
+  sql`SELECT 1 FROM "Alert" WHERE "pending" = TRUE
+    UNION ALL SELECT 1 FROM "Page" WHERE "dueAt" <= ${now} LIMIT 1`.exists(db);
+
+export const hasBeatDue = (db: Db, now: number) =>
+  sql`SELECT 1 FROM "Destination" WHERE "nextBeatAt" <= ${now}`.exists(db);
+
+export const hasFailed = (db: Db, times: number) =>
+  sql`SELECT 1 FROM "Destination" WHERE "failures" >= ${times}`.exists(db);
+
+export const isAlertOpen = (db: Db, key: string) =>
+  sql`SELECT 1 FROM "Alert" WHERE "key" = ${key} AND "resolvedAt" IS NULL`.exists(db);
+
+export const hasHaltedRunsSince = (db: Db, at: number) =>
+  sql`SELECT 1 FROM "Rollup" WHERE "metric" = 'runs' AND "key" = 'halted' AND "grainMs" = ${MINUTE_MS}
+    AND "bucketAt" > ${at} LIMIT 1`.exists(db);
 
 const dueRow = TABLES.Delivery.pick({ id: true, destinationId: true });
 

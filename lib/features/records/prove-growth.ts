@@ -1,4 +1,4 @@
-import { readHead } from "@/lib/base/db/sql";
+import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { invalid } from "@/lib/base/problem";
 import { consistencyProof } from "@/lib/ledger/proofs";

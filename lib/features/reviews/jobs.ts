@@ -11,6 +11,7 @@ import { type HoldClock, holdClocks } from "./hold-clock";
 import { queueOtherFlags } from "./queue-flags";
 import { closeReview, isBallot, reviewPath, SCHEDULER } from "./review";
 import { settleDrawnRun } from "./samples";
+import { hasReviewDue } from "./store";
 
 /** Small, so that steps and halts never wait long behind one write. */
 const MAX_REVIEWS_PER_WRITE = 50;
@@ -60,8 +61,7 @@ async function tendDue(tx: Tx): Promise<number> {
 
 /** Alerts on waiting holds, ends those whose time is up, queues samples, and ages old flags out. */
 export async function tendReviews(store: Store, stopped?: AbortSignal): Promise<void> {
-  const due = await store.db.review.findFirst({ where: { dueAt: { lte: store.now() } }, select: { id: true } });
-  for (let more = due !== null; more && !stopped?.aborted; ) {
+  for (let more = await hasReviewDue(store.db, store.now()); more && !stopped?.aborted; ) {
     more = (await store.writer.write(tendDue)) === MAX_REVIEWS_PER_WRITE;
   }
 }

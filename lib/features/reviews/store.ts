@@ -3,6 +3,9 @@ import { among, andEqual, sql } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 
+export const hasReviewDue = (db: Db, now: number) =>
+  sql`SELECT 1 FROM "Review" WHERE "dueAt" <= ${now} LIMIT 1`.exists(db);
+
 export const openFlagWith = async (db: Db, repeatKey: string) =>
   (await sql`SELECT "id" FROM "Review" WHERE "repeatKey" = ${repeatKey}`.texts(db))[0];
 

@@ -10,6 +10,7 @@ import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import { chargeAccounts, conversationsOf } from "./accounts";
 import { lineageOf } from "./lineage";
 import { historyOf, runById } from "./live-runs";
+import { hasOverduePermit } from "./store";
 
 const MAX_LAPSES_PER_WRITE = 200;
 
@@ -52,7 +53,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
 
 /** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
 export async function lapseOverduePermits(store: Store): Promise<void> {
-  if ((await overdue(store.db, store.now())).length === 0) return;
+  if (!(await hasOverduePermit(store.db, store.now()))) return;
   await store.writer.write(async (tx) => {
     const permits = await overdue(tx.db, tx.now);
     for (const permit of permits) await lapse(tx, permit);

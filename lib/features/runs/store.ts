@@ -1,4 +1,4 @@
-// These are on a step's path, whenever its caches miss or another core has written.
+// Most of these are on a step's path, whenever its caches miss or another core has written.
 import { sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { kindIn } from "@/lib/ledger/entry-store";
@@ -28,3 +28,6 @@ export const ratedPermitsAfter = (db: Db, agent: string, seq: number, at: number
 
 export const setPermitHolder = (db: Db, seq: number, instance: string | null) =>
   sql`UPDATE "Permit" SET "instance" = ${instance} WHERE "seq" = ${seq}`.run(db);
+
+export const hasOverduePermit = (db: Db, now: number) =>
+  sql`SELECT 1 FROM "Permit" WHERE "lapsesAt" <= ${now} LIMIT 1`.exists(db);

@@ -1,10 +1,12 @@
 import type { Db, Drill as DrillRow } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS, SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
+import { isAlertOpen } from "@/lib/features/alerts/store";
 import type { Job } from "@/lib/features/core";
 import type { Scope } from "@/lib/features/kill-switch/halts/scope";
 import { decodeDrill } from "./drill";
 import { MAX_DEADLINE_MS, MAX_RESPOND_WITHIN_MS, makesUpFor } from "./plan";
+import { isUnprovenSince } from "./store";
 
 /** The longest quarter, with time for the clocks to go back and for the next drill to reach its verdict. */
 export const QUARTER_MS = 92 * DAY_MS + HOUR_MS + MAX_RESPOND_WITHIN_MS + MAX_DEADLINE_MS;
@@ -54,7 +56,8 @@ export const watchProof: Job = {
   name: "drills-overdue",
   everyMs: SECOND_MS,
   async run(core) {
-    if (!(await alertIsWrong(core.db, core.now()))) return;
+    const mayBeWrong = (await isAlertOpen(core.db, KEY)) || (await isUnprovenSince(core.db, core.now() - QUARTER_MS));
+    if (!mayBeWrong || !(await alertIsWrong(core.db, core.now()))) return;
     await core.writer.write(async (tx) => {
       if (!(await alertIsWrong(tx.db, tx.now))) return;
       if (!(await overdue(tx.db, tx.now))) return resolveAlert(tx, KEY);
