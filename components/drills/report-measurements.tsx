@@ -38,7 +38,7 @@ const firstOf = (shown: number, all: number) =>
   shown < all ? `The first ${shown} of ${formatCount(all)}.` : undefined;
 
 /** What happened under a drill's halt. */
-export function ReportEvidence({ report, haltId }: { report: ShownReport; haltId: string }) {
+export function ReportMeasurements({ report, haltId }: { report: ShownReport; haltId: string }) {
   const { instances, stopTimesMs, deadlineMs, verdict, stragglers, slowest, finishing, lateActs, earlier } = report;
   const untested = verdict?.untestedAgents ?? [];
   const untilMs = Math.max(

@@ -15,7 +15,7 @@ import { Time } from "@/components/ui/time";
 import { apiPath } from "@/lib/base/call-core";
 import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
-import { ReportEvidence } from "./report-measurements";
+import { ReportMeasurements } from "./report-measurements";
 import { ReportRecord } from "./report-record";
 import { ReportSummary } from "./report-summary";
 import { Reschedule } from "./reschedule";
@@ -82,7 +82,7 @@ export function ReportScreen({ live }: { live: Live<ShownReport> }) {
     >
       <ReportSummary report={report} />
       {state === "paging" && <FireHalt id={id} />}
-      {halt && <ReportEvidence report={report} haltId={halt.id} />}
+      {halt && <ReportMeasurements report={report} haltId={halt.id} />}
       <ReportRecord report={report} />
       {report.endedAt !== null && (
         <Card title="For an auditor">

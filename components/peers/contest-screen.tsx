@@ -1,6 +1,6 @@
 "use client";
 import dynamic from "next/dynamic";
-import { dismissEvidence } from "@/app/(dashboard)/peers/actions";
+import { dismissContest } from "@/app/(dashboard)/peers/actions";
 import { Legend } from "@/components/charts/legend";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
@@ -22,12 +22,12 @@ import { AGENT_COLOR, PEER_COLOR, traceOfTrack } from "./traces";
 import { VerificationStatus } from "./verification-status";
 import { STATE_LOOKS, TRACK_WORDS } from "./words";
 
-const EvidencePlot = dynamic(() => import("./evidence-plot"), { ssr: false });
+const OddsPlot = dynamic(() => import("./odds-plot"), { ssr: false });
 const MovesPlot = dynamic(() => import("./moves-plot"), { ssr: false });
 
 const MAX_MOVES_DRAWN = 30;
 
-const VERDICTS: Record<ContestState, string> = {
+const STATE_SENTENCES: Record<ContestState, string> = {
   leaked:
     "The peer beats the odds of the agent’s draws, so it can see them. Drawing does not help. Close the leak, then dismiss the evidence.",
   confirmed:
@@ -46,7 +46,7 @@ function Dismiss({ contest }: { contest: number }) {
       trigger="Dismiss evidence"
       title="Dismiss this evidence"
       submitLabel="Dismiss"
-      submit={({ text }) => dismissEvidence({ id: contest, reason: text("reason") })}
+      submit={({ text }) => dismissContest({ id: contest, reason: text("reason") })}
     >
       <p className="text-muted">
         The evidence starts again from nothing, and its alert is resolved. The receipts stay. A run that was halted
@@ -67,7 +67,7 @@ function Charts({ moves, agent, peer }: ContestDetail) {
         description={`Odds against chance, in powers of ten, over ${plural(moves.length, "action")}`}
       >
         <div className="h-52">
-          <EvidencePlot moves={moves} traces={traces} />
+          <OddsPlot moves={moves} traces={traces} />
         </div>
         <Legend traces={traces} />
       </Card>
@@ -108,7 +108,7 @@ export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
         </>
       }
     >
-      <Notice tone={STATE_LOOKS[state].tone}>{VERDICTS[state]}</Notice>
+      <Notice tone={STATE_LOOKS[state].tone}>{STATE_SENTENCES[state]}</Notice>
       {dismissal && (
         <p className="text-muted">
           <Name>{dismissal.by}</Name> dismissed the earlier evidence at <Time at={dismissal.at} />

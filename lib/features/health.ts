@@ -4,7 +4,7 @@ import type { Core, Service } from "./core";
 import { jobFailures } from "./scheduler";
 
 /** A core that has not read its store for this long no longer knows how things stand. */
-export const MAX_HEAD_AGE_MS = 3000;
+export const HEALTHY_HEAD_AGE_MS = 3000;
 
 export type DashboardState = "off" | "starting" | "running" | "hung";
 
@@ -18,7 +18,7 @@ const unless = (detail: string | false | undefined): PartHealth =>
 
 function knownStoreFault({ writer: { failure, headAgeMs } }: Core): string | undefined {
   if (failure) return "The latest write failed.";
-  return headAgeMs > MAX_HEAD_AGE_MS ? "The store cannot be read." : undefined;
+  return headAgeMs > HEALTHY_HEAD_AGE_MS ? "The store cannot be read." : undefined;
 }
 
 /** False is no sign of health. For that, the store has to be asked. */

@@ -3,7 +3,7 @@ import { Problem } from "@/lib/base/problem";
 import type { Core, Job, Service } from "@/lib/features/core";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
-import { MAX_HEAD_AGE_MS } from "@/lib/features/health";
+import { HEALTHY_HEAD_AGE_MS } from "@/lib/features/health";
 
 const MAX_FEED_READERS = 1000;
 
@@ -30,7 +30,7 @@ class ChangeFeed {
   async publish(): Promise<void> {
     const { writer } = this.core;
     // Silence makes every screen say that it is stale, which is true of a core that cannot read its store.
-    if (this.#readers.size === 0 || writer.headAgeMs > MAX_HEAD_AGE_MS) return;
+    if (this.#readers.size === 0 || writer.headAgeMs > HEALTHY_HEAD_AGE_MS) return;
     const frame = this.#frame();
     if (frame === this.#sent.frame && performance.now() - this.#sent.atMs < HEARTBEAT_MS) return;
     this.#sent = { frame, atMs: performance.now() };

@@ -5,7 +5,7 @@ import { DAY_MS } from "@/lib/base/time";
 import type { BodyOf } from "@/lib/http/client";
 
 export const withdrawVerification = coreAction("operator", "POST /v1/agents/{name}/peers/{peer}/verification/withdraw");
-export const dismissEvidence = coreAction("oncall", "POST /v1/contests/{id}/dismiss");
+export const dismissContest = coreAction("oncall", "POST /v1/contests/{id}/dismiss");
 
 const VERIFY = "POST /v1/agents/{name}/peers/{peer}/verification";
 type Verification = Omit<BodyOf<typeof VERIFY>, "expiresAt"> & { name: string; peer: string; days: number };

@@ -10,14 +10,14 @@ import { haltsInForce, notRecorded } from "./kill-switch";
 
 /** Every open screen asks for the status, so only the first few halts come with their progress. */
 const MAX_HALTS_WITH_PROGRESS = 5;
-const MAX_NAMED_STRAGGLERS = 20;
+const MAX_STRAGGLERS_IN_STATUS = 20;
 const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
 
 export async function briefProgressOf(db: Db, id: string) {
   const halt = await db.halt.findUnique({ where: { id } });
   if (!halt) return undefined;
   const { confirmed, stragglers } = await progressOf(db, halt);
-  return { confirmed, waiting: stragglers.length, stragglers: stragglers.slice(0, MAX_NAMED_STRAGGLERS) };
+  return { confirmed, waiting: stragglers.length, stragglers: stragglers.slice(0, MAX_STRAGGLERS_IN_STATUS) };
 }
 
 /** Real halts before drills, wide before narrow, new before old. */

@@ -133,7 +133,7 @@ export async function recordTrial(
   return facts;
 }
 
-export function dismissEvidence(store: Store, actor: Actor, id: number, reason: string) {
+export function dismissContest(store: Store, actor: Actor, id: number, reason: string) {
   return store.writer.write(async (tx) => {
     const contest = await tx.db.contest.findUnique({ where: { id } });
     if (!contest) throw notFound("contest", String(id));

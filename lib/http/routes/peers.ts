@@ -3,7 +3,7 @@ import { positionField } from "@/lib/base/paging";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { commit, commitmentSchema } from "@/lib/features/peers/commitments";
 import { describeContest, listContests } from "@/lib/features/peers/contest-list";
-import { dismissEvidence } from "@/lib/features/peers/contests";
+import { dismissContest } from "@/lib/features/peers/contests";
 import { drawSchema, makeDraw, readDraw } from "@/lib/features/peers/draws";
 import { peerActionSchema, reportPeerAction } from "@/lib/features/peers/report-action";
 import { agentSurfaces } from "@/lib/features/peers/surfaces";
@@ -64,7 +64,7 @@ export const peerRoutes = [
     summary: "Dismiss a contest's evidence, which starts it again from nothing.",
     params: numbered,
     body: reasonSchema,
-    handle: ({ core, caller, params, body }) => dismissEvidence(core, caller.actor, params.id, body.reason),
+    handle: ({ core, caller, params, body }) => dismissContest(core, caller.actor, params.id, body.reason),
   }),
   route("GET /v1/agents/{name}/surfaces", {
     access: "viewer",

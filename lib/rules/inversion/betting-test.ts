@@ -25,7 +25,7 @@ export interface BettingTest {
   peak: number;
 }
 
-export const noEvidence = (): BettingTest => ({
+export const newBettingTest = (): BettingTest => ({
   trials: 0,
   matches: 0,
   expected: 0,

@@ -1,6 +1,6 @@
 // A contest is one agent against one peer at one point. Live steps and decision logs both score it here.
 import type { Signature, TRACKS } from "../answers";
-import { addTrial, type BettingTest, indicatorsOf, noEvidence } from "./betting-test";
+import { addTrial, type BettingTest, indicatorsOf, newBettingTest } from "./betting-test";
 import { INDICATORS_TO_CONFIRM } from "./guard";
 import { addChoice, chanceOf, noHabit } from "./habit";
 import { type Move, SurfaceMeter } from "./surface";
@@ -10,7 +10,7 @@ export const DEFAULT_POINT = "tool";
 export type Track = (typeof TRACKS)[number];
 export type Tracks = Record<Track, BettingTest>;
 
-export const noTracks = (): Tracks => ({ chosen: noEvidence(), drawn: noEvidence(), inferred: noEvidence() });
+export const noTracks = (): Tracks => ({ chosen: newBettingTest(), drawn: newBettingTest(), inferred: newBettingTest() });
 
 /** The indicators on each track. */
 export type Standing = { peer: string; point: string } & Record<Track, number>;
@@ -38,7 +38,7 @@ export interface ContestSummary extends Signature {
 /** A contest with no store, for decision logs and the evaluation. */
 export class OfflineContest {
   readonly #habit = noHabit();
-  readonly #test = noEvidence();
+  readonly #test = newBettingTest();
   readonly #surface: SurfaceMeter | undefined;
   #decisions = 0;
   confirmedAt: number | null = null;

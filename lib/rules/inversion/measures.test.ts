@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { OfflineRun } from "../offline-run";
 import { effectivePolicy } from "../policy/effective";
-import { addTrial, noEvidence, oddsOf } from "./betting-test";
+import { addTrial, newBettingTest, oddsOf } from "./betting-test";
 import { inversion } from "./check";
 import { OfflineContest } from "./contest";
 import { describeSurface } from "./describe-surface";
@@ -20,7 +20,7 @@ const THIRDS = [1 / 3, 1 / 3, 1 / 3];
 describe("evidence", () => {
   test("is a fair bet under chance, whatever came before: that is what makes two indicators mean 1%", () => {
     const property = fc.property(fc.array(fc.tuple(fc.boolean(), share), { maxLength: 40 }), share, (past, chance) => {
-      const bets = noEvidence();
+      const bets = newBettingTest();
       for (const [matched, odds] of past) addTrial(bets, matched, odds);
       const after = (matched) => {
         const next = structuredClone(bets);

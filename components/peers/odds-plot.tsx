@@ -6,7 +6,7 @@ import { formatMoment } from "./words";
 
 const CONFIRMS_AT = 2;
 
-export default function EvidencePlot({ moves, traces }: { moves: ContestMove[]; traces: Trace[] }) {
+export default function OddsPlot({ moves, traces }: { moves: ContestMove[]; traces: Trace[] }) {
   const timeOf = (seq: unknown) => formatMoment(moves.find((move) => move.seq === seq)?.at ?? 0);
   const values = moves.map(({ evidence }) => evidence);
   const domain = [Math.floor(Math.min(0, ...values)), Math.ceil(Math.max(CONFIRMS_AT + 1, ...values))];
