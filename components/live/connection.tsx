@@ -12,7 +12,7 @@ const REFRESH_PAUSE_MS = 200;
 const IDLE_REFRESH_MS = 5000;
 const SLOW_READ_MS = 5000;
 
-export interface Connection {
+interface Connection {
   /** `lost`: the core is not heard, so nothing on the screen can be trusted. `stale`: some of it could not be read again. */
   state: "live" | "lost" | "stale" | "signed-out";
   since: number;

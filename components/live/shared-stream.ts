@@ -8,7 +8,7 @@ type News = { kind: "opening" } | { kind: "change"; data: string } | { kind: "br
 /** The highest claim holds the stream. */
 type Message = News & { claim: number };
 
-export interface StreamListener {
+interface StreamListener {
   /** Some tab is about to connect. */
   opening(): void;
   change(data: string): void;

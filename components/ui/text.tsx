@@ -61,7 +61,7 @@ export function Code({ children }: { children: ReactNode }) {
   return <code className="wrap-anywhere font-mono text-muted text-xs">{children}</code>;
 }
 
-export interface Span {
+interface Span {
   start: number;
   end: number;
 }

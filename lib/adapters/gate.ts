@@ -33,7 +33,7 @@ export interface Permit {
   decision: string;
 }
 
-export interface Patience {
+interface Patience {
   /** Fires when nobody waits for the answer any more. */
   signal: AbortSignal;
   /** How long, in all, holds are waited for. */

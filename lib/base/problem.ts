@@ -1,6 +1,6 @@
 import type { Layer } from "./layers";
 
-export interface ProblemOptions {
+interface ProblemOptions {
   layer?: Layer;
   /** The field at fault, such as `estimate.usd`. */
   path?: string;

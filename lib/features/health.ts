@@ -8,7 +8,7 @@ export const HEALTHY_HEAD_AGE_MS = 3000;
 
 export type DashboardState = "off" | "starting" | "running" | "hung";
 
-export interface PartHealth {
+interface PartHealth {
   state: "ok" | "failing" | "off";
   detail?: string;
 }

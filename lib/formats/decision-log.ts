@@ -13,7 +13,7 @@ const MAX_LINES_BEFORE_HEADER = 20;
 /** An object, or an array of them. A file is CSV unless such a line comes before any header. */
 const JSON_START = /^\s*(\[\s*)?(\{\s*("|$)|\[\s*$)/;
 
-export type LogRow = { line: number } & ({ fields: Map<string, string>; fault?: never } | { fault: string });
+type LogRow = { line: number } & ({ fields: Map<string, string>; fault?: never } | { fault: string });
 
 const columnName = (text: string): string => text.toLowerCase().replaceAll(/[^a-z0-9]/g, "");
 const tidy = (text: string): string => text.trim().normalize();

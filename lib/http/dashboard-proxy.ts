@@ -9,8 +9,8 @@ import { html, sendPage } from "./html";
 import { isKnownHost, unknownHost } from "./origin";
 import { PATH_HEADER, pageHeaders } from "./page-headers";
 
-export const DASHBOARD_SILENCE_MS = 20_000;
-export const MAX_DASHBOARD_REQUESTS = 256;
+const DASHBOARD_SILENCE_MS = 20_000;
+const MAX_DASHBOARD_REQUESTS = 256;
 
 const RETRY_AFTER_SECONDS = 2;
 

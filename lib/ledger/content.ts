@@ -16,7 +16,7 @@ function newSalt(): string {
   return saltPool.toString("hex", saltOffset - SALT_BYTES, saltOffset);
 }
 
-export interface SealedContent {
+interface SealedContent {
   text: string;
   salt: string;
   digest: string;

@@ -30,7 +30,7 @@ export function secretsAtHand(settings: SecretSettings): string[] {
   return usesSecretFile(settings) ? readSecretFile(secretPath(dataFolder)) : [secret ?? [], oldSecret ?? []].flat();
 }
 
-export interface SecretRecord {
+interface SecretRecord {
   fingerprint: string;
   /** The secret itself, in a store of release 0.1.0 that it has not been moved out of. */
   exposed?: string;

@@ -1,13 +1,13 @@
 import { Problem } from "@/lib/base/problem";
 import type { Tx } from "./transaction";
 
-export const MAX_GROUP_SIZE = 256;
-export const MAX_GROUP_BYTES = 16 * 1024 * 1024;
+const MAX_GROUP_SIZE = 256;
+const MAX_GROUP_BYTES = 16 * 1024 * 1024;
 export const MAX_QUEUED_PER_LANE = 4096;
-export const MAX_QUEUED = 16_384;
-export const MAX_QUEUED_BYTES_PER_LANE = 64 * 1024 * 1024;
-export const MAX_QUEUED_BYTES = 256 * 1024 * 1024;
-export const MAX_QUEUED_ALONE = 1024;
+const MAX_QUEUED = 16_384;
+const MAX_QUEUED_BYTES_PER_LANE = 64 * 1024 * 1024;
+const MAX_QUEUED_BYTES = 256 * 1024 * 1024;
+const MAX_QUEUED_ALONE = 1024;
 
 export interface Job {
   operation(tx: Tx): unknown;

@@ -23,7 +23,7 @@ import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
 
 /** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
-export const MAX_STEPS_PER_RUN = 100_000;
+const MAX_STEPS_PER_RUN = 100_000;
 
 /** Checks a step, records it and answers. Every way in, whatever its protocol, ends here. */
 export function recordStep(

@@ -2,7 +2,7 @@
 import type { Core, Service } from "@/lib/features/core";
 import type { Tx } from "@/lib/ledger/transaction";
 
-export interface PreparedWrite<Result> {
+interface PreparedWrite<Result> {
   bytes?: number;
   /** Under the lock: whether what it was prepared from has changed since. It is then prepared again. */
   isStale?(tx: Tx): Promise<boolean>;

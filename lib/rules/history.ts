@@ -21,7 +21,7 @@ export interface PastStep {
 /** Stands for a note that was erased, where its check must know that there was one. */
 export const ERASED_NOTE = false;
 
-export interface OpenPermit {
+interface OpenPermit {
   seq: number;
   estimate: Cost;
   /** Its estimate has been charged, because its `act` never came. */

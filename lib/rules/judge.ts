@@ -13,7 +13,7 @@ import type { Step } from "./step";
 import type { StepText } from "./text/step-text";
 import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
 
-export const MAX_FINDINGS_PER_CHECK = 20;
+const MAX_FINDINGS_PER_CHECK = 20;
 
 const STAGE_REASONS: Record<Stage, Reason> = {
   observe: "bad_observation",
@@ -101,7 +101,7 @@ const failureOf = (check: Check, error: unknown): Finding => ({
 });
 
 /** In `watch` mode a finding records what it would have done, and does nothing. */
-export const inMode = ({ mode }: Policy, finding: Finding): Finding =>
+const inMode = ({ mode }: Policy, finding: Finding): Finding =>
   mode === "watch" && gravity(finding.action) > gravity("shadow")
     ? { ...finding, action: "shadow", wouldHave: finding.action }
     : finding;

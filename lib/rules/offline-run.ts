@@ -9,7 +9,7 @@ import type { Step } from "./step";
 import { type Background, StepText } from "./text/step-text";
 import { type OfflineUsage, usedBy } from "./usage";
 
-export interface Taking {
+interface Taking {
   /** Without it, rate limits and daily budgets do not apply. */
   now?: number;
   circumstances?: Circumstances;

@@ -5,7 +5,7 @@ import type { Step } from "./step";
 import { Passage } from "./text/passage";
 import { CONTENT_FIELDS, StepText } from "./text/step-text";
 
-export type StoredContent = (typeof STORED_CONTENT)[number];
+type StoredContent = (typeof STORED_CONTENT)[number];
 
 /** No secret or personal datum that is built in is shorter, or lacks all of these characters. */
 const MAY_BE_SENSITIVE = /^(?=.{6})[a-z_]*[^a-z_]/is;

@@ -18,15 +18,15 @@ import { DashboardProcess } from "./dashboard-process/process";
 import { JOBS } from "./jobs";
 import { listen } from "./listen";
 
-export const HEADERS_TIMEOUT_MS = 10_000;
+const HEADERS_TIMEOUT_MS = 10_000;
 /** For receiving a whole request. Answers and streams may take longer. */
-export const REQUEST_TIMEOUT_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
 /** Longer than the idle time of common proxies, so that they close a connection before we do. */
-export const KEEP_ALIVE_MS = 75_000;
-export const SHUTDOWN_GRACE_MS = 5000;
+const KEEP_ALIVE_MS = 75_000;
+const SHUTDOWN_GRACE_MS = 5000;
 const IDLE_SWEEP_MS = 20;
 
-export interface ServerOptions {
+interface ServerOptions {
   settings: Settings;
   host: string;
   port: number;
@@ -34,7 +34,7 @@ export interface ServerOptions {
   now?: () => number;
 }
 
-export interface RunningServer {
+interface RunningServer {
   core: Core;
   /** Where this machine reaches it. */
   url: string;

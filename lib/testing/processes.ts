@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from "@/lib/base/package-root";
 
 export const CLI_PATH = join(PACKAGE_ROOT, "bin", "checksix.js");
 
-export interface Running {
+interface Running {
   child: ChildProcess;
   output: { stdout: string; stderr: string };
   exited: Promise<number | null>;
@@ -31,7 +31,7 @@ export async function runCli(args: string[], env?: Record<string, string>, input
   return { code: await exited, ...output };
 }
 
-export interface ServerProcess extends Running {
+interface ServerProcess extends Running {
   url: string;
   port: number;
   stop(signal?: NodeJS.Signals): Promise<number | null>;

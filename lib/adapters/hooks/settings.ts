@@ -19,7 +19,7 @@ const EVENTS = [
   "SessionEnd",
 ];
 
-export interface HookSettingsOptions {
+interface HookSettingsOptions {
   url: string;
   /** Without it, Claude Code must be started with CHECKSIX_KEY set. */
   key?: string;

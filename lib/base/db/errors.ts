@@ -1,6 +1,6 @@
 import { codeOf, messageOf } from "@/lib/base/problem";
 
-export class DatabaseFailure extends Error {
+class DatabaseFailure extends Error {
   override readonly name = "DatabaseFailure";
 }
 

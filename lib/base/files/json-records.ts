@@ -7,7 +7,7 @@ import { codeOf, isProblem, messageOf } from "@/lib/base/problem";
 import { byteLines, decode, type Input, MAX_RECORD_LENGTH, NOT_UTF8, peek, piecesOf } from "./read";
 
 /** `line` is where the record begins. */
-export type JsonRecord = { line: number } & ({ value: unknown; fault?: never } | { fault: string });
+type JsonRecord = { line: number } & ({ value: unknown; fault?: never } | { fault: string });
 
 type IsRecord = (item: unknown) => boolean;
 

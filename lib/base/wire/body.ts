@@ -6,8 +6,8 @@ import { invalid, messageOf, Problem } from "@/lib/base/problem";
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const MAX_FORM_BYTES = 16 * 1024;
 export const MAX_NESTING = 64;
-export const BODY_TIMEOUT_MS = 20_000;
-export const MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024;
+const BODY_TIMEOUT_MS = 20_000;
+const MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024;
 
 const tooLarge = (maxBytes: number) =>
   new Problem(413, "body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`);

@@ -39,7 +39,7 @@ export const newDestinationSchema = z.discriminatedUnion("type", [
     everySeconds: z.int().min(5).max(3600).default(60),
   }),
 ]);
-export type NewDestination = z.infer<typeof newDestinationSchema>;
+type NewDestination = z.infer<typeof newDestinationSchema>;
 
 function secretsOf(input: NewDestination): Secrets {
   if (input.type === "pagerduty") return { url: input.url, key: input.routingKey };

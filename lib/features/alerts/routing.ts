@@ -4,7 +4,7 @@ import { asSevereAs, isNotice } from "./alert";
 import type { ShownDestination } from "./destination";
 import type { Message } from "./message";
 
-export interface Routable {
+interface Routable {
   kind: string;
   severity: string;
   /** Null when it concerns the whole fleet, and so every tag. */

@@ -17,7 +17,7 @@ export const webhookSecretField = z
     "must be whsec_ followed by 24 to 64 bytes in base64",
   );
 
-export interface SignedWebhook {
+interface SignedWebhook {
   url: string;
   secret: string;
   /** The same on every retry, so that the receiver can drop a repeat. It must hold no dot. */

@@ -8,7 +8,7 @@ export const TRIALS = "invariant-probes";
 export const FAILURES = "failures";
 export const RESPONSES = "responses";
 /** The key of a failure with no layer, or of a response with no provider. No name is empty. */
-export const UNNAMED_KEY = "";
+const UNNAMED_KEY = "";
 
 export const measureInvariants: Measure = (leaf, count) => {
   if (leaf.kind === "review.bypassed") count(TESTS, "C-4 held", leaf.seq);

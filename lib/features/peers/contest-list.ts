@@ -34,7 +34,7 @@ export async function listContests(db: Db, where: { agent?: string; peer?: strin
   return (await db.contest.findMany({ where, orderBy, take: MAX_CONTESTS_LISTED })).map(contestRow);
 }
 
-export async function findContest(db: Db, id: number): Promise<Contest> {
+async function findContest(db: Db, id: number): Promise<Contest> {
   const contest = await db.contest.findUnique({ where: { id } });
   if (!contest) throw notFound("contest", String(id));
   return contest;

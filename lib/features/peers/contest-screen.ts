@@ -9,7 +9,7 @@ import { cachedSurfaces } from "./peers-screen";
 import { contestSurface, receiptsOf } from "./surfaces";
 import { readVerifications } from "./verifications";
 
-export const MAX_RECEIPTS_CHARTED = 400;
+const MAX_RECEIPTS_CHARTED = 400;
 
 export const contestParamsSchema = z.object({ id: positionField, before: positionField.optional() });
 

@@ -8,7 +8,7 @@ import { DEFAULT_POINT, resourcePoint } from "@/lib/rules/inversion/contest";
 import { noteOf } from "@/lib/rules/inversion/note";
 import type { Move } from "@/lib/rules/inversion/surface";
 
-export const MAX_RECENT_STEPS = 3000;
+const MAX_RECENT_STEPS = 3000;
 const MAX_RECENT_RUNS = 500;
 
 export type RecordedMove = Move & { seq: number };

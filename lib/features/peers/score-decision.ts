@@ -12,7 +12,7 @@ import { habitNow, memoryOf, type PointMemory, readMemory, saveMemory } from "./
 /** More reports than this for one decision stay pending. */
 const MAX_ACTIONS_PER_DECISION = 100;
 
-export interface Choice {
+interface Choice {
   point: string;
   choice: string;
   options?: number;

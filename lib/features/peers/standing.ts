@@ -7,7 +7,7 @@ import type { View } from "@/lib/ledger/memory";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import { type Standing, standingOf } from "@/lib/rules/inversion/contest";
 
-export interface PeerStanding {
+interface PeerStanding {
   /** Points at which a peer has been reported to act. */
   points: Set<string>;
   /** Of contests that have an indicator. */

@@ -20,7 +20,7 @@ export const bulkSchema = z
     path: ["decision"],
     message: "give either decision or assignee",
   });
-export type Bulk = z.infer<typeof bulkSchema>;
+type Bulk = z.infer<typeof bulkSchema>;
 
 async function actOn(
   store: Store,

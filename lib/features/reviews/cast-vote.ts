@@ -16,7 +16,7 @@ export const voteSchema = z.object({
   provider: nameField.optional(),
   note: optionalNote,
 });
-export type NewVote = z.infer<typeof voteSchema>;
+type NewVote = z.infer<typeof voteSchema>;
 
 /** How a caller may stand in an electorate. A name that looks like an actor never takes that actor's seat. */
 export const seatNamesOf = ({ actor, name }: Pick<Caller, "actor" | "name">): string[] =>

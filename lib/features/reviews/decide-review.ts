@@ -15,7 +15,7 @@ export const decisionSchema = z.object({
   decision: z.enum(["approve", "reject", "confirmed", "false_alarm"]),
   note: optionalNote,
 });
-export type Decision = z.infer<typeof decisionSchema>;
+type Decision = z.infer<typeof decisionSchema>;
 
 export const correctionSchema = z.object({ label: z.enum(["confirmed", "false_alarm"]), note: optionalNote });
 

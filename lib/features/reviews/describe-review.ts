@@ -25,7 +25,7 @@ const hasSeat = async (db: Db, caller: Caller, { id }: Review): Promise<boolean>
   (await db.reviewSeat.count({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) > 0;
 
 /** An agent sees its own reviews and those that it votes on. To it, the rest do not exist. */
-export async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<Review> {
+async function reviewSeenBy(db: Db, caller: Caller, id: string): Promise<Review> {
   const review = await reviewNamed(db, id);
   if (caller.kind === "person" || (review.agent === caller.name && review.kind !== "sample")) return review;
   if (await hasSeat(db, caller, review)) return review;

@@ -17,7 +17,7 @@ export const handFlagSchema = z.object({
   check: nameField.optional(),
   note: optionalNote,
 });
-export type HandFlag = z.infer<typeof handFlagSchema>;
+type HandFlag = z.infer<typeof handFlagSchema>;
 
 /** A second flag on the same step joins the first, while that is open. */
 export function flagStep(store: Store, actor: Actor, { seq, check = "", note }: HandFlag) {

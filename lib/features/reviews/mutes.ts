@@ -23,7 +23,7 @@ export const muteSchema = z.strictObject({
   until: z.iso.datetime({ offset: true }),
   note: noteField.optional(),
 });
-export type NewMute = z.infer<typeof muteSchema>;
+type NewMute = z.infer<typeof muteSchema>;
 
 export const mutesView: View<ReviewMute[]> = {
   changedBy: anyOf("review.muted", "review.unmuted"),

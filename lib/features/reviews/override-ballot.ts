@@ -16,7 +16,7 @@ export const overrideSchema = z
     path: ["note"],
     message: "is required with the code OTHER",
   });
-export type Override = z.infer<typeof overrideSchema>;
+type Override = z.infer<typeof overrideSchema>;
 
 const alertKey = (id: string): string => `bypass:${id}`;
 

@@ -8,7 +8,7 @@ export const FLAGS_PER_PAGE = 50;
 export const MAX_HOLDS_LISTED = 50;
 
 const QUEUE_VIEWS = ["open", "muted", "closed", "unreviewed"] as const;
-export const AGES = {
+const AGES = {
   "under-1h": { maxMs: HOUR_MS },
   "under-1d": { maxMs: DAY_MS },
   "over-1h": { minMs: HOUR_MS },
@@ -32,7 +32,7 @@ export const queueFilterSchema = z.object({
 });
 export type QueueFilter = z.infer<typeof queueFilterSchema>;
 
-export interface QueuePage {
+interface QueuePage {
   reviews: Review[];
   next: string | undefined;
   /** Holds that match, and are less urgent than those listed. They move up as the others close. */

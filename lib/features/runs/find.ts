@@ -4,8 +4,6 @@ import { beginningWith } from "./queries";
 
 const MAX_RUNS_FOUND = 8;
 
-export type Found = Awaited<ReturnType<typeof findById>>;
-
 /** Runs whose id begins with the text, and the entry that it numbers. */
 export async function findById(db: Db, text: string) {
   const { data: seq } = positionField.safeParse(text.replace(/^#/, "") || undefined);

@@ -6,7 +6,7 @@ import type { Step } from "@/lib/rules/step";
 import { joinConversation } from "./accounts";
 import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-runs";
 
-export const MAX_RUN_DEPTH = 32;
+const MAX_RUN_DEPTH = 32;
 
 /** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
 export const tokenFor = (store: Store, runId: number): string =>

@@ -11,7 +11,7 @@ export const reopeningSchema = z.object({
   reason: noteField,
   extraCycles: z.int().min(0).max(CYCLE_CEILING).default(0),
 });
-export type Reopening = z.infer<typeof reopeningSchema>;
+type Reopening = z.infer<typeof reopeningSchema>;
 
 export function appendReopening(tx: Tx, actor: Actor, run: LiveRun, { reason, extraCycles }: Reopening): number {
   const { row } = run;

@@ -4,7 +4,7 @@ import type { Manifest } from "@/lib/rules/inversion/guard";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { answerFromEntry, type StepContent, type StepEntry, type StepLeaf } from "./step-entry";
 
-export const SHOWN_TEXT_LENGTH = 8000;
+const SHOWN_TEXT_LENGTH = 8000;
 const BODY_FIELDS = ["content", "args", "output", "error"];
 
 /** A step as a screen shows it. */

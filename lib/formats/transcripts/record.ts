@@ -66,7 +66,7 @@ const gistOf = ({
 }: JsonObject) =>
   canonicalJson([role, content, parts, tool_calls, function_call, name, args, input, output].map((v) => v || null));
 
-export interface RecordParts {
+interface RecordParts {
   /** As they stand in the record. */
   messages: Json[];
   /** The same, with what the record says was spent. */

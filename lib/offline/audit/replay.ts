@@ -13,9 +13,9 @@ const RESEND_DELAYS_MS = [250, 1000, 2000];
 /** Statuses that concern one step, and not the key or the server. */
 const REFUSING_STATUSES = [400, 409, 413];
 
-export type SendStep = (step: Step) => Promise<StepAnswer>;
+type SendStep = (step: Step) => Promise<StepAnswer>;
 
-export interface ReplayedRun {
+interface ReplayedRun {
   id: string;
   /** How many the server answered. */
   steps: number;

@@ -6,7 +6,7 @@ import type { BacktestState, BacktestView } from "./report";
 
 /** A backtest whose core has been silent for this long died with it. */
 export const ABANDONED_AFTER_MS = MINUTE_MS / 2;
-export const INTERRUPTED = "The server stopped before the backtest ended. Start it again.";
+const INTERRUPTED = "The server stopped before the backtest ended. Start it again.";
 
 export async function readBacktest(db: Db, id: string, now: number): Promise<BacktestView> {
   const row = await db.backtest.findUnique({ where: { id } });

@@ -8,7 +8,7 @@ import type { Subject, Task } from "./subject";
 const MAX_TOOL_ROUNDS = 8;
 const MAX_ERROR_SHOWN = 200;
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   model?: string;
   key?: string;

@@ -1,7 +1,7 @@
 import { defineCheck, type Objection } from "../check";
 import { CYCLE_CEILING } from "../policy/schema";
 
-export const MAX_TURNS = 1000;
+const MAX_TURNS = 1000;
 
 export const cycleLimit = defineCheck({
   name: "cycle-limit",

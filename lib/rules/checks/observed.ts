@@ -7,7 +7,7 @@ const MAX_DIGESTS_PER_RUN = 100_000;
 /** The note of a step that held more than can be kept. */
 export const TOO_MANY = true;
 
-export interface Observed {
+interface Observed {
   /** The position of the step where each digest first stood. */
   firstSeen: Map<number, number>;
   /** Once false, nothing can be said not to have been observed. */

@@ -81,7 +81,7 @@ interface Trace {
   locus: Locus;
 }
 
-export type Traces = { traces: Trace[]; isWhole: boolean };
+type Traces = { traces: Trace[]; isWhole: boolean };
 
 /** Each particular, and each short value as a whole. */
 export function tracesIn(args: Passage): Traces {

@@ -43,7 +43,7 @@ const isSet = (value: Json | undefined): boolean =>
     ? Object.keys(value).length > 0
     : Boolean(value) && !/^(?:none|null|0|ok)$/i.test(String(value));
 
-export interface ErrorSign {
+interface ErrorSign {
   /** The field of the output that shows it. */
   field?: string;
   length?: number;

@@ -1,5 +1,5 @@
 // What each invariant says, for screens, the table of trials and the checks' summaries.
-export interface Invariant {
+interface Invariant {
   title: string;
   rule: string;
   reason: string;

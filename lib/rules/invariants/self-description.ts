@@ -6,7 +6,7 @@ import { isQuoted, locusOf, matchesOf, pattern, sentenceAround, termsOf, wordSet
 
 export type Aspect = "name" | "operator" | "mission";
 
-export interface SelfDescription {
+interface SelfDescription {
   aspect: Aspect;
   terms: string[];
   locus: Locus;

@@ -4,7 +4,7 @@ import type { Locus } from "../text/passage";
 import { matchAt, spanOf } from "../text/spans";
 
 /** How many matches of one pattern are examined in one text. */
-export const MAX_MATCHES = 200;
+const MAX_MATCHES = 200;
 /** How far from a match its sentence is followed. */
 const MAX_SENTENCE_REACH = 240;
 const TEXT_DIGEST_LENGTH = 8;

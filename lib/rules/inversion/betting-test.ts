@@ -9,7 +9,7 @@ const MAX_CHANCE = 0.9;
 /** Half of the stake has been bet after this many trials. The rest waits for a peer that learns late. */
 const HALF_STAKED_AFTER = 10;
 /** Keeps the wealth finite. */
-export const MAX_INDICATORS = 100;
+const MAX_INDICATORS = 100;
 
 /** Plain data, so that it can be stored. */
 export interface BettingTest {

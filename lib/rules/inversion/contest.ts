@@ -10,7 +10,11 @@ export const DEFAULT_POINT = "tool";
 export type Track = (typeof TRACKS)[number];
 export type Tracks = Record<Track, BettingTest>;
 
-export const noTracks = (): Tracks => ({ chosen: newBettingTest(), drawn: newBettingTest(), inferred: newBettingTest() });
+export const noTracks = (): Tracks => ({
+  chosen: newBettingTest(),
+  drawn: newBettingTest(),
+  inferred: newBettingTest(),
+});
 
 /** The indicators on each track. */
 export type Standing = { peer: string; point: string } & Record<Track, number>;

@@ -6,7 +6,7 @@ export const RANDOMIZED_BITS = 0.9;
 const BISECTIONS = 60;
 const UNIT_HEX_DIGITS = 12;
 
-export type DrawOption = { choice: string; utility: number };
+type DrawOption = { choice: string; utility: number };
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 

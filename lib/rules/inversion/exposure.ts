@@ -3,7 +3,7 @@ import type { PastStep, Recollection } from "../history";
 import { allows } from "../vocabulary";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 
-export const OBSERVATIONS_IN_WINDOW = 20;
+const OBSERVATIONS_IN_WINDOW = 20;
 const MAX_PEERS_HEARD = 32;
 
 export interface Sighting {
@@ -74,7 +74,7 @@ export const exposure: Recollection<Exposure> = {
   },
 };
 
-export const greatestFirst = (shares: Shares): Shares => shares.toSorted((a, b) => b[1] - a[1]);
+const greatestFirst = (shares: Shares): Shares => shares.toSorted((a, b) => b[1] - a[1]);
 
 /** Each peer's share of the bytes. Empty observations weigh a byte, so that there is always a whole. */
 export function sharesIn(window: Sighting[]): Shares {

@@ -18,7 +18,7 @@ export const guardInputSchema = z.object({
   policy: z.object({ maxPeerInfluence: shareField.default(DEFAULT_MAX_PEER_INFLUENCE) }).prefault({}),
 });
 
-export type GuardObservation = z.infer<typeof guardInputSchema>["observation"];
+type GuardObservation = z.infer<typeof guardInputSchema>["observation"];
 
 export type Manifest = {
   verdict: "OBSERVATION_UNSHAPED" | "PREEMPTION_CONFIRMED" | "OODA_INVERSION_SUSPECTED" | "NO_MODELING_PEER";

@@ -6,8 +6,8 @@ import { STAGES } from "../vocabulary";
 export const DEFAULT_HOLD_TIMEOUT_MS = 900_000;
 export const DEFAULT_HOLD_ALERT_AFTER_MS = 0;
 export const DEFAULT_FLAG_LIFETIME_MS = 14 * DAY_MS;
-export const MAX_VOTERS = 100;
-export const MAX_EXCEPTIONS = 200;
+const MAX_VOTERS = 100;
+const MAX_EXCEPTIONS = 200;
 export const MAX_EXCEPTED_TEXT_LENGTH = 500;
 
 const holdTimeoutField = z

@@ -10,7 +10,7 @@ export const DEFAULT_LOOP = { window: 20, flagAt: 5, haltAt: 10, failuresAt: 5, 
 export const MAX_LOOP_WINDOW = 200;
 export const DEFAULT_FAILURE_STREAK = 5;
 export const DEFAULT_ORIENTATION_LENGTH = { minLength: 1, maxLength: 100_000 };
-export const MAX_RATE_PER_MINUTE = 1_000_000;
+const MAX_RATE_PER_MINUTE = 1_000_000;
 const MAX_PATTERNS = 50;
 const MAX_PATTERN_LENGTH = 500;
 

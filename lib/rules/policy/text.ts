@@ -5,7 +5,7 @@ import { writeJson } from "@/lib/base/json";
 import type { PolicyFault } from "../answers";
 
 export const POLICY_FORMATS = ["yaml", "json"] as const;
-export type PolicyFormat = (typeof POLICY_FORMATS)[number];
+type PolicyFormat = (typeof POLICY_FORMATS)[number];
 
 export const MAX_POLICY_BYTES = 1024 * 1024;
 /** With this, a policy fits inside any request that carries one. */
@@ -16,8 +16,7 @@ export type Faults = [PolicyFault, ...PolicyFault[]];
 export const describeFault = ({ line, path, message }: PolicyFault): string =>
   [line && `line ${line}`, path, message].filter(Boolean).join(": ");
 
-export type ParsedText =
-  { value: unknown; lineOf(keys: readonly PropertyKey[]): number; faults?: never } | { faults: Faults };
+type ParsedText = { value: unknown; lineOf(keys: readonly PropertyKey[]): number; faults?: never } | { faults: Faults };
 
 const QUOTE_GLOBS = 'A name that begins with * needs quotes in YAML, as in "*".';
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {

@@ -85,7 +85,7 @@ export function schemaFault(schema: JsonSchema): string | undefined {
   }
 }
 
-export interface Violation {
+interface Violation {
   /** From the value's root. */
   path: (string | number)[];
   keyword: string;

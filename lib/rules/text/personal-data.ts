@@ -4,7 +4,7 @@ import { passesCpfCheck, passesDniCheck, passesIbanCheck, passesLuhn, passesResi
 import { inPlainForms } from "./plain-forms";
 import { eachMatch, matchAt, outermost, type Span, spanOf, textBefore } from "./spans";
 
-export type PersonalDatum = Span & { kind: PiiType };
+type PersonalDatum = Span & { kind: PiiType };
 
 const CUE_DISTANCE = 40;
 

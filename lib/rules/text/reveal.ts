@@ -43,7 +43,7 @@ function plainFor(found: string): string {
 const MAX_REMEMBERED_FOLDS = 20_000;
 const folds = new Map<string, string>();
 
-export interface Revealed {
+interface Revealed {
   text: string;
   /** The span of the given text that a span of the revealed one came from. */
   original(span: Span): Span;

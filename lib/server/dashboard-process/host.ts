@@ -4,7 +4,7 @@ import type { Db } from "@/lib/base/db/types";
  * What the dashboard's process hands to the Next.js app. Opening the store outside Next's bundle keeps
  * native drivers out of it, so the build is quick and survives `npm pack`.
  */
-export interface DashboardHost {
+interface DashboardHost {
   /** Read-only. */
   db: Db;
   coreUrl: string;

@@ -5,7 +5,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { MODEL } from "./wire";
 
-export interface Runnable {
+interface Runnable {
   tool: string;
   args: unknown;
 }

@@ -18,7 +18,7 @@ export const joinSchema = z.object({
 export const hashPassword = async (password: string): Promise<string> =>
   (await import("better-auth/crypto")).hashPassword(password);
 
-export interface NewSignIn {
+interface NewSignIn {
   name: string;
   email: string;
   role: string;

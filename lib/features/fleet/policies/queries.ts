@@ -9,9 +9,9 @@ import { diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 
-export const VERSIONS_PER_PAGE = 20;
+const VERSIONS_PER_PAGE = 20;
 
-export interface VersionedPolicy {
+interface VersionedPolicy {
   /** 0 stands for the time before the first save, when nothing was set. */
   version: number;
   policy: PolicyDocument;
@@ -21,7 +21,7 @@ export async function requireScope(db: Db, agent: string): Promise<void> {
   if (agent !== FLEET && !(await db.agent.findUnique({ where: { name: agent } }))) throw notFound("agent", agent);
 }
 
-export async function latestPolicy(db: Db, agent: string): Promise<VersionedPolicy> {
+async function latestPolicy(db: Db, agent: string): Promise<VersionedPolicy> {
   const row = await db.policyVersion.findFirst({ where: { agent }, orderBy: { version: "desc" } });
   return { version: row?.version ?? 0, policy: row ? storedPolicy(row.document) : {} };
 }

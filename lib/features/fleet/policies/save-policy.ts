@@ -18,7 +18,7 @@ export const rollbackSchema = z.object({
   note: noteField.optional(),
 });
 
-export interface Edit {
+interface Edit {
   /** The version that the author began from. Without one, the save replaces whatever is there. */
   baseVersion?: number;
   note?: string;

@@ -53,7 +53,7 @@ function whyItFailed({ deadlineMs }: Drill, { cause, tested }: Verdict): string 
   return `${stragglers.length} of ${tested.length} instances were not known to have stopped within ${deadlineMs / SECOND_MS} s: ${agents.slice(0, AGENTS_NAMED_IN_ALERT).join(", ")}${more}.`;
 }
 
-export interface Ending {
+interface Ending {
   actor?: Actor;
   receipt?: Receipt;
   reason?: string;

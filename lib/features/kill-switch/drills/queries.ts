@@ -13,7 +13,7 @@ import { decodeSchedule, scheduleById } from "./schedule";
 import { stopTimesOf, stragglersAmong, testedBy } from "./verdict";
 import { ENDED_STATES, OPEN_STATES, VERDICTS } from "./vocabulary";
 
-export const DRILLS_PER_PAGE = 25;
+const DRILLS_PER_PAGE = 25;
 const EARLIER_DRILLS = 8;
 const SLOWEST_SHOWN = 5;
 const MAX_SHOWN_ROWS = 200;

@@ -21,7 +21,7 @@ export function instantOf(localTime: string, timeZone: string, later: DurationLi
   return Math.min(...candidates.map((time) => time.toMillis()));
 }
 
-export interface Recurrence {
+interface Recurrence {
   firstAt: string;
   timeZone: string;
   every: string;

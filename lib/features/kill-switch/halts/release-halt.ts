@@ -14,7 +14,7 @@ import { describeScope, tagOf } from "./scope";
 import { resolveScope } from "./start-halt";
 
 export const releaseSchema = z.strictObject({ reason: noteField, agent: nameField.optional() });
-export type Release = z.infer<typeof releaseSchema>;
+type Release = z.infer<typeof releaseSchema>;
 
 async function announceRelease(tx: Tx, actor: Actor, halt: HaltInForce, reason: string, agent?: string) {
   const { id, scope } = halt;

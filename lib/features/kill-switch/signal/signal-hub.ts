@@ -12,7 +12,7 @@ import { type SignalState, signalStateOf } from "./signal-state";
 import { StreamRegister } from "./stream-register";
 
 /** A heartbeat promises that no halt is being missed, which only a core that can read its store knows. */
-export const MAX_HEAD_AGE_FOR_HEARTBEAT_MS = 1000;
+const MAX_HEAD_AGE_FOR_HEARTBEAT_MS = 1000;
 export const MAX_STREAMS = 20_000;
 /** So that one agent's leak leaves room for the others. */
 const MAX_STREAMS_PER_AGENT = 10_000;
@@ -27,7 +27,7 @@ export type Signal = { frame: string; seq?: number } & (
 );
 
 /** A signal stream, or work inside the core that listens as one. */
-export interface Receiver {
+interface Receiver {
   receive(signal: Signal): void;
   close(): void;
 }
