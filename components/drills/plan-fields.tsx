@@ -12,7 +12,7 @@ import {
   MAX_RESPOND_WITHIN_MS,
   type Plan,
 } from "@/lib/features/kill-switch/drills/plan";
-import type { Scope } from "@/lib/features/kill-switch/halts/scope";
+import type { Scope } from "@/lib/rules/scope";
 
 export const MODE_LABELS: Record<Plan["mode"], string> = {
   automatic: "Automatic",

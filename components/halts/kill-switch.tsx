@@ -9,7 +9,8 @@ import { Dialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
 import { Form, type Values } from "@/components/ui/form";
 import { withQuery } from "@/components/ui/links";
-import { describeScope, type Scope } from "@/lib/features/kill-switch/halts/scope";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import type { Scope } from "@/lib/rules/scope";
 import { HaltPreview, ScopeFields } from "./scope-fields";
 
 /** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */

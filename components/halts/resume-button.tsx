@@ -7,7 +7,8 @@ import type { Values } from "@/components/ui/form";
 import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
 import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
-import { describeScope, holdsInGroup } from "@/lib/features/kill-switch/halts/scope";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { holdsInGroup } from "@/lib/rules/scope";
 
 const AGENT_PREFIX = "agent:";
 

@@ -5,8 +5,8 @@ import { Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Name } from "@/components/ui/text";
 import type { Preview } from "@/lib/features/kill-switch/halts/preview";
-import type { Scope } from "@/lib/features/kill-switch/halts/scope";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
+import type { Scope } from "@/lib/rules/scope";
 
 const MAX_NAMED_AGENTS = 8;
 

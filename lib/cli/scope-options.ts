@@ -1,5 +1,5 @@
 import { invalid } from "@/lib/base/problem";
-import type { Scope } from "@/lib/features/kill-switch/halts/scope";
+import type { Scope } from "@/lib/rules/scope";
 
 export interface ScopeOptions {
   agent?: string;

@@ -1,5 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
+import { isTaggedBy } from "@/lib/rules/scope";
 import { asSevereAs, isNotice } from "./alert";
 import type { ShownDestination } from "./destination";
 import type { Message } from "./message";
@@ -26,7 +27,9 @@ export function takes(
   // A notice would open an incident that nothing closes.
   if (type === "pagerduty" && isNotice(kind)) return false;
   if (tags.length === 0 || agents === null) return true;
-  return agents.some((agent) => tagsOf.get(agent)?.some((tag) => tags.includes(tag)));
+  return agents.some((agent) =>
+    tags.some((tag) => isTaggedBy({ kind: "tag", tag }, { tags: tagsOf.get(agent) ?? [] })),
+  );
 }
 
 /** In a channel, "resolved" under a reminder reads as if the drill were off. */

@@ -2,9 +2,9 @@
 
 import type { Db, Review } from "@/lib/base/db/types";
 import { earlyReleasesOf } from "@/lib/features/kill-switch/halts/early-release";
-import { covers, type Member } from "@/lib/features/kill-switch/halts/in-force";
 import { extentOf } from "@/lib/features/kill-switch/halts/scope";
 import { haltsOfRunsWithKin } from "@/lib/features/kill-switch/halts/store";
+import { covers, type Member } from "@/lib/rules/scope";
 
 export interface HoldClock {
   leftMs: number;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { coveringHalt, loadHaltsInForce, type Member } from "@/lib/features/kill-switch/halts/in-force";
+import { coveringHalt, loadHaltsInForce } from "@/lib/features/kill-switch/halts/in-force";
 import { asRunSummary } from "@/lib/features/runs/queries";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { type StepView, stepViewOf } from "@/lib/features/runs/step-view";
@@ -10,6 +10,7 @@ import type { Leaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
+import type { Member } from "@/lib/rules/scope";
 
 export const ENTRIES_PER_TIMELINE = 200;
 const STEPS_BEFORE_FOCUS = 20;

@@ -3,8 +3,9 @@
 import type { NewAlert } from "@/lib/features/alerts/alert";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { agentsIn, agentsUnder, extentOf, tagOf } from "@/lib/features/kill-switch/halts/scope";
+import { extentOf, tagOf } from "@/lib/features/kill-switch/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
+import { agentsNamed, extentNow } from "@/lib/rules/scope";
 import type { Drill } from "./answers";
 import { drillById } from "./drill";
 import { makesUpFor } from "./plan";
@@ -20,8 +21,7 @@ export async function alertAbout(
 ) {
   const roster = await tx.view(rosterView);
   const halt = haltId === null ? null : await tx.db.halt.findUnique({ where: { id: haltId } });
-  const named = halt ? agentsUnder(extentOf(halt), roster) : agentsIn(scope, roster);
-  const agents = scope.kind === "fleet" ? undefined : named;
+  const agents = agentsNamed(halt ? extentOf(halt) : extentNow(scope, roster));
   await raiseAlert(tx, {
     ...alert,
     key: `${keyOf(id)}${tx.nextSeq}`,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { epochMs, keyOf, seq } from "@/lib/base/answer-fields";
 import { lateActSchema } from "@/lib/features/kill-switch/halts/answers";
-import { scopeSchema } from "@/lib/features/kill-switch/halts/scope";
 import { drillCauseSchema, testedSchema, verdictSchema } from "@/lib/ledger/answers";
+import { scopeSchema } from "@/lib/rules/scope";
 import { planSchema } from "./plan";
 import { ENDED_STATES, INTERVALS, OPEN_STATES } from "./vocabulary";
 

@@ -1,7 +1,8 @@
 import { MINUTE_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { agentsIn, describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
+import { agentsIn } from "@/lib/rules/scope";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import type { Drill } from "./answers";
 import { DRILL_RUNNER, record } from "./drill";

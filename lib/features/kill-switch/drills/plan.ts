@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { type Scope, scopeSchema } from "@/lib/features/kill-switch/halts/scope";
+import { type Scope, scopeSchema } from "@/lib/rules/scope";
 
 export const DEFAULT_DEADLINE_MS = 10 * SECOND_MS;
 /** Agents in scope may be stopped for this long. */

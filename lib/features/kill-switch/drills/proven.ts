@@ -3,7 +3,7 @@ import { DAY_MS, HOUR_MS, SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
 import { isAlertOpen } from "@/lib/features/alerts/store";
 import type { Job } from "@/lib/features/core";
-import type { Scope } from "@/lib/features/kill-switch/halts/scope";
+import type { Scope } from "@/lib/rules/scope";
 import { decodeDrill } from "./drill";
 import { MAX_DEADLINE_MS, MAX_RESPOND_WITHIN_MS, makesUpFor } from "./plan";
 import { isUnprovenSince } from "./store";

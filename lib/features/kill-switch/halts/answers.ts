@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
 import { readinessSchema } from "@/lib/features/kill-switch/instances/answers";
+import { scopeSchema } from "@/lib/rules/scope";
 import { REASONS } from "@/lib/rules/vocabulary";
-import { scopeSchema } from "./scope";
 
 export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
 const retirementSchema = z.enum(["goodbye", "silence", "person"]);

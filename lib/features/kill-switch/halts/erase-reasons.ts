@@ -3,7 +3,8 @@
 import type { Db, Prisma } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { eraseSummaries } from "@/lib/features/alerts/erase-summaries";
-import { describeScope, type Scope } from "./scope";
+import type { Scope } from "@/lib/rules/scope";
+import { describeScope } from "./scope";
 
 export const ERASED_REASON = "(erased)";
 

@@ -1,15 +1,14 @@
 import type { Db, Halt } from "@/lib/base/db/types";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
+import { covers, type Extent, type Member } from "@/lib/rules/scope";
 import { reachOf } from "./reach";
-import { type Extent, extentOf } from "./scope";
+import { extentOf } from "./scope";
 import { type ChildRun, haltsOfRunsWithKin } from "./store";
 
 export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
   Extent & {
     widenedSeq?: number | null;
-    /** A halt of one turn covers its whole conversation, which has the id of its first run. */
-    conversationId?: number;
     /** The runs under it that belong to agents which it does not halt as a whole. */
     childRuns?: ChildRun[];
   };
@@ -36,35 +35,6 @@ export const haltsView: View<HaltInForce[]> = {
   changedBy: anyOf("halt.started", "halt.released", "agent.*", "content.*"),
   load: loadHaltsInForce,
 };
-
-/** An agent, or one of its runs. */
-export interface Member {
-  agent: string;
-  name?: string;
-  conversationId?: number | null;
-}
-
-function inScope(halt: HaltInForce, { agent, name, conversationId }: Member): boolean {
-  const { scope, taggedAgents } = halt;
-  switch (scope.kind) {
-    case "fleet":
-      return true;
-    case "tag":
-      return taggedAgents.includes(agent);
-    case "agent":
-      return scope.agent === agent;
-    case "run":
-      return (
-        scope.agent === agent && (scope.run === name || (!!conversationId && conversationId === halt.conversationId))
-      );
-  }
-}
-
-/** `lineage` is a run and then its ancestors, or just an agent. A halt on any of them covers the first. */
-export function covers(halt: HaltInForce, lineage: readonly [Member, ...Member[]]): boolean {
-  const released = (member: Member) => halt.releasedAgents.includes(member.agent);
-  return !released(lineage[0]) && lineage.some((member) => !released(member) && inScope(halt, member));
-}
 
 /** A real halt is named before a drill's, since an agent carries on after a drill. */
 export function coveringHalt(halts: HaltInForce[], lineage: readonly [Member, ...Member[]]): HaltInForce | undefined {

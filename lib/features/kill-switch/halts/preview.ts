@@ -1,17 +1,18 @@
 import type { Db } from "@/lib/base/db/types";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
+import { extentNow, type Scope } from "@/lib/rules/scope";
 import { affectedBy } from "./affected";
 import { reachOf } from "./reach";
-import { type Scope, withTagged } from "./scope";
 import { countAffected } from "./store";
 
 export type Preview = Awaited<ReturnType<typeof previewHalt>>;
 
 /** Who a halt over this scope would stop. */
 export async function previewHalt(db: Db, scope: Scope, now: number) {
-  const reach = await reachOf(db, withTagged({ scope, taggedAgents: [], releasedAgents: [] }, await loadRoster(db)));
+  const roster = await loadRoster(db);
+  const reach = await reachOf(db, extentNow(scope, roster));
   const { byAgent, openPermits } = await countAffected(db, await affectedBy(db, reach, now), now);
-  const whole = new Set(reach.agents);
+  const whole = new Set(reach.agents.filter((name) => roster.has(name)));
   const named = scope.kind === "run" && reach.runId !== undefined ? [scope.agent] : [];
   const countsOf = new Map(byAgent.map((row) => [row.agent, row]));
   const agents = [...new Set([...whole, ...named, ...reach.childRuns.map(({ agent }) => agent)])].map((name) => {

@@ -4,8 +4,9 @@ import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
 import { listFindings } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
+import type { Extent, Scope } from "@/lib/rules/scope";
+import { agentsNamed } from "@/lib/rules/scope";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
-import type { Extent, Scope } from "./scope";
 import { groupHaltedRuns } from "./store";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
@@ -60,19 +61,11 @@ async function findingsBefore(db: Db, halt: Extent & { seq: number }) {
   return rows.slice(0, MAX_FINDINGS_BEFORE);
 }
 
-async function findingsWithin(db: Db, { scope, taggedAgents }: Extent) {
-  switch (scope.kind) {
-    case "fleet":
-      return {};
-    case "tag":
-      return { agent: { in: taggedAgents } };
-    case "agent":
-      return { agent: { in: [scope.agent] } };
-    case "run": {
-      const run = await db.run.findFirst({ where: { agent: scope.agent, name: scope.run }, select: { id: true } });
-      return run ? { runId: run.id } : { agent: { in: [] } };
-    }
-  }
+async function findingsWithin(db: Db, halt: Extent) {
+  const [{ scope }, agents] = [halt, agentsNamed(halt)];
+  if (scope.kind !== "run") return agents ? { agent: { in: agents } } : {};
+  const run = await db.run.findFirst({ where: { agent: scope.agent, name: scope.run }, select: { id: true } });
+  return run ? { runId: run.id } : { agent: { in: [] } };
 }
 
 export type ReceiptScreenData = NonNullable<Awaited<ReturnType<typeof loadReceiptScreen>>>;

@@ -1,5 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
-import type { Extent, Scope } from "./scope";
+import type { Extent, Scope } from "@/lib/rules/scope";
+import { agentsNamed } from "@/lib/rules/scope";
 import { type ChildRun, otherTurnsOf, runsUnder } from "./store";
 
 export interface Reach {
@@ -14,7 +15,8 @@ export interface Reach {
 }
 
 /** The agents and runs that a halt covers now. */
-export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: released }: Extent): Promise<Reach> {
+export async function reachOf(db: Db, extent: Extent): Promise<Reach> {
+  const { scope, releasedAgents: released } = extent;
   if (scope.kind === "run") {
     const where = { agent_name: { agent: scope.agent, name: scope.run } };
     const run = await db.run.findUnique({ where, select: { id: true, conversationId: true } });
@@ -29,11 +31,7 @@ export async function reachOf(db: Db, { scope, taggedAgents, releasedAgents: rel
     const childRuns = [...byId.values()].filter(({ id, agent }) => id !== run.id && !released.includes(agent));
     return { agents: [], runId: run.id, childRuns, otherTurns: turns.length };
   }
-  const where = scope.kind === "agent" ? { name: scope.agent } : {};
-  const named =
-    scope.kind === "tag"
-      ? taggedAgents
-      : (await db.agent.findMany({ where, select: { name: true }, orderBy: { name: "asc" } })).map(({ name }) => name);
+  const named = agentsNamed(extent) ?? (await db.agent.findMany({ orderBy: { name: "asc" } })).map(({ name }) => name);
   const agents = named.filter((name) => !released.includes(name));
   const childRuns = scope.kind === "fleet" ? [] : await runsUnder(db, "otherAgent", agents);
   const accountedFor = new Set([...agents, ...released]);

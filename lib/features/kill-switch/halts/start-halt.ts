@@ -8,10 +8,11 @@ import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
+import { agentsIn, type Scope, scopeSchema, withTagged } from "@/lib/rules/scope";
 import { openReceipt } from "./affected";
 import { alertKeys, receiptPath } from "./alerts";
 import { agentsConcerned, reachOf } from "./reach";
-import { agentsIn, describeScope, type Scope, scopeSchema, tagOf, withTagged } from "./scope";
+import { describeScope, tagOf } from "./scope";
 
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };

@@ -4,8 +4,9 @@ import type { LiveRun } from "@/lib/features/runs/live-runs";
 import type { Stoppage } from "@/lib/features/runs/participant";
 import { actorName } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { Member } from "@/lib/rules/scope";
 import type { Reason } from "@/lib/rules/vocabulary";
-import { coveringHalt, type HaltInForce, haltsView, type Member } from "./in-force";
+import { coveringHalt, type HaltInForce, haltsView } from "./in-force";
 import { describeScope } from "./scope";
 
 /** A run and its ancestors. A run that has not begun has an empty lineage, and is known by its name alone. */

@@ -1,5 +1,6 @@
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import type { Tx } from "@/lib/ledger/transaction";
+import { isTaggedBy } from "@/lib/rules/scope";
 import { affectedBy, openReceipt } from "./affected";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
 import { type Reach, reachOf } from "./reach";
@@ -32,7 +33,7 @@ async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): P
 export async function joinHalts(tx: Tx, agent: string, tags: string[]): Promise<HaltInForce[]> {
   const joined = (await tx.view(haltsView)).filter(
     ({ scope, taggedAgents, releasedAgents }) =>
-      scope.kind === "tag" && tags.includes(scope.tag) && ![...taggedAgents, ...releasedAgents].includes(agent),
+      isTaggedBy(scope, { tags }) && ![...taggedAgents, ...releasedAgents].includes(agent),
   );
   for (const { id, taggedAgents } of joined)
     await tx.db.halt.update({ where: { id }, data: { taggedAgents: JSON.stringify([...taggedAgents, agent]) } });

@@ -1,7 +1,7 @@
 import { insertRows } from "@/lib/base/db/rows";
 import type { Ancestry } from "@/lib/base/db/types";
 import { noteRefusal } from "@/lib/features/kill-switch/halts/acknowledge-halt";
-import { covers, type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { saveLateAct } from "@/lib/features/kill-switch/halts/receipt-lines";
 import { membersOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
@@ -10,6 +10,7 @@ import type { Participant, Participation, PendingStep, RecordedStep } from "@/li
 import { movePermit } from "@/lib/features/runs/permits";
 import type { Batch } from "@/lib/ledger/memory";
 import { toolPolicy } from "@/lib/rules/policy/tools";
+import { covers } from "@/lib/rules/scope";
 import { allows } from "@/lib/rules/vocabulary";
 
 const newAncestries: Batch<Ancestry[]> = { create: () => [], flush: (db, rows) => insertRows(db, "Ancestry", rows) };

@@ -5,9 +5,9 @@ import { type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Credentials, credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
 import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
-import { withTagged } from "@/lib/features/kill-switch/halts/scope";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { probeIdAt } from "@/lib/features/kill-switch/instances/probes";
+import { withTagged } from "@/lib/rules/scope";
 import { type SignalState, signalStateOf } from "./signal-state";
 import { StreamRegister } from "./stream-register";
 
