@@ -2,6 +2,7 @@
 
 import type { Head } from "@/lib/base/db/head";
 import { setupProblem } from "@/lib/base/problem";
+import { fromBase64, verifyConsistency } from "./proofs";
 import { type Signer, signNote, splitNote } from "./signed-note";
 
 export interface Checkpoint extends Head {
@@ -24,3 +25,8 @@ export function parseCheckpoint(note: string): Checkpoint {
   }
   return { origin, size: Number(size), root };
 }
+
+export const grewFrom = (older: Head, newer: Head, proof: Buffer[]): boolean =>
+  older.size === 0
+    ? newer.size === 0
+    : verifyConsistency(older.size, newer.size, proof, fromBase64(older.root), fromBase64(newer.root));

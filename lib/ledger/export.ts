@@ -55,13 +55,17 @@ export const exportedLineSchema = z.strictObject({
   head: z.object({ size: z.int(), root: z.string() }).optional(),
 });
 
-function parseLine(line: string, seq: number) {
+/** Reads a line of a file that is being verified, or a part of one that is parsed already. */
+export function readOr<Shape>(schema: z.ZodType<Shape>, line: string | object, fault: () => LedgerFault): Shape {
   try {
-    return exportedLineSchema.parse(JSON.parse(line));
+    return schema.parse(typeof line === "string" ? JSON.parse(line) : line);
   } catch {
-    throw entryFault(seq, "cannot be read: its line is not an exported entry");
+    throw fault();
   }
 }
+
+const parseLine = (line: string, seq: number) =>
+  readOr(exportedLineSchema, line, () => entryFault(seq, "cannot be read: its line is not an exported entry"));
 
 type Line = z.infer<typeof exportedLineSchema>;
 

@@ -100,3 +100,6 @@ export function verifyConsistency(
   }
   return older.equals(oldRoot) && newer.equals(root);
 }
+
+export const inBase64 = (hashes: Buffer[]): string[] => hashes.map((hash) => hash.toString("base64"));
+export const fromBase64 = (hash: string): Buffer => Buffer.from(hash, "base64");

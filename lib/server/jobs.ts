@@ -5,9 +5,7 @@ import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
 import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
 import { haltJobs } from "@/lib/features/kill-switch/jobs";
 import { peerJobs } from "@/lib/features/peers/jobs";
-import { erasureJobs } from "@/lib/features/records/erasure/jobs";
 import { recordJobs } from "@/lib/features/records/jobs";
-import { keepSecret } from "@/lib/features/records/secret/jobs";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
 import { publishChanges } from "@/lib/http/change-feed";
@@ -17,7 +15,6 @@ import { followLedger, retryFailedStore } from "./follow-ledger";
 export const JOBS: readonly Job[] = [
   followLedger,
   retryFailedStore,
-  keepSecret,
   publishChanges,
   keepRollups,
   saveLastUses,
@@ -29,5 +26,4 @@ export const JOBS: readonly Job[] = [
   ...reviewJobs,
   expireMemos,
   ...recordJobs,
-  ...erasureJobs,
 ];

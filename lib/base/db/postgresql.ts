@@ -65,48 +65,6 @@ const END_CUT_OFF_WRITER = `SELECT pg_terminate_backend(pid) FROM pg_stat_activi
     AND query_start < now() - interval '${FROZEN_WRITER_MS} milliseconds'
     AND pid IN (SELECT pid FROM pg_locks WHERE relation = '"LedgerHead"'::regclass AND mode = 'RowShareLock')`;
 
-interface Beginning {
-  text: string;
-  prepares: boolean;
-  onLockTimeout(): void;
-}
-
-/** A commit takes two round trips: BEGIN goes with the first read, and the changes go with COMMIT. */
-async function begin(pool: pg.Pool, adapter: SqlDriverAdapter, how: Beginning): Promise<OpenTransaction> {
-  const client = await pool.connect().catch(asDatabaseFailure);
-  let failure: unknown;
-  function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
-    // Had BEGIN failed, each later statement would commit alone.
-    if (failure !== undefined) return Promise.reject(failure).catch(asDatabaseFailure);
-    // All that is sent in one turn leaves in one packet.
-    const socket = socketOf(client);
-    socket.cork();
-    process.nextTick(() => socket.uncork());
-    return client.query(query).catch((error) => {
-      if (codeOf(error) === LOCK_NOT_AVAILABLE) how.onLockTimeout();
-      // Once a statement has failed, PostgreSQL refuses the rest, and only the first error tells why.
-      failure ??= error;
-      return asDatabaseFailure(failure);
-    });
-  }
-  const post = async (query: pg.QueryConfig) => void send(query).catch(() => {});
-
-  async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
-    // Closing a connection that met an error ends its transaction, and forgets statements that it half prepared.
-    const { command } = await send({ text: verb }).finally(() => client.release(failure !== undefined));
-    // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
-    if (command !== verb) asDatabaseFailure(failure ?? new Error("The transaction was rolled back."));
-  }
-
-  await post({ text: how.text });
-  return {
-    ...prismaQueries(adapter, client),
-    ...postgresqlStatements(send, post, how.prepares),
-    commit: () => end("COMMIT"),
-    rollback: () => end("ROLLBACK"),
-  };
-}
-
 export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): Promise<Driver> {
   const server = await findServer(databaseUrl);
   const pool = createPool(server, readOnly);
@@ -114,28 +72,57 @@ export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): 
     disposeExternalPool: true,
     schema: server.schema,
   }).connect();
-  const send = (query: pg.QueryConfig) => pool.query(query).catch(asDatabaseFailure);
+  const onPool = (query: pg.QueryConfig) => pool.query(query).catch(asDatabaseFailure);
   const text = beginning(server, readOnly);
 
-  const start = () =>
-    begin(pool, adapter, {
-      text,
-      prepares: !server.pooled,
-      // If this fails, the next write to time out tries again.
-      onLockTimeout: () => void alone.run(END_CUT_OFF_WRITER, []).catch(() => {}),
-    });
+  /** A commit takes two round trips: BEGIN goes with the first read, and the changes go with COMMIT. */
+  async function begin(): Promise<OpenTransaction> {
+    const client = await pool.connect().catch(asDatabaseFailure);
+    let failure: unknown;
+    function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+      // Had BEGIN failed, each later statement would commit alone.
+      if (failure !== undefined) return Promise.reject(failure).catch(asDatabaseFailure);
+      // All that is sent in one turn leaves in one packet.
+      const socket = socketOf(client);
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+      return client.query(query).catch((error) => {
+        // If this fails, the next write to time out tries again.
+        if (codeOf(error) === LOCK_NOT_AVAILABLE) alone.run(END_CUT_OFF_WRITER, []).catch(() => {});
+        // Once a statement has failed, PostgreSQL refuses the rest, and only the first error tells why.
+        failure ??= error;
+        return asDatabaseFailure(failure);
+      });
+    }
+    const post = async (query: pg.QueryConfig) => void send(query).catch(() => {});
+
+    async function end(verb: "COMMIT" | "ROLLBACK"): Promise<void> {
+      // Closing a connection that met an error ends its transaction, and forgets statements that it half prepared.
+      const { command } = await send({ text: verb }).finally(() => client.release(failure !== undefined));
+      // After a failed statement, PostgreSQL answers COMMIT by rolling back, with no error.
+      if (command !== verb) asDatabaseFailure(failure ?? new Error("The transaction was rolled back."));
+    }
+
+    await post({ text });
+    return {
+      ...prismaQueries(adapter, client),
+      ...postgresqlStatements(send, post, !server.pooled),
+      commit: () => end("COMMIT"),
+      rollback: () => end("ROLLBACK"),
+    };
+  }
 
   // Behind a pooler, even one statement needs a transaction to carry our settings.
   const alone: Queries = server.pooled
-    ? through((work) => start().then((transaction) => transact(transaction, () => work(transaction))))
-    : { ...prismaQueries(adapter, pool), ...postgresqlStatements(send, send, true) };
+    ? through((work) => begin().then((transaction) => transact(transaction, () => work(transaction))))
+    : { ...prismaQueries(adapter, pool), ...postgresqlStatements(onPool, onPool, true) };
 
   return {
     traits: { name: "postgresql", commitsInBackground: true, keepsErasedText: OLD_ROW_VERSIONS },
     identity: { provider: adapter.provider, adapterName: adapter.adapterName },
     connectionInfo: { schemaName: server.schema, supportsRelationJoins: false },
     alone,
-    begin: start,
+    begin,
     listen: (onAppend, stopped) => void listenForAppends(databaseUrl, onAppend, stopped),
     close: () => adapter.dispose(),
   };

@@ -14,27 +14,13 @@ const BUSY_TIMEOUT_MS = 0;
 /** The system caches the file too. */
 const PAGE_CACHE_KIB = 4096;
 
-/** Hands out one connection to one user at a time, in order of arrival. */
-class Turns {
-  #last: Promise<void> = Promise.resolve();
-
-  take(): Promise<() => void> {
-    const previous = this.#last;
-    let release = () => {};
-    this.#last = new Promise((resolve) => {
-      release = resolve;
+/** Hands out one connection to one user at a time, in order of arrival. Each is given what ends its turn. */
+function turnTaker(): () => Promise<() => void> {
+  let last = Promise.resolve();
+  return () =>
+    new Promise((begin) => {
+      last = last.then(() => new Promise((release) => begin(release)));
     });
-    return previous.then(() => release);
-  }
-
-  async run<Result>(work: () => Promise<Result>): Promise<Result> {
-    const release = await this.take();
-    try {
-      return await work();
-    } finally {
-      release();
-    }
-  }
 }
 
 const isBusy = (error: unknown): boolean =>
@@ -71,7 +57,8 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   connection.pragma("secure_delete = ON");
   connection.pragma(`cache_size = -${PAGE_CACHE_KIB}`);
   connection.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
-  const turns = new Turns();
+  const takeTurn = turnTaker();
+  const inTurn = <Result>(work: () => Promise<Result>) => takeTurn().then((release) => work().finally(release));
   const prepare = (sql: string) => connection.prepare(sql);
   const control = { begin: prepare("BEGIN IMMEDIATE"), commit: prepare("COMMIT"), rollback: prepare("ROLLBACK") };
 
@@ -82,7 +69,7 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   };
 
   async function tryToBegin(): Promise<OpenTransaction> {
-    const release = await turns.take();
+    const release = await takeTurn();
     try {
       control.begin.run();
     } catch (error) {
@@ -111,10 +98,10 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   return {
     traits: { name: "sqlite", commitsInBackground: false },
     identity: { provider: inner.provider, adapterName: inner.adapterName },
-    alone: through((work) => retryWhileBusy(() => turns.run(() => work(direct)))),
+    alone: through((work) => retryWhileBusy(() => inTurn(() => work(direct)))),
     begin: () => retryWhileBusy(tryToBegin),
     // Writers beside a SQLite store are noticed by polling alone.
     listen() {},
-    close: () => turns.run(() => inner.dispose()),
+    close: () => inTurn(() => inner.dispose()),
   };
 }

@@ -1,8 +1,10 @@
 // Sends checkpoints off the host. Only a copy kept elsewhere can show that the whole history was rewritten.
+
 import { z } from "zod";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
+import { messageOf } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import { outboundUrlField } from "@/lib/features/alerts/post";
 import { newWebhookSecret, sendSignedWebhook } from "@/lib/features/alerts/signed-webhook";
@@ -94,20 +96,17 @@ export async function sendDueCheckpoint(core: Core): Promise<void> {
     if (webhook.failure) throw new Error(`The last checkpoint was not delivered: ${webhook.failure}`);
     return;
   }
-  const { size, result } = await deliver(core, webhook).catch((error: Error) => ({
-    size: undefined,
-    result: error.message,
-  }));
-  const outcome =
-    size === undefined
-      ? { failure: result }
-      : { failure: undefined, delivered: { size, at: now }, dueAt: now + everyMs };
+  const outcome = await deliver(core, webhook).then(
+    (size) => ({ failure: undefined, delivered: { size, at: now }, dueAt: now + everyMs }),
+    (error) => ({ failure: messageOf(error) }),
+  );
   await replace(core, claimed, { ...claimed, ...outcome });
 }
 
-async function deliver(core: Core, { sealed }: Webhook): Promise<{ size?: number; result: string }> {
+/** Returns the size of the ledger that the checkpoint was of. */
+async function deliver(core: Core, { sealed }: Webhook): Promise<number> {
   const target = core.unseal(SETTING, SETTING, sealed);
-  if (target === undefined) return { result: "Its address cannot be decrypted. Set it again." };
+  if (target === undefined) throw new Error("Its address cannot be decrypted. Set it again.");
   const data = await signHead(core.db, core.settings);
   const payload = { type: "ledger.checkpoint", timestamp: new Date(core.now()).toISOString(), data };
   const id = `checkpoint_${Buffer.from(data.root, "base64").toString("hex", 0, 12)}`;
@@ -115,5 +114,6 @@ async function deliver(core: Core, { sealed }: Webhook): Promise<{ size?: number
     { ...fromStored<{ url: string; secret: string }>(target), id, payload },
     core.stopping,
   );
-  return { size: outcome === "delivered" ? data.size : undefined, result };
+  if (outcome !== "delivered") throw new Error(result);
+  return data.size;
 }

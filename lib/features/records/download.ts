@@ -12,24 +12,9 @@ type Format = "jsonl" | "csv";
 
 /** Spreadsheets hold no more in a cell. */
 const MAX_CELL_LENGTH = 32_000;
-const COLUMNS = [
-  "seq",
-  "time",
-  "kind",
-  "actor",
-  "agent",
-  "run",
-  "step",
-  "stage",
-  "tool",
-  "outcome",
-  "reason",
-  "layer",
-  "findings",
-  "tokens",
-  "usd",
-  "content",
-];
+
+const AS_THEY_ARE = ["kind", "actor", "agent", "run", "step", "stage", "tool", "outcome", "reason", "layer"] as const;
+const COLUMNS = ["seq", "time", ...AS_THEY_ARE, "findings", "tokens", "usd", "content"];
 
 /** A leading apostrophe keeps a spreadsheet from reading text as a formula. */
 export function csvCell(value: string | number | null | undefined): string {
@@ -39,29 +24,12 @@ export function csvCell(value: string | number | null | undefined): string {
 }
 
 function csvRow({ leaf: text, content }: Pick<Entry, "leaf" | "content">): string {
-  const { seq, at, kind, actor, agent, run, step, stage, tool, outcome, reason, layer, findings, ...leaf } =
-    parseLeaf(text);
+  const leaf = parseLeaf(text);
   // A lapsed permit's usage is only an estimate, and its late act would count again.
-  const usage = kind === "step" ? leaf.usage : undefined;
-  const found = findings?.map(({ check, action }) => `${check}:${action}`).join(" ");
-  const cells = [
-    seq,
-    toIso(at),
-    kind,
-    actor,
-    agent,
-    run,
-    step,
-    stage,
-    tool,
-    outcome,
-    reason,
-    layer,
-    found,
-    usage?.tokens,
-    usage && toUsd(usage.microUsd),
-    content,
-  ];
+  const usage = leaf.kind === "step" ? leaf.usage : undefined;
+  const found = leaf.findings?.map(({ check, action }) => `${check}:${action}`).join(" ");
+  const fields = AS_THEY_ARE.map((name) => leaf[name]);
+  const cells = [leaf.seq, toIso(leaf.at), ...fields, found, usage?.tokens, usage && toUsd(usage.microUsd), content];
   return `${cells.map(csvCell).join(",")}\r\n`;
 }
 

@@ -1,12 +1,13 @@
 // A few entries with their proofs and a signed checkpoint: evidence that verifies with no store.
+
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { MAX_RECORD_LENGTH } from "@/lib/base/files/read";
 import { setupProblem } from "@/lib/base/problem";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
-import { entryJson, exportedEntryShape, storedFormOf } from "@/lib/ledger/export";
+import { entryJson, exportedEntryShape, readOr, storedFormOf } from "@/lib/ledger/export";
 import { hashLeaf } from "@/lib/ledger/merkle";
-import { inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
+import { fromBase64, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { checkedLeaf, entryFault, LedgerFault } from "@/lib/ledger/verify";
@@ -23,7 +24,7 @@ export async function* writeBundle(
   yield `${JSON.stringify({ format: BUNDLE_FORMAT, checkpoint, verifierKey }).slice(0, -1)},"entries":[`;
   for (const [index, seq] of [...new Set(seqs)].sort((a, b) => a - b).entries()) {
     const entry = await db.entry.findUniqueOrThrow({ where: { seq } });
-    const proof = (await inclusionProof(db, seq - 1, size)).map((hash) => hash.toString("base64"));
+    const proof = inBase64(await inclusionProof(db, seq - 1, size));
     yield `${index === 0 ? "" : ","}\n${entryJson(entry, { proof })}`;
   }
   yield "\n]}\n";
@@ -39,14 +40,6 @@ export const bundleSchema = z.strictObject({
 
 const notWhole = () => new LedgerFault("The file is not whole, or is not evidence as Checksix writes it.");
 
-function parsePart<Part>(schema: z.ZodType<Part>, text: string): Part {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    throw notWhole();
-  }
-}
-
 /** As it was written, a file of any size is read an entry at a time. One that was formatted afresh is read whole. */
 async function readBundle(lines: AsyncGenerator<string>) {
   let text: string = (await lines.next()).value ?? "";
@@ -56,7 +49,7 @@ async function readBundle(lines: AsyncGenerator<string>) {
       if (text.length > MAX_RECORD_LENGTH)
         throw setupProblem("file_too_large", "Evidence this large verifies only as it was downloaded, unformatted.");
     }
-    return parsePart(bundleSchema, text);
+    return readOr(bundleSchema, text, notWhole);
   }
   async function* entries() {
     let [closed, more] = [false, true];
@@ -64,11 +57,11 @@ async function readBundle(lines: AsyncGenerator<string>) {
       const line = given.trim();
       if (closed || more === (line === "]}")) throw notWhole();
       [closed, more] = [line === "]}", line.endsWith(",")];
-      if (!closed) yield parsePart(entrySchema, more ? line.slice(0, -1) : line);
+      if (!closed) yield readOr(entrySchema, more ? line.slice(0, -1) : line, notWhole);
     }
     if (!closed) throw notWhole();
   }
-  return { ...parsePart(bundleSchema, `${text}]}`), entries: entries() };
+  return { ...readOr(bundleSchema, `${text}]}`, notWhole), entries: entries() };
 }
 
 /**
@@ -88,8 +81,7 @@ export async function verifyBundle<Kept>(
   const entries: Kept[] = [];
   for await (const entry of bundle.entries) {
     const stored = storedFormOf(entry);
-    const proof = entry.proof.map((hash) => Buffer.from(hash, "base64"));
-    if (!verifyInclusion(entry.seq - 1, size, hashLeaf(stored.leaf), proof, Buffer.from(root, "base64"))) {
+    if (!verifyInclusion(entry.seq - 1, size, hashLeaf(stored.leaf), entry.proof.map(fromBase64), fromBase64(root))) {
       throw entryFault(entry.seq, "was changed: its proof does not lead to the checkpoint's root");
     }
     entries.push(keep({ leaf: checkedLeaf(stored), content: entry.content ?? null }));

@@ -1,9 +1,26 @@
-import { SECOND_MS } from "@/lib/base/time";
-import type { Job } from "@/lib/features/core";
+import { clearOldPages } from "@/lib/base/db/old-pages";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
+import type { Core, Job, Service } from "@/lib/features/core";
+import { readSecretRecord } from "@/lib/ledger/shared-secret";
 import { sendDueCheckpoint } from "./checkpoint-webhook";
+import { eraseMarksOfQuietRuns } from "./erasure/guards";
+import { eraseExpired, retentionDays } from "./erasure/retention";
+import { STILL_IN_DATABASE } from "./secret/examine";
+import { announceCore } from "./secret/running-cores";
 import { findSigner } from "./signing-key";
 
+const wallLessMonotonic = (core: Core): number => core.now() - performance.now();
+const clockAtStart: Service<number> = { create: wallLessMonotonic };
+
 export const recordJobs: Job[] = [
+  {
+    name: "keep-secret",
+    everyMs: SECOND_MS,
+    async start({ db, log }) {
+      if ((await readSecretRecord(db))?.exposed) log.warn(STILL_IN_DATABASE);
+    },
+    run: (core) => announceCore(core).then(core.followKeys),
+  },
   // A key that is set and wrong should stop the start, not the first audit.
   {
     name: "checkpoints",
@@ -11,4 +28,18 @@ export const recordJobs: Job[] = [
     start: ({ settings }) => void findSigner(settings),
     run: sendDueCheckpoint,
   },
+  {
+    name: "retention",
+    everyMs: MINUTE_MS,
+    start: (core) => void core.service(clockAtStart),
+    async run(core) {
+      // Erasing cannot be undone, so it must not follow a clock that has leapt ahead.
+      const leapt = wallLessMonotonic(core) - core.service(clockAtStart) > DAY_MS;
+      if (!leapt) await eraseExpired(core, core.stopping);
+      else if (await retentionDays(core.db))
+        throw new Error("The clock has leapt ahead, so nothing is erased. If it is right, restart this core.");
+    },
+  },
+  { name: "erased-marks", everyMs: MINUTE_MS, run: (core) => eraseMarksOfQuietRuns(core, core.stopping) },
+  { name: "erased-pages", everyMs: SECOND_MS, run: async ({ db }) => void (await clearOldPages(db)) },
 ];

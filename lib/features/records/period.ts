@@ -6,14 +6,14 @@ import type { Db } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { invalid, setupProblem } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
-import { parseCheckpoint } from "@/lib/ledger/checkpoint";
+import { grewFrom, parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { erasuresBetween } from "@/lib/ledger/entry-store";
 import { ErasureAudit } from "@/lib/ledger/erasures";
-import { entryJson, exportedLineSchema, storedFormOf } from "@/lib/ledger/export";
+import { entryJson, exportedLineSchema, readOr, storedFormOf } from "@/lib/ledger/export";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { loadPeaks } from "@/lib/ledger/load-frontier";
 import { Frontier, hashLeaf, peakPositions } from "@/lib/ledger/merkle";
-import { consistencyProof, inclusionProof, verifyConsistency, verifyInclusion } from "@/lib/ledger/proofs";
+import { consistencyProof, fromBase64, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { walkStretch } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { entryFault, LedgerFault, Verifier, type VerifyOptions } from "@/lib/ledger/verify";
@@ -23,8 +23,6 @@ import type { KeySettings } from "./signing-key";
 
 export type Period = Pick<LedgerFilter, "from" | "to">;
 
-const inBase64 = (hashes: Buffer[]): string[] => hashes.map((hash) => hash.toString("base64"));
-const fromBase64 = (hash: string): Buffer => Buffer.from(hash, "base64");
 const hashesField = z.array(z.base64().transform(fromBase64));
 const timeField = z.iso.datetime().transform(Date.parse).optional();
 
@@ -115,33 +113,21 @@ export async function exportPeriod(db: Db, settings: KeySettings, { from, to }: 
   return lines();
 }
 
-function readLine<Shape>(schema: z.ZodType<Shape>, line: unknown, fault: () => LedgerFault): Shape {
-  const { success, data } = schema.safeParse(line);
-  if (!success) throw fault();
-  return data;
-}
-
-function jsonOf(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
+const entrySchema = exportedLineSchema.omit({ head: true });
 const openingSchema = z.looseObject({ period: z.looseObject({}) });
 
-export const opensPeriod = (line: string): boolean => openingSchema.safeParse(jsonOf(line)).success;
+export function opensPeriod(line: string): boolean {
+  try {
+    return openingSchema.safeParse(JSON.parse(line)).success;
+  } catch {
+    return false;
+  }
+}
 
 function signedHead(note: string, key: NoteKey): Head {
   if (!isSignedBy(note, key)) throw new LedgerFault("The file's checkpoint is not signed by the key.");
   return parseCheckpoint(note);
 }
-
-const grew = (older: Head, newer: Head, proof: Buffer[]): boolean =>
-  older.size === 0
-    ? newer.size === 0
-    : verifyConsistency(older.size, newer.size, proof, fromBase64(older.root), fromBase64(newer.root));
 
 /** Without a key from elsewhere, it shows only that the file agrees with the key inside it. */
 export async function verifyPeriod(
@@ -150,8 +136,8 @@ export async function verifyPeriod(
   { checkpoints = [], onProgress, key: trustedKey }: VerifyOptions & { key?: NoteKey } = {},
 ) {
   const badProof = () => new LedgerFault("The proof that the period begins with was changed.");
-  const { period: given, ...firstEntry } = readLine(openingSchema, jsonOf(opening), badProof);
-  const { from, to, first, last, before, after, peaks, ...period } = readLine(periodSchema, given, badProof);
+  const { period: given, ...firstEntry } = readOr(openingSchema, opening, badProof);
+  const { from, to, first, last, before, after, peaks, ...period } = readOr(periodSchema, given, badProof);
   const key = trustedKey ?? parseVerifierKey(period.verifierKey);
   const signed = signedHead(period.checkpoint, key);
   const [start, end] = [Math.max(0, first - 2), Math.min(last + 1, signed.size)];
@@ -165,18 +151,18 @@ export async function verifyPeriod(
     throw entryFault(first - 1, "was removed: it is within the period");
 
   let latest = signed;
-  function take(line: unknown): void {
+  function take(line: string | object): void {
     if (verifier.size < last) {
       const unreadable = () => entryFault(verifier.size + 1, "was removed, or its line is not an exported entry");
-      const entry = readLine(exportedLineSchema.omit({ head: true }), line, unreadable);
+      const entry = readOr(entrySchema, line, unreadable);
       verifier.add({ ...storedFormOf(entry), hashes: entry.hashes });
       onProgress?.(verifier.size - first + 1, last - first + 1);
       return;
     }
-    const later = readLine(laterSchema, line, () => new LedgerFault("A line was added after the period's entries."));
+    const later = readOr(laterSchema, line, () => new LedgerFault("A line was added after the period's entries."));
     if ("checkpoint" in later) {
       const head = signedHead(later.checkpoint, key);
-      if (!grew(latest, head, later.consistency))
+      if (!grewFrom(latest, head, later.consistency))
         throw new LedgerFault("The file's later checkpoint did not grow from its first.");
       latest = head;
       return;
@@ -187,12 +173,12 @@ export async function verifyPeriod(
     verifier.addLaterErasure(parseLeaf(leaf));
   }
   if (Object.keys(firstEntry).length > 0) take(firstEntry);
-  for await (const line of rest) take(jsonOf(line));
+  for await (const line of rest) take(line);
 
   if (verifier.size < last) throw entryFault(verifier.size + 1, `was removed: the period reaches to entry ${last}`);
   if (after && verifier.addLeaf(canonicalJson(after)).at <= (to ?? Number.POSITIVE_INFINITY))
     throw entryFault(last + 1, "was removed: it is within the period");
-  if (!grew(verifier.head, signed, period.consistency))
+  if (!grewFrom(verifier.head, signed, period.consistency))
     throw entryFault(end, "or one before it was rewritten: the entries do not lead to the checkpoint's root");
   const { erased } = verifier.finish(verifier.head);
 

@@ -5,7 +5,7 @@ import type { Role } from "@/lib/features/fleet/people/roles";
 import { contentDigest } from "@/lib/ledger/content";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
-import { inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
+import { inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { describeCheckpointWebhook } from "./checkpoint-webhook";
 import { retentionDays } from "./erasure/retention";
 import { type LedgerFilter, searchLedger } from "./search";
@@ -42,7 +42,7 @@ export async function readEntryDetail(db: Db, seq: number) {
     contentMatches: row.content === null ? null : contentDigest(row.salt ?? "", row.content) === leaf.contentDigest,
     head,
     leafHash: leafHash.toString("base64"),
-    proof: proof.map((hash) => hash.toString("base64")),
+    proof: inBase64(proof),
     included: verifyInclusion(seq - 1, head.size, leafHash, proof, Buffer.from(head.root, "base64")),
   };
 }

@@ -5,8 +5,8 @@ import { prepareDataFolder } from "@/lib/base/db/location";
 import { readOrCreateSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
-import { type Checkpoint, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
-import { consistencyProof, verifyConsistency } from "@/lib/ledger/proofs";
+import { type Checkpoint, grewFrom, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
+import { consistencyProof } from "@/lib/ledger/proofs";
 import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-key";
 
 export const ORIGIN_SETTING = "origin";
@@ -16,17 +16,9 @@ export interface SignedHead extends Checkpoint {
   verifierKey: string;
 }
 
-async function grewFrom(db: Db, older: Head, head: Head): Promise<boolean> {
-  if (older.size === 0 || older.size > head.size) return older.size === 0;
-  const proof = await consistencyProof(db, older.size, head.size);
-  return verifyConsistency(
-    older.size,
-    head.size,
-    proof,
-    Buffer.from(older.root, "base64"),
-    Buffer.from(head.root, "base64"),
-  );
-}
+const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
+  older.size === 0 ||
+  (older.size <= head.size && grewFrom(older, head, await consistencyProof(db, older.size, head.size)));
 
 /** Signs the ledger as it stands, unless that would contradict the last checkpoint signed here. */
 export async function signHead(db: Db, settings: KeySettings): Promise<SignedHead> {
@@ -36,7 +28,7 @@ export async function signHead(db: Db, settings: KeySettings): Promise<SignedHea
   // Read before the head, which is then at least as new.
   const last = existsSync(lastPath) ? parseCheckpoint(readFileSync(lastPath, "utf8")) : undefined;
   const head = { ...(await readHead(db)), origin: await readOrCreateSetting(db, ORIGIN_SETTING, newLedgerName()) };
-  if (last?.origin === head.origin && !(await grewFrom(db, last, head))) {
+  if (last?.origin === head.origin && !(await continues(db, last, head))) {
     const message = `The ledger did not grow from its last checkpoint, of ${last.size} entries, so it was rewritten or truncated and is not signed.`;
     throw new Problem(500, "ledger_rewritten", message, { layer: "store" });
   }
