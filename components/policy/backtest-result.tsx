@@ -7,13 +7,7 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import type { Tone } from "@/components/ui/tone";
-import type {
-  BacktestReport,
-  ChangedRun,
-  LabelledFinding,
-  Listing,
-  RunReference,
-} from "@/lib/offline/backtests/report";
+import type { BacktestReport, ChangedRun, LabelledFinding, Listing, RunReference } from "@/lib/offline/answers";
 
 interface GroupProps<Item> {
   title: string;

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToSteps } from "node:timers/promises";
+import type { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import { MINUTE_MS } from "@/lib/base/time";
 import { policyInForce } from "@/lib/features/fleet/policies/queries";
@@ -8,6 +9,7 @@ import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
 import { toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
+import type { suggestionSchema } from "./answers";
 
 const MAX_RUNS_STUDIED = 500;
 const MAX_STEPS_STUDIED = 100_000;
@@ -17,19 +19,7 @@ const HEADROOM = 2;
 const MIN_CYCLES = 10;
 const MIN_RATE_PER_MINUTE = 10;
 
-export interface Suggestion {
-  /** The agent's own policy, with the derived tools and limits laid over it. */
-  policy: PolicyDocument;
-  /** The policy as it is now, and its version. */
-  saved: PolicyDocument;
-  baseVersion: number;
-  runs: number;
-  /** Runs that were halted, looped, or were confirmed as incidents. They are no model of good behaviour. */
-  runsLeftOut: number;
-  limits: { field: string; mostSeen: number; suggested: number }[];
-  tools: { tool: string; calls: number; peakPerMinute: number }[];
-  warnings: string[];
-}
+export type Suggestion = z.infer<typeof suggestionSchema> & Record<"policy" | "saved", PolicyDocument>;
 
 /** Up to two significant figures: 1,234 becomes 1,300. */
 function roundUp(value: number): number {

@@ -1,5 +1,7 @@
+import type { z } from "zod";
 import type { Json, JsonObject } from "@/lib/base/json";
 import type { Account } from "./account";
+import type { findingSchema } from "./answers";
 import type { StageCircumstances } from "./checks/circumstances";
 import type { Cost } from "./cost";
 import type { RunHistory } from "./history";
@@ -75,16 +77,7 @@ export type Objection = Locus & {
   reason?: Reason;
 };
 
-export type Finding = Locus & {
-  check: string;
-  action: Action;
-  /** In `watch` mode, the action that `enforce` would have taken. */
-  wouldHave?: Action;
-  reason: Reason;
-  message: string;
-  code?: string;
-  peer?: string;
-};
+export type Finding = z.infer<typeof findingSchema>;
 
 /** What a backtest must know, since the ledger keeps less than the check saw. Where it cannot run, its findings stand in. */
 export interface InBacktests {

@@ -1,6 +1,6 @@
+import { type BacktestReport, type Listing, MAX_LISTED } from "@/lib/offline/answers";
 import type { Outcome } from "@/lib/rules/vocabulary";
 import type { ReplayedRun } from "./replayed-run";
-import { type BacktestReport, type Listing, MAX_LISTED } from "./report";
 
 const SEVERITY: Record<Outcome, number> = { proceed: 0, flag: 1, deny: 2, hold: 2, halt: 3 };
 

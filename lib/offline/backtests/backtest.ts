@@ -5,6 +5,7 @@ import { policyVersion } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/store";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
+import type { BacktestReport } from "@/lib/offline/answers";
 import { emptyAccount } from "@/lib/rules/account";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
@@ -12,7 +13,6 @@ import { OfflineUsage } from "@/lib/rules/usage";
 import { addToReport, emptyReport } from "./add-to-report";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
-import type { BacktestReport } from "./report";
 
 const MAX_BACKTEST_STEPS = 1_000_000;
 const RUNS_PER_QUERY = 200;

@@ -1,7 +1,7 @@
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import type { BacktestView } from "@/lib/offline/answers";
 import { readBacktest } from "./queries";
-import type { BacktestView } from "./report";
 
 /** Whichever core runs it ends the worker when it next reports progress. One that has ended stays as it is. */
 export function cancelBacktest(store: Store, actor: Actor, id: string): Promise<BacktestView> {

@@ -2,7 +2,7 @@ import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
-import type { BacktestState, BacktestView } from "./report";
+import type { BacktestState, BacktestView } from "@/lib/offline/answers";
 
 /** A backtest whose core has been silent for this long died with it. */
 export const ABANDONED_AFTER_MS = MINUTE_MS / 2;

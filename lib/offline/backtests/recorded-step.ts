@@ -1,13 +1,13 @@
 import type { Entry } from "@/lib/base/db/types";
 import { type JsonObject, writeJson } from "@/lib/base/json";
 import { decodeStep, findingsOf, type StepLeaf } from "@/lib/features/runs/step-entry";
+import type { Gap } from "@/lib/offline/answers";
 import type { Finding } from "@/lib/rules/check";
 import type { Cost } from "@/lib/rules/cost";
 import { toUsd } from "@/lib/rules/fields";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import type { Step } from "@/lib/rules/step";
 import { storedAs } from "@/lib/rules/stored-step";
-import type { Gap } from "./report";
 
 export interface RecordedStep {
   leaf: StepLeaf;

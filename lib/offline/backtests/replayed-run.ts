@@ -1,6 +1,7 @@
 import type { Run } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
 import type { LabelledStep } from "@/lib/features/reviews/store";
+import type { Gap, Standing } from "@/lib/offline/answers";
 import type { Account } from "@/lib/rules/account";
 import type { Circumstances, Finding } from "@/lib/rules/check";
 import { OfflineRun } from "@/lib/rules/offline-run";
@@ -9,7 +10,6 @@ import type { OfflineUsage } from "@/lib/rules/usage";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import { checksForReplay, type Moment } from "./carry-over";
 import { hasNoContent, type RecordedStep } from "./recorded-step";
-import type { Gap, Standing } from "./report";
 
 const acts = ({ action }: Finding): boolean => action !== "shadow" && action !== "off";
 

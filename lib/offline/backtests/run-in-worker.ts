@@ -7,8 +7,8 @@ import { lowerPriority } from "@/lib/base/lower-priority";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
+import type { BacktestReport } from "@/lib/offline/answers";
 import type { BacktestPlan, Progress } from "./backtest";
-import type { BacktestReport } from "./report";
 
 const MAX_BACKTEST_MS = 30 * MINUTE_MS;
 const MAX_WORKER_HEAP_MB = 1024;

@@ -6,6 +6,7 @@ import { REASONS } from "@/lib/rules/vocabulary";
 
 export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
 const retirementSchema = z.enum(["goodbye", "silence", "person"]);
+export type Retirement = z.infer<typeof retirementSchema>;
 const optionalMs = z.number().optional();
 const happening = { seq, at: epochMs, actor: z.string() };
 

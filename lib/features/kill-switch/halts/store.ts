@@ -1,10 +1,11 @@
 // Agents wait while a halt is recorded, and a receipt can have many thousands of lines, so most of this is raw for speed.
+
 import { z } from "zod";
 import { among, andEqual, raw, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { countReady, HELD_PERMITS } from "@/lib/features/kill-switch/instances/store";
 import { leavesWhere } from "@/lib/ledger/entry-store";
-import { REASONS } from "@/lib/rules/vocabulary";
+import { haltedRunGroupSchema } from "./answers";
 
 // The runs that a halt reaches.
 
@@ -147,23 +148,13 @@ const HALTED_RUNS = sql`(SELECT r."id", r."agent", r."haltReason", r."haltSeq", 
     AND f."position" = (SELECT MIN("position") FROM "Finding" WHERE "seq" = r."haltSeq" AND "action" = 'halt')
   WHERE r."haltSeq" > 0) AS "halted"`;
 
-const groupRow = z.object({
-  agent: z.string(),
-  check: z.string(),
-  haltReason: z.enum(REASONS),
-  runs: z.number(),
-  firstAt: z.number(),
-  lastAt: z.number(),
-  /** Give it as `upToSeq` to reopen only the runs that were counted here. */
-  lastSeq: z.number(),
-});
-export type HaltedRunGroup = z.infer<typeof groupRow>;
+export type HaltedRunGroup = z.infer<typeof haltedRunGroupSchema>;
 
 export const groupHaltedRuns = (db: Db) =>
   sql`SELECT "agent", "check", "haltReason", COUNT(*) AS "runs", MIN("at") AS "firstAt", MAX("at") AS "lastAt",
       MAX("haltSeq") AS "lastSeq"
     FROM ${HALTED_RUNS} GROUP BY "agent", "check", "haltReason"
-    ORDER BY "lastSeq" DESC LIMIT ${MAX_GROUPS}`.rows(db, groupRow);
+    ORDER BY "lastSeq" DESC LIMIT ${MAX_GROUPS}`.rows(db, haltedRunGroupSchema);
 
 type HaltedRunFilter = { agent?: string; check?: string; haltReason?: string; since?: number; upToSeq: number };
 

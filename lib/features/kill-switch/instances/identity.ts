@@ -2,8 +2,6 @@ import { MINUTE_MS } from "@/lib/base/time";
 
 export const SILENCE_BEFORE_RETIRING_MS = 5 * MINUTE_MS;
 
-export type Retirement = "goodbye" | "silence" | "person";
-
 export interface InstanceName {
   agent: string;
   /** Empty for an agent's steps that name no instance. */

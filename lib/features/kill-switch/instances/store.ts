@@ -1,8 +1,10 @@
 // In this SQL an instance is always `i`, and a permit `p`.
+
 import { z } from "zod";
 import { andEqual, type Sql, sql } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
+import { liveInstanceSchema } from "./answers";
 import { SILENCE_BEFORE_RETIRING_MS } from "./identity";
 
 /** A core that has not vouched for its streams for this long is taken for dead. */
@@ -23,14 +25,7 @@ export const HELD_PERMITS = sql`FROM "Permit" p JOIN "Instance" i
 export const isConnected = (db: Db, id: string, now: number) =>
   sql`SELECT 1 FROM "Instance" i WHERE i."id" = ${id} AND ${connected(now)}`.exists(db);
 
-const liveRow = z.object({
-  agent: z.string(),
-  instance: z.string(),
-  firstSeenAt: z.number(),
-  lastSeenAt: z.number(),
-  standing: z.enum(["ready", "no_stream", "probe_unanswered"]),
-});
-export type LiveInstance = z.infer<typeof liveRow>;
+export type LiveInstance = z.infer<typeof liveInstanceSchema>;
 export type Standing = LiveInstance["standing"];
 
 interface InstanceFilter {
@@ -45,7 +40,7 @@ export const listInstances = (db: Db, now: number, { agent, instance, onlyUnread
   sql`SELECT "agent", "name" AS "instance", "firstSeenAt", "lastSeenAt",
       CASE WHEN ${ready(now)} THEN 'ready' WHEN ${connected(now)} THEN 'probe_unanswered' ELSE 'no_stream' END AS "standing"
     FROM "Instance" i WHERE "name" <> '' ${andEqual({ agent, name: instance })} ${onlyUnready ? sql`AND NOT ${ready(now)}` : sql``}
-    ORDER BY "standing", "agent", "name" LIMIT ${limit}`.rows(db, liveRow);
+    ORDER BY "standing", "agent", "name" LIMIT ${limit}`.rows(db, liveInstanceSchema);
 
 const readyRow = z.object({ agent: z.string(), instances: z.number(), ready: z.number() });
 
