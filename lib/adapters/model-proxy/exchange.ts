@@ -16,13 +16,13 @@ import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { statedCost } from "@/lib/rules/cost";
 import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { Approvals } from "./approvals";
-import type { Setback } from "./attempts";
-import { type Asked, Conversation } from "./conversation";
-import { noteDelivery } from "./deliveries";
-import { usageOf } from "./estimate";
+import { type Claim, claimBudget } from "./budget-claims";
+import { type Asked, Conversation } from "./conversation/conversation";
+import type { Setback } from "./conversation/retries";
+import { usageOf } from "./estimate-usage";
 import type { Flight } from "./flight";
-import { type Claim, claimOutlay } from "./outlays";
+import { McpApprovals } from "./mcp-approvals";
+import { noteDelivery } from "./withheld-items";
 
 /** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
 export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
@@ -58,7 +58,7 @@ export class Exchange {
   readonly #ended = milestone();
   readonly #charged = milestone();
   #gate: Gate | undefined;
-  #approvals: Approvals | undefined;
+  #approvals: McpApprovals | undefined;
   #admitted = false;
   #wasCut = false;
   #replyRecorded = false;
@@ -93,14 +93,14 @@ export class Exchange {
     const place = { ...this.asked.place, run, follows, instance: flight.begin(run) };
     const gate = new Gate(core, flight.caller, place, patience, backgroundOf(request));
     this.#gate = gate;
-    this.#approvals = new Approvals(gate);
+    this.#approvals = new McpApprovals(gate);
     // A run begins with a step, and until then no halt or budget can find it.
     const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
     if (needsStep) steps.push(requestStep());
     while (steps.length > MAX_STEPS_AT_ONCE) await gate.passAll(steps.splice(0, MAX_STEPS_AT_ONCE));
     const [, outlay] = await Promise.all([
       gate.passAll(steps),
-      purpose === "storage" ? ("claimed" as const) : this.#claimOutlay(run),
+      purpose === "storage" ? ("claimed" as const) : this.#claimBudget(run),
       this.#conversation.rememberAsked(run),
     ]);
     await this.#meetBudgets(needsStep && outlay === "spent" ? "claimed" : outlay);
@@ -200,12 +200,12 @@ export class Exchange {
     return estimateTokens(this.asked.body) + this.#conversation.storedTokens;
   }
 
-  #claimOutlay(run: string) {
+  #claimBudget(run: string) {
     const leastCost = (policy: Policy) => {
       const usage = { inputTokens: this.#estimateInput() };
       return statedCost({ id: "", run, stage: "orient", content: "", usage, ...this.#speaker({}) }, policy);
     };
-    return claimOutlay(this.core, { agent: this.flight.caller.name, run, leastCost, charged: this.#charged.reached });
+    return claimBudget(this.core, { agent: this.flight.caller.name, run, leastCost, charged: this.#charged.reached });
   }
 
   async #meetBudgets(first: Claim): Promise<void> {
@@ -221,7 +221,7 @@ export class Exchange {
       await Promise.race([claim.after, sleep(SECOND_MS)]);
       this.flight.signal.throwIfAborted();
       // One of the others may have halted the run.
-      [, claim] = await Promise.all([gate.passAll([]), this.#claimOutlay(gate.place.run)]);
+      [, claim] = await Promise.all([gate.passAll([]), this.#claimBudget(gate.place.run)]);
     }
     // The step makes the refusal the policy's: a halt, a denial, or a hold that a person may approve.
     if (claim === "spent") await gate.pass(requestStep());

@@ -29,7 +29,7 @@ import {
   type UpstreamReply,
   withoutChecksixKeys,
 } from "./call-upstream";
-import type { Asked } from "./conversation";
+import type { Asked } from "./conversation/conversation";
 import { Exchange } from "./exchange";
 import { Flight } from "./flight";
 import { withoutProviderKey } from "./provider-key";

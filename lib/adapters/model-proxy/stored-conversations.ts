@@ -8,10 +8,10 @@ import { checked } from "@/lib/formats/providers/reply";
 import { responses } from "@/lib/formats/providers/responses";
 import { jsonField } from "@/lib/rules/fields";
 import { readWhole } from "./call-upstream";
-import { deliveredItems } from "./deliveries";
 import { openai } from "./providers";
 import { parseUpstreamJson } from "./relay-stream";
 import { abandon, openExchange, type ProxyCall, sendWhole } from "./serve-request";
+import { deliveredItems } from "./withheld-items";
 
 const requestSchema = z.object({ items: z.array(jsonField).nullish() });
 const answerSchema = z.looseObject({ id: z.string().optional(), data: z.array(jsonField).optional() });

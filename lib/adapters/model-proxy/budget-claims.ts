@@ -71,7 +71,7 @@ interface Request {
  * Whether the request may go out, answered after the steps sent before it. If what is left may go to requests that
  * are with the provider, ask again `after` one of them is charged: an estimate alone refuses nothing.
  */
-export async function claimOutlay(core: Core, request: Request): Promise<Claim> {
+export async function claimBudget(core: Core, request: Request): Promise<Claim> {
   const { agent, run, charged } = request;
   const open = core.service(outlays);
   const { policy } = agentNamed(await core.writer.view(rosterView), agent);

@@ -25,7 +25,7 @@ export interface Stoppages {
 }
 
 /** The requests with one wording that have had no answer. */
-export class Attempts {
+export class Retries {
   /** A resend that meets a halt is not listed, so that it does not make the halt's minute longer. */
   #standing: "new" | "listed" | "retry" | "resend" = "new";
 

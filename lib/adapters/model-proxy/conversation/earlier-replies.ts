@@ -68,7 +68,7 @@ function choose(twins: Origin[], asker: string): Origin | undefined {
   return alike.findLast(({ continued }) => !continued) ?? alike.at(-1);
 }
 
-export class Trail {
+export class EarlierReplies {
   /** The same for a request that is sent again. */
   readonly wording: string;
   /** The surest first. */

@@ -24,7 +24,7 @@ const unpermitted = (): Refusal =>
   });
 
 /** The permits of the calls that one request has the provider run. Each is good for one sending. */
-export class Approvals {
+export class McpApprovals {
   /** The decision of each call, by the call's id. */
   readonly #taken = new Map<string, string>();
 

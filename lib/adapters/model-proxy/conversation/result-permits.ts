@@ -29,7 +29,7 @@ export interface Results {
   latest: number;
 }
 
-export class Links {
+export class ResultPermits {
   constructor(
     private readonly memos: Memos,
     private readonly namedRun: string | undefined,

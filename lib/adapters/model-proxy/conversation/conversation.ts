@@ -17,10 +17,10 @@ import {
 import { type Cause, decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
-import type { Approval } from "./approvals";
-import { Attempts, type Setback } from "./attempts";
-import { Links, type Results } from "./links";
-import { type Client, Trail } from "./trail";
+import type { Approval } from "../mcp-approvals";
+import { type Client, EarlierReplies } from "./earlier-replies";
+import { ResultPermits, type Results } from "./result-permits";
+import { Retries, type Setback } from "./retries";
 
 const MAX_CACHED_SEEN = 100_000;
 
@@ -52,9 +52,9 @@ export class Conversation {
   readonly #tail: Message[];
   readonly #turn: string;
   readonly #requestKey: string;
-  readonly #links: Links;
-  readonly #trail: Trail;
-  readonly #attempts: Attempts;
+  readonly #permits: ResultPermits;
+  readonly #earlier: EarlierReplies;
+  readonly #retries: Retries;
   #unseen: Message[] = [];
   /** No header and no call names its run, so later requests can find that only by this one's words. */
   #isInferred = false;
@@ -80,11 +80,16 @@ export class Conversation {
     this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
     this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
     this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
-    this.#links = new Links(memos, asked.place.run, this.#resultsOfTurn());
+    this.#permits = new ResultPermits(memos, asked.place.run, this.#resultsOfTurn());
     const digests = new Map(this.#messages.map(({ position, seenKey }) => [position, seenKey]));
-    this.#trail = new Trail(memos, request, digests, this.#infersRuns ? client : { instance: client.instance });
-    const wording = items.length > 0 ? this.#trail.wording : writeJson(body);
-    this.#attempts = new Attempts(memos, memos.keyOf("attempts", wording), {
+    this.#earlier = new EarlierReplies(
+      memos,
+      request,
+      digests,
+      this.#infersRuns ? client : { instance: client.instance },
+    );
+    const wording = items.length > 0 ? this.#earlier.wording : writeJson(body);
+    this.#retries = new Retries(memos, memos.keyOf("attempts", wording), {
       now: () => core.now(),
       isStopped: (run) => stoppageOfRun(core, caller, run),
       haltedSince: (at) => runsHaltedSince(core, caller, at),
@@ -100,16 +105,16 @@ export class Conversation {
   async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[]; approvals: Approval[] }> {
     const uncached = this.#messages.filter(({ seenKey }) => !this.#seen.get(seenKey));
     const known = await this.#memos.read([
-      this.#attempts.key,
-      ...this.#trail.keys,
-      ...this.#links.keys,
+      this.#retries.key,
+      ...this.#earlier.keys,
+      ...this.#permits.keys,
       ...uncached.map(({ seenKey }) => seenKey),
     ]);
-    if (this.asked.request.continues !== undefined) this.#storedTokens = this.#trail.peek(known)?.tokens ?? 0;
+    if (this.asked.request.continues !== undefined) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
     for (const { seenKey } of uncached) if (known.has(seenKey)) this.#seen.set(seenKey, true);
     this.#unseen = uncached.filter(({ seenKey }) => !known.has(seenKey));
 
-    const links = await this.#links.find(known);
+    const links = await this.#permits.find(known);
     const tied = this.asked.place.run ?? [...links.values()].find(Boolean)?.run;
     const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
     const causes = new Map(
@@ -141,34 +146,34 @@ export class Conversation {
 
   /** Ties the results that will come back to the permits that they answer. */
   rememberCalls(run: string, calls: { call: ToolCall; decision: string }[]): Promise<void> {
-    return this.#links.remember(this.#turn, run, calls);
+    return this.#permits.remember(this.#turn, run, calls);
   }
 
   /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
   async rememberAsked(run: string): Promise<void> {
     await Promise.all([
       this.rememberNames(run),
-      this.#isInferred && this.#trail.rememberAsked(run, this.#storedTokens),
-      this.#isInferred && this.#attempts.begin(run),
+      this.#isInferred && this.#earlier.rememberAsked(run, this.#storedTokens),
+      this.#isInferred && this.#retries.begin(run),
     ]);
   }
 
   /** Requests that name the same session or stored history then join the run's conversation. */
   rememberNames(run: string, ids?: string[]): Promise<void> {
-    return this.#trail.rememberNames(run, this.#storedTokens, ids);
+    return this.#earlier.rememberNames(run, this.#storedTokens, ids);
   }
 
   /** So does a request that repeats the reply. `tokens` are those of the request and the reply together. */
   async rememberReply(run: string, reply: Reply, tokens: number): Promise<void> {
-    const trail = this.#trail;
+    const earlier = this.#earlier;
     await Promise.all([
-      trail.rememberNames(run, tokens, reply.names),
-      this.#infersRuns && trail.rememberReply(run, tokens, reply),
+      earlier.rememberNames(run, tokens, reply.names),
+      this.#infersRuns && earlier.rememberReply(run, tokens, reply),
     ]);
   }
 
   rememberAnswered(run: string): Promise<void> {
-    return this.#attempts.end(run);
+    return this.#retries.end(run);
   }
 
   /** With a setback, the same request again is a retry and not a new task. */
@@ -179,10 +184,10 @@ export class Conversation {
   ): Promise<void> {
     if (!this.#infersRuns) return;
     // A request that a halt only refuses has no run to carry on.
-    const wasUnderWay = admitted || wasCut || this.#attempts.isRetry;
+    const wasUnderWay = admitted || wasCut || this.#retries.isRetry;
     await Promise.all([
-      this.#trail.rememberUnanswered(admitted ? run : undefined, this.#storedTokens),
-      this.#attempts.end(run, setback !== "halted" || wasUnderWay ? setback : undefined),
+      this.#earlier.rememberUnanswered(admitted ? run : undefined, this.#storedTokens),
+      this.#retries.end(run, setback !== "halted" || wasUnderWay ? setback : undefined),
     ]);
   }
 
@@ -192,8 +197,8 @@ export class Conversation {
 
   async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
     this.#isInferred = this.asked.purpose !== "storage";
-    const repeated = this.#isInferred ? await this.#attempts.repeated(known) : undefined;
-    const earlier = await this.#trail.take(known);
+    const repeated = this.#isInferred ? await this.#retries.repeated(known) : undefined;
+    const earlier = await this.#earlier.take(known);
     const hasNoNews = this.asked.purpose === "storage" && this.#unseen.length === 0;
     const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
     return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
