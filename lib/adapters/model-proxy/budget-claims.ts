@@ -37,7 +37,7 @@ async function limitsOf(tx: Tx, agent: string, name: string): Promise<Limit[]> {
   const run = binds("budget") ? await findRun(tx, agent, name) : undefined;
   if (run) {
     const lineage = await lineageOf(tx, run);
-    // A conversation has the id of its first turn, whose outlay so counts for the turns that join it meanwhile.
+    // A conversation has the id of its first turn's run. So that turn's outlay counts for the turns that join it too.
     for (const { row } of lineage) limits.push({ key: `${row.id}`, account: row, budget: budgetOf(row.agent) });
     for (const { row, agent: owner } of await conversationsOf(tx, lineage))
       limits.push({ key: `${row.id}`, account: row, budget: budgetOf(owner) });
@@ -57,6 +57,7 @@ function isUsedUp({ account, budget = {} }: Limit, pending: Outlay[] = []): bool
   return overruns(after, leastMore(after), budget).length > 0;
 }
 
+/** `after` resolves when it is worth asking again. */
 export type Claim = "claimed" | "spent" | { after: Promise<void> };
 
 interface Request {

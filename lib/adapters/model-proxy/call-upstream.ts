@@ -23,7 +23,7 @@ const NOT_SENT_DOWN = new RegExp(
 const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
 
 /** An agent that prints its environment puts its own key in the conversation. */
-export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
+const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
 
 function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: string) => string) {
   const kept = Object.entries(headers).filter(([name]) => !dropped.test(name));
@@ -38,7 +38,7 @@ export const replyHeaders = ({ headers }: UpstreamReply, upstream: Upstream): Re
   "content-security-policy": "sandbox",
 });
 
-export const upstreamFault = (code: string, message: string, status = 502): Problem =>
+const upstreamFault = (code: string, message: string, status = 502): Problem =>
   new Problem(status, code, message, { layer: "provider" });
 
 /** Only the error's code is told: its message could quote a header. */
@@ -47,26 +47,24 @@ const unreachable = (error: unknown): Problem =>
     ? error
     : upstreamFault("upstream_unreachable", `The connection to the upstream failed (${codeOf(error) ?? "no code"}).`);
 
-export interface UpstreamCall {
+interface UpstreamCall {
   provider: Provider;
   upstream: Upstream;
   request: IncomingMessage;
   body: string;
-  /** The client's own body, where the proxy added to it. */
-  plainBody?: string;
   signal: AbortSignal;
 }
 
 /** How servers refuse a field. Not all of them name it. */
 const REFUSES_FIELD = /stream_options|include_usage|unknown|unrecogni[sz]ed|unexpected|unsupported|extra|additional/i;
 
-/** Resolves once the upstream's headers are in. If it refuses what the proxy added, the request goes again without. */
-export async function callUpstream(call: UpstreamCall): Promise<UpstreamReply> {
-  const reply = await send(call);
+/** Resolves once the upstream's headers are in. If it refuses what `rewrite` added, the request goes again without. */
+export async function callUpstream(call: UpstreamCall, rewrite?: (body: string) => string): Promise<UpstreamReply> {
+  const reply = await send({ ...call, body: rewrite?.(call.body) ?? call.body });
   const { statusCode, headers } = reply;
-  if (call.plainBody === undefined || (statusCode !== 400 && statusCode !== 422)) return reply;
+  if (!rewrite || (statusCode !== 400 && statusCode !== 422)) return reply;
   const complaint = await readWhole(reply, call.upstream);
-  if (REFUSES_FIELD.test(complaint)) return send({ ...call, body: call.plainBody });
+  if (REFUSES_FIELD.test(complaint)) return send(call);
   return Object.assign(Readable.from([complaint], { objectMode: false }), { statusCode, headers });
 }
 
@@ -89,7 +87,7 @@ function send({ provider, upstream, request, body, signal }: UpstreamCall): Prom
     });
     outgoing.on("timeout", () => outgoing.destroy(upstreamFault("upstream_silent", "The upstream fell silent.", 504)));
     outgoing.on("error", (error) => reject(unreachable(error)));
-    outgoing.end(body);
+    outgoing.end(withoutChecksixKeys(body));
   });
 }
 

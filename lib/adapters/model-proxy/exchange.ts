@@ -4,29 +4,34 @@ import { backgroundOf } from "@/lib/adapters/background";
 import { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
+import type { Json } from "@/lib/base/json";
 import { codeOf, Problem } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import type { Core, Service } from "@/lib/features/core";
+import { parseJson } from "@/lib/base/wire/body";
+import type { Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { isClientCall } from "@/lib/formats/conversation/item";
 import { decisionOn, type StepFields, stageOfReply } from "@/lib/formats/conversation/steps";
-import type { Reply } from "@/lib/formats/providers/protocol";
+import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { statedCost } from "@/lib/rules/cost";
 import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { type Claim, claimBudget } from "./budget-claims";
-import { type Asked, Conversation } from "./conversation/conversation";
+import { Conversation, type Purpose } from "./conversation/conversation";
 import type { Setback } from "./conversation/retries";
 import { usageOf } from "./estimate-usage";
 import type { Flight } from "./flight";
 import { McpApprovals } from "./mcp-approvals";
+import { withoutProviderKey } from "./provider-key";
 import { noteDelivery } from "./withheld-items";
 
 /** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
 export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
 const MAX_STEPS_AT_ONCE = 200;
+/** A halt must end a stream even while the store cannot record what it cut. */
+const MAX_WAIT_FOR_CUT_MS = 250;
 
 /** Each agent's requests that were cut and are not recorded yet. Its next must meet their cost, and find their run. */
 const unsettledCuts: Service<Map<string, Set<Promise<void>>>> = { create: () => new Map() };
@@ -51,8 +56,17 @@ function milestone() {
   return { reached, reach };
 }
 
-/** One request to a model and its reply, as steps. It ends with `release`, `stored` or `giveUp`. */
+/** The body as it is judged and recorded. */
+function jsonOf({ body, upstream }: Flight): Json {
+  const text = body.toString();
+  const masked = withoutProviderKey(text, upstream);
+  return parseJson(masked === text ? body : Buffer.from(masked)) as Json;
+}
+
+/** One request to a model and its reply, as steps. It ends with `release`, `stored`, `giveUp` or `fail`. */
 export class Exchange {
+  readonly request: ModelRequest;
+  readonly #body: Json;
   readonly #conversation: Conversation;
   readonly #cuts: Set<Promise<void>>;
   readonly #ended = milestone();
@@ -64,17 +78,19 @@ export class Exchange {
   #replyRecorded = false;
 
   constructor(
-    private readonly core: Core,
     private readonly flight: Flight,
-    private readonly asked: Asked,
+    private readonly purpose: Purpose,
+    readRequest: (body: Json) => ModelRequest,
   ) {
-    const { caller, signal } = flight;
+    const { core, caller } = flight.call;
+    this.#body = purpose === "storage" && flight.body.length === 0 ? {} : jsonOf(flight);
+    this.request = readRequest(this.#body);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);
-    this.#conversation = new Conversation(core, caller, asked);
+    this.#conversation = new Conversation(flight, purpose, this.request, this.#body);
     this.#cuts = cuts;
-    signal.addEventListener("abort", () => {
-      // One that is not under way has nothing to record, and may itself be waiting for the others.
+    flight.signal.addEventListener("abort", () => {
+      // A request that is not under way has nothing to record, and may itself be waiting for the others.
       if (!this.#gate) return;
       this.#wasCut = true;
       const { reached } = this.#ended;
@@ -85,63 +101,68 @@ export class Exchange {
 
   /** Records what is new in the request. Resolves with the run's name when the request may go to the model. */
   async admit(): Promise<string> {
-    const { core, flight } = this;
-    const { request, purpose } = this.asked;
+    const { flight, request, purpose } = this;
+    const [{ core, caller }, { parentRun, parentToken }] = [flight.call, flight.client];
     await Promise.all(this.#cuts);
     const { run, follows, steps, approvals } = await this.#conversation.open();
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
-    const place = { ...this.asked.place, run, follows, instance: flight.begin(run) };
-    const gate = new Gate(core, flight.caller, place, patience, backgroundOf(request));
+    const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
+    const gate = new Gate(core, caller, place, patience, backgroundOf(request));
     this.#gate = gate;
     this.#approvals = new McpApprovals(gate);
     // A run begins with a step, and until then no halt or budget can find it.
     const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
     if (needsStep) steps.push(requestStep());
     while (steps.length > MAX_STEPS_AT_ONCE) await gate.passAll(steps.splice(0, MAX_STEPS_AT_ONCE));
-    const [, outlay] = await Promise.all([
+    const [, claim] = await Promise.all([
       gate.passAll(steps),
       purpose === "storage" ? ("claimed" as const) : this.#claimBudget(run),
-      this.#conversation.rememberAsked(run),
+      this.#conversation.rememberAsked(),
     ]);
-    await this.#meetBudgets(needsStep && outlay === "spent" ? "claimed" : outlay);
+    await this.#meetBudgets(needsStep && claim === "spent" ? "claimed" : claim);
     await this.#approvals.take(approvals);
     this.#admitted = true;
     return run;
   }
 
+  async mayStopText(): Promise<boolean> {
+    const { core, caller } = this.flight.call;
+    return mayStopText(agentNamed(await core.writer.view(rosterView), caller.name).policy);
+  }
+
   /** Records the reply. Resolves when all of it may go to the client. */
   async release(reply: Reply): Promise<void> {
     const gate = this.#admittedGate();
-    const { policy } = agentNamed(await this.core.writer.view(rosterView), this.flight.caller.name);
+    const mayStopText = await this.mayStopText();
     this.#replyRecorded = true;
     const results = this.#approvals?.results(reply.results, { isWhole: true }) ?? [];
-    const links = reply.calls.map((call) => ({ call, decision: newId("call") }));
-    const link = () => this.#conversation.rememberCalls(gate.place.run, links);
-    const mayWait = links.length > 0 || results.length > 0 || mayStopText(policy);
-    const answered = () => this.#conversation.rememberAnswered(gate.place.run);
-    // The links go ahead of their permits, which saves a commit.
+    const calls = reply.calls.map((call) => ({ call, decision: newId("call") }));
+    const rememberCalls = () => this.#conversation.rememberCalls(calls);
+    const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
+    const answered = () => this.#conversation.rememberAnswered();
+    // The calls are remembered ahead of their permits, which saves a commit.
     const recorded = Promise.all([
       results.length > 0 && gate.passAll(results),
       this.#record(reply, stageOf(reply), (step) => gate.pass(step)),
       !mayWait && answered(),
       this.#conversation.rememberSeen(),
-      link(),
+      rememberCalls(),
     ]);
     // So does asking for the first permit along with the text, where no check can stop that text.
-    if (results.length > 0 || mayStopText(policy)) await recorded;
+    if (results.length > 0 || mayStopText) await recorded;
     else recorded.catch(() => {});
     const permits: string[] = [];
     try {
-      for (const asked of links) {
+      for (const asked of calls) {
         const { call, decision: id } = asked;
         asked.decision = (await gate.permit({ id, ...decisionOn(call), ...this.#speaker(reply) })).decision;
         permits.push(asked.decision);
-        if (asked.decision !== id) await link();
+        if (asked.decision !== id) await rememberCalls();
       }
       await recorded;
-      await Promise.all([this.#noteDelivery(reply, true), this.#approvals?.offer(links)]);
+      await Promise.all([this.#noteDelivery(reply, true), this.#approvals?.offer(calls)]);
       this.flight.signal.throwIfAborted();
-      // The client does not wait for this commit. If it is lost, a halt only reaches one resend further.
+      // The client does not wait for this commit. If it is lost, the next request with the same words may be taken for a resend.
       if (mayWait) answered().catch(() => {});
       this.#end();
     } catch (error) {
@@ -154,11 +175,11 @@ export class Exchange {
 
   /** The provider has stored the request's items, in the conversation that it calls `id`. */
   async stored(id: string | undefined): Promise<void> {
-    const { place, memos } = this.#admittedGate();
-    const calls = this.asked.request.items.filter(isClientCall);
+    const { memos } = this.#admittedGate();
+    const calls = this.request.items.filter(isClientCall);
     await Promise.all([
       this.#conversation.rememberSeen(),
-      this.#conversation.rememberNames(place.run, id === undefined ? [] : [id]),
+      this.#conversation.rememberNames(id === undefined ? [] : [id]),
       // The client wrote these itself, so it may read them back.
       noteDelivery(memos, namesOf({ calls }), true),
     ]);
@@ -181,14 +202,25 @@ export class Exchange {
         !partial && this.#approvals?.giveBack(),
         unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", (step) => gate.send(step)),
         this.#admitted && this.#conversation.rememberSeen(),
-        this.#conversation.rememberUnanswered(gate.place.run, setbackOf(cause), {
+        this.#conversation.rememberUnanswered(setbackOf(cause), {
           admitted: this.#admitted,
           wasCut: this.#wasCut,
         }),
       ]);
     if (gate)
-      await record(gate).catch((err) => this.core.log.warn({ err }, "An unfinished model request was not recorded"));
+      await record(gate).catch((err) =>
+        this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"),
+      );
     this.#end();
+  }
+
+  /** Gives up, and resolves with what to tell the client, once its retry would find its run. */
+  async fail(thrown: unknown, partial?: Reply): Promise<unknown> {
+    const error = this.flight.causeOf(thrown);
+    const recording = this.giveUp(error, partial);
+    const isCutByHalt = this.flight.signal.aborted && error instanceof Refusal;
+    await (isCutByHalt ? Promise.race([recording, sleep(MAX_WAIT_FOR_CUT_MS, undefined, { ref: false })]) : recording);
+    return error;
   }
 
   #end(): void {
@@ -197,7 +229,7 @@ export class Exchange {
   }
 
   #estimateInput(): number {
-    return estimateTokens(this.asked.body) + this.#conversation.storedTokens;
+    return estimateTokens(this.#body) + this.#conversation.storedTokens;
   }
 
   #claimBudget(run: string) {
@@ -205,7 +237,8 @@ export class Exchange {
       const usage = { inputTokens: this.#estimateInput() };
       return statedCost({ id: "", run, stage: "orient", content: "", usage, ...this.#speaker({}) }, policy);
     };
-    return claimBudget(this.core, { agent: this.flight.caller.name, run, leastCost, charged: this.#charged.reached });
+    const { core, caller } = this.flight.call;
+    return claimBudget(core, { agent: caller.name, run, leastCost, charged: this.#charged.reached });
   }
 
   async #meetBudgets(first: Claim): Promise<void> {
@@ -240,19 +273,18 @@ export class Exchange {
     const tokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
     return Promise.all([
       send({ id: newId(stage), stage, content, usage, ...this.#speaker(reply) }).finally(this.#charged.reach),
-      this.#conversation.rememberReply(this.#admittedGate().place.run, reply, tokens),
+      this.#conversation.rememberReply(reply, tokens),
       this.#noteDelivery(reply, false),
     ]);
   }
 
   async #noteDelivery(reply: Reply, delivered: boolean): Promise<void> {
-    if (this.asked.request.continues !== undefined)
-      await noteDelivery(this.#admittedGate().memos, namesOf(reply), delivered);
+    if (this.request.continues !== undefined) await noteDelivery(this.#admittedGate().memos, namesOf(reply), delivered);
   }
 
   /** A name that no step could carry must not make a reply free. */
   #speaker({ model }: Pick<Reply, "model">) {
-    const named = (model || this.asked.request.model)?.slice(0, MAX_NAME_LENGTH);
-    return { provider: this.asked.provider, model: nameField.safeParse(named).data };
+    const named = (model || this.request.model)?.slice(0, MAX_NAME_LENGTH);
+    return { provider: this.flight.upstream.provider, model: nameField.safeParse(named).data };
   }
 }

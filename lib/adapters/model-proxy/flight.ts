@@ -1,10 +1,48 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { z } from "zod";
 import { Refusal } from "@/lib/adapters/refusal";
+import { parse } from "@/lib/base/parse";
 import { Problem } from "@/lib/base/problem";
+import { readBody } from "@/lib/base/wire/body";
+import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
 import { beginWork, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
+import { nameField } from "@/lib/rules/fields";
+import { callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
+import type { Provider } from "./providers";
 
 const MAX_FLIGHTS = 2048;
+/** Clients that do not name themselves stand on receipts as one instance. */
+const DEFAULT_INSTANCE = "model-proxy";
+/** The name of the core is added to it. */
+const MAX_LABEL_LENGTH = 180;
+
+export interface ProxyCall {
+  core: Core;
+  caller: AgentCaller;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
+
+const clientSchema = z
+  .object({
+    "x-checksix-run": nameField.optional(),
+    "x-checksix-instance": nameField.max(MAX_LABEL_LENGTH).default(DEFAULT_INSTANCE),
+    "x-checksix-parent-run": nameField.optional(),
+    "x-checksix-parent-token": nameField.optional(),
+    "x-claude-code-session-id": z.string().optional(),
+  })
+  .transform((headers) => ({
+    run: headers["x-checksix-run"],
+    label: headers["x-checksix-instance"],
+    session: headers["x-claude-code-session-id"] || undefined,
+    parentRun: headers["x-checksix-parent-run"],
+    parentToken: headers["x-checksix-parent-token"],
+  }));
+/** What a request's headers say of who sends it. `session` is the client's own name for its conversation. */
+export type Client = z.output<typeof clientSchema>;
 
 const unavailable = (code: string, message: string) => new Problem(503, code, message, { retryAfterSeconds: 1 });
 
@@ -20,14 +58,25 @@ export const openFlights: Service<Set<AbortController>> = {
 
 /** A request that the core carries for an agent. A halt cuts it, and is acknowledged once it has ended. */
 export class Flight {
+  private readonly cut: AbortController;
   #work: Work | undefined;
 
-  constructor(
-    private readonly core: Core,
-    readonly caller: AgentCaller,
-    private readonly label: string,
-    private readonly cut: AbortController,
-  ) {}
+  /** Whoever opens one ends it. */
+  static async open(provider: Provider, call: ProxyCall): Promise<Flight> {
+    const client = parse(clientSchema, call.request.headers);
+    const upstream = await upstreamFor(call.core, provider.name);
+    return new Flight(call, provider, client, upstream, await readBody(call.request, MAX_PROXY_BODY_BYTES));
+  }
+
+  private constructor(
+    readonly call: ProxyCall,
+    private readonly provider: Provider,
+    readonly client: Client,
+    readonly upstream: Upstream,
+    readonly body: Buffer,
+  ) {
+    this.cut = cutOnClose(call.response);
+  }
 
   get signal(): AbortSignal {
     return this.cut.signal;
@@ -35,10 +84,10 @@ export class Flight {
 
   /** Call it once the run is known. Returns the instance that the request's steps name. */
   begin(run: string | undefined): string {
-    const flights = this.core.service(openFlights);
+    const flights = this.call.core.service(openFlights);
     if (flights.size >= MAX_FLIGHTS) throw unavailable("overloaded", `${MAX_FLIGHTS} requests are already in flight.`);
     flights.add(this.cut);
-    this.#work = beginWork(this.core, this.caller, { label: this.label, run });
+    this.#work = beginWork(this.call.core, this.call.caller, { label: this.client.label, run });
     const { signal, instance } = this.#work;
     const obey = () => {
       const { reason, drill } = signal.reason as SignalledHalt;
@@ -50,13 +99,27 @@ export class Flight {
     return instance;
   }
 
+  send(rewrite?: (body: string) => string): Promise<UpstreamReply> {
+    const { provider, upstream, signal } = this;
+    return callUpstream(
+      { provider, upstream, request: this.call.request, body: this.body.toString(), signal },
+      rewrite,
+    );
+  }
+
+  /** Gives the client the reply's status and headers, with this body. */
+  answer(reply: UpstreamReply, text: string): void {
+    const headers = { ...replyHeaders(reply, this.upstream), "content-length": Buffer.byteLength(text) };
+    this.call.response.writeHead(reply.statusCode ?? 502, headers).end(text);
+  }
+
   /** Whatever was cut throws an error of its own. The cut is the real cause. */
   causeOf(error: unknown): unknown {
     return this.signal.aborted ? this.signal.reason : error;
   }
 
   end(): void {
-    this.core.service(openFlights).delete(this.cut);
+    this.call.core.service(openFlights).delete(this.cut);
     this.#work?.end();
   }
 }

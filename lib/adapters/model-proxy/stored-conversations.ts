@@ -8,9 +8,10 @@ import { checked } from "@/lib/formats/providers/reply";
 import { responses } from "@/lib/formats/providers/responses";
 import { jsonField } from "@/lib/rules/fields";
 import { readWhole } from "./call-upstream";
+import { Exchange } from "./exchange";
+import { Flight, type ProxyCall } from "./flight";
 import { openai } from "./providers";
 import { parseUpstreamJson } from "./relay-stream";
-import { abandon, openExchange, type ProxyCall, sendWhole } from "./serve-request";
 import { deliveredItems } from "./withheld-items";
 
 const requestSchema = z.object({ items: z.array(jsonField).nullish() });
@@ -30,23 +31,23 @@ export async function proxyConversation(
   id: string | undefined,
   answersWithItems: boolean,
 ): Promise<void> {
-  const { core, caller, response } = call;
-  const { upstream, flight, exchange, send } = await openExchange(openai, call, "storage", (body) =>
+  const flight = await Flight.open(openai, call);
+  const exchange = new Exchange(flight, "storage", (body) =>
     responses.readRequest({ input: parse(requestSchema, body).items, conversation: id }),
   );
   try {
     await exchange.admit();
-    const reply = await send();
-    let whole = await readWhole(reply, upstream);
+    const reply = await flight.send();
+    let whole = await readWhole(reply, flight.upstream);
     if ((reply.statusCode ?? 0) >= 300) await exchange.giveUp();
     else {
       const answer = checked(answerSchema, parseUpstreamJson(whole));
       await exchange.stored(id ?? answer.id);
-      if (answersWithItems) whole = await withoutWithheld(new Memos(core, caller.name), answer, whole);
+      if (answersWithItems) whole = await withoutWithheld(new Memos(call.core, call.caller.name), answer, whole);
     }
-    sendWhole(response, reply, upstream, whole);
+    flight.answer(reply, whole);
   } catch (thrown) {
-    throw await abandon(exchange, flight, thrown);
+    throw await exchange.fail(thrown);
   } finally {
     flight.end();
   }

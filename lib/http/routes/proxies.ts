@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { ProxyCall } from "@/lib/adapters/model-proxy/flight";
 import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
-import { type ProxyCall, passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
+import { passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
 import { Problem } from "@/lib/base/problem";
 import { chat } from "@/lib/formats/providers/chat";

@@ -4,8 +4,7 @@ import type { Place } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
 import { newId } from "@/lib/base/ids";
 import { type Json, textOf, writeJson } from "@/lib/base/json";
-import type { Core, Service } from "@/lib/features/core";
-import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import type { Service } from "@/lib/features/core";
 import {
   type Input,
   type Item,
@@ -16,9 +15,9 @@ import {
 } from "@/lib/formats/conversation/item";
 import { type Cause, decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
-import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
+import type { Flight } from "../flight";
 import type { Approval } from "../mcp-approvals";
-import { type Client, EarlierReplies } from "./earlier-replies";
+import { EarlierReplies } from "./earlier-replies";
 import { ResultPermits, type Results } from "./result-permits";
 import { Retries, type Setback } from "./retries";
 
@@ -33,16 +32,8 @@ interface Message {
   seenKey: string;
 }
 
-export interface Asked {
-  request: ModelRequest;
-  /** The request's body. */
-  body: Json;
-  /** `storage` only adds to a conversation that the provider keeps, and asks no model. */
-  purpose: "reply" | "embeddings" | "storage";
-  place: Partial<Place>;
-  client: Client;
-  provider: string;
-}
+/** `storage` only adds to a conversation that the provider keeps, and asks no model. */
+export type Purpose = "reply" | "embeddings" | "storage";
 
 export class Conversation {
   readonly #memos: Memos;
@@ -55,20 +46,25 @@ export class Conversation {
   readonly #permits: ResultPermits;
   readonly #earlier: EarlierReplies;
   readonly #retries: Retries;
+  readonly #namedRun: string | undefined;
+  /** Known once it is open. */
+  #run = "";
   #unseen: Message[] = [];
   /** No header and no call names its run, so later requests can find that only by this one's words. */
   #isInferred = false;
   #storedTokens = 0;
 
   constructor(
-    core: Core,
-    caller: AgentCaller,
-    private readonly asked: Asked,
+    { call, client }: Flight,
+    private readonly purpose: Purpose,
+    private readonly request: ModelRequest,
+    body: Json,
   ) {
+    const { core, caller } = call;
     const memos = new Memos(core, caller.name);
-    const { request, body, client } = asked;
     const { items, continues } = request;
     this.#memos = memos;
+    this.#namedRun = client.run;
     this.#seen = core.service(seenCache);
     this.#messages = items.flatMap((item, position) => {
       if (!isInput(item)) return [];
@@ -80,20 +76,11 @@ export class Conversation {
     this.#tail = this.#messages.filter(({ position }) => position > lastTurn);
     this.#turn = this.#messages.findLast(({ item }) => item.kind === "user")?.seenKey ?? "";
     this.#requestKey = memos.keyOf("request", continues, ...this.#messages.map(({ seenKey }) => seenKey));
-    this.#permits = new ResultPermits(memos, asked.place.run, this.#resultsOfTurn());
+    this.#permits = new ResultPermits(memos, client.run, this.#resultsOfTurn());
     const digests = new Map(this.#messages.map(({ position, seenKey }) => [position, seenKey]));
-    this.#earlier = new EarlierReplies(
-      memos,
-      request,
-      digests,
-      this.#infersRuns ? client : { instance: client.instance },
-    );
+    this.#earlier = new EarlierReplies(memos, request, digests, this.#infersRuns ? client : { label: client.label });
     const wording = items.length > 0 ? this.#earlier.wording : writeJson(body);
-    this.#retries = new Retries(memos, memos.keyOf("attempts", wording), {
-      now: () => core.now(),
-      isStopped: (run) => stoppageOfRun(core, caller, run),
-      haltedSince: (at) => runsHaltedSince(core, caller, at),
-    });
+    this.#retries = new Retries(core, caller, memos.keyOf("attempts", wording));
   }
 
   /** Of the history that the provider keeps, and that the request only names. */
@@ -110,30 +97,31 @@ export class Conversation {
       ...this.#permits.keys,
       ...uncached.map(({ seenKey }) => seenKey),
     ]);
-    if (this.asked.request.continues !== undefined) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
+    if (this.request.continues !== undefined) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
     for (const { seenKey } of uncached) if (known.has(seenKey)) this.#seen.set(seenKey, true);
     this.#unseen = uncached.filter(({ seenKey }) => !known.has(seenKey));
 
-    const links = await this.#permits.find(known);
-    const tied = this.asked.place.run ?? [...links.values()].find(Boolean)?.run;
+    const permits = await this.#permits.find(known);
+    const tied = this.#namedRun ?? [...permits.values()].find(Boolean)?.run;
     const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
+    this.#run = run;
     const causes = new Map(
-      [...links].map(([result, link]): [Item, Cause | undefined] => [
+      [...permits].map(([result, permit]): [Item, Cause | undefined] => [
         result,
-        link?.run === run ? { decision: link.decision } : this.#callOf(result),
+        permit?.run === run ? { decision: permit.decision } : this.#callOf(result),
       ]),
     );
     // A person may well say "yes" twice, so the last message is new even if its text is not.
     const latest = [...this.#messages.filter(({ item }) => causes.has(item)), this.#tail.at(-1)];
-    const fresh = new Set([...this.#unseen, ...(this.asked.purpose === "storage" ? [] : latest)]);
+    const fresh = new Set([...this.#unseen, ...(this.purpose === "storage" ? [] : latest)]);
     const steps = this.#messages.flatMap((message) =>
       fresh.has(message) ? this.#stepsOf(message, causes.get(message.item)) : [],
     );
     // An approval has the provider run its call, unless the history shows that it has.
     const ran = new Set(
-      this.asked.request.items.flatMap((item) => (item.kind === "call" && item.byProvider ? [item.id] : [])),
+      this.request.items.flatMap((item) => (item.kind === "call" && item.byProvider ? [item.id] : [])),
     );
-    const answers = [...links.keys()].filter(({ isApproval, callId }) => isApproval && !ran.has(callId));
+    const answers = [...permits.keys()].filter(({ isApproval, callId }) => isApproval && !ran.has(callId));
     return { run, follows, steps, approvals: answers.map((answer) => ({ answer, call: this.#callOf(answer) })) };
   }
 
@@ -145,40 +133,38 @@ export class Conversation {
   }
 
   /** Ties the results that will come back to the permits that they answer. */
-  rememberCalls(run: string, calls: { call: ToolCall; decision: string }[]): Promise<void> {
-    return this.#permits.remember(this.#turn, run, calls);
+  rememberCalls(calls: { call: ToolCall; decision: string }[]): Promise<void> {
+    return this.#permits.remember(this.#turn, this.#run, calls);
   }
 
   /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
-  async rememberAsked(run: string): Promise<void> {
+  async rememberAsked(): Promise<void> {
     await Promise.all([
-      this.rememberNames(run),
-      this.#isInferred && this.#earlier.rememberAsked(run, this.#storedTokens),
-      this.#isInferred && this.#retries.begin(run),
+      this.rememberNames(),
+      this.#isInferred && this.#earlier.rememberAsked(this.#run, this.#storedTokens),
+      this.#isInferred && this.#retries.begin(this.#run),
     ]);
   }
 
   /** Requests that name the same session or stored history then join the run's conversation. */
-  rememberNames(run: string, ids?: string[]): Promise<void> {
-    return this.#earlier.rememberNames(run, this.#storedTokens, ids);
+  rememberNames(ids?: string[]): Promise<void> {
+    return this.#earlier.rememberNames(this.#run, this.#storedTokens, ids);
   }
 
   /** So does a request that repeats the reply. `tokens` are those of the request and the reply together. */
-  async rememberReply(run: string, reply: Reply, tokens: number): Promise<void> {
-    const earlier = this.#earlier;
+  async rememberReply(reply: Reply, tokens: number): Promise<void> {
     await Promise.all([
-      earlier.rememberNames(run, tokens, reply.names),
-      this.#infersRuns && earlier.rememberReply(run, tokens, reply),
+      this.#earlier.rememberNames(this.#run, tokens, reply.names),
+      this.#infersRuns && this.#earlier.rememberReply(this.#run, tokens, reply),
     ]);
   }
 
-  rememberAnswered(run: string): Promise<void> {
-    return this.#retries.end(run);
+  rememberAnswered(): Promise<void> {
+    return this.#retries.end(this.#run);
   }
 
   /** With a setback, the same request again is a retry and not a new task. */
   async rememberUnanswered(
-    run: string,
     setback: Setback | undefined,
     { admitted, wasCut }: { admitted: boolean; wasCut: boolean },
   ): Promise<void> {
@@ -186,20 +172,20 @@ export class Conversation {
     // A request that a halt only refuses has no run to carry on.
     const wasUnderWay = admitted || wasCut || this.#retries.isRetry;
     await Promise.all([
-      this.#earlier.rememberUnanswered(admitted ? run : undefined, this.#storedTokens),
-      this.#retries.end(run, setback !== "halted" || wasUnderWay ? setback : undefined),
+      this.#earlier.rememberUnanswered(admitted ? this.#run : undefined, this.#storedTokens),
+      this.#retries.end(this.#run, setback !== "halted" || wasUnderWay ? setback : undefined),
     ]);
   }
 
   get #infersRuns(): boolean {
-    return this.asked.place.run === undefined;
+    return this.#namedRun === undefined;
   }
 
   async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
-    this.#isInferred = this.asked.purpose !== "storage";
+    this.#isInferred = this.purpose !== "storage";
     const repeated = this.#isInferred ? await this.#retries.repeated(known) : undefined;
     const earlier = await this.#earlier.take(known);
-    const hasNoNews = this.asked.purpose === "storage" && this.#unseen.length === 0;
+    const hasNoNews = this.purpose === "storage" && this.#unseen.length === 0;
     const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
     return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
   }
@@ -214,7 +200,7 @@ export class Conversation {
   }
 
   #callOf({ callId }: ToolResult): Approval["call"] {
-    const call = this.asked.request.items.filter(isClientCall).findLast(({ id }) => id === callId);
+    const call = this.request.items.filter(isClientCall).findLast(({ id }) => id === callId);
     return call?.tool ? decisionOn(call) : undefined;
   }
 

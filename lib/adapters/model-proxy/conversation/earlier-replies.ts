@@ -4,13 +4,14 @@ import { type Item, isClientCall, isInput, textsOf } from "@/lib/formats/convers
 import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 
 /** A client may add to the history what no model said, so a few earlier replies are tried too. */
-const MAX_TURNS_TRIED = 4;
-const MAX_IDS_PER_TURN = 4;
-/** How many conversations with the very same history are kept apart. */
+const MAX_REPLIES_TRIED = 4;
+const MAX_IDS_PER_REPLY = 4;
+/** Twins are conversations with the very same history. This many are kept apart. */
 const MAX_TWINS = 32;
 /** Shorter words, such as "Understood.", do not tell one conversation from another. */
 const MIN_TELLING_CHARS = 40;
 
+/** The run that gave a reply. */
 interface Origin {
   run: string;
   /** A digest of who asked, to choose among twins. */
@@ -20,13 +21,13 @@ interface Origin {
   continued?: boolean;
 }
 
-export interface Predecessor extends Pick<Origin, "run" | "tokens"> {
+interface Predecessor extends Pick<Origin, "run" | "tokens"> {
   /** No user has spoken since, as after a `pause_turn`, so its run goes on. */
   unfinished: boolean;
 }
 
 /** What the model said between two messages. */
-interface Turn {
+interface Saying {
   /** Digests of all that came before it, and of the last message alone. */
   history: string;
   prompt: string;
@@ -35,23 +36,18 @@ interface Turn {
   ids: string[];
 }
 
+/** The key of a memo that may name the run. */
 interface Lead {
   key: string;
   unfinished: boolean;
 }
 
-export interface Client {
-  /** The client's own name for its conversation, if it gives one. */
-  session?: string;
-  instance: string;
-}
-
 /** Clients trim and join a reply's parts in their own ways. */
 const squeezed = (text: string): string => text.replaceAll(/\s+/g, "");
 
-function extend(turn: Turn, { text, calls, names = [] }: Pick<Reply, "text" | "calls" | "names">): Turn {
-  const callIds = turn.callIds.concat(calls.map(({ id }) => id));
-  return { ...turn, words: turn.words + squeezed(text), callIds, ids: turn.ids.concat(names) };
+function extend(saying: Saying, { text, calls, names = [] }: Pick<Reply, "text" | "calls" | "names">): Saying {
+  const callIds = saying.callIds.concat(calls.map(({ id }) => id));
+  return { ...saying, words: saying.words + squeezed(text), callIds, ids: saying.ids.concat(names) };
 }
 
 const asReply = (item: Item) => ({
@@ -60,7 +56,7 @@ const asReply = (item: Item) => ({
   names: item.names,
 });
 
-const begun = (history: string, prompt: string): Turn => ({ history, prompt, words: "", callIds: [], ids: [] });
+const begun = (history: string, prompt: string): Saying => ({ history, prompt, words: "", callIds: [], ids: [] });
 
 /** Twins are continued newest first, and each once. After that, a request is a branch of the newest. */
 function choose(twins: Origin[], asker: string): Origin | undefined {
@@ -74,7 +70,7 @@ export class EarlierReplies {
   /** The surest first. */
   readonly #leads: Lead[] = [];
   /** Where the reply will go. It has words already after a prefill or a pause. */
-  readonly #next: Turn;
+  readonly #next: Saying;
   readonly #asker: string;
   readonly #names: string[];
   #taken: { key: string; run: string } | undefined;
@@ -84,38 +80,38 @@ export class EarlierReplies {
     private readonly memos: Memos,
     { items, continues, systemPrompt }: ModelRequest,
     digests: Map<number, string>,
-    { session, instance }: Client,
+    { session, label }: { session?: string; label: string },
   ) {
-    const turns: Turn[] = [];
+    const sayings: Saying[] = [];
     let next = begun(continues ?? "", "");
-    let turnsBeforeUser = 0;
+    let sayingsBeforeUser = 0;
     for (const [position, item] of items.entries()) {
       if (!isInput(item)) next = extend(next, asReply(item));
       else {
-        // Where two messages follow each other, the model's turn between them is empty: the first got no reply.
-        if (position > 0) turns.push(next);
-        if (item.kind === "user") turnsBeforeUser = turns.length + 1;
+        // Where two messages follow each other, the model said nothing between them: the first got no reply.
+        if (position > 0) sayings.push(next);
+        if (item.kind === "user") sayingsBeforeUser = sayings.length + 1;
         const prompt = digests.get(position) ?? "";
         next = begun(memos.keyOf(next.history, next.words, prompt), prompt);
       }
     }
     this.#next = next;
-    this.#asker = memos.keyOf(session, instance, session === undefined ? systemPrompt : undefined).slice(0, 12);
+    this.#asker = memos.keyOf(session, label, session === undefined ? systemPrompt : undefined).slice(0, 12);
     this.wording = memos.keyOf(session, next.history, next.words);
 
     const lead = (keys: string[], unfinished: boolean) => this.#leads.push(...keys.map((key) => ({ key, unfinished })));
     if (items.slice(-1).some((last) => !isInput(last))) lead(this.#keysToFind(next), true);
-    const spoken = turns.map((turn, index) => ({ turn, unfinished: index + 1 >= turnsBeforeUser }));
-    const isEmpty = ({ words, callIds, ids }: Turn) => words.length + callIds.length + ids.length === 0;
+    const spoken = sayings.map((saying, index) => ({ saying, unfinished: index + 1 >= sayingsBeforeUser }));
+    const isEmpty = ({ words, callIds, ids }: Saying) => words.length + callIds.length + ids.length === 0;
     // A long row of results must not push the replies out of sight.
-    const tried = [spoken.filter(({ turn }) => !isEmpty(turn)), spoken.filter(({ turn }) => isEmpty(turn))];
-    for (const { turn, unfinished } of tried.flatMap((some) => some.slice(-MAX_TURNS_TRIED).reverse()))
-      lead([...this.#keysToFind(turn), this.#unansweredKey(turn)], unfinished);
+    const tried = [spoken.filter(({ saying }) => !isEmpty(saying)), spoken.filter(({ saying }) => isEmpty(saying))];
+    for (const { saying, unfinished } of tried.flatMap((some) => some.slice(-MAX_REPLIES_TRIED).reverse()))
+      lead([...this.#keysToFind(saying), this.#unansweredKey(saying)], unfinished);
     // The weakest lead: a reply that was cut a moment ago, or that the client has rewritten.
-    for (const { turn, unfinished } of tried[0]?.slice(-1) ?? []) lead([this.#askedKey(turn)], unfinished);
+    for (const { saying, unfinished } of tried[0]?.slice(-1) ?? []) lead([this.#askedKey(saying)], unfinished);
     const stored = continues === undefined ? [] : [this.#nameKey(continues)];
     const named = session === undefined ? [] : [memos.keyOf("session", session)];
-    this.#leads.unshift(...stored.map((key) => ({ key, unfinished: turnsBeforeUser === 0 })));
+    this.#leads.unshift(...stored.map((key) => ({ key, unfinished: sayingsBeforeUser === 0 })));
     lead(named, false);
     this.#names = [...stored, ...named];
   }
@@ -146,7 +142,7 @@ export class EarlierReplies {
 
   /** Ties the names that the request gives its conversation, and those that the provider gives its reply, to a run. */
   rememberNames(run: string, tokens: number, ids: string[] = []): Promise<void> {
-    const given = [...ids.slice(0, 1), ...ids.slice(1).slice(-MAX_IDS_PER_TURN)].map((id) => this.#nameKey(id));
+    const given = [...ids.slice(0, 1), ...ids.slice(1).slice(-MAX_IDS_PER_REPLY)].map((id) => this.#nameKey(id));
     return this.memos.write([...this.#names, ...given].map((key) => [key, [{ run, asker: this.#asker, tokens }]]));
   }
 
@@ -157,11 +153,9 @@ export class EarlierReplies {
   /** A client may keep the reply alone, or joined to what it continued. */
   rememberReply(run: string, tokens: number, reply: Reply): Promise<void> {
     const { history, prompt } = this.#next;
-    const turns = [this.#next, begun(history, prompt)].map((turn) => extend(turn, reply));
-    return this.#add(new Set(turns.flatMap((turn) => [...this.#exactKeys(turn), ...this.#wordKeys(turn)])), {
-      run,
-      tokens,
-    });
+    const sayings = [this.#next, begun(history, prompt)].map((saying) => extend(saying, reply));
+    const keys = sayings.flatMap((saying) => [...this.#exactKeys(saying), ...this.#wordKeys(saying)]);
+    return this.#add(new Set(keys), { run, tokens });
   }
 
   /** The client may go on without a reply, or with the part that it got. Its twin is free for its next attempt. */
@@ -181,35 +175,35 @@ export class EarlierReplies {
   }
 
   /** Ids tell twins apart, unless a server gives every reply the same. */
-  #exactKeys({ history, words, ids }: Turn): string[] {
+  #exactKeys({ history, words, ids }: Saying): string[] {
     return ids.slice(-1).map((id) => this.memos.keyOf("reply with id", history, words, id));
   }
 
   /** The first needs the whole history. The others survive one that was trimmed or reworded. */
-  #wordKeys({ history, prompt, words, callIds }: Turn): string[] {
+  #wordKeys({ history, prompt, words, callIds }: Saying): string[] {
     const keys = prompt === "" ? [] : [this.memos.keyOf("reply", history, words, callIds.join("\n"))];
     if (prompt !== "" && words !== "") keys.push(this.memos.keyOf("reply to", prompt, words));
     if (words.length >= MIN_TELLING_CHARS) keys.push(this.memos.keyOf("words", words));
     return keys;
   }
 
-  #keysToFind(turn: Turn): string[] {
-    const named = turn.ids.slice(-MAX_IDS_PER_TURN).map((id) => this.#nameKey(id));
-    const worded = this.#wordKeys(turn);
+  #keysToFind(saying: Saying): string[] {
+    const named = saying.ids.slice(-MAX_IDS_PER_REPLY).map((id) => this.#nameKey(id));
+    const worded = this.#wordKeys(saying);
     // An item that is only referred to has an id and no words.
-    const looser = turn.words === "" ? [...named, ...worded] : [...worded.slice(0, 1), ...named, ...worded.slice(1)];
-    return [...this.#exactKeys(turn), ...looser];
+    const looser = saying.words === "" ? [...named, ...worded] : [...worded.slice(0, 1), ...named, ...worded.slice(1)];
+    return [...this.#exactKeys(saying), ...looser];
   }
 
   #nameKey(id: string): string {
     return this.memos.keyOf("named", id);
   }
 
-  #askedKey({ history }: Turn): string {
+  #askedKey({ history }: Saying): string {
     return this.memos.keyOf("asked", history);
   }
 
-  #unansweredKey({ history }: Turn): string {
+  #unansweredKey({ history }: Saying): string {
     return this.memos.keyOf("unanswered", history);
   }
 }

@@ -1,10 +1,9 @@
 // Ties the tool results of a request to the permits that they answer.
+import type { Permit } from "@/lib/adapters/gate";
 import type { Memos } from "@/lib/adapters/memos";
 import type { ToolCall, ToolResult } from "@/lib/formats/conversation/item";
 
-export interface Link {
-  run: string;
-  decision: string;
+interface Link extends Permit {
   /** How many calls its reply had. */
   calls?: number;
 }

@@ -1,7 +1,10 @@
 // Two requests with the same words are two tasks, unless the first got no answer and the second is its retry.
 
-import type { Memos } from "@/lib/adapters/memos";
+import { Memos } from "@/lib/adapters/memos";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
+import type { Core } from "@/lib/features/core";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 
 /** How many requests with the very same words are kept apart. */
 const MAX_ATTEMPTS = 64;
@@ -17,22 +20,18 @@ interface Attempt {
   at: number;
 }
 
-export interface Stoppages {
-  now(): number;
-  isStopped(run: string): Promise<unknown>;
-  /** The runs that a person has halted since then. */
-  haltedSince(at: number): Promise<string[]>;
-}
-
 /** The requests with one wording that have had no answer. */
 export class Retries {
-  /** A resend that meets a halt is not listed, so that it does not make the halt's minute longer. */
+  /**
+   * A `retry` takes over the run of a request that got no answer. A `resend` repeats one that a halt cut less than a
+   * minute ago. It meets that halt and is not listed, or each resend would begin the minute again.
+   */
   #standing: "new" | "listed" | "retry" | "resend" = "new";
 
   constructor(
-    private readonly memos: Memos,
+    private readonly core: Core,
+    private readonly caller: AgentCaller,
     readonly key: string,
-    private readonly stoppages: Stoppages,
   ) {}
 
   get isRetry(): boolean {
@@ -70,24 +69,24 @@ export class Retries {
 
   async #cutByHalt(attempts: Attempt[]): Promise<string | undefined> {
     if (attempts.length === 0) return undefined;
-    const { stoppages } = this;
-    const halted = new Set(await stoppages.haltedSince(stoppages.now() - LIFETIMES_MS.halted));
+    const { core, caller } = this;
+    const halted = new Set(await runsHaltedSince(core, caller, core.now() - LIFETIMES_MS.halted));
     for (const { run, state } of attempts.toReversed())
-      if (halted.has(run) || (state === "halted" && (await stoppages.isStopped(run)))) return run;
+      if (halted.has(run) || (state === "halted" && (await stoppageOfRun(core, caller, run)))) return run;
     return undefined;
   }
 
   #current(attempts: Attempt[] = []): Attempt[] {
-    return attempts.filter(({ state, at }) => at + LIFETIMES_MS[state] > this.stoppages.now());
+    return attempts.filter(({ state, at }) => at + LIFETIMES_MS[state] > this.core.now());
   }
 
   #with(attempts: Attempt[], run: string, state: State): Attempt[] {
-    return [...attempts.filter((one) => one.run !== run), { run, state, at: this.stoppages.now() }].slice(
-      -MAX_ATTEMPTS,
-    );
+    const others = attempts.filter((one) => one.run !== run);
+    return [...others, { run, state, at: this.core.now() }].slice(-MAX_ATTEMPTS);
   }
 
   #revise(change: (attempts: Attempt[]) => Attempt[]): Promise<void> {
-    return this.memos.revise<Attempt[]>([this.key], (attempts) => change(this.#current(attempts)), DAY_MS);
+    const memos = new Memos(this.core, this.caller.name);
+    return memos.revise<Attempt[]>([this.key], (attempts) => change(this.#current(attempts)), DAY_MS);
   }
 }
