@@ -1,7 +1,8 @@
 // A result is judged when its tool ends, and a refused one is replaced. An error cannot be replaced, and Claude Code may
 // ignore a replacement, so what it is about to send is looked at again: after each batch of calls, and at each prompt.
+
 import { Refusal } from "@/lib/adapters/refusal";
-import { type Json, textOf } from "@/lib/base/json";
+import { isObject, type Json, textOf } from "@/lib/base/json";
 import { reviewNamed } from "@/lib/features/reviews/review";
 import { textIn } from "@/lib/formats/conversation/content";
 import { observationsOf, resultSteps } from "@/lib/formats/conversation/steps";
@@ -16,6 +17,10 @@ type Verdict = "passed" | { code: string; review?: string; replaceable: boolean 
 /** A halt for any other reason is of the run, and says nothing of this result. */
 const isAboutResult = ({ outcome, code, isUnderReview }: Refusal): boolean =>
   outcome === "deny" || isUnderReview || code === "bad_result" || code === "bad_observation";
+
+/** Claude Code gives an MCP tool's result as its list of parts. */
+const isAllText = (output: Json): boolean =>
+  Array.isArray(output) && output.every((part) => isObject(part) && part.type === "text");
 
 export const markPassed = (session: Session, callId: string): Promise<void> =>
   session.memos.write([[session.keyOf("verdict", callId), "passed"]]);
@@ -44,7 +49,8 @@ export async function judgeResult(session: Session, output: Json, { threw }: { t
   const id = `result_${session.keyOf(permit?.decision ?? callId, text)}`;
   const task = permit && taskLeftBy(tool, output);
   if (permit && task) await keepOpen(session, permit, task);
-  const steps = resultSteps(id, { output, failed, running: Boolean(task) }, cause);
+  const read = tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : output;
+  const steps = resultSteps(id, { output: read, failed, running: Boolean(task) }, cause);
   const judged = session.gate(permit?.run ?? (await session.currentRun())).passAll(steps);
   await remembering(session, callId, judged, !threw && !text.includes(NOTICE));
 }

@@ -5,9 +5,8 @@ import { newId } from "@/lib/base/ids";
 import type { Json, JsonObject } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { textIn } from "@/lib/formats/conversation/content";
+import { readMcpResult } from "@/lib/formats/conversation/mcp";
 import { reportOn } from "@/lib/formats/conversation/steps";
-import { toolFailed } from "@/lib/rules/tool-failure";
 import { exact } from "./exact-integers";
 import { observeAll, type RemoteGate, whyRefused } from "./remote-gate";
 import type { Reply, ServerLink } from "./server-link";
@@ -46,10 +45,7 @@ function resultOf(reply: Reply): { output: Json; failed: boolean } {
     const { message, data } = reply.error;
     return { output: data === undefined ? message : { message, data: exact(data) }, failed: true };
   }
-  // The protocol's first version has `toolResult`.
-  const { content, isError, toolResult, structuredContent = toolResult } = exact(reply.result) as JsonObject;
-  const output = structuredContent === undefined ? textIn(content) : { text: textIn(content), structuredContent };
-  return { output, failed: toolFailed({ isError, content }) };
+  return readMcpResult(exact(reply.result) as JsonObject);
 }
 
 export class ToolCalls {

@@ -10,9 +10,15 @@ export type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
 export type Streamed = Awaited<ReturnType<Model["doStream"]>>;
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 
+/** Pictures and sealed pages come as base64. */
+const ENCODED = /^[\w+/=-]{256,}$/;
+const unlessEncoded = (_key: string, value: unknown) => (typeof value === "string" && ENCODED.test(value) ? "" : value);
+
 export class Reply {
   text = "";
   readonly toolCalls: string[] = [];
+  /** The results of tools that the provider ran. */
+  readonly found: object[] = [];
   used: Generated["usage"] | undefined;
   #reasoning = "";
   readonly #inputs = new Map<string, string>();
@@ -29,7 +35,9 @@ export class Reply {
     else if (part.type === "tool-call") {
       this.toolCalls.push(part.toolName);
       this.#inputs.set(part.toolCallId, part.input);
-    } else if (part.type === "finish") this.used = part.usage;
+    } else if (part.type === "tool-result")
+      this.found.push({ result: JSON.parse(JSON.stringify(part.result ?? null, unlessEncoded)) });
+    else if (part.type === "finish") this.used = part.usage;
   }
 
   /** It is text alone, so far. */

@@ -34,11 +34,24 @@ const shown = new WeakMap<Run, Set<string>>();
 /** Reports of replies that were cut short. The run's next call waits for them, so that its budget counts their cost. */
 const cutReports = new WeakMap<Run, Promise<unknown>>();
 
-/** An MCP tool fails by returning. */
+interface McpResult extends Record<string, unknown> {
+  content: ({ type?: unknown; text?: unknown } | null)[];
+}
+
+/** What an MCP result says without its envelope. Undefined if it is not all text, or has other data too. */
+function unwrapped(parts: McpResult["content"], data: unknown): unknown {
+  if (!parts.every((part) => part?.type === "text" && typeof part.text === "string")) return undefined;
+  const text = parts.map((part) => part?.text).join("\n");
+  if (data === undefined) return text;
+  return ["", JSON.stringify(data), JSON.stringify(data, null, 2)].includes(text) ? data : undefined;
+}
+
+/** An MCP tool fails by returning, and wraps its output. */
 function reportOfMcp(result: unknown) {
-  const { content, isError } = (result ?? {}) as { content?: unknown; isError?: unknown };
-  const failed = Array.isArray(content) && isError === true;
-  return failed ? { ok: false, error: { layer: "tool", message: "The tool failed." } as const } : {};
+  if (!Array.isArray((result as { content?: unknown } | null)?.content)) return {};
+  const { content, isError, structuredContent, _meta, ...others } = result as McpResult;
+  if (isError === true) return { ok: false, error: { layer: "tool", message: "The tool failed." } as const };
+  return { output: (Object.keys(others).length === 0 ? unwrapped(content, structuredContent) : undefined) ?? result };
 }
 
 const either = (signal: AbortSignal, other: AbortSignal | undefined) =>
@@ -141,7 +154,16 @@ class Supervision {
     }
   }
 
+  /** A reply is charged even if what its provider found is refused. */
   async #report(model: Model, reply: Reply): Promise<void> {
+    try {
+      for (const found of reply.found) await this.run.observe(found, { source: { kind: "EXTERNAL", channel: "tool" } });
+    } finally {
+      await this.#reportWords(model, reply);
+    }
+  }
+
+  async #reportWords(model: Model, reply: Reply): Promise<void> {
     const { text, toolCalls, isAnswer, usage } = reply;
     // Providers name themselves as "openai.chat" and the like.
     const details = { id: crypto.randomUUID(), provider: model.provider.split(".")[0], model: model.modelId, usage };
