@@ -19,8 +19,11 @@ export interface ChatOptions {
   url: string;
   key: string;
   stream: boolean;
+  system?: string;
   headers?: Record<string, string>;
 }
+
+const SYSTEM = "Be brief.";
 
 const openAi = ({ url, key, headers }: ChatOptions) =>
   new OpenAI({ baseURL: `${url}/proxy/openai/v1`, apiKey: key, defaultHeaders: headers });
@@ -29,7 +32,7 @@ function chatCompletions(options: ChatOptions): Chat {
   const { completions } = openAi(options).chat;
   const body = {
     model: MODEL,
-    messages: [{ role: "system", content: "Be brief." }] as OpenAI.ChatCompletionMessageParam[],
+    messages: [{ role: "system", content: options.system ?? SYSTEM }] as OpenAI.ChatCompletionMessageParam[],
   };
   return {
     user: (content) => body.messages.push({ role: "user", content }),
@@ -51,7 +54,11 @@ function chatCompletions(options: ChatOptions): Chat {
 
 function responses(options: ChatOptions): Chat {
   const client = openAi(options).responses;
-  const body = { model: MODEL, instructions: "Be brief.", input: [] as OpenAI.Responses.ResponseInputItem[] };
+  const body = {
+    model: MODEL,
+    instructions: options.system ?? SYSTEM,
+    input: [] as OpenAI.Responses.ResponseInputItem[],
+  };
   return {
     user: (content) => body.input.push({ role: "user", content }),
     result: (call_id, output) => body.input.push({ type: "function_call_output", call_id, output }),
@@ -71,9 +78,9 @@ function responses(options: ChatOptions): Chat {
   };
 }
 
-function messages({ url, key, stream, headers }: ChatOptions): Chat {
+function messages({ url, key, stream, headers, system = SYSTEM }: ChatOptions): Chat {
   const client = new Anthropic({ baseURL: `${url}/proxy/anthropic`, apiKey: key, defaultHeaders: headers }).messages;
-  const body = { model: MODEL, max_tokens: 100, system: "Be brief.", messages: [] as Anthropic.MessageParam[] };
+  const body = { model: MODEL, max_tokens: 100, system, messages: [] as Anthropic.MessageParam[] };
   return {
     user: (content) => body.messages.push({ role: "user", content }),
     result: (tool_use_id, content) =>

@@ -47,10 +47,10 @@ export async function startUpstream(otherwise = (_request: Received): Scripted =
     const asked = JSON.parse(seen.body) as { stream?: boolean; stream_options?: { include_usage?: boolean } };
     if (!asked.stream) {
       await turn.after;
-      const whole = JSON.stringify(wire.whole(turn.text ?? "", calls));
+      const whole = JSON.stringify(wire.whole(turn.text ?? "", calls, turn));
       return response.writeHead(200, { "content-type": "application/json" }).end(whole);
     }
-    const [opening, rest] = wire.stream(turn.text ?? "", calls, asked.stream_options?.include_usage === true);
+    const [opening, rest] = wire.stream(turn.text ?? "", calls, asked.stream_options?.include_usage === true, turn);
     response.writeHead(200, { "content-type": "text/event-stream" }).write(opening.map(frameOf).join(""));
     await turn.after;
     response.end(rest.map(frameOf).join(""));

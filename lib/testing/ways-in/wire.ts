@@ -1,6 +1,13 @@
 // A model's turn as each provider puts it on the wire, for tests and the benchmark.
 
-export interface Turn {
+/** What a reply may hold besides its text and calls. */
+export interface Extras {
+  thought?: string;
+  /** The result of a search that the provider ran itself. Chat Completions has no such thing. */
+  found?: string;
+}
+
+export interface Turn extends Extras {
   text?: string;
   calls?: { tool: string; args: object; id?: string }[];
 }
@@ -8,9 +15,9 @@ export interface Turn {
 type Call = { id: string; tool: string; args: object };
 
 export interface Wire {
-  whole(text: string, calls: Call[]): object;
+  whole(text: string, calls: Call[], extras?: Extras): object;
   /** The frames that carry text, and then the rest. */
-  stream(text: string, calls: Call[], usageAsked: boolean): [object[], (object | "[DONE]")[]];
+  stream(text: string, calls: Call[], usageAsked: boolean, extras?: Extras): [object[], (object | "[DONE]")[]];
 }
 
 export const MODEL = "test-model";
@@ -32,13 +39,13 @@ const chunk = (delta: object, finish_reason: string | null = null) => ({
 });
 
 const chat: Wire = {
-  whole(text, calls) {
+  whole(text, calls, { thought } = {}) {
     const tool_calls = calls.length > 0 ? calls.map((call) => chatCall(call, JSON.stringify(call.args))) : undefined;
-    const message = { role: "assistant", content: text || null, tool_calls };
+    const message = { role: "assistant", content: text || null, tool_calls, reasoning_content: thought };
     return { model: MODEL, choices: [{ index: 0, message, finish_reason: finishOf(calls) }], usage: chatUsage };
   },
-  stream: (text, calls, usageAsked) => [
-    [chunk({ role: "assistant" }), ...halves(text).map((content) => chunk({ content }))],
+  stream: (text, calls, usageAsked, { thought } = {}) => [
+    [chunk({ role: "assistant", reasoning_content: thought }), ...halves(text).map((content) => chunk({ content }))],
     [
       ...calls.flatMap((call, index) => [
         chunk({ tool_calls: [{ index, ...chatCall(call, "") }] }),
@@ -64,17 +71,24 @@ const called = ({ id, tool, args }: Call) => ({
   status: "completed",
 });
 
+const extraItems = ({ thought, found }: Extras = {}) => [
+  ...(thought ? [{ type: "reasoning", id: "rs", summary: [{ type: "summary_text", text: thought }] }] : []),
+  ...(found
+    ? [{ type: "file_search_call", id: "fs", status: "completed", queries: [], results: [{ text: found }] }]
+    : []),
+];
+
 const responses: Wire = {
-  whole: (text, calls) => ({
+  whole: (text, calls, extras) => ({
     id: "resp",
     object: "response",
     created_at: 1,
     model: MODEL,
     status: "completed",
-    output: [...(text ? [said(text)] : []), ...calls.map(called)],
+    output: [...(text ? [said(text)] : []), ...calls.map(called), ...extraItems(extras)],
     usage: { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS },
   }),
-  stream(text, calls) {
+  stream(text, calls, _usageAsked, extras) {
     const at = { item_id: "msg", output_index: 0, content_index: 0 };
     const saying = [
       { type: "response.output_item.added", ...at, item: { ...said(""), content: [] } },
@@ -100,7 +114,7 @@ const responses: Wire = {
         { type: "response.created", response: { id: "resp", created_at: 1, model: MODEL, output: [] } },
         ...(text ? saying : []),
       ],
-      [...calling, { type: "response.completed", response: responses.whole(text, calls) }],
+      [...calling, { type: "response.completed", response: responses.whole(text, calls, extras) }],
     ];
   },
 };
@@ -114,16 +128,26 @@ const block = (index: number, content_block: object, deltas: object[]) => [
   { type: "content_block_stop", index },
 ];
 
+const extraBlocks = ({ thought, found }: Extras = {}) => [
+  ...(thought ? [{ type: "thinking", thinking: thought, signature: "signed" }] : []),
+  ...(found
+    ? [
+        { type: "server_tool_use", id: "srv", name: "web_search", input: {} },
+        { type: "web_search_tool_result", tool_use_id: "srv", content: [{ type: "web_search_result", title: found }] },
+      ]
+    : []),
+];
+
 const messages: Wire = {
-  whole: (text, calls) => ({
+  whole: (text, calls, extras) => ({
     type: "message",
     role: "assistant",
     model: MODEL,
-    content: [...(text ? [{ type: "text", text }] : []), ...calls.map(toolUse)],
+    content: [...(text ? [{ type: "text", text }] : []), ...calls.map(toolUse), ...extraBlocks(extras)],
     stop_reason: stopOf(calls),
     usage: { ...inputUsage, output_tokens: OUTPUT_TOKENS },
   }),
-  stream(text, calls) {
+  stream(text, calls, _usageAsked, extras) {
     const message = { ...messages.whole("", []), stop_reason: null, usage: { ...inputUsage, output_tokens: 1 } };
     const textDeltas = halves(text).map((half) => ({ type: "text_delta", text: half }));
     const calling = calls.flatMap((call, index) => {
@@ -137,6 +161,7 @@ const messages: Wire = {
       [{ type: "message_start", message }, ...(text ? block(0, { type: "text", text: "" }, textDeltas) : [])],
       [
         ...calling,
+        ...extraBlocks(extras).flatMap((extra, at) => block(at + calls.length + (text ? 1 : 0), extra, [])),
         { type: "message_delta", delta: { stop_reason: stopOf(calls) }, usage: { output_tokens: OUTPUT_TOKENS } },
         { type: "message_stop" },
       ],
