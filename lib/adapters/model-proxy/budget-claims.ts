@@ -7,6 +7,7 @@ import { usedToday } from "@/lib/features/runs/daily-usage";
 import { lineageOf } from "@/lib/features/runs/lineage";
 import { findRun } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
+import { writeInOrder } from "@/lib/pipeline/run-order";
 import type { Account } from "@/lib/rules/account";
 import type { RunView } from "@/lib/rules/check";
 import { leastMore, overruns } from "@/lib/rules/checks/budget";
@@ -72,11 +73,10 @@ interface Request {
  * Whether the request may go out, answered after the steps sent before it. If what is left may go to requests that
  * are with the provider, ask again `after` one of them is charged: an estimate alone refuses nothing.
  */
-export async function claimBudget(core: Core, request: Request): Promise<Claim> {
+export function claimBudget(core: Core, request: Request): Promise<Claim> {
   const { agent, run, charged } = request;
   const open = core.service(outlays);
-  const { policy } = agentNamed(await core.writer.view(rosterView), agent);
-  return core.writer.writeGrouped(agent, async (tx) => {
+  const write = async (tx: Tx): Promise<Claim> => {
     const limits = await limitsOf(tx, agent, run);
     if (limits.length === 0) return "claimed";
     if (limits.some((limit) => isUsedUp(limit))) return "spent";
@@ -85,9 +85,11 @@ export async function claimBudget(core: Core, request: Request): Promise<Claim> 
       const pending = [...open].filter((other) => other.charged !== charged && other.keys.includes(limit.key));
       if (isUsedUp(limit, pending)) return { after: Promise.race(pending.map((other) => other.charged)) };
     }
+    const { policy } = agentNamed(await tx.view(rosterView), agent);
     const outlay = { keys: limits.map(({ key }) => key), cost: request.leastCost(policy), charged };
     open.add(outlay);
     charged.then(() => open.delete(outlay));
     return "claimed";
-  });
+  };
+  return writeInOrder(core, agent, { run }, async () => ({ write }));
 }
