@@ -10,7 +10,7 @@ import { Code, Name } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
 import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
 import type { QueueRow } from "@/lib/features/reviews/queries";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 
 const REASON_OPTIONS = [
@@ -42,7 +42,7 @@ function Override({ id }: { id: string }) {
 
 interface BallotProps {
   row: QueueRow;
-  ballot: NonNullable<Evidence["ballot"]>;
+  ballot: NonNullable<ReviewPage["ballot"]>;
   /** It can still be approved, and its step is on the screen. */
   approvable: boolean;
 }

@@ -10,7 +10,7 @@ import type { Values } from "@/components/ui/form";
 import { FailureNotice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { type HeldStep, scrolledOn } from "./held-step";
 import { Key } from "./keys";
 import { resultWords } from "./row-parts";
@@ -39,7 +39,7 @@ export interface DecisionEvents {
   onCorrected(verdict: string): void;
 }
 
-function Correction({ page: { row }, onCorrected }: { page: Evidence } & Pick<DecisionEvents, "onCorrected">) {
+function Correction({ page: { row }, onCorrected }: { page: ReviewPage } & Pick<DecisionEvents, "onCorrected">) {
   const choices: readonly Choice[] = CHOICES[row.kind];
   async function submit({ choice, optional }: Values) {
     const label = choice("label", ["confirmed", "false_alarm"]);
@@ -69,7 +69,7 @@ function Correction({ page: { row }, onCorrected }: { page: Evidence } & Pick<De
   );
 }
 
-type DecisionProps = { page: Evidence; held: HeldStep | undefined } & DecisionEvents;
+type DecisionProps = { page: ReviewPage; held: HeldStep | undefined } & DecisionEvents;
 
 /** It is rendered only together with the evidence, so an item that has not been shown cannot be decided. */
 export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProps) {

@@ -7,7 +7,7 @@ import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Content, Prose } from "@/components/ui/text";
 import type { HeldField } from "@/lib/features/reviews/answers";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import type { Finding } from "@/lib/rules/check";
 
 /** Of the window, so that some lines stay in sight from one page to the next. */
@@ -23,7 +23,7 @@ export interface HeldStep {
 }
 
 /** Nothing, unless this person could approve the item. It comes from the core, which alone can decrypt it. */
-export function useHeldStep({ row: { id }, undecided, subject }: Evidence): HeldStep | undefined {
+export function useHeldStep({ row: { id }, undecided, subject }: ReviewPage): HeldStep | undefined {
   const enabled = useCan("operator") && undecided;
   const list = useRef<HTMLDivElement>(null);
   const { data, error } = useQuery({

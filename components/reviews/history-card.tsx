@@ -3,7 +3,7 @@ import { Link } from "@/components/ui/link";
 import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { ReviewEventKind } from "@/lib/features/reviews/review";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import type { Closing } from "@/lib/ledger/facts";
 import { actorName, type Leaf } from "@/lib/ledger/leaf";
 
@@ -37,7 +37,7 @@ function sentenceOf({ kind, actor, facts }: Leaf<ReviewEventKind>): string {
   }
 }
 
-export function HistoryCard({ history }: Pick<Evidence, "history">) {
+export function HistoryCard({ history }: Pick<ReviewPage, "history">) {
   return (
     <Card flush title="Notes and history">
       <ol className="divide-y">

@@ -10,7 +10,7 @@ import type { Values } from "@/components/ui/form";
 import { runPath, withQuery } from "@/components/ui/links";
 import { DAY_MS } from "@/lib/base/time";
 import type { QueueRow } from "@/lib/features/reviews/queries";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { HaltRuns } from "./halt-runs";
 import { Key, type KeyName } from "./keys";
 
@@ -72,7 +72,7 @@ function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers
 }
 
 /** What can be done from an item, apart from deciding it. */
-export function ItemActions({ page: { row, runs, subject }, reviewers }: { page: Evidence; reviewers: string[] }) {
+export function ItemActions({ page: { row, runs, subject }, reviewers }: { page: ReviewPage; reviewers: string[] }) {
   const { id, agent, run, runId, seq, kind, state, peer, flaggedBy } = row;
   return (
     <div className="flex flex-wrap gap-2">

@@ -10,7 +10,7 @@ import { agentPath, runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import type { StepView } from "@/lib/features/runs/step-view";
 import { BallotCard } from "./ballot-card";
 import { DecisionBar, type DecisionEvents } from "./decision-bar";
@@ -36,7 +36,7 @@ function Steps({ title, steps, none }: { title: string; steps: StepView[]; none:
   );
 }
 
-function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: Evidence }) {
+function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: ReviewPage }) {
   return (
     <div className="flex flex-col gap-1">
       <div className="flex flex-wrap items-center gap-2">
@@ -81,7 +81,7 @@ function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: Evidence 
 
 type ItemProps = { reviewers: string[] } & DecisionEvents;
 
-function Item({ page, reviewers, onShowWhole, ...events }: { page: Evidence; onShowWhole(): void } & ItemProps) {
+function Item({ page, reviewers, onShowWhole, ...events }: { page: ReviewPage; onShowWhole(): void } & ItemProps) {
   const { row, subject, ballot, before, after, history } = page;
   const held = useHeldStep(page);
   // The way to a hold's buttons leads past all that they would permit.

@@ -12,7 +12,7 @@ import { Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { isObject, type Json, textOf } from "@/lib/base/json";
 import type { Excerpt } from "@/lib/features/reviews/excerpts";
-import type { Evidence } from "@/lib/features/reviews/review-page";
+import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { HeldFields, type HeldStep } from "./held-step";
 import { Key } from "./keys";
 
@@ -58,7 +58,7 @@ export function SubjectCard({
   onShowWhole,
   children,
 }: {
-  subject: NonNullable<Evidence["subject"]>;
+  subject: NonNullable<ReviewPage["subject"]>;
   /** Shown in place of what the ledger keeps. */
   held: HeldStep | undefined;
   onShowWhole(): void;

@@ -9,7 +9,7 @@ import type { Db } from "./types";
 
 /** Settings that are committed with the change, so that a restart does not forget. Each change gives a new value. */
 const MARKS = { content: "erased-pages-remain", secret: "scrub-unfinished" };
-const RETRY_MS = 50;
+const RETRY_DISCARD_MS = 50;
 
 const canClear = (db: Db): boolean => db.$traits.name === "sqlite";
 
@@ -38,7 +38,7 @@ export async function clearOldPages(db: Db, waitMs = 0): Promise<boolean> {
   const deadline = performance.now() + waitMs;
   while (!(await checkpoint(db))) {
     if (performance.now() >= deadline) return false;
-    await sleep(RETRY_MS);
+    await sleep(RETRY_DISCARD_MS);
   }
   await db.setting.deleteMany({ where: { name: { in: Object.values(MARKS) }, value: { in: values } } });
   return true;

@@ -78,7 +78,7 @@ async function historyOf(db: Db, reviewId: string) {
   });
 }
 
-export type Evidence = NonNullable<Awaited<ReturnType<typeof readReviewPage>>>;
+export type ReviewPage = NonNullable<Awaited<ReturnType<typeof readReviewPage>>>;
 
 export async function readReviewPage(
   db: Db,

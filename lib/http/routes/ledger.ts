@@ -20,18 +20,18 @@ import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
 import { route } from "../route";
 
-const TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
-const BUNDLE = { mediaTypes: [TYPES.json], schema: bundleSchema };
+const CONTENT_TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
+const BUNDLE = { mediaTypes: [CONTENT_TYPES.json], schema: bundleSchema };
 
 /** `name` is ours, never a caller's text. */
 async function sendFile(
   response: ServerResponse,
   name: string,
-  format: keyof typeof TYPES,
+  format: keyof typeof CONTENT_TYPES,
   parts: AsyncIterable<string>,
 ) {
   response.writeHead(200, {
-    "content-type": TYPES[format],
+    "content-type": CONTENT_TYPES[format],
     "content-disposition": `attachment; filename="${name}.${format}"`,
     "cache-control": "no-store",
     "x-content-type-options": "nosniff",

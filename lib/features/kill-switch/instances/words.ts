@@ -1,4 +1,5 @@
 // Shared by the dashboard, the emergency page and the command line, so that all three say the same.
+import { formatCount, plural } from "@/lib/base/words";
 import type { Readiness } from "./readiness";
 import type { Standing } from "./store";
 
@@ -9,7 +10,7 @@ export const STANDING_WORDS: Record<Standing, string> = {
 };
 
 export const shareOfInstances = (part: number, total: number): string =>
-  `${part.toLocaleString("en-US")} of ${total.toLocaleString("en-US")} ${total === 1 ? "instance" : "instances"}`;
+  `${formatCount(part)} of ${plural(total, "instance")}`;
 
 export const describeReadiness = ({ ready, total }: Pick<Readiness, "ready" | "total">): string =>
   total === 0 ? "No instance is connected" : `${shareOfInstances(ready, total)} can be stopped now`;

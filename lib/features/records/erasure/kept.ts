@@ -3,6 +3,7 @@
 import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
+import { plural } from "@/lib/base/words";
 import { subjectOfKey } from "@/lib/features/alerts/alert";
 import { expectKind } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answer";
@@ -22,17 +23,16 @@ export type ErasedRun = Pick<Run, "agent" | "name"> & { id?: number };
 const MAX_ENTRIES_NAMED = 100;
 const RUNS_PER_SEARCH = 50;
 
-const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 const listed = (items: string[]): string => new Intl.ListFormat("en-GB").format(items);
 
 export function describeErased({ erased, runs, copies }: Pick<Erasure, "erased" | "runs" | "copies">): string {
   const { halts, alerts, draws, peerActions } = copies;
   const parts = [
-    `the content of ${counted(erased, "entry", "entries")} in ${counted(runs, "run")}`,
-    halts > 0 && `the reasons given for ${counted(halts, "halt")}`,
-    alerts > 0 && counted(alerts, "alert summary", "alert summaries"),
-    draws > 0 && `the options of ${counted(draws, "draw")}`,
-    peerActions > 0 && `the choices in ${counted(peerActions, "peer report")}`,
+    `the content of ${plural(erased, "entry", "entries")} in ${plural(runs, "run")}`,
+    halts > 0 && `the reasons given for ${plural(halts, "halt")}`,
+    alerts > 0 && plural(alerts, "alert summary", "alert summaries"),
+    draws > 0 && `the options of ${plural(draws, "draw")}`,
+    peerActions > 0 && `the choices in ${plural(peerActions, "peer report")}`,
   ];
   return `Erased ${listed(parts.filter((part) => part !== false))}.`;
 }
@@ -111,7 +111,7 @@ export async function whatIsKept(
     ),
     turns > 0 && {
       code: "conversation",
-      message: `${counted(turns, "other turn")} of the same conversation, which may repeat its words. Erase again, with the whole conversation, to take them too.`,
+      message: `${plural(turns, "other turn")} of the same conversation, which may repeat its words. Erase again, with the whole conversation, to take them too.`,
     },
     (await countMarks(db, ids)) > 0 && {
       code: "injection_marks",
