@@ -16,6 +16,13 @@ export const decodeEntry = <Content>(row: Pick<Entry, "leaf" | "content">): Read
   content: row.content === null ? null : fromStored<Content>(row.content),
 });
 
+/** The entries that rows of another table point to. */
+export async function entriesAt<Content>(db: Db, rows: { seq: number }[], order: "asc" | "desc" = "asc") {
+  const where = { seq: { in: rows.map(({ seq }) => seq) } };
+  const found = await db.entry.findMany({ where, select: { leaf: true, content: true }, orderBy: { seq: order } });
+  return found.map(decodeEntry<Content>);
+}
+
 export async function* walkStretch(db: Db, first: number, last: number): AsyncGenerator<StoredEntry[]> {
   for (let next = first; next <= last; ) {
     const end = firstPage(await sizesBetween(db, next - 1, last)).at(-1) ?? last;

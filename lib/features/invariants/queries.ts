@@ -1,4 +1,5 @@
 // What the invariants' screens read.
+
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
@@ -6,7 +7,7 @@ import { readSeries, readTotals, type Series } from "@/lib/features/rollups/quer
 import type { RollupQuery } from "@/lib/features/rollups/store";
 import { listFindings } from "@/lib/features/runs/queries";
 import { actorName } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { FAILURES, RESPONSES, TESTS, TRIALS } from "./measure";
 import type { TrialContent } from "./record-trials";
@@ -14,9 +15,6 @@ import { readScoreboard, type ScoreboardParams, scoreboardParamsSchema } from ".
 
 const MAX_AGENTS_SHOWN = 100;
 const MAX_TRIALS_SHOWN = 10;
-
-const readEntries = async <Content>(db: Db, positions: number[]) =>
-  (await db.entry.findMany({ where: { seq: { in: positions } }, orderBy: { seq: "desc" } })).map(decodeEntry<Content>);
 
 /** Enough of an entry to link to it. */
 export type EntryLink = { seq: number; at: number; runId?: number };
@@ -78,8 +76,9 @@ function seriesFor(code: InvariantCode, { range, keys, points }: Series): Series
 
 /** Each agent's latest trial of one invariant. */
 async function readTrials(db: Db, code: InvariantCode, query: RollupQuery) {
-  const positions = (await readTotals(db, query)).filter(({ key }) => key === code).map(({ max }) => max);
-  const entries = await readEntries<TrialContent>(db, positions.sort((a, b) => b - a).slice(0, MAX_TRIALS_SHOWN));
+  const latest = (await readTotals(db, query)).filter(({ key }) => key === code).map(({ max }) => ({ seq: max }));
+  const shown = latest.sort((a, b) => b.seq - a.seq).slice(0, MAX_TRIALS_SHOWN);
+  const entries = await entriesAt<TrialContent>(db, shown, "desc");
   return entries.map(({ leaf: { seq, at, agent = "", actor, findings }, content }) => ({
     seq,
     at,

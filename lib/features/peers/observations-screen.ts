@@ -3,7 +3,8 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
-import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
+import { expectKind } from "@/lib/ledger/leaf";
+import { entriesAt } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
 import { UNNAMED } from "@/lib/rules/inversion/note";
 
@@ -16,13 +17,9 @@ export const observationsParamsSchema = z.object({
 export async function listObservations(db: Db, { agent, peer, before }: z.infer<typeof observationsParamsSchema>) {
   const where = { agent, peer, seq: { lt: before } };
   const index = await db.provenance.findMany({ where, orderBy: { seq: "desc" }, take: PAGE_SIZE + 1 });
-  const entries = await db.entry.findMany({
-    where: { seq: { in: index.map(({ receiptSeq }) => receiptSeq) } },
-    select: { leaf: true },
-    orderBy: { seq: "desc" },
-  });
-  const receipts = entries.map((entry) => {
-    const { at, run = "", runId = 0, facts } = expectKind(parseLeaf(entry.leaf), "provenance.recorded");
+  const positions = index.map(({ receiptSeq }) => ({ seq: receiptSeq }));
+  const receipts = (await entriesAt(db, positions, "desc")).map(({ leaf }) => {
+    const { at, run = "", runId = 0, facts } = expectKind(leaf, "provenance.recorded");
     return { ...facts, at, run, runId };
   });
   return { agent, peer, ...pageOf(receipts, ({ observation }) => observation) };

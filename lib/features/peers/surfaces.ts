@@ -3,7 +3,7 @@
 import type { Contest, Db } from "@/lib/base/db/types";
 import type { PreemptionFacts } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import type { Signature } from "@/lib/rules/answers";
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
 import { SurfaceMeter } from "@/lib/rules/inversion/surface";
@@ -21,26 +21,16 @@ export type Receipt = PreemptionFacts & Partial<ReceiptContent> & { seq: number;
 export async function receiptsOf(db: Db, contestId: number, take: number, before?: number): Promise<Receipt[]> {
   const where = { contestId, seq: { lt: before } };
   const index = await db.preemptionReceipt.findMany({ where, orderBy: { seq: "desc" }, take });
-  const rows = await db.entry.findMany({
-    where: { seq: { in: index.map(({ seq }) => seq) } },
-    select: { leaf: true, content: true },
-  });
-  const receipts = rows.map((row): Receipt => {
-    const { leaf, content } = decodeEntry<ReceiptContent>(row);
-    return {
-      ...expectKind(leaf, "preemption.scored").facts,
-      ...content,
-      seq: leaf.seq,
-      at: leaf.at,
-      runId: leaf.runId,
-    };
+  const receipts = (await entriesAt<ReceiptContent>(db, index, "desc")).map(({ leaf, content }): Receipt => {
+    const { facts, seq, at, runId } = expectKind(leaf, "preemption.scored");
+    return { ...facts, ...content, seq, at, runId };
   });
   // A report from another run keeps its own choice.
   const borrowed = receipts.filter(({ choice, anticipates }) => choice !== undefined && anticipates === undefined);
   const reports = await db.peerAction.findMany({ where: { seq: { in: borrowed.map(({ actionSeq }) => actionSeq) } } });
   const anticipated = new Map(reports.map(({ seq, anticipates }) => [seq, anticipates || undefined]));
   for (const receipt of borrowed) receipt.anticipates = anticipated.get(receipt.actionSeq);
-  return receipts.sort((a, b) => b.seq - a.seq);
+  return receipts;
 }
 
 function surfaceOf(point: string, moves: RecordedMove[], receipts: Receipt[]): Surface {

@@ -1,6 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
 import { actorName } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 
 const MAX_VERIFICATIONS_LISTED = 200;
@@ -25,8 +25,7 @@ export async function readVerifications(
 ): Promise<Verification[]> {
   const where = { ...about, expiresAt: { gt: now } };
   const rows = await db.peerVerification.findMany({ where, orderBy: { seq: "desc" }, take: MAX_VERIFICATIONS_LISTED });
-  const entries = await db.entry.findMany({ where: { seq: { in: rows.map(({ seq }) => seq) } } });
-  const given = new Map(entries.map((entry) => [entry.seq, decodeEntry<{ reason: string }>(entry)]));
+  const given = new Map((await entriesAt<{ reason: string }>(db, rows)).map((entry) => [entry.leaf.seq, entry]));
   return rows.map((row) => {
     const { leaf, content } = given.get(row.seq) ?? {};
     return { ...row, finding: row.finding as PeerFinding, by: actorName(leaf?.actor ?? ""), reason: content?.reason };

@@ -10,6 +10,7 @@ import { grewFrom, parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { erasuresBetween } from "@/lib/ledger/entry-store";
 import { ErasureAudit } from "@/lib/ledger/erasures";
 import { entryJson, exportedLineSchema, readOr, storedFormOf } from "@/lib/ledger/export";
+import type { EntryKind } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { loadPeaks } from "@/lib/ledger/load-frontier";
 import { Frontier, hashLeaf, peakPositions } from "@/lib/ledger/merkle";
@@ -83,7 +84,8 @@ export async function exportPeriod(db: Db, settings: KeySettings, { from, to }: 
     if (first > last) yield `${JSON.stringify({ period })}\n`;
     for await (const page of walkStretch(db, first, last)) {
       for (const row of page)
-        if (row.content === null || row.kind !== "step") audit.add(parseLeaf(row.leaf), row.content);
+        if (row.content === null || row.kind !== ("step" satisfies EntryKind))
+          audit.add(parseLeaf(row.leaf), row.content);
       yield page
         .map((row) => `${entryJson(row, { hashes: row.hashes, period: row.seq === first ? period : undefined })}\n`)
         .join("");

@@ -1,9 +1,10 @@
 // How holds bear on the step path.
+
 import type { Db, Review } from "@/lib/base/db/types";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Judgement } from "@/lib/rules/judge";
@@ -38,8 +39,7 @@ export async function ruleOnStep(pending: PendingStep, judge: Judge): Promise<Ru
 
 /** A step may be held more than once, and each approval adds what was shown for it. */
 async function acceptedIn(db: Db, approvals: Review[]): Promise<Finding[]> {
-  const entries = await db.entry.findMany({ where: { seq: { in: approvals.map(({ seq }) => seq) } } });
-  return entries.flatMap((row) => findingsOf(decodeEntry<StepContent>(row))).filter(({ action }) => action === "hold");
+  return (await entriesAt<StepContent>(db, approvals)).flatMap(findingsOf).filter(({ action }) => action === "hold");
 }
 
 async function useApproval(pending: PendingStep, judge: Judge, hold: Review): Promise<Ruling> {

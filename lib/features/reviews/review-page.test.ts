@@ -13,7 +13,7 @@ async function reviewing() {
   return { admin, core, pageOf, ada: await admin.addAgent("ada") };
 }
 
-test("the evidence shows the marked text however far in it lies, between the steps around it", async () => {
+test("the page shows the marked text however far in it lies, between the steps around it", async () => {
   const { ada, core, pageOf } = await reviewing();
   await ada.decide("browse", { id: "before" });
   const filler = Array.from({ length: 5000 }, (_, n) => `Item ${n} is in stock.`).join(" ");

@@ -7,7 +7,7 @@ import { decodeStep, findingsOf, type StepContent } from "@/lib/features/runs/st
 import { fieldsAsSent, stepViewOf } from "@/lib/features/runs/step-view";
 import { whereKind } from "@/lib/ledger/kinds";
 import { actorName, isKind } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { decodeEntry, entriesAt } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
 import { tallyOf } from "@/lib/rules/quorum/tally";
 import { seatNamesOf } from "./cast-vote";
@@ -69,13 +69,9 @@ async function ballotOf(db: Db, { id, veto }: Review, person: string) {
 
 async function historyOf(db: Db, reviewId: string) {
   const events = await db.reviewEvent.findMany({ where: { reviewId }, orderBy: { seq: "desc" }, take: EVENTS_SHOWN });
-  const where = { seq: { in: events.map(({ seq }) => seq) } };
-  return (await db.entry.findMany({ where, orderBy: { seq: "asc" } })).flatMap((row) => {
-    const { leaf, content } = decodeEntry<{ note?: string }>(row);
-    return isKind(leaf, "review.*") && !isKind(leaf, "review.muted", "review.unmuted")
-      ? { leaf, note: content?.note }
-      : [];
-  });
+  return (await entriesAt<{ note?: string }>(db, events)).flatMap(({ leaf, content }) =>
+    isKind(leaf, "review.*") && !isKind(leaf, "review.muted", "review.unmuted") ? { leaf, note: content?.note } : [],
+  );
 }
 
 export type ReviewPage = NonNullable<Awaited<ReturnType<typeof readReviewPage>>>;

@@ -3,7 +3,7 @@ import { notFound } from "@/lib/base/problem";
 import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policies";
 import type { VersionSummary } from "@/lib/features/fleet/answers";
 import { expectKind } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import type { DiffLine } from "@/lib/rules/answers";
 import { diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
@@ -63,8 +63,7 @@ export async function listVersions(db: Db, agent: string, before?: number): Prom
     take: VERSIONS_PER_PAGE,
   });
   // A note is read from the ledger, so that erasing it there erases it everywhere.
-  const entries = await db.entry.findMany({ where: { seq: { in: rows.map(({ seq }) => seq) } } });
-  const bySeq = new Map(entries.map((entry) => [entry.seq, decodeEntry<{ note?: string }>(entry)]));
+  const bySeq = new Map((await entriesAt<{ note?: string }>(db, rows)).map((entry) => [entry.leaf.seq, entry]));
   return rows.map((row) => {
     const entry = bySeq.get(row.seq);
     const restores = entry && expectKind(entry.leaf, "policy.saved").facts.restores;

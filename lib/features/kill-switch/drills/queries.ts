@@ -3,7 +3,7 @@ import type { Db } from "@/lib/base/db/types";
 import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import type { Tested } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
-import { decodeEntry } from "@/lib/ledger/read";
+import { entriesAt } from "@/lib/ledger/read";
 import type { Drill } from "./answers";
 import { decodeDrill, drillById, loadOpenDrills } from "./drill";
 import { sameScope } from "./plan";
@@ -53,11 +53,8 @@ interface DrillContent {
 }
 
 async function entriesOf(db: Db, drillId: string) {
-  const positions = (await db.drillEntry.findMany({ where: { drillId } })).map(({ seq }) => seq);
-  const rows = await db.entry.findMany({ where: { seq: { in: positions } }, orderBy: { seq: "asc" } });
-  return rows
-    .map(decodeEntry<DrillContent>)
-    .map(({ leaf, content }) => ({ leaf: expectKind(leaf, "drill.*"), content }));
+  const entries = await entriesAt<DrillContent>(db, await db.drillEntry.findMany({ where: { drillId } }));
+  return entries.map(({ leaf, content }) => ({ leaf: expectKind(leaf, "drill.*"), content }));
 }
 
 /** The latest verdicts over the same scope, since times over different scopes do not compare. */
