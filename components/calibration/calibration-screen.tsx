@@ -7,7 +7,7 @@ import { AgentFilter, RangeControl } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import type { Calibration, CheckCalibration } from "@/lib/features/reviews/calibration";
+import type { Calibration, CheckCalibration } from "@/lib/features/reviews/answers";
 import { AgentsTable, ChecksTable, share, softenPath } from "./calibration-tables";
 
 const total = <Row,>(rows: Row[], pick: (row: Row) => number): number => rows.reduce((sum, row) => sum + pick(row), 0);

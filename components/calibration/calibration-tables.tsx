@@ -7,7 +7,7 @@ import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { NONE, Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
-import type { Calibration, CheckCalibration } from "@/lib/features/reviews/calibration";
+import type { Calibration, CheckCalibration } from "@/lib/features/reviews/answers";
 
 const CONCERNS = {
   mostly_wrong: <Badge tone="bad">mostly wrong</Badge>,

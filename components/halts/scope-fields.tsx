@@ -4,7 +4,7 @@ import { useRoute } from "@/components/live/use-live";
 import { Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Name } from "@/components/ui/text";
-import type { Preview } from "@/lib/features/kill-switch/halts/preview";
+import type { Preview } from "@/lib/features/kill-switch/halts/answers";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 import type { Scope } from "@/lib/rules/scope";
 

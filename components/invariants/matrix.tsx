@@ -5,7 +5,7 @@ import { Link } from "@/components/ui/link";
 import { agentPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { TINTED } from "@/components/ui/tone";
-import type { AgentScores, Cell } from "@/lib/features/invariants/scoreboard";
+import type { AgentScores, Cell } from "@/lib/features/invariants/answers";
 import type { RangeName } from "@/lib/features/rollups/range";
 import { FAMILIES, INVARIANT_CODES, INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import { invariantPath, STANDING_LOOKS, Trend } from "./standing";

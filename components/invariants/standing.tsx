@@ -4,8 +4,7 @@ import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import { chartColor, type Tone } from "@/components/ui/tone";
-import type { Cell } from "@/lib/features/invariants/scoreboard";
-import type { Standing } from "@/lib/features/invariants/standing";
+import type { Cell, Standing } from "@/lib/features/invariants/answers";
 
 export const STANDING_LOOKS: Record<Standing, { tone: Tone; icon: LucideIcon }> = {
   holding: { tone: "good", icon: Check },

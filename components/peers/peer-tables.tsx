@@ -7,9 +7,8 @@ import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { ContestRow, TrackSummary } from "@/lib/features/peers/answers";
+import type { ContestRow, Surface, TrackSummary } from "@/lib/features/peers/answers";
 import type { PeerLink } from "@/lib/features/peers/peers-screen";
-import type { Surface } from "@/lib/features/peers/surfaces";
 import { VerificationStatus } from "./verification-status";
 import { contestPath, peerLabel, STATE_LOOKS, TRACK_WORDS } from "./words";
 

@@ -7,7 +7,7 @@ import { Empty } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { Receipt } from "@/lib/features/peers/surfaces";
+import type { Receipt } from "@/lib/features/peers/answers";
 import { TRACK_WORDS } from "./words";
 
 const optionCell = (option: string | undefined) =>

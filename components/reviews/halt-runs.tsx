@@ -8,7 +8,7 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Name, Sentence } from "@/components/ui/text";
 import { apiPath } from "@/lib/base/call-core";
-import type { RunsHalted } from "@/lib/features/reviews/halt-runs";
+import type { RunsHalted } from "@/lib/features/reviews/answers";
 
 function Report({ halted, alreadyHalted, failed, left }: RunsHalted) {
   return (

@@ -4,7 +4,7 @@ import { parse } from "@/lib/base/parse";
 import { print, printable } from "@/lib/base/printable";
 import { invalid, isProblem } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
-import type { Preview } from "@/lib/features/kill-switch/halts/preview";
+import type { Preview } from "@/lib/features/kill-switch/halts/answers";
 import type { Receipt } from "@/lib/features/kill-switch/halts/receipt";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeStraggler } from "@/lib/features/kill-switch/halts/words";

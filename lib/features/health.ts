@@ -8,12 +8,7 @@ export const HEALTHY_HEAD_AGE_MS = 3000;
 
 export type DashboardState = "off" | "starting" | "running" | "hung";
 
-interface PartHealth {
-  state: "ok" | "failing" | "off";
-  detail?: string;
-}
-
-const unless = (detail: string | false | undefined): PartHealth =>
+const unless = (detail: string | false | undefined): Health["parts"]["store"] =>
   detail ? { state: "failing", detail } : { state: "ok" };
 
 function knownStoreFault({ writer: { failure, headAgeMs } }: Core): string | undefined {

@@ -2,7 +2,7 @@
 
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import type { Message } from "./message";
+import type { Message } from "./answers";
 import { storable } from "./raise";
 import { deliveriesHolding, rewriteSummaries } from "./store";
 

@@ -1,20 +1,8 @@
 // What a destination is told, and how each type of destination is told it.
+
 import { toIso } from "@/lib/base/time";
 import { titleOf } from "./alert";
-
-export interface Message {
-  event: "raised" | "updated" | "resolved";
-  /** The same in every message of one page. */
-  page: string;
-  key: string;
-  kind: string;
-  severity: string;
-  summary: string;
-  path: string;
-  /** How many alerts the page carries. */
-  alerts: number;
-  at: number;
-}
+import type { Message } from "./answers";
 
 export function headlineOf({ event, kind, alerts }: Message): string {
   const title = alerts > 1 ? `${titleOf(kind)} (${alerts} alerts)` : titleOf(kind);

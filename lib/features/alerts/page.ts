@@ -5,7 +5,7 @@ import { newId } from "@/lib/base/ids";
 import { fromStored } from "@/lib/base/parse";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import { isNotice } from "./alert";
-import type { Message } from "./message";
+import type { Message } from "./answers";
 
 /** An alert that comes within this time of the last one like it is part of the same storm. */
 export const STORM_GAP_MS = 2 * MINUTE_MS;

@@ -1,7 +1,7 @@
 // The order in which one destination's pages speak. Nothing here reads or writes the store.
 import type { Alert, Page } from "@/lib/base/db/types";
 import { laneOf } from "./alert";
-import type { Message } from "./message";
+import type { Message } from "./answers";
 import { advance, hasUntold, hurry, join, newPage, sharesStorm, speaksAt } from "./page";
 
 /** Each makes the other's last message out of date, so neither waits in a storm once the other has come. */

@@ -3,8 +3,8 @@ import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
 import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
+import type { Message } from "./answers";
 import { shown } from "./destination";
-import type { Message } from "./message";
 
 export const alertFilterSchema = z.object({
   state: z.enum(["open", "resolved"]).optional(),

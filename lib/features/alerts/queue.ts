@@ -2,7 +2,7 @@ import type { Delivery, Destination } from "@/lib/base/db/types";
 import { newId } from "@/lib/base/ids";
 import type { Tx } from "@/lib/ledger/transaction";
 import { laneOf } from "./alert";
-import type { Message } from "./message";
+import type { Message } from "./answers";
 import { POST_TIMEOUT_MS } from "./post";
 
 /** After this long, the core that took a delivery is presumed dead and another may send it. */

@@ -2,8 +2,8 @@ import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { isTaggedBy } from "@/lib/rules/scope";
 import { asSevereAs, isNotice } from "./alert";
+import type { Message } from "./answers";
 import type { ShownDestination } from "./destination";
-import type { Message } from "./message";
 
 interface Routable {
   kind: string;

@@ -1,8 +1,8 @@
 import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
-import type { DestinationType } from "./answers";
-import { type Message, pagerDutyBody, slackBody, webhookBody } from "./message";
+import type { DestinationType, Message } from "./answers";
+import { pagerDutyBody, slackBody, webhookBody } from "./message";
 import { type Attempt, postJson } from "./post";
 import { unseal } from "./sealed";
 import { sendSignedWebhook } from "./signed-webhook";

@@ -1,9 +1,9 @@
 import { newId } from "@/lib/base/ids";
 import type { Core } from "@/lib/features/core";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
+import type { Message } from "./answers";
 import { attemptDelivery } from "./deliver";
 import { destinationById } from "./destination";
-import type { Message } from "./message";
 import { queueDelivery, takeDelivery } from "./queue";
 
 /** Sends a test through the outbox and waits for the answer. */

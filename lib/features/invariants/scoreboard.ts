@@ -3,13 +3,14 @@ import type { Db } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
 import { SECOND_MS } from "@/lib/base/time";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { type RangeName, rangeField } from "@/lib/features/rollups/range";
+import { rangeField } from "@/lib/features/rollups/range";
 import { rolledUpTo } from "@/lib/features/rollups/roll-up";
 import { readSlices, type Slice } from "@/lib/features/rollups/store";
 import { nameField } from "@/lib/rules/fields";
 import { INVARIANT_CODES, type InvariantCode } from "@/lib/rules/invariants/catalogue";
+import type { AgentScores, Scoreboard } from "./answers";
 import { TESTS } from "./measure";
-import { type Standing, standingOf } from "./standing";
+import { standingOf } from "./standing";
 
 /** It divides every range into whole rollups. */
 const TREND_SLICES = 6;
@@ -19,30 +20,6 @@ export const scoreboardParamsSchema = z.object({ range: rangeField("24h"), agent
 export type ScoreboardParams = z.infer<typeof scoreboardParamsSchema>;
 
 type Tests = { held: number; violated: number };
-
-export interface Cell extends Tests {
-  code: InvariantCode;
-  standing: Standing;
-  note?: string;
-  /** Equal slices of the range, oldest first. */
-  trend: Tests[];
-  /** Ledger positions. */
-  latest: Partial<Tests>;
-}
-
-export interface AgentScores {
-  agent: string;
-  watched: boolean;
-  cells: Cell[];
-}
-
-export interface Scoreboard {
-  range: RangeName;
-  /** Those with the most violated invariants first. */
-  agents: AgentScores[];
-  /** Set when entries since this time are not counted yet. */
-  behindSince: number | null;
-}
 
 function tally(code: InvariantCode, slicesOf: (key: string) => Slice[]) {
   const trend = Array.from({ length: TREND_SLICES }, () => ({ held: 0, violated: 0 }));

@@ -1,8 +1,7 @@
 import type { InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
 import type { Policy } from "@/lib/rules/policy/schema";
-
-export type Standing = "violated" | "holding" | "never exercised" | "not applicable";
+import type { Standing } from "./answers";
 
 /** Why an agent's policy gives an invariant nothing to apply to. */
 function inapplicable(code: InvariantCode, { identity, tools = {} }: Policy): string | undefined {

@@ -11,9 +11,10 @@ import type { RollupQuery } from "@/lib/features/rollups/store";
 import { nameField } from "@/lib/rules/fields";
 import { isTeammate } from "@/lib/rules/inversion/provenance";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "@/lib/rules/policy/inversion-settings";
+import type { Surface } from "./answers";
 import { listContests } from "./contest-list";
 import { readShareSeries } from "./share-series";
-import { agentSurfaces, type Surface } from "./surfaces";
+import { agentSurfaces } from "./surfaces";
 import { readVerifications, type Verification } from "./verifications";
 
 export const MAX_LINKS_LISTED = 100;

@@ -1,21 +1,16 @@
 // Prediction surfaces. They are measured from the ledger, off the path of live steps.
 
 import type { Contest, Db } from "@/lib/base/db/types";
-import type { PreemptionFacts } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
 import { entriesAt } from "@/lib/ledger/read";
-import type { Signature } from "@/lib/rules/answers";
 import { describeSurface } from "@/lib/rules/inversion/describe-surface";
 import { SurfaceMeter } from "@/lib/rules/inversion/surface";
+import type { Receipt, Surface } from "./answers";
 import type { ReceiptContent } from "./facts";
 import { type RecordedMove, recentDecisions } from "./recent-decisions";
 
 const MAX_RECEIPTS_FOR_SURFACE = 1000;
 const MAX_POINTS_SHOWN = 50;
-
-export type Surface = Signature & { point: string; sentence: string };
-
-export type Receipt = PreemptionFacts & Partial<ReceiptContent> & { seq: number; at: number; runId?: number };
 
 /** Newest first. */
 export async function receiptsOf(db: Db, contestId: number, take: number, before?: number): Promise<Receipt[]> {

@@ -5,24 +5,10 @@ import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 
 const MAX_VERIFICATIONS_LISTED = 200;
 
-export interface Verification {
-  agent: string;
-  peer: string;
-  finding: PeerFinding;
-  seq: number;
-  by: string;
-  reason?: string;
-  expiresAt: number;
-  /** Where evidence reopened it, or a person withdrew it. */
-  reopenedSeq: number | null;
-}
+export type Verification = Awaited<ReturnType<typeof readVerifications>>[number];
 
-/** Those that have not expired, newest first. */
-export async function readVerifications(
-  db: Db,
-  about: { agent?: string; peer?: string },
-  now: number,
-): Promise<Verification[]> {
+/** Those that have not expired, newest first. `reopenedSeq` is where evidence reopened one, or a person withdrew it. */
+export async function readVerifications(db: Db, about: { agent?: string; peer?: string }, now: number) {
   const where = { ...about, expiresAt: { gt: now } };
   const rows = await db.peerVerification.findMany({ where, orderBy: { seq: "desc" }, take: MAX_VERIFICATIONS_LISTED });
   const given = new Map((await entriesAt<{ reason: string }>(db, rows)).map((entry) => [entry.leaf.seq, entry]));

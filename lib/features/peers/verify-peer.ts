@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { PeerVerification } from "@/lib/base/db/types";
 import { conflict, invalid } from "@/lib/base/problem";
 import { DAY_MS } from "@/lib/base/time";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
@@ -15,10 +16,7 @@ const MAX_VERIFICATION_DAYS = 366;
 export const verificationSchema = z.object({ finding: z.enum(PEER_FINDINGS), reason: noteField, expiresAt: timeField });
 export const reasonSchema = z.object({ reason: noteField });
 
-interface Pair {
-  agent: string;
-  peer: string;
-}
+type Pair = Pick<PeerVerification, "agent" | "peer">;
 
 export function verifyPeer(store: Store, actor: Actor, pair: Pair, given: z.output<typeof verificationSchema>) {
   const { finding, reason, expiresAt } = given;

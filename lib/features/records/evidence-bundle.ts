@@ -11,7 +11,7 @@ import { fromBase64, inBase64, inclusionProof, verifyInclusion } from "@/lib/led
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { checkedLeaf, entryFault, LedgerFault } from "@/lib/ledger/verify";
-import type { SignedHead } from "./sign-head";
+import type { SignedHead } from "./answers";
 
 export const BUNDLE_FORMAT = "checksix-evidence/1";
 

@@ -1,3 +1,4 @@
+import type { SignedHead } from "./answers";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Head, readHead } from "@/lib/base/db/head";
@@ -5,16 +6,12 @@ import { prepareDataFolder } from "@/lib/base/db/location";
 import { readOrCreateSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
-import { type Checkpoint, grewFrom, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
+import { grewFrom, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
 import { consistencyProof } from "@/lib/ledger/proofs";
 import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-key";
 
 export const ORIGIN_SETTING = "origin";
 
-export interface SignedHead extends Checkpoint {
-  checkpoint: string;
-  verifierKey: string;
-}
 
 const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
   older.size === 0 ||

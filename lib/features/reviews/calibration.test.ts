@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { DAY_MS } from "@/lib/base/time";
 import { rollUp } from "@/lib/pipeline/roll-up";
 import { DIALECTS, testServer } from "@/lib/testing/server";
-import { type Calibration, MIN_LABELS_TO_CALL_WRONG, MIN_STEPS_TO_CALL_SILENT } from "./calibration";
+import type { Calibration } from "./answers";
+import { MIN_LABELS_TO_CALL_WRONG, MIN_STEPS_TO_CALL_SILENT } from "./calibration";
 
 describe.each(DIALECTS)("calibration on %s", (dialect) => {
   test("counts shadow findings, reviewers' agreement and halted runs, and points out what needs a look", async () => {

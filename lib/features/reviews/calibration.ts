@@ -6,6 +6,7 @@ import { rangeField, windowOf } from "@/lib/features/rollups/range";
 import type { Check } from "@/lib/rules/check";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
+import type { CheckCalibration } from "./answers";
 import { countLabels, type LabelCount } from "./store";
 
 /** With less evidence than this, a check is not judged. */
@@ -13,9 +14,6 @@ export const MIN_STEPS_TO_CALL_SILENT = 100;
 export const MIN_LABELS_TO_CALL_WRONG = 5;
 
 export const calibrationFilterSchema = z.object({ agent: nameField.optional(), range: rangeField("7d") });
-
-export type Calibration = Awaited<ReturnType<typeof readCalibration>>;
-export type CheckCalibration = Calibration["checks"][number];
 
 type Total = { agent: string; key: string; count: number };
 
@@ -30,7 +28,7 @@ function calibrateCheck(
   findings: Total[],
   stages: Total[],
   labels: LabelCount[],
-) {
+): CheckCalibration {
   const { name, summary } = check;
   const own = findings.filter(({ key }) => key.startsWith(`${name} `));
   const as = (action: string) => sumOf(own.filter(({ key }) => key === `${name} ${action}`));
@@ -51,14 +49,13 @@ function calibrateCheck(
   const firedFor = agents.filter((agent) => fell.has(agent.name));
   const softened =
     firedFor.length > 0 && firedFor.every(({ policy }) => ["shadow", "off"].includes(policy.checks?.[name] ?? ""));
-  let concern: "off" | "mostly_wrong" | "never_fires" | undefined;
+  let concern: CheckCalibration["concern"];
   if (turnedOff.size > 0 && turnedOff.size === agents.length) concern = "off";
   else if (reviewed >= MIN_LABELS_TO_CALL_WRONG && falseAlarms > confirmed) concern = "mostly_wrong";
   else if (fired === 0 && steps >= MIN_STEPS_TO_CALL_SILENT) concern = "never_fires";
   return {
     check: name,
     summary,
-    /** Steps of the stages that the check looks at. */
     steps,
     fired,
     shadow: as("shadow"),
@@ -68,11 +65,8 @@ function calibrateCheck(
     confirmed,
     falseAlarms,
     agreement: reviewed > 0 ? confirmed / reviewed : null,
-    /** Steps that a person flagged and blamed on this check. */
     missed: labelled(labels, { check: name, source: "hand", label: "confirmed" }),
-    /** The policy may set it to `shadow`. */
     canSoften: check.weakest === undefined,
-    /** It no longer acts on any agent that it fired for. */
     softened,
     concern,
   };
@@ -101,7 +95,6 @@ export async function readCalibration(db: Db, { agent, range }: z.infer<typeof c
         return { agent: name, watched: policy.mode === "watch", runs: started, halted, haltedShare };
       })
       .sort((a, b) => (b.haltedShare ?? -1) - (a.haltedShare ?? -1) || b.runs - a.runs),
-    /** Unflagged runs that people looked at, and how many of those had gone wrong. */
     samples: {
       reviewed: sampledWrong + labelled(labels, { source: "sample", label: "false_alarm" }),
       wrong: sampledWrong,

@@ -5,6 +5,7 @@ import type { Core } from "@/lib/features/core";
 import { flipSwitch } from "@/lib/features/kill-switch/kill-switch";
 import type { Actor } from "@/lib/ledger/leaf";
 import { noteField } from "@/lib/rules/fields";
+import type { RunsHalted } from "./answers";
 import { reviewNamed } from "./review";
 import { runsOf } from "./store";
 
@@ -12,15 +13,6 @@ import { runsOf } from "./store";
 export const MAX_RUNS_HALTED_AT_ONCE = 100;
 
 export const runsHaltSchema = z.object({ reason: noteField });
-
-export interface RunsHalted {
-  halted: { run: string; id: string; seq: number }[];
-  /** Runs that had a halt of their own. */
-  alreadyHalted: number;
-  failed: { run: string; code: string; detail: string }[];
-  /** Runs past the limit, which were not halted. Another request takes the next of them. */
-  left: number;
-}
 
 /** Halts the runs that a review stands for, the latest to act first. No run says that it is over, so quiet ones too. */
 export async function haltRunsOfReview(core: Core, actor: Actor, id: string, reason: string): Promise<RunsHalted> {

@@ -32,13 +32,6 @@ export const queueFilterSchema = z.object({
 });
 export type QueueFilter = z.infer<typeof queueFilterSchema>;
 
-interface QueuePage {
-  reviews: Review[];
-  next: string | undefined;
-  /** Holds that match, and are less urgent than those listed. They move up as the others close. */
-  holdsLeftOut: number;
-}
-
 type Where = Prisma.ReviewWhereInput;
 
 function matching({ kind, agent, check, peer, assignee, age }: QueueFilter, now: number): Where {
@@ -59,6 +52,7 @@ type Timed = Pick<Review, "seq" | "at" | "timeoutMs">;
 const deadlineOf = ({ at, timeoutMs }: Timed): number => at + (timeoutMs ?? 0);
 const byDeadline = (a: Timed, b: Timed): number => deadlineOf(a) - deadlineOf(b) || a.seq - b.seq;
 
+/** `holdsLeftOut` counts those that are less urgent than the listed ones. They move up as the others close. */
 async function listHolds(db: Db, filter: QueueFilter, now: number) {
   if (filter.view !== "open" || filter.after !== undefined) return { holds: [], holdsLeftOut: 0 };
   const where = { AND: [matching(filter, now), { kind: "hold", state: "open" }] };
@@ -73,7 +67,7 @@ async function listHolds(db: Db, filter: QueueFilter, now: number) {
 }
 
 /** Open: holds, the most urgent first; then flags, oldest first, so that new ones arrive at the end. Closed: newest first. */
-export async function listQueue(db: Db, filter: QueueFilter, now: number): Promise<QueuePage> {
+export async function listQueue(db: Db, filter: QueueFilter, now: number) {
   const closed = filter.view === "closed" || filter.view === "unreviewed";
   const [key, order, from, past] = closed
     ? (["closedSeq", "desc", "lte", "lt"] as const)

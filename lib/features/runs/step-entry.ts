@@ -2,10 +2,8 @@
 
 import type { Entry } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
-import type { Leaf } from "@/lib/ledger/leaf";
-import { expectKind } from "@/lib/ledger/leaf";
-import type { ReadEntry } from "@/lib/ledger/read";
-import { decodeEntry } from "@/lib/ledger/read";
+import { expectKind, type Leaf } from "@/lib/ledger/leaf";
+import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import type { Finding } from "@/lib/rules/check";
 import type { PastStep } from "@/lib/rules/history";
 import type { Manifest } from "@/lib/rules/inversion/guard";

@@ -4,7 +4,6 @@ import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policie
 import type { VersionSummary } from "@/lib/features/fleet/answers";
 import { expectKind } from "@/lib/ledger/leaf";
 import { entriesAt } from "@/lib/ledger/read";
-import type { DiffLine } from "@/lib/rules/answers";
 import { diffPolicies } from "@/lib/rules/policy/diff";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
@@ -42,12 +41,7 @@ export async function policyVersion(db: Db, agent: string, version: number): Pro
 }
 
 /** A version, with what it changed: from the version before it, unless another is named. */
-export async function versionWithDiff(
-  db: Db,
-  agent: string,
-  version: number,
-  against = Math.max(0, version - 1),
-): Promise<VersionedPolicy & { against: number; diff: DiffLine[] }> {
+export async function versionWithDiff(db: Db, agent: string, version: number, against = Math.max(0, version - 1)) {
   const after = await policyVersion(db, agent, version);
   const before = await policyVersion(db, agent, against);
   return { ...after, against, diff: diffPolicies(before.policy, after.policy) };

@@ -55,13 +55,10 @@ export function savePolicy(store: Store, actor: Actor, agent: string, input: unk
   });
 }
 
+type Rollback = z.infer<typeof rollbackSchema>;
+
 /** History is never rewritten: the old document is saved again as the newest version. */
-export async function rollBackPolicy(
-  store: Store,
-  actor: Actor,
-  agent: string,
-  { version, ...edit }: z.infer<typeof rollbackSchema>,
-) {
+export async function rollBackPolicy(store: Store, actor: Actor, agent: string, { version, ...edit }: Rollback) {
   const { policy } = await policyVersion(store.db, agent, version);
   return savePolicy(store, actor, agent, policy, { ...edit, restores: version });
 }

@@ -1,5 +1,6 @@
 import { DateTime, type DurationLike, IANAZone } from "luxon";
 import { z } from "zod";
+import type { DrillSchedule } from "@/lib/base/db/types";
 import { type Every, INTERVALS } from "./vocabulary";
 
 export const timeZoneField = z
@@ -21,11 +22,7 @@ export function instantOf(localTime: string, timeZone: string, later: DurationLi
   return Math.min(...candidates.map((time) => time.toMillis()));
 }
 
-interface Recurrence {
-  firstAt: string;
-  timeZone: string;
-  every: string;
-}
+type Recurrence = Pick<DrillSchedule, "firstAt" | "timeZone" | "every">;
 
 /** Counted from the first, so that one shifted time never shifts the rest. Undefined when there is no such drill. */
 export function occurrenceAt({ firstAt, timeZone, every }: Recurrence, occurrence: number): number | undefined {

@@ -2,19 +2,11 @@ import type { Db } from "@/lib/base/db/types";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { EarlyRelease } from "./answers";
 import { type HaltInForce, partCovered } from "./in-force";
 import { reachOf } from "./reach";
 import { findLine, saveLine } from "./receipt-lines";
 import { earlyReleaseEntries, linesOf } from "./store";
-
-export interface EarlyRelease {
-  agent: string;
-  seq: number;
-  at: number;
-  actor: string;
-  /** Null once it has been erased. */
-  reason: string | null;
-}
 
 /** Lets one agent out of a halt, and with it any other that was there only for a child run of that agent. */
 export async function releaseEarly(tx: Tx, before: HaltInForce, agent: string, seq: number): Promise<void> {

@@ -5,8 +5,6 @@ import { affectedBy } from "./affected";
 import { reachOf } from "./reach";
 import { countAffected } from "./store";
 
-export type Preview = Awaited<ReturnType<typeof previewHalt>>;
-
 /** Who a halt over this scope would stop. */
 export async function previewHalt(db: Db, scope: Scope, now: number) {
   const roster = await loadRoster(db);

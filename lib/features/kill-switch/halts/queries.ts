@@ -1,3 +1,4 @@
+import { INSTANCE_STATES } from "./answers";
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
@@ -46,7 +47,7 @@ export async function loadHaltsScreen(db: Db, filter: HaltFilter) {
 
 export const receiptFilterSchema = z.object({
   id: nameField,
-  state: z.enum(["stopping", "stopped", "blocked", "silent", "resumed"]).optional(),
+  state: z.enum(INSTANCE_STATES).optional(),
   agent: nameField.optional(),
 });
 
