@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineSource } from "@/app/_server/source";
-import { findById } from "@/lib/features/runs/find";
+import { findById } from "@/lib/features/runs/queries";
 import { overviewParamsSchema, readOverview } from "@/lib/pipeline/screens/overview";
 import { nameField } from "@/lib/rules/fields";
 

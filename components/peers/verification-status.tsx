@@ -7,7 +7,7 @@ import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
-import type { Verification } from "@/lib/features/peers/verifications";
+import type { Verification } from "@/lib/features/peers/verify-peer";
 import { VerifyPeer } from "./verify-peer";
 
 interface Props {

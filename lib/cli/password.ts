@@ -12,7 +12,7 @@ export function addPassword(program: Command): void {
     .description("Set a random password and print it, and end the person's sign-ins. It works on the store")
     .option("--stdin", "read the new password from stdin instead")
     .action(async (person: string, { stdin }: { stdin?: boolean }) => {
-      const { resetPassword } = await import("@/lib/features/fleet/people/reset-password");
+      const { resetPassword } = await import("@/lib/features/fleet/people/change-password");
       const { readText } = await import("@/lib/base/files/read");
       const password = stdin
         ? parse(passwordField, (await readText("-")).replace(/\r?\n$/, ""))

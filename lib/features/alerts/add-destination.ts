@@ -6,9 +6,8 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { plainNameField, tagsField } from "@/lib/rules/fields";
 import { SEVERITIES } from "./alert";
-import { shown } from "./destination";
+import { type Secrets, seal, shown } from "./destination";
 import { outboundUrlField } from "./post";
-import { type Secrets, seal } from "./sealed";
 import { newWebhookSecret, webhookSecretField } from "./signed-webhook";
 
 const MAX_DESTINATIONS = 50;

@@ -1,19 +1,50 @@
-import type { Alert, Page } from "@/lib/base/db/types";
+import { isTaggedBy } from "@/lib/rules/scope";
+import type { Alert, Db, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Job } from "@/lib/features/core";
 import type { Tx } from "@/lib/ledger/transaction";
-import { laneOf } from "./alert";
+import { asSevereAs, isNotice, laneOf } from "./alert";
+import type { Message } from "./answers";
+import type { ShownDestination } from "./destination";
 import { shown } from "./destination";
 import { STORM_GAP_MS } from "./page";
 import { Pages } from "./pages";
 import { queueDelivery } from "./queue";
-import { hears, loadTagsByAgent, takes } from "./routing";
 import { hasNewsToDispatch } from "./store";
 
 /** Steps wait while a pass holds the ledger's head. */
 const MAX_ALERTS_PER_PASS = 200;
 
 const pageIdsOf = ({ pageIds }: Alert): string[] => fromStored(pageIds ?? "[]");
+
+interface Routable {
+  kind: string;
+  severity: string;
+  /** Null when it concerns the whole fleet, and so every tag. */
+  agents: string[] | null;
+}
+
+type TagsByAgent = ReadonlyMap<string, string[]>;
+
+const loadTagsByAgent = async (db: Db): Promise<TagsByAgent> =>
+  new Map((await db.agent.findMany()).map(({ name, tags }) => [name, fromStored<string[]>(tags)]));
+
+export function takes(
+  destination: ShownDestination,
+  { kind, severity, agents }: Routable,
+  tagsOf: TagsByAgent,
+): boolean {
+  const { type, minSeverity, tags } = destination;
+  if (type === "heartbeat" || !asSevereAs(severity, minSeverity)) return false;
+  // A notice would open an incident that nothing closes.
+  if (type === "pagerduty" && isNotice(kind)) return false;
+  if (tags.length === 0 || agents === null) return true;
+  return agents.some((agent) => tags.some((tag) => isTaggedBy({ kind: "tag", tag }, { tags: tagsOf.get(agent) ?? [] })));
+}
+
+/** In a channel, "resolved" under a reminder reads as if the drill were off. */
+export const hears = ({ type }: { type: string }, { event, kind }: Message): boolean =>
+  !(type === "slack" && event === "resolved" && kind === "drill_due");
 
 /** Every page that these alerts, or the time, can change. */
 async function pagesInPlay({ db, now }: Tx, destinationIds: string[], alerts: Alert[]): Promise<Page[]> {

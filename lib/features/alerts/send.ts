@@ -2,9 +2,9 @@ import type { Destination } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
 import type { DestinationType, Message } from "./answers";
+import { unseal } from "./destination";
 import { pagerDutyBody, slackBody, webhookBody } from "./message";
 import { type Attempt, postJson } from "./post";
-import { unseal } from "./sealed";
 import { sendSignedWebhook } from "./signed-webhook";
 
 const SHUTDOWN_WAIT_MS = 2 * SECOND_MS;

@@ -7,7 +7,7 @@ import { decodeEntry } from "@/lib/ledger/read";
 import { contestRow } from "./contest-list";
 import { cachedSurfaces } from "./peers-screen";
 import { contestSurface, receiptsOf } from "./surfaces";
-import { readVerifications } from "./verifications";
+import { readVerifications } from "./verify-peer";
 
 const MAX_RECEIPTS_CHARTED = 400;
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { loadRoster, type Roster } from "@/lib/features/fleet/agents/roster";
-import { readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
+import { readShareSeries, readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import type { RollupQuery } from "@/lib/features/rollups/store";
 import { nameField } from "@/lib/rules/fields";
@@ -13,9 +13,8 @@ import { isTeammate } from "@/lib/rules/inversion/provenance";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "@/lib/rules/policy/inversion-settings";
 import type { Surface } from "./answers";
 import { listContests } from "./contest-list";
-import { readShareSeries } from "./share-series";
 import { agentSurfaces } from "./surfaces";
-import { readVerifications, type Verification } from "./verifications";
+import { readVerifications, type Verification } from "./verify-peer";
 
 export const MAX_LINKS_LISTED = 100;
 /** Standard deviations: chance stays inside about 95% of the time. */

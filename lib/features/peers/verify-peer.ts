@@ -1,9 +1,11 @@
 import { z } from "zod";
-import type { PeerVerification } from "@/lib/base/db/types";
+import type { Db, PeerVerification } from "@/lib/base/db/types";
 import { conflict, invalid } from "@/lib/base/problem";
 import { DAY_MS } from "@/lib/base/time";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Actor } from "@/lib/ledger/leaf";
+import { actorName } from "@/lib/ledger/leaf";
+import { entriesAt } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
@@ -61,5 +63,20 @@ export function withdrawVerification(store: Store, actor: Actor, { agent, peer }
       { content: { reason } },
     );
     return { seq };
+  });
+}
+
+const MAX_VERIFICATIONS_LISTED = 200;
+
+export type Verification = Awaited<ReturnType<typeof readVerifications>>[number];
+
+/** Those that have not expired, newest first. `reopenedSeq` is where evidence reopened one, or a person withdrew it. */
+export async function readVerifications(db: Db, about: { agent?: string; peer?: string }, now: number) {
+  const where = { ...about, expiresAt: { gt: now } };
+  const rows = await db.peerVerification.findMany({ where, orderBy: { seq: "desc" }, take: MAX_VERIFICATIONS_LISTED });
+  const given = new Map((await entriesAt<{ reason: string }>(db, rows)).map((entry) => [entry.leaf.seq, entry]));
+  return rows.map((row) => {
+    const { leaf, content } = given.get(row.seq) ?? {};
+    return { ...row, finding: row.finding as PeerFinding, by: actorName(leaf?.actor ?? ""), reason: content?.reason };
   });
 }

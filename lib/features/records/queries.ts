@@ -1,3 +1,5 @@
+import { consistencyProof } from "@/lib/ledger/proofs";
+import { invalid } from "@/lib/base/problem";
 import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { withHostFor } from "@/lib/features/alerts/queries";
@@ -45,4 +47,11 @@ export async function readEntryDetail(db: Db, seq: number) {
     proof: inBase64(proof),
     included: verifyInclusion(seq - 1, head.size, leafHash, proof, Buffer.from(head.root, "base64")),
   };
+}
+
+/** The proof that the ledger of `to` entries grew from the ledger of `from`. */
+export async function proveGrowth(db: Db, { from, to }: { from: number; to: number }) {
+  if (to > (await readHead(db)).size) throw invalid("to", "is more than the ledger's size");
+  if (from > to) throw invalid("from", "must not be more than `to`");
+  return { from, to, proof: inBase64(await consistencyProof(db, from, to)) };
 }

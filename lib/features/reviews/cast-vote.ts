@@ -7,9 +7,8 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, requireTimeLeft, tallyOfBallot } from "./close-hold";
-import { optionalNote } from "./fields";
 import { requireShown } from "./held-step";
-import { alreadyClosed, appendToReview, isBallot, reviewNamed } from "./review";
+import { alreadyClosed, appendToReview, isBallot, optionalNote, reviewNamed } from "./review";
 
 export const voteSchema = z.object({
   vote: z.enum(["approve", "reject"]),

@@ -5,9 +5,8 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { closeHold, requireTimeLeft } from "./close-hold";
-import { optionalNote } from "./fields";
 import { requireShown } from "./held-step";
-import { alreadyClosed, closeReview, isBallot, labelOf, reviewNamed, STATE_OF_LABEL } from "./review";
+import { alreadyClosed, closeReview, isBallot, labelOf, optionalNote, reviewNamed, STATE_OF_LABEL } from "./review";
 
 const STATE_OF_DECISION = { approve: "approved", reject: "rejected", ...STATE_OF_LABEL } as const;
 

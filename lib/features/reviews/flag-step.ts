@@ -7,8 +7,7 @@ import type { Store } from "@/lib/ledger/store";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
-import { optionalNote } from "./fields";
-import { appendToReview } from "./review";
+import { appendToReview, optionalNote } from "./review";
 
 export const handFlagSchema = z.object({
   /** The step's position in the ledger. */

@@ -6,9 +6,16 @@ import type { Store } from "@/lib/ledger/store";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 import { BYPASS_REASONS, type BypassCode } from "./bypass-codes";
 import { closeHold, tallyOfBallot } from "./close-hold";
-import { optionalNote } from "./fields";
 import { requireShown } from "./held-step";
-import { alreadyClosed, appendToReview, isBallot, mayStillBeApproved, reviewNamed, reviewPath } from "./review";
+import {
+  alreadyClosed,
+  appendToReview,
+  isBallot,
+  mayStillBeApproved,
+  optionalNote,
+  reviewNamed,
+  reviewPath,
+} from "./review";
 
 export const overrideSchema = z
   .object({ code: z.enum(Object.keys(BYPASS_REASONS) as BypassCode[]), note: optionalNote })

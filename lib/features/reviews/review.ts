@@ -1,5 +1,6 @@
 // What every kind of review shares: its states, and how it is found, written about and closed.
 
+import { z } from "zod";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Review, ReviewEvent } from "@/lib/base/db/types";
 import { conflict, notFound, type Problem } from "@/lib/base/problem";
@@ -8,11 +9,18 @@ import type { KindsIn } from "@/lib/ledger/kinds";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
+import { noteField } from "@/lib/rules/fields";
 
 export type ReviewKind = "hold" | "flag" | "sample";
 export type ClosedState = "approved" | "rejected" | "expired";
 export type ReviewState = "open" | ClosedState;
 export type Label = "confirmed" | "false_alarm";
+
+/** A form sends an empty note where there is none. */
+export const optionalNote = z.preprocess(
+  (note) => (note === "" || note === null ? undefined : note),
+  noteField.optional(),
+);
 
 export const SCHEDULER: Actor = "system:scheduler";
 

@@ -1,6 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
-import { type RangeName, windowOf } from "./range";
+import { RANGES, type RangeName, windowOf } from "./range";
 import { type RollupQuery, readSlices, type Slice } from "./store";
 
 export type Tally = Pick<Slice, "count" | "sum" | "max">;
@@ -49,3 +49,12 @@ export async function readSeries(
 }
 
 export const sumOf = (tallies: { count: number }[]): number => tallies.reduce((total, { count }) => total + count, 0);
+
+/** As `readSeries`, but never finer than a minute: ten seconds hold too few moves for a share to be more than noise. */
+export async function readShareSeries(db: Db, query: RollupQuery, pick: (tally: Tally) => number): Promise<Series> {
+  if (query.range !== "15m") return readSeries(db, query, pick);
+  const hour = await readSeries(db, { ...query, range: "1h" }, pick);
+  const points = hour.points.slice(-RANGES["15m"].spanMs / RANGES["1h"].stepMs);
+  const keys = hour.keys.filter((key) => points.some(({ values }) => Object.hasOwn(values, key)));
+  return { ...hour, keys, points };
+}

@@ -15,7 +15,7 @@ import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-ru
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
 import { bundleSchema, writeBundle } from "@/lib/features/records/evidence-bundle";
 import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-subjects";
-import { proveGrowth } from "@/lib/features/records/prove-growth";
+import { proveGrowth } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
 import { route } from "../route";

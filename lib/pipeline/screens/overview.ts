@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
-import { readShareSeries } from "@/lib/features/peers/share-series";
 import { countQueue } from "@/lib/features/reviews/queue";
-import { readSeries, readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
+import { readSeries, readShareSeries, readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import { rolledUpTo } from "@/lib/features/rollups/roll-up";
 import { listFindings } from "@/lib/features/runs/queries";

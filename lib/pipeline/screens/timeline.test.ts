@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { findById } from "@/lib/features/runs/find";
-import { listFindings, listRuns } from "@/lib/features/runs/queries";
+import { findById, listFindings, listRuns } from "@/lib/features/runs/queries";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { ENTRIES_PER_TIMELINE, readTimeline } from "./timeline";
 

@@ -1,6 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
 import { sealText, unsealText } from "@/lib/base/sealing";
-import { sealedDestinations } from "@/lib/features/alerts/sealed";
+import { sealedDestinations } from "@/lib/features/alerts/destination";
 import { sealedUpstreamKeys } from "@/lib/features/fleet/upstreams/upstreams";
 import { sealedCheckpointWebhook } from "@/lib/features/records/checkpoint-webhook";
 import { sealedHeldSteps } from "@/lib/features/reviews/held-step";
