@@ -58,11 +58,10 @@ export const deliverAlerts: Job = {
       do {
         for (const { id, destinationId } of await dueDeliveries(core.db, core.now())) {
           if (inFlight.has(destinationId)) continue;
-          const sending = deliver(core, id).catch((error) => errors.push(error));
-          inFlight.set(
-            destinationId,
-            sending.finally(() => inFlight.delete(destinationId)),
-          );
+          const sending = deliver(core, id)
+            .catch((error) => errors.push(error))
+            .finally(() => inFlight.delete(destinationId));
+          inFlight.set(destinationId, sending);
         }
         if (inFlight.size > 0) await Promise.race([...inFlight.values(), sleep(DELIVER_EVERY_MS)]);
       } while (inFlight.size > 0 && errors.length === 0 && !core.stopping.aborted);

@@ -1,5 +1,5 @@
 import { isTaggedBy } from "@/lib/rules/scope";
-import type { Alert, Db, Page } from "@/lib/base/db/types";
+import type { Alert, Destination, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Job } from "@/lib/features/core";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -17,29 +17,14 @@ const MAX_ALERTS_PER_PASS = 200;
 
 const pageIdsOf = ({ pageIds }: Alert): string[] => fromStored(pageIds ?? "[]");
 
-interface Routable {
-  kind: string;
-  severity: string;
-  /** Null when it concerns the whole fleet, and so every tag. */
-  agents: string[] | null;
-}
-
-type TagsByAgent = ReadonlyMap<string, string[]>;
-
-const loadTagsByAgent = async (db: Db): Promise<TagsByAgent> =>
-  new Map((await db.agent.findMany()).map(({ name, tags }) => [name, fromStored<string[]>(tags)]));
-
-export function takes(
-  destination: ShownDestination,
-  { kind, severity, agents }: Routable,
-  tagsOf: TagsByAgent,
-): boolean {
-  const { type, minSeverity, tags } = destination;
-  if (type === "heartbeat" || !asSevereAs(severity, minSeverity)) return false;
+function takes({ type, minSeverity, tags }: ShownDestination, alert: Alert, tagsOf: Map<string, string[]>): boolean {
+  if (type === "heartbeat" || !asSevereAs(alert.severity, minSeverity)) return false;
   // A notice would open an incident that nothing closes.
-  if (type === "pagerduty" && isNotice(kind)) return false;
-  if (tags.length === 0 || agents === null) return true;
-  return agents.some((agent) => tags.some((tag) => isTaggedBy({ kind: "tag", tag }, { tags: tagsOf.get(agent) ?? [] })));
+  if (type === "pagerduty" && isNotice(alert.kind)) return false;
+  // With no agents it concerns the whole fleet, and so every tag.
+  if (tags.length === 0 || alert.agents === null) return true;
+  const agents = fromStored<string[]>(alert.agents).map((name) => ({ tags: tagsOf.get(name) ?? [] }));
+  return agents.some((agent) => tags.some((tag) => isTaggedBy({ kind: "tag", tag }, agent)));
 }
 
 /** In a channel, "resolved" under a reminder reads as if the drill were off. */
@@ -47,10 +32,10 @@ export const hears = ({ type }: { type: string }, { event, kind }: Message): boo
   !(type === "slack" && event === "resolved" && kind === "drill_due");
 
 /** Every page that these alerts, or the time, can change. */
-async function pagesInPlay({ db, now }: Tx, destinationIds: string[], alerts: Alert[]): Promise<Page[]> {
+async function pagesInPlay({ db, now }: Tx, destinations: Destination[], alerts: Alert[]): Promise<Page[]> {
   const kinds = [...new Set(alerts.flatMap(({ kind }) => laneOf(kind)))];
   const recent = {
-    destinationId: { in: destinationIds },
+    destinationId: { in: destinations.map(({ id }) => id) },
     kind: { in: kinds },
     lastAlertAt: { gt: now - STORM_GAP_MS },
   };
@@ -67,21 +52,16 @@ async function dispatch(tx: Tx): Promise<number> {
   const { db, now } = tx;
   const take = MAX_ALERTS_PER_PASS;
   const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
-  const [destinations, tagsOf] = [await db.destination.findMany(), await loadTagsByAgent(db)];
-  const inPlay = await pagesInPlay(
-    tx,
-    destinations.map(({ id }) => id),
-    alerts,
-  );
+  const destinations = await db.destination.findMany();
+  const tagsOf = new Map((await db.agent.findMany()).map(({ name, tags }) => [name, fromStored<string[]>(tags)]));
+  const inPlay = await pagesInPlay(tx, destinations, alerts);
   const outlets = destinations.map((destination) => {
     const own = inPlay.filter(({ destinationId }) => destinationId === destination.id);
     return { destination, route: shown(destination), pages: new Pages(destination.id, own, now) };
   });
 
-  function raise(alert: Alert): string[] {
-    const routable = { ...alert, agents: fromStored<string[] | null>(alert.agents ?? "null") };
-    return outlets.filter(({ route }) => takes(route, routable, tagsOf)).map(({ pages }) => pages.raise(alert));
-  }
+  const raise = (alert: Alert): string[] =>
+    outlets.filter(({ route }) => takes(route, alert, tagsOf)).map(({ pages }) => pages.raise(alert));
 
   const idsByPages = new Map<string, string[]>();
   for (const alert of alerts) {

@@ -39,7 +39,6 @@ export async function listAlerts(db: Db, { state, kind, severity, before }: z.in
     ...alert,
     severity: severity as Severity,
     agents: fromStored<string[] | null>(agents ?? "null"),
-    /** How many destinations it was routed to; null until it has been routed. */
     destinations: pageIds === null ? null : fromStored<string[]>(pageIds).length,
   }));
   return { alerts, next: page.next ?? undefined };

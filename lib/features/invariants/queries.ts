@@ -61,6 +61,7 @@ export const invariantParamsSchema = scoreboardParamsSchema.extend({
   code: z.enum(INVARIANT_CODES),
   before: positionField.optional(),
 });
+type InvariantParams = z.infer<typeof invariantParamsSchema>;
 
 function seriesFor(code: InvariantCode, { range, keys, points }: Series): Series {
   const values = (all: Series["points"][number]["values"]) => ({
@@ -91,11 +92,7 @@ async function readTrials(db: Db, code: InvariantCode, query: RollupQuery) {
   }));
 }
 
-export async function readInvariant(
-  db: Db,
-  { code, before, ...params }: z.infer<typeof invariantParamsSchema>,
-  now: number,
-) {
+export async function readInvariant(db: Db, { code, before, ...params }: InvariantParams, now: number) {
   const { agents, ...board } = await readScoreboard(db, params, now);
   const cells = agents
     .flatMap(({ cells: all, ...agent }) =>
@@ -103,10 +100,8 @@ export async function readInvariant(
     )
     .sort((a, b) => b.violated - a.violated || b.held - a.held)
     .slice(0, MAX_AGENTS_SHOWN);
-  const links = await linksTo(
-    db,
-    cells.flatMap(({ latest }) => Object.values(latest)),
-  );
+  const positions = cells.flatMap(({ latest }) => Object.values(latest));
+  const links = await linksTo(db, positions);
   return {
     ...board,
     code,

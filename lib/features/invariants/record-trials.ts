@@ -23,6 +23,7 @@ const resultSchema = z.object({
 });
 
 export const trialResultsSchema = z.object({ results: z.array(resultSchema).max(INVARIANT_CODES.length) });
+type TrialResults = z.infer<typeof trialResultsSchema>;
 
 export interface TrialContent {
   scenario: string;
@@ -32,12 +33,7 @@ export interface TrialContent {
 }
 
 /** One entry for each result. A violation's finding is `shadow`, since there is no live step to stop or review. */
-export function recordTrials(
-  store: Store,
-  actor: Actor,
-  name: string,
-  { results }: z.infer<typeof trialResultsSchema>,
-) {
+export function recordTrials(store: Store, actor: Actor, name: string, { results }: TrialResults) {
   return store.writer.write(async (tx) => {
     const { policy } = agentNamed(await tx.view(rosterView), name);
     for (const { code: check, state, scenario, detail = "The trial found a violation.", messages } of results) {

@@ -1,11 +1,10 @@
 import type { Contest, Db } from "@/lib/base/db/types";
-import { notFound } from "@/lib/base/problem";
 import { TRACKS } from "@/lib/rules/answers";
 import { indicatorsOf } from "@/lib/rules/inversion/betting-test";
 import type { Track } from "@/lib/rules/inversion/contest";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
 import type { ContestRow, ContestState } from "./answers";
-import { tracksOf } from "./contests";
+import { findContest, tracksOf } from "./contests";
 import { contestSurface, receiptsOf } from "./surfaces";
 
 const MAX_CONTESTS_LISTED = 200;
@@ -32,12 +31,6 @@ export function contestRow(contest: Contest): ContestRow {
 export async function listContests(db: Db, where: { agent?: string; peer?: string }): Promise<ContestRow[]> {
   const orderBy = [{ indicators: "desc" as const }, { lastAt: "desc" as const }];
   return (await db.contest.findMany({ where, orderBy, take: MAX_CONTESTS_LISTED })).map(contestRow);
-}
-
-async function findContest(db: Db, id: number): Promise<Contest> {
-  const contest = await db.contest.findUnique({ where: { id } });
-  if (!contest) throw notFound("contest", String(id));
-  return contest;
 }
 
 const RECEIPTS_PER_PAGE = 200;

@@ -1,6 +1,6 @@
 // Opening a contest, scoring an action in it, and dismissing its evidence.
 
-import type { Contest, Draw } from "@/lib/base/db/types";
+import type { Contest, Db, Draw } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import type { NewAlert } from "@/lib/features/alerts/alert";
@@ -30,6 +30,12 @@ type Preemption = NonNullable<GuardReading["preemption"]>;
 export const tracksOf = (contest: Contest | undefined): Tracks => (contest ? fromStored(contest.tracks) : noTracks());
 
 const alertKey = (id: number): string => `contest:${id}`;
+
+export async function findContest(db: Db, id: number): Promise<Contest> {
+  const contest = await db.contest.findUnique({ where: { id } });
+  if (!contest) throw notFound("contest", String(id));
+  return contest;
+}
 
 /** Nothing, once the agent has as many as it may. */
 export async function openContest(tx: Tx, key: ContestKey): Promise<Contest | undefined> {
@@ -135,9 +141,7 @@ export async function recordTrial(
 
 export function dismissContest(store: Store, actor: Actor, id: number, reason: string) {
   return store.writer.write(async (tx) => {
-    const contest = await tx.db.contest.findUnique({ where: { id } });
-    if (!contest) throw notFound("contest", String(id));
-    const { agent, peer, point, indicators } = contest;
+    const { agent, peer, point, indicators } = await findContest(tx.db, id);
     const facts = { contest: id, peer, point, indicators };
     const { seq } = tx.append({ kind: "contest.dismissed", actor, agent, facts }, { content: { reason } });
     const data = { tracks: JSON.stringify(noTracks()), indicators: 0, dismissedSeq: seq };

@@ -53,13 +53,8 @@ export function resourcesOf(store: Store, roster: Roster, tool: string, args: Js
 }
 
 export function recordMoves({ tx }: PendingStep, { agent, tool = "", seq, at }: StepLeaf, resources: Resources) {
-  const rows = resources.map(([argument, resource]) => ({
-    point: resourcePoint(tool, argument),
-    agent,
-    resource,
-    seq,
-    at,
-  }));
+  const move = { agent, seq, at };
+  const rows = resources.map(([argument, resource]) => ({ ...move, point: resourcePoint(tool, argument), resource }));
   return insertRows(tx.db, "ResourceMove", rows, { key: ["point", "agent"], replace: ["resource", "seq", "at"] });
 }
 

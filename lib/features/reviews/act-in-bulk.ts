@@ -22,28 +22,22 @@ export const bulkSchema = z
   });
 type Bulk = z.infer<typeof bulkSchema>;
 
-async function actOn(
-  store: Store,
-  tx: Tx,
-  actor: Actor,
-  id: string,
-  { decision, note, assignee = null }: Bulk,
-): Promise<unknown> {
-  const review = await reviewNamed(tx.db, id);
-  if (decision === undefined) return appendAssignment(tx, actor, review, assignee);
-  if (review.kind === "hold" && decision === "approve")
-    throw conflict("approve_one_by_one", "Holds are approved one at a time, with their arguments in view.");
-  return appendDecision(store, tx, actor, review, { decision, note });
-}
-
 /** Does what it can, and says of each of the rest why not. */
-export function actInBulk(store: Store, actor: Actor, bulk: Bulk): Promise<BulkResult> {
+export function actInBulk(store: Store, actor: Actor, { ids, decision, note, assignee = null }: Bulk) {
+  async function actOn(tx: Tx, id: string): Promise<unknown> {
+    const review = await reviewNamed(tx.db, id);
+    if (decision === undefined) return appendAssignment(tx, actor, review, assignee);
+    if (review.kind === "hold" && decision === "approve")
+      throw conflict("approve_one_by_one", "Holds are approved one at a time, with their arguments in view.");
+    return appendDecision(store, tx, actor, review, { decision, note });
+  }
+
   return store.writer.write(async (tx) => {
-    await requireReviewer(tx, bulk.assignee ?? null);
+    await requireReviewer(tx, assignee);
     const result: BulkResult = { done: [], refused: [] };
-    for (const id of new Set(bulk.ids)) {
+    for (const id of new Set(ids)) {
       try {
-        await actOn(store, tx, actor, id, bulk);
+        await actOn(tx, id);
         result.done.push(id);
       } catch (error) {
         if (!isProblem(error)) throw error;

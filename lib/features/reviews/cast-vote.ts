@@ -6,7 +6,7 @@ import { coveringHalt, haltsView } from "@/lib/features/kill-switch/halts/in-for
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
-import { countVotes, requireTimeLeft, tallyOfBallot } from "./close-hold";
+import { countVotes, readBallot, requireTimeLeft } from "./close-hold";
 import { requireShown } from "./held-step";
 import { alreadyClosed, appendToReview, isBallot, optionalNote, reviewNamed } from "./review";
 
@@ -56,6 +56,6 @@ export function castVote(store: Store, voter: Caller, id: string, { vote, provid
       });
       if (ballot.state === "open") ballot = await countVotes(tx, ballot, false);
     }
-    return { id, state: ballot.state, tally: await tallyOfBallot(tx.db, id) };
+    return { id, state: ballot.state, tally: (await readBallot(tx.db, id)).tally };
   });
 }

@@ -3,7 +3,6 @@ import { conflict } from "@/lib/base/problem";
 import { resolveAlert } from "@/lib/features/alerts/raise";
 import { runById, saveRun } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
-import type { Tally } from "@/lib/rules/answers";
 import { resultOf, tallyOf } from "@/lib/rules/quorum/tally";
 import { clockOf } from "./hold-clock";
 import { type ClosedState, type Closure, closeReview, isBallot, SCHEDULER } from "./review";
@@ -25,13 +24,14 @@ export async function closeHold(tx: Tx, hold: Review, state: ClosedState, happen
   return closed;
 }
 
-export async function tallyOfBallot(db: Db, reviewId: string): Promise<Tally> {
-  return tallyOf((await db.reviewSeat.findMany({ where: { reviewId } })).map(({ vote }) => vote));
+export async function readBallot(db: Db, reviewId: string) {
+  const seats = await db.reviewSeat.findMany({ where: { reviewId }, orderBy: { voter: "asc" } });
+  return { seats, tally: tallyOf(seats.map(({ vote }) => vote)) };
 }
 
 /** Closes a ballot if its votes, or the end of its time, have decided it. */
 export async function countVotes(tx: Tx, ballot: Review, timeIsUp: boolean): Promise<Review> {
-  const tally = await tallyOfBallot(tx.db, ballot.id);
+  const { tally } = await readBallot(tx.db, ballot.id);
   const result = resultOf(tally, { veto: ballot.veto === true, timeIsUp });
   if (result === "open") return ballot;
   return closeHold(tx, ballot, result, { kind: "review.counted", actor: SCHEDULER, facts: { ...tally, timeIsUp } });

@@ -17,6 +17,7 @@ export const decisionSchema = z.object({
 type Decision = z.infer<typeof decisionSchema>;
 
 export const correctionSchema = z.object({ label: z.enum(["confirmed", "false_alarm"]), note: optionalNote });
+type Correction = z.infer<typeof correctionSchema>;
 
 const resultOf = (review: Review) => ({ id: review.id, state: review.state, label: labelOf(review) });
 
@@ -41,12 +42,7 @@ export const decideReview = (store: Store, actor: Actor, id: string, decision: D
   );
 
 /** Changes a flag's label, or labels one that aged out. The earlier label stays in the ledger. */
-export function correctLabel(
-  store: Store,
-  actor: Actor,
-  id: string,
-  { label, note }: z.infer<typeof correctionSchema>,
-) {
+export function correctLabel(store: Store, actor: Actor, id: string, { label, note }: Correction) {
   return store.writer.write(async (tx) => {
     const review = await reviewNamed(tx.db, id);
     if (review.kind === "hold") throw conflict("review_is_hold", "The decision on a hold is final.");

@@ -9,13 +9,13 @@ import type { Caller } from "@/lib/features/fleet/people/caller";
 import { atLeast } from "@/lib/features/fleet/people/roles";
 import { actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { tallyOf } from "@/lib/rules/quorum/tally";
 import { seatNamesOf } from "./cast-vote";
+import { readBallot } from "./close-hold";
 import { heldStepOf } from "./held-step";
 import { clockOf } from "./hold-clock";
 import { countQueue, listQueue, type QueueFilter } from "./queue";
 import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
-import { MAX_WAIT_MS, waitForReview } from "./wait-for-review";
+import { MAX_WAIT_MS, type Wait, waitForReview } from "./wait-for-review";
 
 const MAX_BALLOTS_LISTED = 100;
 /** Arguments are never cut, so a list ends with the ballot that takes it past this many characters of them. */
@@ -43,11 +43,11 @@ function summariseReview(review: Review) {
 }
 
 async function describeBallot(db: Db, { id, veto, bypassCode, state }: Review) {
-  const seats = await db.reviewSeat.findMany({ where: { reviewId: id }, orderBy: { voter: "asc" } });
+  const { seats, tally } = await readBallot(db, id);
   return {
     reason: state === "rejected" || state === "expired" ? "no_consensus" : undefined,
     veto,
-    tally: tallyOf(seats.map(({ vote }) => vote)),
+    tally,
     votes: seats.map(({ voter, vote, provider }) => ({ voter: actorName(voter), vote, provider })),
     bypassCode: bypassCode ?? undefined,
   };
@@ -71,12 +71,7 @@ async function describeStanding(store: Store, review: Review) {
 }
 
 /** With `waitMs`, it waits for an open review to close. */
-export async function readReview(
-  core: Core,
-  caller: Caller,
-  id: string,
-  wait: { waitMs: number; signal: AbortSignal },
-) {
+export async function readReview(core: Core, caller: Caller, id: string, wait: Wait) {
   const waitMs = Math.min(wait.waitMs, MAX_WAIT_MS);
   let review = await reviewSeenBy(core.db, caller, id);
   if (review.state === "open" && waitMs > 0) review = await waitForReview(core, id, { ...wait, waitMs });

@@ -5,7 +5,7 @@ import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 import { BYPASS_REASONS, type BypassCode } from "./bypass-codes";
-import { closeHold, tallyOfBallot } from "./close-hold";
+import { closeHold, readBallot } from "./close-hold";
 import { requireShown } from "./held-step";
 import {
   alreadyClosed,
@@ -34,7 +34,7 @@ export function overrideBallot(store: Store, actor: Actor, id: string, { code, n
     if (!isBallot(ballot)) throw conflict("review_has_no_ballot", "This review has no vote to override.");
     if (!mayStillBeApproved(ballot)) throw alreadyClosed(ballot);
     await requireShown(store, tx.db, ballot);
-    const facts = { tag: BYPASS_TAG, code, was: ballot.state, ...(await tallyOfBallot(tx.db, id)) };
+    const facts = { tag: BYPASS_TAG, code, was: ballot.state, ...(await readBallot(tx.db, id)).tally };
     const { closedSeq } = await closeHold(tx, ballot, "approved", { kind: "review.bypassed", actor, note, facts });
     await tx.db.review.update({ where: { id }, data: { bypassCode: code } });
     await raiseAlert(tx, {

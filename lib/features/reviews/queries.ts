@@ -85,8 +85,6 @@ export async function reviewOfStep(db: Db, seq: number): Promise<string | undefi
   return (await db.review.findFirst({ where, orderBy: { at: "desc" }, select: { id: true } }))?.id;
 }
 
-export type Bypass = Awaited<ReturnType<typeof readBypasses>>[number];
-
 export const readBypasses = async (db: Db) =>
   (await openBypasses(db)).map(({ id, agent, tool, bypassCode, closedBy, closedAt, at }) => ({
     id,

@@ -9,8 +9,8 @@ import { whereKind } from "@/lib/ledger/kinds";
 import { actorName, isKind } from "@/lib/ledger/leaf";
 import { decodeEntry, entriesAt } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
-import { tallyOf } from "@/lib/rules/quorum/tally";
 import { seatNamesOf } from "./cast-vote";
+import { readBallot } from "./close-hold";
 import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
 import { rowsOf } from "./queries";
@@ -57,14 +57,9 @@ async function subjectOf(db: Db, review: Review, maxLength: number) {
 }
 
 async function ballotOf(db: Db, { id, veto }: Review, person: string) {
-  const seats = await db.reviewSeat.findMany({ where: { reviewId: id }, orderBy: { voter: "asc" } });
+  const { seats, tally } = await readBallot(db, id);
   const mine = seatNamesOf({ actor: `person:${person}`, name: person });
-  return {
-    veto,
-    tally: tallyOf(seats.map(({ vote }) => vote)),
-    seats,
-    awaitsMe: seats.some(({ voter, vote }) => vote === null && mine.includes(voter)),
-  };
+  return { veto, tally, seats, awaitsMe: seats.some(({ voter, vote }) => vote === null && mine.includes(voter)) };
 }
 
 async function historyOf(db: Db, reviewId: string) {

@@ -78,10 +78,6 @@ const labelCountRow = labelRow.extend({ count: z.number() });
 export type LabelCount = z.infer<typeof labelCountRow>;
 
 /** `since` is by the time of the step, not of the label. */
-export const countLabels = (
-  db: Db,
-  { agent, check, source, since = 0 }: Partial<LabelCount & { since: number }> = {},
-) =>
-  sql`SELECT * FROM (
-      SELECT ${LABEL_COLUMNS}, COUNT(*) AS "count" ${LABELLED} AND s."at" >= ${since} ${andEqual({ agent, check })} GROUP BY 1, 2, 3, 4
-    ) AS "counts" WHERE 1 = 1 ${andEqual({ source })}`.rows(db, labelCountRow);
+export const countLabels = (db: Db, { agent, since = 0 }: { agent?: string; since?: number } = {}) =>
+  sql`SELECT ${LABEL_COLUMNS}, COUNT(*) AS "count" ${LABELLED} AND s."at" >= ${since} ${andEqual({ agent })}
+    GROUP BY 1, 2, 3, 4`.rows(db, labelCountRow);

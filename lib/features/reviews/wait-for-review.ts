@@ -8,6 +8,9 @@ import { reviewNamed } from "./review";
 export const MAX_WAIT_MS = MINUTE_MS;
 const MAX_WAITERS = 10_000;
 
+/** How long to wait at most, and what ends the wait early. */
+export type Wait = { waitMs: number; signal?: AbortSignal };
+
 interface Waiter {
   id: string;
   wake(): void;
@@ -41,11 +44,7 @@ class Waiters {
 const waiters: Service<Waiters> = { create: (core) => new Waiters(core) };
 
 /** The review, as soon as it is closed; or still open, once the time is up, the signal fires or the core stops. */
-export async function waitForReview(
-  core: Core,
-  id: string,
-  { waitMs, signal }: { waitMs: number; signal?: AbortSignal },
-): Promise<Review> {
+export async function waitForReview(core: Core, id: string, { waitMs, signal }: Wait): Promise<Review> {
   const { all } = core.service(waiters);
   if (all.size >= MAX_WAITERS)
     throw new Problem(503, "overloaded", "Too many requests are waiting on reviews.", { retryAfterSeconds: 1 });

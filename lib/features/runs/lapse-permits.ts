@@ -1,4 +1,4 @@
-import type { Db, Permit } from "@/lib/base/db/types";
+import type { Permit } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
@@ -14,31 +14,18 @@ import { hasOverduePermit } from "./store";
 
 const MAX_LAPSES_PER_WRITE = 200;
 
-const overdue = (db: Db, now: number) =>
-  db.permit.findMany({ where: { lapsesAt: { lte: now } }, take: MAX_LAPSES_PER_WRITE });
-
 async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Permit): Promise<void> {
   const run = await runById(tx, runId);
   const history = await historyOf(tx, run);
   const usage = { tokens, microUsd };
   const policy = (await tx.view(rosterView)).get(agent)?.policy;
   const findings = policy ? lapseFindings(policy, { step, tool }) : [];
+  const found = findings.length > 0 ? findings : undefined;
+  const inLeaf = found?.map(({ check, action, wouldHave }) => ({ check, action, wouldHave }));
+  const subject = { agent, run: run.row.name, runId, step, tool };
   const { seq } = tx.append(
-    {
-      kind: "permit.lapsed",
-      actor: "system:scheduler",
-      agent,
-      run: run.row.name,
-      runId,
-      step,
-      tool,
-      usage,
-      findings:
-        findings.length > 0
-          ? findings.map(({ check, action, wouldHave }) => ({ check, action, wouldHave }))
-          : undefined,
-    },
-    { content: findings.length > 0 ? { findings } : undefined },
+    { kind: "permit.lapsed", actor: "system:scheduler", ...subject, usage, findings: inLeaf },
+    { content: found && { findings } },
   );
   for (const { action, reason } of findings) {
     if (action === "flag" || action === "halt") run.row.outcome = graver(run.row.outcome as Outcome, action);
@@ -55,7 +42,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
 export async function lapseOverduePermits(store: Store): Promise<void> {
   if (!(await hasOverduePermit(store.db, store.now()))) return;
   await store.writer.write(async (tx) => {
-    const permits = await overdue(tx.db, tx.now);
+    const permits = await tx.db.permit.findMany({ where: { lapsesAt: { lte: tx.now } }, take: MAX_LAPSES_PER_WRITE });
     for (const permit of permits) await lapse(tx, permit);
     await tx.db.permit.updateMany({ where: { seq: { in: permits.map(({ seq }) => seq) } }, data: { lapsesAt: null } });
   });

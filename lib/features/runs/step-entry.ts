@@ -29,18 +29,8 @@ export function decodeStep(row: Pick<Entry, "leaf" | "content">): StepEntry {
 
 export function pastStepFromLeaf(leaf: StepLeaf, notes: PastStep["notes"]): PastStep {
   const { step: id, seq, at, stage, outcome, tool, facts } = leaf;
-  return {
-    id,
-    seq,
-    at,
-    stage,
-    outcome,
-    tool,
-    estimate: facts?.estimate,
-    decision: facts?.decision,
-    ok: facts?.ok,
-    notes,
-  };
+  const { estimate, decision, ok } = facts ?? {};
+  return { id, seq, at, stage, outcome, tool, estimate, decision, ok, notes };
 }
 
 const ERASED = "The content of this step was erased.";

@@ -25,10 +25,8 @@ export async function loadRoster(db: Db): Promise<Roster> {
     agents.map(({ name, tags }) => {
       const own = policies.get(name);
       const policyVersions = { fleet: fleet?.version ?? 0, agent: own?.version ?? 0 };
-      return [
-        name,
-        { name, tags: fromStored(tags), policy: effectivePolicy(fleet?.document, own?.document), policyVersions },
-      ];
+      const policy = effectivePolicy(fleet?.document, own?.document);
+      return [name, { name, tags: fromStored(tags), policy, policyVersions }];
     }),
   );
 }

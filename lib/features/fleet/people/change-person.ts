@@ -8,6 +8,7 @@ import { ROLES } from "./roles";
 export const personChangeSchema = z
   .strictObject({ role: z.enum(ROLES).optional(), disabled: z.boolean().optional() })
   .refine(({ role, disabled }) => role !== undefined || disabled !== undefined, "Give `role`, `disabled` or both.");
+type PersonChange = z.infer<typeof personChangeSchema>;
 
 /** Also for an admin who was disabled before their tokens for others ended with them. */
 function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): void {
@@ -15,12 +16,7 @@ function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): v
     throw new Problem(403, "forbidden", `This token came from ${name}, so it cannot give them back their access.`);
 }
 
-export function changePerson(
-  store: Store,
-  admin: PersonCaller,
-  name: string,
-  { role, disabled }: z.infer<typeof personChangeSchema>,
-) {
+export function changePerson(store: Store, admin: PersonCaller, name: string, { role, disabled }: PersonChange) {
   if (name === admin.name) throw conflict("own_account", "Ask another admin to change your own role or disable you.");
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });

@@ -33,16 +33,8 @@ export async function addSignIn(tx: Tx, { name, email, role, passwordHash }: New
   const times = { createdAt: new Date(tx.now), updatedAt: new Date(tx.now) };
   const id = newId("person");
   await tx.db.person.create({ data: { id, name, email, role, ...times } });
-  await tx.db.account.create({
-    data: {
-      id: newId("account"),
-      userId: id,
-      accountId: id,
-      providerId: "credential",
-      password: passwordHash,
-      ...times,
-    },
-  });
+  const account = { userId: id, accountId: id, providerId: "credential", password: passwordHash };
+  await tx.db.account.create({ data: { id: newId("account"), ...account, ...times } });
 }
 
 /** The only way to get a sign-in: better-auth's own sign-up is never exposed. */

@@ -22,10 +22,8 @@ export function signOff(store: Store, actor: Actor, id: string, note?: string) {
     const { state, signedOffAt } = await drillIn(tx.db, id, ENDED_STATES, "signed off");
     if (signedOffAt !== null) throw conflict("drill_signed_off", "This drill is already signed off.");
     await resolveAlertsAbout(tx, id);
-    return record(
-      tx,
-      { kind: "drill.signed_off", actor, facts: { id, state } },
-      { content: note === undefined ? undefined : { note }, change: { signedOffAt: tx.now, signedOffBy: actor } },
-    );
+    const content = note === undefined ? undefined : { note };
+    const change = { signedOffAt: tx.now, signedOffBy: actor };
+    return record(tx, { kind: "drill.signed_off", actor, facts: { id, state } }, { content, change });
   });
 }

@@ -28,11 +28,8 @@ export async function remind(tx: Tx, drill: Drill): Promise<void> {
 
 async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
   const change = { state: "missed", cause, endedAt: tx.now, remindAt: null } as const;
-  await record(
-    tx,
-    { kind: "drill.missed", actor: DRILL_RUNNER, facts: { id: drill.id, cause, dueAt: drill.dueAt } },
-    { change },
-  );
+  const facts = { id: drill.id, cause, dueAt: drill.dueAt };
+  await record(tx, { kind: "drill.missed", actor: DRILL_RUNNER, facts }, { change });
   await resolveAlertsAbout(tx, drill.id);
   await alertAbout(tx, drill, {
     kind: "drill_overdue",

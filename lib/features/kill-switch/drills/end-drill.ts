@@ -70,21 +70,11 @@ export async function endDrill(
   const { state, cause, tested } = verdict;
   const facts = await factsOf(tx, drill, verdict, receipt);
   const { instances, stopTimesMs } = facts;
+  const times = { stopped: stopTimesMs.length, medianMs: medianOf(stopTimesMs), slowestMs: stopTimesMs.at(-1) };
   const ended = await record(
     tx,
     { kind: "drill.ended", actor, facts: { id: drill.id, ...facts, haltId: drill.haltId, scope: drill.scope } },
-    {
-      content: { tested, reason },
-      change: {
-        state,
-        cause,
-        endedAt: tx.now,
-        instances,
-        stopped: stopTimesMs.length,
-        medianMs: medianOf(stopTimesMs),
-        slowestMs: stopTimesMs.at(-1),
-      },
-    },
+    { content: { tested, reason }, change: { state, cause, endedAt: tx.now, instances, ...times } },
   );
   if (receipt?.releasedAt === null)
     await appendRelease(tx, actor, receipt.id, { reason: `The drill ended: ${state}.` });
@@ -104,11 +94,8 @@ export function cancelDrill(store: Store, actor: Actor, id: string, reason: stri
     const receipt = drill.haltId === null ? undefined : await receiptOf(tx.db, drill.haltId, tx.now);
     const tested = receipt ? testedBy(receipt, drill.deadlineMs) : [];
     const reached = receipt && verdictOn(receipt, drill.deadlineMs, tx.now);
-    return endDrill(tx, drill, reached ?? { state: "inconclusive", cause: "cancelled", tested }, {
-      actor,
-      receipt,
-      reason,
-    });
+    const verdict: Verdict = reached ?? { state: "inconclusive", cause: "cancelled", tested };
+    return endDrill(tx, drill, verdict, { actor, receipt, reason });
   };
   return store.writer.write(operation, { urgent: true });
 }

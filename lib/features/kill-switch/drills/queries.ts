@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
+import { MAX_SHOWN_ROWS } from "@/lib/features/kill-switch/halts/queries";
 import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import type { Tested } from "@/lib/ledger/facts";
 import { expectKind } from "@/lib/ledger/leaf";
@@ -16,7 +17,6 @@ import { ENDED_STATES, OPEN_STATES, VERDICTS } from "./vocabulary";
 const DRILLS_PER_PAGE = 25;
 const EARLIER_DRILLS = 8;
 const SLOWEST_SHOWN = 5;
-const MAX_SHOWN_ROWS = 200;
 
 export const drillFilterSchema = z.object({
   /** `ended` stands for every state that is not open. */
@@ -24,7 +24,9 @@ export const drillFilterSchema = z.object({
   before: z.coerce.number().int().positive().optional(),
 });
 
-export async function listDrills(db: Db, { state, before }: z.infer<typeof drillFilterSchema>) {
+type DrillFilter = z.infer<typeof drillFilterSchema>;
+
+export async function listDrills(db: Db, { state, before }: DrillFilter) {
   const rows = await db.drill.findMany({
     where: { state: state === "ended" ? { in: [...ENDED_STATES] } : state },
     orderBy: [{ dueAt: "desc" }, { seq: "desc" }],
@@ -134,11 +136,7 @@ export async function readProof(db: Db, now: number) {
 
 export type Drills = Awaited<ReturnType<typeof readDrills>>;
 
-export const readDrills = async (
-  db: Db,
-  { state = "ended", before }: z.infer<typeof drillFilterSchema>,
-  now: number,
-) => ({
+export const readDrills = async (db: Db, { state = "ended", before }: DrillFilter, now: number) => ({
   ...(await listDrills(db, { state, before })),
   schedules: await listSchedules(db),
   proof: await readProof(db, now),

@@ -23,14 +23,9 @@ export function postponeDrill(store: Store, actor: Actor, id: string, input: z.i
     if (nextAt !== undefined && dueAt >= nextAt)
       throw invalid("until", `must be before the next drill, on ${inZone(nextAt, timeZone)}. Skip this one instead.`);
     await resolveAlertsAbout(tx, id);
-    return record(
-      tx,
-      { kind: "drill.postponed", actor, facts: { id, from: drill.dueAt, dueAt } },
-      {
-        content: { reason: input.reason },
-        change: { dueAt, remindAt: nextReminder(schedule, dueAt), postponed: { increment: 1 } },
-      },
-    );
+    const facts = { id, from: drill.dueAt, dueAt };
+    const change = { dueAt, remindAt: nextReminder(schedule, dueAt), postponed: { increment: 1 } };
+    return record(tx, { kind: "drill.postponed", actor, facts }, { content: { reason: input.reason }, change });
   });
 }
 

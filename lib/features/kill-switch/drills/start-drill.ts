@@ -1,5 +1,5 @@
 import { newId } from "@/lib/base/ids";
-import { conflict, type Problem } from "@/lib/base/problem";
+import { conflict } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
@@ -16,11 +16,6 @@ import type { Plan } from "./plan";
 
 type Candidate = Plan & { id?: string };
 type Obstacle = "real_halt" | "other_drill";
-
-const REFUSALS: Record<Obstacle, () => Problem> = {
-  real_halt: () => conflict("halt_in_force", "A drill does not start while a real halt is in force."),
-  other_drill: () => conflict("drill_under_way", "Another drill over some of these agents is under way."),
-};
 
 export const realHaltInForce = (halts: { drillId: string | null }[]): boolean =>
   halts.some(({ drillId }) => drillId === null);
@@ -41,7 +36,9 @@ export async function obstacleTo(tx: Tx, { id, scope }: Candidate): Promise<Obst
 
 async function requireClearWay(tx: Tx, drill: Candidate): Promise<void> {
   const obstacle = await obstacleTo(tx, drill);
-  if (obstacle) throw REFUSALS[obstacle]();
+  if (obstacle === "real_halt")
+    throw conflict("halt_in_force", "A drill does not start while a real halt is in force.");
+  if (obstacle) throw conflict("drill_under_way", "Another drill over some of these agents is under way.");
 }
 
 export async function createDrill(
@@ -57,26 +54,17 @@ async function fire(tx: Tx, actor: Actor, drill: Drill) {
   const { id, scope, deadlineMs, pagedAt } = drill;
   const reason = "Fire drill. It releases itself.";
   const { id: haltId } = await appendHalt(tx, actor, { scope, reason, drillId: id });
-  const { seq } = await record(
-    tx,
-    {
-      kind: "drill.started",
-      actor,
-      facts: { id, haltId, scope, deadlineMs, responseMs: pagedAt === null ? null : tx.now - pagedAt },
-    },
-    { change: { state: "running", haltId, startedAt: tx.now, startedBy: actor, remindAt: null } },
-  );
+  const facts = { id, haltId, scope, deadlineMs, responseMs: pagedAt === null ? null : tx.now - pagedAt };
+  const change = { state: "running", haltId, startedAt: tx.now, startedBy: actor, remindAt: null } as const;
+  const { seq } = await record(tx, { kind: "drill.started", actor, facts }, { change });
   await resolveAlertsAbout(tx, id);
   return { id, seq, haltId };
 }
 
 async function page(tx: Tx, actor: Actor, drill: Drill) {
   const { id, scope, respondWithinMs } = drill;
-  const paged = await record(
-    tx,
-    { kind: "drill.paged", actor, facts: { id, scope, respondWithinMs } },
-    { change: { state: "paging", pagedAt: tx.now, remindAt: null } },
-  );
+  const change = { state: "paging", pagedAt: tx.now, remindAt: null } as const;
+  const paged = await record(tx, { kind: "drill.paged", actor, facts: { id, scope, respondWithinMs } }, { change });
   await resolveAlertsAbout(tx, id);
   const minutes = Number((respondWithinMs / MINUTE_MS).toFixed(1));
   await alertAbout(tx, drill, {

@@ -22,11 +22,8 @@ export async function reachOf(db: Db, extent: Extent): Promise<Reach> {
     const run = await db.run.findUnique({ where, select: { id: true, conversationId: true } });
     if (!run) return { agents: [], childRuns: [] };
     const turns = run.conversationId === null ? [] : await otherTurnsOf(db, run.conversationId, run.id);
-    const children = await runsUnder(
-      db,
-      "ancestorId",
-      [run, ...turns].map(({ id }) => id),
-    );
+    const ancestorIds = [run, ...turns].map(({ id }) => id);
+    const children = await runsUnder(db, "ancestorId", ancestorIds);
     const byId = new Map([...turns, ...children].map((other) => [other.id, other]));
     const childRuns = [...byId.values()].filter(({ id, agent }) => id !== run.id && !released.includes(agent));
     return { agents: [], runId: run.id, childRuns, otherTurns: turns.length };

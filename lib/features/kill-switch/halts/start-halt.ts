@@ -4,7 +4,7 @@ import { newId } from "@/lib/base/ids";
 import { notFound } from "@/lib/base/problem";
 import { raiseAlert } from "@/lib/features/alerts/raise";
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
-import { type Actor, actorName } from "@/lib/ledger/leaf";
+import { type Actor, actorName, type NewEntry } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
@@ -17,11 +17,7 @@ import { describeScope, tagOf } from "./scope";
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
 export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
 
-interface Subject {
-  agent?: string;
-  run?: string;
-  runId?: number;
-}
+type Subject = Pick<NewEntry, "agent" | "run" | "runId">;
 
 /** A halt over something that does not exist would report success and stop nothing. */
 export async function subjectOf(db: Db, roster: Roster, scope: Scope): Promise<Subject> {

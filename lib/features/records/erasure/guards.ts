@@ -15,19 +15,12 @@ import { marksOfRunsQuietSince, type Noted, setNotes } from "./store";
 /** No run says that it is over, so one counts as live for this long after its latest step. */
 export const LIVE_MS = DAY_MS;
 
-async function liveAmong({ db, now }: Tx, runIds: number[]): Promise<Set<number>> {
-  const rows = await db.run.findMany({
-    where: { id: { in: runIds }, lastAt: { gt: now - LIVE_MS } },
-    select: { id: true },
-  });
-  return new Set(rows.map(({ id }) => id));
-}
-
 /** Writes back what may stay of the notes that these entries had. */
 export async function eraseNotes(tx: Tx, entries: Noted[]): Promise<void> {
   const { db } = tx;
   const runIds = entries.map(({ runId }) => runId);
-  const live = await liveAmong(tx, runIds);
+  const where = { id: { in: runIds }, lastAt: { gt: tx.now - LIVE_MS } };
+  const live = new Set((await db.run.findMany({ where, select: { id: true } })).map(({ id }) => id));
   const remains = entries.map(({ seq, runId, notes }) => ({
     seq,
     runId,
