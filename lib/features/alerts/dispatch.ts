@@ -1,8 +1,8 @@
-import { isTaggedBy } from "@/lib/rules/scope";
 import type { Alert, Destination, Page } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Job } from "@/lib/features/core";
 import type { Tx } from "@/lib/ledger/transaction";
+import { isTaggedBy } from "@/lib/rules/scope";
 import { asSevereAs, isNotice, laneOf } from "./alert";
 import type { Message } from "./answers";
 import type { ShownDestination } from "./destination";

@@ -83,11 +83,9 @@ async function readRates(db: Db, scope: Scope, wanted: string | undefined) {
   const peer = counts.keys.find((key) => key === wanted) ?? counts.keys[0];
   if (peer === undefined) return null;
   const means = async (metric: string) => (await series(metric, VALUES.mean)).points.map(({ values }) => values[peer]);
-  const [rates, chances, variances] = [
-    await means("preemption"),
-    await means("preemption-chance"),
-    await means("preemption-variance"),
-  ];
+  const rates = await means("preemption");
+  const chances = await means("preemption-chance");
+  const variances = await means("preemption-variance");
   const points = counts.points.map(({ at, values }, index): RatePoint => {
     const trials = Object.hasOwn(values, peer) ? (values[peer] ?? 0) : 0;
     if (trials === 0) return { at, trials };

@@ -22,12 +22,9 @@ export async function provenanceReceipt(db: Db, seq: number): Promise<Provenance
   const indexed = await db.provenance.findFirst({ where: { seq: { in: [seq, facts?.resumes ?? seq] } } });
   const step = { seq, agent, run, runId, influence, verdict: facts?.verdict ?? null };
   if (indexed) {
-    const receipt = await db.entry.findUniqueOrThrow({ where: { seq: indexed.receiptSeq }, select: { leaf: true } });
-    return {
-      ...step,
-      ...expectKind(parseLeaf(receipt.leaf), "provenance.recorded").facts,
-      receiptSeq: indexed.receiptSeq,
-    };
+    const { receiptSeq } = indexed;
+    const receipt = await db.entry.findUniqueOrThrow({ where: { seq: receiptSeq }, select: { leaf: true } });
+    return { ...step, ...expectKind(parseLeaf(receipt.leaf), "provenance.recorded").facts, receiptSeq };
   }
   if (stage !== "observe") return undefined;
   const [source, channel, peer] = [facts?.source ?? null, content?.step?.source?.channel, facts?.peer];

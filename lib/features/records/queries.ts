@@ -1,13 +1,12 @@
-import { consistencyProof } from "@/lib/ledger/proofs";
-import { invalid } from "@/lib/base/problem";
 import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
+import { invalid } from "@/lib/base/problem";
 import { withHostFor } from "@/lib/features/alerts/queries";
 import type { Role } from "@/lib/features/fleet/people/roles";
 import { contentDigest } from "@/lib/ledger/content";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
-import { inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
+import { consistencyProof, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { describeCheckpointWebhook } from "./checkpoint-webhook";
 import { retentionDays } from "./erasure/retention";
 import { type LedgerFilter, searchLedger } from "./search";

@@ -1,4 +1,3 @@
-import type { SignedHead } from "./answers";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Head, readHead } from "@/lib/base/db/head";
@@ -8,10 +7,10 @@ import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
 import { grewFrom, parseCheckpoint, signCheckpoint } from "@/lib/ledger/checkpoint";
 import { consistencyProof } from "@/lib/ledger/proofs";
+import type { SignedHead } from "./answers";
 import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-key";
 
 export const ORIGIN_SETTING = "origin";
-
 
 const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
   older.size === 0 ||

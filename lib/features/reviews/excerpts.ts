@@ -1,8 +1,7 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
+import { BODY_FIELDS } from "@/lib/features/runs/step-view";
 import type { Finding } from "@/lib/rules/check";
 import { valueAt } from "@/lib/rules/exceptions";
-
-const BODY_PATHS = ["content", "args", "output", "error"];
 
 export interface Excerpt {
   path: string;
@@ -17,7 +16,7 @@ export interface Excerpt {
 /** A step's body, and any other value that a finding marks. A long one is cut around its first mark. */
 export function excerptsOf(step: JsonObject, findings: Finding[], maxLength: number): Excerpt[] {
   const markedPaths = findings.flatMap(({ path, span }) => (span && path) || []);
-  return [...new Set([...markedPaths, ...BODY_PATHS])].flatMap((path) => {
+  return [...new Set([...markedPaths, ...BODY_FIELDS])].flatMap((path) => {
     const value = valueAt(step, path);
     if (value === undefined) return [];
     const whole = textOf(value);

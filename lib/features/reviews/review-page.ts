@@ -41,14 +41,11 @@ async function subjectOf(db: Db, review: Review, maxLength: number) {
   const own = all.filter(({ check, action }) => (review.kind === "hold" ? action === "hold" : check === review.check));
   const policy = (await loadRoster(db)).get(review.agent)?.policy;
   const findings = [...own, ...all.filter((finding) => !own.includes(finding))];
+  const acting = findings.filter(({ action }) => action !== "shadow");
   return {
     leaf,
     erased: content === null && leaf.contentDigest !== undefined,
-    excerpts: excerptsOf(
-      fields,
-      findings.filter(({ action }) => action !== "shadow"),
-      maxLength,
-    ),
+    excerpts: excerptsOf(fields, acting, maxLength),
     details: leaf.kind === "step" ? stepViewOf({ leaf, content }, 0).details : {},
     findings,
     manifest: content?.manifest,

@@ -29,11 +29,7 @@ export const VALUES = {
 };
 
 /** A point for every step of the range, also where nothing happened. */
-export async function readSeries(
-  db: Db,
-  query: RollupQuery,
-  pick: (tally: Tally) => number = VALUES.count,
-): Promise<Series> {
+export async function readSeries(db: Db, query: RollupQuery, pick = VALUES.count): Promise<Series> {
   const { from, to, stepMs } = windowOf(query.range, query.now);
   const length = (to - from) / stepMs;
   const slices = await readSlices(db, query, length, "all");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
-import { readShareSeries, VALUES } from "./queries";
 import { rollUp } from "@/lib/pipeline/roll-up";
 import { testServer } from "@/lib/testing/server";
+import { readShareSeries, VALUES } from "./queries";
 
 test("the shortest range has a point a minute, and names only the peers seen in it", async () => {
   const { admin, core, clock } = await testServer();

@@ -1,30 +1,19 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
-import type { Finding } from "@/lib/rules/check";
-import type { Manifest } from "@/lib/rules/inversion/guard";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
-import { answerFromEntry, type StepContent, type StepEntry, type StepLeaf } from "./step-entry";
+import { answerFromEntry, type StepContent, type StepEntry } from "./step-entry";
 
 const SHOWN_TEXT_LENGTH = 8000;
-const BODY_FIELDS = ["content", "args", "output", "error"];
-
-/** A step as a screen shows it. */
-export interface StepView {
-  leaf: StepLeaf;
-  erased: boolean;
-  /** What it said, saw or passed. `length` is that of the whole, of which `text` may be only the start. */
-  bodies: { path: string; text: string; length: number }[];
-  /** Its other fields. */
-  details: JsonObject;
-  message: string;
-  findings: Finding[];
-  manifest?: Manifest;
-}
+/** What a step said, saw or passed. */
+export const BODY_FIELDS = ["content", "args", "output", "error"];
 
 /** The ledger keeps a large integer as text, but a person should see the number that was sent. */
 export const fieldsAsSent = (content: Partial<StepContent> | null | undefined): JsonObject =>
   (content && withIntegersRestored(content).step) ?? {};
 
-export function stepViewOf(entry: StepEntry, maxLength = SHOWN_TEXT_LENGTH): StepView {
+export type StepView = ReturnType<typeof stepViewOf>;
+
+/** A step as a screen shows it. Each body has the `length` of the whole, of which `text` may be only the start. */
+export function stepViewOf(entry: StepEntry, maxLength = SHOWN_TEXT_LENGTH) {
   const fields = fieldsAsSent(entry.content);
   const { message, findings, manifest } = answerFromEntry(entry);
   const bodies = BODY_FIELDS.filter((path) => fields[path] !== undefined).map((path) => {

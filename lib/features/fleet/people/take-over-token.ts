@@ -7,10 +7,8 @@ import { usable } from "./issue-credential";
 /** Otherwise an admin could save their own tokens, by taking them over under a name that they made up. */
 async function standsAlone(db: Db, { name, credentialHash }: PersonCaller): Promise<boolean> {
   if (credentialHash === undefined) return true;
-  const [token, person] = [
-    await db.credential.findUnique({ where: { hash: credentialHash } }),
-    await db.person.findUnique({ where: { name } }),
-  ];
+  const token = await db.credential.findUnique({ where: { hash: credentialHash } });
+  const person = await db.person.findUnique({ where: { name } });
   return token?.createdBy.startsWith("person:") === false || (token?.createdBy === `person:${name}` && !!person?.email);
 }
 

@@ -1,4 +1,3 @@
-import { INSTANCE_STATES } from "./answers";
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
@@ -7,6 +6,7 @@ import { listFindings } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
 import type { Extent, Scope } from "@/lib/rules/scope";
 import { agentsNamed } from "@/lib/rules/scope";
+import { INSTANCE_STATES } from "./answers";
 import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
 import { groupHaltedRuns } from "./store";
 

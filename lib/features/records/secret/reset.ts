@@ -37,12 +37,7 @@ export async function replaceLostSecret(tx: Tx, actor: Actor, settings: SecretSe
 }
 
 /** Unless `confirmed`, it only says what would be lost. */
-export function resetSecret(
-  store: Store,
-  actor: Actor,
-  settings: SecretSettings,
-  confirmed: boolean,
-): Promise<string[]> {
+export function resetSecret(store: Store, actor: Actor, settings: SecretSettings, confirmed: boolean) {
   return store.writer.write(async (tx) => {
     if (!(await readSecretRecord(tx.db)) || (await readRing(tx.db, secretsAtHand(settings))))
       throw setupProblem(
