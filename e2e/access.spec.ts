@@ -29,12 +29,8 @@ async function callersOf(app) {
   return callers;
 }
 
-/** From the files that define them, so that one which app/data does not serve shows in the table. */
 const sourceNames = () =>
-  readdirSync("app/(dashboard)", { recursive: true })
-    .filter((path) => path.endsWith("source.ts"))
-    .flatMap((path) => [...readFileSync(`app/(dashboard)/${path}`, "utf8").matchAll(/\bname: "([^"]+)"/g)])
-    .map(([, name]) => name);
+  [...readFileSync("app/data/sources.ts", "utf8").matchAll(/\bname: "([^"]+)"/g)].map(([, name]) => name);
 
 async function doorsOf(app) {
   const { ROUTES } = await import("@/lib/http/routes/index");

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { overviewSource } from "@/app/data/sources";
 import { OverviewScreen } from "@/components/overview/overview-screen";
-import { overviewSource } from "./source";
 
 export const metadata = { title: "Overview" };
 
-export default async function OverviewPage({ searchParams }: PageProps) {
-  return <OverviewScreen live={await overviewSource.first(await searchParams)} />;
-}
+export default livePage(overviewSource, OverviewScreen);

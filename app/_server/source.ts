@@ -14,13 +14,13 @@ import { requirePerson } from "./page";
 type RawParams = Record<string, string | string[] | undefined>;
 
 interface SourceDefinition<Name, Params extends z.ZodType, Data> {
-  /** It is served at /data/NAME, once app/data/sources.ts exports it. */
+  /** It is served at /data/NAME. */
   name: Name;
   role?: Role;
   /** Parses the URL's query. */
   params: Params;
   /** Plain JSON, or null for something that does not exist. */
-  load(db: Db, params: z.output<Params>, context: { now: number; person: Person }): Promise<Data | null>;
+  load(db: Db, params: z.output<Params>, now: number, person: Person): Promise<Data | null>;
 }
 
 const given = (raw: RawParams): Record<string, string> =>
@@ -35,8 +35,7 @@ export function defineSource<Name extends string, Params extends z.ZodType, Data
   params,
   load,
 }: SourceDefinition<Name, Params, Data>) {
-  const read = (parsed: z.output<Params>, person: Person) =>
-    load(dashboardHost().db, parsed, { now: Date.now(), person });
+  const read = (parsed: z.output<Params>, person: Person) => load(dashboardHost().db, parsed, Date.now(), person);
   return {
     name,
     params,

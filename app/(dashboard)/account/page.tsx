@@ -1,7 +1,7 @@
 import type { PageProps } from "@/app/_server/page";
+import { accountSource } from "@/app/data/sources";
 import { AccountScreen } from "@/components/people/account-screen";
 import { MIN_PASSWORD_LENGTH } from "@/lib/features/fleet/people/sign-in-fields";
-import { accountSource } from "./source";
 
 export const metadata = { title: "Account" };
 

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { agentsSource } from "@/app/data/sources";
 import { AgentsScreen } from "@/components/agents/agents-screen";
-import { agentsSource } from "./source";
 
 export const metadata = { title: "Agents" };
 
-export default async function AgentsPage({ searchParams }: PageProps) {
-  return <AgentsScreen live={await agentsSource.first(await searchParams)} />;
-}
+export default livePage(agentsSource, AgentsScreen);

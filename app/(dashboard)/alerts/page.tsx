@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { alertsSource } from "@/app/data/sources";
 import { AlertsScreen } from "@/components/alerts/alerts-screen";
-import { alertsSource } from "./source";
 
 export const metadata = { title: "Alerts" };
 
-export default async function AlertsPage({ searchParams }: PageProps) {
-  return <AlertsScreen live={await alertsSource.first(await searchParams)} />;
-}
+export default livePage(alertsSource, AlertsScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { calibrationSource } from "@/app/data/sources";
 import { CalibrationScreen } from "@/components/calibration/calibration-screen";
-import { calibrationSource } from "./source";
 
 export const metadata = { title: "Calibration" };
 
-export default async function CalibrationPage({ searchParams }: PageProps) {
-  return <CalibrationScreen live={await calibrationSource.first(await searchParams)} />;
-}
+export default livePage(calibrationSource, CalibrationScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { drillsSource } from "@/app/data/sources";
 import { DrillsScreen } from "@/components/drills/drills-screen";
-import { drillsSource } from "./source";
 
 export const metadata = { title: "Drills" };
 
-export default async function DrillsPage({ searchParams }: PageProps) {
-  return <DrillsScreen live={await drillsSource.first(await searchParams)} />;
-}
+export default livePage(drillsSource, DrillsScreen);

@@ -1,6 +1,6 @@
 import type { PageProps } from "@/app/_server/page";
+import { haltsSource, instancesSource } from "@/app/data/sources";
 import { HaltsScreen } from "@/components/halts/halts-screen";
-import { haltsSource, instancesSource } from "./source";
 
 export const metadata = { title: "Halts" };
 

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { invariantsSource } from "@/app/data/sources";
 import { InvariantsScreen } from "@/components/invariants/invariants-screen";
-import { invariantsSource } from "./source";
 
 export const metadata = { title: "Invariants" };
 
-export default async function InvariantsPage({ searchParams }: PageProps) {
-  return <InvariantsScreen live={await invariantsSource.first(await searchParams)} />;
-}
+export default livePage(invariantsSource, InvariantsScreen);

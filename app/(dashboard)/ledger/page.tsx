@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { ledgerSource } from "@/app/data/sources";
 import { LedgerScreen } from "@/components/ledger/ledger-screen";
-import { ledgerSource } from "./source";
 
 export const metadata = { title: "Ledger" };
 
-export default async function LedgerPage({ searchParams }: PageProps) {
-  return <LedgerScreen live={await ledgerSource.first(await searchParams)} />;
-}
+export default livePage(ledgerSource, LedgerScreen);

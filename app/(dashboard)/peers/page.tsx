@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
-import { peersSource } from "@/app/(dashboard)/peers/source";
+import { livePage } from "@/app/_server/live-page";
+import { peersSource } from "@/app/data/sources";
 import { PeersScreen } from "@/components/peers/peers-screen";
 
 export const metadata = { title: "Peers" };
 
-export default async function PeersPage({ searchParams }: PageProps) {
-  return <PeersScreen live={await peersSource.first(await searchParams)} />;
-}
+export default livePage(peersSource, PeersScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { peopleSource } from "@/app/data/sources";
 import { PeopleScreen } from "@/components/people/people-screen";
-import { peopleSource } from "./source";
 
 export const metadata = { title: "People" };
 
-export default async function PeoplePage({ searchParams }: PageProps) {
-  return <PeopleScreen live={await peopleSource.first(await searchParams)} />;
-}
+export default livePage(peopleSource, PeopleScreen);

@@ -1,6 +1,6 @@
 import type { PageProps } from "@/app/_server/page";
+import { policySource } from "@/app/data/sources";
 import { PolicyScreen } from "@/components/policy/policy-screen";
-import { policySource } from "./source";
 
 export const metadata = { title: "Policy" };
 

@@ -1,10 +1,10 @@
 import type { PageProps } from "@/app/_server/page";
+import { queueSource } from "@/app/data/sources";
 import { ReviewsScreen } from "@/components/reviews/reviews-screen";
 import { positionField } from "@/lib/base/paging";
 import { reviewOfStep } from "@/lib/features/reviews/queries";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
-import { queueSource } from "./source";
 
 export const metadata = { title: "Reviews" };
 

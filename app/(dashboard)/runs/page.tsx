@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { runsSource } from "@/app/data/sources";
 import { RunsScreen } from "@/components/runs/runs-screen";
-import { runsSource } from "./source";
 
 export const metadata = { title: "Runs" };
 
-export default async function RunsPage({ searchParams }: PageProps) {
-  return <RunsScreen live={await runsSource.first(await searchParams)} />;
-}
+export default livePage(runsSource, RunsScreen);

@@ -1,5 +1,5 @@
+import { upstreamsSource } from "@/app/data/sources";
 import { UpstreamsScreen } from "@/components/upstreams/upstreams-screen";
-import { upstreamsSource } from "./source";
 
 export const metadata = { title: "Upstreams" };
 

@@ -1,6 +1,6 @@
 import type { PageProps } from "@/app/_server/page";
+import { agentSource } from "@/app/data/sources";
 import { AgentScreen } from "@/components/agents/agent-screen";
-import { agentSource } from "./source";
 
 export const metadata = { title: "Agent" };
 

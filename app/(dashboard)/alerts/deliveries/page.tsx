@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { deliveriesSource } from "@/app/data/sources";
 import { DeliveriesScreen } from "@/components/alerts/deliveries-screen";
-import { deliveriesSource } from "../source";
 
 export const metadata = { title: "Delivery log" };
 
-export default async function DeliveriesPage({ searchParams }: PageProps) {
-  return <DeliveriesScreen live={await deliveriesSource.first(await searchParams)} />;
-}
+export default livePage(deliveriesSource, DeliveriesScreen);

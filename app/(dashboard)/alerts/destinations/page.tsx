@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { destinationsSource } from "@/app/data/sources";
 import { DestinationsScreen } from "@/components/alerts/destinations-screen";
-import { destinationsSource } from "../source";
 
 export const metadata = { title: "Alert destinations" };
 
-export default async function DestinationsPage({ searchParams }: PageProps) {
-  return <DestinationsScreen live={await destinationsSource.first(await searchParams)} />;
-}
+export default livePage(destinationsSource, DestinationsScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { drillSource } from "@/app/data/sources";
 import { ReportScreen } from "@/components/drills/report-screen";
-import { drillSource } from "./source";
 
 export const metadata = { title: "Drill report" };
 
-export default async function DrillPage({ params }: PageProps<{ id: string }>) {
-  return <ReportScreen live={await drillSource.first(await params)} />;
-}
+export default livePage(drillSource, ReportScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { receiptSource } from "@/app/data/sources";
 import { ReceiptScreen } from "@/components/halts/receipt-screen";
-import { receiptSource } from "./source";
 
 export const metadata = { title: "Halt receipt" };
 
-export default async function ReceiptPage({ params, searchParams }: PageProps<{ id: string }>) {
-  return <ReceiptScreen live={await receiptSource.first({ ...(await searchParams), ...(await params) })} />;
-}
+export default livePage(receiptSource, ReceiptScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { invariantSource } from "@/app/data/sources";
 import { InvariantScreen } from "@/components/invariants/invariant-screen";
-import { invariantSource } from "./source";
 
 export const metadata = { title: "Invariant" };
 
-export default async function InvariantPage({ params, searchParams }: PageProps<{ code: string }>) {
-  return <InvariantScreen live={await invariantSource.first({ ...(await searchParams), ...(await params) })} />;
-}
+export default livePage(invariantSource, InvariantScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { entrySource } from "@/app/data/sources";
 import { EntryScreen } from "@/components/ledger/entry-screen";
-import { entrySource } from "./source";
 
 export const metadata = { title: "Ledger entry" };
 
-export default async function EntryPage({ params }: PageProps<{ seq: string }>) {
-  return <EntryScreen live={await entrySource.first(await params)} />;
-}
+export default livePage(entrySource, EntryScreen);

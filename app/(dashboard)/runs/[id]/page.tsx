@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
+import { livePage } from "@/app/_server/live-page";
+import { runSource } from "@/app/data/sources";
 import { RunScreen } from "@/components/runs/run-screen";
-import { runSource } from "./source";
 
 export const metadata = { title: "Run" };
 
-export default async function RunPage({ params, searchParams }: PageProps<{ id: string }>) {
-  return <RunScreen live={await runSource.first({ ...(await searchParams), ...(await params) })} />;
-}
+export default livePage(runSource, RunScreen);

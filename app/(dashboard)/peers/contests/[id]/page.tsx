@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
-import { contestSource } from "@/app/(dashboard)/peers/source";
+import { livePage } from "@/app/_server/live-page";
+import { contestSource } from "@/app/data/sources";
 import { ContestScreen } from "@/components/peers/contest-screen";
 
 export const metadata = { title: "Contest" };
 
-export default async function ContestPage({ params, searchParams }: PageProps<{ id: string }>) {
-  return <ContestScreen live={await contestSource.first({ ...(await searchParams), ...(await params) })} />;
-}
+export default livePage(contestSource, ContestScreen);

@@ -1,9 +1,7 @@
-import type { PageProps } from "@/app/_server/page";
-import { traceSource } from "@/app/(dashboard)/peers/source";
+import { livePage } from "@/app/_server/live-page";
+import { traceSource } from "@/app/data/sources";
 import { TraceScreen } from "@/components/peers/trace-screen";
 
 export const metadata = { title: "Trace" };
 
-export default async function TracePage({ params }: PageProps<{ seq: string }>) {
-  return <TraceScreen live={await traceSource.first(await params)} />;
-}
+export default livePage(traceSource, TraceScreen);
