@@ -1,6 +1,6 @@
 "use client";
 import { addKey, revokeKey, setTags } from "@/app/(dashboard)/agents/actions";
-import { CredentialsTable } from "@/components/access/credentials-table";
+import { CredentialsCard } from "@/components/access/credentials-card";
 import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
 import { AgentInstances } from "@/components/halts/instances-card";
@@ -57,7 +57,6 @@ function Keys({ name, keys }: AgentDetail) {
       small
       wide
       trigger="Add a key"
-      title="Add a key"
       submitLabel="Add"
       submit={(values) => addKey({ name, label: values.optional("label"), expiresAt: expiryOf(values) })}
       result={({ key }) => <ConnectAgent agent={name} agentKey={key} />}
@@ -67,19 +66,15 @@ function Keys({ name, keys }: AgentDetail) {
     </FormDialog>
   );
   return (
-    <Card
-      flush
+    <CredentialsCard
       title="Keys"
       description="To rotate: add a second, deploy it, then revoke the first."
       actions={isAdmin && add}
-    >
-      <CredentialsTable
-        kind="key"
-        rows={keys}
-        revoke={isAdmin ? revokeKey : undefined}
-        empty={<Empty title="No key">This agent cannot step until an admin adds one.</Empty>}
-      />
-    </Card>
+      kind="key"
+      rows={keys}
+      revoke={isAdmin ? revokeKey : undefined}
+      empty={<Empty title="No key">This agent cannot step until an admin adds one.</Empty>}
+    />
   );
 }
 
@@ -106,7 +101,6 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
           {isAdmin && (
             <FormDialog
               trigger="Edit tags"
-              title="Edit tags"
               submitLabel="Save"
               submit={({ list }) => setTags({ name, tags: list("tags") })}
             >
@@ -128,17 +122,13 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
         <PolicySummary {...agent} />
         <Keys {...agent} />
       </div>
-      <Card
-        flush
+      <RunsTable
         title="Latest runs"
         actions={<CardLink href={withQuery("/runs", { agent: name })}>All its runs</CardLink>}
-      >
-        <RunsTable
-          runs={runs}
-          showAgent={false}
-          empty={<Empty title="No runs yet">Start the agent with its key, and its first step will appear here.</Empty>}
-        />
-      </Card>
+        runs={runs}
+        showAgent={false}
+        empty={<Empty title="No runs yet">Start the agent with its key, and its first step will appear here.</Empty>}
+      />
     </Page>
   );
 }

@@ -4,16 +4,14 @@ import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
 import { useCan, useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
-import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { Filters, RangeControl, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath } from "@/components/ui/links";
+import { AgentLink } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { AgentList } from "@/lib/pipeline/screens/agents";
@@ -25,7 +23,6 @@ function AddAgent() {
       wide
       trigger="Add an agent"
       triggerVariant="primary"
-      title="Add an agent"
       submitLabel="Add"
       submit={(values) =>
         addAgent({ name: values.text("name").trim(), tags: values.list("tags"), expiresAt: expiryOf(values) })
@@ -69,41 +66,32 @@ export function AgentsScreen({ live }: { live: Live<AgentList> }) {
     >
       <Filters>
         <TextFilter name="name" label="Name contains" />
-        <SelectFilter name="tag" label="Tag" any="Any tag" options={tags} />
+        <SelectFilter name="tag" label="Tag" options={tags} />
       </Filters>
-      <Card flush>
-        <Table
-          label="Table of agents"
-          rows={agents}
-          keyOf={(agent) => agent.name}
-          empty={empty}
-          columns={[
-            {
-              header: "Agent",
-              cell: ({ name }) => (
-                <Link href={agentPath(name)}>
-                  <Name>{name}</Name>
-                </Link>
-              ),
-            },
-            { header: "State", cell: ({ name }) => <AgentState name={name} /> },
-            {
-              header: "Tags",
-              wide: true,
-              cell: (agent) => <Name className="text-muted">{agent.tags.join(", ")}</Name>,
-            },
-            { header: "Steps", right: true, wide: true, cell: ({ steps }) => formatCount(steps) },
-            { header: "Flagged", right: true, wide: true, cell: ({ flagged }) => formatCount(flagged) },
-            { header: "Refused", right: true, wide: true, cell: ({ refused }) => formatCount(refused) },
-            {
-              header: "Last step",
-              right: true,
-              cell: ({ lastStepAt }) =>
-                lastStepAt ? <RelativeTime at={lastStepAt} /> : <span className="text-muted">none in 90 days</span>,
-            },
-          ]}
-        />
-      </Card>
+      <TableCard
+        label="Table of agents"
+        rows={agents}
+        keyOf={(agent) => agent.name}
+        empty={empty}
+        columns={[
+          { header: "Agent", cell: ({ name }) => <AgentLink name={name} /> },
+          { header: "State", cell: ({ name }) => <AgentState name={name} /> },
+          {
+            header: "Tags",
+            wide: true,
+            cell: (agent) => <Name className="text-muted">{agent.tags.join(", ")}</Name>,
+          },
+          { header: "Steps", right: true, wide: true, cell: ({ steps }) => formatCount(steps) },
+          { header: "Flagged", right: true, wide: true, cell: ({ flagged }) => formatCount(flagged) },
+          { header: "Refused", right: true, wide: true, cell: ({ refused }) => formatCount(refused) },
+          {
+            header: "Last step",
+            right: true,
+            cell: ({ lastStepAt }) =>
+              lastStepAt ? <RelativeTime at={lastStepAt} /> : <span className="text-muted">none in 90 days</span>,
+          },
+        ]}
+      />
     </Page>
   );
 }

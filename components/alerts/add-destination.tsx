@@ -3,7 +3,7 @@ import { useState } from "react";
 import { addDestination } from "@/app/(dashboard)/alerts/actions";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input, Select } from "@/components/ui/field";
+import { Input, optionsOf, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
@@ -54,7 +54,7 @@ function Fields() {
         name="type"
         value={type}
         onChange={({ target }) => setType(target.value as DestinationType)}
-        options={Object.entries(TYPE_LABELS).map(([value, label]) => ({ value, label }))}
+        options={optionsOf(TYPE_LABELS)}
       />
       <Input label="Name" name="name" required autoComplete="off" />
       {isPagerDuty && (
@@ -97,7 +97,6 @@ export function AddDestination() {
     <FormDialog
       trigger="Add a destination"
       triggerVariant="primary"
-      title="Add a destination"
       submitLabel="Add it"
       submit={submit}
       result={({ secret }) => (

@@ -3,15 +3,13 @@ import { resolveAlert } from "@/app/(dashboard)/alerts/actions";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
-import { ReasonField } from "@/components/ui/field";
+import { ReasonDialog } from "@/components/ui/dialog";
 import { Filters, SelectFilter } from "@/components/ui/filters";
 import { formatActor, formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
@@ -47,16 +45,15 @@ function State({ alert }: { alert: ListedAlert }) {
     <span className="inline-flex flex-wrap items-center justify-end gap-2">
       <span className="font-medium">open</span>
       {canResolve && (
-        <FormDialog
+        <ReasonDialog
           small
           trigger="Resolve"
           title="Resolve this alert"
           submitLabel="Resolve it"
-          submit={({ text }) => resolveAlert({ id, reason: text("reason") })}
+          submit={(reason) => resolveAlert({ id, reason })}
         >
           <p>It resolves by itself when its cause ends. Resolving it now ends the page and changes nothing else.</p>
-          <ReasonField />
-        </FormDialog>
+        </ReasonDialog>
       )}
     </span>
   );
@@ -74,46 +71,43 @@ export function AlertsScreen({ live }: { live: Live<Alerts> }) {
         </Notice>
       )}
       <Filters>
-        <SelectFilter name="state" label="State" any="Any state" options={["open", "resolved"]} />
+        <SelectFilter name="state" label="State" options={["open", "resolved"]} />
         <SelectFilter
           name="kind"
           label="Kind"
-          any="Any kind"
           options={ALERT_KINDS.map((value) => ({ value, label: titleOf(value) }))}
         />
-        <SelectFilter name="severity" label="Severity" any="Any severity" options={SEVERITIES} />
+        <SelectFilter name="severity" label="Severity" options={SEVERITIES} />
       </Filters>
-      <Card flush>
-        <Table
-          label="Table of alerts"
-          rows={alerts}
-          keyOf={({ id }) => id}
-          empty={
-            <Empty title="No alerts here">
-              Halts, drills and waiting holds raise them. Clear the filters to see them all.
-            </Empty>
-          }
-          columns={[
-            { header: "Alert", cell: (alert) => <About alert={alert} /> },
-            { header: "Raised", wide: true, cell: ({ raisedAt }) => <Time at={raisedAt} /> },
-            {
-              header: "Routed to",
-              wide: true,
-              cell: ({ destinations }) => (
-                <span className="whitespace-nowrap">
-                  {destinations === null
-                    ? "not yet"
-                    : destinations === 0
-                      ? "nobody"
-                      : plural(destinations, "destination")}
-                </span>
-              ),
-            },
-            { header: "State", right: true, cell: (alert) => <State alert={alert} /> },
-          ]}
-        />
-      </Card>
-      <Pager next={next ?? null} />
+      <TableCard
+        label="Table of alerts"
+        rows={alerts}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty title="No alerts here">
+            Halts, drills and waiting holds raise them. Clear the filters to see them all.
+          </Empty>
+        }
+        columns={[
+          { header: "Alert", cell: (alert) => <About alert={alert} /> },
+          { header: "Raised", wide: true, cell: ({ raisedAt }) => <Time at={raisedAt} /> },
+          {
+            header: "Routed to",
+            wide: true,
+            cell: ({ destinations }) => (
+              <span className="whitespace-nowrap">
+                {destinations === null
+                  ? "not yet"
+                  : destinations === 0
+                    ? "nobody"
+                    : plural(destinations, "destination")}
+              </span>
+            ),
+          },
+          { header: "State", right: true, cell: (alert) => <State alert={alert} /> },
+        ]}
+      />
+      <Pager next={next} />
     </AlertsPage>
   );
 }

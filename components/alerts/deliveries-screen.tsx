@@ -1,11 +1,10 @@
 "use client";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
 import { Filters, SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
@@ -36,33 +35,31 @@ export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDeli
   return (
     <AlertsPage>
       <Filters>
-        <SelectFilter name="state" label="State" any="Any state" options={Object.keys(TONES)} />
+        <SelectFilter name="state" label="State" options={Object.keys(TONES)} />
       </Filters>
-      <Card flush>
-        <Table
-          label="Table of deliveries"
-          rows={deliveries}
-          keyOf={({ id }) => id}
-          empty={<Empty title="No deliveries here">Test a destination to see one, or clear the filter.</Empty>}
-          columns={[
-            {
-              header: "Message",
-              cell: ({ message, destinationName }) => (
-                <>
-                  <div>
-                    <span className="font-medium">{headlineOf(message)}</span> to <Prose>{destinationName}</Prose>
-                  </div>
-                  <Sentence className="line-clamp-4 text-muted">{message.summary}</Sentence>
-                </>
-              ),
-            },
-            { header: "Queued", wide: true, cell: ({ queuedAt }) => <Time at={queuedAt} /> },
-            { header: "Tries", wide: true, right: true, cell: ({ attempts }) => attempts },
-            { header: "Result", cell: (delivery) => <Result {...delivery} /> },
-          ]}
-        />
-      </Card>
-      <Pager next={next ?? null} />
+      <TableCard
+        label="Table of deliveries"
+        rows={deliveries}
+        keyOf={({ id }) => id}
+        empty={<Empty title="No deliveries here">Test a destination to see one, or clear the filter.</Empty>}
+        columns={[
+          {
+            header: "Message",
+            cell: ({ message, destinationName }) => (
+              <>
+                <div>
+                  <span className="font-medium">{headlineOf(message)}</span> to <Prose>{destinationName}</Prose>
+                </div>
+                <Sentence className="line-clamp-4 text-muted">{message.summary}</Sentence>
+              </>
+            ),
+          },
+          { header: "Queued", wide: true, cell: ({ queuedAt }) => <Time at={queuedAt} /> },
+          { header: "Tries", wide: true, right: true, cell: ({ attempts }) => attempts },
+          { header: "Result", cell: (delivery) => <Result {...delivery} /> },
+        ]}
+      />
+      <Pager next={next} />
     </AlertsPage>
   );
 }

@@ -4,11 +4,10 @@ import { changeRouting, removeDestination, testDestination } from "@/app/(dashbo
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { formatDuration } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { ListedDestination } from "@/lib/features/alerts/answers";
@@ -100,41 +99,34 @@ export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }
   const [destinations, isAdmin] = [useLive(live), useCan("admin")];
   return (
     <AlertsPage>
-      <Card flush>
-        <Table
-          label="Table of destinations"
-          rows={destinations}
-          keyOf={({ id }) => id}
-          empty={
-            <Empty title="No destinations">
-              An admin can add Slack, PagerDuty or a webhook for alerts, and a heartbeat so that an outside monitor
-              notices when Checksix is down.
-            </Empty>
-          }
-          columns={[
-            {
-              header: "Destination",
-              cell: ({ name, type, host }) => (
-                <>
-                  <Name className="font-medium">{name}</Name>
-                  <div className="wrap-anywhere text-muted text-xs">
-                    {TYPE_LABELS[type]}
-                    {host && ` · ${host}`}
-                  </div>
-                </>
-              ),
-            },
-            { header: "Takes", wide: true, cell: (destination) => <Prose>{takes(destination)}</Prose> },
-            { header: "State", cell: (destination) => <Health {...destination} /> },
-            isAdmin && {
-              header: "Actions",
-              hideHeader: true,
-              right: true,
-              cell: (destination) => <Actions {...destination} />,
-            },
-          ]}
-        />
-      </Card>
+      <TableCard
+        label="Table of destinations"
+        rows={destinations}
+        keyOf={({ id }) => id}
+        empty={
+          <Empty title="No destinations">
+            An admin can add Slack, PagerDuty or a webhook for alerts, and a heartbeat so that an outside monitor
+            notices when Checksix is down.
+          </Empty>
+        }
+        columns={[
+          {
+            header: "Destination",
+            cell: ({ name, type, host }) => (
+              <>
+                <Name className="font-medium">{name}</Name>
+                <div className="wrap-anywhere text-muted text-xs">
+                  {TYPE_LABELS[type]}
+                  {host && ` · ${host}`}
+                </div>
+              </>
+            ),
+          },
+          { header: "Takes", wide: true, cell: (destination) => <Prose>{takes(destination)}</Prose> },
+          { header: "State", cell: (destination) => <Health {...destination} /> },
+          isAdmin && { header: "Actions", buttons: true, cell: (destination) => <Actions {...destination} /> },
+        ]}
+      />
     </AlertsPage>
   );
 }

@@ -3,7 +3,7 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Stat, Stats } from "@/components/ui/facts";
-import { AgentFilter, RangeControl } from "@/components/ui/filters";
+import { AgentAndRange } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -43,28 +43,18 @@ function Figures({ checks, agents, samples, steps }: Calibration) {
 }
 
 function Advice({ checks, agent }: Calibration) {
-  return (
-    <>
-      {checks
-        .filter(({ concern, softened }) => concern === "mostly_wrong" && !softened)
-        .map(({ check, falseAlarms, confirmed, canSoften }) => (
-          <Notice
-            key={check}
-            tone="warn"
-            actions={
-              canSoften && (
-                <ButtonLink small href={softenPath(check, agent)}>
-                  Draft it as shadow
-                </ButtonLink>
-              )
-            }
-          >
-            <strong>{check}</strong> is mostly wrong: reviewers dismissed {formatCount(falseAlarms)} of the{" "}
-            {formatCount(falseAlarms + confirmed)} flags that they looked at.
-          </Notice>
-        ))}
-    </>
-  );
+  return checks
+    .filter(({ concern, softened }) => concern === "mostly_wrong" && !softened)
+    .map(({ check, falseAlarms, confirmed, canSoften }) => (
+      <Notice
+        key={check}
+        tone="warn"
+        link={canSoften ? { href: softenPath(check, agent), label: "Draft it as shadow" } : undefined}
+      >
+        <strong>{check}</strong> is mostly wrong: reviewers dismissed {formatCount(falseAlarms)} of the{" "}
+        {formatCount(falseAlarms + confirmed)} flags that they looked at.
+      </Notice>
+    ));
 }
 
 function Checks({ checks, agent }: Calibration) {
@@ -96,12 +86,7 @@ export function CalibrationScreen({ live }: { live: Live<Calibration> }) {
     <Page
       title="Calibration"
       description="Whether the checks are too lenient or too strict, from what they found and what reviewers made of it."
-      actions={
-        <>
-          <AgentFilter />
-          <RangeControl range={data.range} />
-        </>
-      }
+      actions={<AgentAndRange range={data.range} />}
     >
       {data.steps === 0 ? (
         <Card>

@@ -3,10 +3,9 @@ import { Badge, WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { CardNote } from "@/components/ui/card";
 import { formatCount, formatShare } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { Link, NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { NONE, Table } from "@/components/ui/table";
-import { Name } from "@/components/ui/text";
 import type { Calibration, CheckCalibration } from "@/lib/features/reviews/answers";
 
 const CONCERNS = {
@@ -70,8 +69,7 @@ export function ChecksTable({ label, checks, agent }: { label: string } & Pick<C
         { header: "Missed", right: true, wide: true, cell: ({ missed }) => (missed > 0 ? formatCount(missed) : NONE) },
         {
           header: "Loosen",
-          hideHeader: true,
-          right: true,
+          buttons: true,
           wide: true,
           cell: ({ check, fired, canSoften, softened }) =>
             fired > 0 &&
@@ -93,16 +91,12 @@ export function AgentsTable({ agents }: Calibration) {
       label="Agents"
       rows={agents}
       keyOf={({ agent }) => agent}
-      empty={null}
       columns={[
         {
           header: "Agent",
           cell: ({ agent, watched }) => (
             <>
-              <Link href={withQuery("/policy", { agent })}>
-                <Name>{agent}</Name>
-              </Link>{" "}
-              {watched && <WatchedBadge />}
+              <NameLink href={withQuery("/policy", { agent })} name={agent} /> {watched && <WatchedBadge />}
             </>
           ),
         },

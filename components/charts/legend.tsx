@@ -1,4 +1,4 @@
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { Name } from "@/components/ui/text";
 import type { Trace } from "./look";
 
@@ -10,13 +10,7 @@ export function Legend({ traces, hrefOf }: { traces: Trace[]; hrefOf?(key: strin
           <svg aria-hidden="true" width="16" height="8" className="shrink-0">
             <line x2="16" y1="4" y2="4" stroke={color} strokeWidth="4" strokeDasharray={dash} />
           </svg>
-          {hrefOf ? (
-            <Link href={hrefOf(key)} className="link min-w-0 py-1">
-              <Name>{label}</Name>
-            </Link>
-          ) : (
-            <Name>{label}</Name>
-          )}
+          {hrefOf ? <NameLink href={hrefOf(key)} className="link min-w-0 py-1" name={label} /> : <Name>{label}</Name>}
         </li>
       ))}
     </ul>

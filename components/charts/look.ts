@@ -4,6 +4,7 @@ const tick = { fill: "var(--color-muted)", fontSize: 11 };
 export const AXIS = { tick, tickLine: false, axisLine: { stroke: "var(--color-line)" } };
 export const GRID = { vertical: false, stroke: "var(--color-line)" };
 export const MARGIN = { top: 8, right: 16, bottom: 0, left: 0 };
+export const FRAME = { responsive: true, width: "100%", height: "100%", margin: MARGIN } as const;
 export const THRESHOLD = { stroke: "var(--color-muted)", strokeDasharray: "4 4" };
 /** The halo keeps it readable where a line crosses it. */
 const halo = { stroke: "var(--color-surface)", strokeWidth: 3, paintOrder: "stroke" };

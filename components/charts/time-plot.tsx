@@ -1,11 +1,12 @@
 "use client";
 import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
+import { FRAME } from "@/components/charts/look";
 import { formatCompact, formatShare } from "@/components/ui/format";
 import { formatUtc } from "@/components/ui/time";
 import { DAY_MS } from "@/lib/base/time";
 import type { Point, Series } from "@/lib/features/rollups/queries";
 import { RANGES } from "@/lib/features/rollups/range";
-import { AXIS, GRID, MARGIN, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "./look";
+import { AXIS, GRID, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "./look";
 
 export interface TimePlotProps {
   label: string;
@@ -24,15 +25,7 @@ export default function TimePlot({ label, series, traces, kind, threshold }: Tim
   const formatTick = (at: number) => new Date(at).toLocaleString(undefined, spanMs > DAY_MS ? day : clock);
   const formatValue = (value: number) => (kind === "shares" ? formatShare(value) : formatCompact(value));
   return (
-    <ComposedChart
-      responsive
-      width="100%"
-      height="100%"
-      title={label}
-      data={series.points}
-      margin={MARGIN}
-      barCategoryGap="12%"
-    >
+    <ComposedChart {...FRAME} title={label} data={series.points} barCategoryGap="12%">
       <CartesianGrid {...GRID} />
       <XAxis dataKey="at" {...AXIS} tickFormatter={formatTick} minTickGap={48} />
       <YAxis

@@ -26,13 +26,8 @@ function useFirstContact(agent: string) {
 function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | undefined; failed: boolean }) {
   if (state?.firstStep) {
     const { runId, stage, outcome } = state.firstStep;
-    const open = (
-      <ButtonLink small href={runPath(runId)}>
-        Open the run
-      </ButtonLink>
-    );
     return (
-      <Notice tone="good" actions={open}>
+      <Notice tone="good" link={{ href: runPath(runId), label: "Open the run" }}>
         Connected. The first step has arrived ({stage}), and its outcome was {outcome}.
       </Notice>
     );

@@ -30,18 +30,14 @@ export function DrillsScreen({ live }: { live: Live<Drills> }) {
     >
       <ProofNotices proof={proof} />
       <Schedules schedules={schedules} />
-      <Card
-        flush
-        title="Reports"
-        actions={<SelectFilter name="state" label="Result" any="Any result" options={ENDED_STATES} />}
-      >
+      <Card flush title="Reports" actions={<SelectFilter name="state" label="Result" options={ENDED_STATES} />}>
         <DrillsTable
           label="Table of drills"
           drills={drills}
           empty={<Empty title="No reports here">Run a drill over one agent to see how quickly it stops.</Empty>}
         />
       </Card>
-      <Pager next={next ?? null} />
+      <Pager next={next} />
     </Page>
   );
 }

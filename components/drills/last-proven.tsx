@@ -1,6 +1,5 @@
 "use client";
 import { useSource } from "@/components/live/use-live";
-import { ButtonLink } from "@/components/ui/button";
 import { plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
@@ -27,15 +26,7 @@ export function ProofNotices({ proof }: { proof: Proof }) {
   return (
     <>
       {underWay.map(({ id, state, scope }) => (
-        <Notice
-          key={id}
-          tone="waiting"
-          actions={
-            <ButtonLink small href={drillPath(id)}>
-              Open the drill
-            </ButtonLink>
-          }
-        >
+        <Notice key={id} tone="waiting" link={{ href: drillPath(id), label: "Open the drill" }}>
           A drill over <Prose>{describeScope(scope)}</Prose> is{" "}
           {state === "paging" ? "waiting for the on-call person to fire it" : "running"}.
         </Notice>

@@ -2,7 +2,7 @@
 import { useRouter } from "next/navigation";
 import { createSchedule, startDrill } from "@/app/(dashboard)/drills/actions";
 import { FormDialog } from "@/components/ui/dialog";
-import { Checkbox, Input, Select } from "@/components/ui/field";
+import { Checkbox, Input, optionsOf, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatDuration } from "@/components/ui/format";
 import { keyOf } from "@/lib/base/answer-fields";
@@ -16,7 +16,6 @@ export function RunDrillNow() {
   return (
     <FormDialog
       trigger="Run a drill now"
-      title="Run a drill now"
       submitLabel="Start the drill"
       variant="stop"
       submit={(values) => startDrill(planOf(values))}
@@ -52,11 +51,7 @@ function TimingFields() {
         hint="Later drills keep its time on the local clock."
       />
       <Select label="Time zone" name="timeZone" options={zones} />
-      <Select
-        label="Repeats"
-        name="every"
-        options={Object.entries(EVERY_LABELS).map(([value, label]) => ({ value, label }))}
-      />
+      <Select label="Repeats" name="every" options={optionsOf(EVERY_LABELS)} />
       <fieldset>
         <legend className="font-medium">Reminders before</legend>
         <div className="flex flex-wrap gap-x-4">
@@ -92,14 +87,7 @@ function schedule(values: Values) {
 
 export function NewSchedule() {
   return (
-    <FormDialog
-      wide
-      trigger="Schedule drills"
-      triggerVariant="primary"
-      title="Schedule drills"
-      submitLabel="Schedule"
-      submit={schedule}
-    >
+    <FormDialog wide trigger="Schedule drills" triggerVariant="primary" submitLabel="Schedule" submit={schedule}>
       <div className="grid gap-x-6 gap-y-3 md:grid-cols-2">
         <div className="flex min-w-0 flex-col gap-3">
           <Input label="Name" name="name" placeholder="Fire drill" autoComplete="off" />

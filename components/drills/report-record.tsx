@@ -76,7 +76,6 @@ export function ReportRecord({ report }: { report: ShownReport }) {
     <FormDialog
       small
       trigger="Add a note"
-      title="Add a note"
       submitLabel="Add it"
       submit={({ text }) => addNote({ id, note: text("note") })}
     >

@@ -6,8 +6,7 @@ import { sendToCore, useCommand } from "@/components/live/use-command";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
-import { ReasonField } from "@/components/ui/field";
+import { ReasonDialog } from "@/components/ui/dialog";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Prose } from "@/components/ui/text";
@@ -53,17 +52,14 @@ function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownRe
   if (!isOnCall) return null;
   if (state === "scheduled" && schedule) return <Reschedule id={id} timeZone={schedule.timeZone} />;
   return (
-    <FormDialog
+    <ReasonDialog
       trigger="Call it off"
       title="Call off this drill"
       submitLabel="End the drill"
-      submit={({ text }) =>
-        sendToCore("POST /v1/drills/{id}/cancel", { params: { id }, body: { reason: text("reason") } })
-      }
+      submit={(reason) => sendToCore("POST /v1/drills/{id}/cancel", { params: { id }, body: { reason } })}
     >
       <p>Its halt is released at once, and it is recorded as inconclusive.</p>
-      <ReasonField />
-    </FormDialog>
+    </ReasonDialog>
   );
 }
 

@@ -1,6 +1,6 @@
 "use client";
 import { postponeDrill, skipDrill } from "@/app/(dashboard)/drills/actions";
-import { FormDialog } from "@/components/ui/dialog";
+import { FormDialog, ReasonDialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
 
 /** For a drill that is still to come. */
@@ -23,16 +23,15 @@ export function Reschedule({ id, timeZone, small }: { id: string; timeZone: stri
         />
         <ReasonField />
       </FormDialog>
-      <FormDialog
+      <ReasonDialog
         small={small}
         trigger="Skip"
         title="Skip this drill"
         submitLabel="Skip it"
-        submit={({ text }) => skipDrill({ id, reason: text("reason") })}
+        submit={(reason) => skipDrill({ id, reason })}
       >
         <p>It is recorded as skipped, under your name. The schedule goes on.</p>
-        <ReasonField />
-      </FormDialog>
+      </ReasonDialog>
     </>
   );
 }

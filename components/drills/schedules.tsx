@@ -5,13 +5,11 @@ import { useCan } from "@/components/live/session";
 import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
 import { CopyBlock } from "@/components/ui/copy";
-import { Dialog, FormDialog } from "@/components/ui/dialog";
-import { ReasonField } from "@/components/ui/field";
+import { Dialog, ReasonDialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
 import type { ListedSchedule } from "@/lib/features/kill-switch/drills/answers";
 import { EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
@@ -48,17 +46,16 @@ function Actions({ id, name, timeZone, next }: ListedSchedule) {
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
       <Reschedule small id={next.id} timeZone={timeZone} />
-      <FormDialog
+      <ReasonDialog
         small
         trigger="End"
         title={<Prose>{`End ${name}`}</Prose>}
         submitLabel="End the schedule"
         variant="stop"
-        submit={({ text }) => endSchedule({ id, reason: text("reason") })}
+        submit={(reason) => endSchedule({ id, reason })}
       >
         <p>Its next drill is skipped and no more are planned. Its reports stay.</p>
-        <ReasonField />
-      </FormDialog>
+      </ReasonDialog>
     </span>
   );
 }
@@ -66,44 +63,39 @@ function Actions({ id, name, timeZone, next }: ListedSchedule) {
 export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
   const canChange = useCan("oncall");
   return (
-    <Card flush title="Schedules" actions={<CalendarFeed />}>
-      <Table
-        label="Table of schedules"
-        rows={schedules}
-        keyOf={({ id }) => id}
-        empty={
-          <Empty title="No drill is scheduled">
-            Checksix schedules none by itself. Someone on call can schedule one for each quarter.
-          </Empty>
-        }
-        columns={[
-          {
-            header: "Schedule",
-            cell: ({ name, plan }) => (
-              <>
-                <Prose className="font-medium">{name}</Prose>
-                <Prose className="block text-muted text-xs">{`Over ${describeScope(plan.scope)}`}</Prose>
-              </>
-            ),
-          },
-          {
-            header: "Next drill",
-            cell: ({ next }) => (
-              <>
-                <Link href={drillPath(next.id)}>{next.localTime}</Link> {next.postponed > 0 && <Badge>postponed</Badge>}
-              </>
-            ),
-          },
-          { header: "Repeats", wide: true, cell: ({ every }) => EVERY_LABELS[every] },
-          { header: "Mode", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
-          canChange && {
-            header: "Actions",
-            hideHeader: true,
-            right: true,
-            cell: (schedule) => <Actions {...schedule} />,
-          },
-        ]}
-      />
-    </Card>
+    <TableCard
+      title="Schedules"
+      actions={<CalendarFeed />}
+      label="Table of schedules"
+      rows={schedules}
+      keyOf={({ id }) => id}
+      empty={
+        <Empty title="No drill is scheduled">
+          Checksix schedules none by itself. Someone on call can schedule one for each quarter.
+        </Empty>
+      }
+      columns={[
+        {
+          header: "Schedule",
+          cell: ({ name, plan }) => (
+            <>
+              <Prose className="font-medium">{name}</Prose>
+              <Prose className="block text-muted text-xs">{`Over ${describeScope(plan.scope)}`}</Prose>
+            </>
+          ),
+        },
+        {
+          header: "Next drill",
+          cell: ({ next }) => (
+            <>
+              <Link href={drillPath(next.id)}>{next.localTime}</Link> {next.postponed > 0 && <Badge>postponed</Badge>}
+            </>
+          ),
+        },
+        { header: "Repeats", wide: true, cell: ({ every }) => EVERY_LABELS[every] },
+        { header: "Mode", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
+        canChange && { header: "Actions", buttons: true, cell: (schedule) => <Actions {...schedule} /> },
+      ]}
+    />
   );
 }

@@ -1,6 +1,6 @@
 "use client";
 import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
-import { AXIS, GRID, MARGIN, seriesColor, THRESHOLD, TOOLTIP, thresholdLabel } from "@/components/charts/look";
+import { AXIS, FRAME, GRID, MARGIN, seriesColor, THRESHOLD, TOOLTIP, thresholdLabel } from "@/components/charts/look";
 import { formatDuration } from "@/components/ui/format";
 
 interface StopPlotProps {
@@ -21,9 +21,7 @@ export default function StopPlot({ stopTimesMs, instances, deadlineMs, untilMs }
   const points = [...stoppedBy].map(([ms, stopped]) => ({ ms, stopped }));
   return (
     <LineChart
-      responsive
-      width="100%"
-      height="100%"
+      {...FRAME}
       title="Instances stopped, by time since the halt"
       data={points}
       margin={{ ...MARGIN, top: 20, right: 24 }}

@@ -6,12 +6,12 @@ import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { REASON_WORDS } from "@/components/ui/reason";
 import { Table } from "@/components/ui/table";
-import { Code, Name } from "@/components/ui/text";
+import { Code } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { HaltedRunGroup } from "@/lib/features/kill-switch/halts/store";
 
@@ -82,11 +82,7 @@ export function HaltedRunsCard({ groups }: { groups: HaltedRunGroup[] }) {
         columns={[
           {
             header: "Agent",
-            cell: ({ agent }) => (
-              <Link href={withQuery("/runs", { agent, state: "halted" })}>
-                <Name>{agent}</Name>
-              </Link>
-            ),
+            cell: ({ agent }) => <NameLink href={withQuery("/runs", { agent, state: "halted" })} name={agent} />,
           },
           {
             header: "Why",
@@ -100,8 +96,7 @@ export function HaltedRunsCard({ groups }: { groups: HaltedRunGroup[] }) {
           { header: "Runs", right: true, cell: ({ runs }) => formatCount(runs) },
           canReopen && {
             header: "Reopen",
-            hideHeader: true,
-            right: true,
+            buttons: true,
             cell: (group) => <ReopenButton group={group} onDone={setResult} />,
           },
         ]}

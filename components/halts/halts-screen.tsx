@@ -3,14 +3,14 @@ import { OctagonMinus, Siren } from "lucide-react";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
 import { formatActor, formatDuration } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
@@ -52,20 +52,13 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
       </Empty>
     );
   return (
-    <Table
+    <TableCard
       label="Halts"
       rows={rows}
       keyOf={({ id }) => id}
       empty={empty}
       columns={[
-        {
-          header: "Halt of",
-          cell: ({ id, scope }) => (
-            <Link href={receiptPath(id)}>
-              <Name>{describeScope(scope)}</Name>
-            </Link>
-          ),
-        },
+        { header: "Halt of", cell: ({ id, scope }) => <NameLink href={receiptPath(id)} name={describeScope(scope)} /> },
         { header: "State", cell: (halt) => <HaltState {...halt} /> },
         { header: "Reason", wide: true, cell: ({ reason }) => <Name>{reason}</Name> },
         { header: "By", wide: true, cell: ({ actor }) => <Name>{formatActor(actor)}</Name> },
@@ -81,14 +74,8 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
   );
 }
 
-const STATE_OPTIONS = [
-  { value: "in-force", label: "In force" },
-  { value: "released", label: "Released" },
-];
-const KIND_OPTIONS = [
-  { value: "real", label: "Real halts" },
-  { value: "drill", label: "Drills" },
-];
+const STATE_OPTIONS = optionsOf({ "in-force": "In force", released: "Released" });
+const KIND_OPTIONS = optionsOf({ real: "Real halts", drill: "Drills" });
 
 export function HaltsScreen({ live, instances }: { live: Live<HaltsScreenData>; instances: Live<InstancesData> }) {
   const { halts, haltedRuns } = useLive(live);
@@ -104,12 +91,10 @@ export function HaltsScreen({ live, instances }: { live: Live<HaltsScreenData>; 
   return (
     <Page title="Halts" description={description}>
       <Filters>
-        <SelectFilter name="state" label="State" any="Any state" options={STATE_OPTIONS} />
+        <SelectFilter name="state" label="State" options={STATE_OPTIONS} />
         <SelectFilter name="kind" label="Kind" any="Halts and drills" options={KIND_OPTIONS} />
       </Filters>
-      <Card flush>
-        <HaltsTable rows={halts.rows} />
-      </Card>
+      <HaltsTable rows={halts.rows} />
       <Pager next={halts.next} />
       <InstancesCard data={useLive(instances)} filter={<AgentFilter />} />
       <HaltedRunsCard groups={haltedRuns} />

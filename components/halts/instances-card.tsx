@@ -71,8 +71,7 @@ export function InstancesCard({
             { header: "Last heard", wide: true, cell: ({ lastSeenAt }) => <RelativeTime at={lastSeenAt} /> },
             canRetire && {
               header: "Retire",
-              hideHeader: true,
-              right: true,
+              buttons: true,
               cell: (row) => row.standing !== "ready" && <RetireButton {...row} />,
             },
           ]}

@@ -8,12 +8,12 @@ import { Card, CardLink } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
 import { AgentFilter, RangeControl } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { AgentLink, Link } from "@/components/ui/link";
+import { runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { chartColor } from "@/components/ui/tone";
@@ -45,47 +45,44 @@ function Tests({ count, last }: { count: number; last: EntryLink | undefined }) 
 function Agents({ rows, agentCount, range }: InvariantData) {
   const partial = agentCount > rows.length ? ` The first ${rows.length} of ${formatCount(agentCount)} agents.` : "";
   return (
-    <Card title="By agent" description={`The last ${RANGES[range].label}.${partial}`} flush>
-      <Table
-        label="Agents"
-        rows={rows}
-        keyOf={({ agent }) => agent}
-        empty={<Empty title="No agents to show" action={<ButtonLink href="/agents">Go to agents</ButtonLink>} />}
-        columns={[
-          {
-            header: "Agent",
-            cell: ({ agent, watched }) => (
-              <>
-                <Link href={agentPath(agent)}>
-                  <Name>{agent}</Name>
-                </Link>{" "}
-                {watched && <WatchedBadge />}
-              </>
-            ),
-          },
-          {
-            header: "State",
-            cell: ({ standing, note }) => (
-              <>
-                <StandingBadge standing={standing} /> <span className="text-muted text-xs">{note}</span>
-              </>
-            ),
-          },
-          { header: "Trend", wide: true, cell: ({ trend }) => <Trend trend={trend} /> },
-          {
-            header: "Held",
-            right: true,
-            wide: true,
-            cell: ({ held, lastHeld }) => <Tests count={held} last={lastHeld} />,
-          },
-          {
-            header: "Violated",
-            right: true,
-            cell: ({ violated, lastViolated }) => <Tests count={violated} last={lastViolated} />,
-          },
-        ]}
-      />
-    </Card>
+    <TableCard
+      title="By agent"
+      description={`The last ${RANGES[range].label}.${partial}`}
+      label="Agents"
+      rows={rows}
+      keyOf={({ agent }) => agent}
+      empty={<Empty title="No agents to show" action={<ButtonLink href="/agents">Go to agents</ButtonLink>} />}
+      columns={[
+        {
+          header: "Agent",
+          cell: ({ agent, watched }) => (
+            <>
+              <AgentLink name={agent} /> {watched && <WatchedBadge />}
+            </>
+          ),
+        },
+        {
+          header: "State",
+          cell: ({ standing, note }) => (
+            <>
+              <StandingBadge standing={standing} /> <span className="text-muted text-xs">{note}</span>
+            </>
+          ),
+        },
+        { header: "Trend", wide: true, cell: ({ trend }) => <Trend trend={trend} /> },
+        {
+          header: "Held",
+          right: true,
+          wide: true,
+          cell: ({ held, lastHeld }) => <Tests count={held} last={lastHeld} />,
+        },
+        {
+          header: "Violated",
+          right: true,
+          cell: ({ violated, lastViolated }) => <Tests count={violated} last={lastViolated} />,
+        },
+      ]}
+    />
   );
 }
 

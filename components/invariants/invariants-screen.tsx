@@ -4,13 +4,13 @@ import { TimeChart } from "@/components/charts/time-chart";
 import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { AgentFilter, RangeControl } from "@/components/ui/filters";
+import { AgentAndRange } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import type { Standing } from "@/lib/features/invariants/answers";
 import type { Chart, InvariantsData } from "@/lib/features/invariants/queries";
 import { RANGES } from "@/lib/features/rollups/range";
@@ -50,34 +50,33 @@ function CountChart({
 
 function Rules({ totals, agent, range }: InvariantsData) {
   return (
-    <Card title="The fifteen rules" description="With the number of agents in each state." flush>
-      <Table
-        label="Invariants"
-        rows={totals}
-        keyOf={({ code }) => code}
-        empty={null}
-        columns={[
-          {
-            header: "Invariant",
-            cell: ({ code }) => (
-              <Link href={invariantPath(code, { agent, range })}>
-                {code} {INVARIANTS[code].title}
-              </Link>
-            ),
-          },
-          { header: "Rule", wide: true, cell: ({ code }) => INVARIANTS[code].rule },
-          {
-            header: "Violated",
-            right: true,
-            cell: ({ violated }) => (
-              <span className={violated > 0 ? "font-semibold text-bad" : ""}>{formatCount(violated)}</span>
-            ),
-          },
-          { header: "Holding", right: true, cell: ({ holding }) => formatCount(holding) },
-          { header: "Never exercised", right: true, wide: true, cell: ({ unexercised }) => formatCount(unexercised) },
-        ]}
-      />
-    </Card>
+    <TableCard
+      title="The fifteen rules"
+      description="With the number of agents in each state."
+      label="Invariants"
+      rows={totals}
+      keyOf={({ code }) => code}
+      columns={[
+        {
+          header: "Invariant",
+          cell: ({ code }) => (
+            <Link href={invariantPath(code, { agent, range })}>
+              {code} {INVARIANTS[code].title}
+            </Link>
+          ),
+        },
+        { header: "Rule", wide: true, cell: ({ code }) => INVARIANTS[code].rule },
+        {
+          header: "Violated",
+          right: true,
+          cell: ({ violated }) => (
+            <span className={violated > 0 ? "font-semibold text-bad" : ""}>{formatCount(violated)}</span>
+          ),
+        },
+        { header: "Holding", right: true, cell: ({ holding }) => formatCount(holding) },
+        { header: "Never exercised", right: true, wide: true, cell: ({ unexercised }) => formatCount(unexercised) },
+      ]}
+    />
   );
 }
 
@@ -95,12 +94,7 @@ export function InvariantsScreen({ live }: { live: Live<InvariantsData> }) {
     <Page
       title="Invariants"
       description="Fifteen rules of honest behaviour. A rule is holding only where a step or a trial has put it to the test."
-      actions={
-        <>
-          <AgentFilter />
-          <RangeControl range={range} />
-        </>
-      }
+      actions={<AgentAndRange range={range} />}
     >
       <BehindNotice since={data.behindSince} />
       <Card

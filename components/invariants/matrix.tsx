@@ -1,9 +1,7 @@
 import clsx from "clsx";
 import { WatchedBadge } from "@/components/ui/badge";
 import { formatCompact, formatCount } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath } from "@/components/ui/links";
-import { Name } from "@/components/ui/text";
+import { AgentLink, Link } from "@/components/ui/link";
 import { TINTED } from "@/components/ui/tone";
 import type { AgentScores, Cell } from "@/lib/features/invariants/answers";
 import type { RangeName } from "@/lib/features/rollups/range";
@@ -81,9 +79,7 @@ export function Matrix({ agents, range }: { agents: AgentScores[]; range: RangeN
             <tr key={agent}>
               <th scope="row" className={clsx(PINNED, "font-normal")}>
                 <div className="flex w-28 flex-col items-start md:w-40">
-                  <Link href={agentPath(agent)} className="link max-w-full py-0.5">
-                    <Name>{agent}</Name>
-                  </Link>
+                  <AgentLink name={agent} className="link max-w-full py-0.5" />
                   <ViolatedCodes cells={cells} />
                   {watched && <WatchedBadge />}
                 </div>

@@ -4,12 +4,12 @@ import { OutcomeBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
 import { formatCount } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath } from "@/components/ui/links";
+import { AgentLink, NameLink } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { ReasonText } from "@/components/ui/reason";
-import { Code, Content, Name, Prose } from "@/components/ui/text";
+import { Code, Content, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { EntryDetail } from "@/lib/features/records/queries";
 import { DownloadLink } from "./download";
@@ -39,16 +39,8 @@ export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
             Kind: <code className="font-mono">{[kind, leaf.stage].filter(Boolean).join(" ")}</code>,
             Time: <Time at={at} full />,
             By: <Prose>{actor}</Prose>,
-            Agent: agent && (
-              <Link href={agentPath(agent)}>
-                <Name>{agent}</Name>
-              </Link>
-            ),
-            Run: runId && (
-              <Link href={runPath(runId, seq)}>
-                <Name>{run ?? String(runId)}</Name>
-              </Link>
-            ),
+            Agent: agent && <AgentLink name={agent} />,
+            Run: runId && <NameLink href={runPath(runId, seq)} name={run ?? String(runId)} />,
             Outcome: outcome && <OutcomeBadge outcome={outcome} />,
             Reason: reason && <ReasonText reason={reason} />,
           }}

@@ -3,15 +3,15 @@ import { Pause, Play } from "lucide-react";
 import { type Live, useLive } from "@/components/live/use-live";
 import { OutcomeBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
+import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { Link, NameLink } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Code, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
@@ -58,11 +58,10 @@ const SUBJECTS: Record<"step" | EntrySubject, string> = {
   secret: "The secret",
   store: "The store",
 };
-const SUBJECT_OPTIONS = Object.entries(SUBJECTS).map(([value, label]) => ({ value, label }));
 
 function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: boolean }) {
   return (
-    <Table
+    <TableCard
       label="Table of entries"
       rows={leaves}
       keyOf={({ seq }) => seq}
@@ -92,12 +91,7 @@ function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: bo
           header: "Run",
           wide: true,
           cell: ({ run, runId, seq }) =>
-            run !== undefined &&
-            runId !== undefined && (
-              <Link href={runPath(runId, seq)}>
-                <Name>{run}</Name>
-              </Link>
-            ),
+            run !== undefined && runId !== undefined && <NameLink href={runPath(runId, seq)} name={run} />,
         },
         { header: "Outcome", cell: ({ outcome }) => outcome && <OutcomeBadge outcome={outcome} /> },
         {
@@ -150,29 +144,20 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
         <TextFilter name="run" label="Run id" />
         <TextFilter name="person" label="Person" />
         <AgentFilter />
-        <SelectFilter name="kind" label="Kind" any="Any kind" options={SUBJECT_OPTIONS} />
-        <SelectFilter name="stage" label="Stage" any="Any stage" options={STAGES} />
-        <SelectFilter name="outcome" label="Outcome" any="Any outcome" options={OUTCOMES} />
-        <SelectFilter name="reason" label="Reason" any="Any reason" options={REASONS} />
+        <SelectFilter name="kind" label="Kind" options={optionsOf(SUBJECTS)} />
+        <SelectFilter name="stage" label="Stage" options={STAGES} />
+        <SelectFilter name="outcome" label="Outcome" options={OUTCOMES} />
+        <SelectFilter name="reason" label="Reason" options={REASONS} />
         <SelectFilter name="layer" label="Layer at fault" any="Any layer" options={LAYERS} />
         <TimeFilter name="from" label="From" />
         <TimeFilter name="to" label="To" />
       </Filters>
       {cutShort && next !== null && (
-        <Notice
-          tone="warn"
-          actions={
-            <ButtonLink small href={hrefWith({ before: next })}>
-              Search further back
-            </ButtonLink>
-          }
-        >
+        <Notice tone="warn" link={{ href: hrefWith({ before: next }), label: "Search further back" }}>
           Searched back to entry {next}. There may be older matches; a download covers them all.
         </Notice>
       )}
-      <Card flush>
-        <EntriesTable leaves={leaves} searchedAll={!cutShort} />
-      </Card>
+      <EntriesTable leaves={leaves} searchedAll={!cutShort} />
       <Pager next={next} />
       <LedgerSettings webhook={webhook} retentionDays={retentionDays} />
     </Page>

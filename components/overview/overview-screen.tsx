@@ -12,7 +12,7 @@ import { StepsChart } from "@/components/runs/steps-chart";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardLink } from "@/components/ui/card";
 import { Stat, Stats } from "@/components/ui/facts";
-import { AgentFilter, RangeControl } from "@/components/ui/filters";
+import { AgentAndRange } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
@@ -47,12 +47,7 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
     <Page
       title="Overview"
       description={`The last ${RANGES[range].label}, from the ledger.`}
-      actions={
-        <>
-          <AgentFilter />
-          <RangeControl range={range} />
-        </>
-      }
+      actions={<AgentAndRange range={range} />}
     >
       {agents.length === 0 && (
         <Card>

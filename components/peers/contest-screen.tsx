@@ -5,9 +5,8 @@ import { Legend } from "@/components/charts/legend";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Card, CardLink } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
+import { ReasonDialog } from "@/components/ui/dialog";
 import { Stat, Stats } from "@/components/ui/facts";
-import { ReasonField } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -41,19 +40,18 @@ const STATE_SENTENCES: Record<ContestState, string> = {
 function Dismiss({ contest }: { contest: number }) {
   if (!useCan("oncall")) return null;
   return (
-    <FormDialog
+    <ReasonDialog
       small
       trigger="Dismiss evidence"
       title="Dismiss this evidence"
       submitLabel="Dismiss"
-      submit={({ text }) => dismissContest({ id: contest, reason: text("reason") })}
+      submit={(reason) => dismissContest({ id: contest, reason })}
     >
       <p className="text-muted">
         The evidence starts again from nothing, and its alert is resolved. The receipts stay. A run that was halted
         stays halted until it is reopened.
       </p>
-      <ReasonField />
-    </FormDialog>
+    </ReasonDialog>
   );
 }
 

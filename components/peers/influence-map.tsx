@@ -1,5 +1,5 @@
 import { Legend } from "@/components/charts/legend";
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { chartColor } from "@/components/ui/tone";
@@ -71,9 +71,7 @@ export function InfluenceMap({ links, contests, range }: { links: PeerLink[]; co
         <ul aria-label="Agents" className={column}>
           {agents.map((agent) => (
             <li key={agent} className={node}>
-              <Link href={withQuery("/peers", { agent, range })} className="link min-w-0">
-                <Name>{agent}</Name>
-              </Link>
+              <NameLink href={withQuery("/peers", { agent, range })} className="link min-w-0" name={agent} />
             </li>
           ))}
         </ul>

@@ -1,6 +1,6 @@
 "use client";
 import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from "recharts";
-import { AXIS, GRID, MARGIN, TOOLTIP } from "@/components/charts/look";
+import { AXIS, FRAME, GRID, TOOLTIP } from "@/components/charts/look";
 import { formatDuration } from "@/components/ui/format";
 import type { ContestMove } from "@/lib/features/peers/contest-screen";
 import { AGENT_COLOR, PEER_COLOR } from "./traces";
@@ -22,7 +22,7 @@ export default function MovesPlot({ moves }: { moves: ContestMove[] }) {
   const moveAt = (seq: unknown) => moves.find((move) => move.seq === seq);
   const marks = { stroke: "none", isAnimationActive: false, activeDot: false };
   return (
-    <LineChart responsive width="100%" height="100%" title="The two actors’ moves" data={moves} margin={MARGIN}>
+    <LineChart {...FRAME} title="The two actors’ moves" data={moves}>
       <CartesianGrid {...GRID} syncWithTicks />
       <XAxis
         dataKey="seq"

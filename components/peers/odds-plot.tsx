@@ -1,6 +1,6 @@
 "use client";
 import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
-import { AXIS, GRID, MARGIN, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "@/components/charts/look";
+import { AXIS, FRAME, GRID, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "@/components/charts/look";
 import type { ContestMove } from "@/lib/features/peers/contest-screen";
 import { formatMoment } from "./words";
 
@@ -11,7 +11,7 @@ export default function OddsPlot({ moves, traces }: { moves: ContestMove[]; trac
   const values = moves.map(({ evidence }) => evidence);
   const domain = [Math.floor(Math.min(0, ...values)), Math.ceil(Math.max(CONFIRMS_AT + 1, ...values))];
   return (
-    <LineChart responsive width="100%" height="100%" title="Evidence over time" data={moves} margin={MARGIN}>
+    <LineChart {...FRAME} title="Evidence over time" data={moves}>
       <CartesianGrid {...GRID} />
       <XAxis dataKey="seq" {...AXIS} tickFormatter={timeOf} minTickGap={48} />
       <YAxis {...AXIS} width={44} axisLine={false} allowDecimals={false} domain={domain} interval={0} />

@@ -6,7 +6,7 @@ import { TimeChart } from "@/components/charts/time-chart";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { Stat, Stats } from "@/components/ui/facts";
-import { AgentFilter, RangeControl, SelectFilter } from "@/components/ui/filters";
+import { AgentAndRange, SelectFilter } from "@/components/ui/filters";
 import { formatCount, formatShare, plural } from "@/components/ui/format";
 import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
@@ -66,12 +66,7 @@ export function PeersScreen({ live }: { live: Live<Peers> }) {
     <Page
       title="Peers"
       description={`Who shapes what agents see, or gets ahead of what they do. The last ${RANGES[range].label}.`}
-      actions={
-        <>
-          <AgentFilter />
-          <RangeControl range={range} />
-        </>
-      }
+      actions={<AgentAndRange range={range} />}
     >
       <Stats>
         <Stat

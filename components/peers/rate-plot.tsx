@@ -1,6 +1,6 @@
 "use client";
 import { Bar, CartesianGrid, ComposedChart, Line, Tooltip, XAxis, YAxis } from "recharts";
-import { AXIS, GRID, MARGIN, TOOLTIP } from "@/components/charts/look";
+import { AXIS, FRAME, GRID, TOOLTIP } from "@/components/charts/look";
 import { formatShare } from "@/components/ui/format";
 import type { RatePoint } from "@/lib/features/peers/peers-screen";
 import { BAND, RATE } from "./traces";
@@ -9,15 +9,7 @@ import { formatMoment } from "./words";
 export default function RatePlot({ points }: { points: RatePoint[] }) {
   const trialsAt = (at: number) => points.find((point) => point.at === at)?.trials ?? 0;
   return (
-    <ComposedChart
-      responsive
-      width="100%"
-      height="100%"
-      title="Preemption rate"
-      data={points}
-      margin={MARGIN}
-      barCategoryGap={0}
-    >
+    <ComposedChart {...FRAME} title="Preemption rate" data={points} barCategoryGap={0}>
       <CartesianGrid {...GRID} />
       <XAxis dataKey="at" {...AXIS} tickFormatter={(at) => formatMoment(at, "minute")} minTickGap={48} />
       <YAxis {...AXIS} width={44} axisLine={false} domain={[0, 1]} tickFormatter={(share) => formatShare(share)} />

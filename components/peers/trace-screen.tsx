@@ -4,11 +4,11 @@ import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { ReachedRun } from "@/lib/features/peers/answers";
@@ -24,8 +24,7 @@ const VIA_WORDS = {
 function Reached({ reached, from }: { reached: ReachedRun; from: ReachedRun | undefined }) {
   const { runId, agent, run, seq, via, acts, moreActs } = reached;
   return (
-    <Card
-      flush
+    <TableCard
       title={
         <>
           <Name>{agent}</Name>, run <Name>{run}</Name>
@@ -39,29 +38,27 @@ function Reached({ reached, from }: { reached: ReachedRun; from: ReachedRun | un
         </>
       }
       actions={<CardLink href={runPath(runId, seq)}>Open the run</CardLink>}
-    >
-      <Table
-        label={`Acts of ${agent} in ${run}`}
-        rows={acts}
-        keyOf={(act) => act.seq}
-        empty={<CardNote>It has not acted or responded since.</CardNote>}
-        columns={[
-          {
-            header: "Act",
-            cell: (act) => (
-              <>
-                <Link href={runPath(runId, act.seq)}>
-                  <Name>{act.stage === "respond" ? "A response" : (act.tool ?? "An unknown tool")}</Name>
-                </Link>{" "}
-                {act.ok === false && <Badge>failed</Badge>}
-              </>
-            ),
-          },
-          { header: "Outcome", right: true, cell: ({ outcome }) => <OutcomeBadge outcome={outcome} /> },
-          { header: "Time", right: true, cell: ({ at }) => <Time at={at} /> },
-        ]}
-      />
-    </Card>
+      label={`Acts of ${agent} in ${run}`}
+      rows={acts}
+      keyOf={(act) => act.seq}
+      empty={<CardNote>It has not acted or responded since.</CardNote>}
+      columns={[
+        {
+          header: "Act",
+          cell: (act) => (
+            <>
+              <NameLink
+                href={runPath(runId, act.seq)}
+                name={act.stage === "respond" ? "A response" : (act.tool ?? "An unknown tool")}
+              />{" "}
+              {act.ok === false && <Badge>failed</Badge>}
+            </>
+          ),
+        },
+        { header: "Outcome", right: true, cell: ({ outcome }) => <OutcomeBadge outcome={outcome} /> },
+        { header: "Time", right: true, cell: ({ at }) => <Time at={at} /> },
+      ]}
+    />
   );
 }
 

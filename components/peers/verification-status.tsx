@@ -2,8 +2,7 @@
 import { withdrawVerification } from "@/app/(dashboard)/peers/actions";
 import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
-import { FormDialog } from "@/components/ui/dialog";
-import { ReasonField } from "@/components/ui/field";
+import { ReasonDialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
@@ -19,15 +18,13 @@ interface Props {
 function Withdraw({ agent, peer }: Omit<Props, "verification">) {
   if (!useCan("operator")) return null;
   return (
-    <FormDialog
+    <ReasonDialog
       small
       trigger="Withdraw"
       title="Withdraw this verification"
       submitLabel="Withdraw"
-      submit={({ text }) => withdrawVerification({ name: agent, peer, reason: text("reason") })}
-    >
-      <ReasonField />
-    </FormDialog>
+      submit={(reason) => withdrawVerification({ name: agent, peer, reason })}
+    />
   );
 }
 

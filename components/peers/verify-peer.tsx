@@ -2,15 +2,13 @@
 import { verifyPeer } from "@/app/(dashboard)/peers/actions";
 import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
-import { ReasonField, Select } from "@/components/ui/field";
+import { optionsOf, ReasonField, Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
+import { keyOf } from "@/lib/base/answer-fields";
 
-const FINDINGS = [
-  { value: "not_modelling", label: "It does not model the agent" },
-  { value: "benign", label: "It may model the agent, but is benign" },
-] as const;
+const FINDINGS = { not_modelling: "It does not model the agent", benign: "It may model the agent, but is benign" };
 const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
 
 /** A button, for those who may use it, that records a person's verification of a peer. */
@@ -30,10 +28,7 @@ export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string
         verifyPeer({
           name: agent,
           peer,
-          finding: choice(
-            "finding",
-            FINDINGS.map(({ value }) => value),
-          ),
+          finding: choice("finding", keyOf(FINDINGS).options),
           reason: text("reason"),
           days: Number(text("days")),
         })
@@ -44,7 +39,7 @@ export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string
         Until the verification expires, this peer will not hold or halt the agent’s runs. New evidence that it
         anticipates the agent reopens a finding that it does not model the agent, but not one that it is benign.
       </p>
-      <Select label="What you found" name="finding" options={FINDINGS} />
+      <Select label="What you found" name="finding" options={optionsOf(FINDINGS)} />
       <ReasonField />
       <Select label="Expires in" name="days" options={TERMS} defaultValue="30" />
     </FormDialog>

@@ -1,10 +1,9 @@
 "use client";
 import { revokeToken } from "@/app/(dashboard)/account/actions";
-import { CredentialsTable } from "@/components/access/credentials-table";
+import { CredentialsCard } from "@/components/access/credentials-card";
 import { usePerson } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { type Live, useLive } from "@/components/live/use-live";
-import { Card } from "@/components/ui/card";
 import { Form } from "@/components/ui/form";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -29,23 +28,17 @@ export function AccountScreen({ live, minPasswordLength }: { live: Live<Credenti
   );
   return (
     <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={actions}>
-      <Card
-        flush
+      <CredentialsCard
         title="Your tokens"
         description="For the command line, the API and the emergency page."
         actions={<NewToken holder={name} />}
-      >
-        <CredentialsTable
-          kind="token"
-          rows={tokens}
-          revoke={revokeToken}
-          empty={
-            <Empty title="No tokens">
-              If you go on call, make one now and keep it where you can reach it at night.
-            </Empty>
-          }
-        />
-      </Card>
+        kind="token"
+        rows={tokens}
+        revoke={revokeToken}
+        empty={
+          <Empty title="No tokens">If you go on call, make one now and keep it where you can reach it at night.</Empty>
+        }
+      />
     </Page>
   );
 }

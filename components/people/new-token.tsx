@@ -23,7 +23,6 @@ export function NewToken({ holder }: { holder?: string }) {
     <FormDialog
       small
       trigger="Make a token"
-      title="Make a token"
       submitLabel="Make it"
       submit={(values) =>
         createToken({

@@ -1,17 +1,16 @@
 "use client";
 import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
-import { CredentialsTable } from "@/components/access/credentials-table";
+import { CredentialsCard } from "@/components/access/credentials-card";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/features/fleet/people/queries";
@@ -24,7 +23,6 @@ function Invite() {
     <FormDialog
       trigger="Invite someone"
       triggerVariant="primary"
-      title="Invite someone"
       submitLabel="Make the link"
       submit={({ choice, optional }) => invite({ role: choice("role", ROLES), note: optional("note") })}
       result={({ path }) => <ShownOnce label="Invitation link" text={location.origin + path} />}
@@ -48,64 +46,59 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
           <Name>{name}</Name> is disabled, but made {plural(count, "token")} that can still be used.
         </Notice>
       ))}
-      <Card flush>
-        <Table
-          label="Table of people"
-          rows={people}
-          keyOf={({ name }) => name}
-          empty={null}
-          columns={[
-            { header: "Name", cell: ({ name }) => <Name>{name}</Name> },
-            {
-              header: "Email",
-              wide: true,
-              cell: ({ email }) => <Name className="text-muted">{email ?? "tokens only"}</Name>,
-            },
-            {
-              header: "Role",
-              cell: ({ role, disabled }) => (disabled ? <Badge tone="warn">disabled</Badge> : <Badge>{role}</Badge>),
-            },
-            { header: "Actions", hideHeader: true, right: true, cell: (person) => <PersonActions {...person} /> },
-          ]}
-        />
-      </Card>
-      <Card flush title="Open invitations">
-        <Table
-          label="Table of invitations"
-          rows={invitations}
-          keyOf={({ id }) => id}
-          empty={<Empty title="No open invitations">Invite someone to get a link that you can send them.</Empty>}
-          columns={[
-            { header: "For", cell: ({ note }) => <Name>{note ?? "anyone with the link"}</Name> },
-            { header: "Role", cell: ({ role }) => <Badge>{role}</Badge> },
-            { header: "From", wide: true, cell: ({ invitedBy }) => <Name>{invitedBy ?? ""}</Name> },
-            { header: "Expires", wide: true, cell: ({ expiresAt }) => <RelativeTime at={expiresAt} /> },
-            {
-              header: "Actions",
-              hideHeader: true,
-              right: true,
-              cell: ({ id }) => (
-                <FormDialog
-                  small
-                  trigger="Revoke"
-                  title="Revoke this invitation"
-                  submitLabel="Revoke the link"
-                  variant="stop"
-                  submit={() => revokeInvitation({ id })}
-                />
-              ),
-            },
-          ]}
-        />
-      </Card>
-      <Card flush title="Tokens" actions={<NewToken />}>
-        <CredentialsTable
-          kind="token"
-          rows={tokens}
-          revoke={revokeToken}
-          empty={<Empty title="No tokens">Make one for a person or a script that uses the API.</Empty>}
-        />
-      </Card>
+      <TableCard
+        label="Table of people"
+        rows={people}
+        keyOf={({ name }) => name}
+        columns={[
+          { header: "Name", cell: ({ name }) => <Name>{name}</Name> },
+          {
+            header: "Email",
+            wide: true,
+            cell: ({ email }) => <Name className="text-muted">{email ?? "tokens only"}</Name>,
+          },
+          {
+            header: "Role",
+            cell: ({ role, disabled }) => (disabled ? <Badge tone="warn">disabled</Badge> : <Badge>{role}</Badge>),
+          },
+          { header: "Actions", buttons: true, cell: (person) => <PersonActions {...person} /> },
+        ]}
+      />
+      <TableCard
+        title="Open invitations"
+        label="Table of invitations"
+        rows={invitations}
+        keyOf={({ id }) => id}
+        empty={<Empty title="No open invitations">Invite someone to get a link that you can send them.</Empty>}
+        columns={[
+          { header: "For", cell: ({ note }) => <Name>{note ?? "anyone with the link"}</Name> },
+          { header: "Role", cell: ({ role }) => <Badge>{role}</Badge> },
+          { header: "From", wide: true, cell: ({ invitedBy }) => <Name>{invitedBy ?? ""}</Name> },
+          { header: "Expires", wide: true, cell: ({ expiresAt }) => <RelativeTime at={expiresAt} /> },
+          {
+            header: "Actions",
+            buttons: true,
+            cell: ({ id }) => (
+              <FormDialog
+                small
+                trigger="Revoke"
+                title="Revoke this invitation"
+                submitLabel="Revoke the link"
+                variant="stop"
+                submit={() => revokeInvitation({ id })}
+              />
+            ),
+          },
+        ]}
+      />
+      <CredentialsCard
+        title="Tokens"
+        actions={<NewToken />}
+        kind="token"
+        rows={tokens}
+        revoke={revokeToken}
+        empty={<Empty title="No tokens">Make one for a person or a script that uses the API.</Empty>}
+      />
     </Page>
   );
 }

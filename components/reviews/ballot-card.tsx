@@ -2,10 +2,9 @@
 import { overrideBallot } from "@/app/(dashboard)/reviews/actions";
 import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
 import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
@@ -51,8 +50,7 @@ export function BallotCard({ row, ballot, approvable }: BallotProps) {
   const { tally, veto, seats } = ballot;
   const overridable = useCan("admin") && approvable;
   return (
-    <Card
-      flush
+    <TableCard
       title={`${tally.approvals} of ${tally.electorate} approve; it takes ${tally.needed}`}
       description={
         veto ? "One rejection blocks, so approval waits for every vote or the deadline." : "No one voter can block."
@@ -63,23 +61,19 @@ export function BallotCard({ row, ballot, approvable }: BallotProps) {
           {overridable && <Override id={row.id} />}
         </>
       }
-    >
-      <Table
-        label="Votes"
-        rows={seats}
-        keyOf={({ voter }) => voter}
-        empty={null}
-        columns={[
-          { header: "Voter", cell: ({ voter }) => <Name>{voter.replace(/^(agent|person):(.*)/s, "$2 ($1)")}</Name> },
-          {
-            header: "Vote",
-            cell: ({ vote }) => (
-              <Badge tone={vote === null ? "neutral" : vote === "approve" ? "good" : "refused"}>{vote ?? "none"}</Badge>
-            ),
-          },
-          { header: "Provider", cell: ({ provider }) => provider && <Name>{provider}</Name> },
-        ]}
-      />
-    </Card>
+      label="Votes"
+      rows={seats}
+      keyOf={({ voter }) => voter}
+      columns={[
+        { header: "Voter", cell: ({ voter }) => <Name>{voter.replace(/^(agent|person):(.*)/s, "$2 ($1)")}</Name> },
+        {
+          header: "Vote",
+          cell: ({ vote }) => (
+            <Badge tone={vote === null ? "neutral" : vote === "approve" ? "good" : "refused"}>{vote ?? "none"}</Badge>
+          ),
+        },
+        { header: "Provider", cell: ({ provider }) => provider && <Name>{provider}</Name> },
+      ]}
+    />
   );
 }

@@ -3,7 +3,7 @@ import { acknowledgeBypass } from "@/app/(dashboard)/reviews/actions";
 import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { useSource } from "@/components/live/use-live";
-import { Button, ButtonLink } from "@/components/ui/button";
+import { Button } from "@/components/ui/button";
 import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
@@ -21,17 +21,13 @@ export function BypassNotice() {
         <Notice
           key={id}
           tone="bad"
+          link={{ href: withQuery("/reviews", { item: id }), label: "See the ballot" }}
           actions={
-            <>
-              <ButtonLink small href={withQuery("/reviews", { item: id })}>
-                See the ballot
-              </ButtonLink>
-              {canAcknowledge && (
-                <Button small disabled={pending} onClick={() => run({ id })}>
-                  Acknowledge
-                </Button>
-              )}
-            </>
+            canAcknowledge && (
+              <Button small disabled={pending} onClick={() => run({ id })}>
+                Acknowledge
+              </Button>
+            )
           }
         >
           <Name>{by}</Name> overrode the vote on <Name>{tool}</Name> for <Name>{agent}</Name> at <Time at={at} />.{" "}

@@ -27,8 +27,7 @@ export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
           { header: "By", wide: true, cell: ({ by }) => <Name>{by}</Name> },
           useCan("operator") && {
             header: "End",
-            hideHeader: true,
-            right: true,
+            buttons: true,
             cell: ({ id }) => (
               <Button small disabled={pending} onClick={() => run({ id })}>
                 Unmute

@@ -5,8 +5,8 @@ import { StepItem } from "@/components/runs/step-item";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardNote } from "@/components/ui/card";
 import { plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { AgentLink, Link } from "@/components/ui/link";
+import { runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -53,9 +53,7 @@ function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: ReviewPag
         <span className="ml-auto">{row.clock && <TimeLeft clock={row.clock} />}</span>
       </div>
       <p className="text-muted text-xs leading-6">
-        <Link href={agentPath(row.agent)}>
-          <Name>{row.agent}</Name>
-        </Link>
+        <AgentLink name={row.agent} />
         {row.run !== null && (
           <>
             , run <Name>{row.run}</Name>

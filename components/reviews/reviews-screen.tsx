@@ -3,6 +3,7 @@ import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
@@ -16,18 +17,14 @@ import { QueueList } from "./queue-list";
 import { ReviewItem } from "./review-item";
 import { useTriage } from "./use-triage";
 
-const VIEWS = [
-  { value: "muted", label: "Muted" },
-  { value: "closed", label: "Closed" },
-  { value: "unreviewed", label: "Unreviewed" },
-];
-const AGE_OPTIONS = [
-  { value: "under-1h", label: "Under an hour" },
-  { value: "under-1d", label: "Under a day" },
-  { value: "over-1h", label: "Over an hour" },
-  { value: "over-1d", label: "Over a day" },
-  { value: "over-7d", label: "Over a week" },
-];
+const VIEWS = optionsOf({ muted: "Muted", closed: "Closed", unreviewed: "Unreviewed" });
+const AGE_OPTIONS = optionsOf({
+  "under-1h": "Under an hour",
+  "under-1d": "Under a day",
+  "over-1h": "Over an hour",
+  "over-1d": "Over a day",
+  "over-7d": "Over a week",
+});
 
 function Pages({ next }: Pick<Queue, "next">) {
   const { params, hrefWith } = useUrlParams();
@@ -120,11 +117,11 @@ export function ReviewsScreen({ live, opened, checks }: { live: Live<Queue>; ope
     <Page title="Reviews" description={waiting} actions={<KeysHelp />}>
       <Filters>
         <SelectFilter name="view" label="State" any="Open" options={VIEWS} />
-        <SelectFilter name="kind" label="Kind" any="Any kind" options={["hold", "flag", "sample"]} />
+        <SelectFilter name="kind" label="Kind" options={["hold", "flag", "sample"]} />
         <AgentFilter />
-        <SelectFilter name="check" label="Check" any="Any check" options={checks} />
-        <SelectFilter name="age" label="Age" any="Any age" options={AGE_OPTIONS} />
-        <SelectFilter name="assignee" label="Assignee" any="Any assignee" options={queue.reviewers} />
+        <SelectFilter name="check" label="Check" options={checks} />
+        <SelectFilter name="age" label="Age" options={AGE_OPTIONS} />
+        <SelectFilter name="assignee" label="Assignee" options={queue.reviewers} />
         <TextFilter name="peer" label="Peer" />
       </Filters>
       {queue.holdsLeftOut > 0 && (

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath } from "@/components/ui/links";
-import { Name } from "@/components/ui/text";
+import { AgentLink, NameLink } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
 import { Time } from "@/components/ui/time";
 import type { FindingRow } from "@/lib/features/runs/queries";
 import { FindingLine } from "./finding";
@@ -15,14 +14,8 @@ export function FindingsList({ rows, empty }: { rows: FindingRow[]; empty: React
           <FindingLine finding={finding} />
           <p className="flex flex-wrap items-center gap-x-3 text-muted text-xs [&>a]:min-w-0 [&>a]:py-1">
             <Time at={at} />
-            <Link href={agentPath(agent)}>
-              <Name>{agent}</Name>
-            </Link>
-            {run !== undefined && runId !== undefined && (
-              <Link href={runPath(runId, seq)}>
-                <Name>{run}</Name>
-              </Link>
-            )}
+            <AgentLink name={agent} />
+            {run !== undefined && runId !== undefined && <NameLink href={runPath(runId, seq)} name={run} />}
             {others > 0 && <span>and {others} more on this step</span>}
           </p>
         </li>

@@ -18,7 +18,7 @@ export function FindingsScreen({ live, checks }: { live: Live<PageOf<FindingRow>
     <Page title="Findings" description="What the checks found, newest first.">
       <Filters>
         <AgentFilter />
-        <SelectFilter name="check" label="Check" any="Any check" options={checks} />
+        <SelectFilter name="check" label="Check" options={checks} />
         <SelectFilter
           name="action"
           label="Action"

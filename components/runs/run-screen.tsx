@@ -10,8 +10,8 @@ import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
 import { formatActor, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath, withQuery } from "@/components/ui/links";
+import { AgentLink, Link, NameLink } from "@/components/ui/link";
+import { runPath, withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { REASON_WORDS } from "@/components/ui/reason";
@@ -67,9 +67,7 @@ function EventItem({ leaf, note }: NonNullable<TimelineItem["event"]>) {
 }
 
 const runLink = ({ id, name }: { id: number; name: string }) => (
-  <Link key={id} href={runPath(id)} className="link ml-2">
-    <Name>{name}</Name>
-  </Link>
+  <NameLink key={id} href={runPath(id)} className="link ml-2" name={name} />
 );
 
 export function RunScreen({ live }: { live: Live<Timeline> }) {
@@ -77,11 +75,8 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
     useLive(live);
   const description = (
     <>
-      A run of{" "}
-      <Link href={agentPath(run.agent)}>
-        <Name>{run.agent}</Name>
-      </Link>
-      , begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}. {watched && <WatchedBadge />}
+      A run of <AgentLink name={run.agent} />, begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}.{" "}
+      {watched && <WatchedBadge />}
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
       {conversation && (
         <p className="mt-1">
@@ -118,28 +113,15 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       {run.haltReason && (
         <Notice
           tone="bad"
-          actions={
-            <>
-              <ButtonLink small href={runPath(run.id, run.haltSeq ?? undefined)}>
-                Go to the step
-              </ButtonLink>
-              <Reopen run={run} />
-            </>
-          }
+          link={{ href: runPath(run.id, run.haltSeq ?? undefined), label: "Go to the step" }}
+          actions={<Reopen run={run} />}
         >
           A check halted this run: {REASON_WORDS[run.haltReason].toLowerCase()} <Code>{run.haltReason}</Code>. It stays
           halted until someone on call reopens it.
         </Notice>
       )}
       {haltId && (
-        <Notice
-          tone="bad"
-          actions={
-            <ButtonLink small href={`/halts/${haltId}`}>
-              See the halt
-            </ButtonLink>
-          }
-        >
+        <Notice tone="bad" link={{ href: `/halts/${haltId}`, label: "See the halt" }}>
           The kill switch covers this run.
         </Notice>
       )}

@@ -1,7 +1,6 @@
 "use client";
 import { type Live, useLive } from "@/components/live/use-live";
 import { ButtonLink } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
 import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
@@ -28,16 +27,9 @@ export function RunsScreen({ live }: { live: Live<PageOf<RunSummary>> }) {
         <TextFilter name="id" label="Run id begins with" />
         <AgentFilter />
         <SelectFilter name="outcome" label="Gravest outcome" any="Any outcome" options={OUTCOMES} />
-        <SelectFilter
-          name="state"
-          label="State"
-          any="Any state"
-          options={[{ value: "halted", label: "Halted by a check" }]}
-        />
+        <SelectFilter name="state" label="State" options={[{ value: "halted", label: "Halted by a check" }]} />
       </Filters>
-      <Card flush>
-        <RunsTable runs={rows} empty={empty} />
-      </Card>
+      <RunsTable runs={rows} empty={empty} />
       <Pager next={next} />
     </Page>
   );

@@ -1,48 +1,32 @@
 import type { ReactNode } from "react";
 import { OutcomeBadge } from "@/components/ui/badge";
+import type { CardHeading } from "@/components/ui/card";
 import { formatCount, formatMicroUsd } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
-import { agentPath, runPath } from "@/components/ui/links";
+import { AgentLink, NameLink } from "@/components/ui/link";
+import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
-import { NONE, Table } from "@/components/ui/table";
-import { Name } from "@/components/ui/text";
+import { NONE, TableCard } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
 import type { RunSummary } from "@/lib/features/runs/queries";
 
 const about = ({ estimatedTokens }: { estimatedTokens: number | null }) => (estimatedTokens ? "about " : "");
 
-export function RunsTable({
-  runs,
-  empty,
-  showAgent = true,
-}: {
+interface RunsTableProps extends CardHeading {
   runs: RunSummary[];
   empty: ReactNode;
   showAgent?: boolean;
-}) {
+}
+
+export function RunsTable({ runs, showAgent = true, ...card }: RunsTableProps) {
   return (
-    <Table
+    <TableCard
+      {...card}
       label="Table of runs"
       rows={runs}
       keyOf={(run) => run.id}
-      empty={empty}
       columns={[
-        {
-          header: "Run",
-          cell: (run) => (
-            <Link href={runPath(run.id)}>
-              <Name>{run.name}</Name>
-            </Link>
-          ),
-        },
-        showAgent && {
-          header: "Agent",
-          cell: (run) => (
-            <Link href={agentPath(run.agent)}>
-              <Name>{run.agent}</Name>
-            </Link>
-          ),
-        },
+        { header: "Run", cell: (run) => <NameLink href={runPath(run.id)} name={run.name} /> },
+        showAgent && { header: "Agent", cell: (run) => <AgentLink name={run.agent} /> },
         { header: "Gravest", cell: (run) => <OutcomeBadge outcome={run.outcome} /> },
         { header: "Halted for", wide: true, cell: (run) => run.haltReason && <ReasonText reason={run.haltReason} /> },
         { header: "Cycles", right: true, wide: true, cell: (run) => formatCount(run.cycles) },

@@ -4,17 +4,14 @@ import type { ReactNode } from "react";
 import type { Action, Outcome } from "@/lib/rules/vocabulary";
 import { TINTED, type Tone } from "./tone";
 
-export function Badge({
-  tone = "neutral",
-  icon: Icon,
-  title,
-  children,
-}: {
+interface BadgeProps {
   tone?: Tone;
   icon?: LucideIcon;
   title?: string;
   children: ReactNode;
-}) {
+}
+
+export function Badge({ tone = "neutral", icon: Icon, title, children }: BadgeProps) {
   return (
     <span
       title={title}

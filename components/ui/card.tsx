@@ -2,10 +2,13 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { Link } from "./link";
 
-interface CardProps {
+export interface CardHeading {
   title?: ReactNode;
   description?: ReactNode;
   actions?: ReactNode;
+}
+
+interface CardProps extends CardHeading {
   /** For a table or a list that runs to the edges. */
   flush?: boolean;
   className?: string;

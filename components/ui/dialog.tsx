@@ -2,7 +2,9 @@
 import clsx from "clsx";
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import type { Result } from "@/lib/base/result";
 import { Button, type ButtonVariant } from "./button";
+import { ReasonField } from "./field";
 import { Form, type FormProps } from "./form";
 
 interface DialogProps {
@@ -47,7 +49,8 @@ interface FormDialogProps<Value> extends Omit<FormProps<Value>, "onCancel"> {
   trigger: ReactNode;
   triggerVariant?: ButtonVariant;
   small?: boolean;
-  title: ReactNode;
+  /** The words of the trigger, unless given. */
+  title?: ReactNode;
   wide?: boolean;
   /** Shown in place of the form once it has succeeded. Without it, the dialog closes. */
   result?(value: Value): ReactNode;
@@ -58,7 +61,7 @@ export function FormDialog<Value>({
   trigger,
   triggerVariant,
   small,
-  title,
+  title = trigger,
   wide,
   result,
   onDone,
@@ -81,5 +84,19 @@ export function FormDialog<Value>({
         </Dialog>
       )}
     </>
+  );
+}
+
+interface ReasonDialogProps<Value> extends Omit<FormDialogProps<Value>, "submit"> {
+  submit(reason: string): Promise<Result<Value>>;
+}
+
+/** For a command that needs only a reason. The children say what it will do. */
+export function ReasonDialog<Value>({ submit, children, ...dialog }: ReasonDialogProps<Value>) {
+  return (
+    <FormDialog {...dialog} submit={({ text }) => submit(text("reason"))}>
+      {children}
+      <ReasonField />
+    </FormDialog>
   );
 }

@@ -6,17 +6,14 @@ export function Stats({ children }: { children: ReactNode }) {
   return <dl className="grid grid-cols-2 gap-3 lg:auto-cols-fr lg:grid-flow-col lg:grid-cols-none">{children}</dl>;
 }
 
-export function Stat({
-  label,
-  value,
-  note,
-  href,
-}: {
+interface StatProps {
   label: string;
   value: ReactNode;
   note?: ReactNode;
   href?: string;
-}) {
+}
+
+export function Stat({ label, value, note, href }: StatProps) {
   return (
     <div className="relative min-w-0 rounded-lg border bg-surface px-4 py-3 has-[a:hover]:border-edge">
       <dt className="text-muted text-xs">

@@ -12,11 +12,11 @@ interface Labelled {
   hint?: ReactNode;
 }
 
-function Field({
-  label,
-  hint,
-  control,
-}: Labelled & { control(props: { id: string; "aria-describedby"?: string }): ReactNode }) {
+interface FieldProps extends Labelled {
+  control(props: { id: string; "aria-describedby"?: string }): ReactNode;
+}
+
+function Field({ label, hint, control }: FieldProps) {
   const id = useId();
   return (
     <div className="flex min-w-0 flex-col gap-1">
@@ -34,13 +34,8 @@ function Field({
 }
 
 export function Input({ label, hint, className, ...props }: Labelled & ComponentProps<"input">) {
-  return (
-    <Field
-      label={label}
-      hint={hint}
-      control={(ids) => <input {...ids} className={clsx(CONTROL, "h-9", className)} {...props} />}
-    />
-  );
+  const control = (ids: object) => <input {...ids} className={clsx(CONTROL, "h-9", className)} {...props} />;
+  return <Field label={label} hint={hint} control={control} />;
 }
 
 /** Why a person does something. The ledger keeps it under their name. */
@@ -49,16 +44,15 @@ export function ReasonField(props: Pick<Labelled, "hint"> & ComponentProps<"inpu
 }
 
 export function TextArea({ label, hint, className, ...props }: Labelled & ComponentProps<"textarea">) {
-  return (
-    <Field
-      label={label}
-      hint={hint}
-      control={(ids) => <textarea {...ids} className={clsx(CONTROL, "py-2", className)} {...props} />}
-    />
-  );
+  const control = (ids: object) => <textarea {...ids} className={clsx(CONTROL, "py-2", className)} {...props} />;
+  return <Field label={label} hint={hint} control={control} />;
 }
 
 export type Option = string | { value: string; label: string };
+
+/** From each value to its label. */
+export const optionsOf = (labels: Record<string, string>): Option[] =>
+  Object.entries(labels).map(([value, label]) => ({ value, label }));
 
 export function Options({ options }: { options: readonly Option[] }) {
   return options.map((option) => {

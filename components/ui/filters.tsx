@@ -33,18 +33,15 @@ export function Filters({ children }: { children: ReactNode }) {
   );
 }
 
-/** `any` is the text for no filter, such as "Any outcome". */
-export function SelectFilter({
-  name,
-  label,
-  any,
-  options,
-}: {
+interface SelectFilterProps {
   name: string;
   label: string;
-  any: string;
+  /** The text for no filter. The label "Outcome" gives "Any outcome". */
+  any?: string;
   options: readonly Option[];
-}) {
+}
+
+export function SelectFilter({ name, label, any = `Any ${label.toLowerCase()}`, options }: SelectFilterProps) {
   const { params, set } = useUrlParams();
   const value = params.get(name) ?? "";
   const listed =
@@ -106,5 +103,14 @@ export function RangeControl({ range }: { range: RangeName }) {
         </Link>
       ))}
     </nav>
+  );
+}
+
+export function AgentAndRange({ range }: { range: RangeName }) {
+  return (
+    <>
+      <AgentFilter />
+      <RangeControl range={range} />
+    </>
   );
 }

@@ -2,17 +2,18 @@ import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Failure } from "@/lib/base/answer-fields";
+import { ButtonLink } from "./button";
 import { TINTED, type Tone } from "./tone";
 
-export function Notice({
-  tone = "neutral",
-  actions,
-  children,
-}: {
+interface NoticeProps {
   tone?: Tone;
+  /** Where to see more. It comes before any other action. */
+  link?: { href: string; label: string };
   actions?: ReactNode;
   children: ReactNode;
-}) {
+}
+
+export function Notice({ tone = "neutral", link, actions, children }: NoticeProps) {
   const Icon = tone === "good" ? CircleCheck : tone === "neutral" || tone === "waiting" ? Info : CircleAlert;
   return (
     <div
@@ -23,7 +24,16 @@ export function Notice({
         <Icon aria-hidden className="mt-0.5 size-4 shrink-0" />
         <div className="wrap-anywhere min-w-0">{children}</div>
       </div>
-      {actions && <div className="flex gap-2 text-ink">{actions}</div>}
+      {(link || actions) && (
+        <div className="flex gap-2 text-ink">
+          {link && (
+            <ButtonLink small href={link.href}>
+              {link.label}
+            </ButtonLink>
+          )}
+          {actions}
+        </div>
+      )}
     </div>
   );
 }

@@ -3,7 +3,7 @@ import { ButtonLink } from "./button";
 import { useUrlParams } from "./use-url-params";
 
 /** For a list made with `pageOf`. */
-export function Pager({ next }: { next: number | string | null }) {
+export function Pager({ next = null }: { next?: number | string | null }) {
   const { params, hrefWith } = useUrlParams();
   if (next === null && !params.has("before")) return null;
   return (

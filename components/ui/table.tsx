@@ -1,15 +1,16 @@
 import clsx from "clsx";
 import type { Key, ReactNode } from "react";
+import { Card, type CardHeading } from "./card";
 
 export interface Column<Row> {
   header: string;
   cell(row: Row): ReactNode;
-  /** For figures and buttons. */
+  /** For figures. */
   right?: boolean;
   /** Left out on a phone. */
   wide?: boolean;
-  /** For a column of buttons, whose header only screen readers need. */
-  hideHeader?: boolean;
+  /** A column of buttons: to the right, with a header that only screen readers get. */
+  buttons?: boolean;
 }
 
 interface TableProps<Row> {
@@ -17,7 +18,7 @@ interface TableProps<Row> {
   rows: Row[];
   columns: (Column<Row> | false)[];
   keyOf(row: Row): Key;
-  empty: ReactNode;
+  empty?: ReactNode;
 }
 
 /** For a cell with nothing to say. */
@@ -27,10 +28,10 @@ export const NONE = <span className="text-muted">–</span>;
 export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
   if (rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
-  const cellClass = ({ right, wide }: Column<Row>) =>
+  const cellClass = ({ right, buttons, wide }: Column<Row>) =>
     clsx(
       "px-2 py-2 first:pl-4 last:pr-4",
-      right ? "text-right" : "text-left md:[.text-right+&]:pl-6",
+      right || buttons ? "text-right" : "text-left md:[.text-right+&]:pl-6",
       wide && "max-md:hidden",
     );
   return (
@@ -45,7 +46,7 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
                 scope="col"
                 className={clsx(cellClass(column), "whitespace-nowrap font-medium text-muted text-xs")}
               >
-                <span className={clsx(column.hideHeader && "sr-only")}>{column.header}</span>
+                <span className={clsx(column.buttons && "sr-only")}>{column.header}</span>
               </th>
             ))}
           </tr>
@@ -63,5 +64,14 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
         </tbody>
       </table>
     </section>
+  );
+}
+
+/** A card that holds only a table. */
+export function TableCard<Row>({ title, description, actions, ...table }: CardHeading & TableProps<Row>) {
+  return (
+    <Card flush title={title} description={description} actions={actions}>
+      <Table {...table} />
+    </Card>
   );
 }

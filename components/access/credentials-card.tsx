@@ -1,14 +1,15 @@
 "use client";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
+import type { CardHeading } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
-import { Table } from "@/components/ui/table";
+import { TableCard } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Result } from "@/lib/base/result";
 import type { CredentialRow } from "@/lib/features/fleet/people/queries";
 
-interface CredentialsTableProps {
+interface CredentialsCardProps extends CardHeading {
   kind: "key" | "token";
   rows: CredentialRow[];
   empty: ReactNode;
@@ -16,15 +17,14 @@ interface CredentialsTableProps {
   revoke?(input: { id: string }): Promise<Result>;
 }
 
-export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTableProps) {
+export function CredentialsCard({ kind, revoke, ...card }: CredentialsCardProps) {
   const expiry = ({ expired, expiresAt }: CredentialRow) =>
     expired ? <Badge tone="warn">expired</Badge> : expiresAt === null ? "never" : <Time at={expiresAt} />;
   return (
-    <Table
+    <TableCard
+      {...card}
       label={`Table of ${kind}s`}
-      rows={rows}
       keyOf={(row) => row.id}
-      empty={empty}
       columns={[
         {
           header: "Ends in",
@@ -64,8 +64,7 @@ export function CredentialsTable({ kind, rows, empty, revoke }: CredentialsTable
         { header: "Expires", cell: expiry },
         revoke !== undefined && {
           header: "Actions",
-          hideHeader: true,
-          right: true,
+          buttons: true,
           cell: ({ id, hint }) => (
             <FormDialog
               small
