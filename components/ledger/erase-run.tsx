@@ -5,7 +5,7 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, ReasonField } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
-import type { Erasure } from "@/lib/features/records/answers";
+import type { Erasure } from "@/lib/features/records/erasure/answers";
 
 function ErasureResult({ done, message, kept }: Erasure) {
   return (

@@ -5,8 +5,8 @@ import { inBatchesOf } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { plural } from "@/lib/base/words";
 import { subjectOfKey } from "@/lib/features/alerts/alert";
-import type { Erasure, Kept } from "@/lib/features/records/answers";
 import { expectKind } from "@/lib/ledger/leaf";
+import type { Erasure, Kept } from "./answers";
 import {
   countMarks,
   countOtherTurns,
