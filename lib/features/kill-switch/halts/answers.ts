@@ -44,6 +44,7 @@ const instanceSchema = z.object({
   joinedAt: epochMs.optional().describe("Present when it first appeared after the halt."),
   openPermits: z.int().describe("Its permits that were open at the halt, and whose act did not land during it."),
   finishing: texts.optional().describe("Tools that may not be interrupted, which it was running when a drill began."),
+  retiredAt: epochMs.optional(),
   retiredBy: retirementSchema.optional().describe("Present when it retired without being known to have stopped."),
 });
 export type ReceiptInstance = z.infer<typeof instanceSchema>;
