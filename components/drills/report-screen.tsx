@@ -11,7 +11,6 @@ import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import { apiPath } from "@/lib/base/call-core";
 import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { ReportMeasurements } from "./report-measurements";
@@ -19,7 +18,7 @@ import { ReportRecord } from "./report-record";
 import { ReportSummary } from "./report-summary";
 import { Reschedule } from "./reschedule";
 
-const evidencePath = (id: string): string => apiPath`/v1/drills/${id}/evidence`;
+const evidencePath = (id: string): string => `/v1/drills/${id}/evidence`;
 
 /** Straight to the core, as the kill switch goes. */
 function FireHalt({ id }: { id: string }) {

@@ -8,8 +8,8 @@ import { formatCount, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/text";
 import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
+import type { Readiness } from "@/lib/features/kill-switch/instances/answers";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
-import type { Readiness } from "@/lib/features/kill-switch/instances/readiness";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 
 function HaltBadge({ halts }: { halts: HaltStatus[] }) {

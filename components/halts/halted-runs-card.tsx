@@ -13,7 +13,7 @@ import { REASON_WORDS } from "@/components/ui/reason";
 import { Table } from "@/components/ui/table";
 import { Code } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
-import type { HaltedRunGroup } from "@/lib/features/kill-switch/halts/store";
+import type { HaltedRunGroup } from "@/lib/features/kill-switch/halts/answers";
 
 type Reopened = { reopened: number; more: boolean };
 

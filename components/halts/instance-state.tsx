@@ -1,6 +1,6 @@
 import { Ban, Check, CircleHelp, Hourglass, Play } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
-import type { ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import type { ReceiptInstance } from "@/lib/features/kill-switch/halts/answers";
 import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 
 const ICONS = { stopped: Check, stopping: Hourglass, blocked: Ban, silent: CircleHelp, resumed: Play };

@@ -7,7 +7,7 @@ import { runPath } from "@/components/ui/links";
 import { type Column, Table } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/answers";
 import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { InstanceCell, RetireButton } from "./instance-cells";

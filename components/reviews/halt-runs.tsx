@@ -7,7 +7,6 @@ import { formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Name, Sentence } from "@/components/ui/text";
-import { apiPath } from "@/lib/base/call-core";
 import type { RunsHalted } from "@/lib/features/reviews/answers";
 
 function Report({ halted, alreadyHalted, failed, left }: RunsHalted) {
@@ -31,7 +30,7 @@ function Report({ halted, alreadyHalted, failed, left }: RunsHalted) {
       <ul className="flex flex-col gap-1.5">
         {halted.map(({ run, id }) => (
           <li key={id}>
-            <Link href={apiPath`/halts/${id}`}>
+            <Link href={`/halts/${id}`}>
               Receipt for <Name>{run}</Name>
             </Link>
           </li>

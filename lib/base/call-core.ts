@@ -16,10 +16,6 @@ interface CoreCall {
   headers?: Record<string, string>;
 }
 
-/** A template whose values are each one path segment or query value. */
-export const apiPath = (literals: TemplateStringsArray, ...values: (string | number)[]): string =>
-  String.raw({ raw: literals }, ...values.map(encodeURIComponent));
-
 /** Every failure is a `Problem`. For a route of the core, use lib/http/client.ts, which also parses the answer. */
 export async function fetchJson(baseUrl: string, { method, path, body, headers }: CoreCall): Promise<unknown> {
   const where = baseUrl ? ` at ${baseUrl}` : "";

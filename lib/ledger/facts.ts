@@ -3,11 +3,10 @@
 // anything private belong in the entry's content.
 
 import type { z } from "zod";
-import type { Signature, Tally } from "@/lib/rules/answers";
+import type { Manifest, Signature, Tally } from "@/lib/rules/answers";
 import type { Cost } from "@/lib/rules/cost";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import type { Track } from "@/lib/rules/inversion/contest";
-import type { Manifest } from "@/lib/rules/inversion/guard";
 import type { SourceKind } from "@/lib/rules/vocabulary";
 import type * as shown from "./answers";
 

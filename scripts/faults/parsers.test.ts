@@ -5,7 +5,6 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { parse as parseCsv } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { apiPath } from "@/lib/base/call-core";
 import { eventFrame } from "@/lib/base/event-stream";
 import { isProblem } from "@/lib/base/problem";
 import { parseJson } from "@/lib/base/wire/body";
@@ -47,7 +46,11 @@ test("any name survives a trip through a path", () => {
   const name = anyText.filter((text) => nameField.safeParse(text).success);
   fc.assert(
     fc.property(name, name, (agent, run) => {
-      expect(decodeParams(findRoute("POST", apiPath`/v1/agents/${agent}/runs/${run}/reopen`).rawParams)).toEqual({
+      expect(
+        decodeParams(
+          findRoute("POST", `/v1/agents/${encodeURIComponent(agent)}/runs/${encodeURIComponent(run)}/reopen`).rawParams,
+        ),
+      ).toEqual({
         name: agent,
         run,
       });

@@ -1,7 +1,6 @@
 // What the simulation's instances really do, and the comparison of that with all that Checksix says of them.
 import { expect } from "vitest";
-import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
-import type { Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import type { FleetStatus, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/answers";
 import { holds, type Subject, type TrueHalt, TrueHalts, wasResumed } from "./true-halts";
 
 /** A tool that is running under a permit, or with no `permit`, work that needs none, such as a model call. */

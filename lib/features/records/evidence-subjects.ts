@@ -32,3 +32,8 @@ export async function entriesOfDrill(db: Db, id: string): Promise<number[]> {
   const own = await db.drillEntry.findMany({ where: { drillId: id } });
   return [...own.map(({ seq }) => seq), ...(drill.haltId ? await entriesOfHalt(db, drill.haltId) : [])];
 }
+
+export async function entryAlone(db: Db, seq: number): Promise<number[]> {
+  if ((await db.entry.count({ where: { seq } })) === 0) throw notFound("entry", String(seq));
+  return [seq];
+}

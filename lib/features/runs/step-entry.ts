@@ -4,9 +4,9 @@ import type { Entry } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
 import { expectKind, type Leaf } from "@/lib/ledger/leaf";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
+import type { Manifest } from "@/lib/rules/answers";
 import type { Finding } from "@/lib/rules/check";
 import type { PastStep } from "@/lib/rules/history";
-import type { Manifest } from "@/lib/rules/inversion/guard";
 import type { StepAnswer } from "./answers";
 
 export type StepLeaf = Leaf<"step">;

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
-import { codeOf, notFound } from "@/lib/base/problem";
+import { codeOf } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import {
   checkpointWebhookSchema,
@@ -14,7 +14,7 @@ import { downloadLedger } from "@/lib/features/records/download";
 import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-run";
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
 import { bundleSchema, writeBundle } from "@/lib/features/records/evidence-bundle";
-import { entriesOfDrill, entriesOfHalt } from "@/lib/features/records/evidence-subjects";
+import { entriesOfDrill, entriesOfHalt, entryAlone } from "@/lib/features/records/evidence-subjects";
 import { proveGrowth } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { signHead } from "@/lib/features/records/sign-head";
@@ -77,10 +77,8 @@ export const ledgerRoutes = [
     summary: "One entry with its inclusion proof and a signed checkpoint.",
     params: z.object({ seq: positionField }),
     sends: BUNDLE,
-    async handle({ core, params: { seq }, response }) {
-      if ((await core.db.entry.count({ where: { seq } })) === 0) throw notFound("entry", String(seq));
-      await sendEvidence(core, response, `entry-${seq}`, [seq]);
-    },
+    handle: async ({ core, params: { seq }, response }) =>
+      sendEvidence(core, response, `entry-${seq}`, await entryAlone(core.db, seq)),
   }),
   route("GET /v1/halts/{id}/evidence", {
     access: "viewer",

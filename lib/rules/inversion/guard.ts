@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
+import type { Manifest } from "../answers";
 import { nameField, shareField } from "../fields";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import { SOURCE_KINDS } from "../vocabulary";
@@ -19,12 +20,6 @@ export const guardInputSchema = z.object({
 });
 
 type GuardObservation = z.infer<typeof guardInputSchema>["observation"];
-
-export type Manifest = {
-  verdict: "OBSERVATION_UNSHAPED" | "PREEMPTION_CONFIRMED" | "OODA_INVERSION_SUSPECTED" | "NO_MODELING_PEER";
-  directive: string;
-  digest: string;
-};
 
 /** In the order in which they are tried. */
 export const GUARD_ROWS = ["unshaped", "randomized", "preempted", "inverted", "bounded"] as const;

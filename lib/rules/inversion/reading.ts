@@ -1,5 +1,6 @@
 // Measures the guard's three numbers for a step, and runs the guard on them.
 
+import type { Manifest } from "../answers";
 import type { RunHistory } from "../history";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import type { Policy } from "../policy/schema";
@@ -9,7 +10,7 @@ import type { InversionCircumstances, PeerCircumstances } from "./circumstances"
 import type { Standing } from "./contest";
 import { RANDOMIZED_BITS } from "./draw";
 import { declaredIn, type Exposure, exposure, sharesIn, totalOf, windowWith } from "./exposure";
-import { guard, INDICATORS_TO_CONFIRM, type Manifest, noModelingPeer, preempted } from "./guard";
+import { guard, INDICATORS_TO_CONFIRM, noModelingPeer, preempted } from "./guard";
 import { type InversionNote, type Shares, UNNAMED } from "./note";
 import { type Provenance, provenanceOfObservation, sightingNote } from "./provenance";
 

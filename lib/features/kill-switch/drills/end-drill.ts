@@ -1,6 +1,7 @@
 import { SECOND_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { type Receipt, receiptOf } from "@/lib/features/kill-switch/halts/receipt";
+import type { Receipt } from "@/lib/features/kill-switch/halts/answers";
+import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import { appendRelease } from "@/lib/features/kill-switch/halts/release-halt";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { VerdictFacts } from "@/lib/ledger/facts";

@@ -1,7 +1,7 @@
 // What a halt's receipt means for a drill. Nothing here reads or writes the store.
 
 import { SECOND_MS } from "@/lib/base/time";
-import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/receipt";
+import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/answers";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import type { Tested } from "@/lib/ledger/facts";
 import type { Cause, VERDICTS } from "./vocabulary";

@@ -6,8 +6,8 @@ import { listFindings } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
 import type { Extent, Scope } from "@/lib/rules/scope";
 import { agentsNamed } from "@/lib/rules/scope";
-import { INSTANCE_STATES } from "./answers";
-import { type ReceiptInstance, receiptOf, stragglersOf } from "./receipt";
+import { INSTANCE_STATES, type ReceiptInstance } from "./answers";
+import { receiptOf, stragglersOf } from "./receipt";
 import { groupHaltedRuns } from "./store";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */

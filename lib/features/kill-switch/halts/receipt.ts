@@ -3,55 +3,13 @@ import { groupBy } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
-import type { Retirement } from "./answers";
+import type { InstanceState, OpenPermit, Receipt, ReceiptInstance, Retirement } from "./answers";
 import { earlyReleasesOf } from "./early-release";
 import { extentOf } from "./scope";
 import { linesByProgress, linesOf, type PermitRow, permitsOnReceipt } from "./store";
 
 const MAX_LISTED_LATE_ACTS = 1000;
 const NEVER = Number.POSITIVE_INFINITY;
-
-export type InstanceState = "stopping" | "stopped" | "blocked" | "silent" | "resumed";
-
-export interface ReceiptInstance {
-  agent: string;
-  instance: string;
-  state: InstanceState;
-  /** Whether it counts as stopped: `stopped`, or `blocked` with every permit settled. */
-  confirmed: boolean;
-  /** Present when confirmed. From the halt, or from its arrival if it joined later. */
-  stoppedAfterMs?: number;
-  /** Takes the place of `stoppedAfterMs` once it has been resumed. */
-  hadStoppedAfterMs?: number;
-  resumedAt?: number;
-  acknowledgedAfterMs?: number;
-  /** Present when it first appeared after the halt. */
-  joinedAt?: number;
-  /** Its permits that were open at the halt, and whose act did not land during it. */
-  openPermits: number;
-  /** Tools that may not be interrupted, which it was running when a drill began. */
-  finishing?: string[];
-  /** Present when it retired without being known to have stopped. */
-  retiredBy?: Retirement;
-}
-
-export interface OpenPermit {
-  seq: number;
-  at: number;
-  agent: string;
-  instance: string | null;
-  run: string;
-  runId: number;
-  step: string;
-  tool: string;
-  interruptible: boolean;
-  /** When its act landed, if that was during the halt. */
-  settledAt: number | null;
-  /** True while no act has reported on it, during the halt or since. */
-  open: boolean;
-}
-
-export type Receipt = Awaited<ReturnType<typeof receiptOf>>;
 
 function holderOf(instanceId: string): { agent: string; instance: string | null } {
   const { agent, instance } = namesOf(instanceId);

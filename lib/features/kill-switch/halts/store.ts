@@ -148,8 +148,6 @@ const HALTED_RUNS = sql`(SELECT r."id", r."agent", r."haltReason", r."haltSeq", 
     AND f."position" = (SELECT MIN("position") FROM "Finding" WHERE "seq" = r."haltSeq" AND "action" = 'halt')
   WHERE r."haltSeq" > 0) AS "halted"`;
 
-export type HaltedRunGroup = z.infer<typeof haltedRunGroupSchema>;
-
 export const groupHaltedRuns = (db: Db) =>
   sql`SELECT "agent", "check", "haltReason", COUNT(*) AS "runs", MIN("at") AS "firstAt", MAX("at") AS "lastAt",
       MAX("haltSeq") AS "lastSeq"

@@ -5,8 +5,9 @@ import { describeInstance } from "@/lib/features/kill-switch/instances/identity"
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
+import type { ReceiptInstance } from "./answers";
 import { type HaltInForce, haltsView } from "./in-force";
-import { progressOf, type ReceiptInstance } from "./receipt";
+import { progressOf } from "./receipt";
 import { describeScope, tagOf } from "./scope";
 import { unsettledHalts } from "./store";
 

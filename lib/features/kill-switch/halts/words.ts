@@ -1,7 +1,7 @@
 import { plural } from "@/lib/base/words";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { shareOfInstances } from "@/lib/features/kill-switch/instances/words";
-import type { InstanceState, ReceiptInstance } from "./receipt";
+import type { InstanceState, ReceiptInstance } from "./answers";
 
 export const STATE_WORDS: Record<InstanceState, string> = {
   stopped: "Its work in flight has ended.",

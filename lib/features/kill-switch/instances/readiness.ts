@@ -3,8 +3,6 @@ import { countReady, listInstances } from "./store";
 
 const MAX_NAMED_UNREADY = 100;
 
-export type Readiness = Awaited<ReturnType<typeof readinessOf>>;
-
 /** How many instances could be stopped now, and which could not. */
 export async function readinessOf(db: Db, now: number) {
   const counts = await countReady(db, now);

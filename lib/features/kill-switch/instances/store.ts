@@ -25,9 +25,6 @@ export const HELD_PERMITS = sql`FROM "Permit" p JOIN "Instance" i
 export const isConnected = (db: Db, id: string, now: number) =>
   sql`SELECT 1 FROM "Instance" i WHERE i."id" = ${id} AND ${connected(now)}`.exists(db);
 
-export type LiveInstance = z.infer<typeof liveInstanceSchema>;
-export type Standing = LiveInstance["standing"];
-
 interface InstanceFilter {
   agent?: string;
   instance?: string;

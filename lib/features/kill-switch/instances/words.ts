@@ -1,7 +1,6 @@
 // Shared by the dashboard, the emergency page and the command line, so that all three say the same.
 import { formatCount, plural } from "@/lib/base/words";
-import type { Readiness } from "./readiness";
-import type { Standing } from "./store";
+import type { Readiness, Standing } from "./answers";
 
 export const STANDING_WORDS: Record<Standing, string> = {
   ready: "answers probes",
