@@ -1,4 +1,3 @@
-import { UNSEEN_BACKGROUND } from "@/lib/adapters/background";
 import { Gate, type Permit } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
 import { writeJson } from "@/lib/base/json";
@@ -7,6 +6,9 @@ import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import type { HookEvent } from "./event";
 import { HOOK_HOLD_WAIT_MS } from "./settings";
+
+/** Hooks do not see the conversation, so nothing can be said to be missing from it. */
+const UNSEEN_BACKGROUND = { context: () => true };
 
 /** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
 export class Session {

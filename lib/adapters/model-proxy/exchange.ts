@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { estimateTokens } from "@checksix/sdk";
-import { backgroundOf } from "@/lib/adapters/background";
 import { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
@@ -12,14 +10,15 @@ import type { Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { isClientCall } from "@/lib/formats/conversation/item";
 import { decisionOn, type StepFields, stageOfReply } from "@/lib/formats/conversation/steps";
-import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
+import type { Protocol, Reply } from "@/lib/formats/providers/protocol";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
 import { mayStopText } from "@/lib/rules/checks/may-stop-text";
 import { statedCost } from "@/lib/rules/cost";
 import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { backgroundOf } from "./background";
 import { type Claim, claimBudget } from "./budget-claims";
-import { Conversation, type Purpose } from "./conversation/conversation";
+import { Conversation, type News, type Purpose } from "./conversation/conversation";
 import type { Setback } from "./conversation/retries";
 import { usageOf } from "./estimate-usage";
 import type { Flight } from "./flight";
@@ -32,6 +31,7 @@ export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
 const MAX_STEPS_AT_ONCE = 200;
 /** A halt must end a stream even while the store cannot record what it cut. */
 const MAX_WAIT_FOR_CUT_MS = 250;
+const BUDGET_IN_USE = "Other requests, still unanswered, may use what is left of the budget.";
 
 /** Each agent's requests that were cut and are not recorded yet. Its next must meet their cost, and find their run. */
 const unsettledCuts: Service<Map<string, Set<Promise<void>>>> = { create: () => new Map() };
@@ -65,33 +65,37 @@ function jsonOf({ body, upstream }: Flight): Json {
 
 /** One request to a model and its reply, as steps. It ends with `release`, `stored`, `giveUp` or `fail`. */
 export class Exchange {
-  readonly request: ModelRequest;
-  readonly #body: Json;
-  readonly #conversation: Conversation;
-  readonly #cuts: Set<Promise<void>>;
+  readonly #gate: Gate;
+  readonly #approvals: McpApprovals;
   readonly #ended = milestone();
   readonly #charged = milestone();
-  #gate: Gate | undefined;
-  #approvals: McpApprovals | undefined;
   #admitted = false;
   #wasCut = false;
   #replyRecorded = false;
 
-  constructor(
-    private readonly flight: Flight,
-    private readonly purpose: Purpose,
-    readRequest: (body: Json) => ModelRequest,
-  ) {
+  /** Reads the request, finds its run and begins the flight. */
+  static async open(flight: Flight, purpose: Purpose, protocol: Protocol): Promise<Exchange> {
     const { core, caller } = flight.call;
-    this.#body = purpose === "storage" && flight.body.length === 0 ? {} : jsonOf(flight);
-    this.request = readRequest(this.#body);
+    const body = purpose === "storage" && flight.body.length === 0 ? {} : jsonOf(flight);
+    const conversation = new Conversation(flight, purpose, protocol(body), body);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);
-    this.#conversation = new Conversation(flight, purpose, this.request, this.#body);
-    this.#cuts = cuts;
+    await Promise.all(cuts);
+    return new Exchange(flight, conversation, await conversation.open(), cuts);
+  }
+
+  private constructor(
+    private readonly flight: Flight,
+    readonly conversation: Conversation,
+    private readonly news: News,
+    cuts: Set<Promise<void>>,
+  ) {
+    const [{ core, caller }, { parentRun, parentToken }, { run, follows }] = [flight.call, flight.client, news];
+    const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
+    const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
+    this.#gate = new Gate(core, caller, place, patience, backgroundOf(conversation.request));
+    this.#approvals = new McpApprovals(this.#gate);
     flight.signal.addEventListener("abort", () => {
-      // A request that is not under way has nothing to record, and may itself be waiting for the others.
-      if (!this.#gate) return;
       this.#wasCut = true;
       const { reached } = this.#ended;
       cuts.add(reached);
@@ -101,15 +105,7 @@ export class Exchange {
 
   /** Records what is new in the request. Resolves with the run's name when the request may go to the model. */
   async admit(): Promise<string> {
-    const { flight, request, purpose } = this;
-    const [{ core, caller }, { parentRun, parentToken }] = [flight.call, flight.client];
-    await Promise.all(this.#cuts);
-    const { run, follows, steps, approvals } = await this.#conversation.open();
-    const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
-    const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
-    const gate = new Gate(core, caller, place, patience, backgroundOf(request));
-    this.#gate = gate;
-    this.#approvals = new McpApprovals(gate);
+    const [gate, { purpose }, { run, follows, steps, approvals }] = [this.#gate, this.conversation, this.news];
     // A run begins with a step, and until then no halt or budget can find it.
     const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
     if (needsStep) steps.push(requestStep());
@@ -117,7 +113,7 @@ export class Exchange {
     const [, claim] = await Promise.all([
       gate.passAll(steps),
       purpose === "storage" ? ("claimed" as const) : this.#claimBudget(run),
-      this.#conversation.rememberAsked(),
+      this.conversation.rememberAsked(),
     ]);
     await this.#meetBudgets(needsStep && claim === "spent" ? "claimed" : claim);
     await this.#approvals.take(approvals);
@@ -132,20 +128,20 @@ export class Exchange {
 
   /** Records the reply. Resolves when all of it may go to the client. */
   async release(reply: Reply): Promise<void> {
-    const gate = this.#admittedGate();
+    const gate = this.#gate;
     const mayStopText = await this.mayStopText();
     this.#replyRecorded = true;
-    const results = this.#approvals?.results(reply.results, { isWhole: true }) ?? [];
+    const results = this.#approvals.results(reply.results, { isWhole: true });
     const calls = reply.calls.map((call) => ({ call, decision: newId("call") }));
-    const rememberCalls = () => this.#conversation.rememberCalls(calls);
+    const rememberCalls = () => this.conversation.rememberCalls(calls);
     const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
-    const answered = () => this.#conversation.rememberAnswered();
+    const answered = () => this.conversation.rememberAnswered();
     // The calls are remembered ahead of their permits, which saves a commit.
     const recorded = Promise.all([
       results.length > 0 && gate.passAll(results),
       this.#record(reply, stageOf(reply), (step) => gate.pass(step)),
       !mayWait && answered(),
-      this.#conversation.rememberSeen(),
+      this.conversation.rememberSeen(),
       rememberCalls(),
     ]);
     // So does asking for the first permit along with the text, where no check can stop that text.
@@ -160,9 +156,9 @@ export class Exchange {
         if (asked.decision !== id) await rememberCalls();
       }
       await recorded;
-      await Promise.all([this.#noteDelivery(reply, true), this.#approvals?.offer(calls)]);
+      await Promise.all([this.#noteDelivery(reply, true), this.#approvals.offer(calls)]);
       this.flight.signal.throwIfAborted();
-      // The client does not wait for this commit. If it is lost, the next request with the same words may be taken for a resend.
+      // The client does not wait for this commit. If it is lost, the same words may once be taken for a resend.
       if (mayWait) answered().catch(() => {});
       this.#end();
     } catch (error) {
@@ -175,13 +171,12 @@ export class Exchange {
 
   /** The provider has stored the request's items, in the conversation that it calls `id`. */
   async stored(id: string | undefined): Promise<void> {
-    const { memos } = this.#admittedGate();
-    const calls = this.request.items.filter(isClientCall);
+    const calls = this.conversation.request.items.filter(isClientCall);
     await Promise.all([
-      this.#conversation.rememberSeen(),
-      this.#conversation.rememberNames(id === undefined ? [] : [id]),
+      this.conversation.rememberSeen(),
+      this.conversation.rememberNames(id === undefined ? [] : [id]),
       // The client wrote these itself, so it may read them back.
-      noteDelivery(memos, namesOf({ calls }), true),
+      noteDelivery(this.#gate.memos, namesOf({ calls }), true),
     ]);
     this.#end();
   }
@@ -191,26 +186,18 @@ export class Exchange {
    * Never throws.
    */
   async giveUp(cause?: unknown, partial?: Reply): Promise<void> {
-    const gate = this.#gate;
     const unrecorded = this.#replyRecorded ? undefined : partial;
     // A client that hangs up has had the text so far, and may have shown it to its user.
     const wasRead = codeOf(cause) === "client_left";
-    const results = (unrecorded && this.#approvals?.results(unrecorded.results, { isWhole: false })) ?? [];
-    const record = async (gate: Gate) =>
-      Promise.all([
-        ...results.map((step) => gate.send(step)),
-        !partial && this.#approvals?.giveBack(),
-        unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", (step) => gate.send(step)),
-        this.#admitted && this.#conversation.rememberSeen(),
-        this.#conversation.rememberUnanswered(setbackOf(cause), {
-          admitted: this.#admitted,
-          wasCut: this.#wasCut,
-        }),
-      ]);
-    if (gate)
-      await record(gate).catch((err) =>
-        this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"),
-      );
+    const results = unrecorded ? this.#approvals.results(unrecorded.results, { isWhole: false }) : [];
+    const send = (step: StepFields) => this.#gate.send(step);
+    await Promise.all([
+      ...results.map(send),
+      !partial && this.#approvals.giveBack(),
+      unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", send),
+      this.#admitted && this.conversation.rememberSeen(),
+      this.conversation.rememberUnanswered(setbackOf(cause), this.#admitted, this.#wasCut),
+    ]).catch((err) => this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"));
     this.#end();
   }
 
@@ -228,13 +215,9 @@ export class Exchange {
     this.#ended.reach();
   }
 
-  #estimateInput(): number {
-    return estimateTokens(this.#body) + this.#conversation.storedTokens;
-  }
-
   #claimBudget(run: string) {
     const leastCost = (policy: Policy) => {
-      const usage = { inputTokens: this.#estimateInput() };
+      const usage = { inputTokens: this.conversation.estimateTokens() };
       return statedCost({ id: "", run, stage: "orient", content: "", usage, ...this.#speaker({}) }, policy);
     };
     const { core, caller } = this.flight.call;
@@ -242,15 +225,10 @@ export class Exchange {
   }
 
   async #meetBudgets(first: Claim): Promise<void> {
-    const [gate, untilMs] = [this.#admittedGate(), performance.now() + MAX_HOLD_WAIT_MS];
+    const [gate, untilMs] = [this.#gate, performance.now() + MAX_HOLD_WAIT_MS];
     let claim = first;
     while (typeof claim === "object") {
-      if (performance.now() > untilMs)
-        throw new Problem(
-          503,
-          "budget_in_use",
-          "Other requests, still unanswered, may use what is left of the budget.",
-        );
+      if (performance.now() > untilMs) throw new Problem(503, "budget_in_use", BUDGET_IN_USE);
       await Promise.race([claim.after, sleep(SECOND_MS)]);
       this.flight.signal.throwIfAborted();
       // One of the others may have halted the run.
@@ -260,31 +238,27 @@ export class Exchange {
     if (claim === "spent") await gate.pass(requestStep());
   }
 
-  #admittedGate(): Gate {
-    if (!this.#gate) throw new Error("A reply came before its request was admitted.");
-    return this.#gate;
-  }
-
   /** A reply with no text still gets a step, which carries its usage. */
-  #record(reply: Reply, stage: "orient" | "respond", send: (step: StepFields) => Promise<unknown>): Promise<unknown> {
+  async #record(reply: Reply, stage: "orient" | "respond", send: (step: StepFields) => Promise<unknown>) {
     const { text, calls } = reply;
-    const usage = usageOf(reply, () => this.#estimateInput());
+    const usage = usageOf(reply, () => this.conversation.estimateTokens());
     const content = text || (calls.length > 0 ? { toolCalls: calls.map(({ tool }) => tool) } : "[No text]");
     const tokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
     return Promise.all([
       send({ id: newId(stage), stage, content, usage, ...this.#speaker(reply) }).finally(this.#charged.reach),
-      this.#conversation.rememberReply(reply, tokens),
+      this.conversation.rememberReply(reply, tokens),
       this.#noteDelivery(reply, false),
     ]);
   }
 
   async #noteDelivery(reply: Reply, delivered: boolean): Promise<void> {
-    if (this.request.continues !== undefined) await noteDelivery(this.#admittedGate().memos, namesOf(reply), delivered);
+    if (this.conversation.request.continues !== undefined)
+      await noteDelivery(this.#gate.memos, namesOf(reply), delivered);
   }
 
   /** A name that no step could carry must not make a reply free. */
   #speaker({ model }: Pick<Reply, "model">) {
-    const named = (model || this.request.model)?.slice(0, MAX_NAME_LENGTH);
+    const named = (model || this.conversation.request.model)?.slice(0, MAX_NAME_LENGTH);
     return { provider: this.flight.upstream.provider, model: nameField.safeParse(named).data };
   }
 }

@@ -32,8 +32,8 @@ export async function proxyModel(
   purpose: Purpose = "reply",
 ): Promise<void> {
   const flight = await Flight.open(provider, call);
-  const exchange = new Exchange(flight, purpose, protocol.readRequest);
-  const [{ response }, { upstream, signal }, { request }] = [call, flight, exchange];
+  const exchange = await Exchange.open(flight, purpose, protocol);
+  const [{ response }, { upstream, signal }, { request }] = [call, flight, exchange.conversation];
   /** What the provider may charge for, as long as no reader knows better. */
   let owed: Reply | undefined;
   let reader: StreamReader | undefined;
@@ -53,7 +53,7 @@ export async function proxyModel(
     if (!succeeded || !reply.headers["content-type"]?.toLowerCase().includes("text/event-stream")) {
       const whole = await readWhole(reply, upstream);
       owed &&= { ...owed, writtenChars: whole.length };
-      if (succeeded) await exchange.release(protocol.readReply(parseUpstreamJson(whole), request));
+      if (succeeded) await exchange.release(request.readReply(parseUpstreamJson(whole)));
       else await exchange.giveUp();
       return flight.answer(reply, whole);
     }

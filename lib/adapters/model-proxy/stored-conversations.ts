@@ -32,9 +32,8 @@ export async function proxyConversation(
   answersWithItems: boolean,
 ): Promise<void> {
   const flight = await Flight.open(openai, call);
-  const exchange = new Exchange(flight, "storage", (body) =>
-    responses.readRequest({ input: parse(requestSchema, body).items, conversation: id }),
-  );
+  const read = (body: unknown) => responses({ input: parse(requestSchema, body).items, conversation: id });
+  const exchange = await Exchange.open(flight, "storage", read);
   try {
     await exchange.admit();
     const reply = await flight.send();

@@ -14,7 +14,7 @@ const namesOf = (item: Json): string[] =>
 
 function mayBeRun(item: Json): boolean {
   try {
-    return responses.readReply({ output: [item] }).calls.length > 0;
+    return responses({}).readReply({ output: [item] }).calls.length > 0;
   } catch {
     return true;
   }

@@ -19,28 +19,26 @@ const requestSchema = z.object({
 
 const replySchema = z.object({ choices: z.array(z.object({ message: messageSchema })) });
 
-export const chat: Protocol = {
-  readRequest(body) {
-    const { model, messages, stream, stream_options: options } = parse(requestSchema, body);
-    const usageAsked = options?.include_usage === true;
-    const asking = { ...options, include_usage: true };
-    // Splicing keeps every other byte.
-    const askForUsage = (text: string) =>
-      options === undefined
-        ? text.replace("{", `{"stream_options":${writeJson(asking)},`)
-        : writeJson({ ...(readJson(text.trimStart()) as JsonObject), stream_options: asking });
-    return {
-      model,
-      ...historyOf(messages.flatMap(readChatMessage)),
-      rewrite: stream && !usageAsked ? askForUsage : undefined,
-      readStream: () => new ChatStream(usageAsked),
-    };
-  },
+function readReply(body: unknown) {
+  const messages = checked(replySchema, body).choices.map(({ message }) => message);
+  messages.forEach(checkMessage);
+  return replyOf(messages.flatMap(itemsOfReply), "\n\n");
+}
 
-  readReply: (body) =>
-    wholeReply(body, openAiUsage, () => {
-      const messages = checked(replySchema, body).choices.map(({ message }) => message);
-      messages.forEach(checkMessage);
-      return replyOf(messages.flatMap(itemsOfReply), "\n\n");
-    }),
+export const chat: Protocol = (body) => {
+  const { model, messages, stream, stream_options: options } = parse(requestSchema, body);
+  const usageAsked = options?.include_usage === true;
+  const asking = { ...options, include_usage: true };
+  // Splicing keeps every other byte.
+  const askForUsage = (text: string) =>
+    options === undefined
+      ? text.replace("{", `{"stream_options":${writeJson(asking)},`)
+      : writeJson({ ...(readJson(text.trimStart()) as JsonObject), stream_options: asking });
+  return {
+    model,
+    ...historyOf(messages.flatMap(readChatMessage)),
+    rewrite: stream && !usageAsked ? askForUsage : undefined,
+    readReply: (reply) => wholeReply(reply, openAiUsage, readReply),
+    readStream: () => new ChatStream(usageAsked),
+  };
 };

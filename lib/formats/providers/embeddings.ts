@@ -8,17 +8,15 @@ import { checked } from "./reply";
 
 const envelopeSchema = z.object({ model: optionalText, usage: jsonField.optional() });
 
-export const embeddings: Protocol = {
-  readRequest: (body) => ({
-    model: parse(envelopeSchema, body).model ?? undefined,
-    systemPrompt: "",
-    items: [],
-    readStream() {
-      throw unreadableReply("embeddings came as a stream.");
-    },
-  }),
-  readReply(body) {
-    const { model, usage } = checked(envelopeSchema, body);
+export const embeddings: Protocol = (body) => ({
+  model: parse(envelopeSchema, body).model ?? undefined,
+  systemPrompt: "",
+  items: [],
+  readReply(reply) {
+    const { model, usage } = checked(envelopeSchema, reply);
     return { model: model ?? undefined, text: "", calls: [], usage: openAiUsage(usage) };
   },
-};
+  readStream() {
+    throw unreadableReply("embeddings came as a stream.");
+  },
+});

@@ -18,21 +18,19 @@ const requestSchema = z.object({
 });
 const replySchema = z.object({ id: optionalText, content: z.array(blockSchema) });
 
-export const messages: Protocol = {
-  readRequest(body) {
-    const request = parse(requestSchema, body);
-    return {
-      model: request.model,
-      ...historyOf([{ role: "system", content: request.system }, ...request.messages].flatMap(anthropic.read)),
-      continues: request.thread?.previous_message_id ?? undefined,
-      readStream: () => new MessagesStream(),
-    };
-  },
+function readReply(body: unknown) {
+  const { id, content } = checked(replySchema, body);
+  content.forEach(checkBlock);
+  return replyOf(anthropic.read({ role: "assistant", content }), "", id);
+}
 
-  readReply: (body) =>
-    wholeReply(body, anthropicUsage, () => {
-      const { id, content } = checked(replySchema, body);
-      content.forEach(checkBlock);
-      return replyOf(anthropic.read({ role: "assistant", content }), "", id);
-    }),
+export const messages: Protocol = (body) => {
+  const { model, system, messages, thread } = parse(requestSchema, body);
+  return {
+    model,
+    ...historyOf([{ role: "system", content: system }, ...messages].flatMap(anthropic.read)),
+    continues: thread?.previous_message_id ?? undefined,
+    readReply: (reply) => wholeReply(reply, anthropicUsage, readReply),
+    readStream: () => new MessagesStream(),
+  };
 };

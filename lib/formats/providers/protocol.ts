@@ -2,11 +2,10 @@
 import { z } from "zod";
 import { Problem } from "@/lib/base/problem";
 import { type Item, type ToolCall, type ToolResult, textsOf } from "@/lib/formats/conversation/item";
-import type { Offer } from "@/lib/formats/conversation/responses";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
 import type { Frame, FrameKind } from "./frame";
 
-export interface ModelRequest extends Offer {
+export interface ModelRequest {
   model: string | undefined;
   systemPrompt: string;
   /** All but the system prompt, which is the agent's own. */
@@ -15,8 +14,13 @@ export interface ModelRequest extends Offer {
   continues?: string;
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
+  /** Throws `Withheld` if the client may not have it. */
+  readReply(body: unknown): Reply;
   readStream(): StreamReader;
 }
+
+/** Reads a request's body. */
+export type Protocol = (body: unknown) => ModelRequest;
 
 export interface Reply {
   model?: string;
@@ -42,12 +46,6 @@ export interface StreamReader {
   finish(done: boolean): void;
   /** As much as has arrived. Never throws. */
   reply(): Reply;
-}
-
-export interface Protocol {
-  readRequest(body: unknown): ModelRequest;
-  /** Throws `Withheld` if the client may not have it. */
-  readReply(body: unknown, request?: ModelRequest): Reply;
 }
 
 /** An answer that the client does not get. */

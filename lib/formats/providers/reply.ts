@@ -129,13 +129,13 @@ export function replyOf(items: Item[], separator: string, id?: Json): Said {
 export function wholeReply(
   body: unknown,
   usageOf: (usage: Json | undefined) => TokenUsage | undefined,
-  read: () => Said,
+  read: (body: unknown) => Said,
 ): Reply {
   const { model, usage, status } = isObject(body) ? body : ({} as JsonObject);
   const error = errorIn(body);
   const paid = { model: typeof model === "string" ? model : undefined, usage: usageOf(usage) };
   try {
-    const reply = { ...paid, ...read() };
+    const reply = { ...paid, ...read(body) };
     // A failed response has its error where its client looks for one.
     if (error && (reply.calls.length > 0 || (reply.text === "" && status !== "failed"))) throw upstreamError(error);
     checkCalls(reply.calls);

@@ -24,24 +24,21 @@ const replySchema = z.object({ id: optionalText, output: z.array(itemSchema) });
 
 const isOwnShell = (tool: Json): boolean => isObject(tool) && tool.type === "shell" && !inContainer(tool.environment);
 
-export const responses: Protocol = {
-  readRequest(body) {
-    const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
-    const given = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
-    const offer = { hasShell: tools?.some(isOwnShell) };
-    return {
-      ...offer,
-      model,
-      ...historyOf(readResponsesItems([{ role: "system", content: instructions }, ...given], offer)),
-      continues: previous_response_id ?? conversation ?? undefined,
-      readStream: () => new ResponsesStream(offer),
-    };
-  },
+function readReply(body: unknown, offer: Offer) {
+  const { id, output } = checked(replySchema, body);
+  output.forEach(checkItem);
+  return replyOf(readResponsesItems(output, offer), "\n", id);
+}
 
-  readReply: (body, offer: Offer = {}) =>
-    wholeReply(body, openAiUsage, () => {
-      const { id, output } = checked(replySchema, body);
-      output.forEach(checkItem);
-      return replyOf(readResponsesItems(output, offer), "\n", id);
-    }),
+export const responses: Protocol = (body) => {
+  const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
+  const given = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
+  const offer = { hasShell: tools?.some(isOwnShell) };
+  return {
+    model,
+    ...historyOf(readResponsesItems([{ role: "system", content: instructions }, ...given], offer)),
+    continues: previous_response_id ?? conversation ?? undefined,
+    readReply: (reply) => wholeReply(reply, openAiUsage, () => readReply(reply, offer)),
+    readStream: () => new ResponsesStream(offer),
+  };
 };

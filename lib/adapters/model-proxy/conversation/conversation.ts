@@ -1,4 +1,5 @@
 // A model request repeats its whole conversation. This finds what is new in it, and which run that belongs to.
+import { estimateTokens } from "@checksix/sdk";
 import { LRUCache } from "lru-cache";
 import type { Place } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
@@ -35,6 +36,9 @@ interface Message {
 /** `storage` only adds to a conversation that the provider keeps, and asks no model. */
 export type Purpose = "reply" | "embeddings" | "storage";
 
+/** The run of a request, the steps for what has not been recorded yet, and the client's approvals. */
+export type News = Pick<Place, "run" | "follows"> & { steps: StepFields[]; approvals: Approval[] };
+
 export class Conversation {
   readonly #memos: Memos;
   readonly #seen: LRUCache<string, true>;
@@ -56,9 +60,9 @@ export class Conversation {
 
   constructor(
     { call, client }: Flight,
-    private readonly purpose: Purpose,
-    private readonly request: ModelRequest,
-    body: Json,
+    readonly purpose: Purpose,
+    readonly request: ModelRequest,
+    private readonly body: Json,
   ) {
     const { core, caller } = call;
     const memos = new Memos(core, caller.name);
@@ -83,13 +87,12 @@ export class Conversation {
     this.#retries = new Retries(core, caller, memos.keyOf("attempts", wording));
   }
 
-  /** Of the history that the provider keeps, and that the request only names. */
-  get storedTokens(): number {
-    return this.#storedTokens;
+  /** For a provider that reports none. The history that it keeps is charged too. */
+  estimateTokens(): number {
+    return estimateTokens(this.body) + this.#storedTokens;
   }
 
-  /** The run of this request, the steps for what has not been recorded yet, and the client's approvals. */
-  async open(): Promise<Pick<Place, "run" | "follows"> & { steps: StepFields[]; approvals: Approval[] }> {
+  async open(): Promise<News> {
     const uncached = this.#messages.filter(({ seenKey }) => !this.#seen.get(seenKey));
     const known = await this.#memos.read([
       this.#retries.key,
@@ -164,10 +167,7 @@ export class Conversation {
   }
 
   /** With a setback, the same request again is a retry and not a new task. */
-  async rememberUnanswered(
-    setback: Setback | undefined,
-    { admitted, wasCut }: { admitted: boolean; wasCut: boolean },
-  ): Promise<void> {
+  async rememberUnanswered(setback: Setback | undefined, admitted: boolean, wasCut: boolean): Promise<void> {
     if (!this.#infersRuns) return;
     // A request that a halt only refuses has no run to carry on.
     const wasUnderWay = admitted || wasCut || this.#retries.isRetry;

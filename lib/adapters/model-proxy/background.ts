@@ -8,9 +8,6 @@ import type { Background } from "@/lib/rules/text/step-text";
 /** Once this much has been searched for one request, identifiers get the benefit of the doubt. */
 const MAX_SEARCHED_CHARS = 50_000_000;
 
-/** Hooks do not see the conversation, so nothing can be said to be missing from it. */
-export const UNSEEN_BACKGROUND: Background = { context: () => true };
-
 /** What the model only thought, or wrote as arguments, is no source for an identifier. */
 const textGiven = (item: Item): string =>
   item.kind === "result" ? textOf(item.output) : item.kind === "call" || item.kind === "reasoning" ? "" : item.text;
