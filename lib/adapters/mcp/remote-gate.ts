@@ -11,7 +11,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import type { Observation } from "@/lib/formats/conversation/steps";
 
 /** Clients give up after a minute. */
-const MAX_HOLD_WAIT_MS = 50 * SECOND_MS;
+const MCP_HOLD_WAIT_MS = 50 * SECOND_MS;
 const MAX_HELD = 1000;
 
 export interface GateSettings {
@@ -82,7 +82,7 @@ export class RemoteGate {
       if (!isWaiting || timer) return;
       void onHold({ id: step.id, isUnderReview: true });
       const stillHeld = new Refusal({ outcome: "hold", review, message });
-      timer = setTimeout(giveUp, this.settings.holdWaitMs ?? MAX_HOLD_WAIT_MS, stillHeld);
+      timer = setTimeout(giveUp, this.settings.holdWaitMs ?? MCP_HOLD_WAIT_MS, stillHeld);
     };
     const run = this.settings.checksix.run({ id: step.run, onHold: wait });
     cancelled?.addEventListener("abort", () => giveUp(cancelled.reason));

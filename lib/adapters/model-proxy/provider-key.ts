@@ -4,9 +4,9 @@ import { isObject, type Json, mapStrings, readJson, writeJson } from "@/lib/base
 import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { type Frame, joined, type Piece } from "@/lib/formats/providers/frame";
 
-const MASK = "[provider key]";
+const KEY_MASK = "[provider key]";
 /** Ordinary words end in fewer characters of a key than this, and so few are its public prefix. */
-const MIN_TELLING_CHARS = 4;
+const MIN_KEY_CHARS = 4;
 
 /** The key as it is, and as it stands within JSON. */
 function spellingsOf({ key }: Upstream): string[] {
@@ -16,7 +16,7 @@ function spellingsOf({ key }: Upstream): string[] {
 }
 
 export const withoutProviderKey = (text: string, upstream: Upstream): string =>
-  spellingsOf(upstream).reduce((masked, spelling) => masked.replaceAll(spelling, MASK), text);
+  spellingsOf(upstream).reduce((masked, spelling) => masked.replaceAll(spelling, KEY_MASK), text);
 
 /** They spell out the text again, token by token. */
 function dropLogprobs(value: Json | undefined): void {
@@ -54,7 +54,7 @@ function hide(pieces: Piece[], start: number, end: number): void {
     const [from, to] = [start - offset, end - offset];
     offset += text.length;
     if (to <= 0 || from >= text.length) continue;
-    piece.text = text.slice(0, Math.max(0, from)) + (to <= text.length ? MASK + text.slice(to) : "");
+    piece.text = text.slice(0, Math.max(0, from)) + (to <= text.length ? KEY_MASK + text.slice(to) : "");
     dropLogprobs(piece.frame.data);
   }
 }
@@ -90,7 +90,7 @@ export class SplitKeyMask {
     const isOpen = (piece: Piece, channel: string) => {
       const open = this.#open.get(channel);
       if (!open?.pieces.includes(piece)) return false;
-      return open.chars >= MIN_TELLING_CHARS || open.pieces.at(-1)?.frame === this.#latest;
+      return open.chars >= MIN_KEY_CHARS || open.pieces.at(-1)?.frame === this.#latest;
     };
     return frame.pieces.some((piece) => piece.channels.some((channel) => isOpen(piece, channel)));
   }
@@ -99,7 +99,7 @@ export class SplitKeyMask {
   cut(): void {
     for (const { pieces, chars } of this.#open.values()) {
       const { length } = joined(pieces);
-      if (chars >= MIN_TELLING_CHARS && !joined(pieces).endsWith(MASK)) hide(pieces, length - chars, length);
+      if (chars >= MIN_KEY_CHARS && !joined(pieces).endsWith(KEY_MASK)) hide(pieces, length - chars, length);
     }
   }
 
@@ -107,7 +107,7 @@ export class SplitKeyMask {
     const pieces = [...(this.#open.get(channel)?.pieces ?? []), piece];
     for (const key of this.#spellings) {
       let at = joined(pieces).indexOf(key);
-      for (; at >= 0; at = joined(pieces).indexOf(key, at + MASK.length)) hide(pieces, at, at + key.length);
+      for (; at >= 0; at = joined(pieces).indexOf(key, at + KEY_MASK.length)) hide(pieces, at, at + key.length);
     }
     const text = joined(pieces);
     const chars = Math.max(0, ...this.#spellings.map((key) => openChars(text, key)));
