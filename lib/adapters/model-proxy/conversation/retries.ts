@@ -7,7 +7,7 @@ import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 
 /** How many requests with the very same words are kept apart. */
-const MAX_LISTED = 64;
+const MAX_SAME_WORDS = 64;
 const LIFETIMES_MS = { asking: DAY_MS, failed: 10 * MINUTE_MS, held: DAY_MS, halted: MINUTE_MS };
 
 type State = keyof typeof LIFETIMES_MS;
@@ -82,7 +82,7 @@ export class Retries {
 
   #with(attempts: Attempt[], run: string, state: State): Attempt[] {
     const others = attempts.filter((one) => one.run !== run);
-    return [...others, { run, state, at: this.core.now() }].slice(-MAX_LISTED);
+    return [...others, { run, state, at: this.core.now() }].slice(-MAX_SAME_WORDS);
   }
 
   #revise(change: (attempts: Attempt[]) => Attempt[]): Promise<void> {
