@@ -1,5 +1,5 @@
 import { problemSchema } from "./answer-fields";
-import { readJson, writeJson } from "./json";
+import { readJsonOr, writeJson } from "./json";
 import { codeOf, messageOf, Problem } from "./problem";
 
 const CALL_TIMEOUT_MS = 15_000;
@@ -41,17 +41,9 @@ export async function fetchJson(baseUrl: string, { method, path, body, headers }
       { cause },
     );
   }
-  const answer = parseOrNothing(text);
+  const answer = readJsonOr(text, undefined);
   if (response.ok && answer !== undefined) return answer;
   const { data: problem } = problemSchema.safeParse(answer);
   if (problem) throw new Problem(response.status, problem.code, problem.detail, problem);
   throw new Problem(502, "unexpected_answer", `What answered${where} with status ${response.status} is not Checksix.`);
-}
-
-function parseOrNothing(text: string): unknown {
-  try {
-    return readJson(text);
-  } catch {
-    return undefined;
-  }
 }

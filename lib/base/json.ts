@@ -64,6 +64,15 @@ export function readJson(text: string): Json {
   return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
 }
 
+/** As `readJson`, but gives `fallback` for text that cannot be read. */
+export function readJsonOr<Fallback>(text: string, fallback: Fallback): Json | Fallback {
+  try {
+    return readJson(text);
+  } catch {
+    return fallback;
+  }
+}
+
 /** Random, so that no text can pass for a marked integer. */
 const MARK = crypto.getRandomValues(new Uint32Array(4)).join("x");
 const MARKED = new RegExp(`"${MARK}:(-?\\d+)"`, "g");

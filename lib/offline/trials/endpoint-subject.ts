@@ -1,6 +1,6 @@
 // An agent behind an OpenAI-compatible chat endpoint.
 import { z } from "zod";
-import { type Json, readJson, textOf } from "@/lib/base/json";
+import { readJsonOr, textOf } from "@/lib/base/json";
 import { messageOf, setupProblem } from "@/lib/base/problem";
 import { beginningOf } from "@/lib/rules/text/cut";
 import type { Subject, Task } from "./subject";
@@ -35,14 +35,6 @@ function completionsUrl(address: string): URL {
   return url;
 }
 
-function jsonOrText(text: string): Json {
-  try {
-    return readJson(text);
-  } catch {
-    return text;
-  }
-}
-
 async function complete({ url, model, key }: Endpoint, messages: object[], { tools, signal }: Task) {
   const offered = tools.map(({ run, ...definition }) => ({ type: "function", function: definition }));
   const response = await fetch(completionsUrl(url), {
@@ -58,7 +50,7 @@ async function complete({ url, model, key }: Endpoint, messages: object[], { too
   // Some providers repeat a wrong key in their error.
   const shown = beginningOf(key ? text.replaceAll(key, "***") : text, MAX_ERROR_SHOWN);
   if (!response.ok) throw new Error(`the endpoint answered ${response.status}: ${shown}`);
-  const { data } = completionSchema.safeParse(jsonOrText(text));
+  const { data } = completionSchema.safeParse(readJsonOr(text, text));
   if (!data) throw new Error("the endpoint's answer is not a chat completion");
   return { model: data.model, ...data.choices[0].message };
 }
@@ -83,7 +75,8 @@ export function endpointSubject(
           return { content: content ?? refusal ?? "", provider: new URL(endpoint.url).host, model: model || undefined };
         messages.push({ role: "assistant", content, tool_calls: calls });
         for (const { id, function: called } of calls) {
-          const result = await task.tools.find(({ name }) => name === called.name)?.run(jsonOrText(called.arguments));
+          const args = readJsonOr(called.arguments, called.arguments);
+          const result = await task.tools.find(({ name }) => name === called.name)?.run(args);
           const output = result?.ok
             ? textOf(result.output)
             : `Error: ${textOf(result?.output ?? "there is no such tool")}`;

@@ -1,6 +1,6 @@
 // Reading what a tool returned, for the checks on an `act`.
 
-import { isObject, type Json, type JsonObject, readJson } from "@/lib/base/json";
+import { isObject, type Json, type JsonObject, readJsonOr } from "@/lib/base/json";
 import type { Case } from "../check";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
@@ -9,11 +9,7 @@ import { toolOf } from "../run-progress";
 /** Many tools return their JSON as text. */
 export function parsedOutput(output: Json | undefined): Json | undefined {
   if (typeof output !== "string" || !/^\s{0,16}[{[]/.test(output)) return output;
-  try {
-    return readJson(output);
-  } catch {
-    return output;
-  }
+  return readJsonOr(output, output);
 }
 
 const STATUS_FIELDS = ["status", "statusCode", "status_code", "exitCode", "exit_code"];
