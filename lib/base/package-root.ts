@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -10,3 +10,6 @@ function findPackageRoot(): string {
 }
 
 export const PACKAGE_ROOT = findPackageRoot();
+
+export const readManifest = (): { version: string; engines: { node: string } } =>
+  JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));

@@ -1,9 +1,7 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { causeOf, isDatabaseError } from "@/lib/base/db/errors";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
-import { fromStored } from "@/lib/base/parse";
+import { PACKAGE_ROOT, readManifest } from "@/lib/base/package-root";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { addAgent } from "./agent";
 import { addAudit } from "./audit";
@@ -35,7 +33,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Connecting agents:": [addMcp, addHooks],
 };
 
-const { version } = fromStored<{ version: string }>(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
+const { version } = readManifest();
 
 const program = new Command("checksix")
   .description("A supervisor for AI agents, with a tamper-evident ledger and a kill switch.")

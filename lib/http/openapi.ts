@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
 import { STATUS_CODES } from "node:http";
-import { join } from "node:path";
 import { z } from "zod";
 import { problemSchema } from "@/lib/base/answer-fields";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
-import { fromStored } from "@/lib/base/parse";
+import { readManifest } from "@/lib/base/package-root";
 import type { Access, Route } from "./route";
 import { shapeOf } from "./unknown-fields";
 
@@ -73,7 +70,7 @@ function operationOf(route: Route): object {
 
 /** From the same routes and schemas that serve and validate requests. OpenAPI cannot express a catch-all path. */
 export function openApiDocument(routes: readonly Route[], url: string): object {
-  const { version } = fromStored<{ version: string }>(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
+  const { version } = readManifest();
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes.filter(({ path }) => !path.includes("{...")))
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(route) };

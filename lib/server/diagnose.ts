@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, readFileSync, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 import { connect, embeddedDriverLoads } from "@/lib/base/db/connect";
@@ -7,8 +7,7 @@ import { readHead } from "@/lib/base/db/head";
 import { isKnownAbsent, isShared, storeFile } from "@/lib/base/db/location";
 import { countPendingMigrations } from "@/lib/base/db/migrate";
 import type { Db } from "@/lib/base/db/types";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
-import { fromStored } from "@/lib/base/parse";
+import { PACKAGE_ROOT, readManifest } from "@/lib/base/package-root";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { readSettings, type Settings } from "@/lib/base/settings";
 import { healthSchema } from "@/lib/features/answers";
@@ -36,9 +35,7 @@ async function examine(subject: string, look: () => Verdict | Promise<Verdict>) 
 
 /** `engines` is a list such as `^20.19 || ^24`. */
 export function nodeVerdict(version: string): Verdict {
-  const { engines } = fromStored<{ engines: { node: string } }>(
-    readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"),
-  );
+  const { engines } = readManifest();
   const lines = engines.node.split(" || ").map((range) => range.slice(1));
   const [major, minor = 0] = version.split(".").map(Number);
   const supported = lines.some((line) => {
