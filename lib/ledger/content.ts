@@ -16,16 +16,10 @@ function newSalt(): string {
   return saltPool.toString("hex", saltOffset - SALT_BYTES, saltOffset);
 }
 
-interface SealedContent {
-  text: string;
-  salt: string;
-  digest: string;
-}
-
 export const contentDigest = (salt: string, text: string): string => hash("sha256", salt + text);
 
 /** The salt is erased with the content, after which the digest cannot confirm a guess at it. */
-export function sealContent(content: object): SealedContent {
+export function sealContent(content: object) {
   const [text, salt] = [canonicalJson(withIntegersAsText(content)), newSalt()];
   return { text, salt, digest: contentDigest(salt, text) };
 }

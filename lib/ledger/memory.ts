@@ -24,27 +24,13 @@ export interface Batch<Value> {
 }
 
 /** A map from a declaration to its value, which keeps the value's type. */
-export class Slots {
-  readonly #values = new Map<object, unknown>();
-
-  get<Value>(declaration: { create(): Value }): Value {
-    const known = this.#values.get(declaration);
+export class Slots<Declaration extends { create(): unknown }> extends Map<Declaration, unknown> {
+  obtain<Value>(declaration: Declaration & { create(): Value }): Value {
+    const known = this.get(declaration);
     if (known !== undefined) return known as Value;
     const value = declaration.create();
-    this.#values.set(declaration, value);
-    return value;
-  }
-
-  entries<Declaration extends object>(): [Declaration, unknown][] {
-    return [...this.#values] as [Declaration, unknown][];
-  }
-
-  delete(declaration: object): void {
-    this.#values.delete(declaration);
-  }
-
-  clear(): void {
-    this.#values.clear();
+    this.set(declaration, value);
+    return value as Value;
   }
 }
 
@@ -85,9 +71,7 @@ export class Views {
   }
 
   #slot(view: View<unknown>): ViewSlot {
-    const known = this.#slots.get(view);
-    if (known) return known;
-    const slot = {};
+    const slot = this.#slots.get(view) ?? {};
     this.#slots.set(view, slot);
     return slot;
   }

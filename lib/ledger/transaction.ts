@@ -4,8 +4,7 @@ import type { Db, Entry, Finding } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { sealContent } from "./content";
 import type { EntryKind } from "./kinds";
-import type { Assigned, Exact, NewEntry } from "./leaf";
-import { columnsOf, LEAF_VERSION, type Leaf } from "./leaf";
+import { type Assigned, columnsOf, type Exact, LEAF_VERSION, type Leaf, type NewEntry } from "./leaf";
 import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
 import type { Frontier } from "./merkle";
 
@@ -22,14 +21,14 @@ export class Tx {
   readonly appended: Leaf[] = [];
   readonly kinds = new Set<EntryKind>();
   readonly #rows: Entry[] = [];
-  readonly #batches = new Slots();
+  readonly #batches = new Slots<Batch<unknown>>();
 
   constructor(
     readonly db: Db,
     /** The time of every entry in this transaction. */
     readonly now: number,
     private readonly frontier: Frontier,
-    private readonly caches: Slots,
+    private readonly caches: Slots<Cache<unknown>>,
     private readonly views: Views,
   ) {}
 
@@ -74,16 +73,16 @@ export class Tx {
   }
 
   cache<Value>(cache: Cache<Value>): Value {
-    return this.caches.get(cache);
+    return this.caches.obtain<Value>(cache);
   }
 
   batch<Value>(batch: Batch<Value>): Value {
-    return this.#batches.get(batch);
+    return this.#batches.obtain<Value>(batch);
   }
 
   /** For the writer alone. Returns the new head, if anything was appended. */
   async flush(): Promise<Head | undefined> {
-    for (const [batch, value] of this.#batches.entries<Batch<unknown>>()) await batch.flush(this.db, value);
+    for (const [batch, value] of [...this.#batches]) await batch.flush(this.db, value);
     if (this.#rows.length === 0) return undefined;
     await insertRows(this.db, "Entry", this.#rows);
     await insertRows(this.db, "Finding", this.appended.flatMap(findingRows));

@@ -40,7 +40,7 @@ export interface WriterHooks {
 export class Writer extends EventEmitter<{ change: [Change] }> {
   readonly hooks = new Set<WriterHooks>();
   readonly #queue = new WriteQueue();
-  readonly #caches = new Slots();
+  readonly #caches = new Slots<Cache<unknown>>();
   readonly #views = new Views();
   /** The last head that the caches and views reflect. */
   #head: Head;
@@ -226,7 +226,7 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     this.#head = head;
     this.#frontier = undefined;
     this.#views.forget(kinds);
-    for (const [cache, value] of this.#caches.entries<Cache<unknown>>()) {
+    for (const [cache, value] of [...this.#caches]) {
       if (kinds === "all" || !cache.survives?.(value, kinds)) this.#caches.delete(cache);
     }
     this.#announce({ size: head.size, kinds: kinds === "all" ? [] : kinds, foreign: true });
