@@ -10,7 +10,22 @@ import { reviewJobs } from "@/lib/features/reviews/jobs";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
 import { publishChanges } from "@/lib/http/change-feed";
 import { keepRollups } from "@/lib/pipeline/roll-up";
-import { followLedger, retryFailedStore } from "./follow-ledger";
+
+/** Notices other writers even when this core is idle. */
+const followLedger: Job = {
+  name: "follow-ledger",
+  everyMs: 250,
+  // If catching up fails, so will the next poll, which reports it.
+  start: ({ db, writer, stopping }) => db.$listen(() => writer.catchUp().catch(() => {}), stopping),
+  run: ({ writer }) => writer.catchUp(),
+};
+
+/** With no traffic, nothing else would find out that a store which failed works again. */
+const retryFailedStore: Job = {
+  name: "retry-store",
+  everyMs: 500,
+  run: ({ writer }) => writer.failure && writer.testWrite(),
+};
 
 export const JOBS: readonly Job[] = [
   followLedger,

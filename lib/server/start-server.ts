@@ -5,7 +5,7 @@ import { isDatabaseError } from "@/lib/base/db/errors";
 import { createLog } from "@/lib/base/log";
 import { isProblem } from "@/lib/base/problem";
 import type { Settings } from "@/lib/base/settings";
-import { type Core, createCore } from "@/lib/features/core";
+import { createCore } from "@/lib/features/core";
 import { adminFromSettings } from "@/lib/features/fleet/people/first-admin";
 import { settleRestore } from "@/lib/features/records/backups/settle-restore";
 import { openStoreOrBackup } from "@/lib/features/records/backups/settle-secret";
@@ -34,13 +34,6 @@ interface ServerOptions {
   now?: () => number;
 }
 
-interface RunningServer {
-  core: Core;
-  /** Where this machine reaches it. */
-  url: string;
-  stop(): Promise<void>;
-}
-
 /** Lets requests in flight finish, for a while. */
 async function closeGently(server: Server): Promise<void> {
   const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
@@ -50,7 +43,8 @@ async function closeGently(server: Server): Promise<void> {
   clearTimeout(deadline);
 }
 
-export async function startServer({ settings, host, port, dashboard, now }: ServerOptions): Promise<RunningServer> {
+/** The `url` that it gives is where this machine reaches it. */
+export async function startServer({ settings, host, port, dashboard, now }: ServerOptions) {
   const log = createLog(settings.logLevel, (error) => isDatabaseError(isProblem(error) ? error.cause : error));
   const store = await openStoreOrBackup({ ...settings, now }, log);
   const stopping = new AbortController();
@@ -61,11 +55,9 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
     headersTimeout: HEADERS_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     keepAliveTimeout: KEEP_ALIVE_MS,
+    connectionsCheckingInterval: 1000,
   };
-  const server = createServer(
-    { ...timeouts, connectionsCheckingInterval: 1000 },
-    createDispatcher({ core, routes: ROUTES, dashboard: dashboardProcess }),
-  );
+  const server = createServer(timeouts, createDispatcher({ core, routes: ROUTES, dashboard: dashboardProcess }));
 
   if (process.env.CHECKSIX_DEV === "1") server.on("upgrade", createReloadTunnel(core, dashboardProcess));
 
