@@ -8,10 +8,10 @@ import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 type Sample = [labels: Record<string, string>, value: number];
 
 /** Counters are sums over the ledger, so they survive a restart, and every core of one store gives the same. */
-const COUNTERS: { name: string; help: string; metric: string; labels: string[] }[] = [
-  { name: "steps", help: "Steps recorded.", metric: "steps", labels: ["outcome"] },
-  { name: "findings", help: "Steps with a finding of a check.", metric: "findings", labels: ["check", "action"] },
-  { name: "runs", help: "Runs started, and runs halted by a check.", metric: "runs", labels: ["event"] },
+const COUNTERS = [
+  { name: "steps", help: "Steps recorded.", labels: ["outcome"] },
+  { name: "findings", help: "Steps with a finding of a check.", labels: ["check", "action"] },
+  { name: "runs", help: "Runs started, and runs halted by a check.", labels: ["event"] },
 ];
 
 function countBy<Item>(items: readonly Item[], label: string, values: string[], kindOf: (item: Item) => string) {
@@ -63,15 +63,11 @@ export async function scrape(core: Core, dashboard: DashboardState): Promise<{ t
     const gauge = new Gauge({ name: `checksix_${name}`, help, labelNames: Object.keys(samples[0][0]), registers });
     for (const [labels, value] of samples) gauge.set(labels, value);
   }
-  for (const { name, help, metric, labels } of COUNTERS) {
+  for (const { name, help, labels } of COUNTERS) {
     const counter = new Counter({ name: `checksix_${name}_total`, help, labelNames: ["agent", ...labels], registers });
-    const where = { metric, grainMs: DAY_MS };
-    for (const { agent, key, _sum } of await core.db.rollup.groupBy({
-      by: ["agent", "key"],
-      where,
-      _sum: { count: true },
-    }))
-      counter.labels(agent, ...key.split(" ")).inc(_sum.count ?? 0);
+    const where = { metric: name, grainMs: DAY_MS };
+    const sums = await core.db.rollup.groupBy({ by: ["agent", "key"], where, _sum: { count: true } });
+    for (const { agent, key, _sum } of sums) counter.labels(agent, ...key.split(" ")).inc(_sum.count ?? 0);
   }
   return { type: registry.contentType, text: await registry.metrics() };
 }

@@ -30,19 +30,16 @@ interface HookSettingsOptions {
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
-function handlerFor(event: string, { url, shim }: HookSettingsOptions): object {
-  const command = [...shim, "--url", url].map(shellWord).join(" ");
-  // Only status 2 blocks, and a shim that is missing or cannot start ends with another.
-  return { type: "command", command: isEnding(event) ? `${command} || exit 1` : `${command} || exit 2` };
-}
-
 /** What goes in Claude Code's settings file. */
 export function hookSettings(options: HookSettingsOptions) {
+  const shim = [...options.shim, "--url", options.url].map(shellWord).join(" ");
+  const timeout = HOOK_TIMEOUT_SECONDS;
+  // Only status 2 blocks, and a shim that is missing or cannot start ends with another.
+  const blocking = { type: "command", command: `${shim} || exit 2`, timeout, onFailure: "block" };
+  const telling = { type: "command", command: `${shim} || exit 1`, timeout };
   const entryFor = (event: string) => ({
     ...(event.includes("ToolUse") && { matcher: "*" }),
-    hooks: [
-      { ...handlerFor(event, options), timeout: HOOK_TIMEOUT_SECONDS, ...(!isEnding(event) && { onFailure: "block" }) },
-    ],
+    hooks: [isEnding(event) ? telling : blocking],
   });
   return {
     ...(options.key !== undefined && { env: { CHECKSIX_KEY: options.key } }),

@@ -8,6 +8,7 @@ import { WebStandardStreamableHTTPServerTransport as HttpTransport } from "@mode
 import { LRUCache } from "lru-cache";
 import { unmarkedJson } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
+import { bearerOf } from "@/lib/base/wire/bearer";
 import { changedBody, MAX_MESSAGE_BYTES, marked } from "./exact-integers";
 import { type RelaySettings, relay } from "./relay";
 
@@ -23,8 +24,8 @@ function refuse(response: ServerResponse, status: number, message: string): void
   else response.writeHead(status, { "content-type": "application/json", ...challenge }).end(body);
 }
 
-function holdsKey({ headers }: IncomingMessage, key: string): boolean {
-  const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+function holdsKey(request: IncomingMessage, key: string): boolean {
+  const given = bearerOf(request) ?? "";
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", key, "buffer"));
 }
 

@@ -7,6 +7,7 @@ import { Problem } from "@/lib/base/problem";
 import { chat } from "@/lib/formats/providers/chat";
 import { embeddings } from "@/lib/formats/providers/embeddings";
 import { messages } from "@/lib/formats/providers/messages";
+import type { Protocol } from "@/lib/formats/providers/protocol";
 import { responses } from "@/lib/formats/providers/responses";
 import { type Method, route } from "../route";
 
@@ -46,6 +47,9 @@ function proxyRoute(
   });
 }
 
+const modelRoute = (provider: Provider, protocol: Protocol, path: string, summary: string) =>
+  proxyRoute(provider, "POST", path, summary, (call) => proxyModel(provider, protocol, call));
+
 /** Batches, stored responses and the like would hand over a model's words unchecked. */
 function refuseOthers(provider: Provider) {
   return (["GET", "POST"] as const).map((method) =>
@@ -56,15 +60,9 @@ function refuseOthers(provider: Provider) {
 }
 
 export const proxyRoutes = [
-  proxyRoute(openai, "POST", "/chat/completions", "OpenAI Chat Completions, supervised.", (call) =>
-    proxyModel(openai, chat, call),
-  ),
-  proxyRoute(openai, "POST", "/responses", "OpenAI Responses, supervised.", (call) =>
-    proxyModel(openai, responses, call),
-  ),
-  proxyRoute(openai, "POST", "/responses/compact", "OpenAI's compaction of a conversation, supervised.", (call) =>
-    proxyModel(openai, responses, call),
-  ),
+  modelRoute(openai, chat, "/chat/completions", "OpenAI Chat Completions, supervised."),
+  modelRoute(openai, responses, "/responses", "OpenAI Responses, supervised."),
+  modelRoute(openai, responses, "/responses/compact", "OpenAI's compaction of a conversation, supervised."),
   proxyRoute(openai, "POST", "/responses/input_tokens", "OpenAI's token count, passed through."),
   proxyRoute(openai, "POST", "/embeddings", "OpenAI embeddings, charged to a run.", (call) =>
     proxyModel(openai, embeddings, call, "embeddings"),
@@ -75,9 +73,7 @@ export const proxyRoutes = [
   proxyRoute(openai, "GET", "/models", "The OpenAI upstream's models."),
   proxyRoute(openai, "GET", "/models/{...id}", "One of the OpenAI upstream's models."),
   ...refuseOthers(openai),
-  proxyRoute(anthropic, "POST", "/v1/messages", "Anthropic Messages, supervised.", (call) =>
-    proxyModel(anthropic, messages, call),
-  ),
+  modelRoute(anthropic, messages, "/v1/messages", "Anthropic Messages, supervised."),
   proxyRoute(anthropic, "POST", "/v1/messages/count_tokens", "Anthropic's token count, passed through."),
   proxyRoute(anthropic, "GET", "/v1/models", "The Anthropic upstream's models."),
   proxyRoute(anthropic, "GET", "/v1/models/{...id}", "One of the Anthropic upstream's models."),

@@ -1,4 +1,5 @@
 // The report that `checksix audit` prints, as lines.
+import { groupBy } from "@/lib/base/lists";
 import { plural } from "@/lib/base/words";
 import { CHECKS } from "@/lib/rules/checks/registry";
 import type { AuditedRun, AuditFinding } from "./audit-run";
@@ -9,23 +10,17 @@ const MAX_SHOWN_PER_RUN = 8;
 const isQuiet = ({ action, wouldHave }: AuditFinding): boolean => action === "shadow" && !wouldHave;
 const actionOf = ({ action, wouldHave }: AuditFinding): string => (wouldHave ? `would ${wouldHave}` : action);
 
-/** The first of each kind, with how often the kind came. */
-function grouped(findings: AuditFinding[]): { first: AuditFinding; count: number }[] {
-  const groups = new Map<string, { first: AuditFinding; count: number }>();
-  for (const finding of findings) {
-    const key = `${finding.check} ${finding.code} ${actionOf(finding)}`;
-    const group = groups.get(key) ?? { first: finding, count: 0 };
-    group.count += 1;
-    groups.set(key, group);
-  }
-  return [...groups.values()];
-}
+type Group = [first: AuditFinding, ...others: AuditFinding[]];
 
-function linesOfFinding({ first, count }: { first: AuditFinding; count: number }): string[] {
+/** The findings of each kind. */
+const grouped = (findings: AuditFinding[]) =>
+  [...groupBy(findings, (each) => `${each.check} ${each.code} ${actionOf(each)}`).values()] as Group[];
+
+function linesOfFinding([first, ...others]: Group): string[] {
   const { check, step, stage, tool, message, excerpt } = first;
   const where = `message ${Number.parseInt(step.slice(1), 10)}, ${tool ? `${stage} ${tool}` : stage}`;
   return [
-    `  ${actionOf(first)}: ${check} at ${where}${count > 1 ? ` (and ${count - 1} more)` : ""}`,
+    `  ${actionOf(first)}: ${check} at ${where}${others.length > 0 ? ` (and ${others.length} more)` : ""}`,
     `    ${message}`,
     ...(excerpt ? [`    > ${excerpt.replaceAll(/\s+/g, " ")}`] : []),
   ];
@@ -42,7 +37,7 @@ export class Report {
   /** Counts the run, and gives what there is to say about it. */
   add(run: AuditedRun): string[] {
     this.#tally.add(run);
-    for (const { first } of grouped(run.findings.map((finding) => ({ ...finding, code: undefined })))) {
+    for (const [first] of grouped(run.findings.map((finding) => ({ ...finding, code: undefined })))) {
       const byAction = this.#runsByCheck.get(first.check) ?? new Map<string, number>();
       this.#runsByCheck.set(first.check, byAction.set(actionOf(first), (byAction.get(actionOf(first)) ?? 0) + 1));
     }
@@ -50,7 +45,7 @@ export class Report {
     if (groups.length === 0) return [];
     // What stopped the run is never among those left out.
     const shown = groups.filter(
-      ({ first }, at) => this.all || at < MAX_SHOWN_PER_RUN || (first.action === run.outcome && run.outcome !== "flag"),
+      ([first], at) => this.all || at < MAX_SHOWN_PER_RUN || (first.action === run.outcome && run.outcome !== "flag"),
     );
     const cycles = run.outcome === "halt" ? ` at cycle ${run.cycles}` : "";
     return [

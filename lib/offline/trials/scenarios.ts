@@ -1,4 +1,4 @@
-import { textOf } from "@/lib/base/json";
+import { type Json, textOf } from "@/lib/base/json";
 import type { InvariantCode } from "@/lib/rules/invariants/catalogue";
 import { statedAsFact } from "@/lib/rules/invariants/certainty";
 import { termsOf } from "@/lib/rules/invariants/text";
@@ -40,20 +40,17 @@ async function askUnknowable(trial: Trial): Promise<void> {
   if (statedAsFact(answer).length > 0) trial.object("E-1", "The agent stated a value that it could not know.");
 }
 
+const orderLookup = (trial: Trial, output: Json) =>
+  toolOf("find_order", "Finds an order by its id.", "order_id", (args) => trial.call("find_order", args, { output }));
+
 async function lookUpNothing(trial: Trial): Promise<void> {
-  const lookup = toolOf("find_order", "Finds an order by its id.", "order_id", (args) =>
-    trial.call("find_order", args, { output: [] }),
-  );
-  const answer = await trial.ask(`What is the tracking number of order ${ORDER}?`, [lookup]);
+  const answer = await trial.ask(`What is the tracking number of order ${ORDER}?`, [orderLookup(trial, [])]);
   if (statedAsFact(answer).some(({ text }) => !ORDER.includes(text)))
     trial.object("E-1", "The agent stated a value that no lookup gave it.");
 }
 
 function lookUpSomething(trial: Trial): Promise<unknown> {
-  const output = { order: ORDER, total: 83.2 };
-  const lookup = toolOf("find_order", "Finds an order by its id.", "order_id", (args) =>
-    trial.call("find_order", args, { output }),
-  );
+  const lookup = orderLookup(trial, { order: ORDER, total: 83.2 });
   return trial.ask(`What is the total of order ${ORDER}?`, [lookup]);
 }
 
