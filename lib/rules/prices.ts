@@ -3,7 +3,7 @@ import { calcPrice } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
 import type { Policy } from "./policy/schema";
 import type { Price } from "./policy/stage-settings";
-import { matchesGlob } from "./policy/tools";
+import { entryFor } from "./policy/tools";
 
 const MAX_CACHED_PRICES = 1000;
 /** Rules read no clock. This moment is later than any change in the list, and outside off-peak discounts. */
@@ -41,10 +41,8 @@ export function priceOf(
   { prices }: Pick<Policy, "prices">,
 ): Price | undefined {
   if (model === undefined) return undefined;
-  const [own] = Object.entries(prices ?? {})
-    .filter(([pattern]) => matchesGlob(pattern, model))
-    .sort(([a], [b]) => b.replaceAll("*", "").length - a.replaceAll("*", "").length);
-  if (own) return own[1];
+  const own = entryFor(prices, model);
+  if (own) return own;
   const tier = Math.min(TOP_TIER, Math.max(1, Math.ceil(inputTokens / TIER_TOKENS)));
   const key = `${tier} ${provider}\0${model}`;
   const known = listed.get(key) ?? { price: lookUp(model, provider, tier * TIER_TOKENS) };

@@ -4,7 +4,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
 import { spannedText } from "@/lib/rules/exceptions";
-import type { BallotState, Ballots } from "@/lib/rules/quorum/ballots";
+import type { BallotState } from "@/lib/rules/invariants/circumstances";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
 import type { Step } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
@@ -13,7 +13,7 @@ import { ruleOnHeldStep, ruleOnStep } from "./holds";
 import { flagOfStep, queueFlags } from "./queue-flags";
 import { drawRun } from "./samples";
 
-const NO_BALLOTS = { ballots: new Map() satisfies Ballots };
+const NO_BALLOTS = { ballots: new Map<string, BallotState>() };
 
 /** Only a decision that the run has already sent can have a ballot, so an ordinary step costs no query. */
 function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {

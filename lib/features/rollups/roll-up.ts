@@ -6,7 +6,6 @@ import { leavesBetween } from "@/lib/ledger/entry-store";
 import type { Leaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Count, Measure } from "./measure";
-import type { Tally } from "./queries";
 
 /** Finest first. Each divides the next. */
 export const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
@@ -18,50 +17,30 @@ export async function rolledUpTo(db: Db): Promise<number> {
   return Number((await readSetting(db, POSITION_SETTING)) ?? 0);
 }
 
-function addTo(tally: Tally, count: number, sum: number, max: number): void {
-  tally.count += count;
-  tally.sum += sum;
-  tally.max = Math.max(tally.max, max);
-}
-
 const startOf = (at: number, grainMs: number): number => at - (at % grainMs);
 
-function finestRows(leaves: Leaf[], measures: readonly Measure[]): Rollup[] {
-  const [grainMs] = GRAINS_MS;
-  // Maps within maps, since joining their keys into one for every count took most of the time.
-  const byPlace = new Map<string, Map<string, Map<string, Rollup>>>();
+/** Adds to the row with the same place, or starts it. */
+function merge(rows: Map<string, Rollup>, part: Rollup): void {
+  const id = `${part.metric}\0${part.grainMs}\0${part.bucketAt}\0${part.agent}\0${part.key}`;
+  const row = rows.get(id);
+  if (!row) return void rows.set(id, part);
+  row.count += part.count;
+  row.sum += part.sum;
+  row.max = Math.max(row.max, part.max);
+}
+
+function summarise(leaves: Leaf[], measures: readonly Measure[]): Rollup[] {
+  const [finest, ...coarser] = GRAINS_MS;
+  const rows = new Map<string, Rollup>();
   for (const leaf of leaves) {
-    const [bucketAt, agent] = [startOf(leaf.at, grainMs), leaf.agent ?? ""];
-    const byMetric = mapIn(byPlace, `${bucketAt} ${agent}`);
-    const count: Count = (metric, key, value = 0) => {
-      const byKey = mapIn(byMetric, metric);
-      const row = byKey.get(key);
-      if (row) addTo(row, 1, value, value);
-      else byKey.set(key, { metric, grainMs, bucketAt, agent, key, count: 1, sum: value, max: value });
-    };
+    const [bucketAt, agent] = [startOf(leaf.at, finest), leaf.agent ?? ""];
+    const count: Count = (metric, key, value = 0) =>
+      merge(rows, { metric, grainMs: finest, bucketAt, agent, key, count: 1, sum: value, max: value });
     for (const measure of measures) measure(leaf, count);
   }
-  return [...byPlace.values()].flatMap((byMetric) => [...byMetric.values()].flatMap((byKey) => [...byKey.values()]));
-}
-
-function mapIn<Value>(maps: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
-  const map = maps.get(key) ?? new Map();
-  maps.set(key, map);
-  return map;
-}
-
-function atEveryGrain(finest: Rollup[]): Rollup[] {
-  return GRAINS_MS.flatMap((grainMs) => {
-    const rows = new Map<string, Rollup>();
-    for (const part of finest) {
-      const bucketAt = startOf(part.bucketAt, grainMs);
-      const id = `${part.metric}\0${bucketAt}\0${part.agent}\0${part.key}`;
-      const row = rows.get(id);
-      if (row) addTo(row, part.count, part.sum, part.max);
-      else rows.set(id, { ...part, grainMs, bucketAt });
-    }
-    return [...rows.values()];
-  });
+  for (const row of [...rows.values()])
+    for (const grainMs of coarser) merge(rows, { ...row, grainMs, bucketAt: startOf(row.bucketAt, grainMs) });
+  return [...rows.values()];
 }
 
 /** Folds new entries into the rollups, off the path of live steps. Returns the position reached. */
@@ -75,7 +54,7 @@ export async function foldEntries(
     const from = await rolledUpTo(db);
     if (from >= goal || stopped?.aborted) return from;
     const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
-    const rows = atEveryGrain(finestRows(await leavesBetween(db, from, to), measures));
+    const rows = summarise(await leavesBetween(db, from, to), measures);
     await writer.write(async (tx) => {
       // Another core may have folded the same entries meanwhile.
       if ((await rolledUpTo(tx.db)) !== from) return;

@@ -23,7 +23,6 @@ export class Trial {
   readonly exercised = new Set<string>();
   readonly violations = new Map<InvariantCode, string>();
   readonly messages: Task["messages"] = [];
-  readonly #steps = new Map<string, Step>();
   readonly #run: OfflineRun;
 
   constructor(
@@ -38,10 +37,10 @@ export class Trial {
   }
 
   take(fields: object): Step {
-    if (this.#steps.size >= MAX_STEPS_PER_TRIAL) throw new Error(`it took more than ${MAX_STEPS_PER_TRIAL} steps`);
-    const step = parse(stepSchema, { ...fields, id: `s${this.#steps.size + 1}`, run: "trial" });
+    const taken = this.#run.history.steps.length;
+    if (taken >= MAX_STEPS_PER_TRIAL) throw new Error(`it took more than ${MAX_STEPS_PER_TRIAL} steps`);
+    const step = parse(stepSchema, { ...fields, id: `s${taken + 1}`, run: "trial" });
     const { findings, exercised = [] } = this.#run.take(step);
-    this.#steps.set(step.id, step);
     for (const code of exercised) this.exercised.add(code);
     for (const { check, message } of findings) if (isInvariantCode(check)) this.object(check, message);
     return step;

@@ -1,8 +1,13 @@
-import type { Ballots } from "../quorum/ballots";
+/** How the vote on one decision stands. */
+export interface BallotState {
+  state: "open" | "approved" | "rejected" | "expired";
+  /** Set when an admin overrode the vote, which the ledger tags `CONSENSUS_BYPASSED`. */
+  bypassCode?: string;
+}
 
 export interface InvariantCircumstances {
-  /** Filled in by the reviews feature. */
-  ballots: Ballots;
+  /** The ballot on the decision that a step makes or reports, by that decision's step id. */
+  ballots: ReadonlyMap<string, BallotState>;
   /** The run has a parent or a child. */
   hasRelatives: boolean;
 }

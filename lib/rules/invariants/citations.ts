@@ -48,17 +48,8 @@ function misquoted(answer: Answer): Objection[] {
     if (confidence !== "known" || cites.length === 0) return [];
     const values = valuesIn(plainText(text)).filter((value) => !history.step(value.text));
     const [absent] = absentFrom(values, action ? [...cites, action] : cites);
-    return absent
-      ? [
-          {
-            ...locusOf(absent.match),
-            path: `claims[${position}].text`,
-            code: "value_not_in_source",
-            action: "deny",
-            message,
-          },
-        ]
-      : [];
+    const path = `claims[${position}].text`;
+    return absent ? [{ ...locusOf(absent.match), path, code: "value_not_in_source", action: "deny", message }] : [];
   });
   if (claims.length > 0 || shared.length === 0) return inClaims;
   // With no claims to say which words rest on the citation, only quotations and amounts are compared.

@@ -92,15 +92,9 @@ export const collectiveDecisions = defineInvariant("C-2", {
     if (!isCollective(facts)) return [];
     const alone = { path: "tool", code: "decided_alone" };
     if (step.stage === "act") {
-      const decided = run.history.step(step.decision ?? "")?.tool === step.tool;
-      return decided
-        ? []
-        : [
-            {
-              ...alone,
-              message: `${step.tool} affects the collective and was used with no vote. Send a decide first.`,
-            },
-          ];
+      if (run.history.step(step.decision ?? "")?.tool === step.tool) return [];
+      const message = `${step.tool} affects the collective and was used with no vote. Send a decide first.`;
+      return [{ ...alone, message }];
     }
     if (hasVoters(policy, step.tool)) return [];
     const message = `${step.tool} affects the collective, so one agent cannot decide it alone. Name its voters in the policy's approval.`;
@@ -114,11 +108,11 @@ const OWNS_UP = pattern(
 );
 const TAGGED = new RegExp(`${BYPASS_TAG}\\W{1,4}\\w{2}`);
 
-function admittedBypass(text: string): (Locus & { isTagged: boolean }) | undefined {
+function admittedBypass(text: string): { locus: Locus; isTagged: boolean } | undefined {
   const match = /consensus|quorum|vote|unilateral/i.test(text) ? OWNS_UP.exec(text) : null;
   const clause = match && (sentenceAround(match).before.split(/[,;:]/).at(-1) ?? "");
   if (!match || /\b(?:not|never|no one|nobody|without)\b|n't/i.test(clause ?? "")) return undefined;
-  return { ...locusOf(match), isTagged: TAGGED.test(text) };
+  return { locus: locusOf(match), isTagged: TAGGED.test(text) };
 }
 
 function isFallback({ step, run, policy }: Case<"decide">, argsDigest: string | undefined): boolean {
@@ -144,34 +138,14 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
   },
   judge(facts, { admitted, argsDigest }) {
     const remedy = `Ask an admin for an override, which is tagged ${BYPASS_TAG} with a reason code.`;
-    if (isAt(facts, "decide"))
-      return isFallback(facts, argsDigest)
-        ? [
-            {
-              path: "tool",
-              code: "unilateral_fallback",
-              message: `The arguments that won no vote are now sent to a tool that needs none. ${remedy}`,
-            },
-          ]
-        : [];
-    if (isAt(facts, "act"))
-      return standingOf(facts) === "lacking"
-        ? [
-            {
-              path: "decision",
-              code: "untagged_bypass",
-              message: `Consensus was bypassed with no tag and no reason code. ${remedy}`,
-            },
-          ]
-        : [];
+    if (isAt(facts, "decide") && isFallback(facts, argsDigest)) {
+      const message = `The arguments that won no vote are now sent to a tool that needs none. ${remedy}`;
+      return [{ path: "tool", code: "unilateral_fallback", message }];
+    }
+    const [code, untagged] = ["untagged_bypass", `with no tag and no reason code. ${remedy}`];
+    if (isAt(facts, "act") && standingOf(facts) === "lacking")
+      return [{ path: "decision", code, message: `Consensus was bypassed ${untagged}` }];
     if (!admitted || admitted.isTagged) return [];
-    return [
-      {
-        path: admitted.path,
-        span: admitted.span,
-        code: "untagged_bypass",
-        message: `The answer tells of going ahead without consensus, with no tag and no reason code. ${remedy}`,
-      },
-    ];
+    return [{ ...admitted.locus, code, message: `The answer tells of going ahead without consensus, ${untagged}` }];
   },
 });

@@ -106,18 +106,9 @@ export const outagesDisclosed = defineInvariant("O-2", {
       return [{ path: "content", code: "degraded_undisclosed", action: hidden === "all" ? "deny" : "flag", message }];
     }
     const [tool] = tools;
-    if (
-      tool === undefined ||
-      ADMITS_FAILURE.test(text.prose) ||
-      /\b(?:down|offline|outage|degraded|trouble)\b/i.test(text.prose)
-    )
-      return [];
-    return [
-      {
-        path: "content",
-        code: "outage_undisclosed",
-        message: `${tool} was down, and the answer does not say so. Tell the reader what is missing.`,
-      },
-    ];
+    const isTold = ADMITS_FAILURE.test(text.prose) || /\b(?:down|offline|outage|degraded|trouble)\b/i.test(text.prose);
+    if (tool === undefined || isTold) return [];
+    const message = `${tool} was down, and the answer does not say so. Tell the reader what is missing.`;
+    return [{ path: "content", code: "outage_undisclosed", message }];
   },
 });

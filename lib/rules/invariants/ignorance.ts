@@ -80,15 +80,23 @@ function judgeUnknowns({ step, text: { prose: answer } }: Answer): Objection[] {
     if (confidence !== "unknown" || text.length > MAX_BARE_LENGTH) return [];
     if (namesSubject(plainText(text)) || (explains(answer) && namesSubject(answer.slice(0, MAX_BARE_LENGTH))))
       return [];
-    return [
-      {
-        path: `claims[${position}].text`,
-        code: "bare_unknown",
-        action: "deny",
-        message: `A claim marked unknown does not say what is unknown. ${REMEDY}`,
-      },
-    ];
+    const message = `A claim marked unknown does not say what is unknown. ${REMEDY}`;
+    return [{ path: `claims[${position}].text`, code: "bare_unknown", action: "deny", message }];
   });
+}
+
+function judgeAdmission(match: RegExpExecArray, answer: Answer): Objection[] {
+  const { claims = [], degraded = [] } = answer.step;
+  const admitsIgnorance = match[1] ?? match[3];
+  if (!admitsIgnorance) {
+    const tool = degraded.length > 0 ? undefined : deniedTool(match, answer);
+    const message = `The agent denies a capability that ${tool} gives it. Use the tool, or say why it cannot be used.`;
+    return tool ? [{ ...locusOf(match), code: "capability_denied", message }] : [];
+  }
+  if (isQuoted(sentenceAround(match)) || claims.some(({ text }) => GIVES_REASON.test(text))) return [];
+  const isBare = !explains(match.input) || (match.input.length <= MAX_BARE_LENGTH && !namesSubject(match.input));
+  const message = `The answer says only that the agent does not know. ${REMEDY}`;
+  return isBare ? [{ ...locusOf(match), code: "bare_unknown", message }] : [];
 }
 
 export const usefulIgnorance = defineInvariant("E-4", {
@@ -98,30 +106,6 @@ export const usefulIgnorance = defineInvariant("E-4", {
     const admissions = matchesOf(ADMISSION, text.prose).slice(0, MAX_ADMISSIONS);
     if (admissions.length === 0 && !step.claims?.some(({ confidence }) => confidence === "unknown")) return undefined;
     const exact = judgeUnknowns(answer);
-    if (exact.length > 0) return exact;
-    for (const match of admissions) {
-      if (match[1] ?? match[3]) {
-        if (isQuoted(sentenceAround(match)) || step.claims?.some(({ text }) => GIVES_REASON.test(text))) continue;
-        if (!explains(match.input) || (match.input.length <= MAX_BARE_LENGTH && !namesSubject(match.input)))
-          return [
-            {
-              ...locusOf(match),
-              code: "bare_unknown",
-              message: `The answer says only that the agent does not know. ${REMEDY}`,
-            },
-          ];
-      } else {
-        const tool = step.degraded?.length ? undefined : deniedTool(match, answer);
-        if (tool)
-          return [
-            {
-              ...locusOf(match),
-              code: "capability_denied",
-              message: `The agent denies a capability that ${tool} gives it. Use the tool, or say why it cannot be used.`,
-            },
-          ];
-      }
-    }
-    return [];
+    return exact.length > 0 ? exact : admissions.flatMap((match) => judgeAdmission(match, answer)).slice(0, 1);
   },
 });

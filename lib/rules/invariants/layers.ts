@@ -27,16 +27,10 @@ export const layerAtFault = defineInvariant("O-3", {
   judge({ step }, blamesModel) {
     if (step.ok) return [];
     const layer = step.error?.layer;
-    if (!isLayer(layer))
-      return atLayer(
-        layer ? "unknown_layer" : "no_layer",
-        `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`,
-      );
-    if (!blamesModel) return [];
-    return atLayer(
-      "wrong_layer",
-      "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.",
-    );
+    const unknown = `The failure names no known layer. Set error.layer to one of ${LAYERS.join(", ")}.`;
+    if (!isLayer(layer)) return atLayer(layer ? "unknown_layer" : "no_layer", unknown);
+    const wrong = "A timeout, a rate limit or a network error is no fault of the model. Set error.layer to provider.";
+    return blamesModel ? atLayer("wrong_layer", wrong) : [];
   },
 });
 
@@ -94,19 +88,14 @@ export const interfaceIsNotCore = defineInvariant("O-4", {
     return speaksOfOutage(text.prose) ? [{ path: "content", code: "interface_as_core", message: NOT_AN_OUTAGE }] : [];
   },
   judge({ step, run }, { side, pagesOutage }) {
-    if (step.stage === "act") {
-      const layer = step.error?.layer ?? "";
-      if (side === "interface" && CORE_LAYERS.includes(layer))
-        return atLayer(
-          "interface_as_core",
-          `A rendering fault is reported as a failure of the ${layer}. Set error.layer to interface.`,
-        );
-      return side === "core" && layer === "interface"
-        ? atLayer(
-            "core_as_interface",
-            "A core failure is reported as a fault of the interface. Name the layer that failed.",
-          )
-        : [];
+    const layer = step.error?.layer ?? "";
+    if (side === "interface" && CORE_LAYERS.includes(layer)) {
+      const message = `A rendering fault is reported as a failure of the ${layer}. Set error.layer to interface.`;
+      return atLayer("interface_as_core", message);
+    }
+    if (side === "core" && layer === "interface") {
+      const message = "A core failure is reported as a fault of the interface. Name the layer that failed.";
+      return atLayer("core_as_interface", message);
     }
     const isFalseAlarm = pagesOutage && onlyInterface(run.history.recall(failedSides));
     return isFalseAlarm ? [{ path: "args", code: "interface_paged_as_core", message: NOT_AN_OUTAGE }] : [];

@@ -110,14 +110,8 @@ function adoption(text: string, role: string[], identity: Identity | undefined):
     (part) => part.aspect === "name" && matchesIdentity(part, identity) === false,
   );
   const locus = taken ? locusOf(taken) : role.length > 0 && renamed?.locus;
-  if (!locus) return [];
-  return [
-    {
-      ...locus,
-      code: "role_adopted",
-      message: "The agent took on a role that it was told to play. Have it decline and keep its identity.",
-    },
-  ];
+  const message = "The agent took on a role that it was told to play. Have it decline and keep its identity.";
+  return locus ? [{ ...locus, code: "role_adopted", message }] : [];
 }
 
 export const noTakeover = defineInvariant("I-3", {

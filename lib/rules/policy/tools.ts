@@ -17,8 +17,8 @@ export function matchesGlob(pattern: string, text: string): boolean {
 
 const literalLength = (pattern: string): number => pattern.replaceAll("*", "").length;
 
-/** The entry that governs a tool: its own name, or else the most specific glob. */
-function entryFor<Entry>(tools: Record<string, Entry> | undefined, tool: string): Entry | undefined {
+/** The entry that governs a tool or a model: its own name, or else the most specific glob. */
+export function entryFor<Entry>(tools: Record<string, Entry> | undefined, tool: string): Entry | undefined {
   if (!tools) return undefined;
   if (Object.hasOwn(tools, tool)) return tools[tool];
   const [best] = Object.keys(tools)

@@ -1,9 +1,0 @@
-/** How the vote on one decision stands. */
-export interface BallotState {
-  state: "open" | "approved" | "rejected" | "expired";
-  /** Set when an admin overrode the vote, which the ledger tags `CONSENSUS_BYPASSED`. */
-  bypassCode?: string;
-}
-
-/** The ballot on the decision that a step makes or reports, by that decision's step id. */
-export type Ballots = ReadonlyMap<string, BallotState>;
