@@ -15,6 +15,10 @@ export const isObject = (value: unknown): value is JsonObject =>
  */
 export const canonicalJson = (value: unknown): string => stringify(value) ?? "null";
 
+/** Of an object or an array. Anyone may name a field `constructor`. */
+export const ownField = (value: Json | undefined, key: string): Json | undefined =>
+  typeof value === "object" && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+
 /** What checks read and spans point into: a string as it is, anything else as canonical JSON. */
 export function textOf(value: Json | undefined): string {
   if (value === undefined) return "";

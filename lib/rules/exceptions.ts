@@ -1,6 +1,6 @@
 // Narrow holes in a check, which a reviewer drafts from a false alarm.
 
-import { type Json, type JsonObject, textOf } from "@/lib/base/json";
+import { type Json, type JsonObject, ownField, textOf } from "@/lib/base/json";
 import type { Finding } from "./check";
 import type { PolicyException } from "./policy/review-settings";
 import type { Locus } from "./text/passage";
@@ -9,15 +9,10 @@ import type { Locus } from "./text/passage";
 const PATH_PART = /"(?:[^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"|[^.[\]"]+/gu;
 
 /** The value at a finding's path, such as `claims[0].text` or `output.headers["set-cookie"]`. */
-export function valueAt(step: JsonObject, path: string): Json | undefined {
-  let value: Json | undefined = step;
-  for (const [part] of path.matchAll(PATH_PART)) {
-    const key: string = part.startsWith('"') ? JSON.parse(part) : part;
-    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
-    value = (value as JsonObject)[key];
-  }
-  return value;
-}
+export const valueAt = (step: JsonObject, path: string): Json | undefined =>
+  (path.match(PATH_PART) ?? [])
+    .map((part): string => (part.startsWith('"') ? JSON.parse(part) : part))
+    .reduce(ownField, step);
 
 export function spannedText(step: JsonObject, { path, span }: Locus): string | undefined {
   if (path === undefined || span === undefined) return undefined;

@@ -1,8 +1,7 @@
 // When a turn is stopped after a tool has run, the result stays in the conversation and goes with the next request.
 import { open } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Json } from "@/lib/base/json";
-import { readJson } from "@/lib/base/json";
+import { type Json, readJson } from "@/lib/base/json";
 import { codeOf } from "@/lib/base/problem";
 import type { RenderedResult } from "./event";
 

@@ -1,7 +1,7 @@
 // Preemption that nobody reports: where a policy names a tool's resource, other agents' acts with it are scored.
 import { createHmac } from "node:crypto";
 import { insertRows } from "@/lib/base/db/rows";
-import { type Json, textOf } from "@/lib/base/json";
+import { type Json, ownField, textOf } from "@/lib/base/json";
 import { HOUR_MS } from "@/lib/base/time";
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
 import type { PendingStep } from "@/lib/features/runs/participant";
@@ -32,19 +32,13 @@ function watchersIn(roster: Roster): RegisteredAgent[] {
   return watchers;
 }
 
-const valueAt = (args: Json | undefined, path: string): Json | undefined =>
-  path.split(".").reduce<Json | undefined>((value, key) => {
-    const holds = typeof value === "object" && value !== null && Object.hasOwn(value, key);
-    return holds ? Reflect.get(value, key) : undefined;
-  }, args);
-
 /** What a call competes for, by every argument that some agent's policy names. Values are content, so only digests are kept. */
 export function resourcesOf(store: Store, roster: Roster, tool: string, args: Json | undefined): Resources | undefined {
   const watchers = watchersIn(roster);
   if (watchers.length === 0) return undefined;
   const resources: Resources = [];
   for (const argument of new Set(watchers.map(({ policy }) => toolPolicy(policy, tool)?.resource))) {
-    const value = argument === undefined ? undefined : valueAt(args, argument);
+    const value = argument === undefined ? undefined : argument.split(".").reduce(ownField, args);
     if (argument === undefined || value === undefined) continue;
     const digest = createHmac("sha256", store.keyFor("resource")).update(textOf(value)).digest("hex");
     resources.push([argument, `#${digest.slice(0, RESOURCE_DIGEST_LENGTH)}`]);

@@ -23,12 +23,7 @@ export const realAttribution = defineInvariant("C-3", {
     if (!path) return [];
     const absent = facts.step[path] === undefined;
     const fault = absent ? `gives no ${path}` : `gives a role or a placeholder as its ${path}`;
-    return [
-      {
-        path,
-        code: absent ? "unattributed" : "role_only",
-        message: `This response in a multi-agent run ${fault}. Send the real provider and model.`,
-      },
-    ];
+    const message = `This response in a multi-agent run ${fault}. Send the real provider and model.`;
+    return [{ path, code: absent ? "unattributed" : "role_only", message }];
   },
 });

@@ -13,7 +13,7 @@ export const valueAt = (draft: unknown, path: readonly string[]): unknown => pat
 
 export const samePolicy = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 
-function mapFields(sources: Draft[], change: (key: string) => unknown): Draft {
+export function mapFields(sources: Draft[], change: (key: string) => unknown): Draft {
   const keys = new Set(sources.flatMap(Object.keys));
   return Object.fromEntries([...keys].map((key) => [key, change(key)]).filter(([, value]) => value !== undefined));
 }

@@ -1,12 +1,11 @@
 import { isObject } from "@/lib/base/json";
-import { fieldOf } from "./draft";
+import { fieldOf, mapFields } from "./draft";
 import { DEFAULT_MAX_CYCLES, type Policy, type PolicyDocument } from "./schema";
 import { inheritedFrom, mapTools, type Tools, toolPolicy } from "./tools";
 
 function overlay(under: unknown, over: unknown): unknown {
   if (!isObject(under) || !isObject(over)) return over ?? under;
-  const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
-  return Object.fromEntries([...keys].map((key) => [key, overlay(fieldOf(under, key), fieldOf(over, key))]));
+  return mapFields([under, over], (key) => overlay(fieldOf(under, key), fieldOf(over, key)));
 }
 
 /** Two globs cannot be merged into one, so both lists are kept. Tools with plain names show what they inherit. */
