@@ -80,12 +80,19 @@ export class Tx {
     return this.#batches.obtain<Value>(batch);
   }
 
+  /** Writes the entries and batches so far, so that this transaction's own queries find them. It commits nothing. */
+  async writeGathered(): Promise<void> {
+    for (const [batch, value] of [...this.#batches]) await batch.flush(this.db, value);
+    this.#batches.clear();
+    const rows = this.#rows.splice(0);
+    await insertRows(this.db, "Entry", rows);
+    await insertRows(this.db, "Finding", this.appended.slice(this.appended.length - rows.length).flatMap(findingRows));
+  }
+
   /** For the writer alone. Returns the new head, if anything was appended. */
   async flush(): Promise<Head | undefined> {
-    for (const [batch, value] of [...this.#batches]) await batch.flush(this.db, value);
-    if (this.#rows.length === 0) return undefined;
-    await insertRows(this.db, "Entry", this.#rows);
-    await insertRows(this.db, "Finding", this.appended.flatMap(findingRows));
+    await this.writeGathered();
+    if (this.appended.length === 0) return undefined;
     const head = { size: this.frontier.size, root: this.frontier.root() };
     await writeHead(this.db, head);
     // Steps can wait for the other cores' next poll. A halt cannot.
