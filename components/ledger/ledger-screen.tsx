@@ -29,6 +29,7 @@ const SUBJECTS: Record<"step" | EntrySubject, string> = {
   permit: "Lapsed permits",
   run: "Reopened runs",
   halt: "Halts",
+  tripwire: "Tripwires",
   instance: "Instances",
   probe: "Probes",
   drill: "Drills",

@@ -7,6 +7,8 @@ import type { Manifest, Signature, Tally } from "@/lib/rules/answers";
 import type { Cost } from "@/lib/rules/cost";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import type { Track } from "@/lib/rules/inversion/contest";
+import type { Tripwire } from "@/lib/rules/policy/tripwire-settings";
+import type { Hit } from "@/lib/rules/tripwires";
 import type { SourceKind } from "@/lib/rules/vocabulary";
 import type * as shown from "./answers";
 
@@ -20,6 +22,8 @@ export interface Facts {
   "halt.released": Id & { whole: boolean };
   "halt.overdue": Id & { count: number };
   "halt.confirmed": Id & { count: number };
+  /** The tripwire as it stood, and the runs that tripped it. A rehearsal has no `halt`. */
+  "tripwire.tripped": Omit<Tripwire, "action"> & { halt?: string; hits: Hit[] };
   "instance.stopping": Heard;
   "instance.stopped": Heard;
   "instance.blocked": Heard;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
+import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
 import { policyObject } from "@/lib/rules/answers";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
 
@@ -42,6 +43,7 @@ const reportSchema = z.object({
   newlyPassed: changedRuns.describe("The reverse."),
   newlyFlagged: changedRuns,
   noLongerFlagged: changedRuns,
+  trips: listingOf(tripSchema).describe("When the draft's tripwires would have tripped, earliest first."),
   incidents: z.object({ total: z.int(), missed: labelled }),
   falseAlarms: z.object({ total: z.int(), cleared: labelled }),
   labelsNotReplayed: z.int().describe("Labels on entries that cannot be replayed, such as a permit that lapsed."),

@@ -1,5 +1,6 @@
 import { trackRelatives } from "@/lib/features/invariants/participant";
 import { trackInstance } from "@/lib/features/kill-switch/signal/participant";
+import { watchTripwires } from "@/lib/features/kill-switch/tripwires/participant";
 import { watchPeers } from "@/lib/features/peers/participant";
 import { consultReviews } from "@/lib/features/reviews/participant";
 import { meterUsage } from "@/lib/features/runs/meter-usage";
@@ -11,4 +12,6 @@ export const PARTICIPANTS: readonly Participant[] = [
   watchPeers,
   trackRelatives,
   consultReviews,
+  // Last, so that a halt comes after all that its step has recorded.
+  watchTripwires,
 ];

@@ -158,8 +158,10 @@ export function judgeStep(given: Omit<Case, "guard" | "bytesRead">, scans: Scans
 /** An approval cannot undo a denial, so a step that is also denied is never held. */
 const PRECEDENCE: Action[] = ["off", "shadow", "flag", "hold", "deny", "halt"];
 
-const gravestFirst = (findings: Finding[]): Finding[] =>
+const gravestFirst = <Found extends { action: Action }>(findings: Found[]): Found[] =>
   findings.toSorted((a, b) => PRECEDENCE.indexOf(b.action) - PRECEDENCE.indexOf(a.action));
+
+export const gravestAction = (findings: { action: Action }[]): Action | undefined => gravestFirst(findings)[0]?.action;
 
 export function verdictOf(unsorted: Finding[]): Verdict {
   const findings = unsorted.length > 1 ? gravestFirst(unsorted) : unsorted;

@@ -4,6 +4,7 @@ import type { Job } from "@/lib/features/core";
 import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
 import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
 import { haltJobs } from "@/lib/features/kill-switch/jobs";
+import { countLapses } from "@/lib/features/kill-switch/tripwires/participant";
 import { peerJobs } from "@/lib/features/peers/jobs";
 import { recordJobs } from "@/lib/features/records/jobs";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
@@ -33,7 +34,7 @@ export const JOBS: readonly Job[] = [
   publishChanges,
   keepRollups,
   saveLastUses,
-  lapsePermits,
+  lapsePermits(countLapses),
   ...haltJobs,
   ...drillJobs,
   ...alertJobs,

@@ -4,6 +4,7 @@ import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { tripsOfHalt } from "@/lib/features/kill-switch/tripwires/queries";
 import { notableLeavesBetween } from "@/lib/ledger/entry-store";
 import { isKind } from "@/lib/ledger/leaf";
 
@@ -23,7 +24,10 @@ export async function entriesOfHalt(db: Db, id: string): Promise<number[]> {
     return isKind(leaf, "instance.stopping", "instance.stopped", "instance.blocked") && leaf.facts.halt === id;
   });
   const of = { where: { haltId: id }, select: { seq: true } };
-  return [...own, ...(await db.receiptPermit.findMany(of)), ...(await db.lateAct.findMany(of))].map(({ seq }) => seq);
+  const trips = (await tripsOfHalt(db, id)).flatMap((trip) => [trip, ...trip.runs]);
+  return [...own, ...trips, ...(await db.receiptPermit.findMany(of)), ...(await db.lateAct.findMany(of))].map(
+    ({ seq }) => seq,
+  );
 }
 
 export async function entriesOfDrill(db: Db, id: string): Promise<number[]> {

@@ -4,6 +4,7 @@ import type { Job } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { Operation } from "@/lib/ledger/writer";
 import { chargeForLapse } from "@/lib/rules/account";
 import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
@@ -39,13 +40,18 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
 }
 
 /** Flags each overdue permit and charges it as estimated. It stays open, since its tool may still be running. */
-export async function lapseOverduePermits(store: Store): Promise<void> {
+export async function lapseOverduePermits(store: Store, inSameCommit?: Operation<void>): Promise<void> {
   if (!(await hasOverduePermit(store.db, store.now()))) return;
   await store.writer.write(async (tx) => {
     const permits = await tx.db.permit.findMany({ where: { lapsesAt: { lte: tx.now } }, take: MAX_LAPSES_PER_WRITE });
     for (const permit of permits) await lapse(tx, permit);
     await tx.db.permit.updateMany({ where: { seq: { in: permits.map(({ seq }) => seq) } }, data: { lapsesAt: null } });
+    await inSameCommit?.(tx);
   });
 }
 
-export const lapsePermits: Job = { name: "lapse-permits", everyMs: SECOND_MS, run: lapseOverduePermits };
+export const lapsePermits = (inSameCommit: Operation<void>): Job => ({
+  name: "lapse-permits",
+  everyMs: SECOND_MS,
+  run: (core) => lapseOverduePermits(core, inSameCommit),
+});

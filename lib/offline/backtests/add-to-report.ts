@@ -1,4 +1,5 @@
 import { type BacktestReport, type Listing, MAX_LISTED } from "@/lib/offline/answers";
+import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
 import type { Outcome } from "@/lib/rules/vocabulary";
 import type { ReplayedRun } from "./replayed-run";
 
@@ -17,6 +18,7 @@ export function emptyReport(): BacktestReport {
     newlyPassed: listing(),
     newlyFlagged: listing(),
     noLongerFlagged: listing(),
+    trips: listing(),
     incidents: { total: 0, missed: listing() },
     falseAlarms: { total: 0, cleared: listing() },
     labelsNotReplayed: 0,
@@ -73,4 +75,9 @@ export function addToReport(report: BacktestReport, run: ReplayedRun): void {
   for (const gap of run.gaps) report.gaps[gap] += 1;
   report.carriedOver = [...new Set([...report.carriedOver, ...run.carriedOver])];
   addLabels(report, run);
+}
+
+/** The earliest are kept: they are the ones that would have stopped the agent. */
+export function addTrips(report: BacktestReport, trips: Trip[]): void {
+  report.trips = { count: trips.length, items: trips.toSorted((a, b) => a.seq - b.seq).slice(0, MAX_LISTED) };
 }

@@ -10,9 +10,10 @@ import { emptyAccount } from "@/lib/rules/account";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { OfflineUsage } from "@/lib/rules/usage";
-import { addToReport, emptyReport } from "./add-to-report";
+import { addToReport, addTrips, emptyReport } from "./add-to-report";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
+import { ReplayedTripwires } from "./replayed-tripwires";
 
 const MAX_BACKTEST_STEPS = 1_000_000;
 const RUNS_PER_QUERY = 200;
@@ -91,10 +92,10 @@ export async function backtest(
   const inForce = await currentPolicies(db);
   const documentOf = (whose: string) => (whose === plan.agent ? plan.draft : inForce.get(whose)?.document);
   const byAgent = new Map(
-    [...new Set(runs.map(({ agent }) => agent))].map((agent) => [
-      agent,
-      { draft: effectivePolicy(documentOf(FLEET), documentOf(agent)), usage: new OfflineUsage() },
-    ]),
+    [...new Set(runs.map(({ agent }) => agent))].map((agent) => {
+      const draft = effectivePolicy(documentOf(FLEET), documentOf(agent));
+      return [agent, { draft, usage: new OfflineUsage(), tripwires: new ReplayedTripwires(agent, draft) }];
+    }),
   );
   const policyThatJudged = policiesOfThePast(db);
   const isCurrent = ({ agent, policy }: StepLeaf) =>
@@ -124,13 +125,19 @@ export async function backtest(
       const recorded = recordedStep(row);
       const { leaf } = recorded;
       const run = open.get(leaf.runId) ?? begin(leaf);
-      run.take(recorded, await policyThatJudged(leaf));
+      const signs = run.take(recorded, await policyThatJudged(leaf));
+      byAgent.get(leaf.agent)?.tripwires.take(leaf, signs);
       if (leaf.seq !== lastOf.get(leaf.runId)) continue;
       addToReport(report, run);
       // Its children may still draw on its budget.
       if (!parents.has(leaf.runId)) open.delete(leaf.runId);
     }
   }
+  for (const { tripwires } of byAgent.values()) await tripwires.takeLapses(db, runs, plan.upTo);
+  addTrips(
+    report,
+    [...byAgent.values()].flatMap(({ tripwires }) => [...tripwires.trips(rows)]),
+  );
   onProgress?.({ steps: positions.length, totalSteps: positions.length });
   return report;
 }

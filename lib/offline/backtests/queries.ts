@@ -3,6 +3,7 @@ import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { BacktestState, BacktestView } from "@/lib/offline/answers";
+import { emptyReport } from "./add-to-report";
 
 /** A backtest whose core has been silent for this long died with it. */
 export const ABANDONED_AFTER_MS = MINUTE_MS / 2;
@@ -20,7 +21,8 @@ export async function readBacktest(db: Db, id: string, now: number): Promise<Bac
     startedAt,
     steps,
     totalSteps,
-    report: report === null ? undefined : fromStored(report),
+    // A report from before there were tripwires has no `trips`.
+    report: report === null ? undefined : { ...emptyReport(), ...fromStored<object>(report) },
     failure: abandoned ? INTERRUPTED : (failure ?? undefined),
   };
 }

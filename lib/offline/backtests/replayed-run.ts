@@ -6,6 +6,7 @@ import type { Account } from "@/lib/rules/account";
 import type { Circumstances, Finding } from "@/lib/rules/check";
 import { OfflineRun } from "@/lib/rules/offline-run";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { isRefusal, type Signs } from "@/lib/rules/tripwires";
 import type { OfflineUsage } from "@/lib/rules/usage";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import { checksForReplay, type Moment } from "./carry-over";
@@ -74,14 +75,14 @@ export class ReplayedRun {
     this.#circumstances = { hasRelatives: hasChildren || row.parentId !== null };
   }
 
-  /** `before` is the policy that judged the step live. */
-  take(recorded: RecordedStep, before: Policy): void {
+  /** `before` is the policy that judged the step live. Returns what the draft makes of the step. */
+  take(recorded: RecordedStep, before: Policy): Signs {
     const { leaf, step, gap } = recorded;
     // The kill switch answered it, so no check ever saw it. An act is checked all the same.
-    if (leaf.reason === "kill_switch" && step.stage !== "act") return;
+    if (leaf.reason === "kill_switch" && step.stage !== "act") return { findings: [] };
     if (leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold")) {
       this.#waiting.add(step.id);
-      return;
+      return { findings: [] };
     }
     const isResumption = leaf.facts?.resumes !== undefined && !this.#waiting.delete(step.id);
     this.recorded.add(leaf.seq, recorded.findings);
@@ -100,6 +101,8 @@ export class ReplayedRun {
     }
     if (this.labels.some(({ seq }) => seq === leaf.seq))
       this.atLabels.set(leaf.seq, prevented ? "prevented" : findings.filter(acts).map(({ check }) => check));
+    const isHeld = !prevented && this.offline.history.step(step.id)?.outcome === "hold";
+    return { findings, refused: isHeld && isRefusal({ outcome: leaf.outcome, findings: recorded.findings }) };
   }
 
   /** Nobody was asked about a hold that only the draft makes. It counts as a stop, and the replay goes on. */

@@ -6,6 +6,7 @@ import { invariantSettings } from "./invariant-settings";
 import { inversionSettings } from "./inversion-settings";
 import { reviewSettings } from "./review-settings";
 import { stageSettings } from "./stage-settings";
+import { tripwireSettings } from "./tripwire-settings";
 
 export const DEFAULT_MAX_CYCLES = 100;
 /** The most that a policy can allow, and the only limit in `watch` mode. */
@@ -26,6 +27,7 @@ export const policySchema = z.strictObject({
   checks: z.record(z.string(), z.enum(ACTIONS)).optional(),
   ...stageSettings.policy,
   ...haltSettings.policy,
+  ...tripwireSettings.policy,
   ...reviewSettings.policy,
   ...inversionSettings.policy,
   ...invariantSettings.policy,

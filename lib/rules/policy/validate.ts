@@ -62,12 +62,14 @@ export const unknownCheck = (name: string): string =>
     CHECKS.map((check) => check.name),
   );
 
-/** An exception for a misspelt check would be saved, and then silently do nothing. */
-function exceptionFlaws({ exceptions = [] }: PolicyDocument): Flaw[] {
-  return exceptions.flatMap(({ check }, index) =>
-    CHECKS.some(({ name }) => name === check)
-      ? []
-      : [{ keys: ["exceptions", index, "check"], message: unknownCheck(check) }],
+/** An exception or a tripwire for a misspelt check would be saved, and then silently do nothing. */
+function misspeltChecks(document: PolicyDocument): Flaw[] {
+  return (["exceptions", "tripwires"] as const).flatMap((field) =>
+    (document[field] ?? []).flatMap(({ check }, index) =>
+      check === undefined || CHECKS.some(({ name }) => name === check)
+        ? []
+        : [{ keys: [field, index, "check"], message: unknownCheck(check) }],
+    ),
   );
 }
 
@@ -89,7 +91,7 @@ export function validatePolicy(input: unknown, lineOf?: (keys: PropertyKey[]) =>
   const parsed = editSchema.safeParse(input, { error: explain });
   const { baseVersion, ...document } = parsed.data ?? {};
   const flaws = parsed.success
-    ? [...checkFlaws(document), ...exceptionFlaws(document)]
+    ? [...checkFlaws(document), ...misspeltChecks(document)]
     : unknownFieldsFirst(parsed.error.issues).map((issue) => flawOf(issue));
   const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message }) => ({
     path: z.core.toDotPath(keys),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
 import { readinessSchema } from "@/lib/features/kill-switch/instances/answers";
 import { scopeSchema } from "@/lib/rules/scope";
+import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
 import { REASONS } from "@/lib/rules/vocabulary";
 
 export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
@@ -75,6 +76,7 @@ export const receiptSchema = listedHaltSchema.extend({
   releasedBy: z.string().nullable(),
   releaseReason: z.string().nullable(),
   ...extent,
+  trips: z.array(tripSchema).describe("The tripwires that made the halt. Empty if a person or a drill did."),
   elapsedMs: z.number(),
   counts: counts("total", "confirmed", ...INSTANCE_STATES),
   instances: z.array(instanceSchema),

@@ -4,6 +4,7 @@ import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import type { InstanceState, OpenPermit, Receipt, ReceiptInstance, Retirement } from "./answers";
+import { tripsOfHalt } from "@/lib/features/kill-switch/tripwires/queries";
 import { earlyReleasesOf } from "./early-release";
 import { extentOf } from "./scope";
 import { linesByProgress, linesOf, type PermitRow, permitsOnReceipt } from "./store";
@@ -89,6 +90,7 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
     ...extentOf(halt),
     /** The agents that were let out ahead of the rest. */
     resumed: await earlyReleasesOf(db, haltId),
+    trips: await tripsOfHalt(db, haltId),
     elapsedMs: Math.max(0, (halt.releasedAt ?? now) - halt.at),
     counts: {
       total: instances.length,
