@@ -24,6 +24,7 @@ import {
   receiptFilterSchema,
 } from "@/lib/features/kill-switch/halts/queries";
 import { instanceFilterSchema, loadInstances } from "@/lib/features/kill-switch/instances/queries";
+import { latestTrips } from "@/lib/features/kill-switch/tripwires/queries";
 import { contestParamsSchema, readContest } from "@/lib/features/peers/contest-screen";
 import { listObservations, observationsParamsSchema } from "@/lib/features/peers/observations-screen";
 import { peersParamsSchema, readPeers } from "@/lib/features/peers/peers-screen";
@@ -168,7 +169,14 @@ export const peopleSource = defineSource({
   load: (db, _params, now) => readPeople(db, now),
 });
 
-export const policySource = defineSource({ name: "policy", params: editorFilterSchema, load: readEditor });
+export const policySource = defineSource({
+  name: "policy",
+  params: editorFilterSchema,
+  async load(db, params) {
+    const editor = await readEditor(db, params);
+    return editor && { ...editor, trips: await latestTrips(db, params.agent) };
+  },
+});
 
 export const suggestionSource = defineSource({
   name: "policy-suggestion",

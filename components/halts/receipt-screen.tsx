@@ -20,6 +20,7 @@ import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
+import { TripSummary } from "./trip-summary";
 
 const STATES = ["stopped", "blocked", "stopping", "silent", "resumed"] as const;
 const STATE_NOTES = {
@@ -172,6 +173,18 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
       }
     >
       <Verdict {...receipt} />
+      {receipt.trips.length > 0 && (
+        <Card
+          title="What tripped it"
+          description="Open a run to see the step. Once the halt is released, these runs count no more."
+        >
+          <div className="flex max-h-80 flex-col gap-3 overflow-y-auto">
+            {receipt.trips.map((trip) => (
+              <TripSummary key={trip.seq} trip={trip} />
+            ))}
+          </div>
+        </Card>
+      )}
       <Stats>
         {states.map((state) => (
           <Stat

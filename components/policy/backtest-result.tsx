@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { TripSummary } from "@/components/halts/trip-summary";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
@@ -17,7 +18,7 @@ interface GroupProps<Item> {
   row(item: Item): ReactNode;
 }
 
-function Group<Item extends RunReference & { seq?: number }>({
+function Group<Item extends { runId?: number; seq?: number; check?: string; name?: string }>({
   title,
   listing: { count, items },
   of,
@@ -42,7 +43,7 @@ function Group<Item extends RunReference & { seq?: number }>({
       <ul className="mt-1 max-h-64 overflow-y-auto p-1">
         {items.map((item) => (
           <li
-            key={`${item.runId} ${item.seq} ${"check" in item && item.check}`}
+            key={`${item.runId} ${item.seq} ${item.check ?? item.name}`}
             className="flex flex-wrap items-center gap-x-2 py-1"
           >
             {row(item)}
@@ -60,6 +61,7 @@ function caveatsOf({
   runsLeftOut,
   runsUnderOlderPolicy,
   labelsNotReplayed,
+  trips,
 }: BacktestReport): string[] {
   const about = (count: number, noun: string, words: string) =>
     count > 0 ? [`${plural(count, noun)}: ${words}.`] : [];
@@ -70,6 +72,7 @@ function caveatsOf({
     ...about(runsUnderOlderPolicy, "run", "recorded under an earlier policy, so not every change is this draft's"),
     ...about(runsLeftOut, "older run", "past the limit, and not replayed"),
     ...about(labelsNotReplayed, "label", "on entries that cannot be replayed"),
+    ...(trips.count > 1 ? ["Each tripped halt is taken as released at once, so that later trips show too."] : []),
     ...(carriedOver.length > 0
       ? [
           `On some steps these checks could not run again, so what they found then was given the draft's action: ${carriedOver.join(", ")}.`,
@@ -113,6 +116,12 @@ export function BacktestResult({ report, showAgents }: { report: BacktestReport;
       </p>
       <div className="divide-y border-y">
         <Group title="Would newly stop" listing={report.newlyStopped} tone="bad" row={change("draft")} />
+        <Group
+          title="Tripwires would trip"
+          listing={report.trips}
+          tone="bad"
+          row={(trip) => <TripSummary trip={trip} showAgent={showAgents} besideDraft />}
+        />
         <Group title="Would newly pass" listing={report.newlyPassed} tone="warn" row={change("recorded")} />
         <Group
           title="Confirmed incidents missed"

@@ -8,6 +8,7 @@ import { type Draft, valueAt, withValue } from "@/lib/rules/policy/draft";
 import { ACTIONS } from "@/lib/rules/vocabulary";
 import { useNumberInput } from "./number-input";
 import { ToolsForm } from "./tools-form";
+import { TripwiresForm } from "./tripwires-form";
 import type { DraftState } from "./use-draft";
 
 interface Setting {
@@ -38,6 +39,7 @@ const SECTIONS: Record<string, Setting[]> = {
 const IN_FORM = new Set([
   "tools",
   "checks",
+  "tripwires",
   ...Object.values(SECTIONS).flatMap((all) => all.map(({ path }) => path.split(".")[0])),
 ]);
 
@@ -124,6 +126,9 @@ export function PolicyForm({ data, state: { draft, setDraft } }: { data: EditorD
       ))}
       <Section title="Tools">
         <ToolsForm draft={draft} setDraft={setDraft} inherited={data.inherited.tools} />
+      </Section>
+      <Section title="Tripwires">
+        <TripwiresForm {...editing} />
       </Section>
       <Section title="Checks">
         <p className="text-muted text-xs">

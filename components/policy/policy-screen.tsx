@@ -14,6 +14,7 @@ import { Name } from "@/components/ui/text";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { isObject, readJson } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
+import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
 import type { Draft } from "@/lib/rules/policy/draft";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
 import { BacktestCard } from "./backtest-card";
@@ -22,6 +23,7 @@ import { HistoryCard } from "./history-card";
 import { PolicyForm } from "./policy-form";
 import { SuggestButton } from "./suggest";
 import { TextEditor } from "./text-editor";
+import { TripsCard } from "./trips-card";
 import { type DraftState, useDraft } from "./use-draft";
 
 const MAX_NAMED_AGENTS = 8;
@@ -82,7 +84,7 @@ function StartingPoints({ agent, state: { draft, setDraft } }: { agent: string; 
   );
 }
 
-export function PolicyScreen({ live, patch }: { live: Live<EditorData>; patch?: string }) {
+export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips: Trip[] }>; patch?: string }) {
   const data = useLive(live);
   const { agent, policy, inherited } = data;
   const state = useDraft(data, readPatch(patch));
@@ -154,6 +156,7 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData>; patch?: 
         <div className="flex min-w-0 flex-col gap-4">
           <ChangesCard data={data} state={state} onSaved={() => patch !== undefined && set({ patch: null })} />
           <BacktestCard agent={agent} state={state} />
+          {(data.trips.length > 0 || policy.tripwires || inherited.tripwires) && <TripsCard {...data} />}
           <HistoryCard data={data} />
         </div>
       </div>

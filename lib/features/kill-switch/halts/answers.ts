@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
 import { readinessSchema } from "@/lib/features/kill-switch/instances/answers";
-import { scopeSchema } from "@/lib/rules/scope";
 import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
+import { scopeSchema } from "@/lib/rules/scope";
 import { REASONS } from "@/lib/rules/vocabulary";
 
 export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
