@@ -1,9 +1,10 @@
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from ._clock import clock
+from ._farewell import forget_goodbye, owe_goodbye
 from ._jobs import Job, unfinished_jobs
 from ._outage import Outage
 from ._standing import Standing, Work
@@ -27,7 +28,17 @@ MAX_FINISHING_TOOLS = 50
 
 
 @dataclass
+class Line:
+    """Whom an instance answers to, and under what name: the server, or the `checksix run` around this process."""
+
+    transport: Transport
+    name: str
+    labels: str
+
+
+@dataclass
 class Message:
+    to: Transport
     path: str
     body: Json
     on_sent: Callable[[], object]
@@ -48,9 +59,10 @@ class Instance:
     one listens, one keeps the lease, and one delivers acknowledgements and what an outage left over.
     """
 
-    def __init__(self, transport: Transport, name: str) -> None:
+    def __init__(self, transport: Transport, name: str, line: Line) -> None:
         self.transport = transport
         self.name = name
+        self._line = line
         #: Guards all of this, and every run's standing. It is never held over a request.
         self.lock = threading.Condition()
         self.outage = Outage()
@@ -68,7 +80,7 @@ class Instance:
         self._probe: str | None = None
         self._probed = False
         self._lease = DEFAULT_LEASE_S
-        self._heard_at = time.monotonic()
+        self._heard_at = clock.awake()
         self._heard_seq = 0
         self._refusal: RequestError | None = None
         self._closing = False
@@ -76,6 +88,9 @@ class Instance:
         self._mail = threading.Event()
         for task in (self._listen, self._keep_lease, self._deliver):
             threading.Thread(target=task, name=f"checksix{task.__name__}", daemon=True).start()
+        # A wrapper sees the process end, and says goodbye itself.
+        if line.transport is transport:
+            owe_goodbye(self._leave_at_once)
 
     def watch(self, standing: Standing) -> None:
         if self.transport.forked:
@@ -122,9 +137,15 @@ class Instance:
         over = [halt for halt in self._halts if halt.covers(standing.run)]
         return min(over, key=lambda halt: halt.drill, default=None)
 
+    def is_frozen_for(self, halt: Halt | None) -> bool:
+        """Whether this is a drill that `checksix run` answers with a freeze. It passes on only those of single runs."""
+        if self._line.transport is self.transport or halt is None:
+            return False
+        return halt.drill and all(told.id != halt.id for told in self._halts)
+
     def answered(self, standing: Standing, mode: Mode | None) -> None:
         with self.lock:
-            standing.answered_at = time.monotonic()
+            standing.answered_at = clock.awake()
             self.mode = mode or self.mode
             self.outage.over()
             if self.outage.owes:
@@ -170,17 +191,26 @@ class Instance:
             self._changed()
             self.lock.wait_for(lambda: not self._has_work() and not self._next_message(), CLOSE_GRACE_S)
             # A goodbye takes the instance off halt receipts, so it is not sent while work goes on.
-            leaves = not self._has_work()
+            leaves = at_exit or not self._has_work()
         self._closed.fire(UnreachableError("The client was closed."))
         self._mail.set()
         if leaves:
-            patience = LAST_WORD_S if self.mode is None else SHORT_PATIENCE_S
-            with suppress(UnreachableError, RequestError):
-                self.transport.call("POST", self._own_path("goodbye"), {}, patience=patience)
+            self._say_goodbye()
+        forget_goodbye(self._leave_at_once)
         self.transport.close()
+        self._line.transport.close()
 
-    def _own_path(self, verb: str) -> str:
-        return f"/v1/instances/{segment(self.name)}/{verb}"
+    def _say_goodbye(self) -> None:
+        patience = LAST_WORD_S if self.mode is None else SHORT_PATIENCE_S
+        with suppress(UnreachableError, RequestError):
+            self._line.transport.call(
+                "POST", f"/v1/instances/{segment(self._line.name)}/goodbye", {}, patience=patience
+            )
+
+    def _leave_at_once(self) -> None:
+        """The process is about to end. The lock is kept, so that no other thread sends a step after the goodbye."""
+        self.lock.acquire(timeout=LAST_WORD_S)
+        self._say_goodbye()
 
     def _covered(self, halt: Halt | None) -> list[Standing]:
         return [standing for standing in self._runs if halt is None or halt.covers(standing.run)]
@@ -216,8 +246,8 @@ class Instance:
         while not self._closed.stopped:
             extra_delay = 0.0
             try:
-                path = f"/v1/signal?instance={segment(self.name)}"
-                for event, data in self.transport.events(path, STREAM_SILENCE_S, self._closed):
+                path = f"/v1/signal?instance={segment(self._line.name)}&labels={segment(self._line.labels)}"
+                for event, data in self._line.transport.events(path, STREAM_SILENCE_S, self._closed):
                     attempt = 0
                     self._hear(event, data)
             except RequestError as error:
@@ -266,7 +296,7 @@ class Instance:
 
     def _renew(self, seq: int) -> None:
         """Renews the lease and lets released runs go on. The server has told of every halt up to `seq`."""
-        self._heard_at, self._heard_seq = time.monotonic(), seq
+        self._heard_at, self._heard_seq = clock.awake(), seq
         for standing in self._runs:
             stoppage = standing.stoppage
             if stoppage is None or self._closing or self.halt_over(standing):
@@ -282,7 +312,7 @@ class Instance:
     def _keep_lease(self) -> None:
         while not self._closed.wait(LEASE_CHECK_S):
             with self.lock:
-                expired_before = time.monotonic() - self._lease
+                expired_before = clock.awake() - self._lease
                 if self.mode == "watch" or self._heard_at > expired_before:
                     continue
                 for standing in self._runs:
@@ -302,7 +332,7 @@ class Instance:
         if message is None:
             return False
         try:
-            self.transport.call("POST", message.path, message.body, signal=self._closed, patience=SHORT_PATIENCE_S)
+            message.to.call("POST", message.path, message.body, signal=self._closed, patience=SHORT_PATIENCE_S)
         except (UnreachableError, RequestError) as error:
             # The next heartbeat tries again. Any other refusal would only be repeated.
             if not isinstance(error, RequestError) or error.code == "halt_widened":
@@ -318,13 +348,15 @@ class Instance:
             if message := self._acknowledgement(halt):
                 return message
         if probe := self._probe:
-            return Message(f"/v1/probes/{segment(probe)}/ack", {"instance": self.name}, lambda: self._answered(probe))
+            path = f"/v1/probes/{segment(probe)}/ack"
+            return Message(self._line.transport, path, {"instance": self._line.name}, lambda: self._answered(probe))
         if not self.outage.worth_asking:
             return None
         if self.outage.acts:
-            return Message("/v1/steps", self.outage.acts[0], self.outage.acts.popleft)
+            return Message(self.transport, "/v1/steps", self.outage.acts[0], self.outage.acts.popleft)
         if gap := self.outage.gap_to_report():
-            return Message(self._own_path("gaps"), gap.to_json(), self.outage.gap_reported)
+            path = f"/v1/instances/{segment(self.name)}/gaps"
+            return Message(self.transport, path, gap.to_json(), self.outage.gap_reported)
         return None
 
     def _answered(self, probe: str) -> None:
@@ -340,10 +372,11 @@ class Instance:
             return None
         tools = {work.finishing for standing in covered for work in standing.work if halt.drill and work.finishing}
         body = {
-            "instance": self.name,
+            "instance": self._line.name,
             "state": state,
             "seq": self._heard_seq,
             "affected": halt.id in self._affecting,
             "finishing": sorted(tools)[:MAX_FINISHING_TOOLS],
         }
-        return Message(f"/v1/halts/{segment(halt.id)}/ack", body, lambda: self._acknowledged.update({reach: state}))
+        path = f"/v1/halts/{segment(halt.id)}/ack"
+        return Message(self._line.transport, path, body, lambda: self._acknowledged.update({reach: state}))

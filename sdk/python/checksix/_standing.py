@@ -1,6 +1,6 @@
-import time
 from dataclasses import dataclass
 
+from ._clock import clock
 from .errors import HaltedError, UnreachableError
 from .stop_signal import StopSignal
 
@@ -19,7 +19,7 @@ class Standing:
         self.work: set[Work] = set()
         #: Permits that the program took with `decide` and has not yet reported on.
         self.permits: set[str] = set()
-        self.answered_at = time.monotonic()
+        self.answered_at = clock.awake()
         self.ended = False
         self.signal = StopSignal()
         #: Like `signal`, but a drill does not fire it.

@@ -49,7 +49,8 @@ class StepSender:
             return _permission(answer)
         # The program goes on after a drill, and would run a finished tool again if its result were lost.
         with self._instance.lock:
-            self._standing.stop(HaltedError.by_answer(answer))
+            if not self._instance.is_frozen_for(answer.halt):
+                self._standing.stop(HaltedError.by_answer(answer))
         if any(finding.action not in ("shadow", "flag") for finding in answer.findings):
             raise DeniedError(answer)
         return answer

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
 
+from ._clock import clock
 from .errors import ChecksixError, RequestError, UnreachableError
 from .stop_signal import StopSignal
 from .types import Json
@@ -100,11 +101,11 @@ class Transport:
         # The server would close the connection midway, which looks like an outage.
         if data and len(data) > MAX_BODY_BYTES:
             raise RequestError(413, "body_too_large", f"The body is larger than the limit of {MAX_BODY_BYTES} bytes.")
-        deadline = time.monotonic() + wait + (self.patience if patience is None else patience)
+        deadline = clock.awake() + wait + (self.patience if patience is None else patience)
         attempt = 0
         while True:
             signal.raise_if_stopped()
-            timeout = min(ATTEMPT_TIMEOUT_S + wait, max(0.001, deadline - time.monotonic()))
+            timeout = min(ATTEMPT_TIMEOUT_S + wait, max(0.001, deadline - clock.awake()))
             try:
                 return self._attempt(method, path, data, timeout, StopSignal() if finish_attempt else signal)
             except (RequestError, *NO_ANSWER) as error:
@@ -112,7 +113,7 @@ class Transport:
                 if isinstance(error, RequestError) and error.final:
                     raise
                 delay = retry_delay(attempt)
-                if time.monotonic() + delay >= deadline:
+                if clock.awake() + delay >= deadline:
                     raise UnreachableError(f"Checksix at {self.url} did not confirm the request: {error}") from error
             signal.wait(delay)
             attempt += 1

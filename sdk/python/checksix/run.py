@@ -27,6 +27,9 @@ from .types import (
     Usage,
 )
 
+#: Time for a freeze to arrive, before a step that its drill refused is asked again.
+AWAIT_FREEZE_S = 0.5
+
 Result = TypeVar("Result")
 
 _current_run: ContextVar["Run | None"] = ContextVar("checksix_run", default=None)
@@ -234,6 +237,10 @@ class Run:
         try:
             return (self._sender.report if stage == "act" else self._sender.ask)(step, waiter)
         except HaltedError as error:
+            # It takes a new id, since a refusal stands. An id of the program's own cannot be changed.
+            if stage != "act" and fields.get("id") is None and self._instance.is_frozen_for(error.halt):
+                waiter.sleep(AWAIT_FREEZE_S)
+                return self._step(stage, fields)
             if error is not waiter.error:
                 with self._instance.lock:
                     self._standing.stop(error)

@@ -1,9 +1,11 @@
-import { hostname } from "node:os";
 import { Ballots } from "./ballots.js";
+import { discountFreezes } from "./clock.js";
 import { ChecksixError } from "./errors.js";
 import { Instance } from "./instance.js";
+import { labelsOfProcess, newInstanceName } from "./labels.js";
 import { Run, type RunOptions } from "./run.js";
 import { Transport } from "./transport.js";
+import { wrapperFor } from "./wrapper.js";
 
 const DEFAULT_URL = "http://127.0.0.1:4600";
 const DEFAULT_PATIENCE_MS = 10_000;
@@ -13,8 +15,10 @@ export interface ChecksixOptions {
   url?: string;
   /** The agent's key. By default CHECKSIX_KEY. */
   key?: string;
-  /** Names this process on halt receipts. By default the host's name and a random suffix. */
+  /** Names this process on halt receipts. By default the host's name and a random suffix. `checksix run` overrides it. */
   instance?: string;
+  /** Shown beside the instance, with its host, pid and pod. */
+  labels?: Record<string, string>;
   /** How long a request is retried before the run stops with `supervisor_unreachable`. */
   patienceMs?: number;
 }
@@ -35,9 +39,22 @@ export class Checksix {
     if (!key) throw new ChecksixError("Give the agent's key as `key`, or set CHECKSIX_KEY.");
     if (!/^https?:\/\//.test(url) || !URL.canParse(url))
       throw new ChecksixError(`${JSON.stringify(url)} is not an http or https address.`);
-    this.instance = options.instance ?? `${hostname().slice(0, 100)}-${crypto.randomUUID().slice(0, 8)}`;
+    const labels = labelsOfProcess(options.labels);
+    const wrapper = wrapperFor(key.trim());
+    if (wrapper) discountFreezes();
+    this.instance = wrapper?.instance ?? options.instance ?? newInstanceName();
     this.#transport = new Transport(url.replace(/\/+$/, ""), key.trim(), patienceMs);
-    this.#instance = new Instance(this.#transport, this.instance);
+    this.#instance = new Instance(
+      this.#transport,
+      this.instance,
+      wrapper
+        ? {
+            transport: new Transport(wrapper.url, key.trim(), patienceMs),
+            name: `${process.pid}-${crypto.randomUUID()}`,
+            labels,
+          }
+        : { transport: this.#transport, name: this.instance, labels },
+    );
     this.ballots = new Ballots(this.#transport);
   }
 

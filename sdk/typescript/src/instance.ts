@@ -1,6 +1,8 @@
+import { awakeMs } from "./clock.js";
 import { HaltedError, UnreachableError } from "./errors.js";
+import { oweGoodbye } from "./farewell.js";
 import { Outage, SHORT_PATIENCE_MS } from "./outage.js";
-import { listen, type SignalledHalt, type SignalState } from "./signal.js";
+import { type Line, listen, type SignalledHalt, type SignalState } from "./signal.js";
 import type { Standing } from "./standing.js";
 import { pause, type Transport } from "./transport.js";
 
@@ -42,12 +44,13 @@ export class Instance {
   #refusal: Error | undefined;
   #holds = 0;
   #sayingStopped = 0;
-  #connection: { closed: AbortController; timer: NodeJS.Timeout } | undefined;
+  #connection: { closed: AbortController; timer: NodeJS.Timeout; forgetGoodbye?: () => void } | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(
     private readonly transport: Transport,
     readonly name: string,
+    private readonly line: Line,
   ) {
     this.outage = new Outage(transport, name);
     this.#connect();
@@ -72,6 +75,13 @@ export class Instance {
   haltOver(standing: Standing): SignalledHalt | undefined {
     const over = this.#halts.filter((halt) => covers(halt, standing));
     return over.find(({ drill }) => !drill) ?? over[0];
+  }
+
+  /** Whether this is a drill that `checksix run` answers with a freeze. It passes on only those of single runs. */
+  isFrozenFor(halt?: { id: string; drill: boolean }): boolean {
+    return (
+      this.line.transport !== this.transport && halt?.drill === true && !this.#halts.some(({ id }) => id === halt.id)
+    );
   }
 
   /** Keeps the process alive until the returned function is called. The signal stream alone does not. */
@@ -119,19 +129,25 @@ export class Instance {
     await this.#until(() => this.#sending.size === 0 && !runs.some(({ busy }) => busy), CLOSE_GRACE_MS);
     this.#connection.closed.abort();
     clearInterval(this.#connection.timer);
+    const { forgetGoodbye } = this.#connection;
     this.#connection = undefined;
     listening.delete(this);
     if (listening.size === 0) process.off("beforeExit", closeAll);
     await this.outage.report();
     // A goodbye takes the instance off halt receipts, so it is not sent while work goes on.
-    if (runs.some(({ busy }) => busy)) return;
+    if (runs.some(({ busy }) => busy)) return forgetGoodbye?.();
     const patienceMs = this.mode === undefined ? LAST_WORD_MS : SHORT_PATIENCE_MS;
-    await this.#post(`/v1/instances/${encodeURIComponent(this.name)}/goodbye`, {}, patienceMs);
+    await this.#post(this.#goodbyePath, {}, patienceMs);
+    forgetGoodbye?.();
+  }
+
+  get #goodbyePath(): string {
+    return `/v1/instances/${encodeURIComponent(this.line.name)}/goodbye`;
   }
 
   async #until(condition: () => boolean, limitMs: number): Promise<boolean> {
-    const deadline = performance.now() + limitMs;
-    while (!condition() && performance.now() < deadline) await pause(CHECK_MS);
+    const deadline = awakeMs() + limitMs;
+    while (!condition() && awakeMs() < deadline) await pause(CHECK_MS);
     return condition();
   }
 
@@ -143,25 +159,30 @@ export class Instance {
       LEASE_CHECK_MS,
     );
     this.#connection = { closed: new AbortController(), timer: this.#holds > 0 ? timer : timer.unref() };
-    this.#heardAtMs = performance.now();
+    this.#heardAtMs = awakeMs();
     this.#probed = false;
+    const { url, headers } = this.transport;
+    // A wrapper sees the process end, and says goodbye itself.
+    if (this.line.transport === this.transport)
+      this.#connection.forgetGoodbye = oweGoodbye({ url: url + this.#goodbyePath, headers });
     if (listening.add(this).size === 1) process.on("beforeExit", closeAll);
     const handlers = {
       state: (state: SignalState) => this.#obey(state),
       heartbeat: (seq: number) => this.#renew(seq),
       probe: async (id: string) => {
-        if (await this.#post(`/v1/probes/${encodeURIComponent(id)}/ack`, { instance: this.name })) this.#probed = true;
+        if (await this.#post(`/v1/probes/${encodeURIComponent(id)}/ack`, { instance: this.line.name }))
+          this.#probed = true;
       },
       refused: (error: Error) => {
         this.#refusal = error;
         for (const standing of this.#runs) standing.stop(new UnreachableError(error.message, error));
       },
     };
-    listen(this.transport, this.name, handlers, this.#connection.closed.signal);
+    listen(this.line, handlers, this.#connection.closed.signal);
   }
 
   #isLeaseOver(sinceMs: number): boolean {
-    return this.mode !== "watch" && performance.now() - sinceMs >= this.#leaseMs;
+    return this.mode !== "watch" && awakeMs() - sinceMs >= this.#leaseMs;
   }
 
   #enforceLease(): void {
@@ -194,7 +215,7 @@ export class Instance {
 
   /** Renews the lease and lets released runs go on. The server has told of every halt up to `seq`. */
   #renew(seq: number): void {
-    this.#heardAtMs = performance.now();
+    this.#heardAtMs = awakeMs();
     this.#heardSeq = seq;
     this.#acknowledge();
     this.outage.report();
@@ -221,7 +242,7 @@ export class Instance {
         ? covered.flatMap(({ work }) => [...work].flatMap(({ finishing }) => finishing ?? []))
         : [];
       const body = {
-        instance: this.name,
+        instance: this.line.name,
         state,
         affected,
         seq: this.#heardSeq,
@@ -239,7 +260,7 @@ export class Instance {
 
   async #post(path: string, body: object, patienceMs = ACK_PATIENCE_MS): Promise<boolean> {
     const signal = this.#connection?.closed.signal;
-    const sent = this.transport.call("POST", path, { body, patienceMs, signal }).then(
+    const sent = this.line.transport.call("POST", path, { body, patienceMs, signal }).then(
       () => true,
       () => false,
     );

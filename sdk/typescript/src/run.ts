@@ -5,7 +5,7 @@ import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";
 import { allows, StepSender } from "./send-step.js";
 import { Standing, type Work } from "./standing.js";
-import { type Transport, unlessAborted } from "./transport.js";
+import { pause, type Transport, unlessAborted } from "./transport.js";
 import type {
   ActReport,
   Answer,
@@ -18,6 +18,9 @@ import type {
   StepOptions,
   Usage,
 } from "./types.js";
+
+/** Time for a freeze to arrive, before a step that its drill refused is asked again. */
+const AWAIT_FREEZE_MS = 500;
 
 export interface RunOptions {
   /** Unique within the agent. A random one by default. */
@@ -252,6 +255,12 @@ export class Run extends RandomizingRun {
     try {
       return await (stage === "act" ? this.#report(body) : this.#ask(body));
     } catch (error) {
+      // It takes a new id, since a refusal stands. An id of the program's own cannot be changed.
+      const mayAskAgain = stage !== "act" && fields.id === undefined;
+      if (mayAskAgain && error instanceof HaltedError && this.instance.isFrozenFor(error.details.halt)) {
+        await pause(AWAIT_FREEZE_MS, this.signal);
+        return this.#step(stage, fields);
+      }
       if (error instanceof HaltedError) this.stop(error);
       await this.instance.lastWord(this.#standing);
       throw error;
@@ -304,7 +313,7 @@ export class Run extends RandomizingRun {
     const answer = await sendThroughHolds(this.transport, () => this.#sender.send(body), this.signal);
     if (answer.outcome !== "halt" || !answer.halt?.drill) return permission(answer);
     // The loop goes on after a drill, and would run a finished tool again if its result were lost.
-    this.stop(haltFrom(answer));
+    if (!this.instance.isFrozenFor(answer.halt)) this.stop(haltFrom(answer));
     if (answer.findings.some(({ action }) => action !== "shadow" && action !== "flag")) throw new DeniedError(answer);
     return answer;
   }

@@ -1,3 +1,4 @@
+import { awakeMs } from "./clock.js";
 import { UnreachableError } from "./errors.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { SHORT_PATIENCE_MS } from "./outage.js";
@@ -28,7 +29,7 @@ export class StepSender {
       const patienceMs = hurried ? Math.min(SHORT_PATIENCE_MS, transport.patienceMs) : undefined;
       const options = { body, signal, patienceMs, finishAttempt: body.stage === "decide" };
       const answer = await transport.call<Answer>("POST", STEPS_PATH, options);
-      standing.answeredAtMs = performance.now();
+      standing.answeredAtMs = awakeMs();
       instance.mode = answer.mode ?? instance.mode;
       instance.outage.over();
       return { ...answer, id: body.id };

@@ -1,5 +1,6 @@
 import { isFinal, type RequestError } from "./errors.js";
 import { readEvents } from "./events.js";
+import type { Labels } from "./labels.js";
 import { pause, retryDelayMs, type Transport } from "./transport.js";
 
 /** A stream that misses two heartbeats is taken to be half-open, and is opened again. */
@@ -33,14 +34,20 @@ export interface SignalHandlers {
   refused(error: RequestError): void;
 }
 
+/** Whom a listener answers to, and under what name: the server, or the `checksix run` around this process. */
+export interface Line {
+  transport: Transport;
+  name: string;
+  labels: Labels;
+}
+
 /** Holds the signal stream open until `closed` fires. It never keeps the process alive. */
 export async function listen(
-  transport: Transport,
-  instance: string,
+  { transport, name, labels }: Line,
   handlers: SignalHandlers,
   closed: AbortSignal,
 ): Promise<void> {
-  const url = `${transport.url}/v1/signal?instance=${encodeURIComponent(instance)}`;
+  const url = `${transport.url}/v1/signal?${new URLSearchParams({ instance: name, labels: JSON.stringify(labels) })}`;
   for (let attempt = 0; !closed.aborted; attempt++) {
     const connection = new AbortController();
     const drop = () => connection.abort();

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { awakeMs } from "./clock.js";
 import type { HaltedError } from "./errors.js";
 
 function newController(): AbortController {
@@ -19,7 +20,7 @@ export class Standing {
   /** Permits that the program took with `decide` and has not yet reported on. */
   readonly permits = new Set<string>();
   /** When the server last answered one of its steps, on the monotonic clock. */
-  answeredAtMs = performance.now();
+  answeredAtMs = awakeMs();
   ended = false;
   #any = newController();
   #real = newController();

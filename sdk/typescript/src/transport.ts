@@ -1,4 +1,5 @@
 import { Batches } from "./batches.js";
+import { awakeMs } from "./clock.js";
 import { isFinal, RequestError, UnreachableError } from "./errors.js";
 import { readJson, writeJson } from "./json.js";
 import type { Layer } from "./types.js";
@@ -77,17 +78,17 @@ export class Transport {
   async call<Result>(method: string, path: string, options: CallOptions = {}): Promise<Result> {
     const { body, signal, waitMs = 0, patienceMs = this.patienceMs, finishAttempt } = options;
     const text = body === undefined ? undefined : writeJson(body);
-    const deadline = performance.now() + patienceMs + waitMs;
+    const deadline = awakeMs() + patienceMs + waitMs;
     for (let attempt = 0; ; attempt++) {
       try {
         signal?.throwIfAborted();
-        const timeoutMs = Math.min(ATTEMPT_TIMEOUT_MS + waitMs, Math.max(1, deadline - performance.now()));
+        const timeoutMs = Math.min(ATTEMPT_TIMEOUT_MS + waitMs, Math.max(1, deadline - awakeMs()));
         return await this.#attempt(method, path, text, timeoutMs, finishAttempt ? undefined : signal);
       } catch (error) {
         signal?.throwIfAborted();
         if (isFinal(error)) throw error;
         const delayMs = retryDelayMs(attempt);
-        if (performance.now() + delayMs >= deadline) {
+        if (awakeMs() + delayMs >= deadline) {
           const cause = error instanceof RequestError ? error.message : "no answer";
           throw new UnreachableError(`Checksix at ${this.url} did not confirm the request: ${cause}`, error);
         }
