@@ -39,7 +39,8 @@ const firstOf = (shown: number, all: number) =>
 
 /** What happened under a drill's halt. */
 export function ReportMeasurements({ report, haltId }: { report: ShownReport; haltId: string }) {
-  const { instances, stopTimesMs, deadlineMs, verdict, stragglers, slowest, finishing, lateActs, earlier } = report;
+  const { instances, stopTimesMs, deadlineMs, verdict, stragglers, slowest, finishing, frozen, lateActs, earlier } =
+    report;
   const untested = verdict?.untestedAgents ?? [];
   const untilMs = Math.max(
     stopTimesMs.at(-1) ?? 0,
@@ -106,6 +107,21 @@ export function ReportMeasurements({ report, haltId }: { report: ShownReport; ha
             keyOf={keyOf}
             empty={null}
             columns={[INSTANCE_COLUMN, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+          />
+        </Card>
+      )}
+      {frozen.length > 0 && (
+        <Card
+          flush
+          title="Frozen, not ended"
+          description="These run under checksix run, which froze them for the drill and thaws them after it, so that no work is lost. A real halt would have ended them, which can take longer."
+        >
+          <Table
+            label="Table of frozen instances"
+            rows={frozen}
+            keyOf={keyOf}
+            empty={null}
+            columns={[INSTANCE_COLUMN]}
           />
         </Card>
       )}

@@ -6,8 +6,17 @@ import { Link } from "@/components/ui/link";
 import { agentPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { describeInstance, type InstanceName } from "@/lib/features/kill-switch/instances/identity";
+import { type Labels, labelsInOrder } from "@/lib/features/kill-switch/instances/labels";
 
-export function InstanceCell({ agent, instance }: { agent: string; instance: string | null }) {
+export function InstanceCell({
+  agent,
+  instance,
+  labels = {},
+}: {
+  agent: string;
+  instance: string | null;
+  labels?: Labels;
+}) {
   return (
     <span className="flex flex-wrap gap-x-2">
       <Link href={agentPath(agent)} className="link min-h-6">
@@ -18,6 +27,13 @@ export function InstanceCell({ agent, instance }: { agent: string; instance: str
       ) : (
         <span className="text-muted">no instance named</span>
       )}
+      <span className="flex w-full flex-wrap gap-x-2 text-muted text-xs">
+        {labelsInOrder(labels).map(([name, value]) => (
+          <bdi key={name} className="[overflow-wrap:anywhere]">
+            {name}={value}
+          </bdi>
+        ))}
+      </span>
     </span>
   );
 }

@@ -8,7 +8,7 @@ import { type Column, Table } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { OpenPermit, Receipt, ReceiptInstance } from "@/lib/features/kill-switch/halts/answers";
-import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
+import { describeForce, STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { InstanceCell, RetireButton } from "./instance-cells";
 import { InstanceStateBadge } from "./instance-state";
@@ -16,9 +16,10 @@ import { InstanceStateBadge } from "./instance-state";
 const BESIDE_BUTTON =
   "inline-flex flex-wrap items-baseline justify-end gap-x-3 gap-y-1 whitespace-nowrap md:flex-nowrap";
 
-function noteOn({ state, confirmed, openPermits, joinedAt, finishing, hadStoppedAfterMs }: ReceiptInstance): string {
+function noteOn(row: ReceiptInstance): string {
+  const { state, confirmed, openPermits, joinedAt, finishing, hadStoppedAfterMs } = row;
   return [
-    STATE_WORDS[state],
+    (state === "stopped" && describeForce(row)) || STATE_WORDS[state],
     hadStoppedAfterMs !== undefined && `It had stopped after ${formatDuration(hadStoppedAfterMs)}.`,
     openPermits > 0 &&
       state !== "resumed" &&
@@ -47,7 +48,20 @@ export function ReceiptInstances({
       empty={<CardNote>{empty}</CardNote>}
       columns={[
         { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
-        { header: "State", cell: (row) => <InstanceStateBadge {...row} /> },
+        {
+          header: "State",
+          cell: (row) => (
+            <>
+              <InstanceStateBadge {...row} />
+              {row.state === "stopped" && (row.ended || row.frozen) && (
+                <span className="block text-muted text-xs">
+                  {row.ended ?? "frozen"}
+                  {row.descendants !== "all" && ", but some could hide"}
+                </span>
+              )}
+            </>
+          ),
+        },
         { header: "What is known", wide: true, cell: (row) => <Prose className="text-muted">{noteOn(row)}</Prose> },
         {
           header: "Took",

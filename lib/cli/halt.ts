@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { parse } from "@/lib/base/parse";
 import { print, printable } from "@/lib/base/printable";
 import { invalid, isProblem } from "@/lib/base/problem";
@@ -9,6 +9,7 @@ import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeStraggler } from "@/lib/features/kill-switch/halts/words";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 import type { Scope } from "@/lib/rules/scope";
+import { parseSeconds } from "./arguments";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
 import { localActor, withLocalStore } from "./local-store";
@@ -16,7 +17,6 @@ import { printProgress, printResumed, printSome } from "./print-halt";
 import { type ScopeOptions, scopeFrom } from "./scope-options";
 
 const DEFAULT_WAIT_SECONDS = 1;
-const MAX_WAIT_SECONDS = 3600;
 const READ_RECEIPT_EVERY_MS = 200;
 
 interface Options extends ScopeOptions {
@@ -96,11 +96,6 @@ async function flip(killSwitch: Switch, scope: Scope, { reason, dryRun, wait, lo
   if (wait !== undefined) process.exitCode = EXIT.failed;
 }
 
-function asSeconds(text: string): number {
-  if (/^\d+(\.\d+)?$/.test(text) && Number(text) <= MAX_WAIT_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`Give a number of seconds, up to ${MAX_WAIT_SECONDS}.`);
-}
-
 export function addHalt(program: Command): void {
   program
     .command("halt")
@@ -111,7 +106,11 @@ export function addHalt(program: Command): void {
     .option("--tag <tag>", "halt only the agents with this tag")
     .option("--run <id>", "with --agent: halt only this run and its children")
     .option("--local", "write the halt to the store itself, for when no server answers")
-    .option("--wait <seconds>", "wait this long for every instance to stop, and exit with 1 if one has not", asSeconds)
+    .option(
+      "--wait <seconds>",
+      "wait this long for every instance to stop, and exit with 1 if one has not",
+      parseSeconds,
+    )
     .option("--dry-run", "only show who would be halted")
     .addHelpText(
       "after",

@@ -12,6 +12,7 @@ import { readSettings } from "@/lib/base/settings";
 import { callRoute } from "@/lib/http/client";
 import { listen } from "@/lib/server/listen";
 import { EXIT } from "./exit";
+import { ownLabels } from "./own-labels";
 
 export interface McpOptions {
   url?: string;
@@ -19,6 +20,7 @@ export interface McpOptions {
   port?: number;
   run?: string;
   instance?: string;
+  label?: string[];
   keepServer?: boolean;
 }
 
@@ -62,7 +64,7 @@ export async function runMcpProxy(command: string[], options: McpOptions): Promi
   const key = process.env.CHECKSIX_KEY?.trim();
   if (!key) throw setupProblem("no_key", "Set CHECKSIX_KEY to the agent's key.");
   const { serverUrl } = readSettings();
-  const checksix = new Checksix({ url: serverUrl, key, instance: options.instance });
+  const checksix = new Checksix({ url: serverUrl, key, instance: options.instance, labels: ownLabels(options.label) });
   // A command line can hold a secret, so only its digest is sent.
   const server = hash("sha256", JSON.stringify(options.url ?? command));
   const settings: RelaySettings = {

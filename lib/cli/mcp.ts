@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { parseHttpUrl, parsePort } from "./arguments";
+import { collect, parseHttpUrl, parsePort } from "./arguments";
 import type { McpOptions } from "./mcp-proxy";
 
 function addHeader(line: string, headers: Record<string, string> = {}): Record<string, string> {
@@ -23,6 +23,7 @@ export function addMcp(program: Command): void {
     )
     .option("--run <name>", "put every call in this run (default: a new run after five quiet minutes)")
     .option("--instance <name>", "the name on halt receipts")
+    .option("--label <key=value>", "shown beside that name; may be repeated", collect)
     .option("--keep-server", "never end the server's process to stop a halted call")
     .addHelpText("after", "\nExample:\n  checksix mcp -- node server.js")
     .action(async (command: string[], options: McpOptions) => {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { print } from "@/lib/base/printable";
 import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
-import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import { describeWithLabels } from "@/lib/features/kill-switch/instances/labels";
 import { describeReadiness, STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { callServer } from "./client";
 import { withLocalStore } from "./local-store";
@@ -11,7 +11,7 @@ function printStatus({ halts, readiness, agents }: FleetStatus): void {
   if (halts.length === 0) print("Running: no halt is in force.");
   halts.forEach(printHalt);
   print(`${describeReadiness(readiness)}.`);
-  const unready = readiness.unready.map((each) => `${describeInstance(each)} ${STANDING_WORDS[each.standing]}`);
+  const unready = readiness.unready.map((each) => `${describeWithLabels(each)} ${STANDING_WORDS[each.standing]}`);
   printSome(unready, readiness.total - readiness.ready);
   if (readiness.unnamedAgents.length > 0)
     print(`These agents name no instance, and stop only when they next ask: ${readiness.unnamedAgents.join(", ")}.`);

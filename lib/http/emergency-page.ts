@@ -5,7 +5,7 @@ import { atLeast } from "@/lib/features/fleet/people/roles";
 import type { FleetStatus, HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/features/kill-switch/halts/words";
-import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import { describeWithLabels } from "@/lib/features/kill-switch/instances/labels";
 import { describeReadiness, STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { actorName } from "@/lib/ledger/leaf";
 import { MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "@/lib/rules/fields";
@@ -39,7 +39,7 @@ function stateSection(status: FleetStatus | null): Html {
     return html`<h2>State</h2><p>The store cannot be read, so the fleet's state is not known. The switch still works.</p>`;
   const { halts, readiness } = status;
   const unready = readiness.unready.map(
-    (each) => html`<li><bdi>${printable(describeInstance(each))}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
+    (each) => html`<li><bdi>${printable(describeWithLabels(each))}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
   );
   return html`<h2>State at ${new Date().toISOString().slice(11, 19)} UTC</h2>
 ${

@@ -27,6 +27,7 @@ export const testedSchema = z.object({
   stoppedAfterMs: msOrNull.describe("Null unless it was known to have stopped by the deadline."),
   openTools: texts.describe("The tools of its permits that were still open."),
   finishing: texts.describe("Tools that may not be interrupted, which it was allowed to finish."),
+  frozen: z.literal(true).optional().describe("`checksix run` froze it, and did not end it."),
 });
 
 export const verdictSchema = z.object({

@@ -25,7 +25,7 @@ export interface Facts {
   /** The tripwire as it stood, and the runs that tripped it. A rehearsal has no `halt`. */
   "tripwire.tripped": Omit<Tripwire, "action"> & { halt?: string; hits: Hit[] };
   "instance.stopping": Heard;
-  "instance.stopped": Heard;
+  "instance.stopped": Heard & { ended?: "exited" | "killed"; frozen?: true; descendants?: "all" | "found" };
   "instance.blocked": Heard;
   "instance.retired": { by: string };
   "instance.gap": { startedAt: number; durationMs: number; steps: number; toolCalls: number };

@@ -1,6 +1,8 @@
 import { isEnding } from "./replies";
 
 export const HOOK_PATH = "/v1/hooks/claude-code";
+/** Carries the labels of the session's machine, as a query string. */
+export const LABELS_HEADER = "x-checksix-labels";
 
 /** Each deadline lies inside the next, so that it is never Claude Code that gives up: it would let the action run. */
 export const HOOK_HOLD_WAIT_MS = 20_000;

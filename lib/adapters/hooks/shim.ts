@@ -3,8 +3,9 @@ import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Json } from "@/lib/base/json";
+import { labelsOfProcess } from "@/sdk/typescript/src/labels";
 import { isNotification, refusalFor } from "./replies";
-import { HOOK_PATH, SHIM_DEADLINE_MS } from "./settings";
+import { HOOK_PATH, LABELS_HEADER, SHIM_DEADLINE_MS } from "./settings";
 import { withholding } from "./withhold";
 
 interface Event {
@@ -48,7 +49,13 @@ async function post(serverUrl: string, key: string | undefined, body: string): P
   if (!key) throw new Error("CHECKSIX_KEY is not set");
   const url = new URL(serverUrl.replace(/\/+$/, "") + HOOK_PATH);
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
-  const headers = { authorization: `Bearer ${key.trim()}`, "content-type": "application/json" };
+  // The shim's own pid is gone in a moment, and it is not told Claude Code's.
+  const { pid, ...labels } = labelsOfProcess();
+  const headers = {
+    authorization: `Bearer ${key.trim()}`,
+    "content-type": "application/json",
+    [LABELS_HEADER]: new URLSearchParams(labels).toString(),
+  };
   const options = { method: "POST", headers, agent: false, signal: AbortSignal.timeout(SHIM_DEADLINE_MS) };
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, options, resolve).on("error", reject).end(body);

@@ -1,6 +1,7 @@
 import { fleetStatus, receiptInCore } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema, requestHalt } from "@/lib/features/kill-switch/halt-once";
-import { acknowledgeHalt, acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledge-halt";
+import { acknowledgeHalt } from "@/lib/features/kill-switch/halts/acknowledge-halt";
+import { acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledgement";
 import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { haltFilterSchema, listHalts } from "@/lib/features/kill-switch/halts/queries";
 import { releaseHalt, releaseSchema } from "@/lib/features/kill-switch/halts/release-halt";

@@ -2,12 +2,14 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { answerHookEvent } from "@/lib/adapters/hooks/answer-event";
 import { hookEventSchema } from "@/lib/adapters/hooks/event";
 import { eventNamedIn, refusalFor } from "@/lib/adapters/hooks/replies";
-import { HOOK_PATH } from "@/lib/adapters/hooks/settings";
+import { HOOK_PATH, LABELS_HEADER } from "@/lib/adapters/hooks/settings";
 import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
 import { parse } from "@/lib/base/parse";
 import { parseJson, readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import { sendJson } from "@/lib/base/wire/respond";
+import { labelsSchema } from "@/lib/features/kill-switch/instances/label-fields";
+import { labelInstance } from "@/lib/features/kill-switch/instances/label-instance";
 import { route } from "../route";
 
 /** A refusal's shape depends on the event, so even one for a bad key needs the body. */
@@ -24,6 +26,14 @@ export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
     const payload = readBody(request, MAX_PROXY_BODY_BYTES);
     payloads.set(request, payload);
     const event = parse(hookEventSchema, parseJson(await payload));
+    const labels = request.headers[LABELS_HEADER];
+    if (typeof labels === "string" && event.hook_event_name !== "SessionEnd")
+      labelInstance(
+        core,
+        caller,
+        event.session_id,
+        parse(labelsSchema, Object.fromEntries(new URLSearchParams(labels))),
+      );
     const { signal } = cutOnClose(response);
     answer(response, await answerHookEvent(core, caller, event, signal), "answered");
   },

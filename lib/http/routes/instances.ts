@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { EventStream } from "@/lib/base/event-stream";
+import { labelsParameter } from "@/lib/features/kill-switch/instances/label-fields";
 import { acknowledgeProbe, requestProbe } from "@/lib/features/kill-switch/instances/probes";
 import { readinessOf } from "@/lib/features/kill-switch/instances/readiness";
 import { gapSchema, reportGap } from "@/lib/features/kill-switch/instances/report-gap";
@@ -16,14 +17,19 @@ export const instanceRoutes = [
     access: "agent",
     summary: "Listen for halts and probes, as server-sent events.",
     sends: { mediaTypes: ["text/event-stream"] },
-    query: named,
+    query: named.extend({ labels: labelsParameter.optional() }),
     handle({ core, caller, query, response }) {
       let stream: EventStream | undefined;
-      const leave = core.service(signalHub).add(caller, query.instance, () => {
-        const opened = new EventStream(response);
-        stream = opened;
-        return { receive: ({ frame }) => opened.send(frame), close: () => opened.close() };
-      });
+      const leave = core.service(signalHub).add(
+        caller,
+        query.instance,
+        () => {
+          const opened = new EventStream(response);
+          stream = opened;
+          return { receive: ({ frame }) => opened.send(frame), close: () => opened.close() };
+        },
+        query.labels,
+      );
       stream?.onClose(leave);
     },
   }),

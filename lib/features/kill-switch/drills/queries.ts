@@ -117,6 +117,7 @@ export async function shownReport(db: Db, id: string, now: number) {
     stragglers: stragglers.slice(0, MAX_SHOWN_ROWS),
     slowest: stopped.sort((a, b) => (b.stoppedAfterMs ?? 0) - (a.stoppedAfterMs ?? 0)).slice(0, SLOWEST_SHOWN),
     finishing: (tested ?? []).filter(({ finishing }) => finishing.length > 0).slice(0, MAX_SHOWN_ROWS),
+    frozen: (tested ?? []).filter(({ frozen }) => frozen).slice(0, MAX_SHOWN_ROWS),
     lateActs: lateActs.slice(0, MAX_SHOWN_ROWS),
   };
 }

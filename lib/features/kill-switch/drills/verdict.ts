@@ -32,7 +32,17 @@ export function testedBy(receipt: Receipt, deadlineMs: number): Tested[] {
     if (joinedAt > deadlineAt) return [];
     const inTime = stoppedAfterMs !== undefined && joinedAt + stoppedAfterMs <= deadlineAt;
     const tools = inTime ? [] : [...(openTools.get(idOf(agent, instance)) ?? [])];
-    return [{ agent, instance, state, stoppedAfterMs: inTime ? stoppedAfterMs : null, openTools: tools, finishing }];
+    return [
+      {
+        agent,
+        instance,
+        state,
+        stoppedAfterMs: inTime ? stoppedAfterMs : null,
+        openTools: tools,
+        finishing,
+        frozen: line.frozen,
+      },
+    ];
   }
 
   return [

@@ -1,29 +1,14 @@
-import { z } from "zod";
 import type { ReceiptLine } from "@/lib/base/db/types";
 import { conflict, notFound } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
-import { hasStream, markSeen } from "@/lib/features/kill-switch/instances/presence";
+import { hasStream, labelsOf, markSeen } from "@/lib/features/kill-switch/instances/presence";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { nameField } from "@/lib/rules/fields";
+import type { Acknowledgement } from "./acknowledgement";
 import { type HaltInForce, haltsView, partCovered } from "./in-force";
 import { findLine, newLine, revived, saveLine } from "./receipt-lines";
 import { hasOpenPermitBetween } from "./store";
-
-export const MAX_FINISHING_TOOLS = 50;
-
-export const acknowledgementSchema = z.object({
-  instance: nameField,
-  state: z.enum(["stopping", "stopped"]),
-  /** The `seq` of the instance's latest heartbeat or fresh state. It shows how much the instance knew. */
-  seq: z.int().min(0).optional(),
-  /** False from an instance that holds none of the halted runs. It is then not added to the receipt. */
-  affected: z.boolean().optional(),
-  /** Tools that may not be interrupted, and that it lets finish during a drill. */
-  finishing: z.array(nameField).max(MAX_FINISHING_TOOLS).optional(),
-});
-export type Acknowledgement = z.infer<typeof acknowledgementSchema>;
 
 /** `blocked` is the core's own word for an instance that it has cut off. */
 export type Report = Omit<Acknowledgement, "state"> & { state: Acknowledgement["state"] | "blocked" };
@@ -36,7 +21,7 @@ async function coversMore(tx: Tx, line: ReceiptLine, { state, seq = 0 }: Report)
 }
 
 async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report, at: number): Promise<void> {
-  const { instance, finishing } = report;
+  const { instance, finishing, ended, frozen, descendants } = report;
   const line = revived(known);
   if (await coversMore(tx, line, report))
     Object.assign(line, { stoppingAt: line.stoppingAt ?? line.stoppedAt, stoppedAt: null });
@@ -47,8 +32,10 @@ async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report
   // Acknowledgements are retried and can overtake each other, so the first of each kind stands.
   if (line.stoppedAt === null && line[`${state}At`] === null) {
     line[`${state}At`] = at;
+    const force = state === "stopped" && (ended || frozen) ? { ended, frozen, descendants } : undefined;
     if (state === "stopped") line.stoppedSeq = report.seq ?? null;
-    const facts = { halt: line.haltId, heardAt: at };
+    line.force = force ? JSON.stringify(force) : null;
+    const facts = { halt: line.haltId, heardAt: at, ...force };
     tx.append({ kind: `instance.${state}`, actor: `agent:${agent}`, agent, instance: instance || undefined, facts });
   }
   if (finishing?.length) line.finishing = JSON.stringify(finishing);
@@ -74,7 +61,7 @@ export async function appendReport(tx: Tx, agent: string, haltId: string, report
     const part = partCovered(halt, agent);
     if (!part && !halt.releasedAgents.includes(agent)) throw notFound("halt", haltId);
     if (!part || (part !== "all" && report.affected === false)) return;
-    line = newLine(haltId, id, at);
+    line = await newLine(tx, haltId, id, at);
   }
   markSeen(tx, agent, report.instance);
   if (line.resumedAt === null) await advance(tx, agent, line, report, at);
@@ -91,7 +78,7 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
   const id = idOf(agent, instance);
   const known = await findLine(tx, halt.id, id);
   if (known?.retiredAt === null && (known.blockedAt ?? known.stoppingAt ?? known.stoppedAt) !== null) return;
-  const line = known ?? newLine(halt.id, id, tx.now);
+  const line = known ?? (await newLine(tx, halt.id, id, tx.now));
   // The refused step is the ledger's record of this.
   if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
   // An instance that is new to a halted run stays off the receipt: it holds no permit there, and would never answer.
@@ -103,6 +90,8 @@ export async function noteArrival(tx: Tx, agent: string, instance: string): Prom
   const id = idOf(agent, instance);
   for (const halt of await tx.view(haltsView)) {
     if (partCovered(halt, agent) !== "all") continue;
-    saveLine(tx, revived((await findLine(tx, halt.id, id)) ?? newLine(halt.id, id, tx.now)));
+    const line = (await findLine(tx, halt.id, id)) ?? (await newLine(tx, halt.id, id, tx.now));
+    // An answer stays with the process that gave it, even if another has taken its name.
+    saveLine(tx, revived(line.stoppedAt === null ? { ...line, labels: await labelsOf(tx, id) } : line));
   }
 }

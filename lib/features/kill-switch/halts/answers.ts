@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
-import { readinessSchema } from "@/lib/features/kill-switch/instances/answers";
+import { labels, readinessSchema } from "@/lib/features/kill-switch/instances/answers";
 import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
 import { scopeSchema } from "@/lib/rules/scope";
 import { REASONS } from "@/lib/rules/vocabulary";
+import { forceSchema } from "./acknowledgement";
 
 export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
 const retirementSchema = z.enum(["goodbye", "silence", "person"]);
@@ -36,7 +37,9 @@ const extent = {
 const instanceSchema = z.object({
   agent: z.string(),
   instance: z.string(),
+  labels,
   state: z.enum(INSTANCE_STATES),
+  ...forceSchema.shape,
   confirmed: z.boolean().describe("Whether it counts as stopped: `stopped`, or `blocked` with every permit settled."),
   stoppedAfterMs: optionalMs.describe("When confirmed. From the halt, or from its arrival if it joined later."),
   hadStoppedAfterMs: optionalMs.describe("Takes the place of `stoppedAfterMs` once it has been resumed."),

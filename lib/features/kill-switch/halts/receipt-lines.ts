@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { LateAct, ReceiptLine } from "@/lib/base/db/types";
+import { labelsOf } from "@/lib/features/kill-switch/instances/presence";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { linesOf } from "./store";
@@ -17,6 +18,8 @@ const REPLACE_LINE: OnConflict<"ReceiptLine"> = {
     "retiredBy",
     "resumedAt",
     "widenedAt",
+    "labels",
+    "force",
   ],
 };
 
@@ -54,7 +57,12 @@ export async function findLine(tx: Tx, haltId: string, instanceId: string): Prom
 }
 
 /** `joinedAt` is for an instance that was not known when the halt began. */
-export const newLine = (haltId: string, instanceId: string, joinedAt: number | null): ReceiptLine => ({
+export const newLine = async (
+  tx: Tx,
+  haltId: string,
+  instanceId: string,
+  joinedAt: number | null,
+): Promise<ReceiptLine> => ({
   haltId,
   instanceId,
   joinedAt,
@@ -67,6 +75,8 @@ export const newLine = (haltId: string, instanceId: string, joinedAt: number | n
   retiredBy: null,
   resumedAt: null,
   widenedAt: null,
+  labels: await labelsOf(tx, instanceId),
+  force: null,
 });
 
 export function saveLine(tx: Tx, line: ReceiptLine): void {

@@ -3,7 +3,9 @@ import { groupBy } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { namesOf } from "@/lib/features/kill-switch/instances/identity";
+import { storedLabels } from "@/lib/features/kill-switch/instances/labels";
 import { tripsOfHalt } from "@/lib/features/kill-switch/tripwires/queries";
+import type { Force } from "./acknowledgement";
 import type { InstanceState, OpenPermit, Receipt, ReceiptInstance, Retirement } from "./answers";
 import { earlyReleasesOf } from "./early-release";
 import { extentOf } from "./scope";
@@ -48,7 +50,9 @@ function describeLine(halt: Halt, line: ReceiptLine, permits: PermitRow[] = []):
   ]);
   return {
     ...namesOf(line.instanceId),
+    labels: storedLabels(line.labels),
     state,
+    ...fromStored<Force>(line.force ?? "{}"),
     confirmed: state !== "resumed" && tookMs !== undefined,
     ...(line.resumedAt === null
       ? { stoppedAfterMs: tookMs }

@@ -75,8 +75,8 @@ export async function fillReceipt(
   isInterruptible: (agent: string, tool: string) => boolean,
 ): Promise<void> {
   const [halt, permits] = [sql`CAST(${haltId} AS TEXT)`, permitsOf(affected)];
-  await sql`INSERT INTO "ReceiptLine" ("haltId", "instanceId")
-    SELECT ${halt}, i."id" FROM "Instance" i WHERE ${instanceIn(affected)} ON CONFLICT DO NOTHING`.run(db);
+  await sql`INSERT INTO "ReceiptLine" ("haltId", "instanceId", "labels")
+    SELECT ${halt}, i."id", i."labels" FROM "Instance" i WHERE ${instanceIn(affected)} ON CONFLICT DO NOTHING`.run(db);
   await sql`INSERT INTO "ReceiptPermit" ("haltId", "seq", "at", "instanceId", "runId", "step", "tool", "interruptible")
     SELECT ${halt}, p."seq", p."at", i."id", p."runId", p."step", p."tool", 1 ${permits}
     ON CONFLICT ("haltId", "seq") DO UPDATE SET "instanceId" = excluded."instanceId"`.run(db);

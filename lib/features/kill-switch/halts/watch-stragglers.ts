@@ -1,7 +1,7 @@
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
-import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import { describeWithLabels } from "@/lib/features/kill-switch/instances/labels";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
@@ -14,6 +14,15 @@ import { unsettledHalts } from "./store";
 /** The default lease: by then even an instance that heard nothing should have stopped. */
 const EXPECTED_STOP_MS = 10 * SECOND_MS;
 const MAX_STRAGGLERS_IN_ALERT = 5;
+/** So that the count of the rest is not cut from the summary. */
+const MAX_NAMES_LENGTH = 600;
+
+function nameSome(stragglers: ReceiptInstance[]): string {
+  const names = stragglers.slice(0, MAX_STRAGGLERS_IN_ALERT).map(describeWithLabels);
+  while (names.length > 1 && names.join(", ").length > MAX_NAMES_LENGTH) names.pop();
+  const more = stragglers.length - names.length;
+  return names.join(", ").slice(0, MAX_NAMES_LENGTH) + (more > 0 ? ` and ${more} more` : "");
+}
 
 /** The stragglers, but only if the alert does not already say whether there are any. */
 async function newsOf(db: Db, haltId: string, now: number): Promise<ReceiptInstance[] | undefined> {
@@ -31,12 +40,11 @@ async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
   tx.append({ kind: count > 0 ? "halt.overdue" : "halt.confirmed", actor: "system:scheduler", facts: { id, count } });
   await tx.db.halt.update({ where: { id }, data: { overdueAt: count > 0 ? tx.now : null } });
   if (count === 0) return resolveAlert(tx, alertKeys.notStopped(id));
-  const named = stragglers.slice(0, MAX_STRAGGLERS_IN_ALERT).map(describeInstance).join(", ");
   await raiseAlert(tx, {
     key: alertKeys.notStopped(id),
     kind: "instance_not_stopped",
     severity: "critical",
-    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${named}${count > MAX_STRAGGLERS_IN_ALERT ? ` and ${count - MAX_STRAGGLERS_IN_ALERT} more` : ""}`,
+    summary: `Not known to have stopped after the halt of ${describeScope(scope)}: ${nameSome(stragglers)}`,
     path: receiptPath(id),
     agents: [...new Set(stragglers.map(({ agent }) => agent))],
     tag: tagOf(scope),

@@ -19,9 +19,9 @@ async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): P
     const known = await findLine(tx, before.id, id);
     const wasTold = partCovered(before, namesOf(id).agent) !== undefined;
     if (!known && !wasTold) continue;
-    const line = known ?? newLine(before.id, id, null);
+    const line = known ?? (await newLine(tx, before.id, id, null));
     const widenedAt = wasTold && line.stoppedAt === null ? tx.now : null;
-    const unanswered = { stoppingAt: null, stoppedAt: null, stoppedSeq: null, blockedAt: null };
+    const unanswered = { stoppingAt: null, stoppedAt: null, stoppedSeq: null, blockedAt: null, force: null };
     saveLine(tx, { ...line, ...unanswered, resumedAt: null, widenedAt });
   }
 }

@@ -1,9 +1,12 @@
 import { z } from "zod";
 import { epochMs, texts } from "@/lib/base/answer-fields";
 
+export const labels = z.record(z.string(), z.string()).describe("Such as `host` and `pid`, as the instance gave them.");
+
 export const liveInstanceSchema = z.object({
   agent: z.string(),
   instance: z.string(),
+  labels,
   standing: z.enum(["ready", "no_stream", "probe_unanswered"]),
   firstSeenAt: epochMs,
   lastSeenAt: epochMs,

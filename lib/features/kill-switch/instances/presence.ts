@@ -14,7 +14,7 @@ import { deleteInstance, isConnected, lowerFirstSeq } from "./store";
 const LAST_SEEN_PRECISION_MS = 10 * SECOND_MS;
 const MAX_CACHED_INSTANCES = 100_000;
 
-const CHANGING_COLUMNS = ["coreId", "probedAt", "answeredAt"] as const;
+const CHANGING_COLUMNS = ["coreId", "probedAt", "answeredAt", "labels"] as const;
 type Change = Partial<Pick<Instance, (typeof CHANGING_COLUMNS)[number]>>;
 
 const lastSaved: Cache<LRUCache<string, number>> = {
@@ -85,6 +85,14 @@ export async function removeInstance(tx: Tx, id: string): Promise<boolean> {
   tx.cache(lastSaved).delete(id);
   const unsaved = tx.batch(presenceChanges).heard.delete(id);
   return (await deleteInstance(tx.db, id)) || unsaved;
+}
+
+/** As they are stored. */
+export async function labelsOf(tx: Tx, id: string): Promise<string | null> {
+  const unsaved = tx.batch(presenceChanges).heard.get(id)?.labels;
+  if (unsaved !== undefined) return unsaved;
+  const row = await tx.db.instance.findUnique({ where: { id }, select: { labels: true } });
+  return row?.labels ?? null;
 }
 
 export async function hasStream(tx: Tx, id: string): Promise<boolean> {

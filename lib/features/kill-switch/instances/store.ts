@@ -6,6 +6,7 @@ import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { liveInstanceSchema } from "./answers";
 import { SILENCE_BEFORE_RETIRING_MS } from "./identity";
+import { storedLabels } from "./labels";
 
 /** A core that has not vouched for its streams for this long is taken for dead. */
 const HOLDER_TIMEOUT_MS = 6 * SECOND_MS;
@@ -25,6 +26,8 @@ export const HELD_PERMITS = sql`FROM "Permit" p JOIN "Instance" i
 export const isConnected = (db: Db, id: string, now: number) =>
   sql`SELECT 1 FROM "Instance" i WHERE i."id" = ${id} AND ${connected(now)}`.exists(db);
 
+const liveRow = liveInstanceSchema.extend({ labels: z.string().nullable().transform(storedLabels) });
+
 interface InstanceFilter {
   agent?: string;
   instance?: string;
@@ -34,10 +37,10 @@ interface InstanceFilter {
 
 /** Instances that have not retired, those that cannot be stopped at once first. */
 export const listInstances = (db: Db, now: number, { agent, instance, onlyUnready, limit }: InstanceFilter) =>
-  sql`SELECT "agent", "name" AS "instance", "firstSeenAt", "lastSeenAt",
+  sql`SELECT "agent", "name" AS "instance", "labels", "firstSeenAt", "lastSeenAt",
       CASE WHEN ${ready(now)} THEN 'ready' WHEN ${connected(now)} THEN 'probe_unanswered' ELSE 'no_stream' END AS "standing"
     FROM "Instance" i WHERE "name" <> '' ${andEqual({ agent, name: instance })} ${onlyUnready ? sql`AND NOT ${ready(now)}` : sql``}
-    ORDER BY "standing", "agent", "name" LIMIT ${limit}`.rows(db, liveInstanceSchema);
+    ORDER BY "standing", "agent", "name" LIMIT ${limit}`.rows(db, liveRow);
 
 const readyRow = z.object({ agent: z.string(), instances: z.number(), ready: z.number() });
 

@@ -6,6 +6,7 @@ import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Credentials, credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
 import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import type { Labels } from "@/lib/features/kill-switch/instances/labels";
 import { probeIdAt } from "@/lib/features/kill-switch/instances/probes";
 import { withTagged } from "@/lib/rules/scope";
 import { type SignalState, signalStateOf } from "./signal-state";
@@ -83,7 +84,7 @@ class SignalHub {
   }
 
   /** Returns what to call when the receiver has gone. */
-  add(caller: AgentCaller, instance: string, open: () => Receiver): () => void {
+  add(caller: AgentCaller, instance: string, open: () => Receiver, labels?: Labels): () => void {
     const full = this.#size >= MAX_STREAMS || (this.#byAgent.get(caller.name)?.size ?? 0) >= MAX_STREAMS_PER_AGENT;
     if (full || this.core.stopping.aborted) {
       const message = full ? "Too many signal streams are open." : "This server is shutting down.";
@@ -94,7 +95,7 @@ class SignalHub {
     addTo(this.#byInstance, listener.id, listener);
     this.#size += 1;
     const slowStore = setTimeout(() => this.#tell(caller.name, [listener]), GREET_ANYWAY_AFTER_MS);
-    this.streams.count(listener.id, 1).then(() => listener.registered && clearTimeout(slowStore));
+    this.streams.count(listener.id, 1, labels).then(() => listener.registered && clearTimeout(slowStore));
     return () => {
       clearTimeout(slowStore);
       if (!removeFrom(this.#byAgent, caller.name, listener)) return;

@@ -4,6 +4,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { noteArrival } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { namesOf, SILENCE_BEFORE_RETIRING_MS } from "@/lib/features/kill-switch/instances/identity";
+import type { Labels } from "@/lib/features/kill-switch/instances/labels";
 import { markHeard, markStreamClosed } from "@/lib/features/kill-switch/instances/presence";
 import type { Tx } from "@/lib/ledger/transaction";
 
@@ -15,6 +16,8 @@ export class StreamRegister {
   readonly startedAt: number;
   /** Streams by instance. A reconnection can overlap the stream that it replaces. */
   readonly #open = new Map<string, number>();
+  /** Those of each instance's newest stream, as they are stored. */
+  readonly #labels = new Map<string, string>();
   readonly #unsaved = new Set<string>();
   #vouchedAt = 0;
 
@@ -32,10 +35,12 @@ export class StreamRegister {
   }
 
   /** Resolves once the store has it, or has failed to take it. `keepCurrent` tries again. */
-  count(id: string, change: 1 | -1): Promise<void> {
+  count(id: string, change: 1 | -1, labels?: Labels): Promise<void> {
     const open = (this.#open.get(id) ?? 0) + change;
     if (open > 0) this.#open.set(id, open);
     else this.#open.delete(id);
+    if (labels) this.#labels.set(id, JSON.stringify(labels));
+    if (open === 0) this.#labels.delete(id);
     return change === -1 && open > 0 ? Promise.resolve() : this.#save(id);
   }
 
@@ -78,7 +83,12 @@ export class StreamRegister {
       await this.core.writer.writeGrouped(`${agent}\nstreams`, async (tx) => {
         if (!this.#open.has(id)) return markStreamClosed(tx, id, this.coreId);
         if (this.#isVouchDue()) await this.#vouch(tx);
-        markHeard(tx, id, { coreId: this.coreId, probedAt: tx.now, answeredAt: null });
+        markHeard(tx, id, {
+          coreId: this.coreId,
+          probedAt: tx.now,
+          answeredAt: null,
+          labels: this.#labels.get(id) ?? null,
+        });
         await noteArrival(tx, agent, instance);
       });
       this.core.touches += 1;
