@@ -19,6 +19,7 @@ import { addPolicy } from "./policy";
 import { addProbe } from "./probe";
 import { addReplay } from "./replay";
 import { addResume } from "./resume";
+import { addRun } from "./run";
 import { addSecret } from "./secret";
 import { addServe } from "./serve";
 import { addStatus } from "./status";
@@ -30,7 +31,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Server:": [addServe, addToken, addAgent, addPolicy, addPassword, addDoctor],
   "Ledger and store:": [addLedger, addBackup, addMigrate, addSecret],
   "Checking agents:": [addAudit, addReplay, addInversion, addProbe],
-  "Connecting agents:": [addMcp, addHooks],
+  "Connecting agents:": [addRun, addMcp, addHooks],
 };
 
 const { version } = readManifest();
@@ -53,7 +54,8 @@ Settings:
   CHECKSIX_PUBLIC_URL    the address that people use, behind a proxy
   CHECKSIX_URL           the server to talk to (default: http://127.0.0.1:4600)
   CHECKSIX_TOKEN         a person's token for it, from "token create"
-  CHECKSIX_KEY           an agent's key, for "mcp" and "hooks"
+  CHECKSIX_KEY           an agent's key, for "run", "mcp" and "hooks"
+  CHECKSIX_LABELS        labels for their instances, as KEY=VALUE,KEY=VALUE
 
 Exit status: 0 success, 1 a failed check or server, 2 bad use or bad input.
 The manual is in ${join(PACKAGE_ROOT, "docs")}.`,
