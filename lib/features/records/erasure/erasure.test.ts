@@ -94,7 +94,9 @@ async function markedRun(dialect) {
   await expect.poll(() => core.db.alert.count({ where: { pending: true } }), PATIENTLY).toBe(0);
   await expect.poll(() => JSON.stringify(receiver.requests), PATIENTLY).toContain(`${WORD}_halt`);
   const backtest = await admin.ok("POST", "/v1/backtests", { policy: { maxCycles: 1 } });
-  await expect.poll(() => admin.ok("GET", `/v1/backtests/${backtest.id}`), PATIENTLY).toMatchObject({ state: "done" });
+  // It runs at the lowest priority, so other tests can keep it waiting.
+  const report = () => admin.ok("GET", `/v1/backtests/${backtest.id}`);
+  await expect.poll(report, { timeout: 80_000, interval: 250 }).toMatchObject({ state: "done" });
   if (server.store.databaseUrl) await runOnPostgres(server.store.databaseUrl, "ANALYZE");
 
   // A search that could not find a marker would prove nothing.
@@ -152,7 +154,10 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     const runId = (await core.db.run.findFirst()).id;
     await core.writer.write((tx) => {
       for (let count = 0; count < 2 * MAX_ENTRIES_PER_WRITE; count++)
-        tx.append({ kind: "review.noted", actor: "person:admin", runId }, { content: { note: WORD } });
+        tx.append(
+          { kind: "review.noted", actor: "person:admin", runId, facts: { id: "review" } },
+          { content: { note: WORD } },
+        );
     });
     await ada.ok("POST", "/v1/draws", drawOf("unbegun", "draw", WORD));
     expect(await erase(admin, "run")).toMatchObject({ erased: 2 * MAX_ENTRIES_PER_WRITE + 1 });
