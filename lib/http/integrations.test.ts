@@ -13,7 +13,10 @@ test("the OpenAPI document has every route, and its schemas agree with the serve
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(
     ROUTES.filter(({ path }) => !path.includes("...")).length,
   );
-  expect(paths["/v1/signal"].get.parameters).toMatchObject([{ name: "instance", in: "query", required: true }]);
+  expect(paths["/v1/signal"].get.parameters).toMatchObject([
+    { name: "instance", in: "query", required: true },
+    { name: "labels", in: "query", required: false },
+  ]);
 
   const ajv = new Ajv2020({ strict: false, logger: false });
   const validatorOf = ({ content }) => ajv.compile(content["application/json"].schema);

@@ -1,4 +1,4 @@
-// Release 125eebf wrote the fixture, with a halt of the tag `money` in force. Each agent has one instance, and all on
+// Release 0.1.0 wrote the fixture, with a halt of the tag `money` in force. Each agent has one instance, and all on
 // the receipt said `stopped`. `former` lost the tag before the halt. During it, `passing` got the tag and lost it,
 // `freed` was resumed, and `stray` lost it, reported on a permit and took another, as did its helper's child run.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -16,7 +16,7 @@ import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 async function releasedStore(dialect) {
   const store = await scratchStore(dialect);
   const path = storeFile(store.dataFolder);
-  writeFileSync(path, gunzipSync(readFileSync(join(import.meta.dirname, "fixtures", "125eebf.db.gz"))));
+  writeFileSync(path, gunzipSync(readFileSync(join(import.meta.dirname, "fixtures", "0.1.0.db.gz"))));
   const sqlite = new Sqlite(path);
   const writtenAt = sqlite.prepare(`SELECT MAX("at") FROM "Entry"`).pluck().get();
   if (store.databaseUrl) {
