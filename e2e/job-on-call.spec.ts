@@ -58,7 +58,7 @@ test("paged on a phone, the on-call person halts the fleet, sees who has not sto
       expect(await aborted).toBe("kill_switch");
       await expect(page.getByText("Fleet halted")).toBeInViewport();
       await expect(page).toHaveTitle(/^HALTED/);
-      await expect(page.locator("link[rel=icon]").first()).toHaveAttribute("href", "/icon-halted.svg");
+      await expect(page.locator("link[rel=icon]").first()).toHaveAttribute("href", /^data:image\/svg.*dc2626/);
     });
 
     const banner = page.getByRole("alert").filter({ hasText: "Refunds are <b>wrong</b>" });
