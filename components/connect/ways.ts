@@ -2,7 +2,7 @@
 import { shellWord } from "@/lib/adapters/hooks/settings";
 import type { ProtocolName } from "@/lib/features/fleet/upstreams/fields";
 
-export interface Connection {
+interface Connection {
   url: string;
   key: string;
   /** The path of bin/checksix.js. */

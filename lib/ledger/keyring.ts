@@ -21,7 +21,7 @@ const SETTING = "keys";
 const DIGEST_LENGTH = 22;
 
 /** A root, and the position in the ledger from which it is the newest. Each rotation adds one. */
-export type Era = { from: number; root: string };
+type Era = { from: number; root: string };
 
 export interface Ring {
   secret: string;

@@ -34,7 +34,7 @@ function readProc(pid: number, file: string): string {
   }
 }
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   all: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && procTable.one(Number(name))) || []),
   one(pid) {
     const stat = readProc(pid, "stat");

@@ -11,7 +11,7 @@ import type { Uplink } from "./uplink";
 import { Witness } from "./witness";
 
 /** EX_TEMPFAIL: a halt or a lost lease ended the command, or kept it from starting. */
-export const HALTED = 75;
+const HALTED = 75;
 
 const TICK_MS = 25;
 /** Somebody may send SIGCONT to a frozen program. */

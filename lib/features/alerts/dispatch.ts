@@ -28,7 +28,7 @@ function takes({ type, minSeverity, tags }: ShownDestination, alert: Alert, tags
 }
 
 /** In a channel, "resolved" under a reminder reads as if the drill were off. */
-export const hears = ({ type }: { type: string }, { event, kind }: Message): boolean =>
+const hears = ({ type }: { type: string }, { event, kind }: Message): boolean =>
   !(type === "slack" && event === "resolved" && kind === "drill_due");
 
 /** Every page that these alerts, or the time, can change. */

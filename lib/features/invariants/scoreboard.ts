@@ -32,7 +32,7 @@ function inapplicable(code: InvariantCode, { identity, tools = {} }: Policy): st
 }
 
 /** What happened comes first: a violation shows whatever the policy says now, and only a test that passed is `holding`. */
-export function standingOf(
+function standingOf(
   code: InvariantCode,
   policy: Policy,
   tests: { held: number; violated: number },

@@ -8,7 +8,7 @@ import { type Output, OutputIndex } from "@/lib/rules/inversion/output-index";
 import { outputsAfter } from "./store";
 
 /** How far back in the ledger a core looks when it starts, or has fallen behind. */
-export const MAX_ENTRIES_RECALLED = 20_000;
+const MAX_ENTRIES_RECALLED = 20_000;
 
 interface Outputs {
   index: OutputIndex;

@@ -16,7 +16,7 @@ import { listContests } from "./contest-list";
 import { agentSurfaces } from "./surfaces";
 import { readVerifications, type Verification } from "./verify-peer";
 
-export const MAX_LINKS_LISTED = 100;
+const MAX_LINKS_LISTED = 100;
 /** Standard deviations: chance stays inside about 95% of the time. */
 const BAND_WIDTH = 2;
 

@@ -8,7 +8,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Count, Measure } from "./measure";
 
 /** Finest first. Each divides the next. */
-export const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
+const GRAINS_MS = [10 * SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS] as const;
 const MAX_ENTRIES_PER_PASS = 1000;
 const POSITION_SETTING = "rolled-up-to";
 

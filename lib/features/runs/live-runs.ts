@@ -12,7 +12,7 @@ import { RunHistory } from "@/lib/rules/history";
 import { pastStepFromLeaf } from "./step-entry";
 import { historyAfter, runNamed } from "./store";
 
-export const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
+const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
 /** Rough sizes in memory, to bound the cache by. */
 const RUN_BYTES = 6000;
 /** Sizes are rounded up to this, so that most steps need not tell the cache. */

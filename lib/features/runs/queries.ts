@@ -21,7 +21,7 @@ export const runFilterSchema = z.object({
 });
 
 /** A range, because an index serves it in both databases and no character in it is a wildcard. */
-export const beginningWith = (prefix: string) => ({ gte: prefix, lt: `${prefix}\u{10FFFF}` });
+const beginningWith = (prefix: string) => ({ gte: prefix, lt: `${prefix}\u{10FFFF}` });
 
 export async function listRuns(db: Db, { agent, id, outcome, state, before }: z.infer<typeof runFilterSchema>) {
   const gravest = outcome ?? (state && "halt");

@@ -37,7 +37,7 @@ const PART = /^(?:(?:input_|output_)?(?:text|image|audio|file)|image_url|documen
 const hasType = (pattern: RegExp) => (value: Json) => isObject(value) && pattern.test(typeOf(value));
 
 /** The text of a result that is a list of parts. A tool's own data stays JSON, for its schema to judge. */
-export function outputIn(value: Json): Json {
+function outputIn(value: Json): Json {
   const isWrapped = [value].flat().some(hasType(WRAPPER)) || (Array.isArray(value) && value.some(hasType(PART)));
   return isWrapped ? textIn(value) : value;
 }

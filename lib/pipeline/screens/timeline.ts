@@ -40,7 +40,7 @@ const usedCycle = ({ stage, outcome, reason, findings, facts }: StepView["leaf"]
   (outcome !== "halt" || findings !== undefined);
 
 /** A cycle is a decision with the steps that led to it. Its act joins it, however late. */
-export function groupIntoCycles(items: TimelineItem[], cyclesBefore: number): Cycle[] {
+function groupIntoCycles(items: TimelineItem[], cyclesBefore: number): Cycle[] {
   const cycles: Cycle[] = [];
   const byDecision = new Map<string | undefined, Cycle>();
   let number = cyclesBefore;

@@ -22,7 +22,7 @@ export const guardInputSchema = z.object({
 type GuardObservation = z.infer<typeof guardInputSchema>["observation"];
 
 /** In the order in which they are tried. */
-export const GUARD_ROWS = ["unshaped", "randomized", "preempted", "inverted", "bounded"] as const;
+const GUARD_ROWS = ["unshaped", "randomized", "preempted", "inverted", "bounded"] as const;
 export type GuardRow = (typeof GUARD_ROWS)[number];
 
 export interface GuardResult {

@@ -7,7 +7,7 @@ import type { StepHead } from "../step-head";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 import type { Match } from "./output-index";
 
-export type Basis = "declared" | "channel" | "tool" | "content";
+type Basis = "declared" | "channel" | "tool" | "content";
 
 export interface Provenance {
   peer: string;

@@ -15,7 +15,7 @@ const MAX_PATTERNS = 50;
 const MAX_PATTERN_LENGTH = 500;
 
 export const STORED_CONTENT = ["full", "masked", "none"] as const;
-export const PII_TYPES = ["email", "phone", "ip", "card", "iban", "national_id"] as const;
+const PII_TYPES = ["email", "phone", "ip", "card", "iban", "national_id"] as const;
 export type PiiType = (typeof PII_TYPES)[number];
 
 const without =

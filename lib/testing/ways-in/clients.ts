@@ -3,13 +3,13 @@ import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { MODEL } from "./wire";
 
-export interface Said {
+interface Said {
   text: string;
   calls: { id: string; tool: string; args: unknown }[];
 }
 
 /** A conversation that keeps its own history, as an agent's loop does. */
-export interface Chat {
+interface Chat {
   user(text: string): void;
   result(callId: string, text: string): void;
   ask(onEvent?: (event: unknown) => void): Promise<Said>;

@@ -13,7 +13,7 @@ export interface Call {
   error?: string;
 }
 
-export type Event = { user?: string; text?: string; calls?: Call[] } & Extras;
+type Event = { user?: string; text?: string; calls?: Call[] } & Extras;
 
 export interface Conversation {
   name: string;

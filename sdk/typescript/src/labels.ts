@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { ChecksixError } from "./errors.js";
 
-export const VERSION = "0.1.0";
-export const MAX_LABEL_LENGTH = 253;
+const VERSION = "0.1.0";
+const MAX_LABEL_LENGTH = 253;
 /** As JSON. They travel in the signal's URL, and proxies limit its length. */
-export const MAX_LABELS_BYTES = 2000;
-export const LABEL_NAME = /^[A-Za-z0-9][\w./-]{0,62}$/;
+const MAX_LABELS_BYTES = 2000;
+const LABEL_NAME = /^[A-Za-z0-9][\w./-]{0,62}$/;
 const NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
 export type Labels = Record<string, string>;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { plainNameField } from "@/lib/rules/fields";
 
-export const PROTOCOLS = ["openai", "anthropic"] as const;
+const PROTOCOLS = ["openai", "anthropic"] as const;
 export type ProtocolName = (typeof PROTOCOLS)[number];
 
 const MAX_URL_LENGTH = 2000;

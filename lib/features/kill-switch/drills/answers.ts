@@ -64,4 +64,3 @@ export const drillReportSchema = drillSchema.extend({
   earlier: z.array(drillSchema),
   entries: z.array(entrySchema.extend({ dueAt: epochMs.optional(), text: z.string().optional() })),
 });
-export type DrillReport = z.infer<typeof drillReportSchema>;

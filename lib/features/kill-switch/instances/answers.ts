@@ -11,7 +11,7 @@ export const liveInstanceSchema = z.object({
   firstSeenAt: epochMs,
   lastSeenAt: epochMs,
 });
-export type LiveInstance = z.infer<typeof liveInstanceSchema>;
+type LiveInstance = z.infer<typeof liveInstanceSchema>;
 export type Standing = LiveInstance["standing"];
 
 export const readinessSchema = z.object({
