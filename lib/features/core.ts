@@ -1,4 +1,5 @@
 import type { Log } from "@/lib/base/log";
+import { Pool } from "@/lib/base/pool/pool";
 import type { Settings } from "@/lib/base/settings";
 import type { Store } from "@/lib/ledger/store";
 
@@ -20,6 +21,7 @@ export interface Job {
 export interface Core extends Store {
   readonly settings: Settings;
   readonly log: Log;
+  readonly pool: Pool;
   /** Fires when the core begins to shut down. Timers, streams and waits end on it. */
   readonly stopping: AbortSignal;
   /** Set from SIGTERM on: still serving, but no longer ready for new traffic. */
@@ -39,6 +41,7 @@ export function createCore(store: Store, settings: Settings, log: Log, stopping:
     ...store,
     settings,
     log,
+    pool: new Pool(log),
     stopping,
     url: settings.publicUrl ?? "",
     rolledUpTo: -1,
