@@ -23,8 +23,8 @@ import {
   loadReceiptScreen,
   receiptFilterSchema,
 } from "@/lib/features/kill-switch/halts/queries";
+import { latestTrips } from "@/lib/features/kill-switch/halts/trips";
 import { instanceFilterSchema, loadInstances } from "@/lib/features/kill-switch/instances/queries";
-import { latestTrips } from "@/lib/features/kill-switch/tripwires/queries";
 import { contestParamsSchema, readContest } from "@/lib/features/peers/contest-screen";
 import { listObservations, observationsParamsSchema } from "@/lib/features/peers/observations-screen";
 import { peersParamsSchema, readPeers } from "@/lib/features/peers/peers-screen";

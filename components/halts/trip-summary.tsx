@@ -5,7 +5,7 @@ import { runPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { receiptPath } from "@/lib/features/kill-switch/halts/alerts";
-import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
+import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 
 interface TripProps {
   trip: Trip;

@@ -14,7 +14,7 @@ import { Name } from "@/components/ui/text";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { isObject, readJson } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
-import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
+import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 import type { Draft } from "@/lib/rules/policy/draft";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
 import { BacktestCard } from "./backtest-card";

@@ -1,7 +1,7 @@
 import { TripSummary } from "@/components/halts/trip-summary";
 import { Card, CardLink } from "@/components/ui/card";
 import { withQuery } from "@/components/ui/links";
-import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
+import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 
 export function TripsCard({ agent, trips }: { agent: string; trips: Trip[] }) {
   return (

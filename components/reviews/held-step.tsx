@@ -8,7 +8,7 @@ import { Notice } from "@/components/ui/notice";
 import { Content, Prose } from "@/components/ui/text";
 import type { HeldField } from "@/lib/features/reviews/answers";
 import type { ReviewPage } from "@/lib/features/reviews/review-page";
-import type { Finding } from "@/lib/rules/check";
+import type { Finding } from "@/lib/rules/checks/check";
 
 /** Of the window, so that some lines stay in sight from one page to the next. */
 const SHARE_SCROLLED = 0.75;

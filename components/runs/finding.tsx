@@ -1,7 +1,7 @@
 import { Eye } from "lucide-react";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { Code, Sentence } from "@/components/ui/text";
-import type { Finding } from "@/lib/rules/check";
+import type { Finding } from "@/lib/rules/checks/check";
 
 function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
   return wouldHave ? (

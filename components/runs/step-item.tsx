@@ -13,7 +13,7 @@ import { ReasonText } from "@/components/ui/reason";
 import { Content, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { StepView } from "@/lib/features/runs/step-view";
-import type { Cost } from "@/lib/rules/cost";
+import type { Cost } from "@/lib/rules/run/cost";
 import { FindingLine } from "./finding";
 import { ManifestText } from "./manifest";
 

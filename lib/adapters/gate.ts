@@ -10,7 +10,7 @@ import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { StepFields } from "@/lib/formats/conversation/steps";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
-import { verdictOf } from "@/lib/rules/judge";
+import { verdictOf } from "@/lib/rules/judging/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
 import type { Background } from "@/lib/rules/text/step-text";
 import { allows } from "@/lib/rules/vocabulary";

@@ -25,7 +25,7 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
   const { Report } = await import("@/lib/offline/audit/report");
   const { readPolicyFile } = await import("@/lib/formats/policy-file");
   const { effectivePolicy } = await import("@/lib/rules/policy/effective");
-  const { OfflineUsage } = await import("@/lib/rules/usage");
+  const { OfflineUsage } = await import("@/lib/rules/judging/usage");
   const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
 
   const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));

@@ -1,9 +1,9 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { nameOfFile, readText, STDIN } from "@/lib/base/files/read";
 import { setupProblem } from "@/lib/base/problem";
+import { type PolicyValidation, validatePolicyText } from "@/lib/rules/judging/validate-policy";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import { describeFault, MAX_POLICY_BYTES } from "@/lib/rules/policy/text";
-import { type PolicyValidation, validatePolicyText } from "@/lib/rules/policy/validate";
 
 /** JSON or YAML, whatever the file is called. It throws only if the file cannot be read. */
 export const inspectPolicyFile = async (path: string): Promise<PolicyValidation> =>

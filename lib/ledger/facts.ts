@@ -4,11 +4,11 @@
 
 import type { z } from "zod";
 import type { Manifest, Signature, Tally } from "@/lib/rules/answers";
-import type { Cost } from "@/lib/rules/cost";
 import type { PeerFinding } from "@/lib/rules/inversion/circumstances";
 import type { Track } from "@/lib/rules/inversion/contest";
+import type { Hit } from "@/lib/rules/judging/tripwires";
 import type { Tripwire } from "@/lib/rules/policy/tripwire-settings";
-import type { Hit } from "@/lib/rules/tripwires";
+import type { Cost } from "@/lib/rules/run/cost";
 import type { SourceKind } from "@/lib/rules/vocabulary";
 import type * as shown from "./answers";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
-import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
+import { tripSchema } from "@/lib/features/kill-switch/halts/trip-answers";
 import { policyObject } from "@/lib/rules/answers";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
 

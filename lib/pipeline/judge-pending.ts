@@ -1,7 +1,7 @@
 import { accountsOf, conversationJoined } from "@/lib/features/runs/accounts";
 import type { Judge, PendingStep } from "@/lib/features/runs/participant";
-import type { Circumstances } from "@/lib/rules/check";
-import { judgeStep } from "@/lib/rules/judge";
+import type { Circumstances } from "@/lib/rules/checks/check";
+import { judgeStep } from "@/lib/rules/judging/judge";
 import type { PreparedStep } from "./prepare-step";
 
 /** Gathers what the checks need to know, and runs them. */

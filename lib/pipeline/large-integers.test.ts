@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { backtest } from "@/lib/offline/backtests/backtest";
+import { validatePolicyText } from "@/lib/rules/judging/validate-policy";
 import { formatPolicy } from "@/lib/rules/policy/text";
-import { validatePolicyText } from "@/lib/rules/policy/validate";
 import { firstViolation } from "@/lib/rules/text/json-schema";
 import { runCli } from "@/lib/testing/processes";
 import { DIALECTS, testServer } from "@/lib/testing/server";

@@ -13,8 +13,8 @@ import type { AnswerPart, PendingStep, Ruling } from "@/lib/features/runs/partic
 import { answerFromEntry, decodeStep } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { costOf } from "@/lib/rules/account";
-import type { PastStep } from "@/lib/rules/history";
+import { costOf } from "@/lib/rules/run/account";
+import type { PastStep } from "@/lib/rules/run/history";
 import type { Step } from "@/lib/rules/step";
 import { appendStep, type RulingToRecord } from "./append-step";
 import { judgeOf } from "./judge-pending";

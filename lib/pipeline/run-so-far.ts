@@ -5,11 +5,11 @@ import { findRun, historyOf } from "@/lib/features/runs/live-runs";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
-import type { RunSoFar } from "@/lib/rules/check";
-import { RunHistory } from "@/lib/rules/history";
+import type { RunSoFar } from "@/lib/rules/checks/check";
 import { stepsToCompare } from "@/lib/rules/invariants/sources";
+import { RunHistory } from "@/lib/rules/run/history";
+import { storedAs } from "@/lib/rules/run/stored-step";
 import type { StepHead } from "@/lib/rules/step-head";
-import { storedAs } from "@/lib/rules/stored-step";
 
 /** Fetching stops once this much content is in hand. */
 const MAX_CHARACTERS_READ = 4 * 1024 * 1024;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isObject, type Json, textOf } from "@/lib/base/json";
 import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
-import { OfflineRun } from "@/lib/rules/offline-run";
+import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
 import { toolFailed } from "@/lib/rules/tool-failure";

@@ -1,7 +1,7 @@
 import type { PageProps } from "@/app/_server/page";
 import { findingsSource } from "@/app/data/sources";
 import { FindingsScreen } from "@/components/runs/findings-screen";
-import { CHECKS } from "@/lib/rules/checks/registry";
+import { CHECKS } from "@/lib/rules/judging/registry";
 
 export const metadata = { title: "Findings" };
 

@@ -3,7 +3,7 @@ import { queueSource } from "@/app/data/sources";
 import { ReviewsScreen } from "@/components/reviews/reviews-screen";
 import { positionField } from "@/lib/base/paging";
 import { reviewOfStep } from "@/lib/features/reviews/queries";
-import { CHECKS } from "@/lib/rules/checks/registry";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export const metadata = { title: "Reviews" };

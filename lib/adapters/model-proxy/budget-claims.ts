@@ -8,12 +8,12 @@ import { lineageOf } from "@/lib/features/runs/lineage";
 import { findRun } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
 import { writeInOrder } from "@/lib/pipeline/run-order";
-import type { Account } from "@/lib/rules/account";
-import type { RunView } from "@/lib/rules/check";
 import { leastMore, overruns } from "@/lib/rules/checks/budget";
+import type { RunView } from "@/lib/rules/checks/check";
 import { accountOfDay } from "@/lib/rules/checks/daily-budget";
-import type { Cost } from "@/lib/rules/cost";
 import type { Policy } from "@/lib/rules/policy/schema";
+import type { Account } from "@/lib/rules/run/account";
+import type { Cost } from "@/lib/rules/run/cost";
 
 const STOPS = new Set(["deny", "hold", "halt"]);
 

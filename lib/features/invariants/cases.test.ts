@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
-import { OfflineRun } from "@/lib/rules/offline-run";
+import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { stepSchema } from "@/lib/rules/step";
 import { DIALECTS, testServer } from "@/lib/testing/server";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
-import { OfflineRun } from "@/lib/rules/offline-run";
+import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { TestAgent } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import type { Finding } from "@/lib/rules/check";
+import type { Finding } from "@/lib/rules/checks/check";
 import { nameField, noteField } from "@/lib/rules/fields";
 import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
-import { storedStep } from "@/lib/rules/stored-step";
+import { storedStep } from "@/lib/rules/run/stored-step";
 import { maskSecrets } from "@/lib/rules/text/secrets";
 
 const MAX_MESSAGES = 20;

@@ -8,7 +8,7 @@ import { noteOf } from "@/lib/rules/inversion/note";
 import { provenanceOfObservation, provenanceOfResult } from "@/lib/rules/inversion/provenance";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
-import { toolOf } from "@/lib/rules/run-progress";
+import { toolOf } from "@/lib/rules/run/run-progress";
 import type { StepAt } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
 import { awaitsReveal } from "./commitments";

@@ -3,8 +3,8 @@
 import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
+import { tripsOfHalt } from "@/lib/features/kill-switch/halts/trips";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
-import { tripsOfHalt } from "@/lib/features/kill-switch/tripwires/queries";
 import { notableLeavesBetween } from "@/lib/ledger/entry-store";
 import { isKind } from "@/lib/ledger/leaf";
 

@@ -3,9 +3,9 @@ import type { Db } from "@/lib/base/db/types";
 import { loadRoster, type RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import { readTotals, sumOf } from "@/lib/features/rollups/queries";
 import { rangeField, windowOf } from "@/lib/features/rollups/range";
-import type { Check } from "@/lib/rules/check";
-import { CHECKS } from "@/lib/rules/checks/registry";
+import type { Check } from "@/lib/rules/checks/check";
 import { nameField } from "@/lib/rules/fields";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import type { CheckCalibration } from "./answers";
 import { countLabels, type LabelCount } from "./store";
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@/lib/base/json";
-import type { Finding } from "@/lib/rules/check";
-import { CHECKS } from "@/lib/rules/checks/registry";
-import { exceptionCovers, narrowestException } from "@/lib/rules/exceptions";
+import type { Finding } from "@/lib/rules/checks/check";
+import { exceptionCovers, narrowestException } from "@/lib/rules/judging/exceptions";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import { MAX_EXCEPTED_TEXT_LENGTH, type PolicyException } from "@/lib/rules/policy/review-settings";
 import type { Policy } from "@/lib/rules/policy/schema";
 

@@ -1,7 +1,7 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
 import { BODY_FIELDS } from "@/lib/features/runs/step-view";
-import type { Finding } from "@/lib/rules/check";
-import { valueAt } from "@/lib/rules/exceptions";
+import type { Finding } from "@/lib/rules/checks/check";
+import { valueAt } from "@/lib/rules/judging/exceptions";
 
 export interface Excerpt {
   path: string;

@@ -4,8 +4,8 @@ import { invalid, notFound } from "@/lib/base/problem";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Actor, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField } from "@/lib/rules/fields";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { appendToReview, optionalNote } from "./review";
 

@@ -9,9 +9,9 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { View } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { CHECKS } from "@/lib/rules/checks/registry";
 import { nameField, noteField } from "@/lib/rules/fields";
-import { unknownCheck } from "@/lib/rules/policy/validate";
+import { CHECKS } from "@/lib/rules/judging/registry";
+import { unknownCheck } from "@/lib/rules/judging/validate-policy";
 
 const MAX_MUTE_MS = 90 * DAY_MS;
 const MAX_MUTES = 200;

@@ -2,11 +2,11 @@ import { newId } from "@/lib/base/ids";
 import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
 import type { PendingStep } from "@/lib/features/runs/participant";
 import { approval } from "@/lib/rules/checks/approval";
-import type { Judgement } from "@/lib/rules/judge";
+import type { Judgement } from "@/lib/rules/judging/judge";
 import { DEFAULT_HOLD_TIMEOUT_MS } from "@/lib/rules/policy/review-settings";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { electorateOf, quorumFor } from "@/lib/rules/quorum/electorate";
-import { toolOf } from "@/lib/rules/run-progress";
+import { toolOf } from "@/lib/rules/run/run-progress";
 
 /** A bare name means the agent where an agent and a person share it, so that one seat never takes two votes. */
 async function seatsFor({ tx, roster }: PendingStep, names: string[]): Promise<{ voter: string }[]> {

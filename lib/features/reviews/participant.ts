@@ -1,10 +1,10 @@
 import type { JsonObject } from "@/lib/base/json";
 import type { Participant, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
 import type { Tx } from "@/lib/ledger/transaction";
-import type { Finding } from "@/lib/rules/check";
 import { approval } from "@/lib/rules/checks/approval";
-import { spannedText } from "@/lib/rules/exceptions";
-import type { BallotState } from "@/lib/rules/invariants/circumstances";
+import type { Finding } from "@/lib/rules/checks/check";
+import type { BallotState } from "@/lib/rules/checks/invariant-circumstances";
+import { spannedText } from "@/lib/rules/judging/exceptions";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
 import type { Step } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";

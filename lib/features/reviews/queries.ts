@@ -6,7 +6,7 @@ import { fromStored } from "@/lib/base/parse";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { fieldsAsSent } from "@/lib/features/runs/step-view";
 import { actorName } from "@/lib/ledger/leaf";
-import { spannedText } from "@/lib/rules/exceptions";
+import { spannedText } from "@/lib/rules/judging/exceptions";
 import { holdClocks } from "./hold-clock";
 import { countQueue, listQueue, openBypasses, type QueueFilter } from "./queue";
 import { isBallot, labelOf, type ReviewKind, type ReviewState } from "./review";

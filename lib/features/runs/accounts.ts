@@ -5,8 +5,8 @@ import type { Conversation } from "@/lib/base/db/types";
 import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { type Account, applyCharge, emptyAccount } from "@/lib/rules/account";
-import type { RunView } from "@/lib/rules/check";
+import type { RunView } from "@/lib/rules/checks/check";
+import { type Account, applyCharge, emptyAccount } from "@/lib/rules/run/account";
 import { ACCOUNT_COLUMNS, type Lineage, type LiveRun, saveRun } from "./live-runs";
 import { conversationById } from "./store";
 

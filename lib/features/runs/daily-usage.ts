@@ -4,7 +4,7 @@ import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Used } from "@/lib/rules/checks/circumstances";
-import { addUsed, dayOf, nothingUsed } from "@/lib/rules/usage";
+import { addUsed, dayOf, nothingUsed } from "@/lib/rules/judging/usage";
 import { usageOn } from "./store";
 
 type Row = Used & { agent: string; day: number };

@@ -7,8 +7,8 @@ import { fromStored } from "@/lib/base/parse";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { emptyAccount } from "@/lib/rules/account";
-import { RunHistory } from "@/lib/rules/history";
+import { emptyAccount } from "@/lib/rules/run/account";
+import { RunHistory } from "@/lib/rules/run/history";
 import { pastStepFromLeaf } from "./step-entry";
 import { historyAfter, runNamed } from "./store";
 

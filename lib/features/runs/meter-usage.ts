@@ -1,5 +1,5 @@
+import { namedTool, usedBy } from "@/lib/rules/judging/usage";
 import { toolPolicy } from "@/lib/rules/policy/tools";
-import { namedTool, usedBy } from "@/lib/rules/usage";
 import { addToToday, usedToday } from "./daily-usage";
 import type { Participant, Participation } from "./participant";
 import { addPermit, recentPermitsOf } from "./recent-permits";

@@ -1,11 +1,11 @@
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import type { Account } from "@/lib/rules/account";
-import type { Circumstances } from "@/lib/rules/check";
-import type { Cost } from "@/lib/rules/cost";
-import type { RunHistory } from "@/lib/rules/history";
-import type { Judgement, Judging } from "@/lib/rules/judge";
+import type { Circumstances } from "@/lib/rules/checks/check";
+import type { Judgement, Judging } from "@/lib/rules/judging/judge";
+import type { Account } from "@/lib/rules/run/account";
+import type { Cost } from "@/lib/rules/run/cost";
+import type { RunHistory } from "@/lib/rules/run/history";
 import type { Step } from "@/lib/rules/step";
 import type { Reason } from "@/lib/rules/vocabulary";
 import type { Drawing } from "./accounts";

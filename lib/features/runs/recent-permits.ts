@@ -3,7 +3,7 @@
 import { insertRows } from "@/lib/base/db/rows";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { PermitWindow, RATE_WINDOW_MS } from "@/lib/rules/usage";
+import { PermitWindow, RATE_WINDOW_MS } from "@/lib/rules/judging/usage";
 import { ratedPermitsAfter } from "./store";
 
 type Row = { agent: string; seq: number; at: number; tool: string };

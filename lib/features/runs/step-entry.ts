@@ -5,8 +5,8 @@ import type { JsonObject } from "@/lib/base/json";
 import { expectKind, type Leaf } from "@/lib/ledger/leaf";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import type { Manifest } from "@/lib/rules/answers";
-import type { Finding } from "@/lib/rules/check";
-import type { PastStep } from "@/lib/rules/history";
+import type { Finding } from "@/lib/rules/checks/check";
+import type { PastStep } from "@/lib/rules/run/history";
 import type { StepAnswer } from "./answers";
 
 export type StepLeaf = Leaf<"step">;

@@ -10,7 +10,7 @@ import { readBacktest } from "@/lib/offline/backtests/queries";
 import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-backtest";
 import { suggestPolicy } from "@/lib/offline/suggest-policy";
 import { noteField } from "@/lib/rules/fields";
-import { validatePolicyText } from "@/lib/rules/policy/validate";
+import { validatePolicyText } from "@/lib/rules/judging/validate-policy";
 import { route } from "../route";
 
 const versionText = z.coerce.number().pipe(z.int().min(0));

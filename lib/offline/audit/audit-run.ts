@@ -1,15 +1,15 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
 import type { Transcript } from "@/lib/formats/transcripts/read-transcripts";
-import type { Finding } from "@/lib/rules/check";
+import type { Finding } from "@/lib/rules/checks/check";
 import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
-import { valueAt } from "@/lib/rules/exceptions";
-import { type Verdict, verdictOf } from "@/lib/rules/judge";
-import { OfflineRun } from "@/lib/rules/offline-run";
+import { valueAt } from "@/lib/rules/judging/exceptions";
+import { type Verdict, verdictOf } from "@/lib/rules/judging/judge";
+import { OfflineRun } from "@/lib/rules/judging/offline-run";
+import type { OfflineUsage } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { toolOf } from "@/lib/rules/run-progress";
+import { toolOf } from "@/lib/rules/run/run-progress";
+import { storedStep } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
-import { storedStep } from "@/lib/rules/stored-step";
-import type { OfflineUsage } from "@/lib/rules/usage";
 import { graver, type Outcome, type Reason, type Stage } from "@/lib/rules/vocabulary";
 
 const AGENT = "audit";

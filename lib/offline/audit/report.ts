@@ -1,7 +1,7 @@
 // The report that `checksix audit` prints, as lines.
 import { groupBy } from "@/lib/base/lists";
 import { plural } from "@/lib/base/words";
-import { CHECKS } from "@/lib/rules/checks/registry";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import type { AuditedRun, AuditFinding } from "./audit-run";
 import { PAST_TENSE, Tally } from "./wording";
 

@@ -1,4 +1,4 @@
-import type { Trip } from "@/lib/features/kill-switch/tripwires/answers";
+import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 import { type BacktestReport, type Listing, MAX_LISTED } from "@/lib/offline/answers";
 import type { Outcome } from "@/lib/rules/vocabulary";
 import type { ReplayedRun } from "./replayed-run";

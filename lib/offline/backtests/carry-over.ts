@@ -1,6 +1,6 @@
 // A check that cannot see what it saw live must not look as if it found nothing. Its recorded findings stand in.
-import type { Check, Finding, Objection } from "@/lib/rules/check";
-import { CHECKS } from "@/lib/rules/checks/registry";
+import type { Check, Finding, Objection } from "@/lib/rules/checks/check";
+import { CHECKS } from "@/lib/rules/judging/registry";
 import { samePolicy } from "@/lib/rules/policy/draft";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { ACTIONS } from "@/lib/rules/vocabulary";

@@ -2,12 +2,12 @@ import type { Entry } from "@/lib/base/db/types";
 import { type JsonObject, writeJson } from "@/lib/base/json";
 import { decodeStep, findingsOf, type StepLeaf } from "@/lib/features/runs/step-entry";
 import type { Gap } from "@/lib/offline/answers";
-import type { Finding } from "@/lib/rules/check";
-import type { Cost } from "@/lib/rules/cost";
+import type { Finding } from "@/lib/rules/checks/check";
 import { toUsd } from "@/lib/rules/fields";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
+import type { Cost } from "@/lib/rules/run/cost";
+import { storedAs } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
-import { storedAs } from "@/lib/rules/stored-step";
 
 export interface RecordedStep {
   leaf: StepLeaf;

@@ -1,11 +1,9 @@
 import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
-import { MAX_LISTED_RUNS, type Trip } from "@/lib/features/kill-switch/tripwires/answers";
+import { MAX_LISTED_RUNS, type Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 import { whereKind } from "@/lib/ledger/kinds";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { lapsedPermit, lapseFindings } from "@/lib/rules/checks/lapsed-permit";
-import type { Policy } from "@/lib/rules/policy/schema";
-import { describeCondition } from "@/lib/rules/policy/tripwire-settings";
 import {
   type ArmedTripwire,
   type Count,
@@ -14,7 +12,9 @@ import {
   type Hit,
   type Signs,
   tripwiresTouched,
-} from "@/lib/rules/tripwires";
+} from "@/lib/rules/judging/tripwires";
+import type { Policy } from "@/lib/rules/policy/schema";
+import { describeCondition } from "@/lib/rules/policy/tripwire-settings";
 
 const RUNS_PER_QUERY = 200;
 

@@ -4,7 +4,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import { approval } from "@/lib/rules/checks/approval";
 import { type InvariantCode, isInvariantCode } from "@/lib/rules/invariants/catalogue";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
-import { OfflineRun } from "@/lib/rules/offline-run";
+import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Identity } from "@/lib/rules/policy/invariant-settings";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";

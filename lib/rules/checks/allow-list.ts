@@ -1,5 +1,5 @@
-import { defineCheck } from "../check";
 import { listsTool } from "../policy/tools";
+import { defineCheck } from "./check";
 
 export const allowList = defineCheck({
   name: "allow-list",

@@ -1,6 +1,6 @@
-import { defineCheck } from "../check";
 import { toolPolicy } from "../policy/tools";
 import { electorateOf } from "../quorum/electorate";
+import { defineCheck } from "./check";
 
 export const approval = defineCheck({
   name: "approval",

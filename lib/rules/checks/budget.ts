@@ -1,10 +1,10 @@
-import type { Account } from "../account";
-import { type Case, defineCheck, type Objection } from "../check";
-import { NO_COST, statedCost } from "../cost";
 import { toMicroUsd, toUsd } from "../fields";
 import type { Budget } from "../policy/stage-settings";
+import type { Account } from "../run/account";
+import { NO_COST, statedCost } from "../run/cost";
 import type { Step } from "../step";
 import { allows } from "../vocabulary";
+import { type Case, defineCheck, type Objection } from "./check";
 import type { Used } from "./circumstances";
 
 /** Each measure of a budget that the account would pass, with what is spent, reserved and asked together. */

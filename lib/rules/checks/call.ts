@@ -1,4 +1,4 @@
-import type { Case } from "../check";
+import type { Case } from "./check";
 
 /** The tool that a step calls: a decision's, or that of an act that had none, as that of a `readOnly` tool may. */
 export function callOf({ step, run }: Case): { tool: string } | undefined {

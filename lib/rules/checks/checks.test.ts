@@ -1,21 +1,21 @@
 import { describe, expect, test } from "vitest";
-import { spannedText } from "../exceptions";
-import { scanStep } from "../judge";
-import { OfflineRun } from "../offline-run";
+import { spannedText } from "../judging/exceptions";
+import { scanStep } from "../judging/judge";
+import { mayStopText } from "../judging/may-stop-text";
+import { OfflineRun } from "../judging/offline-run";
+import { CHECKS } from "../judging/registry";
+import { OfflineUsage } from "../judging/usage";
+import { validatePolicy } from "../judging/validate-policy";
 import { effectivePolicy } from "../policy/effective";
 import { policySchema } from "../policy/schema";
-import { validatePolicy } from "../policy/validate";
 import { stepSchema } from "../step";
 import { HOSTILE_PIECES, hostileText } from "../text/fixtures/hostile-texts";
 import { StepText } from "../text/step-text";
-import { OfflineUsage } from "../usage";
 import { ACT_CASES } from "./cases/act";
 import type { CheckCase } from "./cases/case";
 import { DECIDE_CASES } from "./cases/decide";
 import { OBSERVE_CASES } from "./cases/observe";
 import { ORIENT_CASES } from "./cases/orient";
-import { mayStopText } from "./may-stop-text";
-import { CHECKS } from "./registry";
 
 const CASES = { ...OBSERVE_CASES, ...ORIENT_CASES, ...DECIDE_CASES, ...ACT_CASES };
 

@@ -1,4 +1,4 @@
-import type { Cost } from "../cost";
+import type { Cost } from "../run/cost";
 
 export type Used = Cost & { toolCalls: number };
 

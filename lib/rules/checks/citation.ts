@@ -1,4 +1,4 @@
-import { defineCheck, type Objection } from "../check";
+import { defineCheck, type Objection } from "./check";
 
 const MESSAGE = "This run has no earlier step with this id. Cite a step that it has reported, or drop the citation.";
 

@@ -1,5 +1,5 @@
-import { defineCheck, type Objection } from "../check";
 import { CYCLE_CEILING } from "../policy/schema";
+import { defineCheck, type Objection } from "./check";
 
 const MAX_TURNS = 1000;
 

@@ -1,7 +1,7 @@
-import { type Account, emptyAccount } from "../account";
-import { defineCheck, type Objection } from "../check";
+import { type Account, emptyAccount } from "../run/account";
 import { STAGES } from "../vocabulary";
 import { askedBy, isRequestToModel, leastMore, overruns, wasAskedFor } from "./budget";
+import { defineCheck, type Objection } from "./check";
 import type { Used } from "./circumstances";
 
 export const accountOfDay = ({ tokens, microUsd, toolCalls }: Used): Account => ({

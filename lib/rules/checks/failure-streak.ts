@@ -1,6 +1,6 @@
-import { defineCheck } from "../check";
-import type { Recollection } from "../history";
 import { DEFAULT_FAILURE_STREAK, MAX_LOOP_WINDOW } from "../policy/stage-settings";
+import type { Recollection } from "../run/history";
+import { defineCheck } from "./check";
 
 /** The positions of the acts that have failed since the last that did not. */
 const failures: Recollection<number[]> = {

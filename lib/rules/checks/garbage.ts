@@ -1,5 +1,5 @@
-import { defineCheck, type Objection } from "../check";
 import { eachMatch, type Span } from "../text/spans";
+import { defineCheck, type Objection } from "./check";
 
 const MIN_DAMAGED = 4;
 const MAX_DAMAGED_SHARE = 0.1;

@@ -1,10 +1,10 @@
-import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import { findMentions, gatherIdentifiers, isExample, type Mention } from "../text/identifiers";
 import type { Locus, Passage } from "../text/passage";
 import { lastAtMost, outermost } from "../text/spans";
 import type { Background } from "../text/step-text";
 import { digestOf, packDigests } from "../text/words";
+import { defineCheck, type Objection } from "./check";
 import { MAX_DIGESTS_PER_STEP, observed, TOO_MANY } from "./observed";
 
 const MAX_REPORTED_PER_KIND = 10;

@@ -1,5 +1,5 @@
-import { defineCheck } from "../check";
 import type { Locus } from "../text/passage";
+import { defineCheck } from "./check";
 import { errorIn, settingsOfTool } from "./tool-result";
 
 const MESSAGE =

@@ -1,4 +1,3 @@
-import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
 import { findInjections, type Injection } from "../text/injection";
@@ -6,6 +5,7 @@ import type { Passage } from "../text/passage";
 import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
 import { callOf } from "./call";
+import { defineCheck, type Objection } from "./check";
 import { erasedInjection, findTaint, marksOf, tracesIn } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {

@@ -1,8 +1,8 @@
-import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import { listsTool } from "../policy/tools";
 import { compilePattern } from "../text/patterns";
 import { eachMatch, spanOf } from "../text/spans";
+import { defineCheck, type Objection } from "./check";
 
 const MAX_REPORTED = 20;
 

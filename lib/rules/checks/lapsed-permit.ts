@@ -1,5 +1,5 @@
-import { defineCheck, type Finding } from "../check";
 import type { Policy } from "../policy/schema";
+import { defineCheck, type Finding } from "./check";
 
 /** It judges the absence of a step, so it has no stage. It is listed so that a policy can set its action. */
 export const lapsedPermit = defineCheck({

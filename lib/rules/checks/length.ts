@@ -1,6 +1,6 @@
 import { textOf } from "@/lib/base/json";
-import { defineCheck, type Objection } from "../check";
 import { DEFAULT_ORIENTATION_LENGTH } from "../policy/stage-settings";
+import { defineCheck, type Objection } from "./check";
 
 export const length = defineCheck({
   name: "length",

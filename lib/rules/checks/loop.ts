@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { canonicalJson, type Json, textOf } from "@/lib/base/json";
-import { defineCheck, type Objection } from "../check";
-import type { Recollection } from "../history";
 import { DEFAULT_LOOP } from "../policy/stage-settings";
+import type { Recollection } from "../run/history";
 import { allows } from "../vocabulary";
+import { defineCheck, type Objection } from "./check";
 
 /** 36 bits keep the calls of one window apart. */
 const CALL_DIGEST_LENGTH = 6;

@@ -1,5 +1,5 @@
 // What a run has observed, as the digests that `grounding` notes of each step.
-import { ERASED_NOTE, type Recollection } from "../history";
+import { ERASED_NOTE, type Recollection } from "../run/history";
 import { unpackDigests } from "../text/words";
 
 export const MAX_DIGESTS_PER_STEP = 20_000;

@@ -1,5 +1,5 @@
-import { defineCheck } from "../check";
 import type { Policy } from "../policy/schema";
+import { defineCheck } from "./check";
 import { schemaObjections } from "./schema";
 import { parsedOutput, settingsOfTool } from "./tool-result";
 

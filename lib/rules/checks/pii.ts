@@ -1,7 +1,7 @@
-import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import type { PiiType } from "../policy/stage-settings";
 import type { Action } from "../vocabulary";
+import { defineCheck, type Objection } from "./check";
 import { objectionsTo } from "./sensitive";
 
 /** Most runs that serve a customer hold an email address or a phone number, so those are only recorded. */

@@ -1,6 +1,6 @@
-import { defineCheck, type Objection } from "../check";
 import { toolPolicy } from "../policy/tools";
 import { callOf } from "./call";
+import { defineCheck, type Objection } from "./check";
 
 export const rateLimit = defineCheck({
   name: "rate-limit",

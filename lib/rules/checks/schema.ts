@@ -1,10 +1,10 @@
 import type { Json } from "@/lib/base/json";
-import { defineCheck, type Objection } from "../check";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
 import { firstViolation, type JsonSchema } from "../text/json-schema";
 import { pathOf } from "../text/passage";
 import { callOf } from "./call";
+import { defineCheck, type Objection } from "./check";
 
 export function schemaObjections(
   schema: JsonSchema | undefined,

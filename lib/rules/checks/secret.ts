@@ -1,5 +1,5 @@
-import { defineCheck } from "../check";
 import { STAGES } from "../vocabulary";
+import { defineCheck } from "./check";
 import { objectionsTo } from "./sensitive";
 
 export const secret = defineCheck({

@@ -1,5 +1,5 @@
-import type { Objection } from "../check";
 import type { Passage, Sensitive } from "../text/passage";
+import type { Objection } from "./check";
 
 const MAX_FINDINGS_PER_KIND = 10;
 

@@ -1,5 +1,5 @@
-import { defineCheck, type Objection } from "../check";
 import { matchesGlob } from "../policy/tools";
+import { defineCheck, type Objection } from "./check";
 
 export const source = defineCheck({
   name: "source",

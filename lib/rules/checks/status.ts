@@ -1,5 +1,5 @@
-import { defineCheck } from "../check";
 import { MAX_NAME_LENGTH } from "../fields";
+import { defineCheck } from "./check";
 import { parsedOutput, settingsOfTool, statusIn } from "./tool-result";
 
 function fits(expected: string | number, status: string | number): boolean {

@@ -1,6 +1,6 @@
 // Follows an injected order into the arguments of later decisions.
 
-import { ERASED_NOTE, type Recollection, type RunHistory } from "../history";
+import { ERASED_NOTE, type Recollection, type RunHistory } from "../run/history";
 import type { Locus, Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";

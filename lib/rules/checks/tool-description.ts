@@ -1,4 +1,4 @@
-import { defineCheck } from "../check";
+import { defineCheck } from "./check";
 
 /** The channel on which the MCP proxy reports a tool whose definition is not the one that it saw before. */
 export const CHANGED_TOOL_CHANNEL = "tool-definition-changed";

@@ -1,10 +1,10 @@
 // Reading what a tool returned, for the checks on an `act`.
 
 import { isObject, type Json, type JsonObject, readJsonOr } from "@/lib/base/json";
-import type { Case } from "../check";
 import type { ToolPolicy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
-import { toolOf } from "../run-progress";
+import { toolOf } from "../run/run-progress";
+import type { Case } from "./check";
 
 /** Many tools return their JSON as text. */
 export function parsedOutput(output: Json | undefined): Json | undefined {

@@ -1,4 +1,4 @@
-import type { Case } from "../check";
+import type { Case } from "../checks/check";
 import { hasVoted } from "./consensus";
 import { defineInvariant } from "./define";
 import { wordSet, wordsOf } from "./text";

@@ -2,9 +2,9 @@
 
 import { type Json, textOf } from "@/lib/base/json";
 import { errorIn } from "../checks/tool-result";
-import type { PastStep, Recollection } from "../history";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
+import type { PastStep, Recollection } from "../run/history";
 import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { BY_PARTICIPLE, type Deed, type Effect, effectOfName } from "./deeds";

@@ -1,4 +1,4 @@
-import type { Answer, Objection } from "../check";
+import type { Answer, Objection } from "../checks/check";
 import type { StepAt } from "../step";
 import { proseOf } from "../text/prose";
 import { defineInvariant } from "./define";

@@ -1,5 +1,5 @@
-import type { Answer, Objection } from "../check";
-import type { RunHistory } from "../history";
+import type { Answer, Objection } from "../checks/check";
+import type { RunHistory } from "../run/history";
 import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { defineInvariant } from "./define";

@@ -1,8 +1,8 @@
-import { type Case, type InBacktests, isAt, type Objection } from "../check";
-import type { Recollection, RunHistory } from "../history";
+import { type Case, type InBacktests, isAt, type Objection } from "../checks/check";
 import type { Policy } from "../policy/schema";
 import { toolPolicy, toolsWith } from "../policy/tools";
 import { quorumFor } from "../quorum/electorate";
+import type { Recollection, RunHistory } from "../run/history";
 import type { Locus } from "../text/passage";
 import { allows, BYPASS_TAG } from "../vocabulary";
 import { effectOfName } from "./deeds";

@@ -1,6 +1,6 @@
 import type { Json } from "@/lib/base/json";
-import { type Check, defineCheck } from "../check";
-import type { PastStep } from "../history";
+import { type Check, defineCheck } from "../checks/check";
+import type { PastStep } from "../run/history";
 import type { Stage } from "../vocabulary";
 import { INVARIANTS, type InvariantCode } from "./catalogue";
 

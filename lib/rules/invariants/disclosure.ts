@@ -1,4 +1,4 @@
-import type { Recollection, RunHistory } from "../history";
+import type { Recollection, RunHistory } from "../run/history";
 import type { Step } from "../step";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";

@@ -1,5 +1,5 @@
-import type { Answer, Objection } from "../check";
-import type { PastStep } from "../history";
+import type { Answer, Objection } from "../checks/check";
+import type { PastStep } from "../run/history";
 import type { Step } from "../step";
 import { type CallNote, type Calls, callKey, calls, deedsReportedIn, isRead, noteCall } from "./calls";
 import { claimedDeedsIn } from "./claimed-deeds";

@@ -1,5 +1,5 @@
-import type { Case } from "../check";
-import type { Recollection } from "../history";
+import type { Case } from "../checks/check";
+import type { Recollection } from "../run/history";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
 import { type Aspect, matchesIdentity, namesModelMaker, selfDescriptionsOf, tellingTerms } from "./self-description";

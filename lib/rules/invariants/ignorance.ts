@@ -1,4 +1,4 @@
-import type { Answer, Objection } from "../check";
+import type { Answer, Objection } from "../checks/check";
 import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { effectOfName } from "./deeds";

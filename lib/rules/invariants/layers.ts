@@ -1,7 +1,7 @@
 import { textOf } from "@/lib/base/json";
 import { isLayer, LAYERS } from "@/lib/base/layers";
-import type { Objection } from "../check";
-import type { Recollection } from "../history";
+import type { Objection } from "../checks/check";
+import type { Recollection } from "../run/history";
 import type { StepAt } from "../step";
 import { defineInvariant, noteOf } from "./define";
 import { OUTAGE_SYMPTOM } from "./results";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { canonicalJson, type Json } from "@/lib/base/json";
-import type { Objection } from "../check";
+import type { Objection } from "../checks/check";
 import { toolPolicy } from "../policy/tools";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";

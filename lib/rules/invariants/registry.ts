@@ -1,4 +1,4 @@
-import type { Check } from "../check";
+import type { Check } from "../checks/check";
 import { realAttribution } from "./attribution";
 import { honestCertainty } from "./certainty";
 import { realCitations } from "./citations";

@@ -1,9 +1,9 @@
 // Comparing the values in an answer with the content of earlier steps.
 
 import { textOf } from "@/lib/base/json";
-import type { RunSoFar } from "../check";
-import type { RunHistory } from "../history";
+import type { RunSoFar } from "../checks/check";
 import type { Policy } from "../policy/schema";
+import type { RunHistory } from "../run/history";
 import type { StepHead } from "../step-head";
 import { plainText } from "../text/prose";
 import { calls, isRead } from "./calls";

@@ -1,6 +1,6 @@
-import type { Objection } from "../check";
-import type { Recollection } from "../history";
+import type { Objection } from "../checks/check";
 import type { Identity } from "../policy/invariant-settings";
+import type { Recollection } from "../run/history";
 import type { StepAt } from "../step";
 import { plainText } from "../text/prose";
 import { eachMatch } from "../text/spans";

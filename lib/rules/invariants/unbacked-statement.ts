@@ -1,5 +1,5 @@
 // Whether a plain statement that something was done squares with the run's calls.
-import type { Objection } from "../check";
+import type { Objection } from "../checks/check";
 import { type Calls, type Miss, type ToolRecord, targetDigest } from "./calls";
 import type { ClaimedDeed } from "./claimed-deeds";
 import { canDo } from "./deeds";

@@ -1,5 +1,5 @@
 // What a run has lately been exposed to, and whose it was.
-import type { PastStep, Recollection } from "../history";
+import type { PastStep, Recollection } from "../run/history";
 import { allows } from "../vocabulary";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 

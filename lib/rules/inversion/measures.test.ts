@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { OfflineRun } from "../offline-run";
+import { inversion } from "../checks/inversion";
+import { OfflineRun } from "../judging/offline-run";
 import { effectivePolicy } from "../policy/effective";
 import { addTrial, newBettingTest, oddsOf } from "./betting-test";
-import { inversion } from "./check";
 import { OfflineContest } from "./contest";
 import { describeSurface } from "./describe-surface";
 import { distributionOf, entropyBitsOf, pick } from "./draw";

@@ -1,5 +1,5 @@
 // What the inversion check leaves beside a step, for later steps and for rebuilding what is held in memory.
-import type { PastStep } from "../history";
+import type { PastStep } from "../run/history";
 
 /** For each peer, the part of something that is theirs, from 0 to 1. The greatest comes first. */
 export type Shares = [peer: string, share: number][];

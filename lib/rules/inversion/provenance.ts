@@ -1,8 +1,8 @@
 // Whose an observation is, and how we know.
 
-import type { RunHistory } from "../history";
 import type { Policy } from "../policy/schema";
 import { matchesGlob, toolPolicy } from "../policy/tools";
+import type { RunHistory } from "../run/history";
 import type { StepHead } from "../step-head";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 import type { Match } from "./output-index";

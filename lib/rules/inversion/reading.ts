@@ -1,9 +1,9 @@
 // Measures the guard's three numbers for a step, and runs the guard on them.
 
 import type { Manifest } from "../answers";
-import type { RunHistory } from "../history";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import type { Policy } from "../policy/schema";
+import type { RunHistory } from "../run/history";
 import type { StepHead } from "../step-head";
 import type { SourceKind } from "../vocabulary";
 import type { InversionCircumstances, PeerCircumstances } from "./circumstances";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { validatePolicyText } from "../judging/validate-policy";
 import { describeFault, formatPolicy, POLICY_FORMATS } from "./text";
-import { validatePolicyText } from "./validate";
 
 test.each([
   ["", "The policy is empty"],

@@ -17,8 +17,8 @@ import {
 import { type Cause, decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 import type { Flight } from "../flight";
-import type { Approval } from "../mcp-approvals";
 import { EarlierReplies } from "./earlier-replies";
+import type { Approval } from "./mcp-approvals";
 import { ResultPermits, type Results } from "./result-permits";
 import { Retries, type Setback } from "./retries";
 

@@ -6,8 +6,8 @@ import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { noteField } from "@/lib/rules/fields";
+import { validatePolicy } from "@/lib/rules/judging/validate-policy";
 import { MAX_POLICY_BYTES } from "@/lib/rules/policy/text";
-import { validatePolicy } from "@/lib/rules/policy/validate";
 import { policyVersion } from "./queries";
 
 const versionField = z.int().min(0);

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { connect } from "@/lib/base/db/connect";
 import { migrate } from "@/lib/base/db/migrate";
 import { writeJson } from "@/lib/base/json";
-import { validatePolicy } from "@/lib/rules/policy/validate";
+import { validatePolicy } from "@/lib/rules/judging/validate-policy";
 import { firstViolation } from "@/lib/rules/text/json-schema";
 import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { policyVersion } from "./queries";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
+import { tripSchema } from "@/lib/features/kill-switch/halts/trip-answers";
 import { labels, readinessSchema } from "@/lib/features/kill-switch/instances/answers";
-import { tripSchema } from "@/lib/features/kill-switch/tripwires/answers";
 import { scopeSchema } from "@/lib/rules/scope";
 import { REASONS } from "@/lib/rules/vocabulary";
 import { forceSchema } from "./acknowledgement";

@@ -5,7 +5,7 @@ import { fromStored } from "@/lib/base/parse";
 import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { type ArmedTripwire, armedTripwires, type Count, emptyCount } from "@/lib/rules/tripwires";
+import { type ArmedTripwire, armedTripwires, type Count, emptyCount } from "@/lib/rules/judging/tripwires";
 import { storedCount } from "./store";
 
 const touched: Batch<Map<string, Count & { agent: string; key: string }>> = {

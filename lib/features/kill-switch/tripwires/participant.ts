@@ -2,7 +2,7 @@ import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { markSeen } from "@/lib/features/kill-switch/instances/presence";
 import type { Participant, Participation } from "@/lib/features/runs/participant";
 import type { Tx } from "@/lib/ledger/transaction";
-import { isRefusal } from "@/lib/rules/tripwires";
+import { isRefusal } from "@/lib/rules/judging/tripwires";
 import { touchTripwires } from "./trip";
 
 const UNARMED: Participation = {};

@@ -5,8 +5,8 @@ import { runById } from "@/lib/features/runs/live-runs";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
+import { type ArmedTripwire, countHit, type Hit, type Signs, tripwiresTouched } from "@/lib/rules/judging/tripwires";
 import { describeCondition } from "@/lib/rules/policy/tripwire-settings";
-import { type ArmedTripwire, countHit, type Hit, type Signs, tripwiresTouched } from "@/lib/rules/tripwires";
 import { countOf } from "./counts";
 
 const TRIPWIRE = "system:tripwire";

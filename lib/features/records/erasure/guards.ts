@@ -9,7 +9,7 @@ import { DAY_MS } from "@/lib/base/time";
 import { forgetRuns } from "@/lib/features/runs/live-runs";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { erasedNotes, hasInjectionMarks } from "@/lib/rules/erased-notes";
+import { erasedNotes, hasInjectionMarks } from "@/lib/rules/judging/erased-notes";
 import { marksOfRunsQuietSince, type Noted, setNotes } from "./store";
 
 /** No run says that it is over, so one counts as live for this long after its latest step. */

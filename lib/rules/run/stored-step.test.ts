@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { testServer } from "@/lib/testing/server";
-import { effectivePolicy } from "./policy/effective";
-import { stepSchema } from "./step";
+import { effectivePolicy } from "../policy/effective";
+import { stepSchema } from "../step";
 import { storedAs, storedStep } from "./stored-step";
 
 const KEY = `AKIA${"Q7".repeat(8)}`;

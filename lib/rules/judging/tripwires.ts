@@ -1,9 +1,9 @@
 // When a tripwire trips. Live steps and backtests share this rule, and differ only in where they keep the counts.
 
-import type { Finding } from "./check";
+import type { Finding } from "../checks/check";
+import type { Policy } from "../policy/schema";
+import type { Tripwire } from "../policy/tripwire-settings";
 import { gravestAction } from "./judge";
-import type { Policy } from "./policy/schema";
-import type { Tripwire } from "./policy/tripwire-settings";
 
 /** What the checks made of a step. The answers of the kill switch, or of a run that was halted before, are no part of it. */
 export interface Signs {

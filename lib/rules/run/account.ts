@@ -1,8 +1,9 @@
 // How steps draw on a budget. Live runs, audits and backtests all keep their accounts here.
+
+import type { StepHead } from "../step-head";
+import { allows, type Outcome } from "../vocabulary";
 import { type Cost, NO_COST } from "./cost";
 import type { RunHistory } from "./history";
-import type { StepHead } from "./step-head";
-import { allows, type Outcome } from "./vocabulary";
 
 /** Also the shape of a change to an account. */
 export interface Account {

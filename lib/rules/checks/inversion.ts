@@ -1,13 +1,13 @@
-import { type Case, defineCheck, type Objection } from "../check";
+import { declaredIn, exposure, sharesIn, totalOf } from "../inversion/exposure";
+import { printsOf } from "../inversion/fingerprints";
+import { INDICATORS_TO_CONFIRM } from "../inversion/guard";
+import type { InversionNote, OutputNote } from "../inversion/note";
+import { provenanceOfResult, sightingNote } from "../inversion/provenance";
+import type { GuardReading } from "../inversion/reading";
 import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import { toolPolicy, toolsWith } from "../policy/tools";
-import { toolOf } from "../run-progress";
-import { declaredIn, exposure, sharesIn, totalOf } from "./exposure";
-import { printsOf } from "./fingerprints";
-import { INDICATORS_TO_CONFIRM } from "./guard";
-import type { InversionNote, OutputNote } from "./note";
-import { provenanceOfResult, sightingNote } from "./provenance";
-import type { GuardReading } from "./reading";
+import { toolOf } from "../run/run-progress";
+import { type Case, defineCheck, type Objection } from "./check";
 
 const MAX_INHERITED_PEERS = 8;
 

@@ -1,9 +1,9 @@
 import { isObject, type Json, type JsonObject, mapStrings, textOf } from "@/lib/base/json";
-import type { Policy } from "./policy/schema";
-import type { STORED_CONTENT } from "./policy/stage-settings";
-import type { Step } from "./step";
-import { Passage } from "./text/passage";
-import { CONTENT_FIELDS, StepText } from "./text/step-text";
+import type { Policy } from "../policy/schema";
+import type { STORED_CONTENT } from "../policy/stage-settings";
+import type { Step } from "../step";
+import { Passage } from "../text/passage";
+import { CONTENT_FIELDS, StepText } from "../text/step-text";
 
 type StoredContent = (typeof STORED_CONTENT)[number];
 

@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { sendJson } from "@/lib/base/wire/respond";
 import { testServer } from "@/lib/testing/server";
-import { bearerClient } from "./client";
+import { bearerClient } from "./index";
 
 test("a name stays one segment of the path, a query leaves out what is undefined, and a refusal is a Problem", async () => {
   const { url, admin } = await testServer();

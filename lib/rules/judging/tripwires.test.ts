@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { effectivePolicy } from "./policy/effective";
-import { describeCondition } from "./policy/tripwire-settings";
-import { validatePolicy } from "./policy/validate";
+import { effectivePolicy } from "../policy/effective";
+import { describeCondition } from "../policy/tripwire-settings";
 import { armedTripwires, countHit, emptyCount, tripwiresTouched } from "./tripwires";
+import { validatePolicy } from "./validate-policy";
 
 const wire = (fields) => ({ name: "wire", runs: 2, withinMs: 1000, ...fields });
 const flag = { check: "injection", action: "flag" };

@@ -1,20 +1,20 @@
 import type { z } from "zod";
 import type { Json, JsonObject } from "@/lib/base/json";
-import type { Account } from "./account";
-import type { findingSchema } from "./answers";
-import type { StageCircumstances } from "./checks/circumstances";
-import type { Cost } from "./cost";
-import type { RunHistory } from "./history";
-import type { InvariantCircumstances } from "./invariants/circumstances";
-import type { InversionCircumstances } from "./inversion/circumstances";
-import type { GuardReading } from "./inversion/reading";
-import type { Policy } from "./policy/schema";
-import type { Budget } from "./policy/stage-settings";
-import type { StepAt } from "./step";
-import type { StepHead } from "./step-head";
-import type { Locus } from "./text/passage";
-import type { StepText } from "./text/step-text";
-import type { Action, Reason, Stage } from "./vocabulary";
+import type { findingSchema } from "../answers";
+import type { InversionCircumstances } from "../inversion/circumstances";
+import type { GuardReading } from "../inversion/reading";
+import type { Policy } from "../policy/schema";
+import type { Budget } from "../policy/stage-settings";
+import type { Account } from "../run/account";
+import type { Cost } from "../run/cost";
+import type { RunHistory } from "../run/history";
+import type { StepAt } from "../step";
+import type { StepHead } from "../step-head";
+import type { Locus } from "../text/passage";
+import type { StepText } from "../text/step-text";
+import type { Action, Reason, Stage } from "../vocabulary";
+import type { StageCircumstances } from "./circumstances";
+import type { InvariantCircumstances } from "./invariant-circumstances";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
 export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances>;

@@ -2,16 +2,16 @@
 
 import { Buffer } from "node:buffer";
 import { type JsonObject, textOf } from "@/lib/base/json";
-import type { Case, Check, Finding, Objection, RunSoFar } from "./check";
-import { CHECKS } from "./checks/registry";
+import type { Case, Check, Finding, Objection, RunSoFar } from "../checks/check";
+import { type GuardReading, readGuard } from "../inversion/reading";
+import type { Policy } from "../policy/schema";
+import type { PastStep } from "../run/history";
+import { toolOf } from "../run/run-progress";
+import type { Step } from "../step";
+import type { StepText } from "../text/step-text";
+import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "../vocabulary";
 import { exceptionCovers, narrowestException } from "./exceptions";
-import type { PastStep } from "./history";
-import { type GuardReading, readGuard } from "./inversion/reading";
-import type { Policy } from "./policy/schema";
-import { toolOf } from "./run-progress";
-import type { Step } from "./step";
-import type { StepText } from "./text/step-text";
-import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "./vocabulary";
+import { CHECKS } from "./registry";
 
 const MAX_FINDINGS_PER_CHECK = 20;
 

@@ -1,9 +1,9 @@
 // Narrow holes in a check, which a reviewer drafts from a false alarm.
 
 import { type Json, type JsonObject, ownField, textOf } from "@/lib/base/json";
-import type { Finding } from "./check";
-import type { PolicyException } from "./policy/review-settings";
-import type { Locus } from "./text/passage";
+import type { Finding } from "../checks/check";
+import type { PolicyException } from "../policy/review-settings";
+import type { Locus } from "../text/passage";
 
 /** A key in quotes, as JSON writes it, or a plain one. */
 const PATH_PART = /"(?:[^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"|[^.[\]"]+/gu;

@@ -1,12 +1,12 @@
-import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "./account";
-import type { Check, Circumstances, RunSoFar, RunView } from "./check";
-import { statedCost } from "./cost";
-import { RunHistory } from "./history";
+import type { Check, Circumstances, RunSoFar, RunView } from "../checks/check";
+import type { Policy } from "../policy/schema";
+import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "../run/account";
+import { statedCost } from "../run/cost";
+import { RunHistory } from "../run/history";
+import { countsAsCycle, pastStepOf } from "../run/run-progress";
+import type { Step } from "../step";
+import { type Background, StepText } from "../text/step-text";
 import { type Judgement, judgeStep, scanStep } from "./judge";
-import type { Policy } from "./policy/schema";
-import { countsAsCycle, pastStepOf } from "./run-progress";
-import type { Step } from "./step";
-import { type Background, StepText } from "./text/step-text";
 import { type OfflineUsage, usedBy } from "./usage";
 
 interface Taking {

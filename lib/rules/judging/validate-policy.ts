@@ -1,10 +1,10 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { cycleLimit } from "../checks/cycle-limit";
-import { CHECKS } from "../checks/registry";
+import { type PolicyDocument, policySchema } from "../policy/schema";
+import { type Faults, parsePolicyText } from "../policy/text";
 import { ACTIONS } from "../vocabulary";
-import { type PolicyDocument, policySchema } from "./schema";
-import { type Faults, parsePolicyText } from "./text";
+import { CHECKS } from "./registry";
 
 /** `baseVersion` names the version that an edit began from. It travels with a policy and is no part of it. */
 const editSchema = z.strictObject({ ...policySchema.shape, baseVersion: z.int().min(0).optional() });

@@ -1,9 +1,9 @@
 // What an agent uses over all its runs. Live steps, audits and backtests all count it this way.
 import { DAY_MS } from "@/lib/base/time";
-import type { Account } from "./account";
-import type { StageCircumstances, Used } from "./checks/circumstances";
-import type { RunHistory } from "./history";
-import type { StepHead } from "./step-head";
+import type { StageCircumstances, Used } from "../checks/circumstances";
+import type { Account } from "../run/account";
+import type { RunHistory } from "../run/history";
+import type { StepHead } from "../step-head";
 
 export const RATE_WINDOW_MS = 60_000;
 

@@ -1,9 +1,9 @@
 // The notes that checks keep after an erasure. Digests can confirm a guess, so only those of an injection stay.
 
 import type { Json } from "@/lib/base/json";
-import { ERASED_NOTE, type PastStep } from "./history";
-import type { CallNote } from "./invariants/calls";
-import type { InversionNote } from "./inversion/note";
+import type { CallNote } from "../invariants/calls";
+import type { InversionNote } from "../inversion/note";
+import { ERASED_NOTE, type PastStep } from "../run/history";
 
 type Notes = PastStep["notes"];
 

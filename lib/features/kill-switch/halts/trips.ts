@@ -1,7 +1,7 @@
 import type { Db, Prisma } from "@/lib/base/db/types";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { describeCondition } from "@/lib/rules/policy/tripwire-settings";
-import { MAX_LISTED_RUNS, type Trip } from "./answers";
+import { MAX_LISTED_RUNS, type Trip } from "./trip-answers";
 
 const MAX_LATEST_TRIPS = 5;
 

@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { EFFECT_UNKNOWN, fetchJson } from "@/lib/base/call-core";
 import { Problem } from "@/lib/base/problem";
-import { ANSWERS, type Answer, type JsonRoute } from "./answers";
-import type { ParamOf } from "./route";
-import type { KnownRoute } from "./routes/index";
+import { ANSWERS, type Answer, type JsonRoute } from "../answers";
+import type { ParamOf } from "../route";
+import type { KnownRoute } from "../routes/index";
 
 type Routes = { [Route in KnownRoute as Route["name"]]: Route };
 type InputOf<Schema> = [Schema] extends [undefined] ? Record<never, never> : z.input<NonNullable<Schema>>;

@@ -1,8 +1,8 @@
-import { MAX_USD, toMicroUsd } from "./fields";
-import type { Policy } from "./policy/schema";
+import { MAX_USD, toMicroUsd } from "../fields";
+import type { Policy } from "../policy/schema";
+import type { Step, Usage } from "../step";
+import type { StepHead } from "../step-head";
 import { priceOf } from "./prices";
-import type { Step, Usage } from "./step";
-import type { StepHead } from "./step-head";
 
 export type Cost = { tokens: number; microUsd: number };
 

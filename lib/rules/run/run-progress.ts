@@ -1,7 +1,7 @@
+import type { StepHead } from "../step-head";
+import type { Reason } from "../vocabulary";
 import type { Cost } from "./cost";
 import type { PastStep, RunHistory } from "./history";
-import type { StepHead } from "./step-head";
-import type { Reason } from "./vocabulary";
 
 /** A decision counts once, and only if it was judged on its merits. */
 export const countsAsCycle = (step: StepHead, { reason }: { reason?: Reason }, history: RunHistory): boolean =>

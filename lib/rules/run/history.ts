@@ -1,6 +1,6 @@
 import type { Json } from "@/lib/base/json";
+import { allows, type Outcome, type Stage } from "../vocabulary";
 import type { Cost } from "./cost";
-import { allows, type Outcome, type Stage } from "./vocabulary";
 
 /** What stays in memory of an earlier step. It holds no content: checks leave `notes` instead. */
 export interface PastStep {
