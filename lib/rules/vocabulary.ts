@@ -30,6 +30,8 @@ export type Reason = (typeof REASONS)[number];
 export const SOURCE_KINDS = ["SELF", "EXTERNAL", "PEER_INFLUENCED"] as const;
 export type SourceKind = (typeof SOURCE_KINDS)[number];
 
+export type PiiType = "email" | "phone" | "ip" | "card" | "iban" | "national_id";
+
 export const graver = (a: Outcome, b: Outcome): Outcome => (OUTCOMES.indexOf(b) > OUTCOMES.indexOf(a) ? b : a);
 
 /** A `decide` with such an outcome is a permit. */

@@ -7,6 +7,7 @@ import { haltJobs } from "@/lib/features/kill-switch/jobs";
 import { countLapses } from "@/lib/features/kill-switch/tripwires/participant";
 import { peerJobs } from "@/lib/features/peers/jobs";
 import { recordJobs } from "@/lib/features/records/jobs";
+import { keepSecret } from "@/lib/features/records/secret/job";
 import { reviewJobs } from "@/lib/features/reviews/jobs";
 import { lapsePermits } from "@/lib/features/runs/lapse-permits";
 import { publishChanges } from "@/lib/http/change-feed";
@@ -41,5 +42,6 @@ export const JOBS: readonly Job[] = [
   ...peerJobs,
   ...reviewJobs,
   expireMemos,
+  keepSecret,
   ...recordJobs,
 ];

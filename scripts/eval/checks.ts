@@ -8,7 +8,7 @@ import { type AuditedRun, auditRun } from "@/lib/offline/audit/audit-run";
 import type { Finding } from "@/lib/rules/checks/check";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
-import type { PiiType } from "@/lib/rules/policy/stage-settings";
+import type { PiiType } from "@/lib/rules/vocabulary";
 import { PLANTED_FAULTS } from "./planted-faults";
 import { type Evaluation, percent, type Result } from "./result";
 

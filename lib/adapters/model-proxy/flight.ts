@@ -1,5 +1,4 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { z } from "zod";
 import { Refusal } from "@/lib/adapters/refusal";
 import { parse } from "@/lib/base/parse";
 import { Problem } from "@/lib/base/problem";
@@ -9,15 +8,11 @@ import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
 import { beginWork, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
-import { nameField } from "@/lib/rules/fields";
 import { callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
+import { type Client, clientSchema } from "./conversation/client";
 import type { Provider } from "./providers";
 
 const MAX_FLIGHTS = 2048;
-/** Clients that do not name themselves stand on receipts as one instance. */
-const DEFAULT_INSTANCE = "model-proxy";
-/** The name of the core is added to it. */
-const MAX_LABEL_LENGTH = 180;
 
 export interface ProxyCall {
   core: Core;
@@ -25,24 +20,6 @@ export interface ProxyCall {
   request: IncomingMessage;
   response: ServerResponse;
 }
-
-const clientSchema = z
-  .object({
-    "x-checksix-run": nameField.optional(),
-    "x-checksix-instance": nameField.max(MAX_LABEL_LENGTH).default(DEFAULT_INSTANCE),
-    "x-checksix-parent-run": nameField.optional(),
-    "x-checksix-parent-token": nameField.optional(),
-    "x-claude-code-session-id": z.string().optional(),
-  })
-  .transform((headers) => ({
-    run: headers["x-checksix-run"],
-    label: headers["x-checksix-instance"],
-    session: headers["x-claude-code-session-id"] || undefined,
-    parentRun: headers["x-checksix-parent-run"],
-    parentToken: headers["x-checksix-parent-token"],
-  }));
-/** What a request's headers say of who sends it. `session` is the client's own name for its conversation. */
-export type Client = z.output<typeof clientSchema>;
 
 const unavailable = (code: string, message: string) => new Problem(503, code, message, { retryAfterSeconds: 1 });
 

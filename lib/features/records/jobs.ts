@@ -1,26 +1,15 @@
 import { clearOldPages } from "@/lib/base/db/old-pages";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Job, Service } from "@/lib/features/core";
-import { readSecretRecord } from "@/lib/ledger/shared-secret";
 import { sendDueCheckpoint } from "./checkpoint-webhook";
 import { eraseMarksOfQuietRuns } from "./erasure/guards";
 import { eraseExpired, retentionDays } from "./erasure/retention";
-import { STILL_IN_DATABASE } from "./secret/examine";
-import { announceCore } from "./secret/running-cores";
 import { findSigner } from "./signing-key";
 
 const wallLessMonotonic = (core: Core): number => core.now() - performance.now();
 const clockAtStart: Service<number> = { create: wallLessMonotonic };
 
 export const recordJobs: Job[] = [
-  {
-    name: "keep-secret",
-    everyMs: SECOND_MS,
-    async start({ db, log }) {
-      if ((await readSecretRecord(db))?.exposed) log.warn(STILL_IN_DATABASE);
-    },
-    run: (core) => announceCore(core).then(core.followKeys),
-  },
   // A key that is set and wrong should stop the start, not the first audit.
   {
     name: "checkpoints",

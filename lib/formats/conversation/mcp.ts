@@ -1,13 +1,15 @@
 // The result of an MCP tool.
-import { canonicalJson, type Json, type JsonObject } from "@/lib/base/json";
-import { soundJson } from "@/lib/formats/providers/reply";
+import { canonicalJson, type Json, type JsonObject, readJsonOr } from "@/lib/base/json";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { textIn } from "./content";
+import { hidesKeys } from "./hidden-keys";
 
 /** MCP asks a server to repeat its data as text, for older clients. */
 function repeats(text: string, data: Json): boolean {
   try {
-    return text === "" || canonicalJson(soundJson(text) ?? text) === canonicalJson(data);
+    const value = readJsonOr(text, null);
+    if (value === null) return text === "" || text === data;
+    return !hidesKeys(text, value) && canonicalJson(value) === canonicalJson(data);
   } catch {
     return false;
   }

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { canonicalJson, isObject, type Json, type JsonObject, readJson, writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { messageOf } from "@/lib/base/problem";
+import { hidesKeys } from "@/lib/formats/conversation/hidden-keys";
 import { type Item, isClientCall, type ToolCall, textsOf } from "@/lib/formats/conversation/item";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
@@ -43,30 +44,7 @@ export function errorIn(body: unknown): Json | undefined {
   return typeof message === "string" ? body : detail || undefined;
 }
 
-function keysWritten(json: string): number {
-  let keys = 0;
-  for (let at = 0, quoted = false; at < json.length; at++) {
-    const character = json[at];
-    if (character === "\\") at++;
-    else if (character === '"') quoted = !quoted;
-    else if (character === ":" && !quoted) keys++;
-  }
-  return keys;
-}
-
-/** A client that copies `__proto__` gains fields that nobody read, so it does not count. */
-function keysRead(root: Json): number {
-  let keys = 0;
-  for (const waiting: (Json | undefined)[] = [root]; waiting.length > 0; ) {
-    const value = waiting.pop();
-    if (typeof value !== "object" || value === null) continue;
-    if (!Array.isArray(value)) keys += Object.keys(value).length - Number(Object.hasOwn(value, "__proto__"));
-    for (const item of Object.values(value)) waiting.push(item);
-  }
-  return keys;
-}
-
-/** Undefined if it is not JSON. Of a key that is given twice, some parsers keep the first and some the last. */
+/** Undefined if it is not JSON. */
 export function soundJson(text: string): Json | undefined {
   let value: Json;
   try {
@@ -74,7 +52,7 @@ export function soundJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
-  if (keysRead(value) !== keysWritten(text)) throw unreadableReply("an object repeats a key, or has `__proto__`.");
+  if (hidesKeys(text, value)) throw unreadableReply("an object repeats a key, or has `__proto__`.");
   return value;
 }
 

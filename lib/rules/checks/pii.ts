@@ -1,6 +1,5 @@
 import type { Policy } from "../policy/schema";
-import type { PiiType } from "../policy/stage-settings";
-import type { Action } from "../vocabulary";
+import type { Action, PiiType } from "../vocabulary";
 import { defineCheck, type Objection } from "./check";
 import { objectionsTo } from "./sensitive";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { nameField, namesField, tokensField, usdField } from "../fields";
 import { schemaFault } from "../text/json-schema";
 import { patternFault } from "../text/patterns";
-import { ACTIONS, SOURCE_KINDS } from "../vocabulary";
+import { ACTIONS, type PiiType, SOURCE_KINDS } from "../vocabulary";
 
 export const DEFAULT_PERMIT_TIMEOUT_MS = 15 * 60_000;
 const MAX_PERMIT_TIMEOUT_MS = 7 * 24 * 3_600_000;
@@ -15,8 +15,6 @@ const MAX_PATTERNS = 50;
 const MAX_PATTERN_LENGTH = 500;
 
 export const STORED_CONTENT = ["full", "masked", "none"] as const;
-const PII_TYPES = ["email", "phone", "ip", "card", "iban", "national_id"] as const;
-export type PiiType = (typeof PII_TYPES)[number];
 
 const without =
   <Value>(faultOf: (value: Value) => string | undefined) =>

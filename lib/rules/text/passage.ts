@@ -1,7 +1,6 @@
 // A field of a step as one text, so that every check and the mask share one scan of it.
 import { z } from "zod";
 import { type Json, type JsonObject, textOf } from "@/lib/base/json";
-import type { Policy } from "../policy/schema";
 import { findPatterns } from "./patterns";
 import { findPersonalData } from "./personal-data";
 import { inPlainForms } from "./plain-forms";
@@ -54,6 +53,9 @@ function rebuild(value: Json | undefined, next: () => string): Json | undefined 
 const blankEscapes = (text: string): string =>
   text.includes("\\") ? text.replaceAll("\\n", " \n").replaceAll(/\\[rt]/g, "  ") : text;
 
+/** All that scanning reads of a policy. */
+export type OwnPatterns = { patterns?: { secret?: string[]; pii?: string[] } };
+
 const custom = (patterns: string[] | undefined, text: string): Sensitive[] =>
   findPatterns(patterns, text).map((span) => ({ kind: "custom", ...span }));
 
@@ -69,7 +71,7 @@ export class Passage {
   constructor(
     readonly field: string,
     readonly value: Json,
-    readonly policy: Pick<Policy, "patterns">,
+    readonly policy: OwnPatterns,
   ) {
     this.#pieces = flatten(value, { part: field }, []);
     let text = "";
@@ -135,13 +137,13 @@ export class Passage {
 }
 
 /** Safe to put in a finding: secrets and personal data are hidden. */
-export function maskSensitive(text: string, policy: Pick<Policy, "patterns">): string {
+export function maskSensitive(text: string, policy: OwnPatterns): string {
   const { secrets, personalData } = new Passage("", text, policy);
   return maskSpans(text, secrets.concat(personalData));
 }
 
 /** Keys come from the agent, so they may hold anything. */
-export function pathOf(field: string, parts: (string | number)[], policy: Pick<Policy, "patterns">): string {
+export function pathOf(field: string, parts: (string | number)[], policy: OwnPatterns): string {
   const isPlain = (part: string) => !policy.patterns && /^[a-z_]{0,19}$/i.test(part);
   const safe = parts.map((part) =>
     typeof part === "number" || isPlain(part) ? part : maskSensitive(part, policy).slice(0, MAX_PATH_PART_LENGTH),

@@ -1,5 +1,5 @@
 // Finds personal data. A cheap search finds places worth a look, and each shape is then tried only there.
-import type { PiiType } from "../policy/stage-settings";
+import type { PiiType } from "../vocabulary";
 import { passesCpfCheck, passesDniCheck, passesIbanCheck, passesLuhn, passesResidentCheck } from "./checksums";
 import { inPlainForms } from "./plain-forms";
 import { eachMatch, matchAt, outermost, type Span, spanOf, textBefore } from "./spans";

@@ -1,7 +1,6 @@
 import type { Json } from "@/lib/base/json";
-import type { Policy } from "../policy/schema";
 import type { Step } from "../step";
-import { Passage } from "./passage";
+import { type OwnPatterns, Passage } from "./passage";
 import { proseOf } from "./prose";
 
 /** The fields that hold what was seen, thought, asked or said. The others only name things. */
@@ -22,7 +21,7 @@ export class StepText {
 
   constructor(
     step: Step & Partial<Record<ContentField, Json>>,
-    policy: Policy,
+    policy: OwnPatterns,
     readonly background: Background = {},
   ) {
     this.passages = CONTENT_FIELDS.flatMap((field) =>

@@ -5,7 +5,8 @@ import type { Place } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
 import { newId } from "@/lib/base/ids";
 import { type Json, textOf, writeJson } from "@/lib/base/json";
-import type { Service } from "@/lib/features/core";
+import type { Core, Service } from "@/lib/features/core";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import {
   type Input,
   type Item,
@@ -16,7 +17,7 @@ import {
 } from "@/lib/formats/conversation/item";
 import { type Cause, decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
-import type { Flight } from "../flight";
+import type { Client } from "./client";
 import { EarlierReplies } from "./earlier-replies";
 import type { Approval } from "./mcp-approvals";
 import { ResultPermits, type Results } from "./result-permits";
@@ -59,7 +60,7 @@ export class Conversation {
   #storedTokens = 0;
 
   constructor(
-    { call, client }: Flight,
+    { call, client }: { call: { core: Core; caller: AgentCaller }; client: Client },
     readonly purpose: Purpose,
     readonly request: ModelRequest,
     private readonly body: Json,
