@@ -1,11 +1,12 @@
 // Credentials are sealed under the secret itself. All other keys derive from roots, which the store keeps sealed under
 // it, so that the secret can change while digests and tokens that were made before stay good.
-import { createHmac, hash } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { readSettingsTogether, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { Problem } from "@/lib/base/problem";
 import { sealText, unsealText } from "@/lib/base/sealing";
+import { digestWith } from "./digest";
 import {
   matchingSecret,
   recordSecret,
@@ -16,9 +17,6 @@ import {
 } from "./shared-secret";
 
 const SETTING = "keys";
-
-/** About 128 bits. Cut short, a hash of key and text cannot be extended, and it costs a quarter of an HMAC. */
-const DIGEST_LENGTH = 22;
 
 /** A root, and the position in the ledger from which it is the newest. Each rotation adds one. */
 type Era = { from: number; root: string };
@@ -35,6 +33,7 @@ export interface Keys {
   accessKey(purpose: string, seq?: number): Buffer;
   /** Tells texts apart, and confirms no guess to anyone without the store's secret. */
   digest(purpose: string, text: string): string;
+  digestKey(): string;
   /** False for an entry whose digest was made under a secret that has been lost. */
   knowsDigestAt(seq: number): boolean;
   /** Call it inside the transaction that stores the result, and list the place in lib/features/records/secret/sealed-values.ts. */
@@ -120,7 +119,8 @@ export class Keyring {
           seq === undefined ? this.#ring.eras.at(-1) : this.current().eras.findLast(({ from }) => from <= seq);
         return deriveKey((era ?? first).root, purpose);
       },
-      digest: (purpose, text) => hash("sha256", `${digestKey} ${purpose} ${text}`, "base64url").slice(0, DIGEST_LENGTH),
+      digest: (purpose, text) => digestWith(digestKey, purpose, text),
+      digestKey: () => digestKey,
       knowsDigestAt: (seq) => seq >= first.from,
       seal: (purpose, place, text) => sealText(deriveKey(this.current().secret, purpose), place, text),
       unseal: (purpose, place, sealed) => {

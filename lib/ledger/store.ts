@@ -54,6 +54,7 @@ const NO_KEYS: Omit<Store, "db" | "writer" | "now" | "close"> = {
   keyFor: refuseKeys,
   accessKey: refuseKeys,
   digest: refuseKeys,
+  digestKey: refuseKeys,
   knowsDigestAt: refuseKeys,
   seal: refuseKeys,
   unseal: refuseKeys,

@@ -6,6 +6,7 @@ import { Piscina } from "piscina";
 import type { Log } from "../log";
 import { PACKAGE_ROOT } from "../package-root";
 import { Problem } from "../problem";
+import { transferable } from "./bytes";
 import { outputOf, type Task } from "./task";
 
 /** Two at the least, so that one sender never has them all. Each may need a few hundred megabytes for a while. */
@@ -80,8 +81,9 @@ export class Pool {
 
   async #send<Input, Output>({ file }: Task<Input, Output>, input: Input) {
     const filename = join(PACKAGE_ROOT, "dist", "workers", `${file}.js`);
+    const { value, transferList } = await transferable(input);
     try {
-      return await this.#workers.run(input, { filename, signal: AbortSignal.timeout(TASK_TIMEOUT_MS) });
+      return await this.#workers.run(value, { filename, transferList, signal: AbortSignal.timeout(TASK_TIMEOUT_MS) });
     } catch (cause) {
       this.log.error({ err: cause, task: file }, "A worker failed");
       const message = "The worker that was reading this failed. Nothing was recorded; try again.";

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import { readJson } from "@/lib/base/json";
+import { asBuffer, joinBytes } from "@/lib/base/pool/bytes";
 import { invalid, messageOf, Problem } from "@/lib/base/problem";
 
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
@@ -37,7 +38,7 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
       clearTimeout(timer);
       bytesInFlight -= bytes;
       if (problem) reject(problem);
-      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
+      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : joinBytes(chunks));
       chunks = undefined;
     }
     request.on("data", (chunk: Buffer) => {
@@ -63,9 +64,9 @@ function checkShape(value: unknown, depth: number): void {
   for (const item of Array.isArray(value) ? value : Object.values(value)) checkShape(item, depth + 1);
 }
 
-export function parseJson(bytes: Buffer): unknown {
+export function parseJson(bytes: Uint8Array): unknown {
   if (!isUtf8(bytes)) throw new Problem(400, "malformed_json", "The body is not UTF-8.");
-  const text = bytes.toString();
+  const text = asBuffer(bytes).toString();
   let value: unknown;
   try {
     value = readJson(text.startsWith("\uFEFF") ? text.slice(1) : text);
