@@ -8,7 +8,7 @@ import type { HookEvent } from "./event";
 import { HOOK_HOLD_WAIT_MS } from "./settings";
 
 /** Hooks do not see the conversation, so nothing can be said to be missing from it. */
-const UNSEEN_BACKGROUND = { context: () => true };
+const UNSEEN_BACKGROUND = { isPartial: true };
 
 /** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
 export class Session {

@@ -2,7 +2,7 @@ import type { Policy } from "../policy/schema";
 import { findMentions, gatherIdentifiers, isExample, type Mention } from "../text/identifiers";
 import type { Locus, Passage } from "../text/passage";
 import { lastAtMost, outermost } from "../text/spans";
-import type { Background } from "../text/step-text";
+import { type Background, searcherOf } from "../text/step-text";
 import { digestOf, packDigests } from "../text/words";
 import { defineCheck, type Objection } from "./check";
 import { MAX_DIGESTS_PER_STEP, observed, TOO_MANY } from "./observed";
@@ -29,8 +29,8 @@ interface Claimed {
 }
 
 /** The distinct mentions that are neither examples nor in the model's background, up to one past the limit. */
-function claimedIn(said: Passage, { storedContent = "full" }: Policy, { context }: Background): Claimed[] {
-  const mentions = findMentions(said.text);
+function claimedIn(said: Passage, { storedContent = "full" }: Policy, background: Background): Claimed[] {
+  const [mentions, wasGiven] = [findMentions(said.text), searcherOf(background)];
   const hidden = mentions.length > 0 ? outermost(said.secrets.concat(said.personalData)) : [];
   const starts = hidden.map(({ start }) => start);
   const [claimed, settled] = [[] as Claimed[], new Set<string>()];
@@ -39,7 +39,7 @@ function claimedIn(said: Passage, { storedContent = "full" }: Policy, { context 
     const text = said.text.slice(start, end);
     if (settled.has(text) || isExample(said.text, mention)) continue;
     settled.add(text);
-    if (context?.(text)) continue;
+    if (wasGiven(text)) continue;
     const before = hidden[lastAtMost(starts, end - 1)];
     const isSensitive = before !== undefined && before.start < end && start < before.end;
     const canQuote = storedContent === "full" && text.length <= MAX_QUOTED_LENGTH && !isSensitive;

@@ -9,9 +9,26 @@ type ContentField = (typeof CONTENT_FIELDS)[number];
 
 /** What the model was given and the run did not report, from an adapter that sees it. */
 export interface Background {
-  /** Whether an identifier occurs in it. */
-  context?: (identifier: string) => boolean;
   systemPrompt?: string;
+  /** The rest of it. */
+  given?: string;
+  /** The model has read more than the adapter sees, so nothing can be said to be missing. */
+  isPartial?: boolean;
+}
+
+/** Once this much has been searched for one step, identifiers get the benefit of the doubt. */
+const MAX_SEARCHED_CHARS = 50_000_000;
+
+/** Tells whether an identifier occurs in the background. */
+export function searcherOf({ systemPrompt = "", given = "", isPartial }: Background): (identifier: string) => boolean {
+  let [text, searched] = [undefined as string | undefined, 0];
+  return (identifier) => {
+    if (isPartial || searched > MAX_SEARCHED_CHARS) return true;
+    text ??= `${systemPrompt}\n${given}`.toLowerCase();
+    const at = text.indexOf(identifier.toLowerCase());
+    searched += at < 0 ? text.length : at;
+    return at >= 0;
+  };
 }
 
 /** A step's text. It is made once, so that the checks and the mask share each scan of it. */
