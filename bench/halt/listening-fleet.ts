@@ -9,6 +9,8 @@ const MAX_WAIT_MS = 30_000;
 export class ListeningFleet {
   readonly #instances: { key: string; instance: string; socket: Socket }[] = [];
   readonly #post;
+  readonly #lastHeartbeatsMs = new Map<Socket, number>();
+  #longestGapMs = 0;
   #onHalt = (_socket: Socket) => {};
 
   constructor(private readonly port: number) {
@@ -17,6 +19,11 @@ export class ListeningFleet {
 
   get size(): number {
     return this.#instances.length;
+  }
+
+  /** Of any instance, the gap that is still open included. */
+  get longestHeartbeatGapMs(): number {
+    return Math.max(this.#longestGapMs, performance.now() - Math.min(...this.#lastHeartbeatsMs.values()));
   }
 
   async connect(keys: string[], size: number): Promise<void> {
@@ -50,12 +57,22 @@ export class ListeningFleet {
     for (const { socket } of this.#instances) socket.destroy();
   }
 
+  #noteHeartbeat(socket: Socket): void {
+    const nowMs = performance.now();
+    this.#longestGapMs = Math.max(this.#longestGapMs, nowMs - (this.#lastHeartbeatsMs.get(socket) ?? nowMs));
+    this.#lastHeartbeatsMs.set(socket, nowMs);
+  }
+
   async #add(key: string): Promise<void> {
     const [instance, socket] = [`instance-${this.size}`, connect(this.port, "127.0.0.1")];
     this.#instances.push({ key, instance, socket });
     socket.write(`GET /v1/signal?instance=${instance} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${key}\r\n\r\n`);
-    socket.on("data", (data) => data.includes('"halts":[{') && this.#onHalt(socket));
+    socket.on("data", (data) => {
+      if (data.includes('"halts":[{')) this.#onHalt(socket);
+      if (data.includes("event: heartbeat")) this.#noteHeartbeat(socket);
+    });
     const [greeting] = await once(socket, "data");
     if (!String(greeting).startsWith("HTTP/1.1 200")) throw new Error(`The stream was refused: ${greeting}`);
+    this.#noteHeartbeat(socket);
   }
 }
