@@ -1,6 +1,6 @@
 // Works the built TypeScript SDK for the shared scenarios. harness.ts describes the commands.
 import { createInterface } from "node:readline";
-import { Checksix } from "../typescript/dist/index.js";
+import { Checksix, supervise } from "../typescript/dist/index.js";
 import { readJson, writeJson } from "../typescript/dist/json.js";
 
 let client, runs, tools;
@@ -33,6 +33,21 @@ const commands = {
   stopped: (id) => runs[id].signal.aborted,
   call: (id, name, tool, { args = {}, usage, ...options }) =>
     runs[id].tool(name, (_, { signal }) => work(name, tool, signal), { ...options, usage: () => usage })(args),
+  async callDrawn(id, request) {
+    const { choice, decision } = await runs[id].draw(request);
+    return runs[id].call("buy", { venue: choice }, () => choice, decision);
+  },
+  peerAction: (id, action) => runs[id].peerAction(action),
+  ballots: () => client.ballots.list(),
+  vote: (id, vote, options) => client.ballots.vote(id, vote, options),
+  supervise: (decision, tool) =>
+    supervise({
+      client,
+      observe: () => "A refund is due.",
+      orient: (_, { describe }) => describe({ model: "gpt-4o" }) && "Refund it.",
+      decide: (_, { last }) => (last ? { done: true, response: last.ok ? last.result : last.error.name } : decision),
+      act: (_, { signal }) => work(decision.tool, tool, signal),
+    }),
   track: (id, name, tool) => runs[id].track((signal) => work(name, tool, signal)),
   tool: (name) => ({ calls: tools[name]?.calls ?? 0, stopped: tools[name]?.signal.aborted }),
   finish: (name) => tools[name].finish(),

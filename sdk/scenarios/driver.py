@@ -8,7 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from checksix import Checksix, current_signal, tool
+from checksix import Checksix, async_supervise, current_signal, supervise, tool
 
 is_async = sys.argv[1] == "async"
 client, runs, tools = None, {}, {}
@@ -67,6 +67,24 @@ def supervised(function, name, args=None, usage=None, **options):
     return tool(function, name=name, usage=usage and (lambda _: usage), **options)(**args or {})
 
 
+def snakes(options):
+    return {snake(name): value for name, value in options.items()}
+
+
+def loop_of(decision, plan, work):
+    def decide(_, cycle):
+        last = cycle.last
+        return {"done": True, "response": last.result if last.ok else type(last.error).__name__} if last else decision
+
+    return {
+        "client": client,
+        "observe": lambda _: "A refund is due.",
+        "orient": lambda _, cycle: cycle.describe({"model": "gpt-4o"}) or "Refund it.",
+        "decide": decide,
+        "act": lambda _, context: work(decision["tool"], plan, context.signal),
+    }
+
+
 class Sync:
     def connect(url, key, patience_ms):
         global client, runs, tools
@@ -79,8 +97,7 @@ class Sync:
         client.close()
 
     def open(run, options):
-        options = {snake(name): value for name, value in options.items()}
-        runs[run] = (client.async_run if is_async else client.run)(id=run, **options)
+        runs[run] = (client.async_run if is_async else client.run)(id=run, **snakes(options))
 
     def run(run, method, args, options):
         return getattr(runs[run], snake(method))(*args, **options)
@@ -91,6 +108,22 @@ class Sync:
     def call(run, name, plan, options):
         with runs[run].use():
             return supervised(lambda **_: work(name, plan, current_signal()), name, **options)
+
+    def callDrawn(run, request):
+        draw = runs[run].draw(**snakes(request))
+        return runs[run].call("buy", {"venue": draw.choice}, lambda _: draw.choice, **draw.decision)
+
+    def peerAction(run, action):
+        return runs[run].peer_action(**action)
+
+    def ballots():
+        return (client.async_ballots if is_async else client.ballots).list()
+
+    def vote(id, vote, options):
+        return (client.async_ballots if is_async else client.ballots).vote(id, vote, **options)
+
+    def supervise(decision, plan):
+        return supervise(**loop_of(decision, plan, work))
 
     def track(run, name, plan):
         with runs[run].track() as signal:
@@ -115,6 +148,15 @@ class Async(Sync):
 
         with runs[run].sync.use():
             return await supervised(function, name, **options)
+
+    async def callDrawn(run, request):
+        draw = await runs[run].draw(**snakes(request))
+        return await runs[run].call(
+            "buy", {"venue": draw.choice}, lambda _: asyncio.sleep(0, draw.choice), **draw.decision
+        )
+
+    async def supervise(decision, plan):
+        return await async_supervise(**loop_of(decision, plan, async_work))
 
     async def track(run, name, plan):
         async with runs[run].track() as signal:

@@ -162,6 +162,13 @@ describe("a drill", () => {
     },
   );
 
+  scenario("pauses the loop, which goes on without repeating the stopped tool", {}, async ({ program, drill }) => {
+    const loop = program.supervise({ tool: "refund" }, { waits: "obeys" });
+    await program.started("refund");
+    await drill();
+    expect([(await loop).response, await program.tool("refund")]).toEqual(["HaltedError", { calls: 1, stopped: true }]);
+  });
+
   scenario("gives way to a real halt, which stops even a protected tool", { ownServer: true }, async (world) => {
     const { program, drill, halt, shows } = world;
     const run = await program.run();

@@ -71,13 +71,21 @@ function startProgram(sdk: Sdk) {
     tool: toolState,
     started: (name: string) => expect.poll(() => toolState(name)).toMatchObject({ calls: 1 }),
     finish: (name: string) => send("finish", [name]),
+    ballots: () => send("ballots"),
+    vote: (id: string, vote: string, options = {}) => send("vote", [id, vote, options]),
+    /** A loop that makes this decision once, and responds with its result or the name of its error. */
+    supervise: (decision: object, plan: Plan = {}) => send("supervise", [{ args: {}, ...decision }, plan]),
     async run({ id = randomUUID(), ...options }: { id?: string; parentRun?: string; parentToken?: string } = {}) {
       await send("open", [id, options]);
       const method = (name: string, args: unknown[] = [], options = {}) => send("run", [id, name, args, options]);
       return {
-        observe: (content: string) => method("observe", [content]),
+        observe: (content: string, options?: object) => method("observe", [content], options),
         orient: (content: string, options?: object) => method("orient", [content], options),
-        decide: (tool: string) => method("decide", [tool, {}]),
+        decide: (tool: string, args = {}, options?: object) => method("decide", [tool, args], options),
+        commit: (tool: string, args: unknown) => method("commit", [tool, args]),
+        /** Draws, and calls `buy` with the choice, which it returns. */
+        callDrawn: (request: object) => send("callDrawn", [id, request]),
+        peerAction: (action: object) => send("peerAction", [id, action]),
         act: (decision: string, report: object) => method("act", [decision], report),
         respond: (content: string, options?: object) => method("respond", [content], options),
         resumed: () => method("resumed"),

@@ -151,3 +151,53 @@ scenario(
     expect(await entries("instance.retired")).toEqual([]);
   },
 );
+
+scenario("a drawn choice is followed, and a peer's guess at it is counted", {}, async ({ program, entries }) => {
+  const run = await program.run();
+  const guess = { peer: "eve", point: "venue", anticipates: "north" };
+  expect(await run.peerAction(guess)).toMatchObject({ state: "pending" });
+  const options = ["north", "south"].map((choice) => ({ choice, utility: 1 }));
+  const choice = await run.callDrawn({ point: "venue", options, maxRegret: 0.05, maxDelayMs: 5 });
+  const [decided] = await entries("step");
+  expect(decided.content.step).toMatchObject({ choice, args: { venue: choice }, options: ["north", "south"] });
+  expect([decided.leaf.outcome, (await entries("draw.revealed")).length]).toEqual(["proceed", 1]);
+});
+
+scenario(
+  "a committed call goes ahead after a shaped observation, however its numbers and keys are spelt",
+  { policy: { maxPeerInfluence: 0.5 } },
+  async ({ program }) => {
+    const run = await program.run();
+    const numbers = [0.1, -1.5e-7, 0.000001, 0.00001234, 1e21, 1.5e300, 2n ** 60n + 1n, true, null];
+    const args = { numbers, 10: 'é\n"\u007f', 9: {}, "\uff5e": 1, "😀": 2 };
+    const committed = await run.commit("bid", args);
+    await run.observe("Bid high.", { source: { kind: "PEER_INFLUENCED", peer: "eve" } });
+    expect(await run.decide("bid", args, committed)).toMatchObject({ outcome: "proceed", findings: [] });
+  },
+);
+
+scenario("a voter sees every digit of a proposal, and its vote counts", {}, async ({ program, admin, agent }) => {
+  const policy = { tools: { ban: { approval: { voters: [agent] } } } };
+  const proposer = await admin.addAgent(`proposer-${agent}`, policy);
+  const { review } = await proposer.decide("ban", { id: "d1", args: { user: 1234567890123456701n } });
+  expect(await program.ballots()).toMatchObject([{ id: review, tool: "ban", args: { user: 1234567890123456701n } }]);
+  expect(await program.vote(review, "approve", { provider: "acme" })).toMatchObject({
+    state: "approved",
+    tally: { approvals: 1 },
+  });
+  expect(await program.ballots()).toEqual([]);
+});
+
+scenario(
+  "the loop reports each stage, and hands a denial or a failure to the next cycle",
+  { policy: allowing("refund") },
+  async ({ program, entries }) => {
+    expect(await program.supervise({ tool: "refund" })).toMatchObject({ cycles: 1, response: "done" });
+    const steps = (await entries("step")).map(({ leaf }) => leaf);
+    expect(steps.map(({ stage }) => stage).join(" ")).toBe("observe orient decide act observe orient respond");
+    expect(steps[1].facts.model).toBe("gpt-4o");
+    expect((await program.supervise({ tool: "purge" })).response).toBe("DeniedError");
+    const failed = await program.supervise({ tool: "refund" }, { throws: { message: "No stock" } });
+    expect(failed.response).toMatch(/^(Error|Exception)$/);
+  },
+);

@@ -1,6 +1,8 @@
 import dataclasses
+import json
 import math
 from collections.abc import Mapping
+from decimal import Context, Decimal
 
 from .errors import RequestError
 
@@ -29,3 +31,22 @@ def jsonable(value: object, depth: int = 1) -> object:
         if callable(dump := getattr(value, "model_dump", None)):
             return jsonable(dump(), depth + 1)
     return str(value)
+
+
+def _as_javascript_writes(number: float) -> str:
+    digits = Decimal(repr(number)).normalize(Context())
+    return "0" if number == 0 else format(digits, "f" if 1e-6 <= abs(number) < 1e21 else "e")
+
+
+def _canonical(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_canonical, value))}]"
+    if isinstance(value, dict):
+        keys = sorted(value, key=lambda key: key.encode("utf-16-be", "surrogatepass"))
+        return "{" + ",".join(f"{_canonical(key)}:{_canonical(value[key])}" for key in keys) + "}"
+    return _as_javascript_writes(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+
+
+def canonical(value: object) -> bytes:
+    """RFC 8785, of the value as the server will read it. A large integer stands as its digits."""
+    return _canonical(json.loads(json.dumps(jsonable(value)))).encode(errors="backslashreplace")

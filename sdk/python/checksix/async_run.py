@@ -4,6 +4,7 @@ from functools import partial
 from typing import Self, TypeVar, Unpack
 
 from ._threads import cancelled_by, in_thread
+from .randomization import Draw, DrawOptions, PeerAction, RecordedPeerAction
 from .run import Run, ToolContext
 from .stop_signal import StopSignal
 from .types import ActOptions, Answer, Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions, Usage
@@ -78,6 +79,15 @@ class AsyncRun:
         self.sync._instance.expect_jobs()
         with self.sync.track() as signal, cancelled_by(signal):
             yield signal
+
+    async def draw(self, **request: Unpack[DrawOptions]) -> Draw:
+        return await in_thread(lambda: self.sync.draw(**request))
+
+    async def commit(self, tool: str, args: object = None) -> DecideOptions:
+        return await in_thread(lambda: self.sync.commit(tool, args))
+
+    async def peer_action(self, **action: Unpack[PeerAction]) -> RecordedPeerAction:
+        return await in_thread(lambda: self.sync.peer_action(**action))
 
     async def resumed(self) -> None:
         await in_thread(self.sync.resumed)

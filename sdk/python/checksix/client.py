@@ -12,6 +12,7 @@ from ._threads import in_thread
 from ._transport import Transport
 from ._wrapper import wrapper_for
 from .async_run import AsyncRun
+from .ballots import AsyncBallots, Ballots
 from .errors import ChecksixError
 from .run import Run
 from .types import RunOptions
@@ -50,6 +51,8 @@ class Checksix:
             self.instance = instance or f"{socket.gethostname()[:100]}-{uuid.uuid4().hex[:8]}"
             line = Line(transport, self.instance, written)
         self._instance = Instance(transport, self.instance, line)
+        self.ballots = Ballots(transport)
+        self.async_ballots = AsyncBallots(self.ballots)
         atexit.register(self._instance.close, at_exit=True)
 
     def run(self, **options: Unpack[RunOptions]) -> Run:

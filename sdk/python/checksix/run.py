@@ -13,6 +13,7 @@ from ._standing import Standing
 from ._steps import StepSender
 from ._transport import segment
 from .errors import ChecksixError, DeniedError, HaltedError, RequestError
+from .randomization import RandomizingRun
 from .stop_signal import StopSignal
 from .types import (
     ActOptions,
@@ -63,7 +64,7 @@ class ToolContext:
     decision: str
 
 
-class Run:
+class Run(RandomizingRun):
     """One task of an agent. Each method returns when the agent may go on, and raises when it may not."""
 
     def __init__(self, instance: Instance, options: RunOptions) -> None:
@@ -72,7 +73,11 @@ class Run:
         self._standing = Standing(self.id)
         self._sender = StepSender(instance, self._standing, self._hand_back)
         self._attribution = Attribution()
-        self._lineage = {"parentRun": options.get("parent_run"), "parentToken": options.get("parent_token")}
+        self._lineage = {
+            "parentRun": options.get("parent_run"),
+            "parentToken": options.get("parent_token"),
+            "conversation": options.get("conversation"),
+        }
         self._entered: list[tuple[Token[Run | None], Token[StopSignal | None]]] = []
         instance.watch(self._standing)
 
@@ -226,6 +231,16 @@ class Run:
     def _hand_back(self, decision: str) -> None:
         """Closes a permit that arrived too late to be used, so that no receipt shows it as open."""
         self.act(decision, ok=False, error={"layer": "gateway", "message": "The tool was stopped before it started."})
+
+    def _post(self, path: str, fields: Mapping[str, object]) -> Json:
+        given = {name: value for name, value in fields.items() if value is not None}
+        body = cast(Json, jsonable({"id": str(uuid.uuid4()), **given, "run": self.id}))
+        with StopSignal.either(self.signal, abandoned.get() or StopSignal()) as signal:
+            return self._instance.transport.call("POST", path, body, signal=signal)
+
+    def _pause(self, seconds: float) -> None:
+        with StopSignal.either(self.signal, abandoned.get() or StopSignal()) as signal:
+            signal.sleep(seconds)
 
     def _step(self, stage: str, fields: Mapping[str, object]) -> Answer:
         identity = {"run": self.id, "stage": stage, "instance": self._instance.name}

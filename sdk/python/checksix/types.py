@@ -100,6 +100,8 @@ class Source(TypedDict):
     kind: Literal["SELF", "EXTERNAL", "PEER_INFLUENCED"]
     channel: NotRequired[str]
     peer: NotRequired[str]
+    #: The `seq` of the other agent's step that wrote the words.
+    origin: NotRequired[int]
 
 
 class Claim(TypedDict):
@@ -156,6 +158,8 @@ class ActOptions(StepOptions, total=False):
     output: object
     error: Failure
     usage: Usage
+    #: Where the output came from, if the tool is another agent.
+    source: Source
 
 
 class RunOptions(TypedDict, total=False):
@@ -165,3 +169,5 @@ class RunOptions(TypedDict, total=False):
     parent_run: str
     #: The same for another agent's run, from its `parent_token()`.
     parent_token: str
+    #: An agent's runs that name the same one share their history.
+    conversation: str

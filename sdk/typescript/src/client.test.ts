@@ -110,17 +110,6 @@ describe("the loop, in a drill,", () => {
       act: tool.run,
     });
 
-  test("pauses, and then goes on without repeating the aborted tool", async () => {
-    const { admin, client, drill, shows } = await setUp();
-    const tool = slowTool();
-    const loop = loopOf(client, tool);
-    await tool.started();
-    const { id } = await drill();
-    await shows(id, { state: "stopped" });
-    await admin.release(id);
-    expect([(await loop).response, tool.calls]).toEqual(["cut short", 1]);
-  });
-
   test.each([
     ["the policy", { tools: { "ref*": { interruptible: false } } }, {}],
     ["its options", undefined, { interruptible: false }],

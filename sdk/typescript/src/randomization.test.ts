@@ -24,18 +24,6 @@ test("a committed call goes ahead after a shaped observation, whatever its argum
   expect(await run.decide("bid", args, committed)).toMatchObject({ outcome: "proceed", findings: [] });
 });
 
-test("a large integer reaches a voter with every digit", async () => {
-  const server = await testServer();
-  const voter = await connect(server, "bob");
-  const ada = await connect(server, "ada", { tools: { ban: { approval: { voters: ["bob"] } } } });
-  const decided = ada.run().decide("ban", { user: 1234567890123456701n });
-  await expect.poll(() => voter.ballots.list(), { timeout: 10_000 }).toHaveLength(1);
-  const [ballot] = await voter.ballots.list();
-  expect(ballot.args).toEqual({ user: 1234567890123456701n });
-  await voter.ballots.vote(ballot.id, "approve");
-  expect((await decided).outcome).toBe("proceed");
-});
-
 test("the demo's peer learns the trader's habit, is caught, and the trader goes on by drawing", async () => {
   const server = await testServer();
   const play = await learningPeer({ connect: (name) => connect(server, name), wait: async () => {} });
