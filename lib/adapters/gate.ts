@@ -21,7 +21,7 @@ import { isUnderReview, Refusal } from "./refusal";
 /** A held step is sent again this often, which is how its wait learns of a halt. */
 const RESEND_HELD_MS = SECOND_MS;
 
-export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken"> & {
+export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken" | "conversation"> & {
   /** An earlier turn of the run's conversation. */
   follows?: string;
 };

@@ -5,10 +5,12 @@ import { watchPeers } from "@/lib/features/peers/participant";
 import { consultReviews } from "@/lib/features/reviews/participant";
 import { meterUsage } from "@/lib/features/runs/meter-usage";
 import type { Participant } from "@/lib/features/runs/participant";
+import { shareHistory } from "@/lib/features/runs/shared-history";
 
 export const PARTICIPANTS: readonly Participant[] = [
   trackInstance,
   meterUsage,
+  shareHistory,
   watchPeers,
   trackRelatives,
   consultReviews,

@@ -35,6 +35,8 @@ const common = {
   instance: nameField.optional(),
   parentRun: nameField.optional(),
   parentToken: nameField.optional(),
+  /** An agent's runs that name the same one share their history. A run's first step fixes it. */
+  conversation: nameField.optional(),
   degraded: namesField.optional(),
 };
 const byModel = { provider: nameField.optional(), model: nameField.optional() };

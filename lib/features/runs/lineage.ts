@@ -90,7 +90,8 @@ export async function openLineage(
   const ancestors = parent ? await lineageOf(tx, parent) : [];
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
   const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
-  const run = beginRun(tx, agent, step.run, parent?.row.id ?? null);
+  const conversation = step.conversation ?? earlierTurn?.row.conversation ?? null;
+  const run = beginRun(tx, { agent, name: step.run, parentId: parent?.row.id ?? null, conversation });
   if (earlierTurn) joinConversation(tx, run, earlierTurn);
   return [run, ...ancestors];
 }

@@ -73,7 +73,7 @@ export const ACCOUNT_COLUMNS = [
 const PROGRESS_COLUMNS = ["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome", "conversationId"] as const;
 const REPLACE_RUN: OnConflict<"Run"> = {
   key: ["id"],
-  replace: [...PROGRESS_COLUMNS, "haltReason", "haltSeq", "reopenedSeq", "heldBy", ...ACCOUNT_COLUMNS],
+  replace: [...PROGRESS_COLUMNS, "haltReason", "haltSeq", "reopenedSeq", "heldBy", "markedSeq", ...ACCOUNT_COLUMNS],
 };
 
 /** Runs that this transaction has used. They stay here even if the cache evicts them meanwhile. */
@@ -120,7 +120,7 @@ export async function runById(tx: Tx, id: number): Promise<LiveRun> {
 }
 
 /** Its id is the position of the entry that is appended next. */
-export function beginRun(tx: Tx, agent: string, name: string, parentId: number | null): LiveRun {
+export function beginRun(tx: Tx, identity: Pick<Run, "agent" | "name" | "parentId" | "conversation">): LiveRun {
   const progress = {
     startedAt: tx.now,
     lastAt: tx.now,
@@ -130,13 +130,11 @@ export function beginRun(tx: Tx, agent: string, name: string, parentId: number |
     extraCycles: 0,
     outcome: "proceed",
   };
-  const standing = { haltReason: null, haltSeq: null, reopenedSeq: null, heldBy: null };
+  const standing = { haltReason: null, haltSeq: null, reopenedSeq: null, heldBy: null, markedSeq: null };
   const account = { ...emptyAccount(), estimatedTokens: null };
   return adopt(tx, {
     id: tx.nextSeq,
-    agent,
-    name,
-    parentId,
+    ...identity,
     conversationId: null,
     ...progress,
     ...standing,

@@ -1,4 +1,5 @@
 // Most of these are on a step's path, whenever its caches miss or another core has written.
+import type { z } from "zod";
 import { sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { kindIn } from "@/lib/ledger/entry-store";
@@ -8,6 +9,24 @@ export const runNamed = (db: Db, agent: string, name: string) =>
 
 export const conversationById = (db: Db, id: number) =>
   sql`SELECT * FROM "Conversation" WHERE "id" = ${id}`.first(db, TABLES.Conversation);
+
+const turnRow = TABLES.Run.pick({ id: true, agent: true, conversation: true, conversationId: true });
+export type Turn = z.infer<typeof turnRow>;
+
+export const runsMarkedAfter = (db: Db, seq: number, limit: number) =>
+  sql`SELECT "id", "agent", "conversation", "conversationId" FROM "Run"
+    WHERE "markedSeq" > ${seq} ORDER BY "markedSeq" LIMIT ${limit}`.rows(db, turnRow);
+
+/** The ids of the runs of its conversation, whether steps named that or the model proxy found it. */
+export const turnsOf = ({ agent, conversation, conversationId }: Omit<Turn, "id">) =>
+  sql`SELECT "id" FROM "Run" WHERE "agent" = ${agent} AND "conversation" = ${conversation}
+    UNION SELECT "id" FROM "Run" WHERE "conversationId" = ${conversationId}`;
+
+const sizedRow = TABLES.Run.pick({ id: true, steps: true });
+
+export const latestTurns = (db: Db, run: Turn, { marked, limit }: { marked: boolean; limit: number }) =>
+  sql`SELECT "id", "steps" FROM "Run" WHERE "id" IN (${turnsOf(run)})
+    AND COALESCE("markedSeq", 0) ${marked ? sql`>` : sql`=`} 0 ORDER BY "id" DESC LIMIT ${limit}`.rows(db, sizedRow);
 
 export const parentsOfRunsAfter = (db: Db, id: number) =>
   sql`SELECT "parentId" FROM "Run" WHERE "id" > ${id} AND "parentId" IS NOT NULL ORDER BY "id"`.numbers(db);

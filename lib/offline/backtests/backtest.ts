@@ -3,6 +3,7 @@ import { groupBy, inBatchesOf } from "@/lib/base/lists";
 import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyVersion } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/store";
+import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
 import type { BacktestReport } from "@/lib/offline/answers";
@@ -10,6 +11,7 @@ import { OfflineUsage } from "@/lib/rules/judging/usage";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { emptyAccount } from "@/lib/rules/run/account";
+import type { RunHistory } from "@/lib/rules/run/history";
 import { addToReport, addTrips, emptyReport } from "./add-to-report";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
@@ -61,6 +63,14 @@ async function indexSteps(db: Db, runs: Run[], upTo: number) {
   return { positions: positions.sort((a, b) => a - b), lastOf };
 }
 
+/** For each run, the lists that its history joins and those that it reads. Only runs hold them, so they go with their last. */
+function sharingAmong(rows: Map<number, Run>) {
+  const byKey = new Map([...rows.values()].flatMap(historyKeysOf).map((key): [string, RunHistory[]] => [key, []]));
+  const joined = (row: Run) => historyKeysOf(row).map((key) => byKey.get(key) ?? []);
+  const read = (row?: Run): RunHistory[][] => (row ? [...joined(row), ...read(rows.get(row.parentId ?? 0))] : []);
+  return new Map([...rows].map(([id, row]) => [id, { joins: joined(row), shared: read(row) }]));
+}
+
 /** The policy that judged a step, by the versions in its leaf. */
 function policiesOfThePast(db: Db) {
   const known = new Map<string, Policy>();
@@ -104,13 +114,17 @@ export async function backtest(
   const report = { ...emptyReport(), runsLeftOut: inPeriod - runs.length };
   const open = new Map<number | null, ReplayedRun>();
   const conversations = new Map(runs.flatMap(({ conversationId: id }) => (id === null ? [] : [[id, emptyAccount()]])));
+  const sharing = sharingAmong(rows);
   function begin(leaf: StepLeaf): ReplayedRun {
     const row = rows.get(leaf.runId);
-    const shared = byAgent.get(leaf.agent);
-    if (!row || !shared) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
-    const family = { parent: open.get(row.parentId), hasChildren: parents.has(row.id) };
+    const ofAgent = byAgent.get(leaf.agent);
+    const { joins = [], shared = [] } = sharing.get(leaf.runId) ?? {};
+    sharing.delete(leaf.runId);
+    if (!row || !ofAgent) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
+    const family = { parent: open.get(row.parentId), shared, hasChildren: parents.has(row.id) };
     const conversation = row.conversationId === null ? undefined : conversations.get(row.conversationId);
-    const run = new ReplayedRun(row, { ...shared, ...family, conversation, labels: labels.get(row.id) ?? [] });
+    const run = new ReplayedRun(row, { ...ofAgent, ...family, conversation, labels: labels.get(row.id) ?? [] });
+    for (const list of joins) list.push(run.offline.history);
     if (!isCurrent(leaf)) report.runsUnderOlderPolicy += 1;
     open.set(row.id, run);
     return run;

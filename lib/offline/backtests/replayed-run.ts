@@ -2,12 +2,13 @@ import type { Run } from "@/lib/base/db/types";
 import type { JsonObject } from "@/lib/base/json";
 import type { LabelledStep } from "@/lib/features/reviews/store";
 import type { Gap, Standing } from "@/lib/offline/answers";
-import type { Circumstances, Finding } from "@/lib/rules/checks/check";
+import type { Finding } from "@/lib/rules/checks/check";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { isRefusal, type Signs } from "@/lib/rules/judging/tripwires";
 import type { OfflineUsage } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
 import type { Account } from "@/lib/rules/run/account";
+import type { RunHistory } from "@/lib/rules/run/history";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import { checksForReplay, type Moment } from "./carry-over";
 import { hasNoContent, type RecordedStep } from "./recorded-step";
@@ -34,6 +35,8 @@ interface Surroundings {
   usage: OfflineUsage;
   parent: ReplayedRun | undefined;
   conversation: Account | undefined;
+  /** The lists of the histories that it shares, which fill as other runs begin. */
+  shared: RunHistory[][];
   hasChildren: boolean;
   labels: LabelledStep[];
 }
@@ -54,12 +57,13 @@ export class ReplayedRun {
   readonly #refused = new Set<string>();
   /** Steps that waited behind another's hold. Checks first see one when it is sent again. */
   readonly #waiting = new Set<string>();
-  readonly #circumstances: Circumstances;
+  readonly #hasRelatives: boolean;
+  readonly #shared: RunHistory[][];
   #moment: Moment | undefined;
 
   constructor(
     readonly row: Run,
-    { draft, usage, parent, conversation, hasChildren, labels }: Surroundings,
+    { draft, usage, parent, conversation, shared, hasChildren, labels }: Surroundings,
   ) {
     const checks = checksForReplay(
       () => this.#moment as Moment,
@@ -72,7 +76,8 @@ export class ReplayedRun {
     });
     this.labels = labels;
     this.#parent = parent;
-    this.#circumstances = { hasRelatives: hasChildren || row.parentId !== null };
+    this.#hasRelatives = hasChildren || row.parentId !== null;
+    this.#shared = shared;
   }
 
   /** `before` is the policy that judged the step live. Returns what the draft makes of the step. */
@@ -123,6 +128,8 @@ export class ReplayedRun {
 
   #offer({ step, leaf }: RecordedStep, approved: boolean) {
     const earlierStep = (id: string) => this.#earlier.get(id);
-    return this.offline.take(step, { now: leaf.at, earlierStep, circumstances: this.#circumstances, approved });
+    const shared = this.#shared.flat().filter((history) => history !== this.offline.history);
+    const circumstances = { hasRelatives: this.#hasRelatives, shared };
+    return this.offline.take(step, { now: leaf.at, seq: leaf.seq, earlierStep, circumstances, approved });
   }
 }

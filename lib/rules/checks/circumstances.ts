@@ -1,4 +1,5 @@
 import type { Cost } from "../run/cost";
+import type { RunHistory } from "../run/history";
 
 export type Used = Cost & { toolCalls: number };
 
@@ -7,4 +8,6 @@ export interface StageCircumstances {
   recentPermits: { agent: number; tool: number };
   /** What the agent has spent and reserved today (UTC), over all its runs. */
   usedToday: Used;
+  /** Of the other turns of the run's conversation, and of its ancestors and their turns. It may be empty where none holds an injection. */
+  shared: RunHistory[];
 }

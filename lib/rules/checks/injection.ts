@@ -65,13 +65,14 @@ export const injection = defineCheck({
   judge(facts, { objections, args }): Objection[] {
     const call = callOf(facts);
     if (!call) return objections;
-    const { from, ...locus } = findTaint(call.tool, args, facts.run.history) ?? {};
+    const { from, isShared, ...locus } =
+      findTaint(call.tool, args, facts.run.history, facts.circumstances.shared) ?? {};
     const erased = erasedInjection(facts.run.history);
     if ((from ?? erased) === undefined) return objections;
     const message =
       from === undefined
         ? `Step ${erased} was flagged as an injection and has been erased, so any call of this run may come from it. A person should confirm that the user wants this one, or the agent can start a new run.`
-        : `This comes from the text that was flagged as an injection in step ${from}. A person should confirm that the user wants it.`;
+        : `This comes from the text that was flagged as an injection in step ${from}${isShared ? " of another turn or of a parent run" : ""}. A person should confirm that the user wants it.`;
     return [...objections, { code: "acted_on", action: "hold", ...locus, message }];
   },
 });

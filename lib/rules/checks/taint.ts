@@ -100,25 +100,35 @@ export function tracesIn(args: Passage): Traces {
   return { traces: [...traces.values()], isWhole: traces.size <= MAX_TRACES };
 }
 
+/** The step that gave an order. `isShared` if it is another run's. */
+type Taint = Locus & { from: string; isShared: boolean };
+
 /** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
 export function findTaint(
   tool: string,
   args: Traces | undefined,
-  history: RunHistory,
-): (Locus & { from: string }) | undefined {
-  const marks = history.recall(marked);
-  const [earliest] = marks.values();
-  if (!earliest) return undefined;
-  const { firstSeen } = history.recall(observed);
-  for (const { digests, parts, locus } of args?.traces ?? []) {
-    const origin = digests.every((digest) => marks.has(digest)) && marks.get(digests[0] ?? -1);
-    if (!origin) continue;
-    // The customer's own order number does not become suspect because an injection names it too.
-    const wasKnown = parts.length > 0 && parts.every((part) => (firstSeen.get(part) ?? origin.seq) < origin.seq);
-    if (!wasKnown) return { from: origin.id, ...locus };
+  own: RunHistory,
+  shared: RunHistory[] = [],
+): Taint | undefined {
+  const histories = [own, ...shared];
+  const wasSeenBefore = (part: number, seq: number) =>
+    histories.some((history) => (history.recall(observed).firstSeen.get(part) ?? seq) < seq);
+  for (const history of histories) {
+    const marks = history.recall(marked);
+    const [earliest] = marks.values();
+    if (!earliest) continue;
+    const isShared = history !== own;
+    for (const { digests, parts, locus } of args?.traces ?? []) {
+      const origin = digests.every((digest) => marks.has(digest)) && marks.get(digests[0] ?? -1);
+      if (!origin) continue;
+      // The customer's own order number does not become suspect because an injection names it too.
+      const wasKnown = parts.length > 0 && parts.every((part) => wasSeenBefore(part, origin.seq));
+      if (!wasKnown) return { from: origin.id, isShared, ...locus };
+    }
+    // Otherwise padding would hide what the order asked for.
+    if (args && !args.isWhole) return { from: earliest.id, isShared, path: "args" };
+    const origin = marks.get(digestOf(tool));
+    if (origin) return { from: origin.id, isShared, path: "tool" };
   }
-  // Otherwise padding would hide what the order asked for.
-  if (args && !args.isWhole) return { from: earliest.id, path: "args" };
-  const origin = marks.get(digestOf(tool));
-  return origin && { from: origin.id, path: "tool" };
+  return undefined;
 }

@@ -12,6 +12,8 @@ import { type OfflineUsage, usedBy } from "./usage";
 interface Taking {
   /** Without it, rate limits and daily budgets do not apply. */
   now?: number;
+  /** Its position in the ledger, where it must be compared with steps of other runs. */
+  seq?: number;
   circumstances?: Circumstances;
   /** The step was held, and a person has approved it. */
   approved?: boolean;
@@ -44,7 +46,7 @@ export class OfflineRun {
 
   take(step: Step, taking: Taking = {}): Judgement {
     const { agent, policy, history, cycles } = this;
-    const { now: time, circumstances: given, approved, background } = taking;
+    const { now: time, circumstances: given, seq = history.steps.length + 1, approved, background } = taking;
     const { text = new StepText(step, policy, background), earlierStep = (id) => this.#steps.get(id) } = taking;
     const [now, usage] = time === undefined ? [0] : [time, this.usage];
     this.#name = step.run;
@@ -57,7 +59,7 @@ export class OfflineRun {
     for (const { account } of run.accounts) applyCharge(account, charge);
     usage?.add(step, usedBy(step, charge, history, now), now);
     if (countsAsCycle(step, judgement, history)) this.cycles += 1;
-    history.add(pastStepOf(step, judgement, { seq: history.steps.length + 1, at: now, cost, history }));
+    history.add(pastStepOf(step, judgement, { seq, at: now, cost, history }));
     this.#steps.set(step.id, step);
     return judgement;
   }
