@@ -39,11 +39,6 @@ export class WriteQueue {
     return this.#urgent.length + this.#alone.length + this.#grouped;
   }
 
-  /** Whether waiting for more would hold up a halt, or add nothing to the next group. */
-  get isPressing(): boolean {
-    return this.#urgent.length > 0 || this.#grouped === 0 || this.#grouped >= MAX_GROUP_SIZE;
-  }
-
   addAlone(job: Job, urgent: boolean): void {
     const queue = urgent ? this.#urgent : this.#alone;
     if (queue.length >= MAX_QUEUED_ALONE) throw overloaded();

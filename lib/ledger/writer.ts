@@ -17,9 +17,6 @@ import { type Job, WriteQueue } from "./write-queue";
 /** Several pages, as a commit of steps would need. */
 const TEST_WRITE_BYTES = 32 * 1024;
 
-/** A commit that blocks the thread is best shared widely, so a group waits a few turns while steps keep arriving. */
-const MAX_GATHERING_TURNS = 4;
-
 export type Operation<Result> = (tx: Tx) => Result | Promise<Result>;
 
 export interface Change {
@@ -128,27 +125,16 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   }
 
   async #drain(): Promise<void> {
-    await this.#gather();
+    // Requests that have already arrived join the group, and a halt gets ahead of it.
+    await nextTurn();
     for (;;) {
       const answer = await this.#commit(this.#queue.take());
-      if (this.#queue.length > 0 && this.client.$traits.commitsInBackground) {
-        // The next group goes first, so that the database works on it while this one is answered.
-        setImmediate(answer);
-        continue;
+      if (this.#queue.length === 0) {
+        this.#draining = undefined;
+        return answer();
       }
-      answer();
-      if (this.#queue.length === 0) break;
-      await this.#gather();
-    }
-    this.#draining = undefined;
-  }
-
-  /** Yielding lets requests that have already arrived join the group, and lets a halt get ahead of it. */
-  async #gather(): Promise<void> {
-    for (let turn = 0; turn < (this.client.$traits.commitsInBackground ? 1 : MAX_GATHERING_TURNS); turn++) {
-      const before = this.#queue.length;
-      await nextTurn();
-      if (this.#queue.isPressing || (turn > 0 && this.#queue.length === before)) return;
+      // The next group goes first, so that the database works on it while this one is answered.
+      setImmediate(answer);
     }
   }
 

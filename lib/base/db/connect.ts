@@ -11,7 +11,9 @@ async function load({ dataFolder, databaseUrl }: StoreLocation, readOnly: boolea
     return [PrismaClient, await (await import("./postgresql")).postgresqlDriver(databaseUrl, readOnly)];
   }
   const { PrismaClient } = await import("./generated/sqlite/client");
-  return [PrismaClient, await (await import("./sqlite")).sqliteDriver(dataFolder, readOnly)];
+  // Only a writer serves halts. Whoever just reads can wait for the disk on its own thread.
+  if (readOnly) return [PrismaClient, await (await import("./sqlite")).sqliteDriver(dataFolder, true)];
+  return [PrismaClient, await (await import("./sqlite-on-threads")).sqliteOnThreads(dataFolder)];
 }
 
 const nothing = async () => {};

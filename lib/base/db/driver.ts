@@ -5,11 +5,16 @@ export type SqlValue = string | number | null;
 /** Only PostgreSQL takes a list. */
 export type Parameter = SqlValue | readonly SqlValue[];
 
-/** The statement that inserts a number of rows, and the columns whose values it takes from each. */
+/** Rows to insert. `sql` is the statement in three parts, of which the second is repeated for each row. */
 export interface Insertion {
-  columns: string[];
-  sqlFor(rows: number): string;
+  sql: readonly [into: string, row: string, conflict: string];
+  width: number;
+  /** Row after row. */
+  values: SqlValue[];
 }
+
+export const insertSql = ([into, row, conflict]: Insertion["sql"], rows: number): string =>
+  `${into} VALUES ${Array(rows).fill(row)} ${conflict}`;
 
 /** SQL sent straight to the driver. Prisma's client costs more for one statement than the rest of a step does. */
 export interface Statements {
@@ -17,7 +22,7 @@ export interface Statements {
   run(sql: string, values: Parameter[]): Promise<object[]>;
   /** In a transaction, this and `insert` may settle before the database has answered. A failure then fails the commit. */
   change(sql: string, values: Parameter[]): Promise<void>;
-  insert(insertion: Insertion, rows: Partial<Record<string, SqlValue>>[]): Promise<void>;
+  insert(insertion: Insertion): Promise<void>;
 }
 
 /** Our statements and Prisma's, on one connection. */
@@ -33,8 +38,6 @@ export interface OpenTransaction extends Queries {
 export interface Traits {
   /** To show, or to pass to a library. Nothing outside this folder compares it. */
   name: Dialect;
-  /** Whether this thread is free while a commit is made. */
-  commitsInBackground: boolean;
   /** Where erased text stays beyond our reach, in words for whoever erased it. */
   keepsErasedText?: string;
 }
@@ -59,7 +62,7 @@ export type Gate = <Result>(work: (queries: Queries) => Promise<Result>) => Prom
 export const through = (gate: Gate): Queries => ({
   run: (sql, values) => gate((queries) => queries.run(sql, values)),
   change: (sql, values) => gate((queries) => queries.change(sql, values)),
-  insert: (insertion, rows) => gate((queries) => queries.insert(insertion, rows)),
+  insert: (insertion) => gate((queries) => queries.insert(insertion)),
   queryRaw: (query) => gate((queries) => queries.queryRaw(query)),
   executeRaw: (query) => gate((queries) => queries.executeRaw(query)),
 });

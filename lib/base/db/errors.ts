@@ -1,6 +1,6 @@
 import { codeOf, messageOf } from "@/lib/base/problem";
 
-class DatabaseFailure extends Error {
+export class DatabaseFailure extends Error {
   override readonly name = "DatabaseFailure";
 }
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import pg from "pg";
-import type { Parameter, SqlValue, Statements } from "./driver";
+import { type Insertion, insertSql, type Parameter, type Statements } from "./driver";
 import { MAX_PREPARED_STATEMENTS } from "./limits";
 
 /** Any number of rows is sent as a few statements of these sizes, so that there are few to prepare. */
@@ -21,6 +21,8 @@ const statements = new LRUCache<string, { name: string; text: string }>({
   },
 });
 
+const insertions = new Map<Insertion["sql"], { rows: number; text: string }[]>();
+
 function queryOf(sql: string, values: Parameter[], prepares: boolean): pg.QueryConfig {
   const { name, text } = statements.memo(sql);
   return { name: prepares ? name : undefined, text, values, types };
@@ -36,14 +38,13 @@ export function postgresqlStatements(
     // With parameters, a plan that was made while a table was small could be kept after it has grown.
     run: async (sql, values) => (await send(queryOf(sql, values, prepares && values.length === 0))).rows,
     change: async (sql, values) => void (await post(queryOf(sql, values, prepares))),
-    async insert({ columns, sqlFor }, rows) {
-      for (let done = 0; done < rows.length; ) {
-        const count = ROWS_PER_INSERT.find((size) => size <= rows.length - done) ?? 1;
-        const values: SqlValue[] = [];
-        for (const row of rows.slice(done, done + count))
-          for (const column of columns) values.push(row[column] ?? null);
-        await post(queryOf(sqlFor(count), values, prepares));
-        done += count;
+    async insert({ sql, width, values }) {
+      const sqlFor = insertions.get(sql) ?? ROWS_PER_INSERT.map((rows) => ({ rows, text: insertSql(sql, rows) }));
+      insertions.set(sql, sqlFor);
+      let at = 0;
+      for (const { rows, text } of sqlFor) {
+        for (; at + rows * width <= values.length; at += rows * width)
+          await post(queryOf(text, values.slice(at, at + rows * width), prepares));
       }
     },
   };

@@ -118,7 +118,7 @@ export async function postgresqlDriver(databaseUrl: string, readOnly: boolean): 
     : { ...prismaQueries(adapter, pool), ...postgresqlStatements(onPool, onPool, true) };
 
   return {
-    traits: { name: "postgresql", commitsInBackground: true, keepsErasedText: OLD_ROW_VERSIONS },
+    traits: { name: "postgresql", keepsErasedText: OLD_ROW_VERSIONS },
     identity: { provider: adapter.provider, adapterName: adapter.adapterName },
     connectionInfo: { schemaName: server.schema, supportsRelationJoins: false },
     alone,

@@ -1,7 +1,7 @@
 // Writes of many rows for the step's path, where Prisma's own would take most of the time. Callers write no SQL.
 
 import type { z } from "zod";
-import type { Insertion } from "./driver";
+import type { Insertion, SqlValue } from "./driver";
 import { among, raw, sql, type TABLES } from "./sql";
 import type { Db } from "./types";
 
@@ -31,17 +31,7 @@ function conflictClause<Name extends Table>(db: Db, table: Name, how: OnConflict
 }
 
 /** One for each place in the code that inserts. Writing the statement anew would slow a commit of few steps. */
-const insertions = new Map<string, Insertion>();
-
-function insertionOf(table: Table, columns: string[], conflict: string): Insertion {
-  const [into, row] = [`INSERT INTO "${table}" (${columns.map(quote)})`, `(${columns.map(() => "?")})`];
-  const texts: string[] = [];
-  function sqlFor(count: number): string {
-    texts[count] ??= `${into} VALUES ${Array(count).fill(row)} ${conflict}`;
-    return texts[count];
-  }
-  return { columns, sqlFor };
-}
+const statements = new Map<string, Insertion["sql"]>();
 
 /** Inserts any number of rows. Every row has the same columns, and no key twice. */
 export async function insertRows<Name extends Table>(
@@ -52,12 +42,17 @@ export async function insertRows<Name extends Table>(
 ): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  const shape = `${db.$traits.name} ${table} ${Object.keys(first)} ${JSON.stringify(onConflict)}`;
-  const insertion =
-    insertions.get(shape) ??
-    insertionOf(table, Object.keys(first), onConflict ? conflictClause(db, table, onConflict) : "");
-  insertions.set(shape, insertion);
-  await db.$statements.insert(insertion, rows);
+  const columns = Object.keys(first) as (keyof RowOf<Name> & string)[];
+  const shape = `${db.$traits.name} ${table} ${columns} ${JSON.stringify(onConflict)}`;
+  const statement = statements.get(shape) ?? [
+    `INSERT INTO "${table}" (${columns.map(quote)})`,
+    `(${columns.map(() => "?")})`,
+    onConflict ? conflictClause(db, table, onConflict) : "",
+  ];
+  statements.set(shape, statement);
+  const values: SqlValue[] = [];
+  for (const row of rows) for (const column of columns) values.push((row[column] ?? null) as SqlValue);
+  await db.$statements.insert({ sql: statement, width: columns.length, values });
 }
 
 /** Deletes the rows that belong to these positions of the ledger. */

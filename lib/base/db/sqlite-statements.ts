@@ -1,6 +1,6 @@
 import type { Database, Statement } from "better-sqlite3";
 import { LRUCache } from "lru-cache";
-import type { Statements } from "./driver";
+import { insertSql, type Statements } from "./driver";
 import { MAX_PREPARED_STATEMENTS } from "./limits";
 
 /** Statements on one connection, each prepared once. */
@@ -13,10 +13,10 @@ export function sqliteStatements(connection: Database): Statements {
   return {
     run: async (sql, values) => prepared.memo(sql).all(values),
     change: async (sql, values) => void prepared.memo(sql).run(values),
-    async insert({ columns, sqlFor }, rows) {
-      const statement = prepared.memo(sqlFor(1));
+    async insert({ sql, width, values }) {
+      const statement = prepared.memo(insertSql(sql, 1));
       const insertAll = () => {
-        for (const row of rows) statement.run(...columns.map((column) => row[column] ?? null));
+        for (let at = 0; at < values.length; at += width) statement.run(...values.slice(at, at + width));
       };
       if (connection.inTransaction) insertAll();
       else allOrNone.immediate(insertAll);

@@ -96,7 +96,7 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   }
 
   return {
-    traits: { name: "sqlite", commitsInBackground: false },
+    traits: { name: "sqlite" },
     identity: { provider: inner.provider, adapterName: inner.adapterName },
     alone: through((work) => retryWhileBusy(() => inTurn(() => work(direct)))),
     begin: () => retryWhileBusy(tryToBegin),
