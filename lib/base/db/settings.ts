@@ -11,6 +11,12 @@ export async function readSettingsTogether(db: Db, ...names: string[]): Promise<
 export const readSetting = async (db: Db, name: string): Promise<string | undefined> =>
   (await readSettingsTogether(db, name))[0];
 
+/** By the rest of their names. The prefix is ours, and has no wildcard. */
+export async function readSettingsUnder(db: Db, prefix: string): Promise<Map<string, string>> {
+  const rows = await sql`SELECT * FROM "Setting" WHERE "name" LIKE ${`${prefix}%`}`.rows(db, TABLES.Setting);
+  return new Map(rows.map(({ name, value }) => [name.slice(prefix.length), value]));
+}
+
 /** Undefined removes it. */
 export async function writeSetting(db: Db, name: string, value: string | undefined): Promise<void> {
   if (value === undefined) await db.setting.deleteMany({ where: { name } });

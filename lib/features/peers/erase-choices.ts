@@ -1,10 +1,14 @@
 // The tables here repeat choices that are content in the ledger, so an erasure has to reach them too.
 
+import { noteOldPages } from "@/lib/base/db/old-pages";
+import { readSetting, readSettingsUnder, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
+import { newId } from "@/lib/base/ids";
 import { fromStored } from "@/lib/base/parse";
+import type { Store } from "@/lib/ledger/store";
 import type { DrawOutcome } from "./draws";
 import { memoryOf, type PointMemory, saveMemory } from "./point-memory";
-import { recentDecisions } from "./recent-decisions";
+import { movesOf, type RecordedMove, recentSteps } from "./recent-decisions";
 
 const ERASED_OUTCOME: DrawOutcome = {
   options: [],
@@ -30,16 +34,41 @@ export async function eraseChoices(db: Db, where: Erased) {
   return { draws: draws.count, peerActions: reports.count };
 }
 
+const STALE = "stale-habits:";
+
+/** In the write that erases some of an agent's decisions. Each call gives a new value. */
+export async function noteStaleHabits(db: Db, agent: string): Promise<void> {
+  if (await db.point.findFirst({ where: { agent }, select: { point: true } }))
+    await writeSetting(db, STALE + agent, newId("erasure"));
+}
+
 /** A habit cannot forget one run's choices, so a habit that names an erased choice is rebuilt from the ledger. */
-export async function forgetChoices(db: Db, agent: string): Promise<void> {
-  const points = await db.point.findMany({ where: { agent } });
-  if (points.length === 0) return;
-  const decisions = await recentDecisions(db, agent);
-  for (const { point, memory } of points) {
+async function forgetChoices(db: Db, agent: string, decisions: Map<string, RecordedMove[]>): Promise<void> {
+  for (const { point, memory } of await db.point.findMany({ where: { agent } })) {
     const moves = decisions.get(point) ?? [];
     const known = new Set(moves.map(({ choice }) => choice));
     const stored = fromStored<PointMemory>(memory);
     const named = [...stored.earlier.options, ...(stored.latest ? [stored.latest] : [])];
     if (named.some(({ choice }) => !known.has(choice))) await saveMemory(db, agent, point, memoryOf(moves));
   }
+}
+
+/** The ledger is read ahead of the lock, and only what came meanwhile is read under it. */
+async function rebuildHabitsOf({ db, writer }: Store, agent: string): Promise<void> {
+  const name = STALE + agent;
+  for (let mark = await readSetting(db, name); mark !== undefined; mark = await readSetting(db, name)) {
+    const earlier = await recentSteps(db, agent);
+    await writer.write(async (tx) => {
+      // Some of what was read may have been erased since.
+      if ((await readSetting(tx.db, name)) !== mark) return;
+      const later = await recentSteps(tx.db, agent, earlier.at(-1)?.leaf.seq);
+      await forgetChoices(tx.db, agent, movesOf([...earlier, ...later]));
+      await writeSetting(tx.db, name, undefined);
+      await noteOldPages(tx.db, "content");
+    });
+  }
+}
+
+export async function rebuildStaleHabits(store: Store): Promise<void> {
+  for (const agent of (await readSettingsUnder(store.db, STALE)).keys()) await rebuildHabitsOf(store, agent);
 }

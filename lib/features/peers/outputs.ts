@@ -5,7 +5,7 @@ import type { Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteOf, type OutputNote } from "@/lib/rules/inversion/note";
 import { type Output, OutputIndex } from "@/lib/rules/inversion/output-index";
-import { outputsAfter } from "./store";
+import { outputsAfter, runsErasedAfter } from "./store";
 
 /** How far back in the ledger a core looks when it starts, or has fallen behind. */
 const MAX_ENTRIES_RECALLED = 20_000;
@@ -20,12 +20,14 @@ interface Outputs {
 const outputCache: Cache<Outputs> = {
   create: () => ({ index: new OutputIndex(), seq: 0, behind: true }),
   survives(outputs, kinds) {
-    outputs.behind ||= kinds.includes("step");
-    return !kinds.includes("content.erased");
+    outputs.behind ||= kinds.includes("step") || kinds.includes("content.erased");
+    return true;
   },
 };
 
 async function catchUp(tx: Tx, outputs: Outputs): Promise<OutputIndex> {
+  const erased = outputs.seq > 0 ? await runsErasedAfter(tx.db, outputs.seq) : [];
+  if (erased.length > 0) outputs.index.forget(new Map(erased.map(({ runId, seq }) => [runId, seq])));
   const rows = await outputsAfter(tx.db, Math.max(outputs.seq, tx.nextSeq - MAX_ENTRIES_RECALLED));
   for (const { notes, ...origin } of rows) {
     const { output } = noteOf({ notes: fromStored(notes) });
@@ -35,7 +37,7 @@ async function catchUp(tx: Tx, outputs: Outputs): Promise<OutputIndex> {
   return outputs.index;
 }
 
-/** It queries only after a start, or after another core has recorded steps. */
+/** It queries only after a start, an erasure, or another core's steps. */
 export function outputIndex(tx: Tx): OutputIndex | Promise<OutputIndex> {
   const outputs = tx.cache(outputCache);
   return outputs.behind ? catchUp(tx, outputs) : outputs.index;
@@ -46,7 +48,7 @@ export async function rememberOutput(tx: Tx, { agent, runId, seq }: Output, note
   tx.cache(outputCache).seq = seq;
 }
 
-/** After an erasure. The index is filled again from what the ledger still holds. */
+/** After an erasure. The next step that needs the index finds which runs it took. */
 export function forgetOutputs(tx: Tx): void {
-  Object.assign(tx.cache(outputCache), outputCache.create());
+  tx.cache(outputCache).behind = true;
 }

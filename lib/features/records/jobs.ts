@@ -2,6 +2,7 @@ import { clearOldPages } from "@/lib/base/db/old-pages";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Job, Service } from "@/lib/features/core";
 import { sendDueCheckpoint } from "./checkpoint-webhook";
+import { finishErasures } from "./erasure/erase-run";
 import { eraseMarksOfQuietRuns } from "./erasure/guards";
 import { eraseExpired, retentionDays } from "./erasure/retention";
 import { findSigner } from "./signing-key";
@@ -29,6 +30,7 @@ export const recordJobs: Job[] = [
         throw new Error("The clock has leapt ahead, so nothing is erased. If it is right, restart this core.");
     },
   },
+  { name: "unfinished-erasures", everyMs: 5 * SECOND_MS, run: finishErasures },
   { name: "erased-marks", everyMs: MINUTE_MS, run: (core) => eraseMarksOfQuietRuns(core, core.stopping) },
   { name: "erased-pages", everyMs: SECOND_MS, run: async ({ db }) => void (await clearOldPages(db)) },
 ];

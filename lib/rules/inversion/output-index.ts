@@ -79,6 +79,15 @@ export class OutputIndex {
     }
   }
 
+  /** Drops what each run put out before a position. */
+  forget(before: Map<number, number>): void {
+    for (const generation of [this.#young, this.#old]) {
+      generation.forEach(({ output }, print) => {
+        if (output.seq < (before.get(output.runId) ?? 0)) generation.delete(print);
+      });
+    }
+  }
+
   /** The other agent's output of which the letters hold the most. */
   match(reader: string, letters: Uint16Array): Match | undefined {
     if (this.inherited.size === Number(this.inherited.has(reader))) return undefined;

@@ -1,9 +1,10 @@
-// The one way in which content leaves the ledger, on request or by age. The caller appends the entry that explains it.
+// The one way in which content leaves the ledger, on request or by age. The caller appends the entry that explains it,
+// and calls `rebuildStaleHabits` after its last write.
 
 import { noteOldPages } from "@/lib/base/db/old-pages";
 import { deleteRows } from "@/lib/base/db/rows";
 import { groupBy } from "@/lib/base/lists";
-import { forgetChoices } from "@/lib/features/peers/erase-choices";
+import { noteStaleHabits } from "@/lib/features/peers/erase-choices";
 import { forgetRuns } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
 import { eraseNotes } from "./guards";
@@ -19,7 +20,7 @@ export async function eraseEntries(tx: Tx, seqs: number[]): Promise<Map<number, 
   await eraseNotes(tx, entries);
   for (const table of ["HeldStep", "ResourceMove"] as const) await deleteRows(db, table, seqs);
   const deciders = entries.flatMap(({ agent, stage }) => (stage === "decide" && agent !== null ? agent : []));
-  for (const agent of new Set(deciders)) await forgetChoices(db, agent);
+  for (const agent of new Set(deciders)) await noteStaleHabits(db, agent);
   forgetRuns(tx, byRun.keys());
   await noteOldPages(tx.db, "content");
   return byRun;

@@ -3,19 +3,20 @@ import { readHead } from "@/lib/base/db/head";
 import { clearOldPages, noteOldPages } from "@/lib/base/db/old-pages";
 import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
-import { notFound } from "@/lib/base/problem";
+import { notFound, Problem } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
+import type { Core } from "@/lib/features/core";
 import { eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
-import { eraseChoices } from "@/lib/features/peers/erase-choices";
+import { eraseChoices, rebuildStaleHabits } from "@/lib/features/peers/erase-choices";
 import { forgetOutputs } from "@/lib/features/peers/outputs";
 import type { Actor } from "@/lib/ledger/leaf";
-import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
 import type { Erasure } from "./answers";
 import { eraseEntries } from "./erase-entries";
 import { describeErased, type ErasedRun, whatIsKept } from "./kept";
 import { childrenOf, nextEntriesOfRuns } from "./store";
+import { abandonedErasures, type ErasureOrder, noteProgress } from "./unfinished";
 
 const MAX_RUNS_PER_WRITE = 50;
 /** Longer than a screen's query, and far shorter than a backup. */
@@ -30,7 +31,7 @@ export const erasureSchema = z.object({
 const idsOf = (runs: ErasedRun[]): number[] => runs.flatMap(({ id }) => id ?? []);
 
 /** The run first, and then every run under it, of any agent. */
-async function runsCovered(db: Db, agent: string, name: string, conversation: boolean): Promise<ErasedRun[]> {
+async function runsCovered(db: Db, { agent, name, conversation }: ErasureOrder): Promise<ErasedRun[]> {
   const run = await db.run.findUnique({ where: { agent_name: { agent, name } } });
   if (!run) {
     const where = { agent, run: name };
@@ -55,36 +56,37 @@ async function eraseCopies(tx: Tx, runs: ErasedRun[]) {
   return { ...choices, ...reasons };
 }
 
-export async function eraseRun(
-  store: Store,
-  actor: Actor,
-  agent: string,
-  name: string,
-  { reason, conversation }: z.infer<typeof erasureSchema>,
-): Promise<Erasure> {
-  const runs = await runsCovered(store.db, agent, name, conversation);
+const interrupted = () =>
+  new Problem(503, "erasure_interrupted", "This core is stopping. The erasure goes on by itself once a core runs.", {
+    retryAfterSeconds: 1,
+  });
+
+async function carryOut(core: Core, order: ErasureOrder, reason?: string) {
+  const runs = await runsCovered(core.db, order);
   const copies = { halts: 0, alerts: 0, draws: 0, peerActions: 0 };
   const sentTo = new Set<string>();
-  let [seq, erased] = [0, 0];
+  let [seq, erased] = [order.seq ?? 0, 0];
 
   /** Format 1 explains missing content by an entry of the same run, so each run that loses some gets one. */
   function record(tx: Tx, run: ErasedRun, count: number): void {
     const facts = { erased: count, partOf: seq || undefined };
     const subject = { agent: run.agent, run: run.name, runId: run.id };
     const entry = tx.append(
-      { kind: "content.erased", actor, ...subject, facts },
+      { kind: "content.erased", actor: order.actor, ...subject, facts },
       { content: seq ? undefined : { reason } },
     );
     seq ||= entry.seq;
     erased += count;
   }
 
-  for (const some of inBatchesOf(MAX_RUNS_PER_WRITE, runs)) {
+  const batches = inBatchesOf(MAX_RUNS_PER_WRITE, runs);
+  for (const some of batches) {
     // A live run goes on recording, and must not keep its erasure going for ever.
     let upTo: number | undefined;
     let reached = { runId: 0, seq: 0 };
     for (let more = true; more; ) {
-      more = await store.writer.write(async (tx) => {
+      if (seq && core.stopping.aborted) throw interrupted();
+      more = await core.writer.write(async (tx) => {
         const isFirst = upTo === undefined;
         if (upTo === undefined) {
           upTo = (await readHead(tx.db)).size;
@@ -102,12 +104,31 @@ export async function eraseRun(
           if (count > 0 || (isFirst && run === some[0])) record(tx, run, count);
         }
         forgetOutputs(tx);
+        await noteProgress(tx, { ...order, seq }, seqs.length === 0 && some === batches.at(-1));
         return seqs.length > 0;
       });
     }
   }
-  const done = await clearOldPages(store.db, READER_WAIT_MS);
+  return { seq, erased, runs, copies, sentTo: [...sentTo] };
+}
+
+export async function eraseRun(
+  core: Core,
+  actor: Actor,
+  agent: string,
+  name: string,
+  { reason, conversation }: z.infer<typeof erasureSchema>,
+): Promise<Erasure> {
+  const { seq, erased, runs, copies, sentTo } = await carryOut(core, { actor, agent, name, conversation }, reason);
+  await rebuildStaleHabits(core);
+  const done = await clearOldPages(core.db, READER_WAIT_MS);
   const counts = { erased, runs: runs.length, copies };
-  const kept = await whatIsKept(store.db, runs, { done, sentTo: [...sentTo] });
+  const kept = await whatIsKept(core.db, runs, { done, sentTo });
   return { seq, done, ...counts, message: describeErased(counts), kept };
+}
+
+/** Those that a crash, a restart or a failed write cut short. */
+export async function finishErasures(core: Core): Promise<void> {
+  for (const order of await abandonedErasures(core.db, core.now())) await carryOut(core, order);
+  await rebuildStaleHabits(core);
 }

@@ -14,6 +14,7 @@ import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { eraseExpired } from "./retention";
 import { MAX_ENTRIES_PER_WRITE } from "./store";
 import { tracesInFiles, tracesInTables } from "./testing/traces";
+import { ABANDONED_AFTER_MS, abandonedErasures } from "./unfinished";
 
 const WORD = "Zebulon";
 const PATIENTLY = { timeout: 30_000 };
@@ -276,4 +277,26 @@ test("a draw ahead of its run's first step is still provable, and a borrowed rep
   expect(await receipts()).toMatchObject([{ choice: "north", anticipates: "south" }]);
   await erase(admin, "watching");
   expect(JSON.stringify(await receipts())).not.toContain("south");
+});
+
+test("an erasure that a stop cut short is finished by the next core, under its first entry", async () => {
+  const { admin, core, store, stop } = await testServer();
+  const ada = await admin.addAgent("ada");
+  await ada.ok("POST", "/v1/peer-actions", reportOf("watching", "report", "south"));
+  await ada.decide("drive", { point: "route", choice: WORD });
+  for (const run of ["run", "run", "child", "child"])
+    await ada.observe(WORD + " ".repeat(300_000), { run, parentRun: run === "child" ? "run" : undefined });
+  core.writer.on("change", ({ kinds }) => kinds.includes("content.erased") && void stop());
+  await expect(erase(admin, "run")).rejects.toThrow("erasure_interrupted");
+  await stop();
+  expect(await tracesInFiles(store, WORD)).not.toEqual([]);
+
+  const next = await testServer({ store, clock: { offsetMs: ABANDONED_AFTER_MS } });
+  await expect.poll(() => tracesInFiles(store, WORD)).toEqual([]);
+  await expect.poll(() => abandonedErasures(next.core.db, 0)).toEqual([]);
+  const [first, ...rest] = (await next.entries("content.erased")).map(({ leaf }) => leaf);
+  expect(new Set(rest.map(({ actor, facts }) => `${actor} ${facts.partOf}`))).toEqual(
+    new Set([`person:admin ${first.seq}`]),
+  );
+  await verifyStore(next.core.db);
 });

@@ -4,7 +4,7 @@ import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { DAY_MS } from "@/lib/base/time";
 import { ERASED_REASON, eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
-import { eraseChoices } from "@/lib/features/peers/erase-choices";
+import { eraseChoices, rebuildStaleHabits } from "@/lib/features/peers/erase-choices";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -62,5 +62,6 @@ async function expireStretch(tx: Tx): Promise<void> {
 /** Erases what runs said, and what people wrote about one. What they wrote about wider halts, policies and drills stays. */
 export async function eraseExpired(store: Store, stopped?: AbortSignal): Promise<void> {
   while (!stopped?.aborted && (await nextExpired(store.db, store.now()))) await store.writer.write(expireStretch);
+  await rebuildStaleHabits(store);
   await clearOldPages(store.db);
 }

@@ -5,8 +5,9 @@ import type { Db } from "@/lib/base/db/types";
 import { kindIn, leavesWhere, NOTABLE, sizesWhere } from "@/lib/ledger/entry-store";
 import { firstPage } from "@/lib/ledger/pages";
 
-/** Small enough that steps and halts never wait long behind an erasure. */
-export const MAX_ENTRIES_PER_WRITE = 500;
+/** Small enough that a halt never waits long behind an erasure. A larger entry has a write to itself. */
+export const MAX_ENTRIES_PER_WRITE = 200;
+const MAX_BYTES_PER_WRITE = 512 * 1024;
 const MAX_MARKS_PER_WRITE = 200;
 
 const runRow = TABLES.Run.pick({ id: true, agent: true, name: true });
@@ -15,8 +16,17 @@ export const childrenOf = (db: Db, ids: number[]) =>
   sql`SELECT "id", "agent", "name" FROM "Run"
     WHERE "parentId" IS NOT NULL AND "parentId" ${among(ids)}`.rows(db, runRow);
 
-const forOneWrite = async (db: Db, condition: Sql) =>
-  firstPage(await sizesWhere(db, sql`${condition} LIMIT ${MAX_ENTRIES_PER_WRITE}`));
+const heldRow = z.object({ seq: z.number(), bytes: z.number() });
+
+/** A hold's copy of its step goes in the same write, and is large even where the ledger keeps nothing. */
+async function forOneWrite(db: Db, condition: Sql): Promise<number[]> {
+  const sizes = await sizesWhere(db, sql`${condition} LIMIT ${MAX_ENTRIES_PER_WRITE}`);
+  const copies = await sql`SELECT "seq", octet_length("sealed") AS "bytes" FROM "HeldStep"
+    WHERE "seq" ${among(sizes.map(({ seq }) => seq))}`.rows(db, heldRow);
+  const held = new Map(copies.map(({ seq, bytes }) => [seq, bytes]));
+  const totals = sizes.map(({ seq, bytes }) => ({ seq, bytes: bytes + (held.get(seq) ?? 0) }));
+  return firstPage(totals, MAX_BYTES_PER_WRITE);
+}
 
 export const nextEntriesAfter = (db: Db, seq: number) => forOneWrite(db, sql`"seq" > ${seq} ORDER BY "seq"`);
 
