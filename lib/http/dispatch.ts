@@ -7,10 +7,12 @@ import { isProblem, Problem } from "@/lib/base/problem";
 import { parseJson, readBody } from "@/lib/base/wire/body";
 import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
+import { Read } from "@/lib/features/reader/reads";
 import { authorise } from "./authorise";
 import { createDashboardProxy } from "./dashboard-proxy";
 import type { Site } from "./route";
 import { createRouter, decodeParams, type Match } from "./router";
+import { sendRead } from "./send-read";
 import { SlowRequests } from "./spare-connection";
 import { parseExactly } from "./unknown-fields";
 
@@ -53,7 +55,8 @@ async function serve(
   }
   const params = route.params ? parse(route.params, names) : names;
   const result = await route.handle({ core, routes, dashboard, caller, params, query, body, request, response });
-  if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
+  if (result instanceof Read) await sendRead({ core, caller, response }, result);
+  else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
 }
 
 /** Authorises, parses and calls the route that a request names. Every other path goes to the dashboard. */

@@ -4,6 +4,7 @@ import type { Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller, Caller, PersonCaller } from "@/lib/features/fleet/people/caller";
 import type { Role } from "@/lib/features/fleet/people/roles";
+import type { Read } from "@/lib/features/reader/reads";
 import { ANSWERS, type Answer, type JsonRoute } from "./answers";
 import type { Dashboard } from "./dashboard-proxy";
 
@@ -45,11 +46,11 @@ interface Call<Who extends Access, Params, Query, Body> extends Site {
   response: ServerResponse;
 }
 
-/** A handler returns nothing where the answer is empty, or where it writes the response itself. */
+/** A handler returns nothing where the answer is empty, or where it writes the response itself. A `Read` is run for it. */
 type Returned<Name> = Name extends JsonRoute
   ? Answer<Name> extends Record<string, never>
     ? Nothing
-    : Answer<Name>
+    : Answer<Name> | Read<Answer<Name>>
   : Nothing;
 type Nothing = ReturnType<() => void>;
 

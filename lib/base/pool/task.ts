@@ -36,12 +36,17 @@ export function defineTask<Input, Output>(file: string, work: (input: Input) => 
       const reply: Reply<Output> = { output: work(input) };
       return move({ [transferableSymbol]: [...largeBuffersIn(reply)], [valueSymbol]: reply });
     } catch (error) {
-      if (!isProblem(error)) throw error;
-      const { status, code, message, layer, path, retryAfterSeconds } = error;
-      return { refusal: { status, code, message, layer, path, retryAfterSeconds } };
+      return refusalOf(error);
     }
   }
   return Object.assign(inWorker, { file, work });
+}
+
+/** Throws whatever is not a `Problem`. */
+export function refusalOf(error: unknown): Reply<never> {
+  if (!isProblem(error)) throw error;
+  const { status, code, message, layer, path, retryAfterSeconds } = error;
+  return { refusal: { status, code, message, layer, path, retryAfterSeconds } };
 }
 
 export function outputOf<Output>(reply: Reply<Output>): Output {

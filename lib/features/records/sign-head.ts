@@ -1,4 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Head, readHead } from "@/lib/base/db/head";
 import { prepareDataFolder } from "@/lib/base/db/location";
@@ -12,6 +14,9 @@ import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-k
 
 export const ORIGIN_SETTING = "origin";
 
+/** Gives the ledger the name that its checkpoints bear, if it has none yet. */
+export const nameLedger = (db: Db): Promise<string> => readOrCreateSetting(db, ORIGIN_SETTING, newLedgerName());
+
 const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
   older.size === 0 ||
   (older.size <= head.size && grewFrom(older, head, await consistencyProof(db, older.size, head.size)));
@@ -22,17 +27,17 @@ export async function signHead(db: Db, settings: KeySettings): Promise<SignedHea
   prepareDataFolder(settings.dataFolder);
   const lastPath = join(settings.dataFolder, "last-checkpoint");
   // Read before the head, which is then at least as new.
-  const last = existsSync(lastPath) ? parseCheckpoint(readFileSync(lastPath, "utf8")) : undefined;
-  const head = { ...(await readHead(db)), origin: await readOrCreateSetting(db, ORIGIN_SETTING, newLedgerName()) };
+  const last = existsSync(lastPath) ? parseCheckpoint(await readFile(lastPath, "utf8")) : undefined;
+  const head = { ...(await readHead(db)), origin: await nameLedger(db) };
   if (last?.origin === head.origin && !(await continues(db, last, head))) {
     const message = `The ledger did not grow from its last checkpoint, of ${last.size} entries, so it was rewritten or truncated and is not signed.`;
     throw new Problem(500, "ledger_rewritten", message, { layer: "store" });
   }
   const checkpoint = signCheckpoint(head, signer);
   if (last?.root !== head.root || last.origin !== head.origin) {
-    const draft = `${lastPath}.${process.pid}`;
-    writeFileSync(draft, checkpoint, { mode: 0o600, flush: true });
-    renameSync(draft, lastPath);
+    const draft = `${lastPath}.${randomUUID()}`;
+    await writeFile(draft, checkpoint, { mode: 0o600, flush: true });
+    await rename(draft, lastPath);
   }
   return { ...head, checkpoint, verifierKey: signer.verifierKey };
 }

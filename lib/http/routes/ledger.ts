@@ -1,55 +1,34 @@
-import type { ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
-import { codeOf } from "@/lib/base/problem";
-import type { Core } from "@/lib/features/core";
+import type { Read } from "@/lib/features/reader/reads";
 import {
   checkpointWebhookSchema,
   removeCheckpointWebhook,
   setCheckpointWebhook,
 } from "@/lib/features/records/checkpoint-webhook";
-import { downloadLedger } from "@/lib/features/records/download";
+import downloads from "@/lib/features/records/downloads.worker";
 import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-run";
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
-import { bundleSchema, writeBundle } from "@/lib/features/records/evidence-bundle";
-import { entriesOfDrill, entriesOfHalt, entryAlone } from "@/lib/features/records/evidence-subjects";
+import { bundleSchema } from "@/lib/features/records/evidence-bundle";
 import { proveGrowth } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
-import { signHead } from "@/lib/features/records/sign-head";
+import { nameLedger, signHead } from "@/lib/features/records/sign-head";
 import { route } from "../route";
+import { sendRead } from "../send-read";
 
 const CONTENT_TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
 const BUNDLE = { mediaTypes: [CONTENT_TYPES.json], schema: bundleSchema };
 
-/** `name` is ours, never a caller's text. */
+/** `name` is ours, or is an id that the read refuses unless it is ours. */
 async function sendFile(
-  response: ServerResponse,
+  call: Parameters<typeof sendRead>[0],
   name: string,
   format: keyof typeof CONTENT_TYPES,
-  parts: AsyncIterable<string>,
+  read: Read<AsyncIterable<string>>,
 ) {
-  response.writeHead(200, {
-    "content-type": CONTENT_TYPES[format],
-    "content-disposition": `attachment; filename="${name}.${format}"`,
-    "cache-control": "no-store",
-    "x-content-type-options": "nosniff",
-  });
-  async function* sharingTheThread() {
-    for await (const part of parts) {
-      yield part;
-      // SQLite answers without ever yielding, and steps must not wait for a download.
-      await nextTurn();
-    }
-  }
-  await pipeline(sharingTheThread, response).catch((error) => {
-    if (codeOf(error) !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
-  });
-}
-
-async function sendEvidence(core: Core, response: ServerResponse, name: string, seqs: number[]) {
-  await sendFile(response, name, "json", writeBundle(core.db, await signHead(core.db, core.settings), seqs));
+  await nameLedger(call.core.db);
+  const disposition = `attachment; filename="${name}.${format}"`;
+  await sendRead(call, read, { "content-type": CONTENT_TYPES[format], "content-disposition": disposition });
 }
 
 export const ledgerRoutes = [
@@ -69,30 +48,27 @@ export const ledgerRoutes = [
     summary: "The ledger, or the entries that match a filter, as JSON Lines or CSV.",
     sends: { mediaTypes: ["application/jsonl", "text/csv"] },
     query: ledgerFilterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }),
-    handle: async ({ core, query: { format, ...filter }, response }) =>
-      sendFile(response, "ledger", format, await downloadLedger(core.db, core.settings, format, filter)),
+    handle: ({ query: { format, ...filter }, ...call }) =>
+      sendFile(call, "ledger", format, downloads.of("ledger", format, filter)),
   }),
   route("GET /v1/ledger/entries/{seq}/evidence", {
     access: "viewer",
     summary: "One entry with its inclusion proof and a signed checkpoint.",
     params: z.object({ seq: positionField }),
     sends: BUNDLE,
-    handle: async ({ core, params: { seq }, response }) =>
-      sendEvidence(core, response, `entry-${seq}`, await entryAlone(core.db, seq)),
+    handle: ({ params: { seq }, ...call }) => sendFile(call, `entry-${seq}`, "json", downloads.of("entry", seq)),
   }),
   route("GET /v1/halts/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a halt's receipt, with their proofs and a signed checkpoint.",
     sends: BUNDLE,
-    handle: async ({ core, params, response }) =>
-      sendEvidence(core, response, params.id, await entriesOfHalt(core.db, params.id)),
+    handle: ({ params: { id }, ...call }) => sendFile(call, id, "json", downloads.of("halt", id)),
   }),
   route("GET /v1/drills/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a drill's report, with their proofs and a signed checkpoint.",
     sends: BUNDLE,
-    handle: async ({ core, params, response }) =>
-      sendEvidence(core, response, params.id, await entriesOfDrill(core.db, params.id)),
+    handle: ({ params: { id }, ...call }) => sendFile(call, id, "json", downloads.of("drill", id)),
   }),
   route("PUT /v1/ledger/checkpoint-webhook", {
     access: "admin",

@@ -2,16 +2,15 @@ import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { commit, commitmentSchema } from "@/lib/features/peers/commitments";
-import { describeContest, listContests } from "@/lib/features/peers/contest-list";
+import { listContests } from "@/lib/features/peers/contest-list";
 import { dismissContest } from "@/lib/features/peers/contests";
 import { drawSchema, makeDraw, readDraw } from "@/lib/features/peers/draws";
 import { peerActionSchema, reportPeerAction } from "@/lib/features/peers/report-action";
-import { agentSurfaces } from "@/lib/features/peers/surfaces";
-import { traceForward } from "@/lib/features/peers/trace";
 import { reasonSchema, verificationSchema, verifyPeer, withdrawVerification } from "@/lib/features/peers/verify-peer";
 import { nameField } from "@/lib/rules/fields";
 import { guard, guardInputSchema } from "@/lib/rules/inversion/guard";
 import { route } from "../route";
+import studies from "../studies.worker";
 
 const numbered = z.object({ id: positionField });
 const pairOf = ({ name, peer }: { name: string; peer: string }) => ({ agent: name, peer });
@@ -57,7 +56,7 @@ export const peerRoutes = [
     summary: "One contest, with its prediction surface and a page of its receipts.",
     params: numbered,
     query: z.object({ before: positionField.optional() }),
-    handle: ({ core, params, query }) => describeContest(core.db, params.id, query.before),
+    handle: ({ params, query }) => studies.of("contest", params.id, query.before),
   }),
   route("POST /v1/contests/{id}/dismiss", {
     access: "oncall",
@@ -71,7 +70,7 @@ export const peerRoutes = [
     summary: "How predictable an agent is at each point, and what gives it away.",
     async handle({ core, params }) {
       const { name } = agentNamed(await core.writer.view(rosterView), params.name);
-      return { surfaces: await agentSurfaces(core.db, name) };
+      return studies.of("surfaces", name);
     },
   }),
   route("POST /v1/agents/{name}/peers/{peer}/verification", {
@@ -90,6 +89,6 @@ export const peerRoutes = [
     access: "viewer",
     summary: "The provenance of the observation at a ledger position, and every run and act that it reached.",
     params: numbered,
-    handle: ({ core, params }) => traceForward(core.db, params.id),
+    handle: ({ params }) => studies.of("trace", params.id),
   }),
 ];

@@ -8,10 +8,10 @@ import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews
 import { cancelBacktest } from "@/lib/offline/backtests/cancel-backtest";
 import { readBacktest } from "@/lib/offline/backtests/queries";
 import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-backtest";
-import { suggestPolicy } from "@/lib/offline/suggest-policy";
 import { noteField } from "@/lib/rules/fields";
 import { validatePolicyText } from "@/lib/rules/judging/validate-policy";
 import { route } from "../route";
+import studies from "../studies.worker";
 
 const versionText = z.coerce.number().pipe(z.int().min(0));
 const owner = z.object({ name: z.string().default(FLEET) });
@@ -87,7 +87,7 @@ export const policyRoutes = [
   route("GET /v1/agents/{name}/policy/suggestion", {
     access: "operator",
     summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
-    handle: ({ core, params }) => suggestPolicy(core.db, params.name),
+    handle: ({ params }) => studies.of("suggestion", params.name),
   }),
   route("POST /v1/backtests", {
     access: "operator",

@@ -1,0 +1,88 @@
+// One thread for every long read, so that neither the main thread nor the writer's connection waits for one.
+import { join } from "node:path";
+import { MessageChannel } from "node:worker_threads";
+import pLimit, { type LimitFunction } from "p-limit";
+import { Piscina } from "piscina";
+import { asDatabaseFailure } from "@/lib/base/db/errors";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { outputOf } from "@/lib/base/pool/task";
+import { Problem } from "@/lib/base/problem";
+import type { Core, Service } from "@/lib/features/core";
+import type { Order, Outcome, Outlet, Read } from "./reads";
+
+const PIECE_BYTES = 256 * 1024;
+/** Of each file of reads, so that downloads never keep a held step from being shown. Each holds about one entry. */
+const MAX_READS_AT_ONCE = 8;
+export const MAX_READS_PER_CALLER = 3;
+const MAX_READS_WAITING = 256;
+const MAX_READER_HEAP_MB = 768;
+const IDLE_READER_MS = 30_000;
+const READER_NICENESS = 10;
+
+let thread: Piscina | undefined;
+
+/** It keeps nothing between reads, so the cores of one process share it. */
+function readerThread(): Piscina {
+  thread ??= new Piscina({
+    minThreads: 0,
+    maxThreads: 1,
+    concurrentTasksPerWorker: MAX_READS_WAITING,
+    idleTimeout: IDLE_READER_MS,
+    niceIncrement: READER_NICENESS,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_READER_HEAP_MB },
+    atomics: "disabled",
+    recordTiming: false,
+    // A thread that fails when idle has lost nothing, and the next read starts another.
+  }).on("error", () => {});
+  return thread;
+}
+
+const lanes: Service<Map<string, LimitFunction>> = { create: () => new Map() };
+
+async function inLane<Result>(core: Core, name: string, width: number, work: () => Promise<Result>): Promise<Result> {
+  const lane = core.service(lanes).get(name) ?? pLimit(width);
+  if (lane.pendingCount >= MAX_READS_WAITING)
+    throw new Problem(503, "overloaded", "Too many long reads are waiting.", { retryAfterSeconds: 5 });
+  core.service(lanes).set(name, lane);
+  try {
+    return await lane(work);
+  } finally {
+    if (lane.activeCount + lane.pendingCount === 0) core.service(lanes).delete(name);
+  }
+}
+
+const inTurn = <Result>(core: Core, caller: string, { order }: Read<unknown>, work: () => Promise<Result>) =>
+  inLane(core, `${order.file} ${caller}`, MAX_READS_PER_CALLER, () =>
+    inLane(core, order.file, MAX_READS_AT_ONCE, work),
+  );
+
+async function run({ settings }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
+  const filename = join(PACKAGE_ROOT, "dist", "workers", `${order.file}.js`);
+  const options = { filename, transferList: outlet && [outlet.port] };
+  const outcome: Outcome = await readerThread().run({ ...order, settings, outlet } satisfies Order, options);
+  return "databaseFailure" in outcome ? asDatabaseFailure(outcome.databaseFailure) : outputOf(outcome);
+}
+
+/** For a read whose result is small. */
+export const resultOfRead = <Value>(core: Core, caller: string, read: Read<Value>) =>
+  inTurn(core, caller, read, () => run(core, read)) as Promise<Value>;
+
+/** Each piece is valid until `write` calls `next`, and nothing more is read until then. The first one is empty. */
+export function pourRead(
+  core: Core,
+  caller: string,
+  read: Read<unknown>,
+  { write, left }: { write(piece: Uint8Array, next: () => void): void; left: AbortSignal },
+): Promise<void> {
+  return inTurn(core, caller, read, async () => {
+    if (left.aborted) return;
+    const [{ port1: ours, port2: port }, piece] = [
+      new MessageChannel(),
+      new Uint8Array(new SharedArrayBuffer(PIECE_BYTES)),
+    ];
+    const close = () => ours.close();
+    ours.on("message", (length: number) => write(piece.subarray(0, length), () => ours.postMessage("next")));
+    left.addEventListener("abort", close);
+    await run(core, read, { port, piece }).finally(close);
+  });
+}
