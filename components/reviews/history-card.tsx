@@ -29,6 +29,7 @@ function sentenceOf({ kind, actor, facts }: Leaf<ReviewEventKind>): string {
     case "review.counted":
       return `The votes were counted: ${resultOf(facts)}`;
     case "review.expired":
+      if (facts.askAgain) return "It was closed, to be asked again when the agent sends its step";
       return facts.of === "hold" ? "It expired" : "It aged out unreviewed";
     case "review.bypassed":
       return `${by} overrode the vote: ${facts.code}`;

@@ -1,5 +1,6 @@
 // Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
 
+import { hash } from "node:crypto";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Memo } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
@@ -9,8 +10,11 @@ import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import { liveMemos } from "./store";
 
-const MEMO_LIFETIME_MS = 30 * DAY_MS;
+export const MEMO_LIFETIME_MS = 30 * DAY_MS;
 const MAX_EXPIRED_PER_WRITE = 500;
+const KEY_LENGTH = 22;
+
+type Part = string | number | undefined;
 
 const written: Batch<Map<string, Memo>> = {
   create: () => new Map(),
@@ -24,9 +28,18 @@ export class Memos {
     private readonly agent: string,
   ) {}
 
-  /** Keyed, so that the table confirms no guess about content that was erased. */
-  keyOf(...parts: (string | number | undefined)[]): string {
-    return this.store.digest("memo", [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join(""));
+  /** Rests on the server's secret, so that the table confirms no guess about content that was masked or erased. */
+  keyOf(...parts: Part[]): string {
+    return this.store.digest("memo", this.#joined(parts));
+  }
+
+  /** For ids, which hide nothing. Their memos outlast a lost secret, and so do the halts and budgets that they lead to. */
+  keyOfIds(...parts: Part[]): string {
+    return hash("sha256", this.#joined(parts), "base64url").slice(0, KEY_LENGTH);
+  }
+
+  #joined(parts: Part[]): string {
+    return [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join("");
   }
 
   async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {

@@ -9,6 +9,9 @@ interface Ruling extends Pick<StepAnswer, "outcome" | "message" | "review">, Par
 export const isUnderReview = ({ outcome, findings = [] }: Ruling): boolean =>
   outcome === "hold" && findings.some(({ action }) => action === "hold");
 
+const withAdvice = (message: string): string =>
+  /send this step again/i.test(message) ? message : `${message} Wait for the review, then send this step again.`;
+
 /** A step that may not go on, for protocols that can only say so as an error. */
 export class Refusal extends Problem {
   readonly outcome: Ruling["outcome"];
@@ -20,7 +23,7 @@ export class Refusal extends Problem {
     const code = outcome === "hold" ? "held" : (reason ?? "check_failed");
     const told =
       outcome === "hold"
-        ? `Checksix is holding this step for review ${review}: ${message} Send the same again to take it up.`
+        ? `Checksix is holding this step for review ${review}: ${withAdvice(message)}`
         : `Checksix ${outcome === "halt" ? "halted this run" : "denied this step"} (${code}): ${message}`;
     super(403, code, told);
     this.outcome = outcome;

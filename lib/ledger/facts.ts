@@ -53,7 +53,7 @@ export interface Facts {
   "review.decided": Closing & { was?: string };
   "review.corrected": Closing & { was?: string };
   "review.counted": Closing & Tally & { timeIsUp: boolean };
-  "review.expired": Closing & { cause?: "restore" | "watch" };
+  "review.expired": Closing & { cause?: "restore" | "watch" | "secret"; askAgain?: true };
   "review.bypassed": Closing & Tally & { tag: string; code: string; was: string };
   "review.acknowledged": OfReview;
   "review.muted": Id & { check: string; code?: string; until: number };

@@ -80,7 +80,7 @@ async function answerAgain(
 ): Promise<StepAnswer> {
   const { tx, step, stoppage } = pending;
   const row = await tx.readEntry(earlier.seq);
-  if (!row || !isSameStep(store, row, step, prepared.bodyDigest)) {
+  if (!row || row.stage !== step.stage || !(await isSameStep(store, row, prepared, judgeOf(pending, prepared)))) {
     throw conflict(
       "step_conflict",
       `The step ${JSON.stringify(earlier.id)} was already sent with another body, or was erased. Give this one a new id.`,

@@ -1,18 +1,30 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
-import type { StepContent } from "@/lib/features/runs/step-entry";
-import { decodeEntry } from "@/lib/ledger/read";
+import { fromStored } from "@/lib/base/parse";
+import type { Judge } from "@/lib/features/runs/participant";
+import { decodeStep } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
+import { loop } from "@/lib/rules/checks/loop";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
-import type { Step } from "@/lib/rules/step";
+import type { PastStep } from "@/lib/rules/run/history";
+import { storedAs } from "@/lib/rules/run/stored-step";
+import type { PreparedStep } from "./prepare-step";
 
-/** Whether a step is the one that an entry recorded. Where its digest's key is lost, only a whole stored copy can tell. */
-export function isSameStep(store: Store, entry: Entry, step: Step, bodyDigest: string): boolean {
-  if (store.knowsDigestAt(entry.seq)) return entry.bodyDigest === bodyDigest;
-  const { leaf, content } = decodeEntry<StepContent>(entry);
+/** Whether a step is the one that an entry recorded. Where its digest's key is lost, all else that was kept must agree. */
+export async function isSameStep(store: Store, entry: Entry, prepared: PreparedStep, judge: Judge): Promise<boolean> {
+  if (store.knowsDigestAt(entry.seq)) return entry.bodyDigest === prepared.bodyDigest;
+  const { leaf, content } = decodeStep(entry);
   if (!content) return false;
-  const { storedAs, ...stored } = withIntegersRestored(content).step;
-  if (storedAs === "none") return false;
-  const { id, run, instance, parentToken, ...sent } = step;
-  return canonicalJson({ ...stored, stage: leaf.stage }) === canonicalJson(sent);
+  const [before, now] = [withIntegersRestored(content).step, prepared.stored];
+  if (canonicalJson({ ...before, calledAt: undefined }) !== canonicalJson({ ...now, calledAt: undefined }))
+    return false;
+  // The loop check's note tells calls and results apart, even by what is masked.
+  const noted = fromStored<PastStep["notes"]>(entry.notes ?? "{}")[loop.name];
+  const judged = await judge({ only: (check) => (noted ? check === loop : check.scan !== undefined) });
+  const timeless = (note: unknown) => ({ ...(note as object), at: undefined });
+  if (noted) return isDeepStrictEqual(timeless(noted), timeless(judged.notes[loop.name]));
+  // Text that was not kept cannot be compared, so no check may object to it that did not before.
+  const isNew = ({ check }: { check: string }) => !leaf.findings?.some((finding) => finding.check === check);
+  return storedAs(before) !== "none" || !judged.findings.some(isNew);
 }

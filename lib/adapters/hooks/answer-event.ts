@@ -28,9 +28,9 @@ async function notification(session: Session): Promise<string | undefined> {
 async function prompt(session: Session): Promise<string | undefined> {
   const { memos, event } = session;
   const files = event.mentioned_files.flatMap(({ path, text }) =>
-    observationsOf(`file_${session.keyOf(path, text)}`, `${path}\n${text}`, "file"),
+    observationsOf(`file_${session.keyOfText(path, text)}`, `${path}\n${text}`, "file"),
   );
-  const [key, fresh] = [session.keyOf("held prompts", event.prompt), { run: newId("turn"), id: "prompt" }];
+  const [key, fresh] = [session.keyOfText("held prompts", event.prompt), { run: newId("turn"), id: "prompt" }];
   let objection: string | undefined;
   await takeUpOrSend(memos, key, fresh, async ({ run, id }, onHold) => {
     objection = await objectionToSending(session, run, event.unread_results);

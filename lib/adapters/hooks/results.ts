@@ -46,7 +46,7 @@ export async function judgeResult(session: Session, output: Json, { threw }: { t
   const failed = threw || toolFailed({ output });
   await closeCallsEndedBy(session, output, failed);
   const cause = permit ? { decision: permit.decision } : { tool, args: event.tool_input };
-  const id = `result_${session.keyOf(permit?.decision ?? callId, text)}`;
+  const id = `result_${session.keyOfText(permit?.decision ?? callId, text)}`;
   const task = permit && taskLeftBy(tool, output);
   if (permit && task) await keepOpen(session, permit, task);
   const read = tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : output;
@@ -57,7 +57,7 @@ export async function judgeResult(session: Session, output: Json, { threw }: { t
 
 /** A result that had no event of its own, or whose event went unjudged under a halt or in an outage. */
 async function judgeLate(session: Session, run: string, callId: string, text: string): Promise<void> {
-  const steps = observationsOf(`unread_${session.keyOf(callId, text)}`, text, "tool");
+  const steps = observationsOf(`unread_${session.keyOfText(callId, text)}`, text, "tool");
   await remembering(session, callId, session.gate(run).passAll(steps)).catch((error) => {
     if (!(error instanceof Refusal && isAboutResult(error))) throw error;
   });

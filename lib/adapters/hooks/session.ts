@@ -24,7 +24,7 @@ export class Session {
     private readonly signal: AbortSignal,
   ) {
     this.memos = new Memos(core, caller.name);
-    this.callId = event.tool_use_id ?? writeJson([event.tool_name, event.tool_input]);
+    this.callId = event.tool_use_id ?? this.keyOfText(writeJson([event.tool_name, event.tool_input]));
   }
 
   get tool(): string {
@@ -32,7 +32,11 @@ export class Session {
     return this.event.tool_name;
   }
 
-  keyOf(kind: string, ...parts: string[]): string {
+  keyOf(kind: string, ...ids: string[]): string {
+    return this.memos.keyOfIds(kind, this.event.session_id, ...ids);
+  }
+
+  keyOfText(kind: string, ...parts: string[]): string {
     return this.memos.keyOf(kind, this.event.session_id, ...parts);
   }
 

@@ -4,7 +4,7 @@ import type { Memos } from "@/lib/adapters/memos";
 import { isObject, type Json } from "@/lib/base/json";
 import { responses } from "@/lib/formats/providers/responses";
 
-const keyOf = (memos: Memos, name: string): string => memos.keyOf("delivered", name);
+const keyOf = (memos: Memos, name: string): string => memos.keyOfIds("delivered", name);
 
 export const noteDelivery = (memos: Memos, names: string[], delivered: boolean): Promise<void> =>
   memos.write(names.map((name) => [keyOf(memos, name), delivered]));

@@ -6,6 +6,7 @@ import { HOUR_MS } from "@/lib/base/time";
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
 import type { PendingStep } from "@/lib/features/runs/participant";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import type { Keys } from "@/lib/ledger/keyring";
 import type { Store } from "@/lib/ledger/store";
 import { resourcePoint } from "@/lib/rules/inversion/contest";
 import { chanceOf } from "@/lib/rules/inversion/habit";
@@ -32,16 +33,21 @@ function watchersIn(roster: Roster): RegisteredAgent[] {
   return watchers;
 }
 
-/** What a call competes for, by every argument that some agent's policy names. Values are content, so only digests are kept. */
+export const resourceIn = (args: Json | undefined, argument: string) => argument.split(".").reduce(ownField, args);
+
+/** Values are content, so only digests are kept. */
+export const resourceDigest = (keys: Keys, value: Json): string =>
+  `#${createHmac("sha256", keys.keyFor("resource")).update(textOf(value)).digest("hex").slice(0, RESOURCE_DIGEST_LENGTH)}`;
+
+/** What a call competes for, by every argument that some agent's policy names. */
 export function resourcesOf(store: Store, roster: Roster, tool: string, args: Json | undefined): Resources | undefined {
   const watchers = watchersIn(roster);
   if (watchers.length === 0) return undefined;
   const resources: Resources = [];
   for (const argument of new Set(watchers.map(({ policy }) => toolPolicy(policy, tool)?.resource))) {
-    const value = argument === undefined ? undefined : argument.split(".").reduce(ownField, args);
+    const value = argument === undefined ? undefined : resourceIn(args, argument);
     if (argument === undefined || value === undefined) continue;
-    const digest = createHmac("sha256", store.keyFor("resource")).update(textOf(value)).digest("hex");
-    resources.push([argument, `#${digest.slice(0, RESOURCE_DIGEST_LENGTH)}`]);
+    resources.push([argument, resourceDigest(store, value)]);
   }
   return resources.length > 0 ? resources : undefined;
 }

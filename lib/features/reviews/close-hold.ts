@@ -2,6 +2,7 @@ import type { Db, Review } from "@/lib/base/db/types";
 import { conflict } from "@/lib/base/problem";
 import { resolveAlert } from "@/lib/features/alerts/raise";
 import { runById, saveRun } from "@/lib/features/runs/live-runs";
+import { parseLeaf } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import { resultOf, tallyOf } from "@/lib/rules/quorum/tally";
 import { clockOf } from "./hold-clock";
@@ -55,10 +56,22 @@ export async function requireTimeLeft(tx: Tx, hold: Review): Promise<void> {
 
 /** For a restored backup, which cannot know whether an approval in it was used afterwards. Returns how many it expired. */
 export async function expireApprovals(tx: Tx): Promise<number> {
-  const where = { kind: "hold", state: { in: ["open", "approved"] }, usedSeq: null };
-  const holds = await tx.db.review.findMany({ where });
+  const holds = await tx.db.review.findMany({ where: { kind: "hold", state: "approved", usedSeq: null } });
   for (const hold of holds) {
     await closeHold(tx, hold, "expired", { kind: "review.expired", actor: SCHEDULER, facts: { cause: "restore" } });
   }
   return holds.length;
+}
+
+/** Closes every open hold without deciding it. Its step is held anew when its agent sends it again. */
+export async function askAgain(tx: Tx, cause: "restore" | "secret"): Promise<void> {
+  const happening = { kind: "review.expired", actor: SCHEDULER, facts: { cause, askAgain: true } } as const;
+  for (const hold of await tx.db.review.findMany({ where: { kind: "hold", state: "open" } }))
+    await closeHold(tx, hold, "expired", happening);
+}
+
+export async function isToBeAskedAgain(tx: Tx, { state, closedSeq }: Review): Promise<boolean> {
+  const closing = state === "expired" && closedSeq !== null && (await tx.readEntry(closedSeq));
+  const leaf = closing ? parseLeaf(closing.leaf) : undefined;
+  return leaf?.kind === "review.expired" && leaf.facts?.askAgain === true;
 }

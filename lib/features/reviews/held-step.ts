@@ -10,6 +10,7 @@ import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
+import { isSurelyWhole } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 
 const PURPOSE = "held-steps";
@@ -50,6 +51,7 @@ async function wholeInLedger(store: Store, db: Db, entry: Entry): Promise<JsonOb
     run: leaf.run,
     stage: leaf.stage,
   };
+  if (!store.knowsDigestAt(entry.seq)) return content && isSurelyWhole(content.step) ? step : undefined;
   const wasSent = (parentToken?: string) =>
     store.digest("step-body", canonicalJson({ ...step, parentToken })) === entry.bodyDigest;
   return wasSent() || wasSent(await tokenOfParent(store, db, entry.runId)) ? step : undefined;

@@ -7,9 +7,9 @@ import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
 import { entriesAt } from "@/lib/ledger/read";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Finding } from "@/lib/rules/checks/check";
-import type { Judgement } from "@/lib/rules/judging/judge";
+import { type Judgement, verdictOf } from "@/lib/rules/judging/judge";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
-import { closeHold, closeOverdueHold, isOverdue } from "./close-hold";
+import { closeHold, closeOverdueHold, isOverdue, isToBeAskedAgain } from "./close-hold";
 import { openHold } from "./open-hold";
 import { isBallot, SCHEDULER } from "./review";
 
@@ -82,6 +82,8 @@ export async function ruleOnHeldStep(
   // After a denial too, since an admin may have overridden the ballot since.
   if (hold.state === "approved" && hold.usedSeq === null) return useApproval(pending, judge, hold);
   if (latest.outcome === "deny") return undefined;
+  if (agent.policy.mode !== "watch" && (await isToBeAskedAgain(tx, hold)))
+    return rulingOn(pending, { ...(await judge()), ...verdictOf(latest.findings) });
   if (agent.policy.mode !== "watch") return hold.state === "open" ? undefined : refusalOf(hold, latest);
 
   if (hold.state === "open")

@@ -4,13 +4,11 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Finding } from "@/lib/rules/checks/check";
 import type { BallotState } from "@/lib/rules/checks/invariant-circumstances";
-import { spannedText } from "@/lib/rules/judging/exceptions";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
-import type { Step } from "@/lib/rules/step";
 import { allows } from "@/lib/rules/vocabulary";
 import { keepHeldStep } from "./held-step";
 import { ruleOnHeldStep, ruleOnStep } from "./holds";
-import { flagOfStep, queueFlags } from "./queue-flags";
+import { flagOfStep, gistOf, queueFlags } from "./queue-flags";
 import { drawRun } from "./samples";
 
 const NO_BALLOTS = { ballots: new Map<string, BallotState>() };
@@ -29,10 +27,6 @@ function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
   });
 }
 
-/** The marked text, or else the message apart from its figures, which differ from one repeat to the next. */
-const gistOf = (step: Step, finding: Finding): string =>
-  spannedText(step as JsonObject, finding) ?? finding.message.replace(/\d+/g, "0");
-
 const waitsForPerson = ({ check, code }: Finding): boolean => !(check === approval.name && code === "quorum");
 
 export const consultReviews: Participant = (step, _agent, store) => {
@@ -43,7 +37,7 @@ export const consultReviews: Participant = (step, _agent, store) => {
     if (held.some(waitsForPerson)) return;
     const flagged = findings
       .filter(({ action }) => action === "flag")
-      .map((finding) => ({ ...finding, gist: gistOf(step, finding) }));
+      .map((finding) => ({ ...finding, gist: gistOf(step as JsonObject, finding) }));
     if (flagged.length > 0) await queueFlags(store, tx, leaf, flagged);
   }
   return {

@@ -3,11 +3,15 @@
 import { createHmac } from "node:crypto";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Review, ReviewSubject } from "@/lib/base/db/types";
+import type { JsonObject } from "@/lib/base/json";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Keys } from "@/lib/ledger/keyring";
 import type { Leaf, LeafFinding } from "@/lib/ledger/leaf";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { Finding } from "@/lib/rules/checks/check";
+import { spannedText } from "@/lib/rules/judging/exceptions";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { mutedUntil, mutesView } from "./mutes";
 import { openFlagWith, storedFlagOf } from "./store";
@@ -38,6 +42,19 @@ const newFlags: Batch<Map<string, Repeats>> = {
 /** `gist` is what a reviewer would judge: findings with the same gist are repeats. */
 export type FlagFinding = LeafFinding & { peer?: string; gist?: string };
 
+/** The marked text, or else the message apart from its figures, which differ from one repeat to the next. */
+export const gistOf = (step: JsonObject, finding: Finding): string =>
+  spannedText(step, finding) ?? finding.message.replace(/\d+/g, "0");
+
+/** The same for flags that repeat each other. Keyed, because a gist may be personal data that is later erased. */
+export function repeatKeyOf(keys: Keys, leaf: Leaf, flag: Pick<Review, "check" | "peer">, own: FlagFinding[]): string {
+  const gists = [...new Set(own.map((finding) => `${finding.code} ${finding.gist}`))].sort();
+  return createHmac("sha256", keys.keyFor("review-repeats"))
+    .update(JSON.stringify([leaf.agent ?? "", flag.check, leaf.stage, leaf.tool, flag.peer, gists]))
+    .digest("base64")
+    .slice(0, REPEAT_KEY_LENGTH);
+}
+
 /** Queues one flag for each check that flagged an entry. */
 export async function queueFlags(store: Store, tx: Tx, leaf: Leaf, findings: FlagFinding[]): Promise<void> {
   const { seq, at, agent = "", runId = null, run = null, step = null, tool = null } = leaf;
@@ -49,12 +66,7 @@ export async function queueFlags(store: Store, tx: Tx, leaf: Leaf, findings: Fla
     const own = findings.filter((finding) => finding.check === check);
     const code = own[0]?.code ?? null;
     const peer = own[0]?.peer ?? (leaf.kind === "step" ? leaf.facts?.peer : undefined) ?? null;
-    const gists = [...new Set(own.map((finding) => `${finding.code} ${finding.gist}`))].sort();
-    // Keyed, because a gist may be personal data that is later erased.
-    const repeatKey = createHmac("sha256", store.keyFor("review-repeats"))
-      .update(JSON.stringify([agent, check, leaf.stage, tool, peer, gists]))
-      .digest("base64")
-      .slice(0, REPEAT_KEY_LENGTH);
+    const repeatKey = repeatKeyOf(store, leaf, { check, peer }, own);
     const subject = { seq, at, lastAt: at, agent, runId, run, step, tool, check, code, peer };
     const standing = { kind: "flag", state: "open", count: 0, dueAt, mutedUntil: mutedUntil(mutes, subject) };
     const id = batch.get(repeatKey)?.row.id ?? (await openFlagWith(tx.db, repeatKey)) ?? `review_${seq}_${position}`;

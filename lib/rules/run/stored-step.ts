@@ -47,3 +47,7 @@ export function storedStep(step: Step, policy: Policy, { passages } = new StepTe
 /** How much of a stored step was kept. With `none`, it has no content, claims, arguments or output. */
 export const storedAs = ({ storedAs: mode }: JsonObject): StoredContent =>
   mode === "masked" || mode === "none" ? mode : "full";
+
+/** Whether a stored step has all that was sent. A mask cannot be told from an asterisk of the agent's own. */
+export const isSurelyWhole = (stored: JsonObject): boolean =>
+  storedAs(stored) !== "none" && !textOf(stored).includes("*");

@@ -20,6 +20,7 @@ import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 import type { Client } from "./client";
 import { EarlierReplies } from "./earlier-replies";
 import type { Approval } from "./mcp-approvals";
+import { relink } from "./relink";
 import { ResultPermits, type Results } from "./result-permits";
 import { Retries, type Setback } from "./retries";
 
@@ -51,6 +52,7 @@ export class Conversation {
   readonly #permits: ResultPermits;
   readonly #earlier: EarlierReplies;
   readonly #retries: Retries;
+  readonly #call: { core: Core; caller: AgentCaller };
   readonly #namedRun: string | undefined;
   /** Known once it is open. */
   #run = "";
@@ -69,6 +71,7 @@ export class Conversation {
     const memos = new Memos(core, caller.name);
     const { items, continues } = request;
     this.#memos = memos;
+    this.#call = call;
     this.#namedRun = client.run;
     this.#seen = core.service(seenCache);
     this.#messages = items.flatMap((item, position) => {
@@ -185,7 +188,7 @@ export class Conversation {
   async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
     this.#isInferred = this.purpose !== "storage";
     const repeated = this.#isInferred ? await this.#retries.repeated(known) : undefined;
-    const earlier = await this.#earlier.take(known);
+    const earlier = (await this.#earlier.take(known)) ?? (await relink(this.#call, this.request.items));
     const hasNoNews = this.purpose === "storage" && this.#unseen.length === 0;
     const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
     return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };

@@ -21,7 +21,7 @@ interface Origin {
   continued?: boolean;
 }
 
-interface Predecessor extends Pick<Origin, "run" | "tokens"> {
+export interface Predecessor extends Pick<Origin, "run" | "tokens"> {
   /** No user has spoken since, as after a `pause_turn`, so its run goes on. */
   unfinished: boolean;
 }
@@ -110,7 +110,7 @@ export class EarlierReplies {
     // The weakest lead: a reply that was cut a moment ago, or that the client has rewritten.
     for (const { saying, unfinished } of tried[0]?.slice(-1) ?? []) lead([this.#askedKey(saying)], unfinished);
     const stored = continues === undefined ? [] : [this.#nameKey(continues)];
-    const named = session === undefined ? [] : [memos.keyOf("session", session)];
+    const named = session === undefined ? [] : [memos.keyOfIds("session", session)];
     this.#leads.unshift(...stored.map((key) => ({ key, unfinished: sayingsBeforeUser === 0 })));
     lead(named, false);
     this.#names = [...stored, ...named];
@@ -196,7 +196,7 @@ export class EarlierReplies {
   }
 
   #nameKey(id: string): string {
-    return this.memos.keyOf("named", id);
+    return this.memos.keyOfIds("named", id);
   }
 
   #askedKey({ history }: Saying): string {

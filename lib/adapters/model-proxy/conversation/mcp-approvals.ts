@@ -73,6 +73,6 @@ export class McpApprovals {
   }
 
   #keyOf(callId: string): string {
-    return this.gate.memos.keyOf("approval", this.gate.place.run, callId);
+    return this.gate.memos.keyOfIds("approval", this.gate.place.run, callId);
   }
 }

@@ -78,6 +78,7 @@ export class ResultPermits {
 
   /** The first tells apart conversations whose call ids collide. The second survives a history that was trimmed. */
   #keysFor(turn: string, callId: string, repeat: number | undefined): string[] {
-    return [turn, undefined].map((within) => this.memos.keyOf("call", this.namedRun, within, callId, repeat));
+    const ids = ["call", this.namedRun, callId, repeat];
+    return [this.memos.keyOf(...ids, turn), this.memos.keyOfIds(...ids)];
   }
 }

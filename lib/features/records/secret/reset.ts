@@ -1,5 +1,8 @@
 import { setupProblem } from "@/lib/base/problem";
-import { readRing, writeRing } from "@/lib/ledger/keyring";
+import { rekeyResources } from "@/lib/features/peers/rekey-resources";
+import { askAgain } from "@/lib/features/reviews/close-hold";
+import { rekeyFlags } from "@/lib/features/reviews/rekey-flags";
+import { Keyring, type Ring, readRing, writeRing } from "@/lib/ledger/keyring";
 import type { Actor } from "@/lib/ledger/leaf";
 import { addToSecretFile, secretPath } from "@/lib/ledger/secret-file";
 import {
@@ -21,7 +24,7 @@ export function describeLoss(credentials: string[]): string {
     credentials.length > 0
       ? `An admin must enter these again: ${credentials.join("; ")}.`
       : "No stored credential is lost.";
-  return `${entered} Sign-ins, calendar addresses and parent tokens end, and no hold that is open can be approved. Conversations through a proxy start afresh, outside any halt or budget of their earlier runs. A masked step that is sent again is refused.`;
+  return `${entered} Sign-ins, calendar addresses and parent tokens end.`;
 }
 
 /** Gives a store whose secret is lost another. Returns the credentials that went with the old one. */
@@ -29,7 +32,13 @@ export async function replaceLostSecret(tx: Tx, actor: Actor, settings: SecretSe
   if (lacksSecret(settings)) throw secretNeeded();
   const secret = settings.secret ?? newSecret();
   if (usesSecretFile(settings)) addToSecretFile(secretPath(settings.dataFolder), secret);
-  await writeRing(tx.db, { secret, eras: [{ from: tx.nextSeq, root: newSecret() }] });
+  const ring: Ring = { secret, eras: [{ from: tx.nextSeq, root: newSecret() }] };
+  await writeRing(tx.db, ring);
+  const keys = new Keyring(ring, settings).keys();
+  await rekeyFlags(tx.db, keys);
+  await rekeyResources(tx.db, keys);
+  // Their sealed copies are gone, and nobody approves a step that they cannot read.
+  await askAgain(tx, "secret");
   await tx.db.session.deleteMany();
   const lost = await lostCredentials(tx.db, secret);
   tx.append({ kind: "secret.reset", actor, facts: { lostCredentials: lost.length } });

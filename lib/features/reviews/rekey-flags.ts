@@ -1,0 +1,25 @@
+import type { Db } from "@/lib/base/db/types";
+import type { StepContent } from "@/lib/features/runs/step-entry";
+import type { Keys } from "@/lib/ledger/keyring";
+import { decodeEntry } from "@/lib/ledger/read";
+import { type FlagFinding, gistOf, repeatKeyOf } from "./queue-flags";
+import { openFlagWith } from "./store";
+
+/**
+ * After the secret is lost, lets repeats join the open flags again. A flag about masked text gets the key of its mask,
+ * which nothing repeats: another secret behind the same mask must not pass for a repeat.
+ */
+export async function rekeyFlags(db: Db, keys: Keys): Promise<void> {
+  const where = { kind: "flag", state: "open", flaggedBy: null };
+  for (const flag of await db.review.findMany({ where, select: { id: true, seq: true, check: true, peer: true } })) {
+    const { leaf, content } = decodeEntry<StepContent>(await db.entry.findUniqueOrThrow({ where: { seq: flag.seq } }));
+    const findings: FlagFinding[] | undefined =
+      leaf.kind === "step"
+        ? content?.findings?.map((finding) => ({ ...finding, gist: gistOf(content.step, finding) }))
+        : leaf.findings;
+    const own = findings?.filter(({ check, action }) => check === flag.check && action === "flag");
+    const repeatKey = own && repeatKeyOf(keys, leaf, flag, own);
+    if (repeatKey && !(await openFlagWith(db, repeatKey)))
+      await db.review.update({ where: { id: flag.id }, data: { repeatKey }, select: { id: true } });
+  }
+}
