@@ -25,22 +25,23 @@ async function setUp(policy?, options?) {
   return { ...server, upstream, agent, steps, stages: async () => (await steps()).map(({ stage }) => stage) };
 }
 
-describe.each(MODEL_CLIENTS)("$name", ({ open, provider, stream }) => {
+describe.each(MODEL_CLIENTS)("$name", ({ name, open, provider, stream }) => {
   test("records each message once, with usage, and starts a run for each user turn", async () => {
     const { agent, upstream, steps } = await setUp();
     const chat = open(agent);
-    // Both calls have one id, as some providers give them.
+    // Both calls have one id, as some providers give them. OpenAI's reader of Responses streams refuses that.
+    const second = name === "Responses, streamed" ? "other" : "same";
     upstream.script.push({
       text: "Let me look.",
       calls: [
         { ...search, id: "same" },
-        { tool: "fetch", args: {}, id: "same" },
+        { tool: "fetch", args: {}, id: second },
       ],
     });
     chat.user("Where is my order?");
     expect(await chat.ask()).toMatchObject({ text: "Let me look.", calls: [search, { tool: "fetch" }] });
     chat.result("same", "It is in the depot.");
-    chat.result("same", "Error: no such page");
+    chat.result(second, "Error: no such page");
     expect((await chat.ask()).text).toBe("That is all.");
     chat.user("Where is my order?");
     await chat.ask();
