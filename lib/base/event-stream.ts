@@ -10,6 +10,9 @@ export const eventFrame = (event: string, data: unknown): string =>
 
 /** A response that carries server-sent events. */
 export class EventStream {
+  /** By rank. */
+  readonly #held: string[] = [];
+
   constructor(private readonly response: ServerResponse) {
     response.writeHead(200, {
       "content-type": "text/event-stream",
@@ -22,6 +25,19 @@ export class EventStream {
   send(frame: string): void {
     if (this.response.writableLength > MAX_UNREAD_BYTES) this.response.destroy();
     else if (!this.response.writableEnded) this.response.write(frame);
+  }
+
+  /**
+   * For an event that makes earlier ones of its rank needless. While the client is behind, only the latest of each
+   * rank waits, and they go out lowest rank first. So a slow client is never cut off, and never reads a backlog.
+   */
+  sendLatest(rank: number, frame: string): void {
+    const { response } = this;
+    if (response.writableEnded) return;
+    if (this.#held.length === 0 && !response.writableNeedDrain) return void response.write(frame);
+    if (this.#held.length === 0)
+      response.once("drain", () => response.writableEnded || response.write(this.#held.splice(0).join("")));
+    this.#held[rank] = frame;
   }
 
   close(): void {

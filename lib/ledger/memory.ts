@@ -7,7 +7,14 @@ import type { EntryKind } from "./kinds";
 export interface View<Value> {
   /** It is loaded again once any writer commits an entry of such a kind. */
   changedBy(kind: EntryKind): boolean;
-  load(db: Db): Promise<Value>;
+  /** One that grows with the fleet builds on `earlier`, which it must not change, and reads only what is new. */
+  load(db: Db, earlier?: Earlier<Value>): Promise<Value>;
+}
+
+/** A view as it was last loaded, and the kinds that have changed it since. */
+export interface Earlier<Value> {
+  value: Value;
+  kinds: EntryKind[];
 }
 
 /** Bounded state that operations change inside transactions. A failed commit discards it. */
@@ -38,6 +45,12 @@ interface ViewSlot {
   /** Already settled, so that a reader makes no new promise. */
   loaded?: Promise<unknown>;
   loading?: Promise<unknown>;
+  earlier?: Earlier<unknown>;
+}
+
+function after(kinds: Iterable<EntryKind>, view: View<unknown>, { earlier }: ViewSlot): Earlier<unknown> | undefined {
+  const changing = [...kinds].filter((kind) => view.changedBy(kind));
+  return earlier && { value: earlier.value, kinds: [...new Set([...earlier.kinds, ...changing])] };
 }
 
 export class Views {
@@ -57,16 +70,23 @@ export class Views {
   readAlone<Value>(view: View<Value>, db: Db): Promise<Value> {
     const slot = this.#slot(view);
     if (slot.loaded) return slot.loaded as Promise<Value>;
-    return view.load(db).then((value) => {
+    return view.load(db, slot.earlier as Earlier<Value> | undefined).then((value) => {
+      if (!slot.loaded) slot.earlier = { value, kinds: [] };
       slot.loaded ??= Promise.resolve(value);
       return slot.loaded as Promise<Value>;
     });
   }
 
+  /** For a transaction that has changed the view. What it changed is not committed, so it is kept for nobody. */
+  readUncommitted<Value>(view: View<Value>, db: Db, kinds: Iterable<EntryKind>): Promise<Value> {
+    return view.load(db, after(kinds, view, this.#slot(view)) as Earlier<Value> | undefined);
+  }
+
   /** A load still in flight keeps the old slot, so its result is never served afterwards. */
   forget(kinds: EntryKind[] | "all"): void {
-    for (const view of this.#slots.keys()) {
-      if (kinds === "all" || kinds.some((kind) => view.changedBy(kind))) this.#slots.delete(view);
+    for (const [view, slot] of this.#slots) {
+      if (kinds === "all") this.#slots.delete(view);
+      else if (kinds.some((kind) => view.changedBy(kind))) this.#slots.set(view, { earlier: after(kinds, view, slot) });
     }
   }
 

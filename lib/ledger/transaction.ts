@@ -67,8 +67,8 @@ export class Tx {
   }
 
   view<Value>(view: View<Value>): Promise<Value> {
-    // What this transaction changed is not committed, so it must not be kept for others.
-    for (const kind of this.kinds) if (view.changedBy(kind)) return view.load(this.db);
+    for (const kind of this.kinds)
+      if (view.changedBy(kind)) return this.views.readUncommitted(view, this.db, this.kinds);
     return this.views.readAlone(view, this.db);
   }
 

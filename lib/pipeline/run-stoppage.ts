@@ -1,7 +1,7 @@
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { partCovered } from "@/lib/features/kill-switch/halts/in-force";
+import { partCovered } from "@/lib/features/kill-switch/halts/halts";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
 import { lineageByName } from "@/lib/features/runs/lineage";
@@ -19,6 +19,9 @@ export function stoppageOfRun(core: Core, { name: agent }: AgentCaller, run: str
 export async function runsHaltedSince(core: Core, { name: agent }: AgentCaller, at: number): Promise<string[]> {
   // The halt may have been made on another core a moment ago.
   await core.writer.catchUp();
-  const parts = (await haltsInForce(core)).filter((halt) => halt.at > at).map((halt) => partCovered(halt, agent));
+  const parts = (await haltsInForce(core))
+    .ofSomeRuns(agent)
+    .filter((halt) => halt.at > at)
+    .map((halt) => partCovered(halt, agent));
   return parts.flatMap((part) => (Array.isArray(part) ? part : []));
 }

@@ -3,7 +3,8 @@ import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import { earlyReleasesOf } from "./halts/early-release";
-import { coveringHalt, type HaltInForce, haltsView } from "./halts/in-force";
+import { byImportance } from "./halts/halts";
+import { haltsView } from "./halts/in-force";
 import { progressOf, receiptOf } from "./halts/receipt";
 import { readinessOf } from "./instances/readiness";
 import { haltsInForce, notRecorded } from "./kill-switch";
@@ -11,7 +12,6 @@ import { haltsInForce, notRecorded } from "./kill-switch";
 /** Every open screen asks for the status, so only the first few halts come with their progress. */
 const MAX_HALTS_WITH_PROGRESS = 5;
 const MAX_STRAGGLERS_IN_STATUS = 20;
-const BREADTH = { fleet: 0, tag: 1, agent: 2, run: 3 };
 
 export async function briefProgressOf(db: Db, id: string) {
   const halt = await db.halt.findUnique({ where: { id } });
@@ -19,12 +19,6 @@ export async function briefProgressOf(db: Db, id: string) {
   const { confirmed, stragglers } = await progressOf(db, halt);
   return { confirmed, waiting: stragglers.length, stragglers: stragglers.slice(0, MAX_STRAGGLERS_IN_STATUS) };
 }
-
-/** Real halts before drills, wide before narrow, new before old. */
-const byImportance = (a: HaltInForce, b: HaltInForce): number =>
-  Number(a.drillId !== null) - Number(b.drillId !== null) ||
-  BREADTH[a.scope.kind] - BREADTH[b.scope.kind] ||
-  b.at - a.at;
 
 /** Given a core, it includes the halts that the core holds in force though its store has not taken them. */
 export async function fleetStatus(store: Store | Core) {
@@ -37,10 +31,10 @@ export async function fleetStatus(store: Store | Core) {
     name,
     tags,
     mode: policy.mode,
-    halted: coveringHalt(inForce, [{ agent: name }]) !== undefined,
+    halted: inForce.covering([{ agent: name }]) !== undefined,
   }));
   const halts = await Promise.all(
-    inForce.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
+    inForce.all.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
       ...halt,
       recorded: halt.seq > 0,
       resumed: halt.releasedAgents.length > 0 ? await earlyReleasesOf(db, halt.id) : [],
@@ -52,6 +46,6 @@ export async function fleetStatus(store: Store | Core) {
 
 /** A halt that only this core knows of has no receipt yet, and must not be called unknown. */
 export async function receiptInCore(core: Core, haltId: string) {
-  if ((await haltsInForce(core)).some(({ id, seq }) => id === haltId && seq === 0)) throw notRecorded(haltId);
+  if ((await haltsInForce(core)).byId.get(haltId)?.seq === 0) throw notRecorded(haltId);
   return receiptOf(core.db, haltId, core.now());
 }

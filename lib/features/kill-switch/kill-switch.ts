@@ -6,7 +6,8 @@ import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import { withTagged } from "@/lib/rules/scope";
-import { type HaltInForce, haltsView } from "./halts/in-force";
+import type { HaltInForce, Halts } from "./halts/halts";
+import { haltsView } from "./halts/in-force";
 import { reachOf } from "./halts/reach";
 import { appendHalt, type NewHalt, subjectOf } from "./halts/start-halt";
 import { forgetKeptHalt, keepHalt, type RequestedHalt, readKeptHalts } from "./kept-halts";
@@ -184,10 +185,9 @@ export const flipSwitch = (core: Core, actor: Actor, halt: NewHalt, id?: string)
   core.service(killSwitch).flip(actor, halt, id);
 
 /** Outside a transaction, use this rather than `haltsView`: it includes halts that the store has not taken yet. */
-export async function haltsInForce(core: Core): Promise<HaltInForce[]> {
+export async function haltsInForce(core: Core): Promise<Halts> {
   const unrecorded = core.service(killSwitch).unrecorded;
   const recorded = await core.writer.view(haltsView);
   const roster = await core.writer.view(rosterView);
-  const waiting = unrecorded.filter(({ id }) => !recorded.some((halt) => halt.id === id));
-  return [...recorded, ...waiting.map((halt) => withTagged(halt, roster))];
+  return recorded.with(unrecorded.map((halt) => withTagged(halt, roster)));
 }

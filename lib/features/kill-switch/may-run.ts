@@ -6,9 +6,9 @@ import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { isKnownUnready } from "@/lib/features/health";
 import { lineageByName } from "@/lib/features/runs/lineage";
 import type { Tx } from "@/lib/ledger/transaction";
-import { covers } from "@/lib/rules/scope";
 import { noteRefusal } from "./halts/acknowledge-halt";
-import { coveringHalt, type HaltInForce, haltsView, partCovered } from "./halts/in-force";
+import type { HaltInForce } from "./halts/halts";
+import { haltsView } from "./halts/in-force";
 import { membersOf, stoppageOf } from "./halts/stoppage";
 import { markSeen } from "./instances/presence";
 import { haltsInForce } from "./kill-switch";
@@ -30,10 +30,10 @@ const refusalBy = ({ id, reason, drillId }: HaltInForce): Refusal => ({ halt: id
 async function refusalUnderLock(tx: Tx, agent: string, { instance, run }: Question): Promise<Refusal | undefined> {
   const lineage = await lineageByName(tx, agent, run);
   const members = membersOf(agent, run, lineage);
-  const over = (await tx.view(haltsView)).filter((halt) => covers(halt, members));
+  const halts = await tx.view(haltsView);
   markSeen(tx, agent, instance);
-  for (const halt of over) await noteRefusal(tx, halt, agent, instance);
-  const halt = coveringHalt(over, members);
+  for (const halt of halts.over(members)) await noteRefusal(tx, halt, agent, instance);
+  const halt = halts.covering(members);
   if (halt) return refusalBy(halt);
   const stoppage = await stoppageOf(tx, agentNamed(await tx.view(rosterView), agent), run, lineage);
   return stoppage && { reason: stoppage.message, drill: false };
@@ -41,10 +41,8 @@ async function refusalUnderLock(tx: Tx, agent: string, { instance, run }: Questi
 
 /** From memory, so that "stop" gets through when the store does not work. */
 async function knownRefusal(core: Core, agent: string, { run }: Question): Promise<Refusal | undefined> {
-  const over = (await haltsInForce(core)).filter((halt) => {
-    const part = partCovered(halt, agent);
-    return part === "all" || (run !== undefined && part?.includes(run));
-  });
+  const halts = await haltsInForce(core);
+  const over = [...halts.over([{ agent, name: run }]), ...halts.overChildRun(agent, run)];
   const halt = over.find(({ drillId }) => drillId === null) ?? over[0];
   return halt && refusalBy(halt);
 }

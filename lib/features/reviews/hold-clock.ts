@@ -1,9 +1,9 @@
 // A hold's time is worked out from the halts on record, so it is right whoever wrote them and whenever a core was down.
 
-import type { Db, Review } from "@/lib/base/db/types";
+import type { Db, Review, Run } from "@/lib/base/db/types";
 import { earlyReleasesOf } from "@/lib/features/kill-switch/halts/early-release";
-import { extentOf } from "@/lib/features/kill-switch/halts/scope";
-import { haltsOfRunsWithKin } from "@/lib/features/kill-switch/halts/store";
+import { haltOf } from "@/lib/features/kill-switch/halts/in-force";
+import { type HaltRow, haltsNear, hasHaltsSince } from "@/lib/features/kill-switch/halts/store";
 import { covers, type Member } from "@/lib/rules/scope";
 
 export interface HoldClock {
@@ -31,44 +31,37 @@ export function clockAt(now: number, openedAt: number, timeoutMs: number, pauses
 
 type Lineage = [Member, ...Member[]];
 
-async function lineageOfHold(db: Db, { agent, run, runId }: Review): Promise<Lineage> {
-  const lineage: Lineage = [{ agent, name: run ?? undefined }];
+async function runAndAncestors(db: Db, runId: number | null): Promise<Run[]> {
+  const runs: Run[] = [];
   for (let id = runId; id !== null; ) {
     const row = await db.run.findUnique({ where: { id } });
-    if (row) lineage.push(row);
+    if (row) runs.push(row);
     id = row?.parentId ?? null;
   }
-  return lineage;
+  return runs;
 }
 
-/** Reads the halts once, for any number of holds that opened at `since` or later. */
-export async function holdClocks(db: Db, now: number, since: number) {
-  const rows = await db.halt.findMany({ where: { OR: [{ releasedAt: null }, { releasedAt: { gt: since } }] } });
-  const turns = new Map((await haltsOfRunsWithKin(db, since)).map(({ id, conversationId }) => [id, conversationId]));
-  const halts = await Promise.all(
-    rows.map(async (row) => ({
-      ...row,
-      ...extentOf(row),
-      conversationId: turns.get(row.id) ?? undefined,
-      early: row.releasedAgents === "[]" ? [] : await earlyReleasesOf(db, row.id),
-    })),
-  );
-
-  function pausesOf(lineage: Lineage): Pause[] {
-    return halts.flatMap((halt) => {
-      const releasedAgents: string[] = [];
-      const stillCovers = () => covers({ ...halt, releasedAgents }, lineage);
-      if (!stillCovers()) return [];
-      for (const { agent, at } of halt.early) {
-        releasedAgents.push(agent);
-        if (!stillCovers()) return [{ from: halt.at, to: at }];
-      }
-      return [{ from: halt.at, to: halt.releasedAt ?? Number.POSITIVE_INFINITY }];
-    });
+async function pauseBy(db: Db, row: HaltRow, lineage: Lineage): Promise<Pause[]> {
+  const halt = { ...haltOf(row), releasedAgents: [] as string[] };
+  if (!covers(halt, lineage)) return [];
+  for (const { agent, at } of row.releasedAgents === "[]" ? [] : await earlyReleasesOf(db, row.id)) {
+    halt.releasedAgents.push(agent);
+    if (!covers(halt, lineage)) return [{ from: row.at, to: at }];
   }
+  return [{ from: row.at, to: row.releasedAt ?? Number.POSITIVE_INFINITY }];
+}
 
+/** For any number of holds that opened at `since` or later. Of the halts of single runs, each reads only its own. */
+export async function holdClocks(db: Db, now: number, since: number) {
+  const wide = (await hasHaltsSince(db, since)) ? await haltsNear(db, undefined, since) : undefined;
   return async (hold: Review): Promise<HoldClock> => {
-    const pauses = halts.length === 0 ? [] : pausesOf(await lineageOfHold(db, hold));
+    const pauses: Pause[] = [];
+    if (wide) {
+      const runs = await runAndAncestors(db, hold.runId);
+      const lineage: Lineage = [{ agent: hold.agent, name: hold.run ?? undefined }, ...runs];
+      for (const row of [...wide, ...(await haltsNear(db, runs, since))])
+        pauses.push(...(await pauseBy(db, row, lineage)));
+    }
     return clockAt(now, hold.at, hold.timeoutMs ?? 0, pauses);
   };
 }

@@ -1,12 +1,12 @@
 import { fleetStatus, receiptInCore } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema, requestHalt } from "@/lib/features/kill-switch/halt-once";
-import { acknowledgeHalt } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledgement";
 import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { haltFilterSchema, listHalts } from "@/lib/features/kill-switch/halts/queries";
 import { releaseHalt, releaseSchema } from "@/lib/features/kill-switch/halts/release-halt";
 import { bulkReopeningSchema, reopenRuns } from "@/lib/features/kill-switch/halts/reopen-runs";
 import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/store";
+import { hearAnswer } from "@/lib/features/kill-switch/signal/hear-answer";
 import { scopeSchema } from "@/lib/rules/scope";
 import { route } from "../route";
 import { emergencyRoutes } from "./emergency";
@@ -47,7 +47,7 @@ export const haltRoutes = [
     access: "agent",
     summary: "Say that this instance is stopping, or that its work in flight has ended.",
     body: acknowledgementSchema,
-    handle: ({ core, caller, params, body }) => acknowledgeHalt(core, caller, params.id, body),
+    handle: ({ core, caller, params, body }) => hearAnswer(core, caller, params.id, body),
   }),
   route("POST /v1/halts/{id}/release", {
     access: "oncall",

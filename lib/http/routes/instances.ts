@@ -12,6 +12,9 @@ import { route } from "../route";
 
 const named = z.object({ instance: nameField });
 
+/** A heartbeat vouches for the state, so it never overtakes one. */
+const RANKS = { state: 0, probe: 1, heartbeat: 2 };
+
 export const instanceRoutes = [
   route("GET /v1/signal", {
     access: "agent",
@@ -26,7 +29,7 @@ export const instanceRoutes = [
         () => {
           const opened = new EventStream(response);
           stream = opened;
-          return { receive: ({ frame }) => opened.send(frame), close: () => opened.close() };
+          return { receive: ({ event, frame }) => opened.sendLatest(RANKS[event], frame), close: () => opened.close() };
         },
         query.labels,
       );

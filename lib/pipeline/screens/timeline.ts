@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { coveringHalt, loadHaltsInForce } from "@/lib/features/kill-switch/halts/in-force";
+import { haltOverRun } from "@/lib/features/kill-switch/halts/in-force";
 import { asRunSummary } from "@/lib/features/runs/queries";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { type StepView, stepViewOf } from "@/lib/features/runs/step-view";
@@ -10,7 +10,6 @@ import type { Leaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
-import type { Member } from "@/lib/rules/scope";
 
 export const ENTRIES_PER_TIMELINE = 200;
 const STEPS_BEFORE_FOCUS = 20;
@@ -126,7 +125,6 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
 
   const policy = (await loadRoster(db)).get(run.agent)?.policy;
   const ancestors = await ancestorsOf(db, run.parentId);
-  const lineage: [Member, ...Member[]] = [run, ...ancestors];
   return {
     run: asRunSummary(run),
     watched: policy?.mode === "watch",
@@ -134,7 +132,7 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
       ...policy?.budget,
       cycles: (policy?.mode === "enforce" ? policy.maxCycles : CYCLE_CEILING) + run.extraCycles,
     },
-    haltId: coveringHalt(await loadHaltsInForce(db), lineage)?.id ?? null,
+    haltId: (await haltOverRun(db, [run, ...ancestors]))?.id ?? null,
     parent: ancestors[0] ?? null,
     conversation: await conversationOf(db, run),
     children: await db.run.findMany({

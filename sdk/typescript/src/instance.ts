@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { awakeMs } from "./clock.js";
 import { HaltedError, UnreachableError } from "./errors.js";
 import { oweGoodbye } from "./farewell.js";
@@ -159,6 +160,8 @@ export class Instance {
       LEASE_CHECK_MS,
     );
     this.#connection = { closed: new AbortController(), timer: this.#holds > 0 ? timer : timer.unref() };
+    // Each answer on its way waits on it.
+    setMaxListeners(0, this.#connection.closed.signal);
     this.#heardAtMs = awakeMs();
     this.#probed = false;
     const { url, headers } = this.transport;

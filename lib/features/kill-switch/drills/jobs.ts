@@ -1,7 +1,8 @@
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core, Job, Service } from "@/lib/features/core";
-import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import type { Halts } from "@/lib/features/kill-switch/halts/halts";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { receiptOf } from "@/lib/features/kill-switch/halts/receipt";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Drill } from "./answers";
@@ -25,7 +26,7 @@ const awaitsStops = ({ startedAt, deadlineMs }: Drill, now: number): boolean =>
 type Move = (tx: Tx) => Promise<unknown>;
 
 /** What an open drill needs now, if anything. */
-async function nextMove(db: Db, drill: Drill, halts: HaltInForce[], now: number): Promise<Move | undefined> {
+async function nextMove(db: Db, drill: Drill, halts: Halts, now: number): Promise<Move | undefined> {
   const { state, dueAt, remindAt, pagedAt, haltId } = drill;
   if (state === "scheduled") {
     if (now >= dueAt) return (tx) => comeDue(tx, drill);
@@ -34,7 +35,7 @@ async function nextMove(db: Db, drill: Drill, halts: HaltInForce[], now: number)
   if (state === "paging" && pagedAt !== null) {
     if (now > pagedAt + drill.respondWithinMs)
       return (tx) => endDrill(tx, drill, { state: "failed", cause: "page_unanswered", tested: [] });
-    if (realHaltInForce(halts))
+    if (realHaltInForce(halts.all))
       return (tx) => endDrill(tx, drill, { state: "inconclusive", cause: "real_halt", tested: [] });
   }
   if (state === "running" && haltId !== null) {

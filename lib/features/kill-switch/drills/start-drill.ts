@@ -17,12 +17,12 @@ import type { Plan } from "./plan";
 type Candidate = Plan & { id?: string };
 type Obstacle = "real_halt" | "other_drill";
 
-export const realHaltInForce = (halts: { drillId: string | null }[]): boolean =>
+export const realHaltInForce = (halts: readonly { drillId: string | null }[]): boolean =>
   halts.some(({ drillId }) => drillId === null);
 
 /** Agents that another drill has stopped already would pass this one without being tested. */
 export async function obstacleTo(tx: Tx, { id, scope }: Candidate): Promise<Obstacle | undefined> {
-  const halts = await tx.view(haltsView);
+  const { all: halts } = await tx.view(haltsView);
   if (realHaltInForce(halts)) return "real_halt";
   const roster = await tx.view(rosterView);
   const agents = new Set(agentsIn(scope, roster));

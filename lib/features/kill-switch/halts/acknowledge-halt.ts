@@ -6,7 +6,8 @@ import { hasStream, labelsOf, markSeen } from "@/lib/features/kill-switch/instan
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Acknowledgement } from "./acknowledgement";
-import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { type HaltInForce, partCovered } from "./halts";
+import { haltsView } from "./in-force";
 import { findLine, newLine, revived, saveLine } from "./receipt-lines";
 import { hasOpenPermitBetween } from "./store";
 
@@ -43,7 +44,7 @@ async function advance(tx: Tx, agent: string, known: ReceiptLine, report: Report
 }
 
 export async function appendReport(tx: Tx, agent: string, haltId: string, report: Report, at: number): Promise<void> {
-  const halt = (await tx.view(haltsView)).find((candidate) => candidate.id === haltId);
+  const halt = (await tx.view(haltsView)).byId.get(haltId);
   if (!halt) {
     // A receipt is final once its halt is released.
     if (await tx.db.halt.findUnique({ where: { id: haltId } })) return;
@@ -88,8 +89,7 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
 /** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */
 export async function noteArrival(tx: Tx, agent: string, instance: string): Promise<void> {
   const id = idOf(agent, instance);
-  for (const halt of await tx.view(haltsView)) {
-    if (partCovered(halt, agent) !== "all") continue;
+  for (const halt of (await tx.view(haltsView)).over([{ agent }])) {
     const line = (await findLine(tx, halt.id, id)) ?? (await newLine(tx, halt.id, id, tx.now));
     // An answer stays with the process that gave it, even if another has taken its name.
     saveLine(tx, revived(line.stoppedAt === null ? { ...line, labels: await labelsOf(tx, id) } : line));

@@ -3,7 +3,7 @@ import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { EarlyRelease } from "./answers";
-import { type HaltInForce, partCovered } from "./in-force";
+import { type HaltInForce, partCovered } from "./halts";
 import { reachOf } from "./reach";
 import { findLine, saveLine } from "./receipt-lines";
 import { earlyReleaseEntries, linesOf } from "./store";

@@ -1,53 +1,58 @@
-import type { Db, Halt } from "@/lib/base/db/types";
+import { readHead } from "@/lib/base/db/head";
+import type { Db } from "@/lib/base/db/types";
 import { anyOf } from "@/lib/ledger/kinds";
-import type { View } from "@/lib/ledger/memory";
-import { covers, type Extent, type Member } from "@/lib/rules/scope";
+import type { Earlier, View } from "@/lib/ledger/memory";
+import type { Member } from "@/lib/rules/scope";
+import { ERASED_REASON } from "./erase-reasons";
+import { type HaltInForce, Halts } from "./halts";
 import { reachOf } from "./reach";
 import { extentOf } from "./scope";
-import { type ChildRun, haltsOfRunsWithKin } from "./store";
+import { type HaltRow, haltsChangedAfter, haltsNear, haltsWithReason, unreleasedHalts } from "./store";
 
-export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
-  Extent & {
-    widenedSeq?: number | null;
-    /** The runs under it that belong to agents which it does not halt as a whole. */
-    childRuns?: ChildRun[];
-  };
-
-export async function loadHaltsInForce(db: Db): Promise<HaltInForce[]> {
-  const rows = await db.halt.findMany({ where: { releasedAt: null }, orderBy: { seq: "asc" } });
-  if (rows.length === 0) return [];
-  // Halts of single runs can pile up, and most have no children to look for.
-  const withKin = new Map((await haltsOfRunsWithKin(db)).map(({ id, conversationId }) => [id, conversationId]));
-  const halts: HaltInForce[] = [];
-  for (const { id, seq, at, actor, reason, drillId, widenedSeq, ...row } of rows) {
-    const extent = extentOf(row);
-    const { scope } = extent;
-    const standsAlone = scope.kind === "run" && !withKin.has(id);
-    const conversationId = withKin.get(id) ?? row.runId ?? undefined;
-    const childRuns = scope.kind === "fleet" || standsAlone ? [] : (await reachOf(db, extent)).childRuns;
-    halts.push({ id, seq, at, actor, reason, drillId, ...extent, widenedSeq, conversationId, childRuns });
-  }
-  return halts;
+/** Without its child runs. */
+export function haltOf(row: HaltRow): HaltInForce {
+  const { id, seq, at, actor, reason, drillId, widenedSeq } = row;
+  const conversationId = row.conversationId ?? row.runId ?? undefined;
+  return { id, seq, at, actor, reason, drillId, ...extentOf(row), widenedSeq, conversationId, childRuns: [] };
 }
 
-export const haltsView: View<HaltInForce[]> = {
+async function withChildRuns(db: Db, row: HaltRow): Promise<HaltInForce> {
+  const halt = haltOf(row);
+  // Halts of single runs can pile up, and most have no children to look for.
+  const standsAlone = halt.scope.kind === "run" && row.conversationId === null && row.childId === null;
+  if (halt.scope.kind !== "fleet" && !standsAlone) halt.childRuns = (await reachOf(db, halt)).childRuns;
+  return halt;
+}
+
+async function loadHalts(db: Db, earlier?: Earlier<Halts>): Promise<Halts> {
+  // First, so that whatever is committed meanwhile is read again next time.
+  const { size } = await readHead(db);
+  const byId = new Map(earlier?.value.byId);
+  const mayBeAmended = earlier?.kinds.some(anyOf("halt.released", "agent.*")) ?? false;
+  const rows = earlier ? await haltsChangedAfter(db, earlier.value.upTo, mayBeAmended) : await unreleasedHalts(db);
+  for (const row of rows) {
+    if (row.releasedAt === null) byId.set(row.id, await withChildRuns(db, row));
+    else byId.delete(row.id);
+  }
+  for (const id of earlier?.kinds.some(anyOf("content.*")) ? await haltsWithReason(db, ERASED_REASON) : []) {
+    const halt = byId.get(id);
+    if (halt && halt.reason !== ERASED_REASON) byId.set(id, { ...halt, reason: ERASED_REASON });
+  }
+  return new Halts(byId, size);
+}
+
+export const haltsView: View<Halts> = {
   // A tag can bring an agent under a halt, and an erasure can take a halt's reason.
   changedBy: anyOf("halt.started", "halt.released", "agent.*", "content.*"),
-  load: loadHaltsInForce,
+  load: loadHalts,
 };
 
-/** A real halt is named before a drill's, since an agent carries on after a drill. */
-export function coveringHalt(halts: HaltInForce[], lineage: readonly [Member, ...Member[]]): HaltInForce | undefined {
-  const covering = halts.filter((halt) => covers(halt, lineage));
-  return covering.find((halt) => halt.drillId === null) ?? covering[0];
+type StoredRun = Member & { id: number };
+
+/** For a reader with no view. `lineage` is a run and then its ancestors. */
+export async function haltOverRun(db: Db, lineage: [StoredRun, ...StoredRun[]]): Promise<HaltInForce | undefined> {
+  const halts = [...(await haltsNear(db, undefined)), ...(await haltsNear(db, lineage))].map(haltOf);
+  return new Halts().with(halts).covering(lineage);
 }
 
-/** What a halt stops of one agent: all of it, the runs named, or nothing. */
-export function partCovered(halt: HaltInForce, agent: string): "all" | string[] | undefined {
-  if (covers(halt, [{ agent }])) return "all";
-  if (halt.releasedAgents.includes(agent)) return undefined;
-  const { scope, childRuns = [] } = halt;
-  const runs = childRuns.filter((run) => run.agent === agent).map(({ name }) => name);
-  if (scope.kind === "run" && scope.agent === agent) runs.unshift(scope.run);
-  return runs.length > 0 ? runs : undefined;
-}
+export const coveringHalt = (halts: Halts, lineage: [Member, ...Member[]]) => halts.covering(lineage);

@@ -4,7 +4,7 @@ import type { LateAct, ReceiptLine } from "@/lib/base/db/types";
 import { labelsOf } from "@/lib/features/kill-switch/instances/presence";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
-import { linesOf } from "./store";
+import { haltsListing, linesOf } from "./store";
 
 const REPLACE_LINE: OnConflict<"ReceiptLine"> = {
   key: ["haltId", "instanceId"],
@@ -54,6 +54,20 @@ export async function findLine(tx: Tx, haltId: string, instanceId: string): Prom
   for (const line of read)
     if (!lines.has(keyOf(haltId, line.instanceId))) lines.set(keyOf(haltId, line.instanceId), line);
   return read.find((line) => line.instanceId === instanceId);
+}
+
+/** The instance's lines on the receipts of halts in force. */
+export async function linesOfInstance(tx: Tx, instanceId: string): Promise<ReceiptLine[]> {
+  const unwritten = [...tx.batch(receiptChanges).lines.values()].filter((line) => line.instanceId === instanceId);
+  const lines: ReceiptLine[] = [];
+  for (const haltId of new Set([
+    ...(await haltsListing(tx.db, instanceId)),
+    ...unwritten.map(({ haltId }) => haltId),
+  ])) {
+    const line = await findLine(tx, haltId, instanceId);
+    if (line) lines.push(line);
+  }
+  return lines;
 }
 
 /** `joinedAt` is for an instance that was not known when the halt began. */

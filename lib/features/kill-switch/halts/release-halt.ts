@@ -8,7 +8,8 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { nameField, noteField } from "@/lib/rules/fields";
 import { alertKeys, receiptPath } from "./alerts";
 import { releaseEarly } from "./early-release";
-import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { type HaltInForce, partCovered } from "./halts";
+import { haltsView } from "./in-force";
 import { agentsConcerned, reachOf } from "./reach";
 import { describeScope, tagOf } from "./scope";
 import { resolveScope } from "./start-halt";
@@ -37,7 +38,7 @@ async function announceRelease(tx: Tx, actor: Actor, halt: HaltInForce, reason: 
 }
 
 export async function appendRelease(tx: Tx, actor: Actor, id: string, { reason, agent }: Release) {
-  const halt = (await tx.view(haltsView)).find((candidate) => candidate.id === id);
+  const halt = (await tx.view(haltsView)).byId.get(id);
   if (!halt) {
     const existed = await tx.db.halt.findUnique({ where: { id } });
     throw existed ? conflict("halt_released", "This halt was already released.") : notFound("halt", id);

@@ -6,7 +6,8 @@ import { actorName } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Member } from "@/lib/rules/scope";
 import type { Reason } from "@/lib/rules/vocabulary";
-import { coveringHalt, type HaltInForce, haltsView } from "./in-force";
+import type { HaltInForce } from "./halts";
+import { haltsView } from "./in-force";
 import { describeScope } from "./scope";
 
 /** A run and its ancestors. A run that has not begun has an empty lineage, and is known by its name alone. */
@@ -41,7 +42,7 @@ function byCheck(lineage: LiveRun[]): Stoppage | undefined {
 
 export async function stoppageOf(tx: Tx, agent: RegisteredAgent, run: string | undefined, lineage: LiveRun[]) {
   const members = membersOf(agent.name, run, lineage);
-  const halt = coveringHalt(await tx.view(haltsView), members);
+  const halt = (await tx.view(haltsView)).covering(members);
   if (halt) return bySwitch(halt, members);
   // A watched run is stopped only by the ceiling on cycles, which its next decision meets again.
   return agent.policy.mode === "watch" ? undefined : byCheck(lineage);

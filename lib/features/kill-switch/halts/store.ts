@@ -1,22 +1,55 @@
 // Agents wait while a halt is recorded, and a receipt can have many thousands of lines, so most of this is raw for speed.
 
 import { z } from "zod";
-import { among, andEqual, raw, type Sql, sql, TABLES } from "@/lib/base/db/sql";
+import { among, andEqual, joined, raw, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
+import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { countReady, HELD_PERMITS } from "@/lib/features/kill-switch/instances/store";
 import { leavesWhere } from "@/lib/ledger/entry-store";
 import { haltedRunGroupSchema } from "./answers";
 
+// Halts.
+
+const haltRow = TABLES.Halt.extend({ conversationId: z.number().nullable(), childId: z.number().nullable() });
+/** With the conversation of the run that it names, and any one run under that. */
+export type HaltRow = z.infer<typeof haltRow>;
+
+const haltsAmong = (db: Db, ids: Sql) =>
+  sql`SELECT h.*, r."conversationId", (SELECT MIN("runId") FROM "Ancestry" WHERE "ancestorId" = r."id") AS "childId"
+    FROM "Halt" h LEFT JOIN "Run" r ON r."id" = h."runId" WHERE h."id" IN (${ids}) ORDER BY h."seq"`.rows(db, haltRow);
+
+const idsWhere = (condition: Sql) => sql`SELECT "id" FROM "Halt" WHERE ${condition}`;
+const UNRELEASED = sql`"releasedAt" IS NULL`;
+
+export const unreleasedHalts = (db: Db) => haltsAmong(db, idsWhere(UNRELEASED));
+
+/** Those begun or released since. With `amended`, also those that a tag or an early release may have changed. */
+export function haltsChangedAfter(db: Db, seq: number, amended: boolean) {
+  const conditions = [sql`"seq" > ${seq}`, sql`"releasedSeq" > ${seq}`];
+  if (amended) conditions.push(sql`${UNRELEASED} AND ("taggedAgents" <> '[]' OR "releasedAgents" <> '[]')`);
+  return haltsAmong(db, joined(conditions.map(idsWhere), " UNION ALL "));
+}
+
+export const haltsWithReason = (db: Db, reason: string) =>
+  idsWhere(sql`${UNRELEASED} AND "reason" = ${reason}`).texts(db);
+
+type Runs = { id: number; conversationId?: number | null }[];
+
+/** Of these runs and their conversations, or with no runs, of wider scopes. In force, or released after a time. */
+export function haltsNear(db: Db, runs: Runs | undefined, releasedAfter = Number.MAX_SAFE_INTEGER) {
+  // Written so that neither database reads every halt in force.
+  const lately = sql`COALESCE("releasedAt", ${Number.MAX_SAFE_INTEGER}) >= ${releasedAfter}`;
+  if (!runs) return haltsAmong(db, idsWhere(sql`"runId" IS NULL AND ${lately}`));
+  const [ids, conversations] = [runs.map(({ id }) => id), runs.flatMap(({ conversationId }) => conversationId ?? [])];
+  const related = sql`SELECT "id" FROM "Run" WHERE "id" ${among(ids)}
+    UNION ALL SELECT "id" FROM "Run" WHERE "conversationId" IS NOT NULL AND "conversationId" ${among(conversations)}`;
+  return haltsAmong(db, idsWhere(sql`"runId" IN (${related}) AND ${lately}`));
+}
+
+export const hasHaltsSince = (db: Db, at: number) =>
+  sql`${idsWhere(UNRELEASED)} UNION ALL ${idsWhere(sql`"releasedAt" >= ${at}`)} LIMIT 1`.exists(db);
+
 // The runs that a halt reaches.
-
-const kinRow = z.object({ id: z.string(), conversationId: z.number().nullable() });
-
-/** Halts of a run that has children or is a turn of a conversation: those in force, and those released after a time. */
-export const haltsOfRunsWithKin = (db: Db, releasedAfter = Number.MAX_SAFE_INTEGER) =>
-  sql`SELECT h."id", r."conversationId" FROM "Halt" h JOIN "Run" r ON r."id" = h."runId"
-    WHERE (h."releasedAt" IS NULL OR h."releasedAt" > ${releasedAfter})
-      AND (r."conversationId" IS NOT NULL OR EXISTS (SELECT 1 FROM "Ancestry"
-      WHERE "ancestorId" = r."id"))`.rows(db, kinRow);
 
 /** Beyond the newest, only child runs with an open permit are signalled. The rest are refused at their next step. */
 const MAX_SIGNALLED_CHILD_RUNS = 2000;
@@ -95,6 +128,17 @@ const linesWhere = (db: Db, condition: Sql) =>
 export const linesOf = (db: Db, haltId: string, instanceId?: string) =>
   linesWhere(db, sql`"haltId" = ${haltId} ${andEqual({ instanceId })}`);
 
+/** The halts in force whose receipts list the instance. */
+export const haltsListing = (db: Db, instanceId: string) =>
+  sql`SELECT "haltId" FROM "ReceiptLine" WHERE "instanceId" = ${instanceId}
+    AND (SELECT "releasedAt" FROM "Halt" WHERE "id" = "haltId") IS NULL`.texts(db);
+
+const answerRow = TABLES.ReceiptLine.pick({ haltId: true, instanceId: true, stoppingAt: true, stoppedAt: true });
+
+export const answersTo = (db: Db, haltIds: string[], instanceId?: string) =>
+  sql`SELECT "haltId", "instanceId", "stoppingAt", "stoppedAt" FROM "ReceiptLine"
+    WHERE "haltId" ${among(haltIds)} ${andEqual({ instanceId })}`.rows(db, answerRow);
+
 const STILL_OPEN = sql`FROM "ReceiptPermit" p JOIN "Permit" o ON o."seq" = p."seq"`;
 
 /** Of the lines still under the halt: how many have stopped with no permit open, and the rest. */
@@ -126,11 +170,22 @@ export const hasOpenPermitBetween = (db: Db, haltId: string, instanceId: string,
   sql`SELECT 1 ${STILL_OPEN} WHERE p."haltId" = ${haltId} AND p."instanceId" = ${instanceId}
     AND p."seq" > ${after} AND p."seq" <= ${upTo}`.exists(db);
 
-/** Those in force that have, or were last said to have, an instance that is not known to have stopped. */
-export const unsettledHalts = (db: Db) =>
-  sql`SELECT "id" FROM "Halt" WHERE "releasedAt" IS NULL AND ("overdueAt" IS NOT NULL
-    OR EXISTS (SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL AND "retiredAt" IS NULL)
-    OR EXISTS (SELECT 1 ${STILL_OPEN} WHERE p."haltId" = "Halt"."id"))`.texts(db);
+const doubtRow = z.object({ id: z.string(), waits: z.number() });
+
+/**
+ * Real halts, begun by `before`, whose alert may be wrong. `waits` is 1 where an instance has surely not stopped and
+ * no alert says so. Of the rest, only the receipt can tell.
+ */
+export function haltsInDoubt(db: Db, before: number) {
+  const waits = sql`EXISTS (SELECT 1 FROM "ReceiptLine" WHERE "haltId" = "Halt"."id" AND "stoppedAt" IS NULL
+    AND "retiredAt" IS NULL AND "resumedAt" IS NULL AND ("stoppingAt" IS NOT NULL OR "blockedAt" IS NULL)
+    AND "instanceId" NOT LIKE ${`%${idOf("")}`} AND COALESCE("joinedAt", 0) <= ${before})`;
+  const hasOpenPermit = sql`EXISTS (SELECT 1 ${STILL_OPEN} WHERE p."haltId" = "Halt"."id")`;
+  return sql`SELECT "id", CASE WHEN ${waits} THEN 1 ELSE 0 END AS "waits" FROM "Halt"
+    WHERE ${UNRELEASED} AND "drillId" IS NULL AND "at" <= ${before}
+      AND CASE WHEN ${waits} THEN "overdueAt" IS NULL ELSE "overdueAt" IS NOT NULL OR ${hasOpenPermit} END
+    ORDER BY "seq"`.rows(db, doubtRow);
+}
 
 const entryRow = TABLES.Entry.pick({ leaf: true, content: true });
 

@@ -1,4 +1,5 @@
 import type { Db } from "@/lib/base/db/types";
+import { inBatchesOf } from "@/lib/base/lists";
 import { SECOND_MS } from "@/lib/base/time";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
 import { describeWithLabels } from "@/lib/features/kill-switch/instances/labels";
@@ -6,13 +7,16 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { alertKeys, receiptPath } from "./alerts";
 import type { ReceiptInstance } from "./answers";
-import { type HaltInForce, haltsView } from "./in-force";
+import type { HaltInForce } from "./halts";
+import { haltsView } from "./in-force";
 import { progressOf } from "./receipt";
 import { describeScope, tagOf } from "./scope";
-import { unsettledHalts } from "./store";
+import { haltsInDoubt } from "./store";
 
 /** The default lease: by then even an instance that heard nothing should have stopped. */
 const EXPECTED_STOP_MS = 10 * SECOND_MS;
+/** Past this, receipts that may have nothing new to say take turns. */
+const MAX_RECEIPTS_PER_SECOND = 25;
 const MAX_STRAGGLERS_IN_ALERT = 5;
 /** So that the count of the rest is not cut from the summary. */
 const MAX_NAMES_LENGTH = 600;
@@ -53,12 +57,16 @@ async function updateAlert(tx: Tx, { id, scope }: HaltInForce): Promise<void> {
 
 /** A drill has a deadline and an alert of its own. */
 export async function watchStragglers({ db, writer, now }: Store): Promise<void> {
-  const due = (await writer.view(haltsView)).filter(
-    ({ drillId, at }) => drillId === null && now() - at >= EXPECTED_STOP_MS,
+  const halts = await writer.view(haltsView);
+  if (halts.all.length === 0) return;
+  const inDoubt = await haltsInDoubt(db, now() - EXPECTED_STOP_MS);
+  const turns = inBatchesOf(
+    MAX_RECEIPTS_PER_SECOND,
+    inDoubt.filter(({ waits }) => !waits),
   );
-  if (due.length === 0) return;
-  const unsettled = new Set(await unsettledHalts(db));
-  for (const halt of due.filter(({ id }) => unsettled.has(id))) {
-    if (await newsOf(db, halt.id, now())) await writer.write((tx) => updateAlert(tx, halt));
+  const turn = turns[Math.floor(now() / SECOND_MS) % turns.length] ?? [];
+  for (const { id } of [...inDoubt.filter(({ waits }) => waits), ...turn]) {
+    const halt = halts.byId.get(id);
+    if (halt && (await newsOf(db, id, now()))) await writer.write((tx) => updateAlert(tx, halt));
   }
 }

@@ -2,7 +2,8 @@ import { namesOf } from "@/lib/features/kill-switch/instances/identity";
 import type { Tx } from "@/lib/ledger/transaction";
 import { isTaggedBy } from "@/lib/rules/scope";
 import { affectedBy, openReceipt } from "./affected";
-import { type HaltInForce, haltsView, partCovered } from "./in-force";
+import { type HaltInForce, partCovered } from "./halts";
+import { haltsView } from "./in-force";
 import { type Reach, reachOf } from "./reach";
 import { findLine, newLine, saveLine } from "./receipt-lines";
 import { affectedInstances } from "./store";
@@ -31,7 +32,8 @@ async function voidEarlierAnswers(tx: Tx, before: HaltInForce, gained: Reach): P
  * that gives them, once its entry is appended. Returns the halts that grew, as they were before.
  */
 export async function joinHalts(tx: Tx, agent: string, tags: string[]): Promise<HaltInForce[]> {
-  const joined = (await tx.view(haltsView)).filter(
+  if (tags.length === 0) return [];
+  const joined = (await tx.view(haltsView)).all.filter(
     ({ scope, taggedAgents, releasedAgents }) =>
       isTaggedBy(scope, { tags }) && ![...taggedAgents, ...releasedAgents].includes(agent),
   );

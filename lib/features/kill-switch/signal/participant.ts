@@ -1,7 +1,9 @@
 import { insertRows } from "@/lib/base/db/rows";
 import type { Ancestry } from "@/lib/base/db/types";
+import type { Core } from "@/lib/features/core";
 import { noteRefusal } from "@/lib/features/kill-switch/halts/acknowledge-halt";
-import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import type { HaltInForce } from "@/lib/features/kill-switch/halts/halts";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { saveLateAct } from "@/lib/features/kill-switch/halts/receipt-lines";
 import { membersOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
@@ -9,9 +11,10 @@ import { markSeen, markTakeover } from "@/lib/features/kill-switch/instances/pre
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
 import { movePermit } from "@/lib/features/runs/permits";
 import type { Batch } from "@/lib/ledger/memory";
+import type { Store } from "@/lib/ledger/store";
 import { toolPolicy } from "@/lib/rules/policy/tools";
-import { covers } from "@/lib/rules/scope";
 import { allows } from "@/lib/rules/vocabulary";
+import { signalHub } from "./signal-hub";
 
 const newAncestries: Batch<Ancestry[]> = { create: () => [], flush: (db, rows) => insertRows(db, "Ancestry", rows) };
 
@@ -22,28 +25,29 @@ function noteAncestors({ tx, lineage: [{ row }, ...ancestors] }: PendingStep): v
   }
 }
 
-const isCovered = ({ agent, step, lineage }: PendingStep, halt: HaltInForce): boolean =>
-  covers(halt, membersOf(agent.name, step.run, lineage));
+const haltsOver = async ({ tx, agent, step, lineage }: PendingStep): Promise<HaltInForce[]> =>
+  (await tx.view(haltsView)).over(membersOf(agent.name, step.run, lineage));
 
 /** Resuming a parent's agent frees its child runs. The receipt still waits for the acts of their listed permits. */
 async function isAwaited({ tx, agent }: PendingStep, halt: HaltInForce, runId: number, step: string | null) {
-  if (step === null || halt.releasedAgents.length === 0 || halt.releasedAgents.includes(agent.name)) return false;
+  if (step === null || halt.releasedAgents.includes(agent.name)) return false;
   return (await tx.db.receiptPermit.count({ where: { haltId: halt.id, runId, step } })) > 0;
 }
 
 async function noteLateAct(pending: PendingStep, { leaf }: RecordedStep): Promise<void> {
   const { seq, at, agent, instance, run, runId, tool = null, facts } = leaf;
   const act = { seq, at, instanceId: idOf(agent, instance), run, runId, tool, decision: facts?.decision ?? null };
-  for (const halt of await pending.tx.view(haltsView)) {
-    if (isCovered(pending, halt) || (await isAwaited(pending, halt, runId, act.decision)))
-      saveLateAct(pending.tx, { haltId: halt.id, ...act, ok: facts?.ok ? 1 : 0 });
-  }
+  const halts = await haltsOver(pending);
+  for (const halt of (await pending.tx.view(haltsView)).loosened)
+    if (!halts.some(({ id }) => id === halt.id) && (await isAwaited(pending, halt, runId, act.decision)))
+      halts.push(halt);
+  for (const { id } of halts) saveLateAct(pending.tx, { haltId: id, ...act, ok: facts?.ok ? 1 : 0 });
 }
 
 /** Halts stack, and each has a receipt of its own. */
 async function noteRefusals(pending: PendingStep): Promise<void> {
-  for (const halt of await pending.tx.view(haltsView))
-    if (isCovered(pending, halt)) await noteRefusal(pending.tx, halt, pending.agent.name, pending.step.instance);
+  for (const halt of await haltsOver(pending))
+    await noteRefusal(pending.tx, halt, pending.agent.name, pending.step.instance);
 }
 
 /** Whoever sends a decision again gets its permit, and is then the one to wait for, even if the first has retired. */
@@ -54,7 +58,7 @@ function takeOverPermit({ tx, step, agent, history }: PendingStep): void {
   markTakeover(tx, idOf(agent.name, step.instance), permit.seq);
 }
 
-const PARTICIPATION: Participation = {
+const participationOn = (store: Store | Core): Participation => ({
   async recorded(pending, recorded) {
     const { step, lineage, stoppage } = pending;
     if (lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
@@ -64,10 +68,13 @@ const PARTICIPATION: Participation = {
     const { tx, step, agent, stoppage } = pending;
     markSeen(tx, agent.name, step.instance);
     if (isRepeat && allows(outcome)) takeOverPermit(pending);
-    if (stoppage?.halt) await noteRefusals(pending);
+    if (stoppage?.halt) {
+      await noteRefusals(pending);
+      if ("service" in store) store.service(signalHub).keepListing(stoppage.halt.id, idOf(agent.name, step.instance));
+    }
     const mustFinish = step.stage === "decide" && toolPolicy(agent.policy, step.tool)?.interruptible === false;
     return mustFinish ? { interruptible: false } : undefined;
   },
-};
+});
 
-export const trackInstance: Participant = () => PARTICIPATION;
+export const trackInstance: Participant = (_step, _agent, store) => participationOn(store);

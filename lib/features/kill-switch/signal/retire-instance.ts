@@ -1,11 +1,10 @@
 import { z } from "zod";
-import type { ReceiptLine } from "@/lib/base/db/types";
 import { conflict, notFound } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import type { Retirement } from "@/lib/features/kill-switch/halts/answers";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
-import { findLine, saveLine } from "@/lib/features/kill-switch/halts/receipt-lines";
+import { linesOfInstance, saveLine } from "@/lib/features/kill-switch/halts/receipt-lines";
 import { type InstanceName, idOf, namesOf } from "@/lib/features/kill-switch/instances/identity";
 import { removeInstance } from "@/lib/features/kill-switch/instances/presence";
 import { listInstances, silentInstances } from "@/lib/features/kill-switch/instances/store";
@@ -21,11 +20,7 @@ const GRACE_AFTER_START_MS = 30 * SECOND_MS;
 export const retirementSchema = z.object({ reason: noteField });
 
 async function retire(tx: Tx, actor: Actor, id: string, by: Retirement, reason?: string): Promise<number | undefined> {
-  const lines: ReceiptLine[] = [];
-  for (const halt of await tx.view(haltsView)) {
-    const line = await findLine(tx, halt.id, id);
-    if (line) lines.push(line);
-  }
+  const lines = (await tx.view(haltsView)).all.length === 0 ? [] : await linesOfInstance(tx, id);
   // A receipt keeps waiting for an instance that left with a permit open, so a person may retire it a second time.
   const vouches = by === "person" && lines.some(({ retiredBy }) => retiredBy !== "person");
   if (!(await removeInstance(tx, id)) && !vouches) return undefined;

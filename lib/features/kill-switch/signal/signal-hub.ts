@@ -4,12 +4,14 @@ import type { Core, Service } from "@/lib/features/core";
 import { type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Credentials, credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
-import { type HaltInForce, haltsView } from "@/lib/features/kill-switch/halts/in-force";
-import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { type HaltInForce, Halts, partCovered } from "@/lib/features/kill-switch/halts/halts";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { idOf, namesOf } from "@/lib/features/kill-switch/instances/identity";
 import type { Labels } from "@/lib/features/kill-switch/instances/labels";
 import { probeIdAt } from "@/lib/features/kill-switch/instances/probes";
 import { withTagged } from "@/lib/rules/scope";
-import { type SignalState, signalStateOf } from "./signal-state";
+import { type Hearer, OwnHalts } from "./own-halts";
+import { listingOf, type SignalState, signalStateOf } from "./signal-state";
 import { StreamRegister } from "./stream-register";
 
 /** A heartbeat promises that no halt is being missed, which only a core that can read its store knows. */
@@ -33,13 +35,14 @@ interface Receiver {
   close(): void;
 }
 
-interface Listener {
-  id: string;
+interface Listener extends Hearer {
   caller: AgentCaller;
   receiver: Receiver;
   /** The last state sent, without its position. */
   sent?: string;
   registered?: boolean;
+  /** Its own halts in that state whose `stopped` this core has not read yet. */
+  owed?: string[];
 }
 
 const addTo = (groups: Map<string, Set<Listener>>, key: string, listener: Listener) =>
@@ -59,10 +62,14 @@ class SignalHub {
   /** Halts that agents were told of before the store had them. */
   readonly #announced = new Map<string, { halt: HaltInForce; leftToStore?: true }>();
   #size = 0;
-  #known: { halts: HaltInForce[]; roster: Roster; credentials?: Credentials } = { halts: [], roster: new Map() };
+  readonly #own = new OwnHalts();
+  #known: { halts: Halts; roster: Roster; credentials?: Credentials } = { halts: new Halts(), roster: new Map() };
+  /** With the announced ones. */
+  #halts = this.#known.halts;
   /** Changes that bear on the signal, and how many of them `#known` reflects. */
   #changes = { heard: 0, loaded: 0 };
   #reloading: Promise<void> = Promise.resolve();
+  #nextReload: Promise<void> | undefined;
 
   constructor(private readonly core: Core) {
     this.streams = new StreamRegister(core, (id) => this.#greet(id));
@@ -90,7 +97,12 @@ class SignalHub {
       const message = full ? "Too many signal streams are open." : "This server is shutting down.";
       throw new Problem(503, "overloaded", message, { retryAfterSeconds: 1 });
     }
-    const listener: Listener = { id: idOf(caller.name, instance), caller, receiver: open() };
+    const listener: Listener = {
+      id: idOf(caller.name, instance),
+      sinceSeq: this.core.writer.size,
+      caller,
+      receiver: open(),
+    };
     addTo(this.#byAgent, caller.name, listener);
     addTo(this.#byInstance, listener.id, listener);
     this.#size += 1;
@@ -114,6 +126,17 @@ class SignalHub {
     return this.#announced.get(id)?.halt;
   }
 
+  /** For a halt that holds a run of the instance, which would take its absence from the state for a release. */
+  keepListing(haltId: string, instanceId: string): void {
+    const halt = this.#halts.byId.get(haltId);
+    if (halt && partCovered(halt, namesOf(instanceId).agent) === "all") return;
+    for (const listener of this.#byInstance.get(instanceId) ?? []) {
+      if (listener.heldBy?.has(haltId)) continue;
+      listener.heldBy = (listener.heldBy ?? new Set()).add(haltId);
+      if (listener.sent !== undefined) this.#tell(listener.caller.name, [listener]);
+    }
+  }
+
   /** The store has recorded or refused an announced halt. */
   leaveToStore(id: string): void {
     const announced = this.#announced.get(id);
@@ -121,21 +144,23 @@ class SignalHub {
     this.#changed();
   }
 
-  /** One at a time, so that an older state never follows a newer one. */
+  /** One at a time, so that an older state never follows a newer one. Those who ask meanwhile share the next. */
   reload(): Promise<void> {
-    const reloaded = this.#reloading.then(async () => {
+    this.#nextReload ??= this.#reloading.then(async () => {
+      this.#nextReload = undefined;
       const { writer } = this.core;
       const { heard } = this.#changes;
       const superseded = [...this.#announced.values()].filter(({ leftToStore }) => leftToStore);
       const [halts, roster] = [await writer.view(haltsView), await writer.view(rosterView)];
+      await this.#own.follow(this.core.db, halts);
       this.#known = { halts, roster, credentials: await writer.view(credentialsView) };
       this.#changes.loaded = heard;
       for (const { halt } of superseded) this.#announced.delete(halt.id);
       for (const early of this.#announced.values()) early.halt = withTagged(early.halt, roster);
       this.#tellAll();
     });
-    this.#reloading = reloaded.catch(() => {});
-    return reloaded;
+    this.#reloading = this.#nextReload.catch(() => {});
+    return this.#nextReload;
   }
 
   /** Also lets go of streams that have answered nothing for minutes. A live instance simply reconnects. */
@@ -188,37 +213,58 @@ class SignalHub {
     const seq = this.core.writer.size;
     const heartbeat: Signal = { event: "heartbeat", seq, frame: eventFrame("heartbeat", { seq }) };
     for (const { receiver, sent } of this.#listeners()) if (sent !== undefined) receiver.receive(heartbeat);
+    // Answers may have gone to any core. Each makes room in the next state for a halt that still awaits one.
+    for (const { id, owed = [] } of this.#listeners()) await this.#own.read(this.core.db, owed, id);
   }
 
   #tellAll(): void {
+    this.#halts = this.#known.halts.with([...this.#announced.values()].map(({ halt }) => halt));
     for (const [agent, listeners] of this.#byAgent) this.#tell(agent, listeners);
   }
 
-  /** The state is worked out and serialised once for all of an agent's instances. */
-  #tell(agent: string, listeners: Iterable<Listener>): void {
-    const { halts, roster, credentials } = this.#known;
-    if (!credentials || !roster.has(agent)) return;
-    const early = [...this.#announced.values()]
-      .map(({ halt }) => halt)
-      .filter(({ id }) => !halts.some((halt) => halt.id === id));
-    const state = signalStateOf(agent, [...halts, ...early], roster);
-    const current = this.#isCurrent;
-    const text = JSON.stringify(state);
-    // A core that may be missing something can still say "stop", but never "all is well".
-    const mayTell = current || state.halts.length > 0;
-    const seq = this.core.writer.size;
-    const frame = eventFrame("state", { seq, ...state, stale: current ? undefined : true });
-    const signal: Signal = { event: "state", seq: current ? seq : undefined, state, frame };
-    const now = this.core.now();
+  /** The state is worked out and serialised once for all of an agent's instances that have no halts of their own. */
+  #tell(name: string, listeners: Iterable<Listener>): void {
+    const { roster, credentials } = this.#known;
+    const agent = roster.get(name);
+    if (!credentials || !agent) return;
+    const { whole, newest, stacked, total } = listingOf(this.#halts, name);
+    const [current, now] = [this.#isCurrent, this.core.now()];
+    const shared = this.#telling(signalStateOf(agent, whole, newest), current);
+    const isCrowded = shared.state.halts.length < total;
+    // An answered halt of the whole agent needs no listing beside those that stop it anyway.
+    const listsRuns = (halt: HaltInForce) => Array.isArray(partCovered(halt, name));
     for (const listener of listeners) {
-      if (current && !stillStands(credentials, listener.caller, now)) listener.receiver.close();
-      else if (mayTell && listener.sent !== text) {
-        const owedProbe = listener.sent === undefined && listener.registered;
-        listener.sent = text;
-        listener.receiver.receive(signal);
-        if (owedProbe) listener.receiver.receive(this.#newProbe());
+      if (current && !stillStands(credentials, listener.caller, now)) {
+        listener.receiver.close();
+        continue;
       }
+      const own = isCrowded ? this.#own.of(listener, this.#halts, stacked) : undefined;
+      const owed = own?.owed.filter((halt) => partCovered(halt, name));
+      const others = own && owed && [...owed, ...newest, ...own.kept.filter(listsRuns)];
+      const { state, text, signal } = others ? this.#telling(signalStateOf(agent, whole, others), current) : shared;
+      listener.owed = owed?.slice(0, state.halts.length).map(({ id }) => id);
+      // A core that may be missing something can still say "stop", but never "all is well".
+      if (listener.sent === text || !(current || state.halts.length > 0)) continue;
+      const owedProbe = listener.sent === undefined && listener.registered;
+      listener.sent = text;
+      listener.receiver.receive(signal());
+      if (owedProbe) listener.receiver.receive(this.#newProbe());
     }
+  }
+
+  #telling(state: SignalState, current: boolean) {
+    const seq = this.core.writer.size;
+    let made: Signal | undefined;
+    function signal(): Signal {
+      made ??= {
+        event: "state",
+        seq: current ? seq : undefined,
+        state,
+        frame: eventFrame("state", { seq, ...state, stale: current ? undefined : true }),
+      };
+      return made;
+    }
+    return { state, text: JSON.stringify(state), signal };
   }
 }
 
