@@ -8,7 +8,7 @@ import { fromStored } from "@/lib/base/parse";
 import type { Store } from "@/lib/ledger/store";
 import type { DrawOutcome } from "./draws";
 import { memoryOf, type PointMemory, saveMemory } from "./point-memory";
-import { movesOf, type RecordedMove, recentSteps } from "./recent-decisions";
+import { movesOf, type RecentStep, recentSteps } from "./recent-decisions";
 
 const ERASED_OUTCOME: DrawOutcome = {
   options: [],
@@ -43,7 +43,8 @@ export async function noteStaleHabits(db: Db, agent: string): Promise<void> {
 }
 
 /** A habit cannot forget one run's choices, so a habit that names an erased choice is rebuilt from the ledger. */
-async function forgetChoices(db: Db, agent: string, decisions: Map<string, RecordedMove[]>): Promise<void> {
+export async function forgetChoices(db: Db, agent: string, steps?: RecentStep[]): Promise<void> {
+  const decisions = movesOf(steps ?? (await recentSteps(db, agent)));
   for (const { point, memory } of await db.point.findMany({ where: { agent } })) {
     const moves = decisions.get(point) ?? [];
     const known = new Set(moves.map(({ choice }) => choice));
@@ -62,7 +63,7 @@ async function rebuildHabitsOf({ db, writer }: Store, agent: string): Promise<vo
       // Some of what was read may have been erased since.
       if ((await readSetting(tx.db, name)) !== mark) return;
       const later = await recentSteps(tx.db, agent, earlier.at(-1)?.leaf.seq);
-      await forgetChoices(tx.db, agent, movesOf([...earlier, ...later]));
+      await forgetChoices(tx.db, agent, [...earlier, ...later]);
       await writeSetting(tx.db, name, undefined);
       await noteOldPages(tx.db, "content");
     });

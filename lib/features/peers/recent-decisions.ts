@@ -27,7 +27,7 @@ async function recentRunIds(db: Db, agent: string): Promise<number[]> {
   return runs.slice(0, enough < 0 ? undefined : enough + 1).map(({ id }) => id);
 }
 
-type RecentStep = { leaf: StepLeaf; note: ReturnType<typeof noteOf> };
+export type RecentStep = { leaf: StepLeaf; note: ReturnType<typeof noteOf> };
 
 /** Oldest first. They are read a page at a time, which shares the thread. */
 export async function recentSteps(db: Db, agent: string, after = 0): Promise<RecentStep[]> {
