@@ -1,3 +1,4 @@
+import { BACKGROUND_HEADER } from "@/lib/base/call-core";
 import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
 
 const LONG_NAME = `سلام-${"very-long-name-".repeat(11)}`;
@@ -37,15 +38,29 @@ async function populate({ admin }) {
   return { list: ["", ...lists.split(" ")], detail: [...details, ...others] };
 }
 
+/** On a busy machine, the core turns background reads away to keep a connection free for a halt. */
+async function wasTurnedAway(response) {
+  const request = response.request();
+  const inBackground =
+    BACKGROUND_HEADER in request.headers() || /^\/(data\/|icon)/.test(new URL(request.url()).pathname);
+  if (response.status() !== 503 || !inBackground) return false;
+  // The browser drops the body when it leaves the page. A dashboard that is down asks for a longer wait.
+  return response.json().then(
+    ({ code }) => code === "too_many_slow_requests",
+    () => response.headers()["retry-after"] === "1",
+  );
+}
+
 for (const kind of ["list", "detail"])
   test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, async ({ app, page }) => {
     test.slow();
     const paths = (await populate(app))[kind];
-    const failedRequests = [];
+    const failures = [];
     page.on("response", (response) => {
-      // On a busy machine, the core turns some requests away to keep a connection free for a halt.
-      if (response.status() === 503) return;
-      if (response.status() >= 400 && !response.url().endsWith("/nowhere")) failedRequests.push(response.url());
+      if (response.status() < 400 || response.url().endsWith("/nowhere")) return;
+      failures.push(
+        wasTurnedAway(response).then((excused) => (excused ? [] : `${response.status()} ${response.url()}`)),
+      );
     });
     await app.signIn(page);
     for (const path of paths) {
@@ -60,7 +75,7 @@ for (const kind of ["list", "detail"])
       await page.emulateMedia({ colorScheme: "dark" });
       await expectAccessible(page);
     }
-    expect(failedRequests).toEqual([]);
+    expect((await Promise.all(failures)).flat()).toEqual([]);
   });
 
 test("the palette finds an agent, a run and a ledger entry by keyboard, and the entry shows its proof", async ({
