@@ -1,5 +1,8 @@
 import { defineConfig } from "@playwright/test";
 import { CHROMIUM } from "./scripts/testing/chromium";
+import { preloadInChildren } from "./scripts/testing/preload";
+
+preloadInChildren();
 
 export default defineConfig({
   testDir: "e2e",

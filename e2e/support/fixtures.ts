@@ -9,11 +9,17 @@ export { expect };
 export const PASSWORD = "a long enough password";
 export const PHONE = { width: 375, height: 740 };
 
-/** `checksix serve` with its dashboard, on a store of its own. */
-async function startApp() {
+/** A store with nothing in it but an admin's token. */
+async function createTemplate() {
   const store = await createScratchStore();
+  return { store, token: (await runCli(["token", "create", "setup", "--role", "admin"], store.env)).stdout.trim() };
+}
+type Template = Awaited<ReturnType<typeof createTemplate>>;
+
+/** `checksix serve` with its dashboard, on a store of its own. */
+async function startApp({ store: original, token }: Template) {
+  const store = await createScratchStore("sqlite", original);
   const server = await spawnServer(store.env, { dashboard: true });
-  const token = (await runCli(["token", "create", "setup", "--role", "admin"], store.env)).stdout.trim();
   const app = {
     store,
     server,
@@ -37,10 +43,18 @@ async function startApp() {
 export type App = Awaited<ReturnType<typeof startApp>>;
 
 /** Each test gets its own server, and fails if the browser's console shows anything but a failed request. */
-export const test = base.extend<{ app: App }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  app: async ({}, use) => {
-    const app = await startApp();
+export const test = base.extend<{ app: App }, { template: Template }>({
+  template: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const template = await createTemplate();
+      await use(template);
+      await template.store.remove();
+    },
+    { scope: "worker" },
+  ],
+  app: async ({ template }, use) => {
+    const app = await startApp(template);
     await use(app);
     await app.server.stop();
     await app.store.remove();
@@ -74,6 +88,8 @@ export async function hydrated(page: Page): Promise<void> {
 /** No violation of WCAG 2.2 AA, and nothing wider than the window. */
 export async function expectAccessible(page: Page): Promise<void> {
   const { violations } = await new AxeBuilder({ page })
+    // Describing every element that passes would take much of the time.
+    .options({ resultTypes: ["violations"] })
     .withTags(["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"])
     .setLegacyMode()
     .analyze();

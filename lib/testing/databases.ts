@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
 import type { Dialect } from "@/lib/base/db/dialect";
+import { migrate } from "@/lib/base/db/migrate";
 import type { StoreLocation } from "@/lib/base/db/types";
 
 /** A server on which tests may create databases. scripts/testing/postgres.ts starts one. */
@@ -26,15 +27,18 @@ export interface ScratchStore extends StoreLocation {
   remove(): Promise<void>;
 }
 
-export async function createScratchStore(dialect: Dialect = "sqlite"): Promise<ScratchStore> {
+/** Empty, or a copy of a store that nothing has open. */
+export async function createScratchStore(dialect: Dialect = "sqlite", original?: StoreLocation): Promise<ScratchStore> {
   const dataFolder = mkdtempSync(join(tmpdir(), "checksix-"));
   const removeFolder = async () => rmSync(dataFolder, { recursive: true, force: true });
+  if (original) cpSync(original.dataFolder, dataFolder, { recursive: true });
   if (dialect === "sqlite")
     return { dataFolder, env: { CHECKSIX_DATA: dataFolder, CHECKSIX_DATABASE_URL: "" }, remove: removeFolder };
   const server = process.env[TEST_POSTGRES];
   if (!server) throw new Error(`${TEST_POSTGRES} is not set.`);
   const name = `checksix_${randomBytes(8).toString("hex")}`;
-  await runOnPostgres(server, `CREATE DATABASE ${name}`);
+  const template = original?.databaseUrl ? new URL(original.databaseUrl).pathname.slice(1) : "template1";
+  await runOnPostgres(server, `CREATE DATABASE ${name} TEMPLATE ${template}`);
   const databaseUrl = Object.assign(new URL(server), { pathname: `/${name}` }).href;
   return {
     dataFolder,
@@ -44,3 +48,20 @@ export async function createScratchStore(dialect: Dialect = "sqlite"): Promise<S
     remove: () => runOnPostgres(server, `DROP DATABASE ${name} WITH (FORCE)`).finally(removeFolder),
   };
 }
+
+const TEST_TEMPLATES = "CHECKSIX_TEST_TEMPLATES";
+
+/** Migrates one store of each kind, since a copy costs far less. It gives the function that removes them. */
+export async function createTemplates(): Promise<() => Promise<void>> {
+  const templates: Partial<Record<Dialect, ScratchStore>> = {};
+  for (const dialect of availableDialects()) {
+    templates[dialect] = await createScratchStore(dialect);
+    await migrate(templates[dialect]);
+  }
+  process.env[TEST_TEMPLATES] = JSON.stringify(templates);
+  return async () => void (await Promise.all(Object.values(templates).map(({ remove }) => remove())));
+}
+
+/** A store with its tables, and nothing in them. */
+export const templateOf = (dialect: Dialect = "sqlite"): StoreLocation =>
+  JSON.parse(process.env[TEST_TEMPLATES] ?? "{}")[dialect];

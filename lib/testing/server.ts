@@ -1,17 +1,18 @@
 // For Vitest: what these make is removed when the test ends.
 import { onTestFinished } from "vitest";
 import type { Dialect } from "@/lib/base/db/dialect";
+import type { StoreLocation } from "@/lib/base/db/types";
 import { readSettings } from "@/lib/base/settings";
 import { createToken } from "@/lib/features/fleet/people/create-token";
 import { decodeEntry } from "@/lib/ledger/read";
 import { startServer } from "@/lib/server/start-server";
 import { Api } from "./api";
-import { availableDialects, createScratchStore, type ScratchStore } from "./databases";
+import { availableDialects, createScratchStore, type ScratchStore, templateOf } from "./databases";
 
 export const DIALECTS = availableDialects();
 
-export async function scratchStore(dialect?: Dialect): Promise<ScratchStore> {
-  const store = await createScratchStore(dialect);
+export async function scratchStore(dialect?: Dialect, original?: StoreLocation): Promise<ScratchStore> {
+  const store = await createScratchStore(dialect, original);
   onTestFinished(store.remove);
   return store;
 }
@@ -33,7 +34,7 @@ export async function testServer({
   clock = { offsetMs: 0 },
   ...options
 }: TestServerOptions = {}) {
-  const store = options.store ?? (await scratchStore(dialect));
+  const store = options.store ?? (await scratchStore(dialect, templateOf(dialect)));
   const settings = readSettings({ CHECKSIX_LOG_LEVEL: "error", ...store.env, ...env });
   const { core, url, stop } = await startServer({
     settings,

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+/** The headless shell first, since it builds none of a browser's own windows. */
+const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
 
 function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);

@@ -1,10 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { TEST_POSTGRES } from "@/lib/testing/databases";
+import { createTemplates, TEST_POSTGRES } from "@/lib/testing/databases";
 import { findPostgres, startPostgres } from "./postgres";
+import { preloadInChildren } from "./preload";
 
-/** Builds what tests of real processes run, and provides PostgreSQL. */
-export default async function setup(): Promise<(() => void) | undefined> {
-  execFileSync(process.execPath, ["scripts/setup.mjs", "core"], { stdio: "inherit" });
+async function providePostgres(): Promise<(() => void) | undefined> {
   if (process.env[TEST_POSTGRES]) return undefined;
   const programs = findPostgres();
   if (!programs) {
@@ -14,4 +13,13 @@ export default async function setup(): Promise<(() => void) | undefined> {
   const postgres = await startPostgres(programs);
   process.env[TEST_POSTGRES] = postgres.url;
   return postgres.remove;
+}
+
+/** Builds what tests of real processes run, and provides the databases. */
+export default async function setup(): Promise<() => Promise<void>> {
+  execFileSync(process.execPath, ["scripts/setup.mjs", "core"], { stdio: "inherit" });
+  preloadInChildren();
+  const removePostgres = await providePostgres();
+  const removeTemplates = await createTemplates();
+  return () => removeTemplates().finally(removePostgres);
 }
