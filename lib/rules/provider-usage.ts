@@ -64,3 +64,12 @@ export function anthropicUsage(reported: Json | undefined): TokenUsage | undefin
     cacheWriteHourTokens: Math.min(hourTokens, cacheWriteTokens) || undefined,
   };
 }
+
+/** Gemini counts thinking, and what its own tools put in the prompt, apart. */
+export function geminiUsage(reported: Json | undefined): TokenUsage | undefined {
+  const usage = fieldsOf(reported);
+  const count = (field: string) => countOf(usage[`${field}TokenCount`]) ?? 0;
+  const [inputTokens, outputTokens] = [count("prompt") + count("toolUsePrompt"), count("candidates") + count("thoughts")];
+  if (inputTokens + outputTokens === 0) return undefined;
+  return { inputTokens, outputTokens, cacheReadTokens: countOf(usage.cachedContentTokenCount) };
+}

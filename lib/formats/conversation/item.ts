@@ -13,6 +13,8 @@ export interface ToolCall {
   tool: string;
   /** Text is JSON that the model wrote, and may be malformed. */
   args: Json;
+  /** Tells it from other calls with its id, in a protocol whose ids do not. */
+  mark?: string;
   /** The provider has run it already, so no permit can come before it. */
   byProvider?: boolean;
   /** The provider runs it, once the client approves. */
@@ -23,6 +25,8 @@ export interface ToolResult {
   kind: "result";
   /** The id of its call, or else the name of its tool. */
   callId: string;
+  /** That of its call. */
+  mark?: string;
   tool?: string;
   output: Json;
   failed: boolean;

@@ -3,12 +3,13 @@ import { isObject, type JsonObject } from "@/lib/base/json";
 import { invalid } from "@/lib/base/problem";
 import { anthropic } from "@/lib/formats/conversation/anthropic";
 import { flat } from "@/lib/formats/conversation/flat";
+import { gemini } from "@/lib/formats/conversation/gemini";
 import type { Item, MessageFormat } from "@/lib/formats/conversation/item";
 import { nameIn } from "@/lib/formats/conversation/reading";
 import { responses } from "@/lib/formats/conversation/responses";
 
 /** `flat` takes every message with a role, Chat Completions among them, so it comes last. */
-const FORMATS: MessageFormat[] = [responses, anthropic, flat];
+const FORMATS: MessageFormat[] = [responses, anthropic, gemini, flat];
 
 const ROLE_ALIASES = new Map([
   ["human", "user"],

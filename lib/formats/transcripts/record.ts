@@ -5,8 +5,8 @@ import { invalid } from "@/lib/base/problem";
 import { parsedOutput } from "@/lib/rules/checks/tool-result";
 import { isMessage } from "./formats";
 
-const CONVERSATION_FIELDS = ["messages", "conversation", "items", "input"];
-const REPLY_FIELDS = ["response", "output", "choices", "completion"];
+const CONVERSATION_FIELDS = ["messages", "conversation", "items", "input", "contents"];
+const REPLY_FIELDS = ["response", "output", "choices", "candidates", "completion"];
 
 const isBlank = (value: Json | undefined): boolean =>
   !value || (typeof value === "object" && Object.keys(value).length === 0);
@@ -25,10 +25,11 @@ function replyIn(given: Json | undefined): JsonObject[] | undefined {
   if (!isObject(given)) return undefined;
   const { choices, message, output, body, text, model, usage } = given;
   if (isMessage(given)) return [given];
-  const inner = choices ?? message ?? output ?? body ?? text;
+  const { candidates, content, modelVersion, usageMetadata } = given;
+  const inner = choices ?? candidates ?? message ?? output ?? body ?? text ?? (isMessage(content) ? content : undefined);
   const [first, ...others] = (inner !== undefined && replyIn(inner)) || [];
   if (!first) return inner !== undefined && isBlank(inner) ? [] : undefined;
-  return [{ ...first, model: first.model ?? model, usage: first.usage ?? usage }, ...others];
+  return [{ ...first, model: first.model ?? model ?? modelVersion, usage: first.usage ?? usage ?? usageMetadata }, ...others];
 }
 
 /** What a record says was spent goes to its reply, or else to its last answer, unless the messages say it themselves. */
@@ -36,7 +37,7 @@ function withSpending(record: JsonObject, messages: Json[], replyAt: number): Js
   const at = replyAt < messages.length ? replyAt : messages.findLastIndex((m) => isObject(m) && m.role === "assistant");
   const told = (field: string) => messages.some((message) => isObject(message) && message[field]);
   const { prompt_tokens, completion_tokens, total_tokens } = record;
-  const usage = told("usage") ? undefined : (record.usage ?? { prompt_tokens, completion_tokens, total_tokens });
+  const usage = told("usage") ? undefined : (record.usage ?? record.usageMetadata ?? { prompt_tokens, completion_tokens, total_tokens });
   const cost = told("cost") ? undefined : record.response_cost;
   return messages.map((message, index) =>
     index === at && isObject(message)
@@ -80,7 +81,9 @@ export function partsOf(record: JsonObject): RecordParts {
   const replies = REPLY_FIELDS.filter((name) => !isBlank(record[name]));
   if (!field && !replies.some((name) => typeof record[name] === "object"))
     throw invalid("", 'holds no conversation. Expected {"id": …, "messages": […]} or a list of messages');
-  const systems = [record.system, record.instructions].filter(Boolean).map((content) => ({ role: "system", content }));
+  const systems = [record.system, record.instructions, record.systemInstruction, record.system_instruction]
+    .filter(Boolean)
+    .map((content) => (isObject(content) && content.parts ? { ...content, role: "system" } : { role: "system", content }));
   const prompts = [record.input, record.messages].filter((text) => typeof text === "string");
   const messages: Json[] = [
     systems,
@@ -100,7 +103,7 @@ export function partsOf(record: JsonObject): RecordParts {
   }
   let gists: Set<string> | undefined;
   for (const [name, value] of Object.entries(record)) {
-    if (name === field || replies.includes(name)) continue;
+    if (name === field || /^system_?instruction$/i.test(name) || replies.includes(name)) continue;
     const found = messagesWithin(value);
     if (found.length > 0) gists ??= new Set(messages.filter(isObject).map(gistOf));
     if (found.some((message) => !gists?.has(gistOf(message)))) unread.push(name);

@@ -6,7 +6,7 @@ import { type Item, isClientCall, isInput, type ToolResult } from "@/lib/formats
 import { nameIn } from "@/lib/formats/conversation/reading";
 import { decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
 import { readTime, readUnixTime } from "@/lib/formats/read-time";
-import { anthropicUsage, openAiUsage } from "@/lib/rules/provider-usage";
+import { anthropicUsage, geminiUsage, openAiUsage } from "@/lib/rules/provider-usage";
 import { type Step, stepSchema } from "@/lib/rules/step";
 import { readMessage } from "./formats";
 
@@ -52,6 +52,7 @@ class UnansweredCalls {
 }
 
 function tokensIn(usage: JsonObject): JsonObject | undefined {
+  if ("promptTokenCount" in usage) return { ...geminiUsage(usage) };
   const { prompt_tokens, input_tokens, completion_tokens, output_tokens, total_tokens: tokens } = usage;
   // A bare total is priced as a mix of input and output.
   if ((prompt_tokens ?? input_tokens ?? completion_tokens ?? output_tokens ?? null) === null)

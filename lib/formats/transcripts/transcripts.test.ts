@@ -36,6 +36,15 @@ const FORMATS = {
       answer,
     ],
   },
+  gemini: {
+    systemInstruction: { parts: [{ text: "Be brief." }] },
+    contents: [
+      { role: "user", parts: [{ text: "Where is it?" }] },
+      { role: "model", parts: [{ text: "Look" }, { text: "ing." }, { functionCall: { name: "find", args: { order: 7 } } }] },
+      { role: "user", parts: [{ function_response: { name: "find", response: { error: "Error: none" } } }] },
+      { role: "model", parts: [{ text: "Lost." }] },
+    ],
+  },
   responses: {
     instructions: "Be brief.",
     input: [
@@ -191,7 +200,7 @@ test("a call that was left behind does not take a later call's result", () => {
 });
 
 test.each([
-  { role: "user", parts: [{ text: "Hi" }] },
+  { role: "user", parts: [{ type: "text", text: "Hi" }] },
   { role: "assistant", content: [{ type: "tool-call", toolName: "wipe" }] },
   { role: "assistant", content: [{ toolUse: { name: "wipe" } }] },
   { role: "assistant", tool_calls: JSON.stringify([call("c")]) },
@@ -228,6 +237,13 @@ test.each(
     "a merged completion": completion,
     "a bare message": { ...USAGE, model: "m", response: calling },
     "a Responses answer": { response: { model: "m", output: items, usage: { input_tokens: 80, output_tokens: 20 } } },
+    "a Gemini answer": {
+      response: {
+        modelVersion: "m",
+        candidates: [{ content: FORMATS.gemini.contents[1] }],
+        usageMetadata: { promptTokenCount: 80, candidatesTokenCount: 5, thoughtsTokenCount: 15 },
+      },
+    },
     "a list of items": { model: "m", output: items, usage: USAGE },
     "a log that repeats it": { messages: [user, calling], model: "m", usage: USAGE, output: calling },
   }),
@@ -243,7 +259,7 @@ test.each(
   ]);
 });
 
-test.each([{ response: { candidates: [{}] } }, { conversation: [answer] }, { children: [{ messages: [calling] }] }])(
+test.each([{ response: { generations: [{}] } }, { conversation: [answer] }, { children: [{ messages: [calling] }] }])(
   "a record's %j is reported beside its run",
   async (more) => {
     expect(await read(JSON.stringify({ id: "a", messages: [user], ...more }))).toMatchObject([
