@@ -1,32 +1,36 @@
 import { newId } from "@/lib/base/ids";
-import { canonicalJson, type Json } from "@/lib/base/json";
 import type { Layer } from "@/lib/base/layers";
 import { parse } from "@/lib/base/parse";
+import { type Packed, sizeOf, unpack } from "@/lib/base/pool/packed";
+import type { Task } from "@/lib/base/pool/task";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { waitForReview } from "@/lib/features/reviews/wait-for-review";
 import type { StepAnswer } from "@/lib/features/runs/answers";
-import type { StepFields } from "@/lib/formats/conversation/steps";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { verdictOf } from "@/lib/rules/judging/judge";
 import { type StepInput, stepSchema } from "@/lib/rules/step";
 import type { Background } from "@/lib/rules/text/step-text";
 import { allows } from "@/lib/rules/vocabulary";
+import { type Asking, type Draft, stepOf } from "./drafts";
+import heldCallKey from "./held-call-key.worker";
 import { type OnHold, takeUpOrSend } from "./held-steps";
+import itemSteps, { type ItemToRecord } from "./item-steps.worker";
 import { Memos } from "./memos";
 import { isUnderReview, Refusal } from "./refusal";
 
 /** A held step is sent again this often, which is how its wait learns of a halt. */
 const RESEND_HELD_MS = SECOND_MS;
+const MIN_STEPS_SENT_APART = 100;
 
 export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken" | "conversation"> & {
   /** An earlier turn of the run's conversation. */
   follows?: string;
 };
 
-type Call = { id: string; tool: string; args: Json; provider?: string; model?: string };
+type Call = Asking & { id: string; provider?: string; model?: string };
 
 export interface Permit {
   run: string;
@@ -50,19 +54,25 @@ export class Gate {
     private readonly caller: AgentCaller,
     readonly place: Place,
     private readonly patience: Patience,
-    private readonly background?: Background,
+    private readonly background?: Packed<Background>,
   ) {
     this.memos = new Memos(core, caller.name);
   }
 
+  stepsOf(item: ItemToRecord): Promise<Draft[]> {
+    return this.#run(itemSteps, item);
+  }
+
   /** Records a step, whatever its answer. */
-  async send(fields: StepFields, run = this.place.run): Promise<StepAnswer> {
-    const step = parse(stepSchema, Object.assign({}, fields, this.place, { run }));
-    return recordStep(this.core, this.caller, step, { follows: this.place.follows, background: this.background });
+  async send(fields: Draft, run = this.place.run): Promise<StepAnswer> {
+    const step = parse(stepSchema, Object.assign({}, stepOf(fields), this.place, { run }));
+    // It can be large, and only the model's words are compared with it.
+    const background = step.stage === "orient" || step.stage === "respond" ? unpack(this.background ?? {}) : undefined;
+    return recordStep(this.core, this.caller, step, { follows: this.place.follows, background });
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */
-  async pass(fields: StepFields, onHold?: OnHold, run = this.place.run): Promise<string> {
+  async pass(fields: Draft, onHold?: OnHold, run = this.place.run): Promise<string> {
     const sizeBefore = this.core.writer.size;
     let answer = await this.send(fields, run);
     if (answer.outcome === "halt" && answer.seq <= sizeBefore && !(await this.#stoppage(run))) {
@@ -85,7 +95,7 @@ export class Gate {
   }
 
   /** Sends the steps together, and refuses a stopped run even if there are none. A halt is thrown first. */
-  async passAll(steps: StepFields[], onHold?: OnHold): Promise<void> {
+  async passAll(steps: Draft[], onHold?: OnHold): Promise<void> {
     const passing: Promise<unknown>[] = steps.map((step) => this.pass(step, onHold));
     const standing = this.#stoppage().then((stoppage) => stoppage && Promise.reject(new Refusal(stoppage)));
     const settled = await Promise.allSettled([...passing, standing]);
@@ -93,10 +103,23 @@ export class Gate {
     if (errors.length > 0) throw errors.find((error) => error?.outcome === "halt") ?? errors[0];
   }
 
+  /** Passes a long list a part at a time, and gives back the last part, which for most lists is all. */
+  async passMost(pages: AsyncIterable<Draft[]>, first: Draft[] = [], onHold?: OnHold): Promise<Draft[]> {
+    const steps = [...first];
+    for await (const page of pages) {
+      if (steps.length >= MIN_STEPS_SENT_APART) {
+        await this.passAll(steps.splice(0), onHold);
+        this.patience.signal.throwIfAborted();
+      }
+      steps.push(...page);
+    }
+    return steps;
+  }
+
   /** Asks for a permit, or takes up the hold of the same call within `scope`, which may span several runs. */
   async permit(call: Call, scope = this.place.run): Promise<Permit> {
     const { tool, args, ...identity } = call;
-    const key = this.memos.keyOf("held calls", scope, tool, canonicalJson(args));
+    const key = await this.#run(heldCallKey, { keying: this.memos.keying, scope, tool, args });
     const fresh = { ...identity, run: this.place.run };
     const passed = await takeUpOrSend(this.memos, key, fresh, async ({ run, id, provider, model }, onHold) => {
       // An earlier run's approval is no way round a halt of this one.
@@ -109,6 +132,10 @@ export class Gate {
   /** Closes a permit whose result will never come. */
   async abandon(decision: string, layer: Layer, message: string): Promise<void> {
     await this.send({ id: newId("act"), stage: "act", decision, ok: false, error: { layer, message } });
+  }
+
+  #run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
+    return this.core.pool.run(task, input, { lane: this.caller.name, bytes: sizeOf(input) });
   }
 
   #stoppage(run = this.place.run) {

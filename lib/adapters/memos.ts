@@ -1,6 +1,5 @@
 // Model requests and hook events say nothing of runs, so what ties one to the next is kept here.
 
-import { hash } from "node:crypto";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Memo } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
@@ -8,13 +7,11 @@ import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
+import { MemoKeys } from "./memo-keys";
 import { liveMemos } from "./store";
 
 export const MEMO_LIFETIME_MS = 30 * DAY_MS;
 const MAX_EXPIRED_PER_WRITE = 500;
-const KEY_LENGTH = 22;
-
-type Part = string | number | undefined;
 
 const written: Batch<Map<string, Memo>> = {
   create: () => new Map(),
@@ -22,24 +19,12 @@ const written: Batch<Map<string, Memo>> = {
 };
 
 /** One agent's memos. */
-export class Memos {
+export class Memos extends MemoKeys {
   constructor(
     private readonly store: Store,
     private readonly agent: string,
-  ) {}
-
-  /** Rests on the server's secret, so that the table confirms no guess about content that was masked or erased. */
-  keyOf(...parts: Part[]): string {
-    return this.store.digest("memo", this.#joined(parts));
-  }
-
-  /** For ids, which hide nothing. Their memos outlast a lost secret, and so do the halts and budgets that they lead to. */
-  keyOfIds(...parts: Part[]): string {
-    return hash("sha256", this.#joined(parts), "base64url").slice(0, KEY_LENGTH);
-  }
-
-  #joined(parts: Part[]): string {
-    return [this.agent, ...parts].map((part) => `${String(part).length}:${part}`).join("");
+  ) {
+    super({ agent, digestKey: store.digestKey() });
   }
 
   async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {

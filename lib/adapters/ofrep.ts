@@ -9,7 +9,7 @@ import { nameField } from "@/lib/rules/fields";
 const FLAG = "may-run";
 
 export const evaluationRequestSchema = z.object({
-  context: z.looseObject({ targetingKey: nameField.optional(), run: nameField.optional() }).default({}),
+  context: z.object({ targetingKey: nameField.optional(), run: nameField.optional() }).default({}),
 });
 
 export async function evaluateFlag(

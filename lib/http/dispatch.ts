@@ -4,17 +4,19 @@ import { isDatabaseError } from "@/lib/base/db/errors";
 import { newId } from "@/lib/base/ids";
 import { parse } from "@/lib/base/parse";
 import { isProblem, Problem } from "@/lib/base/problem";
-import { parseJson, readBody } from "@/lib/base/wire/body";
+import { MAX_FORM_BYTES, parseJson, readBody } from "@/lib/base/wire/body";
 import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
+import type { Caller } from "@/lib/features/fleet/people/caller";
 import { Read } from "@/lib/features/reader/reads";
 import { authorise } from "./authorise";
 import { createDashboardProxy } from "./dashboard-proxy";
+import namedFields from "./named-fields.worker";
 import type { Site } from "./route";
 import { createRouter, decodeParams, type Match } from "./router";
 import { sendRead } from "./send-read";
 import { SlowRequests } from "./spare-connection";
-import { parseExactly } from "./unknown-fields";
+import { closedShapeOf, parseExactly } from "./unknown-fields";
 
 const NO_FIELDS = z.object({});
 
@@ -28,6 +30,12 @@ function asProblem(core: Core, error: unknown): Problem {
         retryAfterSeconds: 1,
       })
     : new Problem(500, "internal_error", `Checksix failed. The log has the cause under ${errorId}.`);
+}
+
+function jsonOf(core: Core, caller: Caller | undefined, schema: z.ZodType, body: Buffer): unknown {
+  if (body.length <= MAX_FORM_BYTES) return parseJson(body);
+  const load = { lane: caller?.name ?? "", bytes: body.length };
+  return core.pool.run(namedFields, { body, shape: closedShapeOf(schema) }, load);
 }
 
 async function serve(
@@ -48,7 +56,12 @@ async function serve(
   let body: unknown;
   if (bodySchema) {
     const bytes = await readBody(request, route.maxBodyBytes);
-    const input = bytes.length === 0 && route.method !== "PUT" ? {} : parseJson(bytes);
+    const input =
+      bytes.length === 0 && route.method !== "PUT"
+        ? {}
+        : route.formOf
+          ? parseJson(bytes)
+          : await jsonOf(core, caller, bodySchema, bytes);
     body = read(route.formOf?.(input) ?? bodySchema, input);
     // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
     if (caller?.kind === "person") caller = await authorise(core, route, request);
@@ -77,7 +90,7 @@ export function createDispatcher(site: Site): RequestListener {
       const problem = asProblem(core, error);
       if (response.writableEnded) return;
       if (response.headersSent) response.destroy();
-      else (match?.route.sendProblem ?? sendProblem)(response, problem, request);
+      else (match?.route.sendProblem ?? sendProblem)(response, problem, request, core);
     }
   };
 }

@@ -72,7 +72,7 @@ interface Definition<Who extends Access, Params extends Schema, Query extends Sc
   /** For protocols that carry the key somewhere other than `Authorization: Bearer`. */
   secretOf?(request: IncomingMessage): string | undefined;
   /** For protocols with errors of their own shape. */
-  sendProblem?(response: ServerResponse, problem: Problem, request: IncomingMessage): void;
+  sendProblem?(response: ServerResponse, problem: Problem, request: IncomingMessage, core: Core): void;
 }
 
 export interface Route<

@@ -50,10 +50,15 @@ function findUnknown(shape: unknown, value: unknown, path: PropertyKey[]): Unkno
   return undefined;
 }
 
+export function closedShapeOf(schema: z.ZodType): Shape {
+  const shape = shapes.get(schema) ?? shapeOf(schema, true);
+  shapes.set(schema, shape);
+  return shape;
+}
+
 /** As `parse`, but a field that `schema` would drop, at any depth, is a 400 that names it. */
 export function parseExactly<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  if (!shapes.has(schema)) shapes.set(schema, shapeOf(schema, true));
-  const found = findUnknown(shapes.get(schema), input, []);
+  const found = findUnknown(closedShapeOf(schema), input, []);
   if (!found) return parse(schema, input);
   const known = found.known.length > 0 ? `The fields here are ${found.known.join(", ")}.` : "None is taken here.";
   throw invalid(z.core.toDotPath(found.path), `is not a known field. ${known}`);

@@ -69,7 +69,10 @@ export function anthropicUsage(reported: Json | undefined): TokenUsage | undefin
 export function geminiUsage(reported: Json | undefined): TokenUsage | undefined {
   const usage = fieldsOf(reported);
   const count = (field: string) => countOf(usage[`${field}TokenCount`]) ?? 0;
-  const [inputTokens, outputTokens] = [count("prompt") + count("toolUsePrompt"), count("candidates") + count("thoughts")];
+  const [inputTokens, outputTokens] = [
+    count("prompt") + count("toolUsePrompt"),
+    count("candidates") + count("thoughts"),
+  ];
   if (inputTokens + outputTokens === 0) return undefined;
   return { inputTokens, outputTokens, cacheReadTokens: countOf(usage.cachedContentTokenCount) };
 }

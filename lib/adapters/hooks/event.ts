@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { jsonField, nameField } from "@/lib/rules/fields";
+import { jsonField, MAX_LIST_LENGTH, nameField } from "@/lib/rules/fields";
 
 const resultSchema = z.object({ tool_use_id: nameField, tool_response: jsonField.optional() });
 /** A result as the model would read it. */
@@ -17,7 +17,10 @@ export const hookEventSchema = z.object({
   error: jsonField.optional(),
   invoked_by: z.string().nullish(),
   last_assistant_message: z.string().nullish(),
-  background_tasks: z.array(z.object({ id: z.string() })).nullish(),
+  background_tasks: z
+    .array(z.object({ id: z.string() }))
+    .max(MAX_LIST_LENGTH)
+    .nullish(),
   tool_calls: z.array(resultSchema).default([]),
   /** The shim adds these two, from files that only its machine has. */
   mentioned_files: z.array(z.object({ path: z.string(), text: z.string() })).default([]),

@@ -2,8 +2,7 @@
 
 import type { Permit } from "@/lib/adapters/gate";
 import { newId } from "@/lib/base/ids";
-import { isObject, type Json } from "@/lib/base/json";
-import type { HookEvent } from "./event";
+import type { ReadEvent } from "./read-event.worker";
 import type { Session } from "./session";
 
 const MAX_PERMITS_CLOSED_AT_ONCE = 200;
@@ -11,20 +10,9 @@ const MAX_PERMITS_CLOSED_AT_ONCE = 200;
 const SUBAGENT = "subagent_";
 /** Begins those of the shell commands in a skill that the user typed. */
 const TYPED_SKILL = "skill_";
-/** How Claude Code tells the model that a task has ended. */
-const NOTIFICATION =
-  /<task-id>([^<]+)<\/task-id>(?:\s*<(?!status>|task-id>)([\w-]+)>[^<]*<\/\2>)*\s*<status>(completed|failed|killed|stopped)</g;
 
-export const decisionIdOf = ({ agent_id, invoked_by, tool_use_id }: HookEvent): string =>
-  (agent_id ? SUBAGENT : invoked_by === "user" ? TYPED_SKILL : "") + (tool_use_id ?? newId("call"));
-
-/** The task that a call has left running. An MCP tool's output is its own data, and says nothing of this. */
-export function taskLeftBy(tool: string, output: Json | undefined): string | undefined {
-  if (!isObject(output) || tool.startsWith("mcp__")) return undefined;
-  const launched = tool === "Monitor" || output.status === "async_launched" || output.status === "remote_launched";
-  const task = output.backgroundTaskId ?? (launched ? (output.taskId ?? output.agentId) : undefined);
-  return typeof task === "string" ? task : undefined;
-}
+export const decisionIdOf = ({ subagent, isTypedByUser, tool_use_id }: ReadEvent): string =>
+  (subagent ? SUBAGENT : isTypedByUser ? TYPED_SKILL : "") + (tool_use_id ?? newId("call"));
 
 export const keepOpen = (session: Session, { decision }: Permit, task: string): Promise<void> =>
   session.memos.write([[session.keyOf("task", decision), task]]);
@@ -45,25 +33,24 @@ async function closeCalls(session: Session, endingOf: (call: OpenCall) => Ending
 }
 
 export async function closeNotifiedTasks(session: Session): Promise<void> {
-  const statuses = new Map(
-    [...session.event.prompt.matchAll(NOTIFICATION)].map(([, task, , status]) => [task, status]),
-  );
+  const statuses = session.event.endedTasks;
   if (statuses.size === 0) return;
   await closeCalls(session, ({ task }) => {
-    const status = statuses.get(task);
+    const status = statuses.get(task ?? "");
     if (status === undefined) return undefined;
     return status !== "failed" || { layer: "tool", message: "The task failed in the background." };
   });
 }
 
 /** A skill's shell commands have no result event, but the skill loads only once they have all succeeded. */
-export async function closeCallsEndedBy(session: Session, output: Json, failed: boolean): Promise<void> {
+export async function closeCallsEndedBy(session: Session): Promise<void> {
+  const { failed, names } = session.event.result;
   if (session.tool === "Skill") {
     const ending = !failed || ({ layer: "tool", message: "The skill did not load." } as const);
     const prefix = `${decisionIdOf(session.event)}:`;
     await closeCalls(session, ({ decision }) => (decision.startsWith(prefix) ? ending : undefined));
-  } else if (session.tool === "TaskStop" && !failed && isObject(output))
-    await closeCalls(session, ({ task }) => (task !== undefined && task === output.task_id) || undefined);
+  } else if (session.tool === "TaskStop" && !failed && names !== undefined)
+    await closeCalls(session, ({ task }) => task === names || undefined);
 }
 
 /** Call it once the model has answered in this run. */
@@ -72,10 +59,9 @@ export const closeTypedSkill = (session: Session, current: string): Promise<void
 
 /** A call that the user declined gets no further event. Claude Code ends its own tasks when the session ends. */
 export function closeAtEnd(session: Session): Promise<void> {
-  const { hook_event_name: name, background_tasks: running } = session.event;
+  const { name, runningTasks: running } = session.event;
   return closeCalls(session, ({ decision, task }) => {
-    if (task !== undefined)
-      return name === "SessionEnd" || (running && !running.some(({ id }) => id === task)) || undefined;
+    if (task !== undefined) return name === "SessionEnd" || (running && !running.includes(task)) || undefined;
     if (decision.startsWith(SUBAGENT) && name !== "SessionEnd") return undefined;
     return { layer: "agent", message: "The turn ended with no result. The call may have been declined." };
   });

@@ -1,10 +1,9 @@
 import { Gate, type Permit } from "@/lib/adapters/gate";
 import { Memos } from "@/lib/adapters/memos";
-import { writeJson } from "@/lib/base/json";
 import { invalid } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import type { HookEvent } from "./event";
+import type { ReadEvent } from "./read-event.worker";
 import { HOOK_HOLD_WAIT_MS } from "./settings";
 
 /** Hooks do not see the conversation, so nothing can be said to be missing from it. */
@@ -13,18 +12,15 @@ const UNSEEN_BACKGROUND = { isPartial: true };
 /** A Claude Code session, at one of its events. The session is an instance, and each prompt starts a run. */
 export class Session {
   readonly memos: Memos;
-  /** Tells this event's call from the session's others. */
-  readonly callId: string;
   readonly #holdsUntilMs = performance.now() + HOOK_HOLD_WAIT_MS;
 
   constructor(
     readonly core: Core,
     readonly caller: AgentCaller,
-    readonly event: HookEvent,
+    readonly event: ReadEvent,
     private readonly signal: AbortSignal,
   ) {
     this.memos = new Memos(core, caller.name);
-    this.callId = event.tool_use_id ?? this.keyOfText(writeJson([event.tool_name, event.tool_input]));
   }
 
   get tool(): string {
@@ -36,10 +32,6 @@ export class Session {
     return this.memos.keyOfIds(kind, this.event.session_id, ...ids);
   }
 
-  keyOfText(kind: string, ...parts: string[]): string {
-    return this.memos.keyOf(kind, this.event.session_id, ...parts);
-  }
-
   permitOf(callId: string): Promise<Permit | undefined> {
     return this.memos.get<Permit>(this.keyOf("tool use", callId));
   }
@@ -47,9 +39,9 @@ export class Session {
   /** Hooks may be added in mid-turn, and the session then stands for the turn. */
   async currentRun(): Promise<string> {
     const turn = (await this.memos.get<string>(this.keyOf("turn"))) ?? this.event.session_id;
-    if (!this.event.agent_id) return turn;
+    if (!this.event.subagent) return turn;
     // A subagent may outlast its turn, and must stay under that run's halt and limits.
-    const key = this.keyOf("subagent", this.event.agent_id);
+    const key = this.keyOf("subagent", this.event.subagent);
     const first = await this.memos.get<string>(key);
     if (first === undefined) await this.memos.write([[key, turn]]);
     return first ?? turn;
@@ -57,7 +49,7 @@ export class Session {
 
   /** All the holds of one event share one wait. */
   gate(run: string, holdMs = this.#holdsUntilMs - performance.now()): Gate {
-    const place = { run, instance: this.event.session_id };
+    const place = { run, instance: this.event.session_id, conversation: this.event.session_id };
     return new Gate(this.core, this.caller, place, { signal: this.signal, holdMs }, UNSEEN_BACKGROUND);
   }
 }

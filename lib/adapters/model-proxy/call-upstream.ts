@@ -1,15 +1,18 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { Readable } from "node:stream";
+import { joinBytes, slicesOf } from "@/lib/base/pool/bytes";
 import { codeOf, isProblem, Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
-import { maskedAnswer, withoutProviderKey } from "./provider-key";
+import { withoutChecksixKeys, withoutProviderKey } from "./provider-key";
 import type { Provider } from "./providers";
 
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
 const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const BYTES_PER_WRITE = 256 * 1024;
+const MAX_COMPLAINT_BYTES = 16 * 1024;
 const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
 
 const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
@@ -20,10 +23,6 @@ const NOT_SENT_UP = new RegExp(
 const NOT_SENT_DOWN = new RegExp(
   `^(${HOP_BY_HOP}|set-cookie|alt-svc|strict-transport-security|clear-site-data|access-control-.*|x-checksix-.*)$`,
 );
-const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
-
-/** An agent that prints its environment puts its own key in the conversation. */
-const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
 
 function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: string) => string) {
   const kept = Object.entries(headers).filter(([name]) => !dropped.test(name));
@@ -33,7 +32,7 @@ function forwarded(headers: IncomingHttpHeaders, dropped: RegExp, mask: (text: s
 export type UpstreamReply = Readable & Pick<IncomingMessage, "statusCode" | "headers">;
 
 export const replyHeaders = ({ headers }: UpstreamReply, upstream: Upstream): Record<string, string> => ({
-  ...forwarded(headers, NOT_SENT_DOWN, (text) => withoutProviderKey(text, upstream)),
+  ...forwarded(headers, NOT_SENT_DOWN, (text) => withoutProviderKey(text, upstream.key)),
   "x-content-type-options": "nosniff",
   "content-security-policy": "sandbox",
 });
@@ -51,20 +50,20 @@ interface UpstreamCall {
   provider: Provider;
   upstream: Upstream;
   request: IncomingMessage;
-  body: string;
+  body: Uint8Array;
   signal: AbortSignal;
 }
 
 /** How servers refuse a field. Not all of them name it. */
 const REFUSES_FIELD = /stream_options|include_usage|unknown|unrecogni[sz]ed|unexpected|unsupported|extra|additional/i;
 
-/** Resolves once the upstream's headers are in. If it refuses what `rewrite` added, the request goes again without. */
-export async function callUpstream(call: UpstreamCall, rewrite?: (body: string) => string): Promise<UpstreamReply> {
-  const reply = await send({ ...call, body: rewrite?.(call.body) ?? call.body });
+/** Resolves once the upstream's headers are in. If it refuses the `rewritten` body, the request goes again as it came. */
+export async function callUpstream(call: UpstreamCall, rewritten?: Uint8Array): Promise<UpstreamReply> {
+  const reply = await send({ ...call, body: rewritten ?? call.body });
   const { statusCode, headers } = reply;
-  if (!rewrite || (statusCode !== 400 && statusCode !== 422)) return reply;
-  const complaint = await readWhole(reply, call.upstream);
-  if (REFUSES_FIELD.test(complaint)) return send(call);
+  if (!rewritten || (statusCode !== 400 && statusCode !== 422)) return reply;
+  const complaint = await bodyOf(reply);
+  if (REFUSES_FIELD.test(complaint.toString("utf8", 0, MAX_COMPLAINT_BYTES))) return send(call);
   return Object.assign(Readable.from([complaint], { objectMode: false }), { statusCode, headers });
 }
 
@@ -75,6 +74,7 @@ function send({ provider, upstream, request, body, signal }: UpstreamCall): Prom
     ...forwarded(request.headers, NOT_SENT_UP, withoutChecksixKeys),
     ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request)),
     "accept-encoding": "identity",
+    ...(body.length > 0 && { "content-length": body.length }),
   };
   const options = { method: request.method, headers, signal, timeout: MAX_UPSTREAM_SILENCE_MS };
   return new Promise((resolve, reject) => {
@@ -87,15 +87,17 @@ function send({ provider, upstream, request, body, signal }: UpstreamCall): Prom
     });
     outgoing.on("timeout", () => outgoing.destroy(upstreamFault("upstream_silent", "The upstream fell silent.", 504)));
     outgoing.on("error", (error) => reject(unreachable(error)));
-    outgoing.end(withoutChecksixKeys(body));
+    // TLS would encrypt all that it is given at once.
+    if (body.length <= BYTES_PER_WRITE) outgoing.end(body);
+    else Readable.from(slicesOf(body, BYTES_PER_WRITE)).pipe(outgoing);
   });
 }
 
-export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<string> {
+export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<Buffer> {
   let bytes = 0;
   try {
-    for await (const chunk of reply.setEncoding("utf8") as AsyncIterable<string>) {
-      bytes += Buffer.byteLength(chunk);
+    for await (const chunk of reply as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
       if (bytes > MAX_REPLY_BYTES)
         throw upstreamFault(
           "upstream_unreadable",
@@ -108,8 +110,8 @@ export async function* chunksOf(reply: UpstreamReply): AsyncGenerator<string> {
   }
 }
 
-export async function readWhole(reply: UpstreamReply, upstream: Upstream): Promise<string> {
-  let text = "";
-  for await (const chunk of chunksOf(reply)) text += chunk;
-  return maskedAnswer(text, upstream);
+export async function bodyOf(reply: UpstreamReply): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of chunksOf(reply)) chunks.push(chunk);
+  return joinBytes(chunks);
 }

@@ -1,34 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Draft } from "@/lib/adapters/drafts";
 import { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
-import type { Json } from "@/lib/base/json";
 import { codeOf, Problem } from "@/lib/base/problem";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { parseJson } from "@/lib/base/wire/body";
 import type { Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
-import { isClientCall } from "@/lib/formats/conversation/item";
-import { decisionOn, type StepFields, stageOfReply } from "@/lib/formats/conversation/steps";
-import type { Protocol, Reply } from "@/lib/formats/providers/protocol";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
-import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
+import { nameField } from "@/lib/rules/fields";
 import { mayStopText } from "@/lib/rules/judging/may-stop-text";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { statedCost } from "@/lib/rules/run/cost";
-import { backgroundOf } from "./background";
 import { type Claim, claimBudget } from "./budget-claims";
 import { Conversation, type News, type Purpose } from "./conversation/conversation";
 import { McpApprovals } from "./conversation/mcp-approvals";
 import type { Setback } from "./conversation/retries";
-import { usageOf } from "./estimate-usage";
 import type { Flight } from "./flight";
-import { withoutProviderKey } from "./provider-key";
-import { noteDelivery } from "./withheld-items";
+import { type Question, type ReadReply, usageOf } from "./read-reply";
+import readRequest, { type Endpoint, type ReadRequest } from "./read-request.worker";
 
 /** Node's `fetch` gives up on an answer after five minutes, and its caller then pays for the request again. */
 export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
-const MAX_STEPS_AT_ONCE = 200;
 /** A halt must end a stream even while the store cannot record what it cut. */
 const MAX_WAIT_FOR_CUT_MS = 250;
 const BUDGET_IN_USE = "Other requests, still unanswered, may use what is left of the budget.";
@@ -41,12 +34,7 @@ function setbackOf(cause: unknown): Setback | undefined {
   return cause.outcome === "halt" ? "halted" : cause.outcome === "hold" ? "held" : undefined;
 }
 
-const namesOf = ({ names = [], calls }: Pick<Reply, "names" | "calls">): string[] =>
-  names.concat(calls.map(({ id }) => id));
-
-const stageOf = ({ text, calls }: Reply) => stageOfReply(text, { callsTool: calls.length > 0 });
-
-const requestStep = (): StepFields => ({ id: newId("orient"), stage: "orient", content: REQUEST_TO_MODEL });
+const requestStep = (): Draft => ({ id: newId("orient"), stage: "orient", content: REQUEST_TO_MODEL });
 
 function milestone() {
   let reach = () => {};
@@ -54,13 +42,6 @@ function milestone() {
     reach = resolve;
   });
   return { reached, reach };
-}
-
-/** The body as it is judged and recorded. */
-function jsonOf({ body, upstream }: Flight): Json {
-  const text = body.toString();
-  const masked = withoutProviderKey(text, upstream);
-  return parseJson(masked === text ? body : Buffer.from(masked)) as Json;
 }
 
 /** One request to a model and its reply, as steps. It ends with `release`, `stored`, `giveUp` or `fail`. */
@@ -74,26 +55,38 @@ export class Exchange {
   #replyRecorded = false;
 
   /** Reads the request, finds its run and begins the flight. */
-  static async open(flight: Flight, purpose: Purpose, protocol: Protocol): Promise<Exchange> {
-    const { core, caller } = flight.call;
-    const body = purpose === "storage" && flight.body.length === 0 ? {} : jsonOf(flight);
-    const conversation = new Conversation(flight, purpose, protocol(body), body);
+  static async open(flight: Flight, purpose: Purpose, endpoint: Endpoint): Promise<Exchange> {
+    const { call, client, body, upstream } = flight;
+    const { core, caller } = call;
+    const keyed = { keying: { agent: caller.name, digestKey: core.digestKey() }, providerKey: upstream.key };
+    const request = await flight.run(readRequest, {
+      ...endpoint,
+      ...keyed,
+      body,
+      client,
+      relinks: !core.knowsDigestAt(1),
+    });
+    const { expects, continues, outline } = request;
+    const question = { ...keyed, protocol: endpoint.protocol, expects, continues, next: outline.trail.next };
+    const conversation = new Conversation(flight, purpose, request);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);
     await Promise.all(cuts);
-    return new Exchange(flight, conversation, await conversation.open(), cuts);
+    return new Exchange(flight, request, question, conversation, await conversation.open(), cuts);
   }
 
   private constructor(
     private readonly flight: Flight,
-    readonly conversation: Conversation,
+    readonly request: ReadRequest,
+    readonly question: Question,
+    private readonly conversation: Conversation,
     private readonly news: News,
     cuts: Set<Promise<void>>,
   ) {
     const [{ core, caller }, { parentRun, parentToken }, { run, follows }] = [flight.call, flight.client, news];
     const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
-    this.#gate = new Gate(core, caller, place, patience, backgroundOf(conversation.request));
+    this.#gate = new Gate(core, caller, place, patience, request.background);
     this.#approvals = new McpApprovals(this.#gate);
     flight.signal.addEventListener("abort", () => {
       this.#wasCut = true;
@@ -105,11 +98,11 @@ export class Exchange {
 
   /** Records what is new in the request. Resolves with the run's name when the request may go to the model. */
   async admit(): Promise<string> {
-    const [gate, { purpose }, { run, follows, steps, approvals }] = [this.#gate, this.conversation, this.news];
+    const [gate, { purpose }, { run, follows, approvals }] = [this.#gate, this.conversation, this.news];
+    const steps = await gate.passMost(this.conversation.newSteps(gate));
     // A run begins with a step, and until then no halt or budget can find it.
     const needsStep = purpose === "embeddings" || (purpose === "reply" && steps.length === 0 && follows !== undefined);
     if (needsStep) steps.push(requestStep());
-    while (steps.length > MAX_STEPS_AT_ONCE) await gate.passAll(steps.splice(0, MAX_STEPS_AT_ONCE));
     const [, claim] = await Promise.all([
       gate.passAll(steps),
       purpose === "storage" ? ("claimed" as const) : this.#claimBudget(run),
@@ -127,11 +120,11 @@ export class Exchange {
   }
 
   /** Records the reply. Resolves when all of it may go to the client. */
-  async release(reply: Reply): Promise<void> {
+  async release(reply: ReadReply): Promise<void> {
     const gate = this.#gate;
     const mayStopText = await this.mayStopText();
+    const results = await this.#approvals.results(reply.results, { isWhole: true });
     this.#replyRecorded = true;
-    const results = this.#approvals.results(reply.results, { isWhole: true });
     const calls = reply.calls.map((call) => ({ call, decision: newId("call") }));
     const rememberCalls = () => this.conversation.rememberCalls(calls);
     const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
@@ -139,7 +132,7 @@ export class Exchange {
     // The calls are remembered ahead of their permits, which saves a commit.
     const recorded = Promise.all([
       results.length > 0 && gate.passAll(results),
-      this.#record(reply, stageOf(reply), (step) => gate.pass(step)),
+      this.#record(reply, reply.stage, (step) => gate.pass(step)),
       !mayWait && answered(),
       this.conversation.rememberSeen(),
       rememberCalls(),
@@ -151,7 +144,7 @@ export class Exchange {
     try {
       for (const asked of calls) {
         const { call, decision: id } = asked;
-        asked.decision = (await gate.permit({ id, ...decisionOn(call), ...this.#speaker(reply) })).decision;
+        asked.decision = (await gate.permit({ id, ...call.asks, ...this.#speaker(reply) })).decision;
         permits.push(asked.decision);
         if (asked.decision !== id) await rememberCalls();
       }
@@ -169,14 +162,13 @@ export class Exchange {
     }
   }
 
-  /** The provider has stored the request's items, in the conversation that it calls `id`. */
-  async stored(id: string | undefined): Promise<void> {
-    const calls = this.conversation.request.items.filter(isClientCall);
+  /** The provider has stored the request's items. `nameKeys` are those of a conversation that it has just begun. */
+  async stored(nameKeys: string[]): Promise<void> {
     await Promise.all([
       this.conversation.rememberSeen(),
-      this.conversation.rememberNames(id === undefined ? [] : [id]),
+      this.conversation.rememberNames(nameKeys),
       // The client wrote these itself, so it may read them back.
-      noteDelivery(this.#gate.memos, namesOf({ calls }), true),
+      this.#noteDelivery(this.request, true),
     ]);
     this.#end();
   }
@@ -185,16 +177,16 @@ export class Exchange {
    * No reply will be delivered. `partial` is as much of one as had come, if the provider may charge for it.
    * Never throws.
    */
-  async giveUp(cause?: unknown, partial?: Reply): Promise<void> {
+  async giveUp(cause?: unknown, partial?: ReadReply): Promise<void> {
     const unrecorded = this.#replyRecorded ? undefined : partial;
     // A client that hangs up has had the text so far, and may have shown it to its user.
     const wasRead = codeOf(cause) === "client_left";
-    const results = unrecorded ? this.#approvals.results(unrecorded.results, { isWhole: false }) : [];
-    const send = (step: StepFields) => this.#gate.send(step);
+    const send = (step: Draft) => this.#gate.send(step);
+    const results = unrecorded && this.#approvals.results(unrecorded.results, { isWhole: false });
     await Promise.all([
-      ...results.map(send),
+      results?.then((steps) => Promise.all(steps.map(send))),
       !partial && this.#approvals.giveBack(),
-      unrecorded && this.#record(unrecorded, wasRead ? stageOf(unrecorded) : "orient", send),
+      unrecorded && this.#record(unrecorded, wasRead ? unrecorded.stage : "orient", send),
       this.#admitted && this.conversation.rememberSeen(),
       this.conversation.rememberUnanswered(setbackOf(cause), this.#admitted, this.#wasCut),
     ]).catch((err) => this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"));
@@ -202,9 +194,9 @@ export class Exchange {
   }
 
   /** Gives up, and resolves with what to tell the client, once its retry would find its run. */
-  async fail(thrown: unknown, partial?: Reply): Promise<unknown> {
+  async fail(thrown: unknown, partial?: ReadReply | Promise<ReadReply | undefined>): Promise<unknown> {
     const error = this.flight.causeOf(thrown);
-    const recording = this.giveUp(error, partial);
+    const recording = Promise.resolve(partial).then((soFar) => this.giveUp(error, soFar));
     const isCutByHalt = this.flight.signal.aborted && error instanceof Refusal;
     await (isCutByHalt ? Promise.race([recording, sleep(MAX_WAIT_FOR_CUT_MS, undefined, { ref: false })]) : recording);
     return error;
@@ -217,7 +209,7 @@ export class Exchange {
 
   #claimBudget(run: string) {
     const leastCost = (policy: Policy) => {
-      const usage = { inputTokens: this.conversation.estimateTokens() };
+      const usage = { inputTokens: this.conversation.estimatedTokens };
       return statedCost({ id: "", run, stage: "orient", content: "", usage, ...this.#speaker({}) }, policy);
     };
     const { core, caller } = this.flight.call;
@@ -239,26 +231,24 @@ export class Exchange {
   }
 
   /** A reply with no text still gets a step, which carries its usage. */
-  async #record(reply: Reply, stage: "orient" | "respond", send: (step: StepFields) => Promise<unknown>) {
-    const { text, calls } = reply;
-    const usage = usageOf(reply, () => this.conversation.estimateTokens());
-    const content = text || (calls.length > 0 ? { toolCalls: calls.map(({ tool }) => tool) } : "[No text]");
+  async #record(reply: ReadReply, stage: ReadReply["stage"], send: (step: Draft) => Promise<unknown>) {
+    const usage = usageOf(reply, this.conversation.estimatedTokens);
     const tokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
+    const step = { id: newId(stage), stage, content: reply.content, usage, ...this.#speaker(reply) };
     return Promise.all([
-      send({ id: newId(stage), stage, content, usage, ...this.#speaker(reply) }).finally(this.#charged.reach),
-      this.conversation.rememberReply(reply, tokens),
+      send(step).finally(this.#charged.reach),
+      this.conversation.rememberReply(reply.keys, tokens),
       this.#noteDelivery(reply, false),
     ]);
   }
 
-  async #noteDelivery(reply: Reply, delivered: boolean): Promise<void> {
-    if (this.conversation.request.continues !== undefined)
-      await noteDelivery(this.#gate.memos, namesOf(reply), delivered);
+  #noteDelivery({ deliveryKeys }: { deliveryKeys: string[] }, delivered: boolean): Promise<void> {
+    return this.#gate.memos.write(deliveryKeys.map((key) => [key, delivered]));
   }
 
   /** A name that no step could carry must not make a reply free. */
-  #speaker({ model }: Pick<Reply, "model">) {
-    const named = (model || this.conversation.request.model)?.slice(0, MAX_NAME_LENGTH);
+  #speaker({ model }: Pick<ReadReply, "model">) {
+    const named = model || this.request.model;
     return { provider: this.flight.upstream.provider, model: nameField.safeParse(named).data };
   }
 }

@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Refusal } from "@/lib/adapters/refusal";
 import { parse } from "@/lib/base/parse";
+import { sizeOf } from "@/lib/base/pool/packed";
+import type { Task } from "@/lib/base/pool/task";
 import { Problem } from "@/lib/base/problem";
 import { readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
@@ -8,11 +10,14 @@ import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
 import { beginWork, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
-import { callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
+import { bodyOf, callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
 import { type Client, clientSchema } from "./conversation/client";
+import maskKeys from "./mask-keys.worker";
 import type { Provider } from "./providers";
 
 const MAX_FLIGHTS = 2048;
+/** For each byte, against the scanning of a step, by which the pool judges what is small. */
+const COST_OF_READING = 0.5;
 
 export interface ProxyCall {
   core: Core;
@@ -76,18 +81,25 @@ export class Flight {
     return instance;
   }
 
-  send(rewrite?: (body: string) => string): Promise<UpstreamReply> {
+  run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
+    const { core, caller } = this.call;
+    return core.pool.run(task, input, { lane: caller.name, bytes: sizeOf(input) * COST_OF_READING });
+  }
+
+  /** `masked` takes the place of the client's body, and `rewritten` is tried before either. */
+  send({ masked = this.body, rewritten }: { masked?: Uint8Array; rewritten?: Uint8Array }): Promise<UpstreamReply> {
     const { provider, upstream, signal } = this;
-    return callUpstream(
-      { provider, upstream, request: this.call.request, body: this.body.toString(), signal },
-      rewrite,
-    );
+    return callUpstream({ provider, upstream, request: this.call.request, body: masked, signal }, rewritten);
+  }
+
+  async readMasked(reply: UpstreamReply): Promise<Uint8Array> {
+    return this.run(maskKeys, { answer: await bodyOf(reply), providerKey: this.upstream.key });
   }
 
   /** Gives the client the reply's status and headers, with this body. */
-  answer(reply: UpstreamReply, text: string): void {
-    const headers = { ...replyHeaders(reply, this.upstream), "content-length": Buffer.byteLength(text) };
-    this.call.response.writeHead(reply.statusCode ?? 502, headers).end(text);
+  answer(reply: UpstreamReply, body: Uint8Array): void {
+    const headers = { ...replyHeaders(reply, this.upstream), "content-length": body.length };
+    this.call.response.writeHead(reply.statusCode ?? 502, headers).end(body);
   }
 
   /** Whatever was cut throws an error of its own. The cut is the real cause. */

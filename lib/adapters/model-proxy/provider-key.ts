@@ -1,22 +1,26 @@
-// Keeps the provider's key from the agent, however an answer spells or splits it.
+// Keeps the provider's key from the agent, however an answer spells or splits it, and the agent's from the provider.
 
 import { isObject, type Json, mapStrings, readJson, writeJson } from "@/lib/base/json";
-import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { type Frame, joined, type Piece } from "@/lib/formats/providers/frame";
 
 const KEY_MASK = "[provider key]";
 /** Ordinary words end in fewer characters of a key than this, and so few are its public prefix. */
 const MIN_KEY_CHARS = 4;
 
+const CHECKSIX_SECRET = /c6[kt]_[0-9a-f]{64}/g;
+
+/** An agent that prints its environment puts its own key in the conversation. */
+export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHECKSIX_SECRET, "[Checksix key]");
+
 /** The key as it is, and as it stands within JSON. */
-function spellingsOf({ key }: Upstream): string[] {
+function spellingsOf(key: string | undefined): string[] {
   if (key === undefined) return [];
   const quoted = JSON.stringify(key).slice(1, -1);
   return [...new Set([quoted.replaceAll("/", "\\/"), quoted, key])];
 }
 
-export const withoutProviderKey = (text: string, upstream: Upstream): string =>
-  spellingsOf(upstream).reduce((masked, spelling) => masked.replaceAll(spelling, KEY_MASK), text);
+export const withoutProviderKey = (text: string, key: string | undefined): string =>
+  spellingsOf(key).reduce((masked, spelling) => masked.replaceAll(spelling, KEY_MASK), text);
 
 /** They spell out the text again, token by token. */
 function dropLogprobs(value: Json | undefined): void {
@@ -26,14 +30,14 @@ function dropLogprobs(value: Json | undefined): void {
 }
 
 /** For a body or a frame. One without the key keeps every byte. */
-export function maskedAnswer(text: string, upstream: Upstream): string {
-  const masked = withoutProviderKey(text, upstream);
+export function maskedAnswer(text: string, key: string | undefined): string {
+  const masked = withoutProviderKey(text, key);
   const mayHide = /\\u00[2-7]|\\\\\\?\//.test(masked) || (masked !== text && masked.includes('"logprobs"'));
-  if (upstream.key === undefined || !mayHide) return masked;
+  if (key === undefined || !mayHide) return masked;
   try {
     let found = masked !== text;
     const value = mapStrings(readJson(masked), (decoded) => {
-      const hidden = withoutProviderKey(decoded, upstream);
+      const hidden = withoutProviderKey(decoded, key);
       found ||= hidden !== decoded;
       return hidden;
     });
@@ -74,8 +78,8 @@ export class SplitKeyMask {
   readonly #open = new Map<string, { pieces: Piece[]; chars: number }>();
   #latest: Frame | undefined;
 
-  constructor(upstream: Upstream) {
-    this.#spellings = spellingsOf(upstream);
+  constructor(key: string | undefined) {
+    this.#spellings = spellingsOf(key);
   }
 
   take(frame: Frame): void {

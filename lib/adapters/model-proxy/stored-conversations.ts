@@ -1,30 +1,9 @@
 // Conversations that OpenAI stores. A model will read what goes in, and a client may run what comes out.
-import { z } from "zod";
 import { Memos } from "@/lib/adapters/memos";
-import { type JsonObject, writeJson } from "@/lib/base/json";
-import { parse } from "@/lib/base/parse";
-import { Problem } from "@/lib/base/problem";
-import { checked } from "@/lib/formats/providers/reply";
-import { responses } from "@/lib/formats/providers/responses";
-import { jsonField } from "@/lib/rules/fields";
-import { readWhole } from "./call-upstream";
 import { Exchange } from "./exchange";
 import { Flight, type ProxyCall } from "./flight";
 import { openai } from "./providers";
-import { parseUpstreamJson } from "./relay-stream";
-import { deliveredItems } from "./withheld-items";
-
-const requestSchema = z.object({ items: z.array(jsonField).nullish() });
-const answerSchema = z.looseObject({ id: z.string().optional(), data: z.array(jsonField).optional() });
-
-/** `answer` is a page of items, or one item. */
-async function withoutWithheld(memos: Memos, answer: z.output<typeof answerSchema>, whole: string): Promise<string> {
-  const items = answer.data ?? [answer as JsonObject];
-  const data = await deliveredItems(memos, items);
-  if (data.length === items.length) return whole;
-  if (answer.data) return writeJson({ ...answer, data });
-  throw new Problem(403, "item_withheld", "This item is part of a reply that Checksix did not deliver.");
-}
+import readStored from "./read-stored.worker";
 
 export async function proxyConversation(
   call: ProxyCall,
@@ -32,19 +11,23 @@ export async function proxyConversation(
   answersWithItems: boolean,
 ): Promise<void> {
   const flight = await Flight.open(openai, call);
-  const read = (body: unknown) => responses({ input: parse(requestSchema, body).items, conversation: id });
-  const exchange = await Exchange.open(flight, "storage", read);
+  const exchange = await Exchange.open(flight, "storage", { protocol: "storedItems", continues: id });
+  const memos = new Memos(call.core, call.caller.name);
   try {
     await exchange.admit();
-    const reply = await flight.send();
-    let whole = await readWhole(reply, flight.upstream);
+    const reply = await flight.send(exchange.request);
+    let body = await flight.readMasked(reply);
     if ((reply.statusCode ?? 0) >= 300) await exchange.giveUp();
     else {
-      const answer = checked(answerSchema, parseUpstreamJson(whole));
-      await exchange.stored(id ?? answer.id);
-      if (answersWithItems) whole = await withoutWithheld(new Memos(call.core, call.caller.name), answer, whole);
+      const { keying } = memos;
+      const { nameKeys, itemKeys } = await flight.run(readStored, { body, keying });
+      await exchange.stored(id === undefined ? nameKeys : []);
+      if (answersWithItems) {
+        const noted = [...(await memos.read<boolean>(itemKeys))];
+        body = (await flight.run(readStored, { body, keying, noted })).shown ?? body;
+      }
     }
-    flight.answer(reply, whole);
+    flight.answer(reply, body);
   } catch (thrown) {
     throw await exchange.fail(thrown);
   } finally {

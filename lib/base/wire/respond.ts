@@ -6,7 +6,7 @@ export function send(
   response: ServerResponse,
   status: number,
   type: string,
-  text: string,
+  text: string | Uint8Array,
   headers?: OutgoingHttpHeaders,
 ): void {
   response.writeHead(status, {

@@ -26,7 +26,13 @@ function resultOf(id: Json | undefined, tool: string, response: Json | undefined
   const [only, ...others] = Object.keys(fields).filter((field) => field !== "name" || fields.name !== tool);
   const isWrapped = others.length === 0 && /^(?:output|result|content|error)$/.test(only ?? "");
   const output = (isWrapped ? fields[only ?? ""] : fields) ?? "";
-  return { kind: "result", callId: nameIn(id) || tool, tool, output, failed: toolFailed({ error: fields.error, output }) };
+  return {
+    kind: "result",
+    callId: nameIn(id) || tool,
+    tool,
+    output,
+    failed: toolFailed({ error: fields.error, output }),
+  };
 }
 
 type Reading = (value: JsonObject, isModels: boolean) => ToolCall | ToolResult;
@@ -41,7 +47,10 @@ const TOOL_FIELDS = new Map(
     }),
     executableCode: ({ id, ...code }, byProvider) => ({ ...callOf(id, CODE_TOOL, code), byProvider }),
     codeExecutionResult: ({ id, outcome, output }, byProvider) => ({
-      ...resultOf(id, CODE_TOOL, { output, ...(outcome !== undefined && outcome !== "OUTCOME_OK" && { error: outcome }) }),
+      ...resultOf(id, CODE_TOOL, {
+        output,
+        ...(outcome !== undefined && outcome !== "OUTCOME_OK" && { error: outcome }),
+      }),
       byProvider,
     }),
     toolCall: ({ id, toolType, args }, byProvider) => ({ ...callOf(id, nameIn(toolType) || "tool", args), byProvider }),
@@ -82,7 +91,9 @@ export const gemini: MessageFormat = {
     const { role } = message;
     const speaker = role === "model" || role === "assistant" ? "assistant" : role === "system" ? role : "user";
     const items: Item[] = [];
-    for (const item of partsOf(message).flatMap((part) => itemsOfPart(isObject(part) ? part : { text: part }, speaker))) {
+    for (const item of partsOf(message).flatMap((part) =>
+      itemsOfPart(isObject(part) ? part : { text: part }, speaker),
+    )) {
       const last = items.at(-1);
       // The model's text may be split in mid-sentence.
       if (last && "text" in last && "text" in item && last.kind === item.kind)

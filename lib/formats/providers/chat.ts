@@ -7,7 +7,7 @@ import { jsonField } from "@/lib/rules/fields";
 import { openAiUsage } from "@/lib/rules/provider-usage";
 import { checkMessage, itemsOfReply, messageSchema } from "./chat-message";
 import { ChatStream } from "./chat-stream";
-import { historyOf, type Protocol } from "./protocol";
+import { historyOf, type ModelRequest, type Protocol } from "./protocol";
 import { checked, replyOf, wholeReply } from "./reply";
 
 const requestSchema = z.object({
@@ -25,7 +25,7 @@ function readReply(body: unknown) {
   return replyOf(messages.flatMap(itemsOfReply), "\n\n");
 }
 
-export const chat: Protocol = (body) => {
+function readRequest(body: unknown): ModelRequest {
   const { model, messages, stream, stream_options: options } = parse(requestSchema, body);
   const usageAsked = options?.include_usage === true;
   const asking = { ...options, include_usage: true };
@@ -38,7 +38,12 @@ export const chat: Protocol = (body) => {
     model,
     ...historyOf(messages.flatMap(readChatMessage)),
     rewrite: stream && !usageAsked ? askForUsage : undefined,
-    readReply: (reply) => wholeReply(reply, openAiUsage, readReply),
-    readStream: () => new ChatStream(usageAsked),
+    expects: { usageAsked },
   };
+}
+
+export const chat: Protocol = {
+  readRequest,
+  readReply: (body) => wholeReply(body, openAiUsage, readReply),
+  readStream: ({ usageAsked = false }) => new ChatStream(usageAsked),
 };

@@ -8,10 +8,8 @@ import { checked } from "./reply";
 
 const envelopeSchema = z.object({ model: optionalText, usage: jsonField.optional() });
 
-export const embeddings: Protocol = (body) => ({
-  model: parse(envelopeSchema, body).model ?? undefined,
-  systemPrompt: "",
-  items: [],
+export const embeddings: Protocol = {
+  readRequest: (body) => ({ model: parse(envelopeSchema, body).model ?? undefined, systemPrompt: "", items: [] }),
   readReply(reply) {
     const { model, usage } = checked(envelopeSchema, reply);
     return { model: model ?? undefined, text: "", calls: [], usage: openAiUsage(usage) };
@@ -19,4 +17,4 @@ export const embeddings: Protocol = (body) => ({
   readStream() {
     throw unreadableReply("embeddings came as a stream.");
   },
-});
+};

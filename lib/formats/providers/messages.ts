@@ -6,7 +6,7 @@ import { jsonField } from "@/lib/rules/fields";
 import { anthropicUsage } from "@/lib/rules/provider-usage";
 import { blockSchema, checkBlock } from "./messages-block";
 import { MessagesStream } from "./messages-stream";
-import { historyOf, optionalText, type Protocol } from "./protocol";
+import { historyOf, type ModelRequest, optionalText, type Protocol } from "./protocol";
 import { checked, replyOf, wholeReply } from "./reply";
 
 const messageSchema = z.object({ role: z.string(), content: z.union([z.string(), z.array(blockSchema)]).optional() });
@@ -24,13 +24,17 @@ function readReply(body: unknown) {
   return replyOf(anthropic.read({ role: "assistant", content }), "", id);
 }
 
-export const messages: Protocol = (body) => {
+function readRequest(body: unknown): ModelRequest {
   const { model, system, messages, thread } = parse(requestSchema, body);
   return {
     model,
     ...historyOf([{ role: "system", content: system }, ...messages].flatMap(anthropic.read)),
     continues: thread?.previous_message_id ?? undefined,
-    readReply: (reply) => wholeReply(reply, anthropicUsage, readReply),
-    readStream: () => new MessagesStream(),
   };
+}
+
+export const messages: Protocol = {
+  readRequest,
+  readReply: (body) => wholeReply(body, anthropicUsage, readReply),
+  readStream: () => new MessagesStream(),
 };

@@ -1,9 +1,20 @@
 // What the model proxy needs of a provider's protocol, beyond the reader of its messages.
+
 import { z } from "zod";
 import { Problem } from "@/lib/base/problem";
 import { type Item, type ToolCall, type ToolResult, textsOf } from "@/lib/formats/conversation/item";
+import type { Offer } from "@/lib/formats/conversation/responses";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
 import type { Frame, FrameKind } from "./frame";
+
+/** Of each kind: calls, results, and items with a name. */
+export const MAX_PARTS_PER_REPLY = 1000;
+
+/** What of a request decides how its reply is read. */
+export interface Expectations extends Offer {
+  /** The client asked to be told the usage of its stream. */
+  usageAsked?: boolean;
+}
 
 export interface ModelRequest {
   model: string | undefined;
@@ -14,13 +25,15 @@ export interface ModelRequest {
   continues?: string;
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
-  /** Throws `Withheld` if the client may not have it. */
-  readReply(body: unknown): Reply;
-  readStream(): StreamReader;
+  expects?: Expectations;
 }
 
-/** Reads a request's body. */
-export type Protocol = (body: unknown) => ModelRequest;
+export interface Protocol {
+  readRequest(body: unknown): ModelRequest;
+  /** Throws `Withheld` if the client may not have it. */
+  readReply(body: unknown, expects: Expectations): Reply;
+  readStream(expects: Expectations): StreamReader;
+}
 
 export interface Reply {
   model?: string;

@@ -7,7 +7,7 @@ import { hidesKeys } from "@/lib/formats/conversation/hidden-keys";
 import { type Item, isClientCall, type ToolCall, textsOf } from "@/lib/formats/conversation/item";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import type { TokenUsage } from "@/lib/rules/provider-usage";
-import { type Reply, unreadableReply, Withheld } from "./protocol";
+import { MAX_PARTS_PER_REPLY, type Reply, unreadableReply, Withheld } from "./protocol";
 
 const MAX_CAUSE_CHARS = 2000;
 
@@ -56,6 +56,12 @@ export function soundJson(text: string): Json | undefined {
   return value;
 }
 
+export function upstreamJson(text: string): Json {
+  const value = soundJson(text);
+  if (value === undefined) throw unreadableReply("it is not JSON.");
+  return value;
+}
+
 /** Equal for two spellings of the same arguments. */
 export function argumentsKey(args: Json): string {
   const value = typeof args === "string" ? soundJson(args === "" ? "{}" : args) : args;
@@ -71,6 +77,11 @@ export function checkCalls(calls: ToolCall[]): void {
     if (tool === "") throw unreadableReply("a tool call names no tool.");
     if (typeof args === "string") soundJson(args);
   }
+}
+
+export function checkSize({ calls, results = [], names = [] }: Reply): void {
+  if (Math.max(calls.length, results.length, names.length) > MAX_PARTS_PER_REPLY)
+    throw unreadableReply(`it has more than ${MAX_PARTS_PER_REPLY} calls, results or items.`);
 }
 
 /** The parts of a message that are only read or shown. */

@@ -5,7 +5,7 @@ import { parse } from "@/lib/base/parse";
 import { inContainer, type Offer, readResponsesItems } from "@/lib/formats/conversation/responses";
 import { jsonField } from "@/lib/rules/fields";
 import { openAiUsage } from "@/lib/rules/provider-usage";
-import { historyOf, optionalText, type Protocol } from "./protocol";
+import { historyOf, type ModelRequest, optionalText, type Protocol } from "./protocol";
 import { checked, replyOf, wholeReply } from "./reply";
 import { checkItem, itemSchema } from "./responses-item";
 import { ResponsesStream } from "./responses-stream";
@@ -30,7 +30,7 @@ function readReply(body: unknown, offer: Offer) {
   return replyOf(readResponsesItems(output, offer), "\n", id);
 }
 
-export const responses: Protocol = (body) => {
+function readRequest(body: unknown): ModelRequest {
   const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
   const given = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
   const offer = { hasShell: tools?.some(isOwnShell) };
@@ -38,7 +38,20 @@ export const responses: Protocol = (body) => {
     model,
     ...historyOf(readResponsesItems([{ role: "system", content: instructions }, ...given], offer)),
     continues: previous_response_id ?? conversation ?? undefined,
-    readReply: (reply) => wholeReply(reply, openAiUsage, () => readReply(reply, offer)),
-    readStream: () => new ResponsesStream(offer),
+    expects: offer,
   };
+}
+
+export const responses: Protocol = {
+  readRequest,
+  readReply: (body, offer) => wholeReply(body, openAiUsage, () => readReply(body, offer)),
+  readStream: (offer) => new ResponsesStream(offer),
+};
+
+const storedSchema = z.object({ items: z.array(jsonField).nullish() });
+
+/** What a client adds to a conversation that OpenAI stores. */
+export const storedItems: Protocol = {
+  ...responses,
+  readRequest: (body) => readRequest({ input: parse(storedSchema, body).items }),
 };

@@ -26,10 +26,14 @@ function replyIn(given: Json | undefined): JsonObject[] | undefined {
   const { choices, message, output, body, text, model, usage } = given;
   if (isMessage(given)) return [given];
   const { candidates, content, modelVersion, usageMetadata } = given;
-  const inner = choices ?? candidates ?? message ?? output ?? body ?? text ?? (isMessage(content) ? content : undefined);
+  const inner =
+    choices ?? candidates ?? message ?? output ?? body ?? text ?? (isMessage(content) ? content : undefined);
   const [first, ...others] = (inner !== undefined && replyIn(inner)) || [];
   if (!first) return inner !== undefined && isBlank(inner) ? [] : undefined;
-  return [{ ...first, model: first.model ?? model ?? modelVersion, usage: first.usage ?? usage ?? usageMetadata }, ...others];
+  return [
+    { ...first, model: first.model ?? model ?? modelVersion, usage: first.usage ?? usage ?? usageMetadata },
+    ...others,
+  ];
 }
 
 /** What a record says was spent goes to its reply, or else to its last answer, unless the messages say it themselves. */
@@ -37,7 +41,9 @@ function withSpending(record: JsonObject, messages: Json[], replyAt: number): Js
   const at = replyAt < messages.length ? replyAt : messages.findLastIndex((m) => isObject(m) && m.role === "assistant");
   const told = (field: string) => messages.some((message) => isObject(message) && message[field]);
   const { prompt_tokens, completion_tokens, total_tokens } = record;
-  const usage = told("usage") ? undefined : (record.usage ?? record.usageMetadata ?? { prompt_tokens, completion_tokens, total_tokens });
+  const usage = told("usage")
+    ? undefined
+    : (record.usage ?? record.usageMetadata ?? { prompt_tokens, completion_tokens, total_tokens });
   const cost = told("cost") ? undefined : record.response_cost;
   return messages.map((message, index) =>
     index === at && isObject(message)
@@ -83,7 +89,9 @@ export function partsOf(record: JsonObject): RecordParts {
     throw invalid("", 'holds no conversation. Expected {"id": …, "messages": […]} or a list of messages');
   const systems = [record.system, record.instructions, record.systemInstruction, record.system_instruction]
     .filter(Boolean)
-    .map((content) => (isObject(content) && content.parts ? { ...content, role: "system" } : { role: "system", content }));
+    .map((content) =>
+      isObject(content) && content.parts ? { ...content, role: "system" } : { role: "system", content },
+    );
   const prompts = [record.input, record.messages].filter((text) => typeof text === "string");
   const messages: Json[] = [
     systems,

@@ -40,7 +40,10 @@ const FORMATS = {
     systemInstruction: { parts: [{ text: "Be brief." }] },
     contents: [
       { role: "user", parts: [{ text: "Where is it?" }] },
-      { role: "model", parts: [{ text: "Look" }, { text: "ing." }, { functionCall: { name: "find", args: { order: 7 } } }] },
+      {
+        role: "model",
+        parts: [{ text: "Look" }, { text: "ing." }, { functionCall: { name: "find", args: { order: 7 } } }],
+      },
       { role: "user", parts: [{ function_response: { name: "find", response: { error: "Error: none" } } }] },
       { role: "model", parts: [{ text: "Lost." }] },
     ],

@@ -4,11 +4,7 @@ import { anthropic, clientKeyOf, openai, type Provider, sendError } from "@/lib/
 import { passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
 import { Problem } from "@/lib/base/problem";
-import { chat } from "@/lib/formats/providers/chat";
-import { embeddings } from "@/lib/formats/providers/embeddings";
-import { messages } from "@/lib/formats/providers/messages";
-import type { Protocol } from "@/lib/formats/providers/protocol";
-import { responses } from "@/lib/formats/providers/responses";
+import type { ProtocolName } from "@/lib/formats/providers/protocols";
 import { type Method, route } from "../route";
 
 /** A URL resolves these, so the request would reach another of the upstream's routes. */
@@ -47,8 +43,8 @@ function proxyRoute(
   });
 }
 
-const modelRoute = (provider: Provider, protocol: Protocol, path: string, summary: string) =>
-  proxyRoute(provider, "POST", path, summary, (call) => proxyModel(provider, protocol, call));
+const modelRoute = (provider: Provider, protocol: ProtocolName, path: string, summary: string) =>
+  proxyRoute(provider, "POST", path, summary, (call) => proxyModel(provider, { protocol }, call));
 
 /** Batches, stored responses and the like would hand over a model's words unchecked. */
 function refuseOthers(provider: Provider) {
@@ -60,12 +56,12 @@ function refuseOthers(provider: Provider) {
 }
 
 export const proxyRoutes = [
-  modelRoute(openai, chat, "/chat/completions", "OpenAI Chat Completions, supervised."),
-  modelRoute(openai, responses, "/responses", "OpenAI Responses, supervised."),
-  modelRoute(openai, responses, "/responses/compact", "OpenAI's compaction of a conversation, supervised."),
+  modelRoute(openai, "chat", "/chat/completions", "OpenAI Chat Completions, supervised."),
+  modelRoute(openai, "responses", "/responses", "OpenAI Responses, supervised."),
+  modelRoute(openai, "responses", "/responses/compact", "OpenAI's compaction of a conversation, supervised."),
   proxyRoute(openai, "POST", "/responses/input_tokens", "OpenAI's token count, passed through."),
   proxyRoute(openai, "POST", "/embeddings", "OpenAI embeddings, charged to a run.", (call) =>
-    proxyModel(openai, embeddings, call, "embeddings"),
+    proxyModel(openai, { protocol: "embeddings" }, call, "embeddings"),
   ),
   ...CONVERSATION_ROUTES.map(([method, path, summary]) =>
     proxyRoute(openai, method, path, summary, (call, { id }) => proxyConversation(call, id, path.includes("/items"))),
@@ -73,7 +69,7 @@ export const proxyRoutes = [
   proxyRoute(openai, "GET", "/models", "The OpenAI upstream's models."),
   proxyRoute(openai, "GET", "/models/{...id}", "One of the OpenAI upstream's models."),
   ...refuseOthers(openai),
-  modelRoute(anthropic, messages, "/v1/messages", "Anthropic Messages, supervised."),
+  modelRoute(anthropic, "messages", "/v1/messages", "Anthropic Messages, supervised."),
   proxyRoute(anthropic, "POST", "/v1/messages/count_tokens", "Anthropic's token count, passed through."),
   proxyRoute(anthropic, "GET", "/v1/models", "The Anthropic upstream's models."),
   proxyRoute(anthropic, "GET", "/v1/models/{...id}", "One of the Anthropic upstream's models."),

@@ -1,18 +1,13 @@
 // OpenAI runs an MCP call when the client approves it, and again each time that the approval is sent.
 
 import type { Gate } from "@/lib/adapters/gate";
+import type { ItemToRecord, Outcome } from "@/lib/adapters/item-steps.worker";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
-import type { ToolCall, ToolResult } from "@/lib/formats/conversation/item";
-import { resultSteps, type StepFields } from "@/lib/formats/conversation/steps";
+import type { Packed } from "@/lib/base/pool/packed";
+import type { Result } from "./outline";
 
-/** The client's answer, and the call that it is about if the request shows it. */
-export interface Approval {
-  answer: ToolResult;
-  call: Pick<ToolCall, "tool" | "args"> | undefined;
-}
-
-const UNTOLD = { output: "The provider's reply does not tell of this call.", failed: true };
+const UNTOLD: Outcome = { kind: "result", output: "The provider's reply does not tell of this call.", failed: true };
 
 const unpermitted = (): Refusal =>
   new Refusal({
@@ -31,21 +26,21 @@ export class McpApprovals {
   constructor(private readonly gate: Gate) {}
 
   /** These calls are on their way to the client. */
-  offer(permits: { call: ToolCall; decision: string }[]): Promise<void> {
+  offer(permits: { call: { id: string; awaitsApproval?: boolean }; decision: string }[]): Promise<void> {
     const offered = permits.filter(({ call }) => call.awaitsApproval);
     return this.#keep(offered.map(({ call, decision }) => [call.id, decision]));
   }
 
   /** Resolves when each call that is approved has a permit of its own. */
-  async take(approvals: Approval[]): Promise<void> {
+  async take(approvals: Result[]): Promise<void> {
     const { memos } = this.gate;
-    for (const { answer, call } of approvals) {
-      const key = this.#keyOf(answer.callId);
+    for (const { callId, running, call } of approvals) {
+      const key = this.#keyOf(callId);
       const offered = await memos.get<string>(key);
       const unused = offered !== undefined && (await memos.claim(key));
-      if (!answer.running) continue;
-      if (unused) this.#taken.set(answer.callId, offered);
-      else if (call) this.#taken.set(answer.callId, (await this.gate.permit({ id: newId("call"), ...call })).decision);
+      if (!running) continue;
+      if (unused) this.#taken.set(callId, offered);
+      else if (call) this.#taken.set(callId, (await this.gate.permit({ id: newId("call"), ...call })).decision);
       else throw unpermitted();
     }
   }
@@ -54,13 +49,14 @@ export class McpApprovals {
    * The steps for what the provider ran. Those of approved calls close their permits, and the rest are observations.
    * Of a reply that broke off, a call with no result may still be running.
    */
-  results(results: ToolResult[] = [], { isWhole }: { isWhole: boolean }): StepFields[] {
+  async results(results: { callId: string; item: Packed<Outcome> }[], { isWhole }: { isWhole: boolean }) {
     const acts = [...this.#taken].flatMap(([id, decision]) => {
-      const result = results.findLast(({ callId }) => callId === id) ?? (isWhole ? UNTOLD : undefined);
-      return result ? resultSteps(newId("result"), result, { decision }) : [];
+      const item = results.findLast(({ callId }) => callId === id)?.item ?? (isWhole ? UNTOLD : undefined);
+      return item ? [{ item, cause: { decision } }] : [];
     });
-    const others = results.filter(({ callId }) => !this.#taken.has(callId));
-    return [...acts, ...others.flatMap((result) => resultSteps(newId("result"), result))];
+    const others = results.filter(({ callId }) => !this.#taken.has(callId)).map(({ item }) => ({ item }));
+    const stepsOf = (result: Omit<ItemToRecord, "id">) => this.gate.stepsOf({ id: newId("result"), ...result });
+    return (await Promise.all([...acts, ...others].map(stepsOf))).flat();
   }
 
   /** The request was not sent, or the provider turned it down, so its retry may use the same permits. */

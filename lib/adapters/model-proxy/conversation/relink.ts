@@ -3,20 +3,19 @@
 import { MEMO_LIFETIME_MS, Memos } from "@/lib/adapters/memos";
 import type { Run } from "@/lib/base/db/types";
 import { isObject } from "@/lib/base/json";
+import { sizeOf } from "@/lib/base/pool/packed";
 import { conflict } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
 import { decodeStep } from "@/lib/features/runs/step-entry";
-import { type Item, isInput } from "@/lib/formats/conversation/item";
 import { whereKind } from "@/lib/ledger/kinds";
 import { storedAs } from "@/lib/rules/run/stored-step";
 import { covers } from "@/lib/rules/scope";
 import type { Predecessor } from "./earlier-replies";
-import storedDigests, { digestOfWords } from "./relink.worker";
+import storedDigests, { digestOfWords, type EarlierTurns } from "./relink.worker";
 
-const MAX_TURNS_TRIED = 8;
 const RUNS_PER_PAGE = 100;
 
 const UNTRACEABLE =
@@ -59,7 +58,7 @@ async function wordsOf(core: Core, runId: number) {
   return words;
 }
 
-const haltsOfRuns = async (core: Core) => (await haltsInForce(core)).filter(({ scope }) => scope.kind === "run");
+const haltsOfRuns = async (core: Core) => (await haltsInForce(core)).all.filter(({ scope }) => scope.kind === "run");
 
 /** False if the run cannot be known by its words. */
 async function indexRun(core: Core, memos: Memos, run: Run): Promise<boolean> {
@@ -102,20 +101,6 @@ function indexOf(core: Core, memos: Memos, agent: string): Promise<Index> {
   return index;
 }
 
-/** The latest first. A message that ends the request is new, and is no earlier turn. */
-function turnsIn(items: Item[]) {
-  const turns: { prompt: string; reply: string; unfinished: boolean }[] = [];
-  let [reply, isLastSaying, unfinished] = ["", true, true];
-  for (const item of items.toReversed()) {
-    if (item.kind === "user") {
-      if (item !== items.at(-1)) turns.push({ prompt: item.text, reply, unfinished });
-      [reply, isLastSaying, unfinished] = ["", true, false];
-    } else if (isInput(item)) isLastSaying &&= reply === "";
-    else if (item.kind === "assistant" && isLastSaying) reply = item.text + reply;
-  }
-  return turns.slice(0, MAX_TURNS_TRIED);
-}
-
 async function isUntraceableHalted(core: Core, memos: Memos, agent: string): Promise<boolean> {
   const halted = (await haltsOfRuns(core)).flatMap(({ scope }) =>
     scope.kind === "run" && scope.agent === agent ? [memos.keyOf("untraceable", scope.run)] : [],
@@ -126,9 +111,9 @@ async function isUntraceableHalted(core: Core, memos: Memos, agent: string): Pro
 /** For a request that no memo knows: the turn from before the secret was lost that it continues, if there is one. */
 export async function relink(
   { core, caller }: { core: Core; caller: AgentCaller },
-  items: Item[],
+  earlier: EarlierTurns | undefined,
 ): Promise<Predecessor | undefined> {
-  const turns = core.knowsDigestAt(1) ? [] : turnsIn(items);
+  const turns = earlier?.turns ?? [];
   if (turns.length === 0) return undefined;
   const [agent, memos] = [caller.name, new Memos(core, caller.name)];
   const { until, hasUntraceable } = await indexOf(core, memos, agent);
@@ -136,8 +121,7 @@ export async function relink(
 
   const { patterns, budget } = agentNamed(await core.writer.view(rosterView), agent).policy;
   const texts = turns.flatMap(({ prompt, reply }) => [prompt, reply]);
-  const bytes = texts.reduce((sum, { length }) => sum + length, 0);
-  const digests = await core.pool.run(storedDigests, { texts, patterns }, { lane: agent, bytes });
+  const digests = await core.pool.run(storedDigests, { texts, patterns }, { lane: agent, bytes: sizeOf(texts) });
   const leads = turns.flatMap(({ unfinished }, turn) =>
     (digests[2 * turn] ?? [])
       .flatMap((prompt, form) => keysOf(memos, prompt, digests[2 * turn + 1]?.[form] ?? ""))
@@ -151,7 +135,7 @@ export async function relink(
   const [rarest] = found.toSorted((one, other) => one.count - other.count);
   if (rarest) return { run: rarest.run, tokens: 0, unfinished: rarest.unfinished };
 
-  const mayEscape = hasUntraceable && items.some((item) => !isInput(item) && item.kind !== "system");
+  const mayEscape = hasUntraceable && earlier?.holdsReply;
   if (mayEscape && (budget || (await isUntraceableHalted(core, memos, agent))))
     throw conflict("conversation_untraceable", UNTRACEABLE);
   return undefined;

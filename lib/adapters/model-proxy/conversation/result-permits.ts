@@ -1,31 +1,30 @@
 // Ties the tool results of a request to the permits that they answer.
 import type { Permit } from "@/lib/adapters/gate";
 import type { Memos } from "@/lib/adapters/memos";
-import type { ToolCall, ToolResult } from "@/lib/formats/conversation/item";
+import type { Result, Results } from "./outline";
 
 interface Link extends Permit {
   /** How many calls its reply had. */
   calls?: number;
 }
 
-/**
- * Numbers the repeats of each id, since some providers give several calls of one reply the same id.
- * A result that is still running leaves its number to the one that ends the call.
- */
-function repeatsOf(entries: { id: string; running?: boolean }[]): number[] {
-  const counts = new Map<string, number>();
-  return entries.map(({ id, running }) => {
-    const repeat = (counts.get(id) ?? 0) + 1;
-    if (!running) counts.set(id, repeat);
-    return repeat;
-  });
+/** What a call and its result have in common. */
+export interface CallName {
+  id: string;
+  mark?: string;
 }
 
-/** The results since the user's message `turn`. The last `latest` of them follow the model's last words. */
-export interface Results {
-  turn: string;
-  all: ToolResult[];
-  latest: number;
+/**
+ * Numbers the repeats of each name, since some providers give several calls of one reply the same id.
+ * A result that is still running leaves its number to the one that ends the call.
+ */
+function repeatsOf(entries: (CallName & { running?: boolean })[], field: keyof CallName): number[] {
+  const counts = new Map<string | undefined, number>();
+  return entries.map(({ [field]: name, running }) => {
+    const repeat = (counts.get(name) ?? 0) + 1;
+    if (!running) counts.set(name, repeat);
+    return repeat;
+  });
 }
 
 export class ResultPermits {
@@ -41,7 +40,7 @@ export class ResultPermits {
   }
 
   /** The results that this request brings, each with its link if it has one. */
-  async find(known: Map<string, unknown>): Promise<Map<ToolResult, Link | undefined>> {
+  async find(known: Map<string, unknown>): Promise<Map<Result, Link | undefined>> {
     const { all, latest } = this.results;
     const found = this.#linked(this.#last(latest), known);
     // Some clients put each result straight after its call, so that one reply looks like several.
@@ -52,33 +51,45 @@ export class ResultPermits {
     return new Map([...links].filter(([result, link]) => link || found.has(result)));
   }
 
-  remember(turn: string, run: string, permits: { call: ToolCall; decision: string }[]): Promise<void> {
-    const repeats = repeatsOf(permits.map(({ call }) => call));
-    const calls = permits.length;
+  remember(turn: string, run: string, permits: { call: CallName; decision: string }[]): Promise<void> {
+    const [calls, keys] = [
+      permits.length,
+      this.#keysFor(
+        turn,
+        permits.map(({ call }) => call),
+      ),
+    ];
     return this.memos.write(
-      permits.flatMap(({ call, decision }, index) =>
-        this.#keysFor(turn, call.id, repeats[index]).map((key): [string, Link] => [key, { run, decision, calls }]),
+      permits.flatMap(({ decision }, index) =>
+        (keys[index] ?? []).map((key): [string, Link] => [key, { run, decision, calls }]),
       ),
     );
   }
 
-  #last(count: number): ToolResult[] {
+  #last(count: number): Result[] {
     return this.results.all.slice(this.results.all.length - count);
   }
 
-  #linked(results: ToolResult[], known: Map<string, unknown>): Map<ToolResult, Link | undefined> {
+  #linked(results: Result[], known: Map<string, unknown>): Map<Result, Link | undefined> {
     const links = this.#keysOf(results).map((keys) => keys.map((key) => known.get(key)).find(Boolean));
     return new Map(results.map((result, index) => [result, links[index] as Link | undefined]));
   }
 
-  #keysOf(results: ToolResult[]): string[][] {
-    const repeats = repeatsOf(results.map(({ callId: id, running }) => ({ id, running })));
-    return results.map(({ callId }, index) => this.#keysFor(this.results.turn, callId, repeats[index]));
+  #keysOf(results: Result[]): string[][] {
+    return this.#keysFor(
+      this.results.turn,
+      results.map(({ callId: id, mark, running }) => ({ id, mark, running })),
+    );
   }
 
-  /** The first tells apart conversations whose call ids collide. The second survives a history that was trimmed. */
-  #keysFor(turn: string, callId: string, repeat: number | undefined): string[] {
-    const ids = ["call", this.namedRun, callId, repeat];
-    return [this.memos.keyOf(...ids, turn), this.memos.keyOfIds(...ids)];
+  /** The first ones tell apart conversations whose call ids collide. The last survives a history that was trimmed. */
+  #keysFor(turn: string, calls: (CallName & { running?: boolean })[]): string[][] {
+    const [memos, repeats, markRepeats] = [this.memos, repeatsOf(calls, "id"), repeatsOf(calls, "mark")];
+    return calls.map(({ id, mark }, index) => {
+      const ids = ["call", this.namedRun, id, repeats[index]];
+      const marked =
+        mark === undefined ? [] : [memos.keyOf("marked call", this.namedRun, mark, markRepeats[index], turn)];
+      return [...marked, memos.keyOf(...ids, turn), memos.keyOfIds(...ids)];
+    });
   }
 }

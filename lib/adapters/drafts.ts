@@ -1,0 +1,33 @@
+// Steps as a task hands them to a gate: their text is packed, and the rest can still be changed.
+import type { Json } from "@/lib/base/json";
+import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
+import type { ToolCall } from "@/lib/formats/conversation/item";
+import { decisionOn, type StepFields } from "@/lib/formats/conversation/steps";
+import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
+
+const TEXT_FIELDS = ["content", "args", "output"] as const;
+
+type WithPackedText<Step> = {
+  [Field in keyof Step]: Field extends (typeof TEXT_FIELDS)[number] ? Packed<Step[Field]> : Step[Field];
+};
+export type Draft = WithPackedText<StepFields>;
+
+function withTexts(step: Draft, change: (text: unknown) => unknown) {
+  const texts = TEXT_FIELDS.flatMap((field) => (field in step ? [[field, change(Reflect.get(step, field))]] : []));
+  return { ...step, ...Object.fromEntries(texts) };
+}
+
+export const draftOf = (step: StepFields): Draft => withTexts(step, pack);
+export const stepOf = (draft: Draft): StepFields => withTexts(draft, unpack);
+
+/** What a `decide` asks for. */
+export interface Asking {
+  tool: string;
+  args: Packed<Json>;
+}
+
+export function askingOf(call: Pick<ToolCall, "tool" | "args">): Asking {
+  const { tool, args } = decisionOn(call);
+  // A name that is too long stays too long, and is refused.
+  return { tool: tool.slice(0, MAX_NAME_LENGTH + 1), args: pack(args) };
+}
