@@ -5,12 +5,13 @@ import { ConnectionProvider } from "@/components/live/connection";
 import { QueryProvider } from "@/components/live/query-provider";
 import { SessionProvider } from "@/components/live/session";
 import { Shell } from "@/components/shell/shell";
+import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import { isSimulated } from "@/lib/ledger/simulated";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }) {
   const person = await requirePerson();
-  const fleet = await askCore("GET /v1/status");
+  const fleet = await askCore("GET /v1/status", { query: BRIEF_STATUS });
   return (
     <QueryProvider>
       <ConnectionProvider>

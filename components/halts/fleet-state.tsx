@@ -7,12 +7,12 @@ import { Badge } from "@/components/ui/badge";
 import { formatCount, plural, someOf } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/text";
-import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
+import type { FleetStatus } from "@/lib/features/kill-switch/halts/answers";
 import type { Readiness } from "@/lib/features/kill-switch/instances/answers";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 
-function HaltBadge({ halts }: { halts: HaltStatus[] }) {
+function HaltBadge({ halts, inForce }: Pick<FleetStatus, "halts" | "inForce">) {
   const real = halts.filter(({ drillId }) => drillId === null);
   if (halts.length === 0) return <Badge icon={Play}>No halt in force</Badge>;
   if (real.length === 0)
@@ -24,7 +24,7 @@ function HaltBadge({ halts }: { halts: HaltStatus[] }) {
   const everything = real.some(({ scope, releasedAgents }) => scope.kind === "fleet" && releasedAgents.length === 0);
   return (
     <Badge tone="bad" icon={OctagonMinus}>
-      {everything ? "Fleet halted" : `${plural(real.length, "halt")} in force`}
+      {everything ? "Fleet halted" : `${plural(inForce.real, "halt")} in force`}
     </Badge>
   );
 }
@@ -57,7 +57,7 @@ function ReadinessLink({ ready, total, unready, unnamedAgents }: Readiness) {
 
 /** In the header of every page. */
 export function FleetState() {
-  const [{ halts, readiness }, heard] = [useFleet(), useCoreHeard()];
+  const [{ halts, inForce, readiness }, heard] = [useFleet(), useCoreHeard()];
   if (!heard)
     return (
       <Badge tone="warn" icon={CircleHelp}>
@@ -67,7 +67,7 @@ export function FleetState() {
   return (
     <div className="flex items-start max-sm:flex-col sm:items-center sm:gap-3">
       <span className="flex max-w-full shrink-0">
-        <HaltBadge halts={halts} />
+        <HaltBadge halts={halts} inForce={inForce} />
       </span>
       <ReadinessLink {...readiness} />
     </div>

@@ -50,7 +50,7 @@ function Banner({ halt }: { halt: HaltStatus }) {
 
 /** On every page, for as long as a halt is in force. It cannot be dismissed. */
 export function HaltBanner() {
-  const { halts } = useFleet();
+  const { halts, inForce } = useFleet();
   if (halts.length === 0) return null;
   return (
     <div className="flex flex-col gap-2 print:hidden">
@@ -59,7 +59,9 @@ export function HaltBanner() {
       ))}
       {halts.length > MAX_BANNERS && (
         <p>
-          <Link href="/halts?state=in-force">{plural(halts.length - MAX_BANNERS, "more halt")} in force</Link>
+          <Link href="/halts?state=in-force">
+            {plural(inForce.real + inForce.drills - MAX_BANNERS, "more halt")} in force
+          </Link>
         </p>
       )}
     </div>

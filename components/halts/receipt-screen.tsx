@@ -153,7 +153,10 @@ const shownOf = (shown: number, total: number): string =>
 export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
   const receipt = useLive(live);
   const { id, scope, drillId, counts, instances, unnamed, openPermits, lateActs, retired } = receipt;
-  const inForce = useFleet().halts.find((halt) => halt.id === id);
+  const fleet = useFleet();
+  // The core's word is the fresher, but it lists only the weightiest halts.
+  const mayBeUnlisted = fleet.halts.length < fleet.inForce.real + fleet.inForce.drills && receipt.releasedAt === null;
+  const inForce = fleet.halts.find((halt) => halt.id === id) ?? (mayBeUnlisted ? receipt : undefined);
   const { hrefWith, params } = useUrlParams();
   const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
   const states = STATES.filter((state) => state !== "resumed" || counts.resumed > 0);

@@ -8,13 +8,16 @@ import { formatActor, plural } from "@/components/ui/format";
 import { Prose } from "@/components/ui/text";
 import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
-import { holdsInGroup } from "@/lib/rules/scope";
+import { type Extent, holdsInGroup } from "@/lib/rules/scope";
 
 const AGENT_PREFIX = "agent:";
 
-export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolean }) {
+type Resumable = Extent & Pick<HaltStatus, "id" | "actor" | "reason">;
+
+export function ResumeButton({ halt, small }: { halt: Resumable; small?: boolean }) {
   const { id, scope, actor, reason, releasedAgents } = halt;
-  const { agents, halts } = useFleet();
+  const { agents, inForce } = useFleet();
+  const others = inForce.real + inForce.drills - 1;
   if (!useCan("oncall")) return null;
   const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
@@ -47,7 +50,7 @@ export function ResumeButton({ halt, small }: { halt: HaltStatus; small?: boolea
         />
       )}
       {held.length === 0 && releasedAgents.length > 0 && <p>Every agent has resumed. This ends the halt itself.</p>}
-      {halts.length > 1 && <p className="text-muted">This leaves {plural(halts.length - 1, "other halt")} in force.</p>}
+      {others > 0 && <p className="text-muted">This leaves {plural(others, "other halt")} in force.</p>}
     </FormDialog>
   );
 }

@@ -45,7 +45,7 @@ async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<
   const { receiptOf } = await import("@/lib/features/kill-switch/halts/receipt");
   await withLocalStore((store) =>
     work({
-      preview: (scope) => previewHalt(store.db, scope, store.now()),
+      preview: (scope) => previewHalt(store, scope, store.now()),
       halt: (request) => startHalt(store, localActor(), parse(newHaltSchema, request)),
       receipt: (id) => receiptOf(store.db, id, store.now()),
     }),

@@ -37,14 +37,15 @@ ${
 function stateSection(status: FleetStatus | null): Html {
   if (!status)
     return html`<h2>State</h2><p>The store cannot be read, so the fleet's state is not known. The switch still works.</p>`;
-  const { halts, readiness } = status;
+  const { halts, inForce, readiness } = status;
+  const unlisted = inForce.real + inForce.drills - halts.length;
   const unready = readiness.unready.map(
     (each) => html`<li><bdi>${printable(describeWithLabels(each))}</bdi> ${STANDING_WORDS[each.standing]}</li>`,
   );
   return html`<h2>State at ${new Date().toISOString().slice(11, 19)} UTC</h2>
 ${
   halts.length > 0
-    ? html`<ul>${halts.map(haltItem)}</ul>`
+    ? html`<ul>${halts.map(haltItem)}${unlisted > 0 && html`<li>and ${unlisted} more</li>`}</ul>`
     : html`<p>No halt is in force. ${describeReadiness(readiness)}.</p>${unready.length > 0 && html`<ul>${unready}</ul>`}`
 }`;
 }

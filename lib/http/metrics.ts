@@ -14,15 +14,11 @@ const COUNTERS = [
   { name: "runs", help: "Runs started, and runs halted by a check.", labels: ["event"] },
 ];
 
-function countBy<Item>(items: readonly Item[], label: string, values: string[], kindOf: (item: Item) => string) {
-  return values.map((value): Sample => [{ [label]: value }, items.filter((item) => kindOf(item) === value).length]);
-}
-
 async function gaugesOf(
   core: Core,
   dashboard: DashboardState,
 ): Promise<[name: string, help: string, samples: Sample[] | number][]> {
-  const { halts, agents, readiness } = await fleetStatus(core);
+  const { inForce, agents, readiness } = await fleetStatus(core, { limit: 0 });
   const reviews = await core.db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
   const openOfKind = (kind: string): Sample => [{ kind }, reviews.find((row) => row.kind === kind)?._count ?? 0];
   const parts = Object.entries((await healthOf(core, dashboard)).parts).filter(([, { state }]) => state !== "off");
@@ -39,7 +35,10 @@ async function gaugesOf(
     [
       "halts_in_force",
       "Halts in force.",
-      countBy(halts, "kind", ["real", "drill"], ({ drillId }) => (drillId ? "drill" : "real")),
+      [
+        [{ kind: "real" }, inForce.real],
+        [{ kind: "drill" }, inForce.drills],
+      ],
     ],
     [
       "agent_halted",

@@ -15,6 +15,8 @@ export interface View<Value> {
 export interface Earlier<Value> {
   value: Value;
   kinds: EntryKind[];
+  /** The reading transaction has appended some of them, so the Entry table may not hold them yet. */
+  isUncommitted?: true;
 }
 
 /** Bounded state that operations change inside transactions. A failed commit discards it. */
@@ -79,7 +81,8 @@ export class Views {
 
   /** For a transaction that has changed the view. What it changed is not committed, so it is kept for nobody. */
   readUncommitted<Value>(view: View<Value>, db: Db, kinds: Iterable<EntryKind>): Promise<Value> {
-    return view.load(db, after(kinds, view, this.#slot(view)) as Earlier<Value> | undefined);
+    const earlier = after(kinds, view, this.#slot(view)) as Earlier<Value> | undefined;
+    return view.load(db, earlier && { ...earlier, isUncommitted: true });
   }
 
   /** A load still in flight keeps the old slot, so its result is never served afterwards. */

@@ -195,7 +195,7 @@ test("a halt's preview counts the other turns, and stops the clock of their hold
   await expect.poll(() => core.db.review.count()).toBe(1);
   const [{ name: run }] = await runs();
   const scope = { kind: "run", agent: agent.name, run } as const;
-  expect(await previewHalt(core.db, scope, core.now())).toMatchObject({ otherTurns: 1, childRuns: 0 });
+  expect(await previewHalt(core, scope, core.now())).toMatchObject({ otherTurns: 1, childRuns: 0 });
   await haltRun(run);
   expect(await asking).toBe("kill_switch");
   const hold = await core.db.review.findFirstOrThrow();

@@ -21,7 +21,7 @@ export async function briefProgressOf(db: Db, id: string) {
 }
 
 /** Given a core, it includes the halts that the core holds in force though its store has not taken them. */
-export async function fleetStatus(store: Store | Core) {
+export async function fleetStatus(store: Store | Core, { limit }: { limit?: number } = {}) {
   const { db, writer } = store;
   await writer.catchUp();
   const seq = writer.size;
@@ -34,14 +34,19 @@ export async function fleetStatus(store: Store | Core) {
     halted: inForce.covering([{ agent: name }]) !== undefined,
   }));
   const halts = await Promise.all(
-    inForce.all.toSorted(byImportance).map(async ({ childRuns, ...halt }, index) => ({
-      ...halt,
-      recorded: halt.seq > 0,
-      resumed: halt.releasedAgents.length > 0 ? await earlyReleasesOf(db, halt.id) : [],
-      progress: index < MAX_HALTS_WITH_PROGRESS ? await briefProgressOf(db, halt.id) : undefined,
-    })),
+    inForce.all
+      .toSorted(byImportance)
+      .slice(0, limit)
+      .map(async ({ childRuns, ...halt }, index) => ({
+        ...halt,
+        recorded: halt.seq > 0,
+        resumed: halt.releasedAgents.length > 0 ? await earlyReleasesOf(db, halt.id) : [],
+        progress: index < MAX_HALTS_WITH_PROGRESS ? await briefProgressOf(db, halt.id) : undefined,
+      })),
   );
-  return { seq, halts, agents, readiness: await readinessOf(db, store.now()) };
+  const drills = inForce.all.filter(({ drillId }) => drillId !== null).length;
+  const counts = { real: inForce.all.length - drills, drills };
+  return { seq, halts, inForce: counts, agents, readiness: await readinessOf(db, store.now()) };
 }
 
 /** A halt that only this core knows of has no receipt yet, and must not be called unknown. */

@@ -9,6 +9,7 @@ import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in
 import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/features/kill-switch/emergency";
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
+import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import { identify } from "../authorise";
 import { holdsPass, passCookie, type Refusal, readRefusal, refusalPath } from "../emergency-answer";
 import { type EmergencyPage, emergencyPage } from "../emergency-page";
@@ -86,7 +87,7 @@ export const emergencyRoutes = [
         orNull(() => personAt(core, request)),
         orNull(() => holdsPass(core, request)),
       ]);
-      const fleet = signedIn || hasPass ? await orNull(() => fleetStatus(core)) : undefined;
+      const fleet = signedIn || hasPass ? await orNull(() => fleetStatus(core, BRIEF_STATUS)) : undefined;
       show(response, status, { ...answer, signedIn, fleet });
     },
   }),
@@ -114,7 +115,7 @@ export const emergencyRoutes = [
 
       // A script keeps no cookies and reloads nothing, so it is given the page itself.
       const { status, ...answer } = await answerFor(core, haltId, refusal);
-      show(response, status, { ...answer, fleet: person && (await orNull(() => fleetStatus(core))) });
+      show(response, status, { ...answer, fleet: person && (await orNull(() => fleetStatus(core, BRIEF_STATUS))) });
     },
   }),
 ];

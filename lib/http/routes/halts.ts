@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { fleetStatus, receiptInCore } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema, requestHalt } from "@/lib/features/kill-switch/halt-once";
 import { acknowledgementSchema } from "@/lib/features/kill-switch/halts/acknowledgement";
@@ -18,7 +19,10 @@ export const haltRoutes = [
   route("GET /v1/status", {
     access: "viewer",
     summary: "The halts in force, the state of the fleet, and how much of it can be stopped now.",
-    handle: ({ core }) => fleetStatus(core),
+    query: z.object({
+      limit: z.coerce.number().int().min(1).optional().describe("How many halts to list. By default, all."),
+    }),
+    handle: ({ core, query }) => fleetStatus(core, query),
   }),
   route("POST /v1/halts", {
     access: "operator",
@@ -30,7 +34,7 @@ export const haltRoutes = [
     access: "viewer",
     summary: "Who a halt over a scope would stop. The scope is the query.",
     query: scopeSchema,
-    handle: ({ core, query }) => previewHalt(core.db, query, core.now()),
+    handle: ({ core, query }) => previewHalt(core, query, core.now()),
   }),
   route("GET /v1/halts", {
     access: "viewer",

@@ -34,7 +34,15 @@ export interface Count {
 
 export const emptyCount = (): Count => ({ hits: [], rehearsedSeq: 0 });
 
-export function armedTripwires({ tripwires = [], mode }: Policy): ArmedTripwire[] {
+const armed = new WeakMap<Policy, ArmedTripwire[]>();
+
+export function armedTripwires(policy: Policy): readonly ArmedTripwire[] {
+  const known = armed.get(policy) ?? arm(policy);
+  armed.set(policy, known);
+  return known;
+}
+
+function arm({ tripwires = [], mode }: Policy): ArmedTripwire[] {
   // Two layers of policy may use one name.
   const seen = new Map<string, number>();
   return tripwires.map((tripwire) => {

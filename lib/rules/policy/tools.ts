@@ -17,13 +17,32 @@ export function matchesGlob(pattern: string, text: string): boolean {
 
 const literalLength = (pattern: string): number => pattern.replaceAll("*", "").length;
 
+const MAX_MATCHES_KEPT = 1000;
+
+/** For each list: its globs, the most specific first, and the one that each name has matched. A list never changes. */
+const globIndexes = new WeakMap<object, { globs: string[]; matched: Map<string, string | undefined> }>();
+
+function bestGlob(list: object, name: string): string | undefined {
+  const index = globIndexes.get(list) ?? {
+    globs: Object.keys(list)
+      .filter((pattern) => pattern.includes("*"))
+      .sort((a, b) => literalLength(b) - literalLength(a) || (a < b ? -1 : 1)),
+    matched: new Map(),
+  };
+  globIndexes.set(list, index);
+  const { globs, matched } = index;
+  if (globs.length === 0 || matched.has(name)) return matched.get(name);
+  if (matched.size >= MAX_MATCHES_KEPT) matched.clear();
+  const best = globs.find((pattern) => matchesGlob(pattern, name));
+  matched.set(name, best);
+  return best;
+}
+
 /** The entry that governs a tool or a model: its own name, or else the most specific glob. */
 export function entryFor<Entry>(tools: Record<string, Entry> | undefined, tool: string): Entry | undefined {
   if (!tools) return undefined;
   if (Object.hasOwn(tools, tool)) return tools[tool];
-  const [best] = Object.keys(tools)
-    .filter((pattern) => matchesGlob(pattern, tool))
-    .sort((a, b) => literalLength(b) - literalLength(a) || (a < b ? -1 : 1));
+  const best = bestGlob(tools, tool);
   return best === undefined ? undefined : tools[best];
 }
 

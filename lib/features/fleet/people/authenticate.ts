@@ -1,5 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core, Job, Service } from "@/lib/features/core";
+import { setLastUse } from "@/lib/features/fleet/store";
 import type { Caller } from "./caller";
 import { credentialsView, holderOf } from "./credentials-view";
 import { hashSecret } from "./secrets";
@@ -29,10 +30,15 @@ export const saveLastUses: Job = {
   async run(core) {
     const unsaved = [...core.service(lastUses)].filter(([, use]) => !use.saved);
     if (unsaved.length === 0) return;
-    await core.writer.write(async ({ db }) => {
-      for (const [hash, { at }] of unsaved)
-        await db.credential.updateMany({ where: { hash }, data: { lastUsedAt: at } });
-    });
+    // They are all of the last second, so one statement serves however many there are.
+    const latest = unsaved.reduce((most, [, { at }]) => Math.max(most, at), 0);
+    await core.writer.write(({ db }) =>
+      setLastUse(
+        db,
+        unsaved.map(([hash]) => hash),
+        latest,
+      ),
+    );
     for (const [, use] of unsaved) use.saved = true;
   },
 };

@@ -1,11 +1,13 @@
 import type { Credential } from "@/lib/base/db/types";
+import { credentialsWith, unrevokedHashes } from "@/lib/features/fleet/store";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
 import { type Caller, unauthenticated } from "./caller";
 import { asRole, atLeast, type Role } from "./roles";
 
 export interface Credentials {
-  byHash: Map<string, Credential>;
+  /** Only what never changes of each. */
+  byHash: Map<string, Pick<Credential, "owner" | "role" | "expiresAt">>;
   /** People who are not disabled. */
   roles: Map<string, Role>;
 }
@@ -14,11 +16,19 @@ const concernsAccess = anyOf("key.*", "token.*", "person.*");
 
 export const credentialsView: View<Credentials> = {
   changedBy: (kind) => concernsAccess(kind) && kind !== "person.signed_in" && kind !== "person.signed_out",
-  async load(db) {
-    const credentials = await db.credential.findMany({ where: { revokedAt: null } });
+  async load(db, earlier) {
+    const byHash: Credentials["byHash"] = new Map();
+    const unknown: string[] = [];
+    for (const hash of await unrevokedHashes(db)) {
+      const known = earlier?.value.byHash.get(hash);
+      if (known) byHash.set(hash, known);
+      else unknown.push(hash);
+    }
+    for (const { hash, owner, role, expiresAt } of await credentialsWith(db, unknown))
+      byHash.set(hash, { owner, role, expiresAt });
     const people = await db.person.findMany({ where: { disabledAt: null }, select: { name: true, role: true } });
     return {
-      byHash: new Map(credentials.map((credential) => [credential.hash, credential])),
+      byHash,
       roles: new Map(people.map(({ name, role }) => [name, asRole(role)])),
     };
   },

@@ -100,9 +100,13 @@ const haltStatusSchema = haltSchema.extend({
 });
 export type HaltStatus = z.infer<typeof haltStatusSchema>;
 
+/** Every open screen asks for the status at each change, and needs only the first few halts. */
+export const BRIEF_STATUS = { limit: 20 };
+
 export const fleetStatusSchema = z.object({
   seq,
-  halts: z.array(haltStatusSchema),
+  halts: z.array(haltStatusSchema).describe("Real before drills, wide before narrow, new before old."),
+  inForce: z.object({ real: z.int(), drills: z.int() }).describe("How many there are, whatever the `limit`."),
   agents: z.array(z.object({ name: z.string(), tags: texts, mode: z.enum(["enforce", "watch"]), halted: z.boolean() })),
   readiness: readinessSchema,
 });

@@ -1,13 +1,14 @@
-import type { Db } from "@/lib/base/db/types";
-import { loadRoster } from "@/lib/features/fleet/agents/roster";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Store } from "@/lib/ledger/store";
 import { extentNow, type Scope } from "@/lib/rules/scope";
 import { affectedBy } from "./affected";
 import { reachOf } from "./reach";
 import { countAffected } from "./store";
 
 /** Who a halt over this scope would stop. */
-export async function previewHalt(db: Db, scope: Scope, now: number) {
-  const roster = await loadRoster(db);
+export async function previewHalt({ db, writer }: Store, scope: Scope, now: number) {
+  await writer.catchUp();
+  const roster = await writer.view(rosterView);
   const reach = await reachOf(db, extentNow(scope, roster));
   const { byAgent, openPermits } = await countAffected(db, await affectedBy(db, reach, now), now);
   const whole = new Set(reach.agents.filter((name) => roster.has(name)));

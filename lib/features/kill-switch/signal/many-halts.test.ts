@@ -36,6 +36,11 @@ test("a new instance is told of few halts, and hears the fleet's first", async (
   const stream = await ada.listen("/v1/signal?instance=new");
   await expect.poll(() => toldTo(stream)).toEqual(ids.slice(-MAX_TOLD_TO_ALL));
 
+  expect(await admin.ok("GET", "/v1/status?limit=2")).toMatchObject({
+    halts: [{ id: ids.at(-1) }, { id: ids.at(-2) }],
+    inForce: { real: MANY, drills: 0 },
+  });
+
   const requests = vi.spyOn(core.writer, "writeGrouped");
   const client = new Checksix({ url, key: ada.key, instance: "sdk" });
   onTestFinished(() => client.close());
