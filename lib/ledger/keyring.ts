@@ -19,7 +19,12 @@ import {
 const SETTING = "keys";
 
 /** A root, and the position in the ledger from which it is the newest. Each rotation adds one. */
-type Era = { from: number; root: string };
+interface Era {
+  from: number;
+  root: string;
+  /** The secret before it, until the rotation has sealed every held step anew. */
+  replaced?: string;
+}
 
 export interface Ring {
   secret: string;
@@ -40,6 +45,8 @@ export interface Keys {
   seal(purpose: string, place: string, text: string): string;
   /** Undefined if it was changed, moved, or sealed under a secret that has been lost. */
   unseal(purpose: string, place: string, sealed: string): string | undefined;
+  /** For a `Keyring` on another thread. */
+  ring(): Ring;
 }
 
 export interface SealedValue {
@@ -55,6 +62,8 @@ export interface SealedValue {
 export type SealedValues = (db: Db) => AsyncIterable<SealedValue>;
 
 export const deriveKey = (root: string, purpose: string): Buffer => createHmac("sha256", root).update(purpose).digest();
+
+export const replacedSecrets = ({ eras }: Ring): string[] => eras.flatMap(({ replaced }) => replaced ?? []);
 
 /** Undefined if none of the secrets is the store's. */
 export async function readRing(db: Db, secrets: string[]): Promise<Ring | undefined> {
@@ -123,6 +132,7 @@ export class Keyring {
       digestKey: () => digestKey,
       knowsDigestAt: (seq) => seq >= first.from,
       seal: (purpose, place, text) => sealText(deriveKey(this.current().secret, purpose), place, text),
+      ring: () => this.current(),
       unseal: (purpose, place, sealed) => {
         const open = (secret: string) => unsealText(deriveKey(secret, purpose), place, sealed);
         const text =
@@ -143,6 +153,6 @@ export class Keyring {
     } catch {
       // This runs on the way to a halt. If the file had something that we need, `current` says so.
     }
-    return [...this.#secrets];
+    return [...this.#secrets, ...replacedSecrets(this.#ring)];
   }
 }

@@ -58,6 +58,7 @@ const NO_KEYS: Omit<Store, "db" | "writer" | "now" | "close"> = {
   knowsDigestAt: refuseKeys,
   seal: refuseKeys,
   unseal: refuseKeys,
+  ring: refuseKeys,
   followKeys: refuseKeys,
 };
 

@@ -29,7 +29,7 @@ export function actInBulk(store: Store, actor: Actor, { ids, decision, note, ass
     if (decision === undefined) return appendAssignment(tx, actor, review, assignee);
     if (review.kind === "hold" && decision === "approve")
       throw conflict("approve_one_by_one", "Holds are approved one at a time, with their arguments in view.");
-    return appendDecision(store, tx, actor, review, { decision, note });
+    return appendDecision(tx, actor, review, { decision, note });
   }
 
   return store.writer.write(async (tx) => {

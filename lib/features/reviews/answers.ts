@@ -41,6 +41,8 @@ export const reviewSchema = reviewSummarySchema.extend({
   approvable: z.boolean().optional(),
 });
 
+export type ReviewStanding = z.infer<typeof reviewSchema>;
+
 export const heldFieldSchema = z.object({
   path: z.string(),
   text: z.string(),

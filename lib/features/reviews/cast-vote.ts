@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Review } from "@/lib/base/db/types";
 import { conflict, Problem } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
 import { coveringHalt, haltsView } from "@/lib/features/kill-switch/halts/in-force";
-import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, readBallot, requireTimeLeft } from "./close-hold";
-import { requireShown } from "./held-step";
 import { alreadyClosed, appendToReview, isBallot, optionalNote, reviewNamed } from "./review";
+import { canBeShown, requireShown } from "./show-held-step";
 
 export const voteSchema = z.object({
   vote: z.enum(["approve", "reject"]),
@@ -34,8 +34,9 @@ async function requireNotHalted(tx: Tx, voter: Caller): Promise<void> {
     throw conflict("voter_halted", `${voter.name} is halted. It can vote once it is released.`);
 }
 
-export function castVote(store: Store, voter: Caller, id: string, { vote, provider, note }: NewVote) {
-  return store.writer.write(async (tx) => {
+export async function castVote(core: Core, voter: Caller, id: string, { vote, provider, note }: NewVote) {
+  const shown = vote === "approve" && (await canBeShown(core, voter.actor, id));
+  return core.writer.write(async (tx) => {
     let ballot = await reviewNamed(tx.db, id);
     if (!isBallot(ballot)) throw conflict("review_has_no_ballot", "One person decides this review. It takes no votes.");
     const seat = await tx.db.reviewSeat.findFirst({
@@ -48,7 +49,7 @@ export function castVote(store: Store, voter: Caller, id: string, { vote, provid
     if (seat.vote === null) {
       await requireVotingTime(tx, ballot);
       await requireNotHalted(tx, voter);
-      if (vote === "approve" && ballot.state === "open") await requireShown(store, tx.db, ballot);
+      if (vote === "approve" && ballot.state === "open") await requireShown(tx.db, ballot, shown);
       appendToReview(tx, ballot, { kind: "review.voted", actor: voter.actor, note, facts: { vote, provider } });
       await tx.db.reviewSeat.update({
         where: { reviewId_voter: { reviewId: id, voter: seat.voter } },

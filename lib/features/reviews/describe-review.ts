@@ -1,7 +1,6 @@
 // Reviews as the API shows them.
 
 import type { Db, Review } from "@/lib/base/db/types";
-import { textOf } from "@/lib/base/json";
 import { notFound } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -11,15 +10,14 @@ import { actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { seatNamesOf } from "./cast-vote";
 import { readBallot } from "./close-hold";
-import { heldStepOf } from "./held-step";
+import heldSteps from "./held-steps.worker";
 import { clockOf } from "./hold-clock";
 import { countQueue, listQueue, type QueueFilter } from "./queue";
 import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
+import { inPlaceIfSmall } from "./show-held-step";
 import { MAX_WAIT_MS, type Wait, waitForReview } from "./wait-for-review";
 
 const MAX_BALLOTS_LISTED = 100;
-/** Arguments are never cut, so a list ends with the ballot that takes it past this many characters of them. */
-export const MAX_LISTED_ARGS_LENGTH = 8_000_000;
 
 const hasSeat = async (db: Db, caller: Caller, { id }: Review): Promise<boolean> =>
   (await db.reviewSeat.count({ where: { reviewId: id, voter: { in: seatNamesOf(caller) } } })) > 0;
@@ -53,13 +51,9 @@ async function describeBallot(db: Db, { id, veto, bypassCode, state }: Review) {
   };
 }
 
-/** The step whole, for those who can approve it. Everyone else reads what the ledger keeps. */
-async function describeHeldStep(store: Store, caller: Caller, review: Review) {
-  const decides = caller.kind === "person" ? atLeast(caller.role, "operator") : await hasSeat(store.db, caller, review);
-  if (!decides || !mayStillBeApproved(review)) return undefined;
-  const held = await heldStepOf(store, store.db, review);
-  return { approvable: held !== undefined, held };
-}
+/** Those who can approve a step read it whole. Everyone else reads what the ledger keeps. */
+const mayApprove = (caller: Caller, isSeated: boolean): boolean =>
+  caller.kind === "person" ? atLeast(caller.role, "operator") : isSeated;
 
 async function describeStanding(store: Store, review: Review) {
   const waiting = review.kind === "hold" && review.state === "open";
@@ -75,7 +69,9 @@ export async function readReview(core: Core, caller: Caller, id: string, wait: W
   const waitMs = Math.min(wait.waitMs, MAX_WAIT_MS);
   let review = await reviewSeenBy(core.db, caller, id);
   if (review.state === "open" && waitMs > 0) review = await waitForReview(core, id, { ...wait, waitMs });
-  return { ...(await describeStanding(core, review)), ...(await describeHeldStep(core, caller, review)) };
+  const standing = await describeStanding(core, review);
+  if (!mayStillBeApproved(review) || !mayApprove(caller, await hasSeat(core.db, caller, review))) return standing;
+  return inPlaceIfSmall(core, [review], heldSteps.of("review", core.ring(), standing));
 }
 
 export async function describeQueue(db: Db, filter: QueueFilter, now: number) {
@@ -84,19 +80,13 @@ export async function describeQueue(db: Db, filter: QueueFilter, now: number) {
 }
 
 /** The oldest ballots that wait for this voter, each with its arguments, or null where they cannot be shown. */
-export async function openBallots(store: Store, voter: Caller) {
-  const reviews = await store.db.review.findMany({
+export async function openBallots(core: Core, voter: Caller) {
+  const reviews = await core.db.review.findMany({
     where: { kind: "hold", state: "open", seats: { some: { voter: { in: seatNamesOf(voter) }, vote: null } } },
     orderBy: { seq: "asc" },
     take: MAX_BALLOTS_LISTED,
   });
-  const ballots = [];
-  let length = 0;
-  for (const review of reviews) {
-    const { approvable = false, held } = (await describeHeldStep(store, voter, review)) ?? {};
-    ballots.push({ ...(await describeStanding(store, review)), approvable, args: held?.args ?? null });
-    length += textOf(held?.args).length;
-    if (length > MAX_LISTED_ARGS_LENGTH) break;
-  }
-  return { ballots };
+  const standings = [];
+  for (const review of reviews) standings.push(await describeStanding(core, review));
+  return inPlaceIfSmall(core, reviews, heldSteps.of("ballots", core.ring(), standings, mayApprove(voter, true)));
 }

@@ -22,7 +22,7 @@ type HandFlag = z.infer<typeof handFlagSchema>;
 export function flagStep(store: Store, actor: Actor, { seq, check = "", note }: HandFlag) {
   if (check !== "" && !CHECKS.some(({ name }) => name === check)) throw invalid("check", "is not the name of a check");
   return store.writer.write(async (tx) => {
-    const entry = await tx.readEntry(seq);
+    const entry = await tx.db.entry.findUnique({ where: { seq }, select: { leaf: true } });
     const leaf = entry && parseLeaf(entry.leaf);
     if (leaf?.kind !== "step") throw notFound("step", String(seq));
     const { at, agent, runId, run, step, tool, facts } = leaf;

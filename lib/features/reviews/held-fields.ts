@@ -2,11 +2,7 @@
 
 import { z } from "zod";
 import { type Json, type JsonObject, textOf } from "@/lib/base/json";
-import { conflict } from "@/lib/base/problem";
-import type { Store } from "@/lib/ledger/store";
 import type { HeldField } from "./answers";
-import { heldStepOf } from "./held-step";
-import { alreadyClosed, mayStillBeApproved, reviewNamed } from "./review";
 
 /** What a person takes in at a glance. A longer object or list is taken apart. */
 const SHORT_LENGTH = 120;
@@ -34,13 +30,4 @@ export function fieldsOf({ id, run, stage, tool, ...rest }: JsonObject): HeldFie
   }
   const weight = ({ text }: HeldField) => Math.max(text.length, SHORT_LENGTH);
   return fields.sort((a, b) => weight(a) - weight(b));
-}
-
-/** `fields` is null where the step cannot be shown. */
-export async function readHeldFields(store: Store, id: string): Promise<{ fields: HeldField[] | null }> {
-  const review = await reviewNamed(store.db, id);
-  if (review.kind !== "hold") throw conflict("review_is_not_hold", "Only a hold has a step that waits for approval.");
-  if (!mayStillBeApproved(review)) throw alreadyClosed(review);
-  const step = await heldStepOf(store, store.db, review);
-  return { fields: step ? fieldsOf(step) : null };
 }

@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { canonicalJson, readJson } from "@/lib/base/json";
 import { DIALECTS, testServer } from "@/lib/testing/server";
-import { MAX_LISTED_ARGS_LENGTH } from "./describe-review";
 import { fieldsOf } from "./held-fields";
+import { MAX_LISTED_ARGS_LENGTH } from "./held-steps.worker";
 import { tendReviews } from "./jobs";
 
 const TO = "mallory@example.org";
-const ARGS = { body: "All is well. ".repeat(3000), to: TO };
+const ARGS = { body: "All is well. ".repeat(300), to: TO };
 
 async function heldMail(storedContent: string, approval: unknown = "person", options = {}) {
   const server = await testServer(options);
@@ -95,6 +95,16 @@ test("a list of long ballots ends early and cuts none, and the rest follow as th
   expect(first.map((ballot) => ballot.args.length)).toEqual(Array(3).fill(args.length));
   await bob.ok("POST", `/v1/reviews/${first[0].id}/votes`, { vote: "reject" });
   expect((await list()).map(({ run }) => run)).toEqual(["b", "c", "d"]);
+});
+
+test("a step that is large enough for the reader thread is shown and approved like any other", async () => {
+  const { admin, ada, forget } = await heldMail("full");
+  const args = { user: 1234567890123456701n, body: "Ça va 😀. ".repeat(30_000) };
+  const path = `/v1/reviews/${(await ada.decide("mail", { run: "other", args })).review}`;
+  expect(await admin.ok("GET", path)).toMatchObject({ state: "open", approvable: true, held: { args } });
+  await forget();
+  expect((await admin.ok("GET", `${path}/fields`)).fields.at(-1).text).toBe(args.body);
+  expect(await admin.ok("POST", `${path}/decision`, { decision: "approve" })).toMatchObject({ state: "approved" });
 });
 
 test("rejection and expiry delete it too", async () => {

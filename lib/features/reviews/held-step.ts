@@ -2,10 +2,9 @@
 
 import type { Db, Entry, Review } from "@/lib/base/db/types";
 import { canonicalJson, type JsonObject, readJson } from "@/lib/base/json";
-import { conflict } from "@/lib/base/problem";
 import { tokenFor } from "@/lib/features/runs/lineage";
 import type { StepContent, StepLeaf } from "@/lib/features/runs/step-entry";
-import type { SealedValues } from "@/lib/ledger/keyring";
+import type { Keys, SealedValues } from "@/lib/ledger/keyring";
 import { decodeEntry } from "@/lib/ledger/read";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -14,9 +13,6 @@ import { isSurelyWhole } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 
 const PURPOSE = "held-steps";
-
-const NOT_SHOWN =
-  "This step cannot be shown whole, because its content was erased, masked or not stored. So it cannot be approved. If it is still wanted, the agent must send it as a new step.";
 
 export async function keepHeldStep(store: Store, tx: Tx, { seq, runId, facts }: StepLeaf, step: Step): Promise<void> {
   const reviewId = facts?.review;
@@ -27,22 +23,26 @@ export async function keepHeldStep(store: Store, tx: Tx, { seq, runId, facts }: 
   await tx.db.heldStep.createMany({ data: { reviewId, runId, seq, sealed } });
 }
 
+/** Its hold may have closed since it was read. */
+export const saveHeldStep = (db: Db, reviewId: string, sealed: string) =>
+  db.heldStep.updateMany({ where: { reviewId }, data: { sealed } });
+
 /** One at a time, since each can be megabytes. */
 export const sealedHeldSteps: SealedValues = async function* (db) {
   for (const where of await db.heldStep.findMany({ select: { reviewId: true } })) {
     const kept = await db.heldStep.findUnique({ where });
-    const save = (sealed: string) => db.heldStep.update({ where, data: { sealed }, select: { reviewId: true } });
+    const save = (sealed: string) => saveHeldStep(db, where.reviewId, sealed);
     if (kept) yield { purpose: PURPOSE, place: kept.reviewId, sealed: kept.sealed, save };
   }
 };
 
-async function tokenOfParent(store: Store, db: Db, runId: number | null): Promise<string | undefined> {
+async function tokenOfParent(keys: Keys, db: Db, runId: number | null): Promise<string | undefined> {
   const parentId = runId && (await db.run.findUnique({ where: { id: runId } }))?.parentId;
-  return parentId ? tokenFor(store, parentId) : undefined;
+  return parentId ? tokenFor(keys, parentId) : undefined;
 }
 
 /** The ledger's copy will do where it has the digest of what the agent sent, which proves that nothing is masked. */
-async function wholeInLedger(store: Store, db: Db, entry: Entry): Promise<JsonObject | undefined> {
+async function wholeInLedger(keys: Keys, db: Db, entry: Entry): Promise<JsonObject | undefined> {
   const { leaf, content } = decodeEntry<StepContent>(entry);
   const step = {
     ...(content && withIntegersRestored(content).step),
@@ -51,21 +51,21 @@ async function wholeInLedger(store: Store, db: Db, entry: Entry): Promise<JsonOb
     run: leaf.run,
     stage: leaf.stage,
   };
-  if (!store.knowsDigestAt(entry.seq)) return content && isSurelyWhole(content.step) ? step : undefined;
+  if (!keys.knowsDigestAt(entry.seq)) return content && isSurelyWhole(content.step) ? step : undefined;
   const wasSent = (parentToken?: string) =>
-    store.digest("step-body", canonicalJson({ ...step, parentToken })) === entry.bodyDigest;
-  return wasSent() || wasSent(await tokenOfParent(store, db, entry.runId)) ? step : undefined;
+    keys.digest("step-body", canonicalJson({ ...step, parentToken })) === entry.bodyDigest;
+  return wasSent() || wasSent(await tokenOfParent(keys, db, entry.runId)) ? step : undefined;
 }
 
 /** The step as the agent sent it, or nothing where it can no longer be had. */
-export async function heldStepOf(store: Store, db: Db, { id, seq }: Review): Promise<JsonObject | undefined> {
+export async function heldStepOf(
+  keys: Keys,
+  db: Db,
+  { id, seq }: Pick<Review, "id" | "seq">,
+): Promise<JsonObject | undefined> {
   const entry = await db.entry.findUniqueOrThrow({ where: { seq } });
   if (entry.content === null) return undefined;
   const kept = await db.heldStep.findUnique({ where: { reviewId: id } });
-  const text = kept && store.unseal(PURPOSE, id, kept.sealed);
-  return text ? (readJson(text) as JsonObject) : wholeInLedger(store, db, entry);
-}
-
-export async function requireShown(store: Store, db: Db, hold: Review): Promise<void> {
-  if (!(await heldStepOf(store, db, hold))) throw conflict("hold_not_shown", NOT_SHOWN);
+  const text = kept && keys.unseal(PURPOSE, id, kept.sealed);
+  return text ? (readJson(text) as JsonObject) : wholeInLedger(keys, db, entry);
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
+import type { Core } from "@/lib/features/core";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 import { BYPASS_REASONS, type BypassCode } from "./bypass-codes";
 import { closeHold, readBallot } from "./close-hold";
-import { requireShown } from "./held-step";
 import {
   alreadyClosed,
   appendToReview,
@@ -16,6 +16,7 @@ import {
   reviewNamed,
   reviewPath,
 } from "./review";
+import { canBeShown, requireShown } from "./show-held-step";
 
 export const overrideSchema = z
   .object({ code: z.enum(Object.keys(BYPASS_REASONS) as BypassCode[]), note: optionalNote })
@@ -28,12 +29,13 @@ type Override = z.infer<typeof overrideSchema>;
 const alertKey = (id: string): string => `bypass:${id}`;
 
 /** Approves a ballot that is open, was rejected or has expired. The agent still has to send its step again. */
-export function overrideBallot(store: Store, actor: Actor, id: string, { code, note }: Override) {
-  return store.writer.write(async (tx) => {
+export async function overrideBallot(core: Core, actor: Actor, id: string, { code, note }: Override) {
+  const shown = await canBeShown(core, actor, id);
+  return core.writer.write(async (tx) => {
     const ballot = await reviewNamed(tx.db, id);
     if (!isBallot(ballot)) throw conflict("review_has_no_ballot", "This review has no vote to override.");
     if (!mayStillBeApproved(ballot)) throw alreadyClosed(ballot);
-    await requireShown(store, tx.db, ballot);
+    await requireShown(tx.db, ballot, shown);
     const facts = { tag: BYPASS_TAG, code, was: ballot.state, ...(await readBallot(tx.db, id)).tally };
     const { closedSeq } = await closeHold(tx, ballot, "approved", { kind: "review.bypassed", actor, note, facts });
     await tx.db.review.update({ where: { id }, data: { bypassCode: code } });

@@ -35,6 +35,17 @@ export const contentsUpTo = (db: Db, seqs: number[], maxBytes: number) =>
   sql`SELECT "seq", "content" FROM "Entry"
     WHERE "seq" ${among(seqs)} AND octet_length("content") <= ${maxBytes}`.rows(db, contentRow);
 
+export const hasContent = (db: Db, seq: number) =>
+  sql`SELECT 1 FROM "Entry" WHERE "seq" = ${seq} AND "content" IS NOT NULL`.exists(db);
+
+/** Of these holds' steps, in the ledger and in their own copies. */
+export const heldBytes = (db: Db, holds: { id: string; seq: number }[]) =>
+  sql`SELECT CAST(COALESCE(SUM("bytes"), 0) AS BIGINT) FROM (
+    SELECT octet_length("content") AS "bytes" FROM "Entry" WHERE "seq" ${among(holds.map(({ seq }) => seq))} UNION ALL
+    SELECT octet_length("sealed") FROM "HeldStep" WHERE "reviewId" ${among(holds.map(({ id }) => id))}) AS "sizes"`.count(
+    db,
+  );
+
 const labelRow = z.object({
   /**
    * `check`: a check flagged the step. `hand`: a person did, so `confirmed` is a miss.

@@ -1,5 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { conflict, invalid, notFound } from "@/lib/base/problem";
+import type { Keys } from "@/lib/ledger/keyring";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Step } from "@/lib/rules/step";
@@ -9,8 +10,8 @@ import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-r
 const MAX_RUN_DEPTH = 32;
 
 /** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
-export const tokenFor = (store: Store, runId: number): string =>
-  `c6p_${runId}_${createHmac("sha256", store.accessKey("parent-token", runId)).update(String(runId)).digest("hex")}`;
+export const tokenFor = (keys: Keys, runId: number): string =>
+  `c6p_${runId}_${createHmac("sha256", keys.accessKey("parent-token", runId)).update(String(runId)).digest("hex")}`;
 
 const runIdIn = (token: string): number => Number(token.split("_")[1]);
 

@@ -7,10 +7,10 @@ import { correctionSchema, correctLabel, decideReview, decisionSchema } from "@/
 import { describeQueue, openBallots, readReview } from "@/lib/features/reviews/describe-review";
 import { flagStep, handFlagSchema } from "@/lib/features/reviews/flag-step";
 import { haltRunsOfReview, runsHaltSchema } from "@/lib/features/reviews/halt-runs";
-import { readHeldFields } from "@/lib/features/reviews/held-fields";
 import { endMute, muteFlags, muteSchema, mutesInForce } from "@/lib/features/reviews/mutes";
 import { acknowledgeBypass, overrideBallot, overrideSchema } from "@/lib/features/reviews/override-ballot";
 import { queueFilterSchema } from "@/lib/features/reviews/queue";
+import { readHeldFields } from "@/lib/features/reviews/show-held-step";
 import { route } from "../route";
 
 export const reviewRoutes = [

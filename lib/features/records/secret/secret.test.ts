@@ -13,10 +13,10 @@ import { backUp } from "@/lib/features/records/backups/back-up";
 import { restore } from "@/lib/features/records/backups/restore";
 import { withDatabase } from "@/lib/features/records/backups/scratch";
 import { awaitKeyOfToken, issueParentToken, readParentToken } from "@/lib/features/runs/lineage";
-import { deriveKey } from "@/lib/ledger/keyring";
+import { deriveKey, readRing } from "@/lib/ledger/keyring";
 import { secretPath } from "@/lib/ledger/secret-file";
 import { newSecret } from "@/lib/ledger/shared-secret";
-import { openStore } from "@/lib/ledger/store";
+import { openStore, openStoreWithoutSecret } from "@/lib/ledger/store";
 import { Api } from "@/lib/testing/api";
 import { TEST_SECRET } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
@@ -220,6 +220,27 @@ describe("on SQLite", () => {
     await stop();
     expect(await runCli(["secret", "rotate"], env)).toMatchObject({ code: 0 });
     await credentialsWork((await testServer({ store, env: { CHECKSIX_SECRET: env.CHECKSIX_SECRET } })).url);
+  });
+
+  test("a rotation that is cut short loses no held step, and running it again finishes it", async () => {
+    const { store, stop, admin, open } = await busyStore({});
+    await stop();
+    const [old, secret] = [secretIn(store), newSecret()];
+    const settings = { ...store, secret, oldSecret: old };
+    const local = await openStoreWithoutSecret(store);
+    onTestFinished(local.close);
+    const crash = { closing: async (tx) => expect(tx.kinds).toContain("secret.rotated") };
+    local.writer.hooks.add(crash);
+    await expect(rotateSecret(local, "local:test", settings)).rejects.toThrow();
+    expect(await openedBy(local.db, old)).toEqual(["held-steps"]);
+
+    const { url } = await testServer({ store, env: { CHECKSIX_SECRET: secret } });
+    const review = await new Api(url, admin.secret).ok("GET", `/v1/reviews/${open.review}`);
+    expect(review).toMatchObject({ approvable: true });
+    local.writer.hooks.delete(crash);
+    await rotateSecret(local, "local:test", { ...store, secret });
+    expect(await openedBy(local.db, old)).toEqual([]);
+    expect(JSON.stringify(await readRing(local.db, [secret]))).not.toContain(old);
   });
 
   test("a core that has not yet heard of a rotation issues and takes the tokens of runs begun since", async () => {
