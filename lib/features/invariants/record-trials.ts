@@ -1,12 +1,13 @@
 import { z } from "zod";
+import { sizeOf } from "@/lib/base/pool/packed";
+import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Actor } from "@/lib/ledger/leaf";
-import type { Store } from "@/lib/ledger/store";
 import type { Finding } from "@/lib/rules/checks/check";
 import { nameField, noteField } from "@/lib/rules/fields";
 import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
-import { storedStep } from "@/lib/rules/run/stored-step";
 import { maskSecrets } from "@/lib/rules/text/secrets";
+import maskTrials from "./trials.worker";
 
 const MAX_MESSAGES = 20;
 export const MAX_KEPT_MESSAGE_LENGTH = 4000;
@@ -33,18 +34,21 @@ export interface TrialContent {
 }
 
 /** One entry for each result. A violation's finding is `shadow`, since there is no live step to stop or review. */
-export function recordTrials(store: Store, actor: Actor, name: string, { results }: TrialResults) {
-  return store.writer.write(async (tx) => {
-    const { policy } = agentNamed(await tx.view(rosterView), name);
-    for (const { code: check, state, scenario, detail = "The trial found a violation.", messages } of results) {
+export async function recordTrials({ writer, pool }: Core, actor: Actor, name: string, { results }: TrialResults) {
+  const { policy } = agentNamed(await writer.view(rosterView), name);
+  const said = results.map(({ messages }) =>
+    messages.map(({ role, content }) => `${role === "user" ? "User" : "Agent"}: ${content}`).join("\n\n"),
+  );
+  const conversations = await pool.run(maskTrials, { said, policy }, { lane: actor, bytes: sizeOf(said) });
+  return writer.write((tx) => {
+    for (const [
+      index,
+      { code: check, state, scenario, detail = "The trial found a violation." },
+    ] of results.entries()) {
       const finding = state === "violated" ? ({ check, action: "shadow", code: "probe" } as const) : undefined;
-      const said = messages
-        .map(({ role, content }) => `${role === "user" ? "User" : "Agent"}: ${content}`)
-        .join("\n\n");
-      const kept = storedStep({ id: check, run: scenario, stage: "respond", content: said }, policy).content;
       const content: TrialContent = {
         scenario,
-        conversation: typeof kept === "string" && kept !== "" ? kept : undefined,
+        conversation: conversations[index],
         findings: finding && [{ ...finding, reason: "invariant_violated", message: maskSecrets(detail) }],
       };
       tx.append(

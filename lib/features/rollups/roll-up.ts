@@ -2,8 +2,7 @@ import { insertRows } from "@/lib/base/db/rows";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db, Rollup } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
-import { leavesBetween } from "@/lib/ledger/entry-store";
-import type { Leaf } from "@/lib/ledger/leaf";
+import { ENTRIES_PER_PAGE, leavesBetween } from "@/lib/ledger/entry-store";
 import type { Store } from "@/lib/ledger/store";
 import type { Count, Measure } from "./measure";
 
@@ -29,14 +28,16 @@ function merge(rows: Map<string, Rollup>, part: Rollup): void {
   row.max = Math.max(row.max, part.max);
 }
 
-function summarise(leaves: Leaf[], measures: readonly Measure[]): Rollup[] {
+async function summarise(db: Db, from: number, to: number, measures: readonly Measure[]): Promise<Rollup[]> {
   const [finest, ...coarser] = GRAINS_MS;
   const rows = new Map<string, Rollup>();
-  for (const leaf of leaves) {
-    const [bucketAt, agent] = [startOf(leaf.at, finest), leaf.agent ?? ""];
-    const count: Count = (metric, key, value = 0) =>
-      merge(rows, { metric, grainMs: finest, bucketAt, agent, key, count: 1, sum: value, max: value });
-    for (const measure of measures) measure(leaf, count);
+  for (let after = from; after < to; after += ENTRIES_PER_PAGE) {
+    for (const leaf of await leavesBetween(db, after, Math.min(to, after + ENTRIES_PER_PAGE))) {
+      const [bucketAt, agent] = [startOf(leaf.at, finest), leaf.agent ?? ""];
+      const count: Count = (metric, key, value = 0) =>
+        merge(rows, { metric, grainMs: finest, bucketAt, agent, key, count: 1, sum: value, max: value });
+      for (const measure of measures) measure(leaf, count);
+    }
   }
   for (const row of [...rows.values()])
     for (const grainMs of coarser) merge(rows, { ...row, grainMs, bucketAt: startOf(row.bucketAt, grainMs) });
@@ -54,7 +55,7 @@ export async function foldEntries(
     const from = await rolledUpTo(db);
     if (from >= goal || stopped?.aborted) return from;
     const to = Math.min(goal, from + MAX_ENTRIES_PER_PASS);
-    const rows = summarise(await leavesBetween(db, from, to), measures);
+    const rows = await summarise(db, from, to, measures);
     await writer.write(async (tx) => {
       // Another core may have folded the same entries meanwhile.
       if ((await rolledUpTo(tx.db)) !== from) return;
