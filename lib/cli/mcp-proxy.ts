@@ -1,9 +1,7 @@
 import { hash } from "node:crypto";
 import { Checksix } from "@checksix/sdk";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { exactFetch } from "@/lib/adapters/mcp/exact-integers";
-import { createHttpFront } from "@/lib/adapters/mcp/http-front";
 import { OwnStdio } from "@/lib/adapters/mcp/lines";
 import { type RelaySettings, relay } from "@/lib/adapters/mcp/relay";
 import { ServerProcess } from "@/lib/adapters/mcp/server-process";
@@ -52,6 +50,7 @@ async function serveStdio(settings: RelaySettings): Promise<void> {
 }
 
 async function serveHttp(settings: RelaySettings, port: number, key: string): Promise<void> {
+  const { createHttpFront } = await import("@/lib/adapters/mcp/http-front");
   const front = createHttpFront(settings, key);
   console.log(`${await listen(front.server, "127.0.0.1", port)}/mcp`);
   await new Promise<void>(onExitSignal);

@@ -4,21 +4,26 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream as NodeStream } from "node:stream/web";
-import { WebStandardStreamableHTTPServerTransport as HttpTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import {
+  classifyInboundRequest,
+  WebStandardStreamableHTTPServerTransport as HttpTransport,
+  PARSE_ERROR,
+} from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { unmarkedJson } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
 import { bearerOf } from "@/lib/base/wire/bearer";
-import { changedBody, MAX_MESSAGE_BYTES, marked } from "./exact-integers";
+import { changedBody, marked } from "./exact-integers";
 import { type RelaySettings, relay } from "./relay";
+import { SessionlessClients } from "./sessionless";
 
 /** Few clients say when they leave, so a new session ends the one that has been quiet longest. */
 const MAX_SESSIONS = 32;
 
 const LOOPBACK = /^(https?:\/\/)?(127\.0\.0\.1|localhost)(:\d+)?$/;
 
-function refuse(response: ServerResponse, status: number, message: string): void {
-  const body = JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } });
+function refuse(response: ServerResponse, status: number, message: string, code = -32000): void {
+  const body = JSON.stringify({ jsonrpc: "2.0", id: null, error: { code, message } });
   const challenge = status === 401 && { "www-authenticate": "Bearer" };
   if (response.headersSent) response.destroy();
   else response.writeHead(status, { "content-type": "application/json", ...challenge }).end(body);
@@ -29,11 +34,17 @@ function holdsKey(request: IncomingMessage, key: string): boolean {
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", key, "buffer"));
 }
 
-async function answerWith(transport: HttpTransport, request: IncomingMessage, response: ServerResponse) {
-  const { method, headers } = request;
-  const sent = method === "POST" ? new Response(Readable.toWeb(request) as ReadableStream) : undefined;
-  const init = { method, headers, body: sent && changedBody(sent, marked), duplex: "half" } as RequestInit;
-  const answer = await transport.handleRequest(new Request(`http://${headers.host}/mcp`, init));
+/** Undefined if it is not JSON. */
+async function messageIn(request: IncomingMessage): Promise<unknown> {
+  const text = await new Response(changedBody(new Response(Readable.toWeb(request) as ReadableStream), marked)).text();
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+async function answerWith(answer: Response, response: ServerResponse): Promise<void> {
   response.writeHead(answer.status, Object.fromEntries(answer.headers)).flushHeaders();
   const body = changedBody(answer, unmarkedJson);
   await pipeline(body ? Readable.fromWeb(body as NodeStream) : [], response);
@@ -45,11 +56,11 @@ export function createHttpFront(settings: RelaySettings, key: string): { server:
     dispose: (transport) => void transport.close(),
   });
   const closing = new Set<Promise<unknown>>();
+  let sessionless: Promise<SessionlessClients> | undefined;
 
   function newSession(): HttpTransport {
     const transport = new HttpTransport({
       sessionIdGenerator: randomUUID,
-      maxRequestBodySize: MAX_MESSAGE_BYTES,
       async onsessioninitialized(id) {
         const { closed } = await relay(transport, settings);
         sessions.set(id, transport);
@@ -60,14 +71,40 @@ export function createHttpFront(settings: RelaySettings, key: string): { server:
     return transport;
   }
 
+  function withoutSession(): Promise<SessionlessClients> {
+    sessionless ??= (async () => {
+      const clients = new SessionlessClients(() => {
+        sessionless = undefined;
+      });
+      const { closed } = await relay(clients, settings).catch((error) =>
+        clients.close().then(() => Promise.reject(error)),
+      );
+      closing.add(closed);
+      closed.then(() => closing.delete(closed));
+      return clients;
+    })();
+    return sessionless;
+  }
+
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { host = "", origin = host, "mcp-session-id": id } = request.headers;
     // A web page can make a browser send requests here.
     if (!LOOPBACK.test(host) || !LOOPBACK.test(origin)) return refuse(response, 403, "Only this machine is served.");
     if (!holdsKey(request, key)) return refuse(response, 401, "Send the agent's key, as `Authorization: Bearer KEY`.");
+    const { method: httpMethod = "GET", headers } = request;
+    const body = httpMethod === "POST" ? await messageIn(request) : null;
+    if (body === undefined) return refuse(response, 400, "The body is not JSON.", PARSE_ERROR);
+    const route = classifyInboundRequest({ httpMethod, body });
+    if (route.kind === "reject") return refuse(response, route.httpStatus, route.message, route.code);
+    if (route.kind === "modern") {
+      const hungUp = new AbortController();
+      response.once("close", () => hungUp.abort());
+      return answerWith(await (await withoutSession()).serve(route, hungUp.signal), response);
+    }
     const transport = typeof id === "string" ? sessions.get(id) : newSession();
-    if (transport) await answerWith(transport, request, response);
-    else refuse(response, 404, "There is no such session.");
+    if (!transport) return refuse(response, 404, "There is no such session.");
+    const sent = new Request(`http://${host}/mcp`, { method: httpMethod, headers } as RequestInit);
+    await answerWith(await transport.handleRequest(sent, { parsedBody: body }), response);
   }
 
   const server = createServer((request, response) => {
@@ -75,9 +112,10 @@ export function createHttpFront(settings: RelaySettings, key: string): { server:
   });
   return {
     server,
-    close() {
+    async close() {
       server.close().closeAllConnections();
       sessions.clear();
+      await sessionless?.then((clients) => clients.close()).catch(() => {});
       return Promise.all(closing);
     },
   };

@@ -1,7 +1,10 @@
 import type { Readable, Writable } from "node:stream";
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { unmarkedJson } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
 import { MAX_MESSAGE_BYTES, marked } from "./exact-integers";

@@ -1,14 +1,15 @@
 // Messages are relayed as they are, so that methods and fields that Checksix has never heard of still work.
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
-  ErrorCode,
+  INTERNAL_ERROR,
   type JSONRPCMessage,
   type JSONRPCRequest,
   type RequestId,
-} from "@modelcontextprotocol/sdk/types.js";
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { messageOf } from "@/lib/base/problem";
 import { textIn } from "@/lib/formats/conversation/content";
 import { observationsOf } from "@/lib/formats/conversation/steps";
+import { isEnveloped } from "./envelope";
 import { exact } from "./exact-integers";
 import { type GateSettings, observeAll, RemoteGate, whyRefused } from "./remote-gate";
 import type { ToolsReviewed } from "./review-tools";
@@ -24,7 +25,7 @@ export interface RelaySettings extends GateSettings, CallSettings {
 
 const READ_METHODS = ["resources/read", "prompts/get"];
 
-const refusal = (message: string) => ({ error: { code: ErrorCode.InternalError, message } });
+const refusal = (message: string) => ({ error: { code: INTERNAL_ERROR, message } });
 
 /** Joins one client to a server. Resolves once both are started; `closed` says which side ended the session. */
 export async function relay(
@@ -47,7 +48,7 @@ export async function relay(
   });
   const tools = new ToolList((listed) => settings.reviewTools(exact(listed) as object[]));
   const gate = new RemoteGate(settings);
-  const calls = new ToolCalls(settings, gate, server, tools);
+  const calls = new ToolCalls(settings, gate, server, tools, objectionTo);
 
   /** Why the model may not read a resource, a prompt or a request for a completion, if it may not. */
   function objectionTo(parts: object): Promise<string | undefined> {
@@ -64,12 +65,19 @@ export async function relay(
   }
 
   async function serve(request: JSONRPCRequest): Promise<void> {
-    const respond = (reply: Reply) => toClient({ ...reply, jsonrpc: "2.0", id: request.id });
+    const respond = (reply: Reply) => {
+      const typed = isEnveloped(request) &&
+        "result" in reply && { result: { resultType: "complete", ...reply.result } };
+      toClient({ ...(typed || reply), jsonrpc: "2.0", id: request.id });
+    };
     if (request.method === "tools/call") return calls.call(request, respond);
     const reply = await server.ask(request);
     if (request.method === "tools/list" && "result" in reply && Array.isArray(reply.result.tools))
       reply.result.tools = await tools.filter(reply.result.tools);
-    const objection = READ_METHODS.includes(request.method) && "result" in reply && (await objectionTo(reply.result));
+    // A `requestState` is the server's own, often a signed token, and the client only hands it back.
+    const read = READ_METHODS.includes(request.method) &&
+      "result" in reply && { ...reply.result, requestState: undefined };
+    const objection = read && (await objectionTo(read));
     respond(objection ? refusal(objection) : reply);
   }
 
@@ -80,10 +88,11 @@ export async function relay(
     if ("method" in message && message.method === "tools/call") return;
     if ("method" in message && message.method === "notifications/cancelled") {
       const id = message.params?.requestId as RequestId;
-      if (calls.isOpen(id)) calls.cancel(id);
-      else server.forget(id, "The client cancelled the request.");
-    }
-    server.send(message).catch(warn);
+      const isCall = calls.isOpen(id);
+      if (isCall) calls.cancel(id);
+      server.cancel(id, message).catch(warn);
+      if (!isCall) server.forget(id, "The client cancelled the request.");
+    } else server.send(message).catch(warn);
   };
   const closed = new Promise<void>((resolve) => {
     client.onclose = resolve;

@@ -1,17 +1,22 @@
+import type { Json } from "@/lib/base/json";
 import type { ToolsReviewed } from "./review-tools";
 
-type Tool = { name: string };
+type Tool = { name: string; inputSchema?: Json };
 
 /** What the proxy knows of a server's tools: which the core has withheld, and which it has yet to see. */
 export class ToolList {
   readonly #withheld = new Map<string, string>();
   readonly #unreviewed = new Map<string, Tool>();
+  readonly schemas = new Map<string, Json | undefined>();
 
   constructor(private readonly review: (tools: Tool[]) => Promise<ToolsReviewed>) {}
 
   /** If Checksix is down the list passes, since many clients ask only once. It is reviewed before the next call. */
   async filter(tools: Tool[]): Promise<Tool[]> {
-    for (const tool of tools) this.#unreviewed.set(tool.name, tool);
+    for (const tool of tools) {
+      this.#unreviewed.set(tool.name, tool);
+      this.schemas.set(tool.name, tool.inputSchema);
+    }
     await this.#catchUp().catch(() => {});
     return tools.filter(({ name }) => !this.#withheld.has(name));
   }
