@@ -5,8 +5,7 @@ import { readSettings } from "@/lib/base/settings";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { createToken } from "@/lib/features/fleet/people/create-token";
 import { countQueue } from "@/lib/features/reviews/queue";
-import { recordStep } from "@/lib/pipeline/record-step";
-import { stepSchema } from "@/lib/rules/step";
+import { recordBody } from "@/lib/pipeline/record-body";
 import { startServer } from "@/lib/server/start-server";
 import { Api } from "@/lib/testing/api";
 import { createScratchStore, type ScratchStore, TEST_POSTGRES } from "@/lib/testing/databases";
@@ -44,7 +43,11 @@ async function fill(store: ScratchStore): Promise<string> {
       const caller = callers[run % AGENTS];
       if (caller?.kind !== "agent") throw new Error("An agent's key was taken for a person's.");
       const which = n < HOLDS ? { run: `held-${n}`, tool: "refund" } : { run: `run-${run}`, tool: `tool-${n}` };
-      return recordStep(core, caller, stepSchema.parse({ id: `${n}`, stage: "decide", args: { order: n }, ...which }));
+      return recordBody(
+        core,
+        caller,
+        Buffer.from(JSON.stringify({ id: `${n}`, stage: "decide", args: { order: n }, ...which })),
+      );
     }
     for (let sent = 0; sent < ITEMS; sent += STEPS_AT_ONCE) {
       await Promise.all(Array.from({ length: Math.min(STEPS_AT_ONCE, ITEMS - sent) }, (_, n) => send(sent + n)));

@@ -1,7 +1,7 @@
 // Makes a large store through a real server's write path, and reports the core's memory as it grows.
 // Usage: npm run bench:fill -- FOLDER [STEPS]
 import { resolve } from "node:path";
-import { MAX_STEPS_PER_BATCH } from "@/lib/pipeline/record-batch";
+import { MAX_STEPS_PER_BATCH } from "@/lib/pipeline/read-steps.worker";
 import { openConnection } from "./load";
 import { startChecksix } from "./targets";
 import { endlessSteps } from "./workload";

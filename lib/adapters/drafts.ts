@@ -1,9 +1,12 @@
 // Steps as a task hands them to a gate: their text is packed, and the rest can still be changed.
 import type { Json } from "@/lib/base/json";
-import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
+import { parse } from "@/lib/base/parse";
+import { type Packed, pack, sizeOf } from "@/lib/base/pool/packed";
 import type { ToolCall } from "@/lib/formats/conversation/item";
 import { decisionOn, type StepFields } from "@/lib/formats/conversation/steps";
+import { packStep, type SentStep } from "@/lib/pipeline/sent-step";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
+import { stepSchema } from "@/lib/rules/step";
 
 const TEXT_FIELDS = ["content", "args", "output"] as const;
 
@@ -18,7 +21,14 @@ function withTexts(step: Draft, change: (text: unknown) => unknown) {
 }
 
 export const draftOf = (step: StepFields): Draft => withTexts(step, pack);
-export const stepOf = (draft: Draft): StepFields => withTexts(draft, unpack);
+/** Text that is packed came from our own readers, and is taken as it is. */
+export function sentFrom(draft: Draft, place: object): SentStep {
+  const packed = Object.entries(draft).filter(([, value]) => value instanceof Uint8Array);
+  const blanks = Object.fromEntries(packed.map(([field]) => [field, ""]));
+  const sent = packStep(parse(stepSchema, { ...draft, ...blanks, ...place }), sizeOf(draft));
+  Object.assign(sent.text, Object.fromEntries(packed));
+  return sent;
+}
 
 /** What a `decide` asks for. */
 export interface Asking {

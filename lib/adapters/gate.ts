@@ -1,7 +1,6 @@
 import { newId } from "@/lib/base/ids";
 import type { Layer } from "@/lib/base/layers";
-import { parse } from "@/lib/base/parse";
-import { type Packed, sizeOf, unpack } from "@/lib/base/pool/packed";
+import { type Packed, sizeOf } from "@/lib/base/pool/packed";
 import type { Task } from "@/lib/base/pool/task";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -11,10 +10,10 @@ import type { StepAnswer } from "@/lib/features/runs/answers";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { verdictOf } from "@/lib/rules/judging/judge";
-import { type StepInput, stepSchema } from "@/lib/rules/step";
+import type { StepInput } from "@/lib/rules/step";
 import type { Background } from "@/lib/rules/text/step-text";
 import { allows } from "@/lib/rules/vocabulary";
-import { type Asking, type Draft, stepOf } from "./drafts";
+import { type Asking, type Draft, sentFrom } from "./drafts";
 import heldCallKey from "./held-call-key.worker";
 import { type OnHold, takeUpOrSend } from "./held-steps";
 import itemSteps, { type ItemToRecord } from "./item-steps.worker";
@@ -65,10 +64,10 @@ export class Gate {
 
   /** Records a step, whatever its answer. */
   async send(fields: Draft, run = this.place.run): Promise<StepAnswer> {
-    const step = parse(stepSchema, Object.assign({}, stepOf(fields), this.place, { run }));
+    const sent = sentFrom(fields, { ...this.place, run });
     // It can be large, and only the model's words are compared with it.
-    const background = step.stage === "orient" || step.stage === "respond" ? unpack(this.background ?? {}) : undefined;
-    return recordStep(this.core, this.caller, step, { follows: this.place.follows, background });
+    const background = fields.stage === "orient" || fields.stage === "respond" ? this.background : undefined;
+    return recordStep(this.core, this.caller, sent, { follows: this.place.follows, background });
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */

@@ -10,6 +10,7 @@ import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
 import { Read } from "@/lib/features/reader/reads";
 import { authorise } from "./authorise";
+import { claimFor } from "./claims";
 import { createDashboardProxy } from "./dashboard-proxy";
 import namedFields from "./named-fields.worker";
 import type { Site } from "./route";
@@ -54,22 +55,34 @@ async function serve(
   const [querySchema, bodySchema] = [route.query ?? nothing, route.body ?? nothing];
   const query = querySchema && read(querySchema, Object.fromEntries(new URLSearchParams(search)));
   let body: unknown;
-  if (bodySchema) {
-    const bytes = await readBody(request, route.maxBodyBytes);
-    const input =
-      bytes.length === 0 && route.method !== "PUT"
-        ? {}
-        : route.formOf
-          ? parseJson(bytes)
-          : await jsonOf(core, caller, bodySchema, bytes);
-    body = read(route.formOf?.(input) ?? bodySchema, input);
-    // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
-    if (caller?.kind === "person") caller = await authorise(core, route, request);
+  const claim = claimFor(core, caller);
+  const readBytes = (maxBytes = route.maxBodyBytes) => readBody(request, maxBytes, claim);
+  try {
+    if (bodySchema && !route.readsOwnBody) {
+      const bytes = await readBytes();
+      const isEmpty = bytes.length === 0 && route.method !== "PUT";
+      body = read(bodySchema, isEmpty ? {} : await jsonOf(core, caller, bodySchema, bytes));
+      // A body can be slow, and a person disabled meanwhile. A step's key is checked again under the lock.
+      if (caller?.kind === "person") caller = await authorise(core, route, request);
+    }
+    const params = route.params ? parse(route.params, names) : names;
+    const result = await route.handle({
+      core,
+      routes,
+      dashboard,
+      caller,
+      params,
+      query,
+      body,
+      readBytes,
+      request,
+      response,
+    });
+    if (result instanceof Read) await sendRead({ core, caller, response }, result);
+    else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
+  } finally {
+    claim.release();
   }
-  const params = route.params ? parse(route.params, names) : names;
-  const result = await route.handle({ core, routes, dashboard, caller, params, query, body, request, response });
-  if (result instanceof Read) await sendRead({ core, caller, response }, result);
-  else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
 }
 
 /** Authorises, parses and calls the route that a request names. Every other path goes to the dashboard. */

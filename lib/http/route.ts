@@ -42,6 +42,8 @@ interface Call<Who extends Access, Params, Query, Body> extends Site {
   params: Params;
   query: Query;
   body: Body;
+  /** The body as it was sent. It counts against the caller until the handler ends. */
+  readBytes(maxBytes?: number): Promise<Buffer>;
   request: IncomingMessage;
   response: ServerResponse;
 }
@@ -62,8 +64,8 @@ interface Definition<Who extends Access, Params extends Schema, Query extends Sc
   query?: Query;
   /** A JSON body. Without it a person may send no fields, and the body of anyone else is left for the handler to read. */
   body?: Body;
-  /** Where `body` is a union: the form that an input is meant as, so that an error can name its field. */
-  formOf?(input: unknown): z.ZodType<Parsed<Body, unknown>>;
+  /** `body` then only describes it, and the handler has it parsed in the pool. */
+  readsOwnBody?: true;
   maxBodyBytes?: number;
   /** A status besides 200 that the handler may set, and that comes with the same answer. */
   otherStatus?: number;

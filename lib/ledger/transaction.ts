@@ -9,7 +9,8 @@ import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
 import type { Frontier } from "./merkle";
 
 export interface Attachments {
-  content?: object;
+  /** A text is canonical JSON already. */
+  content?: object | string;
   bodyDigest?: string;
   /** JSON. */
   notes?: string;
@@ -37,7 +38,7 @@ export class Tx {
   }
 
   append<const Given extends NewEntry>(entry: Exact<Given>, { content, bodyDigest, notes }: Attachments = {}) {
-    const sealed = content && sealContent(content);
+    const sealed = content === undefined ? undefined : sealContent(content);
     const leaf: Assigned & Given = {
       v: LEAF_VERSION,
       seq: this.nextSeq,

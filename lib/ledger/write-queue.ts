@@ -2,22 +2,17 @@ import { Problem } from "@/lib/base/problem";
 import type { Tx } from "./transaction";
 
 const MAX_GROUP_SIZE = 256;
-const MAX_GROUP_BYTES = 16 * 1024 * 1024;
+/** A halt waits for the commit in progress, so a large step goes almost alone. */
+const MAX_GROUP_BYTES = 1024 * 1024;
 export const MAX_QUEUED_PER_LANE = 4096;
+/** Past this, a lane may have only its share of it. */
 const MAX_QUEUED = 16_384;
-const MAX_QUEUED_BYTES_PER_LANE = 64 * 1024 * 1024;
-const MAX_QUEUED_BYTES = 256 * 1024 * 1024;
 const MAX_QUEUED_ALONE = 1024;
 
 export interface Job {
   operation(tx: Tx): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
-  bytes: number;
-}
-
-interface Lane {
-  jobs: Job[];
   bytes: number;
 }
 
@@ -30,9 +25,8 @@ const overloaded = () =>
 export class WriteQueue {
   readonly #urgent: Job[] = [];
   readonly #alone: Job[] = [];
-  readonly #lanes = new Map<string, Lane>();
+  readonly #lanes = new Map<string, Job[]>();
   #grouped = 0;
-  #bytes = 0;
   #groupsTurn = false;
 
   get length(): number {
@@ -46,12 +40,12 @@ export class WriteQueue {
   }
 
   addGrouped(job: Job, laneName: string): void {
-    const lane = this.#lanes.get(laneName) ?? { jobs: [], bytes: 0 };
-    if (lane.jobs.length >= MAX_QUEUED_PER_LANE || lane.bytes >= MAX_QUEUED_BYTES_PER_LANE) throw overloaded();
-    if (this.#grouped >= MAX_QUEUED || this.#bytes >= MAX_QUEUED_BYTES) throw overloaded();
+    const lane = this.#lanes.get(laneName) ?? [];
+    const share = this.#grouped < MAX_QUEUED ? MAX_QUEUED_PER_LANE : MAX_QUEUED / this.#lanes.size;
+    if (lane.length >= Math.min(share, MAX_QUEUED_PER_LANE)) throw overloaded();
     this.#lanes.set(laneName, lane);
-    lane.jobs.push(job);
-    this.#count(lane, job, 1);
+    lane.push(job);
+    this.#grouped += 1;
   }
 
   /** The jobs for the next transaction. */
@@ -75,20 +69,14 @@ export class WriteQueue {
     // A lane that is set again moves to the end of the map, where this loop meets it once more.
     for (const [name, lane] of this.#lanes) {
       if (group.length >= MAX_GROUP_SIZE || bytes >= MAX_GROUP_BYTES) break;
-      const job = lane.jobs.shift();
+      const job = lane.shift();
       this.#lanes.delete(name);
-      if (lane.jobs.length > 0) this.#lanes.set(name, lane);
+      if (lane.length > 0) this.#lanes.set(name, lane);
       if (!job) continue;
-      this.#count(lane, job, -1);
+      this.#grouped -= 1;
       group.push(job);
       bytes += job.bytes;
     }
     return group;
-  }
-
-  #count(lane: Lane, job: Job, sign: 1 | -1): void {
-    this.#grouped += sign;
-    this.#bytes += sign * job.bytes;
-    lane.bytes += sign * job.bytes;
   }
 }

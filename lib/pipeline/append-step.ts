@@ -3,21 +3,21 @@ import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts
 import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
 import type { PendingStep, RecordedStep, Ruling } from "@/lib/features/runs/participant";
 import { closePermit, openPermit } from "@/lib/features/runs/permits";
-import type { StepContent } from "@/lib/features/runs/step-entry";
+import { writeContent } from "@/lib/features/runs/step-entry";
 import type { StepFacts } from "@/lib/ledger/facts";
 import type { NewEntry } from "@/lib/ledger/leaf";
 import type { Judgement } from "@/lib/rules/judging/judge";
 import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
 import { chargeFor } from "@/lib/rules/run/account";
 import { countsAsCycle, pastStepOf, toolOf } from "@/lib/rules/run/run-progress";
-import type { Step } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
 
 /** `resumes` is the position of the `hold` that the ruling answers. */
 export type RulingToRecord = Ruling & { resumes?: number };
 
-const isEstimated = (step: Step): boolean => "usage" in step && step.usage?.estimated === true;
+const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
   { step, agent, lineage, cost, stoppage }: PendingStep,
@@ -72,15 +72,15 @@ function entryOf(pending: PendingStep, ruling: RulingToRecord): NewEntry<"step">
   };
 }
 
-function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Judgement): StepContent {
+function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Judgement): string {
   const { outcome, findings, guard } = judgement;
   const message = pending.stoppage?.storedMessage ?? judgement.message;
-  return {
-    step: stored,
+  const verdict = {
     message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
     findings: findings.length > 0 ? findings : undefined,
     manifest: guard?.manifest,
   };
+  return writeContent(verdict, stored);
 }
 
 function trackPermit({ tx, step, agent, lineage, history, cost }: PendingStep, seq: number, outcome: Outcome): void {

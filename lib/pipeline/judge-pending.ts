@@ -1,7 +1,9 @@
 import { accountsOf, conversationJoined } from "@/lib/features/runs/accounts";
 import type { Judge, PendingStep } from "@/lib/features/runs/participant";
 import type { Circumstances } from "@/lib/rules/checks/check";
+import { quoteAt } from "@/lib/rules/judging/exceptions";
 import { judgeStep } from "@/lib/rules/judging/judge";
+import type { Locus } from "@/lib/rules/text/passage";
 import type { PreparedStep } from "./prepare-step";
 
 /** Gathers what the checks need to know, and runs them. */
@@ -15,8 +17,9 @@ export const judgeOf =
     const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
     const [accounts, turnsBefore] = [accountsOf(pending), conversationJoined(pending)?.turns];
     const run = { history, cycles, extraCycles, reopenedSeq, accounts, turnsBefore };
+    const quote = (locus: Locus) => quoteAt(prepared.reading.quotes, locus);
     return judgeStep(
-      { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances },
+      { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances, quote },
       prepared.scans,
       judging,
     );

@@ -1,56 +1,71 @@
-import { canonicalJson, type JsonObject } from "@/lib/base/json";
-import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
+import { type Packed, sizeOf } from "@/lib/base/pool/packed";
+import type { Core } from "@/lib/features/core";
+import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fleet/agents/roster";
+import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
 import type { Participation } from "@/lib/features/runs/participant";
-import type { Store } from "@/lib/ledger/store";
-import { type Scans, scanStep } from "@/lib/rules/judging/judge";
-import { type Cost, statedCost } from "@/lib/rules/run/cost";
-import { storedStep } from "@/lib/rules/run/stored-step";
-import type { Step } from "@/lib/rules/step";
-import { type Background, StepText } from "@/lib/rules/text/step-text";
+import type { Background } from "@/lib/rules/text/step-text";
+import { type EarlierRun, readEarlierRun } from "./earlier-run";
 import { PARTICIPANTS } from "./participants";
-import { runSoFar } from "./run-so-far";
+import readText, { type ReadText } from "./read-text.worker";
+import { weigh } from "./sent-policy";
+import type { SentStep } from "./sent-step";
+
+/** Up to this size, the search of a step for other agents' output is left for under the lock. */
+const MAX_BYTES_SEARCHED_UNDER_LOCK = 32 * 1024;
+
+const NOTHING_EARLIER: EarlierRun = {};
 
 /** What a way in knows of a step beyond its fields. */
 export interface StepContext {
   /** If the step begins a run, that run is the next turn of this one's conversation. */
   follows?: string;
   /** What the model has read beside the run's own steps. */
-  background?: Background;
+  background?: Packed<Background>;
 }
 
-/** All the work on a step's text, done before the ledger's lock is taken. */
-export interface PreparedStep extends Pick<StepContext, "follows"> {
+/** All that is done for a step before the ledger's lock is taken. */
+export interface PreparedStep extends ReadText, Pick<StepContext, "follows"> {
   agent: RegisteredAgent;
-  bytes: number;
-  bodyDigest: string;
   parentRunId: number | undefined;
-  stated: Partial<Cost>;
-  stored: JsonObject;
-  scans: Scans;
+  /** Where the text was read as the result of one tool. */
+  assumed: EarlierRun | undefined;
   participations: Participation[];
 }
 
+/** `earlierQueued` settles once the run's earlier steps are with the writer. */
 export async function prepareStep(
-  store: Store,
-  agent: RegisteredAgent,
-  step: Step,
+  core: Core,
+  name: string,
+  sent: SentStep,
   { follows, background }: StepContext,
+  earlierQueued: Promise<unknown> | undefined,
 ): Promise<PreparedStep> {
-  if (step.parentToken !== undefined) await awaitKeyOfToken(store, step.parentToken);
-  const run = step.stage === "respond" ? await runSoFar(store, agent, step) : undefined;
-  // Another instance may take over a step, so the instance is no part of its identity. Nor is its time.
-  const body = canonicalJson(Object.assign({}, step, { instance: undefined, calledAt: undefined }));
-  const text = new StepText(step, agent.policy, background);
-  return {
-    follows,
-    agent,
-    bytes: body.length,
-    bodyDigest: store.digest("step-body", body),
-    parentRunId: step.parentToken === undefined ? undefined : readParentToken(store, step.parentToken),
-    stated: statedCost(step, agent.policy),
-    stored: storedStep(step, agent.policy, text),
-    scans: scanStep(step, agent.policy, text, run),
-    participations: PARTICIPANTS.map((participant) => participant(step, agent, store)),
-  };
+  const { head } = sent;
+  const roster = await core.writer.view(rosterView);
+  const agent = agentNamed(roster, name);
+  const { sent: policy, work, hasOutputSchemas } = weigh(agent.policy);
+  if (head.parentToken !== undefined) await awaitKeyOfToken(core, head.parentToken);
+  const parentRunId = head.parentToken === undefined ? undefined : readParentToken(core, head.parentToken);
+
+  const needsTool = hasOutputSchemas && head.stage === "act" && head.tool === undefined;
+  let [run, bytes] = [NOTHING_EARLIER, sent.bytes];
+  if (needsTool || head.stage === "respond") {
+    await earlierQueued;
+    run = await core.writer.writeGrouped(name, (tx) => readEarlierRun(tx, agent, head));
+    for (const content of run.contents?.values() ?? []) bytes += content.length;
+  }
+  const isLong = sent.bytes > MAX_BYTES_SEARCHED_UNDER_LOCK && (head.stage === "observe" || head.stage === "act");
+  const peers = peerAsksOf(
+    core,
+    roster,
+    head,
+    isLong ? await core.writer.writeGrouped(name, windowsFilter) : undefined,
+  );
+
+  const asked = { sent, policy, digestKey: core.digestKey(), background, run, peers };
+  const load = { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) };
+  const read = await core.pool.run(readText, asked, load);
+  const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
+  return { ...read, follows, agent, parentRunId, assumed: needsTool ? run : undefined, participations };
 }

@@ -4,6 +4,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { recordStep } from "./record-step";
+import { packStep } from "./sent-step";
 
 const reopen = (admin, body = {}) =>
   admin.ok("POST", "/v1/agents/ada/runs/run/reopen", { reason: "Looked at it", ...body });
@@ -148,7 +149,11 @@ test("a watched agent is stopped only by the kill switch and the ceiling on cycl
     const steps = Array.from({ length: Math.min(2000, CYCLE_CEILING - cycles) }, (_, index) => cycles + index);
     await Promise.all(
       steps.map((n) =>
-        recordStep(core, caller, { id: `d${n}`, run: "run", stage: "decide", tool: "search", args: { n } }),
+        recordStep(
+          core,
+          caller,
+          packStep({ id: `d${n}`, run: "run", stage: "decide", tool: "search", args: { n } }, 100),
+        ),
       ),
     );
   }

@@ -10,17 +10,19 @@ import type { StepAnswer } from "@/lib/features/runs/answers";
 import { openLineage } from "@/lib/features/runs/lineage";
 import { historyOf } from "@/lib/features/runs/live-runs";
 import type { AnswerPart, PendingStep, Ruling } from "@/lib/features/runs/participant";
-import { answerFromEntry, decodeStep } from "@/lib/features/runs/step-entry";
+import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { costOf } from "@/lib/rules/run/account";
 import type { PastStep } from "@/lib/rules/run/history";
-import type { Step } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { appendStep, type RulingToRecord } from "./append-step";
+import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
 import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
+import type { SentStep } from "./sent-step";
 
 /** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
 const MAX_STEPS_PER_RUN = 100_000;
@@ -29,16 +31,15 @@ const MAX_STEPS_PER_RUN = 100_000;
 export function recordStep(
   core: Core,
   caller: AgentCaller,
-  step: Step,
+  sent: SentStep,
   context: StepContext = {},
 ): Promise<StepAnswer> {
-  return writeInOrder(core, caller.name, step, async () => {
-    const agent = agentNamed(await core.writer.view(rosterView), caller.name);
-    const prepared = await prepareStep(core, agent, step, context);
+  const step = sent.head;
+  return writeInOrder(core, caller.name, step, async (earlierQueued) => {
+    const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
     return {
-      bytes: prepared.bytes,
-      isStale: async (tx) =>
-        !isDeepStrictEqual(agentNamed(await tx.view(rosterView), agent.name).policyVersions, agent.policyVersions),
+      bytes: sent.bytes,
+      isStale: (tx) => isStale(tx, step, prepared),
       async write(tx) {
         // The key may have been revoked while the step waited.
         holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
@@ -50,7 +51,13 @@ export function recordStep(
   });
 }
 
-async function locate(tx: Tx, step: Step, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
+async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep): Promise<boolean> {
+  const now = agentNamed(await tx.view(rosterView), agent.name);
+  if (now !== agent && !isDeepStrictEqual(now.policyVersions, agent.policyVersions)) return true;
+  return assumed !== undefined && assumed.tool !== (await readEarlierRun(tx, agent, step)).tool;
+}
+
+async function locate(tx: Tx, step: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
   const { agent, parentRunId, follows, stated } = prepared;
   const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
   const history = await historyOf(tx, lineage[0]);
@@ -87,7 +94,7 @@ async function answerAgain(
       "id",
     );
   }
-  const latest = answerFromEntry(decodeStep(row));
+  const latest = answerFromEntry(decodeVerdict(row));
   const ruling = stoppage ? undefined : await rulingOn(pending, prepared, latest);
   if (ruling) return record(pending, prepared, { ...ruling, resumes: earlier.seq });
   const stands = !stoppage || (latest.outcome === "halt" && latest.reason === stoppage.reason);

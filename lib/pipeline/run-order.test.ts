@@ -1,11 +1,12 @@
 import { EventEmitter, once } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { stepSchema } from "@/lib/rules/step";
 import { testServer } from "@/lib/testing/server";
+import { recordBody } from "./record-body";
 import { recordStep } from "./record-step";
+import { packStep } from "./sent-step";
 
 const claim = (text) => ({ text, confidence: "known", cites: ["seen"] });
 const STEPS = [
@@ -35,8 +36,8 @@ test("steps that waited while the policy changed are judged by the one in force,
   await entered;
   const saved = admin.ok("PUT", "/v1/agents/ada/policy", { maxCycles: 7 });
   await expect.poll(() => core.writer.queued).toBeGreaterThan(0);
-  const answers = STEPS.map((step) => recordStep(core, caller, stepSchema.parse(step)));
-  await nextTurn();
+  const answers = STEPS.map((step) => recordStep(core, caller, packStep(stepSchema.parse(step), 100)));
+  await expect.poll(() => core.writer.queued).toBeGreaterThan(2);
   gate.emit("opened");
   await Promise.all([locked, saved, ...answers]);
 
@@ -44,4 +45,17 @@ test("steps that waited while the policy changed are judged by the one in force,
   const steps = (await entries("step")).map(({ leaf }) => leaf);
   expect(steps.map(({ step }) => step)).toEqual(STEPS.map(({ id }) => id));
   expect(steps.map(({ policy }) => policy.agent)).toEqual(steps.map(({ seq }) => Number(seq > change.seq)));
+});
+
+test("a small step waits for a large one of its run, and a step of another run does not", async () => {
+  const { admin, core, entries } = await testServer();
+  const caller = await authenticateSecret(core, (await admin.addAgent("ada")).key);
+  const send = (id, run, content) =>
+    recordBody(core, caller, Buffer.from(JSON.stringify({ id, run, stage: "observe", content })));
+  await Promise.all([
+    send("large", "run", "word ".repeat(200_000)),
+    send("small", "run", "Hi."),
+    send("other", "2", "Hi."),
+  ]);
+  expect((await entries("step")).map(({ leaf }) => leaf.step)).toEqual(["other", "large", "small"]);
 });

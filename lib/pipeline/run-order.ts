@@ -19,20 +19,24 @@ interface Turn {
 /** The latest turn of each run that has one in flight. */
 const lastTurns: Service<Map<string, Turn>> = { create: () => new Map() };
 
-/** Prepares a write once the earlier ones of the run and of its parent are with the writer, and queues it behind them. */
+/**
+ * Queues a write behind the earlier ones of the run and of its parent. `prepare` runs at once, and is given what
+ * settles when those are with the writer.
+ */
 export async function writeInOrder<Result>(
   core: Core,
   agent: string,
   { run, parentRun }: { run?: string; parentRun?: string },
-  prepare: () => Promise<PreparedWrite<Result>>,
+  prepare: (earlierQueued: Promise<unknown> | undefined) => Promise<PreparedWrite<Result>>,
 ): Promise<Result> {
   const last = core.service(lastTurns);
   const keyOf = (name = "") => `${agent}\0${name}`;
   const ahead = [run, parentRun].flatMap((name) => (name !== undefined && last.get(keyOf(name))) || []);
 
   async function queueAfter(stage: "queued" | "settled") {
-    await Promise.allSettled(ahead.map((earlier) => earlier[stage]));
-    const { bytes, isStale, write } = await prepare();
+    const earlier = ahead.length > 0 ? Promise.allSettled(ahead.map((each) => each[stage])) : undefined;
+    // One that fails keeps its place until then too, since the next waits only for it.
+    const { bytes, isStale, write } = await (earlier ? prepare(earlier).finally(() => earlier) : prepare(undefined));
     const underLock = async (tx: Tx) => {
       turn.isAway = ahead.some(({ isAway }) => isAway) || (await isStale?.(tx)) === true;
       return turn.isAway ? undefined : { result: await write(tx) };

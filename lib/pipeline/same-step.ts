@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "@/lib/base/db/types";
-import { canonicalJson } from "@/lib/base/json";
+import { canonicalJson, type JsonObject } from "@/lib/base/json";
 import { fromStored } from "@/lib/base/parse";
 import type { Judge } from "@/lib/features/runs/participant";
 import { decodeStep } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import { loop } from "@/lib/rules/checks/loop";
-import { withIntegersRestored } from "@/lib/rules/large-integers";
 import type { PastStep } from "@/lib/rules/run/history";
 import { storedAs } from "@/lib/rules/run/stored-step";
 import type { PreparedStep } from "./prepare-step";
@@ -16,7 +15,7 @@ export async function isSameStep(store: Store, entry: Entry, prepared: PreparedS
   if (store.knowsDigestAt(entry.seq)) return entry.bodyDigest === prepared.bodyDigest;
   const { leaf, content } = decodeStep(entry);
   if (!content) return false;
-  const [before, now] = [withIntegersRestored(content).step, prepared.stored];
+  const [before, now] = [content.step, fromStored<JsonObject>(prepared.stored.text)];
   if (canonicalJson({ ...before, calledAt: undefined }) !== canonicalJson({ ...now, calledAt: undefined }))
     return false;
   // The loop check's note tells calls and results apart, even by what is masked.

@@ -20,14 +20,21 @@ function mapInOrder(content: JsonObject, change: (value: string | bigint, place:
   return mapFields(content);
 }
 
-export function withIntegersAsText(content: object): object {
+/** How many places the content takes up. */
+export function countTexts(content: object): number {
+  let count = 0;
+  mapInOrder(content as JsonObject, () => ++count);
+  return count;
+}
+
+export function withIntegersAsText<Content extends object>(content: Content): Content & { largeIntegers?: number[] } {
   if (!holdsLargeInteger(content)) return content;
   const largeIntegers: number[] = [];
   const fields = mapInOrder(content as JsonObject, (value, place) => {
     if (typeof value === "bigint") largeIntegers.push(place);
     return String(value);
   });
-  return { ...fields, largeIntegers };
+  return { ...(fields as Content), largeIntegers };
 }
 
 export function withIntegersRestored<Content extends object>(content: Content): Content {

@@ -1,3 +1,4 @@
+import type { Json } from "@/lib/base/json";
 import type { Step, StepAt } from "./step";
 import type { Stage } from "./vocabulary";
 
@@ -9,3 +10,15 @@ export type StepHead<At extends Stage = Stage> = Without<
   Extract<Step, { stage: At }>,
   "content" | "args" | "output" | "claims" | "error"
 > & { claims?: Omit<Claim, "text">[]; error?: { layer?: string } };
+
+export type StepContents = Partial<Record<"content" | "args" | "output", Json>> &
+  Pick<StepAt<"respond">, "claims"> &
+  Pick<StepAt<"act">, "error">;
+
+export function splitStep(step: Step & StepContents): { head: StepHead; contents: StepContents } {
+  const { content, args, output, claims, error, ...rest } = step;
+  const head = rest as StepHead;
+  if (claims) head.claims = claims.map(({ text, ...claim }) => claim);
+  if (error) head.error = { layer: error.layer };
+  return { head, contents: { content, args, output, claims, error } };
+}

@@ -83,7 +83,7 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
     stopping.abort();
     await Promise.all([closeGently(server), dashboardProcess.stop(), jobs]);
     await withdrawCore(core);
-    await Promise.all([core.pool.close(), store.close()]);
+    await store.close();
   }
   let stopped: Promise<void> | undefined;
   return { core, url, stop: () => (stopped ??= stop()) };

@@ -4,7 +4,6 @@ import { parse } from "@/lib/base/parse";
 import { sizeOf } from "@/lib/base/pool/packed";
 import type { Task } from "@/lib/base/pool/task";
 import { Problem } from "@/lib/base/problem";
-import { readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
@@ -22,6 +21,7 @@ const COST_OF_READING = 0.5;
 export interface ProxyCall {
   core: Core;
   caller: AgentCaller;
+  readBytes(maxBytes: number): Promise<Buffer>;
   request: IncomingMessage;
   response: ServerResponse;
 }
@@ -47,7 +47,7 @@ export class Flight {
   static async open(provider: Provider, call: ProxyCall): Promise<Flight> {
     const client = parse(clientSchema, call.request.headers);
     const upstream = await upstreamFor(call.core, provider.name);
-    return new Flight(call, provider, client, upstream, await readBody(call.request, MAX_PROXY_BODY_BYTES));
+    return new Flight(call, provider, client, upstream, await call.readBytes(MAX_PROXY_BODY_BYTES));
   }
 
   private constructor(

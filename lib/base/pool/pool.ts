@@ -20,8 +20,10 @@ const TASK_TIMEOUT_MS = 60_000;
 
 /** The trip to a worker costs more than the work on this much. */
 const MAX_BYTES_IN_PLACE = 16 * 1024;
-/** Many small inputs add up, so each turn of the event loop takes only this much of them. */
-const MAX_BYTES_IN_PLACE_PER_TURN = 96 * 1024;
+/** Many small inputs add up. Past this backlog they go to workers too. */
+const MAX_BYTES_WAITING_IN_PLACE = 128 * 1024;
+/** After this long at them, the event loop gets a turn. */
+const MAX_TURN_MS = 4;
 
 export interface Load {
   /** Whose work it is. Lanes take turns. */
@@ -30,31 +32,53 @@ export interface Load {
   bytes: number;
 }
 
+/** The process has one set, however many cores it runs. None starts before it is needed, or keeps the process alive. */
+export const workers = new Piscina({
+  minThreads: 0,
+  maxThreads: WORKERS,
+  idleTimeout: IDLE_WORKER_MS,
+  niceIncrement: WORKER_NICENESS,
+  resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB },
+  // A worker that waits on atomics collects no garbage meanwhile.
+  atomics: "disabled",
+  recordTiming: false,
+  execArgv: [],
+  // One that fails while it is idle has lost nothing.
+}).on("error", () => {});
+
 export class Pool {
   readonly #lanes = new Map<string, LimitFunction>();
-  readonly #workers = new Piscina({
-    minThreads: 0,
-    maxThreads: WORKERS,
-    idleTimeout: IDLE_WORKER_MS,
-    niceIncrement: WORKER_NICENESS,
-    resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB },
-    // A worker that waits on atomics collects no garbage meanwhile.
-    atomics: "disabled",
-    recordTiming: false,
-  });
-  #bytesThisTurn = 0;
+  readonly #inPlace: (() => void)[] = [];
+  #bytesInPlace = 0;
 
-  constructor(private readonly log: Log) {
-    this.#workers.on("error", (error) => log.error({ err: error }, "An idle worker failed"));
-  }
-
-  get threads() {
-    return this.#workers.threads;
-  }
+  constructor(private readonly log: Log) {}
 
   /** Throws the task's own `Problem`, or a 503 if its worker was lost. */
-  async run<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
-    if (this.#takesInPlace(bytes)) return task.work(input);
+  run<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
+    if (bytes > MAX_BYTES_IN_PLACE || this.#bytesInPlace + bytes > MAX_BYTES_WAITING_IN_PLACE)
+      return this.#runInWorker(task, input, lane);
+    this.#bytesInPlace += bytes;
+    return new Promise((resolve, reject) => {
+      const waiting = this.#inPlace.push(() => {
+        this.#bytesInPlace -= bytes;
+        try {
+          resolve(task.work(input));
+        } catch (error) {
+          reject(error);
+        }
+      });
+      if (waiting === 1) setImmediate(this.#workInPlace);
+    });
+  }
+
+  /** Once all that has arrived is read: a halt among it goes first, and like work runs quicker back to back. */
+  readonly #workInPlace = (): void => {
+    const until = performance.now() + MAX_TURN_MS;
+    while (this.#inPlace.length > 0 && performance.now() < until) this.#inPlace.shift()?.();
+    if (this.#inPlace.length > 0) setImmediate(this.#workInPlace);
+  };
+
+  async #runInWorker<Input, Output>(task: Task<Input, Output>, input: Input, lane: string): Promise<Output> {
     const inTurn = this.#lanes.get(lane) ?? pLimit(WORKERS - 1);
     this.#lanes.set(lane, inTurn);
     try {
@@ -64,26 +88,11 @@ export class Pool {
     }
   }
 
-  close(): Promise<void> {
-    return this.#workers.destroy();
-  }
-
-  #takesInPlace(bytes: number): boolean {
-    if (bytes > MAX_BYTES_IN_PLACE || this.#bytesThisTurn + bytes > MAX_BYTES_IN_PLACE_PER_TURN) return false;
-    if (this.#bytesThisTurn === 0) {
-      setImmediate(() => {
-        this.#bytesThisTurn = 0;
-      });
-    }
-    this.#bytesThisTurn += bytes;
-    return true;
-  }
-
   async #send<Input, Output>({ file }: Task<Input, Output>, input: Input) {
     const filename = join(PACKAGE_ROOT, "dist", "workers", `${file}.js`);
     const { value, transferList } = await transferable(input);
     try {
-      return await this.#workers.run(value, { filename, transferList, signal: AbortSignal.timeout(TASK_TIMEOUT_MS) });
+      return await workers.run(value, { filename, transferList, signal: AbortSignal.timeout(TASK_TIMEOUT_MS) });
     } catch (cause) {
       this.log.error({ err: cause, task: file }, "A worker failed");
       const message = "The worker that was reading this failed. Nothing was recorded; try again.";

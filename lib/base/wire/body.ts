@@ -3,31 +3,32 @@ import type { IncomingMessage } from "node:http";
 import { readJson } from "@/lib/base/json";
 import { asBuffer, joinBytes } from "@/lib/base/pool/bytes";
 import { invalid, messageOf, Problem } from "@/lib/base/problem";
+import type { Claim } from "./in-flight";
 
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const MAX_FORM_BYTES = 16 * 1024;
 export const MAX_NESTING = 64;
 const BODY_TIMEOUT_MS = 20_000;
-const MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024;
 
 const tooLarge = (maxBytes: number) =>
   new Problem(413, "body_too_large", `The body is larger than the limit of ${maxBytes} bytes.`);
 const cutShort = () => new Problem(400, "body_incomplete", "The connection closed before the body ended.");
 const tooSlow = () => new Problem(408, "body_timeout", `The body did not end within ${BODY_TIMEOUT_MS} ms.`);
 const overloaded = () =>
-  new Problem(503, "overloaded", "Too many large bodies are arriving. Try again shortly.", { retryAfterSeconds: 1 });
+  new Problem(503, "overloaded", "This sender has too many large bodies in flight. Try again shortly.", {
+    retryAfterSeconds: 1,
+  });
 
-/** Of bodies that are still arriving, in this process. */
-let bytesInFlight = 0;
-
-/** Counts what arrives, since a length header can be absent. */
-export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<Buffer> {
+/** Counts what arrives, since a length header can be absent. Only a small body may go without a `claim`. */
+export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES, claim?: Claim): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    if (Number(request.headers["content-length"]) > maxBytes) return reject(tooLarge(maxBytes));
+    const declared = Number(request.headers["content-length"] ?? 0);
+    if (declared > maxBytes) return reject(tooLarge(maxBytes));
     if (request.destroyed) return reject(cutShort());
+    if (claim?.add(declared) === false) return reject(overloaded());
     // Most bodies have arrived whole, and need no stream.
-    if (request.complete && request.readableLength <= maxBytes)
-      return resolve(request.read(request.readableLength) ?? Buffer.alloc(0));
+    if (request.complete && request.readableLength === declared)
+      return resolve(request.read(declared) ?? Buffer.alloc(0));
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
@@ -36,7 +37,6 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
     function end(problem?: Problem): void {
       if (!chunks) return;
       clearTimeout(timer);
-      bytesInFlight -= bytes;
       if (problem) reject(problem);
       else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : joinBytes(chunks));
       chunks = undefined;
@@ -45,10 +45,8 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES): P
       if (!chunks) return;
       chunks.push(chunk);
       bytes += chunk.length;
-      bytesInFlight += chunk.length;
       if (bytes > maxBytes) end(tooLarge(maxBytes));
-      // A halt is small, and must get through a flood of large bodies.
-      else if (bytesInFlight > MAX_BYTES_IN_FLIGHT && bytes > MAX_FORM_BYTES) end(overloaded());
+      else if (bytes > declared && claim?.add(chunk.length) === false) end(overloaded());
     });
     request.on("end", end);
     request.on("error", () => end(cutShort()));

@@ -1,12 +1,10 @@
-import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
-import { canonicalJson } from "@/lib/base/json";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import type { Store } from "@/lib/ledger/store";
 import { nameField } from "@/lib/rules/fields";
 import type { Fault, PeerCircumstances } from "@/lib/rules/inversion/circumstances";
-import type { StepAt } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { idTaken, writeForRun } from "./agent-request";
 
 export const commitmentSchema = z.object({
@@ -41,8 +39,9 @@ export async function awaitsReveal(db: Db, agent: string, run: string): Promise<
 export async function revealedCommitment(
   db: Db,
   agent: string,
-  { id: step, run, tool, args }: StepAt<"decide">,
-  { id, nonce }: { id: string; nonce: string },
+  { id: step, run }: StepHead<"decide">,
+  id: string,
+  digest: string | undefined,
 ): Promise<NonNullable<PeerCircumstances["committed"]> | Fault> {
   const fault = (code: string, what: string): Fault => ({
     code,
@@ -53,8 +52,7 @@ export async function revealedCommitment(
   if (!made) return fault("commitment_unknown", "This run has no such commitment");
   if (made.usedBy !== null && made.usedBy !== step)
     return fault("commitment_spent", "Another decision has revealed this commitment");
-  if (hash("sha256", canonicalJson({ args, nonce, tool })) !== made.digest)
-    return fault("commitment_broken", "The decision does not match its commitment");
+  if (digest !== made.digest) return fault("commitment_broken", "The decision does not match its commitment");
   const next = await db.commitment.findFirst({ where: { agent, run, seq: { gt: made.seq } }, orderBy: { seq: "asc" } });
   return { afterSeq: made.seq, beforeSeq: next?.seq ?? Number.MAX_SAFE_INTEGER };
 }

@@ -15,7 +15,7 @@ import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { distributionOf, entropyBitsOf, hashOfSeed, pick, RANDOMIZED_BITS } from "@/lib/rules/inversion/draw";
 import { noteOf } from "@/lib/rules/inversion/note";
 import type { PastStep, Recollection, RunHistory } from "@/lib/rules/run/history";
-import type { StepAt } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { idTaken, writeForRun } from "./agent-request";
 import { MEASURER } from "./facts";
 
@@ -123,7 +123,7 @@ export async function readDraw(db: Db, agent: string, run: string, id: string) {
 }
 
 /** The draw that a decision names, if it follows it. */
-export async function followedDraw(tx: Tx, agent: string, step: StepAt<"decide">, id: string): Promise<Draw | Fault> {
+export async function followedDraw(tx: Tx, agent: string, step: StepHead<"decide">, id: string): Promise<Draw | Fault> {
   const fault = (code: string, what: string): Fault => ({
     code,
     path: "draw",

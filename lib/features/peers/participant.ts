@@ -1,37 +1,34 @@
 // Measures, on live steps, what the guard cannot take an agent's word for.
 
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
-import type { Store } from "@/lib/ledger/store";
-import type { PeerCircumstances } from "@/lib/rules/inversion/circumstances";
-import { lettersIn } from "@/lib/rules/inversion/fingerprints";
+import type { PeerCircumstances, PeerReading } from "@/lib/rules/inversion/circumstances";
 import { noteOf } from "@/lib/rules/inversion/note";
 import { provenanceOfObservation, provenanceOfResult } from "@/lib/rules/inversion/provenance";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { toolOf } from "@/lib/rules/run/run-progress";
-import type { StepAt } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
 import { awaitsReveal } from "./commitments";
 import { alertIfUntold } from "./contests";
 import { revealSeed } from "./draws";
 import { outputIndex, rememberOutput } from "./outputs";
 import { recordProvenance } from "./record-provenance";
-import { recordMoves, resourcesOf } from "./resources";
+import { recordMoves } from "./resources";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
 
-async function matchOutputs({ tx, agent }: PendingStep, letters: Uint16Array): Promise<PeerCircumstances> {
+async function matchOutputs({ tx, agent }: PendingStep, text: PeerReading["text"]): Promise<PeerCircumstances> {
   const index = await outputIndex(tx);
-  return { agent: agent.name, match: index.match(agent.name, letters), inherited: index.inherited };
+  return { agent: agent.name, match: text && index.match(agent.name, text), inherited: index.inherited };
 }
 
-function watchObservation(step: StepAt<"observe">): Participation {
-  const letters = lettersIn(step.content);
+function watchObservation(step: StepHead<"observe">, { text }: PeerReading): Participation {
   let hasReceipt = false;
   return {
     async circumstances(pending) {
       const { tx, agent, history } = pending;
-      const peers = await matchOutputs(pending, letters);
+      const peers = await matchOutputs(pending, text);
       if (!step.influence && !provenanceOfObservation(step, { policy: agent.policy }, history, peers)) return { peers };
       const earlier = history.step(step.id);
       hasReceipt = earlier !== undefined && noteOf(earlier).from !== undefined;
@@ -53,11 +50,11 @@ function watchOutput({ tx }: PendingStep, { leaf, judgement }: RecordedStep): Pr
   return output && allows(leaf.outcome) ? rememberOutput(tx, leaf, output) : undefined;
 }
 
-function watchDecision(step: StepAt<"decide">, store: Store): Participation {
+function watchDecision(step: StepHead<"decide">, reading: PeerReading): Participation {
   let measured: MeasuredDecision | undefined;
   return {
     async circumstances(pending) {
-      measured = await measureDecision(store, pending, step);
+      measured = await measureDecision(pending, step, reading);
       return { peers: measured.peers };
     },
     async recorded(pending, recorded) {
@@ -71,34 +68,30 @@ function watchDecision(step: StepAt<"decide">, store: Store): Participation {
   };
 }
 
-function watchAct(step: StepAt<"act">, policy: Policy, store: Store): Participation {
-  // Its tool is known only under the lock.
-  const mayBeOfPeer = step.output !== undefined && Object.values(policy.tools ?? {}).some(({ peer }) => peer);
-  const letters = mayBeOfPeer ? lettersIn(step.output ?? null) : undefined;
+function watchAct(step: StepHead<"act">, policy: Policy, reading: PeerReading): Participation {
+  const { text } = reading;
   let peers: PeerCircumstances = {};
   return {
     async circumstances(pending) {
       const tool = toolOf(step, pending.history);
-      if (tool !== undefined && letters && toolPolicy(policy, tool)?.peer) peers = await matchOutputs(pending, letters);
+      if (tool !== undefined && text && toolPolicy(policy, tool)?.peer) peers = await matchOutputs(pending, text);
       return { peers };
     },
     async recorded(pending, { leaf, judgement }) {
-      const { tx, agent, roster, history } = pending;
-      const provenance = letters && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
+      const { tx, agent, history } = pending;
+      const provenance = text && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
       if (provenance) recordProvenance(tx, leaf, provenance, noteOf(judgement));
       const decision = step.decision === undefined ? undefined : history.step(step.decision);
-      const { draw, resources } = decision
-        ? noteOf(decision)
-        : { draw: undefined, resources: resourcesOf(store, roster, leaf.tool ?? "", step.args) };
+      const { draw, resources } = decision ? noteOf(decision) : { draw: undefined, resources: reading.resources };
       if (draw !== undefined) await revealSeed(tx, draw, leaf.runId, step.decision);
       if (resources) await recordMoves(pending, leaf, resources);
     },
   };
 }
 
-export const watchPeers: Participant = (step, { policy }, store) => {
-  if (step.stage === "observe") return watchObservation(step);
-  if (step.stage === "decide") return watchDecision(step, store);
-  if (step.stage === "act") return watchAct(step, policy, store);
+export const watchPeers: Participant = (step, { policy }, _store, { peers }) => {
+  if (step.stage === "observe") return watchObservation(step, peers);
+  if (step.stage === "decide") return watchDecision(step, peers);
+  if (step.stage === "act") return watchAct(step, policy, peers);
   return step.stage === "respond" ? { recorded: watchOutput } : {};
 };

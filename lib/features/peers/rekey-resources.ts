@@ -9,14 +9,16 @@ import { noteOf } from "@/lib/rules/inversion/note";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import type { PastStep } from "@/lib/rules/run/history";
 import { forgetChoices } from "./erase-choices";
+import { resourceDigest, resourceIn } from "./read-step";
 import { recentDecisions } from "./recent-decisions";
-import { resourceDigest, resourceIn } from "./resources";
 
 /** None for a value that was masked or not stored. Under its old digest, it would make a favourite look rare. */
 function digestIn(keys: Keys, call: Entry, argument: string): string | undefined {
   const { content } = decodeStep(call);
   const value = content ? resourceIn(withIntegersRestored(content).step.args, argument) : undefined;
-  return value === undefined || textOf(value).includes("*") ? undefined : resourceDigest(keys, value);
+  return value === undefined || textOf(value).includes("*")
+    ? undefined
+    : resourceDigest(keys.keyFor("resource"), value);
 }
 
 const entryAt = (db: Db, seq: number) => db.entry.findUniqueOrThrow({ where: { seq } });

@@ -1,14 +1,13 @@
 import type { Draw } from "@/lib/base/db/types";
 import type { PendingStep } from "@/lib/features/runs/participant";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
-import type { Store } from "@/lib/ledger/store";
-import type { Fault, PeerCircumstances } from "@/lib/rules/inversion/circumstances";
+import type { Fault, PeerCircumstances, PeerReading } from "@/lib/rules/inversion/circumstances";
 import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { noteOf } from "@/lib/rules/inversion/note";
-import type { StepAt } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { revealedCommitment } from "./commitments";
 import { followedDraw, outcomeOf } from "./draws";
-import { inferScoring, resourcesOf } from "./resources";
+import { inferScoring } from "./resources";
 import { beginScoring, pairReports, recordScoring, type Scoring, standingsAfter } from "./score-decision";
 import { standingView, verifiedPeers } from "./standing";
 import { REFUTABLE_FINDING } from "./verify-peer";
@@ -21,11 +20,11 @@ export interface MeasuredDecision {
 
 /** It queries only for a draw, a commitment, a named resource, or a point at which a peer has acted. */
 export async function measureDecision(
-  store: Store,
   pending: PendingStep,
-  step: StepAt<"decide">,
+  step: StepHead<"decide">,
+  { resources, committed: digest }: PeerReading,
 ): Promise<MeasuredDecision> {
-  const { tx, agent, roster, history } = pending;
+  const { tx, agent, history } = pending;
   const faults: Fault[] = [];
   const unlessFault = <Value extends object>(value: Value | Fault): Value | undefined => {
     if (!("code" in value)) return value;
@@ -33,8 +32,8 @@ export async function measureDecision(
     return undefined;
   };
   const draw = step.draw ? unlessFault<Draw>(await followedDraw(tx, agent.name, step, step.draw)) : undefined;
-  const committed = step.commitment && unlessFault(await revealedCommitment(tx.db, agent.name, step, step.commitment));
-  const resources = resourcesOf(store, roster, step.tool, step.args);
+  const committed =
+    step.commitment && unlessFault(await revealedCommitment(tx.db, agent.name, step, step.commitment.id, digest));
   const standing = (await tx.view(standingView)).get(agent.name);
 
   const earlier = history.step(step.id);

@@ -1,5 +1,6 @@
 // Nobody approves a step that they cannot read. The ledger masks it or leaves it out, so an open hold keeps its own copy.
 
+import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Entry, Review } from "@/lib/base/db/types";
 import { canonicalJson, type JsonObject, readJson } from "@/lib/base/json";
 import { tokenFor } from "@/lib/features/runs/lineage";
@@ -10,17 +11,13 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { isSurelyWhole } from "@/lib/rules/run/stored-step";
-import type { Step } from "@/lib/rules/step";
 
 const PURPOSE = "held-steps";
 
-export async function keepHeldStep(store: Store, tx: Tx, { seq, runId, facts }: StepLeaf, step: Step): Promise<void> {
+export async function keepHeldStep(store: Store, tx: Tx, { seq, runId, facts }: StepLeaf, text: string): Promise<void> {
   const reviewId = facts?.review;
   if (reviewId === undefined) return;
-  // A parent's token is a credential, and any instance may take the step over.
-  const text = canonicalJson({ ...step, parentToken: undefined, instance: undefined });
-  const sealed = store.seal(PURPOSE, reviewId, text);
-  await tx.db.heldStep.createMany({ data: { reviewId, runId, seq, sealed } });
+  await insertRows(tx.db, "HeldStep", [{ reviewId, runId, seq, sealed: store.seal(PURPOSE, reviewId, text) }]);
 }
 
 /** Its hold may have closed since it was read. */
@@ -53,7 +50,8 @@ async function wholeInLedger(keys: Keys, db: Db, entry: Entry): Promise<JsonObje
   };
   if (!keys.knowsDigestAt(entry.seq)) return content && isSurelyWhole(content.step) ? step : undefined;
   const wasSent = (parentToken?: string) =>
-    keys.digest("step-body", canonicalJson({ ...step, parentToken })) === entry.bodyDigest;
+    keys.digest("step-body", canonicalJson({ ...step, parentToken, conversation: undefined, calledAt: undefined })) ===
+    entry.bodyDigest;
   return wasSent() || wasSent(await tokenOfParent(keys, db, entry.runId)) ? step : undefined;
 }
 

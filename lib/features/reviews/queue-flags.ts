@@ -3,7 +3,6 @@
 import { createHmac } from "node:crypto";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Review, ReviewSubject } from "@/lib/base/db/types";
-import type { JsonObject } from "@/lib/base/json";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Keys } from "@/lib/ledger/keyring";
 import type { Leaf, LeafFinding } from "@/lib/ledger/leaf";
@@ -11,7 +10,7 @@ import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Finding } from "@/lib/rules/checks/check";
-import { spannedText } from "@/lib/rules/judging/exceptions";
+import { MAX_QUOTE_LENGTH } from "@/lib/rules/judging/exceptions";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { mutedUntil, mutesView } from "./mutes";
 import { openFlagWith, storedFlagOf } from "./store";
@@ -43,8 +42,8 @@ const newFlags: Batch<Map<string, Repeats>> = {
 export type FlagFinding = LeafFinding & { peer?: string; gist?: string };
 
 /** The marked text, or else the message apart from its figures, which differ from one repeat to the next. */
-export const gistOf = (step: JsonObject, finding: Finding): string =>
-  spannedText(step, finding) ?? finding.message.replace(/\d+/g, "0");
+export const gistOf = (marked: string | undefined, finding: Finding): string =>
+  marked?.slice(0, MAX_QUOTE_LENGTH) ?? finding.message.replace(/\d+/g, "0");
 
 /** The same for flags that repeat each other. Keyed, because a gist may be personal data that is later erased. */
 export function repeatKeyOf(keys: Keys, leaf: Leaf, flag: Pick<Review, "check" | "peer">, own: FlagFinding[]): string {

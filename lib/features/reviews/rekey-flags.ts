@@ -2,6 +2,7 @@ import type { Db } from "@/lib/base/db/types";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import type { Keys } from "@/lib/ledger/keyring";
 import { decodeEntry } from "@/lib/ledger/read";
+import { spannedText } from "@/lib/rules/judging/exceptions";
 import { type FlagFinding, gistOf, repeatKeyOf } from "./queue-flags";
 import { openFlagWith } from "./store";
 
@@ -15,7 +16,10 @@ export async function rekeyFlags(db: Db, keys: Keys): Promise<void> {
     const { leaf, content } = decodeEntry<StepContent>(await db.entry.findUniqueOrThrow({ where: { seq: flag.seq } }));
     const findings: FlagFinding[] | undefined =
       leaf.kind === "step"
-        ? content?.findings?.map((finding) => ({ ...finding, gist: gistOf(content.step, finding) }))
+        ? content?.findings?.map((finding) => ({
+            ...finding,
+            gist: gistOf(spannedText(content.step, finding), finding),
+          }))
         : leaf.findings;
     const own = findings?.filter(({ check, action }) => check === flag.check && action === "flag");
     const repeatKey = own && repeatKeyOf(keys, leaf, flag, own);

@@ -3,7 +3,7 @@ import { conflict, invalid, notFound } from "@/lib/base/problem";
 import type { Keys } from "@/lib/ledger/keyring";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import type { Step } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import { joinConversation } from "./accounts";
 import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-runs";
 
@@ -59,7 +59,7 @@ export async function lineageByName(tx: Tx, agent: string, name: string | undefi
 async function namedParent(
   tx: Tx,
   agent: string,
-  { parentRun }: Step,
+  { parentRun }: StepHead,
   tokenRunId?: number,
 ): Promise<LiveRun | undefined> {
   if (tokenRunId !== undefined && parentRun !== undefined)
@@ -76,7 +76,7 @@ async function namedParent(
 export async function openLineage(
   tx: Tx,
   agent: string,
-  step: Step,
+  step: StepHead,
   { tokenRunId, follows }: { tokenRunId?: number; follows?: string },
 ): Promise<Lineage> {
   const parent =

@@ -1,12 +1,15 @@
+import type { Packed } from "@/lib/base/pool/packed";
 import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Circumstances } from "@/lib/rules/checks/check";
+import type { PeerReading } from "@/lib/rules/inversion/circumstances";
+import type { Quotes } from "@/lib/rules/judging/exceptions";
 import type { Judgement, Judging } from "@/lib/rules/judging/judge";
 import type { Account } from "@/lib/rules/run/account";
 import type { Cost } from "@/lib/rules/run/cost";
 import type { RunHistory } from "@/lib/rules/run/history";
-import type { Step } from "@/lib/rules/step";
+import type { StepHead } from "@/lib/rules/step-head";
 import type { Reason } from "@/lib/rules/vocabulary";
 import type { Drawing } from "./accounts";
 import type { StepAnswer } from "./answers";
@@ -26,7 +29,7 @@ export interface Stoppage {
 /** A step under the lock, with its run found. */
 export interface PendingStep extends Drawing {
   tx: Tx;
-  step: Step;
+  step: StepHead;
   agent: RegisteredAgent;
   roster: Roster;
   history: RunHistory;
@@ -65,5 +68,13 @@ export interface Participation {
 
 export type AnswerPart = Pick<StepAnswer, "review" | "interruptible">;
 
+/** What features need of a step's text, which they never see. */
+export interface StepReading {
+  /** As canonical JSON, for a hold to keep. */
+  whole: Packed<string>;
+  quotes: Quotes;
+  peers: PeerReading;
+}
+
 /** How a feature takes part in a step. It is called before the lock, which is the time for work that needs no state. */
-export type Participant = (step: Step, agent: RegisteredAgent, store: Store) => Participation;
+export type Participant = (step: StepHead, agent: RegisteredAgent, store: Store, reading: StepReading) => Participation;

@@ -1,11 +1,12 @@
 // How a step stands in the ledger, and how to read it back.
 
 import type { Entry } from "@/lib/base/db/types";
-import type { JsonObject } from "@/lib/base/json";
+import { canonicalJson, type JsonObject } from "@/lib/base/json";
 import { expectKind, type Leaf } from "@/lib/ledger/leaf";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import type { Manifest } from "@/lib/rules/answers";
 import type { Finding } from "@/lib/rules/checks/check";
+import { countTexts, withIntegersAsText } from "@/lib/rules/large-integers";
 import type { PastStep } from "@/lib/rules/run/history";
 import type { StepAnswer } from "./answers";
 
@@ -25,6 +26,32 @@ export type StepEntry = ReadEntry<StepContent, StepLeaf>;
 export function decodeStep(row: Pick<Entry, "leaf" | "content">): StepEntry {
   const { leaf, content } = decodeEntry<StepContent>(row);
   return { leaf: expectKind(leaf, "step"), content };
+}
+
+/** A step's stored fields as canonical JSON, written before its verdict is known. */
+export interface WrittenStep {
+  text: string;
+  largeIntegers: number[] | undefined;
+}
+
+export function writeStep(stored: JsonObject): WrittenStep {
+  const { step, largeIntegers } = withIntegersAsText({ step: stored });
+  return { text: canonicalJson(step), largeIntegers };
+}
+
+/** It sorts last in a step's content, and no finding has an object of that name. So the rest can be handled without it. */
+const STEP_FIELD = '"step":';
+
+export function writeContent(verdict: Omit<StepContent, "step">, { text, largeIntegers }: WrittenStep): string {
+  const before = largeIntegers ? countTexts(verdict) : 0;
+  const start = canonicalJson({ ...verdict, largeIntegers: largeIntegers?.map((place) => before + place) });
+  return `${start.slice(0, -1)}${start === "{}" ? "" : ","}${STEP_FIELD}${text}}`;
+}
+
+/** The entry with none of the step's own fields, which may be megabytes. */
+export function decodeVerdict({ leaf, content }: Pick<Entry, "leaf" | "content">): StepEntry {
+  const start = content?.slice(0, content.indexOf(`${STEP_FIELD}{`));
+  return decodeStep({ leaf, content: start === undefined ? null : `${start}${STEP_FIELD}{}}` });
 }
 
 export function pastStepFromLeaf(leaf: StepLeaf, notes: PastStep["notes"]): PastStep {

@@ -6,11 +6,12 @@ import { NO_OBJECTION, refusalFor } from "@/lib/adapters/hooks/replies";
 import { HOOK_PATH, LABELS_HEADER } from "@/lib/adapters/hooks/settings";
 import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
 import { parse } from "@/lib/base/parse";
-import { readBody } from "@/lib/base/wire/body";
+import { MAX_BODY_BYTES, readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import { send } from "@/lib/base/wire/respond";
 import { labelsSchema } from "@/lib/features/kill-switch/instances/label-fields";
 import { labelInstance } from "@/lib/features/kill-switch/instances/label-instance";
+import { claimFor } from "../claims";
 import { route } from "../route";
 
 /** A refusal's shape depends on the event, so even one for a bad key needs the body. */
@@ -25,8 +26,8 @@ export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
   access: "agent",
   summary: "A Claude Code hook event. Every failure is a 200 that blocks, since any other status lets the action run.",
   sends: { mediaTypes: ["application/json"] },
-  async handle({ core, caller, request, response }) {
-    const payload = readBody(request, MAX_PROXY_BODY_BYTES);
+  async handle({ core, caller, request, response, readBytes }) {
+    const payload = readBytes(MAX_PROXY_BODY_BYTES);
     payloads.set(request, { payload, lane: caller.name });
     const [body, keying] = [await payload, { agent: caller.name, digestKey: core.digestKey() }];
     const load = { lane: caller.name, bytes: body.length };
@@ -44,11 +45,13 @@ export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
     answer(response, refusal ?? JSON.stringify(NO_OBJECTION), "answered");
   },
   async sendProblem(response, { code, message }, request, core) {
-    const { payload = readBody(request), lane = STRANGERS } = payloads.get(request) ?? {};
+    const claim = claimFor(core, undefined);
+    const { payload = readBody(request, MAX_BODY_BYTES, claim), lane = STRANGERS } = payloads.get(request) ?? {};
     const objection = { reason: `Checksix could not judge this step (${code}): ${message}`, stop: true };
     const refusal = await payload
       .then((body) => core.pool.run(refuseEvent, { ...objection, body }, { lane, bytes: body.length }))
-      .catch(() => JSON.stringify(refusalFor(undefined, objection.reason, objection)));
+      .catch(() => JSON.stringify(refusalFor(undefined, objection.reason, objection)))
+      .finally(claim.release);
     answer(response, refusal, code);
   },
 });

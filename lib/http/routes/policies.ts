@@ -3,13 +3,12 @@ import { z } from "zod";
 import { invalid } from "@/lib/base/problem";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
-import { rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
+import { checkPolicy, rollBackPolicy, rollbackSchema, savePolicy } from "@/lib/features/fleet/policies/save-policy";
 import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";
 import { cancelBacktest } from "@/lib/offline/backtests/cancel-backtest";
 import { readBacktest } from "@/lib/offline/backtests/queries";
 import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-backtest";
 import { noteField } from "@/lib/rules/fields";
-import { validatePolicyText } from "@/lib/rules/judging/validate-policy";
 import { route } from "../route";
 import studies from "../studies.worker";
 
@@ -79,8 +78,8 @@ export const policyRoutes = [
     access: "viewer",
     summary: "Validate a policy written as JSON or YAML, and save nothing.",
     body: z.object({ text: z.string() }),
-    handle({ body }) {
-      const validation = validatePolicyText(body.text);
+    async handle({ core, caller, body }) {
+      const validation = await checkPolicy(core, caller.actor, body);
       return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
     },
   }),

@@ -1,21 +1,18 @@
 import { z } from "zod";
 import { issueParentToken } from "@/lib/features/runs/lineage";
 import { reopeningSchema, reopenRun } from "@/lib/features/runs/reopen-run";
-import { batchSchema, isBatch, recordBatch } from "@/lib/pipeline/record-batch";
-import { recordStep } from "@/lib/pipeline/record-step";
+import { batchSchema } from "@/lib/pipeline/read-steps.worker";
+import { recordBody } from "@/lib/pipeline/record-body";
 import { stepSchema } from "@/lib/rules/step";
 import { route } from "../route";
-
-const [compiledStep, compiledBatch] = [z.compile(stepSchema), z.compile(batchSchema)];
 
 export const stepRoutes = [
   route("POST /v1/steps", {
     access: "agent",
     summary: "Report a step, or several in order as `steps`, and learn whether to go on.",
     body: z.union([stepSchema, batchSchema]),
-    formOf: (input) => (isBatch(input) ? compiledBatch : compiledStep),
-    handle: ({ core, caller, body }) =>
-      "steps" in body ? recordBatch(core, caller, body.steps) : recordStep(core, caller, body),
+    readsOwnBody: true,
+    handle: async ({ core, caller, readBytes }) => recordBody(core, caller, await readBytes()),
   }),
   route("POST /v1/runs/{run}/parent-token", {
     access: "agent",

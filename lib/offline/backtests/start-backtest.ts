@@ -26,7 +26,7 @@ export const backtestSchema = z.object({
 
 export async function startBacktest(core: Core, actor: Actor, request: z.infer<typeof backtestSchema>) {
   const { agent = FLEET, days, maxRuns } = request;
-  const { document: draft } = requireValidPolicy(request.policy);
+  const { document: draft } = await requireValidPolicy(core, actor, request.policy);
   const id = newId("backtest");
   const { seq, at } = await core.writer.write(async (tx) => {
     await requireScope(tx.db, agent);

@@ -42,6 +42,8 @@ export interface Case<At extends Stage = Stage> {
   cost: Cost;
   now: number;
   circumstances: Circumstances;
+  /** The text that a finding marks. */
+  quote(locus: Locus): string | undefined;
   /** Of an observation or a tool's result. */
   bytesRead: number;
   guard: GuardReading | undefined;
@@ -114,8 +116,9 @@ export interface Check<At extends Stage = Stage, Scan = unknown> {
   /** It is judged afresh when an approved step is sent again. */
   outlastsApproval?: boolean;
   backtest?: InBacktests;
-  /** All work on the step's text, done before the ledger's lock is taken. It gives plain data. */
-  scan?(step: StepAt<At>, policy: Policy, text: StepText): Scan;
+  /** All work on the step's text, done before the ledger's lock is taken. It gives plain data. Where the policy has an
+   * `outputSchema`, an act that names only its decision is given that one's tool. */
+  scan?(step: StepAt<At>, policy: Policy, text: StepText, toolOfDecision?: string): Scan;
   /** Compares what a response says with its run, also before the lock. Undefined if that put the rule to no test. */
   judgeAnswer?(answer: Answer): Objection[] | undefined;
   /** Runs under the lock. */

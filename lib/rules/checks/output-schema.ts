@@ -1,10 +1,7 @@
-import type { Policy } from "../policy/schema";
+import { toolPolicy } from "../policy/tools";
 import { defineCheck } from "./check";
 import { schemaObjections } from "./schema";
-import { parsedOutput, settingsOfTool } from "./tool-result";
-
-const outputSchemasOf = ({ tools = {} }: Policy) =>
-  Object.values(tools).flatMap(({ outputSchema }) => (outputSchema ? [outputSchema] : []));
+import { parsedOutput } from "./tool-result";
 
 export const outputSchema = defineCheck({
   name: "output-schema",
@@ -12,16 +9,12 @@ export const outputSchema = defineCheck({
   stages: ["act"],
   action: "halt",
   backtest: { content: "misledByMasks" },
-  // An act names its decision and not its tool, so the result is tried against each tool's schema.
-  scan({ ok, output }, policy) {
-    const schemas = ok ? outputSchemasOf(policy) : [];
-    const parsed = schemas.length > 0 ? parsedOutput(output) : undefined;
-    return schemas.map((schema) =>
-      schemaObjections(schema, "output", schema.type === "string" ? output : parsed, policy),
+  scan({ ok, output, tool }, policy, _text, toolOfDecision) {
+    const name = tool ?? toolOfDecision;
+    const schema = ok && name !== undefined ? toolPolicy(policy, name)?.outputSchema : undefined;
+    return (
+      schema && schemaObjections(schema, "output", schema.type === "string" ? output : parsedOutput(output), policy)
     );
   },
-  judge(facts, bySchema) {
-    const schema = settingsOfTool(facts)?.outputSchema;
-    return (schema && bySchema[outputSchemasOf(facts.policy).indexOf(schema)]) ?? [];
-  },
+  judge: (_facts, objections) => objections ?? [],
 });

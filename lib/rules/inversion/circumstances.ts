@@ -28,3 +28,12 @@ export interface PeerCircumstances extends Outputs {
 export interface InversionCircumstances {
   peers: PeerCircumstances;
 }
+
+/** What is taken from a step's text before the lock. */
+export interface PeerReading {
+  /** To search for other agents' output: its letters, or the windows of them that may be known. */
+  text?: Uint16Array | Map<number, number>;
+  resources?: InversionNote["resources"];
+  /** The digest that its commitment must have. */
+  committed?: string;
+}

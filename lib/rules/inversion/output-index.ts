@@ -31,17 +31,19 @@ interface Known {
 }
 
 /** A Bloom filter that turns away nearly every window of a text with one read of memory. */
-class Filter {
-  readonly #words = new Int32Array(2 ** FILTER_WORD_BITS);
+const newFilter = () => new Int32Array(2 ** FILTER_WORD_BITS);
 
-  add(roughHash: number): void {
-    const at = roughHash >>> (32 - FILTER_WORD_BITS);
-    this.#words[at] = (this.#words[at] ?? 0) | bitsOf(roughHash);
-  }
-
-  readonly mayHold = (roughHash: number): boolean =>
-    (~(this.#words[roughHash >>> (32 - FILTER_WORD_BITS)] ?? 0) & bitsOf(roughHash)) === 0;
+function addTo(filter: Int32Array, roughHash: number): void {
+  const at = roughHash >>> (32 - FILTER_WORD_BITS);
+  filter[at] = (filter[at] ?? 0) | bitsOf(roughHash);
 }
+
+const mayHold = (filter: Int32Array, roughHash: number): boolean =>
+  (~(filter[roughHash >>> (32 - FILTER_WORD_BITS)] ?? 0) & bitsOf(roughHash)) === 0;
+
+/** Each print that an index with this filter may know, and where it first begins. */
+export const windowsIn = (letters: Uint16Array, filter: Int32Array): Map<number, number> =>
+  candidatesIn(letters, (roughHash) => mayHold(filter, roughHash));
 
 const bitsOf = (roughHash: number): number => (1 << roughHash) | (1 << (roughHash >>> 5)) | (1 << (roughHash >>> 10));
 
@@ -56,25 +58,29 @@ function writtenAgain(earlier: Known, output: Known["output"], heard: string[]):
 export class OutputIndex {
   #young = new Map<number, Known>();
   #old = new Map<number, Known>();
-  #filter = new Filter();
+  #filter = newFilter();
   /** Of the young generation alone, to take over when the old one goes. */
-  #nextFilter = new Filter();
+  #nextFilter = newFilter();
   /** The outside influence on each agent's latest output. */
   readonly inherited = new Map<string, Shares>();
+
+  get filter(): Int32Array {
+    return this.#filter;
+  }
 
   add({ agent, runId, seq }: Output, { prints, inherited = [], heard = [] }: OutputNote): void {
     this.inherited.set(agent, inherited);
     if (this.#young.size >= PRINTS_PER_GENERATION) {
       [this.#old, this.#young] = [this.#young, new Map()];
-      [this.#filter, this.#nextFilter] = [this.#nextFilter, new Filter()];
+      [this.#filter, this.#nextFilter] = [this.#nextFilter, newFilter()];
     }
     const output = { agent, runId, seq, inherited, prints: prints.length };
     const fresh = { output, authors: [agent], runs: 1 };
     for (const print of prints) {
       const rough = roughHashOf(print);
-      const earlier = this.#filter.mayHold(rough) ? this.#get(print) : undefined;
-      this.#filter.add(rough);
-      this.#nextFilter.add(rough);
+      const earlier = mayHold(this.#filter, rough) ? this.#get(print) : undefined;
+      addTo(this.#filter, rough);
+      addTo(this.#nextFilter, rough);
       this.#young.set(print, earlier ? writtenAgain(earlier, output, heard) : fresh);
     }
   }
@@ -88,11 +94,11 @@ export class OutputIndex {
     }
   }
 
-  /** The other agent's output of which the letters hold the most. */
-  match(reader: string, letters: Uint16Array): Match | undefined {
+  /** The other agent's output of which a text holds the most. It is given as its letters, or as its `windowsIn`. */
+  match(reader: string, text: Uint16Array | Map<number, number>): Match | undefined {
     if (this.inherited.size === Number(this.inherited.has(reader))) return undefined;
     const found = new Map<Known["output"], { first: number; last: number; prints: number; fresh: number }>();
-    for (const [print, start] of candidatesIn(letters, this.#filter.mayHold)) {
+    for (const [print, start] of text instanceof Map ? text : windowsIn(text, this.#filter)) {
       const known = this.#get(print);
       if (!known || known.output.agent === reader) continue;
       if (known.authors.length >= BOILERPLATE_AUTHORS || known.authors.includes(reader)) continue;

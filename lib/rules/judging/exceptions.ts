@@ -2,7 +2,7 @@
 
 import { type Json, type JsonObject, ownField, textOf } from "@/lib/base/json";
 import type { Finding } from "../checks/check";
-import type { PolicyException } from "../policy/review-settings";
+import { MAX_EXCEPTED_TEXT_LENGTH, type PolicyException } from "../policy/review-settings";
 import type { Locus } from "../text/passage";
 
 /** A key in quotes, as JSON writes it, or a plain one. */
@@ -19,10 +19,33 @@ export function spannedText(step: JsonObject, { path, span }: Locus): string | u
   return textOf(valueAt(step, path)).slice(span.start, span.end) || undefined;
 }
 
+/** Enough to tell it from any exception's text. */
+export const MAX_QUOTE_LENGTH = MAX_EXCEPTED_TEXT_LENGTH + 1;
+
+/** The text at each place that a scan points to, since the step's own is out of reach under the lock. */
+export type Quotes = Map<string, string | undefined>;
+
+const keyOf = ({ path, span }: Locus): string => `${span?.start} ${span?.end} ${path}`;
+
+export const quoteAt = (quotes: Quotes, locus: Locus): string | undefined => quotes.get(keyOf(locus));
+
+export function quotesIn(step: JsonObject, scanned: object, quotes: Quotes = new Map()): Quotes {
+  const locus: Locus = scanned;
+  if (locus.span) return quotes.set(keyOf(locus), spannedText(step, locus)?.slice(0, MAX_QUOTE_LENGTH));
+  for (const part of Array.isArray(scanned) ? scanned : Object.values(scanned))
+    if (typeof part === "object" && part !== null) quotesIn(step, part, quotes);
+  return quotes;
+}
+
 const asText = (value: Json | undefined): string | undefined => (typeof value === "string" ? value : undefined);
 
 /** The exception that matches this finding and as little else as it can. */
-export function narrowestException(step: JsonObject, finding: Finding, tool: string | undefined): PolicyException {
+export function narrowestException(
+  step: JsonObject,
+  finding: Finding,
+  tool: string | undefined,
+  text = spannedText(step, finding),
+): PolicyException {
   return {
     check: finding.check,
     code: finding.code,
@@ -30,7 +53,7 @@ export function narrowestException(step: JsonObject, finding: Finding, tool: str
     tool,
     peer: finding.peer ?? asText(valueAt(step, "source.peer")),
     channel: asText(valueAt(step, "source.channel")),
-    text: spannedText(step, finding),
+    text,
   };
 }
 

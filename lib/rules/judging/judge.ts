@@ -37,10 +37,20 @@ export interface Judgement extends Verdict {
   exercised?: string[];
 }
 
+/** Plain data, which can cross between threads. */
 export interface Scans {
   /** Of what the step gives the agent to read. */
   bytesRead: number;
-  byCheck: { check: Check; scan?: unknown; answer?: Objection[]; failure?: { error: unknown } }[];
+  /** `place` is the check's in the list that scanned. `failure` is the class of the error that it threw. */
+  byCheck: { place: number; scan?: unknown; answer?: Objection[]; failure?: string }[];
+}
+
+/** What scanning needs of the step's run. */
+export interface KnownOfRun {
+  /** For a response. */
+  soFar?: RunSoFar;
+  /** For an act that names only its decision. */
+  tool?: string;
 }
 
 const gravity = (action: Action): number => ACTIONS.indexOf(action);
@@ -50,18 +60,22 @@ function chosenAction(check: Check, policy: Policy): Action | undefined {
   return chosen && check.weakest && gravity(chosen) < gravity(check.weakest) ? undefined : chosen;
 }
 
-/** The part of the work that reads text, and so comes before the lock. Only a response needs its `run`. */
-export function scanStep(step: Step, policy: Policy, text: StepText, run?: RunSoFar, checks = CHECKS): Scans {
+/** Only the error's class is kept: its message could quote the content that tripped it. */
+const classOf = (error: unknown): string => (error instanceof Error ? error.name : "unknown error");
+
+/** The part of the work that reads text, and so comes before the lock. */
+export function scanStep(step: Step, policy: Policy, text: StepText, run: KnownOfRun = {}, checks = CHECKS): Scans {
   const byCheck: Scans["byCheck"] = [];
-  for (const check of checks) {
+  const answered = step.stage === "respond" && run.soFar && { ...run.soFar, step, text, policy };
+  for (const [place, check] of checks.entries()) {
+    if (!check.stages.includes(step.stage)) continue;
     const isOff = chosenAction(check, policy) === "off";
-    if (!check.stages.includes(step.stage) || (isOff && !check.note)) continue;
+    if (isOff && !check.note) continue;
     try {
-      const scan = check.scan?.(step, policy, text);
-      const isAnswer = step.stage === "respond" && run && !isOff;
-      byCheck.push({ check, scan, answer: isAnswer ? check.judgeAnswer?.({ ...run, step, text, policy }) : undefined });
+      const scan = check.scan?.(step, policy, text, run.tool);
+      byCheck.push({ place, scan, answer: answered && !isOff ? check.judgeAnswer?.(answered) : undefined });
     } catch (error) {
-      byCheck.push({ check, failure: { error } });
+      byCheck.push({ place, failure: classOf(error) });
     }
   }
   const read = text.of(step.stage === "observe" ? "content" : "output");
@@ -69,10 +83,10 @@ export function scanStep(step: Step, policy: Policy, text: StepText, run?: RunSo
 }
 
 /** A check that no policy can weaken has no exceptions either. */
-function isExcepted(check: Check, { step, policy, run }: Case, finding: Finding): boolean {
+function isExcepted(check: Check, { step, policy, run, quote }: Case, finding: Finding): boolean {
   const exceptions = policy.exceptions?.filter((exception) => exception.check === check.name);
   if (!exceptions?.length || check.weakest || finding.action === "off") return false;
-  const narrowest = narrowestException(step as JsonObject, finding, toolOf(step, run.history));
+  const narrowest = narrowestException(step as JsonObject, finding, toolOf(step, run.history), quote(finding));
   return exceptions.some((exception) => exceptionCovers(exception, narrowest));
 }
 
@@ -91,13 +105,12 @@ function findingOf(check: Check, facts: Case, objection: Objection): Finding {
   return evenWhenWatched ? finding : inMode(policy, finding);
 }
 
-/** Only the error's class is kept: its message could quote the content that tripped it. */
-const failureOf = (check: Check, error: unknown): Finding => ({
+const failureOf = (check: Check, errorClass: string): Finding => ({
   check: check.name,
   action: "deny",
   reason: "check_failed",
   code: "check_failed",
-  message: `The ${check.name} check failed (${error instanceof Error ? error.name : "unknown error"}), so this step could not be judged. Send a different step, or turn the check off.`,
+  message: `The ${check.name} check failed (${errorClass}), so this step could not be judged. Send a different step, or turn the check off.`,
 });
 
 /** In `watch` mode a finding records what it would have done, and does nothing. */
@@ -122,7 +135,12 @@ const limitOf = ({ check, code, peer, message }: Finding): string =>
 const isAccepted = (finding: Finding, { approved = false, shown }: Judging): boolean =>
   approved && finding.action === "hold" && (shown?.some((seen) => limitOf(seen) === limitOf(finding)) ?? true);
 
-export function judgeStep(given: Omit<Case, "guard" | "bytesRead">, scans: Scans, judging: Judging = {}): Judgement {
+export function judgeStep(
+  given: Omit<Case, "guard" | "bytesRead">,
+  scans: Scans,
+  judging: Judging = {},
+  checks = CHECKS,
+): Judgement {
   const { policy } = given;
   const sized = { ...given, bytesRead: scans.bytesRead };
   const guard = readGuard(sized, given.circumstances, given.run.history);
@@ -130,13 +148,14 @@ export function judgeStep(given: Omit<Case, "guard" | "bytesRead">, scans: Scans
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
-  for (const { check, scan, answer, failure } of scans.byCheck) {
-    if (judging.only && !judging.only(check)) continue;
+  for (const { place, scan, answer, failure } of scans.byCheck) {
+    const check = checks[place];
+    if (!check || (judging.only && !judging.only(check))) continue;
     const waived = judging.approved && !check.outlastsApproval;
     const silent = waived || chosenAction(check, policy) === "off";
     let found: Finding[];
     try {
-      if (failure) throw failure.error;
+      if (failure) throw Object.assign(new Error(), { name: failure });
       const note = check.note?.(facts, scan);
       if (note !== undefined) notes[check.name] = note;
       if (silent) continue;
@@ -146,7 +165,7 @@ export function judgeStep(given: Omit<Case, "guard" | "bytesRead">, scans: Scans
       if (objections.length === 0) continue;
       found = objections.map((objection) => findingOf(check, facts, objection));
     } catch (error) {
-      found = silent ? [] : [inMode(policy, failureOf(check, error))];
+      found = silent ? [] : [inMode(policy, failureOf(check, classOf(error)))];
     }
     const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, judging));
     findings.push(...gravestFirst(standing).slice(0, MAX_FINDINGS_PER_CHECK));

@@ -3,9 +3,11 @@ import type { Policy } from "../policy/schema";
 import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "../run/account";
 import { statedCost } from "../run/cost";
 import { RunHistory } from "../run/history";
-import { countsAsCycle, pastStepOf } from "../run/run-progress";
+import { countsAsCycle, pastStepOf, toolOf } from "../run/run-progress";
 import type { Step } from "../step";
+import type { Locus } from "../text/passage";
 import { type Background, StepText } from "../text/step-text";
+import { spannedText } from "./exceptions";
 import { type Judgement, judgeStep, scanStep } from "./judge";
 import { type OfflineUsage, usedBy } from "./usage";
 
@@ -53,8 +55,20 @@ export class OfflineRun {
     const cost = costOf(step, statedCost(step, policy), history);
     const run = { history, cycles, extraCycles: 0, reopenedSeq: null, accounts: this.#accounts() };
     const circumstances = { ...usage?.circumstances(step, now), ...given };
-    const scans = scanStep(step, policy, text, { history, earlierStep }, this.checks);
-    const judgement = judgeStep({ step, agent, policy, run, cost, now, circumstances }, scans, { approved });
+    const scans = scanStep(
+      step,
+      policy,
+      text,
+      { soFar: { history, earlierStep }, tool: toolOf(step, history) },
+      this.checks,
+    );
+    const quote = (locus: Locus) => spannedText(step, locus);
+    const judgement = judgeStep(
+      { step, agent, policy, run, cost, now, circumstances, quote },
+      scans,
+      { approved },
+      this.checks,
+    );
     const charge = chargeFor(step, cost, judgement.outcome, history);
     for (const { account } of run.accounts) applyCharge(account, charge);
     usage?.add(step, usedBy(step, charge, history, now), now);

@@ -47,13 +47,19 @@ const OPTIONS: Options = {
 /** One for each draft, since each compiles its meta-schema once. */
 const examiners = new Map<unknown, Ajv | Ajv2020>();
 
-function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonObject): ValidateFunction {
+const draftOf = ($schema: unknown) => (String($schema).includes("draft-0") ? Ajv : Ajv2020);
+
+/** When a policy is saved. A step need not pay for it. */
+function examine({ $schema, $async, ...schema }: JsonSchema): void {
+  const Draft = draftOf($schema);
   const examiner = examiners.get(Draft) ?? new Draft({ strict: false, logger: false });
   examiners.set(Draft, examiner);
-  if (!examiner.validateSchema(rounded(schema) as JsonSchema)) {
-    const fault = examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" });
-    throw new Error(Draft === Ajv2020 ? `${fault}. ${NAME_THE_DRAFT}` : fault);
-  }
+  if (examiner.validateSchema(rounded(schema as JsonObject) as JsonSchema)) return;
+  const fault = examiner.errorsText(examiner.errors?.slice(0, 1), { dataVar: "" });
+  throw new Error(Draft === Ajv2020 ? `${fault}. ${NAME_THE_DRAFT}` : fault);
+}
+
+function compileAs(Draft: typeof Ajv | typeof Ajv2020, schema: JsonObject): ValidateFunction {
   // An instance of its own keeps one schema's `$id` from another's.
   const ajv = new Draft({ ...OPTIONS, meta: false, validateSchema: false });
   for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(String(definition.keyword)).addKeyword(definition);
@@ -65,7 +71,7 @@ const byText = new LRUCache<string, ValidateFunction>({
   memoMethod(text) {
     // With `$async`, Ajv would answer with a promise, which reads as a pass.
     const { $schema, $async, ...schema } = readJson(text) as JsonObject;
-    return compileAs(String($schema).includes("draft-0") ? Ajv : Ajv2020, schema);
+    return compileAs(draftOf($schema), schema);
   },
 });
 const byIdentity = new WeakMap<JsonSchema, ValidateFunction>();
@@ -78,6 +84,7 @@ function validatorFor(schema: JsonSchema): ValidateFunction {
 
 export function schemaFault(schema: JsonSchema): string | undefined {
   try {
+    examine(schema);
     validatorFor(schema);
     return undefined;
   } catch (error) {

@@ -2,7 +2,7 @@
 import { APIConnectionTimeoutError } from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { appendHalt } from "@/lib/features/kill-switch/halts/start-halt";
-import { MAX_STEPS_PER_BATCH } from "@/lib/pipeline/record-batch";
+import { MAX_STEPS_PER_BATCH } from "@/lib/pipeline/read-steps.worker";
 import { testServer } from "@/lib/testing/server";
 import { relayTo } from "@/sdk/scenarios/relay";
 import { Checksix, HaltedError, supervise } from "./index.js";

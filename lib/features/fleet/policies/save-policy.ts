@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { writeJson } from "@/lib/base/json";
 import { conflict, invalid } from "@/lib/base/problem";
+import type { Core } from "@/lib/features/core";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
-import type { Store } from "@/lib/ledger/store";
 import { noteField } from "@/lib/rules/fields";
-import { validatePolicy } from "@/lib/rules/judging/validate-policy";
-import { MAX_POLICY_BYTES } from "@/lib/rules/policy/text";
+import checkInWorker, { type Draft } from "./check-policy.worker";
 import { policyVersion } from "./queries";
 
 const versionField = z.int().min(0);
@@ -25,19 +24,21 @@ interface Edit {
   restores?: number;
 }
 
+/** Always in a worker, since even a short schema can take long to compile. */
+export const checkPolicy = ({ pool }: Core, actor: Actor, draft: Draft) =>
+  pool.run(checkInWorker, draft, { lane: actor, bytes: Number.POSITIVE_INFINITY });
+
 /** Throws a 400 that names the first field at fault. */
-export function requireValidPolicy(input: unknown) {
-  if (Buffer.byteLength(writeJson(input)) > MAX_POLICY_BYTES)
-    throw invalid("", `A policy is at most ${MAX_POLICY_BYTES} bytes.`);
-  const validation = validatePolicy(input);
+export async function requireValidPolicy(core: Core, actor: Actor, value: unknown) {
+  const validation = await checkPolicy(core, actor, { value });
   if (validation.faults) throw invalid(validation.faults[0].path, validation.faults[0].message);
   return validation;
 }
 
-export function savePolicy(store: Store, actor: Actor, agent: string, input: unknown, edit: Edit = {}) {
-  const { document, baseVersion: statedInside } = requireValidPolicy(input);
+export async function savePolicy(core: Core, actor: Actor, agent: string, input: unknown, edit: Edit = {}) {
+  const { document, baseVersion: statedInside } = await requireValidPolicy(core, actor, input);
   const { baseVersion = statedInside, note, restores } = edit;
-  return store.writer.write(async (tx) => {
+  return core.writer.write(async (tx) => {
     if (agent !== FLEET) agentNamed(await tx.view(rosterView), agent);
     const latest = await tx.db.policyVersion.findFirst({ where: { agent }, orderBy: { version: "desc" } });
     if (baseVersion !== undefined && baseVersion !== (latest?.version ?? 0)) {
@@ -58,7 +59,7 @@ export function savePolicy(store: Store, actor: Actor, agent: string, input: unk
 type Rollback = z.infer<typeof rollbackSchema>;
 
 /** History is never rewritten: the old document is saved again as the newest version. */
-export async function rollBackPolicy(store: Store, actor: Actor, agent: string, { version, ...edit }: Rollback) {
-  const { policy } = await policyVersion(store.db, agent, version);
-  return savePolicy(store, actor, agent, policy, { ...edit, restores: version });
+export async function rollBackPolicy(core: Core, actor: Actor, agent: string, { version, ...edit }: Rollback) {
+  const { policy } = await policyVersion(core.db, agent, version);
+  return savePolicy(core, actor, agent, policy, { ...edit, restores: version });
 }

@@ -1,0 +1,53 @@
+// All the work on a step's text: a pure function from the step and its policy to plain data.
+import { canonicalJson } from "@/lib/base/json";
+import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
+import { defineTask } from "@/lib/base/pool/task";
+import { type PeerAsks, readForPeers } from "@/lib/features/peers/read-step";
+import type { StepReading } from "@/lib/features/runs/participant";
+import { type WrittenStep, writeStep } from "@/lib/features/runs/step-entry";
+import { digestWith } from "@/lib/ledger/digest";
+import { quotesIn } from "@/lib/rules/judging/exceptions";
+import { type Scans, scanStep } from "@/lib/rules/judging/judge";
+import { type Cost, statedCost } from "@/lib/rules/run/cost";
+import { storedStep } from "@/lib/rules/run/stored-step";
+import { type Background, StepText } from "@/lib/rules/text/step-text";
+import { type EarlierRun, runSoFarOf } from "./earlier-run";
+import { policyOf, type SentPolicy } from "./sent-policy";
+import { type SentStep, unpackStep } from "./sent-step";
+
+interface Asked {
+  sent: SentStep;
+  policy: SentPolicy;
+  digestKey: string;
+  background: Packed<Background> | undefined;
+  run: EarlierRun;
+  peers: PeerAsks;
+}
+
+export interface ReadText {
+  bodyDigest: string;
+  stated: Partial<Cost>;
+  stored: WrittenStep;
+  scans: Scans;
+  reading: StepReading;
+}
+
+export default defineTask("read-text", ({ sent, digestKey, background, run, ...asked }: Asked): ReadText => {
+  const [step, policy] = [unpackStep(sent), policyOf(asked.policy)];
+  const { conversation, parentToken } = step;
+  const calledAt = step.stage === "decide" ? step.calledAt : undefined;
+  // Another instance may take over a step, so the instance is no part of its identity. Nor are its time and conversation.
+  const body = canonicalJson({ ...step, instance: undefined, conversation: undefined, calledAt: undefined });
+  // A parent's token is a credential, and is not kept.
+  const isBodyWhole = (conversation ?? parentToken ?? calledAt) === undefined;
+  const whole = isBodyWhole ? body : canonicalJson({ ...step, instance: undefined, parentToken: undefined });
+  const text = new StepText(step, policy, background && unpack(background));
+  const scans = scanStep(step, policy, text, runSoFarOf(run));
+  return {
+    bodyDigest: digestWith(digestKey, "step-body", body),
+    stated: statedCost(step, policy),
+    stored: writeStep(storedStep(step, policy, text)),
+    scans,
+    reading: { whole: pack(whole), quotes: quotesIn(step, scans), peers: readForPeers(step, policy, asked.peers) },
+  };
+});

@@ -1,0 +1,27 @@
+import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
+import type { Step } from "@/lib/rules/step";
+import { type StepContents, type StepHead, splitStep } from "@/lib/rules/step-head";
+import { CONTENT_FIELDS } from "@/lib/rules/text/step-text";
+
+/** A step as the main thread handles it: its text passes through unread. */
+export interface SentStep {
+  head: StepHead;
+  text: { [Field in keyof StepContents]: Packed<StepContents[Field]> };
+  /** About its size as JSON. */
+  bytes: number;
+}
+
+/** On any thread. The head may be changed afterwards. */
+export function packStep(step: Step, bytes: number): SentStep {
+  const { head, contents } = splitStep(step);
+  const text: Record<string, unknown> = contents;
+  for (const field of CONTENT_FIELDS) if (text[field] !== undefined) text[field] = pack(text[field]);
+  return { head, text, bytes };
+}
+
+/** In a task. */
+export function unpackStep({ head, text }: SentStep): Step {
+  const step: Record<string, unknown> = Object.assign({}, head);
+  for (const field of CONTENT_FIELDS) if (text[field] !== undefined) step[field] = unpack<unknown>(text[field]);
+  return step as Step;
+}
