@@ -61,7 +61,13 @@ const chat: Wire = {
 };
 
 const part = (text: string) => ({ type: "output_text", text, annotations: [] });
-const said = (text: string) => ({ type: "message", id: "msg", role: "assistant", content: [part(text)] });
+const said = (text: string) => ({
+  type: "message",
+  id: "msg",
+  role: "assistant",
+  status: "completed",
+  content: [part(text)],
+});
 const called = ({ id, tool, args }: Call) => ({
   type: "function_call",
   id: `fc_${id}`,
@@ -86,7 +92,7 @@ const responses: Wire = {
     model: MODEL,
     status: "completed",
     output: [...(text ? [said(text)] : []), ...calls.map(called), ...extraItems(extras)],
-    usage: { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS },
+    usage: { input_tokens: INPUT_TOKENS, output_tokens: OUTPUT_TOKENS, total_tokens: INPUT_TOKENS + OUTPUT_TOKENS },
   }),
   stream(text, calls, _usageAsked, extras) {
     const at = { item_id: "msg", output_index: 0, content_index: 0 };
