@@ -52,8 +52,7 @@ const replay = (format) => ({
 
 const modelProxy = ({ name, open }, run?) => ({
   name: `model proxy, ${name}${run ? ", in a named run" : ""}`,
-  // It records neither of the first two, and each prompt starts a run unless a header names one.
-  blindTo: ["system prompts", "reasoning", ...lackedBy(name), ...(run ? [] : ["earlier turns"])],
+  blindTo: ["system prompts", "reasoning", ...lackedBy(name)],
   async play({ system, events }, agent, upstream) {
     const chat = open({ ...agent, system, headers: run && { "x-checksix-run": run } });
     // The last results reach the proxy only with a further request.
@@ -69,10 +68,7 @@ const modelProxy = ({ name, open }, run?) => ({
 
 const hooks = {
   name: "Claude Code hooks",
-  blindTo: [
-    ...["system prompts", "reasoning", "text beside calls", "provider's tools", "usage"],
-    ...["earlier turns", "all that the model read"],
-  ],
+  blindTo: ["system prompts", "reasoning", "text beside calls", "provider's tools", "usage", "all that the model read"],
   async play({ events }, agent) {
     let count = 0;
     async function hook(hook_event_name, fields) {
