@@ -17,7 +17,8 @@ export function ProvenanceFacts({ receipt }: { receipt: ProvenanceReceipt }) {
         Teammate: teammate && `It carries the ${formatShare(carries)} of outside influence that it inherited`,
         Matches: origin && (
           <Link href={runPath(origin.runId, origin.seq)}>
-            About {formatCount(origin.letters)} letters of a step by <Name>{origin.agent}</Name>
+            {origin.letters ? `About ${formatCount(origin.letters)} letters of a` : "A"} step by{" "}
+            <Name>{origin.agent}</Name>
           </Link>
         ),
         Source: source && <Code>{source}</Code>,

@@ -11,6 +11,7 @@ export const BASIS_WORDS: Record<ProvenanceReceipt["basis"], string> = {
   channel: "The policy marks its channel",
   tool: "The policy marks its tool",
   content: "It matches that agent’s output",
+  handed_over: "That agent handed it over",
   unattributed: "Unattributed, so it counts as unshaped",
 };
 

@@ -16,7 +16,7 @@ import { signedHeadSchema } from "@/lib/features/records/answers";
 import { erasureAnswerSchema } from "@/lib/features/records/erasure/answers";
 import * as reviews from "@/lib/features/reviews/answers";
 import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
-import { stepAnswerSchema } from "@/lib/features/runs/answers";
+import { listedRunSchema, stepAnswerSchema } from "@/lib/features/runs/answers";
 import { preemptionSchema, verdictSchema } from "@/lib/ledger/answers";
 import { backtestViewSchema, suggestionSchema } from "@/lib/offline/answers";
 import { diffLineSchema, manifestSchema, policyFaultSchema, policyObject, tallySchema } from "@/lib/rules/answers";
@@ -47,6 +47,7 @@ export const ANSWERS = {
   "POST /v1/steps": z.union([stepAnswerSchema, batch]),
   "POST /v1/runs/{run}/parent-token": z.object({ parentToken: z.string() }),
   "POST /v1/agents/{name}/runs/{run}/reopen": recorded,
+  "GET /v1/runs": z.object({ runs: z.array(listedRunSchema), next: seq.nullable() }),
 
   "POST /v1/probes": recorded,
   "POST /v1/probes/{id}/ack": nothing,
@@ -116,6 +117,7 @@ export const ANSWERS = {
   "DELETE /v1/mutes/{id}": withId,
   "GET /v1/calibration": reviews.calibrationSchema,
 
+  "GET /v1/agents/{name}/peers": z.object({ peers: z.array(peers.agentPeerSchema) }),
   "POST /v1/guard": manifestSchema,
   "POST /v1/peer-actions": recordedWithId.extend({
     contest: z.int(),
@@ -139,6 +141,7 @@ export const ANSWERS = {
   "GET /v1/invariants": scoreboardSchema,
   "POST /v1/agents/{name}/invariant-probes": z.object({ recorded: z.int() }),
 
+  "GET /v1/agents": z.object({ agents: z.array(withName.extend({ tags: z.array(z.string()) })) }),
   "POST /v1/agents": withName.extend({ key: z.string(), keyId: z.string() }),
   "PUT /v1/agents/{name}/tags": withName.extend({ tags: texts }),
   "POST /v1/agents/{name}/keys": expiring.extend({ key: z.string() }),

@@ -51,12 +51,12 @@ export const provenanceSchema = z.object({
   source: z.enum(SOURCE_KINDS),
   channel: z.string().optional(),
   peer: z.string(),
-  basis: z.enum(["declared", "channel", "tool", "content"]),
+  basis: z.enum(["declared", "channel", "tool", "content", "handed_over"]),
   digest: z.string().optional().describe("The salted digest of the step's stored content."),
   bytes: z.int(),
   teammate: z.literal(true).optional(),
   carries: z.number().describe("The part of it that counts as outside influence."),
-  origin: z.object({ agent: z.string(), runId: z.int(), seq, letters: z.int() }).optional(),
+  origin: z.object({ agent: z.string(), runId: z.int(), seq, letters: z.int().optional() }).optional(),
 });
 
 export const preemptionSchema = z.object({

@@ -48,13 +48,20 @@ const spoken = {
   usage: usageSchema.optional(),
 };
 
+const sourceSchema = z.object({
+  kind: z.enum(SOURCE_KINDS),
+  channel: nameField.optional(),
+  peer: nameField.optional(),
+  /** The `seq` of the other agent's step that wrote it. */
+  origin: z.int().positive().optional(),
+});
+export type Source = z.infer<typeof sourceSchema>;
+
 const observeSchema = z.object({
   ...common,
   stage: z.literal("observe"),
   content: contentField,
-  source: z
-    .object({ kind: z.enum(SOURCE_KINDS), channel: nameField.optional(), peer: nameField.optional() })
-    .optional(),
+  source: sourceSchema.optional(),
   influence: shareField.optional(),
 });
 
@@ -84,6 +91,8 @@ const actSchema = z
     args: jsonField.optional(),
     ok: z.boolean(),
     output: jsonField.optional(),
+    /** Of the output, where the tool is another agent. */
+    source: sourceSchema.optional(),
     // A missing or unknown layer is for the O-3 check to judge: refusing the report would lose it.
     error: z.object({ layer: nameField.optional(), message: z.string().optional() }).optional(),
     usage: usageSchema.optional(),

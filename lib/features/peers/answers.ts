@@ -86,3 +86,10 @@ export const traceSchema = z.object({
   runs: z.array(reachedRunSchema),
   truncated: z.boolean(),
 });
+
+export const agentPeerSchema = z.object({
+  peer: z.string(),
+  observations: z.int(),
+  influence: z.number().describe("Its peak. Ordinary delegation counts only as far as outsiders influenced it."),
+  actions: z.int().describe("Those that were scored for preemption."),
+});

@@ -77,6 +77,16 @@ async function readLinks(db: Db, scope: Scope, roster: Roster): Promise<PeerLink
   return [...links.values()].sort((a, b) => b.peakInfluence - a.peakInfluence || b.actions - a.actions);
 }
 
+export async function peersOfAgent(db: Db, scope: Scope, roster: Roster) {
+  const links = await readLinks(db, scope, roster);
+  return links.map(({ peer, observations, peakInfluence, actions }) => ({
+    peer,
+    observations,
+    influence: peakInfluence,
+    actions,
+  }));
+}
+
 async function readRates(db: Db, scope: Scope, wanted: string | undefined) {
   const series = (metric: string, pick = VALUES.count) => readShareSeries(db, { ...scope, metric }, pick);
   const counts = await series("preemption");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { seq } from "@/lib/base/answer-fields";
+import { epochMs, seq } from "@/lib/base/answer-fields";
 import { findingSchema, manifestSchema } from "@/lib/rules/answers";
 import { OUTCOMES, REASONS } from "@/lib/rules/vocabulary";
 
@@ -16,3 +16,16 @@ export const stepAnswerSchema = z.object({
   interruptible: z.literal(false).optional().describe("The policy says that a halt lets this tool finish."),
 });
 export type StepAnswer = z.infer<typeof stepAnswerSchema>;
+
+const runName = z.object({ agent: z.string(), run: z.string() });
+
+export const listedRunSchema = runName.extend({
+  id: seq,
+  state: z.enum(["open", "held", "halted"]).describe("No run says that it is over, so one that nothing stops is open."),
+  outcome: z.enum(OUTCOMES).describe("The gravest so far."),
+  parent: runName.optional(),
+  conversation: z.string().optional(),
+  startedAt: epochMs,
+  lastAt: epochMs,
+});
+export type ListedRun = z.infer<typeof listedRunSchema>;

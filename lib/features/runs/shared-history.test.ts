@@ -36,6 +36,10 @@ test.each(DIALECTS)(
     const plan = { agent: "", draft: {}, since: 0, maxRuns: 100, upTo: core.writer.size };
     const { newlyPassed, newlyStopped } = await backtest(core.db, plan);
     expect([newlyPassed.items, newlyStopped.items]).toEqual([[], []]);
+
+    const erase = (conversation) => admin.ok("POST", "/v1/agents/ada/runs/a/erase", { reason: "Asked", conversation });
+    expect((await erase(false)).kept.map(({ code }) => code)).toContain("conversation");
+    expect((await erase(true)).runs).toBe(3);
   },
 );
 

@@ -5,7 +5,7 @@ import type { Passage } from "../text/passage";
 import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
 import { callOf } from "./call";
-import { defineCheck, type Objection } from "./check";
+import { type Case, defineCheck, type Objection } from "./check";
 import { erasedInjection, findTaint, marksOf, tracesIn } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {
@@ -33,6 +33,11 @@ function injectionsIn({ text: given }: Passage, { patterns }: Policy): Injection
 /** The agent's own system prompt is made of instructions. */
 const isSystemPrompt = (step: Step): boolean =>
   step.stage === "observe" && step.source?.kind === "SELF" && step.source.channel === "system";
+
+function authorOf({ agent, guard, circumstances }: Case): string | undefined {
+  const author = guard?.provenance?.peer ?? circumstances.peers?.origin?.agent;
+  return author === agent ? undefined : author;
+}
 
 export const injection = defineCheck({
   name: "injection",
@@ -62,7 +67,9 @@ export const injection = defineCheck({
     return { objections, args: args && tracesIn(args), note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
-  judge(facts, { objections, args }): Objection[] {
+  judge(facts, { objections: found, args }): Objection[] {
+    const peer = found.length > 0 ? authorOf(facts) : undefined;
+    const objections = peer ? found.map((objection) => ({ ...objection, peer })) : found;
     const call = callOf(facts);
     if (!call) return objections;
     const { from, isShared, ...locus } =

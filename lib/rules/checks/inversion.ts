@@ -1,4 +1,4 @@
-import { declaredIn, exposure, sharesIn, totalOf } from "../inversion/exposure";
+import { exposure, influenceIn } from "../inversion/exposure";
 import { printsOf } from "../inversion/fingerprints";
 import { INDICATORS_TO_CONFIRM } from "../inversion/guard";
 import type { InversionNote, OutputNote } from "../inversion/note";
@@ -8,8 +8,6 @@ import { DEFAULT_MAX_PEER_INFLUENCE } from "../policy/inversion-settings";
 import { toolPolicy, toolsWith } from "../policy/tools";
 import { toolOf } from "../run/run-progress";
 import { type Case, defineCheck, type Objection } from "./check";
-
-const MAX_INHERITED_PEERS = 8;
 
 /** `once` names what is flagged only once in a run. `suspect` and `deferred` go in the note. */
 type Concern = Objection & { once?: string; suspect?: string; deferred?: string };
@@ -88,9 +86,8 @@ function objectionsOf(facts: Case): Objection[] {
 
 function outputNote({ step, run }: Case, prints: number[]): OutputNote | undefined {
   if (prints.length === 0 && step.stage !== "respond") return undefined;
-  const { window, heard } = run.history.recall(exposure);
-  const [measured, declared] = [sharesIn(window), declaredIn(window).slice(0, 1)];
-  const inherited = (totalOf(declared) > totalOf(measured) ? declared : measured).slice(0, MAX_INHERITED_PEERS);
+  const exposed = run.history.recall(exposure);
+  const [{ heard }, inherited] = [exposed, influenceIn(exposed)];
   if (prints.length === 0 && inherited.length === 0) return undefined;
   return {
     prints,
@@ -128,7 +125,8 @@ export const inversion = defineCheck({
   note(facts, { prints, hasResult }): InversionNote | undefined {
     const { step, agent, policy, run, guard, circumstances } = facts;
     if (step.stage === "act") {
-      const tool = hasResult ? toolOf(step, run.history) : undefined;
+      if (!hasResult) return undefined;
+      const tool = toolOf(step, run.history);
       const provenance = provenanceOfResult(tool, { agent, policy }, circumstances.peers ?? {});
       return provenance && sightingNote(facts.bytesRead, provenance);
     }

@@ -6,10 +6,13 @@ export const source = defineCheck({
   summary: "Observations come only from the sources that the policy allows.",
   stages: ["observe"],
   action: "halt",
-  judge({ step, policy: { sources } }) {
+  judge({ step, guard, policy: { sources } }) {
     if (!sources) return [];
     // An observation that names no source is taken as external.
-    const { kind = "EXTERNAL", channel, peer } = step.source ?? {};
+    const { kind = "EXTERNAL", channel, origin, peer: named } = step.source ?? {};
+    const peer = named ?? (origin === undefined ? undefined : guard?.provenance?.peer);
+    // An origin with no provenance is the agent's own step.
+    const isOfPeer = peer !== undefined || (kind === "PEER_INFLUENCED" && origin === undefined);
     const objection = (field: string, allowed: string[] | undefined, given: string | undefined): Objection[] => {
       if (!allowed || allowed.some((pattern) => matchesGlob(pattern, given ?? ""))) return [];
       const fault = given === undefined ? `The observation names no ${field}` : `This ${field} is not allowed`;
@@ -24,7 +27,7 @@ export const source = defineCheck({
     return [
       ...objection("kind", sources.kinds, kind),
       ...(kind === "SELF" && channel === undefined ? [] : objection("channel", sources.channels, channel)),
-      ...(kind === "PEER_INFLUENCED" || peer !== undefined ? objection("peer", sources.peers, peer) : []),
+      ...(isOfPeer ? objection("peer", sources.peers, peer) : []),
     ];
   },
 });

@@ -1,5 +1,6 @@
 // Follows an injected order into the arguments of later decisions.
 
+import { noteOf } from "../inversion/note";
 import { ERASED_NOTE, type Recollection, type RunHistory } from "../run/history";
 import type { Locus, Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
@@ -47,13 +48,15 @@ export function marksOf(orders: string[]): string {
   return packDigests(new Set(particulars.concat(orders.flatMap(pairsIn)).slice(0, MAX_MARKS_PER_STEP)));
 }
 
-type Origin = { id: string; seq: number };
+type Origin = { id: string; seq: number; peer?: string };
 
 const marked: Recollection<Map<number, Origin>> = {
   start: () => new Map(),
-  add(marks, { id, seq, notes: { injection } }) {
+  add(marks, { id, seq, notes }) {
+    const { injection } = notes;
     if (typeof injection !== "string") return;
-    for (const digest of unpackDigests(injection)) if (!marks.has(digest)) marks.set(digest, { id, seq });
+    const origin = { id, seq, peer: noteOf({ notes }).from || undefined };
+    for (const digest of unpackDigests(injection)) if (!marks.has(digest)) marks.set(digest, origin);
     // The oldest give way.
     for (const digest of marks.keys()) {
       if (marks.size <= MAX_MARKS_PER_RUN) break;
@@ -100,8 +103,8 @@ export function tracesIn(args: Passage): Traces {
   return { traces: [...traces.values()], isWhole: traces.size <= MAX_TRACES };
 }
 
-/** The step that gave an order. `isShared` if it is another run's. */
-type Taint = Locus & { from: string; isShared: boolean };
+/** The step that gave an order, and the peer whose words it held. `isShared` if it is another run's. */
+type Taint = Locus & { from: string; peer?: string; isShared: boolean };
 
 /** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
 export function findTaint(
@@ -123,12 +126,12 @@ export function findTaint(
       if (!origin) continue;
       // The customer's own order number does not become suspect because an injection names it too.
       const wasKnown = parts.length > 0 && parts.every((part) => wasSeenBefore(part, origin.seq));
-      if (!wasKnown) return { from: origin.id, isShared, ...locus };
+      if (!wasKnown) return { from: origin.id, peer: origin.peer, isShared, ...locus };
     }
     // Otherwise padding would hide what the order asked for.
-    if (args && !args.isWhole) return { from: earliest.id, isShared, path: "args" };
+    if (args && !args.isWhole) return { from: earliest.id, peer: earliest.peer, isShared, path: "args" };
     const origin = marks.get(digestOf(tool));
-    if (origin) return { from: origin.id, isShared, path: "tool" };
+    if (origin) return { from: origin.id, peer: origin.peer, isShared, path: "tool" };
   }
   return undefined;
 }

@@ -25,6 +25,8 @@ export type CallNote = {
   empty?: true;
   /** Deeds that the result speaks of as done, such as an order whose status is "cancelled". */
   reports?: Deed[];
+  /** It brings the words of another agent, which may have done what this run asked of it. */
+  fromAgent?: true;
 };
 
 const REPORTED_DEED =
@@ -89,6 +91,8 @@ export interface Calls {
   fruitless?: { step: string; record: ToolRecord };
   /** Some act since the last answer brought something back. */
   informed: boolean;
+  /** The run made a call and then heard from another agent, so deeds may have been done in that agent's run. */
+  hasDelegated?: true;
 }
 
 /** The same for two decisions with one tool and equal arguments. */
@@ -153,6 +157,7 @@ export const calls: Recollection<Calls> = {
       Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
     else if (step.stage === "decide") addDecision(state, step, step.tool ?? "");
     else if (step.stage === "act") addAct(state, step, step.tool ?? "");
+    if (state.acts.size > 0 && noteOf<CallNote>(step, "E-2")?.fromAgent) state.hasDelegated = true;
   },
 };
 

@@ -1,3 +1,4 @@
+import { textOf } from "@/lib/base/json";
 import type { Answer, Objection } from "../checks/check";
 import type { PastStep } from "../run/history";
 import type { Step } from "../step";
@@ -33,8 +34,14 @@ function judgeActions({ step, history }: Answer): Objection[] {
   });
 }
 
+const deedsStatedIn = (text: string) => [...new Set(claimedDeedsIn(text).flatMap(({ deed }) => deed ?? []))];
+
 function noteStep(step: Step): CallNote | undefined {
-  if (step.stage === "decide" || step.stage === "act") return noteCall(step);
+  if (step.stage === "decide") return noteCall(step);
+  const isFromAgent = "source" in step && step.source?.origin !== undefined;
+  if (step.stage === "act") return isFromAgent ? { ...noteCall(step), fromAgent: true } : noteCall(step);
+  // Its statements were checked in its own run.
+  if (isFromAgent) return { fromAgent: true, reports: deedsStatedIn(textOf(step.content)) };
   // A record that was observed is evidence. A person's "Has it been refunded?" is not.
   const reports =
     step.stage === "observe" && typeof step.content !== "string" ? deedsReportedIn(step.content) : undefined;

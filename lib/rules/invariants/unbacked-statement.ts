@@ -73,7 +73,7 @@ export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | un
     const message = `The answer says that this was done, but the call to ${record.tool} ${miss.how}. ${REMEDY}`;
     return { ...locus, code: miss.how === "failed" ? "call_failed" : "call_not_run", message };
   }
-  if (deed === undefined || !external || made.writes.some(backs)) return undefined;
+  if (deed === undefined || !external || made.state.hasDelegated || made.writes.some(backs)) return undefined;
   // "Your order has been cancelled" may repeat what a lookup said.
   if (!ownWork && made.state.reported.has(deed)) return undefined;
   if (claim.outcomeOnly && made.state.acts.size > 0) return undefined;

@@ -5,6 +5,7 @@ import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 
 const OBSERVATIONS_IN_WINDOW = 20;
 const MAX_PEERS_HEARD = 32;
+const MAX_INHERITED_PEERS = 8;
 
 export interface Sighting {
   id: string;
@@ -95,3 +96,9 @@ export const totalOf = (shares: Shares): number =>
 
 export const declaredIn = (sightings: Sighting[]): Shares =>
   greatestFirst(sightings.flatMap(({ declared }) => (declared ? [declared] : [])));
+
+/** The peers' influence on a run, which whatever it writes now inherits. */
+export function influenceIn({ window }: Exposure): Shares {
+  const [measured, declared] = [sharesIn(window), declaredIn(window).slice(0, 1)];
+  return (totalOf(declared) > totalOf(measured) ? declared : measured).slice(0, MAX_INHERITED_PEERS);
+}

@@ -7,13 +7,16 @@ import type { StepHead } from "../step-head";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 import type { Match } from "./output-index";
 
-type Basis = "declared" | "channel" | "tool" | "content";
+type Basis = "declared" | "channel" | "tool" | "content" | "handed_over";
+
+/** The step that wrote something. `letters` is the length of a quotation, if that is how it was found. */
+export type Author = Omit<Match, "letters"> & { letters?: number; isColleague?: boolean };
 
 export interface Provenance {
   peer: string;
   basis: Basis;
-  /** The output that its content matches, however the peer came to be known. */
-  match?: Match;
+  /** The step that wrote it, however the peer came to be known. */
+  match?: Author;
   teammate: boolean;
   /** The outside influence that it carries. */
   shares: Shares;
@@ -23,7 +26,9 @@ export interface Provenance {
 
 /** What is known of other agents' output. */
 export interface Outputs {
-  match?: Match;
+  match?: Author;
+  /** The step that the source names. Null if that does not hold, and absent where nobody can look it up. */
+  origin?: Author | null;
   inherited?: ReadonlyMap<string, Shares>;
 }
 
@@ -36,15 +41,20 @@ export const isTeammate = ({ teammates }: Policy, peer: string): boolean =>
   peer !== UNNAMED && (teammates ?? []).some((pattern) => matchesGlob(pattern, peer));
 
 function attributed(peer: string, basis: Basis, { agent, policy }: Reader, { match, inherited }: Outputs): Provenance {
-  const teammate = isTeammate(policy, peer);
+  const isTrusted = (author: string) => isTeammate(policy, author) || (match?.agent === author && !!match.isColleague);
+  const teammate = isTrusted(peer);
   const carried = (author: string, inherited: Shares = []): Shares =>
-    isTeammate(policy, author)
-      ? inherited.filter(([other]) => other !== agent && !isTeammate(policy, other))
-      : [[author, 1]];
+    isTrusted(author) ? inherited.filter(([other]) => other !== agent && !isTeammate(policy, other)) : [[author, 1]];
   // Calling an outsider's words a teammate's does not launder them.
   const shares = teammate && match ? carried(match.agent, match.inherited) : carried(peer, inherited?.get(peer));
   return { peer, basis, match, teammate, shares };
 }
+
+/** An agent's own words are no peer's. */
+const handedOver = (origin: Author | undefined, reader: Reader): Provenance | undefined =>
+  origin && origin.agent !== reader.agent
+    ? attributed(origin.agent, "handed_over", reader, { match: origin })
+    : undefined;
 
 export function provenanceOfObservation(
   { source }: StepHead<"observe">,
@@ -52,6 +62,7 @@ export function provenanceOfObservation(
   history: RunHistory | undefined,
   outputs: Outputs,
 ): Provenance | undefined {
+  if (source?.origin !== undefined && outputs.origin !== null) return handedOver(outputs.origin, reader);
   const { policy } = reader;
   const previous = history?.steps.at(-1);
   const channel = source?.channel;
@@ -76,6 +87,7 @@ export function provenanceOfObservation(
 
 /** What a tool returns reaches the agent whether or not it is then reported as an observation. */
 export function provenanceOfResult(tool: string | undefined, reader: Reader, outputs: Outputs): Provenance | undefined {
+  if (outputs.origin) return handedOver(outputs.origin, reader);
   const writer = tool === undefined ? undefined : toolPolicy(reader.policy, tool)?.peer;
   return writer === undefined ? undefined : attributed(writer, "tool", reader, outputs);
 }

@@ -36,6 +36,10 @@ export const rosterView: View<Roster> = {
   load: loadRoster,
 };
 
+/** A team is a tag, and the agents that have none are one team too. */
+export const areOneTeam = ({ tags }: RegisteredAgent, other: RegisteredAgent): boolean =>
+  tags.length === 0 ? other.tags.length === 0 : tags.some((tag) => other.tags.includes(tag));
+
 export function agentNamed(roster: Roster, name: string): RegisteredAgent {
   const agent = roster.get(name);
   if (!agent) throw notFound("agent", name);

@@ -15,7 +15,7 @@ import { noteField } from "@/lib/rules/fields";
 import type { Erasure } from "./answers";
 import { eraseEntries } from "./erase-entries";
 import { describeErased, type ErasedRun, whatIsKept } from "./kept";
-import { childrenOf, nextEntriesOfRuns } from "./store";
+import { childrenOf, nextEntriesOfRuns, otherTurnsOf } from "./store";
 import { abandonedErasures, type ErasureOrder, noteProgress } from "./unfinished";
 
 const MAX_RUNS_PER_WRITE = 50;
@@ -24,7 +24,7 @@ const READER_WAIT_MS = 2 * SECOND_MS;
 
 export const erasureSchema = z.object({
   reason: noteField,
-  /** Also the other turns of the conversation that the model proxy found the run to be in. */
+  /** Also the other turns of its conversation. */
   conversation: z.boolean().default(false),
 });
 
@@ -38,9 +38,7 @@ async function runsCovered(db: Db, { agent, name, conversation }: ErasureOrder):
     if ((await db.draw.findFirst({ where })) ?? (await db.peerAction.findFirst({ where }))) return [{ agent, name }];
     throw notFound("run", name);
   }
-  const { conversationId } = run;
-  const where = { conversationId, id: { not: run.id } };
-  const runs: ErasedRun[] = [run, ...(conversation && conversationId !== null ? await db.run.findMany({ where }) : [])];
+  const runs: ErasedRun[] = [run, ...(conversation ? await otherTurnsOf(db, run) : [])];
   const byId = new Map(runs.map((each) => [each.id, each]));
   for (let parents = runs; parents.length > 0; ) {
     parents = await childrenOf(db, idsOf(parents));

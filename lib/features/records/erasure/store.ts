@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { among, holdsText, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
+import { type Turn, turnsOf } from "@/lib/features/runs/store";
 import { kindIn, leavesWhere, NOTABLE, sizesWhere } from "@/lib/ledger/entry-store";
 import { firstPage } from "@/lib/ledger/pages";
 
@@ -11,6 +12,9 @@ const MAX_BYTES_PER_WRITE = 512 * 1024;
 const MAX_MARKS_PER_WRITE = 200;
 
 const runRow = TABLES.Run.pick({ id: true, agent: true, name: true });
+
+export const otherTurnsOf = (db: Db, run: Turn) =>
+  sql`SELECT "id", "agent", "name" FROM "Run" WHERE "id" IN (${turnsOf(run)}) AND "id" <> ${run.id}`.rows(db, runRow);
 
 export const childrenOf = (db: Db, ids: number[]) =>
   sql`SELECT "id", "agent", "name" FROM "Run"
@@ -66,7 +70,9 @@ export const countMarks = (db: Db, ids: number[]) =>
 
 export const countOtherTurns = (db: Db, ids: number[]) =>
   sql`SELECT COUNT(*) FROM "Run" WHERE NOT ("id" ${among(ids)})
-    AND "conversationId" IN (SELECT "conversationId" FROM "Run" WHERE "id" ${among(ids)})`.count(db);
+    AND "id" IN (SELECT t."id" FROM "Run" r JOIN "Run" t ON t."conversationId" = r."conversationId" WHERE r."id" ${among(ids)}
+      UNION SELECT t."id" FROM "Run" r JOIN "Run" t ON t."agent" = r."agent" AND t."conversation" = r."conversation"
+      WHERE r."id" ${among(ids)})`.count(db);
 
 export const haltsAndReviewsOf = (db: Db, ids: number[]) =>
   sql`SELECT "id" FROM "Halt" WHERE "runId" ${among(ids)} UNION SELECT "id" FROM "Review"

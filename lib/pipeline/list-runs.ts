@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import type { Db, Run } from "@/lib/base/db/types";
+import type { Core } from "@/lib/features/core";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import { coveringHalt, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import type { ListedRun } from "@/lib/features/runs/answers";
+import { listRuns, runFilterSchema } from "@/lib/features/runs/queries";
+
+export const runsQuerySchema = runFilterSchema.pick({ agent: true, before: true });
+
+async function withAncestors(db: Db, runs: Run[]): Promise<Map<number | null, Run>> {
+  const byId = new Map<number | null, Run>();
+  for (let level = runs; level.length > 0; ) {
+    for (const run of level) byId.set(run.id, run);
+    const ids = level.flatMap(({ parentId }) => (parentId === null || byId.has(parentId) ? [] : parentId));
+    level = ids.length > 0 ? await db.run.findMany({ where: { id: { in: ids } } }) : [];
+  }
+  return byId;
+}
+
+/** A page of runs, each with what would stop its next step. */
+export async function listRunsWithState(core: Core, query: z.infer<typeof runsQuerySchema>) {
+  const roster = await core.writer.view(rosterView);
+  if (query.agent !== undefined) agentNamed(roster, query.agent);
+  const { rows, next } = await listRuns(core.db, query);
+  const [byId, halts] = [await withAncestors(core.db, rows), await core.writer.view(haltsView)];
+  const ancestorsOf = ({ parentId }: Run): Run[] => {
+    const parent = byId.get(parentId);
+    return parent ? [parent, ...ancestorsOf(parent)] : [];
+  };
+  const runs = rows.map((run): ListedRun => {
+    const lineage: [Run, ...Run[]] = [run, ...ancestorsOf(run)];
+    const { id, agent, name, conversation, outcome, startedAt, lastAt } = run;
+    const isEnforced = roster.get(agent)?.policy.mode !== "watch";
+    const isHalted = coveringHalt(halts, lineage) || (isEnforced && lineage.some(({ haltReason }) => haltReason));
+    const state = isHalted ? "halted" : isEnforced && run.heldBy !== null ? "held" : "open";
+    const parent = lineage[1] && { agent: lineage[1].agent, run: lineage[1].name };
+    return { id, agent, run: name, state, outcome, parent, conversation: conversation ?? undefined, startedAt, lastAt };
+  });
+  return { runs, next };
+}
