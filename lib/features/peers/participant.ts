@@ -7,20 +7,28 @@ import { provenanceOfObservation, provenanceOfResult } from "@/lib/rules/inversi
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { toolOf } from "@/lib/rules/run/run-progress";
+import type { Source } from "@/lib/rules/step";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
 import { awaitsReveal } from "./commitments";
 import { alertIfUntold } from "./contests";
 import { revealSeed } from "./draws";
+import { authorsOf } from "./origins";
 import { outputIndex, rememberOutput } from "./outputs";
 import { recordProvenance } from "./record-provenance";
 import { recordMoves } from "./resources";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
 
-async function matchOutputs({ tx, agent }: PendingStep, text: PeerReading["text"]): Promise<PeerCircumstances> {
-  const index = await outputIndex(tx);
-  return { agent: agent.name, match: text && index.match(agent.name, text), inherited: index.inherited };
+async function matchOutputs(
+  pending: PendingStep,
+  text: PeerReading["text"],
+  source: Source | undefined,
+): Promise<PeerCircumstances> {
+  const [agent, index] = [pending.agent.name, await outputIndex(pending.tx)];
+  const quoted = text && index.match(agent, text);
+  const authors = quoted || source?.origin ? await authorsOf(pending, quoted, source) : undefined;
+  return { agent, inherited: index.inherited, ...authors };
 }
 
 function watchObservation(step: StepHead<"observe">, { text }: PeerReading): Participation {
@@ -28,7 +36,7 @@ function watchObservation(step: StepHead<"observe">, { text }: PeerReading): Par
   return {
     async circumstances(pending) {
       const { tx, agent, history } = pending;
-      const peers = await matchOutputs(pending, text);
+      const peers = await matchOutputs(pending, text, step.source);
       if (!step.influence && !provenanceOfObservation(step, { policy: agent.policy }, history, peers)) return { peers };
       const earlier = history.step(step.id);
       hasReceipt = earlier !== undefined && noteOf(earlier).from !== undefined;
@@ -74,12 +82,13 @@ function watchAct(step: StepHead<"act">, policy: Policy, reading: PeerReading): 
   return {
     async circumstances(pending) {
       const tool = toolOf(step, pending.history);
-      if (tool !== undefined && text && toolPolicy(policy, tool)?.peer) peers = await matchOutputs(pending, text);
+      const isOfPeer = step.source?.origin || (tool !== undefined && text && toolPolicy(policy, tool)?.peer);
+      if (isOfPeer) peers = await matchOutputs(pending, text, step.source);
       return { peers };
     },
     async recorded(pending, { leaf, judgement }) {
       const { tx, agent, history } = pending;
-      const provenance = text && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
+      const provenance = (text || peers.origin) && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
       if (provenance) recordProvenance(tx, leaf, provenance, noteOf(judgement));
       const decision = step.decision === undefined ? undefined : history.step(step.decision);
       const { draw, resources } = decision ? noteOf(decision) : { draw: undefined, resources: reading.resources };
