@@ -89,4 +89,11 @@ export const markedJson = (value: unknown, indent?: number): string =>
 export const unmarkedJson = (text: string): string => text.replaceAll(MARKED, "$1");
 
 /** As `JSON.stringify`, but a bigint is written as its digits. */
-export const writeJson = (value: unknown, indent?: number): string => unmarkedJson(markedJson(value, indent));
+export function writeJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, null, indent) ?? "null";
+  } catch {
+    // Only a value that holds one pays for the slower way.
+    return unmarkedJson(markedJson(value, indent));
+  }
+}

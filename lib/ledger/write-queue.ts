@@ -1,7 +1,8 @@
 import { Problem } from "@/lib/base/problem";
 import type { Tx } from "./transaction";
 
-const MAX_GROUP_SIZE = 256;
+/** Small enough that the next group is read and prepared while this one is on its way to the disk. */
+const MAX_GROUP_SIZE = 32;
 /** A halt waits for the commit in progress, so a large step goes almost alone. */
 const MAX_GROUP_BYTES = 1024 * 1024;
 export const MAX_QUEUED_PER_LANE = 4096;

@@ -1,7 +1,7 @@
 import { accountsOf, conversationJoined } from "@/lib/features/runs/accounts";
 import type { Judge, PendingStep } from "@/lib/features/runs/participant";
+import { quoteOf } from "@/lib/features/runs/quote";
 import type { Circumstances } from "@/lib/rules/checks/check";
-import { quoteAt } from "@/lib/rules/judging/exceptions";
 import { judgeStep } from "@/lib/rules/judging/judge";
 import type { Locus } from "@/lib/rules/text/passage";
 import type { PreparedStep } from "./prepare-step";
@@ -12,12 +12,14 @@ export const judgeOf =
   async (judging) => {
     const { tx, step, agent, lineage, history, cost } = pending;
     const circumstances: Circumstances = {};
-    for (const participation of prepared.participations)
-      Object.assign(circumstances, await participation.circumstances?.(pending));
+    for (const participation of prepared.participations) {
+      const known = participation.circumstances?.(pending);
+      Object.assign(circumstances, known instanceof Promise ? await known : known);
+    }
     const { cycles, extraCycles, reopenedSeq } = lineage[0].row;
     const [accounts, turnsBefore] = [accountsOf(pending), conversationJoined(pending)?.turns];
     const run = { history, cycles, extraCycles, reopenedSeq, accounts, turnsBefore };
-    const quote = (locus: Locus) => quoteAt(prepared.reading.quotes, locus);
+    const quote = (locus: Locus) => quoteOf(prepared.reading, locus);
     return judgeStep(
       { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances, quote },
       prepared.scans,

@@ -67,5 +67,5 @@ export async function prepareStep(
   const load = { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) };
   const read = await core.pool.run(readText, asked, load);
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
-  return { ...read, follows, agent, parentRunId, assumed: needsTool ? run : undefined, participations };
+  return { follows, agent, parentRunId, assumed: needsTool ? run : undefined, participations, ...read };
 }

@@ -10,6 +10,7 @@ import { quotesIn } from "@/lib/rules/judging/exceptions";
 import { type Scans, scanStep } from "@/lib/rules/judging/judge";
 import { type Cost, statedCost } from "@/lib/rules/run/cost";
 import { storedStep } from "@/lib/rules/run/stored-step";
+import type { Step } from "@/lib/rules/step";
 import { type Background, StepText } from "@/lib/rules/text/step-text";
 import { type EarlierRun, runSoFarOf } from "./earlier-run";
 import { policyOf, type SentPolicy } from "./sent-policy";
@@ -32,15 +33,17 @@ export interface ReadText {
   reading: StepReading;
 }
 
-export default defineTask("read-text", ({ sent, digestKey, background, run, ...asked }: Asked): ReadText => {
+export default defineTask("read-text", (asked: Asked): ReadText => {
+  const { sent, digestKey, background, run } = asked;
   const [step, policy] = [unpackStep(sent), policyOf(asked.policy)];
-  const { conversation, parentToken } = step;
-  const calledAt = step.stage === "decide" ? step.calledAt : undefined;
   // Another instance may take over a step, so the instance is no part of its identity. Nor are its time and conversation.
-  const body = canonicalJson({ ...step, instance: undefined, conversation: undefined, calledAt: undefined });
+  const { instance, conversation, calledAt, ...identity }: Step & { calledAt?: number } = step;
+  const body = canonicalJson(identity);
   // A parent's token is a credential, and is not kept.
-  const isBodyWhole = (conversation ?? parentToken ?? calledAt) === undefined;
-  const whole = isBodyWhole ? body : canonicalJson({ ...step, instance: undefined, parentToken: undefined });
+  const isBodyWhole = (conversation ?? calledAt ?? step.parentToken) === undefined;
+  const whole = pack(
+    isBodyWhole ? body : canonicalJson({ conversation, calledAt, ...identity, parentToken: undefined }),
+  );
   const text = new StepText(step, policy, background && unpack(background));
   const scans = scanStep(step, policy, text, runSoFarOf(run));
   return {
@@ -48,6 +51,10 @@ export default defineTask("read-text", ({ sent, digestKey, background, run, ...a
     stated: statedCost(step, policy),
     stored: writeStep(storedStep(step, policy, text)),
     scans,
-    reading: { whole: pack(whole), quotes: quotesIn(step, scans), peers: readForPeers(step, policy, asked.peers) },
+    reading: {
+      whole,
+      quotes: whole instanceof Uint8Array ? quotesIn(step, scans) : undefined,
+      peers: readForPeers(step, policy, asked.peers),
+    },
   };
 });

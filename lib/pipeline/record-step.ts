@@ -9,7 +9,7 @@ import { conversationsOf } from "@/lib/features/runs/accounts";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import { openLineage } from "@/lib/features/runs/lineage";
 import { historyOf } from "@/lib/features/runs/live-runs";
-import type { AnswerPart, PendingStep, Ruling } from "@/lib/features/runs/participant";
+import type { PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -109,7 +109,7 @@ async function rulingOn(
   latest?: StepAnswer,
 ): Promise<Ruling | undefined> {
   for (const participation of prepared.participations) {
-    const ruling = await participation.ruling?.(pending, judgeOf(pending, prepared), latest);
+    const ruling = participation.ruling && (await participation.ruling(pending, judgeOf(pending, prepared), latest));
     if (ruling) return ruling;
   }
   return undefined;
@@ -117,10 +117,13 @@ async function rulingOn(
 
 async function record(pending: PendingStep, prepared: PreparedStep, ruling: RulingToRecord): Promise<StepAnswer> {
   const recorded = appendStep(pending, prepared, ruling);
-  for (const participation of prepared.participations) await participation.recorded?.(pending, recorded);
+  for (const participation of prepared.participations) {
+    const busy = participation.recorded?.(pending, recorded);
+    if (busy) await busy;
+  }
   const { outcome, reason, message, findings, guard } = ruling.judgement;
-  const ruled = { outcome, reason, message, seq: recorded.leaf.seq, findings, review: ruling.review };
-  return answer(pending, prepared, { ...ruled, manifest: guard?.manifest }, false);
+  const [seq, review, manifest] = [recorded.leaf.seq, ruling.review, guard?.manifest];
+  return answer(pending, prepared, { outcome, reason, message, seq, findings, review, manifest }, false);
 }
 
 /** The one place where an answer is made. Nothing changes it afterwards. */
@@ -130,8 +133,8 @@ async function answer(
   ruled: StepAnswer,
   isRepeat: boolean,
 ): Promise<StepAnswer> {
-  const parts: AnswerPart = {};
+  const whole = Object.assign({}, ruled, { mode: pending.agent.policy.mode, halt: pending.stoppage?.halt });
   for (const participation of prepared.participations)
-    Object.assign(parts, await participation.answering?.(pending, ruled, isRepeat));
-  return { ...ruled, mode: pending.agent.policy.mode, halt: pending.stoppage?.halt, ...parts };
+    if (participation.answering) Object.assign(whole, await participation.answering(pending, ruled, isRepeat));
+  return whole;
 }

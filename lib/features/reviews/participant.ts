@@ -1,10 +1,10 @@
 import { unpack } from "@/lib/base/pool/packed";
 import type { Participant, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
+import { quoteOf } from "@/lib/features/runs/quote";
 import type { Tx } from "@/lib/ledger/transaction";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Finding } from "@/lib/rules/checks/check";
 import type { BallotState } from "@/lib/rules/checks/invariant-circumstances";
-import { quoteAt } from "@/lib/rules/judging/exceptions";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
 import { allows } from "@/lib/rules/vocabulary";
 import { keepHeldStep } from "./held-step";
@@ -30,15 +30,15 @@ function ballotsOf({ tx, step, agent, lineage, history }: PendingStep) {
 
 const waitsForPerson = ({ check, code }: Finding): boolean => !(check === approval.name && code === "quorum");
 
-export const consultReviews: Participant = (_step, _agent, store, { whole, quotes }) => {
+export const consultReviews: Participant = (_step, _agent, store, reading) => {
   async function putToPeople(tx: Tx, { leaf, judgement: { outcome, findings } }: RecordedStep): Promise<void> {
     const held = outcome === "hold" ? findings.filter(({ action }) => action === "hold") : [];
-    if (held.length > 0) await keepHeldStep(store, tx, leaf, unpack(whole));
+    if (held.length > 0) await keepHeldStep(store, tx, leaf, unpack(reading.whole));
     // A person who decides a hold sees all of its findings. Voters may all be agents, so a ballot's flags are queued.
     if (held.some(waitsForPerson)) return;
     const flagged = findings
       .filter(({ action }) => action === "flag")
-      .map((finding) => ({ ...finding, gist: gistOf(quoteAt(quotes, finding), finding) }));
+      .map((finding) => ({ ...finding, gist: gistOf(quoteOf(reading, finding), finding) }));
     if (flagged.length > 0) await queueFlags(store, tx, leaf, flagged);
   }
   return {

@@ -66,13 +66,14 @@ export interface Participation {
   answering?(pending: PendingStep, ruled: Readonly<StepAnswer>, isRepeat: boolean): Promise<AnswerPart | undefined>;
 }
 
-export type AnswerPart = Pick<StepAnswer, "review" | "interruptible">;
+type AnswerPart = Pick<StepAnswer, "review" | "interruptible">;
 
 /** What features need of a step's text, which they never see. */
 export interface StepReading {
   /** As canonical JSON, for a hold to keep. */
   whole: Packed<string>;
-  quotes: Quotes;
+  /** Where `whole` is packed. Read them with `quoteOf`. */
+  quotes: Quotes | undefined;
   peers: PeerReading;
 }
 

@@ -44,7 +44,7 @@ const STEP_FIELD = '"step":';
 
 export function writeContent(verdict: Omit<StepContent, "step">, { text, largeIntegers }: WrittenStep): string {
   const before = largeIntegers ? countTexts(verdict) : 0;
-  const start = canonicalJson({ ...verdict, largeIntegers: largeIntegers?.map((place) => before + place) });
+  const start = canonicalJson({ largeIntegers: largeIntegers?.map((place) => before + place), ...verdict });
   return `${start.slice(0, -1)}${start === "{}" ? "" : ","}${STEP_FIELD}${text}}`;
 }
 

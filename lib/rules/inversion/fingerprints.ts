@@ -63,8 +63,12 @@ function printAt(letters: Uint16Array, start: number): number {
 }
 
 function isVaried(letters: Uint16Array, start: number): boolean {
-  const seen = new Set<number>();
-  return letters.subarray(start, start + WINDOW).some((code) => seen.add(code).size >= MIN_VARIETY);
+  const seen: number[] = [];
+  for (let at = start; at < start + WINDOW && seen.length < MIN_VARIETY; at++) {
+    const code = letters[at] ?? 0;
+    if (!seen.includes(code)) seen.push(code);
+  }
+  return seen.length >= MIN_VARIETY;
 }
 
 function addPrint(prints: number[], letters: Uint16Array, start: number): void {

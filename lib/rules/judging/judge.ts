@@ -66,7 +66,7 @@ const classOf = (error: unknown): string => (error instanceof Error ? error.name
 /** The part of the work that reads text, and so comes before the lock. */
 export function scanStep(step: Step, policy: Policy, text: StepText, run: KnownOfRun = {}, checks = CHECKS): Scans {
   const byCheck: Scans["byCheck"] = [];
-  const answered = step.stage === "respond" && run.soFar && { ...run.soFar, step, text, policy };
+  const answered = step.stage === "respond" && run.soFar && { step, text, policy, ...run.soFar };
   for (const [place, check] of checks.entries()) {
     if (!check.stages.includes(step.stage)) continue;
     const isOff = chosenAction(check, policy) === "off";
@@ -142,9 +142,9 @@ export function judgeStep(
   checks = CHECKS,
 ): Judgement {
   const { policy } = given;
-  const sized = { ...given, bytesRead: scans.bytesRead };
+  const sized = { bytesRead: scans.bytesRead, ...given };
   const guard = readGuard(sized, given.circumstances, given.run.history);
-  const facts: Case = { ...sized, guard };
+  const facts: Case = { guard, ...sized };
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
@@ -159,7 +159,8 @@ export function judgeStep(
       const note = check.note?.(facts, scan);
       if (note !== undefined) notes[check.name] = note;
       if (silent) continue;
-      const objections = [...(answer ?? []), ...(check.judge?.(facts, scan) ?? [])];
+      const judged = check.judge?.(facts, scan) ?? [];
+      const objections = answer ? answer.concat(judged) : judged;
       if (answer || (check.exercises && (objections.length > 0 || check.exercises(facts, scan))))
         exercised.push(check.name);
       if (objections.length === 0) continue;
