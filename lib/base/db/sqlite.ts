@@ -14,6 +14,9 @@ const BUSY_TIMEOUT_MS = 0;
 /** The system caches the file too. */
 const PAGE_CACHE_KIB = 4096;
 
+/** Only the writer's own checkpoint lets a busy journal start over. */
+const MAX_JOURNAL_PAGES = 8192;
+
 /** Hands out one connection to one user at a time, in order of arrival. Each is given what ends its turn. */
 function turnTaker(): () => Promise<() => void> {
   let last = Promise.resolve();
@@ -56,6 +59,7 @@ export async function sqliteDriver(dataFolder: string, readonly: boolean): Promi
   // Erased content must not linger in free pages.
   connection.pragma("secure_delete = ON");
   connection.pragma(`cache_size = -${PAGE_CACHE_KIB}`);
+  connection.pragma(`wal_autocheckpoint = ${MAX_JOURNAL_PAGES}`);
   connection.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
   const takeTurn = turnTaker();
   const inTurn = <Result>(work: () => Promise<Result>) => takeTurn().then((release) => work().finally(release));

@@ -12,7 +12,7 @@ import { outputOf, type Task } from "./task";
 /** Two at the least, so that one sender never has them all. Each may need a few hundred megabytes for a while. */
 const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
 const MAX_WORKER_HEAP_MB = 1024;
-const IDLE_WORKER_MS = 60_000;
+const IDLE_WORKER_MS = 10_000;
 /** The main thread goes first when both want the processor. */
 const WORKER_NICENESS = 10;
 /** Far more than the slowest legal body takes. The worker is then ended. */
