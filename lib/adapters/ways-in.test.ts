@@ -238,7 +238,8 @@ test("with Checksix down, no way lets the tool run", async () => {
   for (const { connect } of WAYS) ways.push(await connect(agent, admin));
   await stop();
   const refusals = await Promise.all(ways.map(({ attempt }) => refusalOf(attempt())));
-  for (const refusal of refusals) expect(refusal).toMatch(/^Connection (error|to .* failed)|supervisor_unreachable/);
+  for (const refusal of refusals)
+    expect(refusal).toMatch(/^(Connection (error|to .* failed)|fetch failed)|supervisor_unreachable/);
   expect(ways.map(({ ran }) => ran())).toEqual(ways.map(() => 0));
 });
 
