@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeJson } from "@/lib/base/json";
@@ -305,6 +305,27 @@ test.each([
   writeFileSync(transcript_path, entries.map((entry) => JSON.stringify(entry)).join("\n"));
   const tool_calls = [{ tool_name: "Skill", tool_use_id: "skill", tool_response: "Launching." }];
   expect(await shim("PostToolBatch", { tool_calls, transcript_path })).toMatchObject(STOPPED);
+});
+
+test("a typed skill is read first, and what cannot be is refused by a policy that stops text, or else checked late", async () => {
+  const { admin, hook, shim, steps } = await setUp({ checks: { pii: "deny" } });
+  const cwd = scratchFolder().folder;
+  mkdirSync(join(cwd, ".claude/commands"), { recursive: true });
+  writeFileSync(join(cwd, ".claude/commands/tidy.md"), "See @cards.txt");
+  writeFileSync(join(cwd, "cards.txt"), CARD);
+  const typed = { cwd, prompt: "/tidy", command_name: "tidy", command_source: "projectSettings" };
+  expect(await shim("UserPromptSubmit", typed)).toMatchObject({ decision: "block" });
+  expect(await shim("UserPromptExpansion", typed)).toEqual({});
+  expect(await shim("UserPromptExpansion", { ...typed, command_source: "plugin" })).toMatchObject(STOPPED);
+  expect(await hook("PreSkillShellCommand", bash("typed:inner"))).toMatchObject({ continue: false });
+
+  await admin.ok("PUT", "/v1/agents/coder/policy", {});
+  expect(await hook("UserPromptExpansion")).toEqual({});
+  const transcript_path = join(cwd, "session.jsonl");
+  const loaded = { uuid: "loaded", turnCompanion: true, message: { role: "user", content: CARD } };
+  writeFileSync(transcript_path, [{ promptId: "p" }, loaded].map((entry) => JSON.stringify(entry)).join("\n"));
+  expect(await shim("PreToolUse", { ...bash("one"), transcript_path, prompt_id: "p" })).toEqual({});
+  expect((await steps()).slice(-2)).toMatchObject([{ stage: "observe", outcome: "flag" }, { stage: "decide" }]);
 });
 
 test("a result that announces an error has failed, as it has through a proxy and in an audit", async () => {

@@ -3,8 +3,10 @@ import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
 import { pagesOf } from "@/lib/base/pool/packed";
 import type { Core } from "@/lib/features/core";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
+import { mayStopReading } from "@/lib/rules/judging/may-stop-text";
 import { closeAtEnd, closeNotifiedTasks, closeTypedSkill, decisionIdOf } from "./open-calls";
 import type { ReadEvent } from "./read-event.worker";
 import type { Objection } from "./refuse-event.worker";
@@ -39,12 +41,38 @@ async function prompt(session: Session): Promise<string | undefined> {
   return objection;
 }
 
-async function toolUse(session: Session): Promise<void> {
+const stopsText = async ({ core, caller }: Session): Promise<boolean> =>
+  mayStopReading(agentNamed(await core.writer.view(rosterView), caller.name).policy);
+
+/** No event comes between what a typed skill loads and the model, so what the policy might stop must not load unread. */
+async function refuseUnread(session: Session, what: string): Promise<string | undefined> {
+  if (!(await stopsText(session))) return undefined;
+  return `This agent's policy checks text before the model reads it, and Checksix cannot see ${what}. Ask Claude to use the skill, instead of typing it.`;
+}
+
+/** Under any other policy it has loaded, and is checked before the model can act on it. */
+const judgeLoaded = async (session: Session, run: string): Promise<string | undefined> =>
+  session.event.hasUnread && !(await stopsText(session)) ? objectionToSending(session, run) : undefined;
+
+const expansion = async (session: Session): Promise<string | undefined> =>
+  session.event.commandWasRead ? undefined : refuseUnread(session, "this command's text");
+
+async function skillCommand(session: Session): Promise<string | undefined> {
+  // If the model called the skill, the id begins with that call's, and the output is checked with its result.
+  const isCalled = await session.permitOf(session.event.callId.replace(/:.*/, ""));
+  return (isCalled ? undefined : await refuseUnread(session, "this shell command's output")) ?? toolUse(session);
+}
+
+async function toolUse(session: Session): Promise<string | undefined> {
   const [{ memos, event, tool }, { callId }] = [session, session.event];
   const call = { id: decisionIdOf(event), tool, args: event.input };
   try {
-    const permit = await session.gate(await session.currentRun()).permit(call, event.session_id);
+    const run = await session.currentRun();
+    const objection = await judgeLoaded(session, run);
+    if (objection) return objection;
+    const permit = await session.gate(run).permit(call, event.session_id);
     await memos.write([[session.keyOf("tool use", callId), permit]]);
+    return undefined;
   } catch (error) {
     // Its result will be the refusal itself.
     if (error instanceof Refusal) await markPassed(session, callId);
@@ -60,11 +88,13 @@ async function batch(session: Session): Promise<string | undefined> {
   return objection;
 }
 
-async function stop(session: Session): Promise<void> {
+async function stop(session: Session): Promise<string | undefined> {
   const [run, content] = [await session.currentRun(), session.event.lastMessage];
   await closeTypedSkill(session, run);
   await closeAtEnd(session);
+  const objection = await judgeLoaded(session, run);
   if (content) await session.gate(run, 0).pass({ id: newId("respond"), stage: "respond", content });
+  return objection;
 }
 
 async function end(session: Session): Promise<void> {
@@ -74,8 +104,9 @@ async function end(session: Session): Promise<void> {
 
 const HANDLERS = new Map<string, Handler>([
   ["UserPromptSubmit", (session) => (session.event.prompt.isNotification ? notification : prompt)(session)],
+  ["UserPromptExpansion", expansion],
   ["PreToolUse", toolUse],
-  ["PreSkillShellCommand", toolUse],
+  ["PreSkillShellCommand", skillCommand],
   ["PostToolUse", judgeResult],
   ["PostToolUseFailure", judgeResult],
   ["PostToolBatch", batch],

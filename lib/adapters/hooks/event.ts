@@ -22,8 +22,9 @@ export const hookEventSchema = z.object({
     .max(MAX_LIST_LENGTH)
     .nullish(),
   tool_calls: z.array(resultSchema).default([]),
-  /** The shim adds these two, from files that only its machine has. */
+  /** The shim adds these three, from files that only its machine has. */
   mentioned_files: z.array(z.object({ path: z.string(), text: z.string() })).default([]),
   unread_results: z.array(resultSchema).default([]),
+  command_was_read: z.boolean().default(false),
 });
 export type HookEvent = z.output<typeof hookEventSchema>;

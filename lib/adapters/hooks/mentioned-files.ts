@@ -24,7 +24,7 @@ async function textFrom(path: string, firstLine: number): Promise<string> {
   return text.slice(0, MAX_FILE_CHARS);
 }
 
-async function contentOf(path: string, firstLine: number): Promise<string> {
+export async function contentOf(path: string, firstLine = 1): Promise<string> {
   try {
     const entry = await stat(path);
     if (entry.isDirectory()) return (await readdir(path)).join("\n").slice(0, MAX_FILE_CHARS);

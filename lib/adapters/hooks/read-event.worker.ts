@@ -44,6 +44,9 @@ export interface ReadEvent extends Pick<HookEvent, "session_id" | "tool_name" | 
   name: string;
   subagent: string | undefined;
   isTypedByUser: boolean;
+  /** The text of the command that is being expanded was checked with its prompt. */
+  commandWasRead: boolean;
+  hasUnread: boolean;
   /** Tells this event's call from the session's others. */
   callId: string;
   input: Packed<Json>;
@@ -115,6 +118,8 @@ export default defineTask("read-event", ({ body, keying }: { body: Uint8Array; k
     name: shortId(event.hook_event_name),
     subagent: event.agent_id ? shortId(event.agent_id) : undefined,
     isTypedByUser: event.invoked_by === "user",
+    commandWasRead: event.command_was_read,
+    hasUnread: event.unread_results.length > 0,
     callId: tool_use_id ?? keyOf(writeJson([tool_name, tool_input])),
     input: pack(tool_input),
     prompt: { item: pack(prompt), heldKey: keyOf("held prompts", text), isNotification: notifies },

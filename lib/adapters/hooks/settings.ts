@@ -11,6 +11,7 @@ const HOOK_TIMEOUT_SECONDS = 30;
 
 const EVENTS = [
   "UserPromptSubmit",
+  "UserPromptExpansion",
   "PreToolUse",
   "PreSkillShellCommand",
   "PostToolUse",

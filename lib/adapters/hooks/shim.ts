@@ -11,6 +11,9 @@ import { withholding } from "./withhold";
 interface Event {
   hook_event_name?: string;
   prompt?: string;
+  prompt_id?: string;
+  command_name?: string;
+  command_source?: string;
   cwd?: string;
   transcript_path?: string;
   agent_id?: string;
@@ -30,10 +33,18 @@ async function unshownIn(event: Event): Promise<object | undefined> {
       : transcript;
     return { unread_results: await resultsOnceWritten(own, skills) };
   }
+  if ((name === "PreToolUse" || name === "Stop") && transcript && event.prompt_id && !agent_id) {
+    const loaded = await (await import("./unread-results")).loadedByPrompt(transcript, event.prompt_id);
+    return loaded.length > 0 ? { unread_results: loaded } : undefined;
+  }
+  if (name === "UserPromptExpansion") {
+    const { wasRead } = await import("./typed-skills");
+    return { command_was_read: await wasRead(prompt, cwd, { name: event.command_name, source: event.command_source }) };
+  }
   if (name !== "UserPromptSubmit" && name !== "PreCompact") return undefined;
-  const [{ mentionedFiles }, { unreadResults }] = [await import("./mentioned-files"), await import("./unread-results")];
+  const [{ filesOfPrompt }, { unreadResults }] = [await import("./typed-skills"), await import("./unread-results")];
   return {
-    mentioned_files: isNotification(prompt) ? [] : await mentionedFiles(prompt, cwd),
+    mentioned_files: isNotification(prompt) ? [] : await filesOfPrompt(prompt, cwd),
     unread_results: transcript ? await unreadResults(transcript) : [],
   };
 }

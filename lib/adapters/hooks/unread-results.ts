@@ -14,6 +14,8 @@ const READ_TRANSCRIPT_EVERY_MS = 50;
 interface Entry {
   uuid?: string;
   sourceToolUseID?: string;
+  /** Claude Code has added it to the user's prompt. */
+  turnCompanion?: boolean;
   attachment?: { type?: string; content?: { file?: { content?: string } } };
   message?: {
     role?: string;
@@ -23,12 +25,13 @@ interface Entry {
   };
 }
 
-async function tailOf(path: string): Promise<string> {
-  const file = await open(path);
+async function tailOf(path: string): Promise<Buffer> {
+  const file = await open(path).catch((error) => (codeOf(error) === "ENOENT" ? undefined : Promise.reject(error)));
+  if (!file) return Buffer.alloc(0);
   try {
     const { size } = await file.stat();
     const length = Math.min(size, TAIL_BYTES);
-    return (await file.read(Buffer.alloc(length), 0, length, size - length)).buffer.toString();
+    return (await file.read(Buffer.alloc(length), 0, length, size - length)).buffer;
   } finally {
     await file.close();
   }
@@ -55,7 +58,7 @@ function resultsIn({ uuid, sourceToolUseID, attachment, message }: Entry): Rende
 
 /** The results that the session's transcript has for the model's last reply. */
 export async function unreadResults(transcriptPath: string): Promise<RenderedResult[]> {
-  const tail = await tailOf(transcriptPath).catch((error) => (codeOf(error) === "ENOENT" ? "" : Promise.reject(error)));
+  const tail = (await tailOf(transcriptPath)).toString();
   const results: RenderedResult[] = [];
   // One reply takes a line for each of its blocks, and results may stand between them.
   let [lastReply, ofLastReply] = [undefined as string | undefined, 0];
@@ -77,4 +80,19 @@ export async function resultsOnceWritten(transcriptPath: string, callIds: string
     const isWritten = callIds.every((id) => results.some(({ tool_use_id }) => tool_use_id === id));
     if (isWritten || performance.now() > untilMs) return results;
   }
+}
+
+/** What a skill that was typed as this prompt has loaded. It runs before every call, so it parses nothing else. */
+export async function loadedByPrompt(transcriptPath: string, promptId: string): Promise<RenderedResult[]> {
+  const tail = await tailOf(transcriptPath);
+  const [promptAt, results] = [tail.indexOf(`"promptId":${JSON.stringify(promptId)}`), [] as RenderedResult[]];
+  if (promptAt < 0 || !tail.includes('"turnCompanion":true', promptAt)) return results;
+  for (const line of tail.subarray(promptAt).toString().split("\n")) {
+    const entry = entryIn(line);
+    const { uuid, turnCompanion, message } = entry;
+    if (message?.role === "assistant") break;
+    if (uuid && turnCompanion) results.push({ tool_use_id: uuid, tool_response: message?.content });
+    else results.push(...resultsIn(entry));
+  }
+  return results;
 }

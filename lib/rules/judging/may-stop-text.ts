@@ -23,3 +23,9 @@ export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy
       stops(checks?.[name] ?? (writtenByAPerson[name] === undefined ? action : "halt")),
   );
 }
+
+/** Whether the text of an observation could be kept from the agent. By default it is only flagged. */
+export function mayStopReading({ mode, checks, patterns, pii }: Policy): boolean {
+  const actions = [checks?.injection, checks?.pii, checks?.secret, checks?.garbage, ...Object.values(pii ?? {})];
+  return mode !== "watch" && (actions.some(stops) || Object.values(patterns ?? {}).some((list) => list?.length));
+}
