@@ -9,12 +9,13 @@ import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
 import type { CredentialRow } from "@/lib/features/fleet/people/queries";
-import { ROLE_DUTIES } from "@/lib/features/fleet/people/roles";
+import { atLeast, ROLE_DUTIES, ROLES } from "@/lib/features/fleet/people/roles";
 import { ChangePassword } from "./change-password";
 import { NewToken } from "./new-token";
 
 export function AccountScreen({ live, minPasswordLength }: { live: Live<CredentialRow[]>; minPasswordLength: number }) {
   const [tokens, { name, role }] = [useLive(live), usePerson()];
+  const duties = ROLES.filter((lower) => atLeast(role, lower)).map((held) => ROLE_DUTIES[held]);
   const actions = (
     <div className="flex items-end gap-2">
       <ChangePassword minLength={minPasswordLength} />
@@ -27,7 +28,7 @@ export function AccountScreen({ live, minPasswordLength }: { live: Live<Credenti
     </div>
   );
   return (
-    <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${ROLE_DUTIES[role]}`} actions={actions}>
+    <Page title={<Prose>{name}</Prose>} description={`Your role is ${role}. ${duties.join(" ")}`} actions={actions}>
       <CredentialsCard
         title="Your tokens"
         description="For the command line, the API and the emergency page."

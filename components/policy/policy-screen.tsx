@@ -48,12 +48,15 @@ function Scope({ agent, overriding }: EditorData) {
   return (
     <>
       What every agent may do, unless its own policy says otherwise.
-      {overriding.slice(0, MAX_NAMED_AGENTS).map((name, index) => (
+      {overriding.slice(0, MAX_NAMED_AGENTS).map((name, index, named) => (
         <Fragment key={name}>
-          {index === 0 ? " These have one: " : ", "}
-          <Link href={withQuery("/policy", { agent: name })}>
-            <Name>{name}</Name>
-          </Link>
+          {index === 0 ? " These have one: " : " "}
+          <span className="whitespace-nowrap">
+            <Link href={withQuery("/policy", { agent: name })}>
+              <Name>{name}</Name>
+            </Link>
+            {index < named.length - 1 && ","}
+          </span>
         </Fragment>
       ))}
       {overriding.length > MAX_NAMED_AGENTS && ` and ${overriding.length - MAX_NAMED_AGENTS} more`}

@@ -28,11 +28,13 @@ export const NONE = <span className="text-muted">–</span>;
 export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
   if (rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
-  const cellClass = ({ right, buttons, wide }: Column<Row>) =>
+  const lastOnPhone = shown.findLast(({ wide }) => !wide)?.header;
+  const cellClass = ({ header, right, buttons, wide }: Column<Row>) =>
     clsx(
       "px-2 py-2 first:pl-4 last:pr-4",
       right || buttons ? "text-right" : "text-left md:[.text-right+&]:pl-6",
       wide && "max-md:hidden",
+      header === lastOnPhone && "max-md:pr-4",
     );
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
