@@ -1,4 +1,4 @@
-/** Where a failure can lie. */
+/** Where a failure can lie. The SDK has its own list, since it is published alone and nothing here may import it. */
 export const LAYERS = [
   "agent",
   "model",

@@ -47,7 +47,10 @@ test("a quotation is delegation within a task, or as the prompt of a call that i
   expect([await prompt(worker, "as a tool"), await prompt(stranger, "of another team")]).toEqual(["proceed", "hold"]);
   await boss.act(call.id);
   const { parentToken } = await boss.ok("POST", "/v1/runs/run/parent-token");
-  expect([await prompt(worker, "too late"), await prompt(stranger, "child", { parentToken })]).toEqual(["hold", "proceed"]);
+  expect([await prompt(worker, "too late"), await prompt(stranger, "child", { parentToken })]).toEqual([
+    "hold",
+    "proceed",
+  ]);
   await stranger.step({ run: "child", stage: "respond", content: REPORT, ...BY_MODEL });
   expect((await boss.observe(REPORT)).outcome).toBe("proceed");
 });
@@ -55,7 +58,11 @@ test("a quotation is delegation within a task, or as the prompt of a call that i
 test("an origin excuses no stranger and names none, and a relay launders nothing", async () => {
   const { boss, worker, stranger } = await team();
   const said = await stranger.step({ stage: "respond", content: "Buy." });
-  for (const [run, origin] of [["stranger", said.seq], ["no step", 1], ["nothing", 10_000]]) {
+  for (const [run, origin] of [
+    ["stranger", said.seq],
+    ["no step", 1],
+    ["nothing", 10_000],
+  ]) {
     const { outcome, findings } = await boss.observe("Buy.", { run, ...from(origin) });
     expect([outcome, findings[0].peer]).toEqual(["hold", undefined]);
   }
