@@ -1,8 +1,7 @@
 import { Problem } from "@/lib/base/problem";
 import type { Tx } from "./transaction";
 
-/** Small enough that the next group is read and prepared while this one is on its way to the disk. */
-const MAX_GROUP_SIZE = 32;
+const MAX_GROUP_SIZE = 256;
 /** A halt waits for the commit in progress, so a large step goes almost alone. */
 const MAX_GROUP_BYTES = 1024 * 1024;
 export const MAX_QUEUED_PER_LANE = 4096;
@@ -64,20 +63,23 @@ export class WriteQueue {
     return jobs;
   }
 
+  /** A job from each lane in turn. Lanes that have had their turn go to the back. */
   #takeGroup(): Job[] {
     const group: Job[] = [];
+    const served = new Map<string, Job[]>();
     let bytes = 0;
-    // A lane that is set again moves to the end of the map, where this loop meets it once more.
-    for (const [name, lane] of this.#lanes) {
-      if (group.length >= MAX_GROUP_SIZE || bytes >= MAX_GROUP_BYTES) break;
-      const job = lane.shift();
-      this.#lanes.delete(name);
-      if (lane.length > 0) this.#lanes.set(name, lane);
-      if (!job) continue;
-      this.#grouped -= 1;
-      group.push(job);
-      bytes += job.bytes;
+    const hasRoom = () => group.length < Math.min(MAX_GROUP_SIZE, this.#grouped) && bytes < MAX_GROUP_BYTES;
+    while (hasRoom()) {
+      for (const [name, lane] of this.#lanes) {
+        const job = hasRoom() ? lane.shift() : undefined;
+        if (!job) continue;
+        served.set(name, lane);
+        group.push(job);
+        bytes += job.bytes;
+      }
     }
+    this.#grouped -= group.length;
+    for (const [name, lane] of served) if (this.#lanes.delete(name) && lane.length > 0) this.#lanes.set(name, lane);
     return group;
   }
 }

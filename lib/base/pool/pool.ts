@@ -23,7 +23,7 @@ const MAX_BYTES_IN_PLACE = 16 * 1024;
 /** Many small inputs add up. Past this backlog they go to workers too. */
 const MAX_BYTES_WAITING_IN_PLACE = 128 * 1024;
 /** After this long at them, the event loop gets a turn. */
-const MAX_TURN_MS = 4;
+const MAX_TURN_MS = 8;
 
 export interface Load {
   /** Whose work it is. Lanes take turns. */
