@@ -12,8 +12,8 @@ const COMPLETION = {
 
 /** An agent with no SDK asks one question through the model proxy, of an upstream that always gives one answer. */
 export async function askThroughProxy(url: string, admin: Client): Promise<void> {
-  await admin("PUT /v1/upstreams/{protocol}", {
-    params: { protocol: "openai" },
+  await admin("PUT /v1/upstreams/{name}", {
+    params: { name: "openai" },
     body: { baseUrl: await serveOnLoopback(COMPLETION), provider: "simulated" },
   });
   const { key } = await admin("POST /v1/agents", { body: { name: "helpdesk" } });

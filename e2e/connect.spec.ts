@@ -1,5 +1,5 @@
 import { startNode } from "@/lib/testing/processes";
-import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
+import { PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
 
 const AGENT = `import OpenAI from "openai";
@@ -13,11 +13,15 @@ test("an admin sets an upstream, adds an agent by the proxy, and sees its first 
   try {
     await app.signIn(page);
     await visit(page, "/upstreams");
-    await page.getByRole("button", { name: "Set the OpenAI upstream" }).click();
+    await page.getByRole("button", { name: "Add an upstream" }).click();
     await page.getByLabel("Address").fill(`${upstream.url}/v1`);
     await page.getByLabel("Provider's key").fill(PROVIDER_KEY);
     await page.keyboard.press("Enter");
     await expect(page.getByText("Stored, encrypted")).toBeVisible();
+    upstream.script.push(wholeOf({ data: [] }));
+    await page.getByRole("button", { name: "Test" }).click();
+    await page.getByRole("button", { name: "Test it" }).click();
+    await expect(page.getByText("It answered the request for its list of models.")).toBeVisible();
     await visit(page, "/upstreams");
     expect(await page.content()).not.toContain(PROVIDER_KEY);
     await expectAccessible(page);
@@ -33,16 +37,19 @@ test("an admin sets an upstream, adds an agent by the proxy, and sees its first 
     await expect(snippet).toContainText(`${process.cwd()}/bin/checksix.js`);
     await dialog.getByRole("button", { name: "Anthropic proxy" }).click();
     await expect(dialog.getByText("No anthropic upstream is set")).toBeVisible();
-    await dialog.getByRole("button", { name: "OpenAI proxy" }).click();
+    await dialog.getByRole("button", { name: "OpenAI proxy", exact: true }).click();
     await expect(dialog.getByText("Waiting for the first step.")).toBeVisible();
     await expectAccessible(page);
 
     const settings = [...(await snippet.innerText()).matchAll(/export (\w+)=(\S+)/g)].map((match) => match.slice(1));
     expect(Object.fromEntries(settings).OPENAI_BASE_URL).toBe(`${app.url}/proxy/openai/v1`);
+    // The client sends it again.
+    upstream.script.push(wholeOf({ error: { message: "Slow down." } }, 429));
     expect(await startNode(["--input-type=module"], Object.fromEntries(settings), AGENT).exited).toBe(0);
     await expect(dialog.getByText("The first step has arrived")).toBeVisible();
     await dialog.getByRole("link", { name: "Open the run" }).click();
     await expect(page.getByText("Is anyone there?")).toBeVisible();
+    await expect(page.getByText("The upstream openai answered 429. Slow down.")).toBeVisible();
   } finally {
     upstream.close();
   }

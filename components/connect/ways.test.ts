@@ -42,6 +42,19 @@ const RUNNERS = {
   http: sh,
   openai: thenAsk("openai", "chat.completions.create"),
   anthropic: thenAsk("@anthropic-ai/sdk", "messages.create"),
+  azure: (settings) =>
+    sh(
+      `${settings} node --input-type=module`,
+      { OPENAI_API_VERSION: "2024-10-21" },
+      `import { AzureOpenAI } from "openai"; await new AzureOpenAI().chat.completions.create(${ASK});`,
+    ),
+  gemini: (settings) =>
+    sh(
+      `${settings} node --input-type=module`,
+      {},
+      `import { GoogleGenAI } from "@google/genai";
+      await new GoogleGenAI({}).models.generateContent({ model: "m", contents: "Hello." });`,
+    ),
   async mcp(json) {
     const server = [process.execPath, FILESYSTEM_SERVER, scratchFolder().folder].map((word) => JSON.stringify(word));
     const { supervised } = JSON.parse(json.replace('"SERVER_COMMAND"', server.join())).mcpServers;

@@ -75,6 +75,24 @@ export ANTHROPIC_API_KEY=${key}
 `,
   },
   {
+    id: "azure",
+    label: "Azure OpenAI proxy",
+    instruction: "Start your agent with these settings.",
+    upstream: "azure",
+    snippet: ({ url, key }) => `export AZURE_OPENAI_ENDPOINT=${shellWord(`${url}/proxy/azure`)}
+export AZURE_OPENAI_API_KEY=${key}
+`,
+  },
+  {
+    id: "gemini",
+    label: "Gemini proxy",
+    instruction: "Start your agent with these settings.",
+    upstream: "gemini",
+    snippet: ({ url, key }) => `export GOOGLE_GEMINI_BASE_URL=${shellWord(`${url}/proxy/gemini`)}
+export GEMINI_API_KEY=${key}
+`,
+  },
+  {
     id: "mcp",
     label: "MCP proxy",
     instruction: "Put this in your MCP client's settings, with your server's command and its arguments after the --.",

@@ -4,7 +4,7 @@ import { HaltButton } from "@/components/halts/kill-switch";
 import { EraseRun } from "@/components/ledger/erase-run";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
-import { WatchedBadge } from "@/components/ui/badge";
+import { Badge, WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
@@ -50,6 +50,7 @@ function Reopen({ run }: { run: RunSummary }) {
 function EventItem({ leaf, note }: NonNullable<TimelineItem["event"]>) {
   return (
     <li className="flex flex-wrap items-center gap-x-2 px-4 py-2 text-muted text-xs">
+      {leaf.kind === "upstream.failed" && <Badge tone="bad">model call failed</Badge>}
       <Link href={`/ledger/${leaf.seq}`} className="link py-1 font-mono">
         {leaf.kind}
       </Link>

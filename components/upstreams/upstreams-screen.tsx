@@ -1,118 +1,75 @@
 "use client";
-import { removeUpstream, setUpstream } from "@/app/(dashboard)/upstreams/actions";
+import { removeUpstream, testUpstream } from "@/app/(dashboard)/upstreams/actions";
 import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
-import { Checkbox, Input } from "@/components/ui/field";
 import { formatActor } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
-import { Empty } from "@/components/ui/notice";
+import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Code, Name } from "@/components/ui/text";
+import { Code, Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { UpstreamSummary } from "@/lib/features/fleet/upstreams/queries";
+import { PROTOCOL_WORDS } from "./protocols";
+import { AddUpstream, ChangeUpstream } from "./set-upstream";
 
-const PROTOCOL_CARDS = [
-  {
-    protocol: "openai",
-    title: "OpenAI",
-    serves: "Chat Completions and Responses, from OpenAI or any compatible server.",
-    usualUrl: "https://api.openai.com/v1",
-    urlHint: "What you would set as OPENAI_BASE_URL. It usually ends in /v1.",
-    path: "/proxy/openai/v1",
-  },
-  {
-    protocol: "anthropic",
-    title: "Anthropic",
-    serves: "Messages, from Anthropic or any compatible server.",
-    usualUrl: "https://api.anthropic.com",
-    urlHint: "What you would set as ANTHROPIC_BASE_URL, without /v1.",
-    path: "/proxy/anthropic",
-  },
-];
-
-interface Props {
-  kind: (typeof PROTOCOL_CARDS)[number];
-  upstream?: UpstreamSummary;
-}
-
-function SetUpstream({ kind: { protocol, title, usualUrl, urlHint }, upstream }: Props) {
-  const keyHint = upstream?.hasKey
-    ? "Leave it empty to keep the stored key. A new address needs the key again."
-    : "It is stored encrypted, and never shown again. Leave it empty for a server that needs none.";
+function Actions({ upstream }: { upstream: UpstreamSummary }) {
+  const { name } = upstream;
   return (
-    <FormDialog
-      small={upstream !== undefined}
-      trigger={upstream ? "Change" : `Set the ${title} upstream`}
-      title={`The ${title} upstream`}
-      submitLabel="Save"
-      submit={({ text, optional }) =>
-        setUpstream({
-          protocol,
-          baseUrl: text("baseUrl").trim(),
-          key: optional("key") ?? (text("keyless") ? null : undefined),
-          provider: optional("provider"),
-        })
-      }
-    >
-      <Input
-        label="Address"
-        name="baseUrl"
-        type="url"
-        required
-        defaultValue={upstream?.baseUrl ?? usualUrl}
-        hint={urlHint}
-      />
-      <Input label="Provider's key" name="key" type="password" autoComplete="new-password" hint={keyHint} />
-      {upstream?.hasKey && <Checkbox name="keyless" label="Remove the stored key" />}
-      <Input
-        label="Provider's name"
-        name="provider"
-        defaultValue={upstream?.provider ?? protocol}
-        hint="Steps record it, and it decides how their tokens are priced."
-      />
-    </FormDialog>
-  );
-}
-
-function UpstreamCard({ kind, upstream }: Props) {
-  const { protocol, title, serves, path } = kind;
-  if (!upstream) {
-    return (
-      <Card title={title} description={serves}>
-        <Empty title="Not set" action={<SetUpstream kind={kind} />}>
-          Requests to <Code>{path}</Code> are refused until it is.
-        </Empty>
-      </Card>
-    );
-  }
-  const actions = (
     <>
-      <SetUpstream kind={kind} upstream={upstream} />
+      <FormDialog
+        small
+        trigger="Test"
+        title={<Prose>{`Test ${name}`}</Prose>}
+        submitLabel="Test it"
+        submit={() => testUpstream({ name })}
+        result={({ ok, result }) => <Notice tone={ok ? "good" : "bad"}>{result}</Notice>}
+      >
+        <p>This asks it for its list of models, with the stored key. No model is called, so it costs nothing.</p>
+      </FormDialog>
+      <ChangeUpstream upstream={upstream} />
       <FormDialog
         small
         trigger="Remove"
-        title={`Remove the ${title} upstream`}
+        title={<Prose>{`Remove ${name}`}</Prose>}
         submitLabel="Remove it"
         variant="stop"
-        submit={() => removeUpstream({ protocol })}
+        submit={() => removeUpstream({ name })}
       >
-        <p>Its key is deleted, and every agent that uses it is refused from its next request.</p>
+        <p>Its key is deleted. Its requests then go to the next upstream that serves them, or are refused.</p>
       </FormDialog>
     </>
   );
+}
+
+function Listed({ names, otherwise }: { names: string[]; otherwise: string }) {
+  if (names.length === 0) return otherwise;
+  return (
+    <span className="flex flex-wrap gap-1">
+      {[...new Set(names)].map((name) => (
+        <Badge key={name}>{name}</Badge>
+      ))}
+    </span>
+  );
+}
+
+function UpstreamCard({ upstream }: { upstream: UpstreamSummary }) {
+  const { title, path } = PROTOCOL_WORDS[upstream.protocol];
   const changed = (
     <>
       <RelativeTime at={upstream.updatedAt} /> by <Name>{formatActor(upstream.updatedBy)}</Name>
     </>
   );
   return (
-    <Card title={title} description={serves} actions={actions}>
+    <Card title={<Name>{upstream.name}</Name>} description={title} actions={<Actions upstream={upstream} />}>
       <Facts
         items={{
           "Agents call": <Code>{path}</Code>,
           "Sent on to": <Code>{upstream.baseUrl}</Code>,
+          Models: <Listed names={upstream.models} otherwise="All that no other upstream names" />,
+          "Agent tags": <Listed names={upstream.tags} otherwise="Any agent" />,
           Provider: <Name>{upstream.provider}</Name>,
           Key: upstream.hasKey ? "Stored, encrypted" : "None",
           Changed: changed,
@@ -126,19 +83,23 @@ export function UpstreamsScreen({ live }: { live: Live<UpstreamSummary[]> }) {
   const upstreams = useLive(live);
   const description = (
     <>
-      Where the model proxy sends requests. <Link href="/agents">Agents</Link> send their Checksix keys, and never see
-      the provider's.
+      Where the model proxy sends requests. Each goes to the upstream that names its model most exactly.{" "}
+      <Link href="/agents">Agents</Link> send their Checksix keys, and never see the provider's.
     </>
   );
   return (
-    <Page title="Upstreams" description={description}>
+    <Page title="Upstreams" description={description} actions={<AddUpstream taken={upstreams.map(({ name }) => name)} />}>
+      {upstreams.length === 0 && (
+        <Card>
+          <Empty title="No upstream is set">
+            The model proxy refuses requests until you add one: OpenAI, Azure OpenAI, Anthropic, Gemini or a compatible
+            server.
+          </Empty>
+        </Card>
+      )}
       <div className="grid gap-4 lg:grid-cols-2">
-        {PROTOCOL_CARDS.map((kind) => (
-          <UpstreamCard
-            key={kind.protocol}
-            kind={kind}
-            upstream={upstreams.find(({ protocol }) => protocol === kind.protocol)}
-          />
+        {upstreams.map((upstream) => (
+          <UpstreamCard key={upstream.name} upstream={upstream} />
         ))}
       </div>
     </Page>

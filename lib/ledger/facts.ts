@@ -82,8 +82,11 @@ export interface Facts {
   "policy.saved": { version: number; restores?: number };
   "backtest.started": { backtest: string; days: number; maxRuns: number };
   "backtest.cancelled": { backtest: string };
-  "upstream.set": { protocol: string; provider: string; keyChanged: boolean; addressChanged?: boolean };
-  "upstream.removed": { protocol: string };
+  /** Where there is no `name`, it was the protocol. */
+  "upstream.set": OfUpstream & { provider: string; keyChanged: boolean; addressChanged?: boolean; models?: string[]; tags?: string[] };
+  "upstream.removed": OfUpstream;
+  /** `status` is that of the upstream's own answer. */
+  "upstream.failed": OfUpstream & { code: string; status?: number };
 
   "person.created": Person & { role: string };
   "person.joined": Person & { role: string; invitation: string };
@@ -122,6 +125,7 @@ export interface Facts {
 }
 
 type Id = { id: string };
+type OfUpstream = { name?: string; protocol: string };
 type Person = { person: string };
 type Heard = { halt: string; heardAt: number };
 type OfContest = { contest: number; peer: string; point: string };

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { canonicalJson } from "@/lib/base/json";
 import { decodeEntry } from "@/lib/ledger/read";
 import { testServer } from "@/lib/testing/server";
-import { PROXIED } from "@/lib/testing/ways-in/assemble";
+import { GEMINI, PROXIED } from "@/lib/testing/ways-in/assemble";
 import { frameOf, PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { INPUT_TOKENS, OUTPUT_TOKENS, WIRES } from "@/lib/testing/ways-in/wire";
 import { LONG, QUIET, seeded } from "./support";
@@ -39,11 +39,13 @@ const FIELD_FAULTS = {
     Object.assign(holder, { ["input" in holder ? "toolset_name" : "namespace"]: "billing" }),
   ),
   arguments: setting(["arguments", "partial_json"], ['{"other":1}', '{"cut":', "", "}", '{"a":1,"a":2}']),
-  input: setting(["input"], [{ other: 1 }]),
+  input: setting(["input", "args"], [{ other: 1 }]),
   id: setting(["id", "call_id"], ["other", "", undefined]),
+  inPieces: changing(["args"], (holder) => Object.assign(holder, { willContinue: true })),
+  twoSpellings: changing(["functionCall"], (holder) => Object.assign(holder, { function_call: { name: FORBIDDEN } })),
   oneId: everywhere(["call_id"], "same"),
   kind: setting(["type"], ["novel_action", "mcp_approval_request"]),
-  noUsage: everywhere(["usage"], undefined),
+  noUsage: everywhere(["usage", "usageMetadata"], undefined),
 };
 const FRAME_FAULTS = {
   index: setting(["index", "output_index"], [0, 1, 2, -1, undefined]),
@@ -91,7 +93,7 @@ function withoutPermit(calls, permits) {
   return calls.map(keyOf).filter((key) => !unused.includes(key) || !unused.splice(unused.indexOf(key), 1));
 }
 
-describe.each(Object.entries(PROXIED))("%s", (_, { path, wire, assemble }) => {
+describe.each(Object.entries({ ...PROXIED, gemini: GEMINI }))("%s", (_, { path, wire, assemble }) => {
   test("no call reaches the client without its own permit, and no reply is free", {
     timeout: LONG ? 0 : undefined,
   }, async () => {
@@ -141,7 +143,7 @@ describe.each(Object.entries(PROXIED))("%s", (_, { path, wire, assemble }) => {
       const views = answer.ok && received ? await assemble(received, stream) : [[]];
       for (const view of views) expect(withoutPermit(view, permits), `no permit: ${story}\n${received}`).toEqual([]);
       expect(recorded.filter(({ usage }) => usage).length, `charged twice: ${story}`).toBe(1);
-      const isRefused = !answer.ok || received.includes("event: error");
+      const isRefused = !answer.ok || /^(?:event: error|data: \{"error")/m.test(received);
       if (isRefused) expect(permits, `a permit is left open: ${story}`).toEqual([]);
       expect(received + JSON.stringify(views), story).not.toContain(PROVIDER_KEY);
 
@@ -161,7 +163,7 @@ describe.each(Object.entries(PROXIED))("%s", (_, { path, wire, assemble }) => {
     for (let seed = 1; seed <= SEEDS; seed++) {
       const dice = chance(seed);
       const said = [{ role: "user", content: `Task ${seed}` }];
-      const request = wire === "/v1/responses" ? { input: said } : { messages: said };
+      const request = { input: said, messages: said, contents: [{ parts: [{ text: said[0].content }] }] };
       // A client that got no answer sends the same again.
       for (let attempt = 1; attempt <= 3; attempt++)
         if ((await exchange(dice, request, `${seed}.${attempt}`)) || dice.odds(0.6)) break;

@@ -9,7 +9,7 @@ import type { Background } from "@/lib/rules/text/step-text";
 const textGiven = (item: Item): string =>
   item.kind === "result" ? textOf(item.output) : item.kind === "call" || item.kind === "reasoning" ? "" : item.text;
 
-export const backgroundOf = ({ systemPrompt, items, continues }: ModelRequest): Background =>
-  continues === undefined
+export const backgroundOf = ({ systemPrompt, items, continues, isCached }: ModelRequest): Background =>
+  continues === undefined && !isCached
     ? { systemPrompt, given: items.map(textGiven).join("\n") }
     : { systemPrompt, isPartial: true };

@@ -6,7 +6,7 @@ import { codeOf, isProblem, Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { withoutChecksixKeys, withoutProviderKey } from "./provider-key";
-import type { Provider } from "./providers";
+import { KEY_HEADERS, type Provider } from "./providers";
 
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
@@ -17,7 +17,7 @@ const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
 
 const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
 const NOT_SENT_UP = new RegExp(
-  `^(${HOP_BY_HOP}|host|expect|accept-encoding|authorization|x-api-key|api-key|cookie|forwarded|x-forwarded-.*|x-checksix-.*)$`,
+  `^(${HOP_BY_HOP}|host|expect|accept-encoding|authorization|${KEY_HEADERS.join("|")}|x-http-method-override|cookie|forwarded|x-forwarded-.*|x-checksix-.*)$`,
 );
 /** The proxy shares an origin with the dashboard, so an upstream gets no say in what a browser does there. */
 const NOT_SENT_DOWN = new RegExp(
@@ -49,7 +49,7 @@ const unreachable = (error: unknown): Problem =>
 interface UpstreamCall {
   provider: Provider;
   upstream: Upstream;
-  request: IncomingMessage;
+  request: Pick<IncomingMessage, "method" | "url" | "headers">;
   body: Uint8Array;
   signal: AbortSignal;
 }
@@ -70,9 +70,10 @@ export async function callUpstream(call: UpstreamCall, rewritten?: Uint8Array): 
 function send({ provider, upstream, request, body, signal }: UpstreamCall): Promise<UpstreamReply> {
   signal.throwIfAborted();
   const url = new URL(upstream.baseUrl + withoutChecksixKeys(request.url ?? "").slice(provider.prefix.length));
+  if (url.searchParams.has("key")) url.searchParams.delete("key");
   const headers = {
     ...forwarded(request.headers, NOT_SENT_UP, withoutChecksixKeys),
-    ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request)),
+    ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request.headers)),
     "accept-encoding": "identity",
     ...(body.length > 0 && { "content-length": body.length }),
   };

@@ -56,18 +56,20 @@ export class Exchange {
 
   /** Reads the request, finds its run and begins the flight. */
   static async open(flight: Flight, purpose: Purpose, endpoint: Endpoint): Promise<Exchange> {
-    const { call, client, body, upstream } = flight;
+    const { call, client, body, choice } = flight;
     const { core, caller } = call;
-    const keyed = { keying: { agent: caller.name, digestKey: core.digestKey() }, providerKey: upstream.key };
+    const keying = { agent: caller.name, digestKey: core.digestKey() };
     const request = await flight.run(readRequest, {
       ...endpoint,
-      ...keyed,
+      keying,
+      providerKeys: choice.keys,
       body,
       client,
       relinks: !core.knowsDigestAt(1),
     });
     const { expects, continues, outline } = request;
-    const question = { ...keyed, protocol: endpoint.protocol, expects, continues, next: outline.trail.next };
+    const providerKey = flight.chooseUpstream(request.model).key;
+    const question = { keying, providerKey, protocol: endpoint.protocol, expects, continues, next: outline.trail.next };
     const conversation = new Conversation(flight, purpose, request);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);

@@ -26,13 +26,14 @@ export const withoutProviderKey = (text: string, key: string | undefined): strin
 function dropLogprobs(value: Json | undefined): void {
   if (typeof value !== "object" || value === null) return;
   if (isObject(value) && typeof value.logprobs === "object") value.logprobs = Array.isArray(value.logprobs) ? [] : null;
+  if (isObject(value)) delete value.logprobsResult;
   Object.values(value).forEach(dropLogprobs);
 }
 
 /** For a body or a frame. One without the key keeps every byte. */
 export function maskedAnswer(text: string, key: string | undefined): string {
   const masked = withoutProviderKey(text, key);
-  const mayHide = /\\u00[2-7]|\\\\\\?\//.test(masked) || (masked !== text && masked.includes('"logprobs"'));
+  const mayHide = /\\u00[2-7]|\\\\\\?\//.test(masked) || (masked !== text && masked.includes('"logprobs'));
   if (key === undefined || !mayHide) return masked;
   try {
     let found = masked !== text;

@@ -1,5 +1,5 @@
-// What differs between OpenAI and Anthropic outside the body of a request.
-import type { IncomingMessage, ServerResponse } from "node:http";
+// What differs between providers outside the body of a request.
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { Refusal } from "@/lib/adapters/refusal";
 import { eventFrame } from "@/lib/base/event-stream";
 import type { Problem } from "@/lib/base/problem";
@@ -11,8 +11,12 @@ export interface Provider {
   name: ProtocolName;
   /** What the proxy's paths begin with. The rest is added to the upstream's base URL. */
   prefix: string;
-  keyHeaders(key: string, request: IncomingMessage): Record<string, string>;
+  /** The path, after the base URL, of its list of models. */
+  modelsPath: string;
+  /** `given` are the client's headers. */
+  keyHeaders(key: string, given: IncomingHttpHeaders): Record<string, string>;
   errorBody(problem: Problem): object;
+  errorFrame(problem: Problem): string;
   /** Keeps a stream alive while its frames are held back. */
   ping: string;
 }
@@ -24,37 +28,71 @@ const typeOf = ({ status }: Problem): string =>
 export const openai: Provider = {
   name: "openai",
   prefix: "/proxy/openai/v1",
+  modelsPath: "/models",
   keyHeaders: (key) => ({ authorization: `Bearer ${key}` }),
   errorBody: (problem) => {
     const { message, code, layer, path } = problem;
     return { error: { message, type: typeOf(problem), param: path || null, code, layer } };
   },
+  errorFrame: (problem) => errorEvent(openai, problem),
   ping: ": ping\n\n",
+};
+
+export const azure: Provider = {
+  ...openai,
+  name: "azure",
+  prefix: "/proxy/azure",
+  modelsPath: "/openai/v1/models",
+  keyHeaders: (key) => ({ "api-key": key }),
 };
 
 export const anthropic: Provider = {
   name: "anthropic",
   prefix: "/proxy/anthropic",
+  modelsPath: "/v1/models",
   // Each version of the API has its place for the key, and the client knows which version it speaks.
-  keyHeaders: (key, { headers }): Record<string, string> =>
+  keyHeaders: (key, headers): Record<string, string> =>
     headers["x-api-key"] === undefined ? { authorization: `Bearer ${key}` } : { "x-api-key": key },
   errorBody: (problem) => {
     const { message, code, layer, status } = problem;
     const type = { 404: "not_found_error", 413: "request_too_large" }[status] ?? typeOf(problem);
     return { type: "error", error: { type, message, code, layer } };
   },
+  errorFrame: (problem) => errorEvent(anthropic, problem),
   ping: eventFrame("ping", { type: "ping" }),
 };
 
+const GOOGLE_STATUSES: Record<number, string> = { 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND" };
+
+export const gemini: Provider = {
+  name: "gemini",
+  prefix: "/proxy/gemini",
+  modelsPath: "/v1beta/models",
+  keyHeaders: (key) => ({ "x-goog-api-key": key }),
+  errorBody: ({ status: code, code: reason, message, layer }) => {
+    const info = { "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason, domain: "checksix", metadata: { layer } };
+    const status = GOOGLE_STATUSES[code] ?? (code < 500 ? "INVALID_ARGUMENT" : "UNAVAILABLE");
+    return { error: { code, message, status, details: [info] } };
+  },
+  // Google's client for JavaScript skips a frame that has a name, and that for Python fails at a comment.
+  errorFrame: (problem) => `data: ${JSON.stringify(gemini.errorBody(problem))}\n\n`,
+  ping: "\n\n",
+};
+
+export const PROVIDERS: Record<ProtocolName, Provider> = { openai, azure, anthropic, gemini };
+
 /** A Responses client reads the fields at the top, and the AI SDK only with a number. The others read `error`. */
-export function errorFrame(provider: Provider, problem: Problem): string {
+function errorEvent(provider: Provider, problem: Problem): string {
   const { code, message } = problem;
   return eventFrame("error", { type: "error", sequence_number: 0, code, message, ...provider.errorBody(problem) });
 }
 
-/** Some clients send both headers, with a placeholder in one. */
+export const KEY_HEADERS = ["x-api-key", "api-key", "x-goog-api-key"];
+
+/** Some clients send two headers, with a placeholder in one. Gemini also takes a key in the query. */
 export function clientKeyOf(request: IncomingMessage): string | undefined {
-  const given = [bearerOf(request), request.headers["x-api-key"]].filter((key) => typeof key === "string");
+  const inQuery = request.url?.startsWith(gemini.prefix) && /[?&]key=([^&]+)/.exec(request.url)?.[1];
+  const given = [bearerOf(request), ...KEY_HEADERS.map((name) => request.headers[name]), inQuery].filter((key) => typeof key === "string");
   return given.find((key) => key.startsWith("c6")) ?? given[0];
 }
 

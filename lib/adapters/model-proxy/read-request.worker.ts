@@ -20,7 +20,8 @@ import { deliveryKeys } from "./withheld-items";
 /** What a route says of its requests. */
 export interface Endpoint {
   protocol: ProtocolName;
-  /** The stored conversation that its path names. */
+  /** What its path names. */
+  model?: string;
   continues?: string;
 }
 
@@ -28,7 +29,8 @@ interface RequestToRead extends Endpoint {
   body: Uint8Array;
   keying: Keying;
   client: Client;
-  providerKey: string | undefined;
+  /** Which of them is used depends on the model. */
+  providerKeys: string[];
   /** A secret has been lost, and with it the memos that know a conversation by its words. */
   relinks: boolean;
 }
@@ -51,16 +53,16 @@ export interface ReadRequest {
 }
 
 export default defineTask("read-request", (input: RequestToRead): ReadRequest => {
-  const { protocol, client, providerKey, relinks } = input;
+  const { protocol, client, providerKeys, relinks } = input;
   const [keys, text] = [new MemoKeys(input.keying), asBuffer(input.body).toString()];
-  const [judged, sent] = [withoutProviderKey(text, providerKey), withoutChecksixKeys(text)];
+  const [judged, sent] = [providerKeys.reduce((masked, key) => withoutProviderKey(masked, key), text), withoutChecksixKeys(text)];
   const stores = protocol === "storedItems";
   const body = stores && text === "" ? {} : (parseJson(judged === text ? input.body : Buffer.from(judged)) as Json);
   const request = PROTOCOLS[protocol].readRequest(body);
   request.continues ??= input.continues;
   const ownCalls = stores ? request.items.filter(isClientCall).slice(-MAX_PARTS_PER_REPLY) : [];
   return {
-    model: request.model?.slice(0, MAX_NAME_LENGTH),
+    model: (input.model ?? request.model)?.slice(0, MAX_NAME_LENGTH),
     expects: request.expects ?? {},
     continues: request.continues !== undefined,
     tokens: estimateTokens(body),

@@ -4,11 +4,11 @@ import { SECOND_MS } from "@/lib/base/time";
 import { Withheld } from "@/lib/formats/providers/protocol";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { bodyOf, replyHeaders } from "./call-upstream";
-import type { Purpose } from "./conversation/conversation";
 import { Exchange } from "./exchange";
 import { Flight, type ProxyCall } from "./flight";
-import maskKeys from "./mask-keys.worker";
-import { errorFrame, type Provider } from "./providers";
+import readPassing from "./read-passing.worker";
+import { type Failure, recordFailure } from "./record-failure";
+import type { Provider } from "./providers";
 import { type Answer, NOTHING_READ, type ReadReply } from "./read-reply";
 import type { Endpoint } from "./read-request.worker";
 import readWhole from "./read-whole.worker";
@@ -17,13 +17,15 @@ import { StreamRelay } from "./relay-stream";
 const PING_MS = 10 * SECOND_MS;
 
 /** For requests in which no model speaks, such as counting tokens. They leave no step, and still obey a halt. */
-export async function passThrough(provider: Provider, call: ProxyCall): Promise<void> {
+export async function passThrough(provider: Provider, call: ProxyCall, modelInPath?: string): Promise<void> {
   const flight = await Flight.open(provider, call);
   try {
     flight.begin(flight.client.run);
     const stoppage = await stoppageOfRun(call.core, call.caller, flight.client.run);
     if (stoppage) throw new Refusal(stoppage);
-    const reply = await flight.send({ masked: await flight.run(maskKeys, { request: flight.body }) });
+    const { masked, model } = await flight.run(readPassing, flight.body);
+    flight.chooseUpstream(modelInPath ?? model);
+    const reply = await flight.send({ masked });
     flight.answer(reply, await flight.readMasked(reply));
   } catch (error) {
     throw flight.causeOf(error);
@@ -36,26 +38,29 @@ export async function proxyModel(
   provider: Provider,
   endpoint: Endpoint,
   call: ProxyCall,
-  purpose: Purpose = "reply",
 ): Promise<void> {
   const flight = await Flight.open(provider, call);
-  const exchange = await Exchange.open(flight, purpose, endpoint);
+  const exchange = await Exchange.open(flight, endpoint.protocol === "embeddings" ? "embeddings" : "reply", endpoint);
   const [{ response }, { upstream, signal }, { question }] = [call, flight, exchange];
   /** What the provider may charge for. */
   let owed: ReadReply | undefined;
   let stream: StreamRelay | undefined;
   let pinging: NodeJS.Timeout | undefined;
+  let run = "";
+  const note = (failure: Failure) => recordFailure(flight, run, failure);
 
   /** Resolves with what the client may have. */
   async function settle({ reply, body, failed, withheld }: Answer): Promise<Uint8Array> {
     owed = reply;
     if (withheld) throw new Withheld(withheld.code, withheld.message);
-    await (failed ? exchange.giveUp(undefined, reply) : exchange.release(reply));
+    if (failed) await Promise.all([exchange.giveUp(undefined, reply), note({ code: "upstream_error", told: body })]);
+    else await exchange.release(reply);
     return body;
   }
 
   try {
-    response.setHeader("x-checksix-run", await exchange.admit());
+    run = await exchange.admit();
+    response.setHeader("x-checksix-run", run);
     signal.throwIfAborted();
     const reply = await flight.send(exchange.request).catch((error) => {
       // A provider charges for a request that nobody waits for any more, and not for one that never reached it.
@@ -64,7 +69,7 @@ export async function proxyModel(
     });
     if ((reply.statusCode ?? 0) >= 300) {
       const complaint = await flight.readMasked(reply);
-      await exchange.giveUp();
+      await Promise.all([exchange.giveUp(), note({ code: "upstream_refused", status: reply.statusCode, told: complaint })]);
       return flight.answer(reply, complaint);
     }
     owed = NOTHING_READ;
@@ -77,8 +82,9 @@ export async function proxyModel(
   } catch (thrown) {
     const soFar = stream?.end({ wasCut: true }).then(({ reply }) => reply);
     const error = await exchange.fail(thrown, soFar?.catch(() => owed) ?? owed);
+    if (isProblem(error) && error.layer === "provider") await note({ code: error.code, told: error.message });
     if (!response.headersSent || !isProblem(error)) throw error;
-    response.end(errorFrame(provider, error));
+    response.end(provider.errorFrame(error));
   } finally {
     clearInterval(pinging);
     flight.end();

@@ -2,15 +2,16 @@
 import { Memos } from "@/lib/adapters/memos";
 import { Exchange } from "./exchange";
 import { Flight, type ProxyCall } from "./flight";
-import { openai } from "./providers";
+import type { Provider } from "./providers";
 import readStored from "./read-stored.worker";
 
 export async function proxyConversation(
+  provider: Provider,
   call: ProxyCall,
   id: string | undefined,
   answersWithItems: boolean,
 ): Promise<void> {
-  const flight = await Flight.open(openai, call);
+  const flight = await Flight.open(provider, call);
   const exchange = await Exchange.open(flight, "storage", { protocol: "storedItems", continues: id });
   const memos = new Memos(call.core, call.caller.name);
   try {

@@ -26,7 +26,10 @@ export const versionSummarySchema = z.object({
 export type VersionSummary = z.infer<typeof versionSummarySchema>;
 
 export const shownUpstreamSchema = z.object({
+  name: z.string(),
   protocol: z.string(),
+  models: z.array(z.string()),
+  tags: z.array(z.string()),
   baseUrl: z.string(),
   provider: z.string(),
   hasKey: z.boolean(),

@@ -23,6 +23,8 @@ export interface ModelRequest {
   items: Item[];
   /** Names history that the provider keeps, and that is not in `items`. */
   continues?: string;
+  /** It refers to content that the provider keeps for many conversations. */
+  isCached?: boolean;
   /** The body to send, where it must differ from the client's. */
   rewrite?(body: string): string;
   expects?: Expectations;

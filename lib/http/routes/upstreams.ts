@@ -1,10 +1,12 @@
 import { z } from "zod";
-import { protocolField, upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
+import { tryUpstream } from "@/lib/adapters/model-proxy/try-upstream";
+import { plainNameField } from "@/lib/rules/fields";
+import { upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
 import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
 import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { route } from "../route";
 
-const ofProtocol = z.object({ protocol: protocolField });
+const named = z.object({ name: plainNameField });
 
 export const upstreamRoutes = [
   route("GET /v1/upstreams", {
@@ -12,17 +14,21 @@ export const upstreamRoutes = [
     summary: "Where the model proxy sends requests. Keys are never shown.",
     handle: async ({ core }) => ({ upstreams: await listUpstreams(core.db) }),
   }),
-  route("PUT /v1/upstreams/{protocol}", {
+  route("PUT /v1/upstreams/{name}", {
     access: "admin",
-    summary: "Set the address and key of the `openai` or `anthropic` upstream.",
-    params: ofProtocol,
+    summary: "Set an upstream: its protocol, address and key, and the models and agents that it serves.",
+    params: named,
     body: upstreamSchema,
-    handle: ({ core, caller, params, body }) => setUpstream(core, caller.actor, params.protocol, body),
+    handle: ({ core, caller, params, body }) => setUpstream(core, caller.actor, params.name, body),
   }),
-  route("DELETE /v1/upstreams/{protocol}", {
+  route("POST /v1/upstreams/{name}/test", {
+    access: "admin",
+    summary: "Ask an upstream for its list of models, with its key. No model is called.",
+    handle: ({ core, params }) => tryUpstream(core, params.name),
+  }),
+  route("DELETE /v1/upstreams/{name}", {
     access: "admin",
     summary: "Remove an upstream and its key.",
-    params: ofProtocol,
-    handle: ({ core, caller, params }) => removeUpstream(core, caller.actor, params.protocol),
+    handle: ({ core, caller, params }) => removeUpstream(core, caller.actor, params.name),
   }),
 ];

@@ -2,6 +2,7 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import Anthropic from "@anthropic-ai/sdk";
+import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { MODEL } from "./wire";
 
@@ -115,6 +116,20 @@ async function messages(body: string, stream: boolean): Promise<View[]> {
   return [joined];
 }
 
+async function gemini(body: string, stream: boolean): Promise<View[]> {
+  const { apiKey, fetch } = serving(body, stream);
+  const [{ models }, calls] = [new GoogleGenAI({ apiKey, httpOptions: { fetch } }), [] as View];
+  const asking = { model: MODEL, contents: "Hello" };
+  try {
+    for await (const { candidates = [] } of stream ? await models.generateContentStream(asking) : [models.generateContent(asking)])
+      for (const { functionCall } of candidates.flatMap(({ content }) => content?.parts ?? []))
+        if (functionCall) calls.push({ tool: String(functionCall.name), args: functionCall.args });
+  } catch {
+    // The calls so far stand.
+  }
+  return [calls];
+}
+
 type Settings = { baseURL?: string; apiKey: string; fetch?: typeof fetch };
 type AiModel = (settings: Settings) => ReturnType<ReturnType<typeof createAnthropic>>;
 
@@ -144,6 +159,13 @@ const proxied = (provider: string, wire: string, own: typeof chat, aiModel: AiMo
     await aiSdk(aiModel(serving(body, stream)), stream),
   ],
 });
+
+/** Its path says whether a reply is streamed, but the proxy goes by what the upstream answers. */
+export const GEMINI = {
+  path: `/proxy/gemini/v1beta/models/${MODEL}:generateContent`,
+  wire: ":generateContent",
+  assemble: gemini,
+};
 
 export const PROXIED = {
   chat: proxied("openai", "/v1/chat/completions", chat, (settings) => createOpenAI(settings).chat(MODEL)),

@@ -1,6 +1,7 @@
 // The providers' own client libraries, each behind one small interface.
 import Anthropic from "@anthropic-ai/sdk";
-import OpenAI from "openai";
+import { type Content, type GenerateContentResponse, GoogleGenAI } from "@google/genai";
+import OpenAI, { AzureOpenAI } from "openai";
 import { MODEL } from "./wire";
 
 interface Said {
@@ -28,8 +29,11 @@ const SYSTEM = "Be brief.";
 const openAi = ({ url, key, headers }: ChatOptions) =>
   new OpenAI({ baseURL: `${url}/proxy/openai/v1`, apiKey: key, defaultHeaders: headers });
 
-function chatCompletions(options: ChatOptions): Chat {
-  const { completions } = openAi(options).chat;
+const azure = ({ url, key, headers }: ChatOptions) =>
+  new AzureOpenAI({ endpoint: `${url}/proxy/azure`, apiKey: key, apiVersion: "2024-10-21", defaultHeaders: headers });
+
+function chatCompletions(options: ChatOptions, client: OpenAI = openAi(options)): Chat {
+  const { completions } = client.chat;
   const body = {
     model: MODEL,
     messages: [{ role: "system", content: options.system ?? SYSTEM }] as OpenAI.ChatCompletionMessageParam[],
@@ -101,15 +105,48 @@ function messages({ url, key, stream, headers, system = SYSTEM }: ChatOptions): 
   };
 }
 
-export const MODEL_CLIENTS = Object.entries({
-  "Chat Completions": chatCompletions,
-  Responses: responses,
-  Messages: messages,
-}).flatMap(([protocol, open]) =>
-  [false, true].map((stream) => ({
-    name: stream ? `${protocol}, streamed` : protocol,
-    provider: open === messages ? "anthropic" : "openai",
-    stream,
-    open: (options: Omit<ChatOptions, "stream">) => open({ ...options, stream }),
-  })),
-);
+function gemini({ url, key, stream, headers, system = SYSTEM }: ChatOptions): Chat {
+  const { models } = new GoogleGenAI({ apiKey: key, httpOptions: { baseUrl: `${url}/proxy/gemini`, headers } });
+  const body = { model: MODEL, config: { systemInstruction: system }, contents: [] as Content[] };
+  const unanswered: string[] = [];
+  return {
+    user: (text) => body.contents.push({ role: "user", parts: [{ text }] }),
+    result(_callId, output) {
+      const functionResponse = { name: unanswered.shift(), response: { output } };
+      body.contents.push({ role: "user", parts: [{ functionResponse }] });
+    },
+    async ask(onEvent = () => {}) {
+      const chunks: GenerateContentResponse[] = [];
+      for await (const chunk of stream ? await models.generateContentStream(body) : [models.generateContent(body)]) {
+        chunks.push(chunk);
+        if (stream) onEvent(chunk);
+      }
+      // As the client's own chats do, it keeps each chunk as a turn.
+      const contents = chunks.flatMap(({ candidates }) => candidates?.[0]?.content ?? []);
+      body.contents.push(...contents);
+      const parts = contents.flatMap(({ parts = [] }) => parts);
+      const calls = parts.flatMap(({ functionCall }) => functionCall ?? []);
+      unanswered.splice(0, unanswered.length, ...calls.map(({ name = "" }) => name));
+      return {
+        text: parts.map(({ text = "", thought }) => (thought ? "" : text)).join(""),
+        calls: calls.map(({ name = "", args }) => ({ id: name, tool: name, args })),
+      };
+    },
+  };
+}
+
+const client = (protocol: string, provider: string, open: (options: ChatOptions) => Chat, stream: boolean) => ({
+  name: stream ? `${protocol}, streamed` : protocol,
+  provider,
+  stream,
+  open: (options: Omit<ChatOptions, "stream">) => open({ ...options, stream }),
+});
+
+export const MODEL_CLIENTS = [
+  ...[false, true].map((stream) => client("Chat Completions", "openai", chatCompletions, stream)),
+  ...[false, true].map((stream) => client("Responses", "openai", responses, stream)),
+  ...[false, true].map((stream) => client("Messages", "anthropic", messages, stream)),
+  ...[false, true].map((stream) => client("Gemini", "gemini", gemini, stream)),
+  // Its bodies are OpenAI's, so one form is enough.
+  client("Chat Completions on Azure", "azure", (options) => chatCompletions(options, azure(options)), true),
+];

@@ -35,7 +35,7 @@ export const toldOf = ({ result, error }: Call): string | undefined =>
 interface Writer {
   path: string;
   reply(whole: JsonObject): JsonObject[];
-  result(id: string, text: string): JsonObject;
+  result(id: string, text: string, tool: string): JsonObject;
 }
 
 export const TRANSCRIPT_FORMATS: Record<string, Writer> = {
@@ -54,6 +54,11 @@ export const TRANSCRIPT_FORMATS: Record<string, Writer> = {
     reply: ({ role, content }) => [{ role, content }],
     result: (tool_use_id, content) => ({ role: "user", content: [{ type: "tool_result", tool_use_id, content }] }),
   },
+  Gemini: {
+    path: ":generateContent",
+    reply: ({ candidates }) => (candidates as { content: JsonObject }[]).map(({ content }) => content),
+    result: (_id, output, name) => ({ role: "user", parts: [{ functionResponse: { name, response: { output } } }] }),
+  },
 };
 
 /** A line of a file of transcripts. */
@@ -63,8 +68,8 @@ export function transcriptOf({ system, events }: Conversation, writer: Writer): 
     const calls = (event.calls ?? []).map((call, place) => ({ ...call, id: `call_${at}_${place}` }));
     const whole = WIRES[writer.path]?.whole(event.text ?? "", calls, event) as JsonObject;
     const [first, ...others] = writer.reply(whole);
-    const results = calls.flatMap((call) => (toldOf(call) ? [writer.result(call.id, toldOf(call) ?? "")] : []));
-    return [{ ...first, usage: whole.usage }, ...others, ...results];
+    const results = calls.flatMap((call) => (toldOf(call) ? [writer.result(call.id, toldOf(call) ?? "", call.tool)] : []));
+    return [{ ...first, usage: whole.usage ?? whole.usageMetadata }, ...others, ...results];
   });
   return JSON.stringify({ system, messages });
 }

@@ -29,6 +29,13 @@ export const wholeOf =
       .writeHead(status, { "content-type": "application/json" })
       .end(typeof body === "string" ? body : JSON.stringify(body));
 
+/** Azure's paths lead to OpenAI's protocols, and Gemini's name the model. */
+const wireOf = (url: string): string =>
+  url
+    .replace(/\?.*/, "")
+    .replace(/^\/openai(?:\/v1|\/deployments\/[^/]+)?/, "/v1")
+    .replace(/.*:(?:streamG|g)enerateContent$/, ":generateContent");
+
 /** A provider on a loopback port. It plays its `script` in order, and after that whatever `otherwise` gives. */
 export async function startUpstream(otherwise = (_request: Received): Scripted => ({ text: "That is all." })) {
   const script: Scripted[] = [];
@@ -41,11 +48,11 @@ export async function startUpstream(otherwise = (_request: Received): Scripted =
     response.on("close", () => Object.assign(seen, { aborted: !response.writableEnded }));
     const turn = script.shift() ?? otherwise(seen);
     if (typeof turn === "function") return turn(response);
-    const wire = WIRES[url.replace(/\?.*/, "")];
+    const wire = WIRES[wireOf(url)];
     if (!wire) return response.writeHead(404).end();
     const calls = (turn.calls ?? []).map((call) => ({ id: `call_${++callCount}`, ...call }));
     const asked = JSON.parse(seen.body) as { stream?: boolean; stream_options?: { include_usage?: boolean } };
-    if (!asked.stream) {
+    if (!asked.stream && !url.includes("alt=sse")) {
       await turn.after;
       const whole = JSON.stringify(wire.whole(turn.text ?? "", calls, turn));
       return response.writeHead(200, { "content-type": "application/json" }).end(whole);
@@ -61,10 +68,11 @@ export async function startUpstream(otherwise = (_request: Received): Scripted =
     url,
     script,
     received,
-    /** Makes it both upstreams of a server. */
+    /** Makes it a server's upstream for every protocol. */
     async attach(admin: { ok(method: string, path: string, body: object): Promise<unknown> }) {
       await admin.ok("PUT", "/v1/upstreams/openai", { baseUrl: `${url}/v1`, key: PROVIDER_KEY });
-      await admin.ok("PUT", "/v1/upstreams/anthropic", { baseUrl: url, key: PROVIDER_KEY });
+      for (const name of ["anthropic", "azure", "gemini"])
+        await admin.ok("PUT", `/v1/upstreams/${name}`, { baseUrl: url, key: PROVIDER_KEY });
     },
     close() {
       server.close().closeAllConnections();
