@@ -7,11 +7,12 @@ import { Problem } from "@/lib/base/problem";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { type Upstream, upstreamFor } from "@/lib/features/fleet/upstreams/upstreams";
+import { UpstreamChoice } from "@/lib/features/fleet/upstreams/choice";
+import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { beginWork, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
 import { bodyOf, callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
 import { type Client, clientSchema } from "./conversation/client";
-import maskKeys from "./mask-keys.worker";
+import maskAnswer from "./mask-answer.worker";
 import type { Provider } from "./providers";
 
 const MAX_FLIGHTS = 2048;
@@ -42,19 +43,20 @@ export const openFlights: Service<Set<AbortController>> = {
 export class Flight {
   private readonly cut: AbortController;
   #work: Work | undefined;
+  #upstream: Upstream | undefined;
 
   /** Whoever opens one ends it. */
   static async open(provider: Provider, call: ProxyCall): Promise<Flight> {
     const client = parse(clientSchema, call.request.headers);
-    const upstream = await upstreamFor(call.core, provider.name);
-    return new Flight(call, provider, client, upstream, await call.readBytes(MAX_PROXY_BODY_BYTES));
+    const choice = await UpstreamChoice.of(call.core, provider.name, call.caller.name);
+    return new Flight(call, provider, client, choice, await call.readBytes(MAX_PROXY_BODY_BYTES));
   }
 
   private constructor(
     readonly call: ProxyCall,
     private readonly provider: Provider,
     readonly client: Client,
-    readonly upstream: Upstream,
+    readonly choice: UpstreamChoice,
     readonly body: Buffer,
   ) {
     this.cut = cutOnClose(call.response);
@@ -62,6 +64,15 @@ export class Flight {
 
   get signal(): AbortSignal {
     return this.cut.signal;
+  }
+
+  get upstream(): Upstream {
+    return this.#upstream ?? this.chooseUpstream(undefined);
+  }
+
+  chooseUpstream(model: string | undefined): Upstream {
+    this.#upstream = this.choice.forModel(model);
+    return this.#upstream;
   }
 
   /** Call it once the run is known. Returns the instance that the request's steps name. */
@@ -93,7 +104,7 @@ export class Flight {
   }
 
   async readMasked(reply: UpstreamReply): Promise<Uint8Array> {
-    return this.run(maskKeys, { answer: await bodyOf(reply), providerKey: this.upstream.key });
+    return this.run(maskAnswer, { body: await bodyOf(reply), providerKey: this.upstream.key });
   }
 
   /** Gives the client the reply's status and headers, with this body. */

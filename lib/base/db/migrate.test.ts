@@ -5,6 +5,7 @@ import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { connect } from "./connect";
 import { storeFile } from "./location";
 import { migrate } from "./migrate";
+import { migratePostgresql } from "./migrate-postgresql";
 import { migrateSqlite } from "./migrate-sqlite";
 import { readMigrations } from "./migrations";
 import { insertRows } from "./rows";
@@ -24,6 +25,19 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     const models = Object.keys(db).filter((name) => db[name]?.findFirst);
     expect(models).toContain("entry");
     for (const model of models) await db[model].findFirst();
+  });
+
+  test("an upstream from before they had names takes its protocol as one, and serves all as before", async () => {
+    const store = await scratchStore(dialect);
+    const [first] = readMigrations(dialect);
+    const row = `INSERT INTO "Upstream" VALUES ('anthropic', 'https://example.org', 'ours', 'sealed', 1, 'ada');`;
+    const released = [{ ...first, sql: first.sql + row }];
+    await (store.databaseUrl ? migratePostgresql(store.databaseUrl, released) : migrateSqlite(store.dataFolder, released));
+    await migrate(store);
+    const db = await connect(store, "read");
+    onTestFinished(() => db.$disconnect());
+    const kept = { protocol: "anthropic", baseUrl: "https://example.org", provider: "ours", sealedKey: "sealed" };
+    expect(await db.upstream.findMany()).toMatchObject([{ name: "anthropic", models: "[]", tags: "[]", ...kept }]);
   });
 
   test("a store from a newer version is refused", async () => {

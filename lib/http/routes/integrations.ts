@@ -1,4 +1,5 @@
-import { reviewTools, toolListSchema } from "@/lib/adapters/mcp/review-tools";
+import { toolListSchema } from "@/lib/adapters/mcp/read-tools.worker";
+import { reviewTools } from "@/lib/adapters/mcp/review-tools";
 import { send } from "@/lib/base/wire/respond";
 import type { Service } from "@/lib/features/core";
 import { openApiDocument } from "../openapi";
@@ -16,7 +17,8 @@ export const integrationRoutes = [
     access: "agent",
     summary: "Report an MCP server's tools, and learn which to withhold. A definition that changed is flagged.",
     body: toolListSchema,
-    handle: ({ core, caller, body }) => reviewTools(core, caller, body),
+    readsOwnBody: true,
+    handle: async ({ core, caller, readBytes }) => reviewTools(core, caller, await readBytes()),
   }),
   route("GET /v1/openapi.json", {
     access: "public",

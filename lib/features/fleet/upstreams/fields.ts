@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { nameField, plainNameField, tagsField } from "@/lib/rules/fields";
 
-const PROTOCOLS = ["openai", "azure", "anthropic", "gemini"] as const;
+export const PROTOCOLS = ["openai", "azure", "anthropic", "gemini"] as const;
 export type ProtocolName = (typeof PROTOCOLS)[number];
 
 const MAX_MODELS = 100;
