@@ -87,7 +87,11 @@ const settingsOf = ({ text, optional, list }: Values) => ({
 
 export function AddUpstream({ taken }: { taken: string[] }) {
   const submit = (values: Values) =>
-    setUpstream({ name: values.text("name").trim(), protocol: values.choice("protocol", PROTOCOLS), ...settingsOf(values) });
+    setUpstream({
+      name: values.text("name").trim(),
+      protocol: values.choice("protocol", PROTOCOLS),
+      ...settingsOf(values),
+    });
   return (
     <FormDialog trigger="Add an upstream" triggerVariant="primary" submitLabel="Add it" submit={submit}>
       <Fields taken={taken} />

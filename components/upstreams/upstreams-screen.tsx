@@ -88,7 +88,11 @@ export function UpstreamsScreen({ live }: { live: Live<UpstreamSummary[]> }) {
     </>
   );
   return (
-    <Page title="Upstreams" description={description} actions={<AddUpstream taken={upstreams.map(({ name }) => name)} />}>
+    <Page
+      title="Upstreams"
+      description={description}
+      actions={<AddUpstream taken={upstreams.map(({ name }) => name)} />}
+    >
       {upstreams.length === 0 && (
         <Card>
           <Empty title="No upstream is set">

@@ -188,8 +188,9 @@ export const ANSWERS = {
   "POST /auth/sign-out": nothing,
 
   "GET /v1/upstreams": z.object({ upstreams: z.array(shownUpstreamSchema) }),
-  "PUT /v1/upstreams/{protocol}": shownUpstreamSchema,
-  "DELETE /v1/upstreams/{protocol}": shownUpstreamSchema.pick({ protocol: true }),
+  "PUT /v1/upstreams/{name}": shownUpstreamSchema,
+  "DELETE /v1/upstreams/{name}": shownUpstreamSchema.pick({ name: true, protocol: true }),
+  "POST /v1/upstreams/{name}/test": z.object({ ok: z.boolean(), status: z.int().optional(), result: z.string() }),
   "POST /v1/mcp/tools": z.object({ withheld: z.array(withName.extend({ message: z.string() })) }),
   "POST /ofrep/v1/evaluate/flags/{key}": flag,
   "POST /ofrep/v1/evaluate/flags": z.object({ flags: z.array(flag) }),

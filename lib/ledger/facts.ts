@@ -83,7 +83,13 @@ export interface Facts {
   "backtest.started": { backtest: string; days: number; maxRuns: number };
   "backtest.cancelled": { backtest: string };
   /** Where there is no `name`, it was the protocol. */
-  "upstream.set": OfUpstream & { provider: string; keyChanged: boolean; addressChanged?: boolean; models?: string[]; tags?: string[] };
+  "upstream.set": OfUpstream & {
+    provider: string;
+    keyChanged: boolean;
+    addressChanged?: boolean;
+    models?: string[];
+    tags?: string[];
+  };
   "upstream.removed": OfUpstream;
   /** `status` is that of the upstream's own answer. */
   "upstream.failed": OfUpstream & { code: string; status?: number };

@@ -27,7 +27,11 @@ interface Pin {
 /** A changed definition becomes an observation, and so does a new one that reads like an injection. */
 export async function reviewTools(core: Core, caller: AgentCaller, body: Uint8Array): Promise<ToolsReviewed> {
   const [memos, lane] = [new Memos(core, caller.name), caller.name];
-  const { instance, tools } = await core.pool.run(readTools, { body, keying: memos.keying }, { lane, bytes: body.length });
+  const { instance, tools } = await core.pool.run(
+    readTools,
+    { body, keying: memos.keying },
+    { lane, bytes: body.length },
+  );
 
   async function observe({ definition, keyedDigest }: ReadTool, before: Pin | undefined): Promise<void> {
     const change = { definition, earlierDescription: before?.description };

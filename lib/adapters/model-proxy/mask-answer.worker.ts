@@ -3,6 +3,8 @@ import { asBuffer } from "@/lib/base/pool/bytes";
 import { defineTask } from "@/lib/base/pool/task";
 import { maskedAnswer } from "./provider-key";
 
-export default defineTask("mask-answer", ({ body, providerKey }: { body: Uint8Array; providerKey?: string }): Uint8Array =>
-  Buffer.from(maskedAnswer(asBuffer(body).toString(), providerKey)),
+export default defineTask(
+  "mask-answer",
+  ({ body, providerKey }: { body: Uint8Array; providerKey?: string }): Uint8Array =>
+    Buffer.from(maskedAnswer(asBuffer(body).toString(), providerKey)),
 );

@@ -70,7 +70,12 @@ export const gemini: Provider = {
   modelsPath: "/v1beta/models",
   keyHeaders: (key) => ({ "x-goog-api-key": key }),
   errorBody: ({ status: code, code: reason, message, layer }) => {
-    const info = { "@type": "type.googleapis.com/google.rpc.ErrorInfo", reason, domain: "checksix", metadata: { layer } };
+    const info = {
+      "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+      reason,
+      domain: "checksix",
+      metadata: { layer },
+    };
     const status = GOOGLE_STATUSES[code] ?? (code < 500 ? "INVALID_ARGUMENT" : "UNAVAILABLE");
     return { error: { code, message, status, details: [info] } };
   },
@@ -92,7 +97,9 @@ export const KEY_HEADERS = ["x-api-key", "api-key", "x-goog-api-key"];
 /** Some clients send two headers, with a placeholder in one. Gemini also takes a key in the query. */
 export function clientKeyOf(request: IncomingMessage): string | undefined {
   const inQuery = request.url?.startsWith(gemini.prefix) && /[?&]key=([^&]+)/.exec(request.url)?.[1];
-  const given = [bearerOf(request), ...KEY_HEADERS.map((name) => request.headers[name]), inQuery].filter((key) => typeof key === "string");
+  const given = [bearerOf(request), ...KEY_HEADERS.map((name) => request.headers[name]), inQuery].filter(
+    (key) => typeof key === "string",
+  );
   return given.find((key) => key.startsWith("c6")) ?? given[0];
 }
 

@@ -18,8 +18,11 @@ function causeIn(body: Uint8Array): string {
 }
 
 /** A provider's error may quote the request, so it is masked before it is cut and stored. */
-export default defineTask("read-failure", ({ told, patterns }: { told: string | Uint8Array; patterns: Policy["patterns"] }) => {
-  const cause = typeof told === "string" ? told : causeIn(told);
-  const passage = new Passage("note", cause.slice(0, MAX_READ_CHARS), { patterns });
-  return String(passage.masked(passage.secrets.concat(passage.personalData))).slice(0, MAX_KEPT_CHARS);
-});
+export default defineTask(
+  "read-failure",
+  ({ told, patterns }: { told: string | Uint8Array; patterns: Policy["patterns"] }) => {
+    const cause = typeof told === "string" ? told : causeIn(told);
+    const passage = new Passage("note", cause.slice(0, MAX_READ_CHARS), { patterns });
+    return String(passage.masked(passage.secrets.concat(passage.personalData))).slice(0, MAX_KEPT_CHARS);
+  },
+);

@@ -55,7 +55,10 @@ export interface ReadRequest {
 export default defineTask("read-request", (input: RequestToRead): ReadRequest => {
   const { protocol, client, providerKeys, relinks } = input;
   const [keys, text] = [new MemoKeys(input.keying), asBuffer(input.body).toString()];
-  const [judged, sent] = [providerKeys.reduce((masked, key) => withoutProviderKey(masked, key), text), withoutChecksixKeys(text)];
+  const [judged, sent] = [
+    providerKeys.reduce((masked, key) => withoutProviderKey(masked, key), text),
+    withoutChecksixKeys(text),
+  ];
   const stores = protocol === "storedItems";
   const body = stores && text === "" ? {} : (parseJson(judged === text ? input.body : Buffer.from(judged)) as Json);
   const request = PROTOCOLS[protocol].readRequest(body);

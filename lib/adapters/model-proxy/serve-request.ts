@@ -6,12 +6,12 @@ import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { bodyOf, replyHeaders } from "./call-upstream";
 import { Exchange } from "./exchange";
 import { Flight, type ProxyCall } from "./flight";
-import readPassing from "./read-passing.worker";
-import { type Failure, recordFailure } from "./record-failure";
 import type { Provider } from "./providers";
+import readPassing from "./read-passing.worker";
 import { type Answer, NOTHING_READ, type ReadReply } from "./read-reply";
 import type { Endpoint } from "./read-request.worker";
 import readWhole from "./read-whole.worker";
+import { type Failure, recordFailure } from "./record-failure";
 import { StreamRelay } from "./relay-stream";
 
 const PING_MS = 10 * SECOND_MS;
@@ -34,11 +34,7 @@ export async function passThrough(provider: Provider, call: ProxyCall, modelInPa
   }
 }
 
-export async function proxyModel(
-  provider: Provider,
-  endpoint: Endpoint,
-  call: ProxyCall,
-): Promise<void> {
+export async function proxyModel(provider: Provider, endpoint: Endpoint, call: ProxyCall): Promise<void> {
   const flight = await Flight.open(provider, call);
   const exchange = await Exchange.open(flight, endpoint.protocol === "embeddings" ? "embeddings" : "reply", endpoint);
   const [{ response }, { upstream, signal }, { question }] = [call, flight, exchange];
@@ -69,7 +65,10 @@ export async function proxyModel(
     });
     if ((reply.statusCode ?? 0) >= 300) {
       const complaint = await flight.readMasked(reply);
-      await Promise.all([exchange.giveUp(), note({ code: "upstream_refused", status: reply.statusCode, told: complaint })]);
+      await Promise.all([
+        exchange.giveUp(),
+        note({ code: "upstream_refused", status: reply.statusCode, told: complaint }),
+      ]);
       return flight.answer(reply, complaint);
     }
     owed = NOTHING_READ;

@@ -32,6 +32,9 @@ export async function tryUpstream(core: Core, name: string): Promise<{ ok: boole
     reply.destroy();
     return verdictOn(reply);
   } catch (error) {
-    return { ok: false, result: signal.aborted ? `It did not answer within ${TIMEOUT_MS / SECOND_MS} s.` : messageOf(error) };
+    return {
+      ok: false,
+      result: signal.aborted ? `It did not answer within ${TIMEOUT_MS / SECOND_MS} s.` : messageOf(error),
+    };
   }
 }

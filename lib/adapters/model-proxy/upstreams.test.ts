@@ -18,19 +18,29 @@ const streamOf =
 test("the most specific glob among the upstreams that an agent's tags allow serves a request", async () => {
   const { admin, agent, upstream, entries } = await proxiedAgent();
   const add = (name, serves) =>
-    admin.ok("PUT", `/v1/upstreams/${name}`, { protocol: "openai", baseUrl: `${upstream.url}/v1`, key: `key-of-${name}`, provider: name, ...serves });
+    admin.ok("PUT", `/v1/upstreams/${name}`, {
+      protocol: "openai",
+      baseUrl: `${upstream.url}/v1`,
+      key: `key-of-${name}`,
+      provider: name,
+      ...serves,
+    });
   await add("llamas", { models: ["llama-*"] });
   await add("small", { models: ["llama-3-*", "phi"] });
   await add("zurich", { tags: ["eu"] });
   await add("private", { models: ["phi"], tags: ["eu", "legal"] });
   const european = await admin.addAgent("european", undefined, ["eu"]);
   async function servedBy(as, model, path = CHAT) {
-    const { status, body } = await as.request("POST", path, { model, messages: [{ role: "user", content: "key-of-small" }] });
+    const { status, body } = await as.request("POST", path, {
+      model,
+      messages: [{ role: "user", content: "key-of-small" }],
+    });
     return status === 403 ? body.error.message : upstream.received.at(-1).headers.authorization.slice("Bearer ".length);
   }
   const served = [];
   for (const as of [agent, european])
-    for (const model of ["llama-2", "llama-3-8b", "phi", "gpt-5", "constructor"]) served.push(await servedBy(as, model));
+    for (const model of ["llama-2", "llama-3-8b", "phi", "gpt-5", "constructor"])
+      served.push(await servedBy(as, model));
   expect(served.map((key) => key.replace("key-of-", ""))).toEqual([
     ...["llamas", "small", "small", PROVIDER_KEY, PROVIDER_KEY],
     ...["llamas", "small", "private", "zurich", "zurich"],
@@ -43,13 +53,26 @@ test("the most specific glob among the upstreams that an agent's tags allow serv
   expect(await servedBy(agent, "gpt-5")).toMatch(/^No openai upstream serves the model "gpt-5"/);
   await admin.ok("PUT", "/v1/agents/billing/tags", { tags: ["eu"] });
   expect(await servedBy(agent, "gpt-5")).toBe("key-of-zurich");
-  expect(await admin.request("PUT", "/v1/upstreams/other", { baseUrl: upstream.url })).toMatchObject({ status: 400, body: { path: "protocol" } });
+  expect(await admin.request("PUT", "/v1/upstreams/other", { baseUrl: upstream.url })).toMatchObject({
+    status: 400,
+    body: { path: "protocol" },
+  });
 });
 
 test("Azure's dated and v1 APIs go to their deployments, with the key in api-key", async () => {
   const { url, admin, agent, upstream, charged } = await proxiedAgent();
-  await admin.ok("PUT", "/v1/upstreams/east", { protocol: "azure", baseUrl: `${upstream.url}/openai/v1/`, key: "key-of-east", models: ["chat-*"] });
-  const dated = new AzureOpenAI({ endpoint: `${url}/proxy/azure`, apiKey: agent.key, apiVersion: "2024-10-21", deployment: "chat-east" });
+  await admin.ok("PUT", "/v1/upstreams/east", {
+    protocol: "azure",
+    baseUrl: `${upstream.url}/openai/v1/`,
+    key: "key-of-east",
+    models: ["chat-*"],
+  });
+  const dated = new AzureOpenAI({
+    endpoint: `${url}/proxy/azure`,
+    apiKey: agent.key,
+    apiVersion: "2024-10-21",
+    deployment: "chat-east",
+  });
   const filtered = (choices) => ({ id: "", model: "", choices });
   upstream.script.push(
     streamOf(
@@ -60,7 +83,8 @@ test("Azure's dated and v1 APIs go to their deployments, with the key in api-key
     ),
   );
   const chunks = [];
-  for await (const chunk of await dated.chat.completions.create({ model: "", messages, stream: true })) chunks.push(chunk);
+  for await (const chunk of await dated.chat.completions.create({ model: "", messages, stream: true }))
+    chunks.push(chunk);
   expect([chunks.length, (await charged())[0].facts]).toMatchObject([3, { provider: "azure", model: "gpt-5" }]);
   await dated.responses.create({ model: "other", input: "Hello" });
   const current = new OpenAI({ baseURL: `${url}/proxy/azure/openai/v1`, apiKey: agent.key });
@@ -70,22 +94,37 @@ test("Azure's dated and v1 APIs go to their deployments, with the key in api-key
     ["/openai/responses?api-version=2024-10-21", PROVIDER_KEY, undefined],
     ["/openai/v1/chat/completions", "key-of-east", undefined],
   ]);
-  const astray = await agent.request("POST", "/proxy/azure/openai/deployments/a%2Fcompletions%3F/chat/completions", { messages });
+  const astray = await agent.request("POST", "/proxy/azure/openai/deployments/a%2Fcompletions%3F/chat/completions", {
+    messages,
+  });
   expect([astray.status, upstream.received.length]).toEqual([400, 3]);
 });
 
 test("Gemini's client runs its own loop of calls, and hears of a refusal in mid-stream", async () => {
-  const { url, agent, upstream, entries, core } = await proxiedAgent({ tools: { search: {} }, checks: { "allow-list": "deny" } });
+  const { url, agent, upstream, entries, core } = await proxiedAgent({
+    tools: { search: {} },
+    checks: { "allow-list": "deny" },
+  });
   const { models } = new GoogleGenAI({ apiKey: agent.key, httpOptions: { baseUrl: `${url}/proxy/gemini` } });
   const search = {
     tool: async () => ({ functionDeclarations: [{ name: "search" }] }),
-    callTool: async (calls) => calls.map(({ name, args }) => ({ functionResponse: { name, response: { result: `Found ${args.q}` } } })),
+    callTool: async (calls) =>
+      calls.map(({ name, args }) => ({ functionResponse: { name, response: { result: `Found ${args.q}` } } })),
   };
   const asking = { model: "gemini-2.5-pro", contents: "Look", config: { tools: [search] } };
   upstream.script.push({ calls: [{ tool: "search", args: { q: "a" } }] });
   expect((await models.generateContent(asking)).text).toBe("That is all.");
-  expect((await entries("step")).map(({ leaf, content }) => content.step.output ?? leaf.stage)).toEqual(["observe", "orient", "decide", "Found a", "respond"]);
-  expect(upstream.received[0]).toMatchObject({ url: "/v1beta/models/gemini-2.5-pro:generateContent", headers: { "x-goog-api-key": PROVIDER_KEY } });
+  expect((await entries("step")).map(({ leaf, content }) => content.step.output ?? leaf.stage)).toEqual([
+    "observe",
+    "orient",
+    "decide",
+    "Found a",
+    "respond",
+  ]);
+  expect(upstream.received[0]).toMatchObject({
+    url: "/v1beta/models/gemini-2.5-pro:generateContent",
+    headers: { "x-goog-api-key": PROVIDER_KEY },
+  });
 
   upstream.script.push({ text: "Tidying.", calls: [{ tool: "purge", args: {} }] });
   const read = async () => {
@@ -112,11 +151,15 @@ test("Gemini's calls have no ids, yet the same call in two conversations at once
 
 test("Gemini's other spellings are read, what cannot be checked is refused, and no key crosses over", async () => {
   const { url, agent, upstream } = await proxiedAgent({ checks: { pii: "deny" } });
-  const ask = (contents, path = GEMINI.path) => new Api(url).request("POST", `${path}?key=${agent.key}&alt=json`, { contents });
+  const ask = (contents, path = GEMINI.path) =>
+    new Api(url).request("POST", `${path}?key=${agent.key}&alt=json`, { contents });
   const hello = { parts: { text: "Hello" } };
   const saying = (parts, finishReason?) => ({ candidates: [{ content: { parts }, finishReason }] });
   const card = { function_response: { name: "find", response: { card: "4111 1111 1111 1111" } } };
-  expect((await ask([{ role: "function", parts: [card] }])).body.error).toMatchObject({ code: 403, status: "PERMISSION_DENIED" });
+  expect((await ask([{ role: "function", parts: [card] }])).body.error).toMatchObject({
+    code: 403,
+    status: "PERMISSION_DENIED",
+  });
   for (const action of ["batchGenerateContent", "predict%23:generateContent"])
     expect((await ask(hello, `/proxy/gemini/v1beta/models/m:${action}`)).status).toBeGreaterThanOrEqual(400);
   expect(upstream.received).toEqual([]);
@@ -139,7 +182,9 @@ test("a call that fails shows on its run, with the provider's words masked", asy
   upstream.script.push(wholeOf({ error }, 429), streamOf({ error: { message: "Overloaded" } }), (to) => to.destroy());
   for (let attempt = 0; attempt < 4; attempt++) await agent.request("POST", CHAT, { messages });
   const [{ id: runId }] = await runs();
-  expect((await entries("upstream.failed")).map(({ leaf, content }) => [leaf.runId, leaf.facts.code, content.note])).toEqual([
+  expect(
+    (await entries("upstream.failed")).map(({ leaf, content }) => [leaf.runId, leaf.facts.code, content.note]),
+  ).toEqual([
     [runId, "upstream_refused", `The upstream openai answered 429. No credit on [provider key] for ${"*".repeat(15)}`],
     [runId, "upstream_error", "The upstream openai failed (upstream_error). Overloaded"],
     [runId, "upstream_unreachable", expect.stringContaining("ECONNRESET")],
@@ -149,8 +194,14 @@ test("a call that fails shows on its run, with the provider's words masked", asy
 test("a test asks each protocol for its models with the key, and says what is wrong", async () => {
   const { admin, upstream } = await proxiedAgent();
   const tried = async (name, answer) => upstream.script.push(answer) && admin.ok("POST", `/v1/upstreams/${name}/test`);
-  for (const name of ["openai", "azure", "anthropic", "gemini"]) expect((await tried(name, wholeOf({ data: [] }))).ok).toBe(true);
-  expect(upstream.received.map(({ url, headers }) => [url, Object.keys(headers).find((name) => headers[name].includes(PROVIDER_KEY))])).toEqual([
+  for (const name of ["openai", "azure", "anthropic", "gemini"])
+    expect((await tried(name, wholeOf({ data: [] }))).ok).toBe(true);
+  expect(
+    upstream.received.map(({ url, headers }) => [
+      url,
+      Object.keys(headers).find((name) => headers[name].includes(PROVIDER_KEY)),
+    ]),
+  ).toEqual([
     ["/v1/models", "authorization"],
     ["/openai/v1/models", "api-key"],
     ["/v1/models", "x-api-key"],

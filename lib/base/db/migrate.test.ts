@@ -32,7 +32,9 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     const [first] = readMigrations(dialect);
     const row = `INSERT INTO "Upstream" VALUES ('anthropic', 'https://example.org', 'ours', 'sealed', 1, 'ada');`;
     const released = [{ ...first, sql: first.sql + row }];
-    await (store.databaseUrl ? migratePostgresql(store.databaseUrl, released) : migrateSqlite(store.dataFolder, released));
+    await (store.databaseUrl
+      ? migratePostgresql(store.databaseUrl, released)
+      : migrateSqlite(store.dataFolder, released));
     await migrate(store);
     const db = await connect(store, "read");
     onTestFinished(() => db.$disconnect());

@@ -24,7 +24,10 @@ export function withMarks(items: Item[]): Item[] {
     if (item.kind === "user" && items[place - 1]?.kind === "assistant") waiting.clear();
     if (item.kind !== "result" || item.byProvider || !item.tool) return item;
     const calls = waiting.get(item.tool) ?? [];
-    const at = Math.max(0, calls.slice(0, MAX_PARTS_PER_REPLY).findIndex(({ id }) => id === item.callId));
+    const at = Math.max(
+      0,
+      calls.slice(0, MAX_PARTS_PER_REPLY).findIndex(({ id }) => id === item.callId),
+    );
     const [call] = item.running ? calls.slice(at, at + 1) : calls.splice(at, 1);
     return { ...item, callId: item.tool, mark: call?.mark };
   });

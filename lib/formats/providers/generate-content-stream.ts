@@ -10,7 +10,11 @@ import { withMarks } from "./generate-content-calls";
 import { optionalText, type Reply, type StreamReader, unreadableReply } from "./protocol";
 import { checkCalls, checked, endedEarly, replyOf, unknownKind } from "./reply";
 
-const callSchema = z.strictObject({ id: optionalText, name: z.string(), args: z.record(z.string(), jsonField).nullish() });
+const callSchema = z.strictObject({
+  id: optionalText,
+  name: z.string(),
+  args: z.record(z.string(), jsonField).nullish(),
+});
 const partSchema = z.object({ text: optionalText }).catchall(jsonField.optional());
 const responseSchema = z.object({
   modelVersion: optionalText,
@@ -33,7 +37,8 @@ function checkPart(part: JsonObject): void {
     if (!isKnownField(camelCase(field)) && typeof part[field] === "object") throw unknownKind("kind of part", field);
     if (camelCase(field) === "functionCall") checked(callSchema, part[field]);
   }
-  if (new Set(fields.map(camelCase)).size < fields.length) throw unreadableReply("a part spells one field in two ways.");
+  if (new Set(fields.map(camelCase)).size < fields.length)
+    throw unreadableReply("a part spells one field in two ways.");
 }
 
 const itemsOf = (parts: JsonObject[]) => gemini.read({ role: "model", parts });

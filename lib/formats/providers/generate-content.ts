@@ -26,7 +26,9 @@ function readRequest(body: unknown): ModelRequest {
   const { contents, ...asked } = parse(requestSchema, body);
   const system = asSystem(asked.systemInstruction ?? asked.system_instruction ?? "");
   // There is no such role among the contents, so its words would be the client's.
-  const said = [contents].flat().map(({ role, parts }) => ({ role: role?.toLowerCase() === "model" ? "model" : "user", parts }));
+  const said = [contents]
+    .flat()
+    .map(({ role, parts }) => ({ role: role?.toLowerCase() === "model" ? "model" : "user", parts }));
   return {
     model: undefined,
     ...historyOf(withMarks([system, ...said].flatMap(gemini.read))),

@@ -1,6 +1,14 @@
 import { z } from "zod";
 import type { ProxyCall } from "@/lib/adapters/model-proxy/flight";
-import { anthropic, azure, clientKeyOf, gemini, openai, type Provider, sendError } from "@/lib/adapters/model-proxy/providers";
+import {
+  anthropic,
+  azure,
+  clientKeyOf,
+  gemini,
+  openai,
+  type Provider,
+  sendError,
+} from "@/lib/adapters/model-proxy/providers";
 import { passThrough, proxyModel } from "@/lib/adapters/model-proxy/serve-request";
 import { proxyConversation } from "@/lib/adapters/model-proxy/stored-conversations";
 import { invalid, Problem } from "@/lib/base/problem";
@@ -30,7 +38,8 @@ function proxyRoute(
   method: Method,
   path: string,
   summary: string,
-  handle: (call: ProxyCall, params: Record<string, string>) => Promise<void> = (call, { model }) => passThrough(provider, call, model),
+  handle: (call: ProxyCall, params: Record<string, string>) => Promise<void> = (call, { model }) =>
+    passThrough(provider, call, model),
 ) {
   return route(`${method} ${provider.prefix}${path}`, {
     access: "agent",

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { tryUpstream } from "@/lib/adapters/model-proxy/try-upstream";
-import { plainNameField } from "@/lib/rules/fields";
 import { upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
 import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
 import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
+import { plainNameField } from "@/lib/rules/fields";
 import { route } from "../route";
 
 const named = z.object({ name: plainNameField });

@@ -121,7 +121,9 @@ async function gemini(body: string, stream: boolean): Promise<View[]> {
   const [{ models }, calls] = [new GoogleGenAI({ apiKey, httpOptions: { fetch } }), [] as View];
   const asking = { model: MODEL, contents: "Hello" };
   try {
-    for await (const { candidates = [] } of stream ? await models.generateContentStream(asking) : [models.generateContent(asking)])
+    for await (const { candidates = [] } of stream
+      ? await models.generateContentStream(asking)
+      : [models.generateContent(asking)])
       for (const { functionCall } of candidates.flatMap(({ content }) => content?.parts ?? []))
         if (functionCall) calls.push({ tool: String(functionCall.name), args: functionCall.args });
   } catch {

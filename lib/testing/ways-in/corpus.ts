@@ -68,7 +68,9 @@ export function transcriptOf({ system, events }: Conversation, writer: Writer): 
     const calls = (event.calls ?? []).map((call, place) => ({ ...call, id: `call_${at}_${place}` }));
     const whole = WIRES[writer.path]?.whole(event.text ?? "", calls, event) as JsonObject;
     const [first, ...others] = writer.reply(whole);
-    const results = calls.flatMap((call) => (toldOf(call) ? [writer.result(call.id, toldOf(call) ?? "", call.tool)] : []));
+    const results = calls.flatMap((call) =>
+      toldOf(call) ? [writer.result(call.id, toldOf(call) ?? "", call.tool)] : [],
+    );
     return [{ ...first, usage: whole.usage ?? whole.usageMetadata }, ...others, ...results];
   });
   return JSON.stringify({ system, messages });

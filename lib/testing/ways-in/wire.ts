@@ -175,8 +175,39 @@ const messages: Wire = {
   },
 };
 
+const geminiUsage = { promptTokenCount: INPUT_TOKENS, candidatesTokenCount: OUTPUT_TOKENS - 5, thoughtsTokenCount: 5 };
+const candidate = (parts: object[], isLast = false) => ({
+  modelVersion: MODEL,
+  candidates: [{ index: 0, content: { role: "model", parts }, finishReason: isLast ? "STOP" : undefined }],
+  usageMetadata: isLast ? geminiUsage : { promptTokenCount: INPUT_TOKENS },
+});
+const thoughtParts = ({ thought }: Extras = {}) => (thought ? [{ text: thought, thought: true }] : []);
+/** Gemini gives a call no id, and signs the first of a reply. */
+const toolParts = (calls: Call[], { found }: Extras = {}) => [
+  ...calls.map(({ id, tool, args }, at) => ({
+    functionCall: { name: tool, args },
+    thoughtSignature: at === 0 ? id : undefined,
+  })),
+  ...(found
+    ? [
+        { toolCall: { toolType: "FILE_SEARCH", args: {} } },
+        { toolResponse: { toolType: "FILE_SEARCH", response: { output: found } } },
+      ]
+    : []),
+];
+
+const gemini: Wire = {
+  whole: (text, calls, extras) =>
+    candidate([...(text ? [{ text }] : []), ...toolParts(calls, extras), ...thoughtParts(extras)], true),
+  stream: (text, calls, _usageAsked, extras) => [
+    [...thoughtParts(extras), ...halves(text).map((half) => ({ text: half }))].map((part) => candidate([part])),
+    [...toolParts(calls, extras).map((part) => candidate([part])), candidate([{ text: "" }], true)],
+  ],
+};
+
 export const WIRES: Record<string, Wire> = {
   "/v1/chat/completions": chat,
   "/v1/responses": responses,
   "/v1/messages": messages,
+  ":generateContent": gemini,
 };

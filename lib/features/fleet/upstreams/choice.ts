@@ -8,7 +8,8 @@ import { openUpstream, type StoredUpstream, type Upstream, upstreamsView } from 
 
 const HOW_TO_SET = "An admin sets one on the Upstreams screen, or with PUT /v1/upstreams/NAME.";
 
-const notSet = (message: string) => new Problem(403, "upstream_not_set", `${message} ${HOW_TO_SET}`, { layer: "gateway" });
+const notSet = (message: string) =>
+  new Problem(403, "upstream_not_set", `${message} ${HOW_TO_SET}`, { layer: "gateway" });
 
 /** The upstreams of one protocol that an agent may use. */
 export class UpstreamChoice {
@@ -16,7 +17,8 @@ export class UpstreamChoice {
     const { tags } = agentNamed(await store.writer.view(rosterView), agent);
     const all = (await store.writer.view(upstreamsView)).filter((upstream) => upstream.protocol === protocol);
     const open = all.filter((upstream) => servesAgent(upstream, tags));
-    if (open.length === 0) throw notSet(`No ${protocol} upstream is set${all.length > 0 ? " for this agent's tags" : ""}.`);
+    if (open.length === 0)
+      throw notSet(`No ${protocol} upstream is set${all.length > 0 ? " for this agent's tags" : ""}.`);
     // Of two that name a model alike, the one that is meant for this agent goes first.
     const ranked = open.sort((one, other) => Number(other.tags.length > 0) - Number(one.tags.length > 0));
     return new UpstreamChoice(store, protocol, ranked);

@@ -27,7 +27,9 @@ export async function readConnection(db: Db, { agent, after }: { agent: string; 
   const tags = fromStored<string[]>((await db.agent.findUnique({ where: { name: agent } }))?.tags ?? "[]");
   return {
     cli: join(packageRoot, "bin", "checksix.js"),
-    upstreams: (await listUpstreams(db)).filter((upstream) => servesAgent(upstream, tags)).map(({ protocol }) => protocol),
+    upstreams: (await listUpstreams(db))
+      .filter((upstream) => servesAgent(upstream, tags))
+      .map(({ protocol }) => protocol),
     firstStep: run && first && { runId: run.id, ...first },
     heard: (await db.instance.findFirst({ where: { agent, lastSeenAt: { gte: since } } })) !== null,
   };
