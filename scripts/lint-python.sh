@@ -1,7 +1,8 @@
 #!/bin/sh
-# Lints and type-checks the Python client, with the ruff and mypy that are on PATH.
+# Lints and type-checks the Python client, with the tools of install-python.sh or else those on PATH.
 set -eu
 cd "$(dirname "$0")/../sdk/python"
+PATH="${XDG_CACHE_HOME:-$HOME/.cache}/checksix-python/bin:$PATH"
 
 available() {
   command -v "$1" >/dev/null && return 0
@@ -18,5 +19,10 @@ if available ruff; then
   ruff format --no-cache --check .
 fi
 if available mypy; then
-  mypy --strict --cache-dir=/dev/null .
+  if python3 -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, ("agents", "langchain"))))'; then
+    mypy --strict --cache-dir=/dev/null .
+  else
+    echo "Skipped the types of the adapters: run scripts/install-python.sh." >&2
+    mypy --strict --cache-dir=/dev/null --exclude '^checksix/(langchain|openai_agents)/' .
+  fi
 fi

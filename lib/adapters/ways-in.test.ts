@@ -14,6 +14,7 @@ import { testServer } from "@/lib/testing/server";
 import { scriptedModel } from "@/lib/testing/ways-in/ai-model";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { FILESYSTEM_SERVER, FIXTURE_SERVER, httpProxy, scratchFolder, stdioProxy } from "@/lib/testing/ways-in/mcp";
+import { pythonTeam, pythonWays } from "@/lib/testing/ways-in/python-frameworks";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 
 const TOOL = "write_file";
@@ -149,6 +150,30 @@ async function streamed(options) {
   return result.steps;
 }
 
+const python = ({ name, how }) => ({
+  name,
+  whenHalted: "stopped",
+  async connect({ url, key }) {
+    const upstream = await startUpstream();
+    onTestFinished(upstream.close);
+    const tools = { [TOOL]: [{ result: "Written." }], wait: [{ waits: "obeys" }] };
+    const model = { base_url: `${upstream.url}/v1`, api_key: "none" };
+    const team = await pythonTeam({ how, agents: [{ name: "writer", url, key, model, tools }], patience: 5 });
+    async function attempt(tool) {
+      upstream.script.splice(0, Number.POSITIVE_INFINITY, { calls: [{ tool, args: {} }] });
+      await team.ask("Save the note.");
+      const [told] = upstream.received.at(-1).body.match(/Checksix [^"]+/) ?? [];
+      if (told) throw new Error(`The model was told: ${told}`);
+    }
+    return {
+      attempt: () => attempt(TOOL),
+      ran: () => team.events.length,
+      hang: () => attempt("wait"),
+      events: () => team.events,
+    };
+  },
+});
+
 const WAYS = [
   ...MODEL_CLIENTS.map(modelProxy),
   mcpStdio,
@@ -156,6 +181,7 @@ const WAYS = [
   hooks,
   aiSdk("AI SDK, generateText", async (options) => (await generateText(options)).steps),
   aiSdk("AI SDK, streamText", streamed),
+  ...pythonWays("ainvoke", "run").map(python),
 ];
 
 const refusalOf = (attempt) =>

@@ -14,6 +14,16 @@ LONG_POLL_S = 20
 BETWEEN_POLLS_S = 0.1
 
 
+class Held(Exception):
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer.message)
+        self.answer = answer
+
+
+class Spent(Exception):
+    """The step was sent before, and its permit has been used or its halt has ended. Asking anew takes another id."""
+
+
 def _permission(answer: Answer) -> Answer:
     """Raises unless the answer allows the step. An unknown outcome counts as a halt."""
     if answer.allows:
@@ -31,15 +41,23 @@ class StepSender:
         #: Decisions that the server never saw. Their acts would look like acts without a permit.
         self._unrecorded: set[str] = set()
 
-    def ask(self, step: Json, abandoned: StopSignal) -> Answer:
+    def ask(self, step: Json, abandoned: StopSignal, *, resumable: bool = False, waits: bool = True) -> Answer:
+        """A `resumable` step, which may be a repeat, can raise `Spent`. Unless it `waits`, it can raise `Held`."""
         self._instance.watch(self._standing)
         if self._standing.stoppage:
             # A stopped run asks all the same, since only the server knows whether it was released or reopened.
-            first = self._ask_once(step, abandoned)
+            first = self._ask_once(step, abandoned, resumable)
             if first.outcome != "hold":
                 return _permission(first)
         with StopSignal.either(self._standing.signal, abandoned) as signal:
-            return _permission(self._through_holds(lambda: self._ask_once(step, signal), signal))
+
+            def send() -> Answer:
+                answer = self._ask_once(step, signal, resumable)
+                if answer.outcome == "hold" and not waits:
+                    raise Held(answer)
+                return answer
+
+            return _permission(self._through_holds(send, signal))
 
     def report(self, act: Json, abandoned: StopSignal) -> Answer:
         """An act has already happened, so no halt keeps it from being sent."""
@@ -55,8 +73,10 @@ class StepSender:
             raise DeniedError(answer)
         return answer
 
-    def _ask_once(self, step: Json, signal: StopSignal) -> Answer:
+    def _ask_once(self, step: Json, signal: StopSignal, resumable: bool) -> Answer:
         answer = self._send(step, signal)
+        if resumable and answer.raw.get("spent"):
+            raise Spent
         if answer.outcome == "halt":
             return answer
         with self._instance.lock:

@@ -1,3 +1,4 @@
+import hmac
 import json
 import os
 import random
@@ -5,7 +6,7 @@ import socket
 import ssl
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, urlsplit
@@ -29,6 +30,17 @@ NO_ANSWER = (OSError, HTTPException, ValueError)
 
 def segment(name: str) -> str:
     return quote(name, safe="")
+
+
+def proxy_headers(fields: Mapping[str, str | None]) -> dict[str, str]:
+    """A value that a header cannot carry is percent-encoded, which a star on its name says."""
+    headers = {}
+    for name, value in fields.items():
+        if value and value.isascii() and value.isprintable() and value == value.strip():
+            headers[f"x-checksix-{name}"] = value
+        elif value:
+            headers[f"x-checksix-{name}*"] = segment(value)
+    return headers
 
 
 def retry_delay(attempt: int) -> float:
@@ -74,6 +86,7 @@ class Transport:
         if not (key.isascii() and key.isprintable()):
             raise ChecksixError("The key holds characters that no key has.")
         self.url = url
+        self._key = key
         self.patience = patience
         self._headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
         self._tls = ssl.create_default_context() if self._address.scheme == "https" else None
@@ -83,6 +96,10 @@ class Transport:
     @property
     def forked(self) -> bool:
         return os.getpid() != self._pid
+
+    def sign(self, text: str) -> str:
+        """Only a holder of the agent's key can make this, and it tells nothing of the key."""
+        return hmac.new(self._key.encode(), text.encode(errors="backslashreplace"), "sha256").hexdigest()
 
     def call(
         self,

@@ -5,9 +5,19 @@ from typing import Self, TypeVar, Unpack
 
 from ._threads import cancelled_by, in_thread
 from .randomization import Draw, DrawOptions, PeerAction, RecordedPeerAction
-from .run import Run, ToolContext
+from .run import Run, ToolContext, reporting
 from .stop_signal import StopSignal
-from .types import ActOptions, Answer, Content, DecideOptions, ObserveOptions, OrientOptions, RespondOptions, Usage
+from .types import (
+    ActOptions,
+    Answer,
+    Content,
+    DecideOptions,
+    Json,
+    ObserveOptions,
+    OrientOptions,
+    RespondOptions,
+    Usage,
+)
 
 Result = TypeVar("Result")
 
@@ -59,19 +69,9 @@ class AsyncRun:
         **options: Unpack[DecideOptions],
     ) -> Result:
         """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
-        run = self.sync
-        run._instance.expect_jobs()
-        permit = await self.decide(name, args, **options)
-        with run._permitted(name, permit, interruptible) as context:
-            try:
-                run.signal.raise_if_stopped()
-                with cancelled_by(context.signal):
-                    output = await tool(context)
-            except BaseException as error:
-                await in_thread(partial(run._report_failure, context, error))
-                raise
-            await in_thread(lambda: run._report_success(context, output, usage))
-            return output
+        return await self._carry_out(
+            name, await self.decide(name, args, **options), tool, reporting(usage), interruptible
+        )
 
     @asynccontextmanager
     async def track(self) -> AsyncIterator[StopSignal]:
@@ -98,5 +98,29 @@ class AsyncRun:
     async def parent_token(self) -> str:
         return await in_thread(self.sync.parent_token)
 
+    def headers(self) -> dict[str, str]:
+        return self.sync.headers()
+
     def end(self) -> None:
         self.sync.end()
+
+    async def _carry_out(
+        self,
+        name: str,
+        permit: Answer,
+        tool: Callable[[ToolContext], Awaitable[Result]],
+        report: Callable[[Result], Json],
+        interruptible: bool = True,
+    ) -> Result:
+        run = self.sync
+        run._instance.expect_jobs()
+        with run._permitted(name, permit, interruptible) as context:
+            try:
+                run.signal.raise_if_stopped()
+                with cancelled_by(context.signal):
+                    output = await tool(context)
+            except BaseException as error:
+                await in_thread(partial(run._report_failure, context, error))
+                raise
+            await in_thread(lambda: run._report_result(context, output, report))
+            return output

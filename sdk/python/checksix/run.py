@@ -11,7 +11,7 @@ from ._instance import Instance
 from ._json import jsonable
 from ._standing import Standing
 from ._steps import StepSender
-from ._transport import segment
+from ._transport import proxy_headers, segment
 from .errors import ChecksixError, DeniedError, HaltedError, RequestError
 from .randomization import RandomizingRun
 from .stop_signal import StopSignal
@@ -41,6 +41,11 @@ abandoned: ContextVar[StopSignal | None] = ContextVar("checksix_abandoned", defa
 
 def _too_big(error: Exception) -> bool:
     return isinstance(error, RequestError) and error.code in ("body_too_large", "body_too_deep")
+
+
+def reporting(usage: Callable[[Result], Usage] | None) -> Callable[[Result], Json]:
+    """How a tool that returned is reported."""
+    return lambda output: {"ok": True, "output": output, "usage": usage(output) if usage else None}
 
 
 def current_run() -> "Run":
@@ -114,11 +119,7 @@ class Run(RandomizingRun):
 
     def decide(self, tool: str, args: object, **options: Unpack[DecideOptions]) -> Answer:
         """Asks for a permit, which is work in flight until you report on it with `act`. `call` does both."""
-        with self._instance.working(self._standing):
-            permit = self._step("decide", {"tool": tool, "args": args, **options})
-            with self._instance.lock:
-                self._standing.permits.add(permit.id)
-            return permit
+        return self._decide({"tool": tool, "args": args, **options})
 
     def act(self, decision: str, *, ok: bool, **options: Unpack[ActOptions]) -> Answer:
         """It is sent even after a halt, since it reports what has already happened."""
@@ -147,18 +148,7 @@ class Run(RandomizingRun):
         **options: Unpack[DecideOptions],
     ) -> Result:
         """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
-        permit = self.decide(name, args, **options)
-        with self._permitted(name, permit, interruptible) as context:
-            try:
-                self.signal.raise_if_stopped()
-                output = tool(context)
-                if inspect.isawaitable(output) or inspect.isgenerator(output) or inspect.isasyncgen(output):
-                    raise TypeError(f"{name} returned work that is yet to run, which no halt could reach.")
-            except BaseException as error:
-                self._report_failure(context, error)
-                raise
-            self._report_success(context, output, usage)
-            return output
+        return self._carry_out(name, self.decide(name, args, **options), tool, reporting(usage), interruptible)
 
     @contextmanager
     def track(self) -> Iterator[StopSignal]:
@@ -184,19 +174,59 @@ class Run(RandomizingRun):
 
     def sit_out_drill(self) -> None:
         """Waits for the end of a drill, if there is one. It raises if the run is stopped for real, now or meanwhile."""
-        with StopSignal.either(self._standing.real_signal, abandoned.get() or StopSignal()) as signal:
-            self._instance.wait_until_lifted(self._standing, signal)
+        self._sit_out_drill(abandoned.get() or StopSignal())
 
     def parent_token(self) -> str:
         """Hand it to another agent, whose run then shares this one's halts and budget."""
         path = f"/v1/runs/{segment(self.id)}/parent-token"
         return str(self._instance.transport.call("POST", path, {}, signal=self.signal)["parentToken"])
 
+    def headers(self) -> dict[str, str]:
+        """For a provider's client that points at the model proxy, so that its calls count once, in this run."""
+        fields = {
+            "instance": self._instance.name,
+            "conversation": self._lineage["conversation"],
+            "parent-run": self._lineage["parentRun"],
+            "parent-token": self._lineage["parentToken"],
+        }
+        return proxy_headers({"run": self.id, **fields})
+
     def end(self) -> None:
         """Call it when the task is over, so that the run is no longer watched. A `with` block does."""
         with self._instance.changing(self._standing):
             self._standing.ended = True
             self._standing.permits.clear()
+
+    def _sit_out_drill(self, unless: StopSignal) -> None:
+        with StopSignal.either(self._standing.real_signal, unless) as signal:
+            self._instance.wait_until_lifted(self._standing, signal)
+
+    def _decide(self, fields: Mapping[str, object], **manner: bool) -> Answer:
+        with self._instance.working(self._standing):
+            permit = self._step("decide", fields, **manner)
+            with self._instance.lock:
+                self._standing.permits.add(permit.id)
+            return permit
+
+    def _carry_out(
+        self,
+        name: str,
+        permit: Answer,
+        tool: Callable[[ToolContext], Result],
+        report: Callable[[Result], Json],
+        interruptible: bool = True,
+    ) -> Result:
+        with self._permitted(name, permit, interruptible) as context:
+            try:
+                self.signal.raise_if_stopped()
+                output = tool(context)
+                if inspect.isawaitable(output) or inspect.isgenerator(output) or inspect.isasyncgen(output):
+                    raise TypeError(f"{name} returned work that is yet to run, which no halt could reach.")
+            except BaseException as error:
+                self._report_failure(context, error)
+                raise
+            self._report_result(context, output, report)
+            return output
 
     @contextmanager
     def _permitted(self, name: str, permit: Answer, interruptible: bool) -> Iterator[ToolContext]:
@@ -205,11 +235,10 @@ class Run(RandomizingRun):
         with self._instance.working(self._standing, name if may_finish else None), self.use(signal):
             yield ToolContext(signal, permit.id)
 
-    def _report_success(self, context: ToolContext, output: Result, usage: Callable[[Result], Usage] | None) -> None:
+    def _report_result(self, context: ToolContext, output: Result, report: Callable[[Result], Json]) -> None:
         """A result that cannot be sent is not checked, so the agent does not get it. Its permit is still closed."""
         try:
-            report: ActOptions = {"output": output, "usage": usage(output)} if usage else {"output": output}
-            self.act(context.decision, ok=True, **report)
+            self.act(context.decision, **report(output))
         except Exception as error:
             # A denied act was recorded, and `act` itself closes the permit of one that is too big.
             if not (isinstance(error, DeniedError) or _too_big(error)):
@@ -242,20 +271,20 @@ class Run(RandomizingRun):
         with StopSignal.either(self.signal, abandoned.get() or StopSignal()) as signal:
             signal.sleep(seconds)
 
-    def _step(self, stage: str, fields: Mapping[str, object]) -> Answer:
+    def _step(self, stage: str, fields: Mapping[str, object], **manner: bool) -> Answer:
         identity = {"run": self.id, "stage": stage, "instance": self._instance.name}
         given = {"id": str(uuid.uuid4())} | {
-            name: value for name, value in {**fields, **self._lineage, **identity}.items() if value is not None
+            name: value for name, value in {**self._lineage, **fields, **identity}.items() if value is not None
         }
         step = self._attribution.complete(cast(Json, jsonable(given)))
         waiter = abandoned.get() or StopSignal()
         try:
-            return (self._sender.report if stage == "act" else self._sender.ask)(step, waiter)
+            return self._sender.report(step, waiter) if stage == "act" else self._sender.ask(step, waiter, **manner)
         except HaltedError as error:
             # It takes a new id, since a refusal stands. An id of the program's own cannot be changed.
             if stage != "act" and fields.get("id") is None and self._instance.is_frozen_for(error.halt):
                 waiter.sleep(AWAIT_FREEZE_S)
-                return self._step(stage, fields)
+                return self._step(stage, fields, **manner)
             if error is not waiter.error:
                 with self._instance.lock:
                     self._standing.stop(error)
