@@ -102,8 +102,8 @@ describe.each(MODEL_CLIENTS)("$name", ({ open, stream, provider }) => {
     await admin.halt();
     expect(await asking).toContain("kill_switch");
     await expect.poll(charged).toMatchObject([{ facts: { usageEstimated: true } }]);
-    // Anthropic gives the input at the start of a stream, and the mock says 100.
-    const input = stream && provider === "anthropic" ? 100 : 1000;
+    // Anthropic and Gemini give the input at the start of a stream, and the mock says 100.
+    const input = stream && /anthropic|gemini/.test(provider) ? 100 : 1000;
     expect((await charged())[0].usage.tokens / input).toSatisfy((ratio) => ratio > 1 && ratio < 1.1);
   });
 });

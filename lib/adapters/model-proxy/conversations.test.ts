@@ -49,9 +49,9 @@ describe.each(MODEL_CLIENTS)("$name", ({ name, open, stream }) => {
     await expect.poll(() => (stream ? events.join().includes("oment.") : upstream.received.length > 0)).toBe(true);
     const { id } = await haltRun((await runs())[0].name);
     expect(await asking).toContain("kill_switch");
-    const alike = MODEL_CLIENTS.filter((client) => client.name.startsWith(name.split(",")[0]));
+    const alike = MODEL_CLIENTS.filter((client) => client.name.startsWith(name.split(/,| on /)[0]));
     for (const client of alike) expect(await say(client.open(agent), "Tidy up")).toBe("kill_switch");
-    expect([alike.length, upstream.received.length, (await runs()).length]).toEqual([2, 1, 1]);
+    expect([alike.length > 1, upstream.received.length, (await runs()).length]).toEqual([true, 1, 1]);
     await expect.poll(async () => (await admin.ok("GET", `/v1/halts/${id}`)).counts).toMatchObject({ confirmed: 1 });
 
     expect(await say(open(agent), "Tidy the shed")).toBe("passed");

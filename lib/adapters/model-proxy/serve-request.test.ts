@@ -91,7 +91,7 @@ describe.each(MODEL_CLIENTS)("$name", ({ name, open, provider, stream }) => {
     chat.user("Tidy up");
     const error = await chat.ask((event) => events.push(JSON.stringify(event))).catch((thrown) => thrown);
     expect(error.message).toMatch(/denied this step \(decision_rejected\)/);
-    if (!stream) expect(error.constructor.name).toBe("PermissionDeniedError");
+    if (!stream) expect(error.status).toBe(403);
     expect(events.join()).not.toMatch(/purge|search/);
     expect([upstream.received.length, await core.db.permit.count()]).toEqual([1, 0]);
   });
