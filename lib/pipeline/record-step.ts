@@ -16,6 +16,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { costOf } from "@/lib/rules/run/account";
 import type { PastStep } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
+import { allows } from "@/lib/rules/vocabulary";
 import { appendStep, type RulingToRecord } from "./append-step";
 import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
@@ -99,7 +100,9 @@ async function answerAgain(
   if (ruling) return record(pending, prepared, { ...ruling, resumes: earlier.seq });
   const stands = !stoppage || (latest.outcome === "halt" && latest.reason === stoppage.reason);
   const { outcome, reason, message } = stands ? latest : stoppage;
-  return answer(pending, prepared, { ...latest, outcome, reason, message }, true);
+  const isOver = allows(outcome) ? !pending.history.openPermit(step.id) : outcome === "halt" && !stoppage;
+  const spent = (step.stage === "decide" && isOver) || undefined;
+  return answer(pending, prepared, { ...latest, outcome, reason, message, spent }, true);
 }
 
 /** The first feature that rules on a step decides it. */
