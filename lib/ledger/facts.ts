@@ -14,6 +14,10 @@ import type * as shown from "./answers";
 
 export interface Facts {
   step: StepFacts | undefined;
+  /** An SDK has told of what the model proxy recorded at `seq`. Its `step` stands for the proxy's, `of`, from now on. */
+  "step.repeated": { of: string; seq: number };
+  /** The permit of the proxy's `step` has ended, because an SDK asked for the same call on terms of its own. */
+  "permit.replaced": undefined;
   "permit.lapsed": undefined;
   "run.reopened": { haltSeq: number | null; haltReason: string | null; extraCycles?: number };
 
@@ -164,6 +168,8 @@ export type StepFacts = {
   exercised?: string;
   /** The position of the `hold` that this entry answers. */
   resumes?: number;
+  /** The position of the step by which the model proxy, or an SDK beside it, told of the same. Only the excess is charged. */
+  repeats?: number;
 };
 
 type Scope =

@@ -14,14 +14,14 @@ import type { StepHead } from "@/lib/rules/step-head";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
 
-/** `resumes` is the position of the `hold` that the ruling answers. */
-export type RulingToRecord = Ruling & { resumes?: number };
+/** `resumes` is the position of the `hold` that the ruling answers, and `repeats` that of the step's twin. */
+export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
 
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
   { step, agent, lineage, cost, stoppage }: PendingStep,
-  { judgement, review, resumes }: RulingToRecord,
+  { judgement, review, resumes, repeats }: RulingToRecord,
 ): StepFacts {
   const [{ row }] = lineage;
   const source = step.stage === "observe" ? step.source : undefined;
@@ -36,6 +36,7 @@ function factsOf(
     halt: stoppage?.halt?.id,
     review,
     resumes,
+    repeats,
     exercised: judgement.exercised?.join(" ") || undefined,
     ...(step.stage !== "observe" && { provider: step.provider, model: step.model }),
     ...(step.stage === "decide" && (cost.tokens > 0 || cost.microUsd > 0) && { estimate: cost }),
@@ -43,14 +44,14 @@ function factsOf(
   };
 }
 
-function entryOf(pending: PendingStep, ruling: RulingToRecord): NewEntry<"step"> {
+function entryOf(pending: PendingStep, { reportedBy }: PreparedStep, ruling: RulingToRecord): NewEntry<"step"> {
   const { step, agent, lineage, history, cost } = pending;
   const { outcome, reason, findings, guard } = ruling.judgement;
   const layer = step.stage === "act" ? step.error?.layer : undefined;
   const used = step.stage !== "decide" && ruling.resumes === undefined && (cost.tokens > 0 || cost.microUsd > 0);
   return {
     kind: "step",
-    actor: `agent:${agent.name}`,
+    actor: `agent:${reportedBy ?? agent.name}`,
     agent: agent.name,
     run: step.run,
     runId: lineage[0].row.id,
@@ -99,7 +100,7 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   const { judgement } = ruling;
   const { outcome, reason } = judgement;
   const notes = Object.keys(judgement.notes).length > 0 ? JSON.stringify(judgement.notes) : undefined;
-  const leaf = tx.append(entryOf(pending, ruling), {
+  const leaf = tx.append(entryOf(pending, prepared, ruling), {
     content: contentOf(pending, prepared, judgement),
     bodyDigest: prepared.bodyDigest,
     notes,

@@ -16,16 +16,25 @@ const MAX_BYTES_SEARCHED_UNDER_LOCK = 32 * 1024;
 
 const NOTHING_EARLIER: EarlierRun = {};
 
-/** What a way in knows of a step beyond its fields. */
-export interface StepContext {
+/** What a way in knows of a step's place beyond its fields. */
+export interface Placing {
   /** If the step begins a run, that run is the next turn of this one's conversation. */
   follows?: string;
+  /** If it begins a run and names no parent, that run is a child of this one, which handed its task over. */
+  parentId?: number;
+  /** It is the model proxy's, in a run that an SDK may tell of too. */
+  byProxy?: true;
+  /** The agent to which the result of a call was handed, and on whose word the act is recorded. */
+  reportedBy?: string;
+}
+
+export interface StepContext extends Placing {
   /** What the model has read beside the run's own steps. */
   background?: Packed<Background>;
 }
 
 /** All that is done for a step before the ledger's lock is taken. */
-export interface PreparedStep extends ReadText, Pick<StepContext, "follows"> {
+export interface PreparedStep extends ReadText, Placing {
   agent: RegisteredAgent;
   parentRunId: number | undefined;
   /** Where the text was read as the result of one tool. */
@@ -38,7 +47,7 @@ export async function prepareStep(
   core: Core,
   name: string,
   sent: SentStep,
-  { follows, background }: StepContext,
+  { follows, parentId, byProxy, reportedBy, background }: StepContext,
   earlierQueued: Promise<unknown> | undefined,
 ): Promise<PreparedStep> {
   const { head } = sent;
@@ -67,5 +76,15 @@ export async function prepareStep(
   const load = { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) };
   const read = await core.pool.run(readText, asked, load);
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
-  return { follows, agent, parentRunId, assumed: needsTool ? run : undefined, participations, ...read };
+  return {
+    follows,
+    parentId,
+    byProxy,
+    reportedBy,
+    agent,
+    parentRunId,
+    assumed: needsTool ? run : undefined,
+    participations,
+    ...read,
+  };
 }

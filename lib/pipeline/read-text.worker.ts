@@ -6,6 +6,7 @@ import { type PeerAsks, readForPeers } from "@/lib/features/peers/read-step";
 import type { StepReading } from "@/lib/features/runs/participant";
 import { type WrittenStep, writeStep } from "@/lib/features/runs/step-entry";
 import { digestWith } from "@/lib/ledger/digest";
+import { argsDigestOf } from "@/lib/rules/invariants/permits";
 import { quotesIn } from "@/lib/rules/judging/exceptions";
 import { type Scans, scanStep } from "@/lib/rules/judging/judge";
 import { type Cost, statedCost } from "@/lib/rules/run/cost";
@@ -27,10 +28,17 @@ interface Asked {
 
 export interface ReadText {
   bodyDigest: string;
+  /** A digest of what a reply says or a decision asks, by which its twin is found. */
+  gist: string | undefined;
   stated: Partial<Cost>;
   stored: WrittenStep;
   scans: Scans;
   reading: StepReading;
+}
+
+function gistOf(step: Step): string | undefined {
+  if (step.stage === "observe" || step.stage === "act") return undefined;
+  return argsDigestOf(step.stage === "decide" ? [step.tool, step.args] : step.content);
 }
 
 export default defineTask("read-text", (asked: Asked): ReadText => {
@@ -48,6 +56,7 @@ export default defineTask("read-text", (asked: Asked): ReadText => {
   const scans = scanStep(step, policy, text, runSoFarOf(run));
   return {
     bodyDigest: digestWith(digestKey, "step-body", body),
+    gist: gistOf(step),
     stated: statedCost(step, policy),
     stored: writeStep(storedStep(step, policy, text)),
     scans,

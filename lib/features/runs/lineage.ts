@@ -77,7 +77,7 @@ export async function openLineage(
   tx: Tx,
   agent: string,
   step: StepHead,
-  { tokenRunId, follows }: { tokenRunId?: number; follows?: string },
+  { tokenRunId, follows, parentId }: { tokenRunId?: number; follows?: string; parentId?: number },
 ): Promise<Lineage> {
   const parent =
     (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
@@ -88,11 +88,14 @@ export async function openLineage(
       throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
     return existing.row.parentId === null ? [existing] : lineageOf(tx, existing);
   }
-  const ancestors = parent ? await lineageOf(tx, parent) : [];
+  let ancestors: LiveRun[] = parent ? await lineageOf(tx, parent) : [];
+  // The agent did not ask for this parent, so a long chain of handoffs must not refuse its step.
+  if (!parent && parentId !== undefined)
+    ancestors = (await lineageOf(tx, await runById(tx, parentId))).slice(1 - MAX_RUN_DEPTH);
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
   const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
   const conversation = step.conversation ?? earlierTurn?.row.conversation ?? null;
-  const run = beginRun(tx, { agent, name: step.run, parentId: parent?.row.id ?? null, conversation });
+  const run = beginRun(tx, { agent, name: step.run, parentId: ancestors[0]?.row.id ?? null, conversation });
   if (earlierTurn) joinConversation(tx, run, earlierTurn);
   return [run, ...ancestors];
 }
