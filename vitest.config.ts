@@ -7,6 +7,8 @@ export default defineConfig({
   resolve: {
     alias: {
       "@checksix/sdk/ai": here("sdk/typescript/src/ai.ts"),
+      "@checksix/sdk/langchain": here("sdk/typescript/src/langchain.ts"),
+      "@checksix/sdk/openai-agents": here("sdk/typescript/src/openai-agents.ts"),
       "@checksix/sdk": here("sdk/typescript/src/index.ts"),
       "@/": here("./"),
     },

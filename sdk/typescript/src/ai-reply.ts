@@ -1,66 +1,51 @@
-// What a model of the AI SDK has written so far, and what that cost.
+// How the AI SDK's prompts and replies are read. Versions 6 and 7 agree on all that is used here.
 import type { LanguageModelMiddleware } from "ai";
-import { estimateTokens } from "./estimate.js";
-import type { Usage } from "./types.js";
+import type { Item } from "./adapter/reading.js";
+import type { Figures, Reply } from "./adapter/reply.js";
 
-type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
-export type Model = ModelCall["model"];
-export type Params = ModelCall["params"];
-export type Generated = Awaited<ReturnType<Model["doGenerate"]>>;
-export type Streamed = Awaited<ReturnType<Model["doStream"]>>;
+export type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+type Generated = Awaited<ReturnType<ModelCall["doGenerate"]>>;
+export type Streamed = Awaited<ReturnType<ModelCall["doStream"]>>;
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 
-/** Pictures and sealed pages come as base64. */
-const ENCODED = /^[\w+/=-]{256,}$/;
-const unlessEncoded = (_key: string, value: unknown) => (typeof value === "string" && ENCODED.test(value) ? "" : value);
+export const itemsOf = ({ prompt }: ModelCall["params"]): Item[] =>
+  prompt.flatMap(({ role, content }): Item[] => {
+    if (role === "system") return [{ role, content }];
+    if (role === "tool")
+      return content.flatMap((part) =>
+        part.type === "tool-result" ? [{ role, content: part.output, callId: part.toolCallId }] : [],
+      );
+    const texts = content.flatMap((part) => (part.type === "text" ? [part.text] : []));
+    return [{ role, content: texts.join(role === "user" ? "\n" : "") }];
+  });
 
-export class Reply {
-  text = "";
-  readonly toolCalls: string[] = [];
-  /** The results of tools that the provider ran. */
-  readonly found: object[] = [];
-  used: Generated["usage"] | undefined;
-  #reasoning = "";
-  readonly #inputs = new Map<string, string>();
+const countOf = (value: unknown) => (Number.isSafeInteger(value) ? Number(value) : undefined);
 
-  constructor(private readonly params: Params) {}
-
-  add(part: StreamPart | Generated["content"][number]): void {
-    if (part.type === "text") this.text += part.text;
-    else if (part.type === "text-delta") this.text += part.delta;
-    else if (part.type === "reasoning") this.#reasoning += part.text;
-    else if (part.type === "reasoning-delta") this.#reasoning += part.delta;
-    else if (part.type === "tool-input-delta")
-      this.#inputs.set(part.id, (this.#inputs.get(part.id) ?? "") + part.delta);
-    else if (part.type === "tool-call") {
-      this.toolCalls.push(part.toolName);
-      this.#inputs.set(part.toolCallId, part.input);
-    } else if (part.type === "tool-result")
-      this.found.push({ result: JSON.parse(JSON.stringify(part.result ?? null, unlessEncoded)) });
-    else if (part.type === "finish") this.used = part.usage;
-  }
-
-  /** It is text alone, so far. */
-  get isAnswer(): boolean {
-    return this.text !== "" && this.#inputs.size === 0;
-  }
-
-  /** The provider's figures where it gave them, and an estimate of the rest. */
-  get usage(): Usage {
-    const { inputTokens: input, outputTokens: output, raw } = this.used ?? {};
-    const inputTokens = input?.total || estimateTokens([this.params.prompt, this.params.tools]);
-    const written = output?.total || estimateTokens([this.text, this.#reasoning, ...this.#inputs.values()]);
-    const estimated = inputTokens !== input?.total || written !== (output?.total ?? 0);
+export function figuresOf({
+  inputTokens: input,
+  outputTokens: output,
+  raw,
+}: Partial<Generated["usage"]> = {}): Figures {
+  return {
+    inputTokens: input?.total,
+    outputTokens: output?.total,
+    cacheReadTokens: input?.cacheRead,
+    cacheWriteTokens: input?.cacheWrite,
     // The AI SDK has no field for these two, so they are read from the provider's own figures.
-    const { total_tokens: total, cache_creation: created } = raw ?? {};
-    const forAnHour = (created as { ephemeral_1h_input_tokens?: unknown } | null)?.ephemeral_1h_input_tokens;
-    return {
-      inputTokens,
-      outputTokens: Number.isSafeInteger(total) ? Math.max(written, Number(total) - inputTokens) : written,
-      cacheReadTokens: input?.cacheRead,
-      cacheWriteTokens: input?.cacheWrite,
-      cacheWriteHourTokens: Number.isSafeInteger(forAnHour) ? Number(forAnHour) : undefined,
-      estimated: estimated || undefined,
-    };
-  }
+    cacheWriteHourTokens: countOf(Object(raw?.cache_creation).ephemeral_1h_input_tokens),
+    tokens: countOf(raw?.total_tokens),
+  };
+}
+
+/** True if the part must wait until the reply is recorded. */
+export function addPart(reply: Reply, part: StreamPart | Generated["content"][number]): boolean {
+  if (part.type === "text") reply.text += part.text;
+  else if (part.type === "text-delta") reply.text += part.delta;
+  else if (part.type === "reasoning") reply.reasoning += part.text;
+  else if (part.type === "reasoning-delta") reply.reasoning += part.delta;
+  else if (part.type === "tool-input-delta") reply.inputs.set(part.id, (reply.inputs.get(part.id) ?? "") + part.delta);
+  else if (part.type === "tool-call") reply.addCall(part.toolCallId, part.toolName, part.input);
+  else if (part.type === "tool-result") reply.addFound(part.result);
+  else if (part.type === "finish") reply.used = figuresOf(part.usage);
+  return part.type === "tool-call" || part.type === "finish";
 }

@@ -63,6 +63,11 @@ export class Checksix {
     return new Run(this.#transport, this.#instance, options);
   }
 
+  /** A digest that only this agent's key can make. The adapters mark the agent's own messages with it. */
+  sign(text: string): string {
+    return this.#transport.sign(text);
+  }
+
   /** Resolves once the kill switch can reach this instance. Steps need not wait for it. */
   ready(): Promise<void> {
     return this.#instance.ready();

@@ -2,6 +2,7 @@ export * from "./ballots.js";
 export * from "./client.js";
 export { ChecksixError, DeniedError, HaltedError, RequestError, UnreachableError } from "./errors.js";
 export * from "./estimate.js";
+export { proxyFetch } from "./headers.js";
 export * from "./identity.js";
 export * from "./randomization.js";
 export * from "./run.js";

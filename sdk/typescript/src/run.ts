@@ -1,5 +1,6 @@
 import { Attribution, failureOf } from "./attribution.js";
 import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
+import { runHeader } from "./headers.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";
@@ -29,20 +30,34 @@ export interface RunOptions {
   parentRun?: string;
   /** The same for another agent's run, from its `parentToken()`. */
   parentToken?: string;
+  /** Runs of this agent that name the same one are the turns of one exchange, and share its history. */
+  conversation?: string;
   /** Called when a step is held for a person or a quorum, before the wait. */
   onHold?(answer: Answer): void;
 }
+
+/** For a call that is left while it is held, and begun again later, perhaps by another process. */
+export interface Resumable {
+  /** Names the call, in place of `id`. The next attempt takes up its hold, but never a permit that was used. */
+  attemptOf?: string;
+  /** Throw here to leave. */
+  onHold?(answer: Answer): void;
+}
+
+const SPENT = Symbol("spent");
 
 export interface ToolContext {
   /** Fires on a halt. Pass it to whatever the tool waits on. */
   signal: AbortSignal;
   /** The id of the step that permitted this call. */
   decision: string;
+  /** The answer to that step. */
+  permit: Answer;
 }
 
 export type Tool<Args, Result> = (args: Args, context: ToolContext) => Result | Promise<Result>;
 
-export interface ToolOptions<Result> extends DecideOptions {
+export interface ToolOptions<Result> extends DecideOptions, Resumable {
   /** What the call really cost. Without it, the estimate is charged. */
   usage?(result: Result): Usage;
   /** Changes what is reported of a result, for a tool that fails by returning or whose result is not worth keeping. */
@@ -88,12 +103,20 @@ export class Run extends RandomizingRun {
   }
 
   /** Asks for a permit. Report what came of it with `act`, or let `call` do both. Until then it is work in flight. */
-  async decide(tool: string, args: unknown, options?: DecideOptions): Promise<Answer> {
+  async decide(tool: string, args: unknown, options: DecideOptions & Resumable = {}): Promise<Answer> {
+    const { attemptOf, onHold, ...fields } = options;
     const end = this.#begin({});
     try {
-      const permit = await this.#step("decide", { tool, args, ...options });
-      this.#standing.permits.add(permit.id);
-      return permit;
+      for (let attempt = 0; ; attempt++) {
+        const id = attemptOf === undefined ? fields.id : `${attemptOf}.${attempt}`;
+        try {
+          const permit = await this.#step("decide", { tool, args, ...fields, id }, { attemptOf, onHold });
+          this.#standing.permits.add(permit.id);
+          return permit;
+        } catch (error) {
+          if (error !== SPENT) throw error;
+        }
+      }
     } finally {
       await this.#finish(end);
     }
@@ -143,7 +166,7 @@ export class Run extends RandomizingRun {
       let output: Result;
       try {
         this.signal.throwIfAborted();
-        output = await tool(args, { signal, decision });
+        output = await tool(args, { signal, decision, permit });
       } catch (error) {
         // A tool that was aborted throws whatever its library likes. The halt is the real cause.
         const halt = signal.aborted ? signal.reason : undefined;
@@ -202,6 +225,22 @@ export class Run extends RandomizingRun {
     return (await this.transport.call<{ parentToken: string }>("POST", path, { signal: this.signal })).parentToken;
   }
 
+  /** For a provider's client that points at the model proxy, so that its requests count in this run, and once. */
+  headers(): Record<string, string> {
+    const { conversation, parentRun, parentToken } = this.#lineage;
+    const given = Object.entries({ conversation, "parent-run": parentRun, "parent-token": parentToken });
+    return {
+      ...runHeader(this.id),
+      "x-checksix-instance": this.instance.name,
+      ...Object.fromEntries(given.flatMap(([name, value]) => (value ? [[`x-checksix-${name}`, value]] : []))),
+    };
+  }
+
+  /** As the client's. */
+  sign(text: string): string {
+    return this.transport.sign(text);
+  }
+
   /** Call it when the task is over, so that the run is no longer watched. */
   end(): void {
     this.#standing.ended = true;
@@ -242,7 +281,11 @@ export class Run extends RandomizingRun {
     }
   }
 
-  async #step(stage: StepBody["stage"], fields: StepOptions & Record<string, unknown>): Promise<Answer> {
+  async #step(
+    stage: StepBody["stage"],
+    fields: StepOptions & Record<string, unknown>,
+    resumable: Resumable = {},
+  ): Promise<Answer> {
     const id = fields.id ?? crypto.randomUUID();
     const body = this.#attribution.complete({
       ...fields,
@@ -253,13 +296,13 @@ export class Run extends RandomizingRun {
       instance: this.instance.name,
     });
     try {
-      return await (stage === "act" ? this.#report(body) : this.#ask(body));
+      return await (stage === "act" ? this.#report(body) : this.#ask(body, resumable));
     } catch (error) {
       // It takes a new id, since a refusal stands. An id of the program's own cannot be changed.
-      const mayAskAgain = stage !== "act" && fields.id === undefined;
+      const mayAskAgain = stage !== "act" && (fields.id === undefined || resumable.attemptOf !== undefined);
       if (mayAskAgain && error instanceof HaltedError && this.instance.isFrozenFor(error.details.halt)) {
         await pause(AWAIT_FREEZE_MS, this.signal);
-        return this.#step(stage, fields);
+        return this.#step(stage, fields, resumable);
       }
       if (error instanceof HaltedError) this.stop(error);
       await this.instance.lastWord(this.#standing);
@@ -267,7 +310,7 @@ export class Run extends RandomizingRun {
     }
   }
 
-  async #ask(body: StepBody): Promise<Answer> {
+  async #ask(body: StepBody, resumable: Resumable): Promise<Answer> {
     const standing = this.#standing;
     this.instance.watch(standing);
     // A stopped run asks all the same, since only the server knows whether it was released or reopened.
@@ -277,8 +320,10 @@ export class Run extends RandomizingRun {
       const sent = this.#sender.send(body, signal);
       try {
         const answer = await (signal ? unlessAborted(sent, signal) : sent);
+        if (answer.spent && resumable.attemptOf !== undefined) throw SPENT;
         if (answer.outcome !== "halt") this.#goOnAfter(answer);
-        if (answer.outcome === "hold" && signal && !held) this.#onHold?.(answer);
+        if (answer.outcome === "hold" && signal && !held)
+          for (const onHold of [this.#onHold, resumable.onHold]) onHold?.(answer);
         held = answer.outcome === "hold";
         return answer;
       } catch (error) {
@@ -288,7 +333,7 @@ export class Run extends RandomizingRun {
     };
     if (!signal) {
       const first = await send();
-      return first.outcome === "hold" ? this.#ask(body) : permission(first);
+      return first.outcome === "hold" ? this.#ask(body, resumable) : permission(first);
     }
     return permission(await sendThroughHolds(this.transport, send, signal));
   }
@@ -304,7 +349,7 @@ export class Run extends RandomizingRun {
   #handBack(sent: Promise<Answer>): void {
     const error = { layer: "gateway", message: "The run was stopped before the tool started." } as const;
     sent
-      .then((answer) => (allows(answer) ? this.act(answer.id, { ok: false, error }) : undefined))
+      .then((answer) => (allows(answer) && !answer.spent ? this.act(answer.id, { ok: false, error }) : undefined))
       .catch(() => {})
       .finally(this.#begin({}));
   }

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { Batches } from "./batches.js";
 import { awakeMs } from "./clock.js";
 import { isFinal, RequestError, UnreachableError } from "./errors.js";
@@ -73,6 +74,10 @@ export class Transport {
 
   get headers(): Record<string, string> {
     return { authorization: `Bearer ${this.key}`, "content-type": "application/json" };
+  }
+
+  sign(text: string): string {
+    return createHmac("sha256", this.key).update(`checksix-sdk ${text}`).digest("base64url");
   }
 
   async call<Result>(method: string, path: string, options: CallOptions = {}): Promise<Result> {

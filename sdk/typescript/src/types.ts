@@ -44,6 +44,8 @@ export interface Answer {
   mode?: "enforce" | "watch";
   /** On a permit for a tool that the policy lets finish during a drill. */
   interruptible?: false;
+  /** This `decide` was sent before, and will yield no new permit: its own is closed, or a halt refused it. */
+  spent?: true;
   /** Checksix did not see this step: it was out of reach, and the agent is only watched. `seq` is then 0. */
   unrecorded?: true;
 }
@@ -72,8 +74,16 @@ export interface StepOptions {
   degraded?: string[];
 }
 
+export interface Source {
+  kind: "SELF" | "EXTERNAL" | "PEER_INFLUENCED";
+  channel?: string;
+  peer?: string;
+  /** The `seq` of the other agent's step that wrote the words. */
+  origin?: number;
+}
+
 export interface ObserveOptions extends StepOptions {
-  source?: { kind: "SELF" | "EXTERNAL" | "PEER_INFLUENCED"; channel?: string; peer?: string };
+  source?: Source;
   influence?: number;
 }
 
@@ -109,6 +119,8 @@ export interface ActReport extends StepOptions {
   ok: boolean;
   output?: unknown;
   error?: { layer: Layer; message: string };
+  /** If the output is another agent's words. */
+  source?: Source;
   usage?: Usage;
 }
 

@@ -1,0 +1,97 @@
+// Every call to a model repeats its conversation. This finds what is new to an agent, and who wrote it.
+import type { Content, Source } from "../types.js";
+import { fingerprint, Recent } from "./recent.js";
+
+/** For the whole process. What is forgotten is only checked again. */
+const MAX_REMEMBERED = 100_000;
+
+export interface Author {
+  agent: string;
+  /** Of the step that recorded the words. */
+  seq: number;
+}
+
+/** A message that a model is about to read. */
+export type Item =
+  | { role: "system" | "user" | "assistant"; content: string; author?: Author }
+  | { role: "tool"; content: Content; callId: string };
+
+export interface News {
+  content: Content;
+  source: Source;
+  markRead(): void;
+}
+
+const read = new Recent<true>(MAX_REMEMBERED);
+const authors = new Recent<Author>(MAX_REMEMBERED);
+
+export const fromPeer = (seq: number, channel?: string): Source => ({
+  kind: "PEER_INFLUENCED",
+  channel,
+  origin: seq || undefined,
+});
+
+/** One agent's reading, in one run. */
+export class Reading {
+  readonly #ofRun: string;
+  readonly #ofConversation: string;
+
+  constructor(
+    private readonly agent: string,
+    private readonly task: string,
+    run: string,
+    conversation: string | undefined,
+  ) {
+    this.#ofRun = fingerprint(agent, "run", run);
+    this.#ofConversation = conversation === undefined ? this.#ofRun : fingerprint(agent, conversation);
+  }
+
+  wrote(text: string, seq: number): void {
+    for (const among of [this.task, this.agent, ""]) authors.set(fingerprint(among, text), { agent: this.agent, seq });
+  }
+
+  /** The result of its own call is checked as an act. */
+  called(callId: string): void {
+    read.set(this.#resultKey(callId), true);
+  }
+
+  news(items: Item[]): News[] {
+    const prompt = items.findLast(({ role }) => role === "user");
+    const repeats = new Map<string, number>();
+    return items.flatMap((item) => {
+      const keys = item.role === "tool" ? [this.#resultKey(item.callId)] : this.#keysOf(item, item === prompt, repeats);
+      const source = read.get(keys[0] as string) ? undefined : this.#sourceOf(item);
+      // A prompt of images alone still begins its run, and meets its budgets.
+      const content = item.content || (item === prompt ? "[A message with no text]" : "");
+      const markRead = () => {
+        for (const key of keys) read.set(key, true);
+      };
+      return source && content !== "" ? [{ content, source, markRead }] : [];
+    });
+  }
+
+  #resultKey(callId: string): string {
+    return fingerprint(this.#ofConversation, callId);
+  }
+
+  /** Each run records its own instructions and prompt, since a person may well say "yes" twice. */
+  #keysOf({ role, content }: Item, isPrompt: boolean, repeats: Map<string, number>): string[] {
+    const words = fingerprint(role, content);
+    const times = (repeats.get(words) ?? 0) + 1;
+    repeats.set(words, times);
+    const scopes = isPrompt || role === "system" ? [this.#ofRun, this.#ofConversation] : [this.#ofConversation];
+    return scopes.map((scope) => scope + words + times);
+  }
+
+  /** Undefined for the agent's own words. */
+  #sourceOf(item: Item): Source | undefined {
+    const channel = item.role;
+    if (item.role === "system") return { kind: "SELF", channel };
+    if (item.role === "tool") return { kind: "EXTERNAL", channel };
+    // Graphs pass an agent's answer on as a user's message. Outside its task, that is a person who quotes it.
+    const scopes = item.role === "user" ? [this.task] : [this.task, this.agent, ""];
+    const author = item.author ?? scopes.map((among) => authors.get(fingerprint(among, item.content))).find(Boolean);
+    if (author && author.agent !== this.agent) return fromPeer(author.seq, "assistant");
+    return author && item.role === "assistant" ? undefined : { kind: "EXTERNAL", channel };
+  }
+}

@@ -1,0 +1,230 @@
+// What the adapters of all frameworks share: one agent's part in a task.
+import type { Checksix } from "../client.js";
+import { ChecksixError, DeniedError, HaltedError, RequestError } from "../errors.js";
+import { Run, type Tool, type ToolOptions } from "../run.js";
+import type { Answer, Content, ObserveOptions } from "../types.js";
+import {
+  type Call,
+  enclosingTool,
+  type Handoff,
+  type Member,
+  type RunningTool,
+  runningTools,
+  type TaskState,
+} from "./handoff.js";
+import { fromPeer, type Item, type News, Reading } from "./reading.js";
+import { fingerprint } from "./recent.js";
+
+export interface AdapterOptions {
+  /** Keeps streamed text back until it has passed its checks. Set it if the policy can deny or hold a response. */
+  holdText?: boolean;
+  /** Names the exchange with a user that this task is a turn of. */
+  conversation?: string;
+}
+
+export interface CallOptions<Result> extends Pick<ToolOptions<Result>, "report"> {
+  /** The framework's own. */
+  signal?: AbortSignal;
+  /** Makes a result of a denial, for the model to read. Without it, a `DeniedError` is thrown. */
+  refuse?(text: string): Result;
+  /** Whether the result passes the task to another agent. */
+  handsOff?(result: Result): boolean;
+  /** Given if the framework can pause at this call, and later begin it again. It throws to pause. */
+  pause?(hold: Answer): void;
+}
+
+export const either = (signal: AbortSignal, other: AbortSignal | undefined): AbortSignal =>
+  other ? AbortSignal.any([signal, other]) : signal;
+
+export const isDrill = (error: unknown): boolean => error instanceof HaltedError && error.drill;
+
+/** Frameworks show a tool's error to the model and go on. Any of ours but a denial or a drill must end the loop. */
+export const endsLoop = (error: unknown): error is ChecksixError =>
+  error instanceof ChecksixError && !(error instanceof DeniedError) && !isDrill(error);
+
+const HELD = Symbol("held");
+const nameOf = (call: Call): string => `call_${fingerprint(call)}`;
+
+export class Supervision implements Member {
+  readonly run: Run;
+  readonly reading: Reading;
+  /** Fires with the error that ends the agent's loop. */
+  readonly ended = new AbortController();
+  readonly #ownsRun: boolean;
+  /** Permits that were taken to learn of a hold, and whose tools have yet to start. */
+  readonly #unused = new Set<string>();
+  #hasBegun = false;
+  #joining: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly task: TaskState,
+    by: Checksix | Run,
+    readonly agent: string,
+  ) {
+    this.#ownsRun = !(by instanceof Run);
+    this.run = by instanceof Run ? by : by.run({ id: task.id, conversation: task.conversation });
+    this.reading = new Reading(this.agent, task.id, this.run.id, this.#ownsRun ? task.conversation : undefined);
+    this.rest();
+  }
+
+  /** Frameworks do not say when a loop fails, so a run that the adapter made is ended after each piece of work. */
+  rest(): void {
+    if (this.#ownsRun) this.run.end();
+  }
+
+  end(error: Error): void {
+    this.ended.abort(error);
+    const tool = enclosingTool();
+    if (tool && tool.giver !== this) tool.failure ??= error;
+  }
+
+  /** Sits out drills. Work that one cuts short is begun again, unless it may have changed something. */
+  async attempt<Result>(work: () => Promise<Result>, mayRepeat = () => true): Promise<Result> {
+    for (;;) {
+      try {
+        this.ended.signal.throwIfAborted();
+        await this.run.sitOutDrill();
+        return await work();
+      } catch (error) {
+        if (endsLoop(error)) this.end(error);
+        if (!isDrill(error) || !mayRepeat()) throw error;
+      } finally {
+        this.rest();
+      }
+    }
+  }
+
+  /** Has everything checked that the model is about to read for the first time. */
+  async read(items: Item[]): Promise<void> {
+    await this.handBack();
+    const news = this.reading.news(items);
+    const prompt = news.findLast(({ source }) => source.channel === "user");
+    const isPromptRead = await this.#join(prompt);
+    for (const each of news) {
+      if (each !== prompt || !isPromptRead) await this.run.observe(each.content, { source: each.source });
+      each.markRead();
+    }
+    this.#hasBegun = true;
+    const scope = enclosingTool() ?? this.task;
+    if (scope.handoff?.giver === this) scope.handoff = undefined;
+  }
+
+  /** Asks for a permit, runs the tool and reports its result. */
+  async call<Result>(
+    call: Call,
+    work: (signal: AbortSignal) => Promise<Result>,
+    { signal: given, refuse, report, handsOff, pause }: CallOptions<Result> = {},
+  ): Promise<Result> {
+    const outer = enclosingTool();
+    let mayPause = pause !== undefined && outer?.mayPause !== false;
+    const handoff: Handoff = { giver: this, call, seq: 0, receivers: new Set() };
+    const tool: RunningTool = { ...handoff, receivers: new Set(), ended: false, mayPause };
+    let [hasStarted, hasReturned] = [false, false];
+    const options: ToolOptions<Result> = {
+      attemptOf: pause && nameOf(call),
+      onHold(hold) {
+        if (mayPause) pause?.(hold);
+        mayPause = false;
+      },
+      report: (result) => ({
+        source: tool.answerSeq === undefined ? undefined : fromPeer(tool.answerSeq),
+        ...report?.(result),
+      }),
+    };
+    const start: Tool<unknown, Result> = async (_args, { signal, decision, permit }) => {
+      hasStarted = true;
+      this.#unused.delete(decision);
+      handoff.seq = tool.seq = permit.seq;
+      // To begin an approved call again would take a second approval.
+      tool.mayPause &&= permit.review === undefined;
+      try {
+        const result = await runningTools.run(tool, work, either(signal, given));
+        hasReturned = true;
+        if (tool.failure) throw tool.failure;
+        return result;
+      } catch (error) {
+        throw tool.failure ?? error;
+      } finally {
+        tool.ended = true;
+      }
+    };
+    const send = async () => {
+      if (!this.#hasBegun) await this.#join();
+      this.reading.called(call.id);
+      return this.run.call(call.tool, call.args, start, options);
+    };
+    try {
+      const result = await this.attempt(send, () => !hasStarted);
+      if (handsOff?.(result)) (outer ?? this.task).handoff = handoff;
+      return result;
+    } catch (error) {
+      if (!refuse || !(error instanceof DeniedError || isDrill(error))) throw error;
+      const { reason, message } = error as DeniedError | HaltedError;
+      const what = hasReturned ? "withheld the result of" : hasStarted ? "cut short" : "denied";
+      return refuse(`Checksix ${what} this call (${reason}): ${message}`);
+    }
+  }
+
+  /** For a framework that must know of a pause before the tool starts. Any other refusal is met again by `call`. */
+  async isHeld(call: Call): Promise<boolean> {
+    if (enclosingTool()?.mayPause === false) return false;
+    const onHold = () => {
+      throw HELD;
+    };
+    const ask = () => this.run.decide(call.tool, call.args, { attemptOf: nameOf(call), onHold });
+    try {
+      this.#unused.add((await this.attempt(ask)).id);
+      return false;
+    } catch (error) {
+      return error === HELD;
+    }
+  }
+
+  /** Closes the permits of `isHeld` whose tools the framework did not start after all. */
+  async handBack(): Promise<void> {
+    const error = { layer: "agent", message: "The tool was not started." } as const;
+    for (const decision of this.#unused) {
+      this.#unused.delete(decision);
+      await this.run.act(decision, { ok: false, error }).catch(() => {});
+      this.rest();
+    }
+  }
+
+  async asParentOf(agent: string): Promise<object> {
+    if (agent === this.agent) return { parentRun: this.run.id };
+    return this.attempt(async () => ({ parentToken: await this.run.parentToken() }));
+  }
+
+  /** Takes up work that another agent has given. True if that took in the prompt. No other step may overtake it. */
+  #join(prompt?: News): Promise<boolean> {
+    const joined = this.#joining.then(async () => {
+      const tool = enclosingTool();
+      const { handoff } = tool ?? this.task;
+      // An agent that has been at work before is not the receiver of a handoff that another has taken up.
+      const isMeant = handoff && (!this.#hasBegun || handoff.receivers.size === 0);
+      const given = isMeant ? handoff : tool;
+      if (!given || given.giver.run === this.run || given.receivers.has(this)) return false;
+      if (given === tool && handoff?.receivers.has(this)) return false;
+      const task = given === tool ? prompt?.content : undefined;
+      await this.#receive(given, task ?? { tool: given.call.tool, args: given.call.args });
+      given.receivers.add(this);
+      return task !== undefined;
+    });
+    this.#joining = joined.catch(() => {});
+    return joined;
+  }
+
+  async #receive({ giver, seq }: Handoff, content: Content): Promise<void> {
+    const source = fromPeer(seq, "handoff");
+    // In an outage, a watched giver may have no run on the server.
+    const parent = this.#ownsRun && !this.#hasBegun && seq > 0 ? await giver.asParentOf(this.agent) : {};
+    try {
+      // Only this step names the parent, so that a held call has the same body after a restart.
+      await this.run.observe(content, { source, ...parent } as ObserveOptions);
+    } catch (error) {
+      // The run began before a restart, under another parent or none.
+      if (!(error instanceof RequestError && error.code === "parent_changed")) throw error;
+      await this.run.observe(content, { source });
+    }
+  }
+}
