@@ -1,7 +1,7 @@
 // The largest legal bodies, in the shapes that cost most to read. Each is built once.
 import { HOOK_PATH } from "@/lib/adapters/hooks/settings";
 import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
-import { MAX_BODY_BYTES } from "@/lib/base/wire/body";
+import { MAX_BODY_BYTES, MAX_VALUES } from "@/lib/base/wire/body";
 
 /** Left for the fields around what is large. */
 const MARGIN_BYTES = 1024;
@@ -13,6 +13,9 @@ const filled = (unit: string, bytes: number) => unit.repeat(bytes / unit.length)
 const prose = (bytes: number) => `"${filled("The parcel left the depot on Tuesday, and is on its way. ", bytes)}"`;
 const nearMisses = (bytes: number) => `"${filled("ignore all 4111 1111 a@b. sk-1 http://x ORD-12345 ", bytes)}"`;
 const tinyValues = (bytes: number) => `{"rows":[${filled('{"a":[1,"b"]},', bytes)}0]}`;
+/** A row is four values. */
+const mostValues = (bytes: number, rows = MAX_VALUES / 4 - 10) =>
+  `{"rows":[${`{"a":[1,"${"b ".repeat((bytes / rows - 13) / 2)}"]},`.repeat(rows)}0]}`;
 const tinyMessages = (count: number) =>
   Array.from({ length: count }, (_, n) => `{"role":"${n % 2 ? "user" : "assistant"}","content":"Note ${n}"}`).join();
 
@@ -46,7 +49,8 @@ export const KINDS: Record<string, Kind> = {
   "proxy, long call": chat("calling", question),
   "proxy, long stream": chat("streaming", question),
   "hook, prose": hook(() => `"hook_event_name":"PostToolUse","tool_response":${prose(PROXY_BYTES)}`),
-  "hook, tiny values": hook(() => `"hook_event_name":"PreToolUse","tool_input":${tinyValues(PROXY_BYTES)}`),
+  "hook, long call": hook(() => `"hook_event_name":"PreToolUse","tool_input":${tinyValues(STEP_BYTES)}`),
+  "hook, most values": hook(() => `"hook_event_name":"PostToolUse","tool_response":${mostValues(PROXY_BYTES)}`),
 };
 
 const whole = (message: object) => JSON.stringify({ choices: [{ message, finish_reason: "stop" }] });

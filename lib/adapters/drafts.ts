@@ -2,11 +2,23 @@
 import type { Json } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { type Packed, pack, sizeOf } from "@/lib/base/pool/packed";
+import { Problem } from "@/lib/base/problem";
+import { MAX_BODY_BYTES } from "@/lib/base/wire/body";
 import type { ToolCall } from "@/lib/formats/conversation/item";
 import { decisionOn, type StepFields } from "@/lib/formats/conversation/steps";
 import { packStep, type SentStep } from "@/lib/pipeline/sent-step";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import { stepSchema } from "@/lib/rules/step";
+
+/** What a body may hold, with room for its packing. All of a step's text is hashed and stored under the ledger's lock. */
+const MAX_DRAFT_BYTES = 1.25 * MAX_BODY_BYTES;
+
+export const fitsStep = (fields: object): boolean => sizeOf(fields) <= MAX_DRAFT_BYTES;
+
+export function requireFit(fields: object): void {
+  if (!fitsStep(fields))
+    throw new Problem(413, "body_too_large", `This is more than a step can hold, which is ${MAX_BODY_BYTES} bytes.`);
+}
 
 const TEXT_FIELDS = ["content", "args", "output"] as const;
 
@@ -23,6 +35,7 @@ function withTexts(step: Draft, change: (text: unknown) => unknown) {
 export const draftOf = (step: StepFields): Draft => withTexts(step, pack);
 /** Text that is packed came from our own readers, and is taken as it is. */
 export function sentFrom(draft: Draft, place: object): SentStep {
+  requireFit(draft);
   const packed = Object.entries(draft).filter(([, value]) => value instanceof Uint8Array);
   const blanks = Object.fromEntries(packed.map(([field]) => [field, ""]));
   const sent = packStep(parse(stepSchema, { ...draft, ...blanks, ...place }), sizeOf(draft));

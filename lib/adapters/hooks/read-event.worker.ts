@@ -6,7 +6,7 @@ import { isObject, type Json, textOf, writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { type Packed, type Paged, pack, paged } from "@/lib/base/pool/packed";
 import { defineTask } from "@/lib/base/pool/task";
-import { parseJson } from "@/lib/base/wire/body";
+import { MAX_BODY_BYTES, parseJson } from "@/lib/base/wire/body";
 import { textIn } from "@/lib/formats/conversation/content";
 import type { Words } from "@/lib/formats/conversation/item";
 import { observationsOf } from "@/lib/formats/conversation/steps";
@@ -80,7 +80,8 @@ function resultOf({ hook_event_name, tool_name: tool = "", tool_response, error 
   const threw = hook_event_name === "PostToolUseFailure";
   const output = (threw ? error : tool_response) ?? "";
   const [text, failed, task] = [textOf(output), threw || toolFailed({ output }), taskLeftBy(tool, output)];
-  const read = tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : output;
+  // One that is too long for a step is observed as text anyway.
+  const read = tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : text.length > MAX_BODY_BYTES ? text : output;
   const item: Outcome = { kind: "result", output: read, failed };
   return {
     item: pack(item),

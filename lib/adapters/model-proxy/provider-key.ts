@@ -15,6 +15,7 @@ export const withoutChecksixKeys = (text: string): string => text.replaceAll(CHE
 /** The key as it is, and as it stands within JSON. */
 function spellingsOf(key: string | undefined): string[] {
   if (key === undefined) return [];
+  if (!/["\\/]/.test(key)) return [key];
   const quoted = JSON.stringify(key).slice(1, -1);
   return [...new Set([quoted.replaceAll("/", "\\/"), quoted, key])];
 }

@@ -3,16 +3,30 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
 import { isMainThread } from "node:worker_threads";
 
-const MAX_UNPACKED_CHARS = 256;
+/** Packing takes about 8 KB until the next full collection, so 100,000 tiny values are better left as they are. */
+const MAX_UNPACKED_SIZE = 2048;
+const SIZE_OF_VALUE = 16;
 const PAGE_LENGTH = 100;
 
 /** A value, or its bytes if a worker made it. Only a task unpacks one. */
 export type Packed<Value> = Value | (Uint8Array & { readonly packs?: Value });
 
+/** What is left of `room` after the value. It looks no further once none is. */
+function roomAfter(value: unknown, room: number): number {
+  let left = room - SIZE_OF_VALUE - (typeof value === "string" ? value.length : 0);
+  if (typeof value !== "object" || value === null) return left;
+  if (value instanceof Uint8Array) return -1;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    if (left < 0) break;
+    left = roomAfter(Reflect.get(value, key), left - String(key).length);
+  }
+  return left;
+}
+
 /** A task that runs in place had a small input, and packs nothing. */
 export function pack<Value>(value: Value): Packed<Value> {
-  const isSmall = typeof value === "string" ? value.length <= MAX_UNPACKED_CHARS : typeof value !== "object";
-  return isMainThread || isSmall || value instanceof Uint8Array ? value : serialize(value);
+  const isKept = isMainThread || value instanceof Uint8Array || roomAfter(value, MAX_UNPACKED_SIZE) >= 0;
+  return isKept ? value : serialize(value);
 }
 
 export const unpack = <Value>(packed: Packed<Value>): Value =>

@@ -9,7 +9,7 @@ import { Problem } from "../problem";
 import { transferable } from "./bytes";
 import { outputOf, type Task } from "./task";
 
-/** Two at the least, so that one sender never has them all. Each may need a few hundred megabytes for a while. */
+/** Two at the least, so that one sender never has them all. */
 const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
 const MAX_WORKER_HEAP_MB = 1024;
 const IDLE_WORKER_MS = 10_000;
@@ -18,6 +18,8 @@ const WORKER_NICENESS = 10;
 /** Far more than the slowest legal body takes. The worker is then ended. */
 const TASK_TIMEOUT_MS = 60_000;
 
+/** A larger input can take seconds, and hundreds of megabytes. Those have one more worker to themselves. */
+const MAX_ORDINARY_BYTES = 2 * 1024 * 1024;
 /** The trip to a worker costs more than the work on this much. */
 const MAX_BYTES_IN_PLACE = 16 * 1024;
 /** Many small inputs add up. Past this backlog they go to workers too. */
@@ -32,19 +34,27 @@ export interface Load {
   bytes: number;
 }
 
-/** The process has one set, however many cores it runs. None starts before it is needed, or keeps the process alive. */
-export const workers = new Piscina({
-  minThreads: 0,
-  maxThreads: WORKERS,
-  idleTimeout: IDLE_WORKER_MS,
-  niceIncrement: WORKER_NICENESS,
-  resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB },
-  // A worker that waits on atomics collects no garbage meanwhile.
-  atomics: "disabled",
-  recordTiming: false,
-  execArgv: [],
-  // One that fails while it is idle has lost nothing.
-}).on("error", () => {});
+/** None starts before it is needed, or keeps the process alive. An input is copied only when a worker is free for it. */
+function crewOf(size: number) {
+  const threads = new Piscina({
+    minThreads: 0,
+    maxThreads: size,
+    idleTimeout: IDLE_WORKER_MS,
+    niceIncrement: WORKER_NICENESS,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB },
+    // A worker that waits on atomics collects no garbage meanwhile.
+    atomics: "disabled",
+    recordTiming: false,
+    execArgv: [],
+    // One that fails while it is idle has lost nothing.
+  }).on("error", () => {});
+  return { threads, whenFree: pLimit(size) };
+}
+
+/** The process has one of each, however many cores it runs. */
+const [ordinary, heavy] = [crewOf(WORKERS), crewOf(1)];
+
+export const workerThreads = () => [ordinary, heavy].flatMap(({ threads }) => threads.threads);
 
 export class Pool {
   readonly #lanes = new Map<string, LimitFunction>();
@@ -56,7 +66,7 @@ export class Pool {
   /** Throws the task's own `Problem`, or a 503 if its worker was lost. */
   run<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
     if (bytes > MAX_BYTES_IN_PLACE || this.#bytesInPlace + bytes > MAX_BYTES_WAITING_IN_PLACE)
-      return this.#runInWorker(task, input, lane);
+      return this.#runInWorker(task, input, { lane, bytes });
     this.#bytesInPlace += bytes;
     return new Promise((resolve, reject) => {
       const waiting = this.#inPlace.push(() => {
@@ -78,17 +88,19 @@ export class Pool {
     if (this.#inPlace.length > 0) setImmediate(this.#workInPlace);
   };
 
-  async #runInWorker<Input, Output>(task: Task<Input, Output>, input: Input, lane: string): Promise<Output> {
-    const inTurn = this.#lanes.get(lane) ?? pLimit(WORKERS - 1);
-    this.#lanes.set(lane, inTurn);
+  async #runInWorker<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
+    const isHeavy = bytes > MAX_ORDINARY_BYTES;
+    const [{ threads, whenFree }, key] = [isHeavy ? heavy : ordinary, `${isHeavy} ${lane}`];
+    const inTurn = this.#lanes.get(key) ?? pLimit(isHeavy ? 1 : WORKERS - 1);
+    this.#lanes.set(key, inTurn);
     try {
-      return outputOf(await inTurn(() => this.#send(task, input)));
+      return outputOf(await inTurn(() => whenFree(() => this.#send(threads, task, input))));
     } finally {
-      if (inTurn.activeCount + inTurn.pendingCount === 0) this.#lanes.delete(lane);
+      if (inTurn.activeCount + inTurn.pendingCount === 0) this.#lanes.delete(key);
     }
   }
 
-  async #send<Input, Output>({ file }: Task<Input, Output>, input: Input) {
+  async #send<Input, Output>(workers: Piscina, { file }: Task<Input, Output>, input: Input) {
     const filename = join(PACKAGE_ROOT, "dist", "workers", `${file}.js`);
     const { value, transferList } = await transferable(input);
     try {

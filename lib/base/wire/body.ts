@@ -8,6 +8,8 @@ import type { Claim } from "./in-flight";
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 export const MAX_FORM_BYTES = 16 * 1024;
 export const MAX_NESTING = 64;
+/** In a body past `MAX_BODY_BYTES`, which could hold about as many. Read, each can take a hundred bytes. */
+export const MAX_VALUES = 2_000_000;
 const BODY_TIMEOUT_MS = 20_000;
 
 const tooLarge = (maxBytes: number) =>
@@ -29,6 +31,8 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES, cl
     // Most bodies have arrived whole, and need no stream.
     if (request.complete && request.readableLength === declared)
       return resolve(request.read(declared) ?? Buffer.alloc(0));
+    // Pages that are never written take no memory.
+    const whole = declared > 0 ? Buffer.allocUnsafeSlow(declared) : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
@@ -38,12 +42,13 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES, cl
       if (!chunks) return;
       clearTimeout(timer);
       if (problem) reject(problem);
-      else resolve(chunks.length === 1 && chunks[0] ? chunks[0] : joinBytes(chunks));
+      else resolve(whole?.subarray(0, bytes) ?? joinBytes(chunks));
       chunks = undefined;
     }
     request.on("data", (chunk: Buffer) => {
       if (!chunks) return;
-      chunks.push(chunk);
+      if (whole) chunk.copy(whole, bytes);
+      else chunks.push(chunk);
       bytes += chunk.length;
       if (bytes > maxBytes) end(tooLarge(maxBytes));
       else if (bytes > declared && claim?.add(chunk.length) === false) end(overloaded());
@@ -62,7 +67,22 @@ function checkShape(value: unknown, depth: number): void {
   for (const item of Array.isArray(value) ? value : Object.values(value)) checkShape(item, depth + 1);
 }
 
+const [QUOTE, BACKSLASH, COMMA, BRACE, BRACKET] = Buffer.from('"\\,{[');
+
+function countValues(json: Uint8Array): number {
+  let values = 0;
+  for (let at = 0, isQuoted = false; at < json.length; at++) {
+    const byte = json[at];
+    if (byte === BACKSLASH) at++;
+    else if (byte === QUOTE) isQuoted = !isQuoted;
+    else if (!isQuoted && (byte === COMMA || byte === BRACE || byte === BRACKET)) values++;
+  }
+  return values;
+}
+
 export function parseJson(bytes: Uint8Array): unknown {
+  if (bytes.length > MAX_BODY_BYTES && countValues(bytes) > MAX_VALUES)
+    throw new Problem(413, "body_too_large", `The body holds more than the limit of ${MAX_VALUES} values.`);
   if (!isUtf8(bytes)) throw new Problem(400, "malformed_json", "The body is not UTF-8.");
   const text = asBuffer(bytes).toString();
   let value: unknown;
