@@ -9,16 +9,17 @@ import { decisionOn, type StepFields } from "@/lib/formats/conversation/steps";
 import { packStep, type SentStep } from "@/lib/pipeline/sent-step";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import { stepSchema } from "@/lib/rules/step";
+import { piecesOf } from "@/lib/rules/text/cut";
 
 /** What a body may hold, with room for its packing. All of a step's text is hashed and stored under the ledger's lock. */
 const MAX_DRAFT_BYTES = 1.25 * MAX_BODY_BYTES;
+const OVERLAP_CHARS = 2000;
 
 export const fitsStep = (fields: object): boolean => sizeOf(fields) <= MAX_DRAFT_BYTES;
 
-export function requireFit(fields: object): void {
-  if (!fitsStep(fields))
-    throw new Problem(413, "body_too_large", `This is more than a step can hold, which is ${MAX_BODY_BYTES} bytes.`);
-}
+/** The model's words as the content of steps: none, one, or more if one could not hold them. */
+export const piecesOfWords = (text: string): Packed<string>[] =>
+  (text.length > MAX_BODY_BYTES ? piecesOf(text, MAX_BODY_BYTES / 2, OVERLAP_CHARS) : [text]).filter(Boolean).map(pack);
 
 const TEXT_FIELDS = ["content", "args", "output"] as const;
 
@@ -35,7 +36,12 @@ function withTexts(step: Draft, change: (text: unknown) => unknown) {
 export const draftOf = (step: StepFields): Draft => withTexts(step, pack);
 /** Text that is packed came from our own readers, and is taken as it is. */
 export function sentFrom(draft: Draft, place: object): SentStep {
-  requireFit(draft);
+  if ("args" in draft && !fitsStep(draft))
+    throw new Problem(
+      413,
+      "body_too_large",
+      `A call's arguments are larger than the limit of ${MAX_BODY_BYTES} bytes.`,
+    );
   const packed = Object.entries(draft).filter(([, value]) => value instanceof Uint8Array);
   const blanks = Object.fromEntries(packed.map(([field]) => [field, ""]));
   const sent = packStep(parse(stepSchema, { ...draft, ...blanks, ...place }), sizeOf(draft));

@@ -92,6 +92,10 @@ test("a hook's long call and result are judged, and even a stranger's long event
     { args: call.tool_input },
     { stage: "act", outcome: "deny" },
   ]);
+  const reasonOf = async (tool_input) =>
+    (await hook("PreToolUse", { tool_use_id: "u", tool_input })).hookSpecificOutput.permissionDecisionReason;
+  expect(await reasonOf({ content: LONG.repeat(35) })).toMatch(/arguments are larger than the limit/);
+  expect(await reasonOf(Array(2_200_000).fill(0))).toMatch(/limit of 2000000 values/);
   expect(await hook("Stop", {}, admin)).toEqual({ systemMessage: expect.stringContaining("could not judge") });
 });
 

@@ -1,6 +1,7 @@
 import { takeUpOrSend } from "@/lib/adapters/held-steps";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
+import { joinBytes } from "@/lib/base/pool/bytes";
 import { pagesOf } from "@/lib/base/pool/packed";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
@@ -9,7 +10,7 @@ import { sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
 import { mayStopReading } from "@/lib/rules/judging/may-stop-text";
 import { closeAtEnd, closeNotifiedTasks, closeTypedSkill, decisionIdOf } from "./open-calls";
 import type { ReadEvent } from "./read-event.worker";
-import type { Objection } from "./refuse-event.worker";
+import { NO_OBJECTION, refusalFor } from "./replies";
 import { judgeResult, markPassed, objectionToSending } from "./results";
 import { Session } from "./session";
 
@@ -89,11 +90,11 @@ async function batch(session: Session): Promise<string | undefined> {
 }
 
 async function stop(session: Session): Promise<string | undefined> {
-  const [run, content] = [await session.currentRun(), session.event.lastMessage];
+  const [run, pieces] = [await session.currentRun(), session.event.lastMessage];
   await closeTypedSkill(session, run);
   await closeAtEnd(session);
   const objection = await judgeLoaded(session, run);
-  if (content) await session.gate(run, 0).pass({ id: newId("respond"), stage: "respond", content });
+  for (const content of pieces) await session.gate(run, 0).pass({ id: newId("respond"), stage: "respond", content });
   return objection;
 }
 
@@ -115,17 +116,16 @@ const HANDLERS = new Map<string, Handler>([
   ["SessionEnd", end],
 ]);
 
-export async function objectionToEvent(
-  core: Core,
-  caller: AgentCaller,
-  event: ReadEvent,
-  signal: AbortSignal,
-): Promise<Objection | undefined> {
+/** Resolves with the answer's JSON. */
+export async function answerHookEvent(core: Core, caller: AgentCaller, event: ReadEvent, signal: AbortSignal) {
+  const { name, withholding } = event;
   try {
-    const reason = await HANDLERS.get(event.name)?.(new Session(core, caller, event, signal));
-    return reason ? { reason, stop: true } : undefined;
+    const objection = await HANDLERS.get(name)?.(new Session(core, caller, event, signal));
+    return JSON.stringify(objection ? refusalFor(name, objection, { stop: true }) : NO_OBJECTION);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { reason: error.message, stop: error.outcome === "halt", withholds: true };
+    const refusal = JSON.stringify(refusalFor(name, error.message, { stop: error.outcome === "halt" }));
+    // Two objects become one without being read.
+    return withholding ? joinBytes([Buffer.from(`${refusal.slice(0, -1)},`), withholding.subarray(1)]) : refusal;
   }
 }

@@ -1,5 +1,5 @@
 // All the work on the body of a hook event.
-import { type Draft, draftOf } from "@/lib/adapters/drafts";
+import { type Draft, draftOf, piecesOfWords } from "@/lib/adapters/drafts";
 import type { Outcome } from "@/lib/adapters/item-steps.worker";
 import { type Keying, MemoKeys, shortId } from "@/lib/adapters/memo-keys";
 import { isObject, type Json, textOf, writeJson } from "@/lib/base/json";
@@ -14,7 +14,7 @@ import { MAX_LIST_LENGTH } from "@/lib/rules/fields";
 import { toolFailed } from "@/lib/rules/tool-failure";
 import { type HookEvent, hookEventSchema } from "./event";
 import { isNotification } from "./replies";
-import { NOTICE } from "./withhold";
+import { NOTICE, withholding } from "./withhold";
 
 /** How Claude Code tells the model that a task has ended. */
 const NOTIFICATION =
@@ -57,7 +57,10 @@ export interface ReadEvent extends Pick<HookEvent, "session_id" | "tool_name" | 
   files: Paged<Draft>;
   result: ReadResult;
   rendered: Paged<RenderedSteps>;
-  lastMessage: Packed<string> | undefined;
+  /** In pieces, if it is more than a step can hold. */
+  lastMessage: Packed<string>[];
+  /** The JSON of the fields that replace the result, should it be refused. */
+  withholding: Uint8Array | undefined;
 }
 
 type KeyOfText = (kind: string, ...parts: string[]) => string;
@@ -81,7 +84,8 @@ function resultOf({ hook_event_name, tool_name: tool = "", tool_response, error 
   const output = (threw ? error : tool_response) ?? "";
   const [text, failed, task] = [textOf(output), threw || toolFailed({ output }), taskLeftBy(tool, output)];
   // One that is too long for a step is observed as text anyway.
-  const read = tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : text.length > MAX_BODY_BYTES ? text : output;
+  const read =
+    tool.startsWith("mcp__") && isAllText(output) ? textIn(output) : text.length > MAX_BODY_BYTES ? text : output;
   const item: Outcome = { kind: "result", output: read, failed };
   return {
     item: pack(item),
@@ -129,6 +133,10 @@ export default defineTask("read-event", ({ body, keying }: { body: Uint8Array; k
     files: paged(files.map(draftOf)),
     result: resultOf(event, keyOf),
     rendered: paged(renderedIn(event, keyOf)),
-    lastMessage: event.last_assistant_message ? pack(event.last_assistant_message) : undefined,
+    lastMessage: piecesOfWords(event.last_assistant_message ?? ""),
+    withholding:
+      event.hook_event_name === "PostToolUse"
+        ? Buffer.from(writeJson(withholding(tool_name, event.tool_response)))
+        : undefined,
   };
 });

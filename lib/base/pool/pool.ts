@@ -12,6 +12,7 @@ import { outputOf, type Task } from "./task";
 /** Two at the least, so that one sender never has them all. */
 const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
 const MAX_WORKER_HEAP_MB = 1024;
+const NURSERY_MB = 24;
 const IDLE_WORKER_MS = 10_000;
 /** The main thread goes first when both want the processor. */
 const WORKER_NICENESS = 10;
@@ -41,7 +42,7 @@ function crewOf(size: number) {
     maxThreads: size,
     idleTimeout: IDLE_WORKER_MS,
     niceIncrement: WORKER_NICENESS,
-    resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB, maxYoungGenerationSizeMb: NURSERY_MB },
     // A worker that waits on atomics collects no garbage meanwhile.
     atomics: "disabled",
     recordTiming: false,

@@ -32,7 +32,7 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES, cl
     if (request.complete && request.readableLength === declared)
       return resolve(request.read(declared) ?? Buffer.alloc(0));
     // Pages that are never written take no memory.
-    const whole = declared > 0 ? Buffer.allocUnsafeSlow(declared) : undefined;
+    let whole = declared > 0 ? Buffer.allocUnsafeSlow(declared) : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const timer = setTimeout(() => end(tooSlow()), BODY_TIMEOUT_MS);
@@ -43,7 +43,7 @@ export function readBody(request: IncomingMessage, maxBytes = MAX_BODY_BYTES, cl
       clearTimeout(timer);
       if (problem) reject(problem);
       else resolve(whole?.subarray(0, bytes) ?? joinBytes(chunks));
-      chunks = undefined;
+      [chunks, whole] = [undefined, undefined];
     }
     request.on("data", (chunk: Buffer) => {
       if (!chunks) return;

@@ -133,7 +133,8 @@ class KillSwitch {
     const hub = this.core.service(signalHub);
     hub.announce(this.#asTold(halt));
     halt.taggedAgents = this.#asTold(halt).taggedAgents;
-    if (!halt.kept) keepHalt(this.core, halt);
+    // Streams are written at the end of this tick, and a busy disk must not come before them.
+    if (!halt.kept) process.nextTick(() => this.#unrecorded.has(halt.id) && keepHalt(this.core, halt));
     halt.kept = true;
     if (halt.scope.kind === "fleet") return;
     // A store that cannot be written can often still be read.

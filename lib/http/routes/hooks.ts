@@ -1,37 +1,58 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { objectionToEvent } from "@/lib/adapters/hooks/answer-event";
-import readEvent from "@/lib/adapters/hooks/read-event.worker";
-import refuseEvent from "@/lib/adapters/hooks/refuse-event.worker";
-import { NO_OBJECTION, refusalFor } from "@/lib/adapters/hooks/replies";
+import { answerHookEvent } from "@/lib/adapters/hooks/answer-event";
+import eventName from "@/lib/adapters/hooks/event-name.worker";
+import readEvent, { type ReadEvent } from "@/lib/adapters/hooks/read-event.worker";
+import { refusalFor } from "@/lib/adapters/hooks/replies";
 import { HOOK_PATH, LABELS_HEADER } from "@/lib/adapters/hooks/settings";
 import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
 import { parse } from "@/lib/base/parse";
 import { MAX_BODY_BYTES, readBody } from "@/lib/base/wire/body";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import { send } from "@/lib/base/wire/respond";
+import type { Core } from "@/lib/features/core";
 import { labelsSchema } from "@/lib/features/kill-switch/instances/label-fields";
 import { labelInstance } from "@/lib/features/kill-switch/instances/label-instance";
 import { claimFor } from "../claims";
 import { route } from "../route";
 
-/** A refusal's shape depends on the event, so even one for a bad key needs the body. */
-const payloads = new WeakMap<IncomingMessage, { payload: Promise<Buffer>; lane: string }>();
+/** A refusal's shape depends on the event's name, so even one for a bad key needs the body. */
+const eventNames = new WeakMap<IncomingMessage, string | undefined>();
 /** The lane of callers with no valid key. */
 const STRANGERS = "";
 
 const answer = (response: ServerResponse, reply: string | Uint8Array, code: string) =>
   send(response, 200, "application/json", reply, { "x-checksix-hook": code });
 
+const nameIn = (core: Core, lane: string, body: Buffer) => core.pool.run(eventName, body, { lane, bytes: body.length });
+
+/** Nothing keeps the body once this has ended. */
+async function eventIn(core: Core, agent: string, request: IncomingMessage, body: Buffer): Promise<ReadEvent> {
+  const keying = { agent, digestKey: core.digestKey() };
+  try {
+    const event = await core.pool.run(readEvent, { body, keying }, { lane: agent, bytes: body.length });
+    eventNames.set(request, event.name);
+    return event;
+  } catch (error) {
+    eventNames.set(request, await nameIn(core, agent, body));
+    throw error;
+  }
+}
+
+async function nameInUnread(core: Core, request: IncomingMessage): Promise<string | undefined> {
+  const claim = claimFor(core, undefined);
+  return readBody(request, MAX_BODY_BYTES, claim)
+    .then((body) => nameIn(core, STRANGERS, body))
+    .catch(() => undefined)
+    .finally(claim.release);
+}
+
 export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
   access: "agent",
   summary: "A Claude Code hook event. Every failure is a 200 that blocks, since any other status lets the action run.",
   sends: { mediaTypes: ["application/json"] },
   async handle({ core, caller, request, response, readBytes }) {
-    const payload = readBytes(MAX_PROXY_BODY_BYTES);
-    payloads.set(request, { payload, lane: caller.name });
-    const [body, keying] = [await payload, { agent: caller.name, digestKey: core.digestKey() }];
-    const load = { lane: caller.name, bytes: body.length };
-    const event = await core.pool.run(readEvent, { body, keying }, load);
+    eventNames.set(request, undefined);
+    const event = await readBytes(MAX_PROXY_BODY_BYTES).then((body) => eventIn(core, caller.name, request, body));
     const labels = request.headers[LABELS_HEADER];
     if (typeof labels === "string" && event.name !== "SessionEnd")
       labelInstance(
@@ -40,18 +61,11 @@ export const claudeCodeRoute = route(`POST ${HOOK_PATH}`, {
         event.session_id,
         parse(labelsSchema, Object.fromEntries(new URLSearchParams(labels))),
       );
-    const objection = await objectionToEvent(core, caller, event, cutOnClose(response).signal);
-    const refusal = objection && (await core.pool.run(refuseEvent, { ...objection, body }, load));
-    answer(response, refusal ?? JSON.stringify(NO_OBJECTION), "answered");
+    answer(response, await answerHookEvent(core, caller, event, cutOnClose(response).signal), "answered");
   },
   async sendProblem(response, { code, message }, request, core) {
-    const claim = claimFor(core, undefined);
-    const { payload = readBody(request, MAX_BODY_BYTES, claim), lane = STRANGERS } = payloads.get(request) ?? {};
-    const objection = { reason: `Checksix could not judge this step (${code}): ${message}`, stop: true };
-    const refusal = await payload
-      .then((body) => core.pool.run(refuseEvent, { ...objection, body }, { lane, bytes: body.length }))
-      .catch(() => JSON.stringify(refusalFor(undefined, objection.reason, objection)))
-      .finally(claim.release);
-    answer(response, refusal, code);
+    const name = eventNames.has(request) ? eventNames.get(request) : await nameInUnread(core, request);
+    const reason = `Checksix could not judge this step (${code}): ${message}`;
+    answer(response, JSON.stringify(refusalFor(name, reason, { stop: true })), code);
   },
 });
