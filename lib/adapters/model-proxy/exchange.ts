@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Draft } from "@/lib/adapters/drafts";
-import { Gate, type Place } from "@/lib/adapters/gate";
+import { Gate } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
 import { codeOf, Problem } from "@/lib/base/problem";
@@ -8,7 +8,7 @@ import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { REQUEST_TO_MODEL } from "@/lib/rules/checks/budget";
-import { MAX_NAME_LENGTH, nameField } from "@/lib/rules/fields";
+import { nameField } from "@/lib/rules/fields";
 import { mayStopText } from "@/lib/rules/judging/may-stop-text";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { statedCost } from "@/lib/rules/run/cost";
@@ -69,7 +69,7 @@ export class Exchange {
     });
     const { expects, continues, outline } = request;
     const providerKey = flight.chooseUpstream(request.model).key;
-    const question = { keying, providerKey, protocol: endpoint.protocol, expects, continues, next: outline.trail.next, setting: outline.traces.setting };
+    const question = { keying, providerKey, protocol: endpoint.protocol, expects, continues, next: outline.trail.next };
     const conversation = new Conversation(flight, purpose, request);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);
@@ -85,10 +85,8 @@ export class Exchange {
     private readonly news: News,
     cuts: Set<Promise<void>>,
   ) {
-    const [{ core, caller }, { run, follows, parentId, sdk }] = [flight.call, news];
-    const { run: named, parentRun, parentToken, session, conversation: name = session?.slice(0, MAX_NAME_LENGTH) } = flight.client;
-    const family = { follows, parentId, parentRun, parentToken, conversation: nameField.safeParse(name).data };
-    const place: Place = { run, ...family, byProxy: named !== undefined || undefined, instance: flight.begin(run, sdk) };
+    const [{ core, caller }, { parentRun, parentToken }, { run, follows }] = [flight.call, flight.client, news];
+    const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
     this.#gate = new Gate(core, caller, place, patience, request.background);
     this.#approvals = new McpApprovals(this.#gate);
@@ -129,11 +127,7 @@ export class Exchange {
     const mayStopText = await this.mayStopText();
     const results = await this.#approvals.results(reply.results, { isWhole: true });
     this.#replyRecorded = true;
-    const calls = reply.calls.flatMap((call, at) => {
-      const isLeftToSdk = !call.awaitsApproval && this.news.sdk?.supervises?.(call.asks.tool);
-      const written = reply.writings.calls[at];
-      return isLeftToSdk || !written ? [] : [{ call, written, decision: newId("call") }];
-    });
+    const calls = reply.calls.map((call) => ({ call, decision: newId("call") }));
     const rememberCalls = () => this.conversation.rememberCalls(calls);
     const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
     const answered = () => this.conversation.rememberAnswered();
@@ -245,7 +239,7 @@ export class Exchange {
     const step = { id: newId(stage), stage, content: reply.content, usage, ...this.#speaker(reply) };
     return Promise.all([
       send(step).finally(this.#charged.reach),
-      this.conversation.rememberReply(reply, step.id, tokens),
+      this.conversation.rememberReply(reply.keys, tokens),
       this.#noteDelivery(reply, false),
     ]);
   }
