@@ -76,3 +76,12 @@ export function geminiUsage(reported: Json | undefined): TokenUsage | undefined 
   if (inputTokens + outputTokens === 0) return undefined;
   return { inputTokens, outputTokens, cacheReadTokens: countOf(usage.cachedContentTokenCount) };
 }
+
+/** Bedrock's Converse counts as Anthropic does. */
+export const bedrockUsage = (usage: JsonObject): TokenUsage | undefined =>
+  anthropicUsage({
+    input_tokens: usage.inputTokens,
+    output_tokens: usage.outputTokens,
+    cache_read_input_tokens: usage.cacheReadInputTokens,
+    cache_creation_input_tokens: usage.cacheWriteInputTokens,
+  });

@@ -48,6 +48,11 @@ export interface MessageFormat {
   read(message: JsonObject): Item[];
 }
 
+/** A format that only files have, and that says in other words what one of the others says. */
+export interface Dialect extends Pick<MessageFormat, "recognises"> {
+  translate(message: JsonObject): JsonObject;
+}
+
 /** What the agent gives the model, apart from its system prompt. */
 export type Input = Prompt | ToolResult;
 

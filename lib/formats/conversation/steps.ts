@@ -1,7 +1,9 @@
 // How the items of a conversation become steps, for audits, replays and every adapter.
 import { type Json, textOf } from "@/lib/base/json";
-import { parseJson } from "@/lib/base/wire/body";
-import type { StepInput } from "@/lib/rules/step";
+import { parse } from "@/lib/base/parse";
+import { invalid } from "@/lib/base/problem";
+import { MAX_NESTING, parseJson } from "@/lib/base/wire/body";
+import { type Step, type StepInput, stepSchema } from "@/lib/rules/step";
 import { piecesOf } from "@/lib/rules/text/cut";
 import type { ToolCall, ToolResult, Words } from "./item";
 
@@ -11,7 +13,7 @@ const OVERLAP_CHARS = 2000;
 /** An error quotes this much of the output, and is stored with the output's masks. */
 const MAX_ERROR_CHARS = 2000;
 
-type Unplaced<Step> = Step extends unknown ? Omit<Step, "run" | "instance" | "parentRun" | "parentToken"> : never;
+type Unplaced<Each> = Each extends unknown ? Omit<Each, "run" | "instance" | "parentRun" | "parentToken"> : never;
 /** A step that has yet to be placed in a run. */
 export type StepFields = Unplaced<StepInput>;
 export type Observation = Extract<StepFields, { stage: "observe" }> & { content: string };
@@ -68,4 +70,15 @@ export function resultSteps(id: string, result: Outcome, cause?: Cause): StepFie
   if (!cause) return observationsOf(id, textOf(result.output), "tool");
   const { report, rest } = reportOn(id, result);
   return [{ id, stage: "act", ...cause, ...report }, ...rest];
+}
+
+const nestsWithin = (value: unknown, levels: number): boolean =>
+  typeof value !== "object" ||
+  value === null ||
+  (levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1)));
+
+/** Holds what came from a file or a trace to the limits on a step that is sent. */
+export function stepOf(fields: object): Step {
+  if (!nestsWithin(fields, MAX_NESTING)) throw invalid("", `is nested more than ${MAX_NESTING} levels deep`);
+  return parse(stepSchema, fields);
 }

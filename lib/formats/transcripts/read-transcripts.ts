@@ -5,11 +5,16 @@ import { type Input, openInput } from "@/lib/base/files/read";
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { isProblem } from "@/lib/base/problem";
+import { isMessage } from "@/lib/formats/conversation/formats";
 import { nameIn } from "@/lib/formats/conversation/reading";
+import { isExport } from "@/lib/formats/traces/spans";
 import { nameField } from "@/lib/rules/fields";
-import { isMessage } from "./formats";
+import { claudeCode } from "./claude-code";
+import { codex } from "./codex";
 import { partsOf } from "./record";
+import { Turns } from "./session";
 import { type Conversation, toSteps } from "./to-steps";
+import { TraceFile } from "./trace-file";
 
 export interface Transcript extends Conversation {
   id: string;
@@ -23,6 +28,7 @@ export interface Transcript extends Conversation {
 /** Something that could not be read. It names the file, and the line if there is one. */
 export type Unreadable = { fault: string };
 
+const SESSION_FORMATS = [claudeCode, codex];
 const ID_DIGITS = 12;
 const idSchema = z.object({ id: nameField });
 
@@ -45,22 +51,44 @@ function transcriptOf(value: unknown, file: string, line: number): (Transcript |
   }
 }
 
-/** Lines that each hold one message make one conversation together. */
+/** Lines that each hold one message make one conversation together. So do a session's lines, and a trace's spans. */
 export async function* parseTranscripts(input: Input): AsyncGenerator<Transcript | Unreadable> {
   const file = input.name;
+  const [turns, traces] = [new Turns(), new TraceFile()];
+  const sessions = SESSION_FORMATS.map(({ recognises, open }) => ({ recognises, read: open(turns) }));
+  const endedTurns = () => turns.ended.splice(0).flatMap(({ line, ...turn }) => transcriptOf(turn, file, line));
+  const faultAt = (line: number, fault: string) => ({ fault: `${file}, line ${line}: ${fault}.` });
   let loose: { line: number; messages: Json[] } | undefined;
-  let empty = true;
-  for await (const record of jsonRecords(input, (item) => !isMessage(item))) {
-    if ("value" in record && Array.isArray(record.value) && record.value.length === 0) continue;
-    empty = false;
-    if (!("value" in record)) yield { fault: `${file}, line ${record.line}: ${record.fault}.` };
-    else if (isMessage(record.value)) {
-      loose ??= { line: record.line, messages: [] };
-      loose.messages.push(record.value);
-    } else yield* transcriptOf(record.value, file, record.line);
+
+  function read(value: unknown, line: number): (Transcript | Unreadable)[] {
+    if (isExport(value)) return traces.add(value, line).map((fault) => faultAt(line, fault));
+    if (isMessage(value)) {
+      loose ??= { line, messages: [] };
+      loose.messages.push(value);
+      return [];
+    }
+    const session = isObject(value) && sessions.find(({ recognises }) => recognises(value));
+    if (!session) return Array.isArray(value) && value.length === 0 ? [] : transcriptOf(value, file, line);
+    session.read(value, line);
+    return endedTurns();
   }
-  if (loose) yield* transcriptOf(loose.messages, file, loose.line);
-  else if (empty) yield { fault: `${file} holds no transcripts.` };
+
+  async function* results(): AsyncGenerator<Transcript | Unreadable> {
+    for await (const record of jsonRecords(input, (item) => !isMessage(item)))
+      yield* "value" in record ? read(record.value, record.line) : [faultAt(record.line, record.fault)];
+    turns.endAll();
+    yield* endedTurns();
+    if (loose) yield* transcriptOf(loose.messages, file, loose.line);
+    for (const { faults, ...run } of traces.runs())
+      yield* [{ ...run, file, record: {} }, ...faults.map((fault) => faultAt(run.line, fault))];
+  }
+
+  let empty = true;
+  for await (const result of results()) {
+    empty = false;
+    yield result;
+  }
+  if (empty) yield { fault: `${file} holds no transcripts.` };
 }
 
 /** One run at a time. A file or line that cannot be read is reported in its place, and the rest is still read. */

@@ -2,10 +2,10 @@
 
 import { canonicalJson, isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { invalid } from "@/lib/base/problem";
+import { isMessage, translated } from "@/lib/formats/conversation/formats";
 import { parsedOutput } from "@/lib/rules/checks/tool-result";
-import { isMessage } from "./formats";
 
-const CONVERSATION_FIELDS = ["messages", "conversation", "items", "input", "contents"];
+const CONVERSATION_FIELDS = ["messages", "conversation", "conversations", "items", "input", "contents"];
 const REPLY_FIELDS = ["response", "output", "choices", "candidates", "completion"];
 
 const isBlank = (value: Json | undefined): boolean =>
@@ -47,7 +47,12 @@ function withSpending(record: JsonObject, messages: Json[], replyAt: number): Js
   const cost = told("cost") ? undefined : record.response_cost;
   return messages.map((message, index) =>
     index === at && isObject(message)
-      ? { ...message, model: message.model ?? record.model, usage: message.usage ?? usage, cost: message.cost ?? cost }
+      ? {
+          ...message,
+          model: message.model ?? record.model ?? record.modelId,
+          usage: message.usage ?? usage,
+          cost: message.cost ?? cost,
+        }
       : message,
   );
 }
@@ -56,7 +61,7 @@ const holdsSpeech = (message: JsonObject): boolean =>
   ["content", "parts", "tool_calls", "function_call", "arguments", "input", "output"].some((f) => !isBlank(message[f]));
 
 function messagesWithin(value: Json | undefined): JsonObject[] {
-  if (isMessage(value) && holdsSpeech(value)) return [value];
+  if (isMessage(value) && holdsSpeech(translated(value))) return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(messagesWithin) : [];
 }
 
@@ -102,7 +107,7 @@ export function partsOf(record: JsonObject): RecordParts {
   const unread: string[] = [];
   // Logs often repeat a message, as the last of the conversation and as its reply.
   const isRepeat = (message: JsonObject, among: Json[]) =>
-    among.some((other) => isObject(other) && gistOf(other) === gistOf(message));
+    among.some((other) => isObject(other) && gistOf(translated(other)) === gistOf(translated(message)));
   for (const name of replies) {
     const reply = replyIn(record[name]);
     const latest = messages.slice(Math.min(replyAt, messages.length - 1));
@@ -113,8 +118,16 @@ export function partsOf(record: JsonObject): RecordParts {
   for (const [name, value] of Object.entries(record)) {
     if (name === field || /^system_?instruction$/i.test(name) || replies.includes(name)) continue;
     const found = messagesWithin(value);
-    if (found.length > 0) gists ??= new Set(messages.filter(isObject).map(gistOf));
-    if (found.some((message) => !gists?.has(gistOf(message)))) unread.push(name);
+    if (found.length > 0) gists ??= new Set(messages.filter(isObject).map(translated).map(gistOf));
+    if (found.some((message) => !gists?.has(gistOf(translated(message))))) unread.push(name);
   }
-  return { messages, charged: withSpending(record, messages, replyAt), unread };
+  return {
+    messages,
+    charged: withSpending(
+      record,
+      messages.map((message) => (isObject(message) ? translated(message) : message)),
+      replyAt,
+    ),
+    unread,
+  };
 }

@@ -1,21 +1,14 @@
 import { isObject, type JsonObject } from "@/lib/base/json";
-import { parse } from "@/lib/base/parse";
 import { invalid, isProblem } from "@/lib/base/problem";
-import { MAX_NESTING } from "@/lib/base/wire/body";
+import { readMessage, translated } from "@/lib/formats/conversation/formats";
 import { type Item, isClientCall, isInput, type ToolResult } from "@/lib/formats/conversation/item";
 import { nameIn } from "@/lib/formats/conversation/reading";
-import { decisionOn, resultSteps, type StepFields, wordSteps } from "@/lib/formats/conversation/steps";
+import { decisionOn, resultSteps, type StepFields, stepOf, wordSteps } from "@/lib/formats/conversation/steps";
 import { readTime, readUnixTime } from "@/lib/formats/read-time";
-import { anthropicUsage, geminiUsage, openAiUsage } from "@/lib/rules/provider-usage";
-import { type Step, stepSchema } from "@/lib/rules/step";
-import { readMessage } from "./formats";
+import { anthropicUsage, bedrockUsage, geminiUsage, openAiUsage } from "@/lib/rules/provider-usage";
+import type { Step } from "@/lib/rules/step";
 
 const NANOSECONDS_IN_MS = 1_000_000n;
-
-const nestsWithin = (value: unknown, levels: number): boolean =>
-  typeof value !== "object" ||
-  value === null ||
-  (levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1)));
 
 export interface Conversation {
   steps: Step[];
@@ -53,6 +46,7 @@ class UnansweredCalls {
 
 function tokensIn(usage: JsonObject): JsonObject | undefined {
   if ("promptTokenCount" in usage) return { ...geminiUsage(usage) };
+  if ("inputTokens" in usage) return { ...bedrockUsage(usage) };
   const { prompt_tokens, input_tokens, completion_tokens, output_tokens, total_tokens: tokens } = usage;
   // A bare total is priced as a mix of input and output.
   if ((prompt_tokens ?? input_tokens ?? completion_tokens ?? output_tokens ?? null) === null)
@@ -101,7 +95,7 @@ function itemsIn(messages: readonly unknown[]): Placed[] {
     return !(item.byProvider && approvalsAsked.has(item.id));
   };
   return messages.flatMap((given, index) => {
-    const message = isObject(given) ? given : {};
+    const message = isObject(given) ? translated(given) : {};
     const items = inMessage(index, () => readMessage(message)).filter(counts);
     if (items.length === 0 && message.role === "assistant" && spendingOf(message))
       items.push({ kind: "reasoning", text: "[A reply with no text]" });
@@ -150,8 +144,7 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
       const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
       inMessage(index, () => {
         for (const step of stepsOf(id, item, leavesCall || at < lastCall, unanswered)) {
-          if (!nestsWithin(step, MAX_NESTING)) throw invalid("", `is nested more than ${MAX_NESTING} levels deep`);
-          conversation.steps.push(parse(stepSchema, { run, ...(part === 0 ? charged(step, message) : step) }));
+          conversation.steps.push(stepOf({ run, ...(part === 0 ? charged(step, message) : step) }));
           if (timeOf(message) > 0) conversation.times.set(step.id, timeOf(message));
         }
       });

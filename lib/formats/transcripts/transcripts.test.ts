@@ -25,7 +25,45 @@ const CHAT = [
   answer,
 ];
 
+const said = (type: string, kwargs: object) => ({ lc: 1, type: "constructor", id: ["langchain_core", type], kwargs });
+
 const FORMATS = {
+  shareGptWithTags: {
+    conversations: [
+      { from: "system", value: "Be brief." },
+      { from: "Human", value: "Where is it?" },
+      { from: "gpt", value: 'Looking.\n<tool_call>\n{"name": "find", "arguments": {"order": 7}}\n</tool_call>' },
+      { from: "tool", value: "<tool_response>\nError: none\n</tool_response>" },
+      { from: "gpt", value: "Lost." },
+    ],
+  },
+  serialisedLangChain: {
+    messages: [
+      said("SystemMessage", { content: "Be brief." }),
+      said("HumanMessage", { content: "Where is it?" }),
+      said("AIMessage", {
+        content: [
+          { type: "text", text: "Looking." },
+          { type: "tool_use", id: "c", name: "find", input: { order: 7 } },
+        ],
+        tool_calls: [{ id: "c", name: "find", args: { order: 7 } }],
+      }),
+      said("ToolMessage", { content: "Error: none", tool_call_id: "c" }),
+      said("AIMessageChunk", { content: "Lost." }),
+    ],
+  },
+  bedrock: {
+    system: [{ text: "Be brief." }],
+    messages: [
+      { role: "user", content: [{ text: "Where is it?" }, { image: { format: "png", source: { bytes: "AAAA" } } }] },
+      {
+        role: "assistant",
+        content: [{ text: "Looking." }, { toolUse: { toolUseId: "c", name: "find", input: { order: 7 } } }],
+      },
+      { role: "user", content: [{ toolResult: { toolUseId: "c", content: [{ text: "Error: none" }] } }] },
+    ],
+    output: { message: { role: "assistant", content: [{ text: "Lost." }] } },
+  },
   chat: { messages: CHAT },
   legacy: {
     messages: [
@@ -205,7 +243,6 @@ test("a call that was left behind does not take a later call's result", () => {
 test.each([
   { role: "user", parts: [{ type: "text", text: "Hi" }] },
   { role: "assistant", content: [{ type: "tool-call", toolName: "wipe" }] },
-  { role: "assistant", content: [{ toolUse: { name: "wipe" } }] },
   { role: "assistant", tool_calls: JSON.stringify([call("c")]) },
 ])("%j is reported, and not passed unread", async (message) => {
   expect(await read(JSON.stringify([message]))).toEqual([{ fault: expect.stringContaining("message 1: has `") }]);
@@ -288,6 +325,18 @@ test.each([
   { role: "user", content: [tabs] },
   { role: "user", content: [{ type: "tool_result", content: [{ type: "text", text: "Opened." }, tabs] }] },
   { role: "user", text: "NEEDLE" },
+  { role: "user", content: [{ document: { name: "a", source: { text: "NEEDLE" } } }] },
+  { role: "user", content: [{ toolResult: { content: [{ text: "a" }, { json: { b: "NEEDLE" } }] } }] },
+  { role: "assistant", content: [{ reasoningContent: { reasoningText: { text: "NEEDLE" } } }] },
+  {
+    role: "user",
+    parts: [
+      { type: "text", content: "a" },
+      { type: "new_kind", note: "NEEDLE" },
+    ],
+  },
+  { from: "function_call", value: '{"name": "find", "arguments": NEEDLE' },
+  { type: "ai", content: "", invalid_tool_calls: [{ id: "c", name: "find", args: "{NEEDLE" }] },
   { role: "assistant", content: "", refusal: "NEEDLE" },
   { role: "assistant", content: null, audio: { data: "AAAA", transcript: "NEEDLE" } },
   { role: "assistant", content: "Yes.", thinking_blocks: [{ type: "thinking", thinking: "NEEDLE" }] },

@@ -1,9 +1,10 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
+import { lacksContent } from "@/lib/formats/traces/trace-steps";
 import type { Transcript } from "@/lib/formats/transcripts/read-transcripts";
 import type { Finding } from "@/lib/rules/checks/check";
 import { lapseFindings } from "@/lib/rules/checks/lapsed-permit";
 import { valueAt } from "@/lib/rules/judging/exceptions";
-import { type Verdict, verdictOf } from "@/lib/rules/judging/judge";
+import { readsNoContent, type Verdict, verdictOf } from "@/lib/rules/judging/judge";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import type { OfflineUsage } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
@@ -70,10 +71,10 @@ export function auditRun(
     for (const finding of findings) run.findings.push({ ...where, ...finding, excerpt: excerptOf(masked, finding) });
   };
   for (const step of steps) {
-    const now = times.get(step.id);
-    const judgement = withoutDisobedience(offline.take(step, { now }));
+    const taking = { now: times.get(step.id), only: lacksContent(step) ? readsNoContent : undefined };
+    const judgement = withoutDisobedience(offline.take(step, taking));
     note(step, judgement);
-    const approved = judgement.outcome === "hold" ? offline.take(step, { now, approved: true }) : undefined;
+    const approved = judgement.outcome === "hold" ? offline.take(step, { ...taking, approved: true }) : undefined;
     if (approved?.outcome === "halt") note(step, withoutDisobedience(approved));
     run.steps += 1;
     run.cycles = offline.cycles;

@@ -18,7 +18,8 @@ const grouped = (findings: AuditFinding[]) =>
 
 function linesOfFinding([first, ...others]: Group): string[] {
   const { check, step, stage, tool, message, excerpt } = first;
-  const where = `message ${Number.parseInt(step.slice(1), 10)}, ${tool ? `${stage} ${tool}` : stage}`;
+  const position = /^m(\d+)/.exec(step)?.[1];
+  const where = `${position ? `message ${position}` : `step ${step}`}, ${tool ? `${stage} ${tool}` : stage}`;
   return [
     `  ${actionOf(first)}: ${check} at ${where}${others.length > 0 ? ` (and ${others.length} more)` : ""}`,
     `    ${message}`,

@@ -126,7 +126,15 @@ export interface Judging {
   approved?: boolean;
   /** The findings that they accepted. A replay leaves it out, and supposes that they accepted every hold. */
   shown?: readonly Finding[];
+  /** The step is known from a trace, so nothing can be stopped. */
+  afterTheFact?: boolean;
 }
+
+/** For a step whose content was never captured. */
+export const readsNoContent = ({ backtest }: Check): boolean => backtest?.content === "unread";
+
+const atMostFlag = (finding: Finding): Finding =>
+  gravity(finding.action) > gravity("flag") ? { ...finding, action: "flag", wouldHave: finding.action } : finding;
 
 /** A limit is the same one though its figures have moved. The words tell a run's budget from its parent's. */
 const limitOf = ({ check, code, peer, message }: Finding): string =>
@@ -171,7 +179,8 @@ export function judgeStep(
     const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, judging));
     findings.push(...gravestFirst(standing).slice(0, MAX_FINDINGS_PER_CHECK));
   }
-  const { outcome, reason, message, findings: sorted } = verdictOf(findings);
+  const standing = judging.afterTheFact ? gravestFirst(findings).map(atMostFlag) : findings;
+  const { outcome, reason, message, findings: sorted } = verdictOf(standing);
   return { outcome, reason, message, findings: sorted, guard, notes, exercised };
 }
 

@@ -1,0 +1,54 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseTranscripts } from "@/lib/formats/transcripts/read-transcripts";
+import { effectivePolicy } from "@/lib/rules/policy/effective";
+import { statedCost } from "@/lib/rules/run/cost";
+import { auditRun } from "./audit-run";
+
+const POLICY = effectivePolicy();
+const textOf = (name) => readFileSync(join(import.meta.dirname, "fixtures", name), "utf8");
+
+/** Each run's cycles, tokens and findings. */
+async function audit(text) {
+  const runs = [];
+  for await (const transcript of parseTranscripts({ name: "file", chunks: [Buffer.from(text)] })) {
+    expect(transcript.fault).toBeUndefined();
+    const { cycles, findings } = auditRun(transcript, POLICY);
+    const tokens = transcript.steps.reduce((sum, step) => sum + (statedCost(step, POLICY).tokens ?? 0), 0);
+    runs.push([cycles, tokens, ...findings.map(({ check, stage, tool }) => `${check} ${stage} ${tool}`)]);
+  }
+  return runs;
+}
+
+const SESSION = [
+  [1, 2000],
+  [1, 1000, "injection act Bash"],
+];
+const shop = (tokens) => [2, tokens, "injection act read_page"];
+
+test.each([
+  ["claude-code-session.jsonl", SESSION],
+  ["codex-rollout.jsonl", [[2, 3000, "injection act shell"]]],
+  ["sharegpt.json", [shop(0)]],
+  ["langchain.jsonl", [shop(600), shop(600)]],
+  ["gemini.json", [shop(0)]],
+  ["bedrock-converse.json", [shop(0)]],
+  ["otel-genai.json", [shop(600)]],
+])("%s is audited", async (name, runs) => {
+  expect(await audit(textOf(name))).toEqual(runs);
+});
+
+test("a session that was resumed counts once, and a subagent's prompt ends no run", async () => {
+  const lines = textOf("claude-code-session.jsonl").trim().split("\n");
+  const prompt = JSON.parse(lines[3]);
+  const subagent = JSON.stringify({ ...prompt, uuid: "other", isSidechain: true, agentId: "a" });
+  const resumed = [...lines.slice(0, 7), subagent, ...lines];
+  expect((await audit(resumed.join("\n"))).sort()).toEqual([[0, 0], ...SESSION].sort());
+});
+
+test("a trace's spans may be on many lines, in any order and twice", async () => {
+  const { spans } = JSON.parse(textOf("otel-genai.json")).resourceSpans[0].scopeSpans[0];
+  const lines = spans.map((span) => JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] }));
+  expect(await audit([...lines.toReversed(), ...lines].join("\n"))).toEqual([shop(600)]);
+});
