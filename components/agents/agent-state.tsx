@@ -1,7 +1,7 @@
 "use client";
 import { OctagonMinus } from "lucide-react";
 import { useFleet } from "@/components/live/session";
-import { Badge, WatchedBadge } from "@/components/ui/badge";
+import { Badge, RecordedBadge, WatchedBadge } from "@/components/ui/badge";
 
 export function AgentState({ name }: { name: string }) {
   const agent = useFleet().agents.find((candidate) => candidate.name === name);
@@ -13,7 +13,8 @@ export function AgentState({ name }: { name: string }) {
           under a halt
         </Badge>
       )}
-      {agent.mode === "watch" ? <WatchedBadge /> : <Badge>enforced</Badge>}
+      {agent.mode === "watch" ? <WatchedBadge /> : agent.onlyRecorded !== "wholly" && <Badge>enforced</Badge>}
+      {agent.onlyRecorded && <RecordedBadge partly={agent.onlyRecorded === "partly"} />}
     </span>
   );
 }

@@ -21,6 +21,7 @@ const WHY: Record<Tested["state"], string> = {
   stopping: "It answered, but its work went on.",
   blocked: "Its steps were refused, but it was not known to be idle in time.",
   stopped: "It stopped after the deadline.",
+  unstoppable: "It is only recorded, from traces. No halt reaches it.",
   resumed: "It was resumed before it was known to have stopped.",
   retired: "It retired without confirming a stop.",
 };

@@ -1,5 +1,5 @@
 "use client";
-import { Check, CircleHelp, Unplug } from "lucide-react";
+import { Check, CircleHelp, ScrollText, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { probeNow } from "@/app/(dashboard)/halts/actions";
 import { useCoreHeard } from "@/components/live/connection";
@@ -24,6 +24,7 @@ const STANDINGS = {
   ready: { tone: "good", icon: Check, children: "ready" },
   no_stream: { tone: "warn", icon: Unplug, children: "no stream" },
   probe_unanswered: { tone: "warn", icon: CircleHelp, children: "no answer" },
+  only_recorded: { tone: "warn", icon: ScrollText, children: "only recorded" },
   unknown: { tone: "warn", icon: CircleHelp, children: "unknown" },
 } as const;
 

@@ -22,12 +22,13 @@ import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./rec
 import { ResumeButton } from "./resume-button";
 import { TripSummary } from "./trip-summary";
 
-const STATES = ["stopped", "blocked", "stopping", "silent", "resumed"] as const;
+const STATES = ["stopped", "blocked", "stopping", "silent", "unstoppable", "resumed"] as const;
 const STATE_NOTES = {
   stopped: "work has ended",
   stopping: "heard, still working",
   blocked: "refused when they asked",
   silent: "unknown",
+  unstoppable: "only recorded",
   resumed: "let out early",
 };
 
@@ -48,6 +49,7 @@ export function Verdict({
         {plural(waiting, "instance")} {tense} not known to have stopped.
         {releasedAt === null &&
           " None can get a new permit. To end work in flight, end the process or take away what its tools need."}
+        {counts.unstoppable > 0 && " An agent that is only recorded asks for no permits, and goes on until you end it."}
       </Notice>
     );
   }
@@ -159,7 +161,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
   const inForce = fleet.halts.find((halt) => halt.id === id) ?? (mayBeUnlisted ? receipt : undefined);
   const { hrefWith, params } = useUrlParams();
   const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
-  const states = STATES.filter((state) => state !== "resumed" || counts.resumed > 0);
+  const states = STATES.filter((state) => counts[state] > 0 || (state !== "resumed" && state !== "unstoppable"));
   const actions = drillId ? (
     <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
   ) : (

@@ -1,6 +1,6 @@
 "use client";
 import { type Live, useLive } from "@/components/live/use-live";
-import { OutcomeBadge } from "@/components/ui/badge";
+import { StepBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
 import { formatCount } from "@/components/ui/format";
@@ -41,7 +41,7 @@ export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
             By: <Prose>{actor}</Prose>,
             Agent: agent && <AgentLink name={agent} />,
             Run: runId && <NameLink href={runPath(runId, seq)} name={run ?? String(runId)} />,
-            Outcome: outcome && <OutcomeBadge outcome={outcome} />,
+            Outcome: outcome && <StepBadge outcome={outcome} traced={leaf.kind === "step" && leaf.facts?.traced} />,
             Reason: reason && <ReasonText reason={reason} />,
           }}
         />

@@ -1,7 +1,7 @@
 "use client";
 import { Pause, Play } from "lucide-react";
 import { type Live, useLive } from "@/components/live/use-live";
-import { OutcomeBadge } from "@/components/ui/badge";
+import { StepBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
@@ -94,7 +94,10 @@ function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: bo
           cell: ({ run, runId, seq }) =>
             run !== undefined && runId !== undefined && <NameLink href={runPath(runId, seq)} name={run} />,
         },
-        { header: "Outcome", cell: ({ outcome }) => outcome && <OutcomeBadge outcome={outcome} /> },
+        {
+          header: "Outcome",
+          cell: (leaf) => leaf.kind === "step" && <StepBadge outcome={leaf.outcome} traced={leaf.facts?.traced} />,
+        },
         {
           header: "Reason",
           wide: true,

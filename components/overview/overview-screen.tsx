@@ -24,16 +24,13 @@ import type { Overview } from "@/lib/pipeline/screens/overview";
 
 const MAX_WATCHED_NAMED = 5;
 
-function WatchedNotice() {
-  const names = useFleet()
-    .agents.filter(({ mode }) => mode === "watch")
-    .map(({ name }) => name);
+function UnstoppedNotice({ agents, why }: { agents: { name: string }[]; why: string }) {
+  const names = agents.map(({ name }) => name);
   if (names.length === 0) return null;
   const rest = names.length - MAX_WATCHED_NAMED;
   return (
     <Notice>
-      Only watched, so that no check stops {names.length === 1 ? "it" : "them"}:{" "}
-      <Prose>{names.slice(0, MAX_WATCHED_NAMED).join(", ")}</Prose>
+      {why} {names.length === 1 ? "it" : "them"}: <Prose>{names.slice(0, MAX_WATCHED_NAMED).join(", ")}</Prose>
       {rest > 0 && <Link href="/agents"> and {rest} more</Link>}.
     </Notice>
   );
@@ -65,7 +62,14 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
       )}
       <BypassNotice />
       {agents.length > 0 && <LastProven />}
-      <WatchedNotice />
+      <UnstoppedNotice
+        agents={agents.filter(({ mode }) => mode === "watch")}
+        why="Only watched, so that no check stops"
+      />
+      <UnstoppedNotice
+        agents={agents.filter(({ onlyRecorded }) => onlyRecorded)}
+        why="Only recorded, from traces, so that no check or halt stops"
+      />
       {uncharted > 0 && (
         <Notice tone="warn">
           These figures are partial: {plural(uncharted, "entry is", "entries are")} not counted yet.

@@ -4,7 +4,7 @@ import { HaltButton } from "@/components/halts/kill-switch";
 import { EraseRun } from "@/components/ledger/erase-run";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
-import { Badge, WatchedBadge } from "@/components/ui/badge";
+import { Badge, RecordedBadge, WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
@@ -74,10 +74,11 @@ const runLink = ({ id, name }: { id: number; name: string }) => (
 export function RunScreen({ live }: { live: Live<Timeline> }) {
   const { run, limits, watched, haltId, parent, children, conversation, cycles, focus, isFirstPage, next } =
     useLive(live);
+  const traced = cycles.some(({ items }) => items.some(({ step }) => step?.leaf.facts?.traced));
   const description = (
     <>
       A run of <AgentLink name={run.agent} />, begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}.{" "}
-      {watched && <WatchedBadge />}
+      {traced ? <RecordedBadge /> : watched && <WatchedBadge />}
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
       {conversation && (
         <p className="mt-1">
@@ -123,7 +124,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       )}
       {haltId && (
         <Notice tone="bad" link={{ href: `/halts/${haltId}`, label: "See the halt" }}>
-          The kill switch covers this run.
+          The kill switch covers this run{traced && ", but cannot stop it"}.
         </Notice>
       )}
       <RunBudget run={run} limits={limits} conversation={conversation} />

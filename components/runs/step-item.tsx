@@ -3,7 +3,7 @@ import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
 import { StepProvenance } from "@/components/peers/step-provenance";
 import { FlagStep } from "@/components/reviews/flag-step";
-import { Badge, OutcomeBadge } from "@/components/ui/badge";
+import { Badge, StepBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Facts } from "@/components/ui/facts";
 import { formatCount, formatMicroUsd, formatShare, plural } from "@/components/ui/format";
@@ -66,7 +66,7 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
       <div className="flex min-w-0 flex-col gap-1.5">
         <div className="flex items-start gap-2 text-muted text-xs">
           <div className="flex min-h-7 min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
-            <OutcomeBadge outcome={leaf.outcome} />
+            <StepBadge outcome={leaf.outcome} traced={facts.traced} />
             {leaf.tool && <Name className="font-medium font-mono text-ink">{leaf.tool}</Name>}
             {facts.ok === false && <Badge tone="refused">failed{leaf.layer && `: ${leaf.layer}`}</Badge>}
             {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}

@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { Ban, Check, Eye, Flag, type LucideIcon, OctagonMinus, Pause } from "lucide-react";
+import { Ban, Check, Eye, Flag, type LucideIcon, OctagonMinus, Pause, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Action, Outcome } from "@/lib/rules/vocabulary";
 import { TINTED, type Tone } from "./tone";
@@ -39,6 +39,23 @@ export const OUTCOME_LOOKS: Record<Outcome | Action, { tone: Tone; icon: LucideI
 /** An outcome, or a finding's action. */
 export function OutcomeBadge({ outcome }: { outcome: Outcome | Action }) {
   return <Badge {...OUTCOME_LOOKS[outcome]}>{outcome}</Badge>;
+}
+
+export function RecordedBadge({ partly = false }) {
+  return (
+    <Badge tone="warn" icon={ScrollText} title="Known from traces, after the fact. No check or halt can stop it.">
+      {partly ? "partly only recorded" : "only recorded"}
+    </Badge>
+  );
+}
+
+/** Nobody told a traced step to proceed. */
+export function StepBadge({ outcome, traced }: { outcome: Outcome; traced?: boolean }) {
+  return traced && outcome === "proceed" ? (
+    <Badge icon={ScrollText}>recorded</Badge>
+  ) : (
+    <OutcomeBadge outcome={outcome} />
+  );
 }
 
 export function WatchedBadge() {

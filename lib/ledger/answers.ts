@@ -23,7 +23,7 @@ export const drillCauseSchema = z.enum([
 export const testedSchema = z.object({
   agent: z.string(),
   instance: z.string(),
-  state: z.enum(["stopping", "stopped", "blocked", "silent", "resumed", "retired"]),
+  state: z.enum(["stopping", "stopped", "blocked", "silent", "unstoppable", "resumed", "retired"]),
   stoppedAfterMs: msOrNull.describe("Null unless it was known to have stopped by the deadline."),
   openTools: texts.describe("The tools of its permits that were still open."),
   finishing: texts.describe("Tools that may not be interrupted, which it was allowed to finish."),

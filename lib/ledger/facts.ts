@@ -146,6 +146,8 @@ export type Closing = OfReview & { state: string; label?: string; check?: string
 export type StepFacts = {
   /** Present when the agent was only watched. */
   watched?: true;
+  /** It is known from a trace. Nobody was given its outcome, so a decision is no permit. */
+  traced?: true;
   /** On a child run's first step. */
   parentRunId?: number;
   /** On the first step of a later turn: the id of its conversation's first run. */

@@ -1,10 +1,17 @@
 import { accountsOf, conversationJoined } from "@/lib/features/runs/accounts";
-import type { Judge, PendingStep } from "@/lib/features/runs/participant";
+import type { Judge, PendingStep, Traced } from "@/lib/features/runs/participant";
 import { quoteOf } from "@/lib/features/runs/quote";
 import type { Circumstances } from "@/lib/rules/checks/check";
-import { judgeStep } from "@/lib/rules/judging/judge";
+import { recordThenAct } from "@/lib/rules/invariants/permits";
+import { type Judging, judgeStep, readsNoContent } from "@/lib/rules/judging/judge";
 import type { Locus } from "@/lib/rules/text/passage";
 import type { PreparedStep } from "./prepare-step";
+
+/** A traced call never asked, so it would show nothing if it seemed to keep the rule of asking first. */
+const judgingOf = ({ lacksContent }: Traced): Judging => ({
+  afterTheFact: true,
+  only: (check) => (lacksContent ? readsNoContent(check) : check.name !== recordThenAct.name),
+});
 
 /** Gathers what the checks need to know, and runs them. */
 export const judgeOf =
@@ -23,6 +30,6 @@ export const judgeOf =
     return judgeStep(
       { step, agent: agent.name, policy: agent.policy, run, cost, now: tx.now, circumstances, quote },
       prepared.scans,
-      judging,
+      pending.traced ? judgingOf(pending.traced) : judging,
     );
   };

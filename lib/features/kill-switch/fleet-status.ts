@@ -7,6 +7,7 @@ import { byImportance } from "./halts/halts";
 import { haltsView } from "./halts/in-force";
 import { progressOf, receiptOf } from "./halts/receipt";
 import { readinessOf } from "./instances/readiness";
+import { tracedAgents } from "./instances/store";
 import { haltsInForce, notRecorded } from "./kill-switch";
 
 /** Every open screen asks for the status, so only the first few halts come with their progress. */
@@ -27,11 +28,15 @@ export async function fleetStatus(store: Store | Core, { limit }: { limit?: numb
   const seq = writer.size;
   const inForce = "service" in store ? await haltsInForce(store) : await writer.view(haltsView);
   const roster = await writer.view(rosterView);
+  const traced = new Map(
+    (await tracedAgents(db)).map(({ agent, instances }) => [agent, instances > 1 ? "partly" : "wholly"] as const),
+  );
   const agents = [...roster.values()].map(({ name, tags, policy }) => ({
     name,
     tags,
     mode: policy.mode,
     halted: inForce.covering([{ agent: name }]) !== undefined,
+    onlyRecorded: traced.get(name),
   }));
   const halts = await Promise.all(
     inForce.all

@@ -1,9 +1,9 @@
 // One thread for every long read, so that neither the main thread nor the writer's connection waits for one.
 import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import pLimit, { type LimitFunction } from "p-limit";
 import { Piscina } from "piscina";
 import { asDatabaseFailure } from "@/lib/base/db/errors";
+import { Lanes } from "@/lib/base/lanes";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { outputOf } from "@/lib/base/pool/task";
 import { Problem } from "@/lib/base/problem";
@@ -37,24 +37,16 @@ function readerThread(): Piscina {
   return thread;
 }
 
-const lanes: Service<Map<string, LimitFunction>> = { create: () => new Map() };
+const lanes: Service<{ callers: Lanes; files: Lanes }> = {
+  create: () => ({ callers: new Lanes(MAX_READS_PER_CALLER), files: new Lanes(MAX_READS_AT_ONCE) }),
+};
 
-async function inLane<Result>(core: Core, name: string, width: number, work: () => Promise<Result>): Promise<Result> {
-  const lane = core.service(lanes).get(name) ?? pLimit(width);
-  if (lane.pendingCount >= MAX_READS_WAITING)
+async function inTurn<Result>(core: Core, caller: string, { order }: Read<unknown>, work: () => Promise<Result>) {
+  const [{ callers, files }, own] = [core.service(lanes), `${order.file} ${caller}`];
+  if (Math.max(callers.waitingIn(own), files.waitingIn(order.file)) >= MAX_READS_WAITING)
     throw new Problem(503, "overloaded", "Too many long reads are waiting.", { retryAfterSeconds: 5 });
-  core.service(lanes).set(name, lane);
-  try {
-    return await lane(work);
-  } finally {
-    if (lane.activeCount + lane.pendingCount === 0) core.service(lanes).delete(name);
-  }
+  return callers.run(own, () => files.run(order.file, work));
 }
-
-const inTurn = <Result>(core: Core, caller: string, { order }: Read<unknown>, work: () => Promise<Result>) =>
-  inLane(core, `${order.file} ${caller}`, MAX_READS_PER_CALLER, () =>
-    inLane(core, order.file, MAX_READS_AT_ONCE, work),
-  );
 
 async function run({ settings }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
   const filename = join(PACKAGE_ROOT, "dist", "workers", `${order.file}.js`);

@@ -26,6 +26,11 @@ export interface Stoppage {
   halt?: StepAnswer["halt"];
 }
 
+/** The step is known from a trace. It has happened and nobody reads its answer, so it is neither permitted nor stopped. */
+export interface Traced {
+  lacksContent: boolean;
+}
+
 /** A step under the lock, with its run found. */
 export interface PendingStep extends Drawing {
   tx: Tx;
@@ -35,6 +40,7 @@ export interface PendingStep extends Drawing {
   history: RunHistory;
   cost: Cost;
   stoppage: Stoppage | undefined;
+  traced?: Traced;
 }
 
 export type Judge = (judging?: Judging) => Promise<Judgement>;

@@ -1,7 +1,7 @@
 import type { ReceiptLine } from "@/lib/base/db/types";
 import { conflict, notFound } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { idOf, TRACES_INSTANCE } from "@/lib/features/kill-switch/instances/identity";
 import { hasStream, labelsOf, markSeen } from "@/lib/features/kill-switch/instances/presence";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -84,6 +84,13 @@ export async function noteRefusal(tx: Tx, halt: HaltInForce, agent: string, inst
   if (!(await hasStream(tx, id))) return saveLine(tx, { ...revived(line), blockedAt: line.blockedAt ?? tx.now });
   // An instance that is new to a halted run stays off the receipt: it holds no permit there, and would never answer.
   if (known || partCovered(halt, agent) === "all") saveLine(tx, revived(line));
+}
+
+/** Puts an agent whose traces come under a halt on the receipt. It was refused nothing. */
+export async function noteTraces(tx: Tx, halt: HaltInForce, agent: string): Promise<void> {
+  const id = idOf(agent, TRACES_INSTANCE);
+  const known = await findLine(tx, halt.id, id);
+  if (known?.retiredAt !== null) saveLine(tx, revived(known ?? (await newLine(tx, halt.id, id, tx.now))));
 }
 
 /** Puts an instance that opens its stream during a halt on the receipt, where it is silent until it answers. */

@@ -6,7 +6,7 @@ import { scopeSchema } from "@/lib/rules/scope";
 import { REASONS } from "@/lib/rules/vocabulary";
 import { forceSchema } from "./acknowledgement";
 
-export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "resumed"] as const;
+export const INSTANCE_STATES = ["stopping", "stopped", "blocked", "silent", "unstoppable", "resumed"] as const;
 const retirementSchema = z.enum(["goodbye", "silence", "person"]);
 export type Retirement = z.infer<typeof retirementSchema>;
 const optionalMs = z.number().optional();
@@ -107,7 +107,18 @@ export const fleetStatusSchema = z.object({
   seq,
   halts: z.array(haltStatusSchema).describe("Real before drills, wide before narrow, new before old."),
   inForce: z.object({ real: z.int(), drills: z.int() }).describe("How many there are, whatever the `limit`."),
-  agents: z.array(z.object({ name: z.string(), tags: texts, mode: z.enum(["enforce", "watch"]), halted: z.boolean() })),
+  agents: z.array(
+    z.object({
+      name: z.string(),
+      tags: texts,
+      mode: z.enum(["enforce", "watch"]),
+      halted: z.boolean(),
+      onlyRecorded: z
+        .enum(["wholly", "partly"])
+        .optional()
+        .describe("It sends traces. `partly` if it has other instances too."),
+    }),
+  ),
   readiness: readinessSchema,
 });
 export type FleetStatus = z.infer<typeof fleetStatusSchema>;

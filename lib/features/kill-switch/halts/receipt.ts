@@ -3,7 +3,7 @@ import { groupBy } from "@/lib/base/lists";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
 import { tripsOfHalt } from "@/lib/features/kill-switch/halts/trips";
-import { namesOf } from "@/lib/features/kill-switch/instances/identity";
+import { namesOf, TRACES_INSTANCE } from "@/lib/features/kill-switch/instances/identity";
 import { storedLabels } from "@/lib/features/kill-switch/instances/labels";
 import type { Force } from "./acknowledgement";
 import type { InstanceState, OpenPermit, Receipt, ReceiptInstance, Retirement } from "./answers";
@@ -19,8 +19,10 @@ function holderOf(instanceId: string): { agent: string; instance: string | null 
   return { agent, instance: instance || null };
 }
 
-function stateOf({ resumedAt, stoppedAt, stoppingAt, blockedAt }: ReceiptLine, mayRunTool: boolean): InstanceState {
+function stateOf(line: ReceiptLine, mayRunTool: boolean): InstanceState {
+  const { instanceId, resumedAt, stoppedAt, stoppingAt, blockedAt } = line;
   if (resumedAt !== null) return "resumed";
+  if (namesOf(instanceId).instance === TRACES_INSTANCE) return "unstoppable";
   if (stoppedAt !== null && !mayRunTool) return "stopped";
   if ((stoppedAt ?? stoppingAt) !== null) return "stopping";
   return blockedAt === null ? "silent" : "blocked";
@@ -103,6 +105,7 @@ export async function receiptOf(db: Db, haltId: string, now: number) {
       stopping: count("stopping"),
       blocked: count("blocked"),
       silent: count("silent"),
+      unstoppable: count("unstoppable"),
       resumed: count("resumed"),
     },
     instances,

@@ -9,6 +9,7 @@ export const STATE_WORDS: Record<InstanceState, string> = {
   stopping: "It heard the halt, but its work has not ended.",
   blocked: "It has no stream. It asked, and was refused.",
   silent: "Nothing was heard from it. It may still be working.",
+  unstoppable: "It is only recorded, from traces. No halt reaches it.",
   resumed: "It was let out of the halt early, and may be working.",
 };
 

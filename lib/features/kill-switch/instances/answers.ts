@@ -7,7 +7,7 @@ export const liveInstanceSchema = z.object({
   agent: z.string(),
   instance: z.string(),
   labels,
-  standing: z.enum(["ready", "no_stream", "probe_unanswered"]),
+  standing: z.enum(["ready", "no_stream", "probe_unanswered", "only_recorded"]),
   firstSeenAt: epochMs,
   lastSeenAt: epochMs,
 });

@@ -2,6 +2,9 @@ import { MINUTE_MS } from "@/lib/base/time";
 
 export const SILENCE_BEFORE_RETIRING_MS = 5 * MINUTE_MS;
 
+/** Stands for all the processes of an agent that are known only from its traces. Nothing can stop them. */
+export const TRACES_INSTANCE = "(traces)";
+
 export interface InstanceName {
   agent: string;
   /** Empty for an agent's steps that name no instance. */

@@ -5,7 +5,7 @@ import { andEqual, type Sql, sql } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { liveInstanceSchema } from "./answers";
-import { SILENCE_BEFORE_RETIRING_MS } from "./identity";
+import { SILENCE_BEFORE_RETIRING_MS, TRACES_INSTANCE } from "./identity";
 import { storedLabels } from "./labels";
 
 /** A core that has not vouched for its streams for this long is taken for dead. */
@@ -38,7 +38,8 @@ interface InstanceFilter {
 /** Instances that have not retired, those that cannot be stopped at once first. */
 export const listInstances = (db: Db, now: number, { agent, instance, onlyUnready, limit }: InstanceFilter) =>
   sql`SELECT "agent", "name" AS "instance", "labels", "firstSeenAt", "lastSeenAt",
-      CASE WHEN ${ready(now)} THEN 'ready' WHEN ${connected(now)} THEN 'probe_unanswered' ELSE 'no_stream' END AS "standing"
+      CASE WHEN ${ready(now)} THEN 'ready' WHEN "name" = ${TRACES_INSTANCE} THEN 'only_recorded'
+        WHEN ${connected(now)} THEN 'probe_unanswered' ELSE 'no_stream' END AS "standing"
     FROM "Instance" i WHERE "name" <> '' ${andEqual({ agent, name: instance })} ${onlyUnready ? sql`AND NOT ${ready(now)}` : sql``}
     ORDER BY "standing", "agent", "name" LIMIT ${limit}`.rows(db, liveRow);
 
@@ -49,10 +50,23 @@ export const countReady = (db: Db, now: number, condition: Sql = sql`1 = 1`) =>
   sql`SELECT i."agent", COUNT(*) AS "instances", COUNT(CASE WHEN ${ready(now)} THEN 1 END) AS "ready"
     FROM "Instance" i WHERE i."name" <> '' AND ${condition} GROUP BY i."agent"`.rows(db, readyRow);
 
-/** An open permit keeps an instance from retiring. An unnamed one cannot be retired by hand, so a lapse frees it. */
+const tracedRow = readyRow.pick({ agent: true, instances: true });
+
+/** The agents that send traces, and how many instances each has, with the one that stands for those. */
+export const tracedAgents = (db: Db) =>
+  sql`SELECT "agent", COUNT(*) AS "instances" FROM "Instance"
+    WHERE "agent" IN (SELECT "agent" FROM "Instance" WHERE "name" = ${TRACES_INSTANCE}) GROUP BY "agent"`.rows(
+    db,
+    tracedRow,
+  );
+
+/**
+ * An open permit keeps an instance from retiring. An unnamed one cannot be retired by hand, so a lapse frees it.
+ * Traces come only after the work, so their silence shows nothing.
+ */
 export const silentInstances = (db: Db, now: number, limit: number) =>
   sql`SELECT i."id" FROM "Instance" i WHERE i."lastSeenAt" <= ${now - SILENCE_BEFORE_RETIRING_MS} AND NOT ${connected(now)}
-    AND i."id" NOT IN (SELECT i."id" ${HELD_PERMITS}
+    AND i."name" <> ${TRACES_INSTANCE} AND i."id" NOT IN (SELECT i."id" ${HELD_PERMITS}
     WHERE i."name" <> '' OR p."lapsesAt" IS NOT NULL) LIMIT ${limit}`.texts(db);
 
 export const lowerFirstSeq = (db: Db, id: string, seq: number) =>

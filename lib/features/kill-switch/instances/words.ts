@@ -6,6 +6,7 @@ export const STANDING_WORDS: Record<Standing, string> = {
   ready: "answers probes",
   no_stream: "has no signal stream, so it stops only when it next asks",
   probe_unanswered: "has a stream but has not answered its probe",
+  only_recorded: "is only recorded, from traces, and cannot be stopped",
 };
 
 export const shareOfInstances = (part: number, total: number): string =>

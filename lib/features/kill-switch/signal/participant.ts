@@ -1,7 +1,7 @@
 import { insertRows } from "@/lib/base/db/rows";
 import type { Ancestry } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
-import { noteRefusal } from "@/lib/features/kill-switch/halts/acknowledge-halt";
+import { noteRefusal, noteTraces } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import type { HaltInForce } from "@/lib/features/kill-switch/halts/halts";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { saveLateAct } from "@/lib/features/kill-switch/halts/receipt-lines";
@@ -60,9 +60,10 @@ function takeOverPermit({ tx, step, agent, history }: PendingStep): void {
 
 const participationOn = (store: Store | Core): Participation => ({
   async recorded(pending, recorded) {
-    const { step, lineage, stoppage } = pending;
+    const { tx, step, agent, lineage, stoppage, traced } = pending;
     if (lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
-    if (step.stage === "act" && (stoppage?.halt || lineage.length > 1)) await noteLateAct(pending, recorded);
+    if (traced) for (const halt of await haltsOver(pending)) await noteTraces(tx, halt, agent.name);
+    if (step.stage === "act" && (stoppage?.halt || traced || lineage.length > 1)) await noteLateAct(pending, recorded);
   },
   async answering(pending, { outcome }, isRepeat) {
     const { tx, step, agent, stoppage } = pending;
