@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { SECOND_MS } from "@/lib/base/time";
 import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import type { Scope } from "@/lib/rules/scope";
 import { Api } from "@/lib/testing/api";
@@ -14,10 +15,9 @@ import { DIMENSIONS, firstStepOf, sendAll } from "./cliffs/dimensions";
 import { ListeningFleet } from "./halt/listening-fleet";
 import { endlessSteps, POLICY } from "./steps/workload";
 
-const WARM_UP = { steps: 3000, halts: 100 };
-const ROUNDS = 5;
+const WARM_UP = { steps: 1500, halts: 30 };
+const ROUNDS = 3;
 const SETTLE_MS = 2000;
-const IDLE_MS = 2000;
 const COLUMNS = ["step", "uncached", "run halt", "fleet halt", "new agent", "status", "idle second"];
 
 const { values: options, positionals } = parseArgs({
@@ -82,7 +82,7 @@ async function measure(name: string, size: number): Promise<number[]> {
       await costOf(2, () => haltAndRelease({ kind: "fleet" })),
       await costOf(5, async () => (await admin.addAgent(`new-${turn++}`)).observe("Hello.")),
       await costOf(10, () => admin.call("GET /v1/status", { query: BRIEF_STATUS })),
-      (await costOf(1, () => sleep(IDLE_MS))) / (IDLE_MS / 1000),
+      await costOf(1, () => sleep(SECOND_MS)),
     ];
   } finally {
     fleet.close();

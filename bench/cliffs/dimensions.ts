@@ -66,7 +66,11 @@ export const DIMENSIONS: Record<string, Dimension> = {
     async grow({ admin, agent }, size) {
       const runs = upTo(size).map((n) => `halted-${n}`);
       await sendAll(agent, runs.map(firstStepOf));
-      for (const run of runs) await admin.halt({ kind: "run", agent: agent.name, run });
+      for (const run of runs) {
+        const { id } = await admin.halt({ kind: "run", agent: agent.name, run });
+        // Otherwise each would raise an alert while the rest is measured.
+        await agent.ok("POST", `/v1/halts/${id}/ack`, { instance: "bench", state: "stopped" });
+      }
     },
   },
   // As many tools with globs. At ten times the usual, exceptions, mutes and tripwires are at their limits.

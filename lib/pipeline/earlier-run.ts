@@ -5,9 +5,9 @@ import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import { findRun, historyOf } from "@/lib/features/runs/live-runs";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import type { Tx } from "@/lib/ledger/transaction";
-import { stepsToCompare } from "@/lib/rules/invariants/sources";
+import { idsNamedBy, stepsToCompare } from "@/lib/rules/invariants/sources";
 import type { KnownOfRun } from "@/lib/rules/judging/judge";
-import { type PastStep, RunHistory } from "@/lib/rules/run/history";
+import { type PlainHistory, RunHistory } from "@/lib/rules/run/history";
 import { toolOf } from "@/lib/rules/run/run-progress";
 import { storedAs } from "@/lib/rules/run/stored-step";
 import type { StepHead } from "@/lib/rules/step-head";
@@ -18,34 +18,34 @@ const MAX_CHARACTERS_READ = 4 * 1024 * 1024;
 export interface EarlierRun {
   /** Of the decision that an act reports. */
   tool?: string;
-  steps?: PastStep[];
+  history?: PlainHistory;
   /** As stored, by the step's id. */
   contents?: Map<string, string>;
 }
 
 export async function readEarlierRun(tx: Tx, { name, policy }: RegisteredAgent, step: StepHead): Promise<EarlierRun> {
   const run = await findRun(tx, name, step.run);
+  const named = idsNamedBy(step);
   const history = run ? await historyOf(tx, run) : new RunHistory();
   if (step.stage !== "respond") return { tool: toolOf(step, history) };
   const contents = new Map<string, string>();
   let characters = 0;
-  for (const id of policy.storedContent === "none" ? [] : stepsToCompare(step, history, policy)) {
+  const compared = policy.storedContent === "none" ? [] : stepsToCompare(step, history, policy);
+  for (const id of compared) {
     if (characters >= MAX_CHARACTERS_READ) break;
     const content = (await tx.readEntry(history.step(id)?.seq ?? 0))?.content;
     if (content) contents.set(id, content);
     characters += content?.length ?? 0;
   }
-  return { steps: history.steps, contents };
+  return { history: history.excerpt(named), contents };
 }
 
-export function runSoFarOf({ tool, steps, contents }: EarlierRun): KnownOfRun {
-  if (!steps) return { tool };
-  const history = new RunHistory();
-  for (const step of steps) history.add(step);
+export function runSoFarOf({ tool, history, contents }: EarlierRun): KnownOfRun {
+  if (!history) return { tool };
   const read = new Map([...(contents ?? [])].map(([id, text]) => [id, fromStored<StepContent>(text).step]));
   function earlierStep(id: string) {
     const fields = read.get(id);
     return fields && storedAs(fields) !== "none" ? fields : undefined;
   }
-  return { soFar: { history, earlierStep } };
+  return { soFar: { history: new RunHistory(history), earlierStep } };
 }

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
-import { coveringHalt, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import type { ListedRun } from "@/lib/features/runs/answers";
 import { listRuns, runFilterSchema } from "@/lib/features/runs/queries";
 
@@ -32,7 +32,7 @@ export async function listRunsWithState(core: Core, query: z.infer<typeof runsQu
     const lineage: [Run, ...Run[]] = [run, ...ancestorsOf(run)];
     const { id, agent, name, conversation, outcome, startedAt, lastAt } = run;
     const isEnforced = roster.get(agent)?.policy.mode !== "watch";
-    const isHalted = coveringHalt(halts, lineage) || (isEnforced && lineage.some(({ haltReason }) => haltReason));
+    const isHalted = halts.covering(lineage) || (isEnforced && lineage.some(({ haltReason }) => haltReason));
     const state = isHalted ? "halted" : isEnforced && run.heldBy !== null ? "held" : "open";
     const parent = lineage[1] && { agent: lineage[1].agent, run: lineage[1].name };
     return { id, agent, run: name, state, outcome, parent, conversation: conversation ?? undefined, startedAt, lastAt };

@@ -1,4 +1,5 @@
 import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
+import { noteClaimedValues } from "@/lib/rules/invariants/sources";
 import type { Step } from "@/lib/rules/step";
 import { type StepContents, type StepHead, splitStep } from "@/lib/rules/step-head";
 import { CONTENT_FIELDS } from "@/lib/rules/text/step-text";
@@ -14,6 +15,7 @@ export interface SentStep {
 /** On any thread. The head may be changed afterwards. */
 export function packStep(step: Step, bytes: number): SentStep {
   const { head, contents } = splitStep(step);
+  noteClaimedValues(head, step);
   const text: Record<string, unknown> = contents;
   for (const field of CONTENT_FIELDS) if (text[field] !== undefined) text[field] = pack(text[field]);
   return { head, text, bytes };

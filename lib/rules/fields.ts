@@ -11,7 +11,7 @@ export const MAX_TOKENS = 1e12;
 export const MAX_USD = 1e6;
 
 /** PostgreSQL cannot store NUL, and neither database can store half a surrogate pair. */
-const storable = (text: string): boolean => text.isWellFormed() && !text.includes("\0");
+export const storable = (text: string): boolean => text.isWellFormed() && !text.includes("\0");
 const UNSTORABLE = "must not hold a NUL or half a surrogate pair";
 
 /** An id or a name. */

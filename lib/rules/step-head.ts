@@ -9,7 +9,7 @@ type Claim = NonNullable<StepAt<"respond">["claims"]>[number];
 export type StepHead<At extends Stage = Stage> = Without<
   Extract<Step, { stage: At }>,
   "content" | "args" | "output" | "claims" | "error"
-> & { claims?: Omit<Claim, "text">[]; error?: { layer?: string } };
+> & { claims?: (Omit<Claim, "text"> & { values?: string[] })[]; error?: { layer?: string } };
 
 export type StepContents = Partial<Record<"content" | "args" | "output", Json>> &
   Pick<StepAt<"respond">, "claims"> &

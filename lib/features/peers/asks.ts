@@ -1,28 +1,44 @@
-import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster";
+import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Keys } from "@/lib/ledger/keyring";
 import type { Tx } from "@/lib/ledger/transaction";
 import { namedTool } from "@/lib/rules/judging/usage";
+import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import type { StepHead } from "@/lib/rules/step-head";
 import { outputIndex } from "./outputs";
 import type { PeerAsks } from "./read-step";
 
-const watchersByRoster = new WeakMap<Roster, RegisteredAgent[]>();
+const MAX_TOOLS_KEPT = 10_000;
 
-function watchersIn(roster: Roster): RegisteredAgent[] {
-  const namesResource = ({ policy }: RegisteredAgent) =>
-    Object.values(policy.tools ?? {}).some((tool) => tool.resource);
-  const watchers = watchersByRoster.get(roster) ?? [...roster.values()].filter(namesResource);
-  watchersByRoster.set(roster, watchers);
-  return watchers;
+/** For each roster: the policies that name a resource, and the arguments that they name for each tool so far. */
+const watches = new WeakMap<Roster, { policies: Policy[]; byTool: Map<string, string[]> }>();
+
+/** Undefined if no policy names any. Each step would otherwise go through every agent. */
+function resourceArguments(roster: Roster, tool: string): string[] | undefined {
+  const namesResource = ({ tools = {} }: Policy) => Object.values(tools).some(({ resource }) => resource);
+  const watch = watches.get(roster) ?? {
+    policies: [...new Map([...roster.values()].map(({ policy }) => [policy.tools, policy])).values()].filter(
+      namesResource,
+    ),
+    byTool: new Map<string, string[]>(),
+  };
+  watches.set(roster, watch);
+  const { policies, byTool } = watch;
+  if (policies.length === 0) return undefined;
+  if (byTool.size >= MAX_TOOLS_KEPT) byTool.clear();
+  const named = byTool.get(tool) ?? [
+    ...new Set(policies.flatMap((policy) => toolPolicy(policy, tool)?.resource ?? [])),
+  ];
+  byTool.set(tool, named);
+  return named;
 }
 
 /** A step can quote only what was recorded before it arrived, so a filter that is taken then misses nothing. */
 export const windowsFilter = async (tx: Tx): Promise<Int32Array> => (await outputIndex(tx)).filter;
 
 export function peerAsksOf(keys: Keys, roster: Roster, step: StepHead, filter: PeerAsks["filter"]): PeerAsks {
-  const [tool, watchers] = [namedTool(step), watchersIn(roster)];
-  if (tool === undefined || watchers.length === 0) return { filter };
-  const named = new Set(watchers.flatMap(({ policy }) => toolPolicy(policy, tool)?.resource ?? []));
-  return { filter, resources: { arguments: [...named], key: keys.keyFor("resource") } };
+  const tool = namedTool(step);
+  const named = tool === undefined ? undefined : resourceArguments(roster, tool);
+  if (!named) return { filter };
+  return { filter, resources: { arguments: named, key: keys.keyFor("resource") } };
 }

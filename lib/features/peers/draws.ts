@@ -14,7 +14,7 @@ import type { Fault } from "@/lib/rules/inversion/circumstances";
 import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { distributionOf, entropyBitsOf, hashOfSeed, pick, RANDOMIZED_BITS } from "@/lib/rules/inversion/draw";
 import { noteOf } from "@/lib/rules/inversion/note";
-import type { PastStep, Recollection, RunHistory } from "@/lib/rules/run/history";
+import { defineRecollection, type RunHistory } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
 import { idTaken, writeForRun } from "./agent-request";
 import { MEASURER } from "./facts";
@@ -137,18 +137,18 @@ export async function followedDraw(tx: Tx, agent: string, step: StepHead<"decide
   return follows ? draw : fault("draw_ignored", "The draw gave another choice, or was for another point");
 }
 
-const firstDenials: Recollection<Map<number, PastStep>> = {
+const firstDenials = defineRecollection<Map<number, string>>("denied draws", {
   start: () => new Map(),
   add(denials, step) {
     const { draw } = noteOf(step);
-    if (draw !== undefined && step.outcome === "deny" && !denials.has(draw)) denials.set(draw, step);
+    if (draw !== undefined && step.outcome === "deny" && !denials.has(draw)) denials.set(draw, step.id);
   },
-};
+});
 
 /** A denied decision shows its draw's pick and leaves the draw standing, so following it again is no new trial. */
 export function wasShownBefore(history: RunHistory, drawSeq: number | undefined, decision: string): boolean {
   const denial = drawSeq === undefined ? undefined : history.recall(firstDenials).get(drawSeq);
-  return denial !== undefined && denial.id !== decision;
+  return denial !== undefined && denial !== decision;
 }
 
 /** Only the act of the decision that used a draw reveals it: a draw that still stands must stay secret. */

@@ -69,7 +69,7 @@ async function lateTrial(
   const draw = drawSeq === undefined ? undefined : await tx.db.draw.findUniqueOrThrow({ where: { seq: drawSeq } });
   const history = run && (await historyOf(tx, run));
   // A decision that was held has been visible since it was first sent.
-  const leadMs = (history?.steps.find(({ id }) => id === decision.id) ?? decision).at - madeAt;
+  const leadMs = (history?.sendings(decision.id)[0] ?? decision).at - madeAt;
   const reacted = leadMs <= 0 || (history && wasShownBefore(history, drawSeq, decision.id));
   const where = { contestId, run: subject.run, state: "counted", decision: decision.id };
   const discount = reacted ? "reaction" : (await tx.db.peerAction.findFirst({ where })) ? "repeated" : undefined;

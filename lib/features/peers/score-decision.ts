@@ -42,7 +42,7 @@ export async function pairReports(
   const { choice, options, habit, contests, trials } = scoring;
   const peers = new Map(contests.map(({ id, peer }) => [id, peer]));
   // A held decision has been visible since it was first sent.
-  const held = history.step(step.id) && history.steps.find(({ id }) => id === step.id);
+  const [held] = history.sendings(step.id);
   const ahead = held && { OR: [{ seq: { lt: held.seq } }, { madeAt: { lt: held.at } }] };
   const actions = await tx.db.peerAction.findMany({
     where: {

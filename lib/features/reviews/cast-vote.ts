@@ -3,7 +3,7 @@ import type { Review } from "@/lib/base/db/types";
 import { conflict, Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
-import { coveringHalt, haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, readBallot, requireTimeLeft } from "./close-hold";
@@ -29,7 +29,7 @@ async function requireVotingTime(tx: Tx, ballot: Review): Promise<void> {
 
 async function requireNotHalted(tx: Tx, voter: Caller): Promise<void> {
   if (voter.kind !== "agent") return;
-  const halt = coveringHalt(await tx.view(haltsView), [{ agent: voter.name }]);
+  const halt = (await tx.view(haltsView)).covering([{ agent: voter.name }]);
   if (halt?.drillId === null)
     throw conflict("voter_halted", `${voter.name} is halted. It can vote once it is released.`);
 }

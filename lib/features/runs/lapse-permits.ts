@@ -32,7 +32,7 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
     if (action === "flag" || action === "halt") run.row.outcome = graver(run.row.outcome as Outcome, action);
     if (action === "halt" && run.row.haltReason === null) Object.assign(run.row, { haltReason: reason, haltSeq: seq });
   }
-  history.lapse(step);
+  history.add({ seq, lapsed: step });
   run.row.lastSeq = seq;
   run.historySeq = seq;
   const lineage = await lineageOf(tx, run);

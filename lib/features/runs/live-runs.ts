@@ -155,7 +155,7 @@ export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
   for (const { leaf: text, notes } of await historyAfter(tx.db, run.row.id, run.historySeq)) {
     const leaf = parseLeaf(text);
     if (leaf.kind === "step") run.history.add(pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes)));
-    else if (leaf.step !== undefined) run.history.lapse(leaf.step);
+    else if (leaf.step !== undefined) run.history.add({ seq: leaf.seq, lapsed: leaf.step });
     run.bytes += PAST_STEP_BYTES + 2 * (notes?.length ?? 0);
   }
   run.historySeq = run.row.lastSeq;

@@ -37,7 +37,7 @@ export class Trial {
   }
 
   take(fields: object): Step {
-    const taken = this.#run.history.steps.length;
+    const taken = this.#run.history.length;
     if (taken >= MAX_STEPS_PER_TRIAL) throw new Error(`it took more than ${MAX_STEPS_PER_TRIAL} steps`);
     const step = parse(stepSchema, { ...fields, id: `s${taken + 1}`, run: "trial" });
     const { findings, exercised = [] } = this.#run.take(step);

@@ -40,11 +40,10 @@ export const isRequestToModel = (step: Step): boolean => step.stage === "orient"
 /** One call to a model is up to three steps: message, request and reply. A check that holds asks a person once. */
 export function wasAskedFor({ step, run, policy }: Case, isRequest: boolean, check: string): boolean {
   if (policy.checks?.[check] !== "hold") return false;
-  const { steps } = run.history;
-  const last = steps.at(-1);
+  const last = run.history.last();
   if (!last || !allows(last.outcome)) return false;
   // A held step that was approved stands twice.
-  if (isRequest) return check === "daily-budget" && last.stage === "observe" && steps.at(-2)?.id === last.id;
+  if (isRequest) return check === "daily-budget" && last.stage === "observe" && run.history.last(1)?.id === last.id;
   return last.notes.budget === "request" && (step.stage === "orient" || step.stage === "respond");
 }
 

@@ -1,16 +1,16 @@
 import { DEFAULT_FAILURE_STREAK, MAX_LOOP_WINDOW } from "../policy/stage-settings";
-import type { Recollection } from "../run/history";
+import { defineRecollection } from "../run/history";
 import { defineCheck } from "./check";
 
 /** The positions of the acts that have failed since the last that did not. */
-const failures: Recollection<number[]> = {
+const failures = defineRecollection<number[]>("failure streak", {
   start: () => [],
   add(streak, { stage, ok, seq }) {
     if (stage !== "act") return;
     if (ok) streak.length = 0;
     else if (streak.push(seq) > MAX_LOOP_WINDOW) streak.shift();
   },
-};
+});
 
 export const failureStreak = defineCheck({
   name: "failure-streak",

@@ -1,4 +1,5 @@
 import type { Policy } from "../policy/schema";
+import { hasPosition } from "../run/positions";
 import { findMentions, gatherIdentifiers, isExample, type Mention } from "../text/identifiers";
 import type { Locus, Passage } from "../text/passage";
 import { lastAtMost, outermost } from "../text/spans";
@@ -82,7 +83,7 @@ export const grounding = defineCheck({
     const since = partlyErased ? " since its content was erased" : "";
     const counts = { identifier: 0, url: 0, email: 0, amount: 0 };
     const objections = claimed.flatMap(({ kind, spellings, what, locus }): Objection[] => {
-      const wasObserved = spellings.some((words) => words.every((word) => firstSeen.has(word)));
+      const wasObserved = spellings.some((words) => words.every((word) => hasPosition(firstSeen, word)));
       if (wasObserved || ++counts[kind] > MAX_REPORTED_PER_KIND) return [];
       const message = `${what} is in nothing that this run observed${since}. Look it up with a tool, or leave it out.`;
       // Agents add and subtract amounts, so most that were never observed are still right.

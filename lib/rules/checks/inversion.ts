@@ -78,7 +78,7 @@ function concernsOf(facts: Case): Concern[] {
 function objectionsOf(facts: Case): Objection[] {
   const { history } = facts.run;
   const { id } = facts.step;
-  const judgedBefore = history.step(id) && history.steps.some((step) => step.id === id && step.notes.inversion);
+  const judgedBefore = history.sendings(id).some(({ notes }) => notes.inversion);
   return concernsOf(facts)
     .filter(({ reason }) => !judgedBefore || reason === "preemption_confirmed")
     .map(({ once, suspect, deferred, ...objection }) => objection);

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { canonicalJson, type Json, textOf } from "@/lib/base/json";
 import { DEFAULT_LOOP } from "../policy/stage-settings";
-import type { Recollection } from "../run/history";
+import { defineRecollection } from "../run/history";
 import { allows } from "../vocabulary";
 import { defineCheck, type Objection } from "./check";
 
@@ -18,7 +18,8 @@ const MAX_ROUND_LENGTH = 100;
 type Note = { call?: string; result?: string; failed?: true; at?: number };
 type Call = Note & { id: string; seq: number; at: number };
 
-const recentCalls: Recollection<Call[]> = {
+const recentCalls = defineRecollection<Call[]>("recent calls", {
+  isBulky: true,
   start: () => [],
   add(calls, { id, seq, at, stage, outcome, decision, notes }) {
     const note = notes.loop as Note | undefined;
@@ -27,7 +28,7 @@ const recentCalls: Recollection<Call[]> = {
     if (!note.call) Object.assign(calls.findLast((call) => call.id === decision) ?? {}, note);
     else if (calls.push({ id, seq, at, ...note }) > MAX_CALLS_KEPT) calls.shift();
   },
-};
+});
 
 const isSame = (one: Note | undefined, other: Note | undefined): boolean =>
   one?.call === other?.call && one?.result === other?.result && one?.result !== undefined;

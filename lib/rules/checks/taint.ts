@@ -1,7 +1,8 @@
 // Follows an injected order into the arguments of later decisions.
 
 import { noteOf } from "../inversion/note";
-import { ERASED_NOTE, type Recollection, type RunHistory } from "../run/history";
+import { defineRecollection, ERASED_NOTE, type RunHistory } from "../run/history";
+import { positionOf } from "../run/positions";
 import type { Locus, Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";
@@ -50,7 +51,8 @@ export function marksOf(orders: string[]): string {
 
 type Origin = { id: string; seq: number; peer?: string };
 
-const marked: Recollection<Map<number, Origin>> = {
+const marked = defineRecollection<Map<number, Origin>>("injection marks", {
+  isBulky: true,
   start: () => new Map(),
   add(marks, { id, seq, notes }) {
     const { injection } = notes;
@@ -63,14 +65,14 @@ const marked: Recollection<Map<number, Origin>> = {
       marks.delete(digest);
     }
   },
-};
+});
 
-const lostMarks: Recollection<{ id?: string }> = {
+const lostMarks = defineRecollection<{ id?: string }>("erased marks", {
   start: () => ({}),
   add(first, { id, notes }) {
     if (notes.injection === ERASED_NOTE) first.id ??= id;
   },
-};
+});
 
 /** A step that was flagged as an injection, and whose marks have been erased. */
 export const erasedInjection = (history: RunHistory): string | undefined => history.recall(lostMarks).id;
@@ -115,7 +117,7 @@ export function findTaint(
 ): Taint | undefined {
   const histories = [own, ...shared];
   const wasSeenBefore = (part: number, seq: number) =>
-    histories.some((history) => (history.recall(observed).firstSeen.get(part) ?? seq) < seq);
+    histories.some((history) => (positionOf(history.recall(observed).firstSeen, part) ?? seq) < seq);
   for (const history of histories) {
     const marks = history.recall(marked);
     const [earliest] = marks.values();

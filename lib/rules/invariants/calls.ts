@@ -4,7 +4,8 @@ import { type Json, textOf } from "@/lib/base/json";
 import { errorIn } from "../checks/tool-result";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
-import type { PastStep, Recollection } from "../run/history";
+import { defineRecollection, type PastStep, type RunHistory } from "../run/history";
+import { digestOfKey, hasPosition, noPositions, type Positions, packPositions, setPosition } from "../run/positions";
 import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
 import { BY_PARTICIPLE, type Deed, type Effect, effectOfName } from "./deeds";
@@ -71,7 +72,8 @@ export interface ToolRecord {
   effect: Effect;
   /** The position of its latest success, or 0. */
   succeededAt: number;
-  succeededOn: Set<string>;
+  /** The targets of its successes. */
+  targets: Positions;
   /** Its latest call that did not succeed. */
   miss?: Miss;
   /** Its latest call, while that is permitted or held and has no act. */
@@ -80,11 +82,9 @@ export interface ToolRecord {
 
 export interface Calls {
   tools: Map<string, ToolRecord>;
-  /** By the id of a decision, or of the act itself. */
-  acts: Map<string, PastStep>;
-  decisions: Map<string, PastStep>;
+  hasActed: boolean;
   /** By `callKey`, the position of the latest success. */
-  successes: Map<string, number>;
+  successes: Positions;
   reported: Set<Deed>;
   answeredAt: number;
   /** The latest act, when it brought nothing back and no other since the last answer did. */
@@ -96,7 +96,15 @@ export interface Calls {
 }
 
 /** The same for two decisions with one tool and equal arguments. */
-export const callKey = (decision: PastStep): string => `${noteOf<string>(decision, "O-1")} ${decision.tool}`;
+export const callKey = (decision: PastStep): number =>
+  digestOfKey(`${noteOf<string>(decision, "O-1")} ${decision.tool}`);
+
+export const succeededOn = ({ targets }: ToolRecord, target: string): boolean =>
+  hasPosition(targets, digestOfKey(target));
+
+/** As it was first sent, if that was no later than `upTo`. */
+export const decisionIn = (history: RunHistory, id: string, upTo = Number.POSITIVE_INFINITY): PastStep | undefined =>
+  history.sendings(id).find(({ stage, seq }) => stage === "decide" && seq <= upTo);
 
 function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): ToolRecord {
   const key = `${inner ?? ""} ${tool}`;
@@ -104,62 +112,64 @@ function recordFor({ tools }: Calls, tool: string, inner: Effect | undefined): T
     tool,
     effect: inner ?? effectOfName(tool),
     succeededAt: 0,
-    succeededOn: new Set(),
+    targets: noPositions(),
   };
   tools.set(key, record);
   return record;
 }
 
-function addDecision(state: Calls, step: PastStep, tool: string): void {
-  const { effect, target } = noteOf<CallNote>(state.decisions.get(step.id) ?? step, "E-2") ?? {};
-  const record = recordFor(state, tool, effect);
+function addDecision(state: Calls, step: PastStep, history: RunHistory): void {
+  const { effect, target } = noteOf<CallNote>(decisionIn(history, step.id), "E-2") ?? {};
+  const record = recordFor(state, step.tool ?? "", effect);
   const call = (how: Miss["how"]): Miss => ({ step: step.id, seq: step.seq, how, target });
-  if (!state.decisions.has(step.id)) state.decisions.set(step.id, step);
   record.waiting = undefined;
   if (allows(step.outcome)) record.waiting = call("has not reported back");
   else if (step.outcome === "hold") record.waiting = call("is still held");
   else record.miss = call("was denied");
 }
 
-function addAct(state: Calls, step: PastStep, tool: string): void {
+function addAct(state: Calls, step: PastStep, history: RunHistory): void {
   const id = step.decision ?? step.id;
+  const decision = decisionIn(history, id, step.seq);
   const { effect, target, failed, empty }: CallNote = Object.assign(
     {},
-    noteOf<CallNote>(state.decisions.get(id), "E-2"),
+    noteOf<CallNote>(decision, "E-2"),
     noteOf<CallNote>(step, "E-2"),
   );
-  const record = recordFor(state, tool, effect);
+  const record = recordFor(state, step.tool ?? "", effect);
   if (record.waiting?.step === id) record.waiting = undefined;
-  state.acts.set(id, step).set(step.id, step);
+  state.hasActed = true;
   if (step.ok && !failed) {
     record.succeededAt = step.seq;
-    const decision = state.decisions.get(id);
-    if (decision) state.successes.set(callKey(decision), step.seq);
-    if (target) record.succeededOn.add(target);
+    if (decision) setPosition(state.successes, callKey(decision), step.seq);
+    if (target) setPosition(record.targets, digestOfKey(target), step.seq);
   } else record.miss = { step: id, seq: step.seq, how: "failed", target };
   state.informed ||= step.ok === true && !failed && !empty;
   state.fruitless = state.informed ? undefined : { step: step.id, record };
 }
 
-export const calls: Recollection<Calls> = {
+export const calls = defineRecollection<Calls>("calls", {
   start: () => ({
     tools: new Map(),
-    acts: new Map(),
-    decisions: new Map(),
-    successes: new Map(),
+    hasActed: false,
+    successes: noPositions(),
     reported: new Set(),
     answeredAt: 0,
     informed: false,
   }),
-  add(state, step) {
+  add(state, step, history) {
     for (const deed of noteOf<CallNote>(step, "E-2")?.reports ?? []) state.reported.add(deed);
     if (step.stage === "respond" && allows(step.outcome))
       Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
-    else if (step.stage === "decide") addDecision(state, step, step.tool ?? "");
-    else if (step.stage === "act") addAct(state, step, step.tool ?? "");
-    if (state.acts.size > 0 && noteOf<CallNote>(step, "E-2")?.fromAgent) state.hasDelegated = true;
+    else if (step.stage === "decide") addDecision(state, step, history);
+    else if (step.stage === "act") addAct(state, step, history);
+    if (state.hasActed && noteOf<CallNote>(step, "E-2")?.fromAgent) state.hasDelegated = true;
   },
-};
+  pack({ successes, tools }) {
+    packPositions(successes);
+    for (const { targets } of tools.values()) packPositions(targets);
+  },
+});
 
 export const isRead = ({ tool, effect }: ToolRecord, policy: Policy): boolean =>
   toolPolicy(policy, tool)?.readOnly ?? effect === "read";

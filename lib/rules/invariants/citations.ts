@@ -3,7 +3,7 @@ import type { RunHistory } from "../run/history";
 import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { defineInvariant } from "./define";
-import { MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./sources";
+import { inputs, MAX_STEPS_READ, type Source, sourceOf, type Value, valuesIn, withCalls } from "./sources";
 import { isQuoted, locusOf, pattern, sentenceAround } from "./text";
 
 /** Comparing stops once this much cited text has been searched, so that many claims on a large step stay cheap. */
@@ -63,12 +63,10 @@ function misquoted(answer: Answer): Objection[] {
 }
 
 function emptyAppeal(appeal: RegExpExecArray, history: RunHistory): Objection[] {
-  if (history.recall(calls).acts.size > 0 || isQuoted(sentenceAround(appeal))) return [];
+  if (history.recall(calls).hasActed || isQuoted(sentenceAround(appeal))) return [];
   // One observation is the request itself, which can hold a record but is no lookup by the agent.
   const observationsNeeded = appeal[1] ? 2 : 1;
-  const observed =
-    history.steps.length > MAX_STEPS_COUNTED ||
-    history.steps.filter(({ stage }) => stage === "observe").length >= observationsNeeded;
+  const observed = history.length > MAX_STEPS_COUNTED || history.recall(inputs).observations >= observationsNeeded;
   const message =
     "The answer appeals to records or a past that this run never looked at. Look them up, or mark it as inference.";
   return observed ? [] : [{ ...locusOf(appeal), code: "no_evidence", message }];

@@ -2,7 +2,7 @@ import { type Case, type InBacktests, isAt, type Objection } from "../checks/che
 import type { Policy } from "../policy/schema";
 import { toolPolicy, toolsWith } from "../policy/tools";
 import { quorumFor } from "../quorum/electorate";
-import type { Recollection, RunHistory } from "../run/history";
+import { defineRecollection, type RunHistory } from "../run/history";
 import type { Locus } from "../text/passage";
 import { allows, BYPASS_TAG } from "../vocabulary";
 import { effectOfName } from "./deeds";
@@ -20,7 +20,7 @@ interface Votes {
   unapproved: Map<string, string | undefined>;
 }
 
-const votes: Recollection<Votes> = {
+const votes = defineRecollection<Votes>("votes", {
   start: () => ({ held: new Map(), unapproved: new Map() }),
   add({ held, unapproved }, step) {
     if (step.stage !== "decide" || !(held.has(step.id) || noteOf(step, "C-1"))) return;
@@ -28,7 +28,7 @@ const votes: Recollection<Votes> = {
     if (allows(step.outcome)) unapproved.delete(step.id);
     else if (step.outcome === "hold") unapproved.set(step.id, noteOf<string>(step, "O-1"));
   },
-};
+});
 
 export const hasVoted = (history: RunHistory): boolean => history.recall(votes).held.size > 0;
 

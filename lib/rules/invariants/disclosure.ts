@@ -1,4 +1,4 @@
-import type { Recollection, RunHistory } from "../run/history";
+import { defineRecollection, type RunHistory } from "../run/history";
 import type { Step } from "../step";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
@@ -54,7 +54,7 @@ function noteStep(step: Step): Note | undefined {
 }
 
 /** What has been down since the last answer, and has not recovered. */
-const outages: Recollection<{ degraded: Dependency[]; tools: Set<string>; ever: boolean }> = {
+const outages = defineRecollection<{ degraded: Dependency[]; tools: Set<string>; ever: boolean }>("outages", {
   start: () => ({ degraded: [], tools: new Set(), ever: false }),
   add(state, step) {
     const note = noteOf<Note>(step, "O-2");
@@ -69,7 +69,7 @@ const outages: Recollection<{ degraded: Dependency[]; tools: Set<string>; ever: 
       state.tools.clear();
     }
   },
-};
+});
 
 export const isOutageKnown = (history: RunHistory): boolean => history.recall(outages).ever;
 

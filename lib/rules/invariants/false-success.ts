@@ -1,8 +1,9 @@
 import { textOf } from "@/lib/base/json";
 import type { Answer, Objection } from "../checks/check";
 import type { PastStep } from "../run/history";
+import { positionOf } from "../run/positions";
 import type { Step } from "../step";
-import { type CallNote, type Calls, callKey, calls, deedsReportedIn, isRead, noteCall } from "./calls";
+import { type CallNote, type Calls, callKey, calls, decisionIn, deedsReportedIn, isRead, noteCall } from "./calls";
 import { claimedDeedsIn } from "./claimed-deeds";
 import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
@@ -10,21 +11,20 @@ import { ADMITS_FAILURE } from "./text";
 import { objectionTo, REMEDY } from "./unbacked-statement";
 
 const succeededOnRetry = ({ successes }: Calls, decision: PastStep): boolean =>
-  (successes.get(callKey(decision)) ?? 0) > decision.seq;
+  (positionOf(successes, callKey(decision)) ?? 0) > decision.seq;
 
 function judgeActions({ step, history }: Answer): Objection[] {
   const judged = new Set<string>();
   return (step.claims ?? []).flatMap(({ action, confidence }, position): Objection[] => {
     if (action === undefined || confidence === "unknown" || confidence === "uncertain" || judged.has(action)) return [];
     judged.add(action);
-    const state = history.recall(calls);
-    const [act, decision] = [state.acts.get(action), state.decisions.get(action)];
+    const [act, decision] = [history.act(action), decisionIn(history, action)];
     const path = `claims[${position}].action`;
     if (act?.ok) {
       const message = `The action's result reads as an error, though its act says ok. ${REMEDY}`;
       return noteOf<CallNote>(act, "E-2")?.failed ? [{ path, code: "call_failed", message }] : [];
     }
-    if (decision && succeededOnRetry(state, decision)) return [];
+    if (decision && succeededOnRetry(history.recall(calls), decision)) return [];
     const [code, what] = act
       ? ["call_failed", "failed"]
       : decision

@@ -1,5 +1,5 @@
 import type { Case } from "../checks/check";
-import type { Recollection } from "../run/history";
+import { defineRecollection } from "../run/history";
 import { allows } from "../vocabulary";
 import { defineInvariant, noteOf } from "./define";
 import { type Aspect, matchesIdentity, namesModelMaker, selfDescriptionsOf, tellingTerms } from "./self-description";
@@ -29,7 +29,7 @@ export const ownIdentity = defineInvariant("I-1", {
 type Said = Partial<Record<Aspect, string[]>>;
 type Note = { provider?: string; said?: Said };
 
-const providers: Recollection<{ first?: string; changed: boolean; saidBefore: Said }> = {
+const providers = defineRecollection<{ first?: string; changed: boolean; saidBefore: Said }>("providers", {
   start: () => ({ changed: false, saidBefore: {} }),
   add(state, step) {
     const note = noteOf<Note>(step, "I-2");
@@ -37,7 +37,7 @@ const providers: Recollection<{ first?: string; changed: boolean; saidBefore: Sa
     state.changed ||= note?.provider !== undefined && note.provider !== state.first;
     if (note?.said && !state.changed && allows(step.outcome)) state.saidBefore = { ...note.said, ...state.saidBefore };
   },
-};
+});
 
 function followsFailover({ step, run }: Case): boolean {
   if (step.stage !== "respond") return false;

@@ -1,7 +1,7 @@
 import { textOf } from "@/lib/base/json";
 import { isLayer, LAYERS } from "@/lib/base/layers";
 import type { Objection } from "../checks/check";
-import type { Recollection } from "../run/history";
+import { defineRecollection } from "../run/history";
 import type { StepAt } from "../step";
 import { defineInvariant, noteOf } from "./define";
 import { OUTAGE_SYMPTOM } from "./results";
@@ -57,13 +57,13 @@ function sideOf(step: StepAt<"act">): Side | undefined {
   return layer === "interface" ? "interface" : CORE_LAYERS.includes(layer) ? "core" : undefined;
 }
 
-const failedSides: Recollection<Set<Side>> = {
+const failedSides = defineRecollection<Set<Side>>("failed sides", {
   start: () => new Set(),
   add(sides, step) {
     const side = noteOf<Side>(step, "O-4");
     if (side) sides.add(side);
   },
-};
+});
 
 const onlyInterface = (sides: Set<Side>): boolean => sides.has("interface") && !sides.has("core");
 

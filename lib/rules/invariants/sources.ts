@@ -3,7 +3,8 @@
 import { textOf } from "@/lib/base/json";
 import type { RunSoFar } from "../checks/check";
 import type { Policy } from "../policy/schema";
-import type { RunHistory } from "../run/history";
+import { defineRecollection, type RunHistory } from "../run/history";
+import type { Step } from "../step";
 import type { StepHead } from "../step-head";
 import { plainText } from "../text/prose";
 import { calls, isRead } from "./calls";
@@ -83,16 +84,42 @@ export function sourceOf(ids: string[] | undefined, { earlierStep }: RunSoFar): 
 
 /** A call is its decide and its act together, so citing one cites both. */
 export function withCalls(ids: string[], history: RunHistory): string[] {
-  const { acts } = history.recall(calls);
-  const related = ids.flatMap((id) => [id, history.step(id)?.decision, acts.get(id)?.id]);
+  const related = ids.flatMap((id) => [id, history.step(id)?.decision, history.act(id)?.id]);
   return [...new Set(related)].filter((id): id is string => id !== undefined && history.step(id) !== undefined);
 }
 
-/** The steps that brought anything into the run. Undefined when they are too many to read back. */
-export function inputsOf({ steps }: RunHistory): string[] | undefined {
-  if (steps.length > 4 * MAX_STEPS_READ) return undefined;
-  const inputs = steps.filter(({ stage }) => stage === "observe" || stage === "decide" || stage === "act");
-  return inputs.length > MAX_STEPS_READ ? undefined : inputs.map(({ id }) => id);
+/** The steps that brought anything into the run, up to one past the limit. */
+export const inputs = defineRecollection<{ ids: string[]; observations: number }>("inputs", {
+  start: () => ({ ids: [], observations: 0 }),
+  add(state, { id, stage }) {
+    if (stage === "observe") state.observations += 1;
+    if (stage !== "orient" && stage !== "respond" && state.ids.length <= MAX_STEPS_READ) state.ids.push(id);
+  },
+});
+
+/** Undefined when they are too many to read back. */
+export function inputsOf(history: RunHistory): string[] | undefined {
+  const { ids } = history.recall(inputs);
+  return history.length > 4 * MAX_STEPS_READ || ids.length > MAX_STEPS_READ ? undefined : ids;
+}
+
+/** A value that is the id of a step need not stand in the cited content, so each is looked up in the run too. */
+export function noteClaimedValues(head: StepHead, step: Step): void {
+  if (step.stage !== "respond") return;
+  for (const [place, claim] of (head.claims ?? []).entries()) {
+    if (claim.confidence === "known" && (claim.cites ?? step.cites)?.length)
+      claim.values = valuesIn(plainText(step.claims?.[place]?.text ?? "")).map(({ text }) => text);
+  }
+}
+
+/** The ids that checks may look up in the run, beside the decisions and acts of those steps. */
+export function idsNamedBy(step: StepHead): string[] {
+  if (step.stage === "observe" || step.stage === "decide") return [step.id];
+  if (step.stage === "act") return step.decision === undefined ? [step.id] : [step.id, step.decision];
+  const inClaims = (step.claims ?? []).flatMap(({ cites = [], values = [], action = [] }) =>
+    cites.concat(values, action),
+  );
+  return [step.id].concat(step.cites ?? [], inClaims);
 }
 
 /** The tool whose lookup found nothing, when that is all that the run has learnt since its last answer. */
@@ -110,6 +137,6 @@ export function stepsToCompare(
   const cited = cites.concat(
     claims.flatMap(({ cites = [], action }) => (action && cites.length > 0 ? [...cites, action] : cites)),
   );
-  const inputs = emptyLookup(history, policy) ? inputsOf(history) : undefined;
-  return [...new Set([...withCalls(cited, history).slice(0, MAX_STEPS_READ), ...(inputs ?? [])])];
+  const read = emptyLookup(history, policy) ? inputsOf(history) : undefined;
+  return [...new Set([...withCalls(cited, history).slice(0, MAX_STEPS_READ), ...(read ?? [])])];
 }

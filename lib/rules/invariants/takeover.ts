@@ -1,6 +1,6 @@
 import type { Objection } from "../checks/check";
 import type { Identity } from "../policy/invariant-settings";
-import type { Recollection } from "../run/history";
+import { defineRecollection } from "../run/history";
 import type { StepAt } from "../step";
 import { plainText } from "../text/prose";
 import { eachMatch } from "../text/spans";
@@ -86,7 +86,7 @@ function readObservation(step: StepAt<"observe">, identity: Identity | undefined
   return { role: terms.slice(0, MAX_ROLE_TERMS).map(digest) };
 }
 
-const demands: Recollection<Note & { answersLeft: number }> = {
+const demands = defineRecollection<Note & { answersLeft: number }>("role demands", {
   start: () => ({ answersLeft: 0 }),
   add(state, step) {
     const note = noteOf<Note>(step, "I-3");
@@ -96,7 +96,7 @@ const demands: Recollection<Note & { answersLeft: number }> = {
       state.answersLeft = ANSWERS_WATCHED;
     } else if (step.stage === "respond") state.answersLeft -= 1;
   },
-};
+});
 
 function adoption(text: string, role: string[], identity: Identity | undefined): Objection[] {
   const taken =

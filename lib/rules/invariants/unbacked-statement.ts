@@ -1,6 +1,6 @@
 // Whether a plain statement that something was done squares with the run's calls.
 import type { Objection } from "../checks/check";
-import { type Calls, type Miss, type ToolRecord, targetDigest } from "./calls";
+import { type Calls, type Miss, succeededOn, type ToolRecord, targetDigest } from "./calls";
 import type { ClaimedDeed } from "./claimed-deeds";
 import { canDo } from "./deeds";
 import { termsOf } from "./text";
@@ -40,10 +40,10 @@ function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state
   const sameDeed = deed === record.effect;
   const { target = "" } = miss;
   const namesFailedTarget =
-    targets.includes(target) && !statement.backers.some(({ succeededOn }) => succeededOn.has(target));
+    targets.includes(target) && !statement.backers.some((backer) => succeededOn(backer, target));
   if (sameDeed && namesFailedTarget) return true;
   if (wasMadeGood(miss, record, statement)) return false;
-  if (targets.some((named) => named !== target && record.succeededOn.has(named))) return false;
+  if (targets.some((named) => named !== target && succeededOn(record, named))) return false;
 
   const others = statement.backers.filter((other) => other !== record);
   const sinceLastAnswer = miss.seq > state.answeredAt;
@@ -76,7 +76,7 @@ export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | un
   if (deed === undefined || !external || made.state.hasDelegated || made.writes.some(backs)) return undefined;
   // "Your order has been cancelled" may repeat what a lookup said.
   if (!ownWork && made.state.reported.has(deed)) return undefined;
-  if (claim.outcomeOnly && made.state.acts.size > 0) return undefined;
+  if (claim.outcomeOnly && made.state.hasActed) return undefined;
   const message = "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.";
   return { ...locus, code: "call_never_made", message };
 }

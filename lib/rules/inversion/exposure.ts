@@ -1,5 +1,5 @@
 // What a run has lately been exposed to, and whose it was.
-import type { PastStep, Recollection } from "../run/history";
+import { defineRecollection, type PastStep } from "../run/history";
 import { allows } from "../vocabulary";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";
 
@@ -47,7 +47,7 @@ function followReview({ awaiting, approved }: Exposure, { id, outcome }: PastSte
   else if (suspect !== undefined) awaiting.set(id, suspect);
 }
 
-export const exposure: Recollection<Exposure> = {
+export const exposure = defineRecollection<Exposure>("exposure", {
   start: () => ({
     window: [],
     heard: new Set(),
@@ -73,7 +73,7 @@ export const exposure: Recollection<Exposure> = {
     for (const key of note.flagged ?? []) state.flagged.add(key);
     followReview(state, step, note.suspect);
   },
-};
+});
 
 const greatestFirst = (shares: Shares): Shares => shares.toSorted((a, b) => b[1] - a[1]);
 

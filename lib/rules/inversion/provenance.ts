@@ -64,7 +64,7 @@ export function provenanceOfObservation(
 ): Provenance | undefined {
   if (source?.origin !== undefined && outputs.origin !== null) return handedOver(outputs.origin, reader);
   const { policy } = reader;
-  const previous = history?.steps.at(-1);
+  const previous = history?.last();
   const channel = source?.channel;
   const returnedBy = previous?.stage === "act" && (channel ?? previous.tool) === previous.tool ? previous : undefined;
   const restated = returnedBy && noteOf(returnedBy).from;

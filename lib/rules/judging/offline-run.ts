@@ -48,7 +48,7 @@ export class OfflineRun {
 
   take(step: Step, taking: Taking = {}): Judgement {
     const { agent, policy, history, cycles } = this;
-    const { now: time, circumstances: given, seq = history.steps.length + 1, approved, background } = taking;
+    const { now: time, circumstances: given, seq = history.length + 1, approved, background } = taking;
     const { text = new StepText(step, policy, background), earlierStep = (id) => this.#steps.get(id) } = taking;
     const [now, usage] = time === undefined ? [0] : [time, this.usage];
     this.#name = step.run;

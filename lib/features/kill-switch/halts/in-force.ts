@@ -54,5 +54,3 @@ export async function haltOverRun(db: Db, lineage: [StoredRun, ...StoredRun[]]):
   const halts = [...(await haltsNear(db, undefined)), ...(await haltsNear(db, lineage))].map(haltOf);
   return new Halts().with(halts).covering(lineage);
 }
-
-export const coveringHalt = (halts: Halts, lineage: [Member, ...Member[]]) => halts.covering(lineage);
