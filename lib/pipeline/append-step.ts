@@ -1,9 +1,10 @@
 import { isLayer } from "@/lib/base/layers";
 import { chargeAccounts, conversationJoined } from "@/lib/features/runs/accounts";
-import { PAST_STEP_BYTES, saveRun } from "@/lib/features/runs/live-runs";
 import type { PendingStep, RecordedStep, Ruling } from "@/lib/features/runs/participant";
 import { closePermit, openPermit } from "@/lib/features/runs/permits";
-import { writeContent } from "@/lib/features/runs/step-entry";
+import { stubOf } from "@/lib/features/runs/refused-content";
+import { addToHistory } from "@/lib/features/runs/run-history";
+import { writeContent, writeStep } from "@/lib/features/runs/step-entry";
 import type { StepFacts } from "@/lib/ledger/facts";
 import type { NewEntry } from "@/lib/ledger/leaf";
 import type { Judgement } from "@/lib/rules/judging/judge";
@@ -81,7 +82,8 @@ function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Ju
     findings: findings.length > 0 ? findings : undefined,
     manifest: guard?.manifest,
   };
-  return writeContent(verdict, stored);
+  const stub = stubOf(pending, stored.text.length);
+  return writeContent(verdict, stub ? writeStep(stub) : stored);
 }
 
 function trackPermit({ tx, step, agent, lineage, history, cost }: PendingStep, seq: number, outcome: Outcome): void {
@@ -125,8 +127,6 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
     lastAt: at,
     outcome: graver(row.outcome as Outcome, outcome),
   });
-  history.add(pastStepOf(step, judgement, { seq, at, cost, history }));
-  run.historySeq = seq;
-  saveRun(tx, run, PAST_STEP_BYTES + 2 * (notes?.length ?? 0));
+  addToHistory(tx, run, pastStepOf(step, judgement, { seq, at, cost, history }), notes);
   return { leaf, judgement, charge };
 }

@@ -2,7 +2,8 @@
 // need, and leaves the reading to the checks.
 import { fromStored } from "@/lib/base/parse";
 import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
-import { findRun, historyOf } from "@/lib/features/runs/live-runs";
+import { findRun } from "@/lib/features/runs/live-runs";
+import { historyOf } from "@/lib/features/runs/run-history";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import type { Tx } from "@/lib/ledger/transaction";
 import { idsNamedBy, stepsToCompare } from "@/lib/rules/invariants/sources";
@@ -26,11 +27,12 @@ export interface EarlierRun {
 export async function readEarlierRun(tx: Tx, { name, policy }: RegisteredAgent, step: StepHead): Promise<EarlierRun> {
   const run = await findRun(tx, name, step.run);
   const named = idsNamedBy(step);
-  const history = run ? await historyOf(tx, run) : new RunHistory();
+  const history = run ? await historyOf(tx, run, named) : new RunHistory();
   if (step.stage !== "respond") return { tool: toolOf(step, history) };
   const contents = new Map<string, string>();
   let characters = 0;
   const compared = policy.storedContent === "none" ? [] : stepsToCompare(step, history, policy);
+  if (run) await historyOf(tx, run, compared);
   for (const id of compared) {
     if (characters >= MAX_CHARACTERS_READ) break;
     const content = (await tx.readEntry(history.step(id)?.seq ?? 0))?.content;

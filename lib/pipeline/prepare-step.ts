@@ -4,6 +4,7 @@ import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fle
 import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
 import type { Participation } from "@/lib/features/runs/participant";
+import { writeWithHistory } from "@/lib/features/runs/run-history";
 import type { Background } from "@/lib/rules/text/step-text";
 import { type EarlierRun, readEarlierRun } from "./earlier-run";
 import { PARTICIPANTS } from "./participants";
@@ -61,7 +62,7 @@ export async function prepareStep(
   let [run, bytes] = [NOTHING_EARLIER, sent.bytes];
   if (needsTool || head.stage === "respond") {
     await earlierQueued;
-    run = await core.writer.writeGrouped(name, (tx) => readEarlierRun(tx, agent, head));
+    run = await writeWithHistory(core, name, head.run, (tx) => readEarlierRun(tx, agent, head));
     for (const content of run.contents?.values() ?? []) bytes += content.length;
   }
   const isLong = sent.bytes > MAX_BYTES_SEARCHED_UNDER_LOCK && (head.stage === "observe" || head.stage === "act");

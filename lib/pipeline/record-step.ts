@@ -8,11 +8,12 @@ import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { conversationsOf } from "@/lib/features/runs/accounts";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import { openLineage } from "@/lib/features/runs/lineage";
-import { historyOf } from "@/lib/features/runs/live-runs";
 import type { PendingStep, Ruling } from "@/lib/features/runs/participant";
+import { historyOf, isFarBehind, writeWithHistory } from "@/lib/features/runs/run-history";
 import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import { idsNamedBy } from "@/lib/rules/invariants/sources";
 import { costOf } from "@/lib/rules/run/account";
 import type { PastStep } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
@@ -25,7 +26,7 @@ import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
 import type { SentStep } from "./sent-step";
 
-/** Ten for each cycle up to the ceiling. It bounds the memory of a run that reports and never decides. */
+/** Ten for each cycle up to the ceiling. It bounds a run that reports and never decides. */
 const MAX_STEPS_PER_RUN = 100_000;
 
 /** Checks a step, records it and answers. Every way in, whatever its protocol, ends here. */
@@ -36,11 +37,16 @@ export function recordStep(
   context: StepContext = {},
 ): Promise<StepAnswer> {
   const step = sent.head;
+  let isBehind = false;
   return writeInOrder(core, caller.name, step, async (earlierQueued) => {
+    if (isBehind) await writeWithHistory(core, caller.name, step.run, () => {});
     const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
     return {
       bytes: sent.bytes,
-      isStale: (tx) => isStale(tx, step, prepared),
+      async isStale(tx) {
+        isBehind = await isFarBehind(tx, caller.name, step.run);
+        return isBehind || isStale(tx, step, prepared);
+      },
       async write(tx) {
         // The key may have been revoked while the step waited.
         holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
@@ -61,7 +67,7 @@ async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep)
 async function locate(tx: Tx, step: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
   const { agent, parentRunId, follows, stated } = prepared;
   const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
-  const history = await historyOf(tx, lineage[0]);
+  const history = await historyOf(tx, lineage[0], idsNamedBy(step));
   const stoppage = await stoppageOf(tx, agent, step.run, lineage);
   const conversations = await conversationsOf(tx, lineage);
   return { tx, step, agent, roster, lineage, conversations, history, stoppage, cost: costOf(step, stated, history) };
@@ -70,7 +76,7 @@ async function locate(tx: Tx, step: StepHead, prepared: PreparedStep, roster: Ro
 async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promise<StepAnswer> {
   const { step, history, stoppage } = pending;
   const settlesPermit = step.stage === "act" && history.openPermit(step.decision);
-  if (history.steps.length >= MAX_STEPS_PER_RUN && !settlesPermit) {
+  if (history.length >= MAX_STEPS_PER_RUN && !settlesPermit) {
     throw conflict("run_full", `A run holds at most ${MAX_STEPS_PER_RUN} steps. Start a new run.`, "run");
   }
   const judge = judgeOf(pending, prepared);

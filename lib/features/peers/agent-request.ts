@@ -2,6 +2,7 @@ import { conflict, type Problem } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentials-view";
 import { findRun, type LiveRun } from "@/lib/features/runs/live-runs";
+import { writeWithHistory } from "@/lib/features/runs/run-history";
 import type { NewEntry } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -21,7 +22,7 @@ export function writeForRun<Result>(
   name: string,
   operation: (request: AgentRequest) => Promise<Result>,
 ): Promise<Result> {
-  return store.writer.writeGrouped(caller.name, async (tx) => {
+  return writeWithHistory(store, caller.name, name, async (tx) => {
     // The key may have been revoked while the request waited.
     holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
     const run = await findRun(tx, caller.name, name);

@@ -3,8 +3,9 @@
 
 import { agentNamed, areOneTeam } from "@/lib/features/fleet/agents/roster";
 import { lineageOf } from "@/lib/features/runs/lineage";
-import { historyOf, runById } from "@/lib/features/runs/live-runs";
+import { runById } from "@/lib/features/runs/live-runs";
 import type { PendingStep } from "@/lib/features/runs/participant";
+import { historyOf } from "@/lib/features/runs/run-history";
 import { whereKind } from "@/lib/ledger/kinds";
 import type { PeerCircumstances } from "@/lib/rules/inversion/circumstances";
 import { exposure, influenceIn } from "@/lib/rules/inversion/exposure";

@@ -4,7 +4,7 @@ import type { Contest } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { conflict, invalid } from "@/lib/base/problem";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { historyOf } from "@/lib/features/runs/live-runs";
+import { historyOf } from "@/lib/features/runs/run-history";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
@@ -46,7 +46,7 @@ async function contestFor(tx: Tx, key: ContestKey): Promise<Contest> {
 
 /** The decision that a report names, if it has already been made. */
 async function decisionNamed({ tx, run }: AgentRequest, { decision, point }: PeerActionReport) {
-  const step = run && decision !== undefined ? (await historyOf(tx, run)).step(decision) : undefined;
+  const step = run && decision !== undefined ? (await historyOf(tx, run, [decision])).step(decision) : undefined;
   if (!step) return undefined;
   if (step.stage !== "decide") throw invalid("decision", `must name a decide step, and this one is ${step.stage}`);
   if (step.outcome === "hold" && !noteOf(step).scored) return undefined;
@@ -67,7 +67,7 @@ async function lateTrial(
   const memory = (await readMemory(tx.db, agent, point)) ?? memoryOf([]);
   const habit = memory.latest?.seq === decision.seq ? memory.earlier : habitNow(memory);
   const draw = drawSeq === undefined ? undefined : await tx.db.draw.findUniqueOrThrow({ where: { seq: drawSeq } });
-  const history = run && (await historyOf(tx, run));
+  const history = run && (await historyOf(tx, run, [decision.id]));
   // A decision that was held has been visible since it was first sent.
   const leadMs = (history?.sendings(decision.id)[0] ?? decision).at - madeAt;
   const reacted = leadMs <= 0 || (history && wasShownBefore(history, drawSeq, decision.id));

@@ -10,14 +10,13 @@ import { chargeForLapse } from "@/lib/rules/run/account";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
 import { chargeAccounts, conversationsOf } from "./accounts";
 import { lineageOf } from "./lineage";
-import { historyOf, runById } from "./live-runs";
+import { runById } from "./live-runs";
 import { hasOverduePermit } from "./store";
 
 const MAX_LAPSES_PER_WRITE = 200;
 
 async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Permit): Promise<void> {
   const run = await runById(tx, runId);
-  const history = await historyOf(tx, run);
   const usage = { tokens, microUsd };
   const policy = (await tx.view(rosterView)).get(agent)?.policy;
   const findings = policy ? lapseFindings(policy, { step, tool }) : [];
@@ -32,9 +31,8 @@ async function lapse(tx: Tx, { runId, agent, step, tool, tokens, microUsd }: Per
     if (action === "flag" || action === "halt") run.row.outcome = graver(run.row.outcome as Outcome, action);
     if (action === "halt" && run.row.haltReason === null) Object.assign(run.row, { haltReason: reason, haltSeq: seq });
   }
-  history.add({ seq, lapsed: step });
+  // The history takes it from the ledger when it is next read.
   run.row.lastSeq = seq;
-  run.historySeq = seq;
   const lineage = await lineageOf(tx, run);
   chargeAccounts({ tx, lineage, conversations: await conversationsOf(tx, lineage) }, chargeForLapse(usage));
 }

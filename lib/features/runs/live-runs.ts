@@ -3,28 +3,33 @@
 import { LRUCache } from "lru-cache";
 import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { Run } from "@/lib/base/db/types";
-import { fromStored } from "@/lib/base/parse";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { HOUR_MS } from "@/lib/base/time";
+import { anyOf } from "@/lib/ledger/kinds";
 import type { Batch, Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { emptyAccount } from "@/lib/rules/run/account";
 import { RunHistory } from "@/lib/rules/run/history";
-import { pastStepFromLeaf } from "./step-entry";
-import { historyAfter, runNamed } from "./store";
+import { deleteSummaries, runNamed } from "./store";
 
 const MAX_CACHED_RUN_BYTES = 24 * 1024 * 1024;
 /** Rough sizes in memory, to bound the cache by. */
 const RUN_BYTES = 6000;
 /** Sizes are rounded up to this, so that most steps need not tell the cache. */
 const SIZE_UNIT_BYTES = 8192;
-export const PAST_STEP_BYTES = 400;
+/** Another core may have erased the marks of a run that has long been quiet, which appends no entry. */
+const MAX_QUIET_MS = HOUR_MS;
 
 export interface LiveRun {
   row: Run;
   /** Read it through `historyOf`, which brings it up to date. */
   history: RunHistory;
   historySeq: number;
-  bytes: number;
+  /** The last entry that its summary covers, or 0. */
+  summarySeq: number;
+  summaryBytes: number;
+  recentBytes: number;
+  /** What the cache counts it as. */
+  size: number;
   /** The cache's generation when the row was read. */
   generation: number;
 }
@@ -33,6 +38,12 @@ export interface LiveRun {
 export type Lineage = [LiveRun, ...LiveRun[]];
 
 const keyOf = (agent: string, name: string): string => `${agent}\0${name}`;
+
+const sizeOf = ({ summaryBytes, recentBytes }: LiveRun): number =>
+  Math.min(
+    Math.ceil((RUN_BYTES + summaryBytes + recentBytes) / SIZE_UNIT_BYTES) * SIZE_UNIT_BYTES,
+    MAX_CACHED_RUN_BYTES / 2,
+  );
 
 class RunCache {
   /** Goes up whenever another writer appends, which may have changed any row. */
@@ -47,9 +58,8 @@ class RunCache {
     const key = keyOf(run.row.agent, run.row.name);
     // The cache takes a new size only with a new value.
     this.runs.delete(key);
-    this.runs.set(key, run, {
-      size: Math.min(Math.ceil(run.bytes / SIZE_UNIT_BYTES) * SIZE_UNIT_BYTES, MAX_CACHED_RUN_BYTES / 2),
-    });
+    run.size = sizeOf(run);
+    this.runs.set(key, run, { size: run.size });
     this.keysById.set(run.row.id, key);
   }
 }
@@ -58,7 +68,7 @@ const runCache: Cache<RunCache> = {
   create: () => new RunCache(),
   survives(cache, kinds) {
     cache.generation += 1;
-    return !kinds.includes("content.erased");
+    return !kinds.some(anyOf("content.*"));
   },
 };
 
@@ -77,7 +87,7 @@ const REPLACE_RUN: OnConflict<"Run"> = {
 };
 
 /** Runs that this transaction has used. They stay here even if the cache evicts them meanwhile. */
-const usedRuns: Batch<{ byKey: Map<string, LiveRun>; byId: Map<number, LiveRun>; changed: Set<Run> }> = {
+const usedRuns: Batch<{ byKey: Map<string, LiveRun | undefined>; byId: Map<number, LiveRun>; changed: Set<Run> }> = {
   create: () => ({ byKey: new Map(), byId: new Map(), changed: new Set() }),
   flush: (db, { changed }) => insertRows(db, "Run", [...changed], REPLACE_RUN),
 };
@@ -89,13 +99,20 @@ function use(tx: Tx, run: LiveRun): LiveRun {
   return run;
 }
 
+const unread = () => ({
+  history: new RunHistory(),
+  historySeq: 0,
+  summarySeq: 0,
+  summaryBytes: 0,
+  recentBytes: 0,
+  size: 0,
+});
+
 function adopt(tx: Tx, row: Run): LiveRun {
   const cache = tx.cache(runCache);
   const cached = cache.runs.get(keyOf(row.agent, row.name));
-  const run = Object.assign(cached ?? { history: new RunHistory(), historySeq: 0, bytes: RUN_BYTES }, {
-    row,
-    generation: cache.generation,
-  });
+  const known = cached && tx.now - cached.row.lastAt < MAX_QUIET_MS ? cached : unread();
+  const run = Object.assign(known, { row, generation: cache.generation });
   cache.keep(run);
   return use(tx, run);
 }
@@ -108,9 +125,11 @@ function fromCache(tx: Tx, key: string | undefined): LiveRun | undefined {
 
 export async function findRun(tx: Tx, agent: string, name: string): Promise<LiveRun | undefined> {
   const key = keyOf(agent, name);
-  const known = tx.batch(usedRuns).byKey.get(key) ?? fromCache(tx, key);
-  if (known) return known;
+  const { byKey } = tx.batch(usedRuns);
+  const known = byKey.get(key) ?? fromCache(tx, key);
+  if (known || byKey.has(key)) return known;
   const row = await runNamed(tx.db, agent, name);
+  if (!row) byKey.set(key, undefined);
   return row && adopt(tx, row);
 }
 
@@ -142,29 +161,23 @@ export function beginRun(tx: Tx, identity: Pick<Run, "agent" | "name" | "parentI
   });
 }
 
-/** Call it after changing a run's row, or adding `addedBytes` to its history. */
-export function saveRun(tx: Tx, run: LiveRun, addedBytes = 0): void {
+/** Call it after changing a run's row. */
+export function saveRun(tx: Tx, run: LiveRun): void {
   tx.batch(usedRuns).changed.add(run.row);
-  const unitsBefore = Math.ceil(run.bytes / SIZE_UNIT_BYTES);
-  run.bytes += addedBytes;
-  if (Math.ceil(run.bytes / SIZE_UNIT_BYTES) > unitsBefore) tx.cache(runCache).keep(run);
 }
 
-export async function historyOf(tx: Tx, run: LiveRun): Promise<RunHistory> {
-  if (run.historySeq >= run.row.lastSeq) return run.history;
-  for (const { leaf: text, notes } of await historyAfter(tx.db, run.row.id, run.historySeq)) {
-    const leaf = parseLeaf(text);
-    if (leaf.kind === "step") run.history.add(pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes)));
-    else if (leaf.step !== undefined) run.history.add({ seq: leaf.seq, lapsed: leaf.step });
-    run.bytes += PAST_STEP_BYTES + 2 * (notes?.length ?? 0);
-  }
-  run.historySeq = run.row.lastSeq;
-  tx.cache(runCache).keep(run);
-  return run.history;
+/** Call it after changing what a run holds in memory. */
+export function resizeRun(tx: Tx, run: LiveRun): void {
+  if (sizeOf(run) !== run.size) tx.cache(runCache).keep(run);
 }
+
+const erasedRuns: Batch<number[]> = { create: () => [], flush: deleteSummaries };
 
 /** After an erasure, so that what checks remembered of the content goes too. */
 export function forgetRuns(tx: Tx, ids: Iterable<number>): void {
   const { runs, keysById } = tx.cache(runCache);
-  for (const id of ids) runs.delete(keysById.get(id) ?? "");
+  for (const id of ids) {
+    runs.delete(keysById.get(id) ?? "");
+    tx.batch(erasedRuns).push(id);
+  }
 }

@@ -6,8 +6,9 @@ import type { Cache } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import { hasInjectionMarks } from "@/lib/rules/judging/erased-notes";
 import type { RunHistory } from "@/lib/rules/run/history";
-import { historyOf, type Lineage, runById } from "./live-runs";
+import { type Lineage, runById } from "./live-runs";
 import type { Participant, Participation } from "./participant";
+import { historyOf } from "./run-history";
 import { latestTurns, runsMarkedAfter, type Turn } from "./store";
 
 const MAX_MARKED_KEPT = 50_000;

@@ -1,6 +1,6 @@
 // Most of these are on a step's path, whenever its caches miss or another core has written.
 import type { z } from "zod";
-import { sql, TABLES } from "@/lib/base/db/sql";
+import { among, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { kindIn } from "@/lib/ledger/entry-store";
 
@@ -34,9 +34,26 @@ export const parentsOfRunsAfter = (db: Db, id: number) =>
 const pastRow = TABLES.Entry.pick({ leaf: true, notes: true });
 const PAST_KINDS = kindIn("step", "permit.lapsed");
 
-export const historyAfter = (db: Db, runId: number, seq: number) =>
+export const historyAfter = (db: Db, runId: number, seq: number, limit: number) =>
   sql`SELECT "leaf", "notes" FROM "Entry"
-    WHERE "runId" = ${runId} AND "seq" > ${seq} AND ${PAST_KINDS} ORDER BY "seq"`.rows(db, pastRow);
+    WHERE "runId" = ${runId} AND "seq" > ${seq} AND ${PAST_KINDS} ORDER BY "seq" LIMIT ${limit}`.rows(db, pastRow);
+
+const summaryRow = TABLES.RunSummary.pick({ seq: true, data: true });
+
+export const summaryAfter = (db: Db, runId: number, seq: number, format: string) =>
+  sql`SELECT "seq", "data" FROM "RunSummary"
+    WHERE "runId" = ${runId} AND "seq" > ${seq} AND "format" = ${format}`.first(db, summaryRow);
+
+export const deleteSummaries = (db: Db, runIds: number[]) =>
+  sql`DELETE FROM "RunSummary" WHERE "runId" ${among(runIds)}`.run(db);
+
+/** Every entry under the keys of `all`, and the latest under each of `latest`. */
+export function indexedEntries(db: Db, runId: number, upTo: number, keys: { all: string[]; latest: string[] }) {
+  const under = (some: string[]) =>
+    sql`FROM "RunIndex" WHERE "runId" = ${runId} AND "key" ${among(some)} AND "seq" <= ${upTo}`;
+  return sql`SELECT "leaf", "notes" FROM "Entry" WHERE "seq" IN (SELECT "seq" ${under(keys.all)}
+    UNION ALL SELECT MAX("seq") ${under(keys.latest)} GROUP BY "key") ORDER BY "seq"`.rows(db, pastRow);
+}
 
 export const usageOn = (db: Db, agent: string, day: number) =>
   sql`SELECT * FROM "DailyUsage" WHERE "agent" = ${agent} AND "day" = ${day}`.first(db, TABLES.DailyUsage);

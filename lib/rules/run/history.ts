@@ -96,10 +96,6 @@ const emptyHistory = (): PlainHistory => ({
 export class RunHistory {
   constructor(readonly plain = emptyHistory()) {}
 
-  get steps(): readonly PastStep[] {
-    return this.plain.steps;
-  }
-
   get length(): number {
     return this.plain.summarised + this.plain.steps.length;
   }
