@@ -21,13 +21,14 @@ export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
-  { step, agent, lineage, cost, stoppage }: PendingStep,
+  { step, agent, lineage, cost, stoppage, traced }: PendingStep,
   { judgement, review, resumes, repeats }: RulingToRecord,
 ): StepFacts {
   const [{ row }] = lineage;
   const source = step.stage === "observe" ? step.source : undefined;
   return {
     watched: agent.policy.mode === "watch" || undefined,
+    traced: traced && true,
     parentRunId: (row.steps === 0 && row.parentId) || undefined,
     conversationId: (row.steps === 0 && row.conversationId) || undefined,
     usageEstimated: isEstimated(step) || undefined,
@@ -114,7 +115,7 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   // Requests that a halt refuses must not use up a conversation.
   const joined = conversationJoined(pending);
   if (joined && outcome !== "halt") joined.turns += 1;
-  trackPermit(pending, seq, outcome);
+  if (!pending.traced) trackPermit(pending, seq, outcome);
 
   const [run] = lineage;
   const { row } = run;

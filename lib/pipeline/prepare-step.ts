@@ -3,7 +3,7 @@ import type { Core } from "@/lib/features/core";
 import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fleet/agents/roster";
 import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
-import type { Participation } from "@/lib/features/runs/participant";
+import type { Participation, Traced } from "@/lib/features/runs/participant";
 import { writeWithHistory } from "@/lib/features/runs/run-history";
 import type { Background } from "@/lib/rules/text/step-text";
 import { type EarlierRun, readEarlierRun } from "./earlier-run";
@@ -27,6 +27,7 @@ export interface Placing {
   byProxy?: true;
   /** The agent to which the result of a call was handed, and on whose word the act is recorded. */
   reportedBy?: string;
+  traced?: Traced;
 }
 
 export interface StepContext extends Placing {
@@ -48,7 +49,7 @@ export async function prepareStep(
   core: Core,
   name: string,
   sent: SentStep,
-  { follows, parentId, byProxy, reportedBy, background }: StepContext,
+  { follows, parentId, byProxy, reportedBy, traced, background }: StepContext,
   earlierQueued: Promise<unknown> | undefined,
 ): Promise<PreparedStep> {
   const { head } = sent;
@@ -82,6 +83,7 @@ export async function prepareStep(
     parentId,
     byProxy,
     reportedBy,
+    traced,
     agent,
     parentRunId,
     assumed: needsTool ? run : undefined,

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Entry } from "@/lib/base/db/types";
 import { conflict } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
@@ -11,6 +12,7 @@ import { openLineage } from "@/lib/features/runs/lineage";
 import type { PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { historyOf, isFarBehind, writeWithHistory } from "@/lib/features/runs/run-history";
 import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
+import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { idsNamedBy } from "@/lib/rules/invariants/sources";
@@ -65,12 +67,23 @@ async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep)
 }
 
 async function locate(tx: Tx, step: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
-  const { agent, parentRunId, follows, stated } = prepared;
+  const { agent, parentRunId, follows, traced, stated } = prepared;
   const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
   const history = await historyOf(tx, lineage[0], idsNamedBy(step));
-  const stoppage = await stoppageOf(tx, agent, step.run, lineage);
+  const stoppage = traced ? undefined : await stoppageOf(tx, agent, step.run, lineage);
   const conversations = await conversationsOf(tx, lineage);
-  return { tx, step, agent, roster, lineage, conversations, history, stoppage, cost: costOf(step, stated, history) };
+  return {
+    tx,
+    step,
+    agent,
+    roster,
+    lineage,
+    conversations,
+    history,
+    stoppage,
+    traced,
+    cost: costOf(step, stated, history),
+  };
 }
 
 async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promise<StepAnswer> {
@@ -86,6 +99,12 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
   return record(pending, prepared, { judgement: { ...judgement, ...stoppage } });
 }
 
+/** A call that was only recorded must not come to be permitted by being sent again. */
+function isSameKind(row: Entry, { step, traced }: PendingStep): boolean {
+  const { stage, facts } = expectKind(parseLeaf(row.leaf), "step");
+  return stage === step.stage && !facts?.traced === !traced;
+}
+
 async function answerAgain(
   store: Store,
   pending: PendingStep,
@@ -94,7 +113,7 @@ async function answerAgain(
 ): Promise<StepAnswer> {
   const { tx, step, stoppage } = pending;
   const row = await tx.readEntry(earlier.seq);
-  if (!row || row.stage !== step.stage || !(await isSameStep(store, row, prepared, judgeOf(pending, prepared)))) {
+  if (!row || !isSameKind(row, pending) || !(await isSameStep(store, row, prepared, judgeOf(pending, prepared)))) {
     throw conflict(
       "step_conflict",
       `The step ${JSON.stringify(earlier.id)} was already sent with another body, or was erased. Give this one a new id.`,
@@ -117,6 +136,7 @@ async function rulingOn(
   prepared: PreparedStep,
   latest?: StepAnswer,
 ): Promise<Ruling | undefined> {
+  if (pending.traced) return undefined;
   for (const participation of prepared.participations) {
     const ruling = participation.ruling && (await participation.ruling(pending, judgeOf(pending, prepared), latest));
     if (ruling) return ruling;

@@ -8,7 +8,7 @@ import type { Step } from "../step";
 import type { Locus } from "../text/passage";
 import { type Background, StepText } from "../text/step-text";
 import { spannedText } from "./exceptions";
-import { type Judgement, judgeStep, scanStep } from "./judge";
+import { type Judgement, type Judging, judgeStep, scanStep } from "./judge";
 import { type OfflineUsage, usedBy } from "./usage";
 
 interface Taking {
@@ -19,6 +19,7 @@ interface Taking {
   circumstances?: Circumstances;
   /** The step was held, and a person has approved it. */
   approved?: boolean;
+  only?: Judging["only"];
   /** From a caller that also masks the step, so that its text is scanned once. */
   text?: StepText;
   background?: Background;
@@ -66,7 +67,7 @@ export class OfflineRun {
     const judgement = judgeStep(
       { step, agent, policy, run, cost, now, circumstances, quote },
       scans,
-      { approved },
+      { approved, only: taking.only },
       this.checks,
     );
     const charge = chargeFor(step, cost, judgement.outcome, history);
