@@ -137,6 +137,6 @@ export async function sqliteOnThreads(dataFolder: string): Promise<Driver> {
     begin: async () => transactionOn(writer, ++transactions, checkpointer),
     // Writers beside a SQLite store are noticed by polling alone.
     listen() {},
-    close,
+    close: async () => void (await close()),
   };
 }
