@@ -42,7 +42,7 @@ export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
             Agent: agent && <AgentLink name={agent} />,
             Run: runId && <NameLink href={runPath(runId, seq)} name={run ?? String(runId)} />,
             Outcome: outcome && <StepBadge outcome={outcome} traced={leaf.kind === "step" && leaf.facts?.traced} />,
-            Reason: reason && <ReasonText reason={reason} />,
+            Reason: reason && <ReasonText reason={reason} findings={leaf.findings} />,
           }}
         />
       </Card>

@@ -16,7 +16,7 @@ import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { NewToken, RoleField } from "./new-token";
-import { DisablePerson, PersonActions } from "./person-actions";
+import { EndTokensLeft, PersonActions } from "./person-actions";
 
 function Invite() {
   return (
@@ -38,11 +38,7 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
   return (
     <Page title="People" description="Nobody can sign up: everyone joins by an invitation." actions={<Invite />}>
       {leftBehind.map(({ name, count }) => (
-        <Notice
-          key={name}
-          tone="warn"
-          actions={<DisablePerson name={name} trigger="Review" submitLabel="End their access" />}
-        >
+        <Notice key={name} tone="warn" actions={<EndTokensLeft name={name} />}>
           <Name>{name}</Name> is disabled, but made {plural(count, "token")} that can still be used.
         </Notice>
       ))}

@@ -8,13 +8,29 @@ import { ROLES } from "@/lib/features/fleet/people/roles";
 import { MadeTokens } from "./made-tokens";
 import { RoleField } from "./new-token";
 
-export function DisablePerson({ name, trigger, submitLabel }: { name: string; trigger: string; submitLabel: string }) {
+/** Disabling a person again ends what they made. */
+export function EndTokensLeft({ name }: { name: string }) {
   return (
     <FormDialog
       small
-      trigger={trigger}
+      trigger="Review tokens"
+      title={<Prose>{`End the tokens that ${name} left`}</Prose>}
+      submitLabel="End the tokens"
+      variant="stop"
+      submit={() => changePerson({ name, disabled: true })}
+    >
+      <MadeTokens name={name} />
+    </FormDialog>
+  );
+}
+
+function DisablePerson({ name }: { name: string }) {
+  return (
+    <FormDialog
+      small
+      trigger="Disable"
       title={<Prose>{`Disable ${name}`}</Prose>}
-      submitLabel={submitLabel}
+      submitLabel="Disable them"
       variant="stop"
       submit={() => changePerson({ name, disabled: true })}
     >
@@ -49,7 +65,7 @@ export function PersonActions({ name, role, disabled }: People["people"][number]
           <p>They can sign in again. Their old tokens stay revoked.</p>
         </FormDialog>
       ) : (
-        <DisablePerson name={name} trigger="Disable" submitLabel="Disable them" />
+        <DisablePerson name={name} />
       )}
     </span>
   );

@@ -70,7 +70,7 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
             {leaf.tool && <Name className="font-medium font-mono text-ink">{leaf.tool}</Name>}
             {facts.ok === false && <Badge tone="refused">failed{leaf.layer && `: ${leaf.layer}`}</Badge>}
             {leaf.stage === "act" && facts.halt && <Badge tone="bad">landed after a halt</Badge>}
-            {leaf.reason && <ReasonText reason={leaf.reason} />}
+            {leaf.reason && <ReasonText reason={leaf.reason} findings={leaf.findings} />}
             {facts.estimate && <span>estimated {costText(facts.estimate)}</span>}
             {leaf.usage && (
               <span>

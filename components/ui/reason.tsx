@@ -1,3 +1,4 @@
+import type { LeafFinding } from "@/lib/ledger/leaf";
 import type { Reason } from "@/lib/rules/vocabulary";
 import { Code } from "./text";
 
@@ -9,8 +10,7 @@ export const REASON_WORDS: Record<Reason, string> = {
   decision_rejected: "Objection to a decision",
   bad_result: "Bad result",
   cycle_limit: "Out of cycles",
-  // Also the reason of tokens that have no price.
-  budget_exhausted: "Objection from a budget",
+  budget_exhausted: "Over budget",
   inversion_suspected: "A peer may be steering",
   preemption_confirmed: "A peer acts ahead of it",
   invariant_violated: "Invariant violated",
@@ -19,10 +19,12 @@ export const REASON_WORDS: Record<Reason, string> = {
 };
 
 /** Plain words, with the code beside them. */
-export function ReasonText({ reason }: { reason: Reason }) {
+export function ReasonText({ reason, findings }: { reason: Reason; findings?: LeafFinding[] }) {
+  // Such tokens have a budget's reason, though no budget has run out.
+  const isUnpriced = findings?.[0]?.code === "unpriced";
   return (
     <span>
-      {REASON_WORDS[reason]} <Code>{reason}</Code>
+      {isUnpriced ? "No known price" : REASON_WORDS[reason]} <Code>{reason}</Code>
     </span>
   );
 }

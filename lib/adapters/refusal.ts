@@ -10,7 +10,7 @@ export const isUnderReview = ({ outcome, findings = [] }: Ruling): boolean =>
   outcome === "hold" && findings.some(({ action }) => action === "hold");
 
 const withAdvice = (message: string): string =>
-  /send this step again/i.test(message) ? message : `${message} Wait for the review, then send this step again.`;
+  /send this step again/i.test(message) ? message : `${message} Send this step again once it is approved.`;
 
 /** A step that may not go on, for protocols that can only say so as an error. */
 export class Refusal extends Problem {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Refusal } from "@/lib/adapters/refusal";
 import { testServer } from "@/lib/testing/server";
 
 async function agentUnder(policy: object) {
@@ -33,6 +34,14 @@ test("the agent is told that a limit's hold can be approved", async () => {
   const { send } = await agentUnder({ ratePerMinute: 0, checks: { "rate-limit": "hold" } });
   expect((await send()).message).toContain("an approval lets this one step through");
 });
+
+test.each([{ budget: { toolCalls: 0 }, checks: { budget: "hold" } }, { tools: { refund: { approval: "person" } } }])(
+  "a hold's refusal says once to send the step again, and never to reopen the run: %j",
+  async (policy) => {
+    const { message } = new Refusal(await (await agentUnder(policy)).send());
+    expect(message.match(/again|reopen/g)).toEqual(["again"]);
+  },
+);
 
 test("approving a reply that passed the budget lets it through", async () => {
   const { ada, approve } = await agentUnder({ budget: { tokens: 10 }, checks: { budget: "hold" } });

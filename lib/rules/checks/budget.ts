@@ -58,6 +58,10 @@ export function askedBy({ step, run, cost }: Case, isRequest: boolean, account: 
   return alreadyCharged ? { toolCalls: 0, ...NO_COST } : { toolCalls: step.stage === "act" ? 1 : 0, ...cost };
 }
 
+/** Only a run that is halted needs reopening. */
+export const thenReopen = ({ policy }: Case, check: string): string =>
+  (policy.checks?.[check] ?? "halt") === "halt" ? ", then reopen the run" : "";
+
 /** A budget in dollars must not seem to hold when what is spent cannot be known. */
 function unpriced({ step, policy, cost }: Case<"orient" | "decide" | "act" | "respond">): Objection[] {
   if (cost.tokens === 0 || cost.microUsd > 0) return [];
@@ -90,7 +94,7 @@ export const budget = defineCheck({
         ({ measure, amounts }): Objection => ({
           code: measure,
           path: step.stage === "decide" ? "estimate" : "usage",
-          message: `This step would bring ${whose} to ${amounts}. Raise budget.${measure} in the policy, then reopen the run.`,
+          message: `This step would bring ${whose} to ${amounts}. Raise budget.${measure} in the policy${thenReopen(facts, "budget")}.`,
         }),
       );
     });

@@ -1,6 +1,6 @@
 import { type Account, emptyAccount } from "../run/account";
 import { STAGES } from "../vocabulary";
-import { askedBy, isRequestToModel, leastMore, overruns, wasAskedFor } from "./budget";
+import { askedBy, isRequestToModel, leastMore, overruns, thenReopen, wasAskedFor } from "./budget";
 import { defineCheck, type Objection } from "./check";
 import type { Used } from "./circumstances";
 
@@ -30,7 +30,7 @@ export const dailyBudget = defineCheck({
       ({ measure, amounts }): Objection => ({
         code: measure,
         path: { observe: "content", decide: "estimate", orient: "usage", act: "usage", respond: "usage" }[step.stage],
-        message: `This step would bring the agent's day to ${amounts}. Raise dailyBudget.${measure} in the policy or wait for midnight UTC, then reopen the run.`,
+        message: `This step would bring the agent's day to ${amounts}. Raise dailyBudget.${measure} in the policy or wait for midnight UTC${thenReopen(facts, "daily-budget")}.`,
       }),
     );
   },
