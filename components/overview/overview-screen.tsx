@@ -126,7 +126,7 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
           series={preemption}
           traces={tracesOf(preemption.keys, peerLabel)}
           rows={peers}
-          empty="No peer action in this range. Agents report them, or a policy names a shared resource."
+          empty="No peer action in this range. Agents report them, or race each other for the same things."
         />
       </div>
       <Card

@@ -32,7 +32,7 @@ const STATE_SENTENCES: Record<ContestState, string> = {
   confirmed:
     "Preemption is confirmed: the peer anticipates the agent’s own choices far beyond chance. The agent can go on by drawing. This is not proof of intent.",
   inferred:
-    "The peer acts on the same resource just ahead of the agent, far beyond chance. Nobody reported this, so it only flags. A common cause looks the same.",
+    "The peer goes for the same things just ahead of the agent, far more often than a worker on the same queue would. Nobody reported this, so it only flags.",
   indicated: "There is one indicator, which chance gives up to one time in ten. Two confirm preemption.",
   chance: "Nothing here tells the peer’s matches from chance.",
 };
@@ -55,11 +55,14 @@ function Dismiss({ contest }: { contest: number }) {
   );
 }
 
-function Charts({ moves, agent, peer }: ContestDetail) {
+const isRace = ({ moves }: ContestDetail) => moves.length > 0 && moves.every(({ track }) => track === "inferred");
+
+function Charts(contest: ContestDetail) {
+  const { moves, agent, peer } = contest;
   const traces = [...new Set(moves.map(({ track }) => track))].map(traceOfTrack);
   const latest = moves.slice(-MAX_MOVES_DRAWN);
   return (
-    <div className="grid gap-4 md:grid-cols-2">
+    <div className={isRace(contest) ? undefined : "grid gap-4 md:grid-cols-2"}>
       <Card
         title="Evidence over time"
         description={`Odds against chance, in powers of ten, over ${plural(moves.length, "action")}`}
@@ -69,17 +72,19 @@ function Charts({ moves, agent, peer }: ContestDetail) {
         </div>
         <Legend traces={traces} />
       </Card>
-      <Card title="Moves" description={`The latest ${plural(latest.length, "decision")}. A ringed dot is a match.`}>
-        <div className="h-52">
-          <MovesPlot moves={latest} />
-        </div>
-        <p className="mt-1 flex min-h-6 flex-wrap items-center gap-x-1.5 text-muted text-xs">
-          <span aria-hidden className="size-1.5 rounded-full" style={{ background: AGENT_COLOR }} />
-          <Name className="mr-3">{`${agent} chose`}</Name>
-          <span aria-hidden className="size-3 rounded-full border-2" style={{ borderColor: PEER_COLOR }} />
-          <Name>{`${peer} anticipated`}</Name>
-        </p>
-      </Card>
+      {!isRace(contest) && (
+        <Card title="Moves" description={`The latest ${plural(latest.length, "decision")}. A ringed dot is a match.`}>
+          <div className="h-52">
+            <MovesPlot moves={latest} />
+          </div>
+          <p className="mt-1 flex min-h-6 flex-wrap items-center gap-x-1.5 text-muted text-xs">
+            <span aria-hidden className="size-1.5 rounded-full" style={{ background: AGENT_COLOR }} />
+            <Name className="mr-3">{`${agent} chose`}</Name>
+            <span aria-hidden className="size-3 rounded-full border-2" style={{ borderColor: PEER_COLOR }} />
+            <Name>{`${peer} anticipated`}</Name>
+          </p>
+        </Card>
+      )}
     </div>
   );
 }
@@ -126,7 +131,7 @@ export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
         </Stats>
       )}
       {contest.moves.length > 0 && <Charts {...contest} />}
-      {surface && (
+      {surface && !isRace(contest) && (
         <Card
           title="Prediction surface"
           description={`Over the agent’s latest ${plural(surface.decisions, "decision")} at this point`}
@@ -136,7 +141,7 @@ export function ContestScreen({ live }: { live: Live<ContestDetail> }) {
         </Card>
       )}
       <Card flush title="Receipts" description="One for each of the peer’s actions, newest first.">
-        <ReceiptsTable receipts={receipts.rows} />
+        <ReceiptsTable receipts={receipts.rows} isRace={isRace(contest)} />
       </Card>
       <Pager next={receipts.next} />
     </Page>

@@ -31,7 +31,7 @@ export function ContestsTable({ contests }: { contests: ContestRow[] }) {
       keyOf={({ id }) => id}
       empty={
         <Empty title="No contest yet">
-          Report what a peer does with the SDK’s peerAction, or name a tool’s resource argument in the policy.
+          Report what a peer does with the SDK’s peerAction. Agents that race for the same things appear by themselves.
         </Empty>
       }
       columns={[

@@ -13,13 +13,21 @@ import { TRACK_WORDS } from "./words";
 const optionCell = (option: string | undefined) =>
   option === undefined ? <span className="text-muted">erased</span> : <Name>{option}</Name>;
 
-function resultCell({ matched, discount }: Receipt) {
+function resultCell({ matched, discount, track, leadMs }: Receipt) {
+  if (track === "inferred")
+    return matched ? <Badge tone="warn">just ahead</Badge> : <Badge>{leadMs < 0 ? "behind" : "well ahead"}</Badge>;
   if (discount)
     return <span className="text-muted">{discount === "reaction" ? "A reaction" : "Repeated"}, not counted</span>;
   return matched ? <Badge tone="warn">match</Badge> : <Badge>miss</Badge>;
 }
 
-export function ReceiptsTable({ receipts }: { receipts: Receipt[] }) {
+const OPTION_COLUMNS = [
+  { header: "Anticipated", cell: ({ anticipates }: Receipt) => optionCell(anticipates) },
+  { header: "Chosen", cell: ({ choice }: Receipt) => optionCell(choice) },
+];
+
+/** In a race both went for the same thing, so only the timing is of interest. */
+export function ReceiptsTable({ receipts, isRace }: { receipts: Receipt[]; isRace: boolean }) {
   return (
     <Table
       label="Preemption receipts"
@@ -35,9 +43,8 @@ export function ReceiptsTable({ receipts }: { receipts: Receipt[] }) {
             </Link>
           ),
         },
-        { header: "Anticipated", cell: ({ anticipates }) => optionCell(anticipates) },
-        { header: "Chosen", cell: ({ choice }) => optionCell(choice) },
-        { header: "Result", cell: resultCell },
+        ...(isRace ? [] : OPTION_COLUMNS),
+        { header: isRace ? "The peer was" : "Result", cell: resultCell },
         { header: "Kind", wide: true, cell: ({ track }) => TRACK_WORDS[track] },
         {
           header: "Ahead by",

@@ -7,7 +7,7 @@ import { distributionOf, pick } from "@/lib/rules/inversion/draw";
 export const DECISIONS = 10_000;
 
 /** Marsaglia's xorshift. */
-function seeded(name: string): () => number {
+export function seeded(name: string): () => number {
   let state = hash("sha256", name, "buffer").readInt32BE() || 1;
   return () => {
     state ^= state << 13;

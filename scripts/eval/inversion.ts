@@ -7,6 +7,7 @@ import { market } from "@/demo/habit-learner";
 import { type LoggedContest, scoreDecisionLog } from "@/lib/offline/decision-log";
 import { evaluateMatching } from "./inversion-matching";
 import { alarmsFalsely, DECISIONS, favouring, type Innocents, skewed, trade } from "./inversion-simulations";
+import { accusesWorker, findsRival, QUEUE_TICKETS, type Queue, RIVAL_DECISIONS, type Rival } from "./race-simulations";
 import { type Evaluation, percent, type Result } from "./result";
 
 const gameSchema = z.object({ game: z.string(), bot_rule: z.string(), person: z.string(), bot: z.string() });
@@ -113,6 +114,60 @@ function evaluateTrading(maxRegret: number | undefined): Result {
   };
 }
 
+const RIVALS: Record<string, Rival> = {
+  "50 ms ahead": { medianLeadMs: 50, late: 0 },
+  "200 ms ahead": { medianLeadMs: 200, late: 0 },
+  "200 ms ahead, and late one time in 20": { medianLeadMs: 200, late: 0.05 },
+};
+const SPEEDS = [
+  [1, 1],
+  [1, 1.25],
+  [1, 1.5],
+  [1, 2],
+  [1, 5],
+  [1, 20],
+  [1, 2, 4],
+];
+const QUEUES = [0, 20_000].flatMap((gapMs) => SPEEDS.map((speeds): Queue => ({ speeds, gapMs })));
+
+const count = (happens: (seed: string) => boolean): number =>
+  Array.from({ length: SIMULATIONS }, (_, index) => happens(`race ${index}`)).filter(Boolean).length;
+
+function evaluateRaces(): Result[] {
+  const limit = (measure: string, happens: (seed: string) => boolean) => ({
+    measure: `A known limit: ${measure}`,
+    measured: percent(count(happens), SIMULATIONS),
+  });
+  return [
+    ...Object.entries(RIVALS).map(([name, rival]) =>
+      share(
+        `Flagged within ${RIVAL_DECISIONS} races, a rival ${name}`,
+        count((seed) => findsRival(rival, seed)),
+        SIMULATIONS,
+        "≥",
+        95,
+      ),
+    ),
+    ...QUEUES.map((queue) => {
+      const name = `workers of speeds ${queue.speeds.join(":")} on a ${queue.gapMs > 0 ? "quiet" : "full"} queue`;
+      return share(
+        `Flagged over ${QUEUE_TICKETS} tickets, ${name}`,
+        count((seed) => accusesWorker(queue, seed)),
+        SIMULATIONS,
+        "≤",
+        2,
+      );
+    }),
+    limit("flagged, a rival 500 ms ahead", (seed) => findsRival({ medianLeadMs: 500, late: 0 }, seed)),
+    limit("flagged, very steady workers of speeds 1:1.25", (seed) =>
+      accusesWorker({ speeds: [1, 1.25], gapMs: 20_000, spread: 0.15 }, seed),
+    ),
+    limit("flagged, workers that decide in 100 ms and 20 ms", (seed) =>
+      accusesWorker({ speeds: [30, 150], gapMs: 20_000 }, seed),
+    ),
+  ];
+}
+
 export const evaluateInversion: Evaluation = async (dataFolder) => [
   ...(await evaluateGames(dataFolder)),
   ...Object.entries(INNOCENTS).map(([name, actors]) =>
@@ -122,6 +177,7 @@ export const evaluateInversion: Evaluation = async (dataFolder) => [
     measure: "A known limit: confirmed, for a shared habit (80% on one of 3) that changes every 5",
     measured: percent(countAlarms("common cause", COMMON_CAUSE), SIMULATIONS),
   },
+  ...evaluateRaces(),
   ...[undefined, 0.05, market.maxRegret].map(evaluateTrading),
   ...(await evaluateMatching(dataFolder)),
 ];

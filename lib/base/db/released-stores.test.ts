@@ -28,7 +28,9 @@ test.each(releases)("the store of release %s opens whole on %s, and carries on",
   if (secret) writeFileSync(secretPath(store.dataFolder), secret);
   if (store.databaseUrl) await moveStore(store);
   const writtenAt = await withDatabase(store, async (db) => {
-    for (const [table, count] of Object.entries(rows)) {
+    // It was an index of the last hour's acts, and is now kept in memory.
+    const { ResourceMove, ...kept } = rows;
+    for (const [table, count] of Object.entries(kept)) {
       expect(await raw(`SELECT COUNT(*) FROM "${table}"`).count(db), table).toBeGreaterThanOrEqual(count);
     }
     return (await db.entry.findFirst({ orderBy: { seq: "desc" } })).at;

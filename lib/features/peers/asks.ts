@@ -1,7 +1,6 @@
 import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Keys } from "@/lib/ledger/keyring";
 import type { Tx } from "@/lib/ledger/transaction";
-import { namedTool } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import type { StepHead } from "@/lib/rules/step-head";
@@ -13,8 +12,8 @@ const MAX_TOOLS_KEPT = 10_000;
 /** For each roster: the policies that name a resource, and the arguments that they name for each tool so far. */
 const watches = new WeakMap<Roster, { policies: Policy[]; byTool: Map<string, string[]> }>();
 
-/** Undefined if no policy names any. Each step would otherwise go through every agent. */
-function resourceArguments(roster: Roster, tool: string): string[] | undefined {
+/** Each step would otherwise go through every agent. */
+function namedResources(roster: Roster, tool: string): string[] {
   const namesResource = ({ tools = {} }: Policy) => Object.values(tools).some(({ resource }) => resource);
   const watch = watches.get(roster) ?? {
     policies: [...new Map([...roster.values()].map(({ policy }) => [policy.tools, policy])).values()].filter(
@@ -24,7 +23,7 @@ function resourceArguments(roster: Roster, tool: string): string[] | undefined {
   };
   watches.set(roster, watch);
   const { policies, byTool } = watch;
-  if (policies.length === 0) return undefined;
+  if (policies.length === 0) return [];
   if (byTool.size >= MAX_TOOLS_KEPT) byTool.clear();
   const named = byTool.get(tool) ?? [
     ...new Set(policies.flatMap((policy) => toolPolicy(policy, tool)?.resource ?? [])),
@@ -37,8 +36,6 @@ function resourceArguments(roster: Roster, tool: string): string[] | undefined {
 export const windowsFilter = async (tx: Tx): Promise<Int32Array> => (await outputIndex(tx)).filter;
 
 export function peerAsksOf(keys: Keys, roster: Roster, step: StepHead, filter: PeerAsks["filter"]): PeerAsks {
-  const tool = namedTool(step);
-  const named = tool === undefined ? undefined : resourceArguments(roster, tool);
-  if (!named) return { filter };
-  return { filter, resources: { arguments: named, key: keys.keyFor("resource") } };
+  if (step.stage !== "decide" || roster.size < 2) return { filter };
+  return { filter, resources: { named: namedResources(roster, step.tool), key: keys.keyFor("resource") } };
 }

@@ -21,8 +21,10 @@ export async function signSurfaces({ db, writer }: Store): Promise<void> {
     const { sentence, ...signature } = await contestSurface(db, contest);
     await writer.write(async (tx) => {
       // Another core may have signed it meanwhile.
-      const data = { signedSeq: tx.nextSeq, unsigned: 0 };
+      const data = { signedSeq: signature.decisions === 0 ? id : tx.nextSeq, unsigned: 0 };
       if ((await tx.db.contest.updateMany({ where: { id, signedSeq }, data })).count === 0) return;
+      // A race for a resource has no recurring choice to predict.
+      if (signature.decisions === 0) return;
       tx.append({ kind: "surface.signed", actor: MEASURER, agent, facts: { contest: id, peer, ...signature } });
     });
   }

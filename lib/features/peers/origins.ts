@@ -15,7 +15,7 @@ import type { Source } from "@/lib/rules/step";
 
 const WRITING_STAGES = ["orient", "decide", "respond"];
 
-async function isOfSameTask({ tx, lineage }: PendingStep, runId: number): Promise<boolean> {
+export async function isOfSameTask({ tx, lineage }: PendingStep, runId: number): Promise<boolean> {
   const other = await lineageOf(tx, await runById(tx, runId));
   return lineage.at(-1)?.row.id === other.at(-1)?.row.id;
 }

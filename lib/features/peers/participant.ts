@@ -16,7 +16,6 @@ import { revealSeed } from "./draws";
 import { authorsOf } from "./origins";
 import { outputIndex, rememberOutput } from "./outputs";
 import { recordProvenance } from "./record-provenance";
-import { recordMoves } from "./resources";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
 
@@ -91,9 +90,8 @@ function watchAct(step: StepHead<"act">, policy: Policy, reading: PeerReading): 
       const provenance = (text || peers.origin) && provenanceOfResult(leaf.tool, { agent: agent.name, policy }, peers);
       if (provenance) recordProvenance(tx, leaf, provenance, noteOf(judgement));
       const decision = step.decision === undefined ? undefined : history.step(step.decision);
-      const { draw, resources } = decision ? noteOf(decision) : { draw: undefined, resources: reading.resources };
+      const draw = decision && noteOf(decision).draw;
       if (draw !== undefined) await revealSeed(tx, draw, leaf.runId, step.decision);
-      if (resources) await recordMoves(pending, leaf, resources);
     },
   };
 }

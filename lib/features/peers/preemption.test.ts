@@ -194,27 +194,6 @@ test("where preemption only holds, an approval permits that decision", async () 
   expect((await send()).outcome).toBe("proceed");
 });
 
-test("another agent's acts on a named resource are scored unreported, misses too, and only flag", async () => {
-  const { admin, entries } = await testServer();
-  const ada = await admin.addAgent("ada", { tools: { claim: { resource: "ticket.id" } } });
-  const [eve, bob] = [await admin.addAgent("eve"), await admin.addAgent("bob")];
-  const claim = (agent, id) => agent.decide("claim", { args: { ticket: { id } } });
-  const answers = [];
-  for (let count = 0; count < 25; count++) {
-    await eve.act((await claim(eve, `ticket-${count}`)).id);
-    await bob.act((await claim(bob, `other-${count}`)).id);
-    answers.push(await claim(ada, `ticket-${count}`));
-  }
-  expect(answers.filter(({ outcome }) => outcome !== "proceed")).toMatchObject([
-    { outcome: "flag", findings: [{ code: "preemption_inferred", peer: "eve" }] },
-  ]);
-  expect((await admin.ok("GET", "/v1/contests")).contests).toMatchObject([
-    { peer: "eve", state: "inferred", tracks: [{ trials: 25, matches: 25 }] },
-    { peer: "bob", state: "chance", tracks: [{ trials: 25, matches: 0 }] },
-  ]);
-  expect(JSON.stringify(await entries("preemption.scored"))).not.toContain("ticket-");
-});
-
 test("an observation is randomized only while the latest decision followed a draw of 0.9 bits", async () => {
   const { admin } = await testServer();
   const ada = await admin.addAgent("ada");

@@ -6,7 +6,7 @@ import { fromStored } from "@/lib/base/parse";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
-import { DEFAULT_POINT, resourcePoint } from "@/lib/rules/inversion/contest";
+import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { noteOf } from "@/lib/rules/inversion/note";
 import type { Move } from "@/lib/rules/inversion/surface";
 
@@ -66,13 +66,11 @@ export function movesOf(steps: RecentStep[]): Map<string, RecordedMove[]> {
     if (stage !== "decide" || !facts?.verdict) continue;
     counted.add(seq);
     if (counted.has(facts.resumes ?? 0)) continue;
-    const add = (point: string, choice: string, options?: number) => {
-      const moves = byPoint.get(point) ?? [];
-      moves.push({ seq, at, choice, options, ...cues });
-      byPoint.set(point, moves);
-    };
-    if (!note.choiceErased) add(note.point ?? DEFAULT_POINT, note.choice ?? tool, note.options);
-    for (const [argument, digest] of note.resources ?? []) add(resourcePoint(tool, argument), digest);
+    if (note.choiceErased) continue;
+    const point = note.point ?? DEFAULT_POINT;
+    const moves = byPoint.get(point) ?? [];
+    moves.push({ seq, at, choice: note.choice ?? tool, options: note.options, ...cues });
+    byPoint.set(point, moves);
   }
   return byPoint;
 }

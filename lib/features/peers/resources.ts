@@ -1,57 +1,104 @@
-// Preemption that nobody reports: where a policy names a tool's resource, other agents' acts with it are scored.
-import { insertRows } from "@/lib/base/db/rows";
-import { HOUR_MS } from "@/lib/base/time";
+// Preemption that nobody reports: agents whose calls name the same resource are scored against each other.
+import type { Contest } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
 import type { PendingStep } from "@/lib/features/runs/participant";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import { parseLeaf } from "@/lib/ledger/leaf";
+import type { Cache } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
 import { resourcePoint } from "@/lib/rules/inversion/contest";
-import { chanceOf } from "@/lib/rules/inversion/habit";
-import type { InversionNote } from "@/lib/rules/inversion/note";
+import { type InversionNote, noteOf } from "@/lib/rules/inversion/note";
 import { isTeammate } from "@/lib/rules/inversion/provenance";
-import { toolPolicy } from "@/lib/rules/policy/tools";
-import type { Trial } from "./contests";
-import { beginScoring, type Scoring } from "./score-decision";
+import { type Call, type Heat, heatOfFirst, heatOfSecond, type Racer, Races } from "@/lib/rules/inversion/races";
+import { allows } from "@/lib/rules/vocabulary";
+import { openContest, recordTrial, type Trial } from "./contests";
+import { isOfSameTask } from "./origins";
+import { resourceCallsAfter } from "./store";
 
-/** Of the agents that acted since the last decision, the latest. */
-const MAX_PEERS_PER_DECISION = 8;
-const MAX_LEAD_MS = HOUR_MS;
+/** How far back in the ledger a core looks when it starts, or has fallen behind. */
+const MAX_ENTRIES_RECALLED = 20_000;
 
-type Resources = NonNullable<InversionNote["resources"]>;
+const recent: Cache<{ races: Races; seq: number; behind: boolean }> = {
+  create: () => ({ races: new Races(), seq: 0, behind: true }),
+  survives(known, kinds) {
+    known.behind ||= kinds.includes("step");
+    return true;
+  },
+};
 
-export function recordMoves({ tx }: PendingStep, { agent, tool = "", seq, at }: StepLeaf, resources: Resources) {
-  const move = { agent, seq, at };
-  const rows = resources.map(([argument, resource]) => ({ ...move, point: resourcePoint(tool, argument), resource }));
-  return insertRows(tx.db, "ResourceMove", rows, { key: ["point", "agent"], replace: ["resource", "seq", "at"] });
+type Decided = Pick<Call, "agent" | "runId" | "seq" | "at"> & { tool?: string };
+
+const callsOf = ({ agent, runId, seq, at, tool = "" }: Decided, { resources = [], thoughtMs = 0 }: InversionNote) =>
+  resources.map(([argument, resource]): Call => {
+    return { agent, point: resourcePoint(tool, argument), resource, runId, seq, at, thoughtMs };
+  });
+
+/** It queries only after a start, or another core's steps. */
+async function racesOf(tx: Tx): Promise<Races> {
+  const known = tx.cache(recent);
+  if (!known.behind) return known.races;
+  for (const row of await resourceCallsAfter(tx.db, Math.max(known.seq, tx.nextSeq - MAX_ENTRIES_RECALLED))) {
+    const decided = { tool: parseLeaf(row.leaf).tool, ...row };
+    for (const call of callsOf(decided, noteOf({ notes: fromStored(row.notes) }))) known.races.add(call);
+  }
+  Object.assign(known, { seq: tx.nextSeq - 1 - tx.appended.length, behind: false });
+  return known.races;
 }
 
-/** Sets the agent's choice of resource against each other agent's latest act since its last one, hit or miss. */
-export async function inferScoring(
-  pending: PendingStep,
-  tool: string,
-  resources: Resources,
-): Promise<Scoring | undefined> {
-  const { tx, agent } = pending;
-  const [argument, choice] = resources.find(([name]) => name === toolPolicy(agent.policy, tool)?.resource) ?? [];
-  if (argument === undefined || choice === undefined) return undefined;
-  const point = resourcePoint(tool, argument);
-  const { scoring, latest } = await beginScoring(pending, { point, choice });
-  const moves = await tx.db.resourceMove.findMany({
-    where: { point, agent: { not: agent.name }, seq: { gt: latest?.seq ?? 0 }, at: { gt: tx.now - MAX_LEAD_MS } },
-    orderBy: { seq: "desc" },
-    take: MAX_PEERS_PER_DECISION,
-  });
-  for (const { agent: peer, resource, seq, at } of moves) {
-    if (isTeammate(agent.policy, peer)) continue;
-    const trial: Trial = {
-      track: "inferred",
-      choice,
-      anticipates: resource,
-      chance: chanceOf(scoring.habit, resource),
-      actionSeq: seq,
-      leadMs: tx.now - at,
-      // Going where the agent has just been is following it.
-      discount: resource === latest?.choice ? "reaction" : undefined,
-    };
-    scoring.trials.push([peer, trial]);
+/** A decision that another agent made first. */
+export interface Race {
+  call: Call;
+  ahead: Racer;
+  /** Of the agent against that peer, if it has been opened. */
+  contest: Contest | undefined;
+  trial: Trial;
+}
+
+const trialOf = (resource: string, actionSeq: number, { matched, chance, leadMs }: Heat): Trial => ({
+  track: "inferred",
+  choice: resource,
+  anticipates: matched ? resource : "",
+  chance,
+  actionSeq,
+  leadMs,
+});
+
+const contestOf = async ({ db }: Tx, agent: string, point: string, peer: string) =>
+  (await db.contest.findUnique({ where: { agent_point_peer: { agent, point, peer } } })) ?? undefined;
+
+/** Agents at work on one task pass a thing along, and do not race for it. */
+export async function racesLost(pending: PendingStep, tool: string, note: InversionNote): Promise<Race[]> {
+  const { tx, agent, lineage } = pending;
+  const [races, lost] = [await racesOf(tx), [] as Race[]];
+  for (const call of callsOf(
+    { agent: agent.name, runId: lineage[0].row.id, seq: tx.nextSeq, at: tx.now, tool },
+    note,
+  )) {
+    for (const ahead of races.ahead(call)) {
+      if (await isOfSameTask(pending, ahead.runId)) continue;
+      const contest = await contestOf(tx, agent.name, call.point, ahead.agent);
+      lost.push({ call, ahead, contest, trial: trialOf(call.resource, ahead.seq, heatOfSecond(ahead, call)) });
+    }
   }
-  return scoring;
+  return lost;
+}
+
+/** A contest opens when the peer is first just ahead. From then on, each race between the two counts in it. */
+export async function recordRaces({ tx, agent }: PendingStep, lost: Race[], leaf: StepLeaf, note: InversionNote) {
+  for (const { call, ahead, contest: known, trial } of lost) {
+    const [{ point }, peer] = [call, ahead.agent];
+    const isSuspect = trial.anticipates === trial.choice;
+    if (!isTeammate(agent.policy, peer)) {
+      const contest = known ?? (isSuspect ? await openContest(tx, { agent: agent.name, point, peer }) : undefined);
+      if (contest) await recordTrial(tx, contest, trial, leaf);
+    }
+    // The winner's run may have been erased, so its receipt does not name the resource.
+    const opposite = await contestOf(tx, peer, point, agent.name);
+    const won = { ...trialOf("", leaf.seq, heatOfFirst(ahead, call)), anticipates: "-" };
+    if (opposite) await recordTrial(tx, opposite, won, { seq: ahead.seq, runId: ahead.runId });
+  }
+  if (!allows(leaf.outcome)) return;
+  const races = await racesOf(tx);
+  for (const call of callsOf(leaf, note)) races.add(call);
+  tx.cache(recent).seq = leaf.seq;
 }

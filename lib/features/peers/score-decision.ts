@@ -25,12 +25,11 @@ export interface Scoring extends Choice {
   trials: [peer: string, trial: Trial][];
 }
 
-export async function beginScoring({ tx, agent }: PendingStep, choice: Choice) {
+export async function beginScoring({ tx, agent }: PendingStep, choice: Choice): Promise<Scoring> {
   const { point } = choice;
   const memory: PointMemory = (await readMemory(tx.db, agent.name, point)) ?? memoryOf([]);
   const contests = await tx.db.contest.findMany({ where: { agent: agent.name, point } });
-  const scoring: Scoring = { ...choice, habit: habitNow(memory), contests, trials: [] };
-  return { scoring, latest: memory.latest };
+  return { habit: habitNow(memory), contests, trials: [], ...choice };
 }
 
 /** Pairs the decision with the actions that were reported ahead of it. */
@@ -75,15 +74,17 @@ export async function pairReports(
   }
 }
 
-/** How the contests stand once this decision counts, and whose evidence it takes up by an indicator. */
-export function standingsAfter({ point, contests, trials }: Scoring): { standing: Standing; gained: boolean }[] {
-  return contests.map((contest) => {
-    const trial = trials.find(([peer, { discount }]) => peer === contest.peer && !discount)?.[1];
-    const tracks = tracksAfter(contest, trial);
-    const gained = !!trial && indicatorsOf(tracks[trial.track]) > indicatorsOf(tracksOf(contest)[trial.track]);
-    return { standing: standingOf(contest.peer, point, tracks), gained };
-  });
+/** How a contest stands once the trial counts, and whether that takes its evidence up by an indicator. */
+export function standingAfter(contest: Contest, trial: Trial | undefined): { standing: Standing; gained: boolean } {
+  const tracks = tracksAfter(contest, trial);
+  const gained = !!trial && indicatorsOf(tracks[trial.track]) > indicatorsOf(tracksOf(contest)[trial.track]);
+  return { standing: standingOf(contest.peer, contest.point, tracks), gained };
 }
+
+export const standingsAfter = ({ contests, trials }: Scoring) =>
+  contests.map((contest) =>
+    standingAfter(contest, trials.find(([peer, { discount }]) => peer === contest.peer && !discount)?.[1]),
+  );
 
 export async function recordScoring({ tx, agent }: PendingStep, scoring: Scoring, leaf: StepLeaf): Promise<void> {
   const { point, choice, options, habit, contests, trials } = scoring;
@@ -92,7 +93,6 @@ export async function recordScoring({ tx, agent }: PendingStep, scoring: Scoring
     const known = contests.find((contest) => contest.peer === peer);
     const contest = known ?? (await openContest(tx, { agent: agent.name, point, peer }));
     if (contest) await recordTrial(tx, contest, trial, leaf);
-    if (trial.track === "inferred") continue;
     const data = { state: trial.discount ?? "counted", decision: leaf.step };
     await tx.db.peerAction.updateMany({ where: { seq: trial.actionSeq }, data });
   }

@@ -11,6 +11,14 @@ export const outputsAfter = (db: Db, seq: number) =>
     AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"prints"%'
     ORDER BY "seq"`.rows(db, outputRow);
 
+const callRow = outputRow.extend({ at: z.number(), leaf: z.string() });
+
+/** The permits whose notes name a resource. */
+export const resourceCallsAfter = (db: Db, seq: number) =>
+  sql`SELECT "seq", "at", "agent", "runId", "leaf", "notes" FROM "Entry" WHERE "seq" > ${seq}
+    AND "stage" = 'decide' AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"resources"%'
+    ORDER BY "seq"`.rows(db, callRow);
+
 const erasureRow = outputRow.pick({ seq: true, runId: true });
 
 /** Each with its latest erasure. */

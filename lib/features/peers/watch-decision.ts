@@ -3,12 +3,21 @@ import type { PendingStep } from "@/lib/features/runs/participant";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import type { Fault, PeerCircumstances, PeerReading } from "@/lib/rules/inversion/circumstances";
 import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
+import { exposure } from "@/lib/rules/inversion/exposure";
 import { noteOf } from "@/lib/rules/inversion/note";
+import { isTeammate } from "@/lib/rules/inversion/provenance";
 import type { StepHead } from "@/lib/rules/step-head";
 import { revealedCommitment } from "./commitments";
 import { followedDraw, outcomeOf } from "./draws";
-import { inferScoring } from "./resources";
-import { beginScoring, pairReports, recordScoring, type Scoring, standingsAfter } from "./score-decision";
+import { type Race, racesLost, recordRaces } from "./resources";
+import {
+  beginScoring,
+  pairReports,
+  recordScoring,
+  type Scoring,
+  standingAfter,
+  standingsAfter,
+} from "./score-decision";
 import { standingView, verifiedPeers } from "./standing";
 import { REFUTABLE_FINDING } from "./verify-peer";
 
@@ -16,9 +25,10 @@ export interface MeasuredDecision {
   peers: PeerCircumstances;
   /** Those that this decision has yet to be counted in. */
   scorings: Scoring[];
+  races: Race[] | undefined;
 }
 
-/** It queries only for a draw, a commitment, a named resource, or a point at which a peer has acted. */
+/** It queries only for a draw, a commitment, a resource that another agent was first to, or a point at which a peer has acted. */
 export async function measureDecision(
   pending: PendingStep,
   step: StepHead<"decide">,
@@ -42,19 +52,24 @@ export async function measureDecision(
   const scorings: Scoring[] = [];
   if (standing?.points.has(point)) {
     const options = step.options?.length ?? (draw && outcomeOf(draw).options.length);
-    const { scoring } = await beginScoring(pending, { point, choice: step.choice ?? step.tool, options });
+    const scoring = await beginScoring(pending, { point, choice: step.choice ?? step.tool, options });
     if (!counted) await pairReports(pending, scoring, draw);
     scorings.push(scoring);
   }
-  const inferred = resources && !counted && (await inferScoring(pending, step.tool, resources));
-  if (inferred) scorings.push(inferred);
+  const readAt = resources && history.recall(exposure).readAt;
+  const thoughtMs = readAt === undefined ? undefined : tx.now - readAt;
+  const isJudgedFirst = earlier === undefined || noteOf(earlier).resources === undefined;
+  const races = resources && isJudgedFirst ? await racesLost(pending, step.tool, { resources, thoughtMs }) : undefined;
 
   const verified = standing && verifiedPeers(standing, tx.now);
   const contests = scorings.flatMap(standingsAfter);
+  for (const { contest, trial } of races ?? [])
+    if (contest && !isTeammate(agent.policy, contest.peer)) contests.push(standingAfter(contest, trial));
   for (const { standing, gained } of contests)
     if (gained && verified?.get(standing.peer) === REFUTABLE_FINDING) verified.delete(standing.peer);
   return {
     scorings: counted ? [] : scorings,
+    races,
     peers: {
       draw: draw && { seq: draw.seq, point: draw.point, entropyBits: outcomeOf(draw).entropyBits },
       standings: contests.map(({ standing }) => standing),
@@ -62,14 +77,20 @@ export async function measureDecision(
       committed,
       faults,
       resources,
+      thoughtMs,
       verified,
     },
   };
 }
 
-export async function recordDecision(pending: PendingStep, { peers, scorings }: MeasuredDecision, leaf: StepLeaf) {
+export async function recordDecision(
+  pending: PendingStep,
+  { peers, scorings, races }: MeasuredDecision,
+  leaf: StepLeaf,
+) {
   const { db } = pending.tx;
   for (const scoring of scorings) await recordScoring(pending, scoring, leaf);
+  if (races) await recordRaces(pending, races, leaf, { resources: peers.resources, thoughtMs: peers.thoughtMs });
   // A denied decision leaves them unused: otherwise asking for a denial would be a way to draw again.
   if (leaf.outcome === "deny") return;
   const data = { usedBy: leaf.step };

@@ -68,7 +68,7 @@ function concernsOf(facts: Case): Concern[] {
   if (guard.suspicion) concerns.push(influenceConcern(facts, guard, guard.suspicion));
   for (const { peer, point, inferred } of facts.step.stage === "decide" ? standings : []) {
     if (inferred < INDICATORS_TO_CONFIRM || guard.note.randomized || verified?.has(peer)) continue;
-    const message = `${peer} acts on the same resource just ahead of this agent at ${point}, far beyond chance (${inferred} indicators, inferred). The agent may go on. It can pick the resource by a draw, or a person can dismiss the evidence.`;
+    const message = `${peer} keeps going for the same resource just ahead of this agent at ${point}, as a worker on the same queue would not (${inferred} indicators, inferred). The agent may go on. It can pick the resource by a draw, or a person can dismiss the evidence.`;
     concerns.push({ peer, code: "preemption_inferred", atMost: "flag", once: `inferred:${peer}`, message });
   }
   return concerns.filter(({ once }) => once === undefined || !run.history.recall(exposure).flagged.has(once));

@@ -22,6 +22,7 @@ export interface PeerCircumstances extends Outputs {
   awaitsReveal?: boolean;
   scored?: true;
   faults?: Fault[];
+  thoughtMs?: number;
   resources?: InversionNote["resources"];
 }
 

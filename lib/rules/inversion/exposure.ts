@@ -23,6 +23,8 @@ export interface Exposure {
   randomized: boolean;
   /** The position of the latest permit that answered for all that came before it. */
   permittedSeq: number;
+  /** The time of the latest observation or result. */
+  readAt: number | undefined;
   /** The peer whose influence was let pass for a decision that has not come yet. */
   deferred?: string;
   flagged: Set<string>;
@@ -53,12 +55,14 @@ export const exposure = defineRecollection<Exposure>("exposure", {
     heard: new Set(),
     randomized: false,
     permittedSeq: 0,
+    readAt: undefined,
     flagged: new Set(),
     awaiting: new Map(),
     approved: new Set(),
   }),
   add(state, step) {
     const note = noteOf(step);
+    if (step.stage === "observe" || step.stage === "act") state.readAt = step.at;
     // A held observation has reached the agent. A denied one, it has been told to drop.
     if (step.outcome === "deny" && step.stage === "observe")
       state.window = state.window.filter(({ id }) => id !== step.id);

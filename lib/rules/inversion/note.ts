@@ -40,6 +40,8 @@ export type InversionNote = {
   /** It has been counted in its contests. */
   scored?: true;
   resources?: [argument: string, digest: string][];
+  /** With `resources`: how long after the last thing that its run read it was made. */
+  thoughtMs?: number;
 
   /** The peer that an approval of this step would cover. */
   suspect?: string;

@@ -72,7 +72,7 @@ function measureObservation(
 }
 
 function measureDecision(step: StepHead<"decide">, peers: PeerCircumstances, exposed: Exposure): Measurement {
-  const { draw, committed, resources, scored, standings = [] } = peers;
+  const { draw, committed, resources, thoughtMs, scored, standings = [] } = peers;
   const window = committed
     ? exposed.window.filter(({ seq }) => seq < committed.afterSeq || seq > committed.beforeSeq)
     : exposed.window;
@@ -93,6 +93,7 @@ function measureDecision(step: StepHead<"decide">, peers: PeerCircumstances, exp
       committed: committed && true,
       scored,
       resources,
+      thoughtMs,
     },
   };
 }

@@ -18,7 +18,7 @@ export async function eraseEntries(tx: Tx, seqs: number[]): Promise<Map<number, 
   if (entries.length === 0) return byRun;
 
   await eraseNotes(tx, entries);
-  for (const table of ["HeldStep", "ResourceMove"] as const) await deleteRows(db, table, seqs);
+  await deleteRows(db, "HeldStep", seqs);
   const deciders = entries.flatMap(({ agent, stage }) => (stage === "decide" && agent !== null ? agent : []));
   for (const agent of new Set(deciders)) await noteStaleHabits(db, agent);
   forgetRuns(tx, byRun.keys());

@@ -133,22 +133,12 @@ test.each([
   expect({ outcome, findings }).toEqual({ outcome: "hold", findings: heldResult.findings });
 });
 
-test("repeats join their flags, and resources keep their habits and their latest moves", async () => {
+test("repeats join their flags", async () => {
   const before = await testServer();
-  const ada = await before.admin.addAgent("ada", { tools: { claim: { resource: "id" } }, checks: { pii: "flag" } });
-  const eve = await before.admin.addAgent("eve");
-  const claim = (agent, at, id) => agent.at(at).decide("claim", { run: `run-${Math.random()}`, args: { id } });
+  const ada = await before.admin.addAgent("ada", { checks: { pii: "flag" } });
   const flag = await ada.observe("Write to kim@example.com.");
-  for (const id of ["usual", "usual", "usual", "rare"]) await claim(ada, before.url, id);
-  await eve.act((await eve.decide("claim", { args: { id: "usual" } })).id);
 
-  const { url, admin, core } = await afterReset(before);
+  const { url } = await afterReset(before);
   expect(await ada.at(url).observe("Ask kim@example.com.")).toMatchObject({ outcome: "flag", review: flag.review });
   expect((await ada.at(url).observe("Ask lee@example.com.")).review).not.toBe(flag.review);
-  for (const id of ["usual", "rare"]) await claim(ada, url, id);
-  expect((await admin.ok("GET", "/v1/contests")).contests).toMatchObject([{ tracks: [{ trials: 1, matches: 1 }] }]);
-  const { earlier } = JSON.parse(
-    (await core.db.point.findFirst({ where: { agent: "ada", point: "claim(id)" } })).memory,
-  );
-  expect(earlier.options.map(({ lifetime }) => lifetime)).toEqual([4, 1]);
 });

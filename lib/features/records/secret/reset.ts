@@ -1,5 +1,4 @@
 import { setupProblem } from "@/lib/base/problem";
-import { rekeyResources } from "@/lib/features/peers/rekey-resources";
 import { askAgain } from "@/lib/features/reviews/close-hold";
 import { rekeyFlags } from "@/lib/features/reviews/rekey-flags";
 import { Keyring, type Ring, readRing, writeRing } from "@/lib/ledger/keyring";
@@ -36,7 +35,6 @@ export async function replaceLostSecret(tx: Tx, actor: Actor, settings: SecretSe
   await writeRing(tx.db, ring);
   const keys = new Keyring(ring, settings).keys();
   await rekeyFlags(tx.db, keys);
-  await rekeyResources(tx.db, keys);
   // Their sealed copies are gone, and nobody approves a step that they cannot read.
   await askAgain(tx, "secret");
   await tx.db.session.deleteMany();
