@@ -48,6 +48,12 @@ export class Traces {
       sightings: [...first.values()].sort((a, b) => a.at - b.at),
     }));
     const startOf = ({ sightings }: Trace) => sightings[0]?.at ?? 0;
-    return traces.filter(({ sightings }) => sightings.length > 0).sort((a, b) => startOf(a) - startOf(b));
+    // With no span around them, each call of a model is a trace, and repeats those before it.
+    const shown = new Set<string>();
+    for (const trace of traces.sort((a, b) => startOf(a) - startOf(b))) {
+      trace.sightings = trace.sightings.filter(({ key, isHistory }) => !isHistory || !shown.has(key));
+      for (const { key } of trace.sightings) shown.add(key);
+    }
+    return traces.filter(({ sightings }) => sightings.length > 0);
   }
 }

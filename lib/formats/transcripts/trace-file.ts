@@ -25,10 +25,12 @@ export class TraceFile {
   }
 
   *runs() {
-    const history = new Set<string>();
     for (const trace of this.#traces.all()) {
-      const read = stepsOfTrace(trace, { ids: new Set(), open: new Set(), tools: new Set(), history }, digest);
-      for (const { key } of trace.sightings) history.add(key);
+      const read = stepsOfTrace(
+        trace,
+        { ids: new Set(), open: new Set(), tools: new Set(), history: new Set() },
+        digest,
+      );
       yield { id: trace.run, line: this.#firstLines.get(trace.run) ?? 1, ...read };
     }
   }

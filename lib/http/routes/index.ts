@@ -14,6 +14,7 @@ import { reviewRoutes } from "./reviews";
 import { serviceRoutes } from "./service";
 import { signInRoutes } from "./sign-in";
 import { stepRoutes } from "./steps";
+import { tracesRoute } from "./traces";
 import { upstreamRoutes } from "./upstreams";
 
 const FIXED_ROUTES = [
@@ -31,6 +32,7 @@ const FIXED_ROUTES = [
   ...signInRoutes,
   ...upstreamRoutes,
   ...integrationRoutes,
+  tracesRoute,
   ...serviceRoutes,
 ];
 
