@@ -16,6 +16,7 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { testServer } from "@/lib/testing/server";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { CORPUS, TRANSCRIPT_FORMATS, toldOf, transcriptOf } from "@/lib/testing/ways-in/corpus";
+import { FRAMEWORKS } from "@/lib/testing/ways-in/frameworks";
 import { connectMcp } from "@/lib/testing/ways-in/mcp";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { HOOK_PATH } from "./hooks/settings";
@@ -179,6 +180,28 @@ async function streamed(options) {
   return result.response;
 }
 
+const framework = ({ name, wire, open }) => ({
+  name,
+  blindTo: ["reasoning", ...lackedBy(wire)],
+  async play({ system, events }, { url, key }, upstream) {
+    const checksix = new Checksix({ url, key });
+    onTestFinished(() => checksix.close());
+    const replies = events
+      .filter(({ user }) => !user)
+      .map((reply) => ({ ...reply, calls: reply.calls?.map((call) => ({ ...call, id: crypto.randomUUID() })) }));
+    const calls = replies.flatMap(({ calls = [] }) => calls);
+    function execute(_args, { id }) {
+      const call = calls.find((call) => call.id === id);
+      if (call.error) throw new Error(call.error);
+      return call.result;
+    }
+    const tools = Object.fromEntries(calls.map(({ tool }) => [tool, execute]));
+    const agent = open({ by: checksix, model: { url: `${upstream.url}/v1` }, system, tools });
+    upstream.script.splice(0, Number.POSITIVE_INFINITY, ...replies);
+    for (const { user } of events.filter(({ user }) => user)) await agent.ask(user);
+  },
+});
+
 const FORMATS = Object.keys(TRANSCRIPT_FORMATS);
 const WAYS = [
   ...FORMATS.map(replay),
@@ -188,6 +211,7 @@ const WAYS = [
   mcpProxy,
   aiSdk("generateText", async (options) => (await generateText(options)).response),
   aiSdk("streamText", streamed),
+  ...FRAMEWORKS.map(framework),
 ];
 
 /** A shadow finding tells nobody anything. */

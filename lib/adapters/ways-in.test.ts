@@ -13,6 +13,7 @@ import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 import { scriptedModel } from "@/lib/testing/ways-in/ai-model";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
+import { FRAMEWORKS } from "@/lib/testing/ways-in/frameworks";
 import { FILESYSTEM_SERVER, FIXTURE_SERVER, httpProxy, scratchFolder, stdioProxy } from "@/lib/testing/ways-in/mcp";
 import { pythonTeam, pythonWays } from "@/lib/testing/ways-in/python-frameworks";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
@@ -174,6 +175,37 @@ const python = ({ name, how }) => ({
   },
 });
 
+const framework = ({ name, open }) => ({
+  name,
+  whenHalted: "stopped",
+  async connect({ url, key }) {
+    const [checksix, upstream] = [new Checksix({ url, key, patienceMs: 5000 }), await startUpstream()];
+    onTestFinished(() => checksix.close().then(upstream.close));
+    const events = [];
+    const tools = {
+      [TOOL]: () => `Written ${events.push("written")}.`,
+      wait: (_args, { signal }) =>
+        new Promise((_resolve, reject) => {
+          events.push("started");
+          signal.addEventListener("abort", () => reject(new Error(`Event ${events.push("cancelled")}`)));
+        }),
+    };
+    async function attempt(tool) {
+      upstream.script.splice(0, Number.POSITIVE_INFINITY, { calls: [{ tool, args: {} }] });
+      const { told } = await open({ by: checksix, model: { url: `${upstream.url}/v1` }, tools })
+        .ask("Save the note.")
+        .catch((error) => Promise.reject(new Error(`${error.name} ${error.reason}`)));
+      if (!told[0].startsWith("Written")) throw new Error(`The model was told: ${told[0]}`);
+    }
+    return {
+      attempt: () => attempt(TOOL),
+      ran: () => events.length,
+      hang: () => attempt("wait"),
+      events: () => events,
+    };
+  },
+});
+
 const WAYS = [
   ...MODEL_CLIENTS.map(modelProxy),
   mcpStdio,
@@ -181,6 +213,7 @@ const WAYS = [
   hooks,
   aiSdk("AI SDK, generateText", async (options) => (await generateText(options)).steps),
   aiSdk("AI SDK, streamText", streamed),
+  ...FRAMEWORKS.map(framework),
   ...pythonWays("ainvoke", "run").map(python),
 ];
 

@@ -52,15 +52,19 @@ export async function startUpstream(otherwise = (_request: Received): Scripted =
     if (!wire) return response.writeHead(404).end();
     const calls = (turn.calls ?? []).map((call) => ({ id: `call_${++callCount}`, ...call }));
     const asked = JSON.parse(seen.body) as { stream?: boolean; stream_options?: { include_usage?: boolean } };
+    // A graph takes two replies with one id for one message.
+    const ownId = crypto.randomUUID();
+    const isGraph = headers["user-agent"]?.includes("langchain");
+    const named = (json: string) => (isGraph ? json.replaceAll(/(?<="id":"(?:resp|chat))"/g, `_${ownId}"`) : json);
     if (!asked.stream && !url.includes("alt=sse")) {
       await turn.after;
       const whole = JSON.stringify(wire.whole(turn.text ?? "", calls, turn));
-      return response.writeHead(200, { "content-type": "application/json" }).end(whole);
+      return response.writeHead(200, { "content-type": "application/json" }).end(named(whole));
     }
     const [opening, rest] = wire.stream(turn.text ?? "", calls, asked.stream_options?.include_usage === true, turn);
-    response.writeHead(200, { "content-type": "text/event-stream" }).write(opening.map(frameOf).join(""));
+    response.writeHead(200, { "content-type": "text/event-stream" }).write(named(opening.map(frameOf).join("")));
     await turn.after;
-    response.end(rest.map(frameOf).join(""));
+    response.end(named(rest.map(frameOf).join("")));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
