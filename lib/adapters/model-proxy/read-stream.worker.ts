@@ -4,6 +4,8 @@ import { defineTask } from "@/lib/base/pool/task";
 import type { Answer } from "./read-reply";
 import { type Progress, type StreamOptions, StreamReading } from "./stream-reading";
 
+const SLICE_BYTES = 64 * 1024;
+
 interface StreamSoFar extends StreamOptions {
   body: Uint8Array;
   sentFrames: number;
@@ -13,6 +15,11 @@ interface StreamSoFar extends StreamOptions {
 /** Of a stream that is taken as cut, the answer's body is what may go at once. */
 export default defineTask("read-stream", ({ body, sentFrames, wasCut, ...options }: StreamSoFar): Answer & Progress => {
   const reading = new StreamReading(options, sentFrames);
-  for (const slice of slicesOf(body)) reading.feed(slice);
-  return { ...reading.end({ wasCut }), ...reading.progress };
+  // Frames that are taken out no longer stay in memory.
+  const ready = Array.from(slicesOf(body, SLICE_BYTES), (slice) => {
+    reading.feed(slice);
+    return Buffer.from(reading.ready());
+  });
+  const answer = reading.end({ wasCut });
+  return { ...answer, ...reading.progress, body: Buffer.concat([...ready, answer.body]) };
 });

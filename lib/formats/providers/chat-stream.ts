@@ -88,6 +88,12 @@ function continuedBy(fragment: WireCall, calls: Call[]): Call | undefined {
   return beginsAnother ? undefined : call;
 }
 
+/** Nearly every delta of a long stream is plain text. */
+const textOfDelta = (delta: Message): string =>
+  typeof delta.content === "string" && !delta.refusal && !delta.audio
+    ? delta.content
+    : textsOf(itemsOfReply(delta), "assistant").join("");
+
 const callsIn = ({ calls, legacy }: Choice): ToolCall[] => [
   ...calls.map((call) => call.read()),
   ...(legacy ? [{ ...legacy.read(), id: legacy.first.function?.name ?? "" }] : []),
@@ -130,7 +136,7 @@ export class ChatStream implements StreamReader {
 
   reply(): Reply {
     const choices = [...this.#choices.values()];
-    const texts = choices.map(({ deltas }) => textsOf(deltas.flatMap(itemsOfReply), "assistant").join(""));
+    const texts = choices.map(({ deltas }) => deltas.map(textOfDelta).join(""));
     return {
       model: this.#model,
       text: texts.filter(Boolean).join("\n\n"),

@@ -74,12 +74,17 @@ export class Passage {
     readonly policy: OwnPatterns,
   ) {
     this.#pieces = flatten(value, { part: field }, []);
-    let text = "";
-    for (const piece of this.#pieces) {
-      this.#starts.push(text.length);
-      text += piece.text;
-      if (piece !== this.#pieces.at(-1)) text += piece.isKey ? KEY_END : VALUE_END;
+    // Adding text to text would keep two more objects for each piece.
+    const parts: string[] = [];
+    let length = 0;
+    for (const { text, isKey } of this.#pieces) {
+      const end = isKey ? KEY_END : VALUE_END;
+      this.#starts.push(length);
+      parts.push(text, end);
+      length += text.length + end.length;
     }
+    parts.pop();
+    const text = parts.join("");
     this.#exact = text;
     this.text = blankEscapes(text);
   }
