@@ -41,6 +41,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   readonly #views = new Views();
   /** The last head that the caches and views reflect. */
   #head: Head;
+  /** The head that the commit in flight will leave. */
+  #committing: Head | undefined;
   #frontier: Frontier | undefined;
   #draining: Promise<void> | undefined;
   #polling: Promise<void> = Promise.resolve();
@@ -150,7 +152,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
         for (running of jobs) answers.push(await this.#run(tx, running, jobs.length > 1));
         running = undefined;
         for (const hooks of this.hooks) await hooks.closing?.(tx);
-        return { head: await tx.flush(), kinds: [...tx.kinds] };
+        this.#committing = await tx.flush();
+        return { head: this.#committing, kinds: [...tx.kinds] };
       });
       if (head) this.#publish(head, kinds);
     } catch (error) {
@@ -166,6 +169,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
         for (const job of tx ? jobs : [...jobs, ...this.#queue.takeBacklog()]) job.reject(this.#failure);
       }
       return () => {};
+    } finally {
+      this.#committing = undefined;
     }
     return () => {
       for (const answer of answers) answer();
@@ -198,7 +203,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
   async #poll(): Promise<void> {
     const [known, readAtMs] = [this.#head, performance.now()];
     const head = await readHead(this.client);
-    if (head.root !== known.root) {
+    // A head of our own making hides no other writer's entries, and a heartbeat must not wait for the next commit.
+    if (![known, this.#head, this.#committing].some((own) => own?.root === head.root)) {
       const kinds = head.size > known.size ? await kindsBetween(this.client, known.size, head.size) : "all";
       // A transaction owns the memory while it runs, and catches up by itself.
       if (this.#draining || this.#head !== known) return this.write(() => {}, { urgent: true });
