@@ -1,5 +1,6 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { type Packed, sizeOf } from "@/lib/base/pool/packed";
-import type { Core } from "@/lib/features/core";
+import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fleet/agents/roster";
 import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
@@ -14,6 +15,19 @@ import type { SentStep } from "./sent-step";
 
 /** Up to this size, the search of a step for other agents' output is left for under the lock. */
 const MAX_BYTES_SEARCHED_UNDER_LOCK = 32 * 1024;
+
+/**
+ * A prepared step holds its text twice more. A long one first waits in its agent's lane of the writer, so with this
+ * few at once, preparing cannot run far ahead of writing.
+ */
+const MAX_LONG_STEPS_AT_ONCE = 4;
+const longSteps: Service<Map<string, LimitFunction>> = { create: () => new Map() };
+
+function inTurnOf(core: Core, agent: string): LimitFunction {
+  const inTurn = core.service(longSteps).get(agent) ?? pLimit(MAX_LONG_STEPS_AT_ONCE);
+  core.service(longSteps).set(agent, inTurn);
+  return inTurn;
+}
 
 const NOTHING_EARLIER: EarlierRun = {};
 
@@ -67,16 +81,13 @@ export async function prepareStep(
     for (const content of run.contents?.values() ?? []) bytes += content.length;
   }
   const isLong = sent.bytes > MAX_BYTES_SEARCHED_UNDER_LOCK && (head.stage === "observe" || head.stage === "act");
-  const peers = peerAsksOf(
-    core,
-    roster,
-    head,
-    isLong ? await core.writer.writeGrouped(name, windowsFilter) : undefined,
-  );
-
-  const asked = { sent, policy, digestKey: core.digestKey(), background, run, peers };
-  const load = { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) };
-  const read = await core.pool.run(readText, asked, load);
+  function readWith(filter?: Int32Array): Promise<ReadText> {
+    const peers = peerAsksOf(core, roster, head, filter);
+    const asked = { sent, policy, digestKey: core.digestKey(), background, run, peers };
+    return core.pool.run(readText, asked, { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) });
+  }
+  const readLong = async () => readWith(await core.writer.writeGrouped(name, windowsFilter));
+  const read = await (isLong ? inTurnOf(core, name)(readLong) : readWith());
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
   return {
     follows,
