@@ -2,11 +2,13 @@ import { newId } from "@/lib/base/ids";
 import type { Layer } from "@/lib/base/layers";
 import { type Packed, sizeOf } from "@/lib/base/pool/packed";
 import type { Task } from "@/lib/base/pool/task";
+import { codeOf } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { waitForReview } from "@/lib/features/reviews/wait-for-review";
 import type { StepAnswer } from "@/lib/features/runs/answers";
+import type { Placing } from "@/lib/pipeline/prepare-step";
 import { recordStep } from "@/lib/pipeline/record-step";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 import { verdictOf } from "@/lib/rules/judging/judge";
@@ -24,10 +26,7 @@ import { isUnderReview, Refusal } from "./refusal";
 const RESEND_HELD_MS = SECOND_MS;
 const MIN_STEPS_SENT_APART = 100;
 
-export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken" | "conversation"> & {
-  /** An earlier turn of the run's conversation. */
-  follows?: string;
-};
+export type Place = Pick<StepInput, "run" | "instance" | "parentRun" | "parentToken" | "conversation"> & Placing;
 
 type Call = Asking & { id: string; provider?: string; model?: string };
 
@@ -67,7 +66,7 @@ export class Gate {
     const sent = sentFrom(fields, { ...this.place, run });
     // It can be large, and only the model's words are compared with it.
     const background = fields.stage === "orient" || fields.stage === "respond" ? this.background : undefined;
-    return recordStep(this.core, this.caller, sent, { follows: this.place.follows, background });
+    return recordStep(this.core, this.caller, sent, { ...this.place, background });
   }
 
   /** Resolves with the step's id when the agent may go on, and throws a `Refusal` when it may not. */
@@ -126,6 +125,14 @@ export class Gate {
       return this.pass({ id, stage: "decide", tool, args, provider, model }, onHold, run);
     });
     return passed ? { run: passed.run, decision: passed.id } : this.permit({ ...call, id: newId("call") }, scope);
+  }
+
+  /** Closes the permit of another agent's call, whose result has come to this one. It may have been closed meanwhile. */
+  async reportFor(agent: string, place: Pick<Place, "run" | "instance">, act: Draft): Promise<void> {
+    const context = { reportedBy: this.caller.name };
+    await recordStep(this.core, { ...this.caller, name: agent }, sentFrom(act, place), context).catch((error) => {
+      if (codeOf(error) !== "step_conflict") throw error;
+    });
   }
 
   /** Closes a permit whose result will never come. */

@@ -9,9 +9,10 @@ import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { conversationsOf } from "@/lib/features/runs/accounts";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import { openLineage } from "@/lib/features/runs/lineage";
-import type { PendingStep, Ruling } from "@/lib/features/runs/participant";
+import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { historyOf, isFarBehind, writeWithHistory } from "@/lib/features/runs/run-history";
 import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
+import { type Twin, twinNoteOf, twinOf } from "@/lib/features/runs/twins";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -21,6 +22,7 @@ import type { PastStep } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
 import { appendStep, type RulingToRecord } from "./append-step";
+import { recordRepeat, replacePermit } from "./counted-once";
 import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
@@ -66,10 +68,12 @@ async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep)
   return assumed !== undefined && assumed.tool !== (await readEarlierRun(tx, agent, step)).tool;
 }
 
-async function locate(tx: Tx, step: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
-  const { agent, parentRunId, follows, traced, stated } = prepared;
-  const lineage = await openLineage(tx, agent.name, step, { tokenRunId: parentRunId, follows });
-  const history = await historyOf(tx, lineage[0], idsNamedBy(step));
+async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
+  const { agent, parentRunId, follows, parentId, traced, stated } = prepared;
+  const lineage = await openLineage(tx, agent.name, sent, { tokenRunId: parentRunId, follows, parentId });
+  const history = await historyOf(tx, lineage[0], idsNamedBy(sent));
+  const decision = sent.stage === "act" && sent.decision !== undefined && history.step(sent.decision)?.standsFor;
+  const step = decision ? Object.assign({}, sent, { decision }) : sent;
   const stoppage = traced ? undefined : await stoppageOf(tx, agent, step.run, lineage);
   const conversations = await conversationsOf(tx, lineage);
   return {
@@ -92,15 +96,28 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
   if (history.length >= MAX_STEPS_PER_RUN && !settlesPermit) {
     throw conflict("run_full", `A run holds at most ${MAX_STEPS_PER_RUN} steps. Start a new run.`, "run");
   }
-  const judge = judgeOf(pending, prepared);
-  if (!stoppage) return record(pending, prepared, (await rulingOn(pending, prepared)) ?? { judgement: await judge() });
+  const twin = pending.traced ? undefined : twinOf(pending, prepared);
+  if (twin?.isSame) {
+    await recordRepeat(pending, twin, prepared.bodyDigest);
+    return answerAsTwin(pending, prepared, twin.id);
+  }
+  const judgeAfresh = judgeOf(pending, prepared);
+  let judge = judgeAfresh;
+  if (twin && step.stage === "decide") {
+    await replacePermit(pending, twin);
+    // The call itself has passed, or been approved. Its new terms have still to meet the limits.
+    judge = (judging) => judgeAfresh({ approved: true, shown: [], ...judging });
+  } else if (twin) pending.cost = twin.excess;
+  if (!stoppage)
+    return record(pending, prepared, (await rulingOn(pending, prepared, judge)) ?? { judgement: await judge() }, twin);
   // An act has already happened, so it is checked even under a halt.
   const judgement = step.stage === "act" ? await judge() : { findings: [], notes: {} };
-  return record(pending, prepared, { judgement: { ...judgement, ...stoppage } });
+  return record(pending, prepared, { judgement: { ...judgement, ...stoppage } }, twin);
 }
 
 /** A call that was only recorded must not come to be permitted by being sent again. */
 function isSameKind(row: Entry, { step, traced }: PendingStep): boolean {
+  if (row.kind !== "step") return false;
   const { stage, facts } = expectKind(parseLeaf(row.leaf), "step");
   return stage === step.stage && !facts?.traced === !traced;
 }
@@ -111,8 +128,10 @@ async function answerAgain(
   prepared: PreparedStep,
   earlier: PastStep,
 ): Promise<StepAnswer> {
-  const { tx, step, stoppage } = pending;
+  const { tx } = pending;
   const row = await tx.readEntry(earlier.seq);
+  if (earlier.standsFor !== undefined && row?.bodyDigest === prepared.bodyDigest)
+    return answerAsTwin(pending, prepared, earlier.standsFor);
   if (!row || !isSameKind(row, pending) || !(await isSameStep(store, row, prepared, judgeOf(pending, prepared)))) {
     throw conflict(
       "step_conflict",
@@ -120,9 +139,21 @@ async function answerAgain(
       "id",
     );
   }
+  return answerAsBefore(pending, prepared, row);
+}
+
+/** As though the model proxy's step, `id`, had been sent again. */
+async function answerAsTwin(pending: PendingStep, prepared: PreparedStep, id: string): Promise<StepAnswer> {
+  const row = await pending.tx.readEntry(pending.history.step(id)?.seq ?? 0);
+  if (!row) throw new Error(`The twin of step ${pending.step.id} is missing.`);
+  return answerAsBefore({ ...pending, step: { ...pending.step, id } }, prepared, row);
+}
+
+async function answerAsBefore(pending: PendingStep, prepared: PreparedStep, row: Entry): Promise<StepAnswer> {
+  const { step, stoppage } = pending;
   const latest = answerFromEntry(decodeVerdict(row));
-  const ruling = stoppage ? undefined : await rulingOn(pending, prepared, latest);
-  if (ruling) return record(pending, prepared, { ...ruling, resumes: earlier.seq });
+  const ruling = stoppage ? undefined : await rulingOn(pending, prepared, judgeOf(pending, prepared), latest);
+  if (ruling) return record(pending, prepared, { ...ruling, resumes: row.seq });
   const stands = !stoppage || (latest.outcome === "halt" && latest.reason === stoppage.reason);
   const { outcome, reason, message } = stands ? latest : stoppage;
   const isOver = allows(outcome) ? !pending.history.openPermit(step.id) : outcome === "halt" && !stoppage;
@@ -134,18 +165,26 @@ async function answerAgain(
 async function rulingOn(
   pending: PendingStep,
   prepared: PreparedStep,
+  judge: Judge,
   latest?: StepAnswer,
 ): Promise<Ruling | undefined> {
   if (pending.traced) return undefined;
   for (const participation of prepared.participations) {
-    const ruling = participation.ruling && (await participation.ruling(pending, judgeOf(pending, prepared), latest));
+    const ruling = participation.ruling && (await participation.ruling(pending, judge, latest));
     if (ruling) return ruling;
   }
   return undefined;
 }
 
-async function record(pending: PendingStep, prepared: PreparedStep, ruling: RulingToRecord): Promise<StepAnswer> {
-  const recorded = appendStep(pending, prepared, ruling);
+async function record(
+  pending: PendingStep,
+  prepared: PreparedStep,
+  ruling: RulingToRecord,
+  twin?: Twin,
+): Promise<StepAnswer> {
+  const note = twinNoteOf(pending, prepared, twin);
+  if (note) ruling.judgement.notes.twin = note;
+  const recorded = appendStep(pending, prepared, twin ? { ...ruling, repeats: twin.seq } : ruling);
   for (const participation of prepared.participations) {
     const busy = participation.recorded?.(pending, recorded);
     if (busy) await busy;

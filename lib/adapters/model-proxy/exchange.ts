@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Draft } from "@/lib/adapters/drafts";
-import { Gate } from "@/lib/adapters/gate";
+import { Gate, type Place } from "@/lib/adapters/gate";
 import { Refusal } from "@/lib/adapters/refusal";
 import { newId } from "@/lib/base/ids";
 import { codeOf, Problem } from "@/lib/base/problem";
@@ -69,7 +69,15 @@ export class Exchange {
     });
     const { expects, continues, outline } = request;
     const providerKey = flight.chooseUpstream(request.model).key;
-    const question = { keying, providerKey, protocol: endpoint.protocol, expects, continues, next: outline.trail.next };
+    const question = {
+      keying,
+      providerKey,
+      protocol: endpoint.protocol,
+      expects,
+      continues,
+      next: outline.trail.next,
+      setting: outline.traces.setting,
+    };
     const conversation = new Conversation(flight, purpose, request);
     const cuts = core.service(unsettledCuts).get(caller.name) ?? new Set();
     core.service(unsettledCuts).set(caller.name, cuts);
@@ -85,8 +93,15 @@ export class Exchange {
     private readonly news: News,
     cuts: Set<Promise<void>>,
   ) {
-    const [{ core, caller }, { parentRun, parentToken }, { run, follows }] = [flight.call, flight.client, news];
-    const place = { run, follows, parentRun, parentToken, instance: flight.begin(run) };
+    const [{ core, caller }, { run, follows, parentId, sdk }] = [flight.call, news];
+    const { run: named, parentRun, parentToken, conversation: name } = flight.client;
+    const family = { follows, parentId, parentRun, parentToken, conversation: name };
+    const place: Place = {
+      run,
+      ...family,
+      byProxy: named !== undefined || undefined,
+      instance: flight.begin(run, sdk),
+    };
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
     this.#gate = new Gate(core, caller, place, patience, request.background);
     this.#approvals = new McpApprovals(this.#gate);
@@ -127,7 +142,11 @@ export class Exchange {
     const mayStopText = await this.mayStopText();
     const results = await this.#approvals.results(reply.results, { isWhole: true });
     this.#replyRecorded = true;
-    const calls = reply.calls.map((call) => ({ call, decision: newId("call") }));
+    const calls = reply.calls.flatMap((call, at) => {
+      const isLeftToSdk = !call.awaitsApproval && this.news.sdk?.supervises?.(call.asks.tool);
+      const written = reply.writings.calls[at];
+      return isLeftToSdk || !written ? [] : [{ call, written, decision: newId("call") }];
+    });
     const rememberCalls = () => this.conversation.rememberCalls(calls);
     const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
     const answered = () => this.conversation.rememberAnswered();
@@ -239,7 +258,7 @@ export class Exchange {
     const step = { id: newId(stage), stage, content: reply.content, usage, ...this.#speaker(reply) };
     return Promise.all([
       send(step).finally(this.#charged.reach),
-      this.conversation.rememberReply(reply.keys, tokens),
+      this.conversation.rememberReply(reply, step.id, tokens),
       this.#noteDelivery(reply, false),
     ]);
   }

@@ -9,9 +9,10 @@ import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { UpstreamChoice } from "@/lib/features/fleet/upstreams/choice";
 import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
-import { beginWork, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
+import { beginWork, beginWorkBeside, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
 import { bodyOf, callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
 import { type Client, clientSchema } from "./conversation/client";
+import type { SdkBeside } from "./conversation/sdk-beside";
 import maskAnswer from "./mask-answer.worker";
 import type { Provider } from "./providers";
 
@@ -42,7 +43,7 @@ export const openFlights: Service<Set<AbortController>> = {
 /** A request that the core carries for an agent. A halt cuts it, and is acknowledged once it has ended. */
 export class Flight {
   private readonly cut: AbortController;
-  #work: Work | undefined;
+  #work: Pick<Work, "end"> | undefined;
   #upstream: Upstream | undefined;
 
   /** Whoever opens one ends it. */
@@ -76,12 +77,16 @@ export class Flight {
   }
 
   /** Call it once the run is known. Returns the instance that the request's steps name. */
-  begin(run: string | undefined): string {
+  begin(run: string | undefined, sdk?: SdkBeside): string | undefined {
     const flights = this.call.core.service(openFlights);
     if (flights.size >= MAX_FLIGHTS) throw unavailable("overloaded", `${MAX_FLIGHTS} requests are already in flight.`);
     flights.add(this.cut);
-    this.#work = beginWork(this.call.core, this.call.caller, { label: this.client.label, run });
-    const { signal, instance } = this.#work;
+    const { core, caller } = this.call;
+    const work = sdk
+      ? { ...beginWorkBeside(core, caller, run), instance: sdk.instance }
+      : beginWork(core, caller, { label: this.client.label, run });
+    const { signal, instance } = work;
+    this.#work = work;
     const obey = () => {
       const { reason, drill } = signal.reason as SignalledHalt;
       const message = `${drill ? "A drill of the kill switch" : "The kill switch"} is in force: ${reason}`;

@@ -10,6 +10,7 @@ import { type Expectations, MAX_PARTS_PER_REPLY, type Reply } from "@/lib/format
 import type { ProtocolName } from "@/lib/formats/providers/protocols";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import type { Usage } from "@/lib/rules/step";
+import { type Setting, type Writings, writingsOf } from "./conversation/authorship";
 import { keysOfReply, type ReplyKeys, type Trail } from "./conversation/sayings";
 import { deliveryKeys } from "./withheld-items";
 
@@ -20,6 +21,7 @@ export interface Question {
   protocol: ProtocolName;
   expects: Expectations;
   next: Trail["next"];
+  setting: Setting;
   continues: boolean;
   keying: Keying;
   providerKey: string | undefined;
@@ -34,6 +36,7 @@ export interface ReadReply extends Pick<Reply, "model" | "usage" | "usageIsParti
   /** An estimate, for a provider that reports none. */
   writtenTokens: number;
   keys: ReplyKeys;
+  writings: Writings;
   /** For a reply that the provider stores. */
   deliveryKeys: string[];
 }
@@ -58,7 +61,8 @@ export const NOTHING_READ: ReadReply = {
   calls: [],
   results: [],
   writtenTokens: 0,
-  keys: { names: [], words: [] },
+  keys: { names: [], words: [], seen: [] },
+  writings: { words: [], calls: [] },
   deliveryKeys: [],
 };
 
@@ -67,7 +71,7 @@ function tokensWritten({ text, calls, writtenChars = 0 }: Reply): number {
   return estimateTokens(seen) + Math.ceil(Math.max(0, writtenChars - seen.length) / CHARS_PER_UNSEEN_TOKEN);
 }
 
-export function readOf(whole: Reply, { next, continues, keying }: Question): ReadReply {
+export function readOf(whole: Reply, { next, setting, continues, keying }: Question): ReadReply {
   const { model, text, usage, usageIsPartial } = whole;
   // A reply with more is withheld, and is recorded only for what it cost.
   const bounded = <Part>(parts: Part[] = []) => parts.slice(0, MAX_PARTS_PER_REPLY);
@@ -87,6 +91,7 @@ export function readOf(whole: Reply, { next, continues, keying }: Question): Rea
     results: bounded(whole.results).map((result) => ({ callId: shortId(result.callId), item: pack(result) })),
     writtenTokens: tokensWritten(whole),
     keys: keysOfReply(keys, next, whole),
+    writings: writingsOf(keys, setting, { text, calls, names }),
     deliveryKeys: continues ? deliveryKeys(keys, { calls, names }) : [],
   };
 }

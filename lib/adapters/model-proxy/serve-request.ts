@@ -56,7 +56,8 @@ export async function proxyModel(provider: Provider, endpoint: Endpoint, call: P
 
   try {
     run = await exchange.admit();
-    response.setHeader("x-checksix-run", run);
+    if (/^[ -~]*$/.test(run)) response.setHeader("x-checksix-run", run);
+    else response.setHeader("x-checksix-run*", encodeURIComponent(run));
     signal.throwIfAborted();
     const reply = await flight.send(exchange.request).catch((error) => {
       // A provider charges for a request that nobody waits for any more, and not for one that never reached it.

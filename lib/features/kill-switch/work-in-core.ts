@@ -39,7 +39,8 @@ class InCoreInstance {
   constructor(
     private readonly core: Core,
     private readonly caller: AgentCaller,
-    private readonly instance: string,
+    /** None for work that an SDK's instance answers for. Halts then only cut it. */
+    private readonly instance: string | undefined,
     private readonly forget: () => void,
   ) {
     // A revoked key or a shutdown ends the work by other means. Until then it still listens.
@@ -47,7 +48,7 @@ class InCoreInstance {
     this.#leave = core.service(signalHub).add(caller, instance, () => receiver);
   }
 
-  begin(run: string | undefined): Work {
+  begin(run: string | undefined): Omit<Work, "instance"> {
     const work = new AbortController();
     clearTimeout(this.#linger);
     this.#work.set(work, run);
@@ -57,11 +58,12 @@ class InCoreInstance {
       this.#obey();
       if (this.#work.size === 0) this.#linger = setTimeout(() => this.#retireIfIdle(), LINGER_MS).unref();
     };
-    return { instance: this.instance, signal: work.signal, end };
+    return { signal: work.signal, end };
   }
 
   #receive(signal: Signal): void {
-    if (signal.event === "probe") acknowledgeProbe(this.core, this.caller, signal.id, this.instance).catch(() => {});
+    if (signal.event === "probe" && this.instance !== undefined)
+      acknowledgeProbe(this.core, this.caller, signal.id, this.instance).catch(() => {});
     if (signal.event === "state") {
       // What it said of some runs does not hold for a halt that now covers others.
       const reaches = new Set(this.#halts.map(reachOf));
@@ -89,6 +91,7 @@ class InCoreInstance {
     const { core, caller, instance } = this;
     const [at, seq] = [core.now(), this.#heardSeq];
     this.#owed.delete(haltId);
+    if (instance === undefined) return;
     core.writer
       .writeGrouped(`${caller.name}\nacks`, async (tx) => {
         const permit = await tx.db.receiptPermit.findFirst({
@@ -107,6 +110,7 @@ class InCoreInstance {
     clearTimeout(this.#linger);
     this.forget();
     this.#leave();
+    if (instance === undefined) return;
     const sayGoodbyeUnlessBusy = async () => {
       if (!(await core.db.permit.findFirst({ where: { agent: caller.name, instance } })))
         await sayGoodbye(core, caller, instance);
@@ -124,8 +128,19 @@ const inCoreInstances: Service<Map<string, InCoreInstance>> = { create: () => ne
  */
 export function beginWork(core: Core, caller: AgentCaller, { label, run }: { label: string; run?: string }): Work {
   const instance = `${label}@${core.service(signalHub).streams.coreId.slice(-6)}`;
+  return { instance, ...listenerFor(core, caller, instance).begin(run) };
+}
+
+/** Whether a name has the form that `beginWork` gives. */
+export const isInCore = (instance: string): boolean => /@[\w-]{6}$/.test(instance);
+
+/** The same for work that is part of an SDK's instance. That one is on receipts, and this is only cut. */
+export const beginWorkBeside = (core: Core, caller: AgentCaller, run: string | undefined) =>
+  listenerFor(core, caller, undefined).begin(run);
+
+function listenerFor(core: Core, caller: AgentCaller, instance: string | undefined): InCoreInstance {
   const [instances, id] = [core.service(inCoreInstances), idOf(caller.name, instance)];
   const known = instances.get(id) ?? new InCoreInstance(core, caller, instance, () => instances.delete(id));
   instances.set(id, known);
-  return known.begin(run);
+  return known;
 }

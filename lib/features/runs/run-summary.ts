@@ -9,7 +9,7 @@ import { fromStored } from "@/lib/base/parse";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { storable } from "@/lib/rules/fields";
 import { type Lapse, type PastStep, RunHistory, recollectionNames } from "@/lib/rules/run/history";
-import { pastStepFromLeaf } from "./step-entry";
+import { pastStepFromLeaf, pastStepOfTwin } from "./step-entry";
 import { indexedEntries, summaryAfter } from "./store";
 
 export type PastRow = Pick<Entry, "leaf" | "notes">;
@@ -27,6 +27,7 @@ const actKey = (decision: string): string => `act ${decision}`;
 
 export function eventOf({ leaf: text, notes }: PastRow): PastStep | Lapse {
   const leaf = parseLeaf(text);
+  if (leaf.kind === "step.repeated" || leaf.kind === "permit.replaced") return pastStepOfTwin(leaf);
   if (leaf.kind !== "step") return { seq: leaf.seq, lapsed: leaf.step ?? "" };
   return pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes));
 }

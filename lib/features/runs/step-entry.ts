@@ -60,6 +60,13 @@ export function pastStepFromLeaf(leaf: StepLeaf, notes: PastStep["notes"]): Past
   return { id, seq, at, stage, outcome, tool, estimate, decision, ok, notes };
 }
 
+/** Neither is a step of its own, so checks see them as an orientation that says nothing. */
+export function pastStepOfTwin(leaf: Leaf<"step.repeated" | "permit.replaced">): PastStep {
+  const { step: id = "", seq, at, tool } = leaf;
+  const named = leaf.kind === "step.repeated" ? { id, tool, standsFor: leaf.facts.of } : { id: "", decision: id };
+  return { seq, at, stage: "orient", outcome: "proceed", notes: {}, ...named };
+}
+
 const ERASED = "The content of this step was erased.";
 
 /** The leaf keeps the name and action of each finding even after the content is erased. */

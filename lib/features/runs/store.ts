@@ -32,7 +32,7 @@ export const parentsOfRunsAfter = (db: Db, id: number) =>
   sql`SELECT "parentId" FROM "Run" WHERE "id" > ${id} AND "parentId" IS NOT NULL ORDER BY "id"`.numbers(db);
 
 const pastRow = TABLES.Entry.pick({ leaf: true, notes: true });
-const PAST_KINDS = kindIn("step", "permit.lapsed");
+const PAST_KINDS = kindIn("step", "step.repeated", "permit.replaced", "permit.lapsed");
 
 export const historyAfter = (db: Db, runId: number, seq: number, limit: number) =>
   sql`SELECT "leaf", "notes" FROM "Entry"

@@ -44,5 +44,7 @@ export function recordedStep(row: Pick<Entry, "leaf" | "content">): RecordedStep
   const gap = gapIn(stored);
   const fields = gap === "erased" || gap === "notStored" ? { ...fieldsFromLeaf(leaf), ...stored } : stored;
   const step = { ...fields, id: leaf.step, run: leaf.run, stage: leaf.stage } as Step;
+  // An SDK may have had its own id for a permit that it took over from the model proxy.
+  if (step.stage === "act") step.decision = leaf.facts?.decision;
   return { leaf, step, findings: findingsOf(entry), gap };
 }

@@ -83,6 +83,8 @@ export class ReplayedRun {
   /** `before` is the policy that judged the step live. Returns what the draft makes of the step. */
   take(recorded: RecordedStep, before: Policy): Signs {
     const { leaf, step, gap } = recorded;
+    // Its twin stands for both.
+    if (leaf.facts?.repeats !== undefined && step.stage !== "decide") return { findings: [] };
     // The kill switch answered it, so no check ever saw it. An act is checked all the same.
     if (leaf.reason === "kill_switch" && step.stage !== "act") return { findings: [] };
     if (leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold")) {

@@ -18,7 +18,8 @@ function judgeActions({ step, history }: Answer): Objection[] {
   return (step.claims ?? []).flatMap(({ action, confidence }, position): Objection[] => {
     if (action === undefined || confidence === "unknown" || confidence === "uncertain" || judged.has(action)) return [];
     judged.add(action);
-    const [act, decision] = [history.act(action), decisionIn(history, action)];
+    const id = history.step(action)?.standsFor ?? action;
+    const [act, decision] = [history.act(id), decisionIn(history, id)];
     const path = `claims[${position}].action`;
     if (act?.ok) {
       const message = `The action's result reads as an error, though its act says ok. ${REMEDY}`;

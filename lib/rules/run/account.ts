@@ -45,6 +45,12 @@ export function chargeFor(step: StepHead, cost: Cost, outcome: Outcome, history:
     : change(cost, minus(NO_COST, permit.estimate), 0);
 }
 
+/** Takes back what a permit has counted for. */
+export function chargeForReplaced({ estimate, lapsed }: { estimate: Cost; lapsed: boolean }): Account {
+  const back = minus(NO_COST, estimate);
+  return lapsed ? change(back, NO_COST, -1) : change(NO_COST, back, -1);
+}
+
 export const chargeForLapse = (estimate: Cost): Account => change(estimate, minus(NO_COST, estimate), 0);
 
 /** Totals stop here, far past any budget, so that no agent can overflow a column and jam the ledger. */

@@ -14,6 +14,8 @@ export interface PastStep {
   estimate?: Cost;
   decision?: string;
   ok?: boolean;
+  /** It only gives an SDK's id to this step of the model proxy's. */
+  standsFor?: string;
   /** By the name of the check that left them. erased-notes.ts says what an erasure leaves of them. */
   notes: Record<string, Json | undefined>;
 }
@@ -168,7 +170,9 @@ export class RunHistory {
 
   /** The decisions that these acts report, and the acts of these decisions. */
   relatedTo(ids: string[]): string[] {
-    return ids.flatMap((id) => [this.step(id)?.decision, this.act(id)?.id]).filter((id) => id !== undefined);
+    return ids
+      .flatMap((id) => [this.step(id)?.decision ?? this.step(id)?.standsFor, this.act(id)?.id])
+      .filter((id) => id !== undefined);
   }
 
   /** Those of the ids that must be restored first. */

@@ -4,17 +4,22 @@ import type { Draft } from "@/lib/adapters/drafts";
 import type { Gate, Place } from "@/lib/adapters/gate";
 import type { ItemToRecord } from "@/lib/adapters/item-steps.worker";
 import { Memos } from "@/lib/adapters/memos";
+import { stepOfRun } from "@/lib/adapters/store";
 import { newId } from "@/lib/base/ids";
 import { pagesOf } from "@/lib/base/pool/packed";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { type Author, Authors, type RunName } from "./authors";
+import type { Writings } from "./authorship";
 import type { Client } from "./client";
 import { EarlierReplies } from "./earlier-replies";
+import { type Delegation, Handoffs } from "./handoffs";
 import type { Message, Outline, Result } from "./outline";
 import { relink } from "./relink";
 import { type CallName, ResultPermits } from "./result-permits";
 import { Retries, type Setback } from "./retries";
 import type { ReplyKeys } from "./sayings";
+import { type SdkBeside, sdkBeside } from "./sdk-beside";
 
 const MAX_CACHED_SEEN = 100_000;
 
@@ -25,7 +30,7 @@ const seenCache: Service<LRUCache<string, true>> = { create: () => new LRUCache(
 export type Purpose = "reply" | "embeddings" | "storage";
 
 /** The run of a request, and the client's answers to calls that await its approval. */
-export type News = Pick<Place, "run" | "follows"> & { approvals: Result[] };
+export type News = Pick<Place, "run" | "follows" | "parentId"> & { approvals: Result[]; sdk: SdkBeside | undefined };
 
 export class Conversation {
   readonly #call: { core: Core; caller: AgentCaller };
@@ -34,9 +39,12 @@ export class Conversation {
   readonly #permits: ResultPermits;
   readonly #earlier: EarlierReplies;
   readonly #retries: Retries;
-  readonly #namedRun: string | undefined;
-  /** These three are known once it is open. */
+  readonly #authors: Authors;
+  readonly #client: Client;
+  /** These are known once it is open. */
   #run = "";
+  /** Absent beside an adapter, which reports what the agent reads. */
+  #delegation: Delegation | undefined;
   /** The keys of the messages that have not passed before, a page at a time. */
   readonly #unseen: Set<string>[] = [];
   /** For each result that the request brings, by position. */
@@ -50,10 +58,11 @@ export class Conversation {
     readonly purpose: Purpose,
     private readonly request: { outline: Outline; continues: boolean; tokens: number },
   ) {
-    const [{ core, caller }, { results, trail, attemptsKey }] = [call, request.outline];
+    const [{ core, caller }, { results, trail, traces, attemptsKey }] = [call, request.outline];
     this.#call = call;
     this.#memos = new Memos(core, caller.name);
-    this.#namedRun = client.run;
+    this.#client = client;
+    this.#authors = new Authors(this.#memos, traces);
     this.#seen = core.service(seenCache);
     this.#permits = new ResultPermits(this.#memos, client.run, results);
     this.#earlier = new EarlierReplies(this.#memos, trail);
@@ -66,27 +75,52 @@ export class Conversation {
   }
 
   async open(): Promise<News> {
-    const known = await this.#readMemos([this.#retries.key, ...this.#earlier.keys, ...this.#permits.keys]);
+    const [{ core, caller }, client] = [this.#call, this.#client];
+    const [known, sdk] = await Promise.all([
+      this.#readMemos([this.#retries.key, ...this.#earlier.keys, ...this.#permits.keys, ...this.#authors.keys]),
+      sdkBeside(core.db, caller.name, client),
+    ]);
     if (this.request.continues) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
-    const permits = await this.#permits.find(known);
-    const tied = this.#namedRun ?? [...permits.values()].find(Boolean)?.run;
+    const found = [...(await this.#permits.find(known))];
+    const linked = found.flatMap(([{ position }, link]) => (link ? position : []));
+    if (sdk?.supervises) this.#unseen.length = 0;
+    else this.#delegation = await new Handoffs(this.#call, this.#authors, client.parentToken).read(known, linked);
+    const permits = found.filter(([{ position, isOpenApproval }, link]) =>
+      this.#delegation ? !this.#delegation.disowned.has(position) : link || isOpenApproval,
+    );
+    const tied = client.run ?? permits.find(([, link]) => link)?.[1]?.run;
     const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
     this.#run = run;
-    for (const [{ position, call }, permit] of permits)
-      this.#causes.set(position, permit?.run === run ? { decision: permit.decision } : call);
-    return { run, follows, approvals: [...permits.keys()].filter(({ isOpenApproval }) => isOpenApproval) };
+    for (const [position, decision] of this.#delegation?.unreported ?? []) this.#causes.set(position, { decision });
+    for (const [{ position, call }, link] of permits) {
+      // An SDK that took the permit over has reported the act. What the model is told of it is still checked.
+      const isReported =
+        sdk && link && (await stepOfRun(core.db, caller.name, link.run, link.decision))?.holder === null;
+      this.#causes.set(position, isReported ? undefined : link?.run === run ? { decision: link.decision } : call);
+    }
+    const approvals = permits.map(([result]) => result).filter(({ isOpenApproval }) => isOpenApproval);
+    return { run, follows, parentId: this.#delegation?.parentId, approvals, sdk };
   }
 
   /** The steps for what has not been recorded yet, a page at a time. */
   async *newSteps(gate: Gate): AsyncGenerator<Draft[]> {
-    const [{ messages, end }, unseenPages] = [this.request.outline, this.#unseen.values()];
+    const [{ messages, end }, unseenPages, delegation] = [
+      this.request.outline,
+      this.#unseen.values(),
+      this.#delegation,
+    ];
     // A person may well say "yes" twice, so the last message is new even if its text is not.
     const isLatest = (position: number) =>
-      this.purpose !== "storage" && (position === end || this.#causes.has(position));
+      this.purpose !== "storage" &&
+      (this.#causes.has(position) || (delegation && (position === end || delegation.isNews(position))));
+    if (delegation?.handoff) yield [delegation.handoff];
     for await (const page of pagesOf(messages)) {
       const unseen = unseenPages.next().value;
-      const fresh = page.filter(({ seenKey, position }) => unseen?.has(seenKey) || isLatest(position));
-      yield (await Promise.all(fresh.map((message) => gate.stepsOf(this.#toRecord(message))))).flat();
+      const fresh = page.filter(
+        ({ seenKey, position }) => (unseen?.has(seenKey) || isLatest(position)) && !delegation?.ownWords.has(position),
+      );
+      await Promise.all(fresh.map((message) => this.#closeHandoff(gate, message)));
+      yield (await Promise.all(fresh.map((message) => this.#stepsOf(gate, message)))).flat();
     }
   }
 
@@ -98,9 +132,14 @@ export class Conversation {
     }
   }
 
-  /** Ties the results that will come back to the permits that they answer. */
-  rememberCalls(calls: { call: CallName; decision: string }[]): Promise<void> {
-    return this.#permits.remember(this.request.outline.turn, this.#run, calls);
+  /** Ties the results that will come back to the permits that they answer, whichever agent they come to. */
+  async rememberCalls(
+    calls: { call: CallName; written: Writings["calls"][number]; decision: string }[],
+  ): Promise<void> {
+    await Promise.all([
+      this.#permits.remember(this.request.outline.turn, this.#run, calls),
+      ...calls.map(({ written, decision }) => this.#authors.rememberCall(this.#authorOf(decision), written)),
+    ]);
   }
 
   /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
@@ -118,10 +157,12 @@ export class Conversation {
   }
 
   /** So does a request that repeats the reply. `tokens` are those of the request and the reply together. */
-  async rememberReply({ names, words }: ReplyKeys, tokens: number): Promise<void> {
+  async rememberReply({ keys, writings }: { keys: ReplyKeys; writings: Writings }, step: string, tokens: number) {
     await Promise.all([
-      this.#earlier.rememberNames(this.#run, tokens, names),
-      this.#infersRuns && this.#earlier.rememberWords(this.#run, tokens, words),
+      this.#earlier.rememberNames(this.#run, tokens, keys.names),
+      this.#infersRuns && this.#earlier.rememberWords(this.#run, tokens, keys.words),
+      this.#memos.write(keys.seen.map((key) => [key, true])),
+      this.#authors.rememberWords(this.#authorOf(step), writings),
     ]);
   }
 
@@ -141,36 +182,66 @@ export class Conversation {
   }
 
   get #infersRuns(): boolean {
-    return this.#namedRun === undefined;
+    return this.#client.run === undefined;
   }
 
   /** Learns which messages are unseen. The memos of `keys` come with those of the last page, which saves a query. */
   async #readMemos(keys: string[]): Promise<Map<string, unknown>> {
     const { messages } = this.request.outline;
     for await (const page of pagesOf(messages)) {
-      const uncached = page.map(({ seenKey }) => seenKey).filter((key) => !this.#seen.get(key));
+      const keysOf = ({ seenKey, wholeSeenKey }: Message) => [seenKey].concat(wholeSeenKey ?? []);
+      const uncached = page.filter((message) => !keysOf(message).some((key) => this.#seen.get(key)));
       const isLast = this.#unseen.length === messages.length - 1;
-      const known = await this.#memos.read(isLast ? [...keys, ...uncached] : uncached);
-      for (const key of uncached) if (known.has(key)) this.#seen.set(key, true);
-      this.#unseen.push(new Set(uncached.filter((key) => !known.has(key))));
+      const known = await this.#memos.read([...(isLast ? keys : []), ...uncached.flatMap(keysOf)]);
+      for (const key of uncached.flatMap(keysOf)) if (known.has(key)) this.#seen.set(key, true);
+      const unseen = uncached.filter((message) => !keysOf(message).some((key) => known.has(key)));
+      this.#unseen.push(new Set(unseen.map(({ seenKey }) => seenKey)));
       if (isLast) return known;
     }
     return this.#memos.read(keys);
   }
 
   async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
+    const { own, task } = this.#delegation ?? {};
+    if (own?.goesOn) return { run: own.run };
+    if (task) return { run: this.#runIn(task), follows: own?.run };
     this.#isInferred = this.purpose !== "storage";
     const repeated = this.#isInferred ? await this.#retries.repeated(known) : undefined;
     const earlier = (await this.#earlier.take(known)) ?? (await relink(this.#call, this.request.outline.earlierTurns));
     const hasNoNews = this.purpose === "storage" && this.#unseen.every(({ size }) => size === 0);
     const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
-    return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run };
+    return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run ?? own?.run };
+  }
+
+  /** An agent has one run in a task, however often the task comes back to it. */
+  #runIn({ agent, run }: RunName): string {
+    return agent === this.#call.caller.name ? run : `turn_${this.#memos.keyOfIds("task", agent, run)}`;
+  }
+
+  #authorOf(step: string): Author {
+    const own = { agent: this.#call.caller.name, run: this.#run };
+    return { ...own, step, task: this.#delegation?.task ?? own };
   }
 
   /** The ids follow from the message, so a request that is sent again records nothing twice. */
-  #toRecord({ item, kind, position, seenKey }: Message): ItemToRecord {
-    const cause = this.#causes.get(position);
+  async #stepsOf(gate: Gate, { item, kind, position, seenKey }: Message): Promise<Draft[]> {
+    const [cause, peers] = [this.#causes.get(position), this.#delegation?.sources.get(position)];
+    const source = peers ?? (kind === "assistant" ? ({ kind: "EXTERNAL", channel: kind } as const) : undefined);
     const place = cause && "decision" in cause ? cause.decision : `${this.request.outline.requestKey} ${position}`;
-    return { id: `${kind}_${this.#memos.keyOf(place, seenKey)}`, item, cause };
+    const id = `${kind}_${this.#memos.keyOf(place, seenKey)}`;
+    const steps = await gate.stepsOf({ id: peers && !cause ? `${id}_${peers.origin}` : id, item, cause });
+    return source ? steps.map((step) => ({ ...step, source })) : steps;
+  }
+
+  /** A result that has come to this agent ends the other's call, even if this one may not go on. */
+  async #closeHandoff(gate: Gate, { item, position }: Message): Promise<void> {
+    const handoff = this.#delegation?.closes.get(position);
+    if (!handoff) return;
+    const { author, step } = handoff;
+    const [act] = await gate.stepsOf({ id: `result_${author.step}`, item, cause: { decision: author.step } });
+    await Promise.all([
+      act && gate.reportFor(author.agent, { run: author.run, instance: step.holder || undefined }, act),
+      this.#authors.rememberHandedOver(handoff, author),
+    ]);
   }
 }

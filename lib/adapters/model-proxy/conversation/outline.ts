@@ -6,20 +6,23 @@ import { type Packed, type Paged, pack, paged } from "@/lib/base/pool/packed";
 import { invalid } from "@/lib/base/problem";
 import { type Input, isClientCall, isInput } from "@/lib/formats/conversation/item";
 import { MAX_PARTS_PER_REPLY, type ModelRequest } from "@/lib/formats/providers/protocol";
+import { bareWords, type Traces, tracesOf, wholeSayings } from "./authorship";
 import type { Client } from "./client";
 import { type EarlierTurns, earlierTurnsOf } from "./relink.worker";
-import { type Trail, trailOf } from "./sayings";
+import { seenWordsKey, type Trail, trailOf } from "./sayings";
 
 /** As many as a run holds steps. */
 const MAX_MESSAGES = 100_000;
 
-/** A user's message or a tool's result. */
+/** A user's message, a tool's result, or words in the model's place. */
 export interface Message {
   item: Packed<Input>;
-  kind: "user" | "result" | "running";
+  kind: "user" | "result" | "running" | "assistant";
   /** Among the request's items. */
   position: number;
   seenKey: string;
+  /** Of all the words that it stands among, which may be one reply. */
+  wholeSeenKey?: string;
 }
 
 export interface Result {
@@ -51,6 +54,7 @@ export interface Outline {
   attemptsKey: string;
   results: Results;
   trail: Trail;
+  traces: Traces;
   /** Only where a secret has been lost. */
   earlierTurns?: EarlierTurns;
 }
@@ -80,6 +84,19 @@ function resultsOf({ items }: ModelRequest, messages: Opened[], end: number): Re
   return { turn: messages[at]?.seenKey ?? "", all, latest };
 }
 
+/** The agent's own model may not have written them. They are checked as a user's would be. */
+function wordsOf(keys: MemoKeys, { items }: ModelRequest): Opened[] {
+  const wholeKeys = new Map<string, string>();
+  const wholes = wholeSayings(items);
+  for (const whole of new Set(wholes.values())) wholeKeys.set(whole, seenWordsKey(keys, whole));
+  return items.flatMap((item, position): Opened[] => {
+    const words = item.kind === "assistant" ? bareWords(item.text) : "";
+    if (item.kind !== "assistant" || words === "") return [];
+    const seen = { seenKey: seenWordsKey(keys, words), wholeSeenKey: wholeKeys.get(wholes.get(position) ?? "") };
+    return [{ item: { kind: "user", text: item.text }, kind: "assistant", position, ...seen }];
+  });
+}
+
 export function outlineOf(
   keys: MemoKeys,
   request: ModelRequest,
@@ -93,19 +110,20 @@ export function outlineOf(
     const seenKey = keys.keyOf("seen", item.kind, item.kind === "user" ? item.text : textOf(item.output));
     return [{ item, kind: item.kind === "result" && item.running ? "running" : item.kind, position, seenKey }];
   });
-  if (messages.length > MAX_MESSAGES)
-    throw invalid("", `A request holds at most ${MAX_MESSAGES} messages and results.`);
+  const all = messages.concat(wordsOf(keys, request)).sort((a, b) => a.position - b.position);
+  if (all.length > MAX_MESSAGES) throw invalid("", `A request holds at most ${MAX_MESSAGES} messages and results.`);
   const digests = new Map(messages.map(({ position, seenKey }) => [position, seenKey]));
   const trail = trailOf(keys, request, digests, client.run === undefined ? client : { label: client.label });
   const end = messages.at(-1)?.position ?? 0;
   return {
-    messages: paged(messages.map((message) => ({ ...message, item: pack(message.item) }))),
+    messages: paged(all.map((message) => ({ ...message, item: pack(message.item) }))),
     end,
     turn: messages.findLast(({ kind }) => kind === "user")?.seenKey ?? "",
     requestKey: keys.keyOfList(["request", continues, ...digests.values()]),
     attemptsKey: keys.keyOf("attempts", items.length > 0 ? trail.wording : writeJson(body)),
     results: resultsOf(request, messages, end),
     trail,
+    traces: tracesOf(keys, request),
     earlierTurns: relinks ? earlierTurnsOf(items) : undefined,
   };
 }

@@ -9,7 +9,7 @@ import type { ModelRequest, Reply } from "@/lib/formats/providers/protocol";
 const MAX_REPLIES_TRIED = 4;
 const MAX_IDS_PER_REPLY = 4;
 /** Shorter words, such as "Understood.", do not tell one conversation from another. */
-const MIN_TELLING_CHARS = 40;
+export const MIN_TELLING_CHARS = 40;
 
 /** What the model said between two messages. */
 export interface Saying {
@@ -49,13 +49,17 @@ export interface ReplyKeys {
   /** Of the provider's names for it. */
   names: string[];
   words: string[];
+  /** By which its words count as checked when they come back. */
+  seen: string[];
 }
 
 type Said = Pick<Reply, "text" | "calls" | "names">;
 
+/** Clients trim and join a reply's parts in their own ways. */
+export const squeezed = (text: string): string => text.replaceAll(/\s+/g, "");
+
 function extend(saying: Saying, { text, calls, names = [] }: Said): Saying {
-  // Clients trim and join a reply's parts in their own ways.
-  saying.words += text.replaceAll(/\s+/g, "");
+  saying.words += squeezed(text);
   for (const { id } of calls) saying.callIds.push(id);
   for (const name of names) saying.ids.push(name);
   return saying;
@@ -69,6 +73,7 @@ const saidIn = (item: Item): Said => ({
 
 const begun = (history: string, prompt: string): Saying => ({ history, prompt, words: "", callIds: [], ids: [] });
 
+export const seenWordsKey = (keys: MemoKeys, words: string): string => keys.keyOf("seen", "assistant", words);
 export const nameKey = (keys: MemoKeys, id: string): string => keys.keyOfIds("named", id);
 const askedKey = (keys: MemoKeys, { history }: Saying): string => keys.keyOf("asked", history);
 const unansweredKey = (keys: MemoKeys, { history }: Saying): string => keys.keyOf("unanswered", history);
@@ -148,5 +153,6 @@ export function keysOfReply(keys: MemoKeys, packed: Trail["next"], reply: Said):
   return {
     names: [...ids.slice(0, 1), ...ids.slice(1).slice(-MAX_IDS_PER_REPLY)].map((id) => nameKey(keys, id)),
     words: [...new Set(sayings.flatMap((saying) => [...exactKeys(keys, saying), ...wordKeys(keys, saying)]))],
+    seen: [...new Set(sayings.map(({ words }) => words))].filter(Boolean).map((words) => seenWordsKey(keys, words)),
   };
 }

@@ -21,6 +21,8 @@ export const MAX_STREAMS = 20_000;
 const MAX_STREAMS_PER_AGENT = 10_000;
 /** A new stream's first state waits this long at most for the store to note the stream. */
 const GREET_ANYWAY_AFTER_MS = 250;
+/** No name holds a control character. */
+const NO_INSTANCE = "\0";
 
 /** `seq` is the position up to which the core vouches that it knows of no other halt. */
 export type Signal = { frame: string; seq?: number } & (
@@ -90,15 +92,15 @@ class SignalHub {
     return this.#size;
   }
 
-  /** Returns what to call when the receiver has gone. */
-  add(caller: AgentCaller, instance: string, open: () => Receiver, labels?: Labels): () => void {
+  /** Returns what to call when the receiver has gone. One that is no instance only hears, and nobody waits for it. */
+  add(caller: AgentCaller, instance: string | undefined, open: () => Receiver, labels?: Labels): () => void {
     const full = this.#size >= MAX_STREAMS || (this.#byAgent.get(caller.name)?.size ?? 0) >= MAX_STREAMS_PER_AGENT;
     if (full || this.core.stopping.aborted) {
       const message = full ? "Too many signal streams are open." : "This server is shutting down.";
       throw new Problem(503, "overloaded", message, { retryAfterSeconds: 1 });
     }
     const listener: Listener = {
-      id: idOf(caller.name, instance),
+      id: idOf(caller.name, instance ?? NO_INSTANCE),
       sinceSeq: this.core.writer.size,
       caller,
       receiver: open(),
@@ -107,13 +109,14 @@ class SignalHub {
     addTo(this.#byInstance, listener.id, listener);
     this.#size += 1;
     const slowStore = setTimeout(() => this.#tell(caller.name, [listener]), GREET_ANYWAY_AFTER_MS);
-    this.streams.count(listener.id, 1, labels).then(() => listener.registered && clearTimeout(slowStore));
+    if (instance === undefined) this.reload().catch((error) => this.#failed(error));
+    else this.streams.count(listener.id, 1, labels).then(() => listener.registered && clearTimeout(slowStore));
     return () => {
       clearTimeout(slowStore);
       if (!removeFrom(this.#byAgent, caller.name, listener)) return;
       removeFrom(this.#byInstance, listener.id, listener);
       this.#size -= 1;
-      this.streams.count(listener.id, -1);
+      if (instance !== undefined) this.streams.count(listener.id, -1);
     };
   }
 
