@@ -81,7 +81,7 @@ test("every scan is plain data, which holds no way back to the text", () => {
     const policy = effectivePolicy(given);
     for (const { at, ...fields } of steps) {
       const step = stepSchema.parse({ id: "1", run: "1", decision: "0", ...fields });
-      const scans = scanStep(step, policy, new StepText(step, policy)).byCheck.map(({ scan }) => scan);
+      const scans = scanStep(step, policy, new StepText(step, policy));
       expect(structuredClone(scans)).toStrictEqual(scans);
     }
   }

@@ -32,7 +32,7 @@ export const quoteAt = (quotes: Quotes, locus: Locus): string | undefined => quo
 export function quotesIn(step: JsonObject, scanned: object, quotes: Quotes = new Map()): Quotes {
   const locus: Locus = scanned;
   if (locus.span) return quotes.set(keyOf(locus), spannedText(step, locus)?.slice(0, MAX_QUOTE_LENGTH));
-  for (const part of Array.isArray(scanned) ? scanned : Object.values(scanned))
+  for (const part of Object.values(scanned instanceof Map ? [...scanned.values()] : scanned))
     if (typeof part === "object" && part !== null) quotesIn(step, part, quotes);
   return quotes;
 }

@@ -37,12 +37,16 @@ export interface Judgement extends Verdict {
   exercised?: string[];
 }
 
+type Remark = { answer?: Objection[]; failure?: string };
+
 /** Plain data, which can cross between threads. */
 export interface Scans {
   /** Of what the step gives the agent to read. */
   bytesRead: number;
-  /** `place` is the check's in the list that scanned. `failure` is the class of the error that it threw. */
-  byCheck: { place: number; scan?: unknown; answer?: Objection[]; failure?: string }[];
+  /** At each check's place in the list that scanned. */
+  byCheck: unknown[];
+  /** Few checks have one: what it made of a response, or the class of the error that it threw. */
+  remarks: Map<number, Remark> | undefined;
 }
 
 /** What scanning needs of the step's run. */
@@ -53,6 +57,8 @@ export interface KnownOfRun {
   tool?: string;
 }
 
+const NO_REMARK: Remark = {};
+
 const gravity = (action: Action): number => ACTIONS.indexOf(action);
 
 function chosenAction(check: Check, policy: Policy): Action | undefined {
@@ -60,26 +66,31 @@ function chosenAction(check: Check, policy: Policy): Action | undefined {
   return chosen && check.weakest && gravity(chosen) < gravity(check.weakest) ? undefined : chosen;
 }
 
+/** One that is off still takes its notes. */
+const takesPart = (check: Check, { stage }: { stage: Stage }, policy: Policy): boolean =>
+  check.stages.includes(stage) && (check.note !== undefined || chosenAction(check, policy) !== "off");
+
 /** Only the error's class is kept: its message could quote the content that tripped it. */
 const classOf = (error: unknown): string => (error instanceof Error ? error.name : "unknown error");
 
 /** The part of the work that reads text, and so comes before the lock. */
 export function scanStep(step: Step, policy: Policy, text: StepText, run: KnownOfRun = {}, checks = CHECKS): Scans {
-  const byCheck: Scans["byCheck"] = [];
   const answered = step.stage === "respond" && run.soFar && { step, text, policy, ...run.soFar };
-  for (const [place, check] of checks.entries()) {
-    if (!check.stages.includes(step.stage)) continue;
-    const isOff = chosenAction(check, policy) === "off";
-    if (isOff && !check.note) continue;
+  let remarks: Scans["remarks"];
+  const byCheck = checks.map((check, place) => {
+    if (!takesPart(check, step, policy)) return undefined;
     try {
       const scan = check.scan?.(step, policy, text, run.tool);
-      byCheck.push({ place, scan, answer: answered && !isOff ? check.judgeAnswer?.(answered) : undefined });
+      const answer = answered && chosenAction(check, policy) !== "off" && check.judgeAnswer?.(answered);
+      if (answer) remarks = (remarks ?? new Map()).set(place, { answer });
+      return scan;
     } catch (error) {
-      byCheck.push({ place, failure: classOf(error) });
+      remarks = (remarks ?? new Map()).set(place, { failure: classOf(error) });
+      return undefined;
     }
-  }
+  });
   const read = text.of(step.stage === "observe" ? "content" : "output");
-  return { byCheck, bytesRead: Buffer.byteLength(textOf(read?.value)) };
+  return { byCheck, remarks, bytesRead: Buffer.byteLength(textOf(read?.value)) };
 }
 
 /** A check that no policy can weaken has no exceptions either. */
@@ -156,9 +167,10 @@ export function judgeStep(
   const findings: Finding[] = [];
   const notes: Judgement["notes"] = {};
   const exercised: string[] = [];
-  for (const { place, scan, answer, failure } of scans.byCheck) {
-    const check = checks[place];
-    if (!check || (judging.only && !judging.only(check))) continue;
+  for (const [place, check] of checks.entries()) {
+    if (!takesPart(check, given.step, policy) || (judging.only && !judging.only(check))) continue;
+    const scan = scans.byCheck[place];
+    const { answer, failure } = scans.remarks?.get(place) ?? NO_REMARK;
     const waived = judging.approved && !check.outlastsApproval;
     const silent = waived || chosenAction(check, policy) === "off";
     let found: Finding[];
