@@ -29,6 +29,7 @@ async function populate({ admin }) {
   const details = [
     `agents/${encodeURIComponent(LONG_NAME)}`,
     `runs/${first.seq}`,
+    `runs/${first.seq}/task`,
     `ledger/${first.seq}`,
     `peers/trace/${first.seq}`,
     `peers/observations?${new URLSearchParams({ agent: LONG_NAME, peer: LONG_NAME })}`,

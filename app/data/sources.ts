@@ -28,6 +28,7 @@ import { instanceFilterSchema, loadInstances } from "@/lib/features/kill-switch/
 import { contestParamsSchema, readContest } from "@/lib/features/peers/contest-screen";
 import { listObservations, observationsParamsSchema } from "@/lib/features/peers/observations-screen";
 import { peersParamsSchema, readPeers } from "@/lib/features/peers/peers-screen";
+import { readTask } from "@/lib/features/peers/task-screen";
 import { provenanceReceipt, traceForward } from "@/lib/features/peers/trace";
 import { readEntryDetail, readLedgerPage } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
@@ -155,6 +156,8 @@ export const provenanceSource = defineSource({
   params: stepParamsSchema,
   load: async (db, { seq }) => ({ receipt: await provenanceReceipt(db, seq) }),
 });
+
+export const taskSource = defineSource({ name: "task", params: z.object({ id: positionField }), load: readTask });
 
 export const traceSource = defineSource({
   name: "trace",

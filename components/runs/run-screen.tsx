@@ -107,6 +107,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       description={description}
       actions={
         <>
+          <ButtonLink href={`${runPath(run.id)}/task`}>See the whole task</ButtonLink>
           <EraseRun agent={run.agent} run={run.name} inConversation={Boolean(conversation)} />
           <HaltButton scope={{ kind: "run", agent: run.agent, run: run.name }} label="Halt this run" />
         </>
