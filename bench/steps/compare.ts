@@ -1,6 +1,8 @@
+import { statSync } from "node:fs";
+import { storeFile } from "@/lib/base/db/location";
 import { createScratchStore, TEST_POSTGRES } from "@/lib/testing/databases";
 import { findPostgres, startPostgres } from "@/scripts/testing/postgres";
-import { median, runLoad, type Target } from "./load";
+import { median, quantile, runLoad, type Target } from "./load";
 import { reportingStolenTime } from "./stolen-time";
 import { startChecksix, startEcho, startOpa } from "./targets";
 
@@ -30,6 +32,17 @@ export async function interleave(targets: Target[]) {
   }));
 }
 
+/** Both at half of the first one's top rate, in turn. Gives the p99 of each, and how many steps the first answered. */
+async function atHalfLoad(own: Target, peer: Target, topRate: number) {
+  const [owns, peers]: [number[], number[]] = [[], []];
+  const load = { connections: 64, durationMs: 3000, perSecond: topRate / 2 };
+  for (let round = 0; round < ROUNDS; round++) {
+    owns.push(...(await runLoad(own, load)).latenciesMs);
+    peers.push(...(await runLoad(peer, load)).latenciesMs);
+  }
+  return { ownMs: quantile(owns, 0.99), peerMs: quantile(peers, 0.99), answered: owns.length };
+}
+
 export async function compareWithPeers(): Promise<void> {
   const programs = findPostgres();
   const postgres = programs ? await startPostgres(programs, { sync: true }) : undefined;
@@ -46,11 +59,23 @@ export async function compareWithPeers(): Promise<void> {
     if (!peer) console.log("OPA is not on the PATH, so there are no ratios.");
     if (!postgres) console.log("PostgreSQL is not installed, so it is left out.");
     for (const [index, { name, perSecond, medianMs, answered }] of results.entries()) {
-      await cores[index]?.expectSteps(answered);
       const ratio = (own: number, peers?: number) => (peers ? ` (${(own / peers).toFixed(2)}× OPA)` : "");
       console.log(
         `${name}: ${Math.round(perSecond)} steps/s at 64 connections${ratio(perSecond, peer?.perSecond)}; median ${medianMs.toFixed(2)} ms on one${ratio(medianMs, peer?.medianMs)}`,
       );
+      const [core, store] = [cores[index], stores[index]];
+      if (!core || !store) continue;
+      const half = opa && (await atHalfLoad(core, opa, perSecond));
+      if (half)
+        console.log(
+          `  p99 at half that: ${half.ownMs.toFixed(1)} ms, and OPA's ${half.peerMs.toFixed(1)} ms${ratio(half.ownMs, half.peerMs)}`,
+        );
+      const steps = answered + (half?.answered ?? 0);
+      await core.expectSteps(steps);
+      // Stopping it empties the journal into the file.
+      await core.stop();
+      if (!store.databaseUrl)
+        console.log(`  ${Math.round(statSync(storeFile(store.dataFolder)).size / steps)} bytes on disk for each step`);
     }
   } finally {
     await Promise.all(targets.map((target) => target.stop()));

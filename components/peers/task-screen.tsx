@@ -77,7 +77,7 @@ function Diagram({ agents, events }: { agents: string[]; events: TaskEvent[] }) 
   const columns = { gridTemplateColumns: `min(40%, ${8 * agents.length}rem) minmax(0, 1fr)` };
   return (
     <>
-      <div aria-hidden className="grid border-b px-4 pb-2" style={columns}>
+      <div aria-hidden className="grid border-b px-4 py-2" style={columns}>
         <div className="flex items-end text-xs">
           {agents.map((agent) => (
             <span key={agent} className="flex min-w-0 flex-1 justify-center">

@@ -18,7 +18,7 @@ export const BASIS_WORDS: Record<ProvenanceReceipt["basis"], string> = {
 export const TRACK_WORDS: Record<Track, string> = {
   chosen: "Own choices",
   drawn: "Drawn choices",
-  inferred: "Inferred from acts",
+  inferred: "Inferred from races",
 };
 
 export const STATE_LOOKS: Record<ContestState, { tone: Tone; label: string }> = {
