@@ -3,8 +3,15 @@ import { AsyncLocalStorage } from "node:async_hooks";
 
 const current = new AsyncLocalStorage<Record<string, string>>();
 
-export const runHeader = (run: string): Record<string, string> =>
-  /^[!-~](?:[ -~]*[!-~])?$/.test(run) ? { "x-checksix-run": run } : { "x-checksix-run*": encodeURIComponent(run) };
+/** A value that is not printable ASCII is percent-encoded, under the name with a star. */
+export const proxyHeaders = (values: Record<string, string | undefined>): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => {
+      if (!value) return [];
+      const isPlain = /^[!-~](?:[ -~]*[!-~])?$/.test(value);
+      return [isPlain ? [`x-checksix-${name}`, value] : [`x-checksix-${name}*`, encodeURIComponent(value)]];
+    }),
+  );
 
 export const withHeaders = <Result>(headers: Record<string, string>, work: () => Result): Result =>
   current.run(headers, work);

@@ -1,6 +1,6 @@
 import { Attribution, failureOf } from "./attribution.js";
 import { ChecksixError, DeniedError, HaltedError, RequestError } from "./errors.js";
-import { runHeader } from "./headers.js";
+import { proxyHeaders } from "./headers.js";
 import { sendThroughHolds } from "./holds.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { RandomizingRun } from "./randomization.js";
@@ -228,12 +228,8 @@ export class Run extends RandomizingRun {
   /** For a provider's client that points at the model proxy, so that its requests count in this run, and once. */
   headers(): Record<string, string> {
     const { conversation, parentRun, parentToken } = this.#lineage;
-    const given = Object.entries({ conversation, "parent-run": parentRun, "parent-token": parentToken });
-    return {
-      ...runHeader(this.id),
-      "x-checksix-instance": this.instance.name,
-      ...Object.fromEntries(given.flatMap(([name, value]) => (value ? [[`x-checksix-${name}`, value]] : []))),
-    };
+    const parent = { "parent-run": parentRun, "parent-token": parentToken };
+    return proxyHeaders({ run: this.id, instance: this.instance.name, conversation, ...parent });
   }
 
   /** As the client's. */

@@ -1,6 +1,6 @@
 // One request to a model: what it reads is checked first, a halt cuts it, and its reply is charged however it ends.
 import { HaltedError, UnreachableError } from "../errors.js";
-import { runHeader, withHeaders } from "../headers.js";
+import { proxyHeaders, withHeaders } from "../headers.js";
 import type { Run } from "../run.js";
 import type { Answer } from "../types.js";
 import { enclosingTool } from "./handoff.js";
@@ -40,7 +40,7 @@ const cutReports = new WeakMap<Run, Promise<unknown>>();
 
 function headersOf(run: Run, tools: string[] | undefined): Record<string, string> {
   const list = tools?.map(encodeURIComponent).join(",") ?? "*";
-  return { ...runHeader(run.id), "x-checksix-supervised": list.length > MAX_HEADER_LENGTH ? "*" : list || "," };
+  return proxyHeaders({ run: run.id, supervised: list.length > MAX_HEADER_LENGTH ? "*" : list || "," });
 }
 
 function mayBeProxysHalt(error: unknown): boolean {
