@@ -8,8 +8,9 @@ import { held } from "./held";
 import { learningPeer } from "./learning-peer";
 import { looping } from "./looping";
 import type { Stage } from "./part";
+import { team } from "./team";
 
-export const PARTS = [healthy, careless, looping, fed, learningPeer, held];
+export const PARTS = [healthy, careless, looping, fed, learningPeer, held, team];
 const PAUSE_AFTER_HALT_SECONDS = 10;
 
 /** The simulated agents. Each really uses the SDK, over HTTP. */
