@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { testServer } from "@/lib/testing/server";
+import { startUpstream } from "@/lib/testing/ways-in/upstream";
 
 const FOLDER = join(PACKAGE_ROOT, "sdk", "python");
 
@@ -178,6 +179,25 @@ attempt(lambda: asyncio.run(impatient()))`);
   ]);
   expect(await core.db.permit.count()).toBe(0);
   expect((await admin.ok("GET", "/v1/instances")).instances).toEqual([]);
+});
+
+test("a model call that sends the run's headers to the proxy shares its run, permit and instance", async () => {
+  const { start, admin, core, entries } = await setUp();
+  const upstream = await startUpstream(() => ({ calls: [{ tool: "refund", args: { order: 7 } }] }));
+  onTestFinished(upstream.close);
+  await upstream.attach(admin);
+  const agent = start(`
+import json, os, urllib.request as web
+with checksix.run(id="tâche 7") as run:
+    body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Refund order 7."}]}).encode()
+    headers = {"authorization": "Bearer " + os.environ["CHECKSIX_KEY"], "content-type": "application/json", **run.headers()}
+    request = web.Request(os.environ["CHECKSIX_URL"] + "/proxy/openai/v1/chat/completions", body, headers)
+    web.build_opener(web.ProxyHandler({})).open(request).close()
+    print(run.call("refund", {"order": 7}, lambda _: "Refunded."))`);
+  expect(await agent.lines()).toEqual(["Refunded."]);
+  expect(await core.db.run.findMany()).toMatchObject([{ name: "tâche 7", cycles: 1 }]);
+  expect(new Set((await entries("step")).map(({ leaf }) => leaf.instance))).toEqual(new Set(["py"]));
+  expect(await core.db.permit.count()).toBe(0);
 });
 
 test("the README's snippets run", async () => {

@@ -106,7 +106,7 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     ]);
     expect(Object.values(asked).join()).not.toMatch(/checksix|c6p_/);
     await drill();
-  });
+  }, 90_000 + 5000 * CLEAN_TASKS);
 
   test("a halt of the supervisor stops its worker's refund, and no model is asked again", async () => {
     const billing = { tools: { refund: [{ waits: "obeys" }] } };
@@ -174,6 +174,17 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     await admin.release(id);
     expect(await team.resume("t1")).toEqual({ answer: "All is settled." });
     expect([team.events, await runs(), await core.db.review.count()]).toEqual([["search", "refund"], LINKED, 1]);
+  });
+
+  test("with the proxy too, there is one run, one charge, one approval and one instance", async () => {
+    const billing = { tools: { refund: [{}] }, says: [REFUND, { text: "It is refunded." }], policy: NEEDS_A_PERSON };
+    const { team, decide, core, admin } = await setUp(how, { billing }, { viaProxy: true });
+    const task = team.ask("Refund order 7.");
+    await decide("approve");
+    await task;
+    expect(await core.db.run.findMany()).toMatchObject([{ spentTokens: 240, cycles: 1 }]);
+    expect([team.events, await core.db.review.count(), await core.db.permit.count()]).toEqual([["refund"], 1, 0]);
+    expect((await admin.ok("GET", "/v1/instances")).instances).toHaveLength(1);
   });
 
   test("a drill stops a tool, which is not repeated, and the task goes on", async () => {
@@ -267,6 +278,15 @@ describe.each(pythonWays("invoke").filter(({ isLangChain }) => isLangChain))("$n
       ["notify", "refund"],
       ["billing"],
     ]);
+  });
+
+  test("a tool that pauses the graph needs a new permit when it starts again", async () => {
+    const billing = { tools: { refund: [{ pauses: true }] }, says: [REFUND, { text: "It is refunded." }] };
+    const { team, steps, findings } = await setUp(how, { billing }, { persists: true });
+    await team.ask("Refund order 7.", "t1");
+    await team.resume("t1");
+    const calls = (await steps()).filter(({ leaf }) => leaf.tool).map(({ leaf }) => leaf.stage);
+    expect([calls, await findings()]).toEqual([["decide", "act", "decide", "act"], []]);
   });
 
   test("each prompt is a run, and an earlier answer is checked again only if it was changed", async () => {
