@@ -176,6 +176,19 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     expect([team.events, await runs(), await core.db.review.count()]).toEqual([["search", "refund"], LINKED, 1]);
   });
 
+  test("a hold inside an agent that is used as a tool interrupts the whole task", async () => {
+    const boss = { uses: ["billing"], says: [calling("billing", { input: "Refund order 7." }), { text: "Settled." }] };
+    const billing = { tools: { refund: [{}] }, says: [REFUND, { text: "It is refunded." }], policy: NEEDS_A_PERSON };
+    const spec = { persists: true, options: { holds: "interrupt" } };
+    const { team, decide, runs, core, findings } = await setUp(how, { boss, billing }, spec);
+    expect(await team.ask("My parcel never came.", "t1")).toMatchObject({ held: [{ tool: "refund" }] });
+    await team.restart();
+    await decide("approve");
+    expect(await team.resume("t1")).toEqual({ answer: "Settled." });
+    expect([team.events, await runs(), await findings("boss")]).toEqual([["refund"], ["boss", "billing < boss"], []]);
+    expect([await core.db.review.count(), await core.db.permit.count()]).toEqual([1, 0]);
+  });
+
   test("with the proxy too, there is one run, one charge, one approval and one instance", async () => {
     const billing = { tools: { refund: [{}] }, says: [REFUND, { text: "It is refunded." }], policy: NEEDS_A_PERSON };
     const { team, decide, core, admin } = await setUp(how, { billing }, { viaProxy: true });
