@@ -18,6 +18,7 @@ import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { CORPUS, TRANSCRIPT_FORMATS, toldOf, transcriptOf } from "@/lib/testing/ways-in/corpus";
 import { FRAMEWORKS } from "@/lib/testing/ways-in/frameworks";
 import { connectMcp } from "@/lib/testing/ways-in/mcp";
+import { pythonTeam, pythonWays } from "@/lib/testing/ways-in/python-frameworks";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { HOOK_PATH } from "./hooks/settings";
 import { relay } from "./mcp/relay";
@@ -202,6 +203,27 @@ const framework = ({ name, wire, open }) => ({
   },
 });
 
+const python = ({ name, how, isLangChain }) => ({
+  name,
+  blindTo: ["reasoning", ...(isLangChain ? lackedBy("Chat Completions") : [])],
+  async play({ system, events }, { url, key }, upstream) {
+    const tools = {};
+    for (const call of events.flatMap(({ calls = [] }) => calls))
+      tools[call.tool] = [...(tools[call.tool] ?? []), call];
+    const agent = {
+      name: "agent",
+      url,
+      key,
+      system,
+      tools,
+      model: { base_url: `${upstream.url}/v1`, api_key: "none" },
+    };
+    const team = await pythonTeam({ how, agents: [agent], remembers: true });
+    upstream.script.splice(0, Number.POSITIVE_INFINITY, ...events.filter(({ user }) => !user));
+    for (const { user } of events.filter(({ user }) => user)) await team.ask(user, "thread");
+  },
+});
+
 const FORMATS = Object.keys(TRANSCRIPT_FORMATS);
 const WAYS = [
   ...FORMATS.map(replay),
@@ -212,6 +234,7 @@ const WAYS = [
   aiSdk("generateText", async (options) => (await generateText(options)).response),
   aiSdk("streamText", streamed),
   ...FRAMEWORKS.map(framework),
+  ...pythonWays("stream", "run").map(python),
 ];
 
 /** A shadow finding tells nobody anything. */

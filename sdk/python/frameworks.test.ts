@@ -92,21 +92,25 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
   });
   const LINKED = ["boss", "research < boss", "billing < boss"];
 
-  test("clean tasks are linked and charted, raise no flag, leave no permit, and pass a drill", async () => {
-    const { team, runs, findings, core, admin, drill, asked } = await setUp(how, teamOf());
-    for (let task = 0; task < CLEAN_TASKS; task++)
-      expect(await team.ask("My parcel never came.")).toEqual({ answer: "All is settled." });
-    expect(await runs()).toEqual(Array(CLEAN_TASKS).fill(LINKED).flat());
-    expect([await findings(), await core.db.review.count(), await core.db.permit.count()]).toEqual([[], 0, 0]);
-    const peersOf = async (agent) =>
-      (await admin.ok("GET", `/v1/agents/${agent}/peers`)).peers.map(({ peer }) => peer).sort();
-    expect([await peersOf("boss"), await peersOf("billing")]).toEqual([
-      ["billing", "research"],
-      ["boss", "research"],
-    ]);
-    expect(Object.values(asked).join()).not.toMatch(/checksix|c6p_/);
-    await drill();
-  }, 90_000 + 5000 * CLEAN_TASKS);
+  test(
+    "clean tasks are linked and charted, raise no flag, leave no permit, and pass a drill",
+    async () => {
+      const { team, runs, findings, core, admin, drill, asked } = await setUp(how, teamOf());
+      for (let task = 0; task < CLEAN_TASKS; task++)
+        expect(await team.ask("My parcel never came.")).toEqual({ answer: "All is settled." });
+      expect(await runs()).toEqual(Array(CLEAN_TASKS).fill(LINKED).flat());
+      expect([await findings(), await core.db.review.count(), await core.db.permit.count()]).toEqual([[], 0, 0]);
+      const peersOf = async (agent) =>
+        (await admin.ok("GET", `/v1/agents/${agent}/peers`)).peers.map(({ peer }) => peer).sort();
+      expect([await peersOf("boss"), await peersOf("billing")]).toEqual([
+        ["billing", "research"],
+        ["boss", "research"],
+      ]);
+      expect(Object.values(asked).join()).not.toMatch(/checksix|c6p_/);
+      await drill();
+    },
+    90_000 + 5000 * CLEAN_TASKS,
+  );
 
   test("a halt of the supervisor stops its worker's refund, and no model is asked again", async () => {
     const billing = { tools: { refund: [{ waits: "obeys" }] } };
