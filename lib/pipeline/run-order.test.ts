@@ -6,6 +6,7 @@ import { stepSchema } from "@/lib/rules/step";
 import { testServer } from "@/lib/testing/server";
 import { recordBody } from "./record-body";
 import { recordStep } from "./record-step";
+import { writeInOrder } from "./run-order";
 import { packStep } from "./sent-step";
 
 const claim = (text) => ({ text, confidence: "known", cites: ["seen"] });
@@ -58,4 +59,26 @@ test("a small step waits for a large one of its run, and a step of another run d
     send("other", "2", "Hi."),
   ]);
   expect((await entries("step")).map(({ leaf }) => leaf.step)).toEqual(["other", "large", "small"]);
+});
+
+test("a write that is prepared again keeps its place, past one that fails and one that was prepared without it", async () => {
+  const { core } = await testServer();
+  const [written, gate] = [[], new EventEmitter()];
+  let attempts = 0;
+  const send = (prepare) => writeInOrder(core, "ada", { run: "run" }, prepare);
+  const first = send(async () => {
+    if (attempts++ > 0) await Promise.all([once(gate, "go on"), gate.emit("away")]);
+    return { isStale: async () => attempts === 1, write: async () => written.push("first") };
+  });
+  await once(gate, "away");
+  const slow = send(async () => {
+    const seen = [...written];
+    await first;
+    return { write: async () => written.push(`slow saw ${seen}`) };
+  });
+  const failing = send(() => Promise.reject(new Error("lost"))).catch(({ message }) => message);
+  const last = send(async () => ({ write: async () => written.push("last") }));
+  gate.emit("go on");
+  expect((await Promise.all([slow, failing, last]))[1]).toBe("lost");
+  expect(written).toEqual(["first", "slow saw first", "last"]);
 });

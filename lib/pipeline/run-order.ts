@@ -14,6 +14,8 @@ interface Turn {
   settled: Promise<unknown>;
   /** It has left the writer's queue to be prepared again, so those behind it must leave too. */
   isAway: boolean;
+  /** How often it has left. One that was prepared meanwhile did not see it, even if it is back. */
+  departures: number;
 }
 
 /** The latest turn of each run that has one in flight. */
@@ -33,21 +35,36 @@ export async function writeInOrder<Result>(
   const keyOf = (name = "") => `${agent}\0${name}`;
   const ahead = [run, parentRun].flatMap((name) => (name !== undefined && last.get(keyOf(name))) || []);
 
+  function leave(): undefined {
+    turn.isAway = true;
+    turn.departures += 1;
+  }
+
   async function queueAfter(stage: "queued" | "settled") {
     const earlier = ahead.length > 0 ? Promise.allSettled(ahead.map((each) => each[stage])) : undefined;
+    const completed = ahead.map(({ isAway, departures }) => departures - Number(isAway));
+    const hasAnyLeft = () => stage === "queued" && ahead.some(({ departures }, at) => departures !== completed[at]);
     // One that fails keeps its place until then too, since the next waits only for it.
     const { bytes, isStale, write } = await (earlier ? prepare(earlier).finally(() => earlier) : prepare(undefined));
     const underLock = async (tx: Tx) => {
-      turn.isAway = ahead.some(({ isAway }) => isAway) || (await isStale?.(tx)) === true;
-      return turn.isAway ? undefined : { result: await write(tx) };
+      if (hasAnyLeft() || (await isStale?.(tx))) return leave();
+      turn.isAway = false;
+      return { result: await write(tx) };
     };
     return { written: core.writer.writeGrouped(agent, underLock, bytes) };
   }
 
   async function finish(): Promise<Result> {
-    let done = await (await queued).written;
-    while (!done) done = await (await queueAfter("settled")).written;
-    return done.result;
+    try {
+      let done = await (await queued).written;
+      while (!done) done = await (await queueAfter("settled")).written;
+      return done.result;
+    } catch (error) {
+      // Those behind it know nothing of those ahead, which may yet leave.
+      if (ahead.length > 0) leave();
+      await Promise.allSettled(ahead.map((earlier) => earlier.settled));
+      throw error;
+    }
   }
 
   const queued = queueAfter("queued");
@@ -55,7 +72,7 @@ export async function writeInOrder<Result>(
     turn.isAway = false;
     if (last.get(keyOf(run)) === turn) last.delete(keyOf(run));
   });
-  const turn: Turn = { queued, settled, isAway: false };
+  const turn: Turn = { queued, settled, isAway: false, departures: 0 };
   last.set(keyOf(run), turn);
   return settled;
 }

@@ -12,26 +12,32 @@ function ask(queries: Queries, call: Query): Promise<unknown> {
   return call.do === "insert" ? queries.insert(call.insertion) : queries[call.do](call.sql, call.values);
 }
 
+async function begin(opened: Driver, id: number | undefined): Promise<void> {
+  transactions.set(id, await opened.begin());
+  if (driver !== opened) throw new Error("The store is closed.");
+}
+
+/** Nobody can end a transaction that began too late, and it would keep the lock. */
+async function close(opened: Driver): Promise<void> {
+  driver = undefined;
+  for (const transaction of transactions.values()) await transaction.rollback();
+  transactions.clear();
+  await opened.close();
+}
+
 async function perform(call: Call, id: number | undefined): Promise<unknown> {
   if (call.do === "open") {
     driver = await sqliteDriver(call.dataFolder, false);
     return driver.identity;
   }
-  if (!driver) throw new Error("The store is closed.");
   const transaction = transactions.get(id);
-  switch (call.do) {
-    case "close":
-      return driver.close();
-    case "begin":
-      return void transactions.set(id, await driver.begin());
-    case "rollback":
-      transactions.delete(id);
-      return transaction?.rollback();
-  }
+  if (call.do === "commit" || call.do === "rollback") transactions.delete(id);
+  if (call.do === "rollback") return transaction?.rollback();
+  if (!driver) throw new Error("The store is closed.");
+  if (call.do === "close") return close(driver);
+  if (call.do === "begin") return begin(driver, id);
   if (id !== undefined && !transaction) throw new Error("The transaction has ended.");
-  if (call.do !== "commit") return ask(transaction ?? driver.alone, call);
-  transactions.delete(id);
-  return transaction?.commit();
+  return call.do === "commit" ? transaction?.commit() : ask(transaction ?? driver.alone, call);
 }
 
 async function answer({ id, transaction, calls }: Request): Promise<Answer> {

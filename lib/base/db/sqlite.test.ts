@@ -57,3 +57,13 @@ test("waiting for another writer's lock blocks neither the thread nor reads", as
   await waiting;
   expect(await db.setting.count()).toBe(1);
 });
+
+test("closing ends a transaction that began too late, and frees the lock", async () => {
+  const { db, other } = await open();
+  const late = db.$write(async (tx) => {
+    await tx.setting.create({ data: { name: "late", value: "" } });
+    await db.$disconnect();
+  });
+  await expect(late).rejects.toThrow("closed");
+  expect(other.exec("BEGIN IMMEDIATE").prepare(`SELECT * FROM "Setting"`).all()).toEqual([]);
+});
