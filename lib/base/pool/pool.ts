@@ -11,7 +11,8 @@ import { outputOf, type Task } from "./task";
 
 /** Two at the least, so that one sender never has them all. */
 const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
-const MAX_WORKER_HEAP_MB = 1024;
+/** The densest step needs about 400. The higher it is, the more garbage V8 lets gather. */
+const MAX_WORKER_HEAP_MB = 640;
 const NURSERY_MB = 24;
 const IDLE_WORKER_MS = 10_000;
 /** The main thread goes first when both want the processor. */
