@@ -53,6 +53,13 @@ test("a history of many pages is checked in full, once, and what passes a limit 
   expect(await refusalOf([user("Save all")])).toMatch(/more than 1000 calls/);
 });
 
+test("a reply that one step could not hold is checked to its end, and charged once", async () => {
+  const { agent, upstream, charged } = await setUp({ checks: { pii: "deny" } });
+  upstream.script.push({ text: `${LONG.repeat(27)}The card is 4111 1111 1111 1111.` });
+  expect((await agent.request("POST", CHAT, { messages: [user("Hi")] })).body.error.message).toMatch(/denied/);
+  expect(await charged()).toHaveLength(1);
+});
+
 test("text goes on streaming after a large frame, each piece once, and a halt still cuts and charges it", async () => {
   const { url, admin, agent, upstream, steps } = await setUp();
   let model;

@@ -258,6 +258,7 @@ export class Exchange {
     const step = { id: newId(stage), stage, content: reply.content, usage, ...this.#speaker(reply) };
     return Promise.all([
       send(step).finally(this.#charged.reach),
+      ...(reply.more ?? []).map((content) => send({ id: newId(stage), stage, content, ...this.#speaker(reply) })),
       this.conversation.rememberReply(reply, step.id, tokens),
       this.#noteDelivery(reply, false),
     ]);

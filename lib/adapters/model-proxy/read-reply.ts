@@ -1,6 +1,6 @@
 // What the main thread needs of a model's reply. It is made in a task, or in place of a small stream.
 import { estimateTokens } from "@checksix/sdk";
-import { type Asking, askingOf } from "@/lib/adapters/drafts";
+import { type Asking, askingOf, piecesOfWords } from "@/lib/adapters/drafts";
 import type { Outcome } from "@/lib/adapters/item-steps.worker";
 import { type Keying, MemoKeys, shortId } from "@/lib/adapters/memo-keys";
 import { type JsonObject, textOf } from "@/lib/base/json";
@@ -30,6 +30,8 @@ export interface Question {
 export interface ReadReply extends Pick<Reply, "model" | "usage" | "usageIsPartial"> {
   stage: "orient" | "respond";
   content: Packed<string | JsonObject>;
+  /** The rest of a text that one step could not hold. */
+  more?: Packed<string>[];
   calls: { id: string; mark?: string; asks: Asking; awaitsApproval?: boolean }[];
   /** Of the tools that the provider ran while it answered. */
   results: { callId: string; item: Packed<Outcome> }[];
@@ -76,12 +78,15 @@ export function readOf(whole: Reply, { next, setting, continues, keying }: Quest
   // A reply with more is withheld, and is recorded only for what it cost.
   const bounded = <Part>(parts: Part[] = []) => parts.slice(0, MAX_PARTS_PER_REPLY);
   const [keys, calls, names] = [new MemoKeys(keying), bounded(whole.calls), bounded(whole.names)];
+  const [first, ...more] = piecesOfWords(text);
+  const toolCalls = calls.map(({ tool }) => tool.slice(0, MAX_NAME_LENGTH));
   return {
     model: model?.slice(0, MAX_NAME_LENGTH),
     usage,
     usageIsPartial,
     stage: stageOfReply(text, { callsTool: calls.length > 0 }),
-    content: pack(text || (calls.length > 0 ? { toolCalls: calls.map(({ tool }) => tool) } : NO_TEXT)),
+    content: first ?? (calls.length > 0 ? pack({ toolCalls }) : NO_TEXT),
+    more,
     calls: calls.map(({ id, mark, awaitsApproval, ...call }) => ({
       id: shortId(id),
       mark,
