@@ -29,6 +29,10 @@ function inTurnOf(core: Core, agent: string): LimitFunction {
   return inTurn;
 }
 
+/** A background is only searched, once for each identifier, so beside a short step it costs little. */
+const costOfSearching = (background: StepContext["background"], { bytes }: SentStep): number =>
+  background ? sizeOf(background) * Math.min(1, 1 / 8 + bytes / 4096) : 0;
+
 const NOTHING_EARLIER: EarlierRun = {};
 
 /** What a way in knows of a step's place beyond its fields. */
@@ -84,7 +88,7 @@ export async function prepareStep(
   function readWith(filter?: Int32Array): Promise<ReadText> {
     const peers = peerAsksOf(core, roster, head, filter);
     const asked = { sent, policy, digestKey: core.digestKey(), background, run, peers };
-    return core.pool.run(readText, asked, { lane: name, bytes: work * bytes + (background ? sizeOf(background) : 0) });
+    return core.pool.run(readText, asked, { lane: name, bytes: work * bytes + costOfSearching(background, sent) });
   }
   const readLong = async () => readWith(await core.writer.writeGrouped(name, windowsFilter));
   const read = await (isLong ? inTurnOf(core, name)(readLong) : readWith());

@@ -14,7 +14,9 @@ const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
 /** The densest step needs about 400. The higher it is, the more garbage V8 lets gather. */
 const MAX_WORKER_HEAP_MB = 640;
 const NURSERY_MB = 24;
-const IDLE_WORKER_MS = 10_000;
+/** A model may think for a minute, and its reply should not then wait for a worker to start. */
+const IDLE_WORKER_MS = 90_000;
+const IDLE_HEAVY_WORKER_MS = 10_000;
 /** The main thread goes first when both want the processor. */
 const WORKER_NICENESS = 10;
 /** Far more than the slowest legal body takes. The worker is then ended. */
@@ -37,11 +39,11 @@ export interface Load {
 }
 
 /** None starts before it is needed, or keeps the process alive. An input is copied only when a worker is free for it. */
-function crewOf(size: number) {
+function crewOf(size: number, idleTimeout: number) {
   const threads = new Piscina({
     minThreads: 0,
     maxThreads: size,
-    idleTimeout: IDLE_WORKER_MS,
+    idleTimeout,
     niceIncrement: WORKER_NICENESS,
     resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB, maxYoungGenerationSizeMb: NURSERY_MB },
     // A worker that waits on atomics collects no garbage meanwhile.
@@ -54,7 +56,7 @@ function crewOf(size: number) {
 }
 
 /** The process has one of each, however many cores it runs. */
-const [ordinary, heavy] = [crewOf(WORKERS), crewOf(1)];
+const [ordinary, heavy] = [crewOf(WORKERS, IDLE_WORKER_MS), crewOf(1, IDLE_HEAVY_WORKER_MS)];
 
 export const workerThreads = () => [ordinary, heavy].flatMap(({ threads }) => threads.threads);
 
