@@ -73,7 +73,7 @@ export async function prepareStep(
   const { head } = sent;
   const roster = await core.writer.view(rosterView);
   const agent = agentNamed(roster, name);
-  const { sent: policy, work, hasOutputSchemas } = weigh(agent.policy);
+  const { sent: policy, loadOf, hasOutputSchemas } = weigh(agent.policy);
   if (head.parentToken !== undefined) await awaitKeyOfToken(core, head.parentToken);
   const parentRunId = head.parentToken === undefined ? undefined : readParentToken(core, head.parentToken);
 
@@ -88,7 +88,7 @@ export async function prepareStep(
   function readWith(filter?: Int32Array): Promise<ReadText> {
     const peers = peerAsksOf(core, roster, head, filter);
     const asked = { sent, policy, digestKey: core.digestKey(), background, run, peers };
-    return core.pool.run(readText, asked, { lane: name, bytes: work * bytes + costOfSearching(background, sent) });
+    return core.pool.run(readText, asked, { lane: name, bytes: loadOf(bytes) + costOfSearching(background, sent) });
   }
   const readLong = async () => readWith(await core.writer.writeGrouped(name, windowsFilter));
   const read = await (isLong ? inTurnOf(core, name)(readLong) : readWith());

@@ -1,6 +1,7 @@
 // A policy as a task is given it, and what it adds to the work on a step.
 import { LRUCache } from "lru-cache";
 import { readJson, writeJson } from "@/lib/base/json";
+import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import type { Policy } from "@/lib/rules/policy/schema";
 
 /** A larger one crosses to a worker as text, which that worker reads once. */
@@ -15,8 +16,8 @@ export type SentPolicy = Policy | string;
 
 interface Weighed {
   sent: SentPolicy;
-  /** How many times harder than usual a byte of a step is. */
-  work: number;
+  /** The size that the pool is told for a step of this many bytes. */
+  loadOf(bytes: number): number;
   hasOutputSchemas: boolean;
 }
 
@@ -33,7 +34,7 @@ export function weigh(policy: Policy): Weighed {
   const isHeavy = compiled.some((part) => writeJson(part).length > MAX_COMPILED_IN_PLACE_CHARS);
   const found = {
     sent: text.length > MAX_COPIED_CHARS ? text : policy,
-    work: isHeavy ? Number.POSITIVE_INFINITY : 1 + WORK_PER_PATTERN * patterns.length,
+    loadOf: (bytes: number) => bytes * (1 + WORK_PER_PATTERN * patterns.length) + (isHeavy ? NEVER_IN_PLACE : 0),
     hasOutputSchemas: tools.some(({ outputSchema }) => outputSchema),
   };
   weighed.set(policy, found);

@@ -26,6 +26,8 @@ const TASK_TIMEOUT_MS = 60_000;
 const MAX_ORDINARY_BYTES = 2 * 1024 * 1024;
 /** The trip to a worker costs more than the work on this much. */
 const MAX_BYTES_IN_PLACE = 16 * 1024;
+/** The size to give for an input that is short, and may take long all the same. */
+export const NEVER_IN_PLACE = MAX_BYTES_IN_PLACE + 1;
 /** Many small inputs add up. Past this backlog they go to workers too. */
 const MAX_BYTES_WAITING_IN_PLACE = 128 * 1024;
 /** After this long at them, the event loop gets a turn. */

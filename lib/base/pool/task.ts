@@ -1,6 +1,5 @@
 import { move, transferableSymbol, valueSymbol } from "piscina";
 import { isProblem, Problem } from "../problem";
-import { collectGarbageIfGrown } from "./garbage";
 
 /** Fewer bytes are cheaper to copy than to hand over. */
 const MIN_TRANSFERRED_BYTES = 64 * 1024;
@@ -33,7 +32,6 @@ function largeBuffersIn(value: unknown, found = new Set<ArrayBuffer>()): Set<Arr
  */
 export function defineTask<Input, Output>(file: string, work: (input: Input) => Output): Task<Input, Output> {
   function inWorker(input: Input) {
-    setImmediate(collectGarbageIfGrown);
     try {
       const reply: Reply<Output> = { output: work(input) };
       return move({ [transferableSymbol]: [...largeBuffersIn(reply)], [valueSymbol]: reply });

@@ -6,7 +6,6 @@ import { connect } from "@/lib/base/db/connect";
 import { causeOf, isDatabaseError } from "@/lib/base/db/errors";
 import type { Client, Db } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
-import { collectGarbageIfGrown } from "@/lib/base/pool/garbage";
 import { type Reply, refusalOf } from "@/lib/base/pool/task";
 import type { Settings } from "@/lib/base/settings";
 
@@ -55,7 +54,6 @@ async function pour(value: unknown, { port, piece }: Outlet, left: AbortSignal):
       await hand(written);
       rest = rest.slice(read);
     }
-    collectGarbageIfGrown();
     // SQLite answers without ever yielding, and other reads share this thread.
     await nextTurn(undefined, { signal: left });
   }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { writeJson } from "@/lib/base/json";
+import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import { conflict, invalid } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
@@ -26,7 +27,7 @@ interface Edit {
 
 /** Always in a worker, since even a short schema can take long to compile. */
 export const checkPolicy = ({ pool }: Core, actor: Actor, draft: Draft) =>
-  pool.run(checkInWorker, draft, { lane: actor, bytes: Number.POSITIVE_INFINITY });
+  pool.run(checkInWorker, draft, { lane: actor, bytes: NEVER_IN_PLACE });
 
 /** Throws a 400 that names the first field at fault. */
 export async function requireValidPolicy(core: Core, actor: Actor, value: unknown) {
