@@ -1,9 +1,8 @@
-import Sqlite from "better-sqlite3";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { storeFile } from "@/lib/base/db/location";
+import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Api } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";
+import { sideDoor } from "@/lib/testing/side-door";
 import { soon } from "@/lib/testing/soon";
 
 const haltsOn = (stream) => stream.events.findLast(({ event }) => event === "state")?.data.halts;
@@ -89,9 +88,8 @@ describe.each(DIALECTS)("on %s", (dialect) => {
 test("a form that is sent twice while the store takes no writes makes one halt, and says how things stand", async () => {
   const { admin, url, store, entries } = await testServer({ env: { CHECKSIX_LOG_LEVEL: "silent" } });
   const stream = await (await admin.addAgent("billing")).listen("/v1/signal?instance=one");
-  const file = new Sqlite(storeFile(store.dataFolder));
-  onTestFinished(() => void file.close());
-  file.exec(`CREATE TRIGGER refuse BEFORE INSERT ON "Entry" BEGIN SELECT RAISE(FAIL, 'disk full'); END`);
+  const run = await sideDoor(store);
+  await run(`CREATE TRIGGER refuse BEFORE INSERT ON "Entry" BEGIN SELECT RAISE(FAIL, 'disk full'); END`);
   const browser = browserAt(url);
   const halt = { token: admin.secret, reason: "<script>x</script>", kind: "agent", name: "billing" };
   const form = { ...(await browser.open("/emergency")).hidden, ...halt };
@@ -103,7 +101,7 @@ test("a form that is sent twice while the store takes no writes makes one halt, 
   expect(pages[0].method).toBe("GET");
   await soon(() => haltsOn(stream)).toHaveLength(1);
 
-  file.exec("DROP TRIGGER refuse");
+  await run("DROP TRIGGER refuse");
   await soon(async () => (await browser.open(pages[0].path)).text).toContain("The halt is in force, and recorded");
   await browser.post(form);
   expect(await entries("halt.started")).toHaveLength(1);
