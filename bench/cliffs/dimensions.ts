@@ -9,7 +9,7 @@ import { endlessSteps, POLICY } from "../steps/workload";
 const STEPS_PER_BATCH = 100;
 const LONG_RUNS = 3;
 
-export interface Stage {
+interface Stage {
   admin: Api;
   /** Its steps and halts are the ones that are measured. */
   agent: TestAgent;

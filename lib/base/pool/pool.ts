@@ -60,8 +60,6 @@ function crewOf(size: number, idleTimeout: number) {
 /** The process has one of each, however many cores it runs. */
 const [ordinary, heavy] = [crewOf(WORKERS, IDLE_WORKER_MS), crewOf(1, IDLE_HEAVY_WORKER_MS)];
 
-export const workerThreads = () => [ordinary, heavy].flatMap(({ threads }) => threads.threads);
-
 export class Pool {
   readonly #lanes = new Map<string, LimitFunction>();
   readonly #inPlace: (() => void)[] = [];

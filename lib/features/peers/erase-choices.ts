@@ -43,7 +43,7 @@ export async function noteStaleHabits(db: Db, agent: string): Promise<void> {
 }
 
 /** A habit cannot forget one run's choices, so a habit that names an erased choice is rebuilt from the ledger. */
-export async function forgetChoices(db: Db, agent: string, steps?: RecentStep[]): Promise<void> {
+async function forgetChoices(db: Db, agent: string, steps?: RecentStep[]): Promise<void> {
   const decisions = movesOf(steps ?? (await recentSteps(db, agent)));
   for (const { point, memory } of await db.point.findMany({ where: { agent } })) {
     const moves = decisions.get(point) ?? [];

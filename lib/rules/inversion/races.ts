@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import { MINUTE_MS } from "@/lib/base/time";
 
-export const MAX_LEAD_MS = 10 * MINUTE_MS;
+const MAX_LEAD_MS = 10 * MINUTE_MS;
 const MAX_RESOURCES_KEPT = 50_000;
 const MAX_RACERS = 8;
 

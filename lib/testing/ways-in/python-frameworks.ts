@@ -27,7 +27,7 @@ interface Plan {
   pauses?: boolean;
 }
 
-export interface PythonAgent {
+interface PythonAgent {
   /** Also the name of the model that it asks for. */
   name: string;
   url: string;

@@ -12,7 +12,7 @@ const MAX_IDS_PER_REPLY = 4;
 export const MIN_TELLING_CHARS = 40;
 
 /** What the model said between two messages. */
-export interface Saying {
+interface Saying {
   /** Digests of all that came before it, and of the last message alone. */
   history: string;
   prompt: string;

@@ -36,7 +36,7 @@ export interface CallOptions<Result> extends Pick<ToolOptions<Result>, "report">
 export const either = (signal: AbortSignal, other: AbortSignal | undefined): AbortSignal =>
   other ? AbortSignal.any([signal, other]) : signal;
 
-export const isDrill = (error: unknown): boolean => error instanceof HaltedError && error.drill;
+const isDrill = (error: unknown): boolean => error instanceof HaltedError && error.drill;
 
 /** Frameworks show a tool's error to the model and go on. Any of ours but a denial or a drill must end the loop. */
 export const endsLoop = (error: unknown): error is ChecksixError =>
