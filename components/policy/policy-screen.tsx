@@ -6,13 +6,13 @@ import { WatchedBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Select } from "@/components/ui/field";
-import { Link } from "@/components/ui/link";
+import { Link, NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Name } from "@/components/ui/text";
 import { useUrlParams } from "@/components/ui/use-url-params";
-import { isObject, readJson } from "@/lib/base/json";
+import { isObject, readJsonOr } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 import type { Draft } from "@/lib/rules/policy/draft";
@@ -29,12 +29,8 @@ import { type DraftState, useDraft } from "./use-draft";
 const MAX_NAMED_AGENTS = 8;
 
 function readPatch(text: string | undefined): Draft | undefined {
-  try {
-    const patch = readJson(text ?? "");
-    return isObject(patch) ? patch : undefined;
-  } catch {
-    return undefined;
-  }
+  const patch = readJsonOr(text ?? "", undefined);
+  return isObject(patch) ? patch : undefined;
 }
 
 function Scope({ agent, overriding }: EditorData) {
@@ -52,9 +48,7 @@ function Scope({ agent, overriding }: EditorData) {
         <Fragment key={name}>
           {index === 0 ? " These have one: " : " "}
           <span className="whitespace-nowrap">
-            <Link href={withQuery("/policy", { agent: name })}>
-              <Name>{name}</Name>
-            </Link>
+            <NameLink href={withQuery("/policy", { agent: name })} name={name} />
             {index < named.length - 1 && ","}
           </span>
         </Fragment>

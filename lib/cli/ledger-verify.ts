@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readLines, readText } from "@/lib/base/files/read";
-import { printable } from "@/lib/base/printable";
+import { readJsonOr } from "@/lib/base/json";
+import { print, printable } from "@/lib/base/printable";
 import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { toIso } from "@/lib/base/time";
@@ -30,11 +31,8 @@ const savedSchema = z.union([holder, z.object({ data: holder }).transform(({ dat
 /** A note as it is, or inside what a webhook, the API or an evidence file carries. */
 async function readNote(path: string): Promise<string> {
   const text = (await readText(path)).trim();
-  try {
-    return savedSchema.parse(JSON.parse(text)).checkpoint;
-  } catch {
-    return `${text}\n`;
-  }
+  const saved = savedSchema.safeParse(readJsonOr(text, undefined));
+  return saved.success ? saved.data.checkpoint : `${text}\n`;
 }
 
 async function readCheckpoints(paths: string[], key: NoteKey | undefined) {
@@ -69,7 +67,7 @@ function describeEntry({ leaf, content }: ReadEntry<unknown>): string {
 
 function reportKey(key: NoteKey | undefined, verifierKey: string): void {
   const advice = `The key came from the file itself. Compare it with the server's, or pass that as --key: ${verifierKey}`;
-  if (!key) console.log(printable(advice));
+  if (!key) print(advice);
 }
 
 async function reportBundle(lines: AsyncGenerator<string>, key: NoteKey | undefined, flags: VerifyFlags) {
@@ -136,7 +134,7 @@ export async function verify(file: string | undefined, flags: VerifyFlags): Prom
     await verifyOrThrow(file, flags);
   } catch (error) {
     if (!(error instanceof LedgerFault)) throw error;
-    console.log(printable(`Verification failed. ${error.message}`));
+    print(`Verification failed. ${error.message}`);
     process.exitCode = EXIT.failed;
   }
 }

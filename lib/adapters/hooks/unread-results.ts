@@ -1,7 +1,7 @@
 // When a turn is stopped after a tool has run, the result stays in the conversation and goes with the next request.
 import { open } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Json, readJson } from "@/lib/base/json";
+import { type Json, readJsonOr } from "@/lib/base/json";
 import { codeOf } from "@/lib/base/problem";
 import type { RenderedResult } from "./event";
 
@@ -38,12 +38,8 @@ async function tailOf(path: string): Promise<Buffer> {
 }
 
 function entryIn(line: string): Entry {
-  try {
-    return (readJson(line) ?? {}) as Entry;
-  } catch {
-    // The first line may be cut, and the last still being written.
-    return {};
-  }
+  // The first line may be cut, and the last still being written.
+  return (readJsonOr(line, null) ?? {}) as Entry;
 }
 
 /** The text that a skill loads, and the files that it names, have no call of their own and go by their entry's id. */

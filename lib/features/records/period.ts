@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { type Head, readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
-import { canonicalJson } from "@/lib/base/json";
+import { canonicalJson, readJsonOr } from "@/lib/base/json";
 import { invalid, setupProblem } from "@/lib/base/problem";
 import { toIso } from "@/lib/base/time";
 import { grewFrom, parseCheckpoint } from "@/lib/ledger/checkpoint";
@@ -119,11 +119,7 @@ const entrySchema = exportedLineSchema.omit({ head: true });
 const openingSchema = z.looseObject({ period: z.looseObject({}) });
 
 export function opensPeriod(line: string): boolean {
-  try {
-    return openingSchema.safeParse(JSON.parse(line)).success;
-  } catch {
-    return false;
-  }
+  return openingSchema.safeParse(readJsonOr(line, undefined)).success;
 }
 
 function signedHead(note: string, key: NoteKey): Head {
