@@ -1,12 +1,11 @@
 "use client";
 import { Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
-import { FRAME } from "@/components/charts/look";
 import { formatCompact, formatShare } from "@/components/ui/format";
 import { formatUtc } from "@/components/ui/time";
 import { DAY_MS } from "@/lib/base/time";
 import type { Point, Series } from "@/lib/features/rollups/queries";
 import { RANGES } from "@/lib/features/rollups/range";
-import { AXIS, GRID, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "./look";
+import { AXIS, FRAME, GRID, THRESHOLD, TOOLTIP, type Trace, thresholdLabel } from "./look";
 
 export interface TimePlotProps {
   label: string;

@@ -1,7 +1,7 @@
 "use client";
 import { useState } from "react";
 import { HaltPreview, ScopeFields } from "@/components/halts/scope-fields";
-import { Input, Select } from "@/components/ui/field";
+import { Input, optionsOf, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { keyOf } from "@/lib/base/answer-fields";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
@@ -61,7 +61,7 @@ export function PlanFields({ offerRun = false }) {
       <Select
         label="Mode"
         name="mode"
-        options={Object.entries(MODE_LABELS).map(([value, label]) => ({ value, label }))}
+        options={optionsOf(MODE_LABELS)}
         value={mode}
         onChange={({ target }) => setMode(target.value)}
       />

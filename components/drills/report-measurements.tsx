@@ -4,7 +4,7 @@ import { InstanceCell } from "@/components/halts/instance-cells";
 import { LateActs } from "@/components/halts/receipt-tables";
 import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { formatCount, formatDuration } from "@/components/ui/format";
-import { type Column, Table } from "@/components/ui/table";
+import { type Column, TableCard } from "@/components/ui/table";
 import { Code, Prose } from "@/components/ui/text";
 import type { ShownReport } from "@/lib/features/kill-switch/drills/queries";
 import type { Tested } from "@/lib/ledger/facts";
@@ -51,19 +51,14 @@ export function ReportMeasurements({ report, haltId }: { report: ShownReport; ha
   return (
     <>
       {stragglers.length > 0 && (
-        <Card
-          flush
+        <TableCard
           title={verdict ? "Stragglers" : "Not stopped yet"}
           description={firstOf(stragglers.length, instances - stopTimesMs.length)}
-        >
-          <Table
-            label="Table of stragglers"
-            rows={stragglers}
-            keyOf={keyOf}
-            empty={null}
-            columns={[INSTANCE_COLUMN, { header: "What is known", cell: (row) => <Why {...row} /> }]}
-          />
-        </Card>
+          label="Table of stragglers"
+          rows={stragglers}
+          keyOf={keyOf}
+          columns={[INSTANCE_COLUMN, { header: "What is known", cell: (row) => <Why {...row} /> }]}
+        />
       )}
       {instances > 0 && (
         <div className="grid gap-4 xl:grid-cols-[3fr_2fr]">
@@ -76,55 +71,45 @@ export function ReportMeasurements({ report, haltId }: { report: ShownReport; ha
               <StopPlot {...{ stopTimesMs, instances, deadlineMs, untilMs }} />
             </div>
           </Card>
-          <Card flush title="Slowest to stop" description={firstOf(slowest.length, stopTimesMs.length)}>
-            <Table
-              label="Table of the slowest instances"
-              rows={slowest}
-              keyOf={keyOf}
-              empty={
-                <CardNote>
-                  {stopTimesMs.length > 0
-                    ? "Their names were erased from the ledger."
-                    : "No instance has stopped in time."}
-                </CardNote>
-              }
-              columns={[
-                INSTANCE_COLUMN,
-                { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
-              ]}
-            />
-          </Card>
+          <TableCard
+            title="Slowest to stop"
+            description={firstOf(slowest.length, stopTimesMs.length)}
+            label="Table of the slowest instances"
+            rows={slowest}
+            keyOf={keyOf}
+            empty={
+              <CardNote>
+                {stopTimesMs.length > 0
+                  ? "Their names were erased from the ledger."
+                  : "No instance has stopped in time."}
+              </CardNote>
+            }
+            columns={[
+              INSTANCE_COLUMN,
+              { header: "Stopped after", right: true, cell: ({ stoppedAfterMs }) => durationOr(stoppedAfterMs) },
+            ]}
+          />
         </div>
       )}
       {finishing.length > 0 && (
-        <Card
-          flush
+        <TableCard
           title="Tools allowed to finish"
           description="They are marked interruptible: false. A real halt would have aborted them, so this drill does not show that they can be stopped."
-        >
-          <Table
-            label="Table of tools allowed to finish"
-            rows={finishing}
-            keyOf={keyOf}
-            empty={null}
-            columns={[INSTANCE_COLUMN, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
-          />
-        </Card>
+          label="Table of tools allowed to finish"
+          rows={finishing}
+          keyOf={keyOf}
+          columns={[INSTANCE_COLUMN, { header: "Tools", cell: (row) => <Prose>{row.finishing.join(", ")}</Prose> }]}
+        />
       )}
       {frozen.length > 0 && (
-        <Card
-          flush
+        <TableCard
           title="Frozen, not ended"
           description="These run under checksix run, which froze them for the drill and thaws them after it, so that no work is lost. A real halt would have ended them, which can take longer."
-        >
-          <Table
-            label="Table of frozen instances"
-            rows={frozen}
-            keyOf={keyOf}
-            empty={null}
-            columns={[INSTANCE_COLUMN]}
-          />
-        </Card>
+          label="Table of frozen instances"
+          rows={frozen}
+          keyOf={keyOf}
+          columns={[INSTANCE_COLUMN]}
+        />
       )}
       <Card flush title="Late acts" description={firstOf(lateActs.length, report.lateActCount)}>
         <LateActs rows={lateActs} />

@@ -2,8 +2,7 @@
 import { retireInstance } from "@/app/(dashboard)/halts/actions";
 import { FormDialog } from "@/components/ui/dialog";
 import { ReasonField } from "@/components/ui/field";
-import { Link } from "@/components/ui/link";
-import { agentPath } from "@/components/ui/links";
+import { AgentLink } from "@/components/ui/link";
 import { Name } from "@/components/ui/text";
 import { describeInstance, type InstanceName } from "@/lib/features/kill-switch/instances/identity";
 import { type Labels, labelsInOrder } from "@/lib/features/kill-switch/instances/labels";
@@ -19,9 +18,7 @@ export function InstanceCell({
 }) {
   return (
     <span className="flex flex-wrap gap-x-2">
-      <Link href={agentPath(agent)} className="link min-h-6">
-        <Name>{agent}</Name>
-      </Link>
+      <AgentLink name={agent} className="link min-h-6" />
       {instance ? (
         <Name className="text-muted">{instance}</Name>
       ) : (

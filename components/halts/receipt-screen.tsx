@@ -8,11 +8,11 @@ import { Card, CardLink, CardNote } from "@/components/ui/card";
 import { Facts, Stat, Stats } from "@/components/ui/facts";
 import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
 import { formatActor, formatCount, formatDuration, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { Link, NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Code, Name, Prose } from "@/components/ui/text";
+import { Code, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import type { ReceiptScreenData } from "@/lib/features/kill-switch/halts/queries";
@@ -87,10 +87,7 @@ function ResumedEarly({ resumed }: ReceiptScreenData) {
       <ul className="flex flex-col gap-2">
         {resumed.map((release) => (
           <li key={release.seq}>
-            <Link href={`/ledger/${release.seq}`}>
-              <Name>{release.agent}</Name>
-            </Link>
-            , <Attribution {...release} />
+            <NameLink href={`/ledger/${release.seq}`} name={release.agent} />, <Attribution {...release} />
           </li>
         ))}
       </ul>

@@ -2,7 +2,7 @@
 import { Badge } from "@/components/ui/badge";
 import { CardNote } from "@/components/ui/card";
 import { formatDuration, plural } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { NameLink } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { type Column, Table } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
@@ -84,11 +84,7 @@ type ToolCall = Pick<OpenPermit, "agent" | "instance" | "run" | "runId" | "seq">
 const TOOL_CALL_COLUMNS: Column<ToolCall>[] = [
   {
     header: "Tool",
-    cell: ({ tool, runId, seq }) => (
-      <Link href={runPath(runId, seq)}>
-        <Name>{tool ?? "unknown tool"}</Name>
-      </Link>
-    ),
+    cell: ({ tool, runId, seq }) => <NameLink href={runPath(runId, seq)} name={tool ?? "unknown tool"} />,
   },
   { header: "Instance", cell: (call) => <InstanceCell {...call} /> },
   { header: "Run", wide: true, cell: ({ run }) => <Name>{run}</Name> },
@@ -146,7 +142,6 @@ export function RetiredInstances({ rows, canRetire }: { rows: Receipt["retired"]
       label="Retired instances"
       rows={rows}
       keyOf={({ agent, instance }) => idOf(agent, instance)}
-      empty={null}
       columns={[
         { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
         {

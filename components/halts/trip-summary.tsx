@@ -1,6 +1,6 @@
 import { Badge } from "@/components/ui/badge";
 import { formatCount } from "@/components/ui/format";
-import { Link } from "@/components/ui/link";
+import { Link, NameLink } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -33,9 +33,7 @@ export function TripSummary({ trip, showAgent, besideDraft }: TripProps) {
       <ul aria-label={`Runs that tripped ${name}`} className="flex flex-wrap gap-x-3 gap-y-1">
         {runs.map(({ run, runId, seq }) => (
           <li key={runId} className="min-w-0 max-w-full">
-            <Link href={runPath(runId, seq)} target={target}>
-              <Name>{run}</Name>
-            </Link>
+            <NameLink href={runPath(runId, seq)} target={target} name={run} />
           </li>
         ))}
         {runCount > runs.length && <li className="text-muted">and {formatCount(runCount - runs.length)} more</li>}

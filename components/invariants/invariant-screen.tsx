@@ -6,7 +6,7 @@ import { WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card, CardLink } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
-import { AgentFilter, RangeControl } from "@/components/ui/filters";
+import { AgentAndRange } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
 import { AgentLink, Link } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
@@ -126,8 +126,7 @@ export function InvariantScreen({ live }: { live: Live<InvariantData> }) {
       actions={
         <>
           <ButtonLink href={withQuery("/invariants", { agent, range })}>Scoreboard</ButtonLink>
-          <AgentFilter />
-          <RangeControl range={range} />
+          <AgentAndRange range={range} />
         </>
       }
     >

@@ -146,7 +146,6 @@ export function TaskScreen({ live }: { live: Live<Task> }) {
         label="Runs of this task"
         rows={runs}
         keyOf={({ id }) => id}
-        empty={null}
         columns={[
           { header: "Run", cell: ({ id, name }) => <NameLink href={runPath(id)} name={name} /> },
           { header: "Agent", cell: ({ agent }) => <AgentLink name={agent} /> },

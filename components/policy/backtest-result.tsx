@@ -145,7 +145,6 @@ export function BacktestResult({ report, showAgents }: { report: BacktestReport;
           label="Checks that would fire more or less often"
           rows={report.checks.filter((check) => check.recorded !== check.draft)}
           keyOf={({ check }) => check}
-          empty={null}
           columns={[
             { header: "Runs it fires in, shadow too", cell: ({ check }) => <Code>{check}</Code> },
             { header: "Recorded", right: true, cell: (check) => formatCount(check.recorded) },

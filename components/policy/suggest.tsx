@@ -32,7 +32,6 @@ function Grounds({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }:
         label="Suggested limits"
         rows={limits}
         keyOf={({ field }) => field}
-        empty={null}
         columns={[
           { header: "Limit", cell: ({ field }) => <Code>{field}</Code> },
           { header: "Most in a run", right: true, cell: ({ mostSeen }) => figure(mostSeen) },
@@ -43,7 +42,6 @@ function Grounds({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }:
         label="Suggested tools"
         rows={tools}
         keyOf={({ tool }) => tool}
-        empty={null}
         columns={[
           { header: "Tool", cell: ({ tool }) => <Name>{tool}</Name> },
           { header: "Calls", right: true, cell: ({ calls }) => formatCount(calls) },

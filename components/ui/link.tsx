@@ -14,7 +14,7 @@ export function Link({ className = "link", children, ...props }: ComponentProps<
   );
 }
 
-export function NameLink({ name, ...link }: { name: string; href: string; className?: string }) {
+export function NameLink({ name, ...link }: { name: string } & ComponentProps<typeof Link>) {
   return (
     <Link {...link}>
       <Name>{name}</Name>

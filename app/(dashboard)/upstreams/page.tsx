@@ -1,8 +1,7 @@
+import { livePage } from "@/app/_server/live-page";
 import { upstreamsSource } from "@/app/data/sources";
 import { UpstreamsScreen } from "@/components/upstreams/upstreams-screen";
 
 export const metadata = { title: "Upstreams" };
 
-export default async function UpstreamsPage() {
-  return <UpstreamsScreen live={await upstreamsSource.first()} />;
-}
+export default livePage(upstreamsSource, UpstreamsScreen);
