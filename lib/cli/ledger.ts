@@ -1,11 +1,10 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { readSettings } from "@/lib/base/settings";
+import { collect } from "./arguments";
 import type { EraseFlags } from "./ledger-erase";
 import type { VerifyFlags } from "./ledger-verify";
 import { withLocalStore } from "./local-store";
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addLedger(program: Command): void {
   const ledger = program.command("ledger").description("Export, sign or verify the ledger, or erase a run from it");

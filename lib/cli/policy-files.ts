@@ -1,6 +1,6 @@
 // What `checksix policy` does. It is apart from the command, since validating loads every check.
 import { writeFile } from "node:fs/promises";
-import { printable } from "@/lib/base/printable";
+import { print, printable } from "@/lib/base/printable";
 import { isProblem, messageOf, setupProblem } from "@/lib/base/problem";
 import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import { policyPath } from "@/lib/features/fleet/policies/paths";
@@ -73,7 +73,7 @@ export async function check(files: string[]): Promise<void> {
   for (const file of files) {
     try {
       const { faults = [] } = await inspectPolicyFile(file);
-      for (const fault of faults) console.log(printable(`${file}: ${describeFault(fault)}`));
+      for (const fault of faults) print(`${file}: ${describeFault(fault)}`);
       if (faults.length === 0) console.log(`${printable(file)} is valid.`);
       else status = Math.max(status, EXIT.failed);
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "@/lib/base/printable";
+import { print, printable } from "@/lib/base/printable";
 import { isProblem, messageOf, Problem, setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { HOUR_MS } from "@/lib/base/time";
@@ -74,7 +74,7 @@ async function replay(files: string[], { agent }: { agent: string }): Promise<vo
       } else if ("id" in result) {
         tally.add(result);
         const { id, stoppedBy } = result;
-        if (stoppedBy) console.log(printable(`${id} was ${PAST_TENSE[stoppedBy.outcome]}. ${stoppedBy.message}`));
+        if (stoppedBy) print(`${id} was ${PAST_TENSE[stoppedBy.outcome]}. ${stoppedBy.message}`);
       }
     });
   } finally {

@@ -25,10 +25,6 @@ const parents: Cache<Parents> = {
   },
 };
 
-function noteParent(tx: Tx, runId: number): void {
-  tx.cache(parents).ids.set(runId, true);
-}
-
 async function hasChildren(tx: Tx, runId: number): Promise<boolean> {
   const known = tx.cache(parents);
   if (known.stale) {
@@ -44,7 +40,9 @@ const PARTICIPATION: Participation = {
     if (step.stage !== "respond") return {};
     return { hasRelatives: lineage.length > 1 || (await hasChildren(tx, lineage[0].row.id)) };
   },
-  recorded: ({ tx, lineage: [, parent] }) => parent && noteParent(tx, parent.row.id),
+  recorded({ tx, lineage: [, parent] }) {
+    if (parent) tx.cache(parents).ids.set(parent.row.id, true);
+  },
 };
 
 export const trackRelatives: Participant = () => PARTICIPATION;

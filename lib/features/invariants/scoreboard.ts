@@ -32,11 +32,7 @@ function inapplicable(code: InvariantCode, { identity, tools = {} }: Policy): st
 }
 
 /** What happened comes first: a violation shows whatever the policy says now, and only a test that passed is `holding`. */
-function standingOf(
-  code: InvariantCode,
-  policy: Policy,
-  tests: { held: number; violated: number },
-): { standing: Standing; note?: string } {
+function standingOf(code: InvariantCode, policy: Policy, tests: Tests): { standing: Standing; note?: string } {
   const off = policy.checks?.[code] === "off" && !INVARIANT_CHECKS.find(({ name }) => name === code)?.weakest;
   const note = off ? "Its policy turns this check off." : undefined;
   if (tests.violated > 0) return { standing: "violated", note };

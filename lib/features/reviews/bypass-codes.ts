@@ -6,4 +6,3 @@ export const BYPASS_REASONS = {
   POLICY_IN_ERROR: "The policy names the wrong voters",
   OTHER: "Another reason, given in the note",
 } as const;
-export type BypassCode = keyof typeof BYPASS_REASONS;

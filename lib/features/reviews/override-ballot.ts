@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { keyOf } from "@/lib/base/answer-fields";
 import { conflict } from "@/lib/base/problem";
 import { raiseAlert, resolveAlert } from "@/lib/features/alerts/raise";
 import type { Core } from "@/lib/features/core";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
-import { BYPASS_REASONS, type BypassCode } from "./bypass-codes";
+import { BYPASS_REASONS } from "./bypass-codes";
 import { closeHold, readBallot } from "./close-hold";
 import {
   alreadyClosed,
@@ -19,7 +20,7 @@ import {
 import { canBeShown, requireShown } from "./show-held-step";
 
 export const overrideSchema = z
-  .object({ code: z.enum(Object.keys(BYPASS_REASONS) as BypassCode[]), note: optionalNote })
+  .object({ code: keyOf(BYPASS_REASONS), note: optionalNote })
   .refine(({ code, note }) => code !== "OTHER" || note !== undefined, {
     path: ["note"],
     message: "is required with the code OTHER",

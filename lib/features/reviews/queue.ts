@@ -1,5 +1,7 @@
 // The queue's lists. They page by key, so a page costs the same however long the queue is.
+
 import { z } from "zod";
+import { keyOf } from "@/lib/base/answer-fields";
 import type { Db, Prisma, Review } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS } from "@/lib/base/time";
 import { nameField } from "@/lib/rules/fields";
@@ -23,7 +25,7 @@ export const queueFilterSchema = z.object({
   check: nameField.optional(),
   peer: nameField.optional(),
   assignee: nameField.optional(),
-  age: z.enum(Object.keys(AGES) as (keyof typeof AGES)[]).optional(),
+  age: keyOf(AGES).optional(),
   /** The `next` of the page before. */
   after: z
     .string()

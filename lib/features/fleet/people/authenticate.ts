@@ -32,13 +32,8 @@ export const saveLastUses: Job = {
     if (unsaved.length === 0) return;
     // They are all of the last second, so one statement serves however many there are.
     const latest = unsaved.reduce((most, [, { at }]) => Math.max(most, at), 0);
-    await core.writer.write(({ db }) =>
-      setLastUse(
-        db,
-        unsaved.map(([hash]) => hash),
-        latest,
-      ),
-    );
+    const hashes = unsaved.map(([hash]) => hash);
+    await core.writer.write(({ db }) => setLastUse(db, hashes, latest));
     for (const [, use] of unsaved) use.saved = true;
   },
 };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { keyOf } from "@/lib/base/answer-fields";
 import { newId } from "@/lib/base/ids";
 import { conflict, invalid } from "@/lib/base/problem";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
@@ -9,7 +10,7 @@ import { plainNameField } from "@/lib/rules/fields";
 import { planSchema } from "./plan";
 import { instantOf, localTimeField, timeZoneField } from "./recurrence";
 import { decodeSchedule, planOccurrence } from "./schedule";
-import { DEFAULT_REMINDER_MINUTES, type Every, INTERVALS } from "./vocabulary";
+import { DEFAULT_REMINDER_MINUTES, INTERVALS } from "./vocabulary";
 
 const MAX_SCHEDULES = 100;
 const MAX_REMINDERS = 5;
@@ -21,7 +22,7 @@ export const newScheduleSchema = z.strictObject({
   name: plainNameField.default("Fire drill"),
   firstAt: localTimeField,
   timeZone: timeZoneField,
-  every: z.enum(Object.keys(INTERVALS) as Every[]).default("quarter"),
+  every: keyOf(INTERVALS).default("quarter"),
   remindMinutesBefore: z
     .array(z.int().min(1).max(MAX_REMINDER_MINUTES))
     .max(MAX_REMINDERS)

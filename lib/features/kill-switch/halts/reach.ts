@@ -1,6 +1,5 @@
 import type { Db } from "@/lib/base/db/types";
-import type { Extent, Scope } from "@/lib/rules/scope";
-import { agentsNamed } from "@/lib/rules/scope";
+import { agentsNamed, type Extent, type Scope } from "@/lib/rules/scope";
 import { type ChildRun, otherTurnsOf, runsUnder } from "./store";
 
 export interface Reach {
