@@ -45,9 +45,10 @@ test("it fails while a token works whose maker was disabled under 0.1.0", async 
 test("it, the manual and `engines` admit exactly the Node.js versions that every dependency does", () => {
   const { packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
   const { engines } = JSON.parse(readFileSync("package.json", "utf8"));
-  // Optional packages are skipped where they do not fit, and only `prisma dev` loads the last one.
+  // Optional packages are skipped where they do not fit. Only `prisma dev` loads the first of these, and tests the rest.
+  const neverServed = /\/(@prisma\/streams-local|ai-7|@ai-sdk\/openai-4|(@langchain\/)?openai)(\/node_modules\/|$)/;
   const ranges = Object.entries(packages)
-    .filter(([path, { optional }]) => path && !optional && !path.endsWith("@prisma/streams-local"))
+    .filter(([path, { optional }]) => path && !optional && !neverServed.test(path))
     .flatMap(([, installed]) => installed.engines?.node ?? []);
   const majors = [18, 20, 21, 22, 23, 24, 25, 26, 27];
   for (const version of majors.flatMap((major) => [0, 11, 12, 18, 19].map((minor) => `${major}.${minor}.0`))) {

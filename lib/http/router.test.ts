@@ -30,7 +30,7 @@ test.each([
   ["OPTIONS /v1/steps", "405 This route takes POST."],
   ["HEAD /v1/signal", "405 This route takes GET."],
   ["HEAD /healthz", ["/healthz", {}]],
-  ["GET /proxy/openai/v1/models/acme/small", ["/proxy/openai/v1/models/{...id}", { id: "acme/small" }]],
+  ["GET /proxy/openai/v1/models/acme/small", ["/proxy/openai/v1/models/{...model}", { model: "acme/small" }]],
   ["GET /proxy/openai/v1/models/", ["/proxy/openai/v1/{...other}", { other: "models/" }]],
   ["GET /halts/one", "dashboard"],
   ["GET /", "dashboard"],

@@ -14,10 +14,10 @@ export interface Failure {
 
 /** Never throws. */
 export async function recordFailure(flight: Flight, run: string, { code, status, told }: Failure): Promise<void> {
-  const [{ core, caller }, { name, protocol }] = [flight.call, flight.upstream];
+  const [{ core, caller }, { name, protocol, baseUrl }] = [flight.call, flight.upstream];
   try {
     const { patterns, storedContent } = agentNamed(await core.writer.view(rosterView), caller.name).policy;
-    const cause = storedContent === "none" ? "" : await flight.run(readFailure, { told, patterns });
+    const cause = storedContent === "none" ? "" : await flight.run(readFailure, { told, patterns, baseUrl });
     const note = `The upstream ${name} ${status ? `answered ${status}` : `failed (${code})`}. ${cause}`.trimEnd();
     await core.writer.writeGrouped(caller.name, async (tx) => {
       const runId = (await findRun(tx, caller.name, run))?.row.id;

@@ -7,7 +7,7 @@ import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import { countVotes, readBallot, requireTimeLeft } from "./close-hold";
-import { alreadyClosed, appendToReview, isBallot, optionalNote, reviewNamed } from "./review";
+import { alreadyClosed, appendToReview, isBallot, optionalNote, reviewNamed, seatNamesOf } from "./review";
 import { canBeShown, requireShown } from "./show-held-step";
 
 export const voteSchema = z.object({
@@ -16,10 +16,6 @@ export const voteSchema = z.object({
   note: optionalNote,
 });
 type NewVote = z.infer<typeof voteSchema>;
-
-/** How a caller may stand in an electorate. A name that looks like an actor never takes that actor's seat. */
-export const seatNamesOf = ({ actor, name }: Pick<Caller, "actor" | "name">): string[] =>
-  /^(agent|person):/.test(name) ? [actor] : [actor, name];
 
 /** A ballot that votes closed early still records the rest, which cannot change it. So every order leaves one record. */
 async function requireVotingTime(tx: Tx, ballot: Review): Promise<void> {

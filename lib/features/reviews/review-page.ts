@@ -9,12 +9,11 @@ import { whereKind } from "@/lib/ledger/kinds";
 import { actorName, isKind } from "@/lib/ledger/leaf";
 import { decodeEntry, entriesAt } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
-import { seatNamesOf } from "./cast-vote";
 import { readBallot } from "./close-hold";
 import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
 import { rowsOf } from "./queries";
-import { isBallot, mayStillBeApproved } from "./review";
+import { isBallot, mayStillBeApproved, seatNamesOf } from "./review";
 import { countRunsOf } from "./store";
 
 const EXCERPT_LENGTH = 20_000;

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Review, ReviewEvent } from "@/lib/base/db/types";
 import { conflict, notFound, type Problem } from "@/lib/base/problem";
+import type { Caller } from "@/lib/features/fleet/people/caller";
 import type { Closing, Facts, OfReview } from "@/lib/ledger/facts";
 import type { KindsIn } from "@/lib/ledger/kinds";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
@@ -106,3 +107,7 @@ export async function closeReview(tx: Tx, review: Review, state: ClosedState, ha
   const data = { state, closedSeq, closedAt: tx.now, closedBy: happening.actor, dueAt: null, repeatKey: null };
   return tx.db.review.update({ where: { id: review.id }, data });
 }
+
+/** How a caller may stand in an electorate. A name that looks like an actor never takes that actor's seat. */
+export const seatNamesOf = ({ actor, name }: Pick<Caller, "actor" | "name">): string[] =>
+  /^(agent|person):/.test(name) ? [actor] : [actor, name];

@@ -31,7 +31,7 @@ export function isMessage(value: unknown): value is JsonObject {
 
 /** With the usual names for its role, model and usage. */
 export const translated = (message: JsonObject): JsonObject =>
-  DIALECTS.find((dialect) => dialect.recognises(message))?.translate(message) ?? message;
+  DIALECTS.find((each) => each.recognises(message))?.translate(message) ?? message;
 
 export function readMessage(given: JsonObject): Item[] {
   const role = nameIn(given.role).trim().toLowerCase();
