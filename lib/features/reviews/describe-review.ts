@@ -8,12 +8,11 @@ import type { Caller } from "@/lib/features/fleet/people/caller";
 import { atLeast } from "@/lib/features/fleet/people/roles";
 import { actorName } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
-import { seatNamesOf } from "./cast-vote";
 import { readBallot } from "./close-hold";
 import heldSteps from "./held-steps.worker";
 import { clockOf } from "./hold-clock";
 import { countQueue, listQueue, type QueueFilter } from "./queue";
-import { isBallot, labelOf, mayStillBeApproved, reviewNamed } from "./review";
+import { isBallot, labelOf, mayStillBeApproved, reviewNamed, seatNamesOf } from "./review";
 import { inPlaceIfSmall } from "./show-held-step";
 import { MAX_WAIT_MS, type Wait, waitForReview } from "./wait-for-review";
 
