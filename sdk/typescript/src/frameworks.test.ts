@@ -3,7 +3,7 @@ import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { Agent, OpenAIResponsesModel, RunState, shellTool } from "@openai/agents";
-import { createAgent } from "langchain";
+import { createAgent, modelRetryMiddleware } from "langchain";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { testServer } from "@/lib/testing/server";
@@ -296,5 +296,32 @@ describe("OpenAI Agents", () => {
       { tool: "shell", args: { commands: ["ls"] }, outcome: "deny" },
       [],
     ]);
+  });
+});
+
+describe("LangChain's createAgent", () => {
+  test("does not run a call that the app gave up while it was held", async () => {
+    const { by, model, upstream, tools, ran, hold, approve, steps } = await setUp(NEEDS_APPROVAL);
+    upstream.script.push(calling("refund"));
+    const agent = createAgent(supervised(by, { model: chatModel(model), tools: langChainTools(tools) }));
+    const app = new AbortController();
+    const failure = agent.invoke(asked, { signal: app.signal }).catch((error) => error);
+    await expect.poll(hold).not.toBeNull();
+    app.abort();
+    expect(await failure).toBeInstanceOf(Error);
+    await approve();
+    await expect.poll(async () => (await steps()).at(-1)).toMatchObject({ stage: "act", ok: false });
+    expect(ran).toEqual([]);
+  });
+
+  test("throws a denial or a halt past middleware that retries the model", async () => {
+    const { admin, by, model, upstream } = await setUp({ checks: { pii: "deny" } });
+    const middleware = [modelRetryMiddleware({ initialDelayMs: 0 })];
+    const agent = createAgent(supervised(by, { model: chatModel(model), middleware }));
+    upstream.script.push({ text: CARD });
+    await expect(agent.invoke(asked)).rejects.toMatchObject({ name: "DeniedError", cause: expect.any(DeniedError) });
+    await admin.halt();
+    await expect(agent.invoke(asked)).rejects.toMatchObject({ name: "HaltedError", cause: expect.any(HaltedError) });
+    expect(upstream.received).toHaveLength(1);
   });
 });

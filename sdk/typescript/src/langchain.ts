@@ -1,4 +1,5 @@
 // The adapter for LangChain and LangGraph. It is a separate entry, so that only those who import it need them.
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { ToolMessage } from "@langchain/core/messages";
 import { RunnableBinding } from "@langchain/core/runnables";
@@ -6,7 +7,7 @@ import { isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { endsLoop } from "./adapter/supervision.js";
 import type { Supervisor } from "./adapter/task.js";
-import { ChecksixError } from "./errors.js";
+import { ChecksixError, DeniedError } from "./errors.js";
 import { type ModelSetting, SupervisedModel } from "./langchain/model.js";
 import { enrol } from "./langchain/tasks.js";
 import {
@@ -55,14 +56,38 @@ function supervisedModel(model: unknown, setting: ModelSetting): unknown {
   );
 }
 
+/** Of the model call in progress: the halt or denial that ended it. */
+const modelCalls = new AsyncLocalStorage<{ ending?: unknown }>();
+
+/** It comes first, since middleware that retries a model would make a reply of a halt, or ask again after a denial. */
+const RETHROWING = {
+  name: "ChecksixEndings",
+  wrapModelCall(request: object, handler: (request: object) => unknown) {
+    const call: { ending?: unknown } = {};
+    return modelCalls
+      .run(call, async () => handler(request))
+      .finally(() => {
+        if (call.ending) throw call.ending;
+      });
+  },
+};
+
 /** It comes last, so that it sees the model and the call that the other middleware settled on. */
 function middlewareFor({ by, options }: ModelSetting, { middleware = [], version }: KnownOptions) {
   // Any `wrapToolCall` makes a tool's error end the run. Until this one was added, the model read it.
   const showsErrors = !middleware.some(({ wrapToolCall }) => wrapToolCall);
   return {
     name: "Checksix",
-    wrapModelCall: (request: { model: unknown }, handler: (request: object) => unknown) =>
-      handler({ ...request, model: supervisedModel(request.model, { by, options }) }),
+    async wrapModelCall(request: { model: unknown }, handler: (request: object) => unknown) {
+      const call = modelCalls.getStore() ?? {};
+      if (call.ending) throw call.ending;
+      try {
+        return await handler({ ...request, model: supervisedModel(request.model, { by, options }) });
+      } catch (error) {
+        if (endsLoop(error) || error instanceof DeniedError) call.ending = error;
+        throw error;
+      }
+    },
     async wrapToolCall(request: ToolRequest, handler: (request: object) => unknown) {
       try {
         return await handler({ ...request, tool: supervisedTool(by, request.tool, options, version !== "v1") });
@@ -117,7 +142,8 @@ export function supervised<const Options extends AgentOptions>(
   const setting = { by, options, tools: names, onBind };
   if (!("llm" in known)) {
     const model = typeof known.model === "string" ? known.model : supervisedModel(known.model, setting);
-    return { ...given, model, tools, middleware: [...(known.middleware ?? []), middlewareFor(setting, known)] };
+    const middleware = [RETHROWING, ...(known.middleware ?? []), middlewareFor(setting, known)];
+    return { ...given, model, tools, middleware };
   }
   const needsNode = node || (!known.agents && tools.some((tool) => isTool(tool) && tool.returnDirect));
   const llm = supervisedModel(known.llm, setting);

@@ -138,6 +138,8 @@ export class Supervision implements Member {
       // To begin an approved call again would take a second approval.
       tool.mayPause &&= permit.review === undefined;
       try {
+        // The app may have given the call up while it was held.
+        given?.throwIfAborted();
         const result = await runningTools.run(tool, work, either(signal, given));
         hasReturned = true;
         if (tool.failure) throw tool.failure;
