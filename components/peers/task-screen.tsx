@@ -126,7 +126,10 @@ export function TaskScreen({ live }: { live: Live<Task> }) {
     >
       {followed && (
         <Notice tone="bad" link={{ href: runPath(followed.runId, followed.seq), label: "Go to the call" }}>
-          {sentenceOf(followed)}. The path that it took is marked below.
+          {sentenceOf(followed)}.{" "}
+          {events.some(({ kind, onPath }) => onPath && kind !== "call")
+            ? "The path that it took is marked below."
+            : "The injection was read in an earlier turn."}
         </Notice>
       )}
       {truncated && <Notice tone="warn">The task is longer than is shown. Open its runs for the rest.</Notice>}

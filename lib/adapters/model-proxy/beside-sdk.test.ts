@@ -132,3 +132,17 @@ test("a halt cuts the request with one instance on its receipt, and the cut repl
   const receipt = async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances;
   await expect.poll(receipt).toMatchObject([{ instance: "pod-1", state: "stopped" }]);
 });
+
+test("the proxy's own steps are not taken for an adapter's, whatever instance a request names", async () => {
+  let instance = "first";
+  const headersOf = () => ({
+    "x-checksix-run": "alone",
+    "x-checksix-instance": instance,
+    "x-checksix-supervised": "*",
+  });
+  const { ask, tally } = await both(headersOf);
+  const greeting = await ask([PROMPT], { text: "Which order?" });
+  instance = "second";
+  await ask([PROMPT, greeting, { role: "user", content: "The kettle." }], REFUND);
+  expect(await tally()).toMatchObject({ approvals: 1, permits: 1 });
+});

@@ -80,7 +80,8 @@ function eventsOf(taskRuns: TaskRun[]): TaskEvent[] {
       if (source.kind === "outside" || (origin && (cause || injected)))
         reached.set(runId, [...(reached.get(runId) ?? []), event]);
       if (!isFollowing || !injected) continue;
-      for (let link: TaskEvent | undefined = event; link; link = causes.get(link)) link.onPath = true;
+      for (let link: TaskEvent | undefined = event; link && tainted.has(link); link = causes.get(link))
+        link.onPath = true;
     }
   }
   return events;

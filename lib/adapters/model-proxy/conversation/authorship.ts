@@ -74,7 +74,7 @@ const wordDigests = (keys: MemoKeys, prompt: string, words: string): string[] =>
 
 function callDigest(keys: MemoKeys, before: string, call: ToolCall): string {
   const { tool, args } = decisionOn(call);
-  return keys.keyOf("called", before, call.id, tool, canonicalJson(args));
+  return keys.keyOf("called", before, call.mark ?? call.id, tool, canonicalJson(args));
 }
 
 const storedCallDigest = (keys: MemoKeys, history: string, id: string) => keys.keyOf("stored call", history, id);

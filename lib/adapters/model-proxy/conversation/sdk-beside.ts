@@ -1,7 +1,7 @@
 // A program may use an SDK and the proxy together. Its requests are then the work of the SDK's instance.
 import { lastStepOfRun } from "@/lib/adapters/store";
 import type { Db } from "@/lib/base/db/types";
-import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { idOf, TRACES_INSTANCE } from "@/lib/features/kill-switch/instances/identity";
 import { isInCore } from "@/lib/features/kill-switch/work-in-core";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { type Client, DEFAULT_INSTANCE } from "./client";
@@ -21,9 +21,10 @@ export async function sdkBeside(
   if (run === undefined) return undefined;
   const last = await lastStepOfRun(db, agent, run);
   const instance = last && parseLeaf(last).instance;
-  if (last && supervised && !instance?.startsWith(`${label}@`))
+  const isOfSdk = last && !(instance && (isInCore(instance) || instance === TRACES_INSTANCE));
+  if (isOfSdk && supervised)
     return { instance, supervises: (tool) => supervised.includes("*") || supervised.includes(tool) };
-  if (instance && !isInCore(instance)) return { instance };
+  if (isOfSdk && instance) return { instance };
   const isKnown = label !== DEFAULT_INSTANCE && (await db.instance.count({ where: { id: idOf(agent, label) } })) > 0;
   return isKnown ? { instance: label } : undefined;
 }
