@@ -38,7 +38,7 @@ function mountedNamespace(): string | undefined {
 }
 
 /** Where this process is, then CHECKSIX_LABELS, then `own`. The later wins. */
-export function labelsOfProcess(own: Labels = {}, env = process.env): Labels {
+export function labelsOfProcess(own: Labels = {}, env: Partial<Labels> = process.env): Labels {
   const inCluster = Boolean(env.KUBERNETES_SERVICE_HOST);
   const pod = env.POD_NAME || (inCluster && hostname());
   const namespace = env.POD_NAMESPACE || (inCluster && mountedNamespace());
