@@ -13,3 +13,6 @@ export const PACKAGE_ROOT = findPackageRoot();
 
 export const readManifest = (): { version: string; engines: { node: string } } =>
   JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
+
+/** What `FILE.worker.ts` is built into. */
+export const workerFile = (file: string): string => join(PACKAGE_ROOT, "dist", "workers", `${file}.js`);

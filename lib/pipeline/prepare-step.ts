@@ -1,4 +1,4 @@
-import pLimit, { type LimitFunction } from "p-limit";
+import { Lanes } from "@/lib/base/lanes";
 import { type Packed, sizeOf } from "@/lib/base/pool/packed";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fleet/agents/roster";
@@ -21,13 +21,7 @@ const MAX_BYTES_SEARCHED_UNDER_LOCK = 32 * 1024;
  * few at once, preparing cannot run far ahead of writing.
  */
 const MAX_LONG_STEPS_AT_ONCE = 4;
-const longSteps: Service<Map<string, LimitFunction>> = { create: () => new Map() };
-
-function inTurnOf(core: Core, agent: string): LimitFunction {
-  const inTurn = core.service(longSteps).get(agent) ?? pLimit(MAX_LONG_STEPS_AT_ONCE);
-  core.service(longSteps).set(agent, inTurn);
-  return inTurn;
-}
+const longSteps: Service<Lanes> = { create: () => new Lanes(MAX_LONG_STEPS_AT_ONCE) };
 
 /** A background is only searched, once for each identifier, so beside a short step it costs little. */
 const costOfSearching = (background: StepContext["background"], { bytes }: SentStep): number =>
@@ -91,7 +85,7 @@ export async function prepareStep(
     return core.pool.run(readText, asked, { lane: name, bytes: loadOf(bytes) + costOfSearching(background, sent) });
   }
   const readLong = async () => readWith(await core.writer.writeGrouped(name, windowsFilter));
-  const read = await (isLong ? inTurnOf(core, name)(readLong) : readWith());
+  const read = await (isLong ? core.service(longSteps).run(name, readLong) : readWith());
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
   return {
     follows,

@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { join } from "node:path";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { workerFile } from "@/lib/base/package-root";
 import type { Traits } from "./family";
 
 const RESTART_AFTER_MS = 200;
@@ -30,7 +29,7 @@ export class Keeper {
 
   #start(): void {
     if (this.#dismissed) return;
-    const script = join(PACKAGE_ROOT, "dist", "workers", "keeper.js");
+    const script = workerFile("keeper");
     const env = {} as NodeJS.ProcessEnv;
     this.#process = spawn(process.execPath, [script], { detached: true, env, stdio: ["pipe", "ignore", "ignore"] });
     this.#process.on("error", () => {}).on("close", () => setTimeout(() => this.#start(), RESTART_AFTER_MS).unref());

@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { PACKAGE_ROOT } from "../package-root";
+import { workerFile } from "../package-root";
 import { DatabaseFailure } from "./errors";
 import { type Answer, type Call, errorOf, type Request } from "./sqlite-calls";
 
@@ -12,7 +11,7 @@ const spareWorkers: Worker[] = [];
 const MAX_SPARE_WORKERS = 4;
 
 const startWorker = () =>
-  new Worker(join(PACKAGE_ROOT, "dist", "workers", "sqlite-connection.js"), {
+  new Worker(workerFile("sqlite-connection"), {
     execArgv: [],
     resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB },
   });

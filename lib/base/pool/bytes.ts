@@ -27,7 +27,7 @@ export async function joinBytes(parts: Uint8Array[]): Promise<Buffer> {
   return whole;
 }
 
-function bytesIn(value: unknown, found = new Set<Uint8Array>()): Set<Uint8Array> {
+export function bytesIn(value: unknown, found = new Set<Uint8Array>()): Set<Uint8Array> {
   if (value instanceof Uint8Array) found.add(value);
   else if (typeof value === "object" && value !== null) for (const item of Object.values(value)) bytesIn(item, found);
   return found;

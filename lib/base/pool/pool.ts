@@ -1,13 +1,14 @@
 // Work that grows with what someone sent leaves the thread that serves halts and signals.
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import pLimit, { type LimitFunction } from "p-limit";
-import { Piscina } from "piscina";
+import pLimit from "p-limit";
+import type { Piscina } from "piscina";
+import { Lanes } from "../lanes";
 import type { Log } from "../log";
-import { PACKAGE_ROOT } from "../package-root";
+import { workerFile } from "../package-root";
 import { Problem } from "../problem";
 import { transferable } from "./bytes";
 import { outputOf, type Task } from "./task";
+import { backgroundThreads } from "./threads";
 
 /** Two at the least, so that one sender never has them all. */
 const WORKERS = Math.min(Math.max(availableParallelism(), 2), 4);
@@ -17,8 +18,6 @@ const NURSERY_MB = 24;
 /** A model may think for a minute, and its reply should not then wait for a worker to start. */
 const IDLE_WORKER_MS = 90_000;
 const IDLE_HEAVY_WORKER_MS = 10_000;
-/** The main thread goes first when both want the processor. */
-const WORKER_NICENESS = 10;
 /** Far more than the slowest legal body takes. The worker is then ended. */
 const TASK_TIMEOUT_MS = 60_000;
 
@@ -40,28 +39,17 @@ export interface Load {
   bytes: number;
 }
 
-/** None starts before it is needed, or keeps the process alive. An input is copied only when a worker is free for it. */
+/** An input is copied only when a worker is free for it. */
 function crewOf(size: number, idleTimeout: number) {
-  const threads = new Piscina({
-    minThreads: 0,
-    maxThreads: size,
-    idleTimeout,
-    niceIncrement: WORKER_NICENESS,
-    resourceLimits: { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB, maxYoungGenerationSizeMb: NURSERY_MB },
-    // A worker that waits on atomics collects no garbage meanwhile.
-    atomics: "disabled",
-    recordTiming: false,
-    execArgv: [],
-    // One that fails while it is idle has lost nothing.
-  }).on("error", () => {});
-  return { threads, whenFree: pLimit(size) };
+  const resourceLimits = { maxOldGenerationSizeMb: MAX_WORKER_HEAP_MB, maxYoungGenerationSizeMb: NURSERY_MB };
+  return { threads: backgroundThreads({ maxThreads: size, idleTimeout, resourceLimits }), whenFree: pLimit(size) };
 }
 
 /** The process has one of each, however many cores it runs. */
-const [ordinary, heavy] = [crewOf(WORKERS, IDLE_WORKER_MS), crewOf(1, IDLE_HEAVY_WORKER_MS)];
+const CREWS = { ordinary: crewOf(WORKERS, IDLE_WORKER_MS), heavy: crewOf(1, IDLE_HEAVY_WORKER_MS) };
 
 export class Pool {
-  readonly #lanes = new Map<string, LimitFunction>();
+  readonly #lanes = { ordinary: new Lanes(WORKERS - 1), heavy: new Lanes(1) };
   readonly #inPlace: (() => void)[] = [];
   #bytesInPlace = 0;
 
@@ -93,19 +81,13 @@ export class Pool {
   };
 
   async #runInWorker<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
-    const isHeavy = bytes > MAX_ORDINARY_BYTES;
-    const [{ threads, whenFree }, key] = [isHeavy ? heavy : ordinary, `${isHeavy} ${lane}`];
-    const inTurn = this.#lanes.get(key) ?? pLimit(isHeavy ? 1 : WORKERS - 1);
-    this.#lanes.set(key, inTurn);
-    try {
-      return outputOf(await inTurn(() => whenFree(() => this.#send(threads, task, input))));
-    } finally {
-      if (inTurn.activeCount + inTurn.pendingCount === 0) this.#lanes.delete(key);
-    }
+    const crew = bytes > MAX_ORDINARY_BYTES ? "heavy" : "ordinary";
+    const { threads, whenFree } = CREWS[crew];
+    return outputOf(await this.#lanes[crew].run(lane, () => whenFree(() => this.#send(threads, task, input))));
   }
 
   async #send<Input, Output>(workers: Piscina, { file }: Task<Input, Output>, input: Input) {
-    const filename = join(PACKAGE_ROOT, "dist", "workers", `${file}.js`);
+    const filename = workerFile(file);
     const { value, transferList } = await transferable(input);
     try {
       return await workers.run(value, { filename, transferList, signal: AbortSignal.timeout(TASK_TIMEOUT_MS) });

@@ -1,5 +1,6 @@
 import { move, transferableSymbol, valueSymbol } from "piscina";
 import { isProblem, Problem } from "../problem";
+import { bytesIn } from "./bytes";
 
 /** Fewer bytes are cheaper to copy than to hand over. */
 const MIN_TRANSFERRED_BYTES = 64 * 1024;
@@ -17,13 +18,9 @@ export interface Task<Input, Output> {
   work(input: Input): Output;
 }
 
-function largeBuffersIn(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {
-  if (value instanceof Uint8Array) {
-    if (value.length >= MIN_TRANSFERRED_BYTES && value.buffer instanceof ArrayBuffer) found.add(value.buffer);
-  } else if (typeof value === "object" && value !== null) {
-    for (const item of Object.values(value)) largeBuffersIn(item, found);
-  }
-  return found;
+function largeBuffersIn(value: unknown): ArrayBuffer[] {
+  const large = [...bytesIn(value)].filter(({ length }) => length >= MIN_TRANSFERRED_BYTES);
+  return [...new Set(large.map(({ buffer }) => buffer))].filter((buffer) => buffer instanceof ArrayBuffer);
 }
 
 /**
@@ -34,7 +31,7 @@ export function defineTask<Input, Output>(file: string, work: (input: Input) => 
   function inWorker(input: Input) {
     try {
       const reply: Reply<Output> = { output: work(input) };
-      return move({ [transferableSymbol]: [...largeBuffersIn(reply)], [valueSymbol]: reply });
+      return move({ [transferableSymbol]: largeBuffersIn(reply), [valueSymbol]: reply });
     } catch (error) {
       return refusalOf(error);
     }

@@ -1,11 +1,11 @@
 // One thread for every long read, so that neither the main thread nor the writer's connection waits for one.
-import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import { Piscina } from "piscina";
+import type { Piscina } from "piscina";
 import { asDatabaseFailure } from "@/lib/base/db/errors";
 import { Lanes } from "@/lib/base/lanes";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { workerFile } from "@/lib/base/package-root";
 import { outputOf } from "@/lib/base/pool/task";
+import { backgroundThreads } from "@/lib/base/pool/threads";
 import { Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
 import type { Order, Outcome, Outlet, Read } from "./reads";
@@ -17,23 +17,17 @@ export const MAX_READS_PER_CALLER = 3;
 const MAX_READS_WAITING = 256;
 const MAX_READER_HEAP_MB = 768;
 const IDLE_READER_MS = 30_000;
-const READER_NICENESS = 10;
 
 let thread: Piscina | undefined;
 
 /** It keeps nothing between reads, so the cores of one process share it. */
 function readerThread(): Piscina {
-  thread ??= new Piscina({
-    minThreads: 0,
+  thread ??= backgroundThreads({
     maxThreads: 1,
     concurrentTasksPerWorker: MAX_READS_WAITING,
     idleTimeout: IDLE_READER_MS,
-    niceIncrement: READER_NICENESS,
     resourceLimits: { maxOldGenerationSizeMb: MAX_READER_HEAP_MB },
-    atomics: "disabled",
-    recordTiming: false,
-    // A thread that fails when idle has lost nothing, and the next read starts another.
-  }).on("error", () => {});
+  });
   return thread;
 }
 
@@ -49,8 +43,7 @@ async function inTurn<Result>(core: Core, caller: string, { order }: Read<unknow
 }
 
 async function run({ settings }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
-  const filename = join(PACKAGE_ROOT, "dist", "workers", `${order.file}.js`);
-  const options = { filename, transferList: outlet && [outlet.port] };
+  const options = { filename: workerFile(order.file), transferList: outlet && [outlet.port] };
   const outcome: Outcome = await readerThread().run({ ...order, settings, outlet } satisfies Order, options);
   return "databaseFailure" in outcome ? asDatabaseFailure(outcome.databaseFailure) : outputOf(outcome);
 }

@@ -1,10 +1,9 @@
 import { fork } from "node:child_process";
 import { constants } from "node:os";
-import { join } from "node:path";
 import { locationOf } from "@/lib/base/db/location";
 import type { Backtest, StoreLocation } from "@/lib/base/db/types";
 import { lowerPriority } from "@/lib/base/lower-priority";
-import { PACKAGE_ROOT } from "@/lib/base/package-root";
+import { workerFile } from "@/lib/base/package-root";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { BacktestReport } from "@/lib/offline/answers";
@@ -23,7 +22,7 @@ export type WorkerNews = { progress: Progress } | { report: BacktestReport } | {
 
 /** A process, not a thread: it can be given the lowest priority, and running out of memory ends it alone. */
 export function runInWorker(core: Core, id: string, plan: BacktestPlan): void {
-  const worker = fork(join(PACKAGE_ROOT, "dist", "workers", "backtest.js"), {
+  const worker = fork(workerFile("backtest"), {
     execArgv: [`--max-old-space-size=${MAX_WORKER_HEAP_MB}`],
     stdio: ["ignore", "ignore", "inherit", "ipc"],
     // A draft's schema may hold a bigint, which JSON cannot carry.
