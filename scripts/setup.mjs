@@ -79,7 +79,8 @@ for (const { name, inputs, output, command } of STAGES) {
     console.error(`Setting up: ${name}`);
     const [program, ...args] = command;
     const { status } = spawnSync(program, args, {
-      env,
+      // The dashboard tells its own pages from those of another build by this.
+      env: { ...env, NEXT_PUBLIC_BUILD: wanted },
       stdio: ["ignore", 2, 2],
       shell: process.platform === "win32" && program === "npm",
     });

@@ -1,5 +1,6 @@
 import { notFound } from "next/navigation";
 import type { z } from "zod";
+import { requireSameBuild } from "@/components/live/build";
 import type { Db } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
@@ -51,6 +52,7 @@ export function defineSource<Name extends string, Params extends z.ZodType, Data
 
     async respond(request: Request): Promise<Response> {
       const { value, failure } = await resultOf(async () => {
+        requireSameBuild(request.headers);
         const person = await currentPerson();
         requireRole(person, role);
         const data = await read(parse(params, given(Object.fromEntries(new URL(request.url).searchParams))), person);

@@ -1,6 +1,8 @@
 "use client";
 import { type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+import { codeOf } from "@/lib/base/problem";
+import { OUTDATED } from "./build";
 import { shareStream } from "./shared-stream";
 
 const CHECK_MS = 1000;
@@ -14,7 +16,7 @@ const SLOW_READ_MS = 5000;
 
 interface Connection {
   /** `lost`: the core is not heard, so nothing on the screen can be trusted. `stale`: some of it could not be read again. */
-  state: "live" | "lost" | "stale" | "signed-out";
+  state: "live" | "lost" | "stale" | "outdated" | "signed-out";
   since: number;
 }
 
@@ -23,7 +25,7 @@ const ConnectionContext = createContext<Connection>({ state: "live", since: 0 })
 export const useConnection = (): Connection => useContext(ConnectionContext);
 
 /** While it is not, nothing is known of the fleet, whatever was last read. */
-export const useCoreHeard = (): boolean => ["live", "stale"].includes(useConnection().state);
+export const useCoreHeard = (): boolean => ["live", "stale", "outdated"].includes(useConnection().state);
 
 /** Reads again, one round at a time, and once more if something changed meanwhile. */
 function refresher(queries: QueryClient, process: "core" | "dashboard") {
@@ -79,7 +81,9 @@ function follow(queries: QueryClient, report: (state: Connection["state"]) => vo
     const slow = refreshers.some(({ busySince = now }) => now - busySince > SLOW_READ_MS);
     if (lost && now - openedAt > (broken ? RECONNECT_MS : SILENCE_MS)) stream.open();
     if (statuses.includes(401)) report("signed-out");
-    else report(lost ? "lost" : slow || statuses.some((status) => status !== 404) ? "stale" : "live");
+    else if (lost) report("lost");
+    else if (errors.some((error) => codeOf(error) === OUTDATED)) report("outdated");
+    else report(slow || statuses.some((status) => status !== 404) ? "stale" : "live");
   }
 
   stream.open();

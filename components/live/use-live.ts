@@ -7,6 +7,7 @@ import { BACKGROUND_HEADER, fetchJson } from "@/lib/base/call-core";
 import { isProblem } from "@/lib/base/problem";
 import type { Answer, JsonRoute } from "@/lib/http/answers";
 import { callRoute, type RequestOf } from "@/lib/http/client";
+import { FROM_THIS_BUILD } from "./build";
 
 const TURNED_AWAY = ["too_many_slow_requests", "dashboard_unavailable"];
 const RETRY_MS = 500;
@@ -37,9 +38,9 @@ async function patiently<Data>(read: () => Promise<Data>): Promise<Data> {
   }
 }
 
-/** A source is built with this page, which is also handed its first value unparsed. So its loader's type holds. */
+/** Only a source of this page's own build answers, so its loader's type holds. */
 const readData = <Data>(path: string) =>
-  fetchJson("", { method: "GET", path, headers: IN_BACKGROUND }) as Promise<Data>;
+  fetchJson("", { method: "GET", path, headers: { ...IN_BACKGROUND, ...FROM_THIS_BUILD } }) as Promise<Data>;
 
 export const readSource = <Name extends keyof Sources>(name: Name, params: ParamsOf<Name>) =>
   readData<DataOf<Name>>(withQuery(`/data/${name}`, params));

@@ -1,7 +1,7 @@
 "use client";
 import { usePathname } from "next/navigation";
 import { useConnection } from "@/components/live/connection";
-import { buttonClass } from "@/components/ui/button";
+import { Button, buttonClass } from "@/components/ui/button";
 import { withQuery } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
@@ -36,6 +36,19 @@ export function ConnectionNotice() {
         <Notice tone="bad" actions={plainLink("/emergency", "Emergency page")}>
           Connection to Checksix lost at <Time at={since} />. What you see may be out of date, and the fleet’s state is
           unknown. Reconnecting…
+        </Notice>
+      );
+    case "outdated":
+      return (
+        <Notice
+          tone="warn"
+          actions={
+            <Button small onClick={() => location.reload()}>
+              Reload
+            </Button>
+          }
+        >
+          Checksix was upgraded, so this screen has not updated since <Time at={since} />. Reload it.
         </Notice>
       );
     case "stale":
