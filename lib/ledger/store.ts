@@ -68,7 +68,7 @@ export async function openStoreWithoutSecret({ now = Date.now, ...location }: St
   const db = await connect(location, "write");
   try {
     await refuseIfMoved(db);
-    const writer = new Writer(db, await readHead(db), now);
+    const writer = new Writer(db, await readHead(db), now, refuseKeys);
     return { ...NO_KEYS, db, writer, now, close: () => writer.idle().then(() => db.$disconnect()) };
   } catch (error) {
     await db.$disconnect();
@@ -109,6 +109,7 @@ export async function openStore(options: StoreOptions): Promise<Store> {
     throw error;
   });
   const { writer } = store;
+  writer.keyFor = keyring.keys().keyFor;
   const keys: View<void> = { changedBy: anyOf("secret.*"), load: (db) => keyring.refresh(db) };
   // Nothing is sealed under a secret that an earlier transaction replaced.
   writer.hooks.add({ opening: (tx) => tx.view(keys) });

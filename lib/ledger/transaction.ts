@@ -3,6 +3,7 @@ import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Entry, Finding } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
 import { sealContent } from "./content";
+import type { Keys } from "./keyring";
 import type { EntryKind } from "./kinds";
 import { type Assigned, columnsOf, type Exact, LEAF_VERSION, type Leaf, type NewEntry } from "./leaf";
 import { type Batch, type Cache, Slots, type View, type Views } from "./memory";
@@ -28,6 +29,7 @@ export class Tx {
     readonly db: Db,
     /** The time of every entry in this transaction. */
     readonly now: number,
+    readonly keyFor: Keys["keyFor"],
     private readonly frontier: Frontier,
     private readonly caches: Slots<Cache<unknown>>,
     private readonly views: Views,

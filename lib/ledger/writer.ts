@@ -7,6 +7,7 @@ import { writeSetting } from "@/lib/base/db/settings";
 import type { Client, Db } from "@/lib/base/db/types";
 import { isProblem, messageOf, Problem } from "@/lib/base/problem";
 import { kindsBetween } from "./entry-store";
+import type { Keys } from "./keyring";
 import type { EntryKind } from "./kinds";
 import { loadFrontierOfHead } from "./load-frontier";
 import { type Cache, Slots, type View, Views } from "./memory";
@@ -54,6 +55,8 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     private readonly client: Client,
     head: Head,
     private readonly now: () => number,
+    /** It refuses until the store's keys have been read, which takes a writer. */
+    public keyFor: Keys["keyFor"],
   ) {
     super();
     this.#head = head;
@@ -197,7 +200,7 @@ export class Writer extends EventEmitter<{ change: [Change] }> {
     }
     this.#readAtMs = readAtMs;
     this.#frontier ??= await loadFrontierOfHead(db, head);
-    return new Tx(db, this.now(), this.#frontier, this.#caches, this.#views);
+    return new Tx(db, this.now(), this.keyFor, this.#frontier, this.#caches, this.#views);
   }
 
   async #poll(): Promise<void> {

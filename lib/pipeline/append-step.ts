@@ -5,6 +5,7 @@ import { closePermit, openPermit } from "@/lib/features/runs/permits";
 import { stubOf } from "@/lib/features/runs/refused-content";
 import { addToHistory } from "@/lib/features/runs/run-history";
 import { writeContent, writeStep } from "@/lib/features/runs/step-entry";
+import { writeNotes } from "@/lib/features/runs/stored-notes";
 import type { StepFacts } from "@/lib/ledger/facts";
 import type { NewEntry } from "@/lib/ledger/leaf";
 import type { Judgement } from "@/lib/rules/judging/judge";
@@ -102,7 +103,7 @@ export function appendStep(pending: PendingStep, prepared: PreparedStep, ruling:
   const { tx, step, lineage, history, cost } = pending;
   const { judgement } = ruling;
   const { outcome, reason } = judgement;
-  const notes = Object.keys(judgement.notes).length > 0 ? JSON.stringify(judgement.notes) : undefined;
+  const notes = writeNotes(tx, judgement.notes, prepared);
   const leaf = tx.append(entryOf(pending, prepared, ruling), {
     content: contentOf(pending, prepared, judgement),
     bodyDigest: prepared.bodyDigest,

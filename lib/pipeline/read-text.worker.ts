@@ -10,7 +10,7 @@ import { argsDigestOf } from "@/lib/rules/invariants/permits";
 import { quotesIn } from "@/lib/rules/judging/exceptions";
 import { type Scans, scanStep } from "@/lib/rules/judging/judge";
 import { type Cost, statedCost } from "@/lib/rules/run/cost";
-import { storedStep } from "@/lib/rules/run/stored-step";
+import { hidesText, storedStep } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 import { type Background, StepText } from "@/lib/rules/text/step-text";
 import { type EarlierRun, runSoFarOf } from "./earlier-run";
@@ -32,6 +32,7 @@ export interface ReadText {
   gist: string | undefined;
   stated: Partial<Cost>;
   stored: WrittenStep;
+  hidesText: boolean;
   scans: Scans;
   reading: StepReading;
 }
@@ -59,6 +60,7 @@ export default defineTask("read-text", (asked: Asked): ReadText => {
     gist: gistOf(step),
     stated: statedCost(step, policy),
     stored: writeStep(storedStep(step, policy, text)),
+    hidesText: hidesText(text, policy),
     scans,
     reading: {
       whole,

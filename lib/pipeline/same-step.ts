@@ -1,13 +1,12 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "@/lib/base/db/types";
 import { canonicalJson, type JsonObject } from "@/lib/base/json";
 import { fromStored } from "@/lib/base/parse";
 import type { Judge } from "@/lib/features/runs/participant";
 import { decodeStep } from "@/lib/features/runs/step-entry";
 import type { Store } from "@/lib/ledger/store";
-import { loop } from "@/lib/rules/checks/loop";
-import type { PastStep } from "@/lib/rules/run/history";
-import { storedAs } from "@/lib/rules/run/stored-step";
+import { readsNoContent } from "@/lib/rules/judging/judge";
+import { isSurelyWhole } from "@/lib/rules/run/stored-step";
+import { allows } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
 
 /** Whether a step is the one that an entry recorded. Where its digest's key is lost, all else that was kept must agree. */
@@ -18,12 +17,9 @@ export async function isSameStep(store: Store, entry: Entry, prepared: PreparedS
   const [before, now] = [content.step, fromStored<JsonObject>(prepared.stored.text)];
   if (canonicalJson({ ...before, calledAt: undefined }) !== canonicalJson({ ...now, calledAt: undefined }))
     return false;
-  // The loop check's note tells calls and results apart, even by what is masked.
-  const noted = fromStored<PastStep["notes"]>(entry.notes ?? "{}")[loop.name];
-  const judged = await judge({ only: (check) => (noted ? check === loop : check.scan !== undefined) });
-  const timeless = (note: unknown) => ({ ...(note as object), at: undefined });
-  if (noted) return isDeepStrictEqual(timeless(noted), timeless(judged.notes[loop.name]));
-  // Text that was not kept cannot be compared, so no check may object to it that did not before.
-  const isNew = ({ check }: { check: string }) => !leaf.findings?.some((finding) => finding.check === check);
-  return storedAs(before) !== "none" || !judged.findings.some(isNew);
+  if (isSurelyWhole(before)) return true;
+  // What was hidden cannot be compared. So no approval vouches for it, and no check may object that did not before.
+  if (leaf.facts?.resumes !== undefined && allows(leaf.outcome)) return false;
+  const { findings } = await judge({ only: (check) => !readsNoContent(check) });
+  return findings.every(({ check }) => leaf.findings?.some((finding) => finding.check === check));
 }

@@ -26,9 +26,9 @@ function adoptSummary(run: LiveRun, { history, seq, bytes }: { history: RunHisto
 /** At the end of the commit, when no step is left that could refuse and undo the write. */
 const dueSummaries: Batch<Map<LiveRun, Tx>> = {
   create: () => new Map(),
-  async flush(db, runs) {
+  async flush(_db, runs) {
     for (const [run, tx] of runs) {
-      adoptSummary(run, await writeSummary(db, run.row.id, run.historySeq, run.history));
+      adoptSummary(run, await writeSummary(tx, run.row.id, run.historySeq, run.history));
       resizeRun(tx, run);
     }
   },
@@ -48,7 +48,10 @@ async function restore(tx: Tx, run: LiveRun, ids: string[]): Promise<void> {
   const unknown = run.history.unknown(ids);
   if (unknown.length === 0) return;
   const rows = await readThreads(tx.db, run.row.id, run.summarySeq, unknown);
-  run.history.restore(unknown, rows.map(eventOf));
+  run.history.restore(
+    unknown,
+    rows.map((row) => eventOf(tx, row)),
+  );
   grow(tx, run, unknown.length * ID_BYTES + bytesIn(rows));
 }
 
@@ -57,11 +60,11 @@ const isCurrent = (run: LiveRun): boolean => run.historySeq >= run.row.lastSeq;
 async function readPage(tx: Tx, run: LiveRun): Promise<void> {
   const { id, steps, lastSeq } = run.row;
   if (run.historySeq === 0 || steps - run.history.length > ENTRIES_PER_SUMMARY) {
-    const summary = await readSummary(tx.db, id, run.historySeq);
+    const summary = await readSummary(tx, id, run.historySeq);
     if (summary) adoptSummary(run, summary);
   }
   const rows = await historyAfter(tx.db, id, run.historySeq, ENTRIES_PER_READ);
-  const events = rows.map(eventOf);
+  const events = rows.map((row) => eventOf(tx, row));
   await restore(tx, run, events.flatMap(idsOf));
   for (const event of events) run.history.add(event);
   run.historySeq = (rows.length === ENTRIES_PER_READ && events.at(-1)?.seq) || lastSeq;

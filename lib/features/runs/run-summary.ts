@@ -1,18 +1,22 @@
 // How the older part of a long run is stored: a summary for the checks, and an index to find its steps by id.
-// Both derive from the ledger alone, so deleting a summary loses nothing.
+// Both derive from the ledger alone, so deleting a summary loses nothing. It is sealed, as some of its notes were.
 
 import { deserialize, serialize } from "node:v8";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { readManifest } from "@/lib/base/package-root";
-import { fromStored } from "@/lib/base/parse";
+import { sealText, unsealBytes } from "@/lib/base/sealing";
 import { parseLeaf } from "@/lib/ledger/leaf";
+import type { Tx } from "@/lib/ledger/transaction";
 import { storable } from "@/lib/rules/fields";
 import { type Lapse, type PastStep, RunHistory, recollectionNames } from "@/lib/rules/run/history";
 import { pastStepFromLeaf, pastStepOfTwin } from "./step-entry";
 import { indexedEntries, summaryAfter } from "./store";
+import { readNotes } from "./stored-notes";
 
 export type PastRow = Pick<Entry, "leaf" | "notes">;
+
+const PURPOSE = "run-summary";
 
 let writtenBy: string | undefined;
 
@@ -25,23 +29,23 @@ function format(): string {
 const stepKey = (id: string): string => `step ${id}`;
 const actKey = (decision: string): string => `act ${decision}`;
 
-export function eventOf({ leaf: text, notes }: PastRow): PastStep | Lapse {
+export function eventOf(tx: Tx, { leaf: text, notes }: PastRow): PastStep | Lapse {
   const leaf = parseLeaf(text);
   if (leaf.kind === "step.repeated" || leaf.kind === "permit.replaced") return pastStepOfTwin(leaf);
   if (leaf.kind !== "step") return { seq: leaf.seq, lapsed: leaf.step ?? "" };
-  return pastStepFromLeaf(leaf, notes === null ? {} : fromStored(notes));
+  return pastStepFromLeaf(leaf, readNotes(tx, notes));
 }
 
 /** The run's summary, if it reaches beyond `after`. */
-export async function readSummary(db: Db, runId: number, after: number) {
+export async function readSummary({ db, keyFor }: Tx, runId: number, after: number) {
   const row = await summaryAfter(db, runId, after, format());
-  if (!row) return undefined;
-  const data = Buffer.from(row.data, "base64");
+  const data = row && unsealBytes(keyFor(PURPOSE), String(runId), row.data);
+  if (!data) return undefined;
   return { history: new RunHistory(deserialize(data)), seq: row.seq, bytes: data.length };
 }
 
 /** `seq` is the position of the history's last entry. */
-export async function writeSummary(db: Db, runId: number, seq: number, whole: RunHistory) {
+export async function writeSummary({ db, keyFor }: Tx, runId: number, seq: number, whole: RunHistory) {
   const keys = whole.plain.lapses.map(({ seq, lapsed }) => ({ runId, key: stepKey(lapsed), seq }));
   for (const { id, seq, decision } of whole.plain.steps) {
     keys.push({ runId, key: stepKey(id), seq });
@@ -51,7 +55,8 @@ export async function writeSummary(db: Db, runId: number, seq: number, whole: Ru
   await insertRows(db, "RunIndex", keys, { key: ["runId", "key", "seq"] });
   const history = whole.summary();
   const data = serialize(history.plain);
-  await insertRows(db, "RunSummary", [{ runId, seq, format: format(), data: data.toString("base64") }], {
+  const sealed = sealText(keyFor(PURPOSE), String(runId), data);
+  await insertRows(db, "RunSummary", [{ runId, seq, format: format(), data: sealed }], {
     key: ["runId"],
     replace: ["seq", "format", "data"],
   });

@@ -2,7 +2,7 @@
 
 import type { Json } from "@/lib/base/json";
 import type { CallNote } from "../invariants/calls";
-import type { InversionNote } from "../inversion/note";
+import { type InversionNote, noteOf } from "../inversion/note";
 import { ERASED_NOTE, type PastStep } from "../run/history";
 
 type Notes = PastStep["notes"];
@@ -33,4 +33,10 @@ export function erasedNotes(notes: Notes, { keepMarks }: { keepMarks: boolean })
     if (remains !== undefined && JSON.stringify(remains) !== "{}") kept[check] = remains;
   }
   return kept;
+}
+
+/** For a step that is kept with some of its text hidden. Its choice is no digest, and the charts need it. */
+export function notesWithoutDigests(notes: Notes): Notes {
+  const { output, ...inversion } = noteOf({ notes });
+  return { ...erasedNotes(notes, { keepMarks: false }), inversion: notes.inversion && inversion };
 }

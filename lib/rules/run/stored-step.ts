@@ -13,9 +13,14 @@ const MAY_BE_SENSITIVE = /^(?=.{6})[a-z_]*[^a-z_]/is;
 /** The leaf has the step's identity, a token is never stored, and content is masked as a whole. */
 const PASSED_OVER = new Set(["id", "run", "stage", "instance", "parentToken", ...CONTENT_FIELDS]);
 
-function masked(passage: Passage, mode: StoredContent): Json {
-  return passage.masked(mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData));
-}
+const hiddenIn = (passage: Passage, mode: StoredContent) =>
+  mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData);
+
+const masked = (passage: Passage, mode: StoredContent): Json => passage.masked(hiddenIn(passage, mode));
+
+/** Whether the ledger will keep less of a step's text than the checks have read. */
+export const hidesText = ({ passages }: StepText, { storedContent = "full" }: Policy): boolean =>
+  storedContent === "none" || passages.some((passage) => hiddenIn(passage, storedContent).length > 0);
 
 /** An error that quotes the start of the output may end within a secret, which only the whole output shows. */
 function maskedQuote(message: string, output: Json | undefined, maskedOutput: Json | undefined) {

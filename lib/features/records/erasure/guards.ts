@@ -4,9 +4,9 @@ import { noteOldPages } from "@/lib/base/db/old-pages";
 import { deleteRows, insertRows } from "@/lib/base/db/rows";
 import type { Db } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
-import { fromStored } from "@/lib/base/parse";
 import { DAY_MS } from "@/lib/base/time";
 import { forgetRuns } from "@/lib/features/runs/live-runs";
+import { readNotes, writeNotes } from "@/lib/features/runs/stored-notes";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { erasedNotes, hasInjectionMarks } from "@/lib/rules/judging/erased-notes";
@@ -24,11 +24,12 @@ export async function eraseNotes(tx: Tx, entries: Noted[]): Promise<void> {
   const remains = entries.map(({ seq, runId, notes }) => ({
     seq,
     runId,
-    notes: erasedNotes(fromStored(notes ?? "{}"), { keepMarks: live.has(runId) }),
+    notes: erasedNotes(readNotes(tx, notes), { keepMarks: live.has(runId) }),
   }));
-  for (const [notes, alike] of groupBy(remains, ({ notes }) => JSON.stringify(notes))) {
+  const written = groupBy(remains, ({ notes }) => writeNotes(tx, notes, { hidesText: hasInjectionMarks(notes) }) ?? "");
+  for (const [notes, alike] of written) {
     const seqs = alike.map(({ seq }) => seq);
-    if (notes !== "{}") await setNotes(db, seqs, notes);
+    if (notes) await setNotes(db, seqs, notes);
   }
   const marked = remains.filter(({ notes }) => hasInjectionMarks(notes)).map(({ seq, runId }) => ({ seq, runId }));
   await insertRows(db, "KeptMarks", marked);
