@@ -1,7 +1,7 @@
 // The largest legal bodies, in the shapes that cost most to read. Each is built once.
 import { HOOK_PATH } from "@/lib/adapters/hooks/settings";
-import { MAX_PROXY_BODY_BYTES } from "@/lib/adapters/model-proxy/call-upstream";
 import { MAX_BODY_BYTES, MAX_VALUES } from "@/lib/base/wire/body";
+import { MAX_PROXY_BODY_BYTES } from "@/lib/features/fleet/upstreams/call-upstream";
 
 /** Left for the fields around what is large. */
 const MARGIN_BYTES = 1024;

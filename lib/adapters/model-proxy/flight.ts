@@ -7,10 +7,16 @@ import { Problem } from "@/lib/base/problem";
 import { cutOnClose } from "@/lib/base/wire/cut-on-close";
 import type { Core, Service } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import {
+  bodyOf,
+  callUpstream,
+  MAX_PROXY_BODY_BYTES,
+  replyHeaders,
+  type UpstreamReply,
+} from "@/lib/features/fleet/upstreams/call-upstream";
 import { UpstreamChoice } from "@/lib/features/fleet/upstreams/choice";
 import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { beginWork, beginWorkBeside, type SignalledHalt, type Work } from "@/lib/features/kill-switch/work-in-core";
-import { bodyOf, callUpstream, MAX_PROXY_BODY_BYTES, replyHeaders, type UpstreamReply } from "./call-upstream";
 import { type Client, clientSchema } from "./conversation/client";
 import type { SdkBeside } from "./conversation/sdk-beside";
 import maskAnswer from "./mask-answer.worker";
@@ -105,7 +111,9 @@ export class Flight {
   /** `masked` takes the place of the client's body, and `rewritten` is tried before either. */
   send({ masked = this.body, rewritten }: { masked?: Uint8Array; rewritten?: Uint8Array }): Promise<UpstreamReply> {
     const { provider, upstream, signal } = this;
-    return callUpstream({ provider, upstream, request: this.call.request, body: masked, signal }, rewritten);
+    const { request } = this.call;
+    const path = (request.url ?? "").slice(provider.prefix.length);
+    return callUpstream({ upstream, request, path, body: masked, signal }, rewritten);
   }
 
   async readMasked(reply: UpstreamReply): Promise<Uint8Array> {

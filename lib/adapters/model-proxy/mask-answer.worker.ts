@@ -1,7 +1,7 @@
 // For answers in which no model speaks.
 import { asBuffer } from "@/lib/base/pool/bytes";
 import { defineTask } from "@/lib/base/pool/task";
-import { maskedAnswer } from "./provider-key";
+import { maskedAnswer } from "@/lib/features/fleet/upstreams/provider-key";
 
 export default defineTask(
   "mask-answer",

@@ -1,20 +1,17 @@
 // What differs between providers outside the body of a request.
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { Refusal } from "@/lib/adapters/refusal";
 import { eventFrame } from "@/lib/base/event-stream";
 import type { Problem } from "@/lib/base/problem";
 import { bearerOf } from "@/lib/base/wire/bearer";
 import { sendJson } from "@/lib/base/wire/respond";
+import { KEY_HEADERS } from "@/lib/features/fleet/upstreams/call-upstream";
 import type { ProtocolName } from "@/lib/features/fleet/upstreams/fields";
 
 export interface Provider {
   name: ProtocolName;
   /** What the proxy's paths begin with. The rest is added to the upstream's base URL. */
   prefix: string;
-  /** The path, after the base URL, of its list of models. */
-  modelsPath: string;
-  /** `given` are the client's headers. */
-  keyHeaders(key: string, given: IncomingHttpHeaders): Record<string, string>;
   errorBody(problem: Problem): object;
   errorFrame(problem: Problem): string;
   /** Keeps a stream alive while its frames are held back. */
@@ -28,8 +25,6 @@ const typeOf = ({ status }: Problem): string =>
 export const openai: Provider = {
   name: "openai",
   prefix: "/proxy/openai/v1",
-  modelsPath: "/models",
-  keyHeaders: (key) => ({ authorization: `Bearer ${key}` }),
   errorBody: (problem) => {
     const { message, code, layer, path } = problem;
     return { error: { message, type: typeOf(problem), param: path || null, code, layer } };
@@ -42,17 +37,11 @@ export const azure: Provider = {
   ...openai,
   name: "azure",
   prefix: "/proxy/azure",
-  modelsPath: "/openai/v1/models",
-  keyHeaders: (key) => ({ "api-key": key }),
 };
 
 export const anthropic: Provider = {
   name: "anthropic",
   prefix: "/proxy/anthropic",
-  modelsPath: "/v1/models",
-  // Each version of the API has its place for the key, and the client knows which version it speaks.
-  keyHeaders: (key, headers): Record<string, string> =>
-    headers["x-api-key"] === undefined ? { authorization: `Bearer ${key}` } : { "x-api-key": key },
   errorBody: (problem) => {
     const { message, code, layer, status } = problem;
     const type = { 404: "not_found_error", 413: "request_too_large" }[status] ?? typeOf(problem);
@@ -67,8 +56,6 @@ const GOOGLE_STATUSES: Record<number, string> = { 401: "UNAUTHENTICATED", 403: "
 export const gemini: Provider = {
   name: "gemini",
   prefix: "/proxy/gemini",
-  modelsPath: "/v1beta/models",
-  keyHeaders: (key) => ({ "x-goog-api-key": key }),
   errorBody: ({ status: code, code: reason, message, layer }) => {
     const info = {
       "@type": "type.googleapis.com/google.rpc.ErrorInfo",
@@ -84,15 +71,11 @@ export const gemini: Provider = {
   ping: "\n\n",
 };
 
-export const PROVIDERS: Record<ProtocolName, Provider> = { openai, azure, anthropic, gemini };
-
 /** A Responses client reads the fields at the top, and the AI SDK only with a number. The others read `error`. */
 function errorEvent(provider: Provider, problem: Problem): string {
   const { code, message } = problem;
   return eventFrame("error", { type: "error", sequence_number: 0, code, message, ...provider.errorBody(problem) });
 }
-
-export const KEY_HEADERS = ["x-api-key", "api-key", "x-goog-api-key"];
 
 /** Some clients send two headers, with a placeholder in one. Gemini also takes a key in the query. */
 export function clientKeyOf(request: IncomingMessage): string | undefined {

@@ -2,8 +2,8 @@
 import { ownField, readJsonOr } from "@/lib/base/json";
 import { asBuffer } from "@/lib/base/pool/bytes";
 import { defineTask } from "@/lib/base/pool/task";
+import { withoutChecksixKeys } from "@/lib/features/fleet/upstreams/provider-key";
 import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
-import { withoutChecksixKeys } from "./provider-key";
 
 export default defineTask("read-passing", (body: Uint8Array): { masked: Uint8Array; model?: string } => {
   const text = withoutChecksixKeys(asBuffer(body).toString());

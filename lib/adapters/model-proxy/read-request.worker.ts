@@ -6,6 +6,7 @@ import { asBuffer } from "@/lib/base/pool/bytes";
 import { type Packed, pack } from "@/lib/base/pool/packed";
 import { defineTask } from "@/lib/base/pool/task";
 import { parseJson } from "@/lib/base/wire/body";
+import { withoutChecksixKeys, withoutProviderKey } from "@/lib/features/fleet/upstreams/provider-key";
 import { isClientCall } from "@/lib/formats/conversation/item";
 import { type Expectations, MAX_PARTS_PER_REPLY } from "@/lib/formats/providers/protocol";
 import { PROTOCOLS, type ProtocolName } from "@/lib/formats/providers/protocols";
@@ -14,7 +15,6 @@ import type { Background } from "@/lib/rules/text/step-text";
 import { backgroundOf } from "./background";
 import type { Client } from "./conversation/client";
 import { type Outline, outlineOf } from "./conversation/outline";
-import { withoutChecksixKeys, withoutProviderKey } from "./provider-key";
 import { deliveryKeys } from "./withheld-items";
 
 /** What a route says of its requests. */

@@ -1,10 +1,10 @@
 // All the work on a reply that is not streamed.
 import { asBuffer } from "@/lib/base/pool/bytes";
 import { defineTask } from "@/lib/base/pool/task";
+import { maskedAnswer } from "@/lib/features/fleet/upstreams/provider-key";
 import { type Reply, Withheld } from "@/lib/formats/providers/protocol";
 import { PROTOCOLS } from "@/lib/formats/providers/protocols";
 import { checkSize, upstreamJson } from "@/lib/formats/providers/reply";
-import { maskedAnswer } from "./provider-key";
 import { type Answer, type Question, readOf } from "./read-reply";
 
 export default defineTask("read-whole", ({ question, body }: { question: Question; body: Uint8Array }): Answer => {

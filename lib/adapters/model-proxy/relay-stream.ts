@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { joinBytes, slicesOf } from "@/lib/base/pool/bytes";
 import { sizeOf } from "@/lib/base/pool/packed";
-import { chunksOf, type UpstreamReply } from "./call-upstream";
+import { chunksOf, type UpstreamReply } from "@/lib/features/fleet/upstreams/call-upstream";
 import type { Flight } from "./flight";
 import type { Answer } from "./read-reply";
 import readStream from "./read-stream.worker";

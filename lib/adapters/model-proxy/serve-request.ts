@@ -1,9 +1,9 @@
 import { Refusal } from "@/lib/adapters/refusal";
 import { codeOf, isProblem } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
+import { bodyOf, replyHeaders } from "@/lib/features/fleet/upstreams/call-upstream";
 import { Withheld } from "@/lib/formats/providers/protocol";
 import { stoppageOfRun } from "@/lib/pipeline/run-stoppage";
-import { bodyOf, replyHeaders } from "./call-upstream";
 import { Exchange } from "./exchange";
 import { Flight, type ProxyCall } from "./flight";
 import type { Provider } from "./providers";

@@ -2,11 +2,11 @@ import { StringDecoder } from "node:string_decoder";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { isObject, writeJson } from "@/lib/base/json";
 import { asBuffer } from "@/lib/base/pool/bytes";
+import { maskedAnswer, SplitKeyMask, withoutProviderKey } from "@/lib/features/fleet/upstreams/provider-key";
 import type { Frame } from "@/lib/formats/providers/frame";
 import { type StreamReader, unreadableReply, Withheld } from "@/lib/formats/providers/protocol";
 import { PROTOCOLS } from "@/lib/formats/providers/protocols";
 import { checkSize, errorIn, soundJson, upstreamError } from "@/lib/formats/providers/reply";
-import { maskedAnswer, SplitKeyMask, withoutProviderKey } from "./provider-key";
 import { type Answer, type Question, readOf } from "./read-reply";
 
 const DONE = "[DONE]";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { tryUpstream } from "@/lib/adapters/model-proxy/try-upstream";
 import { upstreamSchema } from "@/lib/features/fleet/upstreams/fields";
 import { listUpstreams } from "@/lib/features/fleet/upstreams/queries";
+import { tryUpstream } from "@/lib/features/fleet/upstreams/try-upstream";
 import { removeUpstream, setUpstream } from "@/lib/features/fleet/upstreams/upstreams";
 import { plainNameField } from "@/lib/rules/fields";
 import { route } from "../route";

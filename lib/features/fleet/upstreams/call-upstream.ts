@@ -4,9 +4,9 @@ import { Readable } from "node:stream";
 import { joinBytes, slicesOf } from "@/lib/base/pool/bytes";
 import { codeOf, isProblem, Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
-import type { Upstream } from "@/lib/features/fleet/upstreams/upstreams";
+import type { ProtocolName } from "./fields";
 import { withoutChecksixKeys, withoutProviderKey } from "./provider-key";
-import { KEY_HEADERS, type Provider } from "./providers";
+import type { Upstream } from "./upstreams";
 
 export const MAX_PROXY_BODY_BYTES = 32 * 1024 * 1024;
 /** A stream spends some hundred bytes on each token. */
@@ -14,6 +14,21 @@ const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 const BYTES_PER_WRITE = 256 * 1024;
 const MAX_COMPLAINT_BYTES = 16 * 1024;
 const MAX_UPSTREAM_SILENCE_MS = 10 * MINUTE_MS;
+
+export const KEY_HEADERS = ["x-api-key", "api-key", "x-goog-api-key"];
+
+/** Of a request that Checksix itself makes. Anthropic needs a version, and this one takes its key in `x-api-key`. */
+export const ownHeaders = (protocol: ProtocolName): IncomingHttpHeaders =>
+  protocol === "anthropic" ? { "anthropic-version": "2023-06-01", "x-api-key": "" } : {};
+
+function keyHeaders({ protocol, key }: Upstream, given: IncomingHttpHeaders): Record<string, string> {
+  if (key === undefined) return {};
+  if (protocol === "azure") return { "api-key": key };
+  if (protocol === "gemini") return { "x-goog-api-key": key };
+  // Each version of Anthropic's API has its place for the key, and the client knows which version it speaks.
+  if (protocol === "anthropic" && given["x-api-key"] !== undefined) return { "x-api-key": key };
+  return { authorization: `Bearer ${key}` };
+}
 
 const HOP_BY_HOP = "connection|keep-alive|transfer-encoding|upgrade|te|trailer|proxy-.*|content-length";
 const NOT_SENT_UP = new RegExp(
@@ -47,9 +62,10 @@ const unreachable = (error: unknown): Problem =>
     : upstreamFault("upstream_unreachable", `The connection to the upstream failed (${codeOf(error) ?? "no code"}).`);
 
 interface UpstreamCall {
-  provider: Provider;
   upstream: Upstream;
-  request: Pick<IncomingMessage, "method" | "url" | "headers">;
+  request: Pick<IncomingMessage, "method" | "headers">;
+  /** With any query. It is added to the upstream's base URL. */
+  path: string;
   body: Uint8Array;
   signal: AbortSignal;
 }
@@ -67,13 +83,13 @@ export async function callUpstream(call: UpstreamCall, rewritten?: Uint8Array): 
   return Object.assign(Readable.from([complaint], { objectMode: false }), { statusCode, headers });
 }
 
-function send({ provider, upstream, request, body, signal }: UpstreamCall): Promise<UpstreamReply> {
+function send({ upstream, request, path, body, signal }: UpstreamCall): Promise<UpstreamReply> {
   signal.throwIfAborted();
-  const url = new URL(upstream.baseUrl + withoutChecksixKeys(request.url ?? "").slice(provider.prefix.length));
+  const url = new URL(upstream.baseUrl + withoutChecksixKeys(path));
   if (url.searchParams.has("key")) url.searchParams.delete("key");
   const headers = {
     ...forwarded(request.headers, NOT_SENT_UP, withoutChecksixKeys),
-    ...(upstream.key !== undefined && provider.keyHeaders(upstream.key, request.headers)),
+    ...keyHeaders(upstream, request.headers),
     "accept-encoding": "identity",
     ...(body.length > 0 && { "content-length": body.length }),
   };

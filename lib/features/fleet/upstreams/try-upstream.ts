@@ -1,13 +1,16 @@
 import { messageOf, notFound } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
-import { openUpstream, upstreamsView } from "@/lib/features/fleet/upstreams/upstreams";
-import { callUpstream, type UpstreamReply } from "./call-upstream";
-import { PROVIDERS } from "./providers";
+import { callUpstream, ownHeaders, type UpstreamReply } from "./call-upstream";
+import { openUpstream, upstreamsView } from "./upstreams";
 
 const TIMEOUT_MS = 10 * SECOND_MS;
-/** Anthropic needs a version, and this one takes its key in `x-api-key`. */
-const ANTHROPIC_HEADERS = { "anthropic-version": "2023-06-01", "x-api-key": "" };
+const MODELS_PATHS = {
+  openai: "/models",
+  azure: "/openai/v1/models",
+  anthropic: "/v1/models",
+  gemini: "/v1beta/models",
+};
 
 function verdictOn({ statusCode: status = 0, headers }: UpstreamReply) {
   const failed = (advice: string) => ({ ok: false, status, result: `It answered ${status}. ${advice}` });
@@ -23,12 +26,11 @@ function verdictOn({ statusCode: status = 0, headers }: UpstreamReply) {
 export async function tryUpstream(core: Core, name: string): Promise<{ ok: boolean; status?: number; result: string }> {
   const stored = (await core.writer.view(upstreamsView)).find((upstream) => upstream.name === name);
   if (!stored) throw notFound("upstream", name);
-  const [provider, signal] = [PROVIDERS[stored.protocol], AbortSignal.timeout(TIMEOUT_MS)];
-  const headers = stored.protocol === "anthropic" ? ANTHROPIC_HEADERS : {};
-  const request = { method: "GET", url: provider.prefix + provider.modelsPath, headers };
+  const [path, signal] = [MODELS_PATHS[stored.protocol], AbortSignal.timeout(TIMEOUT_MS)];
+  const request = { method: "GET", headers: ownHeaders(stored.protocol) };
   try {
     const upstream = openUpstream(core, stored);
-    const reply = await callUpstream({ provider, upstream, request, body: new Uint8Array(), signal });
+    const reply = await callUpstream({ upstream, request, path, body: new Uint8Array(), signal });
     reply.destroy();
     return verdictOn(reply);
   } catch (error) {
