@@ -20,7 +20,8 @@ export const askCore = clientOf(coreAsVisitor);
 
 /** Throws a 401 if nobody is signed in. */
 export const currentPerson = cache(async (): Promise<Person> => {
-  const { name, role } = await askCore("GET /v1/me");
+  const { name, role, tags, readsContent } = await askCore("GET /v1/me");
   if (!role) throw new Problem(403, "forbidden", "The dashboard is for people. An agent's key cannot use it.");
+  if (tags || readsContent === false) throw new Problem(403, "forbidden", "The dashboard needs a role with no limits.");
   return { name, role };
 });

@@ -3,6 +3,8 @@ import { parse } from "@/lib/base/parse";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { localActor, withLocalStore } from "./local-store";
 
+const collect = (tag: string, tags: string[] = []): string[] => [...tags, tag];
+
 export function addToken(program: Command): void {
   program
     .command("token")
@@ -11,10 +13,12 @@ export function addToken(program: Command): void {
     .argument("<name>", "whose it is; a new name becomes a person with no sign-in")
     .description("Print a new token. It works on the store, whether or not a server is running")
     .addOption(new Option("--role <role>", "what the token may do (required)").choices(ROLES).makeOptionMandatory())
+    .option("--tag <tag>", "limit the role to agents with this tag; repeat it for several", collect)
+    .option("--no-content", "withhold what agents were told, and what they said and did")
     .option("--expires-at <time>", "when it stops working, such as 2030-01-31T00:00:00Z")
-    .action(async (name: string, options: object) => {
+    .action(async (name: string, { tag, content, ...options }: { tag?: string[]; content: boolean }) => {
       const { createToken, newTokenSchema } = await import("@/lib/features/fleet/people/create-token");
-      const input = parse(newTokenSchema, { name, ...options });
+      const input = parse(newTokenSchema, { name, tags: tag, readsContent: content ? undefined : false, ...options });
       const { token } = await withLocalStore((store) => createToken(store, localActor(), input), { create: true });
       console.log(token);
     });

@@ -28,6 +28,11 @@ const recorded = z.object({ seq });
 const recordedWithId = withId.extend({ seq });
 const expiring = withId.extend({ expiresAt: isoTime.nullable() });
 
+const limits = {
+  tags: texts.optional().describe("Present where the role holds only over agents that have one of these."),
+  readsContent: z.boolean().optional().describe("Present, and false, where content is withheld."),
+};
+
 const batch = z.object({ answers: z.array(z.union([stepAnswerSchema, z.object({ problem: failureSchema })])) });
 
 const version = z.object({ version: z.int().describe("0 stands for the time before the first save.") });
@@ -170,16 +175,17 @@ export const ANSWERS = {
   "PUT /v1/ledger/retention": z.object({ days: z.number().nullable() }),
   "POST /v1/agents/{name}/runs/{run}/erase": erasureAnswerSchema,
 
-  "GET /v1/me": withName.extend({ kind: z.enum(["agent", "person"]), role: z.enum(ROLES).optional() }),
+  "GET /v1/me": withName.extend({ kind: z.enum(["agent", "person"]), role: z.enum(ROLES).optional(), ...limits }),
   "POST /v1/invitations": expiring.extend({ path: z.string(), url: z.string() }),
   "DELETE /v1/invitations/{id}": withId,
   "GET /v1/people/{name}/made-tokens": z.object({ tokens: z.array(madeTokenSchema) }),
   "PATCH /v1/people/{name}": withName.extend({
     role: z.string(),
+    ...limits,
     disabled: z.boolean(),
     endedTokens: z.array(madeTokenSchema.pick({ id: true, holder: true, role: true })),
   }),
-  "POST /v1/tokens": expiring.extend({ name: z.string(), role: z.enum(ROLES), token: z.string() }),
+  "POST /v1/tokens": expiring.extend({ name: z.string(), role: z.enum(ROLES), ...limits, token: z.string() }),
   "POST /v1/tokens/{id}/takeover": withId,
   "DELETE /v1/tokens/{id}": withId,
   "POST /auth/sign-in": nothing,

@@ -4,6 +4,8 @@ import { bearerOf } from "@/lib/base/wire/bearer";
 import type { Core } from "@/lib/features/core";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { type Caller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
+import { beyondReach } from "@/lib/features/fleet/people/guards";
+import { isLimited } from "@/lib/features/fleet/people/reach";
 import { asRole } from "@/lib/features/fleet/people/roles";
 import { authenticateCookie } from "@/lib/features/fleet/people/sign-in";
 import { requireSameOrigin } from "./origin";
@@ -20,7 +22,7 @@ export function identify(core: Core, request: IncomingMessage, secret = bearerOf
 
 export async function authorise(
   core: Core,
-  { access, secretOf }: Route,
+  { access, limited, secretOf }: Route,
   request: IncomingMessage,
 ): Promise<Caller | undefined> {
   if (access === "public") return undefined;
@@ -31,6 +33,7 @@ export async function authorise(
   } else {
     if (access === "agent") throw new Problem(403, "forbidden", "This route is for agents. Send an agent's key.");
     requireRole(caller, asRole(access.replace("agent or ", "")));
+    if (!limited && isLimited(caller)) throw beyondReach(caller, "This needs a role with no limits");
   }
   return caller;
 }

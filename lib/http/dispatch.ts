@@ -8,6 +8,7 @@ import { MAX_FORM_BYTES, parseJson, readBody } from "@/lib/base/wire/body";
 import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
+import { isLimited } from "@/lib/features/fleet/people/reach";
 import { Read } from "@/lib/features/reader/reads";
 import { authorise } from "./authorise";
 import { claimFor } from "./claims";
@@ -66,18 +67,10 @@ async function serve(
       if (caller?.kind === "person") caller = await authorise(core, route, request);
     }
     const params = route.params ? parse(route.params, names) : names;
-    const result = await route.handle({
-      core,
-      routes,
-      dashboard,
-      caller,
-      params,
-      query,
-      body,
-      readBytes,
-      request,
-      response,
-    });
+    const call = { core, routes, dashboard, caller, params, query, body, readBytes, request, response };
+    if (caller?.kind === "person" && isLimited(caller) && typeof route.limited === "function")
+      await route.limited({ ...call, caller });
+    const result = await route.handle(call);
     if (result instanceof Read) await sendRead({ core, caller, response }, result);
     else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
   } finally {

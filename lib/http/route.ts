@@ -56,6 +56,13 @@ type Returned<Name> = Name extends JsonRoute
   : Nothing;
 type Nothing = ReturnType<() => void>;
 
+/**
+ * How a route serves a person whose reach is limited. One that does not say is refused to them.
+ * - A guard throws unless all that the handler touches is theirs. It runs first, and only for them.
+ * - `by handler`: the handler touches nothing of any team's, or looks at the caller's reach itself.
+ */
+type Limited<Given> = "by handler" | { guard(call: Given): unknown }["guard"];
+
 interface Definition<Who extends Access, Params extends Schema, Query extends Schema, Body extends Schema> {
   access: Who;
   summary: string;
@@ -88,6 +95,7 @@ export interface Route<
   path: string;
   answer: Schema;
   handle(call: Call<Access, unknown, unknown, unknown>): unknown;
+  limited?: Limited<Call<Role, unknown, unknown, unknown>>;
 }
 
 const answers: Record<string, Schema> = ANSWERS;
@@ -105,6 +113,7 @@ export function route<
     handle(
       call: Call<Who, Parsed<Params, Record<ParamOf<Name>, string>>, Parsed<Query>, Parsed<Body>>,
     ): Returned<Name> | Promise<Returned<Name>>;
+    limited?: Limited<Call<Role, Parsed<Params, Record<ParamOf<Name>, string>>, Parsed<Query>, Parsed<Body>>>;
   } & (Name extends JsonRoute ? { sends?: never } : { sends: object }),
 ): NoInfer<Route<Name, Who, Query, Body>> {
   const [method, path] = name.split(" ") as [Method, string];

@@ -98,17 +98,17 @@ export interface Facts {
   /** `status` is that of the upstream's own answer. */
   "upstream.failed": OfUpstream & { code: string; status?: number };
 
-  "person.created": Person & { role: string };
-  "person.joined": Person & { role: string; invitation: string };
-  "person.changed": Person & { role?: string; disabled?: boolean };
-  "person.disabled": Person & { role?: string; disabled?: boolean };
+  "person.created": Person & Limits & { role: string };
+  "person.joined": Person & Limits & { role: string; invitation: string };
+  "person.changed": PersonChange;
+  "person.disabled": PersonChange;
   "person.password_changed": Person;
   "person.password_reset": Person;
   "person.signed_in": undefined;
   "person.signed_out": undefined;
-  "invitation.created": Id & { role: string };
+  "invitation.created": Id & Limits & { role: string };
   "invitation.revoked": Id;
-  "token.created": Id & Person & { role: string; expiresAt: number | null };
+  "token.created": Id & Person & Limits & { role: string; expiresAt: number | null };
   /** `endedWith` is the person who had made the token, and whose leaving ended it. */
   "token.revoked": Id & Person & { endedWith?: string };
   "token.taken_over": Id & Person;
@@ -137,6 +137,10 @@ export interface Facts {
 type Id = { id: string };
 type OfUpstream = { name?: string; protocol: string };
 type Person = { person: string };
+/** Absent where the role is not limited. A token has its holder's limits as well. */
+type Limits = { tags?: string[]; readsContent?: boolean };
+/** Names only what was set. Null `tags` are the whole fleet. */
+type PersonChange = Person & { role?: string; disabled?: boolean; tags?: string[] | null; readsContent?: boolean };
 type Heard = { halt: string; heardAt: number };
 type OfContest = { contest: number; peer: string; point: string };
 export type OfReview = Id & { of: string };

@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { problemSchema } from "@/lib/base/answer-fields";
 import { readJson, writeJson } from "@/lib/base/json";
 import { messageOf } from "@/lib/base/problem";
+import type { Reach } from "@/lib/features/fleet/people/reach";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import { stepAnswerSchema } from "@/lib/features/runs/answers";
 import { ANSWERS } from "@/lib/http/answers";
@@ -95,8 +96,8 @@ export class Api {
     return new TestAgent(this.url, key, name);
   }
 
-  async addPerson(name: string, role: string): Promise<Api> {
-    const { token } = ANSWERS["POST /v1/tokens"].parse(await this.ok("POST", "/v1/tokens", { name, role }));
+  async addPerson(name: string, role: string, reach?: Partial<Reach>): Promise<Api> {
+    const { token } = ANSWERS["POST /v1/tokens"].parse(await this.ok("POST", "/v1/tokens", { name, role, ...reach }));
     return new Api(this.url, token);
   }
 

@@ -26,8 +26,18 @@ export const latestPoliciesOf = (db: Db, agents: string[], version = 0) =>
 
 export const unrevokedHashes = (db: Db) => sql`SELECT "hash" FROM "Credential" WHERE "revokedAt" IS NULL`.texts(db);
 
+const credentialRow = TABLES.Credential.pick({
+  hash: true,
+  owner: true,
+  role: true,
+  tags: true,
+  expiresAt: true,
+}).extend({
+  readsContent: z.coerce.boolean(),
+});
+
 export const credentialsWith = (db: Db, hashes: string[]) =>
-  sql`SELECT * FROM "Credential" WHERE "hash" ${among(hashes)}`.rows(db, TABLES.Credential);
+  sql`SELECT * FROM "Credential" WHERE "hash" ${among(hashes)}`.rows(db, credentialRow);
 
 export const setLastUse = (db: Db, hashes: string[], at: number) =>
   sql`UPDATE "Credential" SET "lastUsedAt" = ${at} WHERE "hash" ${among(hashes)}`.run(db);

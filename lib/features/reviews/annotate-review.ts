@@ -19,7 +19,7 @@ export const addNote = (store: Store, actor: Actor, id: string, note: string) =>
   }));
 
 export async function requireReviewer(tx: Tx, name: string | null): Promise<void> {
-  const role = name === null ? "operator" : (await tx.view(credentialsView)).roles.get(name);
+  const role = name === null ? "operator" : (await tx.view(credentialsView)).people.get(name)?.role;
   if (!role || !atLeast(role, "operator"))
     throw invalid("assignee", `${JSON.stringify(name)} is nobody who can review`);
 }

@@ -10,8 +10,8 @@ import { toolOf } from "@/lib/rules/run/run-progress";
 
 /** A bare name means the agent where an agent and a person share it, so that one seat never takes two votes. */
 async function seatsFor({ tx, roster }: PendingStep, names: string[]): Promise<{ voter: string }[]> {
-  const { roles } = await tx.view(credentialsView);
-  const voterOf = (name: string) => (roster.has(name) ? `agent:${name}` : roles.has(name) ? `person:${name}` : name);
+  const { people } = await tx.view(credentialsView);
+  const voterOf = (name: string) => (roster.has(name) ? `agent:${name}` : people.has(name) ? `person:${name}` : name);
   return [...new Set(names.map(voterOf))].map((voter) => ({ voter }));
 }
 

@@ -5,6 +5,7 @@ import { bearerOf } from "@/lib/base/wire/bearer";
 import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
+import { requireFleet } from "@/lib/features/fleet/people/guards";
 import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in";
 import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/features/kill-switch/emergency";
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
@@ -49,7 +50,10 @@ async function checkPerson(
 async function personAt(core: Core, request: IncomingMessage, form: Form = {}): Promise<PersonCaller> {
   const check = () => checkPerson(core, request, form).catch((error) => (isProblem(error) ? error : null));
   const found = await orNull(check, MAX_CHECK_OF_PERSON_MS);
-  if (found && !isProblem(found)) return found;
+  if (found && !isProblem(found)) {
+    requireFleet(found);
+    return found;
+  }
   const message = "The store cannot be read, so who you are cannot be checked. A token works without the store.";
   throw found ?? new Problem(503, "store_unavailable", message, { layer: "store" });
 }

@@ -2,6 +2,7 @@ import { changePerson, personChangeSchema } from "@/lib/features/fleet/people/ch
 import { newTokenSchema, requestToken } from "@/lib/features/fleet/people/create-token";
 import { invite, newInvitationSchema, revokeInvitation } from "@/lib/features/fleet/people/invitations";
 import { listMadeTokens } from "@/lib/features/fleet/people/made-tokens";
+import { limitsOf } from "@/lib/features/fleet/people/reach";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { takeOverToken } from "@/lib/features/fleet/people/take-over-token";
 import { route } from "../route";
@@ -10,16 +11,18 @@ export const peopleRoutes = [
   route("GET /v1/me", {
     access: "agent or viewer",
     summary: "Who the caller is. An agent has no role.",
+    limited: "by handler",
     handle: ({ caller }) => ({
       kind: caller.kind,
       name: caller.name,
-      role: "role" in caller ? caller.role : undefined,
+      ...(caller.kind === "person" && { role: caller.role, ...limitsOf(caller) }),
     }),
   }),
   route("POST /v1/invitations", {
     access: "admin",
     summary: "Make a link that lets one person join with a role.",
     body: newInvitationSchema,
+    limited: "by handler",
     async handle({ core, caller, body }) {
       const invitation = await invite(core, caller, body);
       return { ...invitation, url: core.url + invitation.path };
@@ -28,6 +31,7 @@ export const peopleRoutes = [
   route("DELETE /v1/invitations/{id}", {
     access: "admin",
     summary: "Revoke an invitation that has not been used.",
+    limited: "by handler",
     handle: ({ core, caller, params }) => revokeInvitation(core, caller, params.id),
   }),
   route("GET /v1/people/{name}/made-tokens", {
@@ -38,14 +42,16 @@ export const peopleRoutes = [
   route("PATCH /v1/people/{name}", {
     access: "admin",
     summary:
-      "Change a person's role, or disable them, which ends their sign-ins, their tokens and those that they made for names with no sign-in.",
+      "Change a person's role or reach, or disable them, which ends their sign-ins, their tokens and those that they made for names with no sign-in.",
     body: personChangeSchema,
+    limited: "by handler",
     handle: ({ core, caller, params, body }) => changePerson(core, caller, params.name, body),
   }),
   route("POST /v1/tokens", {
     access: "viewer",
     summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
     body: newTokenSchema,
+    limited: "by handler",
     handle: ({ core, caller, body }) => requestToken(core, caller, body),
   }),
   route("POST /v1/tokens/{id}/takeover", {

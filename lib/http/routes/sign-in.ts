@@ -32,6 +32,7 @@ export const signInRoutes = [
     access: "viewer",
     summary: "Change your own password, which ends your other sign-ins.",
     body: passwordChangeSchema,
+    limited: "by handler",
     maxBodyBytes: MAX_FORM_BYTES,
     handle: ({ core, caller, body, request }) =>
       changePassword(core, caller, body, { address: clientAddress(core, request), cookie: request.headers.cookie }),
@@ -39,6 +40,7 @@ export const signInRoutes = [
   route("POST /auth/sign-out", {
     access: "viewer",
     summary: "End this sign-in.",
+    limited: "by handler",
     async handle({ core, caller, request, response }) {
       response.setHeader("set-cookie", await signOut(core, caller, request.headers.cookie ?? ""));
     },

@@ -1,6 +1,7 @@
 import { Problem } from "@/lib/base/problem";
 import type { Actor } from "@/lib/ledger/leaf";
-import { atLeast, type Role } from "./roles";
+import { type Reach, reachOf } from "./reach";
+import { asRole, atLeast, type Role } from "./roles";
 
 export interface AgentCaller {
   kind: "agent";
@@ -10,16 +11,30 @@ export interface AgentCaller {
   credentialHash: string;
 }
 
-export interface PersonCaller {
+/** A role, and how far it holds. */
+export type Rights = Reach & { role: Role };
+
+export interface PersonCaller extends Rights {
   kind: "person";
   name: string;
   actor: Actor;
-  role: Role;
   /** Absent for a sign-in. */
   credentialHash?: string;
 }
 
 export type Caller = AgentCaller | PersonCaller;
+
+export const personCaller = (name: string, rights: Rights): PersonCaller => ({
+  kind: "person",
+  name,
+  actor: `person:${name}`,
+  ...rights,
+});
+
+export const rightsOf = (row: Parameters<typeof reachOf>[0] & { role: string }): Rights => ({
+  role: asRole(row.role),
+  ...reachOf(row),
+});
 
 export const unauthenticated = (message: string): Problem => new Problem(401, "unauthenticated", message);
 

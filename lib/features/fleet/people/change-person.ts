@@ -2,12 +2,14 @@ import { z } from "zod";
 import { conflict, notFound, Problem } from "@/lib/base/problem";
 import type { Store } from "@/lib/ledger/store";
 import type { PersonCaller } from "./caller";
+import { beyondReach, refuseBlindAdmin, requireWithin } from "./guards";
 import { type MadeBy, madeBy } from "./made-tokens";
-import { ROLES } from "./roles";
+import { askedReach, isWithin, limitsOf, type Reach, reachColumns, reachFields, reachOf } from "./reach";
+import { asRole, ROLES } from "./roles";
 
 export const personChangeSchema = z
-  .strictObject({ role: z.enum(ROLES).optional(), disabled: z.boolean().optional() })
-  .refine(({ role, disabled }) => role !== undefined || disabled !== undefined, "Give `role`, `disabled` or both.");
+  .strictObject({ role: z.enum(ROLES).optional(), ...reachFields, disabled: z.boolean().optional() })
+  .refine((change) => Object.keys(change).length > 0, "Give `role`, `tags`, `readsContent` or `disabled`.");
 type PersonChange = z.infer<typeof personChangeSchema>;
 
 /** Also for an admin who was disabled before their tokens for others ended with them. */
@@ -16,20 +18,29 @@ function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): v
     throw new Problem(403, "forbidden", `This token came from ${name}, so it cannot give them back their access.`);
 }
 
-export function changePerson(store: Store, admin: PersonCaller, name: string, { role, disabled }: PersonChange) {
+export function changePerson(
+  store: Store,
+  admin: PersonCaller,
+  name: string,
+  { role, disabled, ...asked }: PersonChange,
+) {
   if (name === admin.name) throw conflict("own_account", "Ask another admin to change your own role or disable you.");
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });
-    if (!person) throw notFound("person", name);
+    if (!person || !isWithin(reachOf(person), admin)) throw notFound("person", name);
+    const reach = askedReach(asked, reachOf(person));
+    requireWithin(admin, reach);
+    refuseBlindAdmin(role ?? asRole(person.role), reach);
     const made = await madeBy(tx.db, name, tx.now);
-    if ((disabled === false && person.disabledAt !== null) || (role === "admin" && person.role !== "admin"))
+    const returns = disabled === false && person.disabledAt !== null;
+    if (returns || (role === "admin" && person.role !== "admin") || !isWithin(reach, reachOf(person)))
       refuseWayBack(made, admin, name);
     const disabledAt = disabled === undefined ? person.disabledAt : disabled ? (person.disabledAt ?? tx.now) : null;
-    const changed = await tx.db.person.update({ where: { name }, data: { role, disabledAt } });
+    const changed = await tx.db.person.update({ where: { name }, data: { role, ...reachColumns(reach), disabledAt } });
     tx.append({
       kind: disabled ? "person.disabled" : "person.changed",
       actor: admin.actor,
-      facts: { person: name, role, disabled },
+      facts: { person: name, role, disabled, ...asked },
     });
     const revoked = { revokedAt: tx.now };
     if (disabled) {
@@ -41,15 +52,19 @@ export function changePerson(store: Store, admin: PersonCaller, name: string, { 
     }
     // A link or an admin's token that they made could let them back in.
     const losesAdmin = disabled || changed.role !== "admin";
-    if (losesAdmin) await tx.db.invitation.updateMany({ where: { id: { in: made.invitationIds } }, data: revoked });
+    const isTooMuch = (given: Reach) => losesAdmin || !isWithin(given, reach);
+    const links = made.invitations.filter((invitation) => isTooMuch(reachOf(invitation))).map(({ id }) => id);
+    await tx.db.invitation.updateMany({ where: { id: { in: links } }, data: revoked });
     const ended = made.tokens.filter(
-      (token) => token.fate === "ends" && (disabled || (losesAdmin && token.role === "admin")),
+      (token) => token.fate === "ends" && (disabled || (token.role === "admin" && isTooMuch(token.reach))),
     );
+    if (ended.some((token) => !isWithin(token.reach, admin)))
+      throw beyondReach(admin, `This would end a token that ${name} made for another team`);
     for (const { id, holder } of ended) {
       await tx.db.credential.update({ where: { id }, data: revoked });
       tx.append({ kind: "token.revoked", actor: admin.actor, facts: { id, person: holder, endedWith: name } });
     }
     const endedTokens = ended.map(({ id, holder, role }) => ({ id, holder, role }));
-    return { name, role: changed.role, disabled: disabledAt !== null, endedTokens };
+    return { name, role: changed.role, ...limitsOf(reach), disabled: disabledAt !== null, endedTokens };
   });
 }

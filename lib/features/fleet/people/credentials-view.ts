@@ -2,14 +2,15 @@ import type { Credential } from "@/lib/base/db/types";
 import { credentialsWith, unrevokedHashes } from "@/lib/features/fleet/store";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
-import { type Caller, unauthenticated } from "./caller";
-import { asRole, atLeast, type Role } from "./roles";
+import { type Caller, personCaller, type Rights, rightsOf, unauthenticated } from "./caller";
+import { commonReach, type Reach, reachOf } from "./reach";
+import { asRole, atLeast } from "./roles";
 
 export interface Credentials {
   /** Only what never changes of each. */
-  byHash: Map<string, Pick<Credential, "owner" | "role" | "expiresAt">>;
+  byHash: Map<string, Pick<Credential, "owner" | "role" | "expiresAt"> & Reach>;
   /** People who are not disabled. */
-  roles: Map<string, Role>;
+  people: Map<string, Rights>;
 }
 
 const concernsAccess = anyOf("key.*", "token.*", "person.*");
@@ -24,32 +25,33 @@ export const credentialsView: View<Credentials> = {
       if (known) byHash.set(hash, known);
       else unknown.push(hash);
     }
-    for (const { hash, owner, role, expiresAt } of await credentialsWith(db, unknown))
-      byHash.set(hash, { owner, role, expiresAt });
-    const people = await db.person.findMany({ where: { disabledAt: null }, select: { name: true, role: true } });
+    for (const { hash, owner, role, expiresAt, ...limits } of await credentialsWith(db, unknown))
+      byHash.set(hash, { owner, role, expiresAt, ...reachOf(limits) });
+    const people = await db.person.findMany({ where: { disabledAt: null } });
     return {
       byHash,
-      roles: new Map(people.map(({ name, role }) => [name, asRole(role)])),
+      people: new Map(people.map((person) => [person.name, rightsOf(person)])),
     };
   },
 };
 
 /** Who holds the key or token with this hash, or a 401. */
-export function holderOf({ byHash, roles }: Credentials, credentialHash: string, now: number): Caller {
+export function holderOf({ byHash, people }: Credentials, credentialHash: string, now: number): Caller {
   const credential = byHash.get(credentialHash);
   if (!credential) throw unauthenticated("This key or token is unknown, or was revoked.");
   const { owner: name, expiresAt } = credential;
   if (expiresAt !== null && expiresAt <= now) throw unauthenticated("This key or token has expired.");
   if (credential.role === null) return { kind: "agent", name, actor: `agent:${name}`, credentialHash };
-  const [own, granted] = [roles.get(name), asRole(credential.role)];
+  const [own, granted] = [people.get(name), asRole(credential.role)];
   if (!own) throw unauthenticated("The person who holds this token was disabled.");
-  // Lowering a person's role lowers their tokens with it.
-  return { kind: "person", name, actor: `person:${name}`, role: atLeast(own, granted) ? granted : own, credentialHash };
+  // Lowering a person's role or reach lowers their tokens with it.
+  const role = atLeast(own.role, granted) ? granted : own.role;
+  return { ...personCaller(name, { role, ...commonReach(own, credential) }), credentialHash };
 }
 
 /** For streams, which outlive the request that opened them. */
 export function stillStands(credentials: Credentials, caller: Caller, now: number): boolean {
-  if (caller.credentialHash === undefined) return credentials.roles.has(caller.name);
+  if (caller.credentialHash === undefined) return credentials.people.has(caller.name);
   try {
     holderOf(credentials, caller.credentialHash, now);
     return true;

@@ -8,27 +8,36 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
 import type { PersonCaller } from "./caller";
+import { refuseBlindAdmin, requireWithin } from "./guards";
+import { askedReach, isWithin, limitsOf, reachColumns, reachFields, reachOf, UNLIMITED } from "./reach";
 import { ROLES } from "./roles";
 import { hashSecret, newSecret } from "./secrets";
 
 export const INVITATION_LIFE_MS = 7 * DAY_MS;
 
-export const newInvitationSchema = z.object({ role: z.enum(ROLES), note: nameField.optional() });
+export const newInvitationSchema = z.object({ role: z.enum(ROLES), ...reachFields, note: nameField.optional() });
 type NewInvitation = z.infer<typeof newInvitationSchema>;
 
-async function addInvitation(tx: Tx, actor: Actor, invitedBy: string | null, { role, note }: NewInvitation) {
+async function addInvitation(tx: Tx, actor: Actor, invitedBy: string | null, { role, note, ...asked }: NewInvitation) {
+  const reach = askedReach(asked, UNLIMITED);
+  refuseBlindAdmin(role, reach);
   const { secret, hash } = newSecret("invitation");
   const [id, expiresAt] = [newId("invitation"), tx.now + INVITATION_LIFE_MS];
-  await tx.db.invitation.create({ data: { id, hash, role, note, invitedBy, createdAt: tx.now, expiresAt } });
-  tx.append({ kind: "invitation.created", actor, facts: { id, role } });
+  await tx.db.invitation.create({
+    data: { id, hash, role, ...reachColumns(reach), note, invitedBy, createdAt: tx.now, expiresAt },
+  });
+  tx.append({ kind: "invitation.created", actor, facts: { id, role, ...limitsOf(reach) } });
   return { id, path: `/join/${secret}`, expiresAt: toIso(expiresAt) };
 }
 
-export const invite = (store: Store, admin: PersonCaller, invitation: NewInvitation) =>
-  store.writer.write((tx) => addInvitation(tx, admin.actor, admin.name, invitation));
+export function invite(store: Store, admin: PersonCaller, invitation: NewInvitation) {
+  requireWithin(admin, askedReach(invitation, UNLIMITED));
+  return store.writer.write((tx) => addInvitation(tx, admin.actor, admin.name, invitation));
+}
 
+/** A team's admin does not count, since they cannot make one for the fleet. */
 export const hasAdminSignIn = async (db: Db): Promise<boolean> =>
-  (await db.person.count({ where: { role: "admin", disabledAt: null, email: { not: null } } })) > 0;
+  (await db.person.count({ where: { role: "admin", tags: null, disabledAt: null, email: { not: null } } })) > 0;
 
 /** A link for the first admin, while there is none. Only its hash is kept, so each start makes a new one. */
 export async function inviteFirstAdmin(store: Store) {
@@ -38,11 +47,9 @@ export async function inviteFirstAdmin(store: Store) {
 
 export function revokeInvitation(store: Store, admin: PersonCaller, id: string) {
   return store.writer.write(async (tx) => {
-    const { count } = await tx.db.invitation.updateMany({
-      where: { id, acceptedBy: null, revokedAt: null },
-      data: { revokedAt: tx.now },
-    });
-    if (count === 0) throw notFound("invitation", id);
+    const open = await tx.db.invitation.findFirst({ where: { id, acceptedBy: null, revokedAt: null } });
+    if (!open || !isWithin(reachOf(open), admin)) throw notFound("invitation", id);
+    await tx.db.invitation.update({ where: { id }, data: { revokedAt: tx.now } });
     tx.append({ kind: "invitation.revoked", actor: admin.actor, facts: { id } });
     return { id };
   });

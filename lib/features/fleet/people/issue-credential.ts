@@ -5,6 +5,7 @@ import { toIso } from "@/lib/base/time";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField } from "@/lib/rules/fields";
+import { limitsOf, reachColumns, UNLIMITED } from "./reach";
 import type { Role } from "./roles";
 import { newSecret } from "./secrets";
 
@@ -24,6 +25,7 @@ export async function issueCredential(
   owner: string,
   role: Role | null,
   options: CredentialOptions = {},
+  reach = UNLIMITED,
 ) {
   const expiresAt = options.expiresAt === undefined ? null : Date.parse(options.expiresAt);
   if (expiresAt !== null && expiresAt <= tx.now) throw invalid("expiresAt", "must be in the future");
@@ -31,9 +33,20 @@ export async function issueCredential(
   const { secret, hash, hint } = newSecret(kind);
   const id = newId(kind);
   await tx.db.credential.create({
-    data: { id, hash, hint, owner, role, label: options.label, createdAt: tx.now, createdBy: actor, expiresAt },
+    data: {
+      id,
+      hash,
+      hint,
+      owner,
+      role,
+      label: options.label,
+      createdAt: tx.now,
+      createdBy: actor,
+      expiresAt,
+      ...reachColumns(reach),
+    },
   });
   if (role === null) tx.append({ kind: "key.created", actor, agent: owner, facts: { id, expiresAt } });
-  else tx.append({ kind: "token.created", actor, facts: { id, expiresAt, person: owner, role } });
+  else tx.append({ kind: "token.created", actor, facts: { id, expiresAt, person: owner, role, ...limitsOf(reach) } });
   return { id, secret, expiresAt: toIso(expiresAt) };
 }

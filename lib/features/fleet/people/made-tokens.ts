@@ -3,12 +3,14 @@
 import type { Credential, Db } from "@/lib/base/db/types";
 import { notFound } from "@/lib/base/problem";
 import type { Fate, MadeToken } from "@/lib/features/fleet/answers";
+import { commonReach, reachOf, UNLIMITED } from "./reach";
 
 async function readAccess(db: Db) {
-  const signingIn = await db.person.findMany({ where: { email: { not: null } }, select: { name: true } });
+  const people = await db.person.findMany();
   // Also those that have ended, since others may have been made with them.
   const tokens = await db.credential.findMany({ where: { role: { not: null } }, orderBy: { createdAt: "asc" } });
-  return { signingIn: new Set(signingIn.map(({ name }) => name)), tokens };
+  const signingIn = new Set(people.filter(({ email }) => email !== null).map(({ name }) => name));
+  return { signingIn, reaches: new Map(people.map((person) => [person.name, reachOf(person)])), tokens };
 }
 type Access = Awaited<ReturnType<typeof readAccess>>;
 
@@ -16,7 +18,7 @@ type Access = Awaited<ReturnType<typeof readAccess>>;
 const couldHaveMade = ({ owner, createdAt, revokedAt, expiresAt }: Credential, maker: string, at: number): boolean =>
   maker === `person:${owner}` && createdAt <= at && at <= Math.min(revokedAt ?? Infinity, expiresAt ?? Infinity);
 
-function trace({ signingIn, tokens }: Access, name: string, now: number) {
+function trace({ signingIn, reaches, tokens }: Access, name: string, now: number) {
   const actor = `person:${name}`;
   const others = tokens.filter(({ owner }) => owner !== name);
   const theirs = new Set(others.filter(({ createdBy, takenOverBy }) => createdBy === actor || takenOverBy === actor));
@@ -34,7 +36,20 @@ function trace({ signingIn, tokens }: Access, name: string, now: number) {
     makers,
     tokens: usable.map((token) => {
       const { id, hash, hint, label, owner, role, createdBy, takenOverBy, lastUsedAt } = token;
-      return { id, hash, hint, label, holder: owner, role, createdBy, takenOverBy, lastUsedAt, fate: fateOf(token) };
+      const reach = commonReach(reachOf(token), reaches.get(owner) ?? UNLIMITED);
+      return {
+        id,
+        hash,
+        reach,
+        hint,
+        label,
+        holder: owner,
+        role,
+        createdBy,
+        takenOverBy,
+        lastUsedAt,
+        fate: fateOf(token),
+      };
     }),
   };
 }
@@ -49,12 +64,12 @@ export async function madeBy(db: Db, name: string, now: number) {
     ({ invitedBy, createdAt }) =>
       invitedBy === name || makers.some((token) => couldHaveMade(token, `person:${invitedBy}`, createdAt)),
   );
-  return { tokens, invitationIds: invitations.map(({ id }) => id) };
+  return { tokens, invitations };
 }
 
 export async function listMadeTokens(db: Db, name: string, now: number): Promise<{ tokens: MadeToken[] }> {
   if (!(await db.person.findUnique({ where: { name } }))) throw notFound("person", name);
-  return { tokens: trace(await readAccess(db), name, now).tokens.map(({ hash, ...token }) => token) };
+  return { tokens: trace(await readAccess(db), name, now).tokens.map(({ hash, reach, ...token }) => token) };
 }
 
 /** Checksix 0.1.0 left these working. One may be the on-call token, so a person decides which of them end. */

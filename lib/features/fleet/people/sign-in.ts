@@ -3,9 +3,8 @@ import { Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
 import { SignInAttempts } from "./attempts";
 import { authOf } from "./better-auth";
-import { type PersonCaller, unauthenticated } from "./caller";
+import { type PersonCaller, personCaller, rightsOf, unauthenticated } from "./caller";
 import { credentialsView } from "./credentials-view";
-import { asRole } from "./roles";
 import { emailField, MAX_PASSWORD_LENGTH } from "./sign-in-fields";
 
 export const signInSchema = z.object({ email: emailField, password: z.string().max(MAX_PASSWORD_LENGTH) });
@@ -25,7 +24,7 @@ export async function checkPassword(core: Core, { email, password }: SignIn, add
   const matches = hash ? await passwords.verify({ hash, password }) : (await passwords.hash(password)) && false;
   if (!person || !matches) throw wrongSignIn();
   succeeded();
-  return { kind: "person", name: person.name, actor: `person:${person.name}`, role: asRole(person.role) };
+  return personCaller(person.name, rightsOf(person));
 }
 
 /** Returns the cookies to set, and only once the ledger has the sign-in. */
@@ -47,7 +46,7 @@ export async function signOut(core: Core, { actor }: PersonCaller, cookie: strin
 export async function authenticateCookie(core: Core, cookie: string): Promise<PersonCaller> {
   const { api } = await authOf(core);
   const name = (await api.getSession({ headers: new Headers({ cookie }) }))?.user.name;
-  const role = name === undefined ? undefined : (await core.writer.view(credentialsView)).roles.get(name);
-  if (name === undefined || !role) throw unauthenticated("Sign in, or send a token as `Authorization: Bearer`.");
-  return { kind: "person", name, actor: `person:${name}`, role };
+  const rights = name === undefined ? undefined : (await core.writer.view(credentialsView)).people.get(name);
+  if (name === undefined || !rights) throw unauthenticated("Sign in, or send a token as `Authorization: Bearer`.");
+  return personCaller(name, rights);
 }

@@ -23,8 +23,8 @@ export const calendarUrl = (core: Core, person: string): string =>
 
 export async function requireCalendarKey(core: Core, person: string, key: string): Promise<void> {
   const [given, wanted] = [Buffer.from(key, "hex"), keyOf(core, person)];
-  const { roles } = await core.writer.view(credentialsView);
-  if (given.length !== wanted.length || !timingSafeEqual(given, wanted) || !roles.has(person))
+  const { people } = await core.writer.view(credentialsView);
+  if (given.length !== wanted.length || !timingSafeEqual(given, wanted) || people.get(person)?.tags !== null)
     throw unauthenticated("This calendar address is not valid, or its owner was disabled.");
 }
 
