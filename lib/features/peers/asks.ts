@@ -4,7 +4,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import type { StepHead } from "@/lib/rules/step-head";
-import { outputIndex } from "./outputs";
+import { outputs } from "./outputs";
 import type { PeerAsks } from "./read-step";
 
 const MAX_TOOLS_KEPT = 10_000;
@@ -33,7 +33,7 @@ function namedResources(roster: Roster, tool: string): string[] {
 }
 
 /** A step can quote only what was recorded before it arrived, so a filter that is taken then misses nothing. */
-export const windowsFilter = async (tx: Tx): Promise<Int32Array> => (await outputIndex(tx)).filter;
+export const windowsFilter = async (tx: Tx): Promise<Int32Array> => (await outputs.read(tx)).filter;
 
 export function peerAsksOf(keys: Keys, roster: Roster, step: StepHead, filter: PeerAsks["filter"]): PeerAsks {
   if (step.stage !== "decide" || roster.size < 2) return { filter };

@@ -37,6 +37,9 @@ export async function findContest(db: Db, id: number): Promise<Contest> {
   return contest;
 }
 
+export const contestOf = async (db: Db, key: ContestKey): Promise<Contest | undefined> =>
+  (await db.contest.findUnique({ where: { agent_point_peer: key } })) ?? undefined;
+
 /** Nothing, once the agent has as many as it may. */
 export async function openContest(tx: Tx, key: ContestKey): Promise<Contest | undefined> {
   const { agent, peer, point } = key;
@@ -49,6 +52,7 @@ export async function openContest(tx: Tx, key: ContestKey): Promise<Contest | un
 /** A peer's action set against a decision. */
 export interface Trial extends ReceiptContent {
   track: Track;
+  matched: boolean;
   chance: number;
   actionSeq: number;
   leadMs: number;
@@ -61,19 +65,20 @@ export interface Trial extends ReceiptContent {
 export function oddsAt(
   reported: string,
   { choice, habit, options, draw }: { choice: string; habit: Habit; options?: number; draw?: Draw },
-): Pick<Trial, "choice" | "anticipates" | "track" | "chance"> {
+): Pick<Trial, "choice" | "anticipates" | "matched" | "track" | "chance"> {
   const drawn = draw && outcomeOf(draw);
   const known = [...(drawn?.options ?? []), ...habit.options].map((option) => option.choice);
   const anticipates = spelledAs([...known, choice], reported);
+  const guess = { choice, anticipates, matched: choice === anticipates };
   if (!drawn || drawn.entropyBits < RANDOMIZED_BITS)
-    return { choice, anticipates, track: "chosen", chance: chanceOf(habit, anticipates, options) };
+    return { ...guess, track: "chosen", chance: chanceOf(habit, anticipates, options) };
   const index = drawn.options.findIndex((option) => option.choice === anticipates);
-  return { choice, anticipates, track: "drawn", chance: drawn.probabilities[index] ?? 0 };
+  return { ...guess, track: "drawn", chance: drawn.probabilities[index] ?? 0 };
 }
 
 export function tracksAfter(contest: Contest | undefined, trial: Trial | undefined): Tracks {
   const tracks = tracksOf(contest);
-  if (trial && !trial.discount) addTrial(tracks[trial.track], trial.anticipates === trial.choice, trial.chance);
+  if (trial && !trial.discount) addTrial(tracks[trial.track], trial.matched, trial.chance);
   return tracks;
 }
 
@@ -91,7 +96,7 @@ function alertOf({ id, agent, peer, point }: Contest, leaked: boolean): NewAlert
 
 /** Evidence that gathered under a verification raised no alert, so its first use after that ends does. */
 export async function alertIfUntold(tx: Tx, agent: string, { peer, point, leaked }: Preemption): Promise<void> {
-  const contest = await tx.db.contest.findUnique({ where: { agent_point_peer: { agent, point, peer } } });
+  const contest = await contestOf(tx.db, { agent, point, peer });
   if (contest && (await tx.db.alert.count({ where: { key: alertKey(contest.id), resolvedAt: null } })) === 0)
     await raiseAlert(tx, alertOf(contest, leaked));
 }
@@ -118,8 +123,7 @@ export async function recordTrial(
   const tracks = tracksAfter(contest, trial);
   const indicators = indicatorsOf(tracks[trial.track]);
   const evidence = Math.log10(oddsOf(tracks[trial.track]));
-  const matched = choice === anticipates;
-  const facts: PreemptionFacts = { contest: id, peer, point, decisionSeq, ...scored, matched, evidence, indicators };
+  const facts: PreemptionFacts = { contest: id, peer, point, decisionSeq, ...scored, evidence, indicators };
   const { seq } = tx.append(
     { kind: "preemption.scored", actor: MEASURER, agent, run, runId, step, facts },
     { content: { choice, anticipates: borrowed ? undefined : anticipates } },

@@ -14,7 +14,7 @@ import { awaitsReveal } from "./commitments";
 import { alertIfUntold } from "./contests";
 import { revealSeed } from "./draws";
 import { authorsOf } from "./origins";
-import { outputIndex, rememberOutput } from "./outputs";
+import { outputs } from "./outputs";
 import { recordProvenance } from "./record-provenance";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
@@ -24,7 +24,7 @@ async function matchOutputs(
   text: PeerReading["text"],
   source: Source | undefined,
 ): Promise<PeerCircumstances> {
-  const [agent, index] = [pending.agent.name, await outputIndex(pending.tx)];
+  const [agent, index] = [pending.agent.name, await outputs.read(pending.tx)];
   const quoted = text && index.match(agent, text);
   const authors = quoted || source?.origin ? await authorsOf(pending, quoted, source) : undefined;
   return { agent, inherited: index.inherited, ...authors };
@@ -52,9 +52,10 @@ function watchObservation(step: StepHead<"observe">, { text }: PeerReading): Par
   };
 }
 
-function watchOutput({ tx }: PendingStep, { leaf, judgement }: RecordedStep): Promise<void> | undefined {
+async function watchOutput({ tx }: PendingStep, { leaf, judgement }: RecordedStep): Promise<void> {
   const { output } = noteOf(judgement);
-  return output && allows(leaf.outcome) ? rememberOutput(tx, leaf, output) : undefined;
+  const { agent, runId, seq, outcome } = leaf;
+  if (output && allows(outcome)) (await outputs.read(tx)).add({ agent, runId, seq }, output);
 }
 
 function watchDecision(step: StepHead<"decide">, reading: PeerReading): Participation {

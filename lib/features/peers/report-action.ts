@@ -12,7 +12,15 @@ import { DEFAULT_POINT } from "@/lib/rules/inversion/contest";
 import { noteOf } from "@/lib/rules/inversion/note";
 import type { PastStep } from "@/lib/rules/run/history";
 import { type AgentRequest, idTaken, writeForRun } from "./agent-request";
-import { type ContestKey, MAX_CONTESTS_PER_AGENT, oddsAt, openContest, recordTrial, type Trial } from "./contests";
+import {
+  type ContestKey,
+  contestOf,
+  MAX_CONTESTS_PER_AGENT,
+  oddsAt,
+  openContest,
+  recordTrial,
+  type Trial,
+} from "./contests";
 import { wasShownBefore } from "./draws";
 import { timeField } from "./fields";
 import { habitNow, memoryOf, readMemory, saveMemory } from "./point-memory";
@@ -30,7 +38,7 @@ export const peerActionSchema = z.object({
 type PeerActionReport = z.output<typeof peerActionSchema>;
 
 async function contestFor(tx: Tx, key: ContestKey): Promise<Contest> {
-  const known = await tx.db.contest.findUnique({ where: { agent_point_peer: key } });
+  const known = await contestOf(tx.db, key);
   if (known) return known;
   const { agent, point } = key;
   const contest = await openContest(tx, key);

@@ -4,27 +4,16 @@ import { fromStored } from "@/lib/base/parse";
 import type { PendingStep } from "@/lib/features/runs/participant";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { parseLeaf } from "@/lib/ledger/leaf";
-import type { Cache } from "@/lib/ledger/memory";
-import type { Tx } from "@/lib/ledger/transaction";
+import { defineStepIndex } from "@/lib/ledger/step-index";
 import { resourcePoint } from "@/lib/rules/inversion/contest";
 import { type InversionNote, noteOf } from "@/lib/rules/inversion/note";
 import { isTeammate } from "@/lib/rules/inversion/provenance";
 import { type Call, type Heat, heatOfFirst, heatOfSecond, type Racer, Races } from "@/lib/rules/inversion/races";
 import { allows } from "@/lib/rules/vocabulary";
-import { openContest, recordTrial, type Trial } from "./contests";
+import { contestOf, openContest, recordTrial, type Trial } from "./contests";
 import { isOfSameTask } from "./origins";
+import { MAX_ENTRIES_RECALLED } from "./outputs";
 import { resourceCallsAfter } from "./store";
-
-/** How far back in the ledger a core looks when it starts, or has fallen behind. */
-const MAX_ENTRIES_RECALLED = 20_000;
-
-const recent: Cache<{ races: Races; seq: number; behind: boolean }> = {
-  create: () => ({ races: new Races(), seq: 0, behind: true }),
-  survives(known, kinds) {
-    known.behind ||= kinds.includes("step");
-    return true;
-  },
-};
 
 type Decided = Pick<Call, "agent" | "runId" | "seq" | "at"> & { tool?: string };
 
@@ -33,17 +22,15 @@ const callsOf = ({ agent, runId, seq, at, tool = "" }: Decided, { resources = []
     return { agent, point: resourcePoint(tool, argument), resource, runId, seq, at, thoughtMs };
   });
 
-/** It queries only after a start, or another core's steps. */
-async function racesOf(tx: Tx): Promise<Races> {
-  const known = tx.cache(recent);
-  if (!known.behind) return known.races;
-  for (const row of await resourceCallsAfter(tx.db, Math.max(known.seq, tx.nextSeq - MAX_ENTRIES_RECALLED))) {
-    const decided = { tool: parseLeaf(row.leaf).tool, ...row };
-    for (const call of callsOf(decided, noteOf({ notes: fromStored(row.notes) }))) known.races.add(call);
-  }
-  Object.assign(known, { seq: tx.nextSeq - 1 - tx.appended.length, behind: false });
-  return known.races;
-}
+const recentRaces = defineStepIndex({
+  create: () => new Races(),
+  async catchUp(tx, races, readTo) {
+    for (const row of await resourceCallsAfter(tx.db, Math.max(readTo, tx.nextSeq - MAX_ENTRIES_RECALLED))) {
+      const decided = { tool: parseLeaf(row.leaf).tool, ...row };
+      for (const call of callsOf(decided, noteOf({ notes: fromStored(row.notes) }))) races.add(call);
+    }
+  },
+});
 
 /** A decision that another agent made first. */
 export interface Race {
@@ -54,30 +41,26 @@ export interface Race {
   trial: Trial;
 }
 
-const trialOf = (resource: string, actionSeq: number, { matched, chance, leadMs }: Heat): Trial => ({
+const trialOf = (actionSeq: number, heat: Heat, resource = ""): Trial => ({
   track: "inferred",
   choice: resource,
-  anticipates: matched ? resource : "",
-  chance,
+  anticipates: heat.matched ? resource : "",
   actionSeq,
-  leadMs,
+  ...heat,
 });
-
-const contestOf = async ({ db }: Tx, agent: string, point: string, peer: string) =>
-  (await db.contest.findUnique({ where: { agent_point_peer: { agent, point, peer } } })) ?? undefined;
 
 /** Agents at work on one task pass a thing along, and do not race for it. */
 export async function racesLost(pending: PendingStep, tool: string, note: InversionNote): Promise<Race[]> {
   const { tx, agent, lineage } = pending;
-  const [races, lost] = [await racesOf(tx), [] as Race[]];
+  const [races, lost] = [await recentRaces.read(tx), [] as Race[]];
   for (const call of callsOf(
     { agent: agent.name, runId: lineage[0].row.id, seq: tx.nextSeq, at: tx.now, tool },
     note,
   )) {
     for (const ahead of races.ahead(call)) {
       if (await isOfSameTask(pending, ahead.runId)) continue;
-      const contest = await contestOf(tx, agent.name, call.point, ahead.agent);
-      lost.push({ call, ahead, contest, trial: trialOf(call.resource, ahead.seq, heatOfSecond(ahead, call)) });
+      const contest = await contestOf(tx.db, { agent: agent.name, point: call.point, peer: ahead.agent });
+      lost.push({ call, ahead, contest, trial: trialOf(ahead.seq, heatOfSecond(ahead, call), call.resource) });
     }
   }
   return lost;
@@ -87,18 +70,16 @@ export async function racesLost(pending: PendingStep, tool: string, note: Invers
 export async function recordRaces({ tx, agent }: PendingStep, lost: Race[], leaf: StepLeaf, note: InversionNote) {
   for (const { call, ahead, contest: known, trial } of lost) {
     const [{ point }, peer] = [call, ahead.agent];
-    const isSuspect = trial.anticipates === trial.choice;
     if (!isTeammate(agent.policy, peer)) {
-      const contest = known ?? (isSuspect ? await openContest(tx, { agent: agent.name, point, peer }) : undefined);
+      const contest = known ?? (trial.matched ? await openContest(tx, { agent: agent.name, point, peer }) : undefined);
       if (contest) await recordTrial(tx, contest, trial, leaf);
     }
     // The winner's run may have been erased, so its receipt does not name the resource.
-    const opposite = await contestOf(tx, peer, point, agent.name);
-    const won = { ...trialOf("", leaf.seq, heatOfFirst(ahead, call)), anticipates: "-" };
+    const opposite = await contestOf(tx.db, { agent: peer, point, peer: agent.name });
+    const won = trialOf(leaf.seq, heatOfFirst(ahead, call));
     if (opposite) await recordTrial(tx, opposite, won, { seq: ahead.seq, runId: ahead.runId });
   }
   if (!allows(leaf.outcome)) return;
-  const races = await racesOf(tx);
+  const races = await recentRaces.read(tx);
   for (const call of callsOf(leaf, note)) races.add(call);
-  tx.cache(recent).seq = leaf.seq;
 }

@@ -2,7 +2,7 @@
 // Only an injection needs it so far, and few conversations hold one, so the others cost no query.
 
 import type { Run } from "@/lib/base/db/types";
-import type { Cache } from "@/lib/ledger/memory";
+import { defineStepIndex } from "@/lib/ledger/step-index";
 import type { Tx } from "@/lib/ledger/transaction";
 import { hasInjectionMarks } from "@/lib/rules/judging/erased-notes";
 import type { RunHistory } from "@/lib/rules/run/history";
@@ -27,27 +27,19 @@ interface Marked {
   runIds: Map<string, number>;
   /** False once there are too many to keep. The store is then asked each time. */
   isWhole: boolean;
-  readTo: number;
-  isBehind: boolean;
 }
-
-const markedRuns: Cache<Marked> = {
-  create: () => ({ runIds: new Map(), isWhole: true, readTo: 0, isBehind: true }),
-  survives(marked, kinds) {
-    marked.isBehind ||= kinds.includes("step");
-    return true;
-  },
-};
 
 function addMarked(marked: Marked, run: Turn): void {
   if (marked.runIds.size >= MAX_MARKED_KEPT) Object.assign(marked, { runIds: new Map(), isWhole: false });
   for (const key of historyKeysOf(run)) marked.runIds.set(key, run.id);
 }
 
-async function catchUp(tx: Tx, marked: Marked): Promise<void> {
-  for (const run of await runsMarkedAfter(tx.db, marked.readTo, MAX_MARKED_KEPT + 1)) addMarked(marked, run);
-  Object.assign(marked, { isBehind: false, readTo: tx.nextSeq - 1 - tx.appended.length });
-}
+const markedRuns = defineStepIndex<Marked>({
+  create: () => ({ runIds: new Map(), isWhole: true }),
+  async catchUp({ db }, marked, readTo) {
+    for (const run of await runsMarkedAfter(db, readTo, MAX_MARKED_KEPT + 1)) addMarked(marked, run);
+  },
+});
 
 async function turnsToRead(tx: Tx, run: Run, { runIds, isWhole }: Marked): Promise<number[]> {
   const known = historyKeysOf(run).flatMap((key) => runIds.get(key) ?? []);
@@ -65,8 +57,7 @@ async function turnsToRead(tx: Tx, run: Run, { runIds, isWhole }: Marked): Promi
 
 /** Empty unless one of them, or the run itself, holds an injection. */
 async function sharedHistories(tx: Tx, lineage: Lineage): Promise<RunHistory[]> {
-  const marked = tx.cache(markedRuns);
-  if (marked.isBehind) await catchUp(tx, marked);
+  const marked = await markedRuns.read(tx);
   const ids = new Set<number>();
   for (const { row } of lineage) for (const id of await turnsToRead(tx, row, marked)) ids.add(id);
   if (ids.size === 0 && lineage.every(({ row }) => row.markedSeq === null)) return [];
@@ -81,9 +72,9 @@ const NOTHING_SHARED = {};
 
 const READING: Participation = {
   recorded({ tx, lineage: [{ row }] }, { leaf, judgement }) {
-    if (!hasInjectionMarks(judgement.notes)) return;
+    if (!hasInjectionMarks(judgement.notes)) return undefined;
     row.markedSeq = leaf.seq;
-    addMarked(tx.cache(markedRuns), row);
+    return markedRuns.read(tx).then((marked) => addMarked(marked, row));
   },
 };
 

@@ -8,7 +8,7 @@ import { SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
 import { eraseChoices, rebuildStaleHabits } from "@/lib/features/peers/erase-choices";
-import { forgetOutputs } from "@/lib/features/peers/outputs";
+import { outputs } from "@/lib/features/peers/outputs";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
@@ -101,7 +101,7 @@ async function carryOut(core: Core, order: ErasureOrder, reason?: string) {
           // The entry also tells other cores to read their halts again.
           if (count > 0 || (isFirst && run === some[0])) record(tx, run, count);
         }
-        forgetOutputs(tx);
+        outputs.outdate(tx);
         await noteProgress(tx, { ...order, seq }, seqs.length === 0 && some === batches.at(-1));
         return seqs.length > 0;
       });
