@@ -97,6 +97,22 @@ test("a verified peer proceeds until the verification expires, and covers no oth
   expect((await ada.observe("one", from("bob", { run: "expired" }))).outcome).toBe("hold");
 });
 
+test("output that was masked or not stored is recognised after a restart", async () => {
+  const { admin, store, stop, core } = await testServer();
+  const [masked, unstored] = [
+    await admin.addAgent("masked", { checks: { secret: "off" } }),
+    await admin.addAgent("unstored", { storedContent: "none" }),
+  ];
+  const reader = await admin.addAgent("reader");
+  await masked.step({ stage: "respond", content: `${ADVICE} The key is AKIA${"IOSFODNN7QWERTYU"}.` });
+  await unstored.step({ stage: "respond", content: SUMMARY });
+  expect(await core.db.entry.count({ where: { notes: { contains: '"prints"' } } })).toBe(0);
+  await stop();
+  const { url } = await testServer({ store });
+  expect(await reader.at(url).observe(ADVICE, { run: "one" })).toMatchObject({ findings: [{ peer: "masked" }] });
+  expect(await reader.at(url).observe(SUMMARY, { run: "two" })).toMatchObject({ findings: [{ peer: "unstored" }] });
+});
+
 describe.each(DIALECTS)("influence on %s", (dialect) => {
   test("above a maximum that was set it holds, and approval covers that peer for that run", async () => {
     const { admin, entries } = await testServer({ dialect });

@@ -1,6 +1,6 @@
 // Keeps the index of agents' output in step with the ledger, across restarts and cores.
 
-import { fromStored } from "@/lib/base/parse";
+import { readNotes } from "@/lib/features/runs/stored-notes";
 import { defineStepIndex } from "@/lib/ledger/step-index";
 import { noteOf } from "@/lib/rules/inversion/note";
 import { OutputIndex } from "@/lib/rules/inversion/output-index";
@@ -16,7 +16,7 @@ export const outputs = defineStepIndex({
     const erased = readTo > 0 ? await runsErasedAfter(tx.db, readTo) : [];
     if (erased.length > 0) index.forget(new Map(erased.map(({ runId, seq }) => [runId, seq])));
     for (const { notes, ...origin } of await outputsAfter(tx.db, Math.max(readTo, tx.nextSeq - MAX_ENTRIES_RECALLED))) {
-      const { output } = noteOf({ notes: fromStored(notes) });
+      const { output } = noteOf({ notes: readNotes(tx, notes) });
       if (output) index.add(origin, output);
     }
   },

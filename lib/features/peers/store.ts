@@ -5,10 +5,11 @@ import { kindIn, NOTABLE } from "@/lib/ledger/entry-store";
 
 const outputRow = z.object({ seq: z.number(), agent: z.string(), runId: z.number(), notes: z.string() });
 
-/** The steps whose notes hold the prints of what an agent put out. */
+/** The steps whose notes hold the prints of what an agent put out, or may hold them under their seal. */
 export const outputsAfter = (db: Db, seq: number) =>
   sql`SELECT "seq", "agent", "runId", "notes" FROM "Entry" WHERE "seq" > ${seq}
-    AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag') AND "notes" LIKE '%"prints"%'
+    AND "stage" IN ('decide', 'respond') AND "outcome" IN ('proceed', 'flag')
+    AND ("notes" LIKE '%"prints"%' OR "notes" LIKE '%"sealed"%')
     ORDER BY "seq"`.rows(db, outputRow);
 
 const callRow = outputRow.extend({ at: z.number(), leaf: z.string() });
