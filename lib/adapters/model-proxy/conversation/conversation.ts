@@ -15,8 +15,8 @@ import type { Client } from "./client";
 import { EarlierReplies } from "./earlier-replies";
 import { type Delegation, Handoffs } from "./handoffs";
 import type { Message, Outline, Result } from "./outline";
-import { relink } from "./relink";
-import { type CallName, ResultPermits } from "./result-permits";
+import { relink, resentAcrossLoss } from "./relink";
+import { type CallName, type Link, ResultPermits } from "./result-permits";
 import { Retries, type Setback } from "./retries";
 import type { ReplyKeys } from "./sayings";
 import { type SdkBeside, sdkBeside } from "./sdk-beside";
@@ -28,6 +28,8 @@ const seenCache: Service<LRUCache<string, true>> = { create: () => new LRUCache(
 
 /** `storage` only adds to a conversation that the provider keeps, and asks no model. */
 export type Purpose = "reply" | "embeddings" | "storage";
+
+type Turn = Pick<Place, "run" | "follows">;
 
 /** The run of a request, and the client's answers to calls that await its approval. */
 export type News = Pick<Place, "run" | "follows" | "parentId"> & { approvals: Result[]; sdk: SdkBeside | undefined };
@@ -88,8 +90,7 @@ export class Conversation {
     const permits = found.filter(([{ position, isOpenApproval }, link]) =>
       this.#delegation ? !this.#delegation.disowned.has(position) : link || isOpenApproval,
     );
-    const tied = client.run ?? permits.find(([, link]) => link)?.[1]?.run;
-    const { run, follows } = tied === undefined ? await this.#infer(known) : { run: tied, follows: undefined };
+    const { run, follows } = await this.#place(known, permits.find(([, link]) => link)?.[1]);
     this.#run = run;
     for (const [position, decision] of this.#delegation?.unreported ?? []) this.#causes.set(position, { decision });
     for (const [{ position, call }, link] of permits) {
@@ -201,13 +202,26 @@ export class Conversation {
     return this.#memos.read(keys);
   }
 
-  async #infer(known: Map<string, unknown>): Promise<Pick<Place, "run" | "follows">> {
+  /** `link` ties one of the request's results to its permit. */
+  async #place(known: Map<string, unknown>, link: Link | undefined): Promise<Turn> {
+    if (this.#client.run !== undefined) return { run: this.#client.run };
+    if (!link) return this.#infer(known);
+    const other = link.isByIdAlone ? await relink(this.#call, this.request.outline.earlierTurns, link.run) : undefined;
+    return other ? { run: other.unfinished ? other.run : newId("turn"), follows: other.run } : { run: link.run };
+  }
+
+  async #infer(known: Map<string, unknown>): Promise<Turn> {
     const { own, task } = this.#delegation ?? {};
     if (own?.goesOn) return { run: own.run };
     if (task) return { run: this.#runIn(task), follows: own?.run };
     this.#isInferred = this.purpose !== "storage";
-    const repeated = this.#isInferred ? await this.#retries.repeated(known) : undefined;
-    const earlier = (await this.#earlier.take(known)) ?? (await relink(this.#call, this.request.outline.earlierTurns));
+    const { earlierTurns } = this.request.outline;
+    const repeated = this.#isInferred
+      ? ((await this.#retries.repeated(known)) ?? (await resentAcrossLoss(this.#call, earlierTurns)))
+      : undefined;
+    const taken = await this.#earlier.take(known);
+    const isSure = repeated !== undefined || (taken && !taken.isByIdAlone);
+    const earlier = isSure ? taken : ((await relink(this.#call, earlierTurns, taken?.run)) ?? taken);
     const hasNoNews = this.purpose === "storage" && this.#unseen.every(({ size }) => size === 0);
     const goesOn = earlier && (earlier.unfinished || hasNoNews) ? earlier.run : undefined;
     return { run: repeated ?? goesOn ?? newId("turn"), follows: earlier?.run ?? own?.run };

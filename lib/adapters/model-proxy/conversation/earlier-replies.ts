@@ -1,6 +1,6 @@
 // Finds the run that gave the replies which a request repeats.
 import type { Memos } from "@/lib/adapters/memos";
-import type { Trail } from "./sayings";
+import type { Lead, Trail } from "./sayings";
 
 /** Twins are conversations with the very same history. This many are kept apart. */
 const MAX_TWINS = 32;
@@ -17,6 +17,8 @@ interface Origin {
 export interface Predecessor extends Pick<Origin, "run" | "tokens"> {
   /** No user has spoken since, so its run goes on. */
   unfinished: boolean;
+  /** Nothing but the provider's id of a reply led to it. */
+  isByIdAlone?: boolean;
 }
 
 /** Twins are continued newest first, and each once. After that, a request is a branch of the newest. */
@@ -24,6 +26,13 @@ function choose(twins: Origin[], asker: string): Origin | undefined {
   const alike = twins.some((twin) => twin.asker === asker) ? twins.filter((twin) => twin.asker === asker) : twins;
   return alike.findLast(({ continued }) => !continued) ?? alike.at(-1);
 }
+
+const predecessorOf = ({ run, tokens }: Origin, { unfinished, isByIdAlone }: Lead): Predecessor => ({
+  run,
+  tokens,
+  unfinished,
+  isByIdAlone,
+});
 
 export class EarlierReplies {
   #taken: { key: string; run: string } | undefined;
@@ -41,7 +50,7 @@ export class EarlierReplies {
   peek(known: Map<string, unknown>): Predecessor | undefined {
     const lead = this.trail.leads.find(({ key }) => known.has(key));
     const origin = lead && choose(known.get(lead.key) as Origin[], this.trail.asker);
-    return origin && { run: origin.run, tokens: origin.tokens, unfinished: lead.unfinished };
+    return origin && predecessorOf(origin, lead);
   }
 
   /** As `peek`, and no other request then takes the same twin. */
@@ -54,7 +63,7 @@ export class EarlierReplies {
       if (origin && !origin.continued) this.#taken = { key: lead.key, run: origin.run };
       return twins.map((twin) => (twin === origin ? { ...twin, continued: true } : twin));
     });
-    return origin && { run: origin.run, tokens: origin.tokens, unfinished: lead.unfinished };
+    return origin && predecessorOf(origin, lead);
   }
 
   /** Ties the names that the request gives its conversation, and the provider's names for its reply, to a run. */

@@ -1,142 +1,111 @@
 // The memos that know a conversation by its words go with a lost secret. The ledger has those words too, masked, so a
 // conversation from before the loss is found there, and stays under its halts and its budget.
-import { MEMO_LIFETIME_MS, Memos } from "@/lib/adapters/memos";
-import type { Run } from "@/lib/base/db/types";
-import { isObject } from "@/lib/base/json";
 import { sizeOf } from "@/lib/base/pool/packed";
 import { conflict } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
-import { haltsInForce } from "@/lib/features/kill-switch/kill-switch";
-import { decodeStep } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
-import { storedAs } from "@/lib/rules/run/stored-step";
-import { covers } from "@/lib/rules/scope";
+import { runsHaltedSince } from "@/lib/pipeline/run-stoppage";
+import type { Span } from "@/lib/rules/text/spans";
 import type { Predecessor } from "./earlier-replies";
-import storedDigests, { digestOfWords, type EarlierTurns } from "./relink.worker";
+import storedDigests, { digestOfWords, type EarlierTurns, type SentText } from "./relink.worker";
+import { RESEND_MS } from "./retries";
+import { maskOf, type StoredRun, StoredTurns, type Twins, wordsOf } from "./stored-turns";
 
-const RUNS_PER_PAGE = 100;
+type Call = { core: Core; caller: AgentCaller };
 
-const UNTRACEABLE =
-  "The server's secret was lost, and this may continue a conversation whose text was not kept, under a halt or a budget. Start a new conversation, or name its run in x-checksix-run.";
-
-/** The turns with the same words. Of these twins it names the most tightly bound, so that none escapes. */
-interface Turns {
-  count: number;
-  run: string;
-  /** Tokens spent, or more than any if it is halted. */
-  tightness: number;
-}
-
-interface Index {
-  /** By then, all of its conversations would have been forgotten anyway. */
-  until: number;
-  hasUntraceable: boolean;
-}
-
-const indexes: Service<Map<string, Promise<Index>>> = { create: () => new Map() };
-
-/** A turn that a halt cut has no reply, or only a part of one. */
-const keysOf = (memos: Memos, prompt: string, reply: string): string[] => [
-  memos.keyOf("stored turn", prompt, reply),
-  memos.keyOf("stored turn", prompt),
-];
-
-/** Digests of a run's last message from its user and last words from its model. Undefined if they were not kept. */
-async function wordsOf(core: Core, runId: number) {
-  const words = { prompt: "", reply: digestOfWords("") };
-  const where = { runId, stage: { in: ["observe", "orient", "respond"] }, ...whereKind("step") };
-  for (const { seq } of await core.db.entry.findMany({ where, select: { seq: true }, orderBy: { seq: "asc" } })) {
-    const { leaf, content } = decodeStep(await core.db.entry.findUniqueOrThrow({ where: { seq } }));
-    if (!content || storedAs(content.step) === "none") return undefined;
-    const { content: text, source, usage } = content.step;
-    if (typeof text !== "string") continue;
-    if (isObject(source) && source.channel === "user") words.prompt = digestOfWords(text);
-    else if (leaf.stage !== "observe" && usage) words.reply = digestOfWords(text);
-  }
-  return words;
-}
-
-const haltsOfRuns = async (core: Core) => (await haltsInForce(core)).all.filter(({ scope }) => scope.kind === "run");
-
-/** False if the run cannot be known by its words. */
-async function indexRun(core: Core, memos: Memos, run: Run): Promise<boolean> {
-  const words = await wordsOf(core, run.id);
-  if (!words) return memos.write([[memos.keyOf("untraceable", run.name), true]]).then(() => false);
-  const isHalted = (await haltsOfRuns(core)).some((halt) => covers(halt, [run]));
-  const account = (await core.db.conversation.findUnique({ where: { id: run.conversationId ?? 0 } })) ?? run;
-  const own = { run: run.name, tightness: isHalted ? Number.MAX_SAFE_INTEGER : account.spentTokens };
-  await memos.revise<Turns>(keysOf(memos, words.prompt, words.reply), (twins) => ({
-    ...(twins && twins.tightness > own.tightness ? twins : own),
-    count: (twins?.count ?? 0) + 1,
-  }));
-  return true;
-}
-
-async function buildIndex(core: Core, memos: Memos, agent: string): Promise<Index> {
-  const built = await memos.get<Index>(memos.keyOf("stored turns"));
-  if (built) return built;
-  const index = { until: 0, hasUntraceable: false };
-  const turns = { agent, name: { startsWith: "turn_" }, lastAt: { gt: core.now() - MEMO_LIFETIME_MS } };
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const where = { ...turns, id: { gt: after } };
-    const page: Run[] = await core.db.run.findMany({ where, orderBy: { id: "asc" }, take: RUNS_PER_PAGE });
-    const runs = page.filter(({ id }) => !core.knowsDigestAt(id));
-    const traced = await Promise.all(runs.map((run) => indexRun(core, memos, run)));
-    index.hasUntraceable ||= traced.includes(false);
-    index.until = Math.max(index.until, ...runs.map(({ lastAt }) => lastAt + MEMO_LIFETIME_MS));
-    after = runs.at(-1)?.id;
-  }
-  await memos.write([[memos.keyOf("stored turns"), index]]);
-  return index;
-}
-
-/** It is built when the agent first needs it. */
-function indexOf(core: Core, memos: Memos, agent: string): Promise<Index> {
-  const known = core.service(indexes);
-  const index = known.get(agent) ?? buildIndex(core, memos, agent);
-  known.set(agent, index);
-  index.catch(() => known.delete(agent));
-  return index;
-}
-
-async function isUntraceableHalted(core: Core, memos: Memos, agent: string): Promise<boolean> {
-  const halted = (await haltsOfRuns(core)).flatMap(({ scope }) =>
-    scope.kind === "run" && scope.agent === agent ? [memos.keyOf("untraceable", scope.run)] : [],
+const untraceable = () =>
+  conflict(
+    "conversation_untraceable",
+    "The server's secret was lost, and this may continue a conversation whose text was not kept, under a halt or a budget. Start a new conversation, or name its run in x-checksix-run.",
   );
-  return (await memos.read(halted)).size > 0;
+
+const loss: Service<{ at?: number }> = { create: () => ({}) };
+
+async function timeOfLoss(core: Core): Promise<number> {
+  const known = core.service(loss);
+  known.at ??= (await core.db.entry.findFirst({ where: whereKind("secret.reset"), orderBy: { seq: "desc" } }))?.at ?? 0;
+  return known.at;
 }
 
-/** For a request that no memo knows: the turn from before the secret was lost that it continues, if there is one. */
+async function digestsOf({ core, caller }: Call, { text }: SentText, masks: Span[][]): Promise<string[]> {
+  const bytes = sizeOf(text) * (1 + masks.length);
+  return core.pool.run(storedDigests, { text, masks }, { lane: caller.name, bytes });
+}
+
+/** The run of a request that a halt cut just before the loss, if this one has the same prompt. */
+export async function resentAcrossLoss(call: Call, earlier: EarlierTurns | undefined): Promise<string | undefined> {
+  const { core, caller } = call;
+  const since = core.now() - RESEND_MS;
+  if (!earlier || (await timeOfLoss(core)) < since) return undefined;
+  const byPerson = { name: { in: await runsHaltedSince(core, caller, since) } };
+  const byCheck = { haltSeq: { gt: 0 }, lastAt: { gt: since } };
+  const where = { agent: caller.name, name: { startsWith: "turn_" }, OR: [byPerson, byCheck] };
+  let mayBeUnseen = false;
+  for (const { id, name } of await core.db.run.findMany({ where })) {
+    if (core.knowsDigestAt(id)) continue;
+    const prompt = (await wordsOf(core, id))?.prompt;
+    if (prompt === undefined) mayBeUnseen = true;
+    else if ((await digestsOf(call, earlier.lastPrompt, [maskOf(prompt)])).includes(digestOfWords(prompt))) return name;
+  }
+  if (mayBeUnseen) throw untraceable();
+  return undefined;
+}
+
+interface Lead {
+  /** Of the same words under different masks. */
+  keys: string[];
+  twins: Twins[];
+  unfinished: boolean;
+}
+
+const countOf = ({ twins }: Lead): number => twins.reduce((sum, { count }) => sum + count, 0);
+const fits = ({ keys }: StoredRun, lead: Lead | undefined): boolean => keys.some((key) => lead?.keys.includes(key));
+
+/** The request's turns that the index has, the rarest first. */
+async function leadsOf(call: Call, stored: StoredTurns, { turns }: EarlierTurns): Promise<Lead[]> {
+  const formsOf = async (sent: SentText) => digestsOf(call, sent, await stored.masksFor(sent.length));
+  const leads: Lead[] = [];
+  for (const { prompt, reply, unfinished } of turns) {
+    const [prompts, replies] = await Promise.all([formsOf(prompt), formsOf(reply)]);
+    const withReply = prompts.flatMap((asked) => replies.map((said) => stored.keyOf(asked, said)));
+    for (const keys of [withReply, prompts.map((asked) => stored.keyOf(asked))])
+      leads.push({ keys, twins: [...(await stored.twins(keys)).values()], unfinished });
+  }
+  return leads.filter(({ twins }) => twins.length > 0).sort((one, other) => countOf(one) - countOf(other));
+}
+
+/**
+ * For a request that no memo of words knows: the turn from before the loss that it continues, if there is one.
+ * `byId` is the run that an id in it points to. Some providers reuse ids, so that stands only if the words allow it,
+ * and then the answer is undefined.
+ */
 export async function relink(
-  { core, caller }: { core: Core; caller: AgentCaller },
+  call: Call,
   earlier: EarlierTurns | undefined,
+  byId?: string,
 ): Promise<Predecessor | undefined> {
-  const turns = earlier?.turns ?? [];
-  if (turns.length === 0) return undefined;
-  const [agent, memos] = [caller.name, new Memos(core, caller.name)];
-  const { until, hasUntraceable } = await indexOf(core, memos, agent);
+  if (!earlier?.turns.length) return undefined;
+  const [{ core, caller }, stored] = [call, new StoredTurns(call.core, call.caller.name)];
+  const { until, hasUntraceable } = await stored.index();
   if (core.now() > until) return undefined;
+  const haltedNames = await runsHaltedSince(core, caller, 0);
+  if (byId !== undefined && haltedNames.includes(byId)) return undefined;
 
-  const { patterns, budget } = agentNamed(await core.writer.view(rosterView), agent).policy;
-  const texts = turns.flatMap(({ prompt, reply }) => [prompt, reply]);
-  const digests = await core.pool.run(storedDigests, { texts, patterns }, { lane: agent, bytes: sizeOf(texts) });
-  const leads = turns.flatMap(({ unfinished }, turn) =>
-    (digests[2 * turn] ?? [])
-      .flatMap((prompt, form) => keysOf(memos, prompt, digests[2 * turn + 1]?.[form] ?? ""))
-      .map((key) => ({ key, unfinished })),
-  );
-  const known = await memos.read<Turns>(leads.map(({ key }) => key));
-  const found = leads.flatMap(({ key, unfinished }) => {
-    const twins = known.get(key);
-    return twins ? [{ ...twins, unfinished }] : [];
-  });
-  const [rarest] = found.toSorted((one, other) => one.count - other.count);
-  if (rarest) return { run: rarest.run, tokens: 0, unfinished: rarest.unfinished };
+  const [leads, halted] = [await leadsOf(call, stored, earlier), await stored.runs(haltedNames)];
+  const [rarest] = leads;
+  // In the halted run itself, since a new turn would not be under the halt of that run's parent.
+  const haltedTwin = halted.find((run) => fits(run, rarest));
+  if (haltedTwin) return { run: haltedTwin.run, tokens: 0, unfinished: true };
 
-  const mayEscape = hasUntraceable && earlier?.holdsReply;
-  if (mayEscape && (budget || (await isUntraceableHalted(core, memos, agent))))
-    throw conflict("conversation_untraceable", UNTRACEABLE);
+  const [named] = await stored.runs(byId === undefined ? [] : [byId]);
+  if (named && leads.some((lead) => fits(named, lead))) return undefined;
+  const [tightest] = rarest?.twins.toSorted((one, other) => other.spentTokens - one.spentTokens) ?? [];
+  if (rarest && tightest) return { run: tightest.run, tokens: 0, unfinished: rarest.unfinished };
+
+  const { budget } = agentNamed(await core.writer.view(rosterView), caller.name).policy;
+  const mayEscapeBudget = hasUntraceable && budget && byId === undefined;
+  if (earlier.holdsReply && (mayEscapeBudget || halted.some(({ isUntraceable }) => isUntraceable))) throw untraceable();
   return undefined;
 }

@@ -2,11 +2,10 @@ import { hash } from "node:crypto";
 import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
 import { defineTask } from "@/lib/base/pool/task";
 import { type Item, isInput } from "@/lib/formats/conversation/item";
-import type { Policy } from "@/lib/rules/policy/schema";
-import { Passage } from "@/lib/rules/text/passage";
+import { maskSpans, type Span } from "@/lib/rules/text/spans";
+import { squeezed } from "./sayings";
 
-/** Clients trim and join a reply's parts in their own ways. */
-export const digestOfWords = (text: string): string => hash("sha256", text.replaceAll(/\s+/g, ""), "base64url");
+export const digestOfWords = (text: string): string => hash("sha256", squeezed(text), "base64url");
 
 const MAX_TURNS_TRIED = 8;
 
@@ -24,21 +23,26 @@ function turnsIn(items: Item[]) {
   return turns.slice(0, MAX_TURNS_TRIED);
 }
 
+export interface SentText {
+  text: Packed<string>;
+  length: number;
+}
+
+const sentText = (text: string): SentText => ({ text: pack(text), length: text.length });
+
 export const earlierTurnsOf = (items: Item[]) => ({
   turns: turnsIn(items).map(({ prompt, reply, unfinished }) => ({
-    prompt: pack(prompt),
-    reply: pack(reply),
+    prompt: sentText(prompt),
+    reply: sentText(reply),
     unfinished,
   })),
+  lastPrompt: sentText(items.findLast((item) => item.kind === "user")?.text ?? ""),
   holdsReply: items.some((item) => !isInput(item)),
 });
 export type EarlierTurns = ReturnType<typeof earlierTurnsOf>;
 
-/** The digests of each text as the ledger would have it: with secrets masked, and with personal data masked too. */
-export default defineTask("relink", ({ texts, patterns }: { texts: Packed<string>[]; patterns: Policy["patterns"] }) =>
-  texts.map((text) => {
-    const passage = new Passage("content", unpack(text), { patterns });
-    const masks = [passage.secrets, passage.secrets.concat(passage.personalData)];
-    return masks.map((spans) => digestOfWords(String(passage.masked(spans))));
-  }),
-);
+/** The digests of a text as the ledger may have it: whole, and under each of the masks. */
+export default defineTask("relink", ({ text, masks }: { text: Packed<string>; masks: Span[][] }) => {
+  const whole = unpack(text);
+  return [...new Set([[], ...masks].map((mask) => digestOfWords(maskSpans(whole, mask))))];
+});

@@ -3,9 +3,11 @@ import type { Permit } from "@/lib/adapters/gate";
 import type { Memos } from "@/lib/adapters/memos";
 import type { Result, Results } from "./outline";
 
-interface Link extends Permit {
+export interface Link extends Permit {
   /** How many calls its reply had. */
   calls?: number;
+  /** Nothing but the call's id led to it. */
+  isByIdAlone?: boolean;
 }
 
 /** What a call and its result have in common. */
@@ -71,8 +73,11 @@ export class ResultPermits {
   }
 
   #linked(results: Result[], known: Map<string, unknown>): Map<Result, Link | undefined> {
-    const links = this.#keysOf(results).map((keys) => keys.map((key) => known.get(key)).find(Boolean));
-    return new Map(results.map((result, index) => [result, links[index] as Link | undefined]));
+    const links = this.#keysOf(results).map((keys) => {
+      const key = keys.find((one) => known.has(one));
+      return key === undefined ? undefined : { ...(known.get(key) as Link), isByIdAlone: key === keys.at(-1) };
+    });
+    return new Map(results.map((result, index) => [result, links[index]]));
   }
 
   #keysOf(results: Result[]): string[][] {

@@ -8,7 +8,9 @@ import { runsHaltedSince, stoppageOfRun } from "@/lib/pipeline/run-stoppage";
 
 /** How many requests with the very same words are kept apart. */
 const MAX_SAME_WORDS = 64;
-const LIFETIMES_MS = { asking: DAY_MS, failed: 10 * MINUTE_MS, held: DAY_MS, halted: MINUTE_MS };
+/** For this long after a halt has cut a request, the same words are that request again. */
+export const RESEND_MS = MINUTE_MS;
+const LIFETIMES_MS = { asking: DAY_MS, failed: 10 * MINUTE_MS, held: DAY_MS, halted: RESEND_MS };
 
 type State = keyof typeof LIFETIMES_MS;
 /** Why a request got no answer. */
@@ -70,7 +72,7 @@ export class Retries {
   async #cutByHalt(attempts: Attempt[]): Promise<string | undefined> {
     if (attempts.length === 0) return undefined;
     const { core, caller } = this;
-    const halted = new Set(await runsHaltedSince(core, caller, core.now() - LIFETIMES_MS.halted));
+    const halted = new Set(await runsHaltedSince(core, caller, core.now() - RESEND_MS));
     for (const { run, state } of attempts.toReversed())
       if (halted.has(run) || (state === "halted" && (await stoppageOfRun(core, caller, run)))) return run;
     return undefined;

@@ -22,10 +22,11 @@ interface Saying {
 }
 
 /** The key of a memo that may name the run. */
-interface Lead {
+export interface Lead {
   key: string;
   /** No user has spoken since, as after a `pause_turn`, so its run goes on. */
   unfinished: boolean;
+  isByIdAlone: boolean;
 }
 
 /** How a request is found among the earlier ones, and the keys that it leaves for later ones. */
@@ -90,8 +91,11 @@ function wordKeys(keys: MemoKeys, { history, prompt, words, callIds }: Saying): 
   return made;
 }
 
+const idKeys = (keys: MemoKeys, { ids }: Saying): string[] =>
+  ids.slice(-MAX_IDS_PER_REPLY).map((id) => nameKey(keys, id));
+
 function keysToFind(keys: MemoKeys, saying: Saying): string[] {
-  const named = saying.ids.slice(-MAX_IDS_PER_REPLY).map((id) => nameKey(keys, id));
+  const named = idKeys(keys, saying);
   const worded = wordKeys(keys, saying);
   // An item that is only referred to has an id and no words.
   const looser = saying.words === "" ? [...named, ...worded] : [...worded.slice(0, 1), ...named, ...worded.slice(1)];
@@ -120,16 +124,17 @@ export function trailOf(
   }
 
   const leads: Lead[] = [];
-  const lead = (made: string[], unfinished: boolean) => leads.push(...made.map((key) => ({ key, unfinished })));
+  const lead = (made: string[], unfinished: boolean, ofIds: string[] = []) =>
+    leads.push(...made.map((key) => ({ key, unfinished, isByIdAlone: ofIds.includes(key) })));
   const stored = continues === undefined ? [] : [nameKey(keys, continues)];
   lead(stored, sayingsBeforeUser === 0);
-  if (items.slice(-1).some((last) => !isInput(last))) lead(keysToFind(keys, next), true);
+  if (items.slice(-1).some((last) => !isInput(last))) lead(keysToFind(keys, next), true, idKeys(keys, next));
   const spoken = sayings.map((saying, index) => ({ saying, unfinished: index + 1 >= sayingsBeforeUser }));
   const isEmpty = ({ words, callIds, ids }: Saying) => words.length + callIds.length + ids.length === 0;
   // A long row of results must not push the replies out of sight.
   const tried = [spoken.filter(({ saying }) => !isEmpty(saying)), spoken.filter(({ saying }) => isEmpty(saying))];
   for (const { saying, unfinished } of tried.flatMap((some) => some.slice(-MAX_REPLIES_TRIED).reverse()))
-    lead([...keysToFind(keys, saying), unansweredKey(keys, saying)], unfinished);
+    lead([...keysToFind(keys, saying), unansweredKey(keys, saying)], unfinished, idKeys(keys, saying));
   // The weakest lead: a reply that was cut a moment ago, or that the client has rewritten.
   for (const { saying, unfinished } of tried[0]?.slice(-1) ?? []) lead([askedKey(keys, saying)], unfinished);
   const named = session === undefined ? [] : [keys.keyOfIds("session", session)];

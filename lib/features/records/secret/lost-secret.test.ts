@@ -7,7 +7,7 @@ import { restore } from "@/lib/features/records/backups/restore";
 import { secretPath } from "@/lib/ledger/secret-file";
 import { openStoreWithoutSecret } from "@/lib/ledger/store";
 import { scratchStore, testServer } from "@/lib/testing/server";
-import { proxiedAgent } from "@/lib/testing/ways-in/proxied";
+import { NEVER, proxiedAgent } from "@/lib/testing/ways-in/proxied";
 import { resetSecret } from "./reset";
 
 const [KEY, OTHER_KEY] = [`AKIA${"IOSFODNN7QWERTYU"}`, `AKIA${"IOSFODNN7ZXCVBNM"}`];
@@ -97,6 +97,63 @@ test("after a restore without the secret, conversations stay under their halts a
     "passed",
     "passed",
   ]);
+});
+
+test("a halt holds although patterns have changed, call ids are reused, or it came after the loss", async () => {
+  const checks = { secret: "off" };
+  const before = await proxiedAgent({ checks, patterns: { secret: ["OLD-\\d+"] } });
+  const { agent, admin, upstream, runs } = before;
+  const unstored = await admin.addAgent("unstored", { storedContent: "none" });
+  async function begin(speaker, text, { calls = false, halt = true } = {}) {
+    const messages = [];
+    if (calls) upstream.script.push({ calls: [{ id: "call_0", tool: "search", args: {} }] });
+    await say(speaker, messages, text);
+    const { name: run } = (await runs()).at(-1);
+    if (halt) await admin.halt({ kind: "run", agent: speaker.name, run });
+    messages.push(calls ? { role: "tool", tool_call_id: "call_0", content: "Found" } : user("Go on"));
+    return { speaker, messages, run };
+  }
+  const asked = [
+    await begin(agent, "Use OLD-1234"),
+    await begin(agent, "Use NEW-1234"),
+    await begin(agent, "Search the shed", { calls: true }),
+    await begin(agent, "Twins", { halt: false }),
+    await begin(unstored, "Search the shed", { calls: true }),
+  ];
+  await begin(agent, "Twins", { halt: false });
+  await begin(unstored, "Search the loft", { calls: true, halt: false });
+  const free = await begin(agent, "Search the loft", { calls: true, halt: false });
+  await admin.ok("PUT", "/v1/agents/billing/policy", { checks, patterns: { secret: ["NEW-\\d+"] } });
+
+  const { url, admin: again, core } = await restoredWithoutSecret(before);
+  await upstream.attach(again);
+  expect(await say(agent.at(url), free.messages)).toBe("passed");
+  expect(await core.db.run.count()).toBe(8);
+  await again.halt({ kind: "run", agent: agent.name, run: asked[3].run });
+  const answers = [];
+  for (const { speaker, messages } of asked) answers.push(await say(speaker.at(url), messages));
+  expect(answers).toEqual([...Array(4).fill("kill_switch"), "conversation_untraceable"]);
+});
+
+test("a request that a halt cut just before the loss is refused when sent again, for a minute", async () => {
+  const before = await proxiedAgent({ checks: { secret: "off" } });
+  const { agent, admin, upstream, runs } = before;
+  const unstored = await admin.addAgent("unstored", { storedContent: "none" });
+  for (const [earlier, speaker] of [agent, unstored].entries()) {
+    upstream.script.push({ text: "One moment.", after: NEVER });
+    const asking = say(speaker, [], `Tidy up with ${KEY}`);
+    await expect.poll(() => upstream.received.length).toBe(earlier + 1);
+    await admin.halt({ kind: "run", agent: speaker.name, run: (await runs()).at(-1).name });
+    expect(await asking).toBe("kill_switch");
+  }
+
+  const { url, admin: again, clock } = await afterReset(before);
+  await upstream.attach(again);
+  const resend = () => Promise.all([agent, unstored].map((one) => say(one.at(url), [], `Tidy up with ${KEY}`)));
+  expect(await resend()).toEqual(["kill_switch", "conversation_untraceable"]);
+  expect(await say(agent.at(url), [], "Tidy the shed")).toBe("passed");
+  clock.offsetMs += 61_000;
+  expect(await resend()).toEqual(["passed", "passed"]);
 });
 
 test.each([
