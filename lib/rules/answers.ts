@@ -2,6 +2,28 @@
 import { z } from "zod";
 import { ACTIONS, REASONS } from "./vocabulary";
 
+/** Why a value is no longer known. */
+export const unknownSchema = z.enum(["masked", "erased", "notStored", "beyondBound"]);
+export type Unknown = z.infer<typeof unknownSchema>;
+
+const earlierCallSchema = z.object({
+  seq: z.int(),
+  agent: z.string(),
+  run: z.string(),
+  step: z.string(),
+  tool: z.string(),
+});
+export type EarlierCall = z.infer<typeof earlierCallSchema>;
+
+const explanationSchema = z.object({
+  part: z.string().describe("The part of the rule that should have been true."),
+  why: z.string().optional().describe("Why it could not be worked out, where it was not simply false."),
+  unknown: unknownSchema.optional().describe("The rule needed a value that is no longer known, for this reason."),
+  values: z.array(z.object({ name: z.string(), value: z.string() })).describe("Masked as the ledger's content is."),
+  calls: z.array(earlierCallSchema).describe("The earlier calls that it rests on."),
+});
+export type Explanation = z.infer<typeof explanationSchema>;
+
 export const findingSchema = z.object({
   check: z.string(),
   action: z.enum(ACTIONS),
@@ -12,6 +34,7 @@ export const findingSchema = z.object({
   peer: z.string().optional(),
   path: z.string().optional(),
   span: z.object({ start: z.int(), end: z.int() }).optional(),
+  explanation: explanationSchema.optional().describe("Of a broken rule, whose name is the `code`."),
 });
 
 export const manifestSchema = z.object({
@@ -35,7 +58,12 @@ export const policyObject = z.record(z.string(), z.unknown()).describe("A policy
 export const diffLineSchema = z.object({ kind: z.enum(["added", "removed", "same", "gap"]), text: z.string() });
 export type DiffLine = z.infer<typeof diffLineSchema>;
 
-export const policyFaultSchema = z.object({ path: z.string(), message: z.string(), line: z.int().optional() });
+export const policyFaultSchema = z.object({
+  path: z.string(),
+  message: z.string(),
+  line: z.int().optional(),
+  column: z.int().optional(),
+});
 export type PolicyFault = z.infer<typeof policyFaultSchema>;
 
 /** Evidence is kept apart for decisions that the agent chose, those that were drawn, and actions that nobody reported. */

@@ -8,7 +8,9 @@ import { readsNoContent, type Verdict, verdictOf } from "@/lib/rules/judging/jud
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import type { OfflineUsage } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { CallLog } from "@/lib/rules/run/call-log";
 import { toolOf } from "@/lib/rules/run/run-progress";
+import { lostTexts, sentTexts } from "@/lib/rules/run/step-texts";
 import { storedStep } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 import { graver, type Outcome, type Reason, type Stage } from "@/lib/rules/vocabulary";
@@ -60,18 +62,24 @@ export function auditRun(
   { id, file, line, steps, times }: Omit<Transcript, "record">,
   policy: Policy,
   usage?: OfflineUsage,
+  callLog = new CallLog(),
 ): AuditedRun {
-  const offline = Object.assign(new OfflineRun(AGENT, policy), { usage });
+  // A report is passed around, so whatever it quotes is masked.
+  const masking: Policy = { ...policy, storedContent: "masked" };
+  const offline = Object.assign(new OfflineRun(AGENT, policy), { usage, callLog, clock: Date.now() });
   const run: AuditedRun = { id, file, line, outcome: "proceed", reason: undefined, cycles: 0, steps: 0, findings: [] };
   const note = (step: Step, { outcome, reason, findings }: Verdict) => {
     if (graver(run.outcome, outcome) !== run.outcome) Object.assign(run, { outcome, reason });
     if (findings.length === 0) return;
-    const masked = storedStep(step, { ...policy, storedContent: "masked" });
+    const masked = storedStep(step, masking);
     const where = { step: step.id, stage: step.stage, tool: toolOf(step, offline.history) };
     for (const finding of findings) run.findings.push({ ...where, ...finding, excerpt: excerptOf(masked, finding) });
   };
   for (const step of steps) {
-    const taking = { now: times.get(step.id), only: lacksContent(step) ? readsNoContent : undefined };
+    const texts =
+      policy.rules &&
+      (lacksContent(step) ? lostTexts(step.stage, "notStored") : sentTexts(step, storedStep(step, masking)));
+    const taking = { now: times.get(step.id), only: lacksContent(step) ? readsNoContent : undefined, texts };
     const judgement = withoutDisobedience(offline.take(step, taking));
     note(step, judgement);
     const approved = judgement.outcome === "hold" ? offline.take(step, { ...taking, approved: true }) : undefined;

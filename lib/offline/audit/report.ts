@@ -1,6 +1,8 @@
 // The report that `checksix audit` prints, as lines.
 import { groupBy } from "@/lib/base/lists";
 import { plural } from "@/lib/base/words";
+import type { Explanation } from "@/lib/rules/answers";
+import { checkNamedBy, nameOfFinding } from "@/lib/rules/finding-names";
 import { CHECKS } from "@/lib/rules/judging/registry";
 import type { AuditedRun, AuditFinding } from "./audit-run";
 import { PAST_TENSE, Tally } from "./wording";
@@ -16,14 +18,26 @@ type Group = [first: AuditFinding, ...others: AuditFinding[]];
 const grouped = (findings: AuditFinding[]) =>
   [...groupBy(findings, (each) => `${each.check} ${each.code} ${actionOf(each)}`).values()] as Group[];
 
-function linesOfFinding([first, ...others]: Group): string[] {
-  const { check, step, stage, tool, message, excerpt } = first;
+function placeOf(step: string): string {
   const position = /^m(\d+)/.exec(step)?.[1];
-  const where = `${position ? `message ${position}` : `step ${step}`}, ${tool ? `${stage} ${tool}` : stage}`;
+  return position ? `message ${position}` : `step ${step}`;
+}
+
+const linesOfExplanation = ({ part, why, values, calls }: Explanation): string[] => [
+  `Not true: ${part}`,
+  ...(why ? [why] : []),
+  ...values.map(({ name, value }) => `> ${name} is ${value}`),
+  ...calls.map(({ tool, step }) => `See ${tool} at ${placeOf(step)}`),
+];
+
+function linesOfFinding([first, ...others]: Group): string[] {
+  const { step, stage, tool, message, excerpt, explanation } = first;
+  const where = `${placeOf(step)}, ${tool ? `${stage} ${tool}` : stage}`;
   return [
-    `  ${actionOf(first)}: ${check} at ${where}${others.length > 0 ? ` (and ${others.length} more)` : ""}`,
+    `  ${actionOf(first)}: ${nameOfFinding(first)} at ${where}${others.length > 0 ? ` (and ${others.length} more)` : ""}`,
     `    ${message}`,
     ...(excerpt ? [`    > ${excerpt.replaceAll(/\s+/g, " ")}`] : []),
+    ...(explanation ? linesOfExplanation(explanation).map((line) => `    ${line}`) : []),
   ];
 }
 
@@ -38,7 +52,9 @@ export class Report {
   /** Counts the run, and gives what there is to say about it. */
   add(run: AuditedRun): string[] {
     this.#tally.add(run);
-    for (const [first] of grouped(run.findings.map((finding) => ({ ...finding, code: undefined })))) {
+    for (const [first] of grouped(
+      run.findings.map((each) => ({ ...each, check: nameOfFinding(each), code: undefined })),
+    )) {
       const byAction = this.#runsByCheck.get(first.check) ?? new Map<string, number>();
       this.#runsByCheck.set(first.check, byAction.set(actionOf(first), (byAction.get(actionOf(first)) ?? 0) + 1));
     }
@@ -60,10 +76,12 @@ export class Report {
   summary(): string[] {
     if (this.#tally.runs === 0) return [];
     const rows = CHECKS.flatMap(({ name, summary }) => {
-      const counts = [...(this.#runsByCheck.get(name) ?? [])].map(
-        ([action, runs]) => `${action} in ${plural(runs, "run")}`,
-      );
-      return counts.length > 0 ? [`  ${name}: ${counts.join(", ")}`, `    Rule: ${summary}`] : [];
+      const found = [...this.#runsByCheck].filter(([named]) => checkNamedBy(named) === name);
+      const lines = found.map(([named, byAction]) => {
+        const counts = [...byAction].map(([action, runs]) => `${action} in ${plural(runs, "run")}`);
+        return `  ${named}: ${counts.join(", ")}`;
+      });
+      return lines.length > 0 ? [...lines.sort(), `    Rule: ${summary}`] : [];
     });
     const hasQuiet = !this.all && [...this.#runsByCheck.values()].some((byAction) => byAction.has("shadow"));
     return [

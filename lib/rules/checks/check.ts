@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Json, JsonObject } from "@/lib/base/json";
-import type { findingSchema } from "../answers";
+import type { Explanation, findingSchema } from "../answers";
 import type { InversionCircumstances } from "../inversion/circumstances";
 import type { GuardReading } from "../inversion/reading";
 import type { Policy } from "../policy/schema";
@@ -17,7 +17,14 @@ import type { StageCircumstances } from "./circumstances";
 import type { InvariantCircumstances } from "./invariant-circumstances";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
-export type Circumstances = Partial<StageCircumstances & InversionCircumstances & InvariantCircumstances>;
+export type Circumstances = Partial<
+  StageCircumstances & InversionCircumstances & InvariantCircumstances & RuleCircumstances
+>;
+
+interface RuleCircumstances {
+  /** The rules in CEL read the whole conversation, so they are worked out before the checks run. */
+  brokenRules: Objection[];
+}
 
 export interface RunView {
   history: RunHistory;
@@ -77,6 +84,7 @@ export type Objection = Locus & {
   /** It applies in `watch` mode too. */
   evenWhenWatched?: boolean;
   reason?: Reason;
+  explanation?: Explanation;
 };
 
 export type Finding = z.infer<typeof findingSchema>;
@@ -115,6 +123,8 @@ export interface Check<At extends Stage = Stage, Scan = unknown> {
   weakest?: Action;
   /** It is judged afresh when an approved step is sent again. */
   outlastsApproval?: boolean;
+  /** In place of the usual limit on what it may find in one step. */
+  maxFindings?: number;
   backtest?: InBacktests;
   /** All work on the step's text, done before the ledger's lock is taken. It gives plain data. Where the policy has an
    * `outputSchema`, an act that names only its decision is given that one's tool. */

@@ -189,7 +189,7 @@ export function judgeStep(
       found = silent ? [] : [inMode(policy, failureOf(check, classOf(error)))];
     }
     const standing = found.filter((finding) => finding.action !== "off" && !isAccepted(finding, judging));
-    findings.push(...gravestFirst(standing).slice(0, MAX_FINDINGS_PER_CHECK));
+    findings.push(...gravestFirst(standing).slice(0, check.maxFindings ?? MAX_FINDINGS_PER_CHECK));
   }
   const standing = judging.afterTheFact ? gravestFirst(findings).map(atMostFlag) : findings;
   const { outcome, reason, message, findings: sorted } = verdictOf(standing);

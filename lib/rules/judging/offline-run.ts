@@ -1,9 +1,13 @@
+import { brokenRules, celRulesOf } from "../checks/broken-rules";
 import type { Check, Circumstances, RunSoFar, RunView } from "../checks/check";
 import type { Policy } from "../policy/schema";
 import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "../run/account";
+import { CallLog } from "../run/call-log";
 import { statedCost } from "../run/cost";
 import { RunHistory } from "../run/history";
 import { countsAsCycle, pastStepOf, toolOf } from "../run/run-progress";
+import { type StepTexts, sentTexts } from "../run/step-texts";
+import { storedStep } from "../run/stored-step";
 import type { Step } from "../step";
 import type { Locus } from "../text/passage";
 import { type Background, StepText } from "../text/step-text";
@@ -25,7 +29,11 @@ interface Taking {
   background?: Background;
   /** In place of the steps that were taken. */
   earlierStep?: RunSoFar["earlierStep"];
+  /** What rules can know of it, where that is not all that it holds. */
+  texts?: StepTexts;
 }
+
+const ONE_USER = [""];
 
 /** A run judged with no store: for audits, backtests and the checks' own cases. Callers stop at a halt. */
 export class OfflineRun {
@@ -38,6 +46,12 @@ export class OfflineRun {
   conversation: Account | undefined;
   /** What the agent uses over all its runs. */
   usage: OfflineUsage | undefined;
+  /** The agent's, for rules. */
+  tags: string[] = [];
+  /** Rules take this for `now` where a step has no time. */
+  clock = 0;
+  /** What rules know. The runs of one conversation are given the same one. */
+  callLog = new CallLog();
   #name = "";
   readonly #steps = new Map<string, Step>();
 
@@ -55,7 +69,18 @@ export class OfflineRun {
     this.#name = step.run;
     const cost = costOf(step, statedCost(step, policy), history);
     const run = { history, cycles, extraCycles: 0, reopenedSeq: null, accounts: this.#accounts() };
-    const circumstances = { ...usage?.circumstances(step, now), ...given };
+    const hasRules = celRulesOf(policy).length > 0;
+    const texts = hasRules ? (taking.texts ?? sentTexts(step, storedStep(step, policy, text))) : undefined;
+    const circumstances: Circumstances = { ...usage?.circumstances(step, now), ...given };
+    if (step.stage === "decide" && texts?.args) {
+      const decision = {
+        tool: step.tool,
+        args: texts.args,
+        agent: { name: agent, tags: this.tags },
+        now: time ?? this.clock,
+      };
+      circumstances.brokenRules ??= brokenRules(policy, decision, this.callLog.pastOf(ONE_USER));
+    }
     const scans = scanStep(
       step,
       policy,
@@ -74,7 +99,9 @@ export class OfflineRun {
     for (const { account } of run.accounts) applyCharge(account, charge);
     usage?.add(step, usedBy(step, charge, history, now), now);
     if (countsAsCycle(step, judgement, history)) this.cycles += 1;
-    history.add(pastStepOf(step, judgement, { seq, at: now, cost, history }));
+    const past = pastStepOf(step, judgement, { seq, at: now, cost, history });
+    history.add(past);
+    if (texts) this.callLog.add({ ...past, agent, run: step.run, step: step.id, turns: ONE_USER, texts });
     this.#steps.set(step.id, step);
     return judgement;
   }

@@ -18,6 +18,7 @@ import { loop } from "../checks/loop";
 import { outputSchema } from "../checks/output-schema";
 import { pii } from "../checks/pii";
 import { rateLimit } from "../checks/rate-limit";
+import { rule } from "../checks/rule";
 import { schema } from "../checks/schema";
 import { secret } from "../checks/secret";
 import { source } from "../checks/source";
@@ -30,6 +31,7 @@ export const CHECKS: readonly Check[] = [
   cycleLimit,
   allowList,
   schema,
+  rule,
   budget,
   dailyBudget,
   rateLimit,

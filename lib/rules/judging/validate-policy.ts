@@ -1,8 +1,9 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
+import { expressionFault } from "../cel/language";
 import { cycleLimit } from "../checks/cycle-limit";
 import { type PolicyDocument, policySchema } from "../policy/schema";
-import { type Faults, parsePolicyText } from "../policy/text";
+import { type Faults, type PlaceOf, parsePolicyText } from "../policy/text";
 import { ACTIONS } from "../vocabulary";
 import { CHECKS } from "./registry";
 
@@ -14,6 +15,8 @@ export type PolicyValidation = { document: PolicyDocument; baseVersion?: number;
 interface Flaw {
   keys: PropertyKey[];
   message: string;
+  /** Into the field's text. */
+  offset?: number;
 }
 
 const MAX_COMPARED_LENGTH = 64;
@@ -87,16 +90,29 @@ function checkFlaws({ checks = {}, mode }: PolicyDocument): Flaw[] {
   });
 }
 
-export function validatePolicy(input: unknown, lineOf?: (keys: PropertyKey[]) => number): PolicyValidation {
+/** A policy that came as data has no lines, so there a place is counted within the expression. */
+function ruleFlaws({ rules = [] }: PolicyDocument, hasLines: boolean): Flaw[] {
+  return rules.flatMap(({ require: source }, index) => {
+    const fault = source !== undefined && expressionFault(source);
+    if (!fault) return [];
+    const lines = source.slice(0, fault.offset).split("\n");
+    const place = ` (line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1} of the expression)`;
+    return [
+      { keys: ["rules", index, "require"], message: fault.message + (hasLines ? "" : place), offset: fault.offset },
+    ];
+  });
+}
+
+export function validatePolicy(input: unknown, placeOf?: PlaceOf): PolicyValidation {
   const parsed = editSchema.safeParse(input, { error: explain });
   const { baseVersion, ...document } = parsed.data ?? {};
   const flaws = parsed.success
-    ? [...checkFlaws(document), ...misspeltChecks(document)]
+    ? [...checkFlaws(document), ...misspeltChecks(document), ...ruleFlaws(document, placeOf !== undefined)]
     : unknownFieldsFirst(parsed.error.issues).map((issue) => flawOf(issue));
-  const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message }) => ({
+  const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message, offset }) => ({
     path: z.core.toDotPath(keys),
     message: keys.length === 0 ? `A policy ${message}.` : message,
-    line: lineOf?.(keys),
+    ...placeOf?.(keys, offset),
   }));
   return first ? { faults: [first, ...rest] } : { document, baseVersion };
 }
@@ -104,5 +120,5 @@ export function validatePolicy(input: unknown, lineOf?: (keys: PropertyKey[]) =>
 /** For JSON or YAML. Faults carry their line. */
 export function validatePolicyText(text: string): PolicyValidation {
   const parsed = parsePolicyText(text);
-  return parsed.faults ? parsed : validatePolicy(parsed.value, parsed.lineOf);
+  return parsed.faults ? parsed : validatePolicy(parsed.value, parsed.placeOf);
 }

@@ -20,13 +20,14 @@ function narrowed(wider: Tools, tools: Tools): Pick<Policy, "tools" | "inherited
 
 /**
  * Key by key, except that `tools` replaces as a list, since merging two allow-lists would widen the narrower one,
- * and that `tripwires` add up, so that no agent's policy can disarm the fleet's.
+ * and that `rules` and `tripwires` add up, so that no agent's policy can disarm the fleet's.
  */
 export function effectivePolicy(fleet: PolicyDocument = {}, agent: PolicyDocument = {}): Policy {
   const merged = overlay(fleet, agent) as PolicyDocument;
   return {
     ...merged,
     ...narrowed(fleet.tools, agent.tools),
+    ...(fleet.rules && agent.rules && { rules: [...fleet.rules, ...agent.rules] }),
     ...(fleet.tripwires && agent.tripwires && { tripwires: [...fleet.tripwires, ...agent.tripwires] }),
     mode: merged.mode ?? "enforce",
     maxCycles: merged.maxCycles ?? DEFAULT_MAX_CYCLES,

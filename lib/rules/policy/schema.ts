@@ -5,6 +5,7 @@ import { haltSettings } from "./halt-settings";
 import { invariantSettings } from "./invariant-settings";
 import { inversionSettings } from "./inversion-settings";
 import { reviewSettings } from "./review-settings";
+import { ruleSettings } from "./rule-settings";
 import { stageSettings } from "./stage-settings";
 import { tripwireSettings } from "./tripwire-settings";
 
@@ -26,6 +27,7 @@ export const policySchema = z.strictObject({
   tools: z.record(nameField, toolSchema).optional(),
   checks: z.record(z.string(), z.enum(ACTIONS)).optional(),
   ...stageSettings.policy,
+  ...ruleSettings.policy,
   ...haltSettings.policy,
   ...tripwireSettings.policy,
   ...reviewSettings.policy,

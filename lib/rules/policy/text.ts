@@ -1,6 +1,16 @@
 // A policy as text, in JSON or YAML. It needs no checks, so browsers load it too.
 
-import { Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
+import {
+  Document,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type Scalar,
+  type YAMLError,
+} from "yaml";
 import { writeJson } from "@/lib/base/json";
 import type { PolicyFault } from "../answers";
 
@@ -13,10 +23,13 @@ const MAX_POLICY_NESTING = 60;
 
 export type Faults = [PolicyFault, ...PolicyFault[]];
 
-export const describeFault = ({ line, path, message }: PolicyFault): string =>
-  [line && `line ${line}`, path, message].filter(Boolean).join(": ");
+export const describeFault = ({ line, column, path, message }: PolicyFault): string =>
+  [line && `line ${line}${column ? `, column ${column}` : ""}`, path, message].filter(Boolean).join(": ");
 
-type ParsedText = { value: unknown; lineOf(keys: readonly PropertyKey[]): number; faults?: never } | { faults: Faults };
+/** Where a field is. Given an offset into the field's text, it gives a column too. */
+export type PlaceOf = (keys: readonly PropertyKey[], offset?: number) => Pick<PolicyFault, "line" | "column">;
+
+type ParsedText = { value: unknown; placeOf: PlaceOf; faults?: never } | { faults: Faults };
 
 const QUOTE_GLOBS = 'A name that begins with * needs quotes in YAML, as in "*".';
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
@@ -60,6 +73,18 @@ function offsetOf(node: unknown, [key, ...rest]: readonly PropertyKey[]): number
   return offsetOf(pair?.value, rest) ?? pair?.key.range?.[0];
 }
 
+/** Where a character of a scalar's value is in the text, which may fold, indent, quote and escape it. */
+function offsetWithin(text: string, { value, range, type }: Scalar, offset: number): number {
+  const [start = 0, end = 0] = range ?? [];
+  let source = text.slice(start, end);
+  if (type === "QUOTE_DOUBLE") source = source.replaceAll(/\\./g, (pair) => (/[nrt]/.test(pair) ? "  " : pair));
+  // Start past a block's own first line, or the opening quote.
+  let at = type?.startsWith("BLOCK") ? source.indexOf("\n") : type === "PLAIN" ? -1 : 0;
+  const upToOffset = String(value).slice(0, offset + 1);
+  for (const character of upToOffset.replaceAll(/\s/g, "")) at = Math.max(at, source.indexOf(character, at + 1));
+  return start + Math.max(0, at);
+}
+
 /** JSON is YAML too, so one parser reads both, and finds repeated fields in either. */
 export function parsePolicyText(given: string): ParsedText {
   const refuse = (message: string, line?: number): ParsedText => ({ faults: [{ path: "", message, line }] });
@@ -85,7 +110,13 @@ export function parsePolicyText(given: string): ParsedText {
     const value = plainData(parsed.toJS());
     // A file that was cut short must not pass for a policy that sets nothing.
     if (value === null) return refuse("The policy is empty. Write {} for one that sets nothing.");
-    return { value, lineOf: (keys) => lineAt(offsetOf(parsed.contents, keys) ?? 0) };
+    const placeOf: PlaceOf = (keys, offset) => {
+      const node = parsed.getIn(keys, true);
+      if (offset === undefined || !isScalar(node)) return { line: lineAt(offsetOf(parsed.contents, keys) ?? 0) };
+      const { line, col } = lineCounter.linePos(offsetWithin(text, node, offset));
+      return { line, column: col };
+    };
+    return { value, placeOf };
   } catch (failure) {
     if (failure instanceof ReferenceError) return refuse(`${failure.message}. ${QUOTE_GLOBS}`);
     return refuse(failure instanceof Error ? failure.message : String(failure));

@@ -1,0 +1,163 @@
+// Why an expression was not true: follows it down to the part at fault, and notes the values and calls on the way.
+import type { ASTNode } from "@marcbachmann/cel-js";
+import type { Explanation } from "../answers";
+import { type Binding, bindingOf, type Expression, itemsOf } from "./expression";
+import { callOf, childrenOf, nodesIn, sourceOf } from "./language";
+import { ARITHMETIC } from "./numbers";
+import { Call, Failure, isUnknown, ListEnd, type Scope, type Value } from "./values";
+
+const MAX_VALUES = 8;
+const MAX_CALLS = 10;
+/** Enough for the caller to find all that it must mask in the start that it keeps. */
+const MAX_WRITTEN_LENGTH = 1000;
+
+const IN_PLACE_OF = { masked: "masked", erased: "erased", notStored: "not stored", beyondBound: "no longer kept" };
+
+/** Much like JSON. It stops soon after `room` is used up. */
+function written(value: Value, room = MAX_WRITTEN_LENGTH): string {
+  if (value instanceof Failure) return `[${value.unknown ? IN_PLACE_OF[value.unknown] : "no value"}]`;
+  if (value instanceof Call) return `${value.link.tool}(…)`;
+  if (value instanceof Date) return value.toISOString();
+  if (typeof value === "string") return JSON.stringify(value.slice(0, room));
+  if (!(Array.isArray(value) || value instanceof Map)) return String(value).slice(0, room);
+  let text = "";
+  for (const [key, item] of value.entries()) {
+    if (text.length >= room) break;
+    text += `${text && ", "}${value instanceof Map ? `${written(key, room)}: ` : ""}`;
+    text += written(item, Math.max(0, room - text.length));
+  }
+  return value instanceof Map ? `{${text}}` : `[${text}]`;
+}
+
+const operandsOf = (node: ASTNode, operator: "&&" | "||"): ASTNode[] =>
+  node.op === operator ? childrenOf(node).flatMap((child) => operandsOf(child, operator)) : [node];
+
+/** Of results of which none should be anything but `wanted`: the place of the one that spoilt the whole. */
+function culpritAmong(results: Value[], wanted: boolean): number {
+  const places = [
+    results.indexOf(!wanted),
+    results.findIndex(isUnknown),
+    results.findIndex((result) => result !== wanted),
+  ];
+  return places.find((place) => place >= 0) ?? -1;
+}
+
+/** Each variable is bound in both scopes: `sent` finds the fault, and `shown` gives what may be quoted. */
+class Explainer {
+  readonly values = new Map<string, string>();
+  readonly calls = new Set<Call>();
+  failure: Failure | undefined;
+
+  constructor(
+    private readonly expression: Expression,
+    private readonly sent: Scope,
+    private readonly shown: Scope,
+  ) {}
+
+  /** For a node that is not `wanted`: the smallest condition that should have been true. */
+  blame(node: ASTNode, wanted: boolean): string {
+    if (node.op === "!_") return this.blame(node.args, !wanted);
+    if (node.op === "&&" || node.op === "||") return this.#blameOperands(operandsOf(node, node.op), wanted, node.op);
+    if (node.op === "?:") {
+      const [condition, then, otherwise] = node.args;
+      const holds = this.#value(condition);
+      return typeof holds === "boolean" ? this.blame(holds ? then : otherwise, wanted) : this.blame(condition, true);
+    }
+    const binding = bindingOf(node);
+    if (binding?.macro === "exists" || binding?.macro === "all") return this.#blameItem(node, binding, wanted);
+    if (binding?.macro !== "bind") return this.#blameWhole(node, wanted, binding ? [] : childrenOf(node));
+    const shown = this.expression.evaluate(this.shown, binding.over);
+    return this.#with(binding, this.#noting(binding.over), shown, () => this.blame(binding.body[0], wanted));
+  }
+
+  #blameOperands(operands: ASTNode[], wanted: boolean, operator: "&&" | "||"): string {
+    if (wanted !== (operator === "&&")) return operands.map((operand) => this.blame(operand, wanted)).join(" || ");
+    const results = operands.map((operand) => this.#value(operand));
+    return this.blame(operands[culpritAmong(results, wanted)] as ASTNode, wanted);
+  }
+
+  #blameItem(node: ASTNode, binding: Binding, wanted: boolean): string {
+    const itemsIn = (scope: Scope) => {
+      const range = this.expression.evaluate(scope, binding.over);
+      return { range, items: (range instanceof ListEnd ? range.items : itemsOf(scope, range)) ?? [] };
+    };
+    const [{ range, items }, shown] = [itemsIn(this.sent), itemsIn(this.shown)];
+    const at = <Result>(place: number, work: () => Result): Result =>
+      this.#with(
+        binding,
+        items[place] ?? null,
+        shown.items.length > 0 ? (shown.items[place] ?? null) : shown.range,
+        work,
+      );
+    const [condition] = binding.body;
+    const results = items.map((_item, place) => at(place, () => this.#value(condition)));
+    const needsEvery = wanted === (binding.macro === "all");
+    let place = needsEvery ? culpritAmong(results, wanted) : results.findLastIndex(isUnknown);
+    if (range instanceof Failure && !(needsEvery && results[place] === !wanted)) place = -1;
+    else if (!needsEvery && place < 0) {
+      // No item would do. The nearest miss is the latest that got furthest through the conditions.
+      const conditions = operandsOf(condition, wanted ? "&&" : "||");
+      const firstUnmet = () => conditions.findIndex((each) => this.#value(each) !== wanted);
+      const progress = items.map((_item, index) => at(index, firstUnmet));
+      place = progress.lastIndexOf(progress.reduce((a, b) => Math.max(a, b), 1));
+    }
+    if (place < 0) return this.#blameWhole(node, wanted, [binding.over]);
+    for (const [index, item] of items.entries())
+      if (item instanceof Call && (index === place || (needsEvery && results[index] === !wanted))) this.calls.add(item);
+    if (wanted || !needsEvery) return at(place, () => this.blame(condition, wanted));
+    // One item did all that none may do, so no single condition is at fault.
+    at(place, () => this.blame(condition, wanted));
+    return `!${sourceOf(node)}`;
+  }
+
+  #blameWhole(node: ASTNode, wanted: boolean, operands: ASTNode[]): string {
+    const result = this.#noting(node);
+    if (result instanceof Failure && !this.failure?.unknown) this.failure = result;
+    for (const operand of node.op === "." || node.op === "id" || node.op === "[]" ? [node] : operands)
+      this.#show(operand);
+    if (wanted) return sourceOf(node);
+    return callOf(node) ? `!${sourceOf(node)}` : `!(${sourceOf(node)})`;
+  }
+
+  #show(node: ASTNode): void {
+    if (this.values.size >= MAX_VALUES || !nodesIn(node).some(({ op }) => op === "id")) return;
+    if (ARITHMETIC.some((operator) => operator === node.op)) for (const part of childrenOf(node)) this.#show(part);
+    else this.values.set(sourceOf(node), written(this.expression.evaluate(this.shown, node)));
+  }
+
+  #value(node: ASTNode): Value {
+    return this.expression.evaluate(this.sent, node);
+  }
+
+  /** Also links to the calls that went into the value. */
+  #noting(node: ASTNode): Value {
+    this.sent.taken = this.calls;
+    const value = this.#value(node);
+    this.sent.taken = undefined;
+    return value;
+  }
+
+  #with<Result>({ name }: Binding, sent: Value, shown: Value, work: () => Result): Result {
+    const slot = this.expression.slotOf(name);
+    const outer = [this.sent.slots[slot] ?? null, this.shown.slots[slot] ?? null] as const;
+    [this.sent.slots[slot], this.shown.slots[slot]] = [sent, shown];
+    const result = work();
+    [this.sent.slots[slot], this.shown.slots[slot]] = outer;
+    return result;
+  }
+}
+
+/** `result` is what the expression gave. */
+export function explain(expression: Expression, result: Value, sent: Scope, shown: Scope): Explanation {
+  const explainer = new Explainer(expression, sent, shown);
+  const part = explainer.blame(expression.root, true);
+  const failure = result instanceof Failure && result.unknown ? result : explainer.failure;
+  const isCondition = result === false || result instanceof Failure;
+  return {
+    part,
+    why: isCondition ? failure?.why : "It is neither true nor false.",
+    unknown: result instanceof Failure ? result.unknown : undefined,
+    values: [...explainer.values].map(([name, value]) => ({ name, value })),
+    calls: [...explainer.calls].slice(-MAX_CALLS).map(({ link }) => link),
+  };
+}

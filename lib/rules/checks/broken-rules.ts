@@ -1,0 +1,124 @@
+// Judges a decision by a policy's rules in CEL.
+import type { Explanation } from "../answers";
+import { explain } from "../cel/explain";
+import { Expression } from "../cel/expression";
+import { sourceOf } from "../cel/language";
+import { Datum, ListEnd, OutOfBudget, Scope, type Texts, type Value, type Variables } from "../cel/values";
+import type { Rule } from "../policy/rule-settings";
+import type { Policy } from "../policy/schema";
+import { matchesGlob } from "../policy/tools";
+import type { Past } from "../run/call-log";
+import { maskSensitive } from "../text/passage";
+import type { Objection } from "./check";
+
+/** For one rule and one decision: about a tenth of a second. */
+export const MAX_RULE_COST = 5_000_000;
+const MAX_SHOWN_LENGTH = 200;
+
+export type CelRule = Rule & { require: string };
+
+const expressions = new WeakMap<Rule, Expression>();
+
+export const isCompiled = (rule: Rule): boolean => expressions.has(rule);
+
+export function expressionOf(rule: CelRule): Expression {
+  const expression = expressions.get(rule) ?? new Expression(rule.require);
+  expressions.set(rule, expression);
+  return expression;
+}
+
+export const appliesTo = ({ tools, action }: Rule, tool: string): boolean =>
+  action !== "off" && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true);
+
+/** Those that judge a tool, or any. */
+export const celRulesOf = ({ rules = [], checks }: Policy, tool?: string): CelRule[] =>
+  checks?.rule === "off"
+    ? []
+    : rules.filter(
+        (rule): rule is CelRule => rule.require !== undefined && (tool === undefined || appliesTo(rule, tool)),
+      );
+
+/** A call that asks for a permit. */
+export interface Decision {
+  tool: string;
+  args: Texts;
+  agent: { name: string; tags: string[] };
+  now: number;
+}
+
+function variablesOf({ tool, args, agent, now }: Decision, { calls, isCut, user }: Past): Variables {
+  return {
+    tool,
+    args: new Datum(args),
+    calls: isCut ? new ListEnd(calls) : calls,
+    user: user ?? "",
+    agent: new Map<Value, Value>(Object.entries(agent)),
+    now: new Date(now),
+  };
+}
+
+/** An earlier call may have been stored under a policy that hid less than this one does. */
+function asPolicyShows({ values, ...explanation }: Explanation, policy: Policy): Explanation {
+  const shown = values.map(({ name, value }) => {
+    const text = policy.storedContent === "masked" ? maskSensitive(value, policy) : value;
+    return {
+      name,
+      value: text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : text,
+    };
+  });
+  return { ...explanation, values: policy.storedContent === "none" ? [] : shown };
+}
+
+export function objectionTo({ name, action = "deny", message }: Rule, explanation: Explanation): Objection {
+  const { part, why } = explanation;
+  const ownMessage = `This call breaks the rule "${name}", which requires: ${part}${why ? `. ${why}` : ""}`;
+  return {
+    code: name,
+    action,
+    atMost: action === "shadow" ? action : undefined,
+    message: message ?? ownMessage,
+    explanation,
+  };
+}
+
+type Scopes = (view: Scope["view"]) => Scope;
+
+function judgeRule(rule: CelRule, policy: Policy, scopeFor: Scopes): Objection | undefined {
+  const expression = expressionOf(rule);
+  const result = expression.evaluate(scopeFor("sent"));
+  if (result === true) return undefined;
+  return objectionTo(rule, asPolicyShows(explain(expression, result, scopeFor("sent"), scopeFor("shown")), policy));
+}
+
+export function brokenRules(policy: Policy, decision: Decision, past: Past): Objection[] {
+  const variables = variablesOf(decision, past);
+  return celRulesOf(policy, decision.tool).flatMap((rule) => {
+    try {
+      return (
+        judgeRule(rule, policy, (view) => Expression.enter(new Scope(MAX_RULE_COST, view, false), variables)) ?? []
+      );
+    } catch (error) {
+      if (!(error instanceof OutOfBudget)) throw error;
+      const why = "It is over the limit on a rule's cost, so it was not worked out to the end.";
+      return objectionTo(rule, { part: sourceOf(expressionOf(rule).root), why, values: [], calls: [] });
+    }
+  });
+}
+
+/** The same verdict, or undefined if all the rules together would cost more than `budget`, which is below a rule's own. */
+export function brokenRulesWithin(
+  budget: number,
+  policy: Policy,
+  decision: Decision,
+  past: Past,
+): Objection[] | undefined {
+  const variables = variablesOf(decision, past);
+  const scopeOf = (view: Scope["view"]) => Expression.enter(new Scope(budget / 2, view, true), variables);
+  const scopes = { sent: scopeOf("sent"), shown: scopeOf("shown") };
+  try {
+    return celRulesOf(policy, decision.tool).flatMap((rule) => judgeRule(rule, policy, (view) => scopes[view]) ?? []);
+  } catch (error) {
+    if (error instanceof OutOfBudget) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,187 @@
+// What rules know of a conversation: its calls, and what the user last said. Live steps, audits and backtests all
+// build it here, so that they reach one verdict.
+import type { EarlierCall } from "../answers";
+import { Call, type CallState, Datum, type Texts } from "../cel/values";
+import { allows, type Outcome, type Stage } from "../vocabulary";
+import type { StepTexts } from "./step-texts";
+
+const MIB = 1024 * 1024;
+/** Past any of these, the oldest become unknown. Sizes are in characters of JSON. */
+export const MAX_CALLS = 10_000;
+const MAX_ARGS_SIZE = 8 * MIB;
+const MAX_OUTPUTS_SIZE = 8 * MIB;
+const MAX_MESSAGES_SIZE = 8 * MIB;
+/** Rough size of a call in memory, apart from its values. */
+const CALL_SIZE = 300;
+
+/** A recorded step, as far as it bears on `calls` and `user`. */
+export interface LoggedStep extends Omit<EarlierCall, "tool"> {
+  stage: Stage;
+  outcome: Outcome;
+  tool?: string;
+  decision?: string;
+  ok?: boolean;
+  /** The position of the model proxy's decision for the same call, whose place this one takes. */
+  repeats?: number;
+  /** Names the runs that share this one's `user`. */
+  turns: string[];
+  texts: StepTexts;
+}
+
+/** Keeps the latest values that fit. */
+class Shelf {
+  size = 0;
+  readonly #data = new Set<Datum>();
+
+  constructor(private readonly maxSize: number) {}
+
+  put(texts: Texts = {}): Datum {
+    const datum = new Datum(texts);
+    this.#data.add(datum);
+    this.size += datum.size;
+    for (const oldest of this.#data) {
+      if (this.size <= this.maxSize || oldest === datum) break;
+      this.remove(oldest);
+    }
+    return datum;
+  }
+
+  remove(datum: Datum | undefined): void {
+    if (!datum || !this.#data.delete(datum)) return;
+    this.size -= datum.size;
+    datum.forget();
+  }
+}
+
+/** What one decision is judged against. */
+export interface Past {
+  calls: Call[];
+  /** Earlier calls have been let go. */
+  isCut: boolean;
+  user: Datum | undefined;
+}
+
+export const NO_PAST: Past = { calls: [], isCut: false, user: undefined };
+
+export class CallLog {
+  /** Goes up with each change that a rule could see. */
+  version = 0;
+  readonly #calls: Call[] = [];
+  #isCut = false;
+  /** By run and step. A decision that was refused is kept too, since its call may be made anyway. */
+  readonly #decisions = new Map<string, Call>();
+  readonly #refused = new Map<string, Call>();
+  readonly #users = new Map<string, { seq: number; message: Datum }>();
+  readonly #args = new Shelf(MAX_ARGS_SIZE);
+  readonly #refusedArgs = new Shelf(MAX_ARGS_SIZE);
+  readonly #outputs = new Shelf(MAX_OUTPUTS_SIZE);
+  readonly #messages = new Shelf(MAX_MESSAGES_SIZE);
+
+  get size(): number {
+    const values = this.#args.size + this.#refusedArgs.size + this.#outputs.size + this.#messages.size;
+    return values + CALL_SIZE * (this.#calls.length + this.#refused.size + this.#users.size);
+  }
+
+  /** `turns` names the runs whose user it has. */
+  pastOf(turns: string[]): Past {
+    const latest = turns.flatMap((key) => this.#users.get(key) ?? []).sort((a, b) => b.seq - a.seq)[0];
+    return { calls: this.#calls, isCut: this.#isCut, user: latest?.message };
+  }
+
+  add(step: LoggedStep): void {
+    if (step.stage === "decide") this.#decide(step);
+    else if (step.stage === "act") this.#act(step);
+    else if (step.texts.user) this.#hear(step);
+  }
+
+  #hear({ seq, turns, texts }: LoggedStep): void {
+    const message = this.#messages.put(texts.user);
+    for (const key of turns) this.#users.set(key, { seq, message });
+    this.version += 1;
+  }
+
+  #decide(step: LoggedStep): void {
+    const twin = step.repeats === undefined ? -1 : this.#calls.findLastIndex(({ link }) => link.seq === step.repeats);
+    if (twin >= 0) this.#drop(twin);
+    const key = keyOf(step, step.step);
+    this.#takeRefused(key);
+    if (allows(step.outcome)) {
+      this.#begin(linkOf(step), step.texts.args);
+      return;
+    }
+    this.#refused.set(key, new Call(linkOf(step), this.#refusedArgs.put(step.texts.args)));
+    if (this.#refused.size > MAX_CALLS) this.#takeRefused(this.#refused.keys().next().value ?? "");
+  }
+
+  #act(step: LoggedStep): void {
+    const key = keyOf(step, step.decision ?? step.step);
+    const call = this.#decisions.get(key) ?? this.#madeAnyway(step, key);
+    // A later report cannot undo a call that has succeeded.
+    if (!call || (call.state === "ok" && !step.ok)) return;
+    this.#outputs.remove(call.output);
+    call.state = step.ok ? "ok" : "failed";
+    call.output = this.#outputs.put(step.texts.output);
+    this.version += 1;
+  }
+
+  #madeAnyway(step: LoggedStep, key: string): Call | undefined {
+    const refused = this.#takeRefused(key);
+    if (refused) return this.#begin(refused.link, refused.args);
+    return step.tool === undefined ? undefined : this.#begin(linkOf(step), step.texts.args, key);
+  }
+
+  #takeRefused(key: string): { link: EarlierCall; args: Texts } | undefined {
+    const call = this.#refused.get(key);
+    if (!call) return undefined;
+    const taken = { link: call.link, args: call.args.texts };
+    this.#refused.delete(key);
+    this.#refusedArgs.remove(call.args);
+    return taken;
+  }
+
+  #begin(link: EarlierCall, args: Texts | undefined, key = keyOf(link, link.step)): Call {
+    const call = new Call(link, this.#args.put(args));
+    this.#decisions.set(key, call);
+    if (this.#decisions.size > MAX_CALLS) this.#decisions.delete(this.#decisions.keys().next().value ?? "");
+    if (this.#calls.push(call) > MAX_CALLS) {
+      this.#isCut = true;
+      this.#drop(0);
+    }
+    this.version += 1;
+    return call;
+  }
+
+  #drop(place: number): void {
+    for (const { link, args, output } of this.#calls.splice(place, 1)) {
+      this.#decisions.delete(keyOf(link, link.step));
+      this.#args.remove(args);
+      this.#outputs.remove(output);
+    }
+    this.version += 1;
+  }
+}
+
+const keyOf = ({ agent, run }: Pick<EarlierCall, "agent" | "run">, step: string): string => `${agent}\0${run}\0${step}`;
+
+const linkOf = ({ seq, agent, run, step, tool = "" }: LoggedStep): EarlierCall => ({ seq, agent, run, step, tool });
+
+/** It can be sent to another thread. */
+export interface PlainPast {
+  calls: { link: EarlierCall; args: Texts; state: CallState; output: Texts | undefined }[];
+  isCut: boolean;
+  user: Texts | undefined;
+}
+
+export const plainPast = ({ calls, isCut, user }: Past): PlainPast => ({
+  calls: calls.map(({ link, args, state, output }) => ({ link, args: args.texts, state, output: output?.texts })),
+  isCut,
+  user: user?.texts,
+});
+
+export const pastFrom = ({ calls, isCut, user }: PlainPast): Past => ({
+  calls: calls.map(
+    ({ link, args, state, output }) => new Call(link, new Datum(args), state, output && new Datum(output)),
+  ),
+  isCut,
+  user: user && new Datum(user),
+});
