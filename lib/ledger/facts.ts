@@ -15,7 +15,7 @@ import type * as shown from "./answers";
 export interface Facts {
   step: StepFacts | undefined;
   /** An SDK has told of what the model proxy recorded at `seq`. Its `step` stands for the proxy's, `of`, from now on. */
-  "step.repeated": { of: string; seq: number };
+  "step.repeated": { of: string; seq: number; startId?: string };
   /** The permit of the proxy's `step` has ended, because an SDK asked for the same call on terms of its own. */
   "permit.replaced": undefined;
   "permit.lapsed": undefined;
@@ -172,6 +172,8 @@ export type StepFacts = {
   review?: string;
   /** The checks that the step put to the test, with spaces between. */
   exercised?: string;
+  /** On a permit: the one start of the tool that it is for. */
+  startId?: string;
   /** The position of the `hold` that this entry answers. */
   resumes?: number;
   /** The position of the step by which the model proxy, or an SDK beside it, told of the same. Only the excess is charged. */

@@ -15,6 +15,7 @@ import { countsAsCycle, pastStepOf, toolOf } from "@/lib/rules/run/run-progress"
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import type { PreparedStep } from "./prepare-step";
+import { startIdOf } from "./starts";
 
 /** `resumes` is the position of the `hold` that the ruling answers, and `repeats` that of the step's twin. */
 export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
@@ -42,6 +43,7 @@ function factsOf(
     repeats,
     exercised: judgement.exercised?.join(" ") || undefined,
     ...(step.stage !== "observe" && { provider: step.provider, model: step.model }),
+    startId: allows(judgement.outcome) ? startIdOf(step) : undefined,
     ...(step.stage === "decide" && (cost.tokens > 0 || cost.microUsd > 0) && { estimate: cost }),
     ...(step.stage === "act" && { decision: step.decision, ok: step.ok }),
   };

@@ -7,6 +7,7 @@ import { pastStepOfTwin } from "@/lib/features/runs/step-entry";
 import type { Twin } from "@/lib/features/runs/twins";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { chargeForReplaced } from "@/lib/rules/run/account";
+import { startIdOf } from "./starts";
 
 function subjectOf({ step, agent, lineage }: PendingStep) {
   const tool = step.stage === "decide" ? step.tool : undefined;
@@ -23,7 +24,7 @@ function addToRun({ tx, lineage: [run] }: PendingStep, leaf: Leaf<"step.repeated
 export async function recordRepeat(pending: PendingStep, { id, seq }: Twin, bodyDigest: string): Promise<void> {
   const { tx, step, lineage } = pending;
   await historyOf(tx, lineage[0], [id]);
-  const facts = { of: id, seq };
+  const facts = { of: id, seq, startId: startIdOf(step) };
   addToRun(pending, tx.append({ kind: "step.repeated", step: step.id, facts, ...subjectOf(pending) }, { bodyDigest }));
 }
 

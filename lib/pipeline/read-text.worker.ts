@@ -45,8 +45,9 @@ function gistOf(step: Step): string | undefined {
 export default defineTask("read-text", (asked: Asked): ReadText => {
   const { sent, digestKey, background, run } = asked;
   const [step, policy] = [unpackStep(sent), policyOf(asked.policy)];
-  // Another instance may take over a step, so the instance is no part of its identity. Nor are its time and conversation.
-  const { instance, conversation, calledAt, ...identity }: Step & { calledAt?: number } = step;
+  // Another instance or start may send a step again, so neither is part of its identity. Nor are its time and conversation.
+  const { instance, startId, conversation, calledAt, ...identity }: Step & { startId?: string; calledAt?: number } =
+    step;
   const body = canonicalJson(identity);
   // A parent's token is a credential, and is not kept.
   const isBodyWhole = (conversation ?? calledAt ?? step.parentToken) === undefined;

@@ -29,6 +29,7 @@ import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step
 import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
 import type { SentStep } from "./sent-step";
+import { forAnotherStart, isAnotherStart } from "./starts";
 
 /** Ten for each cycle up to the ceiling. It bounds a run that reports and never decides. */
 const MAX_STEPS_PER_RUN = 100_000;
@@ -131,7 +132,7 @@ async function answerAgain(
   const { tx } = pending;
   const row = await tx.readEntry(earlier.seq);
   if (earlier.standsFor !== undefined && row?.bodyDigest === prepared.bodyDigest)
-    return answerAsTwin(pending, prepared, earlier.standsFor);
+    return answerAsTwin(pending, prepared, earlier.standsFor, isAnotherStart(pending.step, row));
   if (!row || !isSameKind(row, pending) || !(await isSameStep(store, row, prepared, judgeOf(pending, prepared)))) {
     throw conflict(
       "step_conflict",
@@ -139,17 +140,27 @@ async function answerAgain(
       "id",
     );
   }
-  return answerAsBefore(pending, prepared, row);
+  return answerAsBefore(pending, prepared, row, isAnotherStart(pending.step, row));
 }
 
 /** As though the model proxy's step, `id`, had been sent again. */
-async function answerAsTwin(pending: PendingStep, prepared: PreparedStep, id: string): Promise<StepAnswer> {
+async function answerAsTwin(
+  pending: PendingStep,
+  prepared: PreparedStep,
+  id: string,
+  isOtherStart = false,
+): Promise<StepAnswer> {
   const row = await pending.tx.readEntry(pending.history.step(id)?.seq ?? 0);
   if (!row) throw new Error(`The twin of step ${pending.step.id} is missing.`);
-  return answerAsBefore({ ...pending, step: { ...pending.step, id } }, prepared, row);
+  return answerAsBefore({ ...pending, step: { ...pending.step, id } }, prepared, row, isOtherStart);
 }
 
-async function answerAsBefore(pending: PendingStep, prepared: PreparedStep, row: Entry): Promise<StepAnswer> {
+async function answerAsBefore(
+  pending: PendingStep,
+  prepared: PreparedStep,
+  row: Entry,
+  isOtherStart: boolean,
+): Promise<StepAnswer> {
   const { step, stoppage } = pending;
   const latest = answerFromEntry(decodeVerdict(row));
   const ruling = stoppage ? undefined : await rulingOn(pending, prepared, judgeOf(pending, prepared), latest);
@@ -158,7 +169,8 @@ async function answerAsBefore(pending: PendingStep, prepared: PreparedStep, row:
   const { outcome, reason, message } = stands ? latest : stoppage;
   const isOver = allows(outcome) ? !pending.history.openPermit(step.id) : outcome === "halt" && !stoppage;
   const spent = (step.stage === "decide" && isOver) || undefined;
-  return answer(pending, prepared, { ...latest, outcome, reason, message, spent }, true);
+  const again: StepAnswer = { ...latest, outcome, reason, message, spent };
+  return answer(pending, prepared, isOtherStart ? forAnotherStart(again, pending.agent.policy) : again, true);
 }
 
 /** The first feature that rules on a step decides it. */

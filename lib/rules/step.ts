@@ -72,6 +72,8 @@ const decideSchema = z.object({
   tool: nameField,
   args: jsonField.default({}),
   estimate: usageSchema.optional(),
+  /** New for each start of the tool, and the same in its retries. A permit is for the start that got it. */
+  startId: nameField.optional(),
   /** Of a call that is sent after the fact, in Unix milliseconds. Only `loop` reads it, to see pauses. */
   calledAt: z.number().nonnegative().optional(),
   point: nameField.optional(),

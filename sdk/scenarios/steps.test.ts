@@ -43,9 +43,11 @@ scenario(
   async ({ program, admin, openHold, halt }) => {
     const [run, other] = [await program.run({ id: "a/b" }), await program.run()];
     const pay = (to) => run.call("pay", {}, { args: { to } });
-    const approved = pay("Bo");
+    const payOnce = () => run.call("pay", {}, { args: { to: "Bo" }, id: "pay-bo" });
+    const approved = payOnce();
     await admin.ok("POST", await openHold(), { decision: "approve" });
     expect(await approved).toBe("done");
+    await expect(payOnce()).rejects.toMatchObject({ name: "DeniedError" });
 
     const rejected = pay("Cy");
     await admin.ok("POST", await openHold(), { decision: "reject" });

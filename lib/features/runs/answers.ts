@@ -13,7 +13,10 @@ export const stepAnswerSchema = z.object({
   manifest: manifestSchema.optional(),
   halt: z.object({ id: z.string(), drill: z.boolean() }).optional().describe("With `kill_switch`: which halt."),
   mode: z.enum(["enforce", "watch"]).optional(),
-  spent: z.literal(true).optional().describe("This `decide` was sent before, and will yield no new permit."),
+  spent: z
+    .literal(true)
+    .optional()
+    .describe("This `decide` was sent before, and will yield no new permit for this start."),
   interruptible: z.literal(false).optional().describe("The policy says that a halt lets this tool finish."),
 });
 export type StepAnswer = z.infer<typeof stepAnswerSchema>;

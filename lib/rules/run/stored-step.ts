@@ -11,7 +11,7 @@ type StoredContent = (typeof STORED_CONTENT)[number];
 const MAY_BE_SENSITIVE = /^(?=.{6})[a-z_]*[^a-z_]/is;
 
 /** The leaf has the step's identity, a token is never stored, and content is masked as a whole. */
-const PASSED_OVER = new Set(["id", "run", "stage", "instance", "parentToken", ...CONTENT_FIELDS]);
+const PASSED_OVER = new Set(["id", "run", "stage", "instance", "startId", "parentToken", ...CONTENT_FIELDS]);
 
 const hiddenIn = (passage: Passage, mode: StoredContent) =>
   mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData);

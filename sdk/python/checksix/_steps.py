@@ -21,7 +21,7 @@ class Held(Exception):
 
 
 class Spent(Exception):
-    """The step was sent before, and its permit has been used or its halt has ended. Asking anew takes another id."""
+    """The step was sent before, and its permit is used or taken, or its halt has ended. Asking anew takes a new id."""
 
 
 def _permission(answer: Answer) -> Answer:
@@ -87,7 +87,7 @@ class StepSender:
             if stoppage is None:
                 self._instance.lift(self._standing)
                 return answer
-        if step["stage"] == "decide" and answer.allows:
+        if step["stage"] == "decide" and answer.allows and not answer.raw.get("spent"):
             with suppress(HaltedError, ChecksixError):
                 self._hand_back(answer.id)
         raise stoppage

@@ -5,7 +5,7 @@ from typing import Self, TypeVar, Unpack
 
 from ._threads import cancelled_by, in_thread
 from .randomization import Draw, DrawOptions, PeerAction, RecordedPeerAction
-from .run import Run, ToolContext, reporting
+from .run import Run, ToolContext, call_fields, reporting
 from .stop_signal import StopSignal
 from .types import (
     ActOptions,
@@ -48,9 +48,7 @@ class AsyncRun:
         return await in_thread(lambda: self.sync.orient(content, **options))
 
     async def decide(self, tool: str, args: object, **options: Unpack[DecideOptions]) -> Answer:
-        return await in_thread(
-            lambda: self.sync.decide(tool, args, **options), undo=lambda permit: self.sync._hand_back(permit.id)
-        )
+        return await self._decide({"tool": tool, "args": args, **options})
 
     async def act(self, decision: str, *, ok: bool, **options: Unpack[ActOptions]) -> Answer:
         return await in_thread(lambda: self.sync.act(decision, ok=ok, **options))
@@ -69,9 +67,8 @@ class AsyncRun:
         **options: Unpack[DecideOptions],
     ) -> Result:
         """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
-        return await self._carry_out(
-            name, await self.decide(name, args, **options), tool, reporting(usage), interruptible
-        )
+        permit = await self._decide(call_fields(name, args, options))
+        return await self._carry_out(name, permit, tool, reporting(usage), interruptible)
 
     @asynccontextmanager
     async def track(self) -> AsyncIterator[StopSignal]:
@@ -103,6 +100,9 @@ class AsyncRun:
 
     def end(self) -> None:
         self.sync.end()
+
+    async def _decide(self, fields: Json) -> Answer:
+        return await in_thread(lambda: self.sync._decide(fields), undo=lambda permit: self.sync._hand_back(permit.id))
 
     async def _carry_out(
         self,

@@ -48,6 +48,16 @@ def reporting(usage: Callable[[Result], Usage] | None) -> Callable[[Result], Jso
     return lambda output: {"ok": True, "output": output, "usage": usage(output) if usage else None}
 
 
+def new_start() -> str:
+    """Names one start of a tool. Checksix gives an approval to only one."""
+    return uuid.uuid4().hex
+
+
+def call_fields(tool: str, args: object, options: DecideOptions) -> Json:
+    """Only a call with an id of the program's own can be started twice."""
+    return {"tool": tool, "args": args, **options, "startId": new_start() if "id" in options else None}
+
+
 def current_run() -> "Run":
     """The run of the `with` block that this code is in."""
     if run := _current_run.get():
@@ -148,7 +158,8 @@ class Run(RandomizingRun):
         **options: Unpack[DecideOptions],
     ) -> Result:
         """Decides, runs the tool, and reports the act. `usage` gives the real cost, in place of the estimate."""
-        return self._carry_out(name, self.decide(name, args, **options), tool, reporting(usage), interruptible)
+        permit = self._decide(call_fields(name, args, options))
+        return self._carry_out(name, permit, tool, reporting(usage), interruptible)
 
     @contextmanager
     def track(self) -> Iterator[StopSignal]:

@@ -157,7 +157,9 @@ export class Run extends RandomizingRun {
     tool: Tool<Args, Result>,
     { usage, report, interruptible, ...options }: ToolOptions<Result> = {},
   ): Promise<Result> {
-    const permit = await this.decide(name, args, options);
+    const mayRecur = (options.id ?? options.attemptOf) !== undefined;
+    const startId = options.startId ?? (mayRecur ? crypto.randomUUID() : undefined);
+    const permit = await this.decide(name, args, { ...options, startId });
     const decision = permit.id;
     const mayFinish = interruptible === false || permit.interruptible === false;
     const signal = mayFinish ? this.#standing.realSignal : this.signal;

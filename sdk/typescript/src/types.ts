@@ -113,6 +113,8 @@ export interface DecideOptions extends StepOptions {
   options?: string[];
   draw?: string;
   commitment?: { id: string; nonce: string };
+  /** With an `id` of your own: names this start of the tool, so that no other gets its approval. `call` makes one. */
+  startId?: string;
 }
 
 export interface ActReport extends StepOptions {

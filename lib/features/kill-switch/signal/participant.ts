@@ -65,10 +65,10 @@ const participationOn = (store: Store | Core): Participation => ({
     if (traced) for (const halt of await haltsOver(pending)) await noteTraces(tx, halt, agent.name);
     if (step.stage === "act" && (stoppage?.halt || traced || lineage.length > 1)) await noteLateAct(pending, recorded);
   },
-  async answering(pending, { outcome }, isRepeat) {
+  async answering(pending, { outcome, spent }, isRepeat) {
     const { tx, step, agent, stoppage } = pending;
     markSeen(tx, agent.name, step.instance);
-    if (isRepeat && allows(outcome)) takeOverPermit(pending);
+    if (isRepeat && allows(outcome) && !spent) takeOverPermit(pending);
     if (stoppage?.halt) {
       await noteRefusals(pending);
       if ("service" in store) store.service(signalHub).keepListing(stoppage.halt.id, idOf(agent.name, step.instance));

@@ -15,7 +15,7 @@ from .._threads import cancelled_by, in_thread
 from .._transport import proxy_headers, segment
 from ..async_run import AsyncRun
 from ..errors import ChecksixError, DeniedError, HaltedError, RequestError, UnreachableError
-from ..run import Run, ToolContext, abandoned
+from ..run import Run, ToolContext, abandoned, new_start
 from ..stop_signal import StopSignal
 from ..types import Answer, Content, Json, Source
 from .agent import Agent, Origin
@@ -38,7 +38,6 @@ ROLES: dict[str, Role] = {"system": "system", "developer": "system", "assistant"
 _read: Memory[bool] = Memory()
 #: Who wrote which words there.
 _written: Memory[Origin] = Memory()
-_under_way: dict[str, object] = {}
 
 
 def author_of(text: str, scope: str) -> Origin | None:
@@ -164,8 +163,8 @@ class Member:
         self, call: Call, tool: Callable[[], Result], report: Callable[[Result], Json], *, interrupts: bool = False
     ) -> tuple[Result, Origin]:
         """If it `interrupts`, a hold raises `Held`, and the same call takes the hold up again."""
-        with self._open() as run, self._telling_the_model(DENIED), self._naming(call, interrupts) as name:
-            permit = self._permit(run, call, name, waits=not interrupts)
+        with self._open() as run, self._telling_the_model(DENIED):
+            permit = self._permit(run, call, new_start() if interrupts else None, waits=not interrupts)
             work = Delegation(Origin(self.agent, self.task, permit.seq), run.signal, interrupts)
 
             def delegate(context: ToolContext) -> Result:
@@ -182,11 +181,11 @@ class Member:
         report: Callable[[Result], Json],
         *,
         interrupts: bool = False,
-        resumable: bool = False,
+        start: str | None = None,
     ) -> tuple[Result, Origin]:
-        """A `resumable` call takes up its earlier hold, and waits for it."""
-        with self._open() as run, self._telling_the_model(DENIED), self._naming(call, interrupts or resumable) as name:
-            asking = partial(self._permit, run, call, name, waits=not interrupts)
+        """With a `start`, the call takes up its earlier hold and waits for it, or the permit of `ask_ahead`."""
+        with self._open() as run, self._telling_the_model(DENIED):
+            asking = partial(self._permit, run, call, new_start() if interrupts else start, waits=not interrupts)
             permit = await in_thread(asking, undo=lambda late: run._hand_back(late.id))
             work = Delegation(Origin(self.agent, self.task, permit.seq), run.signal, interrupts)
 
@@ -198,10 +197,10 @@ class Member:
                 act = partial(self._act_of, work, report)
                 return await AsyncRun(run)._carry_out(call.tool, permit, delegate, act), work.origin
 
-    def ask_ahead(self, call: Call) -> str:
+    def ask_ahead(self, call: Call, start: str) -> str:
         """For a framework that must know of a hold before the tool starts. Use the permit, or hand it back."""
-        with self._open() as run, self._naming(call, True) as name:
-            return self._permit(run, call, name, waits=False).id
+        with self._open() as run:
+            return self._permit(run, call, start, waits=False).id
 
     def hand_back(self, permit: str) -> None:
         with self._open() as run, suppress(ChecksixError, HaltedError):
@@ -315,24 +314,15 @@ class Member:
             with suppress(ChecksixError, HaltedError):
                 self._report(run, reply)
 
-    @contextmanager
-    def _naming(self, call: Call, resumable: bool) -> Iterator[str]:
-        """A name that the same call gets again after a restart. Two that are under way never share a permit."""
-        name = digest(self.agent.identity, self.task, call.id, call.tool, jsonable(call.args))
-        name, claim = name if resumable else uuid.uuid4().hex, object()
-        while _under_way.setdefault(name, claim) is not claim:
-            name = digest(name)
-        try:
-            yield name
-        finally:
-            del _under_way[name]
-
-    def _permit(self, run: Run, call: Call, name: str, *, waits: bool) -> Answer:
+    def _permit(self, run: Run, call: Call, start: str | None, *, waits: bool) -> Answer:
+        """A call that names its `start` has the same id after a restart, and so takes up its hold."""
+        same = (self.agent.identity, self.task, call.id, call.tool, jsonable(call.args))
+        name = digest(*same) if start else uuid.uuid4().hex
         self._sit_out(run)
         attempt = 0
         while True:
             attempt += 1
-            fields = {"id": f"call_{name}.{attempt}", "tool": call.tool, "args": call.args}
+            fields = {"id": f"call_{name}.{attempt}", "tool": call.tool, "args": call.args, "startId": start}
             try:
                 return run._decide(fields, resumable=True, waits=waits)
             except Spent:

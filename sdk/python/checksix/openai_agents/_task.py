@@ -24,6 +24,8 @@ class Task:
     halt: HaltedError | None = None
     #: Permits that were asked for ahead of their tools, by the call's id.
     unused: dict[str, tuple[Member, str]] = field(default_factory=dict)
+    #: The start for which each was asked.
+    starts: dict[str, str] = field(default_factory=dict)
 
     def raise_if_halted(self) -> None:
         if self.halt:

@@ -36,6 +36,7 @@ from .._json import jsonable
 from .._steps import Held
 from .._threads import in_thread
 from ..errors import ChecksixError, DeniedError
+from ..run import new_start
 from ..types import Json
 from ._items import arguments_of, text_of
 from ._task import Loop, current_loop
@@ -65,9 +66,10 @@ async def _call(loop: Loop, call: Call, tool: Callable[[], Awaitable[Any]], repo
         return result
 
     member = loop.member
+    start = loop.task.starts.pop(call.id, new_start()) if _interrupts(loop.agent) else None
     with loop.task.noting_halts():
         try:
-            result, _ = await member.async_call(call, with_own_loop, report, resumable=_interrupts(loop.agent))
+            result, _ = await member.async_call(call, with_own_loop, report, start=start)
         except NotDone as refusal:
             return str(refusal)
     return result
@@ -120,11 +122,11 @@ class _Function:
         loop = current_loop.get()
         if loop is None or not (loop.take_up(call_id) or loop.speaker) or not _interrupts(loop.agent):
             return False
-        member = loop.member
+        member, start = loop.member, loop.task.starts.setdefault(call_id, new_start())
         try:
             with loop.task.noting_halts():
                 permit = await in_thread(
-                    partial(member.ask_ahead, Call(call_id, self.name, args)), undo=member.hand_back
+                    partial(member.ask_ahead, Call(call_id, self.name, args), start), undo=member.hand_back
                 )
             loop.task.unused[call_id] = member, permit
         except Held:
