@@ -1,14 +1,18 @@
 // What the adapters do beyond the scenarios of every way in. Teams are in teams.test.ts.
+import { createRequire } from "node:module";
+import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, HumanMessage } from "@langchain/core/messages";
-import { Command, MemorySaver } from "@langchain/langgraph";
-import { createReactAgent } from "@langchain/langgraph/prebuilt";
-import { Agent, OpenAIResponsesModel, RunState, shellTool } from "@openai/agents";
+import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { createReactAgent, ToolNode } from "@langchain/langgraph/prebuilt";
+import { createSupervisor } from "@langchain/langgraph-supervisor";
+import { Agent, OpenAIProvider, OpenAIResponsesModel, Runner, RunState, shellTool } from "@openai/agents";
+import { SandboxAgent } from "@openai/agents/sandbox";
 import { createAgent, modelRetryMiddleware } from "langchain";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { testServer } from "@/lib/testing/server";
 import { agentsOf, playTeam, ROLES, supervisorGraph } from "@/lib/testing/ways-in/framework-teams";
-import { chatModel, FRAMEWORKS, langChainTools, openAiClient } from "@/lib/testing/ways-in/frameworks";
+import { agentsTools, chatModel, FRAMEWORKS, langChainTools, openAiClient } from "@/lib/testing/ways-in/frameworks";
 import { startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { Checksix, DeniedError, HaltedError } from "./index.js";
 import { supervised } from "./langchain.js";
@@ -49,6 +53,19 @@ async function setUp(policy?, otherwise?) {
   };
 }
 
+/** A tool that ignores its signal, and ends on `finish`. */
+function slowTool() {
+  const slow = {
+    starts: 0,
+    finish() {},
+    run() {
+      slow.starts += 1;
+      return new Promise((resolve) => (slow.finish = () => resolve("Paid out.")));
+    },
+  };
+  return slow;
+}
+
 describe.each(FRAMEWORKS)("$name", ({ open, stream }) => {
   test("a halt cuts the model's request, which is charged", async () => {
     const { admin, by, model, upstream, steps, receipt } = await setUp();
@@ -67,22 +84,36 @@ describe.each(FRAMEWORKS)("$name", ({ open, stream }) => {
     });
   });
 
-  test("a tool that ignores a halt is not shown as stopped, and what it did is recorded", async () => {
+  test("the receipt and the error wait for a tool that ignores a halt, though its sibling has ended", async () => {
     const { admin, by, model, upstream, steps, receipt } = await setUp();
-    let finish;
-    upstream.script.push(calling("refund"));
-    const refund = () => new Promise((resolve) => (finish = resolve));
-    const failure = open({ by, model, tools: { refund } })
+    const slow = slowTool();
+    let [isSearching, failure] = [false, undefined];
+    const search = (_args, { signal }) => {
+      isSearching = true;
+      return sleep(60_000, "", { signal });
+    };
+    upstream.script.push(calling("search", "refund"));
+    const asking = open({ by, model, tools: { search, refund: slow.run } })
       .ask("Refund it.")
-      .catch((error) => error);
-    await expect.poll(() => finish).toBeDefined();
+      .catch((error) => (failure = error));
+    await expect.poll(() => [isSearching, slow.starts]).toEqual([true, 1]);
     const { id } = await admin.halt();
+    await expect.poll(async () => (await steps()).at(-1)).toMatchObject({ stage: "act", tool: "search" });
     await expect.poll(() => receipt(id)).toEqual(["stopping"]);
-    finish("Paid out.");
-    expect(await failure).toBeInstanceOf(HaltedError);
+    // An error that did not wait would be here within this time.
+    await sleep(100);
+    expect(failure).toBeUndefined();
+    slow.finish();
+    expect(await asking).toBeInstanceOf(HaltedError);
     expect((await steps()).at(-1)).toMatchObject({ stage: "act", ok: true, output: "Paid out." });
     await expect.poll(() => receipt(id)).toEqual(["stopped"]);
     expect(upstream.received).toHaveLength(1);
+  });
+
+  test("two calls that meet a halt together throw it as one", async () => {
+    const { by, model, upstream, tools } = await setUp({ budget: { toolCalls: 0 } });
+    upstream.script.push(calling("read_ticket", "refund"));
+    await expect(open({ by, model, tools }).ask("Refund it.")).rejects.toBeInstanceOf(HaltedError);
   });
 
   test("the model reads a tool's error, and not a result that is denied", async () => {
@@ -157,6 +188,21 @@ describe("LangGraph", () => {
     expect(ran).toEqual(["refund"]);
   });
 
+  test("of two resumptions that overlap, only one starts the approved call", async () => {
+    const { by, model, upstream, approve, core } = await setUp(NEEDS_APPROVAL);
+    const slow = slowTool();
+    upstream.script.push(calling("refund"));
+    const tools = langChainTools({ refund: slow.run });
+    const agent = createAgent(supervised(by, { model: chatModel(model), tools, checkpointer: new MemorySaver() }));
+    await agent.invoke(asked, thread);
+    await approve();
+    const both = [agent.invoke(null, thread), agent.invoke(null, thread)];
+    expect((await Promise.race(both)).messages.at(-2).text).toContain("has already been started");
+    slow.finish();
+    await Promise.all(both);
+    expect([slow.starts, await core.db.review.count(), await core.db.permit.count()]).toEqual([1, 1, 0]);
+  });
+
   test("a held call waits in place where resuming would run its sibling again", async () => {
     const { by, model, upstream, tools, ran, approve, hold } = await setUp(NEEDS_APPROVAL);
     upstream.script.push(calling("read_ticket", "refund"));
@@ -191,12 +237,26 @@ describe("LangGraph", () => {
     expect(forged.run).not.toBe(first.run);
   });
 
-  test("a halt is thrown from a tool that returns directly", async () => {
+  test("a halt is thrown where the graph would end with the tool's result", async () => {
     const { by, model, upstream, tools } = await setUp({ budget: { toolCalls: 0 } });
-    upstream.script.push(calling("refund"));
     const direct = langChainTools(tools).map((tool) => Object.assign(tool, { returnDirect: true }));
-    const agent = createReactAgent(supervised(by, { llm: chatModel(model), tools: direct }));
-    await expect(agent.invoke(asked)).rejects.toMatchObject({ name: "HaltedError", reason: "budget_exhausted" });
+    const llm = chatModel(model);
+    const own = supervised(by, { model: llm, tools: langChainTools(tools) });
+    const graphs = [
+      createAgent(supervised(by, { model: llm, tools: direct })),
+      createReactAgent(supervised(by, { llm, tools: direct })),
+      createSupervisor(supervised(by, { llm, tools: direct, agents: [] })).compile(),
+      new StateGraph(MessagesAnnotation)
+        .addNode("model", async ({ messages }) => ({ messages: await own.model.bindTools(own.tools).invoke(messages) }))
+        .addNode("tools", new ToolNode(own.tools))
+        .addEdge(START, "model")
+        .addEdge("model", "tools")
+        .compile(),
+    ];
+    for (const graph of graphs) {
+      upstream.script.push(calling("refund"));
+      await expect(graph.invoke(asked)).rejects.toMatchObject({ name: "HaltedError", reason: "budget_exhausted" });
+    }
   });
 
   test("a loop of one's own is one run, with `stream` and structured output, and refuses a tool that is not supervised", async () => {
@@ -227,6 +287,9 @@ describe("LangGraph", () => {
 });
 
 describe("OpenAI Agents", () => {
+  const agentOn = (model, settings = {}) =>
+    new Agent({ name: "writer", model: new OpenAIResponsesModel(openAiClient(model), "gpt-5"), ...settings });
+
   test.each([false, true])(
     "a hold is an interruption that only Checksix can approve (agents as tools: %s)",
     async (asTools) => {
@@ -269,12 +332,78 @@ describe("OpenAI Agents", () => {
     ]);
   });
 
-  test("an agent that is used as a tool and not listed is an error", async () => {
-    const { members } = await setUp(undefined, playTeam);
-    const { supervisor, team } = agentsOf(await members(), true);
-    await expect(supervisedRunner([team[0]]).run(supervisor, "Refund it.")).rejects.toThrow(
-      "ask_researcher is not in the list",
-    );
+  test("a run that is resumed again while its tool has not ended does not start it again", async () => {
+    const { by, model, upstream, approve, core } = await setUp(NEEDS_APPROVAL);
+    const slow = slowTool();
+    const agent = agentOn(model, { tools: agentsTools({ refund: slow.run }) });
+    const runner = supervisedRunner([[agent, by]], { holds: "interrupt" });
+    upstream.script.push(calling("refund"));
+    const stored = (await runner.run(agent, "Refund it.")).state.toString();
+    await approve();
+    const resume = async () => runner.run(agent, await RunState.fromString(agent, stored));
+    const first = resume();
+    await expect.poll(() => slow.starts).toBe(1);
+    await resume();
+    expect(upstream.received[1].body).toContain("has already been started");
+    slow.finish();
+    await first;
+    expect([slow.starts, await core.db.review.count(), await core.db.permit.count()]).toEqual([1, 1, 0]);
+  });
+
+  test("an agent that is used as a tool and not listed works as its caller", async () => {
+    const policy = { tools: { "ask_*": {}, read_ticket: {} }, checks: { "allow-list": "deny" } };
+    const { members, upstream, ran, steps, core } = await setUp();
+    const { supervisor, team } = agentsOf(await members({ supervisor: policy }), true);
+    upstream.script.push({ calls: [{ tool: "ask_billing", args: { input: "Refund it." } }] }, calling("refund"));
+    await supervisedRunner([team[0]]).run(supervisor, "Refund it.");
+    expect((await steps()).find(({ tool }) => tool === "refund")).toMatchObject({
+      agent: "supervisor",
+      outcome: "deny",
+    });
+    expect([ran, await core.db.run.count({ where: { parentId: { not: null } } })]).toEqual([[], 1]);
+  });
+
+  test("a plain runner inside a tool is supervised, and its hold waits. Outside, it is as before", async () => {
+    const { by, model, upstream, tools, ran, hold, approve, core } = await setUp(NEEDS_APPROVAL);
+    const plain = new Runner({ modelProvider: new OpenAIProvider({ openAIClient: openAiClient(model) }) });
+    const helper = new Agent({ name: "helper", model: "gpt-5", tools: agentsTools(tools) });
+    const delegate = async () => (await plain.run(helper, "Refund it.")).finalOutput;
+    const agent = agentOn(model, { tools: agentsTools({ delegate }) });
+    upstream.script.push(calling("delegate"), calling("refund"));
+    const done = supervisedRunner([[agent, by]], { holds: "interrupt" }).run(agent, "Help me.");
+    await expect.poll(hold).not.toBeNull();
+    expect(ran).toEqual([]);
+    await approve();
+    expect([(await done).interruptions, ran]).toEqual([[], ["refund"]]);
+    await delegate();
+    const runs = await core.db.run.findMany({ orderBy: { id: "asc" } });
+    expect(runs).toMatchObject([{ spentTokens: 480 }, { parentId: runs[0].id, spentTokens: 240 }]);
+  });
+
+  test("a guardrail's agent is charged to the run, and meets a halt as our error", async () => {
+    const { admin, by, model, upstream, core } = await setUp();
+    const execute = async ({ input }) => {
+      await new Runner().run(agentOn(model), input);
+      return { tripwireTriggered: false };
+    };
+    const agent = agentOn(model, { inputGuardrails: [{ name: "on topic", runInParallel: false, execute }] });
+    const runner = supervisedRunner([[agent, by]]);
+    await runner.run(agent, "Help me.");
+    expect(await core.db.run.findMany()).toMatchObject([{ spentTokens: 240 }]);
+    await admin.halt();
+    await expect(runner.run(agent, "Help me.")).rejects.toBeInstanceOf(HaltedError);
+    expect(upstream.received).toHaveLength(2);
+  });
+
+  test("an agent whose tools cannot be supervised is refused before it runs", async () => {
+    const { by, model, upstream } = await setUp();
+    const { Agent: CommonJsAgent } = createRequire(import.meta.url)("@openai/agents");
+    const ask = new CommonJsAgent({ name: "helper" }).asTool({});
+    const settings = { name: "writer", model: agentOn(model).model };
+    const run = (agent) => supervisedRunner([[agent, by]]).run(agent, "Help me.");
+    await expect(run(new SandboxAgent(settings))).rejects.toThrow("is a sandbox agent");
+    await expect(run(new CommonJsAgent({ ...settings, tools: [ask] }))).rejects.toThrow("as an ES module");
+    expect(upstream.received).toEqual([]);
   });
 
   test("a shell needs a permit", async () => {
@@ -282,11 +411,7 @@ describe("OpenAI Agents", () => {
     const shell = shellTool({
       shell: { run: async () => ({ output: [{ stdout: `${ran.push("shell")}`, stderr: "" }] }) },
     });
-    const agent = new Agent({
-      name: "admin",
-      model: new OpenAIResponsesModel(openAiClient(model), "gpt-5"),
-      tools: [shell],
-    });
+    const agent = agentOn(model, { tools: [shell] });
     const output = [
       { type: "shell_call", id: "sh", call_id: "call", status: "completed", action: { commands: ["ls"] } },
     ];

@@ -10,14 +10,8 @@ import type { Supervisor } from "./adapter/task.js";
 import { ChecksixError, DeniedError } from "./errors.js";
 import { type ModelSetting, SupervisedModel } from "./langchain/model.js";
 import { enrol } from "./langchain/tasks.js";
-import {
-  failures,
-  isSupervised,
-  isTool,
-  type LangChainOptions,
-  supervisedInvoke,
-  supervisedTool,
-} from "./langchain/tools.js";
+import { throwEndingsFromToolNodes } from "./langchain/tool-node.js";
+import { isSupervised, isTool, type LangChainOptions, supervisedInvoke, supervisedTool } from "./langchain/tools.js";
 
 export type { HeldCall, LangChainOptions } from "./langchain/tools.js";
 
@@ -106,17 +100,6 @@ function middlewareFor({ by, options }: ModelSetting, { middleware = [], version
   };
 }
 
-/** LangGraph makes a result of any error, and after a tool that returns directly no model call would meet the halt. */
-class HaltingToolNode extends ToolNode {
-  protected override async runTool(...args: Parameters<ToolNode["runTool"]>) {
-    const [call] = args;
-    const result = await super.runTool(...args);
-    const failure = failures.get(call.args);
-    if (failure && this.tools.some((tool) => tool.name === call.name && Object(tool).returnDirect)) throw failure;
-    return result;
-  }
-}
-
 /**
  * Wraps the options of `createAgent`, `createReactAgent` or `createSupervisor`. For a graph of your own, give it a
  * `model` and `tools`, and use those that it returns. The model reads a denial; a halt throws a `HaltedError`.
@@ -127,6 +110,7 @@ export function supervised<const Options extends AgentOptions>(
   options: LangChainOptions = {},
 ): Options {
   enrol(by);
+  throwEndingsFromToolNodes();
   const known = given as KnownOptions;
   const node = Array.isArray(known.tools) ? undefined : known.tools;
   const tools = (node?.tools ?? (known.tools as unknown[]) ?? []).map((tool) => supervisedTool(by, tool, options));
@@ -145,7 +129,6 @@ export function supervised<const Options extends AgentOptions>(
     const middleware = [RETHROWING, ...(known.middleware ?? []), middlewareFor(setting, known)];
     return { ...given, model, tools, middleware };
   }
-  const needsNode = node || (!known.agents && tools.some((tool) => isTool(tool) && tool.returnDirect));
   const llm = supervisedModel(known.llm, setting);
-  return { ...given, llm, tools: needsNode ? new HaltingToolNode(tools as ToolNode["tools"], node) : tools };
+  return { ...given, llm, tools: node ? new ToolNode(tools as ToolNode["tools"], node) : tools };
 }

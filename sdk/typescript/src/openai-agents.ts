@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import {
   type Agent,
   type AgentOutputType,
+  GuardrailExecutionError,
   type IndividualRunOptions,
   type RunContext,
   Runner,
@@ -15,7 +16,7 @@ import { endsLoop } from "./adapter/supervision.js";
 import { type Supervisor, Task } from "./adapter/task.js";
 import { superviseAgent } from "./openai-agents/agent.js";
 import { Frame, frames, type RunnerOptions } from "./openai-agents/frame.js";
-import { supervisedModel } from "./openai-agents/model.js";
+import { firstAgentOf, runInFrame, superviseNestedRuns } from "./openai-agents/nested-runs.js";
 
 export type { RunnerOptions };
 
@@ -27,9 +28,11 @@ interface Saved {
   checksix?: { task: string; conversation?: string };
 }
 
-/** The framework wraps whatever a tool throws. */
+/** The framework wraps whatever a tool or a guardrail throws. */
 const unwrapped = (error: unknown): unknown =>
-  error instanceof ToolCallError && endsLoop(error.error) ? error.error : error;
+  (error instanceof ToolCallError || error instanceof GuardrailExecutionError) && endsLoop(error.error)
+    ? error.error
+    : error;
 
 function throwingOurs<Part>(source: ReadableStream<Part>): ReadableStream<Part> {
   const reader = source.getReader();
@@ -67,8 +70,8 @@ async function taskOf(input: unknown, { conversationId, session }: Options, opti
 }
 
 /**
- * A `Runner` whose agents are supervised, each by its client. One that is reached by a handoff, and is not listed, works
- * as the agent that gave it the task. The model reads a denial; a halt throws a `HaltedError`.
+ * A `Runner` whose agents are supervised, each by its client. One that is not listed works as the agent that hands off
+ * to it or starts it. The model reads a denial; a halt throws a `HaltedError`.
  */
 export function supervised(
   agents: Iterable<readonly [agent: { name: string; handoffs: unknown }, by: Supervisor]>,
@@ -76,17 +79,11 @@ export function supervised(
 ): Runner {
   const team = new Map<object, Supervisor>(agents);
   for (const agent of team.keys()) superviseAgent(agent as Agent);
-  const { model, modelProvider = new Runner().config.modelProvider } = options;
-  const runner = new Runner({
-    ...options,
-    model: typeof model === "object" ? supervisedModel(model) : model,
-    modelProvider: { getModel: async (name) => supervisedModel(await modelProvider.getModel(name), name || undefined) },
-  });
-  const run = runner.run.bind(runner) as (agent: Agent, input: unknown, options: Options) => Promise<object>;
+  superviseNestedRuns();
+  const runner = new Runner(options);
 
   async function supervisedRun(agent: Agent, input: unknown, given: Options = {}): Promise<object> {
-    const first: Agent = input instanceof RunState ? input.currentAgent : agent;
-    const by = team.get(first) ?? team.get(agent) ?? frames.getStore()?.by;
+    const by = team.get(firstAgentOf(agent, input)) ?? team.get(agent) ?? frames.getStore()?.by;
     const task = (by && Task.enclosing(by)) ?? (await taskOf(input, given, options));
     let outermost: RunContext | undefined;
     const onTurn = (context: RunContext) => {
@@ -98,11 +95,8 @@ export function supervised(
       if (holder.toolInput === undefined || Object(holder.toolInput).checksix) holder.toolInput = saved;
     };
     const frame = new Frame({ team, options, onTurn, onPause }, task, by);
-    for (const { rawItem } of input instanceof RunState ? input.getInterruptions() : []) frame.note(rawItem);
-    superviseAgent(first);
-    frame.turnTo(first);
     const settle = () => Promise.all(task.members.map((member) => member.handBack()));
-    const result = await frames.run(frame, run, agent, input, given).catch(async (error) => {
+    const result = await runInFrame(frame, runner, agent, input, given).catch(async (error) => {
       await settle();
       throw unwrapped(error);
     });

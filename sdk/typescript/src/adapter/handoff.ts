@@ -1,12 +1,14 @@
 // The two ways in which one agent gives work to another: it hands the task off, or starts the other inside a tool.
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Run } from "../run.js";
+import type { ToolsAtWork } from "./tools-at-work.js";
 
 export interface TaskState {
   readonly id: string;
   readonly conversation: string | undefined;
   /** The latest, until its giver goes on. */
   handoff: Handoff | undefined;
+  readonly atWork: ToolsAtWork;
 }
 
 /** An agent in a task. */
@@ -39,6 +41,8 @@ export interface RunningTool extends Handoff {
   mayPause: boolean;
   /** The latest among the agents that it started. */
   handoff?: Handoff;
+  /** The tools of those agents. */
+  readonly atWork: ToolsAtWork;
   /** For the caller's own agent, if the tool starts that. */
   subtask?: TaskState;
   /** The position of the last answer of an agent that it started. */

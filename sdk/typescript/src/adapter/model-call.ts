@@ -238,8 +238,7 @@ export async function* iterate<Part>(
   try {
     for (let next = await parts.read(); !next.done; next = await parts.read()) yield next.value;
   } catch (error) {
-    if (endsLoop(error)) by.end(error);
-    throw error;
+    throw endsLoop(error) ? await by.end(error) : error;
   } finally {
     parts.cancel().catch(() => {});
   }

@@ -14,6 +14,7 @@ import {
 } from "./handoff.js";
 import { fromPeer, type Item, type News, Reading } from "./reading.js";
 import { fingerprint } from "./recent.js";
+import { ToolsAtWork } from "./tools-at-work.js";
 
 export interface AdapterOptions {
   /** Keeps streamed text back until it has passed its checks. Set it if the policy can deny or hold a response. */
@@ -53,6 +54,8 @@ export class Supervision implements Member {
   readonly #ownsRun: boolean;
   /** Permits that were taken to learn of a hold, and whose tools have yet to start. */
   readonly #unused = new Set<string>();
+  /** By the call's name: the start for which `isHeld` has asked. */
+  readonly #startsAhead = new Map<string, string>();
   #hasBegun = false;
   #joining: Promise<unknown> = Promise.resolve();
 
@@ -72,10 +75,12 @@ export class Supervision implements Member {
     if (this.#ownsRun) this.run.end();
   }
 
-  end(error: Error): void {
+  /** Ends the agent's loop. It gives the error to throw, once the tools that run beside it have ended. */
+  end(error: Error): Promise<Error> {
     this.ended.abort(error);
     const tool = enclosingTool();
     if (tool && tool.giver !== this) tool.failure ??= error;
+    return (tool ?? this.task).atWork.outlast(error);
   }
 
   /** Sits out drills. Work that one cuts short is begun again, unless it may have changed something. */
@@ -86,7 +91,7 @@ export class Supervision implements Member {
         await this.run.sitOutDrill();
         return await work();
       } catch (error) {
-        if (endsLoop(error)) this.end(error);
+        if (endsLoop(error)) throw await this.end(error);
         if (!isDrill(error) || !mayRepeat()) throw error;
       } finally {
         this.rest();
@@ -118,10 +123,13 @@ export class Supervision implements Member {
     const outer = enclosingTool();
     let mayPause = pause !== undefined && outer?.mayPause !== false;
     const handoff: Handoff = { giver: this, call, seq: 0, receivers: new Set() };
-    const tool: RunningTool = { ...handoff, receivers: new Set(), ended: false, mayPause };
+    const tool: RunningTool = { ...handoff, receivers: new Set(), ended: false, mayPause, atWork: new ToolsAtWork() };
     let [hasStarted, hasReturned] = [false, false];
+    let called: Promise<Result>;
+    const attemptOf = pause && nameOf(call);
     const options: ToolOptions<Result> = {
-      attemptOf: pause && nameOf(call),
+      attemptOf,
+      startId: attemptOf && this.#takeStart(attemptOf),
       onHold(hold) {
         if (mayPause) pause?.(hold);
         mayPause = false;
@@ -133,6 +141,7 @@ export class Supervision implements Member {
     };
     const start: Tool<unknown, Result> = async (_args, { signal, decision, permit }) => {
       hasStarted = true;
+      (outer ?? this.task).atWork.add(called);
       this.#unused.delete(decision);
       handoff.seq = tool.seq = permit.seq;
       // To begin an approved call again would take a second approval.
@@ -153,7 +162,8 @@ export class Supervision implements Member {
     const send = async () => {
       if (!this.#hasBegun) await this.#join();
       this.reading.called(call.id);
-      return this.run.call(call.tool, call.args, start, options);
+      called = this.run.call(call.tool, call.args, start, options);
+      return called;
     };
     try {
       const result = await this.attempt(send, () => !hasStarted);
@@ -173,7 +183,10 @@ export class Supervision implements Member {
     const onHold = () => {
       throw HELD;
     };
-    const ask = () => this.run.decide(call.tool, call.args, { attemptOf: nameOf(call), onHold });
+    const attemptOf = nameOf(call);
+    const startId = this.#takeStart(attemptOf);
+    this.#startsAhead.set(attemptOf, startId);
+    const ask = () => this.run.decide(call.tool, call.args, { attemptOf, startId, onHold });
     try {
       this.#unused.add((await this.attempt(ask)).id);
       return false;
@@ -195,6 +208,12 @@ export class Supervision implements Member {
   async asParentOf(agent: string): Promise<object> {
     if (agent === this.agent) return { parentRun: this.run.id };
     return this.attempt(async () => ({ parentToken: await this.run.parentToken() }));
+  }
+
+  #takeStart(name: string): string {
+    const startId = this.#startsAhead.get(name) ?? crypto.randomUUID();
+    this.#startsAhead.delete(name);
+    return startId;
   }
 
   /** Takes up work that another agent has given. True if that took in the prompt. No other step may overtake it. */

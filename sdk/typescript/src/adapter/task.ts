@@ -4,6 +4,7 @@ import { Run } from "../run.js";
 import { enclosingTool, type Handoff, type TaskState } from "./handoff.js";
 import { fingerprint } from "./recent.js";
 import { Supervision } from "./supervision.js";
+import { ToolsAtWork } from "./tools-at-work.js";
 
 const MAX_NAME_LENGTH = 200;
 
@@ -15,6 +16,7 @@ export const agentOf = (by: Supervisor): string => by.sign("agent").slice(0, 16)
 
 export class Task implements TaskState {
   handoff: Handoff | undefined;
+  readonly atWork = new ToolsAtWork();
   readonly conversation: string | undefined;
   readonly #members = new Map<string | Run, Supervision>();
 

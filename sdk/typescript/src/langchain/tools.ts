@@ -18,7 +18,6 @@ export interface LangChainOptions extends AdapterOptions {
 
 export interface Tool {
   name: string;
-  returnDirect?: boolean;
   invoke(input: unknown, config?: RunnableConfig): Promise<unknown>;
 }
 

@@ -1,7 +1,8 @@
-import type { Agent, Handoff } from "@openai/agents";
+import { Agent, type Handoff } from "@openai/agents";
+import { ChecksixError } from "../errors.js";
 import { frames } from "./frame.js";
 import { supervisedModel } from "./model.js";
-import { argsOf, isNew, superviseTool } from "./tools.js";
+import { argsOf, isAgentTool, isNew, superviseTool } from "./tools.js";
 
 function supervisedHandoff(giver: Agent, handoff: Handoff): Handoff {
   let wasRefused = false;
@@ -48,6 +49,9 @@ export function superviseAgent(agent: Agent): void {
     // A shell or an editor turns a halt into its output.
     frame?.turnTo(agent).ended.signal.throwIfAborted();
     const tools = await getAllTools.apply(agent, args);
+    // The CommonJS build has a `Runner` of its own, whose runs are not seen.
+    if (frame && tools.some(isAgentTool) && !(agent instanceof Agent))
+      throw new ChecksixError("To supervise agents that are used as tools, load @openai/agents as an ES module.");
     for (const tool of tools) superviseTool(tool);
     return tools;
   };

@@ -18,7 +18,7 @@ export interface Setting {
   onPause(context: RunContext): void;
 }
 
-/** One loop: a `run`, or an agent that is used as a tool. */
+/** One `run`, or one call of a tool, which may start others. */
 export class Frame {
   /** The agent whose turn it is. */
   member: Supervision | undefined;
@@ -34,9 +34,13 @@ export class Frame {
     public task: Task | undefined,
     /** An agent that is not listed works as the one that gave it the task. */
     public by?: Supervisor,
+    readonly isAgentTool = false,
   ) {}
 
   turnTo(agent: { name: string }): Supervision {
+    // The framework runs a copy of a sandbox agent, with tools that would ask for no permit.
+    if ("capabilities" in agent)
+      throw new ChecksixError(`${agent.name} is a sandbox agent, which cannot be supervised.`);
     this.by = this.setting.team.get(agent) ?? this.by;
     if (!this.by) throw new ChecksixError(`The agent ${agent.name} is not in the list given to \`supervised\`.`);
     this.task ??= Task.enclosing(this.by) ?? new Task();
@@ -52,9 +56,7 @@ export class Frame {
   /** Throws if the agent at work has slipped past the adapter. */
   get current(): Supervision {
     if (this.member) return this.member;
-    throw new ChecksixError(
-      "An agent is not supervised. List each agent that is used as a tool. Sandbox agents cannot be.",
-    );
+    throw new ChecksixError("An agent is not supervised. Sandbox agents cannot be.");
   }
 }
 

@@ -1,7 +1,6 @@
 // Tools are changed in place, since the framework knows them by identity. Outside a supervised run they are as before.
 import type { ComputerTool, FunctionTool, Tool } from "@openai/agents";
 import type { Call } from "../adapter/handoff.js";
-import { ChecksixError } from "../errors.js";
 import type { ActReport } from "../types.js";
 import { Frame, frames } from "./frame.js";
 import { outputOf } from "./model.js";
@@ -13,6 +12,9 @@ const COMPUTER_ACTIONS = ["click", "doubleClick", "drag", "keypress", "move", "s
 const prepared = new WeakSet<object>();
 
 export const isNew = (thing: object): boolean => !prepared.has(thing) && prepared.add(thing) !== undefined;
+
+/** Only the tool of `asTool` has `on`. */
+export const isAgentTool = (tool: Tool): boolean => "on" in tool;
 
 /** Arguments that are no JSON stay text, for the policy's schema to judge. */
 export function argsOf(input: string): unknown {
@@ -51,14 +53,8 @@ function superviseFunction(tool: FunctionTool): void {
     frame.setting.onTurn(context);
     const { callId = crypto.randomUUID(), namespace } = details.toolCall ?? {};
     const call: Call = { id: callId, tool: nameOf(tool.name, namespace), args: argsOf(input) };
-    const inner = new Frame(frame.setting, undefined, frame.by);
-    const work = async (signal: AbortSignal) => {
-      const result = await frames.run(inner, invoke, context, input, Object.assign(details, { signal }));
-      // Only the tool of `asTool` has `on`.
-      if ("on" in tool && !inner.member && reportOf(result).ok !== false)
-        throw new ChecksixError(`The agent behind the tool ${tool.name} is not in the list given to \`supervised\`.`);
-      return result;
-    };
+    const inner = new Frame(frame.setting, undefined, frame.by, isAgentTool(tool));
+    const work = (signal: AbortSignal) => frames.run(inner, invoke, context, input, Object.assign(details, { signal }));
     return frame.current.call(call, work, {
       signal: details.signal,
       report: reportOf,
