@@ -73,6 +73,15 @@ class InCoreInstance {
     }
     this.#heardSeq = signal.seq ?? this.#heardSeq;
     this.#obey();
+    if (this.instance === undefined) this.#cutHaltedRuns();
+  }
+
+  /** With no line on any receipt, it is told only of the newest halts of runs. */
+  #cutHaltedRuns(): void {
+    for (const [work, run] of this.#work) {
+      const halt = run !== undefined && this.core.service(signalHub).haltOfRun(this.caller.name, run);
+      if (halt) work.abort(halt);
+    }
   }
 
   #obey(): void {

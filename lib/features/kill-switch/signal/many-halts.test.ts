@@ -3,6 +3,8 @@ import { createServer, get } from "node:http";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { EventStream, eventFrame } from "@/lib/base/event-stream";
+import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
+import { beginWorkBeside } from "@/lib/features/kill-switch/work-in-core";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { appendHalt } from "@/lib/features/kill-switch/halts/start-halt";
 import { watchStragglers } from "@/lib/features/kill-switch/halts/watch-stragglers";
@@ -59,6 +61,16 @@ test("a new instance is told of few halts, and hears the fleet's first", async (
   await expect.poll(() => toldTo(stream)).toEqual([ids[0], ...ids.slice(-MAX_TOLD_TO_ALL)]);
   await admin.release(ids[0]);
   await expect.poll(() => toldTo(stream)).toEqual(ids.slice(-MAX_TOLD_TO_ALL));
+});
+
+test("the core's work beside an SDK is cut by its run's halt, however many newer ones come with it", async () => {
+  const { core, admin } = await testServer();
+  const ada = await admin.addAgent("ada");
+  const caller = await authenticateSecret(core, ada.key);
+  const [halted, spared] = ["r0", "other"].map((run) => beginWorkBeside(core, caller, run));
+  const [id] = await haltRuns(core, ada, MANY);
+  await expect.poll(() => halted.signal.reason).toMatchObject({ id, reason: "A test" });
+  expect(spared.signal.aborted).toBe(false);
 });
 
 describe.each(DIALECTS)("on %s", (dialect) => {

@@ -11,7 +11,7 @@ import type { Labels } from "@/lib/features/kill-switch/instances/labels";
 import { probeIdAt } from "@/lib/features/kill-switch/instances/probes";
 import { withTagged } from "@/lib/rules/scope";
 import { type Hearer, OwnHalts } from "./own-halts";
-import { listingOf, type SignalState, signalStateOf } from "./signal-state";
+import { entryOf, listingOf, type SignalState, signalStateOf } from "./signal-state";
 import { StreamRegister } from "./stream-register";
 
 /** A heartbeat promises that no halt is being missed, which only a core that can read its store knows. */
@@ -127,6 +127,13 @@ class SignalHub {
 
   announced(id: string): HaltInForce | undefined {
     return this.#announced.get(id)?.halt;
+  }
+
+  /** A halt of this run, which the agent's state may have no room for. */
+  haltOfRun(agent: string, run: string): SignalState["halts"][number] | undefined {
+    const near = [...this.#halts.over([{ agent, name: run }]), ...this.#halts.overChildRun(agent, run)];
+    const halt = near.find((each) => partCovered(each, agent));
+    return halt && entryOf(halt, agent);
   }
 
   /** For a halt that holds a run of the instance, which would take its absence from the state for a release. */

@@ -18,7 +18,7 @@ export const MAX_STATE_BYTES = 256 * 1024;
 export type SignalState = ReturnType<typeof signalStateOf>;
 
 /** A halt with `runs` covers only those runs. */
-function entryOf(halt: HaltInForce, agent: string) {
+export function entryOf(halt: HaltInForce, agent: string) {
   const { id, seq, scope, reason, drillId } = halt;
   const part = partCovered(halt, agent);
   return { id, seq: seq || undefined, scope, reason, drill: drillId !== null, runs: part === "all" ? undefined : part };
