@@ -23,8 +23,7 @@ import maskAnswer from "./mask-answer.worker";
 import type { Provider } from "./providers";
 
 const MAX_FLIGHTS = 2048;
-/** For each byte, against the scanning of a step, by which the pool judges what is small. */
-const COST_OF_READING = 0.5;
+const WEIGHT_OF_READING = 0.5;
 
 export interface ProxyCall {
   core: Core;
@@ -105,7 +104,7 @@ export class Flight {
 
   run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
     const { core, caller } = this.call;
-    return core.pool.run(task, input, { lane: caller.name, bytes: sizeOf(input) * COST_OF_READING });
+    return core.pool.run(task, input, { lane: caller.name, bytes: sizeOf(input), weight: WEIGHT_OF_READING });
   }
 
   /** `masked` takes the place of the client's body, and `rewritten` is tried before either. */

@@ -37,6 +37,8 @@ export interface Load {
   lane: string;
   /** The size of the input. */
   bytes: number;
+  /** The time that a byte takes, against the scanning of a step. It saves no memory, so it picks no worker. */
+  weight?: number;
 }
 
 /** An input is copied only when a worker is free for it. */
@@ -56,9 +58,10 @@ export class Pool {
   constructor(private readonly log: Log) {}
 
   /** Throws the task's own `Problem`, or a 503 if its worker was lost. */
-  run<Input, Output>(task: Task<Input, Output>, input: Input, { lane, bytes }: Load): Promise<Output> {
+  run<Input, Output>(task: Task<Input, Output>, input: Input, load: Load): Promise<Output> {
+    const bytes = load.bytes * (load.weight ?? 1);
     if (bytes > MAX_BYTES_IN_PLACE || this.#bytesInPlace + bytes > MAX_BYTES_WAITING_IN_PLACE)
-      return this.#runInWorker(task, input, { lane, bytes });
+      return this.#runInWorker(task, input, load);
     this.#bytesInPlace += bytes;
     return new Promise((resolve, reject) => {
       const waiting = this.#inPlace.push(() => {
