@@ -55,6 +55,7 @@ export class Gate {
     private readonly background?: Packed<Background>,
   ) {
     this.memos = new Memos(core, caller.name);
+    this.memos.follow(place.run);
   }
 
   stepsOf(item: ItemToRecord): Promise<Draft[]> {

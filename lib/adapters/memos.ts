@@ -4,9 +4,10 @@ import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Memo } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
-import type { Job } from "@/lib/features/core";
+import type { Core, Job } from "@/lib/features/core";
 import type { Batch } from "@/lib/ledger/memory";
-import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { writeInOrder } from "@/lib/pipeline/run-order";
 import { MemoKeys } from "./memo-keys";
 import { liveMemos } from "./store";
 
@@ -20,15 +21,22 @@ const written: Batch<Map<string, Memo>> = {
 
 /** One agent's memos. */
 export class Memos extends MemoKeys {
+  #run: string | undefined;
+
   constructor(
-    private readonly store: Store,
+    private readonly core: Core,
     private readonly agent: string,
   ) {
-    super({ agent, digestKey: store.digestKey() });
+    super({ agent, digestKey: core.digestKey() });
   }
 
-  async read<Value>(keys: string[], db: Db = this.store.db): Promise<Map<string, Value>> {
-    const rows = keys.length === 0 ? [] : await liveMemos(db, keys, this.store.now());
+  /** From now on a write waits for the run's steps that are being prepared, and so shares their commit. */
+  follow(run: string): void {
+    this.#run = run;
+  }
+
+  async read<Value>(keys: string[], db: Db = this.core.db): Promise<Map<string, Value>> {
+    const rows = keys.length === 0 ? [] : await liveMemos(db, keys, this.core.now());
     return new Map(rows.map(({ key, value }) => [key, fromStored<Value>(value)]));
   }
 
@@ -36,10 +44,9 @@ export class Memos extends MemoKeys {
     return (await this.read<Value>([key])).get(key);
   }
 
-  /** It shares a commit with the steps that the agent sends in the same tick. */
   async write(memos: [key: string, value: unknown][], lifetimeMs = MEMO_LIFETIME_MS): Promise<void> {
     if (memos.length === 0) return;
-    await this.store.writer.writeGrouped(this.agent, (tx) => {
+    await this.#commit(async (tx) => {
       for (const [key, value] of memos)
         tx.batch(written).set(key, { key, value: JSON.stringify(value), expiresAt: tx.now + lifetimeMs });
     });
@@ -52,7 +59,7 @@ export class Memos extends MemoKeys {
     lifetimeMs = MEMO_LIFETIME_MS,
   ): Promise<void> {
     if (keys.length === 0) return;
-    await this.store.writer.writeGrouped(this.agent, async (tx) => {
+    await this.#commit(async (tx) => {
       const [stored, pending] = [await this.read<Value>(keys, tx.db), tx.batch(written)];
       for (const key of keys) {
         const unflushed = pending.get(key);
@@ -64,7 +71,12 @@ export class Memos extends MemoKeys {
 
   /** Removes a memo. Of several that race for it, one gets true. */
   claim(key: string): Promise<boolean> {
-    return this.store.writer.write(async ({ db }) => (await db.memo.deleteMany({ where: { key } })).count > 0);
+    return this.core.writer.write(async ({ db }) => (await db.memo.deleteMany({ where: { key } })).count > 0);
+  }
+
+  #commit(write: (tx: Tx) => Promise<void>): Promise<void> {
+    if (this.#run === undefined) return this.core.writer.writeGrouped(this.agent, write);
+    return writeInOrder(this.core, this.agent, { run: this.#run }, async () => ({ write }));
   }
 }
 

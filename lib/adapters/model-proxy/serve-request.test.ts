@@ -319,9 +319,14 @@ test("a request costs two commits, and at most one more for a tool call", async 
   const { agent, upstream, core } = await setUp();
   let commits = 0;
   core.writer.on("change", ({ kinds }) => kinds.includes("step") && commits++);
+  const [transactions, writeGrouped] = [new Set(), core.writer.writeGrouped.bind(core.writer)];
+  core.writer.writeGrouped = (lane, operation, bytes) =>
+    writeGrouped(lane, (tx) => (lane !== agent.name || transactions.add(tx)) && operation(tx), bytes);
   upstream.script.push({ text: "Hello." }, { calls: [search] });
   await agent.ok("POST", CHAT, ask("Hello"));
   expect(commits).toBe(2);
+  // The third only reads the run, which the response is compared with. None is for memos alone.
+  expect(transactions.size).toBe(3);
   await agent.ok("POST", CHAT, ask("Find it"));
   expect(commits).toBeLessThanOrEqual(5);
 });

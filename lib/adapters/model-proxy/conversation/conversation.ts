@@ -68,7 +68,7 @@ export class Conversation {
     this.#seen = core.service(seenCache);
     this.#permits = new ResultPermits(this.#memos, client.run, results);
     this.#earlier = new EarlierReplies(this.#memos, trail);
-    this.#retries = new Retries(core, caller, attemptsKey);
+    this.#retries = new Retries(core, caller, this.#memos, attemptsKey);
   }
 
   /** For a provider that reports none. The history that it keeps is charged too. */
@@ -92,6 +92,7 @@ export class Conversation {
     );
     const { run, follows } = await this.#place(known, permits.find(([, link]) => link)?.[1]);
     this.#run = run;
+    this.#memos.follow(run);
     for (const [position, decision] of this.#delegation?.unreported ?? []) this.#causes.set(position, { decision });
     for (const [{ position, call }, link] of permits) {
       // An SDK that took the permit over has reported the act. What the model is told of it is still checked.

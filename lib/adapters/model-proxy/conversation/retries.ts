@@ -1,6 +1,6 @@
 // Two requests with the same words are two tasks, unless the first got no answer and the second is its retry.
 
-import { Memos } from "@/lib/adapters/memos";
+import type { Memos } from "@/lib/adapters/memos";
 import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
@@ -33,6 +33,7 @@ export class Retries {
   constructor(
     private readonly core: Core,
     private readonly caller: AgentCaller,
+    private readonly memos: Memos,
     readonly key: string,
   ) {}
 
@@ -88,7 +89,6 @@ export class Retries {
   }
 
   #revise(change: (attempts: Attempt[]) => Attempt[]): Promise<void> {
-    const memos = new Memos(this.core, this.caller.name);
-    return memos.revise<Attempt[]>([this.key], (attempts) => change(this.#current(attempts)), DAY_MS);
+    return this.memos.revise<Attempt[]>([this.key], (attempts) => change(this.#current(attempts)), DAY_MS);
   }
 }
