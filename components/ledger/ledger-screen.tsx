@@ -53,6 +53,7 @@ const SUBJECTS: Record<"step" | EntrySubject, string> = {
   token: "Tokens",
   alert: "Alerts resolved by hand",
   destination: "Alert destinations",
+  slack: "Slack",
   content: "Erasures",
   retention: "Retention",
   checkpoint_webhook: "Checkpoint webhook",

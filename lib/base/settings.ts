@@ -33,6 +33,11 @@ export function readSettings(environment: Record<string, string | undefined> = p
   // Compose files and shells pass an unset variable as an empty one.
   const present = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
   const values = parse(environmentSchema, present);
+  // Only the server checks these, so that a mistake in one cannot keep the command line from halting.
+  const anyUnder = (prefix: string) => {
+    const found = Object.entries(present).filter(([name]) => name.startsWith(prefix));
+    return found.length > 0 ? Object.fromEntries(found) : undefined;
+  };
   return {
     dataFolder: resolve(values.CHECKSIX_DATA),
     databaseUrl: values.CHECKSIX_DATABASE_URL,
@@ -45,6 +50,8 @@ export function readSettings(environment: Record<string, string | undefined> = p
       password: values.CHECKSIX_ADMIN_PASSWORD,
       name: values.CHECKSIX_ADMIN_NAME,
     },
+    oidc: anyUnder("CHECKSIX_OIDC_"),
+    slack: anyUnder("CHECKSIX_SLACK_"),
     trustedProxies: values.CHECKSIX_TRUSTED_PROXIES,
     drainMs: values.CHECKSIX_DRAIN_MS,
     logLevel: values.CHECKSIX_LOG_LEVEL,

@@ -2,6 +2,7 @@
 // clients parse with it. Browsers load it, so it imports schemas only.
 
 import { z } from "zod";
+import { slackChannelSchema } from "@/lib/adapters/slack/answers";
 import { counts, epochMs, failureSchema, isoTime, keyOf, seq, texts } from "@/lib/base/answer-fields";
 import { alertSchema, deliverySchema, destinationSchema } from "@/lib/features/alerts/answers";
 import { healthSchema } from "@/lib/features/answers";
@@ -192,6 +193,18 @@ export const ANSWERS = {
   "POST /auth/join": nothing,
   "POST /auth/password": nothing,
   "POST /auth/sign-out": nothing,
+  "POST /auth/sso": z.object({ url: z.string() }),
+  "POST /auth/sso/move": z.object({ url: z.string() }),
+  "POST /auth/second-factor/secret": z.object({ secret: z.string(), uri: z.string() }),
+  "PUT /auth/second-factor": z.object({ recoveryCodes: texts }),
+  "POST /auth/second-factor/removal": nothing,
+  "DELETE /v1/people/{name}/second-factor": nothing,
+
+  "GET /v1/slack/channels": z.object({ channels: z.array(slackChannelSchema) }),
+  "POST /v1/slack/channels": slackChannelSchema,
+  "DELETE /v1/slack/channels/{id}": recordedWithId,
+  "POST /auth/slack-code": z.object({ code: z.string(), expiresAt: isoTime }),
+  "DELETE /v1/people/{name}/slack": nothing,
 
   "GET /v1/upstreams": z.object({ upstreams: z.array(shownUpstreamSchema) }),
   "PUT /v1/upstreams/{name}": shownUpstreamSchema,

@@ -62,6 +62,7 @@ ${signedIn && html`<p>You are signed in as <bdi>${signedIn.name}</bdi>, and a ${
 ${TOKEN_FIELD}
 <label for="email">Email</label><input id="email" name="email" type="email" autocomplete="username" value="${email}">
 <label for="password">Password</label><input id="password" name="password" type="password" autocomplete="current-password">
+<label for="code">Code, if you have a second factor</label><input id="code" name="code" autocomplete="one-time-code" autocapitalize="none">
 </fieldset>`;
 }
 

@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
+import type { Visit } from "@/lib/features/fleet/people/change-password";
 
 /** Each trusted proxy appends one value, so only the last few were not written by the client. */
 function forwarded({ settings }: Core, request: IncomingMessage, header: string): string | undefined {
@@ -12,6 +13,11 @@ function forwarded({ settings }: Core, request: IncomingMessage, header: string)
 
 export const clientAddress = (core: Core, request: IncomingMessage): string =>
   forwarded(core, request, "x-forwarded-for") ?? request.socket.remoteAddress ?? "unknown";
+
+export const visitOf = (core: Core, request: IncomingMessage): Visit => ({
+  address: clientAddress(core, request),
+  cookie: request.headers.cookie,
+});
 
 const hostOf = (core: Core, request: IncomingMessage): string =>
   forwarded(core, request, "x-forwarded-host") ?? request.headers.host ?? "";

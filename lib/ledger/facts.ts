@@ -104,7 +104,16 @@ export interface Facts {
   "person.disabled": PersonChange;
   "person.password_changed": Person;
   "person.password_reset": Person;
-  "person.signed_in": undefined;
+  "person.second_factor_added": Person;
+  "person.second_factor_removed": Person;
+  "person.recovery_code_used": Person & { left: number };
+  /** Single sign-on has taken the place of their password. */
+  "person.moved_to_sso": Person;
+  /** `account` is the id of a Slack workspace and that of its user. */
+  "person.slack_linked": Person & { account: string };
+  "person.slack_unlinked": Person;
+  /** With no facts, it was by a password. */
+  "person.signed_in": { by: "sso" } | undefined;
   "person.signed_out": undefined;
   "invitation.created": Id & Limits & { role: string };
   "invitation.revoked": Id;
@@ -118,6 +127,10 @@ export interface Facts {
   "destination.changed": Id & { tags?: string[]; minSeverity?: string };
   "destination.tested": Id;
   "destination.removed": Id;
+  "slack.channel_set": Id & { tags: string[]; holds: boolean; flagChecks: string[] };
+  "slack.channel_removed": Id;
+  /** The halt with this id was asked for in Slack. */
+  "slack.halted": Id;
 
   /** On request: the content of every earlier entry of one run. `partOf` is the first entry of the same erasure. */
   "content.erased": { erased: number; partOf?: number };

@@ -1,4 +1,5 @@
 import { expireMemos } from "@/lib/adapters/memos";
+import { slackJobs } from "@/lib/adapters/slack/jobs";
 import { alertJobs } from "@/lib/features/alerts/jobs";
 import type { Job } from "@/lib/features/core";
 import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
@@ -39,6 +40,7 @@ export const JOBS: readonly Job[] = [
   ...haltJobs,
   ...drillJobs,
   ...alertJobs,
+  ...slackJobs,
   ...peerJobs,
   ...reviewJobs,
   expireMemos,

@@ -7,6 +7,7 @@ import { isProblem } from "@/lib/base/problem";
 import type { Settings } from "@/lib/base/settings";
 import { createCore } from "@/lib/features/core";
 import { adminFromSettings } from "@/lib/features/fleet/people/first-admin";
+import { ssoSettings } from "@/lib/features/fleet/people/sso/settings";
 import { settleRestore } from "@/lib/features/records/backups/settle-restore";
 import { openStoreOrBackup } from "@/lib/features/records/backups/settle-secret";
 import { withdrawCore } from "@/lib/features/records/secret/running-cores";
@@ -63,6 +64,8 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
 
   let url: string;
   try {
+    // A mistake in them is named now, and not at the first sign-in.
+    core.service(ssoSettings);
     await settleRestore(core);
     await adminFromSettings(core, settings.firstAdmin);
     for (const job of JOBS) await job.start?.(core);

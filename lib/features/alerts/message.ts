@@ -9,7 +9,7 @@ export function headlineOf({ event, kind, alerts }: Message): string {
   return event === "resolved" ? `Resolved: ${title}` : title;
 }
 
-const escapeForSlack = (text: string): string =>
+export const escapeForSlack = (text: string): string =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** The summary may quote an agent, so it never stands where Slack reads mentions, links or formatting. */

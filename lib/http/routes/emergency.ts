@@ -6,7 +6,7 @@ import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
 import { requireFleet } from "@/lib/features/fleet/people/guards";
-import { checkPassword, signInSchema } from "@/lib/features/fleet/people/sign-in";
+import { checkInEmergency, signInSchema } from "@/lib/features/fleet/people/sign-in";
 import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/features/kill-switch/emergency";
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
@@ -27,15 +27,15 @@ type Answer = Pick<EmergencyPage, "done" | "failure" | "typed"> & { status: numb
 const show = (response: ServerResponse, status: number, page: EmergencyPage): void =>
   sendPage(response, status, "Emergency kill switch", emergencyPage(page));
 
-/** None of the three ways writes anything. */
+/** None of the three ways needs a write, or the identity provider. */
 async function checkPerson(
   core: Core,
   request: IncomingMessage,
-  { token, email, password }: Form,
+  { token, email, password, code }: Form,
 ): Promise<PersonCaller> {
   const secret = token?.trim() || bearerOf(request);
   if (!secret && password)
-    return checkPassword(core, parse(signInSchema, { email, password }), clientAddress(core, request));
+    return checkInEmergency(core, parse(signInSchema, { email, password, code }), clientAddress(core, request));
   try {
     const caller = await identify(core, request, secret);
     if (caller.kind === "person") return caller;

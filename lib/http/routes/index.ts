@@ -13,6 +13,7 @@ import { proxyRoutes } from "./proxies";
 import { reviewRoutes } from "./reviews";
 import { serviceRoutes } from "./service";
 import { signInRoutes } from "./sign-in";
+import { slackRoutes } from "./slack";
 import { stepRoutes } from "./steps";
 import { tracesRoute } from "./traces";
 import { upstreamRoutes } from "./upstreams";
@@ -22,6 +23,7 @@ const FIXED_ROUTES = [
   ...haltRoutes,
   ...drillRoutes,
   ...alertRoutes,
+  ...slackRoutes,
   ...reviewRoutes,
   ...peerRoutes,
   ...invariantRoutes,

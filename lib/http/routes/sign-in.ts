@@ -2,13 +2,17 @@ import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
 import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/people/change-password";
 import { join, joinSchema } from "@/lib/features/fleet/people/join";
 import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
-import { clientAddress, requireSameOrigin } from "../origin";
+import { clientAddress, requireSameOrigin, visitOf } from "../origin";
 import { route } from "../route";
+import { secondFactorRoutes } from "./second-factor";
+import { singleSignOnRoutes } from "./single-sign-on";
 
 export const signInRoutes = [
+  ...secondFactorRoutes,
+  ...singleSignOnRoutes,
   route("POST /auth/sign-in", {
     access: "public",
-    summary: "Sign in with an email and a password.",
+    summary: "Sign in with an email, a password and, for someone who has a second factor, a code.",
     body: signInSchema,
     maxBodyBytes: MAX_FORM_BYTES,
     async handle({ core, body, request, response }) {
@@ -34,8 +38,7 @@ export const signInRoutes = [
     body: passwordChangeSchema,
     limited: "by handler",
     maxBodyBytes: MAX_FORM_BYTES,
-    handle: ({ core, caller, body, request }) =>
-      changePassword(core, caller, body, { address: clientAddress(core, request), cookie: request.headers.cookie }),
+    handle: ({ core, caller, body, request }) => changePassword(core, caller, body, visitOf(core, request)),
   }),
   route("POST /auth/sign-out", {
     access: "viewer",

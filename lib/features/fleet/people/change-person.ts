@@ -1,6 +1,9 @@
 import { z } from "zod";
+import type { Person } from "@/lib/base/db/types";
 import { conflict, notFound, Problem } from "@/lib/base/problem";
+import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
 import type { PersonCaller } from "./caller";
 import { beyondReach, refuseBlindAdmin, requireWithin } from "./guards";
 import { type MadeBy, madeBy } from "./made-tokens";
@@ -18,53 +21,52 @@ function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): v
     throw new Problem(403, "forbidden", `This token came from ${name}, so it cannot give them back their access.`);
 }
 
-export function changePerson(
-  store: Store,
-  admin: PersonCaller,
-  name: string,
-  { role, disabled, ...asked }: PersonChange,
-) {
+/** Makes the change, and ends what the person may then no longer have. */
+export async function applyChange(tx: Tx, actor: Actor, person: Person, { role, disabled, ...asked }: PersonChange) {
+  const { name } = person;
+  const reach = askedReach(asked, reachOf(person));
+  const made = await madeBy(tx.db, name, tx.now);
+  const disabledAt = disabled === undefined ? person.disabledAt : disabled ? (person.disabledAt ?? tx.now) : null;
+  const changed = await tx.db.person.update({ where: { name }, data: { role, ...reachColumns(reach), disabledAt } });
+  const facts = { person: name, role, disabled, ...asked };
+  tx.append({ kind: disabled ? "person.disabled" : "person.changed", actor, facts });
+  const revoked = { revokedAt: tx.now };
+  if (disabled) {
+    await tx.db.session.deleteMany({ where: { userId: person.id } });
+    await tx.db.slackLink.deleteMany({ where: { person: name } });
+    await tx.db.credential.updateMany({ where: { owner: name, role: { not: null }, revokedAt: null }, data: revoked });
+  }
+  // A link or an admin's token that they made could let them back in.
+  const losesAdmin = disabled || changed.role !== "admin";
+  const isTooMuch = (given: Reach) => losesAdmin || !isWithin(given, reach);
+  const links = made.invitations.filter((invitation) => isTooMuch(reachOf(invitation))).map(({ id }) => id);
+  await tx.db.invitation.updateMany({ where: { id: { in: links } }, data: revoked });
+  const ended = made.tokens.filter(
+    (token) => token.fate === "ends" && (disabled || (token.role === "admin" && isTooMuch(token.reach))),
+  );
+  for (const { id, holder } of ended) {
+    await tx.db.credential.update({ where: { id }, data: revoked });
+    tx.append({ kind: "token.revoked", actor, facts: { id, person: holder, endedWith: name } });
+  }
+  return { changed, ended };
+}
+
+export function changePerson(store: Store, admin: PersonCaller, name: string, change: PersonChange) {
   if (name === admin.name) throw conflict("own_account", "Ask another admin to change your own role or disable you.");
+  const { role, disabled } = change;
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });
     if (!person || !isWithin(reachOf(person), admin)) throw notFound("person", name);
-    const reach = askedReach(asked, reachOf(person));
+    const reach = askedReach(change, reachOf(person));
     requireWithin(admin, reach);
     refuseBlindAdmin(role ?? asRole(person.role), reach);
-    const made = await madeBy(tx.db, name, tx.now);
     const returns = disabled === false && person.disabledAt !== null;
     if (returns || (role === "admin" && person.role !== "admin") || !isWithin(reach, reachOf(person)))
-      refuseWayBack(made, admin, name);
-    const disabledAt = disabled === undefined ? person.disabledAt : disabled ? (person.disabledAt ?? tx.now) : null;
-    const changed = await tx.db.person.update({ where: { name }, data: { role, ...reachColumns(reach), disabledAt } });
-    tx.append({
-      kind: disabled ? "person.disabled" : "person.changed",
-      actor: admin.actor,
-      facts: { person: name, role, disabled, ...asked },
-    });
-    const revoked = { revokedAt: tx.now };
-    if (disabled) {
-      await tx.db.session.deleteMany({ where: { userId: person.id } });
-      await tx.db.credential.updateMany({
-        where: { owner: name, role: { not: null }, revokedAt: null },
-        data: revoked,
-      });
-    }
-    // A link or an admin's token that they made could let them back in.
-    const losesAdmin = disabled || changed.role !== "admin";
-    const isTooMuch = (given: Reach) => losesAdmin || !isWithin(given, reach);
-    const links = made.invitations.filter((invitation) => isTooMuch(reachOf(invitation))).map(({ id }) => id);
-    await tx.db.invitation.updateMany({ where: { id: { in: links } }, data: revoked });
-    const ended = made.tokens.filter(
-      (token) => token.fate === "ends" && (disabled || (token.role === "admin" && isTooMuch(token.reach))),
-    );
+      refuseWayBack(await madeBy(tx.db, name, tx.now), admin, name);
+    const { changed, ended } = await applyChange(tx, admin.actor, person, change);
     if (ended.some((token) => !isWithin(token.reach, admin)))
       throw beyondReach(admin, `This would end a token that ${name} made for another team`);
-    for (const { id, holder } of ended) {
-      await tx.db.credential.update({ where: { id }, data: revoked });
-      tx.append({ kind: "token.revoked", actor: admin.actor, facts: { id, person: holder, endedWith: name } });
-    }
     const endedTokens = ended.map(({ id, holder, role }) => ({ id, holder, role }));
-    return { name, role: changed.role, ...limitsOf(reach), disabled: disabledAt !== null, endedTokens };
+    return { name, role: changed.role, ...limitsOf(reach), disabled: changed.disabledAt !== null, endedTokens };
   });
 }

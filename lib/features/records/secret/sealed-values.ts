@@ -1,6 +1,7 @@
 import type { Db } from "@/lib/base/db/types";
 import { sealText, unsealText } from "@/lib/base/sealing";
 import { sealedDestinations } from "@/lib/features/alerts/destination";
+import { sealedSecondFactors } from "@/lib/features/fleet/people/second-factor";
 import { sealedUpstreamKeys } from "@/lib/features/fleet/upstreams/upstreams";
 import { sealedCheckpointWebhook } from "@/lib/features/records/checkpoint-webhook";
 import { sealedHeldSteps } from "@/lib/features/reviews/held-step";
@@ -13,7 +14,12 @@ import {
   writeRing,
 } from "@/lib/ledger/keyring";
 
-const CREDENTIALS: SealedValues[] = [sealedUpstreamKeys, sealedDestinations, sealedCheckpointWebhook];
+const CREDENTIALS: SealedValues[] = [
+  sealedUpstreamKeys,
+  sealedDestinations,
+  sealedCheckpointWebhook,
+  sealedSecondFactors,
+];
 /** Every feature that calls `store.seal`. What is missing here would be lost in a rotation. */
 const FEATURES = [...CREDENTIALS, sealedHeldSteps];
 

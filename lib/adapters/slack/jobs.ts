@@ -1,0 +1,27 @@
+import type { Core, Job } from "@/lib/features/core";
+import { stayConnected } from "./connection";
+import { linksView } from "./links";
+import { queueMessages } from "./queue-messages";
+import { sendMessages } from "./send-messages";
+import { slackSettings } from "./settings";
+
+/** A job that throws shows in `/healthz`, and one that is named so, under `alerts`. */
+const slackJob = (name: string, everyMs: number, run: (core: Core) => Promise<unknown>): Job => ({
+  name: `alerts-slack-${name}`,
+  everyMs,
+  start: (core) => void core.service(slackSettings),
+  run: async (core) => void (core.service(slackSettings) && (await run(core))),
+});
+
+async function watchChannels({ db }: Core): Promise<void> {
+  const failing = await db.slackChannel.findMany({ where: { lastError: { not: null } } });
+  if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
+}
+
+export const slackJobs: Job[] = [
+  slackJob("connection", 250, stayConnected),
+  slackJob("messages", 500, (core) => queueMessages(core).then(() => sendMessages(core))),
+  slackJob("channels", 1000, watchChannels),
+  // Loaded ahead of need, since the store may be gone by the time that somebody halts.
+  slackJob("links", 1000, ({ writer }) => writer.view(linksView)),
+];
