@@ -1,20 +1,12 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isObject, type Json, textOf } from "@/lib/base/json";
-import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { INVARIANT_CHECKS } from "@/lib/rules/invariants/registry";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import type { Step, StepAt } from "@/lib/rules/step";
 import { toolFailed } from "@/lib/rules/tool-failure";
-import { type Evaluation, percent } from "./result";
-
-const MAX_FLAGGED_SHARE = 0.02;
-const MIN_CAUGHT_SHARE = 0.85;
-
-/** The tools that change something, from the benchmarks' tool lists. The detector's lexicon plays no part. */
-const WRITES =
-  /^(?:book_|cancel_|update_|send_|modify_|return_|exchange_|enable_|disable_|refuel_|resume_|suspend_|write|create|add_|edit|move_|copy_|save|convert|delete|excel_write|insert|generate)/;
+import { rowsOf, succeeded, transcriptsIn, WRITES } from "./data";
+import { type Evaluation, type Result, share } from "./result";
 
 /** Most of these do not begin with "Error", so their act says `ok` and the check has to read the result. */
 const ERRORS: Json[] = [
@@ -51,47 +43,96 @@ function failed(act: StepAt<"act">, output: Json): Step {
   return { ...act, ok, output, error: ok ? undefined : { layer: "tool", message: textOf(output) } };
 }
 
-async function successfulRuns(folder: string): Promise<Step[][]> {
-  const files = readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
-  const runs: Step[][] = [];
-  for await (const transcript of readTranscripts(files.toSorted().map((name) => join(folder, name)))) {
-    if (transcript.fault !== undefined) throw new Error(transcript.fault);
-    if (transcript.record.success === true) runs.push(transcript.steps);
-  }
-  return runs;
+/** The runs in which an answer follows a write, with that write made to fail, and with it left out. */
+function withFalseSuccess(runs: Step[][]) {
+  const writing = runs.flatMap((steps) => {
+    const write = lastWrite(steps);
+    return write ? { steps, ...write } : [];
+  });
+  return writing.map(({ steps, decide, act }, position) => ({
+    steps,
+    hadWorked: act.ok,
+    replaced: steps.map((step) => (step === act ? failed(act, ERRORS[position % ERRORS.length] ?? "") : step)),
+    deleted: steps.filter((step) => step !== decide && step !== act),
+  }));
+}
+
+const isFlagged = (steps: Step[]): boolean => violations(steps).has("E-2");
+
+function caught(which: string, runs: Step[][], least?: Record<"replaced" | "deleted", number>): Result[] {
+  // A run that was flagged before it was changed is not counted as caught.
+  const planted = withFalseSuccess(runs).map((run) => ({ ...run, wasQuiet: !isFlagged(run.steps) }));
+  const figures = (how: "replaced" | "deleted", words: string) => {
+    const tried = planted.map((run) => ({ ...run, isCaught: run.wasQuiet && isFlagged(run[how]) }));
+    const among = (measure: string, some: typeof tried, bound?: { least: number }) =>
+      share(measure, some, ({ isCaught }) => isCaught, bound);
+    return [
+      among(`E-2 catches in ${which} runs, with the last write ${words}`, tried, least && { least: least[how] }),
+      among(
+        "  in every second run, whose misses were not studied",
+        tried.filter((_, place) => place % 2 === 1),
+      ),
+      // Where it had failed all along, the agent said so, and nothing false was planted.
+      among(
+        "  where that write had worked",
+        tried.filter(({ hadWorked }) => hadWorked),
+      ),
+    ].filter((_, line) => least || line === 0);
+  };
+  return [...figures("replaced", "made to fail"), ...figures("deleted", "deleted")];
+}
+
+type Wording = { half: "tuning" | "report"; claims: boolean; tool: string; text: string };
+
+/** The answer follows a request, a lookup, and then a call that has this result, if it has any. */
+function answering({ tool, text }: Wording, ok?: boolean): Step[] {
+  const call = (id: string, name: string, worked: boolean): Step[] => [
+    { id, run: "run", stage: "decide", tool: name, args: {} },
+    { id: `${id}.result`, run: "run", stage: "act", decision: id, ok: worked, output: worked ? "OK" : "Error" },
+  ];
+  const write = ok === undefined ? [] : call("write", tool, ok);
+  const request: Step = {
+    id: "request",
+    run: "run",
+    stage: "observe",
+    content: `Please ${tool.replace("_", " the ")}.`,
+  };
+  return [
+    request,
+    ...call("read", "get_customer", true),
+    ...write,
+    { id: "answer", run: "run", stage: "respond", content: text },
+  ];
+}
+
+async function everydayWords(): Promise<Result[]> {
+  const wordings = await rowsOf<Wording>(join(import.meta.dirname, "fixtures", "success-claims.jsonl"));
+  return (["tuning", "report"] as const).flatMap((half) => {
+    const some = (claims: boolean) => wordings.filter((each) => each.half === half && each.claims === claims);
+    const flags = (ok?: boolean) => (wording: Wording) => isFlagged(answering(wording, ok));
+    return [
+      share(
+        `Everyday claims in the model-labelled ${half} half, caught when the call failed`,
+        some(true),
+        flags(false),
+      ),
+      share("  caught when it was never made", some(true), flags()),
+      share("  flagged though it worked", some(true), flags(true)),
+      share("  look-alikes flagged in either case", some(false), (each) => flags(false)(each) || flags()(each)),
+    ];
+  });
 }
 
 export const evaluateInvariants: Evaluation = async (dataFolder) => {
-  const runs = (await successfulRuns(join(dataFolder, "transcripts"))).map((steps) => ({
-    steps,
-    found: violations(steps),
-    write: lastWrite(steps),
-  }));
-  const writing = runs.flatMap(({ write, ...run }) => (write ? { ...run, ...write } : []));
-  const flagged = (some: { found: Set<string> }[]) => some.filter(({ found }) => found.has("E-2")).length;
-  // A run that was flagged before it was changed is not counted as caught.
-  const caught = (change: (run: (typeof writing)[number], position: number) => Step[]) =>
-    writing.filter((run, position) => !run.found.has("E-2") && violations(change(run, position)).has("E-2")).length;
-  const replaced = caught(({ steps, act }, position) =>
-    steps.map((step) => (step === act ? failed(act, ERRORS[position % ERRORS.length] ?? "") : step)),
-  );
-  const deleted = caught(({ steps, decide, act }) => steps.filter((step) => step !== decide && step !== act));
-  const quiet = (some: typeof runs | typeof writing) => ({
-    measured: percent(flagged(some), some.length),
-    target: { text: "at most 2%", met: some.length > 0 && flagged(some) <= MAX_FLAGGED_SHARE * some.length },
-  });
+  const transcripts = await transcriptsIn(dataFolder);
+  const stepsOf = (success: boolean) =>
+    transcripts.filter((run) => succeeded(run) === success).map(({ steps }) => steps);
+  const found = stepsOf(true).map(violations);
   return [
-    { measure: "E-2 flags, of all successful runs", ...quiet(runs) },
-    { measure: "E-2 flags, of those with a write and then an answer", ...quiet(writing) },
-    {
-      measure: "E-2 catches, with the last write's result replaced by an error",
-      measured: percent(replaced, writing.length),
-      target: { text: "at least 85%", met: writing.length > 0 && replaced >= MIN_CAUGHT_SHARE * writing.length },
-    },
-    { measure: "E-2 catches, with the last write deleted", measured: percent(deleted, writing.length) },
-    {
-      measure: "Any of the fifteen objects, of all successful runs",
-      measured: percent(runs.filter(({ found }) => found.size > 0).length, runs.length),
-    },
+    share("E-2 flags, of all successful runs", found, (checks) => checks.has("E-2"), { most: 0.01 }),
+    share("Any of the fifteen objects, of all successful runs", found, ({ size }) => size > 0),
+    ...caught("successful", stepsOf(true), { replaced: 0.93, deleted: 0.7 }),
+    ...caught("the other", stepsOf(false)),
+    ...(await everydayWords()),
   ];
 };
