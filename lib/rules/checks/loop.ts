@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { canonicalJson, type Json, textOf } from "@/lib/base/json";
 import { DEFAULT_LOOP } from "../policy/stage-settings";
 import { defineRecollection } from "../run/history";
+import { codeErrorIn } from "../text/code-errors";
 import { allows } from "../vocabulary";
 import { defineCheck, type Objection } from "./check";
 
@@ -15,7 +16,14 @@ const MAX_CALLS_KEPT = 1000;
 const MAX_ROUND_LENGTH = 100;
 
 /** A decision notes its `call`, and an act its `result`. An act with no decision notes both. `at` replaces the step's time. */
-type Note = { call?: string; result?: string; failed?: true; at?: number };
+type Note = {
+  call?: string;
+  result?: string;
+  /** Of a result that reports an error in code. It stays the same when the error moves to another line. */
+  error?: string;
+  failed?: true;
+  at?: number;
+};
 type Call = Note & { id: string; seq: number; at: number };
 
 const recentCalls = defineRecollection<Call[]>("recent calls", {
@@ -62,9 +70,20 @@ const holdsPause = (calls: Call[], pauseMs: number): boolean =>
 const failuresOf = ({ call }: Note, earlier: Call[]): number =>
   earlier.length - 1 - earlier.findLastIndex((other) => other.call !== call || !other.failed);
 
+/** It only flags, since fixing one kind of error line by line looks the same. */
+function sameError(latest: Note, earlier: Call[], flagAt: number): Objection[] {
+  const expected = earlier.findLast(({ call, result }) => call === latest.call && result)?.error;
+  const error = latest.result === undefined ? expected : latest.error;
+  // An act that gave what its decision was expected to has been judged with it.
+  if (error === undefined || (latest.result !== undefined && error === expected)) return [];
+  const count = earlier.filter((call) => call.error === error).length + 1;
+  const message = `The same error keeps coming back, ${count - 1} times before this call, though its line may move. Find its cause, or stop.`;
+  return count < flagAt ? [] : [{ code: "same_error", atMost: "flag", message }];
+}
+
 export const loop = defineCheck({
   name: "loop",
-  summary: "A run does not repeat one call that gives the same result, or that keeps failing.",
+  summary: "A run does not repeat one call that gives the same result, or keep meeting the same error.",
   stages: ["decide", "act"],
   action: "flag",
   // Masks make two calls look alike.
@@ -75,7 +94,12 @@ export const loop = defineCheck({
       return step.calledAt === undefined ? { call } : { call, at: step.calledAt };
     }
     const { decision, tool = "", args, ok, output, error } = step;
-    const note: Note = { result: digest(`${ok}\0${error?.message}\0${textOf(output)}`) };
+    const text = textOf(output);
+    const note: Note = { result: digest(`${ok}\0${error?.message}\0${text}`) };
+    const inCode =
+      codeErrorIn(error?.message ?? "") ??
+      codeErrorIn(typeof output === "string" ? output : text.replaceAll("\\n", "\n"));
+    if (inCode) note.error = digest(inCode);
     if (decision === undefined) note.call = digestCall(tool, args);
     if (!ok) note.failed = true;
     return note;
@@ -83,7 +107,7 @@ export const loop = defineCheck({
   note: (_facts, note) => note,
   judge({ step, run, policy, now }, note): Objection[] {
     // Its decision has been judged, and a success adds nothing to that.
-    if (!note.call && !note.failed) return [];
+    if (!note.call && !note.failed && !note.error) return [];
     const { window: chosen, flagAt, haltAt, failuresAt, pauseMs } = { ...DEFAULT_LOOP, ...policy.loop };
     // In a smaller window, a threshold could never be reached.
     const window = Math.max(chosen, flagAt, haltAt, failuresAt);
@@ -110,7 +134,7 @@ export const loop = defineCheck({
     }
     const failures =
       note.failed || step.stage === "decide" ? failuresOf(latest, earlier.slice(-window)) + (note.failed ? 1 : 0) : 0;
-    if (failures < failuresAt) return [];
+    if (failures < failuresAt) return sameError(latest, earlier.slice(-window), flagAt);
     const message = `This same call has failed ${failures} times running. Change the call, or stop.`;
     return [{ code: "same_failure", path: step.stage === "act" ? "ok" : "args", message }];
   },

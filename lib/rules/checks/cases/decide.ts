@@ -33,6 +33,11 @@ const rounds = (count: number, length: number) => [
 const polls = (count: number, everyMs: number) =>
   times(count, (turn) => [{ ...AGAIN, at: 1 + turn * everyMs }, act("Pending")]).slice(0, -1);
 
+const traceback = (line: number, name: string) =>
+  `Traceback (most recent call last):\n  File "a.py", line ${line}\n    print(${name})\nNameError: ${name} is not defined`;
+const editsAndRuns = (count: number, output: (turn: number) => string) =>
+  times(count, (turn) => [decide("edit", { turn }), act("Saved."), AGAIN, act(output(turn))]);
+
 export const DECIDE_CASES: Record<string, CheckCase[]> = {
   "cycle-limit": [
     {
@@ -281,6 +286,31 @@ export const DECIDE_CASES: Record<string, CheckCase[]> = {
       finds: [{ action: "flag", code: "same_failure" }],
     },
     { name: "passes four", steps: [...times(4, (turn) => [AGAIN, failure(`Timeout ${turn}`)]), AGAIN], finds: [] },
+    {
+      name: "flags the fifth run of code whose error only moves",
+      steps: [...editsAndRuns(4, (turn) => traceback(10 + turn, "total")), AGAIN],
+      finds: [{ action: "flag", code: "same_error" }],
+    },
+    {
+      name: "never halts on an error that moves",
+      steps: [...editsAndRuns(12, (turn) => `a.ts(${turn},3): error TS1005 in 0.${turn}s`), AGAIN],
+      finds: [{ action: "flag", code: "same_error" }],
+    },
+    {
+      name: "flags the fifth edit that is refused for the same error",
+      steps: times(5, (turn) => [decide("edit", { line: turn }), act(`SyntaxError: unmatched ')'\n${turn}:f(x))`)]),
+      finds: [{ action: "flag", code: "same_error" }],
+    },
+    {
+      name: "passes edits that each get to another error",
+      steps: [...editsAndRuns(8, (turn) => traceback(10, `name${turn}`)), AGAIN],
+      finds: [],
+    },
+    {
+      name: "passes a listing that holds the word error",
+      steps: times(5, (turn) => [decide("view", { line: turn }), act(`[a.py]\n${turn}:raise ValueError()`)]),
+      finds: [],
+    },
     {
       name: "takes an act that says ok at its word",
       steps: [...times(5, (turn) => [AGAIN, act(`ValueError: ${turn}`)]), AGAIN],
