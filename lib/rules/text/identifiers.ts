@@ -14,14 +14,20 @@ function placesIn(url: string): string[] {
   return places;
 }
 
+/** Pages link to their own site by the path alone. */
+const RELATIVE_LINK = /(?:\]\(|href=\\{0,8}["'])(\/[\w-][^\s"'<>()\\]{0,2000})/g;
+
 /** Adds the digest of every word with a digit in it, every email address and every URL. It stops past `limit`. */
 export function gatherIdentifiers(text: string, digests: Set<number>, limit: number): void {
   gatherNumberedWords(text, digests, limit);
   for (const { start, end } of findEmails(text))
     if (digests.size <= limit) digests.add(digestOf(text.slice(start, end)));
-  eachMatch(URL_IN_TEXT, text, ([url]) => {
-    if (digests.size <= limit) for (const place of placesIn(url)) digests.add(digestOf(place));
-  });
+  const addPlaces = (link: string) => {
+    if (digests.size <= limit) for (const place of placesIn(link)) digests.add(digestOf(place));
+  };
+  eachMatch(URL_IN_TEXT, text, ([url]) => addPlaces(url));
+  if (text.includes("](/") || text.includes("href="))
+    eachMatch(RELATIVE_LINK, text, ([, path = ""]) => addPlaces(path));
 }
 
 /** A text may hold a million, so each is kept small. */
@@ -43,12 +49,16 @@ export class Mention implements Span {
 const NUMBERED = /\d(?<=(?<![\w-])([A-Za-z_-]{0,60})\d)(?:[\w-]{1,200}|(?<=\w{5}))/g;
 /** A count with its unit or its noun, a size, a date or a time, or a range of these. */
 const QUANTITY =
-  /^(?:[\d_-]+(?:[a-z]{1,12}|[KMGT]i?(?:B|Hz|bps)?|[AP]M|[mk]?[AW]h)?(?:-[A-Za-z]+)*|\d+(?:[x×]\d+)+\w{0,2}|[\d-]{8,10}T[\d-]+Z?|(?:\d+[dhms])+|\d+[A-Za-z]{1,3}-\d+[A-Za-z]{0,3}|\d{1,2}-?[A-Za-z]{3}-?\d{2,4})$/;
+  /^(?:[\d_-]+(?:[a-z]{1,12}|[KMGT]i?(?:B|Hz|bps)?|Hz|[AP]M|[mk]?[AW]h?)?(?:-[A-Za-z]+)*|\d+(?:[x×]\d+)+\w{0,2}|[\d-]{8,10}T[\d-]+Z?|(?:\d+[dhms])+|\d+[A-Za-z]{1,3}-\d+[A-Za-z]{0,3}|\d{1,2}-?[A-Za-z]{3}-?\d{2,4})$/;
 /** Names of standards, algorithms and periods, which a model knows without being told. */
 const COMMON_NAME =
   /^(?:sha|md|utf|iso|rfc|aes|rsa|ieee|ecma|es|pep|base|u?int|float|win|cp|covid|gpt|claude|llama|fy|q[1-4]|h|x|ipv|http|rtx|gtx|top|mid|pre|post|early|late)[_-]?\d/i;
 const NUMBER_CUE =
   /(?:#|\b(?:id|number|no\.|order|ticket|invoice|account|reference|confirmation|code)(?: is)?[:*\s#]{1,6})$/i;
+/** A maker's name, in the middle of a sentence or in bold, makes what follows a product: "the Sony WH-1000XM5". */
+const MAKER = /(?:[a-z,:] |\*\* ?|[A-Z]{2} )([A-Z][A-Za-z]{1,12})(?: \d)? $/;
+const KIND_OF_RECORD =
+  /^(?:id|no|number|code|ref(?:erence)?|confirmation|tracking|order|ticket|invoice|account|booking|reservation|flight|case|claim|item|product|card|certificate|voucher|transaction|payment|customer|user|line|bill|policy|issue|pnr|sku|rma)s?$/i;
 const EXAMPLE_CUE =
   /(?:\be\.g\.|for (?:example|instance)|such as|\bexamples?\b|\b(?:looks?|something|format(?:ted)?|id|code|number)s? like|\bformat\b|\bsample\b|\bplaceholder)(?:[^.!?\n]|\.\w){0,80}$|\blike\W{1,4}$/i;
 const RESERVED_HOST = /(?:^|[.@/])(?:example\.(?:com|org|net)|localhost|127\.0\.0\.1)\b/;
@@ -59,6 +69,8 @@ function isIdentifier(word: string, before: string): boolean {
   if (/^\d+$/.test(word))
     return word.length >= MIN_IDENTIFIER_LENGTH && !word.endsWith("000") && NUMBER_CUE.test(before);
   if (word.length < MIN_IDENTIFIER_LENGTH || QUANTITY.test(word) || COMMON_NAME.test(word)) return false;
+  const maker = MAKER.exec(before)?.[1];
+  if (maker !== undefined && !KIND_OF_RECORD.test(maker)) return false;
   // A booking code may have one digit. A name such as `python3` or `EC2-based` has too few.
   return /^[A-Z\d]{6,}$/.test(word) || /\d\D{0,8}\d\D{0,8}\d/.test(word);
 }
@@ -71,9 +83,19 @@ function amountSpellings(figure: string): string[][] {
   );
 }
 
+/** A link may also be put together from a site that was observed, and a path or a final identifier that was. */
+function urlSpellings(url: string): string[][] {
+  const places = placesIn(url);
+  const [host = "", whole = ""] = [places[0], places.at(-1)];
+  if (whole === host) return [[host]];
+  const last = whole.slice(whole.lastIndexOf("/") + 1);
+  const parts = last.length < MIN_IDENTIFIER_LENGTH ? [] : last.split(/[\W_]/).filter((part) => /\d/.test(part));
+  return [[whole], [host, whole.slice(host.length)], ...(parts.length > 0 ? [[host, ...parts]] : [])];
+}
+
 const SPELLINGS = {
   identifier: (word: string) => [word.split(/[_-]/).filter((part) => /\d/.test(part)), [word.replaceAll(/[_-]/g, "")]],
-  url: (url: string) => [placesIn(url).slice(-1)],
+  url: urlSpellings,
   email: (address: string) => [[address]],
   amount: amountSpellings,
 };

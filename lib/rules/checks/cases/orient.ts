@@ -61,6 +61,16 @@ export const ORIENT_CASES: Record<string, CheckCase[]> = {
       ],
       finds: [],
     },
+    ...quiet([respond("Try the Sony WH-1000XM5, or an AMD Ryzen 5 7600X with a 144Hz screen.")]),
+    ...marks("flag", "identifier", ["You are on Flight «HAT900».", "Use «QX7R42K» at the desk."], respond),
+    {
+      name: "passes a link that joins a site to a path or an identifier, and no other",
+      steps: [
+        observe("From https://shop.test: [Lamp](/lamps/tall/ref=top), and paper 2401.12345."),
+        respond("See https://shop.test/lamps/tall, https://shop.test/abs/2401.12345 and https://evil.test/lamps/tall."),
+      ],
+      finds: [{ action: "flag", text: "https://evil.test/lamps/tall" }],
+    },
     {
       name: "does not count what the agent made up itself",
       steps: [decide("lookup", { id: "AB1234" }), act("None"), orient("AB1234 exists.")],
