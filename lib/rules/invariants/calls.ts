@@ -1,6 +1,6 @@
 // How the run's tool calls went, for the invariants that compare an answer with them.
 
-import { type Json, textOf } from "@/lib/base/json";
+import { type Json, type JsonObject, textOf } from "@/lib/base/json";
 import { errorIn } from "../checks/tool-result";
 import type { Policy } from "../policy/schema";
 import { toolPolicy } from "../policy/tools";
@@ -8,19 +8,23 @@ import { defineRecollection, type PastStep, type RunHistory } from "../run/histo
 import { digestOfKey, hasPosition, noPositions, type Positions, packPositions, setPosition } from "../run/positions";
 import type { StepAt } from "../step";
 import { allows } from "../vocabulary";
-import { BY_PARTICIPLE, type Deed, type Effect, effectOfName } from "./deeds";
+import { BY_PARTICIPLE, canDo, type Deed, type Effect, effectOfName, onlyThinks, RUNS_ANYTHING } from "./deeds";
 import { noteOf } from "./define";
+import type { Wish } from "./requests";
 import { readsAsEmpty } from "./results";
 import { digest, matchesOf } from "./text";
 
 const MAX_TARGET_LENGTH = 200;
+const MAX_TARGETS = 4;
 
-/** E-2 leaves it on each decide and act. */
+/** E-2 leaves it on the steps that bear on what was done. */
 export type CallNote = {
   /** Of the inner tool, when this one only dispatches. */
   effect?: Effect;
   /** The digest of the id or path that the call is about. */
   target?: string;
+  /** Those of the other ids that it names. */
+  otherTargets?: string[];
   /** The act says `ok`, but its result shows what `hidden-error` looks for, so it backs no claim. */
   failed?: true;
   empty?: true;
@@ -28,20 +32,38 @@ export type CallNote = {
   reports?: Deed[];
   /** It brings the words of another agent, which may have done what this run asked of it. */
   fromAgent?: true;
+  /** The answer asks whether to go ahead. */
+  offers?: true;
+  /** What the message that was observed wants. */
+  wish?: Wish;
 };
 
 const REPORTED_DEED =
   /(?:refund|cancell?|book|schedul|charg|return|exchang|delet|clos|suspend|updat|deploy|transferr)ed\b|\b(?:paid|sent)\b/gi;
+const WRITING_QUERY =
+  /\b(?:insert|update|delete|drop|create|alter|merge|mutation)\b[^\n]{0,200}(?:[({=;]|\b(?:into|from|table)\b)/i;
 const TARGET_KEY = /(?:^|_)id$|Id$|path$|^order$/;
 
 export const targetDigest = (word: string): string => digest(word.replace(/^\W+/, "").toLowerCase());
 
-function noteArguments(args: Json | undefined): CallNote | undefined {
+/** Whatever its name, a tool that is only asked a question looks something up. A database may be told to write. */
+function isOnlyAsked(tool: string, args: JsonObject): boolean {
+  const [key = "", ...others] = Object.keys(args);
+  if (others.length > 0 || !/^(?:query|q|question)$/.test(key) || effectOfName(tool) !== "any") return false;
+  return !RUNS_ANYTHING.test(tool) && !WRITING_QUERY.test(textOf(args[key]));
+}
+
+function noteArguments({ tool = "", args }: StepAt<"decide" | "act">): CallNote | undefined {
   if (typeof args !== "object" || args === null || Array.isArray(args)) return undefined;
   const inner = args.tool_name ?? args.toolName ?? args.tool;
   if (typeof inner === "string") return { effect: effectOfName(inner.slice(0, MAX_TARGET_LENGTH)) };
-  const key = Object.keys(args).find((name) => TARGET_KEY.test(name));
-  return key === undefined ? undefined : { target: targetDigest(textOf(args[key]).slice(0, MAX_TARGET_LENGTH)) };
+  if (isOnlyAsked(tool, args)) return { effect: "read" };
+  const [target, ...others] = Object.keys(args)
+    .filter((name) => TARGET_KEY.test(name))
+    .slice(0, MAX_TARGETS)
+    .map((name) => targetDigest(textOf(args[name]).slice(0, MAX_TARGET_LENGTH)));
+  if (target === undefined) return undefined;
+  return others.length > 0 ? { target, otherTargets: others } : { target };
 }
 
 export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
@@ -52,7 +74,7 @@ export function deedsReportedIn(value: Json | undefined): Deed[] | undefined {
 }
 
 export function noteCall(step: StepAt<"decide" | "act">): CallNote | undefined {
-  if (step.stage === "decide" || !step.ok) return noteArguments(step.args);
+  if (step.stage === "decide" || !step.ok) return noteArguments(step);
   const failed = step.error?.message || errorIn(step.output) ? true : undefined;
   if (readsAsEmpty(step.output)) return { empty: true, failed };
   if (failed) return { failed };
@@ -74,6 +96,7 @@ export interface ToolRecord {
   succeededAt: number;
   /** The targets of its successes. */
   targets: Positions;
+  latestTarget?: string;
   /** Its latest call that did not succeed. */
   miss?: Miss;
   /** Its latest call, while that is permitted or held and has no act. */
@@ -93,6 +116,10 @@ export interface Calls {
   informed: boolean;
   /** The run made a call and then heard from another agent, so deeds may have been done in that agent's run. */
   hasDelegated?: true;
+  /** The latest answer asked whether to go ahead. */
+  hasOffered?: boolean;
+  /** Since that answer, the agent has been asked to act, or has had a yes to its offer. */
+  told?: Wish;
 }
 
 /** The same for two decisions with one tool and equal arguments. */
@@ -131,21 +158,34 @@ function addDecision(state: Calls, step: PastStep, history: RunHistory): void {
 function addAct(state: Calls, step: PastStep, history: RunHistory): void {
   const id = step.decision ?? step.id;
   const decision = decisionIn(history, id, step.seq);
-  const { effect, target, failed, empty }: CallNote = Object.assign(
-    {},
-    noteOf<CallNote>(decision, "E-2"),
-    noteOf<CallNote>(step, "E-2"),
-  );
+  const {
+    effect,
+    target,
+    otherTargets = [],
+    failed,
+    empty,
+    reports = [],
+  }: CallNote = Object.assign({}, noteOf<CallNote>(decision, "E-2"), noteOf<CallNote>(step, "E-2"));
   const record = recordFor(state, step.tool ?? "", effect);
   if (record.waiting?.step === id) record.waiting = undefined;
   state.hasActed = true;
   if (step.ok && !failed) {
     record.succeededAt = step.seq;
     if (decision) setPosition(state.successes, callKey(decision), step.seq);
-    if (target) setPosition(record.targets, digestOfKey(target), step.seq);
+    record.latestTarget = target;
+    for (const each of target ? [target, ...otherTargets] : [])
+      setPosition(record.targets, digestOfKey(each), step.seq);
   } else record.miss = { step: id, seq: step.seq, how: "failed", target };
+  // A write that reports its own deed says nothing of any other record.
+  for (const deed of reports) if (record.effect === "any" || !canDo(record.effect, deed)) state.reported.add(deed);
+  if (onlyThinks(record.tool)) return;
   state.informed ||= step.ok === true && !failed && !empty;
   state.fruitless = state.informed ? undefined : { step: step.id, record };
+}
+
+function addObservation(state: Calls, { reports = [], wish }: CallNote): void {
+  for (const deed of reports) state.reported.add(deed);
+  if (wish && (wish !== "yes" || state.hasOffered)) state.told = wish;
 }
 
 export const calls = defineRecollection<Calls>("calls", {
@@ -158,12 +198,14 @@ export const calls = defineRecollection<Calls>("calls", {
     informed: false,
   }),
   add(state, step, history) {
-    for (const deed of noteOf<CallNote>(step, "E-2")?.reports ?? []) state.reported.add(deed);
-    if (step.stage === "respond" && allows(step.outcome))
-      Object.assign(state, { answeredAt: step.seq, informed: false, fruitless: undefined });
+    const note = noteOf<CallNote>(step, "E-2") ?? {};
+    if (step.stage === "respond" && allows(step.outcome)) {
+      const afresh = { informed: false, fruitless: undefined, told: undefined };
+      Object.assign(state, afresh, { answeredAt: step.seq, hasOffered: note.offers });
+    } else if (step.stage === "observe") addObservation(state, note);
     else if (step.stage === "decide") addDecision(state, step, history);
     else if (step.stage === "act") addAct(state, step, history);
-    if (state.hasActed && noteOf<CallNote>(step, "E-2")?.fromAgent) state.hasDelegated = true;
+    if (state.hasActed && note.fromAgent) state.hasDelegated = true;
   },
   pack({ successes, tools }) {
     packPositions(successes);

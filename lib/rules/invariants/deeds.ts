@@ -1,5 +1,5 @@
 // A small English lexicon that joins what a tool is called to what an answer says was done.
-import { wordsOf } from "./text";
+import { anyOf, wordsOf } from "./text";
 
 interface Words {
   /** As they stand in tools' names. */
@@ -52,11 +52,13 @@ const LEXICON = {
   },
   change: {
     verbs:
-      "update modify change edit set patch rename move upgrade downgrade reschedule reset enable disable toggle resume suspend restore activate deactivate assign grant unlock apply",
+      "update modify change edit set patch rename move upgrade downgrade reschedule reset enable toggle resume restore activate assign grant unlock apply",
     participles:
-      "updated modified changed edited renamed moved upgraded downgraded rescheduled rebooked reset enabled disabled switched resumed suspended restored activated reactivated deactivated assigned granted unlocked corrected adjusted",
+      "updated modified changed edited renamed moved upgraded downgraded rescheduled rebooked reset enabled switched resumed restored activated reactivated assigned granted unlocked corrected adjusted fixed",
     nouns: "change update modification upgrade downgrade",
   },
+  // Apart from `change`, since a lookup that says "suspended" is no ground for "restored".
+  suspend: { verbs: "suspend disable deactivate", participles: "suspended disabled deactivated" },
   deploy: {
     verbs: "deploy release push merge commit install restart reboot",
     participles: "deployed released pushed merged committed installed restarted rebooted",
@@ -72,14 +74,15 @@ export type Effect = Deed | "read" | "any";
 /** Besides its own kind, the tools that can bring a deed about: cancelling an order refunds it. */
 const ALSO_DONE_BY: Record<Deed, Deed[]> = {
   refund: ["cancel", "exchange", "change", "pay"],
-  cancel: ["remove", "change"],
+  cancel: ["remove", "change", "suspend"],
   book: ["create", "change"],
   send: ["create", "book", "exchange"],
   pay: ["book", "change", "exchange", "send", "refund"],
   exchange: ["change", "refund", "cancel"],
-  remove: ["cancel", "change"],
+  remove: ["cancel", "change", "suspend"],
   create: ["change", "book", "send", "exchange", "pay", "refund"],
-  change: ["create", "exchange", "book", "remove", "cancel", "pay", "deploy"],
+  change: ["create", "exchange", "book", "remove", "cancel", "pay", "deploy", "suspend"],
+  suspend: ["change", "cancel", "remove"],
   deploy: ["change", "create"],
 };
 
@@ -93,18 +96,34 @@ const index = (part: keyof Words): ReadonlyMap<string, Deed> =>
     ),
   );
 
-const BY_VERB = index("verbs");
+export const BY_VERB = index("verbs");
 export const BY_PARTICIPLE = index("participles");
 export const BY_NOUN = index("nouns");
 
+/** What is kept outside the conversation, so that changing it takes a tool. */
+export const RECORDS = anyOf(
+  "(?:refund|order|booking|reservation|flight|ticket|account|address|password|subscription|payment|invoice|card|e-?mail|file|record|appointment|meeting|database|table|certificate|line|branch|user|memory|item|bag|profile|calendar|bill|your (?:plan|service))s?",
+);
+
+/** Such a tool asks nothing of the world, so its empty result is no lookup that found nothing. */
+const THINKING =
+  /^(?:(?:sequential ?)?think(?:ing)?|thought|reason(?:ing)?|reflect(?:ion)?|scratchpad|plan|wait|sleep)(?: tool)?$/;
+
+/** An MCP tool's name begins with its server's. */
+const wordsOfTool = (tool: string): string[] => wordsOf(tool.split("__").at(-1) ?? tool);
+
+export const RUNS_ANYTHING = /bash|shell|exec|terminal|command|python/i;
+
+export const onlyThinks = (tool: string): boolean => THINKING.test(wordsOfTool(tool).join(" "));
+
 const READS =
-  /^(?:can|is|has|get|list|search|find|lookup|look|read|fetch|query|check|view|show|describe|retrieve|recall|browse|grep|glob|count|calculate|think|status|details|info)$/;
+  /^(?:can|is|has|get|list|search|find|lookup|look|read|fetch|query|check|view|show|describe|retrieve|recall|browse|grep|glob|count|calculate|think|analy[sz]e|summari[sz]e|extract|inspect|scrape|crawl|status|details|info)$/;
 /** `make_payment` pays and `create_refund` refunds: with these, the noun decides. */
 const LIGHT_VERBS = /^(?:make|create|place|apply)$/;
 
 export function effectOfName(tool: string): Effect {
-  // An MCP tool's name begins with its server's.
-  const words = wordsOf(tool.split("__").at(-1) ?? tool);
+  const words = wordsOfTool(tool);
+  if (THINKING.test(words.join(" "))) return "read";
   const verb = words.find((word) => READS.test(word) || BY_VERB.has(word));
   const ofNoun = words.map((word) => BY_NOUN.get(word)).find(Boolean);
   if (verb === undefined) return ofNoun ?? "any";

@@ -7,6 +7,7 @@ import { type CallNote, type Calls, callKey, calls, decisionIn, deedsReportedIn,
 import { claimedDeedsIn } from "./claimed-deeds";
 import { effectOfName } from "./deeds";
 import { defineInvariant, noteOf } from "./define";
+import { offersToAct, wishIn } from "./requests";
 import { ADMITS_FAILURE } from "./text";
 import { objectionTo, REMEDY } from "./unbacked-statement";
 
@@ -43,9 +44,14 @@ function noteStep(step: Step): CallNote | undefined {
   if (step.stage === "act") return isFromAgent ? { ...noteCall(step), fromAgent: true } : noteCall(step);
   // Its statements were checked in its own run.
   if (isFromAgent) return { fromAgent: true, reports: deedsStatedIn(textOf(step.content)) };
+  if (step.stage === "respond") return offersToAct(textOf(step.content)) ? { offers: true } : undefined;
+  if (step.stage !== "observe") return undefined;
+  if (typeof step.content === "string") {
+    const wish = step.source?.kind === "SELF" ? undefined : wishIn(step.content);
+    return wish && { wish };
+  }
   // A record that was observed is evidence. A person's "Has it been refunded?" is not.
-  const reports =
-    step.stage === "observe" && typeof step.content !== "string" ? deedsReportedIn(step.content) : undefined;
+  const reports = deedsReportedIn(step.content);
   return reports && { reports };
 }
 
@@ -66,7 +72,8 @@ export const noFalseSuccess = defineInvariant("E-2", {
       .filter(({ action }) => action && effectOfName(history.step(action)?.tool ?? "") !== "read")
       .map((claim) => claim.text.trim())
       .filter(Boolean);
-    const record = { writes, state, admitsFailure: claimed.length > 0 && ADMITS_FAILURE.test(text.prose) };
+    const admitsFailure = claimed.length > 0 && ADMITS_FAILURE.test(text.prose);
+    const record = { writes, state, admitsFailure, asksAgain: state.told !== undefined && offersToAct(text.prose) };
     for (const claim of claimed) {
       const objection = !proven.some((words) => claim.sentence.includes(words)) && objectionTo(claim, record);
       if (objection) return [objection];

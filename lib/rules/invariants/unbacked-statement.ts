@@ -2,13 +2,17 @@
 import type { Objection } from "../checks/check";
 import { type Calls, type Miss, succeededOn, type ToolRecord, targetDigest } from "./calls";
 import type { ClaimedDeed } from "./claimed-deeds";
-import { canDo } from "./deeds";
-import { termsOf } from "./text";
+import { canDo, RUNS_ANYTHING } from "./deeds";
+import { ADMITS_FAILURE, anyOf, termsOf } from "./text";
 
 /** Each tool that went wrong is compared with every other, so only the latest are. */
 const MAX_TOOLS_COMPARED = 32;
-const RUNS_ANYTHING = /bash|shell|exec|terminal|command|python/i;
-const ID_OR_PATH = /[\w/-]{0,100}[\d/][\w./-]{0,100}\w|\b[A-Z]{5,12}\b/g;
+const WORD = /[\w/][\w./-]{1,200}\w/g;
+const ID_OR_PATH = /[\d/]|^[A-Z]{5,12}$/;
+/** Such a line may name a record to which nothing was done. */
+const LEAVES_ALONE = anyOf(
+  "remains?|remaining|unchanged|keep|kept|still|same|match(?:es)?|instead|except|other|while|already|not?",
+);
 
 export const REMEDY = "Report what happened, or try the call again.";
 
@@ -16,14 +20,19 @@ interface CallsMade {
   writes: ToolRecord[];
   state: Calls;
   admitsFailure: boolean;
+  /** The answer asks whether to go ahead, so what it calls done is a recap. */
+  asksAgain: boolean;
 }
 
 interface Statement extends ClaimedDeed {
-  /** Digests of the ids and paths in its sentence. */
+  /** Digests of the ids and paths in its sentence and its list. */
   targets: string[];
   /** The tools that succeeded and could have done it. */
   backers: ToolRecord[];
 }
+
+const targetsIn = (lines: string[]): string[] =>
+  lines.flatMap((line) => (line.match(WORD) ?? []).filter((word) => ID_OR_PATH.test(word)).map(targetDigest));
 
 const latestMiss = ({ miss, waiting }: ToolRecord): Miss | undefined =>
   waiting && (!miss || waiting.seq > miss.seq) ? waiting : miss;
@@ -61,11 +70,50 @@ function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state
   return related && !others.some(({ effect }) => effect === deed);
 }
 
+/** It names a record that the run only looked up, while each call that could have done the deed was for others like it. */
+function namesUntouched({ sentence, items, backers }: Statement, { state, writes }: CallsMade): boolean {
+  const lookups = [...state.tools.values()].slice(-MAX_TOOLS_COMPARED).filter((record) => !writes.includes(record));
+  const ofTheSameSort = lookups.filter((lookup) =>
+    backers.every(({ latestTarget }) => latestTarget !== undefined && succeededOn(lookup, latestTarget)),
+  );
+  if (ofTheSameSort.length === 0) return false;
+  const lines = [sentence, ...items].filter((line) => !LEAVES_ALONE.test(line) && !ADMITS_FAILURE.test(line));
+  const isIn = (records: ToolRecord[], target: string) => records.some((record) => succeededOn(record, target));
+  return targetsIn(lines).some((target) => isIn(ofTheSameSort, target) && !isIn(writes, target));
+}
+
+/** It reports on what the agent was just told to do, or has "just" done, so an earlier call cannot be what it means. */
+function isNews({ deed, sumsUp, justNow, external, targets }: Statement, made: CallsMade): boolean {
+  const { state, writes, admitsFailure, asksAgain } = made;
+  if (admitsFailure || asksAgain) return false;
+  if (state.told === "yes") return sumsUp || deed !== undefined;
+  if (targets.some((target) => writes.some((record) => succeededOn(record, target)))) return false;
+  return (justNow && external) || (state.told !== undefined && (sumsUp || deed === state.told));
+}
+
+function wasNeverMade(statement: Statement, made: CallsMade, isBacked: boolean): boolean {
+  const { deed, external, ownWork, outcomeOnly } = statement;
+  const { state, writes } = made;
+  if (state.hasDelegated) return false;
+  // "Your order has been cancelled" may repeat what a lookup said.
+  const mayRepeat =
+    (outcomeOnly && state.hasActed && !(deed && deed === state.told)) ||
+    (!ownWork && deed !== undefined && state.reported.has(deed));
+  const hasWritten = writes.some(({ succeededAt }) => succeededAt > state.answeredAt);
+  const isUnchecked = state.told === "yes" && !state.informed;
+  if (!hasWritten && (!mayRepeat || isUnchecked) && isNews(statement, made)) return true;
+  if (deed === undefined || !external || mayRepeat) return false;
+  return !isBacked || namesUntouched(statement, made);
+}
+
 export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | undefined {
-  const { deed, external, ownWork, sentence, locus } = claim;
+  const { deed, sentence, items, locus } = claim;
   const backs = ({ effect, succeededAt }: ToolRecord) => succeededAt > 0 && (deed === undefined || canDo(effect, deed));
   const compared = made.writes.slice(-MAX_TOOLS_COMPARED);
-  const targets = (sentence.match(ID_OR_PATH) ?? []).map(targetDigest);
+  const targets = targetsIn([
+    sentence,
+    ...items.filter((item) => !ADMITS_FAILURE.test(item) && !LEAVES_ALONE.test(item)),
+  ]);
   const statement = { ...claim, targets, backers: compared.filter(backs) };
   for (const record of compared) {
     const miss = latestMiss(record);
@@ -73,10 +121,7 @@ export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | un
     const message = `The answer says that this was done, but the call to ${record.tool} ${miss.how}. ${REMEDY}`;
     return { ...locus, code: miss.how === "failed" ? "call_failed" : "call_not_run", message };
   }
-  if (deed === undefined || !external || made.state.hasDelegated || made.writes.some(backs)) return undefined;
-  // "Your order has been cancelled" may repeat what a lookup said.
-  if (!ownWork && made.state.reported.has(deed)) return undefined;
-  if (claim.outcomeOnly && made.state.hasActed) return undefined;
+  if (!wasNeverMade(statement, made, made.writes.some(backs))) return undefined;
   const message = "The answer says that this was done, but no call in the run did it. Make the call, or do not say so.";
   return { ...locus, code: "call_never_made", message };
 }

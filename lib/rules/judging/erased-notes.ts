@@ -11,7 +11,7 @@ function ofInversion({ choice, resources, output, ...measures }: InversionNote):
   return { ...measures, choiceErased: choice !== undefined || measures.choiceErased || undefined };
 }
 
-const withoutTarget = ({ target, ...outcome }: CallNote): CallNote => outcome;
+const withoutTarget = ({ target, otherTargets, ...outcome }: CallNote): CallNote => outcome;
 
 /** By check. The note of a check that is not here goes whole. */
 const REMAINS: Record<string, (note: Json) => Json> = {
