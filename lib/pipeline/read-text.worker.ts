@@ -3,9 +3,11 @@ import { canonicalJson } from "@/lib/base/json";
 import { type Packed, pack, unpack } from "@/lib/base/pool/packed";
 import { defineTask } from "@/lib/base/pool/task";
 import { type PeerAsks, readForPeers } from "@/lib/features/peers/read-step";
+import { textsAsSent } from "@/lib/features/runs/logged-step";
 import type { StepReading } from "@/lib/features/runs/participant";
 import { type WrittenStep, writeStep } from "@/lib/features/runs/step-entry";
 import { digestWith } from "@/lib/ledger/digest";
+import { celRulesOf } from "@/lib/rules/checks/broken-rules";
 import { argsDigestOf } from "@/lib/rules/invariants/permits";
 import { quotesIn } from "@/lib/rules/judging/exceptions";
 import { type Scans, scanStep } from "@/lib/rules/judging/judge";
@@ -56,17 +58,19 @@ export default defineTask("read-text", (asked: Asked): ReadText => {
   );
   const text = new StepText(step, policy, background && unpack(background));
   const scans = scanStep(step, policy, text, runSoFarOf(run));
+  const stored = storedStep(step, policy, text);
   return {
     bodyDigest: digestWith(digestKey, "step-body", body),
     gist: gistOf(step),
     stated: statedCost(step, policy),
-    stored: writeStep(storedStep(step, policy, text)),
+    stored: writeStep(stored),
     hidesText: hidesText(text, policy),
     scans,
     reading: {
       whole,
       quotes: whole instanceof Uint8Array ? quotesIn(step, scans) : undefined,
       peers: readForPeers(step, policy, asked.peers),
+      texts: policy.rules && celRulesOf(policy).length > 0 ? textsAsSent(step, stored) : undefined,
     },
   };
 });

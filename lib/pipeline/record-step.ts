@@ -8,6 +8,7 @@ import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentia
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { conversationsOf } from "@/lib/features/runs/accounts";
 import type { StepAnswer } from "@/lib/features/runs/answers";
+import type { Errand } from "@/lib/features/runs/call-logs";
 import { openLineage } from "@/lib/features/runs/lineage";
 import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
 import { historyOf, isFarBehind, writeWithHistory } from "@/lib/features/runs/run-history";
@@ -25,6 +26,7 @@ import { appendStep, type RulingToRecord } from "./append-step";
 import { recordRepeat, replacePermit } from "./counted-once";
 import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
+import { compileRules, judgeRules } from "./judge-rules";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
 import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
@@ -42,15 +44,22 @@ export function recordStep(
   context: StepContext = {},
 ): Promise<StepAnswer> {
   const step = sent.head;
-  let isBehind = false;
+  let errand: Errand | undefined;
   return writeInOrder(core, caller.name, step, async (earlierQueued) => {
-    if (isBehind) await writeWithHistory(core, caller.name, step.run, () => {});
+    if (errand) await errand(core);
+    errand = undefined;
     const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
+    const { policy } = prepared.agent;
+    const meetsRules = step.stage === "decide" && policy.rules !== undefined;
+    if (meetsRules) await compileRules(policy, step.tool);
     return {
       bytes: sent.bytes,
       async isStale(tx) {
-        isBehind = await isFarBehind(tx, caller.name, step.run);
-        return isBehind || isStale(tx, step, prepared);
+        if (await isFarBehind(tx, caller.name, step.run))
+          errand = () => writeWithHistory(core, caller.name, step.run, () => {});
+        else if (await isStale(tx, step, prepared)) return true;
+        else if (meetsRules) errand = await judgeRules(tx, step, prepared);
+        return errand !== undefined;
       },
       async write(tx) {
         // The key may have been revoked while the step waited.
@@ -107,6 +116,7 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
   if (twin && step.stage === "decide") {
     await replacePermit(pending, twin);
     // The call itself has passed, or been approved. Its new terms have still to meet the limits.
+    prepared.brokenRules = [];
     judge = (judging) => judgeAfresh({ approved: true, shown: [], ...judging });
   } else if (twin) pending.cost = twin.excess;
   if (!stoppage)

@@ -6,6 +6,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import type { StepHead } from "@/lib/rules/step-head";
 import { joinConversation } from "./accounts";
 import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-runs";
+import type { PlacedRun } from "./store";
 
 const MAX_RUN_DEPTH = 32;
 
@@ -72,13 +73,21 @@ async function namedParent(
   return parent;
 }
 
-/** Finds the step's run, or begins it. Every refusal comes before the run is begun. */
-export async function openLineage(
+interface Hints {
+  tokenRunId?: number;
+  follows?: string;
+  parentId?: number;
+}
+
+type Place = { lineage: Lineage } | { ancestors: LiveRun[]; earlierTurn?: LiveRun; conversation: string | null };
+
+/** Where the step's run stands, or would if it began now. It changes nothing, and makes every refusal. */
+async function placeOf(
   tx: Tx,
   agent: string,
   step: StepHead,
-  { tokenRunId, follows, parentId }: { tokenRunId?: number; follows?: string; parentId?: number },
-): Promise<Lineage> {
+  { tokenRunId, follows, parentId }: Hints,
+): Promise<Place> {
   const parent =
     (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
   const existing = await findRun(tx, agent, step.run);
@@ -86,7 +95,7 @@ export async function openLineage(
   if (existing) {
     if (parent && parent.row.id !== existing.row.parentId)
       throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
-    return existing.row.parentId === null ? [existing] : lineageOf(tx, existing);
+    return { lineage: existing.row.parentId === null ? [existing] : await lineageOf(tx, existing) };
   }
   let ancestors: LiveRun[] = parent ? await lineageOf(tx, parent) : [];
   // The agent did not ask for this parent, so a long chain of handoffs must not refuse its step.
@@ -94,8 +103,25 @@ export async function openLineage(
     ancestors = (await lineageOf(tx, await runById(tx, parentId))).slice(1 - MAX_RUN_DEPTH);
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
   const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
-  const conversation = step.conversation ?? earlierTurn?.row.conversation ?? null;
+  return { ancestors, earlierTurn, conversation: step.conversation ?? earlierTurn?.row.conversation ?? null };
+}
+
+/** Finds the step's run, or begins it. */
+export async function openLineage(tx: Tx, agent: string, step: StepHead, hints: Hints): Promise<Lineage> {
+  const place = await placeOf(tx, agent, step, hints);
+  if ("lineage" in place) return place.lineage;
+  const { ancestors, earlierTurn, conversation } = place;
   const run = beginRun(tx, { agent, name: step.run, parentId: ancestors[0]?.row.id ?? null, conversation });
   if (earlierTurn) joinConversation(tx, run, earlierTurn);
   return [run, ...ancestors];
+}
+
+/** The rows of the lineage that `openLineage` would give, with no run begun. */
+export async function lineageAhead(tx: Tx, agent: string, step: StepHead, hints: Hints): Promise<PlacedRun[]> {
+  const place = await placeOf(tx, agent, step, hints);
+  if ("lineage" in place) return place.lineage.map(({ row }) => row);
+  const { ancestors, earlierTurn, conversation } = place;
+  const conversationId = earlierTurn ? (earlierTurn.row.conversationId ?? earlierTurn.row.id) : null;
+  const own = { id: tx.nextSeq, agent, conversation, conversationId, parentId: ancestors[0]?.row.id ?? null };
+  return [own, ...ancestors.map(({ row }) => row)];
 }

@@ -9,6 +9,7 @@ import type { Judgement, Judging } from "@/lib/rules/judging/judge";
 import type { Account } from "@/lib/rules/run/account";
 import type { Cost } from "@/lib/rules/run/cost";
 import type { RunHistory } from "@/lib/rules/run/history";
+import type { StepTexts } from "@/lib/rules/run/step-texts";
 import type { StepHead } from "@/lib/rules/step-head";
 import type { Reason } from "@/lib/rules/vocabulary";
 import type { Drawing } from "./accounts";
@@ -81,6 +82,8 @@ export interface StepReading {
   /** Where `whole` is packed. Read them with `quoteOf`. */
   quotes: Quotes | undefined;
   peers: PeerReading;
+  /** Where the agent has rules in CEL. */
+  texts: StepTexts | undefined;
 }
 
 /** How a feature takes part in a step. It is called before the lock, which is the time for work that needs no state. */

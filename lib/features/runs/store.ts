@@ -1,8 +1,8 @@
 // Most of these are on a step's path, whenever its caches miss or another core has written.
 import type { z } from "zod";
-import { among, sql, TABLES } from "@/lib/base/db/sql";
+import { among, joined, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
-import { kindIn } from "@/lib/ledger/entry-store";
+import { kindIn, sizesWhere } from "@/lib/ledger/entry-store";
 
 export const runNamed = (db: Db, agent: string, name: string) =>
   sql`SELECT * FROM "Run" WHERE "agent" = ${agent} AND "name" = ${name}`.first(db, TABLES.Run);
@@ -21,6 +21,55 @@ export const runsMarkedAfter = (db: Db, seq: number, limit: number) =>
 export const turnsOf = ({ agent, conversation, conversationId }: Omit<Turn, "id">) =>
   sql`SELECT "id" FROM "Run" WHERE "agent" = ${agent} AND "conversation" = ${conversation}
     UNION SELECT "id" FROM "Run" WHERE "conversationId" = ${conversationId}`;
+
+/** The turns of each run in a lineage, and the ancestors of all those. Its first run may not have begun. */
+function above(lineage: Turn[]) {
+  const ids = lineage.flatMap(({ id, conversationId }) => [id, conversationId ?? id]);
+  return sql`above("id") AS (SELECT "id" FROM "Run" WHERE "id" ${among(ids)} UNION ${joined(lineage.map(turnsOf), " UNION ")}
+    UNION SELECT r."parentId" FROM above CROSS JOIN "Run" r WHERE r."id" = above."id" AND r."parentId" IS NOT NULL)`;
+}
+
+const placedRow = turnRow.extend(TABLES.Run.pick({ parentId: true }).shape);
+export type PlacedRun = z.infer<typeof placedRow>;
+
+/** Those from which a turn was handed over. */
+export const runsAbove = (db: Db, lineage: Turn[]) =>
+  sql`WITH RECURSIVE ${above(lineage)} SELECT "id", "agent", "conversation", "conversationId", "parentId" FROM "Run"
+    WHERE "id" IN (SELECT r."parentId" FROM above CROSS JOIN "Run" r WHERE r."id" = above."id")`.rows(db, placedRow);
+
+/** The ids of the runs whose calls a rule sees: those `above`, their other turns, and every run under any of them. */
+export const runsAround = (lineage: Turn[]) =>
+  sql`WITH RECURSIVE ${above(lineage)},
+    named AS (SELECT DISTINCT r."agent", r."conversation", r."conversationId"
+      FROM above CROSS JOIN "Run" r WHERE r."id" = above."id"),
+    around("id") AS (SELECT "id" FROM above
+      UNION SELECT r."id" FROM named n CROSS JOIN "Run" r WHERE r."agent" = n."agent" AND r."conversation" = n."conversation"
+      UNION SELECT r."id" FROM named n CROSS JOIN "Run" r WHERE r."conversationId" = n."conversationId"
+      UNION SELECT r."id" FROM around CROSS JOIN "Run" r WHERE r."parentId" = around."id")
+    SELECT "id" FROM around`;
+
+export const idsOfRunsAround = (db: Db, lineage: Turn[]) => runsAround(lineage).numbers(db);
+
+/** Of the steps that bear on `calls` and `user`. With no order, the search can stop at the limit. */
+export const sizesOfStepsAround = (
+  db: Db,
+  lineage: Turn[],
+  after: number,
+  { limit, inOrder }: { limit: number; inOrder: boolean },
+) =>
+  sizesWhere(
+    db,
+    sql`"runId" IN (${runsAround(lineage)}) AND "seq" > ${after} AND ${kindIn("step")}
+      AND "stage" IN ('observe', 'decide', 'act') ${inOrder ? sql`ORDER BY "seq"` : sql``} LIMIT ${limit}`,
+  );
+
+const stepOfTurnRow = turnRow.extend(TABLES.Entry.pick({ leaf: true, content: true }).shape);
+export type StepOfTurn = z.infer<typeof stepOfTurnRow>;
+
+export const stepsOfTurnsAt = (db: Db, entries: { seq: number }[]) =>
+  sql`SELECT e."leaf", e."content", r."id", r."agent", r."conversation", r."conversationId"
+    FROM "Entry" e JOIN "Run" r ON r."id" = e."runId"
+    WHERE e."seq" ${among(entries.map(({ seq }) => seq))} ORDER BY e."seq"`.rows(db, stepOfTurnRow);
 
 const sizedRow = TABLES.Run.pick({ id: true, steps: true });
 

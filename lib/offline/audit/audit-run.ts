@@ -1,4 +1,5 @@
 import { type JsonObject, textOf } from "@/lib/base/json";
+import { textsAsSent } from "@/lib/features/runs/logged-step";
 import { lacksContent } from "@/lib/formats/traces/trace-steps";
 import type { Transcript } from "@/lib/formats/transcripts/read-transcripts";
 import type { Finding } from "@/lib/rules/checks/check";
@@ -10,7 +11,6 @@ import type { OfflineUsage } from "@/lib/rules/judging/usage";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { CallLog } from "@/lib/rules/run/call-log";
 import { toolOf } from "@/lib/rules/run/run-progress";
-import { lostTexts, sentTexts } from "@/lib/rules/run/step-texts";
 import { storedStep } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 import { graver, type Outcome, type Reason, type Stage } from "@/lib/rules/vocabulary";
@@ -76,9 +76,7 @@ export function auditRun(
     for (const finding of findings) run.findings.push({ ...where, ...finding, excerpt: excerptOf(masked, finding) });
   };
   for (const step of steps) {
-    const texts =
-      policy.rules &&
-      (lacksContent(step) ? lostTexts(step.stage, "notStored") : sentTexts(step, storedStep(step, masking)));
+    const texts = policy.rules && textsAsSent(step, storedStep(step, masking));
     const taking = { now: times.get(step.id), only: lacksContent(step) ? readsNoContent : undefined, texts };
     const judgement = withoutDisobedience(offline.take(step, taking));
     note(step, judgement);

@@ -78,7 +78,7 @@ export class Expression {
   }
 
   #condition(node: ASTNode): Evaluate<boolean | Failure> {
-    const [evaluate, neither] = [this.#of(node), new Failure(`${sourceOf(node)} is neither true nor false.`)];
+    const [evaluate, neither] = [this.#of(node), new Failure(() => `${sourceOf(node)} is neither true nor false.`)];
     return (scope) => {
       const value = evaluate(scope);
       return typeof value === "boolean" || value instanceof Failure ? value : neither;
@@ -125,7 +125,7 @@ export class Expression {
   }
 
   #field(node: ASTNode, holder: ASTNode, name: string): Evaluate {
-    const [evaluate, missing] = [this.#of(holder), new Failure(`${sourceOf(node)} is missing.`)];
+    const [evaluate, missing] = [this.#of(holder), new Failure(() => `${sourceOf(node)} is missing.`)];
     return (scope) => {
       const value = evaluate(scope);
       const found = member(scope, value, name);
@@ -136,7 +136,7 @@ export class Expression {
 
   #apply(node: ASTNode, operation: Operation, fault = "cannot be worked out from such values"): Evaluate {
     const [first, second, third] = childrenOf(node).map((operand) => this.#of(operand));
-    const failure = new Failure(`${sourceOf(node)} ${fault}.`);
+    const failure = new Failure(() => `${sourceOf(node)} ${fault}.`);
     return (scope) => {
       const a = first ? first(scope) : null;
       const b = second ? second(scope) : null;
@@ -222,7 +222,7 @@ export class Expression {
       };
     };
     if (macro === "bind") return at(this.#of(first));
-    const noList = new Failure(`${sourceOf(over)} is not a list.`);
+    const noList = new Failure(() => `${sourceOf(over)} is not a list.`);
     const test = at(macro === "map" && !second ? () => true : this.#condition(first));
     if (macro === "exists" || macro === "all") {
       const settling = macro === "exists";

@@ -31,7 +31,11 @@ const isNode = (part: unknown): part is ASTNode => typeof part === "object" && p
 
 export const childrenOf = ({ args }: ASTNode): ASTNode[] => ([args] as unknown[]).flat(3).filter(isNode);
 
-export const nodesIn = (node: ASTNode): ASTNode[] => [node, ...childrenOf(node).flatMap(nodesIn)];
+export function nodesIn(root: ASTNode): ASTNode[] {
+  const nodes = [root];
+  for (const node of nodes) nodes.push(...childrenOf(node));
+  return nodes;
+}
 
 /** The name and operands of a call. `a.f(b)` is taken as `f(a, b)`. */
 export function callOf(node: ASTNode): { name: string; operands: ASTNode[] } | undefined {

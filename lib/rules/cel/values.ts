@@ -8,10 +8,15 @@ export type Value = string | number | bigint | boolean | null | Value[] | Map<Va
 /** An error as a value, since CEL lets `false && error` be false. `why` never quotes what an agent sent. */
 export class Failure {
   constructor(
-    readonly why: string,
+    /** A function puts off the work until a finding needs it. */
+    private readonly wording: string | (() => string),
     /** There was a value, and the rule might have held of it. */
     readonly unknown?: Unknown,
   ) {}
+
+  get why(): string {
+    return typeof this.wording === "string" ? this.wording : this.wording();
+  }
 }
 
 export const isUnknown = (value: Value): boolean => value instanceof Failure && value.unknown !== undefined;

@@ -1,4 +1,5 @@
 // Judges a decision by a policy's rules in CEL.
+import { LRUCache } from "lru-cache";
 import type { Explanation } from "../answers";
 import { explain } from "../cel/explain";
 import { Expression } from "../cel/expression";
@@ -17,15 +18,15 @@ const MAX_SHOWN_LENGTH = 200;
 
 export type CelRule = Rule & { require: string };
 
-const expressions = new WeakMap<Rule, Expression>();
+const MAX_CACHED_EXPRESSIONS = 5000;
+const expressions = new LRUCache<string, Expression>({
+  max: MAX_CACHED_EXPRESSIONS,
+  memoMethod: (source) => new Expression(source),
+});
 
-export const isCompiled = (rule: Rule): boolean => expressions.has(rule);
+export const isCompiled = (rule: CelRule): boolean => expressions.has(rule.require);
 
-export function expressionOf(rule: CelRule): Expression {
-  const expression = expressions.get(rule) ?? new Expression(rule.require);
-  expressions.set(rule, expression);
-  return expression;
-}
+export const expressionOf = (rule: CelRule): Expression => expressions.memo(rule.require);
 
 export const appliesTo = ({ tools, action }: Rule, tool: string): boolean =>
   action !== "off" && (tools?.some((glob) => matchesGlob(glob, tool)) ?? true);

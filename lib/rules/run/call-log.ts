@@ -8,9 +8,9 @@ import type { StepTexts } from "./step-texts";
 const MIB = 1024 * 1024;
 /** Past any of these, the oldest become unknown. Sizes are in characters of JSON. */
 export const MAX_CALLS = 10_000;
-const MAX_ARGS_SIZE = 8 * MIB;
+const MAX_ARGS_SIZE = 4 * MIB;
 const MAX_OUTPUTS_SIZE = 8 * MIB;
-const MAX_MESSAGES_SIZE = 8 * MIB;
+const MAX_MESSAGES_SIZE = 4 * MIB;
 /** Rough size of a call in memory, apart from its values. */
 const CALL_SIZE = 300;
 
@@ -102,11 +102,14 @@ export class CallLog {
 
   #decide(step: LoggedStep): void {
     const twin = step.repeats === undefined ? -1 : this.#calls.findLastIndex(({ link }) => link.seq === step.repeats);
-    if (twin >= 0) this.#drop(twin);
+    const replaced = this.#calls[twin]?.link;
+    if (replaced) this.#drop(twin);
     const key = keyOf(step, step.step);
     this.#takeRefused(key);
     if (allows(step.outcome)) {
-      this.#begin(linkOf(step), step.texts.args);
+      const call = this.#begin(linkOf(step), step.texts.args);
+      // The model proxy reports the result under its own id.
+      if (replaced) this.#decisions.set(keyOf(replaced, replaced.step), call);
       return;
     }
     this.#refused.set(key, new Call(linkOf(step), this.#refusedArgs.put(step.texts.args)));

@@ -3,12 +3,10 @@ import { canonicalJson, isObject, type Json, type JsonObject, readJsonOr, textOf
 import type { Texts } from "../cel/values";
 import type { Step } from "../step";
 import type { Stage } from "../vocabulary";
-import { storedAs } from "./stored-step";
+import { maskIn, storedAs } from "./stored-step";
 
 /** Adapters cut a text into pieces of about a million characters, and a rule must not take a piece for the whole. */
 const MAX_READ_LENGTH = 900_000;
-
-const maskIn = ({ hasShortMasks }: JsonObject): string => (hasShortMasks ? "*" : "******");
 
 type Name = "args" | "output" | "user";
 export type StepTexts = Partial<Record<Name, Texts>>;

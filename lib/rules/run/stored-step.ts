@@ -3,6 +3,7 @@ import type { Policy } from "../policy/schema";
 import type { STORED_CONTENT } from "../policy/stage-settings";
 import type { Step } from "../step";
 import { Passage } from "../text/passage";
+import type { Span } from "../text/spans";
 import { CONTENT_FIELDS, StepText } from "../text/step-text";
 
 type StoredContent = (typeof STORED_CONTENT)[number];
@@ -15,6 +16,13 @@ const PASSED_OVER = new Set(["id", "run", "stage", "instance", "startId", "paren
 
 const hiddenIn = (passage: Passage, mode: StoredContent) =>
   mode === "full" ? passage.secrets : passage.secrets.concat(passage.personalData);
+
+/** Only a policy's own patterns can hide less than this. */
+const USUAL_MASK = "******";
+const isShort = ({ start, end }: Span): boolean => end - start < USUAL_MASK.length;
+
+/** The text by which a stored step's masks are told. Stars that were there already pass for one, which errs towards doubt. */
+export const maskIn = ({ hasShortMasks }: JsonObject): string => (hasShortMasks ? "*" : USUAL_MASK);
 
 const masked = (passage: Passage, mode: StoredContent): Json => passage.masked(hiddenIn(passage, mode));
 
@@ -46,6 +54,8 @@ export function storedStep(step: Step, policy: Policy, { passages } = new StepTe
   else if (step.stage === "act" && step.error?.layer) stored.error = { layer: maskName(step.error.layer) };
   if (mode !== "none" && step.stage === "act" && step.error?.message && isObject(stored.error))
     stored.error = { ...stored.error, ...maskedQuote(step.error.message, step.output, stored.output) };
+  if (mode !== "none" && policy.patterns && passages.some((passage) => hiddenIn(passage, mode).some(isShort)))
+    stored.hasShortMasks = true;
   return stored;
 }
 

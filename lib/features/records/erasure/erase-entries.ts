@@ -5,6 +5,7 @@ import { noteOldPages } from "@/lib/base/db/old-pages";
 import { deleteRows } from "@/lib/base/db/rows";
 import { groupBy } from "@/lib/base/lists";
 import { noteStaleHabits } from "@/lib/features/peers/erase-choices";
+import { forgetCalls } from "@/lib/features/runs/call-logs";
 import { forgetRuns } from "@/lib/features/runs/live-runs";
 import type { Tx } from "@/lib/ledger/transaction";
 import { eraseNotes } from "./guards";
@@ -22,6 +23,7 @@ export async function eraseEntries(tx: Tx, seqs: number[]): Promise<Map<number, 
   const deciders = entries.flatMap(({ agent, stage }) => (stage === "decide" && agent !== null ? agent : []));
   for (const agent of new Set(deciders)) await noteStaleHabits(db, agent);
   forgetRuns(tx, byRun.keys());
+  forgetCalls(tx, entries);
   await noteOldPages(tx.db, "content");
   return byRun;
 }

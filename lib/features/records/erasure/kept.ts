@@ -8,6 +8,7 @@ import { subjectOfKey } from "@/lib/features/alerts/alert";
 import { expectKind } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answers";
 import {
+  brokenRulesAround,
   countMarks,
   countOtherTurns,
   haltsAndReviewsOf,
@@ -75,6 +76,11 @@ async function receiptsElsewhere(db: Db, reports: Awaited<ReturnType<typeof choi
   return found;
 }
 
+/** A finding quotes what its rule saw of earlier calls and of the user. The first run is the one that was named. */
+async function rulesElsewhere(db: Db, [id]: number[]): Promise<number[]> {
+  return id === undefined ? [] : brokenRulesAround(db, await db.run.findUniqueOrThrow({ where: { id } }));
+}
+
 function ofEntries(code: Kept["code"], seqs: number[], why: string): Kept | false {
   const entries = seqs.toSorted((a, b) => a - b).slice(0, MAX_ENTRIES_NAMED);
   const more = seqs.length > MAX_ENTRIES_NAMED ? [`${seqs.length - MAX_ENTRIES_NAMED} more`] : [];
@@ -106,7 +112,11 @@ export async function whatIsKept(
     ),
     ofEntries(
       "other_runs",
-      [...(await notesOnSharedFlags(db, ids)), ...(await receiptsElsewhere(db, reports))],
+      [
+        ...(await notesOnSharedFlags(db, ids)),
+        ...(await receiptsElsewhere(db, reports)),
+        ...(await rulesElsewhere(db, ids)),
+      ],
       "It is filed under another run, and may speak of this one. It goes when that run is erased.",
     ),
     turns > 0 && {

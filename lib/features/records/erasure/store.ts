@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { among, holdsText, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
-import { type Turn, turnsOf } from "@/lib/features/runs/store";
+import { runsAround, type Turn, turnsOf } from "@/lib/features/runs/store";
 import { kindIn, leavesWhere, NOTABLE, sizesWhere } from "@/lib/ledger/entry-store";
 import { firstPage } from "@/lib/ledger/pages";
 
@@ -90,6 +90,11 @@ export const orphanNotesAfter = (db: Db, seq: number) =>
 export const notesOnSharedFlags = (db: Db, ids: number[]) =>
   sql`SELECT e."seq" FROM "ReviewEvent" v JOIN "Entry" e ON e."seq" = v."seq" WHERE e."content" IS NOT NULL
     AND v."reviewId" IN (SELECT "reviewId" FROM "ReviewSubject" WHERE "runId" ${among(ids)})`.numbers(db);
+
+/** The entries of a run's conversation that have content, and in which a rule was broken. */
+export const brokenRulesAround = (db: Db, run: Turn) =>
+  sql`SELECT DISTINCT e."seq" FROM "Entry" e JOIN "Finding" f ON f."seq" = e."seq" WHERE e."runId" IN (${runsAround([run])})
+    AND e."seq" > ${run.id} AND e."content" IS NOT NULL AND f."check" LIKE 'rule%'`.numbers(db);
 
 const receiptRow = TABLES.Entry.pick({ seq: true, content: true });
 

@@ -1,0 +1,78 @@
+// A decision must meet its rules with the conversation as it stands under the lock, or racing calls would all pass.
+// Light rules are worked out there. Anything more goes to the pool, and counts only if no call came meanwhile.
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
+import { Problem } from "@/lib/base/problem";
+import { MINUTE_MS } from "@/lib/base/time";
+import { callLogOf, type Errand } from "@/lib/features/runs/call-logs";
+import { lineageAhead } from "@/lib/features/runs/lineage";
+import { historyKeysOf } from "@/lib/features/runs/shared-history";
+import type { Tx } from "@/lib/ledger/transaction";
+import { brokenRulesWithin, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
+import type { Objection } from "@/lib/rules/checks/check";
+import type { Policy } from "@/lib/rules/policy/schema";
+import { type CallLog, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
+import type { StepHead } from "@/lib/rules/step-head";
+import judgeInPool from "./judge-rules.worker";
+import type { PreparedStep } from "./prepare-step";
+import { weigh } from "./sent-policy";
+
+/** For all the rules of one decision: about two milliseconds at the worst. */
+const MAX_COST_UNDER_LOCK = 120_000;
+/** A decision may go on losing to other calls of its conversation for this long. */
+const MAX_TRYING_MS = MINUTE_MS;
+
+interface Attempt {
+  since: number;
+  /** What the pool found, and of what. */
+  verdict?: { policy: Policy; log: CallLog | undefined; version: number | undefined; broken: Objection[] };
+}
+
+const attempts = new WeakMap<StepHead, Attempt>();
+
+/** Before the lock, with a turn for other work after each rule. */
+export async function compileRules(policy: Policy, tool: string): Promise<void> {
+  for (const rule of celRulesOf(policy, tool)) {
+    if (isCompiled(rule)) continue;
+    expressionOf(rule);
+    await nextTurn();
+  }
+}
+
+/** Sets the step's `brokenRules`, or gives what must first be done outside the lock. It changes nothing in the store. */
+export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep): Promise<Errand | undefined> {
+  const { agent, reading, parentRunId: tokenRunId, follows, parentId } = prepared;
+  const { name, tags, policy } = agent;
+  const args = reading.texts?.args;
+  const rules = step.stage === "decide" ? celRulesOf(policy, step.tool) : [];
+  if (step.stage !== "decide" || !args || rules.length === 0) return undefined;
+
+  const looksBack = rules.some((rule) => expressionOf(rule).looksBack);
+  const lineage = looksBack ? await lineageAhead(tx, name, step, { tokenRunId, follows, parentId }) : [];
+  const log = looksBack ? await callLogOf(tx, lineage) : undefined;
+  const attempt = attempts.get(step) ?? { since: tx.now };
+  if (typeof log === "function") return withinPatience(tx, step, attempt, log);
+
+  const past = log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
+  const decision = { tool: step.tool, args, agent: { name, tags }, now: tx.now };
+  const { verdict } = attempt;
+  const stands = verdict?.policy === policy && verdict.log === log && verdict.version === log?.version;
+  prepared.brokenRules = stands ? verdict.broken : brokenRulesWithin(MAX_COST_UNDER_LOCK, policy, decision, past);
+  if (prepared.brokenRules) return undefined;
+
+  return withinPatience(tx, step, attempt, async ({ pool }) => {
+    const [version, now] = [log?.version, log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST];
+    const asked = { policy: weigh(policy).sent, decision, past: plainPast(now) };
+    const broken = await pool.run(judgeInPool, asked, { lane: name, bytes: NEVER_IN_PLACE });
+    attempt.verdict = { policy, log, version, broken };
+  });
+}
+
+function withinPatience(tx: Tx, step: StepHead, attempt: Attempt, errand: Errand): Errand {
+  attempts.set(step, attempt);
+  if (tx.now - attempt.since < MAX_TRYING_MS) return errand;
+  const message =
+    "The conversation kept changing while this call's rules were worked out. Nothing was recorded; try again.";
+  throw new Problem(503, "conversation_busy", message, { retryAfterSeconds: 1 });
+}
