@@ -12,7 +12,7 @@ export const WARM_UP_MS = 10_000;
 
 /** Takes the targets in turn, round after round, so that a change in the machine's mood reaches them all alike. */
 export async function interleave(targets: Target[]) {
-  const results = targets.map((target) => ({ target, rates: [] as number[], medians: [] as number[], answered: 0 }));
+  const results = targets.map((target) => ({ target, rates: [] as number[], costs: [] as number[], medians: [] as number[], answered: 0 }));
   for (const result of results)
     result.answered += (await runLoad(result.target, { connections: 64, durationMs: WARM_UP_MS })).latenciesMs.length;
   for (let round = 0; round < ROUNDS; round++) {
@@ -20,27 +20,27 @@ export async function interleave(targets: Target[]) {
       const many = await runLoad(result.target, { connections: 64, durationMs: 2000 });
       const one = await runLoad(result.target, { connections: 1, durationMs: 700 });
       result.rates.push(many.perSecond);
+      result.costs.push(many.processorUs);
       result.medians.push(median(one.latenciesMs));
       result.answered += many.latenciesMs.length + one.latenciesMs.length;
     }
   }
-  return results.map(({ target, rates, medians, answered }) => ({
+  return results.map(({ target, rates, costs, medians, answered }) => ({
     name: target.name,
     perSecond: median(rates),
+    processorUs: median(costs),
     medianMs: median(medians),
     answered,
   }));
 }
 
-/** Both at half of the first one's top rate, in turn. Gives the p99 of each, and how many steps the first answered. */
-async function atHalfLoad(own: Target, peer: Target, topRate: number) {
-  const [owns, peers]: [number[], number[]] = [[], []];
+/** All in turn, at half of the first one's top rate. Gives the latencies of each. */
+async function atHalfLoad(targets: Target[], topRate: number): Promise<number[][]> {
+  const results = targets.map((target) => ({ target, latenciesMs: [] as number[] }));
   const load = { connections: 64, durationMs: 3000, perSecond: topRate / 2 };
-  for (let round = 0; round < ROUNDS; round++) {
-    owns.push(...(await runLoad(own, load)).latenciesMs);
-    peers.push(...(await runLoad(peer, load)).latenciesMs);
-  }
-  return { ownMs: quantile(owns, 0.99), peerMs: quantile(peers, 0.99), answered: owns.length };
+  for (let round = 0; round < ROUNDS; round++)
+    for (const { target, latenciesMs } of results) latenciesMs.push(...(await runLoad(target, load)).latenciesMs);
+  return results.map(({ latenciesMs }) => latenciesMs);
 }
 
 export async function compareWithPeers(): Promise<void> {
@@ -52,25 +52,24 @@ export async function compareWithPeers(): Promise<void> {
     stores.map((store) => startChecksix(`Checksix on ${store.databaseUrl ? "PostgreSQL" : "SQLite"}`, store)),
   );
   const opa = await startOpa();
-  const targets = [...cores, ...(opa ? [opa] : []), await startEcho()];
+  const echo = await startEcho();
+  const targets = [...cores, ...(opa ? [opa] : []), echo];
   try {
     const results = await reportingStolenTime(() => interleave(targets));
     const peer = results.find(({ name }) => name === opa?.name);
     if (!peer) console.log("OPA is not on the PATH, so there are no ratios.");
     if (!postgres) console.log("PostgreSQL is not installed, so it is left out.");
-    for (const [index, { name, perSecond, medianMs, answered }] of results.entries()) {
+    for (const [index, { name, perSecond, processorUs, medianMs, answered }] of results.entries()) {
       const ratio = (own: number, peers?: number) => (peers ? ` (${(own / peers).toFixed(2)}× OPA)` : "");
       console.log(
-        `${name}: ${Math.round(perSecond)} steps/s at 64 connections${ratio(perSecond, peer?.perSecond)}; median ${medianMs.toFixed(2)} ms on one${ratio(medianMs, peer?.medianMs)}`,
+        `${name}: ${Math.round(perSecond)} steps/s at 64 connections${ratio(perSecond, peer?.perSecond)}, each ${Math.round(processorUs)} µs of processor time; median ${medianMs.toFixed(2)} ms on one${ratio(medianMs, peer?.medianMs)}`,
       );
       const [core, store] = [cores[index], stores[index]];
       if (!core || !store) continue;
-      const half = opa && (await atHalfLoad(core, opa, perSecond));
-      if (half)
-        console.log(
-          `  p99 at half that: ${half.ownMs.toFixed(1)} ms, and OPA's ${half.peerMs.toFixed(1)} ms${ratio(half.ownMs, half.peerMs)}`,
-        );
-      const steps = answered + (half?.answered ?? 0);
+      const [own = [], synced = [], peers = []] = await atHalfLoad([core, echo, ...(opa ? [opa] : [])], perSecond);
+      const p99 = (ms: number[]) => `${quantile(ms, 0.99).toFixed(1)} ms${ratio(quantile(ms, 0.99), quantile(peers, 0.99))}`;
+      console.log(`  p99 at half that: ${p99(own)}; the echo's ${p99(synced)}${opa ? `; OPA's ${p99(peers)}` : ""}`);
+      const steps = answered + own.length;
       await core.expectSteps(steps);
       // Stopping it empties the journal into the file.
       await core.stop();

@@ -1,6 +1,7 @@
 // A load generator on bare sockets. It shares the machine with its target, so it has to cost very little.
 import { once } from "node:events";
 import { connect } from "node:net";
+import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endlessSteps } from "./workload";
 
@@ -51,11 +52,14 @@ export interface LoadOptions {
   perSecond?: number;
 }
 
+/** Of the whole machine, so that it counts a database's processes too, and this generator. */
+const busyMs = (): number => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
+
 export async function runLoad(target: Target, { connections, durationMs, perSecond }: LoadOptions) {
   const opened = await Promise.all(Array.from({ length: connections }, () => openConnection(target)));
   await sleep(ACCEPT_MS);
   const latenciesMs: number[] = [];
-  const startedAt = performance.now();
+  const [startedAt, busyBeforeMs] = [performance.now(), busyMs()];
   await Promise.all(
     opened.map(async (connection, lane) => {
       const steps = endlessSteps(crypto.randomUUID());
@@ -71,7 +75,11 @@ export async function runLoad(target: Target, { connections, durationMs, perSeco
       connection.close();
     }),
   );
-  return { latenciesMs, perSecond: (1000 * latenciesMs.length) / (performance.now() - startedAt) };
+  return {
+    latenciesMs,
+    perSecond: (1000 * latenciesMs.length) / (performance.now() - startedAt),
+    processorUs: (1000 * (busyMs() - busyBeforeMs)) / latenciesMs.length,
+  };
 }
 
 export const quantile = (values: number[], share: number): number =>

@@ -60,24 +60,35 @@ async function waitForPort(port: number): Promise<void> {
   throw new Error(`Nothing came to listen on port ${port}.`);
 }
 
-/** The most that `node:http` can do here: it parses the step, and answers. */
+/** It checks nothing. It appends each step to a file, and syncs those that wait together. */
+const SYNCED_ECHO = `import { open } from "node:fs/promises";
+import { createServer } from "node:http";
+const file = await open(process.argv[2], "a");
+let [waiting, isBusy] = [[], false];
+async function commit() {
+  for (isBusy = true; waiting.length > 0; ) {
+    const group = waiting.splice(0);
+    await file.write(group.map(({ text }) => text).join("\\n"));
+    await file.datasync();
+    for (const { text, response } of group) response.end(JSON.stringify({ id: JSON.parse(text).id }));
+  }
+  isBusy = false;
+}
+createServer((request, response) => {
+  let text = "";
+  request.on("data", (part) => (text += part)).on("end", () => waiting.push({ text, response }) && !isBusy && commit());
+}).listen(process.argv[1], "127.0.0.1")`;
+
+/** The most that Node and this disk can do for a server that loses nothing that it has answered. */
 export async function startEcho(): Promise<RunningTarget> {
-  const port = await freePort();
-  const program = `require("node:http").createServer((request, response) => {
-    let text = "";
-    request.on("data", (part) => (text += part)).on("end", () => response.end(JSON.stringify({ id: JSON.parse(text).id })));
-  }).listen(${port}, "127.0.0.1")`;
-  const { child } = startNode(["--input-type=commonjs", "-e", program]);
+  const [port, folder] = [await freePort(), mkdtempSync(join(tmpdir(), "checksix-echo-"))];
+  const { child } = startNode(["--input-type=module", "-e", SYNCED_ECHO, String(port), join(folder, "steps")]);
   await waitForPort(port);
-  return {
-    name: "node:http echo",
-    port,
-    path: "/",
-    key: "none",
-    bodyOf: (step) => step,
-    allowed: /"id"/,
-    stop: async () => child.kill(),
-  };
+  async function stop() {
+    child.kill();
+    rmSync(folder, { recursive: true, force: true });
+  }
+  return { name: "A synced echo", port, path: "/", key: "none", bodyOf: (step) => step, allowed: /"id"/, stop };
 }
 
 /** An allow-list, two bounds and three patterns: far less than Checksix checks, and with no state. */
