@@ -75,3 +75,19 @@ test("with the dashboard's process hung, an open screen still halts, and so does
     process.kill(dashboard, "SIGCONT");
   }
 });
+
+test("the oldest of many halts in force can be resumed from its receipt", async ({ app, page }) => {
+  const agent = await app.admin.addAgent("ada");
+  const halts = [];
+  for (let count = 0; count < 25; count++) {
+    await agent.observe("go", { run: `run-${count}` });
+    halts.push(await app.admin.halt({ kind: "run", agent: "ada", run: `run-${count}` }));
+  }
+  await app.signIn(page, "oncall");
+  await visit(page, `/halts/${halts[0].id}`);
+  await page.getByRole("main").getByRole("button", { name: "Resume" }).last().click();
+  await page.getByRole("dialog").getByLabel("Reason").fill("It was a false alarm");
+  await page.keyboard.press("Enter");
+  await expect.poll(async () => (await app.admin.ok("GET", `/v1/halts/${halts[0].id}`)).releasedAt).toBeTruthy();
+  expect((await app.admin.ok("GET", "/v1/status")).inForce.real).toBe(24);
+});

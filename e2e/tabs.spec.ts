@@ -104,3 +104,17 @@ test("a dead dashboard is answered for without waiting for the next, and its pag
   await page.goto("/agents");
   await expect(page.getByRole("heading", { name: "Agents", level: 1 })).toBeVisible({ timeout: 90_000 });
 });
+
+test("a tab that has outlived an upgrade says so, and its kill switch still works", async ({ app, page }) => {
+  await app.signIn(page);
+  await visit(page, "/runs");
+  await page.route("/data/**", (route) =>
+    route.continue({ headers: { ...route.request().headers(), "x-checksix-build": "an earlier one" } }),
+  );
+  await (await app.admin.addAgent("ada")).observe("Hello.");
+  await expect(page.getByText("Checksix was upgraded, so this screen has not updated")).toBeVisible();
+  await page.getByRole("button", { name: "Kill switch" }).click();
+  await page.getByRole("dialog").getByLabel("Reason").fill("From an old tab");
+  await page.keyboard.press("Enter");
+  await expect.poll(async () => (await app.admin.ok("GET", "/v1/status")).halts).toHaveLength(1);
+});

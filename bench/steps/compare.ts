@@ -12,7 +12,13 @@ export const WARM_UP_MS = 10_000;
 
 /** Takes the targets in turn, round after round, so that a change in the machine's mood reaches them all alike. */
 export async function interleave(targets: Target[]) {
-  const results = targets.map((target) => ({ target, rates: [] as number[], costs: [] as number[], medians: [] as number[], answered: 0 }));
+  const results = targets.map((target) => ({
+    target,
+    rates: [] as number[],
+    costs: [] as number[],
+    medians: [] as number[],
+    answered: 0,
+  }));
   for (const result of results)
     result.answered += (await runLoad(result.target, { connections: 64, durationMs: WARM_UP_MS })).latenciesMs.length;
   for (let round = 0; round < ROUNDS; round++) {
@@ -67,7 +73,8 @@ export async function compareWithPeers(): Promise<void> {
       const [core, store] = [cores[index], stores[index]];
       if (!core || !store) continue;
       const [own = [], synced = [], peers = []] = await atHalfLoad([core, echo, ...(opa ? [opa] : [])], perSecond);
-      const p99 = (ms: number[]) => `${quantile(ms, 0.99).toFixed(1)} ms${ratio(quantile(ms, 0.99), quantile(peers, 0.99))}`;
+      const p99 = (ms: number[]) =>
+        `${quantile(ms, 0.99).toFixed(1)} ms${ratio(quantile(ms, 0.99), quantile(peers, 0.99))}`;
       console.log(`  p99 at half that: ${p99(own)}; the echo's ${p99(synced)}${opa ? `; OPA's ${p99(peers)}` : ""}`);
       const steps = answered + own.length;
       await core.expectSteps(steps);

@@ -53,7 +53,8 @@ export interface LoadOptions {
 }
 
 /** Of the whole machine, so that it counts a database's processes too, and this generator. */
-const busyMs = (): number => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
+const busyMs = (): number =>
+  cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
 
 export async function runLoad(target: Target, { connections, durationMs, perSecond }: LoadOptions) {
   const opened = await Promise.all(Array.from({ length: connections }, () => openConnection(target)));
