@@ -15,6 +15,7 @@ import type { StepText } from "../text/step-text";
 import type { Action, Reason, Stage } from "../vocabulary";
 import type { StageCircumstances } from "./circumstances";
 import type { InvariantCircumstances } from "./invariant-circumstances";
+import type { ModelAnswer } from "./model-answer";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
 export type Circumstances = Partial<
@@ -24,6 +25,8 @@ export type Circumstances = Partial<
 interface RuleCircumstances {
   /** The rules in CEL read the whole conversation, so they are worked out before the checks run. */
   brokenRules: Objection[];
+  /** To the rules in plain words, from before the lock or from the ledger. */
+  modelAnswers: ModelAnswer[];
 }
 
 export interface RunView {

@@ -1,3 +1,5 @@
+import { askedRulesOf } from "../checks/asked-rules";
+import { rule } from "../checks/rule";
 import type { Policy } from "../policy/schema";
 import type { Action, Reason } from "../vocabulary";
 import { CHECKS } from "./registry";
@@ -7,9 +9,16 @@ const ABOUT_THE_RUN: (Reason | undefined)[] = ["budget_exhausted", "inversion_su
 
 const stops = (action: Action | undefined): boolean => action === "deny" || action === "hold" || action === "halt";
 
+const mayAskingStop = (policy: Policy, stage: "observe" | "respond"): boolean =>
+  askedRulesOf(policy, { stage }).some(
+    ({ action = rule.action }) => action !== "shadow" && stops(policy.checks?.rule ?? action),
+  );
+
 /** Whether the plain text of an orientation or a response could be denied, held or halted. */
-export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy): boolean {
+export function mayStopText(policy: Policy): boolean {
+  const { mode, checks, orientation, patterns, pii } = policy;
   if (mode === "watch") return false;
+  if (mayAskingStop(policy, "respond")) return true;
   const writtenByAPerson: Record<string, unknown> = {
     length: orientation?.minLength ?? orientation?.maxLength,
     intent: orientation?.forbiddenIntents,
@@ -18,6 +27,7 @@ export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy
   };
   return CHECKS.some(
     ({ name, stages, action, reason }) =>
+      name !== rule.name &&
       (stages.includes("orient") || stages.includes("respond")) &&
       !ABOUT_THE_RUN.includes(reason) &&
       stops(checks?.[name] ?? (writtenByAPerson[name] === undefined ? action : "halt")),
@@ -25,7 +35,13 @@ export function mayStopText({ mode, checks, orientation, patterns, pii }: Policy
 }
 
 /** Whether the text of an observation could be kept from the agent. By default it is only flagged. */
-export function mayStopReading({ mode, checks, patterns, pii }: Policy): boolean {
+export function mayStopReading(policy: Policy): boolean {
+  const { mode, checks, patterns, pii } = policy;
+  if (mode === "watch") return false;
   const actions = [checks?.injection, checks?.pii, checks?.secret, checks?.garbage, ...Object.values(pii ?? {})];
-  return mode !== "watch" && (actions.some(stops) || Object.values(patterns ?? {}).some((list) => list?.length));
+  return (
+    actions.some(stops) ||
+    Object.values(patterns ?? {}).some((list) => list?.length) ||
+    mayAskingStop(policy, "observe")
+  );
 }

@@ -58,6 +58,12 @@ function flawOf(issue: z.core.$ZodIssue, parents: PropertyKey[] = []): Flaw {
   return { keys: [...keys, ...field], message: issue.message };
 }
 
+/** For a file that people write by hand, so its flaws are worded for them. */
+export function parseByHand<Schema extends z.ZodType>(schema: Schema, input: unknown) {
+  const { data, error } = schema.safeParse(input, { error: explain });
+  return { data, flaws: unknownFieldsFirst(error?.issues ?? []).map((issue) => flawOf(issue)) };
+}
+
 export const unknownCheck = (name: string): string =>
   unknownName(
     "check",
@@ -104,11 +110,11 @@ function ruleFlaws({ rules = [] }: PolicyDocument, hasLines: boolean): Flaw[] {
 }
 
 export function validatePolicy(input: unknown, placeOf?: PlaceOf): PolicyValidation {
-  const parsed = editSchema.safeParse(input, { error: explain });
+  const parsed = parseByHand(editSchema, input);
   const { baseVersion, ...document } = parsed.data ?? {};
-  const flaws = parsed.success
+  const flaws = parsed.data
     ? [...checkFlaws(document), ...misspeltChecks(document), ...ruleFlaws(document, placeOf !== undefined)]
-    : unknownFieldsFirst(parsed.error.issues).map((issue) => flawOf(issue));
+    : parsed.flaws;
   const [first, ...rest] = flaws.slice(0, MAX_FAULTS).map(({ keys, message, offset }) => ({
     path: z.core.toDotPath(keys),
     message: keys.length === 0 ? `A policy ${message}.` : message,

@@ -12,7 +12,7 @@ test.each([
   ["mode: watch\nmode: enforce", "line 2: This field is given twice"],
   ['{"mode": "watch",\n"mode": "enforce"}', "line 2: This field is given twice"],
   ['{"mode": "watch"', "line 1: Not JSON or YAML"],
-  ["mode: watch\n---\nmode: enforce", "A policy is one document"],
+  ["mode: watch\n---\nmode: enforce", "only one document"],
   ["budget:\n\tusd: 5", "line 2: YAML does not allow tabs"],
   ["tools:\n  *_read : {}", "needs quotes"],
   ["tools:\n  search:\n", "line 2: tools.search: has no value. Write {}"],

@@ -31,10 +31,11 @@ export type PlaceOf = (keys: readonly PropertyKey[], offset?: number) => Pick<Po
 
 type ParsedText = { value: unknown; placeOf: PlaceOf; faults?: never } | { faults: Faults };
 
+const EMPTY_POLICY = "The policy is empty. Write {} for one that sets nothing.";
 const QUOTE_GLOBS = 'A name that begins with * needs quotes in YAML, as in "*".';
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   DUPLICATE_KEY: "This field is given twice. Keep one.",
-  MULTIPLE_DOCS: "A second document begins here. A policy is one document.",
+  MULTIPLE_DOCS: "A second document begins here. There can be only one document.",
   TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
   BAD_ALIAS: QUOTE_GLOBS,
   NON_STRING_KEY: `A field's name must be text. ${QUOTE_GLOBS}`,
@@ -42,7 +43,7 @@ const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
 
 /** Slips of pasting, which the parser's own words would not name. */
 const SLIPS: [RegExp, string][] = [
-  [/^\s*```/, "Remove the Markdown fence around the policy."],
+  [/^\s*```/, "Remove the Markdown fence around it."],
   [/^\s*\/[/*]/, "A comment begins with #, not with a slash."],
   [/\u00A0/, "This line holds a no-break space. Use an ordinary one."],
 ];
@@ -56,7 +57,7 @@ function plainData(value: unknown, depth = 1): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
   if (typeof value === "number" && !Number.isFinite(value)) throw new Error("A number is not finite.");
   if (typeof value !== "object" || value === null) return value;
-  if (depth > MAX_POLICY_NESTING) throw new Error(`The policy nests deeper than ${MAX_POLICY_NESTING} levels.`);
+  if (depth > MAX_POLICY_NESTING) throw new Error(`The text nests deeper than ${MAX_POLICY_NESTING} levels.`);
   if (Array.isArray(value)) return value.map((item) => plainData(item, depth + 1));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plainData(item, depth + 1)]));
 }
@@ -86,9 +87,9 @@ function offsetWithin(text: string, { value, range, type }: Scalar, offset: numb
 }
 
 /** JSON is YAML too, so one parser reads both, and finds repeated fields in either. */
-export function parsePolicyText(given: string): ParsedText {
+export function parsePolicyText(given: string, ifEmpty = EMPTY_POLICY): ParsedText {
   const refuse = (message: string, line?: number): ParsedText => ({ faults: [{ path: "", message, line }] });
-  if (given.length > MAX_POLICY_BYTES) return refuse(`A policy is at most ${MAX_POLICY_BYTES} bytes.`);
+  if (given.length > MAX_POLICY_BYTES) return refuse(`The text can be at most ${MAX_POLICY_BYTES} bytes.`);
   const lineCounter = new LineCounter();
   const text = given.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
   const parsed = parseDocument(text, {
@@ -109,7 +110,7 @@ export function parsePolicyText(given: string): ParsedText {
   try {
     const value = plainData(parsed.toJS());
     // A file that was cut short must not pass for a policy that sets nothing.
-    if (value === null) return refuse("The policy is empty. Write {} for one that sets nothing.");
+    if (value === null) return refuse(ifEmpty);
     const placeOf: PlaceOf = (keys, offset) => {
       const node = parsed.getIn(keys, true);
       if (offset === undefined || !isScalar(node)) return { line: lineAt(offsetOf(parsed.contents, keys) ?? 0) };
