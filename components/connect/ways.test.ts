@@ -7,6 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, onTestFinished, test } from "vitest";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { CLI_PATH } from "@/lib/testing/processes";
+import { FRAMEWORKS_PYTHON } from "@/lib/testing/python";
 import { testServer } from "@/lib/testing/server";
 import { connectMcp, FILESYSTEM_SERVER, scratchFolder } from "@/lib/testing/ways-in/mcp";
 import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
@@ -35,11 +36,18 @@ const thenAsk = (client, method) => (settings) =>
 const TEST_PROVIDER = `import { scriptedModel } from "./lib/testing/ways-in/ai-model.ts";
 globalThis.AI_SDK_DEFAULT_PROVIDER = { languageModel: () => scriptedModel([]) };`;
 
+const withModel =
+  (command, ...args) =>
+  async (code, upstream) => {
+    const model = { OPENAI_BASE_URL: `${upstream.url}/v1`, OPENAI_API_KEY: "key", OPENAI_AGENTS_DISABLE_TRACING: "1" };
+    expect(await run(command, args, { ...model, PYTHONPATH: "sdk/python" }, code)).toBe("That is all.\n");
+  };
+
 const RUNNERS = {
   // Thirty tickets would take a minute.
   sdk: (code) => node(code.replace("> 30", "> 1").replace("2000", "1")),
   python: (code) => run("python3", ["-B", "-c", code], { PYTHONPATH: "sdk/python" }),
-  http: sh,
+  http: (code) => sh(code),
   openai: thenAsk("openai", "chat.completions.create"),
   anthropic: thenAsk("@anthropic-ai/sdk", "messages.create"),
   azure: (settings) =>
@@ -67,6 +75,10 @@ const RUNNERS = {
     await sh(hooks.UserPromptSubmit[0].hooks[0].command, env, JSON.stringify(event));
   },
   ai: (code) => node(TEST_PROVIDER + code, "--import", "tsx"),
+  langchain: withModel("node", "--input-type=module"),
+  "langchain-python": withModel(FRAMEWORKS_PYTHON, "-"),
+  "openai-agents": withModel("node", "--input-type=module"),
+  "openai-agents-python": withModel(FRAMEWORKS_PYTHON, "-"),
   ofrep: async (code) => expect(await node(code)).toBe("Running.\n"),
 };
 
@@ -77,12 +89,13 @@ async function setUp() {
   return { ...server, upstream };
 }
 
-test.each(WAYS)("the snippet for $label is in the docs, and connects an agent", async ({ id, snippet }) => {
+test.for(WAYS)("the snippet for $label is in the docs, and connects an agent", async ({ id, snippet }, { skip }) => {
   expect(blocks).toContain(snippet(EXAMPLE));
+  skip(id.endsWith("-python") && !FRAMEWORKS_PYTHON, "It needs scripts/install-python.sh.");
   const { url, admin, upstream, core, entries } = await setUp();
   await upstream.attach(admin);
   const { key } = await admin.addAgent("newcomer");
-  await RUNNERS[id](snippet({ url, key, cli: CLI_PATH }));
+  await RUNNERS[id](snippet({ url, key, cli: CLI_PATH }), upstream);
   if (id === "ofrep") await expect.poll(() => core.db.instance.findFirst()).toMatchObject({ name: "nightly-export" });
   else expect(new Set((await entries("step")).map(({ leaf }) => leaf.outcome))).toEqual(new Set(["proceed"]));
 });

@@ -128,6 +128,62 @@ console.log(text);
 `,
   },
   {
+    id: "langchain",
+    label: "LangChain",
+    instruction:
+      "Wrap the options of createAgent, createReactAgent or createSupervisor, with your own model and tools.",
+    snippet: ({ url, key }) => `import { Checksix } from "@checksix/sdk";
+import { supervised } from "@checksix/sdk/langchain";
+import { createAgent } from "langchain";
+
+const checksix = new Checksix({ url: ${quoted(url)}, key: ${quoted(key)} });
+const agent = createAgent(supervised(checksix, { model: "openai:gpt-5", tools: [] }));
+const { messages } = await agent.invoke({ messages: "Say hello." });
+console.log(messages.at(-1).text);
+`,
+  },
+  {
+    id: "langchain-python",
+    label: "LangChain for Python",
+    instruction:
+      "Install the client with pip, from sdk/python in the Checksix folder. Then wrap the keywords of create_agent, with your own model and tools.",
+    snippet: ({ url, key }) => `from checksix import Checksix
+from checksix.langchain import supervised
+from langchain.agents import create_agent
+
+checksix = Checksix(url=${quoted(url)}, key=${quoted(key)})
+agent = create_agent(**supervised(checksix, model="openai:gpt-5", tools=[]))
+print(agent.invoke({"messages": "Say hello."})["messages"][-1].text)
+`,
+  },
+  {
+    id: "openai-agents",
+    label: "OpenAI Agents",
+    instruction: "Run your agents with this runner. List each one that has a key of its own, with its client.",
+    snippet: ({ url, key }) => `import { Checksix } from "@checksix/sdk";
+import { supervised } from "@checksix/sdk/openai-agents";
+import { Agent } from "@openai/agents";
+
+const checksix = new Checksix({ url: ${quoted(url)}, key: ${quoted(key)} });
+const agent = new Agent({ name: "Greeter" });
+const { finalOutput } = await supervised([[agent, checksix]]).run(agent, "Say hello.");
+console.log(finalOutput);
+`,
+  },
+  {
+    id: "openai-agents-python",
+    label: "OpenAI Agents for Python",
+    instruction:
+      "Install the client with pip, from sdk/python in the Checksix folder. Then run your agents with this runner.",
+    snippet: ({ url, key }) => `from agents import Agent
+from checksix import Checksix
+from checksix.openai_agents import supervised
+
+checksix = Checksix(url=${quoted(url)}, key=${quoted(key)})
+print(supervised(checksix).run_sync(Agent(name="Greeter"), "Say hello.").final_output)
+`,
+  },
+  {
     id: "ofrep",
     label: "OpenFeature",
     instruction: "For a job that is not an agent: ask before each piece of work, and keep false as the default.",
