@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { expect, onTestFinished, test } from "vitest";
@@ -65,6 +67,32 @@ test("a halt in the last step that the loop allows still throws", async () => {
   const { checksix } = await setUp({ budget: { toolCalls: 0 } });
   const options = { model: scriptedModel(["search"]), tools: { search: toolOf(() => "Found") }, prompt: "Find it." };
   await expect(generateText(supervised(checksix, options))).rejects.toMatchObject({ reason: "budget_exhausted" });
+});
+
+test("a halt is thrown only when every tool has ended", async () => {
+  const { checksix, admin, steps } = await setUp();
+  const started = [];
+  const untilHalt = (ms) =>
+    toolOf(async (_args, { abortSignal }) => {
+      started.push(ms);
+      await once(abortSignal, "abort");
+      return sleep(ms, "Done");
+    });
+  const tools = { search: untilHalt(0), refund: untilHalt(200) };
+  const content = Object.keys(tools).map((name) => ({
+    type: "tool-call",
+    toolCallId: name,
+    toolName: name,
+    input: "{}",
+  }));
+  const usage = { inputTokens: { total: 100 }, outputTokens: { total: 5 } };
+  const model = new MockLanguageModelV3({ doGenerate: { content, finishReason: { unified: "tool-calls" }, usage } });
+  const failure = generateText(supervised(checksix, { model, tools, prompt: "Refund it." })).catch((error) => error);
+  await expect.poll(() => started).toHaveLength(2);
+  const halting = admin.halt();
+  expect(await failure).toMatchObject({ name: "HaltedError" });
+  expect((await steps()).at(-1)).toMatchObject({ stage: "act", tool: "refund" });
+  await halting;
 });
 
 test("a halt cancels the model's stream", async () => {

@@ -17,7 +17,8 @@ export function resultOf({ content, text }: ToolMessage): string | object {
 export function itemOf(message: BaseMessage, author?: Author): Item {
   if (ToolMessage.isInstance(message))
     return { role: "tool", content: resultOf(message), callId: message.tool_call_id };
-  if (AIMessage.isInstance(message)) return { role: "assistant", content: wordsOf(message), author };
+  if (AIMessage.isInstance(message))
+    return { role: "assistant", content: author ? wordsOf(message) : message.text, author };
   const role = "role" in message ? message.role : message.type;
   return { role: role === "system" || role === "assistant" ? role : "user", content: message.text };
 }

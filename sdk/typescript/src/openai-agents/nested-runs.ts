@@ -8,7 +8,7 @@ import { isNew } from "./tools.js";
 
 type Run = (this: Runner, agent: Agent, input: unknown, options?: object) => Promise<object>;
 
-const plainRun = Runner.prototype.run as Run;
+let plainRun = Runner.prototype.run as Run;
 
 function superviseModels({ config }: Runner): void {
   if (!isNew(config)) return;
@@ -42,5 +42,8 @@ const nestedRun: Run = async function (...args) {
 };
 
 export function superviseNestedRuns(): void {
-  if (isNew(Runner.prototype)) Runner.prototype.run = nestedRun as Runner["run"];
+  if (!isNew(Runner.prototype)) return;
+  // A tracing library may have wrapped it since this module was loaded.
+  plainRun = Runner.prototype.run as Run;
+  Runner.prototype.run = nestedRun as Runner["run"];
 }
