@@ -193,6 +193,55 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     expect([await core.db.review.count(), await core.db.permit.count()]).toEqual([1, 0]);
   });
 
+  test("a task that is resumed again while its tool has not ended does not start it again", async () => {
+    const says = [REFUND, { text: "I will check." }, { text: "Done." }];
+    const billing = { tools: { refund: [{ waits: "ignores" }] }, says, policy: NEEDS_A_PERSON };
+    const spec = { persists: true, options: { holds: "interrupt" } };
+    const { team, decide, asked, core } = await setUp(how, { billing }, spec);
+    await team.ask("Refund order 7.", "t1");
+    await decide("approve");
+    const first = team.resume("t1");
+    await expect.poll(() => team.events).toEqual(["started"]);
+    await team.resume("t1");
+    expect(asked.billing[1]).toContain("has already been started");
+    await team.finish();
+    await first;
+    expect([team.events, await core.db.review.count(), await core.db.permit.count()]).toEqual([["started"], 1, 0]);
+  });
+
+  test("the receipt waits for a tool that ignores a halt, though its sibling has ended", async () => {
+    const says = [{ calls: [...calling("search").calls, ...REFUND.calls] }];
+    const tools = { search: [{ waits: "obeys" }], refund: [{ waits: "ignores" }] };
+    const { team, admin, shows, steps } = await setUp(how, { billing: { tools, says } });
+    const task = team.ask("Refund order 7.").catch((error) => error);
+    await expect.poll(() => team.events).toEqual(["started", "started"]);
+    const { id } = await admin.halt();
+    const acts = async () => (await steps()).flatMap(({ leaf }) => (leaf.stage === "act" ? leaf.tool : []));
+    await expect.poll(acts).toContain("search");
+    await shows(id, "stopping");
+    await team.finish();
+    expect(await task).toMatchObject(HALTED);
+    await shows(id, "stopped");
+    expect((await acts()).sort()).toEqual(["refund", "search"]);
+  });
+
+  if (!isLangChain)
+    test.each(["Runner", "as_tool with a run_config"])("an agent that %s starts is a child", async (startedBy) => {
+      const boss = { uses: ["billing"], says: [calling("billing", { input: "Refund it." }), { text: "Settled." }] };
+      const says = [REFUND, { text: "It is refunded." }];
+      const billing = { startedBy, tools: { refund: [{}] }, says, policy: NEEDS_A_PERSON };
+      // A plain runner's interruption would be lost, so its hold waits.
+      const options = { holds: startedBy === "Runner" ? "interrupt" : "wait" };
+      const { team, decide, runs } = await setUp(how, { boss, billing }, { options });
+      const task = team.ask("My parcel never came.");
+      await decide("approve");
+      expect([await task, team.events, await runs()]).toEqual([
+        { answer: "Settled." },
+        ["refund"],
+        ["boss", "billing < boss"],
+      ]);
+    });
+
   test("with the proxy too, there is one run, one charge, one approval and one instance", async () => {
     const billing = { tools: { refund: [{}] }, says: [REFUND, { text: "It is refunded." }], policy: NEEDS_A_PERSON };
     const { team, decide, core, admin } = await setUp(how, { billing }, { viaProxy: true });
@@ -317,6 +366,20 @@ describe.each(pythonWays("invoke").filter(({ isLangChain }) => isLangChain))("$n
     await team.ask("Go on.", "t1");
     expect((await sources("billing")).map(({ channel }) => channel)).toEqual(["user", "user", "assistant", "user"]);
     expect([(await runs()).length, await findings()]).toEqual([3, ["injection/override"]]);
+  });
+
+  test("a model that middleware calls is charged to the run, and is not called under a halt", async () => {
+    const choice = { text: '{"tools": ["refund"]}' };
+    const says = [choice, REFUND, { text: "A refund is wanted." }, choice, { text: "It is refunded." }];
+    const { team, steps, core, admin, upstream } = await setUp(how, {
+      billing: { summarises: true, tools: { refund: [{}] }, says },
+    });
+    expect(await team.ask("Refund order 7.")).toEqual({ answer: "It is refunded." });
+    expect(await core.db.run.findMany()).toMatchObject([{ spentTokens: 600 }]);
+    expect((await steps()).filter(({ leaf }) => leaf.stage === "respond")).toHaveLength(1);
+    await admin.halt();
+    await expect(team.ask("Refund order 8.")).rejects.toMatchObject(HALTED);
+    expect(upstream.received).toHaveLength(5);
   });
 
   test("a structured answer is checked as an answer", async () => {

@@ -14,7 +14,7 @@ from typing import Annotated
 import agents
 import httpx
 from langchain.agents import create_agent
-from langchain.agents.middleware import TodoListMiddleware
+from langchain.agents.middleware import LLMToolSelectorMiddleware, SummarizationMiddleware, TodoListMiddleware
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
 from langchain_core.tools import InjectedToolCallId, StructuredTool, ToolException, tool
 from langchain_openai import ChatOpenAI
@@ -136,6 +136,9 @@ class LangChain(Team):
         if member.get("builtBy") == "create_react_agent":
             return create_react_agent(**supervised(self.by[name], **given, prompt=member.get("system")))
         given |= {"middleware": [TodoListMiddleware()]} if member.get("keepsTodos") else {}
+        if member.get("summarises"):
+            summaries = SummarizationMiddleware(model, trigger=("messages", 3), keep=("messages", 2))
+            given |= {"middleware": [summaries, LLMToolSelectorMiddleware()]}
         given |= {"response_format": member["answers"]} if "answers" in member else {}
         return create_agent(**supervised(self.by[name], **given, system_prompt=member.get("system")))
 
@@ -229,10 +232,19 @@ class OpenAIAgents(Team):
             made[name] = agents.Agent(name, instructions=member.get("system"), model=model, tools=tools)
         for name, member in self.members.items():
             made[name].handoffs = [made[to] for to in member.get("handsTo", [])]
-            made[name].tools += [made[used].as_tool(used, "Asks an agent.") for used in member.get("uses", [])]
+            made[name].tools += [self.as_tool(made[used]) for used in member.get("uses", [])]
         self.first = next(iter(made.values()))
         by = [(made[name], by) for name, by in self.by.items()] if len(made) > 1 else self.by[self.first.name]
         self.runner = import_module("checksix.openai_agents").supervised(by, **options)
+
+    def as_tool(self, agent):
+        async def ask(input: str):
+            return (await agents.Runner.run(agent, input)).final_output
+
+        started_by = self.members[agent.name].get("startedBy")
+        if started_by == "Runner":
+            return agents.function_tool(ask, name_override=agent.name)
+        return agent.as_tool(agent.name, "Asks an agent.", run_config=agents.RunConfig() if started_by else None)
 
     def ask(self, prompt, thread):
         return wait_for(self.play([*self.history, {"role": "user", "content": prompt}], thread))

@@ -43,6 +43,10 @@ interface PythonAgent {
   builtBy?: "create_react_agent" | "hand";
   /** It has middleware that brings the tool `write_todos`. */
   keepsTodos?: boolean;
+  /** It has middleware that calls its model, to summarise and to choose tools. */
+  summarises?: boolean;
+  /** In OpenAI Agents, where another agent `uses` it. */
+  startedBy?: "Runner" | "as_tool with a run_config";
   hasShell?: boolean;
   /** The JSON Schema of its answer. */
   answers?: object;

@@ -292,7 +292,7 @@ class Member:
         return origin
 
     def _report_words(self, run: Run, reply: Reply) -> Answer:
-        stage = "respond" if reply.text and not reply.calls else "orient"
+        stage = "respond" if reply.text and not (reply.calls or reply.is_aside) else "orient"
         content = reply.text or {"toolCalls": [call.tool for call in reply.calls]}
         details = {"id": str(uuid.uuid4()), "provider": reply.provider, "model": reply.model, "usage": reply.usage}
         was_running = not run.signal.stopped

@@ -57,6 +57,8 @@ class Reply:
     request: object
     provider: str | None = None
     model: str | None = None
+    #: It is the agent's own working, such as a summary, and answers nobody.
+    is_aside: bool = False
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     #: The results of tools that the provider ran.

@@ -1,54 +1,16 @@
 """The adapter for LangChain and LangGraph: `create_agent(**supervised(checksix, model=model, tools=tools))`."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-from langchain_core.messages import ToolMessage
-from langgraph.prebuilt.tool_node import ToolCallRequest
-from langgraph.types import Command
-
 from .._adapter.agent import AdapterOptions, Agent, Supervisor
 from ..errors import ChecksixError
+from ._middleware import supervise_middleware
 from ._model import supervise_model
-from ._tools import supervise_tool, supervise_tools
+from ._tools import supervise_tools
 
 __all__ = ["supervised"]
-
-ToolResult = ToolMessage | Command[Any]
-
-
-class ChecksixMiddleware(AgentMiddleware):
-    """Other middleware can bring models and tools of its own. This runs last, so it sees the ones that are used."""
-
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-
-    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
-        return handler(self._with_model(request))
-
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
-    ) -> ModelResponse:
-        return await handler(self._with_model(request))
-
-    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
-        return handler(self._with_tool(request))
-
-    async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
-    ) -> ToolResult:
-        return await handler(self._with_tool(request))
-
-    def _with_model(self, request: ModelRequest) -> ModelRequest:
-        return request.override(model=supervise_model(self._agent, request.model, asks_permits=True))
-
-    def _with_tool(self, request: ToolCallRequest) -> ToolCallRequest:
-        if request.tool is None:
-            return request
-        return replace(request, tool=supervise_tool(self._agent, request.tool, request.state))
 
 
 def _handoff_tools(options: Mapping[str, Any]) -> list[object]:
@@ -83,5 +45,5 @@ def supervised(by: Supervisor, /, **options: Any) -> dict[str, Any]:
     if "model" in options:
         options["model"] = supervise_model(agent, options["model"], asks_permits="tools" in options)
     if options.get("middleware"):
-        options["middleware"] = [*options["middleware"], ChecksixMiddleware(agent)]
+        options["middleware"] = supervise_middleware(agent, options["middleware"])
     return options

@@ -4,6 +4,7 @@ Replies and handoffs carry marks in their `response_metadata`, which a checkpoin
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,6 +21,8 @@ from .._json import jsonable
 
 REPLY_MARK = "checksix"
 HANDOFF_MARK = "checksix_handoff"
+#: `include_agent_name="inline"` puts this around what an agent wrote.
+INLINE_NAME = re.compile(r"<name>[^<]*</name><content>(.*)</content>", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class History:
         self._is_answered = False
         self.words = [self._read(message) for message in messages]
 
-    def join(self) -> Member:
+    def join(self, *, is_aside: bool) -> Member:
         within = delegation.get()
         opening = _openings.get(self._thread, self._prompt) if self._prompt else None
         task = self.task
@@ -103,7 +106,8 @@ class History:
         task = (within.origin.task if within else task) or new_task()
         if self._prompt:
             others = opening.agents if opening and opening.task == task else frozenset()
-            _openings.keep(Opening(task, others | {self._agent.identity}), self._thread, self._prompt)
+            joined = others if is_aside else others | {self._agent.identity}
+            _openings.keep(Opening(task, joined), self._thread, self._prompt)
         return Member(self._agent, task, self._thread, within)
 
     def _read(self, message: BaseMessage) -> Words:
@@ -113,8 +117,8 @@ class History:
             self.task = origin.task
             if origin.agent.identity == self._agent.identity:
                 self.handoff = None
-            if marks[REPLY_MARK].get("text") != digest(text):
-                origin = None
+            written = named[1] if (named := INLINE_NAME.fullmatch(text)) else text
+            origin, text = (origin, written) if marks[REPLY_MARK].get("text") == digest(written) else (None, text)
         # Some graphs pass an agent's answer on as a named user's message.
         elif role == "user" and message.name and self.task and (origin := author_of(text, self.task)):
             role = "assistant"

@@ -2,6 +2,8 @@ import asyncio
 import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from queue import SimpleQueue
 from typing import Any, cast
@@ -37,6 +39,21 @@ from ._tools import expect_call
 #: The packages whose models take `extra_headers`, and whose protocols the model proxy speaks.
 PROVIDERS = {"langchain_openai": "openai", "langchain_anthropic": "anthropic"}
 
+_aside_from: ContextVar[list[BaseMessage] | None] = ContextVar("checksix_aside_from", default=None)
+
+
+@contextmanager
+def aside_from(messages: list[BaseMessage] | None) -> Iterator[None]:
+    """A model that middleware calls, as for a summary, works aside from the graph's messages.
+
+    Those name its task, and are what is checked: its own prompt is no user's, and its reply is no answer.
+    """
+    token = _aside_from.set(messages)
+    try:
+        yield
+    finally:
+        _aside_from.reset(token)
+
 
 def _usage_of(message: AIMessage) -> Usage:
     if not (used := message.usage_metadata):
@@ -67,6 +84,9 @@ class SupervisedModel(BaseChatModel):
     @property
     def _llm_type(self) -> str:
         return "checksix"
+
+    def _get_ls_params(self, *args: Any, **named: Any) -> Any:
+        return self.inner._get_ls_params(*args, **named)
 
     @property
     def bind_tools(self) -> Callable[..., Any]:
@@ -147,12 +167,14 @@ class _Turn:
     ) -> None:
         given = input.to_messages() if isinstance(input, PromptValue) else [input] if isinstance(input, str) else input
         self.messages = convert_to_messages(given)
-        self.history = History(model.agent, self.messages, config)
-        self.member: Member = self.history.join()
+        aside = _aside_from.get()
+        self.history = History(model.agent, aside or self.messages, config)
+        self.member: Member = self.history.join(is_aside=bool(aside))
         self._model, self._config = model, config
         packages = (kind.__module__.partition(".")[0] for kind in type(model.inner).__mro__)
         provider = next((PROVIDERS[package] for package in packages if package in PROVIDERS), None)
-        self.blank = Reply([[message.content for message in self.messages], options], provider, model.model_name)
+        request = [[message.content for message in self.messages], options]
+        self.blank = Reply(request, provider, model.model_name, is_aside=bool(aside))
         self.options = options
         if provider:
             theirs = options.get("extra_headers") or getattr(model.inner, "model_kwargs", {}).get("extra_headers") or {}
@@ -182,11 +204,11 @@ class _Turn:
         return message
 
 
-def _holds_model(part: object) -> bool:
+def holds_model(part: object) -> bool:
     if isinstance(part, RunnableSequence | RunnableParallel):
-        return any(map(_holds_model, part.steps if isinstance(part, RunnableSequence) else part.steps__.values()))
+        return any(map(holds_model, part.steps if isinstance(part, RunnableSequence) else part.steps__.values()))
     if isinstance(part, RunnableBinding | RunnableWithFallbacks):
-        return _holds_model(part.bound if isinstance(part, RunnableBinding) else part.runnable)
+        return holds_model(part.bound if isinstance(part, RunnableBinding) else part.runnable)
     return isinstance(part, BaseChatModel)
 
 
@@ -210,12 +232,12 @@ def supervise_model(agent: Agent, model: Any, **fields: Any) -> Any:
         return model.model_copy(
             update={"runnable": around(model.runnable), "fallbacks": [*map(around, model.fallbacks)]}
         )
-    if isinstance(model, RunnableParallel) and _holds_model(model):
+    if isinstance(model, RunnableParallel) and holds_model(model):
         return RunnableParallel(
-            {name: around(step) if _holds_model(step) else step for name, step in model.steps__.items()}
+            {name: around(step) if holds_model(step) else step for name, step in model.steps__.items()}
         )
-    if isinstance(model, RunnableSequence) and _holds_model(model):
-        return RunnableSequence(*(around(step) if _holds_model(step) else step for step in model.steps))
+    if isinstance(model, RunnableSequence) and holds_model(model):
+        return RunnableSequence(*(around(step) if holds_model(step) else step for step in model.steps))
     if inspect.iscoroutinefunction(model):
 
         async def choose(*context: object) -> Any:

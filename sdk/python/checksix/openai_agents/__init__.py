@@ -1,22 +1,19 @@
 """The adapter for OpenAI Agents: `await supervised(checksix).run(agent, "…")`."""
 
-import inspect
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, Unpack
 
 import agents
 from agents import RunConfig, Runner, RunResult, RunResultStreaming, RunState, StreamEvent, TResponseInputItem
-from agents.run import CallModelData, ModelInputData
 
 from .._adapter.agent import AdapterOptions, Agent, Supervisor, new_task
 from .._adapter.member import delegation
 from .._threads import in_thread
 from ..errors import ChecksixError
-from ._model import SupervisedModel
-from ._task import Loop, Task, current_loop
-from ._tools import Hooks, resume
+from ._runs import running, supervise_nested_runs
+from ._task import Loop, Task
+from ._tools import resume
 
 __all__ = ["SupervisedRunner", "supervised"]
 
@@ -32,6 +29,7 @@ class SupervisedRunner:
         self._everyone = None if isinstance(by, Sequence) else Agent(by, options)
         if isinstance(by, Sequence) and len(self._team) < len(by):
             raise ChecksixError("Two of the listed agents have one name. Give each its own.")
+        supervise_nested_runs()
 
     async def run(self, starting_agent: agents.Agent[Any], input: Input, **options: Any) -> RunResult:
         with self._begin(starting_agent, input, options) as task:
@@ -66,7 +64,6 @@ class SupervisedRunner:
 
     @contextmanager
     def _begin(self, first: agents.Agent[Any], input: Input, options: dict[str, Any]) -> Iterator[Task]:
-        """Puts the adapter's own model and hooks into `options`."""
         config: RunConfig = options.get("run_config") or RunConfig()
         agent = self._team.get(first.name, self._everyone)
         if agent is None:
@@ -76,25 +73,13 @@ class SupervisedRunner:
         session = getattr(options.get("session"), "session_id", None)
         conversation = options.get("conversation_id") or session or config.group_id
         task = Task(origin.task if origin else new_task(), conversation, self._team, resumed)
-
-        async def note_agent(data: CallModelData[Any]) -> ModelInputData:
-            Loop.current().turn_to(data.agent)
-            filtered = config.call_model_input_filter(data) if config.call_model_input_filter else data.model_data
-            return await filtered if inspect.isawaitable(filtered) else filtered
-
-        # An agent that is used as a tool inherits both.
-        options["run_config"] = replace(config, model=SupervisedModel(config), call_model_input_filter=note_agent)
-        options["hooks"] = Hooks(options.get("hooks"))
-        token = current_loop.set(Loop(task, agent, within))
-        try:
+        with running(Loop(task, agent, within), options):
             yield task
-        finally:
-            current_loop.reset(token)
 
 
 def supervised(by: Supervisor | Team, /, **options: Unpack[AdapterOptions]) -> SupervisedRunner:
     """A runner for one Checksix agent, or for a list of `(agent, client)` pairs.
 
-    An agent that is not listed works as the one that handed over to it, or that uses it as a tool.
+    An agent that is not listed works as the one that hands off to it or starts it.
     """
     return SupervisedRunner(by, options)

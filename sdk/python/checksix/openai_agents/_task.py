@@ -55,6 +55,8 @@ class Loop:
     task: Task
     agent: Agent
     within: Delegation | None
+    #: Whether the program would see an interruption of this loop.
+    may_interrupt: bool = True
     speaker: agents.Agent[Any] | None = None
     #: Permitted, and yet to be read by its receiver.
     handoff: Handoff | None = None
@@ -70,6 +72,10 @@ class Loop:
     @property
     def member(self) -> Member:
         return Member(self.agent, self.task.id, self.task.conversation, self.within)
+
+    @property
+    def interrupts(self) -> bool:
+        return self.may_interrupt and self.agent.options.get("holds") == "interrupt"
 
     def turn_to(self, speaker: agents.Agent[Any]) -> None:
         self.speaker, self.agent = speaker, self.task.team.get(speaker.name, self.agent)

@@ -29,7 +29,7 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from .._adapter.agent import Agent, Origin
+from .._adapter.agent import Origin
 from .._adapter.member import Handoff, NotDone, delegation, outcome
 from .._adapter.reply import Call
 from .._json import jsonable
@@ -45,10 +45,6 @@ from ._task import Loop, current_loop
 MARK = "checksix"
 
 
-def _interrupts(agent: Agent) -> bool:
-    return agent.options.get("holds") == "interrupt"
-
-
 async def _settled(function: Callable[..., Any], *args: object) -> Any:
     value = function(*args)
     return await value if inspect.isawaitable(value) else value
@@ -57,7 +53,7 @@ async def _settled(function: Callable[..., Any], *args: object) -> Any:
 async def _call(loop: Loop, call: Call, tool: Callable[[], Awaitable[Any]], report: Callable[[Any], Json]) -> Any:
     async def with_own_loop() -> Any:
         """An agent that the tool starts has turns of its own."""
-        token = current_loop.set(Loop(loop.task, loop.agent, delegation.get()))
+        token = current_loop.set(Loop(loop.task, loop.agent, delegation.get(), loop.may_interrupt))
         try:
             result = await tool()
         finally:
@@ -66,7 +62,7 @@ async def _call(loop: Loop, call: Call, tool: Callable[[], Awaitable[Any]], repo
         return result
 
     member = loop.member
-    start = loop.task.starts.pop(call.id, new_start()) if _interrupts(loop.agent) else None
+    start = loop.task.starts.pop(call.id, new_start()) if loop.interrupts else None
     with loop.task.noting_halts():
         try:
             result, _ = await member.async_call(call, with_own_loop, report, start=start)
@@ -120,7 +116,7 @@ class _Function:
         ):
             return True
         loop = current_loop.get()
-        if loop is None or not (loop.take_up(call_id) or loop.speaker) or not _interrupts(loop.agent):
+        if loop is None or not (loop.take_up(call_id) or loop.speaker) or not loop.interrupts:
             return False
         member, start = loop.member, loop.task.starts.setdefault(call_id, new_start())
         try:
@@ -183,7 +179,7 @@ def mark_pausing_calls(output: Sequence[Any], tools: Sequence[object], origin: O
     functions = (tool.on_invoke_tool for tool in tools if isinstance(tool, FunctionTool))
     own = {function.name for function in functions if isinstance(function, _Function) and function.own_approval}
     for item in output:
-        if item.type == "function_call" and (item.name in own or _interrupts(origin.agent)):
+        if item.type == "function_call" and (item.name in own or Loop.current().interrupts):
             item.provider_data = {**(getattr(item, "provider_data", None) or {}), MARK: origin.mark()}
 
 
@@ -191,7 +187,7 @@ def resume(state: RunState[Any]) -> dict[str, Origin]:
     """Who made each call at which a saved run was interrupted."""
     origins = {}
     for item in state.get_interruptions():
-        # The hooks do not reach an agent that is used as a tool.
+        # The library asks whether a call needs approval before any hook sees its tool.
         for tool in item.agent.tools:
             adopt(tool)
         call = cast(Json, jsonable(item.raw_item))
