@@ -55,8 +55,8 @@ test("an agent's own list shows what it keeps from the fleet, and lifts an appro
   await app.signIn(page);
   await visit(page, "/policy?agent=ada");
 
-  await expect(page.getByText("From the fleet: a person’s approval, 5 calls a minute")).toBeVisible();
-  await expect(page.getByRole("list", { name: "The fleet’s demands" })).toContainText("refund*: a person’s approval");
+  await expect(page.getByText("Inherited: a person’s approval, 5 calls a minute")).toBeVisible();
+  await expect(page.getByRole("list", { name: "Inherited demands" })).toContainText("refund*: a person’s approval");
   await expect(page.getByLabel("Approval: refund")).toBeChecked();
   await page.getByLabel("Approval: refund").uncheck();
   await expect(page.getByLabel("Unsaved changes")).toContainText("approval: none");

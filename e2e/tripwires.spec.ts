@@ -16,7 +16,7 @@ test("an admin backtests a tripwire, rehearses it and arms it, and its receipt n
   await stray("past-1", "past-2");
   await app.signIn(page);
   await visit(page, "/policy?agent=ada");
-  await expect(page.getByRole("list", { name: "The fleet’s tripwires" })).toContainText("leaks: halt on 1 run");
+  await expect(page.getByRole("list", { name: "Inherited tripwires" })).toContainText("leaks: halt on 1 run");
 
   await button("Add a tripwire").click();
   const form = page.getByRole("group", { name: /^Tripwire / });

@@ -12,6 +12,7 @@ import {
   readAlerts,
 } from "@/lib/features/alerts/queries";
 import { listCredentials, readPeople } from "@/lib/features/fleet/people/queries";
+import { UNLIMITED } from "@/lib/features/fleet/people/reach";
 import { editorFilterSchema, readEditor } from "@/lib/features/fleet/policies/editor-queries";
 import { listUpstreams, readConnection } from "@/lib/features/fleet/upstreams/queries";
 import { invariantParamsSchema, readInvariant, readInvariants } from "@/lib/features/invariants/queries";
@@ -175,9 +176,9 @@ export const peopleSource = defineSource({
 export const policySource = defineSource({
   name: "policy",
   params: editorFilterSchema,
-  async load(db, params) {
-    const editor = await readEditor(db, params);
-    return editor && { ...editor, trips: await latestTrips(db, params.agent) };
+  async load(db, params, _now, person) {
+    const editor = await readEditor(db, params, { ...UNLIMITED, ...person });
+    return editor && { ...editor, trips: await latestTrips(db, editor.agents) };
   },
 });
 

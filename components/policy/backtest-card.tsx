@@ -9,6 +9,8 @@ import { Card } from "@/components/ui/card";
 import { Select } from "@/components/ui/field";
 import { formatCount, plural } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
+import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
+import { namesOf } from "@/lib/rules/layers/owner";
 import { type Draft, samePolicy } from "@/lib/rules/policy/draft";
 import { BacktestResult } from "./backtest-result";
 import type { DraftState } from "./use-draft";
@@ -27,7 +29,7 @@ function useBacktest(id: string | undefined) {
   });
 }
 
-export function BacktestCard({ agent, state: { draft, valid } }: { agent: string; state: DraftState }) {
+export function BacktestCard({ data, state: { draft, valid } }: { data: EditorData; state: DraftState }) {
   const [days, setDays] = useState("30");
   const [maxRuns, setMaxRuns] = useState("1000");
   const [tested, setTested] = useState<Draft>();
@@ -42,7 +44,7 @@ export function BacktestCard({ agent, state: { draft, valid } }: { agent: string
     if (!draft) return;
     setTested(draft);
     cancel.reset();
-    void start.run({ agent: agent || undefined, policy: draft, days: Number(days), maxRuns: Number(maxRuns) });
+    void start.run({ ...namesOf(data), policy: draft, days: Number(days), maxRuns: Number(maxRuns) });
   }
 
   return (
@@ -54,7 +56,7 @@ export function BacktestCard({ agent, state: { draft, valid } }: { agent: string
           {running ? (
             <Button onClick={() => cancel.run({ id })}>Cancel</Button>
           ) : (
-            <Button disabled={!allowed || !valid || start.pending} onClick={begin}>
+            <Button disabled={!allowed || !data.isTheirs || !valid || start.pending} onClick={begin}>
               Run backtest
             </Button>
           )}
@@ -82,7 +84,7 @@ export function BacktestCard({ agent, state: { draft, valid } }: { agent: string
         {backtest?.report && !samePolicy(tested, draft) && (
           <Notice tone="warn">The draft has changed since this backtest. Run it again.</Notice>
         )}
-        {backtest?.report && <BacktestResult report={backtest.report} showAgents={!agent} />}
+        {backtest?.report && <BacktestResult report={backtest.report} showAgents={!data.agent} />}
       </div>
     </Card>
   );

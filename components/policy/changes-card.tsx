@@ -11,6 +11,7 @@ import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/text";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
+import { ownerOf } from "@/lib/rules/layers/owner";
 import { diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault } from "@/lib/rules/policy/text";
 import { DiffView } from "./diff-view";
@@ -20,13 +21,13 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
   const { base, draft, changed, stale, valid, faults, unchecked } = state;
   const [note, setNote] = useState("");
   const save = useCommand(savePolicy);
-  const canSave = useCan("admin");
+  const canSave = useCan("admin") && data.isTheirs;
   const diff = useMemo(() => draft && diffPolicies(base.policy, draft), [base, draft]);
 
   async function submit() {
     if (!draft) return;
     const { value } = await save.run({
-      agent: data.agent,
+      ...ownerOf(data),
       policy: draft,
       baseVersion: base.version,
       note: note.trim(),

@@ -15,23 +15,25 @@ import { Pager } from "@/components/ui/pager";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
-import { policyPath } from "@/lib/features/fleet/policies/paths";
+import { policyParams, policyPath } from "@/lib/features/fleet/policies/paths";
+import { ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
 import { DiffView } from "./diff-view";
 
-function VersionDiff({ agent, version, against }: { agent: string; version: number; against?: number }) {
-  const { data, error } = useRoute(`GET ${policyPath(agent)}/versions/{version}`, {
-    params: { name: agent, version },
+function VersionDiff({ owner, version, against }: { owner: PolicyOwner; version: number; against?: number }) {
+  const { data, error } = useRoute(`GET ${policyPath(owner)}/versions/{version}`, {
+    params: { ...policyParams(owner), version },
     query: { against },
   });
   if (data) return <DiffView diff={data.diff} label={`Changes of version ${version}`} />;
   return error ? <Notice tone="bad">{error.message}</Notice> : <p role="status">Loading…</p>;
 }
 
-export function HistoryCard({ data: { agent, version: latest, versions, next } }: { data: EditorData }) {
+export function HistoryCard({ data }: { data: EditorData }) {
+  const [{ version: latest, versions, next }, owner] = [data, ownerOf(data)];
   // A rollback keeps the version that its diff was read against, so that one saved meanwhile is not undone unseen.
   const [open, setOpen] = useState<{ version: number; rollBackFrom?: number }>();
   const close = () => setOpen(undefined);
-  const canRollBack = useCan("admin");
+  const canRollBack = useCan("admin") && data.isTheirs;
   return (
     <Card title="History" flush>
       {versions.length === 0 && (
@@ -71,7 +73,7 @@ export function HistoryCard({ data: { agent, version: latest, versions, next } }
       </div>
       {open && open.rollBackFrom === undefined && (
         <Dialog title={`What version ${open.version} changed`} wide onClose={close}>
-          <VersionDiff agent={agent} version={open.version} />
+          <VersionDiff owner={owner} version={open.version} />
         </Dialog>
       )}
       {open?.rollBackFrom !== undefined && (
@@ -80,7 +82,7 @@ export function HistoryCard({ data: { agent, version: latest, versions, next } }
             submitLabel="Roll back"
             submit={(values) =>
               rollBack({
-                agent,
+                ...owner,
                 version: open.version,
                 baseVersion: open.rollBackFrom ?? latest,
                 note: values.optional("note"),
@@ -90,7 +92,7 @@ export function HistoryCard({ data: { agent, version: latest, versions, next } }
             onCancel={close}
           >
             <p>It is saved as a new version, with these changes to version {open.rollBackFrom}:</p>
-            <VersionDiff agent={agent} version={open.version} against={open.rollBackFrom} />
+            <VersionDiff owner={owner} version={open.version} against={open.rollBackFrom} />
             <Input name="note" label="Note" hint="Why, for the history. Optional." maxLength={500} />
           </Form>
         </Dialog>

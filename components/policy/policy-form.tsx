@@ -56,7 +56,7 @@ function fieldAt({ data, draft, setDraft }: Editing, keys: string[], fallback = 
   return {
     value: valueAt(draft, keys),
     set: (value: unknown) => setDraft(withValue(draft, keys, value)),
-    whenEmpty: inherited === undefined ? otherwise : `Fleet: ${inherited}`,
+    whenEmpty: inherited === undefined ? otherwise : `Inherited: ${inherited}`,
   };
 }
 

@@ -15,10 +15,12 @@ import { useUrlParams } from "@/components/ui/use-url-params";
 import { isObject, readJsonOr } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
+import { FLEET, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
 import type { Draft } from "@/lib/rules/policy/draft";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
 import { BacktestCard } from "./backtest-card";
 import { ChangesCard } from "./changes-card";
+import { EffectiveCard } from "./effective-card";
 import { HistoryCard } from "./history-card";
 import { PolicyForm } from "./policy-form";
 import { SuggestButton } from "./suggest";
@@ -26,37 +28,68 @@ import { TextEditor } from "./text-editor";
 import { TripsCard } from "./trips-card";
 import { type DraftState, useDraft } from "./use-draft";
 
-const MAX_NAMED_AGENTS = 8;
+const MAX_NAMED_POLICIES = 8;
 
 function readPatch(text: string | undefined): Draft | undefined {
   const patch = readJsonOr(text ?? "", undefined);
   return isObject(patch) ? patch : undefined;
 }
 
-function Scope({ agent, overriding }: EditorData) {
-  if (agent)
-    return (
-      <>
-        The settings of <Name>{agent}</Name>, laid over <Link href="/policy">the fleet's</Link>. What is empty here
-        comes from there.
-      </>
-    );
+function PolicyLinks({ owners }: { owners: Partial<PolicyOwner>[] }) {
+  const named = owners.slice(0, MAX_NAMED_POLICIES);
   return (
     <>
-      What every agent may do, unless its own policy says otherwise.
-      {overriding.slice(0, MAX_NAMED_AGENTS).map((name, index, named) => (
-        <Fragment key={name}>
-          {index === 0 ? " These have one: " : " "}
+      {named.map(({ agent, tag }, index) => (
+        <Fragment key={`${agent} ${tag}`}>
+          {" "}
           <span className="whitespace-nowrap">
-            <NameLink href={withQuery("/policy", { agent: name })} name={name} />
+            {tag && "tag "}
+            <NameLink href={withQuery("/policy", { agent, tag })} name={agent || tag || ""} />
             {index < named.length - 1 && ","}
           </span>
         </Fragment>
       ))}
-      {overriding.length > MAX_NAMED_AGENTS && ` and ${overriding.length - MAX_NAMED_AGENTS} more`}
+      {owners.length > named.length && ` and ${owners.length - named.length} more`}
     </>
   );
 }
+
+function Scope({ agent, tag, widerTags, others }: EditorData) {
+  if (!agent && !tag)
+    return (
+      <>
+        What every agent may do, unless its tag’s policy or its own says otherwise.
+        {others.length > 0 && " These have one:"}
+        <PolicyLinks owners={others} />
+      </>
+    );
+  return (
+    <>
+      The settings of {tag && "every agent tagged "}
+      <Name>{agent || tag}</Name>, laid over <Link href="/policy">the fleet's</Link>
+      {widerTags.length > 0 && " and those of"}
+      <PolicyLinks owners={widerTags.map((wider) => ({ tag: wider }))} />. What is empty here comes from there.
+    </>
+  );
+}
+
+/** Tags that no agent has any more are offered while their policies set something. */
+function useChoices({ agent, tag, others }: EditorData): (PolicyOwner & { label: string })[] {
+  const { agents } = useFleet();
+  const distinct = (names: string[]) => [...new Set(names.filter(Boolean))].sort();
+  const tags = distinct([tag, ...agents.flatMap(({ tags }) => tags), ...others.map((other) => other.tag)]);
+  return [
+    { ...FLEET, label: "The fleet" },
+    ...tags.map((name) => ({ ...ownerOf({ tag: name }), label: `Tag: ${name}` })),
+    ...distinct([agent, ...agents.map(({ name }) => name)]).map((name) => ({
+      ...ownerOf({ agent: name }),
+      label: name,
+    })),
+  ];
+}
+
+/** No name holds a line break. */
+const choiceOf = ({ agent, tag }: PolicyOwner): string => (tag ? `\n${tag}` : agent);
 
 function StartingPoints({ agent, state: { draft, setDraft } }: { agent: string; state: DraftState }) {
   return (
@@ -87,10 +120,12 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
   const state = useDraft(data, readPatch(patch));
   const [view, setView] = useState<"form" | "text">("form");
   const { set } = useUrlParams();
-  const agents = useFleet().agents.map(({ name }) => name);
-  const canSave = useCan("admin");
-  function choose(name: string) {
-    if (!state.changed || confirm("Leave this draft? It is not saved.")) set({ agent: name, patch: null });
+  const isWatched = data.origins.some(({ path, value }) => path === "mode" && value === "watch");
+  const choices = useChoices(data);
+  const canSave = useCan("admin") && data.isTheirs;
+  function choose(value: string) {
+    const { agent, tag } = choices.find((choice) => choiceOf(choice) === value) ?? FLEET;
+    if (!state.changed || confirm("Leave this draft? It is not saved.")) set({ agent, tag, patch: null });
   }
   const views = (["form", "text"] as const).map((name) => (
     <Button
@@ -105,21 +140,22 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
   ));
   return (
     <Page
-      title={<>Policy {(policy.mode ?? inherited.mode) === "watch" && <WatchedBadge />}</>}
+      title={<>Policy {isWatched && <WatchedBadge />}</>}
       description={<Scope {...data} />}
       actions={
         <Select
           label="Policy of"
-          value={agent}
+          value={choiceOf(data)}
           onChange={({ target }) => choose(target.value)}
-          options={[{ value: "", label: "The fleet" }, ...new Set([...agents, agent].filter(Boolean))]}
+          options={choices.map((choice) => ({ value: choiceOf(choice), label: choice.label }))}
           className="sm:w-56"
         />
       }
     >
       {!canSave && (
         <Notice>
-          Only an admin can save a policy. You can draft one here, and send an admin{" "}
+          Only an admin {!data.isTheirs && "of the whole fleet "}can save {data.isTheirs ? "a" : "this"} policy. You can
+          draft one here, and send an admin{" "}
           {patch === undefined ? "its text" : "this page’s address, or the text if you edit it further"}.
         </Notice>
       )}
@@ -151,8 +187,9 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
           </Card>
         </div>
         <div className="flex min-w-0 flex-col gap-4">
+          {(agent || data.tag) && <EffectiveCard origins={data.origins} />}
           <ChangesCard data={data} state={state} onSaved={() => patch !== undefined && set({ patch: null })} />
-          <BacktestCard agent={agent} state={state} />
+          <BacktestCard data={data} state={state} />
           {(data.trips.length > 0 || policy.tripwires || inherited.tripwires) && <TripsCard {...data} />}
           <HistoryCard data={data} />
         </div>

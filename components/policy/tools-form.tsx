@@ -27,7 +27,7 @@ function demandsOf({ approval, schema, ratePerMinute, collective }: ToolPolicy):
 interface RowProps {
   name: string;
   tool: Draft;
-  /** What the fleet gives the tool. Nothing for a glob, whose tools may each inherit something else. */
+  /** What the wider layers give the tool. Nothing for a glob, whose tools may each inherit something else. */
   inherited: ToolPolicy | undefined;
   set(path: string[], value: unknown): void;
 }
@@ -42,7 +42,7 @@ function ToolRow({ name, tool, inherited = {}, set }: RowProps) {
     <li className="flex flex-wrap items-center gap-x-4 gap-y-1 py-1.5">
       <div className="min-w-0 flex-1 basis-36">
         <Name className="font-mono text-xs">{name}</Name> {others.length > 0 && <Code>with {others.join(", ")}</Code>}
-        {kept.length > 0 && <p className="text-muted text-xs">From the fleet: {kept.join(", ")}</p>}
+        {kept.length > 0 && <p className="text-muted text-xs">Inherited: {kept.join(", ")}</p>}
         {tool.approval === "none" && <p className="text-warn text-xs">Lifts any inherited approval</p>}
       </div>
       <Checkbox
@@ -96,7 +96,7 @@ export function ToolsForm({
   return (
     <div className="flex flex-col gap-2">
       <Checkbox
-        label={inherited ? "Use a list of its own, in place of the fleet's" : "Allow only the listed tools"}
+        label={inherited ? "Use a list of its own, in place of the inherited one" : "Allow only the listed tools"}
         checked={tools !== undefined}
         onChange={({ target }) =>
           setDraft(withValue(draft, ["tools"], target.checked ? (withoutInherited(inherited) ?? {}) : undefined))
@@ -104,7 +104,9 @@ export function ToolsForm({
       />
       {!tools && (
         <p className="wrap-anywhere text-muted text-xs">
-          {inherited ? `The fleet allows: ${Object.keys(inherited).join(", ") || "no tool"}.` : "Any tool is allowed."}
+          {inherited
+            ? `The inherited list allows: ${Object.keys(inherited).join(", ") || "no tool"}.`
+            : "Any tool is allowed."}
         </p>
       )}
       {tools && (
@@ -118,15 +120,15 @@ export function ToolsForm({
                 key={tool}
                 name={tool}
                 tool={isObject(settings) ? settings : {}}
-                inherited={isGlob(tool) ? undefined : toolPolicy({ inheritedTools }, tool)}
+                inherited={isGlob(tool) ? undefined : toolPolicy({ tools: inheritedTools }, tool)}
                 set={(path, value) => setDraft(withValue(draft, ["tools", tool, ...path], value))}
               />
             ))}
           </ul>
           {inheritedTools && Object.keys(tools).some(isGlob) && (
             <div className="text-muted text-xs">
-              A tool that a glob allows keeps what the fleet demands of it, unless the glob sets that itself:
-              <ul aria-label="The fleet’s demands" className="list-disc pl-5">
+              A tool that a glob allows keeps what the wider policies demand of it, unless the glob sets that itself:
+              <ul aria-label="Inherited demands" className="list-disc pl-5">
                 {Object.entries(inheritedTools).map(([tool, settings]) => (
                   <li key={tool}>
                     <Name className="font-mono">{tool}</Name>: {demandsOf(settings).join(", ") || "nothing"}

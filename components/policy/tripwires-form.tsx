@@ -22,7 +22,7 @@ const STARTER = { outcome: "halt", runs: 5, withinMs: 10 * MINUTE_MS, action: "s
 interface RowProps {
   tripwire: Draft;
   data: EditorData;
-  /** A setting of the draft, or else of the fleet. */
+  /** A setting of the draft, or else the inherited one. */
   setting(...path: string[]): unknown;
   /** With `undefined`, it is removed. */
   onChange(tripwire: Draft | undefined): void;
@@ -105,10 +105,10 @@ export function TripwiresForm({
       </p>
       {inherited.length > 0 && (
         <div className="text-muted text-xs">
-          The fleet’s apply as well:
-          <ul aria-label="The fleet’s tripwires" className="list-disc pl-5">
-            {inherited.map(({ action, ...tripwire }) => (
-              <li key={tripwire.name}>
+          These are inherited, and apply as well:
+          <ul aria-label="Inherited tripwires" className="list-disc pl-5">
+            {inherited.map(({ action, ...tripwire }, index) => (
+              <li key={index}>
                 <Name className="font-mono">{tripwire.name}</Name>: {action} on {describeCondition(tripwire)}
               </li>
             ))}

@@ -4,7 +4,8 @@ import { useEffect, useMemo, useState } from "react";
 import { callCore } from "@/components/live/use-command";
 import { isObject } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
-import { type Draft, reapply, samePolicy, withPatch } from "@/lib/rules/policy/draft";
+import { type Draft, reapply, samePolicy } from "@/lib/rules/policy/draft";
+import { withPatch } from "@/lib/rules/policy/patch";
 import { formatOfText, formatPolicy, parsePolicyText } from "@/lib/rules/policy/text";
 
 const TYPING_PAUSE_MS = 250;

@@ -32,7 +32,17 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
           Step: <Prose>{leaf.step}</Prose>,
           Entry: <Link href={`/ledger/${leaf.seq}`}>{leaf.seq}, with its proof</Link>,
           Instance: leaf.instance && <Prose>{leaf.instance}</Prose>,
-          Policy: leaf.policy && `fleet version ${leaf.policy.fleet}, agent version ${leaf.policy.agent}`,
+          Policy: leaf.policy && (
+            <Prose>
+              {[
+                `fleet version ${leaf.policy.fleet}`,
+                ...Object.entries(leaf.facts?.tagPolicies ?? {}).map(
+                  ([tag, version]) => `tag ${tag} version ${version}`,
+                ),
+                `agent version ${leaf.policy.agent}`,
+              ].join(", ")}
+            </Prose>
+          ),
           Guard: manifest && <ManifestText manifest={manifest} outcome={leaf.outcome} />,
           ...Object.fromEntries(fields),
         }}

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "@/lib/testing/processes";
@@ -35,4 +35,35 @@ test("check needs no server, reads a file from Windows, and gives the line of ea
   expect(stdout).toContain("good.json is valid.");
   expect(stdout).toContain("bad.yaml: line 3: budget.dollars: is not a known field.");
   expect((await runCli(["policy", "check", join(dataFolder, "none.yaml")])).code).toBe(2);
+});
+
+test("a folder is pulled and pushed whole: all of it is saved, or none", async () => {
+  const { admin, clientEnv, store } = await testServer();
+  await admin.addAgent("eu/ada", undefined, ["pay"]);
+  await admin.addAgent("bo", { maxCycles: 5 });
+  await admin.ok("PUT", "/v1/agents/eu%2Fada/policy", { maxCycles: 40 });
+  const folder = join(store.dataFolder, "policies/");
+  const write = (name: string, text: string) => writeFileSync(join(folder, name), text);
+  const push = (...args: string[]) => runCli(["policy", "push", folder, ...args], clientEnv);
+  const inUse = async () => (await admin.ok("GET", "/v1/policies")).policies;
+
+  await runCli(["policy", "pull", folder], clientEnv);
+  expect(readFileSync(join(folder, "agents/eu%2Fada.yaml"), "utf8")).toBe("baseVersion: 1\nmaxCycles: 40\n");
+  rmSync(join(folder, "agents/bo.yaml"));
+  mkdirSync(join(folder, "Tags"));
+  write("Tags/pay.YML", "maxCycles: 20");
+  write("README.md", "Our policies");
+  write("agents/typo.yaml", "{}");
+  expect(await push()).toMatchObject({ code: 2, stderr: expect.stringContaining('no agent "typo"') });
+  renameSync(join(folder, "agents/typo.yaml"), join(folder, "bo.yaml"));
+  expect(await push()).toMatchObject({ code: 2, stderr: expect.stringContaining("not clear whose policy") });
+  rmSync(join(folder, "bo.yaml"));
+  expect(await inUse()).toHaveLength(2);
+
+  expect(await push()).toMatchObject({ code: 0, stderr: expect.stringContaining("no file for the policy of bo") });
+  expect((await push("--prune")).stdout).toContain("Saved version 2 of the policy of bo.");
+  expect(await inUse()).toEqual([
+    { tag: "pay", version: 1 },
+    { agent: "eu/ada", version: 1 },
+  ]);
 });

@@ -20,7 +20,14 @@ import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
 import { listedRunSchema, stepAnswerSchema } from "@/lib/features/runs/answers";
 import { preemptionSchema, verdictSchema } from "@/lib/ledger/answers";
 import { backtestViewSchema, suggestionSchema } from "@/lib/offline/answers";
-import { diffLineSchema, manifestSchema, policyFaultSchema, policyObject, tallySchema } from "@/lib/rules/answers";
+import {
+  diffLineSchema,
+  manifestSchema,
+  policyFaultSchema,
+  policyObject,
+  policyOriginSchema,
+  tallySchema,
+} from "@/lib/rules/answers";
 
 const nothing = z.object({});
 const withId = z.object({ id: z.string() });
@@ -37,7 +44,14 @@ const limits = {
 const batch = z.object({ answers: z.array(z.union([stepAnswerSchema, z.object({ problem: failureSchema })])) });
 
 const version = z.object({ version: z.int().describe("0 stands for the time before the first save.") });
-const policyInForce = version.extend({ policy: policyObject, effective: policyObject });
+const policyInForce = version.extend({
+  policy: policyObject,
+  effective: policyObject,
+  origins: z.array(policyOriginSchema),
+});
+const policies = z.object({
+  policies: z.array(version.extend({ agent: z.string().optional(), tag: z.string().optional() })),
+});
 const policyVersions = z.object({ versions: z.array(versionSummarySchema) });
 const policyVersion = version.extend({ policy: policyObject, against: z.int(), diff: z.array(diffLineSchema) });
 
@@ -163,6 +177,13 @@ export const ANSWERS = {
   "GET /v1/agents/{name}/policy/versions": policyVersions,
   "GET /v1/agents/{name}/policy/versions/{version}": policyVersion,
   "POST /v1/agents/{name}/policy/rollback": version,
+  "GET /v1/tags/{tag}/policy": policyInForce,
+  "PUT /v1/tags/{tag}/policy": version,
+  "GET /v1/tags/{tag}/policy/versions": policyVersions,
+  "GET /v1/tags/{tag}/policy/versions/{version}": policyVersion,
+  "POST /v1/tags/{tag}/policy/rollback": version,
+  "GET /v1/policies": policies,
+  "POST /v1/policies": policies,
   "POST /v1/policy/check": z.object({ faults: z.array(policyFaultSchema), policy: policyObject.optional() }),
   "GET /v1/agents/{name}/policy/suggestion": suggestionSchema,
   "POST /v1/backtests": withId,

@@ -27,7 +27,7 @@ export interface Facts {
   "halt.overdue": Id & { count: number };
   "halt.confirmed": Id & { count: number };
   /** The tripwire as it stood, and the runs that tripped it. A rehearsal has no `halt`. */
-  "tripwire.tripped": Omit<Tripwire, "action"> & { halt?: string; hits: Hit[] };
+  "tripwire.tripped": Omit<Tripwire, "action"> & { halt?: string; hits: Hit[] } & TagPolicies;
   "instance.stopping": Heard;
   "instance.stopped": Heard & { ended?: "exited" | "killed"; frozen?: true; descendants?: "all" | "found" };
   "instance.blocked": Heard;
@@ -81,11 +81,14 @@ export interface Facts {
 
   "agent.created": { tags: string[] };
   "agent.tagged": { tags: string[] };
+  "agent.retired": undefined;
+  "agent.reinstated": undefined;
   "key.created": Id & { expiresAt: number | null };
   "key.revoked": Id;
-  "policy.saved": { version: number; restores?: number };
-  "backtest.started": { backtest: string; days: number; maxRuns: number };
-  "backtest.cancelled": { backtest: string };
+  /** `team` is the tags of the admin who saved it, if their role was limited. */
+  "policy.saved": { version: number; restores?: number; tag?: string; team?: string[] };
+  "backtest.started": { backtest: string; days: number; maxRuns: number; tag?: string };
+  "backtest.cancelled": { backtest: string; tag?: string };
   /** Where there is no `name`, it was the protocol. */
   "upstream.set": OfUpstream & {
     provider: string;
@@ -102,6 +105,7 @@ export interface Facts {
   "person.joined": Person & Limits & { role: string; invitation: string };
   "person.changed": PersonChange;
   "person.disabled": PersonChange;
+  "person.retired": Person;
   "person.password_changed": Person;
   "person.password_reset": Person;
   "person.second_factor_added": Person;
@@ -123,10 +127,11 @@ export interface Facts {
   "token.taken_over": Id & Person;
 
   "alert.resolved": Id & { kind: string; raisedSeq: number };
-  "destination.added": Id & { type: string; tags: string[]; minSeverity: string };
-  "destination.changed": Id & { tags?: string[]; minSeverity?: string };
+  /** A feed has a `format`, and sends the entries that come after the position `after`. */
+  "destination.added": Id & { type: string; tags: string[]; minSeverity: string } & Partial<FeedFacts>;
+  "destination.changed": Id & { tags?: string[]; minSeverity?: string; headersChanged?: true };
   "destination.tested": Id;
-  "destination.removed": Id;
+  "destination.removed": Id & { sentUpTo?: number };
   "slack.channel_set": Id & { tags: string[]; holds: boolean; flagChecks: string[] };
   "slack.channel_removed": Id;
   /** The halt with this id was asked for in Slack. */
@@ -149,6 +154,7 @@ export interface Facts {
 
 type Id = { id: string };
 type OfUpstream = { name?: string; protocol: string };
+type FeedFacts = { format: string; withContent: boolean; after: number };
 type Person = { person: string };
 /** Absent where the role is not limited. A token has its holder's limits as well. */
 type Limits = { tags?: string[]; readsContent?: boolean };
@@ -160,7 +166,10 @@ export type OfReview = Id & { of: string };
 /** `waitedMs` is absent when the review had been closed before. */
 export type Closing = OfReview & { state: string; label?: string; check?: string; waitedMs?: number };
 
-export type StepFacts = {
+/** The versions of the agent's tags' policies, beside the leaf's `policy`. */
+type TagPolicies = { tagPolicies?: Record<string, number> };
+
+export type StepFacts = TagPolicies & {
   /** Present when the agent was only watched. */
   watched?: true;
   /** It is known from a trace. Nobody was given its outcome, so a decision is no permit. */

@@ -61,6 +61,7 @@ export type Gap = keyof BacktestReport["gaps"];
 export const backtestViewSchema = z.object({
   id: z.string(),
   agent: z.string().optional(),
+  tag: z.string().optional(),
   state: z.enum(["running", "done", "cancelled", "failed"]),
   startedAt: epochMs,
   steps: z.int(),

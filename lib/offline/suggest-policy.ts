@@ -6,6 +6,7 @@ import { policyInForce } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/store";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import { MAX_TOKENS, MAX_USD, toUsd } from "@/lib/rules/fields";
+import { ownerOf } from "@/lib/rules/layers/owner";
 import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
 import { toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
@@ -105,7 +106,7 @@ function limitsOf(runs: Run[]) {
 
 /** Derives tools and limits from an agent's latest runs. It saves nothing. */
 export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> {
-  const { policy: own, version: baseVersion, effective } = await policyInForce(db, agent);
+  const { policy: own, version: baseVersion, effective } = await policyInForce(db, ownerOf({ agent }));
   const { runs, runsLeftOut } = await runsToStudy(db, agent);
   const basis = { saved: own, baseVersion, runs: runs.length, runsLeftOut };
   if (runs.length === 0) {

@@ -31,6 +31,7 @@ function factsOf(
   return {
     watched: agent.policy.mode === "watch" || undefined,
     traced: traced && true,
+    tagPolicies: agent.tagPolicies,
     parentRunId: (row.steps === 0 && row.parentId) || undefined,
     conversationId: (row.steps === 0 && row.conversationId) || undefined,
     usageEstimated: isEstimated(step) || undefined,

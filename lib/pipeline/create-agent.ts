@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { credentialOptionsSchema, issueCredential } from "@/lib/features/fleet/people/issue-credential";
+import { refuseConflictingTags } from "@/lib/features/fleet/policies/tag-conflicts";
 import { joinHalts } from "@/lib/features/kill-switch/halts/widen-receipts";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
@@ -17,6 +18,7 @@ export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOpti
     }
     if ((await tx.db.agent.count()) >= MAX_AGENTS)
       throw conflict("too_many_agents", `A store holds at most ${MAX_AGENTS} agents.`);
+    await refuseConflictingTags(tx.db, name, tags);
     await tx.db.agent.create({ data: { name, tags: JSON.stringify(tags), createdAt: tx.now, createdBy: actor } });
     tx.append({ kind: "agent.created", actor, agent: name, facts: { tags } });
     if (tags.length > 0) await joinHalts(tx, name, tags);

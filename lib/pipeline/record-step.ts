@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "@/lib/base/db/types";
 import { conflict } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
-import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
+import { agentNamed, type RegisteredAgent, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentials-view";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
@@ -72,9 +72,11 @@ export function recordStep(
   });
 }
 
+const versionsOf = ({ policyVersions, tagPolicies }: RegisteredAgent) => [policyVersions, tagPolicies];
+
 async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep): Promise<boolean> {
   const now = agentNamed(await tx.view(rosterView), agent.name);
-  if (now !== agent && !isDeepStrictEqual(now.policyVersions, agent.policyVersions)) return true;
+  if (now !== agent && !isDeepStrictEqual(versionsOf(now), versionsOf(agent))) return true;
   return assumed !== undefined && assumed.tool !== (await readEarlierRun(tx, agent, step)).tool;
 }
 

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { readJson, writeJson } from "@/lib/base/json";
 import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import type { Policy } from "@/lib/rules/policy/schema";
+import { everyList } from "@/lib/rules/policy/tools";
 
 /** A larger one crosses to a worker as text, which that worker reads once. */
 const MAX_COPIED_CHARS = 16 * 1024;
@@ -27,7 +28,7 @@ export function weigh(policy: Policy): Weighed {
   const known = weighed.get(policy);
   if (known) return known;
   const text = writeJson(policy);
-  const tools = [policy.tools, policy.inheritedTools].flatMap((list) => Object.values(list ?? {}));
+  const tools = everyList(policy).flatMap((list) => Object.values(list));
   const patterns = Object.values(policy.patterns ?? {}).flat();
   // One step meets one tool's schemas, and all the patterns.
   const compiled = [patterns, ...tools.map(({ schema, outputSchema }) => [schema, outputSchema])];

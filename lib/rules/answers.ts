@@ -55,6 +55,15 @@ export type Tally = z.infer<typeof tallySchema>;
 /** The policy's own schema needs a regular expression engine and a JSON Schema compiler, which no client should load. */
 export const policyObject = z.record(z.string(), z.unknown()).describe("A policy, as docs/policy.md describes it.");
 
+export const policyOriginSchema = z.object({
+  path: z.string(),
+  value: z.unknown(),
+  from: z
+    .array(z.object({ layer: z.enum(["default", "fleet", "tag", "agent"]), tag: z.string().optional() }))
+    .describe("More than one where the value was made of theirs, as the common part of two allow-lists is."),
+});
+export type PolicyOrigin = z.infer<typeof policyOriginSchema>;
+
 export const diffLineSchema = z.object({ kind: z.enum(["added", "removed", "same", "gap"]), text: z.string() });
 export type DiffLine = z.infer<typeof diffLineSchema>;
 

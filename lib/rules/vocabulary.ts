@@ -11,6 +11,9 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const ACTIONS = ["off", "shadow", "flag", "deny", "hold", "halt"] as const;
 export type Action = (typeof ACTIONS)[number];
 
+/** The later of two that both apply wins. An approval cannot undo a denial, so a step that is also denied is never held. */
+export const PRECEDENCE: readonly Action[] = ["off", "shadow", "flag", "hold", "deny", "halt"];
+
 export const REASONS = [
   "kill_switch",
   "bad_observation",

@@ -11,7 +11,7 @@ import { parseJson } from "@/lib/base/wire/body";
 import { csvCell } from "@/lib/features/records/download";
 import { createRouter, decodeParams } from "@/lib/http/router";
 import { nameField } from "@/lib/rules/fields";
-import { matchesGlob } from "@/lib/rules/policy/tools";
+import { matchesGlob } from "@/lib/rules/policy/globs";
 import { readEvents } from "@/sdk/typescript/src/events";
 
 const SEEDED = { seed: 9, numRuns: 300 };

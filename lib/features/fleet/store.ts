@@ -1,28 +1,36 @@
 import { z } from "zod";
 import { among, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
+import type { PolicyOwner } from "@/lib/rules/layers/owner";
 
-export const latestPolicyVersions = (db: Db) =>
-  sql`SELECT * FROM "PolicyVersion"
-    WHERE ("agent", "version") IN (SELECT "agent", MAX("version")
-    FROM "PolicyVersion" GROUP BY "agent")`.rows(db, TABLES.PolicyVersion);
+const versionOf = (agent: Sql, tag: Sql) =>
+  sql`(SELECT COALESCE(MAX("version"), 0) FROM "PolicyVersion" WHERE "agent" = ${agent} AND "tag" = ${tag})`;
 
-const versionOf = (agent: Sql) =>
-  sql`(SELECT COALESCE(MAX("version"), 0) FROM "PolicyVersion" WHERE "agent" = ${agent})`;
-
-const agentRow = TABLES.Agent.pick({ name: true, tags: true }).extend({ version: z.number() });
+const agentRow = TABLES.Agent.pick({ name: true, tags: true, retiredAt: true }).extend({ version: z.number() });
 
 /** With the version of each one's own policy, or 0. */
 export const agentsWithVersions = (db: Db) =>
-  sql`SELECT "name", "tags", ${versionOf(sql`a."name"`)} AS "version" FROM "Agent" a ORDER BY "name"`.rows(
-    db,
-    agentRow,
-  );
+  sql`SELECT "name", "tags", "retiredAt", ${versionOf(sql`a."name"`, sql`''`)} AS "version"
+    FROM "Agent" a ORDER BY "name"`.rows(db, agentRow);
 
-/** Those that are later than `version`. */
-export const latestPoliciesOf = (db: Db, agents: string[], version = 0) =>
-  sql`SELECT * FROM "PolicyVersion" p WHERE "agent" ${among(agents)} AND "version" > ${version}
-    AND "version" = ${versionOf(sql`p."agent"`)}`.rows(db, TABLES.PolicyVersion);
+const versionRow = TABLES.PolicyVersion.pick({ agent: true, tag: true, version: true });
+
+/** The latest version of the fleet's policy, and of each tag's. */
+export const widerVersions = (db: Db) =>
+  sql`SELECT "agent", "tag", MAX("version") AS "version" FROM "PolicyVersion" WHERE "agent" = ''
+    GROUP BY "agent", "tag" ORDER BY "tag"`.rows(db, versionRow);
+
+/** Those whose latest version sets something. */
+export const policiesInUse = (db: Db) =>
+  sql`SELECT "agent", "tag", "version" FROM "PolicyVersion" p WHERE "version" = ${versionOf(sql`p."agent"`, sql`p."tag"`)}
+    AND octet_length("document") > ${"{}".length} ORDER BY "agent", "tag"`.rows(db, versionRow);
+
+export function latestPoliciesOf(db: Db, owners: PolicyOwner[]) {
+  const agents = owners.flatMap(({ agent }) => agent || []);
+  const tags = owners.flatMap(({ agent, tag }) => (agent ? [] : tag));
+  return sql`SELECT * FROM "PolicyVersion" p WHERE ("agent" ${among(agents)} OR ("agent" = '' AND "tag" ${among(tags)}))
+    AND "version" = ${versionOf(sql`p."agent"`, sql`p."tag"`)}`.rows(db, TABLES.PolicyVersion);
+}
 
 export const unrevokedHashes = (db: Db) => sql`SELECT "hash" FROM "Credential" WHERE "revokedAt" IS NULL`.texts(db);
 

@@ -1,6 +1,7 @@
 import type { Db, Run } from "@/lib/base/db/types";
 import { groupBy, inBatchesOf } from "@/lib/base/lists";
-import { currentPolicies, FLEET } from "@/lib/features/fleet/agents/current-policies";
+import { currentPolicies, Policies } from "@/lib/features/fleet/agents/current-policies";
+import { agentNamed, loadRoster, type Roster } from "@/lib/features/fleet/agents/roster";
 import { policyVersion } from "@/lib/features/fleet/policies/queries";
 import { labelsOfRuns } from "@/lib/features/reviews/store";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
@@ -8,10 +9,13 @@ import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
 import type { BacktestReport } from "@/lib/offline/answers";
 import { OfflineUsage } from "@/lib/rules/judging/usage";
-import { effectivePolicy } from "@/lib/rules/policy/effective";
+import { layeredPolicy, type TeamTerms } from "@/lib/rules/layers/layers";
+import { FLEET, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
+import { samePolicy } from "@/lib/rules/policy/draft";
 import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 import { emptyAccount } from "@/lib/rules/run/account";
 import type { RunHistory } from "@/lib/rules/run/history";
+import { agentsIn } from "@/lib/rules/scope";
 import { addToReport, addTrips, emptyReport } from "./add-to-report";
 import { recordedStep } from "./recorded-step";
 import { ReplayedRun } from "./replayed-run";
@@ -22,10 +26,11 @@ const RUNS_PER_QUERY = 200;
 /** A step may be 4 MiB. */
 const STEPS_PER_PAGE = 50;
 
-export interface BacktestPlan {
-  /** Whose policy the draft replaces. */
-  agent: string;
+/** `agent` or `tag` says whose policy the draft replaces. */
+export interface BacktestPlan extends Partial<PolicyOwner> {
   draft: PolicyDocument;
+  /** If a team drafted it. */
+  team?: TeamTerms;
   since: number;
   maxRuns: number;
   /** The ledger's position when the backtest began. Later steps are no part of it. */
@@ -37,8 +42,9 @@ export interface Progress {
   totalSteps: number;
 }
 
-async function selectRuns(db: Db, { agent, since, maxRuns, upTo }: BacktestPlan) {
-  const where = { agent: agent || undefined, lastAt: { gte: since }, id: { lte: upTo } };
+async function selectRuns(db: Db, roster: Roster, { agent, tag, since, maxRuns, upTo }: BacktestPlan) {
+  const tagged = tag && { in: agentsIn({ kind: "tag", tag }, roster) };
+  const where = { agent: agent || tagged || undefined, lastAt: { gte: since }, id: { lte: upTo } };
   const latest = await db.run.findMany({ where, orderBy: { id: "desc" }, take: maxRuns });
   let steps = 0;
   const runs = latest.filter((run) => {
@@ -74,14 +80,19 @@ function sharingAmong(rows: Map<number, Run>) {
 /** The policy that judged a step, by the versions in its leaf. */
 function policiesOfThePast(db: Db) {
   const known = new Map<string, Policy>();
-  return async ({ agent, policy: versions = { fleet: 0, agent: 0 } }: StepLeaf): Promise<Policy> => {
-    const key = `${versions.fleet} ${versions.agent} ${agent}`;
-    const policy =
-      known.get(key) ??
-      effectivePolicy(
-        (await policyVersion(db, FLEET, versions.fleet)).policy,
-        (await policyVersion(db, agent, versions.agent)).policy,
-      );
+  return async ({ agent, policy: versions = { fleet: 0, agent: 0 }, facts }: StepLeaf): Promise<Policy> => {
+    const ofTags = facts?.tagPolicies ?? {};
+    const key = JSON.stringify([versions, ofTags, agent]);
+    async function read(): Promise<Policy> {
+      const policies = new Policies();
+      const add = async (owner: PolicyOwner, version: number) =>
+        policies.set(owner, await policyVersion(db, owner, version));
+      await add(FLEET, versions.fleet);
+      for (const [tag, version] of Object.entries(ofTags)) await add(ownerOf({ tag }), version);
+      await add(ownerOf({ agent }), versions.agent);
+      return layeredPolicy(policies.layersOf({ name: agent, tags: Object.keys(ofTags) }));
+    }
+    const policy = known.get(key) ?? (await read());
     known.set(key, policy);
     return policy;
   };
@@ -93,23 +104,32 @@ export async function backtest(
   plan: BacktestPlan,
   onProgress?: (progress: Progress) => void,
 ): Promise<BacktestReport> {
-  const { runs, inPeriod } = await selectRuns(db, plan);
+  const roster = await loadRoster(db);
+  const { runs, inPeriod } = await selectRuns(db, roster, plan);
   const { positions, lastOf } = await indexSteps(db, runs, plan.upTo);
   const rows = new Map(runs.map((row) => [row.id, row]));
   const parents = new Set(runs.map(({ parentId }) => parentId));
   const labels = groupBy(await labelsOfRuns(db, [...rows.keys()]), ({ runId }) => runId);
 
-  const inForce = await currentPolicies(db);
-  const documentOf = (whose: string) => (whose === plan.agent ? plan.draft : inForce.get(whose)?.document);
+  const agents = [...new Set(runs.map(({ agent }) => agent))].map((name) => agentNamed(roster, name));
+  const [owner, ofAgents] = [ownerOf(plan), agents.map(({ name }) => ownerOf({ agent: name }))];
+  const drafted = await currentPolicies(
+    db,
+    agents.flatMap(({ tags }) => tags),
+    ofAgents,
+  );
+  drafted.set(owner, { version: drafted.of(owner).version + 1, document: plan.draft, team: plan.team });
   const byAgent = new Map(
-    [...new Set(runs.map(({ agent }) => agent))].map((agent) => {
-      const draft = effectivePolicy(documentOf(FLEET), documentOf(agent));
-      return [agent, { draft, usage: new OfflineUsage(), tripwires: new ReplayedTripwires(agent, draft) }];
+    agents.map(({ name, tags }) => {
+      const draft = layeredPolicy(drafted.layersOf({ name, tags }));
+      return [name, { draft, usage: new OfflineUsage(), tripwires: new ReplayedTripwires(name, draft) }];
     }),
   );
   const policyThatJudged = policiesOfThePast(db);
-  const isCurrent = ({ agent, policy }: StepLeaf) =>
-    policy?.fleet === (inForce.get(FLEET)?.version ?? 0) && policy.agent === (inForce.get(agent)?.version ?? 0);
+  function isCurrent({ agent, policy, facts }: StepLeaf): boolean {
+    const { policyVersions, tagPolicies } = agentNamed(roster, agent);
+    return samePolicy([policy, facts?.tagPolicies], [policyVersions, tagPolicies]);
+  }
 
   const report = { ...emptyReport(), runsLeftOut: inPeriod - runs.length };
   const open = new Map<number | null, ReplayedRun>();

@@ -8,7 +8,7 @@ export function cancelBacktest(store: Store, actor: Actor, id: string): Promise<
   return store.writer.write(async (tx) => {
     const backtest = await readBacktest(tx.db, id, tx.now);
     if (backtest.state !== "running") return backtest;
-    tx.append({ kind: "backtest.cancelled", actor, agent: backtest.agent, facts: { backtest: id } });
+    tx.append({ kind: "backtest.cancelled", actor, agent: backtest.agent, facts: { backtest: id, tag: backtest.tag } });
     await tx.db.backtest.update({ where: { id }, data: { state: "cancelled" } });
     return { ...backtest, state: "cancelled" };
   });

@@ -12,11 +12,12 @@ const INTERRUPTED = "The server stopped before the backtest ended. Start it agai
 export async function readBacktest(db: Db, id: string, now: number): Promise<BacktestView> {
   const row = await db.backtest.findUnique({ where: { id } });
   if (!row) throw notFound("backtest", id);
-  const { agent, startedAt, steps, totalSteps, report, failure } = row;
+  const { agent, tag, startedAt, steps, totalSteps, report, failure } = row;
   const abandoned = row.state === "running" && now - row.aliveAt > ABANDONED_AFTER_MS;
   return {
     id,
     agent: agent || undefined,
+    tag: tag || undefined,
     state: abandoned ? "failed" : (row.state as BacktestState),
     startedAt,
     steps,

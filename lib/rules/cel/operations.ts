@@ -76,7 +76,9 @@ export function equal(scope: Scope, a: Value, b: Value): boolean | Failure {
   if (Array.isArray(a) && Array.isArray(b))
     return a.length === b.length && someGives(false, a.keys(), (at) => equal(scope, a[at] ?? null, b[at] ?? null));
   if (a instanceof Map && b instanceof Map)
-    return a.size === b.size && someGives(false, a, ([key, item]) => b.has(key) && equal(scope, item, b.get(key) ?? null));
+    return (
+      a.size === b.size && someGives(false, a, ([key, item]) => b.has(key) && equal(scope, item, b.get(key) ?? null))
+    );
   return isLibraryObject(a) || isLibraryObject(b) ? equalInLibrary(scope, a, b, null) === true : a === b;
 }
 

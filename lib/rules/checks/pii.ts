@@ -4,7 +4,7 @@ import { defineCheck, type Objection } from "./check";
 import { objectionsTo } from "./sensitive";
 
 /** Most runs that serve a customer hold an email address or a phone number, so those are only recorded. */
-const TYPES: Record<PiiType, { noun: string; action: Action }> = {
+export const PII_TYPES: Record<PiiType, { noun: string; action: Action }> = {
   email: { noun: "an email address", action: "shadow" },
   phone: { noun: "a phone number", action: "shadow" },
   ip: { noun: "an IP address", action: "shadow" },
@@ -17,7 +17,7 @@ const ADVICE = "Remove it unless the task needs it.";
 
 function piiObjection(kind: string, policy: Policy): Objection {
   if (kind === "custom") return { action: "halt", message: `This matches one of the policy's patterns.pii. ${ADVICE}` };
-  const { noun, action } = TYPES[kind as PiiType];
+  const { noun, action } = PII_TYPES[kind as PiiType];
   const chosen = policy.pii?.[kind as PiiType];
   return { action: chosen ?? action, atMost: chosen, message: `This looks like ${noun}. ${ADVICE}` };
 }

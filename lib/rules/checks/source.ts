@@ -1,4 +1,4 @@
-import { matchesGlob } from "../policy/tools";
+import { matchesGlob } from "../policy/globs";
 import { defineCheck, type Objection } from "./check";
 
 export const source = defineCheck({

@@ -1,11 +1,7 @@
 import { MAX_NAME_LENGTH } from "../fields";
+import { statusFits } from "../policy/tool-lists";
 import { defineCheck } from "./check";
 import { parsedOutput, settingsOfTool, statusIn } from "./tool-result";
-
-function fits(expected: string | number, status: string | number): boolean {
-  const [wanted, given] = [String(expected).toLowerCase(), String(status).toLowerCase()];
-  return /^\dxx$/.test(wanted) ? /^\d{3}$/.test(given) && given[0] === wanted[0] : wanted === given;
-}
 
 export const status = defineCheck({
   name: "status",
@@ -23,7 +19,7 @@ export const status = defineCheck({
     const expected = settingsOfTool(facts)?.expectStatus;
     if (!expected) return [];
     // A failure that gives no status has claimed nothing.
-    if (found ? expected.some((one) => fits(one, found.status)) : !facts.step.ok) return [];
+    if (found ? expected.some((one) => statusFits(one, found.status)) : !facts.step.ok) return [];
     const fault = found ? "has another" : "has none";
     return [
       {

@@ -1,7 +1,8 @@
 // Whose an observation is, and how we know.
 
+import { matchesGlob } from "../policy/globs";
 import type { Policy } from "../policy/schema";
-import { matchesGlob, toolPolicy } from "../policy/tools";
+import { toolPolicy } from "../policy/tools";
 import type { RunHistory } from "../run/history";
 import type { StepHead } from "../step-head";
 import { type InversionNote, noteOf, type Shares, UNNAMED } from "./note";

@@ -9,7 +9,7 @@ import type { PastStep } from "../run/history";
 import { toolOf } from "../run/run-progress";
 import type { Step } from "../step";
 import type { StepText } from "../text/step-text";
-import { ACTIONS, type Action, type Outcome, type Reason, type Stage } from "../vocabulary";
+import { ACTIONS, type Action, type Outcome, PRECEDENCE, type Reason, type Stage } from "../vocabulary";
 import { exceptionCovers, narrowestException } from "./exceptions";
 import { CHECKS } from "./registry";
 
@@ -106,7 +106,10 @@ const OR_WAIT = " Or wait for the review: an approval lets this one step through
 function findingOf(check: Check, facts: Case, objection: Objection): Finding {
   const { step, policy } = facts;
   const { action: preferred = check.action, atMost = "halt", evenWhenWatched, reason, ...rest } = objection;
-  const wanted = chosenAction(check, policy) ?? preferred;
+  const chosen = chosenAction(check, policy) ?? preferred;
+  const isLowered =
+    policy.raisedChecks?.includes(check.name) && PRECEDENCE.indexOf(chosen) < PRECEDENCE.indexOf(preferred);
+  const wanted = isLowered ? preferred : chosen;
   const action = gravity(wanted) > gravity(atMost) ? atMost : wanted;
   const finding = { check: check.name, action, reason: reason ?? check.reason ?? STAGE_REASONS[step.stage], ...rest };
   // Such a check's own advice is for a step that it has refused.
@@ -195,9 +198,6 @@ export function judgeStep(
   const { outcome, reason, message, findings: sorted } = verdictOf(standing);
   return { outcome, reason, message, findings: sorted, guard, notes, exercised };
 }
-
-/** An approval cannot undo a denial, so a step that is also denied is never held. */
-const PRECEDENCE: Action[] = ["off", "shadow", "flag", "hold", "deny", "halt"];
 
 const gravestFirst = <Found extends { action: Action }>(findings: Found[]): Found[] =>
   findings.toSorted((a, b) => PRECEDENCE.indexOf(b.action) - PRECEDENCE.indexOf(a.action));

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { reapply, withPatch, withValue } from "./draft";
+import { reapply, withValue } from "./draft";
+import { withPatch } from "./patch";
 
 test("clearing a field removes its empty group, but never a tool or the allow-list", () => {
   expect(withValue({ budget: { usd: 1 } }, ["budget", "usd"], undefined)).toEqual({});

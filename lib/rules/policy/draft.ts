@@ -1,7 +1,5 @@
 // Edits to a policy that is not saved yet, and so may not be valid yet. Browsers load this too.
 import { canonicalJson, isObject } from "@/lib/base/json";
-import type { PolicyDocument } from "./schema";
-import { toolPolicy, withoutInherited } from "./tools";
 
 export type Draft = Record<string, unknown>;
 
@@ -30,22 +28,6 @@ export function withValue(draft: Draft, [key, ...rest]: readonly string[], value
     next = mayPrune && Object.keys(group).length === 0 ? undefined : group;
   }
   return mapFields([draft, { [key]: next }], (name) => (name === key ? next : draft[name]));
-}
-
-/** RFC 7396: objects merge, `null` removes, and anything else replaces. */
-function mergePatch(target: unknown, patch: unknown): unknown {
-  if (patch === undefined) return target;
-  if (!isObject(patch)) return patch ?? undefined;
-  const under = isObject(target) ? target : {};
-  return mapFields([under, patch], (key) => mergePatch(fieldOf(under, key), fieldOf(patch, key)));
-}
-
-/** Naming one tool must neither forbid the others nor drop what a glob demands of it. */
-export function withPatch(own: PolicyDocument, inherited: PolicyDocument, patch: Draft): Draft {
-  if (!isObject(patch.tools)) return mergePatch(own, patch) as Draft;
-  const tools = own.tools ?? withoutInherited(inherited.tools) ?? { "*": {} };
-  const named = Object.keys(patch.tools).map((tool) => [tool, toolPolicy({ tools }, tool) ?? {}]);
-  return mergePatch({ ...own, tools: { ...tools, ...Object.fromEntries(named) } }, patch) as Draft;
 }
 
 /** Makes on `latest` the changes that `draft` made to `base`. Where both changed a field, the draft wins. */

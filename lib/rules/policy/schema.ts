@@ -36,12 +36,24 @@ export const policySchema = z.strictObject({
 });
 
 export type ToolPolicy = z.infer<typeof toolSchema>;
-/** A policy as a person wrote it, for the fleet or for one agent. */
+/** A policy as a person wrote it, for the fleet, a tag or one agent. */
 export type PolicyDocument = z.infer<typeof policySchema>;
-/** What applies to an agent: its own document laid over the fleet's. */
-export type Policy = PolicyDocument & {
-  mode: "enforce" | "watch";
-  maxCycles: number;
-  /** What the fleet demands of tools, where the agent has a list of its own. It allows nothing. */
-  inheritedTools?: PolicyDocument["tools"];
+
+export type ToolList = Record<string, ToolPolicy>;
+
+/** How several layers' lists meet. It is plain data, since a policy crosses between threads. */
+export type ToolLists =
+  | { list: ToolList }
+  | { join: "replace" | "both"; first: ToolLists; second: ToolLists }
+  /** `holdTimeoutMs` is what the floor gives a tool that has none of its own. */
+  | { join: "tighten"; first: ToolLists; second: ToolLists; holdTimeoutMs: number };
+
+/** Several layers as one. */
+export type Layered = PolicyDocument & {
+  /** Where more than one layer lists tools, these judge, and `tools` only sums them up. */
+  toolLists?: ToolLists;
+  /** Checks whose action only a team has chosen. That makes none of their findings milder than by default. */
+  raisedChecks?: string[];
 };
+/** What applies to an agent. */
+export type Policy = Layered & { mode: "enforce" | "watch"; maxCycles: number };

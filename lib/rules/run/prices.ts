@@ -1,9 +1,9 @@
 // Prices tokens where a step gives no dollars. The list ships with the package, and nothing is fetched.
 import { calcPrice } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
+import { entryFor } from "../policy/globs";
 import type { Policy } from "../policy/schema";
 import type { Price } from "../policy/stage-settings";
-import { entryFor } from "../policy/tools";
 
 const MAX_CACHED_PRICES = 1000;
 /** Rules read no clock. This moment is later than any change in the list, and outside off-peak discounts. */

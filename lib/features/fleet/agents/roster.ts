@@ -1,61 +1,73 @@
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
-import { agentsWithVersions, latestPoliciesOf } from "@/lib/features/fleet/store";
+import { agentsWithVersions, widerVersions } from "@/lib/features/fleet/store";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { Earlier, View } from "@/lib/ledger/memory";
-import { effectivePolicy } from "@/lib/rules/policy/effective";
-import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
-import { FLEET, storedPolicy } from "./current-policies";
+import { layeredPolicy } from "@/lib/rules/layers/layers";
+import { FLEET, ownerOf } from "@/lib/rules/layers/owner";
+import type { Policy } from "@/lib/rules/policy/schema";
+import { Policies } from "./current-policies";
 
 export interface RegisteredAgent {
   name: string;
   tags: string[];
+  /** It has no keys, and is left out of lists. Its history stays. */
+  retired: boolean;
   policy: Policy;
   policyVersions: { fleet: number; agent: number };
+  /** The version of each of its tags' policies. Undefined if none has one. */
+  tagPolicies: Record<string, number> | undefined;
 }
 
 /** Every agent, by name, with the policy that applies to it. */
 export type Roster = ReadonlyMap<string, RegisteredAgent>;
 
-interface FleetLayer {
-  version: number;
-  document?: PolicyDocument;
-  /** Shared by all agents that have no policy of their own. */
-  policy: Policy;
+interface Sources {
+  /** The fleet's and the tags', and the own policies that had to be read. */
+  policies: Policies;
+  /** Agents that are judged by the same versions share one policy. */
+  byVersions: Map<string, Policy>;
 }
 
-const fleetLayers = new WeakMap<Roster, FleetLayer>();
+const sources = new WeakMap<Roster, Sources>();
 
-async function loadFleetLayer(db: Db, known: FleetLayer | undefined): Promise<FleetLayer> {
-  const [row] = await latestPoliciesOf(db, [FLEET], known?.version);
-  if (!row) return known ?? { version: 0, policy: effectivePolicy() };
-  const document = storedPolicy(row.document);
-  return { version: row.version, document, policy: effectivePolicy(document) };
+async function loadWiderPolicies(db: Db, known: Policies | undefined): Promise<Policies> {
+  const [policies, latest] = [new Policies(), await widerVersions(db)];
+  for (const row of latest) if (known?.of(row).version === row.version) policies.set(row, known.of(row));
+  const changed = latest.filter((row) => policies.of(row).version === 0);
+  return policies.read(db, changed);
 }
 
 /** A policy that is unchanged since `earlier` is not read again, and stays the same object, with all that is cached by it. */
 export async function loadRoster(db: Db, earlier?: Earlier<Roster>): Promise<Roster> {
-  const fleet = await loadFleetLayer(db, earlier && fleetLayers.get(earlier.value));
-  const rows = await agentsWithVersions(db);
-  function unchanged({ name, version }: { name: string; version: number }) {
-    const known = earlier?.value.get(name);
-    return known?.policyVersions.fleet === fleet.version && known.policyVersions.agent === version ? known : undefined;
+  const known = earlier && sources.get(earlier.value);
+  const policies = await loadWiderPolicies(db, known?.policies);
+  function versionsOf(name: string, tags: string[], own: number) {
+    const ofTags = policies.ofTags(tags).map(({ tag, version }) => [tag, version] as const);
+    const policyVersions = { fleet: policies.of(FLEET).version, agent: own };
+    const key = JSON.stringify([policyVersions, ofTags, own > 0 && name]);
+    return { key, policyVersions, tagPolicies: ofTags.length > 0 ? Object.fromEntries(ofTags) : undefined };
   }
-  const toRead = rows.filter((row) => row.version > 0 && !unchanged(row)).map(({ name }) => name);
-  const read = new Map((await latestPoliciesOf(db, toRead)).map((row) => [row.agent, row]));
-  const roster = new Map<string, RegisteredAgent>();
-  for (const row of rows) {
-    const own = read.get(row.name);
-    const { policy, policyVersions } = unchanged(row) ?? {
-      policy: own ? effectivePolicy(fleet.document, storedPolicy(own.document)) : fleet.policy,
-      policyVersions: { fleet: fleet.version, agent: own?.version ?? 0 },
-    };
-    roster.set(row.name, { name: row.name, tags: fromStored(row.tags), policy, policyVersions });
+  const agents = (await agentsWithVersions(db)).map((row) => ({ ...row, tags: fromStored<string[]>(row.tags) }));
+  const toRead = agents
+    .filter(({ name, tags, version }) => version > 0 && !known?.byVersions.has(versionsOf(name, tags, version).key))
+    .map(({ name }) => ownerOf({ agent: name }));
+  await policies.read(db, toRead);
+  const [roster, byVersions] = [new Map<string, RegisteredAgent>(), new Map<string, Policy>()];
+  for (const { name, tags, retiredAt, version } of agents) {
+    const layers = policies.layersOf({ name, tags });
+    // One that was saved between the two reads is the later.
+    const { key, ...versions } = versionsOf(name, tags, Math.max(version, layers.agent.version));
+    const policy = byVersions.get(key) ?? known?.byVersions.get(key) ?? layeredPolicy(layers);
+    byVersions.set(key, policy);
+    roster.set(name, { name, tags, retired: retiredAt !== null, policy, ...versions });
   }
-  fleetLayers.set(roster, fleet);
+  sources.set(roster, { policies, byVersions });
   return roster;
 }
+
+export const inService = (roster: Roster): RegisteredAgent[] => [...roster.values()].filter(({ retired }) => !retired);
 
 export const rosterView: View<Roster> = {
   changedBy: anyOf("agent.*", "policy.*"),

@@ -1,2 +1,8 @@
-/** The API's path for the policy of an agent, or of the fleet when the name is empty. */
-export const policyPath = (agent: string) => (agent ? "/v1/agents/{name}/policy" : "/v1/policy");
+import type { PolicyOwner } from "@/lib/rules/layers/owner";
+
+export function policyPath({ agent, tag }: PolicyOwner) {
+  if (tag) return "/v1/tags/{tag}/policy";
+  return agent ? "/v1/agents/{name}/policy" : "/v1/policy";
+}
+
+export const policyParams = ({ agent, tag }: PolicyOwner) => ({ name: agent, tag });

@@ -48,6 +48,7 @@ test("an agent's policy is read as written and as it applies", async () => {
   expect(await admin.ok("GET", PATH)).toEqual({
     version: 1,
     policy: own,
+    origins: expect.arrayContaining([{ path: "budget.tokens", value: 9, from: [{ layer: "fleet" }] }]),
     effective: { mode: "enforce", maxCycles: 100, budget: { usd: 1, tokens: 9 }, tools: { b: {} } },
   });
 });

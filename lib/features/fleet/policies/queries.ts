@@ -1,57 +1,74 @@
 import type { Db } from "@/lib/base/db/types";
+import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
-import { FLEET, storedPolicy } from "@/lib/features/fleet/agents/current-policies";
+import {
+  currentPolicies,
+  NEVER_SAVED,
+  type SavedLayer,
+  savedLayer,
+} from "@/lib/features/fleet/agents/current-policies";
 import type { VersionSummary } from "@/lib/features/fleet/answers";
+import { type Reach, reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
+import { policiesInUse } from "@/lib/features/fleet/store";
 import { expectKind } from "@/lib/ledger/leaf";
 import { entriesAt } from "@/lib/ledger/read";
+import { layeredPolicy } from "@/lib/rules/layers/layers";
+import { originsOf } from "@/lib/rules/layers/origins";
+import type { PolicyOwner } from "@/lib/rules/layers/owner";
 import { diffPolicies } from "@/lib/rules/policy/diff";
-import { effectivePolicy } from "@/lib/rules/policy/effective";
-import type { Policy, PolicyDocument } from "@/lib/rules/policy/schema";
 
 const VERSIONS_PER_PAGE = 20;
 
-interface VersionedPolicy {
-  /** 0 stands for the time before the first save, when nothing was set. */
-  version: number;
-  policy: PolicyDocument;
+/** Gives an agent's tags. A tag may have a policy before any agent has the tag. */
+export async function requireOwner(db: Db, { agent }: PolicyOwner): Promise<string[]> {
+  if (!agent) return [];
+  const row = await db.agent.findUnique({ where: { name: agent } });
+  if (!row) throw notFound("agent", agent);
+  return fromStored(row.tags);
 }
 
-export async function requireScope(db: Db, agent: string): Promise<void> {
-  if (agent !== FLEET && !(await db.agent.findUnique({ where: { name: agent } }))) throw notFound("agent", agent);
+export async function layersAround(db: Db, owner: PolicyOwner) {
+  const tags = await requireOwner(db, owner);
+  return (await currentPolicies(db, tags, [owner])).around(owner, tags);
 }
 
-async function latestPolicy(db: Db, agent: string): Promise<VersionedPolicy> {
-  const row = await db.policyVersion.findFirst({ where: { agent }, orderBy: { version: "desc" } });
-  return { version: row?.version ?? 0, policy: row ? storedPolicy(row.document) : {} };
+/** The policies of tags, and of agents in service, that set something and that this person may see. */
+export async function listPolicies(db: Db, person: Reach): Promise<(PolicyOwner & { version: number })[]> {
+  const agents = await db.agent.findMany({ where: { retiredAt: null } });
+  const reached = new Set(
+    agents.filter(({ tags }) => reachesAgent(person, { tags: fromStored(tags) })).map(({ name }) => name),
+  );
+  return (await policiesInUse(db)).filter(({ agent, tag }) =>
+    agent ? reached.has(agent) : tag && reachesTag(person, tag),
+  );
 }
 
-export async function policyInForce(db: Db, agent: string): Promise<VersionedPolicy & { effective: Policy }> {
-  await requireScope(db, agent);
-  const own = await latestPolicy(db, agent);
-  const fleet = agent === FLEET ? undefined : await latestPolicy(db, FLEET);
-  return { ...own, effective: effectivePolicy(fleet?.policy, own.policy) };
+export async function policyInForce(db: Db, owner: PolicyOwner) {
+  const { own, all } = await layersAround(db, owner);
+  const effective = layeredPolicy(all);
+  return { version: own.version, policy: own.document, effective, origins: originsOf(all, effective) };
 }
 
-export async function policyVersion(db: Db, agent: string, version: number): Promise<VersionedPolicy> {
-  await requireScope(db, agent);
-  if (version === 0) return { version, policy: {} };
-  const row = await db.policyVersion.findUnique({ where: { agent_version: { agent, version } } });
+export async function policyVersion(db: Db, owner: PolicyOwner, version: number): Promise<SavedLayer> {
+  await requireOwner(db, owner);
+  if (version === 0) return NEVER_SAVED;
+  const row = await db.policyVersion.findFirst({ where: { ...owner, version } });
   if (!row) throw notFound("version", String(version));
-  return { version, policy: storedPolicy(row.document) };
+  return savedLayer(row);
 }
 
 /** A version, with what it changed: from the version before it, unless another is named. */
-export async function versionWithDiff(db: Db, agent: string, version: number, against = Math.max(0, version - 1)) {
-  const after = await policyVersion(db, agent, version);
-  const before = await policyVersion(db, agent, against);
-  return { ...after, against, diff: diffPolicies(before.policy, after.policy) };
+export async function versionWithDiff(db: Db, owner: PolicyOwner, version: number, against = Math.max(0, version - 1)) {
+  const { document: policy } = await policyVersion(db, owner, version);
+  const before = await policyVersion(db, owner, against);
+  return { version, policy, against, diff: diffPolicies(before.document, policy) };
 }
 
 /** Newest first. */
-export async function listVersions(db: Db, agent: string, before?: number): Promise<VersionSummary[]> {
-  await requireScope(db, agent);
+export async function listVersions(db: Db, owner: PolicyOwner, before?: number): Promise<VersionSummary[]> {
+  await requireOwner(db, owner);
   const rows = await db.policyVersion.findMany({
-    where: { agent, version: { lt: before } },
+    where: { ...owner, version: { lt: before } },
     select: { version: true, seq: true, at: true, actor: true },
     orderBy: { version: "desc" },
     take: VERSIONS_PER_PAGE,

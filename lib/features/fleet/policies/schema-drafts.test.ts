@@ -3,6 +3,7 @@ import { connect } from "@/lib/base/db/connect";
 import { migrate } from "@/lib/base/db/migrate";
 import { writeJson } from "@/lib/base/json";
 import { validatePolicy } from "@/lib/rules/judging/validate-policy";
+import { FLEET } from "@/lib/rules/layers/owner";
 import { firstViolation } from "@/lib/rules/text/json-schema";
 import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { policyVersion } from "./queries";
@@ -42,7 +43,9 @@ test.each(DIALECTS)("on %s, schemas that release 0.1.0 took for draft 7 are stil
   await db.$executeRawUnsafe(`DELETE FROM "_Migration" WHERE "name" LIKE '%-name-schema-drafts'`);
   expect(await migrate(store)).toHaveLength(1);
 
-  const stored = await Promise.all([1, 2, 3].map(async (version) => (await policyVersion(db, "", version)).policy));
+  const stored = await Promise.all(
+    [1, 2, 3].map(async (version) => (await policyVersion(db, FLEET, version)).document),
+  );
   expect(writeJson(stored)).toBe(writeJson([policyWith({ $schema: DRAFT_7 }), ...untouched]));
   expect(validatePolicy(stored[0]).faults).toBeUndefined();
   const [tuple, example] = Object.values(stored[0].tools);

@@ -1,7 +1,7 @@
 import { Problem } from "@/lib/base/problem";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { Store } from "@/lib/ledger/store";
-import { entryFor } from "@/lib/rules/policy/tools";
+import { entryFor } from "@/lib/rules/policy/globs";
 import type { ProtocolName } from "./fields";
 import { servesAgent } from "./queries";
 import { openUpstream, type StoredUpstream, type Upstream, upstreamsView } from "./upstreams";

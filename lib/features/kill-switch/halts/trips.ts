@@ -27,5 +27,9 @@ async function findTrips(db: Db, query: Prisma.TripFindManyArgs, maxRuns?: numbe
 export const tripsOfHalt = (db: Db, haltId: string) => findTrips(db, { where: { haltId }, orderBy: { seq: "asc" } });
 
 /** Newest first, rehearsals included. Without an agent, those of the whole fleet. */
-export const latestTrips = (db: Db, agent: string | undefined) =>
-  findTrips(db, { where: { agent }, orderBy: { seq: "desc" }, take: MAX_LATEST_TRIPS }, MAX_LISTED_RUNS);
+export const latestTrips = (db: Db, agents: string[] | undefined) =>
+  findTrips(
+    db,
+    { where: { agent: agents && { in: agents } }, orderBy: { seq: "desc" }, take: MAX_LATEST_TRIPS },
+    MAX_LISTED_RUNS,
+  );

@@ -56,7 +56,7 @@ async function recordTrip(tx: Tx, agent: RegisteredAgent, { tripwire, hits }: Tr
     actor: TRIPWIRE,
     agent: agent.name,
     policy: agent.policyVersions,
-    facts: { name, check, outcome, runs, withinMs, halt, hits },
+    facts: { name, check, outcome, runs, withinMs, halt, hits, tagPolicies: agent.tagPolicies },
   });
   await tx.db.trip.create({ data: { seq, agent: agent.name, haltId: halt } });
 }
