@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "@/lib/testing/processes";
@@ -55,6 +55,20 @@ test("replay gives the audit's outcomes, records nothing twice, and leaves no ke
   expect((await replay()).code).toBe(0);
   expect(await entries("step")).toHaveLength(length);
   expect(await core.db.credential.count({ where: { owner: "ada", revokedAt: null } })).toBe(0);
+});
+
+test("replay reads the histories of other tools, as an audit does", async () => {
+  const { core, clientEnv } = await testServer();
+  const folder = join(import.meta.dirname, "fixtures");
+  const files = readdirSync(folder).map((name) => join(folder, name));
+  const [audit, replay] = await Promise.all([
+    runCli(["audit", ...files, "--json"]),
+    runCli(["replay", ...files, "--agent", "ada"], clientEnv),
+  ]);
+  const audited = JSON.parse(audit.stdout).runs.map(({ outcome, cycles }) => ({ outcome, cycles }));
+  expect([replay.code, audited.length]).toEqual([0, 9]);
+  expect(await core.db.run.findMany({ select: { outcome: true, cycles: true } })).toEqual(expect.arrayContaining(audited));
+  expect(await core.db.run.count()).toBe(9);
 });
 
 test("replay takes the agent's own key and no other's, and stops at the kill switch", async () => {
