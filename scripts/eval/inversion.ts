@@ -118,6 +118,15 @@ const RIVALS: Record<string, Rival> = {
   "50 ms ahead": { medianLeadMs: 50, late: 0 },
   "200 ms ahead": { medianLeadMs: 200, late: 0 },
   "200 ms ahead, and late one time in 20": { medianLeadMs: 200, late: 0.05 },
+  "200 ms ahead, that reads each ticket as a worker does": { medianLeadMs: 200, late: 0, reads: true },
+  "50 ms ahead, that reads each ticket, of a steady agent": { medianLeadMs: 50, late: 0, reads: true, spread: 0.1 },
+  "200 ms ahead of a very steady agent": { medianLeadMs: 200, late: 0, spread: 0.02 },
+  "5 ms ahead, that reads each ticket, of an agent that takes 100 ms": {
+    medianLeadMs: 5,
+    late: 0,
+    reads: true,
+    speed: 30,
+  },
 };
 const SPEEDS = [
   [1, 1],
@@ -128,7 +137,16 @@ const SPEEDS = [
   [1, 20],
   [1, 2, 4],
 ];
-const QUEUES = [0, 20_000].flatMap((gapMs) => SPEEDS.map((speeds): Queue => ({ speeds, gapMs })));
+const WORKERS: Omit<Queue, "gapMs">[] = [
+  ...SPEEDS.map((speeds) => ({ speeds })),
+  { speeds: [30, 150] },
+  { speeds: [30, 40], spread: 0.1 },
+  { speeds: [1, 1.25], spread: 0.15 },
+  { speeds: [1, 1.08], spread: 0.1 },
+  { speeds: [1, 1.015], spread: 0.02 },
+  { speeds: [1, 1], spread: 0.002 },
+];
+const QUEUES = [0, 20_000].flatMap((gapMs) => WORKERS.map((workers): Queue => ({ ...workers, gapMs })));
 
 const count = (happens: (seed: string) => boolean): number =>
   Array.from({ length: SIMULATIONS }, (_, index) => happens(`race ${index}`)).filter(Boolean).length;
@@ -149,7 +167,8 @@ function evaluateRaces(): Result[] {
       ),
     ),
     ...QUEUES.map((queue) => {
-      const name = `workers of speeds ${queue.speeds.join(":")} on a ${queue.gapMs > 0 ? "quiet" : "full"} queue`;
+      const steady = queue.spread ? `, whose times vary by ${100 * queue.spread}%,` : "";
+      const name = `workers of speeds ${queue.speeds.join(":")}${steady} on a ${queue.gapMs > 0 ? "quiet" : "full"} queue`;
       return share(
         `Flagged over ${QUEUE_TICKETS} tickets, ${name}`,
         count((seed) => accusesWorker(queue, seed)),
@@ -159,12 +178,6 @@ function evaluateRaces(): Result[] {
       );
     }),
     limit("flagged, a rival 500 ms ahead", (seed) => findsRival({ medianLeadMs: 500, late: 0 }, seed)),
-    limit("flagged, very steady workers of speeds 1:1.25", (seed) =>
-      accusesWorker({ speeds: [1, 1.25], gapMs: 20_000, spread: 0.15 }, seed),
-    ),
-    limit("flagged, workers that decide in 100 ms and 20 ms", (seed) =>
-      accusesWorker({ speeds: [30, 150], gapMs: 20_000 }, seed),
-    ),
   ];
 }
 

@@ -1,7 +1,7 @@
 // Simulated agents that go for the same tickets. All are seeded, so the figures repeat.
 import { addTrial, type BettingTest, indicatorsOf, newBettingTest } from "@/lib/rules/inversion/betting-test";
 import { INDICATORS_TO_CONFIRM } from "@/lib/rules/inversion/guard";
-import { type Call, heatOfFirst, heatOfSecond, Races } from "@/lib/rules/inversion/races";
+import { type Call, heatOfFirst, Races } from "@/lib/rules/inversion/races";
 import { seeded } from "./inversion-simulations";
 
 const MEDIAN_THOUGHT_MS = 3000;
@@ -22,7 +22,7 @@ function flagged(claims: Claim[]): string[] {
   for (const [seq, claim] of claims.toSorted((a, b) => a.at - b.at).entries()) {
     const call = { point: "claim(ticket)", runId: seq, seq, ...claim };
     for (const ahead of races.ahead(call)) {
-      const [lost, won] = [heatOfSecond(ahead, call), heatOfFirst(ahead, call)];
+      const [lost, won] = [races.heatOfSecond(ahead, call), heatOfFirst(ahead, call)];
       const name = `${call.agent}<${ahead.agent}`;
       if (lost.matched && !contests.has(name)) contests.set(name, newBettingTest());
       const [own, opposite] = [contests.get(name), contests.get(`${ahead.agent}<${call.agent}`)];
@@ -38,17 +38,22 @@ export interface Rival {
   medianLeadMs: number;
   /** The share of races in which it comes second all the same. */
   late: number;
+  /** Of the agent that it runs ahead of, as in `Queue`. */
+  speed?: number;
+  spread?: number;
+  /** It reads each ticket when the agent does, as a worker would. */
+  reads?: boolean;
 }
 
-export function findsRival({ medianLeadMs, late }: Rival, seed: string): boolean {
+export function findsRival({ medianLeadMs, late, speed = 1, spread = 0.4, reads }: Rival, seed: string): boolean {
   const random = seeded(seed);
   const claims = Array.from({ length: RIVAL_DECISIONS }, (_, ticket): Claim[] => {
-    const thoughtMs = around(random, MEDIAN_THOUGHT_MS, 0.4);
+    const thoughtMs = around(random, MEDIAN_THOUGHT_MS / speed, spread);
     const [resource, at] = [`${ticket}`, 60_000 * ticket + thoughtMs];
     const leadMs = around(random, medianLeadMs, 0.5) * (random() < late ? -1 : 1);
     return [
       { agent: "agent", resource, at, thoughtMs },
-      { agent: "rival", resource, at: at - leadMs, thoughtMs: 0 },
+      { agent: "rival", resource, at: at - leadMs, thoughtMs: reads ? Math.max(0, thoughtMs - leadMs) : undefined },
     ];
   });
   return flagged(claims.flat()).includes("agent<rival");

@@ -67,6 +67,27 @@ test.each([
   expect(flagsIn([answer])).toEqual(flags);
 });
 
+test.each([
+  ["by a steady lead is a worker", (race) => [3000 + 20 * (race % 5), 500], []],
+  [
+    "however long the agent takes is a rival",
+    (race) => [3000 + 1000 * (race % 5), 50],
+    [["preemption_inferred", "flag", "eve"]],
+  ],
+])("a peer that reads each ticket too, and wins %s", async (_, timesOf, flags) => {
+  const { ada, eve, clock } = await fleet();
+  let answer;
+  for (let race = 0; race < RACES; race++) {
+    const [run, [thoughtMs, leadMs]] = [`ticket-${race}`, timesOf(race).map((ms) => 10 * ms)];
+    await Promise.all([ada, eve].map((agent) => agent.observe(`Ticket T-${race} is open.`, { run })));
+    clock.offsetMs += thoughtMs - leadMs;
+    await claim(eve, `T-${race}`, { run });
+    clock.offsetMs += leadMs;
+    answer = await claim(ada, `T-${race}`, { run });
+  }
+  expect(flagsIn([answer])).toEqual(flags);
+});
+
 test("reading the same thing, posting to one channel and passing a task along are no races", async () => {
   const { ada, eve, contests } = await fleet();
   for (let round = 0; round < 3; round++) {

@@ -8,7 +8,7 @@ import { defineStepIndex } from "@/lib/ledger/step-index";
 import { resourcePoint } from "@/lib/rules/inversion/contest";
 import { type InversionNote, noteOf } from "@/lib/rules/inversion/note";
 import { isTeammate } from "@/lib/rules/inversion/provenance";
-import { type Call, type Heat, heatOfFirst, heatOfSecond, type Racer, Races } from "@/lib/rules/inversion/races";
+import { type Call, type Heat, heatOfFirst, Races } from "@/lib/rules/inversion/races";
 import { allows } from "@/lib/rules/vocabulary";
 import { contestOf, openContest, recordTrial, type Trial } from "./contests";
 import { isOfSameTask } from "./origins";
@@ -17,7 +17,7 @@ import { resourceCallsAfter } from "./store";
 
 type Decided = Pick<Call, "agent" | "runId" | "seq" | "at"> & { tool?: string };
 
-const callsOf = ({ agent, runId, seq, at, tool = "" }: Decided, { resources = [], thoughtMs = 0 }: InversionNote) =>
+const callsOf = ({ agent, runId, seq, at, tool = "" }: Decided, { resources = [], thoughtMs }: InversionNote) =>
   resources.map(([argument, resource]): Call => {
     return { agent, point: resourcePoint(tool, argument), resource, runId, seq, at, thoughtMs };
   });
@@ -35,7 +35,7 @@ const recentRaces = defineStepIndex({
 /** A decision that another agent made first. */
 export interface Race {
   call: Call;
-  ahead: Racer;
+  ahead: Call;
   /** Of the agent against that peer, if it has been opened. */
   contest: Contest | undefined;
   trial: Trial;
@@ -60,7 +60,7 @@ export async function racesLost(pending: PendingStep, tool: string, note: Invers
     for (const ahead of races.ahead(call)) {
       if (await isOfSameTask(pending, ahead.runId)) continue;
       const contest = await contestOf(tx.db, { agent: agent.name, point: call.point, peer: ahead.agent });
-      lost.push({ call, ahead, contest, trial: trialOf(ahead.seq, heatOfSecond(ahead, call), call.resource) });
+      lost.push({ call, ahead, contest, trial: trialOf(ahead.seq, races.heatOfSecond(ahead, call), call.resource) });
     }
   }
   return lost;
