@@ -155,7 +155,9 @@ export function TaskScreen({ live }: { live: Live<Task> }) {
           {
             header: "Under the halts and budget of",
             wide: true,
-            cell: ({ parentId }) => <Name>{runs.find(({ id }) => id === parentId)?.agent ?? ""}</Name>,
+            cell: ({ parentIds }) => (
+              <Name>{runs.flatMap(({ id, agent }) => (parentIds.includes(id) ? agent : [])).join(", ")}</Name>
+            ),
           },
         ]}
       />

@@ -3,16 +3,17 @@ import type { Db, Run } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { ancestorsOf, parentIdsOf } from "@/lib/features/runs/ancestors";
 import type { ListedRun } from "@/lib/features/runs/answers";
 import { listRuns, runFilterSchema } from "@/lib/features/runs/queries";
 
 export const runsQuerySchema = runFilterSchema.pick({ agent: true, before: true });
 
-async function withAncestors(db: Db, runs: Run[]): Promise<Map<number | null, Run>> {
-  const byId = new Map<number | null, Run>();
+async function withAncestors(db: Db, runs: Run[]): Promise<Map<number, Run>> {
+  const byId = new Map<number, Run>();
   for (let level = runs; level.length > 0; ) {
     for (const run of level) byId.set(run.id, run);
-    const ids = level.flatMap(({ parentId }) => (parentId === null || byId.has(parentId) ? [] : parentId));
+    const ids = level.flatMap(parentIdsOf).filter((id) => !byId.has(id));
     level = ids.length > 0 ? await db.run.findMany({ where: { id: { in: ids } } }) : [];
   }
   return byId;
@@ -24,12 +25,9 @@ export async function listRunsWithState(core: Core, query: z.infer<typeof runsQu
   if (query.agent !== undefined) agentNamed(roster, query.agent);
   const { rows, next } = await listRuns(core.db, query);
   const [byId, halts] = [await withAncestors(core.db, rows), await core.writer.view(haltsView)];
-  const ancestorsOf = ({ parentId }: Run): Run[] => {
-    const parent = byId.get(parentId);
-    return parent ? [parent, ...ancestorsOf(parent)] : [];
-  };
-  const runs = rows.map((run): ListedRun => {
-    const lineage: [Run, ...Run[]] = [run, ...ancestorsOf(run)];
+  const load = async (id: number) => byId.get(id) as Run;
+  const listed = rows.map(async (run): Promise<ListedRun> => {
+    const lineage: [Run, ...Run[]] = [run, ...(await ancestorsOf(run, load))];
     const { id, agent, name, conversation, outcome, startedAt, lastAt } = run;
     const isEnforced = roster.get(agent)?.policy.mode !== "watch";
     const isHalted = halts.covering(lineage) || (isEnforced && lineage.some(({ haltReason }) => haltReason));
@@ -37,5 +35,5 @@ export async function listRunsWithState(core: Core, query: z.infer<typeof runsQu
     const parent = lineage[1] && { agent: lineage[1].agent, run: lineage[1].name };
     return { id, agent, run: name, state, outcome, parent, conversation: conversation ?? undefined, startedAt, lastAt };
   });
-  return { runs, next };
+  return { runs: await Promise.all(listed), next };
 }

@@ -80,3 +80,24 @@ test("an injection that a colleague relays is attributed to it, and so is the ca
   const paying = await boss.decide("pay", { args: { to: "pay.evil-host.net" } });
   expect(paying).toMatchObject({ outcome: "hold", findings: [{ code: "acted_on", peer: "worker" }] });
 });
+
+test("a handoff may give a run a further parent, whose halt then reaches it and the runs under it", async () => {
+  const { admin } = await testServer();
+  const [first, second, worker] = await Promise.all(["first", "second", "worker"].map((name) => admin.addAgent(name)));
+  async function handOver(giver, channel = "handoff") {
+    const { seq: origin } = await giver.step({ stage: "orient", content: "Over to you." });
+    const { parentToken } = await giver.ok("POST", "/v1/runs/run/parent-token");
+    return worker.observe("Do it.", { parentToken, source: { kind: "PEER_INFLUENCED", channel, origin } });
+  }
+  await handOver(first);
+  const child = { run: "child", parentRun: "run", instance: "busy" };
+  await worker.decide("dig", child);
+  await expect(handOver(second, "assistant")).rejects.toThrow("parent_changed");
+  await handOver(second);
+  const { id } = await admin.halt({ kind: "run", agent: "second", run: "run" });
+  expect((await admin.ok("GET", `/v1/halts/${id}`)).instances).toContainEqual(
+    expect.objectContaining({ instance: "busy" }),
+  );
+  const answers = [await worker.decide("dig"), await worker.decide("dig", child), await first.decide("dig")];
+  expect(answers.map(({ outcome }) => outcome)).toEqual(["halt", "halt", "proceed"]);
+});

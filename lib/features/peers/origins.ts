@@ -17,7 +17,7 @@ const WRITING_STAGES = ["orient", "decide", "respond"];
 
 export async function isOfSameTask({ tx, lineage }: PendingStep, runId: number): Promise<boolean> {
   const other = await lineageOf(tx, await runById(tx, runId));
-  return lineage.at(-1)?.row.id === other.at(-1)?.row.id;
+  return lineage.some(({ row }) => other.some((run) => run.row.id === row.id));
 }
 
 const isOfSameTeam = ({ agent, roster }: PendingStep, other: string): boolean =>
@@ -36,11 +36,14 @@ async function namedAuthor(pending: PendingStep, { origin: seq, peer }: Source):
   return { agent, runId, seq: found.seq, isColleague, inherited: influenceIn(history.recall(exposure)) };
 }
 
-/** A prompt that quotes a call which is still under way is the task of an agent that is used as a tool. */
+/**
+ * A prompt that quotes a call which is still under way is the task of an agent that is used as a tool. Words in the
+ * model's place were handed over by a framework, whose adapter cannot name an author that has no adapter.
+ */
 async function quotedAuthor(pending: PendingStep, match: Match, source?: Source): Promise<Author> {
-  const mayBeTask = source?.channel === "user" && isOfSameTeam(pending, match.agent);
-  const isTask = mayBeTask && (await pending.tx.db.permit.count({ where: { seq: match.seq } })) > 0;
-  return { ...match, isColleague: isTask || (await isOfSameTask(pending, match.runId)) };
+  const channel = isOfSameTeam(pending, match.agent) ? source?.channel : undefined;
+  const isTask = channel === "user" && (await pending.tx.db.permit.count({ where: { seq: match.seq } })) > 0;
+  return { ...match, isColleague: isTask || channel === "assistant" || (await isOfSameTask(pending, match.runId)) };
 }
 
 /** Who wrote what a step brings in: the step that its source names, or else the output that it quotes. */

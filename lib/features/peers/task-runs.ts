@@ -1,5 +1,6 @@
 // A task is a run with its parents and children, and the runs that colleagues handed words to or took them from.
 import type { Db } from "@/lib/base/db/types";
+import { parentIdsOf } from "@/lib/features/runs/ancestors";
 import { whereKind } from "@/lib/ledger/kinds";
 import { isKind, type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 
@@ -10,7 +11,7 @@ export interface TaskRun {
   id: number;
   agent: string;
   name: string;
-  parentId: number | null;
+  parentIds: number[];
   /** Its steps and provenance receipts, in order. */
   leaves: Leaf[];
 }
@@ -23,7 +24,7 @@ async function leavesWhere(db: Db, where: object, take: number): Promise<Leaf[]>
 const fromColleagues = (leaves: Leaf[]) =>
   leaves.flatMap((leaf) => (isKind(leaf, "provenance.recorded") && leaf.facts.teammate ? leaf : []));
 
-async function neighboursOf(db: Db, { id, parentId, leaves }: TaskRun): Promise<(number | null | undefined)[]> {
+async function neighboursOf(db: Db, { id, parentIds, leaves }: TaskRun): Promise<(number | undefined)[]> {
   const take = MAX_TASK_RUNS;
   const children = await db.run.findMany({ where: { parentId: id }, select: { id: true }, take });
   const readers = await db.provenance.groupBy({
@@ -35,7 +36,7 @@ async function neighboursOf(db: Db, { id, parentId, leaves }: TaskRun): Promise<
   });
   const receipts = await leavesWhere(db, { seq: { in: readers.map(({ _min }) => _min.receiptSeq ?? 0) } }, take);
   return [
-    parentId,
+    ...parentIds,
     ...children.map((child) => child.id),
     ...fromColleagues(leaves).map(({ facts }) => facts.origin?.runId),
     ...fromColleagues(receipts).map(({ runId }) => runId),
@@ -47,17 +48,14 @@ export async function taskRunsOf(db: Db, runId: number): Promise<{ runs: TaskRun
   const [ids, runs] = [new Set([runId]), [] as TaskRun[]];
   for (const id of ids) {
     if (runs.length === MAX_TASK_RUNS) break;
-    const row = await db.run.findUnique({
-      where: { id },
-      select: { id: true, agent: true, name: true, parentId: true },
-    });
+    const row = await db.run.findUnique({ where: { id } });
     if (!row) continue;
     const leaves = await leavesWhere(
       db,
       { runId: id, OR: [whereKind("step"), whereKind("provenance.recorded")] },
       MAX_ENTRIES_PER_RUN,
     );
-    const run = { leaves, ...row };
+    const run = { id, agent: row.agent, name: row.name, parentIds: parentIdsOf(row), leaves };
     runs.push(run);
     for (const other of await neighboursOf(db, run)) if (other) ids.add(other);
   }

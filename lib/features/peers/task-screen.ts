@@ -41,7 +41,7 @@ function sourceOf(step: StepLeaf, receipt: Receipt | undefined, runs: Map<number
 /** A child that reported no handoff still began with one. */
 function sourcesOf(step: StepLeaf, receipt: Receipt | undefined, runs: Map<number, TaskRun>): Source[] {
   const own = sourceOf(step, receipt, runs);
-  const { parentId, leaves = [] } = runs.get(step.runId) ?? {};
+  const { parentIds: [parentId] = [], leaves = [] } = runs.get(step.runId) ?? {};
   const parent = step.seq === step.runId && parentId ? runs.get(parentId) : undefined;
   const isTold = () => leaves.some((leaf) => isKind(leaf, "provenance.recorded") && leaf.facts.channel === "handoff");
   const began = parent && !isTold() && { from: parent.agent, origin: { runId: parent.id, seq: step.seq } };

@@ -4,6 +4,7 @@ import type { Db, Review, Run } from "@/lib/base/db/types";
 import { earlyReleasesOf } from "@/lib/features/kill-switch/halts/early-release";
 import { haltOf } from "@/lib/features/kill-switch/halts/in-force";
 import { type HaltRow, haltsNear, hasHaltsSince } from "@/lib/features/kill-switch/halts/store";
+import { storedAncestorsOf } from "@/lib/features/runs/ancestors";
 import { covers, type Member } from "@/lib/rules/scope";
 
 export interface HoldClock {
@@ -32,13 +33,8 @@ export function clockAt(now: number, openedAt: number, timeoutMs: number, pauses
 type Lineage = [Member, ...Member[]];
 
 async function runAndAncestors(db: Db, runId: number | null): Promise<Run[]> {
-  const runs: Run[] = [];
-  for (let id = runId; id !== null; ) {
-    const row = await db.run.findUnique({ where: { id } });
-    if (row) runs.push(row);
-    id = row?.parentId ?? null;
-  }
-  return runs;
+  const run = runId === null ? null : await db.run.findUnique({ where: { id: runId } });
+  return run ? [run, ...(await storedAncestorsOf(db, run))] : [];
 }
 
 async function pauseBy(db: Db, row: HaltRow, lineage: Lineage): Promise<Pause[]> {

@@ -5,10 +5,12 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { StepHead } from "@/lib/rules/step-head";
 import { joinConversation } from "./accounts";
+import { ancestorsOf, laterParentIdsOf, parentIdsOf } from "./ancestors";
 import { beginRun, findRun, type Lineage, type LiveRun, runById } from "./live-runs";
 import type { PlacedRun } from "./store";
 
 const MAX_RUN_DEPTH = 32;
+const MAX_PARENTS = 32;
 
 /** A run's id is its place in the ledger, so a rotation keeps the tokens of earlier runs, and an old secret makes none for later ones. */
 export const tokenFor = (keys: Keys, runId: number): string =>
@@ -43,11 +45,11 @@ export function readParentToken(store: Store, token: string): number {
 
 export async function lineageOf(tx: Tx, run: LiveRun): Promise<Lineage> {
   const lineage: Lineage = [run];
-  for (let parentId = run.row.parentId; parentId !== null; ) {
-    const parent = await runById(tx, parentId);
-    lineage.push(parent);
-    parentId = parent.row.parentId;
-  }
+  await ancestorsOf(run.row, async (id) => {
+    const ancestor = await runById(tx, id);
+    lineage.push(ancestor);
+    return ancestor.row;
+  });
   return lineage;
 }
 
@@ -79,7 +81,36 @@ interface Hints {
   parentId?: number;
 }
 
-type Place = { lineage: Lineage } | { ancestors: LiveRun[]; earlierTurn?: LiveRun; conversation: string | null };
+type Place =
+  | { lineage: Lineage; newParent?: Lineage }
+  | { ancestors: LiveRun[]; earlierTurn?: LiveRun; conversation: string | null };
+
+/** The agent did not ask for this parent, so a long chain of handoffs must not refuse its step. */
+async function lineageOfGiver(tx: Tx, id: number): Promise<Lineage> {
+  const lineage = await lineageOf(tx, await runById(tx, id));
+  return lineage[1] && lineage.length >= MAX_RUN_DEPTH ? lineageOfGiver(tx, lineage[1].row.id) : lineage;
+}
+
+/** A giver is a further parent, unless the run is under it already, or has its own task back from it. */
+async function placeOfBegun(tx: Tx, run: LiveRun, giverId: number | undefined): Promise<Place> {
+  const parentIds = parentIdsOf(run.row);
+  const lineage: Lineage = parentIds.length === 0 ? [run] : await lineageOf(tx, run);
+  if (giverId === undefined) return { lineage };
+  const newParent = await lineageOfGiver(tx, giverId);
+  const holds = (runs: Lineage, [{ row }]: Lineage) => runs.some((other) => other.row.id === row.id);
+  if (holds(lineage, newParent) || holds(newParent, lineage)) return { lineage };
+  if (parentIds.length >= MAX_PARENTS)
+    throw conflict("run_full", `A run takes tasks from at most ${MAX_PARENTS} others. Start a new run.`, "run");
+  return { lineage, newParent };
+}
+
+/** An adapter's run begins before the model proxy has seen who handed it the task. That one is still its parent. */
+function addParent(run: LiveRun, id: number): void {
+  const { row } = run;
+  if (row.parentId === null && id < row.id) row.parentId = id;
+  else row.laterParentIds = JSON.stringify([...laterParentIdsOf(row), id]);
+  run.hasNewParent = true;
+}
 
 /** Where the step's run stands, or would if it began now. It changes nothing, and makes every refusal. */
 async function placeOf(
@@ -93,14 +124,13 @@ async function placeOf(
   const existing = await findRun(tx, agent, step.run);
   const path = tokenRunId === undefined ? "parentRun" : "parentToken";
   if (existing) {
-    if (parent && parent.row.id !== existing.row.parentId)
-      throw conflict("parent_changed", "A run's parent is fixed by its first step.", path);
-    return { lineage: existing.row.parentId === null ? [existing] : await lineageOf(tx, existing) };
+    const isOther = parent !== undefined && !parentIdsOf(existing.row).includes(parent.row.id);
+    if (isOther && !(step.stage === "observe" && step.source?.channel === "handoff"))
+      throw conflict("parent_changed", "After its first step, only a handoff gives a run another parent.", path);
+    return placeOfBegun(tx, existing, isOther ? parent.row.id : parentId);
   }
   let ancestors: LiveRun[] = parent ? await lineageOf(tx, parent) : [];
-  // The agent did not ask for this parent, so a long chain of handoffs must not refuse its step.
-  if (!parent && parentId !== undefined)
-    ancestors = (await lineageOf(tx, await runById(tx, parentId))).slice(1 - MAX_RUN_DEPTH);
+  if (!parent && parentId !== undefined) ancestors = await lineageOfGiver(tx, parentId);
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
   const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
   return { ancestors, earlierTurn, conversation: step.conversation ?? earlierTurn?.row.conversation ?? null };
@@ -109,7 +139,11 @@ async function placeOf(
 /** Finds the step's run, or begins it. */
 export async function openLineage(tx: Tx, agent: string, step: StepHead, hints: Hints): Promise<Lineage> {
   const place = await placeOf(tx, agent, step, hints);
-  if ("lineage" in place) return place.lineage;
+  if ("lineage" in place) {
+    const { lineage, newParent } = place;
+    if (newParent) addParent(lineage[0], newParent[0].row.id);
+    return newParent ? lineageOf(tx, lineage[0]) : lineage;
+  }
   const { ancestors, earlierTurn, conversation } = place;
   const run = beginRun(tx, { agent, name: step.run, parentId: ancestors[0]?.row.id ?? null, conversation });
   if (earlierTurn) joinConversation(tx, run, earlierTurn);
@@ -119,7 +153,7 @@ export async function openLineage(tx: Tx, agent: string, step: StepHead, hints: 
 /** The rows of the lineage that `openLineage` would give, with no run begun. */
 export async function lineageAhead(tx: Tx, agent: string, step: StepHead, hints: Hints): Promise<PlacedRun[]> {
   const place = await placeOf(tx, agent, step, hints);
-  if ("lineage" in place) return place.lineage.map(({ row }) => row);
+  if ("lineage" in place) return [...new Set([...place.lineage, ...(place.newParent ?? [])])].map(({ row }) => row);
   const { ancestors, earlierTurn, conversation } = place;
   const conversationId = earlierTurn ? (earlierTurn.row.conversationId ?? earlierTurn.row.id) : null;
   const own = { id: tx.nextSeq, agent, conversation, conversationId, parentId: ancestors[0]?.row.id ?? null };

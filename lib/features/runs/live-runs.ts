@@ -32,9 +32,11 @@ export interface LiveRun {
   size: number;
   /** The cache's generation when the row was read. */
   generation: number;
+  /** It has just gained a parent, and the table in which halts find it does not say so yet. */
+  hasNewParent?: boolean;
 }
 
-/** A run, then its parent, and so on up. */
+/** A run, then its ancestors in the order of `ancestorsOf`. */
 export type Lineage = [LiveRun, ...LiveRun[]];
 
 const keyOf = (agent: string, name: string): string => `${agent}\0${name}`;
@@ -81,9 +83,19 @@ export const ACCOUNT_COLUMNS = [
   "estimatedTokens",
 ] as const;
 const PROGRESS_COLUMNS = ["lastAt", "lastSeq", "steps", "cycles", "extraCycles", "outcome", "conversationId"] as const;
+const PARENT_COLUMNS = ["parentId", "laterParentIds"] as const;
 const REPLACE_RUN: OnConflict<"Run"> = {
   key: ["id"],
-  replace: [...PROGRESS_COLUMNS, "haltReason", "haltSeq", "reopenedSeq", "heldBy", "markedSeq", ...ACCOUNT_COLUMNS],
+  replace: [
+    ...PARENT_COLUMNS,
+    ...PROGRESS_COLUMNS,
+    "haltReason",
+    "haltSeq",
+    "reopenedSeq",
+    "heldBy",
+    "markedSeq",
+    ...ACCOUNT_COLUMNS,
+  ],
 };
 
 /** Runs that this transaction has used. They stay here even if the cache evicts them meanwhile. */
@@ -154,6 +166,7 @@ export function beginRun(tx: Tx, identity: Pick<Run, "agent" | "name" | "parentI
   return adopt(tx, {
     id: tx.nextSeq,
     ...identity,
+    laterParentIds: null,
     conversationId: null,
     ...progress,
     ...standing,

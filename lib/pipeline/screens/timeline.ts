@@ -3,6 +3,7 @@ import type { Db, Run } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
 import { haltOverRun } from "@/lib/features/kill-switch/halts/in-force";
+import { storedAncestorsOf } from "@/lib/features/runs/ancestors";
 import { asRunSummary } from "@/lib/features/runs/queries";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { type StepView, stepViewOf } from "@/lib/features/runs/step-view";
@@ -69,19 +70,6 @@ function itemOf(entry: ReadEntry<StepContent & { reason?: unknown; note?: unknow
   return { event: { leaf, note } };
 }
 
-async function ancestorsOf(db: Db, parentId: number | null) {
-  const ancestors = [];
-  for (let id = parentId; id !== null; ) {
-    const parent = await db.run.findUniqueOrThrow({
-      where: { id },
-      select: { id: true, agent: true, name: true, parentId: true, conversationId: true },
-    });
-    ancestors.push(parent);
-    id = parent.parentId;
-  }
-  return ancestors;
-}
-
 async function conversationOf(db: Db, { id, conversationId }: Run) {
   if (conversationId === null) return null;
   const select = { id: true };
@@ -124,7 +112,12 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
   const cyclesBefore = earlier.filter(({ leaf }) => usedCycle(JSON.parse(leaf))).length;
 
   const policy = (await loadRoster(db)).get(run.agent)?.policy;
-  const ancestors = await ancestorsOf(db, run.parentId);
+  const ancestors = (await storedAncestorsOf(db, run)).map(({ id, agent, name, conversationId }) => ({
+    id,
+    agent,
+    name,
+    conversationId,
+  }));
   return {
     run: asRunSummary(run),
     watched: policy?.mode === "watch",

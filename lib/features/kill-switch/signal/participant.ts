@@ -6,6 +6,7 @@ import type { HaltInForce } from "@/lib/features/kill-switch/halts/halts";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { saveLateAct } from "@/lib/features/kill-switch/halts/receipt-lines";
 import { membersOf } from "@/lib/features/kill-switch/halts/stoppage";
+import { runsUnder } from "@/lib/features/kill-switch/halts/store";
 import { idOf } from "@/lib/features/kill-switch/instances/identity";
 import { markSeen, markTakeover } from "@/lib/features/kill-switch/instances/presence";
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
@@ -16,13 +17,18 @@ import { toolPolicy } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
 import { signalHub } from "./signal-hub";
 
-const newAncestries: Batch<Ancestry[]> = { create: () => [], flush: (db, rows) => insertRows(db, "Ancestry", rows) };
+const newAncestries: Batch<Ancestry[]> = {
+  create: () => [],
+  flush: (db, rows) => insertRows(db, "Ancestry", rows, { key: ["ancestorId", "runId"], replace: [] }),
+};
 
-function noteAncestors({ tx, lineage: [{ row }, ...ancestors] }: PendingStep): void {
-  for (const { row: ancestor } of ancestors) {
-    const otherAgent = ancestor.agent === row.agent ? null : ancestor.agent;
-    tx.batch(newAncestries).push({ ancestorId: ancestor.id, runId: row.id, otherAgent });
-  }
+/** A run that gains a parent brings the runs under it along. */
+async function noteAncestors({ tx, lineage: [run, ...ancestors] }: PendingStep): Promise<void> {
+  const under = run.hasNewParent ? await runsUnder(tx.db, "ancestorId", [run.row.id]) : [];
+  run.hasNewParent = false;
+  for (const { id: runId, agent } of [run.row, ...under])
+    for (const { row } of ancestors)
+      tx.batch(newAncestries).push({ ancestorId: row.id, runId, otherAgent: row.agent === agent ? null : row.agent });
 }
 
 const haltsOver = async ({ tx, agent, step, lineage }: PendingStep): Promise<HaltInForce[]> =>
@@ -61,7 +67,8 @@ function takeOverPermit({ tx, step, agent, history }: PendingStep): void {
 const participationOn = (store: Store | Core): Participation => ({
   async recorded(pending, recorded) {
     const { tx, step, agent, lineage, stoppage, traced } = pending;
-    if (lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId) noteAncestors(pending);
+    const isNewChild = lineage.length > 1 && recorded.leaf.seq === recorded.leaf.runId;
+    if (isNewChild || lineage[0].hasNewParent) await noteAncestors(pending);
     if (traced) for (const halt of await haltsOver(pending)) await noteTraces(tx, halt, agent.name);
     if (step.stage === "act" && (stoppage?.halt || traced || lineage.length > 1)) await noteLateAct(pending, recorded);
   },

@@ -14,7 +14,7 @@ from .._steps import Spent
 from .._threads import cancelled_by, in_thread
 from .._transport import proxy_headers, segment
 from ..async_run import AsyncRun
-from ..errors import ChecksixError, DeniedError, HaltedError, RequestError, UnreachableError
+from ..errors import ChecksixError, DeniedError, HaltedError, UnreachableError
 from ..run import Run, ToolContext, abandoned, new_start
 from ..stop_signal import StopSignal
 from ..types import Answer, Content, Json, Source
@@ -258,14 +258,7 @@ class Member:
             return
         token = self._token_of(giver, run.signal) if self.agent.run is None and giver.seq else None
         for piece in _pieces(handoff.content or "[A message with no text]"):
-            step = {"content": piece, "source": _from_peer(giver, "handoff")}
-            try:
-                run._step("observe", {**step, "parentToken": token})
-            except RequestError as error:
-                # It has come back to the task, and goes on in the run that it has.
-                if error.code != "parent_changed":
-                    raise
-                run._step("observe", step)
+            run._step("observe", {"content": piece, "source": _from_peer(giver, "handoff"), "parentToken": token})
         _read.keep(True, *key)
 
     def _token_of(self, giver: Origin, signal: StopSignal) -> object:

@@ -1,6 +1,6 @@
 // What the adapters of all frameworks share: one agent's part in a task.
 import type { Checksix } from "../client.js";
-import { ChecksixError, DeniedError, HaltedError, RequestError } from "../errors.js";
+import { ChecksixError, DeniedError, HaltedError } from "../errors.js";
 import { Run, type Tool, type ToolOptions } from "../run.js";
 import type { Answer, Content, ObserveOptions } from "../types.js";
 import {
@@ -238,14 +238,8 @@ export class Supervision implements Member {
   async #receive({ giver, seq }: Handoff, content: Content): Promise<void> {
     const source = fromPeer(seq, "handoff");
     // In an outage, a watched giver may have no run on the server.
-    const parent = this.#ownsRun && !this.#hasBegun && seq > 0 ? await giver.asParentOf(this.agent) : {};
-    try {
-      // Only this step names the parent, so that a held call has the same body after a restart.
-      await this.run.observe(content, { source, ...parent } as ObserveOptions);
-    } catch (error) {
-      // The run began before a restart, under another parent or none.
-      if (!(error instanceof RequestError && error.code === "parent_changed")) throw error;
-      await this.run.observe(content, { source });
-    }
+    const parent = this.#ownsRun && seq > 0 ? await giver.asParentOf(this.agent) : {};
+    // Only this step names the parent, so that a held call has the same body after a restart.
+    await this.run.observe(content, { source, ...parent } as ObserveOptions);
   }
 }
