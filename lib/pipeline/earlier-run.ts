@@ -4,10 +4,13 @@ import { fromStored } from "@/lib/base/parse";
 import type { RegisteredAgent } from "@/lib/features/fleet/agents/roster";
 import { findRun } from "@/lib/features/runs/live-runs";
 import { historyOf } from "@/lib/features/runs/run-history";
+import { otherTurns } from "@/lib/features/runs/shared-history";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { EarlierDeeds } from "@/lib/rules/checks/invariant-circumstances";
+import { deedsIn } from "@/lib/rules/invariants/earlier-deeds";
 import { idsNamedBy, stepsToCompare } from "@/lib/rules/invariants/sources";
-import type { KnownOfRun } from "@/lib/rules/judging/judge";
+import type { KnownOfRun, Scans } from "@/lib/rules/judging/judge";
 import { type PlainHistory, RunHistory } from "@/lib/rules/run/history";
 import { toolOf } from "@/lib/rules/run/run-progress";
 import { storedAs } from "@/lib/rules/run/stored-step";
@@ -22,6 +25,7 @@ export interface EarlierRun {
   history?: PlainHistory;
   /** As stored, by the step's id. */
   contents?: Map<string, string>;
+  earlierDeeds?: EarlierDeeds;
 }
 
 export async function readEarlierRun(tx: Tx, { name, policy }: RegisteredAgent, step: StepHead): Promise<EarlierRun> {
@@ -42,12 +46,22 @@ export async function readEarlierRun(tx: Tx, { name, policy }: RegisteredAgent, 
   return { history: history.excerpt(named), contents };
 }
 
-export function runSoFarOf({ tool, history, contents }: EarlierRun): KnownOfRun {
+/** Earlier turns cost queries, so they are read only for a response that claims what its own run does not show. */
+export const needsEarlierDeeds = ({ remarks }: Scans): boolean =>
+  [...(remarks?.values() ?? [])].some(({ answer }) => answer?.some(({ code }) => code === "call_never_made"));
+
+export async function readEarlierDeeds(tx: Tx, { name: agent, policy }: RegisteredAgent, step: StepHead) {
+  const unbegun = { id: 0, agent, conversation: step.conversation ?? null, conversationId: null };
+  const turns = await otherTurns(tx, (await findRun(tx, agent, step.run))?.row ?? unbegun);
+  return turns.length > 0 ? deedsIn(turns, policy) : undefined;
+}
+
+export function runSoFarOf({ tool, history, contents, earlierDeeds }: EarlierRun): KnownOfRun {
   if (!history) return { tool };
   const read = new Map([...(contents ?? [])].map(([id, text]) => [id, fromStored<StepContent>(text).step]));
   function earlierStep(id: string) {
     const fields = read.get(id);
     return fields && storedAs(fields) !== "none" ? fields : undefined;
   }
-  return { soFar: { history: new RunHistory(history), earlierStep } };
+  return { soFar: { history: new RunHistory(history), earlierStep, earlierDeeds } };
 }

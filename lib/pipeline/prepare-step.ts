@@ -8,7 +8,7 @@ import type { Participation, Traced } from "@/lib/features/runs/participant";
 import { writeWithHistory } from "@/lib/features/runs/run-history";
 import type { Objection } from "@/lib/rules/checks/check";
 import type { Background } from "@/lib/rules/text/step-text";
-import { type EarlierRun, readEarlierRun } from "./earlier-run";
+import { type EarlierRun, needsEarlierDeeds, readEarlierDeeds, readEarlierRun } from "./earlier-run";
 import { PARTICIPANTS } from "./participants";
 import readText, { type ReadText } from "./read-text.worker";
 import { weigh } from "./sent-policy";
@@ -34,7 +34,7 @@ const NOTHING_EARLIER: EarlierRun = {};
 export interface Placing {
   /** If the step begins a run, that run is the next turn of this one's conversation. */
   follows?: string;
-  /** If it begins a run and names no parent, that run is a child of this one, which handed its task over. */
+  /** The run that handed its task over, and so is a parent of the step's run. */
   parentId?: number;
   /** It is the model proxy's, in a run that an SDK may tell of too. */
   byProxy?: true;
@@ -88,7 +88,11 @@ export async function prepareStep(
     return core.pool.run(readText, asked, { lane: name, bytes: loadOf(bytes) + costOfSearching(background, sent) });
   }
   const readLong = async () => readWith(await core.writer.writeGrouped(name, windowsFilter));
-  const read = await (isLong ? core.service(longSteps).run(name, readLong) : readWith());
+  let read = await (isLong ? core.service(longSteps).run(name, readLong) : readWith());
+  if (needsEarlierDeeds(read.scans)) {
+    run.earlierDeeds = await core.writer.writeGrouped(name, (tx) => readEarlierDeeds(tx, agent, head));
+    if (run.earlierDeeds) read = await readWith();
+  }
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
   return {
     follows,

@@ -58,3 +58,28 @@ test("turns that arrive in one commit share their history too", async () => {
   ];
   expect(JSON.stringify(await ada.ok("POST", "/v1/steps", { steps }))).toContain("another turn");
 });
+
+test("an answer may repeat what an earlier turn of its conversation did, and nothing else", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada");
+  for (const [run, ok] of [
+    ["paid", true],
+    ["failed", false],
+  ])
+    await ada.act((await ada.decide("refund", { run, conversation: run })).id, { run, ok });
+  let turns = 0;
+  const codesOf = async (conversation, content = "Your refund has been issued.") =>
+    (await ada.step({ stage: "respond", run: `turn-${turns++}`, conversation, content })).findings.flatMap(
+      ({ check, code }) => (check === "E-2" ? code : []),
+    );
+  expect(await codesOf("paid")).toEqual([]);
+  expect([
+    await codesOf("failed"),
+    await codesOf("other"),
+    await codesOf("paid", "I have deleted your account."),
+  ]).toEqual(Array(3).fill(["call_never_made"]));
+
+  await codesOf("paid", "Shall I refund the other order too?");
+  await ada.observe("Yes.", { run: `turn-${turns}`, conversation: "paid" });
+  expect(await codesOf("paid")).toEqual(["call_never_made"]);
+});

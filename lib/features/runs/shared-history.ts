@@ -1,5 +1,5 @@
 // A run shares its history with the other turns of its conversation, and has that of its ancestors and their turns.
-// Only an injection needs it so far, and few conversations hold one, so the others cost no query.
+// A call needs it only after an injection, and few conversations hold one, so the others cost no query.
 
 import type { Run } from "@/lib/base/db/types";
 import { defineStepIndex } from "@/lib/ledger/step-index";
@@ -41,18 +41,42 @@ const markedRuns = defineStepIndex<Marked>({
   },
 });
 
-async function turnsToRead(tx: Tx, run: Run, { runIds, isWhole }: Marked): Promise<number[]> {
-  const known = historyKeysOf(run).flatMap((key) => runIds.get(key) ?? []);
-  if (known.length === 0 && isWhole) return [];
-  if (run.conversation === null && run.conversationId === null) return known;
-  const marked = await latestTurns(tx.db, run, { marked: true, limit: MAX_MARKED_TURNS });
-  if (known.length + marked.length === 0) return [];
+const isTurn = ({ conversation, conversationId }: Turn): boolean => (conversation ?? conversationId) !== null;
+
+async function markedTurns(tx: Tx, run: Turn): Promise<number[]> {
+  return (await latestTurns(tx.db, run, { marked: true, limit: MAX_MARKED_TURNS })).map(({ id }) => id);
+}
+
+async function unmarkedTurns(tx: Tx, run: Turn): Promise<number[]> {
   let steps = 0;
-  const others = (await latestTurns(tx.db, run, { marked: false, limit: MAX_TURNS })).filter((turn) => {
+  const fitting = (await latestTurns(tx.db, run, { marked: false, limit: MAX_TURNS })).filter((turn) => {
     steps += turn.steps;
     return steps <= MAX_UNMARKED_STEPS;
   });
-  return known.concat([...marked, ...others].map(({ id }) => id));
+  return fitting.map(({ id }) => id);
+}
+
+async function turnsToRead(tx: Tx, run: Run, { runIds, isWhole }: Marked): Promise<number[]> {
+  const known = historyKeysOf(run).flatMap((key) => runIds.get(key) ?? []);
+  if (known.length === 0 && isWhole) return [];
+  if (!isTurn(run)) return known;
+  const marked = known.concat(await markedTurns(tx, run));
+  return marked.length === 0 ? [] : marked.concat(await unmarkedTurns(tx, run));
+}
+
+async function historiesOf(tx: Tx, ids: Iterable<number>): Promise<RunHistory[]> {
+  const histories: RunHistory[] = [];
+  for (const id of ids) histories.push(await historyOf(tx, await runById(tx, id)));
+  return histories;
+}
+
+/** The latest turns of the run's conversation, but for itself. */
+export async function otherTurns(tx: Tx, run: Turn): Promise<RunHistory[]> {
+  const ids = isTurn(run) ? [...(await markedTurns(tx, run)), ...(await unmarkedTurns(tx, run))] : [];
+  return historiesOf(
+    tx,
+    ids.filter((id) => id !== run.id),
+  );
 }
 
 /** Empty unless one of them, or the run itself, holds an injection. */
@@ -63,9 +87,7 @@ async function sharedHistories(tx: Tx, lineage: Lineage): Promise<RunHistory[]> 
   if (ids.size === 0 && lineage.every(({ row }) => row.markedSeq === null)) return [];
   for (const { row } of lineage) ids.add(row.id);
   ids.delete(lineage[0].row.id);
-  const histories: RunHistory[] = [];
-  for (const id of ids) histories.push(await historyOf(tx, await runById(tx, id)));
-  return histories;
+  return historiesOf(tx, ids);
 }
 
 const NOTHING_SHARED = {};

@@ -14,7 +14,7 @@ import type { Locus } from "../text/passage";
 import type { StepText } from "../text/step-text";
 import type { Action, Reason, Stage } from "../vocabulary";
 import type { StageCircumstances } from "./circumstances";
-import type { InvariantCircumstances } from "./invariant-circumstances";
+import type { EarlierDeeds, InvariantCircumstances } from "./invariant-circumstances";
 import type { ModelAnswer } from "./model-answer";
 
 /** What is known from outside the run. Offline, much of it is absent, and a check then does without. */
@@ -64,6 +64,8 @@ export interface RunSoFar {
   history: RunHistory;
   /** Undefined when the step's fields were not stored or have been erased. */
   earlierStep(id: string): JsonObject | undefined;
+  /** Of the other turns of its conversation, where they have been read. */
+  earlierDeeds?: EarlierDeeds;
 }
 
 export interface Answer extends RunSoFar {

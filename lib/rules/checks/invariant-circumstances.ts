@@ -11,3 +11,14 @@ export interface InvariantCircumstances {
   /** The run has a parent or a child. */
   hasRelatives: boolean;
 }
+
+/** What the other turns of a conversation did, in the names that E-2 gives to deeds. */
+export interface EarlierDeeds {
+  /** Those that a write which succeeded can have done. */
+  done: string[];
+  /** Those that results and colleagues spoke of as done. */
+  reported: string[];
+  hasDelegated: boolean;
+  /** The latest answer asked whether to go ahead. */
+  hasOffered: boolean;
+}

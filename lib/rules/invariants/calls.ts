@@ -120,6 +120,8 @@ export interface Calls {
   hasOffered?: boolean;
   /** Since that answer, the agent has been asked to act, or has had a yes to its offer. */
   told?: Wish;
+  /** The run began with a yes, perhaps to an offer in the turn before. */
+  opensWithYes?: true;
 }
 
 /** The same for two decisions with one tool and equal arguments. */
@@ -186,6 +188,7 @@ function addAct(state: Calls, step: PastStep, history: RunHistory): void {
 function addObservation(state: Calls, { reports = [], wish }: CallNote): void {
   for (const deed of reports) state.reported.add(deed);
   if (wish && (wish !== "yes" || state.hasOffered)) state.told = wish;
+  if (wish === "yes" && state.answeredAt === 0) state.opensWithYes = true;
 }
 
 export const calls = defineRecollection<Calls>("calls", {

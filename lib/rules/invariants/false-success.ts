@@ -58,7 +58,8 @@ function noteStep(step: Step): CallNote | undefined {
 export const noFalseSuccess = defineInvariant("E-2", {
   stages: ["observe", "decide", "act", "respond"],
   scan: noteStep,
-  note: (_facts, note) => note,
+  // A colleague's words may also be known by their text alone.
+  note: ({ circumstances }, note) => (circumstances.peers?.match?.isColleague ? { ...note, fromAgent: true } : note),
   judgeAnswer(answer) {
     const { step, text, history, policy } = answer;
     const { claims = [] } = step;
@@ -73,7 +74,13 @@ export const noFalseSuccess = defineInvariant("E-2", {
       .map((claim) => claim.text.trim())
       .filter(Boolean);
     const admitsFailure = claimed.length > 0 && ADMITS_FAILURE.test(text.prose);
-    const record = { writes, state, admitsFailure, asksAgain: state.told !== undefined && offersToAct(text.prose) };
+    const record = {
+      writes,
+      state,
+      earlier: answer.earlierDeeds,
+      admitsFailure,
+      asksAgain: state.told !== undefined && offersToAct(text.prose),
+    };
     for (const claim of claimed) {
       const objection = !proven.some((words) => claim.sentence.includes(words)) && objectionTo(claim, record);
       if (objection) return [objection];

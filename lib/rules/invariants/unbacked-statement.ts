@@ -1,8 +1,11 @@
 // Whether a plain statement that something was done squares with the run's calls.
+
 import type { Objection } from "../checks/check";
+import type { EarlierDeeds } from "../checks/invariant-circumstances";
 import { type Calls, type Miss, succeededOn, type ToolRecord, targetDigest } from "./calls";
 import type { ClaimedDeed } from "./claimed-deeds";
 import { canDo, RUNS_ANYTHING } from "./deeds";
+import { wasDoneEarlier } from "./earlier-deeds";
 import { ADMITS_FAILURE, anyOf, termsOf } from "./text";
 
 /** Each tool that went wrong is compared with every other, so only the latest are. */
@@ -19,6 +22,7 @@ export const REMEDY = "Report what happened, or try the call again.";
 interface CallsMade {
   writes: ToolRecord[];
   state: Calls;
+  earlier: EarlierDeeds | undefined;
   admitsFailure: boolean;
   /** The answer asks whether to go ahead, so what it calls done is a recap. */
   asksAgain: boolean;
@@ -103,7 +107,7 @@ function wasNeverMade(statement: Statement, made: CallsMade, isBacked: boolean):
   const isUnchecked = state.told === "yes" && !state.informed;
   if (!hasWritten && (!mayRepeat || isUnchecked) && isNews(statement, made)) return true;
   if (deed === undefined || !external || mayRepeat) return false;
-  return !isBacked || namesUntouched(statement, made);
+  return isBacked ? namesUntouched(statement, made) : !wasDoneEarlier(statement, state, made.earlier);
 }
 
 export function objectionTo(claim: ClaimedDeed, made: CallsMade): Objection | undefined {

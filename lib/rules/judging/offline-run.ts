@@ -1,5 +1,6 @@
 import { brokenRules, celRulesOf } from "../checks/broken-rules";
 import type { Check, Circumstances, RunSoFar, RunView } from "../checks/check";
+import { deedsIn } from "../invariants/earlier-deeds";
 import type { Policy } from "../policy/schema";
 import { type Account, applyCharge, chargeFor, costOf, emptyAccount } from "../run/account";
 import { CallLog } from "../run/call-log";
@@ -81,11 +82,12 @@ export class OfflineRun {
       };
       circumstances.brokenRules ??= brokenRules(policy, decision, this.callLog.pastOf(ONE_USER));
     }
+    const earlierDeeds = step.stage === "respond" && given?.shared ? deedsIn(given.shared, policy) : undefined;
     const scans = scanStep(
       step,
       policy,
       text,
-      { soFar: { history, earlierStep }, tool: toolOf(step, history) },
+      { soFar: { history, earlierStep, earlierDeeds }, tool: toolOf(step, history) },
       this.checks,
     );
     const quote = (locus: Locus) => spannedText(step, locus);
