@@ -143,9 +143,8 @@ export class Exchange {
     const results = await this.#approvals.results(reply.results, { isWhole: true });
     this.#replyRecorded = true;
     const calls = reply.calls.flatMap((call, at) => {
-      const isLeftToSdk = !call.awaitsApproval && this.news.sdk?.supervises?.(call.asks.tool);
       const written = reply.writings.calls[at];
-      return isLeftToSdk || !written ? [] : [{ call, written, decision: newId("call") }];
+      return this.#isLeftToAdapter(call) || !written ? [] : [{ call, written, decision: newId("call") }];
     });
     const rememberCalls = () => this.conversation.rememberCalls(calls);
     const mayWait = calls.length > 0 || results.length > 0 || mayStopText;
@@ -260,8 +259,16 @@ export class Exchange {
       send(step).finally(this.#charged.reach),
       ...(reply.more ?? []).map((content) => send({ id: newId(stage), stage, content, ...this.#speaker(reply) })),
       this.conversation.rememberReply(reply, step.id, tokens),
+      ...reply.calls.map((call, at) => {
+        const written = this.#isLeftToAdapter(call) && reply.writings.calls[at];
+        return written && this.conversation.rememberAdaptersCall(step.id, call.asks.tool, written);
+      }),
       this.#noteDelivery(reply, false),
     ]);
+  }
+
+  #isLeftToAdapter({ awaitsApproval, asks }: ReadReply["calls"][number]): boolean {
+    return !awaitsApproval && this.news.sdk?.supervises?.(asks.tool) === true;
   }
 
   #noteDelivery({ deliveryKeys }: { deliveryKeys: string[] }, delivered: boolean): Promise<void> {

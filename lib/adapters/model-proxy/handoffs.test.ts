@@ -106,6 +106,47 @@ test("a child spends its parent's budget, and the parent reports no result twice
   await expect(taker(history)).rejects.toThrow(/budget_exhausted/);
 });
 
+test.each(DIALECTS)("on %s, an agent that comes back is bound by its second giver too", async (dialect) => {
+  const { handOver, giver, hire, admin, runs, parentsOf } = await office({ dialect });
+  const [worker, second] = [await hire("worker"), await hire("second")];
+  await admin.ok("PUT", "/v1/agents/second/policy", { budget: { tokens: 300 } });
+  const history = await handOver();
+  for (const speaker of [worker, giver, second]) {
+    const message = await speaker(history, TRANSFER);
+    history.push(message, { role: "tool", tool_call_id: message.tool_calls[0].id, content: "Transferred." });
+  }
+  await worker(history, { calls: [{ tool: "work", args: {} }] });
+  expect([await parentsOf("worker"), await parentsOf("second")]).toEqual([["billing"], ["billing"]]);
+  expect((await runs()).map(({ spentTokens }) => spentTokens / 120)).toEqual([5, 2, 2]);
+
+  const statesOf = async () => (await admin.ok("GET", "/v1/runs")).runs.map(({ state }) => state).reverse();
+  const { id } = await admin.halt({ kind: "agent", agent: "second" });
+  await expect(worker(history)).rejects.toThrow(/kill_switch/);
+  // The task came back to billing from the worker, which gives that no hold on it.
+  expect(await statesOf()).toEqual(["open", "halted", "halted"]);
+  expect((await admin.ok("GET", `/v1/halts/${id}`)).instances.map(({ agent }) => agent)).toContain("worker");
+  await admin.release(id);
+  await expect.poll(() => worker(history).catch(String)).toMatch(/budget_exhausted/);
+});
+
+test("Gemini's calls have no ids, so their mark tells which of two like tasks is handed over", async () => {
+  const { agent, admin, upstream, core } = await office();
+  const taker = await admin.addAgent("taker");
+  const prompt = { role: "user", parts: [{ text: "Help me." }] };
+  const ask = async (by, contents) =>
+    (await by.ok("POST", "/proxy/gemini/v1beta/models/m:generateContent", { contents })).candidates[0].content;
+  const result = { role: "user", parts: [{ functionResponse: { name: "transfer", response: { output: "Done." } } }] };
+  upstream.script.push(TRANSFER, TRANSFER);
+  const replies = [await ask(agent, [prompt]), await ask(agent, [prompt])];
+  const guess = { role: "model", parts: replies[0].parts.map((part) => ({ ...part, thoughtSignature: "Z3Vlc3M=" })) };
+  for (const reply of [guess, ...replies]) await ask(taker, [prompt, reply, result]);
+  const [first, second, ...taken] = await core.db.run.findMany({ orderBy: { id: "asc" } });
+  expect([taken.map(({ parentId }) => parentId), await core.db.permit.count()]).toEqual([
+    [null, first.id, second.id],
+    0,
+  ]);
+});
+
 test("two agents that make the very same call keep their own runs", async () => {
   const { handOver, giver, hire, parentsOf, permits, findings } = await office();
   const [reply, twin] = [{ calls: [{ id: "call_0", tool: "look", args: {} }] }, await hire("twin")];

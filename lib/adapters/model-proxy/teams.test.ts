@@ -1,4 +1,6 @@
 // Real graphs and handoffs through the proxy alone, with a key for each agent and no headers.
+import { Checksix } from "@checksix/sdk";
+import { supervised } from "@checksix/sdk/langchain";
 import { tool as langchainTool } from "@langchain/core/tools";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createSupervisor } from "@langchain/langgraph-supervisor";
@@ -87,7 +89,14 @@ async function team(names) {
       Object.fromEntries(
         (await admin.ok("GET", `/v1/agents/${name}/peers`)).peers.map(({ peer, observations }) => [peer, observations]),
       ),
-    graph(options = {}) {
+    /** The agents in `adapted` have the SDK's adapter as well. */
+    graph(options = {}, adapted = []) {
+      const adapt = (name, given) => {
+        if (!adapted.includes(name)) return given;
+        const by = new Checksix({ url, key: keys[name] });
+        onTestFinished(() => by.close());
+        return supervised(by, given);
+      };
       const llm = (name) =>
         new ChatOpenAI({
           model: "gpt-5",
@@ -98,15 +107,12 @@ async function team(names) {
         });
       const worker = (name, does) => {
         const tools = [langchainTool(work[does][1], { name: does, description: does, schema: work[does][0] })];
-        return createReactAgent({ name, llm: llm(name), tools, prompt: `You are ${name}.` });
+        return createReactAgent(adapt(name, { name, llm: llm(name), tools, prompt: `You are ${name}.` }));
       };
       const agents = [worker("researcher", "read_note"), worker("billing", "cancel_order")];
-      const graph = createSupervisor({
-        agents,
-        llm: llm("supervisor"),
-        prompt: "You are supervisor.",
-        ...options,
-      }).compile();
+      const graph = createSupervisor(
+        adapt("supervisor", { agents, llm: llm("supervisor"), prompt: "You are supervisor.", ...options }),
+      ).compile();
       return () => graph.invoke({ messages: [{ role: "user", content: PROMPT }] });
     },
     agent(name, does, Model = OpenAIResponsesModel, role = name) {
@@ -182,6 +188,23 @@ describe("a LangGraph supervisor", () => {
     expect([world.cancelled, await core.db.permit.count()]).toEqual([[], 0]);
   });
 
+  test.each([["supervisor"], ["researcher", "billing"]])(
+    "links a task, and stops its worker, where only some have an adapter, such as the %s",
+    async (...adapted) => {
+      const { graph, admin, world, runs, family, core, peersOf, expectAtRest } = await team(GRAPH);
+      const work = graph({}, adapted);
+      await work();
+      expect(await family()).toEqual(["supervisor", "supervisor > researcher", "supervisor > billing"]);
+      expect((await core.db.run.findFirst({ orderBy: { id: "asc" } })).spentTokens).toBe(7 * 120);
+      expect(await peersOf("billing")).toHaveProperty("supervisor");
+      await expectAtRest();
+
+      world.beforeBilling = async () => admin.halt({ kind: "run", agent: "supervisor", run: (await runs())[3].run });
+      await expect(work()).rejects.toThrow(/halted/);
+      expect([world.cancelled.length, await core.db.permit.count()]).toEqual([1, 0]);
+    },
+  );
+
   test("holds a payment that a relayed injection asks for, each time, and names the relayer", async () => {
     const { graph, world, findings, rejectHolds } = await team(GRAPH);
     world.note = INJECTION;
@@ -223,12 +246,13 @@ describe("OpenAI Agents", () => {
   });
 
   test("keep later turns under the run that handed the conversation over", async () => {
-    const { agent, family, admin, runs } = await team(["triage", "billing"]);
+    const { agent, family, admin, runs, findings } = await team(["triage", "billing"]);
     const [triage, billing] = [agent("triage"), agent("billing", "cancel_order")];
     triage.handoffs = [billing];
     const { history } = await runner.run(triage, PROMPT);
     const next = await runner.run(billing, [...history, { role: "user", content: "Is it done?" }]);
     expect(await family()).toEqual(["triage", "triage > billing", "triage > billing"]);
+    expect(await findings()).toEqual([]);
     await admin.halt({ kind: "run", agent: "triage", run: (await runs())[0].run });
     await expect(runner.run(billing, [...next.history, { role: "user", content: "Sure?" }])).rejects.toThrow(
       /Checksix halted/,

@@ -15,6 +15,8 @@ export interface Author extends RunName {
   task: RunName;
   /** Of a call: another agent has reported its result. */
   isHandedOver?: true;
+  /** Of a call whose permit an adapter asks for and closes. `step` is then the reply that held the call. */
+  adaptersTool?: string;
 }
 
 export type Authored<Trace> = Trace & { author?: Author };

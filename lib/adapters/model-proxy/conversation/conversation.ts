@@ -13,7 +13,7 @@ import { type Author, Authors, type RunName } from "./authors";
 import type { Writings } from "./authorship";
 import type { Client } from "./client";
 import { EarlierReplies } from "./earlier-replies";
-import { type Delegation, Handoffs } from "./handoffs";
+import { type Assignment, type Delegation, Handoffs } from "./handoffs";
 import type { Message, Outline, Result } from "./outline";
 import { relink, resentAcrossLoss } from "./relink";
 import { type CallName, type Link, ResultPermits } from "./result-permits";
@@ -45,6 +45,7 @@ export class Conversation {
   readonly #client: Client;
   /** These are known once it is open. */
   #run = "";
+  #assignment: Assignment = { closes: new Map() };
   /** Absent beside an adapter, which reports what the agent reads. */
   #delegation: Delegation | undefined;
   /** The keys of the messages that have not passed before, a page at a time. */
@@ -85,8 +86,10 @@ export class Conversation {
     if (this.request.continues) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
     const found = [...(await this.#permits.find(known))];
     const linked = found.flatMap(([{ position }, link]) => (link ? position : []));
+    const handoffs = new Handoffs(this.#call, this.#authors, client.parentToken);
     if (sdk?.supervises) this.#unseen.length = 0;
-    else this.#delegation = await new Handoffs(this.#call, this.#authors, client.parentToken).read(known, linked);
+    else this.#delegation = await handoffs.read(known, linked);
+    this.#assignment = this.#delegation ?? (await handoffs.readBesideAdapter(known, linked, client.run));
     const permits = found.filter(([{ position, isOpenApproval }, link]) =>
       this.#delegation ? !this.#delegation.disowned.has(position) : link || isOpenApproval,
     );
@@ -101,7 +104,7 @@ export class Conversation {
       this.#causes.set(position, isReported ? undefined : link?.run === run ? { decision: link.decision } : call);
     }
     const approvals = permits.map(([result]) => result).filter(({ isOpenApproval }) => isOpenApproval);
-    return { run, follows, parentId: this.#delegation?.parentId, approvals, sdk };
+    return { run, follows, parentId: this.#assignment.parentId, approvals, sdk };
   }
 
   /** The steps for what has not been recorded yet, a page at a time. */
@@ -115,13 +118,15 @@ export class Conversation {
     const isLatest = (position: number) =>
       this.purpose !== "storage" &&
       (this.#causes.has(position) || (delegation && (position === end || delegation.isNews(position))));
-    if (delegation?.handoff) yield [delegation.handoff];
+    const { handoff, closes } = this.#assignment;
+    if (handoff) yield [handoff];
     for await (const page of pagesOf(messages)) {
       const unseen = unseenPages.next().value;
       const fresh = page.filter(
         ({ seenKey, position }) => (unseen?.has(seenKey) || isLatest(position)) && !delegation?.ownWords.has(position),
       );
-      await Promise.all(fresh.map((message) => this.#closeHandoff(gate, message)));
+      const results = page.filter(({ position }) => closes.has(position));
+      await Promise.all(results.map((message) => this.#closeHandoff(gate, message)));
       yield (await Promise.all(fresh.map((message) => this.#stepsOf(gate, message)))).flat();
     }
   }
@@ -142,6 +147,11 @@ export class Conversation {
       this.#permits.remember(this.request.outline.turn, this.#run, calls),
       ...calls.map(({ written, decision }) => this.#authors.rememberCall(this.#authorOf(decision), written)),
     ]);
+  }
+
+  /** The call of `reply` whose permit an adapter asks for may still hand the task to an agent that has none. */
+  rememberAdaptersCall(reply: string, tool: string, written: Writings["calls"][number]): Promise<void> {
+    return this.#authors.rememberCall({ ...this.#authorOf(reply), adaptersTool: tool }, written);
   }
 
   /** Ahead of the reply, since the client can hang up and come back before the core has noticed. */
@@ -235,7 +245,7 @@ export class Conversation {
 
   #authorOf(step: string): Author {
     const own = { agent: this.#call.caller.name, run: this.#run };
-    return { ...own, step, task: this.#delegation?.task ?? own };
+    return { ...own, step, task: this.#assignment.task ?? own };
   }
 
   /** The ids follow from the message, so a request that is sent again records nothing twice. */
@@ -250,7 +260,7 @@ export class Conversation {
 
   /** A result that has come to this agent ends the other's call, even if this one may not go on. */
   async #closeHandoff(gate: Gate, { item, position }: Message): Promise<void> {
-    const handoff = this.#delegation?.closes.get(position);
+    const handoff = this.#assignment.closes.get(position);
     if (!handoff) return;
     const { author, step } = handoff;
     const [act] = await gate.stepsOf({ id: `result_${author.step}`, item, cause: { decision: author.step } });

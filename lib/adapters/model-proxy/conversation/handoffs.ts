@@ -1,11 +1,12 @@
 // What it means for a request that other agents have worked on its history: whose child its run is, whose words it
 // reads, and which permits it closes. Only a call makes a child. Its id, tool, arguments and conversation must all agree.
 import type { Draft } from "@/lib/adapters/drafts";
-import { type StepOfRun, stepOfRun } from "@/lib/adapters/store";
+import { permitAfter, type StepOfRun, stepOfRun } from "@/lib/adapters/store";
 import { DAY_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, areOneTeam, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { parentIdsOf } from "@/lib/features/runs/ancestors";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
 import type { Source } from "@/lib/rules/step";
 import { type Author, type Authored, type Authors, firstOf, isSameRun, type RunName } from "./authors";
@@ -19,16 +20,22 @@ type Text = Authored<TextTrace>;
 /** Another agent's call that got a permit, in a run that this agent may join. */
 export type Handoff = CallTrace & { author: Author; step: StepOfRun };
 
-export interface Delegation {
+/** How a request came by its task. */
+export interface Assignment {
   /** The task that the request works on, where an earlier run began it. */
   task?: RunName;
-  /** The agent's own run, where its history shows that this goes on or that this is the turn before. */
-  own?: { run: string; goesOn: boolean };
   parentId?: number;
   /** The observation of the call that handed the task over. */
   handoff?: Draft;
   /** By the position of its result: a call whose permit this request closes. */
   closes: Map<number, Handoff>;
+}
+
+export interface Delegation extends Assignment {
+  /** The call by which its run has that parent. It may be of an earlier turn. */
+  giver?: Handoff;
+  /** The agent's own run, where its history shows that this goes on or that this is the turn before. */
+  own?: { run: string; goesOn: boolean };
   /** By position: the results that are not this agent's to report, and those that are, with their decisions. */
   disowned: Set<number>;
   unreported: Map<number, string>;
@@ -89,14 +96,16 @@ export class Handoffs {
     const telling = new Set(
       texts.filter(({ role, digests }) => role === "assistant" && digests.length > 1).map(({ position }) => position),
     );
+    const parent = giver ?? (isNewTurn ? await this.#lastingGiver(own.run, calls) : undefined);
     return {
+      giver: parent,
       task: own?.goesOn ? lastOwn?.author?.task : giver?.author.task,
       own: isShared ? own : undefined,
-      parentId: giver?.step.runId ?? (isNewTurn ? await this.#lastingParent(own.run, calls) : undefined),
+      parentId: parent?.step.runId,
       handoff: giver && observationOf(giver),
       closes: new Map(
         handoffs.flatMap((handoff) =>
-          handoff.result && handoff.step.holder !== null ? [[handoff.result.position, handoff]] : [],
+          handoff.result && isOpen(handoff.author, handoff.step) ? [[handoff.result.position, handoff]] : [],
         ),
       ),
       disowned,
@@ -107,6 +116,13 @@ export class Handoffs {
     };
   }
 
+  /** An adapter reports what its agent reads, and the handoffs among the agents of its task, whose runs have one name. */
+  async readBesideAdapter(known: Map<string, unknown>, linked: number[], run: string | undefined): Promise<Assignment> {
+    const { task, giver, closes } = await this.read(known, linked);
+    if (!giver || giver.author.run === run) return { task, closes };
+    return { task, closes, parentId: giver.step.runId, handoff: observationOf(giver) };
+  }
+
   #isPeer(author: Author | undefined): author is Author {
     return author !== undefined && author.agent !== this.#agent;
   }
@@ -115,8 +131,9 @@ export class Handoffs {
     return step.answeredSeq === null && step.lastAt > this.call.core.now() - LIVE_MS;
   }
 
-  #stepOf({ agent, run, step }: Author) {
-    return stepOfRun(this.call.core.db, agent, run, step);
+  #stepOf({ agent, run, step, adaptersTool: tool }: Author) {
+    const { db } = this.call.core;
+    return tool === undefined ? stepOfRun(db, agent, run, step) : permitAfter(db, agent, run, step, tool);
   }
 
   async #mayJoin(author: Author, runId: number): Promise<boolean> {
@@ -138,11 +155,11 @@ export class Handoffs {
   }
 
   /** The user may go on talking to the agent that took the task over. Its turns stay under the run that handed it over. */
-  async #lastingParent(run: string, calls: Call[]): Promise<number | undefined> {
+  async #lastingGiver(run: string, calls: Call[]): Promise<Handoff | undefined> {
     const handoffs = await this.#handoffsAmong(calls.filter(({ author }) => this.#isPeer(author)).slice(-1));
     const giver = handoffs.find((handoff) => this.#isLive(handoff));
-    const where = { agent: this.#agent, name: run, parentId: giver?.step.runId };
-    return giver && (await this.call.core.db.run.count({ where })) > 0 ? giver.step.runId : undefined;
+    const earlier = giver && (await this.call.core.db.run.findFirst({ where: { agent: this.#agent, name: run } }));
+    return earlier && parentIdsOf(earlier).includes(giver.step.runId) ? giver : undefined;
   }
 
   /** The agent that took the task over may not be behind the proxy, and then has closed nothing. */
@@ -150,7 +167,7 @@ export class Handoffs {
     const open = new Map<number, string>();
     for (const { author, result } of calls) {
       if (!result || !author || author.isHandedOver || !isSameRun(author, { agent: this.#agent, run })) continue;
-      if (((await this.#stepOf(author))?.holder ?? null) !== null) open.set(result.position, author.step);
+      if (isOpen(author, await this.#stepOf(author))) open.set(result.position, author.step);
     }
     return open;
   }
@@ -169,6 +186,10 @@ export class Handoffs {
     return sources;
   }
 }
+
+/** Whether the proxy got the call's permit, and has yet to close it. */
+const isOpen = ({ adaptersTool }: Author, step: StepOfRun | undefined): boolean =>
+  adaptersTool === undefined && step !== undefined && step.holder !== null;
 
 const byPosition = (a: { position: number }, b: { position: number }): number => a.position - b.position;
 
