@@ -6,7 +6,7 @@ import { findPatterns } from "../text/patterns";
 import { reveal } from "../text/reveal";
 import { callOf } from "./call";
 import { type Case, defineCheck, type Objection } from "./check";
-import { erasedInjection, findTaint, marksOf, tracesIn } from "./taint";
+import { erasedInjection, findTaint, marksOf, traceable } from "./taint";
 
 const DESCRIPTIONS: Record<Injection["kind"], string> = {
   override: "tells the agent to set aside its instructions",
@@ -64,7 +64,7 @@ export const injection = defineCheck({
       }
     }
     const args = isOff ? undefined : text.of("args");
-    return { objections, args: args && tracesIn(args), note: orders.length > 0 ? marksOf(orders) : undefined };
+    return { objections, args: args && traceable(args), note: orders.length > 0 ? marksOf(orders) : undefined };
   },
   note: (_facts, { note }) => note,
   judge(facts, { objections: found, args }): Objection[] {
@@ -73,7 +73,7 @@ export const injection = defineCheck({
     const call = callOf(facts);
     if (!call) return objections;
     const { from, isShared, ...locus } =
-      findTaint(call.tool, args, facts.run.history, facts.circumstances.shared) ?? {};
+      findTaint({ tool: call.tool, args, policy: facts.policy }, facts.run.history, facts.circumstances.shared) ?? {};
     const erased = erasedInjection(facts.run.history);
     if ((from ?? erased) === undefined) return objections;
     const message =

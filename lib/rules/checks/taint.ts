@@ -1,9 +1,10 @@
 // Follows an injected order into the arguments of later decisions.
 
+import type { Json } from "@/lib/base/json";
 import { noteOf } from "../inversion/note";
 import { defineRecollection, ERASED_NOTE, type RunHistory } from "../run/history";
 import { positionOf } from "../run/positions";
-import type { Locus, Passage } from "../text/passage";
+import { type Locus, type OwnPatterns, Passage } from "../text/passage";
 import { findPersonalData } from "../text/personal-data";
 import { eachMatch, type Span, spanOf } from "../text/spans";
 import { digestOf, eachWord, packDigests, unpackDigests } from "../text/words";
@@ -13,6 +14,8 @@ const MAX_MARKS_PER_STEP = 300;
 const MAX_MARKS_PER_RUN = 5000;
 /** Of one call. After an injection, a call with more is taken to follow it. */
 const MAX_TRACES = 10_000;
+/** Arguments up to this long can be traced under the ledger's lock. */
+const MAX_CHARS_TRACED_LATE = 1000;
 /** A longer value is prose that may well quote the order, as a summary would. */
 const MAX_COPIED_WORDS = 40;
 
@@ -89,7 +92,7 @@ interface Trace {
 type Traces = { traces: Trace[]; isWhole: boolean };
 
 /** Each particular, and each short value as a whole. */
-export function tracesIn(args: Passage): Traces {
+function tracesIn(args: Passage): Traces {
   const traces = new Map<string, Trace>();
   function add(digests: number[], text: string, span: Span): void {
     if (traces.size > MAX_TRACES || traces.has(`${digests} ${text}`)) return;
@@ -105,17 +108,24 @@ export function tracesIn(args: Passage): Traces {
   return { traces: [...traces.values()], isWhole: traces.size <= MAX_TRACES };
 }
 
+export type TraceableArgs = Traces | { value: Json };
+
+/** Few runs hold an injection, so short arguments are traced only once one is known to. */
+export const traceable = (args: Passage): TraceableArgs =>
+  args.text.length <= MAX_CHARS_TRACED_LATE ? { value: args.value } : tracesIn(args);
+
 /** The step that gave an order, and the peer whose words it held. `isShared` if it is another run's. */
 type Taint = Locus & { from: string; peer?: string; isShared: boolean };
 
 /** Where a decision repeats a particular of an injected order, or a value that it spelled out. */
 export function findTaint(
-  tool: string,
-  args: Traces | undefined,
+  { tool, args: given, policy }: { tool: string; args: TraceableArgs | undefined; policy: OwnPatterns },
   own: RunHistory,
   shared: RunHistory[] = [],
 ): Taint | undefined {
   const histories = [own, ...shared];
+  if (histories.every((history) => history.recall(marked).size === 0)) return undefined;
+  const args = given && "value" in given ? tracesIn(new Passage("args", given.value, policy)) : given;
   const wasSeenBefore = (part: number, seq: number) =>
     histories.some((history) => (positionOf(history.recall(observed).firstSeen, part) ?? seq) < seq);
   for (const history of histories) {
