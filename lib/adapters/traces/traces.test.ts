@@ -127,6 +127,24 @@ test("a real instrumentation and exporter are understood, as JSON and protobuf, 
   for (const agent of others) expect(await summaryOf(server, agent)).toEqual(summary);
 });
 
+test("an agent that reads another's answer is charted, from their traces alone", async () => {
+  const { admin } = await testServer();
+  const report = "Stock at the northern depot will run out within nine days unless the deliveries are doubled.";
+  const messages = (key, role, content) => ({
+    key: `gen_ai.${key}.messages`,
+    value: { stringValue: JSON.stringify([{ role, parts: [{ type: "text", content }] }]) },
+  });
+  const [chat] = without(/messages/);
+  for (const [name, prompt, answer] of [
+    ["scout", "How is the stock?", report],
+    ["buyer", report, "Noted."],
+  ]) {
+    const attributes = [...chat.attributes, messages("input", "user", prompt), messages("output", "assistant", answer)];
+    await send(await admin.addAgent(name), [{ ...chat, attributes }], newId(16));
+  }
+  expect((await admin.ok("GET", "/v1/agents/buyer/peers")).peers).toMatchObject([{ peer: "scout", observations: 1 }]);
+});
+
 test("a bad export is refused with its cause, and a bad span costs only itself", async () => {
   const server = await testServer();
   const ada = await server.admin.addAgent("ada");
