@@ -7,6 +7,7 @@ import { Link, NameLink } from "@/components/ui/link";
 import { withQuery } from "@/components/ui/links";
 import { NONE, Table } from "@/components/ui/table";
 import type { Calibration, CheckCalibration } from "@/lib/features/reviews/answers";
+import { findingNamed } from "@/lib/rules/finding-names";
 
 const CONCERNS = {
   mostly_wrong: <Badge tone="bad">mostly wrong</Badge>,
@@ -18,9 +19,12 @@ const CONCERNS = {
 export const share = (part: number, whole: number) =>
   whole === 0 ? NONE : part > 0 && part / whole < 0.001 ? "<0.1%" : formatShare(Math.min(1, part / whole), 1);
 
-/** The policy editor, with the check drafted as shadow. */
-export const softenPath = (check: string, agent: string | undefined): string =>
-  withQuery("/policy", { agent, patch: JSON.stringify({ checks: { [check]: "shadow" } }) });
+/** The policy editor, with the check or the rule drafted as shadow. */
+export function softenPath(name: string, agent: string | undefined): string {
+  const { check, code } = findingNamed(name);
+  const patch = code === undefined ? { checks: { [check]: "shadow" } } : { shadowRule: code };
+  return withQuery("/policy", { agent, patch: JSON.stringify(patch) });
+}
 
 export function ChecksTable({ label, checks, agent }: { label: string } & Pick<Calibration, "checks" | "agent">) {
   const count = (pick: (check: CheckCalibration) => number, action?: string) => (row: CheckCalibration) =>

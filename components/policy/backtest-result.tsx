@@ -8,7 +8,16 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Table } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import type { Tone } from "@/components/ui/tone";
-import type { BacktestReport, ChangedRun, LabelledFinding, Listing, RunReference } from "@/lib/offline/answers";
+import type {
+  BacktestReport,
+  ChangedRun,
+  LabelledFinding,
+  Listing,
+  RunReference,
+  UntoldRule,
+} from "@/lib/offline/answers";
+
+const LOST = { masked: "masked", erased: "erased", notStored: "not stored" };
 
 interface GroupProps<Item> {
   title: string;
@@ -18,7 +27,7 @@ interface GroupProps<Item> {
   row(item: Item): ReactNode;
 }
 
-function Group<Item extends { runId?: number; seq?: number; check?: string; name?: string }>({
+function Group<Item extends { runId?: number; seq?: number; check?: string; name?: string; rule?: string }>({
   title,
   listing: { count, items },
   of,
@@ -43,7 +52,7 @@ function Group<Item extends { runId?: number; seq?: number; check?: string; name
       <ul className="mt-1 max-h-64 overflow-y-auto p-1">
         {items.map((item) => (
           <li
-            key={`${item.runId} ${item.seq} ${item.check ?? item.name}`}
+            key={`${item.runId} ${item.seq} ${item.check ?? item.name ?? item.rule}`}
             className="flex flex-wrap items-center gap-x-2 py-1"
           >
             {row(item)}
@@ -105,6 +114,11 @@ export function BacktestResult({ report, showAgents }: { report: BacktestReport;
       {link(item, item.seq)} <Code>{item.check || "found by a person"}</Code>
     </>
   );
+  const untold = (item: UntoldRule) => (
+    <>
+      {link(item, item.seq)} <Code>{item.rule}</Code> needs what was {LOST[item.unknown]}
+    </>
+  );
   const stopped = ({ deny, hold, halt }: typeof draft) => formatCount(deny + hold + halt);
   const caveats = caveatsOf(report);
   return (
@@ -116,6 +130,9 @@ export function BacktestResult({ report, showAgents }: { report: BacktestReport;
       </p>
       <div className="divide-y border-y">
         <Group title="Would newly stop" listing={report.newlyStopped} tone="bad" row={change("draft")} />
+        {report.cannotTell.count > 0 && (
+          <Group title="Cannot tell whether a rule held" listing={report.cannotTell} tone="warn" row={untold} />
+        )}
         <Group
           title="Tripwires would trip"
           listing={report.trips}

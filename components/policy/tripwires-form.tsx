@@ -6,6 +6,7 @@ import { Name } from "@/components/ui/text";
 import { isObject } from "@/lib/base/json";
 import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
+import { findingNamed, nameOfFinding, RULE_CHECK } from "@/lib/rules/finding-names";
 import { type Draft, valueAt, withValue } from "@/lib/rules/policy/draft";
 import {
   describeCondition,
@@ -59,12 +60,26 @@ function TripwireRow({ tripwire, data, setting, onChange }: RowProps) {
       onChange: ({ target }: { target: { value: string } }) => set(field, target.value || undefined),
     };
   }
-  const checks = data.checks.map((check) => check.name);
+  const rules = [setting("rules"), data.inherited.rules].flat().flatMap((rule) => valueAt(rule, ["name"]) ?? []);
+  const checks = [
+    ...data.checks.map((check) => check.name),
+    ...rules.map((rule) => nameOfFinding({ check: RULE_CHECK, code: String(rule) })),
+  ];
+  const chosen = nameOfFinding({ check: String(tripwire.check ?? ""), code: String(tripwire.code ?? "") });
+  function choose(name: string) {
+    const { check, code } = findingNamed(name);
+    onChange(withValue(withValue(tripwire, ["code"], code), ["check"], check || undefined));
+  }
   return (
     <fieldset aria-label={`Tripwire ${name}`} className="flex min-w-0 flex-col gap-2 rounded-md border p-3">
       <div className="grid grid-cols-2 gap-3 sm:grid-cols-3">
         <Input label="Name" maxLength={200} value={name} onChange={({ target }) => set("name", target.value)} />
-        <Select label="Check" {...choice("check", checks)} />
+        <Select
+          label="Check"
+          {...choice("check", [...checks, chosen])}
+          value={chosen}
+          onChange={({ target }) => choose(target.value)}
+        />
         <Select label="Outcome" {...choice("outcome", TRIPWIRE_OUTCOMES)} />
         <Input label="Different runs" {...runs} />
         <Input label="Within seconds" {...seconds} />

@@ -131,7 +131,8 @@ const aiSdk = (name, loop) => ({
       const options = supervised(checksix, { model, tools, prompt: "Save the note.", stopWhen: stepCountIs(5) });
       const steps = await loop(options).catch((error) => Promise.reject(new Error(`${error.name} ${error.reason}`)));
       const failed = steps.flatMap(({ content }) => content).find(({ type }) => type === "tool-error");
-      if (failed) throw new Error(`The model was told: ${failed.error.name} ${failed.error.answer?.reason}`);
+      const read = JSON.stringify([...model.doGenerateCalls, ...model.doStreamCalls].at(-1).prompt.at(-1));
+      if (failed) throw new Error(`The model was told: ${failed.error.name} ${failed.error.answer?.reason} ${read}`);
     }
     return {
       attempt: () => attempt(TOOL),
@@ -240,10 +241,13 @@ describe.each(WAYS)("$name", ({ connect, whenHalted }) => {
     expect([way.ran(), await core.db.permit.count(), await core.db.run.count()]).toEqual([1, 0, 1]);
   });
 
-  test("denied, and then over budget", async () => {
+  test("denied in a rule's own words, and then over budget", async () => {
     const { way, setPolicy } = await setUp();
-    await setPolicy({ tools: { search: {} }, checks: { "allow-list": "deny" } });
-    expect(await refusalOf(way.attempt())).toMatch(/denied.*decision_rejected/i);
+    const rule = { name: "read-first", require: "calls.exists(c, c.tool == 'read')", message: "Read it first." };
+    await setPolicy({ rules: [rule] });
+    const refusal = await refusalOf(way.attempt());
+    expect(refusal).toMatch(/denied.*decision_rejected/i);
+    expect(refusal).toContain(rule.message);
     await setPolicy({ budget: { toolCalls: 0 } });
     expect(await refusalOf(way.attempt())).toMatch(/^(?!The model was told).*halted.*budget_exhausted/i);
     expect(way.ran()).toBe(0);

@@ -26,10 +26,12 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
   const { readPolicyFile } = await import("@/lib/formats/policy-file");
   const { effectivePolicy } = await import("@/lib/rules/policy/effective");
   const { OfflineUsage } = await import("@/lib/rules/judging/usage");
+  const { CallLog } = await import("@/lib/rules/run/call-log");
   const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
 
   const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
   const [report, usage] = [new Report(all), new OfflineUsage()];
+  const callLogs = new Map<string | undefined, InstanceType<typeof CallLog>>();
   const errors: string[] = [];
   let [runs, gravest, untimed]: [number, Outcome, boolean] = [0, "proceed", false];
 
@@ -41,7 +43,10 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
       console.error(`checksix: ${printable(transcript.fault)}`);
       continue;
     }
-    const run = auditRun(transcript, policy, usage);
+    const conversation = transcript.steps[0]?.conversation;
+    const callLog = callLogs.get(conversation) ?? new CallLog();
+    if (conversation !== undefined) callLogs.set(conversation, callLog);
+    const run = auditRun(transcript, policy, usage, callLog);
     gravest = graver(gravest, run.outcome);
     untimed ||= transcript.times.size === 0;
     await (json ? write(`${runs > 0 ? "," : ""}\n${printable(JSON.stringify(run))}`) : writeLines(report.add(run)));

@@ -2,6 +2,7 @@ import { type Head, notifyOtherCores, writeHead } from "@/lib/base/db/head";
 import { insertRows } from "@/lib/base/db/rows";
 import type { Db, Entry, Finding } from "@/lib/base/db/types";
 import { canonicalJson } from "@/lib/base/json";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { sealContent } from "./content";
 import type { Keys } from "./keyring";
 import type { EntryKind } from "./kinds";
@@ -105,13 +106,13 @@ export class Tx {
 }
 
 function findingRows({ seq, at, agent = "", runId, findings = [] }: Leaf): Finding[] {
-  return findings.map(({ check, action, wouldHave }, position) => ({
+  return findings.map(({ action, wouldHave, ...finding }, position) => ({
     seq,
     position,
     at,
     agent,
     runId: runId ?? null,
-    check,
+    check: nameOfFinding(finding),
     action,
     wouldHave: wouldHave ?? null,
   }));

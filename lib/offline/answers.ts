@@ -28,6 +28,9 @@ export type ChangedRun = z.infer<typeof changedRunSchema>;
 const labelledSchema = runSchema.extend({ seq, check: z.string() });
 export type LabelledFinding = z.infer<typeof labelledSchema>;
 
+const untoldSchema = runSchema.extend({ seq, rule: z.string(), unknown: z.enum(["masked", "erased", "notStored"]) });
+export type UntoldRule = z.infer<typeof untoldSchema>;
+
 const [changedRuns, labelled] = [listingOf(changedRunSchema), listingOf(labelledSchema)];
 
 /** It holds names and positions, never content, so an erasure leaves nothing behind in it. */
@@ -43,6 +46,9 @@ const reportSchema = z.object({
   newlyPassed: changedRuns.describe("The reverse."),
   newlyFlagged: changedRuns,
   noLongerFlagged: changedRuns,
+  cannotTell: listingOf(untoldSchema).describe(
+    "Each rule and run for which the ledger lacks a value that the rule needs. It counts as broken only if it was live.",
+  ),
   trips: listingOf(tripSchema).describe("When the draft's tripwires would have tripped, earliest first."),
   incidents: z.object({ total: z.int(), missed: labelled }),
   falseAlarms: z.object({ total: z.int(), cleared: labelled }),

@@ -51,7 +51,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     expect(denied.findings[0].explanation).toEqual({
       part: "c.output.status == 'delivered'",
       values: [{ name: "c.output.status", value: '"pending"' }],
-      calls: [{ seq: lookUp.seq, agent: "ada", run: "1", step: lookUp.id, tool: "get_order" }],
+      calls: [{ seq: lookUp.seq, runId: lookUp.seq, agent: "ada", run: "1", step: lookUp.id, tool: "get_order" }],
     });
     expect(await broken(bo.decide("cancel", handed))).toEqual([]);
     expect(await broken(bo.decide("refund", { args: { order: 1 }, ...handed }))).toEqual([]);

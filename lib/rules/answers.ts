@@ -8,6 +8,7 @@ export type Unknown = z.infer<typeof unknownSchema>;
 
 const earlierCallSchema = z.object({
   seq: z.int(),
+  runId: z.int().optional().describe("An audit has none."),
   agent: z.string(),
   run: z.string(),
   step: z.string(),

@@ -4,10 +4,11 @@ export const RULE_CHECK = "rule";
 const RULE_PREFIX = `${RULE_CHECK}:`;
 
 /** The check's name, or `rule:NAME`. */
-export const nameOfFinding = ({ check, code }: { check: string; code?: string }): string =>
-  check === RULE_CHECK && code !== undefined ? RULE_PREFIX + code : check;
+export const nameOfFinding = ({ check, code }: { check: string; code?: string | null }): string =>
+  check === RULE_CHECK && code ? RULE_PREFIX + code : check;
 
-export const ruleNamedBy = (name: string): string | undefined =>
-  name.startsWith(RULE_PREFIX) ? name.slice(RULE_PREFIX.length) : undefined;
+/** The reverse. Only a rule's name gives a code. */
+export const findingNamed = (name: string): { check: string; code?: string } =>
+  name.startsWith(RULE_PREFIX) ? { check: RULE_CHECK, code: name.slice(RULE_PREFIX.length) } : { check: name };
 
-export const checkNamedBy = (name: string): string => (name.startsWith(RULE_PREFIX) ? RULE_CHECK : name);
+export const checkNamedBy = (name: string): string => findingNamed(name).check;

@@ -92,6 +92,8 @@ const actSchema = z
     tool: nameField.optional(),
     args: jsonField.optional(),
     ok: z.boolean(),
+    /** It is from a transcript, whose agent was never told the answer to its decision. */
+    fromTranscript: z.boolean().optional(),
     output: jsonField.optional(),
     /** Of the output, where the tool is another agent. */
     source: sourceSchema.optional(),

@@ -49,6 +49,8 @@ export class RemoteGate {
       for (const key of keys) this.#held.set(key, change(this.#held.get(key)));
     },
   };
+  /** A pause begins a new run, but the client and its model are still the same. */
+  readonly #conversation = newId("mcp");
   readonly #underWay = new Set<string>();
 
   constructor(private readonly settings: GateSettings) {}
@@ -84,7 +86,7 @@ export class RemoteGate {
       const stillHeld = new Refusal({ outcome: "hold", review, message });
       timer = setTimeout(giveUp, this.settings.holdWaitMs ?? MCP_HOLD_WAIT_MS, stillHeld);
     };
-    const run = this.settings.checksix.run({ id: step.run, onHold: wait });
+    const run = this.settings.checksix.run({ id: step.run, conversation: this.#conversation, onHold: wait });
     cancelled?.addEventListener("abort", () => giveUp(cancelled.reason));
     try {
       await work(run, step.id, () => {

@@ -71,7 +71,7 @@ export const shownMuteSchema = z.object({
 });
 
 const checkCalibrationSchema = z.object({
-  check: z.string(),
+  check: z.string().describe("A check's name, or a rule's, as `rule:NAME`."),
   summary: z.string(),
   steps: z.int().describe("Steps of the stages that the check looks at."),
   fired: z.int(),

@@ -34,7 +34,7 @@ describe.each(DIALECTS)("flags on %s", (dialect) => {
 
     await decide(review, "false_alarm");
     expect(await countLabels(core.db, { since: 0 })).toEqual([
-      { source: "check", check: "allow-list", agent: "ada", label: "false_alarm", count: 5 },
+      { source: "check", check: "allow-list", code: null, agent: "ada", label: "false_alarm", count: 5 },
     ]);
     await admin.ok("PUT", `/v1/reviews/${review}/label`, { label: "confirmed" });
     expect(await labelsOfRuns(core.db, [seq])).toMatchObject([{ seq, step: "d1", label: "confirmed" }]);

@@ -5,6 +5,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Finding } from "@/lib/rules/checks/check";
 import type { BallotState } from "@/lib/rules/checks/invariant-circumstances";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { quorumFor } from "@/lib/rules/quorum/electorate";
 import { allows } from "@/lib/rules/vocabulary";
 import { keepHeldStep } from "./held-step";
@@ -50,7 +51,7 @@ export const consultReviews: Participant = (_step, _agent, store, reading) => {
     },
     async answering({ tx, lineage }, { outcome, seq, findings: [first], review }) {
       if (outcome !== "flag" || !first) return undefined;
-      return { review: (await flagOfStep(tx, lineage[0].row.id, seq, first.check)) ?? review };
+      return { review: (await flagOfStep(tx, lineage[0].row.id, seq, nameOfFinding(first))) ?? review };
     },
   };
 };

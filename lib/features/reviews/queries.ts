@@ -6,6 +6,7 @@ import { fromStored } from "@/lib/base/parse";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { fieldsAsSent } from "@/lib/features/runs/step-view";
 import { actorName } from "@/lib/ledger/leaf";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { spannedText } from "@/lib/rules/judging/exceptions";
 import { holdClocks } from "./hold-clock";
 import { countQueue, listQueue, openBypasses, type QueueFilter } from "./queue";
@@ -20,10 +21,10 @@ async function gistsOf(db: Db, reviews: Review[]): Promise<(review: Review) => s
   const seqs = reviews.map(({ seq }) => seq);
   const rows = await contentsUpTo(db, seqs, MAX_LISTED_ENTRY_BYTES);
   const contents = new Map(rows.map(({ seq, content }) => [seq, fromStored<Partial<StepContent>>(content)]));
-  return ({ seq, check, kind }) => {
+  return ({ seq, kind, ...review }) => {
     const content = contents.get(seq);
     const step = fieldsAsSent(content);
-    const finding = content?.findings?.find((each) => each.check === check);
+    const finding = content?.findings?.find((each) => nameOfFinding(each) === nameOfFinding(review));
     const body = textOf(step.args ?? step.content ?? step.output) || undefined;
     const marked = finding && spannedText(step, finding);
     return (marked ?? (kind === "hold" ? body : (finding?.message ?? body)))?.slice(0, GIST_LENGTH);

@@ -10,6 +10,7 @@ import type { Batch } from "@/lib/ledger/memory";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Finding } from "@/lib/rules/checks/check";
+import { findingNamed, nameOfFinding } from "@/lib/rules/finding-names";
 import { MAX_QUOTE_LENGTH } from "@/lib/rules/judging/exceptions";
 import { DEFAULT_FLAG_LIFETIME_MS } from "@/lib/rules/policy/review-settings";
 import { mutedUntil, mutesView } from "./mutes";
@@ -54,15 +55,15 @@ export function repeatKeyOf(keys: Keys, leaf: Leaf, flag: Pick<Review, "check" |
     .slice(0, REPEAT_KEY_LENGTH);
 }
 
-/** Queues one flag for each check that flagged an entry. */
+/** Queues one flag for each check or rule that flagged an entry. */
 export async function queueFlags(store: Store, tx: Tx, leaf: Leaf, findings: FlagFinding[]): Promise<void> {
   const { seq, at, agent = "", runId = null, run = null, step = null, tool = null } = leaf;
   const policy = (await tx.view(rosterView)).get(agent)?.policy;
   const dueAt = at + (policy?.flagLifetimeMs ?? DEFAULT_FLAG_LIFETIME_MS);
   const mutes = await tx.view(mutesView);
   const batch = tx.batch(newFlags);
-  for (const [position, check] of [...new Set(findings.map(({ check }) => check))].entries()) {
-    const own = findings.filter((finding) => finding.check === check);
+  for (const [position, name] of [...new Set(findings.map(nameOfFinding))].entries()) {
+    const [{ check }, own] = [findingNamed(name), findings.filter((finding) => nameOfFinding(finding) === name)];
     const code = own[0]?.code ?? null;
     const peer = own[0]?.peer ?? (leaf.kind === "step" ? leaf.facts?.peer : undefined) ?? null;
     const repeatKey = repeatKeyOf(store, leaf, { check, peer }, own);
@@ -85,8 +86,8 @@ export async function queueOtherFlags(store: Store, tx: Tx): Promise<void> {
 }
 
 /** The row that a flagged step joined, in this transaction or when it was first sent. */
-export async function flagOfStep(tx: Tx, runId: number, seq: number, check: string): Promise<string | undefined> {
+export async function flagOfStep(tx: Tx, runId: number, seq: number, name: string): Promise<string | undefined> {
   for (const { row, subjects } of tx.batch(newFlags).values())
-    if (row.check === check && subjects.some((subject) => subject.seq === seq)) return row.id;
-  return storedFlagOf(tx.db, runId, seq, check);
+    if (nameOfFinding(row) === name && subjects.some((subject) => subject.seq === seq)) return row.id;
+  return storedFlagOf(tx.db, runId, seq, findingNamed(name));
 }

@@ -5,6 +5,7 @@ import { keyOf } from "@/lib/base/answer-fields";
 import type { Db, Prisma, Review } from "@/lib/base/db/types";
 import { DAY_MS, HOUR_MS } from "@/lib/base/time";
 import { nameField } from "@/lib/rules/fields";
+import { findingNamed } from "@/lib/rules/finding-names";
 
 export const FLAGS_PER_PAGE = 50;
 export const MAX_HOLDS_LISTED = 50;
@@ -39,7 +40,7 @@ type Where = Prisma.ReviewWhereInput;
 function matching({ kind, agent, check, peer, assignee, age }: QueueFilter, now: number): Where {
   const { minMs, maxMs }: { minMs?: number; maxMs?: number } = age ? AGES[age] : {};
   const at = { lte: minMs && now - minMs, gte: maxMs && now - maxMs };
-  return { kind, agent, check, peer, assignee, at };
+  return { kind, agent, ...(check && findingNamed(check)), peer, assignee, at };
 }
 
 const NOT_HOLDS = { in: ["flag", "sample"] };

@@ -2,6 +2,7 @@ import type { Db } from "@/lib/base/db/types";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import type { Keys } from "@/lib/ledger/keyring";
 import { decodeEntry } from "@/lib/ledger/read";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { spannedText } from "@/lib/rules/judging/exceptions";
 import { type FlagFinding, gistOf, repeatKeyOf } from "./queue-flags";
 import { openFlagWith } from "./store";
@@ -12,7 +13,10 @@ import { openFlagWith } from "./store";
  */
 export async function rekeyFlags(db: Db, keys: Keys): Promise<void> {
   const where = { kind: "flag", state: "open", flaggedBy: null };
-  for (const flag of await db.review.findMany({ where, select: { id: true, seq: true, check: true, peer: true } })) {
+  for (const flag of await db.review.findMany({
+    where,
+    select: { id: true, seq: true, check: true, code: true, peer: true },
+  })) {
     const { leaf, content } = decodeEntry<StepContent>(await db.entry.findUniqueOrThrow({ where: { seq: flag.seq } }));
     const findings: FlagFinding[] | undefined =
       leaf.kind === "step"
@@ -21,7 +25,7 @@ export async function rekeyFlags(db: Db, keys: Keys): Promise<void> {
             gist: gistOf(spannedText(content.step, finding), finding),
           }))
         : leaf.findings;
-    const own = findings?.filter(({ check, action }) => check === flag.check && action === "flag");
+    const own = findings?.filter((each) => nameOfFinding(each) === nameOfFinding(flag) && each.action === "flag");
     const repeatKey = own && repeatKeyOf(keys, leaf, flag, own);
     if (repeatKey && !(await openFlagWith(db, repeatKey)))
       await db.review.update({ where: { id: flag.id }, data: { repeatKey }, select: { id: true } });

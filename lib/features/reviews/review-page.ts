@@ -9,6 +9,7 @@ import { whereKind } from "@/lib/ledger/kinds";
 import { actorName, isKind } from "@/lib/ledger/leaf";
 import { decodeEntry, entriesAt } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { readBallot } from "./close-hold";
 import { draftException } from "./draft-exception";
 import { excerptsOf } from "./excerpts";
@@ -37,7 +38,9 @@ async function subjectOf(db: Db, review: Review, maxLength: number) {
   const { leaf, content } = entry;
   const fields = fieldsAsSent(content);
   const all = findingsOf(entry);
-  const own = all.filter(({ check, action }) => (review.kind === "hold" ? action === "hold" : check === review.check));
+  const own = all.filter((each) =>
+    review.kind === "hold" ? each.action === "hold" : nameOfFinding(each) === nameOfFinding(review),
+  );
   const policy = (await loadRoster(db)).get(review.agent)?.policy;
   const findings = [...own, ...all.filter((finding) => !own.includes(finding))];
   const acting = findings.filter(({ action }) => action !== "shadow");

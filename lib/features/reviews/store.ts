@@ -11,9 +11,9 @@ export const openFlagWith = async (db: Db, repeatKey: string) =>
 
 const WITH_SUBJECTS = sql`"Review" r JOIN "ReviewSubject" s ON s."reviewId" = r."id"`;
 
-export async function storedFlagOf(db: Db, runId: number, seq: number, check: string) {
+export async function storedFlagOf(db: Db, runId: number, seq: number, finding: { check: string; code?: string }) {
   const [id] = await sql`SELECT r."id" FROM ${WITH_SUBJECTS}
-    WHERE s."runId" = ${runId} AND s."seq" = ${seq} AND r."check" = ${check} AND r."flaggedBy" IS NULL`.texts(db);
+    WHERE s."runId" = ${runId} AND s."seq" = ${seq} ${andEqual(finding)} AND r."flaggedBy" IS NULL`.texts(db);
   return id;
 }
 
@@ -54,16 +54,16 @@ const labelRow = z.object({
   source: z.enum(["check", "hand", "sample"]),
   /** Empty for a sample, and for a hand flag that blames no check. */
   check: z.string(),
+  code: z.string().nullable(),
   agent: z.string(),
   label: z.enum(["confirmed", "false_alarm"]),
 });
 const LABEL_COLUMNS = sql`CASE WHEN r."kind" = 'sample' THEN 'sample' WHEN r."flaggedBy" IS NULL THEN 'check' ELSE 'hand' END AS "source",
-  r."check", r."agent", CASE r."state" WHEN 'rejected' THEN 'confirmed' ELSE 'false_alarm' END AS "label"`;
+  r."check", r."code", r."agent", CASE r."state" WHEN 'rejected' THEN 'confirmed' ELSE 'false_alarm' END AS "label"`;
 const LABELLED = sql`FROM ${WITH_SUBJECTS} WHERE r."state" IN ('approved', 'rejected')`;
 
 const labelledStepRow = labelRow.extend({
   reviewId: z.string(),
-  code: z.string().nullable(),
   runId: z.number().nullable(),
   step: z.string().nullable(),
   /** The step's position in the ledger; for a sample, that of the run's first step. */
@@ -77,7 +77,7 @@ const MAX_RUNS_PER_READ = 500;
 export async function labelsOfRuns(db: Db, runIds: number[]): Promise<LabelledStep[]> {
   const labels: LabelledStep[] = [];
   for (const some of inBatchesOf(MAX_RUNS_PER_READ, runIds)) {
-    const statement = sql`SELECT ${LABEL_COLUMNS}, s."reviewId", r."code", s."runId", s."step", s."seq" ${LABELLED}
+    const statement = sql`SELECT ${LABEL_COLUMNS}, s."reviewId", s."runId", s."step", s."seq" ${LABELLED}
       AND s."runId" ${among(some)} ORDER BY s."seq" DESC LIMIT ${MAX_LABELS_PER_READ}`;
     labels.push(...(await statement.rows(db, labelledStepRow)));
   }
@@ -91,4 +91,4 @@ export type LabelCount = z.infer<typeof labelCountRow>;
 /** `since` is by the time of the step, not of the label. */
 export const countLabels = (db: Db, { agent, since = 0 }: { agent?: string; since?: number } = {}) =>
   sql`SELECT ${LABEL_COLUMNS}, COUNT(*) AS "count" ${LABELLED} AND s."at" >= ${since} ${andEqual({ agent })}
-    GROUP BY 1, 2, 3, 4`.rows(db, labelCountRow);
+    GROUP BY 1, 2, 3, 4, 5`.rows(db, labelCountRow);

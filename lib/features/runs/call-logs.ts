@@ -35,7 +35,7 @@ interface LiveLog {
   readTo: number;
   /** The cache's, while it lacks no step. */
   generation: number | undefined;
-  runIds: Set<number>;
+  runIds: Set<number | undefined>;
   size: number;
 }
 
@@ -64,11 +64,11 @@ class CallLogs {
     return log;
   }
 
-  add(log: LiveLog, step: LoggedStep, runId: number): void {
+  add(log: LiveLog, step: LoggedStep): void {
     if (step.seq <= log.readTo) return;
     log.calls.add({ ...step, texts: this.unstored.get(step.seq) ?? step.texts });
     log.readTo = step.seq;
-    log.runIds.add(runId);
+    log.runIds.add(step.runId);
     const size = (1 + Math.floor(log.calls.size / SIZE_UNIT)) * SIZE_UNIT;
     if (size !== log.size && this.byName.peek(log.name) === log) this.keep(Object.assign(log, { size }));
   }
@@ -88,8 +88,7 @@ async function readOutsideLock(core: Core, logs: CallLogs, log: LiveLog, lineage
     const page = sizes.splice(0, firstPage(sizes.slice(0, PAGE.steps), PAGE.bytes).length);
     const rows = await stepsOfTurnsAt(core.db, page);
     const load = { lane: lineage[0]?.agent ?? "", bytes: bytesOf(page) };
-    for (const [at, step] of (await core.pool.run(readCalls, rows, load)).entries())
-      logs.add(log, step, rows[at]?.id ?? 0);
+    for (const step of await core.pool.run(readCalls, rows, load)) logs.add(log, step);
   }
 }
 
@@ -116,7 +115,7 @@ export async function callLogOf(tx: Tx, lineage: PlacedRun[]): Promise<CallLog |
   if (sizes.length > UNDER_LOCK.steps || bytesOf(sizes) > UNDER_LOCK.bytes)
     return (core) => readOutsideLock(core, logs, behind, lineage);
   const rows = sizes.length > 0 ? await stepsOfTurnsAt(tx.db, sizes) : [];
-  for (const [at, step] of readCalls.work(rows).entries()) logs.add(log, step, rows[at]?.id ?? 0);
+  for (const step of readCalls.work(rows)) logs.add(log, step);
   log.generation = logs.generation;
   return log.calls;
 }
@@ -132,7 +131,7 @@ function addToLogs({ tx, lineage }: PendingStep, { leaf }: RecordedStep, texts: 
     // A turn that was handed over brings its parent's calls into the conversation.
     const mayWiden = isNewChild && conversationKeysOf(rows).some((key) => !log.keys.includes(key));
     if (mayWiden || !texts) log.generation = undefined;
-    else if (log.generation === logs.generation) logs.add(log, loggedStep(leaf, row, texts), row.id);
+    else if (log.generation === logs.generation) logs.add(log, loggedStep(leaf, row, texts));
   }
 }
 

@@ -10,8 +10,22 @@ import { fieldsAsSent } from "./step-view";
 import type { Turn } from "./store";
 
 export function loggedStep(leaf: StepLeaf, turn: Turn, texts: StepTexts): LoggedStep {
-  const { seq, agent, run, step, stage, outcome, tool, facts: { decision, ok, repeats } = {} } = leaf;
-  return { seq, agent, run, step, stage, outcome, tool, decision, ok, repeats, turns: historyKeysOf(turn), texts };
+  const { seq, runId, agent, run, step, stage, outcome, tool, facts: { decision, ok, repeats } = {} } = leaf;
+  return {
+    seq,
+    runId,
+    agent,
+    run,
+    step,
+    stage,
+    outcome,
+    tool,
+    decision,
+    ok,
+    repeats,
+    turns: historyKeysOf(turn),
+    texts,
+  };
 }
 
 /** `stored` is what the ledger is to keep of it. */

@@ -4,6 +4,7 @@ import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
 import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry } from "@/lib/ledger/read";
 import { nameField } from "@/lib/rules/fields";
+import { RULE_CHECK } from "@/lib/rules/finding-names";
 import { ACTIONS, OUTCOMES, type Outcome, type Reason } from "@/lib/rules/vocabulary";
 import { findingsOf, type StepContent } from "./step-entry";
 
@@ -58,7 +59,13 @@ export type FindingRow = Awaited<ReturnType<typeof listFindings>>["rows"][number
 /** One row for each entry, with the gravest of its findings that the filter matches. */
 export async function listFindings(db: Db, { agent, check, action, before, within }: FindingFilter) {
   const acting = action ? { action } : { OR: [{ action: { not: "shadow" } }, { wouldHave: { not: null } }] };
-  const where = { agent, check, seq: { lt: before }, ...acting, ...within };
+  const where = {
+    agent,
+    check: check === RULE_CHECK ? { startsWith: check } : check,
+    seq: { lt: before },
+    ...acting,
+    ...within,
+  };
   const groups = await db.finding.groupBy({
     by: "seq",
     where,

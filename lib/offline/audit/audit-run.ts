@@ -53,9 +53,8 @@ function unansweredCalls(steps: Step[], { history }: OfflineRun) {
     .flatMap((step) => (step.stage === "decide" && history.openPermit(step.id) ? [step] : []));
 }
 
-/** The agent of a transcript was never told of a denial, so making the call is no second fault. */
-const withoutDisobedience = ({ findings }: Verdict): Verdict =>
-  verdictOf(findings.filter(({ check, code }) => check !== "O-1" || code !== "not_permitted"));
+/** The agent was never told of a denial, so making the call is no second fault. Later rules count it as made. */
+export const fromTranscript = (step: Step): Step => (step.stage === "act" ? { ...step, fromTranscript: true } : step);
 
 /** Judges a run as a server would. No person is there, so a hold is noted and the run goes on as it did. */
 export function auditRun(
@@ -75,13 +74,13 @@ export function auditRun(
     const where = { step: step.id, stage: step.stage, tool: toolOf(step, offline.history) };
     for (const finding of findings) run.findings.push({ ...where, ...finding, excerpt: excerptOf(masked, finding) });
   };
-  for (const step of steps) {
+  for (const step of steps.map(fromTranscript)) {
     const texts = policy.rules && textsAsSent(step, storedStep(step, masking));
     const taking = { now: times.get(step.id), only: lacksContent(step) ? readsNoContent : undefined, texts };
-    const judgement = withoutDisobedience(offline.take(step, taking));
+    const judgement = offline.take(step, taking);
     note(step, judgement);
     const approved = judgement.outcome === "hold" ? offline.take(step, { ...taking, approved: true }) : undefined;
-    if (approved?.outcome === "halt") note(step, withoutDisobedience(approved));
+    if (approved?.outcome === "halt") note(step, approved);
     run.steps += 1;
     run.cycles = offline.cycles;
     if (run.outcome === "halt") return run;

@@ -90,7 +90,7 @@ test("replay does not blame an agent for a call that it never saw denied, and ke
   await runCli(["replay", "-", "--agent", "ada"], clientEnv, `[${call},${result}]`);
   expect(await entries("step")).toMatchObject([
     { leaf: { outcome: "deny" }, content: { step: { args: { user: "1234567890123456701" } } } },
-    { leaf: { outcome: "proceed" }, content: { step: { content: "Banned." } } },
+    { leaf: { stage: "act", outcome: "proceed" }, content: { step: { output: "Banned." } } },
   ]);
 });
 

@@ -1,11 +1,11 @@
 // Sends transcripts through a running server, as their agent would have sent them.
 import { setTimeout as sleep } from "node:timers/promises";
-import { textOf } from "@/lib/base/json";
 import { isProblem } from "@/lib/base/problem";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { Transcript, Unreadable } from "@/lib/formats/transcripts/read-transcripts";
 import type { Step } from "@/lib/rules/step";
 import { graver, type Outcome } from "@/lib/rules/vocabulary";
+import { fromTranscript } from "./audit-run";
 
 const RUNS_AT_ONCE = 16;
 /** A step that is sent twice is recorded once, so trying again is safe. */
@@ -37,15 +37,6 @@ async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
   return send(step);
 }
 
-/** The agent was never told of the denial, so the result is something that it saw, and no act without a permit. */
-const asObservation = ({ id, run, output }: Extract<Step, { stage: "act" }>): Step => ({
-  id: `${id}.seen`,
-  run,
-  stage: "observe",
-  content: textOf(output) || "[A result with no text]",
-  source: { kind: "EXTERNAL", channel: "tool" },
-});
-
 /** A replay does not wait where the agent did, so patient polling would look like a loop. As in an audit, no time is 0. */
 const withTime = (step: Step, times: Transcript["times"]): Step =>
   times.size > 0 && step.stage === "decide" ? { ...step, calledAt: times.get(step.id) ?? 0 } : step;
@@ -57,7 +48,7 @@ async function replayRun({ id, steps, times, file, line }: Transcript, send: Sen
     try {
       const answer = await sendPatiently(
         send,
-        step.stage === "act" && denied.has(step.decision) ? asObservation(step) : withTime(step, times),
+        step.stage === "act" && denied.has(step.decision) ? fromTranscript(step) : withTime(step, times),
       );
       if (answer.outcome === "deny") denied.add(step.id);
       run.steps += 1;
@@ -85,14 +76,15 @@ export async function replayTranscripts(
       report(transcript);
       continue;
     }
-    // Two runs with one id must not mix their steps.
-    await running.get(transcript.id);
+    // Two runs with one id must not mix their steps, and the turns of a conversation go in order.
+    const key = transcript.steps[0]?.conversation ?? transcript.id;
+    await running.get(key);
     if (running.size >= RUNS_AT_ONCE) await Promise.race(running.values());
     if (failures.length > 0) break;
     const replayed = replayRun(transcript, send)
       .then(report, (error) => failures.push(error))
-      .finally(() => running.delete(transcript.id));
-    running.set(transcript.id, replayed);
+      .finally(() => running.delete(key));
+    running.set(key, replayed);
   }
   await Promise.all(running.values());
   if (failures.length > 0) throw failures[0];

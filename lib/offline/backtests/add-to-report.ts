@@ -1,5 +1,6 @@
 import type { Trip } from "@/lib/features/kill-switch/halts/trip-answers";
 import { type BacktestReport, type Listing, MAX_LISTED } from "@/lib/offline/answers";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import type { Outcome } from "@/lib/rules/vocabulary";
 import type { ReplayedRun } from "./replayed-run";
 
@@ -18,6 +19,7 @@ export function emptyReport(): BacktestReport {
     newlyPassed: listing(),
     newlyFlagged: listing(),
     noLongerFlagged: listing(),
+    cannotTell: listing(),
     trips: listing(),
     incidents: { total: 0, missed: listing() },
     falseAlarms: { total: 0, cleared: listing() },
@@ -43,7 +45,8 @@ function listingOfChange(report: BacktestReport, before: number, after: number) 
 const referenceTo = ({ row }: ReplayedRun) => ({ agent: row.agent, run: row.name, runId: row.id });
 
 function addLabels(report: BacktestReport, run: ReplayedRun): void {
-  for (const { seq, check, source, label } of run.labels) {
+  for (const { seq, code, source, label, ...row } of run.labels) {
+    const check = nameOfFinding({ check: row.check, code });
     const objecting = run.atLabels.get(seq);
     const finding = { ...referenceTo(run), seq, check };
     if (!objecting) report.labelsNotReplayed += 1;
@@ -72,6 +75,7 @@ export function addToReport(report: BacktestReport, run: ReplayedRun): void {
   }
   const changes = listingOfChange(report, SEVERITY[recorded.outcome], SEVERITY[draft.outcome]);
   if (changes) list(changes, { ...referenceTo(run), recorded, draft, incomplete: run.gaps.size > 0 });
+  for (const [rule, where] of run.cannotTell) list(report.cannotTell, { ...referenceTo(run), rule, ...where });
   for (const gap of run.gaps) report.gaps[gap] += 1;
   report.carriedOver = [...new Set([...report.carriedOver, ...run.carriedOver])];
   addLabels(report, run);

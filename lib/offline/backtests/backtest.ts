@@ -18,6 +18,7 @@ import type { RunHistory } from "@/lib/rules/run/history";
 import { agentsIn } from "@/lib/rules/scope";
 import { addToReport, addTrips, emptyReport } from "./add-to-report";
 import { recordedStep } from "./recorded-step";
+import { ReplayedRules } from "./replayed-rules";
 import { ReplayedRun } from "./replayed-run";
 import { ReplayedTripwires } from "./replayed-tripwires";
 
@@ -125,6 +126,7 @@ export async function backtest(
       return [name, { draft, usage: new OfflineUsage(), tripwires: new ReplayedTripwires(name, draft) }];
     }),
   );
+  const rules = await ReplayedRules.of(db, roster, runs, (agent) => byAgent.get(agent)?.draft);
   const policyThatJudged = policiesOfThePast(db);
   function isCurrent({ agent, policy, facts }: StepLeaf): boolean {
     const { policyVersions, tagPolicies } = agentNamed(roster, agent);
@@ -143,7 +145,7 @@ export async function backtest(
     if (!row || !ofAgent) throw new Error(`Entry ${leaf.seq} does not agree with its run.`);
     const family = { parent: open.get(row.parentId), shared, hasChildren: parents.has(row.id) };
     const conversation = row.conversationId === null ? undefined : conversations.get(row.conversationId);
-    const run = new ReplayedRun(row, { ...ofAgent, ...family, conversation, labels: labels.get(row.id) ?? [] });
+    const run = new ReplayedRun(row, { ...ofAgent, ...family, conversation, rules, labels: labels.get(row.id) ?? [] });
     for (const list of joins) list.push(run.offline.history);
     if (!isCurrent(leaf)) report.runsUnderOlderPolicy += 1;
     open.set(row.id, run);
@@ -159,10 +161,12 @@ export async function backtest(
       const recorded = recordedStep(row);
       const { leaf } = recorded;
       const run = open.get(leaf.runId) ?? begin(leaf);
+      await rules.catchUp(leaf.seq);
       const signs = run.take(recorded, await policyThatJudged(leaf));
       byAgent.get(leaf.agent)?.tripwires.take(leaf, signs);
       if (leaf.seq !== lastOf.get(leaf.runId)) continue;
       addToReport(report, run);
+      rules.end(leaf.runId);
       // Its children may still draw on its budget.
       if (!parents.has(leaf.runId)) open.delete(leaf.runId);
     }

@@ -1,5 +1,8 @@
 // A check that cannot see what it saw live must not look as if it found nothing. Its recorded findings stand in.
+
+import type { Gap } from "@/lib/offline/answers";
 import type { Check, Finding, Objection } from "@/lib/rules/checks/check";
+import { RULE_CHECK } from "@/lib/rules/finding-names";
 import { CHECKS } from "@/lib/rules/judging/registry";
 import { samePolicy } from "@/lib/rules/policy/draft";
 import type { Policy } from "@/lib/rules/policy/schema";
@@ -45,9 +48,30 @@ function objectionOf({ backtest }: Check, finding: Finding, before: Policy, draf
   return ACTIONS.indexOf(was) < ACTIONS.indexOf(chosen) ? { ...rest, atMost: was } : rest;
 }
 
-/** Every check, made to work on what the ledger kept. `onCarry` hears of each one whose findings stood in. */
-export function checksForReplay(now: () => Moment, onCarry: (check: string) => void): Check[] {
+interface Listeners {
+  /** Hears of each check whose findings stood in. */
+  onCarry(check: string): void;
+  onCannotTell(rule: string, unknown: Gap): void;
+}
+
+/** A rule that needs what the ledger has lost might have held live, so it counts as broken only if it was then. */
+function ruleForReplay(check: Check, now: () => Moment, { onCannotTell }: Listeners): Check {
+  return {
+    ...check,
+    judge: (facts, scan) =>
+      (check.judge?.(facts, scan) ?? []).filter(({ code = "", explanation: { unknown } = {} }) => {
+        // The bounds are the same as they were live.
+        if (unknown === undefined || unknown === "beyondBound") return true;
+        onCannotTell(code, unknown);
+        return now().recorded.findings.some((finding) => finding.check === RULE_CHECK && finding.code === code);
+      }),
+  };
+}
+
+/** Every check, made to work on what the ledger kept. */
+export function checksForReplay(now: () => Moment, listeners: Listeners): Check[] {
   return CHECKS.map((check): Check => {
+    if (check.name === RULE_CHECK) return ruleForReplay(check, now, listeners);
     const isBlind = () => now().blind && check.backtest?.content !== "unread";
     return {
       ...check,
@@ -58,7 +82,7 @@ export function checksForReplay(now: () => Moment, onCarry: (check: string) => v
         treatmentOf(check, now(), answer.policy).runs ? check.judgeAnswer?.(answer) : undefined,
       judge(facts, scan) {
         const { runs, carried } = treatmentOf(check, now(), facts.policy);
-        if (carried.length > 0) onCarry(check.name);
+        if (carried.length > 0) listeners.onCarry(check.name);
         const standIns = carried.map((finding) => objectionOf(check, finding, now().before, facts.policy));
         return runs ? [...(check.judge?.(facts, scan) ?? []), ...standIns] : standIns;
       },

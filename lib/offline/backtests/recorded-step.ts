@@ -1,6 +1,6 @@
 import type { Entry } from "@/lib/base/db/types";
 import { type JsonObject, writeJson } from "@/lib/base/json";
-import { decodeStep, findingsOf, type StepLeaf } from "@/lib/features/runs/step-entry";
+import { decodeStep, findingsOf, type StepEntry, type StepLeaf } from "@/lib/features/runs/step-entry";
 import type { Gap } from "@/lib/offline/answers";
 import type { Finding } from "@/lib/rules/checks/check";
 import { toUsd } from "@/lib/rules/fields";
@@ -10,6 +10,7 @@ import { storedAs } from "@/lib/rules/run/stored-step";
 import type { Step } from "@/lib/rules/step";
 
 export interface RecordedStep {
+  entry: StepEntry;
   leaf: StepLeaf;
   /** As near to what the agent sent as the ledger allows. */
   step: Step;
@@ -46,5 +47,5 @@ export function recordedStep(row: Pick<Entry, "leaf" | "content">): RecordedStep
   const step = { ...fields, id: leaf.step, run: leaf.run, stage: leaf.stage } as Step;
   // An SDK may have had its own id for a permit that it took over from the model proxy.
   if (step.stage === "act") step.decision = leaf.facts?.decision;
-  return { leaf, step, findings: findingsOf(entry), gap };
+  return { entry, leaf, step, findings: findingsOf(entry), gap };
 }

@@ -3,6 +3,7 @@ import type { JsonObject } from "@/lib/base/json";
 import type { LabelledStep } from "@/lib/features/reviews/store";
 import type { Gap, Standing } from "@/lib/offline/answers";
 import type { Finding } from "@/lib/rules/checks/check";
+import { nameOfFinding } from "@/lib/rules/finding-names";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { isRefusal, type Signs } from "@/lib/rules/judging/tripwires";
 import type { OfflineUsage } from "@/lib/rules/judging/usage";
@@ -12,6 +13,7 @@ import type { RunHistory } from "@/lib/rules/run/history";
 import { allows, graver, type Outcome } from "@/lib/rules/vocabulary";
 import { checksForReplay, type Moment } from "./carry-over";
 import { hasNoContent, type RecordedStep } from "./recorded-step";
+import type { ReplayedRules } from "./replayed-rules";
 
 const acts = ({ action }: Finding): boolean => action !== "shadow" && action !== "off";
 
@@ -22,10 +24,10 @@ class Tally {
 
   add(seq: number, findings: Finding[]): void {
     for (const finding of findings) {
-      this.fired.add(finding.check);
+      this.fired.add(nameOfFinding(finding));
       const outcome = acts(finding) ? (finding.action as Outcome) : "proceed";
       if (graver(this.standing.outcome, outcome) !== this.standing.outcome)
-        this.standing = { outcome, check: finding.check, seq };
+        this.standing = { outcome, check: nameOfFinding(finding), seq };
     }
   }
 }
@@ -39,6 +41,7 @@ interface Surroundings {
   shared: RunHistory[][];
   hasChildren: boolean;
   labels: LabelledStep[];
+  rules: ReplayedRules;
 }
 
 /** One recorded run, taken step by step under a draft. */
@@ -47,6 +50,8 @@ export class ReplayedRun {
   readonly draft = new Tally();
   readonly gaps = new Set<Gap>();
   readonly carriedOver = new Set<string>();
+  /** By rule, the first step at which it needed a value that the ledger does not have. */
+  readonly cannotTell = new Map<string, { seq: number; unknown: Gap }>();
   readonly labels: LabelledStep[];
   /** For each labelled step that was met: the checks that object to it, or that the draft never lets it happen. */
   readonly atLabels = new Map<number, string[] | "prevented">();
@@ -59,16 +64,21 @@ export class ReplayedRun {
   readonly #waiting = new Set<string>();
   readonly #hasRelatives: boolean;
   readonly #shared: RunHistory[][];
+  readonly #rules: ReplayedRules;
+  readonly #policy: Policy;
   #moment: Moment | undefined;
 
   constructor(
     readonly row: Run,
-    { draft, usage, parent, conversation, shared, hasChildren, labels }: Surroundings,
+    { draft, usage, parent, conversation, shared, hasChildren, labels, rules }: Surroundings,
   ) {
-    const checks = checksForReplay(
-      () => this.#moment as Moment,
-      (check) => this.carriedOver.add(check),
-    );
+    const now = () => this.#moment as Moment;
+    const checks = checksForReplay(now, {
+      onCarry: (check) => this.carriedOver.add(check),
+      onCannotTell: (rule, unknown) => {
+        if (!this.cannotTell.has(rule)) this.cannotTell.set(rule, { seq: now().recorded.leaf.seq, unknown });
+      },
+    });
     this.offline = Object.assign(new OfflineRun(row.agent, draft, checks), {
       usage,
       conversation,
@@ -78,6 +88,8 @@ export class ReplayedRun {
     this.#parent = parent;
     this.#hasRelatives = hasChildren || row.parentId !== null;
     this.#shared = shared;
+    this.#rules = rules;
+    this.#policy = draft;
   }
 
   /** `before` is the policy that judged the step live. Returns what the draft makes of the step. */
@@ -85,10 +97,11 @@ export class ReplayedRun {
     const { leaf, step, gap } = recorded;
     // Its twin stands for both.
     if (leaf.facts?.repeats !== undefined && step.stage !== "decide") return { findings: [] };
-    // The kill switch answered it, so no check ever saw it. An act is checked all the same.
-    if (leaf.reason === "kill_switch" && step.stage !== "act") return { findings: [] };
-    if (leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold")) {
-      this.#waiting.add(step.id);
+    const waits = leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold");
+    if (waits) this.#waiting.add(step.id);
+    // No check saw it then, and none saw a step that the kill switch answered. An act is checked all the same.
+    if (waits || (leaf.reason === "kill_switch" && step.stage !== "act")) {
+      this.#rules.add(recorded.entry, this.row);
       return { findings: [] };
     }
     const isResumption = leaf.facts?.resumes !== undefined && !this.#waiting.delete(step.id);
@@ -107,7 +120,7 @@ export class ReplayedRun {
         this.#refused.add(step.id);
     }
     if (this.labels.some(({ seq }) => seq === leaf.seq))
-      this.atLabels.set(leaf.seq, prevented ? "prevented" : findings.filter(acts).map(({ check }) => check));
+      this.atLabels.set(leaf.seq, prevented ? "prevented" : findings.filter(acts).map(nameOfFinding));
     const isHeld = !prevented && this.offline.history.step(step.id)?.outcome === "hold";
     return { findings, refused: isHeld && isRefusal({ outcome: leaf.outcome, findings: recorded.findings }) };
   }
@@ -128,10 +141,17 @@ export class ReplayedRun {
     return stillHeld && wasApproved ? this.#offer(recorded, true).findings : [];
   }
 
-  #offer({ step, leaf }: RecordedStep, approved: boolean) {
+  #offer({ entry, step, leaf }: RecordedStep, approved: boolean) {
     const earlierStep = (id: string) => this.#earlier.get(id);
     const shared = this.#shared.flat().filter((history) => history !== this.offline.history);
-    const circumstances = { hasRelatives: this.#hasRelatives, shared };
-    return this.offline.take(step, { now: leaf.at, seq: leaf.seq, earlierStep, circumstances, approved });
+    const circumstances = {
+      hasRelatives: this.#hasRelatives,
+      shared,
+      brokenRules: this.#rules.broken(entry, this.#policy),
+    };
+    const taking = { now: leaf.at, seq: leaf.seq, earlierStep, circumstances, approved, texts: {} };
+    const judgement = this.offline.take(step, taking);
+    this.#rules.add(entry, this.row, judgement.outcome);
+    return judgement;
   }
 }

@@ -32,6 +32,12 @@ function written(value: Value, room = MAX_WRITTEN_LENGTH): string {
 const operandsOf = (node: ASTNode, operator: "&&" | "||"): ASTNode[] =>
   node.op === operator ? childrenOf(node).flatMap((child) => operandsOf(child, operator)) : [node];
 
+/** The progress of a call of another tool, which is no near miss whatever else it meets. */
+const OTHER_TOOL = -1;
+
+const namesTool = (condition: ASTNode): boolean =>
+  childrenOf(condition).some((operand) => operand.op === "." && operand.args[1] === "tool");
+
 /** Of results of which none should be anything but `wanted`: the place of the one that spoilt the whole. */
 function culpritAmong(results: Value[], wanted: boolean): number {
   const places = [
@@ -71,7 +77,10 @@ class Explainer {
   }
 
   #blameOperands(operands: ASTNode[], wanted: boolean, operator: "&&" | "||"): string {
-    if (wanted !== (operator === "&&")) return operands.map((operand) => this.blame(operand, wanted)).join(" || ");
+    if (wanted !== (operator === "&&")) {
+      const relevant = operands.filter((operand) => this.#progress(operand, wanted) !== OTHER_TOOL);
+      return (relevant.length > 0 ? relevant : operands).map((operand) => this.blame(operand, wanted)).join(" || ");
+    }
     const results = operands.map((operand) => this.#value(operand));
     return this.blame(operands[culpritAmong(results, wanted)] as ASTNode, wanted);
   }
@@ -96,9 +105,7 @@ class Explainer {
     if (range instanceof Failure && !(needsEvery && results[place] === !wanted)) place = -1;
     else if (!needsEvery && place < 0) {
       // No item would do. The nearest miss is the latest that got furthest through the conditions.
-      const conditions = operandsOf(condition, wanted ? "&&" : "||");
-      const firstUnmet = () => conditions.findIndex((each) => this.#value(each) !== wanted);
-      const progress = items.map((_item, index) => at(index, firstUnmet));
+      const progress = items.map((_item, index) => at(index, () => this.#progress(condition, wanted)));
       place = progress.lastIndexOf(progress.reduce((a, b) => Math.max(a, b), 1));
     }
     if (place < 0) return this.#blameWhole(node, wanted, [binding.over]);
@@ -108,6 +115,17 @@ class Explainer {
     // One item did all that none may do, so no single condition is at fault.
     at(place, () => this.blame(condition, wanted));
     return `!${sourceOf(node)}`;
+  }
+
+  /** For a node that is not `wanted`: how many conditions were met before the first that was not. */
+  #progress(node: ASTNode, wanted: boolean): number {
+    if (node.op === "!_") return this.#progress(node.args, !wanted);
+    if (node.op !== "&&" && node.op !== "||") return namesTool(node) ? OTHER_TOOL : 0;
+    const operands = operandsOf(node, node.op);
+    const each = operands.map((part) => (this.#value(part) === wanted ? undefined : this.#progress(part, wanted)));
+    const unmet = each.filter((progress) => progress !== undefined);
+    if (wanted !== (node.op === "&&")) return Math.max(...unmet);
+    return unmet.includes(OTHER_TOOL) ? OTHER_TOOL : each.indexOf(unmet[0]) + (unmet[0] ?? 0);
   }
 
   #blameWhole(node: ASTNode, wanted: boolean, operands: ASTNode[]): string {

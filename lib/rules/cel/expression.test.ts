@@ -115,7 +115,21 @@ const CALLS = [
 test.each([
   [DELIVERED, "A", "c.output.status == 'delivered'", { "c.output.status": '"pending"' }, [1]],
   [DELIVERED, "C", "c.output.id == args.order", { "c.output.id": '"B"', "args.order": '"C"' }, [3]],
-  [ONCE, "B", ONCE, { "c.tool": '"refund"', "c.args.order": '"B"', "args.order": '"B"' }, [4]],
+  [
+    "calls.exists(c, c.state == 'ok' && (c.tool == 'get_order' && c.output.id == args.order || c.tool == 'find'))",
+    "C",
+    "c.output.id == args.order",
+    { "c.output.id": '"B"', "args.order": '"C"' },
+    [3],
+  ],
+  [
+    "calls.exists(c, c.state == 'ok' && c.tool == 'find')",
+    "C",
+    "calls.exists(c, c.state == 'ok' && c.tool == 'find')",
+    { calls: "[get_order(…), get_order(…), get_order(…), refund(…)]" },
+    [],
+  ],
+  [ONCE, "B", ONCE, { "c.args.order": '"B"', "args.order": '"B"' }, [4]],
   [TOTAL, "A", TOTAL, { [TOTAL.split(" + ")[0]]: "60", "args.usd": "50" }, [4]],
   [
     "args.usd > 0 && ((args.usd + 1) * 2 < 9 || user != '')",

@@ -31,6 +31,7 @@ export const recordThenAct = defineInvariant("O-1", {
         "This act has no permit, and the policy does not mark its tool readOnly.",
       );
     }
+    if (!allows(decision.outcome) && step.fromTranscript) return [];
     if (!allows(decision.outcome))
       return objection("decision", "not_permitted", `This act's decision was answered ${decision.outcome}.`);
     if (!history.openPermit(decision.id))

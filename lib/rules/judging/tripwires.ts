@@ -7,7 +7,7 @@ import { gravestAction } from "./judge";
 
 /** What the checks made of a step. The answers of the kill switch, or of a run that was halted before, are no part of it. */
 export interface Signs {
-  findings: readonly Pick<Finding, "check" | "action" | "wouldHave">[];
+  findings: readonly Pick<Finding, "check" | "code" | "action" | "wouldHave">[];
   /** Its hold was rejected or expired, which denies a step without a finding. */
   refused?: boolean;
 }
@@ -46,7 +46,12 @@ function arm({ tripwires = [], mode }: Policy): ArmedTripwire[] {
   // Two layers of policy may use one name.
   const seen = new Map<string, number>();
   return tripwires.map((tripwire) => {
-    const identity = JSON.stringify([tripwire.name, tripwire.check, tripwire.outcome]);
+    const identity = JSON.stringify([
+      tripwire.name,
+      tripwire.check,
+      tripwire.outcome,
+      ...(tripwire.code ? [tripwire.code] : []),
+    ]);
     seen.set(identity, (seen.get(identity) ?? 0) + 1);
     const rehearses = mode === "watch" || tripwire.action === "shadow";
     return { ...tripwire, key: `${identity}${seen.get(identity)}`, rehearses };
@@ -57,13 +62,18 @@ function arm({ tripwires = [], mode }: Policy): ArmedTripwire[] {
 export function tripwiresTouched(policy: Policy, { findings, refused }: Signs): ArmedTripwire[] {
   if (findings.length === 0 && !refused) return [];
   const acting = findings
-    .map(({ check, action, wouldHave }) => ({ check, action: wouldHave ?? action }))
+    .map(({ check, code, action, wouldHave }) => ({ check, code, action: wouldHave ?? action }))
     .filter(({ action }) => action !== "shadow" && action !== "off");
   const stepOutcome = refused ? "deny" : gravestAction(acting);
-  return armedTripwires(policy).filter(({ check, outcome }) =>
+  return armedTripwires(policy).filter(({ check, code, outcome }) =>
     check === undefined
       ? outcome === stepOutcome
-      : acting.some((finding) => finding.check === check && (outcome ?? finding.action) === finding.action),
+      : acting.some(
+          (finding) =>
+            finding.check === check &&
+            (code ?? finding.code) === finding.code &&
+            (outcome ?? finding.action) === finding.action,
+        ),
   );
 }
 

@@ -37,3 +37,11 @@ test("a stale draft's changes are made again without undoing the other person's"
     checks: { loop: "off", pii: "deny" },
   });
 });
+
+test("a link drafts one rule as shadow: in place, or by an exception if another layer has it", () => {
+  const [a, b] = ["a", "b"].map((name) => ({ name, require: "false" }));
+  expect(withPatch({ rules: [a, b] }, {}, { shadowRule: "b" })).toEqual({ rules: [a, { ...b, action: "shadow" }] });
+  expect(withPatch({}, { rules: [b], exceptions: [{ check: "pii" }] }, { shadowRule: "b" })).toEqual({
+    exceptions: [{ check: "pii" }, { check: "rule", code: "b" }],
+  });
+});

@@ -166,7 +166,14 @@ export class CallLog {
 
 const keyOf = ({ agent, run }: Pick<EarlierCall, "agent" | "run">, step: string): string => `${agent}\0${run}\0${step}`;
 
-const linkOf = ({ seq, agent, run, step, tool = "" }: LoggedStep): EarlierCall => ({ seq, agent, run, step, tool });
+const linkOf = ({ seq, runId, agent, run, step, tool = "" }: LoggedStep): EarlierCall => ({
+  seq,
+  runId,
+  agent,
+  run,
+  step,
+  tool,
+});
 
 /** It can be sent to another thread. */
 export interface PlainPast {

@@ -50,13 +50,13 @@ async function haltAgent(tx: Tx, agent: string, { tripwire, hits }: Tripped): Pr
 }
 
 async function recordTrip(tx: Tx, agent: RegisteredAgent, { tripwire, hits }: Tripped, halt: string | undefined) {
-  const { name, check, outcome, runs, withinMs } = tripwire;
+  const { name, check, code, outcome, runs, withinMs } = tripwire;
   const { seq } = tx.append({
     kind: "tripwire.tripped",
     actor: TRIPWIRE,
     agent: agent.name,
     policy: agent.policyVersions,
-    facts: { name, check, outcome, runs, withinMs, halt, hits, tagPolicies: agent.tagPolicies },
+    facts: { name, check, code, outcome, runs, withinMs, halt, hits, tagPolicies: agent.tagPolicies },
   });
   await tx.db.trip.create({ data: { seq, agent: agent.name, haltId: halt } });
 }
