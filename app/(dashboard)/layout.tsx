@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { askCore } from "@/app/_server/core";
+import { askCore, dbOf } from "@/app/_server/core";
 import { requirePerson } from "@/app/_server/page";
 import { ConnectionProvider } from "@/components/live/connection";
 import { QueryProvider } from "@/components/live/query-provider";
@@ -7,7 +7,6 @@ import { SessionProvider } from "@/components/live/session";
 import { Shell } from "@/components/shell/shell";
 import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import { isSimulated } from "@/lib/ledger/simulated";
-import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }) {
   const person = await requirePerson();
@@ -16,7 +15,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
     <QueryProvider>
       <ConnectionProvider>
         <SessionProvider person={person} fleet={fleet}>
-          <Shell simulated={await isSimulated(dashboardHost().db)}>{children}</Shell>
+          <Shell simulated={await isSimulated(await dbOf(person))}>{children}</Shell>
         </SessionProvider>
       </ConnectionProvider>
     </QueryProvider>

@@ -1,14 +1,13 @@
 import { headers } from "next/headers";
 import { cache } from "react";
+import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
-import type { Role } from "@/lib/features/fleet/people/roles";
+import type { Rights } from "@/lib/features/fleet/people/caller";
+import { dbSeenBy } from "@/lib/features/fleet/teams/seen-by";
 import { clientOf, type Target } from "@/lib/http/client";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
-export interface Person {
-  name: string;
-  role: Role;
-}
+export type Person = Rights & { name: string };
 
 /** The core is called as whoever asked for this page, so that it checks their role and records their name. */
 export async function coreAsVisitor(): Promise<Target> {
@@ -20,8 +19,10 @@ export const askCore = clientOf(coreAsVisitor);
 
 /** Throws a 401 if nobody is signed in. */
 export const currentPerson = cache(async (): Promise<Person> => {
-  const { name, role, tags, readsContent } = await askCore("GET /v1/me");
+  const { name, role, tags = null, readsContent = true } = await askCore("GET /v1/me");
   if (!role) throw new Problem(403, "forbidden", "The dashboard is for people. An agent's key cannot use it.");
-  if (tags || readsContent === false) throw new Problem(403, "forbidden", "The dashboard needs a role with no limits.");
-  return { name, role };
+  return { name, role, tags, readsContent };
 });
+
+/** The store as this person may see it. A screen has no other way to it. */
+export const dbOf = (person: Person): Promise<Db> => dbSeenBy(dashboardHost().db, person);

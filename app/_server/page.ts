@@ -1,5 +1,6 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
+import { isProblem } from "@/lib/base/problem";
 import { resultOf } from "@/lib/base/result";
 import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
 import { PATH_HEADER } from "@/lib/http/page-headers";
@@ -18,4 +19,10 @@ export async function requirePerson(role: Role = "viewer"): Promise<Person> {
   if (failure.status >= 500) throw new Error(failure.message);
   const path = (await headers()).get(PATH_HEADER) ?? "/";
   redirect(path === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(path)}`);
+}
+
+/** For a page that reads more than a limited role may. */
+export function explainRefusal(error: unknown): never {
+  if (isProblem(error) && error.status === 403) redirect("/not-allowed?needs=fleet");
+  throw error;
 }

@@ -8,9 +8,8 @@ import { notFound as unknown } from "@/lib/base/problem";
 import { resultOf } from "@/lib/base/result";
 import { requireRole } from "@/lib/features/fleet/people/caller";
 import type { Role } from "@/lib/features/fleet/people/roles";
-import { dashboardHost } from "@/lib/server/dashboard-process/host";
-import { currentPerson, type Person } from "./core";
-import { requirePerson } from "./page";
+import { currentPerson, dbOf, type Person } from "./core";
+import { explainRefusal, requirePerson } from "./page";
 
 type RawParams = Record<string, string | string[] | undefined>;
 
@@ -20,7 +19,7 @@ interface SourceDefinition<Name, Params extends z.ZodType, Data> {
   role?: Role;
   /** Parses the URL's query. */
   params: Params;
-  /** Plain JSON, or null for something that does not exist. */
+  /** `db` holds only what the person may see. It gives plain JSON, or null for something that does not exist. */
   load(db: Db, params: z.output<Params>, now: number, person: Person): Promise<Data | null>;
 }
 
@@ -36,16 +35,17 @@ export function defineSource<Name extends string, Params extends z.ZodType, Data
   params,
   load,
 }: SourceDefinition<Name, Params, Data>) {
-  const read = (parsed: z.output<Params>, person: Person) => load(dashboardHost().db, parsed, Date.now(), person);
+  const read = async (parsed: z.output<Params>, person: Person) => load(await dbOf(person), parsed, Date.now(), person);
   return {
     name,
     params,
+    read,
 
     async first(raw: RawParams = {}): Promise<{ url: string; data: Data }> {
       const person = await requirePerson(role);
       const query = given(raw);
       const parsed = params.safeParse(query);
-      const data = parsed.success ? await read(parsed.data, person) : null;
+      const data = parsed.success ? await read(parsed.data, person).catch(explainRefusal) : null;
       if (data === null) notFound();
       return { url: `/data/${name}?${new URLSearchParams(query)}`, data };
     },

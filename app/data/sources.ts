@@ -11,8 +11,8 @@ import {
   listDestinations,
   readAlerts,
 } from "@/lib/features/alerts/queries";
+import { requireFleet } from "@/lib/features/fleet/people/guards";
 import { listCredentials, readPeople } from "@/lib/features/fleet/people/queries";
-import { UNLIMITED } from "@/lib/features/fleet/people/reach";
 import { editorFilterSchema, readEditor } from "@/lib/features/fleet/policies/editor-queries";
 import { listUpstreams, readConnection } from "@/lib/features/fleet/upstreams/queries";
 import { invariantParamsSchema, readInvariant, readInvariants } from "@/lib/features/invariants/queries";
@@ -170,14 +170,14 @@ export const peopleSource = defineSource({
   name: "people",
   role: "admin",
   params: z.object({}),
-  load: (db, _params, now) => readPeople(db, now),
+  load: (db, _params, now, person) => readPeople(db, now, person),
 });
 
 export const policySource = defineSource({
   name: "policy",
   params: editorFilterSchema,
   async load(db, params, _now, person) {
-    const editor = await readEditor(db, params, { ...UNLIMITED, ...person });
+    const editor = await readEditor(db, params, person);
     return editor && { ...editor, trips: await latestTrips(db, editor.agents) };
   },
 });
@@ -206,5 +206,8 @@ export const upstreamsSource = defineSource({
   name: "upstreams",
   role: "admin",
   params: z.object({}),
-  load: listUpstreams,
+  async load(db, _params, _now, person) {
+    requireFleet(person);
+    return listUpstreams(db);
+  },
 });

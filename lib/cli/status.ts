@@ -19,6 +19,12 @@ function printStatus({ halts, readiness, agents }: FleetStatus): void {
   if (watched.length > 0) print(`Only watched: ${watched.join(", ")}.`);
 }
 
+async function localStatus() {
+  const { fleetStatus } = await import("@/lib/features/kill-switch/fleet-status");
+  const { UNLIMITED } = await import("@/lib/features/fleet/people/reach");
+  return withLocalStore((store) => fleetStatus(store, UNLIMITED));
+}
+
 export function addStatus(program: Command): void {
   program
     .command("status")
@@ -27,9 +33,7 @@ export function addStatus(program: Command): void {
     .option("--local", "read the store itself, for when no server answers")
     .option("--json", "print JSON")
     .action(async ({ local, json }: { local?: boolean; json?: boolean }) => {
-      const status = local
-        ? await withLocalStore((await import("@/lib/features/kill-switch/fleet-status")).fleetStatus)
-        : await callServer("GET /v1/status");
+      const status = local ? await localStatus() : await callServer("GET /v1/status");
       if (json) console.log(JSON.stringify(status));
       else printStatus(status);
     });

@@ -6,6 +6,8 @@ import type { Store } from "@/lib/ledger/store";
 /** Something that a feature keeps in memory for as long as its core runs. It is made on first use. */
 export interface Service<Value> {
   create(core: Core): Value;
+  /** It tells nothing of any agent, so a request that is kept to one team may use it. */
+  isOfNoTeam?: true;
 }
 
 /** Work that repeats. A run never overlaps the one before it. Every core runs it, so it must check again under the lock. */

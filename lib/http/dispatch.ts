@@ -9,6 +9,7 @@ import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import type { Caller } from "@/lib/features/fleet/people/caller";
 import { isLimited } from "@/lib/features/fleet/people/reach";
+import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
 import { Read } from "@/lib/features/reader/reads";
 import { authorise } from "./authorise";
 import { claimFor } from "./claims";
@@ -68,10 +69,12 @@ async function serve(
     }
     const params = route.params ? parse(route.params, names) : names;
     const call = { core, routes, dashboard, caller, params, query, body, readBytes, request, response };
-    if (caller?.kind === "person" && isLimited(caller) && typeof route.limited === "function")
-      await route.limited({ ...call, caller });
+    if (caller?.kind === "person" && isLimited(caller)) {
+      if (route.limited === "filtered") call.core = await coreSeenBy(core, caller);
+      else if (typeof route.limited === "function") await route.limited({ ...call, caller });
+    }
     const result = await route.handle(call);
-    if (result instanceof Read) await sendRead({ core, caller, response }, result);
+    if (result instanceof Read) await sendRead(call, result);
     else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
   } finally {
     claim.release();

@@ -7,6 +7,7 @@ import { MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, stillStands } from "@/lib/features/fleet/people/credentials-view";
+import { commonReach, type Reach } from "@/lib/features/fleet/people/reach";
 import type { Typed } from "./emergency-page";
 
 const PASS_LIFE_MS = 15 * MINUTE_MS;
@@ -52,9 +53,11 @@ export function passCookie(core: Core, person: PersonCaller): string {
   return `${PASS_COOKIE}=${pass}; Path=/emergency; Max-Age=${PASS_LIFE_MS / SECOND_MS}; HttpOnly; SameSite=Strict${secure}`;
 }
 
-export async function holdsPass(core: Core, { headers }: IncomingMessage): Promise<boolean> {
+export async function reachOfPass(core: Core, { headers }: IncomingMessage): Promise<Reach | undefined> {
   const sealed = new URLSearchParams(headers.cookie?.replaceAll(/; */g, "&")).get(PASS_COOKIE) ?? undefined;
   const pass = unseal<{ person: PersonCaller; until: number }>(core, "pass", sealed);
-  if (!pass || pass.until <= core.now()) return false;
-  return stillStands(await core.writer.view(credentialsView), pass.person, core.now());
+  if (!pass || pass.until <= core.now()) return undefined;
+  const credentials = await core.writer.view(credentialsView);
+  const holder = credentials.people.get(pass.person.name);
+  return holder && stillStands(credentials, pass.person, core.now()) ? commonReach(pass.person, holder) : undefined;
 }

@@ -66,7 +66,11 @@ ${TOKEN_FIELD}
 </fieldset>`;
 }
 
-export function emergencyPage({ signedIn, done, failure, fleet, typed = {} }: EmergencyPage): Html {
+/** Someone on call for a team starts from that team. */
+const scopeFor = (person: EmergencyPage["signedIn"]): Typed =>
+  person?.tags ? { kind: "tag", name: person.tags[0] } : {};
+
+export function emergencyPage({ signedIn, done, failure, fleet, typed = scopeFor(signedIn) }: EmergencyPage): Html {
   const option = (value: string, label: string) =>
     html`<option value="${value}"${typed.kind === value && html` selected`}>${label}</option>`;
   return html`${done && html`<p role="status">${done}</p>`}${failure && html`<p role="alert">${failure}</p>`}

@@ -58,10 +58,11 @@ type Nothing = ReturnType<() => void>;
 
 /**
  * How a route serves a person whose reach is limited. One that does not say is refused to them.
+ * - `filtered`: the handler gets a core that only reads, and sees only what they may.
  * - A guard throws unless all that the handler touches is theirs. It runs first, and only for them.
  * - `by handler`: the handler touches nothing of any team's, or looks at the caller's reach itself.
  */
-type Limited<Given> = "by handler" | { guard(call: Given): unknown }["guard"];
+type Limited<Given> = "filtered" | "by handler" | { guard(call: Given): unknown }["guard"];
 
 interface Definition<Who extends Access, Params extends Schema, Query extends Schema, Body extends Schema> {
   access: Who;

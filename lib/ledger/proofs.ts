@@ -39,7 +39,7 @@ function perfectSubtrees([start, end]: Range): Range[] {
 /** A perfect subtree's hash is stored with its last leaf, so any range costs one query. */
 async function hashesOf(db: Db, ranges: Range[]): Promise<Buffer[]> {
   const parts = ranges.map(perfectSubtrees);
-  const rows = await db.entry.findMany({
+  const rows = await db.$unfiltered.entry.findMany({
     where: { seq: { in: parts.flat().map(([, end]) => end) } },
     select: { seq: true, hashes: true },
   });

@@ -2,6 +2,8 @@ import type { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { PersonCaller } from "@/lib/features/fleet/people/caller";
+import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { ancestorsOf, parentIdsOf } from "@/lib/features/runs/ancestors";
 import type { ListedRun } from "@/lib/features/runs/answers";
@@ -20,10 +22,12 @@ async function withAncestors(db: Db, runs: Run[]): Promise<Map<number, Run>> {
 }
 
 /** A page of runs, each with what would stop its next step. */
-export async function listRunsWithState(core: Core, query: z.infer<typeof runsQuerySchema>) {
-  const roster = await core.writer.view(rosterView);
+export async function listRunsWithState(core: Core, reader: PersonCaller, query: z.infer<typeof runsQuerySchema>) {
+  const seen = await coreSeenBy(core, reader);
+  const roster = await seen.writer.view(rosterView);
   if (query.agent !== undefined) agentNamed(roster, query.agent);
-  const { rows, next } = await listRuns(core.db, query);
+  const { rows, next } = await listRuns(seen.db, query);
+  // A parent of another team is not shown, but its halt still counts.
   const [byId, halts] = [await withAncestors(core.db, rows), await core.writer.view(haltsView)];
   const load = async (id: number) => byId.get(id) as Run;
   const listed = rows.map(async (run): Promise<ListedRun> => {
@@ -32,7 +36,8 @@ export async function listRunsWithState(core: Core, query: z.infer<typeof runsQu
     const isEnforced = roster.get(agent)?.policy.mode !== "watch";
     const isHalted = halts.covering(lineage) || (isEnforced && lineage.some(({ haltReason }) => haltReason));
     const state = isHalted ? "halted" : isEnforced && run.heldBy !== null ? "held" : "open";
-    const parent = lineage[1] && { agent: lineage[1].agent, run: lineage[1].name };
+    const parent =
+      lineage[1] && roster.has(lineage[1].agent) ? { agent: lineage[1].agent, run: lineage[1].name } : undefined;
     return { id, agent, run: name, state, outcome, parent, conversation: conversation ?? undefined, startedAt, lastAt };
   });
   return { runs: await Promise.all(listed), next };

@@ -11,6 +11,11 @@ export const scopeSchema = z.discriminatedUnion("kind", [
 ]);
 export type Scope = z.infer<typeof scopeSchema>;
 
+/** Stands for a name that belongs to another team than the reader's. */
+export const ANOTHER_TEAM = "(another team)";
+
+export const isOfAnotherTeam = (scope: Scope): boolean => "agent" in scope && scope.agent === ANOTHER_TEAM;
+
 /** A halt's scope, with whom it has come to hold. */
 export interface Extent {
   scope: Scope;

@@ -1,10 +1,10 @@
-import type { PageProps } from "@/app/_server/page";
+import { dbOf } from "@/app/_server/core";
+import { type PageProps, requirePerson } from "@/app/_server/page";
 import { queueSource } from "@/app/data/sources";
 import { ReviewsScreen } from "@/components/reviews/reviews-screen";
 import { positionField } from "@/lib/base/paging";
 import { reviewOfStep } from "@/lib/features/reviews/queries";
 import { CHECKS } from "@/lib/rules/judging/registry";
-import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
 export const metadata = { title: "Reviews" };
 
@@ -12,6 +12,7 @@ export default async function ReviewsPage({ searchParams }: PageProps) {
   const { item, step, ...filter } = await searchParams;
   const live = await queueSource.first(filter);
   const seq = positionField.safeParse(step).data;
-  const opened = typeof item === "string" ? item : seq ? await reviewOfStep(dashboardHost().db, seq) : undefined;
+  const opened =
+    typeof item === "string" ? item : seq ? await reviewOfStep(await dbOf(await requirePerson()), seq) : undefined;
   return <ReviewsScreen live={live} opened={opened} checks={CHECKS.map(({ name }) => name)} />;
 }

@@ -24,6 +24,19 @@ const RULES = [
     example: "db.$queryRawUnsafe<Row[]>(text)",
   },
   {
+    rule: "only reads of a hash, a time, or a yes or no go past a person's filter",
+    pattern: /\$unfiltered/,
+    example: "db.$unfiltered.run.findMany()",
+    allowed:
+      /\/(ledger\/proofs|records\/(search|sign-head)|invariants\/scoreboard|reviews\/hold-clock|screens\/timeline)\.ts$/,
+  },
+  {
+    rule: "a screen gets the store only as its visitor may see it",
+    pattern: /dashboardHost\(\)(?!\.(coreUrl|publicUrl))/,
+    example: "dashboardHost().db",
+    allowed: /^app\/(_server\/core\.ts|\(access\)\/)|^lib\/server\//,
+  },
+  {
     rule: "no driver is imported",
     pattern:
       /["/](pg|better-sqlite3|@prisma\/[\w-]+)"|db\/(sqlite|postgresql|migrate-|generated|driver|dialect|private)/,

@@ -1,5 +1,7 @@
 import type { SqlDriverAdapter, SqlDriverAdapterFactory } from "@prisma/driver-adapter-utils";
+import { LRUCache } from "lru-cache";
 import { type Driver, type OpenTransaction, type Queries, through, transact } from "./driver";
+import { type Filter, filteredQueries, keepingRefusals } from "./filter";
 import type { Client, Db, StoreLocation } from "./types";
 
 type ClientClass = new (options: { adapter: SqlDriverAdapterFactory }) => object;
@@ -15,6 +17,9 @@ async function load({ dataFolder, databaseUrl }: StoreLocation, readOnly: boolea
   if (readOnly) return [PrismaClient, await (await import("./sqlite")).sqliteDriver(dataFolder, true)];
   return [PrismaClient, await (await import("./sqlite-on-threads")).sqliteOnThreads(dataFolder)];
 }
+
+/** Each is a Prisma client, which takes some milliseconds to start. */
+const MAX_FILTERED_HANDLES = 100;
 
 const nothing = async () => {};
 
@@ -41,10 +46,15 @@ function adapterOver(
  */
 export async function connect(location: StoreLocation, access: "read" | "write"): Promise<Client> {
   const [PrismaClient, driver] = await load(location, access === "read");
-  function clientOver($statements: Queries, begin: () => Promise<OpenTransaction>) {
-    const client = new PrismaClient({ adapter: adapterOver(driver, $statements, begin) });
+  function clientOver($statements: Queries, begin: () => Promise<OpenTransaction>, unfiltered?: Db) {
+    const plain = new PrismaClient({ adapter: adapterOver(driver, $statements, begin) });
+    const client = unfiltered ? keepingRefusals(plain) : plain;
     // Both dialects' clients come from one schema, so this is the only cast between them.
-    return Object.assign(client, { $traits: driver.traits, $statements }) as unknown as Client;
+    return Object.assign(client, {
+      $traits: driver.traits,
+      $statements,
+      $unfiltered: unfiltered ?? client,
+    }) as unknown as Client;
   }
 
   let current: OpenTransaction | undefined;
@@ -52,7 +62,8 @@ export async function connect(location: StoreLocation, access: "read" | "write")
     current ? work(current) : Promise.reject(new Error("The transaction has ended.")),
   );
   // A transaction that Prisma starts inside ours is just part of it.
-  const inside = clientOver(inCurrent, async () => ({ ...inCurrent, commit: nothing, rollback: nothing }));
+  const carryingOn = (queries: Queries) => async () => ({ ...queries, commit: nothing, rollback: nothing });
+  const inside = clientOver(inCurrent, carryingOn(inCurrent));
 
   async function $write<Result>(work: (db: Db) => Promise<Result>): Promise<Result> {
     const transaction = await driver.begin();
@@ -67,7 +78,19 @@ export async function connect(location: StoreLocation, access: "read" | "write")
   }
 
   const outside = clientOver(driver.alone, driver.begin);
-  return Object.assign(outside, { $write, $listen: driver.listen, $disconnect: driver.close });
+
+  // Prisma merges one client's queries, so filters that differ must not share a client.
+  const handles = new LRUCache<string, { filter: Filter; db: Client }>({ max: MAX_FILTERED_HANDLES });
+  function $filtered(key: string, filter: Filter): Client {
+    const known = handles.get(key);
+    if (known) return Object.assign(known, { filter }).db;
+    const queries = filteredQueries(driver, (): Filter => handle.filter);
+    const handle = { filter, db: clientOver(queries, carryingOn(queries), outside) };
+    handles.set(key, handle);
+    return handle.db;
+  }
+
+  return Object.assign(outside, { $write, $filtered, $listen: driver.listen, $disconnect: driver.close });
 }
 
 /** An installation that skipped install scripts, or was made under another Node.js, has no usable binary. */

@@ -103,3 +103,27 @@ const POSITION = new Sql((dialect) => (dialect === "sqlite" ? "instr" : "strpos"
 /** A condition that a column holds the text, in either case, with no character a wildcard. */
 export const holdsText = (column: string, text: string) =>
   sql`${POSITION}(lower("${raw(column)}"), lower(${text})) > 0`;
+
+/** The text up to the first `mark`, which it must hold. */
+export const textBefore = (text: Sql, mark: string) => sql`substr(${text}, 1, ${POSITION}(${text}, ${mark}) - 1)`;
+
+const inDialects = (forms: Record<Dialect, Sql>) =>
+  new Sql((dialect, parameters) => forms[dialect].render(dialect, parameters));
+
+/** The text at a path in stored JSON, or null. The path is from our own source. */
+export const textAt = (json: Sql, ...path: string[]) =>
+  inDialects({
+    sqlite: sql`json_extract(${json}, '$.${raw(path.join("."))}')`,
+    postgresql: sql`(${json}::json #>> '{${raw(path.join(","))}}')`,
+  });
+
+/** Follows FROM: a row for each text in a stored JSON array, in a column called `value`. */
+export const elementsOf = (json: Sql) =>
+  inDialects({ sqlite: sql`json_each(${json})`, postgresql: sql`json_array_elements_text(${json}::json)` });
+
+/** An aggregate: the values, as a JSON array. */
+export const jsonListOf = (value: Sql) =>
+  inDialects({
+    sqlite: sql`json_group_array(${value})`,
+    postgresql: sql`COALESCE(json_agg(${value})::text, '[]')`,
+  });

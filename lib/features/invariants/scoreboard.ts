@@ -58,7 +58,10 @@ function tally(code: InvariantCode, slicesOf: (key: string) => Slice[]) {
 }
 
 async function behindSince(db: Db, now: number): Promise<number | null> {
-  const next = await db.entry.findUnique({ where: { seq: (await rolledUpTo(db)) + 1 }, select: { at: true } });
+  const next = await db.$unfiltered.entry.findUnique({
+    where: { seq: (await rolledUpTo(db)) + 1 },
+    select: { at: true },
+  });
   return next && now - next.at > MAX_ROLLUP_LAG_MS ? next.at : null;
 }
 

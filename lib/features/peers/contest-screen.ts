@@ -23,7 +23,7 @@ export async function readContest(db: Db, { id, before }: z.infer<typeof contest
   if (!contest) return null;
   const { agent, peer, dismissedSeq, signedSeq } = contest;
   const receipts = await receiptsOf(db, id, MAX_RECEIPTS_CHARTED, before);
-  const [surface] = await cachedSurfaces(`contest ${id}`, async () => [await contestSurface(db, contest)]);
+  const [surface] = await cachedSurfaces(db, `contest ${id}`, async () => [await contestSurface(db, contest)]);
   const [verification] = await readVerifications(db, { agent, peer }, now);
   return {
     ...contestRow(contest),

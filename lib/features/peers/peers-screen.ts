@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { loadRoster, type Roster } from "@/lib/features/fleet/agents/roster";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { readShareSeries, readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import type { RollupQuery } from "@/lib/features/rollups/store";
@@ -50,7 +51,9 @@ type Scope = Omit<RollupQuery, "metric">;
 /** A surface is replayed from thousands of entries, and a live screen asks again with every step. */
 const recentSurfaces = new LRUCache<string, Surface[]>({ max: 100, ttl: 3 * SECOND_MS });
 
-export async function cachedSurfaces(key: string, measure: () => Promise<Surface[]>): Promise<Surface[]> {
+export async function cachedSurfaces(db: Db, of: string, measure: () => Promise<Surface[]>): Promise<Surface[]> {
+  // What was measured for one reader may be more than the next one may see.
+  const key = JSON.stringify([of, sightOf(db)?.own, sightOf(db)?.readsContent]);
   const surfaces = recentSurfaces.get(key) ?? (await measure());
   if (!recentSurfaces.has(key)) recentSurfaces.set(key, surfaces);
   return surfaces;
@@ -125,7 +128,7 @@ export async function readPeers(db: Db, { agent, peer, range }: z.infer<typeof p
     links: links.slice(0, MAX_LINKS_LISTED),
     linkCount: links.length,
     contests,
-    surfaces: agent === undefined ? null : await cachedSurfaces(`agent ${agent}`, () => agentSurfaces(db, agent)),
+    surfaces: agent === undefined ? null : await cachedSurfaces(db, `agent ${agent}`, () => agentSurfaces(db, agent)),
   };
 }
 

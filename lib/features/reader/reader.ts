@@ -8,6 +8,7 @@ import { outputOf } from "@/lib/base/pool/task";
 import { backgroundThreads } from "@/lib/base/pool/threads";
 import { Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import type { Order, Outcome, Outlet, Read } from "./reads";
 
 const PIECE_BYTES = 256 * 1024;
@@ -33,6 +34,7 @@ function readerThread(): Piscina {
 
 const lanes: Service<{ callers: Lanes; files: Lanes }> = {
   create: () => ({ callers: new Lanes(MAX_READS_PER_CALLER), files: new Lanes(MAX_READS_AT_ONCE) }),
+  isOfNoTeam: true,
 };
 
 async function inTurn<Result>(core: Core, caller: string, { order }: Read<unknown>, work: () => Promise<Result>) {
@@ -42,9 +44,10 @@ async function inTurn<Result>(core: Core, caller: string, { order }: Read<unknow
   return callers.run(own, () => files.run(order.file, work));
 }
 
-async function run({ settings }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
+async function run({ settings, db }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
   const options = { filename: workerFile(order.file), transferList: outlet && [outlet.port] };
-  const outcome: Outcome = await readerThread().run({ ...order, settings, outlet } satisfies Order, options);
+  const whole: Order = { ...order, settings, outlet, sight: sightOf(db) };
+  const outcome: Outcome = await readerThread().run(whole, options);
   return "databaseFailure" in outcome ? asDatabaseFailure(outcome.databaseFailure) : outputOf(outcome);
 }
 

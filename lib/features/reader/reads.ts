@@ -8,8 +8,10 @@ import type { Client, Db } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import { type Reply, refusalOf } from "@/lib/base/pool/task";
 import type { Settings } from "@/lib/base/settings";
+import { dbSeenWith } from "@/lib/features/fleet/teams/seen-by";
+import type { Sight } from "@/lib/features/fleet/teams/sight";
 
-/** On the reader thread, `db` is a read-only connection of the read's own. */
+/** On the reader thread, `db` is a read-only connection of the read's own, filtered as the core's was that asked. */
 export interface Source {
   db: Db;
   settings: Settings;
@@ -34,7 +36,7 @@ export interface Outlet {
   piece: Uint8Array;
 }
 
-export type Order = Read<unknown>["order"] & { settings: Settings; outlet?: Outlet };
+export type Order = Read<unknown>["order"] & { settings: Settings; outlet?: Outlet; sight?: Sight };
 export type Outcome = Reply<unknown> | { databaseFailure: string };
 
 const isFile = (value: unknown): value is AsyncIterable<string> =>
@@ -59,14 +61,14 @@ async function pour(value: unknown, { port, piece }: Outlet, left: AbortSignal):
   }
 }
 
-async function serve(reading: Reading, { settings, args, outlet }: Order): Promise<Outcome> {
+async function serve(reading: Reading, { settings, args, outlet, sight }: Order): Promise<Outcome> {
   const left = new AbortController();
   // A port tells of its closing only while it is listened to.
   outlet?.port.on("message", () => {}).once("close", () => left.abort());
   let db: Client | undefined;
   try {
     db = await connect(settings, "read");
-    const value = await reading({ db, settings }, ...(args as never[]));
+    const value = await reading({ db: dbSeenWith(db, sight), settings }, ...(args as never[]));
     return { output: outlet ? await pour(value, outlet, left.signal) : value };
   } catch (error) {
     if (left.signal.aborted) return { output: undefined };

@@ -1,5 +1,6 @@
 import type { Db, Entry } from "@/lib/base/db/types";
 import { toIso } from "@/lib/base/time";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { entryJson, exportLedger } from "@/lib/ledger/export";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
@@ -47,7 +48,7 @@ async function* extractOf(db: Db, format: Format, filter: LedgerFilter): AsyncGe
   }
 }
 
-/** JSON Lines of the whole ledger, or of a period, verify. Anything else is an extract, newest first. */
+/** JSON Lines of the whole ledger, or of a period, verify. Anything else, and all that a limited person gets, is an extract, newest first. */
 export async function downloadLedger(
   db: Db,
   settings: KeySettings,
@@ -55,7 +56,7 @@ export async function downloadLedger(
   filter: LedgerFilter,
 ): Promise<AsyncIterable<string>> {
   const { from, to, ...others } = filter;
-  if (format === "csv" || Object.values(others).some((value) => value !== undefined))
+  if (format === "csv" || sightOf(db) || Object.values(others).some((value) => value !== undefined))
     return extractOf(db, format, filter);
   return (from ?? to) === undefined ? exportLedger(db) : exportPeriod(db, settings, { from, to });
 }

@@ -1,12 +1,12 @@
 import { defineReads, type Source } from "@/lib/features/reader/reads";
 import { downloadLedger } from "./download";
-import { writeBundle } from "./evidence-bundle";
+import { provableAmong, writeBundle } from "./evidence-bundle";
 import { entriesOfDrill, entriesOfHalt, entryAlone } from "./evidence-subjects";
 import type { LedgerFilter } from "./search";
 import { signHead } from "./sign-head";
 
 const evidence = async ({ db, settings }: Source, seqs: number[]) =>
-  writeBundle(db, await signHead(db, settings), seqs);
+  writeBundle(db, await signHead(db, settings), await provableAmong(db, seqs));
 
 /** Those that sign need `nameLedger` to have run, since the reader cannot write. */
 export default defineReads("downloads", {

@@ -3,17 +3,33 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { MAX_RECORD_LENGTH } from "@/lib/base/files/read";
-import { setupProblem } from "@/lib/base/problem";
+import { Problem, setupProblem } from "@/lib/base/problem";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { entryJson, exportedEntryShape, readOr, storedFormOf } from "@/lib/ledger/export";
 import { hashLeaf } from "@/lib/ledger/merkle";
+import { pagesOf } from "@/lib/ledger/pages";
 import { fromBase64, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { checkedLeaf, entryFault, LedgerFault } from "@/lib/ledger/verify";
 import type { SignedHead } from "./answers";
+import { hiddenNamesIn } from "./hidden-names";
 
 export const BUNDLE_FORMAT = "checksix-evidence/1";
+
+/** Those of the entries that the reader sees as they were recorded, which are all that a proof can hold for. */
+export async function provableAmong(db: Db, seqs: number[]): Promise<number[]> {
+  if (!sightOf(db)?.tags) return seqs;
+  const provable: number[] = [];
+  for await (const page of pagesOf(
+    db,
+    seqs.toSorted((a, b) => a - b),
+  ))
+    provable.push(...page.filter((entry) => !hiddenNamesIn(entry).inLeaf).map(({ seq }) => seq));
+  if (provable.length > 0) return provable;
+  throw new Problem(403, "forbidden", "This evidence names another team, so it needs a role over the whole fleet.");
+}
 
 /** It holds nothing that the signature does not cover: no title and no summary. One entry stands on each line. */
 export async function* writeBundle(
@@ -23,7 +39,8 @@ export async function* writeBundle(
 ): AsyncGenerator<string> {
   yield `${JSON.stringify({ format: BUNDLE_FORMAT, checkpoint, verifierKey }).slice(0, -1)},"entries":[`;
   for (const [index, seq] of [...new Set(seqs)].sort((a, b) => a - b).entries()) {
-    const entry = await db.entry.findUniqueOrThrow({ where: { seq } });
+    const read = await db.entry.findUniqueOrThrow({ where: { seq } });
+    const entry = hiddenNamesIn(read).inContent ? { ...read, content: null, salt: null } : read;
     const proof = inBase64(await inclusionProof(db, seq - 1, size));
     yield `${index === 0 ? "" : ","}\n${entryJson(entry, { proof })}`;
   }

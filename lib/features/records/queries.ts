@@ -3,12 +3,14 @@ import type { Db } from "@/lib/base/db/types";
 import { invalid } from "@/lib/base/problem";
 import { withHostFor } from "@/lib/features/alerts/queries";
 import type { Role } from "@/lib/features/fleet/people/roles";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { contentDigest } from "@/lib/ledger/content";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
 import { consistencyProof, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { describeCheckpointWebhook } from "./checkpoint-webhook";
 import { retentionDays } from "./erasure/retention";
+import { hiddenNamesIn } from "./hidden-names";
 import { type LedgerFilter, searchLedger } from "./search";
 
 const MAX_SHOWN_CONTENT = 100_000;
@@ -35,8 +37,11 @@ export async function readEntryDetail(db: Db, seq: number) {
   if (!row) return null;
   const [head, leaf, leafHash] = [await readHead(db), parseLeaf(row.leaf), hashLeaf(row.leaf)];
   const proof = await inclusionProof(db, seq - 1, head.size);
+  const { inLeaf, inContent } = hiddenNamesIn(row);
   return {
     leaf,
+    /** It is not shown as it was recorded, so neither of the two checks below can pass. */
+    hidesNames: sightOf(db) !== undefined && (inLeaf || inContent),
     leafText: row.leaf,
     content: row.content?.slice(0, MAX_SHOWN_CONTENT) ?? null,
     contentCut: (row.content?.length ?? 0) > MAX_SHOWN_CONTENT,

@@ -44,7 +44,7 @@ async function positionAt(db: Db, at: number, size: number): Promise<number> {
   let [low, high] = [1, size + 1];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    const entry = await db.entry.findUnique({ where: { seq: middle }, select: { at: true } });
+    const entry = await db.$unfiltered.entry.findUnique({ where: { seq: middle }, select: { at: true } });
     if ((entry?.at ?? 0) < at) low = middle + 1;
     else high = middle;
   }

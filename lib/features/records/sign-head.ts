@@ -15,7 +15,8 @@ import { findOrCreateSigner, type KeySettings, newLedgerName } from "./signing-k
 export const ORIGIN_SETTING = "origin";
 
 /** Gives the ledger the name that its checkpoints bear, if it has none yet. */
-export const nameLedger = (db: Db): Promise<string> => readOrCreateSetting(db, ORIGIN_SETTING, newLedgerName());
+export const nameLedger = (db: Db): Promise<string> =>
+  readOrCreateSetting(db.$unfiltered, ORIGIN_SETTING, newLedgerName());
 
 const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
   older.size === 0 ||

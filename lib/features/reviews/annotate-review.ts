@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Review } from "@/lib/base/db/types";
 import { invalid } from "@/lib/base/problem";
+import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
+import { reachesAgent } from "@/lib/features/fleet/people/reach";
 import { atLeast } from "@/lib/features/fleet/people/roles";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
@@ -18,15 +20,19 @@ export const addNote = (store: Store, actor: Actor, id: string, note: string) =>
     seq: appendToReview(tx, await reviewNamed(tx.db, id), { kind: "review.noted", actor, note }),
   }));
 
+const noReviewer = (name: string | null) => invalid("assignee", `${JSON.stringify(name)} is nobody who can review`);
+
 export async function requireReviewer(tx: Tx, name: string | null): Promise<void> {
   const role = name === null ? "operator" : (await tx.view(credentialsView)).people.get(name)?.role;
-  if (!role || !atLeast(role, "operator"))
-    throw invalid("assignee", `${JSON.stringify(name)} is nobody who can review`);
+  if (!role || !atLeast(role, "operator")) throw noReviewer(name);
 }
 
 export async function appendAssignment(tx: Tx, actor: Actor, review: Review, assignee: string | null): Promise<void> {
   if (review.state !== "open") throw alreadyClosed(review);
   if (review.assignee === assignee) return;
+  const reviewer = assignee === null ? undefined : (await tx.view(credentialsView)).people.get(assignee);
+  if (reviewer && !reachesAgent(reviewer, agentNamed(await tx.view(rosterView), review.agent)))
+    throw noReviewer(assignee);
   appendToReview(tx, review, { kind: "review.assigned", actor, facts: { assignee } });
   await tx.db.review.update({ where: { id: review.id }, data: { assignee } });
 }

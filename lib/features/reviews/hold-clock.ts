@@ -47,8 +47,11 @@ async function pauseBy(db: Db, row: HaltRow, lineage: Lineage): Promise<Pause[]>
   return [{ from: row.at, to: row.releasedAt ?? Number.POSITIVE_INFINITY }];
 }
 
-/** For any number of holds that opened at `since` or later. Of the halts of single runs, each reads only its own. */
-export async function holdClocks(db: Db, now: number, since: number) {
+/**
+ * For any number of holds that opened at `since` or later. Of the halts of single runs, each reads only its own.
+ * Another team's halt of a parent run stops the clock too.
+ */
+export async function holdClocks({ $unfiltered: db }: Db, now: number, since: number) {
   const wide = (await hasHaltsSince(db, since)) ? await haltsNear(db, undefined, since) : undefined;
   return async (hold: Review): Promise<HoldClock> => {
     const pauses: Pause[] = [];

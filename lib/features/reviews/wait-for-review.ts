@@ -41,7 +41,7 @@ class Waiters {
   }
 }
 
-const waiters: Service<Waiters> = { create: (core) => new Waiters(core) };
+const waiters: Service<Waiters> = { create: (core) => new Waiters(core), isOfNoTeam: true };
 
 /** The review, as soon as it is closed; or still open, once the time is up, the signal fires or the core stops. */
 export async function waitForReview(core: Core, id: string, { waitMs, signal }: Wait): Promise<Review> {

@@ -3,10 +3,12 @@
 import { insertRows, type OnConflict } from "@/lib/base/db/rows";
 import type { Conversation } from "@/lib/base/db/types";
 import type { Roster } from "@/lib/features/fleet/agents/roster";
+import { isSeenWith } from "@/lib/features/fleet/teams/sight";
 import type { Batch } from "@/lib/ledger/memory";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { RunView } from "@/lib/rules/checks/check";
 import { type Account, applyCharge, emptyAccount } from "@/lib/rules/run/account";
+import { ANOTHER_TEAM } from "@/lib/rules/scope";
 import { ACCOUNT_COLUMNS, type Lineage, type LiveRun, saveRun } from "./live-runs";
 import { conversationById } from "./store";
 
@@ -62,8 +64,10 @@ export const conversationJoined = ({ lineage: [{ row }], conversations }: Drawin
 
 export function accountsOf({ lineage, conversations, roster }: Drawing & { roster: Roster }) {
   const budgetOf = (agent: string) => roster.get(agent)?.policy.budget;
+  const own = roster.get(lineage[0].row.agent) ?? { tags: [] };
   const accounts: RunView["accounts"] = lineage.map(({ row }) => ({
-    run: row.name,
+    // A finding quotes it, and is read by the team of the run that has the finding.
+    run: isSeenWith(own, roster.get(row.agent)) ? row.name : ANOTHER_TEAM,
     account: row,
     budget: budgetOf(row.agent),
   }));

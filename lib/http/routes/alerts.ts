@@ -11,6 +11,7 @@ import {
 import { resolveByHand } from "@/lib/features/alerts/resolve-by-hand";
 import { testDestination } from "@/lib/features/alerts/test-destination";
 import { noteField } from "@/lib/rules/fields";
+import { ownAlert } from "../limited";
 import { route } from "../route";
 
 export const alertRoutes = [
@@ -18,12 +19,14 @@ export const alertRoutes = [
     access: "viewer",
     summary: "Alerts, newest first.",
     query: alertFilterSchema,
+    limited: "filtered",
     handle: ({ core, query }) => listAlerts(core.db, query),
   }),
   route("POST /v1/alerts/{id}/resolve", {
     access: "oncall",
     summary: "Resolve an alert by hand. Its cause is left as it is.",
     body: z.object({ reason: noteField }),
+    limited: ownAlert,
     handle: ({ core, caller, params, body }) => resolveByHand(core, caller.actor, params.id, body.reason),
   }),
   route("GET /v1/deliveries", {
@@ -35,6 +38,7 @@ export const alertRoutes = [
   route("GET /v1/destinations", {
     access: "viewer",
     summary: "Where alerts go, without the secrets.",
+    limited: "filtered",
     handle: async ({ core, caller }) => ({ destinations: await listDestinations(core.db, caller.role) }),
   }),
   route("POST /v1/destinations", {

@@ -5,16 +5,17 @@ import { bearerOf } from "@/lib/base/wire/bearer";
 import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
-import { requireFleet } from "@/lib/features/fleet/people/guards";
+import type { Reach } from "@/lib/features/fleet/people/reach";
 import { checkInEmergency, signInSchema } from "@/lib/features/fleet/people/sign-in";
 import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/features/kill-switch/emergency";
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
 import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import { identify } from "../authorise";
-import { holdsPass, passCookie, type Refusal, readRefusal, refusalPath } from "../emergency-answer";
+import { passCookie, type Refusal, reachOfPass, readRefusal, refusalPath } from "../emergency-answer";
 import { type EmergencyPage, emergencyPage } from "../emergency-page";
 import { sendPage } from "../html";
+import { ownScope } from "../limited";
 import { clientAddress } from "../origin";
 import { route } from "../route";
 
@@ -50,10 +51,7 @@ async function checkPerson(
 async function personAt(core: Core, request: IncomingMessage, form: Form = {}): Promise<PersonCaller> {
   const check = () => checkPerson(core, request, form).catch((error) => (isProblem(error) ? error : null));
   const found = await orNull(check, MAX_CHECK_OF_PERSON_MS);
-  if (found && !isProblem(found)) {
-    requireFleet(found);
-    return found;
-  }
+  if (found && !isProblem(found)) return found;
   const message = "The store cannot be read, so who you are cannot be checked. A token works without the store.";
   throw found ?? new Problem(503, "store_unavailable", message, { layer: "store" });
 }
@@ -65,9 +63,10 @@ function scopeOf({ kind = "fleet", name = "" }: Form): object {
   return { kind };
 }
 
-function halt(core: Core, person: PersonCaller, form: Form): Promise<string> {
+async function halt(core: Core, person: PersonCaller, form: Form): Promise<string> {
   requireRole(person, "operator");
   const given = parse(haltRequestSchema, { scope: scopeOf(form), reason: form.reason, requestId: form.requestId });
+  await ownScope({ core, caller: person }, given.scope);
   return haltInEmergency(core, person.actor, given);
 }
 
@@ -78,6 +77,9 @@ const answerFor = async (core: Core, haltId?: string, refusal?: Refusal): Promis
       ? standingOfHalt(core, haltId)
       : { status: 200 };
 
+const statusFor = (core: Core, reach?: Reach | null) =>
+  reach ? orNull(() => fleetStatus(core, reach, BRIEF_STATUS)) : undefined;
+
 export const emergencyRoutes = [
   route("GET /emergency", {
     access: "public",
@@ -86,12 +88,13 @@ export const emergencyRoutes = [
     async handle({ core, request, response }) {
       const query = new URLSearchParams(request.url?.split("?")[1]);
       const [haltId, refused] = [query.get("halt")?.match(/^halt_\w+$/)?.[0], query.get("refused")];
-      const [{ status, ...answer }, signedIn, hasPass] = await Promise.all([
+      const [{ status, ...answer }, signedIn, ofPass] = await Promise.all([
         answerFor(core, haltId, refused ? readRefusal(core, refused) : undefined),
         orNull(() => personAt(core, request)),
-        orNull(() => holdsPass(core, request)),
+        orNull(() => reachOfPass(core, request)),
       ]);
-      const fleet = signedIn || hasPass ? await orNull(() => fleetStatus(core, BRIEF_STATUS)) : undefined;
+      // Whoever gave a token or a password did so to act with that, and not with their sign-in.
+      const fleet = await statusFor(core, ofPass ?? signedIn);
       show(response, status, { ...answer, signedIn, fleet });
     },
   }),
@@ -119,7 +122,7 @@ export const emergencyRoutes = [
 
       // A script keeps no cookies and reloads nothing, so it is given the page itself.
       const { status, ...answer } = await answerFor(core, haltId, refusal);
-      show(response, status, { ...answer, fleet: person && (await orNull(() => fleetStatus(core, BRIEF_STATUS))) });
+      show(response, status, { ...answer, fleet: await statusFor(core, person) });
     },
   }),
 ];

@@ -9,6 +9,7 @@ import { bulkReopeningSchema, reopenRuns } from "@/lib/features/kill-switch/halt
 import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/store";
 import { hearAnswer } from "@/lib/features/kill-switch/signal/hear-answer";
 import { scopeSchema } from "@/lib/rules/scope";
+import { ownHalt, ownScope } from "../limited";
 import { route } from "../route";
 import { emergencyRoutes } from "./emergency";
 import { instanceRoutes } from "./instances";
@@ -22,30 +23,35 @@ export const haltRoutes = [
     query: z.object({
       limit: z.coerce.number().int().min(1).optional().describe("How many halts to list. By default, all."),
     }),
-    handle: ({ core, query }) => fleetStatus(core, query),
+    limited: "by handler",
+    handle: ({ core, caller, query }) => fleetStatus(core, caller, query),
   }),
   route("POST /v1/halts", {
     access: "operator",
     summary: "Flip the kill switch over a scope. Identical requests with a `requestId` make one halt.",
     body: haltRequestSchema,
+    limited: (call) => ownScope(call, call.body.scope),
     handle: ({ core, caller, body }) => requestHalt(core, caller.actor, body),
   }),
   route("GET /v1/halt-preview", {
     access: "viewer",
     summary: "Who a halt over a scope would stop. The scope is the query.",
     query: scopeSchema,
+    limited: "filtered",
     handle: ({ core, query }) => previewHalt(core, query, core.now()),
   }),
   route("GET /v1/halts", {
     access: "viewer",
     summary: "Halts, newest first.",
     query: haltFilterSchema,
+    limited: "filtered",
     handle: ({ core, query }) => listHalts(core.db, query),
   }),
   route("GET /v1/halts/{id}", {
     access: "viewer",
     summary: "A halt's receipt: who has stopped and who has not.",
-    handle: ({ core, params }) => receiptInCore(core, params.id),
+    limited: "by handler",
+    handle: ({ core, caller, params }) => receiptInCore(core, caller, params.id),
   }),
   route("POST /v1/halts/{id}/ack", {
     access: "agent",
@@ -57,17 +63,21 @@ export const haltRoutes = [
     access: "oncall",
     summary: "Release a halt, for all that it covers or for one agent.",
     body: releaseSchema,
+    limited: ownHalt,
     handle: ({ core, caller, params, body }) => releaseHalt(core, caller.actor, params.id, body),
   }),
   route("GET /v1/halted-runs", {
     access: "viewer",
     summary: "The runs that checks have halted, counted by agent and check.",
+    limited: "filtered",
     handle: async ({ core }) => ({ groups: await groupHaltedRuns(core.db) }),
   }),
   route("POST /v1/halted-runs/reopen", {
     access: "oncall",
     summary: "Reopen every run that a check halted and that the filter matches.",
     body: bulkReopeningSchema,
+    limited: ({ body: { agent }, ...call }) =>
+      ownScope(call, agent === undefined ? { kind: "fleet" } : { kind: "agent", agent }),
     handle: ({ core, caller, body }) => reopenRuns(core, caller.actor, body),
   }),
 ];

@@ -8,6 +8,7 @@ import { listInstances } from "@/lib/features/kill-switch/instances/store";
 import { retireInstance, retirementSchema, sayGoodbye } from "@/lib/features/kill-switch/signal/retire-instance";
 import { MAX_STREAMS, signalHub } from "@/lib/features/kill-switch/signal/signal-hub";
 import { nameField } from "@/lib/rules/fields";
+import { ownAgent, wholeFleet } from "../limited";
 import { route } from "../route";
 
 const named = z.object({ instance: nameField });
@@ -56,6 +57,7 @@ export const instanceRoutes = [
   route("POST /v1/probes", {
     access: "operator",
     summary: "Probe every signal stream now.",
+    limited: wholeFleet,
     handle: ({ core, caller }) => requestProbe(core, caller.actor),
   }),
   route("GET /v1/instances", {
@@ -65,6 +67,7 @@ export const instanceRoutes = [
       agent: nameField.optional(),
       limit: z.coerce.number().int().min(1).max(MAX_STREAMS).default(1000),
     }),
+    limited: "filtered",
     handle: async ({ core, query }) => ({
       readiness: await readinessOf(core.db, core.now()),
       instances: await listInstances(core.db, core.now(), query),
@@ -74,6 +77,7 @@ export const instanceRoutes = [
     access: "oncall",
     summary: "Put on the record that an instance is gone.",
     body: retirementSchema,
+    limited: ownAgent,
     handle: ({ core, caller, params, body }) =>
       retireInstance(core, caller.actor, { agent: params.name, instance: params.instance }, body.reason),
   }),

@@ -34,9 +34,10 @@ export const integrationRoutes = [
     access: "viewer",
     summary: "Metrics for Prometheus.",
     sends: { mediaTypes: ["text/plain"] },
-    async handle({ core, dashboard, response }) {
+    limited: "by handler",
+    async handle({ core, caller, dashboard, response }) {
       const { scrape } = await import("@/lib/http/metrics");
-      const { type, text } = await scrape(core, dashboard.state);
+      const { type, text } = await scrape(core, caller, dashboard.state);
       send(response, 200, type, text);
     },
   }),

@@ -13,6 +13,7 @@ import { bundleSchema } from "@/lib/features/records/evidence-bundle";
 import { proveGrowth } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { nameLedger, signHead } from "@/lib/features/records/sign-head";
+import { ownErasure } from "../limited";
 import { route } from "../route";
 import { sendRead } from "../send-read";
 
@@ -35,12 +36,14 @@ export const ledgerRoutes = [
   route("GET /v1/ledger/checkpoint", {
     access: "viewer",
     summary: "A signed checkpoint of the ledger as it stands, and the key that verifies it.",
+    limited: "by handler",
     handle: ({ core }) => signHead(core.db, core.settings),
   }),
   route("GET /v1/ledger/consistency", {
     access: "viewer",
     summary: "The proof that the ledger at one size grew from the ledger at a smaller one.",
     query: z.object({ from: positionField, to: positionField }),
+    limited: "by handler",
     handle: ({ core, query }) => proveGrowth(core.db, query),
   }),
   route("GET /v1/ledger/export", {
@@ -48,6 +51,7 @@ export const ledgerRoutes = [
     summary: "The ledger, or the entries that match a filter, as JSON Lines or CSV.",
     sends: { mediaTypes: ["application/jsonl", "text/csv"] },
     query: ledgerFilterSchema.extend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }),
+    limited: "filtered",
     handle: ({ query: { format, ...filter }, ...call }) =>
       sendFile(call, "ledger", format, downloads.of("ledger", format, filter)),
   }),
@@ -56,18 +60,21 @@ export const ledgerRoutes = [
     summary: "One entry with its inclusion proof and a signed checkpoint.",
     params: z.object({ seq: positionField }),
     sends: BUNDLE,
+    limited: "filtered",
     handle: ({ params: { seq }, ...call }) => sendFile(call, `entry-${seq}`, "json", downloads.of("entry", seq)),
   }),
   route("GET /v1/halts/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a halt's receipt, with their proofs and a signed checkpoint.",
     sends: BUNDLE,
+    limited: "filtered",
     handle: ({ params: { id }, ...call }) => sendFile(call, id, "json", downloads.of("halt", id)),
   }),
   route("GET /v1/drills/{id}/evidence", {
     access: "viewer",
     summary: "The entries behind a drill's report, with their proofs and a signed checkpoint.",
     sends: BUNDLE,
+    limited: "filtered",
     handle: ({ params: { id }, ...call }) => sendFile(call, id, "json", downloads.of("drill", id)),
   }),
   route("PUT /v1/ledger/checkpoint-webhook", {
@@ -92,6 +99,7 @@ export const ledgerRoutes = [
     summary: "Erase the content of a run and its children, and say what stays. 202 means that the files still hold it.",
     otherStatus: 202,
     body: erasureSchema,
+    limited: ownErasure,
     async handle({ core, caller, params, body, response }) {
       const erasure = await eraseRun(core, caller.actor, params.name, params.run, body);
       if (!erasure.done) response.statusCode = 202;

@@ -3,12 +3,13 @@ import { positionField } from "@/lib/base/paging";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
 import { commit, commitmentSchema } from "@/lib/features/peers/commitments";
 import { listContests } from "@/lib/features/peers/contest-list";
-import { dismissContest } from "@/lib/features/peers/contests";
+import { dismissContest, findContest } from "@/lib/features/peers/contests";
 import { drawSchema, makeDraw, readDraw } from "@/lib/features/peers/draws";
 import { peerActionSchema, reportPeerAction } from "@/lib/features/peers/report-action";
 import { reasonSchema, verificationSchema, verifyPeer, withdrawVerification } from "@/lib/features/peers/verify-peer";
 import { nameField } from "@/lib/rules/fields";
 import { guard, guardInputSchema } from "@/lib/rules/inversion/guard";
+import { dbOfCaller, ownPair } from "../limited";
 import { route } from "../route";
 import studies from "../studies.worker";
 
@@ -20,6 +21,7 @@ export const peerRoutes = [
     access: "agent or viewer",
     summary: "Run the guard on one observation. Nothing is recorded.",
     body: guardInputSchema,
+    limited: "by handler",
     handle: ({ body }) => guard(body.observation, body.policy.maxPeerInfluence).manifest,
   }),
   route("POST /v1/peer-actions", {
@@ -49,6 +51,7 @@ export const peerRoutes = [
     access: "viewer",
     summary: "The evidence for each agent, peer and point, strongest first.",
     query: z.object({ agent: nameField.optional(), peer: nameField.optional() }),
+    limited: "filtered",
     handle: async ({ core, query }) => ({ contests: await listContests(core.db, query) }),
   }),
   route("GET /v1/contests/{id}", {
@@ -56,6 +59,7 @@ export const peerRoutes = [
     summary: "One contest, with its prediction surface and a page of its receipts.",
     params: numbered,
     query: z.object({ before: positionField.optional() }),
+    limited: "filtered",
     handle: ({ params, query }) => studies.of("contest", params.id, query.before),
   }),
   route("POST /v1/contests/{id}/dismiss", {
@@ -63,11 +67,13 @@ export const peerRoutes = [
     summary: "Dismiss a contest's evidence, which starts it again from nothing.",
     params: numbered,
     body: reasonSchema,
+    limited: async (call) => findContest(await dbOfCaller(call), call.params.id),
     handle: ({ core, caller, params, body }) => dismissContest(core, caller.actor, params.id, body.reason),
   }),
   route("GET /v1/agents/{name}/surfaces", {
     access: "viewer",
     summary: "How predictable an agent is at each point, and what gives it away.",
+    limited: "filtered",
     async handle({ core, params }) {
       const { name } = agentNamed(await core.writer.view(rosterView), params.name);
       return studies.of("surfaces", name);
@@ -77,18 +83,21 @@ export const peerRoutes = [
     access: "operator",
     summary: "Verify, until an expiry, that a peer does not model the agent or is benign.",
     body: verificationSchema,
+    limited: ownPair,
     handle: ({ core, caller, params, body }) => verifyPeer(core, caller.actor, pairOf(params), body),
   }),
   route("POST /v1/agents/{name}/peers/{peer}/verification/withdraw", {
     access: "operator",
     summary: "Withdraw a peer's verification.",
     body: reasonSchema,
+    limited: ownPair,
     handle: ({ core, caller, params, body }) => withdrawVerification(core, caller.actor, pairOf(params), body.reason),
   }),
   route("GET /v1/observations/{id}/trace", {
     access: "viewer",
     summary: "The provenance of the observation at a ledger position, and every run and act that it reached.",
     params: numbered,
+    limited: "filtered",
     handle: ({ params }) => studies.of("trace", params.id),
   }),
 ];

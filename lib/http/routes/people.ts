@@ -5,6 +5,7 @@ import { listMadeTokens } from "@/lib/features/fleet/people/made-tokens";
 import { limitsOf } from "@/lib/features/fleet/people/reach";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { takeOverToken } from "@/lib/features/fleet/people/take-over-token";
+import { ownCredential } from "../limited";
 import { route } from "../route";
 
 export const peopleRoutes = [
@@ -37,6 +38,7 @@ export const peopleRoutes = [
   route("GET /v1/people/{name}/made-tokens", {
     access: "admin",
     summary: "The tokens that a person made for others, and which of them would end if they were disabled.",
+    limited: "filtered",
     handle: ({ core, params }) => listMadeTokens(core.db, params.name, core.now()),
   }),
   route("PATCH /v1/people/{name}", {
@@ -57,11 +59,13 @@ export const peopleRoutes = [
   route("POST /v1/tokens/{id}/takeover", {
     access: "admin",
     summary: "Answer for a token in place of its maker, so that it does not end when they are disabled.",
+    limited: ownCredential("token"),
     handle: ({ core, caller, params }) => takeOverToken(core, caller, params.id),
   }),
   route("DELETE /v1/tokens/{id}", {
     access: "viewer",
     summary: "Revoke a token: your own, or anyone's as an admin.",
+    limited: ownCredential("token"),
     handle: ({ core, caller, params }) => revokeCredential(core, caller, "token", params.id),
   }),
 ];

@@ -4,7 +4,7 @@ import { invalid, notFound } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
-import { requireAgent, requireFleet, requireTag } from "@/lib/features/fleet/people/guards";
+import { requireAgent, requireContent, requireFleet, requireTag } from "@/lib/features/fleet/people/guards";
 import { reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
 import type { policyPath } from "@/lib/features/fleet/policies/paths";
 import { listPolicies, listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
@@ -46,6 +46,8 @@ async function requireOwnBacktest({ core, caller, params: { id } }: Asking & { p
   const { agent, tag = "" } = await readBacktest(core.db, id, core.now());
   const subject = agent && (await core.writer.view(rosterView)).get(agent);
   if (!(subject ? reachesAgent(caller, subject) : reachesTag(caller, tag))) throw notFound("backtest", id);
+  // Its report quotes findings.
+  requireContent(caller);
 }
 
 function baseVersionOf({ headers }: IncomingMessage): number | undefined {
@@ -142,13 +144,14 @@ export const policyRoutes = [
   route("GET /v1/agents/{name}/policy/suggestion", {
     access: "operator",
     summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
+    limited: "filtered",
     handle: ({ params }) => studies.of("suggestion", params.name),
   }),
   route("POST /v1/backtests", {
     access: "operator",
     summary: "Start to replay recorded runs under a draft policy.",
     body: backtestSchema,
-    limited: (call) => requireOwn(call, call.body),
+    limited: (call) => requireOwn(call, call.body).then(() => requireContent(call.caller)),
     handle: ({ core, caller, body }) => startBacktest(core, caller, body),
   }),
   route("GET /v1/backtests/{id}", {
@@ -167,6 +170,7 @@ export const policyRoutes = [
     access: "viewer",
     summary: "How often each check fires and is right, and how often each agent's runs are halted.",
     query: calibrationFilterSchema,
+    limited: "filtered",
     handle: ({ core, query }) => readCalibration(core.db, query, core.now()),
   }),
 ];

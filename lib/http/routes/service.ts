@@ -23,6 +23,7 @@ export const serviceRoutes = [
     access: "viewer",
     summary: "Server-sent events that say when there is something new to read.",
     sends: { mediaTypes: ["text/event-stream"] },
+    limited: "by handler",
     handle: ({ core, caller, response }) => core.service(changeFeed).add(caller, () => new EventStream(response)),
   }),
 ];

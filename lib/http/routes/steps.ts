@@ -4,6 +4,7 @@ import { reopeningSchema, reopenRun } from "@/lib/features/runs/reopen-run";
 import { batchSchema } from "@/lib/pipeline/read-steps.worker";
 import { recordBody } from "@/lib/pipeline/record-body";
 import { stepSchema } from "@/lib/rules/step";
+import { ownAgent } from "../limited";
 import { route } from "../route";
 
 export const stepRoutes = [
@@ -23,6 +24,7 @@ export const stepRoutes = [
     access: "oncall",
     summary: "Let a run that a check halted step again.",
     body: reopeningSchema,
+    limited: ownAgent,
     handle: ({ core, caller, params, body }) => reopenRun(core, caller.actor, params.name, params.run, body),
   }),
 ];

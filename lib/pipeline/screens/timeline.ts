@@ -111,8 +111,10 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
   });
   const cyclesBefore = earlier.filter(({ leaf }) => usedCycle(JSON.parse(leaf))).length;
 
-  const policy = (await loadRoster(db)).get(run.agent)?.policy;
-  const ancestors = (await storedAncestorsOf(db, run)).map(({ id, agent, name, conversationId }) => ({
+  const roster = await loadRoster(db);
+  const policy = roster.get(run.agent)?.policy;
+  // A parent of another team is not shown, but its halt still counts.
+  const ancestors = (await storedAncestorsOf(db.$unfiltered, run)).map(({ id, agent, name, conversationId }) => ({
     id,
     agent,
     name,
@@ -125,8 +127,8 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
       ...policy?.budget,
       cycles: (policy?.mode === "enforce" ? policy.maxCycles : CYCLE_CEILING) + run.extraCycles,
     },
-    haltId: (await haltOverRun(db, [run, ...ancestors]))?.id ?? null,
-    parent: ancestors[0] ?? null,
+    haltId: (await haltOverRun(db.$unfiltered, [run, ...ancestors]))?.id ?? null,
+    parent: ancestors.slice(0, 1).find(({ agent }) => roster.has(agent)) ?? null,
     conversation: await conversationOf(db, run),
     children: await db.run.findMany({
       where: { parentId: id },

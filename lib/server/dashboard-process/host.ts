@@ -1,4 +1,4 @@
-import type { Db } from "@/lib/base/db/types";
+import type { Client } from "@/lib/base/db/types";
 
 /**
  * What the dashboard's process hands to the Next.js app. Opening the store outside Next's bundle keeps
@@ -6,7 +6,7 @@ import type { Db } from "@/lib/base/db/types";
  */
 interface DashboardHost {
   /** Read-only. */
-  db: Db;
+  db: Client;
   coreUrl: string;
   publicUrl: string | undefined;
 }

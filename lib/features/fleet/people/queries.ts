@@ -1,6 +1,7 @@
 import type { Db, Prisma } from "@/lib/base/db/types";
+import { rightsOf } from "./caller";
 import { tokensOfTheDisabled } from "./made-tokens";
-import { asRole } from "./roles";
+import { commonReach, isWithin, type Reach, reachOf, UNLIMITED } from "./reach";
 
 const MAX_ACCESS_ROWS = 1000;
 
@@ -14,26 +15,38 @@ export async function listCredentials(db: Db, where: Prisma.CredentialWhereInput
     orderBy: { createdAt: "desc" },
     take: MAX_ACCESS_ROWS,
   });
-  return rows.map((row) => ({ ...row, expired: row.expiresAt !== null && row.expiresAt <= now }));
+  const holders = await db.person.findMany({
+    where: { name: { in: rows.flatMap(({ role, owner }) => (role ? owner : [])) } },
+  });
+  const reaches = new Map(holders.map((person) => [person.name, reachOf(person)]));
+  return rows.map((row) => ({
+    ...row,
+    ...commonReach(reachOf(row), (row.role && reaches.get(row.owner)) || UNLIMITED),
+    expired: row.expiresAt !== null && row.expiresAt <= now,
+  }));
 }
 
 export type People = Awaited<ReturnType<typeof readPeople>>;
 
-export async function readPeople(db: Db, now: number) {
+/** A team's admin is shown those whom they can manage. */
+export async function readPeople(db: Db, now: number, admin: Reach = UNLIMITED) {
   const people = await db.person.findMany({ orderBy: { name: "asc" }, take: MAX_ACCESS_ROWS });
+  const invitations = await db.invitation.findMany({
+    where: { acceptedBy: null, revokedAt: null, invitedBy: { not: null }, expiresAt: { gt: now } },
+    omit: { hash: true },
+    orderBy: { createdAt: "desc" },
+    take: MAX_ACCESS_ROWS,
+  });
   return {
-    people: people.map(({ name, email, role, disabledAt }) => ({
-      name,
-      email,
-      role: asRole(role),
-      disabled: disabledAt !== null,
-    })),
-    invitations: await db.invitation.findMany({
-      where: { acceptedBy: null, revokedAt: null, invitedBy: { not: null }, expiresAt: { gt: now } },
-      omit: { hash: true },
-      orderBy: { createdAt: "desc" },
-      take: MAX_ACCESS_ROWS,
-    }),
+    people: people
+      .map((person) => ({
+        name: person.name,
+        email: person.email,
+        ...rightsOf(person),
+        disabled: person.disabledAt !== null,
+      }))
+      .filter((person) => isWithin(person, admin)),
+    invitations: invitations.map((invitation) => ({ ...invitation, ...reachOf(invitation) })),
     leftBehind: await tokensOfTheDisabled(db, now),
     tokens: await listCredentials(db, { role: { not: null } }, now),
   };

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { fromStored } from "@/lib/base/parse";
 import { tagsField } from "@/lib/rules/fields";
+import { isOfAnotherTeam, type Scope } from "@/lib/rules/scope";
 
 export interface Reach {
   /** The role holds over the agents that have one of these. Null is the whole fleet, and an empty list is nobody. */
@@ -27,6 +28,12 @@ export const reachesTag = ({ tags }: Reach, tag: string): boolean => tags?.inclu
 
 export const reachesAgent = ({ tags }: Reach, agent: { tags: string[] }): boolean =>
   tags?.some((tag) => agent.tags.includes(tag)) ?? true;
+
+/** Of a scope that they were shown, and whose agent is therefore theirs unless its name is hidden. */
+export function reachesSeenScope(reach: Reach, scope: Scope): boolean {
+  if (reach.tags === null) return true;
+  return scope.kind === "tag" ? reachesTag(reach, scope.tag) : scope.kind !== "fleet" && !isOfAnotherTeam(scope);
+}
 
 export const isWithin = (inner: Reach, outer: Reach): boolean =>
   (inner.tags?.every((tag) => reachesTag(outer, tag)) ?? outer.tags === null) &&

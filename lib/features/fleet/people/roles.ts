@@ -3,7 +3,7 @@ export const ROLES = ["viewer", "operator", "oncall", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 export const ROLE_DUTIES: Record<Role, string> = {
-  viewer: "Reads everything.",
+  viewer: "Reads runs, findings and the ledger.",
   operator: "Also reviews and halts.",
   oncall: "Also resumes and runs drills.",
   admin: "Also manages policy, keys and people.",

@@ -2,8 +2,9 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import ical, { ICalEventStatus } from "ical-generator";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
-import { unauthenticated } from "@/lib/features/fleet/people/caller";
+import { type PersonCaller, unauthenticated } from "@/lib/features/fleet/people/caller";
 import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
+import { commonReach, reachOf } from "@/lib/features/fleet/people/reach";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { QUARTER_MS } from "./proven";
 import { occurrenceAt } from "./recurrence";
@@ -15,17 +16,29 @@ const SHORTEST_EVENT_MS = 15 * MINUTE_MS;
 const REFRESH_SECONDS = 3600;
 
 /** A calendar program can send no token, so each person's address has a key that opens the calendar alone. */
-const keyOf = (core: Core, person: string): Buffer =>
-  createHmac("sha256", core.accessKey("drill-calendar")).update(person).digest();
+const keyOf = (core: Core, person: string, tags?: string): Buffer =>
+  createHmac("sha256", core.accessKey("drill-calendar"))
+    .update(tags === undefined ? person : `${person}\n${tags}`)
+    .digest();
 
-export const calendarUrl = (core: Core, person: string): string =>
-  `${core.url}/v1/calendars/${encodeURIComponent(person)}/${keyOf(core, person).toString("hex")}/drills.ics`;
+export function calendarUrl(core: Core, person: string, tags?: string): string {
+  const path = `/v1/calendars/${encodeURIComponent(person)}/${keyOf(core, person, tags).toString("hex")}/drills.ics`;
+  return core.url + path + (tags === undefined ? "" : `?tags=${encodeURIComponent(tags)}`);
+}
 
-export async function requireCalendarKey(core: Core, person: string, key: string): Promise<void> {
-  const [given, wanted] = [Buffer.from(key, "hex"), keyOf(core, person)];
-  const { people } = await core.writer.view(credentialsView);
-  if (given.length !== wanted.length || !timingSafeEqual(given, wanted) || people.get(person)?.tags !== null)
+/** A token with fewer tags than its holder gets an address that is kept to those. */
+export async function calendarUrlFor(core: Core, { name, tags }: PersonCaller): Promise<string> {
+  const holder = (await core.writer.view(credentialsView)).people.get(name);
+  const isNarrower = tags !== null && tags.length !== holder?.tags?.length;
+  return calendarUrl(core, name, isNarrower ? JSON.stringify(tags) : undefined);
+}
+
+export async function ownerOfCalendar(core: Core, name: string, key: string, tags?: string) {
+  const [given, wanted] = [Buffer.from(key, "hex"), keyOf(core, name, tags)];
+  const owner = (await core.writer.view(credentialsView)).people.get(name);
+  if (given.length !== wanted.length || !timingSafeEqual(given, wanted) || !owner)
     throw unauthenticated("This calendar address is not valid, or its owner was disabled.");
+  return { name, ...commonReach(owner, reachOf({ tags: tags ?? null, readsContent: true })) };
 }
 
 /** An event for each drill, in UTC, so that no calendar program has to agree with us about daylight saving. */

@@ -1,5 +1,5 @@
 import { fromStored } from "@/lib/base/parse";
-import type { Extent, Scope } from "@/lib/rules/scope";
+import { type Extent, isOfAnotherTeam, type Scope } from "@/lib/rules/scope";
 
 export function describeScope(scope: Scope): string {
   switch (scope.kind) {
@@ -8,7 +8,7 @@ export function describeScope(scope: Scope): string {
     case "tag":
       return `agents tagged ${scope.tag}`;
     case "agent":
-      return `the agent ${scope.agent}`;
+      return isOfAnotherTeam(scope) ? "a task that your agents work on" : `the agent ${scope.agent}`;
     case "run":
       return `the run ${scope.run} of ${scope.agent}`;
   }

@@ -31,7 +31,10 @@ export const erasureSchema = z.object({
 const idsOf = (runs: ErasedRun[]): number[] => runs.flatMap(({ id }) => id ?? []);
 
 /** The run first, and then every run under it, of any agent. */
-async function runsCovered(db: Db, { agent, name, conversation }: ErasureOrder): Promise<ErasedRun[]> {
+export async function runsCovered(
+  db: Db,
+  { agent, name, conversation }: Omit<ErasureOrder, "actor">,
+): Promise<ErasedRun[]> {
   const run = await db.run.findUnique({ where: { agent_name: { agent, name } } });
   if (!run) {
     const where = { agent, run: name };
