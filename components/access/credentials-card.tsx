@@ -8,6 +8,7 @@ import { Code, Name } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
 import type { Result } from "@/lib/base/result";
 import type { CredentialRow } from "@/lib/features/fleet/people/queries";
+import { RoleBadge } from "./role-badge";
 
 interface CredentialsCardProps extends CardHeading {
   kind: "key" | "token";
@@ -36,9 +37,9 @@ export function CredentialsCard({ kind, revoke, ...card }: CredentialsCardProps)
         },
         kind === "token" && {
           header: "Holder",
-          cell: ({ owner, role }) => (
+          cell: (token) => (
             <>
-              <Name>{owner}</Name> <Badge>{role}</Badge>
+              <Name>{token.owner}</Name> <RoleBadge {...token} />
             </>
           ),
         },

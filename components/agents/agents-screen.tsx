@@ -2,7 +2,7 @@
 import { addAgent } from "@/app/(dashboard)/agents/actions";
 import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
-import { useCan, useFleet } from "@/components/live/session";
+import { useCan, useFleet, usePerson } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
@@ -18,6 +18,7 @@ import type { AgentList } from "@/lib/pipeline/screens/agents";
 import { AgentState } from "./agent-state";
 
 function AddAgent() {
+  const { tags } = usePerson();
   return (
     <FormDialog
       wide
@@ -34,7 +35,13 @@ function AddAgent() {
         label="Tags"
         name="tags"
         autoComplete="off"
-        hint="Optional, with commas between. You can halt and route alerts by tag."
+        required={tags !== null}
+        defaultValue={tags?.[0]}
+        hint={
+          tags
+            ? `One or more of ${tags.join(", ")}, with commas between.`
+            : "Optional, with commas between. You can halt and route alerts by tag."
+        }
       />
       <ExpiryField />
     </FormDialog>

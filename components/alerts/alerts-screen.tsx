@@ -1,6 +1,6 @@
 "use client";
 import { resolveAlert } from "@/app/(dashboard)/alerts/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET, useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ReasonDialog } from "@/components/ui/dialog";
@@ -38,7 +38,7 @@ function About({ alert }: { alert: ListedAlert }) {
 
 function State({ alert }: { alert: ListedAlert }) {
   const { id, resolvedAt, resolvedBy } = alert;
-  const canResolve = useCan("oncall");
+  const canResolve = useCan("oncall", alert.agents ? undefined : FLEET);
   if (resolvedAt !== null)
     return <span className="text-muted">{resolvedBy ? `resolved by ${formatActor(resolvedBy)}` : "resolved"}</span>;
   return (

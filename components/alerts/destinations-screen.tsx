@@ -1,7 +1,7 @@
 "use client";
 import { Check, CircleAlert } from "lucide-react";
 import { changeRouting, removeDestination, testDestination } from "@/app/(dashboard)/alerts/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET, useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { FormDialog } from "@/components/ui/dialog";
@@ -96,7 +96,7 @@ function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
 }
 
 export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }) {
-  const [destinations, isAdmin] = [useLive(live), useCan("admin")];
+  const [destinations, isAdmin] = [useLive(live), useCan("admin", FLEET)];
   return (
     <AlertsPage>
       <TableCard

@@ -14,7 +14,8 @@ function Proven({ passed, stale }: Proof) {
   return (
     <>
       The kill switch was <Link href={drillPath(passed.id)}>last proven</Link> <RelativeTime at={passed.endedAt} />
-      {stale && ", more than a quarter ago"}, on {plural(passed.instances ?? 0, "instance")} of{" "}
+      {stale && ", more than a quarter ago"}, on{" "}
+      {passed.instances !== null && `${plural(passed.instances, "instance")} of `}
       <Prose>{describeScope(passed.scope)}</Prose>.
     </>
   );

@@ -1,6 +1,7 @@
 "use client";
 import { useState } from "react";
 import { HaltPreview, ScopeFields } from "@/components/halts/scope-fields";
+import { useWidestScope } from "@/components/live/session";
 import { Input, optionsOf, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { keyOf } from "@/lib/base/answer-fields";
@@ -30,7 +31,7 @@ export function planOf({ text, optional, choice }: Values) {
 }
 
 export function PlanFields({ offerRun = false }) {
-  const [chosen, setChosen] = useState<Scope>({ kind: "fleet" });
+  const [chosen, setChosen] = useState(useWidestScope());
   const [run, setRun] = useState("");
   const [mode, setMode] = useState("automatic");
   const scope: Scope = chosen.kind === "agent" && run ? { kind: "run", agent: chosen.agent, run } : chosen;

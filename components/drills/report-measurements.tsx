@@ -45,14 +45,14 @@ export function ReportMeasurements({ report, haltId }: { report: ShownReport; ha
   const untested = verdict?.untestedAgents ?? [];
   const untilMs = Math.max(
     stopTimesMs.at(-1) ?? 0,
-    stragglers.length > 0 ? Math.min(verdict?.heldMs ?? 0, deadlineMs) : 0,
+    stragglers.length > 0 ? Math.min(verdict?.heldMs ?? (report.endedAt === null ? 0 : deadlineMs), deadlineMs) : 0,
     1,
   );
   return (
     <>
       {stragglers.length > 0 && (
         <TableCard
-          title={verdict ? "Stragglers" : "Not stopped yet"}
+          title={report.endedAt !== null ? "Stragglers" : "Not stopped yet"}
           description={firstOf(stragglers.length, instances - stopTimesMs.length)}
           label="Table of stragglers"
           rows={stragglers}

@@ -41,8 +41,8 @@ function Event({ seq, at, kind, actor, dueAt, text }: ShownReport["entries"][num
   );
 }
 
-function SignOff({ report: { id, endedAt, signedOffAt, signedOffBy } }: { report: ShownReport }) {
-  const canSign = useCan("oncall");
+function SignOff({ report: { id, scope, endedAt, signedOffAt, signedOffBy } }: { report: ShownReport }) {
+  const canSign = useCan("oncall", scope);
   if (signedOffAt !== null && signedOffBy !== null) {
     return (
       <>
@@ -72,7 +72,7 @@ function SignOff({ report: { id, endedAt, signedOffAt, signedOffBy } }: { report
 /** What was planned, who did what, and where the ledger has it. */
 export function ReportRecord({ report }: { report: ShownReport }) {
   const { id, scope, deadlineMs, mode, respondWithinMs, schedule, halt, verdict, entries } = report;
-  const noteButton = useCan("operator") && (
+  const noteButton = useCan("operator", scope) && (
     <FormDialog
       small
       trigger="Add a note"

@@ -21,9 +21,9 @@ import { Reschedule } from "./reschedule";
 const evidencePath = (id: string): string => `/v1/drills/${id}/evidence`;
 
 /** Straight to the core, as the kill switch goes. */
-function FireHalt({ id }: { id: string }) {
+function FireHalt({ id, scope }: Pick<ShownReport, "id" | "scope">) {
   const { run, pending, failure } = useCommand(() => sendToCore("POST /v1/drills/{id}/fire", { params: { id } }));
-  if (!useCan("oncall")) return <Notice>Firing it needs the on-call role.</Notice>;
+  if (!useCan("oncall", scope)) return <Notice>Firing it needs the on-call role over all that it halts.</Notice>;
   return (
     <>
       <Button variant="stop" className="h-11! sm:self-start" disabled={pending} onClick={() => run(undefined)}>
@@ -35,8 +35,8 @@ function FireHalt({ id }: { id: string }) {
   );
 }
 
-function Actions({ report: { id, state, endedAt, schedule } }: { report: ShownReport }) {
-  const isOnCall = useCan("oncall");
+function Actions({ report: { id, state, scope, endedAt, schedule } }: { report: ShownReport }) {
+  const isOnCall = useCan("oncall", scope);
   if (endedAt !== null) {
     return (
       <>
@@ -76,7 +76,7 @@ export function ReportScreen({ live }: { live: Live<ShownReport> }) {
       actions={<Actions report={report} />}
     >
       <ReportSummary report={report} />
-      {state === "paging" && <FireHalt id={id} />}
+      {state === "paging" && <FireHalt id={id} scope={scope} />}
       {halt && <ReportMeasurements report={report} haltId={halt.id} />}
       <ReportRecord report={report} />
       {report.endedAt !== null && (

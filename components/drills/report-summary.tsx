@@ -42,6 +42,7 @@ function Outcome({ report }: { report: ShownReport }) {
     case "passed":
       return `Every instance in scope stopped within the deadline of ${deadline}.`;
     case "failed": {
+      if (stragglers.length === 0) return `An instance of another team did not confirm a stop within ${deadline}.`;
       const agents = [...new Set(stragglers.map(({ agent }) => agent))];
       const named = agents.slice(0, NAMED_AGENTS).join(", ") + (agents.length > NAMED_AGENTS ? " and others" : "");
       return (

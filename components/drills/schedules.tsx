@@ -42,7 +42,8 @@ function CalendarFeed() {
   );
 }
 
-function Actions({ id, name, timeZone, next }: ListedSchedule) {
+function Actions({ id, name, plan, timeZone, next }: ListedSchedule) {
+  if (!useCan("oncall", plan.scope)) return null;
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
       <Reschedule small id={next.id} timeZone={timeZone} />

@@ -11,6 +11,7 @@ import type { HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeProgress } from "@/lib/features/kill-switch/halts/words";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
+import { isOfAnotherTeam } from "@/lib/rules/scope";
 import { ResumeButton } from "./resume-button";
 
 const MAX_BANNERS = 3;
@@ -27,12 +28,13 @@ function Progress({ recorded, progress, releasedAgents }: HaltStatus) {
 
 function Banner({ halt }: { halt: HaltStatus }) {
   const { id, scope, actor, reason, drillId, recorded } = halt;
-  const href = drillId ? `/drills/${drillId}` : receiptPath(id);
+  const hasReport = drillId !== null && !isOfAnotherTeam(scope);
+  const href = hasReport ? `/drills/${drillId}` : receiptPath(id);
   // The halt's own screen has these already.
   const actions = usePathname() !== href && recorded && (
     <>
       <ButtonLink small href={href}>
-        {drillId ? "Drill report" : "Receipt"}
+        {hasReport ? "Drill report" : "Receipt"}
       </ButtonLink>
       {!drillId && <ResumeButton small halt={halt} />}
     </>

@@ -3,7 +3,7 @@ import { Check, CircleHelp, ScrollText, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { probeNow } from "@/app/(dashboard)/halts/actions";
 import { useCoreHeard } from "@/components/live/connection";
-import { useCan } from "@/components/live/session";
+import { FLEET, useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { useSource } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
@@ -35,7 +35,7 @@ export function InstancesCard({
   data: InstancesData;
   filter?: ReactNode;
 }) {
-  const [canProbe, canRetire, probe] = [useCan("operator"), useCan("oncall"), useCommand(probeNow)];
+  const [canProbe, canRetire, probe] = [useCan("operator", FLEET), useCan("oncall"), useCommand(probeNow)];
   const heard = useCoreHeard();
   const probeButton = canProbe && total > 0 && (
     <Button small disabled={probe.pending} onClick={() => probe.run({})}>

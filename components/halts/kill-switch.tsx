@@ -2,7 +2,7 @@
 import { OctagonMinus } from "lucide-react";
 import { useState } from "react";
 import { useConnection } from "@/components/live/connection";
-import { useCan } from "@/components/live/session";
+import { useCan, useWidestScope } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -29,7 +29,7 @@ function TokenField() {
   return <Input label="Token" name="token" type="password" autoComplete="one-time-code" pattern="[ -~]*" hint={hint} />;
 }
 
-function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
+function HaltDialog({ initial, isSwitch, onClose }: { initial: Scope; isSwitch?: boolean; onClose(): void }) {
   const [scope, setScope] = useState(initial);
   const [requestId, setRequestId] = useState(newRequestId);
   const [wasRefused, setWasRefused] = useState(false);
@@ -55,28 +55,36 @@ function HaltDialog({ initial, onClose }: { initial: Scope; onClose(): void }) {
     <Dialog title={`Halt ${describeScope(scope)}`} onClose={onClose}>
       <Form submitLabel="Halt now" variant="stop" submit={halt} onDone={done} onCancel={onClose}>
         <ReasonField enterKeyHint="send" />
-        {initial.kind === "fleet" && <ScopeFields scope={scope} onChange={setScope} />}
+        {isSwitch && <ScopeFields scope={scope} onChange={setScope} />}
         {needsToken ? <TokenField /> : <HaltPreview scope={scope} />}
       </Form>
     </Dialog>
   );
 }
 
+interface HaltButtonProps {
+  scope: Scope;
+  label: string;
+  small?: boolean;
+  /** The kill switch itself, which offers every other scope too. */
+  isSwitch?: boolean;
+}
+
 /** Halts one scope, from wherever that scope is shown. */
-export function HaltButton({ scope, label, small }: { scope: Scope; label: string; small?: boolean }) {
+export function HaltButton({ scope, label, small, isSwitch }: HaltButtonProps) {
   const [open, setOpen] = useState(false);
-  if (!useCan("operator")) return null;
+  if (!useCan("operator", scope)) return null;
   return (
     <>
-      <Button variant={scope.kind === "fleet" ? "stop" : "plain"} small={small} onClick={() => setOpen(true)}>
+      <Button variant={isSwitch ? "stop" : "plain"} small={small} onClick={() => setOpen(true)}>
         <OctagonMinus aria-hidden />
         {label}
       </Button>
-      {open && <HaltDialog initial={scope} onClose={() => setOpen(false)} />}
+      {open && <HaltDialog initial={scope} isSwitch={isSwitch} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
 export function KillSwitch() {
-  return <HaltButton scope={{ kind: "fleet" }} label="Kill switch" />;
+  return <HaltButton isSwitch scope={useWidestScope()} label="Kill switch" />;
 }

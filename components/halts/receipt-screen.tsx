@@ -18,6 +18,7 @@ import { useUrlParams } from "@/components/ui/use-url-params";
 import type { ReceiptScreenData } from "@/lib/features/kill-switch/halts/queries";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
+import { isOfAnotherTeam } from "@/lib/rules/scope";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
 import { TripSummary } from "./trip-summary";
@@ -159,11 +160,9 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
   const { hrefWith, params } = useUrlParams();
   const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
   const states = STATES.filter((state) => counts[state] > 0 || (state !== "resumed" && state !== "unstoppable"));
-  const actions = drillId ? (
-    <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
-  ) : (
-    inForce && <ResumeButton halt={inForce} />
-  );
+  const actions = drillId
+    ? !isOfAnotherTeam(scope) && <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
+    : inForce && <ResumeButton halt={inForce} />;
   return (
     <Page
       title={<Prose>{`${drillId ? "Drill" : "Halt"} of ${describeScope(scope)}`}</Prose>}

@@ -18,7 +18,7 @@ export function ResumeButton({ halt, small }: { halt: Resumable; small?: boolean
   const { id, scope, actor, reason, releasedAgents } = halt;
   const { agents, inForce } = useFleet();
   const others = inForce.real + inForce.drills - 1;
-  if (!useCan("oncall")) return null;
+  if (!useCan("oncall", scope)) return null;
   const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
     const agent = text("who").startsWith(AGENT_PREFIX) ? text("who").slice(AGENT_PREFIX.length) : undefined;

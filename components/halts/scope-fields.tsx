@@ -1,9 +1,10 @@
 "use client";
-import { useFleet } from "@/components/live/session";
+import { useFleet, usePerson } from "@/components/live/session";
 import { useRoute } from "@/components/live/use-live";
 import { Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Name } from "@/components/ui/text";
+import { reachesSeenScope } from "@/lib/features/fleet/people/reach";
 import type { Preview } from "@/lib/features/kill-switch/halts/answers";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 import type { Scope } from "@/lib/rules/scope";
@@ -12,7 +13,7 @@ const MAX_NAMED_AGENTS = 8;
 
 /** The fleet, a tag or an agent. A run is halted from its own screen. */
 export function ScopeFields({ scope, onChange }: { scope: Scope; onChange(scope: Scope): void }) {
-  const { agents } = useFleet();
+  const [{ agents }, person] = [useFleet(), usePerson()];
   const tags = [...new Set(agents.flatMap((agent) => agent.tags))].sort();
   const choices: [Scope, string][] = [
     [{ kind: "fleet" }, "The whole fleet"],
@@ -23,7 +24,9 @@ export function ScopeFields({ scope, onChange }: { scope: Scope; onChange(scope:
     <Select
       label="Scope"
       value={JSON.stringify(scope)}
-      options={choices.map(([choice, label]) => ({ value: JSON.stringify(choice), label }))}
+      options={choices
+        .filter(([choice]) => reachesSeenScope(person, choice))
+        .map(([choice, label]) => ({ value: JSON.stringify(choice), label }))}
       onChange={({ target }) => onChange(JSON.parse(target.value))}
     />
   );

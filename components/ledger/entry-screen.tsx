@@ -1,4 +1,5 @@
 "use client";
+import { usePerson } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { StepBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -15,14 +16,20 @@ import type { EntryDetail } from "@/lib/features/records/queries";
 import { DownloadLink } from "./download";
 
 export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
-  const { leaf, leafText, content, contentCut, contentMatches, head, leafHash, proof, included } = useLive(live);
+  const { leaf, leafText, content, contentCut, contentMatches, head, leafHash, proof, included, hidesNames } =
+    useLive(live);
+  const { readsContent } = usePerson();
   const { seq, kind, at, actor, agent, run, runId, outcome, reason } = leaf;
   return (
     <Page
       title={`Entry ${seq}`}
       actions={<DownloadLink href={`/v1/ledger/entries/${seq}/evidence`}>Evidence</DownloadLink>}
     >
-      {included && contentMatches !== false ? (
+      {hidesNames ? (
+        <Notice>
+          The name of another team’s agent is hidden here, so this text cannot be checked against its proof.
+        </Notice>
+      ) : included && contentMatches !== false ? (
         <Notice tone="good">
           Its proof leads to the root of this store’s {formatCount(head.size)} entries. To check that without trusting
           this server, download the evidence and run <code className="font-mono">checksix ledger verify FILE</code>.
@@ -46,7 +53,7 @@ export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
           }}
         />
       </Card>
-      <Card title="Leaf" description="Exactly the text that is hashed.">
+      <Card title="Leaf" description={!hidesNames && "Exactly the text that is hashed."}>
         <Content label="Leaf" text={leafText} />
       </Card>
       {leaf.contentDigest && (
@@ -59,7 +66,11 @@ export function EntryScreen({ live }: { live: Live<EntryDetail> }) {
           }
         >
           {content === null ? (
-            <p className="text-muted">It is gone. Verifying the ledger shows whether an erasure is on the record.</p>
+            <p className="text-muted">
+              {readsContent
+                ? "It is gone. Verifying the ledger shows whether an erasure is on the record."
+                : "Your role does not read content."}
+            </p>
           ) : (
             <Content text={content} />
           )}

@@ -1,6 +1,6 @@
 "use client";
 import { removeCheckpointWebhook, setCheckpointWebhook, setRetention } from "@/app/(dashboard)/ledger/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET, useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { ShownOnce } from "@/components/ui/copy";
@@ -53,7 +53,7 @@ function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
 }
 
 export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "webhook" | "retentionDays">) {
-  const isAdmin = useCan("admin");
+  const [isAdmin, seesFleet] = [useCan("admin", FLEET), useCan("viewer", FLEET)];
   const retention = (
     <FormDialog
       small
@@ -74,28 +74,30 @@ export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "web
   );
   return (
     <div className="grid gap-4 md:grid-cols-2">
-      <Card title="Checkpoints kept elsewhere" actions={isAdmin && <WebhookActions webhook={webhook} />}>
-        {webhook ? (
-          <p>
-            {webhook.failure && <Badge tone="bad">failing</Badge>} Sent to <Prose>{webhook.host ?? "a receiver"}</Prose>{" "}
-            every {plural(webhook.everyMinutes, "minute")}.{" "}
-            {webhook.delivered ? (
-              <>
-                The last one delivered, <RelativeTime at={webhook.delivered.at} />, covers{" "}
-                {formatCount(webhook.delivered.size)} entries.
-              </>
-            ) : (
-              "None has been delivered yet."
-            )}{" "}
-            {webhook.failure}
-          </p>
-        ) : (
-          <p>
-            None is sent. Without a copy elsewhere, whoever controls this server could rewrite the whole history
-            unnoticed.
-          </p>
-        )}
-      </Card>
+      {seesFleet && (
+        <Card title="Checkpoints kept elsewhere" actions={isAdmin && <WebhookActions webhook={webhook} />}>
+          {webhook ? (
+            <p>
+              {webhook.failure && <Badge tone="bad">failing</Badge>} Sent to{" "}
+              <Prose>{webhook.host ?? "a receiver"}</Prose> every {plural(webhook.everyMinutes, "minute")}.{" "}
+              {webhook.delivered ? (
+                <>
+                  The last one delivered, <RelativeTime at={webhook.delivered.at} />, covers{" "}
+                  {formatCount(webhook.delivered.size)} entries.
+                </>
+              ) : (
+                "None has been delivered yet."
+              )}{" "}
+              {webhook.failure}
+            </p>
+          ) : (
+            <p>
+              None is sent. Without a copy elsewhere, whoever controls this server could rewrite the whole history
+              unnoticed.
+            </p>
+          )}
+        </Card>
+      )}
       <Card title="Retention" actions={isAdmin && retention}>
         <p>
           {retentionDays === null

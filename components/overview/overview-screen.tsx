@@ -104,9 +104,9 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
           label="Waiting for review"
           href="/reviews"
           value={formatCount(queue.holds + queue.flags)}
-          note={`${plural(queue.holds, "hold")}, in the fleet`}
+          note={`${plural(queue.holds, "hold")}, of all agents`}
         />
-        <Stat label="Open alerts" href="/alerts?state=open" value={formatCount(openAlerts)} note="in the fleet" />
+        <Stat label="Open alerts" href="/alerts?state=open" value={formatCount(openAlerts)} note="of all agents" />
       </Stats>
       <div className="grid gap-4 md:grid-cols-2">
         <StepsChart series={steps} agent={agent} className="md:col-span-2" />

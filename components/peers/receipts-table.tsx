@@ -1,4 +1,5 @@
 "use client";
+import { usePerson } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { formatDuration, formatShare } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
@@ -10,8 +11,11 @@ import { Time } from "@/components/ui/time";
 import type { Receipt } from "@/lib/features/peers/answers";
 import { TRACK_WORDS } from "./words";
 
-const optionCell = (option: string | undefined) =>
-  option === undefined ? <span className="text-muted">erased</span> : <Name>{option}</Name>;
+function Missing() {
+  return <span className="text-muted">{usePerson().readsContent ? "erased" : "withheld"}</span>;
+}
+
+const optionCell = (option: string | undefined) => (option === undefined ? <Missing /> : <Name>{option}</Name>);
 
 function resultCell({ matched, discount, track, leadMs }: Receipt) {
   if (track === "inferred")

@@ -7,6 +7,7 @@ import { Link } from "@/components/ui/link";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { Verification } from "@/lib/features/peers/verify-peer";
+import { ANOTHER_TEAM } from "@/lib/rules/scope";
 import { VerifyPeer } from "./verify-peer";
 
 interface Props {
@@ -16,7 +17,7 @@ interface Props {
 }
 
 function Withdraw({ agent, peer }: Omit<Props, "verification">) {
-  if (!useCan("operator")) return null;
+  if (!useCan("operator") || peer === ANOTHER_TEAM) return null;
   return (
     <ReasonDialog
       small

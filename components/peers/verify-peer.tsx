@@ -7,13 +7,14 @@ import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
+import { ANOTHER_TEAM } from "@/lib/rules/scope";
 
 const FINDINGS = { not_modelling: "It does not model the agent", benign: "It may model the agent, but is benign" };
 const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
 
 /** A button, for those who may use it, that records a person's verification of a peer. */
 export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string; small?: boolean }) {
-  if (!useCan("operator")) return null;
+  if (!useCan("operator") || peer === ANOTHER_TEAM) return null;
   return (
     <FormDialog
       small={small}

@@ -6,6 +6,7 @@ import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import { atLeast, ROLE_DUTIES, ROLES } from "@/lib/features/fleet/people/roles";
+import { ReachFields, reachIn } from "./reach-fields";
 
 /** Offers no role above the person's own. */
 export function RoleField({ initial }: { initial?: string }) {
@@ -28,6 +29,7 @@ export function NewToken({ holder }: { holder?: string }) {
         createToken({
           name: holder ?? values.text("name").trim(),
           role: values.choice("role", ROLES),
+          ...reachIn(values),
           label: values.optional("label"),
           expiresAt: expiryOf(values),
         })
@@ -43,6 +45,7 @@ export function NewToken({ holder }: { holder?: string }) {
         />
       )}
       <RoleField />
+      <ReachFields />
       <Input label="Label" name="label" hint="Optional." />
       <ExpiryField />
     </FormDialog>

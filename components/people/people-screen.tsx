@@ -2,6 +2,7 @@
 import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
 import { CredentialsCard } from "@/components/access/credentials-card";
+import { RoleBadge } from "@/components/access/role-badge";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ShownOnce } from "@/components/ui/copy";
@@ -17,6 +18,7 @@ import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { NewToken, RoleField } from "./new-token";
 import { EndTokensLeft, PersonActions } from "./person-actions";
+import { ReachFields, reachIn } from "./reach-fields";
 
 function Invite() {
   return (
@@ -24,10 +26,13 @@ function Invite() {
       trigger="Invite someone"
       triggerVariant="primary"
       submitLabel="Make the link"
-      submit={({ choice, optional }) => invite({ role: choice("role", ROLES), note: optional("note") })}
+      submit={(values) =>
+        invite({ role: values.choice("role", ROLES), ...reachIn(values), note: values.optional("note") })
+      }
       result={({ path }) => <ShownOnce label="Invitation link" text={location.origin + path} />}
     >
       <RoleField />
+      <ReachFields />
       <Input label="For whom" name="note" hint="Optional. The link works once, for whoever opens it within a week." />
     </FormDialog>
   );
@@ -55,7 +60,7 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
           },
           {
             header: "Role",
-            cell: ({ role, disabled }) => (disabled ? <Badge tone="warn">disabled</Badge> : <Badge>{role}</Badge>),
+            cell: (person) => (person.disabled ? <Badge tone="warn">disabled</Badge> : <RoleBadge {...person} />),
           },
           { header: "Actions", buttons: true, cell: (person) => <PersonActions {...person} /> },
         ]}
@@ -68,7 +73,7 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
         empty={<Empty title="No open invitations">Invite someone to get a link that you can send them.</Empty>}
         columns={[
           { header: "For", cell: ({ note }) => <Name>{note ?? "anyone with the link"}</Name> },
-          { header: "Role", cell: ({ role }) => <Badge>{role}</Badge> },
+          { header: "Role", cell: (invitation) => <RoleBadge {...invitation} /> },
           { header: "From", wide: true, cell: ({ invitedBy }) => <Name>{invitedBy ?? ""}</Name> },
           { header: "Expires", wide: true, cell: ({ expiresAt }) => <RelativeTime at={expiresAt} /> },
           {

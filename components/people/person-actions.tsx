@@ -7,6 +7,7 @@ import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { MadeTokens } from "./made-tokens";
 import { RoleField } from "./new-token";
+import { ReachFields, reachIn } from "./reach-fields";
 
 /** Disabling a person again ends what they made. */
 export function EndTokensLeft({ name }: { name: string }) {
@@ -40,7 +41,7 @@ function DisablePerson({ name }: { name: string }) {
   );
 }
 
-export function PersonActions({ name, role, disabled }: People["people"][number]) {
+export function PersonActions({ name, role, tags, readsContent, disabled }: People["people"][number]) {
   if (name === usePerson().name) return <span className="text-muted text-xs">you</span>;
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
@@ -49,9 +50,10 @@ export function PersonActions({ name, role, disabled }: People["people"][number]
         trigger="Change role"
         title={<Prose>{`Change the role of ${name}`}</Prose>}
         submitLabel="Save"
-        submit={({ choice }) => changePerson({ name, role: choice("role", ROLES) })}
+        submit={(values) => changePerson({ name, role: values.choice("role", ROLES), ...reachIn(values) })}
       >
         <RoleField initial={role} />
+        <ReachFields initial={{ tags, readsContent }} />
         <MadeTokens name={name} onlyAdmins />
       </FormDialog>
       {disabled ? (

@@ -1,7 +1,7 @@
 "use client";
 import { useEffect, useState } from "react";
 import { castVote, correctLabel, decideReview } from "@/app/(dashboard)/reviews/actions";
-import { useCan } from "@/components/live/session";
+import { useCan, usePerson } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
@@ -75,7 +75,7 @@ type DecisionProps = { page: ReviewPage; held: HeldStep | undefined } & Decision
 export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProps) {
   const { row, closed, ballot } = page;
   const { id, kind } = row;
-  const canAct = useCan("operator");
+  const [canAct, { readsContent }] = [useCan("operator"), usePerson()];
   const [ready, setReady] = useState(kind !== "hold");
   const reading = held !== undefined && held.fields === undefined && held.failure === undefined;
   useEffect(() => {
@@ -101,7 +101,12 @@ export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProp
               key={choice.key}
               variant={index === 0 ? "primary" : "plain"}
               aria-keyshortcuts={choice.key}
-              disabled={!ready || pending || (choice.decision === "approve" && !held?.fields)}
+              disabled={
+                !ready ||
+                pending ||
+                (choice.decision === "approve" && !held?.fields) ||
+                (choice.decision === "false_alarm" && !readsContent)
+              }
               onClick={() => choose(choice)}
             >
               {ballot ? `Vote to ${choice.decision}` : choice.label} <Key name={choice.key} />

@@ -1,7 +1,7 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
 import { type RefObject, useEffect, useRef } from "react";
-import { useCan } from "@/components/live/session";
+import { useCan, usePerson } from "@/components/live/session";
 import { callCore } from "@/components/live/use-command";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
@@ -24,7 +24,8 @@ export interface HeldStep {
 
 /** Nothing, unless this person could approve the item. It comes from the core, which alone can decrypt it. */
 export function useHeldStep({ row: { id }, undecided, subject }: ReviewPage): HeldStep | undefined {
-  const enabled = useCan("operator") && undecided;
+  const [canDecide, { readsContent }] = [useCan("operator"), usePerson()];
+  const enabled = canDecide && readsContent && undecided;
   const list = useRef<HTMLDivElement>(null);
   const { data, error } = useQuery({
     queryKey: ["core", "held step", id],

@@ -1,7 +1,7 @@
 "use client";
 import { addNote, assignReview, muteFlags } from "@/app/(dashboard)/reviews/actions";
 import { HaltButton } from "@/components/halts/kill-switch";
-import { useCan, usePerson } from "@/components/live/session";
+import { FLEET, useCan, usePerson } from "@/components/live/session";
 import { VerifyPeer } from "@/components/peers/verify-peer";
 import { ButtonLink } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
@@ -34,6 +34,7 @@ function Mute({ row: { check, code, agent } }: { row: QueueRow }) {
       until: new Date(`${text("until")}T00:00`).toISOString(),
       note: optional("note"),
     });
+  if (!useCan("operator", FLEET)) return null;
   const nextWeek = new Date(Date.now() + 7 * DAY_MS).toISOString().slice(0, 10);
   return (
     <FormDialog small trigger={withKey("Mute", "m")} title="Mute this kind of flag" submitLabel="Mute" submit={submit}>

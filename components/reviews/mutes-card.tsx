@@ -1,6 +1,6 @@
 "use client";
 import { endMute } from "@/app/(dashboard)/reviews/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET, useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -25,7 +25,7 @@ export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
           { header: "Agent", cell: ({ agent }) => <Name>{agent ?? "Every agent"}</Name> },
           { header: "Until", cell: ({ until }) => <Time at={until} /> },
           { header: "By", wide: true, cell: ({ by }) => <Name>{by}</Name> },
-          useCan("operator") && {
+          useCan("operator", FLEET) && {
             header: "End",
             buttons: true,
             cell: ({ id }) => (

@@ -1,5 +1,6 @@
 "use client";
 import { type ReactNode, useEffect, useRef } from "react";
+import { useMissingContent } from "@/components/live/session";
 import { StepProvenance } from "@/components/peers/step-provenance";
 import { FindingLine } from "@/components/runs/finding";
 import { ManifestText } from "@/components/runs/manifest";
@@ -65,6 +66,7 @@ export function SubjectCard({
   children?: ReactNode;
 }) {
   const { leaf, erased, findings, manifest } = subject;
+  const missing = useMissingContent();
   const inLedger = !held || held.fields === null;
   const { excerpts, details } = inLedger ? subject : { excerpts: [], details: {} };
   const fields = Object.entries(details).map(([name, value]) => [name, <Prose key={name}>{plainly(value)}</Prose>]);
@@ -79,7 +81,7 @@ export function SubjectCard({
           <MarkedExcerpt key={excerpt.path} excerpt={excerpt} onShowWhole={onShowWhole} />
         ))}
         {!held && excerpts.length === 0 && leaf.stage && (
-          <p className="text-muted">{erased ? "The content was erased." : "No content is stored for this step."}</p>
+          <p className="text-muted">{erased ? missing : "No content is stored for this step."}</p>
         )}
         {children}
         <div className="text-xs">

@@ -1,4 +1,6 @@
+"use client";
 import { Eye } from "lucide-react";
+import { usePerson } from "@/components/live/session";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { Code, Sentence } from "@/components/ui/text";
 import type { Finding } from "@/lib/rules/checks/check";
@@ -14,9 +16,12 @@ function ActionBadge({ finding: { action, wouldHave } }: { finding: Finding }) {
 }
 
 export function FindingLine({ finding }: { finding: Finding }) {
+  // A message can quote the step, so it is withheld with the content.
+  const { readsContent } = usePerson();
   return (
     <p className="space-x-1.5">
-      <ActionBadge finding={finding} /> <Code>{finding.check}</Code> <Sentence>{finding.message}</Sentence>
+      <ActionBadge finding={finding} /> <Code>{finding.check}</Code>{" "}
+      {readsContent && <Sentence>{finding.message}</Sentence>}
     </p>
   );
 }

@@ -80,6 +80,9 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
       A run of <AgentLink name={run.agent} />, begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}.{" "}
       {traced ? <RecordedBadge /> : watched && <WatchedBadge />}
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
+      {!parent && run.parentId !== null && (
+        <p className="mt-1">Another team handed it over, and it draws on their budget.</p>
+      )}
       {conversation && (
         <p className="mt-1">
           It is part of a conversation of {plural(conversation.turns, "turn")}, with one budget. The kill switch halts

@@ -1,6 +1,7 @@
 "use client";
 import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
+import { useMissingContent } from "@/components/live/session";
 import { StepProvenance } from "@/components/peers/step-provenance";
 import { FlagStep } from "@/components/reviews/flag-step";
 import { Badge, StepBadge } from "@/components/ui/badge";
@@ -58,6 +59,7 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
 export function StepItem({ step, focused }: { step: StepView; focused: boolean }) {
   const { leaf, bodies, findings, message, erased } = step;
   const { facts = {} } = leaf;
+  const missing = useMissingContent();
   const [open, setOpen] = useState(false);
   const item = useRef<HTMLLIElement>(null);
   useEffect(() => {
@@ -118,9 +120,9 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
           </div>
         ))}
         {bodies.length === 0 && (erased || leaf.stage !== "act") && (
-          <p className="text-muted">{erased ? "The content was erased." : "The policy stores no content."}</p>
+          <p className="text-muted">{erased ? missing : "The policy stores no content."}</p>
         )}
-        {leaf.outcome !== "proceed" && message !== findings[0]?.message && <Sentence>{message}</Sentence>}
+        {leaf.outcome !== "proceed" && !erased && message !== findings[0]?.message && <Sentence>{message}</Sentence>}
         {findings.map((finding, index) => (
           <FindingLine key={index} finding={finding} />
         ))}

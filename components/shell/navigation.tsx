@@ -4,14 +4,14 @@ import { usePathname } from "next/navigation";
 import { usePerson } from "@/components/live/session";
 import { Link } from "@/components/ui/link";
 import { Name } from "@/components/ui/text";
-import { atLeast } from "@/lib/features/fleet/people/roles";
-import { PLACES } from "./places";
+import { isOpenTo, PLACES } from "./places";
 
 const ITEM =
   "flex h-8 items-center gap-2 rounded-md px-2 text-muted hover:bg-sunken hover:text-ink aria-[current]:bg-sunken aria-[current]:font-medium aria-[current]:text-ink max-lg:h-10";
 
 export function Navigation({ onGo }: { onGo?(): void }) {
-  const [path, { name, role }] = [usePathname(), usePerson()];
+  const [path, person] = [usePathname(), usePerson()];
+  const { name, role } = person;
   const current = (href: string) => (path === href || path.startsWith(`${href}/`) ? "page" : undefined);
   return (
     <nav aria-label="Main" className="flex h-full flex-col gap-4">
@@ -20,7 +20,7 @@ export function Navigation({ onGo }: { onGo?(): void }) {
           <p className="mb-1 px-2 font-medium text-muted text-xs">{group}</p>
           <ul aria-label={group} className="max-lg:grid max-lg:grid-cols-2">
             {places
-              .filter((place) => atLeast(role, place.role ?? "viewer"))
+              .filter((place) => isOpenTo(person, place))
               .map(({ href, label, icon: Icon }) => (
                 <li key={href}>
                   <Link href={href} onClick={onGo} aria-current={current(href)} className={ITEM}>

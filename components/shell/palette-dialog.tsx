@@ -10,14 +10,13 @@ import { CONTROL } from "@/components/ui/field";
 import { agentPath, runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Name } from "@/components/ui/text";
-import { atLeast } from "@/lib/features/fleet/people/roles";
-import { PLACES } from "./places";
+import { isOpenTo, PLACES } from "./places";
 
 const MAX_AGENTS_OFFERED = 8;
 
 export function PaletteDialog({ onClose }: { onClose(): void }) {
   const [typed, setTyped] = useState("");
-  const [router, { role }, { agents }] = [useRouter(), usePerson(), useFleet()];
+  const [router, person, { agents }] = [useRouter(), usePerson(), useFleet()];
   const input = useRef<HTMLInputElement>(null);
   // Left alone, the dialog would focus the frame around the field, where typing does nothing.
   useEffect(() => input.current?.focus(), []);
@@ -27,7 +26,7 @@ export function PaletteDialog({ onClose }: { onClose(): void }) {
   const results = [
     ...Object.values(PLACES)
       .flat()
-      .filter((place) => atLeast(role, place.role ?? "viewer") && matches(place.label))
+      .filter((place) => isOpenTo(person, place) && matches(place.label))
       .map(({ href, label }) => ({ href, label, kind: "Page" })),
     ...agents
       .filter(({ name }) => text && matches(name))

@@ -17,14 +17,20 @@ import {
   SlidersHorizontal,
   Users,
 } from "lucide-react";
-import type { Role } from "@/lib/features/fleet/people/roles";
+import type { Rights } from "@/lib/features/fleet/people/caller";
+import { atLeast, type Role } from "@/lib/features/fleet/people/roles";
 
 export interface Place {
   href: string;
   label: string;
   icon: LucideIcon;
   role?: Role;
+  /** It is not for a role that is limited to tags. */
+  ofFleet?: true;
 }
+
+export const isOpenTo = ({ role, tags }: Rights, place: Place): boolean =>
+  atLeast(role, place.role ?? "viewer") && (tags === null || !place.ofFleet);
 
 /** Grouped by the three jobs that people come to do, and then setting up. */
 export const PLACES: Record<string, Place[]> = {
@@ -49,7 +55,7 @@ export const PLACES: Record<string, Place[]> = {
   ],
   "Set up": [
     { href: "/alerts", label: "Alerts", icon: BellRing },
-    { href: "/upstreams", label: "Upstreams", icon: Cable, role: "admin" },
+    { href: "/upstreams", label: "Upstreams", icon: Cable, role: "admin", ofFleet: true },
     { href: "/people", label: "People", icon: Users, role: "admin" },
   ],
 };

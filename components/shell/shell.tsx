@@ -1,13 +1,15 @@
 "use client";
-import { FlaskConical, Menu } from "lucide-react";
+import { FlaskConical, Menu, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { FleetState } from "@/components/halts/fleet-state";
 import { HaltBanner } from "@/components/halts/halt-banner";
 import { KillSwitch } from "@/components/halts/kill-switch";
+import { usePerson } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
+import { describeReach, isLimited } from "@/lib/features/fleet/people/reach";
 import { Brand } from "./brand";
 import { ConnectionNotice } from "./connection-notice";
 import { Navigation } from "./navigation";
@@ -18,6 +20,7 @@ import { useHaltedTab } from "./use-halted-tab";
 export function Shell({ simulated, children }: { simulated: boolean; children: ReactNode }) {
   const [menuOpen, setMenuOpen] = useState(false);
   const closeMenu = () => setMenuOpen(false);
+  const person = usePerson();
   useHaltedTab();
   return (
     <div className="lg:pl-52 print:pl-0">
@@ -55,6 +58,12 @@ export function Shell({ simulated, children }: { simulated: boolean; children: R
               Demo
             </Badge>
             The agents and their history are simulated.
+          </p>
+        )}
+        {isLimited(person) && (
+          <p className="-mb-1 flex items-center gap-2 text-muted text-xs">
+            <Badge icon={Users}>Limited</Badge>
+            <bdi className="wrap-anywhere">Every list and count here covers {describeReach(person)}.</bdi>
           </p>
         )}
         <ConnectionNotice />

@@ -27,8 +27,8 @@ async function startApp({ store: original, token }: Template) {
     admin: new Api(server.url, token),
     clientEnv: { CHECKSIX_URL: server.url, CHECKSIX_TOKEN: token },
     /** Creates a person, as NAME@example.com with PASSWORD, and signs the page's browser in as them. */
-    async signIn(page: Page, role = "admin", name = role) {
-      const { path } = await app.admin.ok("POST", "/v1/invitations", { role });
+    async signIn(page: Page, role = "admin", name = role, reach = {}) {
+      const { path } = await app.admin.ok("POST", "/v1/invitations", { role, ...reach });
       const data = { invitation: path.split("/").at(-1), name, email: `${name}@example.com`, password: PASSWORD };
       await expect(await page.request.post(`${app.url}/auth/join`, { data })).toBeOK();
     },

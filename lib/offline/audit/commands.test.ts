@@ -67,7 +67,9 @@ test("replay reads the histories of other tools, as an audit does", async () => 
   ]);
   const audited = JSON.parse(audit.stdout).runs.map(({ outcome, cycles }) => ({ outcome, cycles }));
   expect([replay.code, audited.length]).toEqual([0, 9]);
-  expect(await core.db.run.findMany({ select: { outcome: true, cycles: true } })).toEqual(expect.arrayContaining(audited));
+  expect(await core.db.run.findMany({ select: { outcome: true, cycles: true } })).toEqual(
+    expect.arrayContaining(audited),
+  );
   expect(await core.db.run.count()).toBe(9);
 });
 

@@ -3,6 +3,7 @@ import { JoinForm } from "@/components/access/join-form";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { closedInvitation, findOpenInvitation } from "@/lib/features/fleet/people/invitations";
+import { describeReach, isLimited, reachOf } from "@/lib/features/fleet/people/reach";
 import { MIN_PASSWORD_LENGTH } from "@/lib/features/fleet/people/sign-in-fields";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
@@ -18,8 +19,12 @@ export default async function JoinPage({ params }: PageProps<{ invitation: strin
       </Page>
     );
   }
+  const reach = reachOf(invitation);
   return (
-    <Page title={invitation.invitedBy === null ? "Create the first admin" : `Join as ${invitation.role}`}>
+    <Page
+      title={invitation.invitedBy === null ? "Create the first admin" : `Join as ${invitation.role}`}
+      description={isLimited(reach) && `The role holds over ${describeReach(reach)}.`}
+    >
       <JoinForm invitation={secret} minPasswordLength={MIN_PASSWORD_LENGTH} />
     </Page>
   );
