@@ -45,8 +45,6 @@ export async function setChannel(core: Core, actor: Actor, given: z.infer<typeof
       throw conflict("too_many_channels", `There can be at most ${MAX_CHANNELS} channels.`);
     const update = { tags: JSON.stringify(tags), holds, flagChecks: JSON.stringify(flagChecks), lastError: null };
     const row = await tx.db.slackChannel.upsert({ where: { id }, create: { id, name: channel, ...update }, update });
-    // They were queued under the old tags.
-    await tx.db.slackMessage.deleteMany({ where: { channel: id, kind: "hold", ts: null, dueAt: { lte: tx.now } } });
     await queueWaitingHolds(tx, routingOf(row));
     tx.append({ kind: "slack.channel_set", actor, facts: { id, tags, holds, flagChecks } });
     return routingOf(row);
@@ -58,9 +56,7 @@ export function removeChannel(store: Store, actor: Actor, id: string) {
   return store.writer.write(async (tx) => {
     const { count } = await tx.db.slackChannel.deleteMany({ where: { id } });
     if (count === 0) throw notFound("channel", id);
-    await tx.db.slackMessage.deleteMany({
-      where: { channel: id, OR: [{ kind: "flags" }, { kind: "hold", ts: null }] },
-    });
+    await tx.db.slackMessage.deleteMany({ where: { channel: id, kind: "flags" } });
     await stopQueueingIfUnused(tx);
     const { seq } = tx.append({ kind: "slack.channel_removed", actor, facts: { id } });
     return { id, seq };

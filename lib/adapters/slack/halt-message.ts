@@ -1,3 +1,4 @@
+import type { SlackMessage } from "@/lib/base/db/types";
 import { groupBy } from "@/lib/base/lists";
 import { plural } from "@/lib/base/words";
 import type { Core } from "@/lib/features/core";
@@ -9,7 +10,7 @@ import { actorName } from "@/lib/ledger/leaf";
 import { type Drawing, linkBlock, messageOf, textBlock } from "./blocks";
 
 /** It can stand in any channel, so it counts instances and names none. */
-export async function drawHalt({ db, url }: Core, id: string): Promise<Drawing> {
+export async function drawHalt({ db, url }: Core, { subject: id }: SlackMessage): Promise<Drawing> {
   const halt = await db.halt.findUniqueOrThrow({ where: { id } });
   const { scope, releasedAgents } = extentOf(halt);
   const [happened, link] = [

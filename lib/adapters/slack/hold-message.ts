@@ -1,5 +1,5 @@
 import type { KnownBlock } from "@slack/web-api";
-import type { Db, Review } from "@/lib/base/db/types";
+import type { Db, Review, SlackMessage } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import { reviewNamed, reviewPath } from "@/lib/features/reviews/review";
@@ -9,6 +9,7 @@ import { actorName } from "@/lib/ledger/leaf";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { isSurelyWhole, storedAs } from "@/lib/rules/run/stored-step";
 import { codeBlock, type Drawing, linkBlock, messageOf, textBlock, visible } from "./blocks";
+import { filterOf } from "./routing";
 
 /** Within Slack's 3,000 characters for a block, and few enough lines to read on a phone. */
 const MAX_SHOWN_LENGTH = 2800;
@@ -40,7 +41,8 @@ async function stepBlocks(db: Db, hold: Review): Promise<KnownBlock[]> {
   return [codeBlock(text), ...masks, buttons(hold.id)];
 }
 
-export async function drawHold({ db, url }: Core, id: string): Promise<Drawing> {
+export async function drawHold(core: Core, { subject: id, channel }: SlackMessage): Promise<Drawing> {
+  const { db, url } = core;
   const hold = await reviewNamed(db, id);
   const { agent, run, tool, check, code, state, closedBy } = hold;
   const [what, link] = [tool ?? "a step", linkBlock(url + reviewPath(id))];
@@ -52,7 +54,7 @@ export async function drawHold({ db, url }: Core, id: string): Promise<Drawing> 
       ...(await stepBlocks(db, hold)),
       link,
     );
-    return { ...message, isFinal: false };
+    return { ...message, isFinal: false, isMoot: !(await filterOf(core, channel))(hold) };
   }
   // The step leaves Slack with the buttons, since no erasure could reach it there.
   const outcome =

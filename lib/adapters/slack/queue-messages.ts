@@ -1,5 +1,5 @@
 // Follows the review queue, and gives each new hold or flag its message. A step pays nothing for this.
-import { readSetting, writeSetting } from "@/lib/base/db/settings";
+import { readOrCreateSetting, readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db, Review } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
@@ -47,9 +47,9 @@ async function queueFlags(tx: Tx, channel: Routing, reviews: Review[]): Promise<
   await tx.db.slackMessage.create({ data: { id: messageId(channel.id, subject), ...own, subject, at, dueAt: at } });
 }
 
-/** A channel that is new or changed gets the holds that wait already, the latest first. */
+/** A channel that is new or changed gets the latest of the holds that wait already. */
 export async function queueWaitingHolds(tx: Tx, channel: Routing): Promise<void> {
-  if ((await tx.db.slackChannel.count()) === 1) await writeSetting(tx.db, CURSOR, String(tx.nextSeq - 1));
+  await readOrCreateSetting(tx.db, CURSOR, String(tx.nextSeq - 1));
   const holds = await tx.db.review.findMany({ where: HOLDS, orderBy: { seq: "desc" }, take: MAX_ENTRIES_PER_PASS });
   await queueHolds(tx, channel, holds);
 }

@@ -1,7 +1,8 @@
 // Which channel takes which review.
 import type { Db, Review, SlackChannel } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import type { Roster } from "@/lib/features/fleet/agents/roster";
+import { type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Store } from "@/lib/ledger/store";
 
 export const EVERY_CHECK = "*";
 
@@ -15,8 +16,17 @@ export type Routing = ReturnType<typeof routingOf>;
 export const listChannels = async (db: Db): Promise<Routing[]> =>
   (await db.slackChannel.findMany({ orderBy: { name: "asc" } })).map(routingOf);
 
-export function takes(channel: Routing, roster: Roster, review: Pick<Review, "kind" | "agent" | "check">): boolean {
+type Routed = Pick<Review, "kind" | "agent" | "check">;
+
+export function takes(channel: Routing, roster: Roster, review: Routed): boolean {
   const { tags, holds, flagChecks } = channel;
   if (tags.length > 0 && !roster.get(review.agent)?.tags.some((tag) => tags.includes(tag))) return false;
   return review.kind === "hold" ? holds : flagChecks.includes(EVERY_CHECK) || flagChecks.includes(review.check);
+}
+
+/** Asked again as a message is drawn, since the channel or an agent's tags may have changed while it waited. */
+export async function filterOf({ db, writer }: Store, id: string): Promise<(review: Routed) => boolean> {
+  const [row, roster] = [await db.slackChannel.findUnique({ where: { id } }), await writer.view(rosterView)];
+  const channel = row && routingOf(row);
+  return (review) => channel !== null && takes(channel, roster, review);
 }

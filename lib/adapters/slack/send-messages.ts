@@ -17,20 +17,19 @@ import { type Failure, SLACK_TIMEOUT_MS, sendMessage } from "./web-api";
 const CHANNEL_GAP_MS = SECOND_MS;
 const RETRY_AFTER_MS = 5 * SECOND_MS;
 const GIVE_UP_AFTER_MS = DAY_MS;
-const REDRAW_FLAGS_MS = MINUTE_MS;
 /** After this long, the core that took a message is presumed dead and another may send it. */
 const CLAIM_MS = 3 * SLACK_TIMEOUT_MS;
-const MAX_TRACKED_CHANNELS = 1000;
+const MAX_TRACKED = 1000;
 
 const CHANNEL_CLOSED = ["channel_not_found", "not_in_channel", "is_archived", "restricted_action"];
 const MESSAGE_GONE = ["message_not_found", "cant_update_message", "edit_window_closed"];
 
-/** When this core may next send to each channel. */
-const quietUntil: Service<LRUCache<string, number>> = { create: () => new LRUCache({ max: MAX_TRACKED_CHANNELS }) };
+/** By the id of a channel or a message: when this core may next send to the one, or draw the other. */
+const quietUntil: Service<LRUCache<string, number>> = { create: () => new LRUCache({ max: MAX_TRACKED }) };
 
-function draw(core: Core, row: SlackMessage): Promise<Drawing> {
-  if (row.kind === "flags") return drawFlags(core, row);
-  return row.kind === "halt" ? drawHalt(core, row.subject) : drawHold(core, row.subject);
+function kindOf({ kind }: SlackMessage) {
+  if (kind === "flags") return { draw: drawFlags, redrawMs: MINUTE_MS };
+  return kind === "halt" ? { draw: drawHalt, redrawMs: 2 * SECOND_MS } : { draw: drawHold, redrawMs: 0 };
 }
 
 /** Null ends the message's row. */
@@ -61,19 +60,16 @@ async function noteResult(core: Core, channel: string, lastError: string | null)
 }
 
 async function bringUpToDate(core: Core, row: SlackMessage): Promise<void> {
+  const [{ draw, redrawMs }, quiet] = [kindOf(row), core.service(quietUntil)];
   const drawing = await draw(core, row);
   const digest = hash("sha256", JSON.stringify(drawing.blocks));
-  const restMs = row.kind === "flags" ? REDRAW_FLAGS_MS : 0;
-  const isMoot = drawing.isMoot && !row.ts;
-  if (isMoot || digest === row.digest) {
-    if (isMoot || drawing.isFinal) await change(core, row, null);
-    else if (restMs > 0) await change(core, row, { dueAt: core.now() + restMs });
-    return;
-  }
+  const isShown = digest === row.digest;
+  if ((drawing.isMoot && !row.ts) || (drawing.isFinal && isShown)) return void (await change(core, row, null));
+  if (isShown) return void quiet.set(row.id, core.now() + redrawMs);
   const taken = { ...row, dueAt: core.now() + CLAIM_MS };
   if (!(await change(core, row, { dueAt: taken.dueAt }))) return;
   const sent = await sendMessage(core, row, drawing);
-  const [now, quiet] = [core.now(), core.service(quietUntil)];
+  const now = core.now();
   if ("error" in sent) {
     core.log.warn({ channel: row.channel, kind: row.kind, error: sent.error }, "Slack did not take a message");
     quiet.set(row.channel, now + (sent.retryAfterMs ?? RETRY_AFTER_MS));
@@ -82,16 +78,17 @@ async function bringUpToDate(core: Core, row: SlackMessage): Promise<void> {
     return;
   }
   quiet.set(row.channel, now + CHANNEL_GAP_MS);
-  await change(core, taken, drawing.isFinal ? null : { ...sent, digest, dueAt: now + restMs });
+  await change(core, taken, drawing.isFinal ? null : { ...sent, digest, dueAt: now + redrawMs });
   await noteResult(core, row.channel, null);
 }
 
 export async function sendMessages(core: Core): Promise<void> {
-  const isQuiet = (channel: string) => core.now() < (core.service(quietUntil).get(channel) ?? 0);
+  const isQuiet = (id: string) => core.now() < (core.service(quietUntil).get(id) ?? 0);
   const byChannel = groupBy(await dueMessages(core.db, core.now()), ({ channel }) => channel);
   const results = await Promise.allSettled(
     [...byChannel].map(async ([channel, rows]) => {
-      for (const row of rows) if (!isQuiet(channel) && !core.stopping.aborted) await bringUpToDate(core, row);
+      for (const row of rows)
+        if (!isQuiet(channel) && !isQuiet(row.id) && !core.stopping.aborted) await bringUpToDate(core, row);
     }),
   );
   for (const result of results) if (result.status === "rejected") throw result.reason;

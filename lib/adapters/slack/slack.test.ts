@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
 import { DIALECTS, testServer } from "@/lib/testing/server";
+import { sideDoor } from "@/lib/testing/side-door";
 import { buttonsOf, startSlack, wordsOf } from "@/lib/testing/slack";
 import { soon } from "@/lib/testing/soon";
 import { newLinkCode } from "./links";
@@ -28,7 +28,7 @@ async function setUp({ cores = 1, dialect = undefined } = {}) {
       await admin.addPerson(name, role, reach);
       const { code } = await newLinkCode(core, { name });
       expect(await slack.command(`U${name}`, `link ${code}`)).toContain(`you do as ${name}`);
-      for (const { writer } of all) await writer.catchUp().then(() => writer.view(credentialsView));
+      for (const { writer } of all) await writer.catchUp();
       return code;
     },
     /** Lets a second pass and has every core do its work at once, until `read` gives what is expected. */
@@ -121,6 +121,18 @@ test("a hold that cannot be shown whole has only its link, and a message outlast
   await eventually(() => core.db.slackMessage.count()).toBe(0);
 });
 
+test("a hold that waits to be posted does not go to a team that its agent has left", async () => {
+  const { slack, admin, core, clock, eventually } = await setUp();
+  const ada = await admin.addAgent("ada", { ...NEEDS_APPROVAL, holdAlertAfterMs: 600_000 }, ["billing"]);
+  await admin.ok("POST", "/v1/slack/channels", { channel: "#billing", tags: ["billing"] });
+  await ada.decide("refund");
+  await eventually(() => core.db.slackMessage.count()).toBe(1);
+  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["search"] });
+  clock.offsetMs += 600_000;
+  await eventually(() => core.db.slackMessage.count()).toBe(0);
+  expect(slack.messagesIn("Cbilling")).toHaveLength(1);
+});
+
 test("a command halts the fleet once, and its message follows the receipt", async () => {
   const { slack, admin, linked, eventually, entries, clock } = await setUp();
   const ada = await admin.addAgent("ada", undefined, ["billing"]);
@@ -174,6 +186,19 @@ test("a command halts the fleet once, and its message follows the receipt", asyn
   await admin.ok("DELETE", "/v1/people/lee/slack");
   for (const disabled of [true, false]) await admin.ok("PATCH", "/v1/people/kim", { disabled });
   for (const user of ["Ulee", "Ukim"]) expect(await slack.command(user, "halt tag search Now")).toMatch(/not linked/);
+});
+
+test("a halt from Slack holds while the store takes no writes, and does not claim to be recorded", async () => {
+  const { slack, admin, store, linked, entries } = await setUp({ dialect: "sqlite" });
+  const stream = await (await admin.addAgent("ada")).listen("/v1/signal?instance=one");
+  onTestFinished(stream.close);
+  await linked("kim", "operator");
+  const run = await sideDoor(store);
+  await run(`CREATE TRIGGER refuse BEFORE INSERT ON "Entry" BEGIN SELECT RAISE(ABORT, 'disk full'); END`);
+  expect(await slack.command("Ukim", "halt fleet Now")).toMatch(/^The halt \w+ is in force.*has not recorded it/);
+  await soon(() => stream.events.findLast(({ event }) => event === "state").data.halts).toHaveLength(1);
+  await run("DROP TRIGGER refuse");
+  await soon(() => entries("halt.started")).toMatchObject([{ leaf: { actor: "person:kim" } }]);
 });
 
 test("flags are routed by check and team, and a flood of them is one message", async () => {
