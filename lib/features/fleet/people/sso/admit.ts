@@ -22,8 +22,11 @@ const addAccount = (tx: Tx, { id: userId }: Person, { subject: accountId }: Iden
 
 async function setRights(tx: Tx, person: Person, rights: Rights): Promise<void> {
   const held = rightsOf(person);
-  if (held.role !== rights.role || !isWithin(held, rights) || !isWithin(rights, held))
-    await applyChange(tx, ACTOR, person, rights);
+  if (held.role === rights.role && isWithin(held, rights) && isWithin(rights, held)) return;
+  await applyChange(tx, ACTOR, person, rights);
+  // If this was the last admin, a link for the first one would otherwise work again.
+  if (held.role === "admin")
+    await tx.db.invitation.updateMany({ where: { invitedBy: null, revokedAt: null }, data: { revokedAt: tx.now } });
 }
 
 /** The password goes, or it would be a way in for someone whom the provider no longer knows. */

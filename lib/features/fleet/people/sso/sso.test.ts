@@ -2,6 +2,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { startIdentityProvider } from "@/lib/testing/identity-provider";
 import { testServer } from "@/lib/testing/server";
+import { resetPassword } from "../change-password";
+import { findOpenInvitation, inviteFirstAdmin } from "../invitations";
 import { rightsOfGroups } from "./groups";
 
 const PASSWORD = "a long enough password";
@@ -64,6 +66,7 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
   expect(await newBrowser(url).signOn("stranger")).toMatch(/access_denied/);
   expect(await core.db.person.count()).toBe(1);
 
+  const { path } = await inviteFirstAdmin(core);
   const first = await signOn({ groups: ["platform"] }, "/auth/sso", { next: "/halts?a=b" });
   expect(first.said).toBe(`${url}/halts?a=b`);
   expect(await first.browser.me()).toEqual({ kind: "person", name: "kim@example.com", role: "admin" });
@@ -84,6 +87,7 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
   const demoted = { kind: "person", name: "kim@example.com", role: "oncall", tags: ["billing"] };
   expect([await first.browser.me(), await own.ok("GET", "/v1/me")]).toEqual([demoted, demoted]);
   expect((await script.request("GET", "/v1/me")).status).toBe(401);
+  expect(await findOpenInvitation(core.db, path.split("/").at(-1), core.now())).toBe(null);
 
   expect((await signOn({ groups: [] })).said).toMatch(/no_group/);
   expect(await second.browser.me()).toMatchObject({ code: "unauthenticated" });
@@ -139,7 +143,6 @@ test("no sign-in takes over another person, and a person can move their own to t
   const statuses = [(await other.go(answer)).status, (await lee.go(answer)).status, (await lee.go(answer)).status];
   expect(statuses).toEqual([403, 303, 403]);
 
-  const { resetPassword } = await import("../change-password");
   await resetPassword(core, "local:test", "kim", PASSWORD);
   expect(await (await signedIn()).me()).toMatchObject({ name: "kim" });
   expect(await newBrowser(url).signOn("kim")).toMatch(/email_taken/);
