@@ -24,7 +24,7 @@ async function populate({ admin }) {
   await expect.poll(async () => (await admin.ok("GET", `/v1/drills/${drill.id}`)).state).not.toBe("running");
   const halt = await admin.halt(undefined, MARKUP);
   const lists =
-    "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts upstreams people account";
+    "agents halts runs reviews findings peers invariants calibration policy guard drills ledger alerts slack upstreams people account";
   const others = ["invariants/E-2", "alerts/destinations", "alerts/deliveries", "nowhere"];
   const details = [
     `agents/${encodeURIComponent(LONG_NAME)}`,

@@ -1,4 +1,5 @@
 "use client";
+import { CurrentPasswordField } from "@/components/access/proof-fields";
 import { sendToCore } from "@/components/live/use-command";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
@@ -34,7 +35,7 @@ export function ChangePassword({ minLength }: { minLength: number }) {
         </Notice>
       )}
     >
-      <Input label="Current password" name="currentPassword" type="password" autoComplete="current-password" required />
+      <CurrentPasswordField />
       <Input label="New password" name="newPassword" hint={`At least ${minLength} characters.`} {...fresh} />
       <Input label="Repeat it" name="again" {...fresh} />
     </FormDialog>

@@ -3,7 +3,7 @@ import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
 import { CredentialsCard } from "@/components/access/credentials-card";
 import { RoleBadge } from "@/components/access/role-badge";
-import { type Live, useLive } from "@/components/live/use-live";
+import { type Live, useLive, useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
@@ -11,7 +11,7 @@ import { Input } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { TableCard } from "@/components/ui/table";
+import { NONE, TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/features/fleet/people/queries";
@@ -19,6 +19,7 @@ import { ROLES } from "@/lib/features/fleet/people/roles";
 import { NewToken, RoleField } from "./new-token";
 import { EndTokensLeft, PersonActions } from "./person-actions";
 import { ReachFields, reachIn } from "./reach-fields";
+import { WaysInCell } from "./ways-in-cell";
 
 function Invite() {
   return (
@@ -40,8 +41,13 @@ function Invite() {
 
 export function PeopleScreen({ live }: { live: Live<People> }) {
   const { people, invitations, tokens, leftBehind } = useLive(live);
+  const waysIn = new Map(useRoute("GET /auth/ways-in", {}).data?.people.map((ways) => [ways.name, ways]));
   return (
-    <Page title="People" description="Nobody can sign up: everyone joins by an invitation." actions={<Invite />}>
+    <Page
+      title="People"
+      description="Nobody can sign up: everyone joins by an invitation, or by single sign-on if their group has a role."
+      actions={<Invite />}
+    >
       {leftBehind.map(({ name, count }) => (
         <Notice key={name} tone="warn" actions={<EndTokensLeft name={name} />}>
           <Name>{name}</Name> is disabled, but made {plural(count, "token")} that can still be used.
@@ -56,8 +62,9 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
           {
             header: "Email",
             wide: true,
-            cell: ({ email }) => <Name className="text-muted">{email ?? "tokens only"}</Name>,
+            cell: ({ email }) => (email === null ? NONE : <Name className="text-muted">{email}</Name>),
           },
+          { header: "Signs in by", wide: true, cell: ({ name }) => <WaysInCell ways={waysIn.get(name)} /> },
           {
             header: "Role",
             cell: (person) => (person.disabled ? <Badge tone="warn">disabled</Badge> : <RoleBadge {...person} />),

@@ -9,6 +9,7 @@ import {
   ListChecks,
   ListTree,
   type LucideIcon,
+  MessageSquare,
   OctagonMinus,
   Radar,
   ScanSearch,
@@ -55,6 +56,7 @@ export const PLACES: Record<string, Place[]> = {
   ],
   "Set up": [
     { href: "/alerts", label: "Alerts", icon: BellRing },
+    { href: "/slack", label: "Slack", icon: MessageSquare, role: "admin", ofFleet: true },
     { href: "/upstreams", label: "Upstreams", icon: Cable, role: "admin", ofFleet: true },
     { href: "/people", label: "People", icon: Users, role: "admin" },
   ],

@@ -15,11 +15,12 @@ async function createTemplate() {
   return { store, token: (await runCli(["token", "create", "setup", "--role", "admin"], store.env)).stdout.trim() };
 }
 type Template = Awaited<ReturnType<typeof createTemplate>>;
+type Settings = Record<string, string>;
 
 /** `checksix serve` with its dashboard, on a store of its own. */
-async function startApp({ store: original, token }: Template) {
+async function startApp({ store: original, token }: Template, settings: Settings) {
   const store = await createScratchStore("sqlite", original);
-  const server = await spawnServer(store.env, { dashboard: true });
+  const server = await spawnServer({ ...store.env, ...settings }, { dashboard: true });
   const app = {
     store,
     server,
@@ -34,7 +35,7 @@ async function startApp({ store: original, token }: Template) {
     },
     async restart(signal?: NodeJS.Signals) {
       await app.server.stop(signal);
-      app.server = await spawnServer(store.env, { dashboard: true, port: server.port });
+      app.server = await spawnServer({ ...store.env, ...settings }, { dashboard: true, port: server.port });
     },
   };
   return app;
@@ -43,7 +44,7 @@ async function startApp({ store: original, token }: Template) {
 export type App = Awaited<ReturnType<typeof startApp>>;
 
 /** Each test gets its own server, and fails if the browser's console shows anything but a failed request. */
-export const test = base.extend<{ app: App }, { template: Template }>({
+export const test = base.extend<{ app: App; settings: Settings }, { template: Template }>({
   template: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -53,8 +54,9 @@ export const test = base.extend<{ app: App }, { template: Template }>({
     },
     { scope: "worker" },
   ],
-  app: async ({ template }, use) => {
-    const app = await startApp(template);
+  settings: {},
+  app: async ({ template, settings }, use) => {
+    const app = await startApp(template, settings);
     await use(app);
     await app.server.stop();
     await app.store.remove();

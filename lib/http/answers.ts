@@ -2,11 +2,11 @@
 // clients parse with it. Browsers load it, so it imports schemas only.
 
 import { z } from "zod";
-import { slackChannelSchema } from "@/lib/adapters/slack/answers";
+import { slackChannelSchema, slackChannelsSchema } from "@/lib/adapters/slack/answers";
 import { counts, epochMs, failureSchema, isoTime, keyOf, seq, texts } from "@/lib/base/answer-fields";
 import { alertSchema, deliverySchema, destinationSchema } from "@/lib/features/alerts/answers";
 import { healthSchema } from "@/lib/features/answers";
-import { madeTokenSchema, shownUpstreamSchema, versionSummarySchema } from "@/lib/features/fleet/answers";
+import { madeTokenSchema, shownUpstreamSchema, versionSummarySchema, waysInSchema } from "@/lib/features/fleet/answers";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { scoreboardSchema } from "@/lib/features/invariants/answers";
 import * as drills from "@/lib/features/kill-switch/drills/answers";
@@ -210,6 +210,7 @@ export const ANSWERS = {
   "POST /v1/tokens": expiring.extend({ name: z.string(), role: z.enum(ROLES), ...limits, token: z.string() }),
   "POST /v1/tokens/{id}/takeover": withId,
   "DELETE /v1/tokens/{id}": withId,
+  "GET /auth/ways-in": waysInSchema,
   "POST /auth/sign-in": nothing,
   "POST /auth/join": nothing,
   "POST /auth/password": nothing,
@@ -221,7 +222,7 @@ export const ANSWERS = {
   "POST /auth/second-factor/removal": nothing,
   "DELETE /v1/people/{name}/second-factor": nothing,
 
-  "GET /v1/slack/channels": z.object({ channels: z.array(slackChannelSchema) }),
+  "GET /v1/slack/channels": slackChannelsSchema,
   "POST /v1/slack/channels": slackChannelSchema,
   "DELETE /v1/slack/channels/{id}": recordedWithId,
   "POST /auth/slack-code": z.object({ code: z.string(), expiresAt: isoTime }),

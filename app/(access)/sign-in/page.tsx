@@ -8,12 +8,14 @@ export const metadata = { title: "Sign in" };
 
 export default async function SignInPage({ searchParams }: PageProps) {
   const { next } = await searchParams;
-  const hint = (await hasAdminSignIn(dashboardHost().db))
-    ? undefined
-    : "There is no admin yet. Open the one-time link that the server printed when it started.";
+  const { db, singleSignOn = false } = dashboardHost();
+  const hint =
+    singleSignOn || (await hasAdminSignIn(db))
+      ? undefined
+      : "There is no admin yet. Open the one-time link that the server printed when it started.";
   return (
     <Page title="Sign in" description={hint}>
-      <SignInForm next={typeof next === "string" ? next : "/"} />
+      <SignInForm next={typeof next === "string" ? next : "/"} singleSignOn={singleSignOn} />
     </Page>
   );
 }

@@ -1,4 +1,5 @@
 import type { Core, Job } from "@/lib/features/core";
+import { jobFailures } from "@/lib/features/scheduler";
 import { stayConnected } from "./connection";
 import { linksView } from "./links";
 import { queueMessages } from "./queue-messages";
@@ -18,8 +19,12 @@ async function watchChannels({ db }: Core): Promise<void> {
   if (failing.length > 0) throw new Error(failing.map(({ name, lastError }) => `${name}: ${lastError}`).join("; "));
 }
 
+const connectionJob = slackJob("connection", 250, stayConnected);
+
+export const connectionFault = (core: Core): string | undefined => core.service(jobFailures).get(connectionJob.name);
+
 export const slackJobs: Job[] = [
-  slackJob("connection", 250, stayConnected),
+  connectionJob,
   slackJob("messages", 500, (core) => queueMessages(core).then(() => sendMessages(core))),
   slackJob("channels", 1000, watchChannels),
   // Loaded ahead of need, since the store may be gone by the time that somebody halts.

@@ -36,3 +36,17 @@ export const shownUpstreamSchema = z.object({
   updatedAt: epochMs,
   updatedBy: z.string(),
 });
+
+const waysOfPersonSchema = z.object({
+  name: z.string(),
+  signsInBy: z.enum(["password", "sso"]).nullable().describe("Null for someone who has only tokens."),
+  secondFactor: z.object({ recoveryCodes: z.int() }).nullable(),
+  slackUser: z.string().nullable(),
+});
+export type WaysOfPerson = z.infer<typeof waysOfPersonSchema>;
+
+export const waysInSchema = z.object({
+  offered: z.object({ singleSignOn: z.boolean(), slack: z.boolean() }),
+  people: z.array(waysOfPersonSchema),
+});
+export type WaysIn = z.infer<typeof waysInSchema>;

@@ -2,6 +2,7 @@ import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
 import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/people/change-password";
 import { join, joinSchema } from "@/lib/features/fleet/people/join";
 import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
+import { readWaysIn } from "@/lib/features/fleet/people/ways-in";
 import { clientAddress, requireSameOrigin, visitOf } from "../origin";
 import { route } from "../route";
 import { secondFactorRoutes } from "./second-factor";
@@ -10,6 +11,12 @@ import { singleSignOnRoutes } from "./single-sign-on";
 export const signInRoutes = [
   ...secondFactorRoutes,
   ...singleSignOnRoutes,
+  route("GET /auth/ways-in", {
+    access: "viewer",
+    summary: "How you sign in and who you are in Slack. An admin is also told of the people whom they manage.",
+    limited: "by handler",
+    handle: ({ core, caller }) => readWaysIn(core, caller),
+  }),
   route("POST /auth/sign-in", {
     access: "public",
     summary: "Sign in with an email, a password and, for someone who has a second factor, a code.",

@@ -1,4 +1,5 @@
 import { channelSchema, removeChannel, setChannel } from "@/lib/adapters/slack/channels";
+import { connectionFault } from "@/lib/adapters/slack/jobs";
 import { newLinkCode, unlink } from "@/lib/adapters/slack/links";
 import { listChannels } from "@/lib/adapters/slack/routing";
 import { route } from "../route";
@@ -8,7 +9,11 @@ export const slackRoutes = [
   route("GET /v1/slack/channels", {
     access: "admin",
     summary: "The Slack channels that are sent holds or flags.",
-    handle: async ({ core }) => ({ channels: await listChannels(core.db) }),
+    handle: async ({ core }) => ({
+      isSetUp: core.settings.slack !== undefined,
+      connectionFault: connectionFault(core),
+      channels: await listChannels(core.db),
+    }),
   }),
   route("POST /v1/slack/channels", {
     access: "admin",

@@ -9,6 +9,7 @@ interface DashboardHost {
   db: Client;
   coreUrl: string;
   publicUrl: string | undefined;
+  singleSignOn?: boolean;
 }
 
 const shared = globalThis as { checksixDashboardHost?: DashboardHost };

@@ -21,7 +21,12 @@ const db = await connect(settings, "read").catch((error) => {
   console.error(messageOf(error));
   process.exit(1);
 });
-provideHost({ db, coreUrl: settings.serverUrl, publicUrl: settings.publicUrl });
+provideHost({
+  db,
+  coreUrl: settings.serverUrl,
+  publicUrl: settings.publicUrl,
+  singleSignOn: settings.oidc !== undefined,
+});
 
 const server = createServer();
 // The core keeps its connections open, and must be the one to close them.

@@ -58,7 +58,7 @@ export async function removeSecondFactor(tx: Tx, actor: Actor, person: string): 
   if (count > 0) tx.append({ kind: "person.second_factor_removed", actor, facts: { person } });
 }
 
-const recoveryHashesOf = ({ recoveryHashes }: SecondFactor): string[] => fromStored(recoveryHashes);
+export const recoveryHashesOf = ({ recoveryHashes }: SecondFactor): string[] => fromStored(recoveryHashes);
 
 /** Uses a code up, and refuses one that was used. */
 type SpendCode = (tx: Tx) => Promise<void>;

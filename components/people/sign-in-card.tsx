@@ -1,0 +1,62 @@
+"use client";
+import { CurrentPasswordField } from "@/components/access/proof-fields";
+import { sendToCore } from "@/components/live/use-command";
+import { Card } from "@/components/ui/card";
+import { FormDialog } from "@/components/ui/dialog";
+import { plural } from "@/components/ui/format";
+import type { WaysOfPerson } from "@/lib/features/fleet/answers";
+import { ChangePassword } from "./change-password";
+import { SecondFactorActions } from "./second-factor";
+
+function MoveToSingleSignOn() {
+  return (
+    <FormDialog
+      trigger="Use single sign-on"
+      submitLabel="Go to the identity provider"
+      submit={({ text }) => sendToCore("POST /auth/sso/move", { body: { currentPassword: text("currentPassword") } })}
+      onDone={({ url }) => location.assign(url)}
+    >
+      <p>
+        It replaces your password, and from then on your groups decide your role. You keep your name and your tokens.
+        Sign in there with the same email.
+      </p>
+      <CurrentPasswordField />
+    </FormDialog>
+  );
+}
+
+interface SignInCardProps {
+  ways: WaysOfPerson;
+  offersSingleSignOn: boolean;
+  minPasswordLength: number;
+}
+
+export function SignInCard({
+  ways: { signsInBy, secondFactor },
+  offersSingleSignOn,
+  minPasswordLength,
+}: SignInCardProps) {
+  if (signsInBy === null) return null;
+  if (signsInBy === "sso") {
+    return (
+      <Card title="Signing in">
+        You use single sign-on, and your groups decide your role. While the identity provider is down, you need a token
+        to halt.
+      </Card>
+    );
+  }
+  return (
+    <Card title="Signing in">
+      <p>
+        {secondFactor
+          ? `You use a password and a code. You have ${plural(secondFactor.recoveryCodes, "recovery code")} left.`
+          : "You use a password alone."}
+      </p>
+      <div className="mt-3 flex flex-wrap gap-2">
+        <ChangePassword minLength={minPasswordLength} />
+        <SecondFactorActions isOn={secondFactor !== null} />
+        {offersSingleSignOn && <MoveToSingleSignOn />}
+      </div>
+    </Card>
+  );
+}
