@@ -200,6 +200,8 @@ export type StepFacts = TagPolicies & {
   resumes?: number;
   /** The position of the step by which the model proxy, or an SDK beside it, told of the same. Only the excess is charged. */
   repeats?: number;
+  /** Present when the content has answers to rules in plain words: what they cost. No budget is charged for it. */
+  asked?: Cost;
 };
 
 type Scope =

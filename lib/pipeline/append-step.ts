@@ -8,6 +8,7 @@ import { writeContent, writeStep } from "@/lib/features/runs/step-entry";
 import { writeNotes } from "@/lib/features/runs/stored-notes";
 import type { StepFacts } from "@/lib/ledger/facts";
 import type { NewEntry } from "@/lib/ledger/leaf";
+import { costOfAnswers } from "@/lib/rules/checks/model-answer";
 import type { Judgement } from "@/lib/rules/judging/judge";
 import { DEFAULT_PERMIT_TIMEOUT_MS } from "@/lib/rules/policy/stage-settings";
 import { chargeFor } from "@/lib/rules/run/account";
@@ -23,7 +24,7 @@ export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
-  { step, agent, lineage, cost, stoppage, traced }: PendingStep,
+  { step, agent, lineage, cost, stoppage, traced, modelAnswers }: PendingStep,
   { judgement, review, resumes, repeats }: RulingToRecord,
 ): StepFacts {
   const [{ row }] = lineage;
@@ -42,6 +43,7 @@ function factsOf(
     review,
     resumes,
     repeats,
+    asked: modelAnswers && costOfAnswers(modelAnswers),
     exercised: judgement.exercised?.join(" ") || undefined,
     ...(step.stage !== "observe" && { provider: step.provider, model: step.model }),
     startId: allows(judgement.outcome) ? startIdOf(step) : undefined,
@@ -86,6 +88,7 @@ function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Ju
     message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
     findings: findings.length > 0 ? findings : undefined,
     manifest: guard?.manifest,
+    answers: pending.modelAnswers,
   };
   const stub = stubOf(pending, stored.text.length);
   return writeContent(verdict, stub ? writeStep(stub) : stored);

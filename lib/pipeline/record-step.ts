@@ -17,12 +17,14 @@ import { type Twin, twinNoteOf, twinOf } from "@/lib/features/runs/twins";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import { rule } from "@/lib/rules/checks/rule";
 import { idsNamedBy } from "@/lib/rules/invariants/sources";
 import { costOf } from "@/lib/rules/run/account";
 import type { PastStep } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
 import { appendStep, type RulingToRecord } from "./append-step";
+import { Asking } from "./ask-rules";
 import { recordRepeat, replacePermit } from "./counted-once";
 import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
@@ -45,19 +47,22 @@ export function recordStep(
 ): Promise<StepAnswer> {
   const step = sent.head;
   let errand: Errand | undefined;
-  return writeInOrder(core, caller.name, step, async (earlierQueued) => {
+  let asking: Asking | undefined;
+  return writeInOrder(core, caller.name, step, async (earlierQueued, before) => {
     if (errand) await errand(core);
     errand = undefined;
     const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
     const { policy } = prepared.agent;
     const meetsRules = step.stage === "decide" && policy.rules !== undefined;
     if (meetsRules) await compileRules(policy, step.tool);
+    if (policy.rules) asking ??= new Asking(core, caller, sent);
+    const modelAnswers = asking && (await asking.answersFor(prepared, before));
     return {
       bytes: sent.bytes,
       async isStale(tx) {
         if (await isFarBehind(tx, caller.name, step.run))
           errand = () => writeWithHistory(core, caller.name, step.run, () => {});
-        else if (await isStale(tx, step, prepared)) return true;
+        else if ((await isStale(tx, step, prepared)) || (asking && (await asking.isStale(tx, prepared)))) return true;
         else if (meetsRules) errand = await judgeRules(tx, step, prepared);
         return errand !== undefined;
       },
@@ -65,6 +70,7 @@ export function recordStep(
         // The key may have been revoked while the step waited.
         holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
         const pending = await locate(tx, step, prepared, await tx.view(rosterView));
+        if (modelAnswers?.length) pending.modelAnswers = modelAnswers;
         const earlier = pending.history.step(step.id);
         return earlier ? answerAgain(core, pending, prepared, earlier) : answerFirst(pending, prepared);
       },
@@ -118,8 +124,7 @@ async function answerFirst(pending: PendingStep, prepared: PreparedStep): Promis
   if (twin && step.stage === "decide") {
     await replacePermit(pending, twin);
     // The call itself has passed, or been approved. Its new terms have still to meet the limits.
-    prepared.brokenRules = [];
-    judge = (judging) => judgeAfresh({ approved: true, shown: [], ...judging });
+    judge = (judging) => judgeAfresh({ approved: true, shown: [], only: (check) => check !== rule, ...judging });
   } else if (twin) pending.cost = twin.excess;
   if (!stoppage)
     return record(pending, prepared, (await rulingOn(pending, prepared, judge)) ?? { judgement: await judge() }, twin);

@@ -3,7 +3,7 @@
 import type { Db, Review } from "@/lib/base/db/types";
 import type { StepAnswer } from "@/lib/features/runs/answers";
 import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
-import { findingsOf, type StepContent } from "@/lib/features/runs/step-entry";
+import { findingsOf, type StepContent, type StepLeaf } from "@/lib/features/runs/step-entry";
 import { entriesAt } from "@/lib/ledger/read";
 import { approval } from "@/lib/rules/checks/approval";
 import type { Finding } from "@/lib/rules/checks/check";
@@ -13,8 +13,10 @@ import { closeHold, closeOverdueHold, isOverdue, isToBeAskedAgain } from "./clos
 import { openHold } from "./open-hold";
 import { isBallot, SCHEDULER } from "./review";
 
+type Arrival = Pick<PendingStep, "tx" | "step" | "agent" | "lineage">;
+
 /** The open hold that a step has to wait behind. An `act` has already happened, so it never waits. */
-function blockerOf({ step, agent, lineage }: PendingStep): string | undefined {
+function blockerOf({ step, agent, lineage }: Arrival): string | undefined {
   return step.stage === "act" || agent.policy.mode === "watch" ? undefined : (lineage[0].row.heldBy ?? undefined);
 }
 
@@ -89,4 +91,17 @@ export async function ruleOnHeldStep(
   if (hold.state === "open")
     await closeHold(tx, hold, "expired", { kind: "review.expired", actor: SCHEDULER, facts: { cause: "watch" } });
   return ruleOnStep(pending, judge);
+}
+
+/** Whether these rulings would put a step to the checks. `latest` is its latest entry, if it is being sent again. */
+export async function isJudgedNow(arrival: Arrival, latest: StepLeaf | undefined): Promise<boolean> {
+  if (!latest) return blockerOf(arrival) === undefined;
+  const id = latest.facts?.review;
+  if (id === undefined || (latest.outcome !== "hold" && latest.outcome !== "deny")) return false;
+  const hold = await arrival.tx.db.review.findUniqueOrThrow({ where: { id } });
+  if (hold.step !== latest.step) return blockerOf(arrival) === undefined;
+  if (hold.state === "approved" && hold.usedSeq === null) return true;
+  // The end of a ballot's time may approve it.
+  if (hold.state === "open" && isBallot(hold) && (await isOverdue(arrival.tx, hold))) return true;
+  return latest.outcome === "hold" && arrival.agent.policy.mode === "watch";
 }

@@ -6,6 +6,7 @@ import { expectKind, type Leaf } from "@/lib/ledger/leaf";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import type { Manifest } from "@/lib/rules/answers";
 import type { Finding } from "@/lib/rules/checks/check";
+import type { ModelAnswer } from "@/lib/rules/checks/model-answer";
 import { countTexts, withIntegersAsText } from "@/lib/rules/large-integers";
 import type { PastStep } from "@/lib/rules/run/history";
 import type { StepAnswer } from "./answers";
@@ -19,6 +20,7 @@ export interface StepContent {
   message?: string;
   findings?: Finding[];
   manifest?: Manifest;
+  answers?: ModelAnswer[];
 }
 
 export type StepEntry = ReadEntry<StepContent, StepLeaf>;

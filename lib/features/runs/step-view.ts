@@ -24,5 +24,6 @@ export function stepViewOf(entry: StepEntry, maxLength = SHOWN_TEXT_LENGTH) {
   const details = Object.fromEntries(
     Object.entries(entry.content?.step ?? {}).filter(([name]) => !BODY_FIELDS.includes(name)),
   );
-  return { leaf: entry.leaf, erased: entry.content === null, bodies, details, message, findings, manifest };
+  const answers = entry.content?.answers ?? [];
+  return { leaf: entry.leaf, erased: entry.content === null, bodies, details, message, findings, manifest, answers };
 }

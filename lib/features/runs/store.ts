@@ -63,6 +63,10 @@ export const sizesOfStepsAround = (
       AND "stage" IN ('observe', 'decide', 'act') ${inOrder ? sql`ORDER BY "seq"` : sql``} LIMIT ${limit}`,
   );
 
+/** Newest first. */
+export const sizesOfLatestSteps = (db: Db, lineage: Turn[], limit: number) =>
+  sizesWhere(db, sql`"runId" IN (${runsAround(lineage)}) AND ${kindIn("step")} ORDER BY "seq" DESC LIMIT ${limit}`);
+
 const stepOfTurnRow = turnRow.extend(TABLES.Entry.pick({ leaf: true, content: true }).shape);
 export type StepOfTurn = z.infer<typeof stepOfTurnRow>;
 

@@ -42,6 +42,8 @@ export interface Twin extends Pick<PastStep, "id" | "seq"> {
   isSame: boolean;
 }
 
+type Told = Pick<PendingStep, "tx" | "step" | "history" | "cost"> & Partial<Pick<PendingStep, "stoppage">>;
+
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function addsTerms(step: StepHead): boolean {
@@ -50,7 +52,7 @@ function addsTerms(step: StepHead): boolean {
 }
 
 /** A reply that was cut is told differently by each side, and only estimated. */
-function sameReply({ step, cost }: PendingStep, gist: string, replies: Awaiting[]): Awaiting | undefined {
+function sameReply({ step, cost }: Told, gist: string, replies: Awaiting[]): Awaiting | undefined {
   const latest = replies.at(-1);
   return (
     replies.findLast((other) => other.gist === gist) ??
@@ -59,7 +61,7 @@ function sameReply({ step, cost }: PendingStep, gist: string, replies: Awaiting[
   );
 }
 
-export function twinOf(pending: PendingStep, { gist, byProxy }: Telling): Twin | undefined {
+export function twinOf(pending: Told, { gist, byProxy }: Telling): Twin | undefined {
   const { tx, step, history, cost, stoppage } = pending;
   // Under a halt no permit changes hands.
   if (gist === undefined || (stoppage && step.stage === "decide")) return undefined;

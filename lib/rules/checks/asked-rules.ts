@@ -1,12 +1,14 @@
 // Judges a step by a policy's rules in plain words, from the answers that a model gave.
+import { hash } from "node:crypto";
 import type { Explanation } from "../answers";
-import { argsDigestOf } from "../invariants/permits";
 import { DEFAULT_ASK_TIMEOUT_MS, DEFAULT_ASK_UPSTREAM, type Rule } from "../policy/rule-settings";
 import type { Policy } from "../policy/schema";
 import type { Stage } from "../vocabulary";
 import { appliesTo, objectionTo } from "./broken-rules";
 import type { Objection } from "./check";
 import type { ModelAnswer } from "./model-answer";
+
+const DIGEST_LENGTH = 22;
 
 export type AskedRule = Rule & { ask: string };
 
@@ -31,7 +33,7 @@ export const longestAskMs = (policy: Policy): number => Math.max(0, ...askedRule
 
 /** A rule's name, action and message are no part of it, so changing them keeps its answers. */
 export const questionOf = ({ ask, upstream = DEFAULT_ASK_UPSTREAM, model }: AskedRule): string =>
-  argsDigestOf([ask, upstream, model ?? null]);
+  hash("sha256", JSON.stringify([ask, upstream, model]), "base64url").slice(0, DIGEST_LENGTH);
 
 export const answerTo = (rule: AskedRule, answers: ModelAnswer[] = []): ModelAnswer | undefined =>
   answers.find(({ question }) => question === questionOf(rule));

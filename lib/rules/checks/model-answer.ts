@@ -17,3 +17,8 @@ export interface ModelAnswer {
   /** The position of the entry that first recorded it, and has its cost. */
   reuses?: number;
 }
+
+export const costOfAnswers = (answers: ModelAnswer[]): Cost => ({
+  tokens: answers.reduce((sum, { cost }) => sum + (cost?.tokens ?? 0), 0),
+  microUsd: answers.reduce((sum, { cost }) => sum + (cost?.microUsd ?? 0), 0),
+});

@@ -68,6 +68,8 @@ class Instance:
         self.outage = Outage()
         #: As the server last gave it, in a state or an answer.
         self.mode: Mode | None = None
+        # A step that waits this long for a model is no sign of an outage.
+        self.ask_wait = 0.0
         self._runs: set[Standing] = set()
         self._halts: list[Halt] = []
         self._acknowledged: dict[Reach, str] = {}
@@ -288,6 +290,7 @@ class Instance:
         self._jobs = {reach: jobs for reach, jobs in self._jobs.items() if reach is None or reach in in_force}
         self._affecting &= halts.keys()
         self.mode, self._lease, self._refusal = state["mode"], state["leaseMs"] / 1000, None
+        self.ask_wait = state.get("askMs", 0) / 1000
         for standing in self._runs:
             self._apply_halts(standing)
         if not state.get("stale"):

@@ -120,8 +120,9 @@ class StepSender:
                 raise UnreachableError("Checksix is out of reach.")
             patience = min(SHORT_PATIENCE_S, transport.patience) if watched or standing.stoppage else None
             is_decision = step["stage"] == "decide"
+            wait = 0 if standing.stoppage else instance.ask_wait
             reply = transport.call(
-                "POST", "/v1/steps", step, signal=signal, patience=patience, finish_attempt=is_decision
+                "POST", "/v1/steps", step, signal=signal, wait=wait, patience=patience, finish_attempt=is_decision
             )
             try:
                 answer = Answer.from_json(step["id"], reply)

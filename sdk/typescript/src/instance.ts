@@ -33,6 +33,8 @@ export class Instance {
   readonly outage: Outage;
   /** As the server last gave it, in a state or an answer. */
   mode: SignalState["mode"] | undefined;
+  /** A step that waits this long for a model is no sign of an outage. */
+  askMs = 0;
   readonly #runs = new Set<Standing>();
   /** What this instance has said of each halt in force. */
   readonly #acknowledged = new Map<string, "stopping" | "stopped">();
@@ -195,8 +197,9 @@ export class Instance {
     }
   }
 
-  #obey({ seq, halts, mode, leaseMs, stale }: SignalState): void {
+  #obey({ seq, halts, mode, leaseMs, askMs = 0, stale }: SignalState): void {
     this.mode = mode;
+    this.askMs = askMs;
     this.#leaseMs = leaseMs;
     this.#refusal = undefined;
     const isGone = (id: string) => !halts.some((halt) => halt.id === id);

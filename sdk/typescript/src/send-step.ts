@@ -27,7 +27,8 @@ export class StepSender {
       if (watched && !instance.outage.worthAsking) throw new UnreachableError("Checksix is out of reach.");
       const hurried = watched || standing.stoppage !== undefined;
       const patienceMs = hurried ? Math.min(SHORT_PATIENCE_MS, transport.patienceMs) : undefined;
-      const options = { body, signal, patienceMs, finishAttempt: body.stage === "decide" };
+      const waitMs = standing.stoppage ? 0 : instance.askMs;
+      const options = { body, signal, patienceMs, waitMs, finishAttempt: body.stage === "decide" };
       const answer = await transport.call<Answer>("POST", STEPS_PATH, options);
       standing.answeredAtMs = awakeMs();
       instance.mode = answer.mode ?? instance.mode;

@@ -22,6 +22,8 @@ export interface SignalState {
   halts: SignalledHalt[];
   mode: "enforce" | "watch";
   leaseMs: number;
+  /** How long a step may wait for a model, where the policy has a rule in plain words. */
+  askMs?: number;
   /** From a server that cannot read its store. Its halts are real, but there may be more. */
   stale?: boolean;
 }

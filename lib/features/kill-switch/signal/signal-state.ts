@@ -8,6 +8,7 @@ import {
   oldestFirst,
   partCovered,
 } from "@/lib/features/kill-switch/halts/halts";
+import { longestAskMs } from "@/lib/rules/checks/asked-rules";
 import { DEFAULT_LEASE_MS } from "@/lib/rules/policy/halt-settings";
 
 /** Of the halts of a whole agent, and again of those of its runs. An instance answers each that it is told of. */
@@ -58,5 +59,6 @@ export function signalStateOf({ name, policy }: RegisteredAgent, whole: HaltInFo
   const halts = [...told]
     .sort(([a, first], [b, second]) => Number(!!first.runs) - Number(!!second.runs) || oldestFirst(a, b))
     .map(([, entry]) => entry);
-  return { halts, mode: policy.mode, leaseMs: policy.leaseMs ?? DEFAULT_LEASE_MS };
+  const askMs = longestAskMs(policy) || undefined;
+  return { halts, mode: policy.mode, leaseMs: policy.leaseMs ?? DEFAULT_LEASE_MS, askMs };
 }

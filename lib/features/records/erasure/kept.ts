@@ -8,7 +8,6 @@ import { subjectOfKey } from "@/lib/features/alerts/alert";
 import { expectKind } from "@/lib/ledger/leaf";
 import type { Erasure, Kept } from "./answers";
 import {
-  brokenRulesAround,
   countMarks,
   countOtherTurns,
   haltsAndReviewsOf,
@@ -16,6 +15,7 @@ import {
   orphanNotesAfter,
   orphansAmong,
   receiptsOfReport,
+  ruleReasonsAround,
 } from "./store";
 
 /** A run that has only asked for a draw or reported a peer has no id yet. */
@@ -76,9 +76,9 @@ async function receiptsElsewhere(db: Db, reports: Awaited<ReturnType<typeof choi
   return found;
 }
 
-/** A finding quotes what its rule saw of earlier calls and of the user. The first run is the one that was named. */
+/** A finding quotes what its rule saw, and a model's reason may. The first run is the one that was named. */
 async function rulesElsewhere(db: Db, [id]: number[]): Promise<number[]> {
-  return id === undefined ? [] : brokenRulesAround(db, await db.run.findUniqueOrThrow({ where: { id } }));
+  return id === undefined ? [] : ruleReasonsAround(db, await db.run.findUniqueOrThrow({ where: { id } }));
 }
 
 function ofEntries(code: Kept["code"], seqs: number[], why: string): Kept | false {

@@ -91,10 +91,12 @@ export const notesOnSharedFlags = (db: Db, ids: number[]) =>
   sql`SELECT e."seq" FROM "ReviewEvent" v JOIN "Entry" e ON e."seq" = v."seq" WHERE e."content" IS NOT NULL
     AND v."reviewId" IN (SELECT "reviewId" FROM "ReviewSubject" WHERE "runId" ${among(ids)})`.numbers(db);
 
-/** The entries of a run's conversation that have content, and in which a rule was broken. */
-export const brokenRulesAround = (db: Db, run: Turn) =>
-  sql`SELECT DISTINCT e."seq" FROM "Entry" e JOIN "Finding" f ON f."seq" = e."seq" WHERE e."runId" IN (${runsAround([run])})
-    AND e."seq" > ${run.id} AND e."content" IS NOT NULL AND f."check" LIKE 'rule%'`.numbers(db);
+/** The entries of a run's conversation that have content, and in which a rule was broken or a model was asked. */
+export const ruleReasonsAround = (db: Db, run: Turn) =>
+  sql`SELECT DISTINCT e."seq" FROM "Entry" e LEFT JOIN "Finding" f ON f."seq" = e."seq" WHERE e."runId" IN (${runsAround([run])})
+    AND e."seq" > ${run.id} AND e."content" IS NOT NULL AND (f."check" LIKE 'rule%' OR ${holdsText("leaf", '"asked":{')})`.numbers(
+    db,
+  );
 
 const receiptRow = TABLES.Entry.pick({ seq: true, content: true });
 

@@ -1,0 +1,119 @@
+// Puts a step's rules in plain words to their models. That takes seconds, so it comes before the lock.
+import { sizeOf } from "@/lib/base/pool/packed";
+import { isProblem, Problem } from "@/lib/base/problem";
+import type { Core, Service } from "@/lib/features/core";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { chooseModel, sendRequest } from "@/lib/features/fleet/upstreams/ask-model";
+import { beginWorkBeside } from "@/lib/features/kill-switch/work-in-core";
+import { writeWithHistory } from "@/lib/features/runs/run-history";
+import { readTranscript, type Transcript } from "@/lib/features/runs/transcript";
+import type { Tx } from "@/lib/ledger/transaction";
+import { type AskedRule, answerTo, askedRulesOf, questionOf, timeoutOf } from "@/lib/rules/checks/asked-rules";
+import type { ModelAnswer } from "@/lib/rules/checks/model-answer";
+import { DEFAULT_ASK_UPSTREAM } from "@/lib/rules/policy/rule-settings";
+import { outlookOf } from "./outlook";
+import type { PreparedStep } from "./prepare-step";
+import readAnswer from "./read-answer.worker";
+import { weigh } from "./sent-policy";
+import type { SentStep } from "./sent-step";
+import writeQuestion from "./write-question.worker";
+
+/** For each agent, on each core. Each holds its conversation in memory. */
+const MAX_STEPS_ASKING = 128;
+const stepsAsking: Service<Map<string, number>> = { create: () => new Map() };
+
+async function withinLimit(core: Core, agent: string, work: () => Promise<void>): Promise<void> {
+  const counts = core.service(stepsAsking);
+  const count = () => counts.get(agent) ?? 0;
+  if (count() >= MAX_STEPS_ASKING) {
+    const message = `${MAX_STEPS_ASKING} steps of this agent are waiting for a model already. Nothing was recorded; try again.`;
+    throw new Problem(503, "overloaded", message, { retryAfterSeconds: 1 });
+  }
+  counts.set(agent, count() + 1);
+  await work().finally(() => counts.set(agent, count() - 1));
+}
+
+/** The asking for one step, which may be prepared several times and pays for each answer once. */
+export class Asking {
+  readonly #fresh: ModelAnswer[] = [];
+  /** A rule was left unasked, since the step did not look as if it would be judged. */
+  #isShort = false;
+  #wasCutByHalt = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly caller: AgentCaller,
+    private readonly sent: SentStep,
+  ) {}
+
+  /** All that the step's entry is to record. `before` are the steps that the model must be told of. */
+  async answersFor(prepared: PreparedStep, before: Promise<unknown>[]): Promise<ModelAnswer[]> {
+    const { core, caller, sent } = this;
+    const rules = askedRulesOf(prepared.agent.policy, sent.head);
+    const unanswered = () => rules.filter((rule) => !answerTo(rule, this.#fresh));
+    this.#isShort = false;
+    if (unanswered().length === 0) return this.#fresh;
+
+    await Promise.allSettled(before);
+    const outlook = await writeWithHistory(core, caller.name, sent.head.run, (tx) =>
+      outlookOf(tx, sent.head, prepared),
+    );
+    this.#isShort = !outlook.lineage;
+    const { lineage, answers: recorded } = outlook;
+    if (!lineage) return [...this.#fresh, ...recorded];
+
+    await withinLimit(core, caller.name, async () => {
+      const transcript = await readTranscript(core.db, lineage, { agent: caller.name, ...sent.head });
+      const stillHold = recorded.filter(({ answer, upTo }) => answer !== "none" && upTo === transcript.upTo);
+      const questions = new Map(unanswered().map((rule) => [questionOf(rule), rule]));
+      // A halt is answered at once. A traced step is judged whatever is halted.
+      const halts = prepared.traced || this.#wasCutByHalt ? undefined : beginWorkBeside(core, caller, sent.head.run);
+      const asking = [...questions.values()].map(
+        (rule) => answerTo(rule, stillHold) ?? this.#ask(rule, prepared, transcript, halts?.signal),
+      );
+      const answers = await Promise.all(asking).finally(() => halts?.end());
+      this.#fresh.push(...answers.flatMap((answer) => answer ?? []));
+      this.#isShort = answers.includes(undefined);
+      this.#wasCutByHalt ||= this.#isShort;
+    });
+    return this.#fresh;
+  }
+
+  /** Under the lock: whether the step is to be judged after all, as when a halt has just been released. */
+  async isStale(tx: Tx, prepared: PreparedStep): Promise<boolean> {
+    return this.#isShort && (await outlookOf(tx, this.sent.head, prepared)).lineage !== undefined;
+  }
+
+  /** Undefined if a halt cut it. */
+  async #ask(rule: AskedRule, { agent }: PreparedStep, transcript: Transcript, halted?: AbortSignal) {
+    const { core, sent } = this;
+    const { sent: policy, loadOf } = weigh(agent.policy);
+    const deadline = AbortSignal.timeout(timeoutOf(rule));
+    const asked: Omit<ModelAnswer, "answer" | "reason"> = {
+      rule: rule.name,
+      question: questionOf(rule),
+      upTo: transcript.upTo,
+    };
+    try {
+      const chosen = await chooseModel(core, agent, rule.upstream ?? DEFAULT_ASK_UPSTREAM, rule.model);
+      asked.model = chosen.model;
+      const writing = { ...chosen, question: rule.ask, sent, policy, transcript, now: core.now() };
+      const bytes = loadOf(sent.bytes) + sizeOf(transcript);
+      const request = await core.pool.run(writeQuestion, writing, { lane: agent.name, bytes });
+      const body = await sendRequest(chosen, request, halted ? AbortSignal.any([deadline, halted]) : deadline);
+      const read = await core.pool.run(
+        readAnswer,
+        { ...chosen, body, policy },
+        { lane: agent.name, bytes: loadOf(body.length) },
+      );
+      return { ...asked, ...read };
+    } catch (error) {
+      if (halted?.aborted) return undefined;
+      const none = (reason: string): ModelAnswer => ({ ...asked, answer: "none", reason });
+      if (deadline.aborted) return none(`The model did not answer within ${timeoutOf(rule)} ms.`);
+      // Checksix's own trouble passes, so the step is to be sent again, and not denied for good.
+      if (!isProblem(error) || error.status === 503) throw error;
+      return none(error.message);
+    }
+  }
+}
