@@ -1,5 +1,6 @@
 // Rules in plain words, against a model on a loopback port that says what it is told to.
 import { expect, onTestFinished, test, vi } from "vitest";
+import { backtest } from "@/lib/offline/backtests/backtest";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { Checksix } from "@/sdk/typescript/src/index";
@@ -114,8 +115,8 @@ test("each protocol is asked in its own way, and anything but a yes breaks the r
   }
 });
 
-test("an approval reuses the answer until the conversation moves on", async () => {
-  const { admin, model, shown, entryAt } = await start();
+test("an approval reuses the answer until the conversation moves on, and a backtest while the question stands", async () => {
+  const { admin, core, model, shown, entryAt } = await start();
   const policy = { tools: { refund: { approval: "person" } }, rules: [agreed] };
   const ada = await admin.addAgent("ada", policy);
   async function approved(run, meanwhile?) {
@@ -136,6 +137,13 @@ test("an approval reuses the answer until the conversation moves on", async () =
   const withdrawn = await approved("withdrawn", () => ada.observe("Stop!", { ...fromUser, conversation: "withdrawn" }));
   expect([withdrawn.answer.outcome, model.received.length]).toEqual(["deny", 3]);
   expect(shown().earlier).toMatchObject([{ content: "Stop!" }]);
+
+  const under = (rule) =>
+    backtest(core.db, { agent: "ada", draft: { ...policy, rules: [rule] }, since: 0, maxRuns: 10, upTo: 1000 });
+  const renamed = await under({ ...agreed, name: "consent", action: "halt" });
+  expect(renamed).toMatchObject({ newlyStopped: { items: [{ run: "withdrawn" }] }, cannotTell: { count: 0 } });
+  expect(await under({ ...agreed, ask: "Is it polite?" })).toMatchObject({ cannotTell: { count: 2 } });
+  expect(model.received).toHaveLength(3);
 });
 
 test("parallel calls are asked side by side, a halt cuts the wait, and nothing is asked under it", async () => {

@@ -17,9 +17,9 @@ import { emptyAccount } from "@/lib/rules/run/account";
 import type { RunHistory } from "@/lib/rules/run/history";
 import { agentsIn } from "@/lib/rules/scope";
 import { addToReport, addTrips, emptyReport } from "./add-to-report";
-import { recordedStep } from "./recorded-step";
+import { type RecordedStep, recordedStep } from "./recorded-step";
 import { ReplayedRules } from "./replayed-rules";
-import { ReplayedRun } from "./replayed-run";
+import { type Judged, ReplayedRun } from "./replayed-run";
 import { ReplayedTripwires } from "./replayed-tripwires";
 
 const MAX_BACKTEST_STEPS = 1_000_000;
@@ -34,6 +34,9 @@ export interface BacktestPlan extends Partial<PolicyOwner> {
   team?: TeamTerms;
   since: number;
   maxRuns: number;
+  maxSteps?: number;
+  /** The id of a run that is taken first, however old it is. */
+  firstRun?: number;
   /** The ledger's position when the backtest began. Later steps are no part of it. */
   upTo: number;
 }
@@ -43,14 +46,16 @@ export interface Progress {
   totalSteps: number;
 }
 
-async function selectRuns(db: Db, roster: Roster, { agent, tag, since, maxRuns, upTo }: BacktestPlan) {
+async function selectRuns(db: Db, roster: Roster, plan: BacktestPlan) {
+  const { agent, tag, since, maxRuns, maxSteps = MAX_BACKTEST_STEPS, firstRun, upTo } = plan;
   const tagged = tag && { in: agentsIn({ kind: "tag", tag }, roster) };
   const where = { agent: agent || tagged || undefined, lastAt: { gte: since }, id: { lte: upTo } };
   const latest = await db.run.findMany({ where, orderBy: { id: "desc" }, take: maxRuns });
+  const first = firstRun === undefined ? [] : await db.run.findMany({ where: { ...where, id: firstRun } });
   let steps = 0;
-  const runs = latest.filter((run) => {
+  const runs = [...first, ...latest.filter(({ id }) => id !== firstRun)].filter((run) => {
     steps += run.steps;
-    return steps <= MAX_BACKTEST_STEPS;
+    return steps <= maxSteps;
   });
   return { runs, inPeriod: latest.length < maxRuns ? latest.length : await db.run.count({ where }) };
 }
@@ -104,6 +109,7 @@ export async function backtest(
   db: Db,
   plan: BacktestPlan,
   onProgress?: (progress: Progress) => void,
+  onJudged?: (step: RecordedStep, judged: Judged) => Promise<void>,
 ): Promise<BacktestReport> {
   const roster = await loadRoster(db);
   const { runs, inPeriod } = await selectRuns(db, roster, plan);
@@ -164,6 +170,7 @@ export async function backtest(
       await rules.catchUp(leaf.seq);
       const signs = run.take(recorded, await policyThatJudged(leaf));
       byAgent.get(leaf.agent)?.tripwires.take(leaf, signs);
+      if (onJudged && run.judged) await onJudged(recorded, run.judged);
       if (leaf.seq !== lastOf.get(leaf.runId)) continue;
       addToReport(report, run);
       rules.end(leaf.runId);

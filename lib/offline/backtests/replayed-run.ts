@@ -32,6 +32,13 @@ class Tally {
   }
 }
 
+/** What a draft makes of one step. */
+export interface Judged {
+  findings: Finding[];
+  /** The rules that needed a value which the ledger does not have. */
+  cannotTell: Set<string>;
+}
+
 interface Surroundings {
   draft: Policy;
   usage: OfflineUsage;
@@ -56,6 +63,8 @@ export class ReplayedRun {
   /** For each labelled step that was met: the checks that object to it, or that the draft never lets it happen. */
   readonly atLabels = new Map<number, string[] | "prevented">();
   readonly offline: OfflineRun;
+  /** Of the latest step, if the draft judged it. */
+  judged: Judged | undefined;
   readonly #parent: ReplayedRun | undefined;
   readonly #earlier = new Map<string, JsonObject>();
   /** Decisions that got a permit, and under the draft would not. */
@@ -76,6 +85,7 @@ export class ReplayedRun {
     const checks = checksForReplay(now, {
       onCarry: (check) => this.carriedOver.add(check),
       onCannotTell: (rule, unknown) => {
+        this.judged?.cannotTell.add(rule);
         if (!this.cannotTell.has(rule)) this.cannotTell.set(rule, { seq: now().recorded.leaf.seq, unknown });
       },
     });
@@ -95,6 +105,7 @@ export class ReplayedRun {
   /** `before` is the policy that judged the step live. Returns what the draft makes of the step. */
   take(recorded: RecordedStep, before: Policy): Signs {
     const { leaf, step, gap } = recorded;
+    this.judged = undefined;
     // Its twin stands for both.
     if (leaf.facts?.repeats !== undefined && step.stage !== "decide") return { findings: [] };
     const waits = leaf.outcome === "hold" && !recorded.findings.some(({ action }) => action === "hold");
@@ -109,11 +120,12 @@ export class ReplayedRun {
     if (gap) this.gaps.add(gap);
     const prevented =
       this.draft.standing.outcome === "halt" || (step.stage === "act" && this.#refused.has(step.decision ?? ""));
-    let findings: Finding[] = [];
+    const findings: Finding[] = [];
     if (!prevented) {
       const blind = hasNoContent(recorded) || this.#moment?.blind === true;
       this.#moment = { recorded, before, blind, orphan: this.row.parentId !== null && !this.#parent };
-      findings = isResumption ? this.#resume(recorded) : this.#judge(recorded);
+      this.judged = { findings, cannotTell: new Set() };
+      findings.push(...(isResumption ? this.#resume(recorded) : this.#judge(recorded)));
       this.draft.add(leaf.seq, findings);
       if (!blind) this.#earlier.set(step.id, step as JsonObject);
       if (step.stage === "decide" && allows(leaf.outcome) && !this.offline.history.openPermit(step.id))
@@ -148,6 +160,7 @@ export class ReplayedRun {
       hasRelatives: this.#hasRelatives,
       shared,
       brokenRules: this.#rules.broken(entry, this.#policy),
+      modelAnswers: entry.content?.answers,
     };
     const taking = { now: leaf.at, seq: leaf.seq, earlierStep, circumstances, approved, texts: {} };
     const judgement = this.offline.take(step, taking);
