@@ -3,26 +3,34 @@ import { useState } from "react";
 import { addDestination } from "@/app/(dashboard)/alerts/actions";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
-import { Input, optionsOf, Select } from "@/components/ui/field";
+import { Checkbox, Input, optionsOf, Select, TextArea } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { keyOf } from "@/lib/base/answer-fields";
 import { SEVERITIES, type Severity } from "@/lib/features/alerts/alert";
-import type { DestinationType } from "@/lib/features/alerts/answers";
+import { type DestinationType, FEED_FORMATS } from "@/lib/features/alerts/answers";
 
 export const TYPE_LABELS: Record<DestinationType, string> = {
   slack: "Slack",
   pagerduty: "PagerDuty",
   webhook: "Signed webhook",
   heartbeat: "Heartbeat",
+  feed: "Ledger feed",
 };
+
+export const FORMAT_LABELS: Record<string, string> = {
+  jsonl: "JSON Lines",
+  splunk: "Splunk events",
+  otlp: "OTLP logs",
+} satisfies Record<(typeof FEED_FORMATS)[number], string>;
 
 const ADDRESS_HINTS: Record<DestinationType, string> = {
   slack: "The channel's incoming webhook.",
   pagerduty: "Optional. For the EU service region or a relay.",
   webhook: "Each request is signed as Standard Webhooks has it.",
   heartbeat: "A monitor that pages when the beats stop. They are sent only while steps can be recorded.",
+  feed: "It gets every ledger entry, in order.",
 };
 
 export function RoutingFields({ tags = [], minSeverity }: { tags?: string[]; minSeverity: Severity }) {
@@ -43,6 +51,40 @@ export const routingOf = ({ list, choice }: Values) => ({
   tags: list("tags"),
   minSeverity: choice("minSeverity", SEVERITIES),
 });
+
+export function HeadersField({ hint }: { hint: string }) {
+  return (
+    <TextArea
+      label="Headers"
+      name="headers"
+      rows={2}
+      autoComplete="off"
+      spellCheck={false}
+      placeholder="Authorization: Splunk TOKEN"
+      hint={`${hint} One to a line. They are never shown again.`}
+    />
+  );
+}
+
+/** A line with no colon gets an empty value, which the server refuses. */
+export const headersOf = ({ text }: Values): Record<string, string> =>
+  Object.fromEntries(
+    text("headers")
+      .split("\n")
+      .filter((line) => line.trim() !== "")
+      .map((line) => line.split(":"))
+      .map(([name = "", ...value]) => [name.trim(), value.join(":")]),
+  );
+
+function FeedFields() {
+  return (
+    <>
+      <Select label="Format" name="format" options={optionsOf(FORMAT_LABELS)} hint="For Datadog, choose OTLP logs." />
+      <Select label="Start" name="start" options={optionsOf({ first: "At the first entry", now: "From now" })} />
+      <Checkbox name="withContent" label="Also send content: what agents were told, said and did" />
+    </>
+  );
+}
 
 function Fields() {
   const [type, setType] = useState<DestinationType>("slack");
@@ -74,9 +116,12 @@ function Fields() {
         autoComplete="off"
         hint={`${ADDRESS_HINTS[type]} Only its host is shown again.`}
       />
-      {type === "heartbeat" ? (
+      <HeadersField hint="Optional." />
+      {type === "heartbeat" && (
         <Input label="Seconds between beats" name="everySeconds" type="number" required defaultValue={60} />
-      ) : (
+      )}
+      {type === "feed" && <FeedFields />}
+      {type !== "heartbeat" && type !== "feed" && (
         <RoutingFields key={type} minSeverity={isPagerDuty ? "error" : "info"} />
       )}
     </>
@@ -85,11 +130,16 @@ function Fields() {
 
 function submit(values: Values) {
   const { text, optional, choice } = values;
-  const [type, name, url] = [choice("type", keyOf(TYPE_LABELS).options), text("name").trim(), text("url").trim()];
-  if (type === "heartbeat") return addDestination({ type, name, url, everySeconds: Number(text("everySeconds")) });
-  if (type !== "pagerduty") return addDestination({ type, name, url, ...routingOf(values) });
+  const type = choice("type", keyOf(TYPE_LABELS).options);
+  const target = { name: text("name").trim(), url: text("url").trim(), headers: headersOf(values) };
+  if (type === "heartbeat") return addDestination({ type, ...target, everySeconds: Number(text("everySeconds")) });
+  if (type === "feed") {
+    const [format, withContent] = [choice("format", FEED_FORMATS), text("withContent") !== ""];
+    return addDestination({ type, ...target, format, withContent, startAfter: text("start") === "now" ? "now" : 0 });
+  }
+  if (type !== "pagerduty") return addDestination({ type, ...target, ...routingOf(values) });
   const routingKey = text("routingKey").trim();
-  return addDestination({ type, name, url: optional("url"), routingKey, ...routingOf(values) });
+  return addDestination({ type, ...target, url: optional("url"), routingKey, ...routingOf(values) });
 }
 
 export function AddDestination() {

@@ -5,16 +5,17 @@ import { FLEET, useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { FormDialog } from "@/components/ui/dialog";
-import { formatDuration } from "@/components/ui/format";
+import { formatDuration, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
 import { Name, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { ListedDestination } from "@/lib/features/alerts/answers";
-import { RoutingFields, routingOf, TYPE_LABELS } from "./add-destination";
+import { FORMAT_LABELS, HeadersField, headersOf, RoutingFields, routingOf, TYPE_LABELS } from "./add-destination";
 import { AlertsPage } from "./alerts-page";
 
-function takes({ beatEveryMs, minSeverity, tags }: ListedDestination): string {
+function takes({ beatEveryMs, format, withContent, minSeverity, tags }: ListedDestination): string {
+  if (format !== null) return `Every entry, ${withContent ? "with" : "without"} content, as ${FORMAT_LABELS[format]}`;
   if (beatEveryMs !== null) return `A beat every ${formatDuration(beatEveryMs)}`;
   const severity = {
     info: "Every alert",
@@ -49,6 +50,20 @@ function Health({ failing, lastError, deliveredAt }: ListedDestination) {
   );
 }
 
+function Lag({ entries, since }: NonNullable<ListedDestination["lag"]>) {
+  if (since === null) return <div className="text-xs">Up to date</div>;
+  return (
+    <div className="text-xs">
+      {plural(entries, "entry", "entries")} behind, since <RelativeTime at={since} />
+    </div>
+  );
+}
+
+const TESTS: Partial<Record<ListedDestination["type"], string>> = {
+  pagerduty: "This opens an incident, which may page somebody, and then resolves it.",
+  feed: "This sends the feed's next entries now.",
+};
+
 function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
@@ -64,13 +79,18 @@ function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
           </Notice>
         )}
       >
-        <p>
-          {type === "pagerduty"
-            ? "This opens an incident, which may page somebody, and then resolves it."
-            : "This sends one message now."}
-        </p>
+        <p>{TESTS[type] ?? "This sends one message now."}</p>
       </FormDialog>
-      {type !== "heartbeat" && (
+      <FormDialog
+        small
+        trigger="Headers"
+        title={<Prose>{`Replace the headers of ${name}`}</Prose>}
+        submitLabel="Replace them"
+        submit={(values) => changeRouting({ id, headers: headersOf(values) })}
+      >
+        <HeadersField hint="These take the place of all that it has." />
+      </FormDialog>
+      {type !== "heartbeat" && type !== "feed" && (
         <FormDialog
           small
           trigger="Routing"
@@ -106,7 +126,7 @@ export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }
         empty={
           <Empty title="No destinations">
             An admin can add Slack, PagerDuty or a webhook for alerts, and a heartbeat so that an outside monitor
-            notices when Checksix is down.
+            notices when Checksix is down. A feed sends the whole ledger to your security team.
           </Empty>
         }
         columns={[
@@ -123,7 +143,15 @@ export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }
             ),
           },
           { header: "Takes", wide: true, cell: (destination) => <Prose>{takes(destination)}</Prose> },
-          { header: "State", cell: (destination) => <Health {...destination} /> },
+          {
+            header: "State",
+            cell: (destination) => (
+              <>
+                <Health {...destination} />
+                {destination.lag && <Lag {...destination.lag} />}
+              </>
+            ),
+          },
           isAdmin && { header: "Actions", buttons: true, cell: (destination) => <Actions {...destination} /> },
         ]}
       />

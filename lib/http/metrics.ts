@@ -1,7 +1,8 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import { openFlights } from "@/lib/adapters/model-proxy/flight";
 import type { Db } from "@/lib/base/db/types";
-import { DAY_MS } from "@/lib/base/time";
+import { DAY_MS, SECOND_MS } from "@/lib/base/time";
+import { lagsOfFeeds } from "@/lib/features/alerts/store";
 import type { Core } from "@/lib/features/core";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
@@ -32,6 +33,23 @@ const gaugesOfCore = (core: Core): Reading[] => [
   ["resident_memory_bytes", "The memory of this core.", process.memoryUsage.rss()],
 ];
 
+async function gaugesOfFeeds({ db, now }: Core): Promise<Reading[]> {
+  const feeds = await lagsOfFeeds(db);
+  const waitedSeconds = (since: number | null) => (now() - (since ?? now())) / SECOND_MS;
+  return [
+    [
+      "feed_lag_entries",
+      "Entries that a feed has yet to send.",
+      feeds.map(({ name, entries }) => [{ feed: name }, entries]),
+    ],
+    [
+      "feed_lag_seconds",
+      "How long the oldest of them has waited.",
+      feeds.map(({ name, since }) => [{ feed: name }, waitedSeconds(since)]),
+    ],
+  ];
+}
+
 async function gaugesOf(core: Core, reader: PersonCaller, db: Db, dashboard: DashboardState): Promise<Reading[]> {
   const { inForce, agents, readiness } = await fleetStatus(core, reader, { limit: 0 });
   const reviews = await db.review.groupBy({ by: ["kind"], where: { state: "open" }, _count: true });
@@ -39,7 +57,7 @@ async function gaugesOf(core: Core, reader: PersonCaller, db: Db, dashboard: Das
   const parts = Object.entries((await healthOf(core, dashboard)).parts).filter(([, { state }]) => state !== "off");
   return [
     ["part_up", "1 while a part of this core works.", parts.map(([part, { state }]) => [{ part }, +(state === "ok")])],
-    ...(reader.tags === null ? gaugesOfCore(core) : []),
+    ...(reader.tags === null ? [...gaugesOfCore(core), ...(await gaugesOfFeeds(core))] : []),
     [
       "halts_in_force",
       "Halts in force.",

@@ -1,25 +1,31 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type OutgoingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
+import { readJsonOr } from "@/lib/base/json";
 
 interface Received {
   path: string;
   headers: IncomingHttpHeaders;
+  bytes: Buffer;
   text: string;
+  /** Empty unless it is one JSON object. */
   body: Record<string, unknown>;
 }
 
-type Answer = { status: number; headers?: OutgoingHttpHeaders } | "hang";
+type Answer = { status: number; headers?: OutgoingHttpHeaders; body?: Uint8Array } | "hang";
 
 /** Stands in for Slack, PagerDuty or a webhook's receiver, on loopback. Set `answer` to make it fail. */
 export async function startReceiver() {
   const server = createServer(async (request, response) => {
-    const raw = await text(request);
-    const received = { path: request.url ?? "", headers: request.headers, text: raw, body: JSON.parse(raw) };
+    const bytes = await buffer(request).catch(() => undefined);
+    if (!bytes) return;
+    const text = bytes.toString();
+    const body = readJsonOr(text, {}) as Received["body"];
+    const received = { path: request.url ?? "", headers: request.headers, bytes, text, body };
     const answer = receiver.answer(received);
     receiver.requests.push(received);
-    if (answer !== "hang") response.writeHead(answer.status, answer.headers).end();
+    if (answer !== "hang") response.writeHead(answer.status, answer.headers).end(answer.body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const receiver = {

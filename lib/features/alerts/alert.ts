@@ -10,6 +10,8 @@ export const ALERT_KINDS = [
   "hold_waiting",
   "consensus_bypassed",
   "halted_runs_spike",
+  "feed_lagging",
+  "feed_gap",
 ] as const;
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
@@ -32,6 +34,8 @@ const KIND_TITLES: Record<AlertKind | "test", string> = {
   hold_waiting: "Hold waiting",
   consensus_bypassed: "Consensus bypassed",
   halted_runs_spike: "Spike in halted runs",
+  feed_lagging: "Feed is behind",
+  feed_gap: "Gap in a feed",
   test: "Test",
 };
 

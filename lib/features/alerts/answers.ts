@@ -46,14 +46,23 @@ export const deliverySchema = z.object({
 });
 export type ListedDelivery = z.infer<typeof deliverySchema>;
 
+export const FEED_FORMATS = ["jsonl", "splunk", "otlp"] as const;
+
 export const destinationSchema = z.object({
   id: z.string(),
   name: z.string(),
-  type: z.enum(["slack", "pagerduty", "webhook", "heartbeat"]),
+  type: z.enum(["slack", "pagerduty", "webhook", "heartbeat", "feed"]),
   host: z.string().optional().describe("Shown to admins only."),
   tags: texts,
   minSeverity: z.enum(SEVERITIES),
   beatEveryMs: z.number().nullable(),
+  format: z.string().nullable(),
+  withContent: z.boolean().nullable(),
+  sentUpTo: z.int().nullable().describe("The last entry that a feed's receiver has taken."),
+  lag: z
+    .object({ entries: z.int(), since: epochMs.nullable().describe("When the oldest of them began to wait.") })
+    .optional()
+    .describe("In a list: what a feed has yet to send."),
   createdAt: epochMs,
   createdBy: z.string(),
   failures: z.int(),

@@ -16,10 +16,12 @@ const LONGEST_RETRY_DELAY_MS = 2 * MINUTE_MS;
 const MAX_RETRY_AFTER_MS = HOUR_MS;
 export const GIVE_UP_AFTER_MS = DAY_MS;
 
+export const retryDelayMs = (failures: number): number => RETRY_DELAYS_MS[failures - 1] ?? LONGEST_RETRY_DELAY_MS;
+
 function stateAfter(delivery: Delivery, { outcome, retryAfterMs = 0 }: Attempt, now: number, retry: boolean) {
   if (outcome === "delivered") return { state: "delivered" };
   if (outcome === "refused" || !retry || now - delivery.queuedAt >= GIVE_UP_AFTER_MS) return { state: "failed" };
-  const delayMs = RETRY_DELAYS_MS[delivery.attempts - 1] ?? LONGEST_RETRY_DELAY_MS;
+  const delayMs = retryDelayMs(delivery.attempts);
   const notBefore = now + Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
   return { state: "waiting", dueAt: Math.max(now + delayMs, notBefore), notBefore };
 }
@@ -47,27 +49,34 @@ async function deliver(core: Core, id: string): Promise<void> {
   if (taken) await attemptDelivery(core, taken.destination, taken.delivery);
 }
 
+type Due = { destinationId: string; send(): Promise<void> };
+
 /** One request at a time to each destination. It keeps looking while any is in flight, so a slow one holds up no other. */
+export async function sendEach(core: Core, lookEveryMs: number, findDue: () => Promise<Due[]>): Promise<void> {
+  const inFlight = new Map<string, Promise<unknown>>();
+  const errors: unknown[] = [];
+  try {
+    do {
+      for (const { destinationId, send } of await findDue()) {
+        if (inFlight.has(destinationId)) continue;
+        const sending = send()
+          .catch((error) => errors.push(error))
+          .finally(() => inFlight.delete(destinationId));
+        inFlight.set(destinationId, sending);
+      }
+      if (inFlight.size > 0) await Promise.race([...inFlight.values(), sleep(lookEveryMs)]);
+    } while (inFlight.size > 0 && errors.length === 0 && !core.stopping.aborted);
+  } finally {
+    await Promise.all(inFlight.values());
+  }
+  if (errors.length > 0) throw errors[0];
+}
+
 export const deliverAlerts: Job = {
   name: "alerts-deliver",
   everyMs: DELIVER_EVERY_MS,
-  async run(core) {
-    const inFlight = new Map<string, Promise<unknown>>();
-    const errors: unknown[] = [];
-    try {
-      do {
-        for (const { id, destinationId } of await dueDeliveries(core.db, core.now())) {
-          if (inFlight.has(destinationId)) continue;
-          const sending = deliver(core, id)
-            .catch((error) => errors.push(error))
-            .finally(() => inFlight.delete(destinationId));
-          inFlight.set(destinationId, sending);
-        }
-        if (inFlight.size > 0) await Promise.race([...inFlight.values(), sleep(DELIVER_EVERY_MS)]);
-      } while (inFlight.size > 0 && errors.length === 0 && !core.stopping.aborted);
-    } finally {
-      await Promise.all(inFlight.values());
-    }
-    if (errors.length > 0) throw errors[0];
-  },
+  run: (core) =>
+    sendEach(core, DELIVER_EVERY_MS, async () =>
+      (await dueDeliveries(core.db, core.now())).map((due) => ({ ...due, send: () => deliver(core, due.id) })),
+    ),
 };

@@ -19,7 +19,7 @@ export async function destinationById(db: Db, id: string): Promise<Destination> 
 export type ShownDestination = ReturnType<typeof shown>;
 
 /** All that may leave the core. */
-export function shown({ sealed, nextBeatAt, type, tags, minSeverity, ...rest }: Destination) {
+export function shown({ sealed, nextBeatAt, sendAt, type, tags, minSeverity, ...rest }: Destination) {
   return {
     ...rest,
     type: type as DestinationType,
@@ -38,6 +38,8 @@ export async function noteAttempt(db: Db, id: string, { outcome, result }: Attem
   await db.destination.updateMany({ where: { id }, data });
 }
 
+export const takesAlerts = ({ type }: { type: string }): boolean => type !== "heartbeat" && type !== "feed";
+
 const PURPOSE = "alert-destinations";
 
 /** The address is a secret too: Slack's is all that it takes to post. */
@@ -45,6 +47,7 @@ export interface Secrets {
   url: string;
   /** PagerDuty's routing key, or a webhook's signing secret. */
   key: string;
+  headers?: Record<string, string>;
 }
 
 export const seal = (store: Store, id: string, secrets: Secrets): string =>

@@ -5,7 +5,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { isTaggedBy } from "@/lib/rules/scope";
 import { asSevereAs, isNotice, laneOf } from "./alert";
 import type { Message } from "./answers";
-import { type ShownDestination, shown } from "./destination";
+import { type ShownDestination, shown, takesAlerts } from "./destination";
 import { STORM_GAP_MS } from "./page";
 import { Pages } from "./pages";
 import { queueDelivery } from "./queue";
@@ -17,7 +17,9 @@ const MAX_ALERTS_PER_PASS = 200;
 const pageIdsOf = ({ pageIds }: Alert): string[] => fromStored(pageIds ?? "[]");
 
 function takes({ type, minSeverity, tags }: ShownDestination, alert: Alert, tagsOf: Map<string, string[]>): boolean {
-  if (type === "heartbeat" || !asSevereAs(alert.severity, minSeverity)) return false;
+  if (!takesAlerts({ type }) || !asSevereAs(alert.severity, minSeverity)) return false;
+  // No team can mend a feed.
+  if (alert.kind.startsWith("feed_")) return tags.length === 0;
   // A notice would open an incident that nothing closes.
   if (type === "pagerduty" && isNotice(alert.kind)) return false;
   // With no agents it concerns the whole fleet, and so every tag.

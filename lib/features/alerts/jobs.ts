@@ -3,7 +3,9 @@ import type { Job } from "@/lib/features/core";
 import { deliverAlerts } from "./deliver";
 import { FAILING_AFTER_ATTEMPTS } from "./destination";
 import { dispatchAlerts } from "./dispatch";
+import { watchFeeds } from "./feed-lag";
 import { sendHeartbeats } from "./heartbeat";
+import { sendFeeds } from "./send-feed";
 import { watchHaltedRuns } from "./spike";
 import { hasFailed } from "./store";
 
@@ -39,6 +41,8 @@ export const alertJobs: Job[] = [
   dispatchAlerts,
   deliverAlerts,
   sendHeartbeats,
+  sendFeeds,
+  watchFeeds,
   watchHaltedRuns,
   watchDestinations,
   forgetOldAlerts,

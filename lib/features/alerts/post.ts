@@ -10,6 +10,38 @@ export const outboundUrlField = z
   .max(MAX_URL_LENGTH)
   .refine((url) => !new URL(url).username && !new URL(url).password, "must not hold a user name or password");
 
+const MAX_HEADERS = 20;
+const MAX_HEADER_LENGTH = 8192;
+const MAX_ANSWER_BYTES = 64 * 1024;
+/** These frame or sign a request. */
+const OWN_HEADERS =
+  /^(?:host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|content-(?:length|encoding)|webhook-.*)$/i;
+
+/** No message quotes a value, which is usually a token. */
+export const headersField = z
+  .record(
+    z.string(),
+    z
+      .string()
+      .trim()
+      .min(1, "must not be empty")
+      .max(MAX_HEADER_LENGTH)
+      .regex(/^[ -~]*$/, "must be printable ASCII on one line"),
+  )
+  .refine((headers) => Object.keys(headers).length <= MAX_HEADERS, `must be at most ${MAX_HEADERS}`)
+  .refine(
+    (headers) => Object.keys(headers).every((name) => /^[a-z][\w.-]{0,99}$/i.test(name)),
+    "must each have a name of letters, digits and hyphens",
+  )
+  .refine(
+    (headers) => !Object.keys(headers).some((name) => OWN_HEADERS.test(name)),
+    "must not hold one that Checksix sets itself, such as Host, Content-Length or a signature",
+  )
+  .transform((headers) =>
+    Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+  )
+  .describe("Sent with every request. They are stored encrypted, and never shown.");
+
 export interface Attempt {
   /** `retry` may work later; `refused` will not. */
   outcome: "delivered" | "retry" | "refused";
@@ -17,6 +49,8 @@ export interface Attempt {
   result: string;
   status?: number;
   retryAfterMs?: number;
+  /** The start of a success's body, if it was asked for. */
+  answer?: Uint8Array;
 }
 
 function attemptOf({ status, headers }: Response): Attempt {
@@ -28,11 +62,27 @@ function attemptOf({ status, headers }: Response): Attempt {
   return { outcome: "retry", result, status, retryAfterMs: retryAfterMs > 0 ? Math.ceil(retryAfterMs) : undefined };
 }
 
+async function startOf({ body }: Response): Promise<Uint8Array> {
+  let answer = Buffer.alloc(0);
+  for await (const chunk of body ?? []) {
+    answer = Buffer.concat([answer, chunk]);
+    if (answer.length >= MAX_ANSWER_BYTES) break;
+  }
+  return answer;
+}
+
+interface PostOptions {
+  /** With names in lower case. A `content-type` is for a body that is not JSON. */
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  readsAnswer?: boolean;
+}
+
 /** Never throws, since the errors of `fetch` can quote the address. */
 export async function postJson(
   url: string,
-  body: string,
-  { headers, signal }: { headers?: Record<string, string>; signal?: AbortSignal } = {},
+  body: string | Uint8Array<ArrayBuffer>,
+  { headers, signal, readsAnswer }: PostOptions = {},
 ): Promise<Attempt> {
   const waiting = new AbortController();
   const giveUp = () => waiting.abort();
@@ -46,6 +96,7 @@ export async function postJson(
       redirect: "manual",
       signal: waiting.signal,
     });
+    if (readsAnswer && response.ok) return { ...attemptOf(response), answer: await startOf(response) };
     await response.body?.cancel().catch(() => {});
     return attemptOf(response);
   } catch (error) {

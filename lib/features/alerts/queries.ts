@@ -4,7 +4,8 @@ import { PAGE_SIZE, pageOf } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
 import { ALERT_KINDS, SEVERITIES, type Severity } from "./alert";
 import type { Message } from "./answers";
-import { shown } from "./destination";
+import { shown, takesAlerts } from "./destination";
+import { lagsOfFeeds } from "./store";
 
 export const alertFilterSchema = z.object({
   state: z.enum(["open", "resolved"]).optional(),
@@ -61,8 +62,14 @@ export const withHostFor = <Target extends { host: string }>(reader: string, { h
   host: reader === "admin" ? host : undefined,
 });
 
-export const listDestinations = async (db: Db, reader: string) =>
-  (await db.destination.findMany({ orderBy: { name: "asc" } })).map((row) => withHostFor(reader, shown(row)));
+export async function listDestinations(db: Db, reader: string) {
+  const rows = await db.destination.findMany({ orderBy: { name: "asc" } });
+  const lags = rows.some(({ type }) => type === "feed") ? await lagsOfFeeds(db) : [];
+  return rows.map((row) => {
+    const lag = lags.find(({ id }) => id === row.id);
+    return { ...withHostFor(reader, shown(row)), lag: lag && { entries: lag.entries, since: lag.since } };
+  });
+}
 
 export type Alerts = Awaited<ReturnType<typeof readAlerts>>;
 
@@ -70,7 +77,7 @@ export async function readAlerts(db: Db, filter: z.infer<typeof alertFilterSchem
   const destinations = await listDestinations(db, "viewer");
   return {
     ...(await listAlerts(db, filter)),
-    heard: destinations.some(({ type }) => type !== "heartbeat"),
+    heard: destinations.some(takesAlerts),
     failing: destinations.filter(({ failing }) => failing).map(({ name }) => name),
   };
 }

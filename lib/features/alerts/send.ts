@@ -18,13 +18,30 @@ const shutdown: Service<AbortSignal> = {
   },
 };
 
+const UNREADABLE: Attempt = {
+  outcome: "refused",
+  result: "Its stored secret cannot be read. Remove it and add it again",
+};
+
+/** One attempt, for a feed. */
+export async function sendBytes(
+  core: Core,
+  feed: Destination,
+  { type, bytes }: { type: string; bytes: Uint8Array<ArrayBuffer> },
+) {
+  const secrets = unseal(core, feed);
+  if (!secrets) return UNREADABLE;
+  const headers = { "content-type": type, ...secrets.headers };
+  return postJson(secrets.url, bytes, { headers, signal: core.service(shutdown), readsAnswer: feed.format === "otlp" });
+}
+
 /** One attempt. With no message it is a heartbeat. */
 export async function send(core: Core, destination: Destination, id: string, message?: Message): Promise<Attempt> {
   const secrets = unseal(core, destination);
-  if (!secrets) return { outcome: "refused", result: "Its stored secret cannot be read. Remove it and add it again" };
-  const [{ url, key }, signal] = [secrets, core.service(shutdown)];
-  const post = (body: object) => postJson(url, JSON.stringify(body), { signal });
-  const type = destination.type as DestinationType;
+  if (!secrets) return UNREADABLE;
+  const [{ url, key, headers }, signal] = [secrets, core.service(shutdown)];
+  const post = (body: object) => postJson(url, JSON.stringify(body), { headers, signal });
+  const type = destination.type as Exclude<DestinationType, "feed">;
   if (!message || type === "heartbeat") return post({ type: "heartbeat", seq: core.writer.size });
   const link = core.url + message.path;
   switch (type) {
@@ -33,6 +50,6 @@ export async function send(core: Core, destination: Destination, id: string, mes
     case "pagerduty":
       return post(pagerDutyBody(message, link, key));
     case "webhook":
-      return sendSignedWebhook({ url, secret: key, id, payload: webhookBody(message, link) }, signal);
+      return sendSignedWebhook({ url, secret: key, id, headers, payload: webhookBody(message, link) }, signal);
   }
 }

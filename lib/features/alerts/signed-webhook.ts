@@ -23,15 +23,17 @@ interface SignedWebhook {
   /** The same on every retry, so that the receiver can drop a repeat. It must hold no dot. */
   id: string;
   payload: object;
+  headers?: Record<string, string>;
 }
 
 /** One attempt. It never throws: the caller decides whether to try again. */
 export async function sendSignedWebhook(
-  { url, secret, id, payload }: SignedWebhook,
+  { url, secret, id, payload, headers: custom }: SignedWebhook,
   signal?: AbortSignal,
 ): Promise<Attempt> {
   const [body, at] = [JSON.stringify(payload), new Date()];
   const headers = {
+    ...custom,
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(at.getTime() / SECOND_MS)),
     "webhook-signature": new Webhook(secret).sign(id, at, body),

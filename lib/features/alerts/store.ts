@@ -55,3 +55,54 @@ export function deliveriesHolding(db: Db, text: string) {
   const holding = holdsText("message", JSON.stringify(text).slice(1, -1));
   return sql`SELECT * FROM "Delivery" WHERE ${QUOTING} AND ${holding}`.rows(db, TABLES.Delivery);
 }
+
+/** Datadog takes no more. */
+const MAX_ENTRIES_PER_REQUEST = 1000;
+/** A receiver that refuses one entry for its size would stop the feed for good. Several take no more than 1 MB. */
+export const MAX_REQUEST_BYTES = 512 * 1024;
+
+const sizeRow = z.object({ seq: z.number(), bytes: z.number() });
+const isSent = (withContent: boolean) => sql`octet_length("content") <= ${withContent ? MAX_REQUEST_BYTES : -1}`;
+
+/** Neither database reads a value to tell its length. */
+export const sizesAfter = (db: Db, after: number, withContent: boolean) =>
+  sql`SELECT "seq", octet_length("leaf") + octet_length("hashes")
+      + CASE WHEN ${isSent(withContent)} THEN octet_length("content") ELSE 0 END AS "bytes"
+    FROM "Entry" WHERE "seq" > ${after} ORDER BY "seq" LIMIT ${MAX_ENTRIES_PER_REQUEST}`.rows(db, sizeRow);
+
+const entryRow = TABLES.Entry.pick({
+  seq: true,
+  at: true,
+  kind: true,
+  actor: true,
+  agent: true,
+  outcome: true,
+  leaf: true,
+  hashes: true,
+  salt: true,
+  content: true,
+});
+export type FeedEntry = z.infer<typeof entryRow>;
+
+/** `content` is null where it is not to be sent. */
+export const entriesToSend = (db: Db, after: number, upTo: number, withContent: boolean) =>
+  sql`SELECT "seq", "at", "kind", "actor", "agent", "outcome", "leaf", "hashes", "salt",
+      CASE WHEN ${isSent(withContent)} THEN "content" END AS "content"
+    FROM "Entry" WHERE "seq" > ${after} AND "seq" <= ${upTo} ORDER BY "seq"`.rows(db, entryRow);
+
+/** A time after `latest` means that the clock was set back. */
+export const dueFeeds = (db: Db, size: number, now: number, latest: number) =>
+  sql`SELECT "id" FROM "Destination" WHERE "sentUpTo" < ${size} AND ("sendAt" <= ${now} OR "sendAt" > ${latest})`.texts(
+    db,
+  );
+
+const lagRow = z.object({ id: z.string(), name: z.string(), entries: z.number(), since: z.number().nullable() });
+
+/** `since` is when its next entry began to wait: one from before the feed waits only from the feed's start. */
+export const lagsOfFeeds = (db: Db) =>
+  sql`SELECT d."id", d."name", (SELECT "size" FROM "LedgerHead") - d."sentUpTo" AS "entries",
+      CASE WHEN e."at" < d."createdAt" THEN d."createdAt" ELSE e."at" END AS "since"
+    FROM "Destination" d LEFT JOIN "Entry" e ON e."seq" = d."sentUpTo" + 1 WHERE d."sentUpTo" IS NOT NULL`.rows(
+    db,
+    lagRow,
+  );

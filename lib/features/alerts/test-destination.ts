@@ -5,9 +5,21 @@ import type { Message } from "./answers";
 import { attemptDelivery } from "./deliver";
 import { destinationById } from "./destination";
 import { queueDelivery, takeDelivery } from "./queue";
+import { sendNext } from "./send-feed";
+
+/** A feed has no room for a message of its own, so it is sent its next entries. The test's entry makes sure of one. */
+async function testFeed(core: Core, actor: Actor, id: string) {
+  const feed = await core.writer.write((tx) => {
+    tx.append({ kind: "destination.tested", actor, facts: { id } });
+    return destinationById(tx.db, id);
+  });
+  const { outcome, result } = await sendNext(core, feed);
+  return { delivered: outcome === "delivered", result };
+}
 
 /** Sends a test through the outbox and waits for the answer. */
 export async function testDestination(core: Core, actor: Actor, id: string) {
+  if ((await destinationById(core.db, id)).type === "feed") return testFeed(core, actor, id);
   const page = newId("page");
   const summary = `${actorName(actor)} is testing this destination. Nothing is wrong.`;
   const { destination, message, delivery } = await core.writer.write(async (tx) => {

@@ -43,13 +43,13 @@ export const alertRoutes = [
   }),
   route("POST /v1/destinations", {
     access: "admin",
-    summary: "Add a Slack channel, a PagerDuty service, a signed webhook or a heartbeat.",
+    summary: "Add a Slack channel, a PagerDuty service, a signed webhook, a heartbeat or a feed of the ledger.",
     body: newDestinationSchema,
     handle: ({ core, caller, body }) => addDestination(core, caller.actor, body),
   }),
   route("PATCH /v1/destinations/{id}", {
     access: "admin",
-    summary: "Change which alerts a destination takes.",
+    summary: "Change which alerts a destination takes, or replace its headers.",
     body: routingSchema,
     handle: ({ core, caller, params, body }) => changeRouting(core, caller.actor, params.id, body),
   }),

@@ -3,6 +3,7 @@ import { clearOldPages, noteOldPages } from "@/lib/base/db/old-pages";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { DAY_MS } from "@/lib/base/time";
+import { noteExpiredContent } from "@/lib/features/alerts/feed-lag";
 import { ERASED_REASON, eraseHaltReasons } from "@/lib/features/kill-switch/halts/erase-reasons";
 import { eraseChoices, rebuildStaleHabits } from "@/lib/features/peers/erase-choices";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -48,7 +49,8 @@ async function expireStretch(tx: Tx): Promise<void> {
   if (!stretch) return;
   const { after, upTo, seqs, days } = stretch;
   const within = { gt: after, lte: upTo };
-  const erased = [...(await eraseEntries(tx, seqs)).values()].flat().length;
+  const entries = [...(await eraseEntries(tx, seqs)).values()].flat();
+  const erased = entries.length;
   const { draws, peerActions } = await eraseChoices(tx.db, { seq: within });
   // The last of these is for reasons that version 0.1 passed over.
   const passedOver = { seq: { lte: after }, reason: { not: ERASED_REASON } };
@@ -57,6 +59,7 @@ async function expireStretch(tx: Tx): Promise<void> {
   if (erased + draws + peerActions + halts === 0) return;
   await noteOldPages(tx.db, "content");
   tx.append({ kind: "content.expired", actor: "system:scheduler", facts: { upTo, days, erased } });
+  await noteExpiredContent(tx, Math.max(0, ...entries.map(({ seq }) => seq)));
 }
 
 /** Erases what runs said, and what people wrote about one. What they wrote about wider halts, policies and drills stays. */
