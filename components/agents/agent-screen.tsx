@@ -1,5 +1,5 @@
 "use client";
-import { addKey, revokeKey, setTags } from "@/app/(dashboard)/agents/actions";
+import { addKey, reinstateAgent, retireAgent, revokeKey, setTags } from "@/app/(dashboard)/agents/actions";
 import { CredentialsCard } from "@/components/access/credentials-card";
 import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
@@ -14,11 +14,11 @@ import { ButtonLink } from "@/components/ui/button";
 import { Card, CardLink } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
-import { Input } from "@/components/ui/field";
+import { Input, ReasonField } from "@/components/ui/field";
 import { RangeControl } from "@/components/ui/filters";
 import { formatCount, formatMicroUsd, plural } from "@/components/ui/format";
 import { withQuery } from "@/components/ui/links";
-import { Empty } from "@/components/ui/notice";
+import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
 import type { AgentDetail } from "@/lib/pipeline/screens/agents";
@@ -50,7 +50,7 @@ function PolicySummary({ name, policy: { maxCycles, budget = {}, tools } }: Agen
   );
 }
 
-function Keys({ name, keys }: AgentDetail) {
+function Keys({ name, keys, retired }: AgentDetail) {
   const isAdmin = useCan("admin");
   const add = (
     <FormDialog
@@ -69,12 +69,33 @@ function Keys({ name, keys }: AgentDetail) {
     <CredentialsCard
       title="Keys"
       description="To rotate: add a second, deploy it, then revoke the first."
-      actions={isAdmin && add}
+      actions={isAdmin && !retired && add}
       kind="key"
       rows={keys}
       revoke={isAdmin ? revokeKey : undefined}
       empty={<Empty title="No key">This agent cannot step until an admin adds one.</Empty>}
     />
+  );
+}
+
+function Retirement({ name, retired }: AgentDetail) {
+  if (retired)
+    return (
+      <FormDialog trigger="Reinstate" submitLabel="Reinstate it" submit={() => reinstateAgent({ name })}>
+        <p>It returns to the lists, with its tags and its policy. Then add a key.</p>
+      </FormDialog>
+    );
+  return (
+    <FormDialog
+      trigger="Retire"
+      title={<Prose>{`Retire ${name}`}</Prose>}
+      submitLabel="Retire it"
+      variant="stop"
+      submit={({ text }) => retireAgent({ name, reason: text("reason") })}
+    >
+      <p>Its keys end, and it leaves the lists. Its history stays. End its processes first.</p>
+      <ReasonField />
+    </FormDialog>
   );
 }
 
@@ -112,10 +133,12 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
               />
             </FormDialog>
           )}
-          <HaltButton scope={{ kind: "agent", agent: name }} label="Halt this agent" />
+          {isAdmin && <Retirement {...agent} />}
+          {!agent.retired && <HaltButton scope={{ kind: "agent", agent: name }} label="Halt this agent" />}
         </>
       }
     >
+      {agent.retired && <Notice>This agent is retired, and has no key. Its history is kept.</Notice>}
       <StepsChart series={steps} agent={name} />
       <AgentInstances agent={name} />
       <div className="grid gap-4 lg:grid-cols-2">

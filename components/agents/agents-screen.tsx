@@ -4,6 +4,7 @@ import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
 import { useCan, useFleet, usePerson } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
+import { Badge } from "@/components/ui/badge";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { Filters, RangeControl, SelectFilter, TextFilter } from "@/components/ui/filters";
@@ -74,6 +75,7 @@ export function AgentsScreen({ live }: { live: Live<AgentList> }) {
       <Filters>
         <TextFilter name="name" label="Name contains" />
         <SelectFilter name="tag" label="Tag" options={tags} />
+        <SelectFilter name="show" label="Show" any="In service" options={[{ value: "retired", label: "Retired" }]} />
       </Filters>
       <TableCard
         label="Table of agents"
@@ -82,7 +84,10 @@ export function AgentsScreen({ live }: { live: Live<AgentList> }) {
         empty={empty}
         columns={[
           { header: "Agent", cell: ({ name }) => <AgentLink name={name} /> },
-          { header: "State", cell: ({ name }) => <AgentState name={name} /> },
+          {
+            header: "State",
+            cell: ({ name, retired }) => (retired ? <Badge>retired</Badge> : <AgentState name={name} />),
+          },
           {
             header: "Tags",
             wide: true,

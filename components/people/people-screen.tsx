@@ -17,7 +17,7 @@ import { RelativeTime } from "@/components/ui/time";
 import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { NewToken, RoleField } from "./new-token";
-import { EndTokensLeft, PersonActions } from "./person-actions";
+import { EnablePerson, EndTokensLeft, PersonActions } from "./person-actions";
 import { ReachFields, reachIn } from "./reach-fields";
 import { WaysInCell } from "./ways-in-cell";
 
@@ -55,7 +55,7 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
       ))}
       <TableCard
         label="Table of people"
-        rows={people}
+        rows={people.filter(({ retired }) => !retired)}
         keyOf={({ name }) => name}
         columns={[
           { header: "Name", cell: ({ name }) => <Name>{name}</Name> },
@@ -107,6 +107,18 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
         revoke={revokeToken}
         empty={<Empty title="No tokens">Make one for a person or a script that uses the API.</Empty>}
       />
+      {people.some(({ retired }) => retired) && (
+        <TableCard
+          title="Retired"
+          label="Table of retired people"
+          rows={people.filter(({ retired }) => retired)}
+          keyOf={({ name }) => name}
+          columns={[
+            { header: "Name", cell: ({ name }) => <Name>{name}</Name> },
+            { header: "Actions", buttons: true, cell: ({ name }) => <EnablePerson name={name} /> },
+          ]}
+        />
+      )}
     </Page>
   );
 }

@@ -41,6 +41,34 @@ function DisablePerson({ name }: { name: string }) {
   );
 }
 
+export function EnablePerson({ name }: { name: string }) {
+  return (
+    <FormDialog
+      small
+      trigger="Enable"
+      title={<Prose>{`Enable ${name}`}</Prose>}
+      submitLabel="Enable them"
+      submit={() => changePerson({ name, disabled: false })}
+    >
+      <p>They can sign in again. Their old tokens stay revoked.</p>
+    </FormDialog>
+  );
+}
+
+function RetirePerson({ name }: { name: string }) {
+  return (
+    <FormDialog
+      small
+      trigger="Retire"
+      title={<Prose>{`Retire ${name}`}</Prose>}
+      submitLabel="Retire them"
+      submit={() => changePerson({ name, retired: true })}
+    >
+      <p>They leave the list of people. What they did stays in the ledger, and nobody else can take their name.</p>
+    </FormDialog>
+  );
+}
+
 export function PersonActions({ name, role, tags, readsContent, disabled }: People["people"][number]) {
   if (name === usePerson().name) return <span className="text-muted text-xs">you</span>;
   return (
@@ -56,19 +84,8 @@ export function PersonActions({ name, role, tags, readsContent, disabled }: Peop
         <ReachFields initial={{ tags, readsContent }} />
         <MadeTokens name={name} onlyAdmins />
       </FormDialog>
-      {disabled ? (
-        <FormDialog
-          small
-          trigger="Enable"
-          title={<Prose>{`Enable ${name}`}</Prose>}
-          submitLabel="Enable them"
-          submit={() => changePerson({ name, disabled: false })}
-        >
-          <p>They can sign in again. Their old tokens stay revoked.</p>
-        </FormDialog>
-      ) : (
-        <DisablePerson name={name} />
-      )}
+      {disabled ? <EnablePerson name={name} /> : <DisablePerson name={name} />}
+      {disabled && <RetirePerson name={name} />}
     </span>
   );
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { parse } from "@/lib/base/parse";
+import { print } from "@/lib/base/printable";
 import { readSettings } from "@/lib/base/settings";
 import { callServer } from "./client";
 import { localActor, withLocalStore } from "./local-store";
@@ -12,9 +13,8 @@ async function createInStore(body: object): Promise<{ key: string }> {
 }
 
 export function addAgent(program: Command): void {
-  program
-    .command("agent")
-    .description("Register an agent")
+  const agent = program.command("agent").description("Register or retire an agent");
+  agent
     .command("create <name>")
     .description("Register an agent and print its key: through the server with CHECKSIX_TOKEN, otherwise on the store")
     .option("--tag <tags...>", "tags to halt and route alerts by")
@@ -23,5 +23,13 @@ export function addAgent(program: Command): void {
       const body = { name, tags: tag, expiresAt };
       const { key } = await (readSettings().token ? callServer("POST /v1/agents", { body }) : createInStore(body));
       console.log(key);
+    });
+  agent
+    .command("retire <name>")
+    .description("End an agent's keys and take it off the lists. Its history stays")
+    .requiredOption("--reason <text>", "why, for the ledger")
+    .action(async (name: string, body: { reason: string }) => {
+      await callServer("POST /v1/agents/{name}/retire", { params: { name }, body });
+      print(`${name} is retired.`);
     });
 }

@@ -164,6 +164,8 @@ export const ANSWERS = {
   "GET /v1/agents": z.object({ agents: z.array(withName.extend({ tags: z.array(z.string()) })) }),
   "POST /v1/agents": withName.extend({ key: z.string(), keyId: z.string() }),
   "PUT /v1/agents/{name}/tags": withName.extend({ tags: texts }),
+  "POST /v1/agents/{name}/retire": withName,
+  "POST /v1/agents/{name}/reinstate": withName,
   "POST /v1/agents/{name}/keys": expiring.extend({ key: z.string() }),
   "DELETE /v1/keys/{id}": withId,
 

@@ -13,8 +13,11 @@ export const newAgentSchema = credentialOptionsSchema.extend({ name: plainNameFi
 
 export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOptions }: z.infer<typeof newAgentSchema>) {
   return store.writer.write(async (tx) => {
-    if (await tx.db.agent.findUnique({ where: { name } })) {
-      throw conflict("agent_exists", `There is already an agent named ${name}. Give it a second key instead.`, "name");
+    const known = await tx.db.agent.findUnique({ where: { name } });
+    if (known) {
+      const advice =
+        known.retiredAt === null ? "Give it a second key instead." : "It is retired. Reinstate it instead.";
+      throw conflict("agent_exists", `There is already an agent named ${name}. ${advice}`, "name");
     }
     if ((await tx.db.agent.count()) >= MAX_AGENTS)
       throw conflict("too_many_agents", `A store holds at most ${MAX_AGENTS} agents.`);

@@ -71,7 +71,7 @@ export async function readScoreboard(db: Db, params: ScoreboardParams, now: numb
   const roster = await loadRoster(db);
   const tested = await readSlices(db, { ...params, metric: TESTS, now }, TREND_SLICES, "each");
   const slices = groupBy(tested, ({ key, agent }) => `${key} ${agent}`);
-  const chosen = [...roster.values()].filter(({ name }) => (params.agent ?? name) === name);
+  const chosen = [...roster.values()].filter(({ name, retired }) => (params.agent ? params.agent === name : !retired));
   const agents = chosen.map(({ name, policy }) => ({
     agent: name,
     watched: policy.mode === "watch",

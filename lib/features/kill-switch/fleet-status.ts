@@ -1,6 +1,6 @@
 import type { Db } from "@/lib/base/db/types";
 import type { Core } from "@/lib/features/core";
-import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { inService, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { type Reach, reachesAgent } from "@/lib/features/fleet/people/reach";
 import { coreSeenBy, dbSeenWith } from "@/lib/features/fleet/teams/seen-by";
@@ -38,7 +38,7 @@ export async function fleetStatus(store: Store | Core, reach: Reach, { limit }: 
   const traced = new Map(
     (await tracedAgents(db)).map(({ agent, instances }) => [agent, instances > 1 ? "partly" : "wholly"] as const),
   );
-  const agents = [...roster.values()]
+  const agents = inService(roster)
     .filter((agent) => reachesAgent(reach, agent))
     .map(({ name, tags, policy }) => ({
       name,

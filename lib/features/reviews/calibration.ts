@@ -118,7 +118,9 @@ export async function readCalibration(db: Db, { agent, range }: z.infer<typeof c
   const [findings, stages, runs] = [await totals("findings"), await totals("stages"), await totals("runs")];
   const counted = await countLabels(db, { agent, since: windowOf(range, now).from });
   const labels = counted.map((row) => ({ ...row, check: nameOfFinding(row) }));
-  const agents = [...(await loadRoster(db)).values()].filter(({ name }) => agent === undefined || name === agent);
+  const agents = [...(await loadRoster(db)).values()].filter(({ name, retired }) =>
+    agent ? name === agent : !retired,
+  );
   const runCounts = new Map(runs.map((row) => [`${row.key} ${row.agent}`, row.count]));
   const sampledWrong = labelled(labels, { source: "sample", label: "confirmed" });
   return {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { addKey } from "@/lib/features/fleet/agents/add-key";
-import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import { agentNamed, inService, rosterView } from "@/lib/features/fleet/agents/roster";
 import { credentialOptionsSchema } from "@/lib/features/fleet/people/issue-credential";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
@@ -8,6 +8,7 @@ import { peersOfAgent } from "@/lib/features/peers/peers-screen";
 import { RANGE_NAMES } from "@/lib/features/rollups/range";
 import { createAgent, newAgentSchema } from "@/lib/pipeline/create-agent";
 import { listRunsWithState, runsQuerySchema } from "@/lib/pipeline/list-runs";
+import { agentRetirementSchema, reinstateAgent, retireAgent } from "@/lib/pipeline/retire-agent";
 import { rollUp } from "@/lib/pipeline/roll-up";
 import { setTags } from "@/lib/pipeline/set-tags";
 import { checkNewAgent, checkRetagging } from "@/lib/pipeline/team-agents";
@@ -18,10 +19,10 @@ import { route } from "../route";
 export const agentRoutes = [
   route("GET /v1/agents", {
     access: "viewer",
-    summary: "Every agent, with its tags.",
+    summary: "Every agent that is not retired, with its tags.",
     limited: "filtered",
     async handle({ core }) {
-      return { agents: [...(await core.writer.view(rosterView)).values()].map(({ name, tags }) => ({ name, tags })) };
+      return { agents: inService(await core.writer.view(rosterView)).map(({ name, tags }) => ({ name, tags })) };
     },
   }),
   route("GET /v1/runs", {
@@ -58,6 +59,19 @@ export const agentRoutes = [
     body: z.object({ tags: tagsField }),
     limited: ({ core, caller, params, body }) => checkRetagging(core, caller, { ...params, ...body }),
     handle: ({ core, caller, params, body }) => setTags(core, caller.actor, params.name, body.tags),
+  }),
+  route("POST /v1/agents/{name}/retire", {
+    access: "admin",
+    summary: "End an agent's keys and take it off the lists. Its history stays.",
+    body: agentRetirementSchema,
+    limited: ownAgent,
+    handle: ({ core, caller, params, body }) => retireAgent(core, caller.actor, params.name, body.reason),
+  }),
+  route("POST /v1/agents/{name}/reinstate", {
+    access: "admin",
+    summary: "Bring a retired agent back. It then needs a new key.",
+    limited: ownAgent,
+    handle: ({ core, caller, params }) => reinstateAgent(core, caller.actor, params.name),
   }),
   route("POST /v1/agents/{name}/keys", {
     access: "admin",

@@ -14,6 +14,7 @@ export const agentFilterSchema = z.object({
   range: rangeField("24h"),
   name: nameField.optional(),
   tag: nameField.optional(),
+  show: z.enum(["retired"]).optional(),
 });
 
 function byAgent<Row extends { agent: string }>(rows: Row[]): (agent: string) => Row[] {
@@ -23,17 +24,23 @@ function byAgent<Row extends { agent: string }>(rows: Row[]): (agent: string) =>
 
 export type AgentList = Awaited<ReturnType<typeof listAgents>>;
 
-export async function listAgents(db: Db, { range, name = "", tag }: z.infer<typeof agentFilterSchema>, now: number) {
+export async function listAgents(
+  db: Db,
+  { range, name = "", tag, show }: z.infer<typeof agentFilterSchema>,
+  now: number,
+) {
   const stepsOf = byAgent(await readTotals(db, { metric: "steps", range, now }));
   const stagesOf = byAgent(await readTotals(db, { metric: "stages", range: "90d", now }));
   const agents = [...(await loadRoster(db)).values()]
+    .filter(({ retired }) => retired === (show === "retired"))
     .filter(
       (agent) =>
         agent.name.toLowerCase().includes(name.toLowerCase()) && (tag === undefined || agent.tags.includes(tag)),
     )
-    .map(({ name, tags, policy }) => ({
+    .map(({ name, tags, retired, policy }) => ({
       name,
       tags,
+      retired,
       watched: policy.mode === "watch",
       steps: sumOf(stepsOf(name)),
       flagged: sumOf(stepsOf(name).filter(({ key }) => key === "flag")),
@@ -54,6 +61,7 @@ export async function readAgent(db: Db, { name, range }: z.infer<typeof agentPar
   return {
     name,
     tags: agent.tags,
+    retired: agent.retired,
     policy: { mode, maxCycles, budget, tools: tools && Object.keys(tools) },
     keys: await listCredentials(db, { owner: name, role: null }, now),
     steps: await readSeries(db, { metric: "steps", range, agent: name, now }),

@@ -9,7 +9,8 @@ const MAX_KEYS_PER_AGENT = 2;
 
 export function addKey(store: Store, actor: Actor, agent: string, options: CredentialOptions) {
   return store.writer.write(async (tx) => {
-    agentNamed(await tx.view(rosterView), agent);
+    if (agentNamed(await tx.view(rosterView), agent).retired)
+      throw conflict("agent_retired", `${agent} is retired. Reinstate it first.`);
     const held = await tx.db.credential.count({ where: { owner: agent, role: null, ...usable(tx.now) } });
     if (held >= MAX_KEYS_PER_AGENT)
       throw conflict("too_many_keys", `${agent} already holds ${held} keys. Revoke one first.`);

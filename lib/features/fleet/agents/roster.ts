@@ -49,17 +49,21 @@ export async function loadRoster(db: Db, earlier?: Earlier<Roster>): Promise<Ros
     const key = JSON.stringify([policyVersions, ofTags, own > 0 && name]);
     return { key, policyVersions, tagPolicies: ofTags.length > 0 ? Object.fromEntries(ofTags) : undefined };
   }
-  const agents = (await agentsWithVersions(db)).map((row) => ({ ...row, tags: fromStored<string[]>(row.tags) }));
+  const agents = (await agentsWithVersions(db)).map((row) => {
+    const tags = fromStored<string[]>(row.tags);
+    return { ...row, tags, expected: versionsOf(row.name, tags, row.version) };
+  });
   const toRead = agents
-    .filter(({ name, tags, version }) => version > 0 && !known?.byVersions.has(versionsOf(name, tags, version).key))
+    .filter(({ version, expected }) => version > 0 && !known?.byVersions.has(expected.key))
     .map(({ name }) => ownerOf({ agent: name }));
   await policies.read(db, toRead);
   const [roster, byVersions] = [new Map<string, RegisteredAgent>(), new Map<string, Policy>()];
-  for (const { name, tags, retiredAt, version } of agents) {
-    const layers = policies.layersOf({ name, tags });
-    // One that was saved between the two reads is the later.
-    const { key, ...versions } = versionsOf(name, tags, Math.max(version, layers.agent.version));
-    const policy = byVersions.get(key) ?? known?.byVersions.get(key) ?? layeredPolicy(layers);
+  for (const { name, tags, retiredAt, version, expected } of agents) {
+    // One may have been saved between the two reads.
+    const read = policies.of(ownerOf({ agent: name })).version;
+    const { key, ...versions } = read > version ? versionsOf(name, tags, read) : expected;
+    const policy =
+      byVersions.get(key) ?? known?.byVersions.get(key) ?? layeredPolicy(policies.layersOf({ name, tags }));
     byVersions.set(key, policy);
     roster.set(name, { name, tags, retired: retiredAt !== null, policy, ...versions });
   }

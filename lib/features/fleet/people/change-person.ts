@@ -11,8 +11,20 @@ import { askedReach, isWithin, limitsOf, type Reach, reachColumns, reachFields, 
 import { asRole, ROLES } from "./roles";
 
 export const personChangeSchema = z
-  .strictObject({ role: z.enum(ROLES).optional(), ...reachFields, disabled: z.boolean().optional() })
-  .refine((change) => Object.keys(change).length > 0, "Give `role`, `tags`, `readsContent` or `disabled`.");
+  .strictObject({
+    role: z.enum(ROLES).optional(),
+    ...reachFields,
+    disabled: z.boolean().optional(),
+    retired: z
+      .literal(true)
+      .optional()
+      .describe("Disables them, and takes them off the list of people. Enabling them brings them back."),
+  })
+  .refine(
+    ({ retired, disabled }) => !(retired && disabled === false),
+    "Someone who is retired cannot be enabled as well.",
+  )
+  .refine((change) => Object.keys(change).length > 0, "Give `role`, `tags`, `readsContent`, `disabled` or `retired`.");
 type PersonChange = z.infer<typeof personChangeSchema>;
 
 /** Also for an admin who was disabled before their tokens for others ended with them. */
@@ -22,14 +34,20 @@ function refuseWayBack({ tokens }: MadeBy, admin: PersonCaller, name: string): v
 }
 
 /** Makes the change, and ends what the person may then no longer have. */
-export async function applyChange(tx: Tx, actor: Actor, person: Person, { role, disabled, ...asked }: PersonChange) {
+export async function applyChange(tx: Tx, actor: Actor, person: Person, change: PersonChange) {
+  const { role, retired, disabled = retired, ...asked } = change;
   const { name } = person;
   const reach = askedReach(asked, reachOf(person));
   const made = await madeBy(tx.db, name, tx.now);
   const disabledAt = disabled === undefined ? person.disabledAt : disabled ? (person.disabledAt ?? tx.now) : null;
-  const changed = await tx.db.person.update({ where: { name }, data: { role, ...reachColumns(reach), disabledAt } });
+  const retiredAt = disabledAt && (person.retiredAt ?? (retired ? tx.now : null));
+  const changed = await tx.db.person.update({
+    where: { name },
+    data: { role, ...reachColumns(reach), disabledAt, retiredAt },
+  });
   const facts = { person: name, role, disabled, ...asked };
   tx.append({ kind: disabled ? "person.disabled" : "person.changed", actor, facts });
+  if (retired) tx.append({ kind: "person.retired", actor, facts: { person: name } });
   const revoked = { revokedAt: tx.now };
   if (disabled) {
     await tx.db.session.deleteMany({ where: { userId: person.id } });

@@ -44,6 +44,7 @@ export async function readPeople(db: Db, now: number, admin: Reach = UNLIMITED) 
         email: person.email,
         ...rightsOf(person),
         disabled: person.disabledAt !== null,
+        retired: person.retiredAt !== null,
       }))
       .filter((person) => isWithin(person, admin)),
     invitations: invitations.map((invitation) => ({ ...invitation, ...reachOf(invitation) })),

@@ -29,7 +29,8 @@ async function factsOf(tx: Tx, drill: Drill, verdict: Verdict, receipt?: Receipt
   const { deadlineMs, startedAt, pagedAt } = drill;
   const { state, cause = null, tested } = verdict;
   const testedAgents = new Set(tested.map(({ agent }) => agent));
-  const inScope = receipt ? agentsUnder(receipt, await tx.view(rosterView)) : [];
+  const roster = await tx.view(rosterView);
+  const inScope = receipt ? agentsUnder(receipt, roster).filter((agent) => !roster.get(agent)?.retired) : [];
   const later = receipt ? await tx.db.halt.findMany({ where: { seq: { gt: receipt.seq }, drillId: null } }) : [];
   return {
     state,

@@ -7,7 +7,7 @@ import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { linesOfInstance, saveLine } from "@/lib/features/kill-switch/halts/receipt-lines";
 import { type InstanceName, idOf, namesOf } from "@/lib/features/kill-switch/instances/identity";
 import { removeInstance } from "@/lib/features/kill-switch/instances/presence";
-import { listInstances, silentInstances } from "@/lib/features/kill-switch/instances/store";
+import { isConnected, listInstances, silentInstances } from "@/lib/features/kill-switch/instances/store";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -46,6 +46,20 @@ export function retireInstance(store: Store, actor: Actor, { agent, instance }: 
     if (seq === undefined) throw notFound("instance", instance);
     return { seq };
   });
+}
+
+/** For an agent that is being retired. One that is connected is still at work, and must not drop out of sight. */
+export async function retireInstancesOf(tx: Tx, actor: Actor, agent: string, reason: string): Promise<void> {
+  const instances = await tx.db.instance.findMany({ where: { agent }, take: MAX_RETIRED_PER_WRITE + 1 });
+  if (instances.length > MAX_RETIRED_PER_WRITE)
+    throw conflict(
+      "too_many_instances",
+      `${agent} has over ${MAX_RETIRED_PER_WRITE} instances. End them, and wait until they retire.`,
+    );
+  for (const { id, name } of instances)
+    if (await isConnected(tx.db, id, tx.now))
+      throw conflict("instance_alive", `The instance ${name} of ${agent} is still connected. End its process first.`);
+  for (const { id } of instances) await retire(tx, actor, id, "person", reason);
 }
 
 export async function retireSilentInstances(store: Store, startedAt: number): Promise<void> {
