@@ -42,7 +42,7 @@ test("one team's on-call signs in through OIDC, sees and halts only that team, a
   await signOn("olga");
   await page.waitForURL("/agents");
   await hydrated(page);
-  await expect(page.getByRole("link", { name: "refund-bot" })).toBeVisible();
+  await expect(page.getByRole("link", { name: "refund-bot", exact: true })).toBeVisible();
   expect(await page.content()).not.toContain("crawler");
 
   // From here on, nothing needs the provider.
