@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { DAY_MS } from "@/lib/base/time";
 import { retireSilentInstances } from "@/lib/features/kill-switch/signal/retire-instance";
+import { readTotals } from "@/lib/features/rollups/queries";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { startNode } from "@/lib/testing/processes";
 import { DIALECTS, testServer } from "@/lib/testing/server";
@@ -78,6 +79,8 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     expect((await ada.request("POST", "/v1/steps", again)).status).toBe(409);
     expect(await core.db.permit.count()).toBe(0);
     await verifyStore(core.db);
+    const charted = (metric) => readTotals(core.db, { metric, range: "7d", now: core.now(), agent: "bo" });
+    await expect.poll(() => charted("findings")).toMatchObject([{ key: "injection flag", count: 1 }]);
   });
 });
 

@@ -34,6 +34,7 @@ const chatCall = ({ id, tool }: Call, args: string) => ({
 const finishOf = (calls: Call[]) => (calls.length > 0 ? "tool_calls" : "stop");
 const chunk = (delta: object, finish_reason: string | null = null) => ({
   id: "chat",
+  object: "chat.completion.chunk",
   model: MODEL,
   choices: [{ index: 0, delta, finish_reason }],
 });
@@ -54,7 +55,7 @@ const chat: Wire = {
         ),
       ]),
       chunk({}, finishOf(calls)),
-      ...(usageAsked ? [{ id: "chat", model: MODEL, choices: [], usage: chatUsage }] : []),
+      ...(usageAsked ? [{ ...chunk({}), choices: [], usage: chatUsage }] : []),
       "[DONE]",
     ],
   ],
