@@ -122,7 +122,7 @@ export function TaskScreen({ live }: { live: Live<Task> }) {
   return (
     <Page
       title="Task"
-      description={`${plural(agents.length, "agent")} worked on it, in ${plural(runs.length, "run")} that handoffs or colleagues’ words link.`}
+      description={`${plural(agents.length, "agent")} worked on it, in ${plural(runs.length, "run")}. Runs are linked by handoffs, or by what one agent passed to another.`}
     >
       {followed && (
         <Notice tone="bad" link={{ href: runPath(followed.runId, followed.seq), label: "Go to the call" }}>

@@ -1,10 +1,12 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { statedCost } from "@/lib/rules/run/cost";
+import { testServer } from "@/lib/testing/server";
 import { auditRun } from "./audit-run";
+import { replayTranscripts } from "./replay";
 
 const POLICY = effectivePolicy();
 const textOf = (name) => readFileSync(join(import.meta.dirname, "fixtures", name), "utf8");
@@ -45,6 +47,20 @@ test("a session that was resumed counts once, and a subagent's prompt ends no ru
   const subagent = JSON.stringify({ ...prompt, uuid: "other", isSidechain: true, agentId: "a" });
   const resumed = [...lines.slice(0, 7), subagent, ...lines];
   expect((await audit(resumed.join("\n"))).sort()).toEqual([[0, 0], ...SESSION].sort());
+});
+
+test("each is replayed through a server, with the findings of its audit", async () => {
+  const { admin, entries } = await testServer();
+  for (const name of readdirSync(join(import.meta.dirname, "fixtures"))) {
+    const agent = await admin.addAgent(name);
+    const transcripts = parseTranscripts({ name, chunks: [Buffer.from(textOf(name))] });
+    const send = (step) => agent.ok("POST", "/v1/steps", step);
+    await replayTranscripts(transcripts, send, ({ fault }) => expect(fault).toBeUndefined());
+    const found = (await entries("step")).flatMap(({ leaf: { agent, stage, tool, findings = [] } }) =>
+      agent === name ? findings.map(({ check }) => `${check} ${stage} ${tool}`) : [],
+    );
+    expect(found, name).toEqual((await audit(textOf(name))).flatMap((run) => run.slice(2)));
+  }
 });
 
 test("a trace's spans may be on many lines, in any order and twice", async () => {
