@@ -161,3 +161,15 @@ test("a rule sees values as they were sent, and is broken once those that it nee
     ["once masked"],
   ]);
 });
+
+test("a run that is handed a task after it has begun shares its earlier calls with the giver", async () => {
+  const { admin } = await testServer();
+  const [ada, bo] = [await admin.addAgent("ada", RULES), await admin.addAgent("bo", RULES)];
+  const refund = (agent, order) => broken(agent.decide("refund", { args: { order } }));
+  await refund(ada, "A");
+  await refund(bo, "B");
+  await refund(ada, "C");
+  const source = { kind: "PEER_INFLUENCED", channel: "handoff" };
+  await bo.observe("Take over.", { source, parentToken: await tokenOf(ada, "run") });
+  expect([await refund(ada, "B"), await refund(bo, "A"), await refund(bo, "D")]).toEqual([["once"], ["once"], []]);
+});

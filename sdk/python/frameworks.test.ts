@@ -391,3 +391,12 @@ describe.each(pythonWays("invoke").filter(({ isLangChain }) => isLangChain))("$n
     expect((await steps()).at(-1).leaf).toMatchObject({ stage: "respond", outcome: "flag" });
   });
 });
+
+test.each(pythonWays("invoke", "run"))("$name knows an unnamed conversation by its history", async ({ how }) => {
+  const policy = { rules: [{ name: "once", require: "size(calls) == 0" }] };
+  const ada = { says: [REFUND, { text: "I have tried." }], tools: { refund: [{ result: "Refunded." }] }, policy };
+  const { team, findings } = await setUp(how, { ada }, { remembers: true });
+  await team.ask("Refund it.");
+  await team.ask("Again.");
+  expect(await findings()).toEqual(["rule/once"]);
+});

@@ -33,6 +33,10 @@ interface LiveLog {
   keys: string[];
   calls: CallLog;
   readTo: number;
+  /** It has lacked no step up to here. */
+  wholeTo: number;
+  /** A run has joined after its first steps, so it must be read again from the start. */
+  hasHole?: true;
   /** The cache's, while it lacks no step. */
   generation: number | undefined;
   runIds: Set<number | undefined>;
@@ -66,6 +70,8 @@ class CallLogs {
 
   add(log: LiveLog, step: LoggedStep): void {
     if (step.seq <= log.readTo) return;
+    if ((step.runId ?? 0) <= log.wholeTo && !log.runIds.has(step.runId)) log.hasHole = true;
+    if (log.generation === this.generation) log.wholeTo = step.seq;
     log.calls.add({ ...step, texts: this.unstored.get(step.seq) ?? step.texts });
     log.readTo = step.seq;
     log.runIds.add(step.runId);
@@ -102,12 +108,12 @@ export async function callLogOf(tx: Tx, lineage: PlacedRun[]): Promise<CallLog |
   const logs = tx.cache(callLogs);
   const name = JSON.stringify(conversationKeysOf(lineage));
   let log = logs.byName.get(name);
-  if (log?.generation === logs.generation) return log.calls;
+  if (log?.generation === logs.generation && !log.hasHole) return log.calls;
 
   if (tx.appended.length > 0) await tx.writeGathered();
   const keys = conversationKeysOf([...lineage, ...(await runsAbove(tx.db, lineage))]);
-  if (log?.keys.length !== keys.length) {
-    const unread = { calls: new CallLog(), readTo: 0, generation: undefined, runIds: new Set<number>() };
+  if (log?.keys.length !== keys.length || log.hasHole) {
+    const unread = { calls: new CallLog(), readTo: 0, wholeTo: 0, generation: undefined, runIds: new Set<number>() };
     log = logs.keep({ name, keys, size: SIZE_UNIT, ...unread });
   }
   const behind = Object.assign(log, { generation: undefined });
@@ -116,8 +122,8 @@ export async function callLogOf(tx: Tx, lineage: PlacedRun[]): Promise<CallLog |
     return (core) => readOutsideLock(core, logs, behind, lineage);
   const rows = sizes.length > 0 ? await stepsOfTurnsAt(tx.db, sizes) : [];
   for (const step of readCalls.work(rows)) logs.add(log, step);
-  log.generation = logs.generation;
-  return log.calls;
+  Object.assign(log, { generation: logs.generation, wholeTo: tx.nextSeq - 1 });
+  return log.hasHole ? callLogOf(tx, lineage) : log.calls;
 }
 
 function addToLogs({ tx, lineage }: PendingStep, { leaf }: RecordedStep, texts: StepTexts | undefined): void {
@@ -125,8 +131,10 @@ function addToLogs({ tx, lineage }: PendingStep, { leaf }: RecordedStep, texts: 
   if (texts && Object.values(texts).some(({ sent, stored, gap }) => sent && (stored ?? gap)))
     logs.unstored.set(leaf.seq, texts);
   if (logs.byKey.size === 0) return;
-  const [rows, [{ row }]] = [lineage.map((run) => run.row), lineage];
-  const isNewChild = row.steps === 1 && row.parentId !== null;
+  const [{ row }] = lineage;
+  // As in `runsAround`, a run lies under its first parent alone. Those come first in a lineage.
+  const rows = lineage.slice(0, lineage.findIndex((run) => run.row.parentId === null) + 1).map((run) => run.row);
+  const isNewChild = row.parentId !== null && (row.steps === 1 || leaf.facts?.source === "PEER_INFLUENCED");
   for (const log of new Set(rows.flatMap(historyKeysOf).flatMap((key) => [...(logs.byKey.get(key) ?? [])]))) {
     // A turn that was handed over brings its parent's calls into the conversation.
     const mayWiden = isNewChild && conversationKeysOf(rows).some((key) => !log.keys.includes(key));

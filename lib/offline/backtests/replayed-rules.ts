@@ -3,6 +3,7 @@
 import type { Db, Run } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 import type { Roster } from "@/lib/features/fleet/agents/roster";
+import { storedAncestorsOf } from "@/lib/features/runs/ancestors";
 import { conversationKeysOf } from "@/lib/features/runs/conversation-keys";
 import { loggedStep, textsInLedger } from "@/lib/features/runs/logged-step";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
@@ -43,21 +44,19 @@ export class ReplayedRules {
     draftOf: (agent: string) => Policy | undefined,
   ): Promise<ReplayedRules> {
     const rules = new ReplayedRules(db, roster);
-    const rows = new Map(runs.map((run) => [run.id, run]));
     const byName = new Map<string, Conversation>();
     for (const run of runs) {
       const draft = draftOf(run.agent);
       if (!draft || !celRulesOf(draft).some((rule) => expressionOf(rule).looksBack)) continue;
-      const lineage = [run];
-      for (let id = run.parentId; id !== null; id = lineage.at(-1)?.parentId ?? null)
-        lineage.push(rows.get(id) ?? (await db.run.findUniqueOrThrow({ where: { id } })));
+      const lineage = [run, ...(await storedAncestorsOf(db, run))];
       const name = JSON.stringify(conversationKeysOf(lineage));
       const conversation = byName.get(name) ?? (await rules.#begin(lineage));
       byName.set(name, conversation);
       conversation.readers += 1;
       rules.#reads.set(run.id, { conversation, turns: lineage.flatMap(historyKeysOf) });
     }
-    const others = [...rules.#feeds.keys()].filter((id) => !rows.has(id));
+    const replayed = new Set(runs.map(({ id }) => id));
+    const others = [...rules.#feeds.keys()].filter((id) => !replayed.has(id));
     for (const batch of inBatchesOf(RUNS_PER_QUERY, others)) {
       const where = { runId: { in: batch }, stage: { in: ["observe", "decide", "act"] }, ...whereKind("step") };
       for (const { seq } of await db.entry.findMany({ where, select: { seq: true } })) rules.#others.push(seq);

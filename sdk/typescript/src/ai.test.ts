@@ -232,3 +232,15 @@ test("an MCP tool that returns an error has failed", async () => {
   await generateText(supervised(checksix, { model: scriptedModel(["search"]), tools, prompt: "Find it." }));
   expect((await steps()).find(({ stage }) => stage === "act")).toMatchObject({ ok: false, output: { isError: true } });
 });
+
+test("with no name for the conversation, a turn still has the calls of the history that it repeats", async () => {
+  const { checksix, steps } = await setUp({ rules: [{ name: "once", require: "size(calls) == 0" }] });
+  const tools = { refund: toolOf(async () => "Refunded.") };
+  const turn = (messages) => generateText(supervised(checksix, { model: scriptedModel(["refund"]), tools, messages }));
+  const first = { role: "user", content: "Refund it." };
+  const { response } = await turn([first]);
+  await turn([first, ...response.messages, { role: "user", content: "Again." }]);
+  await turn([first]);
+  const decisions = (await steps()).filter(({ stage }) => stage === "decide");
+  expect(decisions.map(({ outcome }) => outcome)).toEqual(["proceed", "deny", "proceed"]);
+});

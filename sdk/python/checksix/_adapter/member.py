@@ -19,6 +19,7 @@ from ..run import Run, ToolContext, abandoned, new_start
 from ..stop_signal import StopSignal
 from ..types import Answer, Content, Json, Source
 from .agent import Agent, Origin
+from .conversation import note_call, recognise
 from .memory import Memory, digest
 from .reply import Call, Reply, without_encoded
 
@@ -52,6 +53,8 @@ class Words:
     text: str
     #: Where the framework's state shows who wrote it.
     origin: Origin | None = None
+    #: Of the call whose result it is.
+    call_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,7 @@ class Member:
         model: Callable[[Reply, StopSignal], Result],
     ) -> tuple[Result, Origin]:
         """`model` fills in a reply. Unlike a tool it changes nothing, so it is repeated after a drill."""
+        self._recognise(history)
         while True:
             with self._open() as run:
                 try:
@@ -143,6 +147,7 @@ class Member:
         model: Callable[[Reply], Awaitable[Result]],
     ) -> tuple[Result, Origin]:
         self.agent.instance.expect_jobs()
+        self._recognise(history)
         while True:
             with self._open() as run:
                 try:
@@ -205,6 +210,11 @@ class Member:
     def hand_back(self, permit: str) -> None:
         with self._open() as run, suppress(ChecksixError, HaltedError):
             run._hand_back(permit)
+
+    def _recognise(self, history: Sequence[Words]) -> None:
+        if self.conversation is None:
+            name = recognise(self.agent.identity, self.task, ((each.role, each.text, each.call_id) for each in history))
+            self._open = partial(self.agent.open, self.task, name)
 
     def _is_peer(self, origin: Origin) -> bool:
         return origin.agent.identity != self.agent.identity
@@ -311,6 +321,7 @@ class Member:
         """A call that names its `start` has the same id after a restart, and so takes up its hold."""
         same = (self.agent.identity, self.task, call.id, call.tool, jsonable(call.args))
         name = digest(*same) if start else uuid.uuid4().hex
+        note_call(self.agent.identity, self.task, call.id)
         self._sit_out(run)
         attempt = 0
         while True:

@@ -129,4 +129,4 @@ class History:
         if giver := Origin.of(marks.get(HANDOFF_MARK)):
             self.task, self._is_answered = giver.task, True
             self.handoff = Handoff(giver, marks[HANDOFF_MARK]["call"])
-        return Words(role, text, origin)
+        return Words(role, text, origin, getattr(message, "tool_call_id", None))

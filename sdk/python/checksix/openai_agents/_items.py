@@ -52,7 +52,7 @@ def words_in(instructions: str | None, input: str | Sequence[object]) -> Iterato
         if "role" in item:
             yield Words(ROLES.get(item["role"], "user"), text_of(item.get("content") or ""))
         elif item.get("type", "").endswith("_output"):
-            yield Words("tool", text_of(item.get("output") or ""))
+            yield Words("tool", text_of(item.get("output") or ""), call_id=item.get("call_id"))
 
 
 def read_output(reply: Reply, output: Sequence[object], usage: object) -> None:

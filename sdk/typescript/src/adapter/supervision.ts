@@ -3,6 +3,7 @@ import type { Checksix } from "../client.js";
 import { ChecksixError, DeniedError, HaltedError } from "../errors.js";
 import { Run, type Tool, type ToolOptions } from "../run.js";
 import type { Answer, Content, ObserveOptions } from "../types.js";
+import { UnnamedConversation } from "./conversation.js";
 import {
   type Call,
   enclosingTool,
@@ -52,6 +53,7 @@ export class Supervision implements Member {
   /** Fires with the error that ends the agent's loop. */
   readonly ended = new AbortController();
   readonly #ownsRun: boolean;
+  readonly #unnamed: UnnamedConversation | undefined;
   /** Permits that were taken to learn of a hold, and whose tools have yet to start. */
   readonly #unused = new Set<string>();
   /** By the call's name: the start for which `isHeld` has asked. */
@@ -66,6 +68,7 @@ export class Supervision implements Member {
   ) {
     this.#ownsRun = !(by instanceof Run);
     this.run = by instanceof Run ? by : by.run({ id: task.id, conversation: task.conversation });
+    if (this.#ownsRun && task.conversation === undefined) this.#unnamed = new UnnamedConversation(task.id);
     this.reading = new Reading(this.agent, task.id, this.run.id, this.#ownsRun ? task.conversation : undefined);
     this.rest();
   }
@@ -102,11 +105,12 @@ export class Supervision implements Member {
   /** Has everything checked that the model is about to read for the first time. */
   async read(items: Item[]): Promise<void> {
     await this.handBack();
+    this.#unnamed?.read(items);
     const news = this.reading.news(items);
     const prompt = news.findLast(({ source }) => source.channel === "user");
     const isPromptRead = await this.#join(prompt);
     for (const each of news) {
-      if (each !== prompt || !isPromptRead) await this.run.observe(each.content, { source: each.source });
+      if (each !== prompt || !isPromptRead) await this.#observe(each.content, { source: each.source });
       each.markRead();
     }
     this.#hasBegun = true;
@@ -162,6 +166,7 @@ export class Supervision implements Member {
     const send = async () => {
       if (!this.#hasBegun) await this.#join();
       this.reading.called(call.id);
+      this.#unnamed?.called(call.id);
       called = this.run.call(call.tool, call.args, start, options);
       return called;
     };
@@ -240,6 +245,11 @@ export class Supervision implements Member {
     // In an outage, a watched giver may have no run on the server.
     const parent = this.#ownsRun && seq > 0 ? await giver.asParentOf(this.agent) : {};
     // Only this step names the parent, so that a held call has the same body after a restart.
-    await this.run.observe(content, { source, ...parent } as ObserveOptions);
+    await this.#observe(content, { source, ...parent });
+  }
+
+  /** A run's first step fixes its conversation, and that step is an observation. */
+  #observe(content: Content, options: ObserveOptions): Promise<Answer> {
+    return this.run.observe(content, { ...options, ...(this.#unnamed && { conversation: this.#unnamed.name }) });
   }
 }

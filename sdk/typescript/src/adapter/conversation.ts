@@ -1,0 +1,28 @@
+// An app that keeps the history itself may name no conversation. A later turn is then known by the calls that it repeats.
+import type { Item } from "./reading.js";
+import { fingerprint, Recent } from "./recent.js";
+
+/** For the whole process. */
+const MAX_CALLS_REMEMBERED = 100_000;
+
+/** Some providers number their calls, so a call is known by its id and by all that the user had said before it. */
+const conversationsOfCalls = new Recent<string>(MAX_CALLS_REMEMBERED);
+
+export class UnnamedConversation {
+  #userSaid = "";
+
+  /** It is named after its first task. */
+  constructor(public name: string) {}
+
+  read(items: Item[]): void {
+    this.#userSaid = "";
+    for (const item of items) {
+      if (item.role === "user") this.#userSaid = fingerprint(this.#userSaid, item.content);
+      if (item.role === "tool") this.name = conversationsOfCalls.get(this.#userSaid + item.callId) ?? this.name;
+    }
+  }
+
+  called(callId: string): void {
+    conversationsOfCalls.set(this.#userSaid + callId, this.name);
+  }
+}
