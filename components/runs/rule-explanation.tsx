@@ -6,10 +6,7 @@ import type { Explanation } from "@/lib/rules/answers";
 /** Why a rule was broken: the part at fault, the values that it saw, and the earlier calls that they came from. */
 export function RuleExplanation({ explanation: { part, why, values, calls } }: { explanation: Explanation }) {
   return (
-    <dl
-      aria-label="Why the rule was broken"
-      className="my-1 grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-1 rounded-md bg-sunken px-3 py-2 text-xs [&>dt]:text-muted"
-    >
+    <dl className="my-1 grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-1 rounded-md bg-sunken px-3 py-2 text-xs [&>dt]:text-muted">
       <dt>Needed</dt>
       <dd>
         <Sentence className="font-mono">{part}</Sentence>

@@ -5,27 +5,29 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import { Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { callLogOf, type Errand } from "@/lib/features/runs/call-logs";
 import { lineageAhead } from "@/lib/features/runs/lineage";
+import { withoutOtherTeams } from "@/lib/features/runs/other-teams";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import type { Tx } from "@/lib/ledger/transaction";
 import { brokenRulesWithin, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
 import type { Objection } from "@/lib/rules/checks/check";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { type CallLog, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
+import { type CallLog, countParsed, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
 import type { StepHead } from "@/lib/rules/step-head";
 import judgeInPool from "./judge-rules.worker";
 import type { PreparedStep } from "./prepare-step";
 import { weigh } from "./sent-policy";
 
 /** For all the rules of one decision: about two milliseconds at the worst. */
-const MAX_COST_UNDER_LOCK = 120_000;
+const MAX_COST_IN_PLACE = 120_000;
 /** A decision may go on losing to other calls of its conversation for this long. */
 const MAX_TRYING_MS = MINUTE_MS;
 
 interface Attempt {
   since: number;
-  /** What the pool found, and of what. */
+  /** What was found outside the lock, and of what. */
   verdict?: { policy: Policy; log: CallLog | undefined; version: number | undefined; broken: Objection[] };
 }
 
@@ -54,16 +56,26 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
   const attempt = attempts.get(step) ?? { since: tx.now };
   if (typeof log === "function") return withinPatience(tx, step, attempt, log);
 
-  const past = log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
+  const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
   const decision = { tool: step.tool, args, agent: { name, tags }, now: tx.now };
+  const judgeInPlace = () => brokenRulesWithin(MAX_COST_IN_PLACE, policy, decision, pastNow());
   const { verdict } = attempt;
   const stands = verdict?.policy === policy && verdict.log === log && verdict.version === log?.version;
-  prepared.brokenRules = stands ? verdict.broken : brokenRulesWithin(MAX_COST_UNDER_LOCK, policy, decision, past);
-  if (prepared.brokenRules) return undefined;
+  const broken = stands ? verdict.broken : judgeInPlace();
+  if (broken) {
+    prepared.brokenRules = withoutOtherTeams(broken, log, agent, await tx.view(rosterView));
+    return undefined;
+  }
 
   return withinPatience(tx, step, attempt, async ({ pool }) => {
-    const [version, now] = [log?.version, log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST];
-    const asked = { policy: weigh(policy).sent, decision, past: plainPast(now) };
+    // Often the cost was only that of parsing many small values, which stay parsed. So each try gets further.
+    for (let parsed = -1; parsed < countParsed(pastNow()); await nextTurn()) {
+      parsed = countParsed(pastNow());
+      const [version, broken] = [log?.version, judgeInPlace()];
+      attempt.verdict = broken && { policy, log, version, broken };
+      if (broken) return;
+    }
+    const [version, asked] = [log?.version, { policy: weigh(policy).sent, decision, past: plainPast(pastNow()) }];
     const broken = await pool.run(judgeInPool, asked, { lane: name, bytes: NEVER_IN_PLACE });
     attempt.verdict = { policy, log, version, broken };
   });

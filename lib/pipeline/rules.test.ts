@@ -173,3 +173,29 @@ test("a run that is handed a task after it has begun shares its earlier calls wi
   await bo.observe("Take over.", { source, parentToken: await tokenOf(ada, "run") });
   expect([await refund(ada, "B"), await refund(bo, "A"), await refund(bo, "D")]).toEqual([["once"], ["once"], []]);
 });
+
+test("an approval does not cover a call that was made while it waited", async () => {
+  const { admin } = await testServer();
+  const require = "calls.map(c, c.args.usd).sum() + args.usd <= 100";
+  const ada = await admin.addAgent("ada", { rules: [{ name: "total", require, action: "hold" }] });
+  const refund = (run) => ada.decide("refund", { id: "d", run, conversation: "c", args: { usd: 60 } });
+  const approve = ({ review }) => admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+  await refund("1");
+  for (const run of ["2", "3"]) await approve(await refund(run));
+  expect((await refund("2")).outcome).toBe("proceed");
+  const again = await refund("3");
+  expect([again.outcome, again.findings[0].explanation.values[0].value]).toEqual(["hold", "120"]);
+  await approve(again);
+  expect((await refund("3")).outcome).toBe("proceed");
+});
+
+test("across teams a rule judges by the giver's calls, and shows nothing of them", async () => {
+  const { admin } = await testServer();
+  const [ada, bo] = [await admin.addAgent("ada", {}, ["front"]), await admin.addAgent("bo", RULES, ["back"])];
+  await call(ada, "get_order", {}, { id: "A", status: "pending" });
+  const { findings } = await bo.decide("return_order", {
+    args: { order: "A" },
+    parentToken: await tokenOf(ada, "run"),
+  });
+  expect(findings[0].explanation).toEqual({ part: "c.output.status == 'delivered'", values: [], calls: [] });
+});

@@ -11,6 +11,8 @@ const MAX_CALLS = 10;
 /** Enough for the caller to find all that it must mask in the start that it keeps. */
 const MAX_WRITTEN_LENGTH = 1000;
 
+const COST_PER_QUOTED_CHAR = 8;
+
 const IN_PLACE_OF = { masked: "masked", erased: "erased", notStored: "not stored", beyondBound: "no longer kept" };
 
 /** Much like JSON. It stops soon after `room` is used up. */
@@ -140,7 +142,11 @@ class Explainer {
   #show(node: ASTNode): void {
     if (this.values.size >= MAX_VALUES || !nodesIn(node).some(({ op }) => op === "id")) return;
     if (ARITHMETIC.some((operator) => operator === node.op)) for (const part of childrenOf(node)) this.#show(part);
-    else this.values.set(sourceOf(node), written(this.expression.evaluate(this.shown, node)));
+    else {
+      const text = written(this.expression.evaluate(this.shown, node));
+      this.shown.spend(text.length * COST_PER_QUOTED_CHAR);
+      this.values.set(sourceOf(node), text);
+    }
   }
 
   #value(node: ASTNode): Value {

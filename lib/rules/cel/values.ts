@@ -94,6 +94,11 @@ export class Datum {
     return (this.texts.sent?.length ?? 0) + (this.texts.stored?.text.length ?? 0);
   }
 
+  /** How many of its texts have been parsed. */
+  get parsings(): number {
+    return Number(this.#sent !== undefined) + Number(this.#stored !== undefined);
+  }
+
   read(scope: Scope): Value {
     const { sent, stored, gap } = this.texts;
     if (sent !== undefined && (scope.view === "sent" || !(stored ?? gap))) {

@@ -4,7 +4,7 @@ import type { Explanation } from "../answers";
 import { explain } from "../cel/explain";
 import { Expression } from "../cel/expression";
 import { sourceOf } from "../cel/language";
-import { Datum, ListEnd, OutOfBudget, Scope, type Texts, type Value, type Variables } from "../cel/values";
+import { Datum, Failure, ListEnd, OutOfBudget, Scope, type Texts, type Value, type Variables } from "../cel/values";
 import { matchesGlob } from "../policy/globs";
 import type { Rule } from "../policy/rule-settings";
 import type { Policy } from "../policy/schema";
@@ -82,27 +82,33 @@ export function objectionTo({ name, action = "deny", message }: Rule, explanatio
   };
 }
 
-type Scopes = (view: Scope["view"]) => Scope;
+const OVER_LIMIT = new Failure("It is over the limit on a rule's cost, so it was not worked out to the end.");
 
-function judgeRule(rule: CelRule, policy: Policy, scopeFor: Scopes): Objection | undefined {
-  const expression = expressionOf(rule);
-  const result = expression.evaluate(scopeFor("sent"));
-  if (result === true) return undefined;
-  return objectionTo(rule, asPolicyShows(explain(expression, result, scopeFor("sent"), scopeFor("shown")), policy));
+/** Undefined if the work ran out of budget. */
+function withinBudget<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof OutOfBudget) return undefined;
+    throw error;
+  }
 }
 
 export function brokenRules(policy: Policy, decision: Decision, past: Past): Objection[] {
   const variables = variablesOf(decision, past);
+  const scopeOf = (view: Scope["view"]) => Expression.enter(new Scope(MAX_RULE_COST, view, false), variables);
   return celRulesOf(policy, decision.tool).flatMap((rule) => {
-    try {
-      return (
-        judgeRule(rule, policy, (view) => Expression.enter(new Scope(MAX_RULE_COST, view, false), variables)) ?? []
-      );
-    } catch (error) {
-      if (!(error instanceof OutOfBudget)) throw error;
-      const why = "It is over the limit on a rule's cost, so it was not worked out to the end.";
-      return objectionTo(rule, { part: sourceOf(expressionOf(rule).root), why, values: [], calls: [] });
-    }
+    const expression = expressionOf(rule);
+    const given = withinBudget(() => expression.evaluate(scopeOf("sent")));
+    const result = given === undefined ? OVER_LIMIT : given;
+    if (result === true) return [];
+    const inDetail =
+      result === OVER_LIMIT
+        ? undefined
+        : withinBudget(() => explain(expression, result, scopeOf("sent"), scopeOf("shown")));
+    const { why, unknown } = result instanceof Failure ? result : {};
+    const explanation = inDetail ?? { part: sourceOf(expression.root), why, unknown, values: [], calls: [] };
+    return objectionTo(rule, asPolicyShows(explanation, policy));
   });
 }
 
@@ -114,12 +120,13 @@ export function brokenRulesWithin(
   past: Past,
 ): Objection[] | undefined {
   const variables = variablesOf(decision, past);
-  const scopeOf = (view: Scope["view"]) => Expression.enter(new Scope(budget / 2, view, true), variables);
-  const scopes = { sent: scopeOf("sent"), shown: scopeOf("shown") };
-  try {
-    return celRulesOf(policy, decision.tool).flatMap((rule) => judgeRule(rule, policy, (view) => scopes[view]) ?? []);
-  } catch (error) {
-    if (error instanceof OutOfBudget) return undefined;
-    throw error;
-  }
+  const sent = Expression.enter(new Scope(budget * 0.75, "sent", true), variables);
+  const shown = Expression.enter(new Scope(budget * 0.25, "shown", true), variables);
+  return withinBudget(() =>
+    celRulesOf(policy, decision.tool).flatMap((rule) => {
+      const expression = expressionOf(rule);
+      const result = expression.evaluate(sent);
+      return result === true ? [] : objectionTo(rule, asPolicyShows(explain(expression, result, sent, shown), policy));
+    }),
+  );
 }

@@ -150,9 +150,12 @@ export const readsNoContent = ({ backtest }: Check): boolean => backtest?.conten
 const atMostFlag = (finding: Finding): Finding =>
   gravity(finding.action) > gravity("flag") ? { ...finding, action: "flag", wouldHave: finding.action } : finding;
 
-/** A limit is the same one though its figures have moved. The words tell a run's budget from its parent's. */
-const limitOf = ({ check, code, peer, message }: Finding): string =>
-  JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0")]);
+/**
+ * A limit is the same one though its figures have moved. The words tell a run's budget from its parent's.
+ * A rule's breach is a new one if it rests on a call that the approver was not shown.
+ */
+const limitOf = ({ check, code, peer, message, explanation }: Finding): string =>
+  JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0"), explanation?.calls.map(({ seq }) => seq)]);
 
 const isAccepted = (finding: Finding, { approved = false, shown }: Judging): boolean =>
   approved && finding.action === "hold" && (shown?.some((seen) => limitOf(seen) === limitOf(finding)) ?? true);

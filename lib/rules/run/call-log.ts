@@ -66,6 +66,8 @@ export const NO_PAST: Past = { calls: [], isCut: false, user: undefined };
 export class CallLog {
   /** Goes up with each change that a rule could see. */
   version = 0;
+  /** Whose steps it has taken. */
+  readonly agents = new Set<string>();
   readonly #calls: Call[] = [];
   #isCut = false;
   /** By run and step. A decision that was refused is kept too, since its call may be made anyway. */
@@ -89,6 +91,7 @@ export class CallLog {
   }
 
   add(step: LoggedStep): void {
+    this.agents.add(step.agent);
     if (step.stage === "decide") this.#decide(step);
     else if (step.stage === "act") this.#act(step);
     else if (step.texts.user) this.#hear(step);
@@ -174,6 +177,9 @@ const linkOf = ({ seq, runId, agent, run, step, tool = "" }: LoggedStep): Earlie
   step,
   tool,
 });
+
+export const countParsed = ({ calls, user }: Past): number =>
+  calls.reduce((sum, { args, output }) => sum + args.parsings + (output?.parsings ?? 0), user?.parsings ?? 0);
 
 /** It can be sent to another thread. */
 export interface PlainPast {

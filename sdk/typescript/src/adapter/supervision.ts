@@ -67,7 +67,8 @@ export class Supervision implements Member {
     readonly agent: string,
   ) {
     this.#ownsRun = !(by instanceof Run);
-    this.run = by instanceof Run ? by : by.run({ id: task.id, conversation: task.conversation });
+    this.run =
+      by instanceof Run ? by : by.run({ id: task.id, ...(task.conversation && { conversation: task.conversation }) });
     if (this.#ownsRun && task.conversation === undefined) this.#unnamed = new UnnamedConversation(task.id);
     this.reading = new Reading(this.agent, task.id, this.run.id, this.#ownsRun ? task.conversation : undefined);
     this.rest();
