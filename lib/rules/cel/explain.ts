@@ -2,7 +2,7 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import type { Explanation } from "../answers";
 import { type Binding, bindingOf, type Expression, itemsOf } from "./expression";
-import { callOf, childrenOf, nodesIn, sourceOf } from "./language";
+import { callOf, childrenOf, nodesIn, operandsOf, sourceOf } from "./language";
 import { ARITHMETIC } from "./numbers";
 import { Call, Failure, isUnknown, ListEnd, type Scope, type Value } from "./values";
 
@@ -30,9 +30,6 @@ function written(value: Value, room = MAX_WRITTEN_LENGTH): string {
   }
   return value instanceof Map ? `{${text}}` : `[${text}]`;
 }
-
-const operandsOf = (node: ASTNode, operator: "&&" | "||"): ASTNode[] =>
-  node.op === operator ? childrenOf(node).flatMap((child) => operandsOf(child, operator)) : [node];
 
 /** The progress of a call of another tool, which is no near miss whatever else it meets. */
 const OTHER_TOOL = -1;

@@ -1,6 +1,6 @@
 // Walks the library's syntax tree. Its own evaluator cannot count cost, or tell a value that is unknown from an error.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { callOf, childrenOf, nodesIn, parseExpression, sourceOf } from "./language";
+import { callOf, childrenOf, nodesIn, operandsOf, parseExpression, sourceOf } from "./language";
 import {
   asKey,
   fromLibrary,
@@ -39,6 +39,26 @@ export function itemsOf(scope: Scope, range: Value): Value[] | undefined {
   if (!(range instanceof Map)) return Array.isArray(range) ? range : undefined;
   scope.spend(range.size);
   return [...range.keys()];
+}
+
+/** The one tool that a loop is about, where its condition says so. Calls of any other cannot change its result. */
+function toolWanted({ macro, name, body: [condition, second] }: Binding): string | undefined {
+  if (macro === "map" && !second) return undefined;
+  const comparison = macro === "all" ? "!=" : "==";
+  for (const operand of operandsOf(condition, macro === "all" ? "||" : "&&")) {
+    const [field, tool] = operand.op === comparison ? childrenOf(operand) : [];
+    if (field && sourceOf(field) === `${name}.tool` && tool?.op === "value" && typeof tool.args === "string")
+      return tool.args;
+  }
+  return undefined;
+}
+
+const ITEMS_SKIPPED_PER_UNIT = 4;
+
+function withoutOtherTools(scope: Scope, items: Value[] | undefined, tool: string | undefined): Value[] | undefined {
+  if (tool === undefined || !items) return items;
+  scope.spend(items.length / ITEMS_SKIPPED_PER_UNIT);
+  return items.filter((item) => !(item instanceof Call) || item.link.tool === tool);
 }
 
 /** A rule's `require`, which has passed `expressionFault`, ready to be evaluated many times. */
@@ -213,7 +233,9 @@ export class Expression {
     };
   }
 
-  #within({ macro, over, body: [first, second] }: Binding, slot: number): (scope: Scope, value: Value) => Value {
+  #within(binding: Binding, slot: number): (scope: Scope, value: Value) => Value {
+    const { macro, over } = binding;
+    const [first, second] = binding.body;
     const at = <Result>(evaluate: Evaluate<Result>) => {
       return (scope: Scope, item: Value) => {
         scope.spend(1);
@@ -222,19 +244,20 @@ export class Expression {
       };
     };
     if (macro === "bind") return at(this.#of(first));
+    const tool = toolWanted(binding);
     const noList = new Failure(() => `${sourceOf(over)} is not a list.`);
     const test = at(macro === "map" && !second ? () => true : this.#condition(first));
     if (macro === "exists" || macro === "all") {
       const settling = macro === "exists";
       return (scope, range) => {
-        const items = range instanceof ListEnd ? range.items : itemsOf(scope, range);
+        const items = withoutOtherTools(scope, range instanceof ListEnd ? range.items : itemsOf(scope, range), tool);
         const result = items ? someGives(settling, items, (item) => test(scope, item)) : noList;
         return result !== settling && range instanceof Failure ? range : result;
       };
     }
     const change = macro === "map" ? this.#of(second ?? first) : undefined;
     return (scope, range) => {
-      const items = itemsOf(scope, range);
+      const items = withoutOtherTools(scope, itemsOf(scope, range), tool);
       if (!items) return range instanceof Failure ? range : noList;
       const taken: Value[] = [];
       for (const item of items) {

@@ -37,6 +37,10 @@ export function nodesIn(root: ASTNode): ASTNode[] {
   return nodes;
 }
 
+/** Of a chain such as `a && b && c`. Any other node is its own only operand. */
+export const operandsOf = (node: ASTNode, operator: "&&" | "||"): ASTNode[] =>
+  node.op === operator ? childrenOf(node).flatMap((child) => operandsOf(child, operator)) : [node];
+
 /** The name and operands of a call. `a.f(b)` is taken as `f(a, b)`. */
 export function callOf(node: ASTNode): { name: string; operands: ASTNode[] } | undefined {
   return node.op === "call" || node.op === "rcall" ? { name: node.args[0], operands: childrenOf(node) } : undefined;

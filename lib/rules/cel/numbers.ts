@@ -32,25 +32,26 @@ const OF_DOUBLES: Record<Arithmetic, (a: number, b: number) => number> = {
 };
 
 const isWhole = (value: Numeric): boolean => typeof value === "bigint" || Number.isSafeInteger(value);
-const isExact = (value: Numeric): boolean => Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
 
-/** A difference has no more good digits than its larger operand. */
+/** A double holds these exactly. */
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
+/** `scale` is the largest number that went into the result, which has no more good decimals than that one. */
 function tidied(result: number, scale: number): number {
-  const decimals = DECIMAL_DIGITS - Math.ceil(Math.log10(scale));
-  return Number.isInteger(result) || !(decimals > 0 && decimals <= 100) ? result : Number(result.toFixed(decimals));
+  const unit = Number.isInteger(result) ? undefined : POWERS_OF_TEN[DECIMAL_DIGITS - Math.ceil(Math.log10(scale))];
+  return unit === undefined ? result : Math.round(result * unit) / unit;
 }
 
 export function calculate(operator: Arithmetic, a: Numeric, b: Numeric): Numeric | Failure {
   if ((operator === "/" || operator === "%") && Number(b) === 0) return BY_ZERO;
-  const [x, y] = [Number(a), Number(b)];
-  const nearest = OF_DOUBLES[operator](x, y);
+  const nearest = OF_DOUBLES[operator](Number(a), Number(b));
+  const largest = Math.max(Math.abs(Number(a)), Math.abs(Number(b)), Math.abs(nearest));
   const areInts = typeof a === "bigint" && typeof b === "bigint";
-  if (areInts || (isWhole(a) && isWhole(b) && ![a, b, nearest].every(isExact))) {
+  if (areInts || (largest > Number.MAX_SAFE_INTEGER && isWhole(a) && isWhole(b))) {
     const exact = OF_INTEGERS[operator](BigInt(a), BigInt(b));
     return exact > MAX_INTEGER || exact < -MAX_INTEGER ? OVERFLOW : exact;
   }
-  const isSum = operator === "+" || operator === "-";
-  return tidied(nearest, Math.max(Math.abs(nearest), isSum ? Math.max(Math.abs(x), Math.abs(y)) : 0));
+  return tidied(nearest, operator === "+" || operator === "-" ? largest : Math.abs(nearest));
 }
 
 /** JavaScript orders a number and a bigint exactly. */

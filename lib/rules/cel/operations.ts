@@ -9,7 +9,7 @@ import { Call, Failure, fromJson, isUnknown, type Scope, type Value } from "./va
 /** Gives undefined if it does not apply to such operands. None of them is a `Failure`, though one may hold some. */
 export type Operation = (scope: Scope, a: Value, b: Value, c: Value) => Value | undefined;
 
-const COST = { arithmetic: 10, libraryCall: 20, thrownError: 1000, timeZone: 5000, newPattern: 200_000 };
+const COST = { arithmetic: 4, libraryCall: 20, thrownError: 1000, timeZone: 5000, newPattern: 200_000 };
 const CHARS_COMPARED_PER_UNIT = 64;
 const CHARS_READ_PER_UNIT = 4;
 
@@ -107,6 +107,10 @@ function arithmetic(operator: Arithmetic): Operation {
     if (operator === "+" && Array.isArray(a) && Array.isArray(b)) {
       scope.spend(a.length + b.length);
       return a.concat(b);
+    }
+    if (operator === "+" && typeof a === "string" && typeof b === "string") {
+      scope.spend((a.length + b.length) / CHARS_READ_PER_UNIT);
+      return a + b;
     }
     scope.spend(COST.arithmetic);
     return isNumeric(a) && isNumeric(b) ? calculate(operator, a, b) : otherwise(scope, a, b, null);
