@@ -3,7 +3,7 @@ import type { Db, Review, SlackMessage } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import { reviewNamed, reviewPath } from "@/lib/features/reviews/review";
-import { heldBytes } from "@/lib/features/reviews/store";
+import { hasContent, heldBytes } from "@/lib/features/reviews/store";
 import { decodeStep } from "@/lib/features/runs/step-entry";
 import { actorName } from "@/lib/ledger/leaf";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
@@ -46,6 +46,8 @@ export async function drawHold(core: Core, { subject: id, channel }: SlackMessag
   const hold = await reviewNamed(db, id);
   const { agent, run, tool, check, code, state, closedBy } = hold;
   const [what, link] = [tool ?? "a step", linkBlock(url + reviewPath(id))];
+  if (state === "open" && !(await hasContent(db, hold.seq)))
+    return { ...messageOf(`Erased: ${what} for ${agent}`, link), isFinal: true, isMoot: true };
   if (state === "open") {
     const cause = textBlock([`Held by ${code ? `${check} (${code})` : check}, in the run ${run}.`]);
     const message = messageOf(
@@ -56,7 +58,7 @@ export async function drawHold(core: Core, { subject: id, channel }: SlackMessag
     );
     return { ...message, isFinal: false, isMoot: !(await filterOf(core, channel))(hold) };
   }
-  // The step leaves Slack with the buttons, since no erasure could reach it there.
+  // The step leaves Slack with the buttons, since no later erasure could reach it there.
   const outcome =
     state === "expired"
       ? "Expired"

@@ -115,6 +115,11 @@ test("a hold that cannot be shown whole has only its link, and a message outlast
   await eventually(() => wordsOf(long)).toBe("Rejected by admin: refund for ada");
   await eventually(lastError).toBe(null);
 
+  await ada.decide("refund", { run: "erased", args: { usd: 5 } });
+  await eventually(() => wordsOf(slack.messagesIn("Call")[4])).toContain('"usd": 5');
+  await admin.ok("POST", "/v1/agents/ada/runs/erased/erase", { reason: "Asked for" });
+  await eventually(() => wordsOf(slack.messagesIn("Call")[4])).toBe("Erased: refund for ada");
+
   await admin.ok("DELETE", "/v1/slack/channels/Call");
   clock.offsetMs += 900_000;
   await eventually(() => holds.filter((hold) => wordsOf(hold).startsWith("Expired"))).toHaveLength(2);
