@@ -40,8 +40,8 @@ export function SignInCard({
   if (signsInBy === "sso") {
     return (
       <Card title="Signing in">
-        You use single sign-on, and your groups decide your role. While the identity provider is down, you need a token
-        to halt.
+        You use single sign-on, and your groups decide your role. Keep a token, to halt with when the identity provider
+        is down.
       </Card>
     );
   }

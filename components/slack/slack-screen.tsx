@@ -117,7 +117,7 @@ export function SlackScreen({ first }: { first: SlackChannels }) {
   return (
     <Page
       title="Slack"
-      description="Holds and flags go to these channels. People link their Slack account on their Account screen, and can then decide holds and halt."
+      description="Holds and flags go to these channels. To act on them, people link Slack on their Account screen."
       actions={isSetUp && <AddChannel />}
     >
       {!isSetUp && (

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
-
+import { readSlackSettings } from "@/lib/adapters/slack/settings";
 import { connect, embeddedDriverLoads } from "@/lib/base/db/connect";
 import { causeOf } from "@/lib/base/db/errors";
 import { readHead } from "@/lib/base/db/head";
@@ -14,6 +14,7 @@ import { healthSchema } from "@/lib/features/answers";
 import { hasAdminSignIn } from "@/lib/features/fleet/people/invitations";
 import { tokensOfTheDisabled } from "@/lib/features/fleet/people/made-tokens";
 import { atLeast } from "@/lib/features/fleet/people/roles";
+import { readSsoSettings } from "@/lib/features/fleet/people/sso/settings";
 import { describeCheckpointWebhook } from "@/lib/features/records/checkpoint-webhook";
 import { examineSecret, type Verdict } from "@/lib/features/records/secret/examine";
 import { findSigner } from "@/lib/features/records/signing-key";
@@ -147,10 +148,12 @@ export async function* diagnose() {
       ? ["ok", "Built."]
       : ["FAILED", "Not built. Run `npm run build`."],
   );
-  const checked = await examine("settings", () => [
-    "ok",
-    `Valid. The signing key is ${findSigner(readSettings())?.verifierKey ?? "made when it is first needed"}.`,
-  ]);
+  const checked = await examine("settings", () => {
+    const given = readSettings();
+    readSsoSettings(given);
+    readSlackSettings(given);
+    return ["ok", `Valid. The signing key is ${findSigner(given)?.verifierKey ?? "made when it is first needed"}.`];
+  });
   yield checked;
   if (checked.state !== "ok") return;
   const settings = readSettings();

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parse } from "@/lib/base/parse";
 import { conflict } from "@/lib/base/problem";
+import type { Settings } from "@/lib/base/settings";
 import { outboundUrlField } from "@/lib/features/alerts/post";
 import type { Core, Service } from "@/lib/features/core";
 
@@ -14,8 +15,10 @@ const settingsSchema = z.object({
 });
 
 /** Undefined where Slack is not set up. */
-export const slackSettings: Service<z.infer<typeof settingsSchema> | undefined> = {
-  create: ({ settings }) => settings.slack && parse(settingsSchema, settings.slack),
+export const readSlackSettings = ({ slack }: Settings) => slack && parse(settingsSchema, slack);
+
+export const slackSettings: Service<ReturnType<typeof readSlackSettings>> = {
+  create: ({ settings }) => readSlackSettings(settings),
 };
 
 export function requireSlack(core: Core) {

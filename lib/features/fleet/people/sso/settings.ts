@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readJsonOr } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
+import type { Settings } from "@/lib/base/settings";
 import type { Service } from "@/lib/features/core";
 import { reachFields } from "@/lib/features/fleet/people/reach";
 import { ROLES } from "@/lib/features/fleet/people/roles";
@@ -43,18 +44,22 @@ export interface SsoSettings {
 }
 
 /** Undefined where single sign-on is not set up. Reading them contacts nobody. */
+export function readSsoSettings({ oidc }: Settings): SsoSettings | undefined {
+  if (!oidc) return undefined;
+  const values = parse(settingsSchema, oidc);
+  return {
+    issuer: values.CHECKSIX_OIDC_ISSUER,
+    clientId: values.CHECKSIX_OIDC_CLIENT_ID,
+    clientSecret: values.CHECKSIX_OIDC_CLIENT_SECRET,
+    grants: new Map(Object.entries(values.CHECKSIX_OIDC_GROUPS)),
+    groupsClaim: values.CHECKSIX_OIDC_GROUPS_CLAIM,
+  };
+}
+
 export const ssoSettings: Service<SsoSettings | undefined> = {
   create({ settings, log }) {
-    if (!settings.oidc) return undefined;
-    const values = parse(settingsSchema, settings.oidc);
-    const grants = new Map(Object.entries(values.CHECKSIX_OIDC_GROUPS));
-    if (grants.size === 0) log.warn("CHECKSIX_OIDC_GROUPS names no group, so single sign-on lets nobody in");
-    return {
-      issuer: values.CHECKSIX_OIDC_ISSUER,
-      clientId: values.CHECKSIX_OIDC_CLIENT_ID,
-      clientSecret: values.CHECKSIX_OIDC_CLIENT_SECRET,
-      grants,
-      groupsClaim: values.CHECKSIX_OIDC_GROUPS_CLAIM,
-    };
+    const sso = readSsoSettings(settings);
+    if (sso?.grants.size === 0) log.warn("CHECKSIX_OIDC_GROUPS names no group, so single sign-on lets nobody in");
+    return sso;
   },
 };

@@ -103,6 +103,11 @@ function failureOf(code: string) {
       "sign_in_expired",
       "This sign-in took too long, or began in another tab or at another address.",
     );
+  if (code === "invalid_code")
+    return signInRefused(
+      "sign_in_failed",
+      "The identity provider gave no token. If this repeats, check CHECKSIX_OIDC_CLIENT_SECRET. The log has the cause.",
+    );
   return signInRefused("sign_in_failed", `The sign-in at the identity provider failed: ${code}.`);
 }
 

@@ -93,6 +93,9 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
   expect(await second.browser.me()).toMatchObject({ code: "unauthenticated" });
   expect(await own.ok("GET", "/v1/me")).toMatchObject({ role: "viewer", tags: [], readsContent: false });
   await pager.halt();
+  const lead = await admin.addPerson("lead", "admin", { tags: ["search"] });
+  const toldOf = async (caller) => (await caller.ok("GET", "/auth/ways-in")).people.map(({ name }) => name);
+  expect([await toldOf(lead), await toldOf(pager)]).toEqual([["lead"], ["pager"]]);
 
   await signOn({ groups: ["billing"] });
   await signOn({ groups: ["billing"] });
@@ -166,6 +169,13 @@ test("while the provider is down a core starts, and sign-ins, tokens and /emerge
   expect((await begin()).body).toMatchObject({ status: 502, detail: expect.stringContaining("/emergency") });
   provider.state.isUp = true;
   expect((await begin()).body.url).toContain(provider.url);
+});
+
+test("a wrong client secret is named, and lets nobody in", async () => {
+  const { url, provider, core } = await setUp({}, { CHECKSIX_OIDC_CLIENT_SECRET: "wrong" });
+  provider.users.set("u1", { email: "kim@example.com", groups: ["platform"] });
+  expect(await newBrowser(url).signOn("u1")).toMatch(/check CHECKSIX_OIDC_CLIENT_SECRET/);
+  expect(await core.db.session.count()).toBe(0);
 });
 
 test("wrong settings are named at start", async () => {
