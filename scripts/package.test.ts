@@ -5,8 +5,8 @@ import { type BuildOptions, build } from "esbuild";
 import { expect, test } from "vitest";
 import { CORE_BUNDLE } from "./core-bundle";
 
-/** Next.js loads these by itself. */
-const PEERS_OF_NEXT = ["react", "react-dom"];
+/** Next.js loads React by itself. Slack's Socket Mode loads undici, which we hold at a version for Node 20. */
+const PEERS = ["react", "react-dom", "undici"];
 
 async function packagesImported(options: BuildOptions): Promise<string[]> {
   const { metafile } = await build({ ...CORE_BUNDLE, ...options, write: false, metafile: true });
@@ -19,7 +19,7 @@ async function packagesImported(options: BuildOptions): Promise<string[]> {
 
 test("the dependencies are exactly what the core imports", async () => {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  expect([...(await packagesImported({})), ...PEERS_OF_NEXT].sort()).toEqual(Object.keys(dependencies).sort());
+  expect([...(await packagesImported({})), ...PEERS].sort()).toEqual(Object.keys(dependencies).sort());
 });
 
 // Next.js leaves such packages out of its bundle, and reaches them by symbolic links that a tarball cannot hold.
