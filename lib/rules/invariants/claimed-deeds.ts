@@ -15,8 +15,8 @@ export interface ClaimedDeed {
   sumsUp: boolean;
   /** The agent says that it did this, and is not just describing how things stand. */
   ownWork: boolean;
-  /** "I have just added it" is not about what was reported before. */
-  justNow: boolean;
+  /** Where it says so: "I have just added it", or "It has already been added". */
+  when: "now" | "earlier" | undefined;
   /** It takes a tool. A summary can be "created" in the answer itself, but a booking cannot. */
   external: boolean;
   /** "It went through" and "it is complete" may sum up a lookup, in words that no result would use. */
@@ -103,7 +103,7 @@ function isAsserted(sentence: Sentence, { input, index }: RegExpExecArray): bool
 const concludes = (tense: "was" | "is", verb: string, { after }: Sentence): boolean =>
   ENDS_THERE.test(after) || FINISHED.test(verb) || (tense === "was" && FOR_THE_READER.test(after));
 
-type Reading = Omit<ClaimedDeed, "sentence" | "items" | "justNow" | "locus">;
+type Reading = Omit<ClaimedDeed, "sentence" | "items" | "when" | "locus">;
 
 const isPast = ({ text, after }: Sentence): boolean => PAST_STATE.test(text) || BY_ANOTHER.test(after);
 
@@ -148,13 +148,14 @@ function claimIn(match: RegExpExecArray): ClaimedDeed | undefined {
   if (!isAsserted(sentence, match)) return undefined;
   const meaning = meaningOf(match);
   const reading = meaning ? readIdiom(meaning, match, sentence) : readStatement(match, sentence);
+  const when = isPast(sentence) ? "earlier" : /\bjust\b/i.test(match[0]) ? "now" : undefined;
   const items = sentence.text.trimEnd().endsWith(":") ? itemsAfter(match.input, match.index + match[0].length) : [];
   return (
     reading && {
       ...reading,
       sentence: sentence.text,
       items,
-      justNow: /\bjust\b/i.test(match[0]),
+      when,
       locus: locusOf(match),
     }
   );

@@ -87,12 +87,12 @@ function namesUntouched({ sentence, items, backers }: Statement, { state, writes
 }
 
 /** It reports on what the agent was just told to do, or has "just" done, so an earlier call cannot be what it means. */
-function isNews({ deed, sumsUp, justNow, external, targets }: Statement, made: CallsMade): boolean {
+function isNews({ deed, sumsUp, when, external, targets }: Statement, made: CallsMade): boolean {
   const { state, writes, admitsFailure, asksAgain } = made;
-  if (admitsFailure || asksAgain) return false;
+  if (admitsFailure || asksAgain || when === "earlier") return false;
   if (state.told === "yes") return sumsUp || deed !== undefined;
   if (targets.some((target) => writes.some((record) => succeededOn(record, target)))) return false;
-  return (justNow && external) || (state.told !== undefined && (sumsUp || deed === state.told));
+  return (when === "now" && external) || (state.told !== undefined && (sumsUp || deed === state.told));
 }
 
 function wasNeverMade(statement: Statement, made: CallsMade, isBacked: boolean): boolean {
