@@ -89,6 +89,19 @@ rules:
             && c.output.items.exists(old, old.item_id in args.item_ids && old.product_id == product.output.product_id))))
     message: Each item can be swapped only for another variant of the same product that is in stock. Look it up first.
 
+  - name: gift-card-covers-the-difference
+    tools: [modify_pending_order_items, exchange_delivered_order_items]
+    require: >
+      !args.payment_method_id.startsWith('gift_card')
+      || calls.exists(profile, profile.tool == 'get_user_details' && profile.state == 'ok'
+        && calls.exists(order, order.tool == 'get_order_details' && order.state == 'ok'
+          && order.args.order_id == args.order_id
+          && profile.output.payment_methods[args.payment_method_id].balance >=
+            args.new_item_ids.map(id, calls.filter(c, c.tool == 'get_product_details' && c.state == 'ok'
+              && id in c.output.variants)[0].output.variants[id].price).sum()
+            - args.item_ids.map(id, order.output.items.filter(item, item.item_id == id)[0].price).sum()))
+    message: A gift card must hold enough to pay the difference in price. Check its balance.
+
   - name: refund-destination
     tools: [return_delivered_order_items]
     require: >
