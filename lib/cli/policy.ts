@@ -4,7 +4,7 @@ export function addPolicy(program: Command): void {
   const load = () => import("./policy-files");
   const forAgent = () => new Option("--agent <name>", "this agent's own policy, and not the fleet's");
   const forTag = () => new Option("--tag <tag>", "this tag's policy, and not the fleet's").conflicts("agent");
-  const policy = program.command("policy").description("Keep policies in files: pull, push, check");
+  const policy = program.command("policy").description("Keep policies in files: pull, push, check, suggest");
   policy
     .command("pull [path]")
     .description("Write the policy in force to a file or stdout, or every policy to a folder/")
@@ -26,4 +26,9 @@ export function addPolicy(program: Command): void {
     .command("check <paths...>")
     .description("Validate policy files or folders, with no server")
     .action(async (files) => (await load()).check(files));
+  policy
+    .command("suggest <files...>")
+    .description("Draft the rules that transcripts of good runs all keep, with no server")
+    .option("--json", "JSON, and not YAML")
+    .action(async (files, options) => (await import("./policy-suggest")).suggest(files, options));
 }

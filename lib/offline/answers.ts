@@ -78,13 +78,27 @@ export const backtestViewSchema = z.object({
 export type BacktestView = z.infer<typeof backtestViewSchema>;
 export type BacktestState = BacktestView["state"];
 
+const draftedRuleSchema = z.object({
+  rule: z.object({
+    name: z.string(),
+    tools: texts,
+    require: z.string(),
+    action: z.literal("shadow"),
+    message: z.string().describe("The rule in plain words."),
+  }),
+  calls: z.int().describe("The calls of its tools that kept it. None broke it."),
+  runs: z.int().describe("The conversations in which they were made."),
+});
+export type DraftedRule = z.infer<typeof draftedRuleSchema>;
+
 export const suggestionSchema = z.object({
-  policy: policyObject.describe("The agent's own policy, with the derived tools and limits laid over it."),
+  policy: policyObject.describe("The agent's own policy, with the derived tools, limits and rules laid over it."),
   saved: policyObject.describe("The policy as it is now, at `baseVersion`."),
   baseVersion: z.int(),
   runs: z.int(),
   runsLeftOut: z.int().describe("Runs that were halted, looped, or were incidents, and so are no model to follow."),
   limits: z.array(z.object({ field: z.string(), mostSeen: z.number(), suggested: z.number() })),
   tools: z.array(z.object({ tool: z.string(), calls: z.int(), peakPerMinute: z.int() })),
+  rules: z.array(draftedRuleSchema),
   warnings: texts,
 });

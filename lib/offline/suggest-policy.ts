@@ -11,6 +11,8 @@ import { CYCLE_CEILING, type PolicyDocument } from "@/lib/rules/policy/schema";
 import { toolPolicy, withoutInherited } from "@/lib/rules/policy/tools";
 import { allows } from "@/lib/rules/vocabulary";
 import type { suggestionSchema } from "./answers";
+import { draftRules } from "./drafting/draft-rules";
+import { recordedConversations } from "./drafting/recorded";
 
 const MAX_RUNS_STUDIED = 500;
 const MAX_STEPS_STUDIED = 100_000;
@@ -56,7 +58,7 @@ async function callsByTool(db: Db, runs: Run[]): Promise<Map<string, number[]>> 
   return calls;
 }
 
-async function runsToStudy(db: Db, agent: string): Promise<{ runs: Run[]; runsLeftOut: number }> {
+async function runsToStudy(db: Db, agent: string): Promise<{ runs: Run[]; badRuns: Set<number> }> {
   const recent = await db.run.findMany({ where: { agent }, orderBy: { id: "desc" }, take: MAX_RUNS_STUDIED });
   const labels = await labelsOfRuns(
     db,
@@ -70,13 +72,16 @@ async function runsToStudy(db: Db, agent: string): Promise<{ runs: Run[]; runsLe
     distinct: "runId",
   });
   for (const { runId } of loops) incidents.add(runId);
-  const sound = recent.filter(({ id, haltReason }) => haltReason === null && !incidents.has(id));
+  const badRuns = new Set(
+    recent.filter(({ id, haltReason }) => haltReason !== null || incidents.has(id)).map(({ id }) => id),
+  );
+  const sound = recent.filter(({ id }) => !badRuns.has(id));
   let steps = 0;
   const runs = sound.filter((run) => {
     steps += run.steps;
     return steps <= MAX_STEPS_STUDIED;
   });
-  return { runs, runsLeftOut: recent.length - sound.length };
+  return { runs, badRuns };
 }
 
 function limitsOf(runs: Run[]) {
@@ -104,14 +109,14 @@ function limitsOf(runs: Run[]) {
   return { maxCycles, budget, limits };
 }
 
-/** Derives tools and limits from an agent's latest runs. It saves nothing. */
+/** Derives tools, limits and rules from an agent's latest runs. It saves nothing. */
 export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> {
   const { policy: own, version: baseVersion, effective } = await policyInForce(db, ownerOf({ agent }));
-  const { runs, runsLeftOut } = await runsToStudy(db, agent);
-  const basis = { saved: own, baseVersion, runs: runs.length, runsLeftOut };
+  const { runs, badRuns } = await runsToStudy(db, agent);
+  const basis = { saved: own, baseVersion, runs: runs.length, runsLeftOut: badRuns.size };
   if (runs.length === 0) {
     const warnings = ["This agent has no runs to learn from. Let it run in watch mode first."];
-    return { ...basis, policy: own, limits: [], tools: [], warnings };
+    return { ...basis, policy: own, limits: [], tools: [], rules: [], warnings };
   }
   const used = [...(await callsByTool(db, runs))]
     .map(([tool, times]) => ({ tool, calls: times.length, peakPerMinute: peakPerMinute(times) }))
@@ -125,13 +130,15 @@ export async function suggestPolicy(db: Db, agent: string): Promise<Suggestion> 
     const isRated = toolPolicy(effective, tool)?.ratePerMinute !== undefined;
     return [tool, { ...(!isRated && { ratePerMinute }), ...toolPolicy(listed, tool) }] as const;
   });
+  const rules = await draftRules(await recordedConversations(db, runs, badRuns), effective);
   const policy = {
     ...own,
     maxCycles,
     ...(limits.length > 1 && { budget: { ...own.budget, ...budget } }),
     ...(tools.length > 0 && { tools: Object.fromEntries(allowed) }),
+    ...(rules.length > 0 && { rules: [...(own.rules ?? []), ...rules.map(({ rule }) => rule)] }),
   };
-  return { ...basis, policy, limits, tools, warnings: warningsOf(runs.length, used.length - tools.length) };
+  return { ...basis, policy, limits, tools, rules, warnings: warningsOf(runs.length, used.length - tools.length) };
 }
 
 const FEW_RUNS = 20;
