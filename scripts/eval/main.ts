@@ -5,12 +5,14 @@ import { evaluateChecks } from "./checks";
 import { evaluateInvariants } from "./invariants";
 import { evaluateInversion } from "./inversion";
 import { evaluateLedger } from "./ledger";
+import { evaluateRules } from "./rules";
 
 const PARTS = {
   checks: evaluateChecks,
   inversion: evaluateInversion,
   invariants: evaluateInvariants,
   ledger: evaluateLedger,
+  rules: evaluateRules,
 };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { only: { type: "string" } } });
