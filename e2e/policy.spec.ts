@@ -92,3 +92,27 @@ test("a schema keeps every digit through a link, the form, the text, a save and 
     outcomes.push((await ada.decide("ban", { run: String(user), args: { user } })).outcome);
   expect(outcomes).toEqual(["proceed", "halt", "proceed"]);
 });
+
+test("an admin keeps one of the rules that were drafted from good runs", async ({ app, page }) => {
+  const shop = await app.admin.addAgent("shop");
+  for (const run of ["A1", "B2", "C3"]) {
+    const lookup = await shop.decide("get_order", { run, args: { order_id: run } });
+    await shop.act(lookup.id, { run, output: { status: "delivered" } });
+    await shop.act((await shop.decide("refund", { run, args: { order_id: run } })).id, { run });
+  }
+  await app.signIn(page);
+  await visit(page, "/policy?agent=shop");
+
+  await page.getByRole("button", { name: "Suggest a policy" }).click();
+  const drafted = page.getByLabel("Suggested rules").getByRole("listitem").filter({ hasText: "status is delivered" });
+  await expect(drafted).toContainText("Before refund. Kept by 3 calls in 3 conversations.");
+  await expect(drafted).toContainText("c.output.status == 'delivered'");
+  await page.getByLabel("only once for each order_id").uncheck();
+  await expectAccessible(page);
+  await page.screenshot({ path: "/tmp/drafts/suggest.png" });
+  await page.getByRole("button", { name: "Take only the rules" }).click();
+  await page.getByRole("button", { name: "Save as version" }).click();
+  await expect(page.getByText("is saved")).toBeVisible();
+  const { policy } = await app.admin.ok("GET", "/v1/agents/shop/policy");
+  expect(policy).toEqual({ rules: [expect.objectContaining({ name: "order-id-delivered", action: "shadow" })] });
+});

@@ -106,7 +106,7 @@ function StartingPoints({ agent, state: { draft, setDraft } }: { agent: string; 
         <li className="flex flex-col items-start gap-1">
           <SuggestButton agent={agent} draft={draft} onAccept={setDraft} />
           <p className="text-muted text-xs">
-            Tools and limits from recorded runs.{!agent && " Choose an agent above first."}
+            Tools, limits and rules from recorded runs.{!agent && " Choose an agent above first."}
           </p>
         </li>
       </ul>
