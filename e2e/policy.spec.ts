@@ -109,10 +109,9 @@ test("an admin keeps one of the rules that were drafted from good runs", async (
   await expect(drafted).toContainText("c.output.status == 'delivered'");
   await page.getByLabel("only once for each order_id").uncheck();
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/drafts/suggest.png" });
   await page.getByRole("button", { name: "Take only the rules" }).click();
   await page.getByRole("button", { name: "Save as version" }).click();
-  await expect(page.getByText("is saved")).toBeVisible();
+  await expect(page.getByText(/Version \d is saved/)).toBeVisible();
   const { policy } = await app.admin.ok("GET", "/v1/agents/shop/policy");
   expect(policy).toEqual({ rules: [expect.objectContaining({ name: "order-id-delivered", action: "shadow" })] });
 });

@@ -11,7 +11,7 @@ import { Table } from "@/components/ui/table";
 import { Code, Name, Sentence } from "@/components/ui/text";
 import { isObject } from "@/lib/base/json";
 import { resultOf } from "@/lib/base/result";
-import type { DraftedRule } from "@/lib/offline/answers";
+import type { DraftedRule } from "@/lib/offline/drafting/answers";
 import type { Suggestion } from "@/lib/offline/suggest-policy";
 import { type Draft, reapply } from "@/lib/rules/policy/draft";
 
@@ -20,7 +20,7 @@ const figure = (value: number): string => value.toLocaleString("en-US", { maximu
 function Grounds({ suggestion: { runs, runsLeftOut, limits, tools, warnings } }: { suggestion: Suggestion }) {
   return (
     <>
-      {runs > 0 && <h3 className="font-medium">Limits and tools</h3>}
+      {runs > 0 && <h3 className="font-semibold">Limits and tools</h3>}
       {runs > 0 && (
         <p>
           From the latest {plural(runs, "run")}. Each limit is about twice the most that was seen.
@@ -68,10 +68,10 @@ function DraftedRules({
 }) {
   return (
     <>
-      <h3 className="font-medium">Rules</h3>
+      <h3 className="font-semibold">Rules</h3>
       <p>
         {rules.length > 0
-          ? "These held before every call of their tools. They start in shadow, so they record and stop nothing. Keep those that are your business's rules, and not only habits."
+          ? "These held before every call of their tools. They start in shadow, so a breach is only recorded. Keep those that are your business's rules, and not only habits."
           : "No new precondition held often enough. Rules are drafted from stored calls that change something."}
       </p>
       <ul aria-label="Suggested rules" className="flex flex-col gap-3 empty:hidden">

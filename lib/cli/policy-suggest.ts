@@ -4,7 +4,7 @@ import { printable } from "@/lib/base/printable";
 import { setupProblem } from "@/lib/base/problem";
 import { plural } from "@/lib/base/words";
 import { readTranscripts } from "@/lib/formats/transcripts/read-transcripts";
-import type { DraftedRule } from "@/lib/offline/answers";
+import type { DraftedRule } from "@/lib/offline/drafting/answers";
 import type { Conversation } from "@/lib/offline/drafting/conversation";
 import { draftRules } from "@/lib/offline/drafting/draft-rules";
 import { conversationOf } from "@/lib/offline/drafting/transcripts";

@@ -3,6 +3,7 @@ import { counts, epochMs, seq, texts } from "@/lib/base/answer-fields";
 import { tripSchema } from "@/lib/features/kill-switch/halts/trip-answers";
 import { policyObject } from "@/lib/rules/answers";
 import { OUTCOMES } from "@/lib/rules/vocabulary";
+import { draftedRuleSchema } from "./drafting/answers";
 
 /** Lists in a report are cut to this length. Their counts are always complete. */
 export const MAX_LISTED = 100;
@@ -77,19 +78,6 @@ export const backtestViewSchema = z.object({
 });
 export type BacktestView = z.infer<typeof backtestViewSchema>;
 export type BacktestState = BacktestView["state"];
-
-const draftedRuleSchema = z.object({
-  rule: z.object({
-    name: z.string(),
-    tools: texts,
-    require: z.string(),
-    action: z.literal("shadow"),
-    message: z.string().describe("The rule in plain words."),
-  }),
-  calls: z.int().describe("The calls of its tools that kept it. None broke it."),
-  runs: z.int().describe("The conversations in which they were made."),
-});
-export type DraftedRule = z.infer<typeof draftedRuleSchema>;
 
 export const suggestionSchema = z.object({
   policy: policyObject.describe("The agent's own policy, with the derived tools, limits and rules laid over it."),

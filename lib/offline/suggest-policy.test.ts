@@ -51,7 +51,7 @@ test("a watched run that looped sets no limit", async () => {
 
 test("rules are drafted across the turns of good conversations, and then judge live calls in shadow", async () => {
   const { admin } = await testServer();
-  const shop = await admin.addAgent("shop");
+  const shop = await admin.addAgent("shop", {}, ["sales"]);
   async function cancel(id: string, status: string) {
     const [first, second] = [1, 2].map((turn) => ({ run: `${id}-${turn}`, conversation: id }));
     const args = { order_id: id };
@@ -70,6 +70,10 @@ test("rules are drafted across the turns of good conversations, and then judge l
     { rule: { name: "order-id-pending", tools: ["cancel_order"], action: "shadow" }, runs: 3, calls: 3 },
     { rule: { name: "order-id-only-once" } },
   ]);
+  for (const readsContent of [true, false]) {
+    const person = await admin.addPerson(`reads-${readsContent}`, "operator", { tags: ["sales"], readsContent });
+    expect((await person.ok("GET", "/v1/agents/shop/policy/suggestion")).rules).toEqual(readsContent ? rules : []);
+  }
   await admin.ok("PUT", "/v1/agents/shop/policy", policy);
   expect((await suggest()).rules).toEqual([]);
   expect((await cancel("E5", "pending")).findings).toEqual([]);

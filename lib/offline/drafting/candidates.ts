@@ -1,6 +1,7 @@
 // Rules of a few kinds that businesses really have. Any other regularity is more often a habit than a rule.
 import { groupBy } from "@/lib/base/lists";
 import { type Effect, effectOfName } from "@/lib/rules/invariants/deeds";
+import type { Conversation } from "./conversation";
 import { field, holds, keyOf, literal, type Source } from "./sources";
 import { type State, stateOf } from "./states";
 import type { Survey, Use } from "./uses";
@@ -144,6 +145,9 @@ function afterCheck(tool: string, check: string): Candidate {
   return { name: `after-${check}`, tool, require, message: `First, ${check} must succeed.`, needs: NEEDS.checked };
 }
 
+/** A task that is set in one message may hold an "ok", but nobody was asked. */
+const isDialogue = ({ steps }: Conversation): boolean => steps.filter(({ texts }) => texts.user).length > 1;
+
 const agreed = (tool: string): Candidate => ({
   name: "user-agreed",
   tool,
@@ -162,6 +166,6 @@ export function candidatesFrom(survey: Survey): Candidate[][] {
   return changing.flatMap((tool) => [
     ...ofArguments(byTool.get(tool) ?? [], byName, survey),
     ...checks.map((check) => [afterCheck(tool, check)]),
-    [agreed(tool)],
+    [...(survey.callers.get(tool) ?? [])].every(isDialogue) ? [agreed(tool)] : [],
   ]);
 }

@@ -13,8 +13,9 @@ import { conversationOf } from "./transcripts";
 
 type Call = [tool: string, args: object, output?: unknown];
 
-const messagesOf = (calls: Call[], user = "Help me.") => [
-  { role: "user", content: user },
+const messagesOf = (calls: Call[], reply?: string) => [
+  { role: "user", content: "Help me, ok?" },
+  ...(reply ? [{ role: "assistant", content: "Shall I?" }, { role: "user", content: reply }] : []),
   ...calls.flatMap(([name, args, output = "Done"], place) => [
     { role: "assistant", tool_calls: [{ id: `c${place}`, function: { name, arguments: JSON.stringify(args) } }] },
     { role: "tool", tool_call_id: `c${place}`, content: typeof output === "string" ? output : JSON.stringify(output) },
@@ -102,6 +103,7 @@ test("a check that always came first is a rule, and so is a yes once there are m
     ["verify_identity", {}],
     ["pay", {}],
   ];
+  expect(await namesOf(runs(20, paying))).toEqual(["after-verify-identity"]);
   expect(await namesOf(runs(19, paying), { user: "Yes." })).toEqual(["after-verify-identity"]);
   expect(await namesOf(runs(20, paying), { user: "Yes." })).toEqual(["after-verify-identity", "user-agreed"]);
 });

@@ -1,7 +1,7 @@
 // Drafts the rules that good conversations all keep. The engine that would judge them decides whether they did.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { groupBy } from "@/lib/base/lists";
-import type { DraftedRule } from "@/lib/offline/answers";
+import type { DraftedRule } from "./answers";
 import { brokenRules, type CelRule } from "@/lib/rules/checks/broken-rules";
 import { effectOfName } from "@/lib/rules/invariants/deeds";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
