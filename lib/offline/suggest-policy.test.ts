@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
-import { testServer } from "@/lib/testing/server";
+import { DIALECTS, testServer } from "@/lib/testing/server";
 import type { Suggestion } from "./suggest-policy";
 
 test("a suggestion allows what sound runs did, keeps what the fleet demands, and can be saved", async () => {
@@ -49,8 +49,8 @@ test("a watched run that looped sets no limit", async () => {
   expect(suggestion).toMatchObject({ runsLeftOut: 1, tools: [{ tool: "search" }], policy: { maxCycles: 10 } });
 });
 
-test("rules are drafted across the turns of good conversations, and then judge live calls in shadow", async () => {
-  const { admin } = await testServer();
+test.each(DIALECTS)("rules are drafted across turns on %s, and then judge live calls in shadow", async (dialect) => {
+  const { admin } = await testServer({ dialect });
   const shop = await admin.addAgent("shop", {}, ["sales"]);
   async function cancel(id: string, status: string) {
     const [first, second] = [1, 2].map((turn) => ({ run: `${id}-${turn}`, conversation: id }));

@@ -48,7 +48,9 @@ export const runsAround = (lineage: Turn[]) =>
       UNION SELECT r."id" FROM around CROSS JOIN "Run" r WHERE r."parentId" = around."id")
     SELECT "id" FROM around`;
 
-export const idsOfRunsAround = (db: Db, lineage: Turn[]) => runsAround(lineage).numbers(db);
+/** It begins with SELECT, as a query for a limited person must. */
+export const idsOfRunsAround = (db: Db, lineage: Turn[]) =>
+  sql`SELECT "id" FROM (${runsAround(lineage)}) AS ids`.numbers(db);
 
 /** Of the steps that bear on `calls` and `user`. With no order, the search can stop at the limit. */
 export const sizesOfStepsAround = (

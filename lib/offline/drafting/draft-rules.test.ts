@@ -15,7 +15,12 @@ type Call = [tool: string, args: object, output?: unknown];
 
 const messagesOf = (calls: Call[], reply?: string) => [
   { role: "user", content: "Help me, ok?" },
-  ...(reply ? [{ role: "assistant", content: "Shall I?" }, { role: "user", content: reply }] : []),
+  ...(reply
+    ? [
+        { role: "assistant", content: "Shall I?" },
+        { role: "user", content: reply },
+      ]
+    : []),
   ...calls.flatMap(([name, args, output = "Done"], place) => [
     { role: "assistant", tool_calls: [{ id: `c${place}`, function: { name, arguments: JSON.stringify(args) } }] },
     { role: "tool", tool_call_id: `c${place}`, content: typeof output === "string" ? output : JSON.stringify(output) },

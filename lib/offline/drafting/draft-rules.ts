@@ -1,13 +1,13 @@
 // Drafts the rules that good conversations all keep. The engine that would judge them decides whether they did.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { groupBy } from "@/lib/base/lists";
-import type { DraftedRule } from "./answers";
 import { brokenRules, type CelRule } from "@/lib/rules/checks/broken-rules";
 import { effectOfName } from "@/lib/rules/invariants/deeds";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { MAX_RULES, ruleSchema } from "@/lib/rules/policy/rule-settings";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
+import type { DraftedRule } from "./answers";
 import { type Candidate, candidatesFrom } from "./candidates";
 import { type Conversation, permittedCalls } from "./conversation";
 import { Survey } from "./uses";
