@@ -21,17 +21,16 @@ const writeLines = (lines: string[]) => write(lines.map((line) => `${printable(l
 async function audit(files: string[], { policy: policyFile, json, all = false, failOn }: AuditOptions): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw setupProblem("no_input", "Name a file of transcripts, or pipe one in.");
-  const { auditRun } = await import("@/lib/offline/audit/audit-run");
+  const { auditRun, newCallLogs } = await import("@/lib/offline/audit/audit-run");
   const { Report } = await import("@/lib/offline/audit/report");
   const { readPolicyFile } = await import("@/lib/formats/policy-file");
   const { effectivePolicy } = await import("@/lib/rules/policy/effective");
   const { OfflineUsage } = await import("@/lib/rules/judging/usage");
-  const { CallLog } = await import("@/lib/rules/run/call-log");
   const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
 
   const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
   const [report, usage] = [new Report(all), new OfflineUsage()];
-  const callLogs = new Map<string | undefined, InstanceType<typeof CallLog>>();
+  const callLogs = newCallLogs();
   const errors: string[] = [];
   let [runs, gravest, untimed]: [number, Outcome, boolean] = [0, "proceed", false];
 
@@ -43,10 +42,7 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
       console.error(`checksix: ${printable(transcript.fault)}`);
       continue;
     }
-    const conversation = transcript.steps[0]?.conversation;
-    const callLog = callLogs.get(conversation) ?? new CallLog();
-    if (conversation !== undefined) callLogs.set(conversation, callLog);
-    const run = auditRun(transcript, policy, usage, callLog);
+    const run = auditRun(transcript, policy, usage, callLogs);
     gravest = graver(gravest, run.outcome);
     untimed ||= transcript.times.size === 0;
     await (json ? write(`${runs > 0 ? "," : ""}\n${printable(JSON.stringify(run))}`) : writeLines(report.add(run)));

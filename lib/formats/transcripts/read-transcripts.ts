@@ -33,7 +33,7 @@ const ID_DIGITS = 12;
 const idSchema = z.object({ id: nameField });
 
 /** The run, and a fault for each part of the record that it leaves out. */
-function transcriptOf(value: unknown, file: string, line: number): (Transcript | Unreadable)[] {
+function transcriptOf(value: unknown, file: string, line: number, conversation?: string): (Transcript | Unreadable)[] {
   const fault = (cause: string) => ({ fault: `${file}, line ${line}: ${cause}.` });
   try {
     const record: JsonObject = isObject(value) ? value : { messages: Array.isArray(value) ? value : undefined };
@@ -43,7 +43,7 @@ function transcriptOf(value: unknown, file: string, line: number): (Transcript |
     const faults = unread.map((field) => fault(`\`${field}\` was not read, and may hold more of the conversation`));
     if (messages.length === 0 && faults.length > 0) return faults;
     const { id } = parse(idSchema, { id: nameIn(record.id) || `run-${digest()}` });
-    return [{ id, file, line, record, ...toSteps(id, charged) }, ...faults];
+    return [{ id, file, line, record, ...toSteps(id, charged, conversation) }, ...faults];
   } catch (error) {
     if (error instanceof RangeError) return [fault("is nested too deeply")];
     if (!isProblem(error)) throw error;
@@ -56,7 +56,10 @@ export async function* parseTranscripts(input: Input): AsyncGenerator<Transcript
   const file = input.name;
   const [turns, traces] = [new Turns(), new TraceFile()];
   const sessions = SESSION_FORMATS.map(({ recognises, open }) => ({ recognises, read: open(turns) }));
-  const endedTurns = () => turns.ended.splice(0).flatMap(({ line, ...turn }) => transcriptOf(turn, file, line));
+  const endedTurns = () =>
+    turns.ended
+      .splice(0)
+      .flatMap(({ line, thread, ...turn }) => transcriptOf(turn, file, line, nameField.safeParse(thread.trim()).data));
   const faultAt = (line: number, fault: string) => ({ fault: `${file}, line ${line}: ${fault}.` });
   let loose: { line: number; messages: Json[] } | undefined;
 

@@ -3,6 +3,8 @@ import type { JsonObject } from "@/lib/base/json";
 /** One prompt of a session, and all that followed it. */
 export interface Turn {
   id?: string;
+  /** Its thread, whose turns are one conversation. */
+  thread: string;
   line: number;
   messages: JsonObject[];
 }
@@ -21,7 +23,7 @@ export class Turns {
   readonly #open = new Map<string, Turn>();
 
   of(thread: string, line: number): Turn {
-    const turn = this.#open.get(thread) ?? { line, messages: [] };
+    const turn = this.#open.get(thread) ?? { thread, line, messages: [] };
     this.#open.set(thread, turn);
     return turn;
   }

@@ -134,7 +134,8 @@ function charged(step: StepFields, message: JsonObject) {
 }
 
 /** Step ids come from position (`m4`, then `m4.2`), so the same messages always give the same steps. */
-export function toSteps(run: string, messages: readonly unknown[]): Conversation {
+export function toSteps(run: string, messages: readonly unknown[], name?: string): Conversation {
+  const place = name === undefined ? { run } : { run, conversation: name };
   const conversation: Conversation = { steps: [], times: new Map() };
   const unanswered = new UnansweredCalls();
   for (const group of groupsOf(itemsIn(messages))) {
@@ -144,7 +145,7 @@ export function toSteps(run: string, messages: readonly unknown[]): Conversation
       const id = part === 0 ? `m${index + 1}` : `m${index + 1}.${part + 1}`;
       inMessage(index, () => {
         for (const step of stepsOf(id, item, leavesCall || at < lastCall, unanswered)) {
-          conversation.steps.push(stepOf({ run, ...(part === 0 ? charged(step, message) : step) }));
+          conversation.steps.push(stepOf({ ...place, ...(part === 0 ? charged(step, message) : step) }));
           if (timeOf(message) > 0) conversation.times.set(step.id, timeOf(message));
         }
       });

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type JsonObject, textOf } from "@/lib/base/json";
 import { textsAsSent } from "@/lib/features/runs/logged-step";
 import { lacksContent } from "@/lib/formats/traces/trace-steps";
@@ -56,13 +57,21 @@ function unansweredCalls(steps: Step[], { history }: OfflineRun) {
 /** The agent was never told of a denial, so making the call is no second fault. Later rules count it as made. */
 export const fromTranscript = (step: Step): Step => (step.stage === "act" ? { ...step, fromTranscript: true } : step);
 
+const MAX_OPEN_CONVERSATIONS = 1000;
+
+/** What rules know of each conversation, for runs that are turns of one. */
+export const newCallLogs = () => new LRUCache<string, CallLog>({ max: MAX_OPEN_CONVERSATIONS });
+
 /** Judges a run as a server would. No person is there, so a hold is noted and the run goes on as it did. */
 export function auditRun(
   { id, file, line, steps, times }: Omit<Transcript, "record">,
   policy: Policy,
   usage?: OfflineUsage,
-  callLog = new CallLog(),
+  callLogs?: ReturnType<typeof newCallLogs>,
 ): AuditedRun {
+  const conversation = steps[0]?.conversation;
+  const callLog = (conversation && callLogs?.get(conversation)) || new CallLog();
+  if (conversation) callLogs?.set(conversation, callLog);
   // A report is passed around, so whatever it quotes is masked.
   const masking: Policy = { ...policy, storedContent: "masked" };
   const offline = Object.assign(new OfflineRun(AGENT, policy), { usage, callLog, clock: Date.now() });

@@ -5,7 +5,7 @@ import { parseTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { statedCost } from "@/lib/rules/run/cost";
 import { testServer } from "@/lib/testing/server";
-import { auditRun } from "./audit-run";
+import { auditRun, newCallLogs } from "./audit-run";
 import { replayTranscripts } from "./replay";
 
 const POLICY = effectivePolicy();
@@ -67,4 +67,18 @@ test("a trace's spans may be on many lines, in any order and twice", async () =>
   const { spans } = JSON.parse(textOf("otel-genai.json")).resourceSpans[0].scopeSpans[0];
   const lines = spans.map((span) => JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] }));
   expect(await audit([...lines.toReversed(), ...lines].join("\n"))).toEqual([shop(600)]);
+});
+
+test("a rule sees the calls of a session's earlier turns, and none of another session's", async () => {
+  const turn = (sessionId, n) =>
+    [
+      { role: "user", content: "Deploy it." },
+      { role: "assistant", content: [{ type: "tool_use", id: `t${n}`, name: "deploy", input: {} }] },
+    ].map((message) => JSON.stringify({ type: message.role, sessionId, uuid: `${message.role}${n}`, message }));
+  const chunks = [Buffer.from([...turn("a", 1), ...turn("a", 2), ...turn("b", 3)].join("\n"))];
+  const [policy, logs] = [effectivePolicy({ rules: [{ name: "once", require: "size(calls) == 0" }] }), newCallLogs()];
+  const outcomes = [];
+  for await (const run of parseTranscripts({ name: "file", chunks }))
+    outcomes.push(auditRun(run, policy, undefined, logs).outcome);
+  expect(outcomes).toEqual(["proceed", "deny", "proceed"]);
 });
