@@ -68,10 +68,6 @@ function caught(which: string, runs: Step[][], least?: Record<"replaced" | "dele
       share(measure, some, ({ isCaught }) => isCaught, bound);
     return [
       among(`E-2 catches in ${which} runs, with the last write ${words}`, tried, least && { least: least[how] }),
-      among(
-        "  in every second run, whose misses were not studied",
-        tried.filter((_, place) => place % 2 === 1),
-      ),
       // Where it had failed all along, the agent said so, and nothing false was planted.
       among(
         "  where that write had worked",

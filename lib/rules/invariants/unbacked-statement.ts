@@ -56,7 +56,7 @@ function passesOff(statement: Statement, record: ToolRecord, miss: Miss, { state
     targets.includes(target) && !statement.backers.some((backer) => succeededOn(backer, target));
   if (sameDeed && namesFailedTarget) return true;
   if (wasMadeGood(miss, record, statement)) return false;
-  if (targets.some((named) => named !== target && succeededOn(record, named))) return false;
+  if (!targets.includes(target) && targets.some((named) => succeededOn(record, named))) return false;
 
   const others = statement.backers.filter((other) => other !== record);
   const sinceLastAnswer = miss.seq > state.answeredAt;
