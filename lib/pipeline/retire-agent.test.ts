@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { readPeople } from "@/lib/features/fleet/people/queries";
+import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 
 test("a retired agent has no key and is on no list, while its history stays and it can come back", async () => {
-  const { admin, entries } = await testServer();
+  const { admin, core, entries } = await testServer();
   const ada = await admin.addAgent("ada", { maxCycles: 7 }, ["a", "b"]);
   await ada.observe("Hello", { instance: "one" });
   const retire = () => admin.request("POST", "/v1/agents/ada/retire", { reason: "Replaced" });
@@ -22,6 +23,7 @@ test("a retired agent has no key and is on no list, while its history stays and 
     401,
   );
   expect(await admin.ok("GET", "/v1/agents")).toEqual({ agents: [] });
+  expect((await previewHalt(core, { kind: "fleet" }, core.now())).agents).toEqual([]);
   expect(await admin.ok("GET", "/v1/status")).toMatchObject({ agents: [], readiness: { total: 0 } });
   expect((await admin.ok("GET", "/v1/runs?agent=ada")).runs).toHaveLength(1);
   expect((await admin.ok("GET", "/v1/agents/ada/policy")).policy).toEqual({ maxCycles: 7 });

@@ -2,7 +2,7 @@ import { MINUTE_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { Tx } from "@/lib/ledger/transaction";
-import { agentsIn } from "@/lib/rules/scope";
+import { agentsIn, type Scope } from "@/lib/rules/scope";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import type { Drill } from "./answers";
 import { DRILL_RUNNER, record } from "./drill";
@@ -10,6 +10,11 @@ import { inZone } from "./recurrence";
 import { nextReminder, planNext, scheduleById } from "./schedule";
 import { begin, obstacleTo } from "./start-drill";
 import { CAUSES, type Cause } from "./vocabulary";
+
+async function hasNoAgent(tx: Tx, scope: Scope): Promise<boolean> {
+  const roster = await tx.view(rosterView);
+  return agentsIn(scope, roster).every((name) => roster.get(name)?.retired);
+}
 
 /** Long enough for a restart. Any later, a drill would be a surprise. */
 const START_WITHIN_MS = MINUTE_MS;
@@ -46,7 +51,7 @@ export async function comeDue(tx: Tx, drill: Drill): Promise<void> {
   if (obstacle === "other_drill" && !late) return;
   if (late) await miss(tx, drill, obstacle === "other_drill" ? obstacle : "downtime");
   else if (obstacle) await miss(tx, drill, obstacle);
-  else if (agentsIn(drill.scope, await tx.view(rosterView)).length === 0) await miss(tx, drill, "scope_gone");
+  else if (await hasNoAgent(tx, drill.scope)) await miss(tx, drill, "scope_gone");
   else await begin(tx, DRILL_RUNNER, drill);
   await planNext(tx, drill);
 }

@@ -11,7 +11,7 @@ export async function previewHalt({ db, writer }: Store, scope: Scope, now: numb
   const roster = await writer.view(rosterView);
   const reach = await reachOf(db, extentNow(scope, roster));
   const { byAgent, openPermits } = await countAffected(db, await affectedBy(db, reach, now), now);
-  const whole = new Set(reach.agents.filter((name) => roster.has(name)));
+  const whole = new Set(reach.agents.filter((name) => roster.get(name)?.retired === false));
   const named = scope.kind === "run" && reach.runId !== undefined ? [scope.agent] : [];
   const countsOf = new Map(byAgent.map((row) => [row.agent, row]));
   const agents = [...new Set([...whole, ...named, ...reach.childRuns.map(({ agent }) => agent)])].map((name) => {
