@@ -21,6 +21,19 @@ function Value({ path, value }: PolicyOrigin) {
   return <Prose>{text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}…` : text}</Prose>;
 }
 
+/** It breaks at its dots. */
+function Path({ path }: { path: string }) {
+  return (
+    <code className="font-mono text-xs">
+      {path.split(/(?=\.)/).map((part, place) => (
+        <span key={place} className="wrap-anywhere inline-block">
+          {part}
+        </span>
+      ))}
+    </code>
+  );
+}
+
 function Source({ layer, tag = "" }: PolicyOrigin["from"][number]) {
   if (layer === "default") return <span className="text-muted">default</span>;
   if (layer === "fleet") return <Link href="/policy">the fleet</Link>;
@@ -44,16 +57,18 @@ export function EffectiveCard({ origins }: { origins: PolicyOrigin[] }) {
     ));
   return (
     <Card flush title="Effective policy" description="What applies now. Anything not listed has its default.">
-      <Table
-        label="Effective policy"
-        rows={origins}
-        keyOf={(origin) => origins.indexOf(origin)}
-        columns={[
-          { header: "Setting", cell: ({ path }) => <code className="wrap-anywhere font-mono text-xs">{path}</code> },
-          { header: "Value", cell: (origin) => <Value {...origin} /> },
-          { header: "From", cell: sources },
-        ]}
-      />
+      <div className="*:max-h-[28rem]">
+        <Table
+          label="Effective policy"
+          rows={origins}
+          keyOf={(origin) => origins.indexOf(origin)}
+          columns={[
+            { header: "Setting", cell: ({ path }) => <Path path={path} /> },
+            { header: "Value", cell: (origin) => <Value {...origin} /> },
+            { header: "From", cell: sources },
+          ]}
+        />
+      </div>
     </Card>
   );
 }
