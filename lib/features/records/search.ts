@@ -3,6 +3,7 @@ import { readHead } from "@/lib/base/db/head";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { LAYERS } from "@/lib/base/layers";
 import { PAGE_SIZE, positionField } from "@/lib/base/paging";
+import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { firstPage } from "@/lib/ledger/pages";
 import { nameField } from "@/lib/rules/fields";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
@@ -70,6 +71,12 @@ async function planOf(db: Db, filter: LedgerFilter): Promise<{ search: Search; s
   return { search: { ...filter, notable }, stride: notable ? ENTRIES_PER_NOTABLE_WINDOW : ENTRIES_PER_WINDOW };
 }
 
+/** No step of the agents in view lies between this position and `before`. */
+async function lastStepBefore(db: Db, agent: string | undefined, before: number): Promise<number> {
+  const { _max } = await db.run.aggregate({ where: { agent, id: { lt: before } }, _max: { lastSeq: true } });
+  return _max.lastSeq ?? 0;
+}
+
 /** Newest first, a page at a time. A page may be empty. `before` is where the search goes on, or null at its end. */
 export async function* scanLedger(
   db: Db,
@@ -85,11 +92,23 @@ export async function* scanLedger(
     const fitting = firstPage(sizes);
     return fitting.length < sizes.length || sizes.length === ENTRIES_PER_WINDOW ? (fitting.at(-1) ?? start) : start;
   }
+  // An agent or a team may have been idle for most of the ledger. There, only its notable entries are left to find.
+  let mayBeIdle = stride === ENTRIES_PER_WINDOW && !filter.text && !!(filter.agent ?? sightOf(db)?.tags);
+  let idleFrom = before;
   while (before > first) {
-    const widest = Math.max(first, before - stride);
+    const isIdle = before > idleFrom;
+    const widest = Math.max(first, isIdle ? Math.max(idleFrom, before - ENTRIES_PER_NOTABLE_WINDOW) : before - stride);
     const start = filter.text === undefined ? widest : await narrowed(widest);
-    const rows = await newestMatching(db, search, { start, before, limit: pageSize });
+    const rows = await newestMatching(
+      db,
+      { ...search, notable: search.notable || isIdle },
+      { start, before, limit: pageSize },
+    );
     before = rows.length === pageSize ? (rows.at(-1)?.seq ?? start) : start;
+    if (mayBeIdle && !isIdle && rows.length === 0) {
+      idleFrom = (await lastStepBefore(db, filter.agent, before)) + 1;
+      mayBeIdle = idleFrom < before;
+    }
     yield { rows, before: before > first ? before : null };
   }
 }
