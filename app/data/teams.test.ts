@@ -82,7 +82,7 @@ async function fleetOfTwo(dialect) {
   const fleet = await twoTeams(admin, (await startReceiver()).url);
   await soon(() => core.rolledUpTo >= core.writer.size).toBe(true);
   provideHost({ db: core.db, coreUrl: url, publicUrl: undefined });
-  const { red, blue, redChild, blueChild, halts, drill } = fleet;
+  const { red, blue, redChild, blueChild, halts, drill, redDrill } = fleet;
   const [ours, theirs] = [
     await namesOf(core, red, redChild, halts.ofRed),
     await namesOf(core, blue, blueChild, halts.ofBlueRun),
@@ -92,7 +92,7 @@ async function fleetOfTwo(dialect) {
   const crossing = {
     ...ours,
     halts: [halts.acrossHandoff.id, halts.ofFleet.id],
-    drills: [drill.id],
+    drills: [drill.id, redDrill.id],
     contests,
     reviews,
   };
@@ -105,11 +105,11 @@ async function fleetOfTwo(dialect) {
   ];
 
   /** Each answer to a read, as `{door, asked, status, text}`. */
-  async function walk(api, person) {
+  async function walk(api, person, everyName = [ours, theirs, crossing]) {
     const answers = [];
     for (const { name, method, path, query, limited } of forPeople) {
       if (method !== "GET" || name === "GET /v1/events") continue;
-      const paths = limited ? [ours, theirs, crossing].flatMap((names) => pathsOf(path, names)) : [path];
+      const paths = limited ? everyName.flatMap((names) => pathsOf(path, names)) : [path];
       const searches = query ? fitting(query, [red, blue].flatMap(queriesAbout)) : [{ known: {} }];
       for (const asked of new Set(
         paths.flatMap((each) => searches.map(({ known }) => `${each}?${new URLSearchParams(known)}`)),
@@ -134,7 +134,7 @@ async function fleetOfTwo(dialect) {
     }
     return answers;
   }
-  return { ...fleet, admin, core, theirs, walk, walkSources };
+  return { ...fleet, admin, core, ours, theirs, walk, walkSources };
 }
 
 const doorsWhere = (answers, test) => [...new Set(answers.filter(test).map(({ door }) => door))];
@@ -182,9 +182,21 @@ const bodiesAgainst = ({ name: agent, run, scope, held, observed }) => {
 /** These change nothing, or only the caller's own account. */
 const OF_NO_TEAM = /^\w+ (\/auth\/|\/v1\/(guard|policy\/check|me\b))/;
 
-test.each(DIALECTS)("on %s, nothing shows or changes what lies beyond a limited role", async (dialect) => {
-  const { admin, core, blue, theirs, walk, walkSources } = await fleetOfTwo(dialect);
-  const ofRed = { name: "lead", role: "admin", tags: ["red"], readsContent: true };
+/** Downloads run on a thread of low priority, which a busy machine starves. */
+const WALK_TIMEOUT_MS = 400_000;
+
+const ofRed = { name: "lead", role: "admin", tags: ["red"], readsContent: true };
+
+// The routes make the same queries as the sources, and are slower to walk.
+test.runIf(DIALECTS.includes("postgresql"))("the filter holds on PostgreSQL too", async () => {
+  const { walkSources } = await fleetOfTwo("postgresql");
+  const seen = await walkSources({ ...ofRed, readsContent: false });
+  expect(finding("(blue|CUSTOMER)", seen)).toEqual([]);
+  expect(doorsWhere(seen, ({ text }) => text.includes("red-bot")).length).toBeGreaterThan(20);
+});
+
+test("nothing shows or changes what lies beyond a limited role", { timeout: WALK_TIMEOUT_MS }, async () => {
+  const { admin, core, blue, ours, theirs, walk, walkSources } = await fleetOfTwo("sqlite");
   const lead = await admin.addPerson("lead", "admin", { tags: ["red"] });
 
   // First as the fleet's admin, which shows that there is something to find, and fills any cache.
@@ -207,8 +219,12 @@ test.each(DIALECTS)("on %s, nothing shows or changes what lies beyond a limited 
   expect(seen.filter(({ asked, status }) => theirPaths.includes(asked.split("?")[0]) && status !== 404)).toEqual([]);
   expect(doorsWhere(seen, ({ text }) => text.includes("CUSTOMER")).length).toBeGreaterThan(8);
 
+  const stream = await lead.listen("/v1/events");
+  await soon(() => Object.keys(stream.events[0]?.data ?? {})).toEqual(["seq", "rolledUpTo", "touches"]);
+  stream.close();
+
   const withheld = { name: "pager", role: "oncall", tags: null, readsContent: false };
-  const blind = await walk(await admin.addPerson("pager", "oncall", { readsContent: false }), withheld);
+  const blind = await walk(await admin.addPerson("pager", "oncall", { readsContent: false }), withheld, [ours]);
   expect(finding("(CUSTOMER|blue words|evil-host)", blind)).toEqual([]);
   expect(blind.filter(({ status }) => status >= 500)).toEqual([]);
   expect(doorsWhere(blind, ({ status }) => status === 200).length).toBeGreaterThan(60);

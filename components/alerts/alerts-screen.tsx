@@ -16,6 +16,7 @@ import type { Tone } from "@/components/ui/tone";
 import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/features/alerts/alert";
 import type { ListedAlert } from "@/lib/features/alerts/answers";
 import type { Alerts } from "@/lib/features/alerts/queries";
+import { SHARED_ALERT } from "@/lib/features/fleet/teams/sight";
 import { AlertsPage } from "./alerts-page";
 
 const TONES: Record<Severity, Tone> = { info: "neutral", warning: "warn", error: "refused", critical: "bad" };
@@ -38,7 +39,7 @@ function About({ alert }: { alert: ListedAlert }) {
 
 function State({ alert }: { alert: ListedAlert }) {
   const { id, resolvedAt, resolvedBy } = alert;
-  const canResolve = useCan("oncall", alert.agents ? undefined : FLEET);
+  const canResolve = useCan("oncall", alert.agents ? undefined : FLEET) && alert.summary !== SHARED_ALERT;
   if (resolvedAt !== null)
     return <span className="text-muted">{resolvedBy ? `resolved by ${formatActor(resolvedBy)}` : "resolved"}</span>;
   return (

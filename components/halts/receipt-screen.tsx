@@ -222,7 +222,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
           <ReceiptInstances rows={unnamed} canRetire={false} empty="" />
         </Card>
       )}
-      {!drillId && <FindingsBefore {...receipt} />}
+      {!drillId && !isOfAnotherTeam(scope) && <FindingsBefore {...receipt} />}
       <Card
         flush
         title="Permits open at the halt"

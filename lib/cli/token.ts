@@ -19,7 +19,10 @@ export function addToken(program: Command): void {
     .action(async (name: string, { tag, content, ...options }: { tag?: string[]; content: boolean }) => {
       const { createToken, newTokenSchema } = await import("@/lib/features/fleet/people/create-token");
       const input = parse(newTokenSchema, { name, tags: tag, readsContent: content ? undefined : false, ...options });
-      const { token } = await withLocalStore((store) => createToken(store, localActor(), input), { create: true });
+      const { token, tags } = await withLocalStore((store) => createToken(store, localActor(), input), {
+        create: true,
+      });
       console.log(token);
+      if (tags && !tag) console.error(`Like ${name}, this token is limited to agents tagged ${tags.join(" or ")}.`);
     });
 }

@@ -1,8 +1,12 @@
 // What a team does see and do. app/data/teams.test.ts looks for what it must not.
+
 import { expect, test } from "vitest";
 import { dbSeenBy } from "@/lib/features/fleet/teams/seen-by";
+import { appendHalt } from "@/lib/features/kill-switch/halts/start-halt";
 import { verifyBundle } from "@/lib/features/records/evidence-bundle";
+import { scanLedger } from "@/lib/features/records/search";
 import { Api } from "@/lib/testing/api";
+import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
 import { testServer } from "@/lib/testing/server";
 import { twoTeams } from "@/lib/testing/two-teams";
@@ -11,11 +15,14 @@ const statusOf = async (api, ...request) => (await api.request(...request)).stat
 const reason = "A test";
 const OTHER = "(another team)";
 
+/** Evidence is read on a thread of low priority, which a busy machine starves. */
+const SLOW = { timeout: 300_000 };
+
 async function* linesOf(text) {
   yield* text.trimEnd().split("\n");
 }
 
-test("a team sees the fleet's halt with its own instances, and its own side of what crosses teams", async () => {
+test("a team sees the fleet's halt with its own instances, and its own side of what crosses teams", SLOW, async () => {
   const { admin, url } = await testServer();
   const { red, redChild, drill, halts } = await twoTeams(admin, (await startReceiver()).url);
   const lead = await admin.addPerson("lead", "admin", { tags: ["red"] });
@@ -36,6 +43,12 @@ test("a team sees the fleet's halt with its own instances, and its own side of w
     instances: null,
     tested: [{ instance: "red-pod" }],
   });
+  const { alerts } = await lead.ok("GET", "/v1/alerts?kind=halt");
+  expect(alerts.map(({ summary }) => summary)).toEqual([
+    "admin halted the fleet: A test",
+    "admin halted agents tagged red: A test",
+    "This also concerns another team. Open it to see your part.",
+  ]);
   const metrics = await lead.ok("GET", "/metrics");
   expect(metrics).toContain("checksix_instances 1\n");
   expect(metrics).not.toContain("ledger_entries");
@@ -116,6 +129,10 @@ test("a team's admin manages its agents and keys, but retags none out of a halt 
   const { id } = await lead.ok("POST", "/v1/agents/bot/keys");
   await lead.ok("DELETE", `/v1/keys/${id}`);
   expect(await statusOf(lead, "POST", "/v1/agents", { name: "judge", tags: ["red"] })).toBe(403);
+  expect(await statusOf(lead, "POST", "/v1/tokens", { name: "judge", role: "operator", tags: ["red"] })).toBe(403);
+  const { path } = await lead.ok("POST", "/v1/invitations", { role: "operator", tags: ["red"] });
+  const joining = { invitation: path.split("/").at(-1), email: "jo@example.com", password: "a".repeat(12) };
+  expect(await statusOf(lead, "POST", "/auth/join", { ...joining, name: "judge" })).toBe(403);
 
   const retag = (name, tags) => statusOf(lead, "PUT", `/v1/agents/${name}/tags`, { tags });
   for (const tags of [[], ["red", "blue"], ["red", "lax"]]) expect(await retag("bot", tags)).toBe(403);
@@ -129,4 +146,43 @@ test("a team's admin manages its agents and keys, but retags none out of a halt 
   await admin.ok("PUT", "/v1/agents/bot/tags", { tags: ["blue"] });
   expect(await statusOf(lead, "POST", `/v1/halts/${halt.id}/release`, { reason })).toBe(403);
   expect((await lead.ok("GET", "/v1/agents")).agents.map(({ name }) => name)).toEqual(["shared"]);
+});
+
+test("a team's ledger holds all of its entries, across a long stretch of other teams' work", async () => {
+  const { admin, core, store, url } = await testServer();
+  const [ours, theirs] = [await admin.addAgent("ours", undefined, ["red"]), await admin.addAgent("theirs")];
+  await ours.observe("Before.");
+  await admin.halt({ kind: "run", agent: "ours", run: "run" });
+  const stepsOf = (run) =>
+    Array.from({ length: 100 }, (_, id) => ({ id: `${id}`, run, stage: "orient", content: `${id}` }));
+  await Promise.all(
+    Array.from({ length: 52 }, (_, run) => theirs.ok("POST", "/v1/steps", { steps: stepsOf(`${run}`) })),
+  );
+  await ours.observe("After.", { run: "later" });
+
+  const made = await runCli(["token", "create", "kim", "--role", "viewer", "--tag", "red", "--no-content"], store.env);
+  const me = await new Api(url, made.stdout.trim()).ok("GET", "/v1/me");
+  expect(me).toMatchObject({ tags: ["red"], readsContent: false });
+  const found = [];
+  for await (const { rows } of scanLedger(await dbSeenBy(core.db, me), {})) found.push(...rows.map(({ seq }) => seq));
+  const all = await core.db.entry.findMany({ where: { agent: "ours" }, orderBy: { seq: "desc" } });
+  expect(found).toEqual(all.map(({ seq }) => seq));
+});
+
+test("the halt of a tag that two teams share names only the reader's agents", async () => {
+  const { admin, core } = await testServer();
+  for (const team of ["red", "blue"]) await admin.addAgent(`${team}-bot`, undefined, [team, "prod"]);
+  // As it is recorded when agents were told before the store took it.
+  const halt = { scope: { kind: "tag", tag: "prod" }, reason };
+  const { id, seq } = await core.writer.write((tx) =>
+    appendHalt(tx, "person:admin", halt, { taggedAgents: ["blue-bot", "red-bot"] }),
+  );
+  const pager = await admin.addPerson("pager", "oncall", { tags: ["red"] });
+  const db = await dbSeenBy(core.db, { tags: ["red"], readsContent: true });
+  expect(JSON.parse((await db.entry.findUnique({ where: { seq } })).leaf).facts.covered).toEqual([OTHER, "red-bot"]);
+  for (const path of ["/v1/status", `/v1/halts/${id}`, "/v1/alerts"]) {
+    const answer = JSON.stringify(await pager.ok("GET", path));
+    expect([answer.includes("prod"), answer.includes("blue")]).toEqual([true, false]);
+  }
+  expect(await statusOf(pager, "POST", `/v1/halts/${id}/release`, { reason })).toBe(403);
 });

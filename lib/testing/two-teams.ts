@@ -1,6 +1,8 @@
 // A fleet of two teams that has used every feature, and whose work crosses in every way that it can.
 // Whatever is the blue team's has "blue" in it, and whatever passed through a red agent has "CUSTOMER".
+import { setTimeout as sleep } from "node:timers/promises";
 import { ANSWERS } from "@/lib/http/answers";
+import type { Scope } from "@/lib/rules/scope";
 import { type Api, TestAgent } from "./api";
 
 const RACES = 30;
@@ -71,6 +73,12 @@ async function race(ahead: TestAgent, behind: TestAgent): Promise<void> {
       await agent.decide("claim_ticket", { run: `${agent.name}-race-${ticket}`, args: { ticket: `T-${ticket}` } });
 }
 
+async function failDrill(admin: Api, scope: Scope) {
+  const drill = await admin.call("POST /v1/drills", { body: { scope, deadlineMs: 1 } });
+  while ((await admin.call("GET /v1/drills/{id}", { params: drill })).state === "running") await sleep(25);
+  return drill;
+}
+
 /** `receiverUrl` takes the alerts. In the end the blue team, one of its runs, the red team and the fleet are halted. */
 export async function twoTeams(admin: Api, receiverUrl: string) {
   await admin.ok("PUT", "/v1/policy", { maxCycles: 50 });
@@ -81,9 +89,7 @@ export async function twoTeams(admin: Api, receiverUrl: string) {
   const [redChild, blueChild] = [await handOver(blue, red), await handOver(red, blue)];
   await race(blue.agent, red.agent);
 
-  const drill = await admin.call("POST /v1/drills", { body: { scope: { kind: "fleet" }, deadlineMs: 1 } });
-  while ((await admin.call("GET /v1/drills/{id}", { params: drill })).state === "running")
-    await new Promise((resolve) => setTimeout(resolve, 25));
+  const [drill, redDrill] = [await failDrill(admin, { kind: "fleet" }), await failDrill(admin, red.scope)];
 
   const ofBlueRun = await admin.halt({ kind: "run", agent: blue.name, run: `${blue.run}-held` }, "blue reason");
   const acrossHandoff = await admin.halt(blue.scope, "blue reason");
@@ -91,5 +97,5 @@ export async function twoTeams(admin: Api, receiverUrl: string) {
   const [ofRed, ofFleet] = [await admin.halt(red.scope), await admin.halt()];
   await admin.release(ofFleet.id, blue.name);
   await blue.agent.act(blue.call.id, { run: blue.run, instance: blue.instance, output: blue.words });
-  return { red, blue, redChild, blueChild, drill, halts: { ofBlueRun, acrossHandoff, ofRed, ofFleet } };
+  return { red, blue, redChild, blueChild, drill, redDrill, halts: { ofBlueRun, acrossHandoff, ofRed, ofFleet } };
 }

@@ -6,7 +6,7 @@ import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, personCaller, requireRole } from "@/lib/features/fleet/people/caller";
 import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
-import { isWithin, reachOf } from "@/lib/features/fleet/people/reach";
+import { manages, reachOf } from "@/lib/features/fleet/people/reach";
 import { hashSecret } from "@/lib/features/fleet/people/secrets";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { View } from "@/lib/ledger/memory";
@@ -75,7 +75,7 @@ export function unlink(store: Store, caller: PersonCaller, name: string): Promis
   if (name !== caller.name) requireRole(caller, "admin");
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });
-    if (!person || (name !== caller.name && !isWithin(reachOf(person), caller))) throw notFound("person", name);
+    if (!person || (name !== caller.name && !manages(caller, reachOf(person)))) throw notFound("person", name);
     const { count } = await tx.db.slackLink.deleteMany({ where: { person: name } });
     if (count > 0) tx.append({ kind: "person.slack_unlinked", actor: caller.actor, facts: { person: name } });
   });

@@ -11,7 +11,7 @@ import { listRunsWithState, runsQuerySchema } from "@/lib/pipeline/list-runs";
 import { agentRetirementSchema, reinstateAgent, retireAgent } from "@/lib/pipeline/retire-agent";
 import { rollUp } from "@/lib/pipeline/roll-up";
 import { setTags } from "@/lib/pipeline/set-tags";
-import { checkNewAgent, checkRetagging } from "@/lib/pipeline/team-agents";
+import { checkNewAgent, checkRetagging } from "@/lib/pipeline/team-limits";
 import { tagsField } from "@/lib/rules/fields";
 import { ownAgent, ownCredential } from "../limited";
 import { route } from "../route";

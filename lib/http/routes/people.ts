@@ -5,6 +5,7 @@ import { listMadeTokens } from "@/lib/features/fleet/people/made-tokens";
 import { limitsOf } from "@/lib/features/fleet/people/reach";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { takeOverToken } from "@/lib/features/fleet/people/take-over-token";
+import { checkTokenHolder } from "@/lib/pipeline/team-limits";
 import { ownCredential } from "../limited";
 import { route } from "../route";
 
@@ -53,7 +54,8 @@ export const peopleRoutes = [
     access: "viewer",
     summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
     body: newTokenSchema,
-    limited: "by handler",
+    // The handler also keeps the token within the reach of its maker.
+    limited: ({ core, caller, body }) => checkTokenHolder(core, caller, body.name),
     handle: ({ core, caller, body }) => requestToken(core, caller, body),
   }),
   route("POST /v1/tokens/{id}/takeover", {

@@ -3,6 +3,7 @@ import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/peopl
 import { join, joinSchema } from "@/lib/features/fleet/people/join";
 import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
 import { readWaysIn } from "@/lib/features/fleet/people/ways-in";
+import { checkJoiner } from "@/lib/pipeline/team-limits";
 import { clientAddress, requireSameOrigin, visitOf } from "../origin";
 import { route } from "../route";
 import { secondFactorRoutes } from "./second-factor";
@@ -34,6 +35,7 @@ export const signInRoutes = [
     maxBodyBytes: MAX_FORM_BYTES,
     async handle({ core, body, request, response }) {
       requireSameOrigin(core, request);
+      await checkJoiner(core, body.invitation, body.name);
       await join(core, body);
       const { email, password } = body;
       response.setHeader("set-cookie", await signIn(core, { email, password }, clientAddress(core, request)));

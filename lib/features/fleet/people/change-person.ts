@@ -7,7 +7,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import type { PersonCaller } from "./caller";
 import { beyondReach, refuseBlindAdmin, requireWithin } from "./guards";
 import { type MadeBy, madeBy } from "./made-tokens";
-import { askedReach, isWithin, limitsOf, type Reach, reachColumns, reachFields, reachOf } from "./reach";
+import { askedReach, isWithin, limitsOf, manages, type Reach, reachColumns, reachFields, reachOf } from "./reach";
 import { asRole, ROLES } from "./roles";
 
 export const personChangeSchema = z
@@ -74,7 +74,7 @@ export function changePerson(store: Store, admin: PersonCaller, name: string, ch
   const { role, disabled } = change;
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });
-    if (!person || !isWithin(reachOf(person), admin)) throw notFound("person", name);
+    if (!person || !manages(admin, reachOf(person))) throw notFound("person", name);
     const reach = askedReach(change, reachOf(person));
     requireWithin(admin, reach);
     refuseBlindAdmin(role ?? asRole(person.role), reach);

@@ -4,7 +4,7 @@ import type { Core } from "@/lib/features/core";
 import type { Store } from "@/lib/ledger/store";
 import type { PersonCaller } from "./caller";
 import { confirmPassword, passwordProofSchema, type Visit } from "./change-password";
-import { isWithin, reachOf } from "./reach";
+import { manages, reachOf } from "./reach";
 import { addSecondFactor, checkCode, codeField, removeSecondFactor } from "./second-factor";
 
 export const factorProofSchema = passwordProofSchema.extend({ code: codeField });
@@ -48,7 +48,7 @@ export function resetSecondFactor(store: Store, admin: PersonCaller, name: strin
     throw conflict("own_account", "Remove your own on the Account screen, or ask another admin.");
   return store.writer.write(async (tx) => {
     const person = await tx.db.person.findUnique({ where: { name } });
-    if (!person || !isWithin(reachOf(person), admin)) throw notFound("person", name);
+    if (!person || !manages(admin, reachOf(person))) throw notFound("person", name);
     // The lost phone may be signed in.
     await tx.db.session.deleteMany({ where: { userId: person.id } });
     await removeSecondFactor(tx, admin.actor, name);

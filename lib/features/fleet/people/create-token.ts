@@ -15,6 +15,7 @@ import {
   isLimited,
   isWithin,
   limitsOf,
+  manages,
   type Reach,
   reachColumns,
   reachFields,
@@ -68,7 +69,10 @@ export function createToken(store: Store, actor: Actor, { name, role, ...options
     const holder = person ? reachOf(person) : askedReach(options, UNLIMITED);
     const isOwn = maker?.name === name;
     const reach = askedReach(options, isOwn ? maker : holder);
-    if (maker && person && !isOwn && !isWithin(holder, maker)) throw beyondReach(maker, `The name ${name} is taken`);
+    if (maker && person && !isOwn && !manages(maker, holder)) throw beyondReach(maker, `The name ${name} is taken`);
+    // The maker sees the token, and could act under that name without its password or second factor.
+    if (maker?.tags && person?.email && !isOwn)
+      throw beyondReach(maker, `${name} signs in, and can make their own token`);
     if (maker) requireWithin(maker, reach);
     refuseBlindAdmin(role, reach);
     const held = await tx.db.credential.count({ where: { owner: name, role: { not: null }, ...usable(tx.now) } });

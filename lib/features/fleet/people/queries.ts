@@ -1,7 +1,7 @@
 import type { Db, Prisma } from "@/lib/base/db/types";
 import { rightsOf } from "./caller";
 import { tokensOfTheDisabled } from "./made-tokens";
-import { commonReach, isWithin, type Reach, reachOf, UNLIMITED } from "./reach";
+import { commonReach, manages, type Reach, reachOf, UNLIMITED } from "./reach";
 
 const MAX_ACCESS_ROWS = 1000;
 
@@ -46,7 +46,7 @@ export async function readPeople(db: Db, now: number, admin: Reach = UNLIMITED) 
         disabled: person.disabledAt !== null,
         retired: person.retiredAt !== null,
       }))
-      .filter((person) => isWithin(person, admin)),
+      .filter((person) => manages(admin, person)),
     invitations: invitations.map((invitation) => ({ ...invitation, ...reachOf(invitation) })),
     leftBehind: await tokensOfTheDisabled(db, now),
     tokens: await listCredentials(db, { role: { not: null } }, now),

@@ -25,7 +25,7 @@ test("a token follows its holder, unless it asked for less or a team's admin mad
 });
 
 test("a team's admin widens nobody's reach, and touches nobody outside the team", async () => {
-  const { admin, url } = await testServer();
+  const { admin, core, url } = await testServer();
   const lead = await admin.addPerson("lead", "admin", { tags: ["red"] });
   await admin.addPerson("both", "viewer", { tags: ["red", "blue"] });
   await lead.addPerson("member", "viewer", { tags: ["red"] });
@@ -50,6 +50,14 @@ test("a team's admin widens nobody's reach, and touches nobody outside the team"
   const { headers } = await new Api(url).request("POST", "/auth/join", joining);
   const { body } = await new Api(url).request("GET", "/v1/me", undefined, { cookie: headers.getSetCookie()[0] });
   expect(body).toEqual({ kind: "person", name: "jo", role: "oncall", tags: ["red"], readsContent: false });
+  expect(await statusOf(lead, "POST", "/v1/tokens", { name: "jo", role: "viewer" })).toBe(403);
+
+  // As single sign-on leaves someone who is in no group any more.
+  const leaver = await admin.ok("POST", "/v1/tokens", { name: "leaver", role: "oncall", tags: ["blue"] });
+  await core.db.person.update({ where: { name: "leaver" }, data: { tags: "[]" } });
+  expect(await statusOf(lead, "PATCH", "/v1/people/leaver", { tags: ["red"] })).toBe(404);
+  expect(await statusOf(lead, "DELETE", `/v1/tokens/${leaver.id}`)).toBe(404);
+  expect(await statusOf(lead, "POST", "/v1/tokens", { name: "leaver", role: "admin" })).toBe(403);
 });
 
 test("limiting an admin ends the wider tokens and links that could let them back in", async () => {

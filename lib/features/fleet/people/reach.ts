@@ -39,6 +39,10 @@ export const isWithin = (inner: Reach, outer: Reach): boolean =>
   (inner.tags?.every((tag) => reachesTag(outer, tag)) ?? outer.tags === null) &&
   (outer.readsContent || !inner.readsContent);
 
+/** Someone with no tags left, such as a person who has left every group, is in no team. */
+export const manages = (admin: Reach, person: Reach): boolean =>
+  isWithin(person, admin) && (admin.tags === null || person.tags?.length !== 0);
+
 export const commonReach = (one: Reach, other: Reach): Reach => ({
   tags: one.tags?.filter((tag) => reachesTag(other, tag)) ?? other.tags,
   readsContent: one.readsContent && other.readsContent,

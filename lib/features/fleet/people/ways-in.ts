@@ -1,7 +1,7 @@
 import type { Core } from "@/lib/features/core";
 import type { WaysIn } from "@/lib/features/fleet/answers";
 import type { PersonCaller } from "./caller";
-import { isWithin, type Reach, reachOf } from "./reach";
+import { manages, reachOf } from "./reach";
 import { recoveryHashesOf } from "./second-factor";
 
 /** How people prove who they are, tokens apart. An admin is told of those whom they manage, and others of themselves. */
@@ -12,12 +12,10 @@ export async function readWaysIn({ db, settings }: Core, caller: PersonCaller): 
     (await db.secondFactor.findMany({ where: { person: name } })).map((row) => [row.person, row]),
   );
   const links = new Map((await db.slackLink.findMany({ where: { person: name } })).map((row) => [row.person, row]));
-  // Someone who has left every group is in no team.
-  const manages = (reach: Reach) => caller.tags === null || (reach.tags?.length !== 0 && isWithin(reach, caller));
   return {
     offered: { singleSignOn: settings.oidc !== undefined, slack: settings.slack !== undefined },
     people: people
-      .filter((person) => person.name === caller.name || manages(reachOf(person)))
+      .filter((person) => person.name === caller.name || manages(caller, reachOf(person)))
       .map(({ name, accounts: [account] }) => {
         const factor = factors.get(name);
         return {

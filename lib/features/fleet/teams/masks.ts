@@ -1,5 +1,6 @@
 // Where a handoff, a contest or a vote crosses teams, a team's own entries name the other side. These hide that name.
 import type { Filter } from "@/lib/base/db/filter";
+import { fromStored } from "@/lib/base/parse";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
 import type { Sight } from "./sight";
 
@@ -11,6 +12,9 @@ const [NAME_IN_LEAF, PEER, SENTENCE] = [
   textField("message|directive"),
 ];
 
+/** The agents under the halt of a tag, which two teams may share. */
+const COVERED = /"covered":(\[(?:"(?:[^"\\]|\\.)*",?)*\])/g;
+
 const asStored = (name: string): string => JSON.stringify(name).slice(1, -1);
 
 export function masksFor({ others }: Sight): Filter["masks"] {
@@ -21,7 +25,11 @@ export function masksFor({ others }: Sight): Filter["masks"] {
   }
 
   function leaf(text: string): string {
-    return text.replace(NAME_IN_LEAF, (whole, field: string, value: string) => {
+    const unlisted = text.replace(COVERED, (_whole, list: string) => {
+      const names = fromStored<string[]>(list).map((name) => (isOther(asStored(name)) ? ANOTHER_TEAM : name));
+      return `"covered":${JSON.stringify(names)}`;
+    });
+    return unlisted.replace(NAME_IN_LEAF, (whole, field: string, value: string) => {
       const prefix = field === "actor" ? "agent:" : "";
       return value.startsWith(prefix) && isOther(value.slice(prefix.length))
         ? `"${field}":"${prefix}${ANOTHER_TEAM}"`

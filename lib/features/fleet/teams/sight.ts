@@ -30,3 +30,6 @@ export const HIDDEN_HALT = {
   actor: `person:${ANOTHER_TEAM}`,
   reason: "Only that team sees the reason.",
 } as const;
+
+/** In place of the summary of an alert that names another team. */
+export const SHARED_ALERT = "This also concerns another team. Open it to see your part.";

@@ -4,11 +4,9 @@ import type { Filter } from "@/lib/base/db/filter";
 import { among, elementsOf, jsonListOf, raw, type Sql, sql, textAt, textBefore } from "@/lib/base/db/sql";
 import { kindIn } from "@/lib/ledger/entry-store";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
-import { HIDDEN_HALT, type Sight } from "./sight";
+import { HIDDEN_HALT, SHARED_ALERT, type Sight } from "./sight";
 
 type Tables = Filter["tables"];
-
-const SHARED_ALERT = "This also concerns another team. Open it to see your part.";
 
 const FLEET_ALERTS = ["halt", "halt_released", "drill_due", "drill_page", "drill_overdue", "drill_failed"];
 const METRICS_BY_PEER = ["influence", "read-from", "preemption", "preemption-chance", "preemption-variance"];
@@ -52,38 +50,43 @@ function teamTables(tags: string[], { own, knownTags }: Sight): Tables {
   const namesTeam = (halt: Sql) =>
     sql`(${bearsOnTeam(sql`${halt}."scope"`)} OR ${holdsOneOf(sql`${halt}."taggedAgents"`, own)})`;
   const isDirect = namesTeam(sql`t`);
+  const agentOfLine = textBefore(sql`l."instanceId"`, "\n");
   const ownChild = sql`SELECT 1 FROM "Ancestry" a JOIN "Run" c ON c."id" = a."runId" WHERE c."agent" ${OWN}`;
   /** Another team's halt, which has stopped one of the team's instances or holds one of its runs. */
-  const crossesHandoff = sql`(EXISTS (SELECT 1 FROM "ReceiptLine" l WHERE l."haltId" = t."id" AND ${textBefore(sql`l."instanceId"`, "\n")} ${OWN})
+  const crossesHandoff = sql`(EXISTS (SELECT 1 FROM "ReceiptLine" l WHERE l."haltId" = t."id" AND ${agentOfLine} ${OWN})
     OR (t."releasedAt" IS NULL AND (EXISTS (${ownChild} AND a."ancestorId" = t."runId")
       OR (t."runId" IS NULL AND EXISTS (${ownChild} AND a."otherAgent" = ${textAt(column("scope"), "agent")}))
       OR EXISTS (${ownChild} AND a."otherAgent" IN (SELECT value FROM ${elementsOf(column("taggedAgents"))})))))`;
 
   const planned = (plan: Sql) => bearsOnTeam(plan, "scope");
-  const isOwnDrill = isOwnScope(column("plan"), "scope");
+  /** The verdict on any other drill counts and names the instances of other teams. */
+  const testedTeamAlone = (drill: Sql) => sql`${isOwnScope(sql`${drill}."plan"`, "scope")}
+    AND NOT EXISTS (SELECT 1 FROM "ReceiptLine" l WHERE l."haltId" = ${drill}."haltId" AND NOT (${agentOfLine} ${OWN}))
+    AND NOT EXISTS (SELECT 1 FROM "Halt" h WHERE h."id" = ${drill}."haltId" AND NOT ${holdsOnly(sql`h."taggedAgents"`, own)})`;
 
   const fact = (...path: string[]) => textAt(column("leaf"), "facts", ...path);
   const subjectIn = (table: string, condition: Sql) =>
     sql`EXISTS (SELECT 1 FROM "${raw(table)}" s WHERE s."id" = ${fact("id")} AND ${condition})`;
-  /** The verdict on a wider drill counts and names the instances of other teams. */
   const isForEveryone = sql`CASE
     WHEN ${kindIn("halt.started", "halt.released")} THEN ${subjectIn("Halt", bearsOnTeam(sql`s."scope"`))}
-    WHEN ${kindIn("drill.ended")} THEN ${subjectIn("Drill", isOwnScope(sql`s."plan"`, "scope"))}
+    WHEN ${kindIn("drill.ended")} THEN ${subjectIn("Drill", testedTeamAlone(sql`s`))}
     WHEN ${kindIn("drill.*")} THEN ${subjectIn("Drill", planned(sql`s."plan"`))}
     WHEN ${kindIn("drill_schedule.*")} THEN ${subjectIn("DrillSchedule", planned(sql`s."plan"`))}
     WHEN ${kindIn("policy.saved")} THEN ${fact("tag")} IS NULL OR ${fact("tag")} ${among(knownTags)}
     WHEN ${kindIn("backtest.*")} THEN ${fact("tag")} ${among(tags)}
     ELSE ${kindIn("retention.set", "store.restored", "store.simulated")} END`;
 
-  const isAboutTeamAlone = sql`${holdsOnly(column("agents"), own)}
-    AND (t."agents" IS NOT NULL OR t."kind" <> 'drill_failed')
+  /** Whether an alert's summary names nothing of another team's. That of a halt or a release names only the scope. */
+  const isAboutTeamAlone = sql`(t."kind" IN ('halt', 'halt_released') OR ${holdsOnly(column("agents"), own)})
+    AND (t."kind" <> 'drill_failed' OR EXISTS (SELECT 1 FROM "Drill" d
+      WHERE d."id" = replace(t."path", '/drills/', '') AND ${testedTeamAlone(sql`d`)}))
     AND NOT EXISTS (SELECT 1 FROM "Halt" h WHERE h."id" = replace(t."path", '/halts/', '') AND ${namesTeam(sql`h`)} IS NOT TRUE)
     AND NOT (t."kind" = 'preemption_confirmed' AND EXISTS (SELECT 1 FROM "Contest" c
       WHERE c."agent" ${OWN} AND t."path" = '/peers/contests/' || c."id" AND ${isOther(sql`c."peer"`)}))`;
   const isOfKnownTag = sql`(t."tag" IS NULL OR t."tag" ${among(knownTags)})`;
 
   const servesTeam = sql`(t."tags" = '[]' OR ${holdsOneOf(column("tags"), knownTags)})`;
-  const isWithinTeam = (row: Sql) => sql`${row}."tags" IS NOT NULL AND ${holdsOnly(sql`${row}."tags"`, tags)}`;
+  const isWithinTeam = (row: Sql) => sql`${row}."tags" <> '[]' AND ${holdsOnly(sql`${row}."tags"`, tags)}`;
   const ofOwnPerson = { rows: sql`t."person" IN (SELECT p."name" FROM "Person" p WHERE ${isWithinTeam(sql`p`)})` };
 
   return {
@@ -146,7 +149,10 @@ function teamTables(tags: string[], { own, knownTags }: Sight): Tables {
     Drill: {
       rows: planned(column("plan")),
       columns: Object.fromEntries(
-        ["instances", "stopped", "medianMs", "slowestMs"].map((name) => [name, shownIf(isOwnDrill, name, NULL)]),
+        ["instances", "stopped", "medianMs", "slowestMs"].map((name) => [
+          name,
+          shownIf(testedTeamAlone(sql`t`), name, NULL),
+        ]),
       ),
     },
     DrillEntry: {

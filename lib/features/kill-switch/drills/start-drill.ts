@@ -37,7 +37,7 @@ export async function obstacleTo(tx: Tx, { id, scope }: Candidate): Promise<Obst
 async function requireClearWay(tx: Tx, drill: Candidate): Promise<void> {
   const obstacle = await obstacleTo(tx, drill);
   if (obstacle === "real_halt")
-    throw conflict("halt_in_force", "A drill does not start while a real halt is in force.");
+    throw conflict("halt_in_force", "A drill does not start while a real halt is in force anywhere in the fleet.");
   if (obstacle) throw conflict("drill_under_way", "Another drill over some of these agents is under way.");
 }
 

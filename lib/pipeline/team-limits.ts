@@ -1,9 +1,12 @@
-// What a team's admin may do with an agent's name and tags. Tags decide who sees an agent, and which halts, policies and
+// What a team's admin may do with names and tags. Tags decide who sees an agent, and which halts, policies and
 // upstreams hold for it.
+
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
+import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
 import { beyondReach, requireAgent } from "@/lib/features/fleet/people/guards";
-import { reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
+import { findOpenInvitation } from "@/lib/features/fleet/people/invitations";
+import { type Reach, reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
 import { layersAround } from "@/lib/features/fleet/policies/queries";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import type { Store } from "@/lib/ledger/store";
@@ -19,20 +22,32 @@ function requireOwnTags(admin: PersonCaller, { tags }: TaggedAgent, changed: str
   if (!reachesAgent(admin, { tags })) throw beyondReach(admin, "This leaves the agent outside the team");
 }
 
-const isVoter = (roster: Roster, name: string): boolean =>
-  [...new Set([...roster.values()].map(({ policy }) => policy))]
+/** Whoever held that name would take its seat on every ballot, and read the steps that are voted on. */
+function refuseVoter(roster: Roster, admin: Reach & { name: string }, kind: "agent" | "person", name: string): void {
+  const isVoter = [...new Set([...roster.values()].map(({ policy }) => policy))]
     .flatMap((policy) => everyList(policy).flatMap((list) => Object.values(list)))
-    .some(
-      ({ approval }) =>
-        typeof approval === "object" && approval.voters.some((voter) => [name, `agent:${name}`].includes(voter)),
-    );
+    .flatMap(({ approval }) => (typeof approval === "object" ? approval.voters : []))
+    .some((voter) => voter === name || voter === `${kind}:${name}`);
+  if (isVoter) throw beyondReach(admin, `A policy names ${name} as a voter, so only the fleet's admins give that name`);
+}
 
+/** It starts under the policies of its tags, as the fleet's admins allowed them to be. */
 export async function checkNewAgent({ writer }: Store, admin: PersonCaller, agent: TaggedAgent): Promise<void> {
   requireOwnTags(admin, agent, agent.tags);
-  // Its key would take that seat on every ballot, and read the steps that are voted on.
   const roster = await writer.view(rosterView);
-  if (!roster.has(agent.name) && isVoter(roster, agent.name))
-    throw beyondReach(admin, `A policy names ${agent.name} as a voter`);
+  if (!roster.has(agent.name)) refuseVoter(roster, admin, "agent", agent.name);
+}
+
+export async function checkTokenHolder({ writer }: Store, maker: PersonCaller, name: string): Promise<void> {
+  if (maker.tags && name !== maker.name) refuseVoter(await writer.view(rosterView), maker, "person", name);
+}
+
+/** Whoever opens an invitation chooses their own name, and that may be the team's admin who made it. */
+export async function checkJoiner({ db, writer, now }: Store, invitation: string, name: string): Promise<void> {
+  const inviter = (await findOpenInvitation(db, invitation, now()))?.invitedBy;
+  if (!inviter) return;
+  const rights = (await writer.view(credentialsView)).people.get(inviter);
+  if (rights?.tags) refuseVoter(await writer.view(rosterView), { ...rights, name: inviter }, "person", name);
 }
 
 export async function checkRetagging({ db, writer }: Store, admin: PersonCaller, wanted: TaggedAgent): Promise<void> {
