@@ -225,21 +225,64 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     expect((await acts()).sort()).toEqual(["refund", "search"]);
   });
 
-  if (!isLangChain)
-    test.each(["Runner", "as_tool with a run_config"])("an agent that %s starts is a child", async (startedBy) => {
+  if (isLangChain)
+    test("a halt is thrown where the graph would end with the tool's result", async () => {
+      const policy = { budget: { toolCalls: 0 } };
+      const billing = { returnsDirectly: true, tools: { refund: [{}] }, says: [REFUND], policy };
+      const { team } = await setUp(how, { billing });
+      await expect(team.ask("Refund order 7.")).rejects.toMatchObject({ ...HALTED, reason: "budget_exhausted" });
+    });
+  else
+    describe("an agent that another starts", () => {
       const boss = { uses: ["billing"], says: [calling("billing", { input: "Refund it." }), { text: "Settled." }] };
-      const says = [REFUND, { text: "It is refunded." }];
-      const billing = { startedBy, tools: { refund: [{}] }, says, policy: NEEDS_A_PERSON };
-      // A plain runner's interruption would be lost, so its hold waits.
-      const options = { holds: startedBy === "Runner" ? "interrupt" : "wait" };
-      const { team, decide, runs } = await setUp(how, { boss, billing }, { options });
-      const task = team.ask("My parcel never came.");
-      await decide("approve");
-      expect([await task, team.events, await runs()]).toEqual([
-        { answer: "Settled." },
-        ["refund"],
-        ["boss", "billing < boss"],
-      ]);
+      const billing = { tools: { refund: [{}] }, says: [REFUND, { text: "It is refunded." }] };
+
+      test.each([
+        [false, ["boss", "billing < boss"]],
+        [true, ["boss"]],
+      ])("is supervised by the same runner, and its hold waits (unlisted: %s)", async (isUnlisted, expected) => {
+        const policy = NEEDS_A_PERSON;
+        const members = {
+          boss: { ...boss, policy },
+          billing: { ...billing, policy, isUnlisted, startedBy: "the supervised runner" },
+        };
+        const { team, decide, runs } = await setUp(how, members, { options: { holds: "interrupt" } });
+        const task = team.ask("My parcel never came.");
+        await decide("approve");
+        expect([await task, team.events, await runs()]).toEqual([{ answer: "Settled." }, ["refund"], expected]);
+      });
+
+      test.each([
+        ["Runner", false],
+        ["as_tool with a run_config", false],
+        ["as_tool with a run_config", true],
+      ])("is refused before it runs, if %s starts it (unlisted: %s)", async (startedBy, isUnlisted) => {
+        const { team, asked } = await setUp(how, { boss, billing: { ...billing, startedBy, isUnlisted } });
+        await expect(team.ask("My parcel never came.")).rejects.toThrow(/billing would run unsupervised. Start it/);
+        expect([asked.boss.length, asked.billing, team.events]).toEqual([1, [], []]);
+      });
+
+      test("in a guardrail is charged to the run", async () => {
+        const says = [{ text: "Fine." }];
+        const { team, core } = await setUp(how, {
+          boss: { asksFirst: ["judge"], says },
+          judge: { isUnlisted: true, says },
+        });
+        await team.ask("My parcel never came.");
+        expect(await core.db.run.findMany()).toMatchObject([{ agent: "boss", spentTokens: 240 }]);
+      });
+
+      test("in a tool, unlisted and with a plain runner, is that tool's work, which a halt cancels", async () => {
+        const helper = { ...billing, tools: { refund: [{ waits: "obeys" }] }, startedBy: "Runner", isUnlisted: true };
+        const { team, admin, shows, steps } = await setUp(how, { boss, billing: helper });
+        const task = team.ask("My parcel never came.").catch((error) => error);
+        await expect.poll(() => team.events).toEqual(["started"]);
+        const { id } = await admin.halt();
+        expect(await task).toMatchObject(HALTED);
+        await expect.poll(() => team.events).toEqual(["started", "cancelled"]);
+        await shows(id, "stopped");
+        expect((await steps()).flatMap(({ leaf }) => leaf.tool ?? [])).toEqual(["billing", "billing"]);
+      });
     });
 
   test("with the proxy too, there is one run, one charge, one approval and one instance", async () => {

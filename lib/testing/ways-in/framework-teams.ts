@@ -1,7 +1,7 @@
 // A supervisor, a researcher and billing on each real framework, and a model that plays all three.
 import { type Checksix, proxyFetch } from "@checksix/sdk";
 import { supervised as supervisedOptions } from "@checksix/sdk/langchain";
-import { supervised as supervisedRunner } from "@checksix/sdk/openai-agents";
+import { asTool, supervised as supervisedRunner } from "@checksix/sdk/openai-agents";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createSupervisor } from "@langchain/langgraph-supervisor";
 import { Agent, OpenAIChatCompletionsModel, OpenAIResponsesModel } from "@openai/agents";
@@ -76,7 +76,7 @@ export function agentsOf(members: Members, asTools = false) {
   };
   const [supervisor, workers] = [agentOf("supervisor"), [agentOf("researcher"), agentOf("billing")]];
   for (const worker of workers)
-    if (asTools) supervisor.tools.push(worker.asTool({ toolName: `ask_${worker.name}` }));
+    if (asTools) supervisor.tools.push(asTool(worker, { toolName: `ask_${worker.name}` }));
     else {
       supervisor.handoffs.push(worker);
       worker.handoffs.push(supervisor);
@@ -104,10 +104,10 @@ export const TEAMS: Record<string, (members: Members) => (prompt: string) => Pro
       const agent = langChainAgent(role, given);
       return async (prompt: string) => (await agent.invoke(asked(prompt))).messages.at(-1)?.text;
     };
-    const asTool = (role: Role, agent = ask(role)) => [`ask_${role}`, (args: unknown) => agent(Object(args).input)];
+    const toolOf = (role: Role, agent = ask(role)) => [`ask_${role}`, (args: unknown) => agent(Object(args).input)];
     return ask("supervisor", {
       ...members.supervisor,
-      tools: Object.fromEntries([asTool("researcher"), asTool("billing")]),
+      tools: Object.fromEntries([toolOf("researcher"), toolOf("billing")]),
     });
   },
   "OpenAI Agents' handoffs": openAiTeam(false),

@@ -124,6 +124,7 @@ class LangChain(Team):
             work = self.function(tool_name, plans, is_async, ToolException)
             kind = "coroutine" if asyncio.iscoroutinefunction(work) else "func"
             about = {"name": tool_name, "description": "A tool.", "handle_tool_error": True}
+            about["return_direct"] = member.get("returnsDirectly", False)
             tools.append(StructuredTool.from_function(**{kind: work}, **about))
         tools += [self.as_tool(used, self.agent(used, options)) for used in member.get("uses", [])]
         model = ChatOpenAI(model=name, **member["model"], **http, stream_usage=True, max_retries=0)
@@ -233,16 +234,26 @@ class OpenAIAgents(Team):
         for name, member in self.members.items():
             made[name].handoffs = [made[to] for to in member.get("handsTo", [])]
             made[name].tools += [self.as_tool(made[used]) for used in member.get("uses", [])]
+            made[name].input_guardrails = [self.guardrail(made[asked]) for asked in member.get("asksFirst", [])]
         self.first = next(iter(made.values()))
-        by = [(made[name], by) for name, by in self.by.items()] if len(made) > 1 else self.by[self.first.name]
+        listed = [(made[name], by) for name, by in self.by.items() if not self.members[name].get("isUnlisted")]
+        by = listed if len(made) > 1 else self.by[self.first.name]
         self.runner = import_module("checksix.openai_agents").supervised(by, **options)
+
+    def guardrail(self, agent):
+        async def check(_context, _agent, input):
+            await self.runner.run(agent, input)
+            return agents.GuardrailFunctionOutput(None, tripwire_triggered=False)
+
+        return agents.InputGuardrail(check, run_in_parallel=False)
 
     def as_tool(self, agent):
         async def ask(input: str):
-            return (await agents.Runner.run(agent, input)).final_output
+            runner = agents.Runner if started_by == "Runner" else self.runner
+            return (await runner.run(agent, input)).final_output
 
         started_by = self.members[agent.name].get("startedBy")
-        if started_by == "Runner":
+        if started_by in ("Runner", "the supervised runner"):
             return agents.function_tool(ask, name_override=agent.name)
         return agent.as_tool(agent.name, "Asks an agent.", run_config=agents.RunConfig() if started_by else None)
 

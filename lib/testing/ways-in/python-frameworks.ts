@@ -40,13 +40,19 @@ interface PythonAgent {
   handsTo?: string[];
   /** Agents that it has as tools. */
   uses?: string[];
+  /** In OpenAI Agents, those that its guardrails run. */
+  asksFirst?: string[];
   builtBy?: "create_react_agent" | "hand";
   /** It has middleware that brings the tool `write_todos`. */
   keepsTodos?: boolean;
   /** It has middleware that calls its model, to summarise and to choose tools. */
   summarises?: boolean;
   /** In OpenAI Agents, where another agent `uses` it. */
-  startedBy?: "Runner" | "as_tool with a run_config";
+  startedBy?: "Runner" | "the supervised runner" | "as_tool with a run_config";
+  /** In OpenAI Agents, it is not in the list given to `supervised`. */
+  isUnlisted?: boolean;
+  /** In LangChain, a tool's result is its answer. */
+  returnsDirectly?: boolean;
   hasShell?: boolean;
   /** The JSON Schema of its answer. */
   answers?: object;

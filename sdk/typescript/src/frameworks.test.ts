@@ -1,8 +1,7 @@
 // What the adapters do beyond the scenarios of every way in. Teams are in teams.test.ts.
-import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, HumanMessage } from "@langchain/core/messages";
-import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { Command, MemorySaver, MessagesAnnotation, Send, START, StateGraph } from "@langchain/langgraph";
 import { createReactAgent, ToolNode } from "@langchain/langgraph/prebuilt";
 import { createSupervisor } from "@langchain/langgraph-supervisor";
 import { Agent, OpenAIProvider, OpenAIResponsesModel, Runner, RunState, shellTool } from "@openai/agents";
@@ -16,7 +15,7 @@ import { agentsTools, chatModel, FRAMEWORKS, langChainTools, openAiClient } from
 import { startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { Checksix, DeniedError, HaltedError } from "./index.js";
 import { supervised } from "./langchain.js";
-import { supervised as supervisedRunner } from "./openai-agents.js";
+import { asTool, supervised as supervisedRunner } from "./openai-agents.js";
 
 const CARD = "The card is 4111 1111 1111 1111.";
 const NEEDS_APPROVAL = { tools: { refund: { approval: "person" }, "*": {} } };
@@ -236,26 +235,59 @@ describe("LangGraph", () => {
     expect(forged.run).not.toBe(first.run);
   });
 
-  test("a halt is thrown where the graph would end with the tool's result", async () => {
-    const { by, model, upstream, tools } = await setUp({ budget: { toolCalls: 0 } });
+  /** Graphs that end with their tools' results, and the name of the error that each throws. */
+  function graphsEndingInTools(by, model, tools) {
     const direct = langChainTools(tools).map((tool) => Object.assign(tool, { returnDirect: true }));
     const llm = chatModel(model);
     const own = supervised(by, { model: llm, tools: langChainTools(tools) });
-    const graphs = [
-      createAgent(supervised(by, { model: llm, tools: direct })),
-      createReactAgent(supervised(by, { llm, tools: direct })),
-      createSupervisor(supervised(by, { llm, tools: direct, agents: [] })).compile(),
+    const ownGraph = (node, next = (_state) => "tools") =>
       new StateGraph(MessagesAnnotation)
         .addNode("model", async ({ messages }) => ({ messages: await own.model.bindTools(own.tools).invoke(messages) }))
-        .addNode("tools", new ToolNode(own.tools))
+        .addNode("tools", node)
         .addEdge(START, "model")
-        .addEdge("model", "tools")
-        .compile(),
+        .addConditionalEdges("model", next, ["tools"])
+        .compile();
+    const oneByOne = ({ messages }) =>
+      messages.at(-1).tool_calls.map((call) => new Send("tools", [new AIMessage({ tool_calls: [call] })]));
+    return [
+      [createAgent(supervised(by, { model: llm, tools: direct })), "HaltedError"],
+      [createReactAgent(supervised(by, { llm, tools: direct })), "HaltedError"],
+      [ownGraph(supervised(by, { model: llm, tools: new ToolNode(direct) }).tools), "HaltedError"],
+      [createSupervisor(supervised(by, { llm, tools: direct, agents: [] })).compile(), "GraphDrained"],
+      [ownGraph(new ToolNode(own.tools)), "GraphDrained"],
+      [ownGraph(new ToolNode(own.tools), oneByOne), "GraphDrained"],
     ];
-    for (const graph of graphs) {
-      upstream.script.push(calling("refund"));
-      await expect(graph.invoke(asked)).rejects.toMatchObject({ name: "HaltedError", reason: "budget_exhausted" });
+  }
+
+  test("a halt is thrown where the graph would end with a tool's result, once the other tool has ended", async () => {
+    const { admin, by, model, upstream, steps } = await setUp();
+    const slow = slowTool();
+    let searches = 0;
+    const search = (_args, { signal }) => {
+      searches += 1;
+      return sleep(60_000, "", { signal });
+    };
+    for (const [at, [graph, name]] of graphsEndingInTools(by, model, { search, refund: slow.run }).entries()) {
+      upstream.script.push(calling("search", "refund"));
+      let failure: unknown;
+      const done = graph.invoke(asked).catch((error) => (failure = error));
+      await expect.poll(() => [searches, slow.starts]).toEqual([at + 1, at + 1]);
+      await admin.halt({ kind: "run", agent: "writer", run: (await steps()).at(-1).run });
+      await expect.poll(async () => (await steps()).at(-1)).toMatchObject({ stage: "act", tool: "search" });
+      expect(failure).toBeUndefined();
+      slow.finish();
+      await done;
+      expect(failure).toBeInstanceOf(HaltedError);
+      expect(failure).toMatchObject({ name, reason: "kill_switch" });
     }
+  });
+
+  test("a halt that a supervisor meets at a handoff is thrown as it is", async () => {
+    const { upstream, members } = await setUp();
+    upstream.script.push(calling("transfer_to_billing"));
+    const graph = supervisorGraph(await members({ supervisor: { budget: { toolCalls: 0 } } })).compile();
+    await expect(graph.invoke(asked)).rejects.toMatchObject({ name: "HaltedError", reason: "budget_exhausted" });
+    expect(upstream.received).toHaveLength(1);
   });
 
   test("a loop of one's own is one run, with `stream` and structured output, and refuses a tool that is not supervised", async () => {
@@ -362,19 +394,55 @@ describe("OpenAI Agents", () => {
     expect([ran, await core.db.run.count({ where: { parentId: { not: null } } })]).toEqual([[], 1]);
   });
 
-  test("a plain runner inside a tool is supervised, and its hold waits. Outside, it is as before", async () => {
-    const { by, model, upstream, tools, ran, hold, approve, core } = await setUp(NEEDS_APPROVAL);
-    const plain = new Runner({ modelProvider: new OpenAIProvider({ openAIClient: openAiClient(model) }) });
-    const helper = new Agent({ name: "helper", model: "gpt-5", tools: agentsTools(tools) });
-    const delegate = async () => (await plain.run(helper, "Refund it.")).finalOutput;
+  test("an agent that is used as a tool is charged, though it has a model provider of its own", async () => {
+    const { by, model, upstream, core } = await setUp();
+    const runConfig = { modelProvider: new OpenAIProvider({ openAIClient: openAiClient(model) }) };
+    const agent = agentOn(model, { tools: [asTool(new Agent({ name: "helper", model: "gpt-5" }), { runConfig })] });
+    upstream.script.push({ calls: [{ tool: "helper", args: { input: "Look it up." } }] });
+    await supervisedRunner([[agent, by]]).run(agent, "Help me.");
+    const runs = await core.db.run.findMany({ orderBy: { id: "asc" } });
+    expect(runs).toMatchObject([{ spentTokens: 360 }, { parentId: runs[0].id, spentTokens: 120 }]);
+  });
+
+  test("a plain runner inside a tool is that tool's work: one permit, its signal, and the receipt waits", async () => {
+    const { admin, by, model, upstream, steps, receipt } = await setUp();
+    const slow = slowTool();
+    let innerSignal: AbortSignal | undefined;
+    const refund = (_args, { signal }) => {
+      innerSignal = signal;
+      return slow.run();
+    };
+    const helper = agentOn(model, { tools: agentsTools({ refund }) });
+    const delegate = async (_args, { signal }) =>
+      (await new Runner().run(helper, "Refund it.", { signal })).finalOutput;
     const agent = agentOn(model, { tools: agentsTools({ delegate }) });
     upstream.script.push(calling("delegate"), calling("refund"));
-    const done = supervisedRunner([[agent, by]], { holds: "interrupt" }).run(agent, "Help me.");
+    const runner = supervisedRunner([[agent, by]]);
+    const failure = runner.run(agent, "Help me.").catch((error) => error);
+    await expect.poll(() => slow.starts).toBe(1);
+    const { id } = await admin.halt();
+    await expect.poll(async () => [innerSignal.aborted, await receipt(id)]).toEqual([true, ["stopping"]]);
+    slow.finish();
+    expect(await failure).toBeInstanceOf(HaltedError);
+    await expect.poll(() => receipt(id)).toEqual(["stopped"]);
+    expect((await steps()).flatMap(({ tool }) => tool ?? [])).toEqual(["delegate", "delegate"]);
+    expect(upstream.received).toHaveLength(2);
+  });
+
+  test("the supervised runner inside a tool makes a child, and its hold waits", async () => {
+    const { by, model, upstream, tools, ran, hold, approve, core } = await setUp(NEEDS_APPROVAL);
+    const helper = agentOn(model, { tools: agentsTools(tools) });
+    const delegate = async () => (await runner.run(helper, "Refund it.")).finalOutput;
+    const agent = agentOn(model, { tools: agentsTools({ delegate }) });
+    const runner = supervisedRunner([[agent, by]], { holds: "interrupt" });
+    upstream.script.push(calling("delegate"), calling("refund"));
+    const done = runner.run(agent, "Help me.");
     await expect.poll(hold).not.toBeNull();
     expect(ran).toEqual([]);
     await approve();
     expect([(await done).interruptions, ran]).toEqual([[], ["refund"]]);
-    await delegate();
+    // Outside a supervised run, the agent is as before.
+    await new Runner().run(helper, "Hello.");
     const runs = await core.db.run.findMany({ orderBy: { id: "asc" } });
     expect(runs).toMatchObject([{ spentTokens: 480 }, { parentId: runs[0].id, spentTokens: 240 }]);
   });
@@ -382,7 +450,7 @@ describe("OpenAI Agents", () => {
   test("a guardrail's agent is charged to the run, and meets a halt as our error", async () => {
     const { admin, by, model, upstream, core } = await setUp();
     const execute = async ({ input }) => {
-      await new Runner().run(agentOn(model), input);
+      await runner.run(agentOn(model), input);
       return { tripwireTriggered: false };
     };
     const agent = agentOn(model, { inputGuardrails: [{ name: "on topic", runInParallel: false, execute }] });
@@ -394,15 +462,26 @@ describe("OpenAI Agents", () => {
     expect(upstream.received).toHaveLength(2);
   });
 
-  test("an agent whose tools cannot be supervised is refused before it runs", async () => {
+  test("an agent that would run unsupervised is refused before it runs", async () => {
     const { by, model, upstream } = await setUp();
-    const { Agent: CommonJsAgent } = createRequire(import.meta.url)("@openai/agents");
-    const ask = new CommonJsAgent({ name: "helper" }).asTool({});
-    const settings = { name: "writer", model: agentOn(model).model };
-    const run = (agent) => supervisedRunner([[agent, by]]).run(agent, "Help me.");
-    await expect(run(new SandboxAgent(settings))).rejects.toThrow("is a sandbox agent");
-    await expect(run(new CommonJsAgent({ ...settings, tools: [ask] }))).rejects.toThrow("as an ES module");
+    const helper = agentOn(model);
+    async function run(...tools) {
+      const agent = agentOn(model, { tools });
+      const team = [agent, helper].map((each) => [each, by]);
+      return supervisedRunner(team).run(agent, "Help me.");
+    }
+    const sandboxed = new SandboxAgent({ name: "coder" });
+    expect(() => supervisedRunner([[sandboxed, by]])).toThrow("coder is a sandbox agent");
+    expect(() => asTool(sandboxed)).toThrow("coder is a sandbox agent");
+    const plain = helper.asTool({ toolName: "ask" });
+    await expect(run(plain)).rejects.toThrow("Make that tool with `asTool(agent, options)`");
     expect(upstream.received).toEqual([]);
+
+    upstream.script.push({ calls: [{ tool: "writer", args: { input: "Ask." } }] }, calling("delegate"));
+    await expect(run(asTool(agentOn(model, { tools: [plain] })))).rejects.toThrow("The agent behind ask");
+    const delegate = () => new Runner().run(helper, "Refund it.");
+    await expect(run(...agentsTools({ delegate }))).rejects.toThrow("with the runner that `supervised` gave");
+    expect(upstream.received).toHaveLength(2);
   });
 
   test("a shell needs a permit", async () => {

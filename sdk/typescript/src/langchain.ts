@@ -4,13 +4,13 @@ import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
 import { ToolMessage } from "@langchain/core/messages";
 import { RunnableBinding } from "@langchain/core/runnables";
 import { isGraphBubbleUp } from "@langchain/langgraph";
-import { ToolNode } from "@langchain/langgraph/prebuilt";
+import type { ToolNode } from "@langchain/langgraph/prebuilt";
 import { endsLoop } from "./adapter/supervision.js";
 import type { Supervisor } from "./adapter/task.js";
 import { ChecksixError, DeniedError } from "./errors.js";
 import { type ModelSetting, SupervisedModel } from "./langchain/model.js";
 import { enrol } from "./langchain/tasks.js";
-import { throwEndingsFromToolNodes } from "./langchain/tool-node.js";
+import { HaltingToolNode } from "./langchain/tool-node.js";
 import { isSupervised, isTool, type LangChainOptions, supervisedInvoke, supervisedTool } from "./langchain/tools.js";
 
 export type { HeldCall, LangChainOptions } from "./langchain/tools.js";
@@ -84,7 +84,8 @@ function middlewareFor({ by, options }: ModelSetting, { middleware = [], version
     },
     async wrapToolCall(request: ToolRequest, handler: (request: object) => unknown) {
       try {
-        return await handler({ ...request, tool: supervisedTool(by, request.tool, options, version !== "v1") });
+        const tool = supervisedTool(by, request.tool, { ...options, runsAlone: version !== "v1" });
+        return await handler({ ...request, tool });
       } catch (error) {
         if (!showsErrors || endsLoop(error) || isGraphBubbleUp(error as Error) || request.runtime.signal?.aborted)
           throw error;
@@ -110,25 +111,27 @@ export function supervised<const Options extends AgentOptions>(
   options: LangChainOptions = {},
 ): Options {
   enrol(by);
-  throwEndingsFromToolNodes();
   const known = given as KnownOptions;
   const node = Array.isArray(known.tools) ? undefined : known.tools;
-  const tools = (node?.tools ?? (known.tools as unknown[]) ?? []).map((tool) => supervisedTool(by, tool, options));
+  const listed = node?.tools ?? (known.tools as unknown[]) ?? [];
+  // `createSupervisor` makes its own node. Unless a tool returns directly, its model is next, and throws the halt.
+  const toolOptions = { ...options, drains: !known.agents || listed.some((tool) => Object(tool).returnDirect) };
+  const tools = listed.map((tool) => supervisedTool(by, tool, toolOptions));
   const names = tools.filter(isTool).map(({ name }) => name);
   const onBind = (tool: unknown) => {
     if (!isTool(tool) || isSupervised(tool)) return;
     if (!known.agents)
       throw new ChecksixError(`The tool ${tool.name} is not supervised. Use those that \`supervised\` returned.`);
     // `createSupervisor` makes its handoff tools itself, and this is the one place where they show.
-    tool.invoke = supervisedInvoke(by, tool, options);
+    tool.invoke = supervisedInvoke(by, tool, toolOptions);
     names.push(tool.name);
   };
   const setting = { by, options, tools: names, onBind };
+  const inNode = () => new HaltingToolNode(tools as ToolNode["tools"], node);
   if (!("llm" in known)) {
     const model = typeof known.model === "string" ? known.model : supervisedModel(known.model, setting);
     const middleware = [RETHROWING, ...(known.middleware ?? []), middlewareFor(setting, known)];
-    return { ...given, model, tools, middleware };
+    return { ...given, model, tools: node ? inNode() : tools, middleware };
   }
-  const llm = supervisedModel(known.llm, setting);
-  return { ...given, llm, tools: node ? new ToolNode(tools as ToolNode["tools"], node) : tools };
+  return { ...given, llm: supervisedModel(known.llm, setting), tools: known.agents ? tools : inNode() };
 }

@@ -3,6 +3,9 @@ import { Readable } from "node:stream";
 import {
   type Agent,
   type AgentOutputType,
+  type AgentTool,
+  type AgentToolOptions,
+  type AgentToolOptionsWithParameters,
   GuardrailExecutionError,
   type IndividualRunOptions,
   type RunContext,
@@ -12,15 +15,18 @@ import {
   type StreamedRunResult,
   ToolCallError,
 } from "@openai/agents";
+import { enclosingTool } from "./adapter/handoff.js";
 import { endsLoop } from "./adapter/supervision.js";
 import { type Supervisor, Task } from "./adapter/task.js";
 import { superviseAgent } from "./openai-agents/agent.js";
 import { Frame, frames, type RunnerOptions } from "./openai-agents/frame.js";
-import { firstAgentOf, runInFrame, superviseNestedRuns } from "./openai-agents/nested-runs.js";
+import { withSupervisedModels } from "./openai-agents/model.js";
+import { agentTools } from "./openai-agents/tools.js";
 
 export type { RunnerOptions };
 
 type Options = IndividualRunOptions<unknown>;
+type Schema = NonNullable<Parameters<Agent["asTool"]>[0]["parameters"]>;
 type Streamed = StreamedRunResult<unknown, Agent<unknown, AgentOutputType>>;
 
 /** Kept as `toolInput`, the one field of a stored run that is free: only an agent that is used as a tool has one. */
@@ -69,6 +75,19 @@ async function taskOf(input: unknown, { conversationId, session }: Options, opti
   return new Task(options.conversation ?? conversationId ?? (await session?.getSessionId()) ?? options.groupId);
 }
 
+/** In place of `agent.asTool(options)`, which a supervised run refuses. */
+export function asTool<Context, Output extends AgentOutputType, Input extends Schema>(
+  agent: Agent<Context, Output>,
+  options: AgentToolOptions<Context, Agent<Context, Output>, Input> = {},
+): AgentTool<Context, Agent<Context, Output>, Input> {
+  superviseAgent(agent as unknown as Agent);
+  const runConfig = withSupervisedModels(options.runConfig ?? {});
+  const settings = { ...options, runConfig } as AgentToolOptionsWithParameters<Context, typeof agent, Input>;
+  const tool = agent.asTool<typeof agent, Input>(settings);
+  agentTools.set(tool.on, runConfig);
+  return tool;
+}
+
 /**
  * A `Runner` whose agents are supervised, each by its client. One that is not listed works as the agent that hands off
  * to it or starts it. The model reads a denial; a halt throws a `HaltedError`.
@@ -79,12 +98,16 @@ export function supervised(
 ): Runner {
   const team = new Map<object, Supervisor>(agents);
   for (const agent of team.keys()) superviseAgent(agent as Agent);
-  superviseNestedRuns();
-  const runner = new Runner(options);
+  const { modelProvider } = new Runner(options).config;
+  const runner = new Runner(withSupervisedModels({ ...options, modelProvider }));
+  const run = runner.run.bind(runner) as (agent: Agent, input: unknown, options: Options) => Promise<object>;
 
   async function supervisedRun(agent: Agent, input: unknown, given: Options = {}): Promise<object> {
-    const by = team.get(firstAgentOf(agent, input)) ?? team.get(agent) ?? frames.getStore()?.by;
-    const task = (by && Task.enclosing(by)) ?? (await taskOf(input, given, options));
+    const first: Agent = input instanceof RunState ? input.currentAgent : agent;
+    // The agent whose guardrail or tool has begun this run.
+    const starter = frames.getStore()?.member ?? enclosingTool()?.giver;
+    const by = team.get(first) ?? team.get(agent) ?? starter?.by;
+    const task = (by && Task.enclosing(by)) ?? frames.getStore()?.task ?? (await taskOf(input, given, options));
     let outermost: RunContext | undefined;
     const onTurn = (context: RunContext) => {
       outermost ??= context;
@@ -94,9 +117,14 @@ export function supervised(
       const holder = outermost ?? context;
       if (holder.toolInput === undefined || Object(holder.toolInput).checksix) holder.toolInput = saved;
     };
-    const frame = new Frame({ team, options, onTurn, onPause }, task, by);
-    const settle = () => Promise.all(task.members.map((member) => member.handBack()));
-    const result = await runInFrame(frame, runner, agent, input, given).catch(async (error) => {
+    // An interruption would reach only the starter's code.
+    const holds = starter ? "wait" : options.holds;
+    const frame = new Frame({ team, options: { ...options, holds }, namespaces: new Map(), onTurn, onPause }, task, by);
+    for (const { rawItem } of input instanceof RunState ? input.getInterruptions() : []) frame.note(rawItem);
+    superviseAgent(first);
+    frame.turnTo(first);
+    const settle = () => Promise.all(starter ? [] : task.members.map((member) => member.handBack()));
+    const result = await frames.run(frame, run, agent, input, given).catch(async (error) => {
       await settle();
       throw unwrapped(error);
     });

@@ -1,19 +1,23 @@
 """The adapter for OpenAI Agents: `await supervised(checksix).run(agent, "…")`."""
 
+import inspect
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Unpack
 
 import agents
 from agents import RunConfig, Runner, RunResult, RunResultStreaming, RunState, StreamEvent, TResponseInputItem
+from agents.run import CallModelData, ModelInputData
 
 from .._adapter.agent import AdapterOptions, Agent, Supervisor, new_task
 from .._adapter.member import delegation
 from .._threads import in_thread
 from ..errors import ChecksixError
-from ._runs import running, supervise_nested_runs
-from ._task import Loop, Task
-from ._tools import resume
+from ._guard import guard
+from ._model import SupervisedModel
+from ._task import Loop, Task, calling_loop, current_loop
+from ._tools import Hooks, resume
 
 __all__ = ["SupervisedRunner", "supervised"]
 
@@ -29,7 +33,8 @@ class SupervisedRunner:
         self._everyone = None if isinstance(by, Sequence) else Agent(by, options)
         if isinstance(by, Sequence) and len(self._team) < len(by):
             raise ChecksixError("Two of the listed agents have one name. Give each its own.")
-        supervise_nested_runs()
+        for member, _ in by if isinstance(by, Sequence) else ():
+            guard(member)
 
     async def run(self, starting_agent: agents.Agent[Any], input: Input, **options: Any) -> RunResult:
         with self._begin(starting_agent, input, options) as task:
@@ -57,15 +62,18 @@ class SupervisedRunner:
             finally:
                 await in_thread(task.end)
             # The library passes on only an `Exception`, and would end a halted stream as if all were well.
-            task.raise_if_halted()
+            task.raise_if_failed()
 
         result.stream_events = stream_events  # type: ignore[method-assign]
         return result
 
     @contextmanager
     def _begin(self, first: agents.Agent[Any], input: Input, options: dict[str, Any]) -> Iterator[Task]:
+        """Puts the adapter's own model and hooks into `options`."""
         config: RunConfig = options.get("run_config") or RunConfig()
-        agent = self._team.get(first.name, self._everyone)
+        # The loop whose guardrail or tool has begun this run.
+        outer = current_loop.get() or calling_loop.get()
+        agent = self._team.get(first.name, self._everyone) or (outer.agent if outer else None)
         if agent is None:
             raise ChecksixError(f"The run starts with {first.name!r}, so list that agent with its Checksix client.")
         within, resumed = delegation.get(), resume(input) if isinstance(input, RunState) else {}
@@ -73,8 +81,24 @@ class SupervisedRunner:
         session = getattr(options.get("session"), "session_id", None)
         conversation = options.get("conversation_id") or session or config.group_id
         task = Task(origin.task if origin else new_task(), conversation, self._team, resumed)
-        with running(Loop(task, agent, within), options):
+        if outer and not resumed:
+            task.id, task.conversation = outer.task.id, outer.task.conversation
+
+        async def note_agent(data: CallModelData[Any]) -> ModelInputData:
+            Loop.current().turn_to(data.agent)
+            filtered = config.call_model_input_filter(data) if config.call_model_input_filter else data.model_data
+            return await filtered if inspect.isawaitable(filtered) else filtered
+
+        # An agent that is used as a tool inherits both, and a tool may pass them on.
+        if not isinstance(config.model, SupervisedModel):
+            options["run_config"] = replace(config, model=SupervisedModel(config), call_model_input_filter=note_agent)
+        options["hooks"] = Hooks(options.get("hooks"))
+        # An interruption of an inner run would reach only the code that began it.
+        token = current_loop.set(Loop(task, agent, within, may_interrupt=outer is None))
+        try:
             yield task
+        finally:
+            current_loop.reset(token)
 
 
 def supervised(by: Supervisor | Team, /, **options: Unpack[AdapterOptions]) -> SupervisedRunner:

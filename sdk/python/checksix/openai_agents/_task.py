@@ -21,25 +21,26 @@ class Task:
     team: Mapping[str, Agent]
     #: Who made each call at which the task was interrupted, by the call's id.
     resumed: Mapping[str, Origin]
-    halt: HaltedError | None = None
+    #: The halt or refusal that ended it.
+    failure: HaltedError | ChecksixError | None = None
     #: Permits that were asked for ahead of their tools, by the call's id.
     unused: dict[str, tuple[Member, str]] = field(default_factory=dict)
     #: The start for which each was asked.
     starts: dict[str, str] = field(default_factory=dict)
 
-    def raise_if_halted(self) -> None:
-        if self.halt:
-            raise self.halt
+    def raise_if_failed(self) -> None:
+        if self.failure:
+            raise self.failure
 
     @contextmanager
     def noting_halts(self) -> Iterator[None]:
         """The library loses a halt in places, so the task remembers it, and does nothing more."""
-        self.raise_if_halted()
+        self.raise_if_failed()
         try:
             yield
         except HaltedError as error:
             if not error.drill:
-                self.halt = self.halt or error
+                self.failure = self.failure or error
             raise
 
     def end(self) -> None:
@@ -88,4 +89,7 @@ class Loop:
         return origin is not None
 
 
+#: None in a tool's own code.
 current_loop: ContextVar[Loop | None] = ContextVar("checksix_loop", default=None)
+#: The loop whose tool is at work.
+calling_loop: ContextVar[Loop | None] = ContextVar("checksix_calling_loop", default=None)

@@ -38,8 +38,9 @@ from .._threads import in_thread
 from ..errors import ChecksixError, DeniedError
 from ..run import new_start
 from ..types import Json
+from ._guard import guard
 from ._items import arguments_of, text_of
-from ._task import Loop, current_loop
+from ._task import Loop, calling_loop, current_loop
 
 #: In a call's `provider_data`, which a `RunState` keeps and no model is sent.
 MARK = "checksix"
@@ -50,15 +51,19 @@ async def _settled(function: Callable[..., Any], *args: object) -> Any:
     return await value if inspect.isawaitable(value) else value
 
 
-async def _call(loop: Loop, call: Call, tool: Callable[[], Awaitable[Any]], report: Callable[[Any], Json]) -> Any:
+async def _call(
+    loop: Loop, call: Call, tool: Callable[[], Awaitable[Any]], report: Callable[[Any], Json], is_agent: bool = False
+) -> Any:
     async def with_own_loop() -> Any:
-        """An agent that the tool starts has turns of its own."""
-        token = current_loop.set(Loop(loop.task, loop.agent, delegation.get(), loop.may_interrupt))
+        """An agent that is used as a tool has turns of its own."""
+        inner = Loop(loop.task, loop.agent, delegation.get(), loop.may_interrupt) if is_agent else None
+        current, calling = current_loop.set(inner), calling_loop.set(loop)
         try:
             result = await tool()
         finally:
-            current_loop.reset(token)
-        loop.task.raise_if_halted()
+            current_loop.reset(current)
+            calling_loop.reset(calling)
+        loop.task.raise_if_failed()
         return result
 
     member = loop.member
@@ -78,6 +83,7 @@ class _Function:
     name: str
     invoke: Callable[[ToolContext[Any], str], Awaitable[Any]]
     own_approval: Any
+    is_agent: bool
 
     async def __call__(self, context: ToolContext[Any], arguments: str) -> Any:
         if (loop := current_loop.get()) is None:
@@ -103,7 +109,8 @@ class _Function:
             loop.task.unused.pop(context.tool_call_id, None)
             return await self.invoke(context, arguments)
 
-        result = await _call(loop, Call(context.tool_call_id, self.name, arguments_of(arguments)), tool, report)
+        call = Call(context.tool_call_id, self.name, arguments_of(arguments))
+        result = await _call(loop, call, tool, report, self.is_agent)
         for text in checked:
             loop.member.has_checked(text)
         return result
@@ -164,7 +171,10 @@ def adopt(tool: object) -> None:
         # It may be a copy of one that was adopted, under another name.
         if isinstance(earlier := tool.on_invoke_tool, _Function):
             invoke, approval = earlier.invoke, earlier.own_approval if approval == earlier.needs_approval else approval
-        tool.on_invoke_tool = function = _Function(tool.name, invoke, approval)
+        # Nothing public tells the tool of `as_tool` from any other, so this one private field is read.
+        if agent := getattr(tool, "_agent_instance", None):
+            guard(agent)
+        tool.on_invoke_tool = function = _Function(tool.name, invoke, approval, agent is not None)
         tool.needs_approval = function.needs_approval
     elif isinstance(tool, ShellTool | LocalShellTool) and tool.executor and not isinstance(tool.executor, _Executor):
         tool.executor = _Executor(tool.name, tool.executor, lambda request: request.data.action)
@@ -187,7 +197,7 @@ def resume(state: RunState[Any]) -> dict[str, Origin]:
     """Who made each call at which a saved run was interrupted."""
     origins = {}
     for item in state.get_interruptions():
-        # The library asks whether a call needs approval before any hook sees its tool.
+        # The hooks do not reach an agent that is used as a tool.
         for tool in item.agent.tools:
             adopt(tool)
         call = cast(Json, jsonable(item.raw_item))

@@ -1,5 +1,6 @@
 // The two ways in which one agent gives work to another: it hands the task off, or starts the other inside a tool.
 import { AsyncLocalStorage } from "node:async_hooks";
+import type { Checksix } from "../client.js";
 import type { Run } from "../run.js";
 import type { ToolsAtWork } from "./tools-at-work.js";
 
@@ -14,6 +15,7 @@ export interface TaskState {
 /** An agent in a task. */
 export interface Member {
   readonly agent: string;
+  readonly by: Checksix | Run;
   readonly run: Run;
   readonly task: TaskState;
   /** The fields that make a run of that agent this one's child. */

@@ -63,7 +63,7 @@ export class Supervision implements Member {
 
   constructor(
     readonly task: TaskState,
-    by: Checksix | Run,
+    readonly by: Checksix | Run,
     readonly agent: string,
   ) {
     this.#ownsRun = !(by instanceof Run);

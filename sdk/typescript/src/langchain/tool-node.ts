@@ -1,19 +1,26 @@
-// A `ToolNode` makes a result of any error, so a graph that ends after its tools would return a halt as text.
-// `createSupervisor` and programs make their own nodes, so the method of all is wrapped. Other calls are as before.
-import type { ToolCall } from "@langchain/core/messages";
+// LangGraph's `ToolNode` makes a result of any error but an interrupt or a drain, and a graph may end with that result.
+import { GraphDrained, isGraphDrained } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
-import { failures } from "./tools.js";
+import { endsLoop } from "../adapter/supervision.js";
 
-let isWrapped = false;
+/** One for each error, since LangGraph would make an `AggregateError` of several. */
+const drains = new WeakMap<Error, Error>();
 
-export function throwEndingsFromToolNodes(): void {
-  if (isWrapped) return;
-  isWrapped = true;
-  const runTool = Reflect.get(ToolNode.prototype, "runTool");
-  Reflect.set(ToolNode.prototype, "runTool", async function (this: ToolNode, call: ToolCall, ...rest: unknown[]) {
-    const result = await runTool.call(this, call, ...rest);
-    const failure = failures.get(call.args);
-    if (failure) throw failure;
-    return result;
-  });
+/** Our error in a form that a `ToolNode` passes on: of the same class, under the name by which LangGraph knows a drain. */
+export function asDrain(error: unknown): unknown {
+  if (!endsLoop(error)) return error;
+  const marks = { name: { value: GraphDrained.unminifiable_name }, cause: { value: error } };
+  if (!drains.has(error)) drains.set(error, Object.create(error, marks));
+  return drains.get(error);
+}
+
+/** Throws our error under its own name. */
+export class HaltingToolNode extends ToolNode {
+  override async invoke(...args: Parameters<ToolNode["invoke"]>) {
+    try {
+      return await super.invoke(...args);
+    } catch (error) {
+      throw endsLoop(error) && isGraphDrained(error) ? error.cause : error;
+    }
+  }
 }

@@ -4,12 +4,13 @@ import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
 import type { DynamicStructuredTool } from "@langchain/core/tools";
 import { interrupt, isCommand, isGraphInterrupt } from "@langchain/langgraph";
 import type { Call } from "../adapter/handoff.js";
-import { type AdapterOptions, endsLoop } from "../adapter/supervision.js";
+import type { AdapterOptions } from "../adapter/supervision.js";
 import type { Supervisor } from "../adapter/task.js";
 import { unlessAborted } from "../transport.js";
 import type { ActReport, Answer } from "../types.js";
 import { resultOf } from "./messages.js";
 import { memberFor } from "./tasks.js";
+import { asDrain } from "./tool-node.js";
 
 export interface LangChainOptions extends AdapterOptions {
   /** What a held call does. By default it interrupts a graph that has a checkpointer, and otherwise waits. */
@@ -29,8 +30,12 @@ export interface HeldCall {
 /** The tool's own `invoke`, by the one that supervises it. */
 const originals = new WeakMap<Tool["invoke"], Tool["invoke"]>();
 
-/** By a call's `args`: the error with which its latest attempt ended the loop. */
-export const failures = new WeakMap<object, Error>();
+interface ToolOptions extends LangChainOptions {
+  /** No other call shares its step of the graph. */
+  runsAlone?: boolean;
+  /** A halt must get past the `ToolNode` that runs it. */
+  drains?: boolean;
+}
 
 /** The others are descriptions, of tools that the provider runs or that only shape an answer. */
 export const isTool = (tool: unknown): tool is Tool => typeof Object(tool).invoke === "function";
@@ -69,8 +74,8 @@ function pauseGraph({ tool, args }: Call, { review, message }: Answer): void {
   }
 }
 
-/** An `invoke` for the tool that needs a permit. `runsAlone` says that no other call shares its step of the graph. */
-export function supervisedInvoke(by: Supervisor, tool: Tool, options: LangChainOptions, runsAlone = false) {
+/** An `invoke` for the tool that needs a permit. */
+export function supervisedInvoke(by: Supervisor, tool: Tool, options: ToolOptions) {
   const original = originals.get(tool.invoke) ?? tool.invoke.bind(awaitedToItsEnd(tool));
   async function invoke(input: unknown, given?: RunnableConfig): Promise<unknown> {
     const config = ensureConfig(given);
@@ -79,7 +84,7 @@ export function supervisedInvoke(by: Supervisor, tool: Tool, options: LangChainO
     const { state } = config as { state?: unknown };
     const history = [Array.isArray(state) ? state : Object(state).messages].flat().filter(BaseMessage.isInstance);
     // A resumed step runs all of its calls again, also those that had finished.
-    const isAlone = runsAlone || history.findLast(AIMessage.isInstance)?.tool_calls?.length === 1;
+    const isAlone = options.runsAlone || history.findLast(AIMessage.isInstance)?.tool_calls?.length === 1;
     const member = memberFor(by, { config, history, conversation: options.conversation, call });
     const result = member.call(call, (signal) => original(input, { ...config, signal }), {
       signal: config.signal,
@@ -89,16 +94,15 @@ export function supervisedInvoke(by: Supervisor, tool: Tool, options: LangChainO
         asked && ((content) => new ToolMessage({ content, status: "error", name: tool.name, tool_call_id: call.id })),
       pause: asked?.id && isAlone && options.holds !== "wait" ? (hold) => pauseGraph(call, hold) : undefined,
     });
-    failures.delete(Object(call.args));
-    result.catch((error) => endsLoop(error) && failures.set(Object(call.args), error));
-    return config.signal ? unlessAborted(result, config.signal) : result;
+    const isInToolNode = "toolCallId" in Object(given);
+    return (config.signal ? unlessAborted(result, config.signal) : result).catch((error) => {
+      throw options.drains && isInToolNode ? asDrain(error) : error;
+    });
   }
   originals.set(invoke, original);
   return invoke;
 }
 
 /** A copy, since another agent may have the same tool. */
-export const supervisedTool = <Given>(by: Supervisor, tool: Given, options: LangChainOptions, runsAlone?: boolean) =>
-  isTool(tool)
-    ? (Object.create(tool, { invoke: { value: supervisedInvoke(by, tool, options, runsAlone) } }) as Given)
-    : tool;
+export const supervisedTool = <Given>(by: Supervisor, tool: Given, options: ToolOptions) =>
+  isTool(tool) ? (Object.create(tool, { invoke: { value: supervisedInvoke(by, tool, options) } }) as Given) : tool;

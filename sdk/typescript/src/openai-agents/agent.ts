@@ -1,8 +1,9 @@
-import { Agent, type Handoff } from "@openai/agents";
+import type { Agent, Handoff } from "@openai/agents";
+import { enclosingTool } from "../adapter/handoff.js";
 import { ChecksixError } from "../errors.js";
 import { frames } from "./frame.js";
 import { supervisedModel } from "./model.js";
-import { argsOf, isAgentTool, isNew, superviseTool } from "./tools.js";
+import { argsOf, hidesAgent, isNew, superviseTool } from "./tools.js";
 
 function supervisedHandoff(giver: Agent, handoff: Handoff): Handoff {
   let wasRefused = false;
@@ -31,12 +32,25 @@ function supervisedHandoff(giver: Agent, handoff: Handoff): Handoff {
   });
 }
 
+/** A tool that started the agent would make a result of the error, so it fails with it too. */
+function refuse(message: string): never {
+  const [error, tool] = [new ChecksixError(message), enclosingTool()];
+  if (tool) tool.failure ??= error;
+  throw error;
+}
+
 /**
  * Changes the agent in place, and those that it can hand off to, since a stored run finds its agents by identity.
  * The runner asks an agent for its tools at the start of each turn, which tells whose turn it is.
  */
 export function superviseAgent(agent: Agent): void {
+  // The framework runs a copy of a sandbox agent, with tools that would ask for no permit.
+  if ("capabilities" in agent) refuse(`${agent.name} is a sandbox agent, which cannot be supervised.`);
   if (!isNew(agent)) return;
+  agent.on("agent_start", () => {
+    if (enclosingTool() && !frames.getStore())
+      refuse(`${agent.name} would run unsupervised. In a tool, start it with the runner that \`supervised\` gave.`);
+  });
   const { getAllTools, getEnabledHandoffs } = agent;
   const superviseModel = () => {
     if (typeof agent.model === "object") agent.model = supervisedModel(agent.model);
@@ -49,9 +63,11 @@ export function superviseAgent(agent: Agent): void {
     // A shell or an editor turns a halt into its output.
     frame?.turnTo(agent).ended.signal.throwIfAborted();
     const tools = await getAllTools.apply(agent, args);
-    // The CommonJS build has a `Runner` of its own, whose runs are not seen.
-    if (frame && tools.some(isAgentTool) && !(agent instanceof Agent))
-      throw new ChecksixError("To supervise agents that are used as tools, load @openai/agents as an ES module.");
+    const hiding = frame && tools.find(hidesAgent);
+    if (hiding)
+      refuse(
+        `The agent behind ${hiding.name} would run unsupervised. Make that tool with \`asTool(agent, options)\` from @checksix/sdk/openai-agents.`,
+      );
     for (const tool of tools) superviseTool(tool);
     return tools;
   };

@@ -13,19 +13,19 @@ export interface RunnerOptions extends AdapterOptions, Partial<RunConfig> {
 export interface Setting {
   team: Map<object, Supervisor>;
   options: RunnerOptions;
+  /** Of the calls that have one, by id. */
+  namespaces: Map<string, string>;
   /** Both take the context of the agent at work, which is a copy in an agent that is used as a tool. */
   onTurn(context: RunContext): void;
   onPause(context: RunContext): void;
 }
 
-/** One `run`, or one call of a tool, which may start others. */
+/** One loop: a `run`, or an agent that is used as a tool. */
 export class Frame {
   /** The agent whose turn it is. */
   member: Supervision | undefined;
   /** The ids of the calls in the last reply, by tool. */
   calls = new Map<string, string>();
-  /** Of the calls that have one, by id. */
-  readonly namespaces = new Map<string, string>();
   /** What the model is to read of each handoff that was denied, by the call's id. */
   readonly refusals = new Map<string, string>();
 
@@ -34,13 +34,9 @@ export class Frame {
     public task: Task | undefined,
     /** An agent that is not listed works as the one that gave it the task. */
     public by?: Supervisor,
-    readonly isAgentTool = false,
   ) {}
 
   turnTo(agent: { name: string }): Supervision {
-    // The framework runs a copy of a sandbox agent, with tools that would ask for no permit.
-    if ("capabilities" in agent)
-      throw new ChecksixError(`${agent.name} is a sandbox agent, which cannot be supervised.`);
     this.by = this.setting.team.get(agent) ?? this.by;
     if (!this.by) throw new ChecksixError(`The agent ${agent.name} is not in the list given to \`supervised\`.`);
     this.task ??= Task.enclosing(this.by) ?? new Task();
@@ -50,14 +46,15 @@ export class Frame {
 
   note(item: object): void {
     const { callId, namespace } = item as { callId?: string; namespace?: string };
-    if (callId && namespace) this.namespaces.set(callId, namespace);
+    if (callId && namespace) this.setting.namespaces.set(callId, namespace);
   }
 
   /** Throws if the agent at work has slipped past the adapter. */
   get current(): Supervision {
     if (this.member) return this.member;
-    throw new ChecksixError("An agent is not supervised. Sandbox agents cannot be.");
+    throw new ChecksixError("An agent is not supervised. Start it with the runner that `supervised` gave.");
   }
 }
 
-export const frames = new AsyncLocalStorage<Frame>();
+/** It is empty in a tool's own code. */
+export const frames = new AsyncLocalStorage<Frame | undefined>();

@@ -5,6 +5,7 @@ import {
   type ModelResponse,
   OpenAIResponsesModel,
   OpenAIResponsesWSModel,
+  type RunConfig,
   type StreamEvent,
 } from "@openai/agents";
 import { enclosingTool } from "../adapter/handoff.js";
@@ -141,4 +142,15 @@ export function supervisedModel(model: Model, name?: string): Model {
   });
   supervisedModels.add(supervised);
   return supervised;
+}
+
+export function withSupervisedModels(given: Partial<RunConfig>): Partial<RunConfig> {
+  const config = { ...given };
+  const { model, modelProvider } = given;
+  if (typeof model === "object") config.model = supervisedModel(model);
+  if (modelProvider)
+    config.modelProvider = {
+      getModel: async (name) => supervisedModel(await modelProvider.getModel(name), name || undefined),
+    };
+  return config;
 }

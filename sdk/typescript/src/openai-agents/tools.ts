@@ -1,5 +1,5 @@
 // Tools are changed in place, since the framework knows them by identity. Outside a supervised run they are as before.
-import type { ComputerTool, FunctionTool, Tool } from "@openai/agents";
+import type { ComputerTool, FunctionTool, RunConfig, Tool } from "@openai/agents";
 import type { Call } from "../adapter/handoff.js";
 import type { ActReport } from "../types.js";
 import { Frame, frames } from "./frame.js";
@@ -13,8 +13,18 @@ const prepared = new WeakSet<object>();
 
 export const isNew = (thing: object): boolean => !prepared.has(thing) && prepared.add(thing) !== undefined;
 
-/** Only the tool of `asTool` has `on`. */
-export const isAgentTool = (tool: Tool): boolean => "on" in tool;
+/** The `runConfig` of each tool that our `asTool` made, by its `on`. Only agents' tools have that, and copies keep it. */
+export const agentTools = new WeakMap<object, Partial<RunConfig>>();
+
+/** The framework does not show which agent is behind a tool, so one that it made alone cannot be supervised. */
+export const hidesAgent = (tool: Tool): boolean => "on" in tool && !agentTools.has(Object(tool.on));
+
+function frameWithin(tool: Tool, { setting, by }: Frame): Frame | undefined {
+  const config = agentTools.get(Object(tool).on);
+  if (!config) return undefined;
+  const options = { ...setting.options, handoffInputFilter: config.handoffInputFilter };
+  return new Frame({ ...setting, options }, undefined, by);
+}
 
 /** Arguments that are no JSON stay text, for the policy's schema to judge. */
 export function argsOf(input: string): unknown {
@@ -39,8 +49,8 @@ function superviseFunction(tool: FunctionTool): void {
   tool.needsApproval = async (context, args, id = "") => {
     const frame = frames.getStore();
     if (!frame) return needsApproval(context, args, id);
-    const { current, setting, namespaces } = frame;
-    const call = { id, tool: nameOf(tool.name, namespaces.get(id)), args };
+    const { current, setting } = frame;
+    const call = { id, tool: nameOf(tool.name, setting.namespaces.get(id)), args };
     const pauses =
       (await needsApproval(context, args, id)) ||
       (setting.options.holds === "interrupt" && (await current.isHeld(call)));
@@ -53,7 +63,7 @@ function superviseFunction(tool: FunctionTool): void {
     frame.setting.onTurn(context);
     const { callId = crypto.randomUUID(), namespace } = details.toolCall ?? {};
     const call: Call = { id: callId, tool: nameOf(tool.name, namespace), args: argsOf(input) };
-    const inner = new Frame(frame.setting, undefined, frame.by, isAgentTool(tool));
+    const inner = frameWithin(tool, frame);
     const work = (signal: AbortSignal) => frames.run(inner, invoke, context, input, Object.assign(details, { signal }));
     return frame.current.call(call, work, {
       signal: details.signal,
