@@ -113,7 +113,7 @@ describe.each(DIALECTS)("tripwires on %s", (dialect) => {
     await stop();
     const { url, core } = await testServer({ store });
     await ada.at(url).decide("wipe", { run: "c" });
-    expect(runsOf(await latestTrips(core.db, "ada"))).toEqual(["a b c"]);
+    expect(runsOf(await latestTrips(core.db, ["ada"]))).toEqual(["a b c"]);
   });
 
   test("racing runs make one halt, at exactly the threshold", async () => {
