@@ -4,7 +4,7 @@ export function addPolicy(program: Command): void {
   const load = () => import("./policy-files");
   const forAgent = () => new Option("--agent <name>", "this agent's own policy, and not the fleet's");
   const forTag = () => new Option("--tag <tag>", "this tag's policy, and not the fleet's").conflicts("agent");
-  const policy = program.command("policy").description("Keep policies in files: pull, push, check, suggest");
+  const policy = program.command("policy").description("Keep policies in files: pull, push, check, test, suggest");
   policy
     .command("pull [path]")
     .description("Write the policy in force to a file or stdout, or every policy to a folder/")
@@ -22,6 +22,10 @@ export function addPolicy(program: Command): void {
     .option("--prune", "empty the policy of each tag and agent that has no file in the folder")
     .option("--dry-run", "show what would change, and save nothing")
     .action(async (file, options) => (await load()).push(file, options));
+  policy
+    .command("test <policy> <cases...>")
+    .description("Run files of cases against a policy file or folder, with no server")
+    .action(async (path, files) => (await import("./policy-cases")).testPolicy(path, files));
   policy
     .command("check <paths...>")
     .description("Validate policy files or folders, with no server")

@@ -23,7 +23,7 @@ function placeOf(step: string): string {
   return position ? `message ${position}` : `step ${step}`;
 }
 
-const linesOfExplanation = ({ part, why, values, calls }: Explanation): string[] => [
+export const linesOfExplanation = ({ part, why, values, calls }: Explanation): string[] => [
   `Not true: ${part}`,
   ...(why ? [why] : []),
   ...values.map(({ name, value }) => `> ${name} is ${value}`),
