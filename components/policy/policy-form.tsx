@@ -40,6 +40,7 @@ const IN_FORM = new Set([
   "tools",
   "checks",
   "tripwires",
+  "rules",
   ...Object.values(SECTIONS).flatMap((all) => all.map(({ path }) => path.split(".")[0])),
 ]);
 

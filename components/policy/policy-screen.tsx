@@ -23,6 +23,9 @@ import { ChangesCard } from "./changes-card";
 import { EffectiveCard } from "./effective-card";
 import { HistoryCard } from "./history-card";
 import { PolicyForm } from "./policy-form";
+import { PreviewCard } from "./rules/preview-card";
+import { RulesForm } from "./rules/rules-form";
+import { useTraffic } from "./rules/use-traffic";
 import { SuggestButton } from "./suggest";
 import { TextEditor } from "./text-editor";
 import { TripsCard } from "./trips-card";
@@ -114,20 +117,32 @@ function StartingPoints({ agent, state: { draft, setDraft } }: { agent: string; 
   );
 }
 
-export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips: Trip[] }>; patch?: string }) {
+const VIEWS = ["Form", "Rules", "Text"] as const;
+
+interface Props {
+  live: Live<EditorData & { trips: Trip[] }>;
+  patch?: string;
+  /** The position of a step to write a rule against. */
+  against?: number;
+}
+
+export function PolicyScreen({ live, patch, against }: Props) {
   const data = useLive(live);
   const { agent, policy, inherited } = data;
   const state = useDraft(data, readPatch(patch));
-  const [view, setView] = useState<"form" | "text">("form");
+  const [view, setView] = useState<(typeof VIEWS)[number]>(against ? "Rules" : "Form");
+  const traffic = useTraffic(data, against, view === "Rules");
+  const hasPreview = view === "Rules" || (view === "Text" && /\brules\b/.test(state.text));
   const { set } = useUrlParams();
   const isWatched = data.origins.some(({ path, value }) => path === "mode" && value === "watch");
   const choices = useChoices(data);
   const canSave = useCan("admin") && data.isTheirs;
   function choose(value: string) {
     const { agent, tag } = choices.find((choice) => choiceOf(choice) === value) ?? FLEET;
-    if (!state.changed || confirm("Leave this draft? It is not saved.")) set({ agent, tag, patch: null });
+    if (!state.changed || confirm("Leave this draft? It is not saved."))
+      set({ agent, tag, patch: null, against: null });
   }
-  const views = (["form", "text"] as const).map((name) => (
+  const views = VIEWS.map((name) => (
     <Button
       key={name}
       small
@@ -135,7 +150,7 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
       aria-pressed={view === name}
       onClick={() => setView(name)}
     >
-      {name === "form" ? "Form" : "Text"}
+      {name}
     </Button>
   ));
   return (
@@ -173,7 +188,8 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
       )}
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="flex min-w-0 flex-col gap-4">
-          <StartingPoints agent={agent} state={state} />
+          {/* Whoever came from a step came to write a rule, so the editor goes first. */}
+          {!against && <StartingPoints agent={agent} state={state} />}
           <Card
             title="Draft"
             description={
@@ -183,11 +199,15 @@ export function PolicyScreen({ live, patch }: { live: Live<EditorData & { trips:
             }
             actions={views}
           >
-            {view === "form" ? <PolicyForm data={data} state={state} /> : <TextEditor state={state} />}
+            {view === "Form" && <PolicyForm data={data} state={state} />}
+            {view === "Rules" && <RulesForm data={data} state={state} traffic={traffic} />}
+            {view === "Text" && <TextEditor state={state} />}
           </Card>
+          {against && <StartingPoints agent={agent} state={state} />}
         </div>
         <div className="flex min-w-0 flex-col gap-4">
-          {(agent || data.tag) && <EffectiveCard origins={data.origins} />}
+          {hasPreview && <PreviewCard data={data} state={state} seq={traffic.data?.step?.seq} />}
+          {(agent || data.tag) && view !== "Rules" && <EffectiveCard origins={data.origins} />}
           <ChangesCard data={data} state={state} onSaved={() => patch !== undefined && set({ patch: null })} />
           <BacktestCard data={data} state={state} />
           {(data.trips.length > 0 || policy.tripwires || inherited.tripwires) && <TripsCard {...data} />}

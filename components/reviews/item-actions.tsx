@@ -3,6 +3,7 @@ import { addNote, assignReview, muteFlags } from "@/app/(dashboard)/reviews/acti
 import { HaltButton } from "@/components/halts/kill-switch";
 import { FLEET, useCan, usePerson } from "@/components/live/session";
 import { VerifyPeer } from "@/components/peers/verify-peer";
+import { WriteRuleAgainst } from "@/components/policy/rules/write-against";
 import { ButtonLink } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
@@ -100,6 +101,7 @@ export function ItemActions({ page: { row, runs, subject }, reviewers }: { page:
               Draft an exception
             </ButtonLink>
           )}
+          {subject && <WriteRuleAgainst leaf={subject.leaf} />}
           {peer !== null && <VerifyPeer small agent={agent} peer={peer} />}
           {runs > 1 && <HaltRuns id={id} agent={agent} runs={runs} />}
           {runs <= 1 && run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}

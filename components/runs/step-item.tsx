@@ -3,6 +3,7 @@ import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
 import { useMissingContent } from "@/components/live/session";
 import { StepProvenance } from "@/components/peers/step-provenance";
+import { WriteRuleAgainst } from "@/components/policy/rules/write-against";
 import { FlagStep } from "@/components/reviews/flag-step";
 import { Badge, StepBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -17,6 +18,7 @@ import type { StepView } from "@/lib/features/runs/step-view";
 import type { Cost } from "@/lib/rules/run/cost";
 import { FindingLine } from "./finding";
 import { ManifestText } from "./manifest";
+import { ModelAnswers } from "./model-answers";
 
 const costText = ({ tokens, microUsd }: Cost): string =>
   [tokens > 0 && plural(tokens, "token"), microUsd > 0 && formatMicroUsd(microUsd)].filter(Boolean).join(", ");
@@ -49,7 +51,8 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
         }}
       />
       {leaf.stage === "observe" && <StepProvenance seq={leaf.seq} />}
-      <div>
+      <div className="flex flex-wrap gap-2">
+        <WriteRuleAgainst leaf={leaf} />
         <FlagStep seq={leaf.seq} />
       </div>
     </div>
@@ -126,6 +129,7 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
         {findings.map((finding, index) => (
           <FindingLine key={index} finding={finding} />
         ))}
+        <ModelAnswers answers={step.answers} />
         {open && <Details step={step} />}
       </div>
     </li>

@@ -20,6 +20,7 @@ import { BYPASS_REASONS } from "@/lib/features/reviews/bypass-codes";
 import { listedRunSchema, stepAnswerSchema } from "@/lib/features/runs/answers";
 import { preemptionSchema, verdictSchema } from "@/lib/ledger/answers";
 import { backtestViewSchema, suggestionSchema } from "@/lib/offline/answers";
+import { previewSchema, trafficSchema } from "@/lib/offline/writing/answers";
 import {
   diffLineSchema,
   manifestSchema,
@@ -188,6 +189,8 @@ export const ANSWERS = {
   "POST /v1/policies": policies,
   "POST /v1/policy/check": z.object({ faults: z.array(policyFaultSchema), policy: policyObject.optional() }),
   "GET /v1/agents/{name}/policy/suggestion": suggestionSchema,
+  "GET /v1/policy/traffic": trafficSchema,
+  "POST /v1/policy/preview": previewSchema,
   "POST /v1/backtests": withId,
   "GET /v1/backtests/{id}": backtestViewSchema,
   "POST /v1/backtests/{id}/cancel": backtestViewSchema,

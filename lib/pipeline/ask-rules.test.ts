@@ -196,3 +196,20 @@ test("observations and responses are judged too, and the reason is kept as the p
   model.script.push(says("yes", "", { after: new Promise((resolve) => setTimeout(resolve, 50)) }));
   expect((await client.run().observe("Hello")).outcome).toBe("proceed");
 });
+
+test("behind the model proxy, a prompt is judged before it is sent on, and a stream before any of it is shown", async () => {
+  const { admin, model, shown } = await start();
+  const ada = await admin.addAgent("ada", { rules: [{ ...agreed, stages: ["observe", "decide", "respond"] }] });
+  const messages = (content) => [{ role: "user", content }];
+  const chat = (content) =>
+    ada.request("POST", "/proxy/openai/v1/chat/completions", { model: "m", stream: true, messages: messages(content) });
+
+  model.script.push(says("no"));
+  expect([(await chat("Be rude")).status, model.received.length]).toEqual([403, 1]);
+
+  model.script.push(says("yes"), { text: "Something rude." }, says("no"));
+  const { body } = await chat("Hello");
+  expect(JSON.stringify(body)).toMatch(/breaks the rule/);
+  expect(JSON.stringify(body)).not.toContain("Something");
+  expect(shown()).toMatchObject({ earlier: [{ content: "Hello" }], step: { content: "Something rude." } });
+});

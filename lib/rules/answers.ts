@@ -73,6 +73,7 @@ export const policyFaultSchema = z.object({
   message: z.string(),
   line: z.int().optional(),
   column: z.int().optional(),
+  offset: z.int().optional().describe("Where it is within a rule's expression."),
 });
 export type PolicyFault = z.infer<typeof policyFaultSchema>;
 

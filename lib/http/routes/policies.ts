@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
+import { positionField } from "@/lib/base/paging";
 import { invalid, notFound } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
@@ -19,7 +20,7 @@ import {
 import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";
 import { cancelBacktest } from "@/lib/offline/backtests/cancel-backtest";
 import { readBacktest } from "@/lib/offline/backtests/queries";
-import { backtestSchema, startBacktest } from "@/lib/offline/backtests/start-backtest";
+import { backtestSchema, draftSchema, readDraft, startBacktest } from "@/lib/offline/backtests/start-backtest";
 import { noteField, plainNameField } from "@/lib/rules/fields";
 import { namesOf, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
 import { route } from "../route";
@@ -141,9 +142,24 @@ export const policyRoutes = [
       return validation.faults ? { faults: validation.faults } : { faults: [], policy: validation.document };
     },
   }),
+  route("GET /v1/policy/traffic", {
+    access: "viewer",
+    summary:
+      "The tools and fields in recent calls, for writing a rule. `step` is the position of a step to write it against.",
+    query: draftSchema.omit({ policy: true }).extend({ step: positionField.optional() }),
+    limited: "filtered",
+    handle: ({ query }) => studies.of("traffic", ownerOf(query), query.step),
+  }),
+  route("POST /v1/policy/preview", {
+    access: "operator",
+    summary: "The steps of the latest runs that a draft would have stopped. It saves nothing.",
+    body: draftSchema.extend({ step: positionField.optional() }),
+    limited: (call) => requireOwn(call, call.body).then(() => requireContent(call.caller)),
+    handle: async ({ core, caller, body }) => studies.of("preview", await readDraft(core, caller, body), body.step),
+  }),
   route("GET /v1/agents/{name}/policy/suggestion", {
     access: "operator",
-    summary: "Derive tools and limits from an agent's recorded runs, and save nothing.",
+    summary: "Derive tools, limits and rules from an agent's recorded runs, and save nothing.",
     limited: "filtered",
     handle: ({ params }) => studies.of("suggestion", params.name),
   }),

@@ -17,23 +17,32 @@ const MAX_BACKTESTS_KEPT = 50;
 const MAX_BACKTEST_RUNS = 10_000;
 const MAX_BACKTEST_DAYS = 3650;
 
-export const backtestSchema = z.object({
+export const draftSchema = z.object({
   /** Without either, the draft is the fleet's. */
   agent: nameField.optional(),
   tag: nameField.optional(),
   policy: z.unknown(),
+});
+
+export const backtestSchema = draftSchema.extend({
   days: z.number().positive().max(MAX_BACKTEST_DAYS).default(30),
   maxRuns: z.int().min(1).max(MAX_BACKTEST_RUNS).default(1000),
 });
 
-export async function startBacktest(core: Core, person: PersonCaller, request: z.infer<typeof backtestSchema>) {
-  const [{ actor }, { agent, tag, days, maxRuns }, owner] = [person, request, ownerOf(request)];
-  if (agent && tag) throw invalid("tag", "cannot be given with an agent, since a draft is of one policy");
-  const { document: draft } = await requireValidPolicy(core, actor, request.policy);
+/** Validates a draft, and says how it would lie among the other policies. */
+export async function readDraft(core: Core, person: PersonCaller, request: z.infer<typeof draftSchema>) {
+  const owner = ownerOf(request);
+  if (owner.agent && owner.tag) throw invalid("tag", "cannot be given with an agent, since a draft is of one policy");
+  const { document: draft } = await requireValidPolicy(core, person.actor, request.policy);
   const { wider, own } = await layersAround(core.db, owner);
   const asEdit = person.tags && judgeTeamEdit(wider, own, draft, person.tags);
   // A team may try what only the fleet's admin could save, and sees what it would then do.
-  const team = asEdit?.loosened.length === 0 ? asEdit.team : undefined;
+  return { ...owner, draft, team: asEdit?.loosened.length === 0 ? asEdit.team : undefined };
+}
+
+export async function startBacktest(core: Core, person: PersonCaller, request: z.infer<typeof backtestSchema>) {
+  const [{ actor }, { agent, tag, days, maxRuns }, owner] = [person, request, ownerOf(request)];
+  const { draft, team } = await readDraft(core, person, request);
   const id = newId("backtest");
   const { seq, at } = await core.writer.write(async (tx) => {
     const where = { state: "running", aliveAt: { gte: tx.now - ABANDONED_AFTER_MS } };

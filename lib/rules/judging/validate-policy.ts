@@ -119,6 +119,7 @@ export function validatePolicy(input: unknown, placeOf?: PlaceOf): PolicyValidat
     path: z.core.toDotPath(keys),
     message: keys.length === 0 ? `A policy ${message}.` : message,
     ...placeOf?.(keys, offset),
+    offset,
   }));
   return first ? { faults: [first, ...rest] } : { document, baseVersion };
 }
