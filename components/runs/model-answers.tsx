@@ -12,8 +12,8 @@ function costOf({ cost, reuses }: ModelAnswer): string {
 
 /** The reason for anything but a yes is in the step's finding. */
 export function ModelAnswers({ answers }: { answers: ModelAnswer[] }) {
-  return answers.map((given) => (
-    <p key={given.question} className="text-muted text-xs">
+  return answers.map((given, index) => (
+    <p key={index} className="text-muted text-xs">
       Asked <Name className="font-mono">{given.rule}</Name>: <Name>{given.model ?? "the model"}</Name>{" "}
       {SAID[given.answer]} ({costOf(given)}). {given.answer === "yes" && <Prose>{given.reason}</Prose>}
     </p>

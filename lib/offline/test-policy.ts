@@ -1,5 +1,6 @@
 // Runs a team's own cases through the checks that judge live steps.
 import type { PolicyCase } from "@/lib/formats/policy-cases";
+import { withoutAskedRules } from "@/lib/rules/checks/asked-rules";
 import type { Finding } from "@/lib/rules/checks/check";
 import { RULE_CHECK } from "@/lib/rules/finding-names";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
@@ -33,8 +34,7 @@ const listed = (names: string[]): string => [...new Set(names)].sort().join(", "
 /** The policy is taken as enforced, since no case could fail in `watch` mode. Rules in plain words are left out. */
 export function testCase(policy: Policy, given: PolicyCase, clock: number): CaseResult {
   const { tool, args, agent, now = clock, expect, breaks } = given;
-  const rules = policy.rules?.filter(({ ask }) => ask === undefined);
-  const offline = Object.assign(new OfflineRun(agent.name, { ...policy, rules, mode: "enforce" }), {
+  const offline = Object.assign(new OfflineRun(agent.name, { ...withoutAskedRules(policy), mode: "enforce" }), {
     tags: agent.tags,
   });
   // These have happened, so no check is asked about them.

@@ -146,21 +146,58 @@ test("an approval reuses the answer until the conversation moves on, and a backt
   expect(model.received).toHaveLength(3);
 });
 
-test("parallel calls are asked side by side, a halt cuts the wait, and nothing is asked under it", async () => {
-  const { admin, model, asked, shown } = await start();
+test.each(DIALECTS)("on %s racing calls see each other, and a word from the user overtakes a yes", async (dialect) => {
+  const { admin, model, asked, shown, entryAt } = await start(dialect);
+  const ada = await admin.addAgent("ada", { rules: [{ ...agreed, ask: "Is this the first refund?" }] });
+  const truthful = (response) => {
+    const isFirst = !shown().earlier.some(({ tool, stopped }) => tool === "refund" && !stopped);
+    wholeOf({ choices: [{ message: { role: "assistant", content: says(isFirst ? "yes" : "no").text } }] })(response);
+  };
+  for (const runs of [Array(4).fill("one"), ["a", "b", "c", "d"]]) {
+    model.script.splice(0, Infinity, ...Array(20).fill(truthful));
+    const steps = runs.map((run, n) => ({ id: `${n}`, run, conversation: runs[0], stage: "decide", tool: "refund" }));
+    const { answers } = await ada.ok("POST", "/v1/steps", { steps });
+    expect(answers.map(({ outcome }) => outcome).sort()).toEqual(["deny", "deny", "deny", "proceed"]);
+  }
+
+  model.received.length = 0;
+  const interrupted = () => {
+    const after = asked(1).then(() => ada.observe("No, wait", { ...fromUser, run: "next", conversation: "chat" }));
+    return says("yes", "", { after });
+  };
+  model.script.splice(0, Infinity, interrupted(), says("no"));
+  const denied = await ada.decide("refund", { conversation: "chat" });
+  expect([denied.outcome, shown().earlier]).toMatchObject(["deny", [{ content: "No, wait" }]]);
+  expect((await entryAt(denied)).content.answers.map(({ answer }) => answer)).toEqual(["yes", "no"]);
+});
+
+test("after a handoff, a model is shown nothing of another team, and its own team's steps as the asker masks", async () => {
+  const { admin, shown } = await start();
+  const asker = await admin.addAgent("asker", { rules: [agreed], storedContent: "masked" }, ["shop"]);
+  for (const [team, earlier] of [
+    ["bank", []],
+    ["shop", [{ content: expect.stringMatching(/^Write to .*\*{6}/) }]],
+  ]) {
+    const parent = await admin.addAgent(team, {}, [team]);
+    await parent.observe("Write to ada@example.org", fromUser);
+    const { parentToken } = await parent.ok("POST", "/v1/runs/run/parent-token");
+    await asker.decide("refund", { run: team, parentToken });
+    expect([shown().earlier, shown().someStepsLeftOut]).toMatchObject([earlier, team === "bank" || undefined]);
+  }
+});
+
+test("other runs go on meanwhile, a halt cuts the wait, and nothing is asked under it", async () => {
+  const { admin, model, asked } = await start();
   const ada = await admin.addAgent("ada", { rules: [{ ...agreed, timeoutMs: 20_000 }] });
-  model.script.push(says("yes", "", { after: NEVER }), says("yes", "", { after: NEVER }));
-  const calls = ["a", "b", "a"].map((id) => ({ id, run: "run", stage: "decide", tool: "refund", args: { id } }));
-  const steps = [{ id: "said", run: "run", stage: "observe", content: "Both, please.", ...fromUser }, ...calls];
-  const waiting = ada.ok("POST", "/v1/steps", { steps });
-  await asked(2);
-  expect([shown(0), shown(1)]).toMatchObject(Array(2).fill({ earlier: [{ content: "Both, please." }] }));
+  model.script.push(says("yes", "", { after: NEVER }));
+  const waiting = ada.decide("refund");
+  await asked(1);
   expect((await ada.decide("search", { run: "another" })).outcome).toBe("proceed");
 
   const halt = await admin.halt();
-  expect((await waiting).answers.map(({ reason }) => reason)).toEqual([undefined, ...Array(3).fill("kill_switch")]);
-  expect((await ada.decide("refund")).outcome).toBe("halt");
-  expect(model.received).toHaveLength(2);
+  expect((await waiting).reason).toBe("kill_switch");
+  await vi.waitFor(() => expect(model.received[0].aborted).toBe(true), 10_000);
+  expect([(await ada.decide("refund")).outcome, model.received.length]).toEqual(["halt", 1]);
   await admin.release(halt.id);
   expect((await ada.decide("refund")).outcome).toBe("proceed");
 });

@@ -2,15 +2,20 @@
 import { sizeOf } from "@/lib/base/pool/packed";
 import { isProblem, Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
+import { isSeenWith } from "@/lib/features/fleet/teams/sight";
 import { chooseModel, sendRequest } from "@/lib/features/fleet/upstreams/ask-model";
 import { beginWorkBeside } from "@/lib/features/kill-switch/work-in-core";
 import { writeWithHistory } from "@/lib/features/runs/run-history";
-import { readTranscript, type Transcript } from "@/lib/features/runs/transcript";
+import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import { hasStepSince, readTranscript, type Transcript } from "@/lib/features/runs/transcript";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type AskedRule, answerTo, askedRulesOf, questionOf, timeoutOf } from "@/lib/rules/checks/asked-rules";
+import { appliesTo } from "@/lib/rules/checks/broken-rules";
 import type { ModelAnswer } from "@/lib/rules/checks/model-answer";
 import { DEFAULT_ASK_UPSTREAM } from "@/lib/rules/policy/rule-settings";
+import { allows } from "@/lib/rules/vocabulary";
 import { outlookOf } from "./outlook";
 import type { PreparedStep } from "./prepare-step";
 import readAnswer from "./read-answer.worker";
@@ -18,6 +23,7 @@ import { weigh } from "./sent-policy";
 import type { SentStep } from "./sent-step";
 import writeQuestion from "./write-question.worker";
 
+const MAX_TIMES_ASKED = 3;
 /** For each agent, on each core. Each holds its conversation in memory. */
 const MAX_STEPS_ASKING = 128;
 const stepsAsking: Service<Map<string, number>> = { create: () => new Map() };
@@ -33,9 +39,14 @@ async function withinLimit(core: Core, agent: string, work: () => Promise<void>)
   await work().finally(() => counts.set(agent, count() - 1));
 }
 
-/** The asking for one step, which may be prepared several times and pays for each answer once. */
+/** The asking for one step, which may be prepared several times and asks again only if it must. */
 export class Asking {
-  readonly #fresh: ModelAnswer[] = [];
+  #fresh: ModelAnswer[] = [];
+  /** Those that the conversation has overtaken. They were paid for, so they are recorded too. */
+  readonly #overtaken: ModelAnswer[] = [];
+  #timesOvertaken = 0;
+  /** The model may not know of entries from this position on. */
+  #unseenFrom: number | undefined;
   /** A rule was left unasked, since the step did not look as if it would be judged. */
   #isShort = false;
   #wasCutByHalt = false;
@@ -46,24 +57,27 @@ export class Asking {
     private readonly sent: SentStep,
   ) {}
 
-  /** All that the step's entry is to record. `before` are the steps that the model must be told of. */
-  async answersFor(prepared: PreparedStep, before: Promise<unknown>[]): Promise<ModelAnswer[]> {
+  /** All that the step's entry is to record. The model is told of the run's earlier steps, so they are waited for. */
+  async answersFor(prepared: PreparedStep, earlierQueued: Promise<unknown> | undefined): Promise<ModelAnswer[]> {
     const { core, caller, sent } = this;
     const rules = askedRulesOf(prepared.agent.policy, sent.head);
     const unanswered = () => rules.filter((rule) => !answerTo(rule, this.#fresh));
     this.#isShort = false;
-    if (unanswered().length === 0) return this.#fresh;
+    if (unanswered().length === 0) return [...this.#overtaken, ...this.#fresh];
 
-    await Promise.allSettled(before);
-    const outlook = await writeWithHistory(core, caller.name, sent.head.run, (tx) =>
-      outlookOf(tx, sent.head, prepared),
-    );
+    await earlierQueued;
+    const outlook = await writeWithHistory(core, caller.name, sent.head.run, (tx) => {
+      this.#unseenFrom ??= tx.nextSeq;
+      return outlookOf(tx, sent.head, prepared);
+    });
     this.#isShort = !outlook.lineage;
     const { lineage, answers: recorded } = outlook;
-    if (!lineage) return [...this.#fresh, ...recorded];
+    if (!lineage) return [...recorded, ...this.#overtaken, ...this.#fresh];
 
     await withinLimit(core, caller.name, async () => {
-      const transcript = await readTranscript(core.db, lineage, { agent: caller.name, ...sent.head });
+      const roster = await core.writer.view(rosterView);
+      const isSeen = (name: string) => isSeenWith(prepared.agent, roster.get(name));
+      const transcript = await readTranscript(core.db, lineage, { agent: caller.name, ...sent.head }, isSeen);
       const stillHold = recorded.filter(({ answer, upTo }) => answer !== "none" && upTo === transcript.upTo);
       const questions = new Map(unanswered().map((rule) => [questionOf(rule), rule]));
       // A halt is answered at once. A traced step is judged whatever is halted.
@@ -76,12 +90,30 @@ export class Asking {
       this.#isShort = answers.includes(undefined);
       this.#wasCutByHalt ||= this.#isShort;
     });
-    return this.#fresh;
+    return [...this.#overtaken, ...this.#fresh];
   }
 
-  /** Under the lock: whether the step is to be judged after all, as when a halt has just been released. */
+  /**
+   * Under the lock: whether the step must be asked about after all, as when a halt has just been released, or again.
+   * A yes to a call does not outlast a new observation, or a permit for a call that the same rule judges.
+   */
   async isStale(tx: Tx, prepared: PreparedStep): Promise<boolean> {
-    return this.#isShort && (await outlookOf(tx, this.sent.head, prepared)).lineage !== undefined;
+    const { head } = this.sent;
+    const isCall = head.stage === "decide" && !prepared.traced;
+    const rules = isCall ? askedRulesOf(prepared.agent.policy, head) : [];
+    const kept = rules.filter((rule) => answerTo(rule, this.#fresh)?.answer === "yes");
+    if (!this.#isShort && kept.length === 0) return false;
+    const { lineage } = await outlookOf(tx, head, prepared);
+    if (!lineage || this.#isShort) return lineage !== undefined;
+
+    const overtakes = ({ stage, tool = "", outcome }: StepLeaf) =>
+      stage === "observe" || (allows(outcome) && kept.some((rule) => appliesTo(rule, tool)));
+    if (!(await hasStepSince(tx, lineage, this.#unseenFrom ?? 0, overtakes))) return false;
+    this.#overtaken.push(...this.#fresh.filter(({ answer }) => answer === "yes"));
+    this.#fresh = this.#fresh.filter(({ answer }) => answer !== "yes");
+    this.#timesOvertaken += 1;
+    this.#unseenFrom = undefined;
+    return true;
   }
 
   /** Undefined if a halt cut it. */
@@ -94,11 +126,14 @@ export class Asking {
       question: questionOf(rule),
       upTo: transcript.upTo,
     };
+    const none = (reason: string): ModelAnswer => ({ ...asked, answer: "none", reason });
+    if (this.#timesOvertaken >= MAX_TIMES_ASKED)
+      return none("The conversation kept changing while the model was asked.");
     try {
       const chosen = await chooseModel(core, agent, rule.upstream ?? DEFAULT_ASK_UPSTREAM, rule.model);
       asked.model = chosen.model;
       const writing = { ...chosen, question: rule.ask, sent, policy, transcript, now: core.now() };
-      const bytes = loadOf(sent.bytes) + sizeOf(transcript);
+      const bytes = loadOf(sent.bytes + sizeOf(transcript));
       const request = await core.pool.run(writeQuestion, writing, { lane: agent.name, bytes });
       const body = await sendRequest(chosen, request, halted ? AbortSignal.any([deadline, halted]) : deadline);
       const read = await core.pool.run(
@@ -109,7 +144,6 @@ export class Asking {
       return { ...asked, ...read };
     } catch (error) {
       if (halted?.aborted) return undefined;
-      const none = (reason: string): ModelAnswer => ({ ...asked, answer: "none", reason });
       if (deadline.aborted) return none(`The model did not answer within ${timeoutOf(rule)} ms.`);
       // Checksix's own trouble passes, so the step is to be sent again, and not denied for good.
       if (!isProblem(error) || error.status === 503) throw error;

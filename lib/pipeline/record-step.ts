@@ -48,7 +48,7 @@ export function recordStep(
   const step = sent.head;
   let errand: Errand | undefined;
   let asking: Asking | undefined;
-  return writeInOrder(core, caller.name, step, async (earlierQueued, before) => {
+  return writeInOrder(core, caller.name, step, async (earlierQueued) => {
     if (errand) await errand(core);
     errand = undefined;
     const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
@@ -56,7 +56,7 @@ export function recordStep(
     const meetsRules = step.stage === "decide" && policy.rules !== undefined;
     if (meetsRules) await compileRules(policy, step.tool);
     if (policy.rules) asking ??= new Asking(core, caller, sent);
-    const modelAnswers = asking && (await asking.answersFor(prepared, before));
+    const modelAnswers = asking && (await asking.answersFor(prepared, earlierQueued));
     return {
       bytes: sent.bytes,
       async isStale(tx) {

@@ -1,7 +1,6 @@
 // Preparing takes longer for some steps than for others, yet those of one run must be written as they came.
 import type { Core, Service } from "@/lib/features/core";
 import type { Tx } from "@/lib/ledger/transaction";
-import type { Stage } from "@/lib/rules/vocabulary";
 
 interface PreparedWrite<Result> {
   bytes?: number;
@@ -10,15 +9,7 @@ interface PreparedWrite<Result> {
   write(tx: Tx): Promise<Result>;
 }
 
-/** Calls of one run that came one right after another. */
-interface Calls {
-  ids: Set<string | undefined>;
-  /** What came before the first of them. */
-  before: Promise<unknown>[];
-}
-
 interface Turn {
-  calls: Calls | undefined;
   queued: Promise<unknown>;
   settled: Promise<unknown>;
   /** It has left the writer's queue to be prepared again, so those behind it must leave too. */
@@ -32,38 +23,29 @@ const lastTurns: Service<Map<string, Turn>> = { create: () => new Map() };
 
 /**
  * Queues a write behind the earlier ones of the run and of its parent. `prepare` runs at once, and is given what
- * settles when those are with the writer. `before` settle when they are written, but leave out the calls right before
- * a call, so that parallel calls can be put to a model side by side.
+ * settles when those are with the writer.
  */
 export async function writeInOrder<Result>(
   core: Core,
   agent: string,
-  { run, parentRun, stage, id }: { run?: string; parentRun?: string; stage?: Stage; id?: string },
-  prepare: (earlierQueued: Promise<unknown> | undefined, before: Promise<unknown>[]) => Promise<PreparedWrite<Result>>,
+  { run, parentRun }: { run?: string; parentRun?: string },
+  prepare: (earlierQueued: Promise<unknown> | undefined) => Promise<PreparedWrite<Result>>,
 ): Promise<Result> {
   const last = core.service(lastTurns);
   const keyOf = (name = "") => `${agent}\0${name}`;
   const ahead = [run, parentRun].flatMap((name) => (name !== undefined && last.get(keyOf(name))) || []);
-  const beside = stage === "decide" ? last.get(keyOf(run))?.calls : undefined;
-  // A call that is sent again waits for itself.
-  const isBeside = beside !== undefined && !beside.ids.has(id);
-  const before = isBeside ? beside.before : ahead.map(({ settled }) => settled);
-  const calls =
-    stage === "decide" ? { ids: (isBeside ? beside.ids : new Set<typeof id>()).add(id), before } : undefined;
 
   function leave(): undefined {
     turn.isAway = true;
     turn.departures += 1;
   }
 
-  async function queueAfter(point: "queued" | "settled") {
-    const earlier = ahead.length > 0 ? Promise.allSettled(ahead.map((each) => each[point])) : undefined;
+  async function queueAfter(stage: "queued" | "settled") {
+    const earlier = ahead.length > 0 ? Promise.allSettled(ahead.map((each) => each[stage])) : undefined;
     const completed = ahead.map(({ isAway, departures }) => departures - Number(isAway));
-    const hasAnyLeft = () => point === "queued" && ahead.some(({ departures }, at) => departures !== completed[at]);
+    const hasAnyLeft = () => stage === "queued" && ahead.some(({ departures }, at) => departures !== completed[at]);
     // One that fails keeps its place until then too, since the next waits only for it.
-    const { bytes, isStale, write } = await (earlier
-      ? prepare(earlier, before).finally(() => earlier)
-      : prepare(undefined, before));
+    const { bytes, isStale, write } = await (earlier ? prepare(earlier).finally(() => earlier) : prepare(undefined));
     const underLock = async (tx: Tx) => {
       if (hasAnyLeft() || (await isStale?.(tx))) return leave();
       turn.isAway = false;
@@ -90,7 +72,7 @@ export async function writeInOrder<Result>(
     turn.isAway = false;
     if (last.get(keyOf(run)) === turn) last.delete(keyOf(run));
   });
-  const turn: Turn = { calls, queued, settled, isAway: false, departures: 0 };
+  const turn: Turn = { queued, settled, isAway: false, departures: 0 };
   last.set(keyOf(run), turn);
   return settled;
 }

@@ -69,6 +69,10 @@ export const sizesOfStepsAround = (
 export const sizesOfLatestSteps = (db: Db, lineage: Turn[], limit: number) =>
   sizesWhere(db, sql`"runId" IN (${runsAround(lineage)}) AND ${kindIn("step")} ORDER BY "seq" DESC LIMIT ${limit}`);
 
+export const leavesOfStepsSince = (db: Db, lineage: Turn[], seq: number, limit: number) =>
+  sql`SELECT "leaf" FROM "Entry" WHERE "runId" IN (${runsAround(lineage)}) AND "seq" >= ${seq} AND ${kindIn("step")}
+    AND "stage" IN ('observe', 'decide') LIMIT ${limit}`.texts(db);
+
 const stepOfTurnRow = turnRow.extend(TABLES.Entry.pick({ leaf: true, content: true }).shape);
 export type StepOfTurn = z.infer<typeof stepOfTurnRow>;
 

@@ -1,7 +1,11 @@
 // The latest steps of a conversation, for a model to read. Their content passes through unparsed.
 import type { Db, Entry } from "@/lib/base/db/types";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
-import { sizesOfLatestSteps, type Turn } from "./store";
+import type { Tx } from "@/lib/ledger/transaction";
+import { runById } from "./live-runs";
+import { historyKeysOf } from "./shared-history";
+import type { StepLeaf } from "./step-entry";
+import { idsOfRunsAround, leavesOfStepsSince, sizesOfLatestSteps, type Turn } from "./store";
 
 export const MAX_TRANSCRIPT_STEPS = 500;
 /** About 50,000 tokens. */
@@ -19,11 +23,12 @@ export interface Transcript {
 
 const keyOf = (agent: string, run: string, step: string): string => `${agent}\0${run}\0${step}`;
 
-/** Every step once, as it last stood, except for `own`. */
+/** Every step once, as it last stood, except for `own` and those of agents that are not to be seen. */
 export async function readTranscript(
   db: Db,
   lineage: Turn[],
   own: Record<"agent" | "run" | "id", string>,
+  isSeen: (agent: string) => boolean,
 ): Promise<Transcript> {
   const latest = await sizesOfLatestSteps(db, lineage, MAX_TRANSCRIPT_STEPS + 1);
   let total = 0;
@@ -37,7 +42,7 @@ export async function readTranscript(
   const contentAt = new Map(contents.map(({ seq, content }) => [seq, content]));
 
   const [told, entries] = [new Set<string | number>([keyOf(own.agent, own.run, own.id)]), [] as Transcript["entries"]];
-  let upTo = 0;
+  let [upTo, isWhole] = [0, shown.length === latest.length];
   for (const { leaf } of await db.entry.findMany({
     where: among(shown),
     select: { leaf: true },
@@ -46,8 +51,34 @@ export async function readTranscript(
     const { seq, agent, run, step, facts } = expectKind(parseLeaf(leaf), "step");
     if (told.has(keyOf(agent, run, step)) || told.has(seq)) continue;
     told.add(keyOf(agent, run, step)).add(facts?.repeats ?? seq);
-    entries.unshift({ leaf, content: contentAt.get(seq) ?? null });
+    if (isSeen(agent)) entries.unshift({ leaf, content: contentAt.get(seq) ?? null });
+    else isWhole = false;
     upTo ||= seq;
   }
-  return { entries, isWhole: shown.length === latest.length, upTo };
+  return { entries, isWhole, upTo };
+}
+
+/** Under the lock: whether the conversation has such an observation or decision at `seq` or later. */
+export async function hasStepSince(
+  tx: Tx,
+  lineage: Turn[],
+  seq: number,
+  matches: (leaf: StepLeaf) => boolean,
+): Promise<boolean> {
+  const stored = await leavesOfStepsSince(tx.db, lineage, seq, MAX_TRANSCRIPT_STEPS);
+  if (stored.length === MAX_TRANSCRIPT_STEPS) return true;
+  if (stored.some((leaf) => matches(expectKind(parseLeaf(leaf), "step")))) return true;
+  // The steps of this same commit are not in the store yet, and neither are the runs that they began.
+  const pending = tx.appended
+    .flatMap((leaf) => (leaf.kind === "step" && leaf.seq >= seq ? [expectKind(leaf, "step")] : []))
+    .filter((leaf) => (leaf.stage === "observe" || leaf.stage === "decide") && matches(leaf));
+  if (pending.length === 0) return false;
+  const ids = new Set([...(await idsOfRunsAround(tx.db, lineage)), ...lineage.map(({ id }) => id)]);
+  const keys = new Set(lineage.flatMap(historyKeysOf));
+  for (const { runId } of pending) {
+    const { row } = await runById(tx, runId);
+    if (ids.has(runId) || ids.has(row.parentId ?? runId) || historyKeysOf(row).some((key) => keys.has(key)))
+      return true;
+  }
+  return false;
 }

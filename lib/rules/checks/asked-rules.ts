@@ -36,7 +36,13 @@ export const questionOf = ({ ask, upstream = DEFAULT_ASK_UPSTREAM, model }: Aske
   hash("sha256", JSON.stringify([ask, upstream, model]), "base64url").slice(0, DIGEST_LENGTH);
 
 export const answerTo = (rule: AskedRule, answers: ModelAnswer[] = []): ModelAnswer | undefined =>
-  answers.find(({ question }) => question === questionOf(rule));
+  answers.findLast(({ question }) => question === questionOf(rule));
+
+/** For a command that has no server to ask a model. It must say which it has left out. */
+export const withoutAskedRules = (policy: Policy): Policy => ({
+  ...policy,
+  rules: policy.rules?.filter(({ ask }) => ask === undefined),
+});
 
 const NOT_ASKED = {
   why: "No model was asked this about the step. Only a running server asks.",
