@@ -137,8 +137,8 @@ export class Gate {
   }
 
   /** Closes a permit whose result will never come. */
-  async abandon(decision: string, layer: Layer, message: string): Promise<void> {
-    await this.send({ id: newId("act"), stage: "act", decision, ok: false, error: { layer, message } });
+  async abandon(decision: string, layer: Layer, message: string, mayHaveRun?: true): Promise<void> {
+    await this.send({ id: newId("act"), stage: "act", decision, ok: false, mayHaveRun, error: { layer, message } });
   }
 
   #run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {

@@ -7,6 +7,8 @@ import { EXIT } from "./exit";
 
 interface AuditOptions {
   policy?: string;
+  agent?: string;
+  tag?: string[];
   json?: boolean;
   all?: boolean;
   failOn: Exclude<Outcome, "proceed"> | "never";
@@ -18,7 +20,10 @@ async function write(text: string): Promise<void> {
 
 const writeLines = (lines: string[]) => write(lines.map((line) => `${printable(line)}\n`).join(""));
 
-async function audit(files: string[], { policy: policyFile, json, all = false, failOn }: AuditOptions): Promise<void> {
+async function audit(
+  files: string[],
+  { policy: policyFile, agent, tag, json, all = false, failOn }: AuditOptions,
+): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw setupProblem("no_input", "Name a file of transcripts, or pipe one in.");
   const { auditRun, newCallLogs } = await import("@/lib/offline/audit/audit-run");
@@ -42,7 +47,7 @@ async function audit(files: string[], { policy: policyFile, json, all = false, f
       console.error(`checksix: ${printable(transcript.fault)}`);
       continue;
     }
-    const run = auditRun(transcript, policy, usage, callLogs);
+    const run = auditRun(transcript, policy, usage, callLogs, { name: agent, tags: tag });
     gravest = graver(gravest, run.outcome);
     untimed ||= transcript.times.size === 0;
     await (json ? write(`${runs > 0 ? "," : ""}\n${printable(JSON.stringify(run))}`) : writeLines(report.add(run)));
@@ -73,6 +78,8 @@ export function addAudit(program: Command): void {
     .description("Run the checks over transcripts and report what they find, with no server")
     .argument("[files...]", "OpenAI or Anthropic transcripts, as JSON or JSON Lines (default: standard input)")
     .option("--policy <file>", "a policy in JSON or YAML, in place of the default")
+    .option("--agent <name>", "the agent's name, for rules that read it")
+    .option("--tag <tag>", "a tag of the agent; repeat it for more", (tag, tags: string[] = []) => [...tags, tag])
     .option("--json", "print every run and finding as JSON")
     .option("--all", "show shadow findings too")
     .addOption(

@@ -187,6 +187,8 @@ export type StepFacts = TagPolicies & {
   usageEstimated?: true;
   decision?: string;
   ok?: boolean;
+  /** The act only closes a permit whose result never came. */
+  mayHaveRun?: boolean;
   provider?: string;
   model?: string;
   /** The halt that covered the step. On an `act`, this makes it a late one. */

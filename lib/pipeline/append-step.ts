@@ -48,7 +48,7 @@ function factsOf(
     ...(step.stage !== "observe" && { provider: step.provider, model: step.model }),
     startId: allows(judgement.outcome) ? startIdOf(step) : undefined,
     ...(step.stage === "decide" && (cost.tokens > 0 || cost.microUsd > 0) && { estimate: cost }),
-    ...(step.stage === "act" && { decision: step.decision, ok: step.ok }),
+    ...(step.stage === "act" && { decision: step.decision, ok: step.ok, mayHaveRun: step.mayHaveRun }),
   };
 }
 

@@ -6,9 +6,12 @@ import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import { Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
+import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { callLogOf, type Errand } from "@/lib/features/runs/call-logs";
-import { lineageAhead } from "@/lib/features/runs/lineage";
+import { lineageAhead, lineageByName } from "@/lib/features/runs/lineage";
+import { timeOfCall } from "@/lib/features/runs/logged-step";
 import { withoutOtherTeams } from "@/lib/features/runs/other-teams";
+import { historyOf } from "@/lib/features/runs/run-history";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import type { Tx } from "@/lib/ledger/transaction";
 import { brokenRulesWithin, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
@@ -16,6 +19,7 @@ import type { Objection } from "@/lib/rules/checks/check";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { type CallLog, countParsed, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
 import type { StepHead } from "@/lib/rules/step-head";
+import { allows } from "@/lib/rules/vocabulary";
 import judgeInPool from "./judge-rules.worker";
 import type { PreparedStep } from "./prepare-step";
 import { weigh } from "./sent-policy";
@@ -42,6 +46,14 @@ export async function compileRules(policy: Policy, tool: string): Promise<void> 
   }
 }
 
+/** A halt's answer must not wait for rules, and a permit that is asked for again stands. */
+async function isAnsweredUnjudged(tx: Tx, step: StepHead, { agent, traced }: PreparedStep): Promise<boolean> {
+  const lineage = await lineageByName(tx, agent.name, step.run);
+  const earlier = lineage[0] && (await historyOf(tx, lineage[0], [step.id])).step(step.id);
+  if (earlier && allows(earlier.outcome)) return true;
+  return !traced && (await stoppageOf(tx, agent, step.run, lineage)) !== undefined;
+}
+
 /** Sets the step's `brokenRules`, or gives what must first be done outside the lock. It changes nothing in the store. */
 export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep): Promise<Errand | undefined> {
   const { agent, reading, parentRunId: tokenRunId, follows, parentId } = prepared;
@@ -49,6 +61,7 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
   const args = reading.texts?.args;
   const rules = step.stage === "decide" ? celRulesOf(policy, step.tool) : [];
   if (step.stage !== "decide" || !args || rules.length === 0) return undefined;
+  if (await isAnsweredUnjudged(tx, step, prepared)) return undefined;
 
   const looksBack = rules.some((rule) => expressionOf(rule).looksBack);
   const lineage = looksBack ? await lineageAhead(tx, name, step, { tokenRunId, follows, parentId }) : [];
@@ -57,7 +70,12 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
   if (typeof log === "function") return withinPatience(tx, step, attempt, log);
 
   const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
-  const decision = { tool: step.tool, args, agent: { name, tags }, now: tx.now };
+  const decision = {
+    tool: step.tool,
+    args,
+    agent: { name, tags },
+    now: timeOfCall(prepared.traced !== undefined, step.calledAt, tx.now),
+  };
   const judgeInPlace = () => brokenRulesWithin(MAX_COST_IN_PLACE, policy, decision, pastNow());
   const { verdict } = attempt;
   const stands = verdict?.policy === policy && verdict.log === log && verdict.version === log?.version;

@@ -199,3 +199,25 @@ test("across teams a rule judges by the giver's calls, and shows nothing of them
   });
   expect(findings[0].explanation).toEqual({ part: "c.output.status == 'delivered'", values: [], calls: [] });
 });
+
+test("an approval does not outlast a change of mind, and a call with no result may have been made", async () => {
+  const { admin } = await testServer();
+  const ada = await admin.addAgent("ada", { rules: [{ ...AGREED, action: "hold" }, ONCE] });
+  const cancel = () => ada.decide("cancel", { id: "d", conversation: "c" });
+  await ada.observe("Maybe.", { ...USER, conversation: "c" });
+  await admin.ok("POST", `/v1/reviews/${(await cancel()).review}/decision`, { decision: "approve" });
+  await ada.observe("No, stop.", { ...USER, run: "later", conversation: "c" });
+  expect((await cancel()).outcome).toBe("hold");
+
+  const hook = (hook_event_name, tool_use_id) =>
+    ada.ok("POST", "/v1/hooks/claude-code", {
+      session_id: "s",
+      hook_event_name,
+      tool_use_id,
+      tool_name: "refund",
+      tool_input: { order: "A" },
+    });
+  expect(await hook("PreToolUse", "1")).toEqual({});
+  await hook("Stop");
+  expect((await hook("PreToolUse", "2")).hookSpecificOutput.permissionDecision).toBe("deny");
+});

@@ -92,6 +92,8 @@ const actSchema = z
     tool: nameField.optional(),
     args: jsonField.optional(),
     ok: z.boolean(),
+    /** No result came, so the tool may have run. For rules, the call stays open. */
+    mayHaveRun: z.boolean().optional(),
     /** It is from a transcript, whose agent was never told the answer to its decision. */
     fromTranscript: z.boolean().optional(),
     output: jsonField.optional(),

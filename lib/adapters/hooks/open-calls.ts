@@ -19,7 +19,7 @@ export const keepOpen = (session: Session, { decision }: Permit, task: string): 
 
 type OpenCall = Permit & { task: string | undefined };
 /** That the call ended well, why it did not, or undefined if it has not ended. */
-type Ending = true | { layer: "agent" | "tool"; message: string } | undefined;
+type Ending = true | { layer: "agent" | "tool"; message: string; mayHaveRun?: true } | undefined;
 
 async function closeCalls(session: Session, endingOf: (call: OpenCall) => Ending): Promise<void> {
   const { db } = session.core;
@@ -28,7 +28,7 @@ async function closeCalls(session: Session, endingOf: (call: OpenCall) => Ending
     const { name: run } = await db.run.findUniqueOrThrow({ where: { id: runId } });
     const ending = endingOf({ run, decision, task: await session.memos.get(session.keyOf("task", decision)) });
     if (ending === true) await session.gate(run).send({ id: newId("act"), stage: "act", decision, ok: true });
-    else if (ending) await session.gate(run).abandon(decision, ending.layer, ending.message);
+    else if (ending) await session.gate(run).abandon(decision, ending.layer, ending.message, ending.mayHaveRun);
   }
 }
 
@@ -63,6 +63,10 @@ export function closeAtEnd(session: Session): Promise<void> {
   return closeCalls(session, ({ decision, task }) => {
     if (task !== undefined) return name === "SessionEnd" || (running && !running.includes(task)) || undefined;
     if (decision.startsWith(SUBAGENT) && name !== "SessionEnd") return undefined;
-    return { layer: "agent", message: "The turn ended with no result. The call may have been declined." };
+    return {
+      layer: "agent",
+      message: "The turn ended with no result. The call may have been declined.",
+      mayHaveRun: true,
+    };
   });
 }

@@ -10,7 +10,17 @@ import { fieldsAsSent } from "./step-view";
 import type { Turn } from "./store";
 
 export function loggedStep(leaf: StepLeaf, turn: Turn, texts: StepTexts): LoggedStep {
-  const { seq, runId, agent, run, step, stage, outcome, tool, facts: { decision, ok, repeats } = {} } = leaf;
+  const {
+    seq,
+    runId,
+    agent,
+    run,
+    step,
+    stage,
+    outcome,
+    tool,
+    facts: { decision, ok, mayHaveRun, repeats } = {},
+  } = leaf;
   return {
     seq,
     runId,
@@ -22,6 +32,7 @@ export function loggedStep(leaf: StepLeaf, turn: Turn, texts: StepTexts): Logged
     tool,
     decision,
     ok,
+    mayHaveRun,
     repeats,
     turns: historyKeysOf(turn),
     texts,
@@ -37,3 +48,7 @@ export function textsInLedger({ leaf: { step: id, stage }, content }: StepEntry)
   const isUncaptured = lacksContent({ ...stored, id, stage } as Step);
   return isUncaptured ? lostTexts(stage, "notStored") : storedTexts(stage, stored);
 }
+
+/** A traced call is judged as of when it was made. Any other is judged now, whatever time its agent gives. */
+export const timeOfCall = (isTraced: boolean, calledAt: unknown, now: number): number =>
+  isTraced && typeof calledAt === "number" && calledAt > 0 ? calledAt : now;

@@ -68,13 +68,20 @@ export function auditRun(
   policy: Policy,
   usage?: OfflineUsage,
   callLogs?: ReturnType<typeof newCallLogs>,
+  agent?: { name?: string; tags?: string[] },
 ): AuditedRun {
   const conversation = steps[0]?.conversation;
   const callLog = (conversation && callLogs?.get(conversation)) || new CallLog();
   if (conversation) callLogs?.set(conversation, callLog);
   // A report is passed around, so whatever it quotes is masked.
   const masking: Policy = { ...policy, storedContent: "masked" };
-  const offline = Object.assign(new OfflineRun(AGENT, policy), { usage, callLog, clock: Date.now() });
+  const tags = agent?.tags ?? (agent?.name === undefined ? undefined : []);
+  const offline = Object.assign(new OfflineRun(agent?.name ?? AGENT, policy), {
+    usage,
+    callLog,
+    tags,
+    clock: Date.now(),
+  });
   const run: AuditedRun = { id, file, line, outcome: "proceed", reason: undefined, cycles: 0, steps: 0, findings: [] };
   const note = (step: Step, { outcome, reason, findings }: Verdict) => {
     if (graver(run.outcome, outcome) !== run.outcome) Object.assign(run, { outcome, reason });

@@ -5,7 +5,7 @@ import { inBatchesOf } from "@/lib/base/lists";
 import type { Roster } from "@/lib/features/fleet/agents/roster";
 import { storedAncestorsOf } from "@/lib/features/runs/ancestors";
 import { conversationKeysOf } from "@/lib/features/runs/conversation-keys";
-import { loggedStep, textsInLedger } from "@/lib/features/runs/logged-step";
+import { loggedStep, textsInLedger, timeOfCall } from "@/lib/features/runs/logged-step";
 import { withoutOtherTeams } from "@/lib/features/runs/other-teams";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import { decodeStep, type StepEntry } from "@/lib/features/runs/step-entry";
@@ -98,7 +98,16 @@ export class ReplayedRules {
     // The model proxy's decision for the same call has met the rules already.
     if (facts?.repeats !== undefined && past.calls.some(({ link }) => link.seq === facts.repeats)) return [];
     const [{ args = {} }, tags] = [textsInLedger(entry), this.roster.get(agent)?.tags ?? []];
-    const broken = brokenRules(draft, { tool, args, agent: { name: agent, tags }, now: at }, past);
+    const broken = brokenRules(
+      draft,
+      {
+        tool,
+        args,
+        agent: { name: agent, tags },
+        now: timeOfCall(facts?.traced === true, entry.content?.step.calledAt, at),
+      },
+      past,
+    );
     return withoutOtherTeams(broken, conversation?.log, { tags }, this.roster);
   }
 

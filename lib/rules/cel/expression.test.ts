@@ -52,11 +52,12 @@ test.each([
 test.each([
   ["args.usd <= 100", "args.usd is missing."],
   ["args.text <= 100", "args.text <= 100 cannot be worked out from such values."],
+  ["!has(args.broken.usd)", "args.broken is text, whose fields could not be read."],
   ["args.n", "It is neither true nor false."],
   ["args.n / 0 > 1", "It divides by zero."],
   ["!args.list.all(x, x.y)", "x.y is missing."],
 ])("%s cannot be worked out, and so is broken", (require, why) => {
-  expect(explained(require, { args: ARGS })?.why).toBe(why);
+  expect(explained(require, { args: { ...ARGS, broken: '{"usd": 500' } })?.why).toBe(why);
 });
 
 test("it agrees with the library's own evaluator", () => {

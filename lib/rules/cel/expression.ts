@@ -214,9 +214,13 @@ export class Expression {
 
   #has(holder: ASTNode, name: string): Evaluate {
     const evaluate = this.#of(holder);
+    const isArgs = (holder.op === "." ? holder.args[1] : holder.args) === "args";
+    const unread = new Failure(() => `${sourceOf(holder)} is text, whose fields could not be read.`);
     return (scope) => {
       scope.spend(1);
       const value = evaluate(scope);
+      // Plain text, such as a tool's complaint, has no fields. Broken JSON may have them.
+      if (typeof value === "string" && (isArgs || value.startsWith("{"))) return unread;
       return value instanceof Failure ? value : member(scope, value, name) !== undefined;
     };
   }

@@ -148,7 +148,7 @@ export interface Variables {
   args: Datum;
   calls: Call[] | ListEnd;
   user: Datum | string;
-  agent: Map<Value, Value>;
+  agent: Map<Value, Value> | Failure;
   now: Date;
 }
 

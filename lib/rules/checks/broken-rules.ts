@@ -43,9 +43,15 @@ export const celRulesOf = ({ rules = [], checks }: Policy, tool?: string): CelRu
 export interface Decision {
   tool: string;
   args: Texts;
-  agent: { name: string; tags: string[] };
+  /** An audit may not know whose transcripts it reads. */
+  agent: { name: string; tags: string[] } | undefined;
   now: number;
 }
+
+const NO_AGENT = new Failure(
+  "A transcript does not name its agent. Give --agent, and --tag for each tag.",
+  "notStored",
+);
 
 function variablesOf({ tool, args, agent, now }: Decision, { calls, isCut, user }: Past): Variables {
   return {
@@ -53,7 +59,7 @@ function variablesOf({ tool, args, agent, now }: Decision, { calls, isCut, user 
     args: new Datum(args),
     calls: isCut ? new ListEnd(calls) : calls,
     user: user ?? "",
-    agent: new Map<Value, Value>(Object.entries(agent)),
+    agent: agent ? new Map<Value, Value>(Object.entries(agent)) : NO_AGENT,
     now: new Date(now),
   };
 }

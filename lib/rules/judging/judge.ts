@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { type JsonObject, textOf } from "@/lib/base/json";
+import type { Explanation } from "../answers";
 import type { Case, Check, Finding, Objection, RunSoFar } from "../checks/check";
 import { type GuardReading, readGuard } from "../inversion/reading";
 import type { Policy } from "../policy/schema";
@@ -152,10 +153,15 @@ const atMostFlag = (finding: Finding): Finding =>
 
 /**
  * A limit is the same one though its figures have moved. The words tell a run's budget from its parent's.
- * A rule's breach is a new one if it rests on a call that the approver was not shown.
  */
 const limitOf = ({ check, code, peer, message, explanation }: Finding): string =>
-  JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0"), explanation?.calls.map(({ seq }) => seq)]);
+  JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0"), explanation && groundsOf(explanation)]);
+
+/** A rule's breach is a new one if it rests on calls or values that the approver was not shown, the time apart. */
+const groundsOf = ({ calls, values }: Explanation) => [
+  calls.map(({ seq }) => seq),
+  values.flatMap(({ name, value }) => (/\bnow\b/.test(name) ? [] : value)),
+];
 
 const isAccepted = (finding: Finding, { approved = false, shown }: Judging): boolean =>
   approved && finding.action === "hold" && (shown?.some((seen) => limitOf(seen) === limitOf(finding)) ?? true);

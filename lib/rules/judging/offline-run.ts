@@ -47,8 +47,8 @@ export class OfflineRun {
   conversation: Account | undefined;
   /** What the agent uses over all its runs. */
   usage: OfflineUsage | undefined;
-  /** The agent's, for rules. */
-  tags: string[] = [];
+  /** The agent's, for rules. Undefined if the agent is not known. */
+  tags: string[] | undefined = [];
   /** Rules take this for `now` where a step has no time. */
   clock = 0;
   /** What rules know. The runs of one conversation are given the same one. */
@@ -77,7 +77,7 @@ export class OfflineRun {
       const decision = {
         tool: step.tool,
         args: texts.args,
-        agent: { name: agent, tags: this.tags },
+        agent: this.tags && { name: agent, tags: this.tags },
         now: time ?? this.clock,
       };
       circumstances.brokenRules ??= brokenRules(policy, decision, this.callLog.pastOf(ONE_USER));

@@ -21,6 +21,7 @@ export interface LoggedStep extends Omit<EarlierCall, "tool"> {
   tool?: string;
   decision?: string;
   ok?: boolean;
+  mayHaveRun?: boolean;
   /** The position of the model proxy's decision for the same call, whose place this one takes. */
   repeats?: number;
   /** Names the runs that share this one's `user`. */
@@ -73,7 +74,9 @@ export class CallLog {
   /** By run and step. A decision that was refused is kept too, since its call may be made anyway. */
   readonly #decisions = new Map<string, Call>();
   readonly #refused = new Map<string, Call>();
-  readonly #users = new Map<string, { seq: number; message: Datum }>();
+  /** The id of the act that reported each call. */
+  readonly #acts = new WeakMap<Call, string>();
+  readonly #users = new Map<string, { seq: number; step: string; message: Datum }>();
   readonly #args = new Shelf(MAX_ARGS_SIZE);
   readonly #refusedArgs = new Shelf(MAX_ARGS_SIZE);
   readonly #outputs = new Shelf(MAX_OUTPUTS_SIZE);
@@ -97,9 +100,12 @@ export class CallLog {
     else if (step.texts.user) this.#hear(step);
   }
 
-  #hear({ seq, turns, texts }: LoggedStep): void {
+  #hear({ seq, step, turns, texts }: LoggedStep): void {
+    // The rest of a message that was too long is no message of its own.
+    const latest = this.#users.get(turns[0] ?? "");
+    if (latest?.message.texts.gap === "beyondBound" && step.startsWith(`${latest.step}_`)) return;
     const message = this.#messages.put(texts.user);
-    for (const key of turns) this.#users.set(key, { seq, message });
+    for (const key of turns) this.#users.set(key, { seq, step, message });
     this.version += 1;
   }
 
@@ -120,14 +126,27 @@ export class CallLog {
   }
 
   #act(step: LoggedStep): void {
+    if (step.mayHaveRun) return;
     const key = keyOf(step, step.decision ?? step.step);
-    const call = this.#decisions.get(key) ?? this.#madeAnyway(step, key);
+    const decided =
+      this.#decisions.get(keyOf(step, step.step)) ?? this.#decisions.get(key) ?? this.#madeAnyway(step, key);
+    const isOwnCall = decided !== undefined && this.#tellsOfAnother(step, decided);
+    const call = isOwnCall ? this.#begin(linkOf(step), step.texts.args ?? decided.args.texts) : decided;
+    if (call) this.#acts.set(call, step.step);
     // A later report cannot undo a call that has succeeded.
     if (!call || (call.state === "ok" && !step.ok)) return;
     this.#outputs.remove(call.output);
     call.state = step.ok ? "ok" : "failed";
     call.output = this.#outputs.put(step.texts.output);
     this.version += 1;
+  }
+
+  /** The permit was for another tool or other arguments, or is used for a second success. */
+  #tellsOfAnother({ step, decision, tool, ok, texts }: LoggedStep, call: Call): boolean {
+    if (call.link.step !== decision || this.#acts.get(call) === step) return false;
+    const [reported, permitted] = [texts.args, call.args.texts].map((args) => args?.stored?.text ?? args?.sent);
+    const hasOtherArgs = reported !== undefined && permitted !== undefined && reported !== permitted;
+    return hasOtherArgs || tool !== call.link.tool || (ok === true && call.state === "ok");
   }
 
   #madeAnyway(step: LoggedStep, key: string): Call | undefined {

@@ -25,7 +25,7 @@ const WRITE: Record<Name, (step: JsonObject) => string> = {
 /** With no fields to tell by, an observation may have been the user's. */
 function namesAt(stage: Stage, step: JsonObject | undefined): Name[] {
   if (stage === "observe") return !step || isFromUser(step) ? ["user"] : [];
-  if (stage === "act") return ["args", "output"];
+  if (stage === "act") return step?.args === undefined ? ["output"] : ["args", "output"];
   return stage === "decide" ? ["args"] : [];
 }
 
