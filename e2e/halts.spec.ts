@@ -21,9 +21,10 @@ test("on-call resumes an agent that lost its tag, and the receipt says who and w
   await page.getByRole("dialog").getByRole("combobox").selectOption("agent:billing");
   await page.getByRole("dialog").getByLabel("Reason").fill("It only reads invoices");
   await page.keyboard.press("Enter");
-  await expect(page.getByRole("listitem").filter({ hasText: "It only reads invoices" })).toContainText(
+  await expect(page.getByRole("listitem").filter({ hasText: "It only reads invoices" })).toContainText([
     /billing.*by olga/,
-  );
+    /olga let billing out of the halt early/,
+  ]);
   await expect(page.getByText("1 of 2 instances confirmed stopped").first()).toBeVisible();
   await expect(page.getByRole("row", { name: /pod-1/ })).toContainText("resumed");
   await expectAccessible(page);

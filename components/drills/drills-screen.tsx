@@ -1,6 +1,7 @@
 "use client";
 import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
+import { ReportLink } from "@/components/report/report-link";
 import { Card } from "@/components/ui/card";
 import { SelectFilter } from "@/components/ui/filters";
 import { Empty } from "@/components/ui/notice";
@@ -20,12 +21,15 @@ export function DrillsScreen({ live }: { live: Live<Drills> }) {
       title="Drills"
       description="A drill flips the real kill switch, times every instance, and releases itself."
       actions={
-        useCan("oncall") && (
-          <>
-            <RunDrillNow />
-            <NewSchedule />
-          </>
-        )
+        <>
+          <ReportLink />
+          {useCan("oncall") && (
+            <>
+              <RunDrillNow />
+              <NewSchedule />
+            </>
+          )}
+        </>
       }
     >
       <ProofNotices proof={proof} />

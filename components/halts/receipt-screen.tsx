@@ -21,6 +21,7 @@ import { STATE_WORDS } from "@/lib/features/kill-switch/halts/words";
 import { isOfAnotherTeam } from "@/lib/rules/scope";
 import { LateActs, OpenPermits, ReceiptInstances, RetiredInstances } from "./receipt-tables";
 import { ResumeButton } from "./resume-button";
+import { Timeline } from "./timeline";
 import { TripSummary } from "./trip-summary";
 
 const STATES = ["stopped", "blocked", "stopping", "silent", "unstoppable", "resumed"] as const;
@@ -242,6 +243,9 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
           <RetiredInstances rows={retired} canRetire={canRetire} />
         </Card>
       )}
+      <Card flush title="Timeline" description="For the post-mortem, oldest first.">
+        <Timeline events={receipt.timeline} timeOf={(at) => <Time at={at} />} />
+      </Card>
       <Card title="On the record">
         <OnTheRecord {...receipt} />
       </Card>

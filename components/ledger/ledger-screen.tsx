@@ -1,6 +1,7 @@
 "use client";
 import { Pause, Play } from "lucide-react";
 import { type Live, useLive } from "@/components/live/use-live";
+import { ReportLink } from "@/components/report/report-link";
 import { StepBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { optionsOf } from "@/components/ui/field";
@@ -141,6 +142,7 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
           )}
           <DownloadLink href={exportAs("jsonl")}>JSON Lines</DownloadLink>
           <DownloadLink href={exportAs("csv")}>CSV</DownloadLink>
+          <ReportLink />
         </>
       }
     >

@@ -2,8 +2,8 @@ import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { clientOf } from "@/lib/http/client";
 
-/** Calls the server at CHECKSIX_URL with CHECKSIX_TOKEN. */
-export const callServer = clientOf(() => {
+/** The server at CHECKSIX_URL, with CHECKSIX_TOKEN. */
+export function serverTarget() {
   const { serverUrl, token } = readSettings();
   if (!token)
     throw setupProblem(
@@ -11,4 +11,6 @@ export const callServer = clientOf(() => {
       "Set CHECKSIX_TOKEN. `checksix token create NAME --role ROLE` makes one on the server's machine.",
     );
   return { url: serverUrl, headers: { authorization: `Bearer ${token.trim()}` } };
-});
+}
+
+export const callServer = clientOf(serverTarget);

@@ -6,18 +6,20 @@ import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
 import { toIso } from "@/lib/base/time";
 import { BUNDLE_FORMAT, verifyBundle } from "@/lib/features/records/evidence-bundle";
+import { readOpening } from "@/lib/features/records/long-json";
 import { opensPeriod, verifyPeriod } from "@/lib/features/records/period";
+import { isReport, verifyPage, verifyReport } from "@/lib/features/records/reports/verify-report";
 import { findSigner } from "@/lib/features/records/signing-key";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { notVerifiable, verifyExport } from "@/lib/ledger/export";
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
-import { LedgerFault, type Verified, type VerifyOptions } from "@/lib/ledger/verify";
+import { LedgerFault, type Verified } from "@/lib/ledger/verify";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { EXIT } from "./exit";
 import { withLocalStore } from "./local-store";
+import { progressReporter } from "./progress";
 
-const PRINT_PROGRESS_EVERY_MS = 1000;
 const MAX_SHOWN_DETAIL = 300;
 
 export interface VerifyFlags {
@@ -43,15 +45,6 @@ async function readCheckpoints(paths: string[], key: NoteKey | undefined) {
       throw new LedgerFault(`The checkpoint in ${paths[index]} is not signed by the key ${key.name}.`);
     return checkpoint;
   });
-}
-
-function progressReporter(): VerifyOptions["onProgress"] {
-  let shownAt = performance.now();
-  return (verified, total) => {
-    if (performance.now() - shownAt < PRINT_PROGRESS_EVERY_MS) return;
-    shownAt = performance.now();
-    console.error(`Verified ${verified} of ${total} entries…`);
-  };
 }
 
 function describeEntry({ leaf, content }: ReadEntry<unknown>): string {
@@ -95,6 +88,11 @@ function reportPeriod(period: Awaited<ReturnType<typeof verifyPeriod>>, key: Not
   reportKey(key, verifierKey);
 }
 
+function printVerdict({ verdict, verifierKey }: { verdict: string[]; verifierKey: string }, key?: NoteKey): void {
+  for (const line of verdict) print(line);
+  reportKey(key, verifierKey);
+}
+
 function reportLedger({ size, root, erased }: Verified, checkpoints: number, key: NoteKey | undefined): void {
   console.log(`Verified ${countOf(size, erased)}. Root: ${root}`);
   if (checkpoints === 0)
@@ -112,18 +110,22 @@ async function verifyOrThrow(file: string | undefined, flags: VerifyFlags): Prom
     flags.key ?? (file === undefined && flags.checkpoint ? findSigner(readSettings())?.verifierKey : undefined);
   const key = keyText === undefined ? undefined : parseVerifierKey(keyText);
   const checkpoints = await readCheckpoints(flags.checkpoint ?? [], key);
-  const options = { checkpoints, onProgress: progressReporter() };
+  const options = { checkpoints, onProgress: progressReporter("Verified") };
   if (file === undefined)
     return reportLedger(await withLocalStore(({ db }) => verifyStore(db, options)), checkpoints.length, key);
 
   const lines = readLines(file);
-  const first: string = (await lines.next()).value ?? "";
+  let first: string = (await lines.next()).value ?? "";
   async function* all() {
     yield first;
     yield* lines;
   }
-  // A formatter leaves the opening brace of evidence alone on its line.
-  if (first.trim() === "{" || first.startsWith(`{"format":"${BUNDLE_FORMAT}"`)) return reportBundle(all(), key, flags);
+  if (first.startsWith("<")) return printVerdict(await verifyPage(all(), { ...options, key }), key);
+  // A formatter leaves the opening brace of evidence or a report alone on its line.
+  const wasFormatted = first.trim() === "{";
+  if (wasFormatted) first = (await readOpening(all())).json;
+  if (isReport(first)) return printVerdict(await verifyReport(all(), { ...options, key }), key);
+  if (wasFormatted || first.startsWith(`{"format":"${BUNDLE_FORMAT}"`)) return reportBundle(all(), key, flags);
   if (/^"?seq"?[,;\t]/.test(first)) throw notVerifiable("This file is CSV, which has no hashes.");
   if (opensPeriod(first)) return reportPeriod(await verifyPeriod(first, lines, { ...options, key }), key);
   reportLedger(await verifyExport(all(), options), checkpoints.length, key);

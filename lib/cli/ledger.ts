@@ -23,7 +23,7 @@ export function addLedger(program: Command): void {
     });
   ledger
     .command("verify [file]")
-    .description("Verify the store; or, with no store, an export or the evidence of a halt or a drill")
+    .description("Verify the store; or, with no store, an export, a report, or the evidence of a halt or a drill")
     .option(
       "--checkpoint <file>",
       "a checkpoint kept elsewhere, from which the ledger must have grown; repeatable",

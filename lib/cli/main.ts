@@ -18,6 +18,7 @@ import { addPassword } from "./password";
 import { addPolicy } from "./policy";
 import { addProbe } from "./probe";
 import { addReplay } from "./replay";
+import { addReport } from "./report";
 import { addResume } from "./resume";
 import { addRun } from "./run";
 import { addSecret } from "./secret";
@@ -29,7 +30,7 @@ import { addToken } from "./token";
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   "Kill switch:": [addHalt, addResume, addStatus],
   "Server:": [addServe, addToken, addAgent, addPolicy, addPassword, addDoctor],
-  "Ledger and store:": [addLedger, addBackup, addMigrate, addSecret],
+  "Ledger and store:": [addLedger, addReport, addBackup, addMigrate, addSecret],
   "Checking agents:": [addAudit, addReplay, addInversion, addProbe],
   "Connecting agents:": [addRun, addMcp, addHooks],
 };

@@ -1,11 +1,12 @@
 import { Agent, request as forward, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream";
 import { BACKGROUND_HEADER } from "@/lib/base/call-core";
+import { html } from "@/lib/base/html";
 import { Problem } from "@/lib/base/problem";
 import { sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
 import type { DashboardState } from "@/lib/features/health";
-import { html, sendPage } from "./html";
+import { sendPage } from "./html";
 import { isKnownHost, unknownHost } from "./origin";
 import { PATH_HEADER, pageHeaders } from "./page-headers";
 

@@ -1,3 +1,4 @@
+import { type Html, html } from "@/lib/base/html";
 import { newId } from "@/lib/base/ids";
 import { printable } from "@/lib/base/printable";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
@@ -9,7 +10,6 @@ import { describeWithLabels } from "@/lib/features/kill-switch/instances/labels"
 import { describeReadiness, STANDING_WORDS } from "@/lib/features/kill-switch/instances/words";
 import { actorName } from "@/lib/ledger/leaf";
 import { MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "@/lib/rules/fields";
-import { type Html, html } from "./html";
 
 export type Typed = Partial<Record<"reason" | "kind" | "name" | "email", string>>;
 

@@ -2,8 +2,7 @@
 
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
-import { MAX_RECORD_LENGTH } from "@/lib/base/files/read";
-import { Problem, setupProblem } from "@/lib/base/problem";
+import { Problem } from "@/lib/base/problem";
 import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { entryJson, exportedEntryShape, readOr, storedFormOf } from "@/lib/ledger/export";
@@ -15,6 +14,7 @@ import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-
 import { checkedLeaf, entryFault, LedgerFault } from "@/lib/ledger/verify";
 import type { SignedHead } from "./answers";
 import { hiddenNamesIn } from "./hidden-names";
+import { readOpening, restOfList } from "./long-json";
 
 export const BUNDLE_FORMAT = "checksix-evidence/1";
 
@@ -57,28 +57,14 @@ export const bundleSchema = z.strictObject({
 
 const notWhole = () => new LedgerFault("The file is not whole, or is not evidence as Checksix writes it.");
 
-/** As it was written, a file of any size is read an entry at a time. One that was formatted afresh is read whole. */
 async function readBundle(lines: AsyncGenerator<string>) {
-  let text: string = (await lines.next()).value ?? "";
-  if (!text.trimEnd().endsWith('"entries":[')) {
-    for await (const line of lines) {
-      text += line;
-      if (text.length > MAX_RECORD_LENGTH)
-        throw setupProblem("file_too_large", "Evidence this large verifies only as it was downloaded, unformatted.");
-    }
-    return readOr(bundleSchema, text, notWhole);
-  }
+  const opening = await readOpening(lines);
+  const bundle = readOr(bundleSchema, opening.json, notWhole);
   async function* entries() {
-    let [closed, more] = [false, true];
-    for await (const given of lines) {
-      const line = given.trim();
-      if (closed || more === (line === "]}")) throw notWhole();
-      [closed, more] = [line === "]}", line.endsWith(",")];
-      if (!closed) yield readOr(entrySchema, more ? line.slice(0, -1) : line, notWhole);
-    }
-    if (!closed) throw notWhole();
+    yield* bundle.entries;
+    for await (const line of restOfList(opening, lines, notWhole)) yield readOr(entrySchema, line, notWhole);
   }
-  return { ...readOr(bundleSchema, `${text}]}`, notWhole), entries: entries() };
+  return { ...bundle, entries: entries() };
 }
 
 /**

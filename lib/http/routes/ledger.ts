@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
+import { beyondReach } from "@/lib/features/fleet/people/guards";
 import type { Read } from "@/lib/features/reader/reads";
 import {
   checkpointWebhookSchema,
@@ -11,13 +12,20 @@ import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-ru
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
 import { bundleSchema } from "@/lib/features/records/evidence-bundle";
 import { proveGrowth } from "@/lib/features/records/queries";
+import { reportQuerySchema } from "@/lib/features/records/reports/format";
+import reports from "@/lib/features/records/reports/reports.worker";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { nameLedger, signHead } from "@/lib/features/records/sign-head";
 import { ownErasure } from "../limited";
 import { route } from "../route";
 import { sendRead } from "../send-read";
 
-const CONTENT_TYPES = { json: "application/json", jsonl: "application/jsonl", csv: "text/csv; charset=utf-8" };
+const CONTENT_TYPES = {
+  html: "text/html; charset=utf-8",
+  json: "application/json",
+  jsonl: "application/jsonl",
+  csv: "text/csv; charset=utf-8",
+};
 const BUNDLE = { mediaTypes: [CONTENT_TYPES.json], schema: bundleSchema };
 
 /** `name` is ours, or is an id that the read refuses unless it is ours. */
@@ -76,6 +84,17 @@ export const ledgerRoutes = [
     sends: BUNDLE,
     limited: "filtered",
     handle: ({ params: { id }, ...call }) => sendFile(call, id, "json", downloads.of("drill", id)),
+  }),
+  route("GET /v1/report", {
+    access: "viewer",
+    summary: "A period's report for an auditor. It holds no agent's content, and needs a role over the whole fleet.",
+    sends: { mediaTypes: ["text/html", CONTENT_TYPES.json] },
+    query: reportQuerySchema,
+    limited({ caller }) {
+      if (caller.tags) throw beyondReach(caller, "A report accounts for every entry of every team");
+    },
+    handle: ({ query, ...call }) =>
+      sendFile(call, "report", query.format === "html" ? "html" : "json", reports.of("report", query)),
   }),
   route("PUT /v1/ledger/checkpoint-webhook", {
     access: "admin",

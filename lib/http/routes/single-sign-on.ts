@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { html } from "@/lib/base/html";
 import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
 import { confirmPassword, passwordProofSchema } from "@/lib/features/fleet/people/change-password";
 import { beginSignOn, finishSignOn } from "@/lib/features/fleet/people/sso/sign-on";
 import { withCode } from "@/lib/features/kill-switch/emergency";
-import { html, sendPage } from "../html";
+import { sendPage } from "../html";
 import { requireSameOrigin, visitOf } from "../origin";
 import { route } from "../route";
 

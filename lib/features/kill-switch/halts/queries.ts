@@ -8,6 +8,7 @@ import { agentsNamed, type Extent, type Scope } from "@/lib/rules/scope";
 import { INSTANCE_STATES, type ReceiptInstance } from "./answers";
 import { receiptOf, stragglersOf } from "./receipt";
 import { groupHaltedRuns } from "./store";
+import { timelineOf } from "./timeline";
 
 /** A screen shows this many rows of each of a receipt's lists. The API gives them all. */
 export const MAX_SHOWN_ROWS = 200;
@@ -80,14 +81,18 @@ export async function loadReceiptScreen(
   const ofAgent = <Row extends { agent: string }>(rows: Row[]) => rows.filter((row) => !agent || row.agent === agent);
   const matching = ofAgent(receipt.instances).filter((instance) => !state || instance.state === state);
   const unsettledFirst = ofAgent(receipt.openPermits).toSorted((a, b) => Number(b.open) - Number(a.open));
+  const findings = receipt.drillId ? [] : await findingsBefore(db, receipt);
   return {
     ...receipt,
+    timeline: await timelineOf(db, receipt, findings),
     waiting: stragglersOf(receipt).length,
+    /** With those that retired, whom nobody waits for any more. */
+    unconfirmed: new Set([...stragglersOf(receipt), ...receipt.retired]).size,
     slowestMs: receipt.instances.reduce((slowest, { stoppedAfterMs = 0 }) => Math.max(slowest, stoppedAfterMs), 0),
     matching: matching.length,
     instances: matching.toSorted(slowestFirst).slice(0, MAX_SHOWN_ROWS),
     retired: ofAgent(receipt.retired).slice(0, MAX_SHOWN_ROWS),
-    findingsBefore: receipt.drillId ? [] : await findingsBefore(db, receipt),
+    findingsBefore: findings,
     permitCount: receipt.openPermits.length,
     stillOpen: receipt.openPermits.filter(({ open }) => open).length,
     openPermits: unsettledFirst.slice(0, MAX_SHOWN_ROWS),

@@ -1,0 +1,61 @@
+// The part of a report that comes from receipts, since the ledger has no entry for an instance that stayed silent.
+
+import type { Db } from "@/lib/base/db/types";
+import { toIso } from "@/lib/base/time";
+import { formatCount, formatDuration } from "@/lib/base/words";
+import { loadReceiptScreen, type ReceiptScreenData } from "@/lib/features/kill-switch/halts/queries";
+import { describeScope } from "@/lib/features/kill-switch/halts/scope";
+import { inUtc, type Report, type ReportList } from "./format";
+
+const MAX_TIMELINES = 500;
+
+const titleOf = ({ drillId, scope }: ReceiptScreenData) => `${drillId ? "Drill" : "Halt"} of ${describeScope(scope)}`;
+
+function timelineOf(halt: ReceiptScreenData): ReportList {
+  // What people write about one run may quote it, and is erased with it.
+  const showsReasons = halt.scope.kind !== "run";
+  const lines = halt.timeline.map(({ at, reason, ...line }) => ({
+    ...line,
+    at: toIso(at),
+    reason: showsReasons ? reason : undefined,
+  }));
+  return { title: `${titleOf(halt)} (${halt.id})`, total: lines.length, lines };
+}
+
+function rowOf(halt: ReceiptScreenData) {
+  const { at, counts, unconfirmed, slowestMs, lateActCount, releasedAt, elapsedMs } = halt;
+  return [
+    inUtc(toIso(at)),
+    titleOf(halt),
+    releasedAt === null ? "In force" : formatDuration(elapsedMs),
+    counts.confirmed > 0 ? formatDuration(slowestMs) : "–",
+    counts.confirmed,
+    unconfirmed,
+    lateActCount,
+  ];
+}
+
+/** Each halt that was in force at some time in the stretch. Where there are too many, those of single runs give way. */
+export async function reportHalts(
+  db: Db,
+  first: number,
+  last: number,
+  now: number,
+): Promise<Pick<Report, "timesToStop" | "timelines">> {
+  const inForce = { seq: { lte: last }, OR: [{ releasedSeq: null }, { releasedSeq: { gte: first } }] };
+  const newest = (runId: null | { not: null }, take: number) =>
+    db.halt.findMany({ where: { ...inForce, runId }, select: { id: true, seq: true }, orderBy: { seq: "desc" }, take });
+  const wide = await newest(null, MAX_TIMELINES);
+  const chosen = [...wide, ...(await newest({ not: null }, MAX_TIMELINES - wide.length))];
+  const [rows, timelines] = [[] as ReturnType<typeof rowOf>[], [] as ReportList[]];
+  for (const { id } of chosen.sort((a, b) => a.seq - b.seq)) {
+    const halt = await loadReceiptScreen(db, { id }, { now });
+    if (!halt) continue;
+    rows.push(rowOf(halt));
+    timelines.push(timelineOf(halt));
+  }
+  const total = await db.halt.count({ where: inForce });
+  const share = total > rows.length ? `: ${rows.length} of ${formatCount(total)} halts, the widest and newest` : "";
+  const columns = ["Began (UTC)", "Halt", "Lasted", "Slowest stop", "Stopped", "Not confirmed", "Late acts"];
+  return { timesToStop: { title: `Times to stop${share}`, columns, rows }, timelines };
+}
