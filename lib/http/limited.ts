@@ -6,18 +6,13 @@ import { notFound } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
-import {
-  beyondReach,
-  requireAgent,
-  requireContent,
-  requireFleet,
-  requireScope,
-} from "@/lib/features/fleet/people/guards";
+import { beyondReach, requireAgent, requireContent, requireFleet } from "@/lib/features/fleet/people/guards";
 import { reachesAgent, reachesSeenScope } from "@/lib/features/fleet/people/reach";
 import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
 import { drillById } from "@/lib/features/kill-switch/drills/drill";
 import { scheduleById } from "@/lib/features/kill-switch/drills/schedule";
 import { extentOf } from "@/lib/features/kill-switch/halts/scope";
+import { requireOwnScope } from "@/lib/features/kill-switch/own-scope";
 import { runsCovered } from "@/lib/features/records/erasure/erase-run";
 import { reviewNamed } from "@/lib/features/reviews/review";
 import { ANOTHER_TEAM, type Scope } from "@/lib/rules/scope";
@@ -39,11 +34,7 @@ export async function ownPair(call: Call<{ name: string; peer: string }>): Promi
   if (call.params.peer === ANOTHER_TEAM) throw beyondReach(call.caller, "This peer is another team's agent");
 }
 
-/** Only an agent's name needs the roster, so a team can halt its tag while the store is down. */
-export async function ownScope({ core, caller }: Omit<Call, "params">, scope: Scope): Promise<void> {
-  const needsRoster = caller.tags !== null && "agent" in scope;
-  requireScope(caller, needsRoster ? await core.writer.view(rosterView) : new Map(), scope);
-}
+export const ownScope = ({ core, caller }: Omit<Call, "params">, scope: Scope) => requireOwnScope(core, caller, scope);
 
 const shared = (caller: PersonCaller, what: string) => beyondReach(caller, `This ${what} also concerns other teams`);
 

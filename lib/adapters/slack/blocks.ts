@@ -11,20 +11,28 @@ export interface Drawing extends Message {
   isMoot?: boolean;
 }
 
+/** Within the 3,000 characters that Slack allows a text object. It refuses a message of over about 13,000. */
+export const MAX_BLOCK_LENGTH = 2800;
+/** Escaping can make it five times as long, and Slack asks for at most 4,000 characters. */
+const MAX_NOTIFICATION_LENGTH = 500;
+
+const cutTo = (length: number, text: string): string =>
+  text.length <= length ? text : `${text.slice(0, length - 1).toWellFormed()}…`;
+
 const UNSEEN_CHARACTER = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Spells out what would be invisible, begin a line, or change the order of what follows. */
 export const visible = (line: string): string =>
   line.replaceAll(UNSEEN_CHARACTER, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
-/** `lines` must be `visible` already. */
+/** `lines` must be `visible` already, and within `MAX_BLOCK_LENGTH`. */
 export const codeBlock = (lines: string): KnownBlock => ({
   type: "rich_text",
   elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: lines }] }],
 });
 
 export function textBlock(lines: string[], style?: { bold: true }): KnownBlock {
-  const text = lines.map(visible).join("\n");
+  const text = cutTo(MAX_BLOCK_LENGTH, lines.map(visible).join("\n"));
   return { type: "rich_text", elements: [{ type: "rich_text_section", elements: [{ type: "text", text, style }] }] };
 }
 
@@ -34,6 +42,6 @@ export const linkBlock = (url: string): KnownBlock => ({
 });
 
 export const messageOf = (headline: string, ...blocks: KnownBlock[]): Message => ({
-  text: escapeForSlack(visible(headline)),
+  text: escapeForSlack(cutTo(MAX_NOTIFICATION_LENGTH, visible(headline))),
   blocks: [textBlock([headline], { bold: true }), ...blocks],
 });

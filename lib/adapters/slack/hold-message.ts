@@ -8,11 +8,10 @@ import { decodeStep } from "@/lib/features/runs/step-entry";
 import { actorName } from "@/lib/ledger/leaf";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { isSurelyWhole, storedAs } from "@/lib/rules/run/stored-step";
-import { codeBlock, type Drawing, linkBlock, messageOf, textBlock, visible } from "./blocks";
+import { codeBlock, type Drawing, linkBlock, MAX_BLOCK_LENGTH, messageOf, textBlock, visible } from "./blocks";
 import { filterOf } from "./routing";
 
-/** Within Slack's 3,000 characters for a block, and few enough lines to read on a phone. */
-const MAX_SHOWN_LENGTH = 2800;
+/** Few enough to read on a phone. */
 const MAX_SHOWN_LINES = 50;
 /** A step this large is too long whatever it holds, and is not read. */
 const MAX_READ_BYTES = 64 * 1024;
@@ -36,7 +35,7 @@ async function stepBlocks(db: Db, hold: Review): Promise<KnownBlock[]> {
     .split("\n")
     .map(visible);
   const text = lines.join("\n");
-  if (lines.length > MAX_SHOWN_LINES || text.length > MAX_SHOWN_LENGTH) return [textBlock([TOO_LONG])];
+  if (lines.length > MAX_SHOWN_LINES || text.length > MAX_BLOCK_LENGTH) return [textBlock([TOO_LONG])];
   const masks = isSurelyWhole(content.step) ? [] : [textBlock(["Asterisks may mask values, which Checksix can show."])];
   return [codeBlock(text), ...masks, buttons(hold.id)];
 }

@@ -5,10 +5,11 @@ import { postJson } from "@/lib/features/alerts/post";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { requireRole } from "@/lib/features/fleet/people/caller";
-import { requireAgent, requireContent, requireScope } from "@/lib/features/fleet/people/guards";
+import { requireAgent, requireContent } from "@/lib/features/fleet/people/guards";
 import { haltOnce } from "@/lib/features/kill-switch/halt-once";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { NewHalt } from "@/lib/features/kill-switch/halts/start-halt";
+import { requireOwnScope } from "@/lib/features/kill-switch/own-scope";
 import { decideReview } from "@/lib/features/reviews/decide-review";
 import { reviewNamed } from "@/lib/features/reviews/review";
 import { nameField } from "@/lib/rules/fields";
@@ -55,7 +56,7 @@ async function halt(core: Core, asked: SlashCommand, wanted: NewHalt): Promise<M
   const { team_id: workspace, user_id: user, channel_id: channel } = asked;
   const person = await personOf(core, { workspace, id: user });
   requireRole(person, "operator");
-  requireScope(person, await core.writer.view(rosterView), wanted.scope);
+  await requireOwnScope(core, person, wanted.scope);
   const { id, seq } = await haltOnce(core, person.actor, { ...wanted, requestId: `slack ${asked.trigger_id}` });
   const following = core.writer.write(async (tx) => {
     const row = { id: messageId(channel, id), kind: "halt", subject: id, channel, fallback: user };

@@ -5,6 +5,7 @@ import { DIALECTS, testServer } from "@/lib/testing/server";
 import { sideDoor } from "@/lib/testing/side-door";
 import { buttonsOf, startSlack, wordsOf } from "@/lib/testing/slack";
 import { soon } from "@/lib/testing/soon";
+import { messageOf, textBlock } from "./blocks";
 import { newLinkCode } from "./links";
 import { queueMessages } from "./queue-messages";
 import { readCommand } from "./read-command";
@@ -204,6 +205,30 @@ test("a halt from Slack holds while the store takes no writes, and does not clai
   await soon(() => stream.events.findLast(({ event }) => event === "state").data.halts).toHaveLength(1);
   await run("DROP TRIGGER refuse");
   await soon(() => entries("halt.started")).toMatchObject([{ leaf: { actor: "person:kim" } }]);
+});
+
+test.for([
+  ["fleet", {}],
+  ["tag billing", { tags: ["billing"] }],
+])("a halt of %s from Slack holds while the agents cannot be read", async ([scope, reach]) => {
+  const { slack, admin, core, store, linked } = await setUp({ dialect: "sqlite" });
+  const stream = await (await admin.addAgent("ada", undefined, ["billing"])).listen("/v1/signal?instance=one");
+  onTestFinished(stream.close);
+  await linked("kim", "operator", reach);
+  await soon(() => stream.events.some(({ event }) => event === "state")).toBe(true);
+  const run = await sideDoor(store);
+  await run('ALTER TABLE "PolicyVersion" RENAME TO "Lost"');
+  await core.writer.write((tx) => tx.append({ kind: "agent.reinstated", actor: "local:test", agent: "ada" }));
+  expect(await slack.command("Ukim", `halt ${scope} Now`)).toMatch(/^The halt \w+ is in force.*has not recorded it/);
+  await soon(() => stream.events.findLast(({ event }) => event === "state").data.halts).toHaveLength(1);
+  await run('ALTER TABLE "Lost" RENAME TO "PolicyVersion"');
+});
+
+test.for(["&", "\u200b", "😀"])("the longest names and reasons, all %j, stay within Slack's limits", (character) => {
+  const { text, blocks } = messageOf(character.repeat(900), textBlock([character.repeat(2000)]));
+  expect(text.length).toBeLessThanOrEqual(4000);
+  for (const shown of blocks.map(({ elements }) => elements[0].elements[0].text))
+    expect([shown.length <= 3000, shown.isWellFormed()]).toEqual([true, true]);
 });
 
 test("flags are routed by check and team, and a flood of them is one message", async () => {
