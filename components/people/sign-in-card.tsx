@@ -1,5 +1,5 @@
 "use client";
-import { CurrentPasswordField } from "@/components/access/proof-fields";
+import { CodeField, CurrentPasswordField } from "@/components/access/proof-fields";
 import { sendToCore } from "@/components/live/use-command";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
@@ -8,12 +8,14 @@ import type { WaysOfPerson } from "@/lib/features/fleet/answers";
 import { ChangePassword } from "./change-password";
 import { SecondFactorActions } from "./second-factor";
 
-function MoveToSingleSignOn() {
+function MoveToSingleSignOn({ needsCode }: { needsCode: boolean }) {
   return (
     <FormDialog
       trigger="Use single sign-on"
       submitLabel="Go to the identity provider"
-      submit={({ text }) => sendToCore("POST /auth/sso/move", { body: { currentPassword: text("currentPassword") } })}
+      submit={({ text }) =>
+        sendToCore("POST /auth/sso/move", { body: { currentPassword: text("currentPassword"), code: text("code") } })
+      }
       onDone={({ url }) => location.assign(url)}
     >
       <p>
@@ -21,6 +23,7 @@ function MoveToSingleSignOn() {
         Sign in there with the same email.
       </p>
       <CurrentPasswordField />
+      {needsCode && <CodeField />}
     </FormDialog>
   );
 }
@@ -55,7 +58,7 @@ export function SignInCard({
       <div className="mt-3 flex flex-wrap gap-2">
         <ChangePassword minLength={minPasswordLength} />
         <SecondFactorActions isOn={secondFactor !== null} />
-        {offersSingleSignOn && <MoveToSingleSignOn />}
+        {offersSingleSignOn && <MoveToSingleSignOn needsCode={secondFactor !== null} />}
       </div>
     </Card>
   );

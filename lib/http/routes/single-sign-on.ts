@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { html } from "@/lib/base/html";
 import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
-import { confirmPassword, passwordProofSchema } from "@/lib/features/fleet/people/change-password";
-import { beginSignOn, finishSignOn } from "@/lib/features/fleet/people/sso/sign-on";
+import { beginMove, beginSignOn, finishSignOn, moveSchema } from "@/lib/features/fleet/people/sso/sign-on";
 import { withCode } from "@/lib/features/kill-switch/emergency";
 import { sendPage } from "../html";
 import { requireSameOrigin, visitOf } from "../origin";
@@ -24,12 +23,11 @@ export const singleSignOnRoutes = [
   route("POST /auth/sso/move", {
     access: "viewer",
     summary: "Begin a single sign-on that takes the place of your password.",
-    body: passwordProofSchema,
+    body: moveSchema,
     limited: "by handler",
     maxBodyBytes: MAX_FORM_BYTES,
     async handle({ core, caller, body, request, response }) {
-      await confirmPassword(core, caller.name, body.currentPassword, visitOf(core, request));
-      const { url, cookies } = await beginSignOn(core, "/account", caller.name);
+      const { url, cookies } = await beginMove(core, caller.name, body, visitOf(core, request));
       response.setHeader("set-cookie", cookies);
       return { url };
     },

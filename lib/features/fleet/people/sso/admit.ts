@@ -3,8 +3,10 @@ import { newId } from "@/lib/base/ids";
 import { type Rights, rightsOf } from "@/lib/features/fleet/people/caller";
 import { applyChange } from "@/lib/features/fleet/people/change-person";
 import { isWithin, limitsOf, reachColumns } from "@/lib/features/fleet/people/reach";
+import { removeSecondFactor } from "@/lib/features/fleet/people/second-factor";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import { MAX_NAME_LENGTH } from "@/lib/rules/fields";
 import { rightsOfGroups } from "./groups";
 import { type Identity, signInRefused } from "./provider";
 import type { SsoSettings } from "./settings";
@@ -37,30 +39,39 @@ async function replacePassword(tx: Tx, name: string, identity: Identity): Promis
     throw signInRefused("other_email", `You are ${person.email} here, but ${identity.email} at the identity provider.`);
   await tx.db.account.deleteMany({ where: { userId: person.id } });
   await tx.db.session.deleteMany({ where: { userId: person.id } });
-  await tx.db.secondFactor.deleteMany({ where: { person: name } });
+  await removeSecondFactor(tx, `person:${name}`, name);
   await addAccount(tx, person, identity);
   tx.append({ kind: "person.moved_to_sso", actor: `person:${name}`, facts: { person: name } });
   return person;
 }
 
+/** Any admin can give a token's holder an email for a name, and that must not keep the email's owner out. */
+async function freeName({ db }: Tx, email: string): Promise<string> {
+  for (let count = 1; ; count++) {
+    const suffix = count === 1 ? "" : ` (${count})`;
+    const name = email.slice(0, MAX_NAME_LENGTH - suffix.length) + suffix;
+    if (!(await db.person.findUnique({ where: { name } }))) return name;
+  }
+}
+
 /** Having the same email does not make them someone who is here already. */
 async function addPerson(tx: Tx, identity: Identity, rights: Rights): Promise<Person> {
   const { email } = identity;
-  if (await tx.db.person.findFirst({ where: { OR: [{ email }, { name: email }] } })) {
+  if (await tx.db.person.findFirst({ where: { email } })) {
     const advice = "If that is you, sign in with your password, and choose “Use single sign-on” on the Account screen.";
     throw signInRefused("email_taken", `Checksix already has someone as ${email}. ${advice}`);
   }
-  const { role } = rights;
-  const data = { id: newId("person"), name: email, email, role, ...reachColumns(rights), ...timesOf(tx) };
+  const [{ role }, name] = [rights, await freeName(tx, email)];
+  const data = { id: newId("person"), name, email, role, ...reachColumns(rights), ...timesOf(tx) };
   const person = await tx.db.person.create({ data });
   await addAccount(tx, person, identity);
-  tx.append({ kind: "person.created", actor: ACTOR, facts: { person: email, role, ...limitsOf(rights) } });
+  tx.append({ kind: "person.created", actor: ACTOR, facts: { person: name, role, ...limitsOf(rights) } });
   return person;
 }
 
 /**
  * Gives the person what their groups give now, and records the sign-in. Throws if they may not come in. `moving` names
- * someone who has just given their password, so as to replace it.
+ * someone who has just given their password, and their code if they have a second factor, so as to replace it.
  */
 export async function admit(store: Store, settings: SsoSettings, identity: Identity, moving?: string) {
   const rights = rightsOfGroups(settings.grants, identity.groups);
@@ -80,9 +91,6 @@ export async function admit(store: Store, settings: SsoSettings, identity: Ident
     tx.append({ kind: "person.signed_in", actor: `person:${person.name}`, facts: { by: "sso" } });
   });
   if (rights) return;
-  const cause =
-    identity.groups.length === 0
-      ? `The identity provider sent no groups for ${identity.email} in the claim "${settings.groupsClaim}".`
-      : `${identity.email} is in no group that has a role here.`;
-  throw signInRefused("no_group", `${cause} An admin gives groups their roles in CHECKSIX_OIDC_GROUPS.`);
+  const advice = "An admin gives groups their roles in CHECKSIX_OIDC_GROUPS.";
+  throw signInRefused("no_group", `${identity.email} is in no group that has a role here. ${advice}`);
 }

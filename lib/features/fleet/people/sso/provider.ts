@@ -83,6 +83,11 @@ export async function identityOf(
     );
   if (String(claims.email_verified) === "false")
     throw signInRefused("email_not_verified", `The identity provider has not verified that ${email} is yours.`);
-  const groups = [claims[groupsClaim]].flat().filter((group) => typeof group === "string");
+  const groups = z.array(z.string()).safeParse([claims[groupsClaim]].flat()).data;
+  // This may be the provider's fault, so it takes no rights away: an emergency token must go on working.
+  if (!groups) {
+    const message = `The identity provider sent no list of groups for ${email} in the claim "${groupsClaim}". Either they are in none, or the provider is not set up to send them.`;
+    throw signInRefused("no_groups_claim", message);
+  }
   return { subject: `${issuer} ${claims.sub}`, email, groups };
 }

@@ -2,10 +2,13 @@
 // that checks cookies never does, so no sign-in, token or halt waits for the provider.
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import type { z } from "zod";
 import { conflict, messageOf } from "@/lib/base/problem";
 import { HOUR_MS, MINUTE_MS } from "@/lib/base/time";
 import type { Core, Service } from "@/lib/features/core";
 import { authOptions, cookieSecret } from "@/lib/features/fleet/people/better-auth";
+import { confirmPassword, passwordProofSchema, type Visit } from "@/lib/features/fleet/people/change-password";
+import { checkCode, codeField } from "@/lib/features/fleet/people/second-factor";
 import { admit, PROVIDER_ID } from "./admit";
 import { discover, identityOf, PROVIDER_TIMEOUT_MS, providerFailed, signInRefused } from "./provider";
 import { ssoSettings } from "./settings";
@@ -95,6 +98,18 @@ export async function beginSignOn(core: Core, next: string, moving?: string) {
   const body = { provider: PROVIDER_ID, callbackURL, additionalData: { moving } };
   const { headers, response } = await api.signInSocial({ body, returnHeaders: true });
   return { url: String(response.url), cookies: headers.getSetCookie() };
+}
+
+export const moveSchema = passwordProofSchema.extend({ code: codeField.optional() });
+
+/** Moving removes a second factor, so it needs the same proof as removing one does. */
+export async function beginMove(core: Core, name: string, proof: z.infer<typeof moveSchema>, visit: Visit) {
+  await confirmPassword(core, name, proof.currentPassword, visit);
+  const spendCode = await checkCode(core, name, proof.code);
+  // First, so that a provider that is down costs no recovery code.
+  const begun = await beginSignOn(core, "/account", name);
+  if (spendCode) await core.writer.write(spendCode);
+  return begun;
 }
 
 function failureOf(code: string) {

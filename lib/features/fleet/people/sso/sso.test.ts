@@ -1,9 +1,11 @@
+import { TOTP } from "otpauth";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { startIdentityProvider } from "@/lib/testing/identity-provider";
 import { testServer } from "@/lib/testing/server";
 import { resetPassword } from "../change-password";
 import { findOpenInvitation, inviteFirstAdmin } from "../invitations";
+import { addSecondFactor } from "../second-factor";
 import { rightsOfGroups } from "./groups";
 
 const PASSWORD = "a long enough password";
@@ -59,7 +61,7 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
     const browser = newBrowser(url);
     return { browser, said: await browser.signOn("u1", ...args) };
   };
-  expect((await signOn({})).said).toMatch(/sent no groups.*no_group/);
+  expect((await signOn({})).said).toMatch(/sent no list of groups.*no_groups_claim/);
   expect((await signOn({ groups: ["everyone", "constructor"] })).said).toMatch(/in no group that has a role/);
   expect((await signOn({ groups: ["platform"], email_verified: false })).said).toMatch(/email_not_verified/);
   expect((await signOn({ groups: ["platform"], email: undefined })).said).toMatch(/no_email/);
@@ -80,6 +82,12 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
   const { expiresAt } = await core.db.session.findFirst();
   expect(Math.round((expiresAt - Date.now()) / 3_600_000)).toBe(12);
   expect(await core.db.account.findFirst()).toMatchObject({ accessToken: null, idToken: null, password: null });
+
+  // A provider that stops sending groups takes nothing away.
+  for (const groups of [undefined, null, [{ id: 1 }]])
+    expect((await signOn({ groups })).said).toMatch(/no_groups_claim/);
+  for (const api of [own, script]) expect(await api.ok("GET", "/v1/me")).toMatchObject({ role: "admin" });
+  expect(await first.browser.me()).toMatchObject({ role: "admin" });
 
   // The provider's id is the person, whatever their email has become.
   const second = await signOn({ groups: "billing", email: "new@example.com" }, "/auth/sso", { next: "//example.com" });
@@ -113,17 +121,20 @@ test("groups give a role and teams at each sign-in, and nobody else gets in", as
 });
 
 test("no sign-in takes over another person, and a person can move their own to the provider", async () => {
-  const { url, provider, admin, core } = await setUp({ inIdToken: true });
+  const { url, provider, admin, core, entries } = await setUp({ inIdToken: true });
   const [kim, person] = [newBrowser(url), { email: "kim@example.com", password: PASSWORD }];
   const { path } = await admin.ok("POST", "/v1/invitations", { role: "admin" });
   await kim.go("/auth/join", { invitation: path.split("/").at(-1), name: "kim", ...person });
-  await admin.addPerson("pager@example.com", "oncall");
+  const holder = await admin.addPerson("pager@example.com", "viewer");
   const user = (id, email) => provider.users.set(id, { email, email_verified: true, groups: ["billing"] });
   user("kim", person.email);
   user("twin", person.email);
   user("pager", "pager@example.com");
   user("lee", "lee@example.com");
-  expect(await newBrowser(url).signOn("pager")).toMatch(/email_taken/);
+  const pager = newBrowser(url);
+  await pager.signOn("pager");
+  expect(await pager.me()).toMatchObject({ name: "pager@example.com (2)", role: "oncall" });
+  expect(await holder.ok("GET", "/v1/me")).toMatchObject({ name: "pager@example.com", role: "viewer" });
   const signedIn = async () => {
     const browser = newBrowser(url);
     await browser.go("/auth/sign-in", person);
@@ -134,7 +145,17 @@ test("no sign-in takes over another person, and a person can move their own to t
   const moving = ["/auth/sso/move", { currentPassword: PASSWORD }];
   expect((await kim.go(moving[0], { currentPassword: "wrong" })).status).toBe(403);
   expect(await (await signedIn()).signOn("lee", ...moving)).toMatch(/other_email/);
-  expect(await kim.signOn("kim", ...moving)).toBe(`${url}/account`);
+  const { secret } = await (await kim.go("/auth/second-factor/secret", {})).json();
+  const code = new TOTP({ secret }).generate();
+  const [recoveryCode] = await core.writer.write((tx) => addSecondFactor(core, tx, "kim", secret, code));
+  const refusalOf = async (code?) => (await (await kim.go(moving[0], { ...moving[1], code })).json()).code;
+  expect([await refusalOf(), await refusalOf("nonsense"), await refusalOf(code)]).toEqual([
+    "code_needed",
+    "wrong_code",
+    "wrong_code",
+  ]);
+  expect(await kim.signOn("kim", moving[0], { ...moving[1], code: recoveryCode })).toBe(`${url}/account`);
+  expect(await entries("person.second_factor_removed")).toMatchObject([{ leaf: { actor: "person:kim" } }]);
   expect(await kim.me()).toMatchObject({ name: "kim", role: "oncall", tags: ["billing"] });
   expect((await newBrowser(url).go("/auth/sign-in", person)).status).toBe(401);
   expect(await newBrowser(url).signOn("twin")).toMatch(/email_taken/);
