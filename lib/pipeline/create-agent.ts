@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { credentialOptionsSchema, issueCredential } from "@/lib/features/fleet/people/issue-credential";
+import { writeCompared } from "@/lib/features/fleet/policies/compare-layers";
 import { refuseConflictingTags } from "@/lib/features/fleet/policies/tag-conflicts";
 import { joinHalts } from "@/lib/features/kill-switch/halts/widen-receipts";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -12,7 +13,7 @@ const MAX_AGENTS = 10_000;
 export const newAgentSchema = credentialOptionsSchema.extend({ name: plainNameField, tags: tagsField.default([]) });
 
 export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOptions }: z.infer<typeof newAgentSchema>) {
-  return store.writer.write(async (tx) => {
+  return writeCompared(store, actor, async (tx, compare) => {
     const known = await tx.db.agent.findUnique({ where: { name } });
     if (known) {
       const advice =
@@ -21,7 +22,7 @@ export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOpti
     }
     if ((await tx.db.agent.count()) >= MAX_AGENTS)
       throw conflict("too_many_agents", `A store holds at most ${MAX_AGENTS} agents.`);
-    await refuseConflictingTags(tx.db, name, tags);
+    await refuseConflictingTags(tx.db, compare, name, tags);
     await tx.db.agent.create({ data: { name, tags: JSON.stringify(tags), createdAt: tx.now, createdBy: actor } });
     tx.append({ kind: "agent.created", actor, agent: name, facts: { tags } });
     if (tags.length > 0) await joinHalts(tx, name, tags);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { agentNamed, rosterView } from "@/lib/features/fleet/agents/roster";
+import { writeCompared } from "@/lib/features/fleet/policies/compare-layers";
 import { refuseConflictingTags } from "@/lib/features/fleet/policies/tag-conflicts";
 import { retireInstancesOf } from "@/lib/features/kill-switch/signal/retire-instance";
 import type { Actor } from "@/lib/ledger/leaf";
@@ -26,11 +27,11 @@ export function retireAgent(store: Store, actor: Actor, name: string, reason: st
 
 /** It then needs a new key. */
 export function reinstateAgent(store: Store, actor: Actor, name: string) {
-  return store.writer.write(async (tx) => {
+  return writeCompared(store, actor, async (tx, compare) => {
     const { retired, tags } = agentNamed(await tx.view(rosterView), name);
     if (!retired) throw conflict("not_retired", `${name} is not retired.`);
     // Its tags' policies may have come to differ meanwhile.
-    await refuseConflictingTags(tx.db, name, tags);
+    await refuseConflictingTags(tx.db, compare, name, tags);
     await tx.db.agent.update({ where: { name }, data: { retiredAt: null } });
     tx.append({ kind: "agent.reinstated", actor, agent: name });
     return { name };

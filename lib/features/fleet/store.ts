@@ -25,12 +25,19 @@ export const policiesInUse = (db: Db) =>
   sql`SELECT "agent", "tag", "version" FROM "PolicyVersion" p WHERE "version" = ${versionOf(sql`p."agent"`, sql`p."tag"`)}
     AND octet_length("document") > ${"{}".length} ORDER BY "agent", "tag"`.rows(db, versionRow);
 
-export function latestPoliciesOf(db: Db, owners: PolicyOwner[]) {
+function isLatestOf(owners: PolicyOwner[]): Sql {
   const agents = owners.flatMap(({ agent }) => agent || []);
   const tags = owners.flatMap(({ agent, tag }) => (agent ? [] : tag));
-  return sql`SELECT * FROM "PolicyVersion" p WHERE ("agent" ${among(agents)} OR ("agent" = '' AND "tag" ${among(tags)}))
-    AND "version" = ${versionOf(sql`p."agent"`, sql`p."tag"`)}`.rows(db, TABLES.PolicyVersion);
+  return sql`("agent" ${among(agents)} OR ("agent" = '' AND "tag" ${among(tags)}))
+    AND "version" = ${versionOf(sql`p."agent"`, sql`p."tag"`)}`;
 }
+
+export const latestPoliciesOf = (db: Db, owners: PolicyOwner[]) =>
+  sql`SELECT * FROM "PolicyVersion" p WHERE ${isLatestOf(owners)}`.rows(db, TABLES.PolicyVersion);
+
+export const latestVersionsOf = (db: Db, owners: PolicyOwner[]) =>
+  sql`SELECT "agent", "tag", "version" FROM "PolicyVersion" p WHERE ${isLatestOf(owners)}
+    ORDER BY "agent", "tag"`.rows(db, versionRow);
 
 export const unrevokedHashes = (db: Db) => sql`SELECT "hash" FROM "Credential" WHERE "revokedAt" IS NULL`.texts(db);
 

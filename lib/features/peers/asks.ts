@@ -2,7 +2,7 @@ import type { Roster } from "@/lib/features/fleet/agents/roster";
 import type { Keys } from "@/lib/ledger/keyring";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { toolPolicy } from "@/lib/rules/policy/tools";
+import { anyToolHas, toolPolicy } from "@/lib/rules/policy/tools";
 import type { StepHead } from "@/lib/rules/step-head";
 import { outputs } from "./outputs";
 import type { PeerAsks } from "./read-step";
@@ -14,11 +14,11 @@ const watches = new WeakMap<Roster, { policies: Policy[]; byTool: Map<string, st
 
 /** Each step would otherwise go through every agent. */
 function namedResources(roster: Roster, tool: string): string[] {
-  const namesResource = ({ tools = {} }: Policy) => Object.values(tools).some(({ resource }) => resource);
+  const namesResource = (policy: Policy) => anyToolHas(policy, "resource");
   const watch = watches.get(roster) ?? {
-    policies: [...new Map([...roster.values()].map(({ policy }) => [policy.tools, policy])).values()].filter(
-      namesResource,
-    ),
+    policies: [
+      ...new Map([...roster.values()].map(({ policy }) => [policy.toolLists ?? policy.tools, policy])).values(),
+    ].filter(namesResource),
     byTool: new Map<string, string[]>(),
   };
   watches.set(roster, watch);

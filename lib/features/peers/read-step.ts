@@ -7,7 +7,7 @@ import { lettersIn } from "@/lib/rules/inversion/fingerprints";
 import { windowsIn } from "@/lib/rules/inversion/output-index";
 import { resourceArguments } from "@/lib/rules/inversion/resource-arguments";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { toolPolicy } from "@/lib/rules/policy/tools";
+import { anyToolHas, toolPolicy } from "@/lib/rules/policy/tools";
 import type { Step, StepAt } from "@/lib/rules/step";
 
 const RESOURCE_DIGEST_LENGTH = 12;
@@ -57,6 +57,6 @@ export function readForPeers(step: Step, policy: Policy, asks: PeerAsks): PeerRe
     };
   }
   // Its tool is known only under the lock.
-  const mayBeOfPeer = step.output !== undefined && Object.values(policy.tools ?? {}).some(({ peer }) => peer);
+  const mayBeOfPeer = step.output !== undefined && anyToolHas(policy, "peer");
   return { text: mayBeOfPeer ? searchable(step.output ?? null, asks) : undefined };
 }

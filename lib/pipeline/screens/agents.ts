@@ -7,6 +7,7 @@ import { readSeries, readTotals, sumOf } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import { listRuns } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
+import { toolNames } from "@/lib/rules/policy/tools";
 
 const RECENT_RUNS = 10;
 
@@ -62,7 +63,7 @@ export async function readAgent(db: Db, { name, range }: z.infer<typeof agentPar
     name,
     tags: agent.tags,
     retired: agent.retired,
-    policy: { mode, maxCycles, budget, tools: tools && Object.keys(tools) },
+    policy: { mode, maxCycles, budget, tools: tools && toolNames(agent.policy) },
     keys: await listCredentials(db, { owner: name, role: null }, now),
     steps: await readSeries(db, { metric: "steps", range, agent: name, now }),
     runs: (await listRuns(db, { agent: name })).rows.slice(0, RECENT_RUNS),

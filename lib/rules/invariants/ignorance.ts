@@ -1,4 +1,5 @@
 import type { Answer, Objection } from "../checks/check";
+import { toolNames } from "../policy/tools";
 import { plainText } from "../text/prose";
 import { calls } from "./calls";
 import { effectOfName } from "./deeds";
@@ -51,7 +52,7 @@ function deniedTool(match: RegExpExecArray, { history, policy }: Answer): string
   if (records.some(({ miss, succeededAt }) => miss && miss.seq > succeededAt)) return undefined;
   const terms = termsOf(denied);
   const deed = effectOfName(denied.trim().split(" ")[0] ?? "");
-  return [...Object.keys(policy.tools ?? {}), ...records.map(({ tool }) => tool)].find((tool) => {
+  return [...toolNames(policy), ...records.map(({ tool }) => tool)].find((tool) => {
     const words = termsOf(tool);
     const subject = words.filter((word) => !TOOL_VERBS.has(word));
     if (subject.length === 0) return false;

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { policySchema } from "../policy/schema";
 import { listsTool, toolPolicy } from "../policy/tools";
+import { storedStep } from "../run/stored-step";
 import { conflictsBetween, judgeTeamEdit, layeredPolicy } from "./layers";
 import { originsOf } from "./origins";
 
@@ -119,7 +120,7 @@ const FIELDS = {
   loop: [{ haltAt: 6 }, { haltAt: 7 }, { haltAt: 5 }],
   failureStreak: [3, 4, 2],
   pii: [{ card: "deny" }, { card: "off" }, { card: "halt", email: "flag" }],
-  patterns: [{ secret: ["a"] }, { secret: [] }, { pii: ["b"] }],
+  patterns: [{ secret: ["a"] }, { secret: [] }, { injection: ["b"] }],
   leaseMs: [5000, 6000, 4000],
   holdTimeoutMs: [5000, 6000, 4000],
   holdAlertAfterMs: [5, 6, 4],
@@ -183,11 +184,20 @@ test.each([
   [{}, { checks: { budget: "deny" } }],
   [{}, { exceptions: [{ check: "secret" }] }],
   [{}, { storedContent: "none" }],
+  [{}, { patterns: { pii: ["."] } }],
+  [{ patterns: { secret: ["a"] } }, { patterns: { secret: ["a", "."] } }],
   [{ checks: { pii: "deny" } }, { pii: { email: "flag" } }],
   [{ holdTimeoutMs: 5 }, { tools: { pay: { holdTimeoutMs: 6 } } }],
   [{ tools: { purge: { collective: true } } }, { tools: { purge: { approval: { voters: ["b"] } } } }],
 ])("under %j, %j loosens too", (fleet, own) => {
   expect(loosened(fleet, own)).toHaveLength(1);
+});
+
+test("a team's patterns mask nothing that the fleet's rules and checks would read, unless the fleet granted them", () => {
+  const [fleet, own] = [{ checks: { secret: "flag" } }, { patterns: { secret: ["\\d+"] } }];
+  const stored = (policy) => storedStep({ stage: "decide", tool: "pay", args: { note: "usd 9000" } }, policy).args;
+  expect(stored(underTeam(fleet, own))).toEqual({ note: "usd 9000" });
+  expect(stored(underTeam(fleet, own, { ...TEAM, granted: own }))).toEqual({ note: "usd ****" });
 });
 
 test("what the fleet's admin granted a team stays while the team edits around it, and cannot be stretched", () => {

@@ -1,7 +1,7 @@
 // The fleet's policy, its tags' and its own make an agent's. What a team's admin saved can only tighten the rest,
 // which is applied on every reading, so that it still holds after the fleet's policy has become stricter.
 import { valueAt, withValue } from "../policy/draft";
-import { combine, effectivePolicy, layOver, tighten } from "../policy/effective";
+import { combine, layOver, tighten, withDefaults, withMergedTools } from "../policy/effective";
 import type { Layered, Policy, PolicyDocument } from "../policy/schema";
 import type { Notice } from "../policy/strictness";
 import { defaultsUnder } from "./defaults";
@@ -48,14 +48,17 @@ function widerLayers({ fleet, tags }: Layers, teamTags: string[] = []) {
 }
 
 /** What applies to an agent that has no policy of its own. */
-export const inheritedPolicy = (layers: Layers): Layered => widerLayers(layers).floor;
+export const inheritedPolicy = (layers: Layers): Layered => withMergedTools(widerLayers(layers).floor);
 
-export function layeredPolicy(layers: Layers): Policy {
+export function policyToJudgeBy(layers: Layers): Policy {
   const { document = {}, team } = layers.agent ?? {};
   const { floor, own } = widerLayers(layers, team?.tags);
-  if (!team) return effectivePolicy(floor, document);
-  return effectivePolicy(within(layOver(floor, team.granted), layOver(own, document)));
+  if (!team) return withDefaults(layOver(floor, document));
+  return withDefaults(within(layOver(floor, team.granted), layOver(own, document)));
 }
+
+/** The same, for people to read. */
+export const layeredPolicy = (layers: Layers): Policy => withMergedTools(policyToJudgeBy(layers));
 
 function noticed(work: (notice: Notice) => unknown): string[][] {
   const paths: string[][] = [];

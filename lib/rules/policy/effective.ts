@@ -5,7 +5,7 @@ import { POLICY_STRICTNESS } from "./field-strictness";
 import { DEFAULT_HOLD_TIMEOUT_MS } from "./review-settings";
 import { DEFAULT_MAX_CYCLES, type Layered, type Policy, type PolicyDocument, type ToolLists } from "./schema";
 import { type Notice, strictnessOf, tightened, underBoth } from "./strictness";
-import { isListed, mergedList } from "./tool-lists";
+import { isListed, listsIn, mergedList } from "./tool-lists";
 
 const ANY_TOOL: ToolLists = { list: { "*": {} } };
 
@@ -14,7 +14,15 @@ export const listsOf = ({ tools, toolLists }: Layered): ToolLists | undefined =>
 
 const toolsOf = ({ tools, toolLists }: Layered) => tools && { tools, ...(toolLists && { toolLists }) };
 
-const joined = (toolLists: ToolLists, notice?: Notice) => ({ tools: mergedList(toolLists, notice), toolLists });
+/** Only a `notice` has it go through the tools, so that merging costs the same however many there are. */
+function joined(toolLists: ToolLists, notice?: Notice) {
+  if (notice) mergedList(toolLists, notice);
+  return { tools: listsIn(toolLists).at(-1), toolLists };
+}
+
+/** For people to read: `tools` sums up every layer's list. It goes through them all, so no step waits for it. */
+export const withMergedTools = <Given extends Layered>(policy: Given): Given =>
+  policy.toolLists ? { ...policy, tools: mergedList(policy.toolLists) } : policy;
 
 const settingsOf = ({ tools, toolLists, raisedChecks, ...settings }: Layered) => settings;
 
@@ -56,7 +64,7 @@ export function combine(one: Layered, other: Layered, onConflict?: Notice): Laye
 export function tighten(floor: Layered, defaults: PolicyDocument, team: Layered, onLooser?: Notice): Layered {
   const [first = ANY_TOOL, second] = [listsOf(floor), listsOf(team)];
   const holdTimeoutMs = floor.holdTimeoutMs ?? DEFAULT_HOLD_TIMEOUT_MS;
-  for (const name of Object.keys(team.tools ?? {})) if (!isListed(first, name)) onLooser?.(["tools", name]);
+  if (onLooser) for (const name of Object.keys(team.tools ?? {})) if (!isListed(first, name)) onLooser(["tools", name]);
   const raised = Object.keys(team.checks ?? {}).filter((check) => !floor.checks?.[check]);
   return {
     ...(tightened(POLICY_STRICTNESS, { set: settingsOf(floor), defaults }, settingsOf(team), onLooser) as Layered),
@@ -65,8 +73,12 @@ export function tighten(floor: Layered, defaults: PolicyDocument, team: Layered,
   };
 }
 
+export const withDefaults = (merged: Layered): Policy => ({
+  ...merged,
+  mode: merged.mode ?? "enforce",
+  maxCycles: merged.maxCycles ?? DEFAULT_MAX_CYCLES,
+});
+
 /** For two layers that the fleet's admins wrote. `layeredPolicy` takes tags and teams too. */
-export function effectivePolicy(wider: Layered = {}, narrower: Layered = {}): Policy {
-  const merged = layOver(wider, narrower);
-  return { ...merged, mode: merged.mode ?? "enforce", maxCycles: merged.maxCycles ?? DEFAULT_MAX_CYCLES };
-}
+export const effectivePolicy = (wider: Layered = {}, narrower: Layered = {}): Policy =>
+  withMergedTools(withDefaults(layOver(wider, narrower)));

@@ -1,7 +1,7 @@
 // For each field of a policy, what is stricter. A tool's fields are in tool-lists.ts.
 import { PRECEDENCE } from "../vocabulary";
 import { fieldOf } from "./draft";
-import { matchesGlob, overlapsOf } from "./globs";
+import { coveredBy, overlapsOf } from "./globs";
 import type { PolicyException } from "./review-settings";
 import type { PolicyDocument } from "./schema";
 import { allOfBoth, commonPart, higher, identical, lower, ranked, tableOf } from "./strictness";
@@ -12,15 +12,20 @@ const commonItems = commonPart(Object.is);
 
 const commonNames = {
   stricter(one: string[], other: string[]) {
-    const common = commonPart(matchesGlob).stricter(one, other) ?? [];
-    const isNew = (overlap: string) => !common.some((name) => matchesGlob(name, overlap));
-    return [...common, ...overlapsOf(one, other).filter(isNew)];
+    const withNew = (kept: string[], more: string[]) => {
+      const isKept = coveredBy(kept);
+      return [...kept, ...more.filter((name) => !isKept(name))];
+    };
+    return withNew(withNew(one.filter(coveredBy(other)), other.filter(coveredBy(one))), overlapsOf(one, other));
   },
 };
 
 const commonExceptions = commonPart<PolicyException>(({ note, ...wide }, narrow) =>
   Object.entries(wide).every(([field, value]) => fieldOf(narrow, field) === value),
 );
+
+/** What they match is masked, and so hidden from `ask` rules and from the checks that read earlier steps. */
+const maskingPatterns = { ...allOfBoth, fleetOnly: true } as const;
 
 const budget = { fields: { tokens: lower, usd: lower, toolCalls: lower } };
 
@@ -51,7 +56,7 @@ export const POLICY_STRICTNESS = tableOf<Omit<PolicyDocument, "tools">>({
       national_id: graverAction,
     },
   },
-  patterns: { fields: { injection: allOfBoth, secret: allOfBoth, pii: allOfBoth } },
+  patterns: { fields: { injection: allOfBoth, secret: maskingPatterns, pii: maskingPatterns } },
   leaseMs: lower,
   rules: "adds up",
   tripwires: "adds up",

@@ -13,6 +13,21 @@ export function matchesGlob(pattern: string, text: string): boolean {
   return text.length - last.length >= position && text.endsWith(last);
 }
 
+/** What a name must begin and end with. Comparing these first spares most of the work between two long lists. */
+function endsOf(glob: string) {
+  return { glob, start: glob.slice(0, glob.indexOf("*")), end: glob.slice(glob.lastIndexOf("*") + 1) };
+}
+
+const globsIn = (names: string[]) => names.filter((name) => name.includes("*")).map(endsOf);
+
+/** Whether a list has a name, or a glob for it. */
+export function coveredBy(names: string[]): (name: string) => boolean {
+  const [exact, globs] = [new Set(names), globsIn(names)];
+  return (name) =>
+    exact.has(name) ||
+    globs.some(({ glob, start, end }) => name.startsWith(start) && name.endsWith(end) && matchesGlob(glob, name));
+}
+
 const literalLength = (pattern: string): number => pattern.replaceAll("*", "").length;
 
 const MAX_MATCHES_KEPT = 1000;
@@ -57,8 +72,14 @@ function overlap(one: string, other: string): string[] {
 
 /** Globs for what two lists share where neither's glob covers the other's: `pay_*` and `*_out` give `pay_*_out`. */
 export function overlapsOf(one: string[], other: string[]): string[] {
-  const globsIn = (names: string[]) => names.filter((name) => name.includes("*")).slice(0, MAX_GLOBS_OVERLAPPED);
-  const others = globsIn(other);
-  const all = globsIn(one).flatMap((glob) => others.flatMap((second) => overlap(glob, second)));
-  return [...new Set(all)].slice(0, MAX_GLOBS_OVERLAPPED);
+  const [found, others] = [new Set<string>(), globsIn(other).slice(0, MAX_GLOBS_OVERLAPPED)];
+  for (const { glob, start, end } of globsIn(one).slice(0, MAX_GLOBS_OVERLAPPED)) {
+    if (found.size >= MAX_GLOBS_OVERLAPPED) break;
+    for (const second of others) {
+      if (!start.startsWith(second.start) && !second.start.startsWith(start)) continue;
+      if (!end.endsWith(second.end) && !second.end.endsWith(end)) continue;
+      for (const both of overlap(glob, second.glob)) found.add(both);
+    }
+  }
+  return [...found].slice(0, MAX_GLOBS_OVERLAPPED);
 }

@@ -42,15 +42,15 @@ export type PolicyDocument = z.infer<typeof policySchema>;
 export type ToolList = Record<string, ToolPolicy>;
 
 /** How several layers' lists meet. It is plain data, since a policy crosses between threads. */
-export type ToolLists =
-  | { list: ToolList }
-  | { join: "replace" | "both"; first: ToolLists; second: ToolLists }
+export type ToolLists<List = ToolList> =
+  | { list: List }
+  | { join: "replace" | "both"; first: ToolLists<List>; second: ToolLists<List> }
   /** `holdTimeoutMs` is what the floor gives a tool that has none of its own. */
-  | { join: "tighten"; first: ToolLists; second: ToolLists; holdTimeoutMs: number };
+  | { join: "tighten"; first: ToolLists<List>; second: ToolLists<List>; holdTimeoutMs: number };
 
 /** Several layers as one. */
 export type Layered = PolicyDocument & {
-  /** Where more than one layer lists tools, these judge, and `tools` only sums them up. */
+  /** Where more than one layer lists tools, these judge, and `tools` is only the last of them until `withMergedTools`. */
   toolLists?: ToolLists;
   /** Checks whose action only a team has chosen. That makes none of their findings milder than by default. */
   raisedChecks?: string[];

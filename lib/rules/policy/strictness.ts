@@ -7,7 +7,7 @@ interface Order<Value> {
   stricter(one: Value, other: Value): Value | undefined;
   /** Two tags may not differ in it, since it is no limit, action or allow-list. */
   mustAgree?: true;
-  /** Giving it any value at all may loosen. */
+  /** Any value but the fleet's own may loosen. */
   fleetOnly?: true;
 }
 
@@ -97,7 +97,8 @@ export function tightened(
     });
   const least = set ?? defaults;
   if (least === undefined && !strictness.fleetOnly) return own;
-  const stricter = least === undefined ? undefined : strictness.stricter(own, least);
+  const order: Order<unknown> = strictness.fleetOnly ? identical : strictness;
+  const stricter = least === undefined ? undefined : order.stricter(own, least);
   if (samePolicy(stricter, own)) return own;
   onLooser?.([]);
   return stricter === undefined || samePolicy(stricter, least) ? set : stricter;

@@ -59,9 +59,13 @@ export function namesIn(lists: ToolLists): string[] {
   return [...new Set([...second, ...first, ...overlapsOf(first, second)])];
 }
 
+export const listedNames = (lists: ToolLists): string[] =>
+  namesIn("join" in lists && lists.join === "replace" ? lists.second : lists).filter((name) => isListed(lists, name));
+
 /** The lists as one, for people to read. */
 export function mergedList(lists: ToolLists, notice?: Notice): ToolList {
   if ("list" in lists) return lists.list;
-  const names = namesIn(lists.join === "replace" ? lists.second : lists).filter((name) => isListed(lists, name));
-  return Object.fromEntries(names.map((name) => [name, settingsIn(lists, name, below(notice, "tools", name))]));
+  return Object.fromEntries(
+    listedNames(lists).map((name) => [name, settingsIn(lists, name, below(notice, "tools", name))]),
+  );
 }

@@ -1,6 +1,6 @@
 import { entryFor } from "./globs";
 import type { Layered, PolicyDocument, ToolList, ToolLists, ToolPolicy } from "./schema";
-import { isListed, listsIn, partOf, settingsIn } from "./tool-lists";
+import { isListed, listedNames, listsIn, partOf, settingsIn } from "./tool-lists";
 
 type WithTools = Pick<Layered, "tools" | "toolLists">;
 
@@ -23,6 +23,25 @@ export function toolPolicy({ tools, toolLists }: WithTools, tool: string): ToolP
 /** Each layer's own list. */
 export const everyList = ({ tools = {}, toolLists }: WithTools): ToolList[] =>
   toolLists ? listsIn(toolLists) : [tools];
+
+/** The names and globs that are allowed. */
+export const toolNames = ({ tools = {}, toolLists }: WithTools): string[] =>
+  toolLists ? listedNames(toolLists) : Object.keys(tools);
+
+const fieldsByList = new WeakMap<ToolList, Set<string>>();
+
+function fieldsIn(list: ToolList): Set<string> {
+  const known = fieldsByList.get(list);
+  if (known) return known;
+  const fields = new Set<string>();
+  for (const tool of Object.values(list)) for (const field of Object.keys(tool)) fields.add(field);
+  fieldsByList.set(list, fields);
+  return fields;
+}
+
+/** Whether any layer gives any tool this field. Agents share their layers' lists, and each is gone through once. */
+export const anyToolHas = (policy: WithTools, field: keyof ToolPolicy): boolean =>
+  everyList(policy).some((list) => fieldsIn(list).has(field));
 
 /** Each tool that sets one of these fields, with its value, for comparing two policies. */
 export const toolsWith = (policy: WithTools, ...fields: (keyof ToolPolicy)[]) =>

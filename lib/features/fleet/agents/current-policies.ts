@@ -1,5 +1,6 @@
 import type { Db, PolicyVersion } from "@/lib/base/db/types";
 import { readJson } from "@/lib/base/json";
+import { takingTurns } from "@/lib/base/turns";
 import { latestPoliciesOf } from "@/lib/features/fleet/store";
 import type { Layer, Layers, TeamTerms } from "@/lib/rules/layers/layers";
 import { FLEET, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
@@ -37,7 +38,12 @@ export class Policies {
 
   /** Adds the latest version of each of these. */
   async read(db: Db, owners: PolicyOwner[]): Promise<this> {
-    if (owners.length > 0) for (const row of await latestPoliciesOf(db, owners)) this.set(row, savedLayer(row));
+    const rows = owners.length > 0 ? await latestPoliciesOf(db, owners) : [];
+    const giveTurn = takingTurns();
+    for (const row of rows) {
+      this.set(row, savedLayer(row));
+      await giveTurn();
+    }
     return this;
   }
 

@@ -1,10 +1,11 @@
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { notFound } from "@/lib/base/problem";
+import { takingTurns } from "@/lib/base/turns";
 import { agentsWithVersions, widerVersions } from "@/lib/features/fleet/store";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { Earlier, View } from "@/lib/ledger/memory";
-import { layeredPolicy } from "@/lib/rules/layers/layers";
+import { policyToJudgeBy } from "@/lib/rules/layers/layers";
 import { FLEET, ownerOf } from "@/lib/rules/layers/owner";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { Policies } from "./current-policies";
@@ -58,12 +59,14 @@ export async function loadRoster(db: Db, earlier?: Earlier<Roster>): Promise<Ros
     .map(({ name }) => ownerOf({ agent: name }));
   await policies.read(db, toRead);
   const [roster, byVersions] = [new Map<string, RegisteredAgent>(), new Map<string, Policy>()];
+  const giveTurn = takingTurns();
   for (const { name, tags, retiredAt, version, expected } of agents) {
     // One may have been saved between the two reads.
     const read = policies.of(ownerOf({ agent: name })).version;
     const { key, ...versions } = read > version ? versionsOf(name, tags, read) : expected;
     const policy =
-      byVersions.get(key) ?? known?.byVersions.get(key) ?? layeredPolicy(policies.layersOf({ name, tags }));
+      byVersions.get(key) ?? known?.byVersions.get(key) ?? policyToJudgeBy(policies.layersOf({ name, tags }));
+    if (!byVersions.has(key)) await giveTurn();
     byVersions.set(key, policy);
     roster.set(name, { name, tags, retired: retiredAt !== null, policy, ...versions });
   }

@@ -1,26 +1,24 @@
 import { z } from "zod";
 import { writeJson } from "@/lib/base/json";
 import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
-import { conflict, invalid, Problem } from "@/lib/base/problem";
+import { conflict, invalid } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
-import { currentPolicies, type Policies } from "@/lib/features/fleet/agents/current-policies";
 import { agentNamed, inService, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
-import { widerVersions } from "@/lib/features/fleet/store";
+import { latestVersionsOf, widerVersions } from "@/lib/features/fleet/store";
 import { type Actor, actorName } from "@/lib/ledger/leaf";
 import type { Tx } from "@/lib/ledger/transaction";
 import { nameField, noteField, plainNameField } from "@/lib/rules/fields";
-import { judgeTeamEdit } from "@/lib/rules/layers/layers";
-import { describePolicyOf, namesOf, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
+import { describePolicyOf, namesOf, ownerOf, type PolicyOwner, sameOwner } from "@/lib/rules/layers/owner";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import checkInWorker, { type Draft } from "./check-policy.worker";
+import { type Compare, writeCompared } from "./compare-layers";
 import { policyVersion } from "./queries";
-import { refuseConflictingPolicy } from "./tag-conflicts";
+import { pairsOf } from "./tag-conflicts";
 
 const MAX_TAG_POLICIES = 1000;
 /** They hold the ledger's lock together. */
 const MAX_EDITS_AT_ONCE = 500;
-const MAX_NAMED_SETTINGS = 5;
 
 const versionField = z.int().min(0);
 
@@ -53,7 +51,13 @@ export const editsSchema = z.strictObject({
 });
 
 type Edit = z.infer<typeof editSchema> & { restores?: number };
-type ValidEdit = { owner: PolicyOwner; document: PolicyDocument; baseVersion?: number; restores?: number };
+type ValidEdit = {
+  owner: PolicyOwner;
+  document: PolicyDocument;
+  text: string;
+  baseVersion?: number;
+  restores?: number;
+};
 type Options = Omit<z.infer<typeof editsSchema>, "policies">;
 
 /** Always in a worker, since even a short schema can take long to compile. */
@@ -75,37 +79,25 @@ async function refuseStale({ db }: Tx, { owner, baseVersion }: ValidEdit, versio
   throw conflict("stale_policy", message, "baseVersion");
 }
 
-function termsOfTeam({ wider, own }: ReturnType<Policies["around"]>, { owner, document }: ValidEdit, tags: string[]) {
-  const { team, loosened } = judgeTeamEdit(wider, own, document, tags);
-  const paths = loosened.slice(0, MAX_NAMED_SETTINGS).map((keys) => z.core.toDotPath(keys));
-  if (paths.length === 0) return team;
-  const message = `A team can only tighten what the fleet set or left at its default, and ${describePolicyOf(owner)} would loosen or replace ${paths.join(", ")}. Nothing was saved. An admin of the whole fleet can make this change.`;
-  throw new Problem(403, "loosens_policy", message, { path: paths[0] });
-}
-
-/** The policies as they would be after all the edits, unless that is refused. */
-async function afterEdits(tx: Tx, admin: PersonCaller, edits: ValidEdit[]): Promise<Policies> {
+/** Each edit with its new version and a team's terms, unless the edits are refused. */
+async function judgeEdits(tx: Tx, compare: Compare, admin: PersonCaller, edits: ValidEdit[]) {
   const [roster, owners] = [await tx.view(rosterView), edits.map(({ owner }) => owner)];
-  const tagsOf = ({ agent }: PolicyOwner) => (agent ? agentNamed(roster, agent).tags : []);
+  const compared = edits.map(({ owner, text }) => ({
+    owner,
+    text,
+    tags: owner.agent ? agentNamed(roster, owner.agent).tags : [],
+  }));
+  const latest = await latestVersionsOf(tx.db, owners);
+  const versionOf = ({ owner }: ValidEdit) => latest.find((row) => sameOwner(row, owner))?.version ?? 0;
+  for (const edit of edits) await refuseStale(tx, edit, versionOf(edit));
   const editedTags = new Set(owners.flatMap(({ tag }) => tag || []));
-  const tagged = inService(roster).filter(({ tags }) => tags.some((tag) => editedTags.has(tag)));
-  const policies = await currentPolicies(
-    tx.db,
-    [...owners.flatMap(tagsOf), ...tagged.flatMap(({ tags }) => tags)],
-    owners,
-  );
-  // An agent's edit is judged under its tags' new policies.
-  for (const edit of edits.toSorted((a, b) => Number(a.owner.agent !== "") - Number(b.owner.agent !== ""))) {
-    const layers = policies.around(edit.owner, tagsOf(edit.owner));
-    await refuseStale(tx, edit, layers.own.version);
-    const team = admin.tags === null ? undefined : termsOfTeam(layers, edit, admin.tags);
-    policies.set(edit.owner, { version: layers.own.version + 1, document: edit.document, team });
-  }
-  for (const tag of editedTags) refuseConflictingPolicy(policies, tagged, tag);
   const known = editedTags.size === 0 ? [] : (await widerVersions(tx.db)).flatMap(({ tag }) => tag || []);
-  if (new Set([...known, ...editedTags]).size > MAX_TAG_POLICIES)
+  const withPolicy = new Set([...known, ...editedTags]);
+  if (withPolicy.size > MAX_TAG_POLICIES)
     throw conflict("too_many_policies", `At most ${MAX_TAG_POLICIES} tags can have a policy.`);
-  return policies;
+  const pairs = pairsOf(inService(roster), editedTags, withPolicy);
+  const terms = await compare({ edits: compared, teamTags: admin.tags, pairs });
+  return edits.map((edit, place) => ({ ...edit, version: versionOf(edit) + 1, team: terms[place] }));
 }
 
 /** All or none, so that no step is judged by half of a change. */
@@ -117,25 +109,25 @@ export async function savePolicies(core: Core, admin: PersonCaller, given: Edit[
     edits.push({
       owner: ownerOf(edit),
       document,
+      text: writeJson(document),
       baseVersion: edit.baseVersion ?? baseVersion,
       restores: edit.restores,
     });
   }
-  return core.writer.write(async (tx) => {
-    const policies = await afterEdits(tx, admin, edits);
-    for (const { owner, document, restores } of dryRun ? [] : edits) {
-      const [{ version, team }, { agent, tag }] = [policies.of(owner), namesOf(owner)];
+  return writeCompared(core, actor, async (tx, compare) => {
+    const judged = await judgeEdits(tx, compare, admin, edits);
+    for (const { owner, document, text, restores, version, team } of dryRun ? [] : judged) {
+      const { agent, tag } = namesOf(owner);
       const { seq, at } = tx.append(
-        { kind: "policy.saved", actor, agent, facts: { version, restores, tag, team: team?.tags } },
+        { kind: "policy.saved", actor, agent, facts: { version, restores, tag, team: admin.tags ?? undefined } },
         { content: { document, note } },
       );
-      const texts = { document: writeJson(document), team: team && writeJson(team) };
       await tx.db.policyVersion.create({
-        data: { ...owner, version, ...texts, seq, at, actor },
+        data: { ...owner, version, document: text, team, seq, at, actor },
         select: { seq: true },
       });
     }
-    return { policies: edits.map(({ owner }) => ({ ...namesOf(owner), version: policies.of(owner).version })) };
+    return { policies: judged.map(({ owner, version }) => ({ ...namesOf(owner), version })) };
   });
 }
 

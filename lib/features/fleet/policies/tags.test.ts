@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { backtest } from "@/lib/offline/backtests/backtest";
 import { testServer } from "@/lib/testing/server";
 
@@ -47,6 +47,27 @@ test("a conflict between two tags is refused wherever it would arise, and two ca
   expect(refusal(await admin.request("POST", "/v1/tags/b/policy/rollback", { version: 1 }))).toEqual(conflict("mode"));
   await admin.ok("POST", "/v1/policies", { policies: tags.map((tag) => ({ tag, policy: { mode: "enforce" } })) });
   expect((await admin.ok("GET", "/v1/agents/ada/policy")).effective.mode).toBe("enforce");
+});
+
+test("large layers are compared while a halt and another save go ahead, and again after that save", async () => {
+  const { admin, core } = await testServer();
+  const tools = (settings) => Object.fromEntries(Array.from({ length: 1500 }, (_, at) => [`tool_${at}`, settings]));
+  await admin.ok("PUT", "/v1/tags/a/policy", { tools: { ...tools({}), refund: { approval: "person" } } });
+  await admin.ok("PUT", "/v1/tags/b/policy", { tools: { ...tools({}), refund: {}, wipe: {} } });
+  const ada = await admin.addAgent("ada", undefined, ["a", "b"]);
+  const outcomeOf = async (tool) => (await ada.decide(tool, { run: tool })).outcome;
+  expect(await Promise.all(["tool_7", "refund", "wipe"].map(outcomeOf))).toEqual(["proceed", "hold", "halt"]);
+
+  await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["a"] });
+  await admin.ok("PUT", "/v1/tags/c/policy", { maxCycles: 5 });
+  const run = core.pool.run.bind(core.pool);
+  vi.spyOn(core.pool, "run").mockImplementationOnce(async (...args) => {
+    await admin.halt();
+    await admin.ok("PUT", "/v1/tags/c/policy", { tools: { refund: { approval: "none" } } });
+    return run(...args);
+  });
+  const retagged = await admin.request("PUT", "/v1/agents/ada/tags", { tags: ["a", "c"] });
+  expect(refusal(retagged)).toEqual([409, "policy_conflict", "tags"]);
 });
 
 test("a team's admin tightens their own policies, and what the fleet sets later still holds", async () => {
