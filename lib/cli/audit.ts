@@ -30,10 +30,12 @@ async function audit(
   const { Report } = await import("@/lib/offline/audit/report");
   const { readPolicyFile } = await import("@/lib/formats/policy-file");
   const { effectivePolicy } = await import("@/lib/rules/policy/effective");
+  const { askedRulesOf, withoutAskedRules } = await import("@/lib/rules/checks/asked-rules");
   const { OfflineUsage } = await import("@/lib/rules/judging/usage");
   const { readTranscripts } = await import("@/lib/formats/transcripts/read-transcripts");
 
-  const policy = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
+  const written = effectivePolicy(policyFile === undefined ? {} : await readPolicyFile(policyFile));
+  const policy = withoutAskedRules(written);
   const [report, usage] = [new Report(all), new OfflineUsage()];
   const callLogs = newCallLogs();
   const errors: string[] = [];
@@ -63,6 +65,13 @@ async function audit(
   if (untimed && limits.some((limit) => limit !== undefined))
     console.error(
       "checksix: rate limits and daily budgets were not applied to runs with no timestamp in ISO 8601 or Unix time.",
+    );
+  const unasked = askedRulesOf(written)
+    .map(({ name }) => name)
+    .join(", ");
+  if (unasked)
+    console.error(
+      `checksix: an audit asks no model, so it cannot tell whether these rules were kept: ${printable(unasked)}.`,
     );
   if (errors.length > 0) {
     if (runs > 0)

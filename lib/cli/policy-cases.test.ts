@@ -44,6 +44,13 @@ test("policy test passes what holds, and explains what does not", async () => {
   expect(stdout).toMatch(/status is "pending"/);
 });
 
+test("an audit says once that it cannot tell for a rule in plain words, and fails no run for it", async () => {
+  const policy = await fileOf("policy.yaml", "rules: [{ name: asked, ask: Is it wise?, stages: [observe] }]");
+  const run = await fileOf("run.json", JSON.stringify({ messages: [{ role: "user", content: "Hello there" }] }));
+  const { code, stderr } = await runCli(["audit", run, "--policy", policy]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining("cannot tell whether these rules were kept: asked.")]);
+});
+
 test.each([
   ["", "There are no cases"],
   ["- { name: a, tool: b, expect: deny }", "List them under `cases`"],
