@@ -1,19 +1,21 @@
 // What a team's admin may do with names and tags. Tags decide who sees an agent, and which halts, policies and
 // upstreams hold for it.
 
+import type { Core } from "@/lib/features/core";
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
 import { beyondReach, requireAgent } from "@/lib/features/fleet/people/guards";
 import { findOpenInvitation } from "@/lib/features/fleet/people/invitations";
 import { type Reach, reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
-import { layersAround } from "@/lib/features/fleet/policies/queries";
+import { glanceAt } from "@/lib/features/fleet/policies/queries";
 import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
+import { resultOfRead } from "@/lib/features/reader/reader";
 import type { Store } from "@/lib/ledger/store";
-import { judgeTeamEdit } from "@/lib/rules/layers/layers";
 import { ownerOf } from "@/lib/rules/layers/owner";
 import { everyList } from "@/lib/rules/policy/tools";
 import { isTaggedBy } from "@/lib/rules/scope";
+import policyReads from "./policy-reads.worker";
 
 type TaggedAgent = { name: string; tags: string[] };
 
@@ -50,7 +52,8 @@ export async function checkJoiner({ db, writer, now }: Store, invitation: string
   if (rights?.tags) refuseVoter(await writer.view(rosterView), { ...rights, name: inviter }, "person", name);
 }
 
-export async function checkRetagging({ db, writer }: Store, admin: PersonCaller, wanted: TaggedAgent): Promise<void> {
+export async function checkRetagging(core: Core, admin: PersonCaller, wanted: TaggedAgent): Promise<void> {
+  const { db, writer } = core;
   const roster = await writer.view(rosterView);
   requireAgent(admin, roster, wanted.name);
   const { name, tags, tagPolicies = {} } = agentNamed(roster, wanted.name);
@@ -64,8 +67,8 @@ export async function checkRetagging({ db, writer }: Store, admin: PersonCaller,
   if (removed.some((tag) => Object.hasOwn(tagPolicies, tag)))
     throw beyondReach(admin, `This takes ${name} out of a tag's policy`);
   for (const tag of added) {
-    const { own, wider } = await layersAround(db, ownerOf({ tag }));
-    if (judgeTeamEdit(wider, undefined, own.document, [tag]).loosened.length > 0)
+    const [{ isSmall }, read] = [await glanceAt(db, ownerOf({ tag })), policyReads.of("isLooserThanFleet", tag)];
+    if (await (isSmall ? read.inPlace(core) : resultOfRead(core, admin.actor, read)))
       throw beyondReach(admin, `The policy of the tag ${tag} is looser than the fleet's`);
   }
 }

@@ -35,9 +35,11 @@ function isLatestOf(owners: PolicyOwner[]): Sql {
 export const latestPoliciesOf = (db: Db, owners: PolicyOwner[]) =>
   sql`SELECT * FROM "PolicyVersion" p WHERE ${isLatestOf(owners)}`.rows(db, TABLES.PolicyVersion);
 
+const sizedVersionRow = versionRow.extend({ bytes: z.number() });
+
 export const latestVersionsOf = (db: Db, owners: PolicyOwner[]) =>
-  sql`SELECT "agent", "tag", "version" FROM "PolicyVersion" p WHERE ${isLatestOf(owners)}
-    ORDER BY "agent", "tag"`.rows(db, versionRow);
+  sql`SELECT "agent", "tag", "version", octet_length("document") AS "bytes" FROM "PolicyVersion" p
+    WHERE ${isLatestOf(owners)} ORDER BY "agent", "tag"`.rows(db, sizedVersionRow);
 
 export const unrevokedHashes = (db: Db) => sql`SELECT "hash" FROM "Credential" WHERE "revokedAt" IS NULL`.texts(db);
 

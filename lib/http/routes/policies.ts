@@ -8,7 +8,7 @@ import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { requireAgent, requireContent, requireFleet, requireTag } from "@/lib/features/fleet/people/guards";
 import { reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
 import type { policyPath } from "@/lib/features/fleet/policies/paths";
-import { listPolicies, listVersions, policyInForce, versionWithDiff } from "@/lib/features/fleet/policies/queries";
+import { glanceAt, listPolicies, listVersions, versionWithDiff } from "@/lib/features/fleet/policies/queries";
 import {
   checkPolicy,
   editsSchema,
@@ -21,6 +21,7 @@ import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews
 import { cancelBacktest } from "@/lib/offline/backtests/cancel-backtest";
 import { readBacktest } from "@/lib/offline/backtests/queries";
 import { backtestSchema, draftSchema, readDraft, startBacktest } from "@/lib/offline/backtests/start-backtest";
+import policyReads from "@/lib/pipeline/policy-reads.worker";
 import { noteField, plainNameField } from "@/lib/rules/fields";
 import { namesOf, ownerOf, type PolicyOwner } from "@/lib/rules/layers/owner";
 import { route } from "../route";
@@ -68,10 +69,11 @@ function versionRoutes(base: ReturnType<typeof policyPath>, whose: string) {
       summary: `Read ${whose} policy, as written and as it applies, with the layer of each value.`,
       params: owner,
       async handle({ core, params, response }) {
-        const inForce = await policyInForce(core.db, ownerIn(params));
-        response.setHeader("etag", `"${inForce.version}"`);
-        const { toolLists, raisedChecks, ...effective } = inForce.effective;
-        return { ...inForce, effective };
+        const { version, isSmall } = await glanceAt(core.db, ownerIn(params));
+        // After a save in between, the tag is older than the answer, and an edit that gives it is refused as stale.
+        response.setHeader("etag", `"${version}"`);
+        const read = policyReads.of("inForce", ownerIn(params));
+        return isSmall ? read.inPlace(core) : read;
       },
     }),
     route(`PUT ${base}`, {

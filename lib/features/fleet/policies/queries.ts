@@ -9,15 +9,17 @@ import {
 } from "@/lib/features/fleet/agents/current-policies";
 import type { VersionSummary } from "@/lib/features/fleet/answers";
 import { type Reach, reachesAgent, reachesTag } from "@/lib/features/fleet/people/reach";
-import { policiesInUse } from "@/lib/features/fleet/store";
+import { latestVersionsOf, policiesInUse } from "@/lib/features/fleet/store";
 import { expectKind } from "@/lib/ledger/leaf";
 import { entriesAt } from "@/lib/ledger/read";
 import { layeredPolicy } from "@/lib/rules/layers/layers";
 import { originsOf } from "@/lib/rules/layers/origins";
-import type { PolicyOwner } from "@/lib/rules/layers/owner";
+import { FLEET, ownerOf, type PolicyOwner, sameOwner } from "@/lib/rules/layers/owner";
 import { diffPolicies } from "@/lib/rules/policy/diff";
 
 const VERSIONS_PER_PAGE = 20;
+/** Merging this much takes a few milliseconds. */
+const MAX_SMALL_LAYERS_BYTES = 32 * 1024;
 
 /** Gives an agent's tags. A tag may have a policy before any agent has the tag. */
 export async function requireOwner(db: Db, { agent }: PolicyOwner): Promise<string[]> {
@@ -30,6 +32,16 @@ export async function requireOwner(db: Db, { agent }: PolicyOwner): Promise<stri
 export async function layersAround(db: Db, owner: PolicyOwner) {
   const tags = await requireOwner(db, owner);
   return (await currentPolicies(db, tags, [owner])).around(owner, tags);
+}
+
+/** Without reading any: a policy's version, and whether it and the layers above it are small enough for the main thread. */
+export async function glanceAt(db: Db, owner: PolicyOwner) {
+  const tags = await requireOwner(db, owner);
+  const rows = await latestVersionsOf(db, [FLEET, owner, ...tags.map((tag) => ownerOf({ tag }))]);
+  return {
+    version: rows.find((row) => sameOwner(row, owner))?.version ?? 0,
+    isSmall: rows.reduce((sum, { bytes }) => sum + bytes, 0) <= MAX_SMALL_LAYERS_BYTES,
+  };
 }
 
 /** The policies of tags, and of agents in service, that set something and that this person may see. */

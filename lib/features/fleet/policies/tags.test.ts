@@ -57,6 +57,8 @@ test("large layers are compared while a halt and another save go ahead, and agai
   const ada = await admin.addAgent("ada", undefined, ["a", "b"]);
   const outcomeOf = async (tool) => (await ada.decide(tool, { run: tool })).outcome;
   expect(await Promise.all(["tool_7", "refund", "wipe"].map(outcomeOf))).toEqual(["proceed", "hold", "halt"]);
+  const { headers, body } = await admin.request("GET", "/v1/agents/ada/policy");
+  expect([headers.get("etag"), Object.keys(body.effective.tools).length]).toEqual(['"0"', 1501]);
 
   await admin.ok("PUT", "/v1/agents/ada/tags", { tags: ["a"] });
   await admin.ok("PUT", "/v1/tags/c/policy", { maxCycles: 5 });
