@@ -1,14 +1,16 @@
-# Untested: no container engine is part of this project's test suite.
-FROM node:22-bookworm AS build
+# `npm run check:image` runs these steps and starts the result, without a container engine.
+# On Node 24 a sign-in does not slow the steps of agents, as it does on 20 and 22.
+FROM node:24-bookworm AS build
 WORKDIR /checksix
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -rf .next/cache
 
-FROM node:22-bookworm-slim
+FROM node:24-bookworm-slim
 WORKDIR /checksix
 COPY --from=build /checksix .
 RUN install -d -o node -g node -m 700 /data && ln -s /checksix/bin/checksix.js /usr/local/bin/checksix
-USER node
+# The user `node`, by number, so that Kubernetes can tell that it is not root.
+USER 1000:1000
 ENV CHECKSIX_DATA=/data
 VOLUME /data
 EXPOSE 4600
