@@ -58,7 +58,11 @@ const ITEMS_SKIPPED_PER_UNIT = 4;
 function withoutOtherTools(scope: Scope, items: Value[] | undefined, tool: string | undefined): Value[] | undefined {
   if (tool === undefined || !items) return items;
   scope.spend(items.length / ITEMS_SKIPPED_PER_UNIT);
-  return items.filter((item) => !(item instanceof Call) || item.link.tool === tool);
+  const known = scope.narrowed.get(tool);
+  if (known?.from === items) return known.to;
+  const to = items.filter((item) => !(item instanceof Call) || item.link.tool === tool);
+  scope.narrowed.set(tool, { from: items, to });
+  return to;
 }
 
 /** A rule's `require`, which has passed `expressionFault`, ready to be evaluated many times. */
@@ -230,8 +234,8 @@ export class Expression {
     const within = this.#within(binding, slot);
     return (scope) => {
       scope.spend(1);
-      const [value, outer] = [over(scope), scope.slots[slot] ?? null];
-      const result = within(scope, value);
+      const outer = scope.slots[slot] ?? null;
+      const result = within(scope, over(scope));
       scope.slots[slot] = outer;
       return result;
     };

@@ -43,6 +43,8 @@ export class Scope {
   readonly slots: (Value | Datum)[] = [];
   /** Where it is set, a `filter` or a `map` adds the calls that it takes. */
   taken: Set<Call> | undefined;
+  /** By tool, the list that was last narrowed to its calls. Many rules ask for the same. */
+  readonly narrowed = new Map<string, { from: Value[]; to: Value[] }>();
 
   constructor(
     public budget: number,
