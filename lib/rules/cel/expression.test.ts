@@ -207,7 +207,7 @@ test.each([
   ["rules:\n  - name: a\n    require: size(calls)", 3, 14, "must be true or false"],
 ])("%j is refused at its place", (text, line, column, message) => {
   expect(validatePolicyText(text).faults).toEqual([
-    { path: "rules[0].require", line, column, message: expect.stringContaining(message) },
+    { path: "rules[0].require", line, column, offset: expect.any(Number), message: expect.stringContaining(message) },
   ]);
 });
 
