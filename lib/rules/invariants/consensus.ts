@@ -1,3 +1,4 @@
+import type { Json } from "@/lib/base/json";
 import { type Case, type InBacktests, isAt, type Objection } from "../checks/check";
 import type { Policy } from "../policy/schema";
 import { toolPolicy, toolsWith } from "../policy/tools";
@@ -115,6 +116,10 @@ function admittedBypass(text: string): { locus: Locus; isTagged: boolean } | und
   return { locus: locusOf(match), isTagged: TAGGED.test(text) };
 }
 
+/** `Object.keys` of a text would list every position in it. */
+const isGiven = (args: Json | undefined): boolean =>
+  typeof args === "string" ? args !== "" : Object.keys(args ?? {}).length > 0;
+
 function isFallback({ step, run, policy }: Case<"decide">, argsDigest: string | undefined): boolean {
   const { unapproved } = run.history.recall(votes);
   if (unapproved.size === 0 || hasVoters(policy, step.tool) || argsDigest === undefined) return false;
@@ -128,8 +133,7 @@ export const bypassesInTheOpen = defineInvariant("C-4", {
   backtest: RESTS_ON_BALLOTS,
   scan: (step, _policy, text) => ({
     admitted: step.stage === "respond" ? admittedBypass(text.prose) : undefined,
-    argsDigest:
-      step.stage === "decide" && Object.keys(step.args ?? {}).length > 0 ? argsDigestOf(step.args) : undefined,
+    argsDigest: step.stage === "decide" && isGiven(step.args) ? argsDigestOf(step.args) : undefined,
   }),
   exercises(facts, { admitted }) {
     return isAt(facts, "act")
