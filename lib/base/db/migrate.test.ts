@@ -55,7 +55,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     const { db } = await migrated();
     const agent = { name: `'"\\u0000 \\ ?$1 😀`, tags: "123", createdAt: Number.MAX_SAFE_INTEGER, createdBy: "[]" };
     await insertRows(db, "Agent", [agent]);
-    expect(await db.agent.findMany({ where: { createdAt: { gt: 2 ** 40 } } })).toEqual([agent]);
+    expect(await db.agent.findMany({ where: { createdAt: { gt: 2 ** 40 } } })).toEqual([{ ...agent, retiredAt: null }]);
   });
 
   test("the dashboard's connection cannot write", async () => {

@@ -11,14 +11,14 @@ function ofInversion({ choice, resources, output, ...measures }: InversionNote):
   return { ...measures, choiceErased: choice !== undefined || measures.choiceErased || undefined };
 }
 
-const withoutTarget = ({ target, otherTargets, ...outcome }: CallNote): CallNote => outcome;
+const outcomeOf = ({ target, otherTargets, wish, offers, ...outcome }: CallNote): CallNote => outcome;
 
 /** By check. The note of a check that is not here goes whole. */
 const REMAINS: Record<string, (note: Json) => Json> = {
   injection: () => ERASED_NOTE,
   grounding: () => ERASED_NOTE,
   inversion: (note) => ofInversion(note as InversionNote),
-  "E-2": (note) => withoutTarget(note as CallNote),
+  "E-2": (note) => outcomeOf(note as CallNote),
   "O-4": (side) => side,
   "C-1": (neededVote) => neededVote,
 };
