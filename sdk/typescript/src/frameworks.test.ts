@@ -167,6 +167,9 @@ describe("LangGraph", () => {
     const { id } = await admin.halt({ kind: "agent", agent: "supervisor" });
     await expect(invoke(null)).rejects.toBeInstanceOf(HaltedError);
     expect(ran).toEqual(["read_ticket"]);
+    // An SDK that heard of the halt only after its release would hand the approved permit back.
+    const states = async () => (await admin.ok("GET", `/v1/halts/${id}`)).instances.map(({ state }) => state);
+    await expect.poll(async () => new Set(await states())).toEqual(new Set(["stopped"]));
     await admin.release(id);
     await expect
       .poll(() => invoke(null).then(({ messages }) => messages.at(-1).text, String))
