@@ -13,17 +13,21 @@ import type { Leaf } from "@/lib/ledger/leaf";
 import { isInvariantCode } from "@/lib/rules/invariants/catalogue";
 import { inUtc } from "./format";
 
+/** What can come in thousands has a list of its own, where it crowds out nothing rarer. */
 export type ListName =
   | "drills"
   | "drillPlans"
   | "halts"
   | "overrides"
+  | "reopened"
   | "approvals"
   | "policies"
   | "access"
   | "settings"
+  | "erasures"
   | "violations"
   | "gaps"
+  | "silences"
   | "others";
 
 /** Undefined for an entry that is only counted. */
@@ -70,7 +74,8 @@ const when = (at: number): string => `${inUtc(toIso(at))} UTC`;
 const by = (list: ListName, { actor }: Leaf, deed: string): Told => [list, `${describeActor(actor)} ${deed}.`];
 const instanceOf = ({ agent = "", instance = "" }: Leaf) => describeInstance({ agent, instance });
 const callOf = ({ agent, run, tool }: Leaf) => `${tool ?? "a step"} for ${agent}, in the run ${run}`;
-const tagsOf = (tags: string[]) => (tags.length > 0 ? `the tags ${tags.join(", ")}` : "no tags");
+const tagsOf = (tags: string[]) =>
+  tags.length > 0 ? `the ${tags.length === 1 ? "tag" : "tags"} ${tags.join(", ")}` : "no tags";
 const upstreamOf = ({ name, protocol }: Leaf<"upstream.removed">["facts"]) => `the upstream ${name ?? protocol}`;
 const roleOf = ({ role, tags, readsContent }: Omit<Leaf<"invitation.created">["facts"], "id">) =>
   `${role} over ${describeReach({ tags: tags ?? UNLIMITED.tags, readsContent: readsContent ?? true })}`;
@@ -154,7 +159,7 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
       `overrode a vote that was ${leaf.facts.was} (${leaf.facts.code}), and approved ${callOf(leaf)}`,
     ),
   "review.acknowledged": (leaf) => by("overrides", leaf, `acknowledged the override of ${callOf(leaf)}`),
-  "run.reopened": (leaf) => by("overrides", leaf, `reopened the run ${leaf.run} of ${leaf.agent}`),
+  "run.reopened": (leaf) => by("reopened", leaf, `reopened the run ${leaf.run} of ${leaf.agent}`),
   "verification.given": (leaf) =>
     by(
       "overrides",
@@ -218,7 +223,7 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
       leaf,
       `set content to be kept for ${leaf.facts.days === null ? "ever" : plural(leaf.facts.days, "day")}`,
     ),
-  "content.erased": (leaf) => by("settings", leaf, `erased the content of the run ${leaf.run} of ${leaf.agent}`),
+  "content.erased": (leaf) => by("erasures", leaf, `erased the content of the run ${leaf.run} of ${leaf.agent}`),
   // Retention does this all day long. The change of its setting is listed.
   "content.expired": () => undefined,
   "secret.rotated": (leaf) => by("settings", leaf, "rotated the server's secret"),
@@ -235,7 +240,7 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
   },
   "instance.retired"(leaf) {
     if (leaf.facts.by === "person") return by("overrides", leaf, `retired the instance ${instanceOf(leaf)}`);
-    return leaf.facts.by === "silence" ? ["gaps", `${instanceOf(leaf)} ${RETIREMENT_WORDS.silence}.`] : undefined;
+    return leaf.facts.by === "silence" ? ["silences", `${instanceOf(leaf)} ${RETIREMENT_WORDS.silence}.`] : undefined;
   },
   "review.muted": (leaf) =>
     by(

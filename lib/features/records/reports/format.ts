@@ -6,7 +6,7 @@ import { formatCount } from "@/lib/base/words";
 
 export const REPORT_FORMAT = "checksix-report/1";
 
-/** Up to this many entries, a report holds every leaf without being asked. That is about 25 MB. */
+/** Up to this many entries, a report holds every leaf without being asked. That is about 20 MB. */
 export const MAX_LEAVES_UNASKED = 50_000;
 
 /** A date stands for the whole of that day in UTC, so each end takes its own moment of it. */

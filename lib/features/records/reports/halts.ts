@@ -1,5 +1,6 @@
 // The part of a report that comes from receipts, since the ledger has no entry for an instance that stayed silent.
 
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Db } from "@/lib/base/db/types";
 import { toIso } from "@/lib/base/time";
 import { formatCount, formatDuration } from "@/lib/base/words";
@@ -49,6 +50,8 @@ export async function reportHalts(
   const chosen = [...wide, ...(await newest({ not: null }, MAX_TIMELINES - wide.length))];
   const [rows, timelines] = [[] as ReturnType<typeof rowOf>[], [] as ReportList[]];
   for (const { id } of chosen.sort((a, b) => a.seq - b.seq)) {
+    // SQLite answers without ever yielding, and other reads share this thread.
+    await nextTurn();
     const halt = await loadReceiptScreen(db, { id }, { now });
     if (!halt) continue;
     rows.push(rowOf(halt));

@@ -77,7 +77,7 @@ export function renderPage(report: Report, { size, root, verifierKey }: SignedHe
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Checksix report, ${period}</title><style>${STYLE}</style></head><body><main>
 <h1>Supervision report</h1>
-<p><strong>${period}</strong></p>
+<p><strong>${period}</strong>${report.madeAt < report.to && ". The period had not ended when this was made."}</p>
 <p class="quiet">Made at ${inUtc(report.madeAt)} UTC by Checksix ${report.version}, from the ledger ${inert(report.ledger)}. It holds nothing that agents were told, said or passed to tools.</p>
 ${report.simulated && html`<p><strong>This is the demo's store. Everything in this report is simulated.</strong></p>`}
 ${sectionsShown(report).map(section)}

@@ -148,7 +148,10 @@ export class Tally {
       ...STEP_COLUMNS.map((name) => steps.of(name)),
     ]);
     return {
-      ...this.#section("gaps", "Gaps in supervision", figures, { gaps: "Gaps" }),
+      ...this.#section("gaps", "Gaps in supervision", figures, {
+        gaps: "Gaps",
+        silences: "Instances that fell silent",
+      }),
       note: `Checks do not stop a watched step, and a traced one is only recorded afterwards. No halt can confirm the end of work that names no instance. The ledger cannot tell an idle fleet from a server that is down.${quiet}`,
       tables: [{ title: "Steps of each agent", columns: ["Agent", ...STEP_COLUMNS], rows }],
     };
@@ -179,7 +182,7 @@ export class Tally {
     const changes = {
       "Policies saved": kinds.of("policy.saved"),
       "Changes of access": this.#listed("access"),
-      "Other changes": this.#listed("settings"),
+      "Changes of settings": this.#listed("settings"),
       "Sign-ins": kinds.of("person.signed_in"),
     };
     const all = { Entries: [...kinds.values()].reduce((sum, count) => sum + count, 0), Steps: this.#steps("Steps") };
@@ -188,12 +191,14 @@ export class Tally {
       this.#section("halts", "Halts", halts, { halts: "Halts and releases" }),
       this.#section("approvals", "Approvals and overrides", approvals, {
         overrides: "Overrides",
+        reopened: "Reopened runs",
         approvals: "Decisions on holds",
       }),
       this.#section("changes", "Policy and access changes", changes, {
         policies: "Policies and agents",
         access: "People, tokens and keys",
-        settings: "Settings and erasures",
+        settings: "Settings",
+        erasures: "Erasures",
       }),
       this.#invariants(),
       this.#gaps(),
