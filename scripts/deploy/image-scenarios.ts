@@ -55,7 +55,7 @@ async function startCore(context: TestContext, pod: ReturnType<typeof podOf>) {
 /** A screen that fails after its first byte is still a 200, so only the log shows it. */
 async function checkScreen(admin: Api, core: { log(): string }): Promise<void> {
   await admin.addAgent("in-the-image");
-  const page = String(await eventually(() => admin.ok("GET", "/agents")));
+  const page = await eventually(() => admin.ok("GET", "/agents")).then(String, () => assert.fail(core.log()));
   assert.match(page, /in-the-image/);
   await admin.ok("GET", /\/_next\/static\/[\w./~-]+/.exec(page)?.[0] ?? assert.fail("The page has no script."));
   assert.doesNotMatch(core.log(), /"level":"(warn|error)"/);
