@@ -140,7 +140,7 @@ export async function whatIsKept(
     {
       code: "elsewhere",
       message:
-        "Earlier backups and exports, and whatever people copied into a policy, or into a note about more than this run.",
+        "Earlier backups and exports, what was sent to a feed, to Slack or to a model that a rule asked, and whatever people copied into a policy, or into a note about more than this run.",
     },
   ];
   return kept.filter((item) => item !== false);
