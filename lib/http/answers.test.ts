@@ -28,7 +28,8 @@ test("a route that writes its own response sends the media type that it names", 
   const reads = ROUTES.filter(({ name, sends }) => sends && /^GET (?!\/proxy|\/v1\/(signal|events))[^{]*$/.test(name));
   expect(reads.length).toBeGreaterThan(4);
   for (const { path, sends } of reads) {
-    const { headers } = await admin.request("GET", path);
+    const query = path === "/v1/report" ? "?from=2026-01-01&to=2026-03-31" : "";
+    const { headers } = await admin.request("GET", path + query);
     expect(sends.mediaTypes, path).toContain(headers.get("content-type").split(";")[0]);
   }
   const { sends } = ROUTES.find(({ path }) => path === "/v1/ledger/entries/{seq}/evidence");

@@ -12,7 +12,7 @@ import { eraseRun, erasureSchema } from "@/lib/features/records/erasure/erase-ru
 import { retentionSchema, setRetention } from "@/lib/features/records/erasure/retention";
 import { bundleSchema } from "@/lib/features/records/evidence-bundle";
 import { proveGrowth } from "@/lib/features/records/queries";
-import { reportQuerySchema } from "@/lib/features/records/reports/format";
+import { reportFileSchema, reportQuerySchema, reportSchema } from "@/lib/features/records/reports/format";
 import reports from "@/lib/features/records/reports/reports.worker";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { nameLedger, signHead } from "@/lib/features/records/sign-head";
@@ -88,7 +88,7 @@ export const ledgerRoutes = [
   route("GET /v1/report", {
     access: "viewer",
     summary: "A period's report for an auditor. It holds no agent's content, and needs a role over the whole fleet.",
-    sends: { mediaTypes: ["text/html", CONTENT_TYPES.json] },
+    sends: { mediaTypes: ["text/html", CONTENT_TYPES.json], schema: z.union([reportFileSchema, reportSchema]) },
     query: reportQuerySchema,
     limited({ caller }) {
       if (caller.tags) throw beyondReach(caller, "A report accounts for every entry of every team");

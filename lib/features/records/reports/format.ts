@@ -76,6 +76,23 @@ export const reportSchema = z.object({
 });
 export type Report = z.infer<typeof reportSchema>;
 
+export const leafSchema = z.looseObject({});
+const hashes = z.array(z.base64());
+
+export const reportFileSchema = z.object({
+  format: z.literal(REPORT_FORMAT),
+  report: reportSchema,
+  checkpoint: z.string(),
+  verifierKey: z.string(),
+  entries: z.array(z.object({ seq: z.int(), leaf: leafSchema, proof: hashes })),
+  peaks: hashes.describe("Of the tree that ends ahead of the period."),
+  consistency: hashes.describe("From the tree that ends with the period to the checkpoint."),
+  signature: z
+    .string()
+    .describe("A signed note with the SHA-256 of every other field but `leaves`, as canonical JSON."),
+  leaves: z.array(leafSchema).describe("All of the period's, or none."),
+});
+
 export const linesOf = ({ lists }: Section): Line[] => lists.flatMap(({ lines }) => lines);
 
 /** The entries that a report must prove: those that it cites, and the two just outside its period. */

@@ -1,6 +1,6 @@
 // Checks a report with no store. Without a key from elsewhere, that shows only that it agrees with the key inside it.
 
-import { z } from "zod";
+import type { z } from "zod";
 import { MAX_RECORD_LENGTH } from "@/lib/base/files/read";
 import { canonicalJson, isObject, readJsonOr } from "@/lib/base/json";
 import { readManifest } from "@/lib/base/package-root";
@@ -15,25 +15,14 @@ import { checkedLeaf, entryFault, LedgerFault, Verifier, type VerifyOptions } fr
 import { closed, readOpening, restOfList } from "../long-json";
 import { claimsOf } from "./claims";
 import { tell } from "./entry-words";
-import { entriesCited, linesOf, REPORT_FORMAT, type Report, reportSchema } from "./format";
+import { entriesCited, leafSchema, linesOf, REPORT_FORMAT, type Report, reportFileSchema } from "./format";
 import { requireSigned, signatureOfPage } from "./signature";
 import { lineOf, Tally } from "./tally";
 
 type Options = VerifyOptions & { key?: NoteKey };
 
-const anyObject = z.looseObject({});
-const hashesField = z.array(z.base64().transform(fromBase64));
-const envelopeSchema = z.looseObject({ verifierKey: z.string(), signature: z.string(), leaves: z.array(anyObject) });
-const signedSchema = z.object({
-  format: z.literal(REPORT_FORMAT),
-  report: reportSchema,
-  checkpoint: z.string(),
-  entries: z.array(z.object({ seq: z.int(), leaf: anyObject, proof: hashesField })),
-  /** Of the tree that ends ahead of the period. */
-  peaks: hashesField,
-  /** From the tree that ends with the period to the checkpoint. */
-  consistency: hashesField,
-});
+const envelopeSchema = reportFileSchema.pick({ verifierKey: true, signature: true, leaves: true }).loose();
+const signedSchema = reportFileSchema.omit({ signature: true, leaves: true });
 type Signed = z.infer<typeof signedSchema>;
 
 const notWhole = () => new LedgerFault("The file is not whole, or is not a report as Checksix writes it.");
@@ -54,7 +43,7 @@ function checkCited({ report, entries }: Signed, size: number, root: string): Ma
   const leaves = new Map<number, Leaf>();
   for (const { seq, leaf, proof } of entries) {
     const text = canonicalJson(leaf);
-    if (!verifyInclusion(seq - 1, size, hashLeaf(text), proof, fromBase64(root)))
+    if (!verifyInclusion(seq - 1, size, hashLeaf(text), proof.map(fromBase64), fromBase64(root)))
       throw entryFault(seq, "was changed: its proof does not lead to the checkpoint's root");
     leaves.set(seq, checkedLeaf({ seq, leaf: text, salt: null, content: null }));
   }
@@ -98,7 +87,7 @@ export async function verifyReport(
 
   const [count, end] = [last - first + 1, holdsEveryLeaf ? last : first - 1];
   const passedThrough = checkpoints.filter(({ size }) => end >= first && size >= first - 1 && size <= end);
-  const [tally, verifier] = [new Tally(), new Verifier(passedThrough, new Frontier(first - 1, peaks))];
+  const [tally, verifier] = [new Tally(), new Verifier(passedThrough, new Frontier(first - 1, peaks.map(fromBase64)))];
   function take(leaf: object): void {
     if (verifier.size === end) throw new LedgerFault("A leaf was added after the period's.");
     const added = verifier.addLeaf(canonicalJson(leaf));
@@ -111,9 +100,9 @@ export async function verifyReport(
     onProgress?.(verifier.size - first + 1, count);
   }
   for (const leaf of leaves) take(leaf);
-  for await (const line of restOfList(opening, lines, notWhole)) take(readOr(anyObject, line, notWhole));
+  for await (const line of restOfList(opening, lines, notWhole)) take(readOr(leafSchema, line, notWhole));
   if (verifier.size < end) throw entryFault(verifier.size + 1, `was removed: the period reaches to entry ${last}`);
-  if (end >= first && !grewFrom(verifier.head, head, signed.consistency))
+  if (end >= first && !grewFrom(verifier.head, head, signed.consistency.map(fromBase64)))
     throw entryFault(last, "or one before it was changed: the leaves do not lead to the checkpoint's root");
 
   for (const kept of checkpoints.filter((checkpoint) => !passedThrough.includes(checkpoint))) {
