@@ -146,7 +146,7 @@ export class CallLog {
     if (call.link.step !== decision || this.#acts.get(call) === step) return false;
     const [reported, permitted] = [texts.args, call.args.texts].map((args) => args?.stored?.text ?? args?.sent);
     const hasOtherArgs = reported !== undefined && permitted !== undefined && reported !== permitted;
-    return hasOtherArgs || tool !== call.link.tool || (ok === true && call.state === "ok");
+    return hasOtherArgs || (tool ?? call.link.tool) !== call.link.tool || (ok === true && call.state === "ok");
   }
 
   #madeAnyway(step: LoggedStep, key: string): Call | undefined {
