@@ -29,13 +29,12 @@ const MAX_COST_IN_PLACE = 120_000;
 /** A decision may go on losing to other calls of its conversation for this long. */
 const MAX_TRYING_MS = MINUTE_MS;
 
-interface Attempt {
-  since: number;
+/** What one step has tried so far, over all the times that it is prepared. */
+export interface Attempt {
+  since?: number;
   /** What was found outside the lock, and of what. */
   verdict?: { policy: Policy; log: CallLog | undefined; version: number | undefined; broken: Objection[] };
 }
-
-const attempts = new WeakMap<StepHead, Attempt>();
 
 /** Before the lock, with a turn for other work after each rule. */
 export async function compileRules(policy: Policy, tool: string): Promise<void> {
@@ -55,7 +54,7 @@ async function isAnsweredUnjudged(tx: Tx, step: StepHead, { agent, traced }: Pre
 }
 
 /** Sets the step's `brokenRules`, or gives what must first be done outside the lock. It changes nothing in the store. */
-export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep): Promise<Errand | undefined> {
+export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep, attempt: Attempt): Promise<Errand | undefined> {
   const { agent, reading, parentRunId: tokenRunId, follows, parentId } = prepared;
   const { name, tags, policy } = agent;
   const args = reading.texts?.args;
@@ -66,8 +65,7 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
   const looksBack = rules.some((rule) => expressionOf(rule).looksBack);
   const lineage = looksBack ? await lineageAhead(tx, name, step, { tokenRunId, follows, parentId }) : [];
   const log = looksBack ? await callLogOf(tx, lineage) : undefined;
-  const attempt = attempts.get(step) ?? { since: tx.now };
-  if (typeof log === "function") return withinPatience(tx, step, attempt, log);
+  if (typeof log === "function") return withinPatience(tx, attempt, log);
 
   const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
   const decision = {
@@ -85,7 +83,7 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
     return undefined;
   }
 
-  return withinPatience(tx, step, attempt, async ({ pool }) => {
+  return withinPatience(tx, attempt, async ({ pool }) => {
     // Often the cost was only that of parsing many small values, which stay parsed. So each try gets further.
     for (let parsed = -1; parsed < countParsed(pastNow()); await nextTurn()) {
       parsed = countParsed(pastNow());
@@ -99,8 +97,8 @@ export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep)
   });
 }
 
-function withinPatience(tx: Tx, step: StepHead, attempt: Attempt, errand: Errand): Errand {
-  attempts.set(step, attempt);
+function withinPatience(tx: Tx, attempt: Attempt, errand: Errand): Errand {
+  attempt.since ??= tx.now;
   if (tx.now - attempt.since < MAX_TRYING_MS) return errand;
   const message =
     "The conversation kept changing while this call's rules were worked out. Nothing was recorded; try again.";

@@ -28,7 +28,7 @@ import { Asking } from "./ask-rules";
 import { recordRepeat, replacePermit } from "./counted-once";
 import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
-import { compileRules, judgeRules } from "./judge-rules";
+import { type Attempt, compileRules, judgeRules } from "./judge-rules";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
 import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
@@ -48,6 +48,7 @@ export function recordStep(
   const step = sent.head;
   let errand: Errand | undefined;
   let asking: Asking | undefined;
+  const attempt: Attempt = {};
   return writeInOrder(core, caller.name, step, async (earlierQueued) => {
     if (errand) await errand(core);
     errand = undefined;
@@ -63,7 +64,7 @@ export function recordStep(
         if (await isFarBehind(tx, caller.name, step.run))
           errand = () => writeWithHistory(core, caller.name, step.run, () => {});
         else if ((await isStale(tx, step, prepared)) || (asking && (await asking.isStale(tx, prepared)))) return true;
-        else if (meetsRules) errand = await judgeRules(tx, step, prepared);
+        else if (meetsRules) errand = await judgeRules(tx, step, prepared, attempt);
         return errand !== undefined;
       },
       async write(tx) {
