@@ -12,7 +12,7 @@ export default defineConfig({
   expect: { timeout: 30_000 },
   // Each test has a server of its own.
   fullyParallel: true,
-  workers: 2,
+  workers: 3,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   use: {
