@@ -54,7 +54,12 @@ async function isAnsweredUnjudged(tx: Tx, step: StepHead, { agent, traced }: Pre
 }
 
 /** Sets the step's `brokenRules`, or gives what must first be done outside the lock. It changes nothing in the store. */
-export async function judgeRules(tx: Tx, step: StepHead, prepared: PreparedStep, attempt: Attempt): Promise<Errand | undefined> {
+export async function judgeRules(
+  tx: Tx,
+  step: StepHead,
+  prepared: PreparedStep,
+  attempt: Attempt,
+): Promise<Errand | undefined> {
   const { agent, reading, parentRunId: tokenRunId, follows, parentId } = prepared;
   const { name, tags, policy } = agent;
   const args = reading.texts?.args;
