@@ -12,7 +12,7 @@ export default defineConfig({
   expect: { timeout: 30_000 },
   // Each test has a server of its own.
   fullyParallel: true,
-  workers: 3,
+  workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   use: {

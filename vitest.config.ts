@@ -21,7 +21,7 @@ export default defineConfig({
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
     // More than there are cores, since many tests spend their time waiting out leases and locks.
-    maxWorkers: 4,
+    maxWorkers: 3,
     // Loading the core once for each worker, and not for each file, halves the run.
     isolate: false,
   },
