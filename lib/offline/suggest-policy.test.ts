@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { PRESET_NAMES, PRESETS } from "@/lib/rules/policy/presets";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import type { Suggestion } from "./suggest-policy";
 
 test("a suggestion allows what sound runs did, keeps what the fleet demands, and can be saved", async () => {
@@ -49,36 +49,42 @@ test("a watched run that looped sets no limit", async () => {
   expect(suggestion).toMatchObject({ runsLeftOut: 1, tools: [{ tool: "search" }], policy: { maxCycles: 10 } });
 });
 
-test.each(DIALECTS)("rules are drafted across turns on %s, and then judge live calls in shadow", async (dialect) => {
-  const { admin } = await testServer({ dialect });
-  const shop = await admin.addAgent("shop", {}, ["sales"]);
-  async function cancel(id: string, status: string) {
-    const [first, second] = [1, 2].map((turn) => ({ run: `${id}-${turn}`, conversation: id }));
-    const args = { order_id: id };
-    await shop.act((await shop.decide("get_order", { ...first, args })).id, { ...first, output: { status } });
-    return shop.decide("cancel_order", { ...second, args });
-  }
-  for (const id of ["A1", "B2", "C3"]) await cancel(id, "pending");
-  await cancel("D4", "shipped");
-  // A conversation is left out whole, though it went wrong only in a later turn.
-  const looping = { run: "D4-3", conversation: "D4" };
-  for (let cycle = 0; cycle < 10; cycle++) await shop.act((await shop.decide("get_help", looping)).id, looping);
+test.each(ROUTINE_DIALECTS)(
+  "rules are drafted across turns on %s, and then judge live calls in shadow",
+  async (dialect) => {
+    const { admin } = await testServer({ dialect });
+    const shop = await admin.addAgent("shop", {}, ["sales"]);
+    async function cancel(id: string, status: string) {
+      const [first, second] = [1, 2].map((turn) => ({ run: `${id}-${turn}`, conversation: id }));
+      const args = { order_id: id };
+      await shop.act((await shop.decide("get_order", { ...first, args })).id, { ...first, output: { status } });
+      return shop.decide("cancel_order", { ...second, args });
+    }
+    for (const id of ["A1", "B2", "C3"]) await cancel(id, "pending");
+    await cancel("D4", "shipped");
+    // A conversation is left out whole, though it went wrong only in a later turn.
+    const looping = { run: "D4-3", conversation: "D4" };
+    for (let cycle = 0; cycle < 10; cycle++) await shop.act((await shop.decide("get_help", looping)).id, looping);
 
-  const suggest = () => admin.ok<Suggestion>("GET", "/v1/agents/shop/policy/suggestion");
-  const { policy, rules } = await suggest();
-  expect(rules).toMatchObject([
-    { rule: { name: "order-id-pending", tools: ["cancel_order"], action: "shadow" }, runs: 3, calls: 3 },
-    { rule: { name: "order-id-only-once" } },
-  ]);
-  for (const readsContent of [true, false]) {
-    const person = await admin.addPerson(`reads-${readsContent}`, "operator", { tags: ["sales"], readsContent });
-    expect((await person.ok("GET", "/v1/agents/shop/policy/suggestion")).rules).toEqual(readsContent ? rules : []);
-  }
-  await admin.ok("PUT", "/v1/agents/shop/policy", policy);
-  expect((await suggest()).rules).toEqual([]);
-  expect((await cancel("E5", "pending")).findings).toEqual([]);
-  expect(await cancel("F6", "shipped")).toMatchObject({ outcome: "proceed", findings: [{ code: "order-id-pending" }] });
-});
+    const suggest = () => admin.ok<Suggestion>("GET", "/v1/agents/shop/policy/suggestion");
+    const { policy, rules } = await suggest();
+    expect(rules).toMatchObject([
+      { rule: { name: "order-id-pending", tools: ["cancel_order"], action: "shadow" }, runs: 3, calls: 3 },
+      { rule: { name: "order-id-only-once" } },
+    ]);
+    for (const readsContent of [true, false]) {
+      const person = await admin.addPerson(`reads-${readsContent}`, "operator", { tags: ["sales"], readsContent });
+      expect((await person.ok("GET", "/v1/agents/shop/policy/suggestion")).rules).toEqual(readsContent ? rules : []);
+    }
+    await admin.ok("PUT", "/v1/agents/shop/policy", policy);
+    expect((await suggest()).rules).toEqual([]);
+    expect((await cancel("E5", "pending")).findings).toEqual([]);
+    expect(await cancel("F6", "shipped")).toMatchObject({
+      outcome: "proceed",
+      findings: [{ code: "order-id-pending" }],
+    });
+  },
+);
 
 test("the presets answer one attack from mildest to gravest, and keep the agent's tools", async () => {
   const { admin } = await testServer();

@@ -10,6 +10,8 @@ import { Api } from "./api";
 import { availableDialects, createScratchStore, type ScratchStore, templateOf } from "./databases";
 
 export const DIALECTS = availableDialects();
+/** For slow tests, which only `npm run test:long` repeats on PostgreSQL. */
+export const ROUTINE_DIALECTS = DIALECTS.filter((dialect) => dialect === "sqlite" || process.env.MODE === "long");
 
 export async function scratchStore(dialect?: Dialect, original?: StoreLocation): Promise<ScratchStore> {
   const store = await createScratchStore(dialect, original);

@@ -3,7 +3,7 @@ import { openStore } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { TestAgent } from "@/lib/testing/api";
 import { runCli, spawnServer } from "@/lib/testing/processes";
-import { DIALECTS, scratchStore } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, scratchStore } from "@/lib/testing/server";
 import { LONG, seeded } from "./support";
 
 const KILLS = LONG ? 200 : 2;
@@ -13,7 +13,7 @@ const MAX_ANSWERS_BEFORE_KILL = 60;
 /** Longer than a commit, so that the kill can land anywhere in one. */
 const MAX_KILL_DELAY_MS = 30;
 
-test.each(DIALECTS)(
+test.each(ROUTINE_DIALECTS)(
   `on %s, kill -9 at ${KILLS} random moments loses no answered step`,
   { timeout: KILLS * 45_000 },
   async (dialect) => {

@@ -5,7 +5,7 @@ import { openStore } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api } from "@/lib/testing/api";
 import { runCli, spawnServer } from "@/lib/testing/processes";
-import { DIALECTS, scratchStore } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, scratchStore } from "@/lib/testing/server";
 import { LONG, seeded } from "./support";
 
 const KILLS = LONG ? 40 : 2;
@@ -16,7 +16,7 @@ const KILL_WORKERS = fileURLToPath(new URL("kill-workers.cjs", import.meta.url))
 /** The long one is read in the pool. On SQLite, both are written by a thread. */
 const CONTENTS = { long: "The parcel left the depot. ".repeat(10_000), short: "Where is it?" };
 
-test.each(DIALECTS)(
+test.each(ROUTINE_DIALECTS)(
   `on %s, workers killed mid-step at ${KILLS} or more random moments lose nothing and repeat nothing`,
   { timeout: KILLS * 45_000 },
   async (dialect) => {

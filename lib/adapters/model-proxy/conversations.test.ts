@@ -2,7 +2,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { describe, expect, test } from "vitest";
 import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { clockOf } from "@/lib/features/reviews/hold-clock";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { NEVER, proxiedAgent } from "@/lib/testing/ways-in/proxied";
 import { wholeOf } from "@/lib/testing/ways-in/upstream";
@@ -71,7 +71,7 @@ describe.each(MODEL_CLIENTS)("$name", ({ name, open, stream }) => {
   });
 });
 
-describe.each(DIALECTS)("a halt of one turn on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a halt of one turn on %s", (dialect) => {
   const open = MODEL_CLIENTS[1].open;
 
   test("cuts a later turn on another core, refuses the next, and spares a twin", async () => {
@@ -120,7 +120,7 @@ describe.each(DIALECTS)("a halt of one turn on %s", (dialect) => {
   });
 });
 
-describe.each(DIALECTS)("a resend on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a resend on %s", (dialect) => {
   const [whole, streamed] = MODEL_CLIENTS.slice(4).map(({ open }) => open);
 
   async function streaming() {

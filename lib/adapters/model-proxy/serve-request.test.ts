@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Api } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { outlastHold } from "@/lib/testing/ways-in/outlast-hold";
 import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
@@ -105,7 +105,7 @@ function deferred() {
   return { promise, resolve };
 }
 
-describe.each(DIALECTS)("runs on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("runs on %s", (dialect) => {
   test("a tool result finds its run on another core, and history is not recorded again", async () => {
     const { agent, upstream, store, steps } = await setUp(undefined, { dialect });
     const other = new Api((await testServer({ store })).url, agent.key);

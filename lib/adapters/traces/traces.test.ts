@@ -10,7 +10,7 @@ import { retireSilentInstances } from "@/lib/features/kill-switch/signal/retire-
 import { readTotals } from "@/lib/features/rollups/queries";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { startNode } from "@/lib/testing/processes";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { MAX_EXPORT_BYTES } from "./read-export.worker";
 
@@ -37,7 +37,7 @@ async function summaryOf({ entries }, agent) {
 }
 const WHOLE = { runs: 1, calls: 2, responses: 1, tokens: 600, findings: ["injection"] };
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("an agent that sends traces is checked, is given no permit, and is never said to have stopped", async () => {
     const server = await testServer({ dialect });
     const { admin, core, entries, clock } = server;

@@ -6,7 +6,7 @@ import { MINUTE_MS } from "@/lib/base/time";
 import { startHalt } from "@/lib/features/kill-switch/halts/start-halt";
 import { openStore } from "@/lib/ledger/store";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 import type { NewAlert } from "./alert";
 import { GIVE_UP_AFTER_MS } from "./deliver";
@@ -63,7 +63,7 @@ async function setUp(options?: TestServerOptions) {
   };
 }
 
-describe.each(DIALECTS)("alerts on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("alerts on %s", (dialect) => {
   test("an alert reaches each type of destination as text, links to its screen and resolves itself", async () => {
     const { add, raise, resolve, drained, receiver, url } = await setUp({ dialect });
     await add("slack");

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, type TestServerOptions, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 import { STORM_UPDATE_MS } from "./page";
 import { raiseAlert } from "./raise";
@@ -54,7 +54,7 @@ const everywhere = (...reasons: string[]) => ({
   pagerduty: reasons.filter((reason) => !reason.startsWith("released")),
 });
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("the halt of an agent, then the fleet, then a tag: each is told at once, in order, and pages anew", async () => {
     const { admin, told, receiver } = await setUp({ dialect });
     await admin.halt(agent("ada"), "ada");

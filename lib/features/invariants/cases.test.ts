@@ -5,7 +5,7 @@ import { INVARIANT_CODES } from "@/lib/rules/invariants/catalogue";
 import { OfflineRun } from "@/lib/rules/judging/offline-run";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { stepSchema } from "@/lib/rules/step";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 
 const KINDS = ["passing", "violating", "near-miss"];
 const file = parse(readFileSync(new URL("../../rules/invariants/fixtures/cases.yaml", import.meta.url), "utf8"), {
@@ -50,22 +50,25 @@ describe("with no store", () => {
   });
 });
 
-test.each(DIALECTS)("every case gets the same findings from a server on %s, with real votes", async (dialect) => {
-  const { admin } = await testServer({ dialect });
-  const [ada, ...voters] = [await admin.addAgent("ada"), await admin.addAgent("bo"), await admin.addAgent("cy")];
-  for (const [position, one] of cases.entries()) {
-    if (one.policy !== cases[position - 1]?.policy) await admin.ok("PUT", "/v1/agents/ada/policy", one.policy);
-    let sent;
-    let answer;
-    for (const { vote, run, parentRun, ...step } of one.steps.flatMap(expand)) {
-      if (!vote) sent = { ...step, run: `${run}-${position}`, parentRun: parentRun && `${parentRun}-${position}` };
-      else if (vote === "override")
-        await admin.ok("POST", `/v1/reviews/${answer.review}/override`, { code: "OTHER", note: "Urgent" });
-      else
-        for (const voter of vote === "reject" ? voters.slice(1) : voters)
-          await voter.ok("POST", `/v1/reviews/${answer.review}/votes`, { vote });
-      answer = await ada.step(sent);
+test.each(ROUTINE_DIALECTS)(
+  "every case gets the same findings from a server on %s, with real votes",
+  async (dialect) => {
+    const { admin } = await testServer({ dialect });
+    const [ada, ...voters] = [await admin.addAgent("ada"), await admin.addAgent("bo"), await admin.addAgent("cy")];
+    for (const [position, one] of cases.entries()) {
+      if (one.policy !== cases[position - 1]?.policy) await admin.ok("PUT", "/v1/agents/ada/policy", one.policy);
+      let sent;
+      let answer;
+      for (const { vote, run, parentRun, ...step } of one.steps.flatMap(expand)) {
+        if (!vote) sent = { ...step, run: `${run}-${position}`, parentRun: parentRun && `${parentRun}-${position}` };
+        else if (vote === "override")
+          await admin.ok("POST", `/v1/reviews/${answer.review}/override`, { code: "OTHER", note: "Urgent" });
+        else
+          for (const voter of vote === "reject" ? voters.slice(1) : voters)
+            await voter.ok("POST", `/v1/reviews/${answer.review}/votes`, { vote });
+        answer = await ada.step(sent);
+      }
+      expect.soft(found(one, answer.findings), `${one.invariant} ${one.name}`).toEqual(wanted(one));
     }
-    expect.soft(found(one, answer.findings), `${one.invariant} ${one.name}`).toEqual(wanted(one));
-  }
-});
+  },
+);

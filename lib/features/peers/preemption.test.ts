@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { OfflineContest } from "@/lib/rules/inversion/contest";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { signSurfaces } from "./jobs";
 
 const ROUTES = ["north", "south", "east"];
@@ -28,7 +28,7 @@ async function untilHalted(agent, name = "habit") {
   throw new Error("The peer was never caught.");
 }
 
-describe.each(DIALECTS)("preemption on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("preemption on %s", (dialect) => {
   test("is confirmed across runs, exactly when a decision log would confirm it, until it is dismissed", async () => {
     const { admin, core, entries } = await testServer({ dialect });
     const ada = await admin.addAgent("ada");

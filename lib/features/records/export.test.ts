@@ -9,7 +9,7 @@ import { Frontier, hashLeaf } from "@/lib/ledger/merkle";
 import { MAX_PAGE_BYTES } from "@/lib/ledger/pages";
 import { newSigningKey, parseSigningKey } from "@/lib/ledger/signed-note";
 import { runCli } from "@/lib/testing/processes";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { downloadLedger } from "./download";
 import { eraseExpired } from "./erasure/retention";
 import { verifyPeriod } from "./period";
@@ -46,7 +46,7 @@ async function ticking(dialect, ticks) {
   return { ...server, seqs, at, between, download, erase };
 }
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("every period verifies, with exactly its own entries", async () => {
     const { between, download, seqs, at } = await ticking(dialect, 7);
     for (let from = 1; from <= 8; from++) {

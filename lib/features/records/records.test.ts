@@ -9,7 +9,7 @@ import { newSigningKey, parseSigningKey } from "@/lib/ledger/signed-note";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { eraseExpired } from "./erasure/retention";
 import { verifyBundle } from "./evidence-bundle";
 import { ledgerFilterSchema, searchLedger } from "./search";
@@ -22,7 +22,7 @@ async function* linesOf(text) {
 const verifiedEntries = async (text) => (await verifyBundle(linesOf(text), (entry) => entry)).entries;
 const bytes = (text) => Buffer.from(text, "base64");
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("content is erased on request and by age, and the proofs still hold", async () => {
     const { admin, core, clock, entries, store } = await testServer({ dialect });
     const ada = await admin.addAgent("ada");

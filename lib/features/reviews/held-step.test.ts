@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { canonicalJson, readJson } from "@/lib/base/json";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { fieldsOf } from "./held-fields";
 import { MAX_LISTED_ARGS_LENGTH } from "./held-steps.worker";
 import { tendReviews } from "./jobs";
@@ -24,7 +24,7 @@ async function heldMail(storedContent: string, approval: unknown = "person", opt
 
 const UNSEEN = { status: 409, body: { code: "hold_not_shown" } };
 
-describe.each(DIALECTS)("a held step on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a held step on %s", (dialect) => {
   test.each(["masked", "none"])("is shown whole though content is %s, for the hold's life only", async (stored) => {
     const { admin, core, path, decide, send } = await heldMail(stored, "person", { dialect });
     expect(await admin.ok("GET", path)).toMatchObject({ approvable: true, held: { tool: "mail", args: ARGS } });

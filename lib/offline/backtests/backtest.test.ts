@@ -5,7 +5,7 @@ import { FLEET } from "@/lib/features/fleet/agents/current-policies";
 import type { BacktestReport, BacktestView } from "@/lib/offline/answers";
 import type { PolicyDocument } from "@/lib/rules/policy/schema";
 import type { TestAgent } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { backtest } from "./backtest";
 import { ABANDONED_AFTER_MS } from "./queries";
 
@@ -41,7 +41,7 @@ const changesIn = ({ newlyStopped, newlyPassed, newlyFlagged, noLongerFlagged }:
     items.map(({ run, recorded, draft }) => `${change} ${run} ${draft.check ?? recorded.check}`),
   );
 
-describe.each(DIALECTS)("a backtest on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a backtest on %s", (dialect) => {
   test("runs in its worker, shows what would newly stop and pass, and changes nothing", async () => {
     const { ada, admin, entries } = await setUp({ tools: { read: {} } }, { dialect });
     await work(ada, "short", ["read"]);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { runCli } from "@/lib/testing/processes";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { MAX_ATTEMPTS } from "./attempts";
 import { INVITATION_LIFE_MS, inviteFirstAdmin } from "./invitations";
 
@@ -18,7 +18,7 @@ const joinAs = (url, name, invitation) =>
 const signIn = (url, email, guess = password) =>
   new Api(url).request("POST", "/auth/sign-in", { email, password: guess });
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("a link makes one sign-in, and disabling the person ends their sign-ins, tokens and streams", async () => {
     const { admin, url, entries } = await testServer({ dialect });
     const invitation = await admin.ok("POST", "/v1/invitations", { role: "oncall" });

@@ -5,12 +5,12 @@ import { storeFile } from "@/lib/base/db/location";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api } from "@/lib/testing/api";
 import { runCli } from "@/lib/testing/processes";
-import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
+import { DIALECTS, ROUTINE_DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 
 const person = { email: "kim@example.com", password: "a long enough password" };
 const withAdmin = { CHECKSIX_ADMIN_EMAIL: person.email, CHECKSIX_ADMIN_PASSWORD: person.password };
 
-test.each(DIALECTS)(
+test.each(ROUTINE_DIALECTS)(
   "a backup of a serving %s store restores verified, halted, and with its approvals expired",
   async (dialect) => {
     const { admin, store } = await testServer({ dialect, env: withAdmin });

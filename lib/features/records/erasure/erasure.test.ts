@@ -9,7 +9,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { runOnPostgres } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { eraseExpired } from "./retention";
 import { MAX_ENTRIES_PER_WRITE } from "./store";
@@ -114,7 +114,7 @@ async function expectNoTrace({ core, store }) {
   await verifyStore(core.db);
 }
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("erasing a run leaves none of its text in any table or file, and says what it took", async () => {
     const server = await markedRun(dialect);
     const { admin, ada, core, store } = server;

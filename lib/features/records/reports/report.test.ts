@@ -6,7 +6,7 @@ import { DAY_MS, toIso } from "@/lib/base/time";
 import { newSigningKey, parseSigningKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { drillServer } from "@/lib/testing/drills";
 import { runCli } from "@/lib/testing/processes";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { findOrCreateSigner } from "../signing-key";
 import { reportQuerySchema } from "./format";
 import { signText } from "./signature";
@@ -65,73 +65,79 @@ async function busyQuarter(dialect) {
   return server;
 }
 
-test.each(DIALECTS)("on %s, a report tells the period, holds no content, and fails on any change", async (dialect) => {
-  const { core, admin } = await busyQuarter(dialect);
-  const [text, page] = [await written(core), await written(core, { format: "html" })];
-  const { report, verifierKey } = JSON.parse(text);
-  const key = parseVerifierKey(verifierKey);
-  expect(text + page).not.toMatch(/PRIVATE|Ignore all/);
-  expect(page).toContain("Refunds &#60;b&#62;look");
+test.each(ROUTINE_DIALECTS)(
+  "on %s, a report tells the period, holds no content, and fails on any change",
+  async (dialect) => {
+    const { core, admin } = await busyQuarter(dialect);
+    const [text, page] = [await written(core), await written(core, { format: "html" })];
+    const { report, verifierKey } = JSON.parse(text);
+    const key = parseVerifierKey(verifierKey);
+    expect(text + page).not.toMatch(/PRIVATE|Ignore all/);
+    expect(page).toContain("Refunds &#60;b&#62;look");
 
-  expect(figuresOf(report, "drills")).toMatchObject({ Passed: 1, Failed: 0 });
-  expect(figuresOf(report, "halts")).toEqual({ "By people": 2, "By tripwires": 0, "As drills": 1 });
-  expect(figuresOf(report, "approvals")).toMatchObject({ "Steps held": 1, Approved: 1, Rejected: 0 });
-  expect(figuresOf(report, "gaps")).toMatchObject({ "Steps never seen": 7 });
-  expect(figuresOf(report, "entries")).toEqual({ Entries: report.last, Steps: 5 });
-  expect(textsOf(report, "approvals")).toEqual(["admin approved pay for billing, in the run run."]);
-  expect(textsOf(report, "changes")).toContain("admin saved version 1 of the policy of billing.");
-  expect(textsOf(report, "entries")).toEqual(['ann recorded future.thing {"n":1}.']);
-  expect(report.timesToStop.rows[1].slice(4)).toEqual([1, 1, 1]);
-  expect(report.timelines[1].lines.map((line) => line.text.replace(/[\d.]+ m?s\b/, "T"))).toEqual([
-    "admin saved version 1 of the policy of billing.",
-    "The approval check held a step of billing, in the run run.",
-    "The injection check flagged a step of billing, in the run attacked.",
-    "admin halted the agent billing.",
-    "1 call in flight: refund.",
-    "Late: billing reported that refund had succeeded in the run late, T after the halt.",
-    "billing/pod-1 stopped, T after the halt.",
-    "Not known to have stopped: billing/pod-2.",
-    "admin released the halt, after T.",
-  ]);
+    expect(figuresOf(report, "drills")).toMatchObject({ Passed: 1, Failed: 0 });
+    expect(figuresOf(report, "halts")).toEqual({ "By people": 2, "By tripwires": 0, "As drills": 1 });
+    expect(figuresOf(report, "approvals")).toMatchObject({ "Steps held": 1, Approved: 1, Rejected: 0 });
+    expect(figuresOf(report, "gaps")).toMatchObject({ "Steps never seen": 7 });
+    expect(figuresOf(report, "entries")).toEqual({ Entries: report.last, Steps: 5 });
+    expect(textsOf(report, "approvals")).toEqual(["admin approved pay for billing, in the run run."]);
+    expect(textsOf(report, "changes")).toContain("admin saved version 1 of the policy of billing.");
+    expect(textsOf(report, "entries")).toEqual(['ann recorded future.thing {"n":1}.']);
+    expect(report.timesToStop.rows[1].slice(4)).toEqual([1, 1, 1]);
+    expect(report.timelines[1].lines.map((line) => line.text.replace(/[\d.]+ m?s\b/, "T"))).toEqual([
+      "admin saved version 1 of the policy of billing.",
+      "The approval check held a step of billing, in the run run.",
+      "The injection check flagged a step of billing, in the run attacked.",
+      "admin halted the agent billing.",
+      "1 call in flight: refund.",
+      "Late: billing reported that refund had succeeded in the run late, T after the halt.",
+      "billing/pod-1 stopped, T after the halt.",
+      "Not known to have stopped: billing/pod-2.",
+      "admin released the halt, after T.",
+    ]);
 
-  expect(await verify(text, { key })).toContain("Nothing in the period was left out");
-  await verify(JSON.stringify(JSON.parse(text), null, 2), { key });
-  await verifyPage(linesOf(page.replaceAll("\n", "\n\n")), { key });
-  const stranger = parseVerifierKey(parseSigningKey(newSigningKey("other")).verifierKey);
-  await expect(verify(text, { key: stranger })).rejects.toThrow("not signed by the key");
-  await expect(verifyPage(linesOf(page.replace("<dd>1<", "<dd>2<")), { key })).rejects.toThrow("was changed");
-  await expect(verify(text.slice(0, -4))).rejects.toThrow("not whole");
+    expect(await verify(text, { key })).toContain("Nothing in the period was left out");
+    await verify(JSON.stringify(JSON.parse(text), null, 2), { key });
+    await verifyPage(linesOf(page.replaceAll("\n", "\n\n")), { key });
+    const stranger = parseVerifierKey(parseSigningKey(newSigningKey("other")).verifierKey);
+    await expect(verify(text, { key: stranger })).rejects.toThrow("not signed by the key");
+    await expect(verifyPage(linesOf(page.replace("<dd>1<", "<dd>2<")), { key })).rejects.toThrow("was changed");
+    await expect(verify(text.slice(0, -4))).rejects.toThrow("not whole");
 
-  const signer = findOrCreateSigner(core.settings);
-  const lies = [
-    (file) => file.report.sections[0].figures[0].value++,
-    (file) => file.report.sections[1].lists[0].lines.pop(),
-    (file) => file.report.sections.pop(),
-    (file) => file.entries.pop(),
-    (file) => Object.assign(file.leaves[0], { facts: null }),
-    (file) => file.entries[0].leaf.at++,
-    (file) => file.report.last-- && file.leaves.pop(),
-    (file) => file.leaves.push(file.leaves[0]),
-    ...JSON.parse(text).leaves.flatMap((_, index) => [
-      (file) => file.leaves.splice(index, 1),
-      (file) => file.leaves[index].at++,
-    ]),
-  ];
-  for (const lie of lies)
-    await expect(verify(changed(text, lie, signer), { key })).rejects.toMatchObject({ name: "LedgerFault" });
-  for (const edit of [(file) => file.report.timelines[1].lines.pop(), (file) => Object.assign(file, { note: "Fine" })])
-    await expect(verify(changed(text, edit), { key })).rejects.toThrow("changed after it was signed");
+    const signer = findOrCreateSigner(core.settings);
+    const lies = [
+      (file) => file.report.sections[0].figures[0].value++,
+      (file) => file.report.sections[1].lists[0].lines.pop(),
+      (file) => file.report.sections.pop(),
+      (file) => file.entries.pop(),
+      (file) => Object.assign(file.leaves[0], { facts: null }),
+      (file) => file.entries[0].leaf.at++,
+      (file) => file.report.last-- && file.leaves.pop(),
+      (file) => file.leaves.push(file.leaves[0]),
+      ...JSON.parse(text).leaves.flatMap((_, index) => [
+        (file) => file.leaves.splice(index, 1),
+        (file) => file.leaves[index].at++,
+      ]),
+    ];
+    for (const lie of lies)
+      await expect(verify(changed(text, lie, signer), { key })).rejects.toMatchObject({ name: "LedgerFault" });
+    for (const edit of [
+      (file) => file.report.timelines[1].lines.pop(),
+      (file) => Object.assign(file, { note: "Fine" }),
+    ])
+      await expect(verify(changed(text, edit), { key })).rejects.toThrow("changed after it was signed");
 
-  const path = `/v1/report?${new URLSearchParams({ ...ALL_TIME, format: "summary" })}`;
-  const refusal = await (await admin.addPerson("lead", "admin", { tags: ["money"] })).request("GET", path);
-  expect([refusal.status, refusal.body.detail]).toEqual([403, expect.stringContaining("every entry of every team")]);
-  const auditor = await admin.addPerson("auditor", "viewer", { readsContent: false });
-  expect((await auditor.ok("GET", path)).timelines).toHaveLength(3);
+    const path = `/v1/report?${new URLSearchParams({ ...ALL_TIME, format: "summary" })}`;
+    const refusal = await (await admin.addPerson("lead", "admin", { tags: ["money"] })).request("GET", path);
+    expect([refusal.status, refusal.body.detail]).toEqual([403, expect.stringContaining("every entry of every team")]);
+    const auditor = await admin.addPerson("auditor", "viewer", { readsContent: false });
+    expect((await auditor.ok("GET", path)).timelines).toHaveLength(3);
 
-  const { leaf } = await core.db.entry.findUniqueOrThrow({ where: { seq: 3 } });
-  await core.db.entry.update({ where: { seq: 3 }, data: { leaf: leaf.replace('"actor":"', '"actor":"x') } });
-  await expect(written(core)).rejects.toThrow("was changed or removed");
-});
+    const { leaf } = await core.db.entry.findUniqueOrThrow({ where: { seq: 3 } });
+    await core.db.entry.update({ where: { seq: 3 }, data: { leaf: leaf.replace('"actor":"', '"actor":"x') } });
+    await expect(written(core)).rejects.toThrow("was changed or removed");
+  },
+);
 
 test("a period holds its own entries and the halts in force, and an empty one verifies", async () => {
   const { core, admin, clock } = await testServer();

@@ -21,7 +21,7 @@ import { Api } from "@/lib/testing/api";
 import { TEST_SECRET } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
+import { DIALECTS, ROUTINE_DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
 import { freePort } from "@/scripts/testing/postgres";
 import { examineSecret } from "./examine";
@@ -256,7 +256,7 @@ describe("on SQLite", () => {
   });
 });
 
-test.each(DIALECTS)("with a %s store's secret lost, only serving needs it, until a reset", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("with a %s store's secret lost, only serving needs it, until a reset", async (dialect) => {
   const { store, stop, again, permit, admin, core: first } = await busyStore({ dialect });
   await expect(resetSecret(first, "local:test", store, true)).rejects.toThrow("not lost");
   await stop();
@@ -274,7 +274,7 @@ test.each(DIALECTS)("with a %s store's secret lost, only serving needs it, until
   expect(await again(url)).toMatchObject({ outcome: "proceed", seq: permit.seq });
 });
 
-describe.each(DIALECTS)("a backup of a %s store", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a backup of a %s store", (dialect) => {
   async function backedUp() {
     const busy = await busyStore({ dialect });
     const path = join(busy.store.dataFolder, "backup.db");
