@@ -13,6 +13,8 @@ export default defineConfig({
   // Each test has a server of its own.
   fullyParallel: true,
   workers: 2,
+  // The slowest run only in `npm run test:long`.
+  grepInvert: process.env.MODE === "long" ? undefined : /@long/,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   use: {

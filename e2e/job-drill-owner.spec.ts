@@ -8,10 +8,9 @@ const TIME_ZONE = "America/New_York";
 
 test.use({ timezoneId: TIME_ZONE });
 
-test("a drill owner schedules next quarter's drill, runs one now, and hands over a report that an auditor verifies", async ({
-  app,
-  page,
-}) => {
+test("a drill owner schedules next quarter's drill, runs one now, and hands over a report that an auditor verifies", {
+  tag: "@long",
+}, async ({ app, page }) => {
   await app.signIn(page, "oncall", "olga");
   const agent = await busyAgent(app, "billing", { heedsSignal: true });
   const button = (name: string) => page.getByRole("button", { name, exact: true });

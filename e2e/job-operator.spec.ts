@@ -4,10 +4,9 @@ const [ATTACKS, NOISE] = [4, 96];
 const ONE_BY_ONE = 10;
 const POLICY = { tools: { search: {} }, checks: { "allow-list": "flag" } };
 
-test("an operator clears a queue of 100 by keyboard, finds the noisiest check, loosens it with a backtest, and sees the effect", async ({
-  app,
-  page,
-}) => {
+test("an operator clears a queue of 100 by keyboard, finds the noisiest check, loosens it with a backtest, and sees the effect", {
+  tag: "@long",
+}, async ({ app, page }) => {
   await app.admin.ok("PUT", "/v1/policy", POLICY);
   const ada = await app.admin.addAgent("ada");
   // Repeats would share a row, so each flag has an agent or a tool of its own.
