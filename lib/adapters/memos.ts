@@ -75,7 +75,6 @@ export class Memos extends MemoKeys {
   }
 
   #commit(write: (tx: Tx) => Promise<void>): Promise<void> {
-    if (this.#run === undefined) return this.core.writer.writeGrouped(this.agent, write);
     return writeInOrder(this.core, this.agent, { run: this.#run }, async () => ({ write }));
   }
 }
