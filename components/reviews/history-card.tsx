@@ -24,6 +24,8 @@ function sentenceOf({ kind, actor, facts }: Leaf<ReviewEventKind>): string {
       return `${by} decided: ${resultOf(facts)}`;
     case "review.corrected":
       return `${by} corrected it to ${resultOf(facts)}`;
+    case "review.reopened":
+      return `${by} reopened it`;
     case "review.voted":
       return `${by} voted to ${facts.vote}`;
     case "review.counted":

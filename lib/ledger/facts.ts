@@ -52,10 +52,11 @@ export interface Facts {
   "review.flagged": OfReview & { seq: number; check?: string };
   "review.sampled": OfReview;
   "review.noted": OfReview;
-  "review.assigned": OfReview & { assignee: string | null };
+  "review.assigned": OfReview & { assignee: string | null; was?: string };
   "review.voted": OfReview & { vote: string; provider?: string };
   "review.decided": Closing & { was?: string };
   "review.corrected": Closing & { was?: string };
+  "review.reopened": OfReview & { was: string };
   "review.counted": Closing & Tally & { timeIsUp: boolean };
   "review.expired": Closing & { cause?: "restore" | "watch" | "secret"; askAgain?: true };
   "review.bypassed": Closing & Tally & { tag: string; code: string; was: string };
@@ -68,7 +69,7 @@ export interface Facts {
   "preemption.scored": PreemptionFacts;
   "contest.opened": { peer: string; point: string };
   "contest.indicated": OfContest & { track: Track; indicators: number; receiptSeq: number };
-  "contest.dismissed": OfContest & { indicators: number };
+  "contest.dismissed": OfContest & { indicators: number; earlierDismissalSeq?: number };
   "surface.signed": OfContest & Signature;
   "verification.given": { peer: string; finding: PeerFinding; expiresAt: number };
   "verification.reopened": { peer: string; evidenceSeq: number };

@@ -1,13 +1,12 @@
 import type { Job } from "@/lib/features/core";
 import { measureInvariants } from "@/lib/features/invariants/measure";
 import { measurePeers } from "@/lib/features/peers/measure";
-import { measureReviews } from "@/lib/features/reviews/measure";
 import type { Measure } from "@/lib/features/rollups/measure";
 import { foldEntries } from "@/lib/features/rollups/roll-up";
 import { measureSteps } from "@/lib/features/runs/measure";
 import type { Store } from "@/lib/ledger/store";
 
-const MEASURES: readonly Measure[] = [measureSteps, measurePeers, measureReviews, measureInvariants];
+const MEASURES: readonly Measure[] = [measureSteps, measurePeers, measureInvariants];
 
 export const rollUp = (store: Store, stopped?: AbortSignal): Promise<number> => foldEntries(store, MEASURES, stopped);
 

@@ -27,20 +27,21 @@ export async function requireReviewer(tx: Tx, name: string | null): Promise<void
   if (!role || !atLeast(role, "operator")) throw noReviewer(name);
 }
 
-export async function appendAssignment(tx: Tx, actor: Actor, review: Review, assignee: string | null): Promise<void> {
+/** Gives the position of its entry, if it changed anything. */
+export async function appendAssignment(tx: Tx, actor: Actor, review: Review, assignee: string | null) {
   if (review.state !== "open") throw alreadyClosed(review);
-  if (review.assignee === assignee) return;
+  if (review.assignee === assignee) return undefined;
   const reviewer = assignee === null ? undefined : (await tx.view(credentialsView)).people.get(assignee);
   if (reviewer && !reachesAgent(reviewer, agentNamed(await tx.view(rosterView), review.agent)))
     throw noReviewer(assignee);
-  appendToReview(tx, review, { kind: "review.assigned", actor, facts: { assignee } });
   await tx.db.review.update({ where: { id: review.id }, data: { assignee } });
+  const facts = { assignee, was: review.assignee ?? undefined };
+  return appendToReview(tx, review, { kind: "review.assigned", actor, facts });
 }
 
 export function assignReview(store: Store, actor: Actor, id: string, assignee: string | null) {
   return store.writer.write(async (tx) => {
     await requireReviewer(tx, assignee);
-    await appendAssignment(tx, actor, await reviewNamed(tx.db, id), assignee);
-    return { id, assignee };
+    return { id, assignee, entry: await appendAssignment(tx, actor, await reviewNamed(tx.db, id), assignee) };
   });
 }

@@ -6,11 +6,16 @@ import { tallySchema } from "@/lib/rules/answers";
 const textOrNull = z.string().nullable();
 const refusal = { code: z.string(), detail: z.string() };
 
-export const reviewStateSchema = z.object({
+const reviewStateSchema = z.object({
   id: z.string(),
   state: z.string(),
   label: z.enum(["confirmed", "false_alarm", "unreviewed"]).optional(),
 });
+
+const entry = seq.optional().describe("Where the ledger has the change. It is absent if nothing changed.");
+
+export const reviewChangeSchema = reviewStateSchema.extend({ entry });
+export const assignedSchema = z.object({ id: z.string(), assignee: textOrNull, entry });
 
 export const reviewSummarySchema = reviewStateSchema.extend({
   kind: z.string(),
@@ -50,7 +55,11 @@ export const heldFieldSchema = z.object({
 });
 export type HeldField = z.infer<typeof heldFieldSchema>;
 
-export const bulkResultSchema = z.object({ done: texts, refused: z.array(z.object({ id: z.string(), ...refusal })) });
+export const bulkResultSchema = z.object({
+  done: texts,
+  entries: z.array(seq).describe("Where the ledger has the changes."),
+  refused: z.array(z.object({ id: z.string(), ...refusal })),
+});
 export type BulkResult = z.infer<typeof bulkResultSchema>;
 
 export const runsHaltedSchema = z.object({

@@ -6,7 +6,16 @@ import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { closeHold, requireTimeLeft } from "./close-hold";
-import { alreadyClosed, closeReview, isBallot, labelOf, optionalNote, reviewNamed, STATE_OF_LABEL } from "./review";
+import {
+  alreadyClosed,
+  closeReview,
+  holdIsFinal,
+  isBallot,
+  labelOf,
+  optionalNote,
+  reviewNamed,
+  STATE_OF_LABEL,
+} from "./review";
 import { canBeShown, requireShown } from "./show-held-step";
 
 const STATE_OF_DECISION = { approve: "approved", reject: "rejected", ...STATE_OF_LABEL } as const;
@@ -20,7 +29,8 @@ type Decision = z.infer<typeof decisionSchema>;
 export const correctionSchema = z.object({ label: z.enum(["confirmed", "false_alarm"]), note: optionalNote });
 type Correction = z.infer<typeof correctionSchema>;
 
-const resultOf = (review: Review) => ({ id: review.id, state: review.state, label: labelOf(review) });
+const stateOf = (review: Review) => ({ id: review.id, state: review.state, label: labelOf(review) });
+const resultOf = (closed: Review) => ({ ...stateOf(closed), entry: closed.closedSeq ?? undefined });
 
 /** It refuses only before it has changed anything. */
 export async function appendDecision(
@@ -54,9 +64,9 @@ export async function decideReview(core: Core, actor: Actor, id: string, decisio
 export function correctLabel(store: Store, actor: Actor, id: string, { label, note }: Correction) {
   return store.writer.write(async (tx) => {
     const review = await reviewNamed(tx.db, id);
-    if (review.kind === "hold") throw conflict("review_is_hold", "The decision on a hold is final.");
+    if (review.kind === "hold") throw holdIsFinal();
     const was = labelOf(review);
-    if (was === label) return resultOf(review);
+    if (was === label) return stateOf(review);
     const kind = was === undefined ? "review.decided" : "review.corrected";
     return resultOf(await closeReview(tx, review, STATE_OF_LABEL[label], { kind, actor, note, facts: { was } }));
   });

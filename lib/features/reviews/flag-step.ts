@@ -19,6 +19,8 @@ export const handFlagSchema = z.object({
 });
 type HandFlag = z.infer<typeof handFlagSchema>;
 
+export const handFlagKey = (seq: number, blamed: string): string => `hand ${seq} ${blamed}`;
+
 /** A second flag on the same step joins the first, while that is open. */
 export function flagStep(store: Store, actor: Actor, { seq, check: blamed = "", note }: HandFlag) {
   const { check, code } = findingNamed(blamed);
@@ -28,7 +30,7 @@ export function flagStep(store: Store, actor: Actor, { seq, check: blamed = "", 
     const leaf = entry && parseLeaf(entry.leaf);
     if (leaf?.kind !== "step") throw notFound("step", String(seq));
     const { at, agent, runId, run, step, tool, facts } = leaf;
-    const repeatKey = `hand ${seq} ${blamed}`;
+    const repeatKey = handFlagKey(seq, blamed);
     let review = await tx.db.review.findUnique({ where: { repeatKey } });
     if (!review) {
       const lifetimeMs = (await tx.view(rosterView)).get(agent)?.policy.flagLifetimeMs ?? DEFAULT_FLAG_LIFETIME_MS;

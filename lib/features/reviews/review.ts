@@ -58,6 +58,9 @@ export function alreadyClosed(review: Review): Problem {
   return conflict("review_closed", `This review was already closed as ${result}${by}.`);
 }
 
+export const holdIsFinal = (): Problem =>
+  conflict("review_is_hold", "The decision on a hold is final, since its agent may have acted on it.");
+
 const newEvents: Batch<ReviewEvent[]> = {
   create: () => [],
   flush: (db, events) => insertRows(db, "ReviewEvent", events),

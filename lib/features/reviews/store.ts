@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { among, andEqual, sql } from "@/lib/base/db/sql";
+import { among, andEqual, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { inBatchesOf } from "@/lib/base/lists";
 
@@ -34,6 +34,12 @@ const contentRow = z.object({ seq: z.number(), content: z.string() });
 export const contentsUpTo = (db: Db, seqs: number[], maxBytes: number) =>
   sql`SELECT "seq", "content" FROM "Entry"
     WHERE "seq" ${among(seqs)} AND octet_length("content") <= ${maxBytes}`.rows(db, contentRow);
+
+const entryRow = TABLES.Entry.pick({ leaf: true, content: true });
+
+export const entryUpTo = (db: Db, seq: number, maxBytes: number) =>
+  sql`SELECT "leaf", "content" FROM "Entry"
+    WHERE "seq" = ${seq} AND COALESCE(octet_length("content"), 0) <= ${maxBytes}`.first(db, entryRow);
 
 export const hasContent = (db: Db, seq: number) =>
   sql`SELECT 1 FROM "Entry" WHERE "seq" = ${seq} AND "content" IS NOT NULL`.exists(db);

@@ -10,7 +10,9 @@ import { haltRunsOfReview, runsHaltSchema } from "@/lib/features/reviews/halt-ru
 import { endMute, muteFlags, muteSchema, mutesInForce } from "@/lib/features/reviews/mutes";
 import { acknowledgeBypass, overrideBallot, overrideSchema } from "@/lib/features/reviews/override-ballot";
 import { queueFilterSchema } from "@/lib/features/reviews/queue";
+import { reopenFlag, reopeningSchema } from "@/lib/features/reviews/reopen-flag";
 import { readHeldFields } from "@/lib/features/reviews/show-held-step";
+import { undoChanges, undoSchema } from "@/lib/features/reviews/undo";
 import { ownReview, ownReviews, ownStep, wholeFleet } from "../limited";
 import { route } from "../route";
 
@@ -35,6 +37,15 @@ export const reviewRoutes = [
     body: bulkSchema,
     limited: (call) => ownReviews(call, call.body.ids, call.body.decision),
     handle: ({ core, caller, body }) => actInBulk(core, caller.actor, body),
+  }),
+  route("POST /v1/reviews/undo", {
+    access: "operator",
+    summary: "Take back your own labels or assignments, by the entries that their answers gave.",
+    body: undoSchema,
+    async limited(call) {
+      for (const seq of call.body.entries) await ownStep({ ...call, body: { seq } });
+    },
+    handle: ({ core, caller, body }) => undoChanges(core, caller.actor, body.entries),
   }),
   route("GET /v1/reviews/{id}", {
     access: "agent or viewer",
@@ -70,6 +81,13 @@ export const reviewRoutes = [
     body: correctionSchema,
     limited: (call) => ownReviews(call, [call.params.id], call.body.label),
     handle: ({ core, caller, params, body }) => correctLabel(core, caller.actor, params.id, body),
+  }),
+  route("POST /v1/reviews/{id}/reopen", {
+    access: "operator",
+    summary: "Put a closed flag or sample back in the queue.",
+    body: reopeningSchema,
+    limited: ownReview,
+    handle: ({ core, caller, params, body }) => reopenFlag(core, caller.actor, params.id, body.note),
   }),
   route("PUT /v1/reviews/{id}/assignee", {
     access: "operator",

@@ -51,6 +51,7 @@ const isOnlyCounted = anyOf(
   "review.noted",
   "review.assigned",
   "review.corrected",
+  "review.reopened",
   "provenance.recorded",
   "preemption.reported",
   "preemption.scored",
