@@ -8,7 +8,7 @@ const EXPIRY_OPTIONS = [
 ];
 
 export function ExpiryField() {
-  return <Select label="Expires" name="expiresInDays" options={EXPIRY_OPTIONS} />;
+  return <Select label="Expires" name="expiresInDays" data-path="expiresAt" options={EXPIRY_OPTIONS} />;
 }
 
 export function expiryOf({ optional }: Values): string | undefined {

@@ -1,5 +1,6 @@
 "use client";
 import { skipToken, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import type { z } from "zod";
 import type * as sources from "@/app/data/sources";
 import { withQuery } from "@/components/ui/links";
@@ -48,10 +49,18 @@ export const readSource = <Name extends keyof Sources>(name: Name, params: Param
 // A key begins with the process that answers. The two are refreshed apart, so that a dashboard which hangs does not
 // freeze the fleet's state.
 
+/** After Back, Next.js gives a screen the very data that it had the first time, however old. */
+const shownBefore = new WeakSet<Live<unknown>>();
+
 /** The data, read again whenever the ledger moves. */
-export function useLive<Data>({ url, data }: Live<Data>): Data {
-  const queryFn = () => patiently(() => readData<Data>(url));
-  return useQuery({ queryKey: ["dashboard", url], queryFn, initialData: () => data }).data ?? data;
+export function useLive<Data>(live: Live<Data>): Data {
+  const queryFn = () => patiently(() => readData<Data>(live.url));
+  const { data, refetch } = useQuery({ queryKey: ["dashboard", live.url], queryFn, initialData: () => live.data });
+  useEffect(() => {
+    if (shownBefore.has(live)) void refetch();
+    shownBefore.add(live);
+  }, [live, refetch]);
+  return data ?? live.data;
 }
 
 /** The same for a component that has no first value. Null waits. */

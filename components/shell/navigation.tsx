@@ -3,7 +3,7 @@ import { CircleUser } from "lucide-react";
 import { usePathname } from "next/navigation";
 import { usePerson } from "@/components/live/session";
 import { Link } from "@/components/ui/link";
-import { Name } from "@/components/ui/text";
+import { OneLine } from "@/components/ui/text";
 import { isOpenTo, PLACES } from "./places";
 
 const ITEM =
@@ -34,7 +34,7 @@ export function Navigation({ onGo }: { onGo?(): void }) {
       ))}
       <Link href="/account" onClick={onGo} aria-current={current("/account")} className={`${ITEM} mt-auto shrink-0`}>
         <CircleUser aria-hidden className="size-4 shrink-0" />
-        <Name>{name}</Name>
+        <OneLine>{name}</OneLine>
         <span className="ml-auto text-xs">{role}</span>
       </Link>
     </nav>

@@ -58,10 +58,10 @@ export function PaletteDialog({ onClose }: { onClose(): void }) {
               key={href}
               value={href}
               onSelect={() => go(href)}
-              className="flex h-8 cursor-pointer items-center justify-between gap-3 rounded-md px-2 aria-selected:bg-sunken aria-selected:font-medium aria-selected:shadow-[inset_2px_0_var(--color-waiting)]"
+              className="flex min-h-8 cursor-pointer items-center justify-between gap-3 rounded-md px-2 py-1 aria-selected:bg-sunken aria-selected:font-medium aria-selected:shadow-[inset_2px_0_var(--color-waiting)]"
             >
               <Name>{label}</Name>
-              <Name className="text-muted text-xs">{kind}</Name>
+              <Name className="max-w-2/5! shrink-0 text-muted text-xs">{kind}</Name>
             </Command.Item>
           ))}
         </Command.List>

@@ -29,9 +29,10 @@ export function CopyBlock({ text, label }: { text: string; label: string }) {
   );
 }
 
+/** A dialog that holds this does not close on Escape. */
 export function ShownOnce({ label, text }: { label: string; text: string }) {
   return (
-    <div className="flex flex-col gap-2">
+    <div data-shown-once className="flex flex-col gap-2">
       <p>Copy the {label.toLowerCase()} now: it is not shown again.</p>
       <CopyBlock label={label} text={text} />
     </div>

@@ -1,29 +1,40 @@
 "use client";
 import clsx from "clsx";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, createContext, type ReactNode, useContext, useId } from "react";
 import { MAX_NOTE_LENGTH } from "@/lib/rules/fields";
+import type { FieldFault } from "./field-fault";
 
 /** 16 px on a phone, where anything smaller makes the browser zoom in. */
 export const CONTROL =
-  "w-full min-w-0 rounded-md border border-edge bg-surface px-2.5 [select&]:pr-7 text-base placeholder:text-muted md:text-sm";
+  "w-full min-w-0 rounded-md border border-edge bg-surface px-2.5 [select&]:pr-7 text-base placeholder:text-muted aria-invalid:border-bad md:text-sm";
 
 interface Labelled {
   label: string;
   hint?: ReactNode;
 }
 
+/** What the server had against the form that a field is in. */
+export const FaultContext = createContext<FieldFault | undefined>(undefined);
+
 interface FieldProps extends Labelled {
-  control(props: { id: string; "aria-describedby"?: string }): ReactNode;
+  control(props: { id: string; "aria-describedby"?: string; "aria-invalid"?: true }): ReactNode;
 }
 
 function Field({ label, hint, control }: FieldProps) {
-  const id = useId();
+  const [id, fault] = [useId(), useContext(FaultContext)];
+  const isAtFault = fault?.controlId === id;
+  const describedBy = clsx(isAtFault && `${id}-fault`, hint && `${id}-hint`);
   return (
     <div className="flex min-w-0 flex-col gap-1">
       <label htmlFor={id} className="font-medium">
         {label}
       </label>
-      {control({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {control({ id, "aria-describedby": describedBy || undefined, "aria-invalid": isAtFault || undefined })}
+      {isAtFault && (
+        <p id={`${id}-fault`} role="alert" className="wrap-anywhere text-bad">
+          {fault.message}
+        </p>
+      )}
       {hint && (
         <p id={`${id}-hint`} className="text-muted text-xs">
           {hint}
@@ -33,8 +44,13 @@ function Field({ label, hint, control }: FieldProps) {
   );
 }
 
+/** With no `max`, a browser takes years of six digits, which `Date` cannot read. */
+export const LATEST: Record<string, string> = { date: "9999-12-31", "datetime-local": "9999-12-31T23:59" };
+
 export function Input({ label, hint, className, ...props }: Labelled & ComponentProps<"input">) {
-  const control = (ids: object) => <input {...ids} className={clsx(CONTROL, "h-9", className)} {...props} />;
+  const control = (ids: object) => (
+    <input {...ids} max={LATEST[props.type ?? ""]} className={clsx(CONTROL, "h-9", className)} {...props} />
+  );
   return <Field label={label} hint={hint} control={control} />;
 }
 

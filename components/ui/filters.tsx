@@ -17,8 +17,7 @@ const MAX_FILTERS_UNFOLDED = 2;
 export const FILTER = clsx(CONTROL, "h-9 border-edge/60!");
 
 export function Filters({ children }: { children: ReactNode }) {
-  const filtered = useUrlParams().params.size > 0;
-  const [open, setOpen] = useState(filtered);
+  const [open, setOpen] = useState(useUrlParams().isFiltered);
   const folds = Children.count(children) > MAX_FILTERS_UNFOLDED;
   return (
     <search className="flex flex-wrap items-center gap-2 print:hidden">
@@ -72,6 +71,7 @@ export function TextFilter({ name, label }: { name: string; label: string }) {
     <input
       key={value}
       type="search"
+      name={name}
       aria-label={label}
       placeholder={label}
       defaultValue={value}

@@ -1,9 +1,12 @@
 "use client";
-import type { FormEvent, ReactNode } from "react";
+import { LoaderCircle } from "lucide-react";
+import { type FormEvent, type MouseEvent, type ReactNode, useState } from "react";
 import { z } from "zod";
 import { useCommand } from "@/components/live/use-command";
 import type { Result } from "@/lib/base/result";
 import { Button, type ButtonVariant } from "./button";
+import { FaultContext } from "./field";
+import { type FieldFault, faultIn } from "./field-fault";
 import { FailureNotice } from "./notice";
 import { useInBrowser } from "./time";
 
@@ -40,7 +43,15 @@ export interface FormProps<Value> {
   children?: ReactNode;
 }
 
-/** Sends a command, and shows why if it fails. What was typed stays. */
+/** The answer to the first click may come before the second, or the first may have opened the form. */
+function ignoreSecondClick(event: MouseEvent) {
+  if (event.detail > 1) event.preventDefault();
+}
+
+/**
+ * Sends a command. If it fails, what was typed stays, and the reason stands beside the field at fault. Give a field
+ * `data-path` if the request knows it by another name.
+ */
 export function Form<Value>({
   submit,
   submitLabel,
@@ -50,20 +61,27 @@ export function Form<Value>({
   children,
 }: FormProps<Value>) {
   const { run, pending, failure } = useCommand(submit);
+  const [fault, setFault] = useState<FieldFault>();
   // Until scripts have loaded, the browser would submit the form itself.
   const ready = useInBrowser();
   async function onSubmit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    const result = await run(valuesOf(new FormData(event.currentTarget)));
-    if (!result.failure) onDone?.(result.value);
+    const form = event.currentTarget;
+    setFault(undefined);
+    const result = await run(valuesOf(new FormData(form)));
+    if (!result.failure) return onDone?.(result.value);
+    const found = faultIn(form, result.failure);
+    setFault(found);
+    if (found) document.getElementById(found.controlId)?.focus();
   }
   return (
-    <form method="post" onSubmit={onSubmit} className="flex flex-col gap-3">
-      {children}
-      <FailureNotice failure={failure} />
+    <form method="post" onSubmit={onSubmit} aria-busy={pending} className="flex flex-col gap-3">
+      <FaultContext value={fault}>{children}</FaultContext>
+      {!fault && <FailureNotice failure={failure} />}
       <div className="mt-1 flex flex-wrap justify-end gap-2">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" variant={variant} disabled={pending || !ready}>
+        <Button type="submit" variant={variant} disabled={pending || !ready} onClick={ignoreSecondClick}>
+          {pending && <LoaderCircle aria-hidden className="motion-safe:animate-spin" />}
           {submitLabel}
         </Button>
       </div>

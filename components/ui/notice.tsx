@@ -38,16 +38,17 @@ export function Notice({ tone = "neutral", link, actions, children }: NoticeProp
   );
 }
 
-/** Plain words, then the code and the layer at fault. */
+/** Plain words. A fault that is not the person's own also has its code and layer, to look up in the runbook. */
 export function FailureNotice({ failure }: { failure: Failure | undefined }) {
   if (!failure) return null;
   return (
     <Notice tone="bad">
       {failure.message}{" "}
-      <code className="font-mono text-xs">
-        {failure.code}
-        {failure.status >= 500 && ` (${failure.layer})`}
-      </code>
+      {failure.status >= 500 && (
+        <code className="font-mono text-xs">
+          {failure.code} ({failure.layer})
+        </code>
+      )}
     </Notice>
   );
 }

@@ -24,6 +24,13 @@ interface TableProps<Row> {
 /** For a cell with nothing to say. */
 export const NONE = <span className="text-muted">–</span>;
 
+/**
+ * Text that may break anywhere lets a column shrink to one letter. With these, a column is as wide as its longest word,
+ * up to a limit, and a wide screen gives a name one line.
+ */
+const WHOLE_WORDS =
+  "[&_.wrap-anywhere]:wrap-break-word [&_td]:wrap-break-word [&_td]:max-w-[55vw] md:[&_td]:max-w-xl md:[&_[data-name]]:w-max md:[&_[data-name]]:max-w-72";
+
 /** Put it in a `flush` card. */
 export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Row>) {
   if (rows.length === 0) return empty;
@@ -39,7 +46,7 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a box that scrolls must be reachable by keyboard.
     <section aria-label={label} tabIndex={0} className="relative overflow-x-auto">
-      <table className="w-full max-md:[&_bdi.truncate]:max-w-32 md:[&_bdi.truncate]:max-w-72">
+      <table className={clsx("w-full", WHOLE_WORDS)}>
         <thead>
           <tr>
             {shown.map((column) => (

@@ -28,16 +28,22 @@ function revealed(text: string): ReactNode {
   );
 }
 
-/** A name or an id: one line, cut short if it is long, with all of it on hover. */
+/** A name or an id. It wraps and is never cut, since replicas differ only in their last letters. */
 export function Name({ children, className }: { children: string; className?: string }) {
   return (
     <bdi
-      title={children}
-      className={clsx(
-        "inline-block max-w-[min(100%,20rem)] truncate align-bottom [text-decoration:inherit]",
-        className,
-      )}
+      data-name
+      className={clsx("wrap-anywhere inline-block max-w-full align-top [text-decoration:inherit]", className)}
     >
+      {revealed(children)}
+    </bdi>
+  );
+}
+
+/** For where only one line fits: cut short if it is long, with all of it on hover. */
+export function OneLine({ children, className }: { children: string; className?: string }) {
+  return (
+    <bdi title={children} className={clsx("inline-block max-w-[min(100%,20rem)] truncate align-bottom", className)}>
       {revealed(children)}
     </bdi>
   );

@@ -1,5 +1,7 @@
 "use client";
+import clsx from "clsx";
 import { useSyncExternalStore } from "react";
+import { DAY_MS } from "@/lib/base/time";
 import { formatDuration } from "./format";
 
 function everySecond(tick: () => void): () => void {
@@ -24,42 +26,58 @@ export const useInBrowser = (): boolean =>
 
 export const formatUtc = (at: number): string => `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
+/** Within this, the clock alone leaves no doubt of the day. */
+const RECENT_MS = DAY_MS / 2;
+/** Within this, the day leaves no doubt of the year. */
+const NEAR_MS = 150 * DAY_MS;
+
+const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+const DAY = { month: "short", day: "2-digit" } as const;
+
+function offsetOf(date: Date): string {
+  const minutes = -date.getTimezoneOffset();
+  const digits = [Math.abs(minutes) / 60, Math.abs(minutes) % 60].map((part) => `${Math.floor(part)}`.padStart(2, "0"));
+  return `UTC${minutes < 0 ? "−" : "+"}${digits.join(":")}`;
+}
+
+/** Its length does not depend on the zone, so the server can keep just the room that the reader's time will take. */
 function formatLocal(at: number, full: boolean): string {
-  const date = new Date(at);
-  const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
-  if (full)
-    return date.toLocaleString(undefined, {
-      ...clock,
-      year: "numeric",
-      month: "short",
-      day: "numeric",
-      timeZoneName: "short",
-    });
-  const today = new Date();
-  if (date.toDateString() === today.toDateString()) return date.toLocaleTimeString(undefined, clock);
-  const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
-  return date.toLocaleString(undefined, { ...clock, second: undefined, year, month: "short", day: "numeric" });
+  const [date, age] = [new Date(at), Date.now() - at];
+  const write = (parts: Intl.DateTimeFormatOptions) => date.toLocaleString("en-US", { ...CLOCK, ...parts });
+  if (full) return `${write({ ...DAY, year: "numeric", second: "2-digit" })} ${offsetOf(date)}`;
+  if (Math.abs(age) < RECENT_MS) return write({ second: "2-digit" });
+  return write({ ...DAY, year: Math.abs(age) < NEAR_MS ? undefined : "numeric" });
+}
+
+function Stamp({ at, isLocal, children }: { at: number; isLocal?: boolean; children: string }) {
+  const inBrowser = useInBrowser();
+  return (
+    // The server has its own zone and clock. The key replaces what it wrote, and its local time is never seen.
+    <time
+      key={String(inBrowser)}
+      suppressHydrationWarning
+      dateTime={new Date(at).toISOString()}
+      title={formatUtc(at)}
+      className={clsx("whitespace-nowrap", isLocal && !inBrowser && "invisible")}
+    >
+      {children}
+    </time>
+  );
 }
 
 /** Local time, with UTC on hover. `full` always gives the date and the zone, as a report should. */
 export function Time({ at, full = false }: { at: number; full?: boolean }) {
   return (
-    <time dateTime={new Date(at).toISOString()} title={formatUtc(at)} className="whitespace-nowrap">
-      {useInBrowser() ? formatLocal(at, full) : formatUtc(at)}
-    </time>
+    <Stamp isLocal at={at}>
+      {formatLocal(at, full)}
+    </Stamp>
   );
 }
 
 /** "3 min ago" or "in 2 h", kept current. */
 export function RelativeTime({ at }: { at: number }) {
-  const now = useNow();
-  const gap = Math.abs(at - (now ?? at));
+  const now = useNow() ?? Date.now();
+  const gap = Math.abs(at - now);
   const distance = gap < 10_000 ? `${Math.round(gap / 1000)} s` : formatDuration(gap);
-  const words =
-    now === undefined ? formatUtc(at) : gap < 2000 ? "just now" : at < now ? `${distance} ago` : `in ${distance}`;
-  return (
-    <time dateTime={new Date(at).toISOString()} title={formatUtc(at)} className="whitespace-nowrap">
-      {words}
-    </time>
-  );
+  return <Stamp at={at}>{gap < 2000 ? "just now" : at < now ? `${distance} ago` : `in ${distance}`}</Stamp>;
 }

@@ -2,7 +2,7 @@ import { problemSchema } from "./answer-fields";
 import { readJsonOr, writeJson } from "./json";
 import { codeOf, messageOf, Problem } from "./problem";
 
-const CALL_TIMEOUT_MS = 15_000;
+export const CALL_TIMEOUT_MS = 15_000;
 
 /** Marks a read that keeps a screen fresh. The core may turn it away, to leave the browser a connection for a halt. */
 export const BACKGROUND_HEADER = "x-checksix-background";
