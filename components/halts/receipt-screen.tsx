@@ -1,6 +1,6 @@
 "use client";
 import { DownloadLink } from "@/components/ledger/download";
-import { useCan, useFleet } from "@/components/live/session";
+import { useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { FindingsList } from "@/components/runs/findings-list";
 import { ButtonLink } from "@/components/ui/button";
@@ -159,7 +159,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
   const mayBeUnlisted = fleet.halts.length < fleet.inForce.real + fleet.inForce.drills && receipt.releasedAt === null;
   const inForce = fleet.halts.find((halt) => halt.id === id) ?? (mayBeUnlisted ? receipt : undefined);
   const { hrefWith, params } = useUrlParams();
-  const canRetire = useCan("oncall") && inForce !== undefined && receipt.waiting > 0;
+  const canRetire = inForce !== undefined && receipt.waiting > 0;
   const states = STATES.filter((state) => counts[state] > 0 || (state !== "resumed" && state !== "unstoppable"));
   const actions = drillId
     ? !isOfAnotherTeam(scope) && <ButtonLink href={`/drills/${drillId}`}>The drill’s report</ButtonLink>
@@ -210,6 +210,7 @@ export function ReceiptScreen({ live }: { live: Live<ReceiptScreenData> }) {
       >
         <ReceiptInstances
           rows={instances}
+          alive={receipt.alive}
           canRetire={canRetire}
           empty={params.size > 0 ? "No instance matches." : "No instance was known in this scope."}
         />

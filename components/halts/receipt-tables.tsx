@@ -34,10 +34,13 @@ function noteOn(row: ReceiptInstance): string {
 export function ReceiptInstances({
   rows,
   canRetire,
+  alive = [],
   empty,
 }: {
   rows: ReceiptInstance[];
   canRetire: boolean;
+  /** The ids of those that answer probes, and so cannot be retired. */
+  alive?: string[];
   empty: string;
 }) {
   return (
@@ -70,7 +73,9 @@ export function ReceiptInstances({
             row.state !== "resumed" && (
               <span className={BESIDE_BUTTON}>
                 {row.stoppedAfterMs === undefined ? "unknown" : formatDuration(row.stoppedAfterMs)}
-                {canRetire && !row.confirmed && <RetireButton {...row} />}
+                {canRetire && !row.confirmed && !alive.includes(idOf(row.agent, row.instance)) && (
+                  <RetireButton {...row} />
+                )}
               </span>
             ),
         },

@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { PAGE_SIZE, pageOf, positionField } from "@/lib/base/paging";
 import { fromStored } from "@/lib/base/parse";
+import { idOf } from "@/lib/features/kill-switch/instances/identity";
+import { readyAmong } from "@/lib/features/kill-switch/instances/store";
 import { listFindings } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
 import { agentsNamed, type Extent, type Scope } from "@/lib/rules/scope";
@@ -82,6 +84,8 @@ export async function loadReceiptScreen(
   const matching = ofAgent(receipt.instances).filter((instance) => !state || instance.state === state);
   const unsettledFirst = ofAgent(receipt.openPermits).toSorted((a, b) => Number(b.open) - Number(a.open));
   const findings = receipt.drillId ? [] : await findingsBefore(db, receipt);
+  const instances = matching.toSorted(slowestFirst).slice(0, MAX_SHOWN_ROWS);
+  const awaited = instances.filter((row) => !isSettled(row)).map((row) => idOf(row.agent, row.instance));
   return {
     ...receipt,
     timeline: await timelineOf(db, receipt, findings),
@@ -90,7 +94,9 @@ export async function loadReceiptScreen(
     unconfirmed: new Set([...stragglersOf(receipt), ...receipt.retired]).size,
     slowestMs: receipt.instances.reduce((slowest, { stoppedAfterMs = 0 }) => Math.max(slowest, stoppedAfterMs), 0),
     matching: matching.length,
-    instances: matching.toSorted(slowestFirst).slice(0, MAX_SHOWN_ROWS),
+    instances,
+    /** Of those not known to have stopped, the ids of those that still answer probes. */
+    alive: await readyAmong(db, awaited, now),
     retired: ofAgent(receipt.retired).slice(0, MAX_SHOWN_ROWS),
     findingsBefore: findings,
     permitCount: receipt.openPermits.length,

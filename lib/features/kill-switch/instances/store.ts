@@ -1,7 +1,7 @@
 // In this SQL an instance is always `i`, and a permit `p`.
 
 import { z } from "zod";
-import { andEqual, type Sql, sql } from "@/lib/base/db/sql";
+import { among, andEqual, type Sql, sql } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { liveInstanceSchema } from "./answers";
@@ -25,6 +25,9 @@ export const HELD_PERMITS = sql`FROM "Permit" p JOIN "Instance" i
 
 export const isConnected = (db: Db, id: string, now: number) =>
   sql`SELECT 1 FROM "Instance" i WHERE i."id" = ${id} AND ${connected(now)}`.exists(db);
+
+export const readyAmong = (db: Db, ids: string[], now: number) =>
+  sql`SELECT i."id" FROM "Instance" i WHERE i."id" ${among(ids)} AND ${ready(now)}`.texts(db);
 
 const liveRow = liveInstanceSchema.extend({ labels: z.string().nullable().transform(storedLabels) });
 
