@@ -12,7 +12,7 @@ test("an admin adds a webhook, tests it, and sees a halt delivered", async ({ ap
   await page.getByLabel("Address").fill(`${receiver.url}/hidden-path`);
   await page.getByRole("button", { name: "Add it" }).click();
   const secret = await page.getByText(/^whsec_/).innerText();
-  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Close" }).click();
 
   await page.getByRole("button", { name: "Test", exact: true }).click();
   await page.getByRole("button", { name: "Send a test" }).click();

@@ -1,6 +1,7 @@
 "use client";
 import { useState } from "react";
 import { addDestination } from "@/app/(dashboard)/alerts/actions";
+import { FLEET } from "@/components/live/session";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, optionsOf, Select, TextArea } from "@/components/ui/field";
@@ -145,6 +146,8 @@ function submit(values: Values) {
 export function AddDestination() {
   return (
     <FormDialog
+      needs="admin"
+      over={FLEET}
       trigger="Add a destination"
       triggerVariant="primary"
       submitLabel="Add it"
@@ -152,7 +155,8 @@ export function AddDestination() {
       result={({ secret }) => (
         <div className="flex flex-col gap-3">
           <Notice tone="good">
-            It is added. Send it a test from <Link href="/alerts/destinations">Destinations</Link>.
+            It is added. Send it a test from {/* Leaving the page would lose the secret. */}
+            {secret ? "Destinations" : <Link href="/alerts/destinations">Destinations</Link>}.
           </Notice>
           {secret && <ShownOnce label="Signing secret" text={secret} />}
         </div>

@@ -1,14 +1,14 @@
 "use client";
 import { resolveAlert } from "@/app/(dashboard)/alerts/actions";
-import { FLEET, useCan } from "@/components/live/session";
+import { FLEET } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ReasonDialog } from "@/components/ui/dialog";
 import { Filters, SelectFilter } from "@/components/ui/filters";
 import { formatActor, formatCount, plural } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
-import { Empty, Notice } from "@/components/ui/notice";
-import { Pager } from "@/components/ui/pager";
+import { Notice } from "@/components/ui/notice";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -39,23 +39,22 @@ function About({ alert }: { alert: ListedAlert }) {
 
 function State({ alert }: { alert: ListedAlert }) {
   const { id, resolvedAt, resolvedBy } = alert;
-  const canResolve = useCan("oncall", alert.agents ? undefined : FLEET) && alert.summary !== SHARED_ALERT;
   if (resolvedAt !== null)
     return <span className="text-muted">{resolvedBy ? `resolved by ${formatActor(resolvedBy)}` : "resolved"}</span>;
   return (
     <span className="inline-flex flex-wrap items-center justify-end gap-2">
       <span className="font-medium">open</span>
-      {canResolve && (
-        <ReasonDialog
-          small
-          trigger="Resolve"
-          title="Resolve this alert"
-          submitLabel="Resolve it"
-          submit={(reason) => resolveAlert({ id, reason })}
-        >
-          <p>It resolves by itself when its cause ends. Resolving it now ends the page and changes nothing else.</p>
-        </ReasonDialog>
-      )}
+      <ReasonDialog
+        needs="oncall"
+        over={alert.agents && alert.summary !== SHARED_ALERT ? undefined : FLEET}
+        small
+        trigger="Resolve"
+        title="Resolve this alert"
+        submitLabel="Resolve it"
+        submit={(reason) => resolveAlert({ id, reason })}
+      >
+        <p>It resolves by itself when its cause ends. Resolving it now ends the page and changes nothing else.</p>
+      </ReasonDialog>
     </span>
   );
 }
@@ -85,9 +84,9 @@ export function AlertsScreen({ live }: { live: Live<Alerts> }) {
         rows={alerts}
         keyOf={({ id }) => id}
         empty={
-          <Empty title="No alerts here">
+          <EmptyPage title="No alerts here">
             Halts, drills and waiting holds raise them. Clear the filters to see them all.
-          </Empty>
+          </EmptyPage>
         }
         columns={[
           { header: "Alert", cell: (alert) => <About alert={alert} /> },

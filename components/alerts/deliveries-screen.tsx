@@ -2,8 +2,7 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Filters, SelectFilter } from "@/components/ui/filters";
-import { Empty } from "@/components/ui/notice";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
@@ -41,7 +40,7 @@ export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDeli
         label="Table of deliveries"
         rows={deliveries}
         keyOf={({ id }) => id}
-        empty={<Empty title="No deliveries here">Test a destination to see one, or clear the filter.</Empty>}
+        empty={<EmptyPage title="No deliveries here">Test a destination to see one, or clear the filter.</EmptyPage>}
         columns={[
           {
             header: "Message",

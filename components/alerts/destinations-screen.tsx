@@ -1,10 +1,10 @@
 "use client";
 import { Check, CircleAlert } from "lucide-react";
 import { changeRouting, removeDestination, testDestination } from "@/app/(dashboard)/alerts/actions";
-import { FLEET, useCan } from "@/components/live/session";
+import { FLEET } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { FormDialog } from "@/components/ui/dialog";
+import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
 import { formatDuration, plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
@@ -64,13 +64,16 @@ const TESTS: Partial<Record<ListedDestination["type"], string>> = {
   feed: "This sends the feed's next entries now.",
 };
 
+const ADMIN = { needs: "admin", over: FLEET } as const;
+
 function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
       <FormDialog
+        {...ADMIN}
         small
         trigger="Test"
-        title={<Prose>{`Test ${name}`}</Prose>}
+        title={`Test ${name}`}
         submitLabel="Send a test"
         submit={() => testDestination({ id })}
         result={({ delivered, result }) => (
@@ -82,9 +85,10 @@ function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
         <p>{TESTS[type] ?? "This sends one message now."}</p>
       </FormDialog>
       <FormDialog
+        {...ADMIN}
         small
         trigger="Headers"
-        title={<Prose>{`Replace the headers of ${name}`}</Prose>}
+        title={`Replace the headers of ${name}`}
         submitLabel="Replace them"
         submit={(values) => changeRouting({ id, headers: headersOf(values) })}
       >
@@ -92,31 +96,25 @@ function Actions({ id, name, type, tags, minSeverity }: ListedDestination) {
       </FormDialog>
       {type !== "heartbeat" && type !== "feed" && (
         <FormDialog
+          {...ADMIN}
           small
           trigger="Routing"
-          title={<Prose>{`What ${name} takes`}</Prose>}
+          title={`What ${name} takes`}
           submitLabel="Save"
           submit={(values) => changeRouting({ id, ...routingOf(values) })}
         >
           <RoutingFields tags={tags} minSeverity={minSeverity} />
         </FormDialog>
       )}
-      <FormDialog
-        small
-        trigger="Remove"
-        title={<Prose>{`Remove ${name}`}</Prose>}
-        submitLabel="Remove it"
-        variant="stop"
-        submit={() => removeDestination({ id })}
-      >
+      <RemoveDialog {...ADMIN} name={name} submit={() => removeDestination({ id })}>
         <p>Its secrets are deleted and nothing more is sent to it. Incidents that are open there stay open.</p>
-      </FormDialog>
+      </RemoveDialog>
     </span>
   );
 }
 
 export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }) {
-  const [destinations, isAdmin] = [useLive(live), useCan("admin", FLEET)];
+  const destinations = useLive(live);
   return (
     <AlertsPage>
       <TableCard
@@ -152,7 +150,7 @@ export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }
               </>
             ),
           },
-          isAdmin && { header: "Actions", buttons: true, cell: (destination) => <Actions {...destination} /> },
+          { header: "Actions", buttons: true, cell: (destination) => <Actions {...destination} /> },
         ]}
       />
     </AlertsPage>

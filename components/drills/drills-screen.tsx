@@ -1,12 +1,10 @@
 "use client";
-import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { ReportLink } from "@/components/report/report-link";
 import { Card } from "@/components/ui/card";
 import { SelectFilter } from "@/components/ui/filters";
-import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import type { Drills } from "@/lib/features/kill-switch/drills/queries";
 import { ENDED_STATES } from "@/lib/features/kill-switch/drills/vocabulary";
 import { DrillsTable } from "./drills-table";
@@ -23,12 +21,8 @@ export function DrillsScreen({ live }: { live: Live<Drills> }) {
       actions={
         <>
           <ReportLink />
-          {useCan("oncall") && (
-            <>
-              <RunDrillNow />
-              <NewSchedule />
-            </>
-          )}
+          <RunDrillNow />
+          <NewSchedule />
         </>
       }
     >
@@ -38,7 +32,7 @@ export function DrillsScreen({ live }: { live: Live<Drills> }) {
         <DrillsTable
           label="Table of drills"
           drills={drills}
-          empty={<Empty title="No reports here">Run a drill over one agent to see how quickly it stops.</Empty>}
+          empty={<EmptyPage title="No reports here">Run a drill over one agent to see how quickly it stops.</EmptyPage>}
         />
       </Card>
       <Pager next={next} />

@@ -5,6 +5,7 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, optionsOf, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { formatDuration } from "@/components/ui/format";
+import { timeZones } from "@/components/ui/time-zones";
 import { keyOf } from "@/lib/base/answer-fields";
 import { MINUTE_MS } from "@/lib/base/time";
 import { DEFAULT_REMINDER_MINUTES, EVERY_LABELS } from "@/lib/features/kill-switch/drills/vocabulary";
@@ -15,6 +16,7 @@ export function RunDrillNow() {
   const router = useRouter();
   return (
     <FormDialog
+      needs="oncall"
       trigger="Run a drill now"
       submitLabel="Start the drill"
       variant="stop"
@@ -38,8 +40,6 @@ function nextQuarter(now: Date): string {
 }
 
 function TimingFields() {
-  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = [...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])];
   return (
     <>
       <Input
@@ -50,7 +50,7 @@ function TimingFields() {
         required
         hint="Later drills keep its time on the local clock."
       />
-      <Select label="Time zone" name="timeZone" options={zones} />
+      <Select label="Time zone" name="timeZone" options={timeZones()} />
       <Select label="Repeats" name="every" options={optionsOf(EVERY_LABELS)} />
       <fieldset>
         <legend className="font-medium">Reminders before</legend>
@@ -87,7 +87,14 @@ function schedule(values: Values) {
 
 export function NewSchedule() {
   return (
-    <FormDialog wide trigger="Schedule drills" triggerVariant="primary" submitLabel="Schedule" submit={schedule}>
+    <FormDialog
+      wide
+      needs="oncall"
+      trigger="Schedule drills"
+      triggerVariant="primary"
+      submitLabel="Schedule"
+      submit={schedule}
+    >
       <div className="grid gap-x-6 gap-y-3 md:grid-cols-2">
         <div className="flex min-w-0 flex-col gap-3">
           <Input label="Name" name="name" placeholder="Fire drill" autoComplete="off" />

@@ -41,6 +41,7 @@ export function PlanFields({ offerRun = false }) {
       {offerRun && chosen.kind === "agent" && (
         <Input
           label="Run"
+          data-path="scope.run"
           hint="Optional. Only this run and its children."
           value={run}
           onChange={({ target }) => setRun(target.value)}
@@ -51,6 +52,7 @@ export function PlanFields({ offerRun = false }) {
       <Input
         label="Deadline in seconds"
         name="deadlineSeconds"
+        data-path="deadlineMs"
         type="number"
         required
         min={0.1}
@@ -70,6 +72,7 @@ export function PlanFields({ offerRun = false }) {
         <Input
           label="Minutes to respond"
           name="respondMinutes"
+          data-path="respondWithinMs"
           type="number"
           required
           min={1}

@@ -1,6 +1,5 @@
 "use client";
 import { addNote, signOff } from "@/app/(dashboard)/drills/actions";
-import { useCan } from "@/components/live/session";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
@@ -42,7 +41,6 @@ function Event({ seq, at, kind, actor, dueAt, text }: ShownReport["entries"][num
 }
 
 function SignOff({ report: { id, scope, endedAt, signedOffAt, signedOffBy } }: { report: ShownReport }) {
-  const canSign = useCan("oncall", scope);
   if (signedOffAt !== null && signedOffBy !== null) {
     return (
       <>
@@ -53,9 +51,11 @@ function SignOff({ report: { id, scope, endedAt, signedOffAt, signedOffBy } }: {
   return (
     <span className="inline-flex flex-wrap items-baseline gap-2">
       Not yet
-      {canSign && endedAt !== null && (
+      {endedAt !== null && (
         <FormDialog
           small
+          needs="oncall"
+          over={scope}
           trigger="Sign off"
           title="Sign off this report"
           submitLabel="Sign it off"
@@ -72,9 +72,11 @@ function SignOff({ report: { id, scope, endedAt, signedOffAt, signedOffBy } }: {
 /** What was planned, who did what, and where the ledger has it. */
 export function ReportRecord({ report }: { report: ShownReport }) {
   const { id, scope, deadlineMs, mode, respondWithinMs, schedule, halt, verdict, entries } = report;
-  const noteButton = useCan("operator", scope) && (
+  const noteButton = (
     <FormDialog
       small
+      needs="operator"
+      over={scope}
       trigger="Add a note"
       submitLabel="Add it"
       submit={({ text }) => addNote({ id, note: text("note") })}

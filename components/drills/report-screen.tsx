@@ -36,7 +36,6 @@ function FireHalt({ id, scope }: Pick<ShownReport, "id" | "scope">) {
 }
 
 function Actions({ report: { id, state, scope, endedAt, schedule } }: { report: ShownReport }) {
-  const isOnCall = useCan("oncall", scope);
   if (endedAt !== null) {
     return (
       <>
@@ -48,10 +47,11 @@ function Actions({ report: { id, state, scope, endedAt, schedule } }: { report: 
       </>
     );
   }
-  if (!isOnCall) return null;
-  if (state === "scheduled" && schedule) return <Reschedule id={id} timeZone={schedule.timeZone} />;
+  if (state === "scheduled" && schedule) return <Reschedule id={id} scope={scope} timeZone={schedule.timeZone} />;
   return (
     <ReasonDialog
+      needs="oncall"
+      over={scope}
       trigger="Call it off"
       title="Call off this drill"
       submitLabel="End the drill"

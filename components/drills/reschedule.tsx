@@ -2,13 +2,23 @@
 import { postponeDrill, skipDrill } from "@/app/(dashboard)/drills/actions";
 import { FormDialog, ReasonDialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
+import type { Scope } from "@/lib/rules/scope";
+
+interface RescheduleProps {
+  id: string;
+  scope: Scope;
+  timeZone: string;
+  small?: boolean;
+}
 
 /** For a drill that is still to come. */
-export function Reschedule({ id, timeZone, small }: { id: string; timeZone: string; small?: boolean }) {
+export function Reschedule({ id, scope, timeZone, small }: RescheduleProps) {
   return (
     <>
       <FormDialog
         small={small}
+        needs="oncall"
+        over={scope}
         trigger="Postpone"
         title="Postpone this drill"
         submitLabel="Postpone it"
@@ -25,6 +35,8 @@ export function Reschedule({ id, timeZone, small }: { id: string; timeZone: stri
       </FormDialog>
       <ReasonDialog
         small={small}
+        needs="oncall"
+        over={scope}
         trigger="Skip"
         title="Skip this drill"
         submitLabel="Skip it"

@@ -1,12 +1,12 @@
 "use client";
 import { useState } from "react";
 import { endSchedule } from "@/app/(dashboard)/drills/actions";
-import { useCan } from "@/components/live/session";
 import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyBlock } from "@/components/ui/copy";
-import { Dialog, ReasonDialog } from "@/components/ui/dialog";
+import { Dialog, RemoveDialog } from "@/components/ui/dialog";
+import { ReasonField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { Empty } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
@@ -43,26 +43,25 @@ function CalendarFeed() {
 }
 
 function Actions({ id, name, plan, timeZone, next }: ListedSchedule) {
-  if (!useCan("oncall", plan.scope)) return null;
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
-      <Reschedule small id={next.id} timeZone={timeZone} />
-      <ReasonDialog
-        small
-        trigger="End"
-        title={<Prose>{`End ${name}`}</Prose>}
+      <Reschedule small id={next.id} scope={plan.scope} timeZone={timeZone} />
+      <RemoveDialog
+        needs="oncall"
+        over={plan.scope}
+        verb="End"
+        name={name}
         submitLabel="End the schedule"
-        variant="stop"
-        submit={(reason) => endSchedule({ id, reason })}
+        submit={({ text }) => endSchedule({ id, reason: text("reason") })}
       >
         <p>Its next drill is skipped and no more are planned. Its reports stay.</p>
-      </ReasonDialog>
+        <ReasonField />
+      </RemoveDialog>
     </span>
   );
 }
 
 export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
-  const canChange = useCan("oncall");
   return (
     <TableCard
       title="Schedules"
@@ -95,7 +94,7 @@ export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
         },
         { header: "Repeats", wide: true, cell: ({ every }) => EVERY_LABELS[every] },
         { header: "Mode", wide: true, cell: ({ plan }) => MODE_LABELS[plan.mode] },
-        canChange && { header: "Actions", buttons: true, cell: (schedule) => <Actions {...schedule} /> },
+        { header: "Actions", buttons: true, cell: (schedule) => <Actions {...schedule} /> },
       ]}
     />
   );

@@ -1,7 +1,6 @@
 "use client";
 import { useState } from "react";
 import { reopenRuns } from "@/app/(dashboard)/halts/actions";
-import { useCan } from "@/components/live/session";
 import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
@@ -22,6 +21,7 @@ function ReopenButton({ group, onDone }: { group: HaltedRunGroup; onDone(result:
   return (
     <FormDialog
       small
+      needs="oncall"
       trigger="Reopen"
       title={`Reopen ${plural(runs, "run")} of ${agent}`}
       submitLabel="Reopen them"
@@ -57,7 +57,6 @@ function ReopenButton({ group, onDone }: { group: HaltedRunGroup; onDone(result:
 
 export function HaltedRunsCard({ groups }: { groups: HaltedRunGroup[] }) {
   const [result, setResult] = useState<Reopened>();
-  const canReopen = useCan("oncall");
   return (
     <Card
       flush
@@ -94,7 +93,7 @@ export function HaltedRunsCard({ groups }: { groups: HaltedRunGroup[] }) {
           },
           { header: "Latest", wide: true, cell: ({ lastAt }) => <RelativeTime at={lastAt} /> },
           { header: "Runs", right: true, cell: ({ runs }) => formatCount(runs) },
-          canReopen && {
+          {
             header: "Reopen",
             buttons: true,
             cell: (group) => <ReopenButton group={group} onDone={setResult} />,

@@ -7,11 +7,10 @@ import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter } from "@/components/ui/filters";
 import { formatActor, formatDuration } from "@/components/ui/format";
 import { NameLink } from "@/components/ui/link";
-import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
-import { Name } from "@/components/ui/text";
+import { Name, OneLine } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { receiptPath } from "@/lib/features/kill-switch/halts/alerts";
@@ -42,14 +41,14 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
   const { params } = useUrlParams();
   const empty =
     params.has("state") || params.has("kind") ? (
-      <Empty title="No halt matches" action={<ButtonLink href="/halts">Clear the filters</ButtonLink>} />
+      <EmptyPage title="No halt matches" action={<ButtonLink href="/halts">Clear the filters</ButtonLink>} />
     ) : (
-      <Empty
+      <EmptyPage
         title="The kill switch has never been used"
         action={<ButtonLink href="/drills">Rehearse it with a drill</ButtonLink>}
       >
         Each halt gets a receipt here, which says who has stopped and who has not.
-      </Empty>
+      </EmptyPage>
     );
   return (
     <TableCard
@@ -60,7 +59,7 @@ function HaltsTable({ rows }: { rows: HaltRow[] }) {
       columns={[
         { header: "Halt of", cell: ({ id, scope }) => <NameLink href={receiptPath(id)} name={describeScope(scope)} /> },
         { header: "State", cell: (halt) => <HaltState {...halt} /> },
-        { header: "Reason", wide: true, cell: ({ reason }) => <Name>{reason}</Name> },
+        { header: "Reason", wide: true, cell: ({ reason }) => <OneLine>{reason}</OneLine> },
         { header: "By", wide: true, cell: ({ actor }) => <Name>{formatActor(actor)}</Name> },
         { header: "Began", cell: ({ at }) => <Time at={at} /> },
         {

@@ -18,7 +18,7 @@ export function InstanceCell({
 }) {
   return (
     <span className="flex flex-wrap gap-x-2">
-      <AgentLink name={agent} className="link min-h-6" />
+      <AgentLink name={agent} className="link min-h-6 max-w-full" />
       {instance ? (
         <Name className="text-muted">{instance}</Name>
       ) : (
@@ -26,7 +26,7 @@ export function InstanceCell({
       )}
       <span className="flex w-full flex-wrap gap-x-2 text-muted text-xs">
         {labelsInOrder(labels).map(([name, value]) => (
-          <bdi key={name} className="[overflow-wrap:anywhere]">
+          <bdi key={name} className="wrap-anywhere max-w-full">
             {name}={value}
           </bdi>
         ))}
@@ -39,6 +39,7 @@ export function RetireButton({ agent, instance }: InstanceName) {
   return (
     <FormDialog
       small
+      needs="oncall"
       trigger="Retire"
       title={`Retire ${describeInstance({ agent, instance })}`}
       submitLabel="Retire it"

@@ -3,14 +3,14 @@ import { Check, CircleHelp, ScrollText, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { probeNow } from "@/app/(dashboard)/halts/actions";
 import { useCoreHeard } from "@/components/live/connection";
-import { FLEET, useCan } from "@/components/live/session";
+import { FLEET } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { useSource } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { formatCount } from "@/components/ui/format";
 import { Empty, FailureNotice } from "@/components/ui/notice";
+import { RoleButton } from "@/components/ui/role-button";
 import { Table } from "@/components/ui/table";
 import { Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
@@ -35,12 +35,12 @@ export function InstancesCard({
   data: InstancesData;
   filter?: ReactNode;
 }) {
-  const [canProbe, canRetire, probe] = [useCan("operator", FLEET), useCan("oncall"), useCommand(probeNow)];
+  const probe = useCommand(probeNow);
   const heard = useCoreHeard();
-  const probeButton = canProbe && total > 0 && (
-    <Button small disabled={probe.pending} onClick={() => probe.run({})}>
+  const probeButton = total > 0 && (
+    <RoleButton needs="operator" over={FLEET} small disabled={probe.pending} onClick={() => probe.run({})}>
       Probe now
-    </Button>
+    </RoleButton>
   );
   return (
     <div id="instances" className="flex flex-col gap-4">
@@ -70,7 +70,7 @@ export function InstancesCard({
               cell: ({ standing }) => heard && <span className="text-muted">It {STANDING_WORDS[standing]}.</span>,
             },
             { header: "Last heard", wide: true, cell: ({ lastSeenAt }) => <RelativeTime at={lastSeenAt} /> },
-            canRetire && {
+            {
               header: "Retire",
               buttons: true,
               cell: (row) => row.standing !== "ready" && <RetireButton {...row} />,

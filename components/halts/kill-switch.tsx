@@ -2,13 +2,13 @@
 import { OctagonMinus } from "lucide-react";
 import { useState } from "react";
 import { useConnection } from "@/components/live/connection";
-import { useCan, useWidestScope } from "@/components/live/session";
+import { useWidestScope } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
-import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
 import { Form, type Values } from "@/components/ui/form";
 import { withQuery } from "@/components/ui/links";
+import { RoleButton } from "@/components/ui/role-button";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import type { Scope } from "@/lib/rules/scope";
 import { HaltPreview, ScopeFields } from "./scope-fields";
@@ -73,13 +73,18 @@ interface HaltButtonProps {
 /** Halts one scope, from wherever that scope is shown. */
 export function HaltButton({ scope, label, small, isSwitch }: HaltButtonProps) {
   const [open, setOpen] = useState(false);
-  if (!useCan("operator", scope)) return null;
   return (
     <>
-      <Button variant={isSwitch ? "stop" : "plain"} small={small} onClick={() => setOpen(true)}>
+      <RoleButton
+        needs="operator"
+        over={scope}
+        variant={isSwitch ? "stop" : "plain"}
+        small={small}
+        onClick={() => setOpen(true)}
+      >
         <OctagonMinus aria-hidden />
         {label}
-      </Button>
+      </RoleButton>
       {open && <HaltDialog initial={scope} isSwitch={isSwitch} onClose={() => setOpen(false)} />}
     </>
   );

@@ -1,6 +1,5 @@
 "use client";
 import { eraseRun } from "@/app/(dashboard)/ledger/actions";
-import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, ReasonField } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
@@ -24,9 +23,9 @@ function ErasureResult({ done, message, kept }: Erasure) {
 }
 
 export function EraseRun({ agent, run, inConversation }: { agent: string; run: string; inConversation?: boolean }) {
-  if (!useCan("admin")) return null;
   return (
     <FormDialog
+      needs="admin"
       trigger="Erase content"
       title="Erase this run’s content"
       submitLabel="Erase for good"

@@ -4,9 +4,8 @@ import { ButtonLink } from "@/components/ui/button";
 import { formatCount } from "@/components/ui/format";
 import { Link, NameLink } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
-import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -31,7 +30,7 @@ export function ObservationsScreen({ live }: { live: Live<Observations> }) {
         rows={rows}
         keyOf={({ observation }) => observation}
         empty={
-          <Empty
+          <EmptyPage
             title="Nothing is attributed to this peer"
             action={<ButtonLink href="/peers">Go to peers</ButtonLink>}
           />

@@ -4,7 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import { formatDuration, formatShare } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
-import { Empty } from "@/components/ui/notice";
+import { EmptyPage } from "@/components/ui/pager";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -37,7 +37,9 @@ export function ReceiptsTable({ receipts, isRace }: { receipts: Receipt[]; isRac
       label="Preemption receipts"
       rows={receipts}
       keyOf={({ seq }) => seq}
-      empty={<Empty title="Nothing is scored yet">A reported action is scored when its decision is made.</Empty>}
+      empty={
+        <EmptyPage title="Nothing is scored yet">A reported action is scored when its decision is made.</EmptyPage>
+      }
       columns={[
         {
           header: "Decision",

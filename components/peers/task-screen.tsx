@@ -81,7 +81,7 @@ function Diagram({ agents, events }: { agents: string[]; events: TaskEvent[] }) 
         <div className="flex items-end text-xs">
           {agents.map((agent) => (
             <span key={agent} className="flex min-w-0 flex-1 justify-center">
-              <Name className="max-h-24 truncate max-md:[writing-mode:vertical-rl]">{agent}</Name>
+              <Name className="max-h-28 text-center max-md:[writing-mode:vertical-rl]">{agent}</Name>
             </span>
           ))}
         </div>

@@ -12,6 +12,7 @@ const MISTYPED: Failure = {
   status: 400,
   code: "passwords_differ",
   layer: "interface",
+  path: "again",
   message: "The two new passwords differ.",
 };
 

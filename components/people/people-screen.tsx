@@ -6,7 +6,7 @@ import { RoleBadge } from "@/components/access/role-badge";
 import { type Live, useLive, useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ShownOnce } from "@/components/ui/copy";
-import { FormDialog } from "@/components/ui/dialog";
+import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
@@ -87,12 +87,10 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
             header: "Actions",
             buttons: true,
             cell: ({ id }) => (
-              <FormDialog
-                small
-                trigger="Revoke"
-                title="Revoke this invitation"
+              <RemoveDialog
+                verb="Revoke"
+                name="this invitation"
                 submitLabel="Revoke the link"
-                variant="stop"
                 submit={() => revokeInvitation({ id })}
               />
             ),

@@ -1,8 +1,7 @@
 "use client";
 import { changePerson } from "@/app/(dashboard)/people/actions";
 import { usePerson } from "@/components/live/session";
-import { FormDialog } from "@/components/ui/dialog";
-import { Prose } from "@/components/ui/text";
+import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
 import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { MadeTokens } from "./made-tokens";
@@ -15,7 +14,7 @@ export function EndTokensLeft({ name }: { name: string }) {
     <FormDialog
       small
       trigger="Review tokens"
-      title={<Prose>{`End the tokens that ${name} left`}</Prose>}
+      title={`End the tokens that ${name} left`}
       submitLabel="End the tokens"
       variant="stop"
       submit={() => changePerson({ name, disabled: true })}
@@ -27,17 +26,15 @@ export function EndTokensLeft({ name }: { name: string }) {
 
 function DisablePerson({ name }: { name: string }) {
   return (
-    <FormDialog
-      small
-      trigger="Disable"
-      title={<Prose>{`Disable ${name}`}</Prose>}
+    <RemoveDialog
+      verb="Disable"
+      name={name}
       submitLabel="Disable them"
-      variant="stop"
       submit={() => changePerson({ name, disabled: true })}
     >
       <p>Their sign-ins, tokens and open invitations end at once.</p>
       <MadeTokens name={name} />
-    </FormDialog>
+    </RemoveDialog>
   );
 }
 
@@ -46,7 +43,7 @@ export function EnablePerson({ name }: { name: string }) {
     <FormDialog
       small
       trigger="Enable"
-      title={<Prose>{`Enable ${name}`}</Prose>}
+      title={`Enable ${name}`}
       submitLabel="Enable them"
       submit={() => changePerson({ name, disabled: false })}
     >
@@ -60,7 +57,7 @@ function RetirePerson({ name }: { name: string }) {
     <FormDialog
       small
       trigger="Retire"
-      title={<Prose>{`Retire ${name}`}</Prose>}
+      title={`Retire ${name}`}
       submitLabel="Retire them"
       submit={() => changePerson({ name, retired: true })}
     >
@@ -76,7 +73,7 @@ export function PersonActions({ name, role, tags, readsContent, disabled }: Peop
       <FormDialog
         small
         trigger="Change role"
-        title={<Prose>{`Change the role of ${name}`}</Prose>}
+        title={`Change the role of ${name}`}
         submitLabel="Save"
         submit={(values) => changePerson({ name, role: values.choice("role", ROLES), ...reachIn(values) })}
       >

@@ -5,7 +5,7 @@ import { renderSVG } from "uqr";
 import { CodeField, CurrentPasswordField } from "@/components/access/proof-fields";
 import { callCore, sendToCore } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
-import { CopyBlock } from "@/components/ui/copy";
+import { CopyBlock, ShownOnce } from "@/components/ui/copy";
 import { Dialog, FormDialog } from "@/components/ui/dialog";
 import { Form, type Values } from "@/components/ui/form";
 import { Notice } from "@/components/ui/notice";
@@ -25,8 +25,8 @@ function SetUp({ onCancel }: { onCancel(): void }) {
     return (
       <div className="flex flex-col gap-3">
         <Notice tone="good">Your password now needs a code, and your other sign-ins have ended.</Notice>
-        <p>Keep these away from the phone. Each stands in for a code once, and they are not shown again.</p>
-        <CopyBlock label="Recovery codes" text={recoveryCodes.join("\n")} />
+        <ShownOnce label="Recovery codes" text={recoveryCodes.join("\n")} />
+        <p>Keep them away from the phone. Each stands in for a code once.</p>
       </div>
     );
   }

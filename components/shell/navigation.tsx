@@ -21,9 +21,14 @@ export function Navigation({ onGo }: { onGo?(): void }) {
           <ul aria-label={group} className="max-lg:grid max-lg:grid-cols-2">
             {places
               .filter((place) => isOpenTo(person, place))
-              .map(({ href, label, icon: Icon }) => (
+              .map(({ href, label, icon: Icon, tab }) => (
                 <li key={href}>
-                  <Link href={href} onClick={onGo} aria-current={current(href)} className={ITEM}>
+                  <Link
+                    href={href}
+                    onClick={onGo}
+                    aria-current={current(href) ?? (tab && current(tab.href))}
+                    className={ITEM}
+                  >
                     <Icon aria-hidden className="size-4" />
                     {label}
                   </Link>

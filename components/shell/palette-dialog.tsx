@@ -26,7 +26,9 @@ export function PaletteDialog({ onClose }: { onClose(): void }) {
   const results = [
     ...Object.values(PLACES)
       .flat()
-      .filter((place) => isOpenTo(person, place) && matches(place.label))
+      .flatMap((place) => (place.tab ? [place, place.tab] : [place]))
+      // A page that is asked for by name is offered to anyone, and then says which role it needs.
+      .filter((place) => (text ? matches(place.label) : isOpenTo(person, place)))
       .map(({ href, label }) => ({ href, label, kind: "Page" })),
     ...agents
       .filter(({ name }) => text && matches(name))

@@ -28,10 +28,14 @@ export interface Place {
   role?: Role;
   /** It is not for a role that is limited to tags. */
   ofFleet?: true;
+  /** A tab of this screen that has an address of its own. It keeps the navigation short, and Find still offers it. */
+  tab?: Place;
 }
 
 export const isOpenTo = ({ role, tags }: Rights, place: Place): boolean =>
   atLeast(role, place.role ?? "viewer") && (tags === null || !place.ofFleet);
+
+export const SLACK: Place = { href: "/slack", label: "Slack", icon: MessageSquare, role: "admin", ofFleet: true };
 
 /** Grouped by the three jobs that people come to do, and then setting up. */
 export const PLACES: Record<string, Place[]> = {
@@ -55,8 +59,7 @@ export const PLACES: Record<string, Place[]> = {
     { href: "/ledger", label: "Ledger", icon: BookLock },
   ],
   "Set up": [
-    { href: "/alerts", label: "Alerts", icon: BellRing },
-    { href: "/slack", label: "Slack", icon: MessageSquare, role: "admin", ofFleet: true },
+    { href: "/alerts", label: "Alerts", icon: BellRing, tab: SLACK },
     { href: "/upstreams", label: "Upstreams", icon: Cable, role: "admin", ofFleet: true },
     { href: "/people", label: "People", icon: Users, role: "admin" },
   ],

@@ -1,9 +1,10 @@
 "use client";
 import { Check, CircleAlert } from "lucide-react";
+import { AlertTabs } from "@/components/alerts/alerts-page";
 import { sendToCore } from "@/components/live/use-command";
 import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
-import { FormDialog } from "@/components/ui/dialog";
+import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
 import { Checkbox, Input } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { Empty, Notice } from "@/components/ui/notice";
@@ -68,22 +69,15 @@ function Actions(channel: ListedChannel) {
       <FormDialog
         small
         trigger="Routing"
-        title={<Prose>{`What ${name} takes`}</Prose>}
+        title={`What ${name} takes`}
         submitLabel="Save"
         submit={(values) => save(id, values)}
       >
         <RoutingFields {...channel} />
       </FormDialog>
-      <FormDialog
-        small
-        trigger="Remove"
-        title={<Prose>{`Remove ${name}`}</Prose>}
-        submitLabel="Remove it"
-        variant="stop"
-        submit={() => sendToCore("DELETE /v1/slack/channels/{id}", { params: { id } })}
-      >
+      <RemoveDialog name={name} submit={() => sendToCore("DELETE /v1/slack/channels/{id}", { params: { id } })}>
         <p>Nothing new is sent to it. Holds that are there already can still be decided.</p>
-      </FormDialog>
+      </RemoveDialog>
     </span>
   );
 }
@@ -120,6 +114,7 @@ export function SlackScreen({ first }: { first: SlackChannels }) {
       description="Holds and flags go to these channels. To act on them, people link Slack on their Account screen."
       actions={isSetUp && <AddChannel />}
     >
+      <AlertTabs />
       {!isSetUp && (
         <Notice>
           Slack is not set up. Create an app from <code>deploy/slack-app-manifest.yaml</code>, and start the server with{" "}

@@ -4,7 +4,6 @@ import { setUpstream } from "@/app/(dashboard)/upstreams/actions";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
-import { Prose } from "@/components/ui/text";
 import { PROTOCOLS, type ProtocolName } from "@/lib/features/fleet/upstreams/fields";
 import type { UpstreamSummary } from "@/lib/features/fleet/upstreams/queries";
 import { PROTOCOL_WORDS } from "./protocols";
@@ -105,7 +104,7 @@ export function ChangeUpstream({ upstream }: { upstream: UpstreamSummary }) {
     <FormDialog
       small
       trigger="Change"
-      title={<Prose>{`Change ${name}`}</Prose>}
+      title={`Change ${name}`}
       submitLabel="Save"
       submit={(values) => setUpstream({ name, ...settingsOf(values) })}
     >

@@ -3,13 +3,13 @@ import { removeUpstream, testUpstream } from "@/app/(dashboard)/upstreams/action
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
+import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
 import { Facts } from "@/components/ui/facts";
 import { formatActor } from "@/components/ui/format";
 import { Link } from "@/components/ui/link";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Code, Name, Prose } from "@/components/ui/text";
+import { Code, Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { UpstreamSummary } from "@/lib/features/fleet/upstreams/queries";
 import { PROTOCOL_WORDS } from "./protocols";
@@ -22,7 +22,7 @@ function Actions({ upstream }: { upstream: UpstreamSummary }) {
       <FormDialog
         small
         trigger="Test"
-        title={<Prose>{`Test ${name}`}</Prose>}
+        title={`Test ${name}`}
         submitLabel="Test it"
         submit={() => testUpstream({ name })}
         result={({ ok, result }) => <Notice tone={ok ? "good" : "bad"}>{result}</Notice>}
@@ -30,16 +30,9 @@ function Actions({ upstream }: { upstream: UpstreamSummary }) {
         <p>This asks it for its list of models, with the stored key. No model is called, so it costs nothing.</p>
       </FormDialog>
       <ChangeUpstream upstream={upstream} />
-      <FormDialog
-        small
-        trigger="Remove"
-        title={<Prose>{`Remove ${name}`}</Prose>}
-        submitLabel="Remove it"
-        variant="stop"
-        submit={() => removeUpstream({ name })}
-      >
+      <RemoveDialog name={name} submit={() => removeUpstream({ name })}>
         <p>Its key is deleted. Its requests then go to the next upstream that serves them, or are refused.</p>
-      </FormDialog>
+      </RemoveDialog>
     </>
   );
 }
