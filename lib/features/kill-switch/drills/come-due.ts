@@ -6,9 +6,11 @@ import { agentsIn, type Scope } from "@/lib/rules/scope";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import type { Drill } from "./answers";
 import { DRILL_RUNNER, record } from "./drill";
-import { inZone } from "./recurrence";
+import { type Obstacle, obstacleTo } from "./obstacles";
+import { dayAfter, inZone, occurrenceAt } from "./recurrence";
+import { appendPostponement } from "./reschedule";
 import { nextReminder, planNext, scheduleById } from "./schedule";
-import { begin, obstacleTo } from "./start-drill";
+import { begin } from "./start-drill";
 import { CAUSES, type Cause } from "./vocabulary";
 
 async function hasNoAgent(tx: Tx, scope: Scope): Promise<boolean> {
@@ -18,6 +20,7 @@ async function hasNoAgent(tx: Tx, scope: Scope): Promise<boolean> {
 
 /** Long enough for a restart. Any later, a drill would be a surprise. */
 const START_WITHIN_MS = MINUTE_MS;
+export const MAX_POSTPONEMENTS = 14;
 
 export async function remind(tx: Tx, drill: Drill): Promise<void> {
   const { id, dueAt, scope } = drill;
@@ -43,14 +46,33 @@ async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
   });
 }
 
-/** Begins a scheduled drill whose time has come, or marks it missed, and plans the one after it. */
+/**
+ * It waits for the same hour of the next day, which its owner chose. Firing as soon as a halt is released would stop
+ * agents that had just been resumed. False if it cannot wait.
+ */
+async function waitADay(tx: Tx, drill: Drill, obstacle: Obstacle): Promise<boolean> {
+  const schedule = await scheduleById(tx.db, drill.scheduleId);
+  const dueAt = dayAfter(drill.dueAt, schedule.timeZone);
+  const nextAt = occurrenceAt(schedule, (drill.occurrence ?? 0) + 1) ?? Number.POSITIVE_INFINITY;
+  if (drill.postponed >= MAX_POSTPONEMENTS || dueAt >= nextAt || dueAt <= tx.now) return false;
+  const remindAt = nextReminder(schedule, dueAt, tx.now);
+  await appendPostponement(tx, DRILL_RUNNER, drill, { dueAt, remindAt }, CAUSES[obstacle]);
+  await alertAbout(tx, drill, {
+    kind: "drill_due",
+    severity: "warning",
+    summary: `${schedule.name} could not start. ${CAUSES[obstacle]} It will halt ${describeScope(drill.scope)} on ${inZone(dueAt, schedule.timeZone)} instead.`,
+  });
+  return true;
+}
+
+/** Begins a scheduled drill whose time has come, postpones it or marks it missed, and plans the one after it. */
 export async function comeDue(tx: Tx, drill: Drill): Promise<void> {
   const late = tx.now > drill.dueAt + START_WITHIN_MS;
   const obstacle = await obstacleTo(tx, drill);
   // Two schedules may name the same minute, and most drills are over in seconds.
   if (obstacle === "other_drill" && !late) return;
-  if (late) await miss(tx, drill, obstacle === "other_drill" ? obstacle : "downtime");
-  else if (obstacle) await miss(tx, drill, obstacle);
+  if (obstacle && (await waitADay(tx, drill, obstacle))) return;
+  if (obstacle || late) await miss(tx, drill, obstacle ?? "downtime");
   else if (await hasNoAgent(tx, drill.scope)) await miss(tx, drill, "scope_gone");
   else await begin(tx, DRILL_RUNNER, drill);
   await planNext(tx, drill);

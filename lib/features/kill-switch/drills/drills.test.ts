@@ -5,6 +5,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { drillServer } from "@/lib/testing/drills";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
+import { INCIDENT_MS } from "./obstacles";
 import { lastProven, QUARTER_MS, standingFailure } from "./proven";
 import { EMPTY_WAIT_MS } from "./verdict";
 
@@ -137,6 +138,23 @@ test("it does not start during a real halt or another drill, and a real halt out
   expect((await billing.decide("lookup")).outcome).toBe("halt");
   expect(await refusal({ kind: "fleet" })).toBe("halt_in_force");
   expect(await refusal({ kind: "agent", agent: "nobody" })).toBe("unknown_agent");
+});
+
+test("after its first hour, a real halt holds back only the drills that would test what it has stopped", async () => {
+  const { admin, billing, clock } = await drillServer();
+  await admin.addAgent("other");
+  await billing.observe("Hello", { run: "stuck" });
+  const refusal = async (scope: object) => (await admin.request("POST", "/v1/drills", { scope })).body.code;
+  const [stuck, money] = [
+    { kind: "run", agent: "billing", run: "stuck" },
+    { kind: "tag", tag: "money" },
+  ];
+  await admin.halt(stuck);
+  expect(await refusal(stuck)).toBe("halt_in_force");
+  await admin.halt({ kind: "agent", agent: "other" });
+  expect(await refusal(money)).toBe("halt_in_force");
+  clock.offsetMs += INCIDENT_MS;
+  expect([await refusal({ kind: "fleet" }), await refusal(money)]).toEqual(["halt_in_force", undefined]);
 });
 
 test("calling it off, releasing its halt or retiring a straggler proves nothing", async () => {

@@ -9,8 +9,8 @@ import type { Drill } from "./answers";
 import { comeDue, remind } from "./come-due";
 import { drillById, openDrillsView } from "./drill";
 import { endDrill } from "./end-drill";
+import { isIncidentUnderWay } from "./obstacles";
 import { watchProof } from "./proven";
-import { realHaltInForce } from "./start-drill";
 import { verdictOn } from "./verdict";
 
 const ADVANCE_EVERY_MS = 100;
@@ -35,7 +35,7 @@ async function nextMove(db: Db, drill: Drill, halts: Halts, now: number): Promis
   if (state === "paging" && pagedAt !== null) {
     if (now > pagedAt + drill.respondWithinMs)
       return (tx) => endDrill(tx, drill, { state: "failed", cause: "page_unanswered", tested: [] });
-    if (realHaltInForce(halts.all))
+    if (isIncidentUnderWay(halts, now))
       return (tx) => endDrill(tx, drill, { state: "inconclusive", cause: "real_halt", tested: [] });
   }
   if (state === "running" && haltId !== null) {

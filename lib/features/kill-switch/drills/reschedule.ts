@@ -5,12 +5,28 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { noteField } from "@/lib/rules/fields";
 import { resolveAlertsAbout } from "./alerts";
+import type { Drill } from "./answers";
 import { drillIn, record } from "./drill";
 import { instantOf, inZone, localTimeField, occurrenceAt } from "./recurrence";
 import { nextReminder, planNext, scheduleById } from "./schedule";
 
 /** `until` is on the clocks of the schedule's time zone. */
 export const postponementSchema = z.object({ until: localTimeField, reason: noteField });
+
+export async function appendPostponement(
+  tx: Tx,
+  actor: Actor,
+  { id, dueAt: from }: Drill,
+  times: Pick<Drill, "dueAt" | "remindAt">,
+  reason: string,
+) {
+  await resolveAlertsAbout(tx, id);
+  const [facts, change] = [
+    { id, from, dueAt: times.dueAt },
+    { ...times, postponed: { increment: 1 } },
+  ];
+  return record(tx, { kind: "drill.postponed", actor, facts }, { content: { reason }, change });
+}
 
 export function postponeDrill(store: Store, actor: Actor, id: string, input: z.infer<typeof postponementSchema>) {
   return store.writer.write(async (tx) => {
@@ -22,10 +38,7 @@ export function postponeDrill(store: Store, actor: Actor, id: string, input: z.i
     if (dueAt <= earliest) throw invalid("until", `must be after ${inZone(earliest, timeZone)}`);
     if (nextAt !== undefined && dueAt >= nextAt)
       throw invalid("until", `must be before the next drill, on ${inZone(nextAt, timeZone)}. Skip this one instead.`);
-    await resolveAlertsAbout(tx, id);
-    const facts = { id, from: drill.dueAt, dueAt };
-    const change = { dueAt, remindAt: nextReminder(schedule, dueAt), postponed: { increment: 1 } };
-    return record(tx, { kind: "drill.postponed", actor, facts }, { content: { reason: input.reason }, change });
+    return appendPostponement(tx, actor, drill, { dueAt, remindAt: nextReminder(schedule, dueAt) }, input.reason);
   });
 }
 

@@ -6,6 +6,7 @@ import { drillServer } from "@/lib/testing/drills";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 import type { ListedSchedule } from "./answers";
+import { MAX_POSTPONEMENTS } from "./come-due";
 
 const timeZone = "Asia/Kolkata";
 const local = (at: number) => DateTime.fromMillis(at, { zone: timeZone }).toFormat("yyyy-MM-dd'T'HH:mm");
@@ -55,6 +56,19 @@ test.each(DIALECTS)("a drill fires once across two cores and a restart, on %s", 
   expect(await core.db.drill.count()).toBe(2);
 });
 
+test("a halt of one old run does not keep a drill from running, and outlives it", async () => {
+  const { admin, billing, drillId, dueAt, goTo, reaches, confirmStop } = await scheduled({ deadlineMs: HOUR_MS });
+  await billing.observe("Long ago", { run: "old", instance: "a" });
+  await admin.halt({ kind: "run", agent: "billing", run: "old" });
+  goTo(dueAt - 1000);
+  await billing.listen("/v1/signal?instance=a");
+  goTo(dueAt);
+  await confirmStop((await reaches(drillId, "running")).haltId, "a");
+  await reaches(drillId, "passed");
+  const outcomeIn = async (run) => (await billing.observe("Again", { run })).outcome;
+  expect([await outcomeIn("old"), await outcomeIn("new")]).toEqual(["halt", "proceed"]);
+});
+
 describe("a drill that cannot start on time", () => {
   test("is marked missed after downtime, and never fires", async () => {
     const { dueAt, goTo, store, clock, stop } = await scheduled({ every: "week" });
@@ -68,12 +82,31 @@ describe("a drill that cannot start on time", () => {
     expect(await core.db.alert.count({ where: { kind: "drill_overdue", resolvedAt: null } })).toBe(2);
   });
 
-  test("is marked missed during a real halt", async () => {
-    const { admin, drillId, dueAt, goTo, reaches, listed } = await scheduled({ every: "once" });
-    await admin.halt();
+  test("waits for the next day during a real halt, says so, and then runs", async () => {
+    const { admin, billing, drillId, dueAt, goTo, reaches, report, openAlerts } = await scheduled();
+    const halt = await admin.halt();
     goTo(dueAt);
-    expect(await reaches(drillId, "missed")).toMatchObject({ cause: "real_halt" });
-    expect((await listed()).schedules).toEqual([]);
+    await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + DAY_MS });
+    expect((await report(drillId)).entries.at(-1)).toMatchObject({ text: "A real halt was in force." });
+    expect(await openAlerts()).toEqual(["drill_due", "halt"]);
+    await admin.release(halt.id);
+    expect((await billing.observe("Back at work")).outcome).toBe("proceed");
+    goTo(dueAt + DAY_MS);
+    await reaches(drillId, "inconclusive");
+    expect((await report(drillId)).haltId).not.toBeNull();
+  });
+
+  test.each([
+    ["week", 6],
+    ["once", MAX_POSTPONEMENTS],
+  ])("that repeats by %s is marked missed after waiting for %i days", async (every, days) => {
+    const { admin, drillId, dueAt, goTo, reaches, report } = await scheduled({ every });
+    await admin.halt();
+    for (let day = 0; day <= days; day++) {
+      await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + day * DAY_MS });
+      goTo(dueAt + day * DAY_MS);
+    }
+    expect(await reaches(drillId, "missed")).toMatchObject({ cause: "real_halt", postponed: days });
   });
 
   test("is marked missed when its tag is gone", async () => {

@@ -1,43 +1,26 @@
 import { newId } from "@/lib/base/ids";
 import { conflict } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
-import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { haltsView } from "@/lib/features/kill-switch/halts/in-force";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { appendHalt, resolveScope } from "@/lib/features/kill-switch/halts/start-halt";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
-import { agentsIn } from "@/lib/rules/scope";
 import { alertAbout, resolveAlertsAbout } from "./alerts";
 import type { Drill } from "./answers";
-import { decodeDrill, drillIn, openDrillsView, record } from "./drill";
+import { decodeDrill, drillIn, record } from "./drill";
+import { obstacleTo } from "./obstacles";
 import type { Plan } from "./plan";
 
 type Candidate = Plan & { id?: string };
-type Obstacle = "real_halt" | "other_drill";
-
-export const realHaltInForce = (halts: readonly { drillId: string | null }[]): boolean =>
-  halts.some(({ drillId }) => drillId === null);
-
-/** Agents that another drill has stopped already would pass this one without being tested. */
-export async function obstacleTo(tx: Tx, { id, scope }: Candidate): Promise<Obstacle | undefined> {
-  const { all: halts } = await tx.view(haltsView);
-  if (realHaltInForce(halts)) return "real_halt";
-  const roster = await tx.view(rosterView);
-  const agents = new Set(agentsIn(scope, roster));
-  const others = (await tx.view(openDrillsView)).filter((other) => other.id !== id && other.state !== "scheduled");
-  const taken = [
-    ...others.flatMap((other) => agentsIn(other.scope, roster)),
-    ...halts.flatMap(({ taggedAgents }) => taggedAgents),
-  ];
-  return taken.some((agent) => agents.has(agent)) ? "other_drill" : undefined;
-}
 
 async function requireClearWay(tx: Tx, drill: Candidate): Promise<void> {
   const obstacle = await obstacleTo(tx, drill);
   if (obstacle === "real_halt")
-    throw conflict("halt_in_force", "A drill does not start while a real halt is in force anywhere in the fleet.");
+    throw conflict(
+      "halt_in_force",
+      "A real halt is in force. It covers what this drill would test, or began within the last hour.",
+    );
   if (obstacle) throw conflict("drill_under_way", "Another drill over some of these agents is under way.");
 }
 
