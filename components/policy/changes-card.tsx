@@ -1,5 +1,5 @@
 "use client";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { savePolicy } from "@/app/(dashboard)/policy/actions";
 import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
@@ -17,9 +17,8 @@ import { describeFault } from "@/lib/rules/policy/text";
 import { DiffView } from "./diff-view";
 import type { DraftState } from "./use-draft";
 
-export function ChangesCard({ data, state, onSaved }: { data: EditorData; state: DraftState; onSaved(): void }) {
-  const { base, draft, changed, stale, valid, faults, unchecked } = state;
-  const [note, setNote] = useState("");
+export function ChangesCard({ data, state, onDone }: { data: EditorData; state: DraftState; onDone(): void }) {
+  const { base, draft, changed, stale, valid, faults, unchecked, note, setNote } = state;
   const save = useCommand(savePolicy);
   const canSave = useCan("admin") && data.isTheirs;
   const diff = useMemo(() => draft && diffPolicies(base.policy, draft), [base, draft]);
@@ -35,7 +34,13 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
     if (!value) return;
     state.saved({ version: value.version, policy: draft });
     setNote("");
-    onSaved();
+    onDone();
+  }
+
+  function discard() {
+    state.discard();
+    setNote("");
+    onDone();
   }
 
   function reapply() {
@@ -80,6 +85,7 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
             </ul>
           </Notice>
         )}
+        {!state.isSafe && <Notice tone="warn">This browser has no room for the draft, so leaving loses it.</Notice>}
         {unchecked && <Notice tone="warn">The draft could not be validated. {unchecked}</Notice>}
         {changed && canSave && (
           <Input
@@ -93,7 +99,7 @@ export function ChangesCard({ data, state, onSaved }: { data: EditorData; state:
         {changed && <FailureNotice failure={save.failure} />}
         {changed && (
           <div className="flex flex-wrap justify-end gap-2">
-            <Button onClick={state.discard}>Discard</Button>
+            <Button onClick={discard}>Discard</Button>
             {canSave && (
               <Button variant="primary" disabled={!valid || stale || save.pending} onClick={submit}>
                 Save as version {base.version + 1}

@@ -34,11 +34,20 @@ export function HistoryCard({ data }: { data: EditorData }) {
   const [open, setOpen] = useState<{ version: number; rollBackFrom?: number }>();
   const close = () => setOpen(undefined);
   const canRollBack = useCan("admin") && data.isTheirs;
+  const rollBackTo = (version: number) =>
+    canRollBack &&
+    version !== latest && (
+      <Button
+        small
+        aria-label={`Roll back to version ${version}`}
+        onClick={() => setOpen({ version, rollBackFrom: latest })}
+      >
+        Roll back
+      </Button>
+    );
   return (
     <Card title="History" flush>
-      {versions.length === 0 && (
-        <Empty title="No versions yet">Each save is kept here, with its author and its diff.</Empty>
-      )}
+      {latest === 0 && <Empty title="No versions yet">Each save is kept here, with its author and its diff.</Empty>}
       <ol className="divide-y">
         {versions.map(({ version, actor, at, note, restores }) => (
           <li key={version} className="flex items-start justify-between gap-3 px-4 py-2">
@@ -52,21 +61,24 @@ export function HistoryCard({ data }: { data: EditorData }) {
               {note && <Prose>{note}</Prose>}
             </div>
             <div className="flex gap-2">
-              {canRollBack && version !== latest && (
-                <Button
-                  small
-                  aria-label={`Roll back to version ${version}`}
-                  onClick={() => setOpen({ version, rollBackFrom: latest })}
-                >
-                  Roll back
-                </Button>
-              )}
+              {rollBackTo(version)}
               <Button small aria-label={`Diff of version ${version}`} onClick={() => setOpen({ version })}>
                 Diff
               </Button>
             </div>
           </li>
         ))}
+        {latest > 0 && next === null && (
+          <li className="flex items-start justify-between gap-3 px-4 py-2">
+            <div className="min-w-0">
+              <span className="font-medium">Version 0</span>
+              <p className="text-muted text-xs">
+                Before the first save: only {owner.agent || owner.tag ? "the wider policies" : "the defaults"}.
+              </p>
+            </div>
+            {rollBackTo(0)}
+          </li>
+        )}
       </ol>
       <div className="px-4 pb-3 empty:hidden">
         <Pager next={next} />

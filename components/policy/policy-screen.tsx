@@ -1,5 +1,5 @@
 "use client";
-import { Fragment, useState } from "react";
+import { Fragment, useMemo, useState } from "react";
 import { useCan, useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { WatchedBadge } from "@/components/ui/badge";
@@ -94,13 +94,14 @@ function useChoices({ agent, tag, others }: EditorData): (PolicyOwner & { label:
 /** No name holds a line break. */
 const choiceOf = ({ agent, tag }: PolicyOwner): string => (tag ? `\n${tag}` : agent);
 
-function StartingPoints({ agent, state: { draft, setDraft } }: { agent: string; state: DraftState }) {
+function StartingPoints({ data, state: { draft, setDraft } }: { data: EditorData; state: DraftState }) {
+  const { agent, inherited } = data;
   return (
     <Card title="Start from" description="A preset sets how hard checks act. It keeps your tools and budgets.">
       <ul className="grid gap-3 sm:grid-cols-2">
         {PRESET_NAMES.map((name) => (
           <li key={name} className="flex flex-col items-start gap-1">
-            <Button small disabled={!draft} onClick={() => draft && setDraft(PRESETS[name].apply(draft))}>
+            <Button small disabled={!draft} onClick={() => draft && setDraft(PRESETS[name].apply(draft, inherited))}>
               <span className="first-letter:uppercase">{name}</span>
             </Button>
             <p className="text-muted text-xs">{PRESETS[name].summary}</p>
@@ -129,7 +130,8 @@ interface Props {
 export function PolicyScreen({ live, patch, against }: Props) {
   const data = useLive(live);
   const { agent, policy, inherited } = data;
-  const state = useDraft(data, readPatch(patch));
+  const linked = useMemo(() => readPatch(patch), [patch]);
+  const state = useDraft(data, linked);
   const [view, setView] = useState<(typeof VIEWS)[number]>(against ? "Rules" : "Form");
   const traffic = useTraffic(data, against, view === "Rules");
   const hasPreview = view === "Rules" || (view === "Text" && /\brules\b/.test(state.text));
@@ -139,8 +141,7 @@ export function PolicyScreen({ live, patch, against }: Props) {
   const canSave = useCan("admin") && data.isTheirs;
   function choose(value: string) {
     const { agent, tag } = choices.find((choice) => choiceOf(choice) === value) ?? FLEET;
-    if (!state.changed || confirm("Leave this draft? It is not saved."))
-      set({ agent, tag, patch: null, against: null });
+    set({ agent, tag, patch: null, against: null });
   }
   const views = VIEWS.map((name) => (
     <Button
@@ -174,12 +175,14 @@ export function PolicyScreen({ live, patch, against }: Props) {
           {patch === undefined ? "its text" : "this page’s address, or the text if you edit it further"}.
         </Notice>
       )}
-      {patch !== undefined && !readPatch(patch) && (
+      {patch !== undefined && !linked && (
         <Notice tone="warn">The change in this link is not a JSON object, so it was not applied.</Notice>
       )}
-      {patch !== undefined && readPatch(patch) && state.changed && (
+      {(linked || state.wasKept) && state.changed && (
         <Notice tone="waiting">
-          This link drafted a change. Read it under{" "}
+          {state.wasKept && "Your earlier draft was kept. "}
+          {linked && state.draft && "This link drafted a change. "}
+          Read it under{" "}
           <a href="#changes" className="link">
             Changes
           </a>
@@ -189,7 +192,7 @@ export function PolicyScreen({ live, patch, against }: Props) {
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
         <div className="flex min-w-0 flex-col gap-4">
           {/* Whoever came from a step came to write a rule, so the editor goes first. */}
-          {!against && <StartingPoints agent={agent} state={state} />}
+          {!against && <StartingPoints data={data} state={state} />}
           <Card
             title="Draft"
             description={
@@ -203,12 +206,12 @@ export function PolicyScreen({ live, patch, against }: Props) {
             {view === "Rules" && <RulesForm data={data} state={state} traffic={traffic} />}
             {view === "Text" && <TextEditor state={state} />}
           </Card>
-          {against && <StartingPoints agent={agent} state={state} />}
+          {against && <StartingPoints data={data} state={state} />}
         </div>
         <div className="flex min-w-0 flex-col gap-4">
           {hasPreview && <PreviewCard data={data} state={state} seq={traffic.data?.step?.seq} />}
           {(agent || data.tag) && view !== "Rules" && <EffectiveCard origins={data.origins} />}
-          <ChangesCard data={data} state={state} onSaved={() => patch !== undefined && set({ patch: null })} />
+          <ChangesCard data={data} state={state} onDone={() => patch !== undefined && set({ patch: null })} />
           <BacktestCard data={data} state={state} />
           {(data.trips.length > 0 || policy.tripwires || inherited.tripwires) && <TripsCard {...data} />}
           <HistoryCard data={data} />

@@ -1,12 +1,14 @@
 "use client";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useLayoutEffect, useMemo, useState } from "react";
+import { usePerson } from "@/components/live/session";
 import { callCore } from "@/components/live/use-command";
 import { isObject } from "@/lib/base/json";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
 import { type Draft, reapply, samePolicy } from "@/lib/rules/policy/draft";
 import { withPatch } from "@/lib/rules/policy/patch";
 import { formatOfText, formatPolicy, parsePolicyText } from "@/lib/rules/policy/text";
+import { draftKey, keepDraft, keptDraft } from "./kept-drafts";
 
 const TYPING_PAUSE_MS = 250;
 
@@ -38,9 +40,11 @@ function useValidation(text: string) {
 export type DraftState = ReturnType<typeof useDraft>;
 
 /** The text is the one truth: the form reads and rewrites it. `base` is the version that the edit began from. */
-export function useDraft({ version, policy, inherited }: EditorData, patch: Draft | undefined) {
+export function useDraft(data: EditorData, patch: Draft | undefined) {
+  const { version, policy, inherited } = data;
   const [base, setBase] = useState<{ version: number; policy: Draft }>({ version, policy });
   const [text, setText] = useState(() => formatPolicy(patch ? withPatch(policy, inherited, patch) : policy));
+  const [note, setNote] = useState("");
   const draft = useMemo(() => readDraft(text), [text]);
   const changed = !draft || !samePolicy(draft, base.policy);
   const setDraft = (next: Draft) => setText(formatPolicy(next, formatOfText(text)));
@@ -53,6 +57,27 @@ export function useDraft({ version, policy, inherited }: EditorData, patch: Draf
   // With nothing to lose, the screen follows what others save.
   if (stale && (!changed || samePolicy(draft, policy))) moveToLatest(policy);
 
+  const key = draftKey(usePerson().name, data);
+  // Undefined until the browser has looked, since the server draws the screen without knowing.
+  const [wasKept, setWasKept] = useState<boolean>();
+  useLayoutEffect(() => {
+    if (wasKept !== undefined) return;
+    const kept = keptDraft(key);
+    setWasKept(kept !== undefined);
+    if (!kept) return;
+    const earlier = readDraft(kept.text);
+    const isNewLink = patch && earlier && !samePolicy(patch, kept.patch ?? {});
+    setBase(kept.base);
+    setNote(kept.note);
+    setText(isNewLink ? formatPolicy(reapply(policy, draft, earlier) as Draft) : kept.text);
+  });
+  if (wasKept && !changed) setWasKept(false);
+  const [isSafe, setSafe] = useState(true);
+  useEffect(() => {
+    if (wasKept !== undefined) setSafe(keepDraft(key, changed ? { base, text, note, patch } : undefined));
+  }, [wasKept, key, changed, base, text, note, patch]);
+
+  // Closing the tab would still lose it.
   useEffect(() => {
     if (!changed) return;
     const warn = (event: Event) => event.preventDefault();
@@ -67,7 +92,13 @@ export function useDraft({ version, policy, inherited }: EditorData, patch: Draf
     /** Undefined while the text cannot be read. */
     draft,
     setDraft,
+    note,
+    setNote,
     changed,
+    /** It comes from an earlier visit. */
+    wasKept,
+    /** Whether it would outlast a link. */
+    isSafe,
     stale,
     ...useValidation(text),
     saved: setBase,

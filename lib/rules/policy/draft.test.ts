@@ -38,6 +38,12 @@ test("a stale draft's changes are made again without undoing the other person's"
   });
 });
 
+test("two people's changes to one list are both kept", () => {
+  const [a, b, c, d, e] = [..."abcde"].map((name) => ({ name }));
+  expect(reapply({ rules: [a, b, c] }, { rules: [b, c, d] }, { rules: [a, b, e] })).toEqual({ rules: [b, d, e] });
+  expect(reapply({}, { rules: [a, c] }, { rules: [b, c] })).toEqual({ rules: [a, c, b] });
+});
+
 test("a link drafts one rule as shadow: in place, or by an exception if another layer has it", () => {
   const [a, b] = ["a", "b"].map((name) => ({ name, require: "false" }));
   expect(withPatch({ rules: [a, b] }, {}, { shadowRule: "b" })).toEqual({ rules: [a, { ...b, action: "shadow" }] });

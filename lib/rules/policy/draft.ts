@@ -30,9 +30,21 @@ export function withValue(draft: Draft, [key, ...rest]: readonly string[], value
   return mapFields([draft, { [key]: next }], (name) => (name === key ? next : draft[name]));
 }
 
-/** Makes on `latest` the changes that `draft` made to `base`. Where both changed a field, the draft wins. */
+function without(list: unknown[], others: unknown[]): unknown[] {
+  const unwanted = new Set(others.map((item) => canonicalJson(item)));
+  return list.filter((item) => !unwanted.has(canonicalJson(item)));
+}
+
+/**
+ * Makes on `latest` the changes that `draft` made to `base`. Where both changed a field, the draft wins. Where both
+ * changed a list, such as the rules, it has the additions and removals of both.
+ */
 export function reapply(base: unknown, draft: unknown, latest: unknown): unknown {
   if (base === draft || (base !== undefined && draft !== undefined && samePolicy(base, draft))) return latest;
+  if (Array.isArray(draft) && Array.isArray(latest)) {
+    const before = Array.isArray(base) ? base : [];
+    return [...without(draft, without(before, latest)), ...without(latest, [...before, ...draft])];
+  }
   if (!isObject(draft) || !isObject(latest)) return draft;
   return mapFields([latest, draft], (key) => reapply(fieldOf(base, key), fieldOf(draft, key), fieldOf(latest, key)));
 }
