@@ -63,7 +63,7 @@ export const agentsSource = defineSource({ name: "agents", params: agentFilterSc
 export const connectionSource = defineSource({
   name: "connection",
   role: "admin",
-  params: z.object({ agent: nameField, after: z.coerce.number().int().min(0) }),
+  params: z.object({ id: nameField, after: z.coerce.number().int().min(0) }),
   // Next bundles this file, so the package is found from the process: dist/dashboard.js.
   load: (db, params) => readConnection(db, params, join(process.argv[1] ?? "", "..", "..")),
 });

@@ -100,7 +100,7 @@ async function fleetOfTwo(dialect) {
   const queries = [
     ...[red, blue].flatMap(queriesAbout),
     { agent: red.name, peer: "(another team)" },
-    ...everyId.flatMap((id) => [{ id }, { seq: id }]),
+    ...everyId.flatMap((id) => [{ id }, { seq: id }, { id, after: 0 }]),
     { text: blue.observed.seq },
   ];
 

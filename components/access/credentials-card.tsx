@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { CardHeading } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
+import { Notice } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
 import { RelativeTime, Time } from "@/components/ui/time";
@@ -16,6 +17,18 @@ interface CredentialsCardProps extends CardHeading {
   empty: ReactNode;
   /** Absent for someone who may not. */
   revoke?(input: { id: string }): Promise<Result>;
+}
+
+/** `others` are the same agent's other keys. */
+function LastUse({ row: { lastUsedAt, expired }, others }: { row: CredentialRow; others?: CredentialRow[] }) {
+  if (lastUsedAt === null || expired) return null;
+  const isOnlyOne = others?.every((other) => other.expired || other.lastUsedAt === null);
+  return (
+    <Notice tone={isOnlyOne ? "bad" : "warn"}>
+      {isOnlyOne && "This is the only key that the agent uses, so the agent will stop. "}
+      It was last used <RelativeTime at={lastUsedAt} />, to within a minute.
+    </Notice>
+  );
 }
 
 export function CredentialsCard({ kind, revoke, ...card }: CredentialsCardProps) {
@@ -66,16 +79,17 @@ export function CredentialsCard({ kind, revoke, ...card }: CredentialsCardProps)
         revoke !== undefined && {
           header: "Actions",
           buttons: true,
-          cell: ({ id, hint }) => (
+          cell: (row) => (
             <FormDialog
               small
               trigger="Revoke"
-              title={`Revoke the ${kind} that ends in ${hint}`}
+              title={`Revoke the ${kind} that ends in ${row.hint}`}
               submitLabel={`Revoke the ${kind}`}
               variant="stop"
-              submit={() => revoke({ id })}
+              submit={() => revoke({ id: row.id })}
             >
               <p>It stops working at once, and its open streams are closed. This cannot be undone.</p>
+              <LastUse row={row} others={kind === "key" ? card.rows.filter(({ id }) => id !== row.id) : undefined} />
             </FormDialog>
           ),
         },

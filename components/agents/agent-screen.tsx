@@ -59,7 +59,7 @@ function Keys({ name, keys, retired }: AgentDetail) {
       trigger="Add a key"
       submitLabel="Add"
       submit={(values) => addKey({ name, label: values.optional("label"), expiresAt: expiryOf(values) })}
-      result={({ key }) => <ConnectAgent agent={name} agentKey={key} />}
+      result={({ id, key }) => <ConnectAgent keyId={id} agentKey={key} />}
     >
       <Input label="Label" name="label" hint="Optional." />
       <ExpiryField />

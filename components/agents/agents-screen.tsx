@@ -29,7 +29,7 @@ function AddAgent() {
       submit={(values) =>
         addAgent({ name: values.text("name").trim(), tags: values.list("tags"), expiresAt: expiryOf(values) })
       }
-      result={({ name, key }) => <ConnectAgent agent={name} agentKey={key} />}
+      result={({ keyId, key }) => <ConnectAgent keyId={keyId} agentKey={key} />}
     >
       <Input label="Name" name="name" required maxLength={200} autoComplete="off" />
       <Input

@@ -7,17 +7,18 @@ import { Button, ButtonLink } from "@/components/ui/button";
 import { CopyBlock, ShownOnce } from "@/components/ui/copy";
 import { runPath } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
+import { RelativeTime } from "@/components/ui/time";
 import type { ConnectionState } from "@/lib/features/fleet/upstreams/queries";
 import { WAYS, type Way } from "./ways";
 
-/** Asking for a flag leaves no entry, so the ledger's movement would not tell of it. */
+/** The use of a key leaves no entry, so the ledger's movement would not tell of it. */
 const AWAIT_FIRST_STEP_EVERY_MS = 1000;
 
-function useFirstContact(agent: string) {
+function useFirstContact(id: string) {
   const [after] = useState(useFleet().seq);
-  const queryFn = () => readSource("connection", { agent, after });
+  const queryFn = () => readSource("connection", { id, after });
   return useQuery({
-    queryKey: ["dashboard", "connection", agent, after],
+    queryKey: ["dashboard", "connection", id, after],
     queryFn,
     refetchInterval: AWAIT_FIRST_STEP_EVERY_MS,
   });
@@ -34,18 +35,27 @@ function FirstStep({ way, state, failed }: { way: Way; state: ConnectionState | 
   }
   if (failed)
     return <Notice tone="warn">The dashboard does not answer, so whether a step has arrived is not known.</Notice>;
+  if (state?.otherKey?.lastUsedAt) {
+    const { hint, lastUsedAt } = state.otherKey;
+    return (
+      <Notice tone={state.isUsed ? "good" : "waiting"}>
+        {state.isUsed ? "Connected with the new key." : "The new key has not been used yet."} The old one, which ends in{" "}
+        {hint}, was last used <RelativeTime at={lastUsedAt} />. Revoke it only once nothing uses it.
+      </Notice>
+    );
+  }
   if (way.id !== "ofrep") return <Notice tone="waiting">Waiting for the first step.</Notice>;
-  return state?.heard ? (
-    <Notice tone="good">Connected. The agent has been heard from. A flag leaves no steps.</Notice>
+  return state?.isUsed ? (
+    <Notice tone="good">Connected. The key has been used. A flag leaves no steps.</Notice>
   ) : (
     <Notice tone="waiting">Waiting for the job to ask for the flag.</Notice>
   );
 }
 
-/** Shown once, with the key, when an agent is added. */
-export function ConnectAgent({ agent, agentKey }: { agent: string; agentKey: string }) {
+/** Shown once, with the key, when an agent or a key is added. */
+export function ConnectAgent({ keyId, agentKey }: { keyId: string; agentKey: string }) {
   const [way, setWay] = useState(WAYS[0]);
-  const { data: state, isError } = useFirstContact(agent);
+  const { data: state, isError } = useFirstContact(keyId);
   const cli = state?.cli ?? "bin/checksix.js";
   const setUp = (
     <ButtonLink small href="/upstreams" target="_blank">

@@ -47,7 +47,10 @@ const RUNNERS = {
   // Thirty tickets would take a minute.
   sdk: (code) => node(code.replace("> 30", "> 1").replace("2000", "1")),
   python: (code) => run("python3", ["-B", "-c", code], { PYTHONPATH: "sdk/python" }),
-  http: (code) => sh(code),
+  async http(code) {
+    const answers = await run("bash", ["-ec", code + code]);
+    expect(new Set(answers.match(/"seq":\d+/g)).size).toBe(2);
+  },
   openai: thenAsk("openai", "chat.completions.create"),
   anthropic: thenAsk("@anthropic-ai/sdk", "messages.create"),
   azure: (settings) =>

@@ -199,10 +199,11 @@ console.log(mayRun ? "Running." : "Halted.");
   {
     id: "http",
     label: "HTTP",
-    instruction: "Send each step, and go on only if the outcome is proceed or flag.",
+    instruction:
+      "Send each step, and go on only if the outcome is proceed or flag. Give each task a new run, and each of its steps a new id.",
     snippet: ({ url, key }) => `curl -sS ${shellWord(`${url}/v1/steps`)} \\
   -H 'Authorization: Bearer ${key}' -H 'Content-Type: application/json' \\
-  -d '{"id": "1", "run": "first", "stage": "observe", "content": "Hello."}'
+  -d '{"id": "1", "run": "hello-'"$(date +%s)-$RANDOM"'", "stage": "observe", "content": "Hello."}'
 `,
   },
 ];
