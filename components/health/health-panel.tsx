@@ -1,9 +1,13 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
 import { Check, CircleHelp, Minus, TriangleAlert } from "lucide-react";
+import { usePerson } from "@/components/live/session";
+import { useRoute } from "@/components/live/use-live";
+import { isOpenTo, PLACES } from "@/components/shell/places";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { Prose } from "@/components/ui/text";
+import { Link } from "@/components/ui/link";
+import { Code, Prose } from "@/components/ui/text";
 import { keyOf } from "@/lib/base/answer-fields";
 import { type Health, healthSchema } from "@/lib/features/answers";
 
@@ -34,6 +38,29 @@ async function readHealth(): Promise<Health | null> {
   }
 }
 
+function Faults({ faults }: { faults: NonNullable<Health["parts"]["alerts"]["faults"]> }) {
+  const [causes, person] = [useRoute("GET /v1/health/causes", {}).data?.causes, usePerson()];
+  const closed = Object.values(PLACES).flatMap((places) => places.filter((place) => !isOpenTo(person, place)));
+  return (
+    <ul className="flex flex-col gap-1.5">
+      {faults.map(({ job, text, screen }) => (
+        <li key={job}>
+          <p className="text-ink">
+            {screen && !closed.some(({ href }) => href === screen) ? <Link href={screen}>{text}</Link> : text}.
+          </p>
+          {causes?.[job] ? (
+            <Prose>{causes[job]}</Prose>
+          ) : (
+            <>
+              The server’s log has the cause, under <Code>{job}</Code>.
+            </>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function HealthPanel() {
   // It polls, since a failing store sends no change to follow.
   const { data: health } = useQuery({
@@ -50,7 +77,7 @@ export function HealthPanel() {
     <Card title="Health" description={description}>
       <dl className="grid gap-x-6 gap-y-3 sm:grid-cols-2 xl:grid-cols-4">
         {keyOf(PARTS).options.map((name) => {
-          const { state = "unknown", detail } = health?.parts[name] ?? {};
+          const { state = "unknown", detail, faults } = health?.parts[name] ?? {};
           return (
             <div key={name} className="min-w-0">
               <dt className="flex items-center gap-2 font-medium">
@@ -58,7 +85,16 @@ export function HealthPanel() {
                 {health === undefined ? <Badge>checking</Badge> : <Badge {...LOOKS[state]}>{state}</Badge>}
               </dt>
               <dd className="mt-0.5 text-muted text-xs">
-                <Prose>{detail ?? PARTS[name].duty}</Prose>
+                {faults ? <Faults key={detail} faults={faults} /> : <Prose>{detail ?? PARTS[name].duty}</Prose>}
+                {state === "failing" && (name === "store" || name === "dashboard") && (
+                  <p>
+                    Read the server’s log, or run <Code>checksix doctor</Code> there. You can still halt at{" "}
+                    <a href="/emergency" className="link">
+                      the emergency page
+                    </a>
+                    .
+                  </p>
+                )}
               </dd>
             </div>
           );

@@ -73,7 +73,7 @@ export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "web
     </FormDialog>
   );
   return (
-    <div className="grid gap-4 md:grid-cols-2">
+    <div id="settings" className="grid gap-4 md:grid-cols-2">
       {seesFleet && (
         <Card title="Checkpoints kept elsewhere" actions={isAdmin && <WebhookActions webhook={webhook} />}>
           {webhook ? (

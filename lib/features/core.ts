@@ -13,6 +13,10 @@ export interface Service<Value> {
 /** Work that repeats. A run never overlaps the one before it. Every core runs it, so it must check again under the lock. */
 export interface Job {
   name: string;
+  /** What is wrong while `run` throws. Anyone can read it in `/healthz`. It has no full stop. */
+  whenFailing?: string;
+  /** Where to look then. */
+  screen?: string;
   everyMs: number;
   /** Runs once before the core takes requests. */
   start?(core: Core): void | Promise<void>;

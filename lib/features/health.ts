@@ -1,10 +1,12 @@
+import { isProblem, messageOf } from "@/lib/base/problem";
 import type { Health } from "./answers";
 import { askAsStep } from "./ask-as-step";
-import type { Core, Service } from "./core";
+import type { Core, Job, Service } from "./core";
 import { jobFailures } from "./scheduler";
 
 /** A core that has not read its store for this long no longer knows how things stand. */
 export const HEALTHY_HEAD_AGE_MS = 3000;
+const MAX_CAUSE_LENGTH = 500;
 
 export type DashboardState = "off" | "starting" | "running" | "hung";
 
@@ -38,16 +40,34 @@ function tryStore(core: Core): Promise<string | undefined> {
   return trial;
 }
 
+function stateOfJobs(failing: Job[], hasStore: boolean): Health["parts"]["alerts"] {
+  // Nearly every job fails with the store, and a list of them would hide the one cause.
+  if (failing.length === 0 || !hasStore) return unless(failing.length > 0 && "It needs the store.");
+  const faults = failing.map(({ name, whenFailing = "Background work is failing", screen }) => ({
+    job: name,
+    text: whenFailing,
+    screen,
+  }));
+  return { state: "failing", detail: faults.map(({ job, text }) => `${text} (${job}).`).join(" "), faults };
+}
+
+/** Why each job fails, by name. A `Problem` is worded for people. Any other error may hold an address or a path. */
+export function causesOfFaults(core: Core, { isAdmin }: { isAdmin: boolean }): Record<string, string> {
+  const shown = [...core.service(jobFailures)].filter(([, { error }]) => isAdmin || isProblem(error));
+  return Object.fromEntries(shown.map(([name, { error }]) => [name, messageOf(error).slice(0, MAX_CAUSE_LENGTH)]));
+}
+
 export async function healthOf(core: Core, dashboard: DashboardState): Promise<Health> {
   const store = unless(knownStoreFault(core) ?? (await tryStore(core)));
-  const failing = [...core.service(jobFailures).keys()];
-  const named = (names: string[]) => unless(names.length > 0 && `Failing: ${names.join(", ")}.`);
+  const failing = [...core.service(jobFailures).values()].map(({ job }) => job);
+  const ofAlerts = failing.filter(({ name }) => name.startsWith("alerts"));
+  const others = failing.filter((job) => !ofAlerts.includes(job));
   return {
     ready: store.state === "ok" && !core.draining,
     parts: {
       store,
-      scheduler: named(failing.filter((name) => !name.startsWith("alerts"))),
-      alerts: named(failing.filter((name) => name.startsWith("alerts"))),
+      scheduler: stateOfJobs(others, store.state === "ok"),
+      alerts: stateOfJobs(ofAlerts, store.state === "ok"),
       dashboard:
         dashboard === "off" ? { state: "off" } : unless(dashboard !== "running" && `The dashboard is ${dashboard}.`),
     },

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@/lib/base/problem";
 import type { Core, Job, Service } from "./core";
 
 /** Why each failing job last failed, by name. */
-export const jobFailures: Service<Map<string, string>> = { create: () => new Map() };
+export const jobFailures: Service<Map<string, { job: Job; error: unknown }>> = { create: () => new Map() };
 
 async function repeat(core: Core, job: Job): Promise<void> {
   const failures = core.service(jobFailures);
@@ -14,7 +13,7 @@ async function repeat(core: Core, job: Job): Promise<void> {
     } catch (error) {
       // Once for each outage, not several times a second.
       if (!failures.has(job.name)) core.log.error({ job: job.name, err: error }, "Job failed");
-      failures.set(job.name, messageOf(error));
+      failures.set(job.name, { job, error });
     }
     await sleep(job.everyMs, undefined, { signal: core.stopping }).catch(() => {});
   }

@@ -245,6 +245,7 @@ export const ANSWERS = {
 
   "GET /livez": z.object({ alive: z.boolean() }),
   "GET /healthz": healthSchema,
+  "GET /v1/health/causes": z.object({ causes: z.record(z.string(), z.string()) }),
 };
 
 export type JsonRoute = keyof typeof ANSWERS;

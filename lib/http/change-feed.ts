@@ -54,6 +54,7 @@ export const changeFeed: Service<ChangeFeed> = { create: (core) => new ChangeFee
 
 export const publishChanges: Job = {
   name: "change-feed",
+  whenFailing: "Open screens are not told of changes",
   everyMs: 100,
   run: (core) => core.service(changeFeed).publish(),
 };

@@ -12,6 +12,7 @@ export const rollUp = (store: Store, stopped?: AbortSignal): Promise<number> => 
 
 export const keepRollups: Job = {
   name: "rollups",
+  whenFailing: "Charts and counts are falling behind",
   everyMs: 250,
   async run(core) {
     if (core.rolledUpTo === core.writer.size) return;

@@ -17,6 +17,7 @@ import { keepRollups } from "@/lib/pipeline/roll-up";
 /** Notices other writers even when this core is idle. */
 const followLedger: Job = {
   name: "follow-ledger",
+  whenFailing: "What other cores record is not being read",
   everyMs: 250,
   // If catching up fails, so will the next poll, which reports it.
   start: ({ db, writer, stopping }) => db.$listen(() => writer.catchUp().catch(() => {}), stopping),
@@ -26,6 +27,7 @@ const followLedger: Job = {
 /** With no traffic, nothing else would find out that a store which failed works again. */
 const retryFailedStore: Job = {
   name: "retry-store",
+  whenFailing: "The store takes no writes",
   everyMs: 500,
   run: ({ writer }) => writer.failure && writer.testWrite(),
 };

@@ -74,6 +74,8 @@ export async function sendEach(core: Core, lookEveryMs: number, findDue: () => P
 
 export const deliverAlerts: Job = {
   name: "alerts-deliver",
+  whenFailing: "Alerts are not being delivered",
+  screen: "/alerts/deliveries",
   everyMs: DELIVER_EVERY_MS,
   run: (core) =>
     sendEach(core, DELIVER_EVERY_MS, async () =>

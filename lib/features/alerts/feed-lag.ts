@@ -23,6 +23,8 @@ async function alertsDue(db: Db, now: number) {
 
 export const watchFeeds: Job = {
   name: "alerts-feed-lag",
+  whenFailing: "A feed that falls behind raises no alert",
+  screen: "/alerts/destinations",
   everyMs: SECOND_MS,
   async run(core) {
     if ((await alertsDue(core.db, core.now())).length === 0) return;

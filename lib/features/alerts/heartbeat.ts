@@ -21,6 +21,8 @@ async function beat(core: Core, destination: Destination): Promise<void> {
 /** Never queued and never retried: a late beat would vouch for a time when Checksix was down. */
 export const sendHeartbeats: Job = {
   name: "alerts-heartbeat",
+  whenFailing: "Heartbeats are not being sent",
+  screen: "/alerts/destinations",
   everyMs: SECOND_MS / 2,
   async run(core) {
     if (isKnownUnready(core) || !(await hasBeatDue(core.db, core.now()))) return;

@@ -70,6 +70,8 @@ async function catchUp(core: Core, id: string): Promise<void> {
 
 export const sendFeeds: Job = {
   name: "alerts-feeds",
+  whenFailing: "Feeds are not being sent",
+  screen: "/alerts/destinations",
   everyMs: SEND_EVERY_MS,
   run: (core) =>
     sendEach(core, SEND_EVERY_MS, async () => {

@@ -34,6 +34,8 @@ async function measure(db: Db, now: number) {
 
 export const watchHaltedRuns: Job = {
   name: "alerts-spike",
+  whenFailing: "A spike of halted runs raises no alert",
+  screen: "/runs",
   everyMs: SECOND_MS,
   async run(core) {
     if (!(await hasHaltedRunsSince(core.db, core.now() - SPIKE_WINDOW_MS)) && !(await isAlertOpen(core.db, KEY)))

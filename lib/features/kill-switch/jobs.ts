@@ -9,6 +9,8 @@ import { signalHub } from "./signal/signal-hub";
 export const haltJobs: Job[] = [
   {
     name: "record-halts",
+    whenFailing: "A halt is in force on this core, but cannot be recorded",
+    screen: "/halts",
     everyMs: 250,
     async start(core) {
       await core.service(signalHub).reload();
@@ -16,9 +18,17 @@ export const haltJobs: Job[] = [
     },
     run: (core) => core.service(killSwitch).record(),
   },
-  { name: "probe-instances", everyMs: PROBE_EVERY_MS, run: (core) => core.service(signalHub).probe() },
+  {
+    name: "probe-instances",
+    whenFailing: "Instances are not being probed",
+    screen: "/halts",
+    everyMs: PROBE_EVERY_MS,
+    run: (core) => core.service(signalHub).probe(),
+  },
   {
     name: "track-instances",
+    whenFailing: "The list of instances is out of date",
+    screen: "/halts",
     everyMs: SECOND_MS / 2,
     async run(core) {
       const { streams } = core.service(signalHub);
@@ -26,5 +36,11 @@ export const haltJobs: Job[] = [
       await retireSilentInstances(core, streams.startedAt);
     },
   },
-  { name: "watch-stragglers", everyMs: SECOND_MS, run: watchStragglers },
+  {
+    name: "watch-stragglers",
+    whenFailing: "An instance that does not stop raises no alert",
+    screen: "/halts",
+    everyMs: SECOND_MS,
+    run: watchStragglers,
+  },
 ];

@@ -30,4 +30,12 @@ export async function signSurfaces({ db, writer }: Store): Promise<void> {
   }
 }
 
-export const peerJobs: Job[] = [{ name: "prediction surfaces", everyMs: 10 * SECOND_MS, run: signSurfaces }];
+export const peerJobs: Job[] = [
+  {
+    name: "prediction surfaces",
+    whenFailing: "Prediction surfaces are not being signed",
+    screen: "/peers",
+    everyMs: 10 * SECOND_MS,
+    run: signSurfaces,
+  },
+];

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startReceiver } from "@/lib/testing/receiver";
 import { testServer } from "@/lib/testing/server";
+import { soon } from "@/lib/testing/soon";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { readLedgerPage } from "./queries";
 
@@ -31,9 +32,30 @@ test("nothing that a viewer reads holds the address of an upstream, a destinatio
   await expect.poll(async () => (await viewer.ok("GET", "/v1/deliveries?state=failed")).deliveries).toHaveLength(1);
   await expect.poll(async () => (await readLedgerPage(core.db, {}, "viewer")).webhook.failure).toBeDefined();
 
+  await soon(async () => (await viewer.ok("GET", "/v1/health/causes")).causes).toEqual({
+    "alerts-destinations": expect.stringMatching(/^pager: .*410/),
+    checkpoints: expect.stringContaining("410"),
+  });
+  const { parts } = await viewer.ok("GET", "/healthz");
+  expect(parts.alerts).toEqual({
+    state: "failing",
+    detail: "A destination takes no messages (alerts-destinations).",
+    faults: [{ job: "alerts-destinations", text: "A destination takes no messages", screen: "/alerts/destinations" }],
+  });
+  const lead = await admin.addPerson("lead", "admin", { tags: ["red"] });
+  expect(await lead.ok("GET", "/v1/health/causes")).toEqual({ causes: {} });
+
   const read = async (path) =>
     (await fetch(url + path, { headers: { authorization: `Bearer ${viewer.secret}` } })).text();
-  const paths = ["/v1/ledger/export", "/v1/destinations", "/v1/deliveries", "/v1/alerts", "/v1/upstreams", "/healthz"];
+  const paths = [
+    "/v1/ledger/export",
+    "/v1/destinations",
+    "/v1/deliveries",
+    "/v1/alerts",
+    "/v1/upstreams",
+    "/healthz",
+    "/v1/health/causes",
+  ];
   const seen = [...(await Promise.all(paths.map(read))), JSON.stringify(await readLedgerPage(core.db, {}, "viewer"))];
   for (const text of seen) expect(text).not.toMatch(/zebulon|127\.0\.0\.1/);
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { readSetting, writeSetting } from "@/lib/base/db/settings";
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { messageOf } from "@/lib/base/problem";
+import { messageOf, Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import { outboundUrlField } from "@/lib/features/alerts/post";
 import { newWebhookSecret, sendSignedWebhook } from "@/lib/features/alerts/signed-webhook";
@@ -93,7 +93,7 @@ export async function sendDueCheckpoint(core: Core): Promise<void> {
   const due = (webhook.dueAt <= now || webhook.dueAt > now + everyMs) && webhook.delivered?.size !== core.writer.size;
   const claimed = { ...webhook, dueAt: now + RESEND_AFTER_MS };
   if (!due || !(await replace(core, webhook, claimed))) {
-    if (webhook.failure) throw new Error(`The last checkpoint was not delivered: ${webhook.failure}`);
+    if (webhook.failure) throw new Problem(502, "checkpoint_not_delivered", webhook.failure);
     return;
   }
   const outcome = await deliver(core, webhook).then(

@@ -69,6 +69,8 @@ export async function tendReviews(store: Store, stopped?: AbortSignal): Promise<
 export const reviewJobs: Job[] = [
   {
     name: "reviews",
+    whenFailing: "Holds neither expire nor raise alerts",
+    screen: "/reviews",
     everyMs: 250,
     start: (core) => void core.writer.hooks.add({ closing: (tx) => queueOtherFlags(core, tx) }),
     run: (core) => tendReviews(core, core.stopping),

@@ -50,6 +50,8 @@ export async function lapseOverduePermits(store: Store, inSameCommit?: Operation
 
 export const lapsePermits = (inSameCommit: Operation<void>): Job => ({
   name: "lapse-permits",
+  whenFailing: "Permits whose act never came are not being flagged",
+  screen: "/runs",
   everyMs: SECOND_MS,
   run: (core) => lapseOverduePermits(core, inSameCommit),
 });

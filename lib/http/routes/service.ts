@@ -1,5 +1,5 @@
 import { EventStream } from "@/lib/base/event-stream";
-import { healthOf } from "@/lib/features/health";
+import { causesOfFaults, healthOf } from "@/lib/features/health";
 import { changeFeed } from "@/lib/http/change-feed";
 import { route } from "../route";
 
@@ -18,6 +18,14 @@ export const serviceRoutes = [
       if (!health.ready) response.statusCode = 503;
       return health;
     },
+  }),
+  route("GET /v1/health/causes", {
+    access: "viewer",
+    summary: "Why each job that `/healthz` lists is failing on this core. Only an admin is told of unexpected errors.",
+    limited: "by handler",
+    handle: ({ core, caller }) => ({
+      causes: caller.tags ? {} : causesOfFaults(core, { isAdmin: caller.role === "admin" }),
+    }),
   }),
   route("GET /v1/events", {
     access: "viewer",

@@ -26,6 +26,7 @@ export async function authenticateSecret(core: Core, secret: string): Promise<Ca
 
 export const saveLastUses: Job = {
   name: "save-last-uses",
+  whenFailing: "The last use of keys and tokens is out of date",
   everyMs: SECOND_MS,
   async run(core) {
     const unsaved = [...core.service(lastUses)].filter(([, use]) => !use.saved);

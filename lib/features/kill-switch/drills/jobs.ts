@@ -66,6 +66,8 @@ async function advanceAll(core: Core, wanted: (drill: Drill) => boolean): Promis
 
 const runDrills: Job = {
   name: "drills",
+  whenFailing: "A drill cannot start or end, so its halt may stay in force",
+  screen: "/drills",
   everyMs: ADVANCE_EVERY_MS,
   // A drill whose deadline passed while no core ran is released before any agent can meet it. If that
   // fails the core must still start, and `run` reports the fault.

@@ -54,6 +54,8 @@ async function alertIsWrong(db: Db, now: number): Promise<boolean> {
 
 export const watchProof: Job = {
   name: "drills-overdue",
+  whenFailing: "An overdue drill raises no alert",
+  screen: "/drills",
   everyMs: SECOND_MS,
   async run(core) {
     const mayBeWrong = (await isAlertOpen(core.db, KEY)) || (await isUnprovenSince(core.db, core.now() - QUARTER_MS));

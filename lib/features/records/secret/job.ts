@@ -6,6 +6,7 @@ import { announceCore } from "./running-cores";
 
 export const keepSecret: Job = {
   name: "keep-secret",
+  whenFailing: "This core cannot follow the store's secret, and may need a restart",
   everyMs: SECOND_MS,
   async start({ db, log }) {
     if ((await readSecretRecord(db))?.exposed) log.warn(STILL_IN_DATABASE);
