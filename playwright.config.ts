@@ -10,7 +10,8 @@ export default defineConfig({
   // Generous, since no test measures speed and a busy machine must not fail one.
   timeout: 180_000,
   expect: { timeout: 30_000 },
-  // Each test has a server of its own.
+  globalSetup: "./e2e/support/bundle-warm-process.ts",
+  // Each test has a core and a store of its own.
   fullyParallel: true,
   workers: 2,
   // The slowest run only in `npm run test:long`.

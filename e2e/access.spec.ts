@@ -32,10 +32,11 @@ async function callersOf(app) {
 const sourceNames = () =>
   [...readFileSync("app/data/sources.ts", "utf8").matchAll(/\bname: "([^"]+)"/g)].map(([, name]) => name);
 
-async function doorsOf(app) {
-  const { ROUTES } = await import("@/lib/http/routes/index");
+function doorsOf(app, allRoutes) {
   // Signing out ends the cookie that every other call needs.
-  const routes = ROUTES.toSorted((a, b) => Number(a.path === "/auth/sign-out") - Number(b.path === "/auth/sign-out"));
+  const routes = allRoutes.toSorted(
+    (a, b) => Number(a.path === "/auth/sign-out") - Number(b.path === "/auth/sign-out"),
+  );
   const manifest = JSON.parse(readFileSync(".next/server/server-reference-manifest.json", "utf8")).node;
   const send = (method, path, headers, body) => fetch(app.url + path, { method, headers, body, redirect: "manual" });
   // Every input is invalid, so a caller who gets through changes nothing.
@@ -57,11 +58,11 @@ async function doorsOf(app) {
   ];
 }
 
-test("every route, source and server action lets through exactly the callers in the table", async ({ app }) => {
+test("every route, source and server action lets through exactly the callers in the table", async ({ app, warm }) => {
   test.slow();
   const callers = await callersOf(app);
   const rows = [];
-  for (const [door, call] of await doorsOf(app)) {
+  for (const [door, call] of doorsOf(app, await warm.routes())) {
     const admitted = await Promise.all(
       Object.entries(callers).map(async ([name, headers]) => ((await isRefused(await call(headers))) ? [] : [name])),
     );

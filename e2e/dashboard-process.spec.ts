@@ -11,10 +11,9 @@ function isAlive(pid) {
   }
 }
 
-test("a dashboard that hangs or dies costs agents nothing, and the kill switch on an open page still works", async ({
-  app,
-  page,
-}) => {
+test("a dashboard that hangs or dies costs agents nothing, and the kill switch on an open page still works", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   const ada = await app.admin.addAgent("ada");
   const signal = await ada.listen("/v1/signal?instance=one");
   await app.signIn(page);

@@ -1,10 +1,9 @@
 import { startNode } from "@/lib/testing/processes";
 import { expect, hydrated, PASSWORD, test, visit } from "./support/fixtures";
 
-test("a newcomer creates the first admin, runs the snippet, and stops it with the kill switch", async ({
-  app,
-  page,
-}) => {
+test("a newcomer creates the first admin, runs the snippet, and stops it with the kill switch", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   await expect.poll(() => app.server.output.stdout).toContain("/join/");
   const link = /http\S+\/join\/\S+/.exec(app.server.output.stdout)?.[0] ?? "";
   await visit(page, link);

@@ -44,11 +44,9 @@ test("on-call reopens in one go the runs that a bad policy halted", async ({ app
   expect((await agent.observe("go", { run: "b" })).outcome).toBe("proceed");
 });
 
-test("with the dashboard's process hung, an open screen still halts, and so does the emergency page without scripts", async ({
-  app,
-  page,
-  browser,
-}) => {
+test("with the dashboard's process hung, an open screen still halts, and so does the emergency page without scripts", {
+  tag: "@own-processes",
+}, async ({ app, page, browser }) => {
   const [billing, support] = [await app.admin.addAgent("billing"), await app.admin.addAgent("support")];
   await app.signIn(page, "operator");
   await page.goto("/agents/billing");

@@ -115,7 +115,9 @@ test("when two reviewers decide at once, one wins and the other is told", async 
   await other.close();
 });
 
-test("a hold survives a crash, and an override stays on the Overview until acknowledged", async ({ app, page }) => {
+test("a hold survives a crash, and an override stays on the Overview until acknowledged", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   const tools = { ...POLICY.tools, purge: { approval: { voters: ["bob", "cy"] } } };
   const ada = await app.admin.addAgent("ada", { tools, leaseMs: 120_000 });
   const checksix = new Checksix({ url: app.url, key: ada.key, patienceMs: 120_000 });

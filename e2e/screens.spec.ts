@@ -85,7 +85,6 @@ for (const kind of ["list", "detail"])
       await expectAccessible(page);
     }
     expect((await Promise.all(failures)).flat()).toEqual([]);
-    expect(app.server.output.stderr).not.toContain("The dashboard exited");
   });
 
 test("the palette finds an agent, a run and a ledger entry by keyboard, and the entry shows its proof", async ({

@@ -70,10 +70,9 @@ test("eight tabs share one stream, which outlives the tab that holds it and the 
   await expectTitles(tabs, /^HALTED/);
 });
 
-test("with six tabs reading from a dashboard that hangs, a halt gets through and every tab shows it", async ({
-  app,
-  page,
-}) => {
+test("with six tabs reading from a dashboard that hangs, a halt gets through and every tab shows it", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   const ada = await app.admin.addAgent("ada");
   await app.signIn(page, "operator");
   const tabs = await openTabs(page, 6);
@@ -90,10 +89,9 @@ test("with six tabs reading from a dashboard that hangs, a halt gets through and
   await expectTitles(tabs, /^HALTED/);
 });
 
-test("a dead dashboard is answered for without waiting for the next, and its page comes back by itself", async ({
-  app,
-  page,
-}) => {
+test("a dead dashboard is answered for without waiting for the next, and its page comes back by itself", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   await app.signIn(page);
   await visit(page, "/runs");
   const dead = dashboardOf(app);

@@ -1,8 +1,11 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
+import type { Dialect } from "@/lib/base/db/dialect";
 import { Api } from "@/lib/testing/api";
-import { createScratchStore } from "@/lib/testing/databases";
+import { availableDialects, createScratchStore } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
+import { providePostgres } from "@/scripts/testing/postgres";
+import { warmServer } from "./warm-server";
 
 export { expect };
 
@@ -10,17 +13,20 @@ export const PASSWORD = "a long enough password";
 export const PHONE = { width: 375, height: 740 };
 
 /** A store with nothing in it but an admin's token. */
-async function createTemplate() {
-  const store = await createScratchStore();
-  return { store, token: (await runCli(["token", "create", "setup", "--role", "admin"], store.env)).stdout.trim() };
+async function createTemplate(dialect: Dialect) {
+  const removePostgres = dialect === "postgresql" ? await providePostgres() : undefined;
+  const store = await createScratchStore(availableDialects().includes(dialect) ? dialect : "sqlite");
+  const token = (await runCli(["token", "create", "setup", "--role", "admin"], store.env)).stdout.trim();
+  return { store, token, remove: () => store.remove().finally(removePostgres) };
 }
 type Template = Awaited<ReturnType<typeof createTemplate>>;
 type Settings = Record<string, string>;
 
-/** `checksix serve` with its dashboard, on a store of its own. */
-async function startApp({ store: original, token }: Template, settings: Settings) {
-  const store = await createScratchStore("sqlite", original);
-  const server = await spawnServer({ ...store.env, ...settings }, { dashboard: true });
+/** A core and its dashboard, on a store of their own. */
+async function startApp({ store: original, token }: Template, start: Warm["start"], settings: Settings) {
+  const store = await createScratchStore(original.databaseUrl ? "postgresql" : "sqlite", original);
+  const env = { ...store.env, ...settings };
+  const server = await start(env);
   const app = {
     store,
     server,
@@ -35,7 +41,7 @@ async function startApp({ store: original, token }: Template, settings: Settings
     },
     async restart(signal?: NodeJS.Signals) {
       await app.server.stop(signal);
-      app.server = await spawnServer({ ...store.env, ...settings }, { dashboard: true, port: server.port });
+      app.server = await start(env, server.port);
     },
   };
   return app;
@@ -43,22 +49,41 @@ async function startApp({ store: original, token }: Template, settings: Settings
 
 export type App = Awaited<ReturnType<typeof startApp>>;
 
-/** Each test gets its own server, and fails if the browser's console shows anything but a failed request. */
-export const test = base.extend<{ app: App; settings: Settings }, { template: Template }>({
-  template: [
+type Warm = ReturnType<typeof warmServer>;
+const serve = (env: Settings, port = 0) => spawnServer(env, { dashboard: true, port });
+
+/**
+ * Each test gets its own core and store, and fails if the browser's console shows anything but a failed request.
+ * With the tag @postgresql the store is there, if it is installed, and on SQLite in the long run.
+ * With @own-processes the server is a real `checksix serve`, which the test can kill, and which takes seconds to start.
+ */
+export const test = base.extend<{ app: App; settings: Settings }, { templates: Map<Dialect, Template>; warm: Warm }>({
+  templates: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
-      const template = await createTemplate();
-      await use(template);
-      await template.store.remove();
+      const templates = new Map<Dialect, Template>();
+      await use(templates);
+      for (const template of templates.values()) await template.remove();
+    },
+    { scope: "worker" },
+  ],
+  warm: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const warm = warmServer();
+      await use(warm);
+      warm.end();
     },
     { scope: "worker" },
   ],
   settings: {},
-  app: async ({ template, settings }, use) => {
-    const app = await startApp(template, settings);
+  app: async ({ templates, warm, settings }, use, { tags }) => {
+    const dialect = tags.includes("@postgresql") && process.env.MODE !== "long" ? "postgresql" : "sqlite";
+    if (!templates.has(dialect)) templates.set(dialect, await createTemplate(dialect));
+    const app = await startApp(templates.get(dialect), tags.includes("@own-processes") ? serve : warm.start, settings);
     await use(app);
     await app.server.stop();
+    await warm.setClock(0);
     await app.store.remove();
   },
   baseURL: ({ app }, use) => use(app.url),
@@ -89,7 +114,9 @@ export async function hydrated(page: Page): Promise<void> {
 
 /** No violation of WCAG 2.2 AA, and nothing wider than the window. */
 export async function expectAccessible(page: Page): Promise<void> {
-  const { violations } = await new AxeBuilder({ page })
+  // Loading it again would throw away all that the browser has compiled.
+  const hasAxe = await page.evaluate(() => "axe" in window);
+  const { violations } = await new AxeBuilder({ page, axeSource: hasAxe ? ";" : undefined })
     // Describing every element that passes would take much of the time.
     .options({ resultTypes: ["violations"] })
     .withTags(["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"])

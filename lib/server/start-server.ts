@@ -12,6 +12,7 @@ import { settleRestore } from "@/lib/features/records/backups/settle-restore";
 import { openStoreOrBackup } from "@/lib/features/records/backups/settle-secret";
 import { withdrawCore } from "@/lib/features/records/secret/running-cores";
 import { runJobs } from "@/lib/features/scheduler";
+import type { Dashboard } from "@/lib/http/dashboard-proxy";
 import { createDispatcher } from "@/lib/http/dispatch";
 import { createReloadTunnel } from "@/lib/http/reload-tunnel";
 import { ROUTES } from "@/lib/http/routes/index";
@@ -31,7 +32,8 @@ interface ServerOptions {
   settings: Settings;
   host: string;
   port: number;
-  dashboard: boolean;
+  /** Whether to start the dashboard's process, or else one that runs already. */
+  dashboard: boolean | Dashboard;
   now?: () => number;
 }
 
@@ -58,7 +60,8 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
     keepAliveTimeout: KEEP_ALIVE_MS,
     connectionsCheckingInterval: 1000,
   };
-  const server = createServer(timeouts, createDispatcher({ core, routes: ROUTES, dashboard: dashboardProcess }));
+  const site = { core, routes: ROUTES, dashboard: typeof dashboard === "boolean" ? dashboardProcess : dashboard };
+  const server = createServer(timeouts, createDispatcher(site));
 
   if (process.env.CHECKSIX_DEV === "1") server.on("upgrade", createReloadTunnel(core, dashboardProcess));
 
@@ -77,7 +80,7 @@ export async function startServer({ settings, host, port, dashboard, now }: Serv
   }
   core.url = settings.publicUrl ?? url;
   const jobs = runJobs(core, JOBS);
-  if (dashboard) dashboardProcess.start(url);
+  if (dashboard === true) dashboardProcess.start(url);
 
   async function stop(): Promise<void> {
     core.draining = true;

@@ -4,6 +4,7 @@ import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync 
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { TEST_POSTGRES } from "@/lib/testing/databases";
 
 const DEBIAN_VERSIONS = "/usr/lib/postgresql";
 
@@ -58,4 +59,17 @@ export async function startPostgres(programs: string, { sync = false, files = {}
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** Gives tests a server, unless they were given one. Call what it returns when they are over. */
+export async function providePostgres(): Promise<(() => void) | undefined> {
+  if (process.env[TEST_POSTGRES]) return undefined;
+  const programs = findPostgres();
+  if (!programs) {
+    if (process.env.CI) throw new Error("PostgreSQL is not installed, and CI never skips its tests.");
+    return () => console.warn(`Skipped the PostgreSQL tests: install PostgreSQL, or set ${TEST_POSTGRES}.`);
+  }
+  const postgres = await startPostgres(programs);
+  process.env[TEST_POSTGRES] = postgres.url;
+  return postgres.remove;
 }
