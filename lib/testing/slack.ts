@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { WebSocketServer } from "ws";
+import { slackMessage } from "./published";
 
 const [APP_TOKEN, BOT_TOKEN] = ["xapp-for-tests", "xoxb-for-tests"];
 const WORKSPACE = "T1";
@@ -43,6 +44,8 @@ export async function startSlack() {
     // The app is in no private channel.
     if (/^(G|#private)/.test(channel)) return { error: "channel_not_found" };
     const content = { text, blocks: JSON.parse(blocks) };
+    // What Slack would refuse fails the test, even one that does not look at this message.
+    slackMessage.parse(content);
     if (method === "chat.postMessage") {
       const posted = { channel: channel.replace(/^#/, "C").replace(/^U/, "D"), ts: `${messages.length + 1}.000100` };
       messages.push({ ...posted, ...content });
@@ -56,7 +59,8 @@ export async function startSlack() {
 
   const server = createServer(async (request, response) => {
     const [body, [, area, name = ""]] = [await text(request), (request.url ?? "").split("/")];
-    if (area === "respond") return void heard.emit(`answer ${name}`, JSON.parse(body), response.end("ok"));
+    if (area === "respond")
+      return void heard.emit(`answer ${name}`, slackMessage.parse(JSON.parse(body)), response.end("ok"));
     if (state.failWith) state.failures += 1;
     if (state.failWith === "ratelimited") response.writeHead(429, { "retry-after": "30" });
     const fields = Object.fromEntries(new URLSearchParams(body));

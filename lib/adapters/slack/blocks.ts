@@ -1,6 +1,6 @@
 // Names, reasons and arguments go only into rich text, which Slack shows as it is: no mention, link or formatting.
 import type { KnownBlock } from "@slack/web-api";
-import { escapeForSlack } from "@/lib/features/alerts/message";
+import { cutTo, escapeForSlack, notificationOf } from "@/lib/features/alerts/message";
 import type { Message } from "./web-api";
 
 /** A message about something that can still change. */
@@ -13,11 +13,6 @@ export interface Drawing extends Message {
 
 /** Within the 3,000 characters that Slack allows a text object. It refuses a message of over about 13,000. */
 export const MAX_BLOCK_LENGTH = 2800;
-/** Escaping can make it five times as long, and Slack asks for at most 4,000 characters. */
-const MAX_NOTIFICATION_LENGTH = 500;
-
-const cutTo = (length: number, text: string): string =>
-  text.length <= length ? text : `${text.slice(0, length - 1).toWellFormed()}…`;
 
 const UNSEEN_CHARACTER = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
@@ -42,6 +37,6 @@ export const linkBlock = (url: string): KnownBlock => ({
 });
 
 export const messageOf = (headline: string, ...blocks: KnownBlock[]): Message => ({
-  text: escapeForSlack(cutTo(MAX_NOTIFICATION_LENGTH, visible(headline))),
+  text: notificationOf(visible(headline)),
   blocks: [textBlock([headline], { bold: true }), ...blocks],
 });

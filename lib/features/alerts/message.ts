@@ -1,5 +1,6 @@
 // What a destination is told, and how each type of destination is told it.
 
+import type { ChatPostMessageArguments, KnownBlock } from "@slack/web-api";
 import { toIso } from "@/lib/base/time";
 import { titleOf } from "./alert";
 import type { Message } from "./answers";
@@ -12,12 +13,26 @@ export function headlineOf({ event, kind, alerts }: Message): string {
 export const escapeForSlack = (text: string): string =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
+export const cutTo = (length: number, text: string): string =>
+  text.length <= length ? text : `${text.slice(0, length - 1).toWellFormed()}…`;
+
+/** Escaping can make it five times as long, and Slack asks for at most 4,000 characters. */
+const MAX_NOTIFICATION_LENGTH = 500;
+
+/** A Slack message's `text`, which notifications show. */
+export const notificationOf = (text: string): string => escapeForSlack(cutTo(MAX_NOTIFICATION_LENGTH, text));
+
+type SlackBody = Pick<ChatPostMessageArguments, "mrkdwn" | "parse" | "unfurl_links" | "unfurl_media"> & {
+  text: string;
+  blocks: KnownBlock[];
+};
+
 /** The summary may quote an agent, so it never stands where Slack reads mentions, links or formatting. */
-export function slackBody(message: Message, link: string): object {
+export function slackBody(message: Message, link: string): SlackBody {
   const headline = headlineOf(message);
   const footer = `${message.severity} · <${escapeForSlack(link)}|Open in Checksix>`;
   return {
-    text: `${headline}: ${escapeForSlack(message.summary)}`,
+    text: notificationOf(`${headline}: ${message.summary}`),
     mrkdwn: false,
     parse: "none",
     unfurl_links: false,
