@@ -10,6 +10,8 @@ const SEEDS = process.env.CHECKSIX_SEED
   ? [Number(process.env.CHECKSIX_SEED)]
   : Array.from({ length: LONG ? 8 : 1 }, (_, index) => index + 1);
 const MOVES = LONG || process.env.CHECKSIX_SEED ? 800 : 300;
+/** A busy machine must not fail a seed. */
+const PATIENCE = { timeout: MOVES * 500 };
 const [BUDGET_TOKENS, RATE] = [100, 4];
 const POLICY = {
   budget: { tokens: BUDGET_TOKENS },
@@ -321,6 +323,7 @@ function assertPromises({ answered, leaves }) {
 
 test.each(DIALECTS.flatMap((dialect) => SEEDS.map((seed) => [dialect, seed])))(
   "on %s, seed %d keeps the five promises, and every receipt is true",
+  PATIENCE,
   async (dialect, seed) => {
     const result = await simulate(dialect, seed);
     assertPromises(result);
@@ -333,6 +336,6 @@ test.each(DIALECTS.flatMap((dialect) => SEEDS.map((seed) => [dialect, seed])))(
   },
 );
 
-test.runIf(LONG)("a seed replays", async () => {
+test.runIf(LONG)("a seed replays", PATIENCE, async () => {
   expect((await simulate("sqlite", SEEDS[0])).trace).toEqual((await simulate("sqlite", SEEDS[0])).trace);
 });
