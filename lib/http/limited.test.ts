@@ -108,6 +108,9 @@ test("a limited handle refuses a table with no rule, and any change", async () =
   await Promise.all([admin.addAgent("ours", undefined, ["a?'\"$1"]), admin.addAgent("theirs", undefined, ["a"])]);
   const db = await dbSeenBy(core.db, { tags: ["a?'\"$1"], readsContent: true });
   expect(await db.agent.findMany({ select: { name: true } })).toEqual([{ name: "ours" }]);
+  expect([db.$sight.own, db.$unfiltered.$sight]).toEqual([["ours"], undefined]);
+  await admin.ok("PUT", "/v1/agents/ours/tags", { tags: [] });
+  expect((await dbSeenBy(core.db, db.$sight)).$sight.own).toEqual([]);
   const attempts = [
     db.session.findMany(),
     db.person.findMany({ include: { accounts: true } }),

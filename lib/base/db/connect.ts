@@ -2,7 +2,7 @@ import type { SqlDriverAdapter, SqlDriverAdapterFactory } from "@prisma/driver-a
 import { LRUCache } from "lru-cache";
 import { type Driver, type OpenTransaction, type Queries, through, transact } from "./driver";
 import { type Filter, filteredQueries, keepingRefusals } from "./filter";
-import type { Client, Db, StoreLocation } from "./types";
+import type { Client, Db, Sight, StoreLocation } from "./types";
 
 type ClientClass = new (options: { adapter: SqlDriverAdapterFactory }) => object;
 
@@ -81,13 +81,16 @@ export async function connect(location: StoreLocation, access: "read" | "write")
 
   // Prisma merges one client's queries, so filters that differ must not share a client.
   const handles = new LRUCache<string, { filter: Filter; db: Client }>({ max: MAX_FILTERED_HANDLES });
-  function $filtered(key: string, filter: Filter): Client {
-    const known = handles.get(key);
-    if (known) return Object.assign(known, { filter }).db;
+  function newHandle(filter: Filter) {
     const queries = filteredQueries(driver, (): Filter => handle.filter);
     const handle = { filter, db: clientOver(queries, carryingOn(queries), outside) };
-    handles.set(key, handle);
-    return handle.db;
+    return handle;
+  }
+  function $filtered($sight: Sight, filter: Filter): Client {
+    const key = JSON.stringify([$sight.tags, $sight.readsContent]);
+    const handle = handles.get(key) ?? newHandle(filter);
+    handles.set(key, Object.assign(handle, { filter }));
+    return Object.assign(handle.db, { $sight });
   }
 
   return Object.assign(outside, { $write, $filtered, $listen: driver.listen, $disconnect: driver.close });

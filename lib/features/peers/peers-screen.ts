@@ -5,7 +5,6 @@ import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { SECOND_MS } from "@/lib/base/time";
 import { loadRoster, type Roster } from "@/lib/features/fleet/agents/roster";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { readShareSeries, readTotals, sumOf, VALUES } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
 import type { RollupQuery } from "@/lib/features/rollups/store";
@@ -53,7 +52,7 @@ const recentSurfaces = new LRUCache<string, Surface[]>({ max: 100, ttl: 3 * SECO
 
 export async function cachedSurfaces(db: Db, of: string, measure: () => Promise<Surface[]>): Promise<Surface[]> {
   // What was measured for one reader may be more than the next one may see.
-  const key = JSON.stringify([of, sightOf(db)?.own, sightOf(db)?.readsContent]);
+  const key = JSON.stringify([of, db.$sight?.own, db.$sight?.readsContent]);
   const surfaces = recentSurfaces.get(key) ?? (await measure());
   if (!recentSurfaces.has(key)) recentSurfaces.set(key, surfaces);
   return surfaces;

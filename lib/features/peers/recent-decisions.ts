@@ -3,7 +3,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Db } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
 import { whereKind } from "@/lib/ledger/kinds";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
@@ -52,7 +51,7 @@ export async function recentSteps(db: Db, agent: string, after = 0): Promise<Rec
 
 /** Choices are content. Without them every decision would seem to be at one point, so none is given. */
 export const recentDecisions = async (db: Db, agent: string) =>
-  movesOf(sightOf(db)?.readsContent === false ? [] : await recentSteps(db, agent));
+  movesOf(db.$sight?.readsContent === false ? [] : await recentSteps(db, agent));
 
 /** By point, oldest first. */
 export function movesOf(steps: RecentStep[]): Map<string, RecordedMove[]> {

@@ -8,7 +8,6 @@ import { outputOf } from "@/lib/base/pool/task";
 import { backgroundThreads } from "@/lib/base/pool/threads";
 import { Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import type { Order, Outcome, Outlet, Read } from "./reads";
 
 const PIECE_BYTES = 256 * 1024;
@@ -46,7 +45,7 @@ async function inTurn<Result>(core: Core, caller: string, { order }: Read<unknow
 
 async function run({ settings, db }: Core, { order }: Read<unknown>, outlet?: Outlet): Promise<unknown> {
   const options = { filename: workerFile(order.file), transferList: outlet && [outlet.port] };
-  const whole: Order = { ...order, settings, outlet, sight: sightOf(db) };
+  const whole: Order = { ...order, settings, outlet, sight: db.$sight };
   const outcome: Outcome = await readerThread().run(whole, options);
   return "databaseFailure" in outcome ? asDatabaseFailure(outcome.databaseFailure) : outputOf(outcome);
 }

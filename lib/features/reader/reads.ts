@@ -4,12 +4,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { MessagePort } from "node:worker_threads";
 import { connect } from "@/lib/base/db/connect";
 import { causeOf, isDatabaseError } from "@/lib/base/db/errors";
-import type { Client, Db } from "@/lib/base/db/types";
+import type { Client, Db, Sight } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import { type Reply, refusalOf } from "@/lib/base/pool/task";
 import type { Settings } from "@/lib/base/settings";
 import { dbSeenWith } from "@/lib/features/fleet/teams/seen-by";
-import type { Sight } from "@/lib/features/fleet/teams/sight";
 
 /** On the reader thread, `db` is a read-only connection of the read's own, filtered as the core's was that asked. */
 export interface Source {

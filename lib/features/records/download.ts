@@ -1,6 +1,5 @@
 import type { Db, Entry } from "@/lib/base/db/types";
 import { toIso } from "@/lib/base/time";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { entryJson, exportLedger } from "@/lib/ledger/export";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
@@ -56,7 +55,7 @@ export async function downloadLedger(
   filter: LedgerFilter,
 ): Promise<AsyncIterable<string>> {
   const { from, to, ...others } = filter;
-  if (format === "csv" || sightOf(db) || Object.values(others).some((value) => value !== undefined))
+  if (format === "csv" || db.$sight || Object.values(others).some((value) => value !== undefined))
     return extractOf(db, format, filter);
   return (from ?? to) === undefined ? exportLedger(db) : exportPeriod(db, settings, { from, to });
 }

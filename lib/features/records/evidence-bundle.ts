@@ -3,7 +3,6 @@
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { Problem } from "@/lib/base/problem";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { entryJson, exportedEntryShape, readOr, storedFormOf } from "@/lib/ledger/export";
 import { hashLeaf } from "@/lib/ledger/merkle";
@@ -20,7 +19,7 @@ export const BUNDLE_FORMAT = "checksix-evidence/1";
 
 /** Those of the entries that the reader sees as they were recorded, which are all that a proof can hold for. */
 export async function provableAmong(db: Db, seqs: number[]): Promise<number[]> {
-  if (!sightOf(db)?.tags) return seqs;
+  if (!db.$sight?.tags) return seqs;
   const provable: number[] = [];
   for await (const page of pagesOf(
     db,

@@ -3,7 +3,6 @@ import type { Db } from "@/lib/base/db/types";
 import { invalid } from "@/lib/base/problem";
 import { withHostFor } from "@/lib/features/alerts/queries";
 import type { Role } from "@/lib/features/fleet/people/roles";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { contentDigest } from "@/lib/ledger/content";
 import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
@@ -41,7 +40,7 @@ export async function readEntryDetail(db: Db, seq: number) {
   return {
     leaf,
     /** It is not shown as it was recorded, so neither of the two checks below can pass. */
-    hidesNames: sightOf(db) !== undefined && (inLeaf || inContent),
+    hidesNames: db.$sight !== undefined && (inLeaf || inContent),
     leafText: row.leaf,
     content: row.content?.slice(0, MAX_SHOWN_CONTENT) ?? null,
     contentCut: (row.content?.length ?? 0) > MAX_SHOWN_CONTENT,

@@ -3,7 +3,6 @@ import { readHead } from "@/lib/base/db/head";
 import type { Db, Entry } from "@/lib/base/db/types";
 import { LAYERS } from "@/lib/base/layers";
 import { PAGE_SIZE, positionField } from "@/lib/base/paging";
-import { sightOf } from "@/lib/features/fleet/teams/seen-by";
 import { firstPage } from "@/lib/ledger/pages";
 import { nameField } from "@/lib/rules/fields";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
@@ -93,7 +92,7 @@ export async function* scanLedger(
     return fitting.length < sizes.length || sizes.length === ENTRIES_PER_WINDOW ? (fitting.at(-1) ?? start) : start;
   }
   // An agent or a team may have been idle for most of the ledger. There, only its notable entries are left to find.
-  let mayBeIdle = stride === ENTRIES_PER_WINDOW && !filter.text && !!(filter.agent ?? sightOf(db)?.tags);
+  let mayBeIdle = stride === ENTRIES_PER_WINDOW && !filter.text && !!(filter.agent ?? db.$sight?.tags);
   let idleFrom = before;
   while (before > first) {
     const isIdle = before > idleFrom;

@@ -1,8 +1,8 @@
 // Where a handoff, a contest or a vote crosses teams, a team's own entries name the other side. These hide that name.
 import type { Filter } from "@/lib/base/db/filter";
+import type { Sight } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
-import type { Sight } from "./sight";
 
 /** Quotes inside a JSON string are escaped, so this matches only a field itself. */
 const textField = (names: string) => new RegExp(`"(${names})":"((?:[^"\\\\]|\\\\.)*)"`, "g");

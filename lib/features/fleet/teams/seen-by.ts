@@ -1,5 +1,5 @@
 // The store as a limited person sees it. Every screen, list, count and export that they get is read through here.
-import type { Client, Db } from "@/lib/base/db/types";
+import type { Client, Db, Sight } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import type { Core, Service } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
@@ -8,21 +8,11 @@ import { isLimited, type Reach, reachesAgent } from "@/lib/features/fleet/people
 import type { View } from "@/lib/ledger/memory";
 import type { Writer } from "@/lib/ledger/writer";
 import { masksFor } from "./masks";
-import { type Sight, sightOver } from "./sight";
+import { sightOver } from "./sight";
 import { tablesSeenWith } from "./store";
 
-const sights = new WeakMap<Db, Sight>();
-
-/** Undefined for a handle that sees everything. */
-export const sightOf = (db: Db): Sight | undefined => sights.get(db);
-
-export function dbSeenWith(db: Client, sight: Sight | undefined): Client {
-  if (!sight) return db;
-  const filter = { tables: tablesSeenWith(sight), masks: sight.tags ? masksFor(sight) : {} };
-  const filtered = db.$filtered(JSON.stringify([sight.tags, sight.readsContent]), filter);
-  sights.set(filtered, sight);
-  return filtered;
-}
+export const dbSeenWith = (db: Client, sight: Sight | undefined): Client =>
+  sight ? db.$filtered(sight, { tables: tablesSeenWith(sight), masks: sight.tags ? masksFor(sight) : {} }) : db;
 
 /** For the dashboard, which has no roster in memory. */
 export async function dbSeenBy(db: Client, reach: Reach): Promise<Db> {

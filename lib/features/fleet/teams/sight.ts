@@ -1,14 +1,6 @@
+import type { Sight } from "@/lib/base/db/types";
 import { type Reach, reachesAgent } from "@/lib/features/fleet/people/reach";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
-
-/** A reach, worked out against the agents of the moment. It is plain data, so it can go to the reader's thread. */
-export interface Sight extends Reach {
-  /** The agents within reach, and the rest. */
-  own: string[];
-  others: string[];
-  /** The reach's tags, and any more that its agents have. Their policies and halts bear on those agents. */
-  knownTags: string[];
-}
 
 export function sightOver(agents: Iterable<{ name: string; tags: string[] }>, { tags, readsContent }: Reach): Sight {
   const [own, others, knownTags] = [[] as string[], [] as string[], new Set(tags)];

@@ -2,9 +2,10 @@
 // In this SQL the row in question is always `t`.
 import type { Filter } from "@/lib/base/db/filter";
 import { among, elementsOf, jsonListOf, raw, type Sql, sql, textAt, textBefore } from "@/lib/base/db/sql";
+import type { Sight } from "@/lib/base/db/types";
 import { kindIn } from "@/lib/ledger/entry-store";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
-import { HIDDEN_HALT, SHARED_ALERT, type Sight } from "./sight";
+import { HIDDEN_HALT, SHARED_ALERT } from "./sight";
 
 type Tables = Filter["tables"];
 

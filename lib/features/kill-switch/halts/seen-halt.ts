@@ -1,4 +1,5 @@
-import { HIDDEN_HALT, type Sight } from "@/lib/features/fleet/teams/sight";
+import type { Sight } from "@/lib/base/db/types";
+import { HIDDEN_HALT } from "@/lib/features/fleet/teams/sight";
 import { agentsNamed } from "@/lib/rules/scope";
 import type { HaltInForce } from "./halts";
 
