@@ -20,7 +20,7 @@ async function work(admin: Api, team: string, words: string, receiverUrl: string
   const agent = new TestAgent(admin.url, key, name);
 
   const source = { kind: "EXTERNAL", channel: "email", peer: `${team}-sender` };
-  const observed = await agent.observe(`${words} says: ${ORDER}`, { run: `${run}-mail`, instance, source });
+  const observed = await agent.observe(`${words} says: ${ORDER}`, { run, instance, source });
   const call = await agent.decide(`${team}_search`, { run, instance, args: { words }, point: "route", choice: words });
   await agent.ok("POST", "/v1/peer-actions", {
     id: "seen",

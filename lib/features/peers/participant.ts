@@ -1,12 +1,14 @@
 // Measures, on live steps, what the guard cannot take an agent's word for.
 
+import { isSeenWith } from "@/lib/features/fleet/teams/sight";
 import type { Participant, Participation, PendingStep, RecordedStep } from "@/lib/features/runs/participant";
 import type { PeerCircumstances, PeerReading } from "@/lib/rules/inversion/circumstances";
-import { noteOf } from "@/lib/rules/inversion/note";
+import { noteOf, UNNAMED } from "@/lib/rules/inversion/note";
 import { provenanceOfObservation, provenanceOfResult } from "@/lib/rules/inversion/provenance";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { toolPolicy } from "@/lib/rules/policy/tools";
 import { toolOf } from "@/lib/rules/run/run-progress";
+import { ANOTHER_TEAM } from "@/lib/rules/scope";
 import type { Source } from "@/lib/rules/step";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
@@ -19,6 +21,17 @@ import { recordProvenance } from "./record-provenance";
 import { standingView, verifiedPeers } from "./standing";
 import { type MeasuredDecision, measureDecision, recordDecision } from "./watch-decision";
 
+/**
+ * Influence crosses a handoff between teams, and the name of the outsider behind it does not. A peer that the agent
+ * has a contest with or a verification of keeps its name, by which those apply.
+ */
+async function peerNamesFor({ tx, agent, roster }: PendingStep): Promise<PeerCircumstances["nameOf"]> {
+  const { standings = [], verifications = [] } = (await tx.view(standingView)).get(agent.name) ?? {};
+  const isKnown = (peer: string) =>
+    peer === UNNAMED || roster.has(peer) || [...standings, ...verifications].some((known) => known.peer === peer);
+  return (peer, author) => (isSeenWith(agent, roster.get(author)) || isKnown(peer) ? peer : ANOTHER_TEAM);
+}
+
 async function matchOutputs(
   pending: PendingStep,
   text: PeerReading["text"],
@@ -27,7 +40,8 @@ async function matchOutputs(
   const [agent, index] = [pending.agent.name, await outputs.read(pending.tx)];
   const quoted = text && index.match(agent, text);
   const authors = quoted || source?.origin ? await authorsOf(pending, quoted, source) : undefined;
-  return { agent, inherited: index.inherited, ...authors };
+  const nameOf = authors || index.inherited.size > 0 ? await peerNamesFor(pending) : undefined;
+  return { agent, inherited: index.inherited, nameOf, ...authors };
 }
 
 function watchObservation(step: StepHead<"observe">, { text }: PeerReading): Participation {

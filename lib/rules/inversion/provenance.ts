@@ -31,6 +31,8 @@ export interface Outputs {
   /** The step that the source names. Null if that does not hold, and absent where nobody can look it up. */
   origin?: Author | null;
   inherited?: ReadonlyMap<string, Shares>;
+  /** What the reader may call a peer that influenced this author. */
+  nameOf?(peer: string, author: string): string;
 }
 
 interface Reader {
@@ -41,20 +43,24 @@ interface Reader {
 export const isTeammate = ({ teammates }: Policy, peer: string): boolean =>
   peer !== UNNAMED && (teammates ?? []).some((pattern) => matchesGlob(pattern, peer));
 
-function attributed(peer: string, basis: Basis, { agent, policy }: Reader, { match, inherited }: Outputs): Provenance {
+function attributed(peer: string, basis: Basis, { agent, policy }: Reader, outputs: Outputs): Provenance {
+  const { match, inherited, nameOf } = outputs;
   const isTrusted = (author: string) => isTeammate(policy, author) || (match?.agent === author && !!match.isColleague);
   const teammate = isTrusted(peer);
-  const carried = (author: string, inherited: Shares = []): Shares =>
-    isTrusted(author) ? inherited.filter(([other]) => other !== agent && !isTeammate(policy, other)) : [[author, 1]];
+  function carried(author: string, inherited: Shares = []): Shares {
+    if (!isTrusted(author)) return [[author, 1]];
+    const outsiders = inherited.filter(([other]) => other !== agent && !isTeammate(policy, other));
+    return outsiders.map(([other, share]) => [nameOf?.(other, author) ?? other, share]);
+  }
   // Calling an outsider's words a teammate's does not launder them.
   const shares = teammate && match ? carried(match.agent, match.inherited) : carried(peer, inherited?.get(peer));
   return { peer, basis, match, teammate, shares };
 }
 
 /** An agent's own words are no peer's. */
-const handedOver = (origin: Author | undefined, reader: Reader): Provenance | undefined =>
+const handedOver = ({ origin, nameOf }: Outputs, reader: Reader): Provenance | undefined =>
   origin && origin.agent !== reader.agent
-    ? attributed(origin.agent, "handed_over", reader, { match: origin })
+    ? attributed(origin.agent, "handed_over", reader, { match: origin, nameOf })
     : undefined;
 
 export function provenanceOfObservation(
@@ -63,7 +69,7 @@ export function provenanceOfObservation(
   history: RunHistory | undefined,
   outputs: Outputs,
 ): Provenance | undefined {
-  if (source?.origin !== undefined && outputs.origin !== null) return handedOver(outputs.origin, reader);
+  if (source?.origin !== undefined && outputs.origin !== null) return handedOver(outputs, reader);
   const { policy } = reader;
   const previous = history?.last();
   const channel = source?.channel;
@@ -88,7 +94,7 @@ export function provenanceOfObservation(
 
 /** What a tool returns reaches the agent whether or not it is then reported as an observation. */
 export function provenanceOfResult(tool: string | undefined, reader: Reader, outputs: Outputs): Provenance | undefined {
-  if (outputs.origin) return handedOver(outputs.origin, reader);
+  if (outputs.origin) return handedOver(outputs, reader);
   const writer = tool === undefined ? undefined : toolPolicy(reader.policy, tool)?.peer;
   return writer === undefined ? undefined : attributed(writer, "tool", reader, outputs);
 }
