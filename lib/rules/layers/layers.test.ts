@@ -6,7 +6,7 @@ import { storedStep } from "../run/stored-step";
 import { conflictsBetween, judgeTeamEdit, layeredPolicy } from "./layers";
 import { originsOf } from "./origins";
 
-const TEAM = { tags: ["a"], granted: {} };
+const TEAM = { tags: ["a"], fromFleet: {} };
 const underTags = (a, b, fleet = {}) =>
   layeredPolicy({
     fleet: { document: fleet },
@@ -197,25 +197,45 @@ test("a team's patterns mask nothing that the fleet's rules and checks would rea
   const [fleet, own] = [{ checks: { secret: "flag" } }, { patterns: { secret: ["\\d+"] } }];
   const stored = (policy) => storedStep({ stage: "decide", tool: "pay", args: { note: "usd 9000" } }, policy).args;
   expect(stored(underTeam(fleet, own))).toEqual({ note: "usd 9000" });
-  expect(stored(underTeam(fleet, own, { ...TEAM, granted: own }))).toEqual({ note: "usd ****" });
+  expect(stored(underTeam(fleet, own, { ...TEAM, fromFleet: own }))).toEqual({ note: "usd ****" });
 });
 
 test("what the fleet's admin granted a team stays while the team edits around it, and cannot be stretched", () => {
   const before = { document: { maxCycles: 500, budget: { usd: 50, tokens: 7 } } };
   const fleet = { budget: { usd: 5 } };
-  expect(loosened(fleet, { maxCycles: 501, mode: "watch" }, before)).toEqual(["maxCycles", "mode"]);
-  const document = { maxCycles: 400, budget: { usd: 50 } };
+  expect(loosened(fleet, { ...before.document, maxCycles: 501, mode: "watch" }, before)).toEqual(["maxCycles", "mode"]);
+  const document = { maxCycles: 400, budget: { usd: 50, tokens: 7 } };
   const edit = judgeTeamEdit({ fleet: { document: fleet }, tags: [] }, before, document, ["a"]);
   expect(edit.loosened).toEqual([]);
   expect(underTeam(fleet, document, edit.team)).toEqual({ mode: "enforce", ...document });
-  expect(loosened(fleet, { maxCycles: 500 }, { document, team: edit.team })).toEqual([]);
+  expect(loosened(fleet, before.document, { document, team: edit.team })).toEqual([]);
   expect(loosened(fleet, { maxCycles: 500 }, { document: { maxCycles: 500 }, team: TEAM })).toEqual(["maxCycles"]);
+});
+
+test("a team neither removes nor loosens what the fleet's admin put in its own policy", () => {
+  const tools = { "pay_*": { approval: "person" }, search: {} };
+  const set = { maxCycles: 10, budget: { usd: 1 }, tools, tripwires: [tripwire("fleet's")] };
+  const tighter = { ...set, maxCycles: 5, ratePerMinute: 9, tools: { pay_out: { approval: "person" } } };
+  const { team, ...edit } = judgeTeamEdit({ tags: [] }, { document: set }, tighter, ["a"]);
+  expect([edit.loosened, underTeam({}, tighter, team).tripwires]).toEqual([[], set.tripwires]);
+  for (const before of [{ document: set }, { document: tighter, team }]) {
+    expect(loosened({}, set, before)).toEqual([]);
+    expect(loosened({}, {}, before)).toEqual(["maxCycles", "budget.usd", "tools", "tripwires"]);
+    expect(loosened({}, { ...set, maxCycles: 11 }, before)).toEqual(["maxCycles"]);
+    expect(loosened({}, { ...set, tools: { pay_out: {} } }, before)).toEqual(["tools.pay_out.approval"]);
+    expect(loosened({}, { ...set, tools: { ...tools, wipe: {} } }, before)).toEqual(["tools.wipe"]);
+  }
+  // Nor by way of one agent's policy.
+  const [tags, lifted] = [[{ tag: "a", document: tighter, team }], { tools: { pay_out: { approval: "none" } } }];
+  const ofAgent = judgeTeamEdit({ tags }, undefined, { ...lifted, maxCycles: 11 }, ["a"]);
+  expect(ofAgent.loosened.map((path) => path.join("."))).toEqual(["maxCycles", "tools.pay_out.approval"]);
+  expect(layeredPolicy({ tags, agent: { document: {}, team: TEAM } }).tripwires).toEqual(set.tripwires);
 });
 
 test("for one agent a team may relax what it set for its own tag, and not what another tag set", () => {
   const tags = [
     { tag: "a", document: { maxCycles: 10, ratePerMinute: 1 }, team: TEAM },
-    { tag: "b", document: { ratePerMinute: 2 }, team: { tags: ["b"], granted: {} } },
+    { tag: "b", document: { ratePerMinute: 2 }, team: { tags: ["b"], fromFleet: {} } },
   ];
   const document = { maxCycles: 20, ratePerMinute: 3 };
   expect(judgeTeamEdit({ tags }, undefined, document, ["a"]).loosened).toEqual([["ratePerMinute"]]);

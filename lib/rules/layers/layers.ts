@@ -1,17 +1,19 @@
 // The fleet's policy, its tags' and its own make an agent's. What a team's admin saved can only tighten the rest,
 // which is applied on every reading, so that it still holds after the fleet's policy has become stricter.
-import { valueAt, withValue } from "../policy/draft";
+import { isObject } from "@/lib/base/json";
+import { fieldOf } from "../policy/draft";
 import { combine, layOver, tighten, withDefaults, withMergedTools } from "../policy/effective";
-import type { Layered, Policy, PolicyDocument } from "../policy/schema";
-import type { Notice } from "../policy/strictness";
+import { entryFor } from "../policy/globs";
+import type { Layered, Policy, PolicyDocument, ToolList } from "../policy/schema";
+import { type Notice, newItems } from "../policy/strictness";
 import { defaultsUnder } from "./defaults";
 
 /** Kept with a version that a team's admin saved. */
 export interface TeamTerms {
   /** Those to which the admin was limited. */
   tags: string[];
-  /** The looser values that an admin of the fleet had put in this policy, and that the team still uses. */
-  granted: PolicyDocument;
+  /** This policy as an admin of the fleet last saved it. */
+  fromFleet: PolicyDocument;
 }
 
 export interface Layer {
@@ -39,7 +41,7 @@ function widerLayers({ fleet, tags }: Layers, teamTags: string[] = []) {
   const isOwn = ({ tag }: TagLayer) => teamTags.includes(tag);
   const ofFleet = layOver(
     fleet?.document ?? {},
-    combineAll(tags.map(({ document, team }) => team?.granted ?? document)),
+    combineAll(tags.map(({ document, team }) => team?.fromFleet ?? document)),
   );
   return {
     floor: ofTeams.reduce((floor, layer) => (isOwn(layer) ? floor : within(floor, layer.document)), ofFleet),
@@ -54,7 +56,7 @@ export function policyToJudgeBy(layers: Layers): Policy {
   const { document = {}, team } = layers.agent ?? {};
   const { floor, own } = widerLayers(layers, team?.tags);
   if (!team) return withDefaults(layOver(floor, document));
-  return withDefaults(within(layOver(floor, team.granted), layOver(own, document)));
+  return withDefaults(within(layOver(floor, team.fromFleet), layOver(own, document)));
 }
 
 /** The same, for people to read. */
@@ -70,13 +72,35 @@ function noticed(work: (notice: Notice) => unknown): string[][] {
 export const conflictsBetween = (one: Layer, other: Layer): string[][] =>
   noticed((notice) => combine(one.document, other.document, notice));
 
+function missingFields(set: unknown, own: unknown, path: string[]): string[][] {
+  if (!isObject(set)) return own === undefined ? [path] : [];
+  return Object.keys(set).flatMap((key) => missingFields(set[key], fieldOf(own, key), [...path, key]));
+}
+
+/** A tool that is taken off the list is no longer allowed, which is stricter. */
+function missingOfTools(set: ToolList, own: ToolList | undefined): string[][] {
+  if (!own) return [["tools"]];
+  return [...new Set([...Object.keys(set), ...Object.keys(own)])].flatMap((name) => {
+    const tool = entryFor(own, name);
+    return tool ? missingFields(entryFor(set, name) ?? {}, tool, ["tools", name]) : [];
+  });
+}
+
+/** What a team has left out. It would still apply, but unseen, and be lost when an admin of the fleet next saved. */
+function removedFrom({ tools, rules, tripwires, ...settings }: PolicyDocument, own: PolicyDocument): string[][] {
+  const lacksAny = (set: unknown[] = [], kept: unknown[] = []) => newItems(kept, set).length > 0;
+  return [
+    ...missingFields(settings, own, []),
+    ...(tools ? missingOfTools(tools, own.tools) : []),
+    ...(lacksAny(rules, own.rules) ? [["rules"]] : []),
+    ...(lacksAny(tripwires, own.tripwires) ? [["tripwires"]] : []),
+  ];
+}
+
 /** For a team's edit of the layer below `wider`: the terms to keep with it, and each setting that it would loosen. */
 export function judgeTeamEdit(wider: Layers, before: Layer | undefined, document: PolicyDocument, tags: string[]) {
-  const { floor } = widerLayers(wider, tags);
-  const looserThan = (least: Layered) => noticed((notice) => within(least, document, notice));
-  const fromFleet = before?.team?.granted ?? before?.document;
-  // One tool means nothing apart from its list.
-  const needed = looserThan(floor).map((path) => (path[0] === "tools" ? ["tools"] : path));
-  const granted: PolicyDocument = needed.reduce((all, path) => withValue(all, path, valueAt(fromFleet, path)), {});
-  return { team: { tags, granted } satisfies TeamTerms, loosened: looserThan(layOver(floor, granted)) };
+  const fromFleet = before?.team?.fromFleet ?? before?.document ?? {};
+  const floor = layOver(widerLayers(wider, tags).floor, fromFleet);
+  const loosened = [...noticed((notice) => within(floor, document, notice)), ...removedFrom(fromFleet, document)];
+  return { team: { tags, fromFleet } satisfies TeamTerms, loosened };
 }

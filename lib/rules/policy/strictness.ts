@@ -1,5 +1,5 @@
 // How two values of one setting compare, and what follows from that for two tags and for a team.
-import { isObject } from "@/lib/base/json";
+import { canonicalJson, isObject } from "@/lib/base/json";
 import { fieldOf, mapFields, samePolicy } from "./draft";
 
 interface Order<Value> {
@@ -74,6 +74,12 @@ export function underBoth(strictness: AnyStrictness, one: unknown, other: unknow
   return stricter ?? one;
 }
 
+/** Those of `items` that `known` lacks. A team's list repeats what the fleet's admin put in it. */
+export function newItems(known: unknown[], items: unknown[]): unknown[] {
+  const texts = new Set(known.map((item) => canonicalJson(item)));
+  return texts.size === 0 ? items : items.filter((item) => !texts.has(canonicalJson(item)));
+}
+
 /** What a team may not loosen. */
 interface Floor {
   set: unknown;
@@ -89,7 +95,7 @@ export function tightened(
   onLooser?: Notice,
 ): unknown {
   if (own === undefined) return set;
-  if (strictness === "adds up") return [set ?? [], own].flat();
+  if (strictness === "adds up") return [set ?? [], newItems([set ?? []].flat(), [own].flat())].flat();
   if (isGroup(strictness))
     return mapGroups([set, own], (key) => {
       const floor = { set: fieldOf(set, key), defaults: fieldOf(defaults, key) };

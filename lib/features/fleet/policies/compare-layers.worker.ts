@@ -36,7 +36,7 @@ function termsOfTeam(policies: Policies, { owner, tags }: ComparedEdit, document
   const { team, loosened } = judgeTeamEdit(wider, own, document, teamTags);
   const paths = loosened.slice(0, MAX_NAMED_SETTINGS).map((keys) => z.core.toDotPath(keys));
   if (paths.length === 0) return team;
-  const message = `A team can only tighten what the fleet set or left at its default, and ${describePolicyOf(owner)} would loosen or replace ${paths.join(", ")}. Nothing was saved. An admin of the whole fleet can make this change.`;
+  const message = `A team can only tighten what the fleet set or left at its default, and ${describePolicyOf(owner)} would loosen, replace or remove ${paths.join(", ")}. Nothing was saved. An admin of the whole fleet can make this change.`;
   throw new Problem(403, "loosens_policy", message, { path: paths[0] });
 }
 

@@ -93,6 +93,12 @@ test("a team's admin tightens their own policies, and what the fleet sets later 
     { agent: "ada", version: 1 },
   ]);
 
+  await admin.ok("PUT", "/v1/tags/pay/policy", { ratePerMinute: 5 });
+  await team.ok("PUT", "/v1/tags/pay/policy", { ratePerMinute: 4 });
+  const removes = [403, "loosens_policy", "ratePerMinute"];
+  expect(refusal(await team.request("PUT", "/v1/tags/pay/policy", {}))).toEqual(removes);
+  expect(refusal(await team.request("POST", "/v1/tags/pay/policy/rollback", { version: 1 }))).toEqual(removes);
+
   const statuses = async (path, named) => [
     (await team.request("GET", path)).status,
     (await team.request("PUT", path, {})).status,
