@@ -11,7 +11,7 @@ import type { Background } from "@/lib/rules/text/step-text";
 import { type EarlierRun, needsEarlierDeeds, readEarlierDeeds, readEarlierRun } from "./earlier-run";
 import { PARTICIPANTS } from "./participants";
 import readText, { type ReadText } from "./read-text.worker";
-import { weigh } from "./sent-policy";
+import { weighInTurns } from "./sent-policy";
 import type { SentStep } from "./sent-step";
 
 /** Up to this size, the search of a step for other agents' output is left for under the lock. */
@@ -70,7 +70,7 @@ export async function prepareStep(
   const { head } = sent;
   const roster = await core.writer.view(rosterView);
   const agent = agentNamed(roster, name);
-  const { sent: policy, loadOf, hasOutputSchemas } = weigh(agent.policy);
+  const { sent: policy, loadOf, hasOutputSchemas } = await weighInTurns(agent.policy);
   if (head.parentToken !== undefined) await awaitKeyOfToken(core, head.parentToken);
   const parentRunId = head.parentToken === undefined ? undefined : readParentToken(core, head.parentToken);
 

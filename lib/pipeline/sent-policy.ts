@@ -1,7 +1,9 @@
 // A policy as a task is given it, and what it adds to the work on a step.
+
 import { LRUCache } from "lru-cache";
 import { readJson, writeJson } from "@/lib/base/json";
 import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
+import { takingTurns } from "@/lib/base/turns";
 import type { Policy, ToolList, ToolLists } from "@/lib/rules/policy/schema";
 import { anyToolHas, everyList } from "@/lib/rules/policy/tools";
 
@@ -68,6 +70,19 @@ export function weigh(policy: Policy): Weighed {
   };
   weighed.set(policy, found);
   return found;
+}
+
+/** A list of the largest size takes tens of milliseconds to go through, once, so each pass has a turn of its own. */
+export async function weighInTurns(policy: Policy): Promise<Weighed> {
+  if (weighed.has(policy)) return weigh(policy);
+  const giveTurn = takingTurns();
+  for (const tools of everyList(policy)) {
+    textOfList(tools);
+    await giveTurn();
+    anyToolHas({ tools }, "outputSchema");
+    await giveTurn();
+  }
+  return weigh(policy);
 }
 
 const read = new LRUCache<string, object>({
