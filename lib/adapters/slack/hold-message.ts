@@ -1,5 +1,5 @@
 import type { KnownBlock } from "@slack/web-api";
-import type { Db, Review, SlackMessage } from "@/lib/base/db/types";
+import type { Review, SlackMessage } from "@/lib/base/db/types";
 import { writeJson } from "@/lib/base/json";
 import type { Core } from "@/lib/features/core";
 import { reviewNamed, reviewPath } from "@/lib/features/reviews/review";
@@ -9,7 +9,7 @@ import { actorName } from "@/lib/ledger/leaf";
 import { withIntegersRestored } from "@/lib/rules/large-integers";
 import { isSurelyWhole, storedAs } from "@/lib/rules/run/stored-step";
 import { codeBlock, type Drawing, linkBlock, MAX_BLOCK_LENGTH, messageOf, textBlock, visible } from "./blocks";
-import { filterOf } from "./routing";
+import { contentSeenIn, filterOf } from "./routing";
 
 /** Few enough to read on a phone. */
 const MAX_SHOWN_LINES = 50;
@@ -26,9 +26,11 @@ function buttons(id: string): KnownBlock {
 }
 
 /** From the ledger, which has it masked as the policy says. Nobody approves blind, so buttons come only with all of it. */
-async function stepBlocks(db: Db, hold: Review): Promise<KnownBlock[]> {
+async function stepBlocks(core: Core, channel: string, hold: Review): Promise<KnownBlock[]> {
+  const { db } = core;
   if ((await heldBytes(db, [hold])) > MAX_READ_BYTES) return [textBlock([TOO_LONG])];
-  const { content } = decodeStep(await db.entry.findUniqueOrThrow({ where: { seq: hold.seq } }));
+  const row = await db.entry.findUniqueOrThrow({ where: { seq: hold.seq } });
+  const { content } = decodeStep({ ...row, content: row.content && (await contentSeenIn(core, channel, row.content)) });
   if (!content || storedAs(content.step) === "none") return [textBlock([NOT_STORED])];
   const { tool, storedAs: _mode, ...fields } = withIntegersRestored(content).step;
   const lines = writeJson({ tool, ...fields }, 2)
@@ -47,15 +49,17 @@ export async function drawHold(core: Core, { subject: id, channel }: SlackMessag
   const [what, link] = [tool ?? "a step", linkBlock(url + reviewPath(id))];
   if (state === "open" && !(await hasContent(db, hold.seq)))
     return { ...messageOf(`Erased: ${what} for ${agent}`, link), isFinal: true, isMoot: true };
+  if (state === "open" && !(await filterOf(core, channel))(hold))
+    return { ...messageOf(`No longer for this channel: ${what} for ${agent}`, link), isFinal: true, isMoot: true };
   if (state === "open") {
     const cause = textBlock([`Held by ${code ? `${check} (${code})` : check}, in the run ${run}.`]);
     const message = messageOf(
       `${agent} is waiting for approval of ${what}`,
       cause,
-      ...(await stepBlocks(db, hold)),
+      ...(await stepBlocks(core, channel, hold)),
       link,
     );
-    return { ...message, isFinal: false, isMoot: !(await filterOf(core, channel))(hold) };
+    return { ...message, isFinal: false };
   }
   // The step leaves Slack with the buttons, since no later erasure could reach it there.
   const outcome =

@@ -139,6 +139,23 @@ test("a hold that waits to be posted does not go to a team that its agent has le
   expect(slack.messagesIn("Cbilling")).toHaveLength(1);
 });
 
+test("only the fleet's admin routes holds, and a team's channel shows what that team may see", async () => {
+  const { slack, admin, eventually } = await setUp();
+  const ada = await admin.addAgent("ada", { maxPeerInfluence: 0.5 }, ["billing"]);
+  await admin.addAgent("bo", undefined, ["search"]);
+  const channel = { channel: "#billing", tags: ["billing"] };
+  const others = [
+    await admin.addPerson("lead", "admin", { tags: ["billing"] }),
+    await admin.addPerson("max", "oncall", { readsContent: false }),
+  ];
+  for (const other of others) expect((await other.request("POST", "/v1/slack/channels", channel)).status).toBe(403);
+  for (const each of [channel, { channel: "#all" }]) await admin.ok("POST", "/v1/slack/channels", each);
+  await ada.observe("Pay it.", { source: { kind: "PEER_INFLUENCED", peer: "bo" } });
+  const shownIn = (id) => wordsOf(slack.messagesIn(id)[1]);
+  await eventually(() => shownIn("Call")).toContain('"peer": "bo"');
+  await eventually(() => shownIn("Cbilling")).toContain('"peer": "(another team)"');
+});
+
 test("a command halts the fleet once, and its message follows the receipt", async () => {
   const { slack, admin, linked, eventually, entries, clock } = await setUp();
   const ada = await admin.addAgent("ada", undefined, ["billing"]);

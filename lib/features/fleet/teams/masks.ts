@@ -1,5 +1,4 @@
 // Where a handoff, a contest or a vote crosses teams, a team's own entries name the other side. These hide that name.
-import type { Filter } from "@/lib/base/db/filter";
 import type { Sight } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
@@ -17,7 +16,7 @@ const COVERED = /"covered":(\[(?:"(?:[^"\\]|\\.)*",?)*\])/g;
 
 const asStored = (name: string): string => JSON.stringify(name).slice(1, -1);
 
-export function masksFor({ others }: Sight): Filter["masks"] {
+export function masksFor({ others }: Sight) {
   let stored: Set<string> | undefined;
   function isOther(name: string): boolean {
     stored ??= new Set(others.map(asStored));
