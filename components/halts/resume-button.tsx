@@ -1,5 +1,5 @@
 "use client";
-import { useCan, useFleet } from "@/components/live/session";
+import { FLEET, useFleet } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { FormDialog } from "@/components/ui/dialog";
 import { ReasonField, Select } from "@/components/ui/field";
@@ -12,13 +12,12 @@ import { type Extent, holdsInGroup } from "@/lib/rules/scope";
 
 const AGENT_PREFIX = "agent:";
 
-type Resumable = Extent & Pick<HaltStatus, "id" | "actor" | "reason">;
+type Resumable = Extent & Pick<HaltStatus, "id" | "actor" | "reason" | "teamMayRelease">;
 
 export function ResumeButton({ halt, small }: { halt: Resumable; small?: boolean }) {
   const { id, scope, actor, reason, releasedAgents } = halt;
   const { agents, inForce } = useFleet();
   const others = inForce.real + inForce.drills - 1;
-  if (!useCan("oncall", scope)) return null;
   const held = agents.map(({ name }) => name).filter((name) => holdsInGroup(halt, name));
   function submit({ text }: Values) {
     const agent = text("who").startsWith(AGENT_PREFIX) ? text("who").slice(AGENT_PREFIX.length) : undefined;
@@ -26,6 +25,8 @@ export function ResumeButton({ halt, small }: { halt: Resumable; small?: boolean
   }
   return (
     <FormDialog
+      needs="oncall"
+      over={halt.teamMayRelease ? scope : FLEET}
       small={small}
       trigger="Resume"
       title={`Release the halt of ${describeScope(scope)}`}

@@ -5,6 +5,7 @@ import { Card } from "@/components/ui/card";
 import { FormDialog } from "@/components/ui/dialog";
 import { plural } from "@/components/ui/format";
 import type { WaysOfPerson } from "@/lib/features/fleet/answers";
+import { LAPSE_AFTER_DAYS } from "@/lib/features/fleet/people/lapse";
 import { ChangePassword } from "./change-password";
 import { SecondFactorActions } from "./second-factor";
 
@@ -20,7 +21,7 @@ function MoveToSingleSignOn({ needsCode }: { needsCode: boolean }) {
     >
       <p>
         It replaces your password, and from then on your groups decide your role. You keep your name and your tokens.
-        Sign in there with the same email.
+        After {LAPSE_AFTER_DAYS} days without a sign-in, the tokens can only halt. Sign in there with the same email.
       </p>
       <CurrentPasswordField />
       {needsCode && <CodeField />}
@@ -44,7 +45,7 @@ export function SignInCard({
     return (
       <Card title="Signing in">
         You use single sign-on, and your groups decide your role. Keep a token, to halt with when the identity provider
-        is down.
+        is down. After {LAPSE_AFTER_DAYS} days without a sign-in, your tokens can only halt.
       </Card>
     );
   }

@@ -3,7 +3,7 @@ import { Problem } from "@/lib/base/problem";
 import { bearerOf } from "@/lib/base/wire/bearer";
 import type { Core } from "@/lib/features/core";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
-import { type Caller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
+import { type Caller, refuseLapsed, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
 import { beyondReach } from "@/lib/features/fleet/people/guards";
 import { isLimited } from "@/lib/features/fleet/people/reach";
 import { asRole } from "@/lib/features/fleet/people/roles";
@@ -22,7 +22,7 @@ export function identify(core: Core, request: IncomingMessage, secret = bearerOf
 
 export async function authorise(
   core: Core,
-  { access, limited, secretOf }: Route,
+  { access, limited, isForHalting, secretOf }: Route,
   request: IncomingMessage,
 ): Promise<Caller | undefined> {
   if (access === "public") return undefined;
@@ -32,6 +32,7 @@ export async function authorise(
       throw new Problem(403, "forbidden", "This route is for people. An agent's key cannot use it.");
   } else {
     if (access === "agent") throw new Problem(403, "forbidden", "This route is for agents. Send an agent's key.");
+    if (!isForHalting) refuseLapsed(caller);
     requireRole(caller, asRole(access.replace("agent or ", "")));
     if (!limited && isLimited(caller)) throw beyondReach(caller, "This needs a role with no limits");
   }

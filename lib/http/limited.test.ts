@@ -23,7 +23,7 @@ async function* linesOf(text) {
 }
 
 test("a team sees the fleet's halt with its own instances, and its own side of what crosses teams", SLOW, async () => {
-  const { admin, url } = await testServer();
+  const { admin, core, url } = await testServer();
   const { red, redChild, drill, halts } = await twoTeams(admin, (await startReceiver()).url);
   const lead = await admin.addPerson("lead", "admin", { tags: ["red"] });
 
@@ -53,11 +53,17 @@ test("a team sees the fleet's halt with its own instances, and its own side of w
   expect(metrics).toContain("checksix_instances 1\n");
   expect(metrics).not.toContain("ledger_entries");
 
-  await lead.release(halts.ofRed.id);
+  for (const agent of [undefined, red.name]) {
+    const { body } = await lead.request("POST", `/v1/halts/${halts.ofRed.id}/release`, { reason, agent });
+    expect(body).toMatchObject({ status: 403, detail: expect.stringContaining("whole fleet made this halt") });
+  }
+  await admin.release(halts.ofRed.id);
   await admin.release(halts.ofFleet.id);
   const { runs } = await lead.ok("GET", `/v1/runs?before=${redChild.seq + 1}`);
   expect(runs[0]).toMatchObject({ run: "red-run-child", state: "halted" });
   expect(runs[0].parent).toBeUndefined();
+  const { influence, facts } = JSON.parse((await core.db.entry.findUnique({ where: { seq: redChild.seq } })).leaf);
+  expect([influence, facts.peer]).toEqual([1, OTHER]);
   const { contests } = await lead.ok("GET", "/v1/contests");
   expect(contests.map(({ peer }) => peer)).toEqual([OTHER, "red-rival"]);
   expect(await statusOf(lead, "POST", "/v1/agents/red-bot/runs/red-run/erase", { reason })).toBe(403);
@@ -86,6 +92,7 @@ test("a team sees the fleet's halt with its own instances, and its own side of w
     expect(page).toContain("lead halted agents tagged red");
     expect(page).not.toContain("blue");
   }
+  await lead.release((await lead.ok("GET", "/v1/status")).halts[0].id);
 });
 
 test("without content, a person can stop things and reject a hold, but not approve one", async () => {
@@ -139,16 +146,19 @@ test("a team's admin manages its agents and keys, but retags none out of a halt 
 
   const retag = (name, tags) => statusOf(lead, "PUT", `/v1/agents/${name}/tags`, { tags });
   for (const tags of [[], ["red", "blue"], ["red", "lax"]]) expect(await retag("bot", tags)).toBe(403);
+  expect(await statusOf(lead, "POST", "/v1/agents", { name: "new", tags: ["red", "lax"] })).toBe(403);
+  await lead.addAgent("trial", undefined, ["lax"]);
+  expect(await retag("trial", ["lax", "red"])).toBe(403);
   expect([await retag("shared", ["red"]), await retag("shared", ["blue"])]).toEqual([403, 403]);
   expect(await retag("bot", ["red", "spare", "strict"])).toBe(200);
   expect(await retag("bot", ["red", "spare"])).toBe(403);
-  const halt = await admin.halt({ kind: "tag", tag: "spare" });
+  const halt = await lead.halt({ kind: "tag", tag: "spare" });
   expect(await retag("bot", ["red", "strict"])).toBe(403);
 
   // The halt keeps an agent that the fleet's admin moves away, and the team cannot resume what is no longer its own.
   await admin.ok("PUT", "/v1/agents/bot/tags", { tags: ["blue"] });
   expect(await statusOf(lead, "POST", `/v1/halts/${halt.id}/release`, { reason })).toBe(403);
-  expect((await lead.ok("GET", "/v1/agents")).agents.map(({ name }) => name)).toEqual(["shared"]);
+  expect((await lead.ok("GET", "/v1/agents")).agents.map(({ name }) => name)).toEqual(["shared", "trial"]);
 });
 
 test("a team's ledger holds all of its entries, across a long stretch of other teams' work", async () => {

@@ -43,12 +43,14 @@ async function requireAllAgents({ core, caller }: Call, what: string, names: str
   if (!names.every((name) => reachesAgent(caller, roster.get(name) ?? { tags: [] }))) throw shared(caller, what);
 }
 
-/** A team cannot let itself out of a wider halt, even one agent at a time. */
+/** A team cannot let itself out of a wider halt, or of one that the fleet's people made, even one agent at a time. */
 export async function ownHalt(call: CallWithId & { body: { agent?: string } }): Promise<void> {
   const { core, caller, params, body } = call;
   const seen = await (await dbOfCaller(call)).halt.findUnique({ where: params });
   if (!seen) throw notFound("halt", params.id);
   if (!reachesSeenScope(caller, extentOf(seen).scope)) throw shared(caller, "halt");
+  if (caller.tags && !seen.teamMayRelease)
+    throw beyondReach(caller, "A role over the whole fleet made this halt, so its release needs one too");
   if (body.agent !== undefined) return ownAgent({ core, caller, params: { name: body.agent } });
   // An agent stays under the halt of a tag after it has moved to another team.
   const { taggedAgents, releasedAgents } = extentOf(await core.db.halt.findUniqueOrThrow({ where: params }));

@@ -67,6 +67,8 @@ type Limited<Given> = "filtered" | "by handler" | { guard(call: Given): unknown 
 interface Definition<Who extends Access, Params extends Schema, Query extends Schema, Body extends Schema> {
   access: Who;
   summary: string;
+  /** It makes a halt or shows whether one holds, and so also serves a person whose single sign-on has lapsed. */
+  isForHalting?: true;
   /** Without it, each parameter in the path is a name. */
   params?: Params;
   query?: Query;

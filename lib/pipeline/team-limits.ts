@@ -26,18 +26,30 @@ function requireOwnTags(admin: PersonCaller, { tags }: TaggedAgent, changed: str
 
 /** Whoever held that name would take its seat on every ballot, and read the steps that are voted on. */
 function refuseVoter(roster: Roster, admin: Reach & { name: string }, kind: "agent" | "person", name: string): void {
-  const isVoter = [...new Set([...roster.values()].map(({ policy }) => policy))]
-    .flatMap((policy) => everyList(policy).flatMap((list) => Object.values(list)))
+  const isVoter = [...new Set([...roster.values()].flatMap(({ policy }) => everyList(policy)))]
+    .flatMap((list) => Object.values(list))
     .flatMap(({ approval }) => (typeof approval === "object" ? approval.voters : []))
     .some((voter) => voter === name || voter === `${kind}:${name}`);
   if (isVoter) throw beyondReach(admin, `A policy names ${name} as a voter, so only the fleet's admins give that name`);
 }
 
-/** It starts under the policies of its tags, as the fleet's admins allowed them to be. */
-export async function checkNewAgent({ writer }: Store, admin: PersonCaller, agent: TaggedAgent): Promise<void> {
+async function refuseLooserTags(core: Core, admin: PersonCaller, tags: string[]): Promise<void> {
+  for (const tag of tags.filter((each) => reachesTag(admin, each))) {
+    const [{ isSmall }, read] = [await glanceAt(core.db, ownerOf({ tag })), policyReads.of("isLooserThanFleet", tag)];
+    if (await (isSmall ? read.inPlace(core) : resultOfRead(core, admin.actor, read)))
+      throw beyondReach(
+        admin,
+        `The policy of the tag ${tag} is looser than the fleet's, so a team cannot combine it with another tag`,
+      );
+  }
+}
+
+/** A looser tag alone is just what the fleet's admins allowed. Beside another, it would loosen that tag's work too. */
+export async function checkNewAgent(core: Core, admin: PersonCaller, agent: TaggedAgent): Promise<void> {
   requireOwnTags(admin, agent, agent.tags);
-  const roster = await writer.view(rosterView);
+  const roster = await core.writer.view(rosterView);
   if (!roster.has(agent.name)) refuseVoter(roster, admin, "agent", agent.name);
+  if (new Set(agent.tags).size > 1) await refuseLooserTags(core, admin, agent.tags);
 }
 
 export async function checkTokenHolder({ writer }: Store, maker: PersonCaller, name: string): Promise<void> {
@@ -53,7 +65,7 @@ export async function checkJoiner({ db, writer, now }: Store, invitation: string
 }
 
 export async function checkRetagging(core: Core, admin: PersonCaller, wanted: TaggedAgent): Promise<void> {
-  const { db, writer } = core;
+  const { writer } = core;
   const roster = await writer.view(rosterView);
   requireAgent(admin, roster, wanted.name);
   const { name, tags, tagPolicies = {} } = agentNamed(roster, wanted.name);
@@ -66,9 +78,5 @@ export async function checkRetagging(core: Core, admin: PersonCaller, wanted: Ta
     throw beyondReach(admin, `This takes a tag from ${name} while that tag is halted`);
   if (removed.some((tag) => Object.hasOwn(tagPolicies, tag)))
     throw beyondReach(admin, `This takes ${name} out of a tag's policy`);
-  for (const tag of added) {
-    const [{ isSmall }, read] = [await glanceAt(db, ownerOf({ tag })), policyReads.of("isLooserThanFleet", tag)];
-    if (await (isSmall ? read.inPlace(core) : resultOfRead(core, admin.actor, read)))
-      throw beyondReach(admin, `The policy of the tag ${tag} is looser than the fleet's`);
-  }
+  if (added.length > 0) await refuseLooserTags(core, admin, wanted.tags);
 }

@@ -5,7 +5,7 @@ import { conflict, notFound, Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { type PersonCaller, personCaller, requireRole } from "@/lib/features/fleet/people/caller";
-import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
+import { credentialsView, hasLapsed } from "@/lib/features/fleet/people/credentials-view";
 import { manages, reachOf } from "@/lib/features/fleet/people/reach";
 import { hashSecret } from "@/lib/features/fleet/people/secrets";
 import { anyOf } from "@/lib/ledger/kinds";
@@ -34,8 +34,10 @@ export async function personOf(core: Core, user: SlackUser): Promise<PersonCalle
   const linked = async () => (await core.writer.view(linksView)).get(accountOf(user));
   // Another core may have linked them a moment ago.
   const name = (await linked()) ?? (await core.writer.catchUp().then(linked));
-  const rights = name === undefined ? undefined : (await core.writer.view(credentialsView)).people.get(name);
-  if (name !== undefined && rights) return personCaller(name, rights);
+  const credentials = await core.writer.view(credentialsView);
+  const rights = name === undefined ? undefined : credentials.people.get(name);
+  if (name !== undefined && rights)
+    return { ...personCaller(name, rights), hasLapsed: hasLapsed(credentials, name, core.now()) };
   throw new Problem(403, "not_linked", `Your Slack account is not linked to Checksix. Link it at ${core.url}/account`);
 }
 

@@ -4,11 +4,11 @@ import { isProblem, messageOf as textOfError } from "@/lib/base/problem";
 import { postJson } from "@/lib/features/alerts/post";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
-import { requireRole } from "@/lib/features/fleet/people/caller";
+import { refuseLapsed, requireRole } from "@/lib/features/fleet/people/caller";
 import { requireAgent, requireContent } from "@/lib/features/fleet/people/guards";
 import { haltOnce } from "@/lib/features/kill-switch/halt-once";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
-import type { NewHalt } from "@/lib/features/kill-switch/halts/start-halt";
+import { madeBy, type NewHalt } from "@/lib/features/kill-switch/halts/start-halt";
 import { requireOwnScope } from "@/lib/features/kill-switch/own-scope";
 import { decideReview } from "@/lib/features/reviews/decide-review";
 import { reviewNamed } from "@/lib/features/reviews/review";
@@ -57,7 +57,11 @@ async function halt(core: Core, asked: SlashCommand, wanted: NewHalt): Promise<M
   const person = await personOf(core, { workspace, id: user });
   requireRole(person, "operator");
   await requireOwnScope(core, person, wanted.scope);
-  const { id, seq } = await haltOnce(core, person.actor, { ...wanted, requestId: `slack ${asked.trigger_id}` });
+  const { id, seq } = await haltOnce(
+    core,
+    person.actor,
+    madeBy(person, { ...wanted, requestId: `slack ${asked.trigger_id}` }),
+  );
   const following = core.writer.write(async (tx) => {
     const row = { id: messageId(channel, id), kind: "halt", subject: id, channel, fallback: user };
     if (await tx.db.slackMessage.findUnique({ where: { id: row.id } })) return;
@@ -90,6 +94,7 @@ export async function handleClick(core: Core, payload: unknown): Promise<void> {
   const [{ action_id: decision, value: id }] = actions;
   await answer(core, response_url, "This click changed nothing.", async () => {
     const person = await personOf(core, { workspace: team.id, id: user.id });
+    refuseLapsed(person);
     requireRole(person, "operator");
     requireAgent(person, await core.writer.view(rosterView), (await reviewNamed(core.db, id)).agent);
     if (decision === "approve") requireContent(person);

@@ -9,6 +9,7 @@ import { newHaltSchema } from "./halts/start-halt";
 const requestedHaltSchema = newHaltSchema.extend({
   id: z.string().regex(/^halt_\w+$/),
   at: z.int(),
+  teamMayRelease: z.boolean().default(false),
   taggedAgents: z.array(z.string()).default([]),
   actor: z.custom<Actor>((actor) => typeof actor === "string"),
 });
@@ -26,10 +27,10 @@ function attempt<Result>(core: Core, failure: string, work: () => Result): Resul
   }
 }
 
-export function keepHalt(core: Core, { id, at, actor, scope, reason, taggedAgents }: RequestedHalt): void {
+export function keepHalt(core: Core, halt: RequestedHalt): void {
   attempt(core, "An unrecorded halt could not be saved, and would not survive a restart", () => {
     mkdirSync(folderOf(core), { recursive: true, mode: 0o700 });
-    writeFileSync(join(folderOf(core), `${id}.json`), JSON.stringify({ id, at, actor, scope, reason, taggedAgents }));
+    writeFileSync(join(folderOf(core), `${halt.id}.json`), JSON.stringify(requestedHaltSchema.parse(halt)));
   });
 }
 

@@ -28,7 +28,7 @@ interface Unrecorded extends RequestedHalt {
   kept?: boolean;
 }
 
-const asInForce = ({ id, at, actor, scope, reason, taggedAgents }: RequestedHalt): HaltInForce => ({
+const asInForce = ({ id, at, actor, scope, reason, teamMayRelease, taggedAgents }: RequestedHalt): HaltInForce => ({
   id,
   // It has no position yet.
   seq: 0,
@@ -37,6 +37,7 @@ const asInForce = ({ id, at, actor, scope, reason, taggedAgents }: RequestedHalt
   scope,
   reason,
   drillId: null,
+  teamMayRelease,
   taggedAgents,
   releasedAgents: [],
 });
@@ -69,8 +70,9 @@ class KillSwitch {
   }
 
   /** Requests that give the same `id` make one halt. */
-  async flip(actor: Actor, { scope, reason }: NewHalt, id?: string): Promise<{ id: string; seq: number }> {
-    const requested = { id: id ?? newId("halt"), at: this.core.now(), actor, scope, reason, taggedAgents: [] };
+  async flip(actor: Actor, wanted: NewHalt, id?: string): Promise<{ id: string; seq: number }> {
+    const [{ scope, reason, teamMayRelease = false }, at] = [wanted, this.core.now()];
+    const requested = { id: id ?? newId("halt"), at, actor, scope, reason, teamMayRelease, taggedAgents: [] };
     const halt = (id ? this.#unrecorded.get(id) : this.#earlierAttempt(requested)) ?? this.#hold(requested);
     const done = new AbortController();
     const after = (ms: number) => sleep(ms, undefined, { signal: done.signal });

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { conflict } from "@/lib/base/problem";
 import { resultOf } from "@/lib/base/result";
 import type { Core } from "@/lib/features/core";
+import type { PersonCaller } from "@/lib/features/fleet/people/caller";
+import { madeBy } from "@/lib/features/kill-switch/halts/start-halt";
 import { flipSwitch } from "@/lib/features/kill-switch/kill-switch";
-import type { Actor } from "@/lib/ledger/leaf";
 import { noteField } from "@/lib/rules/fields";
 import type { RunsHalted } from "./answers";
 import { reviewNamed } from "./review";
@@ -15,7 +16,12 @@ export const MAX_RUNS_HALTED_AT_ONCE = 100;
 export const runsHaltSchema = z.object({ reason: noteField });
 
 /** Halts the runs that a review stands for, the latest to act first. No run says that it is over, so quiet ones too. */
-export async function haltRunsOfReview(core: Core, actor: Actor, id: string, reason: string): Promise<RunsHalted> {
+export async function haltRunsOfReview(
+  core: Core,
+  person: PersonCaller,
+  id: string,
+  reason: string,
+): Promise<RunsHalted> {
   const { agent } = await reviewNamed(core.db, id);
   const runs = await runsOf(core.db, id);
   if (runs.length === 0) throw conflict("review_has_no_run", "This review is about no run. Halt its agent instead.");
@@ -23,7 +29,9 @@ export async function haltRunsOfReview(core: Core, actor: Actor, id: string, rea
   const attempts = await Promise.all(
     free.slice(0, MAX_RUNS_HALTED_AT_ONCE).map(async (run) => ({
       run,
-      ...(await resultOf(() => flipSwitch(core, actor, { scope: { kind: "run", agent, run }, reason }))),
+      ...(await resultOf(() =>
+        flipSwitch(core, person.actor, madeBy(person, { scope: { kind: "run", agent, run }, reason })),
+      )),
     })),
   );
   return {

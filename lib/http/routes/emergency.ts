@@ -11,6 +11,7 @@ import { haltInEmergency, orNull, standingOfHalt, withCode } from "@/lib/feature
 import { fleetStatus } from "@/lib/features/kill-switch/fleet-status";
 import { haltRequestSchema } from "@/lib/features/kill-switch/halt-once";
 import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
+import { madeBy } from "@/lib/features/kill-switch/halts/start-halt";
 import { identify } from "../authorise";
 import { passCookie, type Refusal, reachOfPass, readRefusal, refusalPath } from "../emergency-answer";
 import { type EmergencyPage, emergencyPage } from "../emergency-page";
@@ -67,7 +68,7 @@ async function halt(core: Core, person: PersonCaller, form: Form): Promise<strin
   requireRole(person, "operator");
   const given = parse(haltRequestSchema, { scope: scopeOf(form), reason: form.reason, requestId: form.requestId });
   await ownScope({ core, caller: person }, given.scope);
-  return haltInEmergency(core, person.actor, given);
+  return haltInEmergency(core, person.actor, madeBy(person, given));
 }
 
 const answerFor = async (core: Core, haltId?: string, refusal?: Refusal): Promise<Answer> =>

@@ -6,6 +6,7 @@ import { previewHalt } from "@/lib/features/kill-switch/halts/preview";
 import { haltFilterSchema, listHalts } from "@/lib/features/kill-switch/halts/queries";
 import { releaseHalt, releaseSchema } from "@/lib/features/kill-switch/halts/release-halt";
 import { bulkReopeningSchema, reopenRuns } from "@/lib/features/kill-switch/halts/reopen-runs";
+import { madeBy } from "@/lib/features/kill-switch/halts/start-halt";
 import { groupHaltedRuns } from "@/lib/features/kill-switch/halts/store";
 import { hearAnswer } from "@/lib/features/kill-switch/signal/hear-answer";
 import { scopeSchema } from "@/lib/rules/scope";
@@ -19,6 +20,7 @@ export const haltRoutes = [
   ...emergencyRoutes,
   route("GET /v1/status", {
     access: "viewer",
+    isForHalting: true,
     summary: "The halts in force, the state of the fleet, and how much of it can be stopped now.",
     query: z.object({
       limit: z.coerce.number().int().min(1).optional().describe("How many halts to list. By default, all."),
@@ -28,13 +30,15 @@ export const haltRoutes = [
   }),
   route("POST /v1/halts", {
     access: "operator",
+    isForHalting: true,
     summary: "Flip the kill switch over a scope. Identical requests with a `requestId` make one halt.",
     body: haltRequestSchema,
     limited: (call) => ownScope(call, call.body.scope),
-    handle: ({ core, caller, body }) => requestHalt(core, caller.actor, body),
+    handle: ({ core, caller, body }) => requestHalt(core, caller.actor, madeBy(caller, body)),
   }),
   route("GET /v1/halt-preview", {
     access: "viewer",
+    isForHalting: true,
     summary: "Who a halt over a scope would stop. The scope is the query.",
     query: scopeSchema,
     limited: "filtered",
@@ -49,6 +53,7 @@ export const haltRoutes = [
   }),
   route("GET /v1/halts/{id}", {
     access: "viewer",
+    isForHalting: true,
     summary: "A halt's receipt: who has stopped and who has not.",
     limited: "by handler",
     handle: ({ core, caller, params }) => receiptInCore(core, caller, params.id),

@@ -66,7 +66,7 @@ export const reviewRoutes = [
     summary: "Halt each run that a review stands for.",
     body: runsHaltSchema,
     limited: ownReview,
-    handle: ({ core, caller, params, body }) => haltRunsOfReview(core, caller.actor, params.id, body.reason),
+    handle: ({ core, caller, params, body }) => haltRunsOfReview(core, caller, params.id, body.reason),
   }),
   route("POST /v1/reviews/{id}/decision", {
     access: "operator",

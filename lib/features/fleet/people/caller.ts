@@ -1,5 +1,6 @@
 import { Problem } from "@/lib/base/problem";
 import type { Actor } from "@/lib/ledger/leaf";
+import { LAPSE_AFTER_DAYS } from "./lapse";
 import { type Reach, reachOf } from "./reach";
 import { asRole, atLeast, type Role } from "./roles";
 
@@ -20,6 +21,8 @@ export interface PersonCaller extends Rights {
   actor: Actor;
   /** Absent for a sign-in. */
   credentialHash?: string;
+  /** Their last single sign-on is too long ago, so they can only halt. */
+  hasLapsed?: boolean;
 }
 
 export type Caller = AgentCaller | PersonCaller;
@@ -41,4 +44,10 @@ export const unauthenticated = (message: string): Problem => new Problem(401, "u
 export function requireRole(person: { name: string; role: Role }, needed: Role): void {
   if (atLeast(person.role, needed)) return;
   throw new Problem(403, "forbidden", `This needs the ${needed} role, and ${person.name} acts as ${person.role}.`);
+}
+
+export function refuseLapsed({ name, hasLapsed }: Pick<PersonCaller, "name" | "hasLapsed">): void {
+  if (!hasLapsed) return;
+  const message = `${name} has not signed in for ${LAPSE_AFTER_DAYS} days, so their tokens and Slack link can only halt. One single sign-on restores them.`;
+  throw new Problem(403, "sign_in_lapsed", message);
 }

@@ -2,8 +2,8 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import ical, { ICalEventStatus } from "ical-generator";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
-import { type PersonCaller, unauthenticated } from "@/lib/features/fleet/people/caller";
-import { credentialsView } from "@/lib/features/fleet/people/credentials-view";
+import { type PersonCaller, refuseLapsed, unauthenticated } from "@/lib/features/fleet/people/caller";
+import { credentialsView, hasLapsed } from "@/lib/features/fleet/people/credentials-view";
 import { commonReach, reachOf } from "@/lib/features/fleet/people/reach";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { QUARTER_MS } from "./proven";
@@ -35,9 +35,11 @@ export async function calendarUrlFor(core: Core, { name, tags }: PersonCaller): 
 
 export async function ownerOfCalendar(core: Core, name: string, key: string, tags?: string) {
   const [given, wanted] = [Buffer.from(key, "hex"), keyOf(core, name, tags)];
-  const owner = (await core.writer.view(credentialsView)).people.get(name);
+  const credentials = await core.writer.view(credentialsView);
+  const owner = credentials.people.get(name);
   if (given.length !== wanted.length || !timingSafeEqual(given, wanted) || !owner)
     throw unauthenticated("This calendar address is not valid, or its owner was disabled.");
+  refuseLapsed({ name, hasLapsed: hasLapsed(credentials, name, core.now()) });
   return { name, ...commonReach(owner, reachOf({ tags: tags ?? null, readsContent: true })) };
 }
 

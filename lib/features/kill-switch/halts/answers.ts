@@ -29,6 +29,7 @@ const earlyReleaseSchema = z.object({
 export type EarlyRelease = z.infer<typeof earlyReleaseSchema>;
 
 const extent = {
+  teamMayRelease: z.boolean().describe("False if a role over the whole fleet made it. Its release then needs one too."),
   taggedAgents: texts,
   releasedAgents: texts,
   resumed: z.array(earlyReleaseSchema).describe("The agents that were let out ahead of the rest."),

@@ -2,7 +2,7 @@ import type { Halt } from "@/lib/base/db/types";
 import { agentsNamed, covers, type Extent, type Member } from "@/lib/rules/scope";
 import type { ChildRun } from "./store";
 
-export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId"> &
+export type HaltInForce = Pick<Halt, "id" | "seq" | "at" | "actor" | "reason" | "drillId" | "teamMayRelease"> &
   Extent & {
     widenedSeq?: number | null;
     /** The runs under it that belong to agents which it does not halt as a whole. */

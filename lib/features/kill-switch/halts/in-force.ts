@@ -11,9 +11,21 @@ import { type HaltRow, haltsChangedAfter, haltsNear, haltsWithReason, unreleased
 
 /** Without its child runs. */
 export function haltOf(row: HaltRow): HaltInForce {
-  const { id, seq, at, actor, reason, drillId, widenedSeq } = row;
+  const { id, seq, at, actor, reason, drillId, teamMayRelease, widenedSeq } = row;
   const conversationId = row.conversationId ?? row.runId ?? undefined;
-  return { id, seq, at, actor, reason, drillId, ...extentOf(row), widenedSeq, conversationId, childRuns: [] };
+  return {
+    id,
+    seq,
+    at,
+    actor,
+    reason,
+    drillId,
+    teamMayRelease,
+    ...extentOf(row),
+    widenedSeq,
+    conversationId,
+    childRuns: [],
+  };
 }
 
 async function withChildRuns(db: Db, row: HaltRow): Promise<HaltInForce> {

@@ -4,6 +4,7 @@ import { newId } from "@/lib/base/ids";
 import { notFound } from "@/lib/base/problem";
 import { raiseAlert } from "@/lib/features/alerts/raise";
 import { agentNamed, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
+import type { Reach } from "@/lib/features/fleet/people/reach";
 import { type Actor, actorName, type NewEntry } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
@@ -15,7 +16,13 @@ import { agentsConcerned, reachOf } from "./reach";
 import { describeScope, tagOf } from "./scope";
 
 export const newHaltSchema = z.object({ scope: scopeSchema, reason: noteField });
-export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string };
+export type NewHalt = z.infer<typeof newHaltSchema> & { drillId?: string; teamMayRelease?: boolean };
+
+/** A team cannot undo what a role over the whole fleet has done. */
+export const madeBy = <Halt extends NewHalt>({ tags }: Reach, halt: Halt) => ({
+  ...halt,
+  teamMayRelease: tags !== null,
+});
 
 type Subject = Pick<NewEntry, "agent" | "run" | "runId">;
 
@@ -40,7 +47,7 @@ export const resolveScope = async (tx: Tx, scope: Scope): Promise<Subject> =>
 export async function appendHalt(
   tx: Tx,
   actor: Actor,
-  { scope, reason, drillId }: NewHalt,
+  { scope, reason, drillId, teamMayRelease = drillId !== undefined }: NewHalt,
   { id = newId("halt"), at = tx.now, taggedAgents = [] as string[] } = {},
 ) {
   const subject: Subject = taggedAgents.length > 0 ? {} : await resolveScope(tx, scope);
@@ -58,6 +65,7 @@ export async function appendHalt(
       actor,
       reason,
       drillId,
+      teamMayRelease,
       scope: JSON.stringify(scope),
       runId: subject.runId,
       taggedAgents: JSON.stringify(extent.taggedAgents),

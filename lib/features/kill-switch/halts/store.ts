@@ -10,7 +10,11 @@ import { haltedRunGroupSchema } from "./answers";
 
 // Halts.
 
-const haltRow = TABLES.Halt.extend({ conversationId: z.number().nullable(), childId: z.number().nullable() });
+const haltRow = TABLES.Halt.extend({
+  teamMayRelease: z.coerce.boolean(),
+  conversationId: z.number().nullable(),
+  childId: z.number().nullable(),
+});
 /** With the conversation of the run that it names, and any one run under that. */
 export type HaltRow = z.infer<typeof haltRow>;
 

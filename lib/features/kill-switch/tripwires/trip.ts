@@ -46,7 +46,7 @@ async function haltAgent(tx: Tx, agent: string, { tripwire, hits }: Tripped): Pr
   const reason = `The tripwire "${tripwire.name}" tripped on ${condition}: ${names.join(", ")}${more}.`;
   // The receipt is made by queries, which must find the permits, runs and instances of this very commit.
   await tx.writeGathered();
-  return (await appendHalt(tx, TRIPWIRE, { scope: { kind: "agent", agent }, reason })).id;
+  return (await appendHalt(tx, TRIPWIRE, { scope: { kind: "agent", agent }, reason, teamMayRelease: true })).id;
 }
 
 async function recordTrip(tx: Tx, agent: RegisteredAgent, { tripwire, hits }: Tripped, halt: string | undefined) {

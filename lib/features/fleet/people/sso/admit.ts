@@ -88,6 +88,7 @@ export async function admit(store: Store, settings: SsoSettings, identity: Ident
     const person = known ?? (await (moving ? replacePassword(tx, moving, identity) : addPerson(tx, identity, rights)));
     if (person.disabledAt !== null) throw signInRefused("person_disabled", `An admin has disabled ${person.name}.`);
     await setRights(tx, person, rights);
+    await tx.db.account.updateMany({ where: account, data: { updatedAt: new Date(tx.now) } });
     tx.append({ kind: "person.signed_in", actor: `person:${person.name}`, facts: { by: "sso" } });
   });
   if (rights) return;

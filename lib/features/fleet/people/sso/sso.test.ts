@@ -1,10 +1,14 @@
 import { TOTP } from "otpauth";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { DAY_MS, MINUTE_MS } from "@/lib/base/time";
 import { Api } from "@/lib/testing/api";
 import { startIdentityProvider } from "@/lib/testing/identity-provider";
 import { testServer } from "@/lib/testing/server";
+import { startSlack } from "@/lib/testing/slack";
+import { soon } from "@/lib/testing/soon";
 import { resetPassword } from "../change-password";
 import { findOpenInvitation, inviteFirstAdmin } from "../invitations";
+import { LAPSE_AFTER_DAYS } from "../lapse";
 import { addSecondFactor } from "../second-factor";
 import { rightsOfGroups } from "./groups";
 
@@ -190,6 +194,39 @@ test("while the provider is down a core starts, and sign-ins, tokens and /emerge
   expect((await begin()).body).toMatchObject({ status: 502, detail: expect.stringContaining("/emergency") });
   provider.state.isUp = true;
   expect((await begin()).body.url).toContain(provider.url);
+});
+
+test("someone who no longer signs in can only halt, by token or from Slack, until they do", async () => {
+  const slack = await startSlack();
+  onTestFinished(slack.close);
+  const { url, provider, admin, clock } = await setUp({}, slack.env);
+  provider.users.set("u1", { email: "kim@example.com", groups: ["platform"] });
+  const browser = newBrowser(url);
+  await browser.signOn("u1");
+  const made = await browser.go("/v1/tokens", { name: "kim@example.com", role: "admin" });
+  const kim = new Api(url, (await made.json()).token);
+  await soon(() => slack.sockets.size).toBe(1);
+  await slack.command("Ukim", `link ${(await (await browser.go("/auth/slack-code", {})).json()).code}`);
+  clock.offsetMs += LAPSE_AFTER_DAYS * DAY_MS - MINUTE_MS;
+  const calendar = (await kim.ok("GET", "/v1/drill-schedules")).calendarUrl.slice(url.length);
+
+  clock.offsetMs += 2 * MINUTE_MS;
+  provider.state.isUp = false;
+  const { id } = await kim.halt();
+  for (const path of ["/v1/status", `/v1/halts/${id}`]) await kim.ok("GET", path);
+  const form = new URLSearchParams({ token: kim.secret, reason: "Token" });
+  expect(await (await newBrowser(url).go("/emergency", form)).text()).toContain("The halt is in force");
+  expect(await slack.command("Ukim", "halt fleet From Slack")).toContain("is in force");
+  expect(await (await slack.click("Ukim", { action_id: "approve", value: "any" })).answer).toContain("can only halt");
+  const release = ["POST", `/v1/halts/${id}/release`, { reason: "Mended" }];
+  const minting = ["POST", "/v1/tokens", { name: "script", role: "admin" }];
+  for (const request of [release, minting, ...["/v1/me", "/v1/runs", calendar].map((path) => ["GET", path])])
+    expect((await kim.request(...request)).body).toMatchObject({ status: 403, code: "sign_in_lapsed" });
+  await admin.ok("GET", "/v1/runs");
+
+  provider.state.isUp = true;
+  await newBrowser(url).signOn("u1");
+  await kim.ok(...release);
 });
 
 test("a wrong client secret is named, and lets nobody in", async () => {

@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Halt" ADD COLUMN     "teamMayRelease" BOOLEAN NOT NULL DEFAULT false;
