@@ -24,7 +24,7 @@ export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
-  { step, agent, lineage, cost, stoppage, traced, modelAnswers }: PendingStep,
+  { step, agent, lineage, cost, stoppage, traced, found: { modelAnswers } }: PendingStep,
   { judgement, review, resumes, repeats }: RulingToRecord,
 ): StepFacts {
   const [{ row }] = lineage;
@@ -88,7 +88,7 @@ function contentOf(pending: PendingStep, { stored }: PreparedStep, judgement: Ju
     message: outcome === "proceed" || message === findings[0]?.message ? undefined : message,
     findings: findings.length > 0 ? findings : undefined,
     manifest: guard?.manifest,
-    answers: pending.modelAnswers,
+    answers: pending.found.modelAnswers,
   };
   const stub = stubOf(pending, stored.text.length);
   return writeContent(verdict, stub ? writeStep(stub) : stored);

@@ -1,4 +1,4 @@
-// Puts a step's rules in plain words to their models. That takes seconds, so it comes before the lock.
+// Puts a step's rules in plain words to their models. That takes seconds, so it is done outside the lock.
 import { sizeOf } from "@/lib/base/pool/packed";
 import { isProblem, Problem } from "@/lib/base/problem";
 import type { Core, Service } from "@/lib/features/core";
@@ -7,12 +7,14 @@ import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { isSeenWith } from "@/lib/features/fleet/teams/sight";
 import { chooseModel, sendRequest } from "@/lib/features/fleet/upstreams/ask-model";
 import { beginWorkBeside } from "@/lib/features/kill-switch/work-in-core";
-import { writeWithHistory } from "@/lib/features/runs/run-history";
+import type { Errand } from "@/lib/features/runs/errand";
 import type { StepLeaf } from "@/lib/features/runs/step-entry";
+import type { PlacedRun } from "@/lib/features/runs/store";
 import { hasStepSince, readTranscript, type Transcript } from "@/lib/features/runs/transcript";
 import type { Tx } from "@/lib/ledger/transaction";
 import { type AskedRule, answerTo, askedRulesOf, questionOf, timeoutOf } from "@/lib/rules/checks/asked-rules";
 import { appliesTo } from "@/lib/rules/checks/broken-rules";
+import type { Circumstances } from "@/lib/rules/checks/check";
 import type { ModelAnswer } from "@/lib/rules/checks/model-answer";
 import { DEFAULT_ASK_UPSTREAM } from "@/lib/rules/policy/rule-settings";
 import { allows } from "@/lib/rules/vocabulary";
@@ -39,7 +41,7 @@ async function withinLimit(core: Core, agent: string, work: () => Promise<void>)
   await work().finally(() => counts.set(agent, count() - 1));
 }
 
-/** The asking for one step, which may be prepared several times and asks again only if it must. */
+/** The asking for one step, which may come to the lock several times and asks again only if it must. */
 export class Asking {
   #fresh: ModelAnswer[] = [];
   /** Those that the conversation has overtaken. They were paid for, so they are recorded too. */
@@ -47,8 +49,6 @@ export class Asking {
   #timesOvertaken = 0;
   /** The model may not know of entries from this position on. */
   #unseenFrom: number | undefined;
-  /** A rule was left unasked, since the step did not look as if it would be judged. */
-  #isShort = false;
   #wasCutByHalt = false;
 
   constructor(
@@ -57,63 +57,52 @@ export class Asking {
     private readonly sent: SentStep,
   ) {}
 
-  /** All that the step's entry is to record. The model is told of the run's earlier steps, so they are waited for. */
-  async answersFor(prepared: PreparedStep, earlierQueued: Promise<unknown> | undefined): Promise<ModelAnswer[]> {
-    const { core, caller, sent } = this;
-    const rules = askedRulesOf(prepared.agent.policy, sent.head);
-    const unanswered = () => rules.filter((rule) => !answerTo(rule, this.#fresh));
-    this.#isShort = false;
-    if (unanswered().length === 0) return [...this.#overtaken, ...this.#fresh];
+  /** All that the step's entry is to record, or the asking that must come first. */
+  readonly answers = async (tx: Tx, prepared: PreparedStep): Promise<Circumstances | Errand | undefined> => {
+    const rules = askedRulesOf(prepared.agent.policy, this.sent.head);
+    if (rules.length === 0) return this.#toRecord([]);
+    const { lineage, answers: recorded } = await outlookOf(tx, this.sent.head, prepared);
+    if (!lineage) return this.#toRecord(recorded);
+    if (!prepared.traced) await this.#dropOvertaken(tx, lineage, rules);
+    const unanswered = rules.filter((rule) => !answerTo(rule, this.#fresh));
+    if (unanswered.length === 0) return this.#toRecord([]);
+    this.#unseenFrom ??= tx.nextSeq;
+    return (core) => withinLimit(core, this.caller.name, () => this.#askAll(unanswered, prepared, lineage, recorded));
+  };
 
-    await earlierQueued;
-    const outlook = await writeWithHistory(core, caller.name, sent.head.run, (tx) => {
-      this.#unseenFrom ??= tx.nextSeq;
-      return outlookOf(tx, sent.head, prepared);
-    });
-    this.#isShort = !outlook.lineage;
-    const { lineage, answers: recorded } = outlook;
-    if (!lineage) return [...recorded, ...this.#overtaken, ...this.#fresh];
-
-    await withinLimit(core, caller.name, async () => {
-      const roster = await core.writer.view(rosterView);
-      const isSeen = (name: string) => isSeenWith(prepared.agent, roster.get(name));
-      const transcript = await readTranscript(core.db, lineage, { agent: caller.name, ...sent.head }, isSeen);
-      const stillHold = recorded.filter(({ answer, upTo }) => answer !== "none" && upTo === transcript.upTo);
-      const questions = new Map(unanswered().map((rule) => [questionOf(rule), rule]));
-      // A halt is answered at once. A traced step is judged whatever is halted.
-      const halts = prepared.traced || this.#wasCutByHalt ? undefined : beginWorkBeside(core, caller, sent.head.run);
-      const asking = [...questions.values()].map(
-        (rule) => answerTo(rule, stillHold) ?? this.#ask(rule, prepared, transcript, halts?.signal),
-      );
-      const answers = await Promise.all(asking).finally(() => halts?.end());
-      this.#fresh.push(...answers.flatMap((answer) => answer ?? []));
-      this.#isShort = answers.includes(undefined);
-      this.#wasCutByHalt ||= this.#isShort;
-    });
-    return [...this.#overtaken, ...this.#fresh];
+  #toRecord(reused: ModelAnswer[]): Circumstances | undefined {
+    const modelAnswers = [...reused, ...this.#overtaken, ...this.#fresh];
+    return modelAnswers.length > 0 ? { modelAnswers } : undefined;
   }
 
-  /**
-   * Under the lock: whether the step must be asked about after all, as when a halt has just been released, or again.
-   * A yes to a call does not outlast a new observation, or a permit for a call that the same rule judges.
-   */
-  async isStale(tx: Tx, prepared: PreparedStep): Promise<boolean> {
-    const { head } = this.sent;
-    const isCall = head.stage === "decide" && !prepared.traced;
-    const rules = isCall ? askedRulesOf(prepared.agent.policy, head) : [];
+  /** A yes to a call does not outlast a new observation, or a permit for a call that the same rule judges. */
+  async #dropOvertaken(tx: Tx, lineage: PlacedRun[], rules: AskedRule[]): Promise<void> {
     const kept = rules.filter((rule) => answerTo(rule, this.#fresh)?.answer === "yes");
-    if (!this.#isShort && kept.length === 0) return false;
-    const { lineage } = await outlookOf(tx, head, prepared);
-    if (!lineage || this.#isShort) return lineage !== undefined;
-
+    if (this.sent.head.stage !== "decide" || kept.length === 0) return;
     const overtakes = ({ stage, tool = "", outcome }: StepLeaf) =>
       stage === "observe" || (allows(outcome) && kept.some((rule) => appliesTo(rule, tool)));
-    if (!(await hasStepSince(tx, lineage, this.#unseenFrom ?? 0, overtakes))) return false;
+    if (!(await hasStepSince(tx, lineage, this.#unseenFrom ?? 0, overtakes))) return;
     this.#overtaken.push(...this.#fresh.filter(({ answer }) => answer === "yes"));
     this.#fresh = this.#fresh.filter(({ answer }) => answer !== "yes");
     this.#timesOvertaken += 1;
     this.#unseenFrom = undefined;
-    return true;
+  }
+
+  async #askAll(rules: AskedRule[], prepared: PreparedStep, lineage: PlacedRun[], recorded: ModelAnswer[]) {
+    const { core, caller, sent } = this;
+    const roster = await core.writer.view(rosterView);
+    const isSeen = (name: string) => isSeenWith(prepared.agent, roster.get(name));
+    const transcript = await readTranscript(core.db, lineage, { agent: caller.name, ...sent.head }, isSeen);
+    const stillHold = recorded.filter(({ answer, upTo }) => answer !== "none" && upTo === transcript.upTo);
+    const questions = new Map(rules.map((rule) => [questionOf(rule), rule]));
+    // A halt is answered at once. A traced step is judged whatever is halted.
+    const halts = prepared.traced || this.#wasCutByHalt ? undefined : beginWorkBeside(core, caller, sent.head.run);
+    const asking = [...questions.values()].map(
+      (rule) => answerTo(rule, stillHold) ?? this.#ask(rule, prepared, transcript, halts?.signal),
+    );
+    const answers = await Promise.all(asking).finally(() => halts?.end());
+    this.#fresh.push(...answers.flatMap((answer) => answer ?? []));
+    this.#wasCutByHalt ||= answers.includes(undefined);
   }
 
   /** Undefined if a halt cut it. */

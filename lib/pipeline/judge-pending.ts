@@ -18,7 +18,7 @@ export const judgeOf =
   (pending: PendingStep, prepared: PreparedStep): Judge =>
   async (judging) => {
     const { tx, step, agent, lineage, history, cost } = pending;
-    const circumstances: Circumstances = { brokenRules: prepared.brokenRules, modelAnswers: pending.modelAnswers };
+    const circumstances: Circumstances = { ...pending.found };
     for (const participation of prepared.participations) {
       const known = participation.circumstances?.(pending);
       Object.assign(circumstances, known instanceof Promise ? await known : known);

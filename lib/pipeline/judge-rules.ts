@@ -2,47 +2,50 @@
 // Light rules are worked out there. Anything more goes to the pool, and counts only if no call came meanwhile.
 
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { pagesOf } from "@/lib/base/pool/packed";
 import { NEVER_IN_PLACE } from "@/lib/base/pool/pool";
 import { Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
+import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
-import { callLogOf, type Errand } from "@/lib/features/runs/call-logs";
+import { callLogOf } from "@/lib/features/runs/call-logs";
+import { type Errand, isErrand } from "@/lib/features/runs/errand";
 import { lineageAhead, lineageByName } from "@/lib/features/runs/lineage";
 import { timeOfCall } from "@/lib/features/runs/logged-step";
 import { withoutOtherTeams } from "@/lib/features/runs/other-teams";
 import { historyOf } from "@/lib/features/runs/run-history";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import type { Tx } from "@/lib/ledger/transaction";
-import { brokenRulesWithin, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
-import type { Objection } from "@/lib/rules/checks/check";
+import { addPart } from "@/lib/rules/cel/flat-values";
+import { JsonText, type Value } from "@/lib/rules/cel/values";
+import { brokenRulesWithin, type CelRule, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
+import type { Circumstances, Objection } from "@/lib/rules/checks/check";
 import type { Policy } from "@/lib/rules/policy/schema";
-import { type CallLog, countParsed, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
+import { type CallLog, NO_PAST, plainPast } from "@/lib/rules/run/call-log";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
+import flattenValue from "./flatten-value.worker";
 import judgeInPool from "./judge-rules.worker";
 import type { PreparedStep } from "./prepare-step";
 import { weigh } from "./sent-policy";
 
 /** For all the rules of one decision: about two milliseconds at the worst. */
-const MAX_COST_IN_PLACE = 120_000;
+const IN_PLACE = { cost: 100_000, parsedChars: 16 * 1024 };
 /** A decision may go on losing to other calls of its conversation for this long. */
 const MAX_TRYING_MS = MINUTE_MS;
 
-/** What one step has tried so far, over all the times that it is prepared. */
-export interface Attempt {
-  since?: number;
-  /** What was found outside the lock, and of what. */
-  verdict?: { policy: Policy; log: CallLog | undefined; version: number | undefined; broken: Objection[] };
+async function compile(rules: CelRule[]): Promise<void> {
+  for (const rule of rules) await nextTurn(expressionOf(rule));
 }
 
-/** Before the lock, with a turn for other work after each rule. */
-export async function compileRules(policy: Policy, tool: string): Promise<void> {
-  for (const rule of celRulesOf(policy, tool)) {
-    if (isCompiled(rule)) continue;
-    expressionOf(rule);
-    await nextTurn();
-  }
+/** It stays parsed, so a long value costs this once, and the main thread only a page at a time. */
+async function parseInPool({ pool }: Core, lane: string, json: JsonText): Promise<void> {
+  const { text, mask } = json;
+  const made: Value[] = [];
+  for await (const page of pagesOf(await pool.run(flattenValue, { text, mask }, { lane, bytes: text.length })))
+    for (const part of page) addPart(made, part);
+  json.value = made[0];
 }
 
 /** A halt's answer must not wait for rules, and a permit that is asked for again stands. */
@@ -53,59 +56,55 @@ async function isAnsweredUnjudged(tx: Tx, step: StepHead, { agent, traced }: Pre
   return !traced && (await stoppageOf(tx, agent, step.run, lineage)) !== undefined;
 }
 
-/** Sets the step's `brokenRules`, or gives what must first be done outside the lock. It changes nothing in the store. */
-export async function judgeRules(
-  tx: Tx,
-  step: StepHead,
-  prepared: PreparedStep,
-  attempt: Attempt,
-): Promise<Errand | undefined> {
-  const { agent, reading, parentRunId: tokenRunId, follows, parentId } = prepared;
-  const { name, tags, policy } = agent;
-  const args = reading.texts?.args;
-  const rules = step.stage === "decide" ? celRulesOf(policy, step.tool) : [];
-  if (step.stage !== "decide" || !args || rules.length === 0) return undefined;
-  if (await isAnsweredUnjudged(tx, step, prepared)) return undefined;
+/** One step and the rules in CEL, over all the times that it comes to the lock. */
+export class RuleJudging {
+  #since: number | undefined;
+  #fromPool?: { policy: Policy; log: CallLog | undefined; changedAt: number | undefined; broken: Objection[] };
 
-  const looksBack = rules.some((rule) => expressionOf(rule).looksBack);
-  const lineage = looksBack ? await lineageAhead(tx, name, step, { tokenRunId, follows, parentId }) : [];
-  const log = looksBack ? await callLogOf(tx, lineage) : undefined;
-  if (typeof log === "function") return withinPatience(tx, attempt, log);
+  constructor(private readonly step: StepHead) {}
 
-  const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
-  const decision = {
-    tool: step.tool,
-    args,
-    agent: { name, tags },
-    now: timeOfCall(prepared.traced !== undefined, step.calledAt, tx.now),
+  readonly verdict = async (tx: Tx, prepared: PreparedStep): Promise<Circumstances | Errand | undefined> => {
+    const found = await this.#judge(tx, prepared);
+    if (!isErrand(found)) return found && { brokenRules: found };
+    this.#since ??= tx.now;
+    if (tx.now - this.#since < MAX_TRYING_MS) return found;
+    const message =
+      "The conversation kept changing while this call's rules were worked out. Nothing was recorded; try again.";
+    throw new Problem(503, "conversation_busy", message, { retryAfterSeconds: 1 });
   };
-  const judgeInPlace = () => brokenRulesWithin(MAX_COST_IN_PLACE, policy, decision, pastNow());
-  const { verdict } = attempt;
-  const stands = verdict?.policy === policy && verdict.log === log && verdict.version === log?.version;
-  const broken = stands ? verdict.broken : judgeInPlace();
-  if (broken) {
-    prepared.brokenRules = withoutOtherTeams(broken, log, agent, await tx.view(rosterView));
-    return undefined;
+
+  async #judge(tx: Tx, prepared: PreparedStep): Promise<Objection[] | Errand | undefined> {
+    const { step } = this;
+    const { agent, reading, traced, parentRunId: tokenRunId, follows, parentId } = prepared;
+    const { name, tags, policy } = agent;
+    const args = reading.texts?.args;
+    if (step.stage !== "decide" || !args) return undefined;
+    const rules = celRulesOf(policy, step.tool);
+    if (rules.length === 0 || (await isAnsweredUnjudged(tx, step, prepared))) return undefined;
+    if (!rules.every(isCompiled)) return () => compile(rules);
+
+    const expressions = rules.map(expressionOf);
+    const looksBack = expressions.some((expression) => expression.looksBack);
+    const lineage = looksBack ? await lineageAhead(tx, name, step, { tokenRunId, follows, parentId }) : [];
+    const log = looksBack ? await callLogOf(tx, lineage) : undefined;
+    if (isErrand(log)) return log;
+
+    const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
+    const now = timeOfCall(step, traced !== undefined, tx.now);
+    const decision = { tool: step.tool, args, agent: { name, tags }, now };
+    const judgeInPlace = () => brokenRulesWithin(IN_PLACE, policy, decision, pastNow());
+    const kept = this.#fromPool;
+    const stands = kept?.policy === policy && kept.log === log && kept.changedAt === log?.changedAt;
+    let found = stands ? kept.broken : judgeInPlace();
+    if (Array.isArray(found)) return withoutOtherTeams(found, log, agent, await tx.view(rosterView));
+
+    return async (core) => {
+      for (; found instanceof JsonText; found = judgeInPlace()) await parseInPool(core, name, found);
+      if (found) return;
+      const asked = { policy: weigh(policy).sent, decision, past: plainPast(pastNow(), expressions) };
+      const changedAt = log?.changedAt;
+      const broken = await core.pool.run(judgeInPool, asked, { lane: name, bytes: NEVER_IN_PLACE });
+      this.#fromPool = { policy, log, changedAt, broken };
+    };
   }
-
-  return withinPatience(tx, attempt, async ({ pool }) => {
-    // Often the cost was only that of parsing many small values, which stay parsed. So each try gets further.
-    for (let parsed = -1; parsed < countParsed(pastNow()); await nextTurn()) {
-      parsed = countParsed(pastNow());
-      const [version, broken] = [log?.version, judgeInPlace()];
-      attempt.verdict = broken && { policy, log, version, broken };
-      if (broken) return;
-    }
-    const [version, asked] = [log?.version, { policy: weigh(policy).sent, decision, past: plainPast(pastNow()) }];
-    const broken = await pool.run(judgeInPool, asked, { lane: name, bytes: NEVER_IN_PLACE });
-    attempt.verdict = { policy, log, version, broken };
-  });
-}
-
-function withinPatience(tx: Tx, attempt: Attempt, errand: Errand): Errand {
-  attempt.since ??= tx.now;
-  if (tx.now - attempt.since < MAX_TRYING_MS) return errand;
-  const message =
-    "The conversation kept changing while this call's rules were worked out. Nothing was recorded; try again.";
-  throw new Problem(503, "conversation_busy", message, { retryAfterSeconds: 1 });
 }

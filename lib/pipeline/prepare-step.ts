@@ -6,7 +6,6 @@ import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
 import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
 import type { Participation, Traced } from "@/lib/features/runs/participant";
 import { writeWithHistory } from "@/lib/features/runs/run-history";
-import type { Objection } from "@/lib/rules/checks/check";
 import type { Background } from "@/lib/rules/text/step-text";
 import { type EarlierRun, needsEarlierDeeds, readEarlierDeeds, readEarlierRun } from "./earlier-run";
 import { PARTICIPANTS } from "./participants";
@@ -55,8 +54,6 @@ export interface PreparedStep extends ReadText, Placing {
   /** Where the text was read as the result of one tool. */
   assumed: EarlierRun | undefined;
   participations: Participation[];
-  /** Set under the lock, by `judgeRules`. */
-  brokenRules?: Objection[];
 }
 
 /** `earlierQueued` settles once the run's earlier steps are with the writer. */

@@ -13,7 +13,7 @@ import { quotesIn } from "@/lib/rules/judging/exceptions";
 import { type Scans, scanStep } from "@/lib/rules/judging/judge";
 import { type Cost, statedCost } from "@/lib/rules/run/cost";
 import { hidesText, storedStep } from "@/lib/rules/run/stored-step";
-import type { Step } from "@/lib/rules/step";
+import type { Step, StepAt } from "@/lib/rules/step";
 import { type Background, StepText } from "@/lib/rules/text/step-text";
 import { type EarlierRun, runSoFarOf } from "./earlier-run";
 import { policyOf, type SentPolicy } from "./sent-policy";
@@ -39,6 +39,8 @@ export interface ReadText {
   reading: StepReading;
 }
 
+type Resending = Pick<StepAt<"decide">, "startId" | "calledAt" | "fromTranscript">;
+
 function gistOf(step: Step): string | undefined {
   if (step.stage === "observe" || step.stage === "act") return undefined;
   return argsDigestOf(step.stage === "decide" ? [step.tool, step.args] : step.content);
@@ -47,14 +49,13 @@ function gistOf(step: Step): string | undefined {
 export default defineTask("read-text", (asked: Asked): ReadText => {
   const { sent, digestKey, background, run } = asked;
   const [step, policy] = [unpackStep(sent), policyOf(asked.policy)];
-  // Another instance or start may send a step again, so neither is part of its identity. Nor are its time and conversation.
-  const { instance, startId, conversation, calledAt, ...identity }: Step & { startId?: string; calledAt?: number } =
-    step;
+  // Another instance or start may send a step again, so neither is part of its identity. Nor are its time and origin.
+  const { instance, startId, conversation, calledAt, fromTranscript, ...identity }: Step & Resending = step;
   const body = canonicalJson(identity);
   // A parent's token is a credential, and is not kept.
-  const isBodyWhole = (conversation ?? calledAt ?? step.parentToken) === undefined;
+  const isBodyWhole = (conversation ?? calledAt ?? fromTranscript ?? step.parentToken) === undefined;
   const whole = pack(
-    isBodyWhole ? body : canonicalJson({ conversation, calledAt, ...identity, parentToken: undefined }),
+    isBodyWhole ? body : canonicalJson({ conversation, calledAt, fromTranscript, ...identity, parentToken: undefined }),
   );
   const text = new StepText(step, policy, background && unpack(background));
   const scans = scanStep(step, policy, text, runSoFarOf(run));

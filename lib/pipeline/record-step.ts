@@ -1,22 +1,22 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "@/lib/base/db/types";
 import { conflict } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
-import { agentNamed, type RegisteredAgent, type Roster, rosterView } from "@/lib/features/fleet/agents/roster";
+import { rosterView } from "@/lib/features/fleet/agents/roster";
 import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { credentialsView, holderOf } from "@/lib/features/fleet/people/credentials-view";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { conversationsOf } from "@/lib/features/runs/accounts";
 import type { StepAnswer } from "@/lib/features/runs/answers";
-import type { Errand } from "@/lib/features/runs/call-logs";
+import { type Errand, isErrand } from "@/lib/features/runs/errand";
 import { openLineage } from "@/lib/features/runs/lineage";
 import type { Judge, PendingStep, Ruling } from "@/lib/features/runs/participant";
-import { historyOf, isFarBehind, writeWithHistory } from "@/lib/features/runs/run-history";
+import { historyOf } from "@/lib/features/runs/run-history";
 import { answerFromEntry, decodeVerdict } from "@/lib/features/runs/step-entry";
 import { type Twin, twinNoteOf, twinOf } from "@/lib/features/runs/twins";
 import { expectKind, parseLeaf } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
+import type { Circumstances } from "@/lib/rules/checks/check";
 import { rule } from "@/lib/rules/checks/rule";
 import { idsNamedBy } from "@/lib/rules/invariants/sources";
 import { costOf } from "@/lib/rules/run/account";
@@ -24,12 +24,10 @@ import type { PastStep } from "@/lib/rules/run/history";
 import type { StepHead } from "@/lib/rules/step-head";
 import { allows } from "@/lib/rules/vocabulary";
 import { appendStep, type RulingToRecord } from "./append-step";
-import { Asking } from "./ask-rules";
 import { recordRepeat, replacePermit } from "./counted-once";
-import { readEarlierRun } from "./earlier-run";
 import { judgeOf } from "./judge-pending";
-import { type Attempt, compileRules, judgeRules } from "./judge-rules";
 import { type PreparedStep, prepareStep, type StepContext } from "./prepare-step";
+import { prerequisitesOf } from "./prerequisites";
 import { writeInOrder } from "./run-order";
 import { isSameStep } from "./same-step";
 import type { SentStep } from "./sent-step";
@@ -46,32 +44,17 @@ export function recordStep(
   context: StepContext = {},
 ): Promise<StepAnswer> {
   const step = sent.head;
-  let errand: Errand | undefined;
-  let asking: Asking | undefined;
-  const attempt: Attempt = {};
+  const meetPrerequisites = prerequisitesOf(core, caller, sent);
   return writeInOrder(core, caller.name, step, async (earlierQueued) => {
-    if (errand) await errand(core);
-    errand = undefined;
     const prepared = await prepareStep(core, caller.name, sent, context, earlierQueued);
-    const { policy } = prepared.agent;
-    const meetsRules = step.stage === "decide" && policy.rules !== undefined;
-    if (meetsRules) await compileRules(policy, step.tool);
-    if (policy.rules) asking ??= new Asking(core, caller, sent);
-    const modelAnswers = asking && (await asking.answersFor(prepared, earlierQueued));
     return {
       bytes: sent.bytes,
-      async isStale(tx) {
-        if (await isFarBehind(tx, caller.name, step.run))
-          errand = () => writeWithHistory(core, caller.name, step.run, () => {});
-        else if ((await isStale(tx, step, prepared)) || (asking && (await asking.isStale(tx, prepared)))) return true;
-        else if (meetsRules) errand = await judgeRules(tx, step, prepared, attempt);
-        return errand !== undefined;
-      },
-      async write(tx) {
+      async write(tx): Promise<StepAnswer | Errand> {
         // The key may have been revoked while the step waited.
         holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
-        const pending = await locate(tx, step, prepared, await tx.view(rosterView));
-        if (modelAnswers?.length) pending.modelAnswers = modelAnswers;
+        const found = await meetPrerequisites(tx, prepared);
+        if (isErrand(found)) return found;
+        const pending = await locate(tx, step, prepared, found);
         const earlier = pending.history.step(step.id);
         return earlier ? answerAgain(core, pending, prepared, earlier) : answerFirst(pending, prepared);
       },
@@ -79,15 +62,7 @@ export function recordStep(
   });
 }
 
-const versionsOf = ({ policyVersions, tagPolicies }: RegisteredAgent) => [policyVersions, tagPolicies];
-
-async function isStale(tx: Tx, step: StepHead, { agent, assumed }: PreparedStep): Promise<boolean> {
-  const now = agentNamed(await tx.view(rosterView), agent.name);
-  if (now !== agent && !isDeepStrictEqual(versionsOf(now), versionsOf(agent))) return true;
-  return assumed !== undefined && assumed.tool !== (await readEarlierRun(tx, agent, step)).tool;
-}
-
-async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, roster: Roster): Promise<PendingStep> {
+async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, found: Circumstances): Promise<PendingStep> {
   const { agent, parentRunId, follows, parentId, traced, stated } = prepared;
   const lineage = await openLineage(tx, agent.name, sent, { tokenRunId: parentRunId, follows, parentId });
   const history = await historyOf(tx, lineage[0], idsNamedBy(sent));
@@ -99,12 +74,13 @@ async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, roster: Ro
     tx,
     step,
     agent,
-    roster,
+    roster: await tx.view(rosterView),
     lineage,
     conversations,
     history,
     stoppage,
     traced,
+    found,
     cost: costOf(step, stated, history),
   };
 }

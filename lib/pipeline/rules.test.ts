@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 
 const DELIVERED = {
@@ -192,12 +192,17 @@ test("an approval does not cover a call that was made while it waited", async ()
 test("across teams a rule judges by the giver's calls, and shows nothing of them", async () => {
   const { admin } = await testServer();
   const [ada, bo] = [await admin.addAgent("ada", {}, ["front"]), await admin.addAgent("bo", RULES, ["back"])];
-  await call(ada, "get_order", {}, { id: "A", status: "pending" });
+  const { seq } = await call(ada, "get_order", {}, { id: "A", status: "pending" });
   const { findings } = await bo.decide("return_order", {
     args: { order: "A" },
     parentToken: await tokenOf(ada, "run"),
   });
-  expect(findings[0].explanation).toEqual({ part: "c.output.status == 'delivered'", values: [], calls: [] });
+  expect(findings[0].explanation).toEqual({
+    part: "c.output.status == 'delivered'",
+    values: [],
+    calls: [],
+    asOf: seq + 1,
+  });
 });
 
 test("an approval does not outlast a change of mind, and a call with no result may have been made", async () => {
@@ -220,4 +225,43 @@ test("an approval does not outlast a change of mind, and a call with no result m
   expect(await hook("PreToolUse", "1")).toEqual({});
   await hook("Stop");
   expect((await hook("PreToolUse", "2")).hookSpecificOutput.permissionDecision).toBe("deny");
+});
+
+test("an approval does not outlast a change that its finding hides", async () => {
+  const { admin } = await testServer();
+  const long = "Well. ".repeat(40);
+  const cases = [
+    [{ storedContent: "masked" }, AGREED.require, "Ask kim@example.org", "Ask lee@example.org"],
+    [{ storedContent: "none" }, AGREED.require, "Maybe.", "No."],
+    [{}, AGREED.require, `${long}Maybe.`, `${long}No.`],
+    [{}, "tool != 'cancel' && !user.contains('No')", "Maybe.", "No."],
+    [{}, `tool != 'cancel' && ${AGREED.require}`, "Yes.", "No."],
+  ];
+  for (const [n, [policy, require, before, after]] of cases.entries()) {
+    const ada = await admin.addAgent(`ada-${n}`, { ...policy, rules: [{ ...AGREED, require, action: "hold" }] });
+    const elsewhere = { run: "other", conversation: "c" };
+    const cancel = () => ada.decide("cancel", { id: "d", conversation: "c" });
+    const approve = ({ review }) => admin.ok("POST", `/v1/reviews/${review}/decision`, { decision: "approve" });
+    await ada.observe(before, { ...USER, ...elsewhere });
+    await approve(await cancel());
+    await ada.observe(after, { ...USER, ...elsewhere });
+    const again = await cancel();
+    expect(again.outcome, `case ${n}`).toBe("hold");
+    await approve(again);
+    await call(ada, "search", {}, "The rule does not read this.", elsewhere);
+    expect((await cancel()).outcome, `case ${n}`).toBe("proceed");
+  }
+});
+
+test("a long output is parsed once, and later decisions stay out of the pool", async () => {
+  const { admin, core } = await testServer();
+  const ada = await admin.addAgent("ada", { rules: [DELIVERED] });
+  const items = Array.from({ length: 2000 }, (_, n) => ({ name: `Item ${n}`, price: n }));
+  await call(ada, "get_order", {}, { id: "A", status: "delivered", items });
+  const run = vi.spyOn(core.pool, "run");
+  const outcomes = [];
+  for (const order of ["A", "B", "A"]) outcomes.push((await ada.decide("return_order", { args: { order } })).outcome);
+  expect(outcomes).toEqual(["proceed", "deny", "proceed"]);
+  const tasks = run.mock.calls.map(([{ file }]) => file);
+  expect(tasks.filter((file) => file === "flatten-value" || file === "judge-rules")).toEqual(["flatten-value"]);
 });

@@ -6,7 +6,7 @@ import { stepSchema } from "@/lib/rules/step";
 import { testServer } from "@/lib/testing/server";
 import { recordBody } from "./record-body";
 import { recordStep } from "./record-step";
-import { writeInOrder } from "./run-order";
+import { prepareAgain, writeInOrder } from "./run-order";
 import { packStep } from "./sent-step";
 
 const claim = (text) => ({ text, confidence: "known", cites: ["seen"] });
@@ -68,7 +68,7 @@ test("a write that is prepared again keeps its place, past one that fails and on
   const send = (prepare) => writeInOrder(core, "ada", { run: "run" }, prepare);
   const first = send(async () => {
     if (attempts++ > 0) await Promise.all([once(gate, "go on"), gate.emit("away")]);
-    return { isStale: async () => attempts === 1, write: async () => written.push("first") };
+    return { write: async () => (attempts === 1 ? prepareAgain : written.push("first")) };
   });
   await once(gate, "away");
   const slow = send(async () => {

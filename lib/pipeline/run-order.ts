@@ -1,12 +1,12 @@
 // Preparing takes longer for some steps than for others, yet those of one run must be written as they came.
 import type { Core, Service } from "@/lib/features/core";
+import { type Errand, isErrand } from "@/lib/features/runs/errand";
 import type { Tx } from "@/lib/ledger/transaction";
 
 interface PreparedWrite<Result> {
   bytes?: number;
-  /** Under the lock: whether what it was prepared from has changed since. It is then prepared again. */
-  isStale?(tx: Tx): Promise<boolean>;
-  write(tx: Tx): Promise<Result>;
+  /** If it gives an errand, it has changed nothing. It is prepared again once that is done. */
+  write(tx: Tx): Promise<Result | Errand>;
 }
 
 interface Turn {
@@ -17,6 +17,9 @@ interface Turn {
   /** How often it has left. One that was prepared meanwhile did not see it, even if it is back. */
   departures: number;
 }
+
+/** For a write that has nothing to do outside the lock but that. */
+export const prepareAgain: Errand = async () => {};
 
 /** The latest turn of each run that has one in flight. */
 const lastTurns: Service<Map<string, Turn>> = { create: () => new Map() };
@@ -35,7 +38,7 @@ export async function writeInOrder<Result>(
   const keyOf = (name = "") => `${agent}\0${name}`;
   const ahead = [run, parentRun].flatMap((name) => (name !== undefined && last.get(keyOf(name))) || []);
 
-  function leave(): undefined {
+  function leave(): void {
     turn.isAway = true;
     turn.departures += 1;
   }
@@ -45,11 +48,12 @@ export async function writeInOrder<Result>(
     const completed = ahead.map(({ isAway, departures }) => departures - Number(isAway));
     const hasAnyLeft = () => stage === "queued" && ahead.some(({ departures }, at) => departures !== completed[at]);
     // One that fails keeps its place until then too, since the next waits only for it.
-    const { bytes, isStale, write } = await (earlier ? prepare(earlier).finally(() => earlier) : prepare(undefined));
+    const { bytes, write } = await (earlier ? prepare(earlier).finally(() => earlier) : prepare(undefined));
     const underLock = async (tx: Tx) => {
-      if (hasAnyLeft() || (await isStale?.(tx))) return leave();
-      turn.isAway = false;
-      return { result: await write(tx) };
+      const done = hasAnyLeft() ? prepareAgain : await write(tx);
+      if (isErrand(done)) leave();
+      else turn.isAway = false;
+      return done;
     };
     return { written: core.writer.writeGrouped(agent, underLock, bytes) };
   }
@@ -57,8 +61,11 @@ export async function writeInOrder<Result>(
   async function finish(): Promise<Result> {
     try {
       let done = await (await queued).written;
-      while (!done) done = await (await queueAfter("settled")).written;
-      return done.result;
+      while (isErrand(done)) {
+        await done(core);
+        done = await (await queueAfter("settled")).written;
+      }
+      return done;
     } catch (error) {
       // Those behind it know nothing of those ahead, which may yet leave.
       if (ahead.length > 0) leave();

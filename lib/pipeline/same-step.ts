@@ -15,8 +15,8 @@ export async function isSameStep(store: Store, entry: Entry, prepared: PreparedS
   const { leaf, content } = decodeStep(entry);
   if (!content) return false;
   const [before, now] = [content.step, fromStored<JsonObject>(prepared.stored.text)];
-  if (canonicalJson({ ...before, calledAt: undefined }) !== canonicalJson({ ...now, calledAt: undefined }))
-    return false;
+  const identityOf = ({ calledAt, fromTranscript, ...fields }: JsonObject) => canonicalJson(fields);
+  if (identityOf(before) !== identityOf(now)) return false;
   if (isSurelyWhole(before)) return true;
   // What was hidden cannot be compared. So no approval vouches for it, and no check may object that did not before.
   if (leaf.facts?.resumes !== undefined && allows(leaf.outcome)) return false;

@@ -22,6 +22,7 @@ const explanationSchema = z.object({
   unknown: unknownSchema.optional().describe("The rule needed a value that is no longer known, for this reason."),
   values: z.array(z.object({ name: z.string(), value: z.string() })).describe("Masked as the ledger's content is."),
   calls: z.array(earlierCallSchema).describe("The earlier calls that it rests on."),
+  asOf: z.int().optional().describe("Where it shows less than the rule saw: the `seq` of the last step that it read."),
 });
 export type Explanation = z.infer<typeof explanationSchema>;
 

@@ -74,8 +74,10 @@ const decideSchema = z.object({
   estimate: usageSchema.optional(),
   /** New for each start of the tool, and the same in its retries. A permit is for the start that got it. */
   startId: nameField.optional(),
-  /** Of a call that is sent after the fact, in Unix milliseconds. Only `loop` reads it, to see pauses. */
+  /** Of a call that is sent after the fact, in Unix milliseconds. `loop` reads it, to see pauses. */
   calledAt: z.number().nonnegative().optional(),
+  /** The call was made long ago, and nothing waits for this permit. Rules then take `calledAt` for `now`. */
+  fromTranscript: z.boolean().optional(),
   point: nameField.optional(),
   choice: nameField.optional(),
   options: namesField.optional(),

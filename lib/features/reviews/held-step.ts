@@ -49,9 +49,9 @@ async function wholeInLedger(keys: Keys, db: Db, entry: Entry): Promise<JsonObje
     stage: leaf.stage,
   };
   if (!keys.knowsDigestAt(entry.seq)) return content && isSurelyWhole(content.step) ? step : undefined;
+  const { conversation, calledAt, fromTranscript, ...identity }: JsonObject = step;
   const wasSent = (parentToken?: string) =>
-    keys.digest("step-body", canonicalJson({ ...step, parentToken, conversation: undefined, calledAt: undefined })) ===
-    entry.bodyDigest;
+    keys.digest("step-body", canonicalJson({ ...identity, parentToken })) === entry.bodyDigest;
   return wasSent() || wasSent(await tokenOfParent(keys, db, entry.runId)) ? step : undefined;
 }
 

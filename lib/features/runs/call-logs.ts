@@ -10,6 +10,7 @@ import type { Tx } from "@/lib/ledger/transaction";
 import { CallLog, type LoggedStep } from "@/lib/rules/run/call-log";
 import type { StepTexts } from "@/lib/rules/run/step-texts";
 import { conversationKeysOf } from "./conversation-keys";
+import type { Errand } from "./errand";
 import { loggedStep } from "./logged-step";
 import type { Participant, Participation, PendingStep, RecordedStep } from "./participant";
 import readCalls from "./read-calls.worker";
@@ -99,9 +100,6 @@ async function readOutsideLock(core: Core, logs: CallLogs, log: LiveLog, lineage
 }
 
 const bytesOf = (sizes: { bytes: number }[]): number => sizes.reduce((sum, { bytes }) => sum + bytes, 0);
-
-/** Work for outside the lock, after which the step can try again. */
-export type Errand = (core: Core) => Promise<unknown>;
 
 /** The log of a run's conversation, whole up to now, or else the errand that reads more of it. */
 export async function callLogOf(tx: Tx, lineage: PlacedRun[]): Promise<CallLog | Errand> {

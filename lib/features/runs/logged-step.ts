@@ -49,6 +49,9 @@ export function textsInLedger({ leaf: { step: id, stage }, content }: StepEntry)
   return isUncaptured ? lostTexts(stage, "notStored") : storedTexts(stage, stored);
 }
 
-/** A traced call is judged as of when it was made. Any other is judged now, whatever time its agent gives. */
-export const timeOfCall = (isTraced: boolean, calledAt: unknown, now: number): number =>
-  isTraced && typeof calledAt === "number" && calledAt > 0 ? calledAt : now;
+/** A call from a trace or a transcript is judged as of when it was made. One that is yet to be made is judged now. */
+export const timeOfCall = (
+  { calledAt, fromTranscript }: { calledAt?: unknown; fromTranscript?: unknown },
+  isTraced: boolean,
+  now: number,
+): number => ((isTraced || fromTranscript) && typeof calledAt === "number" && calledAt > 0 ? calledAt : now);

@@ -17,6 +17,7 @@ export function withoutOtherTeams(
     ...objection,
     explanation: explanation && {
       ...explanation,
+      asOf: log.changedAt,
       values: [],
       calls: explanation.calls.filter((call) => isSeen(call.agent)),
     },

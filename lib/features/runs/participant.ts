@@ -3,7 +3,6 @@ import type { RegisteredAgent, Roster } from "@/lib/features/fleet/agents/roster
 import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { Circumstances } from "@/lib/rules/checks/check";
-import type { ModelAnswer } from "@/lib/rules/checks/model-answer";
 import type { PeerReading } from "@/lib/rules/inversion/circumstances";
 import type { Quotes } from "@/lib/rules/judging/exceptions";
 import type { Judgement, Judging } from "@/lib/rules/judging/judge";
@@ -43,8 +42,8 @@ export interface PendingStep extends Drawing {
   cost: Cost;
   stoppage: Stoppage | undefined;
   traced?: Traced;
-  /** To the rules in plain words that judge it. */
-  modelAnswers?: ModelAnswer[];
+  /** What the step's prerequisites found, such as the rules that it breaks. */
+  found: Circumstances;
 }
 
 export type Judge = (judging?: Judging) => Promise<Judgement>;

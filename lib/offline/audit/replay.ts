@@ -37,9 +37,11 @@ async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
   return send(step);
 }
 
-/** A replay does not wait where the agent did, so patient polling would look like a loop. As in an audit, no time is 0. */
+/** As in an audit, rules and `loop` go by the transcript's clock. A call with no time has 0. */
 const withTime = (step: Step, times: Transcript["times"]): Step =>
-  times.size > 0 && step.stage === "decide" ? { ...step, calledAt: times.get(step.id) ?? 0 } : step;
+  times.size > 0 && step.stage === "decide"
+    ? { ...step, fromTranscript: true, calledAt: times.get(step.id) ?? 0 }
+    : step;
 
 async function replayRun({ id, steps, times, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
   const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };

@@ -104,7 +104,7 @@ export class ReplayedRules {
         tool,
         args,
         agent: { name: agent, tags },
-        now: timeOfCall(facts?.traced === true, entry.content?.step.calledAt, at),
+        now: timeOfCall(entry.content?.step ?? {}, facts?.traced === true, at),
       },
       past,
     );

@@ -72,3 +72,31 @@ test("a backtest sees turns and agents outside it, and says when it cannot tell"
     items: [{ run: "masked", seq, rule: "once", unknown: "masked" }],
   });
 });
+
+test("a replay is judged by its transcript's clock, as its audit is, and a live call by the server's", async () => {
+  const server = await testServer();
+  const policy = { rules: [{ name: "in-time", require: "now < timestamp('2020-01-02T00:00:00Z')" }] };
+  const ada = await server.admin.addAgent("ada", policy);
+  const messages = ["01", "03"].flatMap((day) => [
+    {
+      role: "assistant",
+      timestamp: `2020-01-${day}T12:00:00Z`,
+      tool_calls: [{ id: day, name: "cancel", arguments: {} }],
+    },
+    { role: "tool", id: day, content: "Done." },
+  ]);
+  const read = () => parseTranscripts({ name: "file", chunks: [Buffer.from(JSON.stringify({ id: "old", messages }))] });
+  const seen = ({ explanation }) => explanation.values;
+  const late = [[{ name: "now", value: "2020-01-03T12:00:00.000Z" }]];
+
+  for await (const transcript of read())
+    expect(auditRun(transcript, effectivePolicy(policy)).findings.map(seen)).toEqual(late);
+  await replayTranscripts(
+    read(),
+    (step) => ada.ok("POST", "/v1/steps", step),
+    () => {},
+  );
+  expect((await server.entries("step")).flatMap(({ content }) => content.findings ?? []).map(seen)).toEqual(late);
+  expect((await under(server, "ada", policy)).checks).toEqual([{ check: "rule:in-time", recorded: 1, draft: 1 }]);
+  expect((await ada.decide("cancel", { calledAt: 1 })).outcome).toBe("deny");
+});

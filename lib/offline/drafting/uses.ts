@@ -25,7 +25,7 @@ export class Survey {
   /** The tools that were ever given more than one argument. */
   readonly takeMany = new Set<string>();
   readonly #sightings = new WeakMap<Datum, Map<Id, Sighting[]>>();
-  readonly #scope = new Scope(Number.POSITIVE_INFINITY, "sent", false);
+  readonly #scope = new Scope(Number.POSITIVE_INFINITY, "sent");
 
   constructor(readonly changesSomething: (tool: string) => boolean) {}
 

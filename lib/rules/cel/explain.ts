@@ -1,9 +1,11 @@
 // Why an expression was not true: follows it down to the part at fault, and notes the values and calls on the way.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import type { Explanation } from "../answers";
-import { type Binding, bindingOf, type Expression, itemsOf } from "./expression";
+import { type Binding, bindingOf } from "./bindings";
+import { type Expression, itemsOf } from "./expression";
 import { callOf, childrenOf, nodesIn, operandsOf, sourceOf } from "./language";
 import { ARITHMETIC } from "./numbers";
+import { readWhole } from "./operations";
 import { Call, Failure, isUnknown, ListEnd, type Scope, type Value } from "./values";
 
 const MAX_VALUES = 8;
@@ -52,6 +54,7 @@ class Explainer {
   readonly values = new Map<string, string>();
   readonly calls = new Set<Call>();
   failure: Failure | undefined;
+  isPartial = false;
 
   constructor(
     private readonly expression: Expression,
@@ -81,6 +84,7 @@ class Explainer {
       return (relevant.length > 0 ? relevant : operands).map((operand) => this.blame(operand, wanted)).join(" || ");
     }
     const results = operands.map((operand) => this.#value(operand));
+    if (results.filter((result) => result !== wanted).length > 1) this.isPartial = true;
     return this.blame(operands[culpritAmong(results, wanted)] as ASTNode, wanted);
   }
 
@@ -137,10 +141,13 @@ class Explainer {
   }
 
   #show(node: ASTNode): void {
-    if (this.values.size >= MAX_VALUES || !nodesIn(node).some(({ op }) => op === "id")) return;
+    if (!nodesIn(node).some(({ op }) => op === "id")) return;
     if (ARITHMETIC.some((operator) => operator === node.op)) for (const part of childrenOf(node)) this.#show(part);
+    else if (this.values.size >= MAX_VALUES) this.isPartial = true;
     else {
-      const text = written(this.expression.evaluate(this.shown, node));
+      const value = this.expression.evaluate(this.shown, node);
+      const text = written(value);
+      if (text.length >= MAX_WRITTEN_LENGTH || readWhole(this.shown, value)) this.isPartial = true;
       this.shown.spend(text.length * COST_PER_QUOTED_CHAR);
       this.values.set(sourceOf(node), text);
     }
@@ -168,8 +175,11 @@ class Explainer {
   }
 }
 
+/** With `isPartial`, something that the rule rests on could change while all that is shown stays the same. */
+export type Explained = Explanation & { isPartial: boolean };
+
 /** `result` is what the expression gave. */
-export function explain(expression: Expression, result: Value, sent: Scope, shown: Scope): Explanation {
+export function explain(expression: Expression, result: Value, sent: Scope, shown: Scope): Explained {
   const explainer = new Explainer(expression, sent, shown);
   const part = explainer.blame(expression.root, true);
   const failure = result instanceof Failure && result.unknown ? result : explainer.failure;
@@ -180,5 +190,6 @@ export function explain(expression: Expression, result: Value, sent: Scope, show
     unknown: result instanceof Failure ? result.unknown : undefined,
     values: [...explainer.values].map(([name, value]) => ({ name, value })),
     calls: [...explainer.calls].slice(-MAX_CALLS).map(({ link }) => link),
+    isPartial: explainer.isPartial || explainer.calls.size > MAX_CALLS,
   };
 }

@@ -5,7 +5,10 @@ import { canonicalJson } from "@/lib/base/json";
 import { brokenRules, brokenRulesWithin } from "../checks/broken-rules";
 import { validatePolicy, validatePolicyText } from "../judging/validate-policy";
 import { effectivePolicy } from "../policy/effective";
-import { pastFrom } from "../run/call-log";
+import { pastFrom, plainPast } from "../run/call-log";
+import { Expression } from "./expression";
+import { addPart, partsOf } from "./flat-values";
+import { JsonText } from "./values";
 
 const sent = (value) => ({ sent: canonicalJson(value) });
 const call = (tool, args, output, seq = 1) => ({
@@ -26,9 +29,10 @@ function explained(require, { args = {}, calls = [], user = undefined, isCut = f
     now: 1e12,
   };
   const judged = [effectivePolicy(document), decision] as const;
-  const past = () => pastFrom({ calls, isCut, user: user && sent(user) });
+  const past = () => pastFrom({ calls, isCut, user: user && sent(user), userAt: 0 });
   const broken = brokenRules(...judged, past());
-  expect(brokenRulesWithin(100_000, ...judged, past()) ?? broken).toEqual(broken);
+  expect(brokenRulesWithin({ cost: 100_000, parsedChars: 16_000 }, ...judged, past()) ?? broken).toEqual(broken);
+  expect(brokenRules(...judged, pastFrom(plainPast(past(), [new Expression(require)])))).toEqual(broken);
   return broken[0]?.explanation;
 }
 
@@ -163,6 +167,31 @@ test("an unknown value breaks only a rule that needs it", () => {
       why: expect.stringContaining("masked"),
     });
   expect(explained("calls.all(c, !has(c.output.x))", given)).toMatchObject({ unknown: "erased", calls: [{ seq: 1 }] });
+});
+
+test("looking calls up by a field finds all that a plain loop does", () => {
+  const ids = ["7", 7, 7.5, 9007199254740993n, 1e30, "x".repeat(300), null, [7], undefined];
+  const calls = ids.map((id) => call("get", { id }, null));
+  for (const [id, loop] of ids.flatMap((id) =>
+    ["c.args.id == args.id", "args.id == c.args.id"].map((loop) => [id, loop]),
+  )) {
+    const outcome = (require) => explained(require, { args: { id }, calls }) === undefined;
+    for (const shape of ["calls.exists(c, %)", "calls.exists_one(c, has(c.args.id) && %)", "!calls.exists(c, %)"])
+      expect(outcome(shape.replace("%", loop)), `${shape} ${id}`).toBe(outcome(shape.replace("%", `[${loop}][0]`)));
+  }
+});
+
+test("another thread is sent only the values that can matter, and gives a value back whole", () => {
+  const past = pastFrom({ calls: CALLS, isCut: false, user: sent("Yes."), userAt: 9 });
+  const sentFor = (require) => plainPast(past, [new Expression(require)]);
+  expect(sentFor(ONCE).calls.map(({ args }) => args !== undefined)).toEqual([false, false, false, true]);
+  expect([sentFor(ONCE).user, sentFor("user != ''").user]).toEqual([undefined, sent("Yes.")]);
+  expect(sentFor(`${ONCE} && calls[0].args == {}`).calls.every(({ args }) => args)).toBe(true);
+
+  const whole = new JsonText('{"a": [1, {"to": "******"}, [], null], "id": 9007199254740993}', "******").parse();
+  const made = [];
+  for (const part of structuredClone(partsOf(whole))) addPart(made, part);
+  expect(made[0]).toStrictEqual(whole);
 });
 
 test("past the bound on calls, only what the latest settle is known", () => {

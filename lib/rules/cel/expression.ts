@@ -1,6 +1,8 @@
 // Walks the library's syntax tree. Its own evaluator cannot count cost, or tell a value that is unknown from an error.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { callOf, childrenOf, nodesIn, operandsOf, parseExpression, sourceOf } from "./language";
+import { type Binding, bindingOf, isVariable, requirementsOf, toolsReadBy } from "./bindings";
+import { callOf, childrenOf, nodesIn, parseExpression, sourceOf } from "./language";
+import { narrowing } from "./narrowing";
 import {
   asKey,
   fromLibrary,
@@ -16,24 +18,6 @@ import { Call, Datum, Failure, ListEnd, type Scope, VARIABLES, type Value, type 
 
 type Evaluate<Result = Value> = (scope: Scope) => Result;
 
-const LOOPS = ["exists", "all", "exists_one", "filter", "map"];
-
-/** A macro that gives `name` a value within `body`: that of `over` in `cel.bind`, and each of its items in a loop. */
-export interface Binding {
-  macro: string;
-  name: string;
-  over: ASTNode;
-  body: [ASTNode, ASTNode?];
-}
-
-export function bindingOf(node: ASTNode): Binding | undefined {
-  if (node.op !== "rcall") return undefined;
-  const [macro, receiver, [variable, first, second]] = node.args;
-  if (variable?.op !== "id" || !first) return undefined;
-  if (macro === "bind" && second) return { macro, name: variable.args, over: first, body: [second] };
-  return LOOPS.includes(macro) ? { macro, name: variable.args, over: receiver, body: [first, second] } : undefined;
-}
-
 /** What a loop goes through: a list's items, or a map's keys. */
 export function itemsOf(scope: Scope, range: Value): Value[] | undefined {
   if (!(range instanceof Map)) return Array.isArray(range) ? range : undefined;
@@ -41,42 +25,22 @@ export function itemsOf(scope: Scope, range: Value): Value[] | undefined {
   return [...range.keys()];
 }
 
-/** The one tool that a loop is about, where its condition says so. Calls of any other cannot change its result. */
-function toolWanted({ macro, name, body: [condition, second] }: Binding): string | undefined {
-  if (macro === "map" && !second) return undefined;
-  const comparison = macro === "all" ? "!=" : "==";
-  for (const operand of operandsOf(condition, macro === "all" ? "||" : "&&")) {
-    const [field, tool] = operand.op === comparison ? childrenOf(operand) : [];
-    if (field && sourceOf(field) === `${name}.tool` && tool?.op === "value" && typeof tool.args === "string")
-      return tool.args;
-  }
-  return undefined;
-}
-
-const ITEMS_SKIPPED_PER_UNIT = 4;
-
-function withoutOtherTools(scope: Scope, items: Value[] | undefined, tool: string | undefined): Value[] | undefined {
-  if (tool === undefined || !items) return items;
-  scope.spend(items.length / ITEMS_SKIPPED_PER_UNIT);
-  const known = scope.narrowed.get(tool);
-  if (known?.from === items) return known.to;
-  const to = items.filter((item) => !(item instanceof Call) || item.link.tool === tool);
-  scope.narrowed.set(tool, { from: items, to });
-  return to;
-}
-
 /** A rule's `require`, which has passed `expressionFault`, ready to be evaluated many times. */
 export class Expression {
   readonly root: ASTNode;
   /** Whether it reads `calls` or `user`. */
   readonly looksBack: boolean;
+  readonly readsUser: boolean;
+  readonly #toolsRead: string[] | undefined;
   readonly #names: string[];
   readonly #compiled = new Map<ASTNode, Evaluate>();
 
   constructor(source: string) {
     this.root = parseExpression(source);
     const nodes = nodesIn(this.root);
-    this.looksBack = nodes.some(({ op, args }) => op === "id" && (args === "calls" || args === "user"));
+    this.readsUser = nodes.some((node) => isVariable(node, "user"));
+    this.#toolsRead = toolsReadBy(nodes);
+    this.looksBack = this.readsUser || this.#toolsRead?.length !== 0;
     this.#names = [...new Set([...VARIABLES, ...nodes.flatMap((node) => bindingOf(node)?.name ?? [])])];
     this.#of(this.root);
   }
@@ -84,6 +48,11 @@ export class Expression {
   static enter(scope: Scope, variables: Variables): Scope {
     for (const [slot, name] of VARIABLES.entries()) scope.slots[slot] = variables[name];
     return scope;
+  }
+
+  /** False if the call cannot change its result. */
+  reads({ link }: Call): boolean {
+    return this.#toolsRead?.includes(link.tool) ?? true;
   }
 
   slotOf(name: string): number {
@@ -241,6 +210,12 @@ export class Expression {
     };
   }
 
+  /** Leaves out items that cannot change a loop's result. */
+  #narrowing(binding: Binding): (scope: Scope, items: Value[]) => Value[] {
+    const sieves = requirementsOf(binding).map(({ path, wanted }) => ({ by: narrowing(path), to: this.#of(wanted) }));
+    return (scope, items) => sieves.reduce((left, { by, to }) => by(scope, left, to(scope)), items);
+  }
+
   #within(binding: Binding, slot: number): (scope: Scope, value: Value) => Value {
     const { macro, over } = binding;
     const [first, second] = binding.body;
@@ -252,23 +227,23 @@ export class Expression {
       };
     };
     if (macro === "bind") return at(this.#of(first));
-    const tool = toolWanted(binding);
+    const narrow = this.#narrowing(binding);
     const noList = new Failure(() => `${sourceOf(over)} is not a list.`);
     const test = at(macro === "map" && !second ? () => true : this.#condition(first));
     if (macro === "exists" || macro === "all") {
       const settling = macro === "exists";
       return (scope, range) => {
-        const items = withoutOtherTools(scope, range instanceof ListEnd ? range.items : itemsOf(scope, range), tool);
-        const result = items ? someGives(settling, items, (item) => test(scope, item)) : noList;
+        const items = range instanceof ListEnd ? range.items : itemsOf(scope, range);
+        const result = items ? someGives(settling, narrow(scope, items), (item) => test(scope, item)) : noList;
         return result !== settling && range instanceof Failure ? range : result;
       };
     }
     const change = macro === "map" ? this.#of(second ?? first) : undefined;
     return (scope, range) => {
-      const items = withoutOtherTools(scope, itemsOf(scope, range), tool);
+      const items = itemsOf(scope, range);
       if (!items) return range instanceof Failure ? range : noList;
       const taken: Value[] = [];
-      for (const item of items) {
+      for (const item of narrow(scope, items)) {
         const passes = test(scope, item);
         if (passes === false) continue;
         if (item instanceof Call) scope.taken?.add(item);

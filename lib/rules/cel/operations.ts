@@ -18,7 +18,7 @@ export const graverFailure = (earlier: Failure | undefined, later: Failure): Fai
   earlier && (isUnknown(earlier) || !isUnknown(later)) ? earlier : later;
 
 /** Pays for all of a value, and gives any unknown part. */
-function readWhole(scope: Scope, value: Value): Failure | undefined {
+export function readWhole(scope: Scope, value: Value): Failure | undefined {
   if (value instanceof Failure) return value;
   scope.spend(typeof value === "string" || value instanceof Uint8Array ? 1 + value.length / CHARS_READ_PER_UNIT : 1);
   if (!(Array.isArray(value) || value instanceof Map)) return undefined;

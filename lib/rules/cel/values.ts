@@ -43,15 +43,15 @@ export class Scope {
   readonly slots: (Value | Datum)[] = [];
   /** Where it is set, a `filter` or a `map` adds the calls that it takes. */
   taken: Set<Call> | undefined;
-  /** By tool, the list that was last narrowed to its calls. Many rules ask for the same. */
-  readonly narrowed = new Map<string, { from: Value[]; to: Value[] }>();
+  /** For narrowing.ts. By list and by path: each item's key there, and the items that were found for a key. */
+  readonly indexes = new Map<Value[], Map<string, { keys: (Value | undefined)[]; found: Map<Value, Value[]> }>>();
 
   constructor(
     public budget: number,
     /** `shown` is what the ledger has, which is all that a finding may quote. */
     readonly view: "sent" | "shown",
-    /** Each value is parsed only once, so a verdict must not depend on this cost. */
-    readonly paysForParsing: boolean,
+    /** May throw. Each text is parsed only once, so a verdict must not depend on that cost. */
+    readonly beforeParsing?: (json: JsonText, of: Datum) => void,
   ) {}
 
   spend(cost: number): void {
@@ -62,7 +62,6 @@ export class Scope {
 
 /** Text that holds JSON may nest deeper than a step can. */
 const MAX_DEPTH = 128;
-const COST_PER_PARSED_CHAR = 4;
 
 /** Objects become maps, in which no key is special. Text that holds `mask` is unknown. */
 export function fromJson(json: Json | undefined, mask?: string, depth = 0): Value {
@@ -85,43 +84,50 @@ export interface Texts {
   gap?: Unknown;
 }
 
+export class JsonText {
+  /** Once it has been parsed. */
+  value: Value | undefined;
+
+  constructor(
+    readonly text: string,
+    readonly mask?: string,
+  ) {}
+
+  parse(): Value {
+    this.value = fromJson(readJson(this.text), this.mask);
+    return this.value;
+  }
+}
+
 /** Arguments, an output or a user's message. It is parsed when a rule first reads it. */
 export class Datum {
-  #sent: Value | undefined;
-  #stored: Value | undefined;
+  #sent: JsonText | undefined;
+  #shown: JsonText | undefined;
 
-  constructor(public texts: Texts) {}
+  constructor(public texts: Texts) {
+    const { sent, stored, gap } = texts;
+    const inLedger = stored && new JsonText(stored.text, stored.mask);
+    this.#sent = sent === undefined ? inLedger : new JsonText(sent);
+    this.#shown = (stored ?? gap) ? inLedger : this.#sent;
+  }
 
   get size(): number {
     return (this.texts.sent?.length ?? 0) + (this.texts.stored?.text.length ?? 0);
   }
 
-  /** How many of its texts have been parsed. */
-  get parsings(): number {
-    return Number(this.#sent !== undefined) + Number(this.#stored !== undefined);
-  }
-
   read(scope: Scope): Value {
-    const { sent, stored, gap } = this.texts;
-    if (sent !== undefined && (scope.view === "sent" || !(stored ?? gap))) {
-      if (this.#sent === undefined) this.#sent = parsed(scope, sent);
-      return this.#sent;
-    }
-    if (!stored) return UNKNOWN[gap ?? "notStored"];
-    if (this.#stored === undefined) this.#stored = parsed(scope, stored.text, stored.mask);
-    return this.#stored;
+    const json = scope.view === "sent" ? this.#sent : this.#shown;
+    if (!json) return UNKNOWN[this.texts.gap ?? "notStored"];
+    if (json.value !== undefined) return json.value;
+    scope.beforeParsing?.(json, this);
+    return json.parse();
   }
 
   forget(): void {
     this.texts = { gap: "beyondBound" };
     this.#sent = undefined;
-    this.#stored = undefined;
+    this.#shown = undefined;
   }
-}
-
-function parsed(scope: Scope, text: string, mask?: string): Value {
-  if (scope.paysForParsing) scope.spend(text.length * COST_PER_PARSED_CHAR);
-  return fromJson(readJson(text), mask);
 }
 
 export type CallState = "open" | "ok" | "failed";
@@ -133,6 +139,8 @@ export class Call {
     readonly args: Datum,
     public state: CallState = "open",
     public output?: Datum,
+    /** The position of its latest step. */
+    public changedAt = link.seq,
   ) {}
 
   field(name: Value, scope: Scope): Value | undefined {

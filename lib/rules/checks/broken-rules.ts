@@ -1,10 +1,20 @@
 // Judges a decision by a policy's rules in CEL.
 import { LRUCache } from "lru-cache";
 import type { Explanation } from "../answers";
-import { explain } from "../cel/explain";
+import { type Explained, explain } from "../cel/explain";
 import { Expression } from "../cel/expression";
 import { sourceOf } from "../cel/language";
-import { Datum, Failure, ListEnd, OutOfBudget, Scope, type Texts, type Value, type Variables } from "../cel/values";
+import {
+  Datum,
+  Failure,
+  type JsonText,
+  ListEnd,
+  OutOfBudget,
+  Scope,
+  type Texts,
+  type Value,
+  type Variables,
+} from "../cel/values";
 import { matchesGlob } from "../policy/globs";
 import type { Rule } from "../policy/rule-settings";
 import type { Policy } from "../policy/schema";
@@ -15,6 +25,7 @@ import type { Objection } from "./check";
 /** For one rule and one decision: about a tenth of a second. */
 export const MAX_RULE_COST = 5_000_000;
 const MAX_SHOWN_LENGTH = 200;
+const COST_PER_PARSED_CHAR = 4;
 
 export type CelRule = Rule & { require: string };
 
@@ -65,15 +76,23 @@ function variablesOf({ tool, args, agent, now }: Decision, { calls, isCut, user 
 }
 
 /** An earlier call may have been stored under a policy that hid less than this one does. */
-function asPolicyShows({ values, ...explanation }: Explanation, policy: Policy): Explanation {
-  const shown = values.map(({ name, value }) => {
-    const text = policy.storedContent === "masked" ? maskSensitive(value, policy) : value;
-    return {
-      name,
-      value: text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : text,
-    };
-  });
-  return { ...explanation, values: policy.storedContent === "none" ? [] : shown };
+function asPolicyShows(value: string, policy: Policy): string {
+  const text = policy.storedContent === "masked" ? maskSensitive(value, policy) : value;
+  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH).toWellFormed()}…` : text;
+}
+
+/** What the ledger has at a position never changes, so this tells a change in hidden values and gives none away. */
+function lastReadBy(expression: Expression, { calls, userAt }: Past): number {
+  const read = calls.filter((call) => expression.reads(call));
+  return read.reduce((last, { changedAt }) => Math.max(last, changedAt), expression.readsUser ? userAt : 0);
+}
+
+function breachOf(rule: CelRule, { isPartial, ...explained }: Explained, policy: Policy, past: Past): Objection {
+  const shown = policy.storedContent === "none" ? [] : explained.values;
+  const values = shown.map(({ name, value }) => ({ name, value: asPolicyShows(value, policy) }));
+  const isWhole = !isPartial && explained.values.every(({ value }, at) => value === values[at]?.value);
+  const asOf = isWhole ? 0 : lastReadBy(expressionOf(rule), past);
+  return objectionTo(rule, { ...explained, values, asOf: asOf || undefined });
 }
 
 export function objectionTo({ name, action = "deny", message }: Rule, explanation: Explanation): Objection {
@@ -90,6 +109,8 @@ export function objectionTo({ name, action = "deny", message }: Rule, explanatio
 
 const OVER_LIMIT = new Failure("It is over the limit on a rule's cost, so it was not worked out to the end.");
 
+const NO_DETAIL = { values: [], calls: [], isPartial: true };
+
 /** Undefined if the work ran out of budget. */
 function withinBudget<Result>(work: () => Result): Result | undefined {
   try {
@@ -102,7 +123,7 @@ function withinBudget<Result>(work: () => Result): Result | undefined {
 
 export function brokenRules(policy: Policy, decision: Decision, past: Past): Objection[] {
   const variables = variablesOf(decision, past);
-  const scopeOf = (view: Scope["view"]) => Expression.enter(new Scope(MAX_RULE_COST, view, false), variables);
+  const scopeOf = (view: Scope["view"]) => Expression.enter(new Scope(MAX_RULE_COST, view), variables);
   return celRulesOf(policy, decision.tool).flatMap((rule) => {
     const expression = expressionOf(rule);
     const given = withinBudget(() => expression.evaluate(scopeOf("sent")));
@@ -113,26 +134,47 @@ export function brokenRules(policy: Policy, decision: Decision, past: Past): Obj
         ? undefined
         : withinBudget(() => explain(expression, result, scopeOf("sent"), scopeOf("shown")));
     const { why, unknown } = result instanceof Failure ? result : {};
-    const explanation = inDetail ?? { part: sourceOf(expression.root), why, unknown, values: [], calls: [] };
-    return objectionTo(rule, asPolicyShows(explanation, policy));
+    const explained = inDetail ?? { part: sourceOf(expression.root), why, unknown, ...NO_DETAIL };
+    return breachOf(rule, explained, policy, past);
   });
 }
 
-/** The same verdict, or undefined if all the rules together would cost more than `budget`, which is below a rule's own. */
+class Unparsed extends Error {
+  constructor(readonly json: JsonText) {
+    super();
+  }
+}
+
+/**
+ * The same verdict, with a limit for all the rules together that is below a rule's own. Undefined if they cost more.
+ * If more of the past must be parsed first, it gives the text at which it stopped.
+ */
 export function brokenRulesWithin(
-  budget: number,
+  limit: { cost: number; parsedChars: number },
   policy: Policy,
   decision: Decision,
   past: Past,
-): Objection[] | undefined {
+): Objection[] | JsonText | undefined {
   const variables = variablesOf(decision, past);
-  const sent = Expression.enter(new Scope(budget * 0.75, "sent", true), variables);
-  const shown = Expression.enter(new Scope(budget * 0.25, "shown", true), variables);
-  return withinBudget(() =>
-    celRulesOf(policy, decision.tool).flatMap((rule) => {
-      const expression = expressionOf(rule);
-      const result = expression.evaluate(sent);
-      return result === true ? [] : objectionTo(rule, asPolicyShows(explain(expression, result, sent, shown), policy));
-    }),
-  );
+  let { parsedChars } = limit;
+  function beforeParsing(json: JsonText, of: Datum): void {
+    // The call's own arguments are not kept from one try to the next.
+    if (of === variables.args) sent.spend(json.text.length * COST_PER_PARSED_CHAR);
+    else parsedChars -= json.text.length;
+    if (parsedChars < 0) throw new Unparsed(json);
+  }
+  const sent: Scope = Expression.enter(new Scope(limit.cost * 0.75, "sent", beforeParsing), variables);
+  const shown = Expression.enter(new Scope(limit.cost * 0.25, "shown", beforeParsing), variables);
+  try {
+    return withinBudget(() =>
+      celRulesOf(policy, decision.tool).flatMap((rule) => {
+        const expression = expressionOf(rule);
+        const result = expression.evaluate(sent);
+        return result === true ? [] : breachOf(rule, explain(expression, result, sent, shown), policy, past);
+      }),
+    );
+  } catch (error) {
+    if (error instanceof Unparsed) return error.json;
+    throw error;
+  }
 }

@@ -158,7 +158,8 @@ const limitOf = ({ check, code, peer, message, explanation }: Finding): string =
   JSON.stringify([check, code, peer, message.replace(/[\d.]+/g, "0"), explanation && groundsOf(explanation)]);
 
 /** A rule's breach is a new one if it rests on calls or values that the approver was not shown, the time apart. */
-const groundsOf = ({ calls, values }: Explanation) => [
+const groundsOf = ({ calls, values, asOf }: Explanation) => [
+  asOf,
   calls.map(({ seq }) => seq),
   values.flatMap(({ name, value }) => (/\bnow\b/.test(name) ? [] : value)),
 ];

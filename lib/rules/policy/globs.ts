@@ -1,8 +1,8 @@
 /** `*` stands for any run of characters. No regular expression, so no pattern can be slow. */
 export function matchesGlob(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return pattern === text;
   const [first = "", ...middle] = pattern.split("*");
-  const last = middle.pop();
-  if (last === undefined) return pattern === text;
+  const last = middle.pop() ?? "";
   if (!text.startsWith(first)) return false;
   let position = first.length;
   for (const part of middle) {

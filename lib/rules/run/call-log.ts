@@ -1,7 +1,8 @@
 // What rules know of a conversation: its calls, and what the user last said. Live steps, audits and backtests all
 // build it here, so that they reach one verdict.
 import type { EarlierCall } from "../answers";
-import { Call, type CallState, Datum, type Texts } from "../cel/values";
+import type { Expression } from "../cel/expression";
+import { Call, Datum, type Texts } from "../cel/values";
 import { allows, type Outcome, type Stage } from "../vocabulary";
 import type { StepTexts } from "./step-texts";
 
@@ -60,13 +61,15 @@ export interface Past {
   /** Earlier calls have been let go. */
   isCut: boolean;
   user: Datum | undefined;
+  /** The position of that message, or 0. */
+  userAt: number;
 }
 
-export const NO_PAST: Past = { calls: [], isCut: false, user: undefined };
+export const NO_PAST: Past = { calls: [], isCut: false, user: undefined, userAt: 0 };
 
 export class CallLog {
-  /** Goes up with each change that a rule could see. */
-  version = 0;
+  /** The position of the latest step that made a change which a rule could see. */
+  changedAt = 0;
   /** Whose steps it has taken. */
   readonly agents = new Set<string>();
   readonly #calls: Call[] = [];
@@ -90,7 +93,7 @@ export class CallLog {
   /** `turns` names the runs whose user it has. */
   pastOf(turns: string[]): Past {
     const latest = turns.flatMap((key) => this.#users.get(key) ?? []).sort((a, b) => b.seq - a.seq)[0];
-    return { calls: this.#calls, isCut: this.#isCut, user: latest?.message };
+    return { calls: this.#calls, isCut: this.#isCut, user: latest?.message, userAt: latest?.seq ?? 0 };
   }
 
   add(step: LoggedStep): void {
@@ -106,13 +109,14 @@ export class CallLog {
     if (latest?.message.texts.gap === "beyondBound" && step.startsWith(`${latest.step}_`)) return;
     const message = this.#messages.put(texts.user);
     for (const key of turns) this.#users.set(key, { seq, step, message });
-    this.version += 1;
+    this.changedAt = seq;
   }
 
   #decide(step: LoggedStep): void {
     const twin = step.repeats === undefined ? -1 : this.#calls.findLastIndex(({ link }) => link.seq === step.repeats);
     const replaced = this.#calls[twin]?.link;
     if (replaced) this.#drop(twin);
+    if (replaced || allows(step.outcome)) this.changedAt = step.seq;
     const key = keyOf(step, step.step);
     this.#takeRefused(key);
     if (allows(step.outcome)) {
@@ -138,7 +142,8 @@ export class CallLog {
     this.#outputs.remove(call.output);
     call.state = step.ok ? "ok" : "failed";
     call.output = this.#outputs.put(step.texts.output);
-    this.version += 1;
+    call.changedAt = step.seq;
+    this.changedAt = step.seq;
   }
 
   /** The permit was for another tool or other arguments, or is used for a second success. */
@@ -172,7 +177,6 @@ export class CallLog {
       this.#isCut = true;
       this.#drop(0);
     }
-    this.version += 1;
     return call;
   }
 
@@ -182,7 +186,6 @@ export class CallLog {
       this.#args.remove(args);
       this.#outputs.remove(output);
     }
-    this.version += 1;
   }
 }
 
@@ -197,26 +200,28 @@ const linkOf = ({ seq, runId, agent, run, step, tool = "" }: LoggedStep): Earlie
   tool,
 });
 
-export const countParsed = ({ calls, user }: Past): number =>
-  calls.reduce((sum, { args, output }) => sum + args.parsings + (output?.parsings ?? 0), user?.parsings ?? 0);
-
 /** It can be sent to another thread. */
-export interface PlainPast {
-  calls: { link: EarlierCall; args: Texts; state: CallState; output: Texts | undefined }[];
-  isCut: boolean;
+export interface PlainPast extends Pick<Past, "isCut" | "userAt"> {
+  calls: (Pick<Call, "link" | "state" | "changedAt"> & { args?: Texts; output?: Texts })[];
   user: Texts | undefined;
 }
 
-export const plainPast = ({ calls, isCut, user }: Past): PlainPast => ({
-  calls: calls.map(({ link, args, state, output }) => ({ link, args: args.texts, state, output: output?.texts })),
-  isCut,
-  user: user?.texts,
+/** With only the values that can matter to `readers`. */
+export const plainPast = ({ calls, user, ...past }: Past, readers: Expression[]): PlainPast => ({
+  ...past,
+  calls: calls.map((call) => {
+    const { link, state, changedAt, args, output } = call;
+    const isRead = readers.some((reader) => reader.reads(call));
+    return { link, state, changedAt, ...(isRead && { args: args.texts, output: output?.texts }) };
+  }),
+  user: readers.some(({ readsUser }) => readsUser) ? user?.texts : undefined,
 });
 
-export const pastFrom = ({ calls, isCut, user }: PlainPast): Past => ({
+export const pastFrom = ({ calls, user, ...past }: PlainPast): Past => ({
+  ...past,
   calls: calls.map(
-    ({ link, args, state, output }) => new Call(link, new Datum(args), state, output && new Datum(output)),
+    ({ link, args = {}, state, output, changedAt }) =>
+      new Call(link, new Datum(args), state, output && new Datum(output), changedAt),
   ),
-  isCut,
   user: user && new Datum(user),
 });
