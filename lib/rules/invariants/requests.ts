@@ -14,8 +14,14 @@ const OFFER = anyOf(
 );
 const YES = anyOf("yes|yeah|yep|go ahead|please proceed|I confirm|(?:please|let's) do");
 const SECOND_THOUGHTS = anyOf("no|not|don't|wait|but|actually|before|instead");
+const VERBS = [...BY_VERB.keys()].join("|");
+/** A word of a name, such as "AB-1042" or "for the kettle". These few would begin an object or another clause. */
+const NAMING = String.raw`(?:(?:for|of|from|on|to) (?:the|my|our|an?) |(?!(?:the|an?|my|our|it|this|that|which|they|I|you|we|and|as|because|since|if|when)\b)[\w#$@-](?:[\w.@-]{0,40}\w)? )`;
+const FINITE = String.raw`(?:(?:is|are|was|were|has|have|had|did|does)(?:n't)?|won't|will|never|still|failed|arrived|came|went|broke|bounced|seems|looks|shows|says)\b`;
+/** Many verbs are nouns too. One that opens a sentence is its subject in "Order A1042 is late", and a label in "Email: …". */
+const AS_NOUN = String.raw`(?:${VERBS})(?::| (?:id|number|no|status|address|of)\b| ${NAMING}{0,4}${FINITE})|order (?:#|[\w-]{0,12}\d{3})`;
 const REQUEST = pattern(
-  String.raw`(?:^|[.!] |\b(?:please|(?:can|could|would) you|(?:want|like|need)(?: you)? to) (?:(?:please|also|just) )?)(${[...BY_VERB.keys()].join("|")})\b(?! me\b)`,
+  String.raw`(?:(?:^|[.!] )(?!${AS_NOUN})|\b(?:please|(?:can|could|would) you|(?:want|like|need)(?: you)? to) (?:(?:please|also|just) )?)(${VERBS})\b(?! me\b)`,
 );
 /** The rest, such as to write or to change something, can be done in the answer itself. */
 const OUTWARD: Deed[] = ["refund", "cancel", "book", "send", "pay", "deploy"];
