@@ -17,9 +17,11 @@ export class Refusal extends Problem {
   readonly outcome: Ruling["outcome"];
   readonly review: string | undefined;
   readonly isUnderReview: boolean;
+  /** Of the rules that denied the step. */
+  readonly ruleMessages: string[];
 
   constructor(ruling: Ruling) {
-    const { outcome, reason, message, review } = ruling;
+    const { outcome, reason, message, review, findings = [] } = ruling;
     const code = outcome === "hold" ? "held" : (reason ?? "check_failed");
     const told =
       outcome === "hold"
@@ -29,5 +31,7 @@ export class Refusal extends Problem {
     this.outcome = outcome;
     this.review = review;
     this.isUnderReview = isUnderReview(ruling);
+    const denying = findings.filter(({ check, action }) => outcome === "deny" && check === "rule" && action === "deny");
+    this.ruleMessages = denying.map((finding) => finding.message);
   }
 }

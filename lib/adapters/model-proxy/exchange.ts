@@ -12,10 +12,12 @@ import { nameField } from "@/lib/rules/fields";
 import { mayStopText } from "@/lib/rules/judging/may-stop-text";
 import type { Policy } from "@/lib/rules/policy/schema";
 import { statedCost } from "@/lib/rules/run/cost";
+import addNote from "./add-note.worker";
 import { type Claim, claimBudget } from "./budget-claims";
 import { Conversation, type News, type Purpose } from "./conversation/conversation";
 import { McpApprovals } from "./conversation/mcp-approvals";
 import type { Setback } from "./conversation/retries";
+import { Denials } from "./denials";
 import type { Flight } from "./flight";
 import { type Question, type ReadReply, usageOf } from "./read-reply";
 import readRequest, { type Endpoint, type ReadRequest } from "./read-request.worker";
@@ -48,10 +50,13 @@ function milestone() {
 export class Exchange {
   readonly #gate: Gate;
   readonly #approvals: McpApprovals;
+  readonly #denials: Denials;
   readonly #ended = milestone();
   readonly #charged = milestone();
   #admitted = false;
   #wasCut = false;
+  /** By a rule. The same request again then goes on in this run, where the model can put things right. */
+  #wasDenied = false;
   #replyRecorded = false;
 
   /** Reads the request, finds its run and begins the flight. */
@@ -105,6 +110,7 @@ export class Exchange {
     const patience = { signal: flight.signal, holdMs: MAX_HOLD_WAIT_MS };
     this.#gate = new Gate(core, caller, place, patience, request.background);
     this.#approvals = new McpApprovals(this.#gate);
+    this.#denials = new Denials(this.#gate.memos, follows === undefined ? [name ?? run] : [name ?? run, follows]);
     flight.signal.addEventListener("abort", () => {
       this.#wasCut = true;
       const { reached } = this.#ended;
@@ -131,9 +137,19 @@ export class Exchange {
     return run;
   }
 
+  /** For `Flight.send`. The model is also told of the calls that a rule has denied since it last spoke. */
+  async bodies(): Promise<Pick<ReadRequest, "masked" | "rewritten">> {
+    const { flight, request, question } = this;
+    const mayBeDenied = this.conversation.purpose === "reply" && (await this.#policy()).rules;
+    const note = mayBeDenied && (await this.#denials.takeNote());
+    if (!note) return request;
+    const noted = (body: Uint8Array) => flight.run(addNote, { protocol: question.protocol, body, note });
+    const { masked = flight.body, rewritten } = request;
+    return { masked: await noted(masked), rewritten: rewritten && (await noted(rewritten)) };
+  }
+
   async mayStopText(): Promise<boolean> {
-    const { core, caller } = this.flight.call;
-    return mayStopText(agentNamed(await core.writer.view(rosterView), caller.name).policy);
+    return mayStopText(await this.#policy());
   }
 
   /** Records the reply. Resolves when all of it may go to the client. */
@@ -164,7 +180,7 @@ export class Exchange {
     try {
       for (const asked of calls) {
         const { call, decision: id } = asked;
-        asked.decision = (await gate.permit({ id, ...call.asks, ...this.#speaker(reply) })).decision;
+        asked.decision = await this.#permit({ id, ...call.asks, ...this.#speaker(reply) });
         permits.push(asked.decision);
         if (asked.decision !== id) await rememberCalls();
       }
@@ -208,7 +224,7 @@ export class Exchange {
       !partial && this.#approvals.giveBack(),
       unrecorded && this.#record(unrecorded, wasRead ? unrecorded.stage : "orient", send),
       this.#admitted && this.conversation.rememberSeen(),
-      this.conversation.rememberUnanswered(setbackOf(cause), this.#admitted, this.#wasCut),
+      this.conversation.rememberUnanswered(this.#wasDenied ? "failed" : setbackOf(cause), this.#admitted, this.#wasCut),
     ]).catch((err) => this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"));
     this.#end();
   }
@@ -220,6 +236,23 @@ export class Exchange {
     const isCutByHalt = this.flight.signal.aborted && error instanceof Refusal;
     await (isCutByHalt ? Promise.race([recording, sleep(MAX_WAIT_FOR_CUT_MS, undefined, { ref: false })]) : recording);
     return error;
+  }
+
+  async #policy(): Promise<Policy> {
+    const { core, caller } = this.flight.call;
+    return agentNamed(await core.writer.view(rosterView), caller.name).policy;
+  }
+
+  async #permit(call: Parameters<Gate["permit"]>[0]): Promise<string> {
+    try {
+      return (await this.#gate.permit(call)).decision;
+    } catch (error) {
+      if (error instanceof Refusal && error.ruleMessages.length > 0) {
+        this.#wasDenied = true;
+        await this.#denials.remember(call.tool, error.ruleMessages);
+      }
+      throw error;
+    }
   }
 
   #end(): void {

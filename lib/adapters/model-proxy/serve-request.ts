@@ -58,8 +58,9 @@ export async function proxyModel(provider: Provider, endpoint: Endpoint, call: P
     run = await exchange.admit();
     if (/^[ -~]*$/.test(run)) response.setHeader("x-checksix-run", run);
     else response.setHeader("x-checksix-run*", encodeURIComponent(run));
+    const bodies = await exchange.bodies();
     signal.throwIfAborted();
-    const reply = await flight.send(exchange.request).catch((error) => {
+    const reply = await flight.send(bodies).catch((error) => {
       // A provider charges for a request that nobody waits for any more, and not for one that never reached it.
       if (signal.aborted || codeOf(error) === "upstream_silent") owed = NOTHING_READ;
       throw error;

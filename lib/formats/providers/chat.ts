@@ -46,4 +46,5 @@ export const chat: Protocol = {
   readRequest,
   readReply: (body) => wholeReply(body, openAiUsage, readReply),
   readStream: ({ usageAsked = false }) => new ChatStream(usageAsked),
+  withMessage: ({ messages = [] }, content) => ({ messages: [messages, { role: "user", content }].flat() }),
 };

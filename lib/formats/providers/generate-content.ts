@@ -52,4 +52,9 @@ function readReply(body: unknown): Reply {
   });
 }
 
-export const generateContent: Protocol = { readRequest, readReply, readStream: () => new GenerateContentStream() };
+export const generateContent: Protocol = {
+  readRequest,
+  readReply,
+  readStream: () => new GenerateContentStream(),
+  withMessage: ({ contents = [] }, text) => ({ contents: [contents, { role: "user", parts: [{ text }] }].flat() }),
+};

@@ -1,5 +1,6 @@
 // Anthropic Messages.
 import { z } from "zod";
+import { isObject, type JsonObject } from "@/lib/base/json";
 import { parse } from "@/lib/base/parse";
 import { anthropic } from "@/lib/formats/conversation/anthropic";
 import { jsonField } from "@/lib/rules/fields";
@@ -33,8 +34,16 @@ function readRequest(body: unknown): ModelRequest {
   };
 }
 
+/** A message of the model's at the end is the start of its reply, and must stay last. */
+function withMessage({ messages: given = [] }: JsonObject, content: string): JsonObject {
+  const all = [given].flat();
+  const end = all.findLastIndex((message) => isObject(message) && message.role === "user") + 1;
+  return { messages: all.toSpliced(end, 0, { role: "user", content }) };
+}
+
 export const messages: Protocol = {
   readRequest,
   readReply: (body) => wholeReply(body, anthropicUsage, readReply),
   readStream: () => new MessagesStream(),
+  withMessage,
 };

@@ -1,6 +1,7 @@
 // What the model proxy needs of a provider's protocol, beyond the reader of its messages.
 
 import { z } from "zod";
+import type { JsonObject } from "@/lib/base/json";
 import { Problem } from "@/lib/base/problem";
 import { type Item, type ToolCall, type ToolResult, textsOf } from "@/lib/formats/conversation/item";
 import type { Offer } from "@/lib/formats/conversation/responses";
@@ -35,6 +36,8 @@ export interface Protocol {
   /** Throws `Withheld` if the client may not have it. */
   readReply(body: unknown, expects: Expectations): Reply;
   readStream(expects: Expectations): StreamReader;
+  /** The fields of a request that change when one more message for the model is added to it. */
+  withMessage?(request: JsonObject, text: string): JsonObject;
 }
 
 export interface Reply {

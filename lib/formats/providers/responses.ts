@@ -30,13 +30,15 @@ function readReply(body: unknown, offer: Offer) {
   return replyOf(readResponsesItems(output, offer), "\n", id);
 }
 
+const listed = <Given>(input: string | Given[] | null | undefined) =>
+  typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
+
 function readRequest(body: unknown): ModelRequest {
   const { model, instructions, input, tools, previous_response_id, conversation } = parse(requestSchema, body);
-  const given = typeof input === "string" ? [{ role: "user", content: input }] : (input ?? []);
   const offer = { hasShell: tools?.some(isOwnShell) };
   return {
     model,
-    ...historyOf(readResponsesItems([{ role: "system", content: instructions }, ...given], offer)),
+    ...historyOf(readResponsesItems([{ role: "system", content: instructions }, ...listed(input)], offer)),
     continues: previous_response_id ?? conversation ?? undefined,
     expects: offer,
   };
@@ -46,6 +48,7 @@ export const responses: Protocol = {
   readRequest,
   readReply: (body, offer) => wholeReply(body, openAiUsage, () => readReply(body, offer)),
   readStream: (offer) => new ResponsesStream(offer),
+  withMessage: ({ input }, text) => ({ input: [...listed(input as string | Json[]), ...listed<Json>(text)] }),
 };
 
 const storedSchema = z.object({ items: z.array(jsonField).nullish() });
