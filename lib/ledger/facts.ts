@@ -109,6 +109,8 @@ export interface Facts {
   "person.retired": Person;
   "person.password_changed": Person;
   "person.password_reset": Person;
+  /** The link is revoked as an invitation with this `id`. */
+  "person.password_link_made": Id & Person;
   "person.second_factor_added": Person;
   "person.second_factor_removed": Person;
   "person.recovery_code_used": Person & { left: number };

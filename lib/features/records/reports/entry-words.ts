@@ -195,6 +195,8 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
   "person.retired": (leaf) => by("access", leaf, `retired ${leaf.facts.person}`),
   "person.password_changed": (leaf) => by("access", leaf, `changed the password of ${leaf.facts.person}`),
   "person.password_reset": (leaf) => by("access", leaf, `reset the password of ${leaf.facts.person}`),
+  "person.password_link_made": (leaf) =>
+    by("access", leaf, `made a link to reset the password of ${leaf.facts.person}`),
   "person.second_factor_added": (leaf) => by("access", leaf, `added a second factor for ${leaf.facts.person}`),
   "person.second_factor_removed": (leaf) => by("access", leaf, `removed the second factor of ${leaf.facts.person}`),
   "person.recovery_code_used": ({ facts }) => ["access", `${facts.person} used a recovery code.`],
