@@ -1,16 +1,10 @@
 import type { Failure } from "@/lib/base/answer-fields";
+import { inWordsOf } from "@/lib/base/words";
 
 /** A failure that belongs beside one control of a form. */
 export interface FieldFault {
   controlId: string;
   message: string;
-}
-
-/** "firstAt: must be in the future" becomes "First drill must be in the future." */
-export function inWordsOf(label: string, { path, message }: Pick<Failure, "path" | "message">): string {
-  if (!message.startsWith(`${path}: `)) return message;
-  const complaint = message.slice(`${path}: `.length).replace(/\.?$/, ".");
-  return /^(must|is|cannot|was) /.test(complaint) ? `${label} ${complaint}` : `${label}: ${complaint}`;
 }
 
 /** A control answers for the path that is its `data-path` or else its name, and for all below it, such as `tags[2]`. */

@@ -20,3 +20,10 @@ export function someOf(names: string[], total = names.length): string {
   const shown = names.slice(0, MAX_NAMED);
   return shown.join(", ") + (total > shown.length ? ` and ${formatCount(total - shown.length)} more` : "");
 }
+
+/** A problem for someone at a form: "firstAt: must be in the future" becomes "First drill must be in the future." */
+export function inWordsOf(label: string, { path, message }: { path?: string; message: string }): string {
+  if (!message.startsWith(`${path}: `)) return message;
+  const complaint = message.slice(`${path}: `.length).replace(/\.?$/, ".");
+  return /^(must|is|cannot|was) /.test(complaint) ? `${label} ${complaint}` : `${label}: ${complaint}`;
+}

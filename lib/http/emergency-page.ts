@@ -1,8 +1,11 @@
 import { type Html, html } from "@/lib/base/html";
 import { newId } from "@/lib/base/ids";
 import { printable } from "@/lib/base/printable";
+import type { Problem } from "@/lib/base/problem";
+import { inWordsOf } from "@/lib/base/words";
 import type { PersonCaller } from "@/lib/features/fleet/people/caller";
 import { atLeast } from "@/lib/features/fleet/people/roles";
+import { withCode } from "@/lib/features/kill-switch/emergency";
 import type { FleetStatus, HaltStatus } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeProgress, describeStraggler } from "@/lib/features/kill-switch/halts/words";
@@ -20,6 +23,22 @@ export interface EmergencyPage {
   /** Shown only to someone who has said who they are. Null if the store cannot be read. */
   fleet?: FleetStatus | null;
   typed?: Typed;
+}
+
+/** By the path that a request gives each field. */
+const LABELS: Record<string, string> = {
+  reason: "Reason",
+  "scope.kind": "Scope",
+  "scope.agent": "Agent or tag",
+  "scope.tag": "Agent or tag",
+  email: "Email",
+  password: "Password",
+  code: "Code",
+};
+
+export function describeRefusal(problem: Problem): string {
+  if (problem.code !== "invalid_request") return withCode(problem);
+  return inWordsOf(LABELS[problem.path ?? ""] ?? "The form", problem);
 }
 
 function haltItem({ scope, actor, reason, recorded, drillId, progress }: HaltStatus): Html {

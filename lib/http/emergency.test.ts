@@ -47,6 +47,7 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     const [here, there] = [browserAt(url), browserAt((await testServer({ store })).url)];
     const stream = await (await admin.addAgent("ada")).listen("/v1/signal?instance=one");
     const form = { ...(await here.open("/emergency")).hidden, token: admin.secret, reason: "It loops" };
+    expect((await here.post({ ...form, kind: "agent" })).text).toContain("Agent or tag must not be empty.<");
     const pages = await Promise.all([here, here, there].map((browser) => browser.post(form)));
     const started = await entries("halt.started");
     expect(started).toHaveLength(1);

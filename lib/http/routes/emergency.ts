@@ -14,7 +14,7 @@ import { BRIEF_STATUS } from "@/lib/features/kill-switch/halts/answers";
 import { madeBy } from "@/lib/features/kill-switch/halts/start-halt";
 import { identify } from "../authorise";
 import { passCookie, type Refusal, reachOfPass, readRefusal, refusalPath } from "../emergency-answer";
-import { type EmergencyPage, emergencyPage } from "../emergency-page";
+import { describeRefusal, type EmergencyPage, emergencyPage } from "../emergency-page";
 import { sendPage } from "../html";
 import { ownScope } from "../limited";
 import { clientAddress } from "../origin";
@@ -115,7 +115,7 @@ export const emergencyRoutes = [
       } catch (error) {
         if (!isProblem(error)) throw error;
         const outcome = onlyLooks ? "The state cannot be shown." : "Nothing was halted by this request.";
-        refusal = { status: error.status, message: `${outcome} ${withCode(error)}`, typed };
+        refusal = { status: error.status, message: `${outcome} ${describeRefusal(error)}`, typed };
       }
       if (person && (typed.token || typed.password)) response.setHeader("set-cookie", passCookie(core, person));
       const location = refusal ? refusalPath(core, refusal) : haltId ? `/emergency?halt=${haltId}` : "/emergency";

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { parse } from "@/lib/base/parse";
-import { resultOf } from "@/lib/base/result";
-import { tagsField } from "@/lib/rules/fields";
-import { inWordsOf } from "./field-fault";
+import { parse } from "./parse";
+import { resultOf } from "./result";
+import { inWordsOf } from "./words";
 
 test.each([
   [z.int().max(60), 61, "Limit must be at most 60."],
@@ -12,7 +11,7 @@ test.each([
   [z.string().min(12), "short", "Limit must have at least 12 characters."],
   [z.url(), "nowhere", "Limit must be a web address, such as https://example.com."],
   [z.string(), undefined, "Limit is required."],
-  [tagsField, ["a", ".."], "Limit must not be . or .."],
+  [z.array(z.string().max(3)), ["a", "long"], "Limit must have at most 3 characters."],
   [z.string().refine(() => false, "Nobody has it."), "a", "Limit: Nobody has it."],
 ])("what the server has against a field is said in the words of its label (%#)", async (schema, value, words) => {
   const { failure } = await resultOf(() => parse(z.object({ maxThings: schema }), { maxThings: value }));
