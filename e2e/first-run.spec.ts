@@ -19,7 +19,7 @@ test("a newcomer creates the first admin, runs the snippet, and stops it with th
   await page.getByRole("dialog").getByLabel("Name").fill("support");
   await page.getByRole("button", { name: "Add", exact: true }).click();
   const snippet = await page.getByRole("figure", { name: "Snippet" }).locator("pre").innerText();
-  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Close" }).click();
   await page.getByRole("link", { name: "Runs", exact: true }).click();
   await expect(page.getByText("No runs yet")).toBeVisible();
 

@@ -23,7 +23,7 @@ function Progress({ recorded, progress, releasedAgents }: HaltStatus) {
   const { confirmed, waiting, stragglers } = progress;
   const notYet = waiting > 0 ? ` Not known to have stopped: ${someOf(stragglers.map(describeInstance), waiting)}.` : "";
   const resumed = releasedAgents.length > 0 ? ` Resumed: ${someOf(releasedAgents)}.` : "";
-  return <Sentence className="line-clamp-4">{`${describeProgress(confirmed, waiting)}.${notYet}${resumed}`}</Sentence>;
+  return <Sentence>{`${describeProgress(confirmed, waiting)}.${notYet}${resumed}`}</Sentence>;
 }
 
 function Banner({ halt }: { halt: HaltStatus }) {

@@ -2,7 +2,7 @@
 import { OctagonMinus } from "lucide-react";
 import { useState } from "react";
 import { useConnection } from "@/components/live/connection";
-import { useWidestScope } from "@/components/live/session";
+import { useRefusal, useWidestScope } from "@/components/live/session";
 import { sendToCore } from "@/components/live/use-command";
 import { Dialog } from "@/components/ui/dialog";
 import { Input, ReasonField } from "@/components/ui/field";
@@ -16,16 +16,14 @@ import { HaltPreview, ScopeFields } from "./scope-fields";
 /** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
 const newRequestId = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+const EMERGENCY_LINK = (
+  <a href="/emergency" className="link">
+    emergency page
+  </a>
+);
+
 function TokenField() {
-  const hint = (
-    <>
-      Your sign-in cannot halt any more. Give a token, or use your password on the{" "}
-      <a href="/emergency" className="link">
-        emergency page
-      </a>
-      .
-    </>
-  );
+  const hint = <>Your sign-in cannot halt any more. Give a token, or use your password on the {EMERGENCY_LINK}.</>;
   return <Input label="Token" name="token" type="password" autoComplete="one-time-code" pattern="[ -~]*" hint={hint} />;
 }
 
@@ -73,11 +71,18 @@ interface HaltButtonProps {
 /** Halts one scope, from wherever that scope is shown. */
 export function HaltButton({ scope, label, small, isSwitch }: HaltButtonProps) {
   const [open, setOpen] = useState(false);
+  const refusal = useRefusal("operator", scope);
+  const why = refusal && (
+    <>
+      {refusal} With the on-call token, you can halt from the {EMERGENCY_LINK}.
+    </>
+  );
   return (
     <>
       <RoleButton
         needs="operator"
         over={scope}
+        lockedBecause={why}
         variant={isSwitch ? "stop" : "plain"}
         small={small}
         onClick={() => setOpen(true)}

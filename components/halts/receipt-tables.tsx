@@ -50,7 +50,18 @@ export function ReceiptInstances({
       keyOf={({ agent, instance }) => idOf(agent, instance)}
       empty={<CardNote>{empty}</CardNote>}
       columns={[
-        { header: "Instance", cell: (row) => <InstanceCell {...row} /> },
+        {
+          header: "Instance",
+          cell: (row) => (
+            <>
+              <InstanceCell {...row} />
+              {/* A phone has no room for the column that says so. */}
+              {row.openPermits > 0 && !row.confirmed && row.state !== "resumed" && (
+                <span className="text-warn text-xs md:hidden">A tool may be running.</span>
+              )}
+            </>
+          ),
+        },
         {
           header: "State",
           cell: (row) => (

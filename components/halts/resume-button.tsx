@@ -41,6 +41,7 @@ export function ResumeButton({ halt, small }: { halt: Resumable; small?: boolean
         <Select
           label="Who resumes"
           name="who"
+          data-path="agent"
           required
           options={[
             // No default, so that Enter after the reason cannot let a whole fleet go.

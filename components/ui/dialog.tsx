@@ -81,6 +81,7 @@ export function FormDialog<Value>({
   small,
   needs,
   over,
+  lockedBecause,
   title = trigger,
   wide,
   result,
@@ -95,7 +96,14 @@ export function FormDialog<Value>({
   }
   return (
     <>
-      <RoleButton needs={needs} over={over} variant={triggerVariant} small={small} onClick={() => setState("open")}>
+      <RoleButton
+        needs={needs}
+        over={over}
+        lockedBecause={lockedBecause}
+        variant={triggerVariant}
+        small={small}
+        onClick={() => setState("open")}
+      >
         {trigger}
       </RoleButton>
       {state !== "closed" && (

@@ -1,6 +1,6 @@
 "use client";
 import { Lock } from "lucide-react";
-import { type ComponentProps, useId } from "react";
+import { type ComponentProps, type ReactNode, useId } from "react";
 import { useRefusal } from "@/components/live/session";
 import type { Role } from "@/lib/features/fleet/people/roles";
 import type { Scope } from "@/lib/rules/scope";
@@ -11,12 +11,19 @@ export interface Needs {
   needs?: Role;
   /** What that role must hold over, where a team may see it and yet not own it. */
   over?: Scope;
+  /** Locks it whatever the role, for what the server would refuse. A press shows this. */
+  lockedBecause?: ReactNode;
 }
 
 /** For someone who lacks the role, it is locked, and a press says which role has it. */
-export function RoleButton({ needs = "viewer", over, ...button }: Needs & ComponentProps<typeof Button>) {
+export function RoleButton({
+  needs = "viewer",
+  over,
+  lockedBecause,
+  ...button
+}: Needs & ComponentProps<typeof Button>) {
   const [refusal, id] = [useRefusal(needs, over), useId()];
-  if (!refusal) return <Button {...button} />;
+  if (!refusal && !lockedBecause) return <Button {...button} />;
   return (
     <>
       <Button
@@ -35,7 +42,7 @@ export function RoleButton({ needs = "viewer", over, ...button }: Needs & Compon
         role="status"
         className="wrap-anywhere mx-auto mt-16 w-80 max-w-[calc(100%-1.5rem)] whitespace-normal rounded-lg border bg-surface p-3 text-left font-normal text-ink text-sm shadow-2xl"
       >
-        {refusal}
+        {lockedBecause || refusal}
       </span>
     </>
   );

@@ -49,7 +49,14 @@ function formatLocal(at: number, full: boolean): string {
   return write({ ...DAY, year: Math.abs(age) < NEAR_MS ? undefined : "numeric" });
 }
 
-function Stamp({ at, isLocal, children }: { at: number; isLocal?: boolean; children: string }) {
+interface StampProps {
+  at: number;
+  isLocal?: boolean;
+  wraps?: boolean;
+  children: string;
+}
+
+function Stamp({ at, isLocal, wraps, children }: StampProps) {
   const inBrowser = useInBrowser();
   return (
     // The server has its own zone and clock. The key replaces what it wrote, and its local time is never seen.
@@ -58,7 +65,7 @@ function Stamp({ at, isLocal, children }: { at: number; isLocal?: boolean; child
       suppressHydrationWarning
       dateTime={new Date(at).toISOString()}
       title={formatUtc(at)}
-      className={clsx("whitespace-nowrap", isLocal && !inBrowser && "invisible")}
+      className={clsx(!wraps && "whitespace-nowrap", isLocal && !inBrowser && "invisible")}
     >
       {children}
     </time>
@@ -68,7 +75,7 @@ function Stamp({ at, isLocal, children }: { at: number; isLocal?: boolean; child
 /** Local time, with UTC on hover. `full` always gives the date and the zone, as a report should. */
 export function Time({ at, full = false }: { at: number; full?: boolean }) {
   return (
-    <Stamp isLocal at={at}>
+    <Stamp isLocal wraps={full} at={at}>
       {formatLocal(at, full)}
     </Stamp>
   );
