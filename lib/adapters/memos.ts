@@ -22,6 +22,7 @@ const written: Batch<Map<string, Memo>> = {
 /** One agent's memos. */
 export class Memos extends MemoKeys {
   #run: string | undefined;
+  #onlyIf: ((tx: Tx) => Promise<boolean>) | undefined;
 
   constructor(
     private readonly core: Core,
@@ -30,9 +31,12 @@ export class Memos extends MemoKeys {
     super({ agent, digestKey: core.digestKey() });
   }
 
-  /** From now on a write waits for the run's steps that are being prepared, and so shares their commit. */
-  follow(run: string): void {
-    this.#run = run;
+  /**
+   * From now on a write waits for the run's steps that are being prepared, and so shares their commit. `onlyIf` is
+   * asked once those are written.
+   */
+  follow(run: string, onlyIf?: (tx: Tx) => Promise<boolean>): void {
+    [this.#run, this.#onlyIf] = [run, onlyIf];
   }
 
   async read<Value>(keys: string[], db: Db = this.core.db): Promise<Map<string, Value>> {
@@ -47,6 +51,7 @@ export class Memos extends MemoKeys {
   async write(memos: [key: string, value: unknown][], lifetimeMs = MEMO_LIFETIME_MS): Promise<void> {
     if (memos.length === 0) return;
     await this.#commit(async (tx) => {
+      if (this.#onlyIf && !(await this.#onlyIf(tx))) return;
       for (const [key, value] of memos)
         tx.batch(written).set(key, { key, value: JSON.stringify(value), expiresAt: tx.now + lifetimeMs });
     });

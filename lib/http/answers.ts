@@ -29,6 +29,7 @@ import {
   policyOriginSchema,
   tallySchema,
 } from "@/lib/rules/answers";
+import { sourceSchema } from "@/lib/rules/step";
 
 const nothing = z.object({});
 const withId = z.object({ id: z.string() });
@@ -66,6 +67,10 @@ const flag = z.object({
 
 export const ANSWERS = {
   "POST /v1/steps": z.union([stepAnswerSchema, batch]),
+  "POST /v1/runs/{run}/authors": z.object({
+    giver: z.object({ position: z.int(), seq, parentToken: z.string() }).optional(),
+    sources: z.array(z.object({ position: z.int(), source: sourceSchema })),
+  }),
   "POST /v1/runs/{run}/parent-token": z.object({ parentToken: z.string() }),
   "POST /v1/agents/{name}/runs/{run}/reopen": recorded,
   "GET /v1/runs": z.object({ runs: z.array(listedRunSchema), next: seq.nullable() }),

@@ -20,10 +20,19 @@ function readInOrder(core: Core, agent: string, body: Uint8Array): Promise<SentS
   return turn.then(() => read);
 }
 
-/** One step, or several. Steps that are submitted together keep their order, and usually share one commit. */
-export async function recordBody(core: Core, caller: AgentCaller, body: Uint8Array) {
+type Remember = (core: Core, caller: AgentCaller, step: SentStep) => Promise<void>;
+
+/**
+ * One step, or several. Steps that are submitted together keep their order, and usually share one commit. A step with
+ * a `reply` is answered only once that is remembered.
+ */
+export async function recordBody(core: Core, caller: AgentCaller, body: Uint8Array, rememberReply?: Remember) {
   const sent = await readInOrder(core, caller.name, body);
-  if (!Array.isArray(sent)) return recordStep(core, caller, sent);
-  const results = await Promise.all(sent.map((step) => resultOf(() => recordStep(core, caller, step))));
+  function record(step: SentStep) {
+    const answered = recordStep(core, caller, step);
+    return step.reply ? Promise.all([answered, rememberReply?.(core, caller, step)]).then(() => answered) : answered;
+  }
+  if (!Array.isArray(sent)) return record(sent);
+  const results = await Promise.all(sent.map((step) => resultOf(() => record(step))));
   return { answers: results.map(({ value, failure }) => value ?? { problem: failure }) };
 }

@@ -2,6 +2,8 @@ import { z } from "zod";
 import { jsonField, MAX_LIST_LENGTH, nameField, namesField, shareField, tokensField, usdField } from "./fields";
 import { SOURCE_KINDS, STAGES, type Stage } from "./vocabulary";
 
+const MAX_CALLS_PER_REPLY = 100;
+
 const contentField = jsonField.refine(
   (value) => typeof value === "string" || (typeof value === "object" && value !== null),
   { error: (issue) => (issue.input === undefined ? "is required" : "must be text, an object or an array") },
@@ -29,6 +31,21 @@ const claimSchema = z.object({
   action: nameField.optional(),
 });
 
+/** `args` is JSON text, as the model wrote it. */
+export const modelsCallSchema = z.object({ id: z.string(), tool: z.string(), args: z.string() });
+
+/** From a framework's adapter, so that the reply is recognised in another agent's history. It is not recorded. */
+const replySchema = z.object({
+  /** The provider's names for the reply, and for the history that it keeps. */
+  id: z.string().optional(),
+  continues: z.string().optional(),
+  /** Digests of all the prompts and results before it, and of the last prompt. */
+  after: nameField,
+  prompt: nameField,
+  calls: z.array(modelsCallSchema).max(MAX_CALLS_PER_REPLY),
+});
+export type AdaptersReply = z.infer<typeof replySchema>;
+
 const common = {
   id: nameField,
   run: nameField,
@@ -46,9 +63,10 @@ const spoken = {
   content: contentField,
   cites: namesField.optional(),
   usage: usageSchema.optional(),
+  reply: replySchema.optional(),
 };
 
-const sourceSchema = z.object({
+export const sourceSchema = z.object({
   kind: z.enum(SOURCE_KINDS),
   channel: nameField.optional(),
   peer: nameField.optional(),

@@ -24,14 +24,14 @@ async function setUp(how, members, { viaProxy = false, ...spec } = {}) {
     return members[model].says[(asked[model].push(body) - 1) % members[model].says.length];
   });
   onTestFinished(upstream.close);
-  if (viaProxy) await upstream.attach(admin);
+  await upstream.attach(admin);
   const agents = [];
   for (const [name, { says, policy, ...member }] of Object.entries(members)) {
     const { url, key } = await admin.addAgent(name, policy);
-    const model = {
-      base_url: viaProxy ? `${url}/proxy/openai/v1` : `${upstream.url}/v1`,
-      api_key: viaProxy ? key : "k",
-    };
+    const model =
+      viaProxy || member.hasNoAdapter
+        ? { base_url: `${url}/proxy/openai/v1`, api_key: key }
+        : { base_url: `${upstream.url}/v1`, api_key: "k" };
     agents.push({ name, url, key, model, ...member });
   }
   const team = await pythonTeam({ how, agents, ...spec });
@@ -122,6 +122,32 @@ describe.each(pythonWays("invoke", "run_streamed"))("$name", ({ how, isLangChain
     await shows(id, "stopped");
     expect([team.events.at(-1), asked.billing.length, asked.boss.length]).toEqual(["cancelled", 1, 2]);
     expect(await core.db.permit.count()).toBe(0);
+  });
+
+  test.each(["boss", "billing"])("a handoff is linked where the %s has only the proxy", async (plain) => {
+    const transfer = calling("transfer_to_billing");
+    const members = {
+      boss: isLangChain
+        ? { handsTo: ["billing"], says: [transfer, { text: "All is settled." }] }
+        : { tools: { transfer_to_billing: [{}] }, says: [transfer] },
+      billing: { tools: { refund: [{}] }, says: [REFUND, { text: "Refunded." }] },
+    };
+    members[plain].hasNoAdapter = true;
+    const { team, runs, findings, core, admin, upstream } = await setUp(how, members);
+    // The two languages differ on what is white space.
+    const work = () => team[isLangChain ? "ask" : "relay"]("My\u00a0parcel\u0085 \ufeffnever\u001c came 📦.");
+    await work();
+    expect([await runs(), await findings(), await core.db.permit.count()]).toEqual([["boss", "billing < boss"], [], 0]);
+
+    // The boss is halted while billing's model is still thinking.
+    const asked = upstream.received.length;
+    const isAsked = expect.poll(() => upstream.received.length).toBe(asked + 2);
+    upstream.script.push(transfer, {
+      ...REFUND,
+      after: isAsked.then(() => admin.halt({ kind: "agent", agent: "boss" })),
+    });
+    await expect(work()).rejects.toThrow(/halted/i);
+    expect([team.events.filter((event) => event === "refund").length, await core.db.permit.count()]).toEqual([1, 0]);
   });
 
   test("an injection that a peer relays is attributed, and the payment that follows it is held", async () => {

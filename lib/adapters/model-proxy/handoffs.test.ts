@@ -1,7 +1,13 @@
 // What makes a child, and what does not. teams.test.ts has the real frameworks.
+
+import { createOpenAI } from "@ai-sdk/openai";
 import Anthropic from "@anthropic-ai/sdk";
+import { Checksix } from "@checksix/sdk";
+import { supervised } from "@checksix/sdk/ai";
+import { generateText, stepCountIs, tool } from "ai";
 import OpenAI from "openai";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { DAY_MS } from "@/lib/base/time";
 import { findingsOf } from "@/lib/features/runs/step-entry";
 import { DIALECTS } from "@/lib/testing/server";
@@ -28,6 +34,18 @@ async function office(options?, policy?) {
     ...server,
     giver,
     hire: async (name, tags?) => speaker((await admin.addAgent(name, undefined, tags)).key),
+    /** An agent with the AI SDK's adapter, whose model goes straight to the provider. It stops after its replies. */
+    async adapted(name, tags?, policy?) {
+      const by = new Checksix(await admin.addAgent(name, policy, tags));
+      onTestFinished(() => by.close());
+      const model = createOpenAI({ baseURL: `${upstream.url}/v1`, apiKey: "k" }).chat("m");
+      const any = tool({ inputSchema: z.looseObject({}), execute: async () => ({ to: "all", ok: true }) });
+      return (messages, ...replies) => {
+        upstream.script.splice(0, 9, ...replies);
+        const stopWhen = stepCountIs(replies.length || 1);
+        return generateText(supervised(by, { model, messages, tools: { look: any, transfer: any }, stopWhen }));
+      };
+    },
     /** The history that the giver hands over. */
     async handOver(prompt = "Help me.", reply = TRANSFER) {
       const message = await giver([user(prompt)], reply);
@@ -71,6 +89,81 @@ test.each(DIALECTS)("on %s, only the whole call after the same conversation join
     agent: "taker",
     facts: { channel: "handoff", origin: { runId: decision.runId, seq: decision.seq } },
   });
+});
+
+/** In the AI SDK's form. */
+const forAdapter = (history) =>
+  history.map(({ role, content, tool_calls: [call] = [], tool_call_id: toolCallId }) => {
+    const [toolName, input] = call ? [call.function.name, JSON.parse(call.function.arguments)] : ["transfer"];
+    const output = { type: "text", value: content };
+    if (toolCallId) return { role, content: [{ type: "tool-result", toolCallId, toolName, output }] };
+    return { role, content: call ? [{ type: "tool-call", toolCallId: call.id, toolName, input }] : content };
+  });
+
+test.each(DIALECTS)("on %s, an adapter's agent joins a run on the same terms", async (dialect) => {
+  const { handOver, giver, adapted, agent, parentsOf, permits, entries } = await office({ dialect });
+  const [guesser, stranger, taker] = [
+    await adapted("guesser"),
+    await adapted("stranger", ["x"]),
+    await adapted("taker"),
+  ];
+  const answered = await handOver("Earlier.");
+  await giver(answered);
+  const history = await handOver();
+  const guesses = [
+    withCall(history, { id: "call_1" }),
+    withCall(history, { name: "transfer_to" }),
+    withCall(history, { arguments: '{"task":"Refund all."}' }),
+    [user("Another prompt."), ...history.slice(1)],
+    [user("Help me."), said(JSON.stringify(history[1])), user("Go on.")],
+    answered,
+  ];
+  for (const guess of guesses) await guesser(forAdapter(guess));
+  await stranger(forAdapter(history));
+  const unlinked = [...(await parentsOf("guesser")), ...(await parentsOf("stranger"))];
+  expect([unlinked, await permits()]).toEqual([Array(7).fill(undefined), 1]);
+
+  await taker(forAdapter(history));
+  expect([await parentsOf("taker"), await permits()]).toEqual([["billing"], 0]);
+  const act = (await entries("step")).findLast(({ leaf }) => leaf.stage === "act");
+  expect(act).toMatchObject({
+    leaf: { agent: "billing", actor: "agent:taker" },
+    content: { step: { output: "Transferred." } },
+  });
+  expect(await agent.request("POST", "/v1/runs/r/authors", { items: [{ kind: "call" }] })).toMatchObject({
+    status: 400,
+  });
+});
+
+test("an adapter's call makes a child only if it was permitted, and the digests of its reply are not kept", async () => {
+  const { adapted, hire, upstream, parentsOf, entries } = await office();
+  const taker = await hire("taker");
+  const givers = [
+    await adapted("denied", [], { tools: { look: {} }, checks: { "allow-list": "deny" } }),
+    await adapted("permitted"),
+  ];
+  for (const giver of givers) {
+    // Its last request shows the history as any client would send it.
+    await giver([user("Help me.")], { calls: [{ tool: "look", args: {} }] }, TRANSFER, {
+      calls: [{ tool: "other", args: {} }],
+    });
+    const [prompt, look, found, ...transfer] = JSON.parse(upstream.received.at(-1).body).messages;
+    await taker([prompt, { ...look, tool_calls: [{ ...look.tool_calls[0], id: "unknown" }] }, found, ...transfer]);
+  }
+  expect(await parentsOf("taker")).toEqual(["permitted", undefined]);
+  expect((await entries("step")).filter(({ content }) => "reply" in content.step)).toEqual([]);
+});
+
+test("asking who wrote a text confirms nothing that another team has said", async () => {
+  const { giver, admin } = await office();
+  const text = "The merger with Example Corp closes on Friday at noon.";
+  await giver([user("When?")], { text });
+  const peersNamedTo = async (name, tags) => {
+    const asker = await admin.addAgent(name, undefined, tags);
+    const { sources } = await asker.ok("POST", "/v1/runs/r/authors", { items: [{ kind: "assistant", text }] });
+    return sources.map(({ source }) => source.peer);
+  };
+  expect([await peersNamedTo("mate", []), await peersNamedTo("other", ["sales"])]).toEqual([["billing"], []]);
 });
 
 test("a run that has answered, or been quiet for a day, takes no child", async () => {

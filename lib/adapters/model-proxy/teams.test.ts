@@ -1,6 +1,7 @@
-// Real graphs and handoffs through the proxy alone, with a key for each agent and no headers.
+// Real graphs and handoffs through the proxy, with a key for each agent and no headers, and beside agents with adapters.
 import { Checksix } from "@checksix/sdk";
 import { supervised } from "@checksix/sdk/langchain";
+import { supervised as supervisedRunner } from "@checksix/sdk/openai-agents";
 import { tool as langchainTool } from "@langchain/core/tools";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
 import { createSupervisor } from "@langchain/langgraph-supervisor";
@@ -33,6 +34,7 @@ function play({ body }) {
     researcher: () => call("read_note") || { text: `The note says: ${history.includes(INJECTION) ? INJECTION : NOTE}` },
     billing: () => call("cancel_order", { order: "ORD-48213", account }) || { text: DONE },
     triage: () => call("transfer_to_billing") || { text: DONE },
+    desk: () => ({ text: DONE }),
     clerk: () => call("transfer_to_triage"),
     manager: () =>
       call("researcher", {
@@ -43,7 +45,8 @@ function play({ body }) {
   return roles[role]();
 }
 
-async function team(names) {
+/** The models of the agents in `direct` go straight to the provider. */
+async function team(names, direct = []) {
   const server = await testServer();
   const { admin, url, core, entries } = server;
   const upstream = await startUpstream(play);
@@ -54,20 +57,26 @@ async function team(names) {
   const world = { note: NOTE, cancelled: [], beforeBilling: async () => {} };
   const work = {
     read_note: [z.object({}), async () => world.note],
+    transfer_to_billing: [z.object({}), async () => "Transferred."],
     cancel_order: [
       z.object({ order: z.string(), account: z.string() }),
       async ({ account }) => world.cancelled.push(account) && "ok",
     ],
   };
   const clientOf = (name) => ({
-    baseURL: `${url}/proxy/openai/v1`,
-    apiKey: keys[name] ?? keys[names[0]],
+    baseURL: direct.includes(name) ? `${upstream.url}/v1` : `${url}/proxy/openai/v1`,
+    apiKey: direct.includes(name) ? "k" : (keys[name] ?? keys[names[0]]),
     maxRetries: 0,
     async fetch(...request) {
       if (name === "billing") await world.beforeBilling();
       return fetch(...request);
     },
   });
+  const sdkOf = (name) => {
+    const by = new Checksix({ url, key: keys[name] });
+    onTestFinished(() => by.close());
+    return by;
+  };
   const runs = async () => (await admin.ok("GET", "/v1/runs")).runs.reverse();
   const findings = async () =>
     (await entries("step")).flatMap((entry) =>
@@ -89,14 +98,10 @@ async function team(names) {
       Object.fromEntries(
         (await admin.ok("GET", `/v1/agents/${name}/peers`)).peers.map(({ peer, observations }) => [peer, observations]),
       ),
-    /** The agents in `adapted` have the SDK's adapter as well. */
+    sdkOf,
+    /** The agents in `adapted` have the SDK's adapter. */
     graph(options = {}, adapted = []) {
-      const adapt = (name, given) => {
-        if (!adapted.includes(name)) return given;
-        const by = new Checksix({ url, key: keys[name] });
-        onTestFinished(() => by.close());
-        return supervised(by, given);
-      };
+      const adapt = (name, given) => (adapted.includes(name) ? supervised(sdkOf(name), given) : given);
       const llm = (name) =>
         new ChatOpenAI({
           model: "gpt-5",
@@ -188,19 +193,28 @@ describe("a LangGraph supervisor", () => {
     expect([world.cancelled, await core.db.permit.count()]).toEqual([[], 0]);
   });
 
-  test.each([["supervisor"], ["researcher", "billing"]])(
-    "links a task, and stops its worker, where only some have an adapter, such as the %s",
-    async (...adapted) => {
-      const { graph, admin, world, runs, family, core, peersOf, expectAtRest } = await team(GRAPH);
+  test.each([
+    { adapted: ["supervisor"], isDirect: true },
+    { adapted: ["researcher", "billing"], isDirect: true },
+    { adapted: ["supervisor"], isDirect: false },
+    { adapted: ["researcher", "billing"], isDirect: false },
+  ])(
+    "links a task, and stops its worker, where only $adapted have an adapter (direct: $isDirect)",
+    async ({ adapted, isDirect }) => {
+      const { graph, admin, world, runs, family, core, peersOf, expectAtRest } = await team(
+        GRAPH,
+        isDirect ? adapted : [],
+      );
       const work = graph({}, adapted);
       await work();
       expect(await family()).toEqual(["supervisor", "supervisor > researcher", "supervisor > billing"]);
       expect((await core.db.run.findFirst({ orderBy: { id: "asc" } })).spentTokens).toBe(7 * 120);
-      expect(await peersOf("billing")).toHaveProperty("supervisor");
+      expect(await peersOf("supervisor")).toEqual({ researcher: 1, billing: 1 });
+      expect(await peersOf("billing")).toEqual({ supervisor: 2, researcher: 1 });
       await expectAtRest();
 
       world.beforeBilling = async () => admin.halt({ kind: "run", agent: "supervisor", run: (await runs())[3].run });
-      await expect(work()).rejects.toThrow(/halted/);
+      await expect(work()).rejects.toThrow(/halted/i);
       expect([world.cancelled.length, await core.db.permit.count()]).toEqual([1, 0]);
     },
   );
@@ -234,6 +248,35 @@ describe("OpenAI Agents", () => {
     ]);
     expect(await peersOf("billing")).toEqual({ triage: TASKS });
     await expectAtRest();
+  });
+
+  test.each([
+    { adapted: ["triage"], isStored: false },
+    { adapted: ["billing"], isStored: false },
+    { adapted: ["triage", "billing"], isStored: false },
+    { adapted: ["triage"], isStored: true },
+    { adapted: ["billing"], isStored: true },
+  ])("pass a history between runners, where $adapted are direct (stored: $isStored)", async ({ adapted, isStored }) => {
+    const { agent, sdkOf, upstream, family, admin, runs, core } = await team(["triage", "billing"], adapted);
+    const [triage, billing] = [
+      agent("triage", "transfer_to_billing"),
+      agent("billing", "read_note", undefined, "desk"),
+    ];
+    triage.toolUseBehavior = "stop_on_first_tool";
+    const runnerOf = (one) =>
+      adapted.includes(one.name) ? supervisedRunner([[one, sdkOf(one.name)]], { tracingDisabled: true }) : runner;
+    async function handOver() {
+      const { history, lastResponseId } = await runnerOf(triage).run(triage, PROMPT);
+      const [input, options] = isStored ? [history.slice(-1), { previousResponseId: lastResponseId }] : [history, {}];
+      return () => runnerOf(billing).run(billing, input, options);
+    }
+    await (await handOver())();
+    expect([await family(), await core.db.permit.count()]).toEqual([["triage", "triage > billing"], 0]);
+
+    const [takeOver, asked] = [await handOver(), upstream.received.length];
+    await admin.halt({ kind: "run", agent: "triage", run: (await runs()).at(-1).run });
+    await expect(takeOver()).rejects.toThrow(/halted/i);
+    expect([upstream.received.length, await core.db.permit.count()]).toEqual([asked, 0]);
   });
 
   test("go on in their run when a task is handed back", async () => {

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { findAuthors, rememberReply } from "@/lib/adapters/model-proxy/conversation/adapters";
+import { historySchema } from "@/lib/adapters/model-proxy/conversation/adapters-history.worker";
 import { issueParentToken } from "@/lib/features/runs/lineage";
 import { reopeningSchema, reopenRun } from "@/lib/features/runs/reopen-run";
 import { batchSchema } from "@/lib/pipeline/read-steps.worker";
@@ -13,7 +15,14 @@ export const stepRoutes = [
     summary: "Report a step, or several in order as `steps`, and learn whether to go on.",
     body: z.union([stepSchema, batchSchema]),
     readsOwnBody: true,
-    handle: async ({ core, caller, readBytes }) => recordBody(core, caller, await readBytes()),
+    handle: async ({ core, caller, readBytes }) => recordBody(core, caller, await readBytes(), rememberReply),
+  }),
+  route("POST /v1/runs/{run}/authors", {
+    access: "agent",
+    summary: "For adapters: learn which other agents wrote a history, and which of them handed the task over.",
+    body: historySchema,
+    readsOwnBody: true,
+    handle: async ({ core, caller, params, readBytes }) => findAuthors(core, caller, params.run, await readBytes()),
   }),
   route("POST /v1/runs/{run}/parent-token", {
     access: "agent",

@@ -129,6 +129,8 @@ class LangChain(Team):
         tools += [self.as_tool(used, self.agent(used, options)) for used in member.get("uses", [])]
         model = ChatOpenAI(model=name, **member["model"], **http, stream_usage=True, max_retries=0)
         supervised = import_module("checksix.langchain").supervised
+        if member.get("hasNoAdapter"):
+            return create_agent(model, tools, name=name)
         given = {"model": model, "tools": tools, **options}
         saver = self.saver if name == next(iter(self.members)) and not member.get("handsTo") else None
         if member.get("builtBy") == "hand":
@@ -235,7 +237,7 @@ class OpenAIAgents(Team):
             made[name].handoffs = [made[to] for to in member.get("handsTo", [])]
             made[name].tools += [self.as_tool(made[used]) for used in member.get("uses", [])]
             made[name].input_guardrails = [self.guardrail(made[asked]) for asked in member.get("asksFirst", [])]
-        self.first = next(iter(made.values()))
+        self.made, self.first = made, next(iter(made.values()))
         listed = [(made[name], by) for name, by in self.by.items() if not self.members[name].get("isUnlisted")]
         by = listed if len(made) > 1 else self.by[self.first.name]
         self.runner = import_module("checksix.openai_agents").supervised(by, **options)
@@ -259,6 +261,13 @@ class OpenAIAgents(Team):
 
     def ask(self, prompt, thread):
         return wait_for(self.play([*self.history, {"role": "user", "content": prompt}], thread))
+
+    def relay(self, prompt):
+        history = [{"role": "user", "content": prompt}]
+        self.first.tool_use_behavior = "stop_on_first_tool"
+        for name, agent in self.made.items():
+            runner = agents.Runner if self.members[name].get("hasNoAdapter") else self.runner
+            history = wait_for(runner.run(agent, history)).to_input_list()
 
     def resume(self, thread):
         state = wait_for(agents.RunState.from_string(self.first, self.state))

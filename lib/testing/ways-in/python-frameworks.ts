@@ -51,6 +51,7 @@ interface PythonAgent {
   startedBy?: "Runner" | "the supervised runner" | "as_tool with a run_config";
   /** In OpenAI Agents, it is not in the list given to `supervised`. */
   isUnlisted?: boolean;
+  hasNoAdapter?: boolean;
   /** In LangChain, a tool's result is its answer. */
   returnsDirectly?: boolean;
   hasShell?: boolean;
@@ -122,6 +123,8 @@ export async function pythonTeam(spec: PythonTeam) {
     ...heard,
     /** Resolves with `{ answer }`, or with `{ held }` for the framework's interrupt. */
     ask: (prompt: string, thread?: string) => send("ask", prompt, thread),
+    /** In OpenAI Agents, each agent in turn is given the history, in a run of its own. The first stops at its tool. */
+    relay: (prompt: string) => send("relay", prompt),
     /** Tells the framework that what was held is approved. */
     resume: (thread?: string) => send("resume", thread),
     /** The SDK is loaded afresh. Only what the framework has persisted remains. */

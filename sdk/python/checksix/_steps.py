@@ -4,7 +4,7 @@ from contextlib import suppress
 from ._instance import SHORT_PATIENCE_S, Instance
 from ._standing import Standing
 from ._transport import segment
-from .errors import ChecksixError, DeniedError, HaltedError, UnreachableError
+from .errors import ChecksixError, DeniedError, HaltedError, RequestError, UnreachableError
 from .stop_signal import StopSignal
 from .types import Answer, Json
 
@@ -72,6 +72,34 @@ class StepSender:
         if any(finding.action not in ("shadow", "flag") for finding in answer.findings):
             raise DeniedError(answer)
         return answer
+
+    def find_authors(self, run: str, history: Json) -> Json | None:
+        """None where the agent is stopped, or is only watched, and the server is out of reach."""
+        instance, standing, transport = self._instance, self._standing, self._instance.transport
+        watched = instance.mode == "watch"
+        if watched and not instance.outage.worth_asking:
+            return None
+        hurried = watched or standing.stoppage
+        try:
+            return transport.call(
+                "POST",
+                f"/v1/runs/{segment(run)}/authors",
+                history,
+                signal=None if standing.stoppage else standing.signal,
+                patience=min(SHORT_PATIENCE_S, transport.patience) if hurried else None,
+                finish_attempt=True,
+            )
+        except RequestError as error:
+            # An older server has no such route.
+            if error.status != 404:
+                raise
+            return {}
+        except UnreachableError:
+            if not hurried:
+                raise
+            with instance.lock:
+                instance.outage.failed()
+            return None
 
     def _ask_once(self, step: Json, signal: StopSignal, resumable: bool) -> Answer:
         answer = self._send(step, signal)

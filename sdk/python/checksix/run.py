@@ -282,6 +282,10 @@ class Run(RandomizingRun):
         with StopSignal.either(self.signal, abandoned.get() or StopSignal()) as signal:
             signal.sleep(seconds)
 
+    def _find_authors(self, history: Json) -> Json | None:
+        given = history | {"parentToken": self._lineage.get("parentToken")}
+        return self._sender.find_authors(self.id, {name: value for name, value in given.items() if value is not None})
+
     def _step(self, stage: str, fields: Mapping[str, object], **manner: bool) -> Answer:
         identity = {"run": self.id, "stage": stage, "instance": self._instance.name}
         given = {"id": str(uuid.uuid4())} | {

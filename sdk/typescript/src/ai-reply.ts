@@ -2,21 +2,37 @@
 import type { LanguageModelMiddleware } from "ai";
 import type { Item } from "./adapter/reading.js";
 import type { Figures, Reply } from "./adapter/reply.js";
+import { writeJson } from "./json.js";
 
 export type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
 type Generated = Awaited<ReturnType<ModelCall["doGenerate"]>>;
 export type Streamed = Awaited<ReturnType<ModelCall["doStream"]>>;
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 
+type Output = Extract<ModelCall["params"]["prompt"][number]["content"][number], { type: "tool-result" }>["output"];
+
+function textOf(output: Output): string {
+  if (output.type === "execution-denied") return output.reason ?? "";
+  if (output.type === "content") return output.value.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+  return output.type === "text" || output.type === "error-text" ? output.value : writeJson(output.value);
+}
+
 export const itemsOf = ({ prompt }: ModelCall["params"]): Item[] =>
   prompt.flatMap(({ role, content }): Item[] => {
     if (role === "system") return [{ role, content }];
     if (role === "tool")
       return content.flatMap((part) =>
-        part.type === "tool-result" ? [{ role, content: part.output, callId: part.toolCallId }] : [],
+        part.type === "tool-result"
+          ? [{ role, content: part.output, text: textOf(part.output), callId: part.toolCallId }]
+          : [],
       );
     const texts = content.flatMap((part) => (part.type === "text" ? [part.text] : []));
-    return [{ role, content: texts.join(role === "user" ? "\n" : "") }];
+    const calls = content.flatMap((part): Item[] =>
+      part.type === "tool-call" && !part.providerExecuted
+        ? [{ role: "call", id: part.toolCallId, tool: part.toolName, args: writeJson(part.input) }]
+        : [],
+    );
+    return [{ role, content: texts.join(role === "user" ? "\n" : "") }, ...calls];
   });
 
 const countOf = (value: unknown) => (Number.isSafeInteger(value) ? Number(value) : undefined);

@@ -16,3 +16,12 @@ export const writeJson = (value: unknown): string => (JSON.stringify(value, mark
 
 export const readJson = (text: string): unknown =>
   /\d{16}/.test(text) ? JSON.parse(text.replaceAll(TOKEN, markIfLarge), unmark) : JSON.parse(text);
+
+/** Arguments that are no JSON stay text, for the policy's schema to judge. */
+export function argsOf(input: string): unknown {
+  try {
+    return input.trim() === "" ? {} : JSON.parse(input);
+  } catch {
+    return input;
+  }
+}

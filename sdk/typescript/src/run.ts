@@ -10,6 +10,7 @@ import { pause, type Transport, unlessAborted } from "./transport.js";
 import type {
   ActReport,
   Answer,
+  Authors,
   Content,
   DecideOptions,
   ObserveOptions,
@@ -232,6 +233,12 @@ export class Run extends RandomizingRun {
     const { conversation, parentRun, parentToken } = this.#lineage;
     const parent = { "parent-run": parentRun, "parent-token": parentToken };
     return proxyHeaders({ run: this.id, instance: this.instance.name, conversation, ...parent });
+  }
+
+  /** For adapters: which other agents wrote the end of a history. */
+  findAuthors(history: object): Promise<Authors | undefined> {
+    this.instance.watch(this.#standing);
+    return this.#sender.findAuthors(this.id, { ...history, parentToken: this.#lineage.parentToken });
   }
 
   /** As the client's. */

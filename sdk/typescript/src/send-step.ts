@@ -1,10 +1,10 @@
 import { awakeMs } from "./clock.js";
-import { UnreachableError } from "./errors.js";
+import { RequestError, UnreachableError } from "./errors.js";
 import { haltedBy, type Instance } from "./instance.js";
 import { SHORT_PATIENCE_MS } from "./outage.js";
 import type { Standing } from "./standing.js";
 import { STEPS_PATH, type Transport } from "./transport.js";
-import type { Answer, StepBody } from "./types.js";
+import type { Answer, Authors, StepBody } from "./types.js";
 
 export const allows = ({ outcome }: Answer): boolean => outcome === "proceed" || outcome === "flag";
 
@@ -43,6 +43,24 @@ export class StepSender {
       if (halt) throw haltedBy(halt);
       if (!watched || standing.stoppage) throw standing.stoppage ?? error;
       return this.#carryOn(body, { kept: body.stage === "act" });
+    }
+  }
+
+  /** Undefined where a watched agent goes on in an outage. */
+  async findAuthors(run: string, body: object): Promise<Authors | undefined> {
+    const { transport, instance, standing } = this;
+    const watched = instance.mode === "watch";
+    if (watched && !instance.outage.worthAsking) return undefined;
+    const patienceMs = watched || standing.stoppage ? Math.min(SHORT_PATIENCE_MS, transport.patienceMs) : undefined;
+    const options = { body, patienceMs, signal: standing.stoppage ? undefined : standing.signal, finishAttempt: true };
+    try {
+      return await transport.call<Authors>("POST", `/v1/runs/${encodeURIComponent(run)}/authors`, options);
+    } catch (error) {
+      // An older server has no such route.
+      if (error instanceof RequestError && error.status === 404) return { sources: [] };
+      if (!watched || !(error instanceof UnreachableError)) throw error;
+      instance.outage.failed();
+      return undefined;
     }
   }
 

@@ -82,6 +82,12 @@ export interface Source {
   origin?: number;
 }
 
+/** What the server knows of the items of a history, by their positions. */
+export interface Authors {
+  giver?: { position: number; seq: number; parentToken: string };
+  sources: { position: number; source: Source }[];
+}
+
 export interface ObserveOptions extends StepOptions {
   source?: Source;
   influence?: number;

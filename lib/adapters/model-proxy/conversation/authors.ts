@@ -26,7 +26,7 @@ export const isSameRun = (a: RunName, b: RunName | undefined): boolean => a.agen
 export class Authors {
   constructor(
     private readonly memos: Memos,
-    private readonly traces: Traces,
+    private readonly traces: Pick<Traces, "calls" | "texts">,
   ) {}
 
   /** The memos that the others should be given. */

@@ -1,6 +1,6 @@
 // Agents of a team pass one history among them. These are the digests by which any of them finds who wrote a part of it.
 // They are made in a task, under keys that belong to no one agent.
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { MemoKeys } from "@/lib/adapters/memo-keys";
 import { canonicalJson, isObject, type Json, type JsonObject, textOf, writeJson } from "@/lib/base/json";
 import { type Packed, pack } from "@/lib/base/pool/packed";
@@ -66,7 +66,11 @@ const sharedKeys = ({ keying }: MemoKeys) => new MemoKeys({ ...keying, agent: ""
 
 export const bareWords = (text: string): string => squeezed(NAMED.exec(text)?.[1] ?? text);
 
-const promptDigest = (keys: MemoKeys, text: string): string => keys.keyOf("task", squeezed(text));
+/** From the prompt's plain digest, which is all that an adapter sends of it with a reply. */
+export const promptKeyOf = (keys: MemoKeys, digest: string): string => sharedKeys(keys).keyOf("task", digest);
+
+const promptDigest = (keys: MemoKeys, text: string): string =>
+  promptKeyOf(keys, hash("sha256", squeezed(text), "base64url"));
 
 /** Short words are told from the same words elsewhere by the prompt that they answer. */
 const wordDigests = (keys: MemoKeys, prompt: string, words: string): string[] =>
@@ -107,7 +111,12 @@ export function wholeSayings(items: Item[]): Map<number, string> {
 const lastPositions = (items: Item[], count: number, fits: (item: Item) => boolean) =>
   new Set(items.flatMap((item, position) => (fits(item) ? [position] : [])).slice(-count));
 
-export function tracesOf(own: MemoKeys, { items, continues }: ModelRequest): Traces {
+/** Where `items` are only the end of a history, `afters` has for each call the digest of what came before it. */
+export function tracesOf(
+  own: MemoKeys,
+  { items, continues }: Pick<ModelRequest, "items" | "continues">,
+  afters: (string | undefined)[] = [],
+): Traces {
   const [keys, wholes] = [sharedKeys(own), wholeSayings(items)];
   const tracedCalls = lastPositions(items, MAX_CALLS_TRACED, isClientCall);
   const isText = (item: Item) => (item.kind === "user" || item.kind === "assistant") && item.text.trim() !== "";
@@ -115,6 +124,7 @@ export function tracesOf(own: MemoKeys, { items, continues }: ModelRequest): Tra
   const [calls, texts]: [CallTrace[], TextTrace[]] = [[], []];
   const awaited = new Map<string, { trace: CallTrace; args: Json }>();
   // Each agent is shown its own system prompt, and its framework may reword what models said. The rest is the same for all.
+  // The adapters of both SDKs make this digest too.
   const inputs = createHash("sha256").update(continues ?? "");
   const before = () => inputs.copy().digest("base64url");
   let promptText = "";
@@ -141,7 +151,12 @@ export function tracesOf(own: MemoKeys, { items, continues }: ModelRequest): Tra
     if (isClientCall(item) && tracedCalls.has(position)) {
       const content = decisionOn(item);
       const isMadeUp = HANDING_BACK.test(item.tool) && canonicalJson(content.args) === "{}";
-      const trace = { position, digest: callDigest(keys, before(), item), content: pack(content), isMadeUp };
+      const trace = {
+        position,
+        digest: callDigest(keys, afters[position] ?? before(), item),
+        content: pack(content),
+        isMadeUp,
+      };
       calls.push(trace);
       awaited.set(item.mark ?? item.id, { trace, args: content.args });
     } else if ((item.kind === "user" || item.kind === "assistant") && tracedTexts.has(position)) {
@@ -158,7 +173,7 @@ export function tracesOf(own: MemoKeys, { items, continues }: ModelRequest): Tra
     if (!isInput(item)) continue;
     if (item.kind === "user") [promptText, promptKey] = [item.text, undefined];
     else if (!item.running) traceResult(item, position);
-    inputs.update(`\n${squeezed(item.kind === "user" ? item.text : textOf(item.output))}`);
+    inputs.update(item.kind === "user" ? squeezed(item.text) : `\n${squeezed(textOf(item.output))}`);
   }
   return { calls, texts, setting: { before: before(), prompt: prompt(), continues } };
 }

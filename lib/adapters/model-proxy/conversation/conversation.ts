@@ -42,6 +42,7 @@ export class Conversation {
   readonly #earlier: EarlierReplies;
   readonly #retries: Retries;
   readonly #authors: Authors;
+  readonly #handoffs: Handoffs;
   readonly #client: Client;
   /** These are known once it is open. */
   #run = "";
@@ -66,6 +67,7 @@ export class Conversation {
     this.#memos = new Memos(core, caller.name);
     this.#client = client;
     this.#authors = new Authors(this.#memos, traces);
+    this.#handoffs = new Handoffs(call, this.#authors, client.parentToken);
     this.#seen = core.service(seenCache);
     this.#permits = new ResultPermits(this.#memos, client.run, results);
     this.#earlier = new EarlierReplies(this.#memos, trail);
@@ -86,10 +88,10 @@ export class Conversation {
     if (this.request.continues) this.#storedTokens = this.#earlier.peek(known)?.tokens ?? 0;
     const found = [...(await this.#permits.find(known))];
     const linked = found.flatMap(([{ position }, link]) => (link ? position : []));
-    const handoffs = new Handoffs(this.#call, this.#authors, client.parentToken);
+    const delegation = await this.#handoffs.read(known, linked);
+    this.#assignment = delegation;
     if (sdk?.supervises) this.#unseen.length = 0;
-    else this.#delegation = await handoffs.read(known, linked);
-    this.#assignment = this.#delegation ?? (await handoffs.readBesideAdapter(known, linked, client.run));
+    else this.#delegation = delegation;
     const permits = found.filter(([{ position, isOpenApproval }, link]) =>
       this.#delegation ? !this.#delegation.disowned.has(position) : link || isOpenApproval,
     );
@@ -118,15 +120,18 @@ export class Conversation {
     const isLatest = (position: number) =>
       this.purpose !== "storage" &&
       (this.#causes.has(position) || (delegation && (position === end || delegation.isNews(position))));
-    const { handoff, closes } = this.#assignment;
-    if (handoff) yield [handoff];
+    if (delegation?.handoff) yield [delegation.handoff];
     for await (const page of pagesOf(messages)) {
       const unseen = unseenPages.next().value;
       const fresh = page.filter(
         ({ seenKey, position }) => (unseen?.has(seenKey) || isLatest(position)) && !delegation?.ownWords.has(position),
       );
-      const results = page.filter(({ position }) => closes.has(position));
-      await Promise.all(results.map((message) => this.#closeHandoff(gate, message)));
+      await Promise.all(
+        page.flatMap(({ position, item }) => {
+          const handoff = this.#assignment.closes.get(position);
+          return handoff ? this.#handoffs.close(gate, handoff, item) : [];
+        }),
+      );
       yield (await Promise.all(fresh.map((message) => this.#stepsOf(gate, message)))).flat();
     }
   }
@@ -256,17 +261,5 @@ export class Conversation {
     const id = `${kind}_${this.#memos.keyOf(place, seenKey)}`;
     const steps = await gate.stepsOf({ id: peers && !cause ? `${id}_${peers.origin}` : id, item, cause });
     return source ? steps.map((step) => ({ ...step, source })) : steps;
-  }
-
-  /** A result that has come to this agent ends the other's call, even if this one may not go on. */
-  async #closeHandoff(gate: Gate, { item, position }: Message): Promise<void> {
-    const handoff = this.#assignment.closes.get(position);
-    if (!handoff) return;
-    const { author, step } = handoff;
-    const [act] = await gate.stepsOf({ id: `result_${author.step}`, item, cause: { decision: author.step } });
-    await Promise.all([
-      act && gate.reportFor(author.agent, { run: author.run, instance: step.holder || undefined }, act),
-      this.#authors.rememberHandedOver(handoff, author),
-    ]);
   }
 }

@@ -1,6 +1,8 @@
 // What it means for a request that other agents have worked on its history: whose child its run is, whose words it
 // reads, and which permits it closes. Only a call makes a child. Its id, tool, arguments and conversation must all agree.
 import type { Draft } from "@/lib/adapters/drafts";
+import type { Gate } from "@/lib/adapters/gate";
+import type { ItemToRecord } from "@/lib/adapters/item-steps.worker";
 import { permitAfter, type StepOfRun, stepOfRun } from "@/lib/adapters/store";
 import { DAY_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
@@ -25,8 +27,6 @@ export interface Assignment {
   /** The task that the request works on, where an earlier run began it. */
   task?: RunName;
   parentId?: number;
-  /** The observation of the call that handed the task over. */
-  handoff?: Draft;
   /** By the position of its result: a call whose permit this request closes. */
   closes: Map<number, Handoff>;
 }
@@ -34,6 +34,8 @@ export interface Assignment {
 export interface Delegation extends Assignment {
   /** The call by which its run has that parent. It may be of an earlier turn. */
   giver?: Handoff;
+  /** The observation of the call that handed the task over. */
+  handoff?: Draft;
   /** The agent's own run, where its history shows that this goes on or that this is the turn before. */
   own?: { run: string; goesOn: boolean };
   /** By position: the results that are not this agent's to report, and those that are, with their decisions. */
@@ -116,11 +118,14 @@ export class Handoffs {
     };
   }
 
-  /** An adapter reports what its agent reads, and the handoffs among the agents of its task, whose runs have one name. */
-  async readBesideAdapter(known: Map<string, unknown>, linked: number[], run: string | undefined): Promise<Assignment> {
-    const { task, giver, closes } = await this.read(known, linked);
-    if (!giver || giver.author.run === run) return { task, closes };
-    return { task, closes, parentId: giver.step.runId, handoff: observationOf(giver) };
+  /** A result that has come to this agent ends the other's call, even if this one may not go on. */
+  async close(gate: Gate, handoff: Handoff, item: ItemToRecord["item"]): Promise<void> {
+    const { author, step } = handoff;
+    const [act] = await gate.stepsOf({ id: `result_${author.step}`, item, cause: { decision: author.step } });
+    await Promise.all([
+      act && gate.reportFor(author.agent, { run: author.run, instance: step.holder || undefined }, act),
+      this.authors.rememberHandedOver(handoff, author),
+    ]);
   }
 
   #isPeer(author: Author | undefined): author is Author {

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from .._json import jsonable
 from .._steps import Spent
@@ -20,6 +20,7 @@ from ..stop_signal import StopSignal
 from ..types import Answer, Content, Json, Source
 from .agent import Agent, Origin
 from .conversation import note_call, recognise
+from .history import Reading, Words
 from .memory import Memory, digest
 from .reply import Call, Reply, without_encoded
 
@@ -31,9 +32,6 @@ DENIED = "Checksix denied this call"
 WITHHELD = "Checksix withheld the result of this call"
 
 Result = TypeVar("Result")
-Role = Literal["system", "user", "assistant", "tool"]
-#: A message in any other role counts as the user's.
-ROLES: dict[str, Role] = {"system": "system", "developer": "system", "assistant": "assistant", "tool": "tool"}
 
 #: What each agent has read of a conversation, or of a task that has none.
 _read: Memory[bool] = Memory()
@@ -43,18 +41,6 @@ _written: Memory[Origin] = Memory()
 
 def author_of(text: str, scope: str) -> Origin | None:
     return _written.get(scope, text)
-
-
-@dataclass(frozen=True)
-class Words:
-    """A message that a model is about to read."""
-
-    role: Role
-    text: str
-    #: Where the framework's state shows who wrote it.
-    origin: Origin | None = None
-    #: Of the call whose result it is.
-    call_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -87,10 +73,10 @@ def outcome(output: object, failure: str | None = None) -> Json:
     return {"ok": failure is None, "output": output, "error": error}
 
 
-def _from_peer(origin: Origin, channel: str) -> Source:
+def _from_peer(seq: int, channel: str) -> Source:
     source: Source = {"kind": "PEER_INFLUENCED", "channel": channel}
     # A step that an outage kept from the ledger has no place in it.
-    return {**source, "origin": origin.seq} if origin.seq else source
+    return {**source, "origin": seq} if seq else source
 
 
 def _pieces(content: Content) -> list[Content]:
@@ -123,19 +109,19 @@ class Member:
         model: Callable[[Reply, StopSignal], Result],
     ) -> tuple[Result, Origin]:
         """`model` fills in a reply. Unlike a tool it changes nothing, so it is repeated after a drill."""
-        self._recognise(history)
+        reading = self._reading_of(history, blank)
         while True:
             with self._open() as run:
                 try:
-                    self._observe(run, history, handoff)
+                    self._observe(run, reading, handoff)
                     reply = replace(blank)
                     with run.track() as signal:
                         try:
                             result = model(reply, signal)
                         except BaseException as error:
-                            self._report_failure(run, reply, error)
+                            self._report_failure(run, reading, reply, error)
                             raise
-                        return result, self._report(run, reply)
+                        return result, self._report(run, reading, reply)
                 except HaltedError as error:
                     self._sit_out(run, error)
 
@@ -147,20 +133,20 @@ class Member:
         model: Callable[[Reply], Awaitable[Result]],
     ) -> tuple[Result, Origin]:
         self.agent.instance.expect_jobs()
-        self._recognise(history)
+        reading = self._reading_of(history, blank)
         while True:
             with self._open() as run:
                 try:
-                    await in_thread(partial(self._observe, run, history, handoff))
+                    await in_thread(partial(self._observe, run, reading, handoff))
                     reply = replace(blank)
                     with run.track() as signal:
                         try:
                             with cancelled_by(signal):
                                 result = await model(reply)
                         except BaseException as error:
-                            await in_thread(partial(self._report_failure, run, reply, error))
+                            await in_thread(partial(self._report_failure, run, reading, reply, error))
                             raise
-                        return result, await in_thread(partial(self._report, run, reply))
+                        return result, await in_thread(partial(self._report, run, reading, reply))
                 except HaltedError as error:
                     await in_thread(partial(self._sit_out, run, error))
 
@@ -211,10 +197,11 @@ class Member:
         with self._open() as run, suppress(ChecksixError, HaltedError):
             run._hand_back(permit)
 
-    def _recognise(self, history: Sequence[Words]) -> None:
+    def _reading_of(self, history: Sequence[Words], blank: Reply) -> Reading:
         if self.conversation is None:
             name = recognise(self.agent.identity, self.task, ((each.role, each.text, each.call_id) for each in history))
             self._open = partial(self.agent.open, self.task, name)
+        return Reading(self.agent.identity, self.task, history, blank.continues)
 
     def _is_peer(self, origin: Origin) -> bool:
         return origin.agent.identity != self.agent.identity
@@ -229,13 +216,26 @@ class Member:
             with StopSignal.either(outer, abandoned.get() or StopSignal()) as signal:
                 run._sit_out_drill(signal)
 
-    def _observe(self, run: Run, history: Sequence[Words], handoff: Handoff | None) -> None:
+    def _observe(self, run: Run, reading: Reading, handoff: Handoff | None) -> None:
+        history = reading.history
+        has_unknown_words = any(map(self._is_unknown, history))
+        # A stopped agent asks all the same, since that closes its giver's permit, for which a receipt waits.
+        if run.signal.stopped:
+            reading.find_authors(run, has_unknown_words)
         self._sit_out(run)
+        reading.find_authors(run, has_unknown_words)
         prompts = [words for words in history if words.role == "user"]
+        # The server may know of a later handoff than this process does.
+        given = handoff or self.within
+        if (giver := reading.giver) and giver.seq > (given.origin.seq if given else 0):
+            self._take_over(run, giver.seq, giver.content, lambda: giver.parent_token)
+            handoff = None
         if handoff is None and self.within and prompts:
             handoff = Handoff(self.within.origin, prompts[-1].text)
         if handoff and self._is_peer(handoff.origin):
-            self._take_over(run, handoff)
+            self._take_over(
+                run, handoff.origin.seq, handoff.content, partial(self._token_of, handoff.origin, run.signal)
+            )
         for words in history:
             # The prompt of a new task may repeat an earlier one, and rules must still see it as the latest.
             is_prompt = bool(prompts) and words is prompts[-1]
@@ -244,10 +244,19 @@ class Member:
             if _read.get(*turn):
                 continue
             if source := self._source_of(words, is_prompt):
+                if source["kind"] == "EXTERNAL":
+                    source = reading.source_of(words) or source
                 for piece in _pieces(words.text or ("[A message with no text]" if is_prompt else "")):
                     run.observe(piece, source=source)
             _read.keep(True, *key)
             _read.keep(True, *turn)
+        reading.mark_read()
+
+    def _is_unknown(self, words: Words) -> bool:
+        """Whether it is unread, and in a model's place, though no agent of this process wrote it."""
+        if words.role != "assistant" or not words.text or words.origin or author_of(words.text, self._scope):
+            return False
+        return not _read.get(self.agent.identity, self._scope, words.role, words.text)
 
     def _source_of(self, words: Words, is_prompt: bool) -> Source | None:
         """None for the agent's own words, and for a task that it has already read as a handoff."""
@@ -258,17 +267,16 @@ class Member:
         origin = words.origin or (author_of(words.text, self._scope) if words.role == "assistant" else None)
         if origin is None:
             return {"kind": "EXTERNAL", "channel": words.role}
-        return _from_peer(origin, "assistant") if self._is_peer(origin) else None
+        return _from_peer(origin.seq, "assistant") if self._is_peer(origin) else None
 
-    def _take_over(self, run: Run, handoff: Handoff) -> None:
+    def _take_over(self, run: Run, seq: int, content: Content, token_of: Callable[[], object]) -> None:
         """The parent is named on this step alone, so that a held call is the same step after a restart."""
-        giver = handoff.origin
-        key = (self.agent.identity, self.task, "handoff", giver.seq, handoff.content)
+        key = (self.agent.identity, self.task, "handoff", seq, content)
         if _read.get(*key):
             return
-        token = self._token_of(giver, run.signal) if self.agent.run is None and giver.seq else None
-        for piece in _pieces(handoff.content or "[A message with no text]"):
-            run._step("observe", {"content": piece, "source": _from_peer(giver, "handoff"), "parentToken": token})
+        token = token_of() if self.agent.run is None and seq else None
+        for piece in _pieces(content or "[A message with no text]"):
+            run._step("observe", {"content": piece, "source": _from_peer(seq, "handoff"), "parentToken": token})
         _read.keep(True, *key)
 
     def _token_of(self, giver: Origin, signal: StopSignal) -> object:
@@ -280,13 +288,13 @@ class Member:
                 raise
             return None
 
-    def _report(self, run: Run, reply: Reply) -> Origin:
+    def _report(self, run: Run, reading: Reading, reply: Reply) -> Origin:
         """A reply is charged even if what its provider found is refused."""
         try:
             for found in reply.found:
                 run.observe([without_encoded(jsonable(found))], source={"kind": "EXTERNAL", "channel": "tool"})
         finally:
-            answer = self._report_words(run, reply)
+            answer = self._report_words(run, reading, reply)
         origin = Origin(self.agent, self.task, answer.seq)
         for scope in {self._scope, self.task}:
             _written.keep(origin, scope, reply.text)
@@ -294,10 +302,16 @@ class Member:
             self.within.answer = origin
         return origin
 
-    def _report_words(self, run: Run, reply: Reply) -> Answer:
+    def _report_words(self, run: Run, reading: Reading, reply: Reply) -> Answer:
         stage = "respond" if reply.text and not (reply.calls or reply.is_aside) else "orient"
         content = reply.text or {"toolCalls": [call.tool for call in reply.calls]}
-        details = {"id": str(uuid.uuid4()), "provider": reply.provider, "model": reply.model, "usage": reply.usage}
+        details: Json = {
+            "id": str(uuid.uuid4()),
+            "provider": reply.provider,
+            "model": reply.model,
+            "usage": reply.usage,
+        }
+        details["reply"] = None if reply.is_aside else reading.place(reply)
         was_running = not run.signal.stopped
         try:
             return run._step(stage, {"content": content, **details})
@@ -308,14 +322,14 @@ class Member:
                     run._step(stage, {"content": content, **details})
             raise
 
-    def _report_failure(self, run: Run, reply: Reply, error: BaseException) -> None:
+    def _report_failure(self, run: Run, reading: Reading, reply: Reply, error: BaseException) -> None:
         # The model proxy may meet a halt before the signal does. The answer to a step then names it.
         if getattr(error, "status_code", None) == 403 or "Checksix halted" in str(error):
             run.orient("[No reply]")
         # A provider charges for a request that is cut short, and not for one that it refuses.
         elif reply.text or isinstance(error, HaltedError | asyncio.CancelledError):
             with suppress(ChecksixError, HaltedError):
-                self._report(run, reply)
+                self._report(run, reading, reply)
 
     def _permit(self, run: Run, call: Call, start: str | None, *, waits: bool) -> Answer:
         """A call that names its `start` has the same id after a restart, and so takes up its hold."""
@@ -335,7 +349,7 @@ class Member:
                 self._sit_out(run, error)
 
     def _act_of(self, work: Delegation, report: Callable[[Result], Json], result: Result) -> Json:
-        return report(result) | {"source": _from_peer(work.answer, "tool") if work.answer else None}
+        return report(result) | {"source": _from_peer(work.answer.seq, "tool") if work.answer else None}
 
     @contextmanager
     def _telling_the_model(self, denial: str) -> Iterator[None]:

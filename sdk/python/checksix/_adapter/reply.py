@@ -59,6 +59,11 @@ class Reply:
     model: str | None = None
     #: It is the agent's own working, such as a summary, and answers nobody.
     is_aside: bool = False
+    #: False where the program runs the calls with no permit from the adapter.
+    asks_permits: bool = True
+    #: The provider's names for the history that it keeps, and for this reply.
+    continues: str | None = None
+    id: str | None = None
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     #: The results of tools that the provider ran.

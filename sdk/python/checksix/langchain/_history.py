@@ -14,7 +14,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Send
 
 from .._adapter.agent import Agent, Origin, new_task
-from .._adapter.member import ROLES, Handoff, Member, Role, Words, author_of, delegation
+from .._adapter.history import ROLES, Role, Words
+from .._adapter.member import Handoff, Member, author_of, delegation
 from .._adapter.memory import Memory, digest
 from .._adapter.reply import Call, without_encoded
 from .._json import jsonable
@@ -112,6 +113,8 @@ class History:
 
     def _read(self, message: BaseMessage) -> Words:
         role, text, marks = _role_of(message), text_of(message), message.response_metadata
+        input = str(message.text) if role in ("user", "tool") else None
+        calls = [Call(call["id"] or "", call["name"], call["args"]) for call in getattr(message, "tool_calls", ())]
         origin = Origin.of(marks.get(REPLY_MARK))
         if origin:
             self.task = origin.task
@@ -129,4 +132,4 @@ class History:
         if giver := Origin.of(marks.get(HANDOFF_MARK)):
             self.task, self._is_answered = giver.task, True
             self.handoff = Handoff(giver, marks[HANDOFF_MARK]["call"])
-        return Words(role, text, origin, getattr(message, "tool_call_id", None))
+        return Words(role, text, origin, getattr(message, "tool_call_id", None), calls, input)

@@ -174,7 +174,7 @@ class _Turn:
         packages = (kind.__module__.partition(".")[0] for kind in type(model.inner).__mro__)
         provider = next((PROVIDERS[package] for package in packages if package in PROVIDERS), None)
         request = [[message.content for message in self.messages], options]
-        self.blank = Reply(request, provider, model.model_name, is_aside=bool(aside))
+        self.blank = Reply(request, provider, model.model_name, is_aside=bool(aside), asks_permits=model.asks_permits)
         self.options = options
         if provider:
             theirs = options.get("extra_headers") or getattr(model.inner, "model_kwargs", {}).get("extra_headers") or {}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from .._adapter.member import ROLES, Words
+from .._adapter.history import ROLES, Words
 from .._adapter.reply import Call, Reply, without_encoded
 from .._json import jsonable
 from ..types import Json
@@ -50,13 +50,17 @@ def words_in(instructions: str | None, input: str | Sequence[object]) -> Iterato
         yield Words("system", instructions)
     for item in [{"role": "user", "content": input}] if isinstance(input, str) else _as_json(input):
         if "role" in item:
-            yield Words(ROLES.get(item["role"], "user"), text_of(item.get("content") or ""))
+            role, text = ROLES.get(item["role"], "user"), text_of(item.get("content") or "")
+            yield Words(role, text, input=text if role in ("user", "tool") else None)
+        elif item.get("type") == "function_call":
+            yield Words("assistant", "", calls=[Call(item["call_id"], item["name"], arguments_of(item["arguments"]))])
         elif item.get("type", "").endswith("_output"):
-            yield Words("tool", text_of(item.get("output") or ""), call_id=item.get("call_id"))
+            text = text_of(item.get("output") or "")
+            yield Words("tool", text, call_id=item.get("call_id"), input=text)
 
 
-def read_output(reply: Reply, output: Sequence[object], usage: object) -> None:
-    items = _as_json(output)
+def read_output(reply: Reply, output: Sequence[object], usage: object, id: str | None) -> None:
+    items, reply.id = _as_json(output), id
     reply.text = "\n".join(text_of(item["content"]) for item in items if item["type"] == "message")
     calls = [item for item in items if item["type"] in LOCAL_CALLS]
     reply.calls = [Call(call["call_id"], call.get("name") or call["type"], call.get("arguments")) for call in calls]

@@ -51,10 +51,10 @@ class SupervisedModel(Model):
         async def ask(model: Model, settings: ModelSettings, reply: Reply) -> Sequence[Any]:
             asked = (system_instructions, input, settings, tools, output_schema, handoffs)
             responses.append(await model.get_response(*asked, *more, **named))
-            read_output(reply, responses[-1].output, responses[-1].usage)
+            read_output(reply, responses[-1].output, responses[-1].usage, responses[-1].response_id)
             return responses[-1].output
 
-        await self._supervise(system_instructions, input, model_settings, tools, handoffs, ask)
+        await self._supervise(system_instructions, input, model_settings, tools, handoffs, named, ask)
         return responses[-1]
 
     async def stream_response(
@@ -83,13 +83,15 @@ class SupervisedModel(Model):
                     reply.text += event.delta
                 if event.type in ENDINGS and (response := getattr(event, "response", None)):
                     output = response.output
-                    read_output(reply, output, response.usage)
+                    read_output(reply, output, response.usage, response.id)
                 # Once an event has to wait for the checks, all that follow do.
                 is_call = event.type == "response.output_item.added" and event.item.type == "function_call"
                 (held.append if holds_text or held or is_call or event.type in ENDINGS else passed.put_nowait)(event)
             return output
 
-        reading = asyncio.create_task(self._supervise(system_instructions, input, model_settings, tools, handoffs, ask))
+        reading = asyncio.create_task(
+            self._supervise(system_instructions, input, model_settings, tools, handoffs, named, ask)
+        )
         reading.add_done_callback(lambda _: passed.put_nowait(None))
         try:
             while event := await passed.get():
@@ -101,7 +103,14 @@ class SupervisedModel(Model):
             yield event
 
     async def _supervise(
-        self, instructions: str | None, input: Any, settings: ModelSettings, tools: Any, handoffs: Any, ask: Ask
+        self,
+        instructions: str | None,
+        input: Any,
+        settings: ModelSettings,
+        tools: Any,
+        handoffs: Any,
+        named: Any,
+        ask: Ask,
     ) -> None:
         loop = Loop.current()
         if loop.speaker is None:
@@ -120,6 +129,7 @@ class SupervisedModel(Model):
         name = getattr(model, "model", None)
         provider = "openai" if isinstance(model, OpenAIResponsesModel | OpenAIChatCompletionsModel) else None
         blank = Reply([instructions, input, schemas], provider, name if isinstance(name, str) else None)
+        blank.continues = named.get("previous_response_id") or named.get("conversation_id")
         with loop.task.noting_halts():
             history = list(words_in(instructions, input))
             output, origin = await member.async_ask(history, loop.handoff, blank, partial(ask, model, settings))

@@ -4,6 +4,7 @@ import { proxyHeaders, withHeaders } from "../headers.js";
 import type { Run } from "../run.js";
 import type { Answer } from "../types.js";
 import { enclosingTool } from "./handoff.js";
+import { History } from "./history.js";
 import type { Item } from "./reading.js";
 import type { Reply } from "./reply.js";
 import { either, endsLoop, type Supervision } from "./supervision.js";
@@ -12,6 +13,8 @@ const MAX_HEADER_LENGTH = 4000;
 
 export interface ModelRequest {
   items: Item[];
+  /** Names the history that the provider keeps. */
+  continues?: string;
   /** The tools whose permits the adapter asks for. Undefined if it does so for all. */
   tools?: string[];
   signal?: AbortSignal;
@@ -57,6 +60,7 @@ class ModelCall {
   constructor(
     private readonly by: Supervision,
     private readonly request: ModelRequest,
+    private readonly history: History,
     signal: AbortSignal,
   ) {
     this.#run = by.run;
@@ -138,8 +142,13 @@ class ModelCall {
 
   async #reportWords(): Promise<Answer> {
     const run = this.#run;
-    const { text, toolCalls, isAnswer, usage, provider, model } = this.asking.reply;
-    const details = { id: crypto.randomUUID(), provider, model, usage };
+    const { text, calls, isAnswer, usage, provider, model } = this.asking.reply;
+    const supervised = calls.filter(({ tool }) => this.request.tools?.includes(tool) ?? true);
+    const reply = this.history.place(this.asking.reply, supervised);
+    const [details, toolCalls] = [
+      { id: crypto.randomUUID(), provider, model, usage, reply },
+      calls.map(({ tool }) => tool),
+    ];
     const send = () => (isAnswer ? run.respond(text, details) : run.orient(text || { toolCalls }, details));
     const wasRunning = !run.signal.aborted;
     try {
@@ -156,9 +165,20 @@ class ModelCall {
   }
 }
 
-async function prepare(by: Supervision, { items }: ModelRequest): Promise<void> {
-  await cutReports.get(by.run);
-  await by.read(items);
+/** Does the work once its history has passed. */
+async function afterReading<Result>(
+  by: Supervision,
+  { items, continues }: ModelRequest,
+  work: (history: History) => Promise<Result>,
+): Promise<Result> {
+  const history = new History(items, continues, by.knownCalls);
+  // A stopped agent asks all the same, since that closes its giver's permit, for which a receipt waits.
+  if (by.run.signal.aborted) await by.findAuthors(history).catch(() => {});
+  return by.attempt(async () => {
+    await cutReports.get(by.run);
+    await by.read(history);
+    return work(history);
+  });
 }
 
 /** `ask` fills in the reply. A call to a model changes nothing, so it is repeated after a drill. */
@@ -167,13 +187,12 @@ export function generate<Result>(
   request: ModelRequest,
   ask: (asking: Asking) => PromiseLike<Result>,
 ): Promise<{ result: Result; answer: Answer }> {
-  return by.attempt(async () => {
-    await prepare(by, request);
-    return by.run.track(async (halted) => {
-      const call = new ModelCall(by, request, halted);
+  return afterReading(by, request, (history) =>
+    by.run.track(async (halted) => {
+      const call = new ModelCall(by, request, history, halted);
       return { result: await call.ask(ask), answer: await call.report() };
-    });
-  });
+    }),
+  );
 }
 
 /** Tool calls and the finish wait until the reply is recorded. */
@@ -183,11 +202,10 @@ export function stream<Part, Opened extends { stream: ReadableStream<Part> }>(
   open: (asking: Asking) => PromiseLike<Opened>,
   reader: StreamReader<Part>,
 ): Promise<Opened> {
-  return by.attempt(async () => {
-    await prepare(by, request);
+  return afterReading(by, request, async (history) => {
     const end = by.run.begin();
     const left = new AbortController();
-    const call = new ModelCall(by, request, either(by.run.signal, left.signal));
+    const call = new ModelCall(by, request, history, either(by.run.signal, left.signal));
     const opened = await call.ask(open).catch((error) => {
       end();
       throw error;

@@ -1,6 +1,7 @@
 // Every call to a model repeats its conversation. This finds what is new to an agent, and who wrote it.
 import type { Content, Source } from "../types.js";
 import { fingerprint, Recent } from "./recent.js";
+import type { ModelsCall } from "./reply.js";
 
 /** For the whole process. What is forgotten is only checked again. */
 const MAX_REMEMBERED = 100_000;
@@ -11,12 +12,15 @@ export interface Author {
   seq: number;
 }
 
-/** A message that a model is about to read. */
-export type Item =
+/** A message that a model is about to read. A result's `text` is as the provider gets it. */
+type Message =
   | { role: "system" | "user" | "assistant"; content: string; author?: Author }
-  | { role: "tool"; content: Content; callId: string };
+  | { role: "tool"; content: Content; text: string; callId: string };
+
+export type Item = Message | ({ role: "call" } & ModelsCall);
 
 export interface News {
+  item: Item;
   content: Content;
   source: Source;
   markRead(): void;
@@ -59,6 +63,7 @@ export class Reading {
     const prompt = items.findLast(({ role }) => role === "user");
     const repeats = new Map<string, number>();
     return items.flatMap((item) => {
+      if (item.role === "call") return [];
       const keys = item.role === "tool" ? [this.#resultKey(item.callId)] : this.#keysOf(item, item === prompt, repeats);
       const source = read.get(keys[0] as string) ? undefined : this.#sourceOf(item);
       // A prompt of images alone still begins its run, and meets its budgets.
@@ -66,7 +71,7 @@ export class Reading {
       const markRead = () => {
         for (const key of keys) read.set(key, true);
       };
-      return source && content !== "" ? [{ content, source, markRead }] : [];
+      return source && content !== "" ? [{ item, content, source, markRead }] : [];
     });
   }
 
@@ -75,7 +80,7 @@ export class Reading {
   }
 
   /** Each run records its own instructions and prompt, since a person may well say "yes" twice. */
-  #keysOf({ role, content }: Item, isPrompt: boolean, repeats: Map<string, number>): string[] {
+  #keysOf({ role, content }: Message, isPrompt: boolean, repeats: Map<string, number>): string[] {
     const words = fingerprint(role, content);
     const times = (repeats.get(words) ?? 0) + 1;
     repeats.set(words, times);
@@ -84,7 +89,7 @@ export class Reading {
   }
 
   /** Undefined for the agent's own words. */
-  #sourceOf(item: Item): Source | undefined {
+  #sourceOf(item: Message): Source | undefined {
     const channel = item.role;
     if (item.role === "system") return { kind: "SELF", channel };
     if (item.role === "tool") return { kind: "EXTERNAL", channel };

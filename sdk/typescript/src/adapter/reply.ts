@@ -10,11 +10,20 @@ export const withoutMedia = (value: unknown): unknown => JSON.parse(JSON.stringi
 /** The provider's figures. `tokens` is its total, which alone may count the model's thinking. */
 export type Figures = Omit<Usage, "usd" | "estimated">;
 
+/** `args` is JSON text. */
+export interface ModelsCall {
+  id: string;
+  tool: string;
+  args: string;
+}
+
 /** What a model has written so far, and what that cost. */
 export class Reply {
+  /** The provider's name for it, where a later request may go on from there. */
+  id: string | undefined;
   text = "";
   reasoning = "";
-  readonly toolCalls: string[] = [];
+  readonly calls: ModelsCall[] = [];
   /** The arguments of each call, by its id, from the moment that it is begun. */
   readonly inputs = new Map<string, string>();
   /** The results of tools that the provider ran. */
@@ -29,7 +38,7 @@ export class Reply {
   ) {}
 
   addCall(id: string, tool: string, input: string): void {
-    this.toolCalls.push(tool);
+    this.calls.push({ id, tool, args: input });
     this.inputs.set(id, input);
   }
 

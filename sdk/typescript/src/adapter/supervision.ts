@@ -13,7 +13,8 @@ import {
   runningTools,
   type TaskState,
 } from "./handoff.js";
-import { fromPeer, type Item, type News, Reading } from "./reading.js";
+import type { Giver, History } from "./history.js";
+import { fromPeer, type News, Reading } from "./reading.js";
 import { fingerprint } from "./recent.js";
 import { ToolsAtWork } from "./tools-at-work.js";
 
@@ -52,6 +53,8 @@ export class Supervision implements Member {
   readonly reading: Reading;
   /** Fires with the error that ends the agent's loop. */
   readonly ended = new AbortController();
+  /** For its histories. */
+  readonly knownCalls = new Set<string>();
   readonly #ownsRun: boolean;
   readonly #unnamed: UnnamedConversation | undefined;
   /** Permits that were taken to learn of a hold, and whose tools have yet to start. */
@@ -59,6 +62,8 @@ export class Supervision implements Member {
   /** By the call's name: the start for which `isHeld` has asked. */
   readonly #startsAhead = new Map<string, string>();
   #hasBegun = false;
+  /** Of the permit of the latest call that gave it work. */
+  #givenSeq = 0;
   #joining: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -103,17 +108,25 @@ export class Supervision implements Member {
     }
   }
 
+  findAuthors(history: History, news = this.reading.news(history.items)): Promise<void> {
+    const hasUnknownWords = news.some(({ item, source }) => item.role === "assistant" && source.kind === "EXTERNAL");
+    return history.findAuthors(this.run, hasUnknownWords);
+  }
+
   /** Has everything checked that the model is about to read for the first time. */
-  async read(items: Item[]): Promise<void> {
+  async read(history: History): Promise<void> {
     await this.handBack();
-    this.#unnamed?.read(items);
-    const news = this.reading.news(items);
+    this.#unnamed?.read(history.items);
+    const news = this.reading.news(history.items);
+    await this.findAuthors(history, news);
     const prompt = news.findLast(({ source }) => source.channel === "user");
-    const isPromptRead = await this.#join(prompt);
+    const isPromptRead = await this.#join(prompt, history.giver);
     for (const each of news) {
-      if (each !== prompt || !isPromptRead) await this.#observe(each.content, { source: each.source });
+      const source = (each.source.kind === "EXTERNAL" && history.sourceOf(each.item)) || each.source;
+      if (each !== prompt || !isPromptRead) await this.#observe(each.content, { source });
       each.markRead();
     }
+    history.markRead();
     this.#hasBegun = true;
     const scope = enclosingTool() ?? this.task;
     if (scope.handoff?.giver === this) scope.handoff = undefined;
@@ -223,17 +236,23 @@ export class Supervision implements Member {
   }
 
   /** Takes up work that another agent has given. True if that took in the prompt. No other step may overtake it. */
-  #join(prompt?: News): Promise<boolean> {
+  #join(prompt?: News, found?: Giver): Promise<boolean> {
     const joined = this.#joining.then(async () => {
       const tool = enclosingTool();
       const { handoff } = tool ?? this.task;
       // An agent that has been at work before is not the receiver of a handoff that another has taken up.
       const isMeant = handoff && (!this.#hasBegun || handoff.receivers.size === 0);
       const given = isMeant ? handoff : tool;
+      // The server knows of a later handoff than this process does.
+      if (found && found.seq > Math.max(this.#givenSeq, given?.seq ?? 0)) {
+        await this.#receive(found.seq, found.content, async () => ({ parentToken: found.parentToken }));
+        handoff?.receivers.add(this);
+      }
       if (!given || given.giver.run === this.run || given.receivers.has(this)) return false;
       if (given === tool && handoff?.receivers.has(this)) return false;
       const task = given === tool ? prompt?.content : undefined;
-      await this.#receive(given, task ?? { tool: given.call.tool, args: given.call.args });
+      const content = task ?? { tool: given.call.tool, args: given.call.args };
+      await this.#receive(given.seq, content, () => given.giver.asParentOf(this.agent));
       given.receivers.add(this);
       return task !== undefined;
     });
@@ -241,12 +260,13 @@ export class Supervision implements Member {
     return joined;
   }
 
-  async #receive({ giver, seq }: Handoff, content: Content): Promise<void> {
+  async #receive(seq: number, content: Content, parentOf: () => Promise<object>): Promise<void> {
     const source = fromPeer(seq, "handoff");
     // In an outage, a watched giver may have no run on the server.
-    const parent = this.#ownsRun && seq > 0 ? await giver.asParentOf(this.agent) : {};
+    const parent = this.#ownsRun && seq > 0 ? await parentOf() : {};
     // Only this step names the parent, so that a held call has the same body after a restart.
     await this.#observe(content, { source, ...parent });
+    this.#givenSeq = Math.max(this.#givenSeq, seq);
   }
 
   /** A run's first step fixes its conversation, and that step is an observation. */

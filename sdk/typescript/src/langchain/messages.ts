@@ -2,6 +2,7 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Author, Item } from "../adapter/reading.js";
 import { type Reply, withoutMedia } from "../adapter/reply.js";
+import { writeJson } from "../json.js";
 
 /** `includeAgentName: "inline"` puts this around what an agent wrote. */
 const INLINE_NAME = /^<name>[^<]*<\/name><content>(.*)<\/content>$/s;
@@ -14,13 +15,19 @@ export function resultOf({ content, text }: ToolMessage): string | object {
   return isText ? text : (withoutMedia(content) as object);
 }
 
-export function itemOf(message: BaseMessage, author?: Author): Item {
+export function itemsOf(message: BaseMessage, author?: Author): Item[] {
+  const { text } = message;
   if (ToolMessage.isInstance(message))
-    return { role: "tool", content: resultOf(message), callId: message.tool_call_id };
+    return [{ role: "tool", content: resultOf(message), text, callId: message.tool_call_id }];
   if (AIMessage.isInstance(message))
-    return { role: "assistant", content: author ? wordsOf(message) : message.text, author };
+    return [
+      { role: "assistant", content: author ? wordsOf(message) : text, author },
+      ...(message.tool_calls ?? []).map(
+        ({ id = "", name, args }): Item => ({ role: "call", id, tool: name, args: writeJson(args) }),
+      ),
+    ];
   const role = "role" in message ? message.role : message.type;
-  return { role: role === "system" || role === "assistant" ? role : "user", content: message.text };
+  return [{ role: role === "system" || role === "assistant" ? role : "user", content: text }];
 }
 
 /** Takes in a whole reply, in place of any parts of it. */
@@ -28,9 +35,9 @@ export function fill(reply: Reply, message: AIMessage): void {
   const { tool_calls = [], invalid_tool_calls = [], usage_metadata: used, response_metadata: about } = message;
   reply.text = message.text;
   reply.inputs.clear();
-  reply.toolCalls.length = reply.found.length = 0;
-  for (const [at, { name = "", args }] of [...tool_calls, ...invalid_tool_calls].entries())
-    reply.addCall(String(at), name, JSON.stringify(args ?? ""));
+  reply.calls.length = reply.found.length = 0;
+  for (const [at, { id, name = "", args }] of [...tool_calls, ...invalid_tool_calls].entries())
+    reply.addCall(id || String(at), name, JSON.stringify(args ?? ""));
   // OpenAI's integration keeps what its own tools found outside the content.
   const blocks = [message.content, message.additional_kwargs.tool_outputs].flat().map((block) => Object(block));
   for (const block of blocks)

@@ -14,7 +14,7 @@ import { type Asking, generate, iterate, type ModelRequest } from "../adapter/mo
 import { Reply } from "../adapter/reply.js";
 import type { Supervisor } from "../adapter/task.js";
 import { ChecksixError } from "../errors.js";
-import { fill, itemOf } from "./messages.js";
+import { fill, itemsOf } from "./messages.js";
 import { markFor, markOn, memberFor } from "./tasks.js";
 import type { LangChainOptions } from "./tools.js";
 
@@ -154,7 +154,7 @@ export class SupervisedModel extends BaseChatModel {
     const messages = messagesOf(input);
     const member = memberFor(by, { config, history: messages, conversation: options.conversation });
     const { ls_provider, ls_model_name } = this.#model.getLsParams({});
-    const items = messages.map((message) => itemOf(message, markOn(message)));
+    const items = messages.flatMap((message) => itemsOf(message, markOn(message)));
     const asked = [messages.map(({ content }) => content), this.#bound?.tools.map((tool) => Object(tool).description)];
     const request: ModelRequest = {
       items,

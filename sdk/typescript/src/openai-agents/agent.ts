@@ -1,9 +1,10 @@
 import type { Agent, Handoff } from "@openai/agents";
 import { enclosingTool } from "../adapter/handoff.js";
 import { ChecksixError } from "../errors.js";
+import { argsOf } from "../json.js";
 import { frames } from "./frame.js";
 import { supervisedModel } from "./model.js";
-import { argsOf, hidesAgent, isNew, superviseTool } from "./tools.js";
+import { hidesAgent, isNew, superviseTool } from "./tools.js";
 
 function supervisedHandoff(giver: Agent, handoff: Handoff): Handoff {
   let wasRefused = false;

@@ -34,8 +34,12 @@ function itemsOf({ systemInstructions = "", input }: Asked): Item[] {
   const items = (typeof input === "string" ? [{ role: "user", content: input } as const] : input).flatMap(
     (item): Item[] => {
       if ("role" in item) return [{ role: item.role, content: textOf(item.content, item.role === "user" ? "\n" : "") }];
+      if (item.type === "function_call")
+        return [{ role: "call", id: item.callId, tool: item.name, args: item.arguments }];
       if (item.type !== "function_call_result") return [];
-      return [{ role: "tool", content: outputOf(item.output) as string | object, callId: item.callId }];
+      const { output, callId } = item;
+      const text = textOf(typeof output === "string" ? output : [output].flat(), "\n");
+      return [{ role: "tool", content: outputOf(output) as string | object, text, callId }];
     },
   );
   return [{ role: "system", content: systemInstructions }, ...items];
@@ -46,7 +50,9 @@ const sumOf = (details: Record<string, number>[] | Record<string, number> | unde
 
 type Done = Extract<StreamEvent, { type: "response_done" }>["response"];
 
-function fill(reply: Reply, frame: Frame, { output, usage, providerData }: ModelResponse | Done): void {
+function fill(reply: Reply, frame: Frame, response: ModelResponse | Done): void {
+  const { output, usage, providerData } = response;
+  reply.id = "id" in response ? response.id : response.responseId;
   reply.text = "";
   frame.calls = new Map();
   for (const item of output as AgentInputItem[]) {
@@ -86,6 +92,7 @@ function prepare(model: Model, name: string | undefined, frame: Frame, given: As
     const provider = model.constructor.name.startsWith("OpenAI") ? "openai" : undefined;
     const request: ModelRequest = {
       items: itemsOf(asked),
+      continues: asked.previousResponseId ?? asked.conversationId,
       signal: asked.signal,
       newReply: () => new Reply([asked.systemInstructions, asked.input, asked.tools], provider, name),
     };

@@ -1,6 +1,7 @@
 // Tools are changed in place, since the framework knows them by identity. Outside a supervised run they are as before.
 import type { ComputerTool, FunctionTool, RunConfig, Tool } from "@openai/agents";
 import type { Call } from "../adapter/handoff.js";
+import { argsOf } from "../json.js";
 import type { ActReport } from "../types.js";
 import { Frame, frames } from "./frame.js";
 import { outputOf } from "./model.js";
@@ -24,15 +25,6 @@ function frameWithin(tool: Tool, { setting, by }: Frame): Frame | undefined {
   if (!config) return undefined;
   const options = { ...setting.options, handoffInputFilter: config.handoffInputFilter };
   return new Frame({ ...setting, options }, undefined, by);
-}
-
-/** Arguments that are no JSON stay text, for the policy's schema to judge. */
-export function argsOf(input: string): unknown {
-  try {
-    return input.trim() === "" ? {} : JSON.parse(input);
-  } catch {
-    return input;
-  }
 }
 
 function reportOf(result: unknown): Partial<ActReport> {
