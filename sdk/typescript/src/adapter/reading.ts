@@ -56,15 +56,21 @@ export class Reading {
 
   /** The result of its own call is checked as an act. */
   called(callId: string): void {
-    read.set(this.#resultKey(callId), true);
+    let times = 1;
+    while (read.get(this.#resultKey(callId, times))) times++;
+    read.set(this.#resultKey(callId, times), true);
   }
 
   news(items: Item[]): News[] {
     const prompt = items.findLast(({ role }) => role === "user");
     const repeats = new Map<string, number>();
+    const timesOf = (key: string) => repeats.set(key, (repeats.get(key) ?? 0) + 1).get(key) ?? 1;
     return items.flatMap((item) => {
       if (item.role === "call") return [];
-      const keys = item.role === "tool" ? [this.#resultKey(item.callId)] : this.#keysOf(item, item === prompt, repeats);
+      const keys =
+        item.role === "tool"
+          ? [this.#resultKey(item.callId, timesOf(item.callId))]
+          : this.#keysOf(item, item === prompt, timesOf);
       const source = read.get(keys[0] as string) ? undefined : this.#sourceOf(item);
       // A prompt of images alone still begins its run, and meets its budgets.
       const content = item.content || (item === prompt ? "[A message with no text]" : "");
@@ -75,15 +81,15 @@ export class Reading {
     });
   }
 
-  #resultKey(callId: string): string {
-    return fingerprint(this.#ofConversation, callId);
+  /** Some providers number their calls, so another agent's may have the id of this one's. */
+  #resultKey(callId: string, times: number): string {
+    return fingerprint(this.#ofConversation, callId, times);
   }
 
   /** Each run records its own instructions and prompt, since a person may well say "yes" twice. */
-  #keysOf({ role, content }: Message, isPrompt: boolean, repeats: Map<string, number>): string[] {
+  #keysOf({ role, content }: Message, isPrompt: boolean, timesOf: (key: string) => number): string[] {
     const words = fingerprint(role, content);
-    const times = (repeats.get(words) ?? 0) + 1;
-    repeats.set(words, times);
+    const times = timesOf(words);
     const scopes = isPrompt || role === "system" ? [this.#ofRun, this.#ofConversation] : [this.#ofConversation];
     return scopes.map((scope) => scope + words + times);
   }
