@@ -1,6 +1,6 @@
 import { expect, expectAccessible, PASSWORD, PHONE, test, visit } from "./support/fixtures";
 
-test("an admin takes over the on-call token before disabling its maker, and changes their password", async ({
+test("an admin takes over the on-call token before disabling its maker, makes a token, and changes and resets passwords", async ({
   app,
   page,
 }) => {
@@ -21,6 +21,11 @@ test("an admin takes over the on-call token before disabling its maker, and chan
   const statusOf = async (caller) => (await caller.request("GET", "/v1/me")).status;
   expect([await statusOf(pager), await statusOf(script)]).toEqual([200, 401]);
 
+  await page.getByRole("button", { name: "Make a token" }).click();
+  await dialog.getByLabel("Holder").selectOption("pager");
+  await dialog.getByRole("button", { name: "Make it" }).click();
+  await expect(dialog.getByText("It can halt and resume")).toContainText("pager, oncall");
+
   await visit(page, "/account");
   await page.getByRole("button", { name: "Change password" }).click();
   await dialog.getByLabel("Current password").fill(PASSWORD);
@@ -34,4 +39,15 @@ test("an admin takes over the on-call token before disabling its maker, and chan
   await expect(dialog.getByRole("status")).toContainText("Your password is changed");
   const signIn = { email: "kim@example.com", password: "another long password" };
   expect((await app.admin.request("POST", "/auth/sign-in", signIn)).status).toBe(200);
+
+  await app.signIn(page, "admin", "lee");
+  await visit(page, "/people");
+  await page.getByRole("row", { name: /^kim/ }).getByRole("button", { name: "Reset password" }).click();
+  await dialog.getByRole("button", { name: "Make the link" }).click();
+  await visit(page, await dialog.getByRole("figure").locator("pre").innerText());
+  await page.getByLabel("New password").fill(PASSWORD);
+  await page.getByRole("button", { name: "Set my password" }).click();
+  await page.getByRole("link", { name: "Sign in" }).click();
+  await expect(page.getByText("Forgot your password?")).toBeVisible();
+  expect((await app.admin.request("POST", "/auth/sign-in", { ...signIn, password: PASSWORD })).status).toBe(200);
 });

@@ -43,7 +43,7 @@ export function AccountScreen({ live, waysIn, minPasswordLength }: AccountProps)
       <CredentialsCard
         title="Your tokens"
         description="For the command line, the API and the emergency page."
-        actions={<NewToken holder={name} />}
+        actions={<NewToken />}
         kind="token"
         rows={tokens}
         revoke={revokeToken}

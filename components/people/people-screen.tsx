@@ -3,6 +3,7 @@ import { revokeToken } from "@/app/(dashboard)/account/actions";
 import { invite, revokeInvitation } from "@/app/(dashboard)/people/actions";
 import { CredentialsCard } from "@/components/access/credentials-card";
 import { RoleBadge } from "@/components/access/role-badge";
+import { usePerson } from "@/components/live/session";
 import { type Live, useLive, useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { ShownOnce } from "@/components/ui/copy";
@@ -42,6 +43,9 @@ function Invite() {
 export function PeopleScreen({ live }: { live: Live<People> }) {
   const { people, invitations, tokens, leftBehind } = useLive(live);
   const waysIn = new Map(useRoute("GET /auth/ways-in", {}).data?.people.map((ways) => [ways.name, ways]));
+  const own = usePerson();
+  // A team's admin cannot make a token for someone else who signs in.
+  const holders = people.filter(({ name, email, disabled }) => !disabled && (!own.tags || !email || name === own.name));
   return (
     <Page
       title="People"
@@ -69,7 +73,11 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
             header: "Role",
             cell: (person) => (person.disabled ? <Badge tone="warn">disabled</Badge> : <RoleBadge {...person} />),
           },
-          { header: "Actions", buttons: true, cell: (person) => <PersonActions {...person} /> },
+          {
+            header: "Actions",
+            buttons: true,
+            cell: (person) => <PersonActions {...person} ways={waysIn.get(person.name)} />,
+          },
         ]}
       />
       <TableCard
@@ -79,8 +87,8 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
         keyOf={({ id }) => id}
         empty={<Empty title="No open invitations">Invite someone to get a link that you can send them.</Empty>}
         columns={[
-          { header: "For", cell: ({ note }) => <Name>{note ?? "anyone with the link"}</Name> },
-          { header: "Role", cell: (invitation) => <RoleBadge {...invitation} /> },
+          { header: "For", cell: ({ note, resets }) => <Name>{resets ?? note ?? "anyone with the link"}</Name> },
+          { header: "Role", cell: (link) => (link.resets ? <Badge>new password</Badge> : <RoleBadge {...link} />) },
           { header: "From", wide: true, cell: ({ invitedBy }) => <Name>{invitedBy ?? ""}</Name> },
           { header: "Expires", wide: true, cell: ({ expiresAt }) => <RelativeTime at={expiresAt} /> },
           {
@@ -99,7 +107,7 @@ export function PeopleScreen({ live }: { live: Live<People> }) {
       />
       <CredentialsCard
         title="Tokens"
-        actions={<NewToken />}
+        actions={<NewToken holders={holders} />}
         kind="token"
         rows={tokens}
         revoke={revokeToken}

@@ -1,7 +1,10 @@
 "use client";
 import { changePerson } from "@/app/(dashboard)/people/actions";
-import { usePerson } from "@/components/live/session";
+import { FLEET, usePerson } from "@/components/live/session";
+import { sendToCore } from "@/components/live/use-command";
+import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog, RemoveDialog } from "@/components/ui/dialog";
+import type { WaysOfPerson } from "@/lib/features/fleet/answers";
 import type { People } from "@/lib/features/fleet/people/queries";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { MadeTokens } from "./made-tokens";
@@ -66,7 +69,29 @@ function RetirePerson({ name }: { name: string }) {
   );
 }
 
-export function PersonActions({ name, role, tags, readsContent, disabled }: People["people"][number]) {
+function ResetPassword({ name }: { name: string }) {
+  return (
+    <FormDialog
+      small
+      trigger="Reset password"
+      title={`Reset the password of ${name}`}
+      needs="admin"
+      over={FLEET}
+      submitLabel="Make the link"
+      submit={() => sendToCore("POST /v1/people/{name}/password-link", { params: { name } })}
+      result={({ path }) => <ShownOnce label="Password link" text={location.origin + path} />}
+    >
+      <p>
+        You get a link to send them. Whoever opens it within a day sets their password, so be sure that it is they who
+        ask. Their sign-ins then end. A second factor stays.
+      </p>
+    </FormDialog>
+  );
+}
+
+type Listed = People["people"][number] & { ways?: WaysOfPerson };
+
+export function PersonActions({ name, role, tags, readsContent, disabled, ways }: Listed) {
   if (name === usePerson().name) return <span className="text-muted text-xs">you</span>;
   return (
     <span className="inline-flex flex-wrap justify-end gap-1">
@@ -81,6 +106,7 @@ export function PersonActions({ name, role, tags, readsContent, disabled }: Peop
         <ReachFields initial={{ tags, readsContent }} />
         <MadeTokens name={name} onlyAdmins />
       </FormDialog>
+      {!disabled && ways?.signsInBy === "password" && <ResetPassword name={name} />}
       {disabled ? <EnablePerson name={name} /> : <DisablePerson name={name} />}
       {disabled && <RetirePerson name={name} />}
     </span>

@@ -1,6 +1,7 @@
 import type { PageProps } from "@/app/_server/page";
 import { SignInForm } from "@/components/access/sign-in-form";
 import { Page } from "@/components/ui/page";
+import { Code } from "@/components/ui/text";
 import { hasAdminSignIn } from "@/lib/features/fleet/people/invitations";
 import { dashboardHost } from "@/lib/server/dashboard-process/host";
 
@@ -16,6 +17,14 @@ export default async function SignInPage({ searchParams }: PageProps) {
   return (
     <Page title="Sign in" description={hint}>
       <SignInForm next={typeof next === "string" ? next : "/"} singleSignOn={singleSignOn} />
+      <p className="border-t pt-3 text-muted text-xs">
+        Forgot your password? An admin can make you a link on the People screen, or run{" "}
+        <Code>checksix password reset EMAIL</Code> on the server. Meanwhile a token can still halt agents, on{" "}
+        <a href="/emergency" className="link">
+          the emergency page
+        </a>
+        .
+      </p>
     </Page>
   );
 }

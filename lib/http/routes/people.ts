@@ -2,6 +2,7 @@ import { changePerson, personChangeSchema } from "@/lib/features/fleet/people/ch
 import { newTokenSchema, requestToken } from "@/lib/features/fleet/people/create-token";
 import { invite, newInvitationSchema, revokeInvitation } from "@/lib/features/fleet/people/invitations";
 import { listMadeTokens } from "@/lib/features/fleet/people/made-tokens";
+import { makePasswordLink } from "@/lib/features/fleet/people/password-link";
 import { limitsOf } from "@/lib/features/fleet/people/reach";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { takeOverToken } from "@/lib/features/fleet/people/take-over-token";
@@ -50,9 +51,19 @@ export const peopleRoutes = [
     limited: "by handler",
     handle: ({ core, caller, params, body }) => changePerson(core, caller, params.name, body),
   }),
+  // Not for a team's admin, who could use the link to act under that name.
+  route("POST /v1/people/{name}/password-link", {
+    access: "admin",
+    summary: "Make a link with which a person sets a new password. It works once, within a day.",
+    async handle({ core, caller, params }) {
+      const link = await makePasswordLink(core, caller, params.name);
+      return { ...link, url: core.url + link.path };
+    },
+  }),
   route("POST /v1/tokens", {
     access: "viewer",
-    summary: "Make a token: your own when signed in, or anyone's as an admin. It is shown once.",
+    summary:
+      "Make a token: your own when signed in, or anyone's as an admin. A new name becomes a person with no sign-in. It is shown once.",
     body: newTokenSchema,
     // The handler also keeps the token within the reach of its maker.
     limited: ({ core, caller, body }) => checkTokenHolder(core, caller, body.name),

@@ -1,6 +1,7 @@
 import { MAX_FORM_BYTES } from "@/lib/base/wire/body";
 import { changePassword, passwordChangeSchema } from "@/lib/features/fleet/people/change-password";
 import { join, joinSchema } from "@/lib/features/fleet/people/join";
+import { newPasswordSchema, redeemPasswordLink } from "@/lib/features/fleet/people/password-link";
 import { signIn, signInSchema, signOut } from "@/lib/features/fleet/people/sign-in";
 import { readWaysIn } from "@/lib/features/fleet/people/ways-in";
 import { checkJoiner } from "@/lib/pipeline/team-limits";
@@ -48,6 +49,16 @@ export const signInRoutes = [
     limited: "by handler",
     maxBodyBytes: MAX_FORM_BYTES,
     handle: ({ core, caller, body, request }) => changePassword(core, caller, body, visitOf(core, request)),
+  }),
+  route("POST /auth/new-password", {
+    access: "public",
+    summary: "Use an admin's link to set a new password, which ends your sign-ins.",
+    body: newPasswordSchema,
+    maxBodyBytes: MAX_FORM_BYTES,
+    handle({ core, body, request }) {
+      requireSameOrigin(core, request);
+      return redeemPasswordLink(core, body);
+    },
   }),
   route("POST /auth/sign-out", {
     access: "viewer",

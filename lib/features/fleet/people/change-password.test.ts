@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { MAX_ATTEMPTS } from "./attempts";
+import { PASSWORD_LINK_LIFE_MS } from "./password-link";
 
 const [email, OLD, NEW] = ["kim@example.com", "the old long password", "the new long password"];
 const cookieOf = ({ headers }) => ({ cookie: headers.getSetCookie()[0].split(";")[0] });
@@ -19,6 +20,8 @@ async function setUp(dialect?) {
     here,
     signIn: (password) => browser.request("POST", "/auth/sign-in", { email, password }),
     statusOf: async (cookie) => (await browser.request("GET", "/v1/me", undefined, cookie)).status,
+    linkFrom: async (admin) => (await admin.ok("POST", "/v1/people/kim/password-link")).path.split("/").at(-1),
+    redeem: async (link) => (await browser.request("POST", "/auth/new-password", { link, password: NEW })).status,
     change: (currentPassword, newPassword) =>
       browser.request("POST", "/auth/password", { currentPassword, newPassword }, here),
   };
@@ -32,6 +35,40 @@ test.each(DIALECTS)("on %s, a new password ends the old one and every other sign
   expect([await statusOf(here), await statusOf(elsewhere)]).toEqual([200, 401]);
   expect([(await signIn(OLD)).status, (await signIn(NEW)).status]).toEqual([401, 200]);
   expect(await entries("person.password_changed")).toMatchObject([{ leaf: { actor: "person:kim" } }]);
+});
+
+test("an admin's link sets a new password once, ends the sign-ins, and is no invitation", async () => {
+  const { admin, here, signIn, statusOf, linkFrom, redeem, entries } = await setUp();
+  const [earlier, link] = [await linkFrom(admin), await linkFrom(admin)];
+  const { path } = await admin.ok("POST", "/v1/invitations", { role: "viewer" });
+  const joining = { invitation: link, name: "eve", email: "eve@example.com", password: NEW };
+  expect((await admin.request("POST", "/auth/join", joining)).status).toBe(404);
+  expect([await redeem(earlier), await redeem(path.split("/").at(-1)), await statusOf(here)]).toEqual([404, 404, 200]);
+  expect([await redeem(link), await redeem(link), await statusOf(here)]).toEqual([200, 404, 401]);
+  expect([(await signIn(OLD)).status, (await signIn(NEW)).status]).toEqual([401, 200]);
+  expect((await entries("person.password_link_made"))[1].leaf).toMatchObject({
+    actor: "person:admin",
+    facts: { person: "kim" },
+  });
+});
+
+test("a password link ends with its day, its maker's role or its person, and only the fleet's admins make one", async () => {
+  const { admin, clock, linkFrom, redeem } = await setUp();
+  const refusal = async (caller, name) => (await caller.request("POST", `/v1/people/${name}/password-link`)).body.code;
+  const old = await linkFrom(admin);
+  clock.offsetMs += PASSWORD_LINK_LIFE_MS;
+  expect(await redeem(old)).toBe(404);
+
+  const eve = await admin.addPerson("eve", "admin");
+  const ofEve = await linkFrom(eve);
+  for (const name of ["eve", "kim"]) await admin.ok("PATCH", `/v1/people/${name}`, { tags: ["red"] });
+  expect([await redeem(ofEve), await refusal(eve, "kim")]).toEqual([404, "forbidden"]);
+
+  const last = await linkFrom(admin);
+  await admin.ok("PATCH", "/v1/people/kim", { disabled: true });
+  expect(await redeem(last)).toBe(404);
+  const refusals = await Promise.all(["kim", "eve", "admin", "nobody"].map((name) => refusal(admin, name)));
+  expect(refusals).toEqual(["no_sign_in", "no_sign_in", "own_account", "unknown_person"]);
 });
 
 test("it needs the current password, which can be guessed no faster than at sign-in", async () => {

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import type { Person } from "@/lib/base/db/types";
 import { conflict, isProblem, notFound, Problem } from "@/lib/base/problem";
 import type { Core } from "@/lib/features/core";
 import type { Actor } from "@/lib/ledger/leaf";
 import type { Store } from "@/lib/ledger/store";
+import type { Tx } from "@/lib/ledger/transaction";
 import { authOf } from "./better-auth";
 import type { PersonCaller } from "./caller";
 import { hashPassword } from "./join";
@@ -55,10 +57,15 @@ export async function changePassword(
   });
 }
 
-/**
- * Also ends the person's sign-ins, in case the old password was stolen and not just forgotten. For someone who came by
- * single sign-on, the password takes its place.
- */
+/** Also ends the person's sign-ins, in case the old password was stolen and not just forgotten. */
+export async function setPassword(tx: Tx, actor: Actor, { id, name }: Person, passwordHash: string): Promise<void> {
+  const data = { providerId: "credential", accountId: id, password: passwordHash };
+  await tx.db.account.updateMany({ where: { userId: id }, data });
+  await tx.db.session.deleteMany({ where: { userId: id } });
+  tx.append({ kind: "person.password_reset", actor, facts: { person: name } });
+}
+
+/** For someone who came by single sign-on, the password takes its place. */
 export async function resetPassword(
   store: Store,
   actor: Actor,
@@ -71,10 +78,7 @@ export async function resetPassword(
     const where = { email: { not: null }, OR: [{ name: nameOrEmail }, { email: nameOrEmail.toLowerCase() }] };
     const person = await tx.db.person.findFirst({ where });
     if (!person) throw notFound("sign-in", nameOrEmail);
-    const data = { providerId: "credential", accountId: person.id, password: passwordHash };
-    await tx.db.account.updateMany({ where: { userId: person.id }, data });
-    await tx.db.session.deleteMany({ where: { userId: person.id } });
-    tx.append({ kind: "person.password_reset", actor, facts: { person: person.name } });
+    await setPassword(tx, actor, person, passwordHash);
     if (options.removeSecondFactor) await removeSecondFactor(tx, actor, person.name);
   });
 }

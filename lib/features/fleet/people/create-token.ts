@@ -82,7 +82,8 @@ export function createToken(store: Store, actor: Actor, { name, role, ...options
     const follows =
       isWithin(holder, reach) && (!maker || !isLimited(maker) || (isOwn && maker.credentialHash === undefined));
     const issued = await issueCredential(tx, actor, name, role, options, follows ? UNLIMITED : reach);
-    return { id: issued.id, name, role, ...limitsOf(reach), token: issued.secret, expiresAt: issued.expiresAt };
+    const { id, secret: token, expiresAt } = issued;
+    return { id, name, isNewPerson: !person, role, ...limitsOf(reach), token, expiresAt };
   });
 }
 

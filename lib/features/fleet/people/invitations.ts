@@ -26,7 +26,10 @@ async function addInvitation(tx: Tx, actor: Actor, invitedBy: string | null, { r
   await tx.db.invitation.create({
     data: { id, hash, role, ...reachColumns(reach), note, invitedBy, createdAt: tx.now, expiresAt },
   });
-  tx.append({ kind: "invitation.created", actor, facts: { id, role, ...limitsOf(reach) } });
+  tx.append(
+    { kind: "invitation.created", actor, facts: { id, role, ...limitsOf(reach) } },
+    { content: note ? { note } : undefined },
+  );
   return { id, path: `/join/${secret}`, expiresAt: toIso(expiresAt) };
 }
 
@@ -55,9 +58,10 @@ export function revokeInvitation(store: Store, admin: PersonCaller, id: string) 
   });
 }
 
-export async function findOpenInvitation(db: Db, secret: string, now: number) {
+export async function findOpenInvitation(db: Db, secret: string, now: number, purpose: "join" | "password" = "join") {
+  const resets = purpose === "join" ? null : { not: null };
   const invitation = await db.invitation.findFirst({
-    where: { hash: hashSecret(secret), acceptedBy: null, revokedAt: null, expiresAt: { gt: now } },
+    where: { hash: hashSecret(secret), resets, acceptedBy: null, revokedAt: null, expiresAt: { gt: now } },
   });
   // Every link for the first admin dies once there is one.
   return invitation && (invitation.invitedBy !== null || !(await hasAdminSignIn(db))) ? invitation : null;
