@@ -1,3 +1,4 @@
+import { Api } from "@/lib/testing/api";
 import { startNode } from "@/lib/testing/processes";
 import { PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures";
@@ -50,6 +51,16 @@ test("an admin sets an upstream, adds an agent by the proxy, and sees its first 
     await dialog.getByRole("link", { name: "Open the run" }).click();
     await expect(page.getByText("Is anyone there?")).toBeVisible();
     await expect(page.getByText("The upstream openai answered 429. Slow down.")).toBeVisible();
+
+    await visit(page, "/agents/support");
+    await page.getByRole("button", { name: "Add a key" }).click();
+    await dialog.getByRole("button", { name: "Add", exact: true }).click();
+    const newKey = await dialog.getByRole("figure", { name: "Key" }).locator("pre").innerText();
+    const oldKey = Object.fromEntries(settings).OPENAI_API_KEY;
+    await new Api(app.url, oldKey).observe("Still on the old key.");
+    await expect(dialog.getByText("The new key has not been used yet")).toBeVisible();
+    await new Api(app.url, newKey).observe("On the new key.");
+    await expect(dialog.getByText("Connected with the new key")).toContainText(oldKey.slice(-4));
   } finally {
     upstream.close();
   }

@@ -18,6 +18,12 @@ test("an admin takes a suggestion, backtests a draft, saves over another edit, a
   await page.getByLabel("Cycles", { exact: true }).fill("2");
   await expect(page.getByLabel("Unsaved changes")).toContainText("usd: 0.05");
 
+  await page.getByRole("link", { name: "the fleet's", exact: true }).click();
+  await expect(page.getByLabel("Cycles", { exact: true })).toHaveValue("");
+  await page.getByLabel("Policy of").selectOption({ label: "ada" });
+  await expect(page.getByText("Your earlier draft was kept")).toBeVisible();
+  await expect(page.getByLabel("Dollars a run")).toHaveValue("0.05");
+
   await button("Run backtest").click();
   await page.getByText("Would newly stop").and(page.locator("summary")).click({ timeout: 30_000 });
   await expect(page.getByRole("link", { name: "long" })).toBeVisible();
@@ -43,6 +49,10 @@ test("an admin takes a suggestion, backtests a draft, saves over another edit, a
   await expect(page.getByLabel("Changes of version 1")).toContainText("maxCycles: 50");
   await button("Roll back").click();
   await expect(editor).toHaveValue("maxCycles: 50\n");
+  await button("Roll back to version 0").click();
+  await button("Roll back").click();
+  await expect(page.getByText("restoring version 0")).toBeVisible();
+  expect((await inForce()).policy).toEqual({});
 });
 
 test("an agent's own list shows what it keeps from the fleet, and lifts an approval only when told to", async ({
