@@ -14,6 +14,21 @@ test("an auditor reads the quarter, and takes away a page that verifies", async 
   await expect(page.locator("section", { hasText: "Timeline" }).getByRole("listitem")).toHaveText(story);
 
   await visit(page, "/ledger");
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Checkpoint and key" }).click();
+  const checkpoint = await dialog.getByRole("figure", { name: "Checkpoint" }).locator("pre").innerText();
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Verify" }).click();
+  await dialog.getByLabel("Checkpoint").fill(checkpoint);
+  await dialog.getByRole("button", { name: "Verify now" }).click();
+  await expect(dialog.getByText("The ledger grew from your checkpoint")).toBeVisible();
+  await page.keyboard.press("Escape");
+
+  await page.getByLabel("To", { exact: true }).fill("2020-01-01T10:30");
+  const [csv] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
+  expect(new URL(csv.url()).searchParams.get("to")).toBe(new Date("2020-01-01T10:30:59.999").toISOString());
+  await expect(page.getByText("No entry matches")).toBeVisible();
+
   await page.getByRole("link", { name: "Quarter’s report" }).click();
   await page.getByRole("form", { name: "Period" }).getByRole("link").last().click();
   await expect(page.getByRole("region", { name: "Timelines of the halts" }).getByRole("listitem")).toHaveText(story);

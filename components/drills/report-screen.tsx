@@ -7,6 +7,7 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { ReasonDialog } from "@/components/ui/dialog";
+import { Link } from "@/components/ui/link";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Code, Prose } from "@/components/ui/text";
@@ -87,8 +88,8 @@ export function ReportScreen({ live }: { live: Live<ShownReport> }) {
               evidence file
             </a>
             , which holds its ledger entries with their proofs and a signed checkpoint.{" "}
-            <Code>checksix ledger verify FILE --key KEY</Code> checks the file without a server. Send the key, from{" "}
-            <Code>checksix ledger key</Code>, by another way.
+            <Code>checksix ledger verify FILE --key KEY</Code> checks the file without a server. Send the key, from the{" "}
+            <Link href="/ledger">Ledger screen</Link>, by another way.
           </p>
         </Card>
       )}

@@ -1,11 +1,30 @@
+"use client";
 import { Download } from "lucide-react";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode, RefObject } from "react";
 import { buttonClass } from "@/components/ui/button";
 
-/** A file that the core serves. */
-export function DownloadLink({ href, children }: { href: string; children: ReactNode }) {
+interface DownloadLinkProps {
+  href: string;
+  /** The file's name, where the server gives none. */
+  as?: string;
+  /** What its fields hold now replaces the same parameters of `href`, even if the page has not followed them yet. */
+  filters?: RefObject<HTMLFormElement | null>;
+  children: ReactNode;
+}
+
+export function DownloadLink({ href, as = "", filters, children }: DownloadLinkProps) {
+  function takeFilters(event: MouseEvent<HTMLAnchorElement>) {
+    if (!filters?.current) return;
+    if (!filters.current.reportValidity()) return event.preventDefault();
+    const url = new URL(href, location.origin);
+    for (const [name, value] of new FormData(filters.current)) {
+      if (value === "") url.searchParams.delete(name);
+      else url.searchParams.set(name, String(value));
+    }
+    event.currentTarget.href = url.href;
+  }
   return (
-    <a href={href} download className={buttonClass({})}>
+    <a href={href} download={as} onClick={takeFilters} className={buttonClass({})}>
       <Download aria-hidden />
       {children}
     </a>

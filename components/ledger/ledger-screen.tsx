@@ -1,5 +1,6 @@
 "use client";
 import { Pause, Play } from "lucide-react";
+import { useRef } from "react";
 import { type Live, useLive } from "@/components/live/use-live";
 import { ReportLink } from "@/components/report/report-link";
 import { StepBadge } from "@/components/ui/badge";
@@ -13,17 +14,17 @@ import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
-import { Code, Name, Prose } from "@/components/ui/text";
+import { Code, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { LAYERS } from "@/lib/base/layers";
 import type { LedgerPage } from "@/lib/features/records/queries";
 import type { EntrySubject } from "@/lib/ledger/kinds";
-import type { Leaf } from "@/lib/ledger/leaf";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 import { DownloadLink } from "./download";
 import { LedgerSettings } from "./ledger-settings";
 import { TimeFilter } from "./time-filter";
+import { ProofButtons } from "./verify";
 
 const SUBJECTS: Record<"step" | EntrySubject, string> = {
   step: "Steps",
@@ -62,7 +63,7 @@ const SUBJECTS: Record<"step" | EntrySubject, string> = {
   store: "The store",
 };
 
-function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: boolean }) {
+function EntriesTable({ leaves, searchedAll }: { leaves: LedgerPage["leaves"]; searchedAll: boolean }) {
   return (
     <TableCard
       label="Table of entries"
@@ -85,8 +86,13 @@ function EntriesTable({ leaves, searchedAll }: { leaves: Leaf[]; searchedAll: bo
         { header: "Time", cell: ({ at }) => <Time at={at} /> },
         {
           header: "What",
-          cell: ({ kind, stage, tool }) => (
-            <Prose className="line-clamp-2 font-mono text-xs">{[stage ?? kind, tool].filter(Boolean).join(" ")}</Prose>
+          cell: ({ kind, stage, tool, summary }) => (
+            <>
+              <Prose className="line-clamp-2 font-mono text-xs">
+                {[stage ?? kind, tool].filter(Boolean).join(" ")}
+              </Prose>
+              {summary && <Sentence className="line-clamp-4 max-w-md text-muted text-xs">{summary}</Sentence>}
+            </>
           ),
         },
         { header: "By", wide: true, cell: ({ actor }) => <Name>{actor}</Name> },
@@ -118,6 +124,7 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
   const { head, leaves, next, cutShort, webhook, retentionDays } = useLive(live);
   const { params, hrefWith } = useUrlParams();
   const { before, ...filter } = Object.fromEntries(params);
+  const filters = useRef<HTMLFormElement>(null);
   const exportAs = (format: string) => withQuery("/v1/ledger/export", { ...filter, format });
   return (
     <Page
@@ -140,25 +147,32 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
               Pause
             </ButtonLink>
           )}
-          <DownloadLink href={exportAs("jsonl")}>JSON Lines</DownloadLink>
-          <DownloadLink href={exportAs("csv")}>CSV</DownloadLink>
+          <DownloadLink href={exportAs("jsonl")} filters={filters}>
+            JSON Lines
+          </DownloadLink>
+          <DownloadLink href={exportAs("csv")} filters={filters}>
+            CSV
+          </DownloadLink>
+          <ProofButtons />
           <ReportLink />
         </>
       }
     >
-      <Filters>
-        <TextFilter name="text" label="Search text" />
-        <TextFilter name="run" label="Run id" />
-        <TextFilter name="person" label="Person" />
-        <AgentFilter />
-        <SelectFilter name="kind" label="Kind" options={optionsOf(SUBJECTS)} />
-        <SelectFilter name="stage" label="Stage" options={STAGES} />
-        <SelectFilter name="outcome" label="Outcome" options={OUTCOMES} />
-        <SelectFilter name="reason" label="Reason" options={REASONS} />
-        <SelectFilter name="layer" label="Layer at fault" any="Any layer" options={LAYERS} />
-        <TimeFilter name="from" label="From" />
-        <TimeFilter name="to" label="To" />
-      </Filters>
+      <form ref={filters}>
+        <Filters>
+          <TextFilter name="text" label="Search text" />
+          <TextFilter name="run" label="Run id" />
+          <TextFilter name="person" label="Person" />
+          <AgentFilter />
+          <SelectFilter name="kind" label="Kind" options={optionsOf(SUBJECTS)} />
+          <SelectFilter name="stage" label="Stage" options={STAGES} />
+          <SelectFilter name="outcome" label="Outcome" options={OUTCOMES} />
+          <SelectFilter name="reason" label="Reason" options={REASONS} />
+          <SelectFilter name="layer" label="Layer at fault" any="Any layer" options={LAYERS} />
+          <TimeFilter name="from" label="From" />
+          <TimeFilter name="to" label="To" />
+        </Filters>
+      </form>
       {cutShort && next !== null && (
         <Notice tone="warn" link={{ href: hrefWith({ before: next }), label: "Search further back" }}>
           Searched back to entry {next}. There may be older matches; a download covers them all.

@@ -1,6 +1,7 @@
 "use client";
 import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
+import { useRef } from "react";
 import { DownloadLink } from "@/components/ledger/download";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { FILTER } from "@/components/ui/filters";
@@ -48,6 +49,7 @@ function Made({ period }: { period: Period }) {
 export function ReportScreen({ now }: { now: number }) {
   const { params, hrefWith, set } = useUrlParams();
   const period = { from: params.get("from") ?? "", to: params.get("to") ?? "" };
+  const dates = useRef<HTMLFormElement>(null);
   const isChosen = period.from !== "" && period.to !== "";
   return (
     <Page
@@ -56,14 +58,19 @@ export function ReportScreen({ now }: { now: number }) {
       actions={
         isChosen && (
           <>
-            <DownloadLink href={pathOf(period, "html")}>Page to print</DownloadLink>
-            <DownloadLink href={pathOf(period, "json")}>JSON with proofs</DownloadLink>
+            <DownloadLink href={pathOf(period, "html")} filters={dates}>
+              Page to print
+            </DownloadLink>
+            <DownloadLink href={pathOf(period, "json")} filters={dates}>
+              JSON with proofs
+            </DownloadLink>
           </>
         )
       }
     >
       <form
         key={params.toString()}
+        ref={dates}
         aria-label="Period"
         action={(form) => set({ from: String(form.get("from")), to: String(form.get("to")) })}
         className="flex flex-wrap items-center gap-2 print:hidden"
@@ -80,6 +87,7 @@ export function ReportScreen({ now }: { now: number }) {
               type="date"
               name={name}
               required
+              max="9999-12-30"
               defaultValue={period[name].slice(0, 10)}
               className={clsx(FILTER, "text-ink")}
             />

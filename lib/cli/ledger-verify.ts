@@ -1,6 +1,4 @@
-import { z } from "zod";
 import { readLines, readText } from "@/lib/base/files/read";
-import { readJsonOr } from "@/lib/base/json";
 import { print, printable } from "@/lib/base/printable";
 import { setupProblem } from "@/lib/base/problem";
 import { readSettings } from "@/lib/base/settings";
@@ -10,7 +8,7 @@ import { readOpening } from "@/lib/features/records/long-json";
 import { opensPeriod, verifyPeriod } from "@/lib/features/records/period";
 import { isReport, verifyPage, verifyReport } from "@/lib/features/records/reports/verify-report";
 import { findSigner } from "@/lib/features/records/signing-key";
-import { parseCheckpoint } from "@/lib/ledger/checkpoint";
+import { noteIn, parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { notVerifiable, verifyExport } from "@/lib/ledger/export";
 import type { ReadEntry } from "@/lib/ledger/read";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
@@ -27,18 +25,8 @@ export interface VerifyFlags {
   key?: string;
 }
 
-const holder = z.object({ checkpoint: z.string() });
-const savedSchema = z.union([holder, z.object({ data: holder }).transform(({ data }) => data)]);
-
-/** A note as it is, or inside what a webhook, the API or an evidence file carries. */
-async function readNote(path: string): Promise<string> {
-  const text = (await readText(path)).trim();
-  const saved = savedSchema.safeParse(readJsonOr(text, undefined));
-  return saved.success ? saved.data.checkpoint : `${text}\n`;
-}
-
 async function readCheckpoints(paths: string[], key: NoteKey | undefined) {
-  const notes = await Promise.all(paths.map(readNote));
+  const notes = await Promise.all(paths.map(async (path) => noteIn(await readText(path))));
   return notes.map((note, index) => {
     const checkpoint = parseCheckpoint(note);
     if (key && !isSignedBy(note, key))

@@ -1,6 +1,8 @@
 // Checkpoints, as https://c2sp.org/tlog-checkpoint has them.
 
+import { z } from "zod";
 import type { Head } from "@/lib/base/db/head";
+import { readJsonOr } from "@/lib/base/json";
 import { setupProblem } from "@/lib/base/problem";
 import { fromBase64, verifyConsistency } from "./proofs";
 import { type Signer, signNote, splitNote } from "./signed-note";
@@ -12,6 +14,15 @@ export interface Checkpoint extends Head {
 
 export const signCheckpoint = ({ origin, size, root }: Checkpoint, signer: Signer): string =>
   signNote(`${origin}\n${size}\n${root}\n`, signer);
+
+const holder = z.object({ checkpoint: z.string() });
+const savedSchema = z.union([holder, z.object({ data: holder }).transform(({ data }) => data)]);
+
+/** A note as it is, or inside what a webhook, the API or an evidence file carries. */
+export function noteIn(saved: string): string {
+  const text = saved.trim();
+  return savedSchema.safeParse(readJsonOr(text, undefined)).data?.checkpoint ?? `${text}\n`;
+}
 
 /** It does not check the signature. */
 export function parseCheckpoint(note: string): Checkpoint {

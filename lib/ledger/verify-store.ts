@@ -1,4 +1,4 @@
-import { readHead } from "@/lib/base/db/head";
+import { type Head, readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import type { StoredEntry } from "./entry-store";
 import { columnsOf, type Leaf } from "./leaf";
@@ -15,7 +15,8 @@ function checkColumns(row: StoredEntry, leaf: Leaf): void {
   }
 }
 
-export async function verifyStore(db: Db, { checkpoints, onProgress }: VerifyOptions = {}): Promise<Verified> {
+/** Yields its progress after each page, so that a caller can pause or stop it. */
+export async function* verifyInPages(db: Db, checkpoints?: Head[]) {
   // In this order, since a core that appends meanwhile only makes the head larger.
   const newest = await db.entry.findFirst({ orderBy: { seq: "desc" }, select: { seq: true } });
   let latest = await readHead(db);
@@ -25,7 +26,16 @@ export async function verifyStore(db: Db, { checkpoints, onProgress }: VerifyOpt
   for await (const { head, page } of walkLedger(db)) {
     for (const row of page) checkColumns(row, verifier.add(row));
     latest = head;
-    onProgress?.(verifier.size, head.size);
+    yield { verified: verifier.size, total: head.size };
   }
   return verifier.finish(latest);
+}
+
+export async function verifyStore(db: Db, { checkpoints, onProgress }: VerifyOptions = {}): Promise<Verified> {
+  const pages = verifyInPages(db, checkpoints);
+  for (;;) {
+    const { done, value } = await pages.next();
+    if (done) return value;
+    onProgress?.(value.verified, value.total);
+  }
 }

@@ -1,9 +1,10 @@
 import type { Db, Entry } from "@/lib/base/db/types";
 import { toIso } from "@/lib/base/time";
 import { entryJson, exportLedger } from "@/lib/ledger/export";
-import { parseLeaf } from "@/lib/ledger/leaf";
+import { type Leaf, parseLeaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
 import { toUsd } from "@/lib/rules/fields";
+import { type Summary, summarise } from "./entry-summaries";
 import { exportPeriod } from "./period";
 import { type LedgerFilter, scanLedger } from "./search";
 import type { KeySettings } from "./signing-key";
@@ -14,7 +15,7 @@ type Format = "jsonl" | "csv";
 const MAX_CELL_LENGTH = 32_000;
 
 const AS_THEY_ARE = ["kind", "actor", "agent", "run", "step", "stage", "tool", "outcome", "reason", "layer"] as const;
-const COLUMNS = ["seq", "time", ...AS_THEY_ARE, "findings", "tokens", "usd", "content"];
+const COLUMNS = ["seq", "time", ...AS_THEY_ARE, "findings", "tokens", "usd", "content", "person", "summary"];
 
 /** A leading apostrophe keeps a spreadsheet from reading text as a formula. */
 export function csvCell(value: string | number | null | undefined): string {
@@ -23,14 +24,19 @@ export function csvCell(value: string | number | null | undefined): string {
   return `"${/^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 
-function csvRow({ leaf: text, content }: Pick<Entry, "leaf" | "content">): string {
-  const leaf = parseLeaf(text);
+function csvRow(leaf: Leaf, content: string | null, { person, summary }: Summary): string {
   // A lapsed permit's usage is only an estimate, and its late act would count again.
   const usage = leaf.kind === "step" ? leaf.usage : undefined;
   const found = leaf.findings?.map(({ check, action }) => `${check}:${action}`).join(" ");
   const fields = AS_THEY_ARE.map((name) => leaf[name]);
   const cells = [leaf.seq, toIso(leaf.at), ...fields, found, usage?.tokens, usage && toUsd(usage.microUsd), content];
-  return `${cells.map(csvCell).join(",")}\r\n`;
+  return `${[...cells, person, summary].map(csvCell).join(",")}\r\n`;
+}
+
+async function csvRows(db: Db, page: Pick<Entry, "leaf" | "content">[]): Promise<string> {
+  const leaves = page.map(({ leaf }) => parseLeaf(leaf));
+  const summaryOf = await summarise(db, leaves);
+  return leaves.map((leaf, index) => csvRow(leaf, page[index]?.content ?? null, summaryOf(leaf))).join("");
 }
 
 async function* extractOf(db: Db, format: Format, filter: LedgerFilter): AsyncGenerator<string> {
@@ -41,9 +47,9 @@ async function* extractOf(db: Db, format: Format, filter: LedgerFilter): AsyncGe
     yield "";
     const seqs = rows.map(({ seq }) => seq);
     for await (const page of pagesOf(db, seqs, "desc"))
-      yield page
-        .map((row) => (format === "csv" ? csvRow(row) : `${entryJson(row, { hashes: row.hashes })}\n`))
-        .join("");
+      yield format === "csv"
+        ? await csvRows(db, page)
+        : page.map((row) => `${entryJson(row, { hashes: row.hashes })}\n`).join("");
   }
 }
 

@@ -4,6 +4,7 @@ import { provableAmong, writeBundle } from "./evidence-bundle";
 import { entriesOfDrill, entriesOfHalt, entryAlone } from "./evidence-subjects";
 import type { LedgerFilter } from "./search";
 import { signHead } from "./sign-head";
+import { verifyLedger } from "./verification";
 
 const evidence = async ({ db, settings }: Source, seqs: number[]) =>
   writeBundle(db, await signHead(db, settings), await provableAmong(db, seqs));
@@ -12,6 +13,7 @@ const evidence = async ({ db, settings }: Source, seqs: number[]) =>
 export default defineReads("downloads", {
   ledger: ({ db, settings }: Source, format: "jsonl" | "csv", filter: LedgerFilter) =>
     downloadLedger(db, settings, format, filter),
+  verification: ({ db, settings }: Source, checkpoint?: string) => verifyLedger(db, settings, checkpoint),
   entry: async (source: Source, seq: number) => evidence(source, await entryAlone(source.db, seq)),
   halt: async (source: Source, id: string) => evidence(source, await entriesOfHalt(source.db, id)),
   drill: async (source: Source, id: string) => evidence(source, await entriesOfDrill(source.db, id)),

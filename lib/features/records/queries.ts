@@ -8,6 +8,7 @@ import { parseLeaf } from "@/lib/ledger/leaf";
 import { hashLeaf } from "@/lib/ledger/merkle";
 import { consistencyProof, inBase64, inclusionProof, verifyInclusion } from "@/lib/ledger/proofs";
 import { describeCheckpointWebhook } from "./checkpoint-webhook";
+import { summarise } from "./entry-summaries";
 import { retentionDays } from "./erasure/retention";
 import { hiddenNamesIn } from "./hidden-names";
 import { type LedgerFilter, searchLedger } from "./search";
@@ -18,10 +19,12 @@ export type LedgerPage = Awaited<ReturnType<typeof readLedgerPage>>;
 
 export async function readLedgerPage(db: Db, filter: LedgerFilter, reader: Role) {
   const { rows, next, cutShort } = await searchLedger(db, filter);
+  const leaves = rows.map(({ leaf }) => parseLeaf(leaf));
+  const summaryOf = await summarise(db, leaves);
   const webhook = await describeCheckpointWebhook(db);
   return {
     head: await readHead(db),
-    leaves: rows.map(({ leaf }) => parseLeaf(leaf)),
+    leaves: leaves.map((leaf) => ({ ...leaf, summary: summaryOf(leaf).summary })),
     next,
     cutShort,
     retentionDays: await retentionDays(db),

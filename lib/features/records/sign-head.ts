@@ -22,13 +22,21 @@ const continues = async (db: Db, older: Head, head: Head): Promise<boolean> =>
   older.size === 0 ||
   (older.size <= head.size && grewFrom(older, head, await consistencyProof(db, older.size, head.size)));
 
+const pathOfLast = ({ dataFolder }: KeySettings): string => join(dataFolder, "last-checkpoint");
+
+/** It is kept outside the database, so it shows a rewrite by someone who can reach only that. */
+export async function lastSigned(settings: KeySettings) {
+  const path = pathOfLast(settings);
+  return existsSync(path) ? parseCheckpoint(await readFile(path, "utf8")) : undefined;
+}
+
 /** Signs the ledger as it stands, unless that would contradict the last checkpoint signed here. */
 export async function signHead(db: Db, settings: KeySettings): Promise<SignedHead> {
   const signer = findOrCreateSigner(settings);
   prepareDataFolder(settings.dataFolder);
-  const lastPath = join(settings.dataFolder, "last-checkpoint");
+  const lastPath = pathOfLast(settings);
   // Read before the head, which is then at least as new.
-  const last = existsSync(lastPath) ? parseCheckpoint(await readFile(lastPath, "utf8")) : undefined;
+  const last = await lastSigned(settings);
   const head = { ...(await readHead(db)), origin: await nameLedger(db) };
   if (last?.origin === head.origin && !(await continues(db, last, head))) {
     const message = `The ledger did not grow from its last checkpoint, of ${last.size} entries, so it was rewritten or truncated and is not signed.`;

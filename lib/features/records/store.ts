@@ -13,10 +13,14 @@ export type Search = Partial<
 /** From `start` up to but not including `before`. */
 export type Window = { start: number; before: number; limit: number };
 
+const byOrAbout = (person: string): Sql =>
+  sql`("actor" ${among([`person:${person}`, `local:${person}`])}
+    OR (("kind" LIKE 'person.%' OR "kind" LIKE 'token.%') AND ${holdsText("leaf", `"person":${JSON.stringify(person)}`)}))`;
+
 function newest(search: Search, { start, before, limit }: Window): Sql {
   const { agent, person, kind, stage, outcome, reason, layer, text, runIds, notable } = search;
   const all = [sql`"seq" >= ${start} AND "seq" < ${before} ${andEqual({ agent, stage, outcome, reason })}`];
-  if (person !== undefined) all.push(sql`"actor" ${among([`person:${person}`, `local:${person}`])}`);
+  if (person !== undefined) all.push(byOrAbout(person));
   if (kind !== undefined) all.push(sql`("kind" = ${kind} OR "kind" LIKE ${`${kind}.%`})`);
   // Quotes inside a leaf's strings are escaped, so only the field itself can match.
   if (layer !== undefined) all.push(holdsText("leaf", `"layer":"${layer}"`));

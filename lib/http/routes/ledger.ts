@@ -2,6 +2,7 @@ import { z } from "zod";
 import { positionField } from "@/lib/base/paging";
 import { beyondReach } from "@/lib/features/fleet/people/guards";
 import type { Read } from "@/lib/features/reader/reads";
+import { verificationSchema } from "@/lib/features/records/answers";
 import {
   checkpointWebhookSchema,
   removeCheckpointWebhook,
@@ -16,6 +17,7 @@ import { reportFileSchema, reportQuerySchema, reportSchema } from "@/lib/feature
 import reports from "@/lib/features/records/reports/reports.worker";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { nameLedger, signHead } from "@/lib/features/records/sign-head";
+import { verificationRequestSchema } from "@/lib/features/records/verification";
 import { ownErasure } from "../limited";
 import { route } from "../route";
 import { sendRead } from "../send-read";
@@ -53,6 +55,16 @@ export const ledgerRoutes = [
     query: z.object({ from: positionField, to: positionField }),
     limited: "by handler",
     handle: ({ core, query }) => proveGrowth(core.db, query),
+  }),
+  route("POST /v1/ledger/verification", {
+    access: "viewer",
+    summary: "Verify the whole store. Each line tells of its progress, and the last has the verdict.",
+    sends: { mediaTypes: [CONTENT_TYPES.jsonl], schema: verificationSchema },
+    body: verificationRequestSchema,
+    // It tells only of positions and hashes, as a checkpoint does.
+    limited: "by handler",
+    handle: ({ body, ...call }) =>
+      sendFile(call, "verification", "jsonl", downloads.of("verification", body.checkpoint)),
   }),
   route("GET /v1/ledger/export", {
     access: "viewer",
