@@ -56,7 +56,7 @@ async function wasTurnedAway(response) {
 }
 
 for (const kind of ["list", "detail"])
-  test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, { tag: "@long" }, async ({
+  test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, { tag: "@postgresql" }, async ({
     app,
     page,
   }) => {

@@ -1,5 +1,5 @@
 "use client";
-import { usePathname } from "next/navigation";
+import { usePathname, useSearchParams } from "next/navigation";
 import { useConnection } from "@/components/live/connection";
 import { Button, buttonClass } from "@/components/ui/button";
 import { withQuery } from "@/components/ui/links";
@@ -13,7 +13,8 @@ const plainLink = (href: string, label: string) => (
 );
 
 export function ConnectionNotice() {
-  const [{ state, since }, path] = [useConnection(), usePathname()];
+  const { state, since } = useConnection();
+  const here = withQuery(usePathname(), Object.fromEntries(useSearchParams()));
   switch (state) {
     case "live":
       return null;
@@ -23,7 +24,7 @@ export function ConnectionNotice() {
           tone="bad"
           actions={
             <>
-              {plainLink(withQuery("/sign-in", { next: path }), "Sign in")}
+              {plainLink(withQuery("/sign-in", { next: here }), "Sign in")}
               {plainLink("/emergency", "Emergency page")}
             </>
           }
