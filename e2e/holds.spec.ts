@@ -78,10 +78,9 @@ async function python({ url, key }) {
   return { write, written: () => written, close: () => child.kill() };
 }
 
-test("an operator approves one hold and rejects another, from the model proxy, the MCP proxy and Python", { tag: "@postgresql" }, async ({
-  app,
-  page,
-}) => {
+test("an operator approves one hold and rejects another, from the model proxy, the MCP proxy and Python", {
+  tag: "@postgresql",
+}, async ({ app, page }) => {
   await app.signIn(page, "operator", "kim");
   const item = page.getByRole("article", { name: "Review" });
   for (const connect of [modelProxy, mcpProxy, python])

@@ -56,10 +56,9 @@ async function wasTurnedAway(response) {
 }
 
 for (const kind of ["list", "detail"])
-  test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, { tag: "@postgresql" }, async ({
-    app,
-    page,
-  }) => {
+  test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, {
+    tag: "@postgresql",
+  }, async ({ app, page }) => {
     test.slow();
     const paths = (await populate(app))[kind];
     const failures = [];

@@ -23,6 +23,7 @@ import { Page } from "@/components/ui/page";
 import { Prose } from "@/components/ui/text";
 import type { AgentDetail } from "@/lib/pipeline/screens/agents";
 import { AgentState } from "./agent-state";
+import { TagsField } from "./tags-field";
 
 function PolicySummary({ name, policy: { maxCycles, budget = {}, tools } }: AgentDetail) {
   const limits = [
@@ -125,10 +126,10 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
               submitLabel="Save"
               submit={({ list }) => setTags({ name, tags: list("tags") })}
             >
-              <Input
+              <TagsField
+                isOfAgent
                 label="Tags"
-                name="tags"
-                defaultValue={tags.join(", ")}
+                initial={tags}
                 hint="With commas between. Halts over a tag follow the change at once."
               />
             </FormDialog>

@@ -17,6 +17,7 @@ import { Name } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { AgentList } from "@/lib/pipeline/screens/agents";
 import { AgentState } from "./agent-state";
+import { TagsField } from "./tags-field";
 
 function AddAgent() {
   const { tags } = usePerson();
@@ -32,12 +33,11 @@ function AddAgent() {
       result={({ keyId, key }) => <ConnectAgent keyId={keyId} agentKey={key} />}
     >
       <Input label="Name" name="name" required maxLength={200} autoComplete="off" />
-      <Input
+      <TagsField
+        isOfAgent
         label="Tags"
-        name="tags"
-        autoComplete="off"
         required={tags !== null}
-        defaultValue={tags?.[0]}
+        initial={tags?.slice(0, 1)}
         hint={
           tags
             ? `One or more of ${tags.join(", ")}, with commas between.`

@@ -1,6 +1,7 @@
 "use client";
 import { useState } from "react";
 import { addDestination } from "@/app/(dashboard)/alerts/actions";
+import { TagsField } from "@/components/agents/tags-field";
 import { FLEET } from "@/components/live/session";
 import { ShownOnce } from "@/components/ui/copy";
 import { FormDialog } from "@/components/ui/dialog";
@@ -38,10 +39,9 @@ export function RoutingFields({ tags = [], minSeverity }: { tags?: string[]; min
   return (
     <>
       <Select label="Least severity" name="minSeverity" options={SEVERITIES} defaultValue={minSeverity} />
-      <Input
+      <TagsField
         label="Agent tags"
-        name="tags"
-        defaultValue={tags.join(", ")}
+        initial={tags}
         hint="Optional, with commas between. Alerts about the whole fleet come whatever the tags."
       />
     </>
@@ -61,7 +61,7 @@ export function HeadersField({ hint }: { hint: string }) {
       rows={2}
       autoComplete="off"
       spellCheck={false}
-      placeholder="Authorization: Splunk TOKEN"
+      placeholder="Name: value"
       hint={`${hint} One to a line. They are never shown again.`}
     />
   );
@@ -117,7 +117,7 @@ function Fields() {
         autoComplete="off"
         hint={`${ADDRESS_HINTS[type]} Only its host is shown again.`}
       />
-      <HeadersField hint="Optional." />
+      <HeadersField hint={type === "feed" ? "Such as “Authorization: Splunk TOKEN”." : "Optional."} />
       {type === "heartbeat" && (
         <Input label="Seconds between beats" name="everySeconds" type="number" required defaultValue={60} />
       )}

@@ -37,7 +37,7 @@ export function AlertsPage({ children }: { children: ReactNode }) {
   return (
     <Page
       title="Alerts"
-      description="Alerts go to Slack, PagerDuty and webhooks. A storm is one page, and a page resolves when its cause ends."
+      description="Alerts go to Slack, PagerDuty and webhooks. Many of a kind make one message, which resolves when their cause ends."
       actions={<AddDestination />}
     >
       <AlertTabs />

@@ -11,7 +11,7 @@ import { Notice } from "@/components/ui/notice";
 import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
-import { Time } from "@/components/ui/time";
+import { RelativeTime, Time } from "@/components/ui/time";
 import type { Tone } from "@/components/ui/tone";
 import { ALERT_KINDS, SEVERITIES, type Severity, titleOf } from "@/lib/features/alerts/alert";
 import type { ListedAlert } from "@/lib/features/alerts/answers";
@@ -22,7 +22,7 @@ import { AlertsPage } from "./alerts-page";
 const TONES: Record<Severity, Tone> = { info: "neutral", warning: "warn", error: "refused", critical: "bad" };
 
 function About({ alert }: { alert: ListedAlert }) {
-  const { kind, severity, summary, path, count, resolvedAt } = alert;
+  const { kind, severity, summary, path, count, raisedAt, resolvedAt, destinations } = alert;
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-2">
@@ -31,6 +31,10 @@ function About({ alert }: { alert: ListedAlert }) {
         </Link>
         <Badge tone={resolvedAt === null ? TONES[severity] : "neutral"}>{severity}</Badge>
         {count > 1 && <span className="text-muted text-xs">{formatCount(count)} times</span>}
+        <span className="text-muted text-xs md:hidden">
+          <RelativeTime at={raisedAt} />
+          {destinations === 0 && ", routed to nobody"}
+        </span>
       </div>
       <Sentence className="line-clamp-4 text-muted">{summary}</Sentence>
     </>

@@ -2,6 +2,7 @@
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Filters, SelectFilter } from "@/components/ui/filters";
+import { Link } from "@/components/ui/link";
 import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Prose, Sentence } from "@/components/ui/text";
@@ -44,12 +45,18 @@ export function DeliveriesScreen({ live }: { live: Live<{ deliveries: ListedDeli
         columns={[
           {
             header: "Message",
-            cell: ({ message, destinationName }) => (
+            cell: ({ message, destinationName, queuedAt }) => (
               <>
                 <div>
-                  <span className="font-medium">{headlineOf(message)}</span> to <Prose>{destinationName}</Prose>
+                  <Link href={message.path} className="link font-medium">
+                    {headlineOf(message)}
+                  </Link>{" "}
+                  to <Prose>{destinationName}</Prose>
                 </div>
                 <Sentence className="line-clamp-4 text-muted">{message.summary}</Sentence>
+                <div className="text-muted text-xs md:hidden">
+                  <RelativeTime at={queuedAt} />
+                </div>
               </>
             ),
           },

@@ -1,6 +1,7 @@
 "use client";
 import { Check, CircleAlert } from "lucide-react";
 import { changeRouting, removeDestination, testDestination } from "@/app/(dashboard)/alerts/actions";
+import { UnusedTags } from "@/components/agents/tags-field";
 import { FLEET } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
@@ -130,13 +131,15 @@ export function DestinationsScreen({ live }: { live: Live<ListedDestination[]> }
         columns={[
           {
             header: "Destination",
-            cell: ({ name, type, host }) => (
+            cell: (destination) => (
               <>
-                <Name className="font-medium">{name}</Name>
+                <Name className="font-medium">{destination.name}</Name>
                 <div className="wrap-anywhere text-muted text-xs">
-                  {TYPE_LABELS[type]}
-                  {host && ` · ${host}`}
+                  {TYPE_LABELS[destination.type]}
+                  {destination.host && ` · ${destination.host}`}
                 </div>
+                <Prose className="block text-xs md:hidden">{takes(destination)}</Prose>
+                <UnusedTags tags={destination.tags} />
               </>
             ),
           },

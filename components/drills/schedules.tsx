@@ -1,6 +1,7 @@
 "use client";
 import { useState } from "react";
 import { endSchedule } from "@/app/(dashboard)/drills/actions";
+import { UnusedTags } from "@/components/agents/tags-field";
 import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -81,6 +82,7 @@ export function Schedules({ schedules }: { schedules: ListedSchedule[] }) {
             <>
               <Prose className="font-medium">{name}</Prose>
               <Prose className="block text-muted text-xs">{`Over ${describeScope(plan.scope)}`}</Prose>
+              {plan.scope.kind === "tag" && <UnusedTags tags={[plan.scope.tag]} />}
             </>
           ),
         },

@@ -1,6 +1,7 @@
 "use client";
+import { TagsField } from "@/components/agents/tags-field";
 import { usePerson } from "@/components/live/session";
-import { Checkbox, Input } from "@/components/ui/field";
+import { Checkbox } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import type { Reach } from "@/lib/features/fleet/people/reach";
 
@@ -19,14 +20,7 @@ export function ReachFields({ initial }: { initial?: Reach }) {
     : "Tags, with commas between. The role holds only over agents that have one. Empty is the whole fleet.";
   return (
     <>
-      <Input
-        label="Teams"
-        name="tags"
-        autoComplete="off"
-        required={own.tags !== null}
-        defaultValue={tags?.join(", ")}
-        hint={hint}
-      />
+      <TagsField label="Teams" required={own.tags !== null} initial={tags} hint={hint} />
       <Checkbox
         name="readsContent"
         defaultChecked={readsContent}

@@ -1,5 +1,6 @@
 "use client";
 import { Fragment, useMemo, useState } from "react";
+import { UnusedTags } from "@/components/agents/tags-field";
 import { useCan, useFleet } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { WatchedBadge } from "@/components/ui/badge";
@@ -72,6 +73,7 @@ function Scope({ agent, tag, widerTags, others }: EditorData) {
       <Name>{agent || tag}</Name>, laid over <Link href="/policy">the fleet's</Link>
       {widerTags.length > 0 && " and those of"}
       <PolicyLinks owners={widerTags.map((wider) => ({ tag: wider }))} />. What is empty here comes from there.
+      {tag && <UnusedTags tags={[tag]} />}
     </>
   );
 }

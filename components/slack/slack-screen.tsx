@@ -1,5 +1,6 @@
 "use client";
 import { Check, CircleAlert } from "lucide-react";
+import { TagsField, UnusedTags } from "@/components/agents/tags-field";
 import { AlertTabs } from "@/components/alerts/alerts-page";
 import { sendToCore } from "@/components/live/use-command";
 import { useRoute } from "@/components/live/use-live";
@@ -21,12 +22,7 @@ const save = (channel: string, { list, text }: Values) =>
 function RoutingFields({ tags = [], holds = true, flagChecks = [] }: Partial<ListedChannel>) {
   return (
     <>
-      <Input
-        label="Agent tags"
-        name="tags"
-        defaultValue={tags.join(", ")}
-        hint="With commas between. Leave it empty for every agent."
-      />
+      <TagsField label="Agent tags" initial={tags} hint="With commas between. Leave it empty for every agent." />
       <Checkbox
         label="Send holds, whose arguments everyone in the channel can read"
         name="holds"
@@ -128,7 +124,16 @@ export function SlackScreen({ first }: { first: SlackChannels }) {
         keyOf={({ id }) => id}
         empty={<Empty title="No channels">Add one for each team, or one for the whole fleet.</Empty>}
         columns={[
-          { header: "Channel", cell: ({ name }) => <Name className="font-medium">{name}</Name> },
+          {
+            header: "Channel",
+            cell: (channel) => (
+              <>
+                <Name className="font-medium">{channel.name}</Name>
+                <Prose className="block text-xs md:hidden">{takes(channel)}</Prose>
+                <UnusedTags tags={channel.tags} />
+              </>
+            ),
+          },
           { header: "Takes", wide: true, cell: (channel) => <Prose>{takes(channel)}</Prose> },
           isSetUp && { header: "Latest message", cell: (channel) => <State {...channel} /> },
           { header: "Actions", buttons: true, cell: (channel) => <Actions {...channel} /> },

@@ -22,14 +22,16 @@ export interface Values {
   all(name: string): string[];
 }
 
+export const listIn = (text: string): string[] =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
 function valuesOf(data: FormData): Values {
   const all = (name: string) => data.getAll(name).filter((value) => typeof value === "string");
   const text = (name: string) => all(name)[0] ?? "";
-  const list = (name: string) =>
-    text(name)
-      .split(",")
-      .map((item) => item.trim())
-      .filter(Boolean);
+  const list = (name: string) => listIn(text(name));
   const optional = (name: string) => text(name).trim() || undefined;
   return { all, text, list, optional, choice: (name, options) => z.enum(options).parse(text(name)) };
 }

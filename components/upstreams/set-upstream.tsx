@@ -1,6 +1,7 @@
 "use client";
 import { useState } from "react";
 import { setUpstream } from "@/app/(dashboard)/upstreams/actions";
+import { TagsField } from "@/components/agents/tags-field";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
@@ -59,10 +60,9 @@ function Fields({ upstream, taken = [] }: { upstream?: UpstreamSummary; taken?: 
         defaultValue={upstream?.models.join(", ")}
         hint="With commas between, and * for any text. Leave it empty to serve all that no other upstream names."
       />
-      <Input
+      <TagsField
         label="Agent tags"
-        name="tags"
-        defaultValue={upstream?.tags.join(", ")}
+        initial={upstream?.tags}
         hint="Only agents with one of these can use it. Leave it empty for every agent."
       />
       <Input

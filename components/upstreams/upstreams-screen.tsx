@@ -1,5 +1,6 @@
 "use client";
 import { removeUpstream, testUpstream } from "@/app/(dashboard)/upstreams/actions";
+import { UnusedTags } from "@/components/agents/tags-field";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -62,7 +63,12 @@ function UpstreamCard({ upstream }: { upstream: UpstreamSummary }) {
           "Agents call": <Code>{path}</Code>,
           "Sent on to": <Code>{upstream.baseUrl}</Code>,
           Models: <Listed names={upstream.models} otherwise="All that no other upstream names" />,
-          "Agent tags": <Listed names={upstream.tags} otherwise="Any agent" />,
+          "Agent tags": (
+            <>
+              <Listed names={upstream.tags} otherwise="Any agent" />
+              <UnusedTags tags={upstream.tags} />
+            </>
+          ),
           Provider: <Name>{upstream.provider}</Name>,
           Key: upstream.hasKey ? "Stored, encrypted" : "None",
           Changed: changed,

@@ -5,6 +5,8 @@ interface ProblemOptions {
   /** The field at fault, such as `estimate.usd`. */
   path?: string;
   retryAfterSeconds?: number;
+  /** The name that was not found. */
+  missing?: string;
   cause?: unknown;
 }
 
@@ -14,6 +16,7 @@ export class Problem extends Error {
   readonly layer: Layer;
   readonly path: string | undefined;
   readonly retryAfterSeconds: number | undefined;
+  readonly missing: string | undefined;
 
   constructor(
     readonly status: number,
@@ -25,6 +28,7 @@ export class Problem extends Error {
     this.layer = options.layer ?? (status < 500 ? "agent" : "gateway");
     this.path = options.path;
     this.retryAfterSeconds = options.retryAfterSeconds;
+    this.missing = options.missing;
   }
 }
 
@@ -35,7 +39,7 @@ export const invalid = (path: string, message: string): Problem =>
   new Problem(400, "invalid_request", path ? `${path}: ${message}` : message, { path });
 
 export const notFound = (what: string, name: string): Problem =>
-  new Problem(404, `unknown_${what}`, `There is no ${what} ${JSON.stringify(name)}.`);
+  new Problem(404, `unknown_${what}`, `There is no ${what} ${JSON.stringify(name)}.`, { missing: name });
 
 export const conflict = (code: string, message: string, path?: string): Problem =>
   new Problem(409, code, message, { path });

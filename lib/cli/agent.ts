@@ -4,12 +4,19 @@ import { print } from "@/lib/base/printable";
 import { readSettings } from "@/lib/base/settings";
 import { callServer } from "./client";
 import { localActor, withLocalStore } from "./local-store";
+import { warnOfTags } from "./warn-of-tags";
 
 async function createInStore(body: object): Promise<{ key: string }> {
   const { createAgent, newAgentSchema } = await import("@/lib/pipeline/create-agent");
   const input = parse(newAgentSchema, body);
   // With CHECKSIX_URL set and no store here, a new store would be the wrong one.
-  return withLocalStore((store) => createAgent(store, localActor(), input), { create: !process.env.CHECKSIX_URL });
+  return withLocalStore(
+    async (store) => {
+      await warnOfTags(input.tags, { store, areOfAgent: true });
+      return createAgent(store, localActor(), input);
+    },
+    { create: !process.env.CHECKSIX_URL },
+  );
 }
 
 export function addAgent(program: Command): void {
@@ -21,7 +28,9 @@ export function addAgent(program: Command): void {
     .option("--expires-at <time>", "when the key stops working, such as 2030-01-31T00:00:00Z")
     .action(async (name: string, { tag, expiresAt }: { tag?: string[]; expiresAt?: string }) => {
       const body = { name, tags: tag, expiresAt };
-      const { key } = await (readSettings().token ? callServer("POST /v1/agents", { body }) : createInStore(body));
+      const isRemote = readSettings().token !== undefined;
+      if (isRemote) await warnOfTags(tag, { areOfAgent: true });
+      const { key } = await (isRemote ? callServer("POST /v1/agents", { body }) : createInStore(body));
       console.log(key);
     });
   agent

@@ -4,6 +4,7 @@ import { parse } from "@/lib/base/parse";
 import { print, printable } from "@/lib/base/printable";
 import { invalid, isProblem } from "@/lib/base/problem";
 import { SECOND_MS } from "@/lib/base/time";
+import { UNLIMITED } from "@/lib/features/fleet/people/reach";
 import type { Preview, Receipt } from "@/lib/features/kill-switch/halts/answers";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
 import { describeStraggler } from "@/lib/features/kill-switch/halts/words";
@@ -43,11 +44,14 @@ async function withLocalSwitch(work: (local: Switch) => Promise<void>): Promise<
   const { newHaltSchema, startHalt } = await import("@/lib/features/kill-switch/halts/start-halt");
   const { previewHalt } = await import("@/lib/features/kill-switch/halts/preview");
   const { receiptOf } = await import("@/lib/features/kill-switch/halts/receipt");
+  const { withNearMatch } = await import("@/lib/features/fleet/agents/near-match");
   await withLocalStore((store) =>
     work({
       preview: (scope) => previewHalt(store, scope, store.now()),
       halt: (request) => startHalt(store, localActor(), parse(newHaltSchema, request)),
       receipt: (id) => receiptOf(store.db, id, store.now()),
+    }).catch(async (error) => {
+      throw await withNearMatch(store, UNLIMITED, error);
     }),
   );
 }

@@ -11,6 +11,7 @@ import { DIFF_SIGNS, diffPolicies } from "@/lib/rules/policy/diff";
 import { describeFault, formatPolicy } from "@/lib/rules/policy/text";
 import { callServer } from "./client";
 import { EXIT } from "./exit";
+import { warnOfTags } from "./warn-of-tags";
 
 type Named = Partial<PolicyOwner>;
 
@@ -123,6 +124,8 @@ export async function push(path: string, options: PushOptions): Promise<void> {
   const policies = edits
     .filter(({ isChanged }) => isChanged)
     .map(({ owner, document, version }) => ({ ...namesOf(owner), policy: document, baseVersion: version }));
+  // To empty the policy of a tag that is no longer used is no mistake.
+  await warnOfTags(edits.flatMap(({ owner, file }) => (owner.tag && file ? owner.tag : [])));
   if (policies.length > 0) await callServer("POST /v1/policies", { body: { policies, note, dryRun } });
   if (dryRun) return console.log("Nothing was saved, as this was a dry run.");
   for (const { owner, file, baseVersion, isChanged, version: before } of edits) {

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { parse } from "@/lib/base/parse";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { localActor, withLocalStore } from "./local-store";
+import { warnOfTags } from "./warn-of-tags";
 
 const collect = (tag: string, tags: string[] = []): string[] => [...tags, tag];
 
@@ -19,9 +20,13 @@ export function addToken(program: Command): void {
     .action(async (name: string, { tag, content, ...options }: { tag?: string[]; content: boolean }) => {
       const { createToken, newTokenSchema } = await import("@/lib/features/fleet/people/create-token");
       const input = parse(newTokenSchema, { name, tags: tag, readsContent: content ? undefined : false, ...options });
-      const { token, tags } = await withLocalStore((store) => createToken(store, localActor(), input), {
-        create: true,
-      });
+      const { token, tags } = await withLocalStore(
+        async (store) => {
+          await warnOfTags(tag, { store });
+          return createToken(store, localActor(), input);
+        },
+        { create: true },
+      );
       console.log(token);
       if (tags && !tag) console.error(`Like ${name}, this token is limited to agents tagged ${tags.join(" or ")}.`);
     });

@@ -7,6 +7,7 @@ import { isProblem, Problem } from "@/lib/base/problem";
 import { MAX_FORM_BYTES, parseJson, readBody } from "@/lib/base/wire/body";
 import { sendJson, sendProblem } from "@/lib/base/wire/respond";
 import type { Core } from "@/lib/features/core";
+import { withNearMatch } from "@/lib/features/fleet/agents/near-match";
 import type { Caller } from "@/lib/features/fleet/people/caller";
 import { isLimited } from "@/lib/features/fleet/people/reach";
 import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
@@ -76,6 +77,8 @@ async function serve(
     const result = await route.handle(call);
     if (result instanceof Read) await sendRead(call, result);
     else if (!response.headersSent) sendJson(response, response.statusCode, result ?? {});
+  } catch (error) {
+    throw caller?.kind === "person" ? await withNearMatch(core, caller, error) : error;
   } finally {
     claim.release();
   }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { isProblem, messageOf as textOfError } from "@/lib/base/problem";
 import { postJson } from "@/lib/features/alerts/post";
 import type { Core } from "@/lib/features/core";
+import { withNearMatch } from "@/lib/features/fleet/agents/near-match";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { refuseLapsed, requireRole } from "@/lib/features/fleet/people/caller";
 import { requireAgent, requireContent } from "@/lib/features/fleet/people/guards";
@@ -56,12 +57,11 @@ async function halt(core: Core, asked: SlashCommand, wanted: NewHalt): Promise<M
   const { team_id: workspace, user_id: user, channel_id: channel } = asked;
   const person = await personOf(core, { workspace, id: user });
   requireRole(person, "operator");
-  await requireOwnScope(core, person, wanted.scope);
-  const { id, seq } = await haltOnce(
-    core,
-    person.actor,
-    madeBy(person, { ...wanted, requestId: `slack ${asked.trigger_id}` }),
-  );
+  const { id, seq } = await requireOwnScope(core, person, wanted.scope)
+    .then(() => haltOnce(core, person.actor, madeBy(person, { ...wanted, requestId: `slack ${asked.trigger_id}` })))
+    .catch(async (error) => {
+      throw await withNearMatch(core, person, error);
+    });
   const following = core.writer.write(async (tx) => {
     const row = { id: messageId(channel, id), kind: "halt", subject: id, channel, fallback: user };
     if (await tx.db.slackMessage.findUnique({ where: { id: row.id } })) return;

@@ -173,7 +173,7 @@ test("a command halts the fleet once, and its message follows the receipt", asyn
     ["Uval", "halt fleet Now", /needs the operator role/],
     ["Ulee", "halt fleet Now", /whole fleet/],
     ["Ulee", "halt agent ada Now", /There is no agent/],
-    ["Ukim", "halt tag biling Now", /There is no tag/],
+    ["Ukim", "halt tag biling Now", /There is no tag "biling". Did you mean "billing"/],
     ["Ukim", "halt fleet", /reason: must not be empty/],
     ["Ukim", "halt ada Now", /checksix halt agent AGENT REASON/],
   ]) {

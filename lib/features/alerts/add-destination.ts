@@ -28,7 +28,7 @@ export const newDestinationSchema = z.discriminatedUnion("type", [
     ...common,
     type: z.literal("pagerduty"),
     url: outboundUrlField.default(PAGERDUTY_EVENTS_URL),
-    routingKey: z.string().regex(/^[A-Za-z0-9]{32}$/, "must be the 32 characters of an integration key"),
+    routingKey: z.string().regex(/^[A-Za-z0-9]{32}$/, "must be 32 letters and digits"),
     // Reminders should not wake anybody.
     minSeverity: z.enum(SEVERITIES).default("error"),
   }),
