@@ -4,6 +4,7 @@ import { invalid, isProblem, Problem } from "@/lib/base/problem";
 import { bearerOf } from "@/lib/base/wire/bearer";
 import { readForm } from "@/lib/base/wire/body";
 import type { Core } from "@/lib/features/core";
+import { withNearMatch } from "@/lib/features/fleet/agents/near-match";
 import { type PersonCaller, requireRole, unauthenticated } from "@/lib/features/fleet/people/caller";
 import type { Reach } from "@/lib/features/fleet/people/reach";
 import { checkInEmergency, signInSchema } from "@/lib/features/fleet/people/sign-in";
@@ -112,7 +113,8 @@ export const emergencyRoutes = [
       try {
         person = await personAt(core, request, typed);
         if (!onlyLooks) haltId = await halt(core, person, typed);
-      } catch (error) {
+      } catch (caught) {
+        const error = person ? await withNearMatch(core, person, caught) : caught;
         if (!isProblem(error)) throw error;
         const outcome = onlyLooks ? "The state cannot be shown." : "Nothing was halted by this request.";
         refusal = { status: error.status, message: `${outcome} ${describeRefusal(error)}`, typed };
