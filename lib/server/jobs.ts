@@ -1,8 +1,10 @@
 import { expireMemos } from "@/lib/adapters/memos";
 import { slackJobs } from "@/lib/adapters/slack/jobs";
+import { dispatchAlerts } from "@/lib/features/alerts/dispatch";
 import { alertJobs } from "@/lib/features/alerts/jobs";
 import type { Job } from "@/lib/features/core";
 import { saveLastUses } from "@/lib/features/fleet/people/authenticate";
+import { asToldToTeam } from "@/lib/features/fleet/teams/seen-by";
 import { drillJobs } from "@/lib/features/kill-switch/drills/jobs";
 import { haltJobs } from "@/lib/features/kill-switch/jobs";
 import { countLapses } from "@/lib/features/kill-switch/tripwires/participant";
@@ -41,6 +43,7 @@ export const JOBS: readonly Job[] = [
   lapsePermits(countLapses),
   ...haltJobs,
   ...drillJobs,
+  dispatchAlerts(asToldToTeam),
   ...alertJobs,
   ...slackJobs,
   ...peerJobs,

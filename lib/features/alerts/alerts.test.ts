@@ -168,6 +168,24 @@ test("alerts are routed by tag and severity", async () => {
   expect(keysAt("/grave")).toEqual(["hold:bob"]);
 });
 
+test.for(ROUTINE_DIALECTS)("a team's destination is told nothing of another team (%s)", async (dialect) => {
+  const { admin, add, raise, drained, receiver } = await setUp({ dialect });
+  await admin.addAgent("ada", undefined, ["billing"]);
+  await admin.addAgent("bob", undefined, ["search"]);
+  await add("webhook", "billing", { tags: ["billing"] });
+  await add("webhook", "fleet");
+  await raise(
+    hold("ada", { agents: ["ada"] }),
+    hold("both", { kind: "instance_not_stopped", summary: "Neither ada nor bob", agents: ["ada", "bob"] }),
+  );
+  await admin.halt();
+  await drained();
+  const toldAt = (path) => receiver.bodiesAt(path).map(({ data }) => data.summary);
+  const plain = ["ada waits", "admin halted the fleet: A test"];
+  expect(toldAt("/fleet").sort()).toEqual(["Neither ada nor bob", ...plain]);
+  expect(toldAt("/billing").sort()).toEqual(["This also concerns another team. Open it to see your part.", ...plain]);
+});
+
 test("a storm is one page, which resolves with the last of its alerts", async () => {
   const { admin, add, raise, resolve, drained, receiver, clock } = await setUp();
   await add("pagerduty");

@@ -28,6 +28,9 @@ function takes({ type, minSeverity, tags }: ShownDestination, alert: Alert, tags
   return agents.some((agent) => tags.some((tag) => isTaggedBy({ kind: "tag", tag }, agent)));
 }
 
+/** The alerts as the screen of a team with these tags words them. Teams are a layer above this one. */
+export type AsToldToTeam = (tx: Tx, tags: string[], alerts: Alert[]) => Promise<Alert[]>;
+
 /** In a channel, "resolved" under a reminder reads as if the drill were off. */
 const hears = ({ type }: { type: string }, { event, kind }: Message): boolean =>
   !(type === "slack" && event === "resolved" && kind === "drill_due");
@@ -49,20 +52,27 @@ async function pagesInPlay({ db, now }: Tx, destinations: Destination[], alerts:
 }
 
 /** Routes new alerts to pages, tells pages of resolved ones, and queues what the pages have to say. */
-async function dispatch(tx: Tx): Promise<number> {
+async function dispatch(tx: Tx, asToldToTeam: AsToldToTeam): Promise<number> {
   const { db, now } = tx;
   const take = MAX_ALERTS_PER_PASS;
   const alerts = await db.alert.findMany({ where: { pending: true }, orderBy: { raisedSeq: "asc" }, take });
   const destinations = await db.destination.findMany();
   const tagsOf = new Map((await db.agent.findMany()).map(({ name, tags }) => [name, fromStored<string[]>(tags)]));
   const inPlay = await pagesInPlay(tx, destinations, alerts);
-  const outlets = destinations.map((destination) => {
-    const own = inPlay.filter(({ destinationId }) => destinationId === destination.id);
-    return { destination, route: shown(destination), pages: new Pages(destination.id, own, now) };
-  });
+  const outlets: { destination: Destination; news: Map<string, Alert>; pages: Pages }[] = [];
+  for (const destination of destinations) {
+    const [route, own] = [shown(destination), inPlay.filter(({ destinationId }) => destinationId === destination.id)];
+    const taken = alerts.filter((alert) => alert.pageIds === null && takes(route, alert, tagsOf));
+    const told = route.tags.length > 0 && taken.length > 0 ? await asToldToTeam(tx, route.tags, taken) : taken;
+    const news = new Map(told.map((alert) => [alert.id, alert]));
+    outlets.push({ destination, news, pages: new Pages(destination.id, own, now) });
+  }
 
-  const raise = (alert: Alert): string[] =>
-    outlets.filter(({ route }) => takes(route, alert, tagsOf)).map(({ pages }) => pages.raise(alert));
+  const raise = ({ id }: Alert): string[] =>
+    outlets.flatMap(({ news, pages }) => {
+      const alert = news.get(id);
+      return alert ? pages.raise(alert) : [];
+    });
 
   const idsByPages = new Map<string, string[]>();
   for (const alert of alerts) {
@@ -83,15 +93,15 @@ async function dispatch(tx: Tx): Promise<number> {
   return alerts.length;
 }
 
-export const dispatchAlerts: Job = {
+export const dispatchAlerts = (asToldToTeam: AsToldToTeam): Job => ({
   name: "alerts-dispatch",
   everyMs: 200,
   async run(core) {
     if (!(await hasNewsToDispatch(core.db, core.now()))) return;
     let full = true;
     while (full && !core.stopping.aborted) {
-      full = (await core.writer.write(dispatch)) === MAX_ALERTS_PER_PASS;
+      full = (await core.writer.write((tx) => dispatch(tx, asToldToTeam))) === MAX_ALERTS_PER_PASS;
       core.touches += 1;
     }
   },
-};
+});

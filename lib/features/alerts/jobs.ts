@@ -3,7 +3,6 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from "@/lib/base/time";
 import type { Job } from "@/lib/features/core";
 import { deliverAlerts } from "./deliver";
 import { FAILING_AFTER_ATTEMPTS } from "./destination";
-import { dispatchAlerts } from "./dispatch";
 import { watchFeeds } from "./feed-lag";
 import { sendHeartbeats } from "./heartbeat";
 import { sendFeeds } from "./send-feed";
@@ -44,7 +43,6 @@ const forgetOldAlerts: Job = {
 };
 
 export const alertJobs: Job[] = [
-  dispatchAlerts,
   deliverAlerts,
   sendHeartbeats,
   sendFeeds,

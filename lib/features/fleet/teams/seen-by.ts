@@ -1,6 +1,7 @@
 // The store as a limited person sees it. Every screen, list, count and export that they get is read through here.
 import type { Client, Db, Sight } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
+import type { AsToldToTeam } from "@/lib/features/alerts/dispatch";
 import type { Core, Service } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { beyondReach } from "@/lib/features/fleet/people/guards";
@@ -8,8 +9,8 @@ import { isLimited, type Reach, reachesAgent } from "@/lib/features/fleet/people
 import type { View } from "@/lib/ledger/memory";
 import type { Writer } from "@/lib/ledger/writer";
 import { masksFor } from "./masks";
-import { sightOver } from "./sight";
-import { tablesSeenWith } from "./store";
+import { SHARED_ALERT, sightOver } from "./sight";
+import { summariesSeenWith, tablesSeenWith } from "./store";
 
 export const dbSeenWith = (db: Client, sight: Sight | undefined): Client =>
   sight ? db.$filtered(sight, { tables: tablesSeenWith(sight), masks: sight.tags ? masksFor(sight) : {} }) : db;
@@ -21,6 +22,14 @@ export async function dbSeenBy(db: Client, reach: Reach): Promise<Db> {
   const agents = rows.map(({ name, tags }) => ({ name, tags: fromStored<string[]>(tags) }));
   return dbSeenWith(db, sightOver(agents, reach));
 }
+
+/** A destination with tags is a team's, and is told no more than that team's screen shows. */
+export const asToldToTeam: AsToldToTeam = async (tx, tags, alerts) => {
+  const sight = sightOver((await tx.view(rosterView)).values(), { tags, readsContent: true });
+  const ids = alerts.map(({ id }) => id);
+  const summaries = await summariesSeenWith(tx.db, sight, ids);
+  return alerts.map((alert) => ({ ...alert, summary: summaries.get(alert.id) ?? SHARED_ALERT }));
+};
 
 /** A core that only reads, and keeps none of the fleet's state in memory: a view is loaded from the filtered store. */
 export async function coreSeenBy(core: Core, person: Reach & { name: string }): Promise<Core> {

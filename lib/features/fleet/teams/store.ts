@@ -1,8 +1,8 @@
 // What a limited person may read, table by table. A table that is not listed here is refused to them.
 // In this SQL the row in question is always `t`.
 import type { Filter } from "@/lib/base/db/filter";
-import { among, elementsOf, jsonListOf, raw, type Sql, sql, textAt, textBefore } from "@/lib/base/db/sql";
-import type { Sight } from "@/lib/base/db/types";
+import { among, elementsOf, jsonListOf, raw, type Sql, sql, TABLES, textAt, textBefore } from "@/lib/base/db/sql";
+import type { Db, Sight } from "@/lib/base/db/types";
 import { kindIn } from "@/lib/ledger/entry-store";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
 import { HIDDEN_HALT, SHARED_ALERT } from "./sight";
@@ -27,7 +27,7 @@ const keepingOnly = (name: string, values: string[]) =>
     (SELECT ${jsonListOf(sql`value`)} FROM ${elementsOf(column(name))} WHERE value ${among(values)}) END`;
 
 /** The rows of a team with these tags. */
-function teamTables(tags: string[], { own, knownTags }: Sight): Tables {
+function teamTables(tags: string[], { own, knownTags }: Sight) {
   const OWN = among(own);
   const ofOwnAgent = { rows: sql`t."agent" ${OWN}` };
   const ofOwnInstance = { rows: sql`${textBefore(column("instanceId"), "\n")} ${OWN}` };
@@ -94,7 +94,8 @@ function teamTables(tags: string[], { own, knownTags }: Sight): Tables {
     LedgerHead: {},
     StreamHolder: {},
     Setting: { rows: sql`t."name" ${among(PLAIN_SETTINGS)}` },
-    Entry: { rows: sql`(t."agent" ${OWN} OR (t."agent" IS NULL AND ${isForEveryone}))` },
+    // An index alone can answer the first half.
+    Entry: { rows: sql`(t."agent" ${OWN} OR t."agent" IS NULL) AND (t."agent" IS NOT NULL OR ${isForEveryone})` },
     Rollup: {
       ...ofOwnAgent,
       columns: {
@@ -195,7 +196,16 @@ function teamTables(tags: string[], { own, knownTags }: Sight): Tables {
       rows: sql`${servesTeam} AND t."type" IN ('slack', 'pagerduty', 'webhook')`,
       columns: { tags: keepingOnly("tags", knownTags), host: sql`''` },
     },
-  };
+  } satisfies Tables;
+}
+
+const summaryRow = TABLES.Alert.pick({ id: true, summary: true });
+
+/** By id, what a team's screen says of these alerts. The writer asks here, since its transaction has no filter. */
+export async function summariesSeenWith(db: Db, sight: Sight, ids: string[]): Promise<Map<string, string>> {
+  const { summary } = teamTables(sight.tags ?? [], sight).Alert.columns;
+  const query = sql`SELECT t."id", ${summary} AS "summary" FROM "Alert" t WHERE t."id" ${among(ids)}`;
+  return new Map((await query.rows(db, summaryRow)).map((row) => [row.id, row.summary]));
 }
 
 /** Entries whose content is what a person wrote about the fleet, and nothing that passed through an agent. */
