@@ -2,7 +2,10 @@ import { readdirSync } from "node:fs";
 import { twoTeams } from "@/lib/testing/two-teams";
 import { expect, expectAccessible, test, visit } from "./support/fixtures";
 
-test("every page shows a team's on-call their own part, without content", async ({ app, page }) => {
+test("every page shows a team's on-call their own part, without content", { tag: "@postgresql" }, async ({
+  app,
+  page,
+}) => {
   const { red, redChild, drill, halts } = await twoTeams(app.admin, `${app.url}/livez`);
   await app.signIn(page, "oncall", "pat", { tags: ["red"], readsContent: false });
   const pages = readdirSync("app/(dashboard)", { recursive: true })
@@ -27,9 +30,9 @@ test("every page shows a team's on-call their own part, without content", async 
   await visit(page, `/reviews?item=${red.held.review}`);
   await expect(page.getByText("Your role does not read content.").first()).toBeVisible();
   await expect(page.getByRole("button", { name: "Approve" })).toBeDisabled();
-  // Three halts bear on the team, and one is its own.
+  // Three halts bear on the team, and the fleet's admin made each.
   await expect(page.getByRole("link", { name: "Receipt" })).toHaveCount(3);
-  await expect(page.getByRole("button", { name: "Resume" })).toHaveCount(1);
+  await expect(page.getByRole("button", { name: "Resume", disabled: true })).toHaveCount(3);
   await page.getByRole("button", { name: "Kill switch" }).click();
   await expect(page.getByLabel("Scope").locator("option")).toHaveText(["Tag: red", "Agent: red-bot"]);
   await expectAccessible(page);
