@@ -1,10 +1,9 @@
 // Whether a team's screens take at most twice as long as the whole fleet's, with a million entries in the ledger.
-// Usage: npm run bench:teams [-- FOLDER]. A folder is kept, and filled only once.
-import { existsSync } from "node:fs";
+// Usage: npm run bench:teams [-- FOLDER]. A folder is kept, and a store that is full is used as it is.
+// With CHECKSIX_DATABASE_URL set too, the store is in that database.
 import { cpus, loadavg } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { storeFile } from "@/lib/base/db/location";
 import { inBatchesOf } from "@/lib/base/lists";
 import { MAX_STEPS_PER_BATCH } from "@/lib/pipeline/read-steps.worker";
 import { Api } from "@/lib/testing/api";
@@ -31,6 +30,9 @@ const READERS = { team: "team-1", most: "busy", idle: "team-0" };
 
 type Steps = ReturnType<typeof endlessSteps>;
 
+/** Agents that work on the same orders race, which is slow to record. Only these two, of different teams, do. */
+const [RIVAL, OTHER_RIVAL] = [9, 10];
+
 async function fill(admin: Api): Promise<void> {
   await admin.ok("PUT", "/v1/policy", { ...POLICY, checks: { "allow-list": "flag" } });
   const agents = [];
@@ -38,7 +40,8 @@ async function fill(admin: Api): Promise<void> {
     const team = `team-${Math.floor(number / AGENTS_PER_TEAM)}`;
     const isIdle = team === READERS.idle;
     const api = await admin.addAgent(`agent-${number}`, undefined, isIdle ? [team] : [team, READERS.most]);
-    agents.push({ api, isIdle, steps: endlessSteps(api.name) });
+    const firstRun = (number === OTHER_RIVAL ? RIVAL : number) * ENTRIES;
+    agents.push({ api, isIdle, steps: endlessSteps(api.name, undefined, firstRun) });
   }
   let decisions = 0;
   function next(steps: Steps) {
@@ -68,14 +71,16 @@ async function timeScreen(path: string, readers: Api[]): Promise<number[]> {
 }
 
 const folder = process.argv[2] && resolve(process.argv[2]);
-const isFilled = !!folder && existsSync(storeFile(folder));
 const scratch = folder ? undefined : await createScratchStore();
-const env = scratch?.env ?? { CHECKSIX_DATA: folder ?? "" };
+const env = scratch?.env ?? {
+  CHECKSIX_DATA: folder ?? "",
+  CHECKSIX_DATABASE_URL: process.env.CHECKSIX_DATABASE_URL ?? "",
+};
 const token = (await runCli(["token", "create", "bench", "--role", "admin"], env)).stdout.trim();
 const server = await spawnServer(env, { dashboard: true });
 try {
   const admin = new Api(server.url, token);
-  if (!isFilled) await fill(admin);
+  if ((await admin.call("GET /v1/status")).seq < ENTRIES) await fill(admin);
   while (!String(await admin.ok("GET", "/metrics")).includes("checksix_rollup_lag_entries 0\n")) await sleep(1000);
   const limited = [];
   for (const [name, tag] of Object.entries(READERS))

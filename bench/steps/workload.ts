@@ -37,8 +37,8 @@ function prose(length: number): string {
   return text;
 }
 
-export function* endlessSteps(lane: string, cyclesPerRun = 5): Generator<StepInput, never> {
-  for (let number = 0; ; number++) {
+export function* endlessSteps(lane: string, cyclesPerRun = 5, firstRun = 0): Generator<StepInput, never> {
+  for (let number = firstRun; ; number++) {
     const [run, order] = [`${lane}-${number}`, `ORD-${100_000 + number}`];
     const of = (id: string) => ({ id, run, instance: "bench" });
     const model = { provider: "bench", model: "bench", usage: { tokens: 300, usd: 0.001 } };
