@@ -20,8 +20,9 @@ function MoveToSingleSignOn({ needsCode }: { needsCode: boolean }) {
       onDone={({ url }) => location.assign(url)}
     >
       <p>
-        It replaces your password, and from then on your groups decide your role. You keep your name and your tokens.
-        After {LAPSE_AFTER_DAYS} days without a sign-in, the tokens can only halt. Sign in there with the same email.
+        Sign in at your identity provider with the same email. That replaces your password
+        {needsCode && " and your second factor"}, and from then on your groups decide your role. You keep your name and
+        your tokens. After {LAPSE_AFTER_DAYS} days without a sign-in, those can only halt.
       </p>
       <CurrentPasswordField />
       {needsCode && <CodeField />}

@@ -9,6 +9,8 @@ import type { PolicyOrigin } from "@/lib/rules/answers";
 import { fieldOf } from "@/lib/rules/policy/draft";
 
 const MAX_VALUE_LENGTH = 200;
+/** As in a schema or a pattern. Unbroken, it would push the last column out of sight. */
+const LONG_WORD = /\S{16}/;
 
 function textOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(textOf).join(", ") || "none";
@@ -18,7 +20,8 @@ function textOf(value: unknown): string {
 function Value({ path, value }: PolicyOrigin) {
   // A rule or a tripwire goes by its name.
   const text = textOf((!path.includes(".") && fieldOf(value, "name")) || value);
-  return <Prose>{text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}…` : text}</Prose>;
+  const shown = text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}…` : text;
+  return <Prose className={LONG_WORD.test(shown) ? "break-all" : undefined}>{shown}</Prose>;
 }
 
 /** It breaks at its dots. */
