@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "@/lib/base/json";
+import { isObject, type Json, type JsonObject } from "@/lib/base/json";
 import { invalid, isProblem } from "@/lib/base/problem";
 import { readMessage, translated } from "@/lib/formats/conversation/formats";
 import { type Item, isClientCall, isInput, type ToolResult } from "@/lib/formats/conversation/item";
@@ -56,7 +56,15 @@ function tokensIn(usage: JsonObject): JsonObject | undefined {
   return counted && { ...counted };
 }
 
-function spendingOf({ usage, cost }: JsonObject): JsonObject | undefined {
+/** A log that has been through a spreadsheet or a database may have its figures as text. */
+function figuresIn(value: Json | undefined, levels = 2): Json | undefined {
+  if (typeof value === "string") return /^\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(value.trim()) ? Number(value) : value;
+  if (!isObject(value) || levels === 0) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, figuresIn(item, levels - 1)]));
+}
+
+function spendingOf(message: JsonObject): JsonObject | undefined {
+  const [usage, cost] = [figuresIn(message.usage), figuresIn(message.cost)];
   const tokens = isObject(usage) ? tokensIn(usage) : undefined;
   return typeof cost === "number" && cost !== 0 ? { ...tokens, usd: cost } : tokens;
 }

@@ -394,3 +394,9 @@ test("an integer above 2^53 keeps every digit", async () => {
 test("a day and month that could be either way round are not guessed", () => {
   expect(toSteps("run", [{ ...user, timestamp: "01/02/2026 09:30" }]).times.size).toBe(0);
 });
+
+test("figures that were saved as text still count", () => {
+  const usage = { prompt_tokens: "80", completion_tokens: "20", prompt_tokens_details: { cached_tokens: "70" } };
+  const { steps } = toSteps("run", [{ role: "assistant", content: "Hello.", usage, cost: "2.5e-3" }]);
+  expect(steps).toMatchObject([{ usage: { inputTokens: 80, outputTokens: 20, cacheReadTokens: 70, usd: 0.0025 } }]);
+});
