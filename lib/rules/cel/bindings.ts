@@ -22,6 +22,12 @@ export function bindingOf(node: ASTNode): Binding | undefined {
 
 export const isVariable = (node: ASTNode, name: string): boolean => node.op === "id" && node.args === name;
 
+/** A node and those within it, but for the bodies of macros. None of them can read a variable that a macro binds. */
+export function outerNodesIn(node: ASTNode): ASTNode[] {
+  const binding = bindingOf(node);
+  return [node, ...(binding ? [binding.over] : childrenOf(node)).flatMap(outerNodesIn)];
+}
+
 /** `c.args.order` is the path `args`, `order` from `c`. */
 function pathFrom(name: string, node: ASTNode): string[] | undefined {
   if (node.op !== ".") return isVariable(node, name) ? [] : undefined;

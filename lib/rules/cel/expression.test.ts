@@ -50,6 +50,7 @@ test.each([
   "tool == 'refund' && 'shop' in agent.tags && agent.name == 'ada' && user == '' && size(calls) == 0",
   "now - timestamp('2001-09-09T00:00:00Z') < duration('2h') && now.getFullYear() == 2001 && type(args.text) == string",
   "(args.missing > 1 || true) && !(args.missing > 1 && false)",
+  "[1, 2].map(x, [x].map(y, y * 2)[0]) == [2, 4] && [[3], [4]].map(args, args.sum()) == [3, 4]",
   "cel.bind(x, 1, [2].all(x, x == 2) && x == 1) && args.list.exists_one(x, x > 2) && args.exists(key, key == 'n')",
 ])("%s", (require) => expect(explained(require, { args: ARGS })).toBeUndefined());
 
@@ -238,6 +239,11 @@ test.each([
   expect(validatePolicyText(text).faults).toEqual([
     { path: "rules[0].require", line, column, offset: expect.any(Number), message: expect.stringContaining(message) },
   ]);
+});
+
+test("a rule's tool with a stray space is refused, since it would never match", () => {
+  const { faults } = validatePolicy({ rules: [{ name: "a", tools: [" refund"], require: "false" }] });
+  expect(faults).toMatchObject([{ path: "rules[0].tools[0]", message: expect.stringContaining("space") }]);
 });
 
 test("a policy that has no text is told the place within the expression", () => {

@@ -1,6 +1,6 @@
 // Walks the library's syntax tree. Its own evaluator cannot count cost, or tell a value that is unknown from an error.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { type Binding, bindingOf, isVariable, requirementsOf, toolsReadBy } from "./bindings";
+import { type Binding, bindingOf, isVariable, outerNodesIn, requirementsOf, toolsReadBy } from "./bindings";
 import { callOf, childrenOf, nodesIn, parseExpression, sourceOf } from "./language";
 import { narrowing } from "./narrowing";
 import {
@@ -32,6 +32,7 @@ export class Expression {
   readonly looksBack: boolean;
   readonly readsUser: boolean;
   readonly #toolsRead: string[] | undefined;
+  readonly #outer: Set<ASTNode>;
   readonly #names: string[];
   readonly #compiled = new Map<ASTNode, Evaluate>();
 
@@ -41,6 +42,7 @@ export class Expression {
     this.readsUser = nodes.some((node) => isVariable(node, "user"));
     this.#toolsRead = toolsReadBy(nodes);
     this.looksBack = this.readsUser || this.#toolsRead?.length !== 0;
+    this.#outer = new Set(outerNodesIn(this.root));
     this.#names = [...new Set([...VARIABLES, ...nodes.flatMap((node) => bindingOf(node)?.name ?? [])])];
     this.#of(this.root);
   }
@@ -101,7 +103,7 @@ export class Expression {
         return this.#collection(node, mapOf);
       case "call":
       case "rcall":
-        return this.#call(node);
+        return this.#shared(node, this.#call(node));
       default:
         return this.#apply(node, OPERATORS[node.op]);
     }
@@ -172,6 +174,19 @@ export class Expression {
       scope.spend(1 + parts.length);
       const items = parts.map((part) => part(scope));
       return items.find((item) => item instanceof Failure) ?? make(items);
+    };
+  }
+
+  /** A loop or a total that lies within no other loop is worked out once for all the rules of a decision. */
+  #shared(node: ASTNode, evaluate: Evaluate): Evaluate {
+    const goesThroughList = bindingOf(node) !== undefined || callOf(node)?.name === "sum";
+    if (!goesThroughList || !this.#outer.has(node)) return evaluate;
+    const text = node.input.slice(node.start, node.end);
+    return (scope) => {
+      // An explanation must see which calls a loop takes.
+      const result = (scope.taken ? undefined : scope.results.get(text)) ?? evaluate(scope);
+      scope.results.set(text, result);
+      return result;
     };
   }
 

@@ -43,6 +43,8 @@ export class Scope {
   readonly slots: (Value | Datum)[] = [];
   /** Where it is set, a `filter` or a `map` adds the calls that it takes. */
   taken: Set<Call> | undefined;
+  /** By their text: the loops and totals that have been worked out, for any rule. */
+  readonly results = new Map<string, Value>();
   /** For narrowing.ts. By list and by path: each item's key there, and the items that were found for a key. */
   readonly indexes = new Map<Value[], Map<string, { keys: (Value | undefined)[]; found: Map<Value, Value[]> }>>();
 

@@ -24,7 +24,11 @@ const askFields = {
 
 const ruleFields = z.strictObject({
   name: plainNameField,
-  tools: z.array(plainNameField).min(1, "must name a tool. Leave it out for all tools.").max(MAX_TOOLS_PER_RULE).optional(),
+  tools: z
+    .array(plainNameField)
+    .min(1, "must name a tool. Leave it out for all tools.")
+    .max(MAX_TOOLS_PER_RULE)
+    .optional(),
   /** In CEL. validate-policy.ts checks it, so that a browser need not load the language. */
   require: z.string().max(MAX_EXPRESSION_LENGTH, `must be at most ${MAX_EXPRESSION_LENGTH} characters`).optional(),
   ask: noteField.optional(),
