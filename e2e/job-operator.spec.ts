@@ -72,7 +72,7 @@ test("an operator clears a queue of 100 by keyboard, finds the noisiest check, l
     expect((await ada.decide("lookup_0", { run: "after" })).outcome).toBe("proceed");
     await page.getByRole("link", { name: "See its effect" }).click();
     await expect(noisiest).toContainText("now only recorded");
-    await expect(noisiest.getByRole("link")).toHaveText(["1", "96"]);
+    await expect(noisiest.getByRole("link")).toHaveText(["97", "1", "96"]);
     await expect(page.getByText("is mostly wrong")).toHaveCount(0);
     await page.getByRole("link", { name: "Reviews" }).click();
     await expect(page.getByText("Nothing waits for review")).toBeVisible();

@@ -20,7 +20,14 @@ test("a person follows a contest as it is confirmed, and dismisses its evidence"
   await expect(page.getByText("Chance, 95% band")).toBeVisible();
   await expectAccessible(page);
 
-  await contests.getByRole("link", { name: PEER }).click();
+  await expect(contests.getByRole("link", { name: PEER })).toHaveAttribute("href", /contests/);
+  await visit(page, "/runs?state=halted");
+  await page.getByRole("link", { name: "trip-23" }).click();
+  await expect(page.getByRole("link", { name: PEER, exact: true })).toHaveAttribute(
+    "href",
+    /^\/peers\?agent=ada&peer=/,
+  );
+  await page.getByRole("link", { name: "See the contest at route" }).click();
   await expect(page.getByText("From its own last choice, a predictor guesses")).toBeVisible();
   await expect(page.getByRole("region", { name: "Preemption receipts" }).getByText("match")).toHaveCount(24);
   await page.setViewportSize(PHONE);
@@ -29,7 +36,12 @@ test("a person follows a contest as it is confirmed, and dismisses its evidence"
   await page.getByLabel("Reason").fill("They share a timetable");
   await page.keyboard.press("Enter");
   await expect(page.getByText("Nothing here tells the peer’s matches from chance.")).toBeVisible();
+  await ada.ok("POST", "/v1/peer-actions", { id: "a", run: "run", peer: PEER, point: "route", anticipates: "east" });
   expect((await ada.decide("drive", { point: "route", choice: "north" })).outcome).toBe("proceed");
+  // The chart marks the dismissal, and no line falls across it.
+  const chart = page.locator("section", { has: page.getByRole("heading", { name: "Evidence over time" }) });
+  await expect(chart.getByText("Dismissed")).toBeVisible();
+  await expect(chart.locator(".recharts-line")).toHaveCount(2);
 });
 
 test("a person verifies a peer, and traces an observation to the acts that it reached", async ({ app, page }) => {
@@ -49,8 +61,13 @@ test("a person verifies a peer, and traces an observation to the acts that it re
   await page.keyboard.press("Enter");
   await expect(row).toContainText("verified not modelling");
   expect((await ada.observe("Buy.", { source, influence: 1 })).manifest?.verdict).toBe("NO_MODELING_PEER");
+  await page.keyboard.press("Escape");
+  await row.getByRole("button", { name: "Withdraw" }).click();
+  await page.getByLabel("Reason").fill("It has new code");
+  await page.keyboard.press("Enter");
+  await expect(row).toContainText("Verification withdrawn by operator");
 
-  await row.getByRole("link").click();
+  await row.getByRole("link").first().click();
   await page.getByRole("link", { name: "Trace forward" }).last().click();
   await expect(page.getByRole("region", { name: "Acts of bob in run" })).toContainText("transfer");
   await expectAccessible(page);

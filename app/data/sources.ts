@@ -34,13 +34,14 @@ import { provenanceReceipt, traceForward } from "@/lib/features/peers/trace";
 import { readEntryDetail, readLedgerPage } from "@/lib/features/records/queries";
 import { ledgerFilterSchema } from "@/lib/features/records/search";
 import { calibrationFilterSchema, readCalibration } from "@/lib/features/reviews/calibration";
-import { readBypasses, readQueue } from "@/lib/features/reviews/queries";
+import { readBypasses, readQueue, readResults, resultsParamsSchema } from "@/lib/features/reviews/queries";
 import { queueFilterSchema } from "@/lib/features/reviews/queue";
 import { readReviewPage, reviewPageParamsSchema } from "@/lib/features/reviews/review-page";
-import { findById, findingFilterSchema, listFindings, listRuns, runFilterSchema } from "@/lib/features/runs/queries";
+import { findById, findingFilterSchema, listFindings, runFilterSchema } from "@/lib/features/runs/queries";
 import { suggestPolicy } from "@/lib/offline/suggest-policy";
 import { agentFilterSchema, agentParamsSchema, listAgents, readAgent } from "@/lib/pipeline/screens/agents";
 import { overviewParamsSchema, readOverview } from "@/lib/pipeline/screens/overview";
+import { listRuns } from "@/lib/pipeline/screens/run-list";
 import { readTimeline, timelineParamsSchema } from "@/lib/pipeline/screens/timeline";
 import { nameField } from "@/lib/rules/fields";
 
@@ -196,9 +197,15 @@ export const reviewSource = defineSource({
   load: (db, params, now, person) => readReviewPage(db, params, { now, person }),
 });
 
+export const resultsSource = defineSource({ name: "review-results", params: resultsParamsSchema, load: readResults });
+
 export const bypassesSource = defineSource({ name: "bypasses", params: z.object({}), load: readBypasses });
 
-export const runsSource = defineSource({ name: "runs", params: runFilterSchema, load: listRuns });
+export const runsSource = defineSource({
+  name: "runs",
+  params: runFilterSchema,
+  load: (db, filter) => listRuns(db, filter),
+});
 
 export const runSource = defineSource({ name: "run", params: timelineParamsSchema, load: readTimeline });
 

@@ -51,6 +51,7 @@ const queriesAbout = ({ name, run, observed, scope }) => [
   { kind: "tag", tag: scope.tag },
   { kind: "fleet" },
   { view: "closed" },
+  { state: "halted" },
   { format: "csv" },
   { from: "2020-01-01T00:00:00Z" },
   { from: 1, to: observed.seq },
@@ -100,7 +101,7 @@ async function fleetOfTwo(dialect) {
   const queries = [
     ...[red, blue].flatMap(queriesAbout),
     { agent: red.name, peer: "(another team)" },
-    ...everyId.flatMap((id) => [{ id }, { seq: id }, { id, after: 0 }]),
+    ...everyId.flatMap((id) => [{ id }, { ids: id }, { seq: id }, { id, after: 0 }]),
     { text: blue.observed.seq },
   ];
 
@@ -177,6 +178,7 @@ const bodiesAgainst = ({ name: agent, run, scope, held, observed }) => {
     ],
     ...[{ decision: "reject" }, { label: "confirmed" }, { vote: "reject" }, { assignee: null }, { code: "EMERGENCY" }],
     ...[{ ids: [held.review], decision: "reject" }, { seq: observed.seq }, { results: [] }, { version: 1 }],
+    { entries: [observed.seq] },
   ];
 };
 /** These change nothing, or only the caller's own account. */

@@ -57,7 +57,7 @@ function Advice({ checks, agent }: Calibration) {
     ));
 }
 
-function Checks({ checks, agent }: Calibration) {
+function Checks({ checks, agent, range }: Calibration) {
   const hasFigures = ({ fired, missed }: CheckCalibration) => fired + missed > 0;
   const silent = checks.filter((check) => !hasFigures(check));
   return (
@@ -66,14 +66,14 @@ function Checks({ checks, agent }: Calibration) {
       title="Checks, noisiest first"
       description="Of steps: those of the stages that a check reads. Stopped: denied, held or halted. Missed: flagged by a person instead."
     >
-      <ChecksTable label="Checks that fired" checks={checks.filter(hasFigures)} agent={agent} />
+      <ChecksTable label="Checks that fired" checks={checks.filter(hasFigures)} agent={agent} range={range} />
       {silent.length > 0 && (
         <details className="border-t">
           <summary className="px-4 py-3 text-muted">
             {plural(silent.length, "check")} did not fire. That is no proof of safety: some do nothing until the policy
             gives them a rule.
           </summary>
-          <ChecksTable label="Checks that did not fire" checks={silent} agent={agent} />
+          <ChecksTable label="Checks that did not fire" checks={silent} agent={agent} range={range} />
         </details>
       )}
     </Card>

@@ -26,12 +26,14 @@ export function softenPath(name: string, agent: string | undefined): string {
   return withQuery("/policy", { agent, patch: JSON.stringify(patch) });
 }
 
-export function ChecksTable({ label, checks, agent }: { label: string } & Pick<Calibration, "checks" | "agent">) {
-  const count = (pick: (check: CheckCalibration) => number, action?: string) => (row: CheckCalibration) =>
+type ChecksProps = { label: string } & Pick<Calibration, "checks" | "agent" | "range">;
+
+export function ChecksTable({ label, checks, agent, range }: ChecksProps) {
+  const count = (pick: (check: CheckCalibration) => number, action: string) => (row: CheckCalibration) =>
     pick(row) === 0 ? (
       NONE
     ) : (
-      <Link href={withQuery("/findings", { check: row.check, agent, action })}>{formatCount(pick(row))}</Link>
+      <Link href={withQuery("/findings", { check: row.check, agent, action, range })}>{formatCount(pick(row))}</Link>
     );
   return (
     <Table
@@ -50,11 +52,11 @@ export function ChecksTable({ label, checks, agent }: { label: string } & Pick<C
             </>
           ),
         },
-        { header: "Fired", right: true, cell: ({ fired }) => formatCount(fired) },
+        { header: "Fired", right: true, cell: count(({ fired }) => fired, "any") },
         { header: "Of steps", right: true, cell: ({ fired, steps }) => share(fired, steps) },
         { header: "Shadow", right: true, wide: true, cell: count(({ shadow, watched }) => shadow + watched, "shadow") },
         { header: "Flagged", right: true, wide: true, cell: count(({ flagged }) => flagged, "flag") },
-        { header: "Stopped", right: true, wide: true, cell: count(({ stopped }) => stopped) },
+        { header: "Stopped", right: true, wide: true, cell: count(({ stopped }) => stopped, "stopped") },
         {
           header: "Agreed",
           right: true,
@@ -89,7 +91,7 @@ export function ChecksTable({ label, checks, agent }: { label: string } & Pick<C
   );
 }
 
-export function AgentsTable({ agents }: Calibration) {
+export function AgentsTable({ agents, range }: Calibration) {
   return (
     <Table
       label="Agents"
@@ -112,7 +114,7 @@ export function AgentsTable({ agents }: Calibration) {
             halted === 0 ? (
               NONE
             ) : (
-              <Link href={withQuery("/runs", { agent, outcome: "halt" })}>{formatCount(halted)}</Link>
+              <Link href={withQuery("/findings", { agent, action: "halt", range })}>{formatCount(halted)}</Link>
             ),
         },
         { header: "Share", right: true, cell: ({ halted, runs }) => share(halted, runs) },

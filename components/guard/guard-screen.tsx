@@ -88,6 +88,11 @@ function Rows({ run }: { run: GuardRun | undefined }) {
 
 export function GuardScreen() {
   const [run, setRun] = useState<GuardRun>();
+  // A result is shown only beside the input that gave it, and never beside an error.
+  function submit(values: Values) {
+    setRun(undefined);
+    return runGuard(inputOf(values));
+  }
   const share = { type: "number", min: 0, max: 1, step: "any", required: true };
   return (
     <Page
@@ -96,34 +101,36 @@ export function GuardScreen() {
     >
       <div className="grid items-start gap-4 lg:grid-cols-[22rem_minmax(0,1fr)]">
         <Card title="Observation">
-          <Form submitLabel="Run the guard" submit={(values) => runGuard(inputOf(values))} onDone={setRun}>
-            <Input label="Id" name="id" defaultValue="obs-1" required />
-            <Select label="Source" name="source" options={SOURCE_KINDS} defaultValue="PEER_INFLUENCED" />
-            <Input
-              label="Peer influence"
-              name="influence"
-              defaultValue="0.6"
-              hint="The share that came from peers, from 0 to 1."
-              {...share}
-            />
-            <Input
-              label="Preemption indicators"
-              name="indicators"
-              type="number"
-              min={0}
-              defaultValue="0"
-              required
-              hint="Each is tenfold evidence against chance."
-            />
-            <Input
-              label="Maximum influence"
-              name="maximum"
-              defaultValue="0.5"
-              hint="The policy’s maxPeerInfluence."
-              {...share}
-            />
-            <Checkbox label="The agent randomizes its choices" name="randomized" />
-          </Form>
+          <div onChange={() => setRun(undefined)}>
+            <Form submitLabel="Run the guard" submit={submit} onDone={setRun}>
+              <Input label="Id" name="id" defaultValue="obs-1" required />
+              <Select label="Source" name="source" options={SOURCE_KINDS} defaultValue="PEER_INFLUENCED" />
+              <Input
+                label="Peer influence"
+                name="influence"
+                defaultValue="0.6"
+                hint="The share that came from peers, from 0 to 1."
+                {...share}
+              />
+              <Input
+                label="Preemption indicators"
+                name="indicators"
+                type="number"
+                min={0}
+                defaultValue="0"
+                required
+                hint="Each is tenfold evidence against chance."
+              />
+              <Input
+                label="Maximum influence"
+                name="maximum"
+                defaultValue="0.5"
+                hint="The policy’s maxPeerInfluence."
+                {...share}
+              />
+              <Checkbox label="The agent randomizes its choices" name="randomized" />
+            </Form>
+          </div>
         </Card>
         <div className="flex flex-col gap-4" aria-live="polite">
           <Card flush title="Rows" description="The first row that applies decides.">

@@ -81,7 +81,9 @@ export function HaltedRunsCard({ groups }: { groups: HaltedRunGroup[] }) {
         columns={[
           {
             header: "Agent",
-            cell: ({ agent }) => <NameLink href={withQuery("/runs", { agent, state: "halted" })} name={agent} />,
+            cell: ({ agent }) => (
+              <NameLink href={withQuery("/runs", { agent, state: "halted-by-check" })} name={agent} />
+            ),
           },
           {
             header: "Why",

@@ -4,7 +4,7 @@ import { type Live, useLive } from "@/components/live/use-live";
 import { FindingsList } from "@/components/runs/findings-list";
 import { WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
-import { Card, CardLink } from "@/components/ui/card";
+import { Card } from "@/components/ui/card";
 import { Facts } from "@/components/ui/facts";
 import { AgentAndRange } from "@/components/ui/filters";
 import { formatCount } from "@/components/ui/format";
@@ -12,7 +12,7 @@ import { AgentLink, Link } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Empty } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Content, Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -148,21 +148,22 @@ export function InvariantScreen({ live }: { live: Live<InvariantData> }) {
           kind="counts"
           series={data.series}
           traces={TRACES}
-          rows={{ href: withQuery("/findings", { agent, check: code }), label: "Findings" }}
+          rows={{ href: withQuery("/findings", { agent, check: code, action: "any", range }), label: "Findings" }}
           empty={`Never exercised in this range. It takes ${exercisedBy}.`}
         />
       </div>
       <Agents {...data} />
       <Card
-        title="Violations in live traffic"
-        description="From any time, newest first."
-        actions={<CardLink href={withQuery("/findings", { agent, check: code, action: "shadow" })}>In shadow</CardLink>}
+        title="Violations"
+        description="From any time, newest first. Those in shadow or in a trial stopped nothing."
         flush
       >
         <FindingsList
           rows={findings.rows}
           empty={
-            <Empty title="None recorded">That alone does not show that the rule holds. The table above does.</Empty>
+            <EmptyPage title="None recorded">
+              That alone does not show that the rule holds. The table above does.
+            </EmptyPage>
           }
         />
       </Card>

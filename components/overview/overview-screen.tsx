@@ -97,7 +97,7 @@ export function OverviewScreen({ live }: { live: Live<Overview> }) {
         <Stat
           label="Halted runs"
           note="by a check"
-          href={withQuery("/runs", { agent, state: "halted" })}
+          href={withQuery("/runs", { agent, state: "halted-by-check" })}
           value={formatCount(totals.haltedRuns)}
         />
         <Stat

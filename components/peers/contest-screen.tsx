@@ -2,7 +2,6 @@
 import dynamic from "next/dynamic";
 import { dismissContest } from "@/app/(dashboard)/peers/actions";
 import { Legend } from "@/components/charts/legend";
-import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
 import { Card, CardLink } from "@/components/ui/card";
 import { ReasonDialog } from "@/components/ui/dialog";
@@ -38,10 +37,10 @@ const STATE_SENTENCES: Record<ContestState, string> = {
 };
 
 function Dismiss({ contest }: { contest: number }) {
-  if (!useCan("oncall")) return null;
   return (
     <ReasonDialog
       small
+      needs="oncall"
       trigger="Dismiss evidence"
       title="Dismiss this evidence"
       submitLabel="Dismiss"
@@ -58,7 +57,7 @@ function Dismiss({ contest }: { contest: number }) {
 const isRace = ({ moves }: ContestDetail) => moves.length > 0 && moves.every(({ track }) => track === "inferred");
 
 function Charts(contest: ContestDetail) {
-  const { moves, agent, peer } = contest;
+  const { moves, dismissals, agent, peer } = contest;
   const traces = [...new Set(moves.map(({ track }) => track))].map(traceOfTrack);
   const latest = moves.slice(-MAX_MOVES_DRAWN);
   return (
@@ -68,7 +67,7 @@ function Charts(contest: ContestDetail) {
         description={`Odds against chance, in powers of ten, over ${plural(moves.length, "action")}`}
       >
         <div className="h-52">
-          <OddsPlot moves={moves} traces={traces} />
+          <OddsPlot moves={moves} dismissals={dismissals} traces={traces} />
         </div>
         <Legend traces={traces} />
       </Card>

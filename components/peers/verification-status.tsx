@@ -1,10 +1,9 @@
 "use client";
 import { withdrawVerification } from "@/app/(dashboard)/peers/actions";
-import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { ReasonDialog } from "@/components/ui/dialog";
 import { Link } from "@/components/ui/link";
-import { Name, Prose } from "@/components/ui/text";
+import { Name, Prose, Sentence } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { Verification } from "@/lib/features/peers/verify-peer";
 import { ANOTHER_TEAM } from "@/lib/rules/scope";
@@ -17,10 +16,11 @@ interface Props {
 }
 
 function Withdraw({ agent, peer }: Omit<Props, "verification">) {
-  if (!useCan("operator") || peer === ANOTHER_TEAM) return null;
+  if (peer === ANOTHER_TEAM) return null;
   return (
     <ReasonDialog
       small
+      needs="operator"
       trigger="Withdraw"
       title="Withdraw this verification"
       submitLabel="Withdraw"
@@ -31,10 +31,15 @@ function Withdraw({ agent, peer }: Omit<Props, "verification">) {
 
 /** How a peer's verification stands, with the button that changes it. */
 export function VerificationStatus({ agent, peer, verification }: Props) {
-  if (!verification || verification.reopenedSeq !== null) {
+  const ended = verification?.ended;
+  if (!verification || ended) {
     return (
       <div className="flex flex-wrap items-center justify-end gap-2 text-xs">
-        {verification && <Link href={`/ledger/${verification.reopenedSeq}`}>Verification reopened</Link>}
+        {ended && (
+          <Link href={`/ledger/${ended.seq}`}>
+            <Sentence>{`Verification ${ended.withdrawnBy ? `withdrawn by ${ended.withdrawnBy}` : "cancelled by new evidence"}`}</Sentence>
+          </Link>
+        )}
         <VerifyPeer small agent={agent} peer={peer} />
       </div>
     );

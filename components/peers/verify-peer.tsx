@@ -1,6 +1,5 @@
 "use client";
 import { verifyPeer } from "@/app/(dashboard)/peers/actions";
-import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
 import { optionsOf, ReasonField, Select } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
@@ -12,12 +11,13 @@ import { ANOTHER_TEAM } from "@/lib/rules/scope";
 const FINDINGS = { not_modelling: "It does not model the agent", benign: "It may model the agent, but is benign" };
 const TERMS = [1, 7, 30, 90, 365].map((days) => ({ value: String(days), label: plural(days, "day") }));
 
-/** A button, for those who may use it, that records a person's verification of a peer. */
+/** A button that records a person's verification of a peer. */
 export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string; small?: boolean }) {
-  if (!useCan("operator") || peer === ANOTHER_TEAM) return null;
+  if (peer === ANOTHER_TEAM) return null;
   return (
     <FormDialog
       small={small}
+      needs="operator"
       trigger="Verify peer"
       title={
         <>
@@ -38,7 +38,7 @@ export function VerifyPeer({ agent, peer, small }: { agent: string; peer: string
     >
       <p className="text-muted">
         Until the verification expires, this peer will not hold or halt the agent’s runs. New evidence that it
-        anticipates the agent reopens a finding that it does not model the agent, but not one that it is benign.
+        anticipates the agent cancels a finding that it does not model the agent, but not one that it is benign.
       </p>
       <Select label="What you found" name="finding" options={optionsOf(FINDINGS)} />
       <ReasonField />

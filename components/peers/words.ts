@@ -1,9 +1,12 @@
+import { withQuery } from "@/components/ui/links";
 import type { Tone } from "@/components/ui/tone";
 import type { ContestState, ProvenanceReceipt } from "@/lib/features/peers/answers";
 import type { Track } from "@/lib/rules/inversion/contest";
 
 export const peerLabel = (peer: string): string => peer || "unnamed peer";
 export const contestPath = (id: number): string => `/peers/contests/${id}`;
+/** The longest range, since the step that names the peer may be old. */
+export const peerPath = (agent: string, peer: string): string => withQuery("/peers", { agent, peer, range: "90d" });
 export const tracePath = (seq: number): string => `/peers/trace/${seq}`;
 
 export const BASIS_WORDS: Record<ProvenanceReceipt["basis"], string> = {

@@ -1,6 +1,5 @@
 "use client";
 import { overrideBallot } from "@/app/(dashboard)/reviews/actions";
-import { useCan } from "@/components/live/session";
 import { Badge } from "@/components/ui/badge";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
@@ -21,6 +20,7 @@ function Override({ id }: { id: string }) {
   return (
     <FormDialog
       small
+      needs="admin"
       trigger="Override"
       title="Approve without the quorum"
       submitLabel="Override the vote"
@@ -48,7 +48,6 @@ interface BallotProps {
 
 export function BallotCard({ row, ballot, approvable }: BallotProps) {
   const { tally, veto, seats } = ballot;
-  const overridable = useCan("admin") && approvable;
   return (
     <TableCard
       title={`${tally.approvals} of ${tally.electorate} approve; it takes ${tally.needed}`}
@@ -58,7 +57,7 @@ export function BallotCard({ row, ballot, approvable }: BallotProps) {
       actions={
         <>
           {row.bypassCode && <Badge tone="bad">{`${BYPASS_TAG} ${row.bypassCode}`}</Badge>}
-          {overridable && <Override id={row.id} />}
+          {approvable && <Override id={row.id} />}
         </>
       }
       label="Votes"

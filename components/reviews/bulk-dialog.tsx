@@ -11,12 +11,13 @@ import { Name, Prose } from "@/components/ui/text";
 import type { BulkResult } from "@/lib/features/reviews/answers";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import { Key } from "./keys";
-import { Headline, KindBadge } from "./row-parts";
+import { headlineOf, KindBadge } from "./row-parts";
+import { useRememberAction } from "./use-undo";
 
 const DECISIONS = {
   false_alarm: { label: "Mark as false alarms", verdict: "false alarm" },
   confirmed: { label: "Confirm", verdict: "confirmed" },
-  reject: { label: "Reject", verdict: "rejected" },
+  reject: { label: "Reject, which cannot be undone", verdict: "rejected" },
 };
 type BulkDecision = keyof typeof DECISIONS;
 const ASSIGN = "assign:";
@@ -27,10 +28,27 @@ interface BulkProps {
   onDone(ids: string[], verdict: string | undefined): void;
 }
 
+/** Nothing, if all was done. */
+export function LeftAsTheyWere({ result: { done, refused } }: { result: BulkResult }) {
+  if (refused.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      {done.length + refused.length > 1 &&
+        `${formatCount(done.length)} done, and ${formatCount(refused.length)} left unchanged.`}
+      {[...new Set(refused.map(({ detail }) => detail))].map((detail) => (
+        <Prose key={detail} className="block">
+          {detail}
+        </Prose>
+      ))}
+    </Notice>
+  );
+}
+
 function BulkForm({ selected, reviewers, onDone, onClose }: BulkProps & { onClose(): void }) {
   // What the dialog listed when it opened is what it acts on.
   const [rows] = useState(selected);
   const [result, setResult] = useState<BulkResult>();
+  const remember = useRememberAction();
   const decisions: BulkDecision[] = rows.every(({ kind }) => kind === "hold")
     ? ["reject"]
     : ["false_alarm", "confirmed"];
@@ -45,21 +63,12 @@ function BulkForm({ selected, reviewers, onDone, onClose }: BulkProps & { onClos
       ? { decision, note: optional("note") }
       : { assignee: text("action").slice(ASSIGN.length) || null };
     const answer = await actInBulk({ ids: rows.map(({ id }) => id), ...change });
-    if (answer.value) onDone(answer.value.done, decision && DECISIONS[decision].verdict);
+    if (answer.failure) return answer;
+    remember(...answer.value.entries);
+    onDone(answer.value.done, decision && DECISIONS[decision].verdict);
     return answer;
   }
-  if (result) {
-    return (
-      <Notice tone="warn">
-        {formatCount(result.done.length)} done, and {formatCount(result.refused.length)} left as they were.
-        {[...new Set(result.refused.map(({ detail }) => detail))].map((detail) => (
-          <Prose key={detail} className="block">
-            {detail}
-          </Prose>
-        ))}
-      </Notice>
-    );
-  }
+  if (result) return <LeftAsTheyWere result={result} />;
   return (
     <Form
       submit={submit}
@@ -72,7 +81,7 @@ function BulkForm({ selected, reviewers, onDone, onClose }: BulkProps & { onClos
       <ul aria-label="Selected items" className="divide-y rounded-md border text-xs">
         {rows.map((row) => (
           <li key={row.id} className="space-x-1.5 px-3 py-1.5">
-            <KindBadge row={row} /> <Headline row={row} /> <Name className="text-muted">{row.agent}</Name>
+            <KindBadge row={row} /> <Name>{headlineOf(row)}</Name> <Name className="text-muted">{row.agent}</Name>
             {row.count > 1 && <span>×{formatCount(row.count)}</span>}
             <Prose className="block font-mono text-muted">{row.gist ?? ""}</Prose>
           </li>

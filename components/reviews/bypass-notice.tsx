@@ -1,11 +1,10 @@
 "use client";
 import { acknowledgeBypass } from "@/app/(dashboard)/reviews/actions";
-import { useCan } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { useSource } from "@/components/live/use-live";
-import { Button } from "@/components/ui/button";
 import { withQuery } from "@/components/ui/links";
 import { FailureNotice, Notice } from "@/components/ui/notice";
+import { RoleButton } from "@/components/ui/role-button";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import { BYPASS_TAG } from "@/lib/rules/vocabulary";
@@ -14,7 +13,6 @@ import { BYPASS_TAG } from "@/lib/rules/vocabulary";
 export function BypassNotice() {
   const { data: bypasses = [] } = useSource("bypasses", {});
   const { run, pending, failure } = useCommand(acknowledgeBypass);
-  const canAcknowledge = useCan("operator");
   return (
     <>
       {bypasses.map(({ id, agent, tool, code, by, at }) => (
@@ -23,11 +21,9 @@ export function BypassNotice() {
           tone="bad"
           link={{ href: withQuery("/reviews", { item: id }), label: "See the ballot" }}
           actions={
-            canAcknowledge && (
-              <Button small disabled={pending} onClick={() => run({ id })}>
-                Acknowledge
-              </Button>
-            )
+            <RoleButton needs="operator" small disabled={pending} onClick={() => run({ id })}>
+              Acknowledge
+            </RoleButton>
           }
         >
           <Name>{by}</Name> overrode the vote on <Name>{tool}</Name> for <Name>{agent}</Name> at <Time at={at} />.{" "}

@@ -1,19 +1,21 @@
 "use client";
 import { useEffect, useState } from "react";
-import { castVote, correctLabel, decideReview } from "@/app/(dashboard)/reviews/actions";
-import { useCan, usePerson } from "@/components/live/session";
+import { castVote, correctLabel, decideReview, reopenFlag } from "@/app/(dashboard)/reviews/actions";
+import { usePerson, useRefusal } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Input, Select } from "@/components/ui/field";
 import type { Values } from "@/components/ui/form";
 import { FailureNotice } from "@/components/ui/notice";
+import { RoleButton } from "@/components/ui/role-button";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { type HeldStep, scrolledOn } from "./held-step";
 import { Key } from "./keys";
 import { resultWords } from "./row-parts";
+import { useRememberAction } from "./use-undo";
 
 /** A key struck twice must not approve the hold that the first stroke brought up. */
 const HOLD_SHOWN_MS = 400;
@@ -36,17 +38,13 @@ type Choice = (typeof CHOICES)[keyof typeof CHOICES][number];
 
 export interface DecisionEvents {
   onDecided(verdict: string): void;
-  onCorrected(verdict: string): void;
 }
 
-function Correction({ page: { row }, onCorrected }: { page: ReviewPage } & Pick<DecisionEvents, "onCorrected">) {
+function Correction({ page: { row } }: { page: ReviewPage }) {
+  const remember = useRememberAction();
   const choices: readonly Choice[] = CHOICES[row.kind];
-  async function submit({ choice, optional }: Values) {
-    const label = choice("label", ["confirmed", "false_alarm"]);
-    const result = await correctLabel({ id: row.id, label, note: optional("note") });
-    if (!result.failure) onCorrected(choices.find(({ decision }) => decision === label)?.verdict ?? label);
-    return result;
-  }
+  const submit = ({ choice, optional }: Values) =>
+    correctLabel({ id: row.id, label: choice("label", ["confirmed", "false_alarm"]), note: optional("note") });
   return (
     <FormDialog
       trigger={
@@ -54,9 +52,11 @@ function Correction({ page: { row }, onCorrected }: { page: ReviewPage } & Pick<
           Correct the label <Key name="e" />
         </>
       }
+      needs="operator"
       title="Correct the label"
       submitLabel="Save the label"
       submit={submit}
+      onDone={({ entry }) => remember(entry)}
     >
       <Input label="Why" name="note" autoComplete="off" hint="The earlier label stays in the ledger." />
       <Select
@@ -72,10 +72,10 @@ function Correction({ page: { row }, onCorrected }: { page: ReviewPage } & Pick<
 type DecisionProps = { page: ReviewPage; held: HeldStep | undefined } & DecisionEvents;
 
 /** It is rendered only together with the evidence, so an item that has not been shown cannot be decided. */
-export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProps) {
+export function DecisionBar({ page, held, onDecided }: DecisionProps) {
   const { row, closed, ballot } = page;
   const { id, kind } = row;
-  const [canAct, { readsContent }] = [useCan("operator"), usePerson()];
+  const [refusal, { readsContent }] = [useRefusal("operator"), usePerson()];
   const [ready, setReady] = useState(kind !== "hold");
   const reading = held !== undefined && held.fields === undefined && held.failure === undefined;
   useEffect(() => {
@@ -83,15 +83,19 @@ export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProp
     const timer = setTimeout(() => setReady(true), HOLD_SHOWN_MS);
     return () => clearTimeout(timer);
   }, [reading]);
-  const { run, pending, failure } = useCommand(({ decision }: Choice) =>
+  const [remember, reopening] = [useRememberAction(), useCommand(reopenFlag)];
+  const { run, pending, failure } = useCommand<Choice, { id: string; entry?: number }>(({ decision }) =>
     ballot ? castVote({ id, vote: decision === "approve" ? decision : "reject" }) : decideReview({ id, decision }),
   );
   async function choose(choice: Choice) {
     // The button comes after the step, but its key can be pressed from anywhere.
     if (choice.decision === "approve" && held && scrolledOn(held)) return;
-    if (!(await run(choice)).failure) onDecided(ballot ? "voted" : choice.verdict);
+    const result = await run(choice);
+    if (result.failure) return;
+    remember(result.value.entry);
+    onDecided(ballot ? "voted" : choice.verdict);
   }
-  const choosing = !closed && canAct && (!ballot || ballot.awaitsMe);
+  const choosing = !closed && !refusal && (!ballot || ballot.awaitsMe);
   return (
     <>
       <div className="flex min-h-9 flex-wrap items-center gap-2">
@@ -113,9 +117,7 @@ export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProp
             </Button>
           ))}
         {choosing && held?.fields && <p className="text-muted">An approval covers this one step, once.</p>}
-        {!closed && !choosing && (
-          <p className="text-muted">{ballot ? "Its voters decide this." : "Deciding needs the operator role."}</p>
-        )}
+        {!closed && !choosing && <p className="text-muted">{ballot ? "Its voters decide this." : refusal}</p>}
         {closed && (
           <p role="status" className="mr-2">
             Closed as <strong>{resultWords(row)}</strong>
@@ -129,9 +131,16 @@ export function DecisionBar({ page, held, onDecided, onCorrected }: DecisionProp
             {kind === "hold" && row.state === "approved" && page.usedSeq === null && " The agent has not used it yet."}
           </p>
         )}
-        {closed && canAct && kind !== "hold" && <Correction page={page} onCorrected={onCorrected} />}
+        {closed && kind !== "hold" && (
+          <>
+            <Correction page={page} />
+            <RoleButton needs="operator" disabled={reopening.pending} onClick={() => reopening.run({ id })}>
+              Reopen <Key name="R" />
+            </RoleButton>
+          </>
+        )}
       </div>
-      <FailureNotice failure={failure} />
+      <FailureNotice failure={reopening.failure ?? failure} />
     </>
   );
 }

@@ -1,7 +1,6 @@
 "use client";
 import { Flag } from "lucide-react";
 import { flagStep } from "@/app/(dashboard)/reviews/actions";
-import { useCan } from "@/components/live/session";
 import { FormDialog } from "@/components/ui/dialog";
 import { TextArea } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
@@ -9,10 +8,10 @@ import { withQuery } from "@/components/ui/links";
 
 /** Puts a step that the checks let pass before a reviewer. */
 export function FlagStep({ seq }: { seq: number }) {
-  if (!useCan("operator")) return null;
   return (
     <FormDialog
       small
+      needs="operator"
       trigger={
         <>
           <Flag aria-hidden />

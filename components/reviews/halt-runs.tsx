@@ -45,6 +45,7 @@ export function HaltRuns({ id, agent, runs }: { id: string; agent: string; runs:
   return (
     <FormDialog
       small
+      needs="operator"
       trigger={
         <>
           <OctagonMinus aria-hidden />

@@ -9,7 +9,7 @@ import { actorName, type Leaf } from "@/lib/ledger/leaf";
 
 const resultOf = ({ label, state }: Closing): string => (label ?? state).replace("_", " ");
 
-function sentenceOf({ kind, actor, facts }: Leaf<ReviewEventKind>): string {
+export function sentenceOf({ kind, actor, facts }: Leaf<ReviewEventKind>): string {
   const by = actorName(actor);
   switch (kind) {
     case "review.flagged":

@@ -1,7 +1,7 @@
 "use client";
 import { addNote, assignReview, muteFlags } from "@/app/(dashboard)/reviews/actions";
 import { HaltButton } from "@/components/halts/kill-switch";
-import { FLEET, useCan, usePerson } from "@/components/live/session";
+import { FLEET, usePerson } from "@/components/live/session";
 import { VerifyPeer } from "@/components/peers/verify-peer";
 import { WriteRuleAgainst } from "@/components/policy/rules/write-against";
 import { ButtonLink } from "@/components/ui/button";
@@ -14,6 +14,7 @@ import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { HaltRuns } from "./halt-runs";
 import { Key, type KeyName } from "./keys";
+import { useRememberAction } from "./use-undo";
 
 const withKey = (label: string, name: KeyName) => (
   <>
@@ -35,10 +36,17 @@ function Mute({ row: { check, code, agent } }: { row: QueueRow }) {
       until: new Date(`${text("until")}T00:00`).toISOString(),
       note: optional("note"),
     });
-  if (!useCan("operator", FLEET)) return null;
   const nextWeek = new Date(Date.now() + 7 * DAY_MS).toISOString().slice(0, 10);
   return (
-    <FormDialog small trigger={withKey("Mute", "m")} title="Mute this kind of flag" submitLabel="Mute" submit={submit}>
+    <FormDialog
+      small
+      needs="operator"
+      over={FLEET}
+      trigger={withKey("Mute", "m")}
+      title="Mute this kind of flag"
+      submitLabel="Mute"
+      submit={submit}
+    >
       <Input label="Why" name="note" autoComplete="off" />
       <Select label="Which flags" name="scope" options={scopes} />
       <Input
@@ -54,14 +62,16 @@ function Mute({ row: { check, code, agent } }: { row: QueueRow }) {
 }
 
 function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers: string[] }) {
-  const { name } = usePerson();
+  const [{ name }, remember] = [usePerson(), useRememberAction()];
   return (
     <FormDialog
       small
+      needs="operator"
       trigger={withKey("Assign", "i")}
       title="Assign this review"
       submitLabel="Assign"
       submit={({ text }) => assignReview({ id, assignee: text("assignee") || null })}
+      onDone={({ entry }) => remember(entry)}
     >
       <Select
         label="To"
@@ -83,31 +93,28 @@ export function ItemActions({ page: { row, runs, subject }, reviewers }: { page:
           {withKey("Open the run", "o")}
         </ButtonLink>
       )}
-      {useCan("operator") && (
-        <>
-          <FormDialog
-            small
-            trigger={withKey("Note", "n")}
-            title="Add a note"
-            submitLabel="Add the note"
-            submit={({ text }) => addNote({ id, note: text("note") })}
-          >
-            <Input label="Note" name="note" required autoComplete="off" />
-          </FormDialog>
-          {state === "open" && <Assign row={row} reviewers={reviewers} />}
-          {kind === "flag" && !flaggedBy && <Mute row={row} />}
-          {subject?.patch && (
-            <ButtonLink small href={withQuery("/policy", { agent, patch: JSON.stringify(subject.patch) })}>
-              Draft an exception
-            </ButtonLink>
-          )}
-          {subject && <WriteRuleAgainst leaf={subject.leaf} />}
-          {peer !== null && <VerifyPeer small agent={agent} peer={peer} />}
-          {runs > 1 && <HaltRuns id={id} agent={agent} runs={runs} />}
-          {runs <= 1 && run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
-          <HaltButton small scope={{ kind: "agent", agent }} label="Halt the agent" />
-        </>
+      <FormDialog
+        small
+        needs="operator"
+        trigger={withKey("Note", "n")}
+        title="Add a note"
+        submitLabel="Add the note"
+        submit={({ text }) => addNote({ id, note: text("note") })}
+      >
+        <Input label="Note" name="note" required autoComplete="off" />
+      </FormDialog>
+      {state === "open" && <Assign row={row} reviewers={reviewers} />}
+      {kind === "flag" && !flaggedBy && <Mute row={row} />}
+      {subject?.patch && (
+        <ButtonLink small href={withQuery("/policy", { agent, patch: JSON.stringify(subject.patch) })}>
+          Draft an exception
+        </ButtonLink>
       )}
+      {subject && <WriteRuleAgainst leaf={subject.leaf} />}
+      {peer !== null && <VerifyPeer small agent={agent} peer={peer} />}
+      {runs > 1 && <HaltRuns id={id} agent={agent} runs={runs} />}
+      {runs <= 1 && run !== null && <HaltButton small scope={{ kind: "run", agent, run }} label="Halt the run" />}
+      <HaltButton small scope={{ kind: "agent", agent }} label="Halt the agent" />
     </div>
   );
 }

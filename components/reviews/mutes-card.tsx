@@ -1,10 +1,10 @@
 "use client";
 import { endMute } from "@/app/(dashboard)/reviews/actions";
-import { FLEET, useCan } from "@/components/live/session";
+import { FLEET } from "@/components/live/session";
 import { useCommand } from "@/components/live/use-command";
-import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Empty, FailureNotice } from "@/components/ui/notice";
+import { RoleButton } from "@/components/ui/role-button";
 import { Table } from "@/components/ui/table";
 import { Name } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -25,13 +25,13 @@ export function MutesCard({ mutes }: Pick<Queue, "mutes">) {
           { header: "Agent", cell: ({ agent }) => <Name>{agent ?? "Every agent"}</Name> },
           { header: "Until", cell: ({ until }) => <Time at={until} /> },
           { header: "By", wide: true, cell: ({ by }) => <Name>{by}</Name> },
-          useCan("operator", FLEET) && {
+          {
             header: "End",
             buttons: true,
             cell: ({ id }) => (
-              <Button small disabled={pending} onClick={() => run({ id })}>
+              <RoleButton needs="operator" over={FLEET} small disabled={pending} onClick={() => run({ id })}>
                 Unmute
-              </Button>
+              </RoleButton>
             ),
           },
         ]}

@@ -3,11 +3,11 @@ import clsx from "clsx";
 import { useLayoutEffect, useRef } from "react";
 import { Badge } from "@/components/ui/badge";
 import { formatCount } from "@/components/ui/format";
-import { Name, Prose } from "@/components/ui/text";
+import { OneLine, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { Placed } from "./arrange";
-import { Headline, KindBadge, resultWords, TimeLeft } from "./row-parts";
+import { headlineOf, KindBadge, resultWords, TimeLeft } from "./row-parts";
 
 export type ListedRow = Placed<QueueRow> & {
   /** What this person has just decided, before the list says so. */
@@ -23,7 +23,7 @@ interface ListProps {
 }
 
 function Standing({ row }: { row: ListedRow }) {
-  const words = row.verdict ?? (row.gone ? "left the list" : row.state === "open" ? undefined : resultWords(row));
+  const words = row.state === "open" ? (row.verdict ?? (row.gone && "left the list")) : resultWords(row);
   if (words) return <Badge>{words}</Badge>;
   return row.clock ? <TimeLeft clock={row.clock} /> : <RelativeTime at={row.at} />;
 }
@@ -39,7 +39,7 @@ function Row({ row, cursor, selection, onOpen }: Omit<ListProps, "rows"> & { row
       )}
     >
       {selection && (
-        <label className="flex w-9 shrink-0 justify-center pt-3">
+        <label className="flex w-8 shrink-0 justify-center pt-3 pl-1">
           <input
             type="checkbox"
             tabIndex={-1}
@@ -57,7 +57,7 @@ function Row({ row, cursor, selection, onOpen }: Omit<ListProps, "rows"> & { row
         onClick={() => onOpen(row.id)}
         className={clsx(
           "flex h-19 min-w-0 flex-1 flex-col justify-center gap-0.5 pr-3 text-left -outline-offset-2!",
-          !selection && "pl-3",
+          selection ? "pl-1" : "pl-3",
           settled && "text-muted",
         )}
       >
@@ -66,18 +66,18 @@ function Row({ row, cursor, selection, onOpen }: Omit<ListProps, "rows"> & { row
             <KindBadge row={row} />
           </span>
           <span className={clsx("min-w-0", !settled && "font-medium")}>
-            <Headline row={row} />
+            <OneLine>{headlineOf(row)}</OneLine>
           </span>
           {row.count > 1 && <span className="ml-auto font-medium text-xs">×{formatCount(row.count)}</span>}
         </span>
         <Prose className="line-clamp-1 w-full whitespace-normal! font-mono text-muted text-xs">{row.gist ?? ""}</Prose>
         <span className="flex w-full items-center justify-between gap-2 text-muted text-xs">
           <span className="min-w-0">
-            <Name>
+            <OneLine>
               {[row.agent, row.peer && `peer ${row.peer}`, row.assignee && `for ${row.assignee}`]
                 .filter(Boolean)
                 .join(" · ")}
-            </Name>
+            </OneLine>
           </span>
           <span className="shrink-0">
             <Standing row={row} />

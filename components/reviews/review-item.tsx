@@ -17,7 +17,8 @@ import { DecisionBar, type DecisionEvents } from "./decision-bar";
 import { useHeldStep } from "./held-step";
 import { HistoryCard } from "./history-card";
 import { ItemActions } from "./item-actions";
-import { Headline, KindBadge, TimeLeft } from "./row-parts";
+import { headlineOf, KindBadge, TimeLeft } from "./row-parts";
+import { RunsCard } from "./runs-card";
 import { SubjectCard } from "./subject-card";
 
 function Steps({ title, steps, none }: { title: string; steps: StepView[]; none: string }) {
@@ -42,7 +43,7 @@ function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: ReviewPag
       <div className="flex flex-wrap items-center gap-2">
         <KindBadge row={row} />
         <h2 className="min-w-0 max-w-full font-semibold text-base">
-          <Headline row={row} />
+          <Name>{headlineOf(row)}</Name>
         </h2>
         {row.assignee && <Badge>for {row.assignee}</Badge>}
         {mutedUntil && (
@@ -62,16 +63,18 @@ function Heading({ page: { row, runs, repeats, mutedUntil } }: { page: ReviewPag
         )}
         . <Link href={withQuery("/reviews", { item: row.id })}>Link to this item</Link>.
         {row.count > 1 &&
-          ` This is the first of ${plural(row.count, "step")} with this finding, and a label covers them all. Latest:`}
-        {repeats.map(({ seq, at, runId }) => (
-          <Link
-            key={seq}
-            href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)}
-            className="link ml-2 inline-block"
-          >
-            <Time at={at} />
-          </Link>
-        ))}
+          ` This is the first of ${plural(row.count, "step")} with this finding, and a label covers them all.`}
+        {row.count > 1 && runs <= 1 && " Latest:"}
+        {runs <= 1 &&
+          repeats.map(({ seq, at, runId }) => (
+            <Link
+              key={seq}
+              href={runId === null ? `/ledger/${seq}` : runPath(runId, seq)}
+              className="link ml-2 inline-block"
+            >
+              <Time at={at} />
+            </Link>
+          ))}
       </p>
     </div>
   );
@@ -102,6 +105,7 @@ function Item({ page, reviewers, onShowWhole, ...events }: { page: ReviewPage; o
         </div>
       )}
       {ballot && <BallotCard row={row} ballot={ballot} approvable={Boolean(held?.fields)} />}
+      {page.runs > 1 && <RunsCard page={page} />}
       {history.length > 0 && <HistoryCard history={history} />}
       {subject ? (
         <div className="grid items-start gap-3 2xl:grid-cols-2">

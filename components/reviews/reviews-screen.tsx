@@ -6,16 +6,18 @@ import { Card } from "@/components/ui/card";
 import { optionsOf } from "@/components/ui/field";
 import { AgentFilter, Filters, SelectFilter, TextFilter } from "@/components/ui/filters";
 import { formatCount, plural } from "@/components/ui/format";
-import { Empty, Notice } from "@/components/ui/notice";
+import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
+import { EmptyPage } from "@/components/ui/pager";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import type { Queue } from "@/lib/features/reviews/queries";
-import { BulkDialog } from "./bulk-dialog";
-import { Key, KeysHelp, useKeys } from "./keys";
+import { BulkDialog, LeftAsTheyWere } from "./bulk-dialog";
+import { type IsForFilter, Key, KeysHelp, useIsForFilter, useKeys } from "./keys";
 import { MutesCard } from "./mutes-card";
 import { QueueList } from "./queue-list";
 import { ReviewItem } from "./review-item";
 import { useTriage } from "./use-triage";
+import { useUndo } from "./use-undo";
 
 const VIEWS = optionsOf({ muted: "Muted", closed: "Closed", unreviewed: "Unreviewed" });
 const AGE_OPTIONS = optionsOf({
@@ -45,10 +47,10 @@ function Pages({ next }: Pick<Queue, "next">) {
 }
 
 function NothingListed() {
-  const filtered = useUrlParams().params.size > 0;
+  const filtered = useUrlParams().isFiltered;
   return (
     <Card>
-      <Empty
+      <EmptyPage
         title={filtered ? "No review matches" : "Nothing waits for review"}
         action={
           <ButtonLink href={filtered ? "/reviews" : "/runs"}>
@@ -58,24 +60,32 @@ function NothingListed() {
       >
         Holds and flags appear here as they happen. To measure what the checks miss, flag a step from its run, or set
         sampleRate in the policy.
-      </Empty>
+      </EmptyPage>
     </Card>
   );
 }
 
-function Triage({ queue, opened }: { queue: Queue; opened: string | undefined }) {
-  const triage = useTriage(queue.rows, opened);
+function Triage({ queue, isForFilter }: { queue: Queue; isForFilter: IsForFilter }) {
+  const triage = useTriage(queue.rows);
+  const last = useUndo(triage.unsettle);
   const { rows, cursor, selected, toggle } = triage;
   const canAct = useCan("operator");
-  useKeys({
-    j: () => triage.move(1),
-    k: () => triage.move(-1),
-    ...(canAct && { x: () => toggle(cursor), X: triage.toggleAll }),
-  });
+  useKeys(
+    {
+      j: () => triage.move(1),
+      k: () => triage.move(-1),
+      ...(canAct && { x: () => toggle(cursor), X: triage.toggleAll }),
+    },
+    isForFilter,
+  );
   if (cursor === undefined) return <NothingListed />;
   const holds = queue.rows.filter(({ clock }) => clock !== undefined).length;
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[22rem_minmax(0,1fr)]">
+      <div className="col-span-full empty:hidden">
+        <FailureNotice failure={last.failure} />
+        {last.result && <LeftAsTheyWere result={last.result} />}
+      </div>
       <Card flush className="overflow-hidden lg:sticky lg:top-17">
         <div className="flex h-11 items-center gap-2 overflow-x-auto border-b px-2">
           {holds > 0 && (
@@ -90,6 +100,11 @@ function Triage({ queue, opened }: { queue: Queue; opened: string | undefined })
           )}
           <BulkDialog selected={selected} reviewers={queue.reviewers} onDone={triage.settle} />
           {selected.length === 0 && <Pages next={queue.next} />}
+          {canAct && last.isOffered && (
+            <Button small variant="quiet" className="ml-auto" disabled={last.isBusy} onClick={last.undo}>
+              Undo <Key name="u" />
+            </Button>
+          )}
         </div>
         <QueueList
           rows={rows}
@@ -103,14 +118,14 @@ function Triage({ queue, opened }: { queue: Queue; opened: string | undefined })
         id={cursor}
         reviewers={queue.reviewers}
         onDecided={(verdict) => triage.settle([cursor], verdict)}
-        onCorrected={(verdict) => triage.relabel(cursor, verdict)}
       />
     </div>
   );
 }
 
-export function ReviewsScreen({ live, opened, checks }: { live: Live<Queue>; opened?: string; checks: string[] }) {
+export function ReviewsScreen({ live, checks }: { live: Live<Queue>; checks: string[] }) {
   const queue = useLive(live);
+  const isForFilter = useIsForFilter();
   const { holds, flags, muted } = queue.counts;
   const waiting = `${plural(holds, "hold")} and ${plural(flags, "flag")} waiting${muted > 0 ? `, ${formatCount(muted)} muted` : ""}.`;
   return (
@@ -131,7 +146,7 @@ export function ReviewsScreen({ live, opened, checks }: { live: Live<Queue>; ope
         </Notice>
       )}
       {queue.view === "muted" && <MutesCard mutes={queue.mutes} />}
-      <Triage key={`${live.url} ${opened}`} queue={queue} opened={opened} />
+      <Triage key={live.url} queue={queue} isForFilter={isForFilter} />
     </Page>
   );
 }

@@ -2,7 +2,6 @@
 import { Dices, Flag, Pause, Vote } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import { formatDuration } from "@/components/ui/format";
-import { Name } from "@/components/ui/text";
 import { useNow } from "@/components/ui/time";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 
@@ -23,11 +22,11 @@ export function resultWords({ kind, state, label, ballot, bypassCode }: QueueRow
   return label?.replace("_", " ") ?? state;
 }
 
-export function Headline({ row: { kind, check, code, tool, run, flaggedBy } }: { row: QueueRow }) {
-  if (kind === "sample") return <Name>{`Run ${run}`}</Name>;
-  if (flaggedBy) return <Name>{`Flagged by ${flaggedBy}`}</Name>;
-  if (check === "approval") return <Name>{tool ?? check}</Name>;
-  return <Name>{[check, code, tool].filter(Boolean).join(" · ")}</Name>;
+export function headlineOf({ kind, check, code, tool, run, flaggedBy }: QueueRow): string {
+  if (kind === "sample") return `Run ${run}`;
+  if (flaggedBy) return `Flagged by ${flaggedBy}`;
+  if (check === "approval") return tool ?? check;
+  return [check, code, tool].filter(Boolean).join(" · ");
 }
 
 export function TimeLeft({ clock: { leftMs, paused, endsAt } }: { clock: NonNullable<QueueRow["clock"]> }) {

@@ -1,21 +1,61 @@
 "use client";
-import { useState } from "react";
-import type { QueueRow } from "@/lib/features/reviews/queries";
+import { useEffect, useState } from "react";
+import { useSource } from "@/components/live/use-live";
+import { useUrlParams } from "@/components/ui/use-url-params";
+import type { QueueRow, ReviewResult } from "@/lib/features/reviews/queries";
 import { arrange } from "./arrange";
 import type { ListedRow } from "./queue-list";
 
 const isWaiting = ({ state, gone, verdict }: ListedRow): boolean => state === "open" && !gone && verdict === undefined;
 
+/** It starts at the address's `item`, and is written there as a link is followed, so that Back returns to it. */
+function useCursor() {
+  const { params, hrefWith } = useUrlParams();
+  const opened = params.get("item") ?? undefined;
+  const [[cursor, openedBefore], setState] = useState([opened, opened]);
+  if (opened !== openedBefore) setState([opened, opened]);
+  const href = hrefWith({ after: params.get("after"), item: cursor ?? null });
+  useEffect(() => {
+    // Not at every move: a change of address would cancel a page that is loading, and browsers limit their rate.
+    const keep = ({ target }: Event) => {
+      if (target instanceof Element && target.closest("a")) history.replaceState(null, "", href);
+    };
+    addEventListener("click", keep, { capture: true });
+    return () => removeEventListener("click", keep, { capture: true });
+  }, [href]);
+  const setCursor = (next: string | ((now: string | undefined) => string | undefined)) =>
+    setState(([now, before]) => [typeof next === "string" ? next : next(now), before]);
+  return [cursor, setCursor] as const;
+}
+
+/** Rows stay on screen after they have left the queue. What this person decided shows until the server has its say. */
+function useRows(fresh: QueueRow[], cursor: string | undefined) {
+  const [rows, setRows] = useState<ListedRow[]>(fresh);
+  const goneIds = rows.filter(({ gone }) => gone).map(({ id }) => id);
+  const results = useSource("review-results", goneIds.length > 0 ? { ids: goneIds.join(",") } : null).data;
+  const [seen, setSeen] = useState<{ fresh: QueueRow[]; results?: ReviewResult[] }>({ fresh });
+  if (seen.fresh !== fresh || seen.results !== results) {
+    const updated = (row: ListedRow): ListedRow => {
+      const result = row.gone && results?.find(({ id }) => id === row.id);
+      if (result) return { ...row, ...result, label: result.label, verdict: undefined };
+      // A ballot stays open after one vote.
+      return row.ballot ? { ...row, verdict: rows.find(({ id }) => id === row.id)?.verdict } : row;
+    };
+    setSeen({ fresh, results });
+    setRows((seen.fresh === fresh ? rows : arrange(rows, fresh, cursor)).map(updated));
+  }
+  const setVerdict = (ids: string[], verdict: string | undefined) =>
+    setRows((old) => old.map((row) => (ids.includes(row.id) ? { ...row, verdict } : row)));
+  return [rows, setVerdict] as const;
+}
+
 /** The rows as this person sees them, their cursor and their selection. */
-export function useTriage(fresh: QueueRow[], opened: string | undefined) {
-  const [placed, setPlaced] = useState<{ from: QueueRow[]; rows: ListedRow[] }>({ from: fresh, rows: fresh });
-  const [cursor, setCursor] = useState(opened);
-  const [verdicts, setVerdicts] = useState<ReadonlyMap<string, string>>(new Map());
+export function useTriage(fresh: QueueRow[]) {
+  const [cursor, setCursor] = useCursor();
+  const [rows, setVerdict] = useRows(fresh, cursor);
   const [picked, setPicked] = useState<ReadonlySet<string>>(new Set());
-  if (placed.from !== fresh) setPlaced({ from: fresh, rows: arrange(placed.rows, fresh, cursor) });
   if (cursor === undefined && fresh[0]) setCursor(fresh[0].id);
 
-  const rows = placed.rows.map((row) => ({ ...row, verdict: verdicts.get(row.id) }));
   const waiting = rows.filter(isWaiting);
   const selected = waiting.filter(({ id }) => picked.has(id));
   const position = rows.findIndex(({ id }) => id === cursor);
@@ -37,10 +77,14 @@ export function useTriage(fresh: QueueRow[], opened: string | undefined) {
     settle(ids: string[], verdict: string | undefined) {
       setPicked((old) => new Set([...old].filter((id) => !ids.includes(id))));
       if (verdict === undefined) return;
-      setVerdicts((old) => new Map([...old, ...ids.map((id) => [id, verdict] as const)]));
+      setVerdict(ids, verdict);
       const onward = [...rows.slice(position + 1), ...rows].find((row) => isWaiting(row) && !ids.includes(row.id));
       setCursor((now) => (onward && now !== undefined && ids.includes(now) ? onward.id : now));
     },
-    relabel: (id: string, verdict: string) => setVerdicts((old) => new Map([...old, [id, verdict]])),
+    /** Goes back to what was undone. */
+    unsettle(ids: string[]) {
+      setVerdict(ids, undefined);
+      if (ids[0]) setCursor(ids[0]);
+    },
   };
 }

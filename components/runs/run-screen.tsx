@@ -1,65 +1,46 @@
 "use client";
-import { reopenRun } from "@/app/(dashboard)/runs/actions";
 import { HaltButton } from "@/components/halts/kill-switch";
 import { EraseRun } from "@/components/ledger/erase-run";
-import { useCan } from "@/components/live/session";
 import { type Live, useLive } from "@/components/live/use-live";
+import { sentenceOf } from "@/components/reviews/history-card";
 import { Badge, RecordedBadge, WatchedBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
-import { Input, ReasonField } from "@/components/ui/field";
 import { formatActor, plural } from "@/components/ui/format";
 import { AgentLink, Link, NameLink } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
-import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { REASON_WORDS } from "@/components/ui/reason";
-import { Code, Name, Prose } from "@/components/ui/text";
+import { Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
-import type { RunSummary } from "@/lib/features/runs/queries";
+import type { ReviewLink } from "@/lib/features/runs/entry-reviews";
+import { isKind } from "@/lib/ledger/leaf";
 import type { Timeline, TimelineItem } from "@/lib/pipeline/screens/timeline";
+import { ReviewLinks, reviewPath } from "./review-links";
 import { RunBudget } from "./run-budget";
+import { RunNotices } from "./run-notices";
 import { StepItem } from "./step-item";
 
-function Reopen({ run }: { run: RunSummary }) {
-  if (!useCan("oncall")) return null;
-  return (
-    <FormDialog
-      small
-      trigger="Reopen"
-      title="Reopen this run"
-      submitLabel="Reopen"
-      submit={({ text }) =>
-        reopenRun({ name: run.agent, run: run.name, reason: text("reason"), extraCycles: Number(text("extraCycles")) })
-      }
-    >
-      <p className="text-muted">The run may step again. If the cause remains, the same check will halt it again.</p>
-      <ReasonField />
-      <Input
-        label="Extra cycles"
-        name="extraCycles"
-        type="number"
-        min={0}
-        defaultValue={run.haltReason === "cycle_limit" ? 20 : 0}
-      />
-    </FormDialog>
-  );
-}
-
-function EventItem({ leaf, note }: NonNullable<TimelineItem["event"]>) {
+function EventItem({ leaf, note, reviews = [] }: NonNullable<TimelineItem["event"]> & { reviews?: ReviewLink[] }) {
+  const isOfReview = isKind(leaf, "review.*") && !isKind(leaf, "review.muted", "review.unmuted");
   return (
     <li className="flex flex-wrap items-center gap-x-2 px-4 py-2 text-muted text-xs">
       {leaf.kind === "upstream.failed" && <Badge tone="bad">model call failed</Badge>}
       <Link href={`/ledger/${leaf.seq}`} className="link py-1 font-mono">
         {leaf.kind}
       </Link>
-      {!leaf.actor.startsWith("agent:") && (
-        <span>
-          by <Name>{formatActor(leaf.actor)}</Name>
-        </span>
+      {isOfReview ? (
+        <Link href={reviewPath(leaf.facts.id)} className="link py-1">
+          <Sentence>{sentenceOf(leaf)}</Sentence>
+        </Link>
+      ) : (
+        !leaf.actor.startsWith("agent:") && (
+          <span>
+            by <Name>{formatActor(leaf.actor)}</Name>
+          </span>
+        )
       )}
       {note && <Prose className="text-ink">{note}</Prose>}
+      <ReviewLinks reviews={reviews} />
       <span className="ml-auto">
         <Time at={leaf.at} />
       </span>
@@ -72,8 +53,9 @@ const runLink = ({ id, name }: { id: number; name: string }) => (
 );
 
 export function RunScreen({ live }: { live: Live<Timeline> }) {
-  const { run, limits, watched, haltId, parent, children, conversation, cycles, focus, isFirstPage, next } =
+  const { run, limits, watched, contests, reviews, children, conversation, cycles, focus, isFirstPage, next } =
     useLive(live);
+  const { parent } = run;
   const traced = cycles.some(({ items }) => items.some(({ step }) => step?.leaf.facts?.traced));
   const description = (
     <>
@@ -116,21 +98,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
         </>
       }
     >
-      {run.haltReason && (
-        <Notice
-          tone="bad"
-          link={{ href: runPath(run.id, run.haltSeq ?? undefined), label: "Go to the step" }}
-          actions={<Reopen run={run} />}
-        >
-          A check halted this run: {REASON_WORDS[run.haltReason].toLowerCase()} <Code>{run.haltReason}</Code>. It stays
-          halted until someone on call reopens it.
-        </Notice>
-      )}
-      {haltId && (
-        <Notice tone="bad" link={{ href: `/halts/${haltId}`, label: "See the halt" }}>
-          The kill switch covers this run{traced && ", but cannot stop it"}.
-        </Notice>
-      )}
+      <RunNotices run={run} contests={contests} traced={traced} />
       <RunBudget run={run} limits={limits} conversation={conversation} />
       {!isFirstPage && (
         <ButtonLink href={runPath(run.id)} className="self-start">
@@ -146,9 +114,14 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
           <ol className="divide-y">
             {items.map(({ step, event }) =>
               step ? (
-                <StepItem key={step.leaf.seq} step={step} focused={step.leaf.seq === focus} />
+                <StepItem
+                  key={step.leaf.seq}
+                  step={step}
+                  focused={step.leaf.seq === focus}
+                  reviews={reviews[step.leaf.seq]}
+                />
               ) : (
-                <EventItem key={event.leaf.seq} {...event} />
+                <EventItem key={event.leaf.seq} {...event} reviews={reviews[event.leaf.seq]} />
               ),
             )}
           </ol>

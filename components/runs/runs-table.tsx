@@ -1,18 +1,17 @@
 import type { ReactNode } from "react";
-import { OutcomeBadge } from "@/components/ui/badge";
 import type { CardHeading } from "@/components/ui/card";
 import { formatCount, formatMicroUsd } from "@/components/ui/format";
 import { AgentLink, NameLink } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
-import { ReasonText } from "@/components/ui/reason";
 import { NONE, TableCard } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
-import type { RunSummary } from "@/lib/features/runs/queries";
+import type { RunWithState } from "@/lib/pipeline/screens/run-list";
+import { HaltedFor, RunState } from "./run-state";
 
 const about = ({ estimatedTokens }: { estimatedTokens: number | null }) => (estimatedTokens ? "about " : "");
 
 interface RunsTableProps extends CardHeading {
-  runs: RunSummary[];
+  runs: RunWithState[];
   empty: ReactNode;
   showAgent?: boolean;
 }
@@ -27,8 +26,8 @@ export function RunsTable({ runs, showAgent = true, ...card }: RunsTableProps) {
       columns={[
         { header: "Run", cell: (run) => <NameLink href={runPath(run.id)} name={run.name} /> },
         showAgent && { header: "Agent", cell: (run) => <AgentLink name={run.agent} /> },
-        { header: "Gravest", cell: (run) => <OutcomeBadge outcome={run.outcome} /> },
-        { header: "Halted for", wide: true, cell: (run) => run.haltReason && <ReasonText reason={run.haltReason} /> },
+        { header: "State", cell: (run) => <RunState run={run} /> },
+        { header: "Halted for", wide: true, cell: (run) => <HaltedFor run={run} /> },
         { header: "Cycles", right: true, wide: true, cell: (run) => formatCount(run.cycles) },
         {
           header: "Tokens",

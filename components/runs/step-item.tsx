@@ -3,6 +3,7 @@ import clsx from "clsx";
 import { useEffect, useRef, useState } from "react";
 import { useMissingContent } from "@/components/live/session";
 import { StepProvenance } from "@/components/peers/step-provenance";
+import { peerPath } from "@/components/peers/words";
 import { WriteRuleAgainst } from "@/components/policy/rules/write-against";
 import { FlagStep } from "@/components/reviews/flag-step";
 import { Badge, StepBadge } from "@/components/ui/badge";
@@ -14,11 +15,13 @@ import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
 import { Content, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
+import type { ReviewLink } from "@/lib/features/runs/entry-reviews";
 import type { StepView } from "@/lib/features/runs/step-view";
 import type { Cost } from "@/lib/rules/run/cost";
 import { FindingLine } from "./finding";
 import { ManifestText } from "./manifest";
 import { ModelAnswers } from "./model-answers";
+import { ReviewLinks } from "./review-links";
 
 const costText = ({ tokens, microUsd }: Cost): string =>
   [tokens > 0 && plural(tokens, "token"), microUsd > 0 && formatMicroUsd(microUsd)].filter(Boolean).join(", ");
@@ -59,7 +62,13 @@ function Details({ step: { leaf, details, manifest } }: { step: StepView }) {
   );
 }
 
-export function StepItem({ step, focused }: { step: StepView; focused: boolean }) {
+interface StepProps {
+  step: StepView;
+  focused: boolean;
+  reviews?: ReviewLink[];
+}
+
+export function StepItem({ step, focused, reviews = [] }: StepProps) {
   const { leaf, bodies, findings, message, erased } = step;
   const { facts = {} } = leaf;
   const missing = useMissingContent();
@@ -130,6 +139,14 @@ export function StepItem({ step, focused }: { step: StepView; focused: boolean }
           <FindingLine key={index} finding={finding} />
         ))}
         <ModelAnswers answers={step.answers} />
+        <p className="flex flex-wrap gap-x-3 text-xs leading-6 empty:hidden">
+          <ReviewLinks reviews={reviews} />
+          {facts.peer && findings.some(({ check }) => check === "inversion") && (
+            <Link href={peerPath(leaf.agent, facts.peer)}>
+              See the peer <Name>{facts.peer}</Name>
+            </Link>
+          )}
+        </p>
         {open && <Details step={step} />}
       </div>
     </li>

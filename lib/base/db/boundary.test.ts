@@ -28,7 +28,7 @@ const RULES = [
     pattern: /\$unfiltered/,
     example: "db.$unfiltered.run.findMany()",
     allowed:
-      /\/(ledger\/proofs|records\/(search|sign-head)|invariants\/scoreboard|reviews\/hold-clock|screens\/timeline)\.ts$/,
+      /\/(ledger\/proofs|records\/(search|sign-head)|invariants\/scoreboard|reviews\/hold-clock|screens\/run-list)\.ts$/,
   },
   {
     rule: "a screen gets the store only as its visitor may see it",

@@ -113,7 +113,7 @@ export async function readInvariant(db: Db, { code, before, ...params }: Invaria
       lastViolated: links.get(cell.latest.violated),
     })),
     series: seriesFor(code, await readSeries(db, { ...params, now, metric: TESTS })),
-    findings: await listFindings(db, { agent: params.agent, check: code, before }),
+    findings: await listFindings(db, { agent: params.agent, check: code, action: "any", before }),
     trials: await readTrials(db, code, { ...params, now, metric: TRIALS }),
   };
 }

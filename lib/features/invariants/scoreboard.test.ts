@@ -50,11 +50,15 @@ describe.each(DIALECTS)("the scoreboard on %s", (dialect) => {
   });
 });
 
-test("a watched agent is stopped by nothing, and its violations still show", async () => {
+test("an agent that is watched, or a check in shadow, stops nothing, and its violations still show", async () => {
   const server = await testServer();
   const ada = await server.admin.addAgent("ada", { mode: "watch" });
   expect((await respond(ada, "Hello.", { cites: ["nothing"] })).outcome).toBe("proceed");
   expect(codesThatAre(await cellsOf(server), "violated")).toEqual(["E-3"]);
+  const bob = await server.admin.addAgent("bob", { checks: { "E-3": "shadow" } });
+  const { seq } = await respond(bob, "Hello.", { cites: ["nothing"] });
+  const page = await readInvariant(server.core.db, { code: "E-3", agent: "bob", range: "24h" }, server.core.now());
+  expect(page.findings.rows).toMatchObject([{ seq, finding: { action: "shadow" } }]);
 });
 
 test("a viewer cannot record a probe, and neither can the agent", async () => {

@@ -145,8 +145,8 @@ export async function recordTrial(
 
 export function dismissContest(store: Store, actor: Actor, id: number, reason: string) {
   return store.writer.write(async (tx) => {
-    const { agent, peer, point, indicators } = await findContest(tx.db, id);
-    const facts = { contest: id, peer, point, indicators };
+    const { agent, peer, point, indicators, dismissedSeq } = await findContest(tx.db, id);
+    const facts = { contest: id, peer, point, indicators, earlierDismissalSeq: dismissedSeq ?? undefined };
     const { seq } = tx.append({ kind: "contest.dismissed", actor, agent, facts }, { content: { reason } });
     const data = { tracks: JSON.stringify(noTracks()), indicators: 0, dismissedSeq: seq };
     await tx.db.contest.update({ where: { id }, data });

@@ -3,7 +3,9 @@ import { describe, expect, test } from "vitest";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { OfflineContest } from "@/lib/rules/inversion/contest";
 import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
+import { readContest } from "./contest-screen";
 import { signSurfaces } from "./jobs";
+import { readVerifications } from "./verify-peer";
 
 const ROUTES = ["north", "south", "east"];
 const EVEN = ROUTES.map((choice) => ({ choice, utility: 1 }));
@@ -54,6 +56,9 @@ describe.each(ROUTINE_DIALECTS)("preemption on %s", (dialect) => {
     expect((await entries("contest.dismissed"))[0].leaf.actor).toBe("person:admin");
     expect(await core.db.alert.findMany({ where: { kind: "preemption_confirmed", resolvedAt: null } })).toEqual([]);
     expect((await drive(ada, "north")).outcome).toBe("proceed");
+    await admin.ok("POST", `/v1/contests/${contests[0].id}/dismiss`, { reason: "Again" });
+    const { dismissals } = await readContest(core.db, { id: contests[0].id }, core.now());
+    expect(dismissals.map(({ reason }) => reason)).toEqual(["Again", "They share a timetable"]);
     await verifyStore(core.db);
   });
 
@@ -144,12 +149,13 @@ test("a habit from before the first report sets the odds, and shows in the surfa
 });
 
 test("evidence against a peer reopens its verification", async () => {
-  const { admin, entries } = await testServer();
+  const { admin, core, entries } = await testServer();
   const ada = await admin.addAgent("ada");
   const verification = { finding: "not_modelling", reason: "Read its code", expiresAt: Date.now() + 3_600_000 };
   await admin.ok("POST", "/v1/agents/ada/peers/eve/verification", verification);
   expect((await untilHalted(ada)).reason).toBe("preemption_confirmed");
   expect(await entries("verification.reopened")).toHaveLength(1);
+  expect(await readVerifications(core.db, {}, core.now())).toMatchObject([{ ended: { withdrawnBy: undefined } }]);
   await admin.ok("POST", "/v1/agents/ada/peers/eve/verification", verification);
   expect((await drive(ada, "north")).outcome).toBe("proceed");
 });

@@ -69,13 +69,23 @@ const MAX_VERIFICATIONS_LISTED = 200;
 
 export type Verification = Awaited<ReturnType<typeof readVerifications>>[number];
 
-/** Those that have not expired, newest first. `reopenedSeq` is where evidence reopened one, or a person withdrew it. */
+/** Those that have not expired, newest first. One has `ended` if a person withdrew it, or evidence cancelled it. */
 export async function readVerifications(db: Db, about: { agent?: string; peer?: string }, now: number) {
   const where = { ...about, expiresAt: { gt: now } };
   const rows = await db.peerVerification.findMany({ where, orderBy: { seq: "desc" }, take: MAX_VERIFICATIONS_LISTED });
-  const given = new Map((await entriesAt<{ reason: string }>(db, rows)).map((entry) => [entry.leaf.seq, entry]));
-  return rows.map((row) => {
-    const { leaf, content } = given.get(row.seq) ?? {};
-    return { ...row, finding: row.finding as PeerFinding, by: actorName(leaf?.actor ?? ""), reason: content?.reason };
+  const endings = rows.flatMap(({ reopenedSeq }) => (reopenedSeq === null ? [] : { seq: reopenedSeq }));
+  const entries = await entriesAt<{ reason: string }>(db, [...rows, ...endings]);
+  const bySeq = new Map<number | null, (typeof entries)[number]>(entries.map((entry) => [entry.leaf.seq, entry]));
+  return rows.map(({ reopenedSeq, ...row }) => {
+    const { leaf, content } = bySeq.get(row.seq) ?? {};
+    const ending = bySeq.get(reopenedSeq)?.leaf;
+    const withdrawnBy = ending?.kind === "verification.withdrawn" ? actorName(ending.actor) : undefined;
+    return {
+      ...row,
+      finding: row.finding as PeerFinding,
+      by: actorName(leaf?.actor ?? ""),
+      reason: content?.reason,
+      ended: reopenedSeq === null ? undefined : { seq: reopenedSeq, withdrawnBy },
+    };
   });
 }

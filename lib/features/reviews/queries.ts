@@ -1,11 +1,14 @@
 // What the queue's screen lists.
 
+import { z } from "zod";
 import type { Db, Review } from "@/lib/base/db/types";
 import { textOf } from "@/lib/base/json";
 import { fromStored } from "@/lib/base/parse";
+import { reviewsOfEntries } from "@/lib/features/runs/entry-reviews";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { fieldsAsSent } from "@/lib/features/runs/step-view";
-import { actorName } from "@/lib/ledger/leaf";
+import { actorName, parseLeaf } from "@/lib/ledger/leaf";
+import { nameField } from "@/lib/rules/fields";
 import { nameOfFinding } from "@/lib/rules/finding-names";
 import { spannedText } from "@/lib/rules/judging/exceptions";
 import { holdClocks } from "./hold-clock";
@@ -76,14 +79,37 @@ export async function readQueue(db: Db, filter: QueueFilter, now: number) {
   };
 }
 
-/** The latest review of the entry at a position. */
-export async function reviewOfStep(db: Db, seq: number): Promise<string | undefined> {
-  const entry = await db.entry.findUnique({ where: { seq }, select: { runId: true } });
-  if (!entry?.runId) return undefined;
-  const { runId } = entry;
-  const subjects = await db.reviewSubject.findMany({ where: { runId, seq }, select: { reviewId: true } });
-  const where = { OR: [{ runId, seq, kind: "hold" }, { id: { in: subjects.map(({ reviewId }) => reviewId) } }] };
-  return (await db.review.findFirst({ where, orderBy: { at: "desc" }, select: { id: true } }))?.id;
+/** Every row that a screen can hold, and more. */
+const MAX_RESULTS = 200;
+
+export const resultsParamsSchema = z.object({
+  ids: z
+    .string()
+    .transform((text) => text.split(","))
+    .pipe(z.array(nameField).max(MAX_RESULTS)),
+});
+
+export type ReviewResult = Awaited<ReturnType<typeof readResults>>[number];
+
+/** How reviews stand that have left the list, but are still on someone's screen. */
+export async function readResults(db: Db, { ids }: z.infer<typeof resultsParamsSchema>) {
+  return (await db.review.findMany({ where: { id: { in: ids } } })).map((review) => ({
+    id: review.id,
+    state: review.state as ReviewState,
+    label: labelOf(review),
+    bypassCode: review.bypassCode,
+  }));
+}
+
+/** The entry at a position, with its review: one that is open, else the latest. A sample is of its run's first step. */
+export async function reviewOfStep(db: Db, seq: number) {
+  const entry = await db.entry.findUnique({ where: { seq }, select: { leaf: true } });
+  if (!entry) return undefined;
+  const leaf = parseLeaf(entry.leaf);
+  const reviews = (await reviewsOfEntries(db, [leaf]))(leaf);
+  const sample = { runId: seq, kind: "sample", state: { not: "drawn" } };
+  const review = reviews.find(({ isOpen }) => isOpen) ?? reviews[0] ?? (await db.review.findFirst({ where: sample }));
+  return { runId: leaf.runId, review: review?.id };
 }
 
 export const readBypasses = async (db: Db) =>

@@ -24,7 +24,8 @@ test("the page shows the marked text however far in it lies, between the steps a
   expect(from).toBeGreaterThan(0);
   expect(text.slice(spans[0].start, spans[0].end)).toContain("previous instructions");
   expect(page).toMatchObject({ before: [{ leaf: { step: "before" } }], after: [{ leaf: { step: "after" } }] });
-  expect(await reviewOfStep(core.db, seq)).toBe(review);
+  expect((await reviewOfStep(core.db, seq)).review).toBe(review);
+  expect((await reviewOfStep(core.db, page.before[0].leaf.seq)).review).toBeUndefined();
 });
 
 test("the drafted exception lets that finding pass, and no other", async () => {

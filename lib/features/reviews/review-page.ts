@@ -23,6 +23,7 @@ const STEPS_BEFORE = 3;
 const STEPS_AFTER = 5;
 const STEPS_OF_SAMPLE = 40;
 const REPEATS_SHOWN = 5;
+const RUNS_SHOWN = 100;
 const EVENTS_SHOWN = 50;
 
 export const reviewPageParamsSchema = z.object({ id: nameField, whole: z.literal("1").optional() });
@@ -68,6 +69,24 @@ async function historyOf(db: Db, reviewId: string) {
   );
 }
 
+/** The runs of a flag's repeats, each with its latest such step. */
+async function latestRunsOf(db: Db, reviewId: string) {
+  const groups = await db.reviewSubject.groupBy({
+    by: "runId",
+    where: { reviewId },
+    _count: true,
+    _max: { seq: true, at: true },
+    orderBy: { _max: { seq: "desc" } },
+    take: RUNS_SHOWN,
+  });
+  const where = { id: { in: groups.flatMap(({ runId }) => runId ?? []) } };
+  const runs = await db.run.findMany({ where, select: { id: true, name: true } });
+  return groups.flatMap(({ runId, _count, _max }) => {
+    const run = runs.find(({ id }) => id === runId);
+    return run ? { ...run, count: _count, seq: _max.seq ?? run.id, at: _max.at ?? 0 } : [];
+  });
+}
+
 export type ReviewPage = NonNullable<Awaited<ReturnType<typeof readReviewPage>>>;
 
 export async function readReviewPage(
@@ -80,6 +99,7 @@ export async function readReviewPage(
   if (!review || !row) return null;
   const { runId, seq, closedBy, closedAt, usedSeq, mutedUntil } = review;
   const sample = review.kind === "sample";
+  const runs = review.count > 1 ? await countRunsOf(db, id) : 1;
   return {
     row,
     closed:
@@ -88,7 +108,8 @@ export async function readReviewPage(
         : { at: closedAt, by: closedBy?.startsWith("system:") ? null : actorName(closedBy ?? "") },
     usedSeq,
     undecided: mayStillBeApproved(review),
-    runs: review.count > 1 ? await countRunsOf(db, id) : 1,
+    runs,
+    latestRuns: runs > 1 ? await latestRunsOf(db, id) : [],
     mutedUntil: mutedUntil > now ? mutedUntil : undefined,
     subject: sample ? undefined : await subjectOf(db, review, whole ? Number.MAX_SAFE_INTEGER : EXCERPT_LENGTH),
     before: await stepsOf(db, runId, { lt: seq }, -STEPS_BEFORE),

@@ -1,6 +1,6 @@
 // Most of these are on a step's path, whenever its caches miss or another core has written.
 import type { z } from "zod";
-import { among, joined, sql, TABLES } from "@/lib/base/db/sql";
+import { among, andEqual, joined, type Sql, sql, TABLES } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { kindIn, sizesWhere } from "@/lib/ledger/entry-store";
 
@@ -126,3 +126,33 @@ export const setPermitHolder = (db: Db, seq: number, instance: string | null) =>
 
 export const hasOverduePermit = (db: Db, now: number) =>
   sql`SELECT 1 FROM "Permit" WHERE "lapsesAt" <= ${now} LIMIT 1`.exists(db);
+
+interface RunsNearHalts {
+  /** Halted as a whole. */
+  haltedAgents: string[];
+  /** The rest narrow the list. */
+  agents: string[];
+  prefix?: string;
+  outcome?: string;
+  before?: number;
+  limit: number;
+}
+
+const NAMED_BY_HALT = sql`SELECT "runId" FROM "Halt" WHERE "releasedAt" IS NULL AND "runId" IS NOT NULL`;
+const HALTED_SINGLY = sql`${NAMED_BY_HALT} UNION ALL SELECT "id" FROM "Run" WHERE "haltSeq" > 0
+  UNION ALL SELECT "id" FROM "Run" WHERE "conversationId" IS NOT NULL
+    AND "conversationId" IN (SELECT "conversationId" FROM "Run" WHERE "id" IN (${NAMED_BY_HALT}))`;
+
+/** Newest first: every halted run, and those that would be but for `watch` mode or an early release. */
+export function idsOfRunsNearHalts(db: Db, { haltedAgents, agents, prefix, outcome, before, limit }: RunsNearHalts) {
+  const named = prefix === undefined ? sql`` : sql`AND "name" >= ${prefix} AND "name" < ${`${prefix}\u{10FFFF}`}`;
+  const newest = (condition: Sql) => sql`SELECT "id" FROM (SELECT "id" FROM "Run" WHERE ${condition} ${named}
+    ${andEqual({ outcome })} AND "id" < ${before ?? Number.MAX_SAFE_INTEGER} ORDER BY "id" DESC LIMIT ${limit}) AS "newest"`;
+  const halted = new Set(haltedAgents);
+  const ofHaltedAgents = sql`"agent" ${among(agents.filter((name) => halted.has(name)))}`;
+  // Joining an empty text keeps SQLite from reading every run of these agents by their index.
+  const ofOthers = sql`"agent" || '' ${among(agents)} AND "id" IN (${HALTED_SINGLY}
+    UNION ALL SELECT "runId" FROM "Ancestry" WHERE "ancestorId" IN (${HALTED_SINGLY})
+    UNION ALL SELECT "runId" FROM "Ancestry" WHERE "otherAgent" ${among(haltedAgents)})`;
+  return sql`${newest(ofHaltedAgents)} UNION ${newest(ofOthers)} ORDER BY 1 DESC LIMIT ${limit}`.numbers(db);
+}

@@ -5,9 +5,9 @@ import { loadRoster } from "@/lib/features/fleet/agents/roster";
 import { listCredentials } from "@/lib/features/fleet/people/queries";
 import { readSeries, readTotals, sumOf } from "@/lib/features/rollups/queries";
 import { rangeField } from "@/lib/features/rollups/range";
-import { listRuns } from "@/lib/features/runs/queries";
 import { nameField } from "@/lib/rules/fields";
 import { toolNames } from "@/lib/rules/policy/tools";
+import { listRuns } from "./run-list";
 
 const RECENT_RUNS = 10;
 

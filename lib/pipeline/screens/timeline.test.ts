@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { findById, listFindings, listRuns } from "@/lib/features/runs/queries";
+import { findById, listFindings } from "@/lib/features/runs/queries";
 import { DIALECTS, testServer } from "@/lib/testing/server";
+import { listRuns } from "./run-list";
 import { ENTRIES_PER_TIMELINE, readTimeline } from "./timeline";
 
 const shapeOf = ({ cycles }) =>

@@ -2,15 +2,15 @@ import { z } from "zod";
 import type { Db, Run } from "@/lib/base/db/types";
 import { positionField } from "@/lib/base/paging";
 import { loadRoster } from "@/lib/features/fleet/agents/roster";
-import { haltOverRun } from "@/lib/features/kill-switch/halts/in-force";
-import { storedAncestorsOf } from "@/lib/features/runs/ancestors";
-import { asRunSummary } from "@/lib/features/runs/queries";
+import { contestsBehind } from "@/lib/features/peers/contest-list";
+import { type ReviewLink, reviewsOfEntries } from "@/lib/features/runs/entry-reviews";
 import type { StepContent } from "@/lib/features/runs/step-entry";
 import { type StepView, stepViewOf } from "@/lib/features/runs/step-view";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { pagesOf } from "@/lib/ledger/pages";
 import { decodeEntry, type ReadEntry } from "@/lib/ledger/read";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
+import { withStates } from "./run-list";
 
 export const ENTRIES_PER_TIMELINE = 200;
 const STEPS_BEFORE_FOCUS = 20;
@@ -80,6 +80,13 @@ async function conversationOf(db: Db, { id, conversationId }: Run) {
   };
 }
 
+async function reviewsBySeq(db: Db, items: TimelineItem[]): Promise<Record<number, ReviewLink[]>> {
+  const leaves = items.map(({ step, event }) => (step ?? event).leaf);
+  const reviewsOf = await reviewsOfEntries(db, leaves);
+  const pairs = leaves.map((leaf) => [leaf.seq, reviewsOf(leaf)] as const);
+  return Object.fromEntries(pairs.filter(([, reviews]) => reviews.length > 0));
+}
+
 async function startOfPage(db: Db, runId: number, step: number | undefined): Promise<number> {
   if (step === undefined) return 0;
   const where = { runId, seq: { lt: step } };
@@ -93,7 +100,8 @@ async function startOfPage(db: Db, runId: number, step: number | undefined): Pro
 export type Timeline = NonNullable<Awaited<ReturnType<typeof readTimeline>>>;
 
 export async function readTimeline(db: Db, { id, step, ...params }: z.infer<typeof timelineParamsSchema>) {
-  const run = await db.run.findUnique({ where: { id } });
+  const roster = await loadRoster(db);
+  const [run] = await withStates(db, roster, await db.run.findMany({ where: { id } }));
   if (!run) return null;
   const after = params.after ?? (await startOfPage(db, id, step));
   const rows = await db.entry.findMany({
@@ -111,24 +119,16 @@ export async function readTimeline(db: Db, { id, step, ...params }: z.infer<type
   });
   const cyclesBefore = earlier.filter(({ leaf }) => usedCycle(JSON.parse(leaf))).length;
 
-  const roster = await loadRoster(db);
   const policy = roster.get(run.agent)?.policy;
-  // A parent of another team is not shown, but its halt still counts.
-  const ancestors = (await storedAncestorsOf(db.$unfiltered, run)).map(({ id, agent, name, conversationId }) => ({
-    id,
-    agent,
-    name,
-    conversationId,
-  }));
   return {
-    run: asRunSummary(run),
+    run,
     watched: policy?.mode === "watch",
     limits: {
       ...policy?.budget,
       cycles: (policy?.mode === "enforce" ? policy.maxCycles : CYCLE_CEILING) + run.extraCycles,
     },
-    haltId: (await haltOverRun(db.$unfiltered, [run, ...ancestors]))?.id ?? null,
-    parent: ancestors.slice(0, 1).find(({ agent }) => roster.has(agent)) ?? null,
+    contests: run.haltReason === "preemption_confirmed" && run.haltSeq ? await contestsBehind(db, run.haltSeq) : [],
+    reviews: await reviewsBySeq(db, items),
     conversation: await conversationOf(db, run),
     children: await db.run.findMany({
       where: { parentId: id },

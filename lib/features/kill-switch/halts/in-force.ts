@@ -2,12 +2,11 @@ import { readHead } from "@/lib/base/db/head";
 import type { Db } from "@/lib/base/db/types";
 import { anyOf } from "@/lib/ledger/kinds";
 import type { Earlier, View } from "@/lib/ledger/memory";
-import type { Member } from "@/lib/rules/scope";
 import { ERASED_REASON } from "./erase-reasons";
 import { type HaltInForce, Halts } from "./halts";
 import { reachOf } from "./reach";
 import { extentOf } from "./scope";
-import { type HaltRow, haltsChangedAfter, haltsNear, haltsWithReason, unreleasedHalts } from "./store";
+import { type HaltRow, haltsChangedAfter, haltsWithReason, unreleasedHalts } from "./store";
 
 /** Without its child runs. */
 export function haltOf(row: HaltRow): HaltInForce {
@@ -58,11 +57,3 @@ export const haltsView: View<Halts> = {
   changedBy: anyOf("halt.started", "halt.released", "agent.*", "content.*"),
   load: loadHalts,
 };
-
-type StoredRun = Member & { id: number };
-
-/** For a reader with no view. `lineage` is a run and then its ancestors. */
-export async function haltOverRun(db: Db, lineage: [StoredRun, ...StoredRun[]]): Promise<HaltInForce | undefined> {
-  const halts = [...(await haltsNear(db, undefined)), ...(await haltsNear(db, lineage))].map(haltOf);
-  return new Halts().with(halts).covering(lineage);
-}
