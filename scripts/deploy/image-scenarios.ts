@@ -39,6 +39,9 @@ const cli = (beside: Omit<Container, "command">, ...args: string[]) =>
   runContainer({ ...beside, command: ["checksix", ...args] });
 const adminOf = (core: Container) => new Api(CORE_URL, cli(core, "token", "create", "checker", "--role", "admin"));
 
+const healthBecomes = (status: number) =>
+  eventually(async () => assert.equal((await fetch(`${CORE_URL}/healthz`)).status, status));
+
 function start(context: TestContext, container: Container) {
   const running = startContainer(container);
   context.after(() => running.stop("SIGKILL"));
@@ -125,16 +128,20 @@ test("the chart's cores on PostgreSQL outlive its outage, drain, and sign alike"
   const signed = await admin.call("GET /v1/ledger/checkpoint");
 
   database.crash();
-  await eventually(async () => assert.equal(await pod.passes("readinessProbe"), false));
-  assert.ok(await pod.passes("livenessProbe"));
+  await healthBecomes(503);
+  // The Service keeps a ready pod, and with it the kill switch.
+  for (const probe of ["livenessProbe", "readinessProbe"] as const) assert.ok(await pod.passes(probe));
+  const form = new URLSearchParams({ token: admin.secret ?? "", reason: "From the emergency page" });
+  const page = await fetch(`${CORE_URL}/emergency`, { method: "POST", body: form });
+  assert.match(await page.text(), /is in force on this server/);
   const withToken = { ...pod.container, env: { ...pod.container.env, CHECKSIX_TOKEN: admin.secret ?? "" } };
   assert.throws(() => cli(withToken, "halt", "--reason", "The database is down"), /is in force on this server/);
   database.start();
-  await eventually(async () => assert.ok(await pod.passes("readinessProbe")));
-  await eventually(async () => assert.equal((await admin.call("GET /v1/halts")).rows.length, 1));
+  await healthBecomes(200);
+  await eventually(async () => assert.equal((await admin.call("GET /v1/halts")).rows.length, 2));
 
   const [askedAt, exited] = [Date.now(), core.stop()];
-  await eventually(async () => assert.equal(await pod.passes("readinessProbe"), false));
+  await healthBecomes(503);
   const { id } = await admin.halt();
   assert.equal(await exited, 0);
   assert.ok(Date.now() - askedAt < pod.graceMs, "Kubernetes would have killed it.");

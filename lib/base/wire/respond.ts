@@ -35,5 +35,7 @@ export function sendProblem(
   send(response, status, "application/problem+json", JSON.stringify(document), {
     ...(retryAfterSeconds !== undefined && { "retry-after": String(retryAfterSeconds) }),
     ...(status === 401 && { "www-authenticate": "Bearer" }),
+    // On a new connection, the retry may come to a core that can reach the store.
+    ...(status === 503 && layer === "store" && { connection: "close" }),
   });
 }

@@ -32,6 +32,7 @@ describe.each(DIALECTS)("the kill switch on %s", (dialect) => {
     await expect.poll(() => haltsOn(stream)).toHaveLength(1);
     expect(answered).toBe(false);
     expect(await request).toMatchObject({ status: 503, body: { code: "halt_not_recorded", layer: "store" } });
+    expect((await request).headers.get("connection")).toBe("close");
     const [{ id }] = haltsOn(stream);
     expect(await admin.ok("GET", "/v1/status")).toMatchObject({
       halts: [{ id, recorded: false }],

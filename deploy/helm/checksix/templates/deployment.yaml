@@ -70,8 +70,10 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
+          # Nor does this one. While the database is down it would take every core, and so the kill switch, out of the
+          # Service. A core that drains has left the Service already, since its pod is being deleted.
           readinessProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /livez, port: http }
             periodSeconds: 3
             timeoutSeconds: 5
             failureThreshold: 2

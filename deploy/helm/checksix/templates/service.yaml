@@ -7,7 +7,7 @@ spec:
   clusterIP: {{ quote . }}
   {{- end }}
   {{- if eq .Values.store "sqlite" }}
-  # There is no other core to turn to, and one whose disk is full can still halt.
+  # There is no other core to turn to, so a new one is reached as soon as it listens, before leases run out.
   publishNotReadyAddresses: true
   {{- end }}
   selector:
