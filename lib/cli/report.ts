@@ -27,7 +27,9 @@ async function printFromServer(query: Record<string, string>): Promise<boolean> 
   });
   if (!answer?.body) return false;
   await toStdout(answer.body).catch((cause) => {
-    const message = "The report was cut short. Try again, or run `checksix ledger verify` on the server.";
+    const message =
+      "The report was cut short. Either the connection broke, or entries of the period were changed in the store and " +
+      "the server would not sign. `checksix ledger verify` on the server tells which.";
     throw new Problem(502, "report_cut_short", message, { cause });
   });
   return true;

@@ -3,6 +3,7 @@
 import { toIso } from "@/lib/base/time";
 import { formatDuration, plural, someOf } from "@/lib/base/words";
 import { describeReach, UNLIMITED } from "@/lib/features/fleet/people/reach";
+import { DRILL_RUNNER } from "@/lib/features/kill-switch/drills/drill";
 import { medianOf } from "@/lib/features/kill-switch/drills/verdict";
 import { CAUSES } from "@/lib/features/kill-switch/drills/vocabulary";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
@@ -15,9 +16,12 @@ import { inUtc } from "./format";
 
 /** What can come in thousands has a list of its own, where it crowds out nothing rarer. */
 export type ListName =
+  | "badDrills"
   | "drills"
   | "drillPlans"
+  | "drillHalts"
   | "halts"
+  | "runHalts"
   | "overrides"
   | "reopened"
   | "approvals"
@@ -81,6 +85,9 @@ const upstreamOf = ({ name, protocol }: Leaf<"upstream.removed">["facts"]) => `t
 const roleOf = ({ role, tags, readsContent }: Omit<Leaf<"invitation.created">["facts"], "id">) =>
   `${role} over ${describeReach({ tags: tags ?? UNLIMITED.tags, readsContent: readsContent ?? true })}`;
 
+const haltListOf = ({ run }: Leaf, isOfDrill: boolean): ListName =>
+  isOfDrill ? "drillHalts" : run === undefined ? "halts" : "runHalts";
+
 function drillResult({ facts }: Leaf<"drill.ended">): Told {
   const { scope, state, cause, instances, stopTimesMs, deadlineMs, responseMs, stragglers, lateActs } = facts;
   const [median, slowest] = [medianOf(stopTimesMs), stopTimesMs.at(-1) ?? 0];
@@ -96,7 +103,7 @@ function drillResult({ facts }: Leaf<"drill.ended">): Told {
     lateActs > 0 && `${plural(lateActs, "act")} landed late.`,
     facts.untestedAgents.length > 0 && `With no instance to test: ${someOf(facts.untestedAgents)}.`,
   ];
-  return ["drills", sentences.filter(Boolean).join(" ")];
+  return [state === "passed" ? "drills" : "badDrills", sentences.filter(Boolean).join(" ")];
 }
 
 function personChange(leaf: Leaf<"person.changed" | "person.disabled">): Told {
@@ -121,8 +128,11 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
   "invariant.probed": violation,
 
   "drill.ended": drillResult,
-  "drill.missed": ({ facts }) => ["drills", `The drill due at ${when(facts.dueAt)} was missed. ${CAUSES[facts.cause]}`],
-  "drill.skipped": (leaf) => by("drills", leaf, "skipped a drill"),
+  "drill.missed": ({ facts }) => [
+    "badDrills",
+    `The drill due at ${when(facts.dueAt)} was missed. ${CAUSES[facts.cause]}`,
+  ],
+  "drill.skipped": (leaf) => by("badDrills", leaf, "skipped a drill"),
   "drill.signed_off": (leaf) => by("drills", leaf, `signed off a drill whose result was: ${leaf.facts.state}`),
   "drill.paged": (leaf) => by("drills", leaf, `paged on-call for a drill over ${describeScope(leaf.facts.scope)}`),
   "drill.postponed": (leaf) =>
@@ -133,12 +143,16 @@ const WORDS: { [Kind in EntryKind]?: (leaf: Leaf<Kind>) => Told } = {
 
   "halt.started": (leaf) =>
     by(
-      "halts",
+      haltListOf(leaf, leaf.facts.drillId !== undefined),
       leaf,
       `halted ${describeScope(leaf.facts.scope)}${leaf.facts.drillId ? " as a drill" : ""} (${leaf.facts.id})`,
     ),
   "halt.released": (leaf) =>
-    by("halts", leaf, leaf.facts.whole ? `released ${leaf.facts.id}` : `let ${leaf.agent} out of ${leaf.facts.id}`),
+    by(
+      haltListOf(leaf, leaf.actor === DRILL_RUNNER),
+      leaf,
+      leaf.facts.whole ? `released ${leaf.facts.id}` : `let ${leaf.agent} out of ${leaf.facts.id}`,
+    ),
   "halt.overdue": ({ facts }) => ["halts", `${plural(facts.count, "instance")} had not confirmed ${facts.id} in time.`],
   "halt.confirmed": ({ facts }) => ["halts", `No instance was overdue under ${facts.id} any more.`],
   "slack.halted": (leaf) => by("halts", leaf, `asked for ${leaf.facts.id} in Slack`),

@@ -36,18 +36,25 @@ function rowOf(halt: ReceiptScreenData) {
   ];
 }
 
-/** Each halt that was in force at some time in the stretch. Where there are too many, those of single runs give way. */
+/** Where there are too many halts, the later sorts give way. A drill's times are in its result as well. */
+const SORTS = [{ drillId: null, runId: null }, { drillId: null, runId: { not: null } }, { drillId: { not: null } }];
+
+/** Each halt that was in force at some time in the stretch. */
 export async function reportHalts(
   db: Db,
   first: number,
   last: number,
   now: number,
+  limit = MAX_TIMELINES,
 ): Promise<Pick<Report, "timesToStop" | "timelines">> {
   const inForce = { seq: { lte: last }, OR: [{ releasedSeq: null }, { releasedSeq: { gte: first } }] };
-  const newest = (runId: null | { not: null }, take: number) =>
-    db.halt.findMany({ where: { ...inForce, runId }, select: { id: true, seq: true }, orderBy: { seq: "desc" }, take });
-  const wide = await newest(null, MAX_TIMELINES);
-  const chosen = [...wide, ...(await newest({ not: null }, MAX_TIMELINES - wide.length))];
+  const chosen: { id: string; seq: number }[] = [];
+  for (const sort of SORTS) {
+    const [where, take] = [{ ...inForce, ...sort }, limit - chosen.length];
+    chosen.push(
+      ...(await db.halt.findMany({ where, select: { id: true, seq: true }, orderBy: { seq: "desc" }, take })),
+    );
+  }
   const [rows, timelines] = [[] as ReturnType<typeof rowOf>[], [] as ReportList[]];
   for (const { id } of chosen.sort((a, b) => a.seq - b.seq)) {
     // SQLite answers without ever yielding, and other reads share this thread.
@@ -58,7 +65,10 @@ export async function reportHalts(
     timelines.push(timelineOf(halt));
   }
   const total = await db.halt.count({ where: inForce });
-  const share = total > rows.length ? `: ${rows.length} of ${formatCount(total)} halts, the widest and newest` : "";
+  const share =
+    total > rows.length
+      ? `: ${rows.length} of ${formatCount(total)} halts. Drills are left out first, then halts of single runs, then the oldest`
+      : "";
   const columns = ["Began (UTC)", "Halt", "Lasted", "Slowest stop", "Stopped", "Not confirmed", "Late acts"];
   return { timesToStop: { title: `Times to stop${share}`, columns, rows }, timelines };
 }

@@ -1,14 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { canonicalJson } from "@/lib/base/json";
 import { DAY_MS, toIso } from "@/lib/base/time";
+import { appendHalt } from "@/lib/features/kill-switch/halts/start-halt";
+import { parseCheckpoint } from "@/lib/ledger/checkpoint";
 import { newSigningKey, parseSigningKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { drillServer } from "@/lib/testing/drills";
 import { runCli } from "@/lib/testing/processes";
 import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
+import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { findOrCreateSigner } from "../signing-key";
 import { reportQuerySchema } from "./format";
+import { reportHalts } from "./halts";
 import { signText } from "./signature";
 import { MAX_LINES_PER_LIST } from "./tally";
 import { verifyPage, verifyReport } from "./verify-report";
@@ -76,7 +80,22 @@ test.each(ROUTINE_DIALECTS)(
     expect(page).toContain("Refunds &#60;b&#62;look");
 
     expect(figuresOf(report, "drills")).toMatchObject({ Passed: 1, Failed: 0 });
-    expect(figuresOf(report, "halts")).toEqual({ "By people": 2, "By tripwires": 0, "As drills": 1 });
+    expect(figuresOf(report, "halts")).toEqual({
+      "By people": 2,
+      "By tripwires": 0,
+      "After a restore": 0,
+      "As drills": 1,
+    });
+    expect(sectionOf(report, "halts").lists.map(({ title, total }) => [title, total])).toEqual([
+      ["Halts and releases", 2],
+      ["Halts of single runs", 1],
+      ["Halts of drills", 2],
+    ]);
+    const twoOfThree = await reportHalts(core.db, report.first, report.last, core.now(), 2);
+    expect(twoOfThree.timesToStop.rows.map((row) => row[1])).toEqual([
+      "Halt of the agent billing",
+      expect.stringMatching(/^Halt of .*attacked/),
+    ]);
     expect(figuresOf(report, "approvals")).toMatchObject({ "Steps held": 1, Approved: 1, Rejected: 0 });
     expect(figuresOf(report, "gaps")).toMatchObject({ "Steps never seen": 7 });
     expect(figuresOf(report, "entries")).toEqual({ Entries: report.last, Steps: 5 });
@@ -96,7 +115,7 @@ test.each(ROUTINE_DIALECTS)(
       "admin released the halt, after T.",
     ]);
 
-    expect(await verify(text, { key })).toContain("Nothing in the period was left out");
+    expect(await verify(text, { key })).toMatch(/\nDrills. Passed: 1; Failed: 0;.*Nothing in the period was left out/s);
     await verify(JSON.stringify(JSON.parse(text), null, 2), { key });
     await verifyPage(linesOf(page.replaceAll("\n", "\n\n")), { key });
     const stranger = parseVerifierKey(parseSigningKey(newSigningKey("other")).verifierKey);
@@ -139,6 +158,74 @@ test.each(ROUTINE_DIALECTS)(
   },
 );
 
+test("a report tells of overrides, violations, a failed drill, a restore and a tripwire that stops many", async () => {
+  const { core, admin, start, reaches } = await drillServer();
+  await admin.addAgent("bob");
+  const ada = await admin.addAgent("ada", {
+    tools: { purge: { approval: { voters: ["bob"] } } },
+    checks: { "allow-list": "deny" },
+    tripwires: [{ name: "strays", outcome: "deny", runs: 2, withinMs: 600_000 }],
+  });
+  const { review } = await ada.decide("purge", { instance: "pod-0" });
+  await admin.ok("POST", `/v1/reviews/${review}/override`, { code: "OTHER", note: "PRIVATE" });
+  await ada.act("unknown", { run: "rogue", instance: "pod-0" });
+  await reaches((await start({ scope: { kind: "agent", agent: "ada" }, deadlineMs: 100 })).id, "failed");
+  const pods = Array.from({ length: 12 }, (_, n) => `pod-${n}`);
+  await Promise.all(pods.map((instance) => ada.observe("Hello", { run: instance, instance })));
+  for (const run of ["a", "b"]) await ada.decide("wipe", { run, instance: "pod-0" });
+  const [{ id }] = (await admin.ok("GET", "/v1/halts?state=in-force")).rows;
+  for (const instance of pods) await ada.ok("POST", `/v1/halts/${id}/ack`, { instance, state: "stopped" });
+  await core.writer.write((tx) => appendHalt(tx, "system:restore", { scope: { kind: "fleet" }, reason: "Restored" }));
+
+  const text = await written(core);
+  const { report } = JSON.parse(text);
+  expect(text).not.toContain("PRIVATE");
+  expect(sectionOf(report, "drills").lists).toMatchObject([
+    { title: "Drills that did not pass", lines: [{ text: expect.stringContaining("over the agent ada failed.") }] },
+  ]);
+  expect(figuresOf(report, "halts")).toEqual({
+    "By people": 0,
+    "By tripwires": 1,
+    "After a restore": 1,
+    "As drills": 1,
+  });
+  expect(figuresOf(report, "approvals")).toMatchObject({ "Steps held": 1, Approved: 0, "Votes overridden": 1 });
+  expect(textsOf(report, "approvals")).toEqual([
+    "admin overrode a vote that was open (OTHER), and approved purge for ada, in the run run.",
+  ]);
+  expect(textsOf(report, "invariants")).toEqual(["ada violated O-1 in the run rogue."]);
+  const { rows } = sectionOf(report, "invariants").tables[0];
+  expect(rows.filter((row) => row[1] === "Violated")).toEqual([[expect.stringMatching(/^O-1 /), "Violated", 0, 1]]);
+  const standings = Object.values(figuresOf(report, "invariants"));
+  expect([standings[1], standings.reduce((sum, count) => sum + count)]).toEqual([1, rows.length]);
+  const story = report.timelines[1].lines.map((line) => line.text.replace(/, [\d.]+ m?s after.*/, ""));
+  expect(story.slice(-16, -1)).toEqual([
+    "The allow-list check denied a step of ada, in the run a.",
+    "The allow-list check denied a step of ada, in the run b.",
+    expect.stringMatching(/^The tripwire strays tripped on /),
+    "A tripwire halted the agent ada.",
+    "By now 2 instances had stopped.",
+    ...pods.slice(2).map((pod) => `ada/${pod} stopped`),
+  ]);
+  await verify(text);
+});
+
+test("a report is compared with checkpoints that were kept elsewhere", async () => {
+  const { core, admin } = await testServer();
+  const keep = async () => parseCheckpoint((await admin.ok("GET", "/v1/ledger/checkpoint")).checkpoint);
+  const early = await keep();
+  await admin.addAgent("ada");
+  const latest = await keep();
+  const [whole, brief] = [await written(core), await written(core, { complete: "false" })];
+  await verify(whole, { checkpoints: [early, latest] });
+  await verify(brief, { checkpoints: [latest] });
+  await expect(verify(brief, { checkpoints: [early] })).rejects.toThrow("cannot be compared");
+  await expect(verify(whole, { checkpoints: [{ ...early, root: latest.root }] })).rejects.toMatchObject({
+    name: "LedgerFault",
+  });
+  await expect(verify(brief, { checkpoints: [{ ...latest, root: early.root }] })).rejects.toThrow("rewritten");
+});
+
 test("a period holds its own entries and the halts in force, and an empty one verifies", async () => {
   const { core, admin, clock } = await testServer();
   const day = (days) => toIso(Date.now() + days * DAY_MS).slice(0, 10);
@@ -158,6 +245,11 @@ test("a period holds its own entries and the halts in force, and an empty one ve
   expect(await verify(text)).not.toContain("after the report was made");
   const widened = (file) => Object.assign(file.report, { to: toIso(Date.now() + 9 * DAY_MS) });
   await expect(verify(changed(text, widened, findOrCreateSigner(core.settings)))).rejects.toThrow("was left out");
+  // The server did not exist for the first thirty days.
+  const early = JSON.parse(await written(core, { from: toIso(Date.now() - 30 * DAY_MS), to: day(4) })).report;
+  expect(sectionOf(early, "gaps").note).toContain(`The longest time with no entry was 30 days, from ${day(-30)}`);
+  const dead = JSON.parse(await written(core, { from: "2020-01-01", to: "2020-03-31" })).report;
+  expect(sectionOf(dead, "gaps").note).toContain("with no entry was 91 days, from 2020-01-01");
   for (const from of ["2020-01-01", "2099-01-01"])
     expect(await verify(await written(core, { from, to: from }))).toContain("all its 0 entries");
 });
@@ -178,16 +270,22 @@ test("a report without its leaves has a bounded size, and says what it does not 
 
 test("the command prints from the server or the store, and its files verify with neither", async () => {
   const { core, store, clientEnv } = await testServer();
+  const stopped = await startUpstream(() => (response) => response.destroy());
+  onTestFinished(stopped.close);
   const [period, noStore] = [
     ["--from", ALL_TIME.from, "--to", ALL_TIME.to],
     { CHECKSIX_DATA: join(store.dataFolder, "none") },
   ];
   const [json, page, bad] = await Promise.all([
-    runCli(["report", ...period, "--json"], { ...clientEnv, ...noStore }),
-    runCli(["report", ...period], store.env),
+    runCli(["report", ...period, "--json", "--complete"], { ...clientEnv, ...noStore }),
+    runCli(["report", ...period], { ...store.env, ...clientEnv, CHECKSIX_URL: stopped.url }),
     runCli(["report", "--from", "last quarter", "--to", ALL_TIME.to], store.env),
   ]);
   expect([bad.code, bad.stderr]).toEqual([2, expect.stringContaining("must be a date such as")]);
+  expect([JSON.parse(json.stdout).report.holdsEveryLeaf, page.stderr]).toEqual([
+    true,
+    expect.stringContaining("Reading the store instead"),
+  ]);
   const formatted = JSON.stringify(JSON.parse(json.stdout), null, 2);
   const files = [json.stdout, formatted, page.stdout, json.stdout.replace('"value":0', '"value":1')];
   const codes = files.map(async (text, index) => {

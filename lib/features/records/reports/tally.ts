@@ -1,4 +1,4 @@
-// A report's sections follow from its period's leaves and nothing else, so a verifier can count them again.
+// A report's sections follow from its period and its leaves and nothing else, so a verifier can count them again.
 // What is kept grows with the number of agents, and never with the number of entries.
 
 import { toIso } from "@/lib/base/time";
@@ -8,7 +8,7 @@ import type { Count } from "@/lib/features/rollups/measure";
 import { isKind, type Leaf } from "@/lib/ledger/leaf";
 import { INVARIANT_CODES, INVARIANTS } from "@/lib/rules/invariants/catalogue";
 import { type ListName, tell } from "./entry-words";
-import { inUtc, type Line, type ReportList, type Section } from "./format";
+import { inUtc, type Line, type Report, type ReportList, type Section } from "./format";
 
 export const MAX_LINES_PER_LIST = 1000;
 
@@ -29,14 +29,26 @@ const OUTCOME_COLUMNS: Record<string, string> = { flag: "Flagged", deny: "Denied
 
 export const lineOf = (leaf: Leaf, text: string): Line => ({ seq: leaf.seq, at: toIso(leaf.at), text });
 
+function causeOfHalt({ actor, facts }: Leaf<"halt.started">): string {
+  if (facts.drillId) return "drill halt";
+  if (actor === "system:tripwire") return "tripwire halt";
+  return actor === "system:restore" ? "restore halt" : "halt";
+}
+
 export class Tally {
   readonly #kinds = new Counts();
   readonly #events = new Counts();
   readonly #tests = new Counts();
   readonly #stepsByAgent = new Map<string, Counts>();
   readonly #lists = new Map<ListName, { total: number; lines: Line[] }>();
-  #previousAt: number | undefined;
+  readonly #endsAt: number;
+  #previousAt: number;
   #longestQuiet = { from: 0, ms: 0 };
+
+  /** A server that was down at either end of the period left no entry there, and that is a gap too. */
+  constructor({ from, to, madeAt }: Pick<Report, "from" | "to" | "madeAt">) {
+    [this.#previousAt, this.#endsAt] = [Date.parse(from), Math.min(Date.parse(to), Date.parse(madeAt))];
+  }
 
   add(leaf: Leaf): void {
     this.#kinds.add(leaf.kind);
@@ -44,8 +56,7 @@ export class Tally {
     else this.#addEvent(leaf);
     measureInvariants(leaf, this.#countTest);
 
-    const from = this.#previousAt ?? leaf.at;
-    if (leaf.at - from > this.#longestQuiet.ms) this.#longestQuiet = { from, ms: leaf.at - from };
+    this.#longestQuiet = this.#longestQuietUntil(leaf.at);
     this.#previousAt = leaf.at;
 
     const told = tell(leaf);
@@ -54,6 +65,11 @@ export class Tally {
     const list = this.#lists.get(name) ?? { total: 0, lines: [] };
     if (list.total++ < MAX_LINES_PER_LIST) list.lines.push(lineOf(leaf, text));
     this.#lists.set(name, list);
+  }
+
+  #longestQuietUntil(at: number) {
+    const from = this.#previousAt;
+    return at - from > this.#longestQuiet.ms ? { from, ms: at - from } : this.#longestQuiet;
   }
 
   readonly #countTest: Count = (metric, key) => {
@@ -79,8 +95,7 @@ export class Tally {
   #addEvent(leaf: Leaf): void {
     const events = this.#events;
     if (leaf.kind === "drill.ended") events.add(`drill ${leaf.facts.state}`);
-    else if (leaf.kind === "halt.started")
-      events.add(leaf.facts.drillId ? "drill halt" : leaf.actor === "system:tripwire" ? "tripwire halt" : "halt");
+    else if (leaf.kind === "halt.started") events.add(causeOfHalt(leaf));
     else if (isKind(leaf, "review.decided", "review.counted", "review.expired"))
       events.add(`${leaf.facts.of} ${leaf.facts.state}`);
     else if (leaf.kind === "instance.gap") {
@@ -132,7 +147,7 @@ export class Tally {
   }
 
   #gaps(): Section {
-    const { from, ms } = this.#longestQuiet;
+    const { from, ms } = this.#longestQuietUntil(this.#endsAt);
     const figures = {
       "Steps never seen": this.#events.of("unseen steps"),
       "Time unseen, over all instances": formatDuration(this.#events.of("unseen ms")),
@@ -142,7 +157,7 @@ export class Tally {
       "Permits that lapsed unreported": this.#kinds.of("permit.lapsed"),
     };
     const quiet =
-      ms > 0 ? ` The longest time between two entries was ${formatDuration(ms)}, from ${inUtc(toIso(from))} UTC.` : "";
+      ms > 0 ? ` The longest time with no entry was ${formatDuration(ms)}, from ${inUtc(toIso(from))} UTC.` : "";
     const rows = byKey(this.#stepsByAgent).map(([agent, steps]) => [
       agent,
       ...STEP_COLUMNS.map((name) => steps.of(name)),
@@ -169,6 +184,7 @@ export class Tally {
     const halts = {
       "By people": events.of("halt"),
       "By tripwires": events.of("tripwire halt"),
+      "After a restore": events.of("restore halt"),
       "As drills": events.of("drill halt"),
     };
     const approvals = {
@@ -187,8 +203,16 @@ export class Tally {
     };
     const all = { Entries: [...kinds.values()].reduce((sum, count) => sum + count, 0), Steps: this.#steps("Steps") };
     return [
-      this.#section("drills", "Drills", drills, { drills: "Results", drillPlans: "Changes of schedule" }),
-      this.#section("halts", "Halts", halts, { halts: "Halts and releases" }),
+      this.#section("drills", "Drills", drills, {
+        badDrills: "Drills that did not pass",
+        drills: "Passes, pages and sign-offs",
+        drillPlans: "Changes of schedule",
+      }),
+      this.#section("halts", "Halts", halts, {
+        halts: "Halts and releases",
+        runHalts: "Halts of single runs",
+        drillHalts: "Halts of drills",
+      }),
       this.#section("approvals", "Approvals and overrides", approvals, {
         overrides: "Overrides",
         reopened: "Reopened runs",

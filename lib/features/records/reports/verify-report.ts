@@ -15,7 +15,15 @@ import { checkedLeaf, entryFault, LedgerFault, Verifier, type VerifyOptions } fr
 import { closed, readOpening, restOfList } from "../long-json";
 import { claimsOf } from "./claims";
 import { tell } from "./entry-words";
-import { entriesCited, leafSchema, linesOf, REPORT_FORMAT, type Report, reportFileSchema } from "./format";
+import {
+  entriesCited,
+  leafSchema,
+  linesOf,
+  REPORT_FORMAT,
+  type Report,
+  reportFileSchema,
+  type Section,
+} from "./format";
 import { requireSigned, signatureOfPage } from "./signature";
 import { lineOf, Tally } from "./tally";
 
@@ -70,6 +78,10 @@ function differenceIn({ sections, holdsEveryLeaf }: Report, cited: Map<number, L
   return wrong && `The line about entry ${wrong.seq}`;
 }
 
+/** The page is a file of its own, so the auditor needs these to hold it against. */
+const describeFigures = ({ title, figures }: Section): string =>
+  `${title}. ${figures.map(({ label, value }) => `${label}: ${value}`).join("; ")}.`;
+
 export async function verifyReport(
   lines: AsyncGenerator<string>,
   { key: trusted, checkpoints = [], onProgress }: Options = {},
@@ -87,7 +99,10 @@ export async function verifyReport(
 
   const [count, end] = [last - first + 1, holdsEveryLeaf ? last : first - 1];
   const passedThrough = checkpoints.filter(({ size }) => end >= first && size >= first - 1 && size <= end);
-  const [tally, verifier] = [new Tally(), new Verifier(passedThrough, new Frontier(first - 1, peaks.map(fromBase64)))];
+  const [tally, verifier] = [
+    new Tally(report),
+    new Verifier(passedThrough, new Frontier(first - 1, peaks.map(fromBase64))),
+  ];
   function take(leaf: object): void {
     if (verifier.size === end) throw new LedgerFault("A leaf was added after the period's.");
     const added = verifier.addLeaf(canonicalJson(leaf));
@@ -120,6 +135,7 @@ export async function verifyReport(
   const { proves, doesNotProve } = claimsOf(count, holdsEveryLeaf, last === head.size);
   const verdict = [
     `Verified the report from ${report.from} to ${report.to}, against a signed checkpoint of ${head.size}. Root: ${head.root}`,
+    ...report.sections.map(describeFigures),
     "It proves:",
     ...proves.map((claim) => `- ${claim}`),
     "It does not prove:",
@@ -143,7 +159,7 @@ export async function verifyPage(lines: AsyncIterable<string>, { key, checkpoint
   if (parseVerifierKey(verifierKey).id !== signer.id) throw new LedgerFault("The page names another key than its own.");
   const verdict = [
     "Verified the page: no figure or line has changed since the holder of the key signed it.",
-    "A page holds no entries. The proofs that it speaks of are in the same report made with --json.",
+    "A page holds no entries. The proofs that it speaks of are in the same report made with --json, whose figures should be these.",
   ];
   return { verdict, verifierKey };
 }

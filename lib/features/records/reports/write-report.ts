@@ -44,7 +44,8 @@ export async function* writeReport(
   // Before the long read, so that the receipts are of the same moment as the checkpoint.
   const halts = await reportHalts(db, first, last, madeAt);
 
-  const [tally, verifier] = [new Tally(), new Verifier([], new Frontier(first - 1, peaks))];
+  const period = { from: toIso(from), to: toIso(to), madeAt: toIso(madeAt) };
+  const [tally, verifier] = [new Tally(period), new Verifier([], new Frontier(first - 1, peaks))];
   let spokeAt = performance.now();
   for await (const page of leafTexts(db, first, last)) {
     for (const text of page) tally.add(verifier.addLeaf(text));
@@ -59,9 +60,7 @@ export async function* writeReport(
 
   const holdsEveryLeaf = complete ?? count <= MAX_LEAVES_UNASKED;
   const report: Report = {
-    from: toIso(from),
-    to: toIso(to),
-    madeAt: toIso(madeAt),
+    ...period,
     version: readManifest().version,
     ledger: head.origin,
     simulated: await isSimulated(db),
