@@ -68,6 +68,7 @@ const flag = z.object({
 export const ANSWERS = {
   "POST /v1/steps": z.union([stepAnswerSchema, batch]),
   "POST /v1/runs/{run}/authors": z.object({
+    conversation: z.string().optional(),
     giver: z.object({ position: z.int(), seq, parentToken: z.string() }).optional(),
     sources: z.array(z.object({ position: z.int(), source: sourceSchema })),
   }),

@@ -468,4 +468,16 @@ test.each(pythonWays("invoke", "run"))("$name knows an unnamed conversation by i
   await team.ask("Refund it.");
   await team.ask("Again.");
   expect(await findings()).toEqual(["rule/once"]);
+  await team.restart();
+  await team.ask("And again.");
+  expect(await findings()).toEqual(["rule/once", "rule/once"]);
+});
+
+test.each(pythonWays("invoke"))("$name never gives a rule the end of a long message for the whole", async ({ how }) => {
+  const policy = { rules: [{ name: "agreed", require: "!user.startsWith('Do not')" }] };
+  const ada = { says: [REFUND, { text: "I have tried." }], tools: { refund: [{ result: "Refunded." }] }, policy };
+  const { team, steps } = await setUp(how, { ada });
+  for (const length of [310_000, 1_010_000]) await team.ask("Do not refund it.".padEnd(length, " é"));
+  const broken = (await steps()).flatMap(findingsOf).filter(({ check }) => check === "rule");
+  expect(broken.map(({ explanation }) => explanation.unknown)).toEqual([undefined, "beyondBound"]);
 });

@@ -114,7 +114,7 @@ class Transport:
     ) -> Json:
         """`wait` is the length of a long poll. With `finish_attempt` a halt ends only the retries."""
         signal = signal or StopSignal()
-        data = None if body is None else json.dumps(body).encode()
+        data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         # The server would close the connection midway, which looks like an outage.
         if data and len(data) > MAX_BODY_BYTES:
             raise RequestError(413, "body_too_large", f"The body is larger than the limit of {MAX_BODY_BYTES} bytes.")

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { testServer } from "@/lib/testing/server";
 import { scriptedModel } from "@/lib/testing/ways-in/ai-model";
@@ -13,10 +13,12 @@ const toolOf = (execute) => tool({ inputSchema: z.object({}), execute });
 
 async function setUp(policy?) {
   const server = await testServer();
-  const checksix = new Checksix(await server.admin.addAgent("writer", policy));
+  const agent = await server.admin.addAgent("writer", policy);
+  const checksix = new Checksix(agent);
   onTestFinished(() => checksix.close());
   return {
     ...server,
+    agent,
     checksix,
     steps: async () => (await server.entries("step")).map(({ leaf, content }) => ({ ...leaf, ...content.step })),
   };
@@ -234,13 +236,20 @@ test("an MCP tool that returns an error has failed", async () => {
 });
 
 test("with no name for the conversation, a turn still has the calls of the history that it repeats", async () => {
-  const { checksix, steps } = await setUp({ rules: [{ name: "once", require: "size(calls) == 0" }] });
+  const { agent, checksix, steps } = await setUp({ rules: [{ name: "once", require: "size(calls) == 0" }] });
   const tools = { refund: toolOf(async () => "Refunded.") };
   const turn = (messages) => generateText(supervised(checksix, { model: scriptedModel(["refund"]), tools, messages }));
   const first = { role: "user", content: "Refund it." };
   const { response } = await turn([first]);
   await turn([first, ...response.messages, { role: "user", content: "Again." }]);
+  // As in another process, the SDK is loaded afresh.
+  vi.resetModules();
+  const [{ Checksix: Client }, adapter] = [await import("./client.js"), await import("./ai.js")];
+  const elsewhere = new Client(agent);
+  onTestFinished(() => elsewhere.close());
+  const messages = [first, ...response.messages, { role: "user", content: "Once more." }];
+  await generateText(adapter.supervised(elsewhere, { model: scriptedModel(["refund"]), tools, messages }));
   await turn([first]);
   const decisions = (await steps()).filter(({ stage }) => stage === "decide");
-  expect(decisions.map(({ outcome }) => outcome)).toEqual(["proceed", "deny", "proceed"]);
+  expect(decisions.map(({ outcome }) => outcome)).toEqual(["proceed", "deny", "deny", "proceed"]);
 });

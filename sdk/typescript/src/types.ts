@@ -84,6 +84,8 @@ export interface Source {
 
 /** What the server knows of the items of a history, by their positions. */
 export interface Authors {
+  /** The one in which the agent made the history's earlier calls. */
+  conversation?: string;
   giver?: { position: number; seq: number; parentToken: string };
   sources: { position: number; source: Source }[];
 }

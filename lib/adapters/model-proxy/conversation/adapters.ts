@@ -11,7 +11,7 @@ import { historyOf } from "@/lib/features/runs/run-history";
 import type { SentStep } from "@/lib/pipeline/sent-step";
 import readHistory from "./adapters-history.worker";
 import readReply from "./adapters-reply.worker";
-import { Authors } from "./authors";
+import { type Author, Authors } from "./authors";
 import { Handoffs } from "./handoffs";
 
 /** Call it once the reply's step is under way. The memos share its commit. */
@@ -34,6 +34,14 @@ export async function rememberReply(core: Core, { name: agent }: AgentCaller, { 
   ]);
 }
 
+/** That of the agent's own latest call. Words alone would join two users who greet the agent alike. */
+async function conversationOf({ db }: Core, agent: string, calls: { author?: Author }[]): Promise<string | undefined> {
+  const name = calls.findLast(({ author }) => author?.agent === agent)?.author?.run;
+  if (name === undefined) return undefined;
+  const run = await db.run.findUnique({ where: { agent_name: { agent, name } }, select: { conversation: true } });
+  return run?.conversation ?? undefined;
+}
+
 /** Closes the permits of the calls whose results have come to this agent, and says whose child its run is. */
 export async function findAuthors(core: Core, caller: AgentCaller, run: string, body: Uint8Array) {
   const gate = new Gate(core, caller, { run }, { signal: core.stopping, holdMs: 0 });
@@ -41,7 +49,8 @@ export async function findAuthors(core: Core, caller: AgentCaller, run: string, 
   const history = await core.pool.run(readHistory, { keying: memos.keying, body }, { lane, bytes: body.length });
   const authors = new Authors(memos, history.traces);
   const handoffs = new Handoffs({ core, caller }, authors, history.parentToken);
-  const { giver, closes, sources } = await handoffs.read(await memos.read(authors.keys), []);
+  const known = await memos.read(authors.keys);
+  const { giver, closes, sources } = await handoffs.read(known, []);
   await Promise.all(
     [...closes].map(([position, handoff]) => {
       const result = history.results[position];
@@ -52,6 +61,7 @@ export async function findAuthors(core: Core, caller: AgentCaller, run: string, 
   // Asking leaves no entry, so it must not confirm a guess at what another team has said.
   const isColleague = (peer = "") => areOneTeam(agentNamed(roster, caller.name), agentNamed(roster, peer));
   return {
+    conversation: await conversationOf(core, caller.name, authors.ofCalls(known)),
     giver: giver && {
       position: giver.position,
       seq: giver.step.seq,

@@ -1,7 +1,9 @@
-"""An app that keeps the history itself may name no conversation. A later turn is then known by its earlier calls."""
+"""An app that keeps the history itself may name no conversation. A later turn is then known by its earlier calls.
 
-from collections.abc import Iterable
+The server knows those of every process. This process also knows its own when their results were pruned.
+"""
 
+from .history import Reading
 from .memory import Memory, digest
 
 #: Some providers number their calls, so a call is known by its id and by all that the user had said before it.
@@ -10,14 +12,15 @@ _of_calls: Memory[str] = Memory()
 _of_turns: Memory[tuple[str, str]] = Memory()
 
 
-def recognise(agent: str, task: str, history: Iterable[tuple[str, str, str | None]]) -> str:
-    """Takes each message's role, text and call id. A conversation is named after its first task."""
+def recognise(agent: str, task: str, reading: Reading) -> str:
+    """A conversation is named after its first task."""
     name, user_said = task, ""
-    for role, text, call_id in history:
-        if role == "user":
-            user_said = digest(user_said, text)
-        elif call_id:
-            name = _of_calls.get(user_said, call_id) or name
+    for words in reading.history:
+        if words.role == "user":
+            user_said = digest(user_said, words.text)
+        elif words.call_id:
+            name = _of_calls.get(user_said, words.call_id) or name
+    name = reading.conversation or name
     _of_turns.keep((name, user_said), agent, task)
     return name
 

@@ -119,6 +119,12 @@ class Reading:
         self._authors = run._find_authors({"items": items[::-1], "continues": self._continues})
 
     @property
+    def conversation(self) -> str | None:
+        """The one in which the agent made the history's earlier calls."""
+        name: str | None = (self._authors or {}).get("conversation")
+        return name
+
+    @property
     def giver(self) -> Giver | None:
         if not (found := (self._authors or {}).get("giver")):
             return None

@@ -25,7 +25,8 @@ from .memory import Memory, digest
 from .reply import Call, Reply, without_encoded
 
 #: Longer text is observed in pieces, so that all of it is checked and no step passes the limit on a body.
-MAX_STEP_CHARS = 300_000
+#: The server's own adapters cut it alike, so its rules take no piece for the whole.
+MAX_STEP_CHARS = 1_000_000
 OVERLAP_CHARS = 2000
 MAX_ERROR_CHARS = 2000
 DENIED = "Checksix denied this call"
@@ -79,10 +80,15 @@ def _from_peer(seq: int, channel: str) -> Source:
     return {**source, "origin": seq} if seq else source
 
 
-def _pieces(content: Content) -> list[Content]:
+def _pieces(content: Content) -> list[Json]:
+    """The fields of each observation. A later piece is named after the first."""
     if not isinstance(content, str):
-        return [content]
-    return [content[at : at + MAX_STEP_CHARS + OVERLAP_CHARS] for at in range(0, len(content), MAX_STEP_CHARS)]
+        return [{"content": content}]
+    name = str(uuid.uuid4())
+    return [
+        {"id": f"{name}_{at}" if at else name, "content": content[at : at + MAX_STEP_CHARS + OVERLAP_CHARS]}
+        for at in range(0, len(content), MAX_STEP_CHARS)
+    ]
 
 
 class Member:
@@ -109,7 +115,7 @@ class Member:
         model: Callable[[Reply, StopSignal], Result],
     ) -> tuple[Result, Origin]:
         """`model` fills in a reply. Unlike a tool it changes nothing, so it is repeated after a drill."""
-        reading = self._reading_of(history, blank)
+        reading = Reading(self.agent.identity, self.task, history, blank.continues)
         while True:
             with self._open() as run:
                 try:
@@ -133,7 +139,7 @@ class Member:
         model: Callable[[Reply], Awaitable[Result]],
     ) -> tuple[Result, Origin]:
         self.agent.instance.expect_jobs()
-        reading = self._reading_of(history, blank)
+        reading = Reading(self.agent.identity, self.task, history, blank.continues)
         while True:
             with self._open() as run:
                 try:
@@ -197,12 +203,6 @@ class Member:
         with self._open() as run, suppress(ChecksixError, HaltedError):
             run._hand_back(permit)
 
-    def _reading_of(self, history: Sequence[Words], blank: Reply) -> Reading:
-        if self.conversation is None:
-            name = recognise(self.agent.identity, self.task, ((each.role, each.text, each.call_id) for each in history))
-            self._open = partial(self.agent.open, self.task, name)
-        return Reading(self.agent.identity, self.task, history, blank.continues)
-
     def _is_peer(self, origin: Origin) -> bool:
         return origin.agent.identity != self.agent.identity
 
@@ -224,6 +224,9 @@ class Member:
             reading.find_authors(run, has_unknown_words)
         self._sit_out(run)
         reading.find_authors(run, has_unknown_words)
+        if self.conversation is None and self.agent.run is None:
+            # A run's first step fixes its conversation, and that step is sent with this handle.
+            run._lineage["conversation"] = recognise(self.agent.identity, self.task, reading)
         prompts = [words for words in history if words.role == "user"]
         # The server may know of a later handoff than this process does.
         given = handoff or self.within
@@ -247,7 +250,7 @@ class Member:
                 if source["kind"] == "EXTERNAL":
                     source = reading.source_of(words) or source
                 for piece in _pieces(words.text or ("[A message with no text]" if is_prompt else "")):
-                    run.observe(piece, source=source)
+                    run._step("observe", piece | {"source": source})
             _read.keep(True, *key)
             _read.keep(True, *turn)
         reading.mark_read()
@@ -276,7 +279,7 @@ class Member:
             return
         token = token_of() if self.agent.run is None and seq else None
         for piece in _pieces(content or "[A message with no text]"):
-            run._step("observe", {"content": piece, "source": _from_peer(seq, "handoff"), "parentToken": token})
+            run._step("observe", piece | {"source": _from_peer(seq, "handoff"), "parentToken": token})
         _read.keep(True, *key)
 
     def _token_of(self, giver: Origin, signal: StopSignal) -> object:

@@ -1,5 +1,6 @@
 // An app that keeps the history itself may name no conversation. A later turn is then known by the calls that it repeats.
-import type { Item } from "./reading.js";
+// The server knows those of every process. This process also knows its own when their results were pruned.
+import type { History } from "./history.js";
 import { fingerprint, Recent } from "./recent.js";
 
 /** For the whole process. */
@@ -14,12 +15,13 @@ export class UnnamedConversation {
   /** It is named after its first task. */
   constructor(public name: string) {}
 
-  read(items: Item[]): void {
+  read({ items, conversation }: History): void {
     this.#userSaid = "";
     for (const item of items) {
       if (item.role === "user") this.#userSaid = fingerprint(this.#userSaid, item.content);
       if (item.role === "tool") this.name = conversationsOfCalls.get(this.#userSaid + item.callId) ?? this.name;
     }
+    this.name = conversation ?? this.name;
   }
 
   called(callId: string): void {

@@ -74,6 +74,10 @@ export class History {
     this.#authors = await run.findAuthors({ items: items.reverse(), continues: this.continues });
   }
 
+  get conversation(): string | undefined {
+    return this.#authors?.conversation;
+  }
+
   get giver(): Giver | undefined {
     const giver = this.#authors?.giver;
     const item = giver && this.#recent[giver.position]?.item;

@@ -116,9 +116,9 @@ export class Supervision implements Member {
   /** Has everything checked that the model is about to read for the first time. */
   async read(history: History): Promise<void> {
     await this.handBack();
-    this.#unnamed?.read(history.items);
     const news = this.reading.news(history.items);
     await this.findAuthors(history, news);
+    this.#unnamed?.read(history);
     const prompt = news.findLast(({ source }) => source.channel === "user");
     const isPromptRead = await this.#join(prompt, history.giver);
     for (const each of news) {
