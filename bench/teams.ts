@@ -1,6 +1,6 @@
 // Whether a team's screens take at most twice as long as the whole fleet's, with a million entries in the ledger.
 // Usage: npm run bench:teams [-- FOLDER]. A folder is kept, and a store that is full is used as it is.
-// With CHECKSIX_DATABASE_URL set too, the store is in that database.
+// With CHECKSIX_DATABASE_URL and CHECKSIX_SECRET set too, the store is in that database.
 import { cpus, loadavg } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -72,10 +72,8 @@ async function timeScreen(path: string, readers: Api[]): Promise<number[]> {
 
 const folder = process.argv[2] && resolve(process.argv[2]);
 const scratch = folder ? undefined : await createScratchStore();
-const env = scratch?.env ?? {
-  CHECKSIX_DATA: folder ?? "",
-  CHECKSIX_DATABASE_URL: process.env.CHECKSIX_DATABASE_URL ?? "",
-};
+const { CHECKSIX_DATABASE_URL = "", CHECKSIX_SECRET = "" } = process.env;
+const env = scratch?.env ?? { CHECKSIX_DATA: folder ?? "", CHECKSIX_DATABASE_URL, CHECKSIX_SECRET };
 const token = (await runCli(["token", "create", "bench", "--role", "admin"], env)).stdout.trim();
 const server = await spawnServer(env, { dashboard: true });
 try {
