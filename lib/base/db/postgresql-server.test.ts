@@ -65,6 +65,7 @@ async function keepsOurSettings(store, url) {
     lock_timeout: "3s",
     idle_in_transaction_session_timeout: "5s",
     work_mem: "7MB",
+    jit: "off",
   };
   const sql = `SELECT ${[...Object.keys(wanted), "transaction_isolation"].map((name) => `current_setting('${name}') AS ${name}`)}`;
   const seen = [await writer.$write((db) => db.$statements.run(sql, [])), await writer.$queryRawUnsafe(sql)];

@@ -11,9 +11,11 @@ import { postgresqlStatements } from "./postgresql-statements";
 import type { ServerSetting } from "./postgresql-url";
 import { pointedAt } from "./private-fields";
 
-const TIME_LIMITS: ServerSetting[] = [
+const OUR_SETTINGS: ServerSetting[] = [
   ["lock_timeout", String(LOCK_WAIT_MS)],
   ["idle_in_transaction_session_timeout", String(FROZEN_WRITER_MS)],
+  // A team's filter makes a query look costly, and compiling it then takes far longer than running it.
+  ["jit", "off"],
 ];
 
 const OLD_ROW_VERSIONS =
@@ -32,7 +34,7 @@ function createPool({ config, pooled, settings }: Server, readOnly: boolean): pg
       // Closing the socket, where the driver's own time-out would not, means that a half-done transaction is never reused.
       const socket = socketOf(client).setTimeout(SILENT_CONNECTION_MS);
       socket.on("timeout", () => socket.destroy(new Error("The database stopped answering.")));
-      if (!pooled) await client.query(applySettings([...settings, ...TIME_LIMITS, ...access], "session"));
+      if (!pooled) await client.query(applySettings([...settings, ...OUR_SETTINGS, ...access], "session"));
     },
   });
   pool.on("acquire", (client) => socketOf(client).setTimeout(SILENT_CONNECTION_MS));
@@ -43,7 +45,7 @@ function createPool({ config, pooled, settings }: Server, readOnly: boolean): pg
 /** At any stricter level, a writer that waited for the ledger's head would fail instead of catching up. */
 function beginning({ pooled, settings }: Server, readOnly: boolean): string {
   const begin = `BEGIN ISOLATION LEVEL READ COMMITTED${readOnly ? " READ ONLY" : ""}`;
-  return pooled ? `${begin}; ${applySettings([...settings, ...TIME_LIMITS], "transaction")}` : begin;
+  return pooled ? `${begin}; ${applySettings([...settings, ...OUR_SETTINGS], "transaction")}` : begin;
 }
 
 /** Prisma's adapter lets a lost connection through as a plain Error. */
