@@ -2,7 +2,7 @@
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { CardHeading } from "@/components/ui/card";
-import { FormDialog } from "@/components/ui/dialog";
+import { RemoveDialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
 import { Code, Name } from "@/components/ui/text";
@@ -15,8 +15,7 @@ interface CredentialsCardProps extends CardHeading {
   kind: "key" | "token";
   rows: CredentialRow[];
   empty: ReactNode;
-  /** Absent for someone who may not. */
-  revoke?(input: { id: string }): Promise<Result>;
+  revoke(input: { id: string }): Promise<Result>;
 }
 
 /** `others` are the same agent's other keys. */
@@ -76,21 +75,20 @@ export function CredentialsCard({ kind, revoke, ...card }: CredentialsCardProps)
           ),
         },
         { header: "Expires", cell: expiry },
-        revoke !== undefined && {
+        {
           header: "Actions",
           buttons: true,
           cell: (row) => (
-            <FormDialog
-              small
-              trigger="Revoke"
-              title={`Revoke the ${kind} that ends in ${row.hint}`}
+            <RemoveDialog
+              needs={kind === "key" ? "admin" : undefined}
+              verb="Revoke"
+              name={`the ${kind} that ends in ${row.hint}`}
               submitLabel={`Revoke the ${kind}`}
-              variant="stop"
               submit={() => revoke({ id: row.id })}
             >
               <p>It stops working at once, and its open streams are closed. This cannot be undone.</p>
               <LastUse row={row} others={kind === "key" ? card.rows.filter(({ id }) => id !== row.id) : undefined} />
-            </FormDialog>
+            </RemoveDialog>
           ),
         },
       ]}

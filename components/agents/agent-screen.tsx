@@ -5,8 +5,7 @@ import { ExpiryField, expiryOf } from "@/components/access/expiry";
 import { ConnectAgent } from "@/components/connect/connect-agent";
 import { AgentInstances } from "@/components/halts/instances-card";
 import { HaltButton } from "@/components/halts/kill-switch";
-import { useCan } from "@/components/live/session";
-import { type Live, useLive } from "@/components/live/use-live";
+import { type Live, useLive, useSource } from "@/components/live/use-live";
 import { RunsTable } from "@/components/runs/runs-table";
 import { StepsChart } from "@/components/runs/steps-chart";
 import { Badge } from "@/components/ui/badge";
@@ -52,9 +51,9 @@ function PolicySummary({ name, policy: { maxCycles, budget = {}, tools } }: Agen
 }
 
 function Keys({ name, keys, retired }: AgentDetail) {
-  const isAdmin = useCan("admin");
   const add = (
     <FormDialog
+      needs="admin"
       small
       wide
       trigger="Add a key"
@@ -70,26 +69,30 @@ function Keys({ name, keys, retired }: AgentDetail) {
     <CredentialsCard
       title="Keys"
       description="To rotate: add a second, deploy it, then revoke the first."
-      actions={isAdmin && !retired && add}
+      actions={!retired && add}
       kind="key"
       rows={keys}
-      revoke={isAdmin ? revokeKey : undefined}
+      revoke={revokeKey}
       empty={<Empty title="No key">This agent cannot step until an admin adds one.</Empty>}
     />
   );
 }
 
 function Retirement({ name, retired }: AgentDetail) {
+  const instances = useSource("instances", { agent: name }).data?.rows;
+  const connected = instances?.find(({ standing }) => standing === "ready" || standing === "probe_unanswered");
   if (retired)
     return (
-      <FormDialog trigger="Reinstate" submitLabel="Reinstate it" submit={() => reinstateAgent({ name })}>
+      <FormDialog needs="admin" trigger="Reinstate" submitLabel="Reinstate it" submit={() => reinstateAgent({ name })}>
         <p>It returns to the lists, with its tags and its policy. Then add a key.</p>
       </FormDialog>
     );
   return (
     <FormDialog
+      needs="admin"
       trigger="Retire"
-      title={<Prose>{`Retire ${name}`}</Prose>}
+      lockedBecause={connected && `The instance ${connected.instance} is still connected. End its process first.`}
+      title={`Retire ${name}`}
       submitLabel="Retire it"
       variant="stop"
       submit={({ text }) => retireAgent({ name, reason: text("reason") })}
@@ -103,7 +106,6 @@ function Retirement({ name, retired }: AgentDetail) {
 export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
   const agent = useLive(live);
   const { name, tags, steps, runs } = agent;
-  const isAdmin = useCan("admin");
   return (
     <Page
       title={<Prose>{name}</Prose>}
@@ -120,21 +122,20 @@ export function AgentScreen({ live }: { live: Live<AgentDetail> }) {
       actions={
         <>
           <RangeControl range={steps.range} />
-          {isAdmin && (
-            <FormDialog
-              trigger="Edit tags"
-              submitLabel="Save"
-              submit={({ list }) => setTags({ name, tags: list("tags") })}
-            >
-              <TagsField
-                isOfAgent
-                label="Tags"
-                initial={tags}
-                hint="With commas between. Halts over a tag follow the change at once."
-              />
-            </FormDialog>
-          )}
-          {isAdmin && <Retirement {...agent} />}
+          <FormDialog
+            needs="admin"
+            trigger="Edit tags"
+            submitLabel="Save"
+            submit={({ list }) => setTags({ name, tags: list("tags") })}
+          >
+            <TagsField
+              isOfAgent
+              label="Tags"
+              initial={tags}
+              hint="With commas between. Halts over a tag follow the change at once."
+            />
+          </FormDialog>
+          <Retirement {...agent} />
           {!agent.retired && <HaltButton scope={{ kind: "agent", agent: name }} label="Halt this agent" />}
         </>
       }

@@ -24,6 +24,7 @@ function AddAgent() {
   return (
     <FormDialog
       wide
+      needs="admin"
       trigger="Add an agent"
       triggerVariant="primary"
       submitLabel="Add"
@@ -68,7 +69,7 @@ export function AgentsScreen({ live }: { live: Live<AgentList> }) {
       actions={
         <>
           <RangeControl range={range} />
-          {isAdmin && <AddAgent />}
+          <AddAgent />
         </>
       }
     >

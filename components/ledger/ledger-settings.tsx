@@ -15,6 +15,8 @@ function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
   return (
     <>
       <FormDialog
+        needs="admin"
+        over={FLEET}
         small
         trigger={webhook ? "Change" : "Set up"}
         title="Send checkpoints off this host"
@@ -40,6 +42,8 @@ function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
       </FormDialog>
       {webhook && (
         <FormDialog
+          needs="admin"
+          over={FLEET}
           small
           trigger="Stop"
           title="Stop sending checkpoints"
@@ -53,9 +57,11 @@ function WebhookActions({ webhook }: Pick<LedgerPage, "webhook">) {
 }
 
 export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "webhook" | "retentionDays">) {
-  const [isAdmin, seesFleet] = [useCan("admin", FLEET), useCan("viewer", FLEET)];
+  const seesFleet = useCan("viewer", FLEET);
   const retention = (
     <FormDialog
+      needs="admin"
+      over={FLEET}
       small
       trigger="Set the age"
       title="Erase content by age"
@@ -75,7 +81,7 @@ export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "web
   return (
     <div id="settings" className="grid gap-4 md:grid-cols-2">
       {seesFleet && (
-        <Card title="Checkpoints kept elsewhere" actions={isAdmin && <WebhookActions webhook={webhook} />}>
+        <Card title="Checkpoints kept elsewhere" actions={<WebhookActions webhook={webhook} />}>
           {webhook ? (
             <p>
               {webhook.failure && <Badge tone="bad">failing</Badge>} Sent to{" "}
@@ -98,7 +104,7 @@ export function LedgerSettings({ webhook, retentionDays }: Pick<LedgerPage, "web
           )}
         </Card>
       )}
-      <Card title="Retention" actions={isAdmin && retention}>
+      <Card title="Retention" actions={retention}>
         <p>
           {retentionDays === null
             ? "Content is kept for ever."

@@ -1,7 +1,7 @@
 "use client";
 import { useState } from "react";
 import { rollBack } from "@/app/(dashboard)/policy/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET } from "@/components/live/session";
 import { useRoute } from "@/components/live/use-live";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -12,6 +12,7 @@ import { Form } from "@/components/ui/form";
 import { formatActor } from "@/components/ui/format";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Pager } from "@/components/ui/pager";
+import { RoleButton } from "@/components/ui/role-button";
 import { Name, Prose } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
 import type { EditorData } from "@/lib/features/fleet/policies/editor-queries";
@@ -33,17 +34,17 @@ export function HistoryCard({ data }: { data: EditorData }) {
   // A rollback keeps the version that its diff was read against, so that one saved meanwhile is not undone unseen.
   const [open, setOpen] = useState<{ version: number; rollBackFrom?: number }>();
   const close = () => setOpen(undefined);
-  const canRollBack = useCan("admin") && data.isTheirs;
   const rollBackTo = (version: number) =>
-    canRollBack &&
     version !== latest && (
-      <Button
+      <RoleButton
+        needs="admin"
+        over={data.isTheirs ? undefined : FLEET}
         small
         aria-label={`Roll back to version ${version}`}
         onClick={() => setOpen({ version, rollBackFrom: latest })}
       >
         Roll back
-      </Button>
+      </RoleButton>
     );
   return (
     <Card title="History" flush>
