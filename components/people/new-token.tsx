@@ -63,6 +63,13 @@ function HolderFields({ holders }: { holders: Holder[] }) {
           name="name"
           required
           autoComplete="off"
+          onChange={({ target }) =>
+            target.setCustomValidity(
+              holders.some(({ name }) => name === target.value.trim())
+                ? "That name is taken. Choose it under Holder."
+                : "",
+            )
+          }
           hint="It joins the list of people, with this role and no sign-in."
         />
       )}

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { didYouMean, nearMatch } from "@/lib/base/near-match";
 import { parse } from "@/lib/base/parse";
 import { ROLES } from "@/lib/features/fleet/people/roles";
 import { localActor, withLocalStore } from "./local-store";
@@ -20,14 +21,24 @@ export function addToken(program: Command): void {
     .action(async (name: string, { tag, content, ...options }: { tag?: string[]; content: boolean }) => {
       const { createToken, newTokenSchema } = await import("@/lib/features/fleet/people/create-token");
       const input = parse(newTokenSchema, { name, tags: tag, readsContent: content ? undefined : false, ...options });
-      const { token, tags } = await withLocalStore(
+      const { token, tags, isNewPerson, similar } = await withLocalStore(
         async (store) => {
           await warnOfTags(tag, { store });
-          return createToken(store, localActor(), input);
+          const people = await store.db.person.findMany({ select: { name: true } });
+          const similar = nearMatch(
+            name,
+            people.map((person) => person.name),
+          );
+          return { ...(await createToken(store, localActor(), input)), similar };
         },
         { create: true },
       );
       console.log(token);
+      // A script that makes a plainly new name expects only the token.
+      if (isNewPerson && (similar || process.stderr.isTTY))
+        console.error(
+          `Nobody was called ${name}, so that is a new ${input.role} with no sign-in.${didYouMean(similar)}`,
+        );
       if (tags && !tag) console.error(`Like ${name}, this token is limited to agents tagged ${tags.join(" or ")}.`);
     });
 }

@@ -141,5 +141,9 @@ test("the command line prints only the token or the key, and a running server ta
   const viaStore = await runCli(["agent", "create", "bo"], store.env);
   expect(await new Api(url, viaServer.stdout.trim()).ok("GET", "/v1/me")).toMatchObject({ name: "ada" });
   expect(await new Api(url, viaStore.stdout.trim()).ok("GET", "/v1/me")).toMatchObject({ name: "bo" });
+  expect(await runCli(["token", "create", "kimm", "--role", "admin"], store.env)).toMatchObject({
+    code: 0,
+    stderr: 'Nobody was called kimm, so that is a new admin with no sign-in. Did you mean "kim"?\n',
+  });
   expect(await runCli(["token", "create", "kim", "--role", "king"], store.env)).toMatchObject({ code: 2, stdout: "" });
 });
