@@ -77,13 +77,18 @@ function EntriesTable({ leaves, searchedAll }: { leaves: LedgerPage["leaves"]; s
       columns={[
         {
           header: "Entry",
-          cell: ({ seq }) => (
-            <Link href={`/ledger/${seq}`} className="link inline-block min-w-6">
-              {seq}
-            </Link>
+          cell: ({ seq, at }) => (
+            <>
+              <Link href={`/ledger/${seq}`} className="link inline-block min-w-6">
+                {seq}
+              </Link>
+              <div className="text-muted text-xs md:hidden">
+                <Time at={at} />
+              </div>
+            </>
           ),
         },
-        { header: "Time", cell: ({ at }) => <Time at={at} /> },
+        { header: "Time", wide: true, cell: ({ at }) => <Time at={at} /> },
         {
           header: "What",
           cell: ({ kind, stage, tool, summary }) => (
