@@ -86,6 +86,7 @@ export class Memos extends MemoKeys {
 
 export const expireMemos: Job = {
   name: "expire-memos",
+  whenFailing: "The proxies' old notes are not being removed",
   everyMs: MINUTE_MS,
   async run(core) {
     const overdue = () => ({ where: { expiresAt: { lte: core.now() } }, select: { key: true } }) as const;

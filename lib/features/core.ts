@@ -14,7 +14,7 @@ export interface Service<Value> {
 export interface Job {
   name: string;
   /** What is wrong while `run` throws. Anyone can read it in `/healthz`. It has no full stop. */
-  whenFailing?: string;
+  whenFailing: string;
   /** Where to look then. */
   screen?: string;
   everyMs: number;

@@ -43,7 +43,7 @@ function tryStore(core: Core): Promise<string | undefined> {
 function stateOfJobs(failing: Job[], hasStore: boolean): Health["parts"]["alerts"] {
   // Nearly every job fails with the store, and a list of them would hide the one cause.
   if (failing.length === 0 || !hasStore) return unless(failing.length > 0 && "It needs the store.");
-  const faults = failing.map(({ name, whenFailing = "Background work is failing", screen }) => ({
+  const faults = failing.map(({ name, whenFailing, screen }) => ({
     job: name,
     text: whenFailing,
     screen,

@@ -95,6 +95,8 @@ async function dispatch(tx: Tx, asToldToTeam: AsToldToTeam): Promise<number> {
 
 export const dispatchAlerts = (asToldToTeam: AsToldToTeam): Job => ({
   name: "alerts-dispatch",
+  whenFailing: "New alerts are not passed to destinations",
+  screen: "/alerts",
   everyMs: 200,
   async run(core) {
     if (!(await hasNewsToDispatch(core.db, core.now()))) return;
