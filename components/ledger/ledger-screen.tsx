@@ -96,7 +96,7 @@ function EntriesTable({ leaves, searchedAll }: { leaves: LedgerPage["leaves"]; s
               <Prose className="line-clamp-2 font-mono text-xs">
                 {[stage ?? kind, tool].filter(Boolean).join(" ")}
               </Prose>
-              {summary && <Sentence className="line-clamp-4 max-w-md text-muted text-xs">{summary}</Sentence>}
+              {summary && <Sentence className="block max-w-md text-muted text-xs">{summary}</Sentence>}
             </>
           ),
         },
