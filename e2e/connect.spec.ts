@@ -6,10 +6,10 @@ import { expect, expectAccessible, PHONE, test, visit } from "./support/fixtures
 const AGENT = `import OpenAI from "openai";
 await new OpenAI().chat.completions.create({ model: "m", messages: [{ role: "user", content: "Is anyone there?" }] });`;
 
-test("an admin sets an upstream, adds an agent by the proxy, and sees its first step confirmed", async ({
-  app,
-  page,
-}) => {
+// A snippet's path to the command line comes from where the dashboard's process was started.
+test("an admin sets an upstream, adds an agent by the proxy, and sees its first step confirmed", {
+  tag: "@own-processes",
+}, async ({ app, page }) => {
   const upstream = await startUpstream();
   try {
     await app.signIn(page);
@@ -57,9 +57,10 @@ test("an admin sets an upstream, adds an agent by the proxy, and sees its first 
     await dialog.getByRole("button", { name: "Add", exact: true }).click();
     const newKey = await dialog.getByRole("figure", { name: "Key" }).locator("pre").innerText();
     const oldKey = Object.fromEntries(settings).OPENAI_API_KEY;
-    await new Api(app.url, oldKey).observe("Still on the old key.");
+    const step = { run: "rotation", stage: "observe", content: "Hello." };
+    await new Api(app.url, oldKey).ok("POST", "/v1/steps", { ...step, id: "old" });
     await expect(dialog.getByText("The new key has not been used yet")).toBeVisible();
-    await new Api(app.url, newKey).observe("On the new key.");
+    await new Api(app.url, newKey).ok("POST", "/v1/steps", { ...step, id: "new" });
     await expect(dialog.getByText("Connected with the new key")).toContainText(oldKey.slice(-4));
   } finally {
     upstream.close();

@@ -182,7 +182,7 @@ const bodiesAgainst = ({ name: agent, run, scope, held, observed }) => {
   ];
 };
 /** These change nothing, or only the caller's own account. */
-const OF_NO_TEAM = /^\w+ (\/auth\/|\/v1\/(guard|policy\/check|me\b))/;
+const OF_NO_TEAM = /^\w+ (\/auth\/|\/v1\/(guard|ledger\/verification|policy\/check|me\b))/;
 
 /** Downloads run on a thread of low priority, which a busy machine starves. */
 const WALK_TIMEOUT_MS = 400_000;
