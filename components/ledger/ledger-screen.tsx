@@ -12,7 +12,7 @@ import { Link, NameLink } from "@/components/ui/link";
 import { runPath, withQuery } from "@/components/ui/links";
 import { Empty, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
-import { Pager } from "@/components/ui/pager";
+import { EmptyPage, Pager } from "@/components/ui/pager";
 import { TableCard } from "@/components/ui/table";
 import { Code, Name, Prose, Sentence } from "@/components/ui/text";
 import { Time } from "@/components/ui/time";
@@ -70,9 +70,11 @@ function EntriesTable({ leaves, searchedAll }: { leaves: LedgerPage["leaves"]; s
       rows={leaves}
       keyOf={({ seq }) => seq}
       empty={
-        <Empty title={searchedAll ? "No entry matches" : "No match so far"}>
-          {searchedAll ? "Widen the filters." : "Search further back, or narrow the time."}
-        </Empty>
+        searchedAll ? (
+          <EmptyPage title="No entry matches">Widen the filters.</EmptyPage>
+        ) : (
+          <Empty title="No match so far">Search further back, or narrow the time.</Empty>
+        )
       }
       columns={[
         {
