@@ -16,7 +16,7 @@ import { BacktestResult } from "./backtest-result";
 import type { DraftState } from "./use-draft";
 
 const READ_PROGRESS_EVERY_MS = 400;
-const DAYS = [1, 7, 30, 90].map((days) => ({ value: String(days), label: `Last ${plural(days, "day")}` }));
+const DAYS = [1, 7, 30, 90].map((days) => ({ value: String(days), label: plural(days, "day") }));
 const RUNS = [100, 1000, 10_000].map((runs) => ({ value: String(runs), label: plural(runs, "run") }));
 
 /** Progress adds nothing to the ledger, so the live stream does not announce it. */

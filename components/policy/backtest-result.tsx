@@ -17,7 +17,7 @@ import type {
   UntoldRule,
 } from "@/lib/offline/answers";
 
-const LOST = { masked: "masked", erased: "erased", notStored: "not stored" };
+const LOST = { masked: "masked", erased: "erased", notStored: "not stored, or never asked of a model" };
 
 interface GroupProps<Item> {
   title: string;

@@ -200,7 +200,7 @@ export function PolicyScreen({ live, patch, against }: Props) {
             description={
               state.base.version > 0
                 ? `From version ${state.base.version}`
-                : "Nothing is saved yet, so the defaults apply."
+                : `Nothing is saved yet, so ${agent || data.tag ? "the wider policies" : "the defaults"} apply.`
             }
             actions={views}
           >

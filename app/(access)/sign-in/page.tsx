@@ -19,11 +19,7 @@ export default async function SignInPage({ searchParams }: PageProps) {
       <SignInForm next={typeof next === "string" ? next : "/"} singleSignOn={singleSignOn} />
       <p className="border-t pt-3 text-muted text-xs">
         Forgot your password? An admin can make you a link on the People screen, or run{" "}
-        <Code>checksix password reset EMAIL</Code> on the server. Meanwhile a token can still halt agents, on{" "}
-        <a href="/emergency" className="link">
-          the emergency page
-        </a>
-        .
+        <Code>checksix password reset EMAIL</Code> on the server.
       </p>
     </Page>
   );
