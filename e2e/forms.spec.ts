@@ -89,7 +89,7 @@ test("forms survive slips and a cut network, and screens stay true and readable"
     await expect(page.getByText("That page needs the admin role, and yours is viewer.")).toBeVisible();
     await expect(buttonIn(page, "Kill switch")).toBeDisabled();
     await buttonIn(page, "Kill switch").click({ force: true });
-    await expect(page.getByRole("status")).toContainText("This needs the operator role, and yours is viewer.");
+    await expect(page.locator(":popover-open")).toContainText("This needs the operator role, and yours is viewer.");
     await page.keyboard.press("Escape");
     await app.admin.ok("PATCH", "/v1/people/kim", { role: "oncall" });
     await expect(buttonIn(page, "Kill switch")).toBeEnabled();

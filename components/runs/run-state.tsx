@@ -28,7 +28,7 @@ export function HaltedFor({ run: { id, haltSeq, halt, haltedByCheck } }: { run: 
   const isOwn = haltedByCheck?.run?.id === id;
   const reason = haltedByCheck && <ReasonText reason={haltedByCheck.reason} />;
   return (
-    <div className="flex flex-col items-start">
+    <div className="flex flex-col items-start gap-1">
       {halt && <Link href={`/halts/${halt.id}`}>{halt.isDrill ? "A drill" : <ReasonText reason="kill_switch" />}</Link>}
       {reason && (
         <Link href={runPath(id, isOwn ? (haltSeq ?? undefined) : undefined)}>

@@ -122,9 +122,10 @@ export async function expectAccessible(page: Page): Promise<void> {
     .withTags(["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"])
     .setLegacyMode()
     .analyze();
-  expect(
-    violations.map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`),
-  ).toEqual([]);
+  // Soft, so that one walk lists the faults of every screen.
+  expect
+    .soft(violations.map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`))
+    .toEqual([]);
   // Charts follow a new window size a moment late.
   const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   await expect.poll(overflow, `${page.url()} overflows`).toBeLessThanOrEqual(0);
