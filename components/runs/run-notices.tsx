@@ -38,8 +38,8 @@ function Reopen({ run }: { run: RunSummary }) {
 }
 
 /** All that stops a run, each with the way to where it can be lifted. */
-export function RunNotices({ run, contests, traced }: Pick<Timeline, "run" | "contests"> & { traced: boolean }) {
-  const { halt, haltedByCheck, waitsOn } = run;
+export function RunNotices({ run, contests }: Pick<Timeline, "run" | "contests">) {
+  const { halt, haltedByCheck, waitsOn, isTraced } = run;
   return (
     <>
       {run.haltReason && (
@@ -62,14 +62,15 @@ export function RunNotices({ run, contests, traced }: Pick<Timeline, "run" | "co
       )}
       {haltedByCheck && !run.haltReason && (
         <Notice tone="bad" link={haltedByCheck.run && { href: runPath(haltedByCheck.run.id), label: "Go to that run" }}>
-          A check halted a parent of this run: {REASON_WORDS[haltedByCheck.reason].toLowerCase()}. This run stays halted
-          until that one is reopened.
+          A check halted a parent of this run
+          {haltedByCheck.reason && `: ${REASON_WORDS[haltedByCheck.reason].toLowerCase()}`}. This run stays halted until
+          that one is reopened.
         </Notice>
       )}
       {halt && (
         <Notice tone="bad" link={{ href: `/halts/${halt.id}`, label: "See the halt" }}>
           The kill switch covers this run{halt.isDrill && " for a drill"}
-          {traced && ", but cannot stop it"}.
+          {isTraced && ", but cannot stop it"}.
         </Notice>
       )}
       {waitsOn && (

@@ -56,11 +56,10 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
   const { run, limits, watched, contests, reviews, children, conversation, cycles, focus, isFirstPage, next } =
     useLive(live);
   const { parent } = run;
-  const traced = cycles.some(({ items }) => items.some(({ step }) => step?.leaf.facts?.traced));
   const description = (
     <>
       A run of <AgentLink name={run.agent} />, begun <Time at={run.startedAt} />, with {plural(run.steps, "step")}.{" "}
-      {traced ? <RecordedBadge /> : watched && <WatchedBadge />}
+      {run.isTraced ? <RecordedBadge /> : watched && <WatchedBadge />}
       {parent && <p className="mt-1">It draws on the budget of its parent:{runLink(parent)}</p>}
       {!parent && run.parentId !== null && (
         <p className="mt-1">Another team handed it over, and it draws on their budget.</p>
@@ -98,7 +97,7 @@ export function RunScreen({ live }: { live: Live<Timeline> }) {
         </>
       }
     >
-      <RunNotices run={run} contests={contests} traced={traced} />
+      <RunNotices run={run} contests={contests} />
       <RunBudget run={run} limits={limits} conversation={conversation} />
       {!isFirstPage && (
         <ButtonLink href={runPath(run.id)} className="self-start">

@@ -1,4 +1,4 @@
-import { Badge, OUTCOME_LOOKS } from "@/components/ui/badge";
+import { Badge, OUTCOME_LOOKS, RecordedBadge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
 import { runPath } from "@/components/ui/links";
 import { ReasonText } from "@/components/ui/reason";
@@ -7,8 +7,9 @@ import type { RunWithState } from "@/lib/pipeline/screens/run-list";
 import { reviewPath } from "./review-links";
 
 /** What stops the run now, or else how the gravest thing that happened to it ended. */
-export function RunState({ run: { state, outcome, waitsOn, latestHold } }: { run: RunWithState }) {
+export function RunState({ run: { state, halt, isTraced, outcome, waitsOn, latestHold } }: { run: RunWithState }) {
   if (state === "halted") return <Badge {...OUTCOME_LOOKS.halt}>halted</Badge>;
+  if (halt && isTraced) return <RecordedBadge />;
   if (waitsOn) {
     return (
       <Link href={reviewPath(waitsOn)} title="Review its hold" className="inline-block py-0.5 [&_span]:underline">
@@ -24,9 +25,11 @@ export function RunState({ run: { state, outcome, waitsOn, latestHold } }: { run
   return outcome === "flag" ? <Badge {...OUTCOME_LOOKS.flag}>flagged</Badge> : NONE;
 }
 
-export function HaltedFor({ run: { id, haltSeq, halt, haltedByCheck } }: { run: RunWithState }) {
+export function HaltedFor({ run: { id, state, haltSeq, halt, haltedByCheck } }: { run: RunWithState }) {
+  if (state !== "halted") return null;
   const isOwn = haltedByCheck?.run?.id === id;
-  const reason = haltedByCheck && <ReasonText reason={haltedByCheck.reason} />;
+  const reason =
+    haltedByCheck && (haltedByCheck.reason ? <ReasonText reason={haltedByCheck.reason} /> : "halted by a check");
   return (
     <div className="flex flex-col items-start gap-1">
       {halt && <Link href={`/halts/${halt.id}`}>{halt.isDrill ? "A drill" : <ReasonText reason="kill_switch" />}</Link>}

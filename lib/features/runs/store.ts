@@ -1,6 +1,6 @@
 // Most of these are on a step's path, whenever its caches miss or another core has written.
 import type { z } from "zod";
-import { among, andEqual, joined, type Sql, sql, TABLES } from "@/lib/base/db/sql";
+import { among, andEqual, joined, type Sql, sql, TABLES, textAt } from "@/lib/base/db/sql";
 import type { Db } from "@/lib/base/db/types";
 import { kindIn, sizesWhere } from "@/lib/ledger/entry-store";
 
@@ -156,3 +156,8 @@ export function idsOfRunsNearHalts(db: Db, { haltedAgents, agents, prefix, outco
     UNION ALL SELECT "runId" FROM "Ancestry" WHERE "otherAgent" ${among(haltedAgents)})`;
   return sql`${newest(ofHaltedAgents)} UNION ${newest(ofOthers)} ORDER BY 1 DESC LIMIT ${limit}`.numbers(db);
 }
+
+/** The runs of those entries that are steps from a trace. */
+export const idsOfRunsTracedAt = (db: Db, seqs: number[]) =>
+  sql`SELECT "runId" FROM "Entry" WHERE "seq" ${among(seqs)}
+    AND ${textAt(sql`"leaf"`, "facts", "traced")} IS NOT NULL`.numbers(db);

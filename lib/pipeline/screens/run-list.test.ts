@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { PACKAGE_ROOT } from "@/lib/base/package-root";
 import { PAGE_SIZE } from "@/lib/base/paging";
 import { DAY_MS } from "@/lib/base/time";
 import { dbSeenBy } from "@/lib/features/fleet/teams/seen-by";
@@ -7,6 +10,8 @@ import { listFindings } from "@/lib/features/runs/queries";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { listRuns } from "./run-list";
 import { readTimeline } from "./timeline";
+
+const TRACE = JSON.parse(readFileSync(join(PACKAGE_ROOT, "lib/offline/audit/fixtures/otel-genai.json"), "utf8"));
 
 const POLICY = {
   tools: { search: {}, refund: { approval: "person" }, purge: {} },
@@ -53,11 +58,12 @@ describe.each(DIALECTS)("on %s", (dialect) => {
       ["waiting"],
     ]);
 
-    // Another team's halt counts, and its runs stay unnamed.
+    // Another team's halt counts, and its runs and reasons stay unnamed.
     const ofAda = await halt({ kind: "agent", agent: "ada" });
     const blue = await dbSeenBy(core.db, { tags: ["blue"], readsContent: true });
     expect(await names({ state: "halted" }, blue)).toEqual(["under-switched", "under-purging", "under-free"]);
-    expect(JSON.stringify(await listRuns(blue, {}))).not.toContain('"ada"');
+    expect(JSON.stringify(await listRuns(blue, {}))).not.toMatch(/"ada"|decision_rejected/);
+    expect((await listRuns(core.db, { id: "under-p" })).rows[0].haltedByCheck.reason).toBe("decision_rejected");
 
     for (const { id } of [switched, ofAda]) await admin.ok("POST", `/v1/halts/${id}/release`, { reason: "Over" });
     await admin.ok("PUT", "/v1/agents/bob/policy", { mode: "watch" });
@@ -67,6 +73,15 @@ describe.each(DIALECTS)("on %s", (dialect) => {
     await halt({ kind: "fleet" });
     const first = await listRuns(core.db, { state: "halted" });
     expect([first.rows.length, (await names({ state: "halted", before: first.next })).length]).toEqual([PAGE_SIZE, 8]);
+
+    // The fleet's halt covers a traced run too, and cannot stop it.
+    await (await admin.addAgent("tracer")).ok("POST", "/v1/traces", TRACE);
+    expect((await admin.ok("GET", "/v1/runs?agent=tracer")).runs).toMatchObject([{ state: "open" }]);
+    expect((await listRuns(core.db, { agent: "tracer" })).rows).toMatchObject([
+      { isTraced: true, halt: { isDrill: false } },
+    ]);
+    for (const filter of [{ state: "halted" }, { outcome: "halt" }])
+      expect(await names({ agent: "tracer", ...filter })).toEqual([]);
   });
 
   test("steps and findings lead to their reviews, and a grouped flag to its runs", async () => {

@@ -8,7 +8,7 @@ import { haltsNear } from "@/lib/features/kill-switch/halts/store";
 import { ancestorsOf, parentIdsOf } from "@/lib/features/runs/ancestors";
 import type { ListedRun } from "@/lib/features/runs/answers";
 import { asRunSummary, idsOfRuns, type RunFilter } from "@/lib/features/runs/queries";
-import { idsOfRunsNearHalts } from "@/lib/features/runs/store";
+import { idsOfRunsNearHalts, idsOfRunsTracedAt } from "@/lib/features/runs/store";
 import type { Reason } from "@/lib/rules/vocabulary";
 
 async function withAncestors(db: Db, runs: Run[]): Promise<Map<number, Run>> {
@@ -31,27 +31,35 @@ async function holdsOf(db: Db, runs: Run[]) {
 
 export type RunWithState = Awaited<ReturnType<typeof withStates>>[number];
 
-/** A parent of another team is not shown, but its halt still counts. */
+/** A parent of another team is not shown, nor why it was halted, but its halt still counts. */
 export async function withStates(db: Db, roster: Roster, runs: Run[]) {
   const byId = await withAncestors(db.$unfiltered, runs);
   const near = [await haltsNear(db.$unfiltered, undefined), await haltsNear(db.$unfiltered, [...byId.values()])];
   const [halts, holds] = [new Halts().with(near.flat().map(haltOf)), await holdsOf(db, runs)];
+  const firstAndLastSeqs = runs.flatMap(({ id, lastSeq }) => [id, lastSeq]);
+  const traced = new Set(await idsOfRunsTracedAt(db, firstAndLastSeqs));
   const shown = (run: Run | undefined) =>
     run && roster.has(run.agent) ? { id: run.id, agent: run.agent, name: run.name } : undefined;
 
   async function withState(run: Run) {
     const ancestors = await ancestorsOf(run, async (id) => byId.get(id) as Run);
-    const isEnforced = roster.get(run.agent)?.policy.mode !== "watch";
+    const isTraced = traced.has(run.id);
+    const isEnforced = !isTraced && roster.get(run.agent)?.policy.mode !== "watch";
     const halt = halts.covering([run, ...ancestors]);
     const haltedByCheck = isEnforced ? [run, ...ancestors].find(({ haltReason }) => haltReason) : undefined;
     const waitsOn = (isEnforced && run.heldBy) || undefined;
-    const state: ListedRun["state"] = halt || haltedByCheck ? "halted" : waitsOn ? "held" : "open";
+    const state: ListedRun["state"] = (halt && !isTraced) || haltedByCheck ? "halted" : waitsOn ? "held" : "open";
     return {
       ...asRunSummary(run),
       state,
+      /** Nothing can stop such a run, so it is not halted even when `halt` covers it. */
+      isTraced,
       halt: halt && { id: halt.id, isDrill: halt.drillId !== null },
       /** The run, this one or an ancestor, that a check halted. */
-      haltedByCheck: haltedByCheck && { reason: haltedByCheck.haltReason as Reason, run: shown(haltedByCheck) },
+      haltedByCheck: haltedByCheck && {
+        reason: roster.has(haltedByCheck.agent) ? (haltedByCheck.haltReason as Reason) : undefined,
+        run: shown(haltedByCheck),
+      },
       waitsOn,
       latestHold: holds.findLast(({ runId }) => runId === run.id),
       parent: shown(ancestors[0]),
