@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
 import { DIALECTS, testServer } from "@/lib/testing/server";
 import { MAX_ATTEMPTS } from "./attempts";
+import { resetPassword } from "./change-password";
 import { PASSWORD_LINK_LIFE_MS } from "./password-link";
 
 const [email, OLD, NEW] = ["kim@example.com", "the old long password", "the new long password"];
@@ -69,6 +70,23 @@ test("a password link ends with its day, its maker's role or its person, and onl
   expect(await redeem(last)).toBe(404);
   const refusals = await Promise.all(["kim", "eve", "admin", "nobody"].map((name) => refusal(admin, name)));
   expect(refusals).toEqual(["no_sign_in", "no_sign_in", "own_account", "unknown_person"]);
+});
+
+test("a password link does not outlive a new password, nor come back with a person who is enabled again", async () => {
+  const { admin, core, change, linkFrom, redeem } = await setUp();
+  async function leaveAndReturn(leaving) {
+    for (const body of [leaving, { disabled: false }]) await admin.ok("PATCH", "/v1/people/kim", body);
+  }
+  for (const happen of [
+    () => change(OLD, NEW),
+    () => resetPassword(core, "local:test", "kim", OLD),
+    () => leaveAndReturn({ disabled: true }),
+    () => leaveAndReturn({ retired: true }),
+  ]) {
+    const link = await linkFrom(admin);
+    await happen();
+    expect(await redeem(link)).toBe(404);
+  }
 });
 
 test("it needs the current password, which can be guessed no faster than at sign-in", async () => {

@@ -7,6 +7,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import { authOf } from "./better-auth";
 import type { PersonCaller } from "./caller";
+import { revokePasswordLinks } from "./invitations";
 import { hashPassword } from "./join";
 import { removeSecondFactor } from "./second-factor";
 import { checkPassword } from "./sign-in";
@@ -53,6 +54,7 @@ export async function changePassword(
     const { count } = await tx.db.account.updateMany({ where: unchanged, data: { password } });
     if (count === 0) throw wrongPassword();
     await tx.db.session.deleteMany({ where: otherSignIns });
+    await revokePasswordLinks(tx, name);
     tx.append({ kind: "person.password_changed", actor, facts: { person: name } });
   });
 }
@@ -62,6 +64,7 @@ export async function setPassword(tx: Tx, actor: Actor, { id, name }: Person, pa
   const data = { providerId: "credential", accountId: id, password: passwordHash };
   await tx.db.account.updateMany({ where: { userId: id }, data });
   await tx.db.session.deleteMany({ where: { userId: id } });
+  await revokePasswordLinks(tx, name);
   tx.append({ kind: "person.password_reset", actor, facts: { person: name } });
 }
 

@@ -6,6 +6,7 @@ import type { Store } from "@/lib/ledger/store";
 import type { Tx } from "@/lib/ledger/transaction";
 import type { PersonCaller } from "./caller";
 import { beyondReach, refuseBlindAdmin, requireWithin } from "./guards";
+import { revokePasswordLinks } from "./invitations";
 import { type MadeBy, madeBy } from "./made-tokens";
 import { askedReach, isWithin, limitsOf, manages, type Reach, reachColumns, reachFields, reachOf } from "./reach";
 import { asRole, ROLES } from "./roles";
@@ -51,6 +52,7 @@ export async function applyChange(tx: Tx, actor: Actor, person: Person, change: 
   const revoked = { revokedAt: tx.now };
   if (disabled) {
     await tx.db.session.deleteMany({ where: { userId: person.id } });
+    await revokePasswordLinks(tx, name);
     await tx.db.slackLink.deleteMany({ where: { person: name } });
     await tx.db.credential.updateMany({ where: { owner: name, role: { not: null }, revokedAt: null }, data: revoked });
   }

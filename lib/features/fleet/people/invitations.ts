@@ -58,6 +58,11 @@ export function revokeInvitation(store: Store, admin: PersonCaller, id: string) 
   });
 }
 
+export async function revokePasswordLinks(tx: Tx, name: string): Promise<void> {
+  const open = { resets: name, acceptedBy: null, revokedAt: null };
+  await tx.db.invitation.updateMany({ where: open, data: { revokedAt: tx.now } });
+}
+
 export async function findOpenInvitation(db: Db, secret: string, now: number, purpose: "join" | "password" = "join") {
   const resets = purpose === "join" ? null : { not: null };
   const invitation = await db.invitation.findFirst({

@@ -1,5 +1,6 @@
 // For someone who has forgotten their password. The link is stored as an invitation, and so ends as one does: when it
-// is used or revoked, or when its maker is no longer an admin of the whole fleet.
+// is used or revoked, or when its maker is no longer an admin of the whole fleet. It also ends when its person is
+// disabled, or their password changes.
 import { z } from "zod";
 import type { Db } from "@/lib/base/db/types";
 import { newId } from "@/lib/base/ids";
@@ -8,7 +9,7 @@ import { DAY_MS, toIso } from "@/lib/base/time";
 import type { Store } from "@/lib/ledger/store";
 import type { PersonCaller } from "./caller";
 import { setPassword } from "./change-password";
-import { closedInvitation, findOpenInvitation } from "./invitations";
+import { closedInvitation, findOpenInvitation, revokePasswordLinks } from "./invitations";
 import { hashPassword } from "./join";
 import { newSecret } from "./secrets";
 import { passwordField } from "./sign-in-fields";
@@ -27,8 +28,7 @@ export function makePasswordLink(store: Store, admin: PersonCaller, name: string
     if (!(await tx.db.person.findUnique({ where: { name } }))) throw notFound("person", name);
     if (!(await findWithPassword(tx.db, name)))
       throw conflict("no_sign_in", `${name} is disabled, or does not sign in with a password.`);
-    const open = { resets: name, acceptedBy: null, revokedAt: null };
-    await tx.db.invitation.updateMany({ where: open, data: { revokedAt: tx.now } });
+    await revokePasswordLinks(tx, name);
     const { secret, hash } = newSecret("invitation");
     const [id, expiresAt] = [newId("invitation"), tx.now + PASSWORD_LINK_LIFE_MS];
     await tx.db.invitation.create({
