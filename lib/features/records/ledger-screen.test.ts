@@ -25,6 +25,12 @@ test("rows, the CSV and the filter name the person who was invited, changed or d
   const { leaves } = await readLedgerPage(core.db, {}, "viewer");
   expect(leaves.slice(0, 2)).toMatchObject(changes);
   expect(leaves.find(({ kind }) => kind === "invitation.created").summary).toContain("It was for eve.");
+
+  // A note is content.
+  const withoutContent = await admin.addPerson("vi", "viewer", { readsContent: false });
+  const exported = await withoutContent.ok("GET", "/v1/ledger/export?format=csv&kind=invitation");
+  expect(exported).toContain("It was for eve.");
+  expect(exported).not.toContain("the auditor");
 });
 
 test("the server verifies its store against a kept checkpoint, and names what was changed", async () => {

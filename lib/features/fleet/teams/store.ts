@@ -222,12 +222,13 @@ const PEOPLES_WORDS = kindIn(
 );
 
 /** Withheld content reads as erased content does. */
-function withoutContent({ Entry, PeerAction, ...tables }: Tables): Tables {
+function withoutContent({ Entry, Invitation, PeerAction, ...tables }: Tables): Tables {
   const unlessWithheld = (name: string) => shownIf(PEOPLES_WORDS, name, NULL);
   const columns = { content: unlessWithheld("content"), salt: unlessWithheld("salt"), notes: NULL, bodyDigest: NULL };
   return {
     ...tables,
     Entry: { ...Entry, columns },
+    Invitation: { ...Invitation, columns: { note: NULL } },
     PeerAction: { ...PeerAction, columns: { anticipates: sql`''` } },
     HeldStep: { rows: sql`1 = 0` },
   };
