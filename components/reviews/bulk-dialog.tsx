@@ -12,7 +12,7 @@ import type { BulkResult } from "@/lib/features/reviews/answers";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import { Key } from "./keys";
 import { headlineOf, KindBadge } from "./row-parts";
-import { useRememberAction } from "./use-undo";
+import { useUndoable } from "./use-undo";
 
 const DECISIONS = {
   false_alarm: { label: "Mark as false alarms", verdict: "false alarm" },
@@ -48,7 +48,7 @@ function BulkForm({ selected, reviewers, onDone, onClose }: BulkProps & { onClos
   // What the dialog listed when it opened is what it acts on.
   const [rows] = useState(selected);
   const [result, setResult] = useState<BulkResult>();
-  const remember = useRememberAction();
+  const undoable = useUndoable();
   const decisions: BulkDecision[] = rows.every(({ kind }) => kind === "hold")
     ? ["reject"]
     : ["false_alarm", "confirmed"];
@@ -62,9 +62,10 @@ function BulkForm({ selected, reviewers, onDone, onClose }: BulkProps & { onClos
     const change = decision
       ? { decision, note: optional("note") }
       : { assignee: text("action").slice(ASSIGN.length) || null };
-    const answer = await actInBulk({ ids: rows.map(({ id }) => id), ...change });
+    const answer = await undoable(actInBulk({ ids: rows.map(({ id }) => id), ...change }), ({ entries }) =>
+      decision === "reject" ? [] : entries,
+    );
     if (answer.failure) return answer;
-    remember(...answer.value.entries);
     onDone(answer.value.done, decision && DECISIONS[decision].verdict);
     return answer;
   }

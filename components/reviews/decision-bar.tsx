@@ -15,7 +15,7 @@ import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { type HeldStep, scrolledOn } from "./held-step";
 import { Key } from "./keys";
 import { resultWords } from "./row-parts";
-import { useRememberAction } from "./use-undo";
+import { useUndoable } from "./use-undo";
 
 /** A key struck twice must not approve the hold that the first stroke brought up. */
 const HOLD_SHOWN_MS = 400;
@@ -41,10 +41,13 @@ export interface DecisionEvents {
 }
 
 function Correction({ page: { row } }: { page: ReviewPage }) {
-  const remember = useRememberAction();
+  const undoable = useUndoable();
   const choices: readonly Choice[] = CHOICES[row.kind];
   const submit = ({ choice, optional }: Values) =>
-    correctLabel({ id: row.id, label: choice("label", ["confirmed", "false_alarm"]), note: optional("note") });
+    undoable(
+      correctLabel({ id: row.id, label: choice("label", ["confirmed", "false_alarm"]), note: optional("note") }),
+      ({ entry }) => [entry],
+    );
   return (
     <FormDialog
       trigger={
@@ -56,7 +59,6 @@ function Correction({ page: { row } }: { page: ReviewPage }) {
       title="Correct the label"
       submitLabel="Save the label"
       submit={submit}
-      onDone={({ entry }) => remember(entry)}
     >
       <Input label="Why" name="note" autoComplete="off" hint="The earlier label stays in the ledger." />
       <Select
@@ -83,16 +85,18 @@ export function DecisionBar({ page, held, onDecided }: DecisionProps) {
     const timer = setTimeout(() => setReady(true), HOLD_SHOWN_MS);
     return () => clearTimeout(timer);
   }, [reading]);
-  const [remember, reopening] = [useRememberAction(), useCommand(reopenFlag)];
-  const { run, pending, failure } = useCommand<Choice, { id: string; entry?: number }>(({ decision }) =>
-    ballot ? castVote({ id, vote: decision === "approve" ? decision : "reject" }) : decideReview({ id, decision }),
+  const [undoable, reopening] = [useUndoable(), useCommand(reopenFlag)];
+  const { run, pending, failure } = useCommand(({ decision }: Choice) =>
+    undoable<{ id: string; entry?: number }>(
+      ballot ? castVote({ id, vote: decision === "approve" ? decision : "reject" }) : decideReview({ id, decision }),
+      ({ entry }) => (kind === "hold" ? [] : [entry]),
+    ),
   );
   async function choose(choice: Choice) {
     // The button comes after the step, but its key can be pressed from anywhere.
     if (choice.decision === "approve" && held && scrolledOn(held)) return;
     const result = await run(choice);
     if (result.failure) return;
-    remember(result.value.entry);
     onDecided(ballot ? "voted" : choice.verdict);
   }
   const choosing = !closed && !refusal && (!ballot || ballot.awaitsMe);

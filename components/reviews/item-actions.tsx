@@ -14,7 +14,7 @@ import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { ReviewPage } from "@/lib/features/reviews/review-page";
 import { HaltRuns } from "./halt-runs";
 import { Key, type KeyName } from "./keys";
-import { useRememberAction } from "./use-undo";
+import { useUndoable } from "./use-undo";
 
 const withKey = (label: string, name: KeyName) => (
   <>
@@ -62,7 +62,7 @@ function Mute({ row: { check, code, agent } }: { row: QueueRow }) {
 }
 
 function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers: string[] }) {
-  const [{ name }, remember] = [usePerson(), useRememberAction()];
+  const [{ name }, undoable] = [usePerson(), useUndoable()];
   return (
     <FormDialog
       small
@@ -70,8 +70,7 @@ function Assign({ row: { id, assignee }, reviewers }: { row: QueueRow; reviewers
       trigger={withKey("Assign", "i")}
       title="Assign this review"
       submitLabel="Assign"
-      submit={({ text }) => assignReview({ id, assignee: text("assignee") || null })}
-      onDone={({ entry }) => remember(entry)}
+      submit={({ text }) => undoable(assignReview({ id, assignee: text("assignee") || null }), ({ entry }) => [entry])}
     >
       <Select
         label="To"

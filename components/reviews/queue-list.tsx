@@ -3,7 +3,7 @@ import clsx from "clsx";
 import { useLayoutEffect, useRef } from "react";
 import { Badge } from "@/components/ui/badge";
 import { formatCount } from "@/components/ui/format";
-import { OneLine, Prose } from "@/components/ui/text";
+import { Name, OneLine, Prose } from "@/components/ui/text";
 import { RelativeTime } from "@/components/ui/time";
 import type { QueueRow } from "@/lib/features/reviews/queries";
 import type { Placed } from "./arrange";
@@ -56,7 +56,7 @@ function Row({ row, cursor, selection, onOpen }: Omit<ListProps, "rows"> & { row
         aria-current={row.id === cursor || undefined}
         onClick={() => onOpen(row.id)}
         className={clsx(
-          "flex h-19 min-w-0 flex-1 flex-col justify-center gap-0.5 pr-3 text-left -outline-offset-2!",
+          "flex min-h-19 min-w-0 flex-1 flex-col justify-center gap-0.5 py-1 pr-3 text-left -outline-offset-2!",
           selection ? "pl-1" : "pl-3",
           settled && "text-muted",
         )}
@@ -73,11 +73,19 @@ function Row({ row, cursor, selection, onOpen }: Omit<ListProps, "rows"> & { row
         <Prose className="line-clamp-1 w-full whitespace-normal! font-mono text-muted text-xs">{row.gist ?? ""}</Prose>
         <span className="flex w-full items-center justify-between gap-2 text-muted text-xs">
           <span className="min-w-0">
-            <OneLine>
-              {[row.agent, row.peer && `peer ${row.peer}`, row.assignee && `for ${row.assignee}`]
-                .filter(Boolean)
-                .join(" · ")}
-            </OneLine>
+            <Name>{row.agent}</Name>
+            {row.peer && (
+              <>
+                {" "}
+                · peer <Name>{row.peer}</Name>
+              </>
+            )}
+            {row.assignee && (
+              <>
+                {" "}
+                · for <Name>{row.assignee}</Name>
+              </>
+            )}
           </span>
           <span className="shrink-0">
             <Standing row={row} />

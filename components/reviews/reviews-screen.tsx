@@ -9,6 +9,7 @@ import { formatCount, plural } from "@/components/ui/format";
 import { FailureNotice, Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { EmptyPage } from "@/components/ui/pager";
+import { RoleButton } from "@/components/ui/role-button";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import type { Queue } from "@/lib/features/reviews/queries";
 import { BulkDialog, LeftAsTheyWere } from "./bulk-dialog";
@@ -93,11 +94,9 @@ function Triage({ queue, isForFilter }: { queue: Queue; isForFilter: IsForFilter
               {plural(holds, "hold")} <Key name="h" />
             </Button>
           )}
-          {canAct && (
-            <Button small variant="quiet" onClick={triage.toggleAll}>
-              {selected.length > 0 ? "Select none" : "Select all"}
-            </Button>
-          )}
+          <RoleButton small needs="operator" variant="quiet" onClick={triage.toggleAll}>
+            {selected.length > 0 ? "Select none" : "Select all"}
+          </RoleButton>
           <BulkDialog selected={selected} reviewers={queue.reviewers} onDone={triage.settle} />
           {selected.length === 0 && <Pages next={queue.next} />}
           {canAct && last.isOffered && (
