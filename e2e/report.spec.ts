@@ -22,12 +22,17 @@ test("an auditor reads the quarter, and takes away a page that verifies", async 
   await dialog.getByLabel("Checkpoint").fill(checkpoint);
   await dialog.getByRole("button", { name: "Verify now" }).click();
   await expect(dialog.getByText("The ledger grew from your checkpoint")).toBeVisible();
+  await dialog.getByLabel("Checkpoint").fill("another");
+  await expect(dialog.getByText("The ledger grew from your checkpoint")).toBeHidden();
   await page.keyboard.press("Escape");
 
   await page.getByLabel("To", { exact: true }).fill("2020-01-01T10:30");
   const [csv] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
   expect(new URL(csv.url()).searchParams.get("to")).toBe(new Date("2020-01-01T10:30:59.999").toISOString());
   await expect(page.getByText("No entry matches")).toBeVisible();
+  await page.getByLabel("From", { exact: true }).fill("2020-01-02T10:30");
+  await page.getByRole("link", { name: "CSV" }).click();
+  await expect(page.getByText("From is later than To")).toBeVisible();
 
   await page.getByRole("link", { name: "Quarter’s report" }).click();
   await page.getByRole("form", { name: "Period" }).getByRole("link").last().click();

@@ -103,11 +103,18 @@ export function GuardScreen() {
         <Card title="Observation">
           <div onChange={() => setRun(undefined)}>
             <Form submitLabel="Run the guard" submit={submit} onDone={setRun}>
-              <Input label="Id" name="id" defaultValue="obs-1" required />
-              <Select label="Source" name="source" options={SOURCE_KINDS} defaultValue="PEER_INFLUENCED" />
+              <Input label="Id" name="id" data-path="observation.id" defaultValue="obs-1" required />
+              <Select
+                label="Source"
+                name="source"
+                data-path="observation.source"
+                options={SOURCE_KINDS}
+                defaultValue="PEER_INFLUENCED"
+              />
               <Input
                 label="Peer influence"
                 name="influence"
+                data-path="observation.peerInfluence"
                 defaultValue="0.6"
                 hint="The share that came from peers, from 0 to 1."
                 {...share}
@@ -115,6 +122,7 @@ export function GuardScreen() {
               <Input
                 label="Preemption indicators"
                 name="indicators"
+                data-path="observation.preemptionIndicators"
                 type="number"
                 min={0}
                 defaultValue="0"
@@ -124,6 +132,7 @@ export function GuardScreen() {
               <Input
                 label="Maximum influence"
                 name="maximum"
+                data-path="policy.maxPeerInfluence"
                 defaultValue="0.5"
                 hint="The policy’s maxPeerInfluence."
                 {...share}

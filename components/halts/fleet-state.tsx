@@ -12,6 +12,9 @@ import type { Readiness } from "@/lib/features/kill-switch/instances/answers";
 import { describeInstance } from "@/lib/features/kill-switch/instances/identity";
 import { describeReadiness } from "@/lib/features/kill-switch/instances/words";
 
+/** Names are never cut, and the header must stay low. The link leads to them all. */
+const MAX_NAMED = 1;
+
 function HaltBadge({ halts, inForce }: Pick<FleetStatus, "halts" | "inForce">) {
   const real = halts.filter(({ drillId }) => drillId === null);
   if (halts.length === 0) return <Badge icon={Play}>No halt in force</Badge>;
@@ -38,17 +41,17 @@ function ReadinessLink({ ready, total, unready, unnamedAgents }: Readiness) {
     <Link
       href="/halts#instances"
       className={clsx(
-        "block min-w-0 max-w-full truncate text-xs leading-6 hover:underline",
+        "block min-w-0 max-w-full py-1 text-xs hover:underline",
         rest.length > 0 ? "text-warn" : "text-muted",
       )}
     >
-      <span className="sm:hidden">
+      <span className="block truncate sm:hidden">
         {total === 0 ? "No instances" : `${formatCount(ready)} of ${formatCount(total)} stoppable`}
       </span>
       <span className="max-sm:hidden">
         {describeReadiness({ ready, total })}
         {rest.length > 0 && (
-          <Prose className="whitespace-nowrap!">{`. Not ready: ${someOf(rest, total - ready + unnamedAgents.length)}`}</Prose>
+          <Prose>{`. Not ready: ${someOf(rest.slice(0, MAX_NAMED), total - ready + unnamedAgents.length)}`}</Prose>
         )}
       </span>
     </Link>

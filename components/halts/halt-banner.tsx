@@ -41,9 +41,9 @@ function Banner({ halt }: { halt: HaltStatus }) {
   );
   return (
     <Notice tone={drillId ? "waiting" : "bad"} actions={actions}>
-      <p className="line-clamp-3">
+      <p className="flex flex-wrap gap-x-1">
         <Sentence className="font-semibold">{`${drillId ? "A drill" : formatActor(actor)} halted ${describeScope(scope)}:`}</Sentence>{" "}
-        <Prose>{reason}</Prose>
+        <Prose className="line-clamp-2">{reason}</Prose>
       </p>
       <Progress {...halt} />
     </Notice>

@@ -51,7 +51,7 @@ function HaltDialog({ initial, isSwitch, onClose }: { initial: Scope; isSwitch?:
   }
   return (
     <Dialog title={`Halt ${describeScope(scope)}`} onClose={onClose}>
-      <Form submitLabel="Halt now" variant="stop" submit={halt} onDone={done} onCancel={onClose}>
+      <Form isRepeatable submitLabel="Halt now" variant="stop" submit={halt} onDone={done} onCancel={onClose}>
         <ReasonField enterKeyHint="send" />
         {isSwitch && <ScopeFields scope={scope} onChange={setScope} />}
         {needsToken ? <TokenField /> : <HaltPreview scope={scope} />}

@@ -2,6 +2,7 @@
 import { Download } from "lucide-react";
 import type { MouseEvent, ReactNode, RefObject } from "react";
 import { buttonClass } from "@/components/ui/button";
+import { isBackwards } from "./time-filter";
 
 interface DownloadLinkProps {
   href: string;
@@ -21,6 +22,8 @@ export function DownloadLink({ href, as = "", filters, children }: DownloadLinkP
       if (value === "") url.searchParams.delete(name);
       else url.searchParams.set(name, String(value));
     }
+    // An empty file would look like a quiet period. The screen says what is wrong.
+    if (isBackwards(url.searchParams)) return event.preventDefault();
     event.currentTarget.href = url.href;
   }
   return (

@@ -23,7 +23,7 @@ import type { EntrySubject } from "@/lib/ledger/kinds";
 import { OUTCOMES, REASONS, STAGES } from "@/lib/rules/vocabulary";
 import { DownloadLink } from "./download";
 import { LedgerSettings } from "./ledger-settings";
-import { TimeFilter } from "./time-filter";
+import { BackwardsPeriodNotice, TimeFilter } from "./time-filter";
 import { ProofButtons } from "./verify";
 
 const SUBJECTS: Record<"step" | EntrySubject, string> = {
@@ -180,6 +180,7 @@ export function LedgerScreen({ live }: { live: Live<LedgerPage> }) {
           <TimeFilter name="to" label="To" />
         </Filters>
       </form>
+      <BackwardsPeriodNotice />
       {cutShort && next !== null && (
         <Notice tone="warn" link={{ href: hrefWith({ before: next }), label: "Search further back" }}>
           Searched back to entry {next}. There may be older matches; a download covers them all.

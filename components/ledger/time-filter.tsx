@@ -2,6 +2,7 @@
 import clsx from "clsx";
 import { useState } from "react";
 import { FILTER } from "@/components/ui/filters";
+import { Notice } from "@/components/ui/notice";
 import { useInBrowser } from "@/components/ui/time";
 import { useUrlParams } from "@/components/ui/use-url-params";
 import { MINUTE_MS, toIso } from "@/lib/base/time";
@@ -47,5 +48,15 @@ export function TimeFilter({ name, label }: { name: "from" | "to"; label: string
       />
       <input type="hidden" name={name} value={typed.utc} />
     </label>
+  );
+}
+
+export const isBackwards = (params: Pick<URLSearchParams, "get">): boolean =>
+  Date.parse(params.get("from") ?? "") > Date.parse(params.get("to") ?? "");
+
+export function BackwardsPeriodNotice() {
+  if (!isBackwards(useUrlParams().params)) return null;
+  return (
+    <Notice tone="bad">From is later than To, so there is nothing to show or download. Change one of them.</Notice>
   );
 }

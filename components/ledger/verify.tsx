@@ -54,6 +54,9 @@ function Verdict({ shown }: { shown: Shown }) {
 function VerifyForm() {
   const [shown, setShown] = useState<Shown>();
   const [underWay, setUnderWay] = useState<AbortController>();
+  // A verdict is shown only beside the checkpoint that it was reached with.
+  const [typed, setTyped] = useState("");
+  const [sent, setSent] = useState("");
   // Closing the dialog, or starting again, stops the work.
   useEffect(() => () => underWay?.abort(), [underWay]);
   function start({ optional }: Values) {
@@ -61,6 +64,7 @@ function VerifyForm() {
     const request = new AbortController();
     setUnderWay(request);
     setShown(undefined);
+    setSent(typed);
     return resultOf(async () => {
       // It can take longer than a form waits for an answer.
       void follow(await fetchAnswer("", call, request.signal), (next) => request.signal.aborted || setShown(next));
@@ -75,12 +79,14 @@ function VerifyForm() {
       <TextArea
         label="Checkpoint"
         name="checkpoint"
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
         rows={5}
         spellCheck={false}
         className="font-mono"
         hint="Optional. Paste one that you kept elsewhere."
       />
-      {shown && <Verdict shown={shown} />}
+      {shown && typed === sent && <Verdict shown={shown} />}
     </Form>
   );
 }

@@ -60,18 +60,29 @@ async function answerTo<Value>(send: () => Promise<Result<Value>>): Promise<Resu
  */
 export function useCommand<Input, Value>(command: (input: Input) => Promise<Result<Value>>) {
   const queries = useQueryClient();
-  const { mutateAsync, isPending, data, reset } = useMutation({
+  const {
+    mutateAsync,
+    isPending,
+    data,
+    reset: resetMutation,
+  } = useMutation({
     mutationFn: (input: Input) => answerTo(() => command(input)),
     onSettled: () => void queries.invalidateQueries(),
   });
   // `isPending` changes only with the next render, and a second click can come sooner.
-  const isUnderWay = useRef(false);
+  const underWay = useRef<Promise<Result<Value>>>(undefined);
   async function run(input: Input): Promise<Result<Value>> {
-    if (isUnderWay.current) return { failure: UNDER_WAY };
-    isUnderWay.current = true;
-    const result = await mutateAsync(input);
-    isUnderWay.current = false;
+    if (underWay.current) return { failure: UNDER_WAY };
+    const sent = mutateAsync(input);
+    underWay.current = sent;
+    const result = await sent;
+    if (underWay.current === sent) underWay.current = undefined;
     return result;
+  }
+  /** Forgets the last call, even one that is under way, so that the next is sent. */
+  function reset() {
+    underWay.current = undefined;
+    resetMutation();
   }
   return { run, pending: isPending, value: data?.value, failure: data?.failure, reset };
 }

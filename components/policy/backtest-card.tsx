@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { cancelBacktest, startBacktest } from "@/app/(dashboard)/policy/actions";
-import { useCan } from "@/components/live/session";
+import { FLEET, usePerson, useRefusal } from "@/components/live/session";
 import { callCore, useCommand } from "@/components/live/use-command";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -38,7 +38,8 @@ export function BacktestCard({ data, state: { draft, valid } }: { data: EditorDa
   const id = start.value?.id;
   const { data: backtest, error } = useBacktest(id);
   const running = id !== undefined && (backtest?.state ?? "running") === "running";
-  const allowed = useCan("operator");
+  const [ofRole, { readsContent }] = [useRefusal("operator", data.isTheirs ? undefined : FLEET), usePerson()];
+  const refusal = ofRole ?? (readsContent ? undefined : "A backtest needs a role that reads content.");
 
   function begin() {
     if (!draft) return;
@@ -56,12 +57,12 @@ export function BacktestCard({ data, state: { draft, valid } }: { data: EditorDa
           {running ? (
             <Button onClick={() => cancel.run({ id })}>Cancel</Button>
           ) : (
-            <Button disabled={!allowed || !data.isTheirs || !valid || start.pending} onClick={begin}>
+            <Button disabled={refusal !== undefined || !valid || start.pending} onClick={begin}>
               Run backtest
             </Button>
           )}
         </div>
-        {!allowed && <p className="text-muted text-xs">A backtest needs the operator role.</p>}
+        {refusal && <p className="text-muted text-xs">{refusal}</p>}
         <FailureNotice failure={start.failure ?? cancel.failure} />
         {running && (
           <div className="flex flex-col gap-1">

@@ -54,6 +54,7 @@ export function HaltRuns({ id, agent, runs }: { id: string; agent: string; runs:
       }
       title={`Halt the ${plural(runs, "run")} with this flag`}
       submitLabel="Halt now"
+      isRepeatable
       variant="stop"
       submit={({ text }) =>
         sendToCore("POST /v1/reviews/{id}/halts", { params: { id }, body: { reason: text("reason") } })

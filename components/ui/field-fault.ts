@@ -17,3 +17,11 @@ export function faultIn(form: HTMLFormElement, failure: Failure): FieldFault | u
   }
   return undefined;
 }
+
+/** For a path that no control answers for: `scope.maxRuns: must…` becomes "Max runs must…". */
+export function withoutPath(failure: Failure): Failure {
+  const field = failure.path?.match(/[a-z][\w-]*/gi)?.at(-1);
+  if (!field) return failure;
+  const words = field.replace(/(?<=[a-z])[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  return { ...failure, message: inWordsOf(words.charAt(0).toUpperCase() + words.slice(1), failure) };
+}

@@ -6,7 +6,7 @@ import { useCommand } from "@/components/live/use-command";
 import type { Result } from "@/lib/base/result";
 import { Button, type ButtonVariant } from "./button";
 import { FaultContext } from "./field";
-import { type FieldFault, faultIn } from "./field-fault";
+import { type FieldFault, faultIn, withoutPath } from "./field-fault";
 import { FailureNotice } from "./notice";
 import { useInBrowser } from "./time";
 
@@ -40,6 +40,8 @@ export interface FormProps<Value> {
   submit(values: Values): Promise<Result<Value>>;
   submitLabel: string;
   variant?: ButtonVariant;
+  /** Sending it twice does no harm, so even the second click of a double click counts. */
+  isRepeatable?: boolean;
   onDone?(value: Value): void;
   onCancel?(): void;
   children?: ReactNode;
@@ -58,6 +60,7 @@ export function Form<Value>({
   submit,
   submitLabel,
   variant = "primary",
+  isRepeatable,
   onDone,
   onCancel,
   children,
@@ -79,10 +82,15 @@ export function Form<Value>({
   return (
     <form method="post" onSubmit={onSubmit} aria-busy={pending} className="flex flex-col gap-3">
       <FaultContext value={fault}>{children}</FaultContext>
-      {!fault && <FailureNotice failure={failure} />}
+      {failure && !fault && <FailureNotice failure={withoutPath(failure)} />}
       <div className="mt-1 flex flex-wrap justify-end gap-2">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" variant={variant} disabled={pending || !ready} onClick={ignoreSecondClick}>
+        <Button
+          type="submit"
+          variant={variant}
+          disabled={pending || !ready}
+          onClick={isRepeatable ? undefined : ignoreSecondClick}
+        >
           {pending && <LoaderCircle aria-hidden className="motion-safe:animate-spin" />}
           {submitLabel}
         </Button>

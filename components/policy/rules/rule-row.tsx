@@ -1,5 +1,7 @@
 "use client";
 import { useState } from "react";
+import { FLEET, useCan } from "@/components/live/session";
+import { useRoute } from "@/components/live/use-live";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Checkbox, Input, Select, TextArea } from "@/components/ui/field";
@@ -35,6 +37,9 @@ function AskFields(editing: Editing) {
   const { rule, set } = editing;
   const stages = rule.stages === undefined ? ["decide"] : textsIn(rule.stages);
   const timeout = useNumberInput(rule.timeoutMs, (value) => set("timeoutMs", value));
+  // Only an admin of the whole fleet may list them.
+  const upstreams = useRoute("GET /v1/upstreams", useCan("admin", FLEET) ? {} : null).data?.upstreams;
+  const isMissing = upstreams?.every(({ name }) => name !== (rule.upstream ?? DEFAULT_ASK_UPSTREAM));
   const toggle = (stage: string) => ASKED_STAGES.filter((each) => stages.includes(each) !== (each === stage));
   return (
     <>
@@ -50,6 +55,7 @@ function AskFields(editing: Editing) {
           label="Upstream"
           hint={
             <>
+              {isMissing && <span className="text-warn">No upstream has this name. </span>}
               One of the <Link href="/upstreams">upstreams</Link>.
             </>
           }
