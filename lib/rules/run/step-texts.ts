@@ -7,6 +7,8 @@ import { maskIn, storedAs } from "./stored-step";
 
 /** Adapters cut a text into pieces of about a million characters, and a rule must not take a piece for the whole. */
 const MAX_READ_LENGTH = 900_000;
+/** What the SDKs' adapters report in place of another agent's result that does not fit in their request. */
+const LEFT_OUT = canonicalJson("[Too long to record]");
 
 type Name = "args" | "output" | "user";
 export type StepTexts = Partial<Record<Name, Texts>>;
@@ -33,8 +35,8 @@ const textsBy = (names: Name[], textsOf: (name: Name) => Texts): StepTexts =>
   Object.fromEntries(names.map((name) => [name, bounded(name, textsOf(name))]));
 
 function bounded(name: Name, texts: Texts): Texts {
-  const { length } = texts.sent ?? texts.stored?.text ?? "";
-  return name !== "args" && length > MAX_READ_LENGTH ? { gap: "beyondBound" } : texts;
+  const text = texts.sent ?? texts.stored?.text ?? "";
+  return name !== "args" && (text.length > MAX_READ_LENGTH || text === LEFT_OUT) ? { gap: "beyondBound" } : texts;
 }
 
 /** `stored` is what `storedStep` makes of it. */
