@@ -60,7 +60,7 @@ export class Memos extends MemoKeys {
   /** Reads and writes under the ledger's lock, so that requests which race lose nothing of each other's. */
   async revise<Value>(
     keys: string[],
-    change: (value: Value | undefined) => Value,
+    change: (value: Value | undefined, tx: Tx) => Value | Promise<Value>,
     lifetimeMs = MEMO_LIFETIME_MS,
   ): Promise<void> {
     if (keys.length === 0) return;
@@ -68,7 +68,9 @@ export class Memos extends MemoKeys {
       const [stored, pending] = [await this.read<Value>(keys, tx.db), tx.batch(written)];
       for (const key of keys) {
         const unflushed = pending.get(key);
-        const value = JSON.stringify(change(unflushed ? fromStored<Value>(unflushed.value) : stored.get(key)));
+        const value = JSON.stringify(
+          await change(unflushed ? fromStored<Value>(unflushed.value) : stored.get(key), tx),
+        );
         pending.set(key, { key, value, expiresAt: tx.now + lifetimeMs });
       }
     });

@@ -68,8 +68,9 @@ const flag = z.object({
 export const ANSWERS = {
   "POST /v1/steps": z.union([stepAnswerSchema, batch]),
   "POST /v1/runs/{run}/authors": z.object({
-    conversation: z.string().optional(),
-    giver: z.object({ position: z.int(), seq, parentToken: z.string() }).optional(),
+    conversation: z.string().nullish(),
+    isWithheld: z.boolean().optional(),
+    giver: z.object({ position: z.int(), seq, isLasting: z.boolean(), parentToken: z.string() }).optional(),
     sources: z.array(z.object({ position: z.int(), source: sourceSchema })),
   }),
   "POST /v1/runs/{run}/parent-token": z.object({ parentToken: z.string() }),

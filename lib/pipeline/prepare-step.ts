@@ -3,7 +3,7 @@ import { type Packed, sizeOf } from "@/lib/base/pool/packed";
 import type { Core, Service } from "@/lib/features/core";
 import { agentNamed, type RegisteredAgent, rosterView } from "@/lib/features/fleet/agents/roster";
 import { peerAsksOf, windowsFilter } from "@/lib/features/peers/asks";
-import { awaitKeyOfToken, readParentToken } from "@/lib/features/runs/lineage";
+import { awaitKeyOfToken, isHandoffToken, readParentToken } from "@/lib/features/runs/lineage";
 import type { Participation, Traced } from "@/lib/features/runs/participant";
 import { writeWithHistory } from "@/lib/features/runs/run-history";
 import type { Background } from "@/lib/rules/text/step-text";
@@ -68,8 +68,11 @@ export async function prepareStep(
   const roster = await core.writer.view(rosterView);
   const agent = agentNamed(roster, name);
   const { sent: policy, loadOf, hasOutputSchemas } = await weighInTurns(agent.policy);
-  if (head.parentToken !== undefined) await awaitKeyOfToken(core, head.parentToken);
-  const parentRunId = head.parentToken === undefined ? undefined : readParentToken(core, head.parentToken);
+  const token = head.parentToken;
+  if (token !== undefined) await awaitKeyOfToken(core, token);
+  const tokenRunId = token === undefined ? undefined : readParentToken(core, token, { agent: name, run: head.run });
+  // A giver that the server found for an adapter is a parent on the same terms as one that the proxy finds.
+  const isGiver = token !== undefined && isHandoffToken(token);
 
   const needsTool = hasOutputSchemas && head.stage === "act" && head.tool === undefined;
   let [run, bytes] = [NOTHING_EARLIER, sent.bytes];
@@ -93,12 +96,12 @@ export async function prepareStep(
   const participations = PARTICIPANTS.map((participant) => participant(head, agent, core, read.reading));
   return {
     follows,
-    parentId,
+    parentId: isGiver ? tokenRunId : parentId,
     byProxy,
     reportedBy,
     traced,
     agent,
-    parentRunId,
+    parentRunId: isGiver ? undefined : tokenRunId,
     assumed: needsTool ? run : undefined,
     participations,
     ...read,

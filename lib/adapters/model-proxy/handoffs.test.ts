@@ -1,12 +1,13 @@
 // What makes a child, and what does not. teams.test.ts has the real frameworks.
 
+import { hash } from "node:crypto";
 import { createOpenAI } from "@ai-sdk/openai";
 import Anthropic from "@anthropic-ai/sdk";
-import { Checksix } from "@checksix/sdk";
+import { Checksix, Run } from "@checksix/sdk";
 import { supervised } from "@checksix/sdk/ai";
 import { generateText, stepCountIs, tool } from "ai";
 import OpenAI from "openai";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { DAY_MS } from "@/lib/base/time";
 import { findingsOf } from "@/lib/features/runs/step-entry";
@@ -152,6 +153,79 @@ test("an adapter's call makes a child only if it was permitted, and the digests 
   }
   expect(await parentsOf("taker")).toEqual(["permitted", undefined]);
   expect((await entries("step")).filter(({ content }) => "reply" in content.step)).toEqual([]);
+});
+
+test("under an adapter, later turns stay under the giver, and observe its call no more", async () => {
+  const { handOver, adapted, parentsOf, entries } = await office();
+  const [history, taker] = [forAdapter(await handOver()), await adapted("taker")];
+  const { response } = await taker(history, { text: "It is refunded." });
+  await taker([...history, ...response.messages, user("Sure?")], { text: "Yes." });
+  const handoffs = (await entries("provenance.recorded")).filter(({ leaf }) => leaf.facts.channel === "handoff");
+  expect([await parentsOf("taker"), handoffs.length]).toEqual([["billing", "billing"], 1]);
+});
+
+test("a long chain of handoffs by token refuses no step", async () => {
+  const { agent, core } = await office();
+  let parent = {};
+  for (let turn = 0; turn < 35; turn++) {
+    const source = { kind: "EXTERNAL", channel: "handoff" };
+    await agent.ok("POST", "/v1/steps", {
+      id: "s",
+      run: `r${turn}`,
+      stage: "observe",
+      content: "Go.",
+      source,
+      ...parent,
+    });
+    parent = await agent.ok("POST", `/v1/runs/r${turn}/parent-token`);
+  }
+  expect(await core.db.run.count({ where: { parentId: { not: null } } })).toBe(34);
+});
+
+test("a giver's token is for the run that asked, and a halted agent gets none", async () => {
+  const { handOver, admin, parentsOf } = await office();
+  const [{ id }] = (await handOver())[1].tool_calls;
+  const [taker, other] = [await admin.addAgent("taker"), await admin.addAgent("other")];
+  const after = hash("sha256", "Helpme.", "base64url");
+  const items = [{ kind: "call", id, tool: "transfer", args: '{"task":"Refund it."}', after }];
+  const ask = () => taker.ok("POST", "/v1/runs/r/authors", { items });
+  const { parentToken } = (await ask()).giver;
+  const join = async (by, run) =>
+    (await by.request("POST", "/v1/steps", { id: "s", run, stage: "observe", content: "Go.", parentToken })).status;
+  expect([await join(other, "r"), await join(taker, "r2"), await join(taker, "r")]).toEqual([400, 400, 200]);
+  expect(await parentsOf("taker")).toEqual(["billing"]);
+  await admin.halt({ kind: "agent", agent: "taker" });
+  expect(await ask()).toEqual({ isWithheld: true, sources: [] });
+});
+
+test("an adapter asks again if its halt ends before a step has met it", async () => {
+  const { handOver, adapted, parentsOf } = await office();
+  const [history, taker] = [forAdapter(await handOver()), await adapted("taker")];
+  const asking = vi.spyOn(Run.prototype, "findAuthors").mockResolvedValueOnce({ isWithheld: true, sources: [] });
+  onTestFinished(() => asking.mockRestore());
+  await taker(history, { text: "Done." });
+  expect(await parentsOf("taker")).toEqual(["billing"]);
+});
+
+test("two users whose calls are numbered alike do not share a conversation", async () => {
+  const { adapted, core } = await office();
+  const [shop, prompt] = [await adapted("shop"), user("Show my orders.")];
+  const look = { calls: [{ id: "call_0", tool: "look", args: {} }] };
+  const { response: ann } = await shop([prompt], look);
+  await shop([prompt], look);
+  await shop([prompt, ...ann.messages, user("Refund the first.")], { text: "No." });
+  const [, bob, annAgain] = await core.db.run.findMany({ orderBy: { id: "asc" } });
+  expect([bob.conversation, annAgain.conversation]).toEqual([bob.name, annAgain.name]);
+});
+
+test("a result that is too long for an adapter to report is unknown to rules", async () => {
+  const { handOver, adapted, findings } = await office();
+  const rules = [{ name: "clean", require: "calls.all(c, !has(c.output.error))" }];
+  const [[prompt, call, result], taker] = [await handOver(), await adapted("taker", [], { rules })];
+  const content = JSON.stringify({ error: "No.", detail: "so ".repeat(170_000) });
+  await taker(forAdapter([prompt, call, { ...result, content }]), { calls: [{ tool: "look", args: {} }] });
+  const broken = (await findings()).filter(({ check }) => check === "rule");
+  expect(broken.map(({ explanation }) => explanation.unknown)).toEqual(["beyondBound"]);
 });
 
 test("asking who wrote a text confirms nothing that another team has said", async () => {

@@ -16,6 +16,18 @@ const MAX_PARENTS = 32;
 export const tokenFor = (keys: Keys, runId: number): string =>
   `c6p_${runId}_${createHmac("sha256", keys.accessKey("parent-token", runId)).update(String(runId)).digest("hex")}`;
 
+/** One agent's run. */
+interface Taker {
+  agent: string;
+  run: string;
+}
+
+/** Its run is the one that handed a task to the taker, and it is good for that taker alone. */
+const handoffTokenFor = (keys: Keys, runId: number, { agent, run }: Taker): string =>
+  `c6h_${runId}_${createHmac("sha256", tokenFor(keys, runId)).update(`${agent}\n${run}`).digest("hex")}`;
+
+export const isHandoffToken = (token: string): boolean => token.startsWith("c6h_");
+
 const runIdIn = (token: string): number => Number(token.split("_")[1]);
 
 /** The run may have begun on another core, after a rotation that this one has not heard of yet. */
@@ -35,9 +47,15 @@ export async function issueParentToken(store: Store, agent: string, name: string
   return { parentToken: tokenFor(store, run.id) };
 }
 
-export function readParentToken(store: Store, token: string): number {
+export async function issueHandoffToken(store: Store, runId: number, taker: Taker): Promise<string> {
+  await awaitKeyOfRun(store, runId);
+  return handoffTokenFor(store, runId, taker);
+}
+
+export function readParentToken(store: Store, token: string, taker?: Taker): number {
   const runId = runIdIn(token);
-  const [given, expected] = [Buffer.from(token), Buffer.from(tokenFor(store, runId))];
+  const issued = taker && isHandoffToken(token) ? handoffTokenFor(store, runId, taker) : tokenFor(store, runId);
+  const [given, expected] = [Buffer.from(token), Buffer.from(issued)];
   if (given.length !== expected.length || !timingSafeEqual(given, expected))
     throw invalid("parentToken", "was not issued by this server");
   return runId;
@@ -123,14 +141,17 @@ async function placeOf(
     (tokenRunId ?? step.parentRun) === undefined ? undefined : await namedParent(tx, agent, step, tokenRunId);
   const existing = await findRun(tx, agent, step.run);
   const path = tokenRunId === undefined ? "parentRun" : "parentToken";
+  const isHandoff = step.stage === "observe" && step.source?.channel === "handoff";
   if (existing) {
     const isOther = parent !== undefined && !parentIdsOf(existing.row).includes(parent.row.id);
-    if (isOther && !(step.stage === "observe" && step.source?.channel === "handoff"))
+    if (isOther && !isHandoff)
       throw conflict("parent_changed", "After its first step, only a handoff gives a run another parent.", path);
     return placeOfBegun(tx, existing, isOther ? parent.row.id : parentId);
   }
-  let ancestors: LiveRun[] = parent ? await lineageOf(tx, parent) : [];
-  if (!parent && parentId !== undefined) ancestors = await lineageOfGiver(tx, parentId);
+  const giverId = parent ? (isHandoff ? tokenRunId : undefined) : parentId;
+  let ancestors: LiveRun[] = [];
+  if (giverId !== undefined) ancestors = await lineageOfGiver(tx, giverId);
+  else if (parent) ancestors = await lineageOf(tx, parent);
   if (ancestors.length >= MAX_RUN_DEPTH) throw invalid(path, `runs nest at most ${MAX_RUN_DEPTH} deep`);
   const earlierTurn = follows === undefined ? undefined : await findRun(tx, agent, follows);
   return { ancestors, earlierTurn, conversation: step.conversation ?? earlierTurn?.row.conversation ?? null };

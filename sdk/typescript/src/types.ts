@@ -84,9 +84,11 @@ export interface Source {
 
 /** What the server knows of the items of a history, by their positions. */
 export interface Authors {
-  /** The one in which the agent made the history's earlier calls. */
-  conversation?: string;
-  giver?: { position: number; seq: number; parentToken: string };
+  /** The one in which the agent made the history's earlier calls. Null if several made the very same. */
+  conversation?: string | null;
+  /** The agent is halted, and is told nothing of others. */
+  isWithheld?: boolean;
+  giver?: { position: number; seq: number; isLasting: boolean; parentToken: string };
   sources: { position: number; source: Source }[];
 }
 

@@ -19,6 +19,7 @@ from .reply import Call, Reply
 MAX_ITEMS = 100
 #: With the latest first, so that a request stays within the limit on a body.
 MAX_CHARS = 300_000
+#: The server knows these words, and no rule takes them for a result.
 TOO_LONG = "[Too long to record]"
 #: The server's digests leave out what JavaScript counts as white space.
 WHITE_SPACE = re.compile(r"[^\S\x1c-\x1f\x85]|\ufeff")
@@ -53,6 +54,8 @@ class Giver:
     seq: int
     parent_token: str
     content: Content
+    #: The call is of an earlier turn, which has observed it.
+    is_lasting: bool
 
 
 def _squeezed(text: str) -> bytes:
@@ -101,12 +104,12 @@ class Reading:
         self._authors: Json | None = None
 
     def find_authors(self, run: Run, has_unknown_words: bool) -> None:
-        """Asks the server once, and only if another agent may have added something."""
+        """Asks the server until it has told, and only if another agent may have added something."""
         has_unknown_calls = any(
             not _known_calls.get(self._member, after, call.id) if call else self._continues and words.role == "tool"
             for words, call, after in self._recent
         )
-        if self._authors is not None or not (has_unknown_calls or has_unknown_words):
+        if self._is_told or not (has_unknown_calls or has_unknown_words):
             return
         fit, items = _within_limit(), []
         for words, call, after in reversed(self._recent):
@@ -117,6 +120,20 @@ class Reading:
             else:
                 items.append({"kind": "assistant" if words.input is None else "user", "text": fit(words.text)})
         self._authors = run._find_authors({"items": items[::-1], "continues": self._continues})
+
+    @property
+    def is_withheld(self) -> bool:
+        """The agent was halted, and was told nothing of others."""
+        return bool((self._authors or {}).get("isWithheld"))
+
+    @property
+    def _is_told(self) -> bool:
+        return self._authors is not None and not self.is_withheld
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Several conversations have made the history's calls."""
+        return (self._authors or {}).get("conversation", "") is None
 
     @property
     def conversation(self) -> str | None:
@@ -130,7 +147,7 @@ class Reading:
             return None
         call = self._recent[found["position"]][1]
         content = {"tool": call.tool, "args": jsonable(call.args)} if call else "[A call that the provider keeps]"
-        return Giver(found["seq"], found["parentToken"], content)
+        return Giver(found["seq"], found["parentToken"], content, found["isLasting"])
 
     def source_of(self, words: Words) -> Source | None:
         sources = (self._authors or {}).get("sources", [])
@@ -138,7 +155,7 @@ class Reading:
 
     def mark_read(self) -> None:
         for _, call, after in self._recent:
-            if call and self._authors is not None:
+            if call and self._is_told:
                 _known_calls.keep(True, self._member, after, call.id)
 
     def place(self, reply: Reply) -> Json:

@@ -217,7 +217,14 @@ class Member:
                 run._sit_out_drill(signal)
 
     def _observe(self, run: Run, reading: Reading, handoff: Handoff | None) -> None:
-        history = reading.history
+        self._observe_news(run, reading, handoff)
+        # The halt ended before any step met it.
+        if reading.is_withheld:
+            self._observe_news(run, reading, handoff)
+        reading.mark_read()
+
+    def _observe_news(self, run: Run, reading: Reading, handoff: Handoff | None) -> None:
+        history, was_withheld = reading.history, reading.is_withheld
         has_unknown_words = any(map(self._is_unknown, history))
         # A stopped agent asks all the same, since that closes its giver's permit, for which a receipt waits.
         if run.signal.stopped:
@@ -230,7 +237,9 @@ class Member:
         prompts = [words for words in history if words.role == "user"]
         # The server may know of a later handoff than this process does.
         given = handoff or self.within
-        if (giver := reading.giver) and giver.seq > (given.origin.seq if given else 0):
+        giver = reading.giver
+        parent = {"parentToken": giver.parent_token} if giver and giver.is_lasting and self.agent.run is None else {}
+        if giver and not giver.is_lasting and giver.seq > (given.origin.seq if given else 0):
             self._take_over(run, giver.seq, giver.content, lambda: giver.parent_token)
             handoff = None
         if handoff is None and self.within and prompts:
@@ -244,16 +253,15 @@ class Member:
             is_prompt = bool(prompts) and words is prompts[-1]
             key = (self.agent.identity, self._scope, words.role, words.text)
             turn = (*key, self.task, len(prompts)) if is_prompt else key
-            if _read.get(*turn):
+            if _read.get(*turn) and not (is_prompt and parent and was_withheld):
                 continue
             if source := self._source_of(words, is_prompt):
                 if source["kind"] == "EXTERNAL":
                     source = reading.source_of(words) or source
                 for piece in _pieces(words.text or ("[A message with no text]" if is_prompt else "")):
-                    run._step("observe", piece | {"source": source})
+                    run._step("observe", piece | {"source": source} | parent)
             _read.keep(True, *key)
             _read.keep(True, *turn)
-        reading.mark_read()
 
     def _is_unknown(self, words: Words) -> bool:
         """Whether it is unread, and in a model's place, though no agent of this process wrote it."""

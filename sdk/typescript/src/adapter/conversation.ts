@@ -8,6 +8,8 @@ const MAX_CALLS_REMEMBERED = 100_000;
 
 /** Some providers number their calls, so a call is known by its id and by all that the user had said before it. */
 const conversationsOfCalls = new Recent<string>(MAX_CALLS_REMEMBERED);
+/** In place of a name, where several conversations have made the call. */
+const SEVERAL = "";
 
 export class UnnamedConversation {
   #userSaid = "";
@@ -19,12 +21,15 @@ export class UnnamedConversation {
     this.#userSaid = "";
     for (const item of items) {
       if (item.role === "user") this.#userSaid = fingerprint(this.#userSaid, item.content);
-      if (item.role === "tool") this.name = conversationsOfCalls.get(this.#userSaid + item.callId) ?? this.name;
+      if (item.role !== "tool") continue;
+      if (conversation === null) conversationsOfCalls.set(this.#userSaid + item.callId, SEVERAL);
+      this.name = conversationsOfCalls.get(this.#userSaid + item.callId) || this.name;
     }
     this.name = conversation ?? this.name;
   }
 
   called(callId: string): void {
-    conversationsOfCalls.set(this.#userSaid + callId, this.name);
+    const earlier = conversationsOfCalls.get(this.#userSaid + callId) ?? this.name;
+    conversationsOfCalls.set(this.#userSaid + callId, earlier === this.name ? earlier : SEVERAL);
   }
 }

@@ -10,6 +10,7 @@ import type { ModelsCall, Reply } from "./reply.js";
 const MAX_ITEMS = 100;
 /** With the latest first, so that a request stays within the limit on a body. */
 const MAX_CHARS = 500_000;
+/** The server knows these words, and no rule takes them for a result. */
 const TOO_LONG = "[Too long to record]";
 
 /** The server's digests leave white space out, since clients trim and join a message's parts in their own ways. */
@@ -27,6 +28,8 @@ function withinLimit(): (text: string) => string {
 /** Another agent's permitted call, by which this one has the task. */
 export interface Giver {
   seq: number;
+  /** The call is of an earlier turn, which has observed it. */
+  isLasting: boolean;
   parentToken: string;
   content: Content;
 }
@@ -59,12 +62,12 @@ export class History {
     this.#prompt = createHash("sha256").update(squeezed(prompt)).digest("base64url");
   }
 
-  /** Asks the server once, and only if another agent may have added something. */
+  /** Asks the server until it has told, and only if another agent may have added something. */
   async findAuthors(run: Run, hasUnknownWords: boolean): Promise<void> {
     const hasUnknownCalls =
       this.#calls.some((call) => !this.knownCalls.has(call)) ||
       (this.continues !== undefined && this.items.some(({ role }) => role === "tool"));
-    if (this.#authors || !(hasUnknownCalls || hasUnknownWords)) return;
+    if (this.#isTold || !(hasUnknownCalls || hasUnknownWords)) return;
     const fit = withinLimit();
     const items = [...this.#recent].reverse().map(({ item, after }) => {
       if (item.role === "call") return { kind: "call", id: item.id, tool: item.tool, args: fit(item.args), after };
@@ -74,7 +77,11 @@ export class History {
     this.#authors = await run.findAuthors({ items: items.reverse(), continues: this.continues });
   }
 
-  get conversation(): string | undefined {
+  get isWithheld(): boolean {
+    return this.#authors?.isWithheld === true;
+  }
+
+  get conversation(): Authors["conversation"] {
     return this.#authors?.conversation;
   }
 
@@ -90,7 +97,7 @@ export class History {
   }
 
   markRead(): void {
-    if (this.#authors) for (const call of this.#calls) this.knownCalls.add(call);
+    if (this.#isTold) for (const call of this.#calls) this.knownCalls.add(call);
   }
 
   /** The `reply` of a step, by which the server knows it in another agent's history. `calls` are to get permits. */
@@ -99,6 +106,10 @@ export class History {
     for (const call of calls) this.knownCalls.add(this.#after + call.id);
     const sent = calls.slice(-MAX_ITEMS).map((call) => ({ ...call, args: fit(call.args) }));
     return { id, after: this.#after, prompt: this.#prompt, continues: this.continues, calls: sent };
+  }
+
+  get #isTold(): boolean {
+    return this.#authors !== undefined && !this.isWithheld;
   }
 
   get #calls(): string[] {

@@ -117,19 +117,27 @@ export class Supervision implements Member {
   async read(history: History): Promise<void> {
     await this.handBack();
     const news = this.reading.news(history.items);
-    await this.findAuthors(history, news);
-    this.#unnamed?.read(history);
-    const prompt = news.findLast(({ source }) => source.channel === "user");
-    const isPromptRead = await this.#join(prompt, history.giver);
-    for (const each of news) {
-      const source = (each.source.kind === "EXTERNAL" && history.sourceOf(each.item)) || each.source;
-      if (each !== prompt || !isPromptRead) await this.#observe(each.content, { source });
-      each.markRead();
-    }
+    await this.#readNews(history, news);
+    // The halt ended before any step met it.
+    if (history.isWithheld) await this.#readNews(history, news);
     history.markRead();
     this.#hasBegun = true;
     const scope = enclosingTool() ?? this.task;
     if (scope.handoff?.giver === this) scope.handoff = undefined;
+  }
+
+  async #readNews(history: History, news: News[]): Promise<void> {
+    await this.findAuthors(history, news);
+    this.#unnamed?.read(history);
+    const prompt = news.findLast(({ source }) => source.channel === "user");
+    const { giver } = history;
+    const isPromptRead = await this.#join(prompt, giver?.isLasting ? undefined : giver);
+    const parent = giver?.isLasting && this.#ownsRun && { parentToken: giver.parentToken };
+    for (const each of news) {
+      const source = (each.source.kind === "EXTERNAL" && history.sourceOf(each.item)) || each.source;
+      if (each !== prompt || !isPromptRead) await this.#observe(each.content, { source, ...parent });
+      each.markRead();
+    }
   }
 
   /** Asks for a permit, runs the tool and reports its result. */
