@@ -7,7 +7,7 @@ import { alertAbout, resolveAlertsAbout } from "./alerts";
 import type { Drill } from "./answers";
 import { DRILL_RUNNER, record } from "./drill";
 import { type Obstacle, obstacleTo } from "./obstacles";
-import { dayAfter, inZone, occurrenceAt } from "./recurrence";
+import { inZone, occurrenceAt, weekAfter } from "./recurrence";
 import { appendPostponement } from "./reschedule";
 import { nextReminder, planNext, scheduleById } from "./schedule";
 import { begin } from "./start-drill";
@@ -20,7 +20,7 @@ async function hasNoAgent(tx: Tx, scope: Scope): Promise<boolean> {
 
 /** Long enough for a restart. Any later, a drill would be a surprise. */
 const START_WITHIN_MS = MINUTE_MS;
-export const MAX_POSTPONEMENTS = 14;
+export const MAX_POSTPONEMENTS = 3;
 
 export async function remind(tx: Tx, drill: Drill): Promise<void> {
   const { id, dueAt, scope } = drill;
@@ -47,12 +47,12 @@ async function miss(tx: Tx, drill: Drill, cause: Cause): Promise<void> {
 }
 
 /**
- * It waits for the same hour of the next day, which its owner chose. Firing as soon as a halt is released would stop
+ * It waits for the same weekday and local time, which people chose. Firing as soon as a halt is released would stop
  * agents that had just been resumed. False if it cannot wait.
  */
-async function waitADay(tx: Tx, drill: Drill, obstacle: Obstacle): Promise<boolean> {
+async function waitAWeek(tx: Tx, drill: Drill, obstacle: Obstacle): Promise<boolean> {
   const schedule = await scheduleById(tx.db, drill.scheduleId);
-  const dueAt = dayAfter(drill.dueAt, schedule.timeZone);
+  const dueAt = weekAfter(drill.dueAt, schedule.timeZone);
   const nextAt = occurrenceAt(schedule, (drill.occurrence ?? 0) + 1) ?? Number.POSITIVE_INFINITY;
   if (drill.postponed >= MAX_POSTPONEMENTS || dueAt >= nextAt || dueAt <= tx.now) return false;
   const remindAt = nextReminder(schedule, dueAt, tx.now);
@@ -71,7 +71,7 @@ export async function comeDue(tx: Tx, drill: Drill): Promise<void> {
   const obstacle = await obstacleTo(tx, drill);
   // Two schedules may name the same minute, and most drills are over in seconds.
   if (obstacle === "other_drill" && !late) return;
-  if (obstacle && (await waitADay(tx, drill, obstacle))) return;
+  if (obstacle && (await waitAWeek(tx, drill, obstacle))) return;
   if (obstacle || late) await miss(tx, drill, obstacle ?? "downtime");
   else if (await hasNoAgent(tx, drill.scope)) await miss(tx, drill, "scope_gone");
   else await begin(tx, DRILL_RUNNER, drill);

@@ -31,8 +31,8 @@ export function occurrenceAt({ firstAt, timeZone, every }: Recurrence, occurrenc
   return instantOf(firstAt, timeZone, { months: months * occurrence, weeks: weeks * occurrence });
 }
 
-export const dayAfter = (at: number, timeZone: string): number =>
-  DateTime.fromMillis(at, { zone: timeZone }).plus({ days: 1 }).toMillis();
+export const weekAfter = (at: number, timeZone: string): number =>
+  DateTime.fromMillis(at, { zone: timeZone }).plus({ weeks: 1 }).toMillis();
 
 export const inZone = (at: number, timeZone: string): string =>
   `${DateTime.fromMillis(at, { zone: timeZone, locale: "en" }).toFormat("ccc d LLL yyyy, HH:mm")} ${timeZone}`;

@@ -8,6 +8,7 @@ import { soon } from "@/lib/testing/soon";
 import type { ListedSchedule } from "./answers";
 import { MAX_POSTPONEMENTS } from "./come-due";
 
+const WEEK_MS = 7 * DAY_MS;
 const timeZone = "Asia/Kolkata";
 const local = (at: number) => DateTime.fromMillis(at, { zone: timeZone }).toFormat("yyyy-MM-dd'T'HH:mm");
 const fields = (more = {}) => ({
@@ -82,31 +83,31 @@ describe("a drill that cannot start on time", () => {
     expect(await core.db.alert.count({ where: { kind: "drill_overdue", resolvedAt: null } })).toBe(2);
   });
 
-  test("waits for the next day during a real halt, says so, and then runs", async () => {
+  test("waits a week during a real halt, says so, and then runs", async () => {
     const { admin, billing, drillId, dueAt, goTo, reaches, report, openAlerts } = await scheduled();
     const halt = await admin.halt();
     goTo(dueAt);
-    await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + DAY_MS });
+    await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + WEEK_MS });
     expect((await report(drillId)).entries.at(-1)).toMatchObject({ text: "A real halt was in force." });
     expect(await openAlerts()).toEqual(["drill_due", "halt"]);
     await admin.release(halt.id);
     expect((await billing.observe("Back at work")).outcome).toBe("proceed");
-    goTo(dueAt + DAY_MS);
+    goTo(dueAt + WEEK_MS);
     await reaches(drillId, "inconclusive");
     expect((await report(drillId)).haltId).not.toBeNull();
   });
 
   test.each([
-    ["week", 6],
+    ["week", 0],
     ["once", MAX_POSTPONEMENTS],
-  ])("that repeats by %s is marked missed after waiting for %i days", async (every, days) => {
+  ])("that repeats by %s is marked missed after waiting for %i weeks", async (every, weeks) => {
     const { admin, drillId, dueAt, goTo, reaches, report } = await scheduled({ every });
     await admin.halt();
-    for (let day = 0; day <= days; day++) {
-      await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + day * DAY_MS });
-      goTo(dueAt + day * DAY_MS);
+    for (let week = 0; week <= weeks; week++) {
+      await soon(() => report(drillId)).toMatchObject({ state: "scheduled", dueAt: dueAt + week * WEEK_MS });
+      goTo(dueAt + week * WEEK_MS);
     }
-    expect(await reaches(drillId, "missed")).toMatchObject({ cause: "real_halt", postponed: days });
+    expect(await reaches(drillId, "missed")).toMatchObject({ cause: "real_halt", postponed: weeks });
   });
 
   test("is marked missed when its tag is gone", async () => {
