@@ -153,6 +153,19 @@ test.each(Object.entries(ADDING_UP))("a team's %s never take the place of the fl
   expect(underTeam({ [field]: [item] }, { [field]: [] })[field]).toEqual([item]);
 });
 
+test.each(Object.entries(ADDING_UP))(
+  "a team can make the action of the admin's %s graver, and change no more",
+  (field, item) => {
+    const listing = (change) => ({ [field]: [{ ...item, ...change }] });
+    const [shadow, usual, halt] = [listing({ action: "shadow" }), listing({}), listing({ action: "halt" })];
+    const edit = (from, to) => loosened({}, to, { document: from });
+    expect([edit(shadow, usual), edit(shadow, halt), edit(usual, halt)]).toEqual([[], [], []]);
+    const narrowed = listing(field === "rules" ? { tools: ["pay"] } : { runs: 3 });
+    expect([edit(usual, shadow), edit(shadow, narrowed)]).toEqual([[field], [field]]);
+    expect(underTeam({}, halt, { ...TEAM, fromFleet: shadow })[field]).toEqual(halt[field]);
+  },
+);
+
 test.each([
   ["approval", "person", "none"],
   ["approval", "person", { voters: ["b", "c"] }],

@@ -5,7 +5,7 @@ import { fieldOf } from "../policy/draft";
 import { combine, layOver, tighten, withDefaults, withMergedTools } from "../policy/effective";
 import { entryFor } from "../policy/globs";
 import type { Layered, Policy, PolicyDocument, ToolList } from "../policy/schema";
-import { type Notice, newItems } from "../policy/strictness";
+import { holdsAsGrave, type Notice } from "../policy/strictness";
 import { defaultsUnder } from "./defaults";
 
 /** Kept with a version that a team's admin saved. */
@@ -88,12 +88,11 @@ function missingOfTools(set: ToolList, own: ToolList | undefined): string[][] {
 
 /** What a team has left out. It would still apply, but unseen, and be lost when an admin of the fleet next saved. */
 function removedFrom({ tools, rules, tripwires, ...settings }: PolicyDocument, own: PolicyDocument): string[][] {
-  const lacksAny = (set: unknown[] = [], kept: unknown[] = []) => newItems(kept, set).length > 0;
   return [
     ...missingFields(settings, own, []),
     ...(tools ? missingOfTools(tools, own.tools) : []),
-    ...(lacksAny(rules, own.rules) ? [["rules"]] : []),
-    ...(lacksAny(tripwires, own.tripwires) ? [["tripwires"]] : []),
+    ...(rules?.some((rule) => !holdsAsGrave(own.rules ?? [], rule, "deny")) ? [["rules"]] : []),
+    ...(tripwires?.some((wire) => !holdsAsGrave(own.tripwires ?? [], wire, "halt")) ? [["tripwires"]] : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 // How two values of one setting compare, and what follows from that for two tags and for a team.
 import { canonicalJson, isObject } from "@/lib/base/json";
+import { type Action, PRECEDENCE } from "../vocabulary";
 import { fieldOf, mapFields, samePolicy } from "./draft";
 
 interface Order<Value> {
@@ -74,10 +75,29 @@ export function underBoth(strictness: AnyStrictness, one: unknown, other: unknow
   return stricter ?? one;
 }
 
-/** Those of `items` that `known` lacks. A team's list repeats what the fleet's admin put in it. */
-export function newItems(known: unknown[], items: unknown[]): unknown[] {
-  const texts = new Set(known.map((item) => canonicalJson(item)));
-  return texts.size === 0 ? items : items.filter((item) => !texts.has(canonicalJson(item)));
+/** A rule or a tripwire. */
+type Acting = { name: string; action?: Action };
+
+/** Whether `items` has this one, as it is or with a graver action. `usual` is the action of one that names none. */
+export const holdsAsGrave = (items: Acting[], { action, ...rest }: Acting, usual: Action): boolean =>
+  items.some(
+    ({ action: other = usual, ...others }) =>
+      others.name === rest.name &&
+      PRECEDENCE.indexOf(other) >= PRECEDENCE.indexOf(action ?? usual) &&
+      samePolicy(others, rest),
+  );
+
+/**
+ * A team's list repeats what the fleet's admin put in it. Only an item that does nothing gives way to its graver copy,
+ * since a tripwire may count the findings of any other.
+ */
+function withTeamsItems(set: Acting[] = [], own: Acting[]): Acting[] {
+  if (set.length === 0) return own;
+  const texts = new Set(set.map((item) => canonicalJson(item)));
+  const added = own.filter((item) => !texts.has(canonicalJson(item)));
+  const givesWay = (item: Acting) =>
+    (item.action === "off" || item.action === "shadow") && holdsAsGrave(added, item, "deny");
+  return [...set.filter((item) => !givesWay(item)), ...added];
 }
 
 /** What a team may not loosen. */
@@ -95,7 +115,7 @@ export function tightened(
   onLooser?: Notice,
 ): unknown {
   if (own === undefined) return set;
-  if (strictness === "adds up") return [set ?? [], newItems([set ?? []].flat(), [own].flat())].flat();
+  if (strictness === "adds up") return withTeamsItems(set as Acting[] | undefined, own as Acting[]);
   if (isGroup(strictness))
     return mapGroups([set, own], (key) => {
       const floor = { set: fieldOf(set, key), defaults: fieldOf(defaults, key) };
