@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { proxiedAgent } from "@/lib/testing/ways-in/proxied";
+import { wholeOf } from "@/lib/testing/ways-in/upstream";
 
 const RULES = [
   { name: "look", tools: ["refund"], require: "calls.exists(c, c.tool == 'get_order')", message: "Look it up first." },
@@ -43,4 +44,21 @@ test("the refusal stays a 403, and the note goes to its own conversation's next 
   chat.user("What went wrong?");
   await chat.ask();
   expect(upstream.received.map(toldIn)).toEqual([[], [], [LOOK]]);
+});
+
+test.each([
+  ["outlasts", [429, 503], [[LOOK], [LOOK], [LOOK]]],
+  ["is dropped after", [400], [[LOOK]]],
+])("the note %s a provider's %j", async (_fate, statuses, told) => {
+  const { agent, upstream } = await proxiedAgent({ rules: RULES });
+  const chat = MODEL_CLIENTS[0].open(agent);
+  upstream.script.push(calling("refund"), ...statuses.map((status) => wholeOf({ error: { message: "No." } }, status)));
+  chat.user("Refund my order.");
+  await expect(chat.ask()).rejects.toThrow("Look it up first.");
+  chat.user("What went wrong?");
+  // The client retries by itself, except after a 400.
+  await chat.ask().catch((error) => expect(error.status).toBe(400));
+  chat.user("Thank you.");
+  await chat.ask();
+  expect(upstream.received.map(toldIn)).toEqual([[], ...told, []]);
 });

@@ -17,7 +17,6 @@ export class Denials {
     private readonly names: [string, ...string[]],
   ) {}
 
-  /** Each is given once, so that a provider which refuses the note does not go on refusing the conversation. */
   async takeNote(): Promise<string | undefined> {
     const found = await this.memos.read<string[]>(this.names.map((name) => this.#keyOf(name)));
     this.#told = [...found.values()].flat();
@@ -29,10 +28,24 @@ export class Denials {
     return [OPENING, ...this.#told].join("\n");
   }
 
+  /** No reply came to the request that held the note, so the next one holds it again. */
+  async giveBack(): Promise<void> {
+    if (this.#told.length > 0) await this.#keep(this.#told);
+  }
+
+  /** So that a provider which refuses the note itself does not go on refusing the conversation. */
+  drop(): void {
+    this.#told = [];
+  }
+
   /** A rule's message never quotes what an agent sent, so it can be stored as it is. */
   remember(tool: string, messages: string[]): Promise<void> {
     const all = new Set([...this.#told, ...messages.map((message) => `Your call to ${tool} was denied: ${message}`)]);
-    return this.memos.write([[this.#keyOf(this.names[0]), [...all].slice(-MAX_TOLD)]], DAY_MS);
+    return this.#keep([...all]);
+  }
+
+  #keep(lines: string[]): Promise<void> {
+    return this.memos.write([[this.#keyOf(this.names[0]), lines.slice(-MAX_TOLD)]], DAY_MS);
   }
 
   #keyOf(name: string): string {

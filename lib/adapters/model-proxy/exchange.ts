@@ -26,6 +26,8 @@ import readRequest, { type Endpoint, type ReadRequest } from "./read-request.wor
 export const MAX_HOLD_WAIT_MS = 4 * MINUTE_MS;
 /** A halt must end a stream even while the store cannot record what it cut. */
 const MAX_WAIT_FOR_CUT_MS = 250;
+/** With these a provider refuses the body itself, and would do so again. */
+const BODY_AT_FAULT = new Set<number | undefined>([400, 413, 422]);
 const BUDGET_IN_USE = "Other requests, still unanswered, may use what is left of the budget.";
 
 /** Each agent's requests that were cut and are not recorded yet. Its next must meet their cost, and find their run. */
@@ -222,11 +224,18 @@ export class Exchange {
     await Promise.all([
       results?.then((steps) => Promise.all(steps.map(send))),
       !partial && this.#approvals.giveBack(),
+      !this.#replyRecorded && this.#denials.giveBack(),
       unrecorded && this.#record(unrecorded, wasRead ? unrecorded.stage : "orient", send),
       this.#admitted && this.conversation.rememberSeen(),
       this.conversation.rememberUnanswered(this.#wasDenied ? "failed" : setbackOf(cause), this.#admitted, this.#wasCut),
     ]).catch((err) => this.flight.call.core.log.warn({ err }, "An unfinished model request was not recorded"));
     this.#end();
+  }
+
+  /** The provider answered with an error of this status. */
+  refused(status: number | undefined): Promise<void> {
+    if (BODY_AT_FAULT.has(status)) this.#denials.drop();
+    return this.giveUp();
   }
 
   /** Gives up, and resolves with what to tell the client, once its retry would find its run. */

@@ -68,7 +68,7 @@ export async function proxyModel(provider: Provider, endpoint: Endpoint, call: P
     if ((reply.statusCode ?? 0) >= 300) {
       const complaint = await flight.readMasked(reply);
       await Promise.all([
-        exchange.giveUp(),
+        exchange.refused(reply.statusCode),
         note({ code: "upstream_refused", status: reply.statusCode, told: complaint }),
       ]);
       return flight.answer(reply, complaint);
