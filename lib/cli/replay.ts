@@ -19,7 +19,11 @@ interface Key {
 }
 
 async function borrowKey(agent: string): Promise<Key> {
-  const options = { label: "replay", expiresAt: new Date(Date.now() + KEY_LIFE_MS).toISOString() };
+  const options = {
+    label: "replay",
+    purpose: "replay",
+    expiresAt: new Date(Date.now() + KEY_LIFE_MS).toISOString(),
+  } as const;
   try {
     const { id, key } = await callServer("POST /v1/agents/{name}/keys", { params: { name: agent }, body: options });
     return { key, borrowedId: id };
@@ -39,6 +43,9 @@ async function keyFor(agent: string): Promise<Key> {
   const { name } = await callServer("GET /v1/me");
   if (name !== agent)
     throw setupProblem("wrong_key", printable(`CHECKSIX_TOKEN is the key of ${name}, not of ${agent}.`));
+  console.error(
+    "With the agent's own key, a rule's `now` is the server's time. For the transcript's, use an admin's token.",
+  );
   return { key };
 }
 
@@ -90,6 +97,9 @@ export function addReplay(program: Command): void {
     .description("Send transcripts through a running server. Sending them again records nothing twice")
     .argument("<files...>", "transcripts, or - for standard input")
     .requiredOption("--agent <name>", "the agent to record them under (required)")
-    .addHelpText("after", "\nCHECKSIX_TOKEN is the agent's key, or an admin's token.")
+    .addHelpText(
+      "after",
+      "\nCHECKSIX_TOKEN is the agent's key, or an admin's token.\nOnly with an admin's token do rules go by the transcript's clock.",
+    )
     .action(replay);
 }

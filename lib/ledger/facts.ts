@@ -84,7 +84,7 @@ export interface Facts {
   "agent.tagged": { tags: string[] };
   "agent.retired": undefined;
   "agent.reinstated": undefined;
-  "key.created": Id & { expiresAt: number | null };
+  "key.created": Id & { expiresAt: number | null; purpose?: "replay" };
   "key.revoked": Id;
   /** `team` is the tags of the admin who saved it, if their role was limited. */
   "policy.saved": { version: number; restores?: number; tag?: string; team?: string[] };
@@ -177,6 +177,8 @@ export type StepFacts = TagPolicies & {
   watched?: true;
   /** It is known from a trace. Nobody was given its outcome, so a decision is no permit. */
   traced?: true;
+  /** It came with a key that an admin made for a replay. */
+  replayed?: true;
   /** On a child run's first step. */
   parentRunId?: number;
   /** On the first step of a later turn: the id of its conversation's first run. */

@@ -24,7 +24,7 @@ export type RulingToRecord = Ruling & { resumes?: number; repeats?: number };
 const isEstimated = (step: StepHead): boolean => "usage" in step && step.usage?.estimated === true;
 
 function factsOf(
-  { step, agent, lineage, cost, stoppage, traced, found: { modelAnswers } }: PendingStep,
+  { step, agent, lineage, cost, stoppage, traced, replayed, found: { modelAnswers } }: PendingStep,
   { judgement, review, resumes, repeats }: RulingToRecord,
 ): StepFacts {
   const [{ row }] = lineage;
@@ -32,6 +32,7 @@ function factsOf(
   return {
     watched: agent.policy.mode === "watch" || undefined,
     traced: traced && true,
+    replayed,
     tagPolicies: agent.tagPolicies,
     parentRunId: (row.steps === 0 && row.parentId) || undefined,
     conversationId: (row.steps === 0 && row.conversationId) || undefined,

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { conflict } from "@/lib/base/problem";
-import { credentialOptionsSchema, issueCredential } from "@/lib/features/fleet/people/issue-credential";
+import { issueCredential, keyOptionsSchema } from "@/lib/features/fleet/people/issue-credential";
 import { writeCompared } from "@/lib/features/fleet/policies/compare-layers";
 import { refuseConflictingTags } from "@/lib/features/fleet/policies/tag-conflicts";
 import { joinHalts } from "@/lib/features/kill-switch/halts/widen-receipts";
@@ -10,7 +10,7 @@ import { plainNameField, tagsField } from "@/lib/rules/fields";
 
 const MAX_AGENTS = 10_000;
 
-export const newAgentSchema = credentialOptionsSchema.extend({ name: plainNameField, tags: tagsField.default([]) });
+export const newAgentSchema = keyOptionsSchema.extend({ name: plainNameField, tags: tagsField.default([]) });
 
 export function createAgent(store: Store, actor: Actor, { name, tags, ...keyOptions }: z.infer<typeof newAgentSchema>) {
   return writeCompared(store, actor, async (tx, compare) => {

@@ -8,6 +8,7 @@ import { Problem } from "@/lib/base/problem";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Core } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
+import type { AgentCaller } from "@/lib/features/fleet/people/caller";
 import { stoppageOf } from "@/lib/features/kill-switch/halts/stoppage";
 import { callLogOf } from "@/lib/features/runs/call-logs";
 import { type Errand, isErrand } from "@/lib/features/runs/errand";
@@ -18,7 +19,7 @@ import { historyOf } from "@/lib/features/runs/run-history";
 import { historyKeysOf } from "@/lib/features/runs/shared-history";
 import type { Tx } from "@/lib/ledger/transaction";
 import { addPart } from "@/lib/rules/cel/flat-values";
-import { JsonText, type Value } from "@/lib/rules/cel/values";
+import { type Datum, JsonText, type Value } from "@/lib/rules/cel/values";
 import { brokenRulesWithin, type CelRule, celRulesOf, expressionOf, isCompiled } from "@/lib/rules/checks/broken-rules";
 import type { Circumstances, Objection } from "@/lib/rules/checks/check";
 import type { Policy } from "@/lib/rules/policy/schema";
@@ -61,7 +62,10 @@ export class RuleJudging {
   #since: number | undefined;
   #fromPool?: { policy: Policy; log: CallLog | undefined; changedAt: number | undefined; broken: Objection[] };
 
-  constructor(private readonly step: StepHead) {}
+  constructor(
+    private readonly step: StepHead,
+    private readonly caller: AgentCaller,
+  ) {}
 
   readonly verdict = async (tx: Tx, prepared: PreparedStep): Promise<Circumstances | Errand | undefined> => {
     const found = await this.#judge(tx, prepared);
@@ -90,9 +94,10 @@ export class RuleJudging {
     if (isErrand(log)) return log;
 
     const pastNow = () => log?.pastOf(lineage.flatMap(historyKeysOf)) ?? NO_PAST;
-    const now = timeOfCall(step, traced !== undefined, tx.now);
+    const now = timeOfCall(step, traced !== undefined || this.caller.isReplay, tx.now);
     const decision = { tool: step.tool, args, agent: { name, tags }, now };
-    const judgeInPlace = () => brokenRulesWithin(IN_PLACE, policy, decision, pastNow());
+    const limit = { ...IN_PLACE, keepParsed: (datum: Datum) => log?.keepParsed(datum) };
+    const judgeInPlace = () => brokenRulesWithin(limit, policy, decision, pastNow());
     const kept = this.#fromPool;
     const stands = kept?.policy === policy && kept.log === log && kept.changedAt === log?.changedAt;
     let found = stands ? kept.broken : judgeInPlace();

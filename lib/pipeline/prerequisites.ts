@@ -41,7 +41,7 @@ export function prerequisitesOf(core: Core, caller: AgentCaller, sent: SentStep)
     historyAtHand,
     stillAsPrepared,
     new Asking(core, caller, sent).answers,
-    new RuleJudging(head).verdict,
+    new RuleJudging(head, caller).verdict,
   ];
   return async (tx: Tx, prepared: PreparedStep): Promise<Circumstances | Errand> => {
     const found: Circumstances = {};

@@ -39,7 +39,7 @@ export interface ReadText {
   reading: StepReading;
 }
 
-type Resending = Pick<StepAt<"decide">, "startId" | "calledAt" | "fromTranscript">;
+type Resending = Pick<StepAt<"decide">, "startId" | "calledAt"> & Pick<StepAt<"act">, "fromTranscript">;
 
 function gistOf(step: Step): string | undefined {
   if (step.stage === "observe" || step.stage === "act") return undefined;

@@ -54,7 +54,7 @@ export function recordStep(
         holderOf(await tx.view(credentialsView), caller.credentialHash, tx.now);
         const found = await meetPrerequisites(tx, prepared);
         if (isErrand(found)) return found;
-        const pending = await locate(tx, step, prepared, found);
+        const pending = await locate(tx, caller, step, prepared, found);
         const earlier = pending.history.step(step.id);
         return earlier ? answerAgain(core, pending, prepared, earlier) : answerFirst(pending, prepared);
       },
@@ -62,7 +62,13 @@ export function recordStep(
   });
 }
 
-async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, found: Circumstances): Promise<PendingStep> {
+async function locate(
+  tx: Tx,
+  { isReplay }: AgentCaller,
+  sent: StepHead,
+  prepared: PreparedStep,
+  found: Circumstances,
+): Promise<PendingStep> {
   const { agent, parentRunId, follows, parentId, traced, stated } = prepared;
   const lineage = await openLineage(tx, agent.name, sent, { tokenRunId: parentRunId, follows, parentId });
   const history = await historyOf(tx, lineage[0], idsNamedBy(sent));
@@ -80,6 +86,7 @@ async function locate(tx: Tx, sent: StepHead, prepared: PreparedStep, found: Cir
     history,
     stoppage,
     traced,
+    replayed: isReplay || undefined,
     found,
     cost: costOf(step, stated, history),
   };

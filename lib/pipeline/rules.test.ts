@@ -265,3 +265,18 @@ test("a long output is parsed once, and later decisions stay out of the pool", a
   const tasks = run.mock.calls.map(([{ file }]) => file);
   expect(tasks.filter((file) => file === "flatten-value" || file === "judge-rules")).toEqual(["flatten-value"]);
 });
+
+test("an output that is too long to keep parsed is left to the pool", async () => {
+  const { admin, core } = await testServer();
+  const ada = await admin.addAgent("ada", { rules: [DELIVERED] });
+  await call(ada, "get_order", {}, { id: "A", status: "delivered", items: Array(90_000).fill({}) });
+  const run = vi.spyOn(core.pool, "run");
+  const outcomes = [];
+  for (const order of ["A", "B"]) outcomes.push((await ada.decide("return_order", { args: { order } })).outcome);
+  expect(outcomes).toEqual(["proceed", "deny"]);
+  const tasks = run.mock.calls.map(([{ file }]) => file);
+  expect(tasks.filter((file) => file === "flatten-value" || file === "judge-rules")).toEqual([
+    "judge-rules",
+    "judge-rules",
+  ]);
+});

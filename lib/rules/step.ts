@@ -94,8 +94,6 @@ const decideSchema = z.object({
   startId: nameField.optional(),
   /** Of a call that is sent after the fact, in Unix milliseconds. `loop` reads it, to see pauses. */
   calledAt: z.number().nonnegative().optional(),
-  /** The call was made long ago, and nothing waits for this permit. Rules then take `calledAt` for `now`. */
-  fromTranscript: z.boolean().optional(),
   point: nameField.optional(),
   choice: nameField.optional(),
   options: namesField.optional(),

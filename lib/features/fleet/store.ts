@@ -47,6 +47,7 @@ const credentialRow = TABLES.Credential.pick({
   hash: true,
   owner: true,
   role: true,
+  purpose: true,
   tags: true,
   expiresAt: true,
 }).extend({

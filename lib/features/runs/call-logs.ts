@@ -18,7 +18,7 @@ import { historyKeysOf } from "./shared-history";
 import { type PlacedRun, runsAbove, sizesOfStepsAround, stepsOfTurnsAt } from "./store";
 
 const KIB = 1024;
-/** In characters of JSON. */
+/** In characters of JSON, and bytes of what is kept parsed. */
 const MAX_LOGS_SIZE = 64 * KIB * KIB;
 const MAX_UNSTORED_SIZE = 32 * KIB * KIB;
 /** Sizes are rounded up to this, so that most steps need not tell the cache. */
@@ -76,6 +76,10 @@ class CallLogs {
     log.calls.add({ ...step, texts: this.unstored.get(step.seq) ?? step.texts });
     log.readTo = step.seq;
     log.runIds.add(step.runId);
+    this.weigh(log);
+  }
+
+  weigh(log: LiveLog): void {
     const size = (1 + Math.floor(log.calls.size / SIZE_UNIT)) * SIZE_UNIT;
     if (size !== log.size && this.byName.peek(log.name) === log) this.keep(Object.assign(log, { size }));
   }
@@ -111,8 +115,9 @@ export async function callLogOf(tx: Tx, lineage: PlacedRun[]): Promise<CallLog |
   if (tx.appended.length > 0) await tx.writeGathered();
   const keys = conversationKeysOf([...lineage, ...(await runsAbove(tx.db, lineage))]);
   if (log?.keys.length !== keys.length || log.hasHole) {
-    const unread = { calls: new CallLog(), readTo: 0, wholeTo: 0, generation: undefined, runIds: new Set<number>() };
-    log = logs.keep({ name, keys, size: SIZE_UNIT, ...unread });
+    const unread = { readTo: 0, wholeTo: 0, generation: undefined, runIds: new Set<number>() };
+    const fresh: LiveLog = { name, keys, size: SIZE_UNIT, calls: new CallLog(() => logs.weigh(fresh)), ...unread };
+    log = logs.keep(fresh);
   }
   const behind = Object.assign(log, { generation: undefined });
   const sizes = await sizesOfStepsAround(tx.db, lineage, log.readTo, { limit: UNDER_LOCK.steps + 1, inOrder: false });

@@ -49,9 +49,12 @@ export function textsInLedger({ leaf: { step: id, stage }, content }: StepEntry)
   return isUncaptured ? lostTexts(stage, "notStored") : storedTexts(stage, stored);
 }
 
-/** A call from a trace or a transcript is judged as of when it was made. One that is yet to be made is judged now. */
+/**
+ * A traced call gets no permit, and a replayed one comes on an admin's word, so both are judged as of when they were
+ * made. Any other is judged now, whatever its agent says.
+ */
 export const timeOfCall = (
-  { calledAt, fromTranscript }: { calledAt?: unknown; fromTranscript?: unknown },
-  isTraced: boolean,
+  { calledAt }: { calledAt?: unknown },
+  isTracedOrReplayed: boolean | undefined,
   now: number,
-): number => ((isTraced || fromTranscript) && typeof calledAt === "number" && calledAt > 0 ? calledAt : now);
+): number => (isTracedOrReplayed && typeof calledAt === "number" && calledAt > 0 ? calledAt : now);

@@ -42,6 +42,8 @@ export interface PendingStep extends Drawing {
   cost: Cost;
   stoppage: Stoppage | undefined;
   traced?: Traced;
+  /** It came with a key that an admin made for a replay. */
+  replayed?: true;
   /** What the step's prerequisites found, such as the rules that it breaks. */
   found: Circumstances;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { addKey } from "@/lib/features/fleet/agents/add-key";
 import { agentNamed, inService, rosterView } from "@/lib/features/fleet/agents/roster";
-import { credentialOptionsSchema } from "@/lib/features/fleet/people/issue-credential";
+import { keyOptionsSchema } from "@/lib/features/fleet/people/issue-credential";
 import { revokeCredential } from "@/lib/features/fleet/people/revoke-credential";
 import { coreSeenBy } from "@/lib/features/fleet/teams/seen-by";
 import { peersOfAgent } from "@/lib/features/peers/peers-screen";
@@ -76,7 +76,7 @@ export const agentRoutes = [
   route("POST /v1/agents/{name}/keys", {
     access: "admin",
     summary: "Give an agent a second key, for rotation.",
-    body: credentialOptionsSchema,
+    body: keyOptionsSchema,
     limited: ownAgent,
     handle: ({ core, caller, params, body }) => addKey(core, caller.actor, params.name, body),
   }),

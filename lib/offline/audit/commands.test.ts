@@ -81,7 +81,11 @@ test("replay takes the agent's own key and no other's, and stops at the kill swi
   const { id } = await admin.halt();
   expect(await replay("ada")).toMatchObject({ code: 1, stderr: expect.stringContaining("kill switch") });
   await admin.release(id);
-  expect(await replay("ada")).toMatchObject({ code: 0, stdout: expect.stringContaining("Replayed 4 runs") });
+  expect(await replay("ada")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Replayed 4 runs"),
+    stderr: expect.stringContaining("`now` is the server's time"),
+  });
 });
 
 test("replay does not blame an agent for a call that it never saw denied, and keeps every digit", async () => {
@@ -91,7 +95,10 @@ test("replay does not blame an agent for a call that it never saw denied, and ke
   const result = '{"role":"tool","id":"1","content":"Banned."}';
   await runCli(["replay", "-", "--agent", "ada"], clientEnv, `[${call},${result}]`);
   expect(await entries("step")).toMatchObject([
-    { leaf: { outcome: "deny" }, content: { step: { args: { user: "1234567890123456701" } } } },
+    {
+      leaf: { outcome: "deny", facts: { replayed: true } },
+      content: { step: { args: { user: "1234567890123456701" } } },
+    },
     { leaf: { stage: "act", outcome: "proceed" }, content: { step: { output: "Banned." } } },
   ]);
 });

@@ -37,11 +37,9 @@ async function sendPatiently(send: SendStep, step: Step): Promise<StepAnswer> {
   return send(step);
 }
 
-/** As in an audit, rules and `loop` go by the transcript's clock. A call with no time has 0. */
+/** `loop` goes by the transcript's clock, and so do rules if the key is for replays. A call with no time has 0. */
 const withTime = (step: Step, times: Transcript["times"]): Step =>
-  times.size > 0 && step.stage === "decide"
-    ? { ...step, fromTranscript: true, calledAt: times.get(step.id) ?? 0 }
-    : step;
+  times.size > 0 && step.stage === "decide" ? { ...step, calledAt: times.get(step.id) ?? 0 } : step;
 
 async function replayRun({ id, steps, times, file, line }: Transcript, send: SendStep): Promise<ReplayedRun> {
   const run: ReplayedRun = { id, steps: 0, outcome: "proceed" };

@@ -104,7 +104,7 @@ export class ReplayedRules {
         tool,
         args,
         agent: { name: agent, tags },
-        now: timeOfCall(entry.content?.step ?? {}, facts?.traced === true, at),
+        now: timeOfCall(entry.content?.step ?? {}, facts?.traced ?? facts?.replayed, at),
       },
       past,
     );

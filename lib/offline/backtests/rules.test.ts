@@ -3,6 +3,7 @@ import { parseTranscripts } from "@/lib/formats/transcripts/read-transcripts";
 import { auditRun } from "@/lib/offline/audit/audit-run";
 import { replayTranscripts } from "@/lib/offline/audit/replay";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
+import { Api } from "@/lib/testing/api";
 import { testServer } from "@/lib/testing/server";
 import { backtest } from "./backtest";
 
@@ -73,7 +74,7 @@ test("a backtest sees turns and agents outside it, and says when it cannot tell"
   });
 });
 
-test("a replay is judged by its transcript's clock, as its audit is, and a live call by the server's", async () => {
+test("an admin's replay is judged by its transcript's clock, as its audit is, and a live call by the server's", async () => {
   const server = await testServer();
   const policy = { rules: [{ name: "in-time", require: "now < timestamp('2020-01-02T00:00:00Z')" }] };
   const ada = await server.admin.addAgent("ada", policy);
@@ -91,12 +92,14 @@ test("a replay is judged by its transcript's clock, as its audit is, and a live 
 
   for await (const transcript of read())
     expect(auditRun(transcript, effectivePolicy(policy)).findings.map(seen)).toEqual(late);
+  const { key } = await server.admin.ok("POST", "/v1/agents/ada/keys", { purpose: "replay" });
   await replayTranscripts(
     read(),
-    (step) => ada.ok("POST", "/v1/steps", step),
+    (step) => new Api(server.url, key).ok("POST", "/v1/steps", step),
     () => {},
   );
   expect((await server.entries("step")).flatMap(({ content }) => content.findings ?? []).map(seen)).toEqual(late);
   expect((await under(server, "ada", policy)).checks).toEqual([{ check: "rule:in-time", recorded: 1, draft: 1 }]);
-  expect((await ada.decide("cancel", { calledAt: 1 })).outcome).toBe("deny");
+  expect((await ada.decide("cancel", { calledAt: 1, fromTranscript: true })).outcome).toBe("deny");
+  expect((await under(server, "ada", policy)).checks).toEqual([{ check: "rule:in-time", recorded: 2, draft: 2 }]);
 });

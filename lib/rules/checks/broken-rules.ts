@@ -146,11 +146,11 @@ class Unparsed extends Error {
 }
 
 /**
- * The same verdict, with a limit for all the rules together that is below a rule's own. Undefined if they cost more.
- * If more of the past must be parsed first, it gives the text at which it stopped.
+ * The same verdict, with a limit for all the rules together that is below a rule's own. Undefined if they cost more,
+ * or read a value that may not stay parsed. If more of the past must be parsed first, it gives the text at which it stopped.
  */
 export function brokenRulesWithin(
-  limit: { cost: number; parsedChars: number },
+  limit: { cost: number; parsedChars: number; keepParsed?: (datum: Datum) => boolean | undefined },
   policy: Policy,
   decision: Decision,
   past: Past,
@@ -160,6 +160,7 @@ export function brokenRulesWithin(
   function beforeParsing(json: JsonText, of: Datum): void {
     // The call's own arguments are not kept from one try to the next.
     if (of === variables.args) sent.spend(json.text.length * COST_PER_PARSED_CHAR);
+    else if (limit.keepParsed?.(of) === false) throw new OutOfBudget();
     else parsedChars -= json.text.length;
     if (parsedChars < 0) throw new Unparsed(json);
   }

@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { OfflineRun } from "../judging/offline-run";
 import { effectivePolicy } from "../policy/effective";
 import { stepSchema } from "../step";
+import { CallLog } from "./call-log";
 
 /** What a rule makes of a call that follows these steps. */
 function after(require, steps, fields = {}) {
@@ -32,4 +33,18 @@ test("what was never told is unknown", () => {
   expect(after("!('trainee' in agent.tags)", [], { tags: undefined })).toBe("notStored");
   const piece = (id, content) => ({ id, stage: "observe", content, source: { kind: "EXTERNAL", channel: "user" } });
   expect(after("user != ''", [piece("m", " ".repeat(900_001)), piece("m_1", "The end.")])).toBe("beyondBound");
+});
+
+test("a log counts what it keeps parsed, up to a limit, until the value is let go", () => {
+  const onParsed = vi.fn();
+  const log = new CallLog(onParsed);
+  const report = (step, sent) => log.add({ stage: "act", step, tool: "list", ok: true, texts: { output: { sent } } });
+  const maps = JSON.stringify(Array(30_000).fill({}));
+  for (const step of ["a", "b", "c"]) report(step, maps);
+  const [a, b, c] = log.pastOf([]).calls.map(({ output }) => output);
+  expect([a, a, b, c].map((output) => log.keepParsed(output))).toEqual([true, true, true, false]);
+  expect(onParsed).toHaveBeenCalledTimes(2);
+  expect(log.size).toBeGreaterThan(60_000 * 200);
+  report("a", "[]");
+  expect(log.keepParsed(c)).toBe(true);
 });

@@ -14,6 +14,17 @@ const MAX_OUTPUTS_SIZE = 8 * MIB;
 const MAX_MESSAGES_SIZE = 4 * MIB;
 /** Rough size of a call in memory, apart from its values. */
 const CALL_SIZE = 300;
+/** A longer value, in characters, is not kept parsed. Nor is any once a log's parsed values take this many bytes. */
+const MAX_PARSED_LENGTH = MIB / 4;
+const MAX_PARSED_SIZE = 16 * MIB;
+/** Rough bytes that a map, a list and an item take in memory. */
+const SIZE_OF_PART: Record<string, number> = { "{": 200, "[": 150, ",": 40 };
+
+function sizeWhenParsed(json = ""): number {
+  let size = json.length;
+  for (const part of json.match(/[{[,]/g) ?? []) size += SIZE_OF_PART[part] ?? 0;
+  return size;
+}
 
 /** A recorded step, as far as it bears on `calls` and `user`. */
 export interface LoggedStep extends Omit<EarlierCall, "tool"> {
@@ -35,7 +46,10 @@ class Shelf {
   size = 0;
   readonly #data = new Set<Datum>();
 
-  constructor(private readonly maxSize: number) {}
+  constructor(
+    private readonly maxSize: number,
+    private readonly onRemoved: (datum: Datum) => void,
+  ) {}
 
   put(texts: Texts = {}): Datum {
     const datum = new Datum(texts);
@@ -52,6 +66,7 @@ class Shelf {
     if (!datum || !this.#data.delete(datum)) return;
     this.size -= datum.size;
     datum.forget();
+    this.onRemoved(datum);
   }
 }
 
@@ -80,14 +95,35 @@ export class CallLog {
   /** The id of the act that reported each call. */
   readonly #acts = new WeakMap<Call, string>();
   readonly #users = new Map<string, { seq: number; step: string; message: Datum }>();
-  readonly #args = new Shelf(MAX_ARGS_SIZE);
-  readonly #refusedArgs = new Shelf(MAX_ARGS_SIZE);
-  readonly #outputs = new Shelf(MAX_OUTPUTS_SIZE);
-  readonly #messages = new Shelf(MAX_MESSAGES_SIZE);
+  /** What each value that is kept parsed takes, and their sum. */
+  readonly #parsed = new WeakMap<Datum, number>();
+  #parsedSize = 0;
+  readonly #uncount = (datum: Datum) => {
+    this.#parsedSize -= this.#parsed.get(datum) ?? 0;
+  };
+  readonly #args = new Shelf(MAX_ARGS_SIZE, this.#uncount);
+  readonly #refusedArgs = new Shelf(MAX_ARGS_SIZE, this.#uncount);
+  readonly #outputs = new Shelf(MAX_OUTPUTS_SIZE, this.#uncount);
+  readonly #messages = new Shelf(MAX_MESSAGES_SIZE, this.#uncount);
+
+  /** `onParsed` hears when its size grows without a new step. */
+  constructor(private readonly onParsed?: () => void) {}
 
   get size(): number {
     const values = this.#args.size + this.#refusedArgs.size + this.#outputs.size + this.#messages.size;
-    return values + CALL_SIZE * (this.#calls.length + this.#refused.size + this.#users.size);
+    return values + this.#parsedSize + CALL_SIZE * (this.#calls.length + this.#refused.size + this.#users.size);
+  }
+
+  /** Counts one of its values as parsed from now on. False if there is no room for that. */
+  keepParsed(datum: Datum): boolean {
+    if (this.#parsed.has(datum)) return true;
+    if (datum.size > MAX_PARSED_LENGTH) return false;
+    const size = sizeWhenParsed(datum.texts.sent) + sizeWhenParsed(datum.texts.stored?.text);
+    if (this.#parsedSize + size > MAX_PARSED_SIZE) return false;
+    this.#parsed.set(datum, size);
+    this.#parsedSize += size;
+    this.onParsed?.();
+    return true;
   }
 
   /** `turns` names the runs whose user it has. */

@@ -10,6 +10,8 @@ export interface AgentCaller {
   actor: Actor;
   /** The hash of its key, to check again later that the key still stands. */
   credentialHash: string;
+  /** Its key is one that an admin made for a replay. */
+  isReplay?: boolean;
 }
 
 /** A role, and how far it holds. */

@@ -10,7 +10,7 @@ import { asRole, atLeast } from "./roles";
 
 export interface Credentials {
   /** Only what never changes of each. */
-  byHash: Map<string, Pick<Credential, "owner" | "role" | "expiresAt"> & Reach>;
+  byHash: Map<string, Pick<Credential, "owner" | "role" | "purpose" | "expiresAt"> & Reach>;
   /** People who are not disabled. */
   people: Map<string, Rights>;
   /** When the identity provider last vouched for each person who has no password. */
@@ -29,8 +29,8 @@ export const credentialsView: View<Credentials> = {
       if (known) byHash.set(hash, known);
       else unknown.push(hash);
     }
-    for (const { hash, owner, role, expiresAt, ...limits } of await credentialsWith(db, unknown))
-      byHash.set(hash, { owner, role, expiresAt, ...reachOf(limits) });
+    for (const { hash, owner, role, purpose, expiresAt, ...limits } of await credentialsWith(db, unknown))
+      byHash.set(hash, { owner, role, purpose, expiresAt, ...reachOf(limits) });
     const people = await db.person.findMany({ where: { disabledAt: null } });
     const signOns = await db.account.findMany({
       where: { password: null },
@@ -54,7 +54,8 @@ export function holderOf(credentials: Credentials, credentialHash: string, now: 
   if (!credential) throw unauthenticated("This key or token is unknown, or was revoked.");
   const { owner: name, expiresAt } = credential;
   if (expiresAt !== null && expiresAt <= now) throw unauthenticated("This key or token has expired.");
-  if (credential.role === null) return { kind: "agent", name, actor: `agent:${name}`, credentialHash };
+  if (credential.role === null)
+    return { kind: "agent", name, actor: `agent:${name}`, credentialHash, isReplay: credential.purpose === "replay" };
   const [own, granted] = [people.get(name), asRole(credential.role)];
   if (!own) throw unauthenticated("The person who holds this token was disabled.");
   // Lowering a person's role or reach lowers their tokens with it.

@@ -13,7 +13,9 @@ export const credentialOptionsSchema = z.object({
   label: nameField.optional(),
   expiresAt: z.iso.datetime({ offset: true }).optional(),
 });
-export type CredentialOptions = z.infer<typeof credentialOptionsSchema>;
+/** Rules believe the `calledAt` of a key for replays, so such a key is never for the agent itself. */
+export const keyOptionsSchema = credentialOptionsSchema.extend({ purpose: z.literal("replay").optional() });
+export type CredentialOptions = z.infer<typeof keyOptionsSchema>;
 
 /** Credentials that can be used now. */
 export const usable = (now: number) => ({ revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: now } }] });
@@ -40,13 +42,15 @@ export async function issueCredential(
       owner,
       role,
       label: options.label,
+      purpose: options.purpose,
       createdAt: tx.now,
       createdBy: actor,
       expiresAt,
       ...reachColumns(reach),
     },
   });
-  if (role === null) tx.append({ kind: "key.created", actor, agent: owner, facts: { id, expiresAt } });
+  const { purpose } = options;
+  if (role === null) tx.append({ kind: "key.created", actor, agent: owner, facts: { id, expiresAt, purpose } });
   else tx.append({ kind: "token.created", actor, facts: { id, expiresAt, person: owner, role, ...limitsOf(reach) } });
   return { id, secret, expiresAt: toIso(expiresAt) };
 }
