@@ -6,9 +6,9 @@ import { formatCount } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { TableCard } from "@/components/ui/table";
 import { Code, Sentence } from "@/components/ui/text";
+import { inUtc } from "@/lib/base/time";
 import {
   describeLeftOut,
-  inUtc,
   type Report,
   type ReportList,
   type ReportTable,

@@ -8,3 +8,5 @@ export function toIso(ms: number | null | undefined): string | null;
 export function toIso(ms: number | null | undefined): string | null {
   return ms == null ? null : new Date(ms).toISOString();
 }
+
+export const inUtc = (iso: string): string => iso.slice(0, 19).replace("T", " ");

@@ -48,11 +48,11 @@ export interface RatePoint {
 type Scope = Omit<RollupQuery, "metric">;
 
 /** A surface is replayed from thousands of entries, and a live screen asks again with every step. */
-const surfacesByStore = new WeakMap<Db, LRUCache<string, Surface[]>>();
+const surfacesByStore = new WeakMap<Db["$traits"], LRUCache<string, Surface[]>>();
 
 export async function cachedSurfaces(db: Db, of: string, measure: () => Promise<Surface[]>): Promise<Surface[]> {
-  const recentSurfaces = surfacesByStore.get(db.$unfiltered) ?? new LRUCache({ max: 100, ttl: 3 * SECOND_MS });
-  surfacesByStore.set(db.$unfiltered, recentSurfaces);
+  const recentSurfaces = surfacesByStore.get(db.$traits) ?? new LRUCache({ max: 100, ttl: 3 * SECOND_MS });
+  surfacesByStore.set(db.$traits, recentSurfaces);
   // What was measured for one reader may be more than the next one may see.
   const key = JSON.stringify([of, db.$sight?.own, db.$sight?.readsContent]);
   const surfaces = recentSurfaces.get(key) ?? (await measure());

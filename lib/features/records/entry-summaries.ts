@@ -1,7 +1,7 @@
 // Whom an entry is about and what happened, for the Ledger screen and its CSV.
 import type { Db } from "@/lib/base/db/types";
 import type { Leaf } from "@/lib/ledger/leaf";
-import { tell } from "./reports/entry-words";
+import { tell } from "./entry-words";
 
 export interface Summary {
   person?: string;

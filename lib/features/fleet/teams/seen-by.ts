@@ -1,12 +1,12 @@
 // The store as a limited person sees it. Every screen, list, count and export that they get is read through here.
-import type { Client, Db, Sight } from "@/lib/base/db/types";
+import type { Alert, Client, Db, Sight } from "@/lib/base/db/types";
 import { fromStored } from "@/lib/base/parse";
-import type { AsToldToTeam } from "@/lib/features/alerts/dispatch";
 import type { Core, Service } from "@/lib/features/core";
 import { rosterView } from "@/lib/features/fleet/agents/roster";
 import { beyondReach } from "@/lib/features/fleet/people/guards";
 import { isLimited, type Reach, reachesAgent } from "@/lib/features/fleet/people/reach";
 import type { View } from "@/lib/ledger/memory";
+import type { Tx } from "@/lib/ledger/transaction";
 import type { Writer } from "@/lib/ledger/writer";
 import { masksFor } from "./masks";
 import { SHARED_ALERT, sightOver } from "./sight";
@@ -24,12 +24,12 @@ export async function dbSeenBy(db: Client, reach: Reach): Promise<Db> {
 }
 
 /** A destination with tags is a team's, and is told no more than that team's screen shows. */
-export const asToldToTeam: AsToldToTeam = async (tx, tags, alerts) => {
+export async function asToldToTeam(tx: Tx, tags: string[], alerts: Alert[]): Promise<Alert[]> {
   const sight = sightOver((await tx.view(rosterView)).values(), { tags, readsContent: true });
   const ids = alerts.map(({ id }) => id);
   const summaries = await summariesSeenWith(tx.db, sight, ids);
   return alerts.map((alert) => ({ ...alert, summary: summaries.get(alert.id) ?? SHARED_ALERT }));
-};
+}
 
 /** A core that only reads, and keeps none of the fleet's state in memory: a view is loaded from the filtered store. */
 export async function coreSeenBy(core: Core, person: Reach & { name: string }): Promise<Core> {

@@ -106,7 +106,5 @@ export function entriesCited({ sections, timelines, first, last }: Report, size:
 export const sectionsShown = ({ sections, timesToStop }: Report): Section[] =>
   sections.map((section) => (section.id === "halts" ? { ...section, tables: [timesToStop] } : section));
 
-export const inUtc = (iso: string): string => iso.slice(0, 19).replace("T", " ");
-
 export const describeLeftOut = ({ total, lines }: ReportList): string | undefined =>
   total > lines.length ? `These are the first ${formatCount(lines.length)} of ${formatCount(total)}.` : undefined;

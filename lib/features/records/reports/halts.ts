@@ -2,11 +2,11 @@
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Db } from "@/lib/base/db/types";
-import { toIso } from "@/lib/base/time";
+import { inUtc, toIso } from "@/lib/base/time";
 import { formatCount, formatDuration } from "@/lib/base/words";
 import { loadReceiptScreen, type ReceiptScreenData } from "@/lib/features/kill-switch/halts/queries";
 import { describeScope } from "@/lib/features/kill-switch/halts/scope";
-import { inUtc, type Report, type ReportList } from "./format";
+import type { Report, ReportList } from "./format";
 
 const MAX_TIMELINES = 500;
 

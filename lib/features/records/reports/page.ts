@@ -2,17 +2,10 @@
 
 import { Html, html } from "@/lib/base/html";
 import { printable } from "@/lib/base/printable";
+import { inUtc } from "@/lib/base/time";
 import { formatCount } from "@/lib/base/words";
 import type { SignedHead } from "../answers";
-import {
-  describeLeftOut,
-  inUtc,
-  type Report,
-  type ReportList,
-  type ReportTable,
-  type Section,
-  sectionsShown,
-} from "./format";
+import { describeLeftOut, type Report, type ReportList, type ReportTable, type Section, sectionsShown } from "./format";
 
 const STYLE = new Html(`
   @page { margin: 16mm 14mm; @bottom-right { content: counter(page) " of " counter(pages); font: 8pt system-ui, sans-serif } }

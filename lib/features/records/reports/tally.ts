@@ -1,14 +1,14 @@
 // A report's sections follow from its period and its leaves and nothing else, so a verifier can count them again.
 // What is kept grows with the number of agents, and never with the number of entries.
 
-import { toIso } from "@/lib/base/time";
+import { inUtc, toIso } from "@/lib/base/time";
 import { formatDuration } from "@/lib/base/words";
 import { measureInvariants, TESTS } from "@/lib/features/invariants/measure";
 import type { Count } from "@/lib/features/rollups/measure";
 import { isKind, type Leaf } from "@/lib/ledger/leaf";
 import { INVARIANT_CODES, INVARIANTS } from "@/lib/rules/invariants/catalogue";
-import { type ListName, tell } from "./entry-words";
-import { inUtc, type Line, type Report, type ReportList, type Section } from "./format";
+import { type ListName, tell } from "../entry-words";
+import type { Line, Report, ReportList, Section } from "./format";
 
 export const MAX_LINES_PER_LIST = 1000;
 

@@ -12,9 +12,9 @@ import { Frontier, hashLeaf, peakPositions } from "@/lib/ledger/merkle";
 import { fromBase64, verifyInclusion } from "@/lib/ledger/proofs";
 import { isSignedBy, type NoteKey, parseVerifierKey } from "@/lib/ledger/signed-note";
 import { checkedLeaf, entryFault, LedgerFault, Verifier, type VerifyOptions } from "@/lib/ledger/verify";
+import { tell } from "../entry-words";
 import { closed, readOpening, restOfList } from "../long-json";
 import { claimsOf } from "./claims";
-import { tell } from "./entry-words";
 import {
   entriesCited,
   leafSchema,

@@ -1,6 +1,6 @@
 // Which list of a report each kind of entry goes in, and in what words. Only leaves are read, so no content can get in.
 
-import { toIso } from "@/lib/base/time";
+import { inUtc, toIso } from "@/lib/base/time";
 import { formatDuration, plural, someOf } from "@/lib/base/words";
 import { describeReach, UNLIMITED } from "@/lib/features/fleet/people/reach";
 import { DRILL_RUNNER } from "@/lib/features/kill-switch/drills/drill";
@@ -12,7 +12,6 @@ import { describeInstance } from "@/lib/features/kill-switch/instances/identity"
 import { anyOf, type EntryKind } from "@/lib/ledger/kinds";
 import type { Leaf } from "@/lib/ledger/leaf";
 import { isInvariantCode } from "@/lib/rules/invariants/catalogue";
-import { inUtc } from "./format";
 
 /** What can come in thousands has a list of its own, where it crowds out nothing rarer. */
 export type ListName =
