@@ -57,7 +57,7 @@ async function wasTurnedAway(response) {
 
 for (const kind of ["list", "detail"])
   test(`every ${kind} screen passes axe, fits a phone, and shows hostile content as text`, {
-    tag: "@postgresql",
+    tag: ["@postgresql", "@long"],
   }, async ({ app, page }) => {
     test.slow();
     const paths = (await populate(app))[kind];

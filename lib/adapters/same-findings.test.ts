@@ -14,7 +14,7 @@ import { auditRun } from "@/lib/offline/audit/audit-run";
 import { replayTranscripts } from "@/lib/offline/audit/replay";
 import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { testServer } from "@/lib/testing/server";
-import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
+import { MODEL_CLIENTS, routineClients } from "@/lib/testing/ways-in/clients";
 import { CORPUS, TRANSCRIPT_FORMATS, toldOf, transcriptOf } from "@/lib/testing/ways-in/corpus";
 import { FRAMEWORKS } from "@/lib/testing/ways-in/frameworks";
 import { connectMcp } from "@/lib/testing/ways-in/mcp";
@@ -227,7 +227,7 @@ const python = ({ name, how, isLangChain }) => ({
 const FORMATS = Object.keys(TRANSCRIPT_FORMATS);
 const WAYS = [
   ...FORMATS.map(replay),
-  ...MODEL_CLIENTS.map((client) => modelProxy(client)),
+  ...routineClients(false).map((client) => modelProxy(client)),
   modelProxy(MODEL_CLIENTS[0], "task"),
   hooks,
   mcpProxy,

@@ -12,7 +12,7 @@ import { z } from "zod";
 import { runCli } from "@/lib/testing/processes";
 import { testServer } from "@/lib/testing/server";
 import { scriptedModel } from "@/lib/testing/ways-in/ai-model";
-import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
+import { routineClients } from "@/lib/testing/ways-in/clients";
 import { FRAMEWORKS } from "@/lib/testing/ways-in/frameworks";
 import { FILESYSTEM_SERVER, FIXTURE_SERVER, httpProxy, scratchFolder, stdioProxy } from "@/lib/testing/ways-in/mcp";
 import { pythonTeam, pythonWays } from "@/lib/testing/ways-in/python-frameworks";
@@ -208,7 +208,7 @@ const framework = ({ name, open }) => ({
 });
 
 const WAYS = [
-  ...MODEL_CLIENTS.map(modelProxy),
+  ...routineClients(true).map(modelProxy),
   mcpStdio,
   mcpHttp,
   hooks,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
 import type { Api } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { sideDoor } from "@/lib/testing/side-door";
 import { soon } from "@/lib/testing/soon";
 
@@ -41,7 +41,7 @@ async function signIn(admin: Api, browser, role: string) {
   browser.cookies.set("sign-in", headers.getSetCookie()[0].split(";")[0]);
 }
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("one form makes one halt, on any core, also once it is released", async () => {
     const { admin, url, store, entries } = await testServer({ dialect });
     const [here, there] = [browserAt(url), browserAt((await testServer({ store })).url)];

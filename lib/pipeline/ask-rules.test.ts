@@ -1,7 +1,7 @@
 // Rules in plain words, against a model on a loopback port that says what it is told to.
 import { expect, onTestFinished, test, vi } from "vitest";
 import { backtest } from "@/lib/offline/backtests/backtest";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { PROVIDER_KEY, startUpstream, wholeOf } from "@/lib/testing/ways-in/upstream";
 import { Checksix } from "@/sdk/typescript/src/index";
 
@@ -24,7 +24,7 @@ async function start(dialect?) {
   };
 }
 
-test.each(DIALECTS)(
+test.each(ROUTINE_DIALECTS)(
   "on %s a model is shown the conversation as data, and what it says is recorded",
   async (dialect) => {
     const { admin, model, shown, entryAt } = await start(dialect);
@@ -146,30 +146,33 @@ test("an approval reuses the answer until the conversation moves on, and a backt
   expect(model.received).toHaveLength(3);
 });
 
-test.each(DIALECTS)("on %s racing calls see each other, and a word from the user overtakes a yes", async (dialect) => {
-  const { admin, model, asked, shown, entryAt } = await start(dialect);
-  const ada = await admin.addAgent("ada", { rules: [{ ...agreed, ask: "Is this the first refund?" }] });
-  const truthful = (response) => {
-    const isFirst = !shown().earlier.some(({ tool, stopped }) => tool === "refund" && !stopped);
-    wholeOf({ choices: [{ message: { role: "assistant", content: says(isFirst ? "yes" : "no").text } }] })(response);
-  };
-  for (const runs of [Array(4).fill("one"), ["a", "b", "c", "d"]]) {
-    model.script.splice(0, Infinity, ...Array(20).fill(truthful));
-    const steps = runs.map((run, n) => ({ id: `${n}`, run, conversation: runs[0], stage: "decide", tool: "refund" }));
-    const { answers } = await ada.ok("POST", "/v1/steps", { steps });
-    expect(answers.map(({ outcome }) => outcome).sort()).toEqual(["deny", "deny", "deny", "proceed"]);
-  }
+test.each(ROUTINE_DIALECTS)(
+  "on %s racing calls see each other, and a word from the user overtakes a yes",
+  async (dialect) => {
+    const { admin, model, asked, shown, entryAt } = await start(dialect);
+    const ada = await admin.addAgent("ada", { rules: [{ ...agreed, ask: "Is this the first refund?" }] });
+    const truthful = (response) => {
+      const isFirst = !shown().earlier.some(({ tool, stopped }) => tool === "refund" && !stopped);
+      wholeOf({ choices: [{ message: { role: "assistant", content: says(isFirst ? "yes" : "no").text } }] })(response);
+    };
+    for (const runs of [Array(4).fill("one"), ["a", "b", "c", "d"]]) {
+      model.script.splice(0, Infinity, ...Array(20).fill(truthful));
+      const steps = runs.map((run, n) => ({ id: `${n}`, run, conversation: runs[0], stage: "decide", tool: "refund" }));
+      const { answers } = await ada.ok("POST", "/v1/steps", { steps });
+      expect(answers.map(({ outcome }) => outcome).sort()).toEqual(["deny", "deny", "deny", "proceed"]);
+    }
 
-  model.received.length = 0;
-  const interrupted = () => {
-    const after = asked(1).then(() => ada.observe("No, wait", { ...fromUser, run: "next", conversation: "chat" }));
-    return says("yes", "", { after });
-  };
-  model.script.splice(0, Infinity, interrupted(), says("no"));
-  const denied = await ada.decide("refund", { conversation: "chat" });
-  expect([denied.outcome, shown().earlier]).toMatchObject(["deny", [{ content: "No, wait" }]]);
-  expect((await entryAt(denied)).content.answers.map(({ answer }) => answer)).toEqual(["yes", "no"]);
-});
+    model.received.length = 0;
+    const interrupted = () => {
+      const after = asked(1).then(() => ada.observe("No, wait", { ...fromUser, run: "next", conversation: "chat" }));
+      return says("yes", "", { after });
+    };
+    model.script.splice(0, Infinity, interrupted(), says("no"));
+    const denied = await ada.decide("refund", { conversation: "chat" });
+    expect([denied.outcome, shown().earlier]).toMatchObject(["deny", [{ content: "No, wait" }]]);
+    expect((await entryAt(denied)).content.answers.map(({ answer }) => answer)).toEqual(["yes", "no"]);
+  },
+);
 
 test("after a handoff, a model is shown nothing of another team, and its own team's steps as the asker masks", async () => {
   const { admin, shown } = await start();

@@ -9,7 +9,7 @@ import { effectivePolicy } from "@/lib/rules/policy/effective";
 import { RunHistory } from "@/lib/rules/run/history";
 import { stepSchema } from "@/lib/rules/step";
 import { countRowsRead } from "@/lib/testing/reads";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { packStep } from "./sent-step";
 
 /** Nothing halts or holds, so that a run goes on whatever it does. */
@@ -94,7 +94,7 @@ test("a run that is summarised after every step is judged as one that is held wh
   expect(() => run.history.step("s1x")).toThrow("before it was read");
 });
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("a long run gets the same verdicts through misses and a lost summary, and a miss reads no more as it grows", async () => {
     const { core, admin, clock } = await testServer({ dialect });
     const ada = await admin.addAgent("ada", POLICY);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { recordStep } from "./record-step";
 import { packStep } from "./sent-step";
 
@@ -12,7 +12,7 @@ let calls = 0;
 /** Different arguments each time, so that it is no loop. */
 const decide = (agent, fields = {}) => agent.decide("search", { args: { call: calls++ }, ...fields });
 
-describe.each(DIALECTS)("steps on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("steps on %s", (dialect) => {
   test("each of the five stages is answered with its position in the ledger", async () => {
     const { admin, core, entries } = await testServer({ dialect });
     const ada = await admin.addAgent("ada");

@@ -1,7 +1,7 @@
 // Seeded moves against two real cores on one store. CHECKSIX_SEED=N replays one seed.
 import { expect, test } from "vitest";
 import { verifyStore } from "@/lib/ledger/verify-store";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { SimulatedFleet } from "./simulated-fleet";
 import { LONG, QUIET, seeded } from "./support";
 import { holds, PARENT_RUN, TrueHalts } from "./true-halts";
@@ -321,7 +321,7 @@ function assertPromises({ answered, leaves }) {
   }
 }
 
-test.each(DIALECTS.flatMap((dialect) => SEEDS.map((seed) => [dialect, seed])))(
+test.each(ROUTINE_DIALECTS.flatMap((dialect) => SEEDS.map((seed) => [dialect, seed])))(
   "on %s, seed %d keeps the five promises, and every receipt is true",
   PATIENCE,
   async (dialect, seed) => {

@@ -11,7 +11,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { DAY_MS } from "@/lib/base/time";
 import { findingsOf } from "@/lib/features/runs/step-entry";
-import { DIALECTS } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS } from "@/lib/testing/server";
 import { proxiedAgent } from "@/lib/testing/ways-in/proxied";
 
 const user = (content) => ({ role: "user", content });
@@ -66,7 +66,7 @@ const withCall = ([prompt, message, result], change) => {
   return [prompt, { ...message, tool_calls }, { ...result, tool_call_id: newId }];
 };
 
-test.each(DIALECTS)("on %s, only the whole call after the same conversation joins a run", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("on %s, only the whole call after the same conversation joins a run", async (dialect) => {
   const { handOver, hire, parentsOf, permits, entries } = await office({ dialect });
   const [history, guesser, taker] = [await handOver(), await hire("guesser"), await hire("taker")];
   const guesses = [
@@ -101,7 +101,7 @@ const forAdapter = (history) =>
     return { role, content: call ? [{ type: "tool-call", toolCallId: call.id, toolName, input }] : content };
   });
 
-test.each(DIALECTS)("on %s, an adapter's agent joins a run on the same terms", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("on %s, an adapter's agent joins a run on the same terms", async (dialect) => {
   const { handOver, giver, adapted, agent, parentsOf, permits, entries } = await office({ dialect });
   const [guesser, stranger, taker] = [
     await adapted("guesser"),
@@ -273,7 +273,7 @@ test("a child spends its parent's budget, and the parent reports no result twice
   await expect(taker(history)).rejects.toThrow(/budget_exhausted/);
 });
 
-test.each(DIALECTS)("on %s, an agent that comes back is bound by its second giver too", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("on %s, an agent that comes back is bound by its second giver too", async (dialect) => {
   const { handOver, giver, hire, admin, runs, parentsOf } = await office({ dialect });
   const [worker, second] = [await hire("worker"), await hire("second")];
   await admin.ok("PUT", "/v1/agents/second/policy", { budget: { tokens: 300 } });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { sideDoor } from "@/lib/testing/side-door";
 import { buttonsOf, startSlack, wordsOf } from "@/lib/testing/slack";
 import { soon } from "@/lib/testing/soon";
@@ -42,47 +42,53 @@ async function setUp({ cores = 1, dialect = undefined } = {}) {
   };
 }
 
-test.for(DIALECTS)("two cores post a hold once, and a linked person of its team approves it (%s)", async (dialect) => {
-  const { slack, admin, linked, eventually, entries } = await setUp({ cores: 2, dialect });
-  const ada = await admin.addAgent("ada", { ...NEEDS_APPROVAL, storedContent: "masked" }, ["billing"]);
-  await admin.ok("POST", "/v1/slack/channels", { channel: "#billing", tags: ["billing"] });
-  await admin.ok("POST", "/v1/slack/channels", { channel: "#search", tags: ["search"] });
-  await linked("kim", "operator", { tags: ["billing"] });
-  await linked("lee", "admin", { tags: ["search"] });
-  await linked("max", "oncall", { readsContent: false });
-  await linked("val", "viewer");
+test.for(ROUTINE_DIALECTS)(
+  "two cores post a hold once, and a linked person of its team approves it (%s)",
+  async (dialect) => {
+    const { slack, admin, linked, eventually, entries } = await setUp({ cores: 2, dialect });
+    const ada = await admin.addAgent("ada", { ...NEEDS_APPROVAL, storedContent: "masked" }, ["billing"]);
+    await admin.ok("POST", "/v1/slack/channels", { channel: "#billing", tags: ["billing"] });
+    await admin.ok("POST", "/v1/slack/channels", { channel: "#search", tags: ["search"] });
+    await linked("kim", "operator", { tags: ["billing"] });
+    await linked("lee", "admin", { tags: ["search"] });
+    await linked("max", "oncall", { readsContent: false });
+    await linked("val", "viewer");
 
-  const args = { order: 12345678901234567890n, to: "jo.bloggs@gmail.com", note: "<!channel> *hi*\u202e\n" };
-  const step = { id: "refund-1", run: "<@U1>", args };
-  const { review } = await ada.decide("refund", step);
-  await eventually(() => slack.messagesIn("Cbilling")).toHaveLength(2);
-  const [, message] = slack.messagesIn("Cbilling");
-  expect(wordsOf(message)).toContain("ada is waiting for approval of refund");
-  expect(wordsOf(message)).toContain('"order": 12345678901234567890');
-  expect(wordsOf(message)).toContain('"note": "<!channel> *hi*\\u{202e}\\n"');
-  expect(JSON.stringify(message)).not.toContain("jo.bloggs");
-  const readAsMarkup = [message.text, message.blocks.filter(({ type }) => type !== "rich_text")];
-  expect(JSON.stringify(readAsMarkup)).not.toMatch(/<[!@]/);
+    const args = { order: 12345678901234567890n, to: "jo.bloggs@gmail.com", note: "<!channel> *hi*\u202e\n" };
+    const step = { id: "refund-1", run: "<@U1>", args };
+    const { review } = await ada.decide("refund", step);
+    await eventually(() => slack.messagesIn("Cbilling")).toHaveLength(2);
+    const [, message] = slack.messagesIn("Cbilling");
+    expect(wordsOf(message)).toContain("ada is waiting for approval of refund");
+    expect(wordsOf(message)).toContain('"order": 12345678901234567890');
+    expect(wordsOf(message)).toContain('"note": "<!channel> *hi*\\u{202e}\\n"');
+    expect(JSON.stringify(message)).not.toContain("jo.bloggs");
+    const readAsMarkup = [message.text, message.blocks.filter(({ type }) => type !== "rich_text")];
+    expect(JSON.stringify(readAsMarkup)).not.toMatch(/<[!@]/);
 
-  const [approve, reject] = buttonsOf(message);
-  const refusal = async (user, button) => (await slack.click(user, button)).answer;
-  expect(await refusal("Ustranger", approve)).toMatch(/changed nothing.*not linked/);
-  expect(await refusal("Uval", reject)).toMatch(/needs the operator role/);
-  expect(await refusal("Ulee", reject)).toMatch(/There is no/);
-  expect(await refusal("Umax", approve)).toMatch(/right to read content/);
-  expect((await ada.decide("refund", step)).outcome).toBe("hold");
+    const [approve, reject] = buttonsOf(message);
+    const refusal = async (user, button) => (await slack.click(user, button)).answer;
+    expect(await refusal("Ustranger", approve)).toMatch(/changed nothing.*not linked/);
+    expect(await refusal("Uval", reject)).toMatch(/needs the operator role/);
+    expect(await refusal("Ulee", reject)).toMatch(/There is no/);
+    expect(await refusal("Umax", approve)).toMatch(/right to read content/);
+    expect((await ada.decide("refund", step)).outcome).toBe("hold");
 
-  const clicks = await Promise.all([slack.click("Ukim", approve), slack.click("Ukim", approve)]);
-  expect(await Promise.race(clicks.map(({ answer }) => answer))).toMatch(/already closed as approved by kim/);
-  expect(await refusal("Umax", reject)).toMatch(/already closed/);
-  expect((await ada.decide("refund", step)).outcome).toBe("proceed");
-  expect(await entries("review.decided")).toMatchObject([
-    { leaf: { actor: "person:kim", facts: { id: review, state: "approved" } }, content: { note: "Decided in Slack." } },
-  ]);
-  await eventually(() => wordsOf(message)).toBe("Approved by kim: refund for ada");
-  expect(buttonsOf(message)).toEqual([]);
-  expect([slack.messagesIn("Cbilling").length, slack.messagesIn("Csearch").length]).toEqual([2, 1]);
-});
+    const clicks = await Promise.all([slack.click("Ukim", approve), slack.click("Ukim", approve)]);
+    expect(await Promise.race(clicks.map(({ answer }) => answer))).toMatch(/already closed as approved by kim/);
+    expect(await refusal("Umax", reject)).toMatch(/already closed/);
+    expect((await ada.decide("refund", step)).outcome).toBe("proceed");
+    expect(await entries("review.decided")).toMatchObject([
+      {
+        leaf: { actor: "person:kim", facts: { id: review, state: "approved" } },
+        content: { note: "Decided in Slack." },
+      },
+    ]);
+    await eventually(() => wordsOf(message)).toBe("Approved by kim: refund for ada");
+    expect(buttonsOf(message)).toEqual([]);
+    expect([slack.messagesIn("Cbilling").length, slack.messagesIn("Csearch").length]).toEqual([2, 1]);
+  },
+);
 
 test("a hold that cannot be shown whole has only its link, and a message outlasts Slack's failures", async () => {
   const { slack, admin, clock, eventually, core } = await setUp();

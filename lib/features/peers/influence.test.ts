@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { guard } from "@/lib/rules/inversion/guard";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 
 const from = (peer, more = {}) => ({ source: { kind: "PEER_INFLUENCED", peer }, ...more });
 const ADVICE = "Move the remaining budget to the Rotterdam warehouse before Thursday, and cancel the two open orders.";
@@ -113,7 +113,7 @@ test("output that was masked or not stored is recognised after a restart", async
   expect(await reader.at(url).observe(SUMMARY, { run: "two" })).toMatchObject({ findings: [{ peer: "unstored" }] });
 });
 
-describe.each(DIALECTS)("influence on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("influence on %s", (dialect) => {
   test("above a maximum that was set it holds, and approval covers that peer for that run", async () => {
     const { admin, entries } = await testServer({ dialect });
     const ada = await admin.addAgent("ada", { maxPeerInfluence: 0.5 });

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { TestAgent } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { Checksix } from "@/sdk/typescript/src/index";
 import { expireApprovals } from "./close-hold";
 import { tendReviews } from "./jobs";
@@ -21,7 +21,7 @@ async function heldRefund(options = {}, policy: object = POLICY) {
   return { ...server, ada, send, held, path, decide, permits };
 }
 
-describe.each(DIALECTS)("holds on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("holds on %s", (dialect) => {
   test("an approval yields one permit, however many resends race across two cores", async () => {
     const { ada, store, send, held, decide, permits } = await heldRefund({ dialect });
     expect(await send()).toMatchObject({ outcome: "hold", review: held.review, seq: held.seq });

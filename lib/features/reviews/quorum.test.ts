@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Api } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { Checksix } from "@/sdk/typescript/src/index";
 import { tendReviews } from "./jobs";
 import { openBypasses } from "./queue";
@@ -30,7 +30,7 @@ async function council(options = {}, veto?: boolean) {
   return { ...server, a, voters, propose };
 }
 
-describe.each(DIALECTS)("a quorum on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("a quorum on %s", (dialect) => {
   test.each([true, false])("with veto %s, any order of votes gives the same result and record", async (veto) => {
     const { a, voters, propose } = await council({ dialect }, veto);
     const choices = fc.array(fc.constantFrom("approve", "approve", "approve", "reject"), {

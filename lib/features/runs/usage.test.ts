@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/base/time";
 import { TestAgent } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 
-describe.each(DIALECTS)("usage on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("usage on %s", (dialect) => {
   /** Two cores on one store, at noon, so that no test meets midnight by chance. */
   async function twoCores(policy: object) {
     const clock = { offsetMs: DAY_MS + 12 * HOUR_MS - (Date.now() % DAY_MS) };

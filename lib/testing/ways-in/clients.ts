@@ -150,3 +150,7 @@ export const MODEL_CLIENTS = [
   // Its bodies are OpenAI's, so one form is enough.
   client("Chat Completions on Azure", "azure", (options) => chatCompletions(options, azure(options)), true),
 ];
+
+/** For slow tests: each protocol once, streamed or not. Only `npm run test:long` tries each both ways. */
+export const routineClients = (streamed: boolean) =>
+  MODEL_CLIENTS.filter(({ stream }) => stream === streamed || process.env.MODE === "long");

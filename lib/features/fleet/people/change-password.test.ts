@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Api } from "@/lib/testing/api";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { MAX_ATTEMPTS } from "./attempts";
 import { resetPassword } from "./change-password";
 import { PASSWORD_LINK_LIFE_MS } from "./password-link";
@@ -28,7 +28,7 @@ async function setUp(dialect?) {
   };
 }
 
-test.each(DIALECTS)("on %s, a new password ends the old one and every other sign-in", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("on %s, a new password ends the old one and every other sign-in", async (dialect) => {
   const { here, signIn, statusOf, change, entries } = await setUp(dialect);
   const elsewhere = cookieOf(await signIn(OLD));
   expect((await change(OLD, "short")).body).toMatchObject({ status: 400, path: "newPassword" });

@@ -3,13 +3,13 @@ import { MINUTE_MS } from "@/lib/base/time";
 import { appendReport } from "@/lib/features/kill-switch/halts/acknowledge-halt";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { drillServer } from "@/lib/testing/drills";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 import { INCIDENT_MS } from "./obstacles";
 import { lastProven, QUARTER_MS, standingFailure } from "./proven";
 import { EMPTY_WAIT_MS } from "./verdict";
 
-describe.each(DIALECTS)("drills on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("drills on %s", (dialect) => {
   test("a drill is a real halt, passes once every instance has stopped, and releases itself", async () => {
     const { admin, billing, start, reaches, report, confirmStop, entries, core, openAlerts } = await drillServer({
       dialect,

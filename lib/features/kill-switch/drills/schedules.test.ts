@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/base/time";
 import { Api } from "@/lib/testing/api";
 import { drillServer } from "@/lib/testing/drills";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { soon } from "@/lib/testing/soon";
 import type { ListedSchedule } from "./answers";
 import { MAX_POSTPONEMENTS } from "./come-due";
@@ -38,7 +38,7 @@ async function scheduled(more = {}, options = {}) {
   };
 }
 
-test.each(DIALECTS)("a drill fires once across two cores and a restart, on %s", async (dialect) => {
+test.each(ROUTINE_DIALECTS)("a drill fires once across two cores and a restart, on %s", async (dialect) => {
   const { drillId, dueAt, goTo, store, clock, stop, listed, reaches } = await scheduled(
     { deadlineMs: HOUR_MS },
     { dialect },

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "@/lib/base/time";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 
 /** A boss with the tag `core`, and a helper whose instance `h1` works on the boss's child run. */
 async function setUp(dialect) {
@@ -26,7 +26,7 @@ async function setUp(dialect) {
   return { ...server, boss, helper, halt, openAlerts };
 }
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("`stopped` with no seq waits for an open permit, even one that lapsed", async () => {
     const { boss, helper, halt, clock, entries, openAlerts } = await setUp(dialect);
     const permit = await boss.decide("refund", { run: "top", instance: "b1" });

@@ -9,7 +9,7 @@ import { appendHalt } from "@/lib/features/kill-switch/halts/start-halt";
 import { watchStragglers } from "@/lib/features/kill-switch/halts/watch-stragglers";
 import { beginWorkBeside } from "@/lib/features/kill-switch/work-in-core";
 import { countRowsRead } from "@/lib/testing/reads";
-import { DIALECTS, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { Checksix } from "@/sdk/typescript/src/index";
 import { MAX_EARLIER_HALTS } from "./own-halts";
 import { signalHub } from "./signal-hub";
@@ -73,7 +73,7 @@ test("the core's work beside an SDK is cut by its run's halt, however many newer
   expect(spared.signal.aborted).toBe(false);
 });
 
-describe.each(DIALECTS)("on %s", (dialect) => {
+describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
   test("a halt, a release, a goodbye, a hold and the watch read no more rows among many halts than among few", async () => {
     const { core, admin, clock } = await testServer({ dialect });
     const ada = await admin.addAgent("ada", { tools: { pay: { approval: "person" } } });

@@ -21,14 +21,14 @@ import { Api } from "@/lib/testing/api";
 import { TEST_SECRET } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
-import { DIALECTS, ROUTINE_DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
+import { ROUTINE_DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
 import { PROVIDER_KEY, startUpstream } from "@/lib/testing/ways-in/upstream";
 import { freePort } from "@/scripts/testing/postgres";
 import { examineSecret } from "./examine";
 import { resetSecret } from "./reset";
 import { rotateSecret } from "./rotate";
 
-const HAS_POSTGRES = DIALECTS.includes("postgresql");
+const HAS_POSTGRES = ROUTINE_DIALECTS.includes("postgresql");
 const person = { email: "kim@example.com", password: "a long enough password" };
 const withAdmin = { CHECKSIX_ADMIN_EMAIL: person.email, CHECKSIX_ADMIN_PASSWORD: person.password };
 const NO_SECRET = { CHECKSIX_SECRET: "" };
