@@ -15,11 +15,12 @@ import { resultOf } from "@/lib/base/result";
 import { type Verification, verificationSchema } from "@/lib/features/records/answers";
 import { DownloadLink } from "./download";
 
-type Shown = Verification | { state: "cut short" };
+type Shown = Verification | { state: "begun" } | { state: "cut short" };
 
 /** Shows the newest line as it comes, up to the verdict. */
 async function follow(response: Response, show: (shown: Shown) => void): Promise<void> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  show({ state: "begun" });
   for (let rest = ""; ; ) {
     const piece = await reader?.read().catch(() => undefined);
     if (!piece || piece.done) return show({ state: "cut short" });
@@ -33,6 +34,7 @@ async function follow(response: Response, show: (shown: Shown) => void): Promise
 }
 
 function Verdict({ shown }: { shown: Shown }) {
+  if (shown.state === "begun") return <Notice tone="waiting">Verifying…</Notice>;
   if (shown.state === "cut short") return <Notice tone="warn">The answer was cut short, so nothing is known.</Notice>;
   if (shown.state === "failed") return <Notice tone="bad">Verification failed. {shown.fault}</Notice>;
   if (shown.state === "running")
