@@ -45,9 +45,9 @@ async function startModel() {
   return server;
 }
 
-test("sign-in, signals, streamed completions and a long hold work behind nginx, and restarting cores in turn aborts nobody", async ({
-  page,
-}) => {
+test("sign-in, signals, streamed completions and a long hold work behind nginx, and restarting cores in turn aborts nobody", {
+  tag: "@long",
+}, async ({ page }) => {
   const [store, port, model] = [await createScratchStore(), await freePort(), await startModel()];
   const url = `http://localhost:${port}`;
   const env = {

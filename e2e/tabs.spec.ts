@@ -39,7 +39,10 @@ async function haltFrom(tab, reason) {
 
 const expectTitles = (tabs, title) => Promise.all(tabs.map((tab) => expect(tab).toHaveTitle(title)));
 
-test("eight tabs share one stream, which outlives the tab that holds it and the core", async ({ app, page }) => {
+test("eight tabs share one stream, which outlives the tab that holds it and the core", { tag: "@long" }, async ({
+  app,
+  page,
+}) => {
   await app.signIn(page, "operator");
   let tabs = await openTabs(page, 8);
   await holderAmong(tabs);

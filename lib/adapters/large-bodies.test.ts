@@ -1,5 +1,7 @@
 // A large body is read in a worker, and must come out as a small one does.
+
 import { expect, test } from "vitest";
+import { IS_LONG } from "@/lib/testing/server";
 import { MODEL_CLIENTS } from "@/lib/testing/ways-in/clients";
 import { proxiedAgent } from "@/lib/testing/ways-in/proxied";
 import { frameOf, PROVIDER_KEY, wholeOf } from "@/lib/testing/ways-in/upstream";
@@ -16,24 +18,27 @@ async function setUp(policy?) {
   return { ...server, steps };
 }
 
-test("long messages, calls, results and replies, in every protocol, are recorded once and in order", async () => {
-  const { admin, upstream, steps, core } = await setUp();
-  for (const [at, { open }] of MODEL_CLIENTS.entries()) {
-    const agent = await admin.addAgent(`agent-${at}`);
-    const [chat, args] = [open(agent), { id: 7, note: `${LONG}${agent.name}` }];
-    upstream.script.push({ text: `${LONG}${PROVIDER_KEY}`, calls: [{ tool: "save", args }] });
-    chat.user(`${LONG}${agent.key}`);
-    const { text, calls } = await chat.ask();
-    expect([text, calls[0].args]).toEqual([`${LONG}[provider key]`, args]);
-    chat.result(calls[0].id, `Saved. ${LONG}`);
-    await chat.ask();
-    const own = (await steps()).filter((step) => step.agent === agent.name);
-    expect(own.map(({ stage }) => stage)).toEqual(["observe", "orient", "decide", "act", "respond"]);
-    expect([own[1].content, own[2].args, own[3].output]).toEqual([text, args, `Saved. ${LONG}`]);
-    expect(upstream.received.at(-1).body).toContain("[Checksix key]");
-  }
-  expect([await core.db.permit.count(), await core.db.run.count()]).toEqual([0, MODEL_CLIENTS.length]);
-});
+test.runIf(IS_LONG)(
+  "long messages, calls, results and replies, in every protocol, are recorded once and in order",
+  async () => {
+    const { admin, upstream, steps, core } = await setUp();
+    for (const [at, { open }] of MODEL_CLIENTS.entries()) {
+      const agent = await admin.addAgent(`agent-${at}`);
+      const [chat, args] = [open(agent), { id: 7, note: `${LONG}${agent.name}` }];
+      upstream.script.push({ text: `${LONG}${PROVIDER_KEY}`, calls: [{ tool: "save", args }] });
+      chat.user(`${LONG}${agent.key}`);
+      const { text, calls } = await chat.ask();
+      expect([text, calls[0].args]).toEqual([`${LONG}[provider key]`, args]);
+      chat.result(calls[0].id, `Saved. ${LONG}`);
+      await chat.ask();
+      const own = (await steps()).filter((step) => step.agent === agent.name);
+      expect(own.map(({ stage }) => stage)).toEqual(["observe", "orient", "decide", "act", "respond"]);
+      expect([own[1].content, own[2].args, own[3].output]).toEqual([text, args, `Saved. ${LONG}`]);
+      expect(upstream.received.at(-1).body).toContain("[Checksix key]");
+    }
+    expect([await core.db.permit.count(), await core.db.run.count()]).toEqual([0, MODEL_CLIENTS.length]);
+  },
+);
 
 test("a history of many pages is checked in full, once, and what passes a limit is refused", async () => {
   const { agent, upstream, steps } = await setUp({ checks: { pii: "deny" } });

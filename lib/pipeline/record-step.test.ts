@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { authenticateSecret } from "@/lib/features/fleet/people/authenticate";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { CYCLE_CEILING } from "@/lib/rules/policy/schema";
-import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
+import { IS_LONG, ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { recordStep } from "./record-step";
 import { packStep } from "./sent-step";
 
@@ -128,7 +128,7 @@ test("only listed tools are allowed, and an agent's list replaces the fleet's", 
   }
 });
 
-test("a watched agent is stopped only by the kill switch and the ceiling on cycles", async () => {
+test.runIf(IS_LONG)("a watched agent is stopped only by the kill switch and the ceiling on cycles", async () => {
   const { admin, core } = await testServer();
   const ada = await admin.addAgent("ada", { mode: "watch", maxCycles: 1, tools: {}, budget: { toolCalls: 0 } });
   await decide(ada);

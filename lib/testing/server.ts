@@ -10,8 +10,10 @@ import { Api } from "./api";
 import { availableDialects, createScratchStore, type ScratchStore, templateOf } from "./databases";
 
 export const DIALECTS = availableDialects();
+/** Whether this is `npm run test:long`, which has time for the slowest tests. */
+export const IS_LONG = process.env.MODE === "long";
 /** For slow tests, which only `npm run test:long` repeats on PostgreSQL. */
-export const ROUTINE_DIALECTS = DIALECTS.filter((dialect) => dialect === "sqlite" || process.env.MODE === "long");
+export const ROUTINE_DIALECTS = DIALECTS.filter((dialect) => dialect === "sqlite" || IS_LONG);
 
 export async function scratchStore(dialect?: Dialect, original?: StoreLocation): Promise<ScratchStore> {
   const store = await createScratchStore(dialect, original);

@@ -93,7 +93,9 @@ function withoutPermit(calls, permits) {
   return calls.map(keyOf).filter((key) => !unused.includes(key) || !unused.splice(unused.indexOf(key), 1));
 }
 
-describe.each(Object.entries({ ...PROXIED, gemini: GEMINI }))("%s", (_, { path, wire, assemble }) => {
+const PROTOCOLS = Object.entries({ ...PROXIED, gemini: GEMINI });
+
+describe.each(LONG ? PROTOCOLS : PROTOCOLS.slice(0, 1))("%s", (_, { path, wire, assemble }) => {
   test("no call reaches the client without its own permit, and no reply is free", {
     timeout: LONG ? 0 : undefined,
   }, async () => {

@@ -5,10 +5,10 @@ import { openStore } from "@/lib/ledger/store";
 import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api } from "@/lib/testing/api";
 import { runCli, spawnServer } from "@/lib/testing/processes";
-import { ROUTINE_DIALECTS, scratchStore } from "@/lib/testing/server";
+import { DIALECTS, scratchStore } from "@/lib/testing/server";
 import { LONG, seeded } from "./support";
 
-const KILLS = LONG ? 40 : 2;
+const KILLS = 40;
 const MAX_KILLS = 10 * KILLS;
 const MAX_STEPS_PER_LANE = 100_000;
 const MAX_KILL_DELAY_MS = 150;
@@ -16,7 +16,7 @@ const KILL_WORKERS = fileURLToPath(new URL("kill-workers.cjs", import.meta.url))
 /** The long one is read in the pool. On SQLite, both are written by a thread. */
 const CONTENTS = { long: "The parcel left the depot. ".repeat(10_000), short: "Where is it?" };
 
-test.each(ROUTINE_DIALECTS)(
+test.runIf(LONG).each(DIALECTS)(
   `on %s, workers killed mid-step at ${KILLS} or more random moments lose nothing and repeat nothing`,
   { timeout: KILLS * 45_000 },
   async (dialect) => {

@@ -8,7 +8,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { Api } from "@/lib/testing/api";
 import { runOnPostgres } from "@/lib/testing/databases";
 import { runCli, spawnServer } from "@/lib/testing/processes";
-import { DIALECTS, scratchStore, testServer } from "@/lib/testing/server";
+import { DIALECTS, IS_LONG, scratchStore, testServer } from "@/lib/testing/server";
 import { findPgBouncer, startPgBouncer } from "@/scripts/testing/pgbouncer";
 import { findPostgres, freePort, startPostgres } from "@/scripts/testing/postgres";
 import { connect } from "./connect";
@@ -178,7 +178,7 @@ describe.runIf(findPostgres())("a server of its own", () => {
     return { key, cert };
   }
 
-  test("each sslmode accepts, refuses and encrypts as psql does", async () => {
+  test.runIf(IS_LONG)("each sslmode accepts, refuses and encrypts as psql does", async () => {
     const { dataFolder } = await scratchStore();
     const [ours, strangers] = [selfSigned(dataFolder, "ours"), selfSigned(dataFolder, "strangers")];
     const { url } = await serverWith({

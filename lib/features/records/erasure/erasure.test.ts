@@ -9,7 +9,7 @@ import { verifyStore } from "@/lib/ledger/verify-store";
 import { runOnPostgres } from "@/lib/testing/databases";
 import { runCli } from "@/lib/testing/processes";
 import { startReceiver } from "@/lib/testing/receiver";
-import { ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
+import { IS_LONG, ROUTINE_DIALECTS, testServer } from "@/lib/testing/server";
 import { startUpstream } from "@/lib/testing/ways-in/upstream";
 import { eraseExpired } from "./retention";
 import { MAX_ENTRIES_PER_WRITE } from "./store";
@@ -134,19 +134,25 @@ describe.each(ROUTINE_DIALECTS)("on %s", (dialect) => {
     expect(await tracesInTables(core.db, "Quartz")).toEqual(["Entry: Quartz", "Point: Quartz"]);
   }, 90_000);
 
-  test("retention leaves none of it either", async () => {
-    const server = await markedRun(dialect);
-    const { admin, ada, core, clock } = server;
-    await admin.halt({ kind: "agent", agent: "bo" }, "Quartz_wider");
-    await admin.ok("PUT", "/v1/ledger/retention", { days: 30 });
-    clock.offsetMs = 31 * DAY_MS;
-    await ada.observe("Quartz_young", { run: "young" });
-    await eraseExpired(core);
-    await expectNoTrace(server);
-    const left = await tracesInTables(core.db, "Quartz");
-    expect(left).toEqual(expect.arrayContaining(["Entry: Quartz_young", "Entry: Quartz_wider", "Halt: Quartz_wider"]));
-    expect(left.filter((trace) => trace.endsWith("Quartz"))).toEqual([]);
-  }, 90_000);
+  test.runIf(IS_LONG)(
+    "retention leaves none of it either",
+    async () => {
+      const server = await markedRun(dialect);
+      const { admin, ada, core, clock } = server;
+      await admin.halt({ kind: "agent", agent: "bo" }, "Quartz_wider");
+      await admin.ok("PUT", "/v1/ledger/retention", { days: 30 });
+      clock.offsetMs = 31 * DAY_MS;
+      await ada.observe("Quartz_young", { run: "young" });
+      await eraseExpired(core);
+      await expectNoTrace(server);
+      const left = await tracesInTables(core.db, "Quartz");
+      expect(left).toEqual(
+        expect.arrayContaining(["Entry: Quartz_young", "Entry: Quartz_wider", "Halt: Quartz_wider"]),
+      );
+      expect(left.filter((trace) => trace.endsWith("Quartz"))).toEqual([]);
+    },
+    90_000,
+  );
 
   test("a run of more entries than one write takes is erased whole, and one that only drew is erased too", async () => {
     const { admin, core } = await testServer({ dialect });
